@@ -1,0 +1,1 @@
+"""Translations of the graph: to numpy arrays, and to plans for shader nodes."""

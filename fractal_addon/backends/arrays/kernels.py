@@ -1,0 +1,97 @@
+"""Each op on arrays.
+
+Over n points a real, bool or complex value has shape (n,) and a vector (3, n). For a value that is
+the same everywhere n is 1, and it broadcasts.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...graph import Node, Op, Type
+from .hashing import white_noise
+
+Array = NDArray[Any]
+
+_DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
+
+
+def as_array(value: Any, kind: Type) -> Array:
+    return np.asarray(value, _DTYPES[kind]).reshape((3, -1) if kind is Type.VECTOR else -1)
+
+
+def _divide(a: Array, b: Array) -> Array:
+    return a / b if np.all(b) else np.where(b == 0, 0.0, a / b)
+
+
+def _power(a: Array, b: Array) -> Array:
+    positive = a > 0
+    return np.where(positive, np.power(np.where(positive, a, 1.0), b), 0.0)
+
+
+def _log(a: Array) -> Array:
+    return np.log(np.where(a > 0, a, 1.0))
+
+
+def _norm(z: Array) -> Array:
+    squares = np.square(np.ascontiguousarray(z).view(np.float64))  # one contiguous pass beats two strided ones
+    return squares[0::2] + squares[1::2]
+
+
+def _dot_complex(a: Array, b: Array) -> Array:
+    return a.real * b.real + a.imag * b.imag
+
+
+def _join_complex(x: Array, y: Array) -> Array:
+    z = np.empty(np.broadcast(x, y).shape, np.complex128)
+    z.real, z.imag = x, y
+    return z
+
+
+def _join_vector(*parts: Array) -> Array:
+    return np.stack(np.broadcast_arrays(*parts))
+
+
+_KERNELS: dict[Op, Callable[..., Array]] = {
+    Op.ADD: np.add,
+    Op.SUBTRACT: np.subtract,
+    Op.MULTIPLY: np.multiply,
+    Op.SCALE: np.multiply,
+    Op.DIVIDE: _divide,
+    Op.POWER: _power,
+    Op.LOG: _log,
+    Op.EXP: np.exp,
+    Op.SQRT: lambda a: np.sqrt(np.maximum(a, 0.0)),
+    Op.SIN: np.sin,
+    Op.COS: np.cos,
+    Op.FLOOR: np.floor,
+    Op.ABS: np.absolute,
+    Op.MIN: np.minimum,
+    Op.MAX: np.maximum,
+    Op.LESS: np.less,
+    Op.AT_MOST: np.less_equal,
+    Op.BOUNDED: lambda z, limit: _norm(z) <= limit,
+    Op.SELECT: np.where,
+    Op.WHITE_NOISE: white_noise,
+}
+
+
+def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
+    """The function that computes `node`, and its arguments."""
+    args = node.args
+    on_complex = args[0].type is Type.COMPLEX
+    match node.op:
+        case Op.MULTIPLY if args[0] == args[1]:
+            return np.square, args[:1]
+        case Op.DOT if on_complex:
+            return (_norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
+        case Op.DOT:
+            return lambda a, b: a[0] * b[0] + a[1] * b[1] + a[2] * b[2], args
+        case Op.JOIN:
+            return (_join_complex if node.type is Type.COMPLEX else _join_vector), args
+        case Op.PART:
+            return ((np.real, np.imag)[node.attr] if on_complex else operator.itemgetter(node.attr)), args
+    return _KERNELS[node.op], args

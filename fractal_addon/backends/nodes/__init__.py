@@ -1,0 +1,1 @@
+"""The shader-node back end. It makes plans, as plain data, which the blender package builds."""

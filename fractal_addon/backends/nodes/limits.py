@@ -1,0 +1,58 @@
+"""How many iterations Blender can draw. Past these it renders pink or black, and raises nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from ...graph import Loop, Node, Op, in_order
+from .lowering import step_plan
+from .plan import MATH, MIX, VECTOR_MATH, Link, TreePlan
+
+UNROLLED_LENGTHS = (20, 30, 50, 75, 100, 150, 200, 300, 400)
+_ZONE_LENGTHS: tuple[int, ...] = (100, 200, 500, 1000, 2000, 3000, 5000)
+
+# Cycles unrolls a zone itself, and its compile time grows with the nodes.
+_ZONE_NODES = 40_000
+# EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
+_UNIFORM_BYTES = 57_000
+# Each node's inputs, as the number of floats in each. The others have none to spare.
+_INPUT_WIDTHS = {MATH: (1, 1, 1), VECTOR_MATH: (3, 3, 3, 1), MIX: (1, 3, 1, 1, 3, 3, 4, 4)}
+
+
+def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
+    """None if there is no loop."""
+    loops = list(_loops(outputs))
+    if not loops:
+        return None
+    if zones:
+        lengths, most = _ZONE_LENGTHS, _ZONE_NODES / sum(_node_count(step_plan(loop, 0)) for loop in loops)
+    else:
+        lengths, most = UNROLLED_LENGTHS, _UNIFORM_BYTES / sum(_uniform_bytes(step_plan(loop, 1)) for loop in loops)
+    return max(length for length in lengths if length <= most)
+
+
+def _loops(outputs: Iterable[Node]) -> Iterator[Loop]:
+    for node in in_order(outputs):
+        if node.op is Op.LOOP:
+            yield node.attr
+        elif node.op is Op.CALL:
+            yield from _loops(node.attr.outputs)
+
+
+def _node_count(tree: TreePlan) -> int:
+    return sum(_node_count(node.tree) if node.tree else 1 for node in tree.nodes)
+
+
+def _uniform_bytes(tree: TreePlan) -> int:
+    widths = list(_unlinked_widths(tree))
+    # A lone float can fill the padding of a vector; a vector takes four floats regardless.
+    return 4 * max(sum(widths), 4 * sum(width > 1 for width in widths))
+
+
+def _unlinked_widths(tree: TreePlan) -> Iterator[int]:
+    for node in tree.nodes:
+        linked = {socket for socket, feed in node.inputs if isinstance(feed, Link)}
+        if node.tree:
+            yield from _unlinked_widths(node.tree)
+            yield from (4 for socket, _ in node.inputs if socket not in linked)
+        else:
+            widths = _INPUT_WIDTHS.get(node.kind, (1, 1, 1) if node.kind == "ShaderNodeCombineXYZ" else (3,))
+            yield from (width for socket, width in enumerate(widths) if socket not in linked)

@@ -1,0 +1,178 @@
+"""Each op as shader nodes."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from ...graph import Function, Loop, Node, Op, Type, in_order
+from .loops import repeat
+from .plan import Feed, Link, SocketPlan, TreePlan, Wiring, group_inputs
+
+_MATH = {
+    Op.ADD: "ADD",
+    Op.SUBTRACT: "SUBTRACT",
+    Op.MULTIPLY: "MULTIPLY",
+    Op.SCALE: "SCALE",
+    Op.DOT: "DOT_PRODUCT",
+    Op.DIVIDE: "DIVIDE",
+    Op.EXP: "EXPONENT",
+    Op.SQRT: "SQRT",
+    Op.SIN: "SINE",
+    Op.COS: "COSINE",
+    Op.FLOOR: "FLOOR",
+    Op.ABS: "ABSOLUTE",
+    Op.MIN: "MINIMUM",
+    Op.MAX: "MAXIMUM",
+    Op.LESS: "LESS_THAN",
+}
+
+
+class Lowering:
+    """Wires up graph nodes as they are asked for. Loops are `unrolled` that far, or are repeat zones if it is 0."""
+
+    def __init__(self, wiring: Wiring, inputs: Mapping[Node, Feed], outputs: Iterable[Node], unrolled: int) -> None:
+        self._wiring, self._feeds, self._unrolled = wiring, dict(inputs), unrolled
+        outputs = list(outputs)
+        self._readers = Counter(outputs + [arg for node in in_order(outputs) for arg in node.args])
+
+    def __call__(self, node: Node) -> Feed:
+        if node not in self._feeds:
+            self._feeds[node] = self._lower(node)
+        return self._feeds[node]
+
+    def _lower(self, node: Node) -> Feed:
+        wiring, args = self._wiring, node.args
+        match node.op:
+            case Op.CONSTANT:
+                return constant(node.attr)
+            case Op.RESULT if args[0].op is Op.CALL:
+                return wiring.group(function_plan(args[0].attr, self._unrolled), [*map(self, args[0].args)])[node.attr]
+            case Op.RESULT:
+                return self._loop_result(args[0], node.attr)
+            case Op.ADD if (product := self._lone_product(args)) is not None:
+                return self._multiply_add(args[product], self(args[1 - product]))
+            case Op.MULTIPLY if node.type is Type.COMPLEX:
+                return self._multiply_add(node, 0.0)
+            case Op.POWER:
+                positive = wiring.math("LESS_THAN", 0.0, self(args[0]))
+                base = wiring.math(
+                    "ADD", wiring.math("MAXIMUM", self(args[0]), 0.0), wiring.math("SUBTRACT", 1.0, positive)
+                )
+                return wiring.math("MULTIPLY", wiring.math("POWER", base, self(args[1])), positive)
+            case Op.LOG:
+                return wiring.math("LOGARITHM", self(args[0]), math.e)
+            case Op.BOUNDED:
+                norm = wiring.vector_math("DOT_PRODUCT", self(args[0]), self(args[0]))
+                return wiring.math("COMPARE", norm, 0.0, self(args[1]))
+            case Op.AT_MOST:
+                return wiring.math("SUBTRACT", 1.0, wiring.math("LESS_THAN", self(args[1]), self(args[0])))
+            case Op.SELECT:
+                return wiring.mix(node.type, self(args[0]), self(args[2]), self(args[1]))
+            case Op.JOIN:
+                return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(map(self, args)))))
+            case Op.PART:
+                return Link(wiring.node("ShaderNodeSeparateXYZ", {0: self(args[0])}), node.attr)
+            case Op.WHITE_NOISE:
+                return Link(wiring.node("ShaderNodeTexWhiteNoise", {0: self(args[0])}, noise_dimensions="3D"), 1)
+        calculate = wiring.math if args[0].type is Type.REAL else wiring.vector_math
+        return calculate(_MATH[node.op], *map(self, args))
+
+    def _lone_product(self, terms: tuple[Node, ...]) -> int | None:
+        """Which term, if any, is a product that only this sum reads."""
+        products = (
+            i for i, term in enumerate(terms) if term.op in (Op.MULTIPLY, Op.SCALE) and self._readers[term] == 1
+        )
+        return next(products, None)
+
+    def _multiply_add(self, product: Node, addend: Feed) -> Feed:
+        vector = self._wiring.vector_math
+        a, b = map(self, product.args)
+        if product.type is Type.REAL:
+            return self._wiring.math("MULTIPLY_ADD", a, b, addend)
+        if product.type is Type.VECTOR or product.op is Op.SCALE:
+            return vector("MULTIPLY_ADD", a, b, addend)
+        if a == b:  # z² = 2x·z - |z|², and the escape test has |z|² already
+            rest = vector("MULTIPLY_ADD", vector("DOT_PRODUCT", a, a), (-1.0, 0.0, 0.0), addend)
+            return vector("MULTIPLY_ADD", a, vector("DOT_PRODUCT", a, (2.0, 0.0, 0.0)), rest)
+        parts = self._wiring.node("ShaderNodeSeparateXYZ", {0: a})
+        turned = vector("CROSS_PRODUCT", (0.0, 0.0, 1.0), b)
+        return vector("MULTIPLY_ADD", b, Link(parts, 0), vector("MULTIPLY_ADD", turned, Link(parts, 1), addend))
+
+    def _loop_result(self, source: Node, index: int) -> Feed:
+        loop: Loop = source.attr
+        count, _, *inputs = source.args
+        feeds = [*map(self, inputs)]
+        steps, *last = repeat(self._wiring, step_plan(loop, self._unrolled), self(count), feeds, self._unrolled)
+        if index == 0:
+            return steps
+        if index in loop.last_state:
+            return last[loop.last_state.index(index)]
+        test = loop.body.outputs[0]
+        stopped_at = dict(zip(loop.body.inputs, last + feeds[loop.width :], strict=True))
+        within = Lowering(self._wiring, stopped_at, [test], self._unrolled)(test)
+        if index == 1:
+            return self._wiring.math("SUBTRACT", 1.0, within)
+        member = loop.escape_state.index(index)
+        return _masked(self._wiring, inputs[member].type, last[member], self._wiring.math("SUBTRACT", 1.0, within))
+
+
+def constant(value: complex | tuple[float, ...]) -> Feed:
+    if isinstance(value, complex):
+        return value.real, value.imag, 0.0
+    return value if isinstance(value, tuple) else float(value)
+
+
+def _masked(wiring: Wiring, kind: Type, value: Feed, keep: Feed) -> Feed:
+    return wiring.math("MULTIPLY", value, keep) if kind is Type.REAL else wiring.vector_math("SCALE", value, keep)
+
+
+def _sockets(names: Iterable[str], nodes: Iterable[Node]) -> list[SocketPlan]:
+    return [SocketPlan.of(name, node.type) for name, node in zip(names, nodes, strict=True)]
+
+
+@functools.cache
+def function_plan(function: Function, unrolled: int) -> TreePlan:
+    wiring = Wiring()
+    inputs = dict(zip(function.inputs, group_inputs(len(function.inputs)), strict=True))
+    results = [*map(Lowering(wiring, inputs, function.outputs, unrolled), function.outputs)]
+    return wiring.finish(
+        function.name.strip("_"),
+        _sockets((node.attr for node in function.inputs), function.inputs),
+        _sockets(function.output_names, function.outputs),
+        results,
+    )
+
+
+@functools.cache
+def step_plan(loop: Loop, unrolled: int) -> TreePlan:
+    """One step, from (steps, state, outer values, count) to (steps, state).
+
+    Nodes cannot leave a loop, so an escaped state is frozen. Cycles runs out of stack unless each
+    step depends on everything that the step before made, so all of it passes through the counter.
+    """
+    wiring, body = Wiring(), loop.body
+    steps, *feeds, count = group_inputs(len(body.inputs) + 2)
+    inputs = dict(zip(body.inputs, feeds, strict=True))
+    state, (test, *following) = body.inputs[: loop.width], body.outputs
+    lower = Lowering(wiring, inputs, body.outputs, unrolled)
+
+    within = lower(test)
+    tested = in_order([test])
+    for member in state:
+        if member not in tested:
+            size = wiring.vector_math("DOT_PRODUCT", inputs[member], inputs[member])
+            within = wiring.math("ADD", within, wiring.math("MINIMUM", size, 0.0))
+    counted = wiring.math("ADD", steps, within)
+    if unrolled:
+        counted = wiring.math("MINIMUM", counted, count)
+    moving = wiring.math("SUBTRACT", counted, steps)
+
+    if loop.overflows:  # infinity would leak through the mix, so a frozen point takes its idle step from zero
+        calm = {member: _masked(wiring, member.type, inputs[member], moving) for member in state}
+        lower = Lowering(wiring, inputs | calm, following, unrolled)
+    results = [wiring.mix(old.type, moving, inputs[old], lower(new)) for old, new in zip(state, following, strict=True)]
+    sockets = [SocketPlan("Steps", "Float"), *_sockets((node.attr for node in body.inputs), body.inputs)]
+    return wiring.finish(
+        "step", [*sockets, SocketPlan("Count", "Float")], sockets[: 1 + loop.width], [counted, *results]
+    )

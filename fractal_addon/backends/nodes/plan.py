@@ -1,0 +1,106 @@
+"""Node groups as plain data."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ...graph import Type
+
+GROUP_INPUT = -1
+MATH, VECTOR_MATH, MIX, GROUP = "ShaderNodeMath", "ShaderNodeVectorMath", "ShaderNodeMix", "ShaderNodeGroup"
+ZONE_INPUT, ZONE_OUTPUT = "GeometryNodeRepeatInput", "GeometryNodeRepeatOutput"
+
+
+class Link(NamedTuple):
+    """A node's output. Sockets go by position, as Blender may translate their names."""
+
+    node: int
+    socket: int | str = 0  # a string is the socket's identifier
+
+
+Feed = Link | float | tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class SocketPlan:
+    name: str
+    kind: str  # Float, Int, Bool, Vector, Color or Shader
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    @classmethod
+    def of(cls, name: str, kind: Type) -> SocketPlan:
+        """Truth is carried as 0 or 1, and a complex number as a vector whose z is 0."""
+        return cls(name.replace("_", " ").title(), "Float" if kind in (Type.REAL, Type.BOOL) else "Vector")
+
+
+@dataclass(frozen=True)
+class NodePlan:
+    kind: str
+    inputs: tuple[tuple[int | str, Feed], ...] = ()
+    settings: tuple[tuple[str, Any], ...] = ()
+    tree: TreePlan | None = None  # of a group node
+    zone_input: int | None = None  # of a zone's output node
+    zone_items: tuple[SocketPlan, ...] = ()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TreePlan:
+    name: str
+    inputs: tuple[SocketPlan, ...]
+    outputs: tuple[SocketPlan, ...]
+    nodes: tuple[NodePlan, ...]
+    results: tuple[Feed, ...]
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Equal for plans that build the same group, in any process."""
+        content = repr((self.name, self.inputs, self.outputs, self.nodes, self.results))
+        return hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
+
+    def __repr__(self) -> str:
+        return f"<TreePlan {self.key}>"
+
+
+class Wiring:
+    """Collects one tree's nodes. Asking twice for the same node gives the first."""
+
+    def __init__(self) -> None:
+        self._index: dict[NodePlan, int] = {}
+
+    def add(self, node: NodePlan) -> int:
+        return self._index.setdefault(node, len(self._index))
+
+    def node(self, kind: str, inputs: Mapping[Any, Feed] | None = None, **settings: Any) -> int:
+        return self.add(NodePlan(kind, tuple((inputs or {}).items()), tuple(settings.items())))
+
+    def math(self, operation: str, *inputs: Feed) -> Link:
+        return Link(self.node(MATH, dict(enumerate(inputs)), operation=operation))
+
+    def vector_math(self, operation: str, *inputs: Feed) -> Link:
+        feeds = {socket: (feed,) * 3 if isinstance(feed, float) else feed for socket, feed in enumerate(inputs)}
+        index = self.node(
+            VECTOR_MATH, {0: feeds[0], 3: inputs[1]} if operation == "SCALE" else feeds, operation=operation
+        )
+        return Link(index, 1 if operation == "DOT_PRODUCT" else 0)
+
+    def mix(self, kind: Type, factor: Feed, at_zero: Feed, at_one: Feed) -> Link:
+        data_type, first, output = ("FLOAT", 2, 0) if kind is Type.REAL else ("VECTOR", 4, 1)
+        inputs = {0: factor, first: at_zero, first + 1: at_one}
+        return Link(self.node(MIX, inputs, data_type=data_type, clamp_factor=False), output)
+
+    def group(self, tree: TreePlan, inputs: Sequence[Feed]) -> list[Feed]:
+        index = self.add(NodePlan(GROUP, tuple(enumerate(inputs)), tree=tree))
+        return [Link(index, socket) for socket in range(len(tree.outputs))]
+
+    def finish(
+        self, name: str, inputs: Sequence[SocketPlan], outputs: Sequence[SocketPlan], results: Sequence[Feed]
+    ) -> TreePlan:
+        return TreePlan(name, tuple(inputs), tuple(outputs), tuple(self._index), tuple(results))
+
+
+def group_inputs(count: int) -> list[Feed]:
+    return [Link(GROUP_INPUT, socket) for socket in range(count)]

@@ -1,0 +1,37 @@
+"""The only threads in the add-on. They are joined whenever the generator ends or is closed."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from ..backends.arrays import Stop
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_PATIENCE_SECONDS = 0.02
+_TASKS_AHEAD_PER_THREAD = 4  # bounds the memory held by finished tiles that wait for a slow one
+
+
+def processor_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, stop: Stop
+) -> Generator[Result | None, None, None]:
+    """The results in order. While the next is not ready it yields None, so the caller is never held up."""
+    pool = ThreadPoolExecutor(threads, "fractal")
+    waiting = deque(tasks)
+    running: deque[Future[Result]] = deque()
+    try:
+        while waiting or running:
+            while waiting and len(running) < threads * _TASKS_AHEAD_PER_THREAD:
+                running.append(pool.submit(work, waiting.popleft()))
+            finished, _ = wait([running[0]], _PATIENCE_SECONDS)
+            yield running.popleft().result() if finished else None
+    finally:
+        stop.request()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,67 @@
+"""OpenEXR: linear scan lines, ZIP-compressed in blocks of sixteen."""
+
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .writer import ImageWriter
+
+_MAGIC, _FILE_VERSION = 20000630, 2
+_ZIP, _BLOCK_LINES = 3, 16
+_PIXEL_TYPES = {16: 1, 32: 2}
+
+
+class ExrWriter(ImageWriter):
+    name = "EXR"
+    color_depths = (32, 16)
+    count_depths = (32,)
+
+    def _begin(self) -> None:
+        self._lines: list[bytes] = []
+        self._offsets: list[int] = []
+        names = "ABGR" if self.is_color else "Y"  # the format sorts channels by name
+        channel = struct.pack("<iB3xii", _PIXEL_TYPES[self.depth], 0, 1, 1)
+        window = struct.pack("<4i", 0, 0, self.width - 1, self.height - 1)
+        self.stream.write(struct.pack("<ii", _MAGIC, _FILE_VERSION))
+        for name, kind, value in (
+            ("channels", "chlist", b"".join(name.encode() + b"\0" + channel for name in names) + b"\0"),
+            ("compression", "compression", bytes([_ZIP])),
+            ("dataWindow", "box2i", window),
+            ("displayWindow", "box2i", window),
+            ("lineOrder", "lineOrder", b"\0"),
+            ("pixelAspectRatio", "float", struct.pack("<f", 1)),
+            ("screenWindowCenter", "v2f", struct.pack("<2f", 0, 0)),
+            ("screenWindowWidth", "float", struct.pack("<f", 1)),
+        ):
+            self.stream.write(f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value)
+        self.stream.write(b"\0")
+        self._table = self.stream.tell()
+        self.stream.write(bytes(8 * -(-self.height // _BLOCK_LINES)))
+
+    def write(self, rows: NDArray[Any]) -> None:
+        dtype = np.dtype(f"<f{self.depth // 8}")
+        planes = rows[..., ::-1].swapaxes(1, 2) if self.is_color else rows
+        for line in np.minimum(planes, float(np.finfo(dtype).max)).astype(dtype, order="C"):
+            self._lines.append(line.tobytes())
+            if len(self._lines) == _BLOCK_LINES:
+                self._write_block()
+
+    def finish(self) -> None:
+        if self._lines:
+            self._write_block()
+        self.stream.seek(self._table)
+        self.stream.write(struct.pack(f"<{len(self._offsets)}Q", *self._offsets))
+
+    def _write_block(self) -> None:
+        raw = b"".join(self._lines)
+        self._lines.clear()
+        # Even bytes, then odd bytes, each as its difference from the one before.
+        split = np.frombuffer(raw, np.uint8).reshape(-1, 2).T.flatten()
+        split[1:] = np.diff(split) + np.uint8(128)
+        data = min(raw, zlib.compress(split.data, level=2), key=len)  # a block that will not shrink is stored raw
+        first_line = len(self._offsets) * _BLOCK_LINES
+        self._offsets.append(self.stream.tell())
+        self.stream.write(struct.pack("<ii", first_line, len(data)) + data)

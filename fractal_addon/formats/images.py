@@ -1,0 +1,19 @@
+"""Which writer and depth an image file takes."""
+
+import os
+from pathlib import Path
+
+from ..errors import InputError
+from .exr import ExrWriter
+from .npy import NpyWriter
+from .png import PngWriter
+from .writer import ImageWriter
+
+WRITERS: dict[str, type[ImageWriter]] = {".png": PngWriter, ".exr": ExrWriter, ".npy": NpyWriter}
+
+
+def writer_for(path: str | os.PathLike[str]) -> type[ImageWriter]:
+    suffix = Path(path).suffix.lower()
+    if suffix not in WRITERS:
+        raise InputError(f"Cannot write '{path}': its name must end in one of {', '.join(WRITERS)}.")
+    return WRITERS[suffix]

@@ -1,0 +1,25 @@
+"""The expression graph: a picture's maths, written once for every back end."""
+
+from .nodes import Function, Loop, Node, in_order
+from .ops import Op, Type
+from .tracing import Orbit, cell_function, function, iterate, traced_inputs
+from .values import Bool, Complex, Real, Value, Vector
+
+__all__ = [
+    "Bool",
+    "Complex",
+    "Function",
+    "Loop",
+    "Node",
+    "Op",
+    "Orbit",
+    "Real",
+    "Type",
+    "Value",
+    "Vector",
+    "cell_function",
+    "function",
+    "in_order",
+    "iterate",
+    "traced_inputs",
+]

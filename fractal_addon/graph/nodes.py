@@ -1,0 +1,118 @@
+"""The graph as back ends read it. Equal expressions are equal nodes, so each is computed once."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .ops import SIGNATURES, Op, Type
+
+
+class Node:
+    __slots__ = ("_digest", "args", "attr", "op", "type")
+
+    def __init__(self, op: Op, kind: Type, args: tuple[Node, ...] = (), attr: Any = None) -> None:
+        self.op, self.type, self.args, self.attr = op, kind, args, attr
+        # Comparing digests is quick; comparing shared subgraphs would take exponential time.
+        self._digest = hashlib.blake2b(repr((op.name, kind.name, args, attr)).encode(), digest_size=16).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return f"<{self.op.name} {self._digest}>"
+
+
+@dataclass(frozen=True)
+class Function:
+    """A closed graph: its outputs depend on its inputs alone."""
+
+    name: str
+    inputs: tuple[Node, ...]
+    outputs: tuple[Node, ...]
+    output_names: tuple[str, ...]
+    per_cell: bool = field(default=False, kw_only=True)  # neighbouring points mostly pass the same arguments
+
+    @classmethod
+    def of(cls, name: str, outputs: Mapping[str, Node]) -> Function:
+        """The function of whichever inputs `outputs` use."""
+        inputs = tuple(node for node in in_order(outputs.values()) if node.op is Op.INPUT)
+        return cls(name, inputs, tuple(outputs.values()), tuple(outputs))
+
+
+@dataclass(frozen=True)
+class Loop:
+    """`while steps < count and within(state): state = step(state)`.
+
+    A LOOP node's arguments are the count, whether escape is permanent, then the body's inputs: the
+    state, and the outer values that it reads. The body's outputs are `within`, then the next state.
+    The results are the steps taken, whether it escaped, the last state, and that state again but
+    zero where it did not escape.
+    """
+
+    body: Function
+    overflows: bool  # one more step after escape may pass the range of float32
+
+    @property
+    def width(self) -> int:
+        return len(self.body.outputs) - 1
+
+    @property
+    def last_state(self) -> range:
+        return range(2, 2 + self.width)
+
+    @property
+    def escape_state(self) -> range:
+        return range(2 + self.width, 2 + 2 * self.width)
+
+
+def apply(op: Op, *args: Node, attr: Any = None) -> Node:
+    """The node for an op, or a simpler one of the same value."""
+    kind = SIGNATURES[op].get(tuple(arg.type for arg in args))
+    if kind is None:
+        raise TypeError(f"{op.name} does not take ({', '.join(arg.type.value for arg in args)})")
+    return _simpler(op, args, attr) or Node(op, kind, args, attr)
+
+
+def _simpler(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
+    first, last = args[0], args[-1]
+    if op is Op.PART and first.op is Op.JOIN:
+        return first.args[int(attr)]
+    neutral = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.SCALE: 1, Op.DIVIDE: 1}.get(op)
+    if _is_all(last, neutral):
+        return first
+    if op in (Op.ADD, Op.MULTIPLY) and _is_all(first, neutral):
+        return last
+    return None
+
+
+def _is_all(node: Node, number: int | None) -> bool:
+    return node.op is Op.CONSTANT and node.attr in (number, (number,) * 3)
+
+
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    """Every node that `roots` depend on, once, each after its arguments."""
+    ordered: dict[Node, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        node, arguments_done = pending.pop()
+        if arguments_done:
+            ordered[node] = None
+        elif node not in ordered:
+            pending.append((node, True))
+            pending.extend((arg, False) for arg in reversed(node.args))
+    return list(ordered)
+
+
+def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
+    roots = tuple(roots)
+    new = dict(replacements)
+    for node in in_order(roots):
+        if node not in new:
+            new[node] = Node(node.op, node.type, tuple(new[arg] for arg in node.args), node.attr)
+    return tuple(new[root] for root in roots)

@@ -1,0 +1,63 @@
+"""The types and operations that every back end implements, each with its one meaning."""
+
+from enum import Enum
+
+
+class Type(Enum):
+    BOOL = "bool"
+    REAL = "real"
+    COMPLEX = "complex"
+    VECTOR = "vector"
+    RESULTS = "results"  # of a call or a loop; only Op.RESULT reads it
+
+
+class Op(Enum):
+    CONSTANT = "the number or numbers in `attr`"
+    INPUT = "the enclosing function's input named `attr`"
+    CALL = "the outputs of the function in `attr`"
+    LOOP = "the results of the loop in `attr`"
+    RESULT = "result number `attr` of a call or loop"
+
+    ADD = "a + b"
+    SUBTRACT = "a - b"
+    MULTIPLY = "a * b: the complex product, or part by part for vectors"
+    SCALE = "each part of a, times the real b"
+    DOT = "the sum of the products of the parts"
+    DIVIDE = "a / b, and 0 where b is 0"
+    POWER = "a to the b, and 0 where a <= 0"
+    LOG = "the natural logarithm, and 0 where a <= 0"
+    EXP = "e to the a"
+    SQRT = "the square root, and 0 where a < 0"
+    SIN = "the sine of a radians"
+    COS = "the cosine of a radians"
+    FLOOR = "the greatest whole number not above a"
+    ABS = "a without its sign"
+    MIN = "the lesser of a and b"
+    MAX = "the greater of a and b"
+    LESS = "a < b"
+    AT_MOST = "a <= b"
+    BOUNDED = "|a|² <= b, for a complex a and a b of 1 or more: the escape test"
+    SELECT = "b where a holds, else c; both must be finite, as nodes blend them"
+    JOIN = "a complex number or a vector from its parts"
+    PART = "part number `attr` of a complex number or a vector"
+    WHITE_NOISE = "the colour of Blender's 3D White Noise: three numbers in 0..1 from the float32 bits of a"
+
+
+STRUCTURAL = frozenset({Op.CONSTANT, Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT})
+
+_B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
+
+# For each op, the result type of each list of argument types that it takes.
+SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
+    **{op: {(t, t): t for t in (_R, _C, _V)} for op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)},
+    **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.MIN, Op.MAX)},
+    **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS, Op.FLOOR, Op.ABS)},
+    **{op: {(_R, _R): _B} for op in (Op.LESS, Op.AT_MOST)},
+    Op.BOUNDED: {(_C, _R): _B},
+    Op.SCALE: {(t, _R): t for t in (_C, _V)},
+    Op.DOT: {(t, t): _R for t in (_C, _V)},
+    Op.SELECT: {(_B, t, t): t for t in (_R, _C, _V)},
+    Op.JOIN: {(_R, _R): _C, (_R, _R, _R): _V},
+    Op.PART: {(t,): _R for t in (_C, _V)},
+    Op.WHITE_NOISE: {(_V,): _V},
+}

@@ -1,0 +1,120 @@
+"""Functions and loops: Python callbacks, traced once."""
+
+import functools
+import typing
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+from .nodes import Function, Loop, Node, in_order, substitute
+from .ops import Op, Type
+from .values import Bool, Real, Value
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _members(value: Any, name: str) -> dict[str, Value]:
+    """A traced value or a NamedTuple of them, by name."""
+    return {name: value} if isinstance(value, Value) else value._asdict()
+
+
+def _like(model: T, nodes: typing.Iterable[Node]) -> T:
+    """Something shaped like `model`, made of other nodes."""
+    values = [type(member)(node) for member, node in zip(_members(model, "").values(), nodes, strict=True)]
+    return cast(T, values[0] if isinstance(model, Value) else type(model)(*values))
+
+
+def _results(source: Node, model: T, first: int) -> T:
+    members = _members(model, "").values()
+    return _like(model, (Node(Op.RESULT, member.type, (source,), i) for i, member in enumerate(members, first)))
+
+
+def traced_inputs(annotated: Any) -> dict[str, Any]:
+    """An input for each annotated argument of a function, or field of a NamedTuple."""
+    return {name: kind.input(name) for name, kind in typing.get_type_hints(annotated).items() if name != "return"}
+
+
+def _traced(body: Callable[P, T], per_cell: bool) -> Callable[P, T]:
+    inputs = traced_inputs(body)
+    model = cast(Callable[..., T], body)(**inputs)
+    outputs = {name: value.node for name, value in _members(model, "result").items()}
+    nodes = tuple(value.node for value in inputs.values())
+    if not set(Function.of("", outputs).inputs) <= set(nodes):
+        raise TypeError(f"{body.__name__} reads a traced value that is not one of its arguments.")
+    definition = Function(body.__name__, nodes, tuple(outputs.values()), tuple(outputs), per_cell=per_cell)
+
+    @functools.wraps(body)
+    def call(*args: P.args, **named: P.kwargs) -> T:
+        given = dict(zip(inputs, args, strict=False), **named)
+        arguments = tuple(value.of(given[name]).node for name, value in inputs.items())
+        return _results(Node(Op.CALL, Type.RESULTS, arguments, definition), model, 0)
+
+    return call
+
+
+def function(body: Callable[P, T]) -> Callable[P, T]:
+    """Keeps `body` whole in the graph, as a nested node group. Its annotations give the types."""
+    return _traced(body, per_cell=False)
+
+
+def cell_function(body: Callable[P, T]) -> Callable[P, T]:
+    """A function of a grid cell, which numpy computes once per run of points in the same cell."""
+    return _traced(body, per_cell=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Orbit(Generic[T]):
+    steps: Real
+    escaped: Bool
+    last: T  # where the loop stopped; reading it makes numpy follow trapped points to the end
+    at_escape: T  # the same, but zero where it did not escape
+
+
+def iterate(
+    start: T,
+    step: Callable[[T], T],
+    within: Callable[[T], Bool],
+    count: Real,
+    *,
+    permanent: Bool | bool = False,
+    overflows: bool = True,
+) -> Orbit[T]:
+    """Steps the state, a value or a NamedTuple of them, while it is `within` bounds, at most `count` times.
+
+    `count` is the same for every point. `permanent` promises that a state out of bounds never comes
+    back, which lets numpy test rarely. `overflows=False` promises that one step too many stays finite
+    in float32, which saves nodes.
+    """
+    members = _members(start, "z")
+    scope = uuid.uuid4().hex  # tells this loop's state from that of a loop around it
+    state = [Node(Op.INPUT, member.type, attr=scope + name) for name, member in members.items()]
+    current = _like(start, state)
+    outputs = [within(current).node, *(member.node for member in _members(step(current), "z").values())]
+
+    outer = _outer_values(outputs, state)
+    names = [*members, *(f"outer_{i}" for i in range(len(outer)))]
+    inputs = tuple(Node(Op.INPUT, node.type, attr=name) for node, name in zip(state + outer, names, strict=True))
+    closed = substitute(outputs, dict(zip(state + outer, inputs, strict=True)))
+    loop = Loop(Function("step", inputs, closed, ("within", *members)), overflows)
+
+    arguments = (count.node, Bool.of(permanent).node, *(member.node for member in members.values()), *outer)
+    source = Node(Op.LOOP, Type.RESULTS, arguments, loop)
+    return Orbit(
+        steps=Real(Node(Op.RESULT, Type.REAL, (source,), 0)),
+        escaped=Bool(Node(Op.RESULT, Type.BOOL, (source,), 1)),
+        last=_results(source, start, loop.last_state.start),
+        at_escape=_results(source, start, loop.escape_state.start),
+    )
+
+
+def _outer_values(outputs: list[Node], state: list[Node]) -> list[Node]:
+    """What the body reads that no step changes, and so is computed once, before the loop."""
+    changing = set(state)
+    read: list[Node] = []
+    for node in in_order(outputs):
+        if not changing.isdisjoint(node.args):
+            changing.add(node)
+            read.extend(node.args)
+    return [node for node in dict.fromkeys(read + outputs) if node not in changing and node.op is not Op.CONSTANT]

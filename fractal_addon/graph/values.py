@@ -1,0 +1,151 @@
+"""Traced values: Python arithmetic on them builds the graph."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, NoReturn, Self
+
+from .nodes import Node, apply
+from .ops import Op, Type
+
+
+class Value:
+    type: ClassVar[Type]
+    _constant: ClassVar[Any]  # turns Python data into a constant's `attr`
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+    @classmethod
+    def input(cls, name: str) -> Self:
+        return cls(Node(Op.INPUT, cls.type, attr=name))
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        """`value` itself if it is traced, else the constant."""
+        if isinstance(value, cls):
+            return value
+        return cls(Node(Op.CONSTANT, cls.type, attr=cls._constant(value)))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A traced value differs from point to point, so `if` cannot test it. Use select().")
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("Traced values have no ==, as back ends round differently. Compare with < or <=.")
+
+
+class Bool(Value):
+    type = Type.BOOL
+    _constant = bool
+
+
+class Number(Value):
+    """What reals, complex numbers and vectors share."""
+
+    def __add__(self, other: Self | complex) -> Self:
+        return self._with(Op.ADD, other)
+
+    def __radd__(self, other: complex) -> Self:
+        return self.of(other) + self
+
+    def __sub__(self, other: Self | complex) -> Self:
+        return self._with(Op.SUBTRACT, other)
+
+    def __rsub__(self, other: complex) -> Self:
+        return self.of(other) - self
+
+    def __mul__(self, other: Self | Real | complex) -> Self:
+        if self.type is not Type.REAL and isinstance(other, Real | float | int):
+            return type(self)(apply(Op.SCALE, self.node, Real.of(other).node))
+        return self._with(Op.MULTIPLY, other)
+
+    def __rmul__(self, other: complex) -> Self:
+        return self * other
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def _with(self, op: Op, other: Any) -> Self:
+        return type(self)(apply(op, self.node, self.of(other).node))
+
+    def _part(self, index: int) -> Real:
+        return Real(apply(Op.PART, self.node, attr=index))
+
+    @classmethod
+    def join(cls, *parts: Real | float) -> Self:
+        return cls(apply(Op.JOIN, *(Real.of(part).node for part in parts)))
+
+
+class Real(Number):
+    type = Type.REAL
+    _constant = float
+
+    def __truediv__(self, other: Real | float) -> Real:
+        return self._with(Op.DIVIDE, other)
+
+    def __rtruediv__(self, other: float) -> Real:
+        return Real.of(other) / self
+
+    def __pow__(self, other: Real | float) -> Real:
+        return self._with(Op.POWER, other)
+
+    def __abs__(self) -> Real:
+        return Real(apply(Op.ABS, self.node))
+
+    def __lt__(self, other: Real | float) -> Bool:
+        return Bool(apply(Op.LESS, self.node, Real.of(other).node))
+
+    def __le__(self, other: Real | float) -> Bool:
+        return Bool(apply(Op.AT_MOST, self.node, Real.of(other).node))
+
+    def __gt__(self, other: Real | float) -> Bool:
+        return Real.of(other) < self
+
+    def __ge__(self, other: Real | float) -> Bool:
+        return Real.of(other) <= self
+
+
+class Complex(Number):
+    """A complex number, and so also a point in a plane."""
+
+    type = Type.COMPLEX
+    _constant = complex
+
+    @property
+    def x(self) -> Real:
+        return self._part(0)
+
+    @property
+    def y(self) -> Real:
+        return self._part(1)
+
+    def __pow__(self, exponent: int) -> Complex:
+        if exponent < 1:
+            raise ValueError("A complex power must be a whole number from 1 up.")
+        if exponent == 1:
+            return self
+        root = self ** (exponent // 2)
+        return root * root * self if exponent % 2 else root * root
+
+
+def _triple(value: Any) -> tuple[float, float, float]:
+    x, y, z = value if isinstance(value, tuple) else (value,) * 3
+    return float(x), float(y), float(z)
+
+
+class Vector(Number):
+    """Three reals: a colour or a point in space."""
+
+    type = Type.VECTOR
+    _constant = staticmethod(_triple)
+
+    @property
+    def x(self) -> Real:
+        return self._part(0)
+
+    @property
+    def y(self) -> Real:
+        return self._part(1)
+
+    @property
+    def z(self) -> Real:
+        return self._part(2)

@@ -1,0 +1,12 @@
+"""The pictures, as maths alone."""
+
+from .base import Field, Pattern, Sample
+from .classic_fractals import JuliaClassic, MandelbrotClassic
+from .classic_starfield import StarfieldClassic
+from .escape_time import Julia, Mandelbrot
+from .starfield import Starfield
+
+_ALL: tuple[type[Pattern], ...] = (Julia, Mandelbrot, Starfield, JuliaClassic, MandelbrotClassic, StarfieldClassic)
+PATTERNS = {pattern.name: pattern for pattern in _ALL}
+
+__all__ = ["PATTERNS", "Field", "Pattern", "Sample"]

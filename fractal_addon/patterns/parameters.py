@@ -1,0 +1,289 @@
+"""Parameters, each declared once. Sockets, panel rows, recipe checks and help all come from here."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal, InvalidOperation
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+import numpy as np
+
+from .. import srgb
+from ..errors import InputError, known_name, quoted
+from ..graph import Bool, Complex, Real, Value, Vector
+
+T = TypeVar("T")
+V = TypeVar("V", bound=Value)
+
+RGB = tuple[float, float, float]
+Range = tuple[float, float]
+
+
+@dataclass(eq=False)
+class Parameter(Generic[T]):
+    """A class attribute of a `Configurable`. On an instance it reads as a T."""
+
+    default: Any  # as a person would type it
+    help: str
+    section: str = field(kw_only=True)
+    label: str = field(default="", kw_only=True)
+    only_with: tuple[str, tuple[str, ...]] | None = field(default=None, kw_only=True)  # an option, and its values
+    rank: int = field(default=0, kw_only=True)  # lower ones come first in the panel
+    name: str = field(init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = self.label or name.replace("_", " ").title()
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: Configurable, owner: type) -> T: ...
+    def __get__(self, instance: Configurable | None, owner: type) -> Self | T:
+        return self if instance is None else self._read(instance)
+
+    def _read(self, instance: Configurable) -> T:
+        raise NotImplementedError
+
+    def shown_only_with(self, option: str, *values: str) -> Self:
+        return replace(self, only_with=(option, values))
+
+    def matters(self, options: Mapping[str, Any]) -> bool:
+        return self.only_with is None or options[self.only_with[0]] in self.only_with[1]
+
+    @property
+    def expects(self) -> str:
+        """What it takes, to follow "must be"."""
+        raise NotImplementedError
+
+    def parse(self, raw: Any) -> Any:
+        """The value meant by text, JSON or Python data."""
+        try:
+            return self._parse(raw)
+        except InputError:
+            raise
+        except (ValueError, TypeError, InvalidOperation):
+            raise InputError(f"'{self.name}' must be {self.expects}, not {quoted(raw)}.") from None
+
+    def _parse(self, raw: Any) -> Any:
+        raise NotImplementedError
+
+    def to_json(self, value: Any) -> Any:
+        return value
+
+
+class Option(Parameter[T]):
+    """Changes the shape of the graph, so it cannot be animated."""
+
+    def _read(self, instance: Configurable) -> T:
+        value: T = instance.options[self.name]
+        return value
+
+    @property
+    def choices(self) -> Mapping[Any, str]:
+        """Each value, with what it does."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Choice(Option[str]):
+    among: Mapping[str, str] = field(kw_only=True)
+
+    @property
+    def choices(self) -> Mapping[Any, str]:
+        return self.among
+
+    @property
+    def expects(self) -> str:
+        return "one of " + ", ".join(self.among)
+
+    def _parse(self, raw: Any) -> str:
+        return known_name(self.name, raw, self.among)
+
+
+@dataclass(eq=False)
+class WholeOption(Option[int]):
+    limits: tuple[int, int] = field(kw_only=True)
+
+    @property
+    def choices(self) -> Mapping[Any, str]:
+        return dict.fromkeys(range(self.limits[0], self.limits[1] + 1), self.help)
+
+    @property
+    def expects(self) -> str:
+        return _between("a whole number", self.limits)
+
+    def _parse(self, raw: Any) -> int:
+        return _whole(raw, self.limits)
+
+
+class Input(Parameter[V]):
+    """An input of the graph: a socket in Blender, which can be keyed and driven."""
+
+    traced: ClassVar[type[Value]]
+    limits: Range
+
+    def _read(self, instance: Configurable) -> V:
+        return self.traced.input(self.name)  # type: ignore[return-value]
+
+    def to_graph(self, value: Any) -> Any:
+        """The number or numbers that the graph, and a socket, hold for a parsed value."""
+        return value
+
+    def from_graph(self, value: Any) -> Any:
+        return value
+
+
+@dataclass(eq=False)
+class _Ranged(Input[V]):
+    limits: Range = field(default=(-1e6, 1e6), kw_only=True)
+    slider: Range | None = field(default=None, kw_only=True)  # how far a drag goes, if not to the limits
+
+
+class Number(_Ranged[Real]):
+    traced = Real
+
+    @property
+    def expects(self) -> str:
+        return _between("a number", self.limits)
+
+    def _parse(self, raw: Any) -> float:
+        return float(_exact(raw, self.limits))
+
+
+class Whole(Number):
+    @property
+    def expects(self) -> str:
+        return _between("a whole number", self.limits)
+
+    def _parse(self, raw: Any) -> int:
+        return _whole(raw, self.limits)
+
+
+class Angle(Number):
+    """Degrees for people, radians in the graph."""
+
+    @property
+    def expects(self) -> str:
+        return _between("degrees", self.limits)
+
+    def to_graph(self, value: Any) -> float:
+        return math.radians(value)
+
+    def from_graph(self, value: Any) -> float:
+        return math.degrees(value)
+
+
+class Toggle(Input[Bool]):
+    traced = Bool
+    limits = (0, 1)
+    expects = "true or false"
+
+    def _parse(self, raw: Any) -> bool:
+        return bool(("false", "true").index(str(raw).strip().lower()))
+
+
+@dataclass(eq=False)
+class Pair(_Ranged[Complex]):
+    """Two numbers, with every digit kept."""
+
+    traced = Complex
+    parts: tuple[str, str] = field(default=("X", "Y"), kw_only=True)
+
+    @property
+    def expects(self) -> str:
+        return _between("two numbers such as -0.8,0.156, each", self.limits)
+
+    def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
+        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else _listed(raw)
+        return _exact(x, self.limits), _exact(y, self.limits)
+
+    def to_graph(self, value: Any) -> complex:
+        return complex(float(value[0]), float(value[1]))
+
+    def to_json(self, value: Any) -> list[float | str]:
+        # Most JSON readers would round a long number, so that goes as text.
+        return [float(part) if Decimal(repr(float(part))) == part else str(part) for part in value]
+
+
+class Color(Input[Vector]):
+    traced = Vector
+    limits = (0, 1000)
+    expects = "a color: #rrggbb, or three linear numbers from 0 to 1000"
+
+    def _parse(self, raw: Any) -> RGB:
+        return parse_color(raw)
+
+    def to_json(self, value: Any) -> str | list[float]:
+        return color_to_json(value)
+
+
+class Configurable:
+    """Something with parameters. An instance has its options fixed, and reads its inputs as traced values."""
+
+    title: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of an inherited parameter
+
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        values = {**self.default_values(), **(values or {})}
+        self.options = {name: values[name] for name, kind in self.parameters().items() if isinstance(kind, Option)}
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter[Any]]:
+        """Inherited ones first. Sockets follow this order, which saved files rely on."""
+        members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
+        return {name: member for name, member in members.items() if isinstance(member, Parameter)}
+
+    @classmethod
+    def inputs(cls) -> dict[str, Input[Any]]:
+        return {name: kind for name, kind in cls.parameters().items() if isinstance(kind, Input)}
+
+    @classmethod
+    def default_values(cls) -> dict[str, Any]:
+        return {name: kind.parse(cls.defaults.get(name, kind.default)) for name, kind in cls.parameters().items()}
+
+
+def parse_color(raw: Any) -> RGB:
+    """Linear light for #rrggbb or three linear numbers."""
+    digits = re.fullmatch(r"\s*#?([0-9a-fA-F]{6})\s*", raw) if isinstance(raw, str) else None
+    if digits:
+        raw = srgb.decode(np.frombuffer(bytes.fromhex(digits[1]), np.uint8) / 255, np.where)
+        raw = raw.round(7)  # the same on every processor, and finer than a socket's float32
+    red, green, blue = (float(_exact(part, Color.limits)) for part in _listed(raw))
+    return red, green, blue
+
+
+def color_to_json(color: RGB) -> str | list[float]:
+    text = "#" + np.rint(srgb.encode(np.minimum(color, 1.0), np.where) * 255).astype(np.uint8).tobytes().hex()
+    return text if parse_color(text) == color else list(color)
+
+
+def _between(what: str, limits: Range) -> str:
+    low, high = (f"{limit:,.0f}" if 1 <= abs(limit) < 1e9 else f"{limit:g}" for limit in limits)
+    return f"{what} from {low} to {high}"
+
+
+def _listed(raw: Any) -> list[Any]:
+    if isinstance(raw, Mapping):
+        raise TypeError
+    return re.split(r"\s*,\s*|\s+", raw.strip("()[] \t")) if isinstance(raw, str) else list(raw)
+
+
+def _exact(raw: Any, limits: Range) -> Decimal:
+    if isinstance(raw, bool) or not isinstance(raw, str | Decimal | numbers.Real):
+        raise TypeError
+    number = Decimal(str(raw).replace("\N{MINUS SIGN}", "-"))  # as pasted from a web page
+    if not limits[0] <= float(number) <= limits[1]:
+        raise ValueError
+    return number
+
+
+def _whole(raw: Any, limits: Range) -> int:
+    number = _exact(raw, limits)
+    if number != int(number):
+        raise ValueError
+    return int(number)

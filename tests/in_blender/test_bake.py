@@ -1,0 +1,136 @@
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches, display, matches
+
+import fractal_addon
+from fractal_addon.blender.material import FractalMaterial
+
+SIZE = {"width": stage.SIZE, "height": stage.SIZE}
+
+
+def bake(**settings):
+    assert bpy.ops.fractal.bake(**{**SIZE, "samples": 1, **settings}) == {"FINISHED"}
+    return FractalMaterial.of(bpy.context.object.active_material).image
+
+
+def smooth_julia():
+    """Gentle enough that filtering the image does not change it."""
+    material = stage.add("julia")
+    stage.set_values(material.pattern, center=(1.1, 0.9), radius=0.55, density=6, iterations=20)
+    return material
+
+
+@pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
+def test_the_bake_is_the_current_frame(preset):
+    stage.add(preset)
+    bpy.context.scene.frame_set(48)
+    expected = fractal_addon.bake(fractal_addon.load(preset), (128, 128), time=2)
+    assert_matches(stage.pixels(bake(samples=0)), expected)
+
+
+def test_keys_and_the_objects_place_are_baked():
+    pattern = stage.add("starfield").pattern
+    for frame, size in ((0, 1), (24, 3)):
+        pattern.socket("size").default_value = size
+        pattern.socket("size").keyframe_insert("default_value", frame=frame)
+    bpy.context.scene.frame_set(12)
+    bpy.context.object.location = 3, 1, 1
+    recipe = fractal_addon.load("starfield", size=2, position=(3, 2))
+    assert_matches(stage.pixels(bake()), fractal_addon.bake(recipe, (128, 128), time=0.5, samples=1))
+
+
+@pytest.mark.parametrize(("mode", "blend"), [("RGB", "B_SPLINE"), ("RGB", "CONSTANT"), ("HSV", "LINEAR")])
+def test_an_edited_ramp_bakes_as_it_renders(mode, blend):
+    ramp = stage.add("julia").node("ramp").color_ramp
+    ramp.color_mode, ramp.interpolation = mode, blend
+    ramp.elements[2].color = 1, 0, 0, 1
+    assert_matches(stage.render("cycles"), stage.pixels(bake()))
+
+
+def test_one_switch_shows_either_version(engine):
+    material = smooth_julia()
+    stage.set_values(material.mapping, tiling=(2, 1), offset=(0.25, 0.5))
+    live = stage.render(engine)
+    bake(width=256, height=256)
+    assert material.material.fractal_show == "BAKED"
+    stage.set_values(material.pattern, offset=0.4)
+    assert_matches(stage.render(engine), live)
+    material.material.fractal_show = "LIVE"
+    assert not matches(stage.render(engine), live)
+    assert material.image is not None
+
+
+@pytest.mark.parametrize("coordinates", ["UV", "screen"])
+@pytest.mark.parametrize("size", [(512, 512), (640, 360), (256, 512)])
+def test_a_bake_of_any_shape_lines_up(coordinates, size):
+    material = smooth_julia()
+    material.mapping.set_options(coordinates=coordinates)
+    live = stage.render("cycles", (160, 90))
+    bake(width=size[0], height=size[1])
+    assert_matches(stage.render("cycles", (160, 90)), live)
+
+
+@pytest.mark.parametrize("transform", ["Standard", "AgX", "Filmic"])
+def test_mid_grey_under_any_view_transform(transform, tmp_path):
+    bpy.context.scene.view_settings.view_transform, bpy.context.scene.view_settings.exposure = transform, 2
+    recipe = fractal_addon.load("julia", palette=[[0, "#808080"]], inside_color="#808080")
+    fractal_addon.save(recipe, tmp_path / "grey.json")
+    stage.add(str(tmp_path / "grey.json"))
+    for file_format, suffix, stored in (("PNG8", "png", 128 / 255), ("EXR32", "exr", 0.216)):
+        path = str(tmp_path / f"grey.{suffix}")
+        bpy.ops.fractal.bake_to_file(filepath=path, file_format=file_format, **SIZE)
+        for image in (bpy.data.images.load(path), bake(file_format=file_format)):
+            np.testing.assert_allclose(stage.pixels(image)[..., :3], stored, atol=3e-4)
+        np.testing.assert_allclose(display(stage.render("cycles")) * 255, 128, atol=0.5)
+
+
+def test_baking_again_drops_only_an_untouched_unused_bake():
+    stage.add("julia")
+    name = bake().name
+    assert bake().name == name
+    assert len(bpy.data.images) == 1
+
+    painted = bake()
+    painted.pixels[0] = 0.123
+    painted.pack()
+    used = bake()
+    bpy.data.textures.new("mine", "IMAGE").image = used
+    assert {bake(), painted, used} == set(bpy.data.images)
+    assert painted.use_fake_user
+
+
+def _link_a_socket(material):
+    material.tree.links.new(material.tree.nodes.new("ShaderNodeValue").outputs[0], material.pattern.socket("zoom"))
+
+
+def _rewire_the_ramp(material):
+    material.tree.links.new(material.tree.nodes.new("ShaderNodeValue").outputs[0], material.node("ramp").inputs[0])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "settings", "cause"),
+    [
+        (_link_a_socket, {}, "'Zoom' is linked"),
+        (_rewire_the_ramp, {}, "link into 'Palette'"),
+        (lambda material: material.tree.nodes.remove(material.node("ramp")), {}, "'Palette' node has been deleted"),
+        (lambda material: stage.set_values(material.pattern, zoom=float("nan")), {}, "'zoom' must be"),
+        (lambda material: None, {"width": 0}, "'width' must be"),
+        (lambda material: None, {"height": 100_000}, "32,768"),
+        (lambda material: None, {"width": 30_000, "height": 30_000}, "Bake to a file"),
+    ],
+)
+def test_a_refused_bake_keeps_the_last(spoil, settings, cause):
+    material = stage.add("julia")
+    image = bake()
+    spoil(material)
+    with pytest.raises(RuntimeError, match=cause):
+        bake(**settings)
+    assert list(bpy.data.images) == [image] == [material.image]
+
+
+def test_an_unwritable_path(tmp_path):
+    stage.add("julia")
+    with pytest.raises(RuntimeError, match="folder does not exist"):
+        bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "missing/a.png"))

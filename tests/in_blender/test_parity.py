@@ -1,0 +1,26 @@
+"""Each preset, added as a user adds it, renders as numpy bakes it."""
+
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches, matches
+
+import fractal_addon
+
+SIZE = (256, 256)
+
+
+@pytest.mark.parametrize("preset", fractal_addon.presets())
+def test_preset_matches_numpy(preset, engine):
+    stage.add(preset)
+    bpy.context.scene.frame_set(30)
+    picture = stage.render(engine, SIZE)
+    recipe = fractal_addon.load(preset)
+
+    def baked(**changes):
+        return fractal_addon.bake(recipe.replace(**changes), SIZE, time=30 / 24, samples=1)
+
+    assert_matches(picture, baked(), f"{preset} in {engine}")
+    assert not matches(np.zeros_like(picture), baked())
+    assert not matches(picture, baked(seed=1234) if "seed" in recipe.parameters else baked(rotation=2))

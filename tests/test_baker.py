@@ -1,0 +1,100 @@
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fractal_addon import InputError, bake, bake_to_file, load, presets
+from fractal_addon.baker.job import Job
+
+SLOW = load("mandelbrot", center=(0.25, 0), zoom=9, iterations=10_000_000)
+
+
+def whole(job):
+    return np.concatenate([rows for rows in job.bands() if rows is not None])
+
+
+@given(
+    preset=st.sampled_from(list(presets())),
+    size=st.tuples(st.integers(1, 40), st.integers(1, 24)),
+    tile_pixels=st.integers(1, 300),
+    threads=st.integers(1, 5),
+)
+def test_tiles_and_threads_do_not_change_a_bit(preset, size, tile_pixels, threads):
+    recipe = load(preset)
+    expected = whole(Job(recipe, size, time=1.5, threads=1))
+    assert np.array_equal(whole(Job(recipe, size, time=1.5, threads=threads, tile_pixels=tile_pixels)), expected)
+
+
+def test_one_pixel_tiles_do_not_change_a_chaotic_picture():
+    recipe = load("julia", radius=0.002, iterations=1500, center=(0.1, 0.1), power=2)
+    for name in ("color", "iterations"):
+        jobs = (Job(recipe, (1, 150), name, samples=1, tile_pixels=pixels) for pixels in (1, 1000))
+        assert np.array_equal(*map(whole, jobs))
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_every_preset_is_a_finite_opaque_picture(preset):
+    picture = bake(load(preset), (96, 64))
+    assert (picture.shape, picture.dtype) == ((64, 96, 4), np.float32)
+    assert np.isfinite(picture).all()
+    assert (picture >= 0).all()
+    assert (picture[..., 3] == 1).all()
+    assert np.ptp(picture[..., :3]) > 0.05
+
+
+@pytest.mark.parametrize("preset", ["julia", "starfield"])
+def test_the_default_is_antialiased(preset):
+    recipe = load(preset)
+    truth = bake(recipe, (128, 128), samples=12)
+
+    def error(**settings):
+        return np.sqrt(np.mean((bake(recipe, (128, 128), **settings) - truth) ** 2))
+
+    assert error() < 0.4 * error(samples=1)
+
+
+def test_samples_average_a_finer_picture():
+    fine = bake(load("julia"), (64, 64), samples=1).reshape(32, 2, 32, 2, 4).mean((1, 3))
+    np.testing.assert_allclose(bake(load("julia"), (32, 32), samples=2), fine, atol=1e-5)
+
+
+def test_progress_climbs_to_one():
+    shares = []
+    bake(load("julia"), (600, 600), samples=1, progress=shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert len(set(shares)) > 3
+
+
+def test_cancelling_joins_the_threads_and_keeps_the_file(tmp_path):
+    def cancel(_):
+        raise KeyboardInterrupt
+
+    target = tmp_path / "kept.png"
+    target.write_bytes(b"mine")
+    with pytest.raises(KeyboardInterrupt):
+        bake_to_file(SLOW, target, progress=cancel)
+    assert [thread for thread in threading.enumerate() if thread.name.startswith("fractal")] == []
+    assert list(tmp_path.iterdir()) == [target]
+    assert target.read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"size": (0, 10)}, "width"),
+        ({"size": (10, 40_000)}, "32,768"),
+        ({"size": (30_000, 30_000)}, "bake_to_file"),
+        ({"size": (1.5, 2)}, "whole"),
+        ({"size": 7}, "size"),
+        ({"time": float("nan")}, "time"),
+        ({"samples": 0}, "samples"),
+        ({"threads": -1}, "threads"),
+        ({"map": "colour"}, "Did you mean 'color'"),
+    ],
+)
+def test_bad_settings(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        bake(load("julia"), **settings)

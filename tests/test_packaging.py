@@ -1,0 +1,52 @@
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from blenders import ROOT
+
+from fractal_addon import bake, load
+
+
+def run(*command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_imports_point_one_way():
+    run(sys.executable, "-c", "from importlinter.cli import *; exit(lint_imports(no_cache=True))", folder=ROOT)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_install_bakes_outside_the_checkout(source, tmp_path):
+    if source == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT, folder=tmp_path)
+        (requirement,) = tmp_path.glob("*.whl")
+    else:
+        requirement = f"git+{ROOT.as_uri()}"
+    run(sys.executable, "-m", "venv", "env", folder=tmp_path)
+    run("env/bin/pip", "install", "--quiet", requirement, folder=tmp_path)
+    run("env/bin/fractal", "bake", "starfield", "-o", "a.npy", "--size", "32x32", folder=tmp_path)
+    np.testing.assert_allclose(np.load(tmp_path / "a.npy"), bake(load("starfield"), (32, 32)), atol=1e-6)
+
+
+def test_the_zip_validates_and_holds_only_the_add_on(blender):
+    blender.run("--command", "extension", "validate", blender.zip)
+    names = zipfile.ZipFile(blender.zip).namelist()
+    assert {name.split("/")[0] for name in names} == {
+        "__init__.py",
+        "LICENSE",
+        "blender_manifest.toml",
+        "fractal_addon",
+    }
+    assert "fractal_addon/presets/julia.json" in names
+    assert not [name for name in names if "__pycache__" in name]
+
+
+def test_blender_runs_the_command_line(blender, tmp_path):
+    blender.run("-c", "fractal", "bake", "julia", "-o", tmp_path / "a.npy", "--size", "32x32", "--map", "iterations")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), bake(load("julia"), (32, 32), map="iterations"))
+    refused = blender.run("-c", "fractal", "show", "julai", check=False)
+    assert refused.returncode == 2
+    assert "Did you mean 'julia'" in refused.stderr

@@ -1,0 +1,43 @@
+"""What a .blend holds, opened by a new process with no add-on and no auto-run."""
+
+import json
+
+import numpy as np
+import pytest
+from blenders import COMMANDS, ROOT
+from comparing import assert_matches, matches
+
+from fractal_addon import bake, load
+from fractal_addon.backends.nodes.groups import input_names, plan_group
+from fractal_addon.patterns import PATTERNS
+from fractal_addon.patterns.mapping import Mapping
+from fractal_addon.patterns.shading import Shading
+
+UPGRADES = [("old", "new")] if "old" in COMMANDS else []
+
+
+@pytest.mark.parametrize(("saver", "opener"), [(name, name) for name in COMMANDS] + UPGRADES)
+def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
+    installed(saver).script(ROOT / "tests/scripts/save_scene.py", tmp_path)
+    farm = ["--background", "--factory-startup", "--disable-autoexec", tmp_path / "scene.blend"]
+    script = ["--python-exit-code", 1, "--python", ROOT / "tests/scripts/render_on_farm.py", "--", tmp_path]
+    installed(opener).run(*farm, *script, BLENDER_USER_RESOURCES=tmp_path)
+
+    for engine in ("eevee", "cycles"):
+        early, late = (np.load(tmp_path / f"{engine} {frame}.npy") for frame in (12, 120))
+        assert_matches(early, bake(load("julia"), (128, 128), time=0.5, samples=1))
+        assert_matches(late, bake(load("julia"), (128, 128), time=5, samples=1))
+        assert not matches(early, late)
+    bakes = sorted(tmp_path.glob("before *"))
+    assert len(bakes) == 2
+    for path in bakes:
+        assert np.ptp(np.load(path)[..., :3]) > 0.05
+        assert np.array_equal(np.load(path.with_name(path.name.replace("before", "after"))), np.load(path))
+
+
+@pytest.mark.parametrize("kind", [*PATTERNS.values(), Mapping, Shading], ids=lambda kind: kind.title)
+def test_sockets_keep_their_order(kind):
+    """Saved keys and links find a socket by position. To add one, append it here and in the group."""
+    pinned = json.loads((ROOT / "tests/sockets.json").read_text())[kind.title]
+    assert " ".join(input_names(kind)) == pinned["inputs"]
+    assert ", ".join(socket.name for socket in plan_group(kind()).outputs) == pinned["outputs"]
