@@ -136,6 +136,6 @@ CASES = {
         lambda a, b: _squares(a, b, permanent=True).last, [(0j, 1 + 0j, 5 + 0j), (0j, 1j, -1 + 1j), (1e15j, 0j, 1e15j)]
     ),
     "loop at escape": Case(lambda a, b: _squares(a, b, permanent=True).at_escape, [(0j, 1 + 0j, 5 + 0j), (0j, 1j, 0j)]),
-    "loop accumulator": Case(_trap, [(0j, 1 + 0j, 1), (0.5 + 0j, -1 + 0j, 0), (3j, 0j, 9), (0j, -2 + 0j, 4)]),
+    "loop accumulator": Case(_trap, [(0j, 1 + 0j, 1), (1 + 0j, -1 + 0j, 0), (3j, 0j, 9), (0j, -2 + 0j, 4)]),
     "loop shifts state": Case(_fibonacci, [(10, 8), (1, 0), (1e6, 144)]),
 }

@@ -59,7 +59,8 @@ class Program:
         values[: len(inputs)] = inputs
         for run, arguments, reused, result, expired in self._instructions:
             given = [values[slot] for slot in arguments]
-            values[result] = run(*given) if reused is None else run(*given, out=values[reused])
+            # In place on one element numpy rounds complex products differently, which would show the tiling.
+            values[result] = run(*given, out=values[reused]) if reused is not None and values[reused].size > 1 else run(*given)
             for slot in expired:
                 values[slot] = None
         outputs = [values[slot] for slot in self._outputs]

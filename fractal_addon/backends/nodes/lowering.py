@@ -72,11 +72,15 @@ class Lowering:
             case Op.JOIN:
                 return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(map(self, args)))))
             case Op.PART:
-                return Link(wiring.node("ShaderNodeSeparateXYZ", {0: self(args[0])}), node.attr)
+                return self._part(self(args[0]), node.attr)
             case Op.WHITE_NOISE:
                 return Link(wiring.node("ShaderNodeTexWhiteNoise", {0: self(args[0])}, noise_dimensions="3D"), 1)
         calculate = wiring.math if args[0].type is Type.REAL else wiring.vector_math
         return calculate(_MATH[node.op], *map(self, args))
+
+    def _part(self, vector: Feed, index: int) -> Feed:
+        """Not Separate XYZ: Cycles never frees the stack slots of its unused outputs, and runs out."""
+        return self._wiring.vector_math("DOT_PRODUCT", vector, tuple(float(axis == index) for axis in range(3)))
 
     def _lone_product(self, terms: tuple[Node, ...]) -> int | None:
         """Which term, if any, is a product that only this sum reads."""
@@ -95,9 +99,8 @@ class Lowering:
         if a == b:  # z² = 2x·z - |z|², and the escape test has |z|² already
             rest = vector("MULTIPLY_ADD", vector("DOT_PRODUCT", a, a), (-1.0, 0.0, 0.0), addend)
             return vector("MULTIPLY_ADD", a, vector("DOT_PRODUCT", a, (2.0, 0.0, 0.0)), rest)
-        parts = self._wiring.node("ShaderNodeSeparateXYZ", {0: a})
         turned = vector("CROSS_PRODUCT", (0.0, 0.0, 1.0), b)
-        return vector("MULTIPLY_ADD", b, Link(parts, 0), vector("MULTIPLY_ADD", turned, Link(parts, 1), addend))
+        return vector("MULTIPLY_ADD", b, self._part(a, 0), vector("MULTIPLY_ADD", turned, self._part(a, 1), addend))
 
     def _loop_result(self, source: Node, index: int) -> Feed:
         loop: Loop = source.attr

@@ -1,0 +1,19 @@
+"""Journeys through Blender's real window. Their screenshots stay in the test's folder, as .xwd files."""
+
+import os
+import shutil
+
+import pytest
+from blenders import ROOT
+
+JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem != "user")
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")
+@pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
+def test_journey(blender, journey, tmp_path):
+    screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
+    window = ["--enable-event-simulate", "--window-geometry", 0, 0, 1280, 1000]
+    done = blender.run(*window, "--python", journey, "--", tmp_path, prefix=screen)
+    assert (tmp_path / "passed").exists(), done.stdout + done.stderr
+    assert "Traceback" not in done.stdout + done.stderr
