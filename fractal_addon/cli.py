@@ -9,11 +9,15 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from .baker import Progress, bake_to_file
-from .baker.job import COLOR, DEFAULT_SIZE, Settings
-from .errors import FractalError, InputError, known_name, quoted
-from .formats import recipes
+from .backends.source.targets import FORMATS, export
+from .baker import PROJECTIONS, Progress, bake_to_file
+from .baker.job import Settings
+from .baker.sequences import Timing, bake_sequence
+from .errors import FractalError, InputError, known_name, plain_name, quoted
+from .formats import palettes, recipes, sources
+from .formats.files import write_text
 from .patterns.palette import built_in_palettes
+from .picture import COLOR
 from .recipe import Recipe
 
 _BAR_WIDTH = 30
@@ -23,7 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 on success, 2 for bad input and 1 for other failures."""
     try:
         options = _parser().parse_args(arguments)
+        options.notes = []
         options.run(options)
+        for note in options.notes:
+            print(f"fractal: note: {note}", file=sys.stderr)
     except InputError as error:
         return _fail(str(error), 2)
     except (FractalError, OSError) as error:
@@ -65,30 +72,51 @@ def _parser() -> argparse.ArgumentParser:
     show = command("show", _show, "print a whole recipe as JSON")
     describe = command("parameters", _parameters, "describe the parameters that --set can change")
     bake = command("bake", _bake, "bake a picture to a file")
-    for reader in (show, describe, bake):
-        reader.add_argument("source", metavar="SOURCE", help="a preset's name or a recipe file")
+    shader = command("export", _export, "write a shader that draws the picture")
+    for reader in (show, describe, bake, shader):
+        reader.add_argument("source", metavar="SOURCE", help="a preset's name, a recipe file or a location file")
         reader.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter; pairs are -0.8,0.156"
         )
-        reader.add_argument("--palette", metavar="NAME", help=", ".join(built_in_palettes()))
+        reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
+    palette = command("palette", _palette, "print the stops of a palette file")
+    palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
+    for reader in (show, describe, bake, shader, palette):
+        reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
     bake.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .exr or .npy file")
-    bake.add_argument("--size", default="{}x{}".format(*DEFAULT_SIZE), metavar="WxH", help="default: %(default)s")
-    bake.add_argument("--time", default=Settings.time.default, metavar="SECONDS", help="default: %(default)s")
+    bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
+    bake.add_argument("--time", metavar="SECONDS", help=f"default: {Settings.time.default}")
     bake.add_argument("--depth", type=int, metavar="8|16|32", help="bits per channel; default: 8 for PNG, 32 for EXR")
-    bake.add_argument("--map", default=COLOR, metavar="NAME", help="color (default) or iterations")
+    for maker in (bake, shader):
+        maker.add_argument(
+            "--map",
+            default=COLOR,
+            metavar="NAME",
+            help="color (default), alpha, height, normal, normal_directx or iterations",
+        )
+        maker.add_argument("--projection", default=PROJECTIONS[0], metavar="NAME", help=", ".join(PROJECTIONS))
+    shader.add_argument("--format", required=True, metavar="NAME", help=", ".join(FORMATS))
+    shader.add_argument("-o", "--output", metavar="FILE", help="default: print it")
     bake.add_argument("--samples", metavar="N", help="N by N per pixel, 1 for pixel centres; default: antialiased")
     bake.add_argument("--threads", metavar="N", help="default: one per processor")
+    bake.add_argument("--frames", metavar="A:B", help="a sequence, B included, to a FILE with #### in its name")
+    bake.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
+    bake.add_argument("--dask", metavar="ADDRESS", help="compute on the cluster of this Dask scheduler")
     return parser
 
 
 def _recipe(options: argparse.Namespace) -> Recipe:
-    recipe = recipes.load(options.source)
-    for setting in options.set:
+    changes = {}
+    for setting in options.set + [f"palette={options.palette}"] * (options.palette is not None):
         name, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
-        recipe = recipe.replace(**{name: value})
-    return recipe if options.palette is None else recipe.replace(palette=options.palette)
+        changes[plain_name(name)] = value
+    return sources.load_noting(options.source, options.entry, changes, options.notes)
+
+
+def _palette(options: argparse.Namespace) -> None:
+    print(*palettes.read(options.file, options.entry, options.notes).lines(), sep="\n")
 
 
 def _list(_: argparse.Namespace) -> None:
@@ -106,14 +134,34 @@ def _parameters(options: argparse.Namespace) -> None:
         print(f"{name}\n    {parameter.help}.\n    Takes {parameter.expects}.")
 
 
+def _export(options: argparse.Namespace) -> None:
+    source = export(_recipe(options), options.format, options.map, options.projection)
+    if options.output is None:
+        print(source, end="")
+    else:
+        write_text(options.output, source)
+
+
+def _size(text: str | None) -> tuple[str, str] | None:
+    if text is None:
+        return None
+    size = re.fullmatch(r"\s*(-?\d+)\s*(?:[x\N{MULTIPLICATION SIGN}]\s*(-?\d+)\s*)?", text, re.IGNORECASE)
+    if not size:
+        raise InputError(f"--size takes WIDTHxHEIGHT, such as 1920x1080, not {quoted(text)}.")
+    return size[1], size[2] or size[1]
+
+
 def _bake(options: argparse.Namespace) -> None:
     recipe = _recipe(options)
-    size = re.fullmatch(r"\s*(-?\d+)\s*(?:[x\N{MULTIPLICATION SIGN}]\s*(-?\d+)\s*)?", options.size, re.IGNORECASE)
-    if not size:
-        raise InputError(f"--size takes WIDTHxHEIGHT, such as 1920x1080, not {quoted(options.size)}.")
-    settings = {name: getattr(options, name) for name in ("map", "time", "samples", "threads", "depth")}
+    settings = {name: getattr(options, name) for name in ("map", "dask", "samples", "threads", "depth", "projection")}
     with _progress_bar() as progress, _cancelled_by_termination():
-        bake_to_file(recipe, options.output, size=(size[1], size[2] or size[1]), progress=progress, **settings)
+        settings |= {"size": _size(options.size), "progress": progress}
+        if options.frames is None:
+            bake_to_file(recipe, options.output, time=options.time or Settings.time.default, **settings)
+        elif options.time is not None or options.frames.count(":") != 1:
+            raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
+        else:
+            bake_sequence(recipe, options.output, options.frames.split(":"), options.fps, **settings)
 
 
 @contextlib.contextmanager

@@ -29,5 +29,9 @@ def known_name(kind: str, given: object, names: Iterable[str]) -> str:
     if wanted in spellings:
         return spellings[wanted]
     nearest = difflib.get_close_matches(wanted[:100], spellings, n=1)
-    hint = f"Did you mean '{spellings[nearest[0]]}'?" if nearest else f"Choose from: {', '.join(spellings.values())}."
+    hint = (
+        f"Did you mean '{spellings[nearest[0]]}'?"
+        if nearest
+        else f"Choose from: {', '.join(list(spellings.values())[:60])}."
+    )
     raise InputError(f"Unknown {kind} {quoted(given)}. {hint}")

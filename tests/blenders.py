@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 COMMANDS = (
     {"own": [os.environ["BLENDER"]]}
@@ -13,6 +15,10 @@ COMMANDS = (
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
 _PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+
+
+# tools/test installs the other programs that tests run, and then none may be missing.
+needs_tools = pytest.mark.skipif(not (os.environ.get("FRACTAL_TOOLS") or os.environ.get("CI")), reason="run tools/test to set it up")
 
 
 class Blender:
@@ -29,10 +35,10 @@ class Blender:
             else:
                 shutil.copy(source, folder / "pytest")
 
-    def run(self, *arguments, check=True, prefix=(), **variables):
+    def run(self, *arguments, check=True, prefix=(), command=None, **variables):
         environment = {"BLENDER_USER_RESOURCES": self.folder / "user", "PYTHONDONTWRITEBYTECODE": 1, **variables}
         done = subprocess.run(
-            [*prefix, *self.command, *map(str, arguments)],
+            [*prefix, *(command or self.command), *map(str, arguments)],
             env=os.environ | {name: str(value) for name, value in environment.items()},
             cwd=ROOT,
             capture_output=True,
@@ -45,6 +51,13 @@ class Blender:
 
     def script(self, path, *arguments, **options):
         return self.run("--background", "--python-exit-code", 1, "--python", path, "--", *arguments, **options)
+
+    def in_wheel(self, version, *arguments, **variables):
+        """Runs tests on the same installed zip, in Blender's own `bpy` wheel."""
+        script = ROOT / "tests/in_blender/run.py", "--", self.folder / "pytest"
+        user = self.folder / f"user {version}"
+        shutil.copytree(self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True)
+        return self.run(*script, *arguments, command=[ROOT / "tools/bpy", version], BLENDER_USER_RESOURCES=user, **variables)
 
     def pytest(self, *arguments, **options):
         return self.script(ROOT / "tests/in_blender/run.py", self.folder / "pytest", *arguments, **options)

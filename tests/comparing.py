@@ -35,3 +35,8 @@ def assert_matches(picture, expected, label=""):
     if label:
         print(f"measured {label}: {everywhere:.2%} of all pixels, {lit:.2%} of the lit")
     assert matches(picture, expected), f"{label} agrees on {everywhere:.2%} of all pixels, {lit:.2%} of the lit"
+
+
+def linear(shown):
+    rgb = np.asarray(shown, float)[..., :3]
+    return np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)

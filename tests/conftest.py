@@ -1,6 +1,9 @@
 import pytest
 from blenders import COMMANDS, Blender
 from hypothesis import settings
+from sample import SAMPLE
+
+from fractal_addon import presets
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -8,6 +11,11 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="every preset and every case, not the fixed sample")
+
+
+@pytest.fixture
+def chosen_presets(request):
+    return list(presets()) if request.config.getoption("--full") else SAMPLE
 
 
 @pytest.fixture(scope="session")

@@ -7,31 +7,33 @@ from hypothesis import strategies as st
 
 from fractal_addon import InputError, bake, bake_to_file, load, presets
 from fractal_addon.baker.job import Job
+from fractal_addon.baker.tiles import Tiling, bands
 
-SLOW = load("mandelbrot", center=(0.25, 0), zoom=9, iterations=10_000_000)
+SLOW = load("mandelbrot", center=(-0.75, 1e-7), zoom=4, iterations=10_000_000)
 
 
-def whole(job):
-    return np.concatenate([rows for rows in job.bands() if rows is not None])
+def whole(job, *tiling):
+    return np.concatenate([rows for rows in bands(job, Tiling(*tiling)) if rows is not None])
 
 
 @given(
     preset=st.sampled_from(list(presets())),
     size=st.tuples(st.integers(1, 40), st.integers(1, 24)),
-    tile_pixels=st.integers(1, 300),
+    tiling=st.tuples(st.integers(5, 50), st.integers(3, 30), st.integers(1, 4)),
     threads=st.integers(1, 5),
 )
-def test_tiles_and_threads_do_not_change_a_bit(preset, size, tile_pixels, threads):
+def test_tiles_and_threads_do_not_change_a_bit(preset, size, tiling, threads):
     recipe = load(preset)
-    expected = whole(Job(recipe, size, time=1.5, threads=1))
-    assert np.array_equal(whole(Job(recipe, size, time=1.5, threads=threads, tile_pixels=tile_pixels)), expected)
+    samples = 2 if "seed" in recipe.parameters else None  # stars would take 16 by 16 at this size
+    expected = whole(Job(recipe, size, time=1.5, samples=samples, threads=1))
+    assert np.array_equal(whole(Job(recipe, size, time=1.5, samples=samples, threads=threads), *tiling), expected)
 
 
 def test_one_pixel_tiles_do_not_change_a_chaotic_picture():
     recipe = load("julia", radius=0.002, iterations=1500, center=(0.1, 0.1), power=2)
     for name in ("color", "iterations"):
-        jobs = (Job(recipe, (1, 150), name, samples=1, tile_pixels=pixels) for pixels in (1, 1000))
-        assert np.array_equal(*map(whole, jobs))
+        job = Job(recipe, (1, 150), name, samples=1)
+        assert np.array_equal(whole(job, 1, 1, 1), whole(job))
 
 
 @pytest.mark.parametrize("preset", presets())
@@ -62,7 +64,7 @@ def test_samples_average_a_finer_picture():
 
 def test_progress_climbs_to_one():
     shares = []
-    bake(load("julia"), (600, 600), samples=1, progress=shares.append)
+    bake(load("julia"), (1200, 1200), samples=1, progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == 1
     assert len(set(shares)) > 3

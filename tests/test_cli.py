@@ -22,7 +22,7 @@ def test_list(capsys):
 
 def test_parameters(capsys):
     assert main(["parameters", "julia"]) == 0
-    assert "a whole number from 2 to 16" in capsys.readouterr().out
+    assert "a number from 2 to 16" in capsys.readouterr().out
 
 
 def test_what_show_prints_can_be_baked(tmp_path, capsys):
@@ -76,7 +76,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 @pytest.mark.parametrize("cause", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_nothing_behind(cause, tmp_path):
-    slow = ["--set", "center=0.25,0", "--set", "zoom=9", "--set", "iterations=10000000"]
+    slow = ["--set", "center=-0.75,1e-7", "--set", "zoom=4", "--set", "iterations=10000000"]
     process = subprocess.Popen(
         [*COMMAND, "bake", "mandelbrot", "-o", tmp_path / "a.png", *slow],
         stderr=subprocess.PIPE,

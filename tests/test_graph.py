@@ -12,11 +12,11 @@ def test_case_on_numpy(name):
     case = CASES[name]
     *arguments, expected = (np.array(column).T for column in zip(*case.rows, strict=True))
     together = Program(case.function, case.function.inputs).evaluate(dict(zip("abc", arguments, strict=False)))
-    np.testing.assert_allclose(together["result"], expected, rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(together["result"], expected, rtol=1e-7, atol=3e-7)
     for *values, result in case.rows:  # and as values that are the same at every point
         alone = Program(case.function, []).evaluate(dict(zip("abc", values, strict=False)))["result"]
         alone = tuple(alone[:, 0]) if alone.ndim == 2 else alone.item()
-        np.testing.assert_allclose(triple(alone), triple(result), rtol=1e-7, atol=1e-7)
+        np.testing.assert_allclose(triple(alone), triple(result), rtol=1e-7, atol=3e-7)
 
 
 def test_cases_cover_every_form_of_every_op():

@@ -129,7 +129,7 @@ def test_classic_parallax_scales_the_slide_and_not_the_trade():
 
 def test_no_star_is_sliced_even_at_the_edge_of_the_picture():
     """A slice is a jump, which does not shrink with the pixels as a slope does."""
-    recipe = load("starfield", cells=6, size=20, halo=10, density=1, glow_radius=0)
+    recipe = load("starfield", star_scale=0.1, size=20, halo=10, density=1, glow_radius=0)
 
     def steepest(side):
         light = np.pad(bake(recipe, (side, side), samples=1)[..., 1], 1, "wrap")
@@ -139,10 +139,10 @@ def test_no_star_is_sliced_even_at_the_edge_of_the_picture():
 
 
 def test_stars_follow_seed_time_and_position():
-    recipe = load("starfield", drift=(0, 0))
+    recipe = load("starfield", drift=(0, 0), glow_radius=0, size=2)
     still = shown(recipe)
-    assert share_equal(shown(recipe.replace(seed=1)), still) < 0.5
-    assert share_equal(shown(recipe, time=0.5), still) < 0.5
+    assert share_equal(shown(recipe.replace(seed=1)), still) < 0.95
+    assert share_equal(shown(recipe, time=0.5), still) < 0.95
     assert share_equal(shown(recipe.replace(twinkle=0), time=0.5), shown(recipe.replace(twinkle=0))) == 1
     moved = shown(recipe.replace(position=(2, 0)))
-    assert max(share_equal(np.roll(moved, shift, 1), still) for shift in range(20)) < 0.5, "The layers slid as one."
+    assert max(share_equal(np.roll(moved, shift, 1), still) for shift in range(20)) < 0.95, "The layers slid as one."

@@ -55,7 +55,6 @@ def test_files_as_people_save_them(data):
         (CLEAN[:-4], "line 2"),
         ("[]", "JSON object"),
         ("[" * 100_000, "too deeply"),
-        (" " * 2_000_000, "1,000,000 bytes"),
         (CLEAN.replace('"version": 1, ', ""), "version"),
         (CLEAN.replace('"version": 1', '"version": 2'), "version '2'"),
         (CLEAN.replace("julia", "jullia"), "Did you mean 'julia'"),
@@ -74,7 +73,7 @@ def test_broken_recipes(text, cause):
 @pytest.mark.parametrize(
     "change",
     [
-        {"power": 2.5},
+        {"iterations": 2.5},
         {"power": 17},
         {"iterations": 0},
         {"iterations": True},

@@ -3,39 +3,52 @@
 import contextlib
 import os
 from collections.abc import Callable, Generator
+from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+import numpy as np
+
+from ..errors import InputError, known_name
 from ..formats.files import replacing
 from ..formats.images import writer_for
+from ..patterns.base import FLAT, TILE
+from ..patterns.projections import CUBE_FACES
+from ..picture import COLOR, EQUIRECT
 from ..recipe import Recipe
-from .job import COLOR, DEFAULT_SIZE, Job, Rows, Settings
+from . import cluster, tiles
+from .cubes import Cross
+from .job import Job, Rows, Settings
+from .tiles import Device
 
 MAX_PIXELS_IN_MEMORY = 16_384**2
+PROJECTIONS = (FLAT, TILE, EQUIRECT, "cube", "cross")
 
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
+Images = dict[str, Job | Cross]  # by what each adds to a file's name
 
 
 def bake(
     recipe: Recipe,
-    size: tuple[int, int] = DEFAULT_SIZE,
+    size: tuple[int, int] | None = None,
     map: str = COLOR,
     time: float = Settings.time.default,
     samples: int | None = None,
     threads: int | None = None,
+    projection: str = FLAT,
     progress: Progress | None = None,
 ) -> Rows:
     """The picture, top row first: linear float32 RGBA for "color", int32 for "iterations".
 
     `size` is (width, height). `samples=N` takes N by N per pixel; by default the picture is
-    antialiased. `progress` is called with the share that is done, and may raise to cancel.
+    antialiased. A cube is six pictures: +X, -X, +Y, -Y, +Z, -Z. `progress` is called with the
+    share that is done, and may raise to cancel.
     """
-    job = Job(recipe, size, map, time, samples, threads)
-    width, height = job.size
-    if width * height > MAX_PIXELS_IN_MEMORY:
+    images = list(plan(recipe, projection, size=size, map=map, time=time, samples=samples, threads=threads).values())
+    width, height = images[0].size
+    if width * height * len(images) > MAX_PIXELS_IN_MEMORY:
         raise InputError(f"An array may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Use bake_to_file for more.")
-    picture = job.empty(height)
+    picture = images[0].empty(height * len(images))
     filled = 0
 
     def keep(rows: Rows) -> None:
@@ -43,8 +56,8 @@ def bake(
         picture[filled : filled + len(rows)] = rows
         filled += len(rows)
 
-    finish(streaming(job, keep), progress)
-    return picture
+    finish(in_turn([streaming(image, keep) for image in images]), progress)
+    return picture if len(images) == 1 else np.reshape(picture, (len(images), height, *picture.shape[1:]))
 
 
 def bake_to_file(
@@ -53,28 +66,74 @@ def bake_to_file(
     *,
     depth: int | None = None,
     progress: Progress | None = None,
+    dask: str | None = None,
     **settings: Any,
 ) -> None:
-    """Streams the picture to a .png, .exr or .npy file, which appears only when whole. `settings` are as for `bake`."""
-    finish(writing(Job(recipe, **settings), path, depth), progress)
+    """Streams the picture to a .png, .exr or .npy file, which appears only when whole.
+
+    `settings` are as for `bake`. `dask` is the address of a scheduler to compute on.
+    """
+    images = plan(recipe, **settings)
+    with device_at(dask) as device:
+        finish(writing(images, path, depth, device), progress)
 
 
-def streaming(job: Job, receive: Callable[[Rows], object]) -> Steps:
+def device_at(dask: str | None) -> contextlib.AbstractContextManager[Device]:
+    return contextlib.nullcontext(tiles.bands) if dask is None else cluster.connected(dask)
+
+
+def plan(recipe: Recipe, projection: str = FLAT, **settings: Any) -> Images:
+    projection = known_name("projection", projection, PROJECTIONS)
+    if projection == "cube":
+        return {f"_{face}": Job(recipe, projection=face, **settings) for face in CUBE_FACES}
+    return {"": Cross(recipe, **settings) if projection == "cross" else Job(recipe, projection=projection, **settings)}
+
+
+def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
     done = 0
-    with contextlib.closing(job.bands()) as bands:
+    with contextlib.closing(image.bands(device) if isinstance(image, Cross) else device(image)) as bands:
         for rows in bands:
             if rows is not None:
                 receive(rows)
                 done += len(rows)
-            yield done / job.size[1]
+            yield done / image.size[1]
 
 
-def writing(job: Job, path: str | os.PathLike[str], depth: int | None) -> Steps:
+def writing(images: Images, path: str | os.PathLike[str], depth: int | None, device: Device = tiles.bands) -> Steps:
+    """The files appear together, once all are whole."""
     kind = writer_for(path)
-    with replacing(path) as stream:
-        writer = kind(stream, job.size, job.is_color, depth)
-        yield from streaming(job, writer.write)
-        writer.finish()
+    with contextlib.ExitStack() as stack:
+        writers = [
+            kind(
+                stack.enter_context(replacing(with_ending(path, ending))),
+                image.size,
+                image.picture.kind,
+                image.picture.channels,
+                depth,
+                stamp(image, depth),
+            )
+            for ending, image in images.items()
+        ]
+        yield from in_turn(
+            [streaming(image, writer.write, device) for image, writer in zip(images.values(), writers, strict=True)]
+        )
+        for writer in writers:
+            writer.finish()
+
+
+def stamp(image: Job | Cross, depth: int | None) -> str:
+    return f"{image.fingerprint}/{depth or 'default'}."
+
+
+def with_ending(path: str | os.PathLike[str], ending: str) -> Path:
+    return Path(path).with_stem(Path(path).stem + ending)
+
+
+def in_turn(parts: list[Steps]) -> Steps:
+    for index, part in enumerate(parts):
+        with contextlib.closing(part):
+            for share in part:
+                yield (index + share) / len(parts)
 
 
 def finish(steps: Steps, progress: Progress | None = None) -> None:

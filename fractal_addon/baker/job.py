@@ -1,26 +1,30 @@
-"""One picture, computed in bands of rows."""
+"""A checked request for one image: its picture, size, time and sampling."""
 
+import dataclasses
+import hashlib
 import itertools
 import math
 import sys
-from collections.abc import Generator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..backends.arrays import Program, Stop
-from ..errors import InputError, known_name, quoted
-from ..graph import Function
-from ..patterns import Sample
+from ..errors import InputError, quoted
+from ..formats.recipes import dumps
+from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
+from ..patterns.escape_time import EscapeTime, depth_in_digits
+from ..patterns.fractals import Colored
 from ..patterns.parameters import Number, Whole
+from ..picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipe import Recipe
-from .pool import in_parallel, processor_count
+from .deep.formula import cannot_go_deep
+from .pool import processor_count
 
 MAX_SIDE = 32_768
-COLOR = "color"
-_TILE_PIXELS = 65_536
+_ANTIALIASING = 4
+_ULPS_WORTH_KEEPING = 500  # between samples. With fewer, rounding starts to change the counts
+RANGED_DIGITS = 5  # from this depth on, colours find their own range
 
 Rows = NDArray[Any]
 
@@ -35,103 +39,130 @@ class Settings:
     threads = Whole(1, "Threads to compute on", section="Bake", limits=(1, 1024))
 
 
-DEFAULT_SIZE = (Settings.width.default, Settings.height.default)
-
-
-@dataclass(frozen=True)
-class _Tile:
-    top: int
-    bottom: int
+def checked_size(size: Any, projection: str) -> tuple[int, int]:
+    if size is None:
+        return Settings.width.default * (2 if projection == EQUIRECT else 1), Settings.height.default
+    try:
+        width, height = size
+    except (TypeError, ValueError):
+        raise InputError(f"'size' must be a width and a height, not {quoted(size)}.") from None
+    return Settings.width.parse(width), Settings.height.parse(height)
 
 
 class Job:
-    """A checked request for a picture. `samples=None` antialiases; 1 takes pixel centres.
+    """`samples=None` antialiases; 1 takes pixel centres.
 
-    The pattern is framed by the picture, unless `aspect` gives it another frame. The picture then
+    A flat pattern is framed by the image, unless `aspect` gives it another frame. The image then
     covers that frame, and reaches past it along one axis.
     """
 
     def __init__(
         self,
         recipe: Recipe,
-        size: tuple[int, int] = DEFAULT_SIZE,
+        size: tuple[int, int] | None = None,
         map: str = COLOR,
         time: float = Settings.time.default,
         samples: int | None = None,
         threads: int | None = None,
-        *,
+        projection: str = FLAT,
         aspect: float | None = None,
-        tile_pixels: int = _TILE_PIXELS,
     ) -> None:
-        try:
-            width, height = size
-        except (TypeError, ValueError):
-            raise InputError(f"'size' must be a width and a height, not {quoted(size)}.") from None
-        self.size = width, height = Settings.width.parse(width), Settings.height.parse(height)
-        self._threads = processor_count() if threads is None else Settings.threads.parse(threads)
-        self._tile_pixels = tile_pixels
-        self._palette = recipe.palette
-
-        pattern, at = recipe.definition, Sample.inputs()
-        maps = {name: {name: value} for name, value in pattern.data_maps(at).items()}
-        self.map = known_name(f"map for {recipe.pattern}", map, [COLOR, *maps])
-        outputs = pattern.field(at)._asdict() if self.is_color else maps[self.map]
-        self._function = Function.of(recipe.pattern, {name: value.node for name, value in outputs.items()})
-        self._varying = [at.uv.node]
-
-        chosen = pattern.samples if samples is None else Settings.samples.parse(samples)
-        self._samples = chosen if self.is_color else 1
+        given_aspect = aspect
+        time = Settings.time.parse(time)
+        recipe = recipe.at(time)
+        self.picture = picture = Picture(recipe, map, projection)
+        self.size = width, height = checked_size(size, picture.projection)
+        self.threads = processor_count() if threads is None else Settings.threads.parse(threads)
+        if picture.pattern.space == SPHERE:
+            aspect = width / height
         aspect = aspect or width / height
         self.coverage = max(width / height / aspect, 1), max(aspect / (width / height), 1)
-        pixels_per_side = height / self.coverage[1] * min(aspect, 1)
-        if pattern.spacing_in_ulps(recipe.parameters, pixels_per_side, sys.float_info.epsilon) < 1:
-            raise InputError("This view is too deep for float64 to tell its pixels apart. Lower 'zoom' or the size.")
-        self._inputs = recipe.graph_inputs() | {
+        self.pixel = self._pixel(aspect)
+
+        filtered = picture.pattern.prefiltered_samples(recipe.parameters, self.pixel)
+        chosen = min(filtered or _ANTIALIASING, int(Settings.samples.limits[1])) if samples is None else samples
+        self.samples = 1 if picture.kind is Kind.COUNTS else Settings.samples.parse(chosen)
+        self.is_adaptive = samples is None and filtered is None and self.samples > 1
+
+        pattern = picture.pattern
+        is_colored = isinstance(pattern, Colored) and picture.kind is not Kind.COUNTS
+        self.is_ranged = is_colored and depth_in_digits(recipe.parameters) > RANGED_DIGITS
+        self.is_deep = isinstance(pattern, EscapeTime) and self._needs_perturbation(pattern)
+        if self.is_deep or self.is_ranged:
+            self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged)
+        self.request = {
+            "size": self.size,
+            "map": picture.map,
+            "time": time,
+            "samples": None if samples is None else self.samples,
+            "projection": picture.projection,
+            "aspect": given_aspect,
+        }
+        self.inputs = recipe.graph_inputs() | {
             "aspect": aspect,
-            "time": Settings.time.parse(time),
-            "footprint": 0 if samples is not None and chosen == 1 else 1 / (pixels_per_side * chosen),
+            "time": time,
+            "footprint": 0 if samples is not None and self.samples == 1 else self.pixel / self.samples,
         }
 
+    def _needs_perturbation(self, pattern: EscapeTime) -> bool:
+        spacing = self.spacing_in_ulps(sys.float_info.epsilon) / self.samples
+        if obstacle := cannot_go_deep(pattern):
+            if spacing < 2:
+                raise InputError(f"This view is too deep for float64, and {obstacle} cannot go deeper. Lower 'zoom'.")
+            return False
+        # Only perturbation can leave the steps that all points share out of a tally.
+        return spacing < _ULPS_WORTH_KEEPING or (self.is_ranged and bool(pattern.tallies))
+
     @property
-    def is_color(self) -> bool:
-        return self.map == COLOR
+    def fingerprint(self) -> str:
+        """Differs whenever the pixels may: for another recipe, request, or version of the pattern."""
+        picture = self.picture
+        content = repr(
+            (
+                dumps(dataclasses.replace(picture.recipe, title="", description="")),
+                self.request,
+                [value.node for value in picture.outputs.values()],
+            )
+        )
+        return hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
 
-    def empty(self, rows: int) -> Rows:
-        width = self.size[0]
-        return np.empty((rows, width, 4), np.float32) if self.is_color else np.empty((rows, width), np.int32)
+    @property
+    def symmetry(self) -> Symmetry | None:
+        picture = self.picture
+        return (
+            picture.pattern.symmetry(picture.recipe.parameters, picture.kind is Kind.COUNTS)
+            if picture.projection == FLAT
+            else None
+        )
 
-    def bands(self) -> Generator[Rows | None, None, None]:
-        """The picture from the top down, with None while the next band is not ready. Close it to cancel."""
+    def _pixel(self, aspect: float) -> float:
+        """The width of the largest pixel, over the picture's shorter side."""
         width, height = self.size
-        rows = max(1, min(self._tile_pixels // width, math.ceil(height / self._threads)))
-        tiles = [_Tile(top, min(top + rows, height)) for top in range(0, height, rows)]
-        stop = Stop()
-        program = Program(self._function, self._varying, stop)
-        return in_parallel(lambda tile: self._compute(program, tile, stop), tiles, self._threads, stop)
+        if self.picture.projection == EQUIRECT:
+            return max(math.tau / width, math.pi / height) / PICTURE_ANGLE
+        if self.picture.pattern.space == SPHERE:
+            if width != height:
+                raise InputError(f"A cube's faces are square, so their size cannot be {width}x{height}.")
+            return 2 / width / PICTURE_ANGLE
+        return self.coverage[1] / (height * min(aspect, 1))
 
-    def _compute(self, program: Program, tile: _Tile, stop: Stop) -> Rows:
-        rows = self.empty(tile.bottom - tile.top)
-        if not self.is_color:
-            rows.reshape(-1)[:] = self._sample(program, tile, 0.5, 0.5)[self.map]
-            return rows
-        total = np.zeros((3, rows.size // 4))
-        for across, down in _sample_offsets(self._samples):
-            stop.check()
-            field = self._sample(program, tile, across, down)
-            total += field["color"]
-            if self._palette:
-                total += self._palette.look_up(field["position"]) * field["weight"]
-        total /= self._samples**2
-        rows.reshape(-1, 4)[:, :3], rows[..., 3] = total.T, 1
-        return rows
+    def spacing_in_ulps(self, epsilon: float) -> float:
+        return self.picture.pattern.spacing_in_ulps(self.picture.recipe.parameters, 1 / self.pixel, epsilon)
 
-    def _sample(self, program: Program, tile: _Tile, across: float, down: float) -> dict[str, NDArray[Any]]:
-        width, height = self.size
-        u = 0.5 + ((np.arange(width) + across) / width - 0.5) * self.coverage[0]
-        v = 0.5 - ((np.arange(tile.top, tile.bottom) + down) / height - 0.5) * self.coverage[1]
-        return program.evaluate(self._inputs | {"uv": u + 1j * v[:, None]})
+    @property
+    def sample_offsets(self) -> list[tuple[float, float]]:
+        """Across and down a pixel."""
+        offsets = [(index + 0.5) / self.samples for index in range(self.samples)]
+        return list(itertools.product(offsets, offsets))
 
+    def u(self, column: Any) -> Any:
+        return 0.5 + (column / self.size[0] - 0.5) * self.coverage[0]
 
-def _sample_offsets(side: int) -> list[tuple[float, float]]:
-    offsets = [(index + 0.5) / side for index in range(side)]
-    return list(itertools.product(offsets, offsets))
+    def v(self, row: Any) -> Any:
+        return 0.5 - (row / self.size[1] - 0.5) * self.coverage[1]
+
+    def empty(self, rows: int, columns: int | None = None) -> Rows:
+        channels = () if self.picture.channels == 1 else (self.picture.channels,)
+        return np.empty(
+            (rows, columns or self.size[0], *channels), np.int32 if self.picture.kind is Kind.COUNTS else np.float32
+        )

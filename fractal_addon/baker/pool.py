@@ -1,5 +1,6 @@
 """The only threads in the add-on. They are joined whenever the generator ends or is closed."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -12,7 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _PATIENCE_SECONDS = 0.02
-_TASKS_AHEAD_PER_THREAD = 4  # bounds the memory held by finished tiles that wait for a slow one
+_TASKS_AHEAD_PER_WORKER = 4  # bounds the memory held by finished tiles that wait for a slow one
 
 
 def processor_count() -> int:
@@ -24,14 +25,20 @@ def in_parallel(
 ) -> Generator[Result | None, None, None]:
     """The results in order. While the next is not ready it yields None, so the caller is never held up."""
     pool = ThreadPoolExecutor(threads, "fractal")
-    waiting = deque(tasks)
-    running: deque[Future[Result]] = deque()
     try:
-        while waiting or running:
-            while waiting and len(running) < threads * _TASKS_AHEAD_PER_THREAD:
-                running.append(pool.submit(work, waiting.popleft()))
-            finished, _ = wait([running[0]], _PATIENCE_SECONDS)
-            yield running.popleft().result() if finished else None
+        yield from in_order(functools.partial(pool.submit, work), tasks, threads)
     finally:
         stop.request()
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(
+    submit: Callable[[Task], Future[Result]], tasks: Iterable[Task], workers: int
+) -> Generator[Result | None, None, None]:
+    waiting = deque(tasks)
+    running: deque[Future[Result]] = deque()
+    while waiting or running:
+        while waiting and len(running) < workers * _TASKS_AHEAD_PER_WORKER:
+            running.append(submit(waiting.popleft()))
+        finished, _ = wait([running[0]], _PATIENCE_SECONDS)
+        yield running.popleft().result() if finished else None

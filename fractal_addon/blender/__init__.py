@@ -5,17 +5,34 @@ from typing import Any
 import bpy
 
 from .. import cli
-from . import bake_operators, material_operators, panels, properties
+from . import (
+    adding_operators,
+    animation_operators,
+    bake_operators,
+    browsing_operators,
+    exploring,
+    export_operators,
+    library,
+    panels,
+    properties,
+    sections,
+    watcher,
+)
 from .long_operator import Running
 
+_OPERATOR_MODULES = (
+    adding_operators,
+    animation_operators,
+    bake_operators,
+    browsing_operators,
+    exploring,
+    export_operators,
+)
 _CLASSES = [
-    material_operators.FRACTAL_OT_add_material,
-    material_operators.FRACTAL_OT_restore_materials,
-    material_operators.FRACTAL_OT_set_palette,
-    bake_operators.FRACTAL_OT_bake,
-    bake_operators.FRACTAL_OT_bake_to_file,
-    bake_operators.FRACTAL_OT_save_recipe,
-    *panels.CLASSES,
+    *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
+    *panels.FIRST,
+    *sections.classes(),
+    *panels.LAST,
 ]
 _commands: list[Any] = []
 
@@ -25,11 +42,14 @@ def register() -> None:
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
+    watcher.register()
 
 
 def unregister() -> None:
+    watcher.unregister()
     Running.stop()
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)
     properties.unregister()
+    library.forget()

@@ -1,38 +1,26 @@
-"""Baking the active material, into the .blend or to a file."""
+"""The buttons that bake."""
 
-import os
-import tempfile
 from typing import Any
 
-import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, IntProperty
 
-from ..baker import MAX_PIXELS_IN_MEMORY, Steps, writing
-from ..baker.job import Job, Settings
-from ..errors import InputError
-from ..formats import recipes
-from . import images
+from ..baker import Steps, writing
+from ..baker.job import Settings
+from . import baking, delivering, gpu_bake
 from .long_operator import LongOperator
-from .material import FractalMaterial
-from .operator import MaterialOperator
+from .operator import FileWriter
 
-FORMATS = {
-    "EXR16": (".exr", 16, "EXR Half", "Linear, and keeps light brighter than white"),
-    "EXR32": (".exr", 32, "EXR Float", "Linear, at full precision"),
-    "PNG8": (".png", 8, "PNG 8-bit", "The smallest. Clips light brighter than white"),
-    "PNG16": (".png", 16, "PNG 16-bit", "Smooth gradients. Clips light brighter than white"),
-}
+
+def _pixels(name: str, description: str, default: int) -> Any:
+    """Without hard limits, so that a wrong size is refused and not silently changed."""
+    return IntProperty(name=name, description=description, default=default, soft_min=1, soft_max=16384, subtype="PIXEL")
 
 
 class BakeSettings:
-    """Without hard limits, so that a wrong size is refused and not silently changed."""
+    SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
 
-    width: IntProperty(
-        name="Width", description=Settings.width.help, default=2048, soft_min=1, soft_max=16384, subtype="PIXEL"
-    )
-    height: IntProperty(
-        name="Height", description=Settings.height.help, default=2048, soft_min=1, soft_max=16384, subtype="PIXEL"
-    )
+    width: _pixels("Width", Settings.width.help, 2048)
+    height: _pixels("Height", Settings.height.help, 2048)
     samples: IntProperty(
         name="Samples",
         description=f"{Settings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
@@ -42,71 +30,65 @@ class BakeSettings:
     file_format: EnumProperty(
         name="Format",
         description="How the pixels are stored",
-        items=[(name, label, tip) for name, (_, _, label, tip) in FORMATS.items()],
+        items=[(name, label, tip) for name, (_, _, label, tip) in baking.FORMATS.items()],
+    )
+    device: EnumProperty(
+        name="Device",
+        description="What computes the pixels",
+        items=[
+            ("AUTO", "Auto", "The GPU where it is real, passes a self-check and is precise enough; else the CPU"),
+            ("GPU", "GPU", "The graphics card, in float32"),
+            ("CPU", "CPU", "The processor, in float64 or finer"),
+        ],
     )
 
-    def job(self, context: Any, material: FractalMaterial) -> Job:
-        context.view_layer.update()  # brings keys and drivers to the current frame
-        recipe = material.recipe(context.active_object)
-        size = self.width, self.height
-        return Job(recipe, size, time=material.time, samples=self.samples or None, aspect=material.aspect)
+    @property
+    def settings(self) -> tuple[baking.Size, int | None, str, str]:
+        return (self.width, self.height), self.samples or None, self.file_format, self.device
 
 
 class FRACTAL_OT_bake(BakeSettings, LongOperator):
-    """Bake the pattern at this frame to an image in the .blend, and show that on the mesh"""
+    """Bake the pattern at this frame to an image in the .blend, and show that in its place"""
 
     bl_idname = "fractal.bake"
     bl_label = "Bake"
     bl_options = {"UNDO"}
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        return self.start(context)
+    def steps(self, context: Any) -> Steps:
+        yield from baking.still(self.look(context), self.snapshot(context), *self.settings)
+
+
+class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
+    """Bake every frame of the scene to a folder beside the .blend, and play that. A stopped bake resumes"""
+
+    bl_idname = "fractal.bake_sequence"
+    bl_label = "Bake Sequence"
+    bl_options = {"UNDO"}
 
     def steps(self, context: Any) -> Steps:
-        material = self.material(context)
-        job = self.job(context, material)
-        if self.width * self.height > MAX_PIXELS_IN_MEMORY:
-            raise InputError(f"An image in a .blend may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Bake to a file.")
-        # Undo during a bake would leave a reference to the material dangling.
-        identity = material.material.session_uid
-        suffix, depth, *_ = FORMATS[self.file_format]
-        with tempfile.TemporaryDirectory() as folder:
-            path = os.path.join(folder, f"bake{suffix}")
-            yield from writing(job, path, depth)
-            found = next(
-                (FractalMaterial.of(each) for each in bpy.data.materials if each.session_uid == identity), None
-            )
-            if found is None:
-                raise InputError("The material was removed while it was baking.")
-            name, earlier = f"{found.material.name} Bake", found.image
-            image = images.packed(path, name)
-        found.show_image(image, job.coverage)
-        images.retire(earlier)
-        image.name = image.name if name in bpy.data.images else name
+        yield from baking.sequence(context, self.look(context), *self.settings)
 
 
-class FileWriter:
-    filepath: StringProperty(name="File Path", subtype="FILE_PATH")
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
+    """Bake color, emission, alpha, height and normal onto the mesh's own UVs, as a new material that exports"""
 
-    @property
-    def suffix(self) -> str:
-        raise NotImplementedError
+    bl_idname = "fractal.bake_texture_set"
+    bl_label = "Bake Texture Set"
+    bl_options = {"UNDO"}
+    edits = False
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        self.filepath = bpy.path.clean_name(context.active_object.active_material.name) + self.suffix
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    margin: IntProperty(
+        name="Margin", description="Pixels to extend past each UV island", default=16, min=0, max=256, subtype="PIXEL"
+    )
 
-    def check(self, context: Any) -> bool:
-        """Adds the suffix while the browser is open, so that it warns of the very file that would be replaced."""
-        stem, suffix = os.path.splitext(self.filepath)
-        known = suffix.lower() in {".json", ".png", ".exr"}
-        wanted = (stem if known else self.filepath) + self.suffix
-        changed = bool(os.path.basename(self.filepath)) and suffix.lower() != self.suffix
-        if changed:
-            self.filepath = wanted
-        return changed
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or delivering.obstacle(cls.look(context), context)
+
+    def steps(self, context: Any) -> Steps:
+        yield from delivering.texture_set(
+            context, self.look(context), self.snapshot(context), (self.width, self.height), self.samples, self.margin
+        )
 
 
 class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
@@ -117,31 +99,29 @@ class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
     bl_options = set()
     edits = False
 
+    map: EnumProperty(
+        name="Map",
+        items=[
+            ("color", "Color", "The picture"),
+            ("alpha", "Mask", "White on the set"),
+            ("height", "Height", "From 0 in open space to 1 on the set"),
+            ("normal", "Normal (OpenGL)", "Green points up, as in Blender, glTF, Godot and Unity"),
+            ("normal_directx", "Normal (DirectX)", "Green points down, as in Unreal"),
+        ],
+    )
+
     @property
     def suffix(self) -> str:
-        return FORMATS[self.file_format][0]
+        return baking.FORMATS[self.file_format][0]
 
     def execute(self, context: Any) -> Any:
-        return self.start(context) if self.options.is_invoke else super().execute(context)
+        return self.start(context) if self.is_interactive else super().execute(context)
 
     def steps(self, context: Any) -> Steps:
-        suffix, depth, *_ = FORMATS[self.file_format]
-        path = bpy.path.abspath(self.filepath)
+        size, samples, file_format, device = self.settings
+        job, path = baking.job(self.snapshot(context), size, samples, self.map, keep_alpha=True), self.path
+        run_on, note = gpu_bake.choose([job], device)
         yield from writing(
-            self.job(context, self.material(context)), path, depth if path.lower().endswith(suffix) else None
+            {"": job}, path, baking.FORMATS[file_format][1] if path.lower().endswith(self.suffix) else None, run_on
         )
-        self.report({"INFO"}, f"Saved {path}")
-
-
-class FRACTAL_OT_save_recipe(FileWriter, MaterialOperator):
-    """Save the pattern's values at this frame as a recipe, for the command line or another file"""
-
-    bl_idname = "fractal.save_recipe"
-    bl_label = "Save Recipe"
-    bl_options = set()
-    edits = False
-    suffix = ".json"
-
-    def run(self, context: Any) -> None:
-        context.view_layer.update()
-        recipes.save(self.material(context).recipe(context.active_object), bpy.path.abspath(self.filepath))
+        self.report({"INFO"}, f"Saved {path} ({note})")

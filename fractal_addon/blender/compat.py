@@ -1,13 +1,37 @@
 """Every difference between the versions of Blender that we run on."""
 
+from typing import Any
+
 import bpy
+import gpu
+from bpy_extras import anim_utils
 
 HAS_ZONES = bpy.app.version >= (5, 0)  # repeat zones in shader trees
 
 
-def node_tree(material: bpy.types.Material) -> bpy.types.NodeTree:
-    """The tree of a new material."""
+def node_tree(owner: Any) -> Any:
+    """The tree of a new material or world."""
     if bpy.app.version < (5, 0):
-        material.use_nodes = True
-    assert material.node_tree is not None
-    return material.node_tree
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def curves(owner: Any) -> Any:
+    """The collection of a data-block's F-curves; None if it has no keys."""
+    animation = owner.animation_data
+    if not (animation and animation.action):
+        return None
+    if bpy.app.version < (4, 4):
+        return animation.action.fcurves
+    bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    return bag.fcurves if bag else None
+
+
+def start_gpu() -> bool:
+    """Whether the gpu module can be trusted. In the background of Blender 4 it returns wrong data silently."""
+    if not bpy.app.background:
+        return True
+    if not hasattr(gpu, "init"):
+        return False
+    gpu.init()
+    return True

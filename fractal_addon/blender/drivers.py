@@ -4,11 +4,11 @@ from typing import Any
 
 
 def drive_time(socket: Any) -> None:
-    _drive(socket, "frame * base / fps", base="render.fps_base", fps="render.fps")
+    drive(socket, "frame * base / fps", base="render.fps_base", fps="render.fps")
 
 
 def drive_screen_aspect(socket: Any) -> None:
-    _drive(
+    drive(
         socket,
         "width * pixel_x / (height * pixel_y)",
         width="render.resolution_x",
@@ -18,8 +18,9 @@ def drive_screen_aspect(socket: Any) -> None:
     )
 
 
-def _drive(socket: Any, expression: str, **scene_paths: str) -> None:
-    curve = socket.driver_add("default_value")
+def drive(socket: Any, expression: str, part: int = -1, **scene_paths: str) -> None:
+    socket.driver_remove("default_value", part)
+    curve = socket.driver_add("default_value", part)
     curve.keyframe_points.clear()
     for name, path in scene_paths.items():
         variable = curve.driver.variables.new()

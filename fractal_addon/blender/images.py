@@ -1,17 +1,23 @@
-"""Baked images inside the .blend."""
+"""Our images inside the .blend."""
 
 import os
+import tempfile
 import zlib
 from typing import Any
 
 import bpy
+import numpy as np
+
+from ..formats.images import writer_for
+from ..picture import Kind
 
 _CHECKSUM = "fractal_checksum"
 
 
-def packed(path: str, name: str) -> Any:
+def packed(path: str, name: str, is_data: bool = False) -> Any:
     """An image that holds the file's own bytes. Blender's writers would change its values."""
     image = bpy.data.images.load(path)
+    prepare(image, is_data)
     image.pack()
     image.name = name
     image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{os.path.splitext(path)[1]}"
@@ -20,11 +26,33 @@ def packed(path: str, name: str) -> Any:
     return image
 
 
+def prepare(image: Any, is_data: bool) -> None:
+    if is_data:  # by role, as a studio's colour config may have no space named Non-Color
+        image.colorspace_settings.is_data = True
+    elif not image.filepath_raw.lower().endswith(".exr"):
+        image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
+
+
+def of_pixels(pixels: Any, name: str, kind: Kind = Kind.COLOR, suffix: str = ".exr") -> Any:
+    """From rows of linear colour or data, top row first."""
+    if kind is Kind.COLOR and pixels.shape[2] == 3:
+        pixels = np.dstack([pixels, np.ones(pixels.shape[:2])])
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, f"image{suffix}")
+        with open(path, "wb") as stream:
+            channels = 1 if pixels.ndim == 2 else pixels.shape[2]
+            writer = writer_for(path)(stream, (pixels.shape[1], pixels.shape[0]), kind, channels)
+            writer.write(pixels)
+            writer.finish()
+        return packed(path, name, is_data=kind is not Kind.COLOR)
+
+
 def retire(image: Any) -> None:
-    """After a new bake has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
+    """After a new image has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
     if image is None or image.users:
         return
-    if image.packed_file and not image.is_dirty and image.get(_CHECKSUM) == _checksum(image):
+    is_untouched = image.packed_file and not image.is_dirty and image.get(_CHECKSUM) == _checksum(image)
+    if is_untouched or image.source == "SEQUENCE":  # a sequence's files stay on disk
         bpy.data.images.remove(image)
     else:
         image.use_fake_user = True

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .meshes import column, render_uvs
+
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
 
@@ -19,11 +21,24 @@ def show(material: Any, obj: Any) -> None:
     if not obj.material_slots:
         obj.data.materials.append(None)
     for slot in obj.material_slots:
-        if slot.link == "DATA" and (slot.material or obj.data.users > 1 or not obj.data.is_editable):
-            slot.link = "OBJECT"
-        if slot.material and slot.material.users == 1:
-            slot.material.use_fake_user = True  # or it would be dropped when the file is saved
-        slot.material = material
+        put(material, slot, obj)
+
+
+def put(material: Any, slot: Any, obj: Any) -> None:
+    if slot.link == "DATA" and (slot.material or obj.data.users > 1 or not obj.data.is_editable):
+        slot.link = "OBJECT"
+    _keep(slot.material)
+    slot.material = material
+
+
+def show_world(world: Any, scene: Any) -> None:
+    _keep(scene.world)
+    scene.world = world
+
+
+def _keep(displaced: Any) -> None:
+    if displaced and displaced.users == 1:
+        displaced.use_fake_user = True  # or it would be dropped when the file is saved
 
 
 def has_covered_materials(obj: Any) -> bool:
@@ -62,12 +77,12 @@ def _bounds_aspect(obj: Any) -> float:
 def _uv_aspect(obj: Any) -> float:
     """How much longer a step in U is than a step in V: the median over the surface's area."""
     mesh = obj.data
-    layer = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
-    if not len(layer.uv) or not len(mesh.loop_triangles):
+    layer = render_uvs(mesh)
+    if layer is None or not len(layer.uv) or not len(mesh.loop_triangles):
         return 1.0
-    points = _column(mesh.vertices, "co", 3, np.float32) @ np.array(obj.matrix_world)[:3, :3].T
-    corners = points[_column(mesh.loop_triangles, "vertices", 3, np.int32)]
-    uvs = _column(layer.uv, "vector", 2, np.float32)[_column(mesh.loop_triangles, "loops", 3, np.int32)]
+    points = column(mesh.vertices, "co", 3) @ np.array(obj.matrix_world)[:3, :3].T
+    corners = points[column(mesh.loop_triangles, "vertices", 3, np.int32)]
+    uvs = column(layer.uv, "vector", 2)[column(mesh.loop_triangles, "loops", 3, np.int32)]
     edges, uv_edges = corners[:, 1:] - corners[:, :1], uvs[:, 1:] - uvs[:, :1]
     along_u, along_v = (
         np.linalg.norm(edges[:, 0] * uv_edges[:, 1, other, None] - edges[:, 1] * uv_edges[:, 0, other, None], axis=1)
@@ -80,9 +95,3 @@ def _uv_aspect(obj: Any) -> float:
     order = np.argsort(ratios)
     area = np.cumsum(np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)[usable][order])
     return float(ratios[order[np.searchsorted(area, area[-1] / 2)]])
-
-
-def _column(items: Any, name: str, width: int, dtype: type) -> Any:
-    values: Any = np.empty(len(items) * width, dtype)
-    items.foreach_get(name, values)
-    return values.reshape(-1, width)

@@ -1,16 +1,22 @@
 """What our operators share: a reason when they cannot run, and one message when they fail."""
 
+import os
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty, StringProperty
 
 from ..errors import FractalError
-from .material import FractalMaterial
+from . import reading
+from .look import Look
 
 
-def active_material(context: Any) -> FractalMaterial | None:
-    obj = context.active_object
-    return FractalMaterial.of(obj.active_material) if obj else None
+def active_look(context: Any) -> Look | None:
+    """The one that the sidebar shows."""
+    if context.scene.fractal_target == "WORLD":
+        return Look.of(context.scene.world)
+    obj = context.view_layer.objects.active  # a timer has no context.active_object
+    return Look.of(obj.active_material) if obj else None
 
 
 class Operator(bpy.types.Operator):
@@ -20,6 +26,14 @@ class Operator(bpy.types.Operator):
     def obstacle(cls, context: Any) -> str | None:
         """Why it cannot run, for the tooltip."""
         return None
+
+    @property
+    def is_interactive(self) -> bool:
+        """Whether a button started it, and not a script."""
+        return self.options.is_invoke and not bpy.app.background
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return self.execute(context)
 
     def run(self, context: Any) -> None:
         raise NotImplementedError
@@ -42,22 +56,51 @@ class Operator(bpy.types.Operator):
         return {"CANCELLED"}
 
 
-class MaterialOperator(Operator):
-    """Works on the active object's Fractal material."""
+class LookOperator(Operator):
+    """Works on the material or world that the sidebar shows."""
 
     edits = True
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        material = active_material(context)
-        if material is None:
-            return "Select an object that has a Fractal material"
-        if cls.edits and not material.material.is_editable:
-            return "The material is linked from another file. Make it local first"
+        look = active_look(context)
+        if look is None:
+            is_world = context.scene.fractal_target == "WORLD"
+            return "Add a Fractal world first" if is_world else "Select an object that has a Fractal material"
+        if cls.edits and not look.owner.is_editable:
+            return "It is linked from another file. Make it local first"
         return None
 
     @staticmethod
-    def material(context: Any) -> FractalMaterial:
-        material = active_material(context)
-        assert material is not None
-        return material
+    def look(context: Any) -> Look:
+        look = active_look(context)
+        assert look is not None
+        return look
+
+    @classmethod
+    def snapshot(cls, context: Any) -> reading.Snapshot:
+        context.view_layer.update()  # brings keys and drivers to the current frame
+        return reading.snapshot(cls.look(context), context.active_object)
+
+
+class FileWriter:
+    filepath: StringProperty(name="File Path", subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    suffix: Any
+
+    @property
+    def path(self) -> str:
+        return bpy.path.abspath(self.filepath)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = bpy.path.clean_name(LookOperator.look(context).owner.name) + self.suffix
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        """Sets the suffix while the browser is open, so that it warns of the very file that would be replaced."""
+        stem, suffix = os.path.splitext(self.filepath)
+        changed = bool(os.path.basename(self.filepath)) and suffix.lower() != self.suffix
+        if changed:
+            self.filepath = (stem if suffix[1:].isalpha() else self.filepath) + self.suffix
+        return changed

@@ -1,197 +1,155 @@
-"""The sidebar. Its rows come from the parameters' declarations, and edit the sockets themselves."""
+"""The sidebar's panels of actions."""
 
+import textwrap
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..backends.nodes.groups import ITERATIONS
 from ..errors import InputError
-from ..formats import recipes
-from ..patterns.palette import Ramp, built_in_palettes
-from ..patterns.parameters import Option, Pair, Parameter
-from . import compat, objects
+from . import animation, baking, library, objects, reading, watcher
 from .bake_operators import BakeSettings
-from .group_node import KINDS, GroupNode
 from .long_operator import Running
-from .material import FractalMaterial
-from .operator import active_material
-from .properties import choice_label, option_property
-
-_OPEN_SECTIONS = ("Shape", "Stars", "View", "Color")
-_LAST_SECTIONS = ("Motion", "Mapping", "Surface")
+from .look import Look
+from .operator import active_look
+from .sections import Sidebar, note
 
 
-class FRACTAL_MT_presets(bpy.types.Menu):
-    """Pick a picture for the selected objects"""
-
-    bl_label = "Add Material"
-
-    def draw(self, context: Any) -> None:
-        self.layout.operator_context = "INVOKE_DEFAULT"
-        previous = None
-        for name, recipe in recipes.presets().items():
-            if previous not in (None, recipe.pattern) and not previous.endswith("_classic"):
-                self.layout.separator()
-            self.layout.operator("fractal.add_material", text=recipe.title).preset = name
-            previous = recipe.pattern
+def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> Any:
+    button = layout.operator(f"fractal.{operator}", **appearance)
+    for name in BakeSettings.__annotations__:
+        setattr(button, name, getattr(look.owner.fractal, name))
+    return button
 
 
-class FRACTAL_MT_palettes(bpy.types.Menu):
-    """Replace the ramp's colors with a ready-made palette"""
-
-    bl_label = "Load Palette"
+class FRACTAL_PT_presets(Sidebar):
+    bl_label = "Presets"
 
     def draw(self, context: Any) -> None:
-        for name in built_in_palettes():
-            self.layout.operator("fractal.set_palette", text=choice_label(name)).palette = name
-
-
-class Sidebar(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Fractal"
+        manager, column = context.window_manager, self.layout.column(align=True)
+        column.template_icon_view(manager, "fractal_preset", show_labels=True, scale=5, scale_popup=5.5)
+        column.prop(manager, "fractal_preset", text="", icon="NONE")
+        row = self.layout.row(align=True)
+        row.scale_y = 1.3
+        row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
+        row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
+        row = self.layout.row(align=True)
+        row.operator("fractal.import_file", text="Import...", icon="IMPORT")
+        row.operator("fractal.save_preset", text="Save...", icon="ADD")
+        if manager.fractal_preset in library.own_presets():
+            row.operator("fractal.delete_preset", text="", icon="TRASH")
 
 
 class FRACTAL_PT_main(Sidebar):
     bl_label = "Fractal"
 
     def draw(self, context: Any) -> None:
-        row = self.layout.row()
-        row.scale_y = 1.3
-        row.menu("FRACTAL_MT_presets", icon="ADD")
-        material = active_material(context)
-        if material is None:
-            hint = "Pick a preset above" if objects.targets(context) else "Select a mesh first"
-            self.layout.label(text=hint, icon="INFO")
+        layout, look = self.layout, active_look(context)
+        layout.row().prop(context.scene, "fractal_target", expand=True)
+        if Running.steps is not None:
+            layout.progress(factor=Running.share, text=f"Baking {Running.share:.0%}  (Esc stops)")
+        if look is None:
+            is_ready = context.scene.fractal_target == "WORLD" or objects.targets(context)
+            layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
             return
-        row = self.layout.row(align=True)
-        row.template_ID(context.active_object, "active_material")
-        if objects.has_covered_materials(context.active_object):
+        row = layout.row(align=True)
+        row.template_ID(*((context.scene, "world") if look.is_world else (context.active_object, "active_material")))
+        if not look.is_world and objects.has_covered_materials(context.active_object):
             row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
-        if material.image:
-            self.layout.row().prop(material.material, "fractal_show", expand=True)
-            if material.shows_baked:
-                self.layout.label(text="Edits show in Live", icon="INFO")
+        inputs, tools = (
+            look.pattern.kind.inputs(),
+            layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True),
+        )
+        if "zoom" in inputs:
+            tools.operator("fractal.explore", icon="VIEW_ZOOM")
+        if "c" in inputs:
+            tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
+        tools.operator("fractal.randomize", icon="FILE_REFRESH")
+        _bake_button(tools, look, "bake", icon="RENDER_STILL")
+        if look.baked_image():
+            layout.row().prop(look.owner, "fractal_show", expand=True)
+        try:
+            _draw_state(layout, look, context.scene)
+        except InputError as error:
+            note(layout, *textwrap.wrap(str(error), 30), icon="ERROR")
 
 
-class Section(Sidebar):
-    """The parameters that name this panel's label as their section."""
+def _draw_state(layout: Any, look: Look, scene: Any) -> None:
+    image = look.baked_image()
+    if look.pattern.is_scripted and not (scene.render.engine == "CYCLES" and scene.cycles.shading_system):
+        note(layout, "This version draws only", "in Cycles, with OSL on", icon="ERROR")
+    if watcher.dives_too_deep(look) and not (look.shows_baked and baking.shows_sequence(look)):
+        button = _bake_button(note(layout, "This zoom goes too deep", "to draw live"), look, "bake_sequence")
+        button.width, button.height = baking.frame_size(look, look.owner.fractal.sequence_size)
+    elif watcher.Watch.problem:
+        note(layout, *textwrap.wrap(watcher.Watch.problem, 30), icon="ERROR")
+    elif reading.outruns_float32(look) and not baking.shows_sequence(look):
+        note(layout, "Too deep to draw live, so", "it is baking..." if watcher.Watch.steps else "it is shown baked")
+    elif image and look.shows_baked:
+        note(layout, *textwrap.wrap(f"Baked on the {image.get(baking.DEVICE, 'CPU')}. Edits show in Live.", 30))
 
-    @classmethod
-    def rows(cls, context: Any) -> list[tuple[GroupNode, Parameter[Any]]]:
-        material = active_material(context)
-        rows = []
-        for group in material.groups if material else ():
-            options = group.options
-            parameters = [each for each in group.kind.parameters().values() if each.section == cls.bl_label]
-            rows += [(group, parameter) for parameter in parameters if parameter.matters(options)]
-        return sorted(rows, key=lambda row: row[1].rank)
+
+class LookPanel(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(cls.rows(context))
+        return active_look(context) is not None
 
     def draw(self, context: Any) -> None:
-        material = active_material(context)
-        assert material is not None
-        self.layout.use_property_split = True
-        column = self.layout.column()
-        try:
-            for group, parameter in self.rows(context):
-                _draw_parameter(column, material, group, parameter)
-            if self.bl_label == "View" and _outruns_float32(material.pattern):
-                _note(column, "Too deep to draw live.", "Bake for a sharp picture.")
-        except InputError:
-            _note(column, "The node group was edited")
+        look = active_look(context)
+        assert look is not None
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.draw_for(look, look.owner.fractal)
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        raise NotImplementedError
 
 
-def _draw_parameter(layout: Any, material: FractalMaterial, group: GroupNode, parameter: Parameter[Any]) -> None:
-    if isinstance(parameter, Ramp):
-        if ramp := material.node("ramp"):
-            column = layout.column()
-            column.use_property_split = False
-            column.menu("FRACTAL_MT_palettes", icon="COLOR")
-            column.template_color_ramp(ramp, "color_ramp", expand=True)
-            column.separator()
-        return
-    if isinstance(parameter, Option):
-        layout.prop(group.node, option_property(group.kind_name, parameter.name))
-        return
-    socket = group.socket(parameter.name)
-    if socket.is_linked:
-        if parameter.name != "position":  # ours, from the object
-            layout.label(text=f"{parameter.label} is linked", icon="NODETREE")
-    elif isinstance(parameter, Pair):
-        column = layout.column(align=True)
-        column.prop(socket, "default_value", index=0, text=f"{parameter.label} {parameter.parts[0]}")
-        column.prop(socket, "default_value", index=1, text=parameter.parts[1])
-    else:
-        layout.prop(socket, "default_value", text=parameter.label)
-    if parameter.name == ITERATIONS:
-        if group.unrolled and not compat.HAS_ZONES:
-            layout.prop(group.node, "fractal_unrolled", text="Limit")
-        if socket.default_value > (group.most_iterations or 0):
-            _note(layout, f"Stops at {group.most_iterations} iterations")
+class FRACTAL_PT_animate(LookPanel):
+    bl_label = "Animate"
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        inputs, row = look.pattern.kind.inputs(), self.layout.row(align=True)
+        for kind in ["LOOP", *["MORPH"] * ("c" in inputs), *["ZOOM"] * ("zoom" in inputs)]:
+            button = row.operator("fractal.animate", text=kind.title())
+            button.kind, button.size = kind, settings.sequence_size
+        if "zoom" in inputs:
+            self.layout.prop(settings, "sequence_size", text="Deep Size")
+        if animation.kinds(look.pattern):
+            self.layout.operator("fractal.remove_animation", icon="X")
 
 
-def _outruns_float32(group: GroupNode) -> bool:
-    """Whether neighbouring pixels of a 1000-pixel picture would get the same coordinates."""
-    pattern: Any = group.kind(group.options)
-    if any(group.socket(name).is_linked for name in ("center", "radius", "zoom")):
-        return False
-    values = {name: group.value(name) for name in ("center", "radius", "zoom")}
-    return bool(pattern.spacing_in_ulps(values, 1000, np.finfo(np.float32).eps) < 1)
-
-
-def _note(layout: Any, *lines: str) -> None:
-    column = layout.box().column(align=True)
-    for index, line in enumerate(lines):
-        column.label(text=line, icon="BLANK1" if index else "INFO")
-
-
-class FRACTAL_PT_bake(Sidebar):
+class FRACTAL_PT_bake(LookPanel):
     bl_label = "Bake"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return Running.steps is not None or active_material(context) is not None
-
-    def draw(self, context: Any) -> None:
-        layout, material = self.layout, active_material(context)
-        if Running.steps is not None or material is None:
-            layout.progress(factor=Running.share, text=f"{Running.share:.0%}  (Esc stops)")
-            return
-        layout.use_property_split, layout.use_property_decorate = True, False
-        settings = material.material.fractal_bake
-        size = layout.column(align=True)
+    def draw_for(self, look: Look, settings: Any) -> None:
+        size = self.layout.column(align=True)
         size.prop(settings, "width")
         size.prop(settings, "height")
-        layout.prop(settings, "samples")
-        layout.prop(settings, "file_format")
-        main = layout.row()
-        main.scale_y = 1.3
-        files = layout.row(align=True)
-        for button in (
-            main.operator("fractal.bake", icon="RENDER_STILL"),
-            files.operator("fractal.bake_to_file", text="To File..."),
+        for name in ("samples", "file_format", "device"):
+            self.layout.prop(settings, name)
+        buttons = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for operator, text in (
+            ("bake", "Bake"),
+            ("bake_to_file", "To File..."),
+            ("bake_sequence", "Sequence"),
+            ("bake_texture_set", "Texture Set"),
         ):
-            for name in BakeSettings.__annotations__:
-                setattr(button, name, getattr(settings, name))
-        files.operator("fractal.save_recipe", text="Recipe...")
+            _bake_button(buttons, look, operator, text=text)
 
 
-def _sections() -> list[type]:
-    declared = [parameter.section for kind in KINDS.values() for parameter in kind.parameters().values()]
-    middle = [name for name in dict.fromkeys(declared) if name not in _OPEN_SECTIONS + _LAST_SECTIONS]
-    return [
-        type(
-            f"FRACTAL_PT_{name.lower()}",
-            (Section,),
-            {"bl_label": name, "bl_options": set() if name in _OPEN_SECTIONS else {"DEFAULT_CLOSED"}},
-        )
-        for name in (*_OPEN_SECTIONS, *middle, *_LAST_SECTIONS)
-    ]
+class FRACTAL_PT_export(LookPanel):
+    bl_label = "Export"
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        self.layout.prop(settings, "language")
+        row = self.layout.row(align=True)
+        row.operator("fractal.export_shader", text="To File...", icon="EXPORT").language = settings.language
+        row.operator("fractal.copy_shader", text="Copy", icon="COPYDOWN").language = settings.language
+        column = self.layout.column(align=True)
+        column.operator("fractal.save_recipe", text="Save Recipe...")
+        column.operator("fractal.make_osl")
 
 
-CLASSES = [FRACTAL_MT_presets, FRACTAL_MT_palettes, FRACTAL_PT_main, *_sections(), FRACTAL_PT_bake]
+FIRST: list[type[bpy.types.Panel]] = [FRACTAL_PT_presets, FRACTAL_PT_main]
+LAST: list[type[bpy.types.Panel]] = [FRACTAL_PT_animate, FRACTAL_PT_bake, FRACTAL_PT_export]

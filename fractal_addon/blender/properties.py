@@ -3,13 +3,16 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
 from ..backends.nodes.limits import UNROLLED_LENGTHS
-from ..patterns.parameters import Option, WholeOption
+from ..patterns.palette import built_in_palettes
+from ..patterns.parameters import Choice, Exponent, Parameter, Switch, WholeOption
+from . import baking, library, ramps
 from .bake_operators import BakeSettings
+from .export_operators import ExportSettings
 from .group_node import KINDS, GroupNode
-from .material import FractalMaterial
+from .look import Look
 
 
 def option_property(kind: str, name: str) -> str:
@@ -17,26 +20,59 @@ def option_property(kind: str, name: str) -> str:
     return f"fractal_{kind}_{name}"
 
 
-def choice_label(value: str) -> str:
-    return value if value.isupper() else value.replace("_", " ").title()
+def _change(node: Any, name: str, value: Any) -> None:
+    owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.node_tree == node.id_data)
+    if look := Look.of(next(owners, None)):
+        look.set_options(GroupNode(node), **{name: value})
 
 
-def _option(option: Option[Any]) -> Any:
-    values = list(option.choices)
-    first = values[0] if isinstance(option, WholeOption) else 0
+def _options(option: Parameter[Any]) -> dict[str, Any]:
+    """The properties that edit a parameter, if it is an option, by what they add to its name."""
+    name = option.name
 
-    def read(node: Any) -> int:
+    def read(node: Any) -> Any:
         group = GroupNode.of(node)
-        return int(first + values.index(group.options.get(option.name, values[0])) if group else first)
+        return group.options.get(name, option.default) if group else option.default
 
-    def write(node: Any, number: int) -> None:
-        GroupNode(node).set_options(**{option.name: values[number - first]})
+    def write(node: Any, value: Any) -> None:
+        _change(node, name, value)
 
     shared: dict[str, Any] = {"name": option.label, "description": option.help, "options": set()}
-    if isinstance(option, WholeOption):
-        return IntProperty(min=values[0], max=values[-1], default=option.default, get=read, set=write, **shared)
-    items = [(value, choice_label(value), tip) for value, tip in option.choices.items()]
-    return EnumProperty(items=items, get=read, set=write, **shared)
+    if isinstance(option, Choice):
+        values = list(option.among)
+        items = [
+            (value, value if value.isupper() else value.replace("_", " ").title(), tip)
+            for value, tip in option.among.items()
+        ]
+        return {
+            "": EnumProperty(
+                items=items,
+                get=lambda node: values.index(read(node)),
+                set=lambda node, at: write(node, values[at]),
+                **shared,
+            )
+        }
+    if isinstance(option, Switch):
+        return {"": BoolProperty(get=read, set=write, **shared)}
+    if not isinstance(option, WholeOption | Exponent):
+        return {}
+    low, high = map(int, option.limits)
+    found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write, **shared)}
+    if isinstance(option, Exponent):
+
+        def free(node: Any, is_fractional: bool) -> None:
+            value = GroupNode(node).value(name)
+            GroupNode(node).set_values(**{name: value})
+            write(node, Exponent.FRACTIONAL if is_fractional else round(value))
+
+        found["_fractional"] = BoolProperty(
+            name="Fractional",
+            description="Allow any power, which can be keyed. It is slower",
+            options=set(),
+            get=lambda node: read(node) == Exponent.FRACTIONAL,
+            set=free,
+        )
+    return found
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.
@@ -59,41 +95,65 @@ def _unrolled() -> Any:
 
 
 def _version() -> Any:
-    def write(material: Any, baked: int) -> None:
-        if ours := FractalMaterial.of(material):
-            ours.shows_baked = bool(baked)
+    def write(owner: Any, baked: int) -> None:
+        if look := Look.of(owner):
+            look.shows_baked = bool(baked)
 
     return EnumProperty(
         name="Show",
-        description="Which version the mesh shows. The other is kept",
+        description="Which version is shown. The other is kept",
         items=[("LIVE", "Live", "The animated pattern"), ("BAKED", "Baked", "The baked image, which renders faster")],
-        get=lambda material: int(bool((ours := FractalMaterial.of(material)) and ours.shows_baked)),
+        get=lambda owner: int(bool((look := Look.of(owner)) and look.shows_baked)),
         set=write,
         options=set(),
     )
 
 
-class FRACTAL_PG_bake(BakeSettings, bpy.types.PropertyGroup):
-    pass
+def _palette() -> Any:
+    def load(settings: Any, _: Any) -> None:
+        look = Look.of(settings.id_data)
+        if look and look.node("ramp"):
+            ramps.write(look, built_in_palettes()[settings.palette])
+
+    return EnumProperty(name="Palette", items=lambda *_: library.palette_items(), update=load, options=set())
+
+
+class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup):
+    palette: _palette()
+    sequence_size: IntProperty(
+        name="Deep Zoom Size",
+        description=BakeSettings.SEQUENCE_SIZE_HELP,
+        default=baking.SEQUENCE_SIDE,
+        min=16,
+        soft_max=4096,
+        subtype="PIXEL",
+    )
 
 
 def _properties() -> list[tuple[type, str, Any]]:
+    types = bpy.types
     options = [
-        (bpy.types.ShaderNodeGroup, option_property(kind_name, name), _option(parameter))
+        (types.ShaderNodeGroup, option_property(kind_name, name) + ending, definition)
         for kind_name, kind in KINDS.items()
         for name, parameter in kind.parameters().items()
-        if isinstance(parameter, Option)
+        for ending, definition in _options(parameter).items()
+    ]
+    targets = [
+        ("MATERIAL", "Material", "Edit the active object's material", "MATERIAL", 0),
+        ("WORLD", "World", "Edit the scene's world", "WORLD", 1),
     ]
     return [
         *options,
-        (bpy.types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
-        (bpy.types.Material, "fractal_show", _version()),
-        (bpy.types.Material, "fractal_bake", PointerProperty(type=FRACTAL_PG_bake)),
+        (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
+        *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
+        *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),
+        (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
+        (types.WindowManager, "fractal_preset", EnumProperty(name="Preset", items=lambda *_: library.preset_items())),
     ]
 
 
 def register() -> None:
-    bpy.utils.register_class(FRACTAL_PG_bake)
+    bpy.utils.register_class(FRACTAL_PG_settings)
     for owner, name, definition in _properties():
         setattr(owner, name, definition)
 
@@ -101,4 +161,4 @@ def register() -> None:
 def unregister() -> None:
     for owner, name, _ in _properties():
         delattr(owner, name)
-    bpy.utils.unregister_class(FRACTAL_PG_bake)
+    bpy.utils.unregister_class(FRACTAL_PG_settings)

@@ -1,31 +1,86 @@
-"""Palettes to and from Color Ramp nodes."""
+"""A look's palette: a Color Ramp, or a packed strip of pixels where a ramp's 32 stops cannot hold it."""
 
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError
-from ..patterns.palette import TABLE_SIZE, Palette
+from ..patterns.palette import RAMP_STOPS, TABLE_SIZE, Palette
+from . import images
+from .group_node import source_of
+from .look import Look
 
-_MAX_STOPS = 32
+_PIXELS_PER_ENTRY = 32
+_STRIP = (TABLE_SIZE - 1) * _PIXELS_PER_ENTRY + 1
 
 
-def write(ramp: Any, palette: Palette) -> None:
-    stops = palette.stops
-    if len(stops) > _MAX_STOPS:
-        raise InputError(f"A Color Ramp holds {_MAX_STOPS} stops, and this palette has {len(stops)}.")
+def source(look: Look) -> Any:
+    """The node that gives the palette's colours."""
+    return look.node("strip") or look.needed("ramp", "Palette")
+
+
+def entry(look: Look) -> Any:
+    """The socket that takes the place in the palette."""
+    return (look.node("strip place") or look.needed("ramp", "Palette")).inputs[0]
+
+
+def write(look: Look, palette: Palette) -> None:
+    ramp, strip = look.needed("ramp", "Palette"), look.node("strip")
+    readers = [link.to_socket for link in source(look).outputs[0].links]
+    if strip:
+        earlier = strip.image
+        for node in filter(None, (strip, look.node("strip place"))):
+            look.tree.nodes.remove(node)
+        images.retire(earlier)
+    fits = len(palette.stops) <= RAMP_STOPS
+    _write_ramp(ramp.color_ramp, palette if fits else palette.thinned(RAMP_STOPS))
+    colors = ramp if fits else _add_strip(look, palette, ramp)
+    for reader in readers:
+        look.tree.links.new(colors.outputs[0], reader)
+
+
+def read(look: Look) -> Palette:
+    node = source(look)
+    if node.type == "TEX_IMAGE":
+        if node.image is None or tuple(node.image.size) != (_STRIP, 1):
+            raise InputError("The palette's strip has lost its image. Load a palette again.")
+        pixels = np.empty((_STRIP, 4), np.float32)
+        node.image.pixels.foreach_get(pixels.ravel())
+        table = pixels[::_PIXELS_PER_ENTRY, :3].T.astype(float).round(7)
+        return Palette.of_table(
+            table, stepped=bool((pixels[1::_PIXELS_PER_ENTRY] == pixels[:-1:_PIXELS_PER_ENTRY]).all())
+        )
+    ramp = node.color_ramp
+    if ramp.color_mode != "RGB" or ramp.interpolation not in ("LINEAR", "CONSTANT"):
+        return Palette.of_table(np.array([ramp.evaluate(at)[:3] for at in np.linspace(0, 1, TABLE_SIZE)]).T)
+    stops = tuple((element.position, tuple(element.color[:3])) for element in ramp.elements)
+    return Palette(stops, ramp.interpolation == "CONSTANT").named_if_built_in()
+
+
+def _write_ramp(ramp: Any, palette: Palette) -> None:
     ramp.color_mode, ramp.interpolation = "RGB", "CONSTANT" if palette.stepped else "LINEAR"
     while len(ramp.elements) > 1:
         ramp.elements.remove(ramp.elements[-1])
-    ramp.elements[0].position = stops[0][0]
-    for position, _ in stops[1:]:
+    ramp.elements[0].position = palette.stops[0][0]
+    for position, _ in palette.stops[1:]:
         ramp.elements.new(position)
-    for element, (_, color) in zip(ramp.elements, stops, strict=True):
+    for element, (_, color) in zip(ramp.elements, palette.stops, strict=True):
         element.color = (*color, 1)
 
 
-def read(ramp: Any) -> Palette:
-    stepped = ramp.color_mode == "RGB" and ramp.interpolation == "CONSTANT"
-    if ramp.color_mode == "RGB" and ramp.interpolation in ("LINEAR", "CONSTANT"):
-        rows = [(element.position, element.color) for element in ramp.elements]
-    else:  # curved blends, as the table that Blender renders from
-        rows = [(entry / (TABLE_SIZE - 1), ramp.evaluate(entry / (TABLE_SIZE - 1))) for entry in range(TABLE_SIZE)]
-    return Palette(tuple((position, (color[0], color[1], color[2])) for position, color in rows), stepped)
+def _add_strip(look: Look, palette: Palette, ramp: Any) -> Any:
+    """The palette as an image, so fine that it needs no blending."""
+    place = look.add("strip place", "ShaderNodeVectorMath", "Palette Place", operation="MULTIPLY_ADD")
+    place.inputs[1].default_value = (_STRIP - 1) / _STRIP, 0, 0
+    place.inputs[2].default_value = 0.5 / _STRIP, 0.5, 0
+    strip = look.add("strip", "ShaderNodeTexImage", "Palette Strip", extension="EXTEND")
+    # Closest takes no mip map in EEVEE, which would blur the colours wherever they change quickly.
+    strip.interpolation = "Closest"
+    strip.image = images.of_pixels(palette.look_up(np.linspace(0, 1, _STRIP)).T[None], f"{look.owner.name} Palette")
+    place.location, strip.location = (
+        (ramp.location.x - 200, ramp.location.y + 300),
+        (ramp.location.x, ramp.location.y + 300),
+    )
+    look.tree.links.new(source_of(ramp.inputs[0]), place.inputs[0])
+    look.tree.links.new(place.outputs[0], strip.inputs[0])
+    return strip

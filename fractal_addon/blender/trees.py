@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
+from ..errors import FractalError
 
 _KEY = "fractal_key"
 _COLUMN, _ROW = 220, 190
@@ -41,6 +42,8 @@ def _build(tree: Any, plan: TreePlan) -> None:
             setattr(node, name, value)
         if node_plan.tree:
             node.node_tree = group_for(node_plan.tree)
+        if node_plan.script:
+            _compile_script(node, node_plan.script)
         if node_plan.zone_input is not None:
             _pair_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
     for index, node_plan in plans.items():
@@ -64,6 +67,17 @@ def _add_socket(tree: Any, side: str, plan: SocketPlan, index: int) -> None:
         setattr([item for item in tree.interface.items_tree if item.in_out == side][index], name, value)
 
 
+def _compile_script(node: Any, source: str) -> None:
+    from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
+
+    node.script = bpy.data.texts.new("Fractal.osl")
+    node.script.from_string(source)
+    if not node.outputs:  # Blender has compiled it already if Cycles is the scene's engine
+        osl.update_script_node(node, lambda *_: None)
+    if not node.outputs:
+        raise FractalError("The OSL script did not compile. The system console says why.")
+
+
 def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
     assert start.bl_idname == ZONE_INPUT
     start.pair_with_output(end)
@@ -75,6 +89,8 @@ def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
 def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
     if isinstance(feed, Link):
         tree.links.new(socket_of(nodes[feed.node].outputs, feed.socket), socket)
+    elif socket.type == "VECTOR" and isinstance(feed, float):
+        socket.default_value = (feed,) * 3
     elif socket.type == "RGBA":
         socket.default_value = (*(feed if isinstance(feed, tuple) else (feed,) * 3), 1)
     else:

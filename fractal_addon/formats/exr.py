@@ -2,11 +2,12 @@
 
 import struct
 import zlib
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..picture import Kind
 from .writer import ImageWriter
 
 _MAGIC, _FILE_VERSION = 20000630, 2
@@ -16,13 +17,12 @@ _PIXEL_TYPES = {16: 1, 32: 2}
 
 class ExrWriter(ImageWriter):
     name = "EXR"
-    color_depths = (32, 16)
-    count_depths = (32,)
+    depths: ClassVar = {Kind.COLOR: (32, 16), Kind.DATA: (32, 16), Kind.COUNTS: (32,)}
 
     def _begin(self) -> None:
         self._lines: list[bytes] = []
         self._offsets: list[int] = []
-        names = "ABGR" if self.is_color else "Y"  # the format sorts channels by name
+        names = "ABGR"[-self.channels :] if self.channels > 1 else "Y"  # the format sorts channels by name
         channel = struct.pack("<iB3xii", _PIXEL_TYPES[self.depth], 0, 1, 1)
         window = struct.pack("<4i", 0, 0, self.width - 1, self.height - 1)
         self.stream.write(struct.pack("<ii", _MAGIC, _FILE_VERSION))
@@ -31,6 +31,7 @@ class ExrWriter(ImageWriter):
             ("compression", "compression", bytes([_ZIP])),
             ("dataWindow", "box2i", window),
             ("displayWindow", "box2i", window),
+            ("fractal", "string", self.stamp),
             ("lineOrder", "lineOrder", b"\0"),
             ("pixelAspectRatio", "float", struct.pack("<f", 1)),
             ("screenWindowCenter", "v2f", struct.pack("<2f", 0, 0)),
@@ -43,7 +44,9 @@ class ExrWriter(ImageWriter):
 
     def write(self, rows: NDArray[Any]) -> None:
         dtype = np.dtype(f"<f{self.depth // 8}")
-        planes = rows[..., ::-1].swapaxes(1, 2) if self.is_color else rows
+        if self.kind is Kind.COLOR:  # the format's alpha is premultiplied
+            rows = np.concatenate([rows[..., :3] * rows[..., 3:], rows[..., 3:]], -1)
+        planes = rows[..., ::-1].swapaxes(1, 2) if self.channels > 1 else rows
         for line in np.minimum(planes, float(np.finfo(dtype).max)).astype(dtype, order="C"):
             self._lines.append(line.tobytes())
             if len(self._lines) == _BLOCK_LINES:

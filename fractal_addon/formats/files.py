@@ -10,12 +10,14 @@ from typing import BinaryIO
 
 from ..errors import FractalError, InputError
 
+_PARTIAL = ".fractal-partial"
+
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A stream that becomes `path` only if the block finishes."""
     target = Path(os.path.realpath(os.path.expanduser(path)))
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:12]}{_PARTIAL}")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write '{path}': it is a folder or a device, not a file.")
@@ -35,3 +37,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise FractalError(f"Cannot write '{path}': {error.strerror}.") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def partial_files(folder: Path, names: str) -> list[Path]:
+    """What killed runs left of the files whose names match a glob."""
+    return list(folder.expanduser().glob(f".{names}{_PARTIAL}"))
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode())

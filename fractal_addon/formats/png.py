@@ -1,31 +1,31 @@
-"""PNG: sRGB colour with alpha, or counts as grey levels."""
+"""PNG: sRGB colour with alpha, or data and counts as they are."""
 
 import struct
 import zlib
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import srgb
 from ..errors import InputError
+from ..picture import Kind
 from .writer import ImageWriter
 
-_GREY, _RGBA = 0, 6
+_COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # by channels
 _FILTER_SUB = 1  # each byte less that of the pixel to its left
 
 
 class PngWriter(ImageWriter):
     name = "PNG"
-    color_depths = (8, 16)
-    count_depths = (16, 8)
+    depths: ClassVar = {Kind.COLOR: (8, 16), Kind.DATA: (16, 8), Kind.COUNTS: (16, 8)}
 
     def _begin(self) -> None:
         self._deflate = zlib.compressobj(level=4)
         self.stream.write(b"\x89PNG\r\n\x1a\n")
-        kind = _RGBA if self.is_color else _GREY
+        kind = _COLOR_TYPES[self.channels]
         self._chunk(b"IHDR", struct.pack(">IIBBBBB", self.width, self.height, self.depth, kind, 0, 0, 0))
-        if self.is_color:
+        if self.kind is Kind.COLOR:
             self._chunk(b"sRGB", b"\0")
 
     def write(self, rows: NDArray[Any]) -> None:
@@ -40,15 +40,18 @@ class PngWriter(ImageWriter):
 
     def finish(self) -> None:
         self._chunk(b"IDAT", self._deflate.flush())
+        self._chunk(b"tEXt", b"Fractal\0" + self.stamp)
         self._chunk(b"IEND", b"")
 
     def _levels(self, rows: NDArray[Any]) -> NDArray[Any]:
         top = 2**self.depth - 1
-        if not self.is_color:
+        if self.kind is Kind.COUNTS:
             if rows.max() > top:
                 raise InputError(f"A {self.depth}-bit PNG holds counts up to {top:,}. Bake to .exr or .npy instead.")
             return rows
         linear = rows.clip(0, 1)
+        if self.kind is Kind.DATA:
+            return np.rint(linear * top)
         display = srgb.encode(linear, np.where)
         display[..., 3] = linear[..., 3]
         return np.rint(display * top)

@@ -10,46 +10,27 @@ from typing import Any
 from ..errors import InputError, known_name, plain_name, quoted
 from ..patterns import PATTERNS
 from ..recipe import Recipe
-from .files import replacing
+from . import text
+from .files import write_text
 
 VERSION = 1
-MAX_BYTES = 1_000_000
-_KEYS = ("version", "title", "description", "pattern", "parameters")
-
-
-def load(source: str | os.PathLike[str] | Recipe, /, **changes: Any) -> Recipe:
-    """The recipe of a preset's name or a file, with some parameters changed."""
-    if isinstance(source, Recipe):
-        return source.replace(**changes)
-    if isinstance(source, os.PathLike) or Path(source).suffix or Path(source).name != source:
-        return read(source).replace(**changes)
-    try:
-        recipe = presets()[known_name("preset", source, presets())]
-    except InputError:
-        if not os.path.isfile(source):
-            raise
-        recipe = read(source)
-    return recipe.replace(**changes)
+_PRESETS = Path(__file__).parents[1] / "presets"
+THUMBNAILS = _PRESETS / "thumbnails"
+_KEYS = ("version", "title", "description", "pattern", "parameters", "animation")
 
 
 @functools.cache
 def presets() -> dict[str, Recipe]:
     """By pattern, with the one named after its pattern first."""
-    found = {path.stem: read(path) for path in sorted((Path(__file__).parents[1] / "presets").glob("*.json"))}
+    found = {path.stem: read(path) for path in sorted(_PRESETS.glob("*.json"))}
     order = list(PATTERNS)
     return dict(sorted(found.items(), key=lambda item: (order.index(item[1].pattern), item[0] != item[1].pattern)))
 
 
 def read(path: str | os.PathLike[str]) -> Recipe:
-    try:
-        with open(os.path.expanduser(path), "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read '{path}': {error.strerror}.") from None
-    try:
+    data = text.read_bytes(path)
+    with text.about(path):
         return parse(data)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def parse(data: bytes) -> Recipe:
@@ -62,11 +43,15 @@ def parse(data: bytes) -> Recipe:
         )
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
-    parameters = document.get("parameters", {})
-    if not isinstance(parameters, dict):
-        raise InputError('"parameters" must be an object of names and values.')
+    for key in ("parameters", "animation"):
+        if not isinstance(document.setdefault(key, {}), dict):
+            raise InputError(f'"{key}" must be an object of names and values.')
     title, description = (" ".join(str(document.get(key) or "").split()) for key in ("title", "description"))
-    return Recipe.of(document["pattern"], title, description).replace(**parameters)
+    return (
+        Recipe.of(document["pattern"], title, description)
+        .replace(**document["parameters"])
+        .animate(**document["animation"])
+    )
 
 
 def dumps(recipe: Recipe) -> str:
@@ -75,17 +60,23 @@ def dumps(recipe: Recipe) -> str:
     head = zip(_KEYS, (VERSION, recipe.title, recipe.description, recipe.pattern), strict=False)
     lines = [f'  "{key}": {json.dumps(value)},' for key, value in head if value]
     rows = [f'    "{name}": {json.dumps(declared[name].to_json(value))}' for name, value in recipe.parameters.items()]
-    return "\n".join(["{", *lines, '  "parameters": {', ",\n".join(rows), "  }", "}\n"])
+    tracks = [
+        f'    "{name}": {json.dumps([[time, declared[name].to_json(value)] for time, value in keys])}'
+        for name, keys in recipe.animation.items()
+    ]
+    blocks = [
+        f'  "{key}": {{\n' + ",\n".join(body) + "\n  }"
+        for key, body in (("parameters", rows), ("animation", tracks))
+        if body
+    ]
+    return "\n".join(["{", *lines, ",\n".join(blocks), "}\n"])
 
 
 def save(recipe: Recipe, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as stream:
-        stream.write(dumps(recipe).encode())
+    write_text(path, dumps(recipe))
 
 
 def _decoded(data: bytes) -> dict[str, Any]:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"A recipe may be {MAX_BYTES:,} bytes at most.")
     try:
         document = json.loads(data, parse_float=Decimal, parse_int=Decimal, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -1,26 +1,50 @@
 """What the image writers share. They stream, so a picture need never be whole in memory."""
 
+import os
+from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..picture import Kind
+
+_STAMP_WITHIN = 512  # bytes of a file's start or end
+
+
+def has_stamp(path: Path, stamp: str) -> bool:
+    """Whether the file is there, and was written with this stamp."""
+    try:
+        with path.expanduser().open("rb") as file:
+            head = file.read(_STAMP_WITHIN)
+            file.seek(max(file.seek(0, os.SEEK_END) - _STAMP_WITHIN, 0))
+            return stamp.encode() in head + file.read()
+    except OSError:
+        return False
 
 
 class ImageWriter:
-    """Takes rows from the top down: linear RGBA with straight alpha, or else one count per pixel."""
+    """Takes rows from the top down, as `bake` returns them."""
 
     name: ClassVar[str]
-    color_depths: ClassVar[tuple[int, ...]]  # the default first
-    count_depths: ClassVar[tuple[int, ...]]
+    depths: ClassVar[dict[Kind, tuple[int, ...]]]  # the default first
 
-    def __init__(self, stream: BinaryIO, size: tuple[int, int], is_color: bool, depth: int | None = None) -> None:
-        depths = self.color_depths if is_color else self.count_depths
+    def __init__(
+        self,
+        stream: BinaryIO,
+        size: tuple[int, int],
+        kind: Kind,
+        channels: int,
+        depth: int | None = None,
+        stamp: str = "",
+    ) -> None:
+        depths = self.depths[kind]
         if depth is not None and depth not in depths:
             allowed = " or ".join(map(str, sorted(depths)))
-            raise InputError(f"{self.name} holds {'color' if is_color else 'counts'} at depth {allowed}, not {depth}.")
-        self.stream, self.is_color, self.depth = stream, is_color, depth or depths[0]
+            raise InputError(f"{self.name} holds {kind.value} at depth {allowed}, not {depth}.")
+        self.stream, self.kind, self.channels, self.depth = stream, kind, channels, depth or depths[0]
         self.width, self.height = size
+        self.stamp = stamp.encode()
         self._begin()
 
     def _begin(self) -> None:

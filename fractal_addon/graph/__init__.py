@@ -1,9 +1,10 @@
 """The expression graph: a picture's maths, written once for every back end."""
 
+from .derivative import derivative
 from .nodes import Function, Loop, Node, in_order
 from .ops import Op, Type
 from .tracing import Orbit, cell_function, function, iterate, traced_inputs
-from .values import Bool, Complex, Real, Value, Vector
+from .values import Bool, Complex, Real, Value, Vector, named
 
 __all__ = [
     "Bool",
@@ -18,8 +19,10 @@ __all__ = [
     "Value",
     "Vector",
     "cell_function",
+    "derivative",
     "function",
     "in_order",
     "iterate",
+    "named",
     "traced_inputs",
 ]

@@ -4,9 +4,11 @@ from typing import Any, TypeVar, overload
 
 from .nodes import apply
 from .ops import Op
-from .values import Bool, Complex, Number, Real, Vector
+from .tracing import function
+from .values import Bool, Complex, Number, Real, Vector, named
 
 N = TypeVar("N", bound=Number)
+Flat = TypeVar("Flat", Real, Complex)
 
 
 def _real(op: Op, *args: Real | float) -> Real:
@@ -33,8 +35,30 @@ def cos(x: Real) -> Real:
     return _real(Op.COS, x)
 
 
-def floor(x: Real) -> Real:
-    return _real(Op.FLOOR, x)
+def atan2(y: Real, x: Real) -> Real:
+    return _real(Op.ATAN2, y, x)
+
+
+def floor(x: Flat) -> Flat:
+    return type(x)(apply(Op.FLOOR, x.node))
+
+
+def sign(x: Flat) -> Flat:
+    return type(x)(apply(Op.SIGN, x.node))
+
+
+def fold(z: Complex) -> Complex:
+    """Into the first quadrant."""
+    return Complex(apply(Op.ABS, z.node))
+
+
+def limit(z: Complex, bound: float) -> Complex:
+    return Complex(apply(Op.LIMIT, z.node, Real.of(bound).node))
+
+
+def stretch(z: Complex, by: Complex | complex) -> Complex:
+    """The product part by part."""
+    return Complex(apply(Op.STRETCH, z.node, Complex.of(by).node))
 
 
 def minimum(a: Real, b: Real | float) -> Real:
@@ -59,6 +83,11 @@ def white_noise(point: Vector) -> Vector:
     return Vector(apply(Op.WHITE_NOISE, point.node))
 
 
+def noise(point: Vector, detail: int, roughness: Real | float = 0.5, w: Real | None = None) -> Real:
+    """Smooth noise around 0.5, of `detail` + 1 octaves. Coordinates must stay under 100,000 in the finest."""
+    return Real(apply(Op.NOISE, point.node, Real.of(roughness).node, *([] if w is None else [w.node]), attr=detail))
+
+
 @overload
 def select(condition: Bool, then: N, otherwise: N | float) -> N: ...
 @overload
@@ -77,13 +106,13 @@ def length(z: Complex) -> Real:
     return sqrt(norm(z))
 
 
-def stretch(z: Complex, by: Complex) -> Complex:
-    """The product part by part."""
-    return Complex.join(z.x * by.x, z.y * by.y)
+def normalized(vector: Vector) -> Vector:
+    return vector * (1 / sqrt(dot(vector, vector)))
 
 
 def turn(angle: Real) -> Complex:
     """Multiplying by this turns a point counter-clockwise."""
+    angle.node.label = angle.node.label or "angle"
     return Complex.join(cos(angle), sin(angle))
 
 
@@ -91,11 +120,17 @@ def clamp(x: Real, low: float = 0.0, high: float = 1.0) -> Real:
     return minimum(maximum(x, low), high)
 
 
+def smoothstep(x: Real) -> Real:
+    """Eases from 0 to 1 as x does."""
+    held = named("eased", clamp(x))
+    return held * held * (3 - held * 2)
+
+
 def mix(a: N, b: N, share: Real) -> N:
     return a + (b - a) * share
 
 
-def fract(x: Real) -> Real:
+def fract(x: Flat) -> Flat:
     return x - floor(x)
 
 
@@ -104,6 +139,7 @@ def trunc(x: Real) -> Real:
     return select(x < 0, -whole, whole)
 
 
-def wrap(whole: Real, period: Real | float) -> Real:
+@function
+def wrap(whole: Real, period: Real) -> Real:
     """A whole number modulo another, never negative. The half keeps a GPU's rough division on the right side."""
     return whole - floor((whole + 0.5) / period) * period

@@ -11,10 +11,11 @@ from .ops import SIGNATURES, Op, Type
 
 
 class Node:
-    __slots__ = ("_digest", "args", "attr", "op", "type")
+    __slots__ = ("_digest", "args", "attr", "label", "op", "type")
 
-    def __init__(self, op: Op, kind: Type, args: tuple[Node, ...] = (), attr: Any = None) -> None:
+    def __init__(self, op: Op, kind: Type, args: tuple[Node, ...] = (), attr: Any = None, label: str = "") -> None:
         self.op, self.type, self.args, self.attr = op, kind, args, attr
+        self.label = label  # a name for exported source; no part of the node's identity
         # Comparing digests is quick; comparing shared subgraphs would take exponential time.
         self._digest = hashlib.blake2b(repr((op.name, kind.name, args, attr)).encode(), digest_size=16).hexdigest()
 
@@ -49,7 +50,7 @@ class Function:
 class Loop:
     """`while steps < count and within(state): state = step(state)`.
 
-    A LOOP node's arguments are the count, whether escape is permanent, then the body's inputs: the
+    A LOOP node's arguments are the count, the promises of `iterate`, then the body's inputs: the
     state, and the outer values that it reads. The body's outputs are `within`, then the next state.
     The results are the steps taken, whether it escaped, the last state, and that state again but
     zero where it did not escape.
@@ -57,10 +58,23 @@ class Loop:
 
     body: Function
     overflows: bool  # one more step after escape may pass the range of float32
+    growth: int = 0
+
+    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, trapped and steady
 
     @property
     def width(self) -> int:
         return len(self.body.outputs) - 1
+
+    @property
+    def deciding(self) -> list[int]:
+        """The members of the state that escape depends on. The rest only keep records."""
+        state, roots = self.body.inputs[: self.width], self.body.outputs[:1]
+        for _ in state:
+            read = in_order(roots)
+            found = [index for index, member in enumerate(state) if member in read]
+            roots = (self.body.outputs[0], *(self.body.outputs[1 + index] for index in found))
+        return found
 
     @property
     def last_state(self) -> range:
@@ -83,6 +97,13 @@ def _simpler(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
     first, last = args[0], args[-1]
     if op is Op.PART and first.op is Op.JOIN:
         return first.args[int(attr)]
+    if op is Op.PART and first.op is Op.CONSTANT:
+        parts = first.attr if first.type is Type.VECTOR else (first.attr.real, first.attr.imag)
+        return Node(Op.CONSTANT, Type.REAL, attr=parts[attr])
+    if op in (Op.MULTIPLY, Op.SCALE, Op.STRETCH) and _is_all(first, 0):
+        return first
+    if op is Op.MULTIPLY and _is_all(last, 0):
+        return last
     neutral = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.SCALE: 1, Op.DIVIDE: 1}.get(op)
     if _is_all(last, neutral):
         return first
@@ -114,5 +135,5 @@ def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tupl
     new = dict(replacements)
     for node in in_order(roots):
         if node not in new:
-            new[node] = Node(node.op, node.type, tuple(new[arg] for arg in node.args), node.attr)
+            new[node] = Node(node.op, node.type, tuple(new[arg] for arg in node.args), node.attr, node.label)
     return tuple(new[root] for root in roots)

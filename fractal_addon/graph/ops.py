@@ -22,6 +22,7 @@ class Op(Enum):
     SUBTRACT = "a - b"
     MULTIPLY = "a * b: the complex product, or part by part for vectors"
     SCALE = "each part of a, times the real b"
+    STRETCH = "the product of two complex numbers, part by part"
     DOT = "the sum of the products of the parts"
     DIVIDE = "a / b, and 0 where b is 0"
     POWER = "a to the b, and 0 where a <= 0"
@@ -30,10 +31,13 @@ class Op(Enum):
     SQRT = "the square root, and 0 where a < 0"
     SIN = "the sine of a radians"
     COS = "the cosine of a radians"
-    FLOOR = "the greatest whole number not above a"
-    ABS = "a without its sign"
+    ATAN2 = "the angle of the point (b, a), from -pi to pi, and 0 at the origin"
+    FLOOR = "the greatest whole number not above a, part by part"
+    ABS = "a without its sign, part by part"
+    SIGN = "-1, 0 or 1, part by part"
     MIN = "the lesser of a and b"
     MAX = "the greater of a and b"
+    LIMIT = "each part of a, held between -b and b, for a constant b"
     LESS = "a < b"
     AT_MOST = "a <= b"
     BOUNDED = "|a|² <= b, for a complex a and a b of 1 or more: the escape test"
@@ -41,6 +45,7 @@ class Op(Enum):
     JOIN = "a complex number or a vector from its parts"
     PART = "part number `attr` of a complex number or a vector"
     WHITE_NOISE = "the colour of Blender's 3D White Noise: three numbers in 0..1 from the float32 bits of a"
+    NOISE = "Blender's normalised fBM Noise Texture at a (and c, in 4D), with roughness b and the detail in `attr`"
 
 
 STRUCTURAL = frozenset({Op.CONSTANT, Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT})
@@ -50,10 +55,14 @@ _B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
 # For each op, the result type of each list of argument types that it takes.
 SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     **{op: {(t, t): t for t in (_R, _C, _V)} for op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)},
-    **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.MIN, Op.MAX)},
-    **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS, Op.FLOOR, Op.ABS)},
+    **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.MIN, Op.MAX, Op.ATAN2)},
+    **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS)},
+    **{op: {(t,): t for t in (_R, _C)} for op in (Op.FLOOR, Op.ABS, Op.SIGN)},
     **{op: {(_R, _R): _B} for op in (Op.LESS, Op.AT_MOST)},
     Op.BOUNDED: {(_C, _R): _B},
+    Op.STRETCH: {(_C, _C): _C},
+    Op.LIMIT: {(_C, _R): _C},
+    Op.NOISE: {(_V, _R): _R, (_V, _R, _R): _R},
     Op.SCALE: {(t, _R): t for t in (_C, _V)},
     Op.DOT: {(t, t): _R for t in (_C, _V)},
     Op.SELECT: {(_B, t, t): t for t in (_R, _C, _V)},

@@ -11,18 +11,24 @@ from .nodes import Function, Loop, Node, in_order, substitute
 from .ops import Op, Type
 from .values import Bool, Real, Value
 
+GROWTH_TOLERANCE = 1e-3
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 def _members(value: Any, name: str) -> dict[str, Value]:
-    """A traced value or a NamedTuple of them, by name."""
+    """A traced value, or a dict or NamedTuple of them, by name."""
+    if isinstance(value, dict):
+        return value
     return {name: value} if isinstance(value, Value) else value._asdict()
 
 
 def _like(model: T, nodes: typing.Iterable[Node]) -> T:
     """Something shaped like `model`, made of other nodes."""
     values = [type(member)(node) for member, node in zip(_members(model, "").values(), nodes, strict=True)]
+    if isinstance(model, dict):
+        return cast(T, dict(zip(model, values, strict=True)))
     return cast(T, values[0] if isinstance(model, Value) else type(model)(*values))
 
 
@@ -79,13 +85,19 @@ def iterate(
     count: Real,
     *,
     permanent: Bool | bool = False,
+    trapped: Bool | bool = False,
+    steady: Bool | bool = False,
+    growth: int = 0,
     overflows: bool = True,
 ) -> Orbit[T]:
-    """Steps the state, a value or a NamedTuple of them, while it is `within` bounds, at most `count` times.
+    """Steps the state, a value or a dict or NamedTuple of them, while it is `within` bounds, at most `count` times.
 
-    `count` is the same for every point. `permanent` promises that a state out of bounds never comes
-    back, which lets numpy test rarely. `overflows=False` promises that one step too many stays finite
-    in float32, which saves nodes.
+    `count` is the same for every point. The rest are promises, which change no result and save time:
+    - `permanent`: a state out of bounds never comes back, so numpy can test rarely.
+    - `trapped`: this point never escapes, so numpy can skip it.
+    - `steady`: out of bounds, each step raises the `bounded` z to the power `growth`, to within
+      GROWTH_TOLERANCE of its size, so numpy can tell the step of escape without a replay.
+    - `overflows=False`: one step too many stays finite in float32, which saves nodes.
     """
     members = _members(start, "z")
     scope = uuid.uuid4().hex  # tells this loop's state from that of a loop around it
@@ -97,9 +109,14 @@ def iterate(
     names = [*members, *(f"outer_{i}" for i in range(len(outer)))]
     inputs = tuple(Node(Op.INPUT, node.type, attr=name) for node, name in zip(state + outer, names, strict=True))
     closed = substitute(outputs, dict(zip(state + outer, inputs, strict=True)))
-    loop = Loop(Function("step", inputs, closed, ("within", *members)), overflows)
+    loop = Loop(Function("step", inputs, closed, ("within", *members)), overflows, growth)
 
-    arguments = (count.node, Bool.of(permanent).node, *(member.node for member in members.values()), *outer)
+    arguments = (
+        count.node,
+        *(Bool.of(promise).node for promise in (permanent, trapped, steady)),
+        *(member.node for member in members.values()),
+        *outer,
+    )
     source = Node(Op.LOOP, Type.RESULTS, arguments, loop)
     return Orbit(
         steps=Real(Node(Op.RESULT, Type.REAL, (source,), 0)),

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NoReturn, Self
+import inspect
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from .nodes import Node, apply
 from .ops import Op, Type
+
+V = TypeVar("V", bound="Value")
 
 
 class Value:
@@ -14,6 +17,7 @@ class Value:
 
     def __init__(self, node: Node) -> None:
         self.node = node
+        _label_callers_values()
 
     @classmethod
     def input(cls, name: str) -> Self:
@@ -31,6 +35,22 @@ class Value:
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("Traced values have no ==, as back ends round differently. Compare with < or <=.")
+
+
+def named(label: str, value: V) -> V:
+    """Gives exported source a name for a value that has no variable of its own."""
+    value.node.label = label
+    return value
+
+
+def _label_callers_values() -> None:
+    """Names nodes after the pattern's own variables, so that exported source reads like the pattern."""
+    frame = inspect.currentframe()
+    while frame and (frame.f_globals.get("__package__") == __package__ or frame.f_code.co_name.startswith("<")):
+        frame = frame.f_back
+    for name, held in frame.f_locals.items() if frame else ():
+        if isinstance(held, Value) and not held.node.label and name != "_":
+            held.node.label = name
 
 
 class Bool(Value):

@@ -3,10 +3,20 @@
 from .base import Field, Pattern, Sample
 from .classic_fractals import JuliaClassic, MandelbrotClassic
 from .classic_starfield import StarfieldClassic
-from .escape_time import Julia, Mandelbrot
+from .fractals import Julia, Mandelbrot, Newton
+from .nebula import Nebula
 from .starfield import Starfield
 
-_ALL: tuple[type[Pattern], ...] = (Julia, Mandelbrot, Starfield, JuliaClassic, MandelbrotClassic, StarfieldClassic)
+_ALL: tuple[type[Pattern], ...] = (
+    Julia,
+    Mandelbrot,
+    Newton,
+    Starfield,
+    Nebula,
+    JuliaClassic,
+    MandelbrotClassic,
+    StarfieldClassic,
+)
 PATTERNS = {pattern.name: pattern for pattern in _ALL}
 
 __all__ = ["PATTERNS", "Field", "Pattern", "Sample"]

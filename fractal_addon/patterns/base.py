@@ -1,32 +1,47 @@
-"""What every pattern is: parameters, and a field over the picture."""
+"""What every pattern is: parameters, and a field over a picture or a sphere."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, ClassVar, NamedTuple
 
-from ..graph import Complex, Real, Vector, traced_inputs
+from ..graph import Complex, Real, Vector, named
 from ..graph.maths import maximum, stretch
 from .palette import Ramp
 from .parameters import Configurable
+
+FLAT, TILE, SPHERE = "flat", "tile", "sphere"
+FLOAT32_EPSILON = 2.0**-23
+PICTURE_ANGLE = 0.6  # on the sphere, the radians that stand for a flat picture's shorter side
+
+
+class ColorRange(NamedTuple):
+    """Gives a deep view the range of colour that a shallow one has."""
+
+    least_count: Real = Real.of(0)  # counts are taken from this up
+    middle: Real = Real.of(0)  # places in the palette are spread from this
+    gain: Real = Real.of(1)
 
 
 class Sample(NamedTuple):
     """Where and when a pattern is looked at."""
 
     uv: Complex  # 0 to 1 across the picture and up it
+    direction: Vector  # of length 1, on the sphere
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
     footprint: Real  # the width that this sample stands for, over the picture's shorter side; 0 for a point
+    range: ColorRange = ColorRange()
 
     @classmethod
     def inputs(cls) -> Sample:
-        return cls(**traced_inputs(cls))
+        return cls(Complex.input("uv"), Vector.input("direction"), *map(Real.input, ("aspect", "time", "footprint")))
 
     @property
     def extent(self) -> Complex:
         """The picture's size, with its shorter side as 1."""
-        return Complex.join(maximum(self.aspect, 1), maximum(1 / self.aspect, 1))
+        return named("extent", Complex.join(maximum(self.aspect, 1), maximum(1 / maximum(self.aspect, 1e-6), 1)))
 
     @property
     def point(self) -> Complex:
@@ -34,17 +49,37 @@ class Sample(NamedTuple):
         return stretch(self.uv - (0.5 + 0.5j), self.extent)
 
 
+class Symmetry(Enum):
+    MIRRORED = "upside down"
+    TURNED = "turned half way round"
+
+
 class Field(NamedTuple):
-    """A pattern before its palette. The picture is color + palette(position) * weight."""
+    """A pattern before its palette. Its colour is color + palette(position) * weight."""
 
     color: Vector
     position: Real = Real.of(0)
     weight: Real = Real.of(0)
+    mask: Real = Real.of(1)
+    height: Real = Real.of(0)
+    tilt: Complex = Complex.of(0)  # the x and y of the unit normal
 
 
 class Pattern(Configurable):
+    """Besides its options it is given a `space` to fill, and whether a surface wants its `slope`."""
+
     name: ClassVar[str]
-    samples: ClassVar[int] = 3  # along each side of a pixel, for an antialiased bake
+    spaces: ClassVar[tuple[str, ...]] = (FLAT, SPHERE)
+    has_mask: ClassVar[bool] = False  # and a height
+    has_slope: ClassVar[bool] = False
+    period: ClassVar[float | None] = None  # the seconds after which it repeats, if no parameter sets its pace
+
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        super().__init__(values)
+        self.space: str = (values or {}).get("space", FLAT)
+        self.slope: bool = self.has_slope and (values or {}).get("slope", False)
+        self.is_deep: bool = (values or {}).get("deep", False)  # its orbit is computed elsewhere, and given as inputs
+        self.options |= {"space": self.space, "slope": self.slope}
 
     def field(self, at: Sample) -> Field:
         raise NotImplementedError
@@ -53,9 +88,21 @@ class Pattern(Configurable):
         """Whole numbers that a bake can return in place of colour."""
         return {}
 
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        """The samples along each side of so wide a pixel, if every pixel needs them: no edge betrays a small star."""
+        return None
+
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         """How many steps of a float lie between pixels, `pixels` to the shorter side. Under 1 they merge."""
         return float("inf")
+
+    def outruns_float32(self, values: Mapping[str, Any]) -> bool:
+        """Whether a shader would show blocks in a picture 1000 pixels high."""
+        return self.spacing_in_ulps(values, 1000, FLOAT32_EPSILON) < 1
+
+    def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
+        """What a flat picture's lower half is of its upper half, if that is certain."""
+        return None
 
     @classmethod
     def ramp(cls) -> Ramp | None:

@@ -1,35 +1,34 @@
 """The classic Julia and Mandelbrot pictures. Their formulas give display values, which are decoded here."""
 
+import math
 from typing import ClassVar
 
-from .. import srgb
-from ..graph import Complex, Real, Vector, function
+from ..graph import Complex, Real, Vector
 from ..graph.maths import clamp, cos, length, select, sin, trunc, wrap
 from .base import Field, Sample
-from .escape_time import JuliaSet
+from .display import to_linear
+from .escape_time import JuliaForm
 from .parameters import Choice
 
 _RED, _GREEN, _BLUE = Vector.of((1, 0, 0)), Vector.of((0, 1, 0)), Vector.of((0, 0, 1))
 _WHEELS = {"A": (_GREEN, _BLUE, _RED), "B": (_BLUE, _RED, _GREEN), "C": (_RED, _BLUE, _GREEN)}
 
 
-@function
-def display_to_linear(color: Vector) -> Vector:
-    return Vector.join(*(srgb.decode(clamp(part), select) for part in (color.x, color.y, color.z)))
-
-
-class JuliaClassic(JuliaSet):
+class JuliaClassic(JuliaForm):
     name = "julia_classic"
     title = "Classic Julia Set"
     defaults: ClassVar = {"radius": 1.6}
+    period = math.tau / 2.5
 
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)
-        color = Vector.join(length(orbit.last), (sin(at.time * 5) + 1) * 0.5, (cos(at.time * 2.5) + 1) * 0.5)
-        return Field(display_to_linear(color) * select(orbit.escaped, 0.0, 1.0))
+        color = Vector.join(
+            clamp(length(orbit.last["z"])), (sin(at.time * 5) + 1) * 0.5, (cos(at.time * 2.5) + 1) * 0.5
+        )
+        return Field(to_linear(color) * select(orbit.escaped, 0.0, 1.0))
 
 
-class MandelbrotClassic(JuliaSet):
+class MandelbrotClassic(JuliaForm):
     name = "mandelbrot_classic"
     title = "Classic Mandelbrot Set"
     defaults: ClassVar = {"radius": 2, "iterations": 23, "escape_radius": 2}
@@ -41,7 +40,7 @@ class MandelbrotClassic(JuliaSet):
         rank=-2,
         among={"mandelbrot": "Each point is its own constant", "julia": "Every point shares one constant"},
     )
-    c = JuliaSet.c.shown_only_with("variant", "julia")
+    c = JuliaForm.c.shown_only_with(("variant", "julia"))
     palette = Choice(
         "A",
         "The order of the three primaries",
@@ -60,13 +59,13 @@ class MandelbrotClassic(JuliaSet):
 
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)
-        index = trunc(orbit.at_escape.x) * (10 - self.power) if self.color_by == "real" else orbit.steps
-        return Field(display_to_linear(self._wheel(index * 8)) * select(orbit.escaped, 1.0, 0.0))
+        index = trunc(orbit.at_escape["z"].x) * (10 - self.power) if self.color_by == "real" else orbit.steps
+        return Field(to_linear(self._wheel(index * 8)) * select(orbit.escaped, 1.0, 0.0))
 
     def _wheel(self, number: Real) -> Vector:
         """Treats `number` as unsigned 32-bit: a negative one is 2^32 more, which is 1 more modulo 255."""
         negative = number < 0
-        rise = wrap(number + select(negative, 1.0, 0.0), 255) * (1 / 255)
+        rise = wrap(number + select(negative, 1.0, 0.0), Real.of(255)) * (1 / 255)
         first, second, third = _WHEELS[self.palette]
         legs = [a * (1 - rise) + b * rise for a, b in ((first, second), (second, third), (third, first))]
         return select(negative, legs[2], select(number < 255, legs[0], select(number < 510, legs[1], legs[2])))

@@ -1,14 +1,16 @@
 """The classic starfield: two sliding layers of cone-shaped stars under a glow, summed in display values."""
 
-from typing import NamedTuple
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from .. import srgb
 from ..graph import Complex, Real, Vector, cell_function, function
-from ..graph.maths import clamp, length, maximum, select, sin, stretch
-from .base import Field, Sample
-from .classic_fractals import display_to_linear
+from ..graph.maths import clamp, floor, length, maximum, sin, stretch
+from .base import FLAT, Field, Sample
+from .display import to_display, to_linear
 from .parameters import Color, Number, Pair
-from .stars import Stars, cell_random, cells_around
+from .stars import Stars, cell_random
 
 
 class _Cone(NamedTuple):
@@ -28,15 +30,11 @@ def _cone(corner: Complex, seed: Real, radius: Real, time: Real) -> _Cone:
 @function
 def _cones(point: Complex, seed: Real, radius: Real, power: Real, time: Real) -> Real:
     total = Real.of(0)
-    for corner in cells_around(point, 3):
-        star = _cone(corner, seed, radius, time)
+    corner = floor(point)
+    for i, j in itertools.product((-1, 0, 1), repeat=2):  # the neighbours too, so that no star is sliced
+        star = _cone(corner + complex(i, j), seed, radius, time)
         total += maximum(star.radius - length(point - star.center), 0) ** power * star.light
     return total
-
-
-@function
-def _linear_to_display(color: Vector) -> Vector:
-    return Vector.join(*(srgb.encode(part, select) for part in (color.x, color.y, color.z)))
 
 
 def _cells(default: float, section: str) -> Number:
@@ -58,7 +56,8 @@ def _brightness(default: float, section: str) -> Number:
 class StarfieldClassic(Stars):
     name = "starfield_classic"
     title = "Classic Starfield"
-    samples = 2
+    spaces = (FLAT,)
+    period = math.tau
 
     parallax = Number(
         100, "The near layer slides one picture per 1000 / parallax metres", section="Motion", slider=(0, 1000)
@@ -78,6 +77,9 @@ class StarfieldClassic(Stars):
     glow_radius = Number(0.7, "How far the glow spreads", section="Glow", limits=(0, 10), slider=(0, 1))
     glow_color = Color("#24206e", "The color of the glow", section="Glow")
 
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
+        return max(math.ceil(pixel * values["far_cells"] * 16), 2)
+
     def field(self, at: Sample) -> Field:
         point = at.point + (0.5 + 0.5j)
         slide = self.position * self.parallax
@@ -87,6 +89,7 @@ class StarfieldClassic(Stars):
         near = _cones(near_point, self.seed, self.near_radius, self.near_power, at.time)
         trade = (sin((self.position.x + self.position.y) * 0.5) + 1) * 0.5
         glow = clamp(self.glow_radius - length(point - self.glow_center) ** self.glow_power)
-        color = _linear_to_display(self.far_color) * (far * (self.far_brightness * (1 + trade)))
-        color += _linear_to_display(self.near_color) * (near * (self.near_brightness * (2 - trade)))
-        return Field(display_to_linear(color + _linear_to_display(self.glow_color) * glow))
+        color = to_display(self.far_color) * (far * (self.far_brightness * (1 + trade)))
+        color += to_display(self.near_color) * (near * (self.near_brightness * (2 - trade)))
+        color += to_display(self.glow_color) * glow
+        return Field(to_linear(Vector.join(*(clamp(part) for part in (color.x, color.y, color.z)))))

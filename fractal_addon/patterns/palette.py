@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import srgb
 from ..errors import known_name
 from .parameters import RGB, Parameter, color_to_json, parse_color
 
 TABLE_SIZE = 257  # Blender renders a ramp from a table of this size, so every back end does
-_MAX_STOPS = 4096
+MAX_STOPS = 4096
+RAMP_STOPS = 32  # that a Color Ramp holds
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,46 @@ class Palette:
             return np.ascontiguousarray(colors[np.maximum(np.searchsorted(positions, entries, "right") - 1, 0)].T)
         return np.stack([np.interp(entries, positions, channel) for channel in colors.T])
 
+    @classmethod
+    def of_table(cls, table: NDArray[np.float64], stepped: bool = False) -> Palette:
+        """From evenly spaced colours, of shape (3, n)."""
+        positions = np.linspace(0, 1, table.shape[1]).tolist()
+        return cls(tuple(zip(positions, map(tuple, table.T.tolist()), strict=True)), stepped)
+
+    def thinned(self, stops: int) -> Palette:
+        return Palette.of_table(self.look_up(np.linspace(0, 1, stops)), self.stepped)
+
+    def simplified(self) -> Palette:
+        """With stops that a ramp can hold, if so few look the same."""
+        entries, kept = np.arange(TABLE_SIZE), [0, TABLE_SIZE - 1]
+        while len(kept) <= RAMP_STOPS:
+            blended = np.array([np.interp(entries, kept, channel[kept]) for channel in self.table])
+            error = abs(srgb.encode(blended, np.where) - srgb.encode(self.table, np.where)).max(0)
+            if error.max() < 1.5 / 255:
+                return Palette(
+                    tuple((entry / (TABLE_SIZE - 1), tuple(self.table[:, entry].tolist())) for entry in kept)
+                )
+            kept = sorted([*kept, int(error.argmax())])
+        return self
+
+    def named_if_built_in(self) -> Palette:
+        """The built-in palette that this is but for float32 rounding, else itself."""
+        alike = (known for known in built_in_palettes().values() if np.allclose(known.table, self.table, atol=1e-6))
+        return next(alike, self)
+
+    @functools.cached_property
+    def _rises(self) -> NDArray[np.float64]:
+        return np.diff(self.table)
+
     def look_up(self, position: NDArray[np.float64]) -> NDArray[np.float64]:
         """Shape (3, n), for n positions from 0 to 1."""
         scaled = position * (TABLE_SIZE - 1)
         entry = scaled.astype(np.intp)
         colors = self.table.take(entry, 1, mode="clip")
         if not self.stepped:
-            colors += np.diff(self.table).take(entry, 1, mode="clip") * (scaled - entry)
+            rises = self._rises.take(entry, 1, mode="clip")
+            rises *= scaled - entry
+            colors += rises
         return colors
 
 
@@ -60,7 +95,7 @@ def built_in_palettes() -> dict[str, Palette]:
 class Ramp(Parameter[Palette]):
     """The palette of a pattern: a Color Ramp node in Blender."""
 
-    expects = f'a palette\'s name, or up to {_MAX_STOPS} stops in order such as [[0, "#000000"], [1, "#ffffff"]]'
+    expects = f'a palette\'s name, or up to {MAX_STOPS} stops in order such as [[0, "#000000"], [1, "#ffffff"]]'
 
     def _parse(self, raw: Any) -> Palette:
         if isinstance(raw, Palette):
@@ -71,7 +106,7 @@ class Ramp(Parameter[Palette]):
         if stepped and list(raw) != ["steps"]:
             raise ValueError
         rows = raw["steps"] if stepped else raw
-        if not 1 <= len(rows) <= _MAX_STOPS:
+        if not 1 <= len(rows) <= MAX_STOPS:
             raise ValueError
         stops = tuple((float(position), parse_color(color)) for position, color in rows)
         if not all(a <= b for a, b in itertools.pairwise([0, *(position for position, _ in stops), 1])):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal, InvalidOperation, localcontext
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -17,7 +18,9 @@ from ..errors import InputError, known_name, quoted
 from ..graph import Bool, Complex, Real, Value, Vector
 
 T = TypeVar("T")
-V = TypeVar("V", bound=Value)
+V = TypeVar("V")
+
+MOST_DIGITS = 5100  # that arithmetic on a centre keeps: enough for the deepest zoom
 
 RGB = tuple[float, float, float]
 Range = tuple[float, float]
@@ -31,13 +34,18 @@ class Parameter(Generic[T]):
     help: str
     section: str = field(kw_only=True)
     label: str = field(default="", kw_only=True)
-    only_with: tuple[str, tuple[str, ...]] | None = field(default=None, kw_only=True)  # an option, and its values
+    only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)  # it matters if any such option is set
     rank: int = field(default=0, kw_only=True)  # lower ones come first in the panel
     name: str = field(init=False)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
-        self.label = self.label or name.replace("_", " ").title()
+        self.label = self.label or self.full_label
+
+    @property
+    def full_label(self) -> str:
+        """For where no panel's title explains it."""
+        return self.name.replace("_", " ").title()
 
     @overload
     def __get__(self, instance: None, owner: type) -> Self: ...
@@ -49,11 +57,11 @@ class Parameter(Generic[T]):
     def _read(self, instance: Configurable) -> T:
         raise NotImplementedError
 
-    def shown_only_with(self, option: str, *values: str) -> Self:
-        return replace(self, only_with=(option, values))
+    def shown_only_with(self, *settings: tuple[str, Any]) -> Self:
+        return replace(self, only_with=settings)
 
     def matters(self, options: Mapping[str, Any]) -> bool:
-        return self.only_with is None or options[self.only_with[0]] in self.only_with[1]
+        return not self.only_with or any(options[name] == value for name, value in self.only_with)
 
     @property
     def expects(self) -> str:
@@ -75,27 +83,24 @@ class Parameter(Generic[T]):
     def to_json(self, value: Any) -> Any:
         return value
 
+    def to_option(self, value: Any) -> Any:
+        """The part of a value that shapes the graph; None if no part does."""
+        return None
+
 
 class Option(Parameter[T]):
     """Changes the shape of the graph, so it cannot be animated."""
 
     def _read(self, instance: Configurable) -> T:
-        value: T = instance.options[self.name]
-        return value
+        return instance.options[self.name]
 
-    @property
-    def choices(self) -> Mapping[Any, str]:
-        """Each value, with what it does."""
-        raise NotImplementedError
+    def to_option(self, value: Any) -> Any:
+        return value
 
 
 @dataclass(eq=False)
 class Choice(Option[str]):
     among: Mapping[str, str] = field(kw_only=True)
-
-    @property
-    def choices(self) -> Mapping[Any, str]:
-        return self.among
 
     @property
     def expects(self) -> str:
@@ -110,15 +115,18 @@ class WholeOption(Option[int]):
     limits: tuple[int, int] = field(kw_only=True)
 
     @property
-    def choices(self) -> Mapping[Any, str]:
-        return dict.fromkeys(range(self.limits[0], self.limits[1] + 1), self.help)
-
-    @property
     def expects(self) -> str:
         return _between("a whole number", self.limits)
 
     def _parse(self, raw: Any) -> int:
         return _whole(raw, self.limits)
+
+
+class Switch(Option[bool]):
+    expects = "true or false"
+
+    def _parse(self, raw: Any) -> bool:
+        return _truth(raw)
 
 
 class Input(Parameter[V]):
@@ -136,6 +144,10 @@ class Input(Parameter[V]):
 
     def from_graph(self, value: Any) -> Any:
         return value
+
+    def between(self, before: Any, after: Any, share: float) -> Any:
+        """The value part of the way from one key to the next."""
+        return self.parse(before + (after - before) * share)
 
 
 @dataclass(eq=False)
@@ -163,6 +175,9 @@ class Whole(Number):
     def _parse(self, raw: Any) -> int:
         return _whole(raw, self.limits)
 
+    def between(self, before: Any, after: Any, share: float) -> int:
+        return int(before + (after - before) * share + 1e-9)  # rounded down, as Blender's sockets are
+
 
 class Angle(Number):
     """Degrees for people, radians in the graph."""
@@ -178,13 +193,37 @@ class Angle(Number):
         return math.degrees(value)
 
 
+class Exponent(_Ranged[int | Real]):
+    """A whole one is an option, as it unrolls into products. Any other is an input, and its option is FRACTIONAL."""
+
+    traced = Real
+    FRACTIONAL = 0
+
+    @property
+    def expects(self) -> str:
+        return _between("a number", self.limits)
+
+    def _parse(self, raw: Any) -> float:
+        number = _exact(raw, self.limits)
+        return int(number) if number == int(number) else float(number)
+
+    def _read(self, instance: Configurable) -> int | Real:
+        return instance.options[self.name] or Real.input(self.name)
+
+    def to_option(self, value: Any) -> int:
+        return int(value) if value == int(value) else self.FRACTIONAL
+
+
 class Toggle(Input[Bool]):
     traced = Bool
     limits = (0, 1)
     expects = "true or false"
 
     def _parse(self, raw: Any) -> bool:
-        return bool(("false", "true").index(str(raw).strip().lower()))
+        return _truth(raw)
+
+    def between(self, before: Any, after: Any, share: float) -> bool:
+        return bool(before)
 
 
 @dataclass(eq=False)
@@ -205,6 +244,10 @@ class Pair(_Ranged[Complex]):
     def to_graph(self, value: Any) -> complex:
         return complex(float(value[0]), float(value[1]))
 
+    def between(self, before: Any, after: Any, share: float) -> tuple[Decimal, ...]:
+        with localcontext(prec=MOST_DIGITS):
+            return tuple(a + (b - a) * Decimal(repr(share)) for a, b in zip(before, after, strict=True))
+
     def to_json(self, value: Any) -> list[float | str]:
         # Most JSON readers would round a long number, so that goes as text.
         return [float(part) if Decimal(repr(float(part))) == part else str(part) for part in value]
@@ -218,6 +261,9 @@ class Color(Input[Vector]):
     def _parse(self, raw: Any) -> RGB:
         return parse_color(raw)
 
+    def between(self, before: Any, after: Any, share: float) -> RGB:
+        return self._parse([a + (b - a) * share for a, b in zip(before, after, strict=True)])
+
     def to_json(self, value: Any) -> str | list[float]:
         return color_to_json(value)
 
@@ -230,19 +276,23 @@ class Configurable:
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         values = {**self.default_values(), **(values or {})}
-        self.options = {name: values[name] for name, kind in self.parameters().items() if isinstance(kind, Option)}
+        options = {name: kind.to_option(values[name]) for name, kind in self.parameters().items()}
+        self.options = {name: option for name, option in options.items() if option is not None}
 
     @classmethod
+    @functools.cache
     def parameters(cls) -> dict[str, Parameter[Any]]:
         """Inherited ones first. Sockets follow this order, which saved files rely on."""
         members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
         return {name: member for name, member in members.items() if isinstance(member, Parameter)}
 
     @classmethod
+    @functools.cache
     def inputs(cls) -> dict[str, Input[Any]]:
         return {name: kind for name, kind in cls.parameters().items() if isinstance(kind, Input)}
 
     @classmethod
+    @functools.cache
     def default_values(cls) -> dict[str, Any]:
         return {name: kind.parse(cls.defaults.get(name, kind.default)) for name, kind in cls.parameters().items()}
 
@@ -265,6 +315,10 @@ def color_to_json(color: RGB) -> str | list[float]:
 def _between(what: str, limits: Range) -> str:
     low, high = (f"{limit:,.0f}" if 1 <= abs(limit) < 1e9 else f"{limit:g}" for limit in limits)
     return f"{what} from {low} to {high}"
+
+
+def _truth(raw: Any) -> bool:
+    return bool(("false", "true", "0", "1", "off", "on", "no", "yes").index(str(raw).strip().lower()) % 2)
 
 
 def _listed(raw: Any) -> list[Any]:

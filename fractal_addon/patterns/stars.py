@@ -1,10 +1,7 @@
 """What the star patterns share: a seed, a place in the world, and a grid of random cells."""
 
-import itertools
-from collections.abc import Iterator
-
 from ..graph import Complex, Real, Vector
-from ..graph.maths import floor, white_noise
+from ..graph.maths import white_noise
 from .base import Pattern
 from .parameters import Pair, Whole
 
@@ -17,13 +14,3 @@ class Stars(Pattern):
 def cell_random(corner: Complex, seed: Real) -> Vector:
     """Three numbers from 0 to 1 for the cell with this whole-numbered corner."""
     return white_noise(Vector.join(corner.x, corner.y, seed) + 0.5)
-
-
-def cells_around(point: Complex, across: int) -> Iterator[Complex]:
-    """The corners of the nearest `across` by `across` cells.
-
-    They hold every star within (across - 1) / 2 of the point, so a star that reaches no further is never sliced.
-    """
-    back = (across - 1) / 2
-    first = Complex.join(floor(point.x - back), floor(point.y - back))
-    return (first + complex(i, j) for i, j in itertools.product(range(across), repeat=2))

@@ -3,14 +3,18 @@
 import sys
 from pathlib import Path
 
+import bpy
+
 INSTALLED = "bl_ext.user_default.fractal_addon.fractal_addon"
 HERE = Path(__file__).parent
 
 library, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path[:0] = [library, str(HERE), str(HERE.parent)]
 
+if INSTALLED not in sys.modules:  # a wheel starts with factory preferences
+    bpy.ops.preferences.addon_enable(module=INSTALLED.rpartition(".")[0])
+
 # Tests import `fractal_addon`, and must get the installed copy.
-assert INSTALLED in sys.modules, "The extension is not enabled."
 for name, module in list(sys.modules.items()):
     if name.startswith(INSTALLED):
         sys.modules[name.replace(INSTALLED, "fractal_addon")] = module

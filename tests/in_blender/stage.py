@@ -1,33 +1,23 @@
-"""A card that fills an orthographic camera, rendered at pixel centres."""
+"""What the tests inside Blender share. The scene is a card that fills an orthographic camera."""
 
 import os
-import tempfile
 
 import bpy
-import numpy as np
+from rendering import ENGINES, SIZE, pixels, render, set_up
+from sample import SAMPLE
 
-ENGINES = ("eevee", "cycles")
+import fractal_addon
+from fractal_addon.blender.look import Look
+
+__all__ = ["ENGINES", "pixels", "render", "set_up"]
+
 FULL = os.environ.get("FRACTAL_FULL") == "1"
-SIZE = 128
-
-
-def set_up():
-    scene = bpy.context.scene
-    bpy.ops.object.camera_add(location=(0, 0, 5))
-    scene.camera = bpy.context.object
-    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 2
-    scene.render.filter_size, scene.render.dither_intensity, scene.eevee.taa_render_samples = 0, 0, 1
-    scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
-    scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
-    scene.frame_set(0)
-    bpy.ops.mesh.primitive_plane_add(size=2)
+PRESETS = list(fractal_addon.presets()) if FULL else SAMPLE
 
 
 def add(preset="julia"):
-    from fractal_addon.blender.material import FractalMaterial
-
     assert bpy.ops.fractal.add_material(preset=preset) == {"FINISHED"}
-    return FractalMaterial.of(bpy.context.object.active_material)
+    return Look.of(bpy.context.object.active_material)
 
 
 def set_values(group, **values):
@@ -36,23 +26,18 @@ def set_values(group, **values):
         socket.default_value = (*value, 0) if socket.type == "VECTOR" else value
 
 
-def pixels(image):
-    """Top row first, as stored."""
-    flat = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(flat)
-    return flat.reshape(image.size[1], image.size[0], -1)[::-1]
+def set_option(group, name, value):
+    """As the panel does."""
+    setattr(group.node, f"fractal_{group.kind_name}_{name}", value)
 
 
-def render(engine, size=(SIZE, SIZE)):
-    scene = bpy.context.scene
-    eevee = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
-    scene.render.engine = eevee if engine == "eevee" else "CYCLES"
-    scene.render.resolution_x, scene.render.resolution_y = size
-    scene.frame_set(scene.frame_current)
-    with tempfile.TemporaryDirectory() as folder:
-        scene.render.filepath = os.path.join(folder, "render.exr")
-        bpy.ops.render.render(write_still=True)
-        image = bpy.data.images.load(scene.render.filepath)
-        result = pixels(image)
-        bpy.data.images.remove(image)
-    return result
+def baked(preset, size=(SIZE, SIZE), time=0, **changes):
+    return fractal_addon.bake(fractal_addon.load(preset, **changes), size, time=time, samples=1)
+
+
+def add_sun(tilt=(0.9, 0, 0)):
+    sun = bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
+    sun.data.energy, sun.data.angle, sun.rotation_euler = 3, 0, tilt
+    bpy.context.scene.collection.objects.link(sun)
+
+

@@ -5,14 +5,14 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender.material import FractalMaterial
+from fractal_addon.blender.look import Look
 
 SIZE = {"width": stage.SIZE, "height": stage.SIZE}
 
 
 def bake(**settings):
     assert bpy.ops.fractal.bake(**{**SIZE, "samples": 1, **settings}) == {"FINISHED"}
-    return FractalMaterial.of(bpy.context.object.active_material).image
+    return Look.of(bpy.context.object.active_material).baked_image()
 
 
 def smooth_julia():
@@ -54,12 +54,12 @@ def test_one_switch_shows_either_version(engine):
     stage.set_values(material.mapping, tiling=(2, 1), offset=(0.25, 0.5))
     live = stage.render(engine)
     bake(width=256, height=256)
-    assert material.material.fractal_show == "BAKED"
+    assert material.owner.fractal_show == "BAKED"
     stage.set_values(material.pattern, offset=0.4)
     assert_matches(stage.render(engine), live)
-    material.material.fractal_show = "LIVE"
+    material.owner.fractal_show = "LIVE"
     assert not matches(stage.render(engine), live)
-    assert material.image is not None
+    assert material.baked_image() is not None
 
 
 @pytest.mark.parametrize("coordinates", ["UV", "screen"])
@@ -127,7 +127,7 @@ def test_a_refused_bake_keeps_the_last(spoil, settings, cause):
     spoil(material)
     with pytest.raises(RuntimeError, match=cause):
         bake(**settings)
-    assert list(bpy.data.images) == [image] == [material.image]
+    assert list(bpy.data.images) == [image] == [material.baked_image()]
 
 
 def test_an_unwritable_path(tmp_path):

@@ -5,12 +5,19 @@ import stage
 from comparing import assert_matches
 
 import fractal_addon
+from fractal_addon import Recipe
 from fractal_addon.blender import compat
+from fractal_addon.patterns.colorings import COLORINGS
+from fractal_addon.patterns.formulas import FORMULAS
 
-CASES = [("mandelbrot", 2), ("mandelbrot", 15)]
+CASES = [("mandelbrot", 2)]
 if stage.FULL:
-    CASES += [("mandelbrot", power) for power in (3, 4, 7, 16)] + [("julia", 2), ("julia_classic", 2)]
-    CASES += [("mandelbrot_classic", 2), ("mandelbrot_classic", 15)]
+    CASES += [("mandelbrot", power) for power in (7, 15, 16)] + [("julia_classic", 2)]
+    CASES += [("mandelbrot_classic", 15)]
+
+SHAPES = [{"formula": name} for name in FORMULAS] + [{"power": 2.5}, None]  # None is Newton's
+MATRIX = [(shape, {"coloring": name}) for shape in SHAPES for name in COLORINGS]
+HEAVIEST = {"formula": "burning_ship", "power": 3}, {"coloring": "stripes", "inside": "trap", "trap": "cross", "lighting": "relief"}
 
 
 @pytest.mark.parametrize(("preset", "power"), CASES)
@@ -26,3 +33,13 @@ def test_most_iterations(preset, power, engine):
     recipe = fractal_addon.load(preset, power=power, iterations=most, **values)
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{preset}, power {power}, {most} iterations, {engine}")
+
+
+@pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
+def test_every_formula_with_every_colouring(shape, look, engine, tmp_path):
+    view = {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}  # calm enough for float32
+    recipe = Recipe.of("julia" if shape else "newton").replace(iterations=5000, density=3, **(shape or {}), **look, **view)
+    fractal_addon.save(recipe, tmp_path / "recipe.json")
+    most = stage.add(str(tmp_path / "recipe.json")).pattern.most_iterations
+    expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)
+    assert_matches(stage.render(engine, (64, 64)), expected, f"{shape} {look}, {most} iterations, {engine}")

@@ -6,16 +6,14 @@ from comparing import assert_matches, matches
 
 import fractal_addon
 from fractal_addon.blender import compat
-from fractal_addon.blender.material import FractalMaterial
-from fractal_addon.blender.properties import option_property
+from fractal_addon.blender.look import Look
 
-SIZE = (stage.SIZE, stage.SIZE)
 QUICK = "mandelbrot_classic"
 OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails
 
 
-def baked(preset=QUICK, size=SIZE, time=0, **changes):
-    return fractal_addon.bake(fractal_addon.load(preset, **changes), size, time=time, samples=1)
+def baked(preset=QUICK, **changes):
+    return stage.baked(preset, **changes)
 
 
 def add_off_centre():
@@ -24,16 +22,12 @@ def add_off_centre():
     return material
 
 
-def set_option(group, name, value):
-    setattr(group.node, option_property(group.kind_name, name), value)
-
-
 @pytest.mark.parametrize("coordinates", ["UV", "object"])
 def test_a_mesh_without_uvs_shows_the_picture(coordinates, engine):
     bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
     material = add_off_centre()
     assert material.mapping.options["coordinates"] == "object"
-    set_option(material.mapping, "coordinates", coordinates)
+    stage.set_option(material.mapping, "coordinates", coordinates)
     assert_matches(stage.render(engine), baked(**OFF_CENTRE))
 
 
@@ -56,7 +50,7 @@ def test_a_wide_card_is_not_stretched():
 def test_screen_mapping_is_a_window(engine):
     card = bpy.context.object
     card.scale, card.rotation_euler.z = (5, 9, 1), 0.7
-    set_option(add_off_centre().mapping, "coordinates", "screen")
+    stage.set_option(add_off_centre().mapping, "coordinates", "screen")
     assert_matches(stage.render(engine, (160, 90)), baked(size=(160, 90), **OFF_CENTRE))
 
 
@@ -81,11 +75,9 @@ def test_moving_the_object_slides_the_stars(preset):
 
 def test_lit_needs_a_lamp(engine):
     material = stage.add(QUICK)
-    set_option(material.shading, "shading", "lit")
+    stage.set_option(material.shading, "style", "lit")
     assert stage.render(engine)[..., :3].max() < 0.01
-    sun = bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
-    sun.data.energy, sun.rotation_euler.x = 3, 0.9
-    bpy.context.scene.collection.objects.link(sun)
+    stage.add_sun()
     assert np.corrcoef(stage.render(engine)[..., :3].ravel(), baked()[..., :3].ravel())[0, 1] > 0.97
 
 
@@ -123,13 +115,13 @@ def test_changing_an_option_keeps_everything():
     counts = len(tree.nodes), len(tree.links)
 
     for power in (15, 3):
-        set_option(pattern, "power", power)
+        stage.set_option(pattern, "power", power)
     for group, name, values in (
         (material.mapping, "coordinates", ("screen", "UV")),
-        (material.shading, "shading", ("lit", "emissive")),
+        (material.shading, "style", ("lit", "emissive")),
     ):
         for value in values:
-            set_option(group, name, value)
+            stage.set_option(group, name, value)
 
     assert (len(tree.nodes), len(tree.links)) == counts
     assert pattern.socket("iterations").default_value == fractal_addon.load("julia").parameters["iterations"]
@@ -143,23 +135,23 @@ def test_changing_an_option_keeps_everything():
 def test_the_chosen_length_returns_after_a_costly_power():
     pattern = stage.add("julia").pattern
     pattern.node.fractal_unrolled = "300"
-    set_option(pattern, "power", 15)
+    stage.set_option(pattern, "power", 15)
     assert pattern.unrolled == pattern.offered_lengths[-1] < 300
-    set_option(pattern, "power", 2)
+    stage.set_option(pattern, "power", 2)
     assert pattern.node.fractal_unrolled == "300"
 
 
 def test_a_copy_is_independent():
     original = stage.add("julia")
     before = stage.render("cycles")
-    copy = FractalMaterial.of(original.material.copy())
-    bpy.context.object.active_material = copy.material
-    set_option(copy.pattern, "power", 4)
+    copy = Look.of(original.owner.copy())
+    bpy.context.object.active_material = copy.owner
+    stage.set_option(copy.pattern, "power", 4)
     stage.set_values(copy.pattern, zoom=0.3)
     bpy.ops.fractal.set_palette(palette="neon")
     bpy.ops.fractal.bake(width=16, height=16)
     assert not matches(stage.render("cycles"), before)
-    bpy.context.object.active_material = original.material
+    bpy.context.object.active_material = original.owner
     assert np.array_equal(stage.render("cycles"), before)
 
 
@@ -181,7 +173,7 @@ def test_adding_destroys_no_material(tmp_path):
     bpy.context.scene.collection.objects.link(twin)
     twin.location.x = 10
     twin.select_set(False)
-    names = [stage.add(preset).material.name for preset in ("julia", "starfield", QUICK)]
+    names = [stage.add(preset).owner.name for preset in ("julia", "starfield", QUICK)]
     assert_matches(stage.render("cycles"), baked())
     assert twin.active_material.name == "Julia Set"
 
@@ -190,7 +182,7 @@ def test_adding_destroys_no_material(tmp_path):
     assert {material.name for material in bpy.data.materials} == {"Julia Set", "mine", *names}
     bpy.ops.fractal.restore_materials()
     card = bpy.context.object
-    assert card.material_slots[card.data.polygons[0].material_index].material.name == "mine"
+    assert card.material_slots[card.data.polygons[0].material_index].owner.name == "mine"
 
 
 def test_refusals_say_why_and_change_nothing():
@@ -223,21 +215,21 @@ def test_a_chinese_interface(tmp_path):
     try:
         assert bpy.app.translations.pgettext_data("Material") != "Material"
         material = stage.add("julia")
-        set_option(material.shading, "shading", "lit")
-        set_option(material.shading, "shading", "emissive")
+        stage.set_option(material.shading, "style", "lit")
+        stage.set_option(material.shading, "style", "emissive")
         bpy.ops.fractal.set_palette(palette="neon")
         assert_matches(stage.render("cycles"), baked("julia", palette="neon"))
         bpy.ops.fractal.bake(width=128, height=128, samples=1)
         bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=128, height=128, samples=1)
         bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "a.json"))
-        assert_matches(stage.pixels(material.image), baked("julia", palette="neon"))
+        assert_matches(stage.pixels(material.baked_image()), baked("julia", palette="neon"))
         assert_matches(np.load(tmp_path / "a.npy"), baked(str(tmp_path / "a.json")))
     finally:
         view.language = "en_US"
 
 
 def test_the_add_on_can_be_turned_off_and_on():
-    material = stage.add("julia").material
+    material = stage.add("julia").owner
     for operator in (bpy.ops.preferences.addon_disable, bpy.ops.preferences.addon_enable):
         assert operator(module="bl_ext.user_default.fractal_addon") == {"FINISHED"}
     assert material.fractal_show == "LIVE"

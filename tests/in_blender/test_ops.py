@@ -5,12 +5,12 @@ import numpy as np
 import stage
 from op_cases import CASES, triple
 
-from fractal_addon.backends.nodes.lowering import function_plan
+from fractal_addon.backends.nodes.lowering import Loops, function_plan
 from fractal_addon.blender import compat
 from fractal_addon.blender.trees import group_for
 from fractal_addon.graph import Type
 
-SIDE = 64
+SIDE = 128
 TOLERANCE = 2e-5
 
 
@@ -32,7 +32,7 @@ def _material(case):
         return node.outputs[0]
 
     group = tree.nodes.new("ShaderNodeGroup")
-    group.node_tree = group_for(function_plan(case.function, 0 if compat.HAS_ZONES else 30))
+    group.node_tree = group_for(function_plan(case.function, Loops(30, unrolled=not compat.HAS_ZONES)))
     for node, socket in zip(case.function.inputs, group.inputs, strict=True):
         source = attribute(node.attr)
         if node.type is Type.REAL:  # an implicit conversion would average the parts, and round

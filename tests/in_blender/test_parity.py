@@ -11,7 +11,7 @@ import fractal_addon
 SIZE = (256, 256)
 
 
-@pytest.mark.parametrize("preset", fractal_addon.presets())
+@pytest.mark.parametrize("preset", stage.PRESETS)
 def test_preset_matches_numpy(preset, engine):
     stage.add(preset)
     bpy.context.scene.frame_set(30)

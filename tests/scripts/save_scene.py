@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "in_blender"))
-import stage
+import rendering as stage
 
 folder = Path(sys.argv[-1])
 bpy.ops.wm.read_homefile(use_empty=True)

@@ -4,6 +4,7 @@ Over n points a real, bool or complex value has shape (n,) and a vector (3, n). 
 the same everywhere n is 1, and it broadcasts.
 """
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,9 +14,11 @@ from numpy.typing import NDArray
 
 from ...graph import Node, Op, Type
 from .hashing import white_noise
+from .noise import fractal_noise
 
 Array = NDArray[Any]
 
+_NEGLIGIBLE_EXPONENT = -100  # as float32, which the other back ends use, has it
 _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
 
 
@@ -24,7 +27,8 @@ def as_array(value: Any, kind: Type) -> Array:
 
 
 def _divide(a: Array, b: Array) -> Array:
-    return a / b if np.all(b) else np.where(b == 0, 0.0, a / b)
+    zero = b == 0
+    return np.where(zero, 0.0, a / b) if zero.any() else a / b
 
 
 def _power(a: Array, b: Array) -> Array:
@@ -32,13 +36,28 @@ def _power(a: Array, b: Array) -> Array:
     return np.where(positive, np.power(np.where(positive, a, 1.0), b), 0.0)
 
 
+def _exp(a: Array) -> Array:
+    """Most of a sky is far from any star, where the result is nothing and need not be computed."""
+    matters = a > _NEGLIGIBLE_EXPONENT
+    if a.size == 1 or matters.all():
+        return np.exp(a) * matters
+    chosen = matters.nonzero()[0]
+    result = np.zeros(a.shape)
+    result[chosen] = np.exp(a.take(chosen))
+    return result
+
+
 def _log(a: Array) -> Array:
-    return np.log(np.where(a > 0, a, 1.0))
+    return np.log(a, out=np.zeros(a.shape), where=a > 0) if a.min() <= 0 else np.log(a)
 
 
-def _norm(z: Array) -> Array:
+def norm(z: Array) -> Array:
     squares = np.square(np.ascontiguousarray(z).view(np.float64))  # one contiguous pass beats two strided ones
     return squares[0::2] + squares[1::2]
+
+
+def _by_parts(run: Callable[..., Array], z: Array, *constants: Array) -> Array:
+    return run(np.ascontiguousarray(z).view(np.float64), *constants).view(np.complex128)
 
 
 def _dot_complex(a: Array, b: Array) -> Array:
@@ -63,17 +82,21 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
     Op.DIVIDE: _divide,
     Op.POWER: _power,
     Op.LOG: _log,
-    Op.EXP: np.exp,
+    Op.EXP: _exp,
     Op.SQRT: lambda a: np.sqrt(np.maximum(a, 0.0)),
     Op.SIN: np.sin,
     Op.COS: np.cos,
+    Op.ATAN2: lambda y, x: np.arctan2(y + 0.0, x + 0.0),  # adding zero turns -0.0 into 0.0
     Op.FLOOR: np.floor,
     Op.ABS: np.absolute,
+    Op.SIGN: np.sign,
+    Op.STRETCH: lambda a, b: _join_complex(a.real * b.real, a.imag * b.imag),
+    Op.LIMIT: lambda z, bound: _by_parts(np.clip, z, -bound, bound),
     Op.MIN: np.minimum,
     Op.MAX: np.maximum,
     Op.LESS: np.less,
     Op.AT_MOST: np.less_equal,
-    Op.BOUNDED: lambda z, limit: _norm(z) <= limit,
+    Op.BOUNDED: lambda z, limit: norm(z) <= limit,
     Op.SELECT: np.where,
     Op.WHITE_NOISE: white_noise,
 }
@@ -84,12 +107,14 @@ def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
     match node.op:
-        case Op.MULTIPLY if args[0] == args[1]:
-            return np.square, args[:1]
         case Op.DOT if on_complex:
-            return (_norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
+            return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
         case Op.DOT:
             return lambda a, b: a[0] * b[0] + a[1] * b[1] + a[2] * b[2], args
+        case Op.FLOOR | Op.ABS | Op.SIGN if on_complex:
+            return functools.partial(_by_parts, _KERNELS[node.op]), args
+        case Op.NOISE:
+            return functools.partial(fractal_noise, node.attr), args
         case Op.JOIN:
             return (_join_complex if node.type is Type.COMPLEX else _join_vector), args
         case Op.PART:

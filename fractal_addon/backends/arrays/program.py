@@ -1,7 +1,9 @@
 """A function as a flat list of numpy calls that reuse their buffers."""
 
+import collections
+import functools
 import operator
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,10 @@ import numpy as np
 from ...graph import Function, Loop, Node, Op, in_order
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
+from .runs import runs
 from .stopping import Stop
+
+_CACHE_BYTES = 1_100_000
 
 
 class _Instruction(NamedTuple):
@@ -50,23 +55,92 @@ class Program:
         ]
 
     def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
-        with np.errstate(all="ignore"):  # escaped points run on to infinity
-            results = self(*(as_array(inputs[node.attr], node.type) for node in self._function.inputs))
-        return dict(zip(self._function.output_names, results, strict=True))
+        return next(self.evaluate_tiles([inputs]))
+
+    def evaluate_tiles(self, tiles: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Array]]:
+        """Each tile goes alone, to stay in the cache, except through a loop, where thinning tiles join up."""
+        slots = [
+            self._slots_for([as_array(tile[node.attr], node.type) for node in self._function.inputs]) for tile in tiles
+        ]
+        done = 0
+        for position, (run, arguments, _, result, expired) in enumerate(self._instructions):
+            if isinstance(run, BlockedLoop):
+                with np.errstate(all="ignore"):  # escaped points run on to infinity
+                    for values in slots:
+                        self._run(self._instructions[done:position], values)
+                    outcomes = run.over([[values[slot] for slot in arguments] for values in slots])
+                for values, outcome in zip(slots, outcomes, strict=True):
+                    values[result] = outcome
+                    for slot in expired:
+                        values[slot] = None
+                done = position + 1
+        for values in slots:
+            with np.errstate(all="ignore"):
+                self._run(self._instructions[done:], values)
+            yield {name: values[slot] for name, slot in zip(self._function.output_names, self._outputs, strict=True)}
+            values.clear()
 
     def __call__(self, *inputs: Array) -> list[Array]:
-        values: list[Any] = self._start.copy()
-        values[: len(inputs)] = inputs
-        for run, arguments, reused, result, expired in self._instructions:
-            given = [values[slot] for slot in arguments]
-            # In place on one element numpy rounds complex products differently, which would show the tiling.
-            values[result] = run(*given, out=values[reused]) if reused is not None and values[reused].size > 1 else run(*given)
-            for slot in expired:
-                values[slot] = None
+        values = self._slots_for(inputs)
+        self._run(self._instructions, values)
         outputs = [values[slot] for slot in self._outputs]
         for index in self._copied:
             outputs[index] = np.broadcast_to(outputs[index], inputs[index].shape).copy()
         return outputs
+
+    def repeated(self, inputs: Sequence[Array], times: int) -> list[Array]:
+        """A step's state after it has been fed back `times` times."""
+        state, rest = list(inputs[: len(self._outputs)]), inputs[len(self._outputs) :]
+        if not (self._is_in_place and state[0].size > 1):
+            for _ in range(times):
+                state = self(*state, *rest)
+            return state
+        # Bound once, the calls leave the interpreter free nearly all the time, which lets threads scale.
+        size = state[0].shape[-1]
+        pieces = -(-sum(array.nbytes for array in inputs) // _CACHE_BYTES)
+        for piece in range(min(pieces, size // 2)):
+            span = slice(size * piece // min(pieces, size // 2), size * (piece + 1) // min(pieces, size // 2))
+            values = [
+                value
+                if value is None
+                else value[0, ...]
+                if value.shape == (1,)
+                else value[..., span]
+                if value.shape[-1] > 1
+                else value
+                for value in self._slots_for(inputs)
+            ]
+            calls = []
+            for run, arguments, reused, result, _ in self._instructions:
+                assert reused is not None
+                values[result] = values[reused]
+                calls.append(functools.partial(run, *(values[slot] for slot in arguments), out=values[result]))
+            collections.deque(map(operator.call, calls * times), maxlen=0)
+        return state
+
+    @functools.cached_property
+    def _is_in_place(self) -> bool:
+        """Whether each output ends up in the buffer of the input that it replaces, with no other needed."""
+        homes = {slot: slot for slot in range(len(self._start))}
+        for _, _, reused, result, _ in self._instructions:
+            if reused is None:
+                return False
+            homes[result] = homes[reused]
+        return [homes[slot] for slot in self._outputs] == list(range(len(self._outputs)))
+
+    def _slots_for(self, inputs: Sequence[Array]) -> list[Any]:
+        return [*inputs, *self._start[len(inputs) :]]
+
+    @staticmethod
+    def _run(instructions: list[_Instruction], values: list[Any]) -> None:
+        for run, arguments, reused, result, expired in instructions:
+            given = [values[slot] for slot in arguments]
+            # In place on one element numpy rounds complex products differently, which would show the tiling.
+            values[result] = (
+                run(*given, out=values[reused]) if reused is not None and values[reused].size > 1 else run(*given)
+            )
+            for slot in expired:
+                values[slot] = None
 
     def _instruction(self, node: Node) -> _Instruction:
         run, arguments = self._routine(node)
@@ -107,15 +181,7 @@ class Program:
 
     def _once_per_run(self, *inputs: Array) -> list[Array]:
         """Computes only where the arguments differ from those of the point before."""
-        count = max(array.shape[-1] for array in inputs)
-        starts = np.zeros(count, np.bool_)
-        starts[0] = True
-        for array in inputs:
-            if array.shape[-1] > 1:
-                for row in array.reshape(-1, count):
-                    starts[1:] |= row[1:] != row[:-1]
-        first = np.flatnonzero(starts)
-        lengths = np.diff(first, append=count)
+        first, lengths = runs(inputs)
         results = self(*(array[..., first] if array.shape[-1] > 1 else array for array in inputs))
         return [
             np.repeat(result, lengths, -1) if node in self._varying else result
@@ -126,15 +192,19 @@ class Program:
         loop: Loop = node.attr
         body = loop.body
         state = body.inputs[: loop.width]
-        varying = self._varying_inputs(body, node.args[2:]).union(state)
+        varying = self._varying_inputs(body, node.args[loop.FIRST_INPUT :]).union(state)
         step = Function(body.name, body.inputs, body.outputs[1:], body.output_names[1:])
         within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
         return BlockedLoop(
             step=Program(step, varying, self._stop, donated=()),
-            step_in_place=Program(step, varying, self._stop, donated=state),
+            steps_in_place=Program(step, varying, self._stop, donated=state).repeated,
             within=Program(within, varying, self._stop),
+            bound=Program(Function(body.name, body.inputs, body.outputs[0].args, ("z", "limit")), varying),
+            growth=loop.growth,
             width=loop.width,
+            varying=[inner in varying for inner in body.inputs[loop.width :]],
+            deciding=loop.deciding,
             keep_trapped=not wanted.isdisjoint(loop.last_state),
             keep_escaped=not wanted.isdisjoint([*loop.last_state, *loop.escape_state]),
             stop=self._stop,

@@ -1,4 +1,4 @@
-"""The groups that a material shows: mapping, pattern and shading.
+"""The groups that a material or world shows: mapping, pattern and shading.
 
 Their sockets are a file format. Keys, drivers and links find a socket by position, so only append.
 """
@@ -6,79 +6,106 @@ Their sockets are a file format. Keys, drivers and links find a socket by positi
 from collections.abc import Mapping as ByName
 from typing import Any
 
-from ...graph import Function, Type
+from ...graph import Function, Type, Value, Vector
 from ...patterns import Pattern, Sample
-from ...patterns.mapping import Mapping, Surface
-from ...patterns.parameters import Angle, Color, Configurable, Input, Number, Pair, Toggle, Whole
-from ...patterns.shading import Shading
+from ...patterns.mapping import Mapping, Placer, Surface, WorldMapping
+from ...patterns.parameters import Angle, Color, Configurable, Exponent, Input, Number, Pair, Toggle, Whole
+from ...patterns.shading import Finish, Shader, Shading, WorldShading
+from ..source.targets import osl_field
 from .limits import most_iterations
-from .lowering import Lowering, constant
-from .plan import GROUP_INPUT, Feed, Link, SocketPlan, TreePlan, Wiring
+from .lowering import Loops, Lowering, constant
+from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
 
 ITERATIONS = "iterations"
 
-# The sockets that come before the parameters, by the names that the blender package uses.
+
+def _socket(name: str, kind: str, description: str = "", **settings: Any) -> SocketPlan:
+    return SocketPlan(name, kind, tuple({"description": description, **settings}.items()))
+
+
+_COLOR = _socket("Color", "Color", default_value=(0, 0, 0, 1))
+_SURFACE = _socket("Surface", "Vector", "The normal's X and Y, then the mask", default_value=(0, 0, 1), hide_value=True)
+_AXES = {
+    name: _socket(name.title(), "Vector", "An axis of the picture, in the world", hide_value=True)
+    for name in ("across", "up")
+}
+_VECTOR = _socket("Vector", "Vector", "0 to 1 across the picture, or a direction on a sphere", hide_value=True)
+_ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
+
+# The inputs that come before the parameters, and the outputs, by the names that the blender package uses.
 _LEADING: dict[type[Configurable], dict[str, SocketPlan]] = {
     Pattern: {
-        "uv": SocketPlan("Vector", "Vector", (("hide_value", True), ("description", "0 to 1 across the picture"))),
-        "aspect": SocketPlan("Aspect", "Float", (("default_value", 1), ("description", "Width over height"))),
-        "time": SocketPlan("Time", "Float", (("description", "Seconds. A driver keeps it at the scene's time"),)),
+        "vector": _VECTOR,
+        "aspect": _ASPECT,
+        "time": _socket("Time", "Float", "A driver keeps it at the scene's seconds"),
+    },
+    Mapping: {"screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1)},
+    WorldMapping: {},
+    Shading: {"color": _COLOR, "surface": _SURFACE, **_AXES},
+    WorldShading: {"color": _COLOR},
+}
+_OUTPUTS: dict[type[Configurable], dict[str, SocketPlan]] = {
+    Pattern: {
+        "color": _socket("Color", "Color", "All but the palette's part"),
+        "position": _socket("Palette Position", "Float"),
+        "weight": _socket("Palette Weight", "Float"),
+        "surface": _SURFACE,
+        "mask": _socket("Mask", "Float"),
+        "height": _socket("Height", "Float"),
     },
     Mapping: {
-        "screen_aspect": SocketPlan(
-            "Screen Aspect", "Float", (("default_value", 1), ("description", "A driver keeps it at the render's"))
-        )
+        "vector": _VECTOR,
+        "aspect": _ASPECT,
+        "position": _socket("Position", "Vector"),
+        "unwrapped": _socket("Image Vector", "Vector"),
+        **_AXES,
     },
-    Shading: {"color": SocketPlan("Color", "Color", (("default_value", (0, 0, 0, 1)),))},
-}
-PATTERN_OUTPUTS = {
-    "color": SocketPlan("Color", "Color"),
-    "position": SocketPlan("Palette Position", "Float"),
-    "weight": SocketPlan("Palette Weight", "Float"),
-}
-MAPPING_OUTPUTS = {
-    "uv": SocketPlan("Vector", "Vector"),
-    "aspect": SocketPlan("Aspect", "Float"),
-    "position": SocketPlan("Position", "Vector"),
-    "unwrapped": SocketPlan("Image Vector", "Vector"),
+    WorldMapping: {"vector": _VECTOR},
+    Shader: {"shader": _socket("Shader", "Shader")},
 }
 
 
 def input_names(kind: type[Configurable]) -> list[str]:
     """What each input socket of the group holds."""
-    return [*_leading(kind), *kind.inputs()]
+    return [*_for(kind, _LEADING), *kind.inputs()]
+
+
+def output_names(kind: type[Configurable]) -> list[str]:
+    return list(_for(kind, _OUTPUTS))
 
 
 def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
-    return most_iterations((value.node for value in pattern.field(Sample.inputs())), zones)
+    return most_iterations((value.node for value in _field(pattern).values()), zones)
 
 
-def live_limits(parameter: Input[Any], most: int | None) -> tuple[float, float]:
-    """The range that a group holds a socket to, whatever is typed, keyed or linked into it."""
-    return (parameter.limits[0], most) if parameter.name == ITERATIONS and most else parameter.limits
-
-
-def plan_group(subject: Configurable, unrolled: int = 0) -> TreePlan:
-    """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone."""
-    most = (unrolled or iteration_limit(subject, zones=True)) if isinstance(subject, Pattern) else None
+def plan_group(subject: Configurable, unrolled: int = 0, scripted: bool = False) -> TreePlan:
+    """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. `scripted` is for OSL."""
+    most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
     wiring, kind = Wiring(), type(subject)
     feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(kind))}
-    sockets = list(_leading(kind).values())
+    sockets = list(_for(kind, _LEADING).values())
     for name, parameter in kind.inputs().items():
-        limits = live_limits(parameter, most)
-        sockets.append(_socket(parameter, kind.default_values()[name], limits))
-        feeds[name] = _held(wiring, parameter, feeds[name], limits)
+        sockets.append(_parameter_socket(parameter, kind.default_values()[name], most))
+        feeds[name] = _held(wiring, parameter, feeds[name])
 
     if isinstance(subject, Pattern):
-        feeds |= {"uv": _flattened(wiring, feeds["uv"]), "footprint": 0.0}
-        outputs = PATTERN_OUTPUTS
-        results = _lowered(wiring, subject.field(Sample.inputs())._asdict(), feeds, unrolled)
-    elif isinstance(subject, Mapping):
-        outputs = MAPPING_OUTPUTS
-        results = _lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring), unrolled)
+        feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+        field = _field(subject)
+        results = (
+            _scripted(wiring, subject, field, feeds)
+            if scripted
+            else _lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
+        )
+    elif isinstance(subject, Placer):
+        results = _lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
+        results |= {name: _axis(wiring, results["chart"], index) for index, name in enumerate(_AXES)}
     else:
-        outputs = {"shader": SocketPlan("Shader", "Shader")}
-        results = {"shader": _shader(wiring, subject.options["shading"], feeds)}
+        assert isinstance(subject, Shader)
+        node, inputs = subject.shader(Finish.inputs())
+        feeds["normal"] = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
+        feeds["seen"] = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
+        results = {"shader": Link(wiring.node(node, _lowered(wiring, inputs, feeds)))}
+    outputs = _for(kind, _OUTPUTS)
     return wiring.finish(kind.title, sockets, list(outputs.values()), [results[name] for name in outputs])
 
 
@@ -90,23 +117,31 @@ def socket_value(parameter: Input[Any], value: Any) -> Any:
     return constant(number) if isinstance(parameter, Pair) else number
 
 
-def _leading(kind: type[Configurable]) -> dict[str, SocketPlan]:
-    return next(sockets for base, sockets in _LEADING.items() if issubclass(kind, base))
+def _for(kind: type[Configurable], table: ByName[type[Configurable], dict[str, SocketPlan]]) -> dict[str, SocketPlan]:
+    return next(sockets for base, sockets in table.items() if issubclass(kind, base))
 
 
-def _socket(parameter: Input[Any], default: Any, limits: tuple[float, float]) -> SocketPlan:
+def _field(pattern: Pattern) -> dict[str, Value]:
+    field = pattern.field(Sample.inputs())
+    tilt = (field.tilt.x, field.tilt.y) if pattern.slope else (0, 0)
+    values = field._asdict() | {"surface": Vector.join(*tilt, field.mask)}
+    return {name: values[name] for name in _OUTPUTS[Pattern]}
+
+
+def _parameter_socket(parameter: Input[Any], default: Any, most: int | None) -> SocketPlan:
     kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Color: "Color"}
-    settings = {"description": parameter.help, "default_value": socket_value(parameter, default)}
+    settings = {"default_value": socket_value(parameter, default)}
     if isinstance(parameter, Angle):
         settings = {"subtype": "ANGLE", **settings}
-    elif isinstance(parameter, Number | Pair):
-        low, high = parameter.slider or limits
-        settings |= {"min_value": low, "max_value": high}
-    return SocketPlan(parameter.label, kinds.get(type(parameter), "Float"), tuple(settings.items()))
+    elif isinstance(parameter, Number | Pair | Exponent):
+        low, high = parameter.slider or parameter.limits
+        settings |= {"min_value": low, "max_value": most if most and parameter.name == ITERATIONS else high}
+    return _socket(parameter.full_label, kinds.get(type(parameter), "Float"), parameter.help, **settings)
 
 
-def _held(wiring: Wiring, parameter: Input[Any], feed: Feed, limits: tuple[float, float]) -> Feed:
-    low, high = map(float, limits)
+def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
+    """Within the parameter's limits, whatever is typed, keyed or linked into the socket."""
+    low, high = map(float, parameter.limits)
     match parameter.traced.type:
         case Type.REAL:
             return wiring.math("MINIMUM", wiring.math("MAXIMUM", feed, low), high)
@@ -123,10 +158,20 @@ def _flattened(wiring: Wiring, vector: Feed) -> Feed:
     return wiring.vector_math("MULTIPLY", vector, (1.0, 1.0, 0.0))
 
 
-def _lowered(wiring: Wiring, outputs: ByName[str, Any], feeds: ByName[str, Feed], unrolled: int) -> dict[str, Feed]:
+def _lowered(
+    wiring: Wiring, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
+) -> dict[str, Feed]:
     function = Function.of("", {name: value.node for name, value in outputs.items()})
-    lower = Lowering(wiring, {node: feeds[node.attr] for node in function.inputs}, function.outputs, unrolled)
+    lower = Lowering(wiring, {node: feeds[node.attr] for node in function.inputs}, function.outputs, loops or Loops())
     return dict(zip(function.output_names, map(lower, function.outputs), strict=True))
+
+
+def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds: ByName[str, Feed]) -> dict[str, Feed]:
+    source, parameters = osl_field(pattern, field)
+    script = wiring.add(
+        NodePlan(SCRIPT, tuple((socket, feeds[name]) for name, socket in parameters.items()), script=source)
+    )
+    return {name: Link(script, index) for index, name in enumerate(field)}
 
 
 def _surface(wiring: Wiring) -> dict[str, Feed]:
@@ -134,15 +179,17 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
     return {
         "uv": _flattened(wiring, Link(coordinates, "UV")),
         "generated": Link(coordinates, "Generated"),
+        "local": Link(coordinates, "Object"),
         "normal": Link(coordinates, "Normal"),
         "window": _flattened(wiring, Link(coordinates, "Window")),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
     }
 
 
-def _shader(wiring: Wiring, shading: str, feeds: ByName[str, Feed]) -> Feed:
-    if shading == "emissive":
-        return Link(wiring.node("ShaderNodeEmission", {"Color": feeds["color"], "Strength": feeds["strength"]}))
-    albedo = wiring.vector_math("MINIMUM", feeds["color"], 1.0)
-    inputs = {"Base Color": albedo, "Roughness": feeds["roughness"], "Metallic": feeds["metallic"]}
-    return Link(wiring.node("ShaderNodeBsdfPrincipled", inputs))
+def _axis(wiring: Wiring, chart: Feed, index: int) -> Feed:
+    """The direction in which a coordinate grows. Bump evaluates the mapping three times, but not the pattern."""
+    vector = wiring.vector_math
+    height = vector("DOT_PRODUCT", chart, (float(index == 0), float(index == 1), 0.0))
+    leaning = Link(wiring.node("ShaderNodeBump", {"Height": height, "Distance": 1.0}))
+    normal = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
+    return vector("NORMALIZE", vector("SUBTRACT", vector("PROJECT", leaning, normal), leaning))

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from ...graph import Loop, Node, Op, in_order
-from .lowering import step_plan
+from .lowering import Loops, step_plan
 from .plan import MATH, MIX, VECTOR_MATH, Link, TreePlan
 
-UNROLLED_LENGTHS = (20, 30, 50, 75, 100, 150, 200, 300, 400)
-_ZONE_LENGTHS: tuple[int, ...] = (100, 200, 500, 1000, 2000, 3000, 5000)
+UNROLLED_LENGTHS = (10, 20, 30, 40, 50, 60, 80, 100, 120, 150, 200, 250, 300, 400)
+_ZONE_LENGTHS: tuple[int, ...] = (100, 200, 300, 500, 750, 1000, 2000, 3000, 5000)
 
 # Cycles unrolls a zone itself, and its compile time grows with the nodes.
 _ZONE_NODES = 40_000
+# EEVEE 4's compile time grows faster than the nodes do.
+_UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
-_UNIFORM_BYTES = 57_000
+_UNIFORM_BYTES = 52_000
 # Each node's inputs, as the number of floats in each. The others have none to spare.
 _INPUT_WIDTHS = {MATH: (1, 1, 1), VECTOR_MATH: (3, 3, 3, 1), MIX: (1, 3, 1, 1, 3, 3, 4, 4)}
 
@@ -22,11 +24,12 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
     loops = list(_loops(outputs))
     if not loops:
         return None
-    if zones:
-        lengths, most = _ZONE_LENGTHS, _ZONE_NODES / sum(_node_count(step_plan(loop, 0)) for loop in loops)
-    else:
-        lengths, most = UNROLLED_LENGTHS, _UNIFORM_BYTES / sum(_uniform_bytes(step_plan(loop, 1)) for loop in loops)
-    return max(length for length in lengths if length <= most)
+    steps = [step_plan(loop, Loops(unrolled=not zones)) for loop in loops]
+    nodes = sum(map(_node_count, steps))
+    most = (
+        _ZONE_NODES / nodes if zones else min(_UNROLLED_NODES / nodes, _UNIFORM_BYTES / sum(map(_uniform_bytes, steps)))
+    )
+    return max(length for length in (_ZONE_LENGTHS if zones else UNROLLED_LENGTHS) if length <= most)
 
 
 def _loops(outputs: Iterable[Node]) -> Iterator[Loop]:

@@ -3,7 +3,8 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 from ...graph import Function, Loop, Node, Op, Type, in_order
 from .loops import repeat
@@ -14,6 +15,8 @@ _MATH = {
     Op.SUBTRACT: "SUBTRACT",
     Op.MULTIPLY: "MULTIPLY",
     Op.SCALE: "SCALE",
+    Op.STRETCH: "MULTIPLY",
+    Op.ATAN2: "ARCTAN2",
     Op.DOT: "DOT_PRODUCT",
     Op.DIVIDE: "DIVIDE",
     Op.EXP: "EXPONENT",
@@ -22,17 +25,23 @@ _MATH = {
     Op.COS: "COSINE",
     Op.FLOOR: "FLOOR",
     Op.ABS: "ABSOLUTE",
+    Op.SIGN: "SIGN",
     Op.MIN: "MINIMUM",
     Op.MAX: "MAXIMUM",
     Op.LESS: "LESS_THAN",
 }
 
 
-class Lowering:
-    """Wires up graph nodes as they are asked for. Loops are `unrolled` that far, or are repeat zones if it is 0."""
+class Loops(NamedTuple):
+    most: int = 0  # steps; a greater count is cut to this
+    unrolled: bool = False  # as nested groups, in place of a repeat zone
 
-    def __init__(self, wiring: Wiring, inputs: Mapping[Node, Feed], outputs: Iterable[Node], unrolled: int) -> None:
-        self._wiring, self._feeds, self._unrolled = wiring, dict(inputs), unrolled
+
+class Lowering:
+    """Wires up graph nodes as they are asked for."""
+
+    def __init__(self, wiring: Wiring, inputs: Mapping[Node, Feed], outputs: Iterable[Node], loops: Loops) -> None:
+        self._wiring, self._feeds, self._loops = wiring, dict(inputs), loops
         outputs = list(outputs)
         self._readers = Counter(outputs + [arg for node in in_order(outputs) for arg in node.args])
 
@@ -47,7 +56,7 @@ class Lowering:
             case Op.CONSTANT:
                 return constant(node.attr)
             case Op.RESULT if args[0].op is Op.CALL:
-                return wiring.group(function_plan(args[0].attr, self._unrolled), [*map(self, args[0].args)])[node.attr]
+                return wiring.group(function_plan(args[0].attr, self._loops), [*map(self, args[0].args)])[node.attr]
             case Op.RESULT:
                 return self._loop_result(args[0], node.attr)
             case Op.ADD if (product := self._lone_product(args)) is not None:
@@ -67,6 +76,15 @@ class Lowering:
                 return wiring.math("COMPARE", norm, 0.0, self(args[1]))
             case Op.AT_MOST:
                 return wiring.math("SUBTRACT", 1.0, wiring.math("LESS_THAN", self(args[1]), self(args[0])))
+            case Op.SIGN if node.type is Type.COMPLEX:  # Vector Math has no Sign before Blender 4.5
+                return wiring.vector_math("DIVIDE", self(args[0]), wiring.vector_math("ABSOLUTE", self(args[0])))
+            case Op.LIMIT:
+                bound = float(args[1].attr)
+                return wiring.vector_math("MINIMUM", wiring.vector_math("MAXIMUM", self(args[0]), -bound), bound)
+            case Op.NOISE:
+                inputs = dict(zip(("Vector", "Roughness", "W"), map(self, args), strict=False))
+                inputs |= {"Scale": 1.0, "Detail": float(node.attr)}
+                return Link(wiring.node("ShaderNodeTexNoise", inputs, noise_dimensions=f"{len(args) + 1}D"))
             case Op.SELECT:
                 return wiring.mix(node.type, self(args[0]), self(args[2]), self(args[1]))
             case Op.JOIN:
@@ -75,8 +93,7 @@ class Lowering:
                 return self._part(self(args[0]), node.attr)
             case Op.WHITE_NOISE:
                 return Link(wiring.node("ShaderNodeTexWhiteNoise", {0: self(args[0])}, noise_dimensions="3D"), 1)
-        calculate = wiring.math if args[0].type is Type.REAL else wiring.vector_math
-        return calculate(_MATH[node.op], *map(self, args))
+        return _calculate(wiring, args[0].type)(_MATH[node.op], *map(self, args))
 
     def _part(self, vector: Feed, index: int) -> Feed:
         """Not Separate XYZ: Cycles never frees the stack slots of its unused outputs, and runs out."""
@@ -104,20 +121,24 @@ class Lowering:
 
     def _loop_result(self, source: Node, index: int) -> Feed:
         loop: Loop = source.attr
-        count, _, *inputs = source.args
+        count, inputs = source.args[0], source.args[loop.FIRST_INPUT :]
         feeds = [*map(self, inputs)]
-        steps, *last = repeat(self._wiring, step_plan(loop, self._unrolled), self(count), feeds, self._unrolled)
+        most, unrolled = self._loops
+        held = self._wiring.math("MINIMUM", self(count), float(most))
+        steps, *last = repeat(self._wiring, step_plan(loop, Loops(unrolled=unrolled)), held, feeds, most * unrolled)
         if index == 0:
             return steps
         if index in loop.last_state:
             return last[loop.last_state.index(index)]
         test = loop.body.outputs[0]
         stopped_at = dict(zip(loop.body.inputs, last + feeds[loop.width :], strict=True))
-        within = Lowering(self._wiring, stopped_at, [test], self._unrolled)(test)
+        within = Lowering(self._wiring, stopped_at, [test], self._loops)(test)
         if index == 1:
             return self._wiring.math("SUBTRACT", 1.0, within)
         member = loop.escape_state.index(index)
-        return _masked(self._wiring, inputs[member].type, last[member], self._wiring.math("SUBTRACT", 1.0, within))
+        return _calculate(self._wiring, inputs[member].type)(
+            "MULTIPLY", last[member], self._wiring.math("SUBTRACT", 1.0, within)
+        )
 
 
 def constant(value: complex | tuple[float, ...]) -> Feed:
@@ -126,8 +147,8 @@ def constant(value: complex | tuple[float, ...]) -> Feed:
     return value if isinstance(value, tuple) else float(value)
 
 
-def _masked(wiring: Wiring, kind: Type, value: Feed, keep: Feed) -> Feed:
-    return wiring.math("MULTIPLY", value, keep) if kind is Type.REAL else wiring.vector_math("SCALE", value, keep)
+def _calculate(wiring: Wiring, kind: Type) -> Callable[..., Feed]:
+    return wiring.math if kind is Type.REAL else wiring.vector_math
 
 
 def _sockets(names: Iterable[str], nodes: Iterable[Node]) -> list[SocketPlan]:
@@ -135,10 +156,10 @@ def _sockets(names: Iterable[str], nodes: Iterable[Node]) -> list[SocketPlan]:
 
 
 @functools.cache
-def function_plan(function: Function, unrolled: int) -> TreePlan:
+def function_plan(function: Function, loops: Loops) -> TreePlan:
     wiring = Wiring()
     inputs = dict(zip(function.inputs, group_inputs(len(function.inputs)), strict=True))
-    results = [*map(Lowering(wiring, inputs, function.outputs, unrolled), function.outputs)]
+    results = [*map(Lowering(wiring, inputs, function.outputs, loops), function.outputs)]
     return wiring.finish(
         function.name.strip("_"),
         _sockets((node.attr for node in function.inputs), function.inputs),
@@ -148,7 +169,7 @@ def function_plan(function: Function, unrolled: int) -> TreePlan:
 
 
 @functools.cache
-def step_plan(loop: Loop, unrolled: int) -> TreePlan:
+def step_plan(loop: Loop, loops: Loops) -> TreePlan:
     """One step, from (steps, state, outer values, count) to (steps, state).
 
     Nodes cannot leave a loop, so an escaped state is frozen. Cycles runs out of stack unless each
@@ -158,23 +179,37 @@ def step_plan(loop: Loop, unrolled: int) -> TreePlan:
     steps, *feeds, count = group_inputs(len(body.inputs) + 2)
     inputs = dict(zip(body.inputs, feeds, strict=True))
     state, (test, *following) = body.inputs[: loop.width], body.outputs
-    lower = Lowering(wiring, inputs, body.outputs, unrolled)
+    lower = Lowering(wiring, inputs, body.outputs, loops)
 
     within = lower(test)
     tested = in_order([test])
     for member in state:
-        if member not in tested:
-            size = wiring.vector_math("DOT_PRODUCT", inputs[member], inputs[member])
-            within = wiring.math("ADD", within, wiring.math("MINIMUM", size, 0.0))
+        if member not in tested:  # times a zero that no compiler can see through
+            within = wiring.math("MULTIPLY_ADD", inputs[member], wiring.math("MINIMUM", steps, 0.0), within)
     counted = wiring.math("ADD", steps, within)
-    if unrolled:
+    if loops.unrolled:
         counted = wiring.math("MINIMUM", counted, count)
     moving = wiring.math("SUBTRACT", counted, steps)
 
-    if loop.overflows:  # infinity would leak through the mix, so a frozen point takes its idle step from zero
-        calm = {member: _masked(wiring, member.type, inputs[member], moving) for member in state}
-        lower = Lowering(wiring, inputs | calm, following, unrolled)
-    results = [wiring.mix(old.type, moving, inputs[old], lower(new)) for old, new in zip(state, following, strict=True)]
+    def kept(member: Node) -> Feed:
+        return _calculate(wiring, member.type)("MULTIPLY", inputs[member], moving)
+
+    def frozen(old: Node, new: Feed) -> Feed:
+        if not loops.unrolled:
+            return wiring.mix(old.type, moving, inputs[old], new)
+        # In EEVEE 4 the unused sockets of a Mix would take most of the uniform block.
+        calculate = _calculate(wiring, old.type)
+        if loop.overflows and old in tested:
+            return calculate("MULTIPLY_ADD", new, moving, calculate("SUBTRACT", inputs[old], kept(old)))
+        return calculate(
+            "MULTIPLY_ADD", new, moving, calculate("MULTIPLY", inputs[old], wiring.math("SUBTRACT", 1.0, moving))
+        )
+
+    if loop.overflows:  # infinity would leak through the blend, so a frozen point takes its idle step from zero
+        lower = Lowering(
+            wiring, inputs | {member: kept(member) for member in state if member in tested}, following, loops
+        )
+    results = [frozen(old, lower(new)) for old, new in zip(state, following, strict=True)]
     sockets = [SocketPlan("Steps", "Float"), *_sockets((node.attr for node in body.inputs), body.inputs)]
     return wiring.finish(
         "step", [*sockets, SocketPlan("Count", "Float")], sockets[: 1 + loop.width], [counted, *results]

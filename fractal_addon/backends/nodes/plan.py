@@ -12,6 +12,7 @@ from ...graph import Type
 
 GROUP_INPUT = -1
 MATH, VECTOR_MATH, MIX, GROUP = "ShaderNodeMath", "ShaderNodeVectorMath", "ShaderNodeMix", "ShaderNodeGroup"
+SCRIPT = "ShaderNodeScript"
 ZONE_INPUT, ZONE_OUTPUT = "GeometryNodeRepeatInput", "GeometryNodeRepeatOutput"
 
 
@@ -43,6 +44,7 @@ class NodePlan:
     inputs: tuple[tuple[int | str, Feed], ...] = ()
     settings: tuple[tuple[str, Any], ...] = ()
     tree: TreePlan | None = None  # of a group node
+    script: str = ""  # the source of a Script node
     zone_input: int | None = None  # of a zone's output node
     zone_items: tuple[SocketPlan, ...] = ()
 

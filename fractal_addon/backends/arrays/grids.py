@@ -1,0 +1,25 @@
+"""Whatever is a straight-line function of uv is a row plus a column: one pass over a tile in place of many."""
+
+from ...graph import Function, Node, Op, Type, in_order
+from ...graph.nodes import substitute
+
+_SUMS = (Op.ADD, Op.SUBTRACT)
+_PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
+
+
+def split_affine(function: Function, uv: Node) -> tuple[Function, Function]:
+    """The affine values that `function` goes on from, and the rest of it, which takes them as inputs."""
+    varying, affine = {uv}, {uv}
+    read = [node for node in function.outputs if node == uv]
+    for node in in_order(function.outputs):
+        moving = [arg for arg in node.args if arg in varying]
+        if moving:
+            varying.add(node)
+            is_linear = node.op in _SUMS or (node.op in _PRODUCTS and len(moving) == 1)
+            if is_linear and node.type is Type.COMPLEX and affine.issuperset(moving) and node not in function.outputs:
+                affine.add(node)
+            else:
+                read += [arg for arg in moving if arg in affine]
+    frontier = {f"affine {index}": node for index, node in enumerate(dict.fromkeys(read))}
+    rest = substitute(function.outputs, {node: Node(Op.INPUT, node.type, attr=name) for name, node in frontier.items()})
+    return Function.of("", frontier), Function.of("", dict(zip(function.output_names, rest, strict=True)))

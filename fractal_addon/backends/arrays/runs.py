@@ -1,0 +1,20 @@
+"""Neighbouring points mostly share a grid cell, so what depends on the cell alone is computed once per run."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def runs(arrays: Sequence[NDArray[Any]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The first index and the length of each stretch of points over which no array changes."""
+    count = max(array.shape[-1] for array in arrays)
+    starts = np.zeros(count, np.bool_)
+    starts[0] = True
+    for array in arrays:
+        if array.shape[-1] > 1:
+            for row in array.reshape(-1, count):
+                starts[1:] |= row[1:] != row[:-1]
+    first = np.flatnonzero(starts)
+    return first, np.diff(first, append=count)

@@ -1,0 +1,294 @@
+"""A graph as GLSL statements and functions."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ...graph import Function, Loop, Node, Op, in_order
+from .dialects import Dialect
+from .helpers import helpers
+from .idioms import TYPES, Binding, Form, form
+
+_LINE_WIDTH = 116
+
+
+class Module:
+    """The functions of one source file. Each is defined once, before its first use."""
+
+    def __init__(self, dialect: Dialect, prefix: str = "", taken: Sequence[str] = ()) -> None:
+        self.dialect, self.prefix = dialect, prefix
+        self._helpers = helpers(dialect)
+        self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
+        self._definitions: dict[object, str] = {}
+        self._functions: dict[Function, str] = {}
+
+    @property
+    def source(self) -> str:
+        return "".join(definition.strip("\n") + "\n\n" for definition in self._definitions.values())
+
+    def define(self, key: object, definition: str) -> None:
+        self._definitions[key] = self.resolve(definition)
+
+    def resolve(self, text: str, defining: str = "") -> str:
+        """Names each `$helper` in the text, and defines it."""
+
+        def named(found: re.Match[str]) -> str:
+            if found[1] not in (defining, *self._definitions):
+                self._definitions[found[1]] = self.resolve(self._helpers[found[1]], found[1])
+            return self.prefix + found[1]
+
+        return re.sub(r"\$(\w+)", named, text)
+
+    def function(self, function: Function) -> str:
+        if function not in self._functions:
+            for node in in_order(function.outputs):  # callees take their names before any local can
+                if node.op is Op.CALL:
+                    self.function(node.attr)
+            name = self._functions[function] = fresh(self.prefix + function.name.strip("_"), self.names)
+            self.define(function, self._definition(name, function))
+        return self._functions[function]
+
+    def _definition(self, name: str, function: Function) -> str:
+        names = set(self.names)
+        inputs = {node: fresh(node.attr, names) for node in function.inputs}
+        parameters = [f"{TYPES[node.type]} {text}" for node, text in inputs.items()]
+        if len(function.outputs) == 1:
+            block = Block(self, inputs, function.outputs, names)
+            returns, ending = TYPES[function.outputs[0].type], [f"return {block.results[0]};"]
+        else:
+            outs = [fresh(output, names) for output in function.output_names]
+            parameters += [f"out {TYPES[node.type]} {out}" for node, out in zip(function.outputs, outs, strict=True)]
+            block = Block(self, inputs, function.outputs, names, dict(zip(function.outputs, outs, strict=True)))
+            returns = "void"
+            ending = [f"{out} = {text};" for out, text in zip(outs, block.results, strict=True) if out != text]
+        return "\n".join(
+            [*_wrapped(f"{returns} {name}({', '.join(parameters)}) {{", ""), indented(block.lines + ending), "}"]
+        )
+
+
+class Block:
+    """The statements that compute `outputs`. A value gets a variable if the pattern named it or it is read twice."""
+
+    def __init__(
+        self,
+        module: Module,
+        inputs: Mapping[Node, str],
+        outputs: Sequence[Node],
+        names: set[str] | None = None,
+        declared: Mapping[Node, str] | None = None,
+        as_expression: bool = False,
+    ) -> None:
+        self._module, self._texts, self._declared = module, dict(inputs), declared or {}
+        self._order = in_order(outputs)
+        for node in self._order:
+            if node.op is Op.CALL:
+                module.function(node.attr)
+        self._names = set(module.names) if names is None else names
+        self._holders: dict[str, Node] = {}  # what each of this block's variables holds now
+        self._unread = Counter(outputs)
+        for node in reversed(self._order):
+            if self._unread[node]:
+                self._unread.update(self._operands(node))
+        self.lines: list[str] = []
+        for node in [node for node in self._order if self._unread[node]]:
+            if node.op is Op.LOOP:
+                self._loop(node)
+            elif node.op is Op.CALL and len(node.attr.outputs) > 1:
+                self._call(node)
+            elif node not in self._texts and not as_expression and self._deserves_variable(node):
+                self._assign(node, self._expression(node)[0], node.label or self._default_name(node))
+        self._outputs = outputs
+
+    @property
+    def results(self) -> list[str]:
+        return [self.result(node) for node in self._outputs]
+
+    def result(self, node: Node, loosest: int = Binding.CHOICE) -> str:
+        """An expression for an output, to follow the statements."""
+        return self._read(node, loosest)
+
+    def _form(self, node: Node) -> Form:
+        if node.op is Op.RESULT:
+            call = node.args[0]
+            slots = ", ".join(f"{{{index}}}" for index in range(len(call.args)))
+            return Form(f"{self._module.function(call.attr)}({slots})", call.args)
+        return form(node, self._module.dialect.has_pairs)
+
+    def _operands(self, node: Node) -> tuple[Node, ...]:
+        is_plain_call = node.op is Op.RESULT and node.args[0].op is Op.CALL and len(node.args[0].attr.outputs) == 1
+        is_structural = node.op in (Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT) and not is_plain_call
+        if node.op is Op.LOOP:  # its promises are for numpy; twice, as each step reads the outer values
+            return node.args[0], *node.args[Loop.FIRST_INPUT :], *node.args[Loop.FIRST_INPUT + node.attr.width :]
+        return node.args if is_structural else self._form(node).operands
+
+    def _deserves_variable(self, node: Node) -> bool:
+        if node.op is Op.CONSTANT or (node.op is Op.PART and not node.label):
+            return False
+        # OSL can take a part only of a variable.
+        is_split = any(reader.op is Op.PART and reader.args == (node,) for reader in self._order)
+        return bool(node.label) or self._unread[node] > 1 or is_split
+
+    def _default_name(self, node: Node) -> str:
+        """After what it is made of."""
+        if node.op is Op.RESULT:
+            return str(node.args[0].attr.name)
+        for reader in self._order:
+            if reader.op is Op.JOIN and reader.label and node in reader.args:
+                return f"{reader.label}_{'xyz'[reader.args.index(node)]}"
+        parts = (self._texts.get(arg, "") for arg in reversed(in_order([node])))
+        stem = next((text for text in parts if text.isidentifier()), "value").removeprefix(self._module.prefix)
+        if node.op is Op.MULTIPLY and node.args[0] == node.args[1]:
+            return f"{stem}_squared"
+        return f"{stem}_{_NOUNS.get(node.op, node.op.name.lower())}".lower()
+
+    def _expression(self, node: Node) -> tuple[str, Binding]:
+        template, operands, binding, loosest = self._form(node)
+        limits = itertools.chain(loosest, itertools.repeat(Binding.CHOICE))
+        return self._module.resolve(template).format(*map(self._read, operands, limits)), binding
+
+    def _read(self, node: Node, loosest: int = Binding.CHOICE) -> str:
+        if node in self._texts:
+            self._unread[node] -= 1
+            return self._texts[node]
+        text, binding = self._expression(node)
+        return f"({text})" if binding > loosest else text
+
+    def _variable(self, node: Node, wanted: str) -> tuple[str, bool]:
+        """A name for `node`, and whether it is new. One whose value has been read for the last time is used again."""
+        if node in self._declared:
+            self._texts[node] = self._declared[node]
+            return self._declared[node], False
+        wanted = wanted.strip("_")
+        spent = (
+            name
+            for name, held in self._holders.items()
+            if re.fullmatch(rf"{wanted}(_\d+)?", name) and held.type is node.type and self._is_spent(held)
+        )
+        reused = next(spent, None)
+        name = self._texts[node] = reused or fresh(wanted, self._names)
+        self._holders[name] = node
+        return name, reused is None
+
+    def _is_spent(self, node: Node) -> bool:
+        # A part is read afresh each time, so the count of its vector's readers may run below the truth.
+        parts = (reader for reader in self._order if reader.op is Op.PART and reader.args == (node,))
+        return self._unread[node] <= 0 and not any(parts)
+
+    def _assign(self, node: Node, text: str, wanted: str) -> str:
+        name, is_new = self._variable(node, wanted)
+        self.lines.append(f"{TYPES[node.type]} {name} = {text};" if is_new else _assignment(name, text, node))
+        return name
+
+    def _results(self, source: Node) -> dict[int, Node]:
+        return {node.attr: node for node in self._order if node.op is Op.RESULT and node.args == (source,)}
+
+    def _call(self, node: Node) -> None:
+        function: Function = node.attr
+        outs, results = [], self._results(node)
+        for index, (output, wanted) in enumerate(zip(function.outputs, function.output_names, strict=True)):
+            result = results.get(index) or Node(Op.RESULT, output.type, (node,), index)
+            name, is_new = self._variable(result, result.label or f"{function.name}_{wanted}")
+            outs.append(name)
+            if is_new:
+                self.lines.append(f"{TYPES[output.type]} {name};")
+        self.lines.append(f"{self._module.function(function)}({', '.join([*map(self._read, node.args), *outs])});")
+
+    def _loop(self, node: Node) -> None:
+        loop: Loop = node.attr
+        body, results = loop.body, self._results(node)
+        count, arguments = node.args[0], node.args[loop.FIRST_INPUT :]
+        inputs, state = {}, []
+        for inner, outer in zip(body.inputs, arguments, strict=True):
+            text = inputs[inner] = self._read(outer, Binding.ATOM if len(state) == loop.width else Binding.CHOICE)
+            if len(state) < loop.width:
+                state.append(fresh(inner.attr, self._names))
+                inputs[inner] = state[-1]
+                self.lines.append(f"{TYPES[inner.type]} {state[-1]} = {text};")
+        steps = fresh("steps", self._names)
+        most = re.sub(r"^int\((?:float\((\w+)\)|(\d+)\.0)\)$", r"\1\2", f"int({self._read(count)})")
+        within = Block(self._module, inputs, body.outputs[:1], set(self._names), as_expression=True)
+        if within.lines:
+            raise NotImplementedError("A loop's test must be one expression.")
+        step = Block(self._module, inputs, body.outputs[1:], set(self._names))
+        statements = step.lines + step._updates(state, body.outputs[1:]) + [f"{steps}++;"]
+        self.lines += [
+            f"int {steps} = 0;",
+            f"{self._module.dialect.loop_hint}while ({steps} < {most} && {within.results[0]}) {{",
+            *(f"    {line}" for line in statements),
+            "}",
+        ]
+
+        texts = {0: f"float({steps})", **dict(zip(loop.last_state, state, strict=True))}
+        if not results.keys().isdisjoint([1, *loop.escape_state]):
+            texts[1] = fresh("escaped", self._names)
+            self.lines.append(f"bool {texts[1]} = !({within.results[0]});")
+        for index, name, inner in zip(loop.escape_state, state, body.inputs, strict=False):
+            if index in results:
+                zero = {"float": "0.0", "vec2": "vec2(0.0, 0.0)", "vec3": "vec3(0.0, 0.0, 0.0)"}[TYPES[inner.type]]
+                texts[index] = fresh(f"escape_{name}", self._names)
+                self.lines.append(f"{TYPES[inner.type]} {texts[index]} = {texts[1]} ? {name} : {zero};")
+        self._texts |= {result: texts[index] for index, result in results.items()}
+
+    def _updates(self, state: list[str], nodes: Sequence[Node]) -> list[str]:
+        """Assigns the next state, each member after every read of its old value."""
+        pending = {
+            name: (text, node) for name, text, node in zip(state, self.results, nodes, strict=True) if name != text
+        }
+        lines, last = [], []
+        while pending:
+            read = {word for name, (text, _) in pending.items() for word in re.findall(r"\w+", text) if word != name}
+            name = next((name for name in pending if name not in read), next(iter(pending)))
+            text, node = pending.pop(name)
+            if name in read:
+                following = fresh(f"next_{name}", self._names)
+                lines.append(f"{TYPES[node.type]} {following} = {text};")
+                last.append(f"{name} = {following};")
+            else:
+                lines.append(_assignment(name, text, node))
+        return lines + last
+
+
+_NOUNS = {
+    Op.ADD: "sum",
+    Op.SUBTRACT: "gap",
+    Op.MULTIPLY: "scaled",
+    Op.SCALE: "scaled",
+    Op.DIVIDE: "ratio",
+    Op.MIN: "held",
+}
+
+
+def _assignment(name: str, text: str, node: Node) -> str:
+    if node.op is Op.ADD and text.startswith(f"{name} + ") and node.args[0].op is not Op.ADD:
+        return f"{name} += {text.removeprefix(f'{name} + ')};"
+    return f"{name} = {text};"
+
+
+def fresh(wanted: str, names: set[str]) -> str:
+    wanted = re.sub("_+", "_", wanted).strip("_")  # GLSL keeps names with two underscores for itself
+    numbered = (f"{wanted}_{number}" for number in itertools.count(1))
+    name = next(name for name in itertools.chain([wanted], numbered) if name not in names)
+    names.add(name)
+    return name
+
+
+def indented(lines: Sequence[str]) -> str:
+    return "\n".join(piece for line in lines for piece in _wrapped(line, "    "))
+
+
+def _wrapped(line: str, indent: str) -> list[str]:
+    """Breaks a long statement after a comma or an operator, as far out of brackets as it can."""
+    pieces = []
+    margin = indent + " " * (len(line) - len(line.lstrip()) + 4)
+    line = indent + line
+    while len(line) > _LINE_WIDTH:
+        breaks = [found.end() for found in re.finditer(r"(?:,| [-+*?:]) ", line[:_LINE_WIDTH]) if found.end() > 50]
+        if not breaks:
+            break
+        at = min(reversed(breaks), key=lambda end: line.count("(", 0, end) - line.count(")", 0, end))
+        pieces.append(line[: at - 1])
+        line = margin + line[at:]
+    return [*pieces, line]

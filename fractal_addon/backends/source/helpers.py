@@ -1,0 +1,139 @@
+"""The small functions that exported source may call, as GLSL. `$name` is another helper."""
+
+from ..randomness import AMPLITUDES, FINAL_ROTATIONS, MIX_ROTATIONS, gradients, salt
+from .dialects import Dialect
+
+_SHARED = {
+    "complex_multiply": """
+vec2 $complex_multiply(vec2 a, vec2 b) {
+    return vec2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}""",
+    "complex_square": """
+vec2 $complex_square(vec2 z) {
+    return vec2(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y);
+}""",
+    "length_squared": """
+float $length_squared(vec2 z) {
+    return dot(z, z);
+}""",
+    "safe_divide": """
+float $safe_divide(float a, float b) {
+    return b == 0.0 ? 0.0 : a / b;
+}""",
+    "safe_pow": """
+float $safe_pow(float base, float exponent) {
+    return base > 0.0 ? pow(base, exponent) : 0.0;
+}""",
+    "safe_log": """
+float $safe_log(float x) {
+    return x > 0.0 ? log(x) : 0.0;
+}""",
+    "safe_atan": """
+float $safe_atan(float y, float x) {
+    return x == 0.0 && y == 0.0 ? 0.0 : atan(y, x);
+}""",
+}
+
+
+def _rounds(line: str, rotations: tuple[int, ...], order: str) -> str:
+    """lookup3's rounds. Each is the same line, with the three words taking the next roles."""
+    return "\n".join("    " + line.format(*(order * 3)[index:], bits=bits) for index, bits in enumerate(rotations))
+
+
+def _perlin(size: int, dialect: Dialect) -> str:
+    axes = "xyzw"[:size]
+    rows = [f"vec{size}({', '.join(map(str, row))})" for row in gradients(size)]
+    bits = ", ".join(f"(i >> {place}) & 1" if place else "i & 1" for place in range(size))
+    words = ", ".join(f"uint(int(lattice.{axis}))" for axis in axes)
+    return f"""
+float $perlin{size}(vec{size} p) {{
+    {dialect.constant_array(f"vec{size}", "gradients", rows, per_line=4)}
+    vec{size} cell = floor(p);
+    vec{size} inside = p - cell;
+    vec{size} fade = inside * inside * inside * (inside * (inside * 6.0 - 15.0) + 10.0);
+    float total = 0.0;
+    for (int i = 0; i < {2**size}; i++) {{
+        vec{size} corner = vec{size}(ivec{size}({bits}));
+        vec{size} lattice = cell + corner;
+        vec{size} weight = mix(1.0 - fade, fade, corner);
+        int pick = int($hash{size}({words}) & {len(rows) - 1}u);
+        total += {" * ".join(f"weight.{axis}" for axis in axes)} * dot(gradients[pick], inside - corner);
+    }}
+    return total * {AMPLITUDES[size]};
+}}"""
+
+
+def _octaves(size: int, octave: str) -> str:
+    return f"""
+// Blender's Noise Texture: normalised fBM.
+float $noise{size}(vec3 p, float roughness, {"float w, " if size == 4 else ""}int detail) {{
+    float total = 0.0;
+    float weights = 0.0;
+    float weight = 1.0;
+    float frequency = 1.0;
+    for (int octave = 0; octave <= detail; octave++) {{
+        total += weight * {octave};
+        weights += weight;
+        weight *= max(roughness, 0.0);
+        frequency *= 2.0;
+    }}
+    return 0.5 + 0.5 * total / weights;
+}}"""
+
+
+_WITH_BITS = {
+    "rotate_bits": """
+uint $rotate_bits(uint word, uint bits) {
+    return (word << bits) | (word >> (32u - bits));
+}""",
+    "hash_finish": f"""
+// The last rounds of Bob Jenkins' public-domain lookup3 hash.
+uint $hash_finish(uint a, uint b, uint c) {{
+{_rounds("{0} = ({0} ^ {2}) - $rotate_bits({2}, {bits}u);", FINAL_ROTATIONS, "cab")}
+    return c;
+}}""",
+    "hash3": f"""
+uint $hash3(uint x, uint y, uint z) {{
+    uint salt = {salt(3):#x}u;
+    return $hash_finish(x + salt, y + salt, z + salt);
+}}""",
+    "hash4": f"""
+uint $hash4(uint x, uint y, uint z, uint w) {{
+    uint salt = {salt(4):#x}u;
+    uint a = x + salt;
+    uint b = y + salt;
+    uint c = z + salt;
+{_rounds("{0} = ({0} - {2}) ^ $rotate_bits({2}, {bits}u); {2} += {1};", MIX_ROTATIONS, "abc")}
+    return $hash_finish(a + w, b, c);
+}}""",
+    "white_noise": """
+// The color of Blender's White Noise.
+vec3 $white_noise(vec3 p) {
+    uvec3 bits = floatBitsToUint(p);
+    uint red = $hash3(bits.x, bits.y, bits.z);
+    uint green = $hash4(bits.x, bits.y, bits.z, floatBitsToUint(1.0));
+    uint blue = $hash4(bits.x, bits.y, bits.z, floatBitsToUint(2.0));
+    return vec3(float(red), float(green), float(blue)) / 4294967296.0;
+}""",
+    "noise3": _octaves(3, "$perlin3(p * frequency)"),
+    "noise4": _octaves(4, "$perlin4(vec4(p, w) * frequency)"),
+}
+
+_WITHOUT_BITS = {
+    "white_noise": """
+// The color of Blender's White Noise, which hashes as hashnoise does.
+vec3 $white_noise(vec3 p) {
+    float red = hashnoise(p);
+    float green = hashnoise(p, 1.0);
+    float blue = hashnoise(p, 2.0);
+    return vec3(red, green, blue);
+}""",
+    "noise3": _octaves(3, '(float) noise("perlin", p * frequency)'),
+    "noise4": _octaves(4, '(float) noise("perlin", p * frequency, w * frequency)'),
+}
+
+
+def helpers(dialect: Dialect) -> dict[str, str]:
+    if not dialect.has_bits:
+        return _SHARED | _WITHOUT_BITS
+    return _SHARED | _WITH_BITS | {f"perlin{size}": _perlin(size, dialect) for size in AMPLITUDES}

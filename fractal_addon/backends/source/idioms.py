@@ -1,0 +1,157 @@
+"""Each op as a GLSL expression, put as a person would put it."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ...graph import Node, Op, Type
+
+
+class Binding(IntEnum):
+    """How loosely an expression holds together."""
+
+    ATOM = 0
+    UNARY = 1
+    PRODUCT = 2
+    SUM = 3
+    COMPARISON = 4
+    CHOICE = 5
+
+
+class Form(NamedTuple):
+    template: str  # `$name` is a helper
+    operands: tuple[Node, ...] = ()
+    binding: Binding = Binding.ATOM
+    loosest: tuple[int, ...] = ()  # for each operand, the loosest that needs no brackets; any, if left out
+
+
+TYPES = {Type.BOOL: "bool", Type.REAL: "float", Type.COMPLEX: "vec2", Type.VECTOR: "vec3"}
+
+_INFIX = {
+    Op.ADD: ("+", Binding.SUM),
+    Op.SUBTRACT: ("-", Binding.SUM),
+    Op.MULTIPLY: ("*", Binding.PRODUCT),
+    Op.SCALE: ("*", Binding.PRODUCT),
+    Op.STRETCH: ("*", Binding.PRODUCT),
+    Op.DIVIDE: ("/", Binding.PRODUCT),
+    Op.LESS: ("<", Binding.COMPARISON),
+    Op.AT_MOST: ("<=", Binding.COMPARISON),
+}
+_CALLS = {
+    Op.DOT: "dot",
+    Op.POWER: "pow",
+    Op.LOG: "log",
+    Op.EXP: "exp",
+    Op.SQRT: "sqrt",
+    Op.SIN: "sin",
+    Op.COS: "cos",
+    Op.ATAN2: "$safe_atan",
+    Op.FLOOR: "floor",
+    Op.ABS: "abs",
+    Op.SIGN: "sign",
+    Op.MIN: "min",
+    Op.MAX: "max",
+    Op.WHITE_NOISE: "$white_noise",
+}
+
+
+def literal(value: object) -> str:
+    """The shortest text that gives the same float32."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, complex):
+        return f"vec2({literal(value.real)}, {literal(value.imag)})"
+    if isinstance(value, tuple):
+        return f"vec3({', '.join(map(literal, value))})"
+    return repr(float(str(np.float32(value))) + 0.0)  # type: ignore[arg-type]
+
+
+def form(node: Node, has_fract: bool) -> Form:
+    args = node.args
+    if node.op is Op.CONSTANT:
+        text = literal(node.attr)
+        return Form(text, binding=Binding.UNARY if text.startswith("-") else Binding.ATOM)
+    if node.op is Op.SUBTRACT and args[1].op is Op.FLOOR and args[1].args == args[:1] and has_fract:
+        return _call("fract", args[0])
+    found = _shorthand(node) or _guarded(node)
+    if found:
+        return found
+    if node.op in _INFIX:
+        symbol, binding = _INFIX[node.op]
+        return Form(f"{{0}} {symbol} {{1}}", args, binding, (binding, binding - 1))
+    match node.op:
+        case Op.BOUNDED if args[0].op is Op.INPUT:
+            return Form("dot({0}, {0}) <= {1}", args, Binding.COMPARISON, (Binding.ATOM, Binding.SUM))
+        case Op.BOUNDED:
+            return Form("$length_squared({0}) <= {1}", args, Binding.COMPARISON, (Binding.CHOICE, Binding.SUM))
+        case Op.SELECT:
+            return Form("{0} ? {1} : {2}", args, Binding.CHOICE, (Binding.COMPARISON,) * 3)
+        case Op.LIMIT:
+            return Form("clamp({0}, -{1}, {1})", args)
+        case Op.JOIN:
+            return _call(TYPES[node.type], *args)
+        case Op.PART:
+            return Form(f"{{0}}.{'xyz'[node.attr]}", args, loosest=(Binding.ATOM,))
+        case Op.NOISE:
+            return Form(_call(f"$noise{len(args) + 1}", *args).template.replace(")", f", {node.attr})"), args)
+    return _call(_CALLS[node.op], *args)
+
+
+def _call(name: str, *operands: Node) -> Form:
+    return Form(f"{name}({', '.join(f'{{{index}}}' for index in range(len(operands)))})", operands)
+
+
+def _shorthand(node: Node) -> Form | None:
+    first, last = node.args[0], node.args[-1]
+    match node.op:
+        case Op.MULTIPLY if node.type is Type.COMPLEX:
+            return _call("$complex_square", first) if first == last else _call("$complex_multiply", first, last)
+        case Op.MULTIPLY | Op.SCALE if last.op is Op.CONSTANT and last.attr == -1:
+            return Form("-{0}", (first,), Binding.UNARY, (Binding.ATOM,))
+        case Op.MIN if first.op is Op.MAX and not first.label and first.args[1].op is last.op is Op.CONSTANT:
+            return _call("clamp", *first.args, last) if first.args[1].attr <= last.attr else None
+        case Op.SQRT if _is_norm(first) and not first.label:
+            return _call("length", first.args[0])
+        case Op.DOT if _is_norm(node) and first.type is Type.COMPLEX and first.args and not first.label:
+            return _call("$length_squared", first)
+        case Op.ADD if last.op in (Op.MULTIPLY, Op.SCALE) and last.args[1].type is Type.REAL and not last.label:
+            gap, share = last.args
+            if gap.op is Op.SUBTRACT and gap.args[1] == first and not gap.label:
+                return _call("mix", first, gap.args[0], share)
+    return None
+
+
+def _guarded(node: Node) -> Form | None:
+    """The ops that mean 0 where GLSL's are undefined, unless the argument cannot go there."""
+    first, last = node.args[0], node.args[-1]
+    match node.op:
+        case Op.DIVIDE if _floor_of(last) <= 0:
+            return _call("$safe_divide", first, last)
+        case Op.POWER if _floor_of(first) <= 0:
+            return _call("$safe_pow", first, last)
+        case Op.LOG if _floor_of(first) <= 0:
+            return _call("$safe_log", first)
+        case Op.SQRT if _floor_of(first) < 0:
+            return Form("sqrt(max({0}, 0.0))", node.args)
+    return None
+
+
+def _is_norm(node: Node) -> bool:
+    return node.op is Op.DOT and node.args[0] == node.args[1]
+
+
+def _floor_of(node: Node, depth: int = 6) -> float:
+    """A number that a real is never below."""
+    if node.op is Op.CONSTANT:
+        return float(node.attr)
+    if node.op in (Op.ABS, Op.SQRT, Op.EXP, Op.POWER) or _is_norm(node):
+        return 0.0
+    if node.op not in (Op.ADD, Op.MULTIPLY, Op.MAX, Op.MIN, Op.DIVIDE) or depth == 0:
+        return -np.inf
+    a, b = (_floor_of(arg, depth - 1) for arg in node.args)
+    if node.op in (Op.ADD, Op.MAX, Op.MIN):
+        return {Op.ADD: a + b, Op.MAX: max(a, b), Op.MIN: min(a, b)}[node.op]
+    if min(a, b) >= 0:
+        return a * b if node.op is Op.MULTIPLY else 0.0
+    return 0.0 if node.args[0] == node.args[1] else -np.inf

@@ -1,0 +1,178 @@
+"""New materials and worlds, from presets and from files."""
+
+import os
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ..baker import finish
+from ..errors import FractalError, InputError
+from ..formats import locations, palettes, sources
+from ..recipe import Recipe
+from . import baking, building, library, objects, ramps, reading
+from .operator import Operator, active_look
+
+_SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
+
+
+def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    targets = objects.targets(context)
+    if not targets:
+        raise InputError("Select a mesh to put the material on.")
+    for obj in targets:
+        if not obj.material_slots and not obj.data.is_editable:
+            raise InputError(f"'{obj.name}' has a linked mesh with no material slot. Make the mesh local first.")
+    context.view_layer.update()
+    look = building.new_material(recipe, **objects.fitted_mapping(targets))
+    for obj in targets:
+        objects.show(look.owner, obj)
+    _reveal(context, look, "MATERIAL", is_interactive)
+
+
+def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    look = building.new_world(recipe)
+    objects.show_world(look.owner, context.scene)
+    _reveal(context, look, "WORLD", is_interactive)
+
+
+def _reveal(context: Any, look: Any, target: str, is_interactive: bool) -> None:
+    context.scene.fractal_target = target
+    view = context.space_data
+    if is_interactive and view and view.type == "VIEW_3D":  # or nothing would seem to happen
+        if view.shading.type in ("SOLID", "WIREFRAME"):
+            view.shading.type = "MATERIAL"
+        if target == "WORLD":
+            view.shading.use_scene_world = True
+    if not is_interactive and reading.outruns_float32(look):  # in the interface, the watcher does this unblocked
+        finish(baking.preview(look, reading.snapshot(look), baking.PREVIEW_SIDES[-1]))
+
+
+class FromPreset(Operator):
+    def recipe(self) -> Recipe:
+        return sources.load_noting(library.own_presets().get(self.preset, self.preset), None, {}, notes=[])  # type: ignore[attr-defined]
+
+
+class FRACTAL_OT_add_material(FromPreset):
+    """Show a new Fractal material on the selected objects. Their own materials are kept"""
+
+    bl_idname = "fractal.add_material"
+    bl_label = "Add Fractal Material"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if objects.targets(context) else "Select a mesh to put the material on"
+
+    def run(self, context: Any) -> None:
+        add_material(context, self.recipe(), self.is_interactive)
+
+
+class FRACTAL_OT_add_world(FromPreset):
+    """Give the scene a new Fractal world. Its old one is kept"""
+
+    bl_idname = "fractal.add_world"
+    bl_label = "Add Fractal World"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
+
+    def run(self, context: Any) -> None:
+        add_world(context, self.recipe(), self.is_interactive)
+
+
+class FRACTAL_OT_restore_materials(Operator):
+    """Show the mesh's own materials again, in place of the one laid over them"""
+
+    bl_idname = "fractal.restore_materials"
+    bl_label = "Restore Own Materials"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        obj = context.active_object
+        return None if obj and objects.has_covered_materials(obj) else "The mesh has no other material"
+
+    def run(self, context: Any) -> None:
+        objects.uncover(context.active_object)
+
+
+# Blender keeps no reference to the strings of a dynamic enum, so they must outlive each call.
+_entries: list[tuple[str, str, str]] = []
+
+
+class FRACTAL_OT_pick_entry(Operator):
+    """Pick one of the entries in a file"""
+
+    bl_idname = "fractal.pick_entry"
+    bl_label = "Pick an Entry"
+    bl_options = {"UNDO", "INTERNAL"}
+    bl_property = "entry"
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    entry: EnumProperty(name="Entry", items=lambda *_: _entries)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        _import(self, context, self.filepath, self.entry, is_interactive=True)
+
+
+class FRACTAL_OT_import_file(Operator):
+    """Import a recipe, a location or a palette. You can drop one on the viewport too"""
+
+    bl_idname = "fractal.import_file"
+    bl_label = "Import"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    entry: StringProperty(
+        name="Entry", description="The entry of a file that holds several", options={"SKIP_SAVE", "HIDDEN"}
+    )
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> Any:
+        path = bpy.path.abspath(self.filepath)
+        try:
+            names = sources.entries(path) if self.is_interactive and not self.entry else []
+        except FractalError as error:
+            return self.fail(error)
+        if len(names) < 2:
+            return super().execute(context)
+        _entries[:] = [(name, name, "") for name in names]
+        bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path)  # type: ignore[attr-defined]
+        return {"CANCELLED"}  # the picker makes the undo step
+
+    def run(self, context: Any) -> None:
+        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive)
+
+
+def _import(operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool) -> None:
+    notes: list[str] = []
+    if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
+        palette, look = palettes.read(path, entry, notes).palette(notes), active_look(context)
+        if look is None or look.node("ramp") is None or not look.owner.is_editable:
+            raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
+        ramps.write(look, palette)
+    else:
+        recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
+        (add_world if context.scene.fractal_target == "WORLD" else add_material)(context, recipe, is_interactive)
+    if notes:
+        operator.report({"WARNING"}, " ".join(notes))
+
+
+class FRACTAL_FH_files(bpy.types.FileHandler):
+    bl_label = "Fractal"
+    bl_import_operator = FRACTAL_OT_import_file.bl_idname
+    bl_file_extensions = ";".join(_SUFFIXES)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return context.area is not None and context.area.type == "VIEW_3D"

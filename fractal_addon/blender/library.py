@@ -1,0 +1,70 @@
+"""The gallery: our presets, the user's own, and the palettes, with their thumbnails."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import bpy
+import bpy.utils.previews
+import numpy as np
+
+from .. import srgb
+from ..formats import recipes
+from ..patterns.palette import built_in_palettes
+
+THUMBNAIL_SIDE = 160
+
+Item = tuple[str, str, str, int, int]
+
+_previews: list[Any] = []
+
+
+def user_folder(name: str) -> Path:
+    """One that outlives updates of the add-on."""
+    return Path(bpy.utils.extension_path_user(str(__package__).rsplit(".", 2)[0], path=name, create=True))
+
+
+@functools.cache
+def own_presets() -> dict[str, Path]:
+    return {f"own:{path.stem}": path for path in sorted(user_folder("presets").glob("*.json"))}
+
+
+# These two are cached because Blender keeps no reference to the strings of a dynamic enum, too.
+@functools.cache
+def preset_items() -> list[Item]:
+    rows = [
+        (name, each.title, each.description, recipes.THUMBNAILS / f"{name}.png")
+        for name, each in recipes.presets().items()
+    ]
+    rows += [(name, path.stem, "Your own preset", path.with_suffix(".png")) for name, path in own_presets().items()]
+    return [
+        (*row[:3], _collection().load(f"preset {row[0]}", str(row[3]), "IMAGE", True).icon_id, index)
+        for index, row in enumerate(rows)
+    ]
+
+
+@functools.cache
+def palette_items() -> list[Item]:
+    items = []
+    for index, (name, palette) in enumerate(built_in_palettes().items()):
+        row = np.vstack([srgb.encode(palette.look_up(np.linspace(0, 1, 96)), np.where), np.ones(96)]).T
+        preview = _collection().new(f"palette {name}")
+        preview.image_size, preview.icon_size = (96, 96), (32, 32)
+        preview.image_pixels_float, preview.icon_pixels_float = (
+            np.tile(row[::step], (96 // step, 1)).ravel().tolist() for step in (1, 3)
+        )
+        items.append((name, name.title(), "Replace the ramp's colors with this palette", preview.icon_id, index))
+    return items
+
+
+def forget() -> None:
+    for cached in (own_presets, preset_items, palette_items):
+        cached.cache_clear()
+    while _previews:
+        bpy.utils.previews.remove(_previews.pop())
+
+
+def _collection() -> Any:
+    if not _previews:
+        _previews.append(bpy.utils.previews.new())
+    return _previews[0]

@@ -1,0 +1,120 @@
+"""The panels of parameters. Their rows come from the declarations, and edit the sockets themselves."""
+
+from typing import Any
+
+import bpy
+
+from ..backends.nodes.groups import ITERATIONS
+from ..errors import InputError
+from ..patterns.palette import Ramp
+from ..patterns.parameters import Exponent, Option, Pair, Parameter
+from . import compat
+from .group_node import KINDS, GroupNode
+from .look import Look
+from .operator import active_look
+from .properties import option_property
+
+_OPEN = ("Shape", "Gas", "Stars", "Color")
+_LAST = ("Motion", "Mapping", "Surface", "Light")
+
+
+class Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Fractal"
+
+
+def note(layout: Any, *lines: str, icon: str = "INFO") -> Any:
+    column = layout.box().column(align=True)
+    for index, line in enumerate(lines):
+        column.label(text=line, icon="BLANK1" if index else icon)
+    return column
+
+
+class Section(Sidebar):
+    """The parameters that name this panel's label as their section."""
+
+    @classmethod
+    def rows(cls, context: Any) -> list[tuple[GroupNode, Parameter[Any]]]:
+        look, rows = active_look(context), []
+        for group in look.groups if look else ():
+            parameters = [each for each in group.kind.parameters().values() if each.section == cls.bl_label]
+            options = group.options if parameters else {}
+            rows += [(group, parameter) for parameter in parameters if parameter.matters(options)]
+        return sorted(rows, key=lambda row: row[1].rank)
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(cls.rows(context))
+
+    def draw(self, context: Any) -> None:
+        look = active_look(context)
+        assert look is not None
+        self.layout.use_property_split = True
+        column = self.layout.column()
+        try:
+            for group, parameter in self.rows(context):
+                _draw_parameter(column, look, group, parameter)
+        except InputError:
+            note(column, "The node group was edited")
+
+
+def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parameter[Any]) -> None:
+    option = option_property(group.kind_name, parameter.name)
+    if isinstance(parameter, Ramp):
+        _draw_palette(layout, look)
+    elif isinstance(parameter, Option):
+        layout.prop(group.node, option)
+    elif isinstance(parameter, Exponent):
+        if group.options[parameter.name] == Exponent.FRACTIONAL:
+            _draw_socket(layout, group, parameter)
+        else:
+            layout.prop(group.node, option)
+        layout.prop(group.node, f"{option}_fractional")
+    elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
+        _draw_socket(layout, group, parameter)
+    if parameter.name == ITERATIONS:
+        if group.unrolled and not compat.HAS_ZONES:
+            layout.prop(group.node, "fractal_unrolled", text="Limit")
+        if group.most_iterations and group.socket(ITERATIONS).default_value > group.most_iterations:
+            note(layout, f"Live, it stops at {group.most_iterations}")
+
+
+def _draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
+    socket = group.socket(parameter.name)
+    if socket.is_linked:
+        layout.label(text=f"{parameter.label} is linked", icon="NODETREE")
+    elif isinstance(parameter, Pair):
+        column = layout.column(align=True)
+        column.prop(socket, "default_value", index=0, text=f"{parameter.label} {parameter.parts[0]}")
+        column.prop(socket, "default_value", index=1, text=parameter.parts[1])
+    else:
+        layout.prop(socket, "default_value", text=parameter.label)
+
+
+def _draw_palette(layout: Any, look: Look) -> None:
+    if (ramp := look.node("ramp")) is None:
+        return
+    column = layout.column()
+    column.use_property_split = False
+    row = column.row(align=True)
+    row.label(text="Load Palette")
+    row.template_icon_view(look.owner.fractal, "palette", show_labels=True, scale=1.2, scale_popup=3.5)
+    if look.node("strip"):
+        note(column, "It has too many colors", "for a ramp to edit")
+    else:
+        column.template_color_ramp(ramp, "color_ramp", expand=True)
+    column.separator()
+
+
+def classes() -> list[type]:
+    declared = [parameter.section for kind in KINDS.values() for parameter in kind.parameters().values()]
+    middle = [name for name in dict.fromkeys(declared) if name and name not in _OPEN + _LAST]
+    return [
+        type(
+            f"FRACTAL_PT_{name.lower()}",
+            (Section,),
+            {"bl_label": name, "bl_options": set() if name in _OPEN else {"DEFAULT_CLOSED"}},
+        )
+        for name in (*_OPEN, *middle, *_LAST)
+    ]

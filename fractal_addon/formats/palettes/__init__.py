@@ -1,0 +1,33 @@
+"""Other programs' palettes."""
+
+import os
+from pathlib import Path
+
+from ...errors import InputError
+from .. import text
+from .gimp import read_ggr
+from .gradient import Gradient
+from .lists import read_gpl, read_map
+from .ultra_fractal import read_entry
+
+_SINGLE = {".map": read_map, ".gpl": read_gpl, ".ggr": read_ggr}
+COLLECTIONS = (".ugr", ".gradient")
+SUFFIXES = (*_SINGLE, *COLLECTIONS)
+
+
+def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> Gradient:
+    """Adds to `notes` what it passed over."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"'{path}' is not a palette: its name must end in one of {', '.join(SUFFIXES)}.")
+    data = text.read_bytes(path)
+    with text.about(path):
+        return parse(data, suffix, entry, notes)
+
+
+def parse(data: bytes, suffix: str, entry: str | None, notes: list[str]) -> Gradient:
+    if suffix in _SINGLE:
+        return _SINGLE[suffix](text.decoded(data))
+    name, body = text.chosen(text.braced_entries(text.decoded(data)), entry, notes)
+    with text.about(name):
+        return read_entry(body, notes)

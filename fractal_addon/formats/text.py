@@ -1,0 +1,81 @@
+"""What the readers of other programs' text files share."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal, InvalidOperation
+from typing import TypeVar
+
+from ..errors import InputError, known_name, quoted
+
+MAX_BYTES = 10_000_000
+_MOST_NAMED = 8
+
+T = TypeVar("T")
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read '{path}': {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"'{path}' is too large: a file may be {MAX_BYTES:,} bytes at most.")
+    return data
+
+
+def decoded(data: bytes) -> str:
+    """Only names and comments hold anything but ASCII, so a stray byte does no harm."""
+    if b"\0" in data:
+        raise InputError("It is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
+    return "\n".join(data.decode("utf-8-sig", errors="replace").replace("\x1a", "").splitlines())
+
+
+@contextlib.contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Says which file, entry or line an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+def number(text: object, what: str) -> Decimal:
+    try:
+        value = Decimal(str(text).strip())
+        if value.is_finite() and (not value or abs(value.adjusted()) < 100_000):
+            return value
+    except InvalidOperation:
+        pass
+    raise InputError(f"{what} must be a number, not {quoted(text)}.")
+
+
+def braced_entries(text: str) -> dict[str, str]:
+    """The body of each `name { ... }`, without comments. Of two with one name, the second is numbered."""
+    entries: dict[str, str] = {}
+    *blocks, rest = re.sub(r";.*", "", text).split("}")
+    if "{" in rest:
+        raise InputError("Its last entry has no closing brace.")
+    for index, block in enumerate(blocks):
+        head, brace, body = block.partition("{")
+        name = (head.strip().splitlines() or ["unnamed"])[-1].strip()
+        if brace:
+            entries[f"{name} ({index + 1})" if name in entries else name] = body
+    return entries
+
+
+def chosen(entries: Mapping[str, T], entry: str | None, notes: list[str]) -> tuple[str, T]:
+    """The named entry, or else the first, with a note that there are more."""
+    if not entries:
+        raise InputError("It holds no entries.")
+    name = next(iter(entries)) if not entry else entry if entry in entries else known_name("entry", entry, entries)
+    if not entry and len(entries) > 1:
+        notes.append(f"Took '{name}', the first of {len(entries)} entries: {listed(entries)}.")
+    return name, entries[name]
+
+
+def listed(names: Mapping[str, object] | list[str]) -> str:
+    shown = [name[:40] for name in list(names)[:_MOST_NAMED]]
+    return ", ".join(shown) + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")

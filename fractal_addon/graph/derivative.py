@@ -1,0 +1,67 @@
+"""Exact derivatives of expressions, so that no formula has to state its own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from . import maths
+from .nodes import Node, apply, in_order
+from .ops import Op, Type
+from .values import Bool, Complex, Number, Real, Value, Vector
+
+N = TypeVar("N", bound=Number)
+
+_KINDS: dict[Type, type[Value]] = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
+_BILINEAR = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
+
+
+def _signed(x: Any, rate: Any) -> Any:
+    return maths.stretch(rate, maths.sign(x)) if isinstance(x, Complex) else rate * maths.sign(x)
+
+
+# Each takes the result, the arguments and then their rates.
+_RULES: dict[Op, Callable[..., Any]] = {
+    Op.ADD: lambda _, a, b, da, db: da + db,
+    Op.SUBTRACT: lambda _, a, b, da, db: da - db,
+    Op.DIVIDE: lambda ratio, a, b, da, db: (da - ratio * db) / b,
+    Op.POWER: lambda power, a, b, da, db: power * b / a * da,
+    Op.LOG: lambda _, a, da: da / a,
+    Op.EXP: lambda result, a, da: result * da,
+    Op.SQRT: lambda root, a, da: da / (root * 2),
+    Op.SIN: lambda _, a, da: maths.cos(a) * da,
+    Op.COS: lambda _, a, da: -(maths.sin(a) * da),
+    Op.ATAN2: lambda _, y, x, dy, dx: (x * dy - y * dx) / (x * x + y * y),
+    Op.ABS: lambda _, a, da: _signed(a, da),
+    Op.MIN: lambda _, a, b, da, db: maths.select(a < b, da, db),
+    Op.MAX: lambda _, a, b, da, db: maths.select(a < b, db, da),
+    Op.SELECT: lambda _, condition, a, b, __, da, db: maths.select(condition, da, db),
+}
+
+
+def derivative(value: N, rates: Sequence[tuple[Value, Value]]) -> N:
+    """How fast `value` changes, given how fast some of its ingredients do. Exponents must be constant."""
+    known = {ingredient.node: rate.node for ingredient, rate in rates}
+    for node in in_order([value.node]):
+        changes = any(arg in known for arg in node.args)
+        if changes and node not in known and node.type is not Type.BOOL and node.op not in (Op.FLOOR, Op.SIGN):
+            known[node] = _rate(node, known)
+    return type(value)(known[value.node]) if value.node in known else value.of(0)
+
+
+def _rate(node: Node, known: dict[Node, Node]) -> Node:
+    args = node.args
+    if node.op in _BILINEAR:
+        a, b = args
+        if a == b:
+            return (_traced(apply(node.op, a, known[a])) * 2).node
+        terms = [apply(node.op, *pair) for pair in ((known.get(a), b), (a, known.get(b))) if None not in pair]  # type: ignore[arg-type]
+        return terms[0] if len(terms) == 1 else apply(Op.ADD, *terms)
+    if node.op not in (*_RULES, Op.JOIN, Op.PART):
+        raise TypeError(f"{node.op.name} has no derivative.")
+    rates = [known.get(arg) or _KINDS[arg.type].of(0).node for arg in args]
+    if node.op in (Op.JOIN, Op.PART):
+        return apply(node.op, *rates, attr=node.attr)
+    return _RULES[node.op](*map(_traced, (node, *args, *rates))).node
+
+
+def _traced(node: Node) -> Any:
+    return _KINDS[node.type](node)

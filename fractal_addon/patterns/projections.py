@@ -1,0 +1,28 @@
+"""How a flat image covers the sphere. Directions are Blender's, with Z up."""
+
+import math
+
+from ..graph import Complex, Vector
+from ..graph.maths import normalized, turn
+
+# OpenGL's faces, in its own Y-up axes: where each looks, then its right and its up as the file shows them.
+CUBE_FACES = {
+    "px": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "nx": ((-1, 0, 0), (0, 0, 1), (0, 1, 0)),
+    "py": ((0, 1, 0), (1, 0, 0), (0, 0, -1)),
+    "ny": ((0, -1, 0), (1, 0, 0), (0, 0, 1)),
+    "pz": ((0, 0, 1), (1, 0, 0), (0, 1, 0)),
+    "nz": ((0, 0, -1), (-1, 0, 0), (0, 1, 0)),
+}
+CROSS = ((None, "py", None, None), ("nx", "pz", "px", "nz"), (None, "ny", None, None))
+
+
+def equirect_direction(uv: Complex) -> Vector:
+    """As Blender's Environment Texture reads an image: +X in the middle."""
+    around, up = turn((0.5 - uv.x) * math.tau), turn((uv.y - 0.5) * math.pi)
+    return Vector.join(around.x * up.x, around.y * up.x, up.y)
+
+
+def cube_direction(uv: Complex, face: str) -> Vector:
+    forward, right, up = (Vector.of((x, -z, y)) for x, y, z in CUBE_FACES[face])
+    return normalized(forward + right * (uv.x * 2 - 1) + up * (uv.y * 2 - 1))

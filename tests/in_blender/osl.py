@@ -1,0 +1,63 @@
+"""OSL in Cycles. Only Blender's own wheels have it, so this file is not run in the other builds."""
+
+import bpy
+import numpy as np
+import op_shader
+import pytest
+import stage
+from comparing import assert_matches
+
+import fractal_addon
+from fractal_addon.backends.source import dialects
+from fractal_addon.blender import compat
+from fractal_addon.blender.look import Look
+
+
+def show_script(source):
+    scene = bpy.context.scene
+    scene.render.engine, scene.cycles.shading_system = "CYCLES", True
+    material = bpy.data.materials.new("script")
+    tree = compat.node_tree(material)
+    script, text = tree.nodes.new("ShaderNodeScript"), bpy.data.texts.new("script.osl")
+    text.from_string(source)
+    script.script = text
+    assert script.outputs, "It did not compile."
+    emission = tree.nodes.new("ShaderNodeEmission")
+    tree.links.new(tree.nodes.new("ShaderNodeTexCoord").outputs["UV"], script.inputs["Vector"])
+    tree.links.new(script.outputs[0], emission.inputs[0])
+    tree.links.new(emission.outputs[0], tree.get_output_node("ALL").inputs[0])
+    bpy.context.object.data.materials.append(material)
+    return script
+
+
+def test_op_cases():
+    rows = len(op_shader.ROWS)
+    main = f"shader ops(vector Vector = 0, output color Color = 0) {{ Color = verdict(int(Vector.x * {rows}), sign(Vector.y)); }}"
+    show_script(op_shader.source(dialects.OSL) + main)
+    assert op_shader.wrong_rows(stage.render("cycles", (rows, 4))[2, :, 0]) == []
+
+
+@pytest.mark.parametrize("preset", stage.PRESETS)
+def test_preset(preset):
+    show_script(fractal_addon.export(fractal_addon.load(preset), "osl")).inputs["Time"].default_value = 1.25
+    assert_matches(stage.render("cycles", (192, 192)), stage.baked(preset, (192, 192), 1.25), f"{preset} in OSL")
+
+
+def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
+    original = stage.add("mandelbrot")
+    for frame, zoom in ((0, 0), (48, 0.4)):
+        original.pattern.socket("zoom").default_value = zoom
+        original.pattern.socket("zoom").keyframe_insert("default_value", frame=frame)
+    assert bpy.ops.fractal.make_osl() == {"FINISHED"}
+    look = Look.of(bpy.context.object.active_material)
+    assert look.owner != original.owner
+    assert original.owner.users
+    assert not original.pattern.is_scripted
+    assert "SCRIPT" in {node.type for node in look.pattern.node.node_tree.nodes}
+    stage.set_option(look.pattern, "power", 3)
+    bpy.context.scene.frame_set(24)
+    assert_matches(stage.render("cycles"), stage.baked("mandelbrot", time=1, zoom=0.2, power=3))
+
+    stage.set_option(look.pattern, "power", 2)
+    stage.set_values(look.pattern, center=(-0.75, 0.0003), radius=1e-4, iterations=20_000, inside_color=(0, 0, 0, 1))
+    assert np.mean(stage.render("cycles", (16, 16))[..., :3].max(-1) > 0) > 0.5, "These points escape after 10,000 steps."

@@ -1,0 +1,86 @@
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches
+
+import fractal_addon
+from fractal_addon.baker.job import Job
+from fractal_addon.blender import baking, gpu_bake
+
+HAS_GPU = bpy.app.version >= (5, 0)
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="Blender 4 has no GPU in the background")
+
+
+def on_gpu(job):
+    device, note = gpu_bake.choose([job], "GPU")
+    assert note == "GPU"
+    return np.concatenate([rows for rows in device(job) if rows is not None])
+
+
+@needs_gpu
+@pytest.mark.parametrize("preset", fractal_addon.presets())
+def test_preset(preset):
+    job = Job(fractal_addon.load(preset), (256, 200), time=1.25, samples=1)
+    assert_matches(on_gpu(job), stage.baked(preset, (256, 200), 1.25), f"{preset} on the GPU")
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("preset", "changes", "settings"),
+    [
+        ("julia", {"cutout": True, "iterations": 40}, {"samples": 3}),
+        ("neon_dendrite", {}, {"map": "normal", "samples": 1}),
+        ("julia", {"iterations": 40}, {"map": "height", "samples": 2}),
+        ("nebula", {}, {"projection": "equirect", "samples": 2}),
+    ],
+)
+def test_maps_and_samples_in_many_tiles(preset, changes, settings, monkeypatch):
+    monkeypatch.setattr(gpu_bake, "_LARGEST_TILE", (50, 30))
+    recipe = fractal_addon.load(preset, **changes)
+    close = abs(on_gpu(Job(recipe, (128, 64), **settings)) - fractal_addon.bake(recipe, (128, 64), **settings)) < 0.01
+    assert close.mean() > 0.99
+
+
+@needs_gpu
+def test_auto_takes_real_hardware_only_where_float32_will_do(monkeypatch):
+    look = stage.add("mandelbrot")
+    monkeypatch.setattr(gpu_bake, "has_card", lambda: True)
+
+    def device():
+        bpy.ops.fractal.bake(width=64, height=64)
+        return look.baked_image()[baking.DEVICE]
+
+    gpu_bake.compat.start_gpu()
+    assert device() == ("CPU: no graphics card" if gpu_bake.is_software() else "GPU")
+    monkeypatch.setattr(gpu_bake, "is_software", lambda: False)
+    assert device() == "GPU"
+    stage.set_values(look.pattern, zoom=4.5)
+    assert device() == "CPU: too deep for float32"
+    stage.set_values(look.pattern, zoom=0)
+    monkeypatch.setattr(gpu_bake, "passes_self_check", lambda: False)
+    assert device() == "CPU: the GPU failed its self-check"
+
+
+@needs_gpu
+def test_the_self_check_notices_a_wrong_picture(monkeypatch):
+    gpu_bake.compat.start_gpu()
+    assert gpu_bake.passes_self_check.__wrapped__()
+    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("moment.x", "0.0"))
+    assert not gpu_bake.passes_self_check.__wrapped__()
+
+
+@pytest.mark.skipif(HAS_GPU, reason="only Blender 4")
+def test_blender_4_never_uses_the_gpu_in_the_background():
+    stage.add("julia")
+    with pytest.raises(RuntimeError, match="no GPU in the background"):
+        bpy.ops.fractal.bake(width=16, height=16, device="GPU")
+
+
+def test_exporting_from_the_sidebar(tmp_path):
+    stage.set_values(stage.add("julia").pattern, zoom=0.25)
+    bpy.ops.fractal.export_shader(language="godot", filepath=str(tmp_path / "a.gdshader"))
+    assert (tmp_path / "a.gdshader").read_text() == fractal_addon.export(fractal_addon.load("julia", zoom=0.25), "godot")
+    if not bpy.app.build_options.cycles_osl:
+        with pytest.raises(RuntimeError, match="no Open Shading Language"):
+            bpy.ops.fractal.make_osl()

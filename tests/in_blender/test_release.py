@@ -1,0 +1,47 @@
+"""A short tour of everything that differs between releases. It also runs in the 4.2 and 4.5 wheels, which have no EEVEE here."""
+
+import bpy
+import pytest
+import stage
+from comparing import assert_matches, matches
+
+from fractal_addon.blender import compat
+
+
+@pytest.mark.parametrize("preset", ["julia", "newton", "nebula", "mandelbrot_classic"])
+def test_add_render_and_bake(preset):
+    look = stage.add(preset)
+    assert_matches(stage.render("cycles"), stage.baked(preset))
+    bpy.ops.fractal.bake(width=128, height=128, samples=1)
+    assert_matches(stage.pixels(look.baked_image()), stage.baked(preset))
+
+
+def test_the_panels_do_not_depend_on_the_engine():
+    stage.add("starfield")
+    for engine in bpy.types.RenderSettings.bl_rna.properties["engine"].enum_items:
+        bpy.context.scene.render.engine = engine.identifier
+        assert bpy.types.FRACTAL_PT_stars.poll(bpy.context)
+        assert bpy.types.FRACTAL_PT_bake.poll(bpy.context)
+
+
+def test_add_edit_and_remove_an_animation():
+    look = stage.add("julia")
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end = 0, 9
+    bpy.ops.fractal.animate(kind="LOOP")
+    (curve,) = compat.curves(look.tree)
+    curve.keyframe_points[1].co.y = -0.5
+    scene.frame_set(5)
+    assert_matches(stage.render("cycles"), stage.baked("julia", offset=-0.25))
+    bpy.ops.fractal.remove_animation()
+    assert not compat.curves(look.tree)
+    picture = stage.render("cycles")
+    assert_matches(picture, stage.baked("julia", time=5 / 24))
+    assert not matches(picture, stage.baked("julia", offset=-0.25))
+
+
+def test_a_world():
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.context.scene.camera.data.type = "PERSP"
+    bpy.ops.fractal.add_world(preset="nebula")
+    assert stage.render("cycles", (32, 32))[..., :3].max() > 0.02

@@ -1,0 +1,16 @@
+"""The presets that the slow back ends check by default: every pattern, formula and colouring. --full checks all."""
+
+SAMPLE = [
+    "julia",
+    "celtic_knot",
+    "phoenix",
+    "neon_dendrite",
+    "burning_ship",
+    "tricorn",
+    "newton",
+    "starfield",
+    "nebula",
+    "julia_classic",
+    "mandelbrot_classic",
+    "starfield_classic",
+]

@@ -1,0 +1,111 @@
+"""Compiles and runs exported shaders. Each runner returns pixels, top row first."""
+
+import functools
+import json
+import re
+import subprocess
+
+import moderngl
+import numpy as np
+from blenders import ROOT
+from PIL import Image
+
+PREAMBLES = {"330": "#version 330\n", "300 es": "#version 300 es\nprecision highp float;\nprecision highp int;\n"}
+
+
+@functools.cache
+def context():
+    return moderngl.create_context(standalone=True, backend="egl")
+
+
+def drawing(fragment, size, version="330"):
+    """A function that draws, given the uniforms."""
+    gl = context()
+    vertex = PREAMBLES[version] + "void main() { gl_Position = vec4(ivec2(gl_VertexID & 1, gl_VertexID >> 1) * 4 - 1, 0, 1); }"
+    program = gl.program(vertex_shader=vertex, fragment_shader=fragment)
+    target = gl.framebuffer(gl.texture(size, 4, dtype="f4"))
+    triangle = gl.vertex_array(program, [])
+
+    def draw(**uniforms):
+        for name in uniforms.keys() & set(program):
+            program[name].value = uniforms[name]
+        target.use()
+        triangle.render(vertices=3)
+        return np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)[::-1]
+
+    return draw
+
+
+def _tool(*command, text=None):
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False, timeout=1500)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def _entry(source):
+    return re.search(r"4 (\w+)\(\w+2 uv, float time\)", source)[1]
+
+
+def whole_glsl(source, size, version="330"):
+    main = f"void main() {{ pixel = {_entry(source)}(gl_FragCoord.xy / vec2{size}, seconds); }}"
+    return f"{PREAMBLES[version]}{source}uniform float seconds;\nout vec4 pixel;\n{main}\n"
+
+
+def glsl(source, size, time, version="330"):
+    fragment = whole_glsl(source, size, version)
+    _tool("glslangValidator", "--stdin", "-S", "frag", text=fragment)  # stricter than Mesa
+    return drawing(fragment, size, version)(seconds=time)
+
+
+def shadertoy(source, size, time):
+    inputs = "uniform vec3 iResolution;\nuniform float iTime;\nout vec4 pixel;\n"
+    fragment = f"{PREAMBLES['300 es']}{inputs}{source}void main() {{ mainImage(pixel, gl_FragCoord.xy); }}\n"
+    _tool("glslangValidator", "--stdin", "-S", "frag", text=fragment)
+    return drawing(fragment, size, "300 es")(iResolution=(*size, 1), iTime=time)
+
+
+def hlsl(source, size, time, folder):
+    """Through the wrapper that Unity calls."""
+    call = f"{_entry(source)}_float(place.xy / float2{size}, {time}, pixel);"
+    (folder / "a.hlsl").write_text(f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ float4 pixel; {call} return pixel; }}\n")
+    _tool("glslangValidator", "-D", "-V", "-S", "frag", "-e", "main", "-o", folder / "a.spv", folder / "a.hlsl")
+    return drawing(_tool("spirv-cross", "--version", "330", "--no-es", folder / "a.spv"), size)()
+
+
+_GODOT_SCRIPT = """
+extends SceneTree
+
+func _initialize():
+    var view = SubViewport.new()
+    view.render_target_update_mode = SubViewport.UPDATE_ALWAYS
+    root.add_child(view)
+    var camera = Camera3D.new()
+    camera.set_orthogonal(1.0, 0.1, 10.0)
+    camera.position.z = 2
+    var card = MeshInstance3D.new()
+    card.mesh = QuadMesh.new()
+    view.add_child(camera)
+    view.add_child(card)
+    for job in JSON.parse_string(FileAccess.get_file_as_string("res://jobs.json")):
+        view.size = Vector2i(job.size[0], job.size[1])
+        card.scale.x = job.size[0] / job.size[1]
+        card.material_override = ShaderMaterial.new()
+        card.material_override.shader = Shader.new()
+        card.material_override.shader.code = job.code
+        for frame in 3:
+            await RenderingServer.frame_post_draw
+        view.get_texture().get_image().save_png("res://%s.png" % job.name)
+    quit()
+"""
+
+
+def godot(jobs, time, method, folder):
+    """`jobs` are a source and a size by name. Returns display values."""
+    (folder / "project.godot").write_text("config_version=5\n")
+    (folder / "run.gd").write_text(_GODOT_SCRIPT)
+    listed = [{"name": name, "code": re.sub(r"\bTIME\b", str(time), code), "size": size} for name, (code, size) in jobs.items()]
+    (folder / "jobs.json").write_text(json.dumps(listed))
+    output = _tool("xvfb-run", "-a", ROOT / "tools/godot", "--path", folder, "--audio-driver", "Dummy", "--rendering-method", method, "-s", "run.gd")
+    assert "SHADER ERROR" not in output, output[-6000:]
+    assert {"forward_plus": "Forward+", "gl_compatibility": "Compatibility"}[method] in output
+    return {name: np.asarray(Image.open(folder / f"{name}.png").convert("RGB")) / 255 for name in jobs}

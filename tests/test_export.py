@@ -1,0 +1,108 @@
+"""Exported shaders are compiled and run, and draw what numpy draws."""
+
+import dataclasses
+import re
+
+import numpy as np
+import op_shader
+import pytest
+import shaders
+from blenders import needs_tools
+from comparing import assert_matches, linear, matches
+
+from fractal_addon import InputError, bake, export, load, presets
+from fractal_addon.backends.source import dialects
+from fractal_addon.backends.source.targets import FORMATS
+
+SIZE, TIME = (256, 256), 1.25
+pytestmark = needs_tools
+
+
+def expected(recipe, size=SIZE, **settings):
+    return bake(recipe, size, time=TIME, samples=1, **settings)
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_preset(preset, tmp_path):
+    recipe = load(preset)
+    wanted = expected(recipe)
+    for version in shaders.PREAMBLES:
+        assert_matches(shaders.glsl(export(recipe, "glsl"), SIZE, TIME, version), wanted, f"{preset} in GLSL {version}")
+    picture = shaders.hlsl(export(recipe, "hlsl"), SIZE, TIME, tmp_path)
+    assert_matches(picture, wanted, f"{preset} in HLSL")
+    assert not matches(picture, expected(recipe.replace(seed=1234) if "seed" in recipe.parameters else recipe.replace(zoom=0.02)))
+    wide = shaders.shadertoy(export(recipe, "shadertoy"), (320, 200), TIME)
+    assert_matches(linear(wide), expected(recipe, (320, 200)), f"{preset} in Shadertoy")
+
+
+@pytest.mark.parametrize("method", ["forward_plus", "gl_compatibility"])
+def test_godot(method, chosen_presets, tmp_path):
+    rows = len(op_shader.ROWS)
+    main = f"void fragment() {{ ALBEDO = vec3(verdict(int(UV.x * {rows}.0), sign(UV.y))); }}"
+    jobs = {"ops": (f"shader_type spatial;\nrender_mode unshaded;\n{op_shader.source(dialects.GODOT)}{main}", (rows, 4))}
+    jobs |= {name: (export(load(name), "godot"), SIZE) for name in chosen_presets}
+    pictures = shaders.godot(jobs, TIME, method, tmp_path)
+    assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []
+    for name, picture in pictures.items():
+        assert_matches(linear(picture), expected(load(name)), f"{name} in Godot, {method}")
+
+
+@pytest.mark.parametrize("language", [*shaders.PREAMBLES, "HLSL"])
+def test_op_cases(language, tmp_path):
+    size, dialect = (len(op_shader.ROWS), 1), dialects.HLSL if language == "HLSL" else dialects.GLSL
+    entry = f"vec4 ops(vec2 uv, float time) {{ return vec4(1.0, 1.0, 1.0, 1.0) * verdict(int(uv.x * {size[0]}.0), sign(uv.y)); }}\n"
+    source = op_shader.source(dialect) + dialect.spell(entry)
+    if language == "HLSL":
+        picture = shaders.hlsl(source + "void ops_float(float2 a, float b, out float4 c) { c = ops(a, b); }\n", size, 0.0, tmp_path)
+    else:
+        picture = shaders.glsl(source, size, 0.0, language)
+    assert op_shader.wrong_rows(picture[0, :, 0]) == []
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "settings"),
+    [
+        ("julia", {"power": 2.5, "inside": "magnitude", "iterations": 40, "flip": True, "pan": (0.1, 0.2), "rotation": 20}, {}),
+        ("julia", {"palette": {"steps": [[0, "#ff0000"], [0.13, "#0000ff"], [0.4, "#ffffff"]]}}, {}),
+        ("julia", {"palette": [[0, "#100030"], [0.13, "#30c0ff"], [0.77, "#fff0a0"]], "cutout": True}, {}),
+        ("neon_dendrite", {}, {"map": "normal"}),
+        ("julia", {}, {"map": "height"}),
+        ("julia", {}, {"projection": "equirect"}),
+        ("nebula", {}, {"projection": "equirect"}),
+        ("nebula", {}, {"projection": "tile"}),
+    ],
+)
+def test_options_maps_and_projections(preset, changes, settings):
+    recipe = load(preset, **changes)
+    picture, wanted = shaders.glsl(export(recipe, "glsl", **settings), SIZE, TIME), expected(recipe, **settings)
+    assert_matches(picture, wanted if wanted.ndim == 3 else np.dstack([wanted] * 3))
+    if "cutout" in changes:
+        assert (abs(picture[..., 3] - wanted[..., 3]) < 0.01).mean() > 0.99
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_source_has_no_dead_code(preset):
+    code = re.sub(r"//.*", "", export(load(preset), "shadertoy"))
+    declared = re.findall(r"\b(?:void|float|u?int|bool|[ui]?vec\d) (\w+)", code)
+    assert [name for name in declared if len(re.findall(rf"\b{name}\b", code)) < 2] == ["mainImage"]
+    assert max(map(len, code.splitlines())) <= 120
+
+
+@pytest.mark.parametrize("title", ["*/ }\n#error x\\", "gl_Position", "3 __ wishes", "分形", "float", "a" * 5000, 'x" ]] $palette {0}'])
+def test_a_title_stays_text(title, tmp_path):
+    recipe = dataclasses.replace(load("julia"), title=title)
+    wanted = expected(recipe, (64, 64))
+    assert_matches(shaders.glsl(export(recipe, "glsl"), (64, 64), TIME, "300 es"), wanted)
+    assert_matches(shaders.hlsl(export(recipe, "hlsl"), (64, 64), TIME, tmp_path), wanted)
+    for name in FORMATS:
+        assert re.fullmatch(r"// [A-Za-z0-9 ]{1,60}, exported from Fractal\.", export(recipe, name).partition("\n")[0])
+
+
+def test_two_pictures_share_one_shader():
+    source = export(load("nebula"), "glsl") + export(load("starfield"), "glsl")
+    assert_matches(shaders.glsl(source, SIZE, TIME), expected(load("nebula")))
+
+
+def test_a_deep_view_is_refused():
+    with pytest.raises(InputError, match="too deep for a shader"):
+        export(load("mandelbrot", zoom=8), "glsl")
