@@ -11,7 +11,8 @@ from .baker import bake
 from .patterns.palette import built_in_palettes
 from .recipe import Recipe
 
-_TRIES = 8
+_TRIES, _MOST_TRIES = 8, 32
+_GOOD_ENOUGH = 0.02
 _SIDE = 64
 _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
 _HOME = {"zoom": 0, "pan": (0, 0)}
@@ -20,10 +21,14 @@ _HOME = {"zoom": 0, "pan": (0, 0)}
 def vary(recipe: Recipe, seed: int, kept: Collection[str] = ()) -> dict[str, Any]:
     """Changes to make, none of them to a `kept` parameter. A palette of the user's own stays."""
     chance = random.Random(seed)
-    tries = [
-        {name: value for name, value in _changes(recipe, chance).items() if name not in kept} for _ in range(_TRIES)
-    ]
-    return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
+    best, score = {}, -1.0
+    for attempt in range(_MOST_TRIES):
+        if attempt >= _TRIES and score > _GOOD_ENOUGH:
+            break
+        changes = {name: value for name, value in _changes(recipe, chance).items() if name not in kept}
+        if (found := interest(recipe.replace(**changes))) > score:
+            best, score = changes, found
+    return best
 
 
 def interest(recipe: Recipe) -> float:
@@ -86,7 +91,7 @@ def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[co
             (_SIDE, _SIDE),
             "iterations",
         )
-        rows, columns = np.nonzero(counts >= max(min(steps // 8, counts.max() // 2), 1))
+        rows, columns = np.nonzero(counts >= max(min(steps * chance.choice([0.12, 0.3, 0.6]), counts.max() * 0.9), 1))
         if len(rows):
             pick = chance.choices(range(len(rows)), (1 / counts[rows, columns] ** 2).tolist())[0]
             pixel = 2 * recipe.parameters["radius"] * 10**-zoom / _SIDE

@@ -89,9 +89,11 @@ func _initialize():
     for job in JSON.parse_string(FileAccess.get_file_as_string("res://jobs.json")):
         view.size = Vector2i(job.size[0], job.size[1])
         card.scale.x = job.size[0] / job.size[1]
-        card.material_override = ShaderMaterial.new()
-        card.material_override.shader = Shader.new()
-        card.material_override.shader.code = job.code
+        var shader = Shader.new()
+        shader.code = job.code
+        var material = ShaderMaterial.new()
+        material.shader = shader
+        card.material_override = material
         for frame in 3:
             await RenderingServer.frame_post_draw
         view.get_texture().get_image().save_png("res://%s.png" % job.name)

@@ -1,24 +1,44 @@
-"""Runs each file of tests/in_blender inside each Blender, on the installed zip."""
+"""Runs the files of tests/in_blender inside each Blender, on the installed zip."""
 
+import json
+import os
 import re
+import subprocess
 
 import pytest
 from blenders import COMMANDS, ROOT, needs_tools
 
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/in_blender/test_*.py")), ids=lambda path: path.stem)
-def test_file(blender, path, request):
-    done = blender.pytest(path, FRACTAL_FULL=int(request.config.getoption("--full")))
-    report(done)
+FOLDER = ROOT / "tests/in_blender"
 
 
-@needs_tools
-@pytest.mark.parametrize(("version", "name"), [("4.2", "test_release"), ("4.5", "test_release"), ("5.2", "osl")])
-def test_wheel(installed, version, name, request):
-    path, full = ROOT / f"tests/in_blender/{name}.py", int(request.config.getoption("--full"))
-    report(installed(next(iter(COMMANDS))).in_wheel(version, path, FRACTAL_FULL=full))
+@pytest.fixture
+def full(request):
+    return {"FRACTAL_FULL": int(request.config.getoption("--full"))}
 
 
 def report(done):
     assert re.search(r"\d+ passed", done.stdout), done.stdout
     print(*re.findall(r"(?m)^measured .*|^\d+ passed.*", done.stdout), sep="\n")
+
+
+@pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
+def test_file(blender, name, full):
+    report(blender.pytest(FOLDER / f"{name}.py", **full))
+
+
+@needs_tools
+def test_delivery_passes_the_gltf_validator(blender, tmp_path):
+    report(blender.pytest(FOLDER / "test_delivery.py", FRACTAL_GLTF_FOLDER=tmp_path))
+    command = ["node", ROOT / "tests/scripts/validate_gltf.js", *tmp_path.glob("*.glb")]
+    done = subprocess.run(command, env=os.environ | {"NODE_PATH": str(ROOT / ".venv/node_modules")}, capture_output=True, check=True)
+    assert json.loads(done.stdout) == [[]] * 5
+
+
+def test_a_studios_colour_config(blender):
+    report(blender.pytest(FOLDER / "studio.py", OCIO=ROOT / "tests/scripts/studio.ocio"))
+
+
+@needs_tools
+@pytest.mark.parametrize(("version", "name"), [("4.2", "test_release"), ("4.5", "test_release"), ("5.2", "osl")])
+def test_wheel(installed, version, name, full):
+    report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", **full))

@@ -109,7 +109,7 @@ class FRACTAL_OT_pick_entry(Operator):
     bl_property = "entry"
 
     filepath: StringProperty(subtype="FILE_PATH")
-    entry: EnumProperty(name="Entry", items=lambda *_: _entries)
+    entry: EnumProperty(name="Entry", items=lambda _, __: _entries)
 
     def invoke(self, context: Any, event: Any) -> Any:
         context.window_manager.invoke_search_popup(self)

@@ -11,6 +11,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ..backends.source.dialects import GLSL
+from ..backends.source.idioms import literal
 from ..backends.source.targets import Shader, include
 from ..baker import tiles
 from ..baker.job import Job, Rows
@@ -39,8 +40,8 @@ vec3 $palette(float position) {{
 }}"""
 _MAIN = """
 void main() {{
-    vec4 value = {entry}(placement.xy + floor(gl_FragCoord.xy) * placement.zw, moment.x);
-    result = vec4(value.rgb * mix(1.0, value.a, moment.y), value.a);
+    vec4 value = {entry}(draw.xy + floor(gl_FragCoord.xy) * {pixel}, draw.z);
+    result = vec4(value.rgb * mix(1.0, value.a, draw.w), value.a);
 }}"""
 
 
@@ -118,8 +119,7 @@ class _Painter:
         info = gpu.types.GPUShaderCreateInfo()
         info.vertex_in(0, "VEC2", "corner")
         info.fragment_out(0, "VEC4", "result")
-        info.push_constant("VEC4", "placement")
-        info.push_constant("VEC2", "moment")
+        info.push_constant("VEC4", "draw")  # one, as setting a uniform that the driver has dropped is an error
         self._table, lookup = None, None
         if palette:
             info.sampler(0, "FLOAT_2D", "palette_table")
@@ -128,8 +128,9 @@ class _Painter:
             self._table = gpu.types.GPUTexture(
                 (TABLE_SIZE, 1), format="RGBA32F", data=gpu.types.Buffer("FLOAT", colors.size, colors.tolist())
             )
+        pixel = literal(complex(job.u(1) - job.u(0), job.v(1) - job.v(0)))
         info.vertex_source("void main() { gl_Position = vec4(corner, 0.0, 1.0); }")
-        info.fragment_source(include(shader, GLSL, palette=lookup) + _MAIN.format(entry=shader.slug))
+        info.fragment_source(include(shader, GLSL, palette=lookup) + _MAIN.format(entry=shader.slug, pixel=pixel))
         try:
             self._shader = gpu.shader.create_from_info(info)
         except Exception as error:  # Blender raises no narrower kind
@@ -158,11 +159,8 @@ class _Painter:
             shader.bind()
             if self._table:
                 shader.uniform_sampler("palette_table", self._table)
-            shader.uniform_float("moment", (job.inputs["time"], float(premultiplied)))
             for across, down in job.sample_offsets:
-                shader.uniform_float(
-                    "placement", (job.u(left + across), job.v(top + down), job.u(1) - job.u(0), job.v(1) - job.v(0))
-                )
+                shader.uniform_float("draw", (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied))
                 self._triangle.draw(shader)
             gpu.state.blend_set(blending)
             data = buffer.read_color(0, 0, width, height, 4, 0, "FLOAT")

@@ -115,7 +115,7 @@ def _palette() -> Any:
         if look and look.node("ramp"):
             ramps.write(look, built_in_palettes()[settings.palette])
 
-    return EnumProperty(name="Palette", items=lambda *_: library.palette_items(), update=load, options=set())
+    return EnumProperty(name="Palette", items=lambda _, __: library.palette_items(), update=load, options=set())
 
 
 class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup):
@@ -148,7 +148,7 @@ def _properties() -> list[tuple[type, str, Any]]:
         *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
         *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),
         (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
-        (types.WindowManager, "fractal_preset", EnumProperty(name="Preset", items=lambda *_: library.preset_items())),
+        (types.WindowManager, "fractal_preset", EnumProperty(name="Preset", items=lambda _, __: library.preset_items())),
     ]
 
 

@@ -1,11 +1,12 @@
 """The classic Julia and Mandelbrot pictures. Their formulas give display values, which are decoded here."""
 
 import math
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from ..graph import Complex, Real, Vector
 from ..graph.maths import clamp, cos, length, select, sin, trunc, wrap
-from .base import Field, Sample
+from .base import Field, Sample, Symmetry
 from .display import to_linear
 from .escape_time import JuliaForm
 from .parameters import Choice
@@ -56,6 +57,10 @@ class MandelbrotClassic(JuliaForm):
 
     def constant(self) -> Complex | None:
         return self.c if self.variant == "julia" else None
+
+    def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
+        """A Julia set's outer points are coloured where they start, which a half turn changes."""
+        return super().symmetry(values, counts_only) if counts_only or self.variant == "mandelbrot" else None
 
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)

@@ -25,7 +25,7 @@ class Escape(NamedTuple):
     @property
     def distance(self) -> Real:
         """To the set, over the picture's shorter side."""
-        return named("set_distance", 1 / maximum(length(self.descent), 1e-3))
+        return named("set_distance", 1 / maximum(length(self.descent), 1e-9))
 
 
 class Tally(NamedTuple):

@@ -322,7 +322,7 @@ class Formulaic(Colored, Polynomial):
 
     def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
         found = super().symmetry(values, counts_only)
-        has_direction = self.slope or self.lighting == "relief" or (self.tallies and found is Symmetry.MIRRORED)
+        has_direction = self.slope or self.lighting == "relief" or self.tallies
         return found if counts_only or not has_direction else None
 
 

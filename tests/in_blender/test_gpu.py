@@ -66,7 +66,7 @@ def test_auto_takes_real_hardware_only_where_float32_will_do(monkeypatch):
 def test_the_self_check_notices_a_wrong_picture(monkeypatch):
     gpu_bake.compat.start_gpu()
     assert gpu_bake.passes_self_check.__wrapped__()
-    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("moment.x", "0.0"))
+    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("draw.z", "0.0"))
     assert not gpu_bake.passes_self_check.__wrapped__()
 
 

@@ -182,7 +182,7 @@ def test_adding_destroys_no_material(tmp_path):
     assert {material.name for material in bpy.data.materials} == {"Julia Set", "mine", *names}
     bpy.ops.fractal.restore_materials()
     card = bpy.context.object
-    assert card.material_slots[card.data.polygons[0].material_index].owner.name == "mine"
+    assert card.material_slots[card.data.polygons[0].material_index].material.name == "mine"
 
 
 def test_refusals_say_why_and_change_nothing():

@@ -1,0 +1,72 @@
+"""Texture sets on a mesh's own UVs, out through glTF and back."""
+
+import os
+import shutil
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import display
+
+
+def monkey():
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_monkey_add(size=1.4, rotation=(-1.3, 0.3, 0))
+    bpy.ops.object.shade_smooth()
+
+
+@pytest.mark.parametrize(
+    ("preset", "coordinates", "style"),
+    [("julia", "UV", "emissive"), ("julia", "object", "relief"), ("mandelbrot", "screen", "decal"), ("mandelbrot", "box", "inlay"), ("nebula", "sphere", "emissive")],
+)
+def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, style, tmp_path):
+    monkey()
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.cycles.filter_width, scene.render.film_transparent = 32, 1.5, True
+    stage.add_sun((0.5, 0.3, 0))
+    look = stage.add(preset)
+    stage.set_option(look.mapping, "coordinates", coordinates)
+    stage.set_option(look.shading, "style", style)
+    stage.set_values(look.mapping, tiling=(1.5, 1.5), offset=(-0.2, -0.25))
+    if preset != "nebula":
+        stage.set_values(look.pattern, iterations=40, offset=0.15)
+    live = stage.render("cycles")
+
+    assert bpy.ops.fractal.bake_texture_set(width=1024, height=1024, samples=2) == {"FINISHED"}
+    assert look.owner.users
+    assert {node.label for node in bpy.context.object.active_material.node_tree.nodes} >= {"Color", "Emission", "Alpha", "Height", "Normal"}
+    path = tmp_path / f"{coordinates}.glb"
+    bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True, export_tangents=False)
+    if kept := os.environ.get("FRACTAL_GLTF_FOLDER"):  # for the validator, which runs outside Blender
+        shutil.copy(path, Path(kept))
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    again = stage.render("cycles")
+    on_mesh = (live[..., 3] > 0.5) | (again[..., 3] > 0.5)
+    error = abs(display(again) - display(live))[on_mesh].mean() * 255
+    print(f"measured glTF of {preset}, {coordinates}, {style}: mean error {error:.2f}/255")
+    assert display(live)[on_mesh].std() > 0.05
+    assert error < 4
+
+
+def test_margins_extend_the_islands():
+    bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0.25, 0.25, 0.75, 0.25, 0.75, 0.75, 0.25, 0.75])
+    stage.set_option(stage.add("mandelbrot_classic").mapping, "coordinates", "object")
+    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1, margin=5)
+    color = stage.pixels(next(image for image in bpy.data.images if image.name.endswith("Emission")))[..., :3]
+    island = display(stage.baked("mandelbrot_classic", (32, 32)))
+    np.testing.assert_allclose(color[11:53, 11:53], np.pad(island, ((5, 5), (5, 5), (0, 0)), "edge"), atol=0.003)
+
+
+def test_overlapping_uvs_are_refused():
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0, 0, 1, 0, 1, 1, 0, 1] * 6)
+    stage.set_option(stage.add("julia").mapping, "coordinates", "object")
+    with pytest.raises(RuntimeError, match="UVs overlap"):
+        bpy.ops.fractal.bake_texture_set(width=64, height=64)
+    bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
+    with pytest.raises(RuntimeError, match="Unwrap it first"):
+        bpy.ops.fractal.bake_texture_set()

@@ -1,0 +1,67 @@
+"""Browsing, the user's presets, and importing."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches, matches
+
+import fractal_addon
+from fractal_addon.blender import library, reading
+
+FILES = Path(__file__).parents[1] / "files"
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def test_own_presets_live_outside_the_add_on():
+    stage.set_values(stage.add("julia").pattern, c=(0.3, 0.5))
+    bpy.ops.fractal.save_preset(name="../My rabbit")
+    (name, path), *_ = library.own_presets().items()
+    assert path.parent == library.user_folder("presets")
+    assert not path.is_relative_to(Path(fractal_addon.__file__).parents[1])
+    with pytest.raises(RuntimeError, match="tick Replace"):
+        bpy.ops.fractal.save_preset(name="../My rabbit")
+    stage.add(name)
+    assert_matches(stage.render("cycles"), stage.baked("julia", c=(0.3, 0.5)))
+    bpy.ops.fractal.delete_preset()
+    assert not library.own_presets()
+
+
+@pytest.mark.parametrize("preset", ["julia", "mandelbrot", "newton", "nebula", "mandelbrot_classic"])
+def test_randomize(preset):
+    look = stage.add(preset)
+    before = stage.render("cycles")
+    bpy.ops.fractal.randomize(seed=3)
+    assert not matches(stage.render("cycles"), before)
+    assert fractal_addon.bake(reading.snapshot(look, bpy.context.object).recipe, (32, 32))[..., :3].std() > 0.01
+
+
+def test_a_palette_of_256_colours_keeps_them_all(engine, tmp_path):
+    np.savetxt(tmp_path / "a.map", np.random.default_rng(0).integers(0, 256, (256, 3)), "%d")
+    look = stage.add("julia")
+    view = {"iterations": 12, "density": 0.6}
+    stage.set_values(look.pattern, **view)
+    bpy.ops.fractal.import_file(filepath=str(tmp_path / "a.map"))
+    expected = stage.baked("julia", palette=tmp_path / "a.map", **view)
+    assert_matches(stage.render(engine), expected, f"256 random colours in {engine}")
+    bpy.ops.fractal.bake(width=128, height=128, samples=1)
+    assert_matches(stage.pixels(look.baked_image()), expected)
+    look.shows_baked = False
+    bpy.ops.fractal.set_palette(palette="ember")
+    assert_matches(stage.render("cycles"), stage.baked("julia", palette="ember", **view))
+    assert len([image for image in bpy.data.images if image.packed_file]) == 1
+
+
+@pytest.mark.parametrize(("name", "entry"), [("turned.xpf", ""), ("three.par", "Turned")])
+def test_locations(name, entry):
+    bpy.ops.fractal.import_file(filepath=str(FILES / name), entry=entry)
+    assert_matches(stage.render("cycles"), stage.baked(FILES / name, entry=entry))
+
+
+def test_refused_imports_change_nothing():
+    for name, entry, cause in (("three.par", "Other", "barnsleyj2"), ("three.map", "", "Add a preset first"), ("none.kfr", "", "Cannot read")):
+        with pytest.raises(RuntimeError, match=cause):
+            bpy.ops.fractal.import_file(filepath=str(FILES / name), entry=entry)
+    assert not bpy.data.materials

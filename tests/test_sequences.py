@@ -1,0 +1,121 @@
+"""Sequences, large files, full disks and clusters."""
+
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from blenders import ROOT
+
+from fractal_addon import InputError, bake, bake_sequence, bake_to_file, load, save
+from fractal_addon.cli import main
+
+COMMAND = [sys.executable, "-m", "fractal_addon"]
+MOVING = load("julia").animate(zoom=[(0, 0), (1, 1)], c=[(0.25, (-0.8, 0.156)), (0.75, (-0.7, 0.3))], iterations=[(0, 50), (1, 90)])
+
+
+def test_frames_follow_the_recipes_keys(tmp_path):
+    save(MOVING, tmp_path / "a.json")
+    assert load(tmp_path / "a.json") == MOVING
+    assert main(["bake", str(tmp_path / "a.json"), "-o", str(tmp_path / "f_####.npy"), "--frames", "0:5", "--fps", "4", "--size", "32x32"]) == 0
+    assert sorted(path.name for path in tmp_path.glob("f*")) == [f"f_000{frame}.npy" for frame in range(6)]
+    for frame, still in {2: {"zoom": 0.5, "c": (-0.75, 0.228), "iterations": 70}, 5: {"zoom": 1, "c": (-0.7, 0.3), "iterations": 90}}.items():
+        assert np.array_equal(np.load(tmp_path / f"f_000{frame}.npy"), bake(load("julia", **still), (32, 32), time=frame / 4))
+
+
+@pytest.mark.parametrize("suffix", ["png", "exr", "npy"])
+def test_a_second_run_keeps_only_frames_of_the_same_recipe(suffix, tmp_path):
+    def run(recipe, last, **settings):
+        bake_sequence(recipe, tmp_path / f"##.{suffix}", (1, last), size=(24, 24), **settings)
+        return {path.name: (path.stat().st_ino, path.read_bytes()) for path in tmp_path.iterdir()}
+
+    first = run(MOVING, 2)
+    assert first.items() < run(MOVING, 4).items()
+    for other in (run(MOVING.replace(density=2), 2), run(MOVING, 2, fps=12), run(MOVING, 2, samples=1)):
+        assert all(other[name][1] != first[name][1] for name in first)
+
+
+def test_a_killed_run_resumes(tmp_path):
+    folders = tmp_path / "killed", tmp_path / "whole"
+    commands = [[*COMMAND, "bake", "julia", "-o", folder / "####.png", "--frames", "1:12", "--size", "500x500"] for folder in folders]
+    for folder in folders:
+        folder.mkdir()
+    process = subprocess.Popen(commands[0], cwd=ROOT)
+    while process.poll() is None and not list(folders[0].glob(".0004*")):
+        time.sleep(0.002)
+    process.kill()
+    process.wait()
+    kept = {path.name: path.stat().st_ino for path in folders[0].glob("0*")}
+    assert 3 <= len(kept) < 12
+    for command in commands:
+        subprocess.run(command, cwd=ROOT, check=True)
+    assert kept.items() < {path.name: path.stat().st_ino for path in folders[0].iterdir()}.items()
+    killed, whole = ({path.name: path.read_bytes() for path in folder.iterdir()} for folder in folders)
+    assert killed == whole
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "cause"), [("a.png", (1, 2), "####"), ("#.png", (2, 1), "runs forward"), ("#.png", (0, 10**6), "at most")]
+)
+def test_bad_sequences(name, frames, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        bake_sequence(MOVING, tmp_path / name, frames)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_disk_that_fills_gets_a_clear_error(tmp_path):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    (tmp_path / "a.exr").write_text("mine")
+    done = subprocess.run([*COMMAND, "bake", "julia", "-o", tmp_path / "a.exr"], cwd=ROOT, capture_output=True, text=True, preexec_fn=limit_files, check=False)
+    assert (done.returncode, done.stderr) == (1, f"fractal: Cannot write '{tmp_path}/a.exr': File too large.\n")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("suffix", ["png", "exr"])
+def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path):
+    bake = f"main('bake julia --size 16384x16384 --samples 1 --set iterations=4 --depth {8 if suffix == 'png' else 16} -o {tmp_path}/a.{suffix}'.split())"
+    peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
+    done = subprocess.run([sys.executable, "-c", f"from fractal_addon.cli import main; assert {bake} == 0; print({peak})"], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert int(done.stdout) < 1_000_000
+
+
+def test_a_cluster_that_loses_a_worker_writes_the_same_files(tmp_path):
+    from distributed import Client
+
+    address_file = tmp_path / "scheduler.json"
+    dask = [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--scheduler-file", address_file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    options = {"cwd": ROOT, "stderr": subprocess.DEVNULL}
+    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **options)]
+    processes += [subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local], **options) for _ in range(2)]
+    killed = threading.Event()
+
+    def kill_one_midway(share):
+        if share > 0.3 and not killed.is_set():
+            killed.set()
+            processes[1].kill()
+
+    try:
+        with Client(scheduler_file=str(address_file), timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
+            bake_sequence(MOVING, tmp_path / "far_#.png", (1, 3), size=(1100, 600), dask=address, progress=kill_one_midway)
+            assert main(["bake", "nebula", "-o", str(tmp_path / "far_sky.exr"), "--size", "300x280", "--dask", address]) == 0
+            assert killed.is_set()
+            assert len(client.nthreads()) == 1
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    bake_sequence(MOVING, tmp_path / "near_#.png", (1, 3), size=(1100, 600))
+    bake_to_file(load("nebula"), tmp_path / "near_sky.exr", size=(300, 280))
+    far, near = ([path.read_bytes() for path in sorted(tmp_path.glob(f"{where}_*"))] for where in ("far", "near"))
+    assert len(far) == 4
+    assert far == near
