@@ -85,9 +85,8 @@ class Recipe:
         """How long its loop may run; 0 if it has none."""
         if "iterations" not in self.parameters:
             return 0
-        return most_steps(
-            *(self.parameters[name] for name in ("iterations", "iterations_per_zoom", "zoom")), math.floor, min, max
-        )
+        values = self.parameters
+        return most_steps(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
 
     def graph_inputs(self) -> dict[str, Any]:
         return {name: kind.to_graph(self.parameters[name]) for name, kind in PATTERNS[self.pattern].inputs().items()}

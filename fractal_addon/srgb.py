@@ -10,7 +10,11 @@ Where = Callable[[Any, Any, Any], Any]
 
 def decode(display: Any, where: Where) -> Any:
     """Linear light for a display value that is not negative."""
-    return where(display <= _KNEE, display * (1 / _SLOPE), ((display + _LIFT) * (1 / (1 + _LIFT))) ** _GAMMA)
+    return where(display <= _KNEE, display * (1 / _SLOPE), without_toe(display))
+
+
+def without_toe(display: Any) -> Any:
+    return ((display + _LIFT) * (1 / (1 + _LIFT))) ** _GAMMA
 
 
 def encode(linear: Any, where: Where) -> Any:

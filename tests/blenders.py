@@ -18,7 +18,9 @@ _PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pyg
 
 
 # tools/test installs the other programs that tests run, and then none may be missing.
-needs_tools = pytest.mark.skipif(not (os.environ.get("FRACTAL_TOOLS") or os.environ.get("CI")), reason="run tools/test to set it up")
+needs_tools = pytest.mark.skipif(
+    not (os.environ.get("FRACTAL_TOOLS") or os.environ.get("CI")), reason="run tools/test to set it up"
+)
 
 
 class Blender:
@@ -56,8 +58,12 @@ class Blender:
         """Runs tests on the same installed zip, in Blender's own `bpy` wheel."""
         script = ROOT / "tests/in_blender/run.py", "--", self.folder / "pytest"
         user = self.folder / f"user {version}"
-        shutil.copytree(self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True)
-        return self.run(*script, *arguments, command=[ROOT / "tools/bpy", version], BLENDER_USER_RESOURCES=user, **variables)
+        shutil.copytree(
+            self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True
+        )
+        return self.run(
+            *script, *arguments, command=[ROOT / "tools/bpy", version], BLENDER_USER_RESOURCES=user, **variables
+        )
 
     def pytest(self, *arguments, **options):
         return self.script(ROOT / "tests/in_blender/run.py", self.folder / "pytest", *arguments, **options)

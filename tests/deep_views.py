@@ -83,7 +83,7 @@ def views():
             "mandelbrot", power=3, center=preperiodic(0.34 + 1.27j, 2, 1, 3), zoom=1000, iterations=5000
         ),
         "julia 1e40": load("julia", c=c, center=preperiodic(0.3 + 0.1j, 2, 3, c=c), zoom=40, iterations=3000),
-        "julia 1e1000": load("julia", c=c, center=preperiodic(0.3 + 0.1j, 2, 3, c=c), zoom=1000, iterations=40_000),
+        "julia 1e1000": load("julia", c=c, center=preperiodic(1.5 + 0j, 0, 1, c=c), zoom=1000, iterations=3000),
         "quintic julia 1e1000": load(
             "julia", c=c, power=5, center=preperiodic(1.1 + 0j, 0, 1, 5, c=c), zoom=1000, iterations=3000
         ),

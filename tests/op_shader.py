@@ -15,7 +15,9 @@ def source(dialect):
     module, tests = Module(dialect), []
     for index, (name, (*arguments, expected)) in enumerate(ROWS):
         function = CASES[name].function
-        given = ", ".join(f"{literal(value if isinstance(value, complex | tuple) else float(value))} * one" for value in arguments)
+        given = ", ".join(
+            f"{literal(value if isinstance(value, complex | tuple) else float(value))} * one" for value in arguments
+        )
         result = _AS_VECTOR[function.outputs[0].type].format(f"{module.function(function)}({given})")
         tests.append(f"    if (row == {index}) {{ got = {result}; wanted = {literal(triple(expected))}; }}\n")
     return dialect.spell(f"""{module.source}

@@ -21,7 +21,10 @@ def context():
 def drawing(fragment, size, version="330"):
     """A function that draws, given the uniforms."""
     gl = context()
-    vertex = PREAMBLES[version] + "void main() { gl_Position = vec4(ivec2(gl_VertexID & 1, gl_VertexID >> 1) * 4 - 1, 0, 1); }"
+    vertex = (
+        PREAMBLES[version]
+        + "void main() { gl_Position = vec4(ivec2(gl_VertexID & 1, gl_VertexID >> 1) * 4 - 1, 0, 1); }"
+    )
     program = gl.program(vertex_shader=vertex, fragment_shader=fragment)
     target = gl.framebuffer(gl.texture(size, 4, dtype="f4"))
     triangle = gl.vertex_array(program, [])
@@ -67,7 +70,9 @@ def shadertoy(source, size, time):
 def hlsl(source, size, time, folder):
     """Through the wrapper that Unity calls."""
     call = f"{_entry(source)}_float(place.xy / float2{size}, {time}, pixel);"
-    (folder / "a.hlsl").write_text(f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ float4 pixel; {call} return pixel; }}\n")
+    (folder / "a.hlsl").write_text(
+        f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ float4 pixel; {call} return pixel; }}\n"
+    )
     _tool("glslangValidator", "-D", "-V", "-S", "frag", "-e", "main", "-o", folder / "a.spv", folder / "a.hlsl")
     return drawing(_tool("spirv-cross", "--version", "330", "--no-es", folder / "a.spv"), size)()
 
@@ -78,6 +83,7 @@ extends SceneTree
 func _initialize():
     var view = SubViewport.new()
     view.render_target_update_mode = SubViewport.UPDATE_ALWAYS
+    view.transparent_bg = true
     root.add_child(view)
     var camera = Camera3D.new()
     camera.set_orthogonal(1.0, 0.1, 10.0)
@@ -94,8 +100,10 @@ func _initialize():
         var material = ShaderMaterial.new()
         material.shader = shader
         card.material_override = material
-        for frame in 3:
+        for frame in 2000:  # until its pipeline has compiled, the card is not drawn
             await RenderingServer.frame_post_draw
+            if frame > 1 and view.get_texture().get_image().get_pixel(1, 1).a > 0.5:
+                break
         view.get_texture().get_image().save_png("res://%s.png" % job.name)
     quit()
 """
@@ -105,9 +113,24 @@ def godot(jobs, time, method, folder):
     """`jobs` are a source and a size by name. Returns display values."""
     (folder / "project.godot").write_text("config_version=5\n")
     (folder / "run.gd").write_text(_GODOT_SCRIPT)
-    listed = [{"name": name, "code": re.sub(r"\bTIME\b", str(time), code), "size": size} for name, (code, size) in jobs.items()]
+    listed = [
+        {"name": name, "code": re.sub(r"\bTIME\b", str(time), code), "size": size}
+        for name, (code, size) in jobs.items()
+    ]
     (folder / "jobs.json").write_text(json.dumps(listed))
-    output = _tool("xvfb-run", "-a", ROOT / "tools/godot", "--path", folder, "--audio-driver", "Dummy", "--rendering-method", method, "-s", "run.gd")
-    assert "SHADER ERROR" not in output, output[-6000:]
+    output = _tool(
+        "xvfb-run",
+        "-a",
+        ROOT / "tools/godot",
+        "--path",
+        folder,
+        "--audio-driver",
+        "Dummy",
+        "--rendering-method",
+        method,
+        "-s",
+        "run.gd",
+    )
+    assert not re.search("SHADER ERROR|Error compiling", output), output[-6000:]
     assert {"forward_plus": "Forward+", "gl_compatibility": "Compatibility"}[method] in output
     return {name: np.asarray(Image.open(folder / f"{name}.png").convert("RGB")) / 255 for name in jobs}

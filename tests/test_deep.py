@@ -12,15 +12,31 @@ from fractal_addon.baker.tiles import Tiling, bands
 
 views = functools.cache(deep_views.views)
 SIZE = (48, 36)
-NAMES = ["mandelbrot 1e14", "mandelbrot 1e24", "mandelbrot 1e50", "mandelbrot 1e1000", "cubic 1e1000", "julia 1e40", "julia 1e1000", "quintic julia 1e1000", "ship 1e30", "ship 1e1000"]
+NAMES = [
+    "mandelbrot 1e14",
+    "mandelbrot 1e24",
+    "mandelbrot 1e50",
+    "mandelbrot 1e1000",
+    "cubic 1e1000",
+    "julia 1e40",
+    "julia 1e1000",
+    "quintic julia 1e1000",
+    "ship 1e30",
+    "ship 1e1000",
+]
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_counts_equal_direct_iteration(name):
     recipe = views()[name]
     counts = bake(recipe, SIZE, "iterations")
-    rows, columns = np.unravel_index(np.random.default_rng(1).choice(counts.size, 100 if recipe.most_steps > 30_000 else 200, False), counts.shape)
-    expected = [deep_views.direct_count(recipe, SIZE, *pixel) for pixel in zip(rows.tolist(), columns.tolist(), strict=True)]
+    rows, columns = np.unravel_index(
+        np.random.default_rng(1).choice(counts.size, 100 if recipe.parameters["zoom"] >= 50 else 200, False),
+        counts.shape,
+    )
+    expected = [
+        deep_views.direct_count(recipe, SIZE, *pixel) for pixel in zip(rows.tolist(), columns.tolist(), strict=True)
+    ]
     assert len(set(expected)) > 5
     print(f"measured {name}: {(counts[rows, columns] == expected).mean():.1%} of {len(expected)}")
     assert (counts[rows, columns] == expected).mean() >= 0.98
@@ -59,7 +75,12 @@ def test_maps_work_at_depth():
     recipe = views()["cubic 1e1000"]
     height, normal = (bake(recipe, (200, 200), name, samples=1).astype(float) for name in ("height", "normal"))
     assert np.ptp(height) > 0.1
-    assert np.corrcoef(np.gradient(height)[1][height < np.median(height)], 0.5 - normal[..., 0][height < np.median(height)])[0, 1] > 0.99
+    assert (
+        np.corrcoef(
+            np.gradient(height)[1][height < np.median(height)], 0.5 - normal[..., 0][height < np.median(height)]
+        )[0, 1]
+        > 0.99
+    )
 
 
 @pytest.mark.parametrize("coloring", ["smooth", "stripes"])
@@ -73,18 +94,29 @@ def test_colours_are_steady_from_frame_to_frame(zoom, coloring):
 
 def test_tiling_does_not_change_a_deep_picture():
     job = Job(views()["julia 1e40"], SIZE)
-    whole, tiled = (np.concatenate([rows for rows in bands(job, tiling) if rows is not None]) for tiling in (None, Tiling(20, 11, 2)))
+    whole, tiled = (
+        np.concatenate([rows for rows in bands(job, tiling) if rows is not None])
+        for tiling in (None, Tiling(20, 11, 2))
+    )
     assert np.array_equal(whole, tiled)
 
 
 def test_iterations_follow_the_zoom():
     recipe = views()["mandelbrot 1e1000"]
-    assert np.array_equal(bake(recipe.replace(iterations=1000, iterations_per_zoom=9), SIZE, "iterations"), bake(recipe, SIZE, "iterations"))
+    assert np.array_equal(
+        bake(recipe.replace(iterations=1000, iterations_per_zoom=9), SIZE, "iterations"),
+        bake(recipe, SIZE, "iterations"),
+    )
     assert not bake(recipe.replace(iterations=1000), SIZE, "iterations").any()
 
 
 @pytest.mark.parametrize(
-    ("recipe", "cause"), [(load("tricorn"), "tricorn formula"), (load("julia", power=2.5), "fractional power"), (Recipe.of("newton"), "Newton")]
+    ("recipe", "cause"),
+    [
+        (load("tricorn"), "tricorn formula"),
+        (load("julia", power=2.5), "fractional power"),
+        (Recipe.of("newton"), "Newton"),
+    ],
 )
 def test_a_formula_that_cannot_go_deep_says_so(recipe, cause):
     with pytest.raises(InputError, match=cause):

@@ -30,7 +30,9 @@ def test_preset(preset, tmp_path):
         assert_matches(shaders.glsl(export(recipe, "glsl"), SIZE, TIME, version), wanted, f"{preset} in GLSL {version}")
     picture = shaders.hlsl(export(recipe, "hlsl"), SIZE, TIME, tmp_path)
     assert_matches(picture, wanted, f"{preset} in HLSL")
-    assert not matches(picture, expected(recipe.replace(seed=1234) if "seed" in recipe.parameters else recipe.replace(zoom=0.02)))
+    assert not matches(
+        picture, expected(recipe.replace(seed=1234) if "seed" in recipe.parameters else recipe.replace(zoom=0.02))
+    )
     wide = shaders.shadertoy(export(recipe, "shadertoy"), (320, 200), TIME)
     assert_matches(linear(wide), expected(recipe, (320, 200)), f"{preset} in Shadertoy")
 
@@ -39,7 +41,9 @@ def test_preset(preset, tmp_path):
 def test_godot(method, chosen_presets, tmp_path):
     rows = len(op_shader.ROWS)
     main = f"void fragment() {{ ALBEDO = vec3(verdict(int(UV.x * {rows}.0), sign(UV.y))); }}"
-    jobs = {"ops": (f"shader_type spatial;\nrender_mode unshaded;\n{op_shader.source(dialects.GODOT)}{main}", (rows, 4))}
+    jobs = {
+        "ops": (f"shader_type spatial;\nrender_mode unshaded;\n{op_shader.source(dialects.GODOT)}{main}", (rows, 4))
+    }
     jobs |= {name: (export(load(name), "godot"), SIZE) for name in chosen_presets}
     pictures = shaders.godot(jobs, TIME, method, tmp_path)
     assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []
@@ -50,10 +54,13 @@ def test_godot(method, chosen_presets, tmp_path):
 @pytest.mark.parametrize("language", [*shaders.PREAMBLES, "HLSL"])
 def test_op_cases(language, tmp_path):
     size, dialect = (len(op_shader.ROWS), 1), dialects.HLSL if language == "HLSL" else dialects.GLSL
-    entry = f"vec4 ops(vec2 uv, float time) {{ return vec4(1.0, 1.0, 1.0, 1.0) * verdict(int(uv.x * {size[0]}.0), sign(uv.y)); }}\n"
+    verdict = f"verdict(int(uv.x * {size[0]}.0), sign(uv.y))"
+    entry = f"vec4 ops(vec2 uv, float time) {{ return vec4({verdict}, 0.0, 0.0, 1.0); }}\n"
     source = op_shader.source(dialect) + dialect.spell(entry)
     if language == "HLSL":
-        picture = shaders.hlsl(source + "void ops_float(float2 a, float b, out float4 c) { c = ops(a, b); }\n", size, 0.0, tmp_path)
+        picture = shaders.hlsl(
+            source + "void ops_float(float2 a, float b, out float4 c) { c = ops(a, b); }\n", size, 0.0, tmp_path
+        )
     else:
         picture = shaders.glsl(source, size, 0.0, language)
     assert op_shader.wrong_rows(picture[0, :, 0]) == []
@@ -62,7 +69,11 @@ def test_op_cases(language, tmp_path):
 @pytest.mark.parametrize(
     ("preset", "changes", "settings"),
     [
-        ("julia", {"power": 2.5, "inside": "magnitude", "iterations": 40, "flip": True, "pan": (0.1, 0.2), "rotation": 20}, {}),
+        (
+            "julia",
+            {"power": 2.5, "inside": "magnitude", "iterations": 40, "flip": True, "pan": (0.1, 0.2), "rotation": 20},
+            {},
+        ),
         ("julia", {"palette": {"steps": [[0, "#ff0000"], [0.13, "#0000ff"], [0.4, "#ffffff"]]}}, {}),
         ("julia", {"palette": [[0, "#100030"], [0.13, "#30c0ff"], [0.77, "#fff0a0"]], "cutout": True}, {}),
         ("neon_dendrite", {}, {"map": "normal"}),
@@ -88,7 +99,9 @@ def test_source_has_no_dead_code(preset):
     assert max(map(len, code.splitlines())) <= 120
 
 
-@pytest.mark.parametrize("title", ["*/ }\n#error x\\", "gl_Position", "3 __ wishes", "分形", "float", "a" * 5000, 'x" ]] $palette {0}'])
+@pytest.mark.parametrize(
+    "title", ["*/ }\n#error x\\", "gl_Position", "3 __ wishes", "分形", "float", "a" * 5000, 'x" ]] $palette {0}']
+)
 def test_a_title_stays_text(title, tmp_path):
     recipe = dataclasses.replace(load("julia"), title=title)
     wanted = expected(recipe, (64, 64))

@@ -26,7 +26,10 @@ def test_formula(name, c):
     changes, step = formulas.FORMULAS[name]
     recipe = load("mandelbrot", center=(0, 0), radius=1.5) if c is None else load("julia", c=c)
     counts = bake(recipe.replace(iterations=30, **changes), (60, 60), "iterations")
-    expected = [formulas.count(step, *((0j, point) if c is None else (point, c)), 30, 100) for point in plane(60).ravel().tolist()]
+    expected = [
+        formulas.count(step, *((0j, point) if c is None else (point, c)), 30, 100)
+        for point in plane(60).ravel().tolist()
+    ]
     assert len(set(expected)) > 4
     assert (counts.ravel() == expected).mean() > 0.999
 
@@ -44,7 +47,9 @@ def test_newton(roots):
 @pytest.mark.parametrize("power", [2, 3, 16])
 @pytest.mark.parametrize("view", [3, 400])
 def test_counts_at_any_escape_radius(radius, power, view):
-    recipe = load("julia", c=(-0.7, 0.35), center=(0.01, 0), radius=view / 2, power=power, escape_radius=radius, iterations=70)
+    recipe = load(
+        "julia", c=(-0.7, 0.35), center=(0.01, 0), radius=view / 2, power=power, escape_radius=radius, iterations=70
+    )
     with np.errstate(all="ignore"):
         expected = classic.escape(plane(150, 0.01, view / 2), -0.7 + 0.35j, 70, radius, power)[0]
     assert (bake(recipe, (150, 150), "iterations") == expected).mean() > 0.9995
@@ -88,13 +93,29 @@ def test_normals_follow_the_slope_of_the_height(shape, flip):
     resolved = (height < 0.4) & (expected[..., 2] < 0.999)
     assert resolved.mean() > 0.05
     assert ((normal * expected).sum(-1)[resolved] > np.cos(np.radians(2))).mean() > 0.93
-    np.testing.assert_allclose(bake(recipe, (500, 500), "normal_directx", samples=1)[..., 1], 0.5 - normal[..., 1] / 2, atol=1e-6)
+    np.testing.assert_allclose(
+        bake(recipe, (500, 500), "normal_directx", samples=1)[..., 1], 0.5 - normal[..., 1] / 2, atol=1e-6
+    )
 
 
-@pytest.mark.parametrize("look", [{"coloring": name} for name in COLORINGS] + [{"coloring": "trap", "trap": trap} for trap in ("cross", "circle")], ids=str)
+@pytest.mark.parametrize(
+    "look",
+    [{"coloring": name} for name in COLORINGS] + [{"coloring": "trap", "trap": trap} for trap in ("cross", "circle")],
+    ids=str,
+)
 def test_no_colouring_has_bands(look):
     """Along a line that crosses bands of the count, no step is much larger than the steps beside it."""
-    recipe = load("julia", c=(-0.1, 0.2), center=(1.45, 0.4), radius=0.3 / 4000, palette=GREY, density=0.3, offset=0.4, line_width=0, **look)
+    recipe = load(
+        "julia",
+        c=(-0.1, 0.2),
+        center=(1.45, 0.4),
+        radius=0.3 / 4000,
+        palette=GREY,
+        density=0.3,
+        offset=0.4,
+        line_width=0,
+        **look,
+    )
     edges = np.flatnonzero(np.diff(bake(recipe, (4000, 1), "iterations")[0]))
     steps = abs(np.diff(bake(recipe, (4000, 1), samples=1)[0, :, 0].astype(float)))
     assert len(edges) >= 1
@@ -104,9 +125,20 @@ def test_no_colouring_has_bands(look):
 
 def test_traps_and_inside_colourings():
     """With c = 0 and one step, z is the point squared."""
-    recipe = load("julia", c=(0, 0), iterations=1, radius=0.7, palette=GREY, inside_offset=0.1, trap_center=(0.1, 0), trap_size=0.3)
+    recipe = load(
+        "julia",
+        c=(0, 0),
+        iterations=1,
+        radius=0.7,
+        palette=GREY,
+        inside_offset=0.1,
+        trap_center=(0.1, 0),
+        trap_size=0.3,
+    )
     z = plane(40, radius=0.7) ** 2
-    np.testing.assert_allclose(bake(recipe.replace(inside="magnitude"), (40, 40), samples=1)[..., 0], abs(z) / 2 + 0.1, atol=1e-6)
+    np.testing.assert_allclose(
+        bake(recipe.replace(inside="magnitude"), (40, 40), samples=1)[..., 0], abs(z) / 2 + 0.1, atol=1e-6
+    )
     offset = z - 0.1
     cross = np.minimum(abs(offset.real), abs(offset.imag)) + abs(offset) ** 2 / 100
     for trap, distance in {"point": abs(offset), "circle": abs(abs(offset) - 0.3), "cross": cross}.items():
@@ -138,7 +170,9 @@ def test_presets_fit_blender_4(preset):
     assert load(preset).most_steps <= (iteration_limit(load(preset).definition, zones=False) or 0)
 
 
-@pytest.mark.parametrize("preset", ["julia", "lace", "phoenix", "mandelbrot", "tricorn", "newton", "mandelbrot_classic", "julia_classic"])
+@pytest.mark.parametrize(
+    "preset", ["julia", "lace", "phoenix", "mandelbrot", "tricorn", "newton", "mandelbrot_classic", "julia_classic"]
+)
 def test_variations_differ_and_are_never_empty(preset):
     recipes = [load(preset).replace(**vary(load(preset), seed)) for seed in range(4)]
     assert len({bake(recipe, (16, 16)).tobytes() for recipe in recipes}) > 2

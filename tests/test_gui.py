@@ -6,7 +6,7 @@ import shutil
 import pytest
 from blenders import ROOT
 
-JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem != "user")
+JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")

@@ -22,7 +22,9 @@ from fractal_addon.formats import locations, palettes, sources
 
 OURS = ROOT / "tests/files"
 PUBLIC = ROOT.parent / "shared/files"
-needs_public_files = pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public example files are not beside the checkout")
+needs_public_files = pytest.mark.skipif(
+    not PUBLIC.is_dir(), reason="the public example files are not beside the checkout"
+)
 pytestmark = pytest.mark.filterwarnings("ignore:Ignored", "ignore:Took")
 
 
@@ -48,25 +50,61 @@ def test_the_palette_command(arguments, lines, capsys):
 
 def test_gradients_blend_as_their_programs_do():
     def shown(name, places, entry=None):
-        return np.rint(display(load("julia", entry=entry, palette=OURS / name).palette.look_up(np.array(places)).T) * 255)
+        return np.rint(
+            display(load("julia", entry=entry, palette=OURS / name).palette.look_up(np.array(places)).T) * 255
+        )
 
     np.testing.assert_allclose(shown("parts.ggr", [0.125, 0.3125, 0.75]), [[128] * 3, [191] * 3, [0, 255, 0]], atol=2)
-    np.testing.assert_allclose(shown("pair.ugr", [0, 0.5, 0.75], "second one"), [[0, 128, 0], [0, 128, 0], [0, 255, 0]], atol=2)
+    np.testing.assert_allclose(
+        shown("pair.ugr", [0, 0.5, 0.75], "second one"), [[0, 128, 0], [0, 128, 0], [0, 255, 0]], atol=2
+    )
 
 
 def test_256_colours_are_all_kept(tmp_path):
     colors = np.random.default_rng(0).integers(0, 256, (256, 3))
     np.savetxt(tmp_path / "a.map", colors, "%d")
-    assert np.array_equal(np.rint(display(load("julia", palette=tmp_path / "a.map").palette.table.T[:256]) * 255), colors)
+    assert np.array_equal(
+        np.rint(display(load("julia", palette=tmp_path / "a.map").palette.table.T[:256]) * 255), colors
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "entry", "expected"),
     [
-        ("deep.kfr", None, {"center": ("-0.74364388703715870475219150611477", "0.131825904205311970493132056385139"), "zoom": 21, "radius": 5, "rotation": 30, "flip": True, "iterations": 12000}),
-        ("ship.f3.toml", None, {"center": ("-1.75700000000000000000000000001", "-0.034"), "zoom": 2, "radius": 5, "formula": "burning_ship", "flip": True, "iterations": 1024}),
-        ("three.par", "turned", {"center": ("-0.2", "0.7"), "radius": 0.5, "rotation": 30, "flip": False, "iterations": 100}),
-        ("three.par", "cornered", {"center": ("0.4", "0.3"), "radius": 0.6, "c": ("-0.8", "0.156"), "rotation": 0, "flip": True}),
+        (
+            "deep.kfr",
+            None,
+            {
+                "center": ("-0.74364388703715870475219150611477", "0.131825904205311970493132056385139"),
+                "zoom": 21,
+                "radius": 5,
+                "rotation": 30,
+                "flip": True,
+                "iterations": 12000,
+            },
+        ),
+        (
+            "ship.f3.toml",
+            None,
+            {
+                "center": ("-1.75700000000000000000000000001", "-0.034"),
+                "zoom": 2,
+                "radius": 5,
+                "formula": "burning_ship",
+                "flip": True,
+                "iterations": 1024,
+            },
+        ),
+        (
+            "three.par",
+            "turned",
+            {"center": ("-0.2", "0.7"), "radius": 0.5, "rotation": 30, "flip": False, "iterations": 100},
+        ),
+        (
+            "three.par",
+            "cornered",
+            {"center": ("0.4", "0.3"), "radius": 0.6, "c": ("-0.8", "0.156"), "rotation": 0, "flip": True},
+        ),
         ("turned.xpf", None, {"center": ("-0.2", "0.7"), "radius": 0.5, "rotation": -30, "flip": True}),
     ],
 )
@@ -80,7 +118,7 @@ def test_locations(name, entry, expected):
 def test_three_corners_land_where_the_file_says(up, hand):
     across, low = up * -1j * hand * 4 / 3, -0.5 + 0.1j
     left, right = low + up, low + across
-    text = f"a {{ type=mandel maxiter=30 corners={left.real}/{right.real}/{right.imag}/{left.imag}/{low.real}/{low.imag} }}"
+    text = f"a {{ maxiter=30 corners={left.real}/{right.real}/{right.imag}/{left.imag}/{low.real}/{low.imag} }}"
     u, v = pixel_centres(40, 30)
     expected = escape(0j, low + u * across + v * up, 30, 100)[0]
     assert (bake(parsed(text.encode(), "a.par"), (40, 30), "iterations") == expected).mean() > 0.995
@@ -90,7 +128,9 @@ def test_colours_and_notes():
     with pytest.warns(UserWarning, match="Ignored Slopes"):
         assert [color for _, color in load(OURS / "deep.kfr").palette.stops[:2]] == [(0, 0, 1), (1, 0, 0)]
     with pytest.warns(UserWarning, match="the first of 3 entries"):
-        assert np.rint(display([color for _, color in load(OURS / "three.par").palette.stops[:3]])[:, 0] * 255).tolist() == [0, 128, 255]
+        assert np.rint(
+            display([color for _, color in load(OURS / "three.par").palette.stops[:3]])[:, 0] * 255
+        ).tolist() == [0, 128, 255]
     with pytest.raises(InputError, match="the type 'barnsleyj2'"):
         load(OURS / "three.par", entry="other")
 
@@ -98,7 +138,13 @@ def test_colours_and_notes():
 @pytest.mark.parametrize("path", sorted(OURS.iterdir()), ids=lambda path: path.name)
 def test_files_as_people_save_them(path):
     clean = path.read_bytes()
-    forms = [b"\xef\xbb\xbf" + clean, clean.replace(b"\n", b"\r\n"), clean.replace(b"\n", b"\r"), b"\n" + clean + b"\n\n\x1a", clean.rstrip()]
+    forms = [
+        b"\xef\xbb\xbf" + clean,
+        clean.replace(b"\n", b"\r\n"),
+        clean.replace(b"\n", b"\r"),
+        b"\n" + clean + b"\n\n\x1a",
+        clean.rstrip(),
+    ]
     if path.suffix != ".toml":
         forms += [b"My favourite\n" + clean, clean.replace(b"\n", b" \n\n").replace(b"\\ \n\n", b"\\\n")]
     if path.suffix not in (".toml", ".par"):  # TOML and Fractint's colours are case-sensitive
@@ -108,12 +154,38 @@ def test_files_as_people_save_them(path):
         parsed(clean.decode().encode("utf-16"), path.name)
 
 
-_PIECES = [b"", b"0", b"-1", b"1e999999", b"1e-99999", b"nan", b"9" * 5000, b"{", b"}", b"(", b")", b"<999>", b"=", b"/", b"\n", b'"', b"[[", b"\xff", b"\xd9\xa3"]
+_PIECES = [
+    b"",
+    b"0",
+    b"-1",
+    b"1e999999",
+    b"1e-99999",
+    b"nan",
+    b"9" * 5000,
+    b"{",
+    b"}",
+    b"(",
+    b")",
+    b"<999>",
+    b"=",
+    b"/",
+    b"\n",
+    b'"',
+    b"[[",
+    b"\xff",
+    b"\xd9\xa3",
+]
 
 
 @pytest.mark.parametrize("path", sorted(OURS.iterdir()), ids=lambda path: path.name)
 @settings(max_examples=400)
-@given(edits=st.lists(st.tuples(st.integers(0, 300), st.integers(0, 12), st.sampled_from(_PIECES) | st.binary(max_size=6)), min_size=1, max_size=4))
+@given(
+    edits=st.lists(
+        st.tuples(st.integers(0, 300), st.integers(0, 12), st.sampled_from(_PIECES) | st.binary(max_size=6)),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_any_bytes_give_a_result_or_a_clear_error(path, edits):
     data = path.read_bytes()
     for start, length, piece in edits:
@@ -144,10 +216,23 @@ def test_a_huge_file_is_refused(tmp_path):
 def test_xaos_draws_the_same_set(position, tmp_path):
     (tmp_path / "a.xpf").write_text(f"(initstate)(defaultpalette 0)(maxiter 100){position}")
     command = [shutil.which("xaos"), "-render", "a.xpf", "-size", "320x240", "-basename", "a"]
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"QT_QPA_PLATFORM": "offscreen"}, capture_output=True, timeout=120, check=False)
+    subprocess.run(
+        command,
+        cwd=tmp_path,
+        env=os.environ | {"QT_QPA_PLATFORM": "offscreen"},
+        capture_output=True,
+        timeout=120,
+        check=False,
+    )
     theirs = np.asarray(Image.open(tmp_path / "a000000.png").convert("RGB")).max(-1) == 0
     ours = bake(load(tmp_path / "a.xpf", escape_radius=2), (320, 240), "iterations") == 0
-    assert (theirs & ours).sum() / (theirs | ours).sum() > 0.95
+
+    def overlap(shift):
+        moved = np.roll(ours, shift, (0, 1))
+        return (theirs & moved).sum() / (theirs | moved).sum()
+
+    assert overlap((0, 0)) > 0.93  # XaoS guesses at the edge, and its palette has black outside the set too
+    assert overlap((0, 0)) > max(map(overlap, [(0, 1), (0, -1), (1, 0), (-1, 0)]))
 
 
 REFUSED = {"gimp_gradient.ggr": "leave a gap", "julia.xpf": "inverted plane", "dragons2.xpf": "formula 'phoenix'"}

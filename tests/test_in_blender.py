@@ -30,8 +30,10 @@ def test_file(blender, name, full):
 def test_delivery_passes_the_gltf_validator(blender, tmp_path):
     report(blender.pytest(FOLDER / "test_delivery.py", FRACTAL_GLTF_FOLDER=tmp_path))
     command = ["node", ROOT / "tests/scripts/validate_gltf.js", *tmp_path.glob("*.glb")]
-    done = subprocess.run(command, env=os.environ | {"NODE_PATH": str(ROOT / ".venv/node_modules")}, capture_output=True, check=True)
-    assert json.loads(done.stdout) == [[]] * 5
+    done = subprocess.run(
+        command, env=os.environ | {"NODE_PATH": str(ROOT / ".venv/node_modules")}, capture_output=True, check=True
+    )
+    assert json.loads(done.stdout) == [[]] * 6
 
 
 def test_a_studios_colour_config(blender):

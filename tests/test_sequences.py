@@ -15,16 +15,39 @@ from fractal_addon import InputError, bake, bake_sequence, bake_to_file, load, s
 from fractal_addon.cli import main
 
 COMMAND = [sys.executable, "-m", "fractal_addon"]
-MOVING = load("julia").animate(zoom=[(0, 0), (1, 1)], c=[(0.25, (-0.8, 0.156)), (0.75, (-0.7, 0.3))], iterations=[(0, 50), (1, 90)])
+MOVING = load("julia").animate(
+    zoom=[(0, 0), (1, 1)], c=[(0.25, (-0.8, 0.156)), (0.75, (-0.7, 0.3))], iterations=[(0, 50), (1, 90)]
+)
 
 
 def test_frames_follow_the_recipes_keys(tmp_path):
     save(MOVING, tmp_path / "a.json")
     assert load(tmp_path / "a.json") == MOVING
-    assert main(["bake", str(tmp_path / "a.json"), "-o", str(tmp_path / "f_####.npy"), "--frames", "0:5", "--fps", "4", "--size", "32x32"]) == 0
+    assert (
+        main(
+            [
+                "bake",
+                str(tmp_path / "a.json"),
+                "-o",
+                str(tmp_path / "f_####.npy"),
+                "--frames",
+                "0:5",
+                "--fps",
+                "4",
+                "--size",
+                "32x32",
+            ]
+        )
+        == 0
+    )
     assert sorted(path.name for path in tmp_path.glob("f*")) == [f"f_000{frame}.npy" for frame in range(6)]
-    for frame, still in {2: {"zoom": 0.5, "c": (-0.75, 0.228), "iterations": 70}, 5: {"zoom": 1, "c": (-0.7, 0.3), "iterations": 90}}.items():
-        assert np.array_equal(np.load(tmp_path / f"f_000{frame}.npy"), bake(load("julia", **still), (32, 32), time=frame / 4))
+    for frame, still in {
+        2: {"zoom": 0.5, "c": (-0.75, 0.228), "iterations": 70},
+        5: {"zoom": 1, "c": (-0.7, 0.3), "iterations": 90},
+    }.items():
+        assert np.array_equal(
+            np.load(tmp_path / f"f_000{frame}.npy"), bake(load("julia", **still), (32, 32), time=frame / 4)
+        )
 
 
 @pytest.mark.parametrize("suffix", ["png", "exr", "npy"])
@@ -41,7 +64,10 @@ def test_a_second_run_keeps_only_frames_of_the_same_recipe(suffix, tmp_path):
 
 def test_a_killed_run_resumes(tmp_path):
     folders = tmp_path / "killed", tmp_path / "whole"
-    commands = [[*COMMAND, "bake", "julia", "-o", folder / "####.png", "--frames", "1:12", "--size", "500x500"] for folder in folders]
+    commands = [
+        [*COMMAND, "bake", "julia", "-o", folder / "####.png", "--frames", "1:12", "--size", "500x500"]
+        for folder in folders
+    ]
     for folder in folders:
         folder.mkdir()
     process = subprocess.Popen(commands[0], cwd=ROOT)
@@ -59,7 +85,8 @@ def test_a_killed_run_resumes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "frames", "cause"), [("a.png", (1, 2), "####"), ("#.png", (2, 1), "runs forward"), ("#.png", (0, 10**6), "at most")]
+    ("name", "frames", "cause"),
+    [("a.png", (1, 2), "####"), ("#.png", (2, 1), "runs forward"), ("#.png", (0, 10**6), "at most")],
 )
 def test_bad_sequences(name, frames, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
@@ -73,16 +100,30 @@ def test_a_disk_that_fills_gets_a_clear_error(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     (tmp_path / "a.exr").write_text("mine")
-    done = subprocess.run([*COMMAND, "bake", "julia", "-o", tmp_path / "a.exr"], cwd=ROOT, capture_output=True, text=True, preexec_fn=limit_files, check=False)
+    done = subprocess.run(
+        [*COMMAND, "bake", "julia", "-o", tmp_path / "a.exr"],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        preexec_fn=limit_files,
+        check=False,
+    )
     assert (done.returncode, done.stderr) == (1, f"fractal: Cannot write '{tmp_path}/a.exr': File too large.\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
 @pytest.mark.parametrize("suffix", ["png", "exr"])
 def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path):
-    bake = f"main('bake julia --size 16384x16384 --samples 1 --set iterations=4 --depth {8 if suffix == 'png' else 16} -o {tmp_path}/a.{suffix}'.split())"
+    options = f"--size 16384x16384 --samples 1 --set iterations=4 --depth {8 if suffix == 'png' else 16}"
+    bake = f"main('bake julia {options} -o {tmp_path}/a.{suffix}'.split())"
     peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
-    done = subprocess.run([sys.executable, "-c", f"from fractal_addon.cli import main; assert {bake} == 0; print({peak})"], cwd=ROOT, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", f"from fractal_addon.cli import main; assert {bake} == 0; print({peak})"],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert int(done.stdout) < 1_000_000
 
 
@@ -91,10 +132,20 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_files(tmp_path):
 
     address_file = tmp_path / "scheduler.json"
     dask = [sys.executable, "-m", "dask"]
-    local = ["--host", "127.0.0.1", "--scheduler-file", address_file, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    local = [
+        "--host",
+        "127.0.0.1",
+        "--scheduler-file",
+        address_file,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
     options = {"cwd": ROOT, "stderr": subprocess.DEVNULL}
     processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **options)]
-    processes += [subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local], **options) for _ in range(2)]
+    processes += [
+        subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local], **options) for _ in range(2)
+    ]
     killed = threading.Event()
 
     def kill_one_midway(share):
@@ -106,8 +157,13 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_files(tmp_path):
         with Client(scheduler_file=str(address_file), timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
             address = client.scheduler.address
-            bake_sequence(MOVING, tmp_path / "far_#.png", (1, 3), size=(1100, 600), dask=address, progress=kill_one_midway)
-            assert main(["bake", "nebula", "-o", str(tmp_path / "far_sky.exr"), "--size", "300x280", "--dask", address]) == 0
+            bake_sequence(
+                MOVING, tmp_path / "far_#.png", (1, 3), size=(1100, 600), dask=address, progress=kill_one_midway
+            )
+            assert (
+                main(["bake", "nebula", "-o", str(tmp_path / "far_sky.exr"), "--size", "300x280", "--dask", address])
+                == 0
+            )
             assert killed.is_set()
             assert len(client.nthreads()) == 1
     finally:

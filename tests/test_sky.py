@@ -13,7 +13,9 @@ from fractal_addon.graph import Function
 from fractal_addon.patterns import Sample
 from fractal_addon.patterns.starfield import Starfield
 
-STARS = load("starfield", sky_color=(0, 0, 0), glow_color=(0, 0, 0), twinkle=0, drift=(0, 0), color_spread=0, temperature=6500)
+STARS = load(
+    "starfield", sky_color=(0, 0, 0), glow_color=(0, 0, 0), twinkle=0, drift=(0, 0), color_spread=0, temperature=6500
+)
 
 
 def towards(recipe, directions):
@@ -37,10 +39,17 @@ def peaks(light):
 
 def test_a_panned_star_keeps_its_light():
     sparse = STARS.replace(density=0.03, halo=0, spikes=0)
-    frames = [bake(sparse.replace(pan=(step / 10 / 1000 / 0.35, step / 17 / 1000 / 0.35)), (1000, 1000))[..., 1] for step in range(11)]
+    frames = [
+        bake(sparse.replace(pan=(step / 10 / 1000 / 0.35, step / 17 / 1000 / 0.35)), (1000, 1000))[..., 1]
+        for step in range(11)
+    ]
     checked = 0
     for row, column in peaks(frames[0]):
-        if min(row, column) > 12 and max(row, column) < 988 and len(peaks(frames[0][row - 12 : row + 12, column - 12 : column + 12])) == 1:
+        if (
+            min(row, column) > 12
+            and max(row, column) < 988
+            and len(peaks(frames[0][row - 12 : row + 12, column - 12 : column + 12])) == 1
+        ):
             light = [frame[row - 6 : row + 7, column - 6 : column + 7].sum() for frame in frames]
             assert np.ptp(light) < 0.1 * np.mean(light)
             checked += 1
@@ -60,7 +69,9 @@ def test_a_cube_holds_the_same_light_as_a_panorama():
     u, v = pixel_centres(256, 256)
     weights = ((2 * u - 1) ** 2 + (2 * v - 1) ** 2 + 1) ** -1.5
     cube = np.average(bake(STARS, (256, 256), projection="cube")[..., 1].mean(0), weights=weights)
-    panorama = np.average(bake(STARS, (1024, 512), projection="equirect")[..., 1].mean(1), weights=solid_angles(512)[:, 0])
+    panorama = np.average(
+        bake(STARS, (1024, 512), projection="equirect")[..., 1].mean(1), weights=solid_angles(512)[:, 0]
+    )
     assert cube == pytest.approx(panorama, rel=0.05)
 
 
@@ -69,7 +80,9 @@ def patch(direction, half_width, side):
     right = np.cross(direction, (0.3, 0.8, 0.1))
     right /= np.linalg.norm(right)
     u, v = pixel_centres(side, side)
-    return direction[:, None, None] + half_width * (right[:, None, None] * (2 * u - 1) + np.cross(right, direction)[:, None, None] * (2 * v - 1))
+    return direction[:, None, None] + half_width * (
+        right[:, None, None] * (2 * u - 1) + np.cross(right, direction)[:, None, None] * (2 * v - 1)
+    )
 
 
 @pytest.mark.parametrize("direction", [(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (1, 1, 0), (1, 1, 1)], ids=str)
@@ -88,7 +101,10 @@ def test_stars_are_round_and_even_everywhere():
         counts.append(len(found))
         shapes = []
         for row, column in found[(found.min(1) > 5) & (found.max(1) < 995)]:
-            across, down = (np.diff(np.log(line + 1e-30), 2)[0] for line in (light[row, column - 1 : column + 2], light[row - 1 : row + 2, column]))
+            across, down = (
+                np.diff(np.log(line + 1e-30), 2)[0]
+                for line in (light[row, column - 1 : column + 2], light[row - 1 : row + 2, column])
+            )
             shapes.append(across / down)
         assert np.percentile(abs(np.log(np.abs(shapes))), 85) < 0.06
     assert max(counts) < 1.12 * min(counts)
@@ -123,7 +139,9 @@ def test_a_tile_has_no_seam(preset):
 def test_opengl_reads_the_cube_as_the_same_sky():
     """A nebula with no stars labels every direction. Y is up in OpenGL, and -Z is Blender's +Y."""
     recipe = load("nebula", brightness=0, band=0, gas=0.8, roughness=0.3, dust=0)
-    cube = shaders.context().texture_cube((96, 96), 4, bake(recipe, (96, 96), projection="cube", samples=1).tobytes(), dtype="f4")
+    cube = shaders.context().texture_cube(
+        (96, 96), 4, bake(recipe, (96, 96), projection="cube", samples=1).tobytes(), dtype="f4"
+    )
     cube.filter = moderngl.LINEAR, moderngl.LINEAR
     cube.use()
     fragment = """#version 330
@@ -141,7 +159,10 @@ def test_cube_files_and_the_cross(tmp_path):
     recipe, settings = load("nebula", brightness=0, band=0, gas=0.8), {"samples": 1}
     bake_to_file(recipe, tmp_path / "sky.npy", size=(48, 48), projection="cube", **settings)
     faces = {path.stem[-2:]: np.load(path) for path in tmp_path.iterdir()}
-    assert np.array_equal([faces[name] for name in ("px", "nx", "py", "ny", "pz", "nz")], bake(recipe, (48, 48), projection="cube", **settings))
+    assert np.array_equal(
+        [faces[name] for name in ("px", "nx", "py", "ny", "pz", "nz")],
+        bake(recipe, (48, 48), projection="cube", **settings),
+    )
     cross = bake(recipe, (192, 144), projection="cross", **settings)
     assert np.array_equal(cross[48:96], np.hstack([faces[name] for name in ("nx", "pz", "px", "nz")]))
     assert np.array_equal(cross[:, 48:96], np.vstack([faces[name] for name in ("py", "pz", "ny")]))

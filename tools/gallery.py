@@ -38,21 +38,44 @@ def _table(kind: type[Configurable], names: list[str]) -> list[str]:
     rows = ["| Name | Panel | Default | Takes | Keyable | Meaning |", "|---|---|---|---|---|---|"]
     for name in names:
         parameter = kind.parameters()[name]
-        takes = "; ".join(f"`{value}`: {tip.lower()}" for value, tip in parameter.among.items()) if isinstance(parameter, Choice) else parameter.expects
+        takes = (
+            "; ".join(f"`{value}`: {tip.lower()}" for value, tip in parameter.among.items())
+            if isinstance(parameter, Choice)
+            else parameter.expects
+        )
         default = str(parameter.to_json(kind.default_values()[name])).lower().replace("'", "")
-        cells = (f"`{name}`", parameter.section, f"`{default}`", takes, "yes" * isinstance(parameter, Input), parameter.help)
+        cells = (
+            f"`{name}`",
+            parameter.section,
+            f"`{default}`",
+            takes,
+            "yes" * isinstance(parameter, Input),
+            parameter.help,
+        )
         rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return rows
 
 
 def reference() -> str:
-    lines = ["# Parameters", "", "`tools/gallery.py` writes this page from the declarations. Mapping and shading exist only in Blender."]
+    lines = [
+        "# Parameters",
+        "",
+        "`tools/gallery.py` writes this page from the declarations. Mapping and shading exist only in Blender.",
+    ]
     seen: dict[object, str] = {}
-    for heading, kind in [*((f"`{name}`", kind) for name, kind in PATTERNS.items()), *((kind.title, kind) for kind in (Mapping, Shading, WorldMapping, WorldShading))]:
+    for heading, kind in [
+        *((f"`{name}`", kind) for name, kind in PATTERNS.items()),
+        *((kind.title, kind) for kind in (Mapping, Shading, WorldMapping, WorldShading)),
+    ]:
         keys = {name: (parameter, str(kind.default_values()[name])) for name, parameter in kind.parameters().items()}
         lines += ["", f"## {heading}", ""]
         for earlier in dict.fromkeys(seen[key] for key in keys.values() if key in seen):
-            lines += [f"As for {earlier}: " + ", ".join(f"`{name}`" for name, key in keys.items() if seen.get(key) == earlier) + ".", ""]
+            lines += [
+                f"As for {earlier}: "
+                + ", ".join(f"`{name}`" for name, key in keys.items() if seen.get(key) == earlier)
+                + ".",
+                "",
+            ]
         if new := [name for name, key in keys.items() if key not in seen]:
             lines += _table(kind, new)
         seen |= {keys[name]: heading for name in new}

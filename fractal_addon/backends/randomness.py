@@ -1,4 +1,4 @@
-"""The constants of Blender's hash (Bob Jenkins' lookup3) and Perlin noise, for the back ends that compute them themselves."""
+"""The constants of Blender's hash (Bob Jenkins' lookup3) and Perlin noise."""
 
 MIX_ROTATIONS = (4, 6, 8, 16, 19, 4)
 FINAL_ROTATIONS = (14, 11, 25, 16, 4, 14, 24)

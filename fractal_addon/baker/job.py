@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from ..errors import InputError, quoted
 from ..formats.recipes import dumps
 from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
+from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
-from ..patterns.fractals import Colored
 from ..patterns.parameters import Number, Whole
 from ..picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipe import Recipe

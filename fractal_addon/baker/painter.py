@@ -81,7 +81,7 @@ class Painter:
             return centres
         first = self._at(sample, places, slice(0, 1))
         spread = _spread(np.concatenate([first, centres[:, :, None]], -1))
-        total = sum(np.moveaxis(first, -1, 0))
+        total: Any = sum(np.moveaxis(first, -1, 0))
         mean = (total + centres * 0.6) / 4.6
         for least, sets in zip(_UNSETTLED, (slice(1, 2), slice(2, 4)), strict=True):
             chosen = np.flatnonzero(spread > least)

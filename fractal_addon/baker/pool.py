@@ -1,6 +1,5 @@
 """The only threads in the add-on. They are joined whenever the generator ends or is closed."""
 
-import functools
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -26,7 +25,7 @@ def in_parallel(
     """The results in order. While the next is not ready it yields None, so the caller is never held up."""
     pool = ThreadPoolExecutor(threads, "fractal")
     try:
-        yield from in_order(functools.partial(pool.submit, work), tasks, threads)
+        yield from in_order(lambda task: pool.submit(work, task), tasks, threads)
     finally:
         stop.request()
         pool.shutdown(cancel_futures=True)

@@ -8,8 +8,8 @@ import numpy as np
 from ..backends.arrays import Program, Stop
 from ..backends.arrays.grids import split_affine
 from ..graph import Complex, Function, Value
+from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
-from ..patterns.fractals import Colored
 from ..picture import Kind
 from .deep.perturbation import Perturbation
 from .job import RANGED_DIGITS, Job, Rows

@@ -1,6 +1,5 @@
 """Numbered frames. A run that was stopped picks up where it was."""
 
-import glob
 import os
 import re
 from collections.abc import Callable
@@ -67,8 +66,10 @@ def sequence(
     paths = {frame: frame_path(pattern, frame) for frame in frames}
     for end in (frames[-1], frames[0]):  # so that a zoom that ends too deep is refused now, and not hours from now
         images_at(end)
-    for leftover in partial_files(Path(pattern).parent, re.sub("#+", "*", glob.escape(Path(pattern).stem)) + "*"):
-        leftover.unlink(missing_ok=True)
+    stems = {path.stem for path in paths.values()}
+    for name, leftover in partial_files(Path(pattern).parent):
+        if not stems.isdisjoint((Path(name).stem, Path(name).stem[:-3])):  # with or without a cube's ending
+            leftover.unlink(missing_ok=True)
 
     def one(frame: int) -> Steps:
         images = images_at(frame)

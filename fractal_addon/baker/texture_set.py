@@ -45,14 +45,16 @@ class Mesh:
             np.einsum("nc,ncd->dn", weights, corners[triangles]) for corners in (self.uvs, self.points, self.normals)
         )
         clip = np.ones((4, 1)) if self.to_screen is None else self.to_screen[:, :3] @ local + self.to_screen[:, 3:]
+        window = np.broadcast_to(
+            (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
+        )
         return {
             "uv": uv[0] + 1j * uv[1],
             "local": local,
             "generated": (local - self.bounds[0][:, None]) / (2 * self.bounds[1][:, None]) + 0.5,
             "normal": normal / np.maximum(np.linalg.norm(normal, axis=0), 1e-12),
-            "window": np.broadcast_to(
-                (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
-            ),
+            "window": window,
+            "view": window,
         }
 
 
@@ -62,7 +64,7 @@ def compiled(outputs: Mapping[str, Value], varying: tuple[str, ...]) -> Program:
 
 
 def placer(mapping: Placer) -> Program:
-    return compiled(mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window"))
+    return compiled(mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window", "view"))
 
 
 class TextureSet:
@@ -89,9 +91,7 @@ class TextureSet:
         self._owners = texels.rasterize(mesh.uvs, self._size)
         covered = (self._owners >= 0).mean()
         if not covered or texels.uv_area(mesh.uvs) - covered > _MOST_OVERLAP + 2 / min(self._size):
-            raise InputError(
-                "The mesh's UVs overlap or leave the 0 to 1 square, so no texture can hold this mapping. Unwrap it again."
-            )
+            raise InputError("The mesh's UVs overlap or leave the 0 to 1 square, so they cannot hold this mapping.")
         pattern = recipe.definition
         framing: dict[str, Any] = (
             {"projection": EQUIRECT, "size": (self._size[0], max(self._size[0] // 2, 1))}
@@ -107,7 +107,7 @@ class TextureSet:
         repeats = self._values["repeat"] and tiling.real % 1 == tiling.imag % 1 == 0
         if not repeats and (mesh.uvs.min() < -0.001 or mesh.uvs.max() > 1.001):
             raise InputError(
-                "The mesh's UVs leave the 0 to 1 square, where a texture would differ. Use a whole tiling, or unwrap it again."
+                "The mesh's UVs leave the 0 to 1 square, where a texture would differ. Use a whole tiling."
             )
 
     def bake(self, margin: int) -> Generator[float, None, dict[str, Array]]:
@@ -132,7 +132,7 @@ class TextureSet:
         triangles, offsets = self._owners.ravel()[chunk], self._jobs[COLOR].sample_offsets
         places = [self._placed(chunk, triangles, *offset)["vector"] for offset in offsets]
         spots = [_image_coordinates(place) for place in places]
-        found = {name: sum(sample(spots)) / len(offsets) for name, sample in samplers.items()}
+        found: dict[str, Any] = {name: sum(sample(spots)) / len(offsets) for name, sample in samplers.items()}
         surface = found.get(SURFACE, np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)))
         across, up = self._axes(chunk, triangles)
         tilt = across * surface[0] + up * surface[1]
@@ -173,7 +173,7 @@ class TextureSet:
 
 
 def _shader(shading: Shading) -> Program:
-    _, sockets = shading.shader(Finish.inputs())
+    sockets: dict[str, Any] = shading.shader(Finish.inputs())[1]
     if shading.style == "emissive":
         return compiled({"emission": sockets["Color"]}, ("color",))
     outputs = {"color": sockets["Base Color"], "emission": sockets["Emission Color"]}
@@ -181,7 +181,7 @@ def _shader(shading: Shading) -> Program:
         outputs |= {
             "metal": Vector.join(1, sockets["Roughness"], sockets["Metallic"]),
             "emission": sockets["Emission Color"] * (1 - Finish.inputs().surface.z),
-        }  # type: ignore[arg-type, operator]
+        }
     return compiled(outputs, ("color", "surface"))
 
 

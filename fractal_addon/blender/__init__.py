@@ -10,6 +10,7 @@ from . import (
     animation_operators,
     bake_operators,
     browsing_operators,
+    constant_picker,
     exploring,
     export_operators,
     library,
@@ -25,6 +26,7 @@ _OPERATOR_MODULES = (
     animation_operators,
     bake_operators,
     browsing_operators,
+    constant_picker,
     exploring,
     export_operators,
 )

@@ -48,12 +48,11 @@ def _reveal(context: Any, look: Any, target: str, is_interactive: bool) -> None:
         finish(baking.preview(look, reading.snapshot(look), baking.PREVIEW_SIDES[-1]))
 
 
-class FromPreset(Operator):
-    def recipe(self) -> Recipe:
-        return sources.load_noting(library.own_presets().get(self.preset, self.preset), None, {}, notes=[])  # type: ignore[attr-defined]
+def _preset(name: str) -> Recipe:
+    return sources.load_noting(library.own_presets().get(name, name), None, {}, notes=[])
 
 
-class FRACTAL_OT_add_material(FromPreset):
+class FRACTAL_OT_add_material(Operator):
     """Show a new Fractal material on the selected objects. Their own materials are kept"""
 
     bl_idname = "fractal.add_material"
@@ -66,10 +65,10 @@ class FRACTAL_OT_add_material(FromPreset):
         return None if objects.targets(context) else "Select a mesh to put the material on"
 
     def run(self, context: Any) -> None:
-        add_material(context, self.recipe(), self.is_interactive)
+        add_material(context, _preset(self.preset), self.is_interactive)
 
 
-class FRACTAL_OT_add_world(FromPreset):
+class FRACTAL_OT_add_world(Operator):
     """Give the scene a new Fractal world. Its old one is kept"""
 
     bl_idname = "fractal.add_world"
@@ -78,7 +77,7 @@ class FRACTAL_OT_add_world(FromPreset):
     preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
 
     def run(self, context: Any) -> None:
-        add_world(context, self.recipe(), self.is_interactive)
+        add_world(context, _preset(self.preset), self.is_interactive)
 
 
 class FRACTAL_OT_restore_materials(Operator):

@@ -1,96 +1,24 @@
-"""Finding a picture by hand, in the viewport."""
+"""Panning and zooming a fractal by hand, on its surface."""
 
 import dataclasses
 import decimal
 from decimal import Decimal
 from typing import Any
 
-import bpy
-import gpu
 import numpy as np
 from bpy_extras import view3d_utils
-from gpu_extras.presets import draw_circle_2d, draw_texture_2d
-from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
-from ..baker import bake
 from ..baker.texture_set import compiled, placer
-from ..errors import FractalError
 from ..patterns import Sample
 from ..patterns.escape_time import depth_in_digits
-from ..variations import parameter_plane
-from . import meshes, reading
+from . import meshes
 from .look import Look
-from .operator import LookOperator
+from .tool import Tool
 
 _ZOOM_PER_NOTCH = 0.125
 _LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
-_MAP_SIDE, _MAP_MARGIN = 320, 64
-_CANCEL, _CONFIRM = ("ESC", "RIGHTMOUSE"), ("RET", "NUMPAD_ENTER", "SPACE")
-
-
-class Tool(LookOperator):
-    """A modal edit of some parameters, which Esc takes back."""
-
-    bl_options = {"UNDO"}
-    edited: tuple[str, ...]
-    hint: str
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        if context.area is None or context.area.type != "VIEW_3D":
-            return "It works in the 3D viewport"
-        return super().obstacle(context)
-
-    def begin(self, context: Any, look: Look) -> None:
-        raise NotImplementedError
-
-    def respond(self, context: Any, event: Any, look: Look) -> str:
-        raise NotImplementedError
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        look = self.look(context)
-        self.region = next(region for region in context.area.regions if region.type == "WINDOW")
-        try:
-            self._before = {name: look.pattern.value(name) for name in self.edited}
-            self.begin(context, look)
-        except FractalError as error:
-            return self.fail(error)
-        self._identity, self._was_baked, self._area = look.owner.session_uid, look.shows_baked, context.area
-        if not reading.outruns_float32(look):
-            look.shows_baked = False
-        context.area.header_text_set(f"{self.hint}. Esc restores")
-        context.window.cursor_modal_set("CROSSHAIR")
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Any, event: Any) -> Any:
-        try:
-            look = Look.find(self._identity)
-            if event.type in _CANCEL and event.value == "PRESS":
-                look.pattern.set_values(**self._before)
-                look.shows_baked, result = self._was_baked, "CANCELLED"
-            else:
-                result = (
-                    "FINISHED"
-                    if event.type in _CONFIRM and event.value == "PRESS"
-                    else self.respond(context, event, look)
-                )
-        except FractalError as error:
-            (result,) = self.fail(error)
-        if result in ("FINISHED", "CANCELLED"):
-            self.cancel(context)
-        return {result}
-
-    def cancel(self, context: Any) -> None:
-        self._area.header_text_set(None)
-        self._area.tag_redraw()
-        if context.window:
-            context.window.cursor_modal_restore()
-
-    def cursor(self, event: Any) -> tuple[int, int]:
-        return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
 
 class FRACTAL_OT_explore(Tool):
@@ -123,7 +51,7 @@ class FRACTAL_OT_explore(Tool):
         self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner)
         if self._mesh is not None:
             points = self._mesh.points.reshape(-1, 3)
-            self._tree = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
+            self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
 
     def respond(self, context: Any, event: Any, look: Look) -> str:
         notches = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type, 0)
@@ -151,7 +79,7 @@ class FRACTAL_OT_explore(Tool):
         """From the view's centre to the point under the cursor; None if the cursor is off the surface."""
         view, cursor = self.region.data, self.cursor(event)
         origin = view3d_utils.region_2d_to_origin_3d(self.region, view, cursor)
-        direction = view3d_utils.region_2d_to_vector_3d(self.region, view, cursor)
+        direction: Any = view3d_utils.region_2d_to_vector_3d(self.region, view, cursor)
         known: dict[str, Any] = {"generated": tuple(direction)}
         if (mesh := self._mesh) is not None:
             inward = context.active_object.matrix_world.inverted_safe()
@@ -162,9 +90,7 @@ class FRACTAL_OT_explore(Tool):
                 mesh = dataclasses.replace(
                     mesh, to_screen=np.array(view.perspective_matrix @ context.active_object.matrix_world)
                 )
-            known = mesh.at(
-                np.array([index]), np.array([poly_3d_calc([Vector(corner) for corner in mesh.points[index]], point)])
-            )
+            known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
         placed = self._placer.evaluate(self._values | known)
         inputs = {
             name: kind.to_graph(kind.parse(look.pattern.value(name)))
@@ -193,62 +119,3 @@ def _move(look: Look, by: complex) -> None:
             for part, step in zip(pattern.value("center"), (by.real, by.imag), strict=True)
         )
         pattern.set_values(center=[round(part, kept) for part in moved])
-
-
-class FRACTAL_OT_pick_constant(Tool):
-    """Move over a map of the Mandelbrot set, and the Julia set follows. The richest lie along its edge"""
-
-    bl_idname = "fractal.pick_constant"
-    bl_label = "Pick Constant"
-    edited = ("c",)
-    hint = "Move over the map. Wheel to magnify it. Click keeps"
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (
-            None if "c" in cls.look(context).pattern.kind.inputs() else "Only a Julia set has a constant"
-        )
-
-    def begin(self, context: Any, look: Look) -> None:
-        self._plane = parameter_plane(self.snapshot(context).recipe)
-        self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
-        self._corner = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
-        self._constant = complex(*map(float, look.pattern.value("c")))
-        self._paint(complex(*map(float, self._plane.parameters["center"])), self._plane.parameters["radius"])
-        self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
-        self.region.tag_redraw()
-
-    def respond(self, context: Any, event: Any, look: Look) -> str:
-        x, y = (Vector(self.cursor(event)) - self._corner) / self._side
-        if not (0 <= x <= 1 and 0 <= y <= 1):
-            return "RUNNING_MODAL"
-        under = self._center + complex(2 * x - 1, 2 * y - 1) * self._radius
-        if event.type in ("WHEELUPMOUSE", "WHEELDOWNMOUSE"):
-            scale = min(max(self._radius * (0.6 if event.type == "WHEELUPMOUSE" else 1 / 0.6), 1e-4), 3) / self._radius
-            self._paint(under + (self._center - under) * scale, self._radius * scale)
-        elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
-            self._constant = complex(round(under.real, 7), round(under.imag, 7))
-            look.pattern.set_values(c=self._constant)
-        self.region.tag_redraw()
-        return "FINISHED" if event.type == "LEFTMOUSE" and event.value == "PRESS" else "RUNNING_MODAL"
-
-    def cancel(self, context: Any) -> None:
-        bpy.types.SpaceView3D.draw_handler_remove(self._handler, "WINDOW")
-        super().cancel(context)
-
-    def _paint(self, center: complex, radius: float) -> None:
-        self._center, self._radius = center, radius
-        pixels = bake(self._plane.replace(center=center, radius=radius), (self._side, self._side))[::-1].ravel()
-        self._texture = gpu.types.GPUTexture(
-            (self._side,) * 2, format="RGBA16F", data=gpu.types.Buffer("FLOAT", pixels.size, pixels)
-        )
-
-    def _draw(self) -> None:
-        if bpy.context.region != self.region:
-            return
-        draw_texture_2d(self._texture, self._corner, self._side, self._side)
-        place = (self._constant - self._center) / self._radius
-        if max(abs(place.real), abs(place.imag)) <= 1:
-            draw_circle_2d(
-                self._corner + Vector((place.real + 1, place.imag + 1)) * self._side / 2, (1, 0.8, 0.2, 1), 5
-            )

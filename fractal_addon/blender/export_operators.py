@@ -76,7 +76,7 @@ class FRACTAL_OT_make_osl(LookOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if not bpy.app.build_options.cycles_osl:
+        if not bpy.app.build_options.cycles_osl:  # type: ignore[attr-defined]
             return "This build of Blender has no Open Shading Language"
         if not hasattr(context.scene, "cycles"):
             return "Enable the Cycles add-on first"

@@ -12,7 +12,8 @@ from gpu_extras.batch import batch_for_shader
 
 from ..backends.source.dialects import GLSL
 from ..backends.source.idioms import literal
-from ..backends.source.targets import Shader, include
+from ..backends.source.shader import Shader
+from ..backends.source.targets import include
 from ..baker import tiles
 from ..baker.job import Job, Rows
 from ..baker.painter import store
@@ -150,8 +151,8 @@ class _Painter:
         """One draw for each sample, added up by blending. The first row of the target is the tile's top."""
         job, shader = self._job, self._shader
         target = gpu.types.GPUTexture((width, height), format="RGBA32F")
-        buffer = gpu.types.GPUFrameBuffer(color_slots=target)
-        blending = gpu.state.blend_get()
+        buffer: Any = gpu.types.GPUFrameBuffer(color_slots=target)
+        blending: Any = gpu.state.blend_get()
         with buffer.bind():
             buffer.clear(color=(0, 0, 0, 0))
             gpu.state.viewport_set(0, 0, width, height)
@@ -160,7 +161,9 @@ class _Painter:
             if self._table:
                 shader.uniform_sampler("palette_table", self._table)
             for across, down in job.sample_offsets:
-                shader.uniform_float("draw", (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied))
+                shader.uniform_float(
+                    "draw", (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
+                )
                 self._triangle.draw(shader)
             gpu.state.blend_set(blending)
             data = buffer.read_color(0, 0, width, height, 4, 0, "FLOAT")

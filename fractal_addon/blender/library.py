@@ -14,7 +14,7 @@ from ..patterns.palette import built_in_palettes
 
 THUMBNAIL_SIDE = 160
 
-Item = tuple[str, str, str, int, int]
+Item = Any  # of an enum: its identifier, name, description, icon and number
 
 _previews: list[Any] = []
 

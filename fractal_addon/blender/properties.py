@@ -148,7 +148,11 @@ def _properties() -> list[tuple[type, str, Any]]:
         *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
         *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),
         (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
-        (types.WindowManager, "fractal_preset", EnumProperty(name="Preset", items=lambda _, __: library.preset_items())),
+        (
+            types.WindowManager,
+            "fractal_preset",
+            EnumProperty(name="Preset", items=lambda _, __: library.preset_items()),
+        ),
     ]
 
 

@@ -10,7 +10,7 @@ from . import images
 from .group_node import source_of
 from .look import Look
 
-_PIXELS_PER_ENTRY = 32
+_PIXELS_PER_ENTRY = 63  # the most that fits the 16,384 pixels that graphics cards allow
 _STRIP = (TABLE_SIZE - 1) * _PIXELS_PER_ENTRY + 1
 
 

@@ -39,9 +39,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def partial_files(folder: Path, names: str) -> list[Path]:
-    """What killed runs left of the files whose names match a glob."""
-    return list(folder.expanduser().glob(f".{names}{_PARTIAL}"))
+def partial_files(folder: Path) -> list[tuple[str, Path]]:
+    """Unfinished files, each after the name that it was to have."""
+    return [(path.name[1:].rsplit(".", 2)[0], path) for path in folder.expanduser().glob(f".*{_PARTIAL}")]
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

@@ -53,7 +53,8 @@ def _rate(node: Node, known: dict[Node, Node]) -> Node:
         a, b = args
         if a == b:
             return (_traced(apply(node.op, a, known[a])) * 2).node
-        terms = [apply(node.op, *pair) for pair in ((known.get(a), b), (a, known.get(b))) if None not in pair]  # type: ignore[arg-type]
+        terms = [apply(node.op, known[a], b)] if a in known else []
+        terms += [apply(node.op, a, known[b])] if b in known else []
         return terms[0] if len(terms) == 1 else apply(Op.ADD, *terms)
     if node.op not in (*_RULES, Op.JOIN, Op.PART):
         raise TypeError(f"{node.op.name} has no derivative.")

@@ -3,8 +3,9 @@
 from .base import Field, Pattern, Sample
 from .classic_fractals import JuliaClassic, MandelbrotClassic
 from .classic_starfield import StarfieldClassic
-from .fractals import Julia, Mandelbrot, Newton
+from .fractals import Julia, Mandelbrot
 from .nebula import Nebula
+from .newton import Newton
 from .starfield import Starfield
 
 _ALL: tuple[type[Pattern], ...] = (

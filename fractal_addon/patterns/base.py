@@ -36,7 +36,8 @@ class Sample(NamedTuple):
 
     @classmethod
     def inputs(cls) -> Sample:
-        return cls(Complex.input("uv"), Vector.input("direction"), *map(Real.input, ("aspect", "time", "footprint")))
+        aspect, time, footprint = map(Real.input, ("aspect", "time", "footprint"))
+        return cls(Complex.input("uv"), Vector.input("direction"), aspect, time, footprint)
 
     @property
     def extent(self) -> Complex:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..graph import Complex, Real, named
 from ..graph.maths import atan2, length, log, maximum, minimum, norm, sin, smoothstep
 
 if TYPE_CHECKING:
+    from .colored import Colored
     from .escape_time import State
-    from .fractals import Colored
 
 
-class Escape(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Escape:
     """What is known of a point outside the set."""
 
     state: State
@@ -66,7 +68,7 @@ def depth(count: Real) -> Real:
 
 
 def trap_position(nearest: Real, steps: Real) -> Real:
-    """The floor keeps a bead's heart from racing through the palette. A long orbit comes nearer, so its floor is lower."""
+    """The floor keeps a bead's heart from racing through the palette. A long orbit comes nearer, and needs less."""
     age = maximum(steps * 0.002, 1)
     return log(maximum(nearest, 0) + 0.005 / (age * age * age)) * -0.15
 

@@ -19,6 +19,7 @@ class Surface(NamedTuple):
     local: Vector  # in the object's space
     normal: Vector  # likewise
     window: Complex
+    view: Complex  # across and up in the camera's space, which Cycles can differentiate as it cannot the window
     screen_aspect: Real
     location: Vector  # of the object, in the world
 
@@ -118,7 +119,7 @@ class Mapping(Placer):
         if self.coordinates == "UV":  # a missing UV map reads as zero
             flat = steady = select(norm(on.uv) > 0, on.uv, flat)
         elif self.coordinates == "screen":
-            flat, steady, aspect = on.window, on.window, on.screen_aspect
+            flat, steady, aspect = on.window, on.view, on.screen_aspect
         elif self.coordinates == "box":
             # Each sample picks one side at random, so blending costs one pattern and not three.
             point, luck = on.local * 0.5 + 0.5, white_noise(on.local) * self.blend

@@ -48,11 +48,11 @@ class Parameter(Generic[T]):
         return self.name.replace("_", " ").title()
 
     @overload
-    def __get__(self, instance: None, owner: type) -> Self: ...
-    @overload
     def __get__(self, instance: Configurable, owner: type) -> T: ...
-    def __get__(self, instance: Configurable | None, owner: type) -> Self | T:
-        return self if instance is None else self._read(instance)
+    @overload
+    def __get__(self, instance: object, owner: type) -> Self: ...
+    def __get__(self, instance: object, owner: type) -> Self | T:
+        return self._read(instance) if isinstance(instance, Configurable) else self
 
     def _read(self, instance: Configurable) -> T:
         raise NotImplementedError

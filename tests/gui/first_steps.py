@@ -1,74 +1,67 @@
-"""From the default scene: pick a preset, drag a slider, bake, stop a bake, undo."""
+"""From the default scene: browse, add, drag a slider, key it, randomize, bake, stop a bake, undo."""
 
 import sys
-import threading
 from pathlib import Path
 
 import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-
-
-def material():
-    return bpy.data.objects["Cube"].active_material
-
-
-def pattern_socket(name):
-    return next(node.inputs[name] for node in material().node_tree.nodes if name in node.inputs)
-
-
-def baking():
-    return any(thread.name.startswith("fractal") for thread in threading.enumerate())
+from journey import LEFT, RIGHT, is_baking, look, portrait, shading, start, value
 
 
 def journey():
-    yield from user.open_sidebar()
-    yield from user.screenshot("empty")
+    yield from start()
     side = user.region("UI")
-    yield from user.move(side.x + side.width / 2, side.y + side.height - 45)
+    yield from user.move(side.x + side.width / 2, side.y + side.height - 80)
     yield from user.press("LEFTMOUSE")
-    yield from user.screenshot("presets")
-    yield from user.press("J")
-    yield from user.until(lambda: material().name == "Julia Set")
+    yield from user.screenshot("gallery")
+    yield from user.move(user.Mouse.x - 200, user.Mouse.y - 250)
+    yield from user.move(user.Mouse.x - 3, user.Mouse.y)
+    yield from user.press("LEFTMOUSE")
+    assert bpy.context.window_manager.fractal_preset != "julia"
+    bpy.context.window_manager.fractal_preset = "rings"
+    yield from user.click("fractal.add_material(", LEFT)
+    assert look().owner.name == "Rings"
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
-    yield from user.settle(100)
-    yield from user.screenshot("julia")
-    user.viewport().spaces.active.shading.type = "SOLID"  # each redraw takes seconds in software
+    yield from portrait("added")
 
-    groups = len(bpy.data.node_groups)
-    radius = pattern_socket("Radius")
-    yield from user.hover(radius.path_from_id("default_value"))
-    yield from user.drag(-60, 0)
-    assert radius.default_value < 1.5
-    yield from user.press("I")
-    assert material().node_tree.animation_data.action is not None
+    groups, constant = len(bpy.data.node_groups), value("c")
+    yield from user.hover(look().pattern.socket("c").path_from_id("default_value"))
+    yield from user.drag(-20, 0)
+    assert value("c") != constant
     assert len(bpy.data.node_groups) == groups
+    yield from user.undo()
+    assert value("c") == constant
 
-    material().fractal_bake.width = material().fractal_bake.height = 8192
-    yield from user.click("fractal.bake(")
-    assert baking()
+    yield from user.click("fractal.randomize(", LEFT)
+    assert value("c") != constant
+    yield from user.undo()
+    assert value("c") == constant
+
+    look().owner.fractal.width = look().owner.fractal.height = 12_000
+    yield from user.click("fractal.bake(", RIGHT)
+    assert is_baking()
     yield from user.screenshot("baking")
     yield from user.press("ESC")
-    assert not baking()
-    assert not [image for image in bpy.data.images if image.packed_file]
+    assert not is_baking()
+    assert look().baked_image() is None
 
-    material().fractal_bake.width = material().fractal_bake.height = 512
-    yield from user.click("fractal.bake(")
-    yield from user.until(lambda: material().fractal_show == "BAKED")
+    look().owner.fractal.width = look().owner.fractal.height = 512
+    look().owner.fractal.device = "GPU"
+    yield from user.click("fractal.bake(", RIGHT)
+    yield from user.until(lambda: look().shows_baked)
+    assert look().baked_image()["fractal_device"] == "GPU"
     yield from user.undo()
-    assert material().fractal_show == "LIVE"
-    assert not [image for image in bpy.data.images if image.packed_file]
+    assert look().baked_image() is None
     yield from user.press("Z", ctrl=True, shift=True)
-    assert material().fractal_show == "BAKED"
-    assert max(bpy.data.images["Julia Set Bake"].pixels[::4]) > 0.5
-    user.viewport().spaces.active.shading.type = "MATERIAL"
-    yield from user.settle(50)
-    yield from user.screenshot("baked")
-    user.viewport().spaces.active.shading.type = "SOLID"
-    for _ in range(4):
+    assert look().shows_baked
+    assert max(look().baked_image().pixels[::4]) > 0.5
+    yield from portrait("baked")
+    for _ in range(2):
         yield from user.undo()
-    assert material().name == "Material"
+    shading("SOLID")
+    assert bpy.data.objects["Cube"].active_material.name == "Material"
 
 
 user.run(journey())

@@ -96,20 +96,27 @@ def _under_mouse():
     return bpy.context.window_manager.clipboard
 
 
+def scroll_to_end(up=False):
+    scroll = bpy.ops.view2d.scroll_up if up else bpy.ops.view2d.scroll_down
+    with in_viewport("UI"):
+        for _ in range(60):
+            if scroll.poll():
+                scroll()
+    yield from settle()
+
+
 def hover(text, across=0.6):
-    """Runs down the sidebar, scrolling as needed, to the button whose Python holds `text`."""
+    """Runs down the sidebar to the button whose Python holds `text`."""
     side = region("UI")
-    x = side.x + side.width * across
-    for scroll in (bpy.ops.view2d.scroll_up,) + (bpy.ops.view2d.scroll_down,) * 3:
-        with in_viewport("UI"):
-            for _ in range(60 if scroll is bpy.ops.view2d.scroll_up else 15):
-                if scroll.poll():
-                    scroll()
-        yield from settle()
-        for y in range(side.y + side.height - 20, side.y, -17):
-            yield from move(x, y)
+    for y in range(side.y + side.height - 30, side.y, -18):
+        yield from move(side.x + side.width * across, y)
+        for _ in range(3):  # the highlight can lag a move behind
             if text in _under_mouse():
-                return
+                yield from settle()
+                if text in _under_mouse():
+                    return
+                yield from move(Mouse.x, Mouse.y + 18)
+                yield from settle()
     raise LookupError(text)
 
 

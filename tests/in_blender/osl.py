@@ -32,7 +32,8 @@ def show_script(source):
 
 def test_op_cases():
     rows = len(op_shader.ROWS)
-    main = f"shader ops(vector Vector = 0, output color Color = 0) {{ Color = verdict(int(Vector.x * {rows}), sign(Vector.y)); }}"
+    main = f"{{ Color = verdict(int(Vector.x * {rows}), sign(Vector.y)); }}"
+    main = f"shader ops(vector Vector = 0, output color Color = 0) {main}"
     show_script(op_shader.source(dialects.OSL) + main)
     assert op_shader.wrong_rows(stage.render("cycles", (rows, 4))[2, :, 0]) == []
 
@@ -60,4 +61,6 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
 
     stage.set_option(look.pattern, "power", 2)
     stage.set_values(look.pattern, center=(-0.75, 0.0003), radius=1e-4, iterations=20_000, inside_color=(0, 0, 0, 1))
-    assert np.mean(stage.render("cycles", (16, 16))[..., :3].max(-1) > 0) > 0.5, "These points escape after 10,000 steps."
+    assert np.mean(stage.render("cycles", (16, 16))[..., :3].max(-1) > 0) > 0.5, (
+        "These points escape after 10,000 steps."
+    )

@@ -25,7 +25,11 @@ def set_range(first, last):
 
 @pytest.mark.parametrize(
     ("preset", "kind"),
-    [(name, "LOOP") for name in ("newton", "star_cluster", "nebula", "julia_classic", "mandelbrot_classic", "starfield_classic")] + [("neon_dendrite", "MORPH")],
+    [
+        (name, "LOOP")
+        for name in ("newton", "star_cluster", "nebula", "julia_classic", "mandelbrot_classic", "starfield_classic")
+    ]
+    + [("neon_dendrite", "MORPH")],
 )
 def test_a_loop_closes_and_can_be_removed(preset, kind):
     look = stage.add(preset)
@@ -52,7 +56,9 @@ def test_the_users_keys_are_left_alone():
         look.pattern.socket(name).keyframe_insert("default_value", frame=frame)
 
     def keys():
-        return {curve.data_path: [tuple(point.co) for point in curve.keyframe_points] for curve in compat.curves(look.tree)}
+        return {
+            curve.data_path: [tuple(point.co) for point in curve.keyframe_points] for curve in compat.curves(look.tree)
+        }
 
     key("offset", 1, 0.25)
     key("zoom", 3, 0.5)
@@ -78,7 +84,10 @@ def test_a_zoom_has_constant_speed_and_saves_as_a_recipe(tmp_path):
     set_range(0, 12)
     bpy.ops.fractal.animate(kind="ZOOM")
     for frame in (0, 3, 12):
-        assert_matches(at(frame), stage.baked("mandelbrot", (96, 96), frame / 24, center=(-0.1, 0.95), zoom=frame / 10, iterations=60))
+        assert_matches(
+            at(frame),
+            stage.baked("mandelbrot", (96, 96), frame / 24, center=(-0.1, 0.95), zoom=frame / 10, iterations=60),
+        )
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "zoom.json"))
     assert fractal_addon.load(tmp_path / "zoom.json").animation == {"zoom": ((0, 0), (0.5, 1.2))}
     stage.add(str(tmp_path / "zoom.json"))
@@ -88,7 +97,10 @@ def test_a_zoom_has_constant_speed_and_saves_as_a_recipe(tmp_path):
 @pytest.fixture
 def deep_recipe(tmp_path):
     center = deep_views.preperiodic(-0.1011 + 0.9563j, 4, 1, digits=60)
-    fractal_addon.save(fractal_addon.load("mandelbrot", center=center, zoom=40, iterations=100, iterations_per_zoom=12, speed=0), tmp_path / "deep.json")
+    fractal_addon.save(
+        fractal_addon.load("mandelbrot", center=center, zoom=40, iterations=100, iterations_per_zoom=12, speed=0),
+        tmp_path / "deep.json",
+    )
     return str(tmp_path / "deep.json")
 
 
@@ -101,7 +113,10 @@ def test_a_deep_view_shows_a_bake_and_keeps_its_digits(deep_recipe, tmp_path):
     look = Look.of(bpy.context.object.active_material.copy())
     assert reading.snapshot(look).recipe == fractal_addon.load(deep_recipe)
     look.pattern.socket("center").default_value[0] = 0.25
-    assert reading.snapshot(look).recipe.parameters["center"] == (Decimal("0.25"), fractal_addon.load(deep_recipe).parameters["center"][1])
+    assert reading.snapshot(look).recipe.parameters["center"] == (
+        Decimal("0.25"),
+        fractal_addon.load(deep_recipe).parameters["center"][1],
+    )
 
 
 def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
@@ -117,7 +132,10 @@ def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
     stage.set_values(look.pattern, center=(0, 1), zoom=9)
     settle()
     assert look.shows_baked
-    assert_matches(stage.pixels(look.baked_image()), fractal_addon.bake(fractal_addon.load("mandelbrot", center=(0, 1), zoom=9), (640, 640)))
+    assert_matches(
+        stage.pixels(look.baked_image()),
+        fractal_addon.bake(fractal_addon.load("mandelbrot", center=(0, 1), zoom=9), (640, 640)),
+    )
     assert {image for image in bpy.data.images if image.packed_file} == {theirs, look.baked_image()}
     stage.set_values(look.pattern, zoom=1)
     settle()
@@ -152,4 +170,4 @@ def test_a_sequence_follows_drivers_and_the_object():
     bpy.context.object.driver_add("location", 2).driver.expression = "frame"
     bpy.ops.fractal.bake_sequence(width=96, height=96, samples=1)
     assert bpy.context.scene.frame_current == 0
-    assert_matches(at(2), stage.baked("starfield", (96, 96), 2 / 24, size=4, position=(0, 2)))
+    assert_matches(at(2), stage.baked(fractal_addon.load("starfield", size=4, position=(0, 2)), (96, 96), 2 / 24))

@@ -19,7 +19,14 @@ def monkey():
 
 @pytest.mark.parametrize(
     ("preset", "coordinates", "style"),
-    [("julia", "UV", "emissive"), ("julia", "object", "relief"), ("mandelbrot", "screen", "decal"), ("mandelbrot", "box", "inlay"), ("nebula", "sphere", "emissive")],
+    [
+        ("julia", "UV", "emissive"),
+        ("julia", "object", "relief"),
+        ("mandelbrot", "screen", "decal"),
+        ("mandelbrot", "box", "lit"),
+        ("mandelbrot", "UV", "inlay"),
+        ("nebula", "sphere", "emissive"),
+    ],
 )
 def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, style, tmp_path):
     monkey()
@@ -36,8 +43,14 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
 
     assert bpy.ops.fractal.bake_texture_set(width=1024, height=1024, samples=2) == {"FINISHED"}
     assert look.owner.users
-    assert {node.label for node in bpy.context.object.active_material.node_tree.nodes} >= {"Color", "Emission", "Alpha", "Height", "Normal"}
-    path = tmp_path / f"{coordinates}.glb"
+    assert {node.label for node in bpy.context.object.active_material.node_tree.nodes} >= {
+        "Color",
+        "Emission",
+        "Alpha",
+        "Height",
+        "Normal",
+    }
+    path = tmp_path / f"{coordinates} {style}.glb"
     bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True, export_tangents=False)
     if kept := os.environ.get("FRACTAL_GLTF_FOLDER"):  # for the validator, which runs outside Blender
         shutil.copy(path, Path(kept))

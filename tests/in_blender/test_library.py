@@ -61,7 +61,11 @@ def test_locations(name, entry):
 
 
 def test_refused_imports_change_nothing():
-    for name, entry, cause in (("three.par", "Other", "barnsleyj2"), ("three.map", "", "Add a preset first"), ("none.kfr", "", "Cannot read")):
+    for name, entry, cause in (
+        ("three.par", "Other", "barnsleyj2"),
+        ("three.map", "", "Add a preset first"),
+        ("none.kfr", "", "Cannot read"),
+    ):
         with pytest.raises(RuntimeError, match=cause):
             bpy.ops.fractal.import_file(filepath=str(FILES / name), entry=entry)
     assert not bpy.data.materials

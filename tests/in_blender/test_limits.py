@@ -17,7 +17,10 @@ if stage.FULL:
 
 SHAPES = [{"formula": name} for name in FORMULAS] + [{"power": 2.5}, None]  # None is Newton's
 MATRIX = [(shape, {"coloring": name}) for shape in SHAPES for name in COLORINGS]
-HEAVIEST = {"formula": "burning_ship", "power": 3}, {"coloring": "stripes", "inside": "trap", "trap": "cross", "lighting": "relief"}
+HEAVIEST = (
+    {"formula": "burning_ship", "power": 3},
+    {"coloring": "stripes", "inside": "trap", "trap": "cross", "lighting": "relief"},
+)
 
 
 @pytest.mark.parametrize(("preset", "power"), CASES)
@@ -37,8 +40,12 @@ def test_most_iterations(preset, power, engine):
 
 @pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
 def test_every_formula_with_every_colouring(shape, look, engine, tmp_path):
-    view = {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}  # calm enough for float32
-    recipe = Recipe.of("julia" if shape else "newton").replace(iterations=5000, density=3, **(shape or {}), **look, **view)
+    view = (
+        {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
+    )  # calm enough for float32
+    recipe = Recipe.of("julia" if shape else "newton").replace(
+        iterations=5000, density=3, **(shape or {}), **look, **view
+    )
     fractal_addon.save(recipe, tmp_path / "recipe.json")
     most = stage.add(str(tmp_path / "recipe.json")).pattern.most_iterations
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)

@@ -1,4 +1,4 @@
-"""A short tour of everything that differs between releases. It also runs in the 4.2 and 4.5 wheels, which have no EEVEE here."""
+"""A short tour of everything that differs between releases. It runs in the 4.2 and 4.5 wheels too."""
 
 import bpy
 import pytest

@@ -88,7 +88,9 @@ def test_the_riemann_sphere_and_its_bake(engine):
     live = stage.render(engine)
     point = 0.3 * (x + 1j * y) / (1 + np.sqrt(np.maximum(1 - x * x - y * y, 0)))
     flat = stage.baked("julia", (2000, 2000), iterations=12, center=(0.3, 0.5), radius=2.5)
-    expected = flat[((0.5 - point.imag) * 2000).astype(int).clip(0, 1999), ((0.5 + point.real) * 2000).astype(int).clip(0, 1999)]
+    expected = flat[
+        ((0.5 - point.imag) * 2000).astype(int).clip(0, 1999), ((0.5 + point.real) * 2000).astype(int).clip(0, 1999)
+    ]
     assert_matches(live[inside][None], expected[inside][None])
     bpy.ops.fractal.bake(width=2048, height=1024)
     assert look.node("color image").type == "TEX_ENVIRONMENT"
@@ -119,13 +121,21 @@ def test_a_world_equals_its_panorama(preset):
     look = look_at_the_sky(preset)
     stage.set_values(look.mapping, spin=0)
     camera = bpy.context.scene.camera
-    camera.data.type, camera.data.panorama_type, camera.rotation_euler = "PANO", "EQUIRECTANGULAR", (np.pi / 2, 0, -np.pi / 2)
+    camera.data.type, camera.data.panorama_type, camera.rotation_euler = (
+        "PANO",
+        "EQUIRECTANGULAR",
+        (np.pi / 2, 0, -np.pi / 2),
+    )
     bpy.context.scene.cycles.filter_width = 0.01
     recipe = fractal_addon.load(preset)
     if "size" in recipe.parameters:  # Cycles' narrowest filter is still wider than a star here
         stage.set_values(look.pattern, size=12, star_scale=0.1)
         recipe = recipe.replace(size=12, star_scale=0.1)
-    assert_matches(stage.render("cycles", (512, 256)), fractal_addon.bake(recipe, (512, 256), samples=1, projection="equirect"), f"{preset} world")
+    assert_matches(
+        stage.render("cycles", (512, 256)),
+        fractal_addon.bake(recipe, (512, 256), samples=1, projection="equirect"),
+        f"{preset} world",
+    )
 
 
 def test_the_engines_and_the_bake_show_the_same_sky():

@@ -37,5 +37,8 @@ def white_noise(point: NDArray[np.float64]) -> NDArray[np.float64]:
     """Red hashes the point; green and blue hash it with a fourth coordinate of 1 and 2."""
     words = point.astype(np.float32).view(np.uint32)
     extras = np.array([1, 2], np.float32).view(np.uint32)
-    hashes = [hash_words(words), *(hash_words(np.concatenate([words, np.full_like(words[:1], extra)])) for extra in extras)]
+    hashes = [
+        hash_words(words),
+        *(hash_words(np.concatenate([words, np.full_like(words[:1], extra)])) for extra in extras),
+    ]
     return np.stack(hashes).astype(np.float32).astype(np.float64) / 2**32

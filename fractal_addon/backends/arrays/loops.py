@@ -47,8 +47,8 @@ class _Batch:
 
     def pick(self, chosen: Array, state: list[Array] | None = None, notes: list[Array] | None = None) -> _Batch:
         picked = (self.state if state is None else state, self.outer, self.notes if notes is None else notes)
-        groups = ([array.take(chosen, -1, mode="clip") for array in arrays] for arrays in picked)
-        return _Batch(self.index.take(chosen, mode="clip"), *groups)
+        state, outer, notes = ([array.take(chosen, -1, mode="clip") for array in arrays] for arrays in picked)
+        return _Batch(self.index.take(chosen, mode="clip"), state, outer, notes)
 
     def living(self) -> _Batch:
         return self if self.alive is None else self.pick(self.alive.nonzero()[0])
@@ -70,10 +70,10 @@ def _joined(batches: list[_Batch]) -> _Batch:
     def join(lists: Iterable[list[Array]]) -> list[Array]:
         return [np.concatenate(parts, -1) for parts in zip(*lists, strict=True)]
 
-    index, *groups = (
+    index, state, outer, notes = (
         join(lists) for lists in zip(*(([b.index], b.state, b.outer, b.notes) for b in batches), strict=True)
     )
-    return _Batch(index[0], *groups)
+    return _Batch(index[0], state, outer, notes)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class _Run:
     def results(self, span: slice) -> list[Any]:
         steps = self._steps[span]
         escaped = steps >= 0
-        at_escape = [array[..., span] for array in self._at_escape] or [None] * self._loop.width
+        at_escape: list[Any] = [array[..., span] for array in self._at_escape] or [None] * self._loop.width
         last = [left + stayed[..., span] for left, stayed in zip(at_escape, self._trapped, strict=False)] or at_escape
         return [np.where(escaped, steps, float(self._count)), escaped, *last, *at_escape]
 

@@ -25,7 +25,7 @@ def fractal_noise(detail: int, point: Array, roughness: Array, w: Array | None =
         for octave in range(detail + 1):
             octaves[octave, start : start + _CHUNK] = _perlin(point[:, start : start + _CHUNK] * 2.0**octave)
     weights = [np.maximum(roughness, 0) ** octave for octave in range(detail + 1)]
-    total = sum(weight * octave for weight, octave in zip(weights, octaves, strict=True))
+    total: Any = sum(weight * octave for weight, octave in zip(weights, octaves, strict=True))
     return total * (0.5 * AMPLITUDES[len(point)] / sum(weights)) + 0.5
 
 

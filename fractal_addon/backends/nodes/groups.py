@@ -182,6 +182,7 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
         "local": Link(coordinates, "Object"),
         "normal": Link(coordinates, "Normal"),
         "window": _flattened(wiring, Link(coordinates, "Window")),
+        "view": _flattened(wiring, Link(coordinates, "Camera")),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
     }
 

@@ -22,6 +22,7 @@ class Module:
         self.dialect, self.prefix = dialect, prefix
         self._helpers = helpers(dialect)
         self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
+        self.unshadowable: set[str] = set()  # Godot lets no local share the name of a uniform
         self._definitions: dict[object, str] = {}
         self._functions: dict[Function, str] = {}
 
@@ -32,12 +33,15 @@ class Module:
     def define(self, key: object, definition: str) -> None:
         self._definitions[key] = self.resolve(definition)
 
+    def written_by_hand(self, text: str) -> str:
+        return re.sub(r"//.*|\w+", lambda word: word[0] + "_0" * (word[0] in self.unshadowable), text)
+
     def resolve(self, text: str, defining: str = "") -> str:
         """Names each `$helper` in the text, and defines it."""
 
         def named(found: re.Match[str]) -> str:
             if found[1] not in (defining, *self._definitions):
-                self._definitions[found[1]] = self.resolve(self._helpers[found[1]], found[1])
+                self._definitions[found[1]] = self.resolve(self.written_by_hand(self._helpers[found[1]]), found[1])
             return self.prefix + found[1]
 
         return re.sub(r"\$(\w+)", named, text)
@@ -200,7 +204,8 @@ class Block:
         loop: Loop = node.attr
         body, results = loop.body, self._results(node)
         count, arguments = node.args[0], node.args[loop.FIRST_INPUT :]
-        inputs, state = {}, []
+        inputs: dict[Node, str] = {}
+        state: list[str] = []
         for inner, outer in zip(body.inputs, arguments, strict=True):
             text = inputs[inner] = self._read(outer, Binding.ATOM if len(state) == loop.width else Binding.CHOICE)
             if len(state) < loop.width:

@@ -1,7 +1,6 @@
-"""Whole shader files: a picture's statements, wrapped as each engine wants them."""
+"""Whole shader files, each wrapped as its engine wants it."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,129 +8,16 @@ import numpy as np
 
 from ... import srgb
 from ...errors import InputError, known_name
-from ...graph import Function, Node, Type, Value, Vector
+from ...graph import Function, Real, Type, Value, Vector, derivative, function
 from ...patterns.base import FLAT, Pattern
 from ...patterns.display import to_display, to_linear
-from ...patterns.palette import TABLE_SIZE, Palette
-from ...patterns.parameters import Angle, Color, Configurable, Input, Number, Pair, Toggle, Whole
+from ...patterns.parameters import Color, Pair, Toggle
 from ...picture import COLOR, Kind, Picture
 from ...recipe import Recipe
 from .dialects import GLSL, GODOT, HLSL, OSL, Dialect
 from .emitter import Block, Module, fresh, indented
-from .idioms import TYPES, Binding, literal
-
-
-class _Framing(Configurable):
-    aspect = Number(1, "The picture's width over its height", section="", limits=(0.01, 100))
-    footprint = Number(
-        0, "A pixel's share of the shorter side, to keep small stars steady", section="", limits=(0, 0.01)
-    )
-
-
-class Setting(NamedTuple):
-    """A parameter that the picture reads, as the shader declares it."""
-
-    node: Node
-    parameter: Input[Any]
-    value: Any  # as the graph holds it, but an angle is in degrees
-
-    @property
-    def type(self) -> str:
-        return "int" if isinstance(self.parameter, Whole) else TYPES[self.node.type]
-
-    @property
-    def default(self) -> str:
-        return str(self.value) if self.type == "int" else literal(self.value)
-
-    @property
-    def slider(self) -> tuple[float, float]:
-        if isinstance(self.parameter, Angle):
-            return min(-180, self.value), max(180, self.value)
-        low, high = getattr(self.parameter, "slider", None) or self.parameter.limits
-        high = min(high, 5000) if self.type == "int" else high
-        return min(low, self.value), max(high, self.value)
-
-    def read_from(self, name: str) -> str:
-        return (
-            f"radians({name})"
-            if isinstance(self.parameter, Angle)
-            else f"float({name})"
-            if self.type == "int"
-            else name
-        )
-
-
-class Shader:
-    """What every target starts from. The recipe's text reaches source only as `title` and `slug`, which are plain."""
-
-    def __init__(self, picture: Picture, values: Mapping[str, Any] | None = None) -> None:
-        recipe = picture.recipe
-        self.picture = picture
-        words = re.findall(
-            r"[A-Za-z0-9]+", unicodedata.normalize("NFKD", recipe.title).encode("ascii", "ignore").decode()
-        )
-        self.title = " ".join(words)[:60].strip() or picture.pattern.title
-        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_")
-        self.graph = Function.of("", {name: value.node for name, value in picture.outputs.items()})
-        declared = {**picture.pattern.inputs(), **_Framing.inputs()}
-        values = {**recipe.graph_inputs(), **_Framing.default_values(), **(values or {})}
-        used = {node.attr: node for node in self.graph.inputs}
-        self.settings = [
-            Setting(used[name], parameter, parameter.from_graph(values[name]))
-            for name, parameter in declared.items()
-            if name in used
-        ]
-
-    def header(self, *lines: str) -> str:
-        what = "" if self.picture.map == COLOR else f" ({self.picture.map} map)"
-        return (
-            "".join(f"// {line}".rstrip() + "\n" for line in (f"{self.title}{what}, exported from Fractal.", *lines))
-            + "\n"
-        )
-
-    def body(self, module: Module, names: Mapping[str, str], palette: str | None = None) -> tuple[list[str], str, str]:
-        """Statements, then expressions for the linear colour and the alpha. `names` are those of the inputs."""
-        picture = self.picture
-        if picture.palette:
-            module.define("palette", palette or _palette(picture.palette, module))
-        block = self.block(module, names)
-        results = dict(zip(self.graph.output_names, self.graph.outputs, strict=True))
-        color = block.result(results["color"])
-        if picture.channels == 1:
-            color = f"vec3(1.0, 1.0, 1.0) * {block.result(results['color'], Binding.UNARY)}"
-        elif picture.palette:
-            painted = f"{module.prefix}palette({block.result(results['position'])})"
-            weight = block.result(results["weight"], Binding.UNARY)
-            painted += "" if weight == "1.0" else f" * {weight}"
-            color = (
-                painted if color == literal((0, 0, 0)) else f"{block.result(results['color'], Binding.SUM)} + {painted}"
-            )
-        return block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0"
-
-    def block(self, module: Module, names: Mapping[str, str]) -> Block:
-        inputs = {node: names[node.attr] for node in self.graph.inputs}
-        inputs |= {setting.node: setting.read_from(inputs[setting.node]) for setting in self.settings}
-        return Block(module, inputs, self.graph.outputs)
-
-
-def _palette(palette: Palette, module: Module) -> str:
-    """Evenly spaced colours: the fewest that give the table that Blender renders from."""
-    table, entries = palette.table, np.arange(TABLE_SIZE)
-    for spans in (2**power for power in range(9)):
-        stride = (TABLE_SIZE - 1) // spans
-        colors = table[:, ::stride]
-        blended = [np.interp(entries, entries[::stride], channel) for channel in colors]
-        if np.allclose(colors[:, entries // stride] if palette.stepped else blended, table, atol=1e-6):
-            break
-    items = [literal(tuple(color)) for color in colors.T.round(6)]
-    pick = "colors[index]" if palette.stepped else "mix(colors[index], colors[index + 1], place - float(index))"
-    return f"""
-vec3 {module.prefix}palette(float position) {{
-    {module.dialect.constant_array("vec3", "colors", items, per_line=2)}
-    float place = position * {spans}.0;
-    int index = int(clamp(place, 0.0, {spans - 1}.0));
-    return {pick};
-}}"""
+from .idioms import TYPES, literal
+from .shader import Shader
 
 
 def _definition(traced: Callable[[Any], Value]) -> Function:
@@ -173,7 +59,7 @@ def glsl(shader: Shader) -> str:
 def hlsl(shader: Shader) -> str:
     name = shader.slug
     header = shader.header(
-        f"Unity: a Custom Function node of type File named {name}, with inputs UV and Time and the output Color.",
+        f"Unity: a Custom Function node of type File named {name}, with inputs UV and Time and output Color.",
         "Unreal: a Custom node with this file in Include File Paths, inputs UV and Time, and the code",
         f"    return {name}(float2(UV.x, 1.0 - UV.y), Time);",
         _USAGE,
@@ -198,8 +84,23 @@ def shadertoy(shader: Shader) -> str:
     return shader.header("Paste it into Shadertoy's Image tab.") + settings + module.source + main
 
 
+@function
+def _for_compatibility(light: Vector) -> Vector:
+    """Undoes the Compatibility renderer's cubic decoding and toeless encoding, which crush darks."""
+    display, channels = to_display(light), []
+    for shown in (display.x, display.y, display.z):
+        wanted = srgb.without_toe(shown)
+        guess = shown * 0.97 + 0.03
+        for _ in range(2):
+            cubic = guess * (guess * (guess * 0.305306011 + 0.682171111) + 0.012522878)
+            guess -= (cubic - wanted) / derivative(cubic, [(guess, Real.of(1))])
+        channels.append(guess)
+    return Vector.join(*channels)
+
+
 def godot(shader: Shader) -> str:
     module = Module(GODOT, taken=["uv", "palette", "result"])
+    module.unshadowable = {setting.node.attr for setting in shader.settings}
     names, uniforms, opening = {"uv": "uv", "time": "TIME"}, [], ["vec2 uv = vec2(UV.x, 1.0 - UV.y);"]
     for setting in shader.settings:
         name = names[setting.node.attr] = fresh(setting.node.attr, module.names)
@@ -211,12 +112,12 @@ def godot(shader: Shader) -> str:
                 f"vec3 {linear} = OUTPUT_IS_SRGB ? {module.function(_definition(to_linear))}({name}) : {name};"
             )
         elif not isinstance(setting.parameter, Pair | Toggle):
-            hint = f" : hint_range({', '.join(str(int(end)) if setting.type == 'int' else literal(end) for end in setting.slider)})"
+            hint = f" : hint_range({', '.join(setting.slider)})"
         uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
     lines, color, alpha = shader.body(module, names)
     ending = [
         f"vec3 result = {color};",
-        f"ALBEDO = OUTPUT_IS_SRGB ? {module.function(_definition(to_display))}(result) : result;",
+        f"ALBEDO = OUTPUT_IS_SRGB ? {module.function(_definition(_for_compatibility))}(result) : result;",
     ]
     ending += [f"ALPHA = {alpha};"] * (alpha != "1.0")
     fragment = f"void fragment() {{\n{indented(opening + lines + ending)}\n}}\n"
@@ -256,8 +157,7 @@ def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[st
         elif isinstance(parameter, Toggle):
             notes.append('string widget = "checkBox"')
         elif not isinstance(parameter, Pair):
-            ends = (str(int(end)) if kind == "int" else literal(end) for end in setting.slider)
-            notes += [f"{kind} {key} = {end}" for key, end in zip(("min", "max"), ends, strict=True)]
+            notes += [f"{kind} {key} = {end}" for key, end in zip(("min", "max"), setting.slider, strict=True)]
         parameters.append(f"{kind} {name} = {default}\n        [[ {', '.join(notes)} ]]")
     return names, parameters
 

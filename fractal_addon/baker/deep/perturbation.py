@@ -5,20 +5,21 @@ from the start of the critical orbit. That keeps differences small, so one refer
 """
 
 import cmath
+import decimal
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ...backends.arrays import Program, Stop
 from ...backends.arrays.loops import BATCH
 from ...graph import Complex, Function
+from ...patterns.colored import LARGEST_SLOPE, Colored
 from ...patterns.colorings import TALLIES
 from ...patterns.escape_time import EscapeTime, Polynomial, depth_in_digits
 from ...patterns.formulas import FORMULAS
-from ...patterns.fractals import LARGEST_SLOPE
 from ...recipe import Recipe
 from . import reference, wide
 from .formula import Formula, applied
@@ -50,14 +51,19 @@ class Perturbation:
         self._tallies = (
             {}
             if exact
-            else {name: self._compiled(TALLIES[name].sample(pattern, Complex.input("z"))) for name in pattern.tallies}
+            else {
+                name: self._compiled(TALLIES[name].sample(cast(Colored, pattern), Complex.input("z")))
+                for name in pattern.tallies
+            }
         )
         self._tally_start, self._lost = -math.inf, 0.0
 
         digits = depth_in_digits(values)
         self._is_wide = digits * formula.power > _MOST_PLAIN_DIGITS
         log_span = 1 - digits * math.log2(10)
-        turned = cmath.rect(2 ** (log_span % 1), self._inputs["rotation"] * (1 if values["flip"] else -1))
+        turned = cmath.rect(
+            _span_over(values, math.floor(log_span)), self._inputs["rotation"] * (1 if values["flip"] else -1)
+        )
         self._frame = self._narrowed(Wide.of(turned, math.floor(log_span)))
         self._rates = {} if exact else {f"z{axis}": self._frame * along for axis, along in pattern.axes.items()}
 
@@ -236,6 +242,12 @@ class Perturbation:
         for name in self._rates:
             parts = np.nan_to_num(wide.plain(points[name][chosen]).view(np.float64), nan=LARGEST_SLOPE)
             found[name][index] = parts.clip(-LARGEST_SLOPE, LARGEST_SLOPE).view(complex)
+
+
+def _span_over(values: Mapping[str, Any], exponent: int) -> float:
+    """The picture's shorter side over 2^exponent. Through logarithms it would lose three digits at 1e1000."""
+    with decimal.localcontext(prec=30):
+        return float(2 * Decimal(values["radius"]) * 10 ** -Decimal(values["zoom"]) / Decimal(2) ** exponent)
 
 
 def _gatherer(tally: str) -> np.ufunc:

@@ -40,7 +40,7 @@ class Skips:
         tallies: list[tuple[Array, np.ufunc]],
         is_wide: bool,
     ) -> None:
-        """`log_reach` is log2 of the largest difference in c. A tally is its value at each z, and how to gather those."""
+        """`log_reach` is log2 of the largest difference in c. A tally is its value at each z, and its gatherer."""
         z = parts[0] + parts[1] * 1j
         self._gained = 0 if formula.folds else TOLERANCE_BITS // 2
         radius = wide.log_size(z) - (TOLERANCE_BITS - self._gained) - np.log2(formula.power - 1)
@@ -69,7 +69,7 @@ class Skips:
         # Entries are ordered by the step that they start at, then by level.
         starts = np.concatenate([np.arange(len(radius)) << level for level, radius in enumerate(radii)])
         order = np.argsort(starts, kind="stable")
-        self._first = np.searchsorted(starts[order], np.arange(len(z) + 1))
+        self._first: Array = np.searchsorted(starts[order], np.arange(len(z) + 1))
         self._radius = wide.size_of_log(np.concatenate(radii), is_wide)[order]
         self.runs = Runs(
             *(

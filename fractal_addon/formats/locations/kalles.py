@@ -1,6 +1,7 @@
 """Kalles Fraktaler: .kfr."""
 
 import re
+from typing import Any
 
 from ...errors import InputError, quoted
 from ...recipe import Recipe
@@ -30,7 +31,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
     if keys.keys().isdisjoint(("re", "im", "zoom", "fractaltype", "power")):
         raise InputError("It has none of Re, Im, Zoom, Power and FractalType.")
 
-    def take(key: str, default: object) -> object:
+    def take(key: str, default: object) -> Any:
         return number(keys.pop(key, default), names.get(key, key))
 
     for key, neutral in _NEUTRAL.items():
@@ -49,7 +50,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
         "mandelbrot",
         divided(2, number(keys.pop("zoom", 1), "Zoom"), "Zoom"),
         center=(take("re", 0), take("im", 0)),
-        formula=_FORMULAS[kind],  # type: ignore[index]
+        formula=_FORMULAS[kind],
         power=power,
         iterations=take("iterations", 200),
         rotation=take("rotateangle", 0),

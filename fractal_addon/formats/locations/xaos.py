@@ -34,9 +34,7 @@ def read_xpf(text: str, notes: list[str]) -> Recipe:
     is_julia = commands.pop("julia", ["#f"]) == ["#t"]
     if any(take("perturbation", "0", "0")) and not is_julia:
         refuse("a Mandelbrot set whose orbit starts elsewhere (perturbation)")
-    x, y, width, height = (
-        number(part, "view") for part in take("view", "0" if power[1] else "-0.75", "0", "2.5", "2.5")
-    )
+    x, y, width, height = take("view", "0" if power[1] else "-0.75", "0", "2.5", "2.5")
     recipe = located(
         "julia" if is_julia else "mandelbrot",
         max(width, height) / 2,

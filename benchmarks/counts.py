@@ -1,0 +1,76 @@
+"""Escape counts at 1024², against plain numpy and a parallel Numba loop; then colour and antialiasing at 2048²."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import numba
+import numpy as np
+from scenes import ESCAPE_RADIUS, OTHER_SCENES, SCENES, plain
+from timing import Row, best
+
+from fractal_addon import bake
+
+
+@numba.njit(parallel=True)
+def compiled(z: np.ndarray, c: np.ndarray, iterations: int) -> np.ndarray:
+    steps = np.zeros(z.shape, np.int32)
+    rows = z.shape[0]
+    for k in numba.prange(rows):
+        row = k * 769 % rows  # spreads the slow rows over the threads
+        for column in range(z.shape[1]):
+            x, y, a, b = z[row, column].real, z[row, column].imag, c[row, column].real, c[row, column].imag
+            for step in range(1, iterations + 1):
+                x, y = x * x - y * y + a, 2 * x * y + b
+                if x * x + y * y > ESCAPE_RADIUS * ESCAPE_RADIUS:
+                    steps[row, column] = step
+                    break
+    return steps
+
+
+def counts() -> Iterator[Row]:
+    ratios = []
+    for name, scene in (SCENES | OTHER_SCENES).items():
+        z, c = scene.start(1024)
+        theirs, _ = best(partial(compiled, z, c, scene.iterations), 5)
+        time.sleep(0.3)  # Numba's threads spin for a while
+        ours, found = best(partial(bake, scene.recipe, (1024, 1024), "iterations"), 9)
+        yield Row(
+            f"{name}: speed over Numba",
+            f"{ours:.3f} s against {theirs:.3f} s",
+            theirs / ours,
+            ">= 0.7" if name in SCENES else "",
+        )
+        if name in SCENES:
+            ratios.append(theirs / ours)
+            slow, expected = best(partial(plain, z, c, scene.iterations), 1)
+            yield Row(f"{name}: speed over plain numpy", f"against {slow:.2f} s", slow / ours, ">= 15")
+            yield Row(
+                f"{name}: counts equal to plain numpy's",
+                f"{(found != expected).sum()} differ",
+                (found == expected).mean(),
+                ">= 0.995",
+            )
+    yield Row("The six scenes: speed over Numba", "geometric mean", math.prod(ratios) ** (1 / len(ratios)), ">= 1.5")
+    yield Row("The six scenes: speed over Numba", "the worst", min(ratios), ">= 1?")
+
+
+def color() -> Iterator[Row]:
+    for name, scene in SCENES.items():
+        run = partial(bake, scene.recipe, (2048, 2048))
+        (bare, _), (single, rough), (default, smooth) = (
+            best(partial(run, **settings), 3) for settings in ({"map": "iterations"}, {"samples": 1}, {})
+        )
+        truth = run(samples=4)
+        errors = [np.sqrt(np.mean((picture - truth) ** 2)) for picture in (smooth, rough)]
+        yield Row(
+            f"{name}: one sample's time over counts'", f"{single:.2f} s against {bare:.2f} s", single / bare, "<= 3"
+        )
+        yield Row(f"{name}: antialiased time over one sample's", f"{default:.2f} s", default / single, "<= 3")
+        yield Row(
+            f"{name}: antialiased error over one sample's",
+            "{:.4f} against {:.4f}".format(*errors),
+            errors[0] / errors[1],
+            "<= 0.333",
+        )

@@ -1,0 +1,61 @@
+"""Deep zoom, and large files."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from deep_views import MINIBROT_50
+from timing import Row, best
+
+from fractal_addon import bake, bake_to_file, load
+from fractal_addon.backends.arrays import Stop
+from fractal_addon.baker.deep.perturbation import Perturbation
+
+RECIPE = load("mandelbrot", center=MINIBROT_50, zoom=50, radius=2, iterations=263_010)
+
+
+def deep() -> Iterator[Row]:
+    axis = (np.arange(128) + 0.5) / 128 - 0.5
+    places = (axis + 1j * axis[:, None]).ravel()
+
+    def follow(skipping: bool) -> np.ndarray:
+        return Perturbation(RECIPE, RECIPE.definition, True, 0.71, Stop(), skipping).over([places])[0]["steps"]
+
+    (fast, skipped), (slow, stepped) = best(partial(follow, True), 2), best(partial(follow, False), 1)
+    yield Row("1e50 at 128²: speed over plain perturbation", f"{fast:.1f} s against {slow:.1f} s", slow / fast, ">= 10")
+    yield Row(
+        "1e50 at 128²: counts equal to plain perturbation's",
+        f"{(skipped != stepped).sum()} differ",
+        (skipped == stepped).mean(),
+        ">= 0.98",
+    )
+    python = os.environ.get("FRACTALSHADES_PYTHON")
+    if not python:
+        print("Fractalshades is left out: set FRACTALSHADES_PYTHON to a Python that has it.", file=sys.stderr)
+        return
+    ours, _ = best(partial(bake, RECIPE, (512, 512), "iterations"), 1)
+    script = [python, Path(__file__).with_name("shades.py"), *MINIBROT_50]
+    output = subprocess.run(script, capture_output=True, text=True, check=True).stdout
+    for tolerance, seconds in (line.split()[1:] for line in output.splitlines() if line.startswith("timed ")):
+        yield Row(
+            f"1e50 at 512²: speed over Fractalshades at tolerance {tolerance}",
+            f"{ours:.1f} s against {float(seconds):.1f} s",
+            float(seconds) / ours,
+            ">= 1?",
+        )
+
+
+def scale() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (
+            best(partial(bake_to_file, load("julia"), f"{folder}/a.png", size=(side, side), samples=1), 1)[0]
+            for side in (4096, 16384)
+        )
+    yield Row(
+        "PNG: time per pixel at 16384² over 4096²", f"{large:.1f} s against {small:.1f} s", large / small / 16, "<= 1.1"
+    )

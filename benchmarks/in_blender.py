@@ -1,0 +1,56 @@
+"""Runs inside Blender, for engines.py, and prints its times as JSON."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import bpy
+from bl_ext.user_default.fractal_addon import fractal_addon
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/in_blender"))
+import rendering
+
+
+def timed(job):
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def plain_emission(extra_nodes):
+    """Each differs, or Blender would reuse the one before."""
+    tree = (material := bpy.data.materials.new("plain")).node_tree
+    source = tree.nodes.new("ShaderNodeTexCoord").outputs["UV"]
+    for kind in ["ShaderNodeGamma"] * extra_nodes + ["ShaderNodeEmission"]:
+        node = tree.nodes.new(kind)
+        tree.links.new(source, node.inputs[0])
+        source = node.outputs[0]
+    tree.links.new(source, tree.get_output_node("ALL").inputs[0])
+    bpy.context.object.active_material = material
+    return timed(lambda: rendering.render("eevee", (64, 64)))
+
+
+def first_render(preset):
+    bpy.ops.fractal.add_material(preset=preset)
+    return timed(lambda: rendering.render("eevee", (64, 64)))
+
+
+def bakes(preset):
+    """One sample to a pixel in both."""
+    bpy.ops.fractal.add_material(preset=preset)
+    nodes = bpy.context.object.active_material.node_tree.nodes
+    nodes.active = target = nodes.new("ShaderNodeTexImage")
+    target.image = bpy.data.images.new("target", 2048, 2048, float_buffer=True)
+    bpy.context.scene.render.engine = "CYCLES"
+    ours = timed(lambda: fractal_addon.bake(fractal_addon.load(preset), (2048, 2048), samples=1))
+    return ours, timed(lambda: bpy.ops.object.bake(type="EMIT", margin=0))
+
+
+bpy.ops.wm.read_homefile(use_empty=True)
+rendering.set_up()
+plain_emission(0)  # EEVEE's own shaders
+compiles = {"plain": min(plain_emission(1), plain_emission(2))} | {
+    name: first_render(name) for name in fractal_addon.presets()
+}
+print(json.dumps({"compile": compiles, "bake": {name: bakes(name) for name in ("starfield", "nebula")}}))

@@ -1,0 +1,21 @@
+"""Runs the benchmarks named, or all, and prints Markdown tables. It fails if a goal is missed."""
+
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+
+from counts import color, counts  # noqa: E402
+from depth import deep, scale  # noqa: E402
+from engines import blender, glsl  # noqa: E402
+
+SECTIONS = {section.__name__: section for section in (counts, color, deep, scale, glsl, blender)}
+
+missed = 0
+for name in sys.argv[1:] or SECTIONS:
+    print(f"\n### {name}\n\n| What | Measured | Ratio | |\n|---|---|---|---|")
+    for row in SECTIONS[name]():
+        print(row, flush=True)
+        missed += bool(row.goal) and not row.goal.endswith("?") and not row.is_met
+sys.exit(missed > 0)

@@ -1,0 +1,34 @@
+"""How the benchmarks time things and report them."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Row(NamedTuple):
+    what: str
+    measured: str
+    ratio: float
+    goal: str = ""  # such as ">= 15"; an aim, which may be missed, ends in "?"
+
+    @property
+    def is_met(self) -> bool:
+        sign, bound = self.goal.rstrip("?").split()
+        return self.ratio >= float(bound) if sign == ">=" else self.ratio <= float(bound)
+
+    def __str__(self) -> str:
+        goal = (
+            self.goal
+            and f"{'aim' if self.goal.endswith('?') else 'goal'} {self.goal.rstrip('?')}: {'met' if self.is_met else 'MISSED'}"
+        )
+        return f"| {self.what} | {self.measured} | {self.ratio:.3g} | {goal} |"
+
+
+def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:
+    """The least time of several runs, and a result."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - began)
+    return min(times), result

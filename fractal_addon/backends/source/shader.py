@@ -1,0 +1,129 @@
+"""What every shader file is made from: a picture's settings, palette and statements."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...graph import Function, Node
+from ...patterns.palette import TABLE_SIZE, Palette
+from ...patterns.parameters import Angle, Configurable, Input, Number, Whole
+from ...picture import COLOR, Picture
+from .emitter import Block, Module
+from .idioms import TYPES, Binding, literal
+
+
+class _Framing(Configurable):
+    aspect = Number(1, "The picture's width over its height", section="", limits=(0.01, 100))
+    footprint = Number(
+        0, "A pixel's share of the shorter side, to keep small stars steady", section="", limits=(0, 0.01)
+    )
+
+
+class Setting(NamedTuple):
+    """A parameter that the picture reads, as the shader declares it."""
+
+    node: Node
+    parameter: Input[Any]
+    value: Any  # as the graph holds it, but an angle is in degrees
+
+    @property
+    def type(self) -> str:
+        return "int" if isinstance(self.parameter, Whole) else TYPES[self.node.type]
+
+    @property
+    def default(self) -> str:
+        return str(self.value) if self.type == "int" else literal(self.value)
+
+    @property
+    def slider(self) -> list[str]:
+        """The ends of a slider that holds the default."""
+        low, high = getattr(self.parameter, "slider", None) or self.parameter.limits
+        if isinstance(self.parameter, Angle):
+            low, high = -180, 180
+        ends = min(low, self.value), max(min(high, 5000) if self.type == "int" else high, self.value)
+        return [str(int(end)) if self.type == "int" else literal(end) for end in ends]
+
+    def read_from(self, name: str) -> str:
+        return (
+            f"radians({name})"
+            if isinstance(self.parameter, Angle)
+            else f"float({name})"
+            if self.type == "int"
+            else name
+        )
+
+
+class Shader:
+    """What every target starts from. The recipe's text reaches source only as `title` and `slug`, which are plain."""
+
+    def __init__(self, picture: Picture, values: Mapping[str, Any] | None = None) -> None:
+        recipe = picture.recipe
+        self.picture = picture
+        words = re.findall(
+            r"[A-Za-z0-9]+", unicodedata.normalize("NFKD", recipe.title).encode("ascii", "ignore").decode()
+        )
+        self.title = " ".join(words)[:60].strip() or picture.pattern.title
+        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_")
+        self.graph = Function.of("", {name: value.node for name, value in picture.outputs.items()})
+        declared = {**picture.pattern.inputs(), **_Framing.inputs()}
+        values = {**recipe.graph_inputs(), **_Framing.default_values(), **(values or {})}
+        used = {node.attr: node for node in self.graph.inputs}
+        self.settings = [
+            Setting(used[name], parameter, parameter.from_graph(values[name]))
+            for name, parameter in declared.items()
+            if name in used
+        ]
+
+    def header(self, *lines: str) -> str:
+        what = "" if self.picture.map == COLOR else f" ({self.picture.map} map)"
+        return (
+            "".join(f"// {line}".rstrip() + "\n" for line in (f"{self.title}{what}, exported from Fractal.", *lines))
+            + "\n"
+        )
+
+    def body(self, module: Module, names: Mapping[str, str], palette: str | None = None) -> tuple[list[str], str, str]:
+        """Statements, then expressions for the linear colour and the alpha. `names` are those of the inputs."""
+        picture = self.picture
+        if picture.palette:
+            module.define("palette", module.written_by_hand(palette or _palette(picture.palette, module)))
+        block = self.block(module, names)
+        results = dict(zip(self.graph.output_names, self.graph.outputs, strict=True))
+        color = block.result(results["color"])
+        if picture.channels == 1:
+            color = f"vec3(1.0, 1.0, 1.0) * {block.result(results['color'], Binding.UNARY)}"
+        elif picture.palette:
+            painted = f"{module.prefix}palette({block.result(results['position'])})"
+            weight = block.result(results["weight"], Binding.UNARY)
+            painted += "" if weight == "1.0" else f" * {weight}"
+            color = (
+                painted if color == literal((0, 0, 0)) else f"{block.result(results['color'], Binding.SUM)} + {painted}"
+            )
+        return block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0"
+
+    def block(self, module: Module, names: Mapping[str, str]) -> Block:
+        inputs = {node: names[node.attr] for node in self.graph.inputs}
+        inputs |= {setting.node: setting.read_from(inputs[setting.node]) for setting in self.settings}
+        return Block(module, inputs, self.graph.outputs)
+
+
+def _palette(palette: Palette, module: Module) -> str:
+    """Evenly spaced colours: the fewest that give the table that Blender renders from."""
+    table, entries = palette.table, np.arange(TABLE_SIZE)
+    for spans in (2**power for power in range(9)):
+        stride = (TABLE_SIZE - 1) // spans
+        colors = table[:, ::stride]
+        blended = [np.interp(entries, entries[::stride], channel) for channel in colors]
+        if np.allclose(colors[:, entries // stride] if palette.stepped else blended, table, atol=1e-6):
+            break
+    items = [literal(tuple(color)) for color in colors.T.round(6)]
+    pick = "colors[index]" if palette.stepped else "mix(colors[index], colors[index + 1], place - float(index))"
+    return f"""
+vec3 {module.prefix}palette(float position) {{
+    {module.dialect.constant_array("vec3", "colors", items, per_line=2)}
+    float place = position * {spans}.0;
+    int index = int(clamp(place, 0.0, {spans - 1}.0));
+    return {pick};
+}}"""

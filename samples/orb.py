@@ -1,0 +1,38 @@
+"""A looping Julia set around a ball, in front of a starfield card."""
+
+import sys
+from pathlib import Path
+
+import bpy
+
+sys.path.insert(0, str(Path(__file__).parent))
+import studio
+
+studio.begin(frames=48, location=(0, -6, 0))
+studio.sun((0.9, -0.6, -0.5), 2.2, (1, 0.95, 0.88))
+studio.sun((-1.2, 0.9, 0), 4, (0.4, 0.6, 1))
+
+bpy.ops.mesh.primitive_plane_add(location=(0, 4, 0), rotation=(1.5708, 0, 0))
+bpy.context.object.scale = 3.7, 2.1, 1
+bpy.ops.fractal.add_material(preset="star_cluster")
+studio.sidebar(
+    bpy.context.object.active_material, star_scale=0.8, size=1.7, brightness=0.6, glow_color=(0.004, 0.012, 0.05, 1)
+)
+bpy.ops.fractal.animate(kind="LOOP")
+
+orb = studio.ball(1.05)
+bpy.ops.fractal.add_material(preset="julia")
+studio.sidebar(
+    orb.active_material,
+    coordinates="sphere",
+    style="relief",
+    radius=1.75,
+    rotation=0.4,
+    relief=0.08,
+    glow=0.45,
+    roughness=0.25,
+    iterations=150,
+)
+bpy.ops.fractal.animate(kind="MORPH")
+
+studio.finish()

@@ -1,0 +1,70 @@
+"""What the journeys share."""
+
+import sys
+from pathlib import Path
+
+import bpy
+import user
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+FILES = Path(__file__).parents[1] / "files"
+PACKAGE = "bl_ext.user_default.fractal_addon.fractal_addon"
+LEFT, RIGHT = 0.25, 0.7
+
+
+def module(name):
+    return sys.modules[f"{PACKAGE}.{name}"]
+
+
+def look():
+    return module("blender.operator").active_look(bpy.context)
+
+
+def value(name):
+    return look().pattern.value(name)
+
+
+def is_baking():
+    return module("blender.long_operator").Running.steps is not None
+
+
+def shading(kind):
+    """Material Preview takes seconds a frame in software, so it is on only for screenshots."""
+    user.viewport().spaces.active.shading.type = kind
+
+
+def portrait(name):
+    shading("MATERIAL")
+    yield from user.settle(3)
+    yield from user.until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
+    yield from user.screenshot(name)
+    shading("SOLID")
+
+
+def start(*open_panels):
+    """Which panels start open is all that is set by script. A tall sidebar would need scrolling otherwise."""
+    bpy.context.scene.eevee.taa_samples = 2
+    for panel in (kind for kind in module("blender")._CLASSES if issubclass(kind, bpy.types.Panel) and open_panels):
+        bpy.utils.unregister_class(panel)
+        panel.bl_options = set() if panel.bl_label in ("Presets", "Fractal", *open_panels) else {"DEFAULT_CLOSED"}
+        bpy.utils.register_class(panel)
+    yield from user.open_sidebar()
+
+
+def card():
+    """Swaps the default cube for a card that fills the view, seen from above."""
+    with user.in_viewport():
+        bpy.ops.object.delete()
+        bpy.ops.mesh.primitive_plane_add()
+        bpy.ops.view3d.view_axis(type="TOP")
+        user.region("WINDOW").data.view_distance = 3.2
+        bpy.ops.ed.undo_push()
+    yield from user.settle()
+
+
+def add(preset, button="add_material"):
+    bpy.context.window_manager.fractal_preset = preset
+    user.region("UI").tag_redraw()
+    yield from user.click(f"fractal.{button}(", LEFT if button == "add_material" else RIGHT)
+    assert user.viewport().spaces.active.shading.type == "MATERIAL"
+    shading("SOLID")
