@@ -17,11 +17,9 @@ class Row(NamedTuple):
         return self.ratio >= float(bound) if sign == ">=" else self.ratio <= float(bound)
 
     def __str__(self) -> str:
-        goal = (
-            self.goal
-            and f"{'aim' if self.goal.endswith('?') else 'goal'} {self.goal.rstrip('?')}: {'met' if self.is_met else 'MISSED'}"
-        )
-        return f"| {self.what} | {self.measured} | {self.ratio:.3g} | {goal} |"
+        kind = "aim" if self.goal.endswith("?") else "goal"
+        goal = self.goal and f"{kind} {self.goal.rstrip('?')}: {'met' if self.is_met else 'MISSED'}"
+        return f"| {self.what} | {self.measured} | {self.ratio:.{4 if 0.97 < self.ratio < 1 else 3}g} | {goal} |"
 
 
 def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:

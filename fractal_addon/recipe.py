@@ -57,7 +57,7 @@ class Recipe:
             except (TypeError, ValueError):
                 raise InputError(f"The keys of '{name}' must be [seconds, value] pairs, in order of time.") from None
             animation[name] = keys
-        return dataclasses.replace(self, animation=animation)
+        return dataclasses.replace(self, animation={name: animation[name] for name in declared if name in animation})
 
     def at(self, time: float) -> Recipe:
         """The still recipe for a moment."""

@@ -17,7 +17,7 @@ bpy.context.object.scale.x = 16 / 9
 bpy.ops.fractal.import_file(filepath=str(Path(__file__).parent / "recipes/spiral.kfr"))
 bpy.ops.fractal.set_palette(palette="sunset")
 studio.sidebar(
-    bpy.context.object.active_material, lighting="relief", density=1.3, speed=0, iterations=400, iterations_per_zoom=120
+    bpy.context.object.active_material, lighting="relief", density=1, speed=0, iterations=150, iterations_per_zoom=20
 )
 bpy.ops.fractal.animate(kind="ZOOM", size=scene.render.resolution_y)
 

@@ -10,7 +10,7 @@ import studio
 
 studio.begin(frames=48, location=(0, -6, 0))
 studio.sun((0.9, -0.6, -0.5), 2.2, (1, 0.95, 0.88))
-studio.sun((-1.2, 0.9, 0), 4, (0.4, 0.6, 1))
+studio.sun((-1.2, 0.9, 0), 1.2, (0.4, 0.6, 1))
 
 bpy.ops.mesh.primitive_plane_add(location=(0, 4, 0), rotation=(1.5708, 0, 0))
 bpy.context.object.scale = 3.7, 2.1, 1
@@ -30,7 +30,7 @@ studio.sidebar(
     rotation=0.4,
     relief=0.08,
     glow=0.45,
-    roughness=0.25,
+    roughness=0.35,
     iterations=150,
 )
 bpy.ops.fractal.animate(kind="MORPH")

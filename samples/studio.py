@@ -18,7 +18,7 @@ def begin(frames, location, rotation=(1.5708, 0, 0), lens=50):
     scene.frame_end = frames
     scene.render.resolution_x, scene.render.resolution_y = 640, 360
     scene.view_settings.view_transform = "Standard"  # AgX would fade the palettes
-    scene.eevee.taa_render_samples = 12
+    scene.eevee.taa_render_samples = 8
     bpy.ops.object.camera_add(location=location, rotation=rotation)
     scene.camera = bpy.context.object
     scene.camera.data.lens = lens

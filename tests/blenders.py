@@ -14,6 +14,7 @@ COMMANDS = (
     if os.environ.get("BLENDER")
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
+_QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a test optimising its shaders
 _PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
 
 
@@ -38,7 +39,12 @@ class Blender:
                 shutil.copy(source, folder / "pytest")
 
     def run(self, *arguments, check=True, prefix=(), command=None, **variables):
-        environment = {"BLENDER_USER_RESOURCES": self.folder / "user", "PYTHONDONTWRITEBYTECODE": 1, **variables}
+        environment = {
+            "BLENDER_USER_RESOURCES": self.folder / "user",
+            "PYTHONDONTWRITEBYTECODE": 1,
+            **_QUICK_MESA,
+            **variables,
+        }
         done = subprocess.run(
             [*prefix, *(command or self.command), *map(str, arguments)],
             env=os.environ | {name: str(value) for name, value in environment.items()},

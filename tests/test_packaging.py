@@ -4,7 +4,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from blenders import ROOT
+from blenders import COMMANDS, ROOT
+from PIL import Image
 
 from fractal_addon import bake, load
 
@@ -50,3 +51,13 @@ def test_blender_runs_the_command_line(blender, tmp_path):
     refused = blender.run("-c", "fractal", "show", "julai", check=False)
     assert refused.returncode == 2
     assert "Did you mean 'julia'" in refused.stderr
+
+
+@pytest.mark.parametrize("scene", ["orb", "flight", "dive"])
+def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
+    if scene != "orb" and not request.config.getoption("--full"):
+        pytest.skip("only with --full")
+    installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, 40)
+    first, later, *_ = (np.asarray(Image.open(path), float) for path in sorted(tmp_path.glob("frames/*")))
+    assert first[..., :3].std() > 10
+    assert abs(first - later).mean() > 0.2

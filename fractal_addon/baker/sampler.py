@@ -8,6 +8,7 @@ import numpy as np
 from ..backends.arrays import Program, Stop
 from ..backends.arrays.grids import split_affine
 from ..graph import Complex, Function, Value
+from ..patterns.base import ColorRange
 from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
 from ..picture import Kind
@@ -18,7 +19,6 @@ _RING = np.exp(1j * np.linspace(0, math.tau, 96, endpoint=False)) * 1.1  # in pi
 _SPIRAL = np.sqrt(np.linspace(0.001, 1, 256)) * np.exp(2.39996j * np.arange(256)) * 0.34  # even, as a sunflower is
 _WANTED_SPREAD, _MOST_GAIN = 0.07, 100
 _DIGITS_TO_SETTLE = 2  # over which colours ease from the live range to their own
-_VARYING = ("uv", "affine", "steps", "escaped", "z", "z_dx", "z_dy", "nearest", "stripe_sum")
 
 
 def _function(outputs: Mapping[str, Value]) -> Function:
@@ -86,7 +86,8 @@ class Sampler:
         return {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
 
     def _compiled(self, function: Function) -> Program:
-        return Program(function, [node for node in function.inputs if node.attr.split()[0] in _VARYING], self._stop)
+        uniform = {*self._job.inputs, *ColorRange._fields}
+        return Program(function, [node for node in function.inputs if node.attr not in uniform], self._stop)
 
     def _probe(self, pattern: Colored, value: str, places: Rows) -> Rows:
         """The count or the shade of those places, in pictures from the middle, that escape."""

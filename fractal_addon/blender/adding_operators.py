@@ -11,7 +11,7 @@ from ..errors import FractalError, InputError
 from ..formats import locations, palettes, sources
 from ..recipe import Recipe
 from . import baking, building, library, objects, ramps, reading
-from .operator import Operator, active_look
+from .operator import Operator, look_to_work_on
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -37,7 +37,8 @@ def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
 
 
 def _reveal(context: Any, look: Any, target: str, is_interactive: bool) -> None:
-    context.scene.fractal_target = target
+    if is_interactive or target == "MATERIAL":
+        context.scene.fractal_target = target
     view = context.space_data
     if is_interactive and view and view.type == "VIEW_3D":  # or nothing would seem to happen
         if view.shading.type in ("SOLID", "WIREFRAME"):
@@ -156,7 +157,7 @@ class FRACTAL_OT_import_file(Operator):
 def _import(operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool) -> None:
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
-        palette, look = palettes.read(path, entry, notes).palette(notes), active_look(context)
+        palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
         if look is None or look.node("ramp") is None or not look.owner.is_editable:
             raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
         ramps.write(look, palette)

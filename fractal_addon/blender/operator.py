@@ -19,6 +19,11 @@ def active_look(context: Any) -> Look | None:
     return Look.of(obj.active_material) if obj else None
 
 
+def look_to_work_on(context: Any) -> Look | None:
+    """A script has no sidebar to switch, so with no Fractal material it gets the world."""
+    return active_look(context) or (Look.of(context.scene.world) if context.area is None else None)
+
+
 class Operator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
@@ -63,7 +68,7 @@ class LookOperator(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        look = active_look(context)
+        look = look_to_work_on(context)
         if look is None:
             is_world = context.scene.fractal_target == "WORLD"
             return "Add a Fractal world first" if is_world else "Select an object that has a Fractal material"
@@ -73,7 +78,7 @@ class LookOperator(Operator):
 
     @staticmethod
     def look(context: Any) -> Look:
-        look = active_look(context)
+        look = look_to_work_on(context)
         assert look is not None
         return look
 

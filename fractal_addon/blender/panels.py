@@ -83,7 +83,8 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
     elif watcher.Watch.problem:
         note(layout, *textwrap.wrap(watcher.Watch.problem, 30), icon="ERROR")
     elif reading.outruns_float32(look) and not baking.shows_sequence(look):
-        note(layout, "Too deep to draw live, so", "it is baking..." if watcher.Watch.steps else "it is shown baked")
+        state = "Baking it..." if watcher.Watch.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
+        note(layout, "Too deep to draw live.", state)
     elif image and look.shows_baked:
         note(layout, *textwrap.wrap(f"Baked on the {image.get(baking.DEVICE, 'CPU')}. Edits show in Live.", 30))
 

@@ -1,5 +1,6 @@
 """Starts pytest inside Blender. Its arguments: the folder that holds pytest, then pytest's own."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -22,5 +23,6 @@ for name, module in list(sys.modules.items()):
 import pytest  # noqa: E402
 
 options = ["-q", "-rP", "--tb=short", "-c", "/dev/null", "-p", "no:cacheprovider", "--show-capture=stdout"]
-if pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments]):
-    raise SystemExit(1)
+status = pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments])
+sys.stdout.flush()
+os._exit(status)  # a wheel hangs or crashes in its own shutdown

@@ -31,7 +31,7 @@ def test_most_iterations(preset, power, engine):
         pattern.set_unrolled(pattern.offered_lengths[-1])
     most = pattern.most_iterations
     assert most >= (2000 if compat.HAS_ZONES else 200) or power > 2
-    values = {"escape_radius": 1e15, **({"c": (-0.12, 0.75)} if "julia" in preset else {})}
+    values = {"mandelbrot": {"escape_radius": 1e15}, "julia_classic": {"c": (-0.12, 0.75)}}.get(preset, {})
     stage.set_values(pattern, iterations=1_000_000, **values)  # typed far past the slider's end
     recipe = fractal_addon.load(preset, power=power, iterations=most, **values)
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)

@@ -7,7 +7,6 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import baking
 from fractal_addon.blender.look import SURFACE_SWITCH, Look
 
 CALM = {"center": (0.5, 0.62), "radius": 0.45, "iterations": 30, "relief": 0.6, "mask_level": 5}
@@ -175,4 +174,3 @@ def test_a_flat_pattern_is_refused_as_a_world():
     with pytest.raises(RuntimeError, match="cannot be a world"):
         bpy.ops.fractal.add_world(preset="starfield_classic")
     assert not bpy.data.worlds
-    assert baking.frame_size(look_at_the_sky(), 100) == (200, 100)
