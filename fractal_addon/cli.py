@@ -98,7 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     shader.add_argument("--format", required=True, metavar="NAME", help=", ".join(FORMATS))
     shader.add_argument("-o", "--output", metavar="FILE", help="default: print it")
     bake.add_argument("--samples", metavar="N", help="N by N per pixel, 1 for pixel centres; default: antialiased")
-    bake.add_argument("--threads", metavar="N", help="default: one per processor")
+    bake.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
     bake.add_argument("--frames", metavar="A:B", help="a sequence, B included, to a FILE with #### in its name")
     bake.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
     bake.add_argument("--dask", metavar="ADDRESS", help="compute on the cluster of this Dask scheduler")

@@ -114,7 +114,7 @@ def test_a_disk_that_fills_gets_a_clear_error(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["png", "exr"])
 def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path):
-    options = f"--size 16384x16384 --samples 1 --set iterations=4 --depth {8 if suffix == 'png' else 16}"
+    options = f"--size 16384x16384 --samples 1 --threads 8 --set iterations=4 --depth {8 if suffix == 'png' else 16}"
     bake = f"main('bake julia {options} -o {tmp_path}/a.{suffix}'.split())"
     peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
     done = subprocess.run(

@@ -18,13 +18,13 @@ from ..patterns.escape_time import EscapeTime, depth_in_digits
 from ..patterns.parameters import Number, Whole
 from ..picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipe import Recipe
+from . import color_range
 from .deep.formula import cannot_go_deep
-from .pool import processor_count
+from .pool import default_threads
 
 MAX_SIDE = 32_768
 _ANTIALIASING = 4
 _ULPS_WORTH_KEEPING = 500  # between samples. With fewer, rounding starts to change the counts
-RANGED_DIGITS = 5  # from this depth on, colours find their own range
 
 Rows = NDArray[Any]
 
@@ -72,7 +72,7 @@ class Job:
         recipe = recipe.at(time)
         self.picture = picture = Picture(recipe, map, projection)
         self.size = width, height = checked_size(size, picture.projection)
-        self.threads = processor_count() if threads is None else Settings.threads.parse(threads)
+        self.threads = default_threads() if threads is None else Settings.threads.parse(threads)
         if picture.pattern.space == SPHERE:
             aspect = width / height
         aspect = aspect or width / height
@@ -86,7 +86,7 @@ class Job:
 
         pattern = picture.pattern
         is_colored = isinstance(pattern, Colored) and picture.kind is not Kind.COUNTS
-        self.is_ranged = is_colored and depth_in_digits(recipe.parameters) > RANGED_DIGITS
+        self.is_ranged = is_colored and depth_in_digits(recipe.parameters) > color_range.FROM_DIGITS
         self.is_deep = isinstance(pattern, EscapeTime) and self._needs_perturbation(pattern)
         if self.is_deep or self.is_ranged:
             self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged)

@@ -11,12 +11,14 @@ from ..backends.arrays import Stop
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_MOST_THREADS_BY_DEFAULT = 8  # each holds its own tiles, and a large file must stream in under a gigabyte
 _PATIENCE_SECONDS = 0.02
-_TASKS_AHEAD_PER_WORKER = 4  # bounds the memory held by finished tiles that wait for a slow one
+_TASKS_AHEAD_PER_WORKER = 2  # bounds the memory held by finished tiles that wait for a slow one
 
 
-def processor_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def default_threads() -> int:
+    processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(processors, _MOST_THREADS_BY_DEFAULT)
 
 
 def in_parallel(

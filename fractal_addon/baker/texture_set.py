@@ -10,7 +10,7 @@ import numpy as np
 
 from ..backends.arrays import Program, Stop
 from ..errors import InputError
-from ..graph import Function, Value, Vector
+from ..graph import Value, Vector, function_of
 from ..patterns.base import FLAT
 from ..patterns.mapping import Mapping as SurfaceMapping
 from ..patterns.mapping import Placer, Surface
@@ -59,7 +59,7 @@ class Mesh:
 
 
 def compiled(outputs: Mapping[str, Value], varying: tuple[str, ...]) -> Program:
-    function = Function.of("", {name: value.node for name, value in outputs.items()})
+    function = function_of(outputs)
     return Program(function, [node for node in function.inputs if node.attr in varying])
 
 

@@ -26,14 +26,16 @@ class Tiling(NamedTuple):
     per_task: int = 8  # their slow points share a loop, which keeps its arrays long
 
 
+_DEEP_TILING = Tiling(128, 128, 4)  # its pixels are slow, so even a small picture is worth sharing
+
+
 def bands(job: Job, tiling: Tiling | None = None) -> Bands:
     # Freeing one large block makes glibc keep memory in place of returning each array to the system.
     np.empty(30_000_000, np.uint8)
+    tiling = tiling or (_DEEP_TILING if job.is_deep else Tiling())
     stop = Stop()
     painter = Painter(job, stop)
-    yield from assembled(
-        job, lambda work: in_parallel(painter.paint, work, job.threads, stop), job.threads, tiling or Tiling()
-    )
+    yield from assembled(job, lambda work: in_parallel(painter.paint, work, job.threads, stop), job.threads, tiling)
 
 
 def assembled(

@@ -3,7 +3,7 @@
 from .derivative import derivative
 from .nodes import Function, Loop, Node, in_order
 from .ops import Op, Type
-from .tracing import Orbit, cell_function, function, iterate, traced_inputs
+from .tracing import Orbit, cell_function, function, function_of, iterate, traced_inputs
 from .values import Bool, Complex, Real, Value, Vector, named
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "cell_function",
     "derivative",
     "function",
+    "function_of",
     "in_order",
     "iterate",
     "named",

@@ -41,7 +41,6 @@ class Function:
 
     @classmethod
     def of(cls, name: str, outputs: Mapping[str, Node]) -> Function:
-        """The function of whichever inputs `outputs` use."""
         inputs = tuple(node for node in in_order(outputs.values()) if node.op is Op.INPUT)
         return cls(name, inputs, tuple(outputs.values()), tuple(outputs))
 

@@ -48,8 +48,6 @@ class Op(Enum):
     NOISE = "Blender's normalised fBM Noise Texture at a (and c, in 4D), with roughness b and the detail in `attr`"
 
 
-STRUCTURAL = frozenset({Op.CONSTANT, Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT})
-
 _B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
 
 # For each op, the result type of each list of argument types that it takes.

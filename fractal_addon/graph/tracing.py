@@ -3,7 +3,7 @@
 import functools
 import typing
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
@@ -35,6 +35,11 @@ def _like(model: T, nodes: typing.Iterable[Node]) -> T:
 def _results(source: Node, model: T, first: int) -> T:
     members = _members(model, "").values()
     return _like(model, (Node(Op.RESULT, member.type, (source,), i) for i, member in enumerate(members, first)))
+
+
+def function_of(outputs: Mapping[str, Value]) -> Function:
+    """The function of whichever inputs `outputs` use."""
+    return Function.of("", {name: value.node for name, value in outputs.items()})
 
 
 def traced_inputs(annotated: Any) -> dict[str, Any]:

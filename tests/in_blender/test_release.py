@@ -8,7 +8,7 @@ from comparing import assert_matches, matches
 from fractal_addon.blender import compat
 
 
-@pytest.mark.parametrize("preset", ["julia", "newton", "nebula", "mandelbrot_classic"])
+@pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
 def test_add_render_and_bake(preset):
     look = stage.add(preset)
     assert_matches(stage.render("cycles"), stage.baked(preset))

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import math
 import operator
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -95,28 +96,23 @@ class Program:
             for _ in range(times):
                 state = self(*state, *rest)
             return state
-        # Bound once, the calls leave the interpreter free nearly all the time, which lets threads scale.
         size = state[0].shape[-1]
-        pieces = -(-sum(array.nbytes for array in inputs) // _CACHE_BYTES)
-        for piece in range(min(pieces, size // 2)):
-            span = slice(size * piece // min(pieces, size // 2), size * (piece + 1) // min(pieces, size // 2))
-            values = [
-                value
-                if value is None
-                else value[0, ...]
-                if value.shape == (1,)
-                else value[..., span]
-                if value.shape[-1] > 1
-                else value
-                for value in self._slots_for(inputs)
-            ]
-            calls = []
-            for run, arguments, reused, result, _ in self._instructions:
-                assert reused is not None
-                values[result] = values[reused]
-                calls.append(functools.partial(run, *(values[slot] for slot in arguments), out=values[result]))
+        pieces = min(math.ceil(sum(array.nbytes for array in inputs) / _CACHE_BYTES), size // 2)
+        for piece in range(pieces):
+            calls = self._bound(inputs, slice(size * piece // pieces, size * (piece + 1) // pieces))
             collections.deque(map(operator.call, calls * times), maxlen=0)
         return state
+
+    def _bound(self, inputs: Sequence[Array], span: slice) -> list[Callable[[], Array]]:
+        """Bound once, the calls leave the interpreter free nearly all the time, which lets threads scale."""
+        values = self._slots_for([array[..., span] if array.shape[-1] > 1 else array for array in inputs])
+        values = [value[0, ...] if np.shape(value) == (1,) else value for value in values]  # scalars dispatch faster
+        calls: list[Callable[[], Array]] = []
+        for run, arguments, reused, result, _ in self._instructions:
+            assert reused is not None
+            values[result] = values[reused]
+            calls.append(functools.partial(run, *(values[slot] for slot in arguments), out=values[result]))
+        return calls
 
     @functools.cached_property
     def _is_in_place(self) -> bool:

@@ -6,7 +6,7 @@ Their sockets are a file format. Keys, drivers and links find a socket by positi
 from collections.abc import Mapping as ByName
 from typing import Any
 
-from ...graph import Function, Type, Value, Vector
+from ...graph import Type, Value, Vector, function_of
 from ...patterns import Pattern, Sample
 from ...patterns.mapping import Mapping, Placer, Surface, WorldMapping
 from ...patterns.parameters import Angle, Color, Configurable, Exponent, Input, Number, Pair, Toggle, Whole
@@ -161,7 +161,7 @@ def _flattened(wiring: Wiring, vector: Feed) -> Feed:
 def _lowered(
     wiring: Wiring, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
 ) -> dict[str, Feed]:
-    function = Function.of("", {name: value.node for name, value in outputs.items()})
+    function = function_of(outputs)
     lower = Lowering(wiring, {node: feeds[node.attr] for node in function.inputs}, function.outputs, loops or Loops())
     return dict(zip(function.output_names, map(lower, function.outputs), strict=True))
 

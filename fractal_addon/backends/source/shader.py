@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...graph import Function, Node
+from ...graph import Node, function_of
 from ...patterns.palette import TABLE_SIZE, Palette
 from ...patterns.parameters import Angle, Configurable, Input, Number, Whole
 from ...picture import COLOR, Picture
@@ -67,7 +67,7 @@ class Shader:
         )
         self.title = " ".join(words)[:60].strip() or picture.pattern.title
         self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_")
-        self.graph = Function.of("", {name: value.node for name, value in picture.outputs.items()})
+        self.graph = function_of(picture.outputs)
         declared = {**picture.pattern.inputs(), **_Framing.inputs()}
         values = {**recipe.graph_inputs(), **_Framing.default_values(), **(values or {})}
         used = {node.attr: node for node in self.graph.inputs}

@@ -8,7 +8,7 @@ import numpy as np
 
 from ... import srgb
 from ...errors import InputError, known_name
-from ...graph import Function, Real, Type, Value, Vector, derivative, function
+from ...graph import Function, Real, Type, Value, Vector, derivative, function, function_of
 from ...patterns.base import FLAT, Pattern
 from ...patterns.display import to_display, to_linear
 from ...patterns.parameters import Color, Pair, Toggle
@@ -169,7 +169,7 @@ def _osl_shader(name: str, module: Module, parameters: list[str], lines: list[st
 
 def osl_field(pattern: Pattern, field: Mapping[str, Value]) -> tuple[str, dict[str, str]]:
     """For a Script node in a pattern's group: the source, and the parameter that takes each input of the graph."""
-    graph = Function.of("", {name: value.node for name, value in field.items()})
+    graph = function_of(field)
     module = Module(OSL, taken=["Vector", "Time"])
     names = {node.attr: fresh(f"in_{node.attr}", module.names) for node in graph.inputs}
     outputs = [fresh(f"out_{name}", module.names) for name in field]

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...backends.arrays import Program, Stop
 from ...backends.arrays.loops import BATCH
-from ...graph import Complex, Function
+from ...graph import Complex, function_of
 from ...patterns.colored import LARGEST_SLOPE, Colored
 from ...patterns.colorings import TALLIES
 from ...patterns.escape_time import EscapeTime, Polynomial, depth_in_digits
@@ -137,7 +137,7 @@ class Perturbation:
         ]
 
     def _compiled(self, value: Any) -> Callable[[Array], Array]:
-        function = Function.of("", {"value": value.node})
+        function = function_of({"value": value})
         program = Program(function, [node for node in function.inputs if node.attr == "z"])
         return lambda z: program.evaluate(self._inputs | {"z": z})["value"]
 
