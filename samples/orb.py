@@ -26,7 +26,7 @@ studio.sidebar(
     orb.active_material,
     coordinates="sphere",
     style="relief",
-    radius=1.75,
+    radius=1.167,
     rotation=0.4,
     relief=0.08,
     glow=0.45,

@@ -134,12 +134,12 @@ class TextureSet:
         spots = [_image_coordinates(place) for place in places]
         found: dict[str, Any] = {name: sum(sample(spots)) / len(offsets) for name, sample in samplers.items()}
         surface = found.get(SURFACE, np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)))
-        across, up = self._axes(chunk, triangles)
-        tilt = across * surface[0] + up * surface[1]
-        normal = np.stack([tilt.real, tilt.imag, np.sqrt(np.maximum(1 - surface[0] ** 2 - surface[1] ** 2, 1e-4))])
+        shaded = self._shader.evaluate({**self._values, "color": found[COLOR], "surface": surface})
+        lean, (across, up) = shaded.pop("tilt"), self._axes(chunk, triangles)
+        tilt = across * lean.real + up * lean.imag
+        normal = np.stack([tilt.real, tilt.imag, np.sqrt(np.maximum(1 - abs(lean) ** 2, 1e-4))])
         maps = {
-            "color": found[COLOR],
-            **self._shader.evaluate({**self._values, "color": found[COLOR], "surface": surface}),
+            **shaded,
             "alpha": surface[2],
             "height": found.get("height", 0.0),
             "normal": normal / np.linalg.norm(normal, axis=0) * 0.5 + 0.5,
@@ -173,15 +173,12 @@ class TextureSet:
 
 
 def _shader(shading: Shading) -> Program:
-    sockets: dict[str, Any] = shading.shader(Finish.inputs())[1]
-    if shading.style == "emissive":
-        return compiled({"emission": sockets["Color"]}, ("color",))
-    outputs = {"color": sockets["Base Color"], "emission": sockets["Emission Color"]}
-    if shading.style == "inlay":  # in glTF's channels
-        outputs |= {
-            "metal": Vector.join(1, sockets["Roughness"], sockets["Metallic"]),
-            "emission": sockets["Emission Color"] * (1 - Finish.inputs().surface.z),
-        }
+    given = Finish.inputs()
+    sockets: dict[str, Any] = shading.shader(given)[1]
+    outputs = {"color": sockets.get("Base Color", given.color), "emission": given.color, "tilt": shading.tilt(given)}
+    if shading.style == "inlay":
+        outputs["emission"] = given.color * (1 - given.surface.z)
+        outputs["metal"] = Vector.join(1, sockets["Roughness"], sockets["Metallic"])  # in glTF's channels
     return compiled(outputs, ("color", "surface"))
 
 

@@ -6,7 +6,7 @@ from ..graph import Complex, Real, Vector, traced_inputs
 from ..graph.maths import floor, maximum, norm, normalized, select, stretch, turn, white_noise
 from .parameters import Angle, Choice, Configurable, Number, Pair, Toggle
 
-_EQUATOR = 0.3  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
+_EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 _FLAT = tuple(("coordinates", name) for name in ("UV", "object", "screen", "box"))
 _ROUND = (("coordinates", "sphere"),)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..graph import Real, Value, Vector, traced_inputs
+from ..graph import Complex, Real, Value, Vector, traced_inputs
 from ..graph.maths import minimum, mix, normalized, sqrt
 from .parameters import Choice, Color, Configurable, Number
 
@@ -73,10 +73,16 @@ class Shading(Shader):
     def wants_slope(self) -> bool:
         return self.style in ("relief", "inlay")
 
+    def tilt(self, given: Finish) -> Complex:
+        """An inlay is polished flat. The set's finest slopes would make metal sparkle."""
+        tilt = Complex.join(given.surface.x, given.surface.y)
+        return tilt * (1 - given.surface.z) if self.style == "inlay" else tilt
+
     def shader(self, given: Finish) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
             return "ShaderNodeEmission", {"Color": given.color, "Strength": self.strength}
-        x, y, mask = given.surface.x, given.surface.y, given.surface.z
+        tilt, mask = self.tilt(given), given.surface.z
+        x, y = tilt.x, tilt.y
         paint = Vector.join(*(minimum(part, 1) for part in (given.color.x, given.color.y, given.color.z)))
         sockets: dict[str, Value] = {
             "Base Color": paint,

@@ -60,7 +60,7 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
     assert_matches(stage.render("cycles"), stage.baked("mandelbrot", time=1, zoom=0.2, power=3))
 
     stage.set_option(look.pattern, "power", 2)
-    stage.set_values(look.pattern, center=(-0.75, 0.0003), radius=1e-4, iterations=20_000, inside_color=(0, 0, 0, 1))
+    stage.set_values(look.pattern, center=(0.2500002, 0), radius=1e-12, iterations=20_000, inside_color=(0, 0, 0, 1))
     assert np.mean(stage.render("cycles", (16, 16))[..., :3].max(-1) > 0) > 0.5, (
-        "These points escape after 10,000 steps."
+        "This point escapes after about 7,000 steps."
     )

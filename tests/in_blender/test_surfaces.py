@@ -82,11 +82,11 @@ def ball():
 def test_the_riemann_sphere_and_its_bake(engine):
     x, y, inside = ball()
     look = stage.add("julia")
-    stage.set_values(look.pattern, iterations=12, center=(0.3, 0.5), radius=2.5)
+    stage.set_values(look.pattern, iterations=12, center=(0.3, 0.5), radius=1.7)
     stage.set_option(look.mapping, "coordinates", "sphere")
     live = stage.render(engine)
-    point = 0.3 * (x + 1j * y) / (1 + np.sqrt(np.maximum(1 - x * x - y * y, 0)))
-    flat = stage.baked("julia", (2000, 2000), iterations=12, center=(0.3, 0.5), radius=2.5)
+    point = 0.45 * (x + 1j * y) / (1 + np.sqrt(np.maximum(1 - x * x - y * y, 0)))
+    flat = stage.baked("julia", (2000, 2000), iterations=12, center=(0.3, 0.5), radius=1.7)
     expected = flat[
         ((0.5 - point.imag) * 2000).astype(int).clip(0, 1999), ((0.5 + point.real) * 2000).astype(int).clip(0, 1999)
     ]
