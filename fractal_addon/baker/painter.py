@@ -14,8 +14,8 @@ from .sampler import Sampler
 # The 4 by 4 grid in four sets, each with one sample in every row and column.
 _SETS = np.array([[1, 7, 8, 14], [2, 4, 11, 13], [0, 6, 9, 15], [3, 5, 10, 12]])
 _OFFSETS = ((_SETS % 4 + 0.5) / 4, (_SETS // 4 + 0.5) / 4)
-_BUSY = 0.1  # a pixel this far from the mean of its neighbours takes the first set
-_UNSETTLED = (0.44, 0.8)  # and one whose samples still spread this far takes the second, or all
+_BUSY = 0.13  # a pixel this far from the mean of its neighbours takes the first set
+_UNSETTLED = (0.46, 0.98)  # and one whose samples still spread this far takes the second, or all
 
 
 class Tile(NamedTuple):
