@@ -9,6 +9,7 @@ import pytest
 from blenders import COMMANDS, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
+WITH_LAMPS = ("test_materials", "test_surfaces")  # Mesa can crash on these when it does not optimise
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
-    report(blender.pytest(FOLDER / f"{name}.py", **full))
+    mesa = {"GALLIVM_PERF": ""} if name in WITH_LAMPS else {}
+    report(blender.pytest(FOLDER / f"{name}.py", **full, **mesa))
 
 
 @needs_tools

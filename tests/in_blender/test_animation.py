@@ -155,6 +155,7 @@ def test_a_deep_zoom_plays_as_a_sequence(deep_recipe, engine, tmp_path):
     assert look.baked_image().filepath.startswith("//fractal")
     files = {path: path.stat().st_ino for path in tmp_path.glob("fractal/*/*")}
     assert len(files) == 5
+    look.node("color image").interpolation = "Closest"  # EEVEE's filter blurs a texture even at one texel a pixel
     for frame in (4, 7):
         bpy.context.scene.frame_set(frame)
         expected = fractal_addon.bake(fractal_addon.load(deep_recipe, zoom=(frame - 3) * 10), (96, 96))
