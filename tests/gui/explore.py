@@ -72,7 +72,7 @@ def journey():
     assert look().shows_baked
     assert value("zoom") == 20
     assert 0 < abs(value("center")[1] - 1) + abs(value("center")[0]) < 1e-20
-    assert max(look().baked_image().pixels[::4]) > 0.5
+    assert max(look().baked_image().pixels[:][::4]) > 0.5
     yield from portrait("deep")
     yield from user.press("RET")
     yield from user.undo()

@@ -12,6 +12,13 @@ from fractal_addon.blender.look import SURFACE_SWITCH, Look
 CALM = {"center": (0.5, 0.62), "radius": 0.45, "iterations": 30, "relief": 0.6, "mask_level": 5}
 
 
+@pytest.fixture(autouse=True)
+def slow_cases(request):
+    uses_eevee = "eevee" in request.node.name or "the_engines" in request.node.name
+    if uses_eevee and bpy.app.version < (5, 0) and not stage.FULL:
+        pytest.skip("only with --full: EEVEE 4 takes minutes over these in software")
+
+
 def calm_julia(style):
     look = stage.add("julia")
     stage.set_values(look.pattern, **CALM)
