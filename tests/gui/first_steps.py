@@ -56,7 +56,7 @@ def journey():
     assert look().baked_image() is None
     yield from user.press("Z", ctrl=True, shift=True)
     assert look().shows_baked
-    assert max(look().baked_image().pixels[::4]) > 0.5
+    assert max(look().baked_image().pixels[:][::4]) > 0.5
     yield from portrait("baked")
     for _ in range(2):
         yield from user.undo()
