@@ -12,13 +12,6 @@ from fractal_addon.blender.look import SURFACE_SWITCH, Look
 CALM = {"center": (0.5, 0.62), "radius": 0.45, "iterations": 30, "relief": 0.6, "mask_level": 5}
 
 
-@pytest.fixture(autouse=True)
-def slow_cases(request):
-    uses_eevee = "eevee" in request.node.name or "the_engines" in request.node.name
-    if uses_eevee and bpy.app.version < (5, 0) and not stage.FULL:
-        pytest.skip("only with --full: EEVEE 4 takes minutes over these in software")
-
-
 def calm_julia(style):
     look = stage.add("julia")
     stage.set_values(look.pattern, **CALM)
@@ -119,6 +112,7 @@ def look_at_the_sky(preset="nebula"):
     camera = bpy.context.scene.camera
     camera.data.type, camera.rotation_euler = "PERSP", (1.7, 0.2, 0.3)
     assert bpy.ops.fractal.add_world(preset=preset) == {"FINISHED"}
+    bpy.context.scene.world.cycles.sampling_method = "NONE"  # it lights nothing, and the importance map is slow
     return Look.of(bpy.context.scene.world)
 
 
