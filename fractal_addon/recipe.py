@@ -81,6 +81,11 @@ class Recipe:
         return None if ramp is None else self.parameters[ramp.name]
 
     @property
+    def opaque(self) -> Recipe:
+        """A copy whose colour is not cut out by its mask."""
+        return self.replace(cutout=False) if "cutout" in self.parameters else self
+
+    @property
     def most_steps(self) -> int:
         """How long its loop may run; 0 if it has none."""
         if "iterations" not in self.parameters:

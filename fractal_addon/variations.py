@@ -83,7 +83,7 @@ def parameter_plane(julia: Recipe) -> Recipe:
 
 def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:
     """A point that escapes, but late, found by closing in `hops` times; and the zoom reached."""
-    center, zoom = complex(*map(float, recipe.parameters["center"])), 0.0
+    center, zoom = recipe.graph_inputs()["center"], 0.0
     steps = min(recipe.most_steps, 1000)
     for _ in range(hops):
         counts = bake(

@@ -10,13 +10,13 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from fractal_addon import bake, presets, srgb  # noqa: E402
-from fractal_addon.formats.recipes import THUMBNAILS  # noqa: E402
+from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
 from fractal_addon.patterns.mapping import Mapping, WorldMapping  # noqa: E402
 from fractal_addon.patterns.parameters import Choice, Configurable, Input  # noqa: E402
 from fractal_addon.patterns.shading import Shading, WorldShading  # noqa: E402
 
-CELL, CAPTION, GAP, COLUMNS, THUMBNAIL = 320, 28, 6, 5, 160
+CELL, CAPTION, GAP, COLUMNS = 320, 28, 6, 5
 
 
 def picture(name: str, side: int) -> Image.Image:
@@ -85,6 +85,6 @@ def reference() -> str:
 if __name__ == "__main__":
     THUMBNAILS.mkdir(exist_ok=True)
     for preset in presets():
-        picture(preset, THUMBNAIL).save(THUMBNAILS / f"{preset}.png", optimize=True)
+        picture(preset, THUMBNAIL_SIDE).save(THUMBNAILS / f"{preset}.png", optimize=True)
     gallery().save(ROOT / "docs/images/gallery.jpg", quality=90, subsampling=0)
     (ROOT / "docs/parameters.md").write_text(reference())

@@ -11,7 +11,7 @@ from ..errors import FractalError, InputError
 from ..formats import recipes
 from .job import Job
 from .painter import Painter, Tile
-from .pool import in_order
+from .pool import results_in_order
 from .tiles import Bands, Device, Painted, Tiling, assembled
 
 _CONNECT_SECONDS = 10
@@ -38,7 +38,7 @@ def _bands(client: Any, job: Job) -> Bands:
     executor = client.get_executor(pure=False)
     try:
         submit = functools.partial(executor.submit, _paint, *order)
-        yield from assembled(job, lambda tasks: in_order(submit, tasks, workers), workers, _TILING)
+        yield from assembled(job, lambda tasks: results_in_order(submit, tasks, workers), workers, _TILING)
     except FractalError:
         raise
     except Exception as error:  # whatever a worker or the network raised

@@ -1,7 +1,6 @@
 """A checked request for one image: its picture, size, time and sampling."""
 
 import dataclasses
-import hashlib
 import itertools
 import math
 import sys
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..digests import digest
 from ..errors import InputError, quoted
 from ..formats.recipes import dumps
 from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
@@ -116,15 +116,8 @@ class Job:
     @property
     def fingerprint(self) -> str:
         """Differs whenever the pixels may: for another recipe, request, or version of the pattern."""
-        picture = self.picture
-        content = repr(
-            (
-                dumps(dataclasses.replace(picture.recipe, title="", description="")),
-                self.request,
-                [value.node for value in picture.outputs.values()],
-            )
-        )
-        return hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
+        untitled = dataclasses.replace(self.picture.recipe, title="", description="")
+        return digest(dumps(untitled), self.request, [value.node for value in self.picture.outputs.values()])
 
     @property
     def symmetry(self) -> Symmetry | None:

@@ -27,13 +27,13 @@ def in_parallel(
     """The results in order. While the next is not ready it yields None, so the caller is never held up."""
     pool = ThreadPoolExecutor(threads, "fractal")
     try:
-        yield from in_order(lambda task: pool.submit(work, task), tasks, threads)
+        yield from results_in_order(lambda task: pool.submit(work, task), tasks, threads)
     finally:
         stop.request()
         pool.shutdown(cancel_futures=True)
 
 
-def in_order(
+def results_in_order(
     submit: Callable[[Task], Future[Result]], tasks: Iterable[Task], workers: int
 ) -> Generator[Result | None, None, None]:
     waiting = deque(tasks)

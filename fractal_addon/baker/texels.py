@@ -1,11 +1,8 @@
 """Which triangle of a mesh lies under each texel of its UV map."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from ..backends.arrays import Array
 
 _ROWS_AT_ONCE = 2_000_000
 

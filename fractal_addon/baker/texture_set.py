@@ -3,68 +3,27 @@
 import contextlib
 import math
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Program, Stop
+from ..backends.arrays import Array, Program, Stop
 from ..errors import InputError
-from ..graph import Value, Vector, function_of
+from ..graph import Vector
 from ..patterns.base import FLAT
 from ..patterns.mapping import Mapping as SurfaceMapping
-from ..patterns.mapping import Placer, Surface
 from ..patterns.shading import Finish, Shading
 from ..picture import COLOR, EQUIRECT, SURFACE
 from ..recipe import Recipe
 from . import texels
 from .job import Job, checked_size
+from .mesh import Mesh, placer
 from .pool import in_parallel
 from .sampler import Sampler
-from .texels import Array
 
 _CHUNK = 16_384
 _MOST_OVERLAP = 0.02
 _WHOLE_SQUARE = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float)
-
-
-@dataclass(frozen=True)
-class Mesh:
-    """Each array has a value for each corner of each triangle, in the object's space."""
-
-    uvs: Array
-    points: Array
-    normals: Array
-    bounds: tuple[Array, Array]  # the centre and half the size, as Generated coordinates see them
-    to_world: Array
-    to_screen: Array | None  # the camera's projection
-
-    def at(self, triangles: Array, weights: Array) -> dict[str, Array]:
-        """What a renderer would know at these barycentric weights."""
-        uv, local, normal = (
-            np.einsum("nc,ncd->dn", weights, corners[triangles]) for corners in (self.uvs, self.points, self.normals)
-        )
-        clip = np.ones((4, 1)) if self.to_screen is None else self.to_screen[:, :3] @ local + self.to_screen[:, 3:]
-        window = np.broadcast_to(
-            (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
-        )
-        return {
-            "uv": uv[0] + 1j * uv[1],
-            "local": local,
-            "generated": (local - self.bounds[0][:, None]) / (2 * self.bounds[1][:, None]) + 0.5,
-            "normal": normal / np.maximum(np.linalg.norm(normal, axis=0), 1e-12),
-            "window": window,
-            "view": window,
-        }
-
-
-def compiled(outputs: Mapping[str, Value], varying: tuple[str, ...]) -> Program:
-    function = function_of(outputs)
-    return Program(function, [node for node in function.inputs if node.attr in varying])
-
-
-def placer(mapping: Placer) -> Program:
-    return compiled(mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window", "view"))
 
 
 class TextureSet:
@@ -99,8 +58,7 @@ class TextureSet:
             else {"aspect": aspect, "size": self._size}
         )
         maps = [COLOR, *([SURFACE, "height"] if pattern.has_mask else [])]
-        recipe = recipe.replace(cutout=False) if "cutout" in recipe.parameters else recipe
-        self._jobs = {name: Job(recipe, map=name, time=time, samples=samples or 3, **framing) for name in maps}
+        self._jobs = {name: Job(recipe.opaque, map=name, time=time, samples=samples or 3, **framing) for name in maps}
 
     def _check_repeats(self, mesh: Mesh) -> None:
         tiling = self._values["tiling"]
@@ -179,7 +137,7 @@ def _shader(shading: Shading) -> Program:
     if shading.style == "inlay":
         outputs["emission"] = given.color * (1 - given.surface.z)
         outputs["metal"] = Vector.join(1, sockets["Roughness"], sockets["Metallic"])  # in glTF's channels
-    return compiled(outputs, ("color", "surface"))
+    return Program.of(outputs, ("color", "surface"))
 
 
 def _cross(a: Array, b: Array) -> Array:
@@ -190,6 +148,5 @@ def _image_coordinates(place: Array) -> tuple[Array, Array]:
     """Of a place in a flat picture, or of a direction in an equirectangular one."""
     if place.ndim == 1:
         return place.real, place.imag
-    return 0.5 - np.arctan2(place[1], place[0]) / math.tau, np.arctan2(
-        place[2], np.hypot(place[0], place[1])
-    ) / math.pi + 0.5
+    x, y, z = place
+    return 0.5 - np.arctan2(y, x) / math.tau, 0.5 + np.arctan2(z, np.hypot(x, y)) / math.pi

@@ -19,7 +19,7 @@ from . import (
     sections,
     watcher,
 )
-from .long_operator import Running
+from .tasks import running
 
 _OPERATOR_MODULES = (
     adding_operators,
@@ -49,7 +49,7 @@ def register() -> None:
 
 def unregister() -> None:
     watcher.unregister()
-    Running.stop()
+    running.stop()
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -1,6 +1,5 @@
 """Bakes of a look: stills, previews of deep views, and sequences. Each changes the file only at its very end."""
 
-import hashlib
 import os
 import tempfile
 from pathlib import Path
@@ -10,6 +9,7 @@ import bpy
 
 from ..baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, sequences, writing
 from ..baker.job import Job
+from ..digests import digest
 from ..errors import InputError
 from ..formats.recipes import dumps
 from ..patterns.base import SPHERE
@@ -34,7 +34,7 @@ Size = tuple[int, int]
 
 def job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR, keep_alpha: bool = False) -> Job:
     # A material takes its mask from the surface image, so its colour stays whole.
-    recipe = now.recipe.replace(cutout=False) if "cutout" in now.recipe.parameters and not keep_alpha else now.recipe
+    recipe = now.recipe if keep_alpha else now.recipe.opaque
     return Job(recipe, size, map, now.time, samples, projection=now.projection, aspect=now.aspect)
 
 
@@ -82,11 +82,8 @@ def still(
                 f"{look.owner.name} {'Preview' if preview_of else 'Bake'}{'' if switch is COLOR_SWITCH else ' Surface'}"
             )
             image = images.packed(paths[switch], name, is_data=switch is SURFACE_SWITCH)
-            image[DEVICE], image[PREVIEW_OF], image[BAKE_OF] = (
-                device_note,
-                preview_of,
-                "" if preview_of else signature(look, now),
-            )
+            image[DEVICE], image[PREVIEW_OF] = device_note, preview_of
+            image[BAKE_OF] = "" if preview_of else signature(look, now)
             baked.show(look, switch, image, jobs[switch].coverage)
             image.name = image.name if name in bpy.data.images else name
     look.shows_baked = True
@@ -94,9 +91,7 @@ def still(
 
 def signature(look: Look, now: Snapshot) -> str:
     """Of all that a preview shows but the time, as a deep view cannot be baked as fast as it plays."""
-    return hashlib.blake2b(
-        repr((dumps(now.recipe), now.aspect, now.projection, look.style)).encode(), digest_size=8
-    ).hexdigest()
+    return digest(dumps(now.recipe), now.aspect, now.projection, look.style)
 
 
 def preview(look: Look, now: Snapshot, side: int) -> Steps:
@@ -116,19 +111,15 @@ def sequence(context: Any, look: Look, size: Size, samples: int | None, file_for
     shots, frames, maps = keys.snapshots(context, look), keys.scene_frames(context.scene), _maps(look)
     ends = [job(shots[frame], size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
-    content = repr(([(dumps(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format))
+    content = [(dumps(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format
     root = Path(bpy.path.abspath("//fractal")) if bpy.data.filepath else library.user_folder("sequences")
-    folder = (
-        root / f"{bpy.path.clean_name(look.owner.name)}_{hashlib.blake2b(content.encode(), digest_size=4).hexdigest()}"
-    )
+    folder = root / f"{bpy.path.clean_name(look.owner.name)}_{digest(content, size=4)}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder '{folder}': {error.strerror}.") from None
-    identity, patterns = (
-        look.owner.session_uid,
-        {switch: folder / f"{switch.role}_####{_format(switch, file_format)[0]}" for switch in maps},
-    )
+    identity = look.owner.session_uid
+    patterns = {switch: folder / f"{switch.role}_####{_format(switch, file_format)[0]}" for switch in maps}
 
     def frames_of(switch: Switch) -> Steps:
         return sequences.sequence(
@@ -145,11 +136,8 @@ def sequence(context: Any, look: Look, size: Size, samples: int | None, file_for
     for switch, pattern in patterns.items():
         image = bpy.data.images.load(str(sequences.frame_path(pattern, frames[0])))
         images.prepare(image, is_data=switch is SURFACE_SWITCH)
-        image.source, image.name, image[DEVICE] = (
-            "SEQUENCE",
-            f"{look.owner.name} {switch.role.title()} Sequence",
-            device_note,
-        )
+        image.source, image[DEVICE] = "SEQUENCE", device_note
+        image.name = f"{look.owner.name} {switch.role.title()} Sequence"
         if bpy.data.filepath:
             image.filepath = bpy.path.relpath(image.filepath)
         player = baked.show(look, switch, image, ends[0].coverage).image_user

@@ -80,7 +80,7 @@ class FRACTAL_OT_save_preset(LookOperator):
         if path.exists() and not self.replace:
             raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
         recipe = dataclasses.replace(self.snapshot(context).recipe, title=self.name.strip())
-        bake_to_file(recipe, path.with_suffix(".png"), size=(library.THUMBNAIL_SIDE,) * 2)
+        bake_to_file(recipe, path.with_suffix(".png"), size=(recipes.THUMBNAIL_SIDE,) * 2)
         recipes.save(recipe, path)
         library.forget()
         context.window_manager.fractal_preset = f"own:{stem}"

@@ -35,8 +35,8 @@ class FRACTAL_OT_pick_constant(Tool):
         self._plane = parameter_plane(self.snapshot(context).recipe)
         self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
         self._corner = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
-        self._constant = complex(*map(float, look.pattern.value("c")))
-        self._paint(complex(*map(float, self._plane.parameters["center"])), self._plane.parameters["radius"])
+        self._constant = look.pattern.graph_value("c")
+        self._paint(self._plane.graph_inputs()["center"], self._plane.parameters["radius"])
         self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
         self.region.tag_redraw()
 

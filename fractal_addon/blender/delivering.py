@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
+from ..backends.arrays import Array
 from ..baker import Steps
-from ..baker.texels import Array
 from ..baker.texture_set import TextureSet
 from ..errors import InputError
 from ..picture import Kind

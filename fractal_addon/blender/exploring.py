@@ -10,7 +10,8 @@ from bpy_extras import view3d_utils
 from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
-from ..baker.texture_set import compiled, placer
+from ..backends.arrays import Program
+from ..baker.mesh import placer
 from ..patterns import Sample
 from ..patterns.escape_time import depth_in_digits
 from . import meshes
@@ -47,7 +48,7 @@ class FRACTAL_OT_explore(Tool):
         self._values = meshes.graph_values(look.mapping, None if look.is_world else obj)
         pattern = look.pattern.subject
         # In half-pictures of the plane, so that only the depth need be kept in big numbers.
-        self._view = compiled({"offset": pattern.place(Sample.inputs()) * pattern.frame}, ())
+        self._view = Program.of({"offset": pattern.place(Sample.inputs()) * pattern.frame})
         self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner)
         if self._mesh is not None:
             points = self._mesh.points.reshape(-1, 3)
@@ -92,11 +93,7 @@ class FRACTAL_OT_explore(Tool):
                 )
             known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
         placed = self._placer.evaluate(self._values | known)
-        inputs = {
-            name: kind.to_graph(kind.parse(look.pattern.value(name)))
-            for name, kind in look.pattern.kind.inputs().items()
-            if name in ("pan", "flip", "rotation")
-        }
+        inputs = {name: look.pattern.graph_value(name) for name in ("pan", "flip", "rotation")}
         inputs |= {
             "uv": placed["vector"],
             "direction": placed["vector"],

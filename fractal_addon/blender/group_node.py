@@ -150,6 +150,11 @@ class GroupNode:
             ]
         return held(parameter.from_graph(raw))
 
+    def graph_value(self, name: str) -> Any:
+        """The same as the graph takes it: a pair is a complex number, and an angle is in radians."""
+        parameter = self.kind.inputs()[name]
+        return parameter.to_graph(parameter.parse(self.value(name)))
+
     def _make_room_for(self, values: dict[str, Any]) -> None:
         if groups.ITERATIONS in values:
             enough = (length for length in UNROLLED_LENGTHS if length >= values[groups.ITERATIONS])

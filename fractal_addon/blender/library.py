@@ -12,8 +12,6 @@ from .. import srgb
 from ..formats import recipes
 from ..patterns.palette import built_in_palettes
 
-THUMBNAIL_SIDE = 160
-
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
 _previews: list[Any] = []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.nodes.groups import input_names
-from ..baker.texture_set import Mesh
+from ..baker.mesh import Mesh
 from .group_node import GroupNode
 
 
@@ -54,7 +54,7 @@ def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
 
 def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
     """The inputs of a mapping's or a shading's graph that are the same all over the object."""
-    values = {name: kind.to_graph(kind.parse(group.value(name))) for name, kind in group.kind.inputs().items()}
+    values = {name: group.graph_value(name) for name in group.kind.inputs()}
     if "screen_aspect" in input_names(group.kind):
         values["screen_aspect"] = group.number("screen_aspect")
     return values | {"location": tuple(obj.matrix_world.translation) if obj else (0, 0, 0)}

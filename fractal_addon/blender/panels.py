@@ -8,10 +8,10 @@ import bpy
 from ..errors import InputError
 from . import animation, baking, library, objects, reading, watcher
 from .bake_operators import BakeSettings
-from .long_operator import Running
 from .look import Look
 from .operator import active_look
 from .sections import Sidebar, note
+from .tasks import running
 
 
 def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> Any:
@@ -45,8 +45,8 @@ class FRACTAL_PT_main(Sidebar):
     def draw(self, context: Any) -> None:
         layout, look = self.layout, active_look(context)
         layout.row().prop(context.scene, "fractal_target", expand=True)
-        if Running.steps is not None:
-            layout.progress(factor=Running.share, text=f"Baking {Running.share:.0%}  (Esc stops)")
+        if running.steps is not None:
+            layout.progress(factor=running.share, text=f"Baking {running.share:.0%}  (Esc stops)")
         if look is None:
             is_ready = context.scene.fractal_target == "WORLD" or objects.targets(context)
             layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
@@ -80,10 +80,10 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
     if watcher.dives_too_deep(look) and not (look.shows_baked and baking.shows_sequence(look)):
         button = _bake_button(note(layout, "This zoom goes too deep", "to draw live"), look, "bake_sequence")
         button.width, button.height = baking.frame_size(look, look.owner.fractal.sequence_size)
-    elif watcher.Watch.problem:
-        note(layout, *textwrap.wrap(watcher.Watch.problem, 30), icon="ERROR")
+    elif watcher.preview.problem:
+        note(layout, *textwrap.wrap(watcher.preview.problem, 30), icon="ERROR")
     elif reading.outruns_float32(look) and not baking.shows_sequence(look):
-        state = "Baking it..." if watcher.Watch.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
+        state = "Baking it..." if watcher.preview.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
         note(layout, "Too deep to draw live.", state)
     elif image and look.shows_baked:
         note(layout, *textwrap.wrap(f"Baked on the {image.get(baking.DEVICE, 'CPU')}. Edits show in Live.", 30))

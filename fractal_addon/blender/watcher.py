@@ -3,41 +3,34 @@
 A timer does the watching. Frame handlers run during renders, and break them.
 """
 
-import time
 from typing import Any
 
 import bpy
 
-from ..baker import Steps
 from ..errors import FractalError
 from . import baking, keys, reading
-from .long_operator import Running, redraw_viewports
 from .look import Look
 from .operator import active_look
+from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
-_IDLE_SECONDS, _BUSY_SECONDS = 0.3, 0.02
+_IDLE_SECONDS = 0.3
 
 
-class Watch:
-    steps: Steps | None = None
+class _Preview(Task):
     wanted = ""  # the look and view that it is baking, or failed to
-    share = 0.0
     problem = ""
 
-    @classmethod
-    def stop(cls) -> None:
-        steps, cls.steps = cls.steps, None
-        if steps is not None:
-            steps.close()
+
+preview = _Preview()
 
 
-def is_view_animated(look: Look) -> bool:
+def _is_view_animated(look: Look) -> bool:
     return not keys.animated_inputs(look.pattern).isdisjoint(("zoom", "radius", "center", "pan"))
 
 
 def dives_too_deep(look: Look) -> bool:
     """Whether an animated view outruns float32, now or at one of its zoom keys."""
-    if "zoom" not in look.pattern.kind.inputs() or not is_view_animated(look):
+    if "zoom" not in look.pattern.kind.inputs() or not _is_view_animated(look):
         return False
     zooms = [point.co.y for curve in keys.curves_of(look.pattern.socket("zoom")) for point in curve.keyframe_points]
     return reading.outruns_float32(look, zoom=max([look.pattern.value("zoom"), *zooms]))
@@ -46,25 +39,22 @@ def dives_too_deep(look: Look) -> bool:
 def tick() -> float:
     try:
         _follow(bpy.context)
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while Watch.steps and time.monotonic() < deadline:
-            Watch.share = next(Watch.steps)
-    except StopIteration:
-        Watch.steps, Watch.wanted = None, ""
-        redraw_viewports(bpy.context)
-        return _BUSY_SECONDS
+        if preview.advance():
+            preview.wanted = ""
+            redraw_sidebars(bpy.context)
+            return TICK_SECONDS
     except FractalError as error:
-        Watch.stop()
-        if Watch.problem != str(error):
-            Watch.problem = str(error)
-            redraw_viewports(bpy.context)
-    return _BUSY_SECONDS if Watch.steps else _IDLE_SECONDS
+        preview.stop()
+        if preview.problem != str(error):
+            preview.problem = str(error)
+            redraw_sidebars(bpy.context)
+    return TICK_SECONDS if preview.steps else _IDLE_SECONDS
 
 
 def _follow(context: Any) -> None:
     look = active_look(context)
     is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
-    if look is None or not look.owner.is_editable or Running.steps or is_playing or bpy.app.is_job_running("RENDER"):
+    if look is None or not look.owner.is_editable or running.steps or is_playing or bpy.app.is_job_running("RENDER"):
         return _rest()
     image = look.baked_image()
     shown, _, side = (image.get(baking.PREVIEW_OF, "") if image else "").partition(" ")
@@ -72,7 +62,7 @@ def _follow(context: Any) -> None:
         if shown and look.shows_baked:
             look.shows_baked = False
         return _rest()
-    if is_view_animated(look):
+    if _is_view_animated(look):
         return _rest()
     now = reading.snapshot(look)
     signature = baking.signature(look, now)
@@ -80,16 +70,16 @@ def _follow(context: Any) -> None:
     if not finer or (image and image.get(baking.BAKE_OF) == signature):
         return _rest()
     wanted = f"{look.owner.session_uid} {signature} {finer[0]}"
-    if wanted != Watch.wanted:
+    if wanted != preview.wanted:
         _rest()
-        Watch.wanted = wanted
-        Watch.steps = baking.preview(look, now, finer[0])
+        preview.wanted = wanted
+        preview.steps = baking.preview(look, now, finer[0])
     return None
 
 
 def _rest() -> None:
-    Watch.stop()
-    Watch.wanted = Watch.problem = ""
+    preview.stop()
+    preview.wanted = preview.problem = ""
 
 
 def register() -> None:
@@ -98,6 +88,6 @@ def register() -> None:
 
 
 def unregister() -> None:
-    Watch.stop()
+    preview.stop()
     if bpy.app.timers.is_registered(tick):
         bpy.app.timers.unregister(tick)

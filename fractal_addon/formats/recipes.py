@@ -15,7 +15,7 @@ from .files import write_text
 
 VERSION = 1
 _PRESETS = Path(__file__).parents[1] / "presets"
-THUMBNAILS = _PRESETS / "thumbnails"
+THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
 _KEYS = ("version", "title", "description", "pattern", "parameters", "animation")
 
 

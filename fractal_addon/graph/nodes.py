@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..digests import digest
 from .ops import SIGNATURES, Op, Type
 
 
@@ -17,7 +17,7 @@ class Node:
         self.op, self.type, self.args, self.attr = op, kind, args, attr
         self.label = label  # a name for exported source; no part of the node's identity
         # Comparing digests is quick; comparing shared subgraphs would take exponential time.
-        self._digest = hashlib.blake2b(repr((op.name, kind.name, args, attr)).encode(), digest_size=16).hexdigest()
+        self._digest = digest(op.name, kind.name, args, attr)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self._digest == other._digest

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ..graph import Complex, Real
-from ..graph.maths import (
-    log,
-)
+from ..graph.maths import log
 from .base import Symmetry
 from .colored import Colored
 from .escape_time import PLANE, JuliaForm, Polynomial

@@ -5,15 +5,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from ..graph import Complex, Orbit, Real, iterate
-from ..graph.maths import (
-    atan2,
-    floor,
-    log,
-    maximum,
-    norm,
-    stretch,
-    wrap,
-)
+from ..graph.maths import atan2, floor, log, maximum, norm, stretch, wrap
 from .colored import Colored
 from .escape_time import State
 from .parameters import Number, WholeOption

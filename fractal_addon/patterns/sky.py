@@ -5,19 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..graph import Complex, Real, Vector, function
-from ..graph.maths import (
-    atan2,
-    clamp,
-    exp,
-    fold,
-    fract,
-    length,
-    maximum,
-    minimum,
-    norm,
-    sqrt,
-    turn,
-)
+from ..graph.maths import atan2, clamp, exp, fold, fract, length, maximum, minimum, norm, sqrt, turn
 from .base import FLAT, PICTURE_ANGLE, SPHERE, TILE, Sample
 from .parameters import Number, Pair
 from .star_grids import FLAT_LAYERS, REACH, star_on_sphere

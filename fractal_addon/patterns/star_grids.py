@@ -9,19 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Vector, cell_function, function
-from ..graph.maths import (
-    clamp,
-    dot,
-    exp,
-    floor,
-    fract,
-    maximum,
-    minimum,
-    sin,
-    stretch,
-    turn,
-    wrap,
-)
+from ..graph.maths import clamp, dot, exp, floor, fract, maximum, minimum, sin, stretch, turn, wrap
 from .base import PICTURE_ANGLE
 from .stars import cell_random
 

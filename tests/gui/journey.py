@@ -25,7 +25,7 @@ def value(name):
 
 
 def is_baking():
-    return module("blender.long_operator").Running.steps is not None
+    return module("blender.tasks").running.steps is not None
 
 
 def shading(kind):

@@ -1,6 +1,7 @@
 """The numpy back end, in float64."""
 
+from .kernels import Array
 from .program import Program
 from .stopping import Stop, StoppedError
 
-__all__ = ["Program", "Stop", "StoppedError"]
+__all__ = ["Array", "Program", "Stop", "StoppedError"]

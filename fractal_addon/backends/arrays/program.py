@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...graph import Function, Loop, Node, Op, in_order
+from ...graph import Function, Loop, Node, Op, Value, function_of, in_order
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
 from .runs import runs
@@ -54,6 +54,12 @@ class Program:
             for index, node in enumerate(function.outputs)
             if donated is not None and (node not in self._writable or node in function.outputs[:index])
         ]
+
+    @classmethod
+    def of(cls, outputs: Mapping[str, Value], varying: Collection[str] = ()) -> "Program":
+        """`varying` names the inputs that differ from point to point."""
+        function = function_of(outputs)
+        return cls(function, [node for node in function.inputs if node.attr in varying])
 
     def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         return next(self.evaluate_tiles([inputs]))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ...digests import digest
 from ...graph import Type
 
 GROUP_INPUT = -1
@@ -60,8 +60,7 @@ class TreePlan:
     @functools.cached_property
     def key(self) -> str:
         """Equal for plans that build the same group, in any process."""
-        content = repr((self.name, self.inputs, self.outputs, self.nodes, self.results))
-        return hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
+        return digest(self.name, self.inputs, self.outputs, self.nodes, self.results)
 
     def __repr__(self) -> str:
         return f"<TreePlan {self.key}>"

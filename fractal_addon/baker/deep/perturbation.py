@@ -13,9 +13,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from ...backends.arrays import Program, Stop
+from ...backends.arrays import Array, Program, Stop
 from ...backends.arrays.loops import BATCH
-from ...graph import Complex, function_of
+from ...graph import Complex
 from ...patterns.colored import LARGEST_SLOPE, Colored
 from ...patterns.colorings import TALLIES
 from ...patterns.escape_time import EscapeTime, Polynomial, depth_in_digits
@@ -26,7 +26,6 @@ from .formula import Formula, applied
 from .skipping import Skips
 from .wide import Numbers, Wide
 
-Array = Any
 Points = dict[str, Numbers]  # everything that differs from point to point
 
 _SPARE_BITS = 96
@@ -137,8 +136,7 @@ class Perturbation:
         ]
 
     def _compiled(self, value: Any) -> Callable[[Array], Array]:
-        function = function_of({"value": value})
-        program = Program(function, [node for node in function.inputs if node.attr == "z"])
+        program = Program.of({"value": value}, ["z"])
         return lambda z: program.evaluate(self._inputs | {"z": z})["value"]
 
     def _narrowed(self, numbers: Wide) -> Numbers:

@@ -6,18 +6,17 @@ difference is kept too, which takes that radius from the tolerance to its square
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ...backends.arrays import Array
 from . import wide
 from .formula import Formula, Linear, applied
 from .wide import Numbers, Wide
 
 TOLERANCE_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
 _GATE_LEVEL = 3  # a skip costs several steps, so none is tried unless a run of this level is likely to follow
-
-Array = Any
 
 
 class Runs(NamedTuple):

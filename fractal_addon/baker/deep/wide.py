@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ...backends.arrays.kernels import norm
+
 _ZERO_EXPONENT = -(2**40)
 _LOWEST = -1080
 with np.errstate(over="ignore"):
@@ -97,8 +99,7 @@ def size(numbers: Numbers) -> Any:
     """Something that grows with the magnitude, and is quick to find. `size_of_log` gives the same measure."""
     if isinstance(numbers, Wide):
         return np.log2(size(numbers.mantissa)) * 0.5 + numbers.exponent
-    squares = np.square(numbers.view(np.float64))
-    return squares[0::2] + squares[1::2]
+    return norm(numbers)
 
 
 def size_of_log(logarithm: Any, is_wide: bool) -> Any:

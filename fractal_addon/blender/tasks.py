@@ -1,0 +1,41 @@
+"""Bakes that go on between Blender's events, a moment at a time."""
+
+import time
+from typing import Any
+
+from ..baker import Steps
+
+TICK_SECONDS = 0.02
+
+
+class Task:
+    def __init__(self) -> None:
+        self.steps: Steps | None = None
+        self.share = 0.0
+
+    def advance(self) -> bool:
+        """Works for one tick, and tells whether that finished it."""
+        deadline = time.monotonic() + TICK_SECONDS
+        try:
+            while self.steps and time.monotonic() < deadline:
+                self.share = next(self.steps)
+        except StopIteration:
+            self.steps = None
+            return True
+        return False
+
+    def stop(self) -> None:
+        steps, self.steps = self.steps, None
+        if steps is not None:
+            steps.close()
+
+
+running = Task()  # the one bake that a button has started
+
+
+def redraw_sidebars(context: Any) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if area.type == "VIEW_3D" and region.type == "UI":
+                    region.tag_redraw()
