@@ -14,7 +14,9 @@ COMMANDS = (
     if os.environ.get("BLENDER")
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
-_QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a test optimising its shaders
+QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a small render optimising its shaders
+# On Arm, the code that Mesa generates can crash once a process spans 4 GB of addresses. Each arena takes 64 MB.
+_COMPACT = {"MALLOC_ARENA_MAX": 1}
 _PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
 
 
@@ -42,7 +44,7 @@ class Blender:
         environment = {
             "BLENDER_USER_RESOURCES": self.folder / "user",
             "PYTHONDONTWRITEBYTECODE": 1,
-            **_QUICK_MESA,
+            **_COMPACT,
             **variables,
         }
         done = subprocess.run(

@@ -124,6 +124,18 @@ def test_three_corners_land_where_the_file_says(up, hand):
     assert (bake(parsed(text.encode(), "a.par"), (40, 30), "iterations") == expected).mean() > 0.995
 
 
+@pytest.mark.parametrize("reflect", [False, True])
+def test_a_turned_fraktaler_view(reflect):
+    """Fraktaler 3 reflects a pixel's offset, then turns it counter-clockwise, or clockwise if it reflected."""
+    text = f"""location = {{real = "-0.5", imag = "0.4", zoom = "2"}}
+        transform = {{rotate = 30, reflect = {str(reflect).lower()}}}
+        bailout.iterations = 30"""
+    u, v = pixel_centres(40, 40)
+    offset = (2 * u - 1 + 1j * (2 * v - 1)) * np.exp(1j * np.radians(30))
+    expected = escape(0j, -0.5 + 0.4j + (offset.conj() if reflect else offset), 30, 625)[0]
+    assert (bake(parsed(text.encode(), "a.toml"), (40, 40), "iterations") == expected).mean() > 0.995
+
+
 def test_colours_and_notes():
     with pytest.warns(UserWarning, match="Ignored Slopes"):
         assert [color for _, color in load(OURS / "deep.kfr").palette.stops[:2]] == [(0, 0, 1), (1, 0, 0)]

@@ -6,10 +6,10 @@ import re
 import subprocess
 
 import pytest
-from blenders import COMMANDS, ROOT, needs_tools
+from blenders import COMMANDS, QUICK_MESA, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
-WITH_LAMPS = ("test_materials", "test_surfaces")  # Mesa can crash on these when it does not optimise
+WITHOUT_LAMPS = ("test_animation", "test_bake", "test_gpu", "test_library", "test_limits", "test_ops", "test_parity")
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
-    mesa = {"GALLIVM_PERF": ""} if name in WITH_LAMPS else {}
+    mesa = QUICK_MESA if name in WITHOUT_LAMPS else {}
     report(blender.pytest(FOLDER / f"{name}.py", **full, **mesa))
 
 

@@ -35,6 +35,8 @@ def new_world(recipe: Recipe) -> Look:
     facing = {"spin": 180} if "center" in recipe.parameters else {}  # a fractal's centre, where a front view looks
     look = _wired(bpy.data.worlds.new(recipe.title), recipe, SPHERE, ("world_mapping", facing), ("world_shading", {}))
     look.owner.sun_threshold = 0  # or EEVEE would turn the brightest stars into a sun
+    if cycles := getattr(look.owner, "cycles", None):  # its own choice, 1024, delays each render by seconds or minutes
+        cycles.sampling_method, cycles.sample_map_resolution = "MANUAL", 256
     return look
 
 

@@ -44,6 +44,7 @@ def portrait(name):
 def start(*open_panels):
     """Which panels start open is all that is set by script. A tall sidebar would need scrolling otherwise."""
     bpy.context.scene.eevee.taa_samples = 2
+    bpy.context.scene.eevee.shadow_pool_size = "32"  # see _COMPACT in blenders.py
     for panel in (kind for kind in module("blender")._CLASSES if issubclass(kind, bpy.types.Panel) and open_panels):
         bpy.utils.unregister_class(panel)
         panel.bl_options = set() if panel.bl_label in ("Presets", "Fractal", *open_panels) else {"DEFAULT_CLOSED"}

@@ -18,6 +18,7 @@ def set_up():
     scene.render.filter_size, scene.render.dither_intensity, scene.eevee.taa_render_samples = 0, 0, 1
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
+    scene.eevee.shadow_pool_size = "32"  # see _COMPACT in blenders.py
     scene.frame_set(0)
     bpy.ops.mesh.primitive_plane_add(size=2)
 

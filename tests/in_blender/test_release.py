@@ -44,5 +44,5 @@ def test_a_world():
     bpy.data.objects.remove(bpy.context.object)
     bpy.context.scene.camera.data.type = "PERSP"
     bpy.ops.fractal.add_world(preset="nebula")
-    bpy.context.scene.world.cycles.sampling_method = "NONE"  # its importance map takes minutes under emulation
+    bpy.context.scene.world.cycles.sampling_method = "NONE"  # its importance map is slow under emulation
     assert stage.render("cycles", (32, 32))[..., :3].max() > 0.02

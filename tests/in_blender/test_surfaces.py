@@ -112,7 +112,6 @@ def look_at_the_sky(preset="nebula"):
     camera = bpy.context.scene.camera
     camera.data.type, camera.rotation_euler = "PERSP", (1.7, 0.2, 0.3)
     assert bpy.ops.fractal.add_world(preset=preset) == {"FINISHED"}
-    bpy.context.scene.world.cycles.sampling_method = "NONE"  # it lights nothing, and the importance map is slow
     return Look.of(bpy.context.scene.world)
 
 

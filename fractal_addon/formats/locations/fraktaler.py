@@ -37,19 +37,16 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
         refuse("the exponential map")
     if take("transform.stretch_amount", 0):
         refuse("a stretched view")
-    flip = bool(keys.pop("transform.reflect", False))
     recipe = located(
         "mandelbrot",
         divided(2, take("location.zoom", 1), "location.zoom"),
         center=(take("location.real", 0), take("location.imag", 0)),
         iterations=take("bailout.iterations", 1024),
         escape_radius=take("bailout.escape_radius", 625),
-        rotation=take("transform.rotate", 0),
-        flip=flip,
+        rotation=-take("transform.rotate", 0),  # it turns the view, so the picture turns the other way
+        flip=bool(keys.pop("transform.reflect", False)),
         **_formula(document.get("formula", [{}])),
     )
-    if recipe.parameters["rotation"]:
-        notes.append("Turned it as Kalles Fraktaler would. Fraktaler 3's own direction has not been checked.")
     note_ignored(keys, notes)
     return recipe
 
