@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.arrays import Stop
-from ..backends.arrays.loops import BATCH
 from ..picture import Kind
 from .job import Job, Rows
 from .sampler import Sampler
@@ -14,6 +13,7 @@ from .sampler import Sampler
 # The 4 by 4 grid in four sets, each with one sample in every row and column.
 _SETS = np.array([[1, 7, 8, 14], [2, 4, 11, 13], [0, 6, 9, 15], [3, 5, 10, 12]])
 _OFFSETS = ((_SETS % 4 + 0.5) / 4, (_SETS // 4 + 0.5) / 4)
+_SAMPLES_AT_ONCE = 65_536
 _BUSY = 0.13  # a pixel this far from the mean of its neighbours takes the first set
 _UNSETTLED = (0.46, 0.98)  # and one whose samples still spread this far takes the second, or all
 
@@ -94,7 +94,10 @@ class Painter:
         """By channel, pixel and sample."""
         across, down = (offsets[sets].ravel() for offsets in _OFFSETS)
         u, v = self._job.u(places[0, :, None] + across).ravel(), self._job.v(places[1, :, None] + down).ravel()
-        parts = [(u[start : start + BATCH], v[start : start + BATCH]) for start in range(0, len(u), BATCH)]
+        parts = [
+            (u[start : start + _SAMPLES_AT_ONCE], v[start : start + _SAMPLES_AT_ONCE])
+            for start in range(0, len(u), _SAMPLES_AT_ONCE)
+        ]
         values = np.hstack([part for start in range(0, len(parts), 16) for part in sample(parts[start : start + 16])])
         return values.reshape(len(values), places.shape[1], -1)
 

@@ -40,10 +40,11 @@ class Sampler:
 
         A v of two dimensions is a column, which makes a grid with u.
         """
-        given = [self._inputs | self._affine_values(u, v) for u, v in tiles]
+        given = (self._inputs | values for values in self._affine_values(tiles))
         if self._deep:
-            places = [self._place.evaluate(self._inputs | {"uv": u + 1j * v})["place"] for u, v in tiles]
-            given = [tile | orbit for tile, orbit in zip(given, self._deep.over(places), strict=True)]
+            placed = self._place.evaluate_tiles(self._inputs | {"uv": u + 1j * v} for u, v in tiles)
+            orbits = self._deep.over([tile["place"] for tile in placed])
+            given = (tile | orbit for tile, orbit in zip(given, orbits, strict=True))
         for tile, field in zip(tiles, self._program.evaluate_tiles(given), strict=True):
             yield self._channels(field, np.broadcast(*tile).size)
 
@@ -59,12 +60,18 @@ class Sampler:
             return color
         return np.vstack([color, color * field["alpha"], np.broadcast_to(field["alpha"], count)])
 
-    def _affine_values(self, u: Rows, v: Rows) -> dict[str, Rows]:
-        if v.ndim == 1:
-            return self._affine.evaluate(self._inputs | {"uv": u + 1j * v})
-        row_column_middle = np.concatenate([u + 0.5j, 0.5 + 1j * v[:, 0], [0.5 + 0.5j]])
-        lines = self._affine.evaluate(self._inputs | {"uv": row_column_middle})
-        return {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
+    def _affine_values(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[dict[str, Rows]]:
+        """On a grid they follow from one row, one column and the middle."""
+        places = (
+            u + 1j * v if v.ndim == 1 else np.concatenate([u + 0.5j, 0.5 + 1j * v[:, 0], [0.5 + 0.5j]])
+            for u, v in tiles
+        )
+        for (u, v), lines in zip(
+            tiles, self._affine.evaluate_tiles(self._inputs | {"uv": uv} for uv in places), strict=True
+        ):
+            if v.ndim > 1:
+                lines = {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
+            yield lines
 
     def _compiled(self, function: Function) -> Program:
         uniform = {*self._job.inputs, *ColorRange._fields}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -59,13 +60,13 @@ class Loop:
     overflows: bool  # one more step after escape may pass the range of float32
     growth: int = 0
 
-    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, trapped and steady
+    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, trapped and pull_squared
 
     @property
     def width(self) -> int:
         return len(self.body.outputs) - 1
 
-    @property
+    @functools.cached_property
     def deciding(self) -> list[int]:
         """The members of the state that escape depends on. The rest only keep records."""
         state, roots = self.body.inputs[: self.width], self.body.outputs[:1]

@@ -11,8 +11,6 @@ from .nodes import Function, Loop, Node, in_order, substitute
 from .ops import Op, Type
 from .values import Bool, Real, Value
 
-GROWTH_TOLERANCE = 1e-3
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -91,8 +89,8 @@ def iterate(
     *,
     permanent: Bool | bool = False,
     trapped: Bool | bool = False,
-    steady: Bool | bool = False,
     growth: int = 0,
+    pull_squared: Real | float = 0,
     overflows: bool = True,
 ) -> Orbit[T]:
     """Steps the state, a value or a dict or NamedTuple of them, while it is `within` bounds, at most `count` times.
@@ -100,8 +98,8 @@ def iterate(
     `count` is the same for every point. The rest are promises, which change no result and save time:
     - `permanent`: a state out of bounds never comes back, so numpy can test rarely.
     - `trapped`: this point never escapes, so numpy can skip it.
-    - `steady`: out of bounds, each step raises the `bounded` z to the power `growth`, to within
-      GROWTH_TOLERANCE of its size, so numpy can tell the step of escape without a replay.
+    - `growth`: `within` is `bounded` on the first member of the state, and each step raises its size to this
+      power, give or take the root of `pull_squared`. So numpy can tell the step of escape without a replay.
     - `overflows=False`: one step too many stays finite in float32, which saves nodes.
     """
     members = _members(start, "z")
@@ -118,7 +116,8 @@ def iterate(
 
     arguments = (
         count.node,
-        *(Bool.of(promise).node for promise in (permanent, trapped, steady)),
+        *(Bool.of(promise).node for promise in (permanent, trapped)),
+        Real.of(pull_squared).node,
         *(member.node for member in members.values()),
         *outer,
     )

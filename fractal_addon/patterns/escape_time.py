@@ -6,7 +6,6 @@ from typing import Any
 
 from ..graph import Bool, Complex, Orbit, Real, iterate, named
 from ..graph.maths import bounded, exp, floor, length, log, maximum, minimum, norm, select, stretch, turn
-from ..graph.tracing import GROWTH_TOLERANCE
 from .base import SPHERE, Pattern, Sample, Symmetry
 from .formulas import FORMULAS, Formula, raised
 from .mapping import stereographic
@@ -142,7 +141,7 @@ class EscapeTime(Pattern):
         # The count starts at 1, even for a point that begins out of bounds.
         first = self.step(self.start(point), c)
         rest = self.follow(first, lambda state: self.step(state, c), c, self.count - 1, exact=True)
-        return {"iterations": select(rest.escaped, rest.steps + 1, 0)}
+        return {"iterations": (rest.steps + 1) * select(rest.escaped, 1.0, 0.0)}
 
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         spacing = 2 * 10 ** -depth_in_digits(values) / pixels
@@ -192,7 +191,6 @@ class Polynomial(EscapeTime):
         pull = length(c) + length(self.memory()) * bailout
         always = self.constant() is None and not self.rule.remembers
         permanent: Bool | bool = always or pull <= bailout**power - bailout
-        is_plain = isinstance(power, int) and not self.rule.remembers
         overflows = not isinstance(power, int) or power > 3
         trapped = (
             self.constant() is None and self.rule is FORMULAS["standard"] and isinstance(power, int) and power == 2
@@ -204,8 +202,8 @@ class Polynomial(EscapeTime):
             count,
             permanent=permanent,
             trapped=_in_cardioid_or_disc(c) if trapped else False,
-            steady=is_plain and norm(c) <= (bailout**power * GROWTH_TOLERANCE) ** 2,
-            growth=power if isinstance(power, int) else 0,
+            growth=power if isinstance(power, int) and not self.rule.remembers else 0,
+            pull_squared=norm(c),
             overflows=overflows,
         )
 

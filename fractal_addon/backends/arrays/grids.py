@@ -1,5 +1,7 @@
 """Whatever is a straight-line function of uv is a row plus a column: one pass over a tile in place of many."""
 
+import functools
+
 from ...graph import Function, Node, Op, Type, in_order
 from ...graph.nodes import substitute
 
@@ -7,6 +9,7 @@ _SUMS = (Op.ADD, Op.SUBTRACT)
 _PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
 
 
+@functools.lru_cache(16)
 def split_affine(function: Function, uv: Node) -> tuple[Function, Function]:
     """The affine values that `function` goes on from, and the rest of it, which takes them as inputs."""
     varying, affine = {uv}, {uv}

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...graph import Node, Op, Type
+from ...graph import Node, Op, Real, Type
 from .hashing import white_noise
 from .noise import fractal_noise
 
 Array = NDArray[Any]
 
 _NEGLIGIBLE_EXPONENT = -100  # as float32, which the other back ends use, has it
+_ONE_ELSE_ZERO = Real.of(1).node, Real.of(0).node
 _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
 
 
@@ -107,6 +108,10 @@ def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
     match node.op:
+        case Op.MULTIPLY if args[0] == args[1]:
+            return np.square, args[:1]
+        case Op.SELECT if args[1:] == _ONE_ELSE_ZERO:
+            return operator.methodcaller("astype", np.float64), args[:1]
         case Op.DOT if on_complex:
             return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
         case Op.DOT:

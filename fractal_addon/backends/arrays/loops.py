@@ -1,93 +1,39 @@
-"""Loops in blocks.
+"""Loops in rounds of steps.
 
-Testing for escape costs as much as a step. Where escape is permanent, a block of steps runs untested,
-and the points that left during it are bisected afterwards to find their exact step. Points travel in
-batches that fit the cache, and thin batches are merged, as threads share the interpreter badly over
-short arrays. A point's path never depends on its company, so neither does the result depend on tiling.
+Testing for escape costs as much as a step, so where escape is permanent a round of steps runs untested.
+Points run in as many lanes as the cache holds, and one that leaves gives its lane to the next in the
+queue. A point's path never depends on its company, so neither does the result depend on tiling.
 """
 
 from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...graph import Loop
+from .batches import Batch, joined, picked, put
+from .escapes import Escapes
 from .kernels import Array
-from .overshoot import OVERFLOWED, UNSURE, least_steps_to_overflow, steps_since_escape
+from .overshoot import Overshoot, overshoot
+from .stepping import Body
 from .stopping import Stop
 
-Routine = Callable[..., list[Array]]
-
-BATCH = 80_000
-_BLOCK_LENGTHS = (8, 15, 30, 60)  # the long ones are multiples of the commonest periods
-_BALANCE = 3
-_FIRST_CYCLE_CHECK = 64
-_DEAD_SHARE_WORTH_DROPPING = 0.1
-
-
-def _block_length(leaving: float) -> int:
-    """Given the share of points that leave at each step. Long blocks save tests, and waste steps on leavers."""
-    return next((length for length in _BLOCK_LENGTHS if length * length * leaving > _BALANCE), _BLOCK_LENGTHS[-1])
-
-
-@dataclass
-class _Batch:
-    """Some points, and everything that differs among them."""
-
-    index: Array
-    state: list[Array]
-    outer: list[Array]
-    notes: list[Array]  # of those still going, an earlier state; of leavers, the steps before their block
-    alive: Array | None = None  # None if all are
-
-    def pick(self, chosen: Array, state: list[Array] | None = None, notes: list[Array] | None = None) -> _Batch:
-        picked = (self.state if state is None else state, self.outer, self.notes if notes is None else notes)
-        state, outer, notes = ([array.take(chosen, -1, mode="clip") for array in arrays] for arrays in picked)
-        return _Batch(self.index.take(chosen, mode="clip"), state, outer, notes)
-
-    def living(self) -> _Batch:
-        return self if self.alive is None else self.pick(self.alive.nonzero()[0])
-
-
-def _merged(batches: Iterable[_Batch]) -> list[_Batch]:
-    groups: list[list[_Batch]] = []
-    room = 0
-    for batch in sorted(batches, key=lambda batch: batch.index.size):
-        if batch.index.size > room:
-            groups.append([])
-            room = BATCH
-        groups[-1].append(batch)
-        room -= batch.index.size
-    return [group[0] if len(group) == 1 else _joined([batch.living() for batch in group]) for group in groups]
-
-
-def _joined(batches: list[_Batch]) -> _Batch:
-    def join(lists: Iterable[list[Array]]) -> list[Array]:
-        return [np.concatenate(parts, -1) for parts in zip(*lists, strict=True)]
-
-    index, state, outer, notes = (
-        join(lists) for lists in zip(*(([b.index], b.state, b.outer, b.notes) for b in batches), strict=True)
-    )
-    return _Batch(index[0], state, outer, notes)
+_LANES = 49_152
+_ROUND_LENGTHS = (1, 2, 4, 7, 14, 30, 60)  # the long ones are multiples of the commonest periods
+_TEST_COST, _ROUND_COST = 4, 200_000  # for each point, and for the interpreter; in ops on one point
+_FIRST_LEAVING = 0.05
+_SHORTEST_STAGE = 60
+_LEAST_ROUND_WORTH_WATCHING = 30  # for cycles
 
 
 @dataclass(frozen=True)
 class BlockedLoop:
-    step: Routine
-    steps_in_place: Callable[[list[Array], int], list[Array]]
-    within: Routine
-    bound: Routine  # the z and the limit that `within` compares
-    growth: int
-    width: int
-    varying: list[bool]  # for each outer value
-    deciding: list[int]
-    keep_trapped: bool  # someone reads the last state of the points that stay
-    keep_escaped: bool  # or of those that leave
+    body: Body
     stop: Stop
 
     def __call__(self, *arguments: Array) -> list[Array]:
@@ -104,141 +50,101 @@ class BlockedLoop:
 
 class _Run:
     def __init__(self, loop: BlockedLoop, tiles: list[list[Array]]) -> None:
-        self._loop = loop
+        self._body, self._stop = loop.body, loop.stop
         self._count = max(int(tiles[0][0][0]), 0)
         self._permanent = all(tile[1].all() for tile in tiles)
-        self._steady = not loop.keep_escaped and all(tile[3].all() for tile in tiles)
-        self._outer = tiles[0][Loop.FIRST_INPUT + loop.width :]
+        self._inputs = tiles[0][Loop.FIRST_INPUT :]
         self.starts = [0, *itertools.accumulate(max(array.shape[-1] for array in tile) for tile in tiles)]
-        total = self.starts[-1]
-        self._steps = np.full(total, -1, np.int32)  # -1 until it escapes
-        blank = (
-            [np.zeros((*array.shape[:-1], total), array.dtype) for array in tiles[0][Loop.FIRST_INPUT :][: loop.width]]
-            if loop.keep_escaped
-            else []
-        )
-        self._at_escape, self._trapped = blank, [np.zeros_like(array) for array in blank if loop.keep_trapped]
-        self._left = 0  # in the latest block
-        self._leavers: dict[int, list[_Batch]] = {}  # by the length of the block that they left in
-        self._batches = [
-            self._first_batch(tile, *span) for tile, span in zip(tiles, itertools.pairwise(self.starts), strict=True)
-        ]
+        self._overshoot = self._overshoot_for(tiles)
+        self._escapes = Escapes(loop.body, self._inputs, self.starts[-1], self._overshoot)
+        self._trapped = [np.zeros_like(array) for array in self._escapes.state if loop.body.keep_trapped]
+        self._queue = joined([*map(self._entering, tiles, self.starts, self.starts[1:])])
 
-    def _first_batch(self, tile: list[Array], start: int, end: int) -> _Batch:
-        loop = self._loop
-        _, _, trapped, _, *inputs = (np.broadcast_to(array, (*array.shape[:-1], end - start)) for array in tile)
-        outer = list(itertools.compress(inputs[loop.width :], loop.varying))
-        batch = _Batch(np.arange(start, end), inputs[: loop.width], outer, [])
-        if not loop.keep_trapped and tile[2].any():
-            batch = batch.pick((~trapped).nonzero()[0])
-        return batch
+    def _overshoot_for(self, tiles: list[list[Array]]) -> Overshoot | None:
+        body = self._body
+        if not (body.growth and self._permanent and self._count) or body.keep_escaped:
+            return None
+        (limit,), pull_squared = body.limit(*self._inputs)[0], max(tile[3].max() for tile in tiles)
+        return overshoot(math.sqrt(limit), body.growth, math.sqrt(pull_squared))
+
+    def _entering(self, tile: list[Array], start: int, end: int) -> Batch:
+        body, trapped = self._body, tile[2]
+        own = itertools.compress(tile[Loop.FIRST_INPUT :], [True] * body.width + body.varying)
+        batch = [np.arange(start, end), *(np.broadcast_to(array, (*array.shape[:-1], end - start)) for array in own)]
+        if not body.keep_trapped and trapped.any():
+            batch = picked(batch, np.broadcast_to(~trapped, end - start).nonzero()[0])
+        if self._permanent and self._count:
+            return batch
+        inside = body.within(*itertools.chain(*body.unpacked(batch, self._inputs)))[0]
+        outside = (~inside).nonzero()[0]
+        self._escapes.note(batch, [], outside, np.zeros(outside.size, np.int32), 0)
+        return picked(batch, inside.nonzero()[0])
 
     def results(self, span: slice) -> list[Any]:
-        steps = self._steps[span]
-        escaped = steps >= 0
-        at_escape: list[Any] = [array[..., span] for array in self._at_escape] or [None] * self._loop.width
+        steps = self._escapes.steps[span]
+        at_escape: list[Any] = [array[..., span] for array in self._escapes.state] or [None] * self._body.width
         last = [left + stayed[..., span] for left, stayed in zip(at_escape, self._trapped, strict=False)] or at_escape
-        return [np.where(escaped, steps, float(self._count)), escaped, *last, *at_escape]
+        return [np.minimum(steps, self._count).astype(float), steps <= self._count, *last, *at_escape]
 
     def advance(self) -> None:
-        done, next_look, batches = 0, _FIRST_CYCLE_CHECK, self._batches
-        length = min(_BLOCK_LENGTHS[0], self._count) if self._permanent else 0
-        while batches:
-            going, self._left = sum(batch.index.size for batch in batches), 0
-            look = done + length >= next_look and not self._loop.keep_trapped
-            batches = _merged(
-                filter(None, (self._block(batch, done, length, look) for batch in batches if batch.index.size))
-            )
-            done, next_look = done + length, next_look * 2 if look else next_look
-            self._settle(at_least=BATCH // 2)
-            if done == self._count:
-                break
-            wanted = min(_block_length(self._left / going / length), 2 * length) if self._permanent and batches else 1
-            length = min(wanted, self._count - done)
-        self._settle(at_least=1)
-        for batch in map(_Batch.living, batches if self._trapped else ()):
-            for whole, part in zip(self._trapped, batch.state, strict=True):
-                whole[..., batch.index] = part
+        """In stages that each double the steps taken, so that a cycle of any length is met."""
+        done, leaving = 0, _FIRST_LEAVING
+        while (going := self._queue[0].size) and done < self._count:
+            length = min(self._round_length(leaving, going), self._count - done)
+            rounds = min(max(done, _SHORTEST_STAGE), self._count - done) // length
+            leaving = self._stage(done, length, rounds)
+            done += length * rounds
+            if self._queue[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once
+                leaving = _FIRST_LEAVING * _SHORTEST_STAGE / done
+        self._escapes.settle()
+        if self._trapped:
+            put(self._trapped, self._queue[0], self._queue[1 : 1 + self._body.width])
 
-    def _arguments(self, batch: _Batch) -> list[Array]:
-        own = iter(batch.outer)
-        return [next(own) if varies else shared for shared, varies in zip(self._outer, self._loop.varying, strict=True)]
+    def _round_length(self, leaving: float, going: int) -> int:
+        """Given the share of points that leave at each step. Long rounds save tests, and waste steps on leavers."""
+        if not self._permanent:
+            return 1
+        cost = (_TEST_COST + _ROUND_COST / going) / self._body.sparing_step.size
+        length = next((each for each in _ROUND_LENGTHS if each * each * leaving > cost), _ROUND_LENGTHS[-1])
+        window = self._overshoot.window if self._overshoot else 0
+        return window if length < 2 * window else length
 
-    def _stepped(self, state: list[Array], outer: list[Array], length: int) -> list[Array]:
-        """The state `length` steps on. The one given is left as it was."""
-        if length:
-            state = self._loop.step(*state, *outer)
-        return self._loop.steps_in_place([*state, *outer], length - 1) if length > 1 else state
-
-    def _block(self, batch: _Batch, done: int, length: int, look: bool) -> _Batch | None:
-        loop, outer = self._loop, self._arguments(batch)
-        loop.stop.check()
-        before, batch.state = batch.state, self._stepped(batch.state, outer, length)
-        alive = loop.within(*batch.state, *outer)[0]
-        left = (~alive if batch.alive is None else batch.alive > alive).nonzero()[0]
-        self._left += left.size
-        for replayed, chosen in self._unsolved(batch, outer, left, done, length):
-            if chosen.size:
-                leavers = batch.pick(chosen, before, [])
-                leavers.notes = [np.full(chosen.size, done, np.int32)]
-                self._leavers.setdefault(replayed, []).append(leavers)
-        if batch.alive is not None:
-            alive &= batch.alive
-        deciding = [batch.state[member] for member in loop.deciding]
-        if batch.notes:  # a point that comes back exactly will never escape
-            changes = (row for new, old in zip(deciding, batch.notes, strict=True) for row in np.atleast_2d(new != old))
-            alive &= functools.reduce(np.logical_or, changes)
-        if look:
-            batch.notes = deciding
-        living = np.count_nonzero(alive)
-        batch.alive = None if living == alive.size else alive
-        if living == 0:
-            return None
-        return batch.living() if living < alive.size * (1 - _DEAD_SHARE_WORTH_DROPPING) else batch
-
-    def _unsolved(
-        self, batch: _Batch, outer: list[Array], left: Array, done: int, length: int
-    ) -> list[tuple[int, Array]]:
-        """The leavers that need a replay, each group with the steps that it must cover."""
-        if not (self._steady and left.size and length > 1):
-            return [(length, left)]
-        z, limit = self._loop.bound(*batch.state, *outer)
-        growth = float(limit[0]), self._loop.growth
-        since = steps_since_escape(z.take(left, mode="clip"), *growth)
-        self._steps[batch.index.take(left, mode="clip")] = np.subtract(
-            done + length, np.minimum(since, length), dtype=np.int32
-        )
-        early = max(length - least_steps_to_overflow(*growth), 1)
-        return [
-            (early, left.take((since == OVERFLOWED).nonzero()[0])),
-            (length, left.take((since == UNSURE).nonzero()[0])),
-        ]
-
-    def _settle(self, at_least: int) -> None:
-        for length, batches in self._leavers.items():
-            if sum(batch.index.size for batch in batches) >= at_least:
-                for batch in _merged(batches):
-                    self._bisect(batch, length)
-                batches.clear()
-
-    def _bisect(self, batch: _Batch, length: int) -> None:
-        """Finds the step at which each left and, if it is wanted, its state there."""
-        loop, outer, state = self._loop, self._arguments(batch), batch.state
-        if length and not batch.notes[0].all():  # some may have been out of bounds from the start
-            unmoved = ~loop.within(*state, *outer)[0]
-            if unmoved.any():
-                self._bisect(batch.pick(unmoved.nonzero()[0]), 0)
-                self._bisect(batch.pick((~unmoved).nonzero()[0]), length)
-                return
-        lasted = np.zeros(batch.index.size, np.uint8)
-        for power in reversed(range(max(length - 1, 0).bit_length())):
-            ahead = self._stepped(state, outer, 2**power)
-            inside = loop.within(*ahead, *outer)[0]
-            lasted += lasted
-            lasted += inside.view(np.uint8)
-            if power or loop.keep_escaped:
-                state = [np.where(inside, new, old) for new, old in zip(ahead, state, strict=True)]
-        self._steps[batch.index] = batch.notes[0] + (lasted + np.uint8(length > 0))
-        if loop.keep_escaped:
-            for whole, part in zip(self._at_escape, self._stepped(state, outer, min(length, 1)), strict=True):
-                whole[..., batch.index] = part
+    def _stage(self, done: int, length: int, rounds: int) -> float:
+        """Takes the queue so many rounds on. Returns the share that left at each step of the later half."""
+        body, queue, total = self._body, self._queue, self._queue[0].size
+        own, members = slice(len(queue)), slice(1, 1 + body.width)
+        watches = done and length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_trapped
+        watched = body.deciding if watches else []
+        # A lane's notes are the state in which its point came, and the time that its steps count from.
+        queue = [*queue, *(queue[members][each] for each in watched)]
+        now, taken, late, through = done, min(total, _LANES), 0, [picked(queue[own], np.arange(0))]
+        lanes = [*(column[..., :taken].copy() for column in queue), np.zeros(taken, np.int32)]
+        while lanes[0].size:
+            start, outer = body.unpacked(lanes, self._inputs)
+            *earlier, began = lanes[own.stop :]
+            for state in body.rounds(start, outer, length):
+                self._stop.check()
+                staying = self._escapes.staying(state, outer)
+                free = (~staying).nonzero()[0]
+                steps = now - began.take(free, None, None, "clip")
+                late += int(np.count_nonzero(steps >= done + rounds // 2 * length))
+                self._escapes.note(lanes[own], state, free, steps, length)
+                lanes[members], now = state, now + length
+                if watched:  # a point that comes back exactly will never escape
+                    changes = (np.atleast_2d(state[each] != old) for each, old in zip(watched, earlier, strict=True))
+                    stuck = (staying > functools.reduce(np.logical_or, itertools.chain(*changes))).nonzero()[0]
+                    staying[stuck], free = False, np.concatenate([free, stuck])
+                if (oldest := now - done - rounds * length) >= 0:
+                    passed = ((began == oldest) & staying).nonzero()[0]
+                    through.append(picked(lanes[own], passed))
+                    staying[passed], free = False, np.concatenate([free, passed])
+                coming = [column[..., taken : taken + free.size] for column in queue]
+                taken += coming[0].size
+                if not free.size == coming[0].size < staying.size:
+                    break
+                put(lanes, free, [*coming, np.int32(now - done)])
+            lanes = picked(lanes, staying.nonzero()[0])
+            if coming[0].size:
+                lanes = joined([lanes, [*coming, np.full(coming[0].size, now - done, np.int32)]])
+        self._queue = joined(through)
+        return late / max(late + self._queue[0].size, 1) / ((rounds - rounds // 2) * length)

@@ -1,7 +1,8 @@
-"""When a point escaped, read from how far it has gone since.
+"""When a point escapes, read from the size of its z.
 
-Well out of bounds, each step raises |z| to the formula's power, so the size of z counts the steps. That
-spares the replay, except for the few points too near a threshold to call, or gone past float64.
+Each step raises |z| to the formula's power, give or take |c|. Once z is large beside c, its size tells how
+many steps ago it passed the escape radius, or in how many it will. That spares the replay, except for the
+few points too near a threshold to call, or gone past float64.
 """
 
 import functools
@@ -9,31 +10,56 @@ import math
 
 import numpy as np
 
-from ...graph.tracing import GROWTH_TOLERANCE
 from .kernels import Array, norm
 
-UNSURE, OVERFLOWED = -1, -2
-_SHRINK = 2.0**-500  # so that the square of 1e300 still fits
-_DROPPED_BITS = np.uint64(47)  # a size is looked up by its exponent and the first five bits of its mantissa
+UNREADABLE = 127
+_DOMINANCE = 16  # of z to the power over c, from which few points are too near a threshold
+_LARGEST = 1e300
+_SHRINK = 2.0**-500  # so that the square of the largest still fits
+_DROPPED_BITS = 47  # a size is looked up by its exponent and the first five bits of its mantissa
 
 
-def steps_since_escape(z: Array, limit: float, growth: int) -> Array:
-    """`limit` is the square of the escape radius. It writes into z."""
-    parts = z.view(np.float64)
-    parts *= _SHRINK
-    return _table(limit, growth).take((norm(z).view(np.uint64) >> _DROPPED_BITS).view(np.int64), mode="clip")
+class Overshoot:
+    def __init__(self, radius: float, power: int, pull: float) -> None:
+        least = max((pull * _DOMINANCE) ** (1 / power), 2)
+        self.is_useful = least <= radius
+        self._limit = np.array(least * least)
+        self.window = max(int(math.log(math.log(_LARGEST, least), power)), 1)  # steps until the least is too large
+
+        # Where a point that is just at the radius may be, so many steps later or earlier.
+        bounds = [(radius, radius)]
+        while bounds[0][1] > least and len(bounds) < 16:
+            bounds.insert(0, (max(bounds[0][0] - pull, 0) ** (1 / power), (bounds[0][1] + pull) ** (1 / power)))
+        self.foresight = len(bounds)  # the most steps from being doomed to escaping
+        with np.errstate(all="ignore"):
+            while np.isfinite(bounds[-1][0]) and self.is_useful:
+                low, high = np.power(bounds[-1], power)
+                bounds.append((low - pull, high + pull))
+            lows, highs = np.square(np.array(bounds).T * _SHRINK)
+            edges = (np.arange((2047 << 52 - _DROPPED_BITS) + 1) << _DROPPED_BITS).view(np.float64)
+        passed, reached = np.searchsorted(highs * (1 + 1e-9), edges[:-1]), np.searchsorted(lows * (1 - 1e-9), edges[1:])
+        since = np.where((passed == reached) & (passed > 0), passed - self.foresight, UNREADABLE)
+        self._table = np.append(since, UNREADABLE).astype(np.int8)
+
+    def is_undecided(self, z: Array) -> Array:
+        """The rest are sure to escape."""
+        return norm(z) <= self._limit
+
+    def steps_since_escape(self, z: Array) -> Array:
+        """Negative if it is yet to come. It writes into z."""
+        parts = z.view(np.float64)
+        parts *= _SHRINK
+        return self._table.take(
+            (norm(z).view(np.uint64) >> np.uint64(_DROPPED_BITS)).view(np.int64), None, None, "clip"
+        )
 
 
-def least_steps_to_overflow(limit: float, growth: int) -> int:
-    return max(math.ceil(math.log(2 * math.log(1e300) / math.log(limit), growth) - 1.01), 0)
+_cached = functools.lru_cache(8)(Overshoot)
 
 
-@functools.lru_cache(8)
-def _table(limit: float, growth: int) -> Array:
-    finite = int(np.array(np.inf).view(np.uint64) >> _DROPPED_BITS)
-    edges = (np.arange(finite + 1, dtype=np.uint64) << _DROPPED_BITS).view(np.float64)
-    with np.errstate(all="ignore"):
-        steps = np.log((np.log(edges) - 2 * math.log(_SHRINK)) / math.log(limit)) / math.log(growth)
-        margin = 8 * GROWTH_TOLERANCE / math.log(limit)
-        low, high = np.floor(steps[:-1] - margin), np.floor(steps[1:] + margin)
-        return np.append(np.where((low == high) & (low >= 0), low, UNSURE), OVERFLOWED).astype(np.int8)
+def overshoot(radius: float, power: int, pull: float) -> Overshoot | None:
+    """`pull` is the largest |c|. None if it is too strong for the sizes to tell."""
+    if not (power and math.isfinite(pull)):
+        return None
+    found = _cached(radius, power, 2 ** (math.ceil(2 * math.log2(max(pull, 0.25))) / 2))
+    return found if found.is_useful else None

@@ -1,10 +1,9 @@
 """A function as a flat list of numpy calls that reuse their buffers."""
 
-import collections
 import functools
-import math
+import itertools
 import operator
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +12,8 @@ from ...graph import Function, Loop, Node, Op, Value, function_of, in_order
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
 from .runs import runs
+from .stepping import Body
 from .stopping import Stop
-
-_CACHE_BYTES = 1_100_000
 
 
 class _Instruction(NamedTuple):
@@ -64,28 +62,71 @@ class Program:
     def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         return next(self.evaluate_tiles([inputs]))
 
-    def evaluate_tiles(self, tiles: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Array]]:
+    def evaluate_tiles(self, tiles: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Array]]:
         """Each tile goes alone, to stay in the cache, except through a loop, where thinning tiles join up."""
-        slots = [
-            self._slots_for([as_array(tile[node.attr], node.type) for node in self._function.inputs]) for tile in tiles
-        ]
-        done = 0
-        for position, (run, arguments, _, result, expired) in enumerate(self._instructions):
-            if isinstance(run, BlockedLoop):
-                with np.errstate(all="ignore"):  # escaped points run on to infinity
-                    for values in slots:
-                        self._run(self._instructions[done:position], values)
-                    outcomes = run.over([[values[slot] for slot in arguments] for values in slots])
-                for values, outcome in zip(slots, outcomes, strict=True):
-                    values[result] = outcome
-                    for slot in expired:
-                        values[slot] = None
-                done = position + 1
-        for values in slots:
-            with np.errstate(all="ignore"):
-                self._run(self._instructions[done:], values)
+        stream = self._started(tiles)
+        for is_loop, instructions in self._stages:
+            stream = (self._looped if is_loop else self._computed)(instructions, stream)
+        for values in stream:
             yield {name: values[slot] for name, slot in zip(self._function.output_names, self._outputs, strict=True)}
             values.clear()
+
+    def _started(self, tiles: Iterable[Mapping[str, Any]]) -> Iterator[list[Any]]:
+        """What is the same for every point is computed for the first tile alone."""
+        shared: list[Any] = []
+        own = [(slot, node) for slot, node in enumerate(self._function.inputs) if node in self._varying]
+        for tile in tiles:
+            if not shared:
+                shared = self._slots_for([as_array(tile[node.attr], node.type) for node in self._function.inputs])
+                with np.errstate(all="ignore"):
+                    self._run(self._uniform, shared)
+            values = shared.copy()
+            for slot, node in own:
+                values[slot], shared[slot] = as_array(tile[node.attr], node.type), None
+            yield values
+
+    def _computed(self, instructions: list[_Instruction], tiles: Iterator[list[Any]]) -> Iterator[list[Any]]:
+        for values in tiles:
+            with np.errstate(all="ignore"):
+                self._run(instructions, values)
+            yield values
+
+    def _looped(self, instructions: list[_Instruction], tiles: Iterator[list[Any]]) -> Iterator[list[Any]]:
+        slots = list(tiles)
+        for loop, arguments, _, result, expired in instructions:
+            assert isinstance(loop, BlockedLoop)
+            with np.errstate(all="ignore"):  # escaped points run on to infinity
+                outcomes = loop.over([[values[slot] for slot in arguments] for values in slots])
+            for values, outcome in zip(slots, outcomes, strict=True):
+                values[result] = outcome
+                for slot in expired:
+                    values[slot] = None
+        yield from slots
+
+    def _is_uniform(self, instruction: _Instruction) -> bool:
+        return self._order[instruction.result] not in self._later
+
+    @functools.cached_property
+    def _later(self) -> set[Node]:
+        """More than vary: a call on varying values may have results that do not."""
+        later = set(self._varying)
+        for node in self._order:
+            if not later.isdisjoint(node.args):
+                later.add(node)
+        return later
+
+    @functools.cached_property
+    def _uniform(self) -> list[_Instruction]:
+        """Nothing expires in them, as the rest may read it."""
+        return [each._replace(expired=()) for each in filter(self._is_uniform, self._instructions)]
+
+    @functools.cached_property
+    def _stages(self) -> list[tuple[bool, list[_Instruction]]]:
+        """The rest, split into loops and what lies between them."""
+        rest = itertools.filterfalse(self._is_uniform, self._instructions)
+        return [
+            (key, list(run)) for key, run in itertools.groupby(rest, lambda each: isinstance(each.run, BlockedLoop))
+        ]
 
     def __call__(self, *inputs: Array) -> list[Array]:
         values = self._slots_for(inputs)
@@ -95,40 +136,37 @@ class Program:
             outputs[index] = np.broadcast_to(outputs[index], inputs[index].shape).copy()
         return outputs
 
-    def repeated(self, inputs: Sequence[Array], times: int) -> list[Array]:
-        """A step's state after it has been fed back `times` times."""
-        state, rest = list(inputs[: len(self._outputs)]), inputs[len(self._outputs) :]
-        if not (self._is_in_place and state[0].size > 1):
-            for _ in range(times):
-                state = self(*state, *rest)
-            return state
-        size = state[0].shape[-1]
-        pieces = min(math.ceil(sum(array.nbytes for array in inputs) / _CACHE_BYTES), size // 2)
-        for piece in range(pieces):
-            calls = self._bound(inputs, slice(size * piece // pieces, size * (piece + 1) // pieces))
-            collections.deque(map(operator.call, calls * times), maxlen=0)
-        return state
+    @property
+    def size(self) -> int:
+        return len(self._instructions)
 
-    def _bound(self, inputs: Sequence[Array], span: slice) -> list[Callable[[], Array]]:
-        """Bound once, the calls leave the interpreter free nearly all the time, which lets threads scale."""
-        values = self._slots_for([array[..., span] if array.shape[-1] > 1 else array for array in inputs])
-        values = [value[0, ...] if np.shape(value) == (1,) else value for value in values]  # scalars dispatch faster
+    @property
+    def is_in_place(self) -> bool:
+        """Whether each output is computed in the buffer of the input that it replaces, with no other needed."""
+        return self._homes is not None
+
+    def bound(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> list[Callable[[], Array]]:
+        """For a program that is in place: the calls that fill `outputs`, which may be its first inputs."""
+        assert self._homes is not None
+        values = [
+            value[0, ...] if value is not None and value.shape == (1,) else value  # scalars dispatch faster
+            for value in self._slots_for(inputs)
+        ]
         calls: list[Callable[[], Array]] = []
-        for run, arguments, reused, result, _ in self._instructions:
-            assert reused is not None
-            values[result] = values[reused]
-            calls.append(functools.partial(run, *(values[slot] for slot in arguments), out=values[result]))
+        for run, arguments, _, result, _ in self._instructions:
+            values[result] = outputs[self._homes[result]]
+            calls.append(functools.partial(run, *[values[slot] for slot in arguments], out=values[result]))
         return calls
 
     @functools.cached_property
-    def _is_in_place(self) -> bool:
-        """Whether each output ends up in the buffer of the input that it replaces, with no other needed."""
-        homes = {slot: slot for slot in range(len(self._start))}
+    def _homes(self) -> dict[int, int] | None:
+        """For each result, the input whose buffer it is written into."""
+        homes: dict[int, int] = {}
         for _, _, reused, result, _ in self._instructions:
             if reused is None:
-                return False
-            homes[result] = homes[reused]
-        return [homes[slot] for slot in self._outputs] == list(range(len(self._outputs)))
+                return None
+            homes[result] = homes.get(reused, reused)
+        return homes if [homes.get(slot) for slot in self._outputs] == list(range(len(self._outputs))) else None
 
     def _slots_for(self, inputs: Sequence[Array]) -> list[Any]:
         return [*inputs, *self._start[len(inputs) :]]
@@ -198,16 +236,16 @@ class Program:
         step = Function(body.name, body.inputs, body.outputs[1:], body.output_names[1:])
         within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
-        return BlockedLoop(
-            step=Program(step, varying, self._stop, donated=()),
-            steps_in_place=Program(step, varying, self._stop, donated=state).repeated,
+        compiled = Body(
+            sparing_step=Program(step, varying, self._stop, donated=()),
+            consuming_step=Program(step, varying, self._stop, donated=state),
             within=Program(within, varying, self._stop),
-            bound=Program(Function(body.name, body.inputs, body.outputs[0].args, ("z", "limit")), varying),
+            limit=Program(Function(body.name, body.inputs, body.outputs[0].args[-1:], ("limit",)), varying),
             growth=loop.growth,
             width=loop.width,
             varying=[inner in varying for inner in body.inputs[loop.width :]],
             deciding=loop.deciding,
             keep_trapped=not wanted.isdisjoint(loop.last_state),
             keep_escaped=not wanted.isdisjoint([*loop.last_state, *loop.escape_state]),
-            stop=self._stop,
         )
+        return BlockedLoop(compiled, self._stop)

@@ -14,7 +14,6 @@ from typing import Any, cast
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
-from ...backends.arrays.loops import BATCH
 from ...graph import Complex
 from ...patterns.colored import LARGEST_SLOPE, Colored
 from ...patterns.colorings import TALLIES
@@ -28,6 +27,7 @@ from .wide import Numbers, Wide
 
 Points = dict[str, Numbers]  # everything that differs from point to point
 
+_BATCH = 40_000  # points
 _SPARE_BITS = 96
 _MOST_PLAIN_DIGITS = 280  # times the power; past it a difference may underflow float64
 _STEPS_BETWEEN_SKIPS = 12
@@ -107,13 +107,13 @@ class Perturbation:
         }
         with np.errstate(all="ignore"):
             waiting = [
-                self._started(places, np.arange(start, min(start + BATCH // 2, len(places))))
-                for start in range(0, len(places), BATCH // 2)
+                self._started(places, np.arange(start, min(start + _BATCH, len(places))))
+                for start in range(0, len(places), _BATCH)
             ]
             while waiting:
                 # Each goes on until half is done, then waits to be joined with another, as short arrays are slow.
                 points = waiting.pop(0)
-                while waiting and len(points["index"]) + len(waiting[0]["index"]) <= BATCH // 2:
+                while waiting and len(points["index"]) + len(waiting[0]["index"]) <= _BATCH:
                     other = waiting.pop(0)
                     points = {name: wide.joined([values, other[name]]) for name, values in points.items()}
                 enough = len(points["index"]) // 2 if waiting else 0
