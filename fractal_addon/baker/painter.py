@@ -1,5 +1,6 @@
-"""Tiles of pixels from samples: evenly, or more of them where the picture is busy."""
+"""Tiles of pixels from samples."""
 
+import functools
 import threading
 from typing import Any, NamedTuple
 
@@ -7,15 +8,11 @@ import numpy as np
 
 from ..backends.arrays import Stop
 from ..picture import Kind
+from .antialiasing import antialiased
 from .job import Job, Rows
 from .sampler import Sampler
 
-# The 4 by 4 grid in four sets, each with one sample in every row and column.
-_SETS = np.array([[1, 7, 8, 14], [2, 4, 11, 13], [0, 6, 9, 15], [3, 5, 10, 12]])
-_OFFSETS = ((_SETS % 4 + 0.5) / 4, (_SETS // 4 + 0.5) / 4)
-_SAMPLES_AT_ONCE = 65_536
-_BUSY = 0.13  # a pixel this far from the mean of its neighbours takes the first set
-_UNSETTLED = (0.46, 0.98)  # and one whose samples still spread this far takes the second, or all
+_SAMPLES_AT_ONCE, _PARTS_IN_ONE_LOOP = 65_536, 16
 
 
 class Tile(NamedTuple):
@@ -58,61 +55,23 @@ class Painter:
         return [total / len(offsets) for total in totals]
 
     def _adaptive(self, sample: Sampler, tiles: list[Tile]) -> list[Rows]:
-        """A pixel's fate depends on its own samples and its neighbours' centres, never on the tile."""
         grids = [self._grid(tile, 0.5, 0.5, margin=1) for tile in tiles]
-        means, busy, places = [], [], []
-        for tile, (u, v), values in zip(tiles, grids, sample(grids), strict=True):
-            centres = values.astype(np.float32).reshape(len(values), len(v), len(u))
-            chosen = np.flatnonzero(_roughness(centres) > _BUSY)
-            rows, columns = np.divmod(chosen, len(tile.columns))
-            means.append(centres[:, 1:-1, 1:-1].reshape(len(values), -1).copy())
-            busy.append(chosen)
-            places.append(np.stack([columns + tile.columns.start, rows + tile.rows.start]))
-        centres = np.hstack([mean[:, chosen] for mean, chosen in zip(means, busy, strict=True)])
-        refined = self._refined(sample, np.hstack(places), centres)
-        for mean, chosen, part in zip(
-            means, busy, np.split(refined, np.cumsum([*map(len, busy)])[:-1], 1), strict=True
-        ):
-            mean[:, chosen] = part
-        return means
-
-    def _refined(self, sample: Sampler, places: Rows, centres: Rows) -> Rows:
-        if not places.size:
-            return centres
-        first = self._at(sample, places, slice(0, 1))
-        spread = _spread(np.concatenate([first, centres[:, :, None]], -1))
-        total: Any = sum(np.moveaxis(first, -1, 0))
-        mean = (total + centres * 0.6) / 4.6
-        for least, sets in zip(_UNSETTLED, (slice(1, 2), slice(2, 4)), strict=True):
-            chosen = np.flatnonzero(spread > least)
-            if chosen.size:
-                total[:, chosen] += sum(np.moveaxis(self._at(sample, places[:, chosen], sets), -1, 0))
-                mean[:, chosen] = total[:, chosen] / (4 * sets.stop)
-        return mean
-
-    def _at(self, sample: Sampler, places: Rows, sets: slice) -> Rows:
-        """By channel, pixel and sample."""
-        across, down = (offsets[sets].ravel() for offsets in _OFFSETS)
-        u, v = self._job.u(places[0, :, None] + across).ravel(), self._job.v(places[1, :, None] + down).ravel()
-        parts = [
-            (u[start : start + _SAMPLES_AT_ONCE], v[start : start + _SAMPLES_AT_ONCE])
-            for start in range(0, len(u), _SAMPLES_AT_ONCE)
+        centres = [
+            values.astype(np.float32).reshape(len(values), len(v), len(u))
+            for (u, v), values in zip(grids, sample(grids), strict=True)
         ]
-        values = np.hstack([part for start in range(0, len(parts), 16) for part in sample(parts[start : start + 16])])
-        return values.reshape(len(values), places.shape[1], -1)
+        corners = [(tile.columns.start, tile.rows.start) for tile in tiles]
+        return antialiased(centres, corners, functools.partial(self._scattered, sample))
 
-
-def _roughness(values: Rows) -> Rows:
-    """How far each inner pixel bends away from its neighbours. A steady slope needs no more samples."""
-    shown = np.sqrt(abs(values))  # the eye minds an edge more in the dark
-    twice = shown[:, 1:-1, 1:-1] * 2
-    bend = abs(shown[:, 1:-1, :-2] + shown[:, 1:-1, 2:] - twice) + abs(shown[:, :-2, 1:-1] + shown[:, 2:, 1:-1] - twice)
-    return bend.max(0)
-
-
-def _spread(samples: Rows) -> Rows:
-    by_sample = np.moveaxis(samples, -1, 0)
-    return (np.maximum.reduce(list(by_sample)) - np.minimum.reduce(list(by_sample))).max(0)
+    def _scattered(self, sample: Sampler, columns: Rows, rows: Rows) -> Rows:
+        spans = [slice(start, start + _SAMPLES_AT_ONCE) for start in range(0, len(rows), _SAMPLES_AT_ONCE)]
+        parts: list[Rows] = []
+        for start in range(0, len(spans), _PARTS_IN_ONE_LOOP):
+            places = [
+                (self._job.u(columns[span]), self._job.v(rows[span])) for span in spans[start:][:_PARTS_IN_ONE_LOOP]
+            ]
+            parts += (values.astype(np.float32) for values in sample(places))
+        return np.hstack(parts)
 
 
 def store(pixels: Rows, mean: Rows, kind: Kind) -> None:

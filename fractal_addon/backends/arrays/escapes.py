@@ -9,7 +9,7 @@ from .kernels import Array
 from .overshoot import Overshoot
 from .stepping import Body, State
 
-_REPLAYED_AT_ONCE = 24_000
+_REPLAYED_AT_ONCE = 45_000
 _FEW = 300  # leavers, which it is quicker to replay with others than to read
 
 
