@@ -1,14 +1,14 @@
 """Deep zoom, and large files."""
 
-import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from blenders import ROOT
 from deep_views import MINIBROT_50
 from timing import Row, best
 
@@ -34,18 +34,18 @@ def deep() -> Iterator[Row]:
         (skipped == stepped).mean(),
         ">= 0.98",
     )
-    python = os.environ.get("FRACTALSHADES_PYTHON")
-    if not python:
-        print("Fractalshades is left out: set FRACTALSHADES_PYTHON to a Python that has it.", file=sys.stderr)
-        return
-    ours, _ = best(partial(bake, RECIPE, (512, 512), "iterations"), 1)
-    script = [python, Path(__file__).with_name("shades.py"), *MINIBROT_50]
-    output = subprocess.run(script, capture_output=True, text=True, check=True).stdout
-    for tolerance, seconds in (line.split()[1:] for line in output.splitlines() if line.startswith("timed ")):
+    ours, counts = best(partial(bake, RECIPE, (512, 512), "iterations"), 1)
+    median = np.median(np.where(counts, counts, RECIPE.most_steps))
+    script = [ROOT / "tools/fractalshades", ROOT / "benchmarks/shades.py", *MINIBROT_50]
+    done = subprocess.run(script, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print("Fractalshades did not run:", done.stderr[-1000:], file=sys.stderr)
+    for line in re.findall(r"(?m)^timed (.*)", done.stdout):
+        tolerance, seconds, their_median = map(float, line.split())
         yield Row(
-            f"1e50 at 512²: speed over Fractalshades at tolerance {tolerance}",
-            f"{ours:.1f} s against {float(seconds):.1f} s",
-            float(seconds) / ours,
+            f"1e50 at 512²: speed over Fractalshades at tolerance {tolerance:g}",
+            f"{ours:.1f} s against {seconds:.1f} s; median counts {median:.0f} and {their_median:.0f}",
+            seconds / ours,
             ">= 1?",
         )
 
