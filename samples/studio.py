@@ -12,14 +12,14 @@ import bpy
 FOLDER, STEP, *_ = [*sys.argv[sys.argv.index("--") + 1 :], 1]
 
 
-def begin(frames, location, rotation=(1.5708, 0, 0), lens=50):
+def begin(frames, location, lens=50, size=(640, 360)):
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.frame_end = frames
-    scene.render.resolution_x, scene.render.resolution_y = 640, 360
+    scene.render.resolution_x, scene.render.resolution_y = size
     scene.view_settings.view_transform = "Standard"  # AgX would fade the palettes
     scene.eevee.taa_render_samples = 8
-    bpy.ops.object.camera_add(location=location, rotation=rotation)
+    bpy.ops.object.camera_add(location=location, rotation=(1.5708, 0, 0))
     scene.camera = bpy.context.object
     scene.camera.data.lens = lens
     Path(FOLDER).mkdir(parents=True, exist_ok=True)
@@ -27,29 +27,25 @@ def begin(frames, location, rotation=(1.5708, 0, 0), lens=50):
     return scene
 
 
-def sidebar(owner, **settings):
-    """Sets options and sliders of a material or world, as its panels do."""
-    groups = [node for node in owner.node_tree.nodes if node.type == "GROUP"]
+def groups(owner):
+    """The mapping, pattern and shading nodes of a material or world."""
+    return sorted((node for node in owner.node_tree.nodes if node.type == "GROUP"), key=lambda node: node.location.x)
+
+
+def adjust(node, **settings):
+    """Sets a node's options and sliders, as the sidebar does."""
     for name, value in settings.items():
-        label = name.replace("_", " ").title()
-        if sockets := [node.inputs[label] for node in groups if label in node.inputs]:
-            sockets[-1].default_value = value
-            continue
-        for node in groups:
-            if hasattr(node, option := f"fractal_{kind_of(node)}_{name}"):
-                setattr(node, option, value)
+        option = f"fractal_{json.loads(node.node_tree['fractal'])['kind']}_{name}"
+        if hasattr(node, option):
+            setattr(node, option, value)
+        else:
+            node.inputs[name.replace("_", " ").title()].default_value = value
 
 
-def kind_of(node):
-    return json.loads(node.node_tree["fractal"])["kind"]
-
-
-def key(obj, path, values):
-    """In straight lines."""
-    bpy.context.preferences.edit.keyframe_new_interpolation_type = "LINEAR"
+def key(owner, path, values):
     for frame, value in values.items():
-        setattr(obj, path, value)
-        obj.keyframe_insert(path, frame=frame)
+        setattr(owner, path, value)
+        owner.keyframe_insert(path, frame=frame)
 
 
 def sun(rotation, strength, color=(1, 1, 1)):

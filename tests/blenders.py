@@ -17,7 +17,7 @@ COMMANDS = (
 QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a small render optimising its shaders
 # On Arm, the code that Mesa generates can crash once a process spans 4 GB of addresses. Each arena takes 64 MB.
 _COMPACT = {"MALLOC_ARENA_MAX": 1}
-_PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+_LENT_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", "Xlib", "six")
 
 
 # tools/test installs the other programs that tests run, and then none may be missing.
@@ -32,13 +32,13 @@ class Blender:
         self.zip = folder / "fractal.zip"
         self.run("--command", "extension", "build", "--source-dir", ROOT, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)
-        (folder / "pytest").mkdir()
-        for module in _PYTEST_MODULES:  # all pure Python, so Blender's own interpreter can run them
+        (folder / "lent").mkdir()
+        for module in _LENT_MODULES:  # all pure Python, so Blender's own interpreter can run them
             source = Path(importlib.util.find_spec(module).origin)
             if source.name == "__init__.py":
-                shutil.copytree(source.parent, folder / "pytest" / module)
+                shutil.copytree(source.parent, folder / "lent" / module)
             else:
-                shutil.copy(source, folder / "pytest")
+                shutil.copy(source, folder / "lent")
 
     def run(self, *arguments, check=True, prefix=(), command=None, **variables):
         environment = {
@@ -64,7 +64,7 @@ class Blender:
 
     def in_wheel(self, version, *arguments, **variables):
         """Runs tests on the same installed zip, in Blender's own `bpy` wheel."""
-        script = ROOT / "tests/in_blender/run.py", "--", self.folder / "pytest"
+        script = ROOT / "tests/in_blender/run.py", "--", self.folder / "lent"
         user = self.folder / f"user {version}"
         shutil.copytree(
             self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True
@@ -74,4 +74,4 @@ class Blender:
         )
 
     def pytest(self, *arguments, **options):
-        return self.script(ROOT / "tests/in_blender/run.py", self.folder / "pytest", *arguments, **options)
+        return self.script(ROOT / "tests/in_blender/run.py", self.folder / "lent", *arguments, **options)

@@ -12,7 +12,7 @@ Probe = Callable[[NDArray[Any]], NDArray[Any]]  # of places, in pictures from th
 FROM_DIGITS = 5  # about where live pictures end
 REACH = 1.1  # in pictures; it clears a 16:9 frame
 
-_DIGITS_TO_SETTLE = 2
+_DIGITS_TO_SETTLE = 3
 _RING = np.exp(1j * np.linspace(0, math.tau, 96, endpoint=False)) * REACH
 _SPIRAL = np.sqrt(np.linspace(0.001, 1, 256)) * np.exp(2.39996j * np.arange(256)) * 0.34  # even, as a sunflower is
 _WANTED_SPREAD, _MOST_GAIN = 0.07, 100

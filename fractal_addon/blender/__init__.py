@@ -33,6 +33,7 @@ _OPERATOR_MODULES = (
 _CLASSES = [
     *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
     *panels.FIRST,
+    sections.FRACTAL_PT_palettes,
     *sections.classes(),
     *panels.LAST,
 ]

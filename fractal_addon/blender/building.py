@@ -74,7 +74,7 @@ def _wired(
 
 def _switch(look: Look, switch: Switch, source: Any, reader: Any) -> Any:
     node = look.add(f"{switch.role} switch", "ShaderNodeMix", switch.label, data_type=switch.data_type)
-    node.inputs[0].default_value = 0
+    node.inputs[0].default_value = 1
     look.tree.links.new(source, node.inputs[switch.live])
     look.tree.links.new(node.outputs[switch.result], reader)
     return node

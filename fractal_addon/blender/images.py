@@ -52,10 +52,10 @@ def retire(image: Any) -> None:
     if image is None or image.users:
         return
     is_untouched = image.packed_file and not image.is_dirty and image.get(_CHECKSUM) == _checksum(image)
-    if is_untouched or image.source == "SEQUENCE":  # a sequence's files stay on disk
-        bpy.data.images.remove(image)
-    else:
+    if not (is_untouched or image.source == "SEQUENCE"):  # a sequence's files stay on disk
         image.use_fake_user = True
+    elif not (bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("RENDER_PREVIEW")):  # which may be reading it
+        bpy.data.images.remove(image)
 
 
 def _checksum(image: Any) -> str:

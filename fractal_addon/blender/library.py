@@ -27,7 +27,7 @@ def own_presets() -> dict[str, Path]:
     return {f"own:{path.stem}": path for path in sorted(user_folder("presets").glob("*.json"))}
 
 
-# These two are cached because Blender keeps no reference to the strings of a dynamic enum, too.
+# Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.
 @functools.cache
 def preset_items() -> list[Item]:
     rows = [
@@ -42,21 +42,21 @@ def preset_items() -> list[Item]:
 
 
 @functools.cache
-def palette_items() -> list[Item]:
-    items = []
-    for index, (name, palette) in enumerate(built_in_palettes().items()):
+def palette_icons() -> dict[str, int]:
+    icons = {}
+    for name, palette in built_in_palettes().items():
         row = np.vstack([srgb.encode(palette.look_up(np.linspace(0, 1, 96)), np.where), np.ones(96)]).T
         preview = _collection().new(f"palette {name}")
         preview.image_size, preview.icon_size = (96, 96), (32, 32)
         preview.image_pixels_float, preview.icon_pixels_float = (
             np.tile(row[::step], (96 // step, 1)).ravel().tolist() for step in (1, 3)
         )
-        items.append((name, name.title(), "Replace the ramp's colors with this palette", preview.icon_id, index))
-    return items
+        icons[name] = preview.icon_id
+    return icons
 
 
 def forget() -> None:
-    for cached in (own_presets, preset_items, palette_items):
+    for cached in (own_presets, preset_items, palette_icons):
         cached.cache_clear()
     while _previews:
         bpy.utils.previews.remove(_previews.pop())

@@ -19,7 +19,10 @@ _ROLE = "fractal_role"  # on our plain nodes, as their names may be translated o
 
 
 class Switch(NamedTuple):
-    """A Mix node that passes either a live signal or its baked image."""
+    """A Mix node that passes a live signal or, when it is muted, the baked image.
+
+    Muting takes the live pattern out of the shader. At any factor, EEVEE would still compute it.
+    """
 
     role: str
     label: str
@@ -29,8 +32,8 @@ class Switch(NamedTuple):
     result: int
 
 
-COLOR_SWITCH = Switch("color", "Live / Baked", "RGBA", 6, 7, 2)
-SURFACE_SWITCH = Switch("surface", "Live / Baked Surface", "VECTOR", 4, 5, 1)
+COLOR_SWITCH = Switch("color", "Live / Baked", "RGBA", 7, 6, 2)
+SURFACE_SWITCH = Switch("surface", "Live / Baked Surface", "VECTOR", 5, 4, 1)
 
 
 class Look:
@@ -110,13 +113,15 @@ class Look:
     @property
     def shows_baked(self) -> bool:
         switch = self.node("color switch")
-        return bool(switch and switch.inputs[0].default_value > 0.5)
+        return bool(switch and switch.mute)
 
     @shows_baked.setter
     def shows_baked(self, baked: bool) -> None:
         for switch in (COLOR_SWITCH, SURFACE_SWITCH):
             if node := self.node(f"{switch.role} switch"):
-                node.inputs[0].default_value = float(baked and self.baked_image(switch) is not None)
+                mute = baked and self.baked_image(switch) is not None
+                if node.mute != mute:  # setting it recompiles the material
+                    node.mute = mute
 
 
 def _group(tree: Any, kind: type) -> GroupNode | None:

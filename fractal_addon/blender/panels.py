@@ -77,13 +77,23 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
     image = look.baked_image()
     if look.pattern.is_scripted and not (scene.render.engine == "CYCLES" and scene.cycles.shading_system):
         note(layout, "This version draws only", "in Cycles, with OSL on", icon="ERROR")
-    if watcher.dives_too_deep(look) and not (look.shows_baked and baking.shows_sequence(look)):
-        button = _bake_button(note(layout, "This zoom goes too deep", "to draw live"), look, "bake_sequence")
+    if running.steps:
+        return
+    if watcher.dives_too_deep(look):
+        is_baked = look.shows_baked and baking.shows_sequence(look)
+        lines = (
+            ("This zoom is baked. Bake", "it again to see edits")
+            if is_baked
+            else ("This zoom goes too deep", "to draw live")
+        )
+        button = _bake_button(note(layout, *lines), look, "bake_sequence")
         button.width, button.height = baking.frame_size(look, look.owner.fractal.sequence_size)
     elif watcher.preview.problem:
         note(layout, *textwrap.wrap(watcher.preview.problem, 30), icon="ERROR")
     elif reading.outruns_float32(look) and not baking.shows_sequence(look):
-        state = "Baking it..." if watcher.preview.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
+        state = (
+            "Refining a bake..." if watcher.preview.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
+        )
         note(layout, "Too deep to draw live.", state)
     elif image and look.shows_baked:
         note(layout, *textwrap.wrap(f"Baked on the {image.get(baking.DEVICE, 'CPU')}. Edits show in Live.", 30))

@@ -6,9 +6,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
 from ..backends.nodes.limits import UNROLLED_LENGTHS
-from ..patterns.palette import built_in_palettes
 from ..patterns.parameters import Choice, Exponent, Parameter, Switch, WholeOption
-from . import baking, library, ramps
+from . import baking, library
 from .bake_operators import BakeSettings
 from .export_operators import ExportSettings
 from .group_node import KINDS, GroupNode
@@ -109,17 +108,7 @@ def _version() -> Any:
     )
 
 
-def _palette() -> Any:
-    def load(settings: Any, _: Any) -> None:
-        look = Look.of(settings.id_data)
-        if look and look.node("ramp"):
-            ramps.write(look, built_in_palettes()[settings.palette])
-
-    return EnumProperty(name="Palette", items=lambda _, __: library.palette_items(), update=load, options=set())
-
-
 class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup):
-    palette: _palette()
     sequence_size: IntProperty(
         name="Deep Zoom Size",
         description=BakeSettings.SEQUENCE_SIZE_HELP,

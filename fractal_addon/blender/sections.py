@@ -8,7 +8,7 @@ from ..backends.nodes.groups import ITERATIONS
 from ..errors import InputError
 from ..patterns.palette import Ramp
 from ..patterns.parameters import Exponent, Option, Pair, Parameter
-from . import compat
+from . import compat, library, reading
 from .group_node import KINDS, GroupNode
 from .look import Look
 from .operator import active_look
@@ -29,6 +29,19 @@ def note(layout: Any, *lines: str, icon: str = "INFO") -> Any:
     for index, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if index else icon)
     return column
+
+
+class FRACTAL_PT_palettes(bpy.types.Panel):
+    bl_label = "Palettes"
+    bl_description = "Replace the colors of the ramp with one of ours"
+    bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 16
+
+    def draw(self, context: Any) -> None:
+        grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True)
+        for name, icon in library.palette_icons().items():
+            cell = grid.column(align=True)
+            cell.template_icon(icon, scale=3.4)
+            cell.operator("fractal.set_palette", text=name.title()).palette = name
 
 
 class Section(Sidebar):
@@ -57,6 +70,9 @@ class Section(Sidebar):
                 _draw_parameter(column, look, group, parameter)
         except InputError:
             note(column, "The node group was edited")
+        if self.bl_label == "Color":  # Blender's default, AgX, fades every palette
+            column.separator()
+            column.prop(context.scene.view_settings, "view_transform", text="Scene View")
 
 
 def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parameter[Any]) -> None:
@@ -76,8 +92,9 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
     if parameter.name == ITERATIONS:
         if group.unrolled and not compat.HAS_ZONES:
             layout.prop(group.node, "fractal_unrolled", text="Limit")
-        if group.most_iterations and group.socket(ITERATIONS).default_value > group.most_iterations:
-            note(layout, f"Live, it stops at {group.most_iterations}")
+        most = group.most_iterations
+        if most and group.socket(ITERATIONS).default_value > most and not reading.outruns_float32(look):
+            note(layout, f"Live, it stops at {most}")
 
 
 def _draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
@@ -97,9 +114,7 @@ def _draw_palette(layout: Any, look: Look) -> None:
         return
     column = layout.column()
     column.use_property_split = False
-    row = column.row(align=True)
-    row.label(text="Load Palette")
-    row.template_icon_view(look.owner.fractal, "palette", show_labels=True, scale=1.2, scale_popup=3.5)
+    column.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
     if look.node("strip"):
         note(column, "It has too many colors", "for a ramp to edit")
     else:

@@ -74,6 +74,7 @@ def _follow(context: Any) -> None:
         _rest()
         preview.wanted = wanted
         preview.steps = baking.preview(look, now, finer[0])
+        redraw_sidebars(context)
     return None
 
 

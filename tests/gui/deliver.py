@@ -11,12 +11,8 @@ from journey import FILES, LEFT, RIGHT, add, card, look, module, portrait, shadi
 
 
 def drop(name):
-    """As the file handler does. A drag from outside the window cannot be simulated."""
-    yield from user.to_viewport()
-    with user.in_viewport():
-        bpy.ops.fractal.import_file("INVOKE_DEFAULT", True, filepath=str(FILES / name))
+    yield from user.drop(FILES / name)
     shading("SOLID")
-    yield from user.settle()
 
 
 def curves():

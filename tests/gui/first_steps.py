@@ -7,7 +7,27 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, RIGHT, is_baking, look, portrait, shading, start, value
+from journey import LEFT, RIGHT, is_baking, look, module, portrait, shading, start, value
+
+
+def load_a_palette():
+    def palette():
+        return module("blender.ramps").read(look()).name
+
+    before = palette()
+    yield from user.hover("fractal_julia_coloring")
+    yield from user.move(user.Mouse.x - 60, user.Mouse.y - 22)
+    yield from user.press("LEFTMOUSE")
+    yield from user.screenshot("palettes")
+    for _ in range(40):  # up the gallery, to a button
+        yield from user.move(user.Mouse.x, user.Mouse.y + 12)
+        yield from user.press("LEFTMOUSE")
+        if palette() != before:
+            break
+    assert palette() not in (before, "")
+    yield from user.press("ESC")
+    yield from user.undo()
+    assert palette() == before
 
 
 def journey():
@@ -33,6 +53,8 @@ def journey():
     assert len(bpy.data.node_groups) == groups
     yield from user.undo()
     assert value("c") == constant
+
+    yield from load_a_palette()
 
     yield from user.click("fractal.randomize(", LEFT)
     assert value("c") != constant

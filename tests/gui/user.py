@@ -3,12 +3,13 @@
 import os
 import shutil
 import sys
+import threading
 import traceback
 from pathlib import Path
 
 import bpy
 
-FOLDER = Path(sys.argv[-1])
+LENT_MODULES, FOLDER = sys.argv[-2], Path(sys.argv[-1])
 _PATIENCE = 3000
 
 
@@ -75,6 +76,18 @@ def drag(dx, dy, steps=6):
 def to_viewport():
     main = region("WINDOW")
     yield from move(main.x + 150, main.y + 80)
+
+
+def drop(path):
+    """From outside the window, onto the viewport."""
+    sys.path += [LENT_MODULES, str(Path(__file__).parents[1] / "scripts")]
+    import file_manager
+
+    yield from to_viewport()
+    dragging = threading.Thread(target=file_manager.drop, args=(path, Mouse.x, window().height - Mouse.y), daemon=True)
+    dragging.start()
+    yield from until(lambda: not dragging.is_alive())
+    yield from settle()
 
 
 def undo():

@@ -62,6 +62,17 @@ def test_one_switch_shows_either_version(engine):
     assert material.baked_image() is not None
 
 
+def test_a_baked_material_does_not_compute_the_live_pattern():
+    """At any factor, a Mix node would leave the loop in EEVEE's shader."""
+    material = smooth_julia()
+    bake()
+    switch = material.node("color switch")
+    assert switch.mute
+    assert {link.from_socket.links[0].from_node for link in switch.internal_links if link.to_socket.is_linked} == {
+        material.node("color image")
+    }
+
+
 @pytest.mark.parametrize("coordinates", ["UV", "screen"])
 @pytest.mark.parametrize("size", [(512, 512), (640, 360), (256, 512)])
 def test_a_bake_of_any_shape_lines_up(coordinates, size):
