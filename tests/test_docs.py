@@ -9,7 +9,7 @@ from blenders import ROOT
 from PIL import Image
 
 from fractal_addon import bake, load, presets
-from fractal_addon.formats.recipes import THUMBNAILS, parse
+from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS, parse
 
 GALLERY = runpy.run_path(str(ROOT / "tools/gallery.py"))
 
@@ -20,7 +20,7 @@ def test_the_parameter_reference():
 
 @pytest.mark.parametrize("preset", presets())
 def test_thumbnail(preset):
-    drawn = np.asarray(GALLERY["picture"](preset, GALLERY["THUMBNAIL"]), float)
+    drawn = np.asarray(GALLERY["picture"](preset, THUMBNAIL_SIDE), float)
     assert abs(np.asarray(Image.open(THUMBNAILS / f"{preset}.png")) - drawn).mean() < 0.5
 
 

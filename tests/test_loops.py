@@ -1,7 +1,5 @@
 """numpy's loop. Real pictures outnumber its lanes, so here there are few lanes for a small picture."""
 
-from unittest import mock
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,13 +7,16 @@ from hypothesis import strategies as st
 from oracles import classic
 
 from fractal_addon import bake, load
-from fractal_addon.backends.arrays import escapes, loops
+from fractal_addon.backends.arrays import escapes, lanes, loops
 
 SIDE = 48
 
 
-def in_few_lanes(lanes, *arguments, **options):
-    with mock.patch.multiple(loops, _LANES=lanes, _ROUND_COST=100), mock.patch.object(escapes, "_FEW", 0):
+def in_few_lanes(count, *arguments, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lanes, "_LANES", count)
+        patch.setattr(loops, "_ROUND_COST", 100)
+        patch.setattr(escapes, "_FEW", 0)
         return bake(*arguments, **options)
 
 
@@ -26,9 +27,9 @@ def in_few_lanes(lanes, *arguments, **options):
     radius=st.sampled_from([2, 3, 6, 100, 1e15]),
     view=st.sampled_from([0.3, 1.3, 5, 300]),
     iterations=st.integers(1, 14) | st.integers(50, 300),
-    lanes=st.integers(100, 3000),
+    count=st.integers(100, 3000),
 )
-def test_counts_equal_the_plain_loop(c, power, radius, view, iterations, lanes):
+def test_counts_equal_the_plain_loop(c, power, radius, view, iterations, count):
     recipe = (load("mandelbrot") if c is None else load("julia", c=c)).replace(
         center=(0.11, 0.23), radius=view, power=power, escape_radius=radius, iterations=iterations
     )
@@ -41,7 +42,7 @@ def test_counts_equal_the_plain_loop(c, power, radius, view, iterations, lanes):
         )
     is_calm = (expected == nudged).all(0)  # elsewhere the count hangs on rounding
     assert is_calm.mean() > 0.9
-    assert np.array_equal(in_few_lanes(lanes, recipe, (SIDE, SIDE), "iterations")[is_calm], expected[is_calm])
+    assert np.array_equal(in_few_lanes(count, recipe, (SIDE, SIDE), "iterations")[is_calm], expected[is_calm])
 
 
 @pytest.mark.parametrize("preset", ["mandelbrot", "gilded_silk", "phoenix", "newton", "pearls", "julia_classic"])

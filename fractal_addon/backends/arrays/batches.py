@@ -1,7 +1,6 @@
 """Points that go through a loop together."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -21,6 +20,6 @@ def joined(batches: Sequence[Batch]) -> Batch:
     return [np.concatenate(parts, -1) for parts in zip(*batches, strict=True)]
 
 
-def put(batch: Batch, places: Array, others: Sequence[Any]) -> None:
+def put(batch: Batch, places: Array, others: Batch) -> None:
     for column, values in zip(batch, others, strict=True):
         column[places if column.ndim == 1 else (..., places)] = values  # it is quicker without the ellipsis

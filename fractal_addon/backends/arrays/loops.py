@@ -1,13 +1,11 @@
 """Loops in rounds of steps.
 
 Testing for escape costs as much as a step, so where escape is permanent a round of steps runs untested.
-Points run in as many lanes as the cache holds, and one that leaves gives its lane to the next in the
-queue. A point's path never depends on its company, so neither does the result depend on tiling.
+A point's path never depends on its company, so neither does the result depend on tiling.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from dataclasses import dataclass
@@ -19,16 +17,15 @@ from ...graph import Loop
 from .batches import Batch, joined, picked, put
 from .escapes import Escapes
 from .kernels import Array
+from .lanes import Lanes, Stage
 from .overshoot import Overshoot, overshoot
 from .stepping import Body
 from .stopping import Stop
 
-_LANES = 49_152
 _ROUND_LENGTHS = (1, 2, 4, 7, 14, 30, 60)  # the long ones are multiples of the commonest periods
 _TEST_COST, _ROUND_COST = 4, 200_000  # for each point, and for the interpreter; in ops on one point
-_FIRST_LEAVING = 0.05
-_SHORTEST_STAGE = 60
-_LEAST_ROUND_WORTH_WATCHING = 30  # for cycles
+_FIRST_LEAVING = 0.05  # of the points, at each step
+_SHORTEST_STAGE = 60  # steps
 
 
 @dataclass(frozen=True)
@@ -91,9 +88,9 @@ class _Run:
         done, leaving = 0, _FIRST_LEAVING
         while (going := self._queue[0].size) and done < self._count:
             length = min(self._round_length(leaving, going), self._count - done)
-            rounds = min(max(done, _SHORTEST_STAGE), self._count - done) // length
-            leaving = self._stage(done, length, rounds)
-            done += length * rounds
+            stage = Stage(done, length, min(max(done, _SHORTEST_STAGE), self._count - done) // length)
+            self._queue, leaving = Lanes(self._body, self._inputs, self._escapes, self._queue, stage).run(self._stop)
+            done += stage.steps
             if self._queue[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once
                 leaving = _FIRST_LEAVING * _SHORTEST_STAGE / done
         self._escapes.settle()
@@ -108,43 +105,3 @@ class _Run:
         length = next((each for each in _ROUND_LENGTHS if each * each * leaving > cost), _ROUND_LENGTHS[-1])
         window = self._overshoot.window if self._overshoot else 0
         return window if length < 2 * window else length
-
-    def _stage(self, done: int, length: int, rounds: int) -> float:
-        """Takes the queue so many rounds on. Returns the share that left at each step of the later half."""
-        body, queue, total = self._body, self._queue, self._queue[0].size
-        own, members = slice(len(queue)), slice(1, 1 + body.width)
-        watches = done and length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_trapped
-        watched = body.deciding if watches else []
-        # A lane's notes are the state in which its point came, and the time that its steps count from.
-        queue = [*queue, *(queue[members][each] for each in watched)]
-        now, taken, late, through = done, min(total, _LANES), 0, [picked(queue[own], np.arange(0))]
-        lanes = [*(column[..., :taken].copy() for column in queue), np.zeros(taken, np.int32)]
-        while lanes[0].size:
-            start, outer = body.unpacked(lanes, self._inputs)
-            *earlier, began = lanes[own.stop :]
-            for state in body.rounds(start, outer, length):
-                self._stop.check()
-                staying = self._escapes.staying(state, outer)
-                free = (~staying).nonzero()[0]
-                steps = now - began.take(free, None, None, "clip")
-                late += int(np.count_nonzero(steps >= done + rounds // 2 * length))
-                self._escapes.note(lanes[own], state, free, steps, length)
-                lanes[members], now = state, now + length
-                if watched:  # a point that comes back exactly will never escape
-                    changes = (np.atleast_2d(state[each] != old) for each, old in zip(watched, earlier, strict=True))
-                    stuck = (staying > functools.reduce(np.logical_or, itertools.chain(*changes))).nonzero()[0]
-                    staying[stuck], free = False, np.concatenate([free, stuck])
-                if (oldest := now - done - rounds * length) >= 0:
-                    passed = ((began == oldest) & staying).nonzero()[0]
-                    through.append(picked(lanes[own], passed))
-                    staying[passed], free = False, np.concatenate([free, passed])
-                coming = [column[..., taken : taken + free.size] for column in queue]
-                taken += coming[0].size
-                if not free.size == coming[0].size < staying.size:
-                    break
-                put(lanes, free, [*coming, np.int32(now - done)])
-            lanes = picked(lanes, staying.nonzero()[0])
-            if coming[0].size:
-                lanes = joined([lanes, [*coming, np.full(coming[0].size, now - done, np.int32)]])
-        self._queue = joined(through)
-        return late / max(late + self._queue[0].size, 1) / ((rounds - rounds // 2) * length)
