@@ -16,15 +16,14 @@ def load_a_palette():
 
     before = palette()
     yield from user.hover("fractal_julia_coloring")
-    yield from user.move(user.Mouse.x - 60, user.Mouse.y - 22)
+    x, y = user.Mouse.x - 85, user.Mouse.y
+    yield from user.move(x, y - 23)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("palettes")
-    for _ in range(40):  # up the gallery, to a button
-        yield from user.move(user.Mouse.x, user.Mouse.y + 12)
-        yield from user.press("LEFTMOUSE")
-        if palette() != before:
-            break
-    assert palette() not in (before, "")
+    for rise in (14, 18):  # onto the gallery's last row
+        yield from user.move(x, y + rise)
+    yield from user.press("LEFTMOUSE")
+    assert palette() == "graphite"
     yield from user.press("ESC")
     yield from user.undo()
     assert palette() == before
