@@ -51,11 +51,15 @@ def deep() -> Iterator[Row]:
 
 
 def scale() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = (
-            best(partial(bake_to_file, load("julia"), f"{folder}/a.png", size=(side, side), samples=1), 1)[0]
-            for side in (4096, 16384)
-        )
-    yield Row(
-        "PNG: time per pixel at 16384² over 4096²", f"{large:.1f} s against {small:.1f} s", large / small / 16, "<= 1.1"
-    )
+    """A large bake cannot keep half its picture to mirror, so the symmetric view has no goal."""
+    for name, recipe, goal in (
+        ("off centre", load("julia", center=(0.1, 0.05)), "<= 1.1"),
+        ("symmetric", load("julia"), ""),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            small, large = (
+                best(partial(bake_to_file, recipe, f"{folder}/a.png", size=(side, side), samples=1), 1)[0]
+                for side in (4096, 16384)
+            )
+        measured = f"{large:.1f} s against {small:.1f} s"
+        yield Row(f"PNG, {name}: time per pixel at 16384² over 4096²", measured, large / small / 16, goal)

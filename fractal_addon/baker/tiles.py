@@ -27,12 +27,13 @@ class Tiling(NamedTuple):
 
 
 _DEEP_TILING = Tiling(128, 128, 4)  # its pixels are slow, so even a small picture is worth sharing
+_WIDE, _WIDE_TILING = 7000, Tiling(1024, 64)  # a taller band would be too large for its memory to be reused
 
 
 def bands(job: Job, tiling: Tiling | None = None) -> Bands:
     # Freeing one large block makes glibc keep memory in place of returning each array to the system.
     np.empty(30_000_000, np.uint8)
-    tiling = tiling or (_DEEP_TILING if job.is_deep else Tiling())
+    tiling = tiling or (_DEEP_TILING if job.is_deep else _WIDE_TILING if job.size[0] > _WIDE else Tiling())
     stop = Stop()
     painter = Painter(job, stop)
     yield from assembled(job, lambda work: in_parallel(painter.paint, work, job.threads, stop), job.threads, tiling)

@@ -42,7 +42,7 @@ class ExrWriter(ImageWriter):
         self._table = self.stream.tell()
         self.stream.write(bytes(8 * -(-self.height // _BLOCK_LINES)))
 
-    def write(self, rows: NDArray[Any]) -> None:
+    def _write(self, rows: NDArray[Any]) -> None:
         dtype = np.dtype(f"<f{self.depth // 8}")
         if self.kind is Kind.COLOR:  # the format's alpha is premultiplied
             rows = np.concatenate([rows[..., :3] * rows[..., 3:], rows[..., 3:]], -1)

@@ -19,7 +19,7 @@ class NpyWriter(ImageWriter):
         header = {"descr": self._dtype, "fortran_order": False, "shape": (self.height, self.width, *channels)}
         npy_format.write_array_header_1_0(self.stream, header)
 
-    def write(self, rows: NDArray[Any]) -> None:
+    def _write(self, rows: NDArray[Any]) -> None:
         self.stream.write(rows.astype(self._dtype, copy=False).tobytes())
 
     def finish(self) -> None:

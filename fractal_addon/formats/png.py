@@ -28,7 +28,7 @@ class PngWriter(ImageWriter):
         if self.kind is Kind.COLOR:
             self._chunk(b"sRGB", b"\0")
 
-    def write(self, rows: NDArray[Any]) -> None:
+    def _write(self, rows: NDArray[Any]) -> None:
         levels = self._levels(rows).astype(f">u{self.depth // 8}", order="C")
         raw = levels.view(np.uint8).reshape(len(rows), -1)
         pixel = raw.shape[1] // self.width

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..picture import Kind
 
+_PIXELS_AT_ONCE = 65_536  # so that converting them stays in the cache, however wide the image
 _STAMP_WITHIN = 512  # bytes of a file's start or end
 
 
@@ -51,6 +52,11 @@ class ImageWriter:
         raise NotImplementedError
 
     def write(self, rows: NDArray[Any]) -> None:
+        step = max(_PIXELS_AT_ONCE // self.width, 1)
+        for top in range(0, len(rows), step):
+            self._write(rows[top : top + step])
+
+    def _write(self, rows: NDArray[Any]) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
