@@ -23,9 +23,8 @@ class Sampler:
     def __init__(self, job: Job, stop: Stop) -> None:
         self._job, self._stop, picture = job, stop, job.picture
         self._inputs = dict(job.inputs)
-        self._affine, self._program = map(
-            self._compiled, split_affine(function_of(picture.outputs), picture.at.uv.node)
-        )
+        affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node)
+        self._affine, self._program = self._compiled(affine), self._compiled(rest, donated=affine.output_names)
         pattern, self._deep = picture.pattern, None
         if job.is_deep:
             assert isinstance(pattern, EscapeTime)
@@ -73,9 +72,10 @@ class Sampler:
                 lines = {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
             yield lines
 
-    def _compiled(self, function: Function) -> Program:
+    def _compiled(self, function: Function, donated: tuple[str, ...] = ()) -> Program:
         uniform = {*self._job.inputs, *ColorRange._fields}
-        return Program(function, [node for node in function.inputs if node.attr not in uniform], self._stop)
+        varying = [node for node in function.inputs if node.attr not in uniform]
+        return Program(function, varying, self._stop, [node for node in varying if node.attr in donated])
 
     def _reach(self) -> float:
         """How far from the centre, in pictures, a sample or a probe may lie."""

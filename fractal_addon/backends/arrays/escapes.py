@@ -24,20 +24,20 @@ class Escapes:
         self._replays: dict[int, list[Batch]] = collections.defaultdict(list)  # by their length
         self._waiting = 0
 
-    def staying(self, state: State, outer: list[Array]) -> Array:
-        """Which points are not yet known to escape."""
-        return self._overshoot.is_undecided(state[0]) if self._overshoot else self._body.within(*state, *outer)[0]
+    def staying(self, state: State, outer: list[Array], length: int) -> Array:
+        """Which points are not yet known to escape, after a round of `length`."""
+        overshoot = self._reader(length)
+        return overshoot.is_undecided(state[0]) if overshoot else self._body.within(*state, *outer)[0]
 
     def note(self, before: Batch, after: State, left: Array, done: Array, length: int) -> None:
         """Those at the places `left` had taken `done` steps before this round of `length`."""
-        if self._overshoot and left.size > _FEW:
-            since = self._overshoot.steps_since_escape(after[0].take(left, None, None, "clip"))
+        overshoot = self._reader(length)
+        if overshoot and left.size > _FEW:
+            since = overshoot.steps_since_escape(after[0].take(left, None, None, "clip"))
             self.steps[before[0].take(left, None, None, "clip")] = done + (length - since)
             left, done = picked([left, done], (since > length).nonzero()[0])  # unreadable, or out from the start
         if left.size:
-            self._replays[length + (self._overshoot.foresight if self._overshoot else 0)].append(
-                [*picked(before, left), done]
-            )
+            self._replays[length + (overshoot.foresight if overshoot else 0)].append([*picked(before, left), done])
             self._waiting += left.size
             if self._waiting >= _REPLAYED_AT_ONCE:
                 self.settle()
@@ -47,6 +47,10 @@ class Escapes:
             self._bisect(joined(batches), length)
         self._replays.clear()
         self._waiting = 0
+
+    def _reader(self, length: int) -> Overshoot | None:
+        """After a longer round, most leavers are past float64."""
+        return self._overshoot if self._overshoot and length <= self._overshoot.window else None
 
     def _bisect(self, batch: Batch, length: int) -> None:
         body, points, done = self._body, batch[0], batch[-1]

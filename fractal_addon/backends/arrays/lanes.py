@@ -15,7 +15,7 @@ from .kernels import Array
 from .stepping import Body, State
 from .stopping import Stop
 
-_LANES = 49_152
+_LANES = 65_536
 _LEAST_ROUND_WORTH_WATCHING = 30  # for cycles
 
 
@@ -32,14 +32,14 @@ class Stage(NamedTuple):
 class Lanes:
     """After the queue's columns, a lane holds the state in which its point came, and the clock's time then."""
 
-    def __init__(self, body: Body, inputs: list[Array], escapes: Escapes, queue: Batch, stage: Stage) -> None:
+    def __init__(self, body: Body, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: Stage) -> None:
         self._body, self._inputs, self._escapes, self._stage = body, inputs, escapes, stage
-        self._own, self._members = slice(len(queue)), slice(1, 1 + body.width)
+        self._own, self._members = slice(len(queue[0])), slice(1, 1 + body.width)
         watches = stage.done and stage.length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_trapped
         self._watched = body.deciding if watches else []
-        self._queue = [*queue, *(queue[self._members][each] for each in self._watched)]
-        self._clock = self._taken = self._late_leavers = 0
-        self._through = [picked(queue, np.arange(0))]
+        self._queue = [[*batch, *(batch[self._members][each] for each in self._watched)] for batch in reversed(queue)]
+        self._clock = self._late_leavers = 0
+        self._through = [picked(queue[0], np.arange(0))]
         self._lanes = joined([self._coming(_LANES)])
 
     def run(self, stop: Stop) -> tuple[Batch, float]:
@@ -60,15 +60,21 @@ class Lanes:
         return through, share / ((rounds - rounds // 2) * length)
 
     def _coming(self, most: int) -> Batch:
-        coming = [column[..., self._taken : self._taken + most] for column in self._queue]
-        self._taken += coming[0].size
+        """From the queue, whose last batch stays in it even when that is empty."""
+        parts = []
+        while len(self._queue) > 1 and self._queue[-1][0].size < most:
+            parts.append(self._queue.pop())
+            most -= parts[-1][0].size
+        coming = [column[..., :most] for column in self._queue[-1]]
+        self._queue[-1] = [column[..., most:] for column in self._queue[-1]]
+        coming = joined([*parts, coming]) if parts else coming
         return [*coming, np.full(coming[0].size, self._clock, np.int32)]
 
     def _vacate(self, state: State, outer: list[Array]) -> tuple[Array, Array]:
         """Takes in the state after a round. Returns which lanes stay taken, and the places of the others."""
         lanes, (done, length, rounds) = self._lanes, self._stage
         *earlier, came = lanes[self._own.stop :]
-        staying = self._escapes.staying(state, outer)
+        staying = self._escapes.staying(state, outer, length)
         free = [(~staying).nonzero()[0]]
         steps = done + self._clock - came.take(free[0], None, None, "clip")
         self._late_leavers += int(np.count_nonzero(steps >= done + rounds // 2 * length))

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ...graph import Loop
-from .batches import Batch, joined, picked, put
+from .batches import Batch, picked, put
 from .escapes import Escapes
 from .kernels import Array
 from .lanes import Lanes, Stage
@@ -55,7 +55,7 @@ class _Run:
         self._overshoot = self._overshoot_for(tiles)
         self._escapes = Escapes(loop.body, self._inputs, self.starts[-1], self._overshoot)
         self._trapped = [np.zeros_like(array) for array in self._escapes.state if loop.body.keep_trapped]
-        self._queue = joined([*map(self._entering, tiles, self.starts, self.starts[1:])])
+        self._queue = [*map(self._entering, tiles, self.starts, self.starts[1:])]
 
     def _overshoot_for(self, tiles: list[list[Array]]) -> Overshoot | None:
         body = self._body
@@ -86,16 +86,16 @@ class _Run:
     def advance(self) -> None:
         """In stages that each double the steps taken, so that a cycle of any length is met."""
         done, leaving = 0, _FIRST_LEAVING
-        while (going := self._queue[0].size) and done < self._count:
+        while (going := sum(batch[0].size for batch in self._queue)) and done < self._count:
             length = min(self._round_length(leaving, going), self._count - done)
             stage = Stage(done, length, min(max(done, _SHORTEST_STAGE), self._count - done) // length)
-            self._queue, leaving = Lanes(self._body, self._inputs, self._escapes, self._queue, stage).run(self._stop)
-            done += stage.steps
-            if self._queue[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once
+            through, leaving = Lanes(self._body, self._inputs, self._escapes, self._queue, stage).run(self._stop)
+            self._queue, done = [through], done + stage.steps
+            if through[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once
                 leaving = _FIRST_LEAVING * _SHORTEST_STAGE / done
         self._escapes.settle()
-        if self._trapped:
-            put(self._trapped, self._queue[0], self._queue[1 : 1 + self._body.width])
+        for batch in self._queue if self._trapped else ():
+            put(self._trapped, batch[0], batch[1 : 1 + self._body.width])
 
     def _round_length(self, leaving: float, going: int) -> int:
         """Given the share of points that leave at each step. Long rounds save tests, and waste steps on leavers."""

@@ -14,6 +14,7 @@ from .kernels import Array, norm
 
 UNREADABLE = 127
 _DOMINANCE = 16  # of z to the power over c, from which few points are too near a threshold
+_BOTH = 0x0101  # two bytes that are true
 _LARGEST = 1e300
 _SHRINK = 2.0**-500  # so that the square of the largest still fits
 _DROPPED_BITS = 47  # a size is looked up by its exponent and the first five bits of its mantissa
@@ -22,9 +23,9 @@ _DROPPED_BITS = 47  # a size is looked up by its exponent and the first five bit
 class Overshoot:
     def __init__(self, radius: float, power: int, pull: float) -> None:
         least = max((pull * _DOMINANCE) ** (1 / power), 2)
-        self.is_useful = least <= radius
-        self._limit = np.array(least * least)
-        self.window = max(int(math.log(math.log(_LARGEST, least), power)), 1)  # steps until the least is too large
+        self.is_useful = least * math.sqrt(2) <= radius
+        self._least = least
+        self.window = max(int(math.log(math.log(_LARGEST, least * math.sqrt(2)), power)), 1)  # steps that stay finite
 
         # Where a point that is just at the radius may be, so many steps later or earlier.
         bounds = [(radius, radius)]
@@ -42,8 +43,11 @@ class Overshoot:
         self._table = np.append(since, UNREADABLE).astype(np.int8)
 
     def is_undecided(self, z: Array) -> Array:
-        """The rest are sure to escape."""
-        return norm(z) <= self._limit
+        """The rest are sure to escape. A square is quicker to test than a disc."""
+        parts = z.view(np.float64)
+        inside = parts <= self._least
+        inside &= parts >= -self._least
+        return inside.view(np.uint16) == _BOTH
 
     def steps_since_escape(self, z: Array) -> Array:
         """Negative if it is yet to come. It writes into z."""

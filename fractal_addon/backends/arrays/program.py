@@ -27,7 +27,8 @@ class _Instruction(NamedTuple):
 class Program:
     """`function`, given a value per point for the `varying` inputs and one value for each other.
 
-    With `donated` it may write into those inputs, and returns outputs that are as free to write into.
+    It may write into the `donated` inputs. With `is_step`, each output is a new array like the input that it
+    replaces, or a donated one.
     Threads can share it.
     """
 
@@ -36,13 +37,14 @@ class Program:
         function: Function,
         varying: Collection[Node],
         stop: Stop | None = None,
-        donated: Collection[Node] | None = None,
+        donated: Collection[Node] = (),
+        is_step: bool = False,
     ) -> None:
         self._function, self._stop = function, stop or Stop()
         self._order = in_order(function.inputs + function.outputs)
         self._slots = {node: slot for slot, node in enumerate(self._order)}
         self._start = [as_array(node.attr, node.type) if node.op is Op.CONSTANT else None for node in self._order]
-        self._varying, self._writable = set(varying), set(donated or ())
+        self._varying, self._writable = set(varying), set(donated)
         self._callees: dict[Node, Program] = {}
         self._last_reader = {arg: node for node in self._order for arg in node.args if arg not in function.outputs}
         self._instructions = [self._instruction(node) for node in self._order if node.args]
@@ -50,7 +52,7 @@ class Program:
         self._copied = [
             index
             for index, node in enumerate(function.outputs)
-            if donated is not None and (node not in self._writable or node in function.outputs[:index])
+            if is_step and (node not in self._writable or node in function.outputs[:index])
         ]
 
     @classmethod
@@ -237,8 +239,8 @@ class Program:
         within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
         compiled = Body(
-            sparing_step=Program(step, varying, self._stop, donated=()),
-            consuming_step=Program(step, varying, self._stop, donated=state),
+            sparing_step=Program(step, varying, self._stop, is_step=True),
+            consuming_step=Program(step, varying, self._stop, donated=state, is_step=True),
             within=Program(within, varying, self._stop),
             limit=Program(Function(body.name, body.inputs, body.outputs[0].args[-1:], ("limit",)), varying),
             growth=loop.growth,
