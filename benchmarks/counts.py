@@ -29,29 +29,29 @@ def compiled(z: np.ndarray, c: np.ndarray, iterations: int) -> np.ndarray:
     return steps
 
 
+def _times() -> dict[str, np.ndarray]:
+    """Ours and Numba's for each scene. The passes are far apart, as a busy moment can halve either's speed."""
+    times: dict[str, list[tuple[float, float]]] = {}
+    for _ in range(3):
+        for name, scene in (SCENES | OTHER_SCENES).items():
+            theirs, _ = best(partial(compiled, *scene.start(1024), scene.iterations), 4)
+            time.sleep(0.3)  # Numba's threads spin for a while
+            ours, _ = best(partial(bake, scene.recipe, (1024, 1024), "iterations"), 4)
+            times.setdefault(name, []).append((ours, theirs))
+    return {name: np.min(pairs, 0) for name, pairs in times.items()}
+
+
 def counts() -> Iterator[Row]:
     ratios = []
-    for name, scene in (SCENES | OTHER_SCENES).items():
-        z, c = scene.start(1024)
-        theirs, _ = best(partial(compiled, z, c, scene.iterations), 5)
-        time.sleep(0.3)  # Numba's threads spin for a while
-        ours, found = best(partial(bake, scene.recipe, (1024, 1024), "iterations"), 9)
-        yield Row(
-            f"{name}: speed over Numba",
-            f"{ours:.3f} s against {theirs:.3f} s",
-            theirs / ours,
-            ">= 0.7" if name in SCENES else "",
-        )
-        if name in SCENES:
+    for name, (ours, theirs) in _times().items():
+        goal = ">= 0.7" if name in SCENES else ""
+        yield Row(f"{name}: speed over Numba", f"{ours:.3f} s against {theirs:.3f} s", theirs / ours, goal)
+        if scene := SCENES.get(name):
             ratios.append(theirs / ours)
-            slow, expected = best(partial(plain, z, c, scene.iterations), 1)
+            slow, expected = best(partial(plain, *scene.start(1024), scene.iterations), 1)
             yield Row(f"{name}: speed over plain numpy", f"against {slow:.2f} s", slow / ours, ">= 15")
-            yield Row(
-                f"{name}: counts equal to plain numpy's",
-                f"{(found != expected).sum()} differ",
-                (found == expected).mean(),
-                ">= 0.995",
-            )
+            equal = bake(scene.recipe, (1024, 1024), "iterations") == expected
+            yield Row(f"{name}: counts equal to plain numpy's", f"{(~equal).sum()} differ", equal.mean(), ">= 0.995")
     yield Row("The six scenes: speed over Numba", "geometric mean", math.prod(ratios) ** (1 / len(ratios)), ">= 1.5")
     yield Row("The six scenes: speed over Numba", "the worst", min(ratios), ">= 1?")
 
