@@ -15,7 +15,7 @@ COMMANDS = (
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
 QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a small render optimising its shaders
-# On Arm, the code that Mesa generates can crash once a process spans 4 GB of addresses. Each arena takes 64 MB.
+# On Arm, unoptimised shaders crash once a process spans 4 GB of addresses. Each arena takes 64 MB.
 _COMPACT = {"MALLOC_ARENA_MAX": 1}
 _LENT_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", "Xlib", "six")
 
