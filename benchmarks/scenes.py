@@ -36,7 +36,7 @@ SCENES = {
     "siegel": Scene(-0.15 + 0.1j, 1.2, -0.391 - 0.587j, 500),
     "bulb": Scene(-0.12 + 0.8j, 0.25, None, 1000),
 }
-# Views that nothing was tuned on.
+# Other views, which have no goal.
 OTHER_SCENES = {
     "elephants": Scene(0.2825 + 0.011j, 0.006, None, 1500),
     "rabbit": Scene(0.2 - 0.1j, 0.9, -0.123 + 0.745j, 400),
