@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import srgb
 from .baker import bake
@@ -31,9 +32,14 @@ def vary(recipe: Recipe, seed: int, kept: Collection[str] = ()) -> dict[str, Any
     return best
 
 
+def glance(recipe: Recipe, side: int, samples: int) -> NDArray[np.float64]:
+    """A small bake, as a screen shows it."""
+    return np.asarray(srgb.encode(bake(recipe, (side, side), samples=samples)[..., :3].clip(0, 1), np.where))
+
+
 def interest(recipe: Recipe) -> float:
     """High for a picture with contrast and with detail over much of it, that is not mere noise."""
-    shown = srgb.encode(bake(recipe, (_SIDE, _SIDE), samples=2)[..., :3].clip(0, 1), np.where).mean(-1)
+    shown = glance(recipe, _SIDE, samples=2).mean(-1)
     steps = abs(np.diff(shown, axis=0))[:, 1:] + abs(np.diff(shown, axis=1))[1:]
     busy = float((steps > 0.05).mean())
     return float(shown.std() * busy * (1 - busy) ** 0.7)

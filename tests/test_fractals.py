@@ -8,6 +8,7 @@ from PIL import Image
 from fractal_addon import Recipe, bake, bake_to_file, load, presets
 from fractal_addon.backends.nodes.groups import iteration_limit
 from fractal_addon.baker.job import Job
+from fractal_addon.morphs import oval_for
 from fractal_addon.patterns.colorings import COLORINGS
 from fractal_addon.variations import interest, vary
 
@@ -178,3 +179,16 @@ def test_variations_differ_and_are_never_empty(preset):
     assert len({bake(recipe, (16, 16)).tobytes() for recipe in recipes}) > 2
     assert min(map(interest, recipes)) > 0.005
     assert interest(load("julia", center=(5, 5))) == 0
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [("julia", {}), ("julia_classic", {}), ("julia", {"zoom": 2, "center": (0.5275, 0.076)}), ("snowflake", {})],
+)
+def test_a_morph_moves_and_no_frame_of_it_is_dull(preset, changes):
+    recipe = load(preset, **changes)
+    oval, c = oval_for(recipe), recipe.graph_inputs()["c"]
+    frames = [recipe.replace(c=c + oval.at(turn)) for turn in np.linspace(0, 1, 26)]
+    assert min(map(interest, frames)) > 0.5 * interest(recipe)
+    first, middle = (bake(frames[index], (64, 64)) for index in (0, 13))
+    assert abs(first - middle).max(-1).mean() > 0.01

@@ -5,14 +5,16 @@ import math
 from typing import Any
 
 from ..errors import InputError
+from ..morphs import Oval, oval_for
 from ..patterns.star_grids import TWINKLE_CYCLES
 from ..recipe import Recipe
-from . import compat, drivers, keys
+from . import compat, drivers, keys, reading
 from .group_node import GroupNode
+from .look import Look
 
 _RECORD = "fractal_animation"  # on the node: for each kind, what was done to each socket and what it held before
-_MORPH_RADIUS = 0.012
-_SWAY = 0.02
+_UNTRIED_MORPH = Oval(0.005j, 0.005)
+_SWAY = Oval(0.02j, 0.02)
 
 
 def kinds(pattern: GroupNode) -> list[str]:
@@ -22,8 +24,9 @@ def kinds(pattern: GroupNode) -> list[str]:
 class Animator:
     """Checks a whole plan before it changes anything."""
 
-    def __init__(self, pattern: GroupNode, scene: Any, kind: str) -> None:
-        self._pattern, self._kind = pattern, kind
+    def __init__(self, look: Look, scene: Any, kind: str) -> None:
+        pattern = look.pattern
+        self._look, self._pattern, self._kind = look, pattern, kind
         self._frames = keys.scene_frames(scene)
         self._seconds = len(self._frames) / keys.frames_per_second(scene)
         self._inputs = pattern.kind.inputs()
@@ -35,13 +38,15 @@ class Animator:
         """The frame after the last equals the first, so the last leads into the first."""
         if morph and ("c" not in self._inputs or self._pattern.options.get("variant") == "mandelbrot"):
             raise InputError("Only a Julia set can morph.")
+        if morph and reading.outruns_float32(self._look):
+            raise InputError("This view is too deep to morph. Zoom out until it draws live.")
         paced = [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._inputs]
         is_sky, period = "drift" in self._inputs, self._pattern.subject.period
         spins = not (paced or period or morph)
         self._begin([*paced, *["c"] * morph, *["rotation"] * spins])
         first, after = self._frames.start, self._frames.stop
         if morph:
-            self._circle("c", _MORPH_RADIUS)
+            self._circle("c", self._morph())
         if spins:
             start = self._pattern.value("rotation")
             self._line("rotation", {first: start, after: start + 360})
@@ -77,6 +82,12 @@ class Animator:
             "zoom", {self._frames[0]: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), self._frames[-1]: end}
         )
 
+    def _morph(self) -> Oval:
+        try:
+            return oval_for(reading.snapshot(self._look).recipe)
+        except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
+            return _UNTRIED_MORPH
+
     def _begin(self, needed: list[str]) -> None:
         for name in needed:
             socket = self._pattern.socket(name)
@@ -100,13 +111,12 @@ class Animator:
         self._note(name, "keyed", list(values))
         keys.write_line(self._pattern, name, values)
 
-    def _circle(self, name: str, radius: float) -> None:
+    def _circle(self, name: str, oval: Oval) -> None:
         self._note(name, "driven", None)
-        x, y = map(float, self._pattern.value(name))
         angle = f"(frame - {self._frames.start}) * 2 * pi / {len(self._frames)}"
-        for part, expression in enumerate(
-            (f"{x:.9g} + {radius} * sin({angle})", f"{y:.9g} + {radius} * (1 - cos({angle}))")
-        ):
+        for part, axis in enumerate(("real", "imag")):
+            start, (along, across) = float(self._pattern.value(name)[part]), (getattr(each, axis) for each in oval)
+            expression = f"{start:.9g} + {across:.4g} * sin({angle}) + {along:.4g} * (1 - cos({angle}))"
             drivers.drive(self._pattern.socket(name), expression, part)
 
 

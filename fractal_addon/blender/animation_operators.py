@@ -12,7 +12,11 @@ from .operator import LookOperator
 
 _KINDS = [
     ("LOOP", "Loop", "Cycle the palette, or twinkle and sway, so that the scene's last frame leads into its first"),
-    ("MORPH", "Morph", "Move a Julia set's constant round a small circle, as a loop"),
+    (
+        "MORPH",
+        "Morph",
+        "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
+    ),
     (
         "ZOOM",
         "Zoom",
@@ -38,7 +42,7 @@ class FRACTAL_OT_animate(LongOperator):
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look = self.look(context)
-        animator = animation.Animator(look.pattern, context.scene, "ZOOM" if self.kind == "ZOOM" else "LOOP")
+        animator = animation.Animator(look, context.scene, "ZOOM" if self.kind == "ZOOM" else "LOOP")
         if self.kind == "ZOOM":
             animator.zoom()
         else:

@@ -47,6 +47,33 @@ def test_a_loop_closes_and_can_be_removed(preset, kind):
     assert_matches(at(17), before)
 
 
+def test_a_second_morph_starts_from_the_same_constant():
+    look = stage.add("neon_dendrite")
+    stage.set_values(look.pattern, zoom=3)
+    set_range(1, 24)
+
+    def morph():
+        bpy.ops.fractal.animate(kind="MORPH")
+        assert all(curve.driver.is_simple_expression for curve in look.tree.animation_data.drivers)
+        bpy.context.scene.frame_set(9)
+        return look.pattern.value("c")
+
+    start = look.pattern.value("c")
+    assert morph() == morph() != start
+
+
+def test_a_morph_works_among_the_users_nodes_and_not_past_float32():
+    look = stage.add("neon_dendrite")
+    set_range(1, 24)
+    stage.set_values(look.pattern, zoom=9)
+    with pytest.raises(RuntimeError, match="too deep to morph"):
+        bpy.ops.fractal.animate(kind="MORPH")
+    stage.set_values(look.pattern, zoom=0)
+    look.tree.links.new(look.tree.nodes.new("ShaderNodeValue").outputs[0], look.pattern.socket("offset"))
+    bpy.ops.fractal.animate(kind="MORPH")
+    assert not matches(at(1), at(13))
+
+
 def test_the_users_keys_are_left_alone():
     look = stage.add("julia")
     set_range(1, 24)
