@@ -14,6 +14,7 @@ from ..patterns.palette import built_in_palettes
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
+_SLICES, _ICON_SIDE = 10, 32
 _previews: list[Any] = []
 
 
@@ -42,16 +43,16 @@ def preset_items() -> list[Item]:
 
 
 @functools.cache
-def palette_icons() -> dict[str, int]:
-    icons = {}
+def palette_icons() -> dict[str, list[int]]:
+    """Each palette as a row of icons. Blender draws a button's icon small, and a large picture takes no clicks."""
+    icons: dict[str, list[int]] = {}
     for name, palette in built_in_palettes().items():
-        row = np.vstack([srgb.encode(palette.look_up(np.linspace(0, 1, 96)), np.where), np.ones(96)]).T
-        preview = _collection().new(f"palette {name}")
-        preview.image_size, preview.icon_size = (96, 96), (32, 32)
-        preview.image_pixels_float, preview.icon_pixels_float = (
-            np.tile(row[::step], (96 // step, 1)).ravel().tolist() for step in (1, 3)
-        )
-        icons[name] = preview.icon_id
+        colors = srgb.encode(palette.look_up(np.linspace(0, 1, _SLICES * _ICON_SIDE)), np.where)
+        for index, row in enumerate(np.split(np.insert(colors, 3, 1, axis=0).T, _SLICES)):
+            preview = _collection().new(f"palette {name} {index}")
+            preview.icon_size = _ICON_SIDE, _ICON_SIDE
+            preview.icon_pixels_float = np.tile(row, (_ICON_SIDE, 1)).ravel().tolist()
+            icons.setdefault(name, []).append(preview.icon_id)
     return icons
 
 

@@ -37,11 +37,15 @@ class FRACTAL_PT_palettes(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 16
 
     def draw(self, context: Any) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True)
-        for name, icon in library.palette_icons().items():
+        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True)
+        for name, icons in library.palette_icons().items():
             cell = grid.column(align=True)
-            cell.template_icon(icon, scale=3.4)
+            strip = cell.row(align=True)
+            strip.alignment = "CENTER"
+            for icon in icons:
+                strip.operator("fractal.set_palette", text="", icon_value=icon, emboss=False).palette = name
             cell.operator("fractal.set_palette", text=name.title()).palette = name
+            cell.separator()
 
 
 class Section(Sidebar):

@@ -20,10 +20,10 @@ def load_a_palette():
     yield from user.move(x, y - 23)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("palettes")
-    for rise in (14, 18):  # onto the gallery's last row
+    for rise in (14, 30, 45):  # onto the colours of the gallery's last row
         yield from user.move(x, y + rise)
     yield from user.press("LEFTMOUSE")
-    assert palette() == "graphite"
+    assert palette() == "hubble"
     yield from user.press("ESC")
     yield from user.undo()
     assert palette() == before
