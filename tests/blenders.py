@@ -28,7 +28,7 @@ needs_tools = pytest.mark.skipif(
 
 class Blender:
     def __init__(self, name, folder):
-        self.command, self.folder = COMMANDS[name], folder
+        self.name, self.command, self.folder = name, COMMANDS[name], folder
         self.zip = folder / "fractal.zip"
         self.run("--command", "extension", "build", "--source-dir", ROOT, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)

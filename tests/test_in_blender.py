@@ -9,7 +9,9 @@ import pytest
 from blenders import COMMANDS, QUICK_MESA, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
-WITHOUT_LAMPS = ("test_animation", "test_bake", "test_gpu", "test_library", "test_limits", "test_ops", "test_parity")
+# These stay small enough for QUICK_MESA. Lamps, and Blender 4's many unrolled loops, take too much memory.
+SMALL = ("test_animation", "test_bake", "test_gpu", "test_library")
+SMALL_IN_NEW = ("test_limits", "test_ops", "test_parity")
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
-    mesa = QUICK_MESA if name in WITHOUT_LAMPS else {}
+    mesa = QUICK_MESA if name in SMALL or (name in SMALL_IN_NEW and blender.name == "new") else {}
     report(blender.pytest(FOLDER / f"{name}.py", **full, **mesa))
 
 
