@@ -278,3 +278,11 @@ def test_a_public_location_past_float64():
     recipe = recipe.replace(flip=False)
     counts = bake(recipe, (8, 6), "iterations")
     assert counts[2].tolist() == [deep_views.direct_count(recipe, (8, 6), 2, column) for column in range(8)]
+
+
+def test_an_entry_that_cannot_be_picked_is_refused_for_its_true_reason(tmp_path):
+    (tmp_path / "empty.par").touch()
+    with pytest.raises(InputError, match="holds no entries"):
+        load(tmp_path / "empty.par", entry="Turned")
+    with pytest.raises(InputError, match="picked only from"):
+        load("julia", entry="Turned")

@@ -30,18 +30,15 @@ def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, A
     is_palette_file = isinstance(palette, str | os.PathLike) and bool(Path(palette).suffix)
     palette_entries = entries(palette) if is_palette_file else []  # type: ignore[arg-type]
     source_entries = [] if isinstance(source, Recipe) else entries(source)
-    if entry:
-        if not palette_entries + source_entries:
-            raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
-        entry = (
-            entry
-            if entry in palette_entries + source_entries
-            else known_name("entry", entry, palette_entries + source_entries)
-        )
+    offered = palette_entries + source_entries
+    if entry and offered and entry not in offered:
+        entry = known_name("entry", entry, offered)
     recipe = source if isinstance(source, Recipe) else _read(source, entry if entry in source_entries else None, notes)
     if is_palette_file:
         gradient = palettes.read(palette, entry if entry in palette_entries else None, notes)  # type: ignore[arg-type]
         changes = changes | {"palette": gradient.palette(notes)}
+    if entry and not offered:  # after the reading, which has its own message for an empty file of these kinds
+        raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
     return recipe.replace(**changes)
 
 
