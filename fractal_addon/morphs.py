@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .patterns.escape_time import depth_in_digits
 from .recipe import Recipe
 from .variations import glance
 
@@ -47,7 +48,7 @@ def oval_for(julia: Recipe) -> Oval:
     """The longest oval on which the set neither floods the picture nor crumbles away."""
     julia = julia.opaque.replace(iterations=min(julia.most_steps, _MOST_STEPS), iterations_per_zoom=0)
     c, character = julia.graph_inputs()["c"], _Character(julia)
-    closeness = min(julia.parameters["radius"] * 10 ** -julia.parameters["zoom"], 1)
+    closeness = min(10 ** -depth_in_digits(julia.parameters), 1)
 
     def worst_loss(oval: Oval, enough: float) -> float:
         worst = 0.0

@@ -32,13 +32,14 @@ class Blender:
         self.zip = folder / "fractal.zip"
         self.run("--command", "extension", "build", "--source-dir", ROOT, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)
-        (folder / "lent").mkdir()
+        self.lent = folder / "lent"
+        self.lent.mkdir()
         for module in _LENT_MODULES:  # all pure Python, so Blender's own interpreter can run them
             source = Path(importlib.util.find_spec(module).origin)
             if source.name == "__init__.py":
-                shutil.copytree(source.parent, folder / "lent" / module)
+                shutil.copytree(source.parent, self.lent / module)
             else:
-                shutil.copy(source, folder / "lent")
+                shutil.copy(source, self.lent)
 
     def run(self, *arguments, check=True, prefix=(), command=None, **variables):
         environment = {
@@ -64,7 +65,7 @@ class Blender:
 
     def in_wheel(self, version, *arguments, **variables):
         """Runs tests on the same installed zip, in Blender's own `bpy` wheel."""
-        script = ROOT / "tests/in_blender/run.py", "--", self.folder / "lent"
+        script = ROOT / "tests/in_blender/run.py", "--", self.lent
         user = self.folder / f"user {version}"
         shutil.copytree(
             self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True
@@ -74,4 +75,4 @@ class Blender:
         )
 
     def pytest(self, *arguments, **options):
-        return self.script(ROOT / "tests/in_blender/run.py", self.folder / "lent", *arguments, **options)
+        return self.script(ROOT / "tests/in_blender/run.py", self.lent, *arguments, **options)

@@ -14,6 +14,6 @@ JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not 
 def test_journey(blender, journey, tmp_path):
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, 1280, 1000]
-    done = blender.run(*window, "--python", journey, "--", blender.folder / "lent", tmp_path, prefix=screen)
+    done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen)
     assert (tmp_path / "passed").exists(), done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr

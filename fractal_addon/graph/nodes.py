@@ -130,6 +130,15 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
     return list(ordered)
 
 
+def downstream(sources: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
+    """The `sources`, and every node of `ordered` that depends on one."""
+    reached = set(sources)
+    for node in ordered:
+        if not reached.isdisjoint(node.args):
+            reached.add(node)
+    return reached
+
+
 def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
     roots = tuple(roots)
     new = dict(replacements)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from .nodes import Function, Loop, Node, in_order, substitute
+from .nodes import Function, Loop, Node, downstream, in_order, substitute
 from .ops import Op, Type
 from .values import Bool, Real, Value
 
@@ -132,10 +132,7 @@ def iterate(
 
 def _outer_values(outputs: list[Node], state: list[Node]) -> list[Node]:
     """What the body reads that no step changes, and so is computed once, before the loop."""
-    changing = set(state)
-    read: list[Node] = []
-    for node in in_order(outputs):
-        if not changing.isdisjoint(node.args):
-            changing.add(node)
-            read.extend(node.args)
+    ordered = in_order(outputs)
+    changing = downstream(state, ordered)
+    read = [arg for node in ordered if node in changing for arg in node.args]
     return [node for node in dict.fromkeys(read + outputs) if node not in changing and node.op is not Op.CONSTANT]

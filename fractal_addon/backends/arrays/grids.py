@@ -3,7 +3,7 @@
 import functools
 
 from ...graph import Function, Node, Op, Type, in_order
-from ...graph.nodes import substitute
+from ...graph.nodes import downstream, substitute
 
 _SUMS = (Op.ADD, Op.SUBTRACT)
 _PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
@@ -12,12 +12,12 @@ _PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
 @functools.lru_cache(16)
 def split_affine(function: Function, uv: Node) -> tuple[Function, Function]:
     """The affine values that `function` goes on from, and the rest of it, which takes them as inputs."""
-    varying, affine = {uv}, {uv}
+    ordered = in_order(function.outputs)
+    varying, affine = downstream([uv], ordered), {uv}
     read = [node for node in function.outputs if node == uv]
-    for node in in_order(function.outputs):
+    for node in ordered:
         moving = [arg for arg in node.args if arg in varying]
         if moving:
-            varying.add(node)
             is_linear = node.op in _SUMS or (node.op in _PRODUCTS and len(moving) == 1)
             if is_linear and node.type is Type.COMPLEX and affine.issuperset(moving) and node not in function.outputs:
                 affine.add(node)

@@ -95,7 +95,7 @@ class _Run:
                 leaving = _FIRST_LEAVING * _SHORTEST_STAGE / done
         self._escapes.settle()
         for batch in self._queue if self._trapped else ():
-            put(self._trapped, batch[0], batch[1 : 1 + self._body.width])
+            put(self._trapped, batch[0], batch[self._body.members])
 
     def _round_length(self, leaving: float, going: int) -> int:
         """Given the share of points that leave at each step. Long rounds save tests, and waste steps on leavers."""

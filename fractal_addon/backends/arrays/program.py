@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...graph import Function, Loop, Node, Op, Value, function_of, in_order
+from ...graph.nodes import downstream
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
 from .runs import runs
@@ -111,11 +112,7 @@ class Program:
     @functools.cached_property
     def _later(self) -> set[Node]:
         """More than vary: a call on varying values may have results that do not."""
-        later = set(self._varying)
-        for node in self._order:
-            if not later.isdisjoint(node.args):
-                later.add(node)
-        return later
+        return downstream(self._varying, self._order)
 
     @functools.cached_property
     def _uniform(self) -> list[_Instruction]:

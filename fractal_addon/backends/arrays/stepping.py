@@ -34,11 +34,16 @@ class Body:
     keep_trapped: bool  # someone reads the last state of the points that stay
     keep_escaped: bool  # or of those that leave
 
+    @property
+    def members(self) -> slice:
+        """The columns of a batch that hold its state."""
+        return slice(1, 1 + self.width)
+
     def unpacked(self, batch: Batch, inputs: Sequence[Array]) -> tuple[State, list[Array]]:
         """Its state and all its outer values. `inputs` are any tile's, and give those that do not vary."""
-        own, shared = iter(batch[1 + self.width :]), inputs[self.width :]
+        own, shared = iter(batch[self.members.stop :]), inputs[self.width :]
         outer = [next(own) if varies else value for value, varies in zip(shared, self.varying, strict=True)]
-        return batch[1 : 1 + self.width], outer
+        return batch[self.members], outer
 
     def stepped(self, state: State, outer: list[Array], steps: int) -> State:
         """The one given is left as it was."""
