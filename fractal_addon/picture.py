@@ -1,13 +1,14 @@
 """One map of a recipe under one projection: the graph that is baked or exported."""
 
 from enum import Enum
+from typing import NamedTuple
 
 from .errors import InputError, known_name
 from .graph import Real, Value, Vector, traced_inputs
 from .graph.maths import norm, sqrt
 from .patterns import PATTERNS, Field, Sample
 from .patterns.base import FLAT, SPHERE, TILE, ColorRange
-from .patterns.projections import CUBE_FACES, cube_direction, equirect_direction
+from .patterns.projections import CUBE_FACES, cube_direction, equirect_direction, turned
 from .recipe import Recipe
 
 COLOR, EQUIRECT = "color", "equirect"
@@ -21,6 +22,17 @@ class Kind(Enum):
     COUNTS = "counts"
 
 
+class Staging(NamedTuple):
+    """How a world shows its picture."""
+
+    spin: float = 0.0  # both in radians
+    tilt: float = 0.0
+    strength: float = 1.0
+
+
+AS_IT_IS = Staging()
+
+
 class Picture:
     """`projection` is flat, tile, equirect or a cube face.
 
@@ -29,8 +41,15 @@ class Picture:
     """
 
     def __init__(
-        self, recipe: Recipe, map: str = COLOR, projection: str = FLAT, deep: bool = False, ranged: bool = False
+        self,
+        recipe: Recipe,
+        map: str = COLOR,
+        projection: str = FLAT,
+        deep: bool = False,
+        ranged: bool = False,
+        staging: Staging = AS_IT_IS,
     ) -> None:
+        self.staging = staging
         self.recipe, self.projection = recipe, known_name("projection", projection, _SPACES)
         kind, space = PATTERNS[recipe.pattern], _SPACES[self.projection]
         if space not in kind.spaces:
@@ -42,6 +61,8 @@ class Picture:
             at = at._replace(direction=equirect_direction(at.uv))
         elif space == SPHERE:
             at = at._replace(direction=cube_direction(at.uv, self.projection))
+        if staging.spin or staging.tilt:
+            at = at._replace(direction=turned(at.direction, Real.of(staging.spin), Real.of(staging.tilt)))
         self.at = at = at._replace(range=ColorRange(**traced_inputs(ColorRange))) if ranged else at
         values = {**recipe.parameters, "space": space, "deep": deep}
 
@@ -59,9 +80,10 @@ class Picture:
 
     def outputs_of(self, field: Field) -> dict[str, Value]:
         if self.map == COLOR:
-            painted = {"position": field.position, "weight": field.weight} if self.palette else {}
+            strength = self.staging.strength
+            painted = {"position": field.position, "weight": field.weight * strength} if self.palette else {}
             cut = {"alpha": field.mask} if self.recipe.parameters.get("cutout") else {}
-            return {"color": field.color, **painted, **cut}
+            return {"color": field.color * strength, **painted, **cut}
         x, y = field.tilt.x, field.tilt.y
         maps: dict[str, Real | Vector] = {
             "alpha": field.mask,

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
 from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
 from ..patterns.parameters import Number, Whole
-from ..picture import COLOR, EQUIRECT, Kind, Picture
+from ..picture import AS_IT_IS, COLOR, EQUIRECT, Kind, Picture, Staging
 from ..recipe import Recipe
 from . import color_range
 from .deep.formula import cannot_go_deep
@@ -66,11 +67,12 @@ class Job:
         threads: int | None = None,
         projection: str = FLAT,
         aspect: float | None = None,
+        staging: Sequence[float] = AS_IT_IS,
     ) -> None:
-        given_aspect = aspect
+        given_aspect, staging = aspect, Staging(*staging)
         time = Settings.time.parse(time)
         recipe = recipe.at(time)
-        self.picture = picture = Picture(recipe, map, projection)
+        self.picture = picture = Picture(recipe, map, projection, staging=staging)
         self.size = width, height = checked_size(size, picture.projection)
         self.threads = default_threads() if threads is None else Settings.threads.parse(threads)
         if picture.pattern.space == SPHERE:
@@ -89,7 +91,7 @@ class Job:
         self.is_ranged = is_colored and depth_in_digits(recipe.parameters) > color_range.FROM_DIGITS
         self.is_deep = isinstance(pattern, EscapeTime) and self._needs_perturbation(pattern)
         if self.is_deep or self.is_ranged:
-            self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged)
+            self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged, staging)
         self.request = {
             "size": self.size,
             "map": picture.map,
@@ -97,6 +99,7 @@ class Job:
             "samples": None if samples is None else self.samples,
             "projection": picture.projection,
             "aspect": given_aspect,
+            "staging": tuple(staging),
         }
         self.inputs = recipe.graph_inputs() | {
             "aspect": aspect,

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from ..graph import Complex, Real, Vector, traced_inputs
-from ..graph.maths import floor, maximum, norm, normalized, select, stretch, turn, white_noise
+from ..graph.maths import floor, maximum, norm, normalized, select, stretch, white_noise
 from .parameters import Angle, Choice, Configurable, Number, Pair, Toggle
+from .projections import turned
 
 _EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 _FLAT = tuple(("coordinates", name) for name in ("UV", "object", "screen", "box"))
@@ -56,10 +57,8 @@ class Placer(Configurable):
 
     @staticmethod
     def _turned(direction: Vector, spin: Real, tilt: Real) -> Placement:
-        level = Complex.join(direction.x, direction.y) * turn(-spin)
-        tipped = Complex.join(level.y, direction.z) * turn(-tilt)
-        turned = Vector.join(level.x, tipped.x, tipped.y)
-        return Placement(turned, Real.of(1), Complex.of(0), turned, stereographic(turned))
+        shown = turned(direction, spin, tilt)
+        return Placement(shown, Real.of(1), Complex.of(0), shown, stereographic(shown))
 
 
 class WorldMapping(Placer):

@@ -2,7 +2,7 @@
 
 import math
 
-from ..graph import Complex, Vector
+from ..graph import Complex, Real, Vector
 from ..graph.maths import normalized, turn
 
 # OpenGL's faces, in its own Y-up axes: where each looks, then its right and its up as the file shows them.
@@ -26,3 +26,10 @@ def equirect_direction(uv: Complex) -> Vector:
 def cube_direction(uv: Complex, face: str) -> Vector:
     forward, right, up = (Vector.of((x, -z, y)) for x, y, z in CUBE_FACES[face])
     return normalized(forward + right * (uv.x * 2 - 1) + up * (uv.y * 2 - 1))
+
+
+def turned(direction: Vector, spin: Real, tilt: Real) -> Vector:
+    """What a direction shows of a sphere that is tipped forward, then turned about Z."""
+    level = Complex.join(direction.x, direction.y) * turn(-spin)
+    tipped = Complex.join(level.y, direction.z) * turn(-tilt)
+    return Vector.join(level.x, tipped.x, tipped.y)
