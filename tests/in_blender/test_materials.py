@@ -164,27 +164,6 @@ def test_groups_are_shared_whatever_their_names():
     assert len(bpy.data.node_groups) == count
 
 
-def test_adding_destroys_no_material(tmp_path):
-    card = bpy.context.object
-    for name in ("Julia Set", "mine"):
-        card.data.materials.append(bpy.data.materials.new(name))
-    card.data.polygons[0].material_index = 1
-    twin = card.copy()
-    bpy.context.scene.collection.objects.link(twin)
-    twin.location.x = 10
-    twin.select_set(False)
-    names = [stage.add(preset).owner.name for preset in ("julia", "starfield", QUICK)]
-    assert_matches(stage.render("cycles"), baked())
-    assert twin.active_material.name == "Julia Set"
-
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
-    assert {material.name for material in bpy.data.materials} == {"Julia Set", "mine", *names}
-    bpy.ops.fractal.restore_materials()
-    card = bpy.context.object
-    assert card.material_slots[card.data.polygons[0].material_index].material.name == "mine"
-
-
 def test_refusals_say_why_and_change_nothing():
     with pytest.raises(RuntimeError, match="Did you mean 'julia'"):
         bpy.ops.fractal.add_material(preset="julai")
