@@ -33,6 +33,15 @@ class Staging(NamedTuple):
 AS_IT_IS = Staging()
 
 
+class FieldMap(NamedTuple):
+    """In place of a map's name: all that a pattern gives before its palette, three channels to a layer."""
+
+    slope: bool
+
+
+FIELD_LAYERS = "color", "palette", SURFACE  # the palette layer is the position, the weight and the height
+
+
 class Picture:
     """`projection` is flat, tile, equirect or a cube face.
 
@@ -43,7 +52,7 @@ class Picture:
     def __init__(
         self,
         recipe: Recipe,
-        map: str = COLOR,
+        map: str | FieldMap = COLOR,
         projection: str = FLAT,
         deep: bool = False,
         ranged: bool = False,
@@ -66,6 +75,11 @@ class Picture:
         self.at = at = at._replace(range=ColorRange(**traced_inputs(ColorRange))) if ranged else at
         values = {**recipe.parameters, "space": space, "deep": deep}
 
+        if isinstance(map, FieldMap):
+            self.map, self.kind, self.palette = "field", Kind.DATA, None
+            self.pattern = kind({**values, "slope": map.slope})
+            self.outputs, self.channels = _layers(self.pattern.field(at)), 3 * len(FIELD_LAYERS)
+            return
         counts = kind(values).data_maps(at)
         masks, slopes = (
             ["alpha", "mask", "height", SURFACE] * kind.has_mask,
@@ -94,3 +108,9 @@ class Picture:
         for name, green in (("normal", y), ("normal_directx", -y)):
             maps[name] = Vector.join(x, green, sqrt(1 - norm(field.tilt))) * 0.5 + 0.5
         return {"color": maps[self.map]}
+
+
+def _layers(field: Field) -> dict[str, Value]:
+    palette = Vector.join(field.position, field.weight, field.height)
+    surface = Vector.join(field.tilt.x, field.tilt.y, field.mask)
+    return dict(zip(FIELD_LAYERS, (field.color, palette, surface), strict=True))

@@ -17,7 +17,7 @@ from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
 from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
 from ..patterns.parameters import Number, Whole
-from ..picture import AS_IT_IS, COLOR, EQUIRECT, Kind, Picture, Staging
+from ..picture import AS_IT_IS, COLOR, EQUIRECT, FieldMap, Kind, Picture, Staging
 from ..recipe import Recipe
 from . import color_range
 from .deep.formula import cannot_go_deep
@@ -61,7 +61,7 @@ class Job:
         self,
         recipe: Recipe,
         size: tuple[int, int] | None = None,
-        map: str = COLOR,
+        map: str | FieldMap = COLOR,
         time: float = Settings.time.default,
         samples: int | None = None,
         threads: int | None = None,
@@ -94,7 +94,7 @@ class Job:
             self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged, staging)
         self.request = {
             "size": self.size,
-            "map": picture.map,
+            "map": map if isinstance(map, FieldMap) else picture.map,
             "time": time,
             "samples": None if samples is None else self.samples,
             "projection": picture.projection,

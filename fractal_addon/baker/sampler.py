@@ -11,7 +11,7 @@ from ..graph import Function, function_of
 from ..patterns.base import SPHERE, ColorRange
 from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
-from ..picture import Kind
+from ..picture import FIELD_LAYERS, Kind
 from . import color_range
 from .deep.perturbation import Perturbation
 from .job import Job, Rows
@@ -48,6 +48,8 @@ class Sampler:
             yield self._channels(field, np.broadcast(*tile).size)
 
     def _channels(self, field: dict[str, Rows], count: int) -> Rows:
+        if tuple(field) == FIELD_LAYERS:
+            return np.vstack([np.broadcast_to(layer, (3, count)) for layer in field.values()])
         color = np.atleast_2d(field["color"])
         if palette := self._job.picture.palette:
             painted = palette.look_up(np.broadcast_to(field["position"], count))

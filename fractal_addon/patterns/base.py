@@ -85,6 +85,10 @@ class Pattern(Configurable):
     def field(self, at: Sample) -> Field:
         raise NotImplementedError
 
+    def phase(self, at: Sample) -> Real:
+        """How far the palette has cycled. The parameters that it reads change nothing else."""
+        return Real.of(0)
+
     def data_maps(self, at: Sample) -> dict[str, Real]:
         """Whole numbers that a bake can return in place of colour."""
         return {}

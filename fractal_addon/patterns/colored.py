@@ -209,6 +209,9 @@ class Colored(EscapeTime):
     def shade(self, escape: Escape) -> Real:
         return COLORINGS[self.coloring].position(self, escape)
 
+    def phase(self, at: Sample) -> Real:
+        return self.offset - at.time * self.speed
+
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)
         escape, outside = self.escape(orbit, at), select(orbit.escaped, 1.0, 0.0)
@@ -234,7 +237,7 @@ class Colored(EscapeTime):
         height, normal = self._ground(escape, outside)
         if self.lighting == "relief":
             color, weight = self._lit(color, weight, normal)
-        position = fract(shade + (self.offset - at.time * self.speed))
+        position = fract(shade + self.phase(at))
         return Field(
             color,
             position,
