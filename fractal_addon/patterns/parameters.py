@@ -313,7 +313,7 @@ def color_to_json(color: RGB) -> str | list[float]:
 
 
 def _between(what: str, limits: Range) -> str:
-    low, high = (f"{limit:,.0f}" if 1 <= abs(limit) < 1e9 else f"{limit:g}" for limit in limits)
+    low, high = (f"{limit:,.15g}" if 1 <= abs(limit) < 1e9 else f"{limit:g}" for limit in limits)
     return f"{what} from {low} to {high}"
 
 

@@ -1,0 +1,19 @@
+"""What a parameter says that it takes is what it takes."""
+
+import re
+
+import pytest
+
+from fractal_addon.baker.job import Settings
+from fractal_addon.patterns import PATTERNS
+from fractal_addon.patterns.mapping import Mapping
+from fractal_addon.patterns.parameters import Parameter
+
+
+@pytest.mark.parametrize("owner", [*PATTERNS.values(), Mapping, Settings], ids=lambda owner: owner.__name__)
+def test_the_stated_limits_are_the_real_ones(owner):
+    members = [member for base in owner.__mro__ for member in vars(base).values() if isinstance(member, Parameter)]
+    for parameter in members:
+        if stated := re.search(r"from (\S+) to (\S+)$", parameter.expects):
+            limits = tuple(float(text.replace(",", "")) for text in stated.groups())
+            assert limits == parameter.limits, parameter.name
