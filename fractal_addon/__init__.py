@@ -5,7 +5,7 @@ from .baker import bake, bake_to_file
 from .baker.sequences import bake_sequence
 from .errors import FractalError, InputError
 from .formats.recipes import presets, save
-from .formats.sources import load
+from .loading import load
 from .recipe import Recipe
 
 __all__ = [

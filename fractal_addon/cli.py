@@ -14,8 +14,9 @@ from .baker import PROJECTIONS, Progress, bake_to_file
 from .baker.job import Settings
 from .baker.sequences import Timing, bake_sequence
 from .errors import FractalError, InputError, known_name, plain_name, quoted
-from .formats import palettes, recipes, sources
+from .formats import palettes, recipes
 from .formats.files import write_text
+from .loading import load_noting
 from .patterns.palette import built_in_palettes
 from .picture import COLOR
 from .recipe import Recipe
@@ -112,7 +113,7 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
         changes[plain_name(name)] = value
-    return sources.load_noting(options.source, options.entry, changes, options.notes)
+    return load_noting(options.source, options.entry, changes, options.notes)
 
 
 def _palette(options: argparse.Namespace) -> None:

@@ -20,6 +20,7 @@ class JuliaClassic(JuliaForm):
     title = "Classic Julia Set"
     defaults: ClassVar = {"radius": 1.6}
     period = math.tau / 2.5
+    gains_from_iterations = False  # it draws only the points that have yet to escape
 
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)

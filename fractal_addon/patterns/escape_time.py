@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from ..graph import Bool, Complex, Orbit, Real, iterate, named
 from ..graph.maths import bounded, exp, floor, length, log, maximum, minimum, norm, select, stretch, turn
@@ -29,6 +29,8 @@ def most_steps(iterations: Any, per_zoom: Any, zoom: Any, floor: Any, least: Any
 
 
 class EscapeTime(Pattern):
+    gains_from_iterations: ClassVar[bool] = True  # a higher count brings the picture nearer to what is meant
+
     center = Pair((0, 0), "The point in the middle of the picture", section="View", parts=PLANE, slider=(-2, 2))
     radius = Number(
         1.5, "Half of the picture's shorter side, before zooming", section="View", limits=(1e-30, 1e3), slider=(0.1, 4)

@@ -1,0 +1,39 @@
+"""Loading a recipe for Python and the command line, where a zoomed preset gains the iterations that it needs."""
+
+import warnings
+from typing import Any
+
+from .errors import plain_name
+from .formats import recipes, sources
+from .iterations import is_zoomed_past, needed_iterations
+from .recipe import Recipe
+
+_COUNTS = {"iterations", "iterations_per_zoom"}
+
+
+def load(source: sources.Source | Recipe, /, entry: str | None = None, **changes: Any) -> Recipe:
+    """The recipe of a preset's name or a file, with some parameters changed. `palette` may name a file.
+
+    `entry` picks from a file that holds several. What a file holds that is passed over comes as a warning.
+    A preset that is zoomed in tenfold or more gains the iterations that it needs, unless a count is given.
+    """
+    notes: list[str] = []
+    recipe = load_noting(source, entry, changes, notes)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return recipe
+
+
+def load_noting(
+    source: sources.Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]
+) -> Recipe:
+    recipe = sources.load_noting(source, entry, changes, notes)
+    preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
+    if preset is None or _COUNTS & set(map(plain_name, changes)) or not is_zoomed_past(recipe, preset):
+        return recipe
+    search = needed_iterations(recipe)
+    try:
+        while True:
+            next(search)
+    except StopIteration as end:
+        return recipe.replace(iterations=end.value)
