@@ -1,5 +1,6 @@
 """Renders as arrays. It needs no add-on."""
 
+import contextlib
 import os
 import tempfile
 
@@ -18,7 +19,8 @@ def set_up():
     scene.render.filter_size, scene.render.dither_intensity, scene.eevee.taa_render_samples = 0, 0, 1
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
-    scene.eevee.shadow_pool_size = "32"  # see _COMPACT in blenders.py
+    scene.eevee.shadow_pool_size = "16"  # see _COMPACT in blenders.py
+    scene.eevee.use_shadows = scene.eevee.use_fast_gi = False  # they take a second a render, even with no lamp
     scene.frame_set(0)
     bpy.ops.mesh.primitive_plane_add(size=2)
 
@@ -30,6 +32,20 @@ def pixels(image):
     return flat.reshape(image.size[1], image.size[0], -1)[::-1]
 
 
+@contextlib.contextmanager
+def _small_light_probe(scene):
+    """In software, EEVEE takes four seconds a render to blur the world's light probe. Only a world can shrink it."""
+    stand_in = None if scene.world else bpy.data.worlds.new("no world")
+    if stand_in:
+        scene.world, stand_in.color = stand_in, (0, 0, 0)
+        if stand_in.node_tree:
+            next(node for node in stand_in.node_tree.nodes if node.type == "BACKGROUND").inputs[1].default_value = 0
+    scene.world.probe_resolution = "128"
+    yield
+    if stand_in:
+        bpy.data.worlds.remove(stand_in)
+
+
 def render(engine, size=(SIZE, SIZE)):
     scene = bpy.context.scene
     eevee = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
@@ -38,7 +54,8 @@ def render(engine, size=(SIZE, SIZE)):
     scene.frame_set(scene.frame_current)
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = os.path.join(folder, "render.exr")
-        bpy.ops.render.render(write_still=True)
+        with _small_light_probe(scene) if engine == "eevee" else contextlib.nullcontext():
+            bpy.ops.render.render(write_still=True)
         image = bpy.data.images.load(scene.render.filepath)
         result = pixels(image)
         bpy.data.images.remove(image)

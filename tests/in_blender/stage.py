@@ -39,3 +39,4 @@ def add_sun(tilt=(0.9, 0, 0)):
     sun = bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
     sun.data.energy, sun.data.angle, sun.rotation_euler = 3, 0, tilt
     bpy.context.scene.collection.objects.link(sun)
+    bpy.context.scene.eevee.use_shadows = True
