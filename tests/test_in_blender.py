@@ -21,7 +21,7 @@ def full(request):
 
 def report(done):
     assert re.search(r"\d+ passed", done.stdout), done.stdout
-    print(*re.findall(r"(?m)^measured .*|^\d+ passed.*", done.stdout), sep="\n")
+    print(*re.findall(r"(?m)^measured .*|^SKIPPED .*|^\d+ passed.*", done.stdout), sep="\n")
 
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))

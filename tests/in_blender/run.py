@@ -22,7 +22,7 @@ for name, module in list(sys.modules.items()):
 
 import pytest  # noqa: E402
 
-options = ["-q", "-rP", "--tb=short", "-c", "/dev/null", "-p", "no:cacheprovider", "--show-capture=stdout"]
+options = ["-q", "-rPs", "--tb=short", "-c", "/dev/null", "-p", "no:cacheprovider", "--show-capture=stdout"]
 status = pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments])
 sys.stdout.flush()
 os._exit(status)  # a wheel hangs or crashes in its own shutdown
