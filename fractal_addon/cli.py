@@ -2,20 +2,23 @@
 
 import argparse
 import contextlib
+import itertools
 import re
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from .backends.source.targets import FORMATS, export
-from .baker import PROJECTIONS, Progress, bake_to_file
+from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.job import Settings
-from .baker.sequences import Timing, bake_sequence
+from .baker.sequences import Timing, bake_sequence, frame_path, frame_range
 from .errors import FractalError, InputError, known_name, plain_name, quoted
 from .formats import palettes, recipes
-from .formats.files import write_text
+from .formats.files import refuse_inputs, resolved, with_ending, write_text
+from .formats.images import writer_for
 from .loading import load_noting
 from .patterns.palette import built_in_palettes
 from .picture import COLOR
@@ -116,6 +119,18 @@ def _recipe(options: argparse.Namespace) -> Recipe:
     return load_noting(options.source, options.entry, changes, options.notes)
 
 
+def _inputs(options: argparse.Namespace) -> list[str]:
+    """The files that the picture may be read from. A palette file has a suffix, and a preset wins over a file."""
+    settings = (setting.partition("=") for setting in options.set)
+    named = [options.palette or "", *(value for name, _, value in settings if plain_name(name) == "palette")]
+    inputs = [name for name in named if Path(name).suffix]
+    if plain_name(options.source) not in recipes.presets():
+        inputs.append(options.source)
+    if (Path(options.source).suffix.lower(), resolved(options.output).suffix.lower()) == (".par", ".map"):
+        inputs.append(options.output)  # an entry may take its colours from any such file
+    return inputs
+
+
 def _palette(options: argparse.Namespace) -> None:
     print(*palettes.read(options.file, options.entry, options.notes).lines(), sep="\n")
 
@@ -140,6 +155,7 @@ def _export(options: argparse.Namespace) -> None:
     if options.output is None:
         print(source, end="")
     else:
+        refuse_inputs([options.output], _inputs(options))
         write_text(options.output, source)
 
 
@@ -155,14 +171,20 @@ def _size(text: str | None) -> tuple[str, str] | None:
 def _bake(options: argparse.Namespace) -> None:
     recipe = _recipe(options)
     settings = {name: getattr(options, name) for name in ("map", "dask", "samples", "threads", "depth", "projection")}
+    if options.frames is not None and (options.time is not None or options.frames.count(":") != 1):
+        raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
+    frames = None if options.frames is None else options.frames.split(":")
+    paths = [frame_path(options.output, frame) for frame in frame_range(*frames)] if frames else [options.output]
+    writer_for(options.output)
+    refuse_inputs(
+        itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _inputs(options)
+    )
     with _progress_bar() as progress, _cancelled_by_termination():
         settings |= {"size": _size(options.size), "progress": progress}
-        if options.frames is None:
-            bake_to_file(recipe, options.output, time=options.time or Settings.time.default, **settings)
-        elif options.time is not None or options.frames.count(":") != 1:
-            raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
+        if frames:
+            bake_sequence(recipe, options.output, frames, options.fps, **settings)
         else:
-            bake_sequence(recipe, options.output, options.frames.split(":"), options.fps, **settings)
+            bake_to_file(recipe, options.output, time=options.time or Settings.time.default, **settings)
 
 
 @contextlib.contextmanager

@@ -54,7 +54,7 @@ def test_frames_follow_the_recipes_keys(tmp_path):
 def test_a_second_run_keeps_only_frames_of_the_same_recipe(suffix, tmp_path):
     def run(recipe, last, **settings):
         bake_sequence(recipe, tmp_path / f"##.{suffix}", (1, last), size=(24, 24), **settings)
-        return {path.name: (path.stat().st_ino, path.read_bytes()) for path in tmp_path.iterdir()}
+        return {path.name: (path.stat().st_ino, path.read_bytes()) for path in tmp_path.glob(f"*.{suffix}")}
 
     first = run(MOVING, 2)
     assert first.items() < run(MOVING, 4).items()
@@ -68,8 +68,6 @@ def test_a_killed_run_resumes(tmp_path):
         [*COMMAND, "bake", "julia", "-o", folder / "####.png", "--frames", "1:12", "--size", "500x500"]
         for folder in folders
     ]
-    for folder in folders:
-        folder.mkdir()
     process = subprocess.Popen(commands[0], cwd=ROOT)
     while process.poll() is None and not list(folders[0].glob(".0004*")):
         time.sleep(0.002)

@@ -3,13 +3,13 @@
 import contextlib
 import os
 from collections.abc import Callable, Generator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, known_name
-from ..formats.files import replacing
+from ..formats.claims import remove_abandoned
+from ..formats.files import replacing, resolved, with_ending
 from ..formats.images import writer_for
 from ..patterns.base import FLAT, TILE
 from ..patterns.projections import CUBE_FACES
@@ -22,6 +22,7 @@ from .tiles import Device
 
 MAX_PIXELS_IN_MEMORY = 16_384**2
 PROJECTIONS = (FLAT, TILE, EQUIRECT, "cube", "cross")
+_CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
@@ -85,8 +86,13 @@ def device_at(dask: str | None) -> contextlib.AbstractContextManager[Device]:
 def plan(recipe: Recipe, projection: str = FLAT, **settings: Any) -> Images:
     projection = known_name("projection", projection, PROJECTIONS)
     if projection == "cube":
-        return {f"_{face}": Job(recipe, projection=face, **settings) for face in CUBE_FACES}
+        return {ending: Job(recipe, projection=face, **settings) for ending, face in _CUBE_ENDINGS.items()}
     return {"": Cross(recipe, **settings) if projection == "cross" else Job(recipe, projection=projection, **settings)}
+
+
+def endings(projection: str) -> list[str]:
+    """What each file of a bake adds to its name."""
+    return list(_CUBE_ENDINGS) if known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
 def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
@@ -99,34 +105,33 @@ def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Dev
             yield done / image.size[1]
 
 
-def writing(images: Images, path: str | os.PathLike[str], depth: int | None, device: Device = tiles.bands) -> Steps:
+def writing(
+    images: Images,
+    path: str | os.PathLike[str],
+    depth: int | None,
+    device: Device = tiles.bands,
+    is_frame: bool = False,
+) -> Steps:
     """The files appear together, once all are whole."""
-    kind = writer_for(path)
-    with contextlib.ExitStack() as stack:
+    kind, paths = writer_for(path), [with_ending(path, ending) for ending in images]
+    if not is_frame:  # a sequence does this once, as its folder may be long
+        remove_abandoned(resolved(path).parent)
+    with replacing(paths) as streams:
         writers = [
-            kind(
-                stack.enter_context(replacing(with_ending(path, ending))),
-                image.size,
-                image.picture.kind,
-                image.picture.channels,
-                depth,
-                stamp(image, depth),
-            )
-            for ending, image in images.items()
+            kind(stream, image.size, image.picture.kind, image.picture.channels, depth, stamp(image, depth))
+            for stream, image in zip(streams, images.values(), strict=True)
         ]
         yield from in_turn(
             [streaming(image, writer.write, device) for image, writer in zip(images.values(), writers, strict=True)]
         )
-        for writer in writers:
+        for writer, each in zip(writers, paths, strict=True):
             writer.finish()
+            if is_frame:
+                writer.note_frame(resolved(each))
 
 
 def stamp(image: Job | Cross, depth: int | None) -> str:
     return f"{image.fingerprint}/{depth or 'default'}."
-
-
-def with_ending(path: str | os.PathLike[str], ending: str) -> Path:
-    return Path(path).with_stem(Path(path).stem + ending)
 
 
 def in_turn(parts: list[Steps]) -> Steps:

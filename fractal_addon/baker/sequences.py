@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..formats.files import partial_files
-from ..formats.writer import has_stamp
+from ..formats.claims import remove_abandoned
+from ..formats.files import KeptAsideError, make_folder, resolved, with_ending
+from ..formats.images import writer_for
 from ..patterns.parameters import Number, Whole
 from ..recipe import Recipe
-from . import Images, Progress, Steps, device_at, finish, in_turn, plan, stamp, tiles, with_ending, writing
+from . import Images, Progress, Steps, device_at, finish, in_turn, plan, stamp, tiles, writing
 from .tiles import Device
 
 _MOST_FRAMES = 100_000
@@ -62,21 +63,28 @@ def sequence(
     depth: int | None,
     device: Device = tiles.bands,
 ) -> Steps:
-    """A file is kept only if it carries the stamp of the very picture that it should hold."""
+    """A file is kept only if it is whole, and carries the stamp of the very picture that it should hold."""
     paths = {frame: frame_path(pattern, frame) for frame in frames}
     for end in (frames[-1], frames[0]):  # so that a zoom that ends too deep is refused now, and not hours from now
         images_at(end)
-    stems = {path.stem for path in paths.values()}
-    for name, leftover in partial_files(Path(pattern).parent):
-        if not stems.isdisjoint((Path(name).stem, Path(name).stem[:-3])):  # with or without a cube's ending
-            leftover.unlink(missing_ok=True)
+    kind, folder = writer_for(pattern), Path(pattern).parent
+    make_folder(folder)
+    remove_abandoned(resolved(folder))
+    kept_aside: list[str] = []
 
     def one(frame: int) -> Steps:
         images = images_at(frame)
         if not all(
-            has_stamp(with_ending(paths[frame], ending), stamp(image, depth)) for ending, image in images.items()
+            kind.is_finished(resolved(with_ending(paths[frame], ending)), stamp(image, depth))
+            for ending, image in images.items()
         ):
-            yield from writing(images, paths[frame], depth, device)
+            try:
+                yield from writing(images, paths[frame], depth, device, is_frame=True)
+            except KeptAsideError as error:  # one frame open in a viewer must not end the night's work
+                kept_aside.append(str(error))
         yield 1.0
 
     yield from in_turn([one(frame) for frame in frames])
+    if kept_aside:
+        others = f" In all, {len(kept_aside)} frames were kept under such names." if len(kept_aside) > 1 else ""
+        raise KeptAsideError(kept_aside[0] + others)

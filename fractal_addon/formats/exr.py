@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from typing import Any, ClassVar
+from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from .writer import ImageWriter
 _MAGIC, _FILE_VERSION = 20000630, 2
 _ZIP, _BLOCK_LINES = 3, 16
 _PIXEL_TYPES = {16: 1, 32: 2}
+_CHECKSUM = b"fractalChecksum\0int\0\4\0\0\0"  # the last attribute: a CRC of the blocks, then of their table
+_LARGEST_HEADER, _BYTES_AT_ONCE = 1024, 2**20
 
 
 class ExrWriter(ImageWriter):
@@ -38,9 +40,9 @@ class ExrWriter(ImageWriter):
             ("screenWindowWidth", "float", struct.pack("<f", 1)),
         ):
             self.stream.write(f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value)
-        self.stream.write(b"\0")
-        self._table = self.stream.tell()
-        self.stream.write(bytes(8 * -(-self.height // _BLOCK_LINES)))
+        self.stream.write(_CHECKSUM)
+        self._checksum, self._blank = 0, self.stream.tell()
+        self.stream.write(bytes(4 + 1 + _table_size(self.height)))
 
     def _write(self, rows: NDArray[Any]) -> None:
         dtype = np.dtype(f"<f{self.depth // 8}")
@@ -55,8 +57,9 @@ class ExrWriter(ImageWriter):
     def finish(self) -> None:
         if self._lines:
             self._write_block()
-        self.stream.seek(self._table)
-        self.stream.write(struct.pack(f"<{len(self._offsets)}Q", *self._offsets))
+        table = struct.pack(f"<{len(self._offsets)}Q", *self._offsets)
+        self.stream.seek(self._blank)
+        self.stream.write(struct.pack("<Ix", zlib.crc32(table, self._checksum)) + table)  # a zero ends the header
 
     def _write_block(self) -> None:
         raw = b"".join(self._lines)
@@ -67,4 +70,23 @@ class ExrWriter(ImageWriter):
         data = min(raw, zlib.compress(split.data, level=2), key=len)  # a block that will not shrink is stored raw
         first_line = len(self._offsets) * _BLOCK_LINES
         self._offsets.append(self.stream.tell())
-        self.stream.write(struct.pack("<ii", first_line, len(data)) + data)
+        block = struct.pack("<ii", first_line, len(data)) + data
+        self._checksum = zlib.crc32(block, self._checksum)
+        self.stream.write(block)
+
+    @classmethod
+    def _is_finished(cls, file: BinaryIO, stamp: bytes) -> bool:
+        header, found, _ = file.read(_LARGEST_HEADER).partition(_CHECKSUM)
+        if not found or struct.pack("<i", len(stamp)) + stamp not in header:
+            return False
+        *_, last_line = struct.unpack_from("<5i", header.partition(b"dataWindow\0box2i\0")[2])
+        file.seek(len(header) + len(_CHECKSUM))
+        (expected,) = struct.unpack("<Ix", file.read(5))
+        table, checksum = file.read(_table_size(last_line + 1)), 0
+        while blocks := file.read(_BYTES_AT_ONCE):
+            checksum = zlib.crc32(blocks, checksum)
+        return zlib.crc32(table, checksum) == expected
+
+
+def _table_size(height: int) -> int:
+    return 8 * -(-height // _BLOCK_LINES)

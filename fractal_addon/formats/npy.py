@@ -1,12 +1,21 @@
-"""numpy's own format: the array that `bake` returns."""
+"""numpy's own format: the array that `bake` returns.
 
-from typing import Any, ClassVar
+The format has no room for a stamp. So a sequence's folder holds one hidden list, with a hash of each frame's
+stamp and bytes together. A frame that was cut short or replaced is not on it.
+"""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import Any, BinaryIO, ClassVar
 
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from ..picture import Kind
 from .writer import ImageWriter
+
+_STAMPS = ".fractal-stamps"
 
 
 class NpyWriter(ImageWriter):
@@ -15,12 +24,26 @@ class NpyWriter(ImageWriter):
 
     def _begin(self) -> None:
         self._dtype = "<i4" if self.kind is Kind.COUNTS else "<f4"
+        self._hash = hashlib.sha256(self.stamp)
         channels = (self.channels,) if self.channels > 1 else ()
-        header = {"descr": self._dtype, "fortran_order": False, "shape": (self.height, self.width, *channels)}
-        npy_format.write_array_header_1_0(self.stream, header)
+        header = io.BytesIO()
+        npy_format.write_array_header_1_0(
+            header, {"descr": self._dtype, "fortran_order": False, "shape": (self.height, self.width, *channels)}
+        )
+        self._put(header.getvalue())
 
     def _write(self, rows: NDArray[Any]) -> None:
-        self.stream.write(rows.astype(self._dtype, copy=False).tobytes())
+        self._put(rows.astype(self._dtype, copy=False).tobytes())
 
-    def finish(self) -> None:
-        self.stream.write(self.stamp)  # numpy reads no further than the array
+    def _put(self, data: bytes) -> None:
+        self.stream.write(data)
+        self._hash.update(data)
+
+    def note_frame(self, path: Path) -> None:
+        with path.with_name(_STAMPS).open("ab") as stamps:
+            stamps.write(f"{self._hash.hexdigest()}\n".encode())
+
+    @classmethod
+    def _is_finished(cls, file: BinaryIO, stamp: bytes) -> bool:
+        stamps = Path(file.name).with_name(_STAMPS).read_bytes()
+        return hashlib.file_digest(file, lambda: hashlib.sha256(stamp)).hexdigest().encode() in stamps  # type: ignore[call-overload]

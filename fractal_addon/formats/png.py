@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from typing import Any, ClassVar
+from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from ..picture import Kind
 from .writer import ImageWriter
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # by channels
+_SIGNATURE, _STAMP_KEYWORD = b"\x89PNG\r\n\x1a\n", b"Fractal\0"
+_LARGEST_CHUNK = 2**24  # bytes; ours are far smaller
 _FILTER_SUB = 1  # each byte less that of the pixel to its left
 
 
@@ -22,7 +24,7 @@ class PngWriter(ImageWriter):
 
     def _begin(self) -> None:
         self._deflate = zlib.compressobj(level=4)
-        self.stream.write(b"\x89PNG\r\n\x1a\n")
+        self.stream.write(_SIGNATURE)
         kind = _COLOR_TYPES[self.channels]
         self._chunk(b"IHDR", struct.pack(">IIBBBBB", self.width, self.height, self.depth, kind, 0, 0, 0))
         if self.kind is Kind.COLOR:
@@ -40,7 +42,7 @@ class PngWriter(ImageWriter):
 
     def finish(self) -> None:
         self._chunk(b"IDAT", self._deflate.flush())
-        self._chunk(b"tEXt", b"Fractal\0" + self.stamp)
+        self._chunk(b"tEXt", _STAMP_KEYWORD + self.stamp)
         self._chunk(b"IEND", b"")
 
     def _levels(self, rows: NDArray[Any]) -> NDArray[Any]:
@@ -58,3 +60,16 @@ class PngWriter(ImageWriter):
 
     def _chunk(self, kind: bytes, data: bytes) -> None:
         self.stream.write(struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data)))
+
+    @classmethod
+    def _is_finished(cls, file: BinaryIO, stamp: bytes) -> bool:
+        if file.read(len(_SIGNATURE)) != _SIGNATURE:
+            return False
+        chunk, is_stamped = b"", False
+        while chunk != b"IEND":
+            (length,) = struct.unpack(">I", file.read(4))
+            chunk = file.read(4 + min(length, _LARGEST_CHUNK))
+            if file.read(4) != struct.pack(">I", zlib.crc32(chunk)):
+                return False
+            is_stamped |= chunk == b"tEXt" + _STAMP_KEYWORD + stamp
+        return is_stamped

@@ -1,6 +1,7 @@
 """What the image writers share. They stream, so a picture need never be whole in memory."""
 
-import os
+import struct
+import zlib
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
@@ -10,18 +11,6 @@ from ..errors import InputError
 from ..picture import Kind
 
 _PIXELS_AT_ONCE = 65_536  # so that converting them stays in the cache, however wide the image
-_STAMP_WITHIN = 512  # bytes of a file's start or end
-
-
-def has_stamp(path: Path, stamp: str) -> bool:
-    """Whether the file is there, and was written with this stamp."""
-    try:
-        with path.expanduser().open("rb") as file:
-            head = file.read(_STAMP_WITHIN)
-            file.seek(max(file.seek(0, os.SEEK_END) - _STAMP_WITHIN, 0))
-            return stamp.encode() in head + file.read()
-    except OSError:
-        return False
 
 
 class ImageWriter:
@@ -61,3 +50,19 @@ class ImageWriter:
 
     def finish(self) -> None:
         """Called once, after the last row."""
+
+    def note_frame(self, path: Path) -> None:
+        """Called after `finish` for a frame of a sequence, so that a format may keep its stamp outside the file."""
+
+    @classmethod
+    def is_finished(cls, path: Path, stamp: str) -> bool:
+        """Whether the file is there, is whole, and was written with this stamp."""
+        try:
+            with path.open("rb") as file:
+                return cls._is_finished(file, stamp.encode())
+        except (OSError, ValueError, struct.error, zlib.error):
+            return False
+
+    @classmethod
+    def _is_finished(cls, file: BinaryIO, stamp: bytes) -> bool:
+        raise NotImplementedError
