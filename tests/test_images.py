@@ -1,13 +1,17 @@
 """Our writers, read back by other people's readers."""
 
+import io
+
 import numpy as np
 import OpenEXR
 import png
 import pytest
-from comparing import display
+from comparing import display, linear
 from PIL import Image
 
 from fractal_addon import InputError, bake, bake_to_file, load
+from fractal_addon.formats.png import PngWriter
+from fractal_addon.picture import Kind
 
 SIZE = (301, 250)  # several tiles, and not whole EXR blocks
 GREY = load("julia", palette=[[0, "#808080"]], inside_color="#808080")
@@ -33,7 +37,9 @@ def test_png(tmp_path, depth):
     levels, info = read_png(written(tmp_path, "a.png", load("julia"), depth=depth))
     top = 2**depth - 1
     assert info["bitdepth"] == depth
-    assert abs(levels[..., :3] - display(bake(load("julia"), SIZE)) * top).max() < 0.52
+    error = levels[..., :3] - display(bake(load("julia"), SIZE)) * top
+    assert abs(error).max() < (1 if depth == 8 else 0.52)  # dither picks one of the two nearest levels
+    assert abs(error.mean()) < 0.02
     assert (levels[..., 3] == top).all()
 
 
@@ -67,3 +73,38 @@ def test_counts_in_every_format(tmp_path):
 def test_mid_grey(tmp_path):
     assert (np.asarray(Image.open(written(tmp_path, "a.png", GREY))) == (128, 128, 128, 255)).all()
     np.testing.assert_allclose(read_exr(written(tmp_path, "a.exr", GREY))[..., :3], 0.216, atol=2e-4)
+
+
+def eight_bits(pixels, kind=Kind.COLOR, rows_at_once=1000):
+    stream = io.BytesIO()
+    writer = PngWriter(stream, pixels.shape[1::-1], kind, 4 if kind is Kind.COLOR else 1, 8)
+    for top in range(0, len(pixels), rows_at_once):
+        writer.write(pixels[top : top + rows_at_once].astype(np.float32))
+    writer.finish()
+    return np.asarray(Image.open(stream))
+
+
+def test_a_dark_glow_has_no_bands(tmp_path):
+    """A band is an error that neighbours share, so it is still there when the eye blurs them."""
+    glow, size = load("starfield_classic", far_brightness=0, near_brightness=0, glow_color="#080a14"), (512, 512)
+    bake_to_file(glow, tmp_path / "a.png", size=size, samples=1)
+    error = np.asarray(Image.open(tmp_path / "a.png"))[..., :3] - display(bake(glow, size, samples=1)) * 255
+    assert abs(error.reshape(64, 8, 64, 8, 3).mean((1, 3))).max() < 0.1
+
+
+def test_dither_leaves_whole_levels_alpha_and_data_alone():
+    levels = np.broadcast_to(np.arange(256)[:, None, None], (256, 300, 3))
+    between = np.full((256, 300), 100.4 / 255)
+    assert np.array_equal(
+        eight_bits(np.dstack([linear(levels / 255), between])), np.dstack([levels, np.full(between.shape, 100)])
+    )
+    assert (eight_bits(between, Kind.DATA) == 100).all()
+
+
+def test_dither_depends_on_a_pixels_own_place_and_value_alone():
+    frame = np.random.default_rng(1).random((60, 70, 4)) * 0.01
+    following = frame.copy()
+    following[::2, ::2] = 0.5
+    before, after = eight_bits(frame), eight_bits(following, rows_at_once=7)
+    assert np.array_equal(before[1::2], after[1::2])
+    assert np.array_equal(before[:, 1::2], after[:, 1::2])
