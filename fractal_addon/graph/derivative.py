@@ -18,13 +18,17 @@ def _signed(x: Any, rate: Any) -> Any:
     return maths.stretch(rate, maths.sign(x)) if isinstance(x, Complex) else rate * maths.sign(x)
 
 
+def _limited(z: Complex, bound: Real, rate: Complex) -> Complex:
+    return Complex.join(maths.select(abs(z.x) < bound, rate.x, 0), maths.select(abs(z.y) < bound, rate.y, 0))
+
+
 # Each takes the result, the arguments and then their rates.
 _RULES: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda _, a, b, da, db: da + db,
     Op.SUBTRACT: lambda _, a, b, da, db: da - db,
     Op.DIVIDE: lambda ratio, a, b, da, db: (da - ratio * db) / b,
-    Op.POWER: lambda power, a, b, da, db: power * b / a * da,
-    Op.LOG: lambda _, a, da: da / a,
+    Op.POWER: lambda power, a, b, da, db: power * b / a * da + power * maths.log(a) * db,
+    Op.LOG: lambda _, a, da: da / maths.maximum(a, 0),  # the logarithm is flat below zero
     Op.EXP: lambda result, a, da: result * da,
     Op.SQRT: lambda root, a, da: da / (root * 2),
     Op.SIN: lambda _, a, da: maths.cos(a) * da,
@@ -33,12 +37,13 @@ _RULES: dict[Op, Callable[..., Any]] = {
     Op.ABS: lambda _, a, da: _signed(a, da),
     Op.MIN: lambda _, a, b, da, db: maths.select(a < b, da, db),
     Op.MAX: lambda _, a, b, da, db: maths.select(a < b, db, da),
+    Op.LIMIT: lambda _, z, bound, dz, __: _limited(z, bound, dz),
     Op.SELECT: lambda _, condition, a, b, __, da, db: maths.select(condition, da, db),
 }
 
 
 def derivative(value: N, rates: Sequence[tuple[Value, Value]]) -> N:
-    """How fast `value` changes, given how fast some of its ingredients do. Exponents must be constant."""
+    """How fast `value` changes, given how fast some of its ingredients do."""
     known = {ingredient.node: rate.node for ingredient, rate in rates}
     for node in in_order([value.node]):
         changes = any(arg in known for arg in node.args)

@@ -108,6 +108,9 @@ class Real(Number):
     def __pow__(self, other: Real | float) -> Real:
         return self._with(Op.POWER, other)
 
+    def __rpow__(self, other: float) -> Real:
+        return Real.of(other) ** self
+
     def __abs__(self) -> Real:
         return Real(apply(Op.ABS, self.node))
 
