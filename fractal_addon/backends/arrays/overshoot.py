@@ -37,7 +37,7 @@ class Overshoot:
                 low, high = np.power(bounds[-1], power)
                 bounds.append((low - pull, high + pull))
             lows, highs = np.square(np.array(bounds).T * _SHRINK)
-            edges = (np.arange((2047 << 52 - _DROPPED_BITS) + 1) << _DROPPED_BITS).view(np.float64)
+            edges = (np.arange((2047 << 52 - _DROPPED_BITS) + 1, dtype=np.int64) << _DROPPED_BITS).view(np.float64)
         passed, reached = np.searchsorted(highs * (1 + 1e-9), edges[:-1]), np.searchsorted(lows * (1 - 1e-9), edges[1:])
         since = np.where((passed == reached) & (passed > 0), passed - self.foresight, UNREADABLE)
         self._table = np.append(since, UNREADABLE).astype(np.int8)
