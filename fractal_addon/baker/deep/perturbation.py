@@ -20,8 +20,9 @@ from ...patterns.colorings import TALLIES
 from ...patterns.escape_time import EscapeTime, Polynomial, depth_in_digits
 from ...patterns.formulas import FORMULAS
 from ...recipe import Recipe
-from . import reference, wide
+from . import wide
 from .formula import Formula, applied
+from .reference import Reference
 from .skipping import Skips
 from .wide import Numbers, Wide
 
@@ -73,18 +74,13 @@ class Perturbation:
             if self._is_julia
             else [(_ORIGIN, values["center"])]
         )
-        orbits = [
-            reference.orbit(formula, *pair, self._count, self._radius, max(bits, _SPARE_BITS), stop) for pair in starts
-        ]
-        self._ends = (np.cumsum([len(orbit.x) for orbit in orbits]) - 1).tolist()
-        self._first = self._ends[0] + 1 if self._is_julia else 0
         with np.errstate(all="ignore"):
-            parts = [wide.joined(list(part)) for part in zip(*orbits, strict=True)]
-            z = parts[0] + parts[1] * 1j
-            self._z, self._parts = self._narrowed(z), [self._narrowed(part) for part in parts if formula.folds]
-            tallies = [(sample(wide.plain(z)), _gatherer(name)) for name, sample in self._tallies.items()]
+            orbits = Reference(formula, starts, self._count, self._radius, max(bits, _SPARE_BITS), self._is_wide, stop)
+            self._z, self._parts, self._ends = orbits.z, orbits.parts, orbits.ends
+            self._first = self._ends[0] + 1 if self._is_julia else 0
+            tallies = [(sample, _gatherer(name)) for name, sample in self._tallies.items()]
             log_reach = None if self._is_julia else log_span + math.log2(reach)
-            self._skips = Skips(formula, parts, self._ends, log_reach, tallies, self._is_wide) if skipping else None
+            self._skips = Skips(formula, orbits, log_reach, tallies, stop) if skipping else None
 
     def tally_from(self, least_count: float) -> float:
         """Leaves out of the tallies the early steps, which every point shares. Returns how many that comes to."""
@@ -199,7 +195,7 @@ class Perturbation:
         chosen, moving = np.arange(len(points["index"])), points
         while True:
             size, room = wide.size(moving["delta"]), self._room(moving["steps"])
-            able = np.flatnonzero((size < skips.gate.take(moving["at"], mode="clip")) & (room > 0))
+            able = np.flatnonzero((size < skips.gate(moving["at"])) & (room > 0))
             if len(able) < len(chosen):
                 if moving is not points:
                     for name in moving.keys() - {"index", "offset"}:

@@ -80,6 +80,26 @@ class Wide:
         return Wide.of(self.mantissa.imag, self.exponent)
 
 
+class Packed:
+    """A long table of wide numbers, with exponents of 32 bits."""
+
+    def __init__(self, mantissa: Any, exponent: Any) -> None:
+        self._mantissa, self._exponent = mantissa, exponent
+
+    @classmethod
+    def empty(cls, length: int, kind: type) -> Packed:
+        return cls(np.empty(length, kind), np.empty(length, np.int32))
+
+    def __getitem__(self, span: slice) -> Packed:
+        return Packed(self._mantissa[span], self._exponent[span])
+
+    def __setitem__(self, span: slice, values: Wide) -> None:
+        self._mantissa[span], self._exponent[span] = values.mantissa, values.exponent.clip(np.iinfo(np.int32).min)
+
+    def take(self, index: Any, mode: Any = "clip") -> Wide:
+        return Wide(self._mantissa.take(index, mode=mode), self._exponent.take(index, mode=mode).astype(np.int64))
+
+
 def plain(numbers: Numbers) -> Any:
     """As float64, where the tiny become zero."""
     return numbers.mantissa * _power_of_two(numbers.exponent) if isinstance(numbers, Wide) else numbers
