@@ -26,30 +26,34 @@ def load(source: Source | Recipe, /, entry: str | None = None, **changes: Any) -
 
 
 def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]) -> Recipe:
-    palette = changes.get("palette")
+    palette: Any = changes.get("palette")
     is_palette_file = isinstance(palette, str | os.PathLike) and bool(Path(palette).suffix)
-    palette_entries = entries(palette) if is_palette_file else []  # type: ignore[arg-type]
-    source_entries = [] if isinstance(source, Recipe) else entries(source)
-    offered = palette_entries + source_entries
-    if entry and offered and entry not in offered:
-        entry = known_name("entry", entry, offered)
-    recipe = source if isinstance(source, Recipe) else _read(source, entry if entry in source_entries else None, notes)
+    source_entry = entry if not isinstance(source, Recipe) and _holds_entries(source) else None
+    palette_entry = entry if is_palette_file and _holds_entries(palette) else None
+    if source_entry and palette_entry:  # the name is meant for whichever file has it
+        offered = [entries(source), entries(palette)]  # type: ignore[arg-type]
+        names = offered[0] + offered[1]
+        name = entry if entry in names or not names else known_name("entry", entry, names)
+        source_entry, palette_entry = (name if name in own else None for own in offered)
+    recipe = source if isinstance(source, Recipe) else _read(source, source_entry, notes)
     if is_palette_file:
-        gradient = palettes.read(palette, entry if entry in palette_entries else None, notes)  # type: ignore[arg-type]
-        changes = changes | {"palette": gradient.palette(notes)}
-    if entry and not offered:  # after the reading, which has its own message for an empty file of these kinds
+        changes = changes | {"palette": palettes.read(palette, palette_entry, notes).palette(notes)}
+    if entry and not (source_entry or palette_entry):
         raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
     return recipe.replace(**changes)
 
 
 def entries(path: Source) -> list[str]:
     """The names in a file of a kind that holds several things."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".par", *palettes.COLLECTIONS):
+    if not _holds_entries(path):
         return []
-    data = text.read_bytes(path)
+    data, is_par = text.read_bytes(path), Path(path).suffix.lower() == ".par"
     with text.about(path):
-        return list((fractint.entries if suffix == ".par" else text.braced_entries)(text.decoded(data)))
+        return list((fractint.entries if is_par else text.braced_entries)(text.decoded(data)))
+
+
+def _holds_entries(path: Source) -> bool:
+    return Path(path).suffix.lower() in (".par", *palettes.COLLECTIONS)
 
 
 def _read(source: Source, entry: str | None, notes: list[str]) -> Recipe:
