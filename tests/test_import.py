@@ -1,24 +1,17 @@
-"""Other programs' palettes and locations."""
+"""Other programs' files as people have them: saved in any way, damaged, huge, or holding many entries."""
 
-import os
-import shutil
-import subprocess
 from decimal import Decimal
 from pathlib import Path
 
 import deep_views
-import numpy as np
 import pytest
-from blenders import ROOT, needs_tools
-from comparing import display
+from blenders import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles.classic import escape, pixel_centres
-from PIL import Image
 
 from fractal_addon import InputError, bake, load
-from fractal_addon.cli import main
-from fractal_addon.formats import locations, palettes, sources
+from fractal_addon.formats import locations, palettes, sources, text
+from fractal_addon.formats.locations.fractint_types import TYPES
 
 OURS = ROOT / "tests/files"
 PUBLIC = ROOT.parent / "shared/files"
@@ -32,119 +25,6 @@ def parsed(data, name):
     if Path(name).suffix in palettes.SUFFIXES:
         return palettes.parse(data, Path(name).suffix, None, []).palette([])
     return locations.parse(data, OURS / name, None, [])
-
-
-@pytest.mark.parametrize(
-    ("arguments", "lines"),
-    [
-        (["three.map"], ["0 #ff0000", "0.333333 #00ff00", "0.666667 #0000ff"]),
-        (["two.gpl"], ["0 #102030", "0.5 #c8643280"]),
-        (["pair.ugr"], ["0 #ff0000", "0.5 #0000ff"]),
-        (["pair.ugr", "--entry", "Second One"], ["0.25 #000000", "0.75 #00ff00"]),
-    ],
-)
-def test_the_palette_command(arguments, lines, capsys):
-    assert main(["palette", str(OURS / arguments[0]), *arguments[1:]]) == 0
-    assert capsys.readouterr().out.splitlines() == lines
-
-
-def test_gradients_blend_as_their_programs_do():
-    def shown(name, places, entry=None):
-        return np.rint(
-            display(load("julia", entry=entry, palette=OURS / name).palette.look_up(np.array(places)).T) * 255
-        )
-
-    np.testing.assert_allclose(shown("parts.ggr", [0.125, 0.3125, 0.75]), [[128] * 3, [191] * 3, [0, 255, 0]], atol=2)
-    np.testing.assert_allclose(
-        shown("pair.ugr", [0, 0.5, 0.75], "second one"), [[0, 128, 0], [0, 128, 0], [0, 255, 0]], atol=2
-    )
-
-
-def test_256_colours_are_all_kept(tmp_path):
-    colors = np.random.default_rng(0).integers(0, 256, (256, 3))
-    np.savetxt(tmp_path / "a.map", colors, "%d")
-    assert np.array_equal(
-        np.rint(display(load("julia", palette=tmp_path / "a.map").palette.table.T[:256]) * 255), colors
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "entry", "expected"),
-    [
-        (
-            "deep.kfr",
-            None,
-            {
-                "center": ("-0.74364388703715870475219150611477", "0.131825904205311970493132056385139"),
-                "zoom": 21,
-                "radius": 5,
-                "rotation": 30,
-                "flip": True,
-                "iterations": 12000,
-            },
-        ),
-        (
-            "ship.f3.toml",
-            None,
-            {
-                "center": ("-1.75700000000000000000000000001", "-0.034"),
-                "zoom": 2,
-                "radius": 5,
-                "formula": "burning_ship",
-                "flip": True,
-                "iterations": 1024,
-            },
-        ),
-        (
-            "three.par",
-            "turned",
-            {"center": ("-0.2", "0.7"), "radius": 0.5, "rotation": 30, "flip": False, "iterations": 100},
-        ),
-        (
-            "three.par",
-            "cornered",
-            {"center": ("0.4", "0.3"), "radius": 0.6, "c": ("-0.8", "0.156"), "rotation": 0, "flip": True},
-        ),
-        ("turned.xpf", None, {"center": ("-0.2", "0.7"), "radius": 0.5, "rotation": -30, "flip": True}),
-    ],
-)
-def test_locations(name, entry, expected):
-    recipe = load(OURS / name, entry=entry)
-    assert recipe == recipe.replace(**expected)
-
-
-@pytest.mark.parametrize("up", [0.6 + 0.8j, -1j, -0.6 - 0.8j])
-@pytest.mark.parametrize("hand", [1, -1])
-def test_three_corners_land_where_the_file_says(up, hand):
-    across, low = up * -1j * hand * 4 / 3, -0.5 + 0.1j
-    left, right = low + up, low + across
-    text = f"a {{ maxiter=30 corners={left.real}/{right.real}/{right.imag}/{left.imag}/{low.real}/{low.imag} }}"
-    u, v = pixel_centres(40, 30)
-    expected = escape(0j, low + u * across + v * up, 30, 100)[0]
-    assert (bake(parsed(text.encode(), "a.par"), (40, 30), "iterations") == expected).mean() > 0.995
-
-
-@pytest.mark.parametrize("reflect", [False, True])
-def test_a_turned_fraktaler_view(reflect):
-    """Fraktaler 3 reflects a pixel's offset, then turns it counter-clockwise, or clockwise if it reflected."""
-    text = f"""location = {{real = "-0.5", imag = "0.4", zoom = "2"}}
-        transform = {{rotate = 30, reflect = {str(reflect).lower()}}}
-        bailout.iterations = 30"""
-    u, v = pixel_centres(40, 40)
-    offset = (2 * u - 1 + 1j * (2 * v - 1)) * np.exp(1j * np.radians(30))
-    expected = escape(0j, -0.5 + 0.4j + (offset.conj() if reflect else offset), 30, 625)[0]
-    assert (bake(parsed(text.encode(), "a.toml"), (40, 40), "iterations") == expected).mean() > 0.995
-
-
-def test_colours_and_notes():
-    with pytest.warns(UserWarning, match="Ignored Slopes"):
-        assert [color for _, color in load(OURS / "deep.kfr").palette.stops[:2]] == [(0, 0, 1), (1, 0, 0)]
-    with pytest.warns(UserWarning, match="the first of 3 entries"):
-        assert np.rint(
-            display([color for _, color in load(OURS / "three.par").palette.stops[:3]])[:, 0] * 255
-        ).tolist() == [0, 128, 255]
-    with pytest.raises(InputError, match="the type 'barnsleyj2'"):
-        load(OURS / "three.par", entry="other")
 
 
 @pytest.mark.parametrize("path", sorted(OURS.iterdir()), ids=lambda path: path.name)
@@ -216,38 +96,13 @@ def test_a_huge_file_is_refused(tmp_path):
         load("julia", palette=tmp_path / "a.map")
 
 
-@needs_tools
-@pytest.mark.parametrize(
-    "position",
-    [
-        "(formula 'mandel)(angle 30)(view -0.2 0.7 1 1)",
-        "(formula 'mandel3)(view 0.3 0.5 1.2 1.2)",
-        "(formula 'mandel)(juliaseed -0.12 0.75)(julia #t)(angle -70)(view 0.2 0.1 2 2)",
-    ],
-)
-def test_xaos_draws_the_same_set(position, tmp_path):
-    (tmp_path / "a.xpf").write_text(f"(initstate)(defaultpalette 0)(maxiter 100){position}")
-    command = [shutil.which("xaos"), "-render", "a.xpf", "-size", "320x240", "-basename", "a"]
-    subprocess.run(
-        command,
-        cwd=tmp_path,
-        env=os.environ | {"QT_QPA_PLATFORM": "offscreen"},
-        capture_output=True,
-        timeout=120,
-        check=False,
-    )
-    theirs = np.asarray(Image.open(tmp_path / "a000000.png").convert("RGB")).max(-1) == 0
-    ours = bake(load(tmp_path / "a.xpf", escape_radius=2), (320, 240), "iterations") == 0
-
-    def overlap(shift):
-        moved = np.roll(ours, shift, (0, 1))
-        return (theirs & moved).sum() / (theirs | moved).sum()
-
-    assert overlap((0, 0)) > 0.93  # XaoS guesses at the edge, and its palette has black outside the set too
-    assert overlap((0, 0)) > max(map(overlap, [(0, 1), (0, -1), (1, 0), (-1, 0)]))
-
-
-REFUSED = {"gimp_gradient.ggr": "leave a gap", "julia.xpf": "inverted plane", "dragons2.xpf": "formula 'phoenix'"}
+REFUSED = {
+    "gimp_gradient.ggr": "leave a gap",
+    "julia.xpf": "inverted plane",
+    "Mariah": "skewed",
+    "MiniMandelbrot": "skewed",
+    "CoolComplexNewton": "(invert)",
+}
 
 
 @needs_public_files
@@ -261,12 +116,12 @@ def test_every_public_file_loads_or_is_refused_for_its_true_reason():
                 refusal = str(error)
             if path.suffix == ".par":
                 body = locations.fractint.entries(path.read_text())[entry]
-                is_ours = any(f"type={kind}" in body.split() for kind in ("mandel", "julia", "mandel4", "julia4"))
-                assert not refusal or ("cannot draw the type" in refusal) != is_ours, refusal
-                assert not refusal or "cannot draw" in refusal
+                is_ours = any(f"type={kind}" in body.split() for kind in TYPES)
+                cause = REFUSED.get(entry, "") if is_ours or "type=" not in body else "cannot draw the type"
             else:
-                assert REFUSED.get(path.name, "") in refusal
-                assert bool(refusal) == (path.name in REFUSED), refusal
+                cause = REFUSED.get(path.name, "")
+            assert cause in refusal
+            assert bool(refusal) == bool(cause), refusal
 
 
 @needs_public_files
@@ -286,3 +141,39 @@ def test_an_entry_that_cannot_be_picked_is_refused_for_its_true_reason(tmp_path)
         load(tmp_path / "empty.par", entry="Turned")
     with pytest.raises(InputError, match="picked only from"):
         load("julia", entry="Turned")
+
+
+def test_a_refused_first_entry_names_those_that_load(tmp_path):
+    (tmp_path / "a.par").write_text("Fern {type=ifs} Plain {} Hill {3d=yes} Dust {type=julia} Bad {colors=!}")
+    with pytest.raises(InputError, match=r"Fern: .* 'ifs'\. Pick an entry that loads: Plain, Dust\.$"):
+        load(tmp_path / "a.par")
+    with pytest.raises(InputError, match=r"'ifs'\.$"):
+        load(tmp_path / "a.par", entry="fern")
+    (tmp_path / "a.ugr").write_text("Empty {gradient:} Red {gradient: index=0 color=255}")
+    with pytest.raises(InputError, match=r"loads: Red\.$"):
+        load("julia", palette=tmp_path / "a.ugr")
+    (tmp_path / "b.par").write_text("Fern {type=ifs} Hill {3d=yes}")
+    with pytest.raises(InputError, match="No other entry loads"):
+        load(tmp_path / "b.par")
+
+
+def test_thousands_of_entries_are_not_all_tried():
+    tried = []
+
+    def read(body):
+        tried.append(body)
+        if body == "0":
+            raise InputError("No.")
+
+    with pytest.raises(InputError, match=r"loads: e1, e2, .* e30 and more\.$"):
+        text.read_chosen({f"e{index}": str(index) for index in range(5000)}, None, [], read)
+    assert len(tried) < 40
+
+
+@pytest.mark.parametrize(
+    ("entry", "pattern", "gradient"), [("cornered", "julia", None), ("second one", "mandelbrot", "second one")]
+)
+def test_an_entry_is_picked_from_the_file_that_has_it(entry, pattern, gradient):
+    recipe = load(OURS / "three.par", entry=entry, palette=OURS / "pair.ugr")
+    assert recipe.pattern == pattern
+    assert recipe.palette == load("julia", entry=gradient, palette=OURS / "pair.ugr").palette

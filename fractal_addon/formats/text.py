@@ -1,9 +1,10 @@
 """What the readers of other programs' text files share."""
 
 import contextlib
+import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from ..errors import InputError, known_name, quoted
 
 MAX_BYTES = 10_000_000
 _MOST_NAMED = 8
+_MOST_OFFERED = 30
 
 T = TypeVar("T")
 
@@ -66,14 +68,36 @@ def braced_entries(text: str) -> dict[str, str]:
     return entries
 
 
-def chosen(entries: Mapping[str, T], entry: str | None, notes: list[str]) -> tuple[str, T]:
-    """The named entry, or else the first, with a note that there are more."""
+def read_chosen(
+    entries: Mapping[str, str], entry: str | None, notes: list[str], read: Callable[[str], T]
+) -> tuple[str, T]:
+    """The named entry, or else the first, with a note that there are more. `read` may add to `notes`."""
     if not entries:
         raise InputError("It holds no entries.")
     name = next(iter(entries)) if not entry else entry if entry in entries else known_name("entry", entry, entries)
-    if not entry and len(entries) > 1:
+    has_others, known = not entry and len(entries) > 1, len(notes)
+    if has_others:
         notes.append(f"Took '{name}', the first of {len(entries)} entries: {listed(entries)}.")
-    return name, entries[name]
+    try:
+        return name, read(entries[name])
+    except InputError as error:
+        offer = f" {_those_that_load(entries, read)}" if has_others else ""
+        del notes[known:]
+        raise InputError(f"{name}: {error}{offer}") from None
+
+
+def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) -> str:
+    def loads(name: str) -> bool:
+        try:
+            read(entries[name])
+        except InputError:
+            return False
+        return True
+
+    found = [name[:40] for name in itertools.islice(filter(loads, entries), _MOST_OFFERED + 1)]
+    if not found:
+        return "No other entry loads either."
+    return f"Pick an entry that loads: {', '.join(found[:_MOST_OFFERED])}{' and more' * (len(found) > _MOST_OFFERED)}."
 
 
 def listed(names: Mapping[str, object] | list[str]) -> str:

@@ -24,15 +24,22 @@ def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> R
 
 
 def parse(data: bytes, path: Path, entry: str | None, notes: list[str]) -> Recipe:
-    def beside(name: str) -> Gradient | None:
-        wanted = (name.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".map")) + ".map"
-        found = [file for file in path.parent.glob("*.[mM][aA][pP]") if file.name.lower() == wanted]
-        return palettes.read(found[0], None, notes) if found else None
+    def find_map(name: str) -> Gradient | None:
+        found = _nearest_map(name, path.expanduser().resolve().parent)
+        return palettes.read(found, None, notes) if found else None
 
     if path.suffix.lower() in _SINGLE:
         title, recipe = path.name.partition(".")[0], _SINGLE[path.suffix.lower()](text.decoded(data), notes)
     else:
-        title, body = text.chosen(fractint.entries(text.decoded(data)), entry, notes)
-        with text.about(title):
-            recipe = fractint.read_entry(body, notes, beside)
+        entries = fractint.entries(text.decoded(data))
+        title, recipe = text.read_chosen(entries, entry, notes, lambda body: fractint.read_entry(body, notes, find_map))
     return dataclasses.replace(recipe, title=title)
+
+
+def _nearest_map(name: str, folder: Path) -> Path | None:
+    """Fractint keeps its palettes in a folder of their own, and their names come from systems that ignore case."""
+    wanted = name.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".map") + ".map"
+    for place, folders in ((folder, ""), (folder, "*/"), (folder.parent, "*[mM][aA][pP]*/"), (folder.parent, "*/")):
+        if found := [file for file in place.glob(f"{folders}*.[mM][aA][pP]") if file.name.lower() == wanted]:
+            return min(found)
+    return None

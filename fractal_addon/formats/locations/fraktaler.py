@@ -1,15 +1,17 @@
 """Fraktaler 3: .f3.toml."""
 
+import functools
 import tomllib
 from decimal import Decimal
 from typing import Any
 
-from ...errors import InputError
+from ...errors import InputError, quoted
 from ...recipe import Recipe
 from ..text import number
-from .view import divided, located, note_ignored, refuse
+from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
+from .view import Shape, View, divided, located, note_ignored, refuse, upper_limit
 
-_FORMULAS = {frozenset(): "standard", frozenset({"abs_x", "abs_y"}): "burning_ship", frozenset({"neg_y"}): "tricorn"}
+_FLAGS = {"abs_x": "absx", "abs_y": "absy", "neg_x": "negx", "neg_y": "negy"}
 
 
 def read_f3(text: str, notes: list[str]) -> Recipe:
@@ -36,26 +38,48 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
     if keys.pop("transform.exponential_map", False):
         refuse("the exponential map")
     if take("transform.stretch_amount", 0):
-        refuse("a stretched view")
-    recipe = located(
-        "mandelbrot",
+        refuse("a stretched view (stretch_amount)")
+    # `reflect` mirrors the plane before the view is turned, and `vertical_flip` mirrors the finished picture.
+    is_reflected, is_upside_down = (bool(keys.pop(f"transform.{key}", False)) for key in ("reflect", "vertical_flip"))
+    view = View(
+        (take("location.real", 0), take("location.imag", 0)),
         divided(2, take("location.zoom", 1), "location.zoom"),
-        center=(take("location.real", 0), take("location.imag", 0)),
-        iterations=take("bailout.iterations", 1024),
-        escape_radius=take("bailout.escape_radius", 625),
-        rotation=-take("transform.rotate", 0),  # it turns the view, so the picture turns the other way
-        flip=bool(keys.pop("transform.reflect", False)),
-        **_formula(document.get("formula", [{}])),
+        float(take("transform.rotate", 0) * (1 if is_upside_down else -1)),
+        flip=is_reflected != is_upside_down,
     )
+    radius = float(min(take("bailout.escape_radius", 625), upper_limit("escape_radius")))
+    recipe = located(_shape(document.get("formula") or {}), view, take("bailout.iterations", 1024), radius, notes)
     note_ignored(keys, notes)
-    return recipe
+    return recipe.replace(escape_radius=max(radius, 2))
 
 
-def _formula(steps: Any) -> dict[str, Any]:
-    steps = [steps] if isinstance(steps, dict) else steps
-    if not isinstance(steps, list) or len(steps) != 1 or not isinstance(steps[0], dict):
-        refuse("a hybrid of several formulas")
-    used = frozenset(key for key, value in steps[0].items() if value and key != "power")
-    if used not in _FORMULAS:
-        refuse(f"a formula with {', '.join(sorted(used))[:100]}")
-    return {"formula": _FORMULAS[used], "power": steps[0].get("power", 2)}
+def _shape(formula: Any) -> Shape:
+    steps = formula if isinstance(formula, list) else [formula]
+    if not all(isinstance(step, dict) for step in steps):
+        raise InputError("Each formula must be a table, under [[formula]].")
+    what = "a hybrid of several formulas" if len(steps) > 1 else f"the formula {quoted(steps[0])}"
+    if len(str(steps)) > MOST_LETTERS:
+        refuse(what)
+    return recognised([functools.partial(_stepped, step) for step in steps], what)
+
+
+def _stepped(step: dict[str, Any], z: Points) -> Points:
+    if unknown := step.keys() - {*_FLAGS, "power", "opcodes"}:
+        refuse(f"a formula with {quoted(min(unknown))}")
+    opcodes = str(step.get("opcodes", "")).split()
+    if not opcodes:
+        folds = [fold for flag, fold in _FLAGS.items() if step.get(flag)]
+        return folded(z, folds) ** float(number(step.get("power", 2), "power"))
+    if opcodes[-1] != "add":
+        raise InputError("A formula's opcodes must end in 'add'.")
+    stored = z
+    for opcode in opcodes[:-1]:
+        if opcode in FOLDS:
+            z = FOLDS[opcode](z)
+        elif opcode in ("sqr", "mul"):
+            z = z * (z if opcode == "sqr" else stored)
+        elif opcode == "store":
+            stored = z
+        else:
+            refuse(f"a formula with the opcode {quoted(opcode)}")
+    return z

@@ -1,63 +1,98 @@
 """Kalles Fraktaler: .kfr."""
 
-import re
+import functools
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from ...errors import InputError, quoted
 from ...recipe import Recipe
-from ..palettes.gradient import Gradient
+from ..palettes.kalles import key_colors, settings
 from ..text import number
-from .view import divided, located, note_ignored, refuse
+from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
+from .view import Shape, View, divided, located, note_ignored, refuse
 
 _FORMULAS = {0: "standard", 1: "burning_ship", 3: "celtic", 4: "tricorn"}
-# Settings that change the set itself, at the values that leave it alone.
-_NEUTRAL = {
-    "real": 1,
-    "imag": 1,
-    "seedr": 0,
-    "seedi": 0,
-    "stretchamount": 0,
-    "exponentialmap": 0,
-    "ratio": 360,
-    "rotate": 0,
+_ZERO_OR_REFUSED = {
+    "seedr": "an orbit that starts elsewhere",
+    "seedi": "an orbit that starts elsewhere",
+    "stretchamount": "a stretched view",
+    "exponentialmap": "the exponential map",
 }
-_SHIP_AS_HYBRID = "0/1|1,1,0,0,2,1,0;0,0,0,0,0,0,0;0"
+_JOINS: dict[str, Callable[[Points, Points], Points]] = {
+    "0": operator.add,
+    "1": operator.sub,
+    "2": operator.mul,
+    "3": operator.truediv,
+}
+_HIGH_BAILOUT = 10_000
 
 
 def read_kfr(text: str, notes: list[str]) -> Recipe:
-    rows = [line.partition(":") for line in text.split("\n")]
-    names = {key.strip().lower(): key.strip() for key, colon, _ in rows if colon}
-    keys = {key.strip().lower(): value.strip() for key, colon, value in rows if colon}
-    if keys.keys().isdisjoint(("re", "im", "zoom", "fractaltype", "power")):
+    rows = settings(text)
+    names, keys = ({key: row[column] for key, row in rows.items()} for column in (0, 1))
+    if keys.keys().isdisjoint(("re", "im", "zoom", "fractaltype", "power", "hybridformula")):
         raise InputError("It has none of Re, Im, Zoom, Power and FractalType.")
+
+    def peek(key: str, default: object) -> Any:
+        return number(keys.get(key, default), names.get(key, key))
 
     def take(key: str, default: object) -> Any:
         return number(keys.pop(key, default), names.get(key, key))
 
-    for key, neutral in _NEUTRAL.items():
-        if (value := take(key, neutral)) != neutral:
-            refuse(f"a location with {names[key]}: {quoted(value)}")
+    for key, what in _ZERO_OR_REFUSED.items():
+        if take(key, 0):
+            refuse(f"{what} ({names[key]})")
+    weights = {key: peek(key, 1) for key in ("real", "imag")}
+    for key, weight in weights.items():
+        if weight <= 0:
+            refuse(f"an escape test with {names[key]}: {quoted(weight)}")
     kind, power, hybrid = take("fractaltype", 0), take("power", 2), keys.pop("hybridformula", "")
     if take("usehybridformula", 0):
-        if hybrid != _SHIP_AS_HYBRID:
-            refuse(f"the hybrid formula {quoted(hybrid)}")
-        kind, power = 1, 2
-    if kind not in _FORMULAS:
+        shape = _hybrid(hybrid)
+    elif kind in _FORMULAS:
+        shape = Shape("mandelbrot", {"formula": _FORMULAS[kind], "power": power})
+    else:
         refuse(f"FractalType {quoted(kind)}. It has types {', '.join(map(str, _FORMULAS))}")
     if "re" not in keys or "im" not in keys:
         notes.append("It gives no center, so the view is of 0.")
-    recipe = located(
-        "mandelbrot",
-        divided(2, number(keys.pop("zoom", 1), "Zoom"), "Zoom"),
-        center=(take("re", 0), take("im", 0)),
-        formula=_FORMULAS[kind],
-        power=power,
-        iterations=take("iterations", 200),
-        rotation=take("rotateangle", 0),
+    view = View(
+        (take("re", 0), take("im", 0)),
+        divided(2, take("zoom", 1), "Zoom"),
+        float(take("rotateangle", 0)),
         flip=not take("imagpointsup", 0),
     )
-    if channels := [int(part) for part in re.findall(r"[0-9]{1,3}", keys.pop("colors", ""))]:
-        colors = [channels[start : start + 3][::-1] for start in range(0, len(channels) - 2, 3)]
-        recipe = recipe.replace(palette=Gradient.of_colors(colors).palette(notes))
-    note_ignored((names[key] for key in keys), notes)
+    # The other presets are never so small that they cut the set.
+    radius = peek("bailoutradiuscustom", 2) if peek("bailoutradiuspreset", 0) == 3 else _HIGH_BAILOUT
+    recipe = located(shape, view, take("iterations", 200), float(radius), notes)
+    if colors := keys.pop("colors", ""):
+        recipe = recipe.replace(palette=key_colors(colors).palette(notes))
+    note_ignored((names[key] for key in keys if weights.get(key) != 1), notes)
     return recipe
+
+
+def _hybrid(text: str) -> Shape:
+    """It is `start/stanza/...`, and a stanza is `repeats|line|...`. The stanzas are steps, taken in turn."""
+    stanzas = text.split("/")[1:]
+    what = f"the HybridFormula {quoted(text)}"
+    if not stanzas or len(text) > MOST_LETTERS:
+        refuse(what)
+    return recognised([functools.partial(_stanza, stanza.split("|")[1:]) for stanza in stanzas], what)
+
+
+def _stanza(lines: list[str], z: Points) -> Points:
+    for line in lines:
+        *terms, join = (part.strip() for part in line.split(";"))
+        if len(terms) != 2 or join not in _JOINS:
+            raise InputError(f"A line of HybridFormula is two terms and a join from 0 to 3, not {quoted(line)}.")
+        z = _JOINS[join](*(_term(term, z) for term in terms))
+    return z
+
+
+def _term(text: str, z: Points) -> Points:
+    fields = [float(number(field, "Each field of HybridFormula")) for field in text.split(",")]
+    if len(fields) != 7:
+        raise InputError(f"A term of HybridFormula is 7 numbers, not {quoted(text)}.")
+    *flags, power, real, imaginary = fields
+    folds = [name for name, flag in zip(FOLDS, flags, strict=True) if flag]
+    return folded(z, folds) ** power * complex(real, imaginary)

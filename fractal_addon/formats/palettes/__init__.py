@@ -7,12 +7,13 @@ from ...errors import InputError
 from .. import text
 from .gimp import read_ggr
 from .gradient import Gradient
+from .kalles import read_kfp
 from .lists import read_gpl, read_map
 from .ultra_fractal import read_entry
 
 _SINGLE = {".map": read_map, ".gpl": read_gpl, ".ggr": read_ggr}
 COLLECTIONS = (".ugr", ".gradient")
-SUFFIXES = (*_SINGLE, *COLLECTIONS)
+SUFFIXES = (*_SINGLE, ".kfp", *COLLECTIONS)
 
 
 def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> Gradient:
@@ -28,6 +29,7 @@ def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> G
 def parse(data: bytes, suffix: str, entry: str | None, notes: list[str]) -> Gradient:
     if suffix in _SINGLE:
         return _SINGLE[suffix](text.decoded(data))
-    name, body = text.chosen(text.braced_entries(text.decoded(data)), entry, notes)
-    with text.about(name):
-        return read_entry(body, notes)
+    if suffix == ".kfp":
+        return read_kfp(text.decoded(data), notes)
+    entries = text.braced_entries(text.decoded(data))
+    return text.read_chosen(entries, entry, notes, lambda body: read_entry(body, notes))[1]

@@ -1,0 +1,84 @@
+"""The Fractint types that are ours under another name. Each function takes the type's `params`, in order."""
+
+from collections.abc import Callable
+from decimal import ROUND_DOWN, Decimal
+from typing import Any, NamedTuple
+
+from .view import Shape, refuse
+
+_MANDEL_CORNERS = "-2.5/1.5/-1.5/1.5"
+
+
+class Type(NamedTuple):
+    shape: Callable[..., Shape]
+    params: str = "0"
+    corners: str = "-2/2/-1.5/1.5"
+
+
+def _mandelbrot(x: Decimal, y: Decimal, **values: Any) -> Shape:
+    if x or y:
+        refuse("a Mandelbrot set whose orbit starts elsewhere (params)")
+    return Shape("mandelbrot", values)
+
+
+def _julia(x: Decimal, y: Decimal, **values: Any) -> Shape:
+    return Shape("julia", {"c": (x, y), **values})
+
+
+def _real_power(real: Decimal, imaginary: Decimal) -> Decimal:
+    if imaginary:
+        refuse("a complex power (params)")
+    return real
+
+
+def _phoenix(x: Decimal, y: Decimal, degree: Decimal) -> dict[str, Any]:
+    if not -3 < degree < 2:  # any in between means the usual formula
+        refuse(f"a phoenix of degree {degree:.3g} (params), which is another formula")
+    return {"formula": "phoenix", "feedback": (x, y)}
+
+
+def _newton(degree: Decimal, by_root: bool) -> Shape:
+    power = degree.to_integral_value(ROUND_DOWN) if degree >= 2 else 3
+    return Shape("newton", {"power": power, "root_spread": int(by_root)})
+
+
+def _complex_newton(degree: Decimal, imaginary: Decimal, x: Decimal, y: Decimal, by_root: bool) -> Shape:
+    """The roots of any number are those of 1, scaled and turned."""
+    if _real_power(degree, imaginary) != degree.to_integral_value() or degree < 2:
+        refuse(f"Newton's method of degree {degree:.3g} (params)")
+    return _newton(degree, by_root)._replace(scale=_factor(x, y) ** (-1 / float(degree)))
+
+
+def _lambda(x: Decimal, y: Decimal) -> Shape:
+    """Iterating λz(1 - z) gives the usual Julia set, in the plane of λ(1/2 - z)."""
+    factor = _factor(x, y)
+    return Shape("julia", {"c": factor / 2 - factor**2 / 4}, scale=-factor, shift=factor / 2)
+
+
+def _factor(x: Decimal, y: Decimal) -> complex:
+    if not 1e-9 < max(abs(x), abs(y)) < 1e9:
+        refuse(f"this type with a constant of {x:.3g}, {y:.3g} (params)")
+    return complex(x, y)
+
+
+TYPES = {
+    "mandel": Type(lambda x, y, *_: _mandelbrot(x, y), corners=_MANDEL_CORNERS),
+    "mandel4": Type(lambda x, y, *_: _mandelbrot(x, y, power=4)),
+    "manzpower": Type(lambda x, y, a, b, _: _mandelbrot(x, y, power=_real_power(a, b)), "0/0/2"),
+    "julia": Type(lambda x, y, *_: _julia(x, y), "0.3/0.6"),
+    "julia4": Type(lambda x, y, *_: _julia(x, y, power=4), "0.6/0.55"),
+    "julzpower": Type(lambda x, y, a, b, _: _julia(x, y, power=_real_power(a, b)), "0.3/0.6/2"),
+    "lambda": Type(lambda x, y, *_: _lambda(x, y), "0.85/0.6", "-1.5/2.5/-1.5/1.5"),
+    "burning-ship": Type(
+        lambda x, y, degree, *_: _mandelbrot(x, y, formula="burning_ship", power=degree)._replace(mirrored=True),
+        "0/0/2",
+        "-2.5/1.5/-1.2/1.8",
+    ),
+    "phoenix": Type(lambda c, q, degree, *_: _julia(c, Decimal(0), **_phoenix(q, Decimal(0), degree)), "0.56667/-0.5"),
+    "phoenixcplx": Type(lambda x, y, *rest: _julia(x, y, **_phoenix(*rest)), "0.2/0/0.3"),
+    "mandphoenixclx": Type(lambda x, y, *rest: _mandelbrot(x, y, **_phoenix(*rest)), "0/0/0.5", _MANDEL_CORNERS),
+    "newton": Type(lambda degree, *_: _newton(degree, by_root=False), "3"),
+    "newtbasin": Type(lambda degree, *_: _newton(degree, by_root=True), "3"),
+    "complexnewton": Type(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=False), "3/0/1"),
+    "complexbasin": Type(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=True), "3/0/1"),
+}
