@@ -7,7 +7,7 @@ from .errors import InputError, known_name
 from .graph import Real, Value, Vector, traced_inputs
 from .graph.maths import norm, sqrt
 from .patterns import PATTERNS, Field, Sample
-from .patterns.base import FLAT, SPHERE, TILE, ColorRange
+from .patterns.base import FLAT, FLOAT32_EPSILON, SPHERE, TILE, ColorRange
 from .patterns.projections import CUBE_FACES, cube_direction, equirect_direction, turned
 from .recipe import Recipe
 
@@ -47,6 +47,7 @@ class Picture:
 
     `outputs` holds `color`; then `position` and `weight` if there is a palette, and `alpha` if it varies.
     A `deep` one is given its orbit as inputs, and a `ranged` one its colour range.
+    `epsilon` is that of the floats that will compute it.
     """
 
     def __init__(
@@ -57,6 +58,7 @@ class Picture:
         deep: bool = False,
         ranged: bool = False,
         staging: Staging = AS_IT_IS,
+        epsilon: float = FLOAT32_EPSILON,
     ) -> None:
         self.staging = staging
         self.recipe, self.projection = recipe, known_name("projection", projection, _SPACES)
@@ -73,7 +75,7 @@ class Picture:
         if staging.spin or staging.tilt:
             at = at._replace(direction=turned(at.direction, Real.of(staging.spin), Real.of(staging.tilt)))
         self.at = at = at._replace(range=ColorRange(**traced_inputs(ColorRange))) if ranged else at
-        values = {**recipe.parameters, "space": space, "deep": deep}
+        values = {**recipe.parameters, "space": space, "deep": deep, "epsilon": epsilon}
 
         if isinstance(map, FieldMap):
             self.map, self.kind, self.palette = "field", Kind.DATA, None

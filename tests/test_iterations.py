@@ -35,6 +35,7 @@ def result_of(search):
         ("mandelbrot", {"center": (0, 1), "zoom": 400}),
         ("mandelbrot_classic", {"center": SEAHORSE, "zoom": 4}),
         ("julia", {"zoom": 2}),
+        ("newton", {"zoom": 7}),
     ],
 )
 def test_a_zoomed_preset_is_not_falsely_black(preset, changes):

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ..digests import digest
 from ..errors import InputError, quoted
 from ..formats.recipes import dumps
-from ..patterns.base import FLAT, PICTURE_ANGLE, SPHERE, Symmetry
+from ..patterns.base import FLAT, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE, Symmetry
 from ..patterns.colored import Colored
 from ..patterns.escape_time import EscapeTime, depth_in_digits
 from ..patterns.parameters import Number, Whole
@@ -92,7 +91,7 @@ class Job:
         self.is_deep = isinstance(pattern, EscapeTime) and self._needs_perturbation(pattern)
         if self.is_deep or self.is_ranged:
             self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged, staging)
-        self.request = {
+        self.request: dict[str, Any] = {
             "size": self.size,
             "map": map if isinstance(map, FieldMap) else picture.map,
             "time": time,
@@ -107,8 +106,15 @@ class Job:
             "footprint": 0 if samples is not None and self.samples == 1 else self.pixel / self.samples,
         }
 
+    def picture_in_float64(self) -> Picture:
+        """`picture` is safe on a GPU. This one is free of the bounds that only float32 needs."""
+        picture, map = self.picture, self.request["map"]
+        return Picture(
+            picture.recipe, map, picture.projection, self.is_deep, self.is_ranged, picture.staging, FLOAT64_EPSILON
+        )
+
     def _needs_perturbation(self, pattern: EscapeTime) -> bool:
-        spacing = self.spacing_in_ulps(sys.float_info.epsilon) / self.samples
+        spacing = self.spacing_in_ulps(FLOAT64_EPSILON) / self.samples
         if obstacle := cannot_go_deep(pattern):
             if spacing < 2:
                 raise InputError(f"This view is too deep for float64, and {obstacle} cannot go deeper. Lower 'zoom'.")

@@ -21,7 +21,7 @@ _SPHERE_REACH = 1000  # in pictures. The Riemann sphere goes on to infinity, wit
 
 class Sampler:
     def __init__(self, job: Job, stop: Stop) -> None:
-        self._job, self._stop, picture = job, stop, job.picture
+        self._job, self._stop, picture = job, stop, job.picture_in_float64()
         self._inputs = dict(job.inputs)
         affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node)
         self._affine, self._program = self._compiled(affine), self._compiled(rest, donated=affine.output_names)
@@ -90,7 +90,10 @@ class Sampler:
 
     def _find_range(self, pattern: Colored) -> None:
         values = self._job.picture.recipe.parameters
-        flat, digits = type(pattern)({**values, "deep": pattern.is_deep}), depth_in_digits(values)
+        flat, digits = (
+            type(pattern)({**values, "deep": pattern.is_deep, "epsilon": pattern.epsilon}),
+            depth_in_digits(values),
+        )
         self._inputs |= {"least_count": 0, "middle": 0, "gain": 1}
         least = color_range.least_count(functools.partial(self._probe, flat, True), digits)
         self._inputs["least_count"] = least - (self._deep.tally_from(least) if self._deep else 0)

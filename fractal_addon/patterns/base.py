@@ -12,7 +12,7 @@ from .palette import Ramp
 from .parameters import Configurable
 
 FLAT, TILE, SPHERE = "flat", "tile", "sphere"
-FLOAT32_EPSILON = 2.0**-23
+FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
 PICTURE_ANGLE = 0.6  # on the sphere, the radians that stand for a flat picture's shorter side
 
 
@@ -80,6 +80,7 @@ class Pattern(Configurable):
         self.space: str = (values or {}).get("space", FLAT)
         self.slope: bool = self.has_slope and (values or {}).get("slope", False)
         self.is_deep: bool = (values or {}).get("deep", False)  # its orbit is computed elsewhere, and given as inputs
+        self.epsilon: float = (values or {}).get("epsilon", FLOAT32_EPSILON)  # of the floats that will compute it
         self.options |= {"space": self.space, "slope": self.slope}
 
     def field(self, at: Sample) -> Field:

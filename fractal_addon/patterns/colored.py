@@ -163,6 +163,10 @@ class Colored(EscapeTime):
         return True
 
     @property
+    def largest_slope(self) -> float:
+        return LARGEST_SLOPE
+
+    @property
     def tallies(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(COLORINGS[self.coloring].tallies + ("nearest",) * (self.inside == "trap")))
 
@@ -189,7 +193,7 @@ class Colored(EscapeTime):
             for axis, rate in point_rates.items():
                 rates = [(point, rate), *((state[name], state[name + axis]) for name in core)]
                 following |= {name + axis: derivative(stepped[name], rates) for name in core}
-                following["z" + axis] = limit(following["z" + axis], LARGEST_SLOPE)
+                following["z" + axis] = limit(following["z" + axis], self.largest_slope)
             return {name: following[name] for name in start}
 
         return self.follow(start, step, c, self.count, exact=False)

@@ -1,12 +1,15 @@
 """What escape-time fractals share: a view of the complex plane, and an orbit from each point of it."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from ..graph import Bool, Complex, Orbit, Real, iterate, named
 from ..graph.maths import bounded, exp, floor, length, log, maximum, minimum, norm, select, stretch, turn
-from .base import SPHERE, Pattern, Sample, Symmetry
+from ..graph.scalars import ScalarFunction
+from .base import FLOAT64_EPSILON, SPHERE, Pattern, Sample, Symmetry
+from .discs import Disc, middle_of, tightest_pinch
 from .formulas import FORMULAS, Formula, raised
 from .mapping import stereographic
 from .parameters import Angle, Exponent, Number, Pair, Toggle, Whole
@@ -149,6 +152,21 @@ class EscapeTime(Pattern):
         spacing = 2 * 10 ** -depth_in_digits(values) / pixels
         return float(spacing / (epsilon * max(0.5, *(abs(float(part)) for part in values["center"]))))
 
+    def disc(self, values: Mapping[str, Any]) -> Disc:
+        """The inner half of the view, where a typical pixel lies. Its points must share their c."""
+        span, declared = 2 * 10 ** -depth_in_digits(values), self.inputs()
+        step = self._scalar_step(tuple(self.options.items()))
+        inputs = tuple((name, declared[name].to_graph(values[name])) for name in step.input_names if name in declared)
+        count = most_steps(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
+        return Disc(step, inputs, middle_of(values, span), span / 4, count)
+
+    @classmethod
+    @functools.cache
+    def _scalar_step(cls, options: tuple[tuple[str, Any], ...]) -> ScalarFunction:
+        pattern = cls(dict(options, epsilon=FLOAT64_EPSILON))
+        state = {name: Complex.input(name) for name in ("z", "previous")}
+        return ScalarFunction([pattern.step(state, pattern.c_at(state["z"]))["z"]])
+
 
 class Polynomial(EscapeTime):
     """z = formula(z) + c, which escapes to infinity."""
@@ -208,6 +226,16 @@ class Polynomial(EscapeTime):
             pull_squared=norm(c),
             overflows=overflows,
         )
+
+    def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
+        spacing = super().spacing_in_ulps(values, pixels, epsilon)
+        # Each step adds a Mandelbrot set's pixel afresh, in c.
+        if self.constant() is None or "c" not in values or not spacing:
+            return spacing
+        values = {**self.default_values(), **values}
+        memory = math.hypot(*values["feedback"]) if self.rule.remembers else 0
+        pinch = tightest_pinch(self.disc(values), values["power"], memory, values["escape_radius"], epsilon)
+        return spacing * pinch
 
     def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
         if any(values["pan"]) or values["center"][1] or not isinstance(self.power, int) or self.rule.remembers:
