@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..graph import Complex, Real, Vector, traced_inputs
-from ..graph.maths import floor, maximum, norm, normalized, select, stretch, white_noise
+from ..graph.maths import floor, maximum, normalized, select, stretch, white_noise
 from .parameters import Angle, Choice, Configurable, Number, Pair, Toggle
 from .projections import turned
 
@@ -115,8 +115,8 @@ class Mapping(Placer):
             return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
         flat = steady = _facing_side(on.generated, on.normal, Vector.of(0))
         aspect = self.aspect
-        if self.coordinates == "UV":  # a missing UV map reads as zero
-            flat = steady = select(norm(on.uv) > 0, on.uv, flat)
+        if self.coordinates == "UV":  # V is zero without a UV map, and on the fill of a curve or of text
+            flat = steady = select(abs(on.uv.y) > 0, on.uv, flat)
         elif self.coordinates == "screen":
             flat, steady, aspect = on.window, on.view, on.screen_aspect
         elif self.coordinates == "box":
