@@ -10,23 +10,16 @@ from ..baker import finish
 from ..errors import FractalError, InputError
 from ..formats import locations, palettes, sources
 from ..recipe import Recipe
-from . import baking, building, library, objects, ramps, reading
+from . import assigning, baking, building, library, objects, ramps, reading
 from .operator import Operator, look_to_work_on
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
 
 def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
-    targets = objects.targets(context)
-    if not targets:
-        raise InputError("Select a mesh to put the material on.")
-    for obj in targets:
-        if not obj.material_slots and not obj.data.is_editable:
-            raise InputError(f"'{obj.name}' has a linked mesh with no material slot. Make the mesh local first.")
-    context.view_layer.update()
-    look = building.new_material(recipe, **objects.fitted_mapping(targets))
-    for obj in targets:
-        objects.show(look.owner, obj)
+    targets = assigning.receivers(context)
+    look = building.new_material(recipe, **objects.fitted_mapping(targets, context))
+    assigning.add(look.owner, targets, context)
     _reveal(context, look, "MATERIAL", is_interactive)
 
 
@@ -82,18 +75,17 @@ class FRACTAL_OT_add_world(Operator):
 
 
 class FRACTAL_OT_restore_materials(Operator):
-    """Show the mesh's own materials again, in place of the one laid over them"""
+    """Bring back what the last Add Material displaced on the selected objects"""
 
     bl_idname = "fractal.restore_materials"
-    bl_label = "Restore Own Materials"
+    bl_label = "Restore Materials"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        obj = context.active_object
-        return None if obj and objects.has_covered_materials(obj) else "The mesh has no other material"
+        return None if assigning.restorable(context) else "The mesh has no other material"
 
     def run(self, context: Any) -> None:
-        objects.uncover(context.active_object)
+        assigning.restore(assigning.restorable(context))
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so they must outlive each call.

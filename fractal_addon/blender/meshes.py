@@ -1,11 +1,14 @@
 """An object's triangles as arrays, with what mappings need to know of them."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ..backends.nodes.groups import input_names
 from ..baker.mesh import Mesh
+from . import generated
 from .group_node import GroupNode
 
 
@@ -20,21 +23,73 @@ def render_uvs(mesh: Any) -> Any:
     return next((layer for layer in mesh.uv_layers if layer.active_render), None)
 
 
+@contextlib.contextmanager
+def evaluated(obj: Any, context: Any) -> Iterator[Any]:
+    """The object's mesh after modifiers; None if it has none."""
+    with _mesh_of(obj.evaluated_get(context.evaluated_depsgraph_get())) as mesh:
+        yield mesh
+
+
+@contextlib.contextmanager
+def _mesh_of(evaluated_object: Any) -> Iterator[Any]:
+    try:
+        yield evaluated_object.to_mesh()
+    finally:
+        evaluated_object.to_mesh_clear()
+
+
+def pieces(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+    """The evaluated objects and meshes that show its faces: its own, then its instances. Each lasts for one turn."""
+    with evaluated(obj, context) as mesh:
+        if mesh and len(mesh.polygons):
+            yield obj.evaluated_get(context.evaluated_depsgraph_get()), mesh
+    yield from instances(obj, context)
+
+
+def instances(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+    """Each mesh that its Geometry Nodes instance, once."""
+    seen = set()
+    for instance in context.evaluated_depsgraph_get().object_instances if generated.has_nodes(obj) else ():
+        piece = instance.object
+        if instance.is_instance and instance.parent.original == obj and piece.type == "MESH":
+            mesh = piece.data
+            if len(mesh.polygons) and mesh.as_pointer() not in seen:
+                seen.add(mesh.as_pointer())
+                yield piece, mesh
+
+
+def slot_materials(piece: Any, mesh: Any) -> list[Any]:
+    """The material in each slot of an evaluated mesh. Geometry Nodes may have changed its slots."""
+    materials = list(mesh.materials) or [None]
+    for index, slot in enumerate(piece.original.material_slots[: len(materials)]):
+        if slot.link == "OBJECT":
+            materials[index] = slot.material
+    return [material and material.original for material in materials]
+
+
+def used_materials(piece: Any, mesh: Any) -> set[Any]:
+    materials = slot_materials(piece, mesh)
+    indices = np.unique(column(mesh.polygons, "material_index", 1, np.int32).clip(0, len(materials) - 1))
+    return {materials[index] for index in indices}
+
+
+def shown_materials(obj: Any, context: Any) -> set[Any]:
+    """Those on its faces, with None for faces that have none."""
+    return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
+
+
 def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
     """After modifiers; only those that show `material`, if it is given."""
     graph = context.evaluated_depsgraph_get()
-    evaluated = obj.evaluated_get(graph)
-    mesh = evaluated.to_mesh()
-    try:
-        slots = [index for index, slot in enumerate(obj.material_slots) if material in (None, slot.material)]
+    with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
-        kept = np.isin(column(faces, "material_index", 1, np.int32)[:, 0], slots) | (material is None)
+        is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
+        kept = is_wanted.take(column(faces, "material_index", 1, np.int32)[:, 0], mode="clip")
         loops, layer = column(faces, "loops", 3, np.int32)[kept], render_uvs(mesh)
         uvs = column(layer.uv, "vector", 2)[loops] if layer else np.zeros((*loops.shape, 2))
         points = column(mesh.vertices, "co", 3)[column(faces, "vertices", 3, np.int32)[kept]]
         normals = column(mesh.corner_normals, "vector", 3)[loops]
-    finally:
-        evaluated.to_mesh_clear()
+        bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
     camera, render, to_screen = context.scene.camera, context.scene.render, None
     if camera:
         frame = {
@@ -46,7 +101,6 @@ def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
         to_screen = np.array(
             camera.calc_matrix_camera(graph, **frame) @ camera.matrix_world.normalized().inverted() @ obj.matrix_world
         )
-    bounds = np.array(obj.data.texspace_location), np.array(obj.data.texspace_size)
     return Mesh(
         uvs.astype(float), points.astype(float), normals.astype(float), bounds, np.array(obj.matrix_world), to_screen
     )

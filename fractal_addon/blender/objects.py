@@ -1,89 +1,97 @@
-"""Putting a material on objects, and fitting its mapping to them."""
+"""The objects that can show a material, and fitting its mapping to them."""
 
 from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
+from . import meshes, slots
 from .meshes import column, render_uvs
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
+_MOST_UNMAPPED = 0.05  # of a surface's area, for its UVs to be worth following
+_FITTED = "fractal_fitted"  # on a curve whose texture space we set
 
 
 def targets(context: Any) -> list[Any]:
-    """The selected objects that can show a material, the active one first."""
-    objects = [obj for obj in context.selected_objects if obj.type in SURFACE_TYPES and obj.is_editable]
+    """The selected objects that can show a material, or the meshes being edited, the active one first."""
+    chosen = context.objects_in_mode if context.mode == "EDIT_MESH" else context.selected_objects
+    objects = [obj for obj in chosen if obj.type in SURFACE_TYPES and obj.is_editable]
     return sorted(objects, key=lambda obj: obj != context.active_object)
 
 
-def show(material: Any, obj: Any) -> None:
-    """Covers the object with `material`. A mesh's own materials stay on it, face by face, beneath the object's."""
-    if not obj.material_slots:
-        obj.data.materials.append(None)
-    for slot in obj.material_slots:
-        put(material, slot, obj)
-
-
 def put(material: Any, slot: Any, obj: Any) -> None:
-    if slot.link == "DATA" and (slot.material or obj.data.users > 1 or not obj.data.is_editable):
-        slot.link = "OBJECT"
-    _keep(slot.material)
-    slot.material = material
+    if reason := slots.obstacle(obj):
+        raise InputError(f"{reason}.")
+    slots.assign({(obj, slot.slot_index): material})
 
 
 def show_world(world: Any, scene: Any) -> None:
-    _keep(scene.world)
+    slots.keep(scene.world)
     scene.world = world
 
 
-def _keep(displaced: Any) -> None:
-    if displaced and displaced.users == 1:
-        displaced.use_fake_user = True  # or it would be dropped when the file is saved
+def fit_texture_space(obj: Any, context: Any) -> bool:
+    """Makes a curve's Generated coordinates span its surface, as a mesh's do. Tells whether they were automatic.
+
+    Blender measures a curve by its control points and their radii.
+    """
+    data = obj.data
+    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or _FITTED in data):
+        return False
+    with meshes.evaluated(obj, context) as mesh:
+        points = column(mesh.vertices, "co", 3) if mesh else np.empty(0)
+    if not len(points):
+        return False
+    center, half = (points.max(0) + points.min(0)) / 2, np.ptp(points, axis=0) / 2
+    half[half < 1e-6 * half.max()] = 1  # as Blender does for a flat mesh
+    if np.allclose([data.texspace_location, data.texspace_size], [center, half], 0, 1e-3 * half.min()):
+        return False  # plain text is right already, and goes on following what is typed
+    was_automatic, data.use_auto_texspace, data[_FITTED] = data.use_auto_texspace, False, True
+    data.texspace_location, data.texspace_size = center, half
+    return was_automatic
 
 
-def has_covered_materials(obj: Any) -> bool:
-    slots = zip(obj.material_slots, getattr(obj.data, "materials", ()), strict=False)
-    return any(slot.link == "OBJECT" and beneath for slot, beneath in slots)
+def unfit_texture_space(obj: Any) -> None:
+    if obj.data.pop(_FITTED, False):
+        obj.data.use_auto_texspace = True
 
 
-def uncover(obj: Any) -> None:
-    for slot in obj.material_slots:
-        slot.link = "DATA"
-
-
-def fitted_mapping(objects: list[Any]) -> dict[str, Any]:
+def fitted_mapping(objects: list[Any], context: Any) -> dict[str, Any]:
     """Mapping values that lay a picture on the first object unstretched."""
-    first = objects[0]
-    if first.mode == "EDIT":
-        first.update_from_editmode()
-    aspect = _uv_aspect(first) if _has_uvs(first) else _bounds_aspect(first)
+    shapes = [_shape(obj, context) for obj in objects]
+    has_uvs, aspect = any(has_uvs for has_uvs, _ in shapes), shapes[0][1]
     is_stretched = np.isfinite(aspect) and max(aspect, 1 / aspect) > _NEARLY_SQUARE
     return {
-        "coordinates": "UV" if any(map(_has_uvs, objects)) else "object",
+        "coordinates": "UV" if has_uvs else "object",
         "aspect": round(float(np.clip(aspect, 0.01, 100)), 4) if is_stretched else 1.0,
     }
 
 
-def _has_uvs(obj: Any) -> bool:
-    return bool(obj.type == "MESH" and obj.data.uv_layers)
+def _shape(obj: Any, context: Any) -> tuple[bool, float]:
+    """Whether its UVs are worth following, and the aspect of a picture on it. Modifiers may make or drop UVs."""
+    for piece, mesh in meshes.pieces(obj, context):
+        points = column(mesh.vertices, "co", 3) * np.array(piece.matrix_world.to_scale())
+        corners, layer = points[column(mesh.loop_triangles, "vertices", 3, np.int32)], render_uvs(mesh)
+        edges = corners[:, 1:] - corners[:, :1]
+        areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)
+        if layer and len(layer.uv):
+            uvs = column(layer.uv, "vector", 2)[column(mesh.loop_triangles, "loops", 3, np.int32)]
+            if areas[~uvs[..., 1].any(1)].sum() <= _MOST_UNMAPPED * areas.sum():  # a curve's fill has no V
+                return True, _uv_aspect(edges, uvs[:, 1:] - uvs[:, :1], areas)
+        return False, _bounds_aspect(np.ptp(points, axis=0))
+    return False, 1.0
 
 
-def _bounds_aspect(obj: Any) -> float:
+def _bounds_aspect(sides: Any) -> float:
     """Of the largest side of the bounds."""
-    width, height = np.delete(np.array(obj.dimensions), np.argmin(obj.dimensions))
+    width, height = np.delete(sides, np.argmin(sides))
     return float(width / height) if width and height else 1.0
 
 
-def _uv_aspect(obj: Any) -> float:
+def _uv_aspect(edges: Any, uv_edges: Any, areas: Any) -> float:
     """How much longer a step in U is than a step in V: the median over the surface's area."""
-    mesh = obj.data
-    layer = render_uvs(mesh)
-    if layer is None or not len(layer.uv) or not len(mesh.loop_triangles):
-        return 1.0
-    points = column(mesh.vertices, "co", 3) @ np.array(obj.matrix_world)[:3, :3].T
-    corners = points[column(mesh.loop_triangles, "vertices", 3, np.int32)]
-    uvs = column(layer.uv, "vector", 2)[column(mesh.loop_triangles, "loops", 3, np.int32)]
-    edges, uv_edges = corners[:, 1:] - corners[:, :1], uvs[:, 1:] - uvs[:, :1]
     along_u, along_v = (
         np.linalg.norm(edges[:, 0] * uv_edges[:, 1, other, None] - edges[:, 1] * uv_edges[:, 0, other, None], axis=1)
         for other in (1, 0)
@@ -93,5 +101,5 @@ def _uv_aspect(obj: Any) -> float:
         return 1.0
     ratios = along_u[usable] / along_v[usable]
     order = np.argsort(ratios)
-    area = np.cumsum(np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)[usable][order])
+    area = np.cumsum(areas[usable][order])
     return float(ratios[order[np.searchsorted(area, area[-1] / 2)]])

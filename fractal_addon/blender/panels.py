@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..errors import InputError
-from . import animation, baking, library, objects, reading, watcher
+from . import animation, assigning, baking, library, objects, reading, watcher
 from .bake_operators import BakeSettings
 from .look import Look
 from .operator import active_look
@@ -53,7 +53,7 @@ class FRACTAL_PT_main(Sidebar):
             return
         row = layout.row(align=True)
         row.template_ID(*((context.scene, "world") if look.is_world else (context.active_object, "active_material")))
-        if not look.is_world and objects.has_covered_materials(context.active_object):
+        if not look.is_world and assigning.can_restore(context.active_object):
             row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
         inputs, tools = (
             look.pattern.kind.inputs(),

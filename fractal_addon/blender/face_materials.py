@@ -1,0 +1,83 @@
+"""A material on the faces that are selected in Edit Mode. An attribute remembers which slot each came from."""
+
+import contextlib
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+import bmesh
+
+from . import slots
+
+
+def selected_slots(obj: Any) -> set[int]:
+    """The slots of the selected faces."""
+    if obj.type != "MESH" or obj.mode != "EDIT":
+        return set()
+    return {_slot_of(face, obj) for face in bmesh.from_edit_mesh(obj.data).faces if face.select}
+
+
+def whole_slot(obj: Any) -> int | None:
+    """The slot whose faces are exactly the selected ones, if there is one."""
+    index, *others = selected_slots(obj)
+    faces = bmesh.from_edit_mesh(obj.data).faces
+    return None if others or any(not face.select and _slot_of(face, obj) == index for face in faces) else index
+
+
+def split_off(obj: Any, keep_apart: bool) -> tuple[str, dict[int, int]]:
+    """Moves the selected faces to a new slot, or with `keep_apart` to a copy of each one's slot.
+
+    Returns the attribute's name, and the new slot for each old one.
+    """
+    mesh, origins = obj.data, sorted(selected_slots(obj))
+    count = len(obj.material_slots)
+    moves = {origin: count + place * keep_apart for place, origin in enumerate(origins)}
+    name = f".fractal_slot_{uuid.uuid4().hex[:8]}"  # unique, as meshes may be joined
+    with _faces(obj) as faces:
+        layer = faces.layers.int.new(name)
+        for face in faces:
+            face.material_index = _slot_of(face, obj)
+            if face.select:
+                face[layer], face.material_index = face.material_index + 1, moves[face.material_index]
+    for origin in origins if keep_apart else origins[:1]:
+        mesh.materials.append(mesh.materials[origin])
+        for user in (obj, *slots.sharers(obj)):
+            old, new = user.material_slots[origin], user.material_slots[-1]
+            if old.link == "OBJECT":
+                new.link = "OBJECT"
+                new.material = old.material
+    return name, moves
+
+
+def merge_back(obj: Any, attribute: str, homes: dict[int, int], added: set[int]) -> None:
+    """Returns the faces in the `added` slots. `homes` says where each of their old slots is now."""
+    with _faces(obj) as faces:
+        if (layer := faces.layers.int.get(attribute)) is not None:
+            for face in faces:
+                if face.material_index in added:
+                    face.material_index = homes.get(face[layer] - 1, face.material_index)
+            faces.layers.int.remove(layer)
+        last_used = max((face.material_index for face in faces), default=0)
+    while (last := len(obj.material_slots) - 1) in added and last > last_used:
+        obj.data.materials.pop()
+    obj.active_material_index = min(homes.values())
+
+
+def _slot_of(face: Any, obj: Any) -> int:
+    return min(face.material_index, max(len(obj.material_slots) - 1, 0))
+
+
+@contextlib.contextmanager
+def _faces(obj: Any) -> Iterator[Any]:
+    mesh = obj.data
+    if mesh.is_editmode:
+        editable = bmesh.from_edit_mesh(mesh)
+        yield editable.faces
+        bmesh.update_edit_mesh(mesh)
+    else:
+        editable = bmesh.new()
+        editable.from_mesh(mesh)
+        yield editable.faces
+        editable.to_mesh(mesh)
+        editable.free()
+        mesh.update()

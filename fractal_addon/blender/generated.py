@@ -1,0 +1,85 @@
+"""Materials on what Geometry Nodes generate, which pays no heed to the object's slots.
+
+One modifier of ours, last in the stack, replaces some materials by others. Its group is never edited, as copies of the
+object share it.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import bpy
+
+_MARK = "fractal_materials"
+
+Replacements = list[tuple[Any, Any]]  # an old material, or None for faces that have none, and the new one
+
+
+def has_nodes(obj: Any) -> bool:
+    return any(modifier.type == "NODES" for modifier in obj.modifiers)
+
+
+def replacements(obj: Any) -> Replacements:
+    modifier = _modifier(obj)
+    nodes = [node for node in modifier.node_group.nodes if node.type == "REPLACE_MATERIAL"] if modifier else []
+    return [(node.inputs[1].default_value, node.inputs[2].default_value) for node in nodes]
+
+
+def set_replacements(obj: Any, wanted: Replacements) -> None:
+    if wanted == replacements(obj):
+        return
+    if modifier := _modifier(obj):
+        group = modifier.node_group
+        obj.modifiers.remove(modifier)
+        if not group.users:
+            bpy.data.node_groups.remove(group)
+    if wanted:
+        active = obj.modifiers.active
+        obj.modifiers.new("Fractal Material", "NODES").node_group = _group(wanted)
+        obj.modifiers.active = active  # so that the node editor stays on the user's tree
+
+
+def follow(obj: Any, displaced: Any, material: Any) -> None:
+    """What the modifier gave `displaced` now gets `material`."""
+    followed = [(old, material if new == displaced else new) for old, new in replacements(obj)]
+    set_replacements(obj, [(old, new) for old, new in followed if old != new])
+
+
+def new_group(name: str) -> tuple[Any, Any, Any]:
+    """A modifier's group, with its input and output nodes."""
+    tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    return tree, tree.nodes.new("NodeGroupInput"), tree.nodes.new("NodeGroupOutput")
+
+
+def replace_node(tree: Any, old: Any, new: Any) -> Any:
+    node = tree.nodes.new("GeometryNodeReplaceMaterial")
+    node.inputs[1].default_value, node.inputs[2].default_value = old, new
+    return node
+
+
+def chain(tree: Any, nodes: list[Any]) -> None:
+    """Passes the geometry through the nodes, in a row."""
+    for before, after in pairwise(nodes):
+        tree.links.new(before.outputs[0], after.inputs[0])
+        after.location = before.location.x + 200, before.location.y
+
+
+def _modifier(obj: Any) -> Any:
+    return next((each for each in obj.modifiers if _MARK in (getattr(each, "node_group", None) or ())), None)
+
+
+def _group(wanted: Replacements) -> Any:
+    tree, start, end = new_group("Fractal Material")
+    tree[_MARK] = True
+    parts, empty_slot, join = (
+        tree.nodes.new(f"GeometryNode{kind}") for kind in ("SeparateComponents", "SetMaterial", "JoinGeometry")
+    )
+    # A mesh with no slot has nothing to replace. Setting a material on none of its faces gives it an empty one.
+    nothing, faces = tree.nodes.new("FunctionNodeInputBool"), tree.nodes.new("GeometryNodeJoinGeometry")
+    chain(tree, [start, parts, faces, empty_slot, *(replace_node(tree, *pair) for pair in wanted), join, end])
+    nothing.location = faces.location.x, 150
+    tree.links.new(nothing.outputs[0], empty_slot.inputs[1])
+    for part in parts.outputs[1:]:  # points, curves and volumes go round, as they would lose their material
+        tree.links.new(part, (faces if part.identifier == "Instances" else join).inputs[0])
+    return tree

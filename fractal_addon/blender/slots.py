@@ -1,0 +1,54 @@
+"""Changing what material slots hold, without losing a material or changing another object."""
+
+from typing import Any
+
+import bpy
+
+from . import generated
+
+Slot = tuple[Any, int]  # an object, and the index of one of its slots
+
+
+def is_local(data: Any) -> bool:
+    """Whether every change to it is saved. A library override counts as editable, but forgets most."""
+    return data.library is None and data.override_library is None
+
+
+def obstacle(obj: Any) -> str | None:
+    """Why a material put on the object would not last."""
+    if obj.library:
+        return f"'{obj.name}' is linked from another file. Make it local first"
+    if not obj.material_slots and not (is_local(obj) and is_local(obj.data)):
+        return f"'{obj.name}' has no material slot, and a linked mesh or library override can gain none. Make it local"
+    return None
+
+
+def keep(displaced: Any) -> None:
+    """Blender drops what has no user when it saves, and its other users may yet be joined or deleted."""
+    if displaced and displaced.library is None:
+        displaced.use_fake_user = True
+
+
+def sharers(obj: Any) -> list[Any]:
+    """The other objects with the same data."""
+    candidates = bpy.data.objects if obj.data.users > 1 else ()
+    return [other for other in candidates if other.data == obj.data and other != obj]
+
+
+def assign(materials: dict[Slot, Any]) -> None:
+    """Links each to the data, unless the slot is the object's or that would change a slot that is not given."""
+    displaced = {(obj, index): obj.material_slots[index].material for obj, index in materials}
+    for obj, index in [slot for slot in materials if _needs_object_link(slot, materials)]:
+        obj.material_slots[index].link = "OBJECT"
+    for (obj, index), material in materials.items():
+        keep(displaced[obj, index])
+        obj.material_slots[index].material = material
+        generated.follow(obj, displaced[obj, index], material)
+
+
+def _needs_object_link(slot: Slot, materials: dict[Slot, Any]) -> bool:
+    obj, index = slot
+    if obj.material_slots[index].link == "OBJECT" or not (is_local(obj) and is_local(obj.data)):
+        return True
+    followers = [(other, index) for other in sharers(obj) if other.material_slots[index].link == "DATA"]
+    return any(materials.get(follower, obj.data.materials[index]) != materials[slot] for follower in followers)

@@ -1,0 +1,92 @@
+"""Objects, materials and node trees as a user would make them."""
+
+import bpy
+import numpy as np
+
+from fractal_addon.blender import compat
+
+RED, GREEN = (1, 0, 0), (0, 1, 0)
+
+
+def paint(name, color):
+    material = bpy.data.materials.new(name)
+    tree = compat.node_tree(material)
+    glow = tree.nodes.new("ShaderNodeEmission")
+    glow.inputs[0].default_value = (*color, 1)
+    tree.links.new(glow.outputs[0], tree.get_output_node("ALL").inputs[0])
+    return material
+
+
+def is_all(picture, color):
+    return np.allclose(picture[..., :3], color, atol=0.01)
+
+
+def grid(columns=2, rows=1):
+    """In place of the card."""
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=columns, y_subdivisions=rows, size=2)
+    return bpy.context.object
+
+
+def halves():
+    """A card that is red on the left and green on the right."""
+    card = grid()
+    for name, color in (("red", RED), ("green", GREEN)):
+        card.data.materials.append(paint(name, color))
+    card.data.polygons[1].material_index = 1
+    return card
+
+
+def twin_of(obj, x=10, selected=False):
+    twin = obj.copy()
+    bpy.context.scene.collection.objects.link(twin)
+    twin.location.x = x
+    twin.select_set(selected)
+    return twin
+
+
+def face_materials(obj):
+    obj.update_from_editmode()
+    return [obj.material_slots[face.material_index].name for face in obj.data.polygons]
+
+
+def reopen(folder, times=1):
+    for _ in range(times):
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scene.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(folder / "scene.blend"))
+
+
+def geometry_nodes(obj):
+    """A new modifier's output socket, and a function that adds a node to it and returns its first geometry."""
+    tree = bpy.data.node_groups.new("own", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    obj.modifiers.new("own", "NODES").node_group = tree
+
+    def node(kind, *geometry, **values):
+        added = tree.nodes.new(kind if kind.startswith("Node") else f"GeometryNode{kind}")
+        for source in geometry:
+            tree.links.new(source, added.inputs[0])
+        for name, value in values.items():
+            added.inputs[name.replace("_", " ")].default_value = value
+        return next((socket for socket in added.outputs if socket.type == "GEOMETRY"), None)
+
+    return node
+
+
+def linked_from_library(folder, kind="objects"):
+    """Saves the scene as a library, and links the card or its mesh in place of the card."""
+    path, card = str(folder / "library.blend"), bpy.context.object
+    name = card.name if kind == "objects" else card.data.name
+    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
+    bpy.data.objects.remove(card)
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        setattr(wanted, kind, [name])
+    return getattr(wanted, kind)[0]
+
+
+def place(obj):
+    bpy.context.scene.collection.objects.link(obj)
+    bpy.context.view_layer.objects.active = obj
+    obj.select_set(True)
+    return obj
