@@ -4,23 +4,56 @@ from collections import defaultdict
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
+from ..digests import digest
 from ..errors import FractalError
+from . import gltf_guards
 
 _KEY = "fractal_key"
+_AS_BUILT = "fractal_as_built"  # on a group that materials show: a digest of its nodes
+_HIDDEN = ".Fractal "
 _COLUMN, _ROW = 220, 190
 
 
 def group_for(plan: TreePlan, name: str | None = None) -> Any:
     """The file's group for this plan. Without a name it is hidden from menus."""
     for group in bpy.data.node_groups:
-        if group.get(_KEY) == plan.key and group.library is None:
+        if group.get(_KEY) == plan.key and group.library is None and (name is None or group.get(_AS_BUILT)):
             return group
-    tree: Any = bpy.data.node_groups.new(name or f".Fractal {plan.name}", "ShaderNodeTree")
+    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, "ShaderNodeTree")
     _build(tree, plan)
     tree[_KEY] = plan.key
+    if name:
+        if gltf_guards.needs_guard(tree):
+            gltf_guards.guard(tree)
+        tree[_AS_BUILT] = _digest_of(tree)
     return tree
+
+
+def is_shown_group(tree: Any) -> bool:
+    """Whether it is one of ours that a material holds directly."""
+    return _KEY in tree and not tree.name.startswith(_HIDDEN)
+
+
+def is_edited(tree: Any) -> bool:
+    """Whether the user has changed the nodes inside one of our groups."""
+    return _AS_BUILT in tree and tree[_AS_BUILT] != _digest_of(tree)
+
+
+def _digest_of(tree: Any) -> str:
+    links = [(link.from_node.name, link.to_node.name, link.to_socket.identifier, link.is_muted) for link in tree.links]
+    nodes = [
+        (
+            node.name,
+            node.mute,
+            getattr(node, "operation", ""),
+            [np.array(getattr(socket, "default_value", 0)).tolist() for socket in node.inputs if not socket.is_linked],
+        )
+        for node in tree.nodes
+    ]
+    return digest(sorted(links), sorted(nodes))
 
 
 def socket_of(sockets: Any, which: int | str) -> Any:
