@@ -60,6 +60,8 @@ def unfit_texture_space(obj: Any) -> None:
 
 def fitted_mapping(objects: list[Any], context: Any) -> dict[str, Any]:
     """Mapping values that lay a picture on the first object unstretched."""
+    for obj in objects:
+        obj.data.update_tag()  # removing a UV map from a script does not
     shapes = [_shape(obj, context) for obj in objects]
     has_uvs, aspect = any(has_uvs for has_uvs, _ in shapes), shapes[0][1]
     is_stretched = np.isfinite(aspect) and max(aspect, 1 / aspect) > _NEARLY_SQUARE
