@@ -14,7 +14,7 @@ from ..backends.source.dialects import GLSL
 from ..backends.source.idioms import literal
 from ..backends.source.shader import Shader
 from ..backends.source.targets import include
-from ..baker import tiles
+from ..baker import tiles, worker
 from ..baker.job import Job, Rows
 from ..baker.painter import store
 from ..errors import FractalError, InputError
@@ -53,7 +53,7 @@ def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
         return bands, "GPU"
     if wanted == "GPU":
         raise InputError(f"The GPU cannot bake this: {obstacle}. Use Auto or CPU.")
-    return tiles.bands, f"CPU: {obstacle}" if obstacle else "CPU"
+    return worker.bands, f"CPU: {obstacle}" if obstacle else "CPU"
 
 
 def _obstacle(job: Job, needs_hardware: bool) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..baker import Steps, finish
+from ..baker import Steps, finish, worker
 from ..errors import FractalError
 from .operator import LookOperator
 from .tasks import TICK_SECONDS, redraw_sidebars, running
@@ -36,7 +36,8 @@ class LongOperator(LookOperator):
     def start(self, context: Any) -> Any:
         steps = self.steps(context)
         try:
-            running.share = next(steps)
+            with worker.delegating():
+                running.share = next(steps)
         except StopIteration:
             return {"FINISHED"}
         except FractalError as error:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from ..baker import Steps
+from ..baker import Steps, worker
 
 TICK_SECONDS = 0.02
 
@@ -17,8 +17,9 @@ class Task:
         """Works for one tick, and tells whether that finished it."""
         deadline = time.monotonic() + TICK_SECONDS
         try:
-            while self.steps and time.monotonic() < deadline:
-                self.share = next(self.steps)
+            with worker.delegating():
+                while self.steps and time.monotonic() < deadline:
+                    self.share = next(self.steps)
         except StopIteration:
             self.steps = None
             return True
