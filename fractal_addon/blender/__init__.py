@@ -1,10 +1,12 @@
 """Everything that needs Blender."""
 
+import contextlib
 from typing import Any
 
 import bpy
 
 from .. import cli
+from ..errors import FractalError
 from . import (
     adding_operators,
     animation_operators,
@@ -13,10 +15,12 @@ from . import (
     constant_picker,
     exploring,
     export_operators,
+    frame_folders,
     library,
     panels,
     properties,
     sections,
+    user_files,
     watcher,
 )
 from .tasks import running
@@ -46,11 +50,15 @@ def register() -> None:
         bpy.utils.register_class(kind)
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
     watcher.register()
+    frame_folders.register()
+    with contextlib.suppress(OSError, FractalError):  # on a read-only install, they stay where they are
+        user_files.carry_over()
 
 
 def unregister() -> None:
-    watcher.unregister()
+    frame_folders.unregister()
     running.stop()
+    watcher.unregister()
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -6,12 +6,11 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..baker import finish
 from ..errors import FractalError, InputError
-from ..formats import locations, palettes, sources
+from ..formats import locations, palettes, recipes, sources
 from ..recipe import Recipe
-from . import assigning, baking, building, library, objects, ramps, reading
-from .operator import Operator, look_to_work_on
+from . import assigning, building, counts, library, objects, ramps, showing
+from .operator import Operator, look_to_work_on, show_change
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -20,16 +19,18 @@ def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     targets = assigning.receivers(context)
     look = building.new_material(recipe, **objects.fitted_mapping(targets, context))
     assigning.add(look.owner, targets, context)
-    _reveal(context, look, "MATERIAL", is_interactive)
+    _reveal(context, look, "MATERIAL", is_interactive, _is_preset(recipe))
 
 
 def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    if context.scene.override_library or not context.scene.is_editable:
+        raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
     look = building.new_world(recipe)
     objects.show_world(look.owner, context.scene)
-    _reveal(context, look, "WORLD", is_interactive)
+    _reveal(context, look, "WORLD", is_interactive, _is_preset(recipe))
 
 
-def _reveal(context: Any, look: Any, target: str, is_interactive: bool) -> None:
+def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool) -> None:
     if is_interactive or target == "MATERIAL":
         context.scene.fractal_target = target
     view = context.space_data
@@ -38,11 +39,19 @@ def _reveal(context: Any, look: Any, target: str, is_interactive: bool) -> None:
             view.shading.type = "MATERIAL"
         if target == "WORLD":
             view.shading.use_scene_world = True
-    if not is_interactive and reading.outruns_float32(look):  # in the interface, the watcher does this unblocked
-        finish(baking.preview(look, reading.snapshot(look), baking.PREVIEW_SIDES[-1]))
+    if is_preset and showing.is_fractal(look):
+        counts.follow_zoom(look.pattern)
+    show_change(look, is_interactive)
+
+
+def _is_preset(recipe: Recipe) -> bool:
+    """One of ours, and not a file that holds the same values."""
+    return any(recipe is preset for preset in recipes.presets().values())
 
 
 def _preset(name: str) -> Recipe:
+    if name in recipes.presets():
+        return recipes.presets()[name]
     return sources.load_noting(library.own_presets().get(name, name), None, {}, notes=[])
 
 
@@ -150,8 +159,10 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
         palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
-        if look is None or look.node("ramp") is None or not look.owner.is_editable:
+        if look is None or look.node("ramp") is None:
             raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
+        if look.lock:
+            raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
         ramps.write(look, palette)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)

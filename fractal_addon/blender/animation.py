@@ -1,146 +1,197 @@
-"""Ready-made loops and zooms, as ordinary keys and simple drivers, and their removal."""
+"""Ready-made loops and zooms, as ordinary keys and simple drivers."""
 
-import json
 import math
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError
-from ..morphs import Oval, oval_for
+from ..morphs import Oval
 from ..patterns.star_grids import TWINKLE_CYCLES
 from ..recipe import Recipe
-from . import compat, drivers, keys, reading
-from .group_node import GroupNode
+from . import animation_record as record
+from . import curves, drivers, keys, reading
+from .animation_record import Change
 from .look import Look
 
-_RECORD = "fractal_animation"  # on the node: for each kind, what was done to each socket and what it held before
-_UNTRIED_MORPH = Oval(0.005j, 0.005)
+LOOP, ZOOM = "LOOP", "ZOOM"
+UNTRIED_MORPH = Oval(0.005j, 0.005)
 _SWAY = Oval(0.02j, 0.02)
+_EXPLORED = "fractal_explored_zoom"  # on the node: where Explore left a keyed zoom
 
 
-def kinds(pattern: GroupNode) -> list[str]:
-    return list(_record(pattern))
+def note_explored(look: Look) -> None:
+    look.pattern.node[_EXPLORED] = look.pattern.value("zoom")
 
 
 class Animator:
-    """Checks a whole plan before it changes anything."""
+    """Checks a whole plan before it changes anything. Its frames are those of keys, which Time Stretching scales."""
 
     def __init__(self, look: Look, scene: Any, kind: str) -> None:
-        pattern = look.pattern
-        self._look, self._pattern, self._kind = look, pattern, kind
-        self._frames = keys.scene_frames(scene)
-        self._seconds = len(self._frames) / keys.frames_per_second(scene)
-        self._inputs = pattern.kind.inputs()
-        self._theirs = keys.animated_inputs(pattern) - _record(pattern).get(kind, {}).keys()
-        if len(self._frames) < 2:
+        self._look, self._pattern, self._scene, self._kind = look, look.pattern, scene, kind
+        frames, pace = curves.scene_frames(scene), curves.pace(scene)
+        if len(frames) < 2:
             raise InputError("The scene's frame range must be at least two frames long.")
+        self._first, self._last, self._after = (frame * pace for frame in (frames[0], frames[-1], frames.stop))
+        self._rate = curves.frames_per_second(scene)
+        self._seconds = (self._after - self._first) / self._rate
+        self._inputs, self._ours = self._pattern.kind.inputs(), record.changes(self._pattern, kind)
+        keyed_or_driven = {name for name, change in self._ours.items() if change.how != "set"}
+        self._theirs = keys.animated_inputs(self._pattern) - keyed_or_driven
 
-    def loop(self, morph: bool) -> None:
-        """The frame after the last equals the first, so the last leads into the first."""
-        if morph and ("c" not in self._inputs or self._pattern.options.get("variant") == "mandelbrot"):
+    def begin_morph(self) -> None:
+        """Leaves the constant where the morph will start from."""
+        if "c" not in self._inputs or self._pattern.options.get("variant") == "mandelbrot":
             raise InputError("Only a Julia set can morph.")
-        if morph and reading.outruns_float32(self._look):
+        if reading.outruns_float32(self._look):
             raise InputError("This view is too deep to morph. Zoom out until it draws live.")
-        paced = [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._inputs]
+        self._begin([*self._paced, "c"])
+
+    def loop(self, morph: Oval | None = None) -> None:
+        """The frame after the last equals the first, so the last leads into the first."""
         is_sky, period = "drift" in self._inputs, self._pattern.subject.period
-        spins = not (paced or period or morph)
-        self._begin([*paced, *["c"] * morph, *["rotation"] * spins])
-        first, after = self._frames.start, self._frames.stop
+        spins = not (self._paced or period or morph)
+        line = "rotation" if spins else "offset"
+        cycles_by_keys = "speed" in self._inputs and not (morph or "offset" in self._theirs)
+        needs_time = is_sky or period or ("speed" in self._inputs and not (morph or cycles_by_keys))
+        if not morph and self._is_edited(line):
+            self._retime([line], self._after)
+            return
+        self._begin([*self._paced, *["c"] * bool(morph), *["rotation"] * spins], needs_time=bool(needs_time))
         if morph:
-            self._circle("c", self._morph())
+            self._circle("c", morph)
         if spins:
             start = self._pattern.value("rotation")
-            self._line("rotation", {first: start, after: start + 360})
+            self._line("rotation", {self._first: start, self._after: start + 360})
         if "speed" in self._inputs:
             speed = self._pattern.value("speed")
             cycles = 0 if morph else math.copysign(max(round(abs(speed) * self._seconds), 1), speed)
-            if "offset" in self._theirs or morph:
-                self._set("speed", cycles / self._seconds)
-            else:
-                start = self._pattern.value("offset") - speed * first * self._seconds / len(self._frames)
-                self._set("speed", 0)
-                self._line("offset", {first: start, after: start - cycles})
+            self._set("speed", 0 if cycles_by_keys else cycles / self._seconds)
+            if cycles_by_keys:
+                start = self._pattern.value("offset") - speed * self._first / self._rate
+                self._line("offset", {self._first: start, self._after: start - cycles})
         if is_sky:
             rounds = max(round(self._pattern.value("twinkle_speed") * self._seconds / TWINKLE_CYCLES), 1)
             self._set("twinkle_speed", rounds * TWINKLE_CYCLES / self._seconds)
-            for name in paced[1:]:
+            for name in self._paced[1:]:
                 self._set(name, (0, 0) if name == "drift" else 0)
             if "pan" not in self._theirs:
                 self._circle("pan", _SWAY)
-        if period:
-            self._note("time", "retimed", None)
-            pace = max(round(self._seconds / period), 1) * period / len(self._frames)
-            drivers.drive(self._pattern.socket("time"), f"frame * {pace:.9g}")
+        if needs_time:  # it counts frames from now on, so the loop closes at any frame rate
+            seconds = max(round(self._seconds / period), 1) * period if period else self._seconds
+            record.note(self._pattern, self._kind, "time", Change("retimed", None))
+            drivers.drive(self._pattern.socket("time"), f"frame * {seconds / (self._after - self._first):.9g}")
 
     def zoom(self) -> None:
-        """From the whole set to the view as it is now."""
+        """From the whole set to the view as it is now. A zoom that is there already is fitted to the scene's frames."""
         if "zoom" not in self._inputs:
             raise InputError("Only a fractal can be zoomed into.")
+        pattern, explored = self._pattern, self._pattern.node.pop(_EXPLORED, None)
+        has_moved_on = explored is not None and explored == pattern.value("zoom")
+        if "zoom" in self._ours and len(self._points("zoom")) > 1 and not has_moved_on:
+            kept = ("zoom", *(name for name in self._ours if name != "zoom" and self._is_edited(name)))
+            record.remove(pattern, self._kind, kept)
+            self._retime(list(kept), self._last)
+            return
+        end = pattern.value("zoom")
         self._begin(["zoom"])
-        end = self._pattern.value("zoom")
-        whole = math.log10(self._pattern.value("radius") / Recipe.of(self._pattern.kind_name).parameters["radius"])
-        self._line(
-            "zoom", {self._frames[0]: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), self._frames[-1]: end}
-        )
+        pattern.set_values(zoom=end)
+        whole = math.log10(pattern.value("radius") / Recipe.of(pattern.kind_name).parameters["radius"])
+        self._line("zoom", {self._first: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), self._last: end})
 
-    def _morph(self) -> Oval:
-        try:
-            return oval_for(reading.snapshot(self._look).recipe)
-        except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
-            return _UNTRIED_MORPH
+    @property
+    def dive(self) -> tuple[float, float] | None:
+        """The first and the last zoom, if it only goes inward and its colours are ours to key."""
+        loop = record.changes(self._pattern, LOOP)
+        is_looped = "offset" in loop and not record.is_edited(self._pattern, "offset", loop["offset"])
+        taken = keys.animated_inputs(self._pattern) - ({"offset"} if is_looped else set())
+        if "density" not in self._inputs or any(
+            name in taken or self._pattern.socket(name).is_linked for name in ("density", "offset")
+        ):
+            return None
+        zooms = self._zooms()[1]
+        return (float(zooms[0]), float(zooms[-1])) if (np.diff(zooms) >= 0).all() else None
 
-    def _begin(self, needed: list[str]) -> None:
-        for name in needed:
-            socket = self._pattern.socket(name)
-            if name in self._theirs or socket.is_linked:
-                raise InputError(
-                    f"'{socket.name}' has your own keys, driver or link, which this animation would have to replace."
-                )
-        remove(self._pattern, self._kind)
+    def make_way_for_colors(self) -> bool:
+        """Takes Loop's keys off Offset, and tells whether there were any."""
+        is_looped = "offset" in record.changes(self._pattern, LOOP)
+        if is_looped:
+            record.remove(self._pattern, LOOP)
+        return is_looped
 
-    def _note(self, name: str, how: str, detail: Any) -> None:
-        record = _record(self._pattern)
-        before = None if name == "time" else self._pattern.value(name)
-        record.setdefault(self._kind, {})[name] = how, before, detail
-        self._pattern.node[_RECORD] = json.dumps(record, default=str)
+    def key_by_zoom(self, tracks: dict[str, list[tuple[float, float]]]) -> None:
+        frames, zooms = self._zooms()
+        for name, track in tracks.items():
+            self._line(name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in track})
+
+    @property
+    def _paced(self) -> list[str]:
+        return [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._inputs]
+
+    def _zooms(self) -> tuple[Any, Any]:
+        frames = np.linspace(self._first, self._last, 256)
+        (curve,) = curves.curves_of(self._pattern.socket("zoom"))
+        return frames, np.array([curve.evaluate(frame) for frame in frames])
+
+    def _points(self, name: str) -> list[Any]:
+        return [point for curve in curves.curves_of(self._pattern.socket(name)) for point in curve.keyframe_points]
+
+    def _is_edited(self, name: str) -> bool:
+        change = self._ours.get(name)
+        is_keyed = change is not None and change.how == "keyed" and len(self._points(name)) > 1
+        return is_keyed and record.is_edited(self._pattern, name, self._ours[name])
+
+    def _retime(self, names: list[str], end: float) -> None:
+        """Stretches their keys, the user's too, so that those of the first run from the scene's start to `end`."""
+        curves.own_action(self._look.tree)
+        began, *_, ended = (point.co.x for point in self._points(names[0]))
+
+        def moved(frame: float) -> float:
+            return round(self._first + (frame - began) * (end - self._first) / (ended - began), 4)
+
+        for name in names:
+            change, points = self._ours[name], self._points(name)
+            places = [[moved(each.x) for each in (point.co, point.handle_left, point.handle_right)] for point in points]
+            ours = [
+                frame
+                for index, (point, (frame, _, _)) in enumerate(zip(points, places, strict=True))
+                if index in (0, len(points) - 1) or any(abs(point.co.x - each) < 1e-3 for each in change.frames or ())
+            ]
+            for point, (frame, left, right) in zip(points, places, strict=True):
+                point.co.x, point.handle_left.x, point.handle_right.x = frame, left, right
+            for curve in curves.curves_of(self._pattern.socket(name)):
+                curve.update()
+            record.note(self._pattern, self._kind, name, change._replace(frames=ours))
+
+    def _begin(self, needed: list[str], needs_time: bool = False) -> None:
+        taken = [name for name in needed if name in self._theirs or self._pattern.socket(name).is_linked]
+        if needs_time and "time" not in self._ours and not drivers.follows_scene_time(self._pattern.socket("time")):
+            taken.append("time")
+        if taken:
+            label = self._pattern.socket(taken[0]).name
+            raise InputError(
+                f"'{label}' has your own keys, driver or link, which this animation would have to replace."
+            )
+        record.remove(self._pattern, self._kind)
+
+    def _note(self, name: str, how: str, before: Any, frames: list[float] | None = None) -> None:
+        change = Change(how, before, frames, record.state(self._pattern, name, how))
+        record.note(self._pattern, self._kind, name, change)
 
     def _set(self, name: str, value: Any) -> None:
-        self._note(name, "set", None)
+        before = self._pattern.value(name)
         self._pattern.set_values(**{name: value})
+        self._note(name, "set", before)
 
     def _line(self, name: str, values: dict[float, Any]) -> None:
-        self._note(name, "keyed", list(values))
+        before = self._pattern.value(name)
         keys.write_line(self._pattern, name, values)
+        self._note(name, "keyed", before, list(values))
 
     def _circle(self, name: str, oval: Oval) -> None:
-        self._note(name, "driven", None)
-        angle = f"(frame - {self._frames.start}) * 2 * pi / {len(self._frames)}"
+        self._note(name, "driven", self._pattern.value(name))
+        angle = f"(frame - {self._first:.9g}) * 2 * pi / {self._after - self._first:.9g}"
         for part, axis in enumerate(("real", "imag")):
             start, (along, across) = float(self._pattern.value(name)[part]), (getattr(each, axis) for each in oval)
             expression = f"{start:.9g} + {across:.4g} * sin({angle}) + {along:.4g} * (1 - cos({angle}))"
             drivers.drive(self._pattern.socket(name), expression, part)
-
-
-def remove(pattern: GroupNode, kind: str) -> None:
-    """Takes away our keys and drivers. Keys that the user added between ours stay."""
-    record = _record(pattern)
-    for name, (how, before, frames) in record.pop(kind, {}).items():
-        socket = pattern.socket(name)
-        if how == "retimed":
-            drivers.drive_time(socket)
-            continue
-        if how == "driven":
-            socket.driver_remove("default_value")
-        if how == "keyed":
-            keys.own_action(socket.id_data)
-            for curve in keys.curves_of(socket):
-                for index in reversed(range(len(curve.keyframe_points))):
-                    if curve.keyframe_points[index].co.x in frames:
-                        curve.keyframe_points.remove(curve.keyframe_points[index])
-                if not curve.keyframe_points:
-                    compat.curves(socket.id_data).remove(curve)
-        pattern.set_values(**{name: before})
-    pattern.node[_RECORD] = json.dumps(record)
-
-
-def _record(pattern: GroupNode) -> dict[str, Any]:
-    return json.loads(pattern.node.get(_RECORD, "{}"))

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..baker import Steps
-from . import animation, baking, reading
+from ..baker import Steps, worker
+from ..errors import InputError
+from ..morphs import oval_for
+from . import animation, animation_record, reading, sequences, showing
+from .animation import LOOP, ZOOM, Animator
 from .bake_operators import BakeSettings
 from .long_operator import LongOperator
-from .operator import LookOperator
+from .look import Look
 
 _KINDS = [
     ("LOOP", "Loop", "Cycle the palette, or twinkle and sway, so that the scene's last frame leads into its first"),
@@ -33,7 +37,9 @@ class FRACTAL_OT_animate(LongOperator):
     bl_options = {"UNDO"}
 
     kind: EnumProperty(name="Kind", items=_KINDS)
-    size: IntProperty(name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=baking.SEQUENCE_SIDE)
+    size: IntProperty(
+        name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=sequences.SIDE, options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -42,35 +48,50 @@ class FRACTAL_OT_animate(LongOperator):
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look = self.look(context)
-        animator = animation.Animator(look, context.scene, "ZOOM" if self.kind == "ZOOM" else "LOOP")
-        if self.kind == "ZOOM":
-            animator.zoom()
-        else:
-            animator.loop(morph=self.kind == "MORPH")
+        identity, animator = look.owner.session_uid, Animator(look, context.scene, ZOOM if self.kind == ZOOM else LOOP)
+        {"ZOOM": animator.zoom, "MORPH": animator.begin_morph, "LOOP": animator.loop}[self.kind]()
         self.has_changed_the_file = True
-        is_deep = self.kind == "ZOOM" and reading.outruns_float32(look)
-        context.scene.frame_set(context.scene.frame_current)
-        if is_deep:
-            yield from baking.sequence(context, look, baking.frame_size(look, self.size), None, "PNG8", "AUTO")
-        else:
-            look.shows_baked = False
+        if self.properties.is_property_set("size"):
+            look.owner.fractal.sequence_size = self.size
+        if self.kind == "MORPH":
+            yield from _morph(look)
+        yield from _shown_anew(Look.find(identity), self.is_interactive)
 
 
-class FRACTAL_OT_remove_animation(LookOperator):
+class FRACTAL_OT_remove_animation(LongOperator):
     """Remove the keys and drivers that Animate made. Your own stay"""
 
     bl_idname = "fractal.remove_animation"
     bl_label = "Remove Animation"
+    bl_options = {"UNDO"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return super().obstacle(context) or (
-            None if animation.kinds(cls.look(context).pattern) else "Animate has made none"
+            None if animation_record.kinds(cls.look(context).pattern) else "Animate has made none"
         )
 
-    def run(self, context: Any) -> None:
+    def steps(self, context: Any) -> Steps:
         look = self.look(context)
-        for kind in animation.kinds(look.pattern):
-            animation.remove(look.pattern, kind)
-        if baking.shows_sequence(look):
-            look.shows_baked = False
+        for kind in animation_record.kinds(look.pattern):
+            animation_record.remove(look.pattern, kind)
+        self.has_changed_the_file = True
+        if sequences.is_shown(look) or not look.shows_baked:
+            yield from _shown_anew(look, self.is_interactive)
+
+
+def _shown_anew(look: Look, is_interactive: bool) -> Steps:
+    scene = bpy.context.scene
+    scene.frame_set(scene.frame_current)
+    return showing.update(look, leave_stills=is_interactive)
+
+
+def _morph(look: Look) -> Steps:
+    identity = look.owner.session_uid
+    try:
+        recipe = reading.snapshot(look).recipe
+    except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
+        oval = animation.UNTRIED_MORPH
+    else:
+        oval = yield from worker.call(oval_for, recipe)
+    Animator(Look.find(identity), bpy.context.scene, LOOP).loop(oval)

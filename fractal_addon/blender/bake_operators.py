@@ -6,14 +6,24 @@ from bpy.props import EnumProperty, IntProperty
 
 from ..baker import Steps, writing
 from ..baker.job import Settings
-from . import baking, delivering, gpu_bake
+from ..picture import EQUIRECT
+from . import baking, delivering, gpu_bake, reading, sequences, showing
 from .long_operator import LongOperator
+from .look import Look
 from .operator import FileWriter
 
 
 def _pixels(name: str, description: str, default: int) -> Any:
     """Without hard limits, so that a wrong size is refused and not silently changed."""
-    return IntProperty(name=name, description=description, default=default, soft_min=1, soft_max=16384, subtype="PIXEL")
+    return IntProperty(
+        name=name,
+        description=description,
+        default=default,
+        soft_min=1,
+        soft_max=16384,
+        subtype="PIXEL",
+        options={"SKIP_SAVE"},
+    )
 
 
 class BakeSettings:
@@ -42,9 +52,27 @@ class BakeSettings:
         ],
     )
 
-    @property
-    def settings(self) -> tuple[baking.Size, int | None, str, str]:
-        return (self.width, self.height), self.samples or None, self.file_format, self.device
+    def settings(self, look: Look) -> tuple[baking.Size, int | None, str, str]:
+        """A panorama is twice as wide as it is high, unless both sides are given."""
+        width, height, is_given = self.width, self.height, self.properties.is_property_set  # type: ignore[attr-defined]
+        if reading.projection(look) == EQUIRECT:
+            if not is_given("width"):
+                width = 2 * height
+            elif not is_given("height"):
+                height = max(width // 2, 1)
+        return (width, height), self.samples or None, self.file_format, self.device
+
+
+class FRACTAL_OT_refresh(LongOperator):
+    """Show the pattern as it is now: live if a shader can draw it, and else baked, as a sequence if it moves"""
+
+    bl_idname = "fractal.refresh"
+    bl_label = "Refresh"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Any) -> Steps:
+        context.view_layer.update()
+        yield from showing.update(self.look(context))
 
 
 class FRACTAL_OT_bake(BakeSettings, LongOperator):
@@ -55,7 +83,8 @@ class FRACTAL_OT_bake(BakeSettings, LongOperator):
     bl_options = {"UNDO"}
 
     def steps(self, context: Any) -> Steps:
-        yield from baking.still(self.look(context), self.snapshot(context), *self.settings)
+        look = self.look(context)
+        yield from baking.bake(look, self.snapshot(context), *self.settings(look))
 
 
 class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
@@ -66,7 +95,8 @@ class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
     bl_options = {"UNDO"}
 
     def steps(self, context: Any) -> Steps:
-        yield from baking.sequence(context, self.look(context), *self.settings)
+        look = self.look(context)
+        yield from sequences.bake(look, *self.settings(look))
 
 
 class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
@@ -118,8 +148,9 @@ class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
         return self.start(context) if self.is_interactive else super().execute(context)
 
     def steps(self, context: Any) -> Steps:
-        size, samples, file_format, device = self.settings
-        job, path = baking.job(self.snapshot(context), size, samples, self.map, keep_alpha=True), self.path
+        look, now, path = self.look(context), self.snapshot(context), self.path
+        size, samples, file_format, device = self.settings(look)
+        job = baking.job(now, size, samples, self.map, keep_alpha=True, staging=reading.staging(look))
         run_on, note = gpu_bake.choose([job], device)
         yield from writing(
             {"": job}, path, baking.FORMATS[file_format][1] if path.lower().endswith(self.suffix) else None, run_on

@@ -13,6 +13,8 @@ def show(look: Look, switch: Switch, image: Any, coverage: tuple[float, float]) 
     mix = look.needed(f"{switch.role} switch", switch.label)
     kind = "ShaderNodeTexEnvironment" if look.pattern.options["space"] == SPHERE else "ShaderNodeTexImage"
     earlier, texture = look.baked_image(switch), look.node(f"{switch.role} image")
+    if texture:
+        texture.image_user.driver_remove("frame_offset")
     if texture and texture.bl_idname != kind:
         look.tree.nodes.remove(texture)
         texture = None
@@ -34,6 +36,7 @@ def show(look: Look, switch: Switch, image: Any, coverage: tuple[float, float]) 
 def clear(look: Look, switch: Switch) -> None:
     if texture := look.node(f"{switch.role} image"):
         earlier = texture.image
+        texture.image_user.driver_remove("frame_offset")
         look.tree.nodes.remove(texture)
         images.retire(earlier)
 

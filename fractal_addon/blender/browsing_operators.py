@@ -10,10 +10,11 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from ..baker import bake_to_file
 from ..errors import InputError, known_name
 from ..formats import recipes
+from ..formats.files import make_folder
 from ..patterns.palette import built_in_palettes
 from ..variations import vary
-from . import keys, library, ramps
-from .operator import LookOperator, Operator
+from . import counts, keys, library, ramps, showing, user_files
+from .operator import LookOperator, Operator, show_change
 
 
 class FRACTAL_OT_set_palette(LookOperator):
@@ -45,18 +46,24 @@ class FRACTAL_OT_randomize(LookOperator):
             self.seed = random.randrange(100_000)
         look, recipe = self.look(context), self.snapshot(context).recipe
         pattern, most = look.pattern, look.pattern.most_iterations
-        if most and recipe.most_steps > most:  # a deep view's, which the variation will not have
+        was_following = showing.is_fractal(look) and counts.follows_zoom(pattern)
+        if was_following:
+            counts.give(pattern)
+            recipe = recipe.replace(iterations=pattern.value("iterations"))
+        if most and recipe.most_steps > most:  # the variation is judged as a shader draws it, which is quick
             recipe = recipe.replace(iterations=most, iterations_per_zoom=0)
         changes = vary(recipe, self.seed, kept=keys.animated_inputs(pattern))
         if recipe.palette and "palette" in changes:
             ramps.write(look, built_in_palettes()[changes.pop("palette")])
         look.set_options(pattern, **{name: value for name, value in changes.items() if name in pattern.options})
         pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.kind.inputs()})
-        look.shows_baked = False
+        if was_following:
+            counts.follow_zoom(pattern)
+        show_change(look, self.is_interactive)
 
 
 class FRACTAL_OT_save_preset(LookOperator):
-    """Add the pattern to the gallery, for every file. It outlives updates of the add-on"""
+    """Add the pattern to the gallery, for every file. It is kept even if the add-on is removed"""
 
     bl_idname = "fractal.save_preset"
     bl_label = "Save Preset"
@@ -76,10 +83,11 @@ class FRACTAL_OT_save_preset(LookOperator):
         stem = re.sub(r"[^\w -]", "_", self.name.strip())[:60]
         if not stem:
             raise InputError("A preset needs a name.")
-        path = library.user_folder("presets") / f"{stem}.json"
+        path = user_files.presets() / f"{stem}.json"
         if path.exists() and not self.replace:
             raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
         recipe = dataclasses.replace(self.snapshot(context).recipe, title=self.name.strip())
+        make_folder(path.parent)
         bake_to_file(recipe, path.with_suffix(".png"), size=(recipes.THUMBNAIL_SIDE,) * 2)
         recipes.save(recipe, path)
         library.forget()

@@ -35,3 +35,9 @@ def start_gpu() -> bool:
         return False
     gpu.init()
     return True
+
+
+def device_runs_osl(scene: Any) -> bool:
+    """On any other, Cycles drops Script nodes without a word."""
+    preferences: Any = bpy.context.preferences.addons["cycles"].preferences
+    return scene.cycles.device == "CPU" or preferences.compute_device_type == "OPTIX"

@@ -2,9 +2,31 @@
 
 from typing import Any
 
+from . import curves
+
+_SCENE_TIME = "frame * base / fps"
+_LEAST_FRAME = -1_048_574
+
 
 def drive_time(socket: Any) -> None:
-    drive(socket, "frame * base / fps", base="render.fps_base", fps="render.fps")
+    drive(socket, _SCENE_TIME, base="render.fps_base", fps="render.fps")
+
+
+def follows_scene_time(socket: Any) -> bool:
+    expressions = [curve.driver.expression for curve in curves.drivers_of(socket)]
+    return expressions == [_SCENE_TIME] and not (socket.is_linked or curves.curves_of(socket))
+
+
+def drive_sequence(player: Any, frames: range, pace: float) -> None:
+    """Picks each frame's file, and holds the ends.
+
+    Blender's own playing is pink before the first frame, and its engines disagree under Time Stretching.
+    """
+    player.frame_start, player.frame_duration, player.use_auto_refresh = _LEAST_FRAME, 1, True
+    player.driver_remove("frame_offset")
+    curve = player.driver_add("frame_offset")
+    curve.keyframe_points.clear()
+    curve.driver.expression = f"clamp(round(frame / {pace:.9g}), {frames[0]}, {frames[-1]}) - 1"
 
 
 def drive_screen_aspect(socket: Any) -> None:

@@ -14,7 +14,7 @@ from ..backends.arrays import Program
 from ..baker.mesh import placer
 from ..patterns import Sample
 from ..patterns.escape_time import depth_in_digits
-from . import meshes
+from . import animation, meshes
 from .look import Look
 from .tool import Tool
 
@@ -75,6 +75,10 @@ class FRACTAL_OT_explore(Tool):
         elif event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
+
+    def keep(self, look: Look) -> None:
+        if look.pattern.value("zoom") != self._before["zoom"]:
+            animation.note_explored(look)
 
     def _offset(self, context: Any, event: Any, look: Look) -> complex | None:
         """From the view's centre to the point under the cursor; None if the cursor is off the surface."""

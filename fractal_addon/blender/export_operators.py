@@ -8,9 +8,9 @@ from bpy.props import EnumProperty
 from ..backends.source.targets import FORMATS, export
 from ..formats import recipes
 from ..formats.files import write_text
-from . import keys, objects
+from . import compat, keys, objects
 from .look import Look
-from .operator import FileWriter, LookOperator
+from .operator import FileWriter, LookOperator, show_change
 
 
 class ExportSettings:
@@ -90,10 +90,14 @@ class FRACTAL_OT_make_osl(LookOperator):
         assert copy is not None
         copy.owner.name = f"{original.owner.name} OSL"
         copy.pattern.set_scripted()
-        copy.shows_baked = False
-        context.scene.render.engine, context.scene.cycles.shading_system = "CYCLES", True
+        scene = context.scene
+        scene.render.engine, scene.cycles.shading_system = "CYCLES", True
+        if not compat.device_runs_osl(scene):
+            scene.cycles.device = "CPU"
+            self.report({"INFO"}, "Cycles now renders on the CPU, as OSL runs only there and on OptiX")
         if copy.is_world:
             objects.show_world(copy.owner, context.scene)
         else:
             obj = context.active_object
             objects.put(copy.owner, obj.material_slots[obj.active_material_index], obj)
+        show_change(copy, self.is_interactive)

@@ -10,8 +10,10 @@ import numpy as np
 
 from ..formats.images import writer_for
 from ..picture import Kind
+from . import working_space
 
 _CHECKSUM = "fractal_checksum"
+DEVICE = "fractal_device"  # on an image: what baked it
 
 
 def packed(path: str, name: str, is_data: bool = False) -> Any:
@@ -29,11 +31,13 @@ def packed(path: str, name: str, is_data: bool = False) -> Any:
 def prepare(image: Any, is_data: bool) -> None:
     if is_data:  # by role, as a studio's colour config may have no space named Non-Color
         image.colorspace_settings.is_data = True
-    elif not image.filepath_raw.lower().endswith(".exr"):
+    elif image.filepath_raw.lower().endswith(".exr"):
+        working_space.tag_linear(image)
+    else:
         image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
 
 
-def of_pixels(pixels: Any, name: str, kind: Kind = Kind.COLOR, suffix: str = ".exr") -> Any:
+def of_pixels(pixels: Any, name: str, kind: Kind = Kind.COLOR, suffix: str = ".exr", depth: int | None = None) -> Any:
     """From rows of linear colour or data, top row first."""
     if kind is Kind.COLOR and pixels.shape[2] == 3:
         pixels = np.dstack([pixels, np.ones(pixels.shape[:2])])
@@ -41,7 +45,7 @@ def of_pixels(pixels: Any, name: str, kind: Kind = Kind.COLOR, suffix: str = ".e
         path = os.path.join(folder, f"image{suffix}")
         with open(path, "wb") as stream:
             channels = 1 if pixels.ndim == 2 else pixels.shape[2]
-            writer = writer_for(path)(stream, (pixels.shape[1], pixels.shape[0]), kind, channels)
+            writer = writer_for(path)(stream, (pixels.shape[1], pixels.shape[0]), kind, channels, depth)
             writer.write(pixels)
             writer.finish()
         return packed(path, name, is_data=kind is not Kind.COLOR)

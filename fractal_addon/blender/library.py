@@ -11,6 +11,7 @@ import numpy as np
 from .. import srgb
 from ..formats import recipes
 from ..patterns.palette import built_in_palettes
+from . import user_files
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
@@ -18,14 +19,9 @@ _SLICES, _ICON_SIDE = 10, 32
 _previews: list[Any] = []
 
 
-def user_folder(name: str) -> Path:
-    """One that outlives updates of the add-on."""
-    return Path(bpy.utils.extension_path_user(str(__package__).rsplit(".", 2)[0], path=name, create=True))
-
-
 @functools.cache
 def own_presets() -> dict[str, Path]:
-    return {f"own:{path.stem}": path for path in sorted(user_folder("presets").glob("*.json"))}
+    return {f"own:{path.stem}": path for path in sorted(user_files.presets().glob("*.json"))}
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.

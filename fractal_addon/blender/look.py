@@ -58,6 +58,13 @@ class Look:
         return isinstance(self.owner, bpy.types.World)
 
     @property
+    def lock(self) -> str | None:
+        """Why an edit would not be saved."""
+        if self.owner.override_library:
+            return "It is a library override, whose nodes cannot be changed. Make it local first"
+        return None if self.owner.is_editable else "It is linked from another file. Make it local first"
+
+    @property
     def mapping(self) -> GroupNode | None:
         return _group(self.tree, Placer)
 

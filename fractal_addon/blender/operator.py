@@ -1,13 +1,15 @@
 """What our operators share: a reason when they cannot run, and one message when they fail."""
 
+import contextlib
 import os
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
+from ..baker import finish
 from ..errors import FractalError
-from . import reading
+from . import counts, reading, showing
 from .look import Look
 
 
@@ -61,6 +63,17 @@ class Operator(bpy.types.Operator):
         return {"CANCELLED"}
 
 
+def show_change(look: Look, is_interactive: bool) -> None:
+    """After a quick operator. The interface does not wait: a sequence gets a progress bar, and a still the watcher."""
+    if not is_interactive:
+        finish(showing.update(look))
+        return
+    look.shows_baked = False
+    refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
+    if showing.is_fractal(look) and showing.moves(look) and showing.may_exceed_shader(look) and refresh.poll():
+        refresh("INVOKE_DEFAULT")
+
+
 class LookOperator(Operator):
     """Works on the material or world that the sidebar shows."""
 
@@ -72,9 +85,19 @@ class LookOperator(Operator):
         if look is None:
             is_world = context.scene.fractal_target == "WORLD"
             return "Add a Fractal world first" if is_world else "Select an object that has a Fractal material"
-        if cls.edits and not look.owner.is_editable:
-            return "It is linked from another file. Make it local first"
-        return None
+        return look.lock if cls.edits else None
+
+    def execute(self, context: Any) -> Any:
+        if not self.is_interactive:
+            self._gain_iterations(context)
+        return super().execute(context)
+
+    def _gain_iterations(self, context: Any) -> None:
+        """In the interface, the watcher has done this. A live picture is left as the script has seen it."""
+        look = self.look(context)
+        with contextlib.suppress(FractalError):  # the operator has its own message for that
+            if not look.lock and reading.outruns_float32(look):
+                finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
 
     @staticmethod
     def look(context: Any) -> Look:

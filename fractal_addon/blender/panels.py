@@ -6,18 +6,26 @@ from typing import Any
 import bpy
 
 from ..errors import InputError
-from . import animation, assigning, baking, library, objects, reading, watcher
+from ..picture import EQUIRECT
+from . import animation_record, assigning, compat, images, library, objects, reading, sequences, watcher
 from .bake_operators import BakeSettings
 from .look import Look
 from .operator import active_look
 from .sections import Sidebar, note
+from .showing import Need
 from .tasks import running
+
+
+def _is_panorama(look: Look) -> bool:
+    return reading.projection(look) == EQUIRECT
 
 
 def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> Any:
     button = layout.operator(f"fractal.{operator}", **appearance)
     for name in BakeSettings.__annotations__:
         setattr(button, name, getattr(look.owner.fractal, name))
+    if _is_panorama(look):
+        button.width = button.height * (1 if operator == "bake_texture_set" else 2)
     return button
 
 
@@ -74,29 +82,30 @@ class FRACTAL_PT_main(Sidebar):
 
 
 def _draw_state(layout: Any, look: Look, scene: Any) -> None:
-    image = look.baked_image()
-    if look.pattern.is_scripted and not (scene.render.engine == "CYCLES" and scene.cycles.shading_system):
-        note(layout, "This version draws only", "in Cycles, with OSL on", icon="ERROR")
-    if running.steps:
+    def say(text: str, icon: str = "INFO") -> Any:
+        return note(layout, *textwrap.wrap(text, 30), icon=icon)
+
+    is_osl_on = scene.render.engine == "CYCLES" and scene.cycles.shading_system
+    if look.pattern.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
+        say("This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
+    if look.lock:
+        say(look.lock, "LOCKED")
+    if running.steps or look.lock:
         return
-    if watcher.dives_too_deep(look):
-        is_baked = look.shows_baked and baking.shows_sequence(look)
-        lines = (
-            ("This zoom is baked. Bake", "it again to see edits")
-            if is_baked
-            else ("This zoom goes too deep", "to draw live")
-        )
-        button = _bake_button(note(layout, *lines), look, "bake_sequence")
-        button.width, button.height = baking.frame_size(look, look.owner.fractal.sequence_size)
-    elif watcher.preview.problem:
-        note(layout, *textwrap.wrap(watcher.preview.problem, 30), icon="ERROR")
-    elif reading.outruns_float32(look) and not baking.shows_sequence(look):
-        state = (
-            "Refining a bake..." if watcher.preview.steps else "Shown baked" if look.shows_baked else "Switch to Baked"
-        )
-        note(layout, "Too deep to draw live.", state)
+    identity, image = look.owner.session_uid, look.baked_image()
+    if sequences.is_shown(look):
+        say("A baked sequence plays. Edits show once you refresh.").operator("fractal.refresh", icon="FILE_REFRESH")
     elif image and look.shows_baked:
-        note(layout, *textwrap.wrap(f"Baked on the {image.get(baking.DEVICE, 'CPU')}. Edits show in Live.", 30))
+        say(f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
+    elif problem := watcher.problems.get(identity):
+        say(problem, "ERROR")
+    elif watcher.needs.get(identity) is Need.SEQUENCE:
+        say("Some frames are too deep or need too many iterations to draw live.", "ERROR").operator(
+            "fractal.refresh", text="Bake Sequence"
+        )
+    elif watcher.needs.get(identity) is Need.STILL:
+        cause = "Too deep" if reading.outruns_float32(look) else "Too many iterations"
+        say(f"{cause} to draw live. " + ("Refining a bake..." if watcher.preview.steps else "Its shape is baked."))
 
 
 class LookPanel(Sidebar):
@@ -122,11 +131,10 @@ class FRACTAL_PT_animate(LookPanel):
     def draw_for(self, look: Look, settings: Any) -> None:
         inputs, row = look.pattern.kind.inputs(), self.layout.row(align=True)
         for kind in ["LOOP", *["MORPH"] * ("c" in inputs), *["ZOOM"] * ("zoom" in inputs)]:
-            button = row.operator("fractal.animate", text=kind.title())
-            button.kind, button.size = kind, settings.sequence_size
+            row.operator("fractal.animate", text=kind.title()).kind = kind
         if "zoom" in inputs:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
-        if animation.kinds(look.pattern):
+        if animation_record.kinds(look.pattern):
             self.layout.operator("fractal.remove_animation", icon="X")
 
 
@@ -135,8 +143,11 @@ class FRACTAL_PT_bake(LookPanel):
 
     def draw_for(self, look: Look, settings: Any) -> None:
         size = self.layout.column(align=True)
-        size.prop(settings, "width")
+        if not _is_panorama(look):
+            size.prop(settings, "width")
         size.prop(settings, "height")
+        if _is_panorama(look):
+            size.label(text=f"Panorama: {2 * settings.height} × {settings.height}")
         for name in ("samples", "file_format", "device"):
             self.layout.prop(settings, name)
         buttons = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)

@@ -6,8 +6,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
 from ..backends.nodes.limits import UNROLLED_LENGTHS
+from ..baker import finish
 from ..patterns.parameters import Choice, Exponent, Parameter, Switch, WholeOption
-from . import baking, library
+from . import library, sequences, showing
 from .bake_operators import BakeSettings
 from .export_operators import ExportSettings
 from .group_node import KINDS, GroupNode
@@ -21,8 +22,11 @@ def option_property(kind: str, name: str) -> str:
 
 def _change(node: Any, name: str, value: Any) -> None:
     owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.node_tree == node.id_data)
-    if look := Look.of(next(owners, None)):
+    if (look := Look.of(next(owners, None))) and not look.lock:
+        had_still = look.pattern.still and not look.shows_baked
         look.set_options(GroupNode(node), **{name: value})
+        if had_still and bpy.app.background:  # where there is no watcher
+            finish(showing.update(look))
 
 
 def _options(option: Parameter[Any]) -> dict[str, Any]:
@@ -112,7 +116,7 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup)
     sequence_size: IntProperty(
         name="Deep Zoom Size",
         description=BakeSettings.SEQUENCE_SIZE_HELP,
-        default=baking.SEQUENCE_SIDE,
+        default=sequences.SIDE,
         min=16,
         soft_max=4096,
         subtype="PIXEL",

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..patterns.palette import RAMP_STOPS, TABLE_SIZE, Palette
-from . import images
+from . import images, working_space
 from .group_node import source_of
 from .look import Look
 
@@ -46,14 +46,16 @@ def read(look: Look) -> Palette:
             raise InputError("The palette's strip has lost its image. Load a palette again.")
         pixels = np.empty((_STRIP, 4), np.float32)
         node.image.pixels.foreach_get(pixels.ravel())
-        table = pixels[::_PIXELS_PER_ENTRY, :3].T.astype(float).round(7)
+        table = working_space.to_rec709(pixels[::_PIXELS_PER_ENTRY, :3].astype(float)).T.round(7)
         return Palette.of_table(
             table, stepped=bool((pixels[1::_PIXELS_PER_ENTRY] == pixels[:-1:_PIXELS_PER_ENTRY]).all())
         )
     ramp = node.color_ramp
     if ramp.color_mode != "RGB" or ramp.interpolation not in ("LINEAR", "CONSTANT"):
-        return Palette.of_table(np.array([ramp.evaluate(at)[:3] for at in np.linspace(0, 1, TABLE_SIZE)]).T)
-    stops = tuple((element.position, tuple(element.color[:3])) for element in ramp.elements)
+        table = np.array([ramp.evaluate(at)[:3] for at in np.linspace(0, 1, TABLE_SIZE)])
+        return Palette.of_table(working_space.to_rec709(table).T)
+    colors = working_space.to_rec709(np.array([element.color[:3] for element in ramp.elements])).tolist()
+    stops = tuple((element.position, tuple(color)) for element, color in zip(ramp.elements, colors, strict=True))
     return Palette(stops, ramp.interpolation == "CONSTANT").named_if_built_in()
 
 
@@ -65,7 +67,7 @@ def _write_ramp(ramp: Any, palette: Palette) -> None:
     for position, _ in palette.stops[1:]:
         ramp.elements.new(position)
     for element, (_, color) in zip(ramp.elements, palette.stops, strict=True):
-        element.color = (*color, 1)
+        element.color = (*working_space.from_rec709(color), 1)
 
 
 def _add_strip(look: Look, palette: Palette, ramp: Any) -> Any:

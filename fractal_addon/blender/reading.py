@@ -1,18 +1,20 @@
 """What a look draws now, as a recipe."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..patterns.base import FLAT, SPHERE
 from ..patterns.mapping import Mapping
 from ..patterns.parameters import Input
-from ..picture import EQUIRECT
+from ..picture import AS_IT_IS, EQUIRECT, Staging
 from ..recipe import Recipe
 from . import ramps
 from .group_node import source_of
 from .look import COLOR_SWITCH, Look
 
 _VIEW = ("center", "radius", "zoom")
+_LONGEST_SIDE = 16_384  # that graphics cards allow
 
 
 class Snapshot(NamedTuple):
@@ -22,8 +24,20 @@ class Snapshot(NamedTuple):
     projection: str
 
 
-def snapshot(look: Look, obj: Any = None, as_live: bool = True) -> Snapshot:
-    """Before its mapping, on the object `obj`. With `as_live`, iterations stop where the nodes stop them."""
+def snapshot(look: Look, obj: Any = None) -> Snapshot:
+    """Before its mapping, on the object `obj`."""
+    recipe = pattern_recipe(look, obj)
+    if "cutout" in recipe.parameters:
+        recipe = recipe.replace(cutout=look.style == "decal")
+    ramp = recipe.definition.ramp()
+    _check_wiring(look, has_palette=ramp is not None)
+    if ramp:
+        recipe = recipe.replace(**{ramp.name: ramps.read(look)})
+    return Snapshot(recipe, float(look.pattern.number("time")), frame_aspect(look), projection(look))
+
+
+def pattern_recipe(look: Look, obj: Any = None, frame: float | None = None, left_out: Collection[str] = ()) -> Recipe:
+    """What the pattern's own node holds, which is all but the palette. What is `left_out` is zero."""
     pattern = look.pattern
     declared = pattern.kind.parameters()
     values = {name: value for name, value in pattern.options.items() if name in declared}
@@ -31,19 +45,26 @@ def snapshot(look: Look, obj: Any = None, as_live: bool = True) -> Snapshot:
         if name == "position" and look.is_mapped(name):
             values[name] = Mapping.position(*obj.matrix_world.translation) if obj else (0, 0)
         elif isinstance(parameter, Input):
-            values[name] = pattern.value(name)
-    if "cutout" in values:
-        values["cutout"] = look.style == "decal"
-    recipe = Recipe.of(pattern.kind_name, look.owner.name).replace(**values)
-    ramp = recipe.definition.ramp()
-    _check_wiring(look, has_palette=ramp is not None)
-    if ramp:
-        recipe = recipe.replace(**{ramp.name: ramps.read(look)})
-    most = pattern.most_iterations
-    if as_live and most and not outruns_float32(look) and recipe.most_steps > most:
-        recipe = recipe.replace(iterations=most, iterations_per_zoom=0)
-    projection = EQUIRECT if pattern.options["space"] == SPHERE else FLAT
-    return Snapshot(recipe, float(pattern.number("time")), frame_aspect(look), projection)
+            values[name] = 0 if name in left_out else pattern.value(name, frame)
+    return Recipe.of(pattern.kind_name, look.owner.name).replace(**values)
+
+
+def projection(look: Look) -> str:
+    return EQUIRECT if look.pattern.options["space"] == SPHERE else FLAT
+
+
+def staging(look: Look) -> Staging:
+    """How a world turns and brightens its picture. A material's file is the picture alone."""
+    if not look.is_world:
+        return AS_IT_IS
+    turn = [look.mapping.graph_value(name) for name in ("spin", "tilt")] if look.is_mapped("vector") else (0, 0)
+    return Staging(*turn, look.shading.value("strength") if look.shading else 1)  # type: ignore[call-arg]
+
+
+def frame_size(look: Look, shorter: int) -> tuple[int, int]:
+    aspect = 2 if projection(look) == EQUIRECT else frame_aspect(look)
+    shorter = min(shorter, int(_LONGEST_SIDE / max(aspect, 1 / aspect)))
+    return round(shorter * max(aspect, 1)), round(shorter * max(1 / aspect, 1))
 
 
 def frame_aspect(look: Look) -> float:
@@ -56,12 +77,13 @@ def frame_aspect(look: Look) -> float:
     return float(mapping.value("aspect")) if Mapping.aspect.matters(mapping.options) else 1.0
 
 
-def outruns_float32(look: Look, **instead: Any) -> bool:
+def outruns_float32(look: Look) -> bool:
     """Whether the live picture would show blocks."""
     pattern = look.pattern
-    if not set(_VIEW) <= pattern.kind.inputs().keys() or any(pattern.socket(name).is_linked for name in _VIEW):
+    inputs = [name for name in pattern.kind.inputs() if not pattern.socket(name).is_linked]
+    if not set(_VIEW) <= set(inputs):
         return False
-    values = {name: pattern.value(name) for name in _VIEW} | instead
+    values = pattern.kind.default_values() | {name: pattern.value(name) for name in inputs}
     return bool(pattern.subject.outruns_float32(values))
 
 

@@ -8,7 +8,7 @@ from ..backends.nodes.groups import ITERATIONS
 from ..errors import InputError
 from ..patterns.palette import Ramp
 from ..patterns.parameters import Exponent, Option, Pair, Parameter
-from . import compat, library, reading
+from . import compat, library
 from .group_node import KINDS, GroupNode
 from .look import Look
 from .operator import active_look
@@ -69,6 +69,7 @@ class Section(Sidebar):
         assert look is not None
         self.layout.use_property_split = True
         column = self.layout.column()
+        column.enabled = not look.lock
         try:
             for group, parameter in self.rows(context):
                 _draw_parameter(column, look, group, parameter)
@@ -93,12 +94,8 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         layout.prop(group.node, f"{option}_fractional")
     elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
         _draw_socket(layout, group, parameter)
-    if parameter.name == ITERATIONS:
-        if group.unrolled and not compat.HAS_ZONES:
-            layout.prop(group.node, "fractal_unrolled", text="Limit")
-        most = group.most_iterations
-        if most and group.socket(ITERATIONS).default_value > most and not reading.outruns_float32(look):
-            note(layout, f"Live, it stops at {most}")
+    if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
+        layout.prop(group.node, "fractal_unrolled", text="Limit")
 
 
 def _draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..errors import FractalError
-from . import reading
 from .look import Look
 from .operator import LookOperator
 
@@ -29,6 +28,9 @@ class Tool(LookOperator):
     def respond(self, context: Any, event: Any, look: Look) -> str:
         raise NotImplementedError
 
+    def keep(self, look: Look) -> None:
+        """Called when the user confirms."""
+
     def invoke(self, context: Any, event: Any) -> Any:
         look = self.look(context)
         self.region = next(region for region in context.area.regions if region.type == "WINDOW")
@@ -38,8 +40,7 @@ class Tool(LookOperator):
         except FractalError as error:
             return self.fail(error)
         self._identity, self._was_baked, self._area = look.owner.session_uid, look.shows_baked, context.area
-        if not reading.outruns_float32(look):
-            look.shows_baked = False
+        look.shows_baked = False
         context.area.header_text_set(f"{self.hint}. Esc restores")
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
@@ -59,6 +60,8 @@ class Tool(LookOperator):
                 )
         except FractalError as error:
             (result,) = self.fail(error)
+        if result == "FINISHED":
+            self.keep(look)
         if result in ("FINISHED", "CANCELLED"):
             self.cancel(context)
         return {result}

@@ -1,4 +1,4 @@
-"""When the view in the sidebar outruns float32, bakes it, coarse first, and shows that in place of blocks.
+"""Keeps the look in the sidebar showing what its values need, as the user edits them.
 
 A timer does the watching. Frame handlers run during renders, and break them.
 """
@@ -7,80 +7,120 @@ from typing import Any
 
 import bpy
 
-from ..errors import FractalError
-from . import baking, keys, reading
+from ..baker import Steps, worker
+from ..digests import digest
+from ..errors import FractalError, InputError
+from . import curves, digits, reading, showing, working_space
 from .look import Look
 from .operator import active_look
+from .showing import Need
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
 _IDLE_SECONDS = 0.3
 
 
 class _Preview(Task):
-    wanted = ""  # the look and view that it is baking, or failed to
-    problem = ""
+    identity = 0  # of the look that it works on
+    state = ""  # which that look was in when the work began
 
 
 preview = _Preview()
-
-
-def _is_view_animated(look: Look) -> bool:
-    return not keys.animated_inputs(look.pattern).isdisjoint(("zoom", "radius", "center", "pan"))
-
-
-def dives_too_deep(look: Look) -> bool:
-    """Whether an animated view outruns float32, now or at one of its zoom keys."""
-    if "zoom" not in look.pattern.kind.inputs() or not _is_view_animated(look):
-        return False
-    zooms = [point.co.y for curve in keys.curves_of(look.pattern.socket("zoom")) for point in curve.keyframe_points]
-    return reading.outruns_float32(look, zoom=max([look.pattern.value("zoom"), *zooms]))
+# By a look's identity: the state in which it was last put right, what it needed, and what went wrong.
+_settled: dict[int, str] = {}
+needs: dict[int, Need] = {}
+problems: dict[int, str] = {}
+_unfinished: set[int] = set()  # the user may turn to another before a still is sharp
 
 
 def tick() -> float:
     try:
         _follow(bpy.context)
-        if preview.advance():
-            preview.wanted = ""
-            redraw_sidebars(bpy.context)
-            return TICK_SECONDS
+        if preview.steps:
+            is_done = preview.advance()
+            preview.state = _state(Look.find(preview.identity), bpy.context.scene)  # with its own changes
+            if is_done:
+                _settle("")
     except FractalError as error:
         preview.stop()
-        if preview.problem != str(error):
-            preview.problem = str(error)
-            redraw_sidebars(bpy.context)
-    return TICK_SECONDS if preview.steps else _IDLE_SECONDS
+        _settle(str(error))
+    return TICK_SECONDS if preview.steps or (_unfinished and not _is_busy(bpy.context)) else _IDLE_SECONDS
+
+
+def _is_busy(context: Any) -> bool:
+    is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
+    return bool(running.steps or is_playing or bpy.app.is_job_running("RENDER"))
 
 
 def _follow(context: Any) -> None:
-    look = active_look(context)
-    is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
-    if look is None or not look.owner.is_editable or running.steps or is_playing or bpy.app.is_job_running("RENDER"):
-        return _rest()
-    image = look.baked_image()
-    shown, _, side = (image.get(baking.PREVIEW_OF, "") if image else "").partition(" ")
-    if not reading.outruns_float32(look):
-        if shown and look.shows_baked:
-            look.shows_baked = False
-        return _rest()
-    if _is_view_animated(look):
-        return _rest()
-    now = reading.snapshot(look)
-    signature = baking.signature(look, now)
-    finer = [each for each in baking.PREVIEW_SIDES if shown != signature or each > int(side)]
-    if not finer or (image and image.get(baking.BAKE_OF) == signature):
-        return _rest()
-    wanted = f"{look.owner.session_uid} {signature} {finer[0]}"
-    if wanted != preview.wanted:
-        _rest()
-        preview.wanted = wanted
-        preview.steps = baking.preview(look, now, finer[0])
-        redraw_sidebars(context)
-    return None
+    look = None if _is_busy(context) else _next_look(context)
+    if look is None:
+        preview.stop()
+        return
+    identity, state = look.owner.session_uid, _state(look, context.scene)
+    _settled.pop(identity, None)
+    if not preview.steps or (identity, state) != (preview.identity, preview.state):
+        preview.stop()
+        preview.identity, preview.state, preview.steps = identity, state, _putting_right(look)
+        _unfinished.add(identity)
 
 
-def _rest() -> None:
-    preview.stop()
-    preview.wanted = preview.problem = ""
+def _next_look(context: Any) -> Look | None:
+    active = active_look(context)
+    if active and not active.lock:
+        pattern = active.pattern
+        for name in pattern.exact_inputs:
+            digits.follow_keys(pattern.node, name, pattern.socket(name), context.scene.frame_current_final)
+    others = [
+        Look.of(owner)
+        for owner in ((*bpy.data.materials, *bpy.data.worlds) if _unfinished else ())
+        if owner.session_uid in _unfinished
+    ]
+    waiting = [
+        look
+        for look in (active, *others)
+        if look
+        and not (look.lock or look.shows_baked)
+        and _settled.get(look.owner.session_uid) != _state(look, context.scene)
+    ]
+    _unfinished.intersection_update(look.owner.session_uid for look in waiting)
+    return waiting[0] if waiting else None
+
+
+def _state(look: Look, scene: Any) -> str:
+    """All that bears on what it must show. It is quick to read."""
+    if not showing.is_fractal(look):
+        return digest(working_space.matrix())
+    pattern, cycling = look.pattern, showing.cycling_inputs(look)
+    sockets = [pattern.socket(name) for name in pattern.kind.inputs() if name not in cycling]
+    values = [(each.is_linked, _plain(each.default_value), curves.keys_of(each)) for each in sockets]
+    clock = (scene.frame_current_final, scene.frame_start, scene.frame_end) if showing.moves(look) else None
+    group = pattern.node.node_tree.session_uid
+    notes = [note for note in pattern.node.values() if isinstance(note, str)]  # with every digit of the centre
+    return digest(values, notes, clock, group, _frame(look), working_space.matrix())
+
+
+def _frame(look: Look) -> float | None:
+    try:
+        return reading.frame_aspect(look)
+    except InputError:
+        return None
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, int | float) else value[:]
+
+
+def _putting_right(look: Look) -> Steps:
+    identity = look.owner.session_uid
+    needs[identity] = yield from showing.need(look)
+    redraw_sidebars(bpy.context)
+    yield from showing.preview(Look.find(identity), needs[identity])
+
+
+def _settle(problem: str) -> None:
+    _settled[preview.identity], problems[preview.identity] = preview.state, problem
+    _unfinished.discard(preview.identity)
+    redraw_sidebars(bpy.context)
 
 
 def register() -> None:
@@ -90,5 +130,6 @@ def register() -> None:
 
 def unregister() -> None:
     preview.stop()
+    worker.end()
     if bpy.app.timers.is_registered(tick):
         bpy.app.timers.unregister(tick)

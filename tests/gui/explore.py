@@ -1,6 +1,7 @@
 """Pan, zoom about the cursor, go past float32, pick a Julia constant; Esc and undo each restore."""
 
 import sys
+import threading
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -67,17 +68,16 @@ def journey():
     yield from wheel(8)
     look().pattern.set_values(center=(0, 1), zoom=19, iterations=150)
     yield from wheel(8)
-    final = f" {module('blender.baking').PREVIEW_SIDES[-1]}"
-    yield from user.until(lambda: look().baked_image() and look().baked_image()["fractal_preview_of"].endswith(final))
-    assert look().shows_baked
+    finest = module("blender.stills").SIDES[-1]
+    yield from user.until(lambda: look().pattern.still and look().pattern.still[1] == finest)
     assert value("zoom") == 20
     assert 0 < abs(value("center")[1] - 1) + abs(value("center")[0]) < 1e-20
-    assert max(look().baked_image().pixels[:][::4]) > 0.5
+    assert threading.active_count() == 1
     yield from portrait("deep")
     yield from user.press("RET")
     yield from user.undo()
     assert value("zoom") == 0
-    assert not look().shows_baked
+    assert not look().pattern.still
 
 
 user.run(journey())

@@ -1,17 +1,13 @@
-"""Loops, zooms, deep views and sequences."""
-
-from decimal import Decimal
+"""Loops, morphs and zooms, as keys and drivers."""
 
 import bpy
-import deep_views
 import numpy as np
 import pytest
 import stage
 from comparing import assert_matches, matches
 
 import fractal_addon
-from fractal_addon.blender import baking, compat, reading, watcher
-from fractal_addon.blender.look import Look
+from fractal_addon.blender import compat, curves
 
 
 def at(frame, size=(96, 96)):
@@ -121,81 +117,71 @@ def test_a_zoom_has_constant_speed_and_saves_as_a_recipe(tmp_path):
     assert_matches(at(3), stage.baked(str(tmp_path / "zoom.json"), (96, 96), 3 / 24))
 
 
-@pytest.fixture
-def deep_recipe(tmp_path):
-    center = deep_views.preperiodic(-0.1011 + 0.9563j, 4, 1, digits=60)
-    fractal_addon.save(
-        fractal_addon.load("mandelbrot", center=center, zoom=40, iterations=100, iterations_per_zoom=12, speed=0),
-        tmp_path / "deep.json",
-    )
-    return str(tmp_path / "deep.json")
+def zoom_keys(look):
+    (curve,) = curves.curves_of(look.pattern.socket("zoom"))
+    return curve.keyframe_points
 
 
-def test_a_deep_view_shows_a_bake_and_keeps_its_digits(deep_recipe, tmp_path):
-    bpy.ops.fractal.import_file(filepath=deep_recipe)
-    side = baking.PREVIEW_SIDES[-1]
-    assert_matches(at(0, (side, side)), fractal_addon.bake(fractal_addon.load(deep_recipe), (side, side)))
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
-    look = Look.of(bpy.context.object.active_material.copy())
-    assert reading.snapshot(look).recipe == fractal_addon.load(deep_recipe)
-    look.pattern.socket("center").default_value[0] = 0.25
-    assert reading.snapshot(look).recipe.parameters["center"] == (
-        Decimal("0.25"),
-        fractal_addon.load(deep_recipe).parameters["center"][1],
-    )
-
-
-def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
-    def settle():
-        while watcher.tick() < 0.1:
-            pass
-
+def test_zoom_again_keeps_edited_keys():
     look = stage.add("mandelbrot")
-    bpy.ops.fractal.bake(width=8, height=8)
-    theirs = look.baked_image()
-    settle()
-    assert look.baked_image() == theirs
-    stage.set_values(look.pattern, center=(0, 1), zoom=9)
-    settle()
-    assert look.shows_baked
-    assert_matches(
-        stage.pixels(look.baked_image()),
-        fractal_addon.bake(fractal_addon.load("mandelbrot", center=(0, 1), zoom=9), (640, 640)),
-    )
-    assert {image for image in bpy.data.images if image.packed_file} == {theirs, look.baked_image()}
-    stage.set_values(look.pattern, zoom=1)
-    settle()
-    assert not look.shows_baked
-    for frame, zoom in ((0, 1), (9, 9)):
-        stage.set_values(look.pattern, zoom=zoom)
-        look.pattern.socket("zoom").keyframe_insert("default_value", frame=frame)
-    bpy.context.scene.frame_set(0)
-    assert watcher.dives_too_deep(look), "The panel would not offer a sequence."
+    stage.set_values(look.pattern, center=(-0.1, 0.95), zoom=1, iterations=60)
+    set_range(1, 11)
+    bpy.ops.fractal.animate(kind="ZOOM")
+    zoom_keys(look)[-1].co = 21, 1.5
+    zoom_keys(look).insert(6, 0.75)
+    set_range(1, 41)
+    bpy.ops.fractal.animate(kind="ZOOM")
+    assert [tuple(point.co) for point in zoom_keys(look)] == [(1, 0), (11, 0.75), (41, 1.5)]
+    zoom_keys(look).remove(zoom_keys(look)[1])
+    bpy.ops.fractal.remove_animation()
+    assert not compat.curves(look.tree)
+    assert look.pattern.value("zoom") == 1.5
 
 
-def test_a_deep_zoom_plays_as_a_sequence(deep_recipe, engine, tmp_path):
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    look = stage.add(deep_recipe)
-    set_range(3, 7)
-    bpy.ops.fractal.animate(kind="ZOOM", size=96)
-    assert look.baked_image().filepath.startswith("//fractal")
-    files = {path: path.stat().st_ino for path in tmp_path.glob("fractal/*/*")}
-    assert len(files) == 5
-    look.node("color image").interpolation = "Closest"  # EEVEE's filter blurs a texture even at one texel a pixel
-    for frame in (4, 7):
-        bpy.context.scene.frame_set(frame)
-        expected = fractal_addon.bake(fractal_addon.load(deep_recipe, zoom=(frame - 3) * 10), (96, 96))
-        assert_matches(stage.render(engine, (96, 96)), expected)
-    bpy.ops.fractal.bake_sequence(width=96, height=96, file_format="PNG8")
-    assert {path: path.stat().st_ino for path in tmp_path.glob("fractal/*/*")} == files
+def test_loop_again_keeps_edits():
+    look = stage.add("julia")
+    set_range(0, 9)
+    bpy.ops.fractal.animate(kind="LOOP")
+    compat.curves(look.tree)[0].keyframe_points[1].co.y = 3
+    set_range(0, 19)
+    bpy.ops.fractal.animate(kind="LOOP")
+    assert [tuple(point.co) for point in compat.curves(look.tree)[0].keyframe_points] == [(0, 0), (20, 3)]
+    sky = stage.add("starfield")
+    bpy.ops.fractal.animate(kind="LOOP")
+    stage.set_values(sky.pattern, twinkle_speed=3)
+    bpy.ops.fractal.remove_animation()
+    assert sky.pattern.value("twinkle_speed") == 3
 
 
-def test_a_sequence_follows_drivers_and_the_object():
-    look = stage.add("starfield")
-    set_range(1, 3)
-    look.pattern.socket("size").driver_add("default_value").driver.expression = "frame * 2"
-    bpy.context.object.driver_add("location", 2).driver.expression = "frame"
-    bpy.ops.fractal.bake_sequence(width=96, height=96, samples=1)
-    assert bpy.context.scene.frame_current == 0
-    assert_matches(at(2), stage.baked(fractal_addon.load("starfield", size=4, position=(0, 2)), (96, 96), 2 / 24))
+@pytest.mark.parametrize("preset", ["star_cluster", "julia"])
+def test_a_loop_closes_at_another_frame_rate(preset):
+    look = stage.add(preset)
+    if preset == "julia":  # with keys on Offset, the palette is cycled by its speed
+        look.pattern.socket("offset").keyframe_insert("default_value", frame=1)
+    else:
+        stage.set_values(look.pattern, twinkle=1, size=6)
+    set_range(1, 40)
+    bpy.ops.fractal.animate(kind="LOOP")
+    bpy.context.scene.render.fps = 30
+    assert_matches(at(41), at(1))
+    assert not matches(at(14), at(1))
+
+
+def test_a_loop_closes_under_time_stretching():
+    stage.add("julia")
+    bpy.context.scene.render.frame_map_new = 200
+    set_range(1, 40)
+    bpy.ops.fractal.animate(kind="LOOP")
+    assert_matches(at(41), at(1))
+    assert not matches(at(21), at(1))
+
+
+def test_a_recipes_keys_come_back_as_they_were(tmp_path):
+    """Some lie outside the scene's frames, and one is on a colour."""
+    tracks = {"zoom": [(0, 0), (20, 1)], "c": [(0.5, (-0.8, 0.156)), (1, (-0.7, 0.3))]}
+    recipe = fractal_addon.load("julia").animate(**tracks, inside_color=[(0, (0, 0, 0)), (2, (1, 0.5, 0))])
+    fractal_addon.save(recipe, tmp_path / "in.json")
+    set_range(1, 5)
+    stage.add(str(tmp_path / "in.json"))
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "out.json"))
+    assert fractal_addon.load(tmp_path / "out.json").animation == recipe.animation

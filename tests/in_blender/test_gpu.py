@@ -6,7 +6,7 @@ from comparing import assert_matches
 
 import fractal_addon
 from fractal_addon.baker.job import Job
-from fractal_addon.blender import baking, gpu_bake
+from fractal_addon.blender import gpu_bake
 
 HAS_GPU = bpy.app.version >= (5, 0)
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="Blender 4 has no GPU in the background")
@@ -49,7 +49,7 @@ def test_auto_takes_real_hardware_only_where_float32_will_do(monkeypatch):
 
     def device():
         bpy.ops.fractal.bake(width=64, height=64)
-        return look.baked_image()[baking.DEVICE]
+        return look.baked_image()["fractal_device"]
 
     gpu_bake.compat.start_gpu()
     assert device() == ("CPU: no graphics card" if gpu_bake.is_software() else "GPU")

@@ -19,7 +19,7 @@ def test_own_presets_live_outside_the_add_on():
     stage.set_values(stage.add("julia").pattern, c=(0.3, 0.5))
     bpy.ops.fractal.save_preset(name="../My rabbit")
     (name, path), *_ = library.own_presets().items()
-    assert path.parent == library.user_folder("presets")
+    assert path.parent == Path(bpy.utils.user_resource("SCRIPTS", path="presets/fractal"))
     assert not path.is_relative_to(Path(fractal_addon.__file__).parents[1])
     with pytest.raises(RuntimeError, match="tick Replace"):
         bpy.ops.fractal.save_preset(name="../My rabbit")

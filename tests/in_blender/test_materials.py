@@ -175,14 +175,14 @@ def test_refusals_say_why_and_change_nothing():
     assert not bpy.data.materials
 
 
-def test_no_handlers_and_only_simple_drivers():
+def test_no_frame_handlers_and_only_simple_drivers():
     for preset in fractal_addon.presets():
         drivers = stage.add(preset).tree.animation_data.drivers
         assert [curve.driver.is_simple_expression for curve in drivers] == [True, True]
     handlers = [
         each
         for name in dir(bpy.app.handlers)
-        if isinstance(found := getattr(bpy.app.handlers, name), list)
+        if not name.startswith(("save_", "load_")) and isinstance(found := getattr(bpy.app.handlers, name), list)
         for each in found
     ]
     assert not [handler for handler in handlers if "fractal" in handler.__module__]

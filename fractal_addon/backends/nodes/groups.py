@@ -4,7 +4,10 @@ Their sockets are a file format. Keys, drivers and links find a socket by positi
 """
 
 from collections.abc import Mapping as ByName
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from ...graph import Type, Value, Vector, function_of
 from ...patterns import Pattern, Sample
@@ -17,6 +20,8 @@ from .lowering import Loops, Lowering, constant
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
 
 ITERATIONS = "iterations"
+
+Matrix = tuple[tuple[float, ...], ...]  # by rows
 
 
 def _socket(name: str, kind: str, description: str = "", **settings: Any) -> SocketPlan:
@@ -78,35 +83,50 @@ def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
     return most_iterations((value.node for value in _field(pattern).values()), zones)
 
 
-def plan_group(subject: Configurable, unrolled: int = 0, scripted: bool = False) -> TreePlan:
-    """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. `scripted` is for OSL."""
+def plan_group(
+    subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None
+) -> TreePlan:
+    """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. `scripted` is for OSL.
+
+    `working` takes colours from Rec.709, in which patterns compute, to the space that the sockets are in.
+    """
     most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
     wiring, kind = Wiring(), type(subject)
-    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(kind))}
+    feeds = input_feeds(wiring, kind)
     sockets = list(_for(kind, _LEADING).values())
-    for name, parameter in kind.inputs().items():
-        sockets.append(_parameter_socket(parameter, kind.default_values()[name], most))
-        feeds[name] = _held(wiring, parameter, feeds[name])
-
+    sockets += [_parameter_socket(each, kind.default_values()[name], most) for name, each in kind.inputs().items()]
     if isinstance(subject, Pattern):
-        feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+        for name, parameter in kind.inputs().items():
+            if working and isinstance(parameter, Color):
+                feeds[name] = _converted(wiring, feeds[name], np.linalg.inv(working).round(6).tolist())
         field = _field(subject)
         results = (
             _scripted(wiring, subject, field, feeds)
             if scripted
-            else _lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
+            else lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         )
+        if working:
+            results["color"] = _converted(wiring, results["color"], working)
     elif isinstance(subject, Placer):
-        results = _lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
+        results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
         results |= {name: _axis(wiring, results["chart"], index) for index, name in enumerate(_AXES)}
     else:
         assert isinstance(subject, Shader)
         node, inputs = subject.shader(Finish.inputs())
         feeds["normal"] = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
         feeds["seen"] = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
-        results = {"shader": Link(wiring.node(node, _lowered(wiring, inputs, feeds)))}
+        results = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
     outputs = _for(kind, _OUTPUTS)
     return wiring.finish(kind.title, sockets, list(outputs.values()), [results[name] for name in outputs])
+
+
+def input_feeds(wiring: Wiring, kind: type[Configurable]) -> dict[str, Feed]:
+    """What the group's sockets give to each input of its graph."""
+    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(kind))}
+    feeds |= {name: _held(wiring, parameter, feeds[name]) for name, parameter in kind.inputs().items()}
+    if issubclass(kind, Pattern):
+        feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+    return feeds
 
 
 def socket_value(parameter: Input[Any], value: Any) -> Any:
@@ -154,11 +174,16 @@ def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
     return feed
 
 
+def _converted(wiring: Wiring, color: Feed, rows: Sequence[Sequence[float]]) -> Feed:
+    parts = (wiring.vector_math("DOT_PRODUCT", color, tuple(row)) for row in rows)
+    return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(parts))))
+
+
 def _flattened(wiring: Wiring, vector: Feed) -> Feed:
     return wiring.vector_math("MULTIPLY", vector, (1.0, 1.0, 0.0))
 
 
-def _lowered(
+def lowered(
     wiring: Wiring, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
 ) -> dict[str, Feed]:
     function = function_of(outputs)

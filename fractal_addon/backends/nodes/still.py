@@ -1,0 +1,70 @@
+"""A pattern's group with images in place of its loop, for a view that a shader cannot compute.
+
+The images hold the field before the palette, so the ramp, its cycling and the group's other outputs all stay live.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...graph import Complex, Real, Value, Vector
+from ...graph.maths import fract, stretch, white_noise
+from ...patterns import Pattern, Sample
+from ...patterns.base import SPHERE
+from ...picture import FIELD_LAYERS
+from .groups import Matrix, input_feeds, lowered, plan_group
+from .plan import Link, TreePlan, Wiring, group_inputs
+
+_SAME_MOMENT = 1e-3  # seconds
+
+
+class Still(NamedTuple):
+    images: Mapping[str, Any]  # by layer
+    size: tuple[int, int]
+    only_at: float | None  # the time that it shows, if the pattern moves. At any other, the loop runs
+
+
+def plan_still(pattern: Pattern, still: Still, unrolled: int, scripted: bool, working: Matrix | None) -> TreePlan:
+    live = plan_group(pattern, unrolled, scripted, working)
+    wiring = Wiring()
+    feeds = input_feeds(wiring, type(pattern))
+    place = lowered(wiring, {"place": _place(pattern, still.size)}, feeds)["place"]
+    is_round = pattern.space == SPHERE
+    for layer in FIELD_LAYERS:
+        settings = {"image": still.images[layer], "interpolation": "Closest"}
+        feeds[f"{layer} layer"] = Link(
+            wiring.node("ShaderNodeTexEnvironment", {0: place}, **settings)
+            if is_round
+            else wiring.node("ShaderNodeTexImage", {0: place}, extension="EXTEND", **settings)
+        )
+    outputs = _outputs(pattern)
+    results = list(lowered(wiring, outputs, feeds).values())
+    if still.only_at is not None:
+        is_now = wiring.math("COMPARE", feeds["time"], still.only_at, _SAME_MOMENT)
+        computed = wiring.group(live, group_inputs(len(live.inputs)))
+        results = [
+            wiring.mix(value.type, is_now, *pair)
+            for value, *pair in zip(outputs.values(), computed, results, strict=True)
+        ]
+    return wiring.finish(f"{live.name} still", live.inputs, live.outputs, results)
+
+
+def _place(pattern: Pattern, size: tuple[int, int]) -> Value:
+    """Places in the palette cannot be blended. Each sample takes one nearby texel, and the renderer blends colours."""
+    at, (width, height) = Sample.inputs(), size
+    if pattern.space == SPHERE:
+        return at.direction + (white_noise(at.direction) - 0.5) * (2.5 / height)
+    luck = white_noise(Vector.join(at.uv.x, at.uv.y, 0.5)) - 0.5
+    return fract(at.uv) + stretch(Complex.join(luck.x, luck.y), complex(1 / width, 1 / height))
+
+
+def _outputs(pattern: Pattern) -> dict[str, Value]:
+    color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_LAYERS)
+    position: Real = fract(palette.x + pattern.phase(Sample.inputs()))
+    return {
+        "color": color,
+        "position": position,
+        "weight": palette.y,
+        "surface": surface,
+        "mask": surface.z,
+        "height": palette.z,
+    }

@@ -1,0 +1,122 @@
+"""What a look shows: the live pattern, a still of it, or a sequence. That is decided here alone."""
+
+import math
+from collections.abc import Generator
+from enum import Enum
+from typing import Any
+
+import bpy
+
+from ..baker import Steps, worker
+from ..errors import InputError
+from ..graph import function_of
+from ..iterations import limit_changes_picture
+from ..patterns import Sample
+from ..recipe import Recipe
+from . import counts, curves, keys, reading, sequences, stills
+from .look import Look
+
+_DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
+
+
+class Need(Enum):
+    LIVE = "a shader can draw it"
+    STILL = "a shader cannot, and only its palette moves"
+    SEQUENCE = "a shader cannot, at some frame, and its shape moves"
+
+
+def is_fractal(look: Look) -> bool:
+    return "zoom" in look.pattern.kind.inputs()
+
+
+def cycling_inputs(look: Look) -> set[str]:
+    """Those that only turn the palette, which a still leaves live."""
+    phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs())})
+    return {node.attr for node in phase.inputs} & look.pattern.kind.inputs().keys()
+
+
+def moves(look: Look) -> bool:
+    return bool(look.pattern.subject.period or keys.animated_inputs(look.pattern) - cycling_inputs(look))
+
+
+def shape(look: Look, frame: float | None = None) -> Recipe:
+    """The pattern before its palette, now or as its keys have it at a frame."""
+    return reading.pattern_recipe(look, frame=frame, left_out=cycling_inputs(look))
+
+
+def deepest_moments(look: Look, scene: Any) -> list[Recipe]:
+    """The shapes that ask most of a shader: at the ends of the scene, and where keys zoom in or count furthest."""
+    if not any(curves.curves_of(look.pattern.socket(name)) for name in look.pattern.kind.inputs()):
+        return [shape(look)]
+    first, last = (frame * curves.pace(scene) for frame in (scene.frame_start, scene.frame_end))
+    frames = {first, last}
+    for name in _DEEPENING:
+        for points in filter(None, curves.keys_of(look.pattern.socket(name))):
+            peak, _ = (min if name == "radius" else max)(points, key=lambda point: point[1])
+            frames.add(min(max(peak, first), last))
+    return [shape(look, frame) for frame in sorted(frames, reverse=True)]
+
+
+def may_exceed_shader(look: Look) -> bool:
+    """Without a probe."""
+    most = look.pattern.most_iterations or math.inf
+    try:
+        moments = deepest_moments(look, bpy.context.scene)
+    except InputError:
+        return False
+    return any(each.most_steps > most or each.definition.outruns_float32(each.parameters) for each in moments)
+
+
+def exceeds_shader(recipe: Recipe, most: int | None) -> Generator[float, None, bool]:
+    """Whether it would show blocks, or be plainly changed by stopping at `most` steps."""
+    if recipe.definition.outruns_float32(recipe.parameters):
+        return True
+    if most is None or recipe.most_steps <= most:
+        return False
+    return (yield from worker.remembered(limit_changes_picture, recipe, most))
+
+
+def need(look: Look) -> Generator[float, None, Need]:
+    """First, a preset that has been zoomed gains the iterations that it lacks."""
+    if not is_fractal(look):
+        return Need.LIVE
+    identity = look.owner.session_uid
+    try:
+        moments = deepest_moments(look, bpy.context.scene)
+    except InputError:  # the user's nodes feed it, so only the shader knows its values
+        if reading.outruns_float32(look):
+            raise
+        return Need.LIVE
+    yield from counts.fit(look, moments)
+    look = Look.find(identity)
+    baked, most = Need.SEQUENCE if moves(look) else Need.STILL, look.pattern.most_iterations
+    for recipe in deepest_moments(look, bpy.context.scene):
+        if (yield from exceeds_shader(recipe, most)):
+            return baked
+    return Need.LIVE
+
+
+def update(look: Look, leave_stills: bool = False) -> Steps:
+    """Shows the pattern as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
+    identity = look.owner.session_uid
+    needed = yield from need(look)
+    look = Look.find(identity)
+    if needed is Need.SEQUENCE:
+        yield from sequences.bake(look, sequences.default_size(look, bpy.context.scene), None, "PNG8", "AUTO")
+        return
+    if needed is Need.LIVE:
+        look.pattern.show_live()
+    elif not leave_stills:
+        yield from stills.bake(look, shape(look), stills.SIDES[-1:])
+    Look.find(identity).shows_baked = False
+
+
+def preview(look: Look, needed: Need) -> Steps:
+    """The present frame alone, coarse first."""
+    identity, now = look.owner.session_uid, None if needed is Need.LIVE else shape(look)
+    if now and (needed is Need.STILL or (yield from exceeds_shader(now, look.pattern.most_iterations))):
+        look = Look.find(identity)
+        only_at = float(look.pattern.number("time")) if needed is Need.SEQUENCE else None
+        yield from stills.bake(look, now, stills.SIDES, only_at)
+    else:
+        Look.find(identity).pattern.show_live()

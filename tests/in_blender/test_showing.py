@@ -1,0 +1,244 @@
+"""What a material shows where a shader cannot draw it: a still with a live palette, or a sequence."""
+
+import threading
+from decimal import Decimal
+from pathlib import Path
+
+import bpy
+import deep_views
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches, display, matches
+
+import fractal_addon
+from fractal_addon.blender import compat, reading, stills, watcher
+from fractal_addon.blender.look import Look
+
+SIDE = 64
+SEAHORSE = (-0.743643887037158, 0.131825904205312)
+DEEP = fractal_addon.load(
+    "mandelbrot",
+    center=deep_views.preperiodic(-0.1011 + 0.9563j, 4, 1, digits=60),
+    zoom=20,
+    iterations=100,
+    iterations_per_zoom=12,
+)
+
+
+@pytest.fixture(autouse=True)
+def small_stills(monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (32, 320))
+    bpy.context.scene.render.resolution_x = bpy.context.scene.render.resolution_y = SIDE
+
+
+@pytest.fixture
+def add(tmp_path):
+    def imported(recipe):
+        fractal_addon.save(recipe, tmp_path / "recipe.json")
+        return stage.add(str(tmp_path / "recipe.json"))
+
+    return imported
+
+
+def at(frame, engine="cycles"):
+    bpy.context.scene.frame_set(frame)
+    return stage.render(engine, (SIDE, SIDE))
+
+
+def set_range(first, last):
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
+
+
+def error(picture, recipe, time=0):
+    """The median, in 255ths. A still's texels are not the render's pixels, so where it is busy they differ."""
+    expected = display(fractal_addon.bake(recipe, (SIDE, SIDE), time=time, samples=1))
+    assert expected.std((0, 1)).max() > 0.05
+    return np.median(abs(display(picture) - expected).max(-1)) * 255
+
+
+def settle():
+    for _ in range(5000):
+        if watcher.tick() > 0.1:
+            return
+        assert threading.active_count() == 1, "Blender allows no thread to outlive a call."
+    raise TimeoutError
+
+
+def test_a_deep_view_keeps_its_palette_live(add, engine):
+    look = add(DEEP)
+    assert error(at(0, engine), DEEP) < 2
+    assert error(at(100, engine), DEEP, 100 / 24) < 2
+    assert error(at(100), DEEP) > 20
+    bpy.ops.fractal.set_palette(palette="neon")
+    stage.set_values(look.pattern, offset=0.3)
+    assert error(at(0), DEEP.replace(palette="neon", offset=0.3)) < 2
+
+
+def test_a_deep_view_reaches_the_users_nodes_and_its_relief(add):
+    look = add(DEEP)
+    stage.set_option(look.shading, "style", "relief")
+    output = look.tree.get_output_node("ALL").inputs[0]
+    look.tree.links.new(look.pattern.output("height"), output)
+    height = fractal_addon.bake(DEEP, (SIDE, SIDE), "height", samples=1)
+    assert np.median(abs(at(0)[..., 0] - height)) < 0.002 < height.std() / 10
+    look.tree.links.new(look.pattern.output("surface"), output)
+    across = fractal_addon.bake(DEEP, (SIDE, SIDE), "normal", samples=1)[..., 0] * 2 - 1
+    assert np.median(abs(at(0)[..., 0] - across)[across > 0.1]) < 0.02
+
+
+def test_a_deep_world(tmp_path):
+    fractal_addon.save(DEEP, tmp_path / "deep.json")
+    bpy.data.objects.remove(bpy.context.object)
+    camera = bpy.context.scene.camera
+    camera.data.type, camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
+    camera.rotation_euler = np.pi / 2, 0, -np.pi / 2
+    bpy.ops.fractal.add_world(preset=str(tmp_path / "deep.json"))
+    bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=SIDE, samples=1)
+    shown = display(stage.render("cycles", (2 * SIDE, SIDE)))
+    assert np.median(abs(shown - display(np.load(tmp_path / "sky.npy"))).max(-1)) < 2 / 255 < shown.std() / 10
+
+
+def test_a_deep_view_is_saved_whole(add, tmp_path):
+    add(DEEP)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert error(at(0), DEEP) < 2
+    look = Look.of(bpy.context.object.active_material.copy())
+    assert reading.snapshot(look).recipe == DEEP
+    look.pattern.socket("center").default_value[0] = 0.25
+    assert reading.snapshot(look).recipe.parameters["center"] == (Decimal("0.25"), DEEP.parameters["center"][1])
+
+
+def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1), zoom=9)
+    settle()
+    assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
+    assert len([image for image in bpy.data.images if image.packed_file]) == 3
+    stage.set_values(look.pattern, zoom=0.5)
+    settle()
+    assert_matches(at(0), stage.baked("mandelbrot", (SIDE, SIDE), center=(0, 1), zoom=0.5))
+    assert not [image for image in bpy.data.images if image.packed_file]
+
+
+def test_the_watcher_finishes_a_still_after_the_user_turns_away():
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1), zoom=9)
+    watcher.tick()
+    bpy.context.view_layer.objects.active = bpy.context.scene.camera
+    settle()
+    assert look.pattern.still[1] == stills.SIDES[-1]
+
+
+def test_a_loop_on_a_deep_view_stays_sharp(add):
+    add(DEEP)
+    set_range(0, 3)
+    bpy.ops.fractal.animate(kind="LOOP")
+    assert error(at(1), DEEP.replace(offset=-0.25)) < 2
+    assert_matches(at(4), at(0))
+    bpy.ops.fractal.remove_animation()
+    assert error(at(0), DEEP) < 2
+
+
+def test_the_watcher_leaves_a_sequence_playing(add):
+    look = add(DEEP)
+    set_range(0, 3)
+    bpy.ops.fractal.animate(kind="LOOP")
+    bpy.ops.fractal.bake_sequence(width=SIDE, height=SIDE, samples=1)
+    settle()
+    assert look.baked_image().source == "SEQUENCE"
+    assert_matches(at(2), stage.baked(DEEP, (SIDE, SIDE), offset=-0.5))
+
+
+def test_an_imported_dive_plays():
+    path = Path(__file__).parents[2] / "samples/recipes/dive.json"
+    set_range(200, 202)
+    bpy.ops.fractal.import_file(filepath=str(path))
+    for frame in (200, 202):
+        assert_matches(at(frame), fractal_addon.bake(fractal_addon.load(path), (SIDE, SIDE), time=frame / 24))
+
+
+def test_a_zoom_keyed_by_hand_is_right_at_this_frame_and_freezes_no_other():
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1))
+    for frame, zoom in ((1, 0), (3, 9)):
+        stage.set_values(look.pattern, zoom=zoom)
+        look.pattern.socket("zoom").keyframe_insert("default_value", frame=frame)
+    set_range(1, 3)
+    bpy.context.scene.frame_set(3)
+    settle()
+    deep = fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)
+    assert error(at(3), deep, 3 / 24) < 2
+    assert_matches(at(1), stage.baked("mandelbrot", (SIDE, SIDE), 1 / 24, center=(0, 1)))
+    bpy.ops.fractal.refresh()
+    assert_matches(at(3), fractal_addon.bake(deep, (SIDE, SIDE), time=3 / 24))
+
+
+def test_keys_on_a_deep_centre_keep_every_digit(add, tmp_path):
+    start = Decimal("1e-13"), Decimal("1.0000000000002")
+    end = Decimal("0"), Decimal("0.9999999999997")
+    recipe = fractal_addon.load("mandelbrot", zoom=12, center=start).animate(center=[(0, start), (0.125, end)])
+    set_range(0, 3)
+    add(recipe)
+    assert_matches(at(2), fractal_addon.bake(recipe, (SIDE, SIDE), time=2 / 24))
+    assert not matches(at(2), at(0))
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
+    assert fractal_addon.load(tmp_path / "again.json").animation == recipe.animation
+
+
+def test_centres_keyed_by_hand_keep_every_digit():
+    look = stage.add("mandelbrot")
+    centers = {0: ("-0.1000000000001", "0.9"), 10: ("-0.1000000000003", "0.9")}
+    for frame, center in centers.items():
+        bpy.context.scene.frame_set(frame)
+        look.pattern.set_values(center=center)  # as Explore does
+        look.pattern.socket("center").keyframe_insert("default_value")
+        settle()
+    bpy.context.scene.frame_set(5)
+    assert look.pattern.value("center")[0] == Decimal("-0.1000000000002")
+
+
+def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatch):
+    """What looks like the inside of this set escapes after 7,000 steps."""
+    recipe = fractal_addon.load("julia", c=(0.2500002, 0), radius=0.8, iterations=20_000)
+    monkeypatch.setattr(stills, "SIDES", (2 * SIDE,))
+    add(recipe)
+    assert error(at(0), recipe) < 2
+    assert error(at(0), recipe.replace(iterations=5000)) > 20
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
+    assert fractal_addon.load(tmp_path / "again.json") == recipe
+    bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIDE, height=SIDE, samples=1)
+    assert_matches(np.load(tmp_path / "a.npy"), stage.baked(recipe, (SIDE, SIDE)))
+
+
+def test_a_limit_that_changes_nothing_stays_live_and_the_count_is_kept(add, tmp_path):
+    recipe = fractal_addon.load("neon_dendrite", iterations=20_000)
+    assert not add(recipe).pattern.still
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
+    assert fractal_addon.load(tmp_path / "again.json").parameters["iterations"] == 20_000
+    bpy.ops.fractal.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
+    assert "iterations = 20000;" in (tmp_path / "a.glsl").read_text()
+
+
+def test_a_zoomed_preset_gains_iterations_until_the_user_sets_them():
+    look = stage.add("mandelbrot")
+    look.pattern.set_values(center=SEAHORSE, zoom=6)
+    settle()
+    wanted = fractal_addon.load("mandelbrot", center=SEAHORSE, zoom=6)
+    assert look.pattern.value("iterations") == wanted.parameters["iterations"] > 1000
+    assert at(0)[..., :3].any(-1).mean() > 0.4  # the rest lies in a bulb
+    look.pattern.set_values(zoom=0)
+    settle()
+    assert look.pattern.value("iterations") == 200
+    stage.set_values(look.pattern, iterations=150, zoom=3)
+    settle()
+    assert look.pattern.value("iterations") == 150
+    assert compat.HAS_ZONES or look.pattern.unrolled == 200
+
+
+def test_a_files_count_is_kept(add):
+    look = add(fractal_addon.load("mandelbrot"))
+    look.pattern.set_values(center=SEAHORSE, zoom=6)
+    settle()
+    assert look.pattern.value("iterations") == 200
