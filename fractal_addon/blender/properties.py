@@ -99,7 +99,7 @@ def _unrolled() -> Any:
 
 def _version() -> Any:
     def write(owner: Any, baked: int) -> None:
-        if look := Look.of(owner):
+        if (look := Look.of(owner)) and not look.lock:
             look.shows_baked = bool(baked)
 
     return EnumProperty(

@@ -59,7 +59,6 @@ def bake(look: Look, size: baking.Size, samples: int | None, file_format: str, d
         image.name, image[images.DEVICE] = f"{look.owner.name} {switch.role.title()} Sequence", device_note
         drivers.drive_sequence(baked.show(look, switch, image, ends[0].coverage).image_user, frames, pace)
     look.shows_baked = True
-    look.pattern.show_live()
 
 
 def _loaded(first: Path, is_data: bool) -> Any:

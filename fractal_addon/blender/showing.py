@@ -103,6 +103,7 @@ def update(look: Look, leave_stills: bool = False) -> Steps:
     look = Look.find(identity)
     if needed is Need.SEQUENCE:
         yield from sequences.bake(look, sequences.default_size(look, bpy.context.scene), None, "PNG8", "AUTO")
+        Look.find(identity).pattern.show_live()
         return
     if needed is Need.LIVE:
         look.pattern.show_live()

@@ -49,7 +49,10 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
     for frame, zoom in ((0, 0), (48, 0.4)):
         original.pattern.socket("zoom").default_value = zoom
         original.pattern.socket("zoom").keyframe_insert("default_value", frame=frame)
+    bpy.context.preferences.addons["cycles"].preferences.compute_device_type = "CUDA"
+    bpy.context.scene.cycles.device = "GPU"
     assert bpy.ops.fractal.make_osl() == {"FINISHED"}
+    assert bpy.context.scene.cycles.device == "CPU", "CUDA has no OSL."
     look = Look.of(bpy.context.object.active_material)
     assert look.owner != original.owner
     assert original.owner.users

@@ -200,12 +200,13 @@ def test_centres_keyed_by_hand_keep_every_digit():
 
 
 def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatch):
-    """What looks like the inside of this set escapes after 7,000 steps."""
-    recipe = fractal_addon.load("julia", c=(0.2500002, 0), radius=0.8, iterations=20_000)
+    """Its inside swings between two points, so an odd count colours it differently from any limit."""
+    recipe = fractal_addon.load("julia", c=(-1, 0), center=(0.2, 0), radius=0.3, iterations=6001, inside="magnitude")
     monkeypatch.setattr(stills, "SIDES", (2 * SIDE,))
-    add(recipe)
+    look = add(recipe)
+    assert not reading.outruns_float32(look)
     assert error(at(0), recipe) < 2
-    assert error(at(0), recipe.replace(iterations=5000)) > 20
+    assert error(at(0), recipe.replace(iterations=look.pattern.most_iterations)) > 20
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
     assert fractal_addon.load(tmp_path / "again.json") == recipe
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIDE, height=SIDE, samples=1)
