@@ -201,7 +201,7 @@ def test_centres_keyed_by_hand_keep_every_digit():
 
 def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatch):
     """Its inside swings between two points, so an odd count colours it differently from any limit."""
-    recipe = fractal_addon.load("julia", c=(-1, 0), center=(0.2, 0), radius=0.3, iterations=6001, inside="magnitude")
+    recipe = fractal_addon.load("julia", c=(-1, 0), center=(0.3, 0.1), radius=0.4, iterations=6001, inside="magnitude")
     monkeypatch.setattr(stills, "SIDES", (2 * SIDE,))
     look = add(recipe)
     assert not reading.outruns_float32(look)
