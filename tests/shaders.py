@@ -67,12 +67,11 @@ def shadertoy(source, size, time):
     return drawing(fragment, size, "300 es")(iResolution=(*size, 1), iTime=time)
 
 
-def hlsl(source, size, time, folder):
-    """Through the wrapper that Unity calls."""
-    call = f"{_entry(source)}_float(place.xy / float2{size}, {time}, pixel);"
-    (folder / "a.hlsl").write_text(
-        f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ float4 pixel; {call} return pixel; }}\n"
-    )
+def hlsl(source, size, time, folder, call="NAME_float(UV, Time, pixel);"):
+    """By default, through the wrapper that Unity calls."""
+    call = call.replace("NAME", _entry(source))
+    body = f"float2 UV = place.xy / float2{size}; float Time = {time}; float4 pixel; {call} return pixel;"
+    (folder / "a.hlsl").write_text(f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ {body} }}\n")
     _tool("glslangValidator", "-D", "-V", "-S", "frag", "-e", "main", "-o", folder / "a.spv", folder / "a.hlsl")
     return drawing(_tool("spirv-cross", "--version", "330", "--no-es", folder / "a.spv"), size)()
 
@@ -134,3 +133,16 @@ def godot(jobs, time, method, folder):
     assert not re.search("SHADER ERROR|Error compiling", output), output[-6000:]
     assert {"forward_plus": "Forward+", "gl_compatibility": "Compatibility"}[method] in output
     return {name: np.asarray(Image.open(folder / f"{name}.png").convert("RGB")) / 255 for name in jobs}
+
+
+def godot_as_glsl(source, size):
+    """A function of TIME that draws a Godot shader's own statements in Mesa, which is quicker than Godot."""
+    source = re.sub(r"(shader_type|render_mode) .*| : (source_color|hint_range\(.*\))(?= =)", "", source)
+    source = source.replace("OUTPUT_IS_SRGB ? to_linear", "true ? to_linear").replace("OUTPUT_IS_SRGB", "false")
+    source = re.sub(r"(const \w+ \w+\[\d+\] = )\{(.*?)\};", r"\1$(\2);", source, flags=re.DOTALL)
+    source = re.sub(r"const (\w+) (\w+)(\[\d+\]) = \$", r"const \1 \2\3 = \1\3", source)
+    built_in = "uniform float TIME; vec2 UV; vec3 ALBEDO; float ALPHA; out vec4 pixel;"
+    place = f"UV = vec2(0, 1) + gl_FragCoord.xy / vec2({size[0]}, -{size[1]});"
+    main = f"void main() {{ {place} fragment(); pixel = vec4(ALBEDO, 1); }}"
+    draw = drawing(f"{PREAMBLES['330']}{built_in}\n{source}{main}", size)
+    return lambda time, **uniforms: draw(TIME=time, **uniforms)

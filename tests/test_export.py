@@ -8,7 +8,7 @@ import op_shader
 import pytest
 import shaders
 from blenders import needs_tools
-from comparing import assert_matches, linear, matches
+from comparing import assert_matches, display, linear, matches
 
 from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.source import dialects
@@ -45,7 +45,11 @@ def test_godot(method, chosen_presets, tmp_path):
         "ops": (f"shader_type spatial;\nrender_mode unshaded;\n{op_shader.source(dialects.GODOT)}{main}", (rows, 4))
     }
     jobs |= {name: (export(load(name), "godot"), SIZE) for name in chosen_presets}
+    jobs["last moment"] = re.sub(r"\bTIME\b", "3599.999", export(load("nebula"), "godot")), (64, 64)
+    jobs["normals"] = export(load("julia"), "godot", "normal"), (64, 64)
     pictures = shaders.godot(jobs, TIME, method, tmp_path)
+    assert_matches(linear(pictures.pop("last moment")), bake(load("nebula"), (64, 64), samples=1))
+    assert_matches(linear(pictures.pop("normals")), expected(load("julia"), (64, 64), map="normal"))
     assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []
     for name, picture in pictures.items():
         assert_matches(linear(picture), expected(load(name)), f"{name} in Godot, {method}")
@@ -119,3 +123,73 @@ def test_two_pictures_share_one_shader():
 def test_a_deep_view_is_refused():
     with pytest.raises(InputError, match="too deep for a shader"):
         export(load("mandelbrot", zoom=8), "glsl")
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [("starfield", {}), ("nebula", {}), ("julia", {"speed": 0.0377}), ("julia_classic", {}), ("starfield_classic", {})],
+)
+def test_godot_does_not_jump_when_its_time_starts_again(preset, changes):
+    recipe, size = load(preset, **changes), (96, 96)
+    draw = shaders.godot_as_glsl(export(recipe, "godot"), size)
+
+    def change(before, after, **uniforms):
+        return abs(display(draw(after, **uniforms)) - display(draw(before, **uniforms))).mean()
+
+    for time in (TIME, 100):
+        assert_matches(draw(time), bake(recipe, size, time=time, samples=1))
+    frame, jump = 1 / 64, change(3600, 0, time_rollover=10_000)
+    allowed = max(change(time, time + frame, time_rollover=3600) for time in (0, 0.4, 0.9, 1.6)) * 1.5 + jump / 100
+    assert jump > allowed * 3
+    for time in (3580 - frame / 2, 3590, 3600 - frame):
+        assert change(time, (time + frame) % 3600) < allowed
+    assert change(100 - frame, 0, time_rollover=100) < allowed
+
+
+def test_every_map_projection_and_title_has_its_own_names(tmp_path):
+    julia = load("julia")
+    titles = ["分形", "星空", "Café", "Cafè", "Cafe", "Julia 一", "Julia 二"]
+    pictures = [(julia, {"map": name}) for name in ("color", "height", "normal", "normal_directx")]
+    pictures += [(julia, {"projection": "equirect"}), (julia, {"projection": "equirect", "map": "height"})]
+    pictures += [(dataclasses.replace(julia, title=title), {}) for title in titles]
+    for language in ("glsl", "hlsl"):
+        sources = [export(recipe, language, **settings) for recipe, settings in pictures]
+        names = [re.search(r"4 (\w+)\(\w+2 uv, float time", source)[1] for source in sources]
+        assert len(set(names)) == len(names)
+        assert {"fractal_julia_set", "fractal_cafe"} < set(names)
+        if language == "glsl":
+            picture = shaders.glsl("".join(sources[2:] + sources[:2]), (64, 64), TIME)
+        else:
+            call = "".join(f"{name}_float(UV, Time, pixel);" for name in [*names, names[2]])
+            picture = shaders.hlsl("".join(sources), (64, 64), TIME, tmp_path, call)
+        assert_matches(picture, expected(julia, (64, 64), map="normal"))
+
+
+@pytest.mark.parametrize("precision", ["float", "half"])
+def test_shader_graph_can_wire_every_setting(precision, tmp_path):
+    changes = {"zoom": 0.25, "iterations": 40, "rotation": 30, "c": (-0.4, 0.6), "flip": True}
+    source, wanted = export(load("julia"), "hlsl"), expected(load("julia", **changes), (64, 64))
+    defaults = dict(re.findall(r"^static \w+ julia_set_(\w+) = (.*?);", source, re.MULTILINE))
+    wired = defaults | {
+        "zoom": "0.25",
+        "iterations": "39.9",
+        "rotation": "30",
+        "c": "float2(-0.4, 0.6)",
+        "flip": "true",
+    }
+    chain = "".join(f"NAME_with_{name}_{precision}(UV, {value}, UV);" for name, value in wired.items())
+    for call in (
+        f"{chain}NAME_{precision}(UV, Time, pixel);",
+        f"NAME_with_all_{precision}(UV, Time, {', '.join(wired.values())}, pixel);",
+    ):
+        assert_matches(shaders.hlsl(source, (64, 64), TIME, tmp_path, call), wanted)
+
+
+def test_unreal_gets_a_ush_whose_header_gives_its_virtual_path_and_call(tmp_path):
+    source = export(load("julia", pan=(0, 0.2)), "unreal")
+    assert FORMATS["unreal"].suffix == ".ush"
+    assert "Engine/Shaders/Private/fractal_julia_set.ush" in source
+    assert " /Engine/Private/fractal_julia_set.ush\n" in source
+    call = "pixel = " + re.search(r"//     return (.*)", source)[1]
+    picture = shaders.hlsl(source, (64, 64), TIME, tmp_path, call)[::-1]  # Unreal's V runs down
+    assert_matches(picture, expected(load("julia", pan=(0, 0.2)), (64, 64)))

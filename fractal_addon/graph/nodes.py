@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -137,6 +137,14 @@ def downstream(sources: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
         if not reached.isdisjoint(node.args):
             reached.add(node)
     return reached
+
+
+def invariants(outputs: Sequence[Node], changing: Iterable[Node]) -> list[Node]:
+    """What a loop's body reads that does not depend on `changing`, and so can be computed once, before the loop."""
+    ordered = in_order(outputs)
+    changed = downstream(changing, ordered)
+    read = [arg for node in ordered if node in changed for arg in node.args]
+    return [node for node in dict.fromkeys([*read, *outputs]) if node not in changed and node.op is not Op.CONSTANT]
 
 
 def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:

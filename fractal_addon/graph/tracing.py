@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from .nodes import Function, Loop, Node, downstream, in_order, substitute
+from .nodes import Function, Loop, Node, invariants, substitute
 from .ops import Op, Type
 from .values import Bool, Real, Value
 
@@ -108,7 +108,7 @@ def iterate(
     current = _like(start, state)
     outputs = [within(current).node, *(member.node for member in _members(step(current), "z").values())]
 
-    outer = _outer_values(outputs, state)
+    outer = invariants(outputs, state)
     names = [*members, *(f"outer_{i}" for i in range(len(outer)))]
     inputs = tuple(Node(Op.INPUT, node.type, attr=name) for node, name in zip(state + outer, names, strict=True))
     closed = substitute(outputs, dict(zip(state + outer, inputs, strict=True)))
@@ -128,11 +128,3 @@ def iterate(
         last=_results(source, start, loop.last_state.start),
         at_escape=_results(source, start, loop.escape_state.start),
     )
-
-
-def _outer_values(outputs: list[Node], state: list[Node]) -> list[Node]:
-    """What the body reads that no step changes, and so is computed once, before the loop."""
-    ordered = in_order(outputs)
-    changing = downstream(state, ordered)
-    read = [arg for node in ordered if node in changing for arg in node.args]
-    return [node for node in dict.fromkeys(read + outputs) if node not in changing and node.op is not Op.CONSTANT]

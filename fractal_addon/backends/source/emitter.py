@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from ...graph import Function, Loop, Node, Op, in_order
+from ...graph import Function, Loop, Node, Op, Value, Vector, in_order
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Form, form
@@ -54,6 +54,10 @@ class Module:
             name = self._functions[function] = fresh(self.prefix + function.name.strip("_"), self.names)
             self.define(function, self._definition(name, function))
         return self._functions[function]
+
+    def color_function(self, traced: Callable[[Vector], Value]) -> str:
+        """The name of a traced function of one colour."""
+        return self.function(traced(Vector.input("color")).node.args[0].attr)
 
     def _definition(self, name: str, function: Function) -> str:
         names = set(self.names)
@@ -104,11 +108,11 @@ class Block:
                 self._call(node)
             elif node not in self._texts and not as_expression and self._deserves_variable(node):
                 self._assign(node, self._expression(node)[0], node.label or self._default_name(node))
-        self._outputs = outputs
+        self.outputs = outputs
 
     @property
     def results(self) -> list[str]:
-        return [self.result(node) for node in self._outputs]
+        return [self.result(node) for node in self.outputs]
 
     def result(self, node: Node, loosest: int = Binding.CHOICE) -> str:
         """An expression for an output, to follow the statements."""

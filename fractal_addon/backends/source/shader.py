@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...graph import Node, function_of
+from ...digests import digest
+from ...graph import Node, Op, Real, function_of, in_order
+from ...graph.nodes import invariants, substitute
+from ...patterns.base import FLAT
 from ...patterns.palette import TABLE_SIZE, Palette
 from ...patterns.parameters import Angle, Configurable, Input, Number, Whole
 from ...picture import COLOR, Picture
@@ -56,6 +59,14 @@ class Setting(NamedTuple):
         )
 
 
+class Body(NamedTuple):
+    """Statements, then expressions for the linear colour and the alpha."""
+
+    lines: list[str]
+    color: str
+    alpha: str
+
+
 class Shader:
     """What every target starts from. The recipe's text reaches source only as `title` and `slug`, which are plain."""
 
@@ -66,7 +77,7 @@ class Shader:
             r"[A-Za-z0-9]+", unicodedata.normalize("NFKD", recipe.title).encode("ascii", "ignore").decode()
         )
         self.title = " ".join(words)[:60].strip() or picture.pattern.title
-        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_")
+        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_") + _distinction(picture)
         self.graph = function_of(picture.outputs)
         declared = {**picture.pattern.inputs(), **_Framing.inputs()}
         values = {**recipe.graph_inputs(), **_Framing.default_values(), **(values or {})}
@@ -84,13 +95,31 @@ class Shader:
             + "\n"
         )
 
-    def body(self, module: Module, names: Mapping[str, str], palette: str | None = None) -> tuple[list[str], str, str]:
-        """Statements, then expressions for the linear colour and the alpha. `names` are those of the inputs."""
+    def body(self, module: Module, names: Mapping[str, str], palette: str | None = None) -> Body:
+        """`names` are those of the inputs."""
+        self._define_palette(module, palette)
+        return self._body(module, Block(module, self._inputs(names), self.graph.outputs))
+
+    def body_by_time(self, module: Module, names: Mapping[str, str]) -> tuple[list[str], Body]:
+        """The statements that time does not change, and the rest, which may be run for several times."""
+        self._define_palette(module, None)
+        outputs, inputs, time = self.graph.outputs, self._inputs(names), Real.input("time").node
+        for node in in_order(outputs):  # functions take their names before any local can
+            if node.op is Op.CALL:
+                module.function(node.attr)
+        steady, taken = invariants(outputs, [time]), set(module.names)
+        before = Block(module, inputs, steady, taken)
+        stand_ins = {node: Node(Op.INPUT, node.type, attr=f"steady {index}") for index, node in enumerate(steady)}
+        given = {stand_ins[node]: before.result(node, Binding.ATOM) for node in steady} | {time: names["time"]}
+        return before.lines, self._body(module, Block(module, given, substitute(outputs, stand_ins), taken))
+
+    def _define_palette(self, module: Module, source: str | None) -> None:
+        if self.picture.palette:
+            module.define("palette", module.written_by_hand(source or _palette(self.picture.palette, module)))
+
+    def _body(self, module: Module, block: Block) -> Body:
         picture = self.picture
-        if picture.palette:
-            module.define("palette", module.written_by_hand(palette or _palette(picture.palette, module)))
-        block = self.block(module, names)
-        results = dict(zip(self.graph.output_names, self.graph.outputs, strict=True))
+        results = dict(zip(self.graph.output_names, block.outputs, strict=True))
         color = block.result(results["color"])
         if picture.channels == 1:
             color = f"vec3(1.0, 1.0, 1.0) * {block.result(results['color'], Binding.UNARY)}"
@@ -101,12 +130,20 @@ class Shader:
             color = (
                 painted if color == literal((0, 0, 0)) else f"{block.result(results['color'], Binding.SUM)} + {painted}"
             )
-        return block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0"
+        return Body(block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0")
 
-    def block(self, module: Module, names: Mapping[str, str]) -> Block:
+    def _inputs(self, names: Mapping[str, str]) -> dict[Node, str]:
         inputs = {node: names[node.attr] for node in self.graph.inputs}
-        inputs |= {setting.node: setting.read_from(inputs[setting.node]) for setting in self.settings}
-        return Block(module, inputs, self.graph.outputs)
+        return inputs | {setting.node: setting.read_from(inputs[setting.node]) for setting in self.settings}
+
+
+def _distinction(picture: Picture) -> str:
+    """Ends a name, so that it differs for each map, projection, and title that ASCII cannot spell."""
+    title = unicodedata.normalize("NFC", picture.recipe.title)
+    parts = [digest(title, size=4)] * (not title.isascii())
+    parts += [picture.projection] * (picture.projection != FLAT)
+    parts += [picture.map, "map"] * (picture.map != COLOR)
+    return "".join(f"_{part}" for part in parts)
 
 
 def _palette(palette: Palette, module: Module) -> str:

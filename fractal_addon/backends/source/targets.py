@@ -2,26 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from ... import srgb
 from ...errors import InputError, known_name
-from ...graph import Function, Real, Type, Value, Vector, derivative, function, function_of
+from ...graph import Type, Value, function_of
 from ...patterns.base import FLAT, Pattern
-from ...patterns.display import to_display, to_linear
+from ...patterns.display import to_display
 from ...patterns.parameters import Color, Pair, Toggle
 from ...picture import COLOR, Kind, Picture
 from ...recipe import Recipe
-from .dialects import GLSL, GODOT, HLSL, OSL, Dialect
+from . import unity
+from .dialects import GLSL, HLSL, OSL, Dialect
 from .emitter import Block, Module, fresh, indented
-from .idioms import TYPES, literal
+from .godot import godot
+from .idioms import TYPES
 from .shader import Shader
-
-
-def _definition(traced: Callable[[Any], Value]) -> Function:
-    return traced(Vector.input("color")).node.args[0].attr
 
 
 def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str, str]) -> tuple[str, dict[str, str]]:
@@ -35,14 +30,21 @@ def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str,
     return "".join(lines) + "\n", names | dict(given)
 
 
-def include(shader: Shader, dialect: Dialect, qualifier: str = "", palette: str | None = None) -> str:
+def include(shader: Shader, dialect: Dialect, palette: str | None = None) -> str:
     """The settings, the functions, and an entry function named after the recipe."""
+    return _included(shader, dialect, palette=palette)[0]
+
+
+def _included(
+    shader: Shader, dialect: Dialect, qualifier: str = "", palette: str | None = None
+) -> tuple[str, dict[str, str]]:
+    """With the name of every input."""
     # Every name has a prefix, so that one shader can include several pictures. GLSL keeps gl_ for itself.
     module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), ["uv", "time", shader.slug])
     settings, names = _globals(shader, module, qualifier, {"uv": "uv", "time": "time"})
     lines, color, alpha = shader.body(module, names, palette and palette.replace("$", module.prefix))
     entry = f"vec4 {shader.slug}(vec2 uv, float time) {{\n{indented([*lines, f'return vec4({color}, {alpha});'])}\n}}\n"
-    return dialect.spell(settings + module.source + entry)
+    return dialect.spell(settings + module.source + entry), names
 
 
 _USAGE = "uv runs from 0 to 1, rightward and upward. time is in seconds. The result is linear RGBA."
@@ -57,17 +59,30 @@ def glsl(shader: Shader) -> str:
 
 
 def hlsl(shader: Shader) -> str:
-    name = shader.slug
-    header = shader.header(
-        f"Unity: a Custom Function node of type File named {name}, with inputs UV and Time and output Color.",
-        "Unreal: a Custom node with this file in Include File Paths, inputs UV and Time, and the code",
-        f"    return {name}(float2(UV.x, 1.0 - UV.y), Time);",
-        _USAGE,
-        _ANIMATING,
-    )
-    wrapper = f"void {name}_float(float2 UV, float Time, out float4 Color) {{\n    Color = {name}(UV, Time);\n}}\n"
-    guard = f"{name.upper()}_INCLUDED"
-    return f"{header}#ifndef {guard}\n#define {guard}\n\n{include(shader, HLSL, 'static ')}\n{wrapper}\n#endif\n"
+    return _guarded(shader, unity.usage(shader) + _unreal_usage(shader), for_unity=True)
+
+
+def unreal(shader: Shader) -> str:
+    return _guarded(shader, _unreal_usage(shader), for_unity=False)
+
+
+def _unreal_usage(shader: Shader) -> list[str]:
+    file = f"{shader.slug}.ush"
+    return [
+        "Unreal includes only .ush and .usf files, by a virtual path. In Unreal's own folder, save this as",
+        f"    Engine/Shaders/Private/{file}",
+        "Then give a Custom node the inputs UV and Time, the output type Float 4, the path",
+        f"    /Engine/Private/{file}",
+        "in Include File Paths, and the code",
+        f"    return {shader.slug}(float2(UV.x, 1.0 - UV.y), Time);",
+        f"If your project maps /Project to its Shaders folder, save it there instead, and give /Project/{file}.",
+    ]
+
+
+def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
+    source, names = _included(shader, HLSL, "static ")
+    guard, nodes = f"{shader.slug.upper()}_INCLUDED", unity.nodes(shader, names) if for_unity else ""
+    return f"{shader.header(*usage, _USAGE, _ANIMATING)}#ifndef {guard}\n#define {guard}\n\n{source}\n{nodes}#endif\n"
 
 
 def shadertoy(shader: Shader) -> str:
@@ -75,54 +90,13 @@ def shadertoy(shader: Shader) -> str:
     settings, names = _globals(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
     lines, color, alpha = shader.body(module, names)
     if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout lies on black
-        color = f"{module.function(_definition(to_display))}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
+        color = f"{module.color_function(to_display)}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
     framing = ["float aspect = iResolution.x / iResolution.y;"] * (
         "aspect" in (each.node.attr for each in shader.settings)
     )
     lines = ["vec2 uv = fragCoord / iResolution.xy;", *framing, *lines, f"fragColor = vec4({color}, 1.0);"]
     main = f"void mainImage(out vec4 fragColor, in vec2 fragCoord) {{\n{indented(lines)}\n}}\n"
     return shader.header("Paste it into Shadertoy's Image tab.") + settings + module.source + main
-
-
-@function
-def _for_compatibility(light: Vector) -> Vector:
-    """Undoes the Compatibility renderer's cubic decoding and toeless encoding, which crush darks."""
-    display, channels = to_display(light), []
-    for shown in (display.x, display.y, display.z):
-        wanted = srgb.without_toe(shown)
-        guess = shown * 0.97 + 0.03
-        for _ in range(2):
-            cubic = guess * (guess * (guess * 0.305306011 + 0.682171111) + 0.012522878)
-            guess -= (cubic - wanted) / derivative(cubic, [(guess, Real.of(1))])
-        channels.append(guess)
-    return Vector.join(*channels)
-
-
-def godot(shader: Shader) -> str:
-    module = Module(GODOT, taken=["uv", "palette", "result"])
-    module.unshadowable = {setting.node.attr for setting in shader.settings}
-    names, uniforms, opening = {"uv": "uv", "time": "TIME"}, [], ["vec2 uv = vec2(UV.x, 1.0 - UV.y);"]
-    for setting in shader.settings:
-        name = names[setting.node.attr] = fresh(setting.node.attr, module.names)
-        hint, default = "", setting.default
-        if isinstance(setting.parameter, Color):
-            hint, default = " : source_color", literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
-            linear = names[setting.node.attr] = fresh(f"linear_{name}", module.names)
-            opening.append(
-                f"vec3 {linear} = OUTPUT_IS_SRGB ? {module.function(_definition(to_linear))}({name}) : {name};"
-            )
-        elif not isinstance(setting.parameter, Pair | Toggle):
-            hint = f" : hint_range({', '.join(setting.slider)})"
-        uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
-    lines, color, alpha = shader.body(module, names)
-    ending = [
-        f"vec3 result = {color};",
-        f"ALBEDO = OUTPUT_IS_SRGB ? {module.function(_definition(_for_compatibility))}(result) : result;",
-    ]
-    ending += [f"ALPHA = {alpha};"] * (alpha != "1.0")
-    fragment = f"void fragment() {{\n{indented(opening + lines + ending)}\n}}\n"
-    header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
-    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{''.join(uniforms)}\n{module.source}{fragment}"
 
 
 def osl(shader: Shader) -> str:
@@ -193,8 +167,9 @@ FORMATS = {
     "glsl": Format(glsl, ".glsl", "GLSL", "One function for OpenGL 3.3 and WebGL 2"),
     "shadertoy": Format(shadertoy, ".frag", "Shadertoy", "Paste and run"),
     "godot": Format(godot, ".gdshader", "Godot", "A spatial shader with uniforms"),
-    "hlsl": Format(hlsl, ".hlsl", "HLSL", "An include file for Unity's Custom Function node and Unreal's Custom node"),
+    "hlsl": Format(hlsl, ".hlsl", "HLSL", "An include file for Unity's Custom Function node"),
     "osl": Format(osl, ".osl", "OSL", "A shader for Cycles and other renderers"),
+    "unreal": Format(unreal, ".ush", "Unreal", "An HLSL include file for Unreal's Custom node"),
 }
 
 
