@@ -3,16 +3,19 @@
 import argparse
 import contextlib
 import itertools
+import logging
 import re
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .backends.source.targets import FORMATS, export
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
+from .baker.cluster import NoWorkersWarning
 from .baker.job import Settings
 from .baker.sequences import Timing, bake_sequence, frame_path, frame_range
 from .errors import FractalError, InputError, known_name, plain_name, quoted
@@ -34,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.notes = []
         options.run(options)
         for note in options.notes:
-            print(f"fractal: note: {note}", file=sys.stderr)
+            _note(note)
     except InputError as error:
         return _fail(str(error), 2)
     except (FractalError, OSError) as error:
@@ -46,6 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except SystemExit:  # argparse, after printing help
         pass
     return 0
+
+
+def _note(note: str) -> None:
+    print(f"fractal: note: {note}", file=sys.stderr)
 
 
 def _fail(message: str, status: int) -> int:
@@ -179,7 +186,7 @@ def _bake(options: argparse.Namespace) -> None:
     refuse_inputs(
         itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _inputs(options)
     )
-    with _progress_bar() as progress, _cancelled_by_termination():
+    with _progress_bar() as progress, _cancelled_by_termination(), _quiet_cluster():
         settings |= {"size": _size(options.size), "progress": progress}
         if frames:
             bake_sequence(recipe, options.output, frames, options.fps, **settings)
@@ -195,6 +202,19 @@ def _cancelled_by_termination() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def _quiet_cluster() -> Iterator[None]:
+    """Dask logs a traceback for each broken connection. We say what went wrong in one line."""
+    logging.disable()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", NoWorkersWarning)
+            warnings.showwarning = lambda message, *_, **__: _note(" ".join(str(message).split()))
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 @contextlib.contextmanager

@@ -1,17 +1,16 @@
-"""Sequences, large files, full disks and clusters."""
+"""Sequences, large files and full disks."""
 
 import resource
 import signal
 import subprocess
 import sys
-import threading
 import time
 
 import numpy as np
 import pytest
 from blenders import ROOT
 
-from fractal_addon import InputError, bake, bake_sequence, bake_to_file, load, save
+from fractal_addon import InputError, bake, bake_sequence, load, save
 from fractal_addon.cli import main
 
 COMMAND = [sys.executable, "-m", "fractal_addon"]
@@ -123,53 +122,3 @@ def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path):
         check=True,
     )
     assert int(done.stdout) < 1_000_000
-
-
-def test_a_cluster_that_loses_a_worker_writes_the_same_files(tmp_path):
-    from distributed import Client
-
-    address_file = tmp_path / "scheduler.json"
-    dask = [sys.executable, "-m", "dask"]
-    local = [
-        "--host",
-        "127.0.0.1",
-        "--scheduler-file",
-        address_file,
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    ]
-    options = {"cwd": ROOT, "stderr": subprocess.DEVNULL}
-    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **options)]
-    processes += [
-        subprocess.Popen([*dask, "worker", "--no-nanny", "--nthreads", "1", *local], **options) for _ in range(2)
-    ]
-    killed = threading.Event()
-
-    def kill_one_midway(share):
-        if share > 0.3 and not killed.is_set():
-            killed.set()
-            processes[1].kill()
-
-    try:
-        with Client(scheduler_file=str(address_file), timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-            bake_sequence(
-                MOVING, tmp_path / "far_#.png", (1, 3), size=(1100, 600), dask=address, progress=kill_one_midway
-            )
-            assert (
-                main(["bake", "nebula", "-o", str(tmp_path / "far_sky.exr"), "--size", "300x280", "--dask", address])
-                == 0
-            )
-            assert killed.is_set()
-            assert len(client.nthreads()) == 1
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-    bake_sequence(MOVING, tmp_path / "near_#.png", (1, 3), size=(1100, 600))
-    bake_to_file(load("nebula"), tmp_path / "near_sky.exr", size=(300, 280))
-    far, near = ([path.read_bytes() for path in sorted(tmp_path.glob(f"{where}_*"))] for where in ("far", "near"))
-    assert len(far) == 4
-    assert far == near

@@ -1,21 +1,31 @@
-"""Tiles on a Dask cluster. Each worker needs this package, in the same version."""
+"""Tiles on a Dask cluster. Each worker needs this package, in the same version. The scheduler does not."""
 
 import contextlib
 import functools
+import importlib
 import json
-from collections.abc import Iterator
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from ..backends.arrays import Stop
 from ..errors import FractalError, InputError
 from ..formats import recipes
-from .job import Job
+from .job import Job, Rows
 from .painter import Painter, Tile
 from .pool import results_in_order
 from .tiles import Bands, Device, Painted, Tiling, assembled
 
 _CONNECT_SECONDS = 10
+_WORKER_SECONDS = 20  # to wait for one to join, or to be started again
+_ANSWER_SECONDS = 60  # a busy scheduler may be slow, and one whose machine is gone never answers
+_CHECK_SECONDS = 0.5
 _TILING = Tiling(per_task=2)  # small tasks, so that a lost worker loses little
+
+
+class NoWorkersWarning(UserWarning):
+    pass
 
 
 @contextlib.contextmanager
@@ -28,27 +38,76 @@ def connected(address: str) -> Iterator[Device]:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at '{address}': {error}") from None
-    with client:
-        yield functools.partial(_bands, client)
-
-
-def _bands(client: Any, job: Job) -> Bands:
-    workers = max(sum(client.nthreads().values()), 1)
-    order = recipes.dumps(job.picture.recipe), json.dumps(job.request), job.fingerprint
-    executor = client.get_executor(pure=False)
     try:
-        submit = functools.partial(executor.submit, _paint, *order)
-        yield from assembled(job, lambda tasks: results_in_order(submit, tasks, workers), workers, _TILING)
-    except FractalError:
-        raise
-    except Exception as error:  # whatever a worker or the network raised
-        raise FractalError(f"The Dask cluster failed: {error!r}") from None
+        yield _Cluster(client, address).bands
     finally:
-        executor.shutdown(wait=False)
+        with contextlib.suppress(OSError):  # a scheduler that is gone cannot be told
+            client.close(timeout=_CONNECT_SECONDS)
 
 
-def _paint(recipe: str, request: str, fingerprint: str, tiles: list[Tile]) -> Painted:
-    return _painter(recipe, request, fingerprint).paint(tiles)
+class _Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+
+    def bands(self, job: Job) -> Bands:
+        order = recipes.dumps(job.picture.recipe), json.dumps(job.request), job.fingerprint
+        executor, task = self._client.get_executor(pure=False), _task()
+
+        def run(hands: list[list[Tile]]) -> Generator[Painted | None, None, None]:
+            plain = ([tuple(tile) for tile in hand] for hand in hands)
+            waiting, checked = iter(hands), time.monotonic()
+            for pixels in results_in_order(functools.partial(executor.submit, task, *order), plain, threads):
+                if pixels is None and time.monotonic() > checked + _CHECK_SECONDS:
+                    yield from self._until_it_has_workers()
+                    checked = time.monotonic()
+                yield None if pixels is None else list(zip(next(waiting), pixels, strict=True))
+
+        try:
+            threads = yield from self._until_it_has_workers()
+            yield from assembled(job, run, threads, _TILING)
+        except FractalError:
+            raise
+        except Exception as error:  # whatever a worker or the network raised
+            self._threads()  # a lost scheduler shows as many kinds of error
+            if isinstance(error, ModuleNotFoundError):
+                raise FractalError(f"A Dask worker needs Fractal installed: {error}.") from None
+            raise FractalError(f"The Dask cluster failed: {error!r}") from None
+        finally:
+            with contextlib.suppress(Exception):  # cancelling needs the scheduler too
+                executor.shutdown(wait=False)
+
+    def _until_it_has_workers(self) -> Generator[None, None, int]:
+        """Returns their threads."""
+        if not (threads := self._threads()):
+            absent = f"The Dask scheduler at '{self._address}' has no workers"
+            warnings.warn(f"{absent}. Waiting {_WORKER_SECONDS} s for one.", NoWorkersWarning, stacklevel=1)
+            deadline = time.monotonic() + _WORKER_SECONDS
+            while not (threads := self._threads()):
+                if time.monotonic() > deadline:
+                    raise FractalError(f"{absent}. Start one with 'dask worker {self._address}'.")
+                time.sleep(_CHECK_SECONDS)
+                yield None
+        return threads
+
+    def _threads(self) -> int:
+        client = self._client
+        if client.status == "running":
+            with contextlib.suppress(Exception):  # of many kinds, as the connection may end at any point
+                return sum(client.sync(client.scheduler.ncores, callback_timeout=_ANSWER_SECONDS).values())
+        raise FractalError(f"Lost the Dask scheduler at '{self._address}'.")
+
+
+def _task() -> Callable[..., list[Rows]]:
+    """The scheduler unpickles every task. A nested function is pickled whole, so it imports nothing of ours there."""
+
+    def paint(*arguments: Any) -> list[Rows]:
+        return importlib.import_module("fractal_addon.baker.cluster").paint_on_worker(*arguments)
+
+    return paint
+
+
+def paint_on_worker(recipe: str, request: str, fingerprint: str, tiles: list[tuple[range, range]]) -> list[Rows]:
+    return [pixels for _, pixels in _painter(recipe, request, fingerprint).paint([Tile(*tile) for tile in tiles])]
 
 
 @functools.lru_cache(4)
