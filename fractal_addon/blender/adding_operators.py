@@ -9,8 +9,8 @@ from bpy.props import EnumProperty, StringProperty
 from ..errors import FractalError, InputError
 from ..formats import locations, palettes, recipes, sources
 from ..recipe import Recipe
-from . import assigning, building, counts, library, objects, ramps, showing
-from .operator import Operator, look_to_work_on, show_change
+from . import assigning, building, counts, library, objects, showing
+from .operator import Operator, look_to_work_on, show_change, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -163,7 +163,7 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
             raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
         if look.lock:
             raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
-        ramps.write(look, palette)
+        write_palette(look, palette, is_interactive)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
         (add_world if context.scene.fractal_target == "WORLD" else add_material)(context, recipe, is_interactive)

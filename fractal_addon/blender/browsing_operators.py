@@ -14,7 +14,7 @@ from ..formats.files import make_folder
 from ..patterns.palette import built_in_palettes
 from ..variations import vary
 from . import counts, keys, library, ramps, showing, user_files
-from .operator import LookOperator, Operator, show_change
+from .operator import LookOperator, Operator, show_change, write_palette
 
 
 class FRACTAL_OT_set_palette(LookOperator):
@@ -30,7 +30,8 @@ class FRACTAL_OT_set_palette(LookOperator):
         return super().obstacle(context) or (None if cls.look(context).node("ramp") else "It has no palette")
 
     def run(self, context: Any) -> None:
-        ramps.write(self.look(context), built_in_palettes()[known_name("palette", self.palette, built_in_palettes())])
+        palette = built_in_palettes()[known_name("palette", self.palette, built_in_palettes())]
+        write_palette(self.look(context), palette, self.is_interactive)
 
 
 class FRACTAL_OT_randomize(LookOperator):

@@ -9,7 +9,8 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..baker import finish
 from ..errors import FractalError
-from . import counts, reading, showing
+from ..patterns.palette import Palette
+from . import counts, ramps, reading, showing
 from .look import Look
 
 
@@ -72,6 +73,13 @@ def show_change(look: Look, is_interactive: bool) -> None:
     refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
     if showing.is_fractal(look) and showing.moves(look) and showing.may_exceed_shader(look) and refresh.poll():
         refresh("INVOKE_DEFAULT")
+
+
+def write_palette(look: Look, palette: Palette, is_interactive: bool) -> None:
+    """Only a sequence holds the colours. In the interface, the watcher leaves it, so that palettes can be browsed."""
+    ramps.write(look, palette)
+    if showing.shows_automatic_bake(look) and not is_interactive:
+        finish(showing.update(look))
 
 
 class LookOperator(Operator):

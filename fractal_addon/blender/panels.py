@@ -7,7 +7,7 @@ import bpy
 
 from ..errors import InputError
 from ..picture import EQUIRECT
-from . import animation_record, assigning, compat, images, library, objects, reading, sequences, watcher
+from . import animation_record, assigning, compat, images, library, objects, reading, showing, watcher
 from .bake_operators import BakeSettings
 from .look import Look
 from .operator import active_look
@@ -93,8 +93,8 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
     if running.steps or look.lock:
         return
     identity, image = look.owner.session_uid, look.baked_image()
-    if sequences.is_shown(look):
-        say("A baked sequence plays. Edits show once you refresh.").operator("fractal.refresh", icon="FILE_REFRESH")
+    if showing.shows_automatic_bake(look):
+        say("It cannot be drawn live, so it is baked.")
     elif image and look.shows_baked:
         say(f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
     elif problem := watcher.problems.get(identity):

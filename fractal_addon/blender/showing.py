@@ -17,6 +17,8 @@ from . import counts, curves, keys, reading, sequences, stills
 from .look import Look
 
 _DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
+# On a baked image that the user did not ask for, and that edits may therefore replace. The second is 0.1.0's.
+_OUR_CHOICE, _PREVIEW = "fractal_is_automatic", "fractal_preview_of"
 
 
 class Need(Enum):
@@ -27,6 +29,11 @@ class Need(Enum):
 
 def is_fractal(look: Look) -> bool:
     return "zoom" in look.pattern.kind.inputs()
+
+
+def shows_automatic_bake(look: Look) -> bool:
+    image = look.baked_image()
+    return bool(look.shows_baked and image and (image.get(_OUR_CHOICE) or image.get(_PREVIEW)))
 
 
 def cycling_inputs(look: Look) -> set[str]:
@@ -103,7 +110,9 @@ def update(look: Look, leave_stills: bool = False) -> Steps:
     look = Look.find(identity)
     if needed is Need.SEQUENCE:
         yield from sequences.bake(look, sequences.default_size(look, bpy.context.scene), None, "PNG8", "AUTO")
-        Look.find(identity).pattern.show_live()
+        look = Look.find(identity)
+        look.baked_image()[_OUR_CHOICE] = True
+        look.pattern.show_live()
         return
     if needed is Need.LIVE:
         look.pattern.show_live()

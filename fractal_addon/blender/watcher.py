@@ -10,7 +10,7 @@ import bpy
 from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError, InputError
-from . import curves, digits, reading, showing, working_space
+from . import curves, digits, keys, ramps, reading, showing, working_space
 from .look import Look
 from .operator import active_look
 from .showing import Need
@@ -29,12 +29,17 @@ preview = _Preview()
 _settled: dict[int, str] = {}
 needs: dict[int, Need] = {}
 problems: dict[int, str] = {}
+_seen_with: dict[int, set[str]] = {}  # by an automatic bake: the contents of the look that showed it
 _unfinished: set[int] = set()  # the user may turn to another before a still is sharp
 
 
 def tick() -> float:
     try:
         _follow(bpy.context)
+    except FractalError:  # its nodes cannot be read, which the panels say
+        preview.stop()
+        _unfinished.clear()
+    try:
         if preview.steps:
             is_done = preview.advance()
             preview.state = _state(Look.find(preview.identity), bpy.context.scene)  # with its own changes
@@ -70,6 +75,8 @@ def _next_look(context: Any) -> Look | None:
         pattern = active.pattern
         for name in pattern.exact_inputs:
             digits.follow_keys(pattern.node, name, pattern.socket(name), context.scene.frame_current_final)
+        if showing.shows_automatic_bake(active):
+            _leave_if_edited(active)
     others = [
         Look.of(owner)
         for owner in ((*bpy.data.materials, *bpy.data.worlds) if _unfinished else ())
@@ -84,6 +91,19 @@ def _next_look(context: Any) -> Look | None:
     ]
     _unfinished.intersection_update(look.owner.session_uid for look in waiting)
     return waiting[0] if waiting else None
+
+
+def _leave_if_edited(look: Look) -> None:
+    """An edit must show, so the look goes back to Live. It does so once, as the user may choose Baked again."""
+    pattern, moving = look.pattern, keys.animated_inputs(look.pattern)
+    sockets = {name: pattern.socket(name) for name in pattern.kind.inputs()}
+    values = [curves.keys_of(each) if name in moving else _plain(each.default_value) for name, each in sockets.items()]
+    palette = ramps.read(look).stops if look.node("ramp") else None
+    content = digest(values, pattern.options, palette)
+    seen = _seen_with.setdefault(look.baked_image().session_uid, {content})
+    if content not in seen:
+        seen.add(content)
+        look.shows_baked = False
 
 
 def _state(look: Look, scene: Any) -> str:

@@ -159,6 +159,19 @@ def test_an_imported_dive_plays():
         assert_matches(at(frame), fractal_addon.bake(fractal_addon.load(path), (SIDE, SIDE), time=frame / 24))
 
 
+def test_an_edit_shows_on_a_dive(add):
+    dive = DEEP.animate(zoom=[(0, 19), (1, 20)])
+    set_range(0, 1)
+    look = add(dive)
+    bpy.ops.fractal.set_palette(palette="neon")
+    assert_matches(at(1), fractal_addon.bake(dive.replace(palette="neon"), (SIDE, SIDE), time=1 / 24))
+    settle()
+    assert look.shows_baked
+    stage.set_values(look.pattern, rotation=np.pi)
+    settle()
+    assert error(at(1), dive.replace(palette="neon", rotation=180), 1 / 24) < 2
+
+
 def test_a_zoom_keyed_by_hand_is_right_at_this_frame_and_freezes_no_other():
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1))
