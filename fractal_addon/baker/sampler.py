@@ -1,6 +1,5 @@
 """A picture's value at given points, by the plain loop or by perturbation."""
 
-import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,12 +8,12 @@ from ..backends.arrays import Program, Stop
 from ..backends.arrays.grids import split_affine
 from ..graph import Function, function_of
 from ..patterns.base import SPHERE, ColorRange
-from ..patterns.colored import Colored
-from ..patterns.escape_time import EscapeTime, depth_in_digits
+from ..patterns.escape_time import EscapeTime
 from ..picture import FIELD_LAYERS, Kind
 from . import color_range
 from .deep.perturbation import Perturbation
 from .job import Job, Rows
+from .probe import LIVE_RANGE, Probe
 
 _SPHERE_REACH = 1000  # in pictures. The Riemann sphere goes on to infinity, within a pixel of its pole
 
@@ -30,9 +29,13 @@ class Sampler:
             assert isinstance(pattern, EscapeTime)
             self._place = self._compiled(function_of({"place": pattern.place(picture.at)}))
             self._deep = Perturbation(picture.recipe, pattern, picture.kind is Kind.COUNTS, self._reach(), stop)
-        if job.is_ranged:
-            assert isinstance(pattern, Colored)
-            self._find_range(pattern)
+        self._range = color_range.found_by(Probe(picture.recipe, self._deep, stop)) if job.is_ranged else LIVE_RANGE
+        self._inputs |= self._range if job.is_ranged else {}
+
+    def shades(self, places: Rows) -> Rows:
+        """A fractal's places in the palette, before density and offset; NaN inside. `places` are in pictures."""
+        probe = Probe(self._job.picture.recipe, self._deep, self._stop)
+        return probe.shades(probe.orbits(places), self._range)
 
     def __call__(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[Rows]:
         """For each tile's u and v, one row per channel. With alpha: the colour, the colour times alpha, and alpha.
@@ -86,27 +89,4 @@ class Sampler:
             return _SPHERE_REACH
         corners = job.u(np.array([[0], [job.size[0]]])) + 1j * job.v(np.array([0, job.size[1]]))
         farthest = abs(self._place.evaluate(self._inputs | {"uv": corners})["place"]).max()
-        return max(farthest, abs(self._inputs["pan"]) + color_range.REACH)
-
-    def _find_range(self, pattern: Colored) -> None:
-        values = self._job.picture.recipe.parameters
-        flat, digits = (
-            type(pattern)({**values, "deep": pattern.is_deep, "epsilon": pattern.epsilon}),
-            depth_in_digits(values),
-        )
-        self._inputs |= {"least_count": 0, "middle": 0, "gain": 1}
-        least = color_range.least_count(functools.partial(self._probe, flat, True), digits)
-        self._inputs["least_count"] = least - (self._deep.tally_from(least) if self._deep else 0)
-        self._inputs |= color_range.spreading(functools.partial(self._probe, flat, False), digits)
-
-    def _probe(self, pattern: Colored, for_least_count: bool, places: Rows) -> Rows:
-        at = self._job.picture.at
-        orbit = pattern.orbit(at)
-        escape = pattern.escape(orbit, at)
-        given = self._inputs | {"uv": places + (0.5 + 0.5j), "aspect": 1}
-        if self._deep:
-            placed = self._compiled(function_of({"place": pattern.place(at)})).evaluate(given)["place"]
-            given |= self._deep.over([placed], until_first_escape=for_least_count)[0]
-        outputs = {"value": escape.count if for_least_count else pattern.shade(escape), "escaped": orbit.escaped}
-        found = self._compiled(function_of(outputs)).evaluate(given)
-        return np.where(found["escaped"], found["value"], np.nan)
+        return max(farthest, abs(self._inputs["pan"]) + color_range.REACH * job.is_ranged)

@@ -20,8 +20,9 @@ class ColorRange(NamedTuple):
     """Gives a deep view the range of colour that a shallow one has."""
 
     least_count: Real = Real.of(0)  # counts are taken from this up
-    middle: Real = Real.of(0)  # places in the palette are spread from this
-    gain: Real = Real.of(1)
+    count_scale: Real = Real.of(1)  # and then multiplied by this
+    gain: Real = Real.of(1)  # places in the palette are multiplied by this
+    shift: Real = Real.of(0)  # and then moved by this
 
 
 class Sample(NamedTuple):

@@ -12,7 +12,6 @@ from ..graph.maths import (
     log,
     maximum,
     minimum,
-    mix,
     norm,
     select,
     smoothstep,
@@ -206,12 +205,12 @@ class Colored(EscapeTime):
         state = orbit.at_escape if self.inside == "flat" else orbit.last
         gauge = maximum(self.gauge(state["z"]), 1e-3)
         # How far z overshot tells how early in its last step it escaped.
-        count = orbit.steps - log(gauge) * self._per_step - at.range.least_count
+        count = (orbit.steps - log(gauge) * self._per_step - at.range.least_count) * at.range.count_scale
         last_step = 1 - log(gauge / self.least_gauge()) * self._per_step
         return Escape(state, orbit.steps, count, last_step, self._descent(state, gauge, at))
 
-    def shade(self, escape: Escape) -> Real:
-        return COLORINGS[self.coloring].position(self, escape)
+    def shade(self, escape: Escape, at: Sample) -> Real:
+        return COLORINGS[self.coloring].position(self, escape) * at.range.gain + at.range.shift
 
     def phase(self, at: Sample) -> Real:
         return self.offset - at.time * self.speed
@@ -219,7 +218,7 @@ class Colored(EscapeTime):
     def field(self, at: Sample) -> Field:
         orbit = self.orbit(at)
         escape, outside = self.escape(orbit, at), select(orbit.escaped, 1.0, 0.0)
-        shade = mix(at.range.middle, self.shade(escape), at.range.gain) * self.density + self.hue(escape.state["z"])
+        shade = self.shade(escape, at) * self.density + self.hue(escape.state["z"])
         color, weight = self.inside_color * (1 - outside), outside
         if self.inside != "flat":
             state = escape.state
@@ -238,7 +237,7 @@ class Colored(EscapeTime):
             weight *= 1 - cover * outside
         cover = select(orbit.escaped, cover, 1)
 
-        height, normal = self._ground(escape, outside)
+        height, normal = self._ground(escape, outside, at)
         if self.lighting == "relief":
             color, weight = self._lit(color, weight, normal)
         position = fract(shade + self.phase(at))
@@ -251,14 +250,14 @@ class Colored(EscapeTime):
             Complex.join(normal.x, normal.y),
         )
 
-    def _ground(self, escape: Escape, outside: Real) -> tuple[Real, Vector]:
+    def _ground(self, escape: Escape, outside: Real, at: Sample) -> tuple[Real, Vector]:
         """The height, which climbs with the count toward 1 on the set, and its exact normal."""
         count = escape.count
         bend = sqrt(count * count + 4)
         rise = (count + bend) * 0.5  # the count, eased so that it is never negative
         climb = rise + self.bevel
         steepness = self.relief * self.bevel * self._per_step / (climb * climb) * (rise / bend * outside)
-        slope = limit(escape.descent * steepness, 1e6)
+        slope = limit(escape.descent * (steepness * at.range.count_scale), 1e6)
         upright = 1 / sqrt(norm(slope) + 1)
         return 1 - self.bevel / climb * outside, Vector.join(slope.x * upright, slope.y * upright, upright)
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .colored import Colored
     from .escape_time import State
 
+KNEE = 8  # the count at which `depth` turns from a line into a logarithm
+
 
 @dataclass(frozen=True, eq=False)
 class Escape:
@@ -43,6 +45,7 @@ class Coloring(NamedTuple):
     position: Callable[[Colored, Escape], Real]
     tallies: tuple[str, ...] = ()
     needs_distance: bool = False
+    spread: float = 0.07  # how far a good picture's positions lie from their mean, on average
 
 
 def _trap_distance(pattern: Colored, z: Complex) -> Real:
@@ -64,7 +67,7 @@ TALLIES = {"nearest": Tally(1e3, _trap_distance, is_sum=False), "stripe_sum": Ta
 
 def depth(count: Real) -> Real:
     """Counts soar near the set. Their logarithm keeps the colours there from dissolving into noise."""
-    return log(maximum(count * 0.125 + 1, 0.125)) * 0.25
+    return log(maximum(count * (1 / KNEE) + 1, 0.125)) * 0.25
 
 
 def trap_position(nearest: Real, steps: Real) -> Real:
@@ -85,7 +88,7 @@ def _by_stripes(pattern: Colored, escape: Escape) -> Real:
 
 
 COLORINGS = {
-    "smooth": Coloring("By how soon each point escapes", lambda _, escape: depth(escape.count)),
+    "smooth": Coloring("By how soon each point escapes", lambda _, escape: depth(escape.count), spread=0.12),
     "distance": Coloring(
         "By distance from the set, with its filaments drawn as lines",
         lambda _, escape: log(escape.distance + 1e-6) * -0.06,

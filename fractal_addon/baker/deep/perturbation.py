@@ -32,7 +32,6 @@ _BATCH = 40_000  # points
 _SPARE_BITS = 96
 _MOST_PLAIN_DIGITS = 280  # times the power; past it a difference may underflow float64
 _STEPS_BETWEEN_SKIPS = 12
-_TALLY_LEAD, _TALLY_FADE = 46, 16  # a tally starts this many steps before the least count, and fades in over these
 _ORIGIN = Decimal(0), Decimal(0)
 
 
@@ -56,13 +55,13 @@ class Perturbation:
                 for name in pattern.tallies
             }
         )
-        self._tally_start, self._lost = -math.inf, 0.0
+        self._fade, self._lost = (-1.0, 0.0), 0.0
 
         digits = depth_in_digits(values)
         self._is_wide = digits * formula.power > _MOST_PLAIN_DIGITS
         log_span = 1 - digits * math.log2(10)
         turned = cmath.rect(
-            _span_over(values, math.floor(log_span)), self._inputs["rotation"] * (1 if values["flip"] else -1)
+            span_over(values, math.floor(log_span)), self._inputs["rotation"] * (1 if values["flip"] else -1)
         )
         self._frame = self._narrowed(Wide.of(turned, math.floor(log_span)))
         self._rates = {} if exact else {f"z{axis}": self._frame * along for axis, along in pattern.axes.items()}
@@ -82,15 +81,18 @@ class Perturbation:
             log_reach = None if self._is_julia else log_span + math.log2(reach)
             self._skips = Skips(formula, orbits, log_reach, tallies, stop) if skipping else None
 
-    def tally_from(self, least_count: float) -> float:
+    @property
+    def has_tallies(self) -> bool:
+        return bool(self._tallies)
+
+    def fade_tallies_in(self, start: float, end: float) -> float:
         """Leaves out of the tallies the early steps, which every point shares. Returns how many that comes to."""
-        if self._tallies:
-            self._tally_start = least_count - _TALLY_LEAD
-            steps = np.arange(1, max(math.ceil(self._tally_start + _TALLY_FADE), 1))
-            self._lost = float((1 - self._tally_weight(steps)).sum())
+        self._fade = start, end
+        before = max(math.floor(start), 0)
+        self._lost = before + float((1 - self._tally_weight(np.arange(before + 1, math.ceil(end)))).sum())
         return self._lost
 
-    def over(self, tiles: list[Array], until_first_escape: bool = False) -> list[dict[str, Array]]:
+    def over(self, tiles: list[Array]) -> list[dict[str, Array]]:
         """For each tile's places, the inputs of a deep pattern."""
         places = np.concatenate(tiles)
         found = {
@@ -115,13 +117,6 @@ class Perturbation:
                 enough = len(points["index"]) // 2 if waiting else 0
                 while len(points["index"]) > enough:
                     points = self._round(points, found)
-                    if until_first_escape and found["escaped"].any():
-                        points = _picked(
-                            points,
-                            np.flatnonzero(
-                                points["steps"] < found["steps"][found["escaped"]].min() + _STEPS_BETWEEN_SKIPS
-                            ),
-                        )
                 if len(points["index"]):
                     waiting.append(points)
         found["steps"] -= self._lost
@@ -215,18 +210,21 @@ class Perturbation:
 
     def _room(self, steps: Array) -> Array:
         """How far a skip may go: not past the last step, nor into the steps over which tallies fade in."""
-        room = self._count - steps
-        if self._tally_start + _TALLY_FADE > 0:
-            is_early = steps < self._tally_start + _TALLY_FADE
-            room = np.where(is_early, np.minimum(room, math.floor(self._tally_start) - steps), room)
+        room, (start, end) = self._count - steps, self._fade
+        if end > 0:
+            room = np.where(steps < end, np.minimum(room, math.floor(start) - steps), room)
         return room
 
     def _tally_weight(self, steps: Array) -> Array:
-        return np.clip((steps - self._tally_start) / _TALLY_FADE, 0, 1)
+        start, end = self._fade
+        return np.clip((steps - start) / (end - start), 0, 1)
 
     def _tallied(self, name: str, tally: Array, sample: Array, steps: Array) -> Array:
         weight = self._tally_weight(steps)
-        return _gatherer(name)(tally, sample * weight if TALLIES[name].is_sum else sample + (1 - weight) * 4)
+        if TALLIES[name].is_sum:
+            return tally + sample * weight
+        # Traps colour by the logarithm, in which this handicap wears off at an even pace.
+        return np.minimum(tally, sample + 4 * (np.exp(-8 * weight) - math.exp(-8)))
 
     def _record(self, points: Points, chosen: Array, z: Numbers, escaped: Array, found: dict[str, Array]) -> None:
         index = points["index"][chosen]
@@ -238,7 +236,7 @@ class Perturbation:
             found[name][index] = parts.clip(-LARGEST_SLOPE, LARGEST_SLOPE).view(complex)
 
 
-def _span_over(values: Mapping[str, Any], exponent: int) -> float:
+def span_over(values: Mapping[str, Any], exponent: int) -> float:
     """The picture's shorter side over 2^exponent. Through logarithms it would lose three digits at 1e1000."""
     with decimal.localcontext(prec=30):
         return float(2 * Decimal(values["radius"]) * 10 ** -Decimal(values["zoom"]) / Decimal(2) ** exponent)
