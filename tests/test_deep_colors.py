@@ -1,0 +1,105 @@
+"""Deep colours are steady, and a dive keeps its contrast and never runs back through the palette."""
+
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from comparing import display
+
+from fractal_addon import bake, load
+from fractal_addon.backends.arrays import Stop
+from fractal_addon.baker.job import Job
+from fractal_addon.baker.lattices import lattices
+from fractal_addon.baker.sampler import Sampler
+from fractal_addon.dives import dive_keys
+
+SEAHORSE = load("mandelbrot", center="-0.743643887037158,0.131825904205312", iterations=5000)
+MINIBROT = load(Path(__file__).parents[1] / "samples/recipes/minibrot.kfr", palette="lagoon", iterations=3500)
+SPIRAL = load("mandelbrot", center=(0, 1), iterations=200, iterations_per_zoom=4)
+PLACES = (np.random.default_rng(1).random((1000, 2)) - 0.5) @ [1.4, 0.9j]
+GREY = [[0, "#000000"], [1, "#ffffff"]]
+
+
+def mean_color(recipe, places):
+    sample = Sampler(Job(recipe, (64, 64), samples=1), Stop())
+    return display(next(sample([(places.real + 0.5, places.imag + 0.5)])).T).mean(0)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "zoom", "coloring"),
+    [
+        (SEAHORSE, 13.8, "smooth"),
+        (SEAHORSE, 13.81, "smooth"),
+        (SEAHORSE, 7.2, "smooth"),
+        (MINIBROT, 5.9, "smooth"),
+        (MINIBROT, 12.3, "distance"),
+        (MINIBROT, 9.1, "trap"),
+        (MINIBROT, 9.1, "stripes"),
+        (SPIRAL, 320, "smooth"),
+        (load("newton", iterations=200), 7, "smooth"),
+    ],
+    ids=lambda value: getattr(value, "pattern", value),
+)
+def test_what_stays_in_the_frame_keeps_its_colour(recipe, zoom, coloring):
+    recipe = recipe.replace(zoom=zoom, coloring=coloring)
+    before = mean_color(recipe, PLACES)
+    assert before.max() > 0.1
+    for changes, places in [
+        ({"zoom": zoom + 0.005}, PLACES * 10**0.005),
+        ({"pan": (0.006, -0.004)}, PLACES - (0.006 - 0.004j)),
+        ({"rotation": 2}, PLACES * np.exp(1j * np.radians(2))),
+    ]:
+        assert abs(mean_color(recipe.replace(**changes), places) - before).max() < 3 / 255, changes
+
+
+def test_a_pan_is_coloured_as_a_moved_centre_is():
+    panned = SPIRAL.replace(zoom=9, radius=0.5, pan=(0.7, -0.2), flip=True)
+    moved = panned.replace(pan=(0, 0), center=(Decimal("0.7e-9"), 1 + Decimal("0.2e-9")))
+    assert np.median(abs(bake(panned, (32, 32), samples=1) - bake(moved, (32, 32), samples=1))) < 1e-4
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_probes_stand_still_in_the_plane(flip):
+    view = SEAHORSE.replace(zoom=3.2, radius=0.5, rotation=33, pan=(0.3, 0.1), flip=flip)
+    for level in lattices(view.parameters, 1, 1):
+        offsets = (level.places + (0.3 + 0.1j)) * np.exp(-1j * np.radians(33)) * 10**-3.2
+        points = view.graph_inputs()["center"] + (offsets.conjugate() if flip else offsets)
+        parts = points.view(float) * 2**30
+        assert abs(parts - parts.round()).max() < 1e-4
+
+
+def positions(recipe, zoom, keys):
+    """Unwrapped places in the palette, of the points outside the set."""
+    values = {name: recipe.parameters[name] for name in ("density", "offset")}
+    values |= {name: np.interp(zoom, *np.transpose(track)) for name, track in keys.items()}
+    faint = recipe.replace(zoom=zoom, palette=GREY, density=0.01, offset=0.5)
+    shown = bake(faint, (48, 32), samples=1)[..., 0]
+    return (shown[shown > 0] - 0.5) * 100 * values["density"] + values["offset"]
+
+
+@pytest.mark.parametrize("recipe", [MINIBROT, SPIRAL], ids=["minibrot", "spiral"])
+def test_a_dive_keeps_its_contrast_and_only_advances(recipe):
+    keys, origin = dive_keys(recipe, 0, 14), np.log10(recipe.parameters["radius"])
+    frames = [positions(recipe, origin + digits, keys) for digits in np.arange(2, 9, 0.2)]
+    spreads = [abs(frame - frame.mean()).mean() / recipe.parameters["density"] for frame in frames]
+    assert 0.07 < min(spreads) < max(spreads) < 0.18
+    assert np.diff([frame.mean() for frame in frames]).min() > 0
+    for name, track in keys.items():
+        assert track[-1] == (14, recipe.parameters[name])
+        assert track[0][0] == 0
+    assert keys["density"][0][1] == recipe.parameters["density"]
+    assert (keys["offset"][0][1] - recipe.parameters["offset"]) % 1 == 0
+
+
+def test_deep_colours_only_advance_with_no_keys():
+    means = [positions(MINIBROT, zoom, {}).mean() for zoom in np.arange(4.5, 9, 0.25)]
+    assert np.diff(means).min() > 0
+
+
+@pytest.mark.parametrize(
+    ("recipe", "last_zoom"),
+    [(MINIBROT, 2), (load("mandelbrot_classic"), 9), (load("mandelbrot", center=(0, 0)), 9), (load("nebula"), 9)],
+)
+def test_a_dive_that_needs_no_keys_gets_none(recipe, last_zoom):
+    assert dive_keys(recipe, 0, last_zoom) == {}
