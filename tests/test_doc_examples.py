@@ -16,7 +16,7 @@ import fractal_addon
 from fractal_addon.baker.sequences import frame_path
 from fractal_addon.cli import main
 
-HEIGHT = 108  # a smaller sky is no quicker, as it takes more samples
+HEIGHT = 8
 
 
 def blocks(language):
