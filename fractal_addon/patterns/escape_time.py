@@ -230,11 +230,11 @@ class Polynomial(EscapeTime):
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         spacing = super().spacing_in_ulps(values, pixels, epsilon)
         # Each step adds a Mandelbrot set's pixel afresh, in c.
-        if self.constant() is None or "c" not in values or not spacing:
+        if self.constant() is None or not spacing:
             return spacing
-        values = {**self.default_values(), **values}
+        power = self.power if isinstance(self.power, int) else values["power"]
         memory = math.hypot(*values["feedback"]) if self.rule.remembers else 0
-        pinch = tightest_pinch(self.disc(values), values["power"], memory, values["escape_radius"], epsilon)
+        pinch = tightest_pinch(self.disc(values), power, memory, values["escape_radius"], epsilon)
         return spacing * pinch
 
     def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:

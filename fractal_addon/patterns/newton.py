@@ -96,7 +96,7 @@ class Newton(Colored):
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         """Pixels also merge in the hole. That shows if it is wide enough, and its points have time to come back."""
         spacing = super().spacing_in_ulps(values, pixels, epsilon)
-        disc, hole, power = self.disc({**self.default_values(), **values}), self._hole(epsilon), self.power
+        disc, hole, power = self.disc(values), self._hole(epsilon), self.power
         thrown = min(hole, disc.radius) * _LARGEST[epsilon] / power  # the least that its points are, in one step
         way_back = math.log(max(thrown, 1)) / math.log(power / (power - 1))
         if spacing and disc.most_steps > way_back:
