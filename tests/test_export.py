@@ -13,6 +13,9 @@ from comparing import assert_matches, display, linear, matches
 from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.source import dialects
 from fractal_addon.backends.source.targets import FORMATS
+from fractal_addon.baker.job import Job
+from fractal_addon.baker.tiles import bands
+from fractal_addon.picture import Staging
 
 SIZE, TIME = (256, 256), 1.25
 pytestmark = needs_tools
@@ -146,11 +149,28 @@ def test_godot_does_not_jump_when_its_time_starts_again(preset, changes):
     assert change(100 - frame, 0, time_rollover=100) < allowed
 
 
-def test_every_map_projection_and_title_has_its_own_names(tmp_path):
+def test_two_pictures_with_one_name_are_an_error_in_hlsl(tmp_path):
+    flat, sphere = (export(load("julia"), "hlsl", projection=name) for name in ("flat", "equirect"))
+    assert "fractal_julia_set(" in sphere
+    assert_matches(shaders.hlsl(flat + flat, (64, 64), TIME, tmp_path), expected(load("julia"), (64, 64)))
+    with pytest.raises(AssertionError, match="redefinition"):
+        shaders.hlsl(flat + sphere, (64, 64), TIME, tmp_path)
+
+
+def test_a_turned_and_brightened_sky():
+    staging = Staging(spin=1.1, tilt=0.5, strength=1.7)
+    source = export(load("julia"), "glsl", projection="equirect", staging=staging)
+    job = Job(load("julia"), (128, 64), time=TIME, samples=1, projection="equirect", staging=staging)
+    assert_matches(
+        shaders.glsl(source, job.size, TIME), np.concatenate([rows for rows in bands(job) if rows is not None])
+    )
+
+
+def test_every_map_and_title_has_its_own_names(tmp_path):
     julia = load("julia")
     titles = ["分形", "星空", "Café", "Cafè", "Cafe", "Julia 一", "Julia 二"]
     pictures = [(julia, {"map": name}) for name in ("color", "height", "normal", "normal_directx")]
-    pictures += [(julia, {"projection": "equirect"}), (julia, {"projection": "equirect", "map": "height"})]
+    pictures += [(julia, {"projection": "equirect", "map": "height"})]
     pictures += [(dataclasses.replace(julia, title=title), {}) for title in titles]
     for language in ("glsl", "hlsl"):
         sources = [export(recipe, language, **settings) for recipe, settings in pictures]

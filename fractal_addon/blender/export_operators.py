@@ -8,7 +8,7 @@ from bpy.props import EnumProperty
 from ..backends.source.targets import FORMATS, export
 from ..formats import recipes
 from ..formats.files import write_text
-from . import compat, keys, objects
+from . import compat, keys, objects, reading
 from .look import Look
 from .operator import FileWriter, LookOperator, show_change
 
@@ -21,8 +21,8 @@ class ExportSettings:
     )
 
     def source(self, context: Any) -> str:
-        now = LookOperator.snapshot(context)
-        return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect)
+        now, staging = LookOperator.snapshot(context), reading.staging(LookOperator.look(context))
+        return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect, staging=staging)
 
 
 class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LookOperator):

@@ -138,11 +138,11 @@ class Shader:
 
 
 def _distinction(picture: Picture) -> str:
-    """Ends a name, so that it differs for each map, projection, and title that ASCII cannot spell."""
+    """Ends a name, so that it differs for each map, and for each title that ASCII cannot spell."""
     title = unicodedata.normalize("NFC", picture.recipe.title)
     parts = [digest(title, size=4)] * (not title.isascii())
-    parts += [picture.projection] * (picture.projection != FLAT)
-    parts += [picture.map, "map"] * (picture.map != COLOR)
+    if picture.map != COLOR:
+        parts += [*[picture.projection] * (picture.projection != FLAT), picture.map, "map"]
     return "".join(f"_{part}" for part in parts)
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from ...digests import digest
 from ...errors import InputError, known_name
 from ...graph import Type, Value, function_of
 from ...patterns.base import FLAT, Pattern
 from ...patterns.display import to_display
 from ...patterns.parameters import Color, Pair, Toggle
-from ...picture import COLOR, Kind, Picture
+from ...picture import AS_IT_IS, COLOR, Kind, Picture, Staging
 from ...recipe import Recipe
 from . import unity
 from .dialects import GLSL, HLSL, OSL, Dialect
@@ -81,7 +82,9 @@ def _unreal_usage(shader: Shader) -> list[str]:
 
 def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
     source, names = _included(shader, HLSL, "static ")
-    guard, nodes = f"{shader.slug.upper()}_INCLUDED", unity.nodes(shader, names) if for_unity else ""
+    # Of two pictures with one name, the second must fail to compile and not be skipped.
+    guard = f"{shader.slug}_{digest(source, size=4)}_INCLUDED".upper()
+    nodes = unity.nodes(shader, names) if for_unity else ""
     return f"{shader.header(*usage, _USAGE, _ANIMATING)}#ifndef {guard}\n#define {guard}\n\n{source}\n{nodes}#endif\n"
 
 
@@ -173,12 +176,19 @@ FORMATS = {
 }
 
 
-def export(recipe: Recipe, format: str, map: str = COLOR, projection: str = FLAT, aspect: float = 1.0) -> str:
+def export(
+    recipe: Recipe,
+    format: str,
+    map: str = COLOR,
+    projection: str = FLAT,
+    aspect: float = 1.0,
+    staging: Staging = AS_IT_IS,
+) -> str:
     """The source of a shader that draws the picture, with the recipe's values as its defaults."""
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
-    picture = Picture(recipe.at(0), map, projection)
+    picture = Picture(recipe.at(0), map, projection, staging=staging)
     if picture.pattern.outruns_float32(picture.recipe.parameters):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
     return write(Shader(picture, {"aspect": aspect}))
