@@ -38,6 +38,13 @@ class Mesh:
         }
 
 
+def flat_card(corner: tuple[int, int] = (0, 0)) -> Mesh:
+    """It fills one UV tile, and stands in for any mesh whose picture depends on the UV alone."""
+    uvs = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float) + corner
+    points = np.dstack([uvs, np.zeros((2, 3))])
+    return Mesh(uvs, points, points * 0 + (0, 0, 1), (np.zeros(3), np.ones(3)), np.eye(4), None)
+
+
 def placer(mapping: Placer) -> Program:
     """It takes what `Mesh.at` gives, with the mapping's values."""
     return Program.of(

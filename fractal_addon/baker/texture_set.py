@@ -3,94 +3,90 @@
 import contextlib
 import math
 from collections.abc import Generator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..backends.arrays import Array, Program, Stop
-from ..errors import InputError
 from ..graph import Vector
-from ..patterns.base import FLAT
 from ..patterns.mapping import Mapping as SurfaceMapping
 from ..patterns.shading import Finish, Shading
 from ..picture import COLOR, EQUIRECT, SURFACE
 from ..recipe import Recipe
 from . import texels
-from .job import Job, checked_size
-from .mesh import Mesh, placer
+from .job import Job
+from .mesh import Mesh, flat_card, placer
 from .pool import in_parallel
 from .sampler import Sampler
+from .sheets import Tile
 
 _CHUNK = 16_384
-_MOST_OVERLAP = 0.02
-_WHOLE_SQUARE = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float)
+_SPECK_SHRINK = 1e-3
+DEFAULT_SAMPLES = 3
+# A texel's samples count by their alpha, or hidden colour would fringe a cutout. Clear ones still count this much.
+CLEAR_WEIGHT = 0.001
 
 
+@dataclass(frozen=True)
 class TextureSet:
-    """`values` hold the graph inputs of the mapping and the shading."""
+    """All that a bake needs. `values` hold the graph inputs of the mapping and the shading."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        time: float,
-        aspect: float,
-        mesh: Mesh,
-        mapping: SurfaceMapping,
-        shading: Shading,
-        values: Mapping[str, Any],
-        size: tuple[int, int],
-        samples: int,
-    ) -> None:
-        self._size, self._values = checked_size(size, FLAT), values
-        if mapping.coordinates == "UV":  # the picture depends on the UV alone, so overlaps do no harm
-            self._check_repeats(mesh)
-            flat = np.dstack([_WHOLE_SQUARE, np.zeros((2, 3))])
-            mesh = Mesh(_WHOLE_SQUARE, flat, flat * 0 + (0, 0, 1), mesh.bounds, np.eye(4), None)
-        self._mesh, self._placer, self._shader = mesh, placer(mapping), _shader(shading)
-        self._owners = texels.rasterize(mesh.uvs, self._size)
-        covered = (self._owners >= 0).mean()
-        if not covered or texels.uv_area(mesh.uvs) - covered > _MOST_OVERLAP + 2 / min(self._size):
-            raise InputError("The mesh's UVs overlap or leave the 0 to 1 square, so they cannot hold this mapping.")
-        pattern = recipe.definition
+    recipe: Recipe
+    time: float
+    aspect: float
+    mesh: Mesh
+    mapping: SurfaceMapping
+    shading: Shading
+    values: Mapping[str, Any]
+    size: tuple[int, int]
+    samples: int
+    margin: int
+
+
+def bake_tile(wanted: TextureSet, tile: Tile) -> Generator[float, None, dict[str, Array]]:
+    """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
+    mesh = flat_card(tile) if wanted.mapping.coordinates == "UV" else wanted.mesh
+    owners = texels.rasterize(mesh.uvs - tile, wanted.size)
+    specks, speck_texels = texels.specks(mesh.uvs - tile, owners >= 0)
+    owners.ravel()[speck_texels] = specks
+    covered, stop, parts = np.flatnonzero(owners >= 0), Stop(), []
+    painter = _Painter(wanted, mesh, tile, owners, speck_texels, stop)
+    chunks = [covered[start : start + _CHUNK] for start in range(0, len(covered), _CHUNK)]
+    with contextlib.closing(in_parallel(painter.paint, chunks, painter.threads, stop)) as work:
+        for part in work:
+            parts += [part] if part else []
+            yield len(parts) / len(chunks)
+    values = {name: np.hstack([part.pop(name) for part in parts]).T for name in list(parts[0])}
+    return texels.with_margin(values, owners >= 0, wanted.margin)
+
+
+class _Painter:
+    def __init__(self, wanted: TextureSet, mesh: Mesh, tile: Tile, owners: Array, specks: Array, stop: Stop) -> None:
+        self._mesh, self._tile, self._owners, self._specks = mesh, complex(*tile), owners, specks
+        self._size, self._values, self._is_cut_out = wanted.size, wanted.values, wanted.shading.style == "decal"
+        self._placer, self._shader = placer(wanted.mapping), _shader(wanted.shading)
         framing: dict[str, Any] = (
             {"projection": EQUIRECT, "size": (self._size[0], max(self._size[0] // 2, 1))}
-            if mapping.is_round
-            else {"aspect": aspect, "size": self._size}
+            if wanted.mapping.is_round
+            else {"aspect": wanted.aspect, "size": self._size}
         )
-        maps = [COLOR, *([SURFACE, "height"] if pattern.has_mask else [])]
-        self._jobs = {name: Job(recipe.opaque, map=name, time=time, samples=samples or 3, **framing) for name in maps}
+        jobs = {
+            name: Job(wanted.recipe.opaque, map=name, time=wanted.time, samples=wanted.samples, **framing)
+            for name in [COLOR, *([SURFACE, "height"] if wanted.recipe.definition.has_mask else [])]
+        }
+        self._samplers = {name: Sampler(job, stop) for name, job in jobs.items()}
+        self._offsets, self.threads = jobs[COLOR].sample_offsets, jobs[COLOR].threads
 
-    def _check_repeats(self, mesh: Mesh) -> None:
-        tiling = self._values["tiling"]
-        repeats = self._values["repeat"] and tiling.real % 1 == tiling.imag % 1 == 0
-        if not repeats and (mesh.uvs.min() < -0.001 or mesh.uvs.max() > 1.001):
-            raise InputError(
-                "The mesh's UVs leave the 0 to 1 square, where a texture would differ. Use a whole tiling."
-            )
-
-    def bake(self, margin: int) -> Generator[float, None, dict[str, Array]]:
-        """Yields the share that is done, and returns each map with its top row first."""
-        covered = np.flatnonzero(self._owners >= 0)
-        chunks = [covered[start : start + _CHUNK] for start in range(0, len(covered), _CHUNK)]
-        stop, parts = Stop(), []
-        samplers = {name: Sampler(job, stop) for name, job in self._jobs.items()}
-        work = in_parallel(lambda chunk: self._paint(samplers, chunk), chunks, self._jobs[COLOR].threads, stop)
-        with contextlib.closing(work):
-            for part in work:
-                parts += [part] if part else []
-                yield len(parts) / len(chunks)
-        source = texels.nearest_covered(self._owners >= 0, margin)
-        maps = {}
-        for name in list(parts[0]):
-            values = np.hstack([part.pop(name) for part in parts]).T
-            maps[name] = np.squeeze(np.vstack([values, values.mean(0)])[source], -1 if values.shape[1] == 1 else ())
-        return maps
-
-    def _paint(self, samplers: Mapping[str, Sampler], chunk: Array) -> dict[str, Array]:
-        triangles, offsets = self._owners.ravel()[chunk], self._jobs[COLOR].sample_offsets
+    def paint(self, chunk: Array) -> dict[str, Array]:
+        triangles, offsets = self._owners.ravel()[chunk], self._offsets
         places = [self._placed(chunk, triangles, *offset)["vector"] for offset in offsets]
         spots = [_image_coordinates(place) for place in places]
-        found: dict[str, Any] = {name: sum(sample(spots)) / len(offsets) for name, sample in samplers.items()}
+        samples = {name: [np.array(values) for values in sample(spots)] for name, sample in self._samplers.items()}
+        found: dict[str, Any] = {name: sum(values) / len(offsets) for name, values in samples.items()}
+        if self._is_cut_out and SURFACE in samples:
+            weights = np.stack(samples[SURFACE])[:, 2:] + CLEAR_WEIGHT
+            found[COLOR] = (np.stack(samples[COLOR]) * weights).sum(0) / weights.sum(0)
         surface = found.get(SURFACE, np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)))
         shaded = self._shader.evaluate({**self._values, "color": found[COLOR], "surface": surface})
         lean, (across, up) = shaded.pop("tilt"), self._axes(chunk, triangles)
@@ -106,8 +102,10 @@ class TextureSet:
 
     def _placed(self, chunk: Array, triangles: Array, across: float, down: float) -> dict[str, Array]:
         rows, columns = np.divmod(chunk, self._size[0])
-        uv = (columns + across) / self._size[0] + 1j * (1 - (rows + down) / self._size[1])
+        uv = self._tile + (columns + across) / self._size[0] + 1j * (1 - (rows + down) / self._size[1])
         corners = self._mesh.uvs[triangles] @ np.array([1, 1j])
+        # A texel may reach far past a speck, so its samples are drawn in to the speck's middle.
+        uv = np.where(np.isin(chunk, self._specks), corners.mean(1) + (uv - corners.mean(1)) * _SPECK_SHRINK, uv)
         offset, first, second = uv - corners[:, 0], corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         b, c = (_cross(*pair) / _cross(first, second) for pair in ((offset, second), (first, offset)))
         known = self._mesh.at(triangles, np.stack([1 - b - c, b, c], 1))

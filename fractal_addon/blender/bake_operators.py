@@ -11,6 +11,7 @@ from . import baking, delivering, gpu_bake, reading, sequences, showing
 from .long_operator import LongOperator
 from .look import Look
 from .operator import FileWriter
+from .tasks import running
 
 
 def _pixels(name: str, description: str, default: int) -> Any:
@@ -100,7 +101,7 @@ class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
 
 
 class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
-    """Bake color, emission, alpha, height and normal onto the mesh's own UVs, as a new material that exports"""
+    """Bake color, emission, alpha, height and normal onto each selected mesh's UVs, as new materials that export"""
 
     bl_idname = "fractal.bake_texture_set"
     bl_label = "Bake Texture Set"
@@ -113,12 +114,14 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or delivering.obstacle(cls.look(context), context)
+        # Any selected object may hold the materials, so the sidebar's own matters only for the reason.
+        if running.steps or not delivering.sources(context):
+            return super().obstacle(context) or "A world has no UVs. Bake makes it an environment texture"
+        return None
 
     def steps(self, context: Any) -> Steps:
-        yield from delivering.texture_set(
-            context, self.look(context), self.snapshot(context), (self.width, self.height), self.samples, self.margin
-        )
+        size = self.width, self.height
+        yield from delivering.texture_sets(context, size, self.samples, self.margin, self.is_interactive)
 
 
 class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):

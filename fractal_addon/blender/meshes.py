@@ -80,7 +80,6 @@ def shown_materials(obj: Any, context: Any) -> set[Any]:
 
 def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
     """After modifiers; only those that show `material`, if it is given."""
-    graph = context.evaluated_depsgraph_get()
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
         is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
@@ -90,20 +89,26 @@ def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
         points = column(mesh.vertices, "co", 3)[column(faces, "vertices", 3, np.int32)[kept]]
         normals = column(mesh.corner_normals, "vector", 3)[loops]
         bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
-    camera, render, to_screen = context.scene.camera, context.scene.render, None
-    if camera:
-        frame = {
-            "x": render.resolution_x,
-            "y": render.resolution_y,
-            "scale_x": render.pixel_aspect_x,
-            "scale_y": render.pixel_aspect_y,
-        }
-        to_screen = np.array(
-            camera.calc_matrix_camera(graph, **frame) @ camera.matrix_world.normalized().inverted() @ obj.matrix_world
-        )
+    projection = world_to_screen(context)
+    to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
     return Mesh(
         uvs.astype(float), points.astype(float), normals.astype(float), bounds, np.array(obj.matrix_world), to_screen
     )
+
+
+def world_to_screen(context: Any) -> Any:
+    """The scene camera's projection; None if it has no camera."""
+    camera, render = context.scene.camera, context.scene.render
+    if camera is None or camera.type != "CAMERA":
+        return None
+    lens = camera.calc_matrix_camera(
+        context.evaluated_depsgraph_get(),
+        x=render.resolution_x,
+        y=render.resolution_y,
+        scale_x=render.pixel_aspect_x,
+        scale_y=render.pixel_aspect_y,
+    )
+    return np.array(lens @ camera.matrix_world.normalized().inverted())
 
 
 def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:

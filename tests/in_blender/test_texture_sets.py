@@ -1,0 +1,304 @@
+"""Texture Set renders as the live material did, whatever the mesh and the nodes, and changes nothing else."""
+
+import pickle
+
+import bpy
+import modelling
+import numpy as np
+import pytest
+import stage
+from comparing import display
+
+from fractal_addon.baker import finish
+from fractal_addon.blender import cycles_bake, delivering, texture_plans
+from fractal_addon.blender.look import COLOR_SWITCH, Look
+
+SIZE = (64, 64)
+
+
+def render():
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.cycles.filter_width = 16, 1.5
+    return display(stage.render("cycles", SIZE))
+
+
+def error(picture, expected):
+    return abs(picture - expected).mean() * 255
+
+
+def add(coordinates="UV", style="emissive"):
+    look = stage.add("mandelbrot")
+    if look.pattern.unrolled:  # Cycles compiles every step for each bake
+        look.pattern.set_unrolled(look.pattern.offered_lengths[0])
+    stage.set_values(look.pattern, iterations=30, offset=0.15, center=(-0.5, 0.3))
+    stage.set_option(look.mapping, "coordinates", coordinates)
+    stage.set_option(look.shading, "style", style)
+    return look
+
+
+def assert_bakes_alike(label, size=192, unlike=None):
+    live = render()
+    assert live.std() > 0.05
+    assert unlike is None or error(live, unlike) > 5, "The change should show."
+    assert bpy.ops.fractal.bake_texture_set(width=size, height=size, samples=2) == {"FINISHED"}
+    assert not any(Look.of(slot.material) for obj in bpy.context.selected_objects for slot in obj.material_slots)
+    print(f"measured texture set, {label}: mean error {error(render(), live):.2f}/255")
+    assert error(render(), live) < 2.5
+    return live
+
+
+def assert_exports_alike(live, folder):
+    path = str(folder / "a.glb")
+    bpy.ops.export_scene.gltf(filepath=path, use_selection=True, export_apply=True)
+    bpy.data.batch_remove(bpy.context.selected_objects)
+    bpy.ops.import_scene.gltf(filepath=path)
+    assert error(render(), live) < 2.5
+
+
+def node(look, kind, **inputs):
+    added = look.tree.nodes.new(f"ShaderNode{kind}")
+    for name, source in inputs.items():
+        socket = added.inputs[int(name[1:]) if name[0] == "_" else name.replace("_", " ")]
+        if isinstance(source, bpy.types.NodeSocket):
+            look.tree.links.new(source, socket)
+        else:
+            socket.default_value = source
+    return added
+
+
+def invert(look, socket):
+    look.tree.links.new(node(look, "Invert", Color=socket.links[0].from_socket).outputs[0], socket)
+
+
+def show(look, shader, socket=0):
+    look.tree.links.new(shader.outputs[0], look.tree.get_output_node("ALL").inputs[socket])
+
+
+def color_of(look):
+    return look.shading.socket("color").links[0].from_socket
+
+
+def own_mapping(look):
+    turned = node(look, "Mapping", Vector=node(look, "TexCoord").outputs["Object"], Rotation=(0, 0, 1))
+    look.tree.links.new(turned.outputs[0], look.pattern.socket("vector"))
+
+
+def linked_socket(look):
+    look.tree.links.new(node(look, "Math", _0=0.3, _1=0.2).outputs[0], look.pattern.socket("zoom"))
+
+
+def painted_bake(look):
+    bpy.ops.fractal.bake(width=32, height=32, samples=1)
+    image = look.baked_image()
+    image.pixels = stage.pixels(image).ravel()
+
+
+def own_shader(look):
+    noise, mask = node(look, "TexNoise", Scale=2).outputs[0], look.pattern.output("mask")
+    normal = node(look, "Bump", Height=noise, Distance=0.3).outputs[0]
+    shader = node(look, "BsdfPrincipled", Base_Color=color_of(look), Roughness=noise, Metallic=mask, Normal=normal)
+    show(look, shader)
+
+
+def cut_out(look):
+    clear, mask = node(look, "BsdfTransparent").outputs[0], node(look, "TexGradient").outputs[1]
+    show(look, node(look, "MixShader", _0=mask, _1=clear, _2=look.shading.output("shader")))
+
+
+def added_paint(look):
+    paint = node(look, "BsdfDiffuse", Color=(0.4, 0.1, 0, 1)).outputs[0]
+    show(look, node(look, "AddShader", _0=paint, _1=look.shading.output("shader")))
+
+
+def random_tint(look):
+    hue = node(look, "Math", _0=node(look, "ObjectInfo").outputs["Random"], _1=0.3).outputs[0]
+    tinted = node(look, "HueSaturation", Hue=hue, Value=3, Color=color_of(look))
+    show(look, tinted)
+
+
+def edited_group(look):
+    tree = look.shading.node.node_tree
+    glow = next(node for node in tree.nodes if node.type == "EMISSION")
+    tree.links.remove(glow.inputs[1].links[0])
+    glow.inputs[1].default_value = 0.3
+
+
+CHANGES = {
+    "invert after the switch": lambda look: invert(look, look.shading.socket("color")),
+    "invert before the switch": lambda look: invert(look, look.node("color switch").inputs[COLOR_SWITCH.live]),
+    "half a switch": lambda look: setattr(look.node("color switch").inputs[0], "default_value", 0.5),
+    **{
+        change.__name__: change
+        for change in (own_mapping, linked_socket, painted_bake, own_shader, cut_out, added_paint, random_tint)
+    },
+    "edited group": edited_group,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_users_nodes_are_baked(change):
+    stage.add_sun()
+    look = add()
+    before = render()
+    CHANGES[change](look)
+    assert_bakes_alike(change, unlike=before)
+
+
+def bend(card):
+    card.shape_key_add()
+    key = card.shape_key_add()
+    key.value = 1
+    for point in key.data:
+        point.co.x, point.co.z = point.co.x * abs(point.co.x), 0.4 * point.co.y**2
+
+
+@pytest.mark.parametrize(
+    ("coordinates", "style"), [("object", "emissive"), ("object", "inlay"), ("screen", "relief"), ("box", "decal")]
+)
+def test_a_deformed_mesh_is_baked_as_it_shows(coordinates, style):
+    stage.add_sun((0.5, 0.3, 0))
+    card = modelling.grid(8, 8)
+    bpy.ops.object.shade_smooth()
+    bend(card)
+    card.modifiers.new("Twist", "SIMPLE_DEFORM")
+    if coordinates == "screen":
+        bpy.context.scene.camera.data.type, bpy.context.scene.camera.data.lens = "PERSP", 80
+    add(coordinates, style)
+    assert_bakes_alike(f"deformed, {coordinates}, {style}")
+
+
+def test_a_shape_key_alone_is_followed():
+    bend(modelling.grid(8, 8))
+    add("object")
+    assert_bakes_alike("shape key")
+
+
+def test_bands_join_without_a_seam():
+    bend(modelling.grid(8, 8))
+    add("object")
+    live = render()
+    finish(delivering.texture_sets(bpy.context, (256, 160), 2, 16, is_interactive=True))
+    assert error(render(), live) < 2.5
+    assert abs(render() - live).mean((1, 2)).max() < 6 / 255
+
+
+def set_uvs(obj, change):
+    for index, corner in enumerate(obj.data.uv_layers[0].uv):
+        corner.vector = change(np.array(corner.vector), index // 4)
+
+
+@pytest.mark.parametrize("by_cycles", [False, True])
+@pytest.mark.parametrize("layout", ["udims", "across tiles"])
+def test_every_tile_is_baked(layout, by_cycles, tmp_path):
+    card = modelling.grid(2, 2)
+    corners = np.array([(0, 0), (1, 0), (9, 3), (-1, 0)])
+    set_uvs(card, (lambda uv, face: uv + corners[face]) if layout == "udims" else lambda uv, _: uv * 1.5 - 0.2)
+    look = add("object")
+    if by_cycles:
+        invert(look, look.shading.socket("color"))
+    assert_exports_alike(assert_bakes_alike(f"{layout}, {by_cycles=}", size=160), tmp_path)
+
+
+@pytest.mark.parametrize("by_cycles", [False, True])
+def test_an_island_smaller_than_a_texel_is_baked(by_cycles):
+    card = modelling.grid(2, 1)
+    set_uvs(card, lambda uv, face: uv * 0.001 + (1.3, 0.4) if face else uv)
+    look = add("object")
+    stage.set_values(look.mapping, tiling=(0.02, 0.02), offset=(0.9, 0.9))
+    if by_cycles:
+        invert(look, look.shading.socket("color"))
+    live = render()
+    bpy.ops.fractal.bake_texture_set(width=32, height=32)
+    assert card.active_material.node_tree.nodes.active.image.size[:] == (64, 32)
+    assert live[:, 40:].mean() > 0.1
+    assert error(render(), live) < 2.5
+
+
+@pytest.mark.parametrize("by_cycles", [False, True])
+@pytest.mark.parametrize(("tiling", "width"), [(1, 96), (0.75, 192)])
+def test_uvs_past_the_square_take_one_tile_if_the_picture_repeats(tiling, width, by_cycles):
+    card = bpy.context.object
+    set_uvs(card, lambda uv, _: uv * 2)
+    look = add()
+    stage.set_values(look.mapping, tiling=(tiling, tiling))
+    if by_cycles:
+        invert(look, look.shading.socket("color"))
+    assert_bakes_alike(f"tiling {tiling}, {by_cycles=}", size=96)
+    assert card.active_material.node_tree.nodes.active.image.size[0] == width
+
+
+def test_every_selected_object_and_slot_is_baked(tmp_path):
+    card = modelling.halves()
+    first = add("screen")
+    card.active_material_index = 1
+    second = add()
+    invert(second, second.shading.socket("color"))
+    card.scale, card.location = (0.5, 0.5, 0.5), (-0.5, 0.5, 0)
+    twin, bystander = modelling.twin_of(card, 0.5, selected=True), modelling.twin_of(card, 10)
+    other = modelling.twin_of(card, -0.5, selected=True)
+    other.location.y, other.data = -0.5, card.data.copy()
+    bpy.context.view_layer.objects.active = bpy.context.scene.camera
+    live = assert_bakes_alike("several objects", size=128)
+    assert len({obj.material_slots[0].material for obj in (card, twin, other)}) == 3
+    assert len({obj.material_slots[1].material for obj in (card, twin, other)}) == 1
+    assert [slot.material for slot in bystander.material_slots] == [first.owner, second.owner]
+    assert_exports_alike(live, tmp_path)
+
+
+def test_a_generated_mesh_is_baked():
+    modifier = modelling.geometry_nodes(bpy.context.object)
+    modifier("NodeGroupOutput", modifier("SetMaterial", modifier("SubdivideMesh", modifier("NodeGroupInput"))))
+    add("object")
+    assert_bakes_alike("Geometry Nodes")
+
+
+def test_a_plain_material_needs_no_cycles_and_can_go_to_a_worker():
+    look = add("object", "relief")
+    plan = texture_plans.plan(bpy.context, bpy.context.object, look, texture_plans.Request((8, 8), 1, 0, False))
+    assert not plan.is_measured
+    finish(pickle.loads(pickle.dumps(plan.bake_tile))((0, 0)))
+
+
+def state():
+    scene, kinds = bpy.context.scene, ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
+    trees = [*bpy.data.node_groups, *(material.node_tree for material in bpy.data.materials)]
+    return (
+        [(each.name, each.users) for kind in (*kinds, "shape_keys") for each in getattr(bpy.data, kind)],
+        [(len(tree.links), [(node.name, node.select) for node in tree.nodes]) for tree in trees],
+        (scene.name, scene.render.engine, scene.cycles.samples, bpy.context.object, bpy.context.selected_objects),
+        (len(bpy.context.object.modifiers), len(bpy.context.object.data.uv_layers)),
+        [image.is_dirty for image in bpy.data.images],
+    )
+
+
+def test_a_stopped_or_failed_bake_leaves_no_trace(monkeypatch):
+    card = modelling.halves()
+    own = card.data.materials[1].node_tree.nodes
+    own.active = own.new("ShaderNodeTexImage")
+    own.active.image = bpy.data.images.new("own", 8, 8)
+    bend(card)
+    look = add("object")
+    look.pattern.socket("zoom").keyframe_insert("default_value")
+    before = state()
+    steps = delivering.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True)
+    for _ in range(3):
+        next(steps)
+        assert state() == before
+    steps.close()
+    assert state() == before
+
+    monkeypatch.setattr(cycles_bake, "_RENDER_SETTINGS", ("missing",))
+    with pytest.raises(AttributeError):
+        finish(delivering.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True))
+    assert state() == before
+
+
+def test_one_unfit_object_is_named_before_any_is_baked():
+    card = bpy.context.object
+    add()
+    bare = modelling.twin_of(card, selected=True)
+    bare.name, bare.data = "Bare", card.data.copy()
+    bare.data.uv_layers.remove(bare.data.uv_layers[0])
+    with pytest.raises(RuntimeError, match=r"'Bare'.*Unwrap it first"):
+        bpy.ops.fractal.bake_texture_set(width=16, height=16)
+    assert not bpy.data.images
