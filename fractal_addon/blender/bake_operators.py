@@ -1,13 +1,15 @@
 """The buttons that bake."""
 
+import contextlib
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty
 
-from ..baker import Steps, writing
+from ..baker import Steps, finish, writing
 from ..baker.job import Settings
+from ..errors import FractalError
 from ..picture import EQUIRECT
-from . import baking, delivering, gpu_bake, reading, sequences, showing
+from . import baking, counts, delivering, gpu_bake, reading, sequences, showing
 from .long_operator import LongOperator
 from .look import Look
 from .operator import FileWriter
@@ -118,6 +120,13 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
         if running.steps or not delivering.sources(context):
             return super().obstacle(context) or "A world has no UVs. Bake makes it an environment texture"
         return None
+
+    def _gain_iterations(self, context: Any) -> None:
+        for obj in delivering.sources(context):
+            for look in delivering.looks(obj, context):
+                with contextlib.suppress(FractalError):
+                    if not look.lock and reading.outruns_float32(look):
+                        finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
 
     def steps(self, context: Any) -> Steps:
         size = self.width, self.height

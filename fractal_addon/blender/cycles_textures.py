@@ -5,13 +5,12 @@ from collections.abc import Generator
 from typing import Any
 
 import numpy as np
-from mathutils import Color
 
 from ..backends.arrays import Array
 from ..baker import texels
 from ..baker.sheets import Tile
 from ..baker.texture_set import CLEAR_WEIGHT
-from . import cycles_bake, shader_channels, wiring
+from . import cycles_bake, shader_channels, wiring, working_space
 from .group_node import source_of
 from .shader_channels import Channel
 
@@ -78,19 +77,13 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
     solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)
     alpha, finish = np.hsplit(baked[Channel.FINISH], [1])
     solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
-    emission = _in_rec709(baked[Channel.EMISSION] / solid)
+    emission = working_space.to_rec709(baked[Channel.EMISSION] / solid)
     finish = np.where(lit > _NEXT_TO_NOTHING, finish / np.maximum(lit, _NEXT_TO_NOTHING), _MATTE)
     return {
-        "color": _in_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
+        "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
         "emission": emission,
         "metal": np.hstack([np.ones_like(alpha), finish.clip(0, 1)]),  # in glTF's channels
         "alpha": alpha.clip(0, 1),
         "height": height,
         "normal": baked.get(Channel.NORMAL, np.broadcast_to(_FLAT_NORMAL, emission.shape)),
     }
-
-
-def _in_rec709(colors: Array) -> Array:
-    """From the file's working space."""
-    primaries = [Color(primary).from_scene_linear_to_rec709_linear()[:] for primary in np.eye(3).tolist()]
-    return (colors @ np.array(primaries, np.float32)).clip(0)

@@ -31,13 +31,14 @@ def sources(context: Any) -> list[Any]:
         return []
     chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
     surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
-    return [obj for obj in surfaces if any(map(Look.of, _materials(obj, context)))]
+    return [obj for obj in surfaces if looks(obj, context)]
 
 
-def _materials(obj: Any, context: Any) -> list[Any]:
+def looks(obj: Any, context: Any) -> list[Look]:
     """Those in its slots, and those that only Geometry Nodes give it."""
     evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
-    return list(dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material))
+    materials = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
+    return list(filter(None, map(Look.of, materials)))
 
 
 def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
@@ -62,7 +63,7 @@ def _plans(context: Any, request: Request) -> dict[tuple[int, int], Plan]:
         obj.update_from_editmode()
         obj.data.update_tag()
         shown = meshes.shown_materials(obj, context)
-        for look in filter(None, map(Look.of, _materials(obj, context))):
+        for look in looks(obj, context):
             try:
                 if look.owner in shown:
                     plan = texture_plans.plan(context, obj, look, request)

@@ -24,7 +24,8 @@ def prepare(settings: dict[str, Any]) -> None:
 
 
 def put_back() -> None:
-    _changes.close()
+    with contextlib.suppress(ReferenceError):  # another file has been opened since an export failed
+        _changes.close()
 
 
 def _is_linked_to_object(slot: Any) -> bool:

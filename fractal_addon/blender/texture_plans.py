@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.arrays import Array
-from ..baker import texels, texture_set
+from ..baker import texels, texture_set, worker
 from ..baker.mesh import Mesh, flat_card
 from ..baker.sheets import FIRST_TILE, Sheet, Tile, touched_tiles
 from ..digests import digest
@@ -59,7 +59,9 @@ def plan(context: Any, obj: Any, look: Look, request: Request) -> Plan:
         if by_uvs:
             wanted = replace(wanted, mesh=flat_card())
         key = material_uid, tuple(tiles), digest(pickle.dumps(wanted))
-        return Plan(key, sheet, functools.partial(texture_set.bake_tile, wanted), _style_wiring(wanted), False)
+        return Plan(
+            key, sheet, functools.partial(worker.run, texture_set.bake_tile, wanted), _style_wiring(wanted), False
+        )
 
     if not hasattr(context.scene, "cycles"):
         raise InputError("Only Cycles can bake this material. Enable the Cycles add-on first.")

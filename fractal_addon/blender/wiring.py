@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..patterns.mapping import Placer
-from . import trees
+from . import showing, trees
 from .group_node import GroupNode, source_of
 from .look import COLOR_SWITCH, SURFACE_SWITCH, Look
 
@@ -52,11 +52,13 @@ def is_as_built(look: Look) -> bool:
     }
     sockets = [socket for node in (output, *(group.node for group in look.groups)) for socket in node.inputs]
     paint = look.node("color")
+    # A bake that nobody asked for only stands in for the pattern, which numpy draws more sharply.
+    may_be_muted = list(switches.values()) if showing.shows_automatic_bake(look) else []
     return (
         all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
         and all(map(_passes_live, switches.values()))
         and (paint is None or paint.operation == "MULTIPLY_ADD")
-        and not any(node.mute for node in nodes_in_use(look.tree))
+        and not any(node.mute and node not in may_be_muted for node in nodes_in_use(look.tree))
         and not any(trees.is_edited(group.node.node_tree) for group in look.groups)
     )
 

@@ -29,7 +29,7 @@ def error(picture, expected):
 def add(coordinates="UV", style="emissive"):
     look = stage.add("mandelbrot")
     if look.pattern.unrolled:  # Cycles compiles every step for each bake
-        look.pattern.set_unrolled(look.pattern.offered_lengths[0])
+        look.pattern.set_unrolled(30)
     stage.set_values(look.pattern, iterations=30, offset=0.15, center=(-0.5, 0.3))
     stage.set_option(look.mapping, "coordinates", coordinates)
     stage.set_option(look.shading, "style", style)
