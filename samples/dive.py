@@ -18,9 +18,6 @@ bpy.ops.fractal.import_file(filepath=str(Path(__file__).parent / "recipes/minibr
 bpy.ops.fractal.set_palette(palette="lagoon")
 _, pattern, _ = studio.groups(bpy.context.object.active_material)
 studio.adjust(pattern, iterations=3500, speed=0)
-# Counts crowd together on the way down, until the colours find their own range. These keys hold the contrast.
-studio.key(pattern.inputs["Density"], "default_value", {13: 1.5, 30: 2.9, 47: 3.6, 58: 2.2, 70: 1.5})
-studio.key(pattern.inputs["Offset"], "default_value", {13: 0, 30: -1.1, 47: -1.86, 58: -0.75, 70: 0})
 bpy.ops.fractal.animate(kind="ZOOM", size=scene.render.resolution_y)
 
 studio.finish()

@@ -6,9 +6,10 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..baker import Steps, worker
+from ..dives import dive_keys
 from ..errors import InputError
 from ..morphs import oval_for
-from . import animation, animation_record, reading, sequences, showing
+from . import animation, animation_record, curves, reading, sequences, showing
 from .animation import LOOP, ZOOM, Animator
 from .bake_operators import BakeSettings
 from .long_operator import LongOperator
@@ -53,8 +54,8 @@ class FRACTAL_OT_animate(LongOperator):
         self.has_changed_the_file = True
         if self.properties.is_property_set("size"):
             look.owner.fractal.sequence_size = self.size
-        if self.kind == "MORPH":
-            yield from _morph(look)
+        if self.kind != LOOP:
+            yield from (_hold_contrast if self.kind == ZOOM else _morph)(look)
         yield from _shown_anew(Look.find(identity), self.is_interactive)
 
 
@@ -95,3 +96,24 @@ def _morph(look: Look) -> Steps:
     else:
         oval = yield from worker.call(oval_for, recipe)
     Animator(Look.find(identity), bpy.context.scene, LOOP).loop(oval)
+
+
+def _hold_contrast(look: Look) -> Steps:
+    """Counts crowd together on the way down, until a deep view's colours find their own range."""
+    identity, scene = look.owner.session_uid, bpy.context.scene
+    yield from showing.need(look)  # for the iterations that it gains
+    look = Look.find(identity)
+    if not (dive := Animator(look, scene, ZOOM).dive):
+        return
+    try:
+        recipe = reading.pattern_recipe(look, frame=scene.frame_end * curves.pace(scene), left_out=["offset"])
+    except InputError:
+        return
+    if tracks := (yield from worker.call(dive_keys, recipe, *dive)):
+        look, scene = Look.find(identity), bpy.context.scene
+        animator = Animator(look, scene, ZOOM)
+        was_looped = animator.make_way_for_colors()
+        offset = look.pattern.value("offset")
+        animator.key_by_zoom(tracks | {"offset": [(zoom, value + offset) for zoom, value in tracks["offset"]]})
+        if was_looped:
+            Animator(look, scene, LOOP).loop()

@@ -6,10 +6,10 @@ from pathlib import Path
 import bpy
 import pytest
 import stage
-from comparing import assert_matches
+from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import library, user_files
+from fractal_addon.blender import compat, library, reading, stills, user_files
 
 SIZE = (48, 48)
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
@@ -69,7 +69,9 @@ def test_it_follows_drivers_and_the_object():
 
 def test_a_deep_zoom_is_baked_and_resumes(tmp_path):
     save(tmp_path / "project")
-    stage.set_values(stage.add("mandelbrot").pattern, center=(0, 1), zoom=40)
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1), zoom=40)
+    look.pattern.socket("density").keyframe_insert("default_value")  # so that Zoom keys no colours
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = 3, 7
     bpy.ops.fractal.animate(kind="ZOOM", size=48)
     files = {path: path.stat().st_ino for path in tmp_path.glob("project/fractal/*/*")}
@@ -129,3 +131,26 @@ def test_what_the_extensions_folder_held_is_carried_over(tmp_path):
     library.forget()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old/a.blend"))
     assert_complete(save(tmp_path / "new"))
+
+
+def test_a_zoom_keeps_its_contrast_and_a_loop_beside_it(monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (16,))
+    look = stage.add(str(Path(__file__).parents[2] / "samples/recipes/minibrot.kfr"))
+    stage.set_values(look.pattern, zoom=7, radius=1, iterations=1000, speed=0)
+    bpy.ops.fractal.set_palette(palette="lagoon")
+    destination = fractal_addon.bake(reading.snapshot(look).recipe, SIZE)
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = 0, 7
+    bpy.ops.fractal.animate(kind="ZOOM", size=48)
+    assert min(display(at(frame)).std((0, 1)).max() for frame in range(2, 8)) > 0.1
+    assert_matches(at(7), destination)
+    bpy.ops.fractal.animate(kind="LOOP")
+    assert not matches(at(7), destination)
+    assert look.baked_image().size[1] == 48
+    both = at(5)
+    bpy.ops.fractal.remove_animation()
+    for kind in ("LOOP", "ZOOM"):
+        bpy.ops.fractal.animate(kind=kind)
+    assert_matches(at(5), both)
+    bpy.ops.fractal.remove_animation()
+    assert not compat.curves(look.tree)
+    assert [look.pattern.value(name) for name in ("zoom", "density", "offset", "speed")] == [7, 1, 0, 0]
