@@ -20,6 +20,7 @@ from . import (
     panels,
     properties,
     sections,
+    texture_spaces,
     user_files,
     watcher,
 )
@@ -50,6 +51,7 @@ def register() -> None:
         bpy.utils.register_class(kind)
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
     watcher.register()
+    texture_spaces.register()
     frame_folders.register()
     with contextlib.suppress(OSError, FractalError):  # on a read-only install, they stay where they are
         user_files.carry_over()
@@ -58,6 +60,7 @@ def register() -> None:
 def unregister() -> None:
     frame_folders.unregister()
     running.stop()
+    texture_spaces.unregister()
     watcher.unregister()
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..errors import InputError
-from . import face_materials, generated, meshes, objects, slots
+from . import face_materials, generated, meshes, objects, slots, texture_spaces
 from .look import Look
 
 _HISTORY = "fractal_displaced"
@@ -33,7 +33,7 @@ def add(material: Any, targets: list[Any], context: Any) -> None:
     for obj, record in records.items():
         if "faces" not in record and generated.has_nodes(obj):
             _reach_generated(obj, material, context)
-        if objects.fit_texture_space(obj, context):
+        if texture_spaces.fit(obj, context):
             record["fitted"] = True
         _set_history(obj, [*_history(obj), record])
 
@@ -113,7 +113,7 @@ def restore(targets: list[Any]) -> None:
             _restore_faces(obj, record)
         generated.set_replacements(obj, [(pair.get("old"), pair.get("new")) for pair in record["replacements"]])
         if "fitted" in record:
-            objects.unfit_texture_space(obj)
+            texture_spaces.unfit(obj)
 
 
 def _restore_faces(obj: Any, record: dict[str, Any]) -> None:

@@ -11,7 +11,6 @@ from .meshes import column, render_uvs
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
 _MOST_UNMAPPED = 0.05  # of a surface's area, for its UVs to be worth following
-_FITTED = "fractal_fitted"  # on a curve whose texture space we set
 
 
 def targets(context: Any) -> list[Any]:
@@ -30,32 +29,6 @@ def put(material: Any, slot: Any, obj: Any) -> None:
 def show_world(world: Any, scene: Any) -> None:
     slots.keep(scene.world)
     scene.world = world
-
-
-def fit_texture_space(obj: Any, context: Any) -> bool:
-    """Makes a curve's Generated coordinates span its surface, as a mesh's do. Tells whether they were automatic.
-
-    Blender measures a curve by its control points and their radii.
-    """
-    data = obj.data
-    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or _FITTED in data):
-        return False
-    with meshes.evaluated(obj, context) as mesh:
-        points = column(mesh.vertices, "co", 3) if mesh else np.empty(0)
-    if not len(points):
-        return False
-    center, half = (points.max(0) + points.min(0)) / 2, np.ptp(points, axis=0) / 2
-    half[half < 1e-6 * half.max()] = 1  # as Blender does for a flat mesh
-    if np.allclose([data.texspace_location, data.texspace_size], [center, half], 0, 1e-3 * half.min()):
-        return False  # plain text is right already, and goes on following what is typed
-    was_automatic, data.use_auto_texspace, data[_FITTED] = data.use_auto_texspace, False, True
-    data.texspace_location, data.texspace_size = center, half
-    return was_automatic
-
-
-def unfit_texture_space(obj: Any) -> None:
-    if obj.data.pop(_FITTED, False):
-        obj.data.use_auto_texspace = True
 
 
 def fitted_mapping(objects: list[Any], context: Any) -> dict[str, Any]:

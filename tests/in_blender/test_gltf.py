@@ -2,14 +2,16 @@
 
 import faulthandler
 import json
+import shutil
+from pathlib import Path
 
 import bpy
 import modelling
-import numpy as np
 import pytest
 import stage
 
-from fractal_addon.blender import gltf_guards, trees
+from fractal_addon.baker import finish
+from fractal_addon.blender import showing, stills
 
 
 def export(folder, **options):
@@ -43,22 +45,26 @@ def test_a_live_material_exports_without_the_add_on(preset, style, tmp_path, mon
     assert [material["name"] for material in export(tmp_path)["materials"]] == [look.owner.name]
 
 
+def test_a_deep_view_exports(tmp_path):
+    look = stage.add("mandelbrot")
+    look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
+    finish(stills.bake(look, showing.shape(look), [32]))
+    assert look.pattern.still
+    assert export(tmp_path)["materials"]
+
+
 def test_a_baked_material_exports_its_image(tmp_path):
     stage.add("julia")
     bpy.ops.fractal.bake(width=32, height=32, samples=1, file_format="PNG8")
     assert "emissiveTexture" in export(tmp_path)["materials"][0]
 
 
-def test_groups_without_guards_export_and_stay_as_they_were(tmp_path):
-    stage.add("julia")
-    for tree in list(filter(trees.is_shown_group, bpy.data.node_groups)):
-        if "Group Output.001" in tree.nodes:
-            gltf_guards.unguard(tree)
-    before, picture = wiring(), stage.render("cycles")
-    assert not any("glTF" in name for name in before)
-    assert export(tmp_path)["materials"]
+def test_a_released_file_exports_and_stays_as_it_was(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "project/scene.blend"))
+    before = wiring()
+    assert len(export(tmp_path)["materials"]) == 12
     assert wiring() == before
-    assert np.array_equal(stage.render("cycles"), picture)
 
 
 @pytest.mark.parametrize("is_shared", [False, True])

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 import stage
 from comparing import agreement, assert_matches
+from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
+
+from fractal_addon.blender import texture_spaces
 
 QUICK = "mandelbrot_classic"
 
@@ -223,6 +226,22 @@ def test_a_filled_circle_shows_the_whole_picture(coordinates, engine):
     stage.set_option(stage.add(QUICK).mapping, "coordinates", coordinates)
     middle = np.s_[20:-20, 20:-20]
     assert min(agreement(stage.render(engine)[middle], stage.baked(QUICK)[middle])) > 0.95
+
+
+def test_a_reshaped_curve_is_fitted_again_unless_the_user_has_set_it():
+    bpy.data.objects.remove(bpy.context.object)
+    add_curve("disc", 1)
+    add()
+    before, curve = stage.render("cycles"), bpy.context.object.data
+    curve.transform(Matrix.Scale(3, 4))
+    bpy.context.scene.camera.data.ortho_scale *= 3
+    bpy.context.view_layer.update()
+    texture_spaces.follow_edits()
+    assert_matches(stage.render("cycles"), before)
+    curve.texspace_size = 1, 2, 3
+    texture_spaces.follow_edits()
+    add()
+    assert curve.texspace_size[:] == (1, 2, 3)
 
 
 def override(kind, folder):

@@ -10,7 +10,7 @@ import stage
 from comparing import display
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import cycles_bake, delivering, texture_plans
+from fractal_addon.blender import cycles_bake, delivering, showing, stills, texture_plans
 from fractal_addon.blender.look import COLOR_SWITCH, Look
 
 SIZE = (64, 64)
@@ -142,6 +142,14 @@ def test_the_users_nodes_are_baked(change):
     before = render()
     CHANGES[change](look)
     assert_bakes_alike(change, unlike=before)
+
+
+def test_a_deep_view_is_baked_through_the_users_nodes():
+    look = add()
+    look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
+    finish(stills.bake(look, showing.shape(look), [128]))
+    invert(look, look.shading.socket("color"))
+    assert_bakes_alike("deep")
 
 
 def bend(card):

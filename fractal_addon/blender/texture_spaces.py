@@ -1,0 +1,70 @@
+"""Makes a curve's Generated coordinates span its surface, as a mesh's do.
+
+Blender measures a curve by its control points and their radii, so a circle of radius 1 would show half the picture.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import meshes, slots
+
+_FITTED = "fractal_texture_space"  # on a curve: the centre and size that we gave it
+_FOLLOW_SECONDS = 0.5
+_last_seen: list[Any] = [None]
+
+
+def fit(obj: Any, context: Any) -> bool:
+    """Tells whether it took over from Blender's automatic texture space. One that the user has set is left."""
+    data = obj.data
+    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or _is_ours(data)):
+        return False
+    with meshes.evaluated(obj, context) as mesh:
+        points = meshes.column(mesh.vertices, "co", 3) if mesh else np.empty(0)
+    if not len(points):
+        return False
+    center, half = (points.max(0) + points.min(0)) / 2, np.ptp(points, axis=0) / 2
+    half[half <= 1e-6 * half.max()] = 1  # as Blender does for a flat mesh
+    if np.allclose(_space(data), [*center, *half], 0, 1e-3 * half.min()):
+        return False  # as plain text is from the start
+    was_automatic, data.use_auto_texspace = data.use_auto_texspace, False
+    data.texspace_location, data.texspace_size = center, half
+    data[_FITTED] = _space(data)
+    return was_automatic
+
+
+def unfit(obj: Any) -> None:
+    if _is_ours(obj.data):
+        del obj.data[_FITTED]
+        obj.data.use_auto_texspace = True
+
+
+def _space(data: Any) -> list[float]:
+    return [*data.texspace_location, *data.texspace_size]
+
+
+def _is_ours(data: Any) -> bool:
+    return not data.use_auto_texspace and list(data.get(_FITTED, ())) == _space(data)
+
+
+def follow_edits() -> float:
+    """Keeps the active curve fitted while it is reshaped."""
+    obj = bpy.context.view_layer.objects.active
+    if obj and obj.data and obj.data.get(_FITTED) and _is_ours(obj.data) and not bpy.app.is_job_running("RENDER"):
+        seen = obj.session_uid, np.array(obj.bound_box).tolist(), _space(obj.data)
+        # Keys and modifiers move a surface without reshaping the curve, and the picture should move with it.
+        if seen != _last_seen[0] and not (obj.modifiers or obj.data.animation_data or obj.data.shape_keys):
+            fit(obj, bpy.context)
+        _last_seen[0] = seen
+    return _FOLLOW_SECONDS
+
+
+def register() -> None:
+    if not bpy.app.background:
+        bpy.app.timers.register(follow_edits, persistent=True)
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(follow_edits):
+        bpy.app.timers.unregister(follow_edits)
