@@ -94,7 +94,7 @@ def test_mandelbrot_classic(palette, by, power, c):
 
 
 def test_mandelbrot_classic_zooms_and_moves():
-    recipe = load("mandelbrot_classic", center=(-0.7, 0.3), zoom=1)
+    recipe = load("mandelbrot_classic", center=(-0.7, 0.3), zoom=1, iterations=23)
     assert share_equal(shown(recipe), classic.multibrot(U, V, centre=-0.7 + 0.3j, radius=0.2)) > 0.9999
 
 
