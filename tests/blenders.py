@@ -14,21 +14,22 @@ COMMANDS = (
     if os.environ.get("BLENDER")
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
-QUICK_MESA = {"GALLIVM_PERF": "nopt"}  # software OpenGL spends most of a small render optimising its shaders
-# On Arm, unoptimised shaders crash once a process spans 4 GB of addresses. Each arena takes 64 MB.
-_COMPACT = {"MALLOC_ARENA_MAX": 1}
+QUICK_MESA = {
+    "GALLIVM_PERF": "nopt",  # software OpenGL spends most of a small render optimising its shaders
+    # On Arm, unoptimised shaders crash once a process spans 4 GB of addresses. So glibc and jemalloc must reserve few.
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_CONF": "narenas:1,retain:false",
+}
 _LENT_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", "Xlib", "six")
 
 
-# tools/test installs the other programs that tests run, and then none may be missing.
-needs_tools = pytest.mark.skipif(
-    not (os.environ.get("FRACTAL_TOOLS") or os.environ.get("CI")), reason="run tools/test to set it up"
-)
+needs_tools = pytest.mark.needs_tools  # see conftest.py
 
 
 class Blender:
     def __init__(self, name, folder):
-        self.name, self.command, self.folder = name, COMMANDS[name], folder
+        self.name, self.folder = name, folder
+        self.command = [*COMMANDS[name], "--python-use-system-env"]  # for PYTHONPYCACHEPREFIX
         self.zip = folder / "fractal.zip"
         self.run("--command", "extension", "build", "--source-dir", ROOT, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)
@@ -44,13 +45,16 @@ class Blender:
     def run(self, *arguments, check=True, prefix=(), command=None, **variables):
         environment = {
             "BLENDER_USER_RESOURCES": self.folder / "user",
-            "PYTHONDONTWRITEBYTECODE": 1,
-            **_COMPACT,
+            # Debian's unpacked Blenders are read-only and hold no bytecode, so each start would compile all its Python.
+            "PYTHONPYCACHEPREFIX": self.folder / "bytecode",
+            "PYTHONNOUSERSITE": 1,
+            **QUICK_MESA,
             **variables,
         }
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         done = subprocess.run(
             [*prefix, *(command or self.command), *map(str, arguments)],
-            env=os.environ | {name: str(value) for name, value in environment.items()},
+            env=inherited | {name: str(value) for name, value in environment.items()},
             cwd=ROOT,
             capture_output=True,
             text=True,
@@ -70,9 +74,8 @@ class Blender:
         shutil.copytree(
             self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True
         )
-        return self.run(
-            *script, *arguments, command=[ROOT / "tools/bpy", version], BLENDER_USER_RESOURCES=user, **variables
-        )
+        variables |= {"BLENDER_USER_RESOURCES": user, "PYTHONPYCACHEPREFIX": ""}  # a wheel keeps its own bytecode
+        return self.run(*script, *arguments, command=[ROOT / "tools/bpy", version], **variables)
 
     def pytest(self, *arguments, **options):
         return self.script(ROOT / "tests/in_blender/run.py", self.lent, *arguments, **options)

@@ -6,12 +6,9 @@ import re
 import subprocess
 
 import pytest
-from blenders import COMMANDS, QUICK_MESA, ROOT, needs_tools
+from blenders import COMMANDS, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
-# These stay small enough for QUICK_MESA. Lamps, and Blender 4's many unrolled loops, take too much memory.
-SMALL = ("test_animation", "test_bake", "test_gpu", "test_library")
-SMALL_IN_NEW = ("test_limits", "test_ops", "test_parity")
 
 
 @pytest.fixture
@@ -26,8 +23,7 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
-    mesa = QUICK_MESA if name in SMALL or (name in SMALL_IN_NEW and blender.name == "new") else {}
-    report(blender.pytest(FOLDER / f"{name}.py", **full, **mesa))
+    report(blender.pytest(FOLDER / f"{name}.py", **full))
 
 
 @needs_tools

@@ -21,8 +21,11 @@ for name, module in list(sys.modules.items()):
         sys.modules[name.replace(INSTALLED, "fractal_addon")] = module
 
 import pytest  # noqa: E402
+from restarting import Restarter  # noqa: E402
 
 options = ["-q", "-rPs", "--tb=short", "-c", "/dev/null", "-p", "no:cacheprovider", "--show-capture=stdout"]
-status = pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments])
+restarter = Restarter()
+status = pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments], [restarter])
 sys.stdout.flush()
+restarter.restart_if_stopped()
 os._exit(status)  # a wheel hangs or crashes in its own shutdown
