@@ -29,8 +29,19 @@ def matches(picture, expected):
     return everywhere >= ALL_SHARE and lit >= LIT_SHARE
 
 
+def is_blank(picture):
+    """One colour all over, as Blender's failures are. Each channel counts alone, or pink would pass."""
+    return np.ptp(display(picture), axis=(0, 1)).max() <= 0.1
+
+
+def assert_differs(picture, other):
+    assert not is_blank(picture), "The picture is blank."
+    assert not is_blank(other), "The other picture is blank."
+    assert not matches(picture, other)
+
+
 def assert_matches(picture, expected, label=""):
-    assert np.ptp(display(expected), axis=(0, 1)).max() > 0.1, "The expected picture is blank."
+    assert not is_blank(expected), "The expected picture is blank."
     everywhere, lit = agreement(picture, expected)
     if label:
         print(f"measured {label}: {everywhere:.2%} of all pixels, {lit:.2%} of the lit")

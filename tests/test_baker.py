@@ -43,7 +43,7 @@ def test_every_preset_is_a_finite_opaque_picture(preset):
     assert np.isfinite(picture).all()
     assert (picture >= 0).all()
     assert (picture[..., 3] == 1).all()
-    assert np.ptp(picture[..., :3]) > 0.05
+    assert np.ptp(picture[..., :3], axis=(0, 1)).max() > 0.05
 
 
 @pytest.mark.parametrize("preset", ["julia", "starfield"])

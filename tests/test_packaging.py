@@ -59,5 +59,6 @@ def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
         pytest.skip("only with --full")
     installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, 40)
     first, later, *_ = (np.asarray(Image.open(path), float) for path in sorted(tmp_path.glob("frames/*")))
-    assert first[..., :3].std() > 10
+    assert first[..., :3].std((0, 1)).max() > 10
+    assert (abs(first[..., :3] - (255, 0, 255)) < 3).all(-1).mean() < 0.01, "A material renders in error pink."
     assert abs(first - later).mean() > 0.2

@@ -31,7 +31,7 @@ def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
     bakes = sorted(tmp_path.glob("before *"))
     assert len(bakes) == 2
     for path in bakes:
-        assert np.ptp(np.load(path)[..., :3]) > 0.05
+        assert np.ptp(np.load(path)[..., :3], axis=(0, 1)).max() > 0.05
         assert np.array_equal(np.load(path.with_name(path.name.replace("before", "after"))), np.load(path))
 
 

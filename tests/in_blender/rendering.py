@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 ENGINES = ("eevee", "cycles")
+EEVEE = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
 SIZE = 128
 
 
@@ -19,8 +20,8 @@ def set_up():
     scene.render.filter_size, scene.render.dither_intensity, scene.eevee.taa_render_samples = 0, 0, 1
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
-    scene.eevee.shadow_pool_size = "16"  # see _COMPACT in blenders.py
-    scene.eevee.use_shadows = scene.eevee.use_fast_gi = False  # they take a second a render, even with no lamp
+    scene.eevee.shadow_pool_size = "16"  # see QUICK_MESA in blenders.py
+    scene.eevee.use_shadows = False  # they take a second a render, even with no lamp
     scene.frame_set(0)
     bpy.ops.mesh.primitive_plane_add(size=2)
 
@@ -48,8 +49,7 @@ def _small_light_probe(scene):
 
 def render(engine, size=(SIZE, SIZE)):
     scene = bpy.context.scene
-    eevee = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
-    scene.render.engine = eevee if engine == "eevee" else "CYCLES"
+    scene.render.engine = EEVEE if engine == "eevee" else "CYCLES"
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.frame_set(scene.frame_current)
     with tempfile.TemporaryDirectory() as folder:
@@ -59,4 +59,6 @@ def render(engine, size=(SIZE, SIZE)):
         image = bpy.data.images.load(scene.render.filepath)
         result = pixels(image)
         bpy.data.images.remove(image)
+    is_pink = (abs(result[..., :3] - (1, 0, 1)) < 1e-3).all(-1)
+    assert is_pink.mean() < 0.25, "The render is pink: a shader has failed, or an image is missing."
     return result

@@ -1,5 +1,6 @@
 """What the tests inside Blender share. The scene is a card that fills an orthographic camera."""
 
+import math
 import os
 
 import bpy
@@ -33,6 +34,19 @@ def set_option(group, name, value):
 
 def baked(preset, size=(SIZE, SIZE), time=0, **changes):
     return fractal_addon.bake(fractal_addon.load(preset, **changes), size, time=time, samples=1)
+
+
+def shorten(pattern):
+    """Has Blender 4 unroll no more steps than the pattern takes. Each costs time to compile in EEVEE."""
+    if pattern.unrolled:
+        pattern.set_unrolled(min(each for each in pattern.offered_lengths if each >= pattern.value("iterations")))
+
+
+def make_the_camera_panoramic():
+    """It then sees a world as an equirectangular bake does."""
+    camera = bpy.context.scene.camera
+    camera.data.type, camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
+    camera.rotation_euler = math.pi / 2, 0, -math.pi / 2
 
 
 def add_sun(tilt=(0.9, 0, 0)):

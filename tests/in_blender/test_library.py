@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from comparing import assert_matches, matches
+from comparing import assert_differs, assert_matches, is_blank
 
 import fractal_addon
 from fractal_addon.blender import library, reading
@@ -34,8 +34,8 @@ def test_randomize(preset):
     look = stage.add(preset)
     before = stage.render("cycles")
     bpy.ops.fractal.randomize(seed=3)
-    assert not matches(stage.render("cycles"), before)
-    assert fractal_addon.bake(reading.snapshot(look, bpy.context.object).recipe, (32, 32))[..., :3].std() > 0.01
+    assert_differs(stage.render("cycles"), before)
+    assert not is_blank(fractal_addon.bake(reading.snapshot(look, bpy.context.object).recipe, (32, 32)))
 
 
 def test_a_palette_of_256_colours_keeps_them_all(engine, tmp_path):
@@ -43,6 +43,7 @@ def test_a_palette_of_256_colours_keeps_them_all(engine, tmp_path):
     look = stage.add("julia")
     view = {"iterations": 12, "density": 0.6}
     stage.set_values(look.pattern, **view)
+    stage.shorten(look.pattern)
     bpy.ops.fractal.import_file(filepath=str(tmp_path / "a.map"))
     expected = stage.baked("julia", palette=tmp_path / "a.map", **view)
     assert_matches(stage.render(engine), expected, f"256 random colours in {engine}")

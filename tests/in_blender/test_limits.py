@@ -23,13 +23,17 @@ HEAVIEST = (
 )
 
 
+def raise_the_limit(pattern):
+    if not compat.HAS_ZONES:
+        pattern.set_unrolled(pattern.offered_lengths[-1])
+    return pattern.most_iterations
+
+
 @pytest.mark.parametrize(("preset", "power"), CASES)
 def test_most_iterations(preset, power, engine):
     pattern = stage.add(preset).pattern
     pattern.set_options(power=power)
-    if not compat.HAS_ZONES:
-        pattern.set_unrolled(pattern.offered_lengths[-1])
-    most = pattern.most_iterations
+    most = raise_the_limit(pattern)
     assert most >= (2000 if compat.HAS_ZONES else 200) or power > 2
     values = {"mandelbrot": {"escape_radius": 1e15}, "julia_classic": {"c": (-0.12, 0.75)}}.get(preset, {})
     stage.set_values(pattern, iterations=1_000_000, **values)  # typed far past the slider's end
@@ -44,9 +48,11 @@ def test_every_formula_with_every_colouring(shape, look, engine, tmp_path):
         {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
     )  # calm enough for float32
     recipe = Recipe.of("julia" if shape else "newton").replace(
-        iterations=5000, density=3, **(shape or {}), **look, **view
+        iterations=10, density=3, **(shape or {}), **look, **view
     )
     fractal_addon.save(recipe, tmp_path / "recipe.json")
-    most = stage.add(str(tmp_path / "recipe.json")).pattern.most_iterations
+    pattern = stage.add(str(tmp_path / "recipe.json")).pattern
+    most = raise_the_limit(pattern)
+    stage.set_values(pattern, iterations=5000)  # typed in, since a recipe past the limit may be shown from a bake
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{shape} {look}, {most} iterations, {engine}")

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from comparing import assert_matches, matches
+from comparing import assert_differs, assert_matches
 
 import fractal_addon
 from fractal_addon.blender import compat
@@ -70,7 +70,7 @@ def test_moving_the_object_slides_the_stars(preset):
         obj.location.y -= 1
     picture = stage.render("cycles")
     assert_matches(picture, baked(preset, position=(2, -1)))
-    assert not matches(picture, baked(preset))
+    assert_differs(picture, baked(preset))
 
 
 def test_lit_needs_a_lamp(engine):
@@ -150,7 +150,7 @@ def test_a_copy_is_independent():
     stage.set_values(copy.pattern, zoom=0.3)
     bpy.ops.fractal.set_palette(palette="neon")
     bpy.ops.fractal.bake(width=16, height=16)
-    assert not matches(stage.render("cycles"), before)
+    assert_differs(stage.render("cycles"), before)
     bpy.context.object.active_material = original.owner
     assert np.array_equal(stage.render("cycles"), before)
 

@@ -3,9 +3,12 @@
 import bpy
 import pytest
 import stage
-from comparing import assert_matches, matches
+from comparing import assert_differs, assert_matches
+from rendering import EEVEE
 
+import fractal_addon
 from fractal_addon.blender import compat
+from fractal_addon.blender.look import Look
 
 
 @pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
@@ -18,8 +21,9 @@ def test_add_render_and_bake(preset):
 
 def test_the_panels_do_not_depend_on_the_engine():
     stage.add("starfield")
-    for engine in bpy.types.RenderSettings.bl_rna.properties["engine"].enum_items:
-        bpy.context.scene.render.engine = engine.identifier
+    for engine in (EEVEE, "CYCLES", "BLENDER_WORKBENCH"):  # the property's own enum_items lists only EEVEE
+        bpy.context.scene.render.engine = engine
+        assert bpy.context.engine == engine
         assert bpy.types.FRACTAL_PT_stars.poll(bpy.context)
         assert bpy.types.FRACTAL_PT_bake.poll(bpy.context)
 
@@ -37,12 +41,15 @@ def test_add_edit_and_remove_an_animation():
     assert not compat.curves(look.tree)
     picture = stage.render("cycles")
     assert_matches(picture, stage.baked("julia", time=5 / 24))
-    assert not matches(picture, stage.baked("julia", offset=-0.25))
+    assert_differs(picture, stage.baked("julia", offset=-0.25))
 
 
 def test_a_world():
     bpy.data.objects.remove(bpy.context.object)
-    bpy.context.scene.camera.data.type = "PERSP"
+    stage.make_the_camera_panoramic()
     bpy.ops.fractal.add_world(preset="nebula")
     bpy.context.scene.world.cycles.sampling_method = "NONE"  # its importance map is slow under emulation
-    assert stage.render("cycles", (32, 32))[..., :3].max() > 0.02
+    stage.set_values(Look.of(bpy.context.scene.world).pattern, size=12, star_scale=0.1)  # wider than Cycles' filter
+    recipe = fractal_addon.load("nebula", size=12, star_scale=0.1)
+    expected = fractal_addon.bake(recipe, (64, 32), samples=1, projection="equirect")
+    assert_matches(stage.render("cycles", (64, 32)), expected)

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from comparing import assert_matches, linear, matches
+from comparing import assert_differs, assert_matches, linear, matches
 
 import fractal_addon
 
@@ -124,9 +124,9 @@ def test_animating_again_replaces_the_animation(project):
     for name in ("Loop", "Morph"):
         assert_matches(first[name], project.then(1)[name])
         assert_matches(after[name], first[name])
-        assert not matches(middle[name], first[name])
+        assert_differs(middle[name], first[name])
     assert_matches(now(7)["Zoom"], project.baked("mandelbrot", 7))
-    assert not matches(middle["Zoom"], project.baked("mandelbrot", 5))
+    assert_differs(middle["Zoom"], project.baked("mandelbrot", 5))
 
 
 def test_removing_an_animation_brings_back_the_recipe(project):
@@ -175,7 +175,7 @@ def test_the_world_takes_an_edit_and_bakes(project):
     bpy.context.scene.fractal_target = "WORLD"
     world = bpy.context.scene.world
     pattern_node(world).inputs["Seed"].default_value = 8
-    assert not matches(now(1)["Sky"], project.then(1)["Sky"])
+    assert_differs(now(1)["Sky"], project.then(1)["Sky"])
     bpy.ops.fractal.bake(width=64, height=32, samples=1)
     (image,) = (node.image for node in world.node_tree.nodes if node.type == "TEX_ENVIRONMENT")
     recipe = fractal_addon.load(project.source.parent / "recipes/nebula.json", seed=8)

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from comparing import assert_matches, display, matches
+from comparing import assert_differs, assert_matches, display, is_blank
 
 import fractal_addon
 from fractal_addon.blender.look import SURFACE_SWITCH, Look
@@ -15,6 +15,7 @@ CALM = {"center": (0.5, 0.62), "radius": 0.45, "iterations": 30, "relief": 0.6, 
 def calm_julia(style):
     look = stage.add("julia")
     stage.set_values(look.pattern, **CALM)
+    stage.shorten(look.pattern)
     stage.set_option(look.shading, "style", style)
     return look
 
@@ -67,8 +68,10 @@ def test_a_styled_bake_looks_the_same(style):
     bpy.ops.fractal.bake(width=640, height=640)
     assert look.baked_image(SURFACE_SWITCH).colorspace_settings.is_data
     stage.set_values(look.pattern, center=(9, 9))
-    assert np.median(abs(display(stage.render("cycles")) - display(live)).max(-1)) < 1 / 255
-    assert abs(display(stage.render("cycles")) - display(live)).mean() < 4 / 255
+    error = abs(display(stage.render("cycles")) - display(live))
+    assert not is_blank(live)
+    assert np.median(error.max(-1)) < 1 / 255
+    assert error.mean() < 4 / 255
 
 
 def ball():
@@ -83,6 +86,7 @@ def test_the_riemann_sphere_and_its_bake(engine):
     x, y, inside = ball()
     look = stage.add("julia")
     stage.set_values(look.pattern, iterations=12, center=(0.3, 0.5), radius=1.7)
+    stage.shorten(look.pattern)
     stage.set_option(look.mapping, "coordinates", "sphere")
     live = stage.render(engine)
     point = 0.45 * (x + 1j * y) / (1 + np.sqrt(np.maximum(1 - x * x - y * y, 0)))
@@ -119,13 +123,7 @@ def look_at_the_sky(preset="nebula"):
 def test_a_world_equals_its_panorama(preset):
     look = look_at_the_sky(preset)
     stage.set_values(look.mapping, spin=0)
-    camera = bpy.context.scene.camera
-    camera.data.type, camera.data.panorama_type, camera.rotation_euler = (
-        "PANO",
-        "EQUIRECTANGULAR",
-        (np.pi / 2, 0, -np.pi / 2),
-    )
-    bpy.context.scene.cycles.filter_width = 0.01
+    stage.make_the_camera_panoramic()
     recipe = fractal_addon.load(preset)
     if "size" in recipe.parameters:  # Cycles' narrowest filter is still wider than a star here
         stage.set_values(look.pattern, size=12, star_scale=0.1)
@@ -148,7 +146,7 @@ def test_the_engines_and_the_bake_show_the_same_sky():
     stage.set_values(look.pattern, seed=99)
     assert_matches(stage.render("cycles"), live)
     look.shows_baked = False
-    assert not matches(stage.render("cycles"), live)
+    assert_differs(stage.render("cycles"), live)
 
 
 def test_the_light_of_a_sky_is_set_apart_from_its_look(engine):
