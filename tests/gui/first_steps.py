@@ -9,6 +9,10 @@ sys.path.insert(0, str(Path(__file__).parent))
 import user
 from journey import LEFT, RIGHT, is_baking, look, module, portrait, shading, start, value
 
+# isort: split
+from comparing import is_blank  # journey puts these on the path
+from in_blender.rendering import pixels
+
 
 def load_a_palette():
     def palette():
@@ -77,7 +81,9 @@ def journey():
     assert look().baked_image() is None
     yield from user.press("Z", ctrl=True, shift=True)
     assert look().shows_baked
-    assert max(look().baked_image().pixels[:][::4]) > 0.5
+    baked = pixels(look().baked_image())
+    assert baked[..., 0].max() > 0.5
+    assert not is_blank(baked)
     yield from portrait("baked")
     for _ in range(2):
         yield from user.undo()

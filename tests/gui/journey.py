@@ -34,6 +34,7 @@ def shading(kind):
 
 
 def portrait(name):
+    bpy.context.scene.world.probe_resolution = "128"  # the journey may have added a world
     shading("MATERIAL")
     yield from user.settle(3)
     yield from user.until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
@@ -41,10 +42,20 @@ def portrait(name):
     shading("SOLID")
 
 
+def draw_cheaply():
+    """Software OpenGL takes most of a journey's time."""
+    eevee, view = bpy.context.scene.eevee, user.viewport().spaces.active
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    eevee.taa_samples, eevee.use_shadows = 2, False
+    eevee.shadow_pool_size = "16"  # see QUICK_MESA in blenders.py
+    view.overlay.show_overlays = False
+    view.shading.use_scene_world = True  # the studio light's probe cannot be shrunk, and takes seconds to blur
+    bpy.context.scene.world.probe_resolution = "128"
+
+
 def start(*open_panels):
-    """Which panels start open is all that is set by script. A tall sidebar would need scrolling otherwise."""
-    bpy.context.scene.eevee.taa_samples = 2
-    bpy.context.scene.eevee.shadow_pool_size = "32"  # see _COMPACT in blenders.py
+    """The script sets which panels start open. A tall sidebar would need scrolling otherwise."""
+    draw_cheaply()
     for panel in (kind for kind in module("blender")._CLASSES if issubclass(kind, bpy.types.Panel) and open_panels):
         bpy.utils.unregister_class(panel)
         panel.bl_options = set() if panel.bl_label in ("Presets", "Fractal", *open_panels) else {"DEFAULT_CLOSED"}

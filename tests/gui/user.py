@@ -11,6 +11,7 @@ import bpy
 
 LENT_MODULES, FOLDER = sys.argv[-2], Path(sys.argv[-1])
 _PATIENCE = 3000
+_noted = {}  # the Python of the sidebar's buttons, by their height in the window
 
 
 def window():
@@ -118,18 +119,46 @@ def scroll_to_end(up=False):
     yield from settle()
 
 
-def hover(text, across=0.6):
-    """Runs down the sidebar to the button whose Python holds `text`."""
+class TESTS_OT_note_buttons(bpy.types.Operator):
+    """Notes the button under the mouse at each F18, until F19."""
+
+    bl_idname, bl_label = "tests.note_buttons", "Note Buttons"
+
+    def invoke(self, context, event):
+        _noted.clear()
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context, event):
+        if event.type == "F18":
+            _noted[event.mouse_y] = _under_mouse()
+        return {"FINISHED"} if event.type == "F19" else {"PASS_THROUGH"}
+
+
+def _buttons(across):
+    """Runs down the sidebar within one tick, as each tick that moves the highlight redraws the whole window."""
     side = region("UI")
+    with in_viewport():
+        bpy.ops.tests.note_buttons("INVOKE_DEFAULT")
     for y in range(side.y + side.height - 30, side.y, -18):
-        yield from move(side.x + side.width * across, y)
-        for _ in range(3):  # the highlight can lag a move behind
-            if text in _under_mouse():
-                yield from settle()
-                if text in _under_mouse():
-                    return
-                yield from move(Mouse.x, Mouse.y + 18)
-                yield from settle()
+        Mouse.x, Mouse.y = round(side.x + side.width * across), y
+        for _ in range(2):  # one move leaves a button, and the next enters another
+            event("MOUSEMOVE", "NOTHING")
+        event("F18", "RELEASE")
+    event("F19", "RELEASE")
+    yield from settle()
+    return _noted
+
+
+def hover(text, across=0.6):
+    """Moves onto the sidebar's first button whose Python holds `text`."""
+    yield from settle()
+    buttons = yield from _buttons(across)
+    for y in [y for y, python in buttons.items() if text in python]:
+        yield from move(Mouse.x, y)
+        yield from settle()
+        if text in _under_mouse():
+            return
     raise LookupError(text)
 
 
@@ -171,5 +200,6 @@ def run(journey):
             os._exit(1)
         return 0.02
 
+    bpy.utils.register_class(TESTS_OT_note_buttons)
     bpy.context.preferences.view.use_save_prompt = False
     bpy.app.timers.register(tick, first_interval=1, persistent=True)
