@@ -18,7 +18,7 @@ from ..baker import tiles, worker
 from ..baker.job import Job, Rows
 from ..baker.painter import store
 from ..errors import FractalError, InputError
-from ..formats.sources import load
+from ..formats.recipes import presets
 from ..patterns.base import FLOAT32_EPSILON
 from ..patterns.palette import TABLE_SIZE
 from ..picture import Kind
@@ -89,7 +89,7 @@ def is_software() -> bool:
 def passes_self_check() -> bool:
     """Loops, the palette, the hashes and blending, on a small picture of each kind."""
     for preset in ("mandelbrot", "nebula"):
-        job = Job(load(preset), (40, 24), time=1.5, samples=2)
+        job = Job(presets()[preset], (40, 24), time=1.5, samples=2)
         ours, theirs = (
             np.concatenate([rows for rows in device(job) if rows is not None]) for device in (tiles.bands, bands)
         )

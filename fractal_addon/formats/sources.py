@@ -1,7 +1,6 @@
 """A recipe from whatever names one: a preset, a recipe file or another program's location."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,6 @@ from . import locations, palettes, recipes, text
 from .locations import fractint
 
 Source = str | os.PathLike[str]
-
-
-def load(source: Source | Recipe, /, entry: str | None = None, **changes: Any) -> Recipe:
-    """The recipe of a preset's name or a file, with some parameters changed. `palette` may name a file.
-
-    `entry` picks from a file that holds several. What a file holds that is passed over comes as a warning.
-    """
-    notes: list[str] = []
-    recipe = load_noting(source, entry, changes, notes)
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
-    return recipe
 
 
 def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]) -> Recipe:
