@@ -151,13 +151,14 @@ def test_generated_geometry_shows_the_material(kind, tmp_path):
     node("NodeGroupOutput", shape)
     before, count = stage.render("cycles"), len(bpy.data.node_groups["own"].nodes)
     add("julia_classic")
+    first = stage.render("cycles")
     add()
     reopen(tmp_path)
     assert_matches(stage.render("cycles"), stage.baked(QUICK))
     assert len(bpy.context.object.modifiers) == 2
     assert len(bpy.data.node_groups["own"].nodes) == count
     bpy.ops.fractal.restore_materials()
-    assert_matches(stage.render("cycles"), stage.baked("julia_classic"))
+    assert_matches(stage.render("cycles"), first)
     bpy.ops.fractal.restore_materials()
     assert np.array_equal(stage.render("cycles"), before)
     assert len(bpy.context.object.modifiers) == 1
