@@ -1,15 +1,14 @@
 """The buttons that bake."""
 
-import contextlib
 from typing import Any
 
+import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..baker import Steps, finish, writing
+from ..baker import Steps, writing
 from ..baker.job import Settings
-from ..errors import FractalError
 from ..picture import EQUIRECT
-from . import baking, counts, delivering, gpu_bake, reading, sequences, showing
+from . import baking, delivering, gpu_bake, reading, sequences, showing
 from .long_operator import LongOperator
 from .look import Look
 from .operator import FileWriter
@@ -121,16 +120,12 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
             return super().obstacle(context) or "A world has no UVs. Bake makes it an environment texture"
         return None
 
-    def _gain_iterations(self, context: Any) -> None:
-        for obj in delivering.sources(context):
-            for look in delivering.looks(obj, context):
-                with contextlib.suppress(FractalError):
-                    if not look.lock and reading.outruns_float32(look):
-                        finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
-
     def steps(self, context: Any) -> Steps:
+        looks = [look for obj in delivering.sources(context) for look in delivering.looks(obj, context)]
+        for identity in [look.owner.session_uid for look in looks if not (look.lock or look.shows_baked)]:
+            yield from showing.sharpen(Look.find(identity))  # as Cycles bakes what is shown
         size = self.width, self.height
-        yield from delivering.texture_sets(context, size, self.samples, self.margin, self.is_interactive)
+        yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
 
 
 class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):

@@ -1,7 +1,7 @@
 """What a look shows: the live pattern, a still of it, or a sequence. That is decided here alone."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from enum import Enum
 from typing import Any
 
@@ -121,12 +121,20 @@ def update(look: Look, leave_stills: bool = False) -> Steps:
     Look.find(identity).shows_baked = False
 
 
-def preview(look: Look, needed: Need) -> Steps:
-    """The present frame alone, coarse first."""
+def sharpen(look: Look) -> Steps:
+    """Finishes the present frame, if a shader cannot draw it."""
+    if is_fractal(look) and may_exceed_shader(look):
+        identity = look.owner.session_uid
+        needed = yield from need(look)
+        yield from preview(Look.find(identity), needed, stills.SIDES[-1:])
+
+
+def preview(look: Look, needed: Need, sides: Sequence[int]) -> Steps:
+    """The present frame alone, at each of the `sides` in turn."""
     identity, now = look.owner.session_uid, None if needed is Need.LIVE else shape(look)
     if now and (needed is Need.STILL or (yield from exceeds_shader(now, look.pattern.most_iterations))):
         look = Look.find(identity)
         only_at = float(look.pattern.number("time")) if needed is Need.SEQUENCE else None
-        yield from stills.bake(look, now, stills.SIDES, only_at)
+        yield from stills.bake(look, now, sides, only_at)
     else:
         Look.find(identity).pattern.show_live()

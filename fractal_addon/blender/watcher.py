@@ -10,7 +10,7 @@ import bpy
 from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError, InputError
-from . import curves, digits, keys, ramps, reading, showing, working_space
+from . import curves, digits, keys, ramps, reading, showing, stills, working_space
 from .look import Look
 from .operator import active_look
 from .showing import Need
@@ -134,7 +134,7 @@ def _putting_right(look: Look) -> Steps:
     identity = look.owner.session_uid
     needs[identity] = yield from showing.need(look)
     redraw_sidebars(bpy.context)
-    yield from showing.preview(Look.find(identity), needs[identity])
+    yield from showing.preview(Look.find(identity), needs[identity], stills.SIDES)
 
 
 def _settle(problem: str) -> None:

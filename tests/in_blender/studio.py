@@ -14,6 +14,7 @@ def test_data_maps_stay_untransformed():
     bpy.ops.fractal.bake(width=64, height=64, samples=1)
     surface = look.baked_image(SURFACE_SWITCH)
     assert "Non-Color" not in surface.colorspace_settings.bl_rna.properties["name"].enum_items
+    look.shows_baked = False
     bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
     for image, name in (
         (surface, "surface"),

@@ -87,6 +87,17 @@ def test_a_deep_view_reaches_the_users_nodes_and_its_relief(add):
     assert np.median(abs(at(0)[..., 0] - across)[across > 0.1]) < 0.02
 
 
+def test_a_texture_set_of_a_deep_view_among_the_users_nodes():
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1), zoom=9)
+    gamma, color = look.tree.nodes.new("ShaderNodeGamma"), look.shading.socket("color")
+    gamma.inputs[1].default_value = 1
+    look.tree.links.new(color.links[0].from_socket, gamma.inputs[0])
+    look.tree.links.new(gamma.outputs[0], color)
+    bpy.ops.fractal.bake_texture_set(width=SIDE, height=SIDE)
+    assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
+
+
 def test_a_deep_world(tmp_path):
     fractal_addon.save(DEEP, tmp_path / "deep.json")
     bpy.data.objects.remove(bpy.context.object)
