@@ -9,7 +9,7 @@ from fractal_addon import InputError, bake, bake_to_file, load, presets
 from fractal_addon.baker.job import Job
 from fractal_addon.baker.tiles import Tiling, bands
 
-SLOW = load("mandelbrot", center=(-0.75, 0), zoom=6, iterations=10_000_000)
+SLOW = load("mandelbrot", center=(-1.25, 0), zoom=6, iterations=10_000_000)
 
 
 def whole(job, *tiling):
