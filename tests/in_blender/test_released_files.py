@@ -197,7 +197,8 @@ def test_a_deep_view_keeps_every_digit(project):
 @pytest.mark.parametrize("release", sorted({path.parent for path in PROJECTS}), ids=lambda path: path.name)
 def test_a_users_preset_is_still_in_the_gallery(release):
     add_on = "bl_ext.user_default.fractal_addon"
-    shutil.copytree(release / "presets", bpy.utils.extension_path_user(add_on, path="presets"), dirs_exist_ok=True)
+    old_folder = bpy.utils.extension_path_user(add_on, path="presets")
+    shutil.copytree(release / "presets", old_folder, dirs_exist_ok=True)
     bpy.ops.preferences.addon_disable(module=add_on)
     bpy.ops.preferences.addon_enable(module=add_on)
     bpy.context.window_manager.fractal_preset = "own:My Rabbit"
@@ -205,6 +206,7 @@ def test_a_users_preset_is_still_in_the_gallery(release):
         bpy.ops.fractal.add_material(preset="own:My Rabbit")
     finally:
         bpy.ops.fractal.delete_preset()
+        shutil.rmtree(old_folder, ignore_errors=True)  # other files' tests share this Blender's folders
     bpy.context.scene.frame_set(24)
     then = linear(stage.pixels(bpy.data.images.load(str(release / "recipes/stops.png"))))
     assert_matches(stage.render("cycles", (SIDE, SIDE)), then)
