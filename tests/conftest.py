@@ -17,6 +17,7 @@ LONGEST = (
     "test_journey",
     "test_parity]",
     "test_surfaces]",
+    "test_texture_sets]",
     "test_delivery_passes_the_gltf_validator",
     "test_a_16k_picture_streams_in_under_a_gigabyte",
     "test_godot[",

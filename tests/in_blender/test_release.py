@@ -30,18 +30,20 @@ def test_the_panels_do_not_depend_on_the_engine():
 
 def test_add_edit_and_remove_an_animation():
     look = stage.add("julia")
+    stage.set_values(look.pattern, iterations=40)
+    stage.shorten(look.pattern)
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = 0, 9
     bpy.ops.fractal.animate(kind="LOOP")
     (curve,) = compat.curves(look.tree)
     curve.keyframe_points[1].co.y = -0.5
     scene.frame_set(5)
-    assert_matches(stage.render("cycles"), stage.baked("julia", offset=-0.25))
+    assert_matches(stage.render("cycles"), stage.baked("julia", iterations=40, offset=-0.25))
     bpy.ops.fractal.remove_animation()
     assert not compat.curves(look.tree)
     picture = stage.render("cycles")
-    assert_matches(picture, stage.baked("julia", time=5 / 24))
-    assert_differs(picture, stage.baked("julia", offset=-0.25))
+    assert_matches(picture, stage.baked("julia", iterations=40, time=5 / 24))
+    assert_differs(picture, stage.baked("julia", iterations=40, offset=-0.25))
 
 
 def test_a_world():
