@@ -53,6 +53,19 @@ def test_what_stays_in_the_frame_keeps_its_colour(recipe, zoom, coloring):
         assert abs(mean_color(recipe.replace(**changes), places) - before).max() < 3 / 255, changes
 
 
+@pytest.mark.parametrize(
+    ("recipe", "mask", "height"),
+    [(SEAHORSE.replace(zoom=10, iterations=8000), 0.98, 0.82), (MINIBROT.replace(zoom=13, radius=1.4), 0.98, 0.79)],
+)
+def test_the_mask_and_the_height_count_whole_steps(recipe, mask, height):
+    """The figures are what 0.1.0 drew, so a saved decal or relief keeps its shape."""
+    assert bake(recipe, (48, 48), "mask", samples=1).mean() == pytest.approx(mask, abs=0.2)
+    assert np.median(bake(recipe, (48, 48), "height", samples=1)) == pytest.approx(height, abs=0.05)
+    lit, step = recipe.replace(lighting="relief"), 0.005
+    closer = lit.replace(zoom=lit.parameters["zoom"] + step)
+    assert abs(mean_color(closer, PLACES * 10**step) - mean_color(lit, PLACES)).max() < 3 / 255
+
+
 def test_a_pan_is_coloured_as_a_moved_centre_is():
     panned = SPIRAL.replace(zoom=9, radius=0.5, pan=(0.7, -0.2), flip=True)
     moved = panned.replace(pan=(0, 0), center=(Decimal("0.7e-9"), 1 + Decimal("0.2e-9")))

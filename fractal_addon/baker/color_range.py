@@ -24,6 +24,7 @@ FROM_DIGITS, FULL_DIGITS = 5, 6.5  # it eases in from about where live pictures 
 _FRAME, _RIM, _SURROUNDINGS = 0.8, 1.2, 6
 REACH = _SURROUNDINGS * BLEND
 
+_GROUND_DIGITS = 8  # by which the mask and the height are measured from the least count
 _MOST_GAIN = 100
 _LOWEST_SHARE = 0.1  # of the probes. Their mean is steadier than the very least
 _ENOUGH_ESCAPED = 0.05  # a level with less than this share outside the set has less say
@@ -68,9 +69,9 @@ def _low(values: Array, weights: Array) -> float:
     return _mean(values[order], taken)
 
 
-def _eased(digits: float) -> float:
+def _eased(digits: float, full: float = FULL_DIGITS) -> float:
     """From 0 for the live range to 1 for the view's own."""
-    share = min((digits - FROM_DIGITS) / (FULL_DIGITS - FROM_DIGITS), 1)
+    share = min((digits - FROM_DIGITS) / (full - FROM_DIGITS), 1)
     return share * share * (3 - 2 * share)
 
 
@@ -89,6 +90,7 @@ def found_by(probe: Probe) -> Range:
     knee = KNEE * (1 + (low - lower) / KNEE) ** share
     above_pole = (low + KNEE) ** (1 - share) * (low - lower + KNEE) ** share
     least = low - above_pole + knee
+    ground_lift = least - low * _eased(depth_in_digits(values), _GROUND_DIGITS)
     if probe.deep and probe.deep.has_tallies:
         # A mean must be whole before any point escapes. A least is spoilt by shared steps, so it starts later.
         is_mean = any(TALLIES[name].is_sum for name in coloring.tallies)
@@ -96,7 +98,7 @@ def found_by(probe: Probe) -> Range:
         least -= probe.deep.fade_tallies_in(start * share**3 - _TALLY_LEAD - _TALLY_FADE, end * share - _TALLY_LEAD)
         survey = _Survey(lattices(values, _FRAME, _FRAME))
         orbits = probe.orbits(survey.places)
-    counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee}
+    counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}
 
     shades = probe.shades(orbits, counted)
     mean = survey.find(_mean, shades, _FRAME, 0)

@@ -23,6 +23,10 @@ class ColorRange(NamedTuple):
     count_scale: Real = Real.of(1)  # and then multiplied by this
     gain: Real = Real.of(1)  # places in the palette are multiplied by this
     shift: Real = Real.of(0)  # and then moved by this
+    ground_lift: Real = Real.of(0)  # the mask and the height count whole steps, from this far below the least
+
+    def steps_above_ground(self, count: Real) -> Real:
+        return count / self.count_scale + self.ground_lift
 
 
 class Sample(NamedTuple):

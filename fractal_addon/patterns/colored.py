@@ -228,7 +228,7 @@ class Colored(EscapeTime):
             shade = select(orbit.escaped, shade, inner * self.density + self.inside_offset)
             color, weight = Vector.of(0), Real.of(1)
 
-        cover = smoothstep(escape.count - self.mask_level + 0.5)
+        cover = smoothstep(at.range.steps_above_ground(escape.count) - self.mask_level + 0.5)
         if self.coloring == "distance":
             widths = escape.distance / (self.line_width * 0.0005 + 1e-12)  # a line lies on both sides of its filament
             cover = smoothstep(2.5 - widths * 2)
@@ -252,12 +252,12 @@ class Colored(EscapeTime):
 
     def _ground(self, escape: Escape, outside: Real, at: Sample) -> tuple[Real, Vector]:
         """The height, which climbs with the count toward 1 on the set, and its exact normal."""
-        count = escape.count
+        count = at.range.steps_above_ground(escape.count)
         bend = sqrt(count * count + 4)
         rise = (count + bend) * 0.5  # the count, eased so that it is never negative
         climb = rise + self.bevel
         steepness = self.relief * self.bevel * self._per_step / (climb * climb) * (rise / bend * outside)
-        slope = limit(escape.descent * (steepness * at.range.count_scale), 1e6)
+        slope = limit(escape.descent * steepness, 1e6)
         upright = 1 / sqrt(norm(slope) + 1)
         return 1 - self.bevel / climb * outside, Vector.join(slope.x * upright, slope.y * upright, upright)
 
