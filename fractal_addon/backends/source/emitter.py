@@ -218,7 +218,9 @@ class Block:
                 self.lines.append(f"{TYPES[inner.type]} {state[-1]} = {text};")
         steps = fresh("steps", self._names)
         most = re.sub(r"^int\((?:float\((\w+)\)|(\d+)\.0)\)$", r"\1\2", f"int({self._read(count)})")
-        within = Block(self._module, inputs, body.outputs[:1], set(self._names), as_expression=True)
+        within = Block(
+            self._module, inputs, [_as_one_expression(body.outputs[0])], set(self._names), as_expression=True
+        )
         if within.lines:
             raise NotImplementedError("A loop's test must be one expression.")
         step = Block(self._module, inputs, body.outputs[1:], set(self._names))
@@ -258,6 +260,15 @@ class Block:
             else:
                 lines.append(_assignment(name, text, node))
         return lines + last
+
+
+def _as_one_expression(test: Node) -> Node:
+    """A loop's test that would repeat itself becomes a call."""
+    reads = Counter(arg for node in in_order([test]) for arg in node.args if arg.args)
+    if max(reads.values(), default=0) < 2:
+        return test
+    function = Function.of("goes_on", {"result": test})
+    return Node(Op.RESULT, test.type, (Node(Op.CALL, Type.RESULTS, function.inputs, function),), 0)
 
 
 _NOUNS = {
