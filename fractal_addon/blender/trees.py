@@ -103,8 +103,9 @@ def _add_socket(tree: Any, side: str, plan: SocketPlan, index: int) -> None:
 def _compile_script(node: Any, source: str) -> None:
     from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
 
-    node.script = bpy.data.texts.new("Fractal.osl")
-    node.script.from_string(source)
+    text = bpy.data.texts.new("Fractal.osl")
+    text.from_string(source)
+    node.script = text
     if not node.outputs:  # Blender has compiled it already if Cycles is the scene's engine
         osl.update_script_node(node, lambda *_: None)
     if not node.outputs:
