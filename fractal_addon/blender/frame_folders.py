@@ -1,18 +1,18 @@
 """Where a sequence's frames lie. Each save brings them beside the .blend, so that its folder is the whole project."""
 
 import os
-import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
 
+from ..errors import FractalError
 from . import images, user_files
 
 _FOLDER = "fractal"
 _before_saving: dict[str, tuple[str, Path]] = {}  # by image: the path that it had, and where its frames have gone
-_left_behind: set[Path] = set()  # folders of an unsaved file's frames, which its undo steps may still use
 
 
 def beside(blend: str) -> Path | None:
@@ -44,15 +44,26 @@ def _gather(blend: str, *_: Any) -> None:
         if root is None or not frame.parent.is_dir():
             continue
         gathered = root / frame.parent.name / frame.name
-        user_files.copy_folder(frame.parent, gathered.parent)
+        try:
+            user_files.copy_folder(frame.parent, gathered.parent)
+        except (OSError, FractalError) as error:
+            _complain(f"The frames of '{image.name}' are not beside the file, and stay in '{frame.parent}'. {error}")
+            continue
         _before_saving[image.name] = image.filepath_raw, gathered
         # Save As turns a path that is relative to the old file into one relative to the new.
         has_moved = bpy.data.filepath and root != beside(bpy.data.filepath)
         path = _from_the_open_file(gathered) if has_moved else relative(gathered)
         if image.filepath_raw != path:
             image.filepath_raw = path
-        if frame.parent.parent == user_files.unsaved_frames():
-            _left_behind.add(frame.parent)
+
+
+def _complain(message: str) -> None:
+    """A handler can neither report nor stop the save."""
+    print(f"Fractal: {message}", file=sys.stderr)
+    if not bpy.app.background:
+        bpy.context.window_manager.popup_menu(
+            lambda menu, _: menu.layout.label(text=message), title="Fractal", icon="ERROR"
+        )
 
 
 def _from_the_open_file(path: Path) -> str:
@@ -84,23 +95,16 @@ def _settle(blend: str, *_: Any) -> None:
 def _undo_gathering(*_: Any) -> None:
     for name, (path, _frame) in _before_saving.items():
         bpy.data.images[name].filepath_raw = path
-        _left_behind.discard(_path(bpy.data.images[name]).parent)
     _before_saving.clear()
 
 
 def _find_again(*_: Any) -> None:
     """Frames that have gone from where the file says, and that we hold elsewhere."""
-    _drop_left_behind()
     for image in _sequences():
         frame = _path(image)
         places = [root / frame.parent.name / frame.name for root in (home(), user_files.unsaved_frames())]
         if not frame.exists() and (found := next(filter(Path.exists, places), None)):
             image.filepath = str(found)
-
-
-def _drop_left_behind() -> None:
-    while _left_behind:
-        shutil.rmtree(_left_behind.pop(), ignore_errors=True)
 
 
 _HANDLERS = {"save_pre": _gather, "save_post": _settle, "save_post_fail": _undo_gathering, "load_post": _find_again}
@@ -112,6 +116,5 @@ def register() -> None:
 
 
 def unregister() -> None:
-    _drop_left_behind()
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)

@@ -2,13 +2,12 @@
 
 import filecmp
 import itertools
-import os
 import shutil
 from pathlib import Path
 
 import bpy
 
-from ..formats.files import replacing
+from ..formats.files import make_folder, replacing
 
 
 def presets() -> Path:
@@ -21,16 +20,12 @@ def unsaved_frames() -> Path:
 
 
 def copy_folder(source: Path, target: Path) -> None:
-    """Adds the files that `target` lacks. Where the disk allows, the two share their space."""
-    target.mkdir(parents=True, exist_ok=True)
+    """Adds the files that `target` lacks. One that is there may have been retouched."""
+    make_folder(target)
     for file in source.iterdir():
-        copy = target / file.name
-        if file.is_file() and not copy.exists():
-            try:
-                os.link(file, copy)
-            except OSError:
-                with file.open("rb") as original, replacing([copy]) as (stream,):
-                    shutil.copyfileobj(original, stream)
+        if file.is_file() and not (file.name.startswith(".") or (target / file.name).exists()):
+            with file.open("rb") as original, replacing([target / file.name]) as (stream,):
+                shutil.copyfileobj(original, stream)
 
 
 def carry_over() -> None:

@@ -94,7 +94,6 @@ def test_the_first_save_brings_the_frames(operator, tmp_path):
     frames = Path(bake().baked_image().filepath).parent
     assert "extensions" not in frames.parts
     assert_complete(save(tmp_path / "first", getattr(bpy.ops.wm, operator)))
-    assert not frames.exists()
 
 
 @pytest.mark.parametrize("options", [{}, {"relative_remap": False}, {"copy": True}], ids=str)
@@ -113,9 +112,27 @@ def test_save_as_takes_the_frames_along(options, tmp_path):
     assert_complete(first)
 
 
+def test_each_project_has_its_own_frames(tmp_path):
+    save(tmp_path / "first")
+    bake()
+    save(tmp_path / "second")
+    for path in tmp_path.glob("second/fractal/*/*"):
+        path.write_bytes(b"retouched")
+    assert b"retouched" not in [path.read_bytes() for path in tmp_path.glob("first/fractal/*/*")]
+
+
+def test_frames_that_cannot_be_brought_along_still_play(tmp_path, capsys):
+    bake()
+    (tmp_path / "fractal").touch()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert "are not beside the file" in capsys.readouterr().err
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert_matches(at(5), expected(5))
+
+
 def test_what_the_extensions_folder_held_is_carried_over(tmp_path):
     old = Path(bpy.utils.extension_path_user("bl_ext.user_default.fractal_addon", create=True))
-    shutil.copytree(RELEASED / "presets", old / "presets")
+    shutil.copytree(RELEASED / "presets", old / "presets", dirs_exist_ok=True)
     image = bake().baked_image()
     frames = Path(image.filepath)
     (old / "sequences").mkdir()
