@@ -76,7 +76,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 @pytest.mark.parametrize("cause", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_nothing_behind(cause, tmp_path):
-    slow = ["--set", "center=-0.75,0", "--set", "zoom=6", "--set", "iterations=10000000"]
+    slow = ["--set", "center=-1.25,0", "--set", "zoom=6", "--set", "iterations=10000000"]
     process = subprocess.Popen(
         [*COMMAND, "bake", "mandelbrot", "-o", tmp_path / "a.png", *slow],
         stderr=subprocess.PIPE,
