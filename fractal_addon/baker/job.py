@@ -23,6 +23,7 @@ from .deep.formula import cannot_go_deep
 from .pool import default_threads
 
 MAX_SIDE = 32_768
+WHOLE_FRAME = (0.5, 0.5, 1.0)
 _ANTIALIASING = 4
 _ULPS_WORTH_KEEPING = 500  # between samples. With fewer, rounding starts to change the counts
 
@@ -53,7 +54,8 @@ class Job:
     """`samples=None` antialiases; 1 takes pixel centres.
 
     A flat pattern is framed by the image, unless `aspect` gives it another frame. The image then
-    covers that frame, and reaches past it along one axis.
+    covers that frame, and reaches past it along one axis. `window` moves the image's middle to
+    another u and v, and widens what it covers by a factor.
     """
 
     def __init__(
@@ -67,6 +69,7 @@ class Job:
         projection: str = FLAT,
         aspect: float | None = None,
         staging: Sequence[float] = AS_IT_IS,
+        window: Sequence[float] = WHOLE_FRAME,
     ) -> None:
         given_aspect, staging = aspect, Staging(*staging)
         time = Settings.time.parse(time)
@@ -77,7 +80,8 @@ class Job:
         if picture.pattern.space == SPHERE:
             aspect = width / height
         aspect = aspect or width / height
-        self.coverage = max(width / height / aspect, 1), max(aspect / (width / height), 1)
+        *self.middle, widening = window
+        self.coverage = max(width / height / aspect, 1) * widening, max(aspect / (width / height), 1) * widening
         self.pixel = self._pixel(aspect)
 
         filtered = picture.pattern.prefiltered_samples(recipe.parameters, self.pixel)
@@ -99,6 +103,7 @@ class Job:
             "projection": picture.projection,
             "aspect": given_aspect,
             "staging": tuple(staging),
+            "window": tuple(window),
         }
         self.inputs = recipe.graph_inputs() | {
             "aspect": aspect,
@@ -133,7 +138,7 @@ class Job:
         picture = self.picture
         return (
             picture.pattern.symmetry(picture.recipe.parameters, picture.kind is Kind.COUNTS)
-            if picture.projection == FLAT
+            if picture.projection == FLAT and self.middle == [0.5, 0.5]
             else None
         )
 
@@ -158,10 +163,10 @@ class Job:
         return list(itertools.product(offsets, offsets))
 
     def u(self, column: Any) -> Any:
-        return 0.5 + (column / self.size[0] - 0.5) * self.coverage[0]
+        return self.middle[0] + (column / self.size[0] - 0.5) * self.coverage[0]
 
     def v(self, row: Any) -> Any:
-        return 0.5 - (row / self.size[1] - 0.5) * self.coverage[1]
+        return self.middle[1] - (row / self.size[1] - 0.5) * self.coverage[1]
 
     def empty(self, rows: int, columns: int | None = None) -> Rows:
         channels = () if self.picture.channels == 1 else (self.picture.channels,)

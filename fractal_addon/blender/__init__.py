@@ -16,6 +16,7 @@ from . import (
     exploring,
     export_operators,
     frame_folders,
+    generated,
     library,
     panels,
     properties,
@@ -42,6 +43,7 @@ _CLASSES = [
     *sections.classes(),
     *panels.LAST,
 ]
+_TIMERS = (watcher.tick, texture_spaces.follow_edits, generated.follow_slots)
 _commands: list[Any] = []
 
 
@@ -50,8 +52,8 @@ def register() -> None:
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
-    watcher.register()
-    texture_spaces.register()
+    for timer in () if bpy.app.background else _TIMERS:
+        bpy.app.timers.register(timer, first_interval=1, persistent=True)
     frame_folders.register()
     with contextlib.suppress(OSError, FractalError):  # on a read-only install, they stay where they are
         user_files.carry_over()
@@ -60,8 +62,9 @@ def register() -> None:
 def unregister() -> None:
     frame_folders.unregister()
     running.stop()
-    texture_spaces.unregister()
-    watcher.unregister()
+    watcher.stop()
+    for timer in filter(bpy.app.timers.is_registered, _TIMERS):
+        bpy.app.timers.unregister(timer)
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -19,11 +19,22 @@ def node_tree(owner: Any) -> Any:
 def curves(owner: Any) -> Any:
     """The collection of a data-block's F-curves; None if it has no keys."""
     animation = owner.animation_data
-    if not (animation and animation.action):
+    return _curves_in(animation) if animation else None
+
+
+def strip_curves(owner: Any) -> list[Any]:
+    """Those that its NLA strips play."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    strips = [strip for track in tracks if not track.mute for strip in track.strips if not strip.mute]
+    return [curve for strip in strips for curve in _curves_in(strip) or ()]
+
+
+def _curves_in(holder: Any) -> Any:
+    if not holder.action:
         return None
     if bpy.app.version < (4, 4):
-        return animation.action.fcurves
-    bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
+        return holder.action.fcurves
+    bag = anim_utils.action_get_channelbag_for_slot(holder.action, holder.action_slot)
     return bag.fcurves if bag else None
 
 

@@ -24,7 +24,7 @@ def follow_zoom(pattern: GroupNode) -> None:
 
 def follows_zoom(pattern: GroupNode) -> bool:
     sockets = [pattern.socket(name) for name in (ITERATIONS, _PER_ZOOM)]
-    if any(each.is_linked or curves.curves_of(each) or curves.drivers_of(each) for each in sockets):
+    if any(each.is_linked or curves.is_animated(each) for each in sockets):
         return False
     return json.loads(pattern.node.get(_RECORD, "{}")).get("given") == [each.default_value for each in sockets]
 

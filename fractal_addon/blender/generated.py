@@ -10,6 +10,8 @@ from typing import Any
 import bpy
 
 _MARK = "fractal_materials"
+_FOLLOW_SECONDS = 0.3
+_slots_seen: dict[int, list[int | None]] = {}  # by object, its materials; all as session_uid
 
 Replacements = list[tuple[Any, Any]]  # an old material, or None for faces that have none, and the new one
 
@@ -42,6 +44,20 @@ def follow(obj: Any, displaced: Any, material: Any) -> None:
     """What the modifier gave `displaced` now gets `material`."""
     followed = [(old, material if new == displaced else new) for old, new in replacements(obj)]
     set_replacements(obj, [(old, new) for old, new in followed if old != new])
+
+
+def follow_slots() -> float:
+    """A timer. When the user picks another material in the active object's slot, the modifier gives that one."""
+    obj = bpy.context.view_layer.objects.active
+    if obj and _modifier(obj) and obj.library is None:
+        given = {new.session_uid: new for _, new in replacements(obj) if new}
+        now = [slot.material and slot.material.session_uid for slot in obj.material_slots]
+        before = _slots_seen.get(obj.session_uid, [])
+        for slot, earlier in zip(obj.material_slots, before, strict=True) if len(before) == len(now) else ():
+            if earlier in given and earlier not in now and slot.material:
+                follow(obj, given[earlier], slot.material)
+        _slots_seen[obj.session_uid] = now
+    return _FOLLOW_SECONDS
 
 
 def new_group(name: str) -> tuple[Any, Any, Any]:

@@ -92,6 +92,12 @@ class GroupNode:
         return self._description.get("still")
 
     @property
+    def raw_values(self) -> dict[str, Any]:
+        """What its parameters' sockets hold. It is quick to read."""
+        held = {name: self.socket(name).default_value for name in self.kind.inputs()}
+        return {name: value if isinstance(value, int | float) else value[:] for name, value in held.items()}
+
+    @property
     def exact_inputs(self) -> list[str]:
         """The points of the plane, which keep every digit."""
         return [

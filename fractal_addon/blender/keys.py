@@ -13,8 +13,7 @@ from .look import Look
 
 
 def animated_inputs(group: GroupNode) -> set[str]:
-    sockets = {name: group.socket(name) for name in group.kind.inputs()}
-    return {name for name, socket in sockets.items() if curves.curves_of(socket) or curves.drivers_of(socket)}
+    return {name for name in group.kind.inputs() if curves.is_animated(group.socket(name))}
 
 
 def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
@@ -39,18 +38,6 @@ def write_animation(group: GroupNode, animation: Mapping[str, Keys]) -> None:
         write_line(group, name, {round(time * rate, 4): value for time, value in keys})
 
 
-def snapshots(scene: Any, look: Look, obj: Any) -> dict[int, reading.Snapshot]:
-    """One for each frame of the scene, as keys and drivers leave it."""
-    found, (current, subframe) = {}, (scene.frame_current, scene.frame_subframe)
-    try:
-        for frame in curves.scene_frames(scene):
-            scene.frame_set(frame)
-            found[frame] = reading.snapshot(look, obj)
-    finally:
-        scene.frame_set(current, subframe=subframe)
-    return found
-
-
 def animated_recipe(context: Any, look: Look) -> Recipe:
     """The look now, with its keys. What is driven or eased gets a key wherever it leaves a straight line."""
     context.view_layer.update()
@@ -59,7 +46,7 @@ def animated_recipe(context: Any, look: Look) -> Recipe:
     moving = animated_inputs(pattern) | ({"position"} & now.parameters.keys())
     tracks = {name: _straight_keys(pattern, name) for name in moving}
     if not all(tracks.values()):
-        shots = snapshots(scene, look, context.active_object)
+        shots = curves.over_frames(scene, lambda: reading.snapshot(look, context.active_object))
         for name in [name for name, keys in tracks.items() if not keys]:
             values = {frame * curves.pace(scene): shot.recipe.parameters[name] for frame, shot in shots.items()}
             tracks[name] = _corners(values, is_exact=name in pattern.exact_inputs and _has_digits(values))
@@ -78,7 +65,7 @@ def _straight_keys(pattern: GroupNode, name: str) -> dict[float, Any]:
         and all(point.interpolation == "LINEAR" for point in curve.keyframe_points)
         for curve in found
     )
-    if not is_straight or curves.drivers_of(socket):
+    if not is_straight or curves.is_played(socket):
         return {}
     frames = sorted({point.co.x for curve in found for point in curve.keyframe_points})
     return {frame: pattern.value(name, frame) for frame in frames}

@@ -96,6 +96,11 @@ class Look:
     def node(self, role: str) -> Any:
         return _in_use(self.tree, [node for node in self.tree.nodes if node.get(_ROLE) == role])
 
+    @staticmethod
+    def is_ours(node: Any) -> bool:
+        """Of the plain nodes that we added."""
+        return _ROLE in node
+
     def needed(self, role: str, label: str) -> Any:
         if (node := self.node(role)) is None:
             raise InputError(f"The '{label}' node has been deleted. Undo that, or add a new material.")

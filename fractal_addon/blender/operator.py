@@ -102,9 +102,9 @@ class LookOperator(Operator):
 
     def _gain_iterations(self, context: Any) -> None:
         """In the interface, the watcher has done this. A live picture is left as the script has seen it."""
-        look = self.look(context)
+        look = look_to_work_on(context)
         with contextlib.suppress(FractalError):  # the operator has its own message for that
-            if not look.lock and reading.outruns_float32(look):
+            if look and not look.lock and reading.outruns_float32(look):
                 finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
 
     @staticmethod

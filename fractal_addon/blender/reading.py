@@ -4,6 +4,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..errors import InputError
+from ..graph import function_of
+from ..patterns import Sample
 from ..patterns.base import FLAT, SPHERE
 from ..patterns.mapping import Mapping
 from ..patterns.parameters import Input
@@ -49,6 +51,39 @@ def pattern_recipe(look: Look, obj: Any = None, frame: float | None = None, left
     return Recipe.of(pattern.kind_name, look.owner.name).replace(**values)
 
 
+def cycling_inputs(look: Look) -> set[str]:
+    """Those that only turn the palette."""
+    phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs())})
+    return {node.attr for node in phase.inputs} & look.pattern.kind.inputs().keys()
+
+
+def shape(look: Look, frame: float | None = None) -> Recipe:
+    """The pattern before its palette, now or as its keys have it at a frame."""
+    return pattern_recipe(look, frame=frame, left_out=cycling_inputs(look))
+
+
+def area(look: Look) -> tuple[complex, complex] | None:
+    """The middle and the size of the UVs that the pattern is given, if it carries on past its edges."""
+    mapping = look.mapping
+    if not (mapping and look.is_mapped("vector")) or projection(look) == EQUIRECT:
+        return None
+    if any(mapping.socket(name).is_linked for name in ("repeat", "tiling", "offset")) or mapping.value("repeat"):
+        return None
+    tiling, offset = mapping.graph_value("tiling"), mapping.graph_value("offset")
+    return offset + tiling / 2, complex(max(abs(tiling.real), 0.01), max(abs(tiling.imag), 0.01))
+
+
+def is_all_in_a_bake(look: Look) -> bool:
+    """Whether a bake of its colours, shown through Live / Baked, stands for all that the pattern gives."""
+    try:
+        snapshot(look)
+    except InputError:
+        return False
+    sources = filter(None, (look.pattern.node, *map(look.node, ("ramp", "strip", "color"))))
+    readers = [link.to_node for node in sources for socket in node.outputs for link in socket.links]
+    return area(look) is None and all(map(look.is_ours, readers))
+
+
 def projection(look: Look) -> str:
     return EQUIRECT if look.pattern.options["space"] == SPHERE else FLAT
 
@@ -61,8 +96,8 @@ def staging(look: Look) -> Staging:
     return Staging(*turn, look.shading.value("strength") if look.shading else 1)  # type: ignore[call-arg]
 
 
-def frame_size(look: Look, shorter: int) -> tuple[int, int]:
-    aspect = 2 if projection(look) == EQUIRECT else frame_aspect(look)
+def frame_size(look: Look, shorter: int, stretch: float = 1) -> tuple[int, int]:
+    aspect = 2 if projection(look) == EQUIRECT else frame_aspect(look) * stretch
     shorter = min(shorter, int(_LONGEST_SIDE / max(aspect, 1 / aspect)))
     return round(shorter * max(aspect, 1)), round(shorter * max(1 / aspect, 1))
 
@@ -80,10 +115,11 @@ def frame_aspect(look: Look) -> float:
 def outruns_float32(look: Look) -> bool:
     """Whether the live picture would show blocks."""
     pattern = look.pattern
-    inputs = [name for name in pattern.kind.inputs() if not pattern.socket(name).is_linked]
+    declared = pattern.kind.inputs()
+    inputs = [name for name in declared if not pattern.socket(name).is_linked]
     if not set(_VIEW) <= set(inputs):
         return False
-    values = pattern.kind.default_values() | {name: pattern.value(name) for name in inputs}
+    values = pattern.kind.default_values() | {name: declared[name].parse(pattern.value(name)) for name in inputs}
     return bool(pattern.subject.outruns_float32(values))
 
 

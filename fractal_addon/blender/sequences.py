@@ -5,14 +5,18 @@ from typing import Any
 
 import bpy
 
+from ..backends.nodes.still import Still
 from ..baker import Steps, in_turn, sequences
 from ..digests import digest
 from ..formats.files import make_folder
 from ..formats.recipes import dumps
-from . import baked, baking, curves, drivers, frame_folders, gpu_bake, images, keys, reading
+from ..picture import FIELD_LAYERS
+from . import baked, baking, curves, drivers, frame_folders, gpu_bake, images, reading, stills
 from .look import SURFACE_SWITCH, Look, Switch
 
 SIDE = 720
+_FIELD = "sequence"  # in place of a still's signature
+_FIELD_FINENESS = 1.5  # a field is not antialiased, so it needs more texels
 
 
 def is_shown(look: Look) -> bool:
@@ -20,25 +24,29 @@ def is_shown(look: Look) -> bool:
     return look.shows_baked and image is not None and image.source == "SEQUENCE"
 
 
-def default_size(look: Look, scene: Any) -> baking.Size:
+def is_in_pattern(look: Look) -> bool:
+    """Whether the pattern's own group plays a sequence of its field."""
+    return bool(look.pattern.still and look.pattern.still[0] == _FIELD)
+
+
+def default_side(look: Look, scene: Any) -> int:
     """Unless the user has set one, no more than a render could show."""
     settings, render = look.owner.fractal, scene.render
-    side = settings.sequence_size
-    if not settings.is_property_set("sequence_size"):
-        side = min(side, max(render.resolution_x, render.resolution_y))
-    return reading.frame_size(look, side)
+    if settings.is_property_set("sequence_size"):
+        return settings.sequence_size
+    return min(settings.sequence_size, max(render.resolution_x, render.resolution_y))
 
 
 def bake(look: Look, size: baking.Size, samples: int | None, file_format: str, device: str) -> Steps:
-    """The folder is named after what it holds, so a second run resumes, and nothing else is ever overwritten."""
+    """Of its colours, shown through Live / Baked."""
     scene, identity = bpy.context.scene, look.owner.session_uid
-    shots, maps = keys.snapshots(scene, look, bpy.context.view_layer.objects.active), baking.maps(look)
+    obj, maps = bpy.context.view_layer.objects.active, baking.maps(look)
+    shots = curves.over_frames(scene, lambda: reading.snapshot(look, obj))
     frames, pace = curves.scene_frames(scene), curves.pace(scene)
     ends = [baking.job(shots[frame], size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
     content = [(dumps(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format
-    folder = frame_folders.home() / f"{bpy.path.clean_name(look.owner.name)}_{digest(content, size=4)}"
-    make_folder(folder)
+    folder = _folder(look, content)
     formats = {switch: baking.format_for(switch, file_format) for switch in maps}
     patterns = {switch: folder / f"{switch.role}_####{suffix}" for switch, (suffix, _) in formats.items()}
 
@@ -59,6 +67,42 @@ def bake(look: Look, size: baking.Size, samples: int | None, file_format: str, d
         image.name, image[images.DEVICE] = f"{look.owner.name} {switch.role.title()} Sequence", device_note
         drivers.drive_sequence(baked.show(look, switch, image, ends[0].coverage).image_user, frames, pace)
     look.shows_baked = True
+
+
+def bake_field(look: Look, side: int) -> Steps:
+    """Of the pattern before its palette, shown inside its group. It is larger, and serves any nodes that read it."""
+    scene, identity = bpy.context.scene, look.owner.session_uid
+    framing = stills.Framing.of(look, round(side * _FIELD_FINENESS))
+    shots = curves.over_frames(scene, lambda: (reading.shape(look), float(look.pattern.number("time"))))
+    frames, pace = curves.scene_frames(scene), curves.pace(scene)
+    ends = [framing.job(*shots[frame]).fingerprint for frame in (frames[0], frames[-1])]
+    folder = _folder(look, ([(dumps(shape), time) for shape, time in shots.values()], frames, ends))
+
+    def paths(frame: int) -> list[Path]:
+        return [sequences.frame_path(folder / f"{layer}_####.exr", frame) for layer in FIELD_LAYERS]
+
+    def one(frame: int) -> Steps:
+        if not all(map(Path.exists, paths(frame))):
+            yield from stills.writing(framing.job(*shots[frame]), paths(frame))
+        yield 1.0
+
+    yield from in_turn([one(frame) for frame in frames])
+    look, layers = Look.find(identity), {}
+    for layer, path in zip(FIELD_LAYERS, paths(frames[0]), strict=True):
+        image = layers[layer] = _loaded(path, is_data=layer != "color")
+        image.name, image[images.DEVICE] = f".{look.owner.name} {layer.title()} Sequence", "CPU"
+    look.pattern.show_still(Still(layers, framing.size, framing.area, None), _FIELD, side)
+    for node in look.pattern.node.node_tree.nodes:
+        if hasattr(node, "image_user"):
+            drivers.drive_sequence(node.image_user, frames, pace)
+    look.shows_baked = False
+
+
+def _folder(look: Look, content: object) -> Path:
+    """It is named after what it holds, so a second run resumes, and nothing else is ever overwritten."""
+    folder = frame_folders.home() / f"{bpy.path.clean_name(look.owner.name)}_{digest(content, size=4)}"
+    make_folder(folder)
+    return folder
 
 
 def _loaded(first: Path, is_data: bool) -> Any:

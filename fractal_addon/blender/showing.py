@@ -9,11 +9,11 @@ import bpy
 
 from ..baker import Steps, worker
 from ..errors import InputError
-from ..graph import function_of
 from ..iterations import limit_changes_picture
-from ..patterns import Sample
+from ..patterns.escape_time import depth_in_digits
 from ..recipe import Recipe
 from . import counts, curves, keys, reading, sequences, stills
+from .group_node import GroupNode
 from .look import Look
 
 _DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
@@ -33,35 +33,33 @@ def is_fractal(look: Look) -> bool:
 
 def shows_automatic_bake(look: Look) -> bool:
     image = look.baked_image()
-    return bool(look.shows_baked and image and (image.get(_OUR_CHOICE) or image.get(_PREVIEW)))
-
-
-def cycling_inputs(look: Look) -> set[str]:
-    """Those that only turn the palette, which a still leaves live."""
-    phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs())})
-    return {node.attr for node in phase.inputs} & look.pattern.kind.inputs().keys()
+    if look.shows_baked:
+        return bool(image and (image.get(_OUR_CHOICE) or image.get(_PREVIEW)))
+    return sequences.is_in_pattern(look)
 
 
 def moves(look: Look) -> bool:
-    return bool(look.pattern.subject.period or keys.animated_inputs(look.pattern) - cycling_inputs(look))
+    return bool(look.pattern.subject.period or keys.animated_inputs(look.pattern) - reading.cycling_inputs(look))
 
 
-def shape(look: Look, frame: float | None = None) -> Recipe:
-    """The pattern before its palette, now or as its keys have it at a frame."""
-    return reading.pattern_recipe(look, frame=frame, left_out=cycling_inputs(look))
+def deepest_moments(look: Look, scene: Any, may_play: bool = False) -> list[Recipe]:
+    """The shapes that ask most of a shader: at the ends of the scene, and where it zooms in or counts furthest.
 
-
-def deepest_moments(look: Look, scene: Any) -> list[Recipe]:
-    """The shapes that ask most of a shader: at the ends of the scene, and where keys zoom in or count furthest."""
+    Drivers and NLA strips are followed only if it `may_play` the scene, which drops every unkeyed edit there.
+    """
+    if may_play and any(curves.is_played(look.pattern.socket(name)) for name in _DEEPENING):
+        shapes = list(curves.over_frames(scene, lambda: reading.shape(look)).values())
+        deepest = max(shapes, key=lambda each: depth_in_digits(each.parameters))
+        return [deepest, max(shapes, key=lambda each: each.most_steps), shapes[-1], shapes[0]]
     if not any(curves.curves_of(look.pattern.socket(name)) for name in look.pattern.kind.inputs()):
-        return [shape(look)]
+        return [reading.shape(look)]
     first, last = (frame * curves.pace(scene) for frame in (scene.frame_start, scene.frame_end))
     frames = {first, last}
     for name in _DEEPENING:
         for points in filter(None, curves.keys_of(look.pattern.socket(name))):
             peak, _ = (min if name == "radius" else max)(points, key=lambda point: point[1])
             frames.add(min(max(peak, first), last))
-    return [shape(look, frame) for frame in sorted(frames, reverse=True)]
+    return [reading.shape(look, frame) for frame in sorted(frames, reverse=True)]
 
 
 def may_exceed_shader(look: Look) -> bool:
@@ -83,13 +81,14 @@ def exceeds_shader(recipe: Recipe, most: int | None) -> Generator[float, None, b
     return (yield from worker.remembered(limit_changes_picture, recipe, most))
 
 
-def need(look: Look) -> Generator[float, None, Need]:
+def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
     """First, a preset that has been zoomed gains the iterations that it lacks."""
+    _free_copies(look)
     if not is_fractal(look):
         return Need.LIVE
     identity = look.owner.session_uid
     try:
-        moments = deepest_moments(look, bpy.context.scene)
+        moments = deepest_moments(look, bpy.context.scene, may_play)
     except InputError:  # the user's nodes feed it, so only the shader knows its values
         if reading.outruns_float32(look):
             raise
@@ -97,7 +96,9 @@ def need(look: Look) -> Generator[float, None, Need]:
     yield from counts.fit(look, moments)
     look = Look.find(identity)
     baked, most = Need.SEQUENCE if moves(look) else Need.STILL, look.pattern.most_iterations
-    for recipe in deepest_moments(look, bpy.context.scene):
+    if counts.follows_zoom(look.pattern):
+        moments = [recipe.replace(iterations=look.pattern.value("iterations")) for recipe in moments]
+    for recipe in moments:
         if (yield from exceeds_shader(recipe, most)):
             return baked
     return Need.LIVE
@@ -106,24 +107,32 @@ def need(look: Look) -> Generator[float, None, Need]:
 def update(look: Look, leave_stills: bool = False) -> Steps:
     """Shows the pattern as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
     identity = look.owner.session_uid
-    needed = yield from need(look)
+    needed = yield from need(look, may_play=True)
     look = Look.find(identity)
     if needed is Need.SEQUENCE:
-        yield from sequences.bake(look, sequences.default_size(look, bpy.context.scene), None, "PNG8", "AUTO")
-        look = Look.find(identity)
-        look.baked_image()[_OUR_CHOICE] = True
-        look.pattern.show_live()
+        yield from _bake_sequence(look)
         return
     if needed is Need.LIVE:
         look.pattern.show_live()
     elif not leave_stills:
-        yield from stills.bake(look, shape(look), stills.SIDES[-1:])
+        yield from stills.bake(look, reading.shape(look), stills.SIDES[-1:])
     Look.find(identity).shows_baked = False
+
+
+def _bake_sequence(look: Look) -> Steps:
+    identity, side = look.owner.session_uid, sequences.default_side(look, bpy.context.scene)
+    if not reading.is_all_in_a_bake(look):
+        yield from sequences.bake_field(look, side)
+        return
+    yield from sequences.bake(look, reading.frame_size(look, side), None, "PNG8", "AUTO")
+    look = Look.find(identity)
+    look.baked_image()[_OUR_CHOICE] = True
+    look.pattern.show_live()
 
 
 def sharpen(look: Look) -> Steps:
     """Finishes the present frame, if a shader cannot draw it."""
-    if is_fractal(look) and may_exceed_shader(look):
+    if is_fractal(look) and not shows_automatic_bake(look) and may_exceed_shader(look):
         identity = look.owner.session_uid
         needed = yield from need(look)
         yield from preview(Look.find(identity), needed, stills.SIDES[-1:])
@@ -131,10 +140,17 @@ def sharpen(look: Look) -> Steps:
 
 def preview(look: Look, needed: Need, sides: Sequence[int]) -> Steps:
     """The present frame alone, at each of the `sides` in turn."""
-    identity, now = look.owner.session_uid, None if needed is Need.LIVE else shape(look)
+    identity, now = look.owner.session_uid, None if needed is Need.LIVE else reading.shape(look)
     if now and (needed is Need.STILL or (yield from exceeds_shader(now, look.pattern.most_iterations))):
         look = Look.find(identity)
         only_at = float(look.pattern.number("time")) if needed is Need.SEQUENCE else None
         yield from stills.bake(look, now, sides, only_at)
     else:
         Look.find(identity).pattern.show_live()
+
+
+def _free_copies(look: Look) -> None:
+    """A copy of the pattern's node shares its still, which is wrong once either has been changed."""
+    for copy in filter(None, map(GroupNode.of, look.tree.nodes)):
+        if copy.still and copy.node != look.pattern.node and copy.raw_values != look.pattern.raw_values:
+            copy.show_live()

@@ -58,13 +58,3 @@ def follow_edits() -> float:
             fit(obj, bpy.context)
         _last_seen[0] = seen
     return _FOLLOW_SECONDS
-
-
-def register() -> None:
-    if not bpy.app.background:
-        bpy.app.timers.register(follow_edits, persistent=True)
-
-
-def unregister() -> None:
-    if bpy.app.timers.is_registered(follow_edits):
-        bpy.app.timers.unregister(follow_edits)

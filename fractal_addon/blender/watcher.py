@@ -9,8 +9,9 @@ import bpy
 
 from ..baker import Steps, worker
 from ..digests import digest
-from ..errors import FractalError, InputError
-from . import curves, digits, keys, ramps, reading, showing, stills, working_space
+from ..errors import FractalError
+from . import curves, digits, reading, showing, staleness, stills, working_space
+from .group_node import GroupNode
 from .look import Look
 from .operator import active_look
 from .showing import Need
@@ -29,8 +30,8 @@ preview = _Preview()
 _settled: dict[int, str] = {}
 needs: dict[int, Need] = {}
 problems: dict[int, str] = {}
-_seen_with: dict[int, set[str]] = {}  # by an automatic bake: the contents of the look that showed it
 _unfinished: set[int] = set()  # the user may turn to another before a still is sharp
+_with_stills: set[int] = set()  # these no longer follow their sockets by themselves
 
 
 def tick() -> float:
@@ -70,64 +71,41 @@ def _follow(context: Any) -> None:
 
 
 def _next_look(context: Any) -> Look | None:
-    active = active_look(context)
-    if active and not active.lock:
-        pattern = active.pattern
+    """The first that may not show what it needs."""
+    scene, obj = context.scene, context.view_layer.objects.active
+    followed = _unfinished | _with_stills
+    others = (
+        [each for each in (*bpy.data.materials, *bpy.data.worlds) if each.session_uid in followed] if followed else []
+    )
+    first = active_look(context)
+    owners = dict.fromkeys((first and first.owner, obj and obj.active_material, scene.world, *others))
+    looks = [look for look in map(Look.of, owners) if look and not look.lock]
+    waiting = []
+    for look in looks:
+        pattern, identity = look.pattern, look.owner.session_uid
         for name in pattern.exact_inputs:
-            digits.follow_keys(pattern.node, name, pattern.socket(name), context.scene.frame_current_final)
-        if showing.shows_automatic_bake(active):
-            _leave_if_edited(active)
-    others = [
-        Look.of(owner)
-        for owner in ((*bpy.data.materials, *bpy.data.worlds) if _unfinished else ())
-        if owner.session_uid in _unfinished
-    ]
-    waiting = [
-        look
-        for look in (active, *others)
-        if look
-        and not (look.lock or look.shows_baked)
-        and _settled.get(look.owner.session_uid) != _state(look, context.scene)
-    ]
+            digits.follow_keys(pattern.node, name, pattern.socket(name), scene.frame_current_final)
+        if showing.shows_automatic_bake(look):
+            staleness.leave_if_edited(look, scene)
+        is_baked = look.shows_baked or showing.shows_automatic_bake(look)
+        if not is_baked and _settled.get(identity) != _state(look, scene):
+            waiting.append(look)
+    _with_stills.clear()
+    _with_stills.update(look.owner.session_uid for look in looks if look.pattern.still)
     _unfinished.intersection_update(look.owner.session_uid for look in waiting)
     return waiting[0] if waiting else None
 
 
-def _leave_if_edited(look: Look) -> None:
-    """An edit must show, so the look goes back to Live. It does so once, as the user may choose Baked again."""
-    pattern, moving = look.pattern, keys.animated_inputs(look.pattern)
-    sockets = {name: pattern.socket(name) for name in pattern.kind.inputs()}
-    values = [curves.keys_of(each) if name in moving else _plain(each.default_value) for name, each in sockets.items()]
-    palette = ramps.read(look).stops if look.node("ramp") else None
-    content = digest(values, pattern.options, palette)
-    seen = _seen_with.setdefault(look.baked_image().session_uid, {content})
-    if content not in seen:
-        seen.add(content)
-        look.shows_baked = False
-
-
 def _state(look: Look, scene: Any) -> str:
-    """All that bears on what it must show. It is quick to read."""
+    """All that bears on what it must show."""
     if not showing.is_fractal(look):
         return digest(working_space.matrix())
-    pattern, cycling = look.pattern, showing.cycling_inputs(look)
-    sockets = [pattern.socket(name) for name in pattern.kind.inputs() if name not in cycling]
-    values = [(each.is_linked, _plain(each.default_value), curves.keys_of(each)) for each in sockets]
-    clock = (scene.frame_current_final, scene.frame_start, scene.frame_end) if showing.moves(look) else None
-    group = pattern.node.node_tree.session_uid
-    notes = [note for note in pattern.node.values() if isinstance(note, str)]  # with every digit of the centre
-    return digest(values, notes, clock, group, _frame(look), working_space.matrix())
-
-
-def _frame(look: Look) -> float | None:
-    try:
-        return reading.frame_aspect(look)
-    except InputError:
-        return None
-
-
-def _plain(value: Any) -> Any:
-    return value if isinstance(value, int | float) else value[:]
+    cycling = reading.cycling_inputs(look)
+    nodes = [group for group in map(GroupNode.of, look.tree.nodes) if group and group.kind is look.pattern.kind]
+    values = [{name: held for name, held in group.raw_values.items() if name not in cycling} for group in nodes]
+    clock = scene.frame_current_final, curves.scene_frames(scene)
+    shown = look.pattern.node.node_tree.session_uid, working_space.matrix()
+    return digest(values, staleness.shape_content(look), clock if showing.moves(look) else None, shown)
 
 
 def _putting_right(look: Look) -> Steps:
@@ -143,13 +121,6 @@ def _settle(problem: str) -> None:
     redraw_sidebars(bpy.context)
 
 
-def register() -> None:
-    if not bpy.app.background:
-        bpy.app.timers.register(tick, first_interval=1, persistent=True)
-
-
-def unregister() -> None:
+def stop() -> None:
     preview.stop()
     worker.end()
-    if bpy.app.timers.is_registered(tick):
-        bpy.app.timers.unregister(tick)

@@ -12,7 +12,9 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import compat, reading, stills, watcher
+from fractal_addon.baker.job import Job
+from fractal_addon.baker.tiles import bands
+from fractal_addon.blender import compat, keys, reading, stills, watcher
 from fractal_addon.blender.look import Look
 
 SIDE = 64
@@ -197,6 +199,88 @@ def test_a_zoom_keyed_by_hand_is_right_at_this_frame_and_freezes_no_other():
     assert_matches(at(1), stage.baked("mandelbrot", (SIDE, SIDE), 1 / 24, center=(0, 1)))
     bpy.ops.fractal.refresh()
     assert_matches(at(3), fractal_addon.bake(deep, (SIDE, SIDE), time=3 / 24))
+
+
+def test_a_dive_reaches_the_users_nodes(add, tmp_path):
+    look = add(DEEP)
+    look.tree.links.new(look.pattern.output("height"), look.tree.get_output_node("ALL").inputs[0])
+    set_range(1, 3)
+    bpy.ops.fractal.animate(kind="ZOOM", size=128)
+    settle()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert len(list(tmp_path.glob("fractal/*/*.exr"))) == 9
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    for frame, zoom in ((2, 10), (3, 20)):
+        height = fractal_addon.bake(DEEP.replace(zoom=zoom), (SIDE, SIDE), "height", samples=1)
+        assert np.median(abs(at(frame)[..., 0] - height)) < height.std() / 20
+
+
+@pytest.mark.parametrize("played_by", ["driver", "strip"])
+def test_a_dive_that_is_driven_or_in_a_strip_is_baked(played_by):
+    look = stage.add("mandelbrot")
+    stage.set_values(look.pattern, center=(0, 1))
+    set_range(0, 2)
+    socket = look.pattern.socket("zoom")
+    if played_by == "driver":
+        socket.driver_add("default_value").driver.expression = "frame * 4.5"
+    else:
+        keys.write_line(look.pattern, "zoom", {0: 0, 2: 9})
+        animation = look.tree.animation_data
+        animation.nla_tracks.new().strips.new("dive", 0, animation.action)
+        animation.action = None
+    bpy.context.scene.frame_set(0)
+    bpy.ops.fractal.refresh()
+    deep = fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)
+    assert_matches(at(2), fractal_addon.bake(deep, (SIDE, SIDE), time=2 / 24))
+
+
+def lengthen(look):
+    bpy.context.scene.frame_end += 1
+
+
+def ease(look):
+    compat.curves(look.tree)[-1].keyframe_points[0].interpolation = "BEZIER"
+
+
+@pytest.mark.parametrize("edit", [lengthen, ease, lambda look: stage.set_values(look.mapping, aspect=2)])
+def test_only_an_edit_ends_a_dives_sequence(add, edit):
+    set_range(0, 1)
+    look = add(DEEP.animate(zoom=[(0, 19), (1, 20)]))
+    stop = look.node("ramp").color_ramp.elements[1]
+    for frame in (0, 1):
+        stop.color = frame, 0, 0, 1
+        stop.keyframe_insert("color", frame=frame)
+    bpy.ops.fractal.refresh()
+    for frame in (0, 1):
+        bpy.context.scene.frame_set(frame)
+        settle()
+    assert look.shows_baked
+    edit(look)
+    settle()
+    assert not look.shows_baked
+
+
+def test_a_deep_view_that_does_not_repeat_carries_on(add):
+    look = add(DEEP)
+    stage.set_values(look.mapping, repeat=False, tiling=(2, 1), offset=(0, 0.25))
+    bpy.ops.fractal.refresh()
+    job = Job(DEEP, (2 * SIDE, SIDE), samples=1, aspect=1, window=(1, 0.75, 1))
+    expected = display(np.concatenate([rows for rows in bands(job) if rows is not None]))
+    assert np.median(abs(expected[SIDE // 4 :, :SIDE] - display(stage.baked(DEEP, (SIDE, SIDE)))[: -SIDE // 4])) < 1e-3
+    assert np.median(abs(display(at(0)) - (expected[:, ::2] + expected[:, 1::2]) / 2).max(-1)) < 2 / 255
+
+
+def test_a_still_follows_edits_after_the_user_turns_away(add):
+    look = add(DEEP)
+    settle()
+    bpy.context.view_layer.objects.active = bpy.context.scene.camera
+    copy = look.tree.nodes.new("ShaderNodeGroup")
+    copy.node_tree = look.pattern.node.node_tree
+    settle()
+    assert copy.node_tree != look.pattern.node.node_tree
+    stage.set_values(look.pattern, zoom=0.5)
+    settle()
+    assert_matches(at(0), stage.baked(DEEP, (SIDE, SIDE), zoom=0.5))
 
 
 def test_keys_on_a_deep_centre_keep_every_digit(add, tmp_path):

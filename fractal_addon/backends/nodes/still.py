@@ -20,6 +20,7 @@ _SAME_MOMENT = 1e-3  # seconds
 class Still(NamedTuple):
     images: Mapping[str, Any]  # by layer
     size: tuple[int, int]
+    area: tuple[complex, complex] | None  # the middle and the size of the UVs that it covers, unless it repeats
     only_at: float | None  # the time that it shows, if the pattern moves. At any other, the loop runs
 
 
@@ -27,7 +28,7 @@ def plan_still(pattern: Pattern, still: Still, unrolled: int, scripted: bool, wo
     live = plan_group(pattern, unrolled, scripted, working)
     wiring = Wiring()
     feeds = input_feeds(wiring, type(pattern))
-    place = lowered(wiring, {"place": _place(pattern, still.size)}, feeds)["place"]
+    place = lowered(wiring, {"place": _place(pattern, still)}, feeds)["place"]
     is_round = pattern.space == SPHERE
     for layer in FIELD_LAYERS:
         settings = {"image": still.images[layer], "interpolation": "Closest"}
@@ -48,13 +49,17 @@ def plan_still(pattern: Pattern, still: Still, unrolled: int, scripted: bool, wo
     return wiring.finish(f"{live.name} still", live.inputs, live.outputs, results)
 
 
-def _place(pattern: Pattern, size: tuple[int, int]) -> Value:
+def _place(pattern: Pattern, still: Still) -> Value:
     """Places in the palette cannot be blended. Each sample takes one nearby texel, and the renderer blends colours."""
-    at, (width, height) = Sample.inputs(), size
+    at, (width, height) = Sample.inputs(), still.size
     if pattern.space == SPHERE:
         return at.direction + (white_noise(at.direction) - 0.5) * (2.5 / height)
     luck = white_noise(Vector.join(at.uv.x, at.uv.y, 0.5)) - 0.5
-    return fract(at.uv) + stretch(Complex.join(luck.x, luck.y), complex(1 / width, 1 / height))
+    uv = fract(at.uv)
+    if still.area:
+        middle, span = still.area
+        uv = stretch(at.uv - middle, complex(1 / span.real, 1 / span.imag)) + (0.5 + 0.5j)
+    return uv + stretch(Complex.join(luck.x, luck.y), complex(1 / width, 1 / height))
 
 
 def _outputs(pattern: Pattern) -> dict[str, Value]:
