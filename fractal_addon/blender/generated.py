@@ -51,7 +51,7 @@ def follow_slots() -> float:
     obj = bpy.context.view_layer.objects.active
     if obj and _modifier(obj) and obj.library is None:
         given = {new.session_uid: new for _, new in replacements(obj) if new}
-        now = [slot.material and slot.material.session_uid for slot in obj.material_slots]
+        now = [getattr(slot.material, "session_uid", None) for slot in obj.material_slots]
         before = _slots_seen.get(obj.session_uid, [])
         for slot, earlier in zip(obj.material_slots, before, strict=True) if len(before) == len(now) else ():
             if earlier in given and earlier not in now and slot.material:

@@ -7,7 +7,7 @@ from ..errors import InputError
 from . import curves, ramps, reading, sequences
 from .look import Look
 
-# By the session_uid of the image or group that shows it: the frames that it was first seen with, and each content since.
+# By the session_uid of the image or group that shows it: the frames when first seen, and each content since.
 _seen: dict[int, tuple[range, set[str]]] = {}
 
 

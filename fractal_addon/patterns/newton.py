@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-from ..graph import Complex, Orbit, Real, iterate
+from ..graph import Complex, Orbit, Real, iterate, named
 from ..graph.maths import atan2, floor, length, log, maximum, norm, stretch, wrap
 from .base import FLOAT32_EPSILON, FLOAT64_EPSILON
 from .colored import Colored
@@ -73,7 +73,8 @@ class Newton(Colored):
     def _miss(self, z: Complex) -> Complex:
         """z^-power - 1"""
         inverse = self._inverse(z)
-        return (inverse**self.power if self._raises_whole else inverse ** (self.power - 1) * inverse) - 1
+        raised = inverse**self.power if self._raises_whole else inverse ** (self.power - 1) * inverse
+        return named("miss", raised - 1)
 
     @property
     def _raises_whole(self) -> bool:

@@ -39,6 +39,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     stage.set_values(look.mapping, tiling=(1.5, 1.5), offset=(-0.2, -0.25))
     if preset != "nebula":
         stage.set_values(look.pattern, iterations=40, offset=0.15)
+        stage.shorten(look.pattern)
     live = stage.render("cycles")
 
     assert bpy.ops.fractal.bake_texture_set(width=1024, height=1024, samples=2) == {"FINISHED"}
@@ -60,7 +61,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     on_mesh = (live[..., 3] > 0.5) | (again[..., 3] > 0.5)
     error = abs(display(again) - display(live))[on_mesh].mean() * 255
     print(f"measured glTF of {preset}, {coordinates}, {style}: mean error {error:.2f}/255")
-    assert display(live)[on_mesh].std() > 0.05
+    assert display(live)[on_mesh].std(0).max() > 0.05
     assert error < 4
 
 

@@ -11,7 +11,7 @@ import pytest
 import stage
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import showing, stills
+from fractal_addon.blender import reading, stills
 
 
 def export(folder, **options):
@@ -48,7 +48,7 @@ def test_a_live_material_exports_without_the_add_on(preset, style, tmp_path, mon
 def test_a_deep_view_exports(tmp_path):
     look = stage.add("mandelbrot")
     look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
-    finish(stills.bake(look, showing.shape(look), [32]))
+    finish(stills.bake(look, reading.shape(look), [32]))
     assert look.pattern.still
     assert export(tmp_path)["materials"]
 

@@ -239,7 +239,7 @@ def lengthen(look):
 
 
 def ease(look):
-    compat.curves(look.tree)[-1].keyframe_points[0].interpolation = "BEZIER"
+    compat.curves(look.tree)[0].keyframe_points[0].interpolation = "BEZIER"
 
 
 @pytest.mark.parametrize("edit", [lengthen, ease, lambda look: stage.set_values(look.mapping, aspect=2)])

@@ -10,7 +10,7 @@ from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
 
-from fractal_addon.blender import texture_spaces
+from fractal_addon.blender import generated, texture_spaces
 
 QUICK = "mandelbrot_classic"
 
@@ -143,6 +143,16 @@ def generate(kind):
     if "painted" in kind:
         source.data.materials.append(modelling.paint("green", GREEN))
     return node, node("ObjectInfo", Object=source, As_Instance="instance" in kind)
+
+
+def test_generated_geometry_follows_its_slot():
+    node, shape = generate("grid")
+    node("NodeGroupOutput", shape)
+    add()
+    generated.follow_slots()
+    bpy.context.object.active_material = modelling.paint("green", GREEN)
+    generated.follow_slots()
+    assert is_all(stage.render("cycles"), GREEN)
 
 
 @pytest.mark.parametrize("kind", ["grid", "instances", "object", "object instance", "painted object"])

@@ -10,7 +10,7 @@ import stage
 from comparing import display
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import cycles_bake, delivering, showing, stills, texture_plans
+from fractal_addon.blender import cycles_bake, delivering, reading, stills, texture_plans
 from fractal_addon.blender.look import COLOR_SWITCH, Look
 
 SIZE = (64, 64)
@@ -38,7 +38,7 @@ def add(coordinates="UV", style="emissive"):
 
 def assert_bakes_alike(label, size=192, unlike=None):
     live = render()
-    assert live.std() > 0.05
+    assert live.std((0, 1)).max() > 0.05
     assert unlike is None or error(live, unlike) > 5, "The change should show."
     assert bpy.ops.fractal.bake_texture_set(width=size, height=size, samples=2) == {"FINISHED"}
     assert not any(Look.of(slot.material) for obj in bpy.context.selected_objects for slot in obj.material_slots)
@@ -147,7 +147,7 @@ def test_the_users_nodes_are_baked(change):
 def test_a_deep_view_is_baked_through_the_users_nodes():
     look = add()
     look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
-    finish(stills.bake(look, showing.shape(look), [128]))
+    finish(stills.bake(look, reading.shape(look), [128]))
     invert(look, look.shading.socket("color"))
     assert_bakes_alike("deep")
 

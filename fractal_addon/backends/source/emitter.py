@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from ...graph import Function, Loop, Node, Op, Value, Vector, in_order
+from ...graph import Function, Loop, Node, Op, Type, Value, Vector, in_order
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Form, form
