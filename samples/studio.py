@@ -60,9 +60,20 @@ def ball(radius, location=(0, 0, 0)):
     return bpy.context.object
 
 
+def black_world():
+    world = bpy.data.worlds.new("Black")
+    world.color = 0, 0, 0
+    for node in world.node_tree.nodes if world.node_tree else ():
+        if node.type == "BACKGROUND":
+            node.inputs[0].default_value = 0, 0, 0, 1
+    return world
+
+
 def finish():
     scene = bpy.context.scene
     scene.render.filepath = "//frames/"
+    scene.world = scene.world or black_world()
+    scene.world.probe_resolution = "128"  # nothing here is a mirror, and without a GPU it saves seconds a frame
     bpy.ops.wm.save_mainfile()
     scene.frame_step = int(STEP)
     bpy.ops.render.render(animation=True)
