@@ -68,6 +68,12 @@ def quick_mesa(request, monkeypatch):
 
 
 @pytest.fixture
+def full(request):
+    """The variable that tells the tests inside Blender of --full."""
+    return {"FRACTAL_FULL": int(request.config.getoption("--full"))}
+
+
+@pytest.fixture
 def chosen_presets(request):
     return list(presets()) if request.config.getoption("--full") else SAMPLE
 

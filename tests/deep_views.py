@@ -1,12 +1,18 @@
-"""Deep locations, and direct iteration in big numbers to check them by."""
+"""Deep locations, and direct iteration in big numbers to check them by.
+
+That takes minutes, so its counts are stored. Running this file writes them again.
+"""
 
 import decimal
+import json
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 
 from fractal_addon import load
 
+STORED_COUNTS, SIZE = Path(__file__).parent / "oracles/deep_counts.json", (48, 36)
 SEAHORSE_24 = ("-0.7436438870371587047521915061147707", "0.131825904205311970493132056385139")
 MINIBROT_50 = (
     "-0.049470029063104093751692226727353630118745712488224879318104940232642194772686903427991549974759419",
@@ -44,6 +50,15 @@ def direct_count(recipe, size, row, column):
         if (x >> bits - 20) ** 2 + (y >> bits - 20) ** 2 > limit:
             return count
     return 0
+
+
+def sampled_pixels(recipe):
+    chosen = np.random.RandomState(1).choice(SIZE[0] * SIZE[1], 100 if recipe.parameters["zoom"] >= 50 else 200, False)
+    return np.divmod(chosen, SIZE[0])
+
+
+def direct_counts(recipe):
+    return [direct_count(recipe, SIZE, *pixel) for pixel in np.transpose(sampled_pixels(recipe)).tolist()]
 
 
 def preperiodic(guess, delay, period, power=2, folds=False, c=None, digits=1050):
@@ -90,3 +105,8 @@ def views():
         "ship 1e30": load("mandelbrot", formula="burning_ship", center=ship, zoom=30, iterations=1000),
         "ship 1e1000": load("mandelbrot", formula="burning_ship", center=ship, zoom=1000, iterations=6000),
     }
+
+
+if __name__ == "__main__":
+    lines = [f'  "{name}": {json.dumps(direct_counts(recipe))}' for name, recipe in views().items()]
+    STORED_COUNTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")

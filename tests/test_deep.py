@@ -1,4 +1,5 @@
 import functools
+import json
 
 import deep_views
 import numpy as np
@@ -11,7 +12,7 @@ from fractal_addon.baker.job import Job
 from fractal_addon.baker.tiles import Tiling, bands
 
 views = functools.cache(deep_views.views)
-SIZE = (48, 36)
+SIZE = deep_views.SIZE
 NAMES = [
     "mandelbrot 1e14",
     "mandelbrot 1e24",
@@ -27,16 +28,11 @@ NAMES = [
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_counts_equal_direct_iteration(name):
-    recipe = views()[name]
-    counts = bake(recipe, SIZE, "iterations")
-    rows, columns = np.unravel_index(
-        np.random.default_rng(1).choice(counts.size, 100 if recipe.parameters["zoom"] >= 50 else 200, False),
-        counts.shape,
-    )
-    expected = [
-        deep_views.direct_count(recipe, SIZE, *pixel) for pixel in zip(rows.tolist(), columns.tolist(), strict=True)
-    ]
+def test_counts_equal_direct_iteration(name, request):
+    recipe, expected = views()[name], json.loads(deep_views.STORED_COUNTS.read_text())[name]
+    counts, (rows, columns) = bake(recipe, SIZE, "iterations"), deep_views.sampled_pixels(recipe)
+    if request.config.getoption("--full"):
+        assert deep_views.direct_counts(recipe) == expected
     assert len(set(expected)) > 5
     print(f"measured {name}: {(counts[rows, columns] == expected).mean():.1%} of {len(expected)}")
     assert (counts[rows, columns] == expected).mean() >= 0.98

@@ -11,9 +11,9 @@ JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")
 @pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
-def test_journey(blender, journey, tmp_path):
+def test_journey(blender, journey, tmp_path, full):
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, 1280, 1000]
-    done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen)
+    done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen, **full)
     assert (tmp_path / "passed").exists(), done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr

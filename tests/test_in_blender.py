@@ -11,11 +11,6 @@ from blenders import COMMANDS, ROOT, needs_tools
 FOLDER = ROOT / "tests/in_blender"
 
 
-@pytest.fixture
-def full(request):
-    return {"FRACTAL_FULL": int(request.config.getoption("--full"))}
-
-
 def report(done):
     assert re.search(r"\d+ passed", done.stdout), done.stdout
     print(*re.findall(r"(?m)^measured .*|^SKIPPED .*|^\d+ passed.*", done.stdout), sep="\n")

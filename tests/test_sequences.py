@@ -110,8 +110,9 @@ def test_a_disk_that_fills_gets_a_clear_error(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["png", "exr"])
-def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path):
-    options = f"--size 16384x16384 --samples 1 --threads 8 --set iterations=4 --depth {8 if suffix == 'png' else 16}"
+def test_a_16k_picture_streams_in_under_a_gigabyte(suffix, tmp_path, request):
+    height = 16384 if request.config.getoption("--full") else 6144  # which would take 1.6 GB, were it held whole
+    options = f"--size 16384x{height} --samples 1 --threads 8 --set iterations=4 --depth {8 if suffix == 'png' else 16}"
     bake = f"main('bake julia {options} -o {tmp_path}/a.{suffix}'.split())"
     peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
     done = subprocess.run(

@@ -35,6 +35,7 @@ def wheel(notches):
 
 
 def journey():
+    module("blender.stills").SIDES = 96, 320
     yield from start("View")
     yield from card()
     yield from add("neon_dendrite")

@@ -1,5 +1,6 @@
 """What the journeys share."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -34,6 +35,9 @@ def shading(kind):
 
 
 def portrait(name):
+    """For a person to look at. It checks nothing, and takes seconds, so only --full makes it."""
+    if os.environ.get("FRACTAL_FULL") != "1":
+        return
     bpy.context.scene.world.probe_resolution = "128"  # the journey may have added a world
     shading("MATERIAL")
     yield from user.settle(3)

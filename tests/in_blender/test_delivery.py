@@ -42,7 +42,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
         stage.shorten(look.pattern)
     live = stage.render("cycles")
 
-    assert bpy.ops.fractal.bake_texture_set(width=1024, height=1024, samples=2) == {"FINISHED"}
+    assert bpy.ops.fractal.bake_texture_set(width=1024, height=1024, samples=1) == {"FINISHED"}
     assert look.owner.users
     assert {node.label for node in bpy.context.object.active_material.node_tree.nodes} >= {
         "Color",
