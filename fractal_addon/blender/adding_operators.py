@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..errors import FractalError, InputError
+from ..errors import FractalError, InputError, plain_name
 from ..formats import locations, palettes, recipes, sources
 from ..recipe import Recipe
 from . import assigning, building, counts, library, objects, showing
@@ -50,8 +50,8 @@ def _is_preset(recipe: Recipe) -> bool:
 
 
 def _preset(name: str) -> Recipe:
-    if name in recipes.presets():
-        return recipes.presets()[name]
+    if plain_name(name) in recipes.presets():
+        return recipes.presets()[plain_name(name)]
     return sources.load_noting(library.own_presets().get(name, name), None, {}, notes=[])
 
 

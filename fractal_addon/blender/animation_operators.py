@@ -100,9 +100,9 @@ def _morph(look: Look) -> Steps:
 
 def _hold_contrast(look: Look) -> Steps:
     """Counts crowd together on the way down, until a deep view's colours find their own range."""
-    identity, scene = look.owner.session_uid, bpy.context.scene
+    identity = look.owner.session_uid
     yield from showing.need(look)  # for the iterations that it gains
-    look = Look.find(identity)
+    look, scene = Look.find(identity), bpy.context.scene
     if not (dive := Animator(look, scene, ZOOM).dive):
         return
     try:
