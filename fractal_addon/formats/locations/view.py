@@ -43,7 +43,7 @@ def located(shape: Shape, view: View, iterations: Decimal, escape_radius: float,
     center, radius, rotation, flip = _in_our_plane(view, shape)
     zoom = -radius.adjusted() if radius < Decimal("0.1") else 0
     if zoom > (deepest := upper_limit("zoom")):
-        refuse(f"a zoom of 1e{zoom}. Its deepest is 1e{deepest:.0f}")
+        refuse(f"a magnification of 1e{zoom}. Its deepest is 1e{deepest:.0f}")
     if iterations > (most := upper_limit("iterations")):
         notes.append(f"Held its iterations to the limit of {most:,}.")
     with decimal.localcontext(prec=17):
@@ -93,7 +93,7 @@ def _check_depth(recipe: Recipe) -> None:
         return
     if pattern.spacing_in_ulps(values, _FEWEST_PIXELS, sys.float_info.epsilon) < 2:
         refuse(
-            f"{what} at a zoom of 1e{values['zoom']:.0f}. Past about 1e13 it has only Mandelbrot, Julia and "
+            f"{what} at a magnification of 1e{values['zoom']:.0f}. Past about 1e13 it has only Mandelbrot, Julia and "
             "Burning Ship sets of whole powers"
         )
 
