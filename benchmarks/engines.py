@@ -45,7 +45,8 @@ def glsl() -> Iterator[Row]:
 def blender() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(__file__).with_name("in_blender.py")
-        output = Blender(next(iter(COMMANDS)), Path(folder)).script(script, MESA_SHADER_CACHE_DISABLE="true").stdout
+        mesa = {"MESA_SHADER_CACHE_DISABLE": "true", "GALLIVM_PERF": ""}  # the tests leave shaders unoptimised
+        output = Blender(next(iter(COMMANDS)), Path(folder)).script(script, **mesa).stdout
     found = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
     plain = found["compile"].pop("plain")
     for name, seconds in found["compile"].items():

@@ -28,12 +28,12 @@ def plain_emission(extra_nodes):
         source = node.outputs[0]
     tree.links.new(source, tree.get_output_node("ALL").inputs[0])
     bpy.context.object.active_material = material
-    return timed(lambda: rendering.render("eevee", (64, 64)))
+    return timed(bpy.ops.render.render)
 
 
 def first_render(preset):
     bpy.ops.fractal.add_material(preset=preset)
-    return timed(lambda: rendering.render("eevee", (64, 64)))
+    return timed(bpy.ops.render.render)
 
 
 def bakes(preset):
@@ -49,6 +49,9 @@ def bakes(preset):
 
 bpy.ops.wm.read_homefile(use_empty=True)
 rendering.set_up()
+scene = bpy.context.scene
+scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = rendering.EEVEE, 64, 64
+scene.eevee.use_shadows = True  # as users have them. The tests turn them off
 plain_emission(0)  # EEVEE's own shaders
 compiles = {"plain": min(plain_emission(1), plain_emission(2))} | {
     name: first_render(name) for name in fractal_addon.presets()
