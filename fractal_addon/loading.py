@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+from .baker import finish
 from .errors import plain_name
 from .formats import recipes, sources
 from .iterations import is_zoomed_past, needed_iterations
@@ -31,9 +32,4 @@ def load_noting(
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     if preset is None or _COUNTS & set(map(plain_name, changes)) or not is_zoomed_past(recipe, preset):
         return recipe
-    search = needed_iterations(recipe)
-    try:
-        while True:
-            next(search)
-    except StopIteration as end:
-        return recipe.replace(iterations=end.value)
+    return recipe.replace(iterations=finish(needed_iterations(recipe)))

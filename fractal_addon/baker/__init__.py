@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Generator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ MAX_PIXELS_IN_MEMORY = 16_384**2
 PROJECTIONS = (FLAT, TILE, EQUIRECT, "cube", "cross")
 _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 
+Result = TypeVar("Result")
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
 Images = dict[str, Job | Cross]  # by what each adds to a file's name
@@ -141,8 +142,12 @@ def in_turn(parts: list[Steps]) -> Steps:
                 yield (index + share) / len(parts)
 
 
-def finish(steps: Steps, progress: Progress | None = None) -> None:
+def finish(steps: Generator[float, None, Result], progress: Progress | None = None) -> Result:
     with contextlib.closing(steps):
-        for share in steps:
+        while True:
+            try:
+                share = next(steps)
+            except StopIteration as end:
+                return end.value
             if progress:
                 progress(share)
