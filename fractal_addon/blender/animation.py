@@ -28,7 +28,7 @@ class Animator:
     """Checks a whole plan before it changes anything. Its frames are those of keys, which Time Stretching scales."""
 
     def __init__(self, look: Look, scene: Any, kind: str) -> None:
-        self._look, self._pattern, self._scene, self._kind = look, look.pattern, scene, kind
+        self._look, self._pattern, self._kind = look, look.pattern, kind
         frames, pace = curves.scene_frames(scene), curves.pace(scene)
         if len(frames) < 2:
             raise InputError("The scene's frame range must be at least two frames long.")

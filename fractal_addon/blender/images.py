@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..formats.images import writer_for
+from ..formats.exr import ExrWriter
 from ..picture import Kind
 from . import working_space
 
@@ -37,18 +37,16 @@ def prepare(image: Any, is_data: bool) -> None:
         image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
 
 
-def of_pixels(pixels: Any, name: str, kind: Kind = Kind.COLOR, suffix: str = ".exr", depth: int | None = None) -> Any:
-    """From rows of linear colour or data, top row first."""
-    if kind is Kind.COLOR and pixels.shape[2] == 3:
-        pixels = np.dstack([pixels, np.ones(pixels.shape[:2])])
+def of_pixels(pixels: Any, name: str) -> Any:
+    """From rows of linear RGB, top row first."""
+    height, width, _ = pixels.shape
     with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, f"image{suffix}")
+        path = os.path.join(folder, "image.exr")
         with open(path, "wb") as stream:
-            channels = 1 if pixels.ndim == 2 else pixels.shape[2]
-            writer = writer_for(path)(stream, (pixels.shape[1], pixels.shape[0]), kind, channels, depth)
-            writer.write(pixels)
+            writer = ExrWriter(stream, (width, height), Kind.COLOR, 4)
+            writer.write(np.dstack([pixels, np.ones((height, width))]))
             writer.finish()
-        return packed(path, name, is_data=kind is not Kind.COLOR)
+        return packed(path, name)
 
 
 def retire(image: Any) -> None:
