@@ -23,10 +23,7 @@ def drive_sequence(player: Any, frames: range, pace: float) -> None:
     Blender's own playing is pink before the first frame, and its engines disagree under Time Stretching.
     """
     player.frame_start, player.frame_duration, player.use_auto_refresh = _LEAST_FRAME, 1, True
-    player.driver_remove("frame_offset")
-    curve = player.driver_add("frame_offset")
-    curve.keyframe_points.clear()
-    curve.driver.expression = f"clamp(round(frame / {pace:.9g}), {frames[0]}, {frames[-1]}) - 1"
+    _new_driver(player, "frame_offset").expression = f"clamp(round(frame / {pace:.9g}), {frames[0]}, {frames[-1]}) - 1"
 
 
 def drive_screen_aspect(socket: Any) -> None:
@@ -41,12 +38,17 @@ def drive_screen_aspect(socket: Any) -> None:
 
 
 def drive(socket: Any, expression: str, part: int = -1, **scene_paths: str) -> None:
-    socket.driver_remove("default_value", part)
-    curve = socket.driver_add("default_value", part)
-    curve.keyframe_points.clear()
+    driver = _new_driver(socket, "default_value", part)
     for name, path in scene_paths.items():
-        variable = curve.driver.variables.new()
+        variable = driver.variables.new()
         # Pointing at the scene itself would drag it along when the material is appended.
         variable.name, variable.type = name, "CONTEXT_PROP"
         variable.targets[0].context_property, variable.targets[0].data_path = "ACTIVE_SCENE", path
-    curve.driver.expression = expression
+    driver.expression = expression
+
+
+def _new_driver(owner: Any, path: str, part: int = -1) -> Any:
+    owner.driver_remove(path, part)
+    curve = owner.driver_add(path, part)
+    curve.keyframe_points.clear()
+    return curve.driver
