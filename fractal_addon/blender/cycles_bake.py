@@ -5,6 +5,7 @@ user may stop, save or undo at any time, and nothing of theirs is changed.
 """
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ import numpy as np
 from ..backends.arrays import Array
 from ..baker.sheets import Tile
 from ..errors import FractalError, InputError
-from . import generated, meshes, slots
+from . import generated, meshes, slots, trees
 
 _BAKE_UVS = "Fractal Bake"
 _FIRST_BAND_TEXELS = 4096
@@ -205,16 +206,7 @@ def _band_uvs(
 ) -> Any:
     """UVs in which the band fills the unit square, and the faces of other slots lie outside it."""
 
-    def node(kind: str, *sources: Any, **settings: Any) -> Any:
-        added = tree.nodes.new(kind)
-        for name, value in settings.items():
-            setattr(added, name, value)
-        for socket, source in zip(added.inputs, sources, strict=False):
-            if isinstance(source, bpy.types.NodeSocket):
-                tree.links.new(source, socket)
-            else:
-                socket.default_value = source
-        return added.outputs[0]
+    node = functools.partial(trees.add_node, tree)
 
     def vector(operation: str, *sources: Any) -> Any:
         return node("ShaderNodeVectorMath", *sources, operation=operation)

@@ -12,6 +12,7 @@ from ..patterns import Pattern
 from . import wiring
 from .group_node import GroupNode, source_of
 from .look import Look
+from .trees import add_node
 
 Source = Any  # an output socket, a number, or three numbers
 
@@ -129,15 +130,4 @@ def _window(tree: Any, to_screen: Any) -> Any:
 
 
 def _node(tree: Any, kind: str, *sources: Source, **settings: Any) -> Any:
-    """Adds a node, and returns its first output."""
-    node = tree.nodes.new(f"ShaderNode{kind}")
-    for name, value in settings.items():
-        setattr(node, name, value)
-    for socket, source in zip(node.inputs, sources, strict=False):
-        if hasattr(source, "is_output"):
-            tree.links.new(source, socket)
-        elif source is not None and socket.type == "RGBA":
-            socket.default_value = (*(source[:3] if hasattr(source, "__len__") else (source,) * 3), 1)
-        elif source is not None:
-            socket.default_value = source
-    return node.outputs[0]
+    return add_node(tree, f"ShaderNode{kind}", *sources, **settings)

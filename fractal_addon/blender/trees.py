@@ -56,6 +56,21 @@ def _digest_of(tree: Any) -> str:
     return digest(sorted(links), sorted(nodes))
 
 
+def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
+    """Returns its first output. Each source is an output, a value, or None to leave that input alone."""
+    node = tree.nodes.new(kind)
+    for name, value in settings.items():
+        setattr(node, name, value)
+    for socket, source in zip(node.inputs, sources, strict=False):
+        if isinstance(source, bpy.types.NodeSocket):
+            tree.links.new(source, socket)
+        elif source is not None and socket.type == "RGBA":
+            socket.default_value = (*(source[:3] if hasattr(source, "__len__") else (source,) * 3), 1)
+        elif source is not None:
+            socket.default_value = source
+    return node.outputs[0]
+
+
 def socket_of(sockets: Any, which: int | str) -> Any:
     return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
 
