@@ -15,12 +15,12 @@ def unregister() -> None:
 
 # The glTF exporter calls these two by name, in every enabled add-on.
 def glTF2_pre_export_callback(settings: dict[str, object]) -> None:
-    from .fractal_addon.blender import gltf_export
+    from .fractal_addon.blender.delivery import gltf_export
 
     gltf_export.prepare(settings)
 
 
 def glTF2_post_export_callback(settings: dict[str, object]) -> None:
-    from .fractal_addon.blender import gltf_export
+    from .fractal_addon.blender.delivery import gltf_export
 
     gltf_export.put_back()

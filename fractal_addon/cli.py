@@ -13,19 +13,19 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .backends.source.targets import FORMATS, export
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.cluster import NoWorkersWarning
-from .baker.job import Settings
-from .baker.sequences import Timing, bake_sequence, frame_path, frame_range
+from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range
+from .baker.image.job import Settings
+from .color.palette import built_in_palettes
 from .errors import FractalError, InputError, known_name, plain_name, quoted
+from .exporting.targets import FORMATS, export
 from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
 from .loading import load_noting
-from .patterns.palette import built_in_palettes
-from .picture import COLOR
-from .recipe import Recipe
+from .recipes.picture import COLOR
+from .recipes.recipe import Recipe
 
 _BAR_WIDTH = 30
 

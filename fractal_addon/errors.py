@@ -13,6 +13,10 @@ class InputError(FractalError, ValueError):
     """A name, value, file or path given by the user is at fault."""
 
 
+class UntranslatableError(FractalError):
+    """A back end has no faithful form of some part of a graph."""
+
+
 def quoted(value: object) -> str:
     """The user's value, cut to fit in a one-line message."""
     return reprlib.repr(value if isinstance(value, list | tuple | dict) else str(value))

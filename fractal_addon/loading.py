@@ -6,8 +6,8 @@ from typing import Any
 from .baker import finish
 from .errors import plain_name
 from .formats import recipes, sources
-from .iterations import is_zoomed_past, needed_iterations
-from .recipe import Recipe
+from .recipes.recipe import Recipe
+from .search.iterations import is_zoomed_past, needed_iterations
 
 _COUNTS = {"iterations", "iterations_per_zoom"}
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fractal_addon.graph import Complex, Function, Real, Vector, cell_function, function, iterate, maths
+from fractal_addon.graph.tables import Table
 
 KINDS = {int: Real, float: Real, complex: Complex, tuple: Vector}
 
@@ -68,6 +69,7 @@ def _truth(condition):
     return maths.select(condition, 1.0, 0.0)
 
 
+_RAMP = Table(((0, (1, 0, 0)), (0.25, (0, 2, 0)), (1, (0, 0, 1))))
 _STEPS = [(0j, 1 + 0j, 3), (0j, -2 + 0j, 20), (3 + 0j, 0j, 0), (0j, 1j, 20), (0j, 0.5 + 0j, 5), (0j, 0.3 + 0j, 12)]
 
 CASES = {
@@ -89,6 +91,14 @@ CASES = {
     "norm": Case(maths.norm, [(3 - 4j, 25), (0j, 0)]),
     "dot vector": Case(maths.dot, [((1, 2, 3), (4, -5, 6), 12)]),
     "divide": Case(lambda a, b: a / b, [(1, 4, 0.25), (1, 0, 0), (0, 0, 0), (-3, 0, 0), (3, -2, -1.5)]),
+    "reciprocal": Case(maths.reciprocal, [(3 + 4j, 0.12 - 0.16j), (0j, 0j), (1e-10j, -1e10j)]),
+    "and": Case(lambda a, b: _truth((a > 0) & (b > 0)), [(1, 1, 1), (1, 0, 0), (0, 1, 0), (0, 0, 0)]),
+    "or": Case(lambda a, b: _truth((a > 0) | (b > 0)), [(1, 1, 1), (1, 0, 1), (0, 1, 1), (0, 0, 0)]),
+    "not": Case(lambda a, b: _truth(~((a > 0) | (b > 0)) | (a > 5) & (b > 5)), [(0, 0, 1), (1, 0, 0), (6, 6, 1)]),
+    "look up": Case(
+        lambda a: maths.look_up(_RAMP, a), [(0, (1, 0, 0)), (0.125, (0.5, 1, 0)), (0.625, (0, 1, 0.5)), (1, (0, 0, 1))]
+    ),
+    "look up steps": Case(lambda a: maths.look_up(Table(_RAMP.stops, True), a), [(0.2, (1, 0, 0)), (0.3, (0, 2, 0))]),
     "power": Case(
         lambda a, b: a**b, [(4, 0.5, 2), (2, -2, 0.25), (0, 0, 0), (0, -1, 0), (-2, 2, 0), (-8, 0.5, 0), (5, 0, 1)]
     ),

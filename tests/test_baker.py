@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fractal_addon import InputError, bake, bake_to_file, load, presets
-from fractal_addon.baker.job import Job
-from fractal_addon.baker.tiles import Tiling, bands
+from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.tiles import Tiling, bands
 
 SLOW = load("mandelbrot", center=(-1.25, 0), zoom=6, iterations=10_000_000)
 

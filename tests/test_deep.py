@@ -7,9 +7,9 @@ import pytest
 from comparing import assert_matches, display
 
 from fractal_addon import InputError, Recipe, bake, load
-from fractal_addon.baker import job as jobs
-from fractal_addon.baker.job import Job
-from fractal_addon.baker.tiles import Tiling, bands
+from fractal_addon.baker.image import job as jobs
+from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.tiles import Tiling, bands
 
 views = functools.cache(deep_views.views)
 SIZE = deep_views.SIZE

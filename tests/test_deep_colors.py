@@ -9,10 +9,10 @@ from comparing import display
 
 from fractal_addon import bake, load
 from fractal_addon.backends.arrays import Stop
-from fractal_addon.baker.job import Job
-from fractal_addon.baker.lattices import lattices
-from fractal_addon.baker.sampler import Sampler
-from fractal_addon.dives import dive_keys
+from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.lattices import lattices
+from fractal_addon.baker.image.sampler import Sampler
+from fractal_addon.search.dives import dive_keys
 
 SEAHORSE = load("mandelbrot", center="-0.743643887037158,0.131825904205312", iterations=5000)
 MINIBROT = load(Path(__file__).parents[1] / "samples/recipes/minibrot.kfr", palette="lagoon", iterations=3500)

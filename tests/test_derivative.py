@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 
 from fractal_addon.backends.arrays import Program
+from fractal_addon.errors import UntranslatableError
 from fractal_addon.graph import Bool, Complex, Op, Real, Type, Vector, derivative, function, iterate, maths
 from fractal_addon.graph.nodes import apply
 from fractal_addon.graph.ops import SIGNATURES
-from fractal_addon.patterns.formulas import FORMULAS, raised
+from fractal_addon.patterns.escape.formulas import FORMULAS, raised
 
 KINDS = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
 POINTS, NUDGE = 200, 1e-6
-NOISES = (Op.NOISE, Op.WHITE_NOISE)
+WITHOUT_RULES = (Op.NOISE, Op.WHITE_NOISE, Op.LOOK_UP)
 FORMS = [
     pytest.param(op, types, attr, id=f"{op.name}({', '.join(each.value for each in types)}){attr or ''}")
     for op, forms in SIGNATURES.items()
     for types, result in forms.items()
     for attr in (range(2 + (types[0] is Type.VECTOR)) if op is Op.PART else [None])
-    if result is not Type.BOOL and op not in NOISES
+    if result is not Type.BOOL and op not in WITHOUT_RULES
 ]
 
 
@@ -107,5 +108,5 @@ def doubled(x: Real) -> Real:
 )
 def test_what_has_no_rule_raises(build):
     r = Real.input("r")
-    with pytest.raises(TypeError, match="no derivative"):
+    with pytest.raises(UntranslatableError, match="no derivative"):
         derivative(build(r), [(r, Real.of(1))])

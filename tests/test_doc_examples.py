@@ -13,7 +13,7 @@ import pytest
 from blenders import ROOT
 
 import fractal_addon
-from fractal_addon.baker.sequences import frame_path
+from fractal_addon.baker.film.sequences import frame_path
 from fractal_addon.cli import main
 
 HEIGHT = 8

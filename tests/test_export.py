@@ -12,10 +12,10 @@ from comparing import assert_matches, display, linear, matches
 
 from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.source import dialects
-from fractal_addon.backends.source.targets import FORMATS
-from fractal_addon.baker.job import Job
-from fractal_addon.baker.tiles import bands
-from fractal_addon.picture import Staging
+from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.tiles import bands
+from fractal_addon.exporting.targets import FORMATS
+from fractal_addon.recipes.picture import Staging
 
 SIZE, TIME = (256, 256), 1.25
 pytestmark = needs_tools

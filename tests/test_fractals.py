@@ -7,10 +7,10 @@ from PIL import Image
 
 from fractal_addon import Recipe, bake, bake_to_file, load, presets
 from fractal_addon.backends.nodes.groups import iteration_limit
-from fractal_addon.baker.job import Job
-from fractal_addon.morphs import oval_for
-from fractal_addon.patterns.colorings import COLORINGS
-from fractal_addon.variations import interest, vary
+from fractal_addon.baker.image.job import Job
+from fractal_addon.patterns.escape.colorings import COLORINGS
+from fractal_addon.search.morphs import oval_for
+from fractal_addon.search.variations import interest, vary
 
 GREY = [[0, "#000000"], [1, "#ffffff"]]
 SHAPES = [{}, {"power": 5}, *(changes for changes, _ in formulas.FORMULAS.values())]

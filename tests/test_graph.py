@@ -3,8 +3,11 @@ import pytest
 from op_cases import CASES, triple
 
 from fractal_addon.backends.arrays import Program
-from fractal_addon.graph import Complex, Function, Op, Real, function, in_order, iterate, maths
+from fractal_addon.backends.nodes.lowering import Loops, function_plan
+from fractal_addon.errors import UntranslatableError
+from fractal_addon.graph import Complex, Function, Op, Real, Type, function, in_order, iterate, maths, traced
 from fractal_addon.graph.ops import SIGNATURES
+from fractal_addon.graph.scalars import ScalarFunction
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -60,6 +63,21 @@ def test_loops_nest():
     result = iterate(Real.input("a"), inner, lambda x: x < 100, Real.of(4)).last
     nested = Function.of("nested", {"result": result.node})
     assert Program(nested, nested.inputs).evaluate({"a": [1, 20]})["result"].tolist() == [81, 180]
+    for unrolled in (False, True):
+        with pytest.raises(UntranslatableError, match="loop inside a loop"):
+            function_plan(nested, Loops(10, unrolled))
+
+
+def is_scalar(name):
+    return all(node.type not in (Type.VECTOR, Type.RESULTS) for node in in_order(CASES[name].function.outputs))
+
+
+@pytest.mark.parametrize("name", list(filter(is_scalar, CASES)))
+def test_case_on_single_numbers(name):
+    case = CASES[name]
+    for *values, result in case.rows:
+        (found,) = ScalarFunction([traced(case.function.outputs[0])])(dict(zip("abc", values, strict=False)))
+        np.testing.assert_allclose(found, result, rtol=1e-7, atol=3e-7)
 
 
 def test_a_program_leaves_its_inputs_alone():

@@ -11,7 +11,7 @@ from PIL import Image
 
 from fractal_addon import InputError, bake, bake_to_file, load
 from fractal_addon.formats.png import PngWriter
-from fractal_addon.picture import Kind
+from fractal_addon.recipes.picture import Kind
 
 SIZE = (301, 250)  # several tiles, and not whole EXR blocks
 GREY = load("julia", palette=[[0, "#808080"]], inside_color="#808080")

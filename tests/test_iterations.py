@@ -8,7 +8,7 @@ import pytest
 
 from fractal_addon import bake, load, presets, save
 from fractal_addon.cli import main
-from fractal_addon.iterations import is_zoomed_past, limit_changes_picture, needed_iterations
+from fractal_addon.search.iterations import is_zoomed_past, limit_changes_picture, needed_iterations
 
 SEAHORSE = "-0.743643887037158,0.131825904205312"
 

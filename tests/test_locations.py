@@ -19,8 +19,8 @@ from fractal_addon import InputError, bake, load
 from fractal_addon.baker.deep.formula import cannot_go_deep
 from fractal_addon.formats import locations
 from fractal_addon.formats.locations.view import Shape, View, located
-from fractal_addon.patterns.formulas import FORMULAS
-from fractal_addon.recipe import Recipe
+from fractal_addon.patterns.escape.formulas import FORMULAS
+from fractal_addon.recipes.recipe import Recipe
 
 SIZE, STEPS = (32, 24), 25
 OURS = ROOT / "tests/files"

@@ -12,7 +12,7 @@ from fractal_addon import bake, load
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep import reference, skipping
 from fractal_addon.baker.deep.perturbation import Perturbation
-from fractal_addon.baker.job import Job
+from fractal_addon.baker.image.job import Job
 
 views = functools.cache(deep_views.views)
 INSIDE = {"standard": ("-0.1", "0.3"), "burning_ship": ("-0.3", "-0.2")}

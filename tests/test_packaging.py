@@ -41,7 +41,7 @@ def test_the_zip_validates_and_holds_only_the_add_on(blender):
         "blender_manifest.toml",
         "fractal_addon",
     }
-    assert "fractal_addon/presets/julia.json" in names
+    assert "fractal_addon/recipes/presets/julia.json" in names
     assert not [name for name in names if "__pycache__" in name]
 
 

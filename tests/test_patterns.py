@@ -7,7 +7,7 @@ from oracles import classic
 
 from fractal_addon import bake, load
 from fractal_addon.backends.arrays.hashing import white_noise
-from fractal_addon.patterns.palette import built_in_palettes
+from fractal_addon.color.palette import built_in_palettes
 
 SIDE = 160
 U, V = classic.pixel_centres(SIDE, SIDE)

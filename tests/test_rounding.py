@@ -12,7 +12,7 @@ from comparing import assert_matches
 from oracles import formulas
 
 from fractal_addon import InputError, Recipe, bake, export, load, presets
-from fractal_addon.baker.job import Job
+from fractal_addon.baker.image.job import Job
 
 SIZE = (16, 12)
 PIXELS = list(itertools.product(range(SIZE[1]), range(SIZE[0])))

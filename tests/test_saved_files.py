@@ -10,8 +10,8 @@ from comparing import assert_matches, matches
 from fractal_addon import bake, load
 from fractal_addon.backends.nodes.groups import input_names, plan_group
 from fractal_addon.patterns import PATTERNS
-from fractal_addon.patterns.mapping import Mapping
-from fractal_addon.patterns.shading import Shading
+from fractal_addon.surface.finishes import Shading
+from fractal_addon.surface.mappings import Mapping
 
 UPGRADES = [("old", "new")] if "old" in COMMANDS else []
 

@@ -11,7 +11,7 @@ from fractal_addon import InputError, bake, bake_to_file, load
 from fractal_addon.backends.arrays import Program
 from fractal_addon.graph import Function
 from fractal_addon.patterns import Sample
-from fractal_addon.patterns.starfield import Starfield
+from fractal_addon.patterns.sky.starfield import Starfield
 
 STARS = load(
     "starfield", sky_color=(0, 0, 0), glow_color=(0, 0, 0), twinkle=0, drift=(0, 0), color_spread=0, temperature=6500

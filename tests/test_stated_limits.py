@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from fractal_addon.baker.job import Settings
+from fractal_addon.baker.image.job import Settings
+from fractal_addon.parameters.kinds import Parameter
 from fractal_addon.patterns import PATTERNS
-from fractal_addon.patterns.mapping import Mapping
-from fractal_addon.patterns.parameters import Parameter
+from fractal_addon.surface.mappings import Mapping
 
 
 @pytest.mark.parametrize("owner", [*PATTERNS.values(), Mapping, Settings], ids=lambda owner: owner.__name__)

@@ -9,12 +9,13 @@ from PIL import Image, ImageDraw, ImageFont
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
-from fractal_addon import bake, presets, srgb  # noqa: E402
+from fractal_addon import bake, presets  # noqa: E402
+from fractal_addon.color import srgb  # noqa: E402
 from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS  # noqa: E402
+from fractal_addon.parameters.kinds import Choice, Configurable, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
-from fractal_addon.patterns.mapping import Mapping, WorldMapping  # noqa: E402
-from fractal_addon.patterns.parameters import Choice, Configurable, Input  # noqa: E402
-from fractal_addon.patterns.shading import Shading, WorldShading  # noqa: E402
+from fractal_addon.surface.finishes import Shading, WorldShading  # noqa: E402
+from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
 
 CELL, CAPTION, GAP, COLUMNS = 320, 28, 6, 5
 

@@ -12,13 +12,14 @@ from ..formats.claims import remove_abandoned
 from ..formats.files import replacing, resolved, with_ending
 from ..formats.images import writer_for
 from ..patterns.base import FLAT, TILE
-from ..patterns.projections import CUBE_FACES
-from ..picture import COLOR, EQUIRECT
-from ..recipe import Recipe
-from . import cluster, tiles
-from .cubes import Cross
-from .job import Job, Rows, Settings
-from .tiles import Device
+from ..recipes.picture import COLOR, EQUIRECT
+from ..recipes.recipe import Recipe
+from ..surface.projections import CUBE_FACES
+from . import cluster
+from .image import tiles
+from .image.cubes import Cross
+from .image.job import Job, Rows, Settings
+from .image.tiles import Device
 
 MAX_PIXELS_IN_MEMORY = 16_384**2
 PROJECTIONS = (FLAT, TILE, EQUIRECT, "cube", "cross")

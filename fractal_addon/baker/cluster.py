@@ -12,10 +12,10 @@ from typing import Any
 from ..backends.arrays import Stop
 from ..errors import FractalError, InputError
 from ..formats import recipes
-from .job import Job, Rows
-from .painter import Painter, Tile
+from .image.job import Job, Rows
+from .image.painter import Painter, Tile
+from .image.tiles import Bands, Device, Painted, Tiling, assembled
 from .pool import results_in_order
-from .tiles import Bands, Device, Painted, Tiling, assembled
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 20  # to wait for one to join, or to be started again

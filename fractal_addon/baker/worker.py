@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 from ..backends.arrays import Stop
 from ..digests import digest
 from ..errors import FractalError
-from ..recipe import Recipe
-from . import tiles
-from .job import Job
+from ..recipes.recipe import Recipe
+from .image import tiles
+from .image.job import Job
 from .pool import in_parallel
 
 Item = TypeVar("Item")

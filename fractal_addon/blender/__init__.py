@@ -7,34 +7,21 @@ import bpy
 
 from .. import cli
 from ..errors import FractalError
-from . import (
-    adding_operators,
-    animation_operators,
-    bake_operators,
-    browsing_operators,
-    constant_picker,
-    exploring,
-    export_operators,
-    frame_folders,
-    generated,
-    library,
-    panels,
-    properties,
-    sections,
-    texture_spaces,
-    user_files,
-    watcher,
-)
+from . import library, user_files, watcher
+from .bake import frame_folders
+from .operators import adding, animating, baking, browsing, constant_picker, exploring, exporting
+from .scene import generated, texture_spaces
 from .tasks import running
+from .ui import panels, properties, sections
 
 _OPERATOR_MODULES = (
-    adding_operators,
-    animation_operators,
-    bake_operators,
-    browsing_operators,
+    adding,
+    animating,
+    baking,
+    browsing,
     constant_picker,
     exploring,
-    export_operators,
+    exporting,
 )
 _CLASSES = [
     *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),

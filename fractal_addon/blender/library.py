@@ -8,9 +8,9 @@ import bpy
 import bpy.utils.previews
 import numpy as np
 
-from .. import srgb
+from ..color import srgb
+from ..color.palette import built_in_palettes
 from ..formats import recipes
-from ..patterns.palette import built_in_palettes
 from . import user_files
 
 Item = Any  # of an enum: its identifier, name, description, icon and number

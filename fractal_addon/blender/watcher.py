@@ -10,11 +10,13 @@ import bpy
 from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError
-from . import curves, digits, reading, showing, staleness, stills, working_space
-from .group_node import GroupNode
-from .look import Look
-from .operator import active_look
-from .showing import Need
+from .animation import curves
+from .bake import showing, staleness, stills
+from .bake.showing import Need
+from .material import digits, reading, working_space
+from .material.group_node import GroupNode
+from .material.look import Look
+from .operators.base import active_look
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
 _IDLE_SECONDS = 0.3

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..picture import Kind
+from ..recipes.picture import Kind
 from .writer import ImageWriter
 
 _MAGIC, _FILE_VERSION = 20000630, 2

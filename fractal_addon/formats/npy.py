@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, ClassVar
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from ..picture import Kind
+from ..recipes.picture import Kind
 from .writer import ImageWriter
 
 _STAMPS = ".fractal-stamps"

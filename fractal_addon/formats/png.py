@@ -7,9 +7,9 @@ from typing import Any, BinaryIO, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import srgb
+from ..color import srgb
 from ..errors import InputError
-from ..picture import Kind
+from ..recipes.picture import Kind
 from .writer import ImageWriter
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # by channels

@@ -9,12 +9,12 @@ from typing import Any
 
 from ..errors import InputError, known_name, plain_name, quoted
 from ..patterns import PATTERNS
-from ..recipe import Recipe
+from ..recipes.recipe import Recipe
 from . import text
 from .files import write_text
 
 VERSION = 1
-_PRESETS = Path(__file__).parents[1] / "presets"
+_PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
 _KEYS = ("version", "title", "description", "pattern", "parameters", "animation")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, known_name
-from ..recipe import Recipe
+from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
 from .locations import fractint
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, ClassVar
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..picture import Kind
+from ..recipes.picture import Kind
 
 _PIXELS_AT_ONCE = 65_536  # so that converting them stays in the cache, however wide the image
 

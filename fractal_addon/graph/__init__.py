@@ -3,8 +3,8 @@
 from .derivative import derivative
 from .nodes import Function, Loop, Node, in_order
 from .ops import Op, Type
-from .tracing import Orbit, cell_function, function, function_of, iterate, traced_inputs
-from .values import Bool, Complex, Real, Value, Vector, named
+from .tracing import Orbit, cell_function, function, function_of, input_names, iterate, traced_inputs, with_inputs
+from .values import Bool, Complex, Real, Value, Vector, named, traced
 
 __all__ = [
     "Bool",
@@ -23,7 +23,10 @@ __all__ = [
     "function",
     "function_of",
     "in_order",
+    "input_names",
     "iterate",
     "named",
+    "traced",
     "traced_inputs",
+    "with_inputs",
 ]

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from ..errors import UntranslatableError
 from . import maths
 from .nodes import Node, apply, in_order
 from .ops import Op, Type
-from .values import Bool, Complex, Number, Real, Value, Vector
+from .values import Complex, Numeric, Real, Value, traced
 
-N = TypeVar("N", bound=Number)
+N = TypeVar("N", bound=Numeric)
 
-_KINDS: dict[Type, type[Value]] = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
 _BILINEAR = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
 
 
@@ -27,6 +27,7 @@ _RULES: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda _, a, b, da, db: da + db,
     Op.SUBTRACT: lambda _, a, b, da, db: da - db,
     Op.DIVIDE: lambda ratio, a, b, da, db: (da - ratio * db) / b,
+    Op.RECIPROCAL: lambda inverse, a, da: -(inverse * inverse * da),
     Op.POWER: lambda power, a, b, da, db: power * b / a * da + power * maths.log(a) * db,
     Op.LOG: lambda _, a, da: da / maths.maximum(a, 0),  # the logarithm is flat below zero
     Op.EXP: lambda result, a, da: result * da,
@@ -57,17 +58,13 @@ def _rate(node: Node, known: dict[Node, Node]) -> Node:
     if node.op in _BILINEAR:
         a, b = args
         if a == b:
-            return (_traced(apply(node.op, a, known[a])) * 2).node
+            return (traced(apply(node.op, a, known[a])) * 2).node
         terms = [apply(node.op, known[a], b)] if a in known else []
         terms += [apply(node.op, a, known[b])] if b in known else []
         return terms[0] if len(terms) == 1 else apply(Op.ADD, *terms)
     if node.op not in (*_RULES, Op.JOIN, Op.PART):
-        raise TypeError(f"{node.op.name} has no derivative.")
-    rates = [known.get(arg) or _KINDS[arg.type].of(0).node for arg in args]
+        raise UntranslatableError(f"{node.op.name} has no derivative.")
+    rates = [known.get(arg) or traced(arg).of(0).node for arg in args]
     if node.op in (Op.JOIN, Op.PART):
         return apply(node.op, *rates, attr=node.attr)
-    return _RULES[node.op](*map(_traced, (node, *args, *rates))).node
-
-
-def _traced(node: Node) -> Any:
-    return _KINDS[node.type](node)
+    return _RULES[node.op](*map(traced, (node, *args, *rates))).node

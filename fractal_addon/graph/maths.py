@@ -4,10 +4,11 @@ from typing import Any, TypeVar, overload
 
 from .nodes import apply
 from .ops import Op
+from .tables import Table
 from .tracing import function
-from .values import Bool, Complex, Number, Real, Vector, named
+from .values import Bool, Complex, Numeric, Real, Vector, named
 
-N = TypeVar("N", bound=Number)
+N = TypeVar("N", bound=Numeric)
 Flat = TypeVar("Flat", Real, Complex)
 
 
@@ -52,6 +53,19 @@ def fold(z: Complex) -> Complex:
     return Complex(apply(Op.ABS, z.node))
 
 
+def conjugate(z: Complex) -> Complex:
+    return stretch(z, 1 - 1j)
+
+
+def reciprocal(z: Complex) -> Complex:
+    return Complex(apply(Op.RECIPROCAL, z.node))
+
+
+def look_up(table: Table, position: Real) -> Vector:
+    # A subclass may have a name or other fields, which are no part of the node.
+    return Vector(apply(Op.LOOK_UP, position.node, attr=Table(table.stops, table.stepped)))
+
+
 def limit(z: Complex, bound: float) -> Complex:
     return Complex(apply(Op.LIMIT, z.node, Real.of(bound).node))
 
@@ -93,7 +107,7 @@ def select(condition: Bool, then: N, otherwise: N | float) -> N: ...
 @overload
 def select(condition: Bool, then: float, otherwise: Real | float) -> Real: ...
 def select(condition: Bool, then: Any, otherwise: Any) -> Any:
-    kind = type(then) if isinstance(then, Number) else Real
+    kind = type(then) if isinstance(then, Numeric) else Real
     return kind(apply(Op.SELECT, condition.node, kind.of(then).node, kind.of(otherwise).node))
 
 

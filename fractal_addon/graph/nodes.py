@@ -58,16 +58,16 @@ class Loop:
 
     body: Function
     overflows: bool  # one more step after escape may pass the range of float32
-    growth: int = 0
+    degree: int = 0
 
-    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, trapped and pull_squared
+    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, interior and remainder_squared
 
     @property
     def width(self) -> int:
         return len(self.body.outputs) - 1
 
     @functools.cached_property
-    def deciding(self) -> list[int]:
+    def controlling(self) -> list[int]:
         """The members of the state that escape depends on. The rest only keep records."""
         state, roots = self.body.inputs[: self.width], self.body.outputs[:1]
         for _ in state:
@@ -152,5 +152,6 @@ def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tupl
     new = dict(replacements)
     for node in in_order(roots):
         if node not in new:
-            new[node] = Node(node.op, node.type, tuple(new[arg] for arg in node.args), node.attr, node.label)
+            args = tuple(new[arg] for arg in node.args)
+            new[node] = node if args == node.args else Node(node.op, node.type, args, node.attr, node.label)
     return tuple(new[root] for root in roots)

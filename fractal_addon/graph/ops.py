@@ -25,6 +25,7 @@ class Op(Enum):
     STRETCH = "the product of two complex numbers, part by part"
     DOT = "the sum of the products of the parts"
     DIVIDE = "a / b, and 0 where b is 0"
+    RECIPROCAL = "1 / a for a complex a, and 0 where a is 0"
     POWER = "a to the b, and 0 where a <= 0"
     LOG = "the natural logarithm, and 0 where a <= 0"
     EXP = "e to the a"
@@ -41,9 +42,13 @@ class Op(Enum):
     LESS = "a < b"
     AT_MOST = "a <= b"
     BOUNDED = "|a|² <= b, for a complex a and a b of 1 or more: the escape test"
+    AND = "whether both a and b hold"
+    OR = "whether a or b holds"
+    NOT = "whether a does not hold"
     SELECT = "b where a holds, else c; both must be finite, as nodes blend them"
     JOIN = "a complex number or a vector from its parts"
     PART = "part number `attr` of a complex number or a vector"
+    LOOK_UP = "the colour of the table in `attr` at a, which is from 0 to 1"
     WHITE_NOISE = "the colour of Blender's 3D White Noise: three numbers in 0..1 from the float32 bits of a"
     NOISE = "Blender's normalised fBM Noise Texture at a (and c, in 4D), with roughness b and the detail in `attr`"
 
@@ -58,6 +63,10 @@ SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     **{op: {(t,): t for t in (_R, _C)} for op in (Op.FLOOR, Op.ABS, Op.SIGN)},
     **{op: {(_R, _R): _B} for op in (Op.LESS, Op.AT_MOST)},
     Op.BOUNDED: {(_C, _R): _B},
+    **{op: {(_B, _B): _B} for op in (Op.AND, Op.OR)},
+    Op.NOT: {(_B,): _B},
+    Op.RECIPROCAL: {(_C,): _C},
+    Op.LOOK_UP: {(_R,): _V},
     Op.STRETCH: {(_C, _C): _C},
     Op.LIMIT: {(_C, _R): _C},
     Op.NOISE: {(_V, _R): _R, (_V, _R, _R): _R},

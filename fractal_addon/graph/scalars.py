@@ -5,13 +5,14 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..errors import UntranslatableError
 from .nodes import Node, in_order
 from .ops import Op
 from .values import Value
 
 
-def _by_parts(a: Any) -> Any:
-    return complex(abs(a.real), abs(a.imag)) if isinstance(a, complex) else abs(a)
+def _by_parts(run: Callable[..., float]) -> Callable[..., Any]:
+    return lambda a, *rest: complex(run(a.real, *rest), run(a.imag, *rest)) if isinstance(a, complex) else run(a, *rest)
 
 
 _ROUTINES: dict[Op, Callable[..., Any]] = {
@@ -22,20 +23,37 @@ _ROUTINES: dict[Op, Callable[..., Any]] = {
     Op.STRETCH: lambda a, b: complex(a.real * b.real, a.imag * b.imag),
     Op.DOT: lambda a, b: a.real * b.real + a.imag * b.imag,
     Op.DIVIDE: lambda a, b: a / b if b else 0.0,
+    Op.RECIPROCAL: lambda a: 1 / a if a else 0j,
     Op.POWER: lambda a, b: a**b if a > 0 else 0.0,
+    Op.LOG: lambda a: math.log(a) if a > 0 else 0.0,
+    Op.EXP: math.exp,
     Op.SQRT: lambda a: math.sqrt(max(a, 0)),
     Op.SIN: math.sin,
     Op.COS: math.cos,
     Op.ATAN2: lambda y, x: math.atan2(y + 0.0, x + 0.0),
-    Op.ABS: _by_parts,
+    Op.FLOOR: _by_parts(lambda a: float(math.floor(a))),
+    Op.ABS: _by_parts(abs),
+    Op.SIGN: _by_parts(lambda a: float((a > 0) - (a < 0))),
+    Op.MIN: min,
     Op.MAX: max,
+    Op.LIMIT: _by_parts(lambda a, bound: min(max(a, -bound), bound)),
+    Op.LESS: operator.lt,
+    Op.AT_MOST: operator.le,
+    Op.BOUNDED: lambda z, limit: z.real * z.real + z.imag * z.imag <= limit,
+    Op.AND: operator.and_,
+    Op.OR: operator.or_,
+    Op.NOT: operator.not_,
+    Op.SELECT: lambda condition, then, otherwise: then if condition else otherwise,
     Op.JOIN: complex,
 }
 _PARTS = operator.attrgetter("real"), operator.attrgetter("imag")
 
 
 class ScalarFunction:
-    """Real and complex `outputs`, as a function of their inputs by name. It knows the ops that formulas use."""
+    """`outputs` as a function of their inputs by name. It has no vectors, noise, calls or loops.
+
+    As Python's own arithmetic does, it may raise OverflowError or ValueError past the range of a float.
+    """
 
     def __init__(self, outputs: Sequence[Value]) -> None:
         order = in_order([value.node for value in outputs])
@@ -58,4 +76,8 @@ class ScalarFunction:
 
 
 def _routine(node: Node) -> Callable[..., Any]:
-    return _PARTS[node.attr] if node.op is Op.PART else _ROUTINES[node.op]
+    if node.op is Op.PART:
+        return _PARTS[node.attr]
+    if node.op not in _ROUTINES:
+        raise UntranslatableError(f"{node.op.name} cannot be computed on single numbers.")
+    return _ROUTINES[node.op]

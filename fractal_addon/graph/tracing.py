@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from .nodes import Function, Loop, Node, invariants, substitute
+from .nodes import Function, Loop, Node, in_order, invariants, substitute
 from .ops import Op, Type
 from .values import Bool, Real, Value
 
 P = ParamSpec("P")
 T = TypeVar("T")
+V = TypeVar("V", bound=Value)
 
 
 def _members(value: Any, name: str) -> dict[str, Value]:
@@ -38,6 +39,17 @@ def _results(source: Node, model: T, first: int) -> T:
 def function_of(outputs: Mapping[str, Value]) -> Function:
     """The function of whichever inputs `outputs` use."""
     return Function.of("", {name: value.node for name, value in outputs.items()})
+
+
+def with_inputs(values: Mapping[str, V], given: Mapping[str, Value]) -> dict[str, V]:
+    """`values`, with others in place of the inputs that have these names."""
+    replacements = {value.input(name).node: value.node for name, value in given.items()}
+    nodes = substitute([value.node for value in values.values()], replacements)
+    return {name: type(value)(node) for (name, value), node in zip(values.items(), nodes, strict=True)}
+
+
+def input_names(*values: Value) -> set[str]:
+    return {node.attr for node in in_order(value.node for value in values) if node.op is Op.INPUT}
 
 
 def traced_inputs(annotated: Any) -> dict[str, Any]:
@@ -77,7 +89,7 @@ def cell_function(body: Callable[P, T]) -> Callable[P, T]:
 class Orbit(Generic[T]):
     steps: Real
     escaped: Bool
-    last: T  # where the loop stopped; reading it makes numpy follow trapped points to the end
+    last: T  # where the loop stopped; reading it makes numpy follow interior points to the end
     at_escape: T  # the same, but zero where it did not escape
 
 
@@ -88,18 +100,18 @@ def iterate(
     count: Real,
     *,
     permanent: Bool | bool = False,
-    trapped: Bool | bool = False,
-    growth: int = 0,
-    pull_squared: Real | float = 0,
+    interior: Bool | bool = False,
+    degree: int = 0,
+    remainder_squared: Real | float = 0,
     overflows: bool = True,
 ) -> Orbit[T]:
     """Steps the state, a value or a dict or NamedTuple of them, while it is `within` bounds, at most `count` times.
 
     `count` is the same for every point. The rest are promises, which change no result and save time:
     - `permanent`: a state out of bounds never comes back, so numpy can test rarely.
-    - `trapped`: this point never escapes, so numpy can skip it.
-    - `growth`: `within` is `bounded` on the first member of the state, and each step raises its size to this
-      power, give or take the root of `pull_squared`. So numpy can tell the step of escape without a replay.
+    - `interior`: this point never escapes, so numpy can skip it.
+    - `degree`: `within` is `bounded` on the first member of the state, and each step raises its size to this
+      power, give or take the root of `remainder_squared`. So numpy can tell the step of escape without a replay.
     - `overflows=False`: one step too many stays finite in float32, which saves nodes.
     """
     members = _members(start, "z")
@@ -112,12 +124,12 @@ def iterate(
     names = [*members, *(f"outer_{i}" for i in range(len(outer)))]
     inputs = tuple(Node(Op.INPUT, node.type, attr=name) for node, name in zip(state + outer, names, strict=True))
     closed = substitute(outputs, dict(zip(state + outer, inputs, strict=True)))
-    loop = Loop(Function("step", inputs, closed, ("within", *members)), overflows, growth)
+    loop = Loop(Function("step", inputs, closed, ("within", *members)), overflows, degree)
 
     arguments = (
         count.node,
-        *(Bool.of(promise).node for promise in (permanent, trapped)),
-        Real.of(pull_squared).node,
+        *(Bool.of(promise).node for promise in (permanent, interior)),
+        Real.of(remainder_squared).node,
         *(member.node for member in members.values()),
         *outer,
     )

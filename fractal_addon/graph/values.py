@@ -48,7 +48,9 @@ def _label_callers_values() -> None:
     frame = inspect.currentframe()
     while frame and (frame.f_globals.get("__package__") == __package__ or frame.f_code.co_name.startswith("<")):
         frame = frame.f_back
-    for name, held in frame.f_locals.items() if frame else ():
+    if frame is None or not frame.f_globals.get("NAMES_ITS_VALUES", True):  # an interpreter's variables mean nothing
+        return
+    for name, held in frame.f_locals.items():
         if isinstance(held, Value) and not held.node.label and name != "_":
             held.node.label = name
 
@@ -57,8 +59,17 @@ class Bool(Value):
     type = Type.BOOL
     _constant = bool
 
+    def __and__(self, other: Bool) -> Bool:
+        return Bool(apply(Op.AND, self.node, other.node))
 
-class Number(Value):
+    def __or__(self, other: Bool) -> Bool:
+        return Bool(apply(Op.OR, self.node, other.node))
+
+    def __invert__(self) -> Bool:
+        return Bool(apply(Op.NOT, self.node))
+
+
+class Numeric(Value):
     """What reals, complex numbers and vectors share."""
 
     def __add__(self, other: Self | complex) -> Self:
@@ -95,7 +106,7 @@ class Number(Value):
         return cls(apply(Op.JOIN, *(Real.of(part).node for part in parts)))
 
 
-class Real(Number):
+class Real(Numeric):
     type = Type.REAL
     _constant = float
 
@@ -127,7 +138,7 @@ class Real(Number):
         return Real.of(other) <= self
 
 
-class Complex(Number):
+class Complex(Numeric):
     """A complex number, and so also a point in a plane."""
 
     type = Type.COMPLEX
@@ -155,7 +166,7 @@ def _triple(value: Any) -> tuple[float, float, float]:
     return float(x), float(y), float(z)
 
 
-class Vector(Number):
+class Vector(Numeric):
     """Three reals: a colour or a point in space."""
 
     type = Type.VECTOR
@@ -172,3 +183,11 @@ class Vector(Number):
     @property
     def z(self) -> Real:
         return self._part(2)
+
+
+_KINDS: dict[Type, type[Value]] = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
+
+
+def traced(node: Node) -> Any:
+    """The value of whichever type the node has."""
+    return _KINDS[node.type](node)

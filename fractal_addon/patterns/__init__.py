@@ -1,12 +1,12 @@
 """The pictures, as maths alone."""
 
 from .base import Field, Pattern, Sample
-from .classic_fractals import JuliaClassic, MandelbrotClassic
-from .classic_starfield import StarfieldClassic
-from .fractals import Julia, Mandelbrot
-from .nebula import Nebula
-from .newton import Newton
-from .starfield import Starfield
+from .classic.fractals import JuliaClassic, MandelbrotClassic
+from .classic.starfield import StarfieldClassic
+from .escape.fractals import Julia, Mandelbrot
+from .escape.newton import Newton
+from .sky.nebula import Nebula
+from .sky.starfield import Starfield
 
 _ALL: tuple[type[Pattern], ...] = (
     Julia,

@@ -8,8 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ..graph import Complex, Real, Vector, named
 from ..graph.maths import maximum, stretch
-from .palette import Ramp
-from .parameters import Configurable
+from ..parameters.kinds import Configurable, Ramp
 
 FLAT, TILE, SPHERE = "flat", "tile", "sphere"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52

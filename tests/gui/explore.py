@@ -35,7 +35,7 @@ def wheel(notches):
 
 
 def journey():
-    module("blender.stills").SIDES = 96, 320
+    module("blender.bake.stills").SIDES = 96, 320
     yield from start("View")
     yield from card()
     yield from add("neon_dendrite")
@@ -69,7 +69,7 @@ def journey():
     yield from wheel(8)
     look().pattern.set_values(center=(0, 1), zoom=19, iterations=150)
     yield from wheel(8)
-    finest = module("blender.stills").SIDES[-1]
+    finest = module("blender.bake.stills").SIDES[-1]
     yield from user.until(lambda: look().pattern.still and look().pattern.still[1] == finest)
     assert value("zoom") == 20
     assert 0 < abs(value("center")[1] - 1) + abs(value("center")[0]) < 1e-20

@@ -16,7 +16,7 @@ from in_blender.rendering import pixels
 
 def load_a_palette():
     def palette():
-        return module("blender.ramps").read(look()).name
+        return module("blender.material.ramps").read(look()).name
 
     before = palette()
     yield from user.hover("fractal_julia_coloring")

@@ -18,7 +18,7 @@ def module(name):
 
 
 def look():
-    return module("blender.operator").active_look(bpy.context)
+    return module("blender.operators.base").active_look(bpy.context)
 
 
 def value(name):

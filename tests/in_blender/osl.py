@@ -10,7 +10,7 @@ from comparing import assert_matches
 import fractal_addon
 from fractal_addon.backends.source import dialects
 from fractal_addon.blender import compat
-from fractal_addon.blender.look import Look
+from fractal_addon.blender.material.look import Look
 
 
 def show_script(source):

@@ -8,7 +8,7 @@ from rendering import ENGINES, SIZE, pixels, render, set_up
 from sample import SAMPLE
 
 import fractal_addon
-from fractal_addon.blender.look import Look
+from fractal_addon.blender.material.look import Look
 
 __all__ = ["ENGINES", "pixels", "render", "set_up"]
 

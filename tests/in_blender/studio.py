@@ -5,7 +5,7 @@ import numpy as np
 import stage
 
 import fractal_addon
-from fractal_addon.blender.look import SURFACE_SWITCH
+from fractal_addon.blender.material.look import SURFACE_SWITCH
 
 
 def test_data_maps_stay_untransformed():

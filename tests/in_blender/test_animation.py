@@ -7,7 +7,8 @@ import stage
 from comparing import assert_matches, matches
 
 import fractal_addon
-from fractal_addon.blender import compat, curves
+from fractal_addon.blender import compat
+from fractal_addon.blender.animation import curves
 
 
 def at(frame, size=(96, 96)):

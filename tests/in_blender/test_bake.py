@@ -5,7 +5,7 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender.look import Look
+from fractal_addon.blender.material.look import Look
 
 SIZE = {"width": stage.SIZE, "height": stage.SIZE}
 

@@ -11,7 +11,8 @@ import pytest
 import stage
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import reading, stills
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.material import reading
 
 
 def export(folder, **options):

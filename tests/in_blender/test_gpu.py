@@ -5,8 +5,8 @@ import stage
 from comparing import assert_matches
 
 import fractal_addon
-from fractal_addon.baker.job import Job
-from fractal_addon.blender import gpu_bake
+from fractal_addon.baker.image.job import Job
+from fractal_addon.blender.bake import gpu_bake
 
 HAS_GPU = bpy.app.version >= (5, 0)
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="Blender 4 has no GPU in the background")

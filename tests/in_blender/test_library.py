@@ -9,7 +9,8 @@ import stage
 from comparing import assert_differs, assert_matches, is_blank
 
 import fractal_addon
-from fractal_addon.blender import library, reading
+from fractal_addon.blender import library
+from fractal_addon.blender.material import reading
 
 FILES = Path(__file__).parents[1] / "files"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,8 +7,8 @@ from comparing import assert_matches
 import fractal_addon
 from fractal_addon import Recipe
 from fractal_addon.blender import compat
-from fractal_addon.patterns.colorings import COLORINGS
-from fractal_addon.patterns.formulas import FORMULAS
+from fractal_addon.patterns.escape.colorings import COLORINGS
+from fractal_addon.patterns.escape.formulas import FORMULAS
 
 CASES = [("mandelbrot", 2)]
 if stage.FULL:

@@ -6,7 +6,7 @@ from comparing import assert_differs, assert_matches
 
 import fractal_addon
 from fractal_addon.blender import compat
-from fractal_addon.blender.look import Look
+from fractal_addon.blender.material.look import Look
 
 QUICK = "mandelbrot_classic"
 OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails

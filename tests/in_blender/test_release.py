@@ -8,7 +8,7 @@ from rendering import EEVEE
 
 import fractal_addon
 from fractal_addon.blender import compat
-from fractal_addon.blender.look import Look
+from fractal_addon.blender.material.look import Look
 
 
 @pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])

@@ -9,7 +9,9 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import compat, library, reading, stills, user_files
+from fractal_addon.blender import compat, library, user_files
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.material import reading
 
 SIZE = (48, 48)
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"

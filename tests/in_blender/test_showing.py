@@ -12,10 +12,13 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.baker.job import Job
-from fractal_addon.baker.tiles import bands
-from fractal_addon.blender import compat, keys, reading, stills, watcher
-from fractal_addon.blender.look import Look
+from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.tiles import bands
+from fractal_addon.blender import compat, watcher
+from fractal_addon.blender.animation import keys
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.material import reading
+from fractal_addon.blender.material.look import Look
 
 SIDE = 64
 SEAHORSE = (-0.743643887037158, 0.131825904205312)

@@ -10,7 +10,7 @@ from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
 
-from fractal_addon.blender import generated, texture_spaces
+from fractal_addon.blender.scene import generated, texture_spaces
 
 QUICK = "mandelbrot_classic"
 

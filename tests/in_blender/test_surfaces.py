@@ -7,7 +7,7 @@ import stage
 from comparing import assert_differs, assert_matches, display, is_blank
 
 import fractal_addon
-from fractal_addon.blender.look import SURFACE_SWITCH, Look
+from fractal_addon.blender.material.look import SURFACE_SWITCH, Look
 
 CALM = {"center": (0.5, 0.62), "radius": 0.45, "iterations": 30, "relief": 0.6, "mask_level": 5}
 

@@ -10,8 +10,10 @@ import stage
 from comparing import display
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import cycles_bake, delivering, reading, stills, texture_plans
-from fractal_addon.blender.look import COLOR_SWITCH, Look
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.delivery import cycles_bake, delivering, texture_plans
+from fractal_addon.blender.material import reading
+from fractal_addon.blender.material.look import COLOR_SWITCH, Look
 
 SIZE = (64, 64)
 

@@ -32,6 +32,12 @@ def _divide(a: Array, b: Array) -> Array:
     return np.where(zero, 0.0, a / b) if zero.any() else a / b
 
 
+def _reciprocal(a: Array) -> Array:
+    inverse = np.reciprocal(a)
+    inverse[a == 0] = 0
+    return inverse
+
+
 def _power(a: Array, b: Array) -> Array:
     positive = a > 0
     return np.where(positive, np.power(np.where(positive, a, 1.0), b), 0.0)
@@ -81,6 +87,7 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
     Op.MULTIPLY: np.multiply,
     Op.SCALE: np.multiply,
     Op.DIVIDE: _divide,
+    Op.RECIPROCAL: _reciprocal,
     Op.POWER: _power,
     Op.LOG: _log,
     Op.EXP: _exp,
@@ -98,6 +105,9 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
     Op.LESS: np.less,
     Op.AT_MOST: np.less_equal,
     Op.BOUNDED: lambda z, limit: norm(z) <= limit,
+    Op.AND: np.logical_and,
+    Op.OR: np.logical_or,
+    Op.NOT: np.logical_not,
     Op.SELECT: np.where,
     Op.WHITE_NOISE: white_noise,
 }
@@ -118,6 +128,8 @@ def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
             return lambda a, b: a[0] * b[0] + a[1] * b[1] + a[2] * b[2], args
         case Op.FLOOR | Op.ABS | Op.SIGN if on_complex:
             return functools.partial(_by_parts, _KERNELS[node.op]), args
+        case Op.LOOK_UP:
+            return node.attr.look_up, args
         case Op.NOISE:
             return functools.partial(fractal_noise, node.attr), args
         case Op.JOIN:

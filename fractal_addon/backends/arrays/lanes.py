@@ -35,8 +35,8 @@ class Lanes:
     def __init__(self, body: Body, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: Stage) -> None:
         self._body, self._inputs, self._escapes, self._stage = body, inputs, escapes, stage
         self._own, self._members = slice(len(queue[0])), body.members
-        watches = stage.done and stage.length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_trapped
-        self._watched = body.deciding if watches else []
+        watches = stage.done and stage.length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_interior
+        self._watched = body.controlling if watches else []
         self._queue = [[*batch, *(batch[self._members][each] for each in self._watched)] for batch in reversed(queue)]
         self._clock = self._late_leavers = 0
         self._through = [picked(queue[0], np.arange(0))]

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import UntranslatableError
 from ...graph import Loop
 from .batches import Batch, picked, put
 from .escapes import Escapes
@@ -39,7 +40,7 @@ class BlockedLoop:
     def over(self, tiles: list[list[Array]]) -> list[list[Array]]:
         """The results for each tile's arguments."""
         if any(tile[0].size > 1 for tile in tiles):
-            raise ValueError("A loop's count must be the same for every point.")
+            raise UntranslatableError("A loop's count must be the same for every point.")
         run = _Run(self, tiles)
         run.advance()
         return [run.results(span) for span in itertools.starmap(slice, itertools.pairwise(run.starts))]
@@ -54,22 +55,22 @@ class _Run:
         self.starts = [0, *itertools.accumulate(max(array.shape[-1] for array in tile) for tile in tiles)]
         self._overshoot = self._overshoot_for(tiles)
         self._escapes = Escapes(loop.body, self._inputs, self.starts[-1], self._overshoot)
-        self._trapped = [np.zeros_like(array) for array in self._escapes.state if loop.body.keep_trapped]
+        self._interior = [np.zeros_like(array) for array in self._escapes.state if loop.body.keep_interior]
         self._queue = [*map(self._entering, tiles, self.starts, self.starts[1:])]
 
     def _overshoot_for(self, tiles: list[list[Array]]) -> Overshoot | None:
         body = self._body
-        if not (body.growth and self._permanent and self._count) or body.keep_escaped:
+        if not (body.degree and self._permanent and self._count) or body.keep_escaped:
             return None
-        (limit,), pull_squared = body.limit(*self._inputs)[0], max(tile[3].max() for tile in tiles)
-        return overshoot(math.sqrt(limit), body.growth, math.sqrt(pull_squared))
+        (limit,), remainder_squared = body.limit(*self._inputs)[0], max(tile[3].max() for tile in tiles)
+        return overshoot(math.sqrt(limit), body.degree, math.sqrt(remainder_squared))
 
     def _entering(self, tile: list[Array], start: int, end: int) -> Batch:
-        body, trapped = self._body, tile[2]
+        body, interior = self._body, tile[2]
         own = itertools.compress(tile[Loop.FIRST_INPUT :], [True] * body.width + body.varying)
         batch = [np.arange(start, end), *(np.broadcast_to(array, (*array.shape[:-1], end - start)) for array in own)]
-        if not body.keep_trapped and trapped.any():
-            batch = picked(batch, np.broadcast_to(~trapped, end - start).nonzero()[0])
+        if not body.keep_interior and interior.any():
+            batch = picked(batch, np.broadcast_to(~interior, end - start).nonzero()[0])
         if self._permanent and self._count:
             return batch
         inside = body.within(*itertools.chain(*body.unpacked(batch, self._inputs)))[0]
@@ -80,7 +81,7 @@ class _Run:
     def results(self, span: slice) -> list[Any]:
         steps = self._escapes.steps[span]
         at_escape: list[Any] = [array[..., span] for array in self._escapes.state] or [None] * self._body.width
-        last = [left + stayed[..., span] for left, stayed in zip(at_escape, self._trapped, strict=False)] or at_escape
+        last = [left + stayed[..., span] for left, stayed in zip(at_escape, self._interior, strict=False)] or at_escape
         return [np.minimum(steps, self._count).astype(float), steps <= self._count, *last, *at_escape]
 
     def advance(self) -> None:
@@ -94,8 +95,8 @@ class _Run:
             if through[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once
                 leaving = _FIRST_LEAVING * _SHORTEST_STAGE / done
         self._escapes.settle()
-        for batch in self._queue if self._trapped else ():
-            put(self._trapped, batch[0], batch[self._body.members])
+        for batch in self._queue if self._interior else ():
+            put(self._interior, batch[0], batch[self._body.members])
 
     def _round_length(self, leaving: float, going: int) -> int:
         """Given the share of points that leave at each step. Long rounds save tests, and waste steps on leavers."""

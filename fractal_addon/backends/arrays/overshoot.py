@@ -21,8 +21,8 @@ _DROPPED_BITS = 47  # a size is looked up by its exponent and the first five bit
 
 
 class Overshoot:
-    def __init__(self, radius: float, power: int, pull: float) -> None:
-        least = max((pull * _DOMINANCE) ** (1 / power), 2)
+    def __init__(self, radius: float, power: int, remainder: float) -> None:
+        least = max((remainder * _DOMINANCE) ** (1 / power), 2)
         self.is_useful = least * math.sqrt(2) <= radius
         self._least = least
         self.window = max(int(math.log(math.log(_LARGEST, least * math.sqrt(2)), power)), 1)  # steps that stay finite
@@ -30,12 +30,14 @@ class Overshoot:
         # Where a point that is just at the radius may be, so many steps later or earlier.
         bounds = [(radius, radius)]
         while bounds[0][1] > least and len(bounds) < 16:
-            bounds.insert(0, (max(bounds[0][0] - pull, 0) ** (1 / power), (bounds[0][1] + pull) ** (1 / power)))
+            bounds.insert(
+                0, (max(bounds[0][0] - remainder, 0) ** (1 / power), (bounds[0][1] + remainder) ** (1 / power))
+            )
         self.foresight = len(bounds)  # the most steps from being doomed to escaping
         with np.errstate(all="ignore"):
             while np.isfinite(bounds[-1][0]) and self.is_useful:
                 low, high = np.power(bounds[-1], power)
-                bounds.append((low - pull, high + pull))
+                bounds.append((low - remainder, high + remainder))
             lows, highs = np.square(np.array(bounds).T * _SHRINK)
             edges = (np.arange((2047 << 52 - _DROPPED_BITS) + 1, dtype=np.int64) << _DROPPED_BITS).view(np.float64)
         passed, reached = np.searchsorted(highs * (1 + 1e-9), edges[:-1]), np.searchsorted(lows * (1 - 1e-9), edges[1:])
@@ -61,9 +63,9 @@ class Overshoot:
 _cached = functools.lru_cache(8)(Overshoot)
 
 
-def overshoot(radius: float, power: int, pull: float) -> Overshoot | None:
-    """`pull` is the largest |c|. None if it is too strong for the sizes to tell."""
-    if not (power and math.isfinite(pull)):
+def overshoot(radius: float, power: int, remainder: float) -> Overshoot | None:
+    """`remainder` is the largest |c|. None if it is too strong for the sizes to tell."""
+    if not (power and math.isfinite(remainder)):
         return None
-    found = _cached(radius, power, 2 ** (math.ceil(2 * math.log2(max(pull, 0.25))) / 2))
+    found = _cached(radius, power, 2 ** (math.ceil(2 * math.log2(max(remainder, 0.25))) / 2))
     return found if found.is_useful else None

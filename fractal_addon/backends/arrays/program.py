@@ -111,7 +111,7 @@ class Program:
 
     @functools.cached_property
     def _later(self) -> set[Node]:
-        """More than vary: a call on varying values may have results that do not."""
+        """What must wait for each tile. That includes a result which is uniform, but comes from a varying call."""
         return downstream(self._varying, self._order)
 
     @functools.cached_property
@@ -240,11 +240,11 @@ class Program:
             consuming_step=Program(step, varying, self._stop, donated=state, is_step=True),
             within=Program(within, varying, self._stop),
             limit=Program(Function(body.name, body.inputs, body.outputs[0].args[-1:], ("limit",)), varying),
-            growth=loop.growth,
+            degree=loop.degree,
             width=loop.width,
             varying=[inner in varying for inner in body.inputs[loop.width :]],
-            deciding=loop.deciding,
-            keep_trapped=not wanted.isdisjoint(loop.last_state),
+            controlling=loop.controlling,
+            keep_interior=not wanted.isdisjoint(loop.last_state),
             keep_escaped=not wanted.isdisjoint([*loop.last_state, *loop.escape_state]),
         )
         return BlockedLoop(compiled, self._stop)

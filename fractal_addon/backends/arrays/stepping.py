@@ -6,32 +6,43 @@ import collections
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from .batches import Batch
 from .kernels import Array
 
-if TYPE_CHECKING:
-    from .program import Program
-
 State = list[Array]
+
+
+class Routine(Protocol):
+    """What a loop needs of a Program."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def is_in_place(self) -> bool: ...
+
+    def __call__(self, *inputs: Array) -> list[Array]: ...
+
+    def bound(self, inputs: Sequence[Array], outputs: Sequence[Array]) -> list[Callable[[], Array]]: ...
 
 
 @dataclass(frozen=True)
 class Body:
     """Each program takes the state, then the outer values."""
 
-    sparing_step: Program  # leaves its inputs as they were
-    consuming_step: Program  # writes into the state
-    within: Program
-    limit: Program  # that `within` compares with
-    growth: int
+    sparing_step: Routine  # leaves its inputs as they were
+    consuming_step: Routine  # writes into the state
+    within: Routine
+    limit: Routine  # that `within` compares with
+    degree: int
     width: int
     varying: list[bool]  # for each outer value
-    deciding: list[int]
-    keep_trapped: bool  # someone reads the last state of the points that stay
+    controlling: list[int]
+    keep_interior: bool  # someone reads the last state of the points that stay
     keep_escaped: bool  # or of those that leave
 
     @property
@@ -50,7 +61,7 @@ class Body:
         return next(self.rounds(state, outer, steps)) if steps else state
 
     def rounds(self, state: State, outer: list[Array], steps: int) -> Iterator[State]:
-        """The state after every so many steps. Each may be edited in place, and stays whole until the next but one."""
+        """The state after every so many steps. Two buffers take turns, so a state lasts while the next is made."""
         if self.consuming_step.is_in_place and state[0].size > 1:
             yield from self._bound_rounds(state, outer, steps)
         while True:

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ...graph import Type, Value, Vector, function_of
+from ...parameters.kinds import Angle, Color, Configurable, Exponent, Input, Number, Pair, Toggle, Whole
 from ...patterns import Pattern, Sample
-from ...patterns.mapping import Mapping, Placer, Surface, WorldMapping
-from ...patterns.parameters import Angle, Color, Configurable, Exponent, Input, Number, Pair, Toggle, Whole
-from ...patterns.shading import Finish, Shader, Shading, WorldShading
-from ..source.targets import osl_field
+from ...surface.finishes import Finish, Shader, Shading, WorldShading
+from ...surface.mappings import Mapping, Placer, Surface, WorldMapping
+from ..source import osl
 from .limits import most_iterations
 from .lowering import Loops, Lowering, constant
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
@@ -192,7 +192,7 @@ def lowered(
 
 
 def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds: ByName[str, Feed]) -> dict[str, Feed]:
-    source, parameters = osl_field(pattern, field)
+    source, parameters = osl.script(f"fractal_{pattern.name}", field)
     script = wiring.add(
         NodePlan(SCRIPT, tuple((socket, feeds[name]) for name, socket in parameters.items()), script=source)
     )

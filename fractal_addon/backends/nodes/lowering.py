@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, in_order
+from ...graph.tables import RAMP_STOPS
 from .loops import repeat
-from .plan import Feed, Link, SocketPlan, TreePlan, Wiring, group_inputs
+from .plan import Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring, group_inputs
 
 _MATH = {
     Op.ADD: "ADD",
@@ -29,6 +31,8 @@ _MATH = {
     Op.MIN: "MINIMUM",
     Op.MAX: "MAXIMUM",
     Op.LESS: "LESS_THAN",
+    Op.AND: "MULTIPLY",
+    Op.OR: "MAXIMUM",
 }
 
 
@@ -46,9 +50,22 @@ class Lowering:
         self._readers = Counter(outputs + [arg for node in in_order(outputs) for arg in node.args])
 
     def __call__(self, node: Node) -> Feed:
-        if node not in self._feeds:
-            self._feeds[node] = self._lower(node)
+        pending = [node]  # a long formula would pass Python's limit on recursion
+        while pending:
+            missing = [each for each in self._operands(pending[-1]) if each not in self._feeds]
+            if missing and pending[-1] not in self._feeds:
+                pending += reversed(missing)
+            elif (ready := pending.pop()) not in self._feeds:
+                self._feeds[ready] = self._lower(ready)
         return self._feeds[node]
+
+    def _operands(self, node: Node) -> tuple[Node, ...]:
+        if node.op is Op.RESULT:
+            source = node.args[0]
+            return source.args if source.op is Op.CALL else (*source.args[Loop.FIRST_INPUT :], source.args[0])
+        if node.op is Op.ADD and (product := self._lone_product(node.args)) is not None:
+            return node.args[1 - product], *node.args[product].args
+        return node.args
 
     def _lower(self, node: Node) -> Feed:
         wiring, args = self._wiring, node.args
@@ -74,6 +91,16 @@ class Lowering:
             case Op.BOUNDED:
                 norm = wiring.vector_math("DOT_PRODUCT", self(args[0]), self(args[0]))
                 return wiring.math("COMPARE", norm, 0.0, self(args[1]))
+            case Op.RECIPROCAL:
+                z = self(args[0])
+                mirrored = wiring.vector_math("MULTIPLY", z, (1.0, -1.0, 0.0))
+                return wiring.vector_math("DIVIDE", mirrored, wiring.vector_math("DOT_PRODUCT", z, z))
+            case Op.NOT:
+                return wiring.math("SUBTRACT", 1.0, self(args[0]))
+            case Op.LOOK_UP:
+                if len(node.attr.stops) > RAMP_STOPS:
+                    raise UntranslatableError(f"A Color Ramp holds {RAMP_STOPS} stops at most.")
+                return Link(wiring.add(NodePlan("ShaderNodeValToRGB", ((0, self(args[0])),), ramp=node.attr)))
             case Op.AT_MOST:
                 return wiring.math("SUBTRACT", 1.0, wiring.math("LESS_THAN", self(args[1]), self(args[0])))
             case Op.SIGN if node.type is Type.COMPLEX:  # Vector Math has no Sign before Blender 4.5
@@ -124,6 +151,8 @@ class Lowering:
         count, inputs = source.args[0], source.args[loop.FIRST_INPUT :]
         feeds = [*map(self, inputs)]
         most, unrolled = self._loops
+        if not most:  # Cycles takes no steps if a count comes from another loop, and says nothing
+            raise UntranslatableError("Shader nodes cannot hold a loop inside a loop, or one of no stated length.")
         held = self._wiring.math("MINIMUM", self(count), float(most))
         steps, *last = repeat(self._wiring, step_plan(loop, Loops(unrolled=unrolled)), held, feeds, most * unrolled)
         if index == 0:
@@ -148,7 +177,7 @@ def constant(value: complex | tuple[float, ...]) -> Feed:
 
 
 def _calculate(wiring: Wiring, kind: Type) -> Callable[..., Feed]:
-    return wiring.math if kind is Type.REAL else wiring.vector_math
+    return wiring.math if kind in (Type.REAL, Type.BOOL) else wiring.vector_math
 
 
 def _sockets(names: Iterable[str], nodes: Iterable[Node]) -> list[SocketPlan]:

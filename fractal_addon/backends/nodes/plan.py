@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...digests import digest
 from ...graph import Type
+from ...graph.tables import Table
 
 GROUP_INPUT = -1
 MATH, VECTOR_MATH, MIX, GROUP = "ShaderNodeMath", "ShaderNodeVectorMath", "ShaderNodeMix", "ShaderNodeGroup"
@@ -45,6 +46,7 @@ class NodePlan:
     settings: tuple[tuple[str, Any], ...] = ()
     tree: TreePlan | None = None  # of a group node
     script: str = ""  # the source of a Script node
+    ramp: Table | None = None  # the stops of a Color Ramp
     zone_input: int | None = None  # of a zone's output node
     zone_items: tuple[SocketPlan, ...] = ()
 

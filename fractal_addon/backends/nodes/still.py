@@ -10,7 +10,7 @@ from ...graph import Complex, Real, Value, Vector
 from ...graph.maths import fract, stretch, white_noise
 from ...patterns import Pattern, Sample
 from ...patterns.base import SPHERE
-from ...picture import FIELD_LAYERS
+from ...recipes.picture import FIELD_LAYERS
 from .groups import Matrix, input_feeds, lowered, plan_group
 from .plan import Link, TreePlan, Wiring, group_inputs
 

@@ -7,24 +7,32 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
+from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, Value, Vector, in_order
+from ...graph.tables import Table
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Form, form
+from .tables import as_array
 
 _LINE_WIDTH = 116
+_DEEPEST_EXPRESSION = 12
+
+TableSource = Callable[[str, Table, Dialect], str]  # defines a function of this name, from a position to a colour
 
 
 class Module:
     """The functions of one source file. Each is defined once, before its first use."""
 
-    def __init__(self, dialect: Dialect, prefix: str = "", taken: Sequence[str] = ()) -> None:
-        self.dialect, self.prefix = dialect, prefix
+    def __init__(
+        self, dialect: Dialect, prefix: str = "", taken: Sequence[str] = (), table_source: TableSource = as_array
+    ) -> None:
+        self.dialect, self.prefix, self._table_source = dialect, prefix, table_source
         self._helpers = helpers(dialect)
         self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
         self.unshadowable: set[str] = set()  # Godot lets no local share the name of a uniform
         self._definitions: dict[object, str] = {}
-        self._functions: dict[Function, str] = {}
+        self._functions: dict[Function | Table, str] = {}
 
     @property
     def source(self) -> str:
@@ -48,12 +56,22 @@ class Module:
 
     def function(self, function: Function) -> str:
         if function not in self._functions:
-            for node in in_order(function.outputs):  # callees take their names before any local can
-                if node.op is Op.CALL:
-                    self.function(node.attr)
+            self.define_callees(function.outputs)
             name = self._functions[function] = fresh(self.prefix + function.name.strip("_"), self.names)
             self.define(function, self._definition(name, function))
         return self._functions[function]
+
+    def table(self, table: Table) -> str:
+        if table not in self._functions:
+            name = self._functions[table] = fresh(f"{self.prefix}palette", self.names)
+            self.define(table, self.written_by_hand(self._table_source(name, table, self.dialect)))
+        return self._functions[table]
+
+    def define_callees(self, outputs: Sequence[Node]) -> None:
+        """So that functions take their names before any local can."""
+        for node in in_order(outputs):
+            if node.op in (Op.CALL, Op.LOOK_UP):
+                (self.function if node.op is Op.CALL else self.table)(node.attr)
 
     def color_function(self, traced: Callable[[Vector], Value]) -> str:
         """The name of a traced function of one colour."""
@@ -91,9 +109,9 @@ class Block:
     ) -> None:
         self._module, self._texts, self._declared = module, dict(inputs), declared or {}
         self._order = in_order(outputs)
-        for node in self._order:
-            if node.op is Op.CALL:
-                module.function(node.attr)
+        module.define_callees(outputs)
+        self._split = {node.args[0] for node in self._order if node.op is Op.PART}
+        self._nesting: Counter[Node] = Counter()  # of each expression that has no variable
         self._names = set(module.names) if names is None else names
         self._holders: dict[str, Node] = {}  # what each of this block's variables holds now
         self._unread = Counter(outputs)
@@ -123,6 +141,8 @@ class Block:
             call = node.args[0]
             slots = ", ".join(f"{{{index}}}" for index in range(len(call.args)))
             return Form(f"{self._module.function(call.attr)}({slots})", call.args)
+        if node.op is Op.LOOK_UP:
+            return Form(f"{self._module.table(node.attr)}({{0}})", node.args)
         return form(node, self._module.dialect.has_pairs)
 
     def _operands(self, node: Node) -> tuple[Node, ...]:
@@ -135,9 +155,12 @@ class Block:
     def _deserves_variable(self, node: Node) -> bool:
         if node.op is Op.CONSTANT or (node.op is Op.PART and not node.label):
             return False
+        nesting = 1 + max(self._nesting[operand] for operand in self._operands(node))
         # OSL can take a part only of a variable.
-        is_split = any(reader.op is Op.PART and reader.args == (node,) for reader in self._order)
-        return bool(node.label) or self._unread[node] > 1 or is_split
+        if node.label or self._unread[node] > 1 or node in self._split or nesting > _DEEPEST_EXPRESSION:
+            return True
+        self._nesting[node] = nesting
+        return False
 
     def _default_name(self, node: Node) -> str:
         """After what it is made of."""
@@ -182,8 +205,7 @@ class Block:
 
     def _is_spent(self, node: Node) -> bool:
         # A part is read afresh each time, so the count of its vector's readers may run below the truth.
-        parts = (reader for reader in self._order if reader.op is Op.PART and reader.args == (node,))
-        return self._unread[node] <= 0 and not any(parts)
+        return self._unread[node] <= 0 and node not in self._split
 
     def _assign(self, node: Node, text: str, wanted: str) -> str:
         name, is_new = self._variable(node, wanted)
@@ -218,16 +240,15 @@ class Block:
                 self.lines.append(f"{TYPES[inner.type]} {state[-1]} = {text};")
         steps = fresh("steps", self._names)
         most = re.sub(r"^int\((?:float\((\w+)\)|(\d+)\.0)\)$", r"\1\2", f"int({self._read(count)})")
-        within = Block(
-            self._module, inputs, [_as_one_expression(body.outputs[0])], set(self._names), as_expression=True
-        )
+        test = _as_one_expression(body.outputs[0])
+        within = Block(self._module, inputs, [test], set(self._names), as_expression=True)
         if within.lines:
-            raise NotImplementedError("A loop's test must be one expression.")
+            raise UntranslatableError("A loop's test must be one expression.")
         step = Block(self._module, inputs, body.outputs[1:], set(self._names))
         statements = step.lines + step._updates(state, body.outputs[1:]) + [f"{steps}++;"]
         self.lines += [
             f"int {steps} = 0;",
-            f"{self._module.dialect.loop_hint}while ({steps} < {most} && {within.results[0]}) {{",
+            f"{self._module.dialect.loop_hint}while ({steps} < {most} && {within.result(test, Binding.COMPARISON)}) {{",
             *(f"    {line}" for line in statements),
             "}",
         ]
@@ -263,9 +284,9 @@ class Block:
 
 
 def _as_one_expression(test: Node) -> Node:
-    """A loop's test that would repeat itself becomes a call."""
+    """A loop's test that is long, or would need a variable, becomes a call."""
     reads = Counter(arg for node in in_order([test]) for arg in node.args if arg.args)
-    if max(reads.values(), default=0) < 2:
+    if max(reads.values(), default=0) < 2 and len(reads) < 4 and all(node.op is not Op.PART for node in reads):
         return test
     function = Function.of("goes_on", {"result": test})
     return Node(Op.RESULT, test.type, (Node(Op.CALL, Type.RESULTS, function.inputs, function),), 0)

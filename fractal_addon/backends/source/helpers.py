@@ -12,6 +12,11 @@ vec2 $complex_multiply(vec2 a, vec2 b) {
 vec2 $complex_square(vec2 z) {
     return vec2(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y);
 }""",
+    "complex_reciprocal": """
+vec2 $complex_reciprocal(vec2 z) {
+    float size = dot(z, z);
+    return size == 0.0 ? vec2(0.0, 0.0) : vec2(z.x, -z.y) / size;
+}""",
     "length_squared": """
 float $length_squared(vec2 z) {
     return dot(z, z);

@@ -16,7 +16,8 @@ class Binding(IntEnum):
     PRODUCT = 2
     SUM = 3
     COMPARISON = 4
-    CHOICE = 5
+    LOGIC = 5
+    CHOICE = 6
 
 
 class Form(NamedTuple):
@@ -40,6 +41,7 @@ _INFIX = {
 }
 _CALLS = {
     Op.DOT: "dot",
+    Op.RECIPROCAL: "$complex_reciprocal",
     Op.POWER: "pow",
     Op.LOG: "log",
     Op.EXP: "exp",
@@ -85,6 +87,12 @@ def form(node: Node, has_fract: bool) -> Form:
             return Form("dot({0}, {0}) <= {1}", args, Binding.COMPARISON, (Binding.ATOM, Binding.SUM))
         case Op.BOUNDED:
             return Form("$length_squared({0}) <= {1}", args, Binding.COMPARISON, (Binding.CHOICE, Binding.SUM))
+        case Op.AND | Op.OR:
+            return Form(
+                f"{{0}} {'&&' if node.op is Op.AND else '||'} {{1}}", args, Binding.LOGIC, (Binding.COMPARISON,) * 2
+            )
+        case Op.NOT:
+            return Form("!{0}", args, Binding.UNARY, (Binding.ATOM,))
         case Op.SELECT:
             return Form("{0} ? {1} : {2}", args, Binding.CHOICE, (Binding.COMPARISON,) * 3)
         case Op.LIMIT:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...patterns.escape_time import EscapeTime, Polynomial
-from ...patterns.formulas import FORMULAS
+from ...patterns.escape.escape_time import EscapeTime, Polynomial
+from ...patterns.escape.formulas import FORMULAS
 from . import wide
 from .wide import Numbers
 

@@ -15,11 +15,11 @@ import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
 from ...graph import Complex
-from ...patterns.colored import LARGEST_SLOPE, Colored
-from ...patterns.colorings import TALLIES
-from ...patterns.escape_time import EscapeTime, Polynomial, depth_in_digits
-from ...patterns.formulas import FORMULAS
-from ...recipe import Recipe
+from ...patterns.escape.colored import LARGEST_SLOPE, Colored
+from ...patterns.escape.colorings import TALLIES
+from ...patterns.escape.escape_time import EscapeTime, Polynomial, depth_in_digits
+from ...patterns.escape.formulas import FORMULAS
+from ...recipes.recipe import Recipe
 from . import wide
 from .formula import Formula, applied
 from .reference import Reference

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array, Stop
-from ...patterns.parameters import MOST_DIGITS
+from ...parameters.kinds import MOST_DIGITS
 from . import wide
 from .formula import Formula
 from .wide import Numbers, Wide

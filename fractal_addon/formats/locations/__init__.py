@@ -4,7 +4,7 @@ import dataclasses
 import os
 from pathlib import Path
 
-from ...recipe import Recipe
+from ...recipes.recipe import Recipe
 from .. import palettes, text
 from ..palettes.gradient import Gradient
 from . import fractint

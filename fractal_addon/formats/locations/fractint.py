@@ -8,8 +8,8 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from ...errors import InputError, quoted
-from ...patterns.parameters import MOST_DIGITS
-from ...recipe import Recipe
+from ...parameters.kinds import MOST_DIGITS
+from ...recipes.recipe import Recipe
 from ..palettes.fractint import read_colors
 from ..palettes.gradient import Gradient
 from ..text import braced_entries, number

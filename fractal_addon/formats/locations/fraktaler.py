@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...errors import InputError, quoted
-from ...recipe import Recipe
+from ...recipes.recipe import Recipe
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
 from .view import Shape, View, divided, located, note_ignored, refuse, upper_limit

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import InputError, quoted
-from ...recipe import Recipe
+from ...recipes.recipe import Recipe
 from ..palettes.kalles import key_colors, settings
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised

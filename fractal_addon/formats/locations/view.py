@@ -9,10 +9,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple, NoReturn
 
 from ...errors import InputError
+from ...parameters.kinds import MOST_DIGITS
 from ...patterns import PATTERNS
-from ...patterns.escape_time import EscapeTime
-from ...patterns.parameters import MOST_DIGITS
-from ...recipe import Recipe
+from ...patterns.escape.escape_time import EscapeTime
+from ...recipes.recipe import Recipe
 from ..text import listed
 
 _DEEP_FORMULAS = ("standard", "burning_ship")

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...errors import InputError, quoted
-from ...recipe import Recipe
+from ...recipes.recipe import Recipe
 from ..text import number
 from .view import Shape, View, located, note_ignored, radius_of_bailout, refuse
 

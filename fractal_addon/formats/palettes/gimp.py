@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Callable
 
+from ...color.palette import MAX_STOPS
 from ...errors import InputError
-from ...patterns.palette import MAX_STOPS, TABLE_SIZE
+from ...graph.tables import TABLE_SIZE
 from ..text import about, number
 from .gradient import RGBA, Gradient
 

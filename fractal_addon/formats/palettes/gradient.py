@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import srgb
+from ...color import srgb
+from ...color.palette import MAX_STOPS, Palette
 from ...errors import InputError
-from ...patterns.palette import MAX_STOPS, TABLE_SIZE, Palette
-from ...patterns.parameters import parse_color
+from ...graph.tables import TABLE_SIZE
+from ...parameters.parsing import parse_color
 
 RGBA = tuple[float, float, float, float]  # sRGB, from 0 to 1
 

@@ -2,8 +2,8 @@
 
 import re
 
+from ...color.palette import MAX_STOPS
 from ...errors import InputError
-from ...patterns.palette import MAX_STOPS
 from .gradient import Gradient
 
 _INDICES = 400

@@ -1,0 +1,1 @@
+"""One image: its samples, tiles and antialiasing."""

@@ -1,0 +1,1 @@
+"""Textures on a mesh's own UVs."""

@@ -1,0 +1,78 @@
+"""The UV tiles (UDIMs) that a mesh touches, side by side in one image, since glTF has no tiled images.
+
+Tile (u, v) lies in column u and row v, modulo the sheet's columns and rows. So a repeating image finds each one when
+the UVs are only scaled, and a face may cross from one tile to the next.
+"""
+
+import itertools
+from collections.abc import Callable, Generator
+from pathlib import Path
+
+import numpy as np
+
+from ...backends.arrays import Array
+from ...errors import InputError
+from ...formats.png import PngWriter
+from ...recipes.picture import Kind
+from ..image.job import MAX_SIDE
+from . import texels
+
+Tile = tuple[int, int]  # its lower left corner
+
+FIRST_TILE = (0, 0)
+_MOST_TILES = 100
+_OVERHANG = 0.001  # by which an island may pass its tile's edge, as unwraps are seldom exact
+_ROWS_AT_ONCE = 64
+
+
+def touched_tiles(uvs: Array, size: tuple[int, int]) -> list[Tile]:
+    """Those that hold the middle of a triangle, however small, or a texel of one."""
+    uvs = uvs[np.isfinite(uvs).all((1, 2))]
+    uvs = uvs[texels.has_area(uvs)]
+    middles = np.floor(uvs.mean(1))
+    low = np.minimum(np.floor(uvs.min(1) + _OVERHANG), middles)
+    high = np.maximum(np.floor(uvs.max(1) - _OVERHANG), middles)
+    candidates: set[Tile] = set()
+    for left, bottom, right, top in np.unique(np.hstack([low, high]), axis=0).astype(np.int64).tolist():
+        across, up = range(left, right + 1)[: _MOST_TILES + 1], range(bottom, top + 1)[: _MOST_TILES + 1]
+        candidates.update(itertools.product(across, up))
+        if len(candidates) > _MOST_TILES:
+            raise InputError(f"Its UVs span more than {_MOST_TILES} tiles. Use UV mapping with a whole tiling.")
+    return [
+        tile
+        for tile in sorted(candidates)
+        if len(texels.specks(uvs - tile, np.zeros((1, 1), bool))[0]) or (texels.rasterize(uvs - tile, size) >= 0).any()
+    ]
+
+
+class Sheet:
+    def __init__(self, tiles: list[Tile], tile_size: tuple[int, int]) -> None:
+        self.tiles, self.tile_size = tiles, tile_size
+        width, height = tile_size
+        fitting = (
+            (columns, rows)
+            for columns in range(1, min(MAX_SIDE // width, _MOST_TILES) + 1)
+            for rows in range(1, min(MAX_SIDE // height, _MOST_TILES) + 1)
+            if len({(u % columns, v % rows) for u, v in tiles}) == len(tiles)
+        )
+        self.columns, self.rows = min(fitting, key=lambda grid: (grid[0] * grid[1], max(grid)), default=(0, 0))
+        if not self.columns:
+            raise InputError(f"Its {len(tiles)} UV tiles would pass {MAX_SIDE:,} pixels a side. Bake a smaller size.")
+
+    def write(self, path: Path, kind: Kind, pixels_of: Callable[[Tile], Array]) -> Generator[None, None, None]:
+        """As a PNG, a few rows to a step. `pixels_of` gives a tile's rows, columns and channels."""
+        width, height = self.tile_size
+        cells = {(u % self.columns, v % self.rows): pixels_of((u, v)) for u, v in self.tiles}
+        channels = next(iter(cells.values())).shape[2]
+        written = 4 if kind is Kind.COLOR else channels
+        with path.open("wb") as stream:
+            writer = PngWriter(stream, (width * self.columns, height * self.rows), kind, written)
+            for row, top in itertools.product(reversed(range(self.rows)), range(0, height, _ROWS_AT_ONCE)):
+                band = np.ones((min(_ROWS_AT_ONCE, height - top), self.columns, width, written), np.float32)
+                for column in range(self.columns):
+                    # An empty cell copies a tile, so that nothing foreign bleeds over an edge.
+                    cell = cells.get((column, row), next(iter(cells.values())))
+                    band[:, column, :, :channels] = cell[top : top + _ROWS_AT_ONCE]
+                writer.write(band.reshape(len(band), -1, written))
+                yield
+            writer.finish()

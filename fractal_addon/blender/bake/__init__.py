@@ -1,0 +1,1 @@
+"""Baked images inside a material, and when it needs them."""

@@ -1,0 +1,172 @@
+"""Baking on the graphics card, with the same GLSL that is exported."""
+
+import functools
+import glob
+import sys
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...backends.source.dialects import GLSL
+from ...backends.source.idioms import literal
+from ...baker import worker
+from ...baker.image import tiles
+from ...baker.image.job import Job, Rows
+from ...baker.image.painter import store
+from ...errors import FractalError, InputError
+from ...exporting.shader import Shader
+from ...exporting.targets import include
+from ...formats.recipes import presets
+from ...graph.tables import TABLE_SIZE
+from ...patterns.base import FLOAT32_EPSILON
+from ...recipes.picture import Kind
+from .. import compat
+
+_STEPS_PER_DRAW = 200_000_000  # about 20 ms on a weak card
+_STEPS_PER_SAMPLE = 400  # what the rest of a pattern is taken to cost
+_MOST_STEPS = 50_000  # one pixel cannot be split between draws
+_ULPS_PER_SAMPLE = 8
+_LARGEST_TILE = 2048, 256
+
+# Metal has no array constructors, so the palette is a texture.
+_PALETTE = """
+vec3 $palette(float position) {{
+    float place = position * {spans}.0;
+    int index = int(clamp(place, 0.0, {spans}.0 - 1.0));
+    vec3 low = texelFetch(palette_table, ivec2(index, 0), 0).rgb;
+    vec3 high = texelFetch(palette_table, ivec2(index + 1, 0), 0).rgb;
+    return mix(low, high, {blend});
+}}"""
+_MAIN = """
+void main() {{
+    vec4 value = {entry}(draw.xy + floor(gl_FragCoord.xy) * {pixel}, draw.z);
+    result = vec4(value.rgb * mix(1.0, value.a, draw.w), value.a);
+}}"""
+
+
+def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
+    """The device for AUTO, GPU or CPU, and a few words on which it is and why."""
+    obstacle = "" if wanted == "CPU" else next(filter(None, (_obstacle(job, wanted == "AUTO") for job in jobs)), None)
+    if obstacle is None:
+        return bands, "GPU"
+    if wanted == "GPU":
+        raise InputError(f"The GPU cannot bake this: {obstacle}. Use Auto or CPU.")
+    return worker.bands, f"CPU: {obstacle}" if obstacle else "CPU"
+
+
+def _obstacle(job: Job, needs_hardware: bool) -> str | None:
+    if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.samples:
+        return "too deep for float32"
+    if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
+        return "too many iterations"
+    if needs_hardware and not has_card():
+        return "no graphics card"
+    try:
+        if not compat.start_gpu():
+            return "Blender 4 has no GPU in the background"
+        if needs_hardware and is_software():
+            return "no graphics card"
+        return None if passes_self_check() else "the GPU failed its self-check"
+    except (SystemError, RuntimeError, FractalError):
+        return "the GPU did not start"
+
+
+def has_card() -> bool:
+    """Starting the GPU on a server with no driver aborts Blender, so this looks first."""
+    is_headless = bpy.app.background and sys.platform == "linux"
+    return not is_headless or bool(glob.glob("/dev/dri/renderD*") + glob.glob("/dev/nvidia[0-9]*"))
+
+
+def is_software() -> bool:
+    renderer = gpu.platform.renderer_get().lower()
+    names = ("llvmpipe", "softpipe", "swiftshader", "basic render", "software")
+    return gpu.platform.device_type_get() == "SOFTWARE" or any(name in renderer for name in names)
+
+
+@functools.cache
+def passes_self_check() -> bool:
+    """Loops, the palette, the hashes and blending, on a small picture of each kind."""
+    for preset in ("mandelbrot", "nebula"):
+        job = Job(presets()[preset], (40, 24), time=1.5, samples=2)
+        ours, theirs = (
+            np.concatenate([rows for rows in device(job) if rows is not None]) for device in (tiles.bands, bands)
+        )
+        if not np.isclose(theirs, ours, rtol=0.02, atol=0.004).all(-1).mean() >= 0.97:
+            return False
+    return True
+
+
+def bands(job: Job) -> tiles.Bands:
+    width, height = job.size
+    painter = _Painter(job)
+    area = max(_STEPS_PER_DRAW // (job.picture.recipe.most_steps + _STEPS_PER_SAMPLE), 1)
+    across = min(width, _LARGEST_TILE[0], area)
+    down = max(min(area // across, _LARGEST_TILE[1]), 1)
+    for top in range(0, height, down):
+        band = job.empty(min(down, height - top))
+        for left in range(0, width, across):
+            part = band[:, left : left + across]
+            part[...] = painter.tile(left, top, part.shape[1], len(part)).reshape(part.shape)
+            yield None
+        yield band
+
+
+class _Painter:
+    def __init__(self, job: Job) -> None:
+        self._job, palette = job, job.picture.palette
+        shader = Shader(job.picture, job.inputs)
+        info = gpu.types.GPUShaderCreateInfo()
+        info.vertex_in(0, "VEC2", "corner")
+        info.fragment_out(0, "VEC4", "result")
+        info.push_constant("VEC4", "draw")  # one, as setting a uniform that the driver has dropped is an error
+        self._table, lookup = None, None
+        if palette:
+            info.sampler(0, "FLOAT_2D", "palette_table")
+            lookup = _PALETTE.format(spans=TABLE_SIZE - 1, blend="0.0" if palette.stepped else "place - float(index)")
+            colors = np.vstack([palette.table, np.ones(TABLE_SIZE)]).T.ravel()
+            self._table = gpu.types.GPUTexture(
+                (TABLE_SIZE, 1), format="RGBA32F", data=gpu.types.Buffer("FLOAT", colors.size, colors.tolist())
+            )
+        pixel = literal(complex(job.u(1) - job.u(0), job.v(1) - job.v(0)))
+        info.vertex_source("void main() { gl_Position = vec4(corner, 0.0, 1.0); }")
+        info.fragment_source(include(shader, GLSL, palette=lookup) + _MAIN.format(entry=shader.slug, pixel=pixel))
+        try:
+            self._shader = gpu.shader.create_from_info(info)
+        except Exception as error:  # Blender raises no narrower kind
+            raise FractalError("The GPU could not compile this picture. Bake it on the CPU.") from error
+        self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
+
+    def tile(self, left: int, top: int, width: int, height: int) -> Rows:
+        job = self._job
+        mean = self._mean(left, top, width, height, premultiplied=False)
+        if "alpha" in job.picture.outputs:
+            mean = np.vstack([mean[:3], self._mean(left, top, width, height, premultiplied=True)])
+        pixels = np.empty((width * height, job.picture.channels), np.float32)
+        store(pixels, mean if len(mean) == 7 else mean[: min(job.picture.channels, 3)], job.picture.kind)
+        return pixels
+
+    def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Any:
+        """One draw for each sample, added up by blending. The first row of the target is the tile's top."""
+        job, shader = self._job, self._shader
+        target = gpu.types.GPUTexture((width, height), format="RGBA32F")
+        buffer: Any = gpu.types.GPUFrameBuffer(color_slots=target)
+        blending: Any = gpu.state.blend_get()
+        with buffer.bind():
+            buffer.clear(color=(0, 0, 0, 0))
+            gpu.state.viewport_set(0, 0, width, height)
+            gpu.state.blend_set("ADDITIVE_PREMULT")
+            shader.bind()
+            if self._table:
+                shader.uniform_sampler("palette_table", self._table)
+            for across, down in job.sample_offsets:
+                shader.uniform_float(
+                    "draw", (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
+                )
+                self._triangle.draw(shader)
+            gpu.state.blend_set(blending)
+            data = buffer.read_color(0, 0, width, height, 4, 0, "FLOAT")
+        data.dimensions = width * height * 4  # Blender 4 reverses the strides of any other shape
+        return np.array(data, np.float32).reshape(-1, 4).T / job.samples**2

@@ -1,0 +1,56 @@
+"""Showing baked images in place of the live pattern, through the same mapping."""
+
+from typing import Any
+
+from ...patterns.base import SPHERE
+from ..material import images
+from ..material.group_node import source_of
+from ..material.look import COLOR_SWITCH, Look, Switch
+
+
+def show(look: Look, switch: Switch, image: Any, coverage: tuple[float, float]) -> Any:
+    """Shows a bake that spans `coverage` frames in each direction, and returns its node."""
+    mix = look.needed(f"{switch.role} switch", switch.label)
+    kind = "ShaderNodeTexEnvironment" if look.pattern.options["space"] == SPHERE else "ShaderNodeTexImage"
+    earlier, texture = look.baked_image(switch), look.node(f"{switch.role} image")
+    if texture:
+        texture.image_user.driver_remove("frame_offset")
+    if texture and texture.bl_idname != kind:
+        look.tree.nodes.remove(texture)
+        texture = None
+    if texture is None:
+        texture = look.add(f"{switch.role} image", kind, f"Baked {switch.role.title()}")
+        texture.location = mix.location.x - texture.width - 60, -420 if switch is COLOR_SWITCH else -720
+    texture.image = image
+    # Box mapping jumps from sample to sample, which sends EEVEE's linear filter to the smallest mip map.
+    is_box = look.mapping and look.mapping.options.get("coordinates") == "box"
+    texture.interpolation = "Cubic" if is_box else "Linear"
+    look.tree.links.new(_coordinates(look, coverage, texture), texture.inputs[0])
+    if source_of(mix.inputs[switch.baked]) is None:
+        look.tree.links.new(texture.outputs[0], mix.inputs[switch.baked])
+    if earlier != image:
+        images.retire(earlier)
+    return texture
+
+
+def clear(look: Look, switch: Switch) -> None:
+    if texture := look.node(f"{switch.role} image"):
+        earlier = texture.image
+        texture.image_user.driver_remove("frame_offset")
+        look.tree.nodes.remove(texture)
+        images.retire(earlier)
+
+
+def _coordinates(look: Look, coverage: tuple[float, float], texture: Any) -> Any:
+    source, fit = source_of(look.pattern.socket("vector")), look.node("fit")
+    if max(coverage) < 1.001:
+        if fit:
+            look.tree.nodes.remove(fit)
+        return look.mapping.output("unwrapped") if look.is_mapped("vector") and not look.is_world else source
+    if fit is None:
+        fit = look.add("fit", "ShaderNodeVectorMath", "Fit Image", operation="MULTIPLY_ADD")
+        fit.location = texture.location.x - fit.width - 60, texture.location.y - 300
+    fit.inputs[1].default_value = (*(1 / side for side in coverage), 0)
+    fit.inputs[2].default_value = (*(0.5 - 0.5 / side for side in coverage), 0)
+    look.tree.links.new(source, fit.inputs[0])
+    return fit.outputs[0]

@@ -1,0 +1,1 @@
+"""Materials as textures that other programs can read."""

@@ -1,0 +1,225 @@
+"""Cycles' own bake of one material on one object, for whatever numpy cannot follow.
+
+It bakes a band of rows at a time, on copies, in a scene of its own. All of that is removed before each pause, so the
+user may stop, save or undo at any time, and nothing of theirs is changed.
+"""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...backends.arrays import Array
+from ...baker.mesh.sheets import Tile
+from ...errors import FractalError, InputError
+from ..material import trees
+from ..scene import generated, meshes, slots
+
+_BAKE_UVS = "Fractal Bake"
+_FIRST_BAND_TEXELS = 4096
+_BAND_SECONDS = 0.5
+_WORK_PER_SET_UP = 4  # a heavy mesh is slow to set up, so its bands are larger
+_SCRATCH_KINDS = ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
+_RENDER_SETTINGS = (
+    *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
+    *("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y", "threads_mode", "threads"),
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """By session_uid, as undo frees data between bands."""
+
+    object_uid: int
+    material_uid: int
+    frame: int
+    size: tuple[int, int]
+    samples: int  # for each texel
+    on_card: bool = False  # a flat square of one UV tile stands in for the mesh
+    in_bands: bool = True  # each costs a set-up, which a script need not pay
+
+    def find(self) -> tuple[Any, Any]:
+        found = [
+            next((each for each in kind if each.session_uid == uid), None)
+            for kind, uid in ((bpy.data.objects, self.object_uid), (bpy.data.materials, self.material_uid))
+        ]
+        if not all(found):
+            raise InputError("An object or its material was removed while it was baking.")
+        return found[0], found[1]
+
+
+class Pass(NamedTuple):
+    rewire: Callable[[Any], None]  # may change a copy of the material
+    kind: str = "EMIT"  # Cycles' bake type
+
+
+def bake(subject: Subject, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
+    """Yields the share that is done. Returns RGBA for each pass, top row first, with alpha 1 on the material's faces.
+
+    The passes sample the same points, so one may be divided by another. With `specks`, each face is baked to the one
+    texel that holds its middle, however small it is.
+    """
+    width, height = subject.size
+    pixels = np.empty((len(passes), height, width, 4), np.float32)
+    done, rows, quickest = 0, max(_FIRST_BAND_TEXELS // width, 1) if subject.in_bands else height, np.inf
+    while done < height:
+        band, slowest = range(done, min(done + rows, height)), 0.0
+        for index, each in enumerate(passes):
+            yield (done + len(band) * index / len(passes)) / height
+            start = time.monotonic()
+            with _scratch_data():
+                pixels[index, band.start : band.stop] = _bake_band(subject, tile, band, each, specks)
+            slowest = max(slowest, time.monotonic() - start)
+        quickest = min(quickest, slowest)
+        done, rows = band.stop, int(rows * min(max(_BAND_SECONDS, _WORK_PER_SET_UP * quickest) / slowest, 4)) + 1
+    return pixels[:, ::-1]
+
+
+@contextlib.contextmanager
+def _scratch_data() -> Iterator[None]:
+    """Removes whatever is made within it."""
+
+    def everything() -> set[Any]:
+        return {each for kind in _SCRATCH_KINDS for each in getattr(bpy.data, kind)}
+
+    before = everything()
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(list(everything() - before))
+
+
+def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: bool) -> Array:
+    """Bottom row first."""
+    original, material = subject.find()
+    width = subject.size[0]
+    image: Any = bpy.data.images.new(_BAKE_UVS, width, len(band), alpha=True, float_buffer=True, is_data=True)
+    pixels = np.zeros((len(band), width, 4), np.float32)
+    image.pixels.foreach_set(pixels.ravel())
+    shown = material.copy()
+    wanted.rewire(shown)
+    shown.cycles.emission_sampling = "NONE"  # nothing is lit, so its faces need not be sorted as lamps
+    for node in shown.node_tree.nodes:
+        node.select = False
+    target = shown.node_tree.nodes.new("ShaderNodeTexImage")
+    target.image, shown.node_tree.nodes.active = image, target
+
+    obj, scene = _stand_in(subject, original, material, shown, tile, band, specks), _scene(subject)
+    scene.collection.objects.link(obj)
+    layer = scene.view_layers[0]
+    layer.update()
+    obj.select_set(True, view_layer=layer)
+    chosen = {"active_object": obj, "object": obj, "selected_objects": [obj], "selected_editable_objects": [obj]}
+    with _name_lent(original, obj), bpy.context.temp_override(scene=scene, view_layer=layer, **chosen):
+        try:
+            result = bpy.ops.object.bake(type=wanted.kind, margin=0, use_clear=False, uv_layer=_BAKE_UVS)  # type: ignore[arg-type]
+        except RuntimeError as error:
+            raise FractalError(f"Cycles could not bake '{material.name}'. {error}") from None
+    if result != {"FINISHED"}:
+        raise FractalError(f"Cycles could not bake '{material.name}'.")
+    image.pixels.foreach_get(pixels.ravel())
+    return pixels
+
+
+@contextlib.contextmanager
+def _name_lent(original: Any, copy: Any) -> Iterator[None]:
+    """Object Info's Random follows the object's name."""
+    name, can_lend = original.name, slots.is_local(original)
+    if can_lend:
+        original.name = _BAKE_UVS
+        copy.name = name
+    try:
+        yield
+    finally:
+        if can_lend:
+            copy.name = _BAKE_UVS
+            original.name = name
+
+
+def _scene(subject: Subject) -> Any:
+    """It has those of the user's settings that drivers and modifiers read."""
+    own: Any = bpy.context.scene
+    scene: Any = bpy.data.scenes.new(_BAKE_UVS)
+    for name in _RENDER_SETTINGS:
+        setattr(scene.render, name, getattr(own.render, name))
+    scene.frame_start, scene.frame_end, scene.frame_current = own.frame_start, own.frame_end, subject.frame
+    scene.camera, scene.render.engine = own.camera, "CYCLES"
+    for name, value in own.items():
+        if isinstance(value, int | float):
+            scene[name] = value
+    cycles = scene.cycles
+    cycles.device, cycles.shading_system = own.cycles.device, own.cycles.shading_system
+    cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = subject.samples, False, False
+    return scene
+
+
+def _stand_in(subject: Subject, original: Any, material: Any, shown: Any, tile: Tile, band: range, specks: bool) -> Any:
+    """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
+    obj = original.copy()
+    obj.hide_render = obj.hide_viewport = obj.hide_select = obj.is_holdout = obj.is_shadow_catcher = False
+    obj.visible_camera = True
+    if subject.on_card:
+        obj.modifiers.clear()
+        obj.data = _card()
+        held, wanted, uv_name = [], [0], obj.data.uv_layers[0].name
+    else:
+        with meshes.evaluated(original, bpy.context) as mesh:
+            held = [each and each.original for each in mesh.materials]
+            wanted = [index for index, each in enumerate(meshes.slot_materials(original, mesh)) if each == material]
+            uv_name = meshes.render_uvs(mesh).name
+        obj.data = original.data.copy()
+    layers = obj.data.uv_layers
+    layers.active = layers.get(uv_name) or layers.active  # normals are baked along its tangents
+    if layers.new(name=_BAKE_UVS, do_init=False) is None:
+        raise InputError(f"'{original.name}' has as many UV maps as Blender allows, and the bake needs one more.")
+
+    # Cycles writes to the active image of every material, so none of the user's may be left.
+    if not obj.material_slots:
+        obj.data.materials.append(None)
+    for slot in obj.material_slots:
+        slot.link = "OBJECT"
+        slot.material = shown
+    tree, start, end = generated.new_group(_BAKE_UVS)
+    store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
+    store.data_type, store.domain, store.inputs["Name"].default_value = "FLOAT2", "CORNER", _BAKE_UVS
+    tree.links.new(_band_uvs(tree, uv_name, wanted, subject.size, tile, band, specks), store.inputs["Value"])
+    generated.chain(tree, [start, store, *(generated.replace_node(tree, old, shown) for old in {None, *held}), end])
+    obj.modifiers.new(_BAKE_UVS, "NODES").node_group = tree
+    return obj
+
+
+def _card() -> Any:
+    corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
+    mesh: Any = bpy.data.meshes.new(_BAKE_UVS)
+    mesh.from_pydata([(*corner, 0) for corner in corners], [], [range(4)])
+    mesh.materials.append(None)
+    mesh.uv_layers.new().uv.foreach_set("vector", np.ravel(corners).astype(np.float32))
+    return mesh
+
+
+def _band_uvs(
+    tree: Any, uv_name: str, wanted: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
+) -> Any:
+    """UVs in which the band fills the unit square, and the faces of other slots lie outside it."""
+
+    node = functools.partial(trees.add_node, tree)
+
+    def vector(operation: str, *sources: Any) -> Any:
+        return node("ShaderNodeVectorMath", *sources, operation=operation)
+
+    uv = node("GeometryNodeInputNamedAttribute", uv_name, data_type="FLOAT_VECTOR")
+    texel = vector("MULTIPLY", vector("SUBTRACT", uv, (*tile, 0)), (*size, 0))
+    if specks:  # each corner moves out to half a texel from the centre of the texel that holds the face's middle
+        middle = node("GeometryNodeFieldOnDomain", texel, data_type="FLOAT_VECTOR", domain="FACE")
+        outward = vector("NORMALIZE", vector("SUBTRACT", texel, middle))
+        texel = vector("ADD", vector("MULTIPLY_ADD", outward, (0.5, 0.5, 0), (0.5, 0.5, 0)), vector("FLOOR", middle))
+    placed = vector("DIVIDE", vector("SUBTRACT", texel, (0, band.start, 0)), (size[0], len(band), 1))
+    slot, is_wanted = node("GeometryNodeInputMaterialIndex"), 0
+    for index in wanted:
+        is_wanted = node("ShaderNodeMath", is_wanted, node("ShaderNodeMath", slot, index, 0.5, operation="COMPARE"))
+    return vector("MULTIPLY_ADD", vector("ADD", placed, (1, 1, 0)), is_wanted, (-1, -1, 0))

@@ -1,0 +1,90 @@
+"""A texture set's maps from Cycles' bakes of a material's channels."""
+
+import functools
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from ...backends.arrays import Array
+from ...baker.mesh import texels
+from ...baker.mesh.sheets import Tile
+from ...baker.mesh.texture_set import CLEAR_WEIGHT
+from ..material import working_space
+from ..material.group_node import source_of
+from . import cycles_bake, shader_channels, wiring
+from .shader_channels import Channel
+
+_FLAT_NORMAL = np.array((0.5, 0.5, 1), np.float32)
+_MATTE = np.array((1, 0), np.float32)  # roughness and metallic
+_NEXT_TO_NOTHING = 1e-6
+
+
+def channels_of(material: Any) -> list[Channel]:
+    """Those that are worth baking."""
+    lit = list(filter(shader_channels.reflects, shader_channels.surface_shaders(material.node_tree)))
+    normals = [socket for shader in lit for socket in shader.inputs if socket.identifier == "Normal"]
+    is_bumpy = bool(lit) and any(map(source_of, (*normals, wiring.output_of(material.node_tree).inputs[2])))
+    return [
+        Channel.SHARES,
+        Channel.FINISH,
+        Channel.EMISSION,
+        *[Channel.COLOR] * bool(lit),
+        *[Channel.NORMAL] * is_bumpy,
+    ]
+
+
+def bake_tile(
+    subject: cycles_bake.Subject, channels: list[Channel], uvs: Array, to_screen: Any, margin: int, tile: Tile
+) -> Generator[float, None, dict[str, Array]]:
+    """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
+    passes = [
+        cycles_bake.Pass(
+            functools.partial(shader_channels.show, channel, to_screen=to_screen),
+            "NORMAL" if channel is Channel.NORMAL else "EMIT",
+        )
+        for channel in channels
+    ]
+    pixels = yield from cycles_bake.bake(subject, tile, passes)
+    covered = pixels[0, ..., 3] > 0
+    if _has_lone_specks(uvs - tile, covered):
+        specks = cycles_bake.bake(subject, tile, passes, specks=True)
+        pixels[:, ~covered] = (yield from _at_the_end(specks))[:, ~covered]
+        covered = pixels[0, ..., 3] > 0
+    covered.flat[0] |= not covered.any()  # a sliver that Cycles finds no texel in
+    baked = {channel: np.nan_to_num(each[covered][:, :3]) for channel, each in zip(channels, pixels, strict=True)}
+    return texels.with_margin(_maps(baked), covered, margin)
+
+
+def _at_the_end(steps: Generator[float, None, Array]) -> Generator[float, None, Array]:
+    """Keeps the progress bar from starting again."""
+    try:
+        while True:
+            next(steps)
+            yield 1
+    except StopIteration as end:
+        return end.value
+
+
+def _has_lone_specks(uvs: Array, covered: Array) -> bool:
+    """Those that touch a covered texel are the rim of an island, and the margin fills them."""
+    near = np.pad(covered, 1)
+    for axis in (0, 1):
+        near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
+    return bool(len(texels.specks(uvs, near[1:-1, 1:-1])[0]))
+
+
+def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
+    solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)
+    alpha, finish = np.hsplit(baked[Channel.FINISH], [1])
+    solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
+    emission = working_space.to_rec709(baked[Channel.EMISSION] / solid)
+    finish = np.where(lit > _NEXT_TO_NOTHING, finish / np.maximum(lit, _NEXT_TO_NOTHING), _MATTE)
+    return {
+        "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
+        "emission": emission,
+        "metal": np.hstack([np.ones_like(alpha), finish.clip(0, 1)]),  # in glTF's channels
+        "alpha": alpha.clip(0, 1),
+        "height": height,
+        "normal": baked.get(Channel.NORMAL, np.broadcast_to(_FLAT_NORMAL, emission.shape)),
+    }

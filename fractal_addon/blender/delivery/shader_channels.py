@@ -1,0 +1,133 @@
+"""Makes a copy of a material give off one of its own inputs as light, so that Cycles can bake that input.
+
+An Emission bypasses each shader node. Mix Shader and Add Shader stay, and blend the inputs as they did the light.
+"""
+
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import Any
+
+from ...baker.mesh.texture_set import CLEAR_WEIGHT
+from ...patterns import Pattern
+from ..material.group_node import GroupNode, source_of
+from ..material.look import Look
+from ..material.trees import add_node
+from . import wiring
+
+Source = Any  # an output socket, a number, or three numbers
+
+_GLOWING = ("EMISSION", "BACKGROUND")
+_CLEAR = ("BSDF_TRANSPARENT", "HOLDOUT")
+_METALS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC")
+_MATTE = ("BSDF_DIFFUSE", "BSDF_TRANSLUCENT", "SUBSURFACE_SCATTERING")
+
+
+class Channel(Enum):
+    COLOR = "the base colour, times its weight"
+    EMISSION = "the light given off, times its weight"
+    FINISH = "alpha, roughness and metallic"
+    SHARES = "that weight, which is about the alpha, the share of shaders that reflect, and the pattern's height"
+    NORMAL = "no light: only each shader's normal is left"
+
+
+def surface_shaders(tree: Any) -> Iterator[Any]:
+    """Those in use, in groups too."""
+    for node in wiring.nodes_in_use(tree):
+        if GroupNode.of(node) and _gives_shader(node):
+            yield from surface_shaders(node.node_tree)
+        elif _is_surface_shader(node):
+            yield node
+
+
+def reflects(shader: Any) -> bool:
+    return shader.type not in (*_GLOWING, *_CLEAR)
+
+
+def show(channel: Channel, material: Any, to_screen: Any) -> None:
+    """Rewires the material, which must be a copy. The groups that it enters are copied."""
+    tree, look = material.node_tree, Look.of(material)
+    _rewire(tree, channel, to_screen)
+    output = wiring.output_of(tree)
+    for link in output.inputs[1].links:  # a volume
+        tree.links.remove(link)
+    if channel is Channel.SHARES and look:
+        height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.pattern.output("height")))
+        tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
+
+
+def _rewire(tree: Any, channel: Channel, to_screen: Any) -> None:
+    for link in list(tree.links):  # Blender shows a colour in a shader's socket as an emission
+        source, reader = link.from_socket, link.to_socket
+        if reader.type == "SHADER" and source.type != "SHADER" and not link.is_muted:
+            tree.links.new(_node(tree, "Emission", source), reader)
+    for node in list(tree.nodes):  # none is removed, as that would delete its keys from the original's action
+        group = GroupNode.of(node)
+        if node.type == "GROUP" and node.node_tree and not (group and issubclass(group.kind, Pattern)):
+            node.node_tree = node.node_tree.copy()
+            _rewire(node.node_tree, channel, to_screen)
+        elif _is_surface_shader(node):
+            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel))  # noqa: B023
+        elif node.type == "TEX_COORD" and to_screen is not None:
+            _bypass(tree, node.outputs["Window"], lambda: _window(tree, to_screen))
+
+
+def _gives_shader(node: Any) -> bool:
+    return bool(node.outputs) and node.outputs[0].type == "SHADER" and not node.mute
+
+
+def _is_surface_shader(node: Any) -> bool:
+    passes_on = node.type in ("GROUP", "GROUP_INPUT", "REROUTE", "MIX_SHADER", "ADD_SHADER") or "REPEAT" in node.type
+    takes_shader = any(socket.type == "SHADER" for socket in node.inputs)
+    return _gives_shader(node) and not (passes_on or takes_shader or "VOLUME" in node.type or "BUNDLE" in node.type)
+
+
+def _bypass(tree: Any, output: Any, make: Callable[[], Any]) -> None:
+    if readers := [link.to_socket for link in output.links if not link.is_muted]:
+        source = make()
+        for reader in readers:
+            tree.links.new(source, reader)
+
+
+def _stand_in(tree: Any, shader: Any, channel: Channel) -> Any:
+    sockets = {socket.identifier: socket for socket in shader.inputs}
+
+    def read(*names: str, default: Source = 0) -> Source:
+        socket = next((sockets[name] for name in names if name in sockets), None)
+        return default if socket is None else source_of(socket) or socket.default_value
+
+    is_solid, is_lit, is_glowing = shader.type not in _CLEAR, reflects(shader), shader.type in _GLOWING
+    alpha = _node(tree, "Clamp", read("Alpha", default=is_solid))
+    weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * is_solid, operation="ADD")
+    match channel:
+        case Channel.NORMAL:
+            normal = source_of(sockets["Normal"]) if "Normal" in sockets else None
+            return _node(tree, "BsdfDiffuse", (float(is_solid),) * 3, 0, normal)
+        case Channel.COLOR:
+            return _node(tree, "Emission", read("Base Color", "Color") if is_lit else 0, weight)
+        case Channel.EMISSION:
+            names = ("Color", "Strength") if is_glowing else ("Emission Color", "Emission Strength")
+            color, strength = map(read, names)
+            return _node(tree, "Emission", color, _node(tree, "Math", strength, weight, operation="MULTIPLY"))
+        case Channel.FINISH:
+            roughness = 1 if shader.type in _MATTE else read("Roughness")
+            parts = alpha, roughness, read("Metallic", default=shader.type in _METALS)
+        case Channel.SHARES:
+            parts = weight, is_lit, 0
+    return _node(tree, "Emission", _node(tree, "CombineXYZ", *parts))
+
+
+def _window(tree: Any, to_screen: Any) -> Any:
+    """Where the camera sees the point. A bake's own window is the image that it fills."""
+    position = tree.nodes.new("ShaderNodeNewGeometry").outputs[0]
+
+    def applied(row: Any) -> Any:
+        product = _node(tree, "VectorMath", position, tuple(row[:3]), operation="DOT_PRODUCT").node.outputs[1]
+        return _node(tree, "Math", product, row[3], operation="ADD")
+
+    depth = applied(to_screen[3])
+    parts = (_node(tree, "Math", applied((row + to_screen[3]) / 2), depth, operation="DIVIDE") for row in to_screen[:2])
+    return _node(tree, "CombineXYZ", *parts)
+
+
+def _node(tree: Any, kind: str, *sources: Source, **settings: Any) -> Any:
+    return add_node(tree, f"ShaderNode{kind}", *sources, **settings)

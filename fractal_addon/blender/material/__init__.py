@@ -1,0 +1,1 @@
+"""A Fractal material or world, and its nodes."""

@@ -1,0 +1,263 @@
+"""One of our group nodes. Its sockets hold the values, and its group says which options are set."""
+
+import dataclasses
+import functools
+import json
+import math
+import uuid
+from typing import Any
+
+import bpy
+
+from ...backends.nodes import groups
+from ...backends.nodes.limits import UNROLLED_LENGTHS
+from ...backends.nodes.plan import TreePlan
+from ...backends.nodes.still import Still, plan_still
+from ...errors import InputError
+from ...parameters.kinds import Color, Configurable, Exponent, Input, Pair
+from ...patterns import PATTERNS, Pattern
+from ...surface.finishes import Shading, WorldShading
+from ...surface.mappings import Mapping, WorldMapping
+from .. import compat
+from ..animation.curves import curves_of
+from . import digits, images, working_space
+from .trees import group_for
+
+KINDS: dict[str, type[Configurable]] = {
+    "mapping": Mapping,
+    "world_mapping": WorldMapping,
+    "shading": Shading,
+    "world_shading": WorldShading,
+    **PATTERNS,
+}
+
+_DESCRIPTION = "fractal"  # on the group: its kind, its options and how it is built, as JSON
+_WANTED_LENGTH = "fractal_length"  # on the node, as a costly option may hold the group's length below it for a while
+
+
+Options = tuple[tuple[str, Any], ...]
+
+
+class GroupNode:
+    def __init__(self, node: Any) -> None:
+        self.node = node
+
+    @classmethod
+    def of(cls, node: Any) -> "GroupNode | None":
+        tree = getattr(node, "node_tree", None)
+        known = tree is not None and _DESCRIPTION in tree and json.loads(tree[_DESCRIPTION])["kind"] in KINDS
+        return cls(node) if known else None
+
+    @classmethod
+    def add(cls, tree: Any, kind: str, values: dict[str, Any]) -> "GroupNode":
+        added = cls(tree.nodes.new("ShaderNodeGroup"))
+        added._make_room_for(values)
+        added._show(kind, KINDS[kind](values).options, scripted=False)
+        values = added.kind.default_values() | values
+        added.set_values(**{name: values[name] for name in added.kind.inputs()})
+        return added
+
+    @property
+    def _description(self) -> dict[str, Any]:
+        return json.loads(self.node.node_tree[_DESCRIPTION])
+
+    @property
+    def kind_name(self) -> str:
+        return self._description["kind"]
+
+    @property
+    def kind(self) -> type[Configurable]:
+        return KINDS[self.kind_name]
+
+    @property
+    def subject(self) -> Any:
+        """The pattern, mapping or shading, with the group's options."""
+        return self.kind(self._description["options"])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.subject.options
+
+    @property
+    def unrolled(self) -> int:
+        """How many steps the group holds; 0 if it has a real loop or none."""
+        return self._description["unrolled"]
+
+    @property
+    def is_scripted(self) -> bool:
+        return self._description["scripted"]
+
+    @property
+    def still(self) -> tuple[str, int] | None:
+        """The signature and the side of the still that it shows in place of its loop."""
+        return self._description.get("still")
+
+    @property
+    def raw_values(self) -> dict[str, Any]:
+        """What its parameters' sockets hold. It is quick to read."""
+        held = {name: self.socket(name).default_value for name in self.kind.inputs()}
+        return {name: value if isinstance(value, int | float) else value[:] for name, value in held.items()}
+
+    @property
+    def exact_inputs(self) -> list[str]:
+        """The points of the plane, which keep every digit."""
+        return [
+            name for name, each in self.kind.inputs().items() if isinstance(each, Pair) and each.parts != Pair.parts
+        ]
+
+    @property
+    def most_iterations(self) -> int | None:
+        """The most that the group draws, if it has a limit."""
+        return None if self.is_scripted else self.unrolled or _limit(self.kind_name, tuple(self.options.items()), True)
+
+    @property
+    def offered_lengths(self) -> list[int]:
+        most = _limit(self.kind_name, tuple(self.options.items()), False) or 0
+        return [length for length in UNROLLED_LENGTHS if length <= most]
+
+    def set_options(self, **changes: Any) -> None:
+        options = self.kind(self.options | changes).options
+        if not self.still or options != self.options:
+            self._show(self.kind_name, options, self.is_scripted)
+
+    def set_unrolled(self, length: int) -> None:
+        self.node[_WANTED_LENGTH] = length
+        self._show(self.kind_name, self.options, self.is_scripted)
+
+    def set_scripted(self) -> None:
+        self._show(self.kind_name, self.options, scripted=True)
+
+    def set_iterations(self, count: int) -> None:
+        """On Blender 4, the group grows to hold them if it can."""
+        self.set_values(iterations=count)
+        if self.unrolled and self.unrolled < count <= max(self.offered_lengths):
+            self._make_room_for({groups.ITERATIONS: count})
+            self.set_options()
+
+    def show_still(self, still: Still, signature: str, side: int) -> None:
+        self._show(self.kind_name, self.options, self.is_scripted, still, (signature, side))
+
+    def show_live(self) -> None:
+        """In the file's working space, which may have changed."""
+        working = json.dumps(working_space.matrix())
+        if self.still or self._description.get("working", working) != working:
+            self._show(self.kind_name, self.options, self.is_scripted)
+
+    def set_values(self, **values: Any) -> None:
+        for name, raw in values.items():
+            parameter = self.kind.inputs()[name]
+            value = parameter.parse(raw)
+            shown = working_space.from_rec709(value) if isinstance(parameter, Color) else value
+            self.socket(name).default_value = groups.socket_value(parameter, shown)
+            if name in self.exact_inputs:
+                digits.hold(self.node, name, value, bpy.context.scene.frame_current_final)
+
+    def socket(self, name: str) -> Any:
+        index = groups.input_names(self.kind).index(name)
+        if index >= len(self.node.inputs):
+            raise InputError(f"The group '{self.node.node_tree.name}' has been edited, and lacks '{name}'.")
+        return self.node.inputs[index]
+
+    def output(self, name: str) -> Any:
+        return self.node.outputs[groups.output_names(self.kind).index(name)]
+
+    def number(self, name: str) -> Any:
+        """What a socket holds, if that is what the group draws."""
+        socket = self.socket(name)
+        if source_of(socket) is not None:
+            raise InputError(f"'{socket.name}' is linked to another node, so it has no value to read. Unlink it first.")
+        return socket.default_value
+
+    def value(self, name: str, frame: float | None = None) -> Any:
+        """For a recipe, and held to its limits as the group holds it: now, or by its keys at a frame."""
+        parameter: Input[Any] = self.kind.inputs()[name]
+        if isinstance(parameter, Exponent) and self.options[name] != Exponent.FRACTIONAL:
+            return self.options[name]
+        low, high = parameter.limits
+
+        def held(number: Any) -> Any:
+            if isinstance(number, bool) or math.isnan(number):
+                return number
+            return min(max(digits.shortest(number) if isinstance(number, float) else number, low), high)
+
+        socket, raw = self.socket(name), self.number(name)
+        is_keyed = frame is not None and bool(curves_of(socket))
+        if is_keyed:
+            raw = _evaluated(socket, frame)
+        if isinstance(parameter, Color):
+            return [held(float(part)) for part in working_space.to_rec709(raw[:3])]
+        if name in self.exact_inputs:
+            exact = (
+                digits.value_at(self.node, name, socket, frame or 0)
+                if is_keyed
+                else digits.value(self.node, name, socket, bpy.context.scene.frame_current_final)
+            )
+            raw = exact or raw
+        return [held(part) for part in raw[:2]] if isinstance(parameter, Pair) else held(parameter.from_graph(raw))
+
+    def graph_value(self, name: str) -> Any:
+        """The same as the graph takes it: a pair is a complex number, and an angle is in radians."""
+        parameter = self.kind.inputs()[name]
+        return parameter.to_graph(parameter.parse(self.value(name)))
+
+    def _make_room_for(self, values: dict[str, Any]) -> None:
+        if groups.ITERATIONS in values:
+            enough = (length for length in UNROLLED_LENGTHS if length >= values[groups.ITERATIONS])
+            self.node[_WANTED_LENGTH] = next(enough, UNROLLED_LENGTHS[-1])
+
+    def _show(
+        self, kind: str, options: dict[str, Any], scripted: bool, still: Still | None = None, label: Any = None
+    ) -> None:
+        """Swaps the group. Its sockets are the same, so values, keys, drivers and links all stay."""
+        key, name = tuple(options.items()), f"Fractal {KINDS[kind].title}"
+        most = None if compat.HAS_ZONES or scripted else _limit(kind, key, False)
+        unrolled = min(most, self.node.get(_WANTED_LENGTH, most)) if most else 0
+        working = working_space.matrix()
+        description = {"kind": kind, "options": options, "unrolled": unrolled, "scripted": scripted}
+        description["working"] = json.dumps(working)
+        if still:
+            plan = plan_still(PATTERNS[kind](options), still, unrolled, scripted, working)
+            # Its images are told apart only by names, which can be used again.
+            tree = group_for(dataclasses.replace(plan, name=uuid.uuid4().hex), f".{name} Still")
+            description["still"] = label
+        else:
+            tree = group_for(_plan(kind, key, unrolled, scripted, working), name)
+        tree[_DESCRIPTION] = json.dumps(description)
+        earlier = self.node.node_tree if self.node.node_tree and self.still else None
+        if self.node.node_tree != tree:
+            self.node.node_tree = tree
+        if earlier and not earlier.users and earlier.is_editable:
+            layers = [node.image for node in earlier.nodes if getattr(node, "image", None)]
+            bpy.data.node_groups.remove(earlier)
+            for image in layers:
+                images.retire(image)
+
+
+def _evaluated(socket: Any, frame: Any) -> Any:
+    """What the socket's keys would give it."""
+    found, now = {curve.array_index: curve.evaluate(frame) for curve in curves_of(socket)}, socket.default_value
+    if isinstance(now, int | float):
+        return type(now)(found[0])
+    return [found.get(part, value) for part, value in enumerate(now)]
+
+
+def source_of(socket: Any) -> Any:
+    """The output that feeds an input, looking through reroutes; None if there is none."""
+    links = [link for link in socket.links if not link.is_muted] if socket.is_linked else []
+    if not links:
+        return None
+    node = links[0].from_node
+    return source_of(node.inputs[0]) if node.type == "REROUTE" else links[0].from_socket
+
+
+@functools.cache
+def _limit(kind: str, options: Options, zones: bool) -> int | None:
+    subject = KINDS[kind](dict(options))
+    return groups.iteration_limit(subject, zones) if isinstance(subject, Pattern) else None
+
+
+@functools.cache
+def _plan(kind: str, options: Options, unrolled: int, scripted: bool, working: groups.Matrix | None) -> TreePlan:
+    plan = groups.plan_group(KINDS[kind](dict(options)), unrolled, scripted, working)
+    # Two sets of options may give the same nodes, and each needs a group to record it.
+    return dataclasses.replace(plan, name=f"{plan.name} {options} {unrolled} {working}")

@@ -1,0 +1,80 @@
+"""A look's palette: a Color Ramp, or a packed strip of pixels where a ramp's 32 stops cannot hold it."""
+
+from typing import Any
+
+import numpy as np
+
+from ...color.palette import Palette
+from ...errors import InputError
+from ...graph.tables import RAMP_STOPS, TABLE_SIZE, Table
+from . import images, trees, working_space
+from .group_node import source_of
+from .look import Look
+
+_PIXELS_PER_ENTRY = 63  # the most that fits the 16,384 pixels that graphics cards allow
+_STRIP = (TABLE_SIZE - 1) * _PIXELS_PER_ENTRY + 1
+
+
+def source(look: Look) -> Any:
+    """The node that gives the palette's colours."""
+    return look.node("strip") or look.needed("ramp", "Palette")
+
+
+def entry(look: Look) -> Any:
+    """The socket that takes the place in the palette."""
+    return (look.node("strip place") or look.needed("ramp", "Palette")).inputs[0]
+
+
+def write(look: Look, palette: Palette) -> None:
+    ramp, strip = look.needed("ramp", "Palette"), look.node("strip")
+    readers = [link.to_socket for link in source(look).outputs[0].links]
+    if strip:
+        earlier = strip.image
+        for node in filter(None, (strip, look.node("strip place"))):
+            look.tree.nodes.remove(node)
+        images.retire(earlier)
+    fits = len(palette.stops) <= RAMP_STOPS
+    stops = (palette if fits else palette.thinned(RAMP_STOPS)).stops
+    shown = tuple((position, working_space.from_rec709(color)) for position, color in stops)
+    trees.fill_ramp(ramp.color_ramp, Table(shown, palette.stepped))
+    colors = ramp if fits else _add_strip(look, palette, ramp)
+    for reader in readers:
+        look.tree.links.new(colors.outputs[0], reader)
+
+
+def read(look: Look) -> Palette:
+    node = source(look)
+    if node.type == "TEX_IMAGE":
+        if node.image is None or tuple(node.image.size) != (_STRIP, 1):
+            raise InputError("The palette's strip has lost its image. Load a palette again.")
+        pixels = np.empty((_STRIP, 4), np.float32)
+        node.image.pixels.foreach_get(pixels.ravel())
+        table = working_space.to_rec709(pixels[::_PIXELS_PER_ENTRY, :3].astype(float)).T.round(7)
+        return Palette.of_table(
+            table, stepped=bool((pixels[1::_PIXELS_PER_ENTRY] == pixels[:-1:_PIXELS_PER_ENTRY]).all())
+        )
+    ramp = node.color_ramp
+    if ramp.color_mode != "RGB" or ramp.interpolation not in ("LINEAR", "CONSTANT"):
+        table = np.array([ramp.evaluate(at)[:3] for at in np.linspace(0, 1, TABLE_SIZE)])
+        return Palette.of_table(working_space.to_rec709(table).T)
+    colors = working_space.to_rec709(np.array([element.color[:3] for element in ramp.elements])).tolist()
+    stops = tuple((element.position, tuple(color)) for element, color in zip(ramp.elements, colors, strict=True))
+    return Palette(stops, ramp.interpolation == "CONSTANT").named_if_built_in()
+
+
+def _add_strip(look: Look, palette: Palette, ramp: Any) -> Any:
+    """The palette as an image, so fine that it needs no blending."""
+    place = look.add("strip place", "ShaderNodeVectorMath", "Palette Place", operation="MULTIPLY_ADD")
+    place.inputs[1].default_value = (_STRIP - 1) / _STRIP, 0, 0
+    place.inputs[2].default_value = 0.5 / _STRIP, 0.5, 0
+    strip = look.add("strip", "ShaderNodeTexImage", "Palette Strip", extension="EXTEND")
+    # Closest takes no mip map in EEVEE, which would blur the colours wherever they change quickly.
+    strip.interpolation = "Closest"
+    strip.image = images.of_pixels(palette.look_up(np.linspace(0, 1, _STRIP)).T[None], f"{look.owner.name} Palette")
+    place.location, strip.location = (
+        (ramp.location.x - 200, ramp.location.y + 300),
+        (ramp.location.x, ramp.location.y + 300),
+    )
+    look.tree.links.new(source_of(ramp.inputs[0]), place.inputs[0])
+    look.tree.links.new(place.outputs[0], strip.inputs[0])
+    return strip

@@ -1,0 +1,173 @@
+"""Builds node groups from plans. Groups are shared, never edited, and found by key rather than by name."""
+
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
+from ...digests import digest
+from ...errors import FractalError
+from ...graph.tables import Table
+from . import gltf_guards
+
+_KEY = "fractal_key"
+_AS_BUILT = "fractal_as_built"  # on a group that materials show: a digest of its nodes
+_HIDDEN = ".Fractal "
+_COLUMN, _ROW = 220, 190
+
+
+def group_for(plan: TreePlan, name: str | None = None) -> Any:
+    """The file's group for this plan. Without a name it is hidden from menus."""
+    for group in bpy.data.node_groups:
+        if group.get(_KEY) == plan.key and group.library is None and (name is None or group.get(_AS_BUILT)):
+            return group
+    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, "ShaderNodeTree")
+    _build(tree, plan)
+    tree[_KEY] = plan.key
+    if name:
+        if gltf_guards.needs_guard(tree):
+            gltf_guards.guard(tree)
+        tree[_AS_BUILT] = _digest_of(tree)
+    return tree
+
+
+def is_shown_group(tree: Any) -> bool:
+    """Whether it is one of ours that a material holds directly."""
+    return _KEY in tree and not tree.name.startswith(_HIDDEN)
+
+
+def is_edited(tree: Any) -> bool:
+    """Whether the user has changed the nodes inside one of our groups."""
+    return _AS_BUILT in tree and tree[_AS_BUILT] != _digest_of(tree)
+
+
+def _digest_of(tree: Any) -> str:
+    links = [(link.from_node.name, link.to_node.name, link.to_socket.identifier, link.is_muted) for link in tree.links]
+    nodes = [
+        (
+            node.name,
+            node.mute,
+            getattr(node, "operation", ""),
+            [np.array(getattr(socket, "default_value", 0)).tolist() for socket in node.inputs if not socket.is_linked],
+        )
+        for node in tree.nodes
+    ]
+    return digest(sorted(links), sorted(nodes))
+
+
+def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
+    """Returns its first output. Each source is an output, a value, or None to leave that input alone."""
+    node = tree.nodes.new(kind)
+    for name, value in settings.items():
+        setattr(node, name, value)
+    for socket, source in zip(node.inputs, sources, strict=False):
+        if isinstance(source, bpy.types.NodeSocket):
+            tree.links.new(source, socket)
+        elif source is not None and socket.type == "RGBA":
+            socket.default_value = (*(source[:3] if hasattr(source, "__len__") else (source,) * 3), 1)
+        elif source is not None:
+            socket.default_value = source
+    return node.outputs[0]
+
+
+def fill_ramp(ramp: Any, table: Table) -> None:
+    ramp.color_mode, ramp.interpolation = "RGB", "CONSTANT" if table.stepped else "LINEAR"
+    while len(ramp.elements) > 1:
+        ramp.elements.remove(ramp.elements[-1])
+    ramp.elements[0].position = table.stops[0][0]
+    for position, _ in table.stops[1:]:
+        ramp.elements.new(position)
+    for element, (_, color) in zip(ramp.elements, table.stops, strict=True):
+        element.color = (*color, 1)
+
+
+def socket_of(sockets: Any, which: int | str) -> Any:
+    return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
+
+
+def _build(tree: Any, plan: TreePlan) -> None:
+    for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
+        for index, socket in enumerate(sockets):
+            _add_socket(tree, side, socket, index)
+    plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
+    plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
+    plans = _needed(plans)
+    nodes: dict[int, Any] = {}
+    for index, node_plan in plans.items():
+        node = nodes[index] = tree.nodes.new(node_plan.kind)
+        node.select = False
+        for name, value in node_plan.settings:
+            setattr(node, name, value)
+        if node_plan.tree:
+            node.node_tree = group_for(node_plan.tree)
+        if node_plan.ramp:
+            fill_ramp(node.color_ramp, node_plan.ramp)
+        if node_plan.script:
+            _compile_script(node, node_plan.script)
+        if node_plan.zone_input is not None:
+            _pair_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
+    for index, node_plan in plans.items():
+        for which, feed in node_plan.inputs:
+            _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
+    _lay_out(nodes, plans)
+
+
+def _needed(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
+    needed = {GROUP_INPUT, max(plans)}
+    for index in reversed(plans):
+        if index in needed:
+            needed.update(feed.node for _, feed in plans[index].inputs if isinstance(feed, Link))
+    return {index: plan for index, plan in plans.items() if index in needed}
+
+
+def _add_socket(tree: Any, side: str, plan: SocketPlan, index: int) -> None:
+    tree.interface.new_socket(plan.name, in_out=side, socket_type=f"NodeSocket{plan.kind}")
+    for name, value in plan.settings:
+        # Found afresh each time, as setting the subtype changes the socket's class.
+        setattr([item for item in tree.interface.items_tree if item.in_out == side][index], name, value)
+
+
+def _compile_script(node: Any, source: str) -> None:
+    from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
+
+    text = bpy.data.texts.new("Fractal.osl")
+    text.from_string(source)
+    node.script = text
+    if not node.outputs:  # Blender has compiled it already if Cycles is the scene's engine
+        osl.update_script_node(node, lambda *_: None)
+    if not node.outputs:
+        raise FractalError("The OSL script did not compile. The system console says why.")
+
+
+def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
+    assert start.bl_idname == ZONE_INPUT
+    start.pair_with_output(end)
+    end.repeat_items.clear()
+    for item in items:
+        end.repeat_items.new(item.kind.upper(), item.name)
+
+
+def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
+    if isinstance(feed, Link):
+        tree.links.new(socket_of(nodes[feed.node].outputs, feed.socket), socket)
+    elif socket.type == "VECTOR" and isinstance(feed, float):
+        socket.default_value = (feed,) * 3
+    elif socket.type == "RGBA":
+        socket.default_value = (*(feed if isinstance(feed, tuple) else (feed,) * 3), 1)
+    else:
+        socket.default_value = int(feed) if socket.type == "INT" else feed  # type: ignore[arg-type]
+
+
+def _lay_out(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
+    """In columns, each node just left of its first reader."""
+    columns = dict.fromkeys(plans, 0)
+    for index in reversed(plans):
+        for _, feed in plans[index].inputs:
+            if isinstance(feed, Link):
+                columns[feed.node] = min(columns[feed.node], columns[index] - 1)
+    heights: dict[int, float] = defaultdict(float)
+    for index, column in columns.items():
+        nodes[index].location = column * _COLUMN, -heights[column]
+        heights[column] += _ROW + (24 * len(plans[index].inputs) if plans[index].tree else 0)

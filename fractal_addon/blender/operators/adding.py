@@ -1,0 +1,184 @@
+"""New materials and worlds, from presets and from files."""
+
+import os
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ...errors import FractalError, InputError, plain_name
+from ...formats import locations, palettes, recipes, sources
+from ...recipes.recipe import Recipe
+from .. import library
+from ..bake import counts, showing
+from ..material import building
+from ..scene import assigning, objects
+from .base import Operator, look_to_work_on, show_change, write_palette
+
+_SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
+
+
+def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    targets = assigning.receivers(context)
+    look = building.new_material(recipe, **objects.fitted_mapping(targets, context))
+    assigning.add(look.owner, targets, context)
+    _reveal(context, look, "MATERIAL", is_interactive, _is_preset(recipe))
+
+
+def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    if context.scene.override_library or not context.scene.is_editable:
+        raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
+    look = building.new_world(recipe)
+    objects.show_world(look.owner, context.scene)
+    _reveal(context, look, "WORLD", is_interactive, _is_preset(recipe))
+
+
+def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool) -> None:
+    if is_interactive or target == "MATERIAL":
+        context.scene.fractal_target = target
+    view = context.space_data
+    if is_interactive and view and view.type == "VIEW_3D":  # or nothing would seem to happen
+        if view.shading.type in ("SOLID", "WIREFRAME"):
+            view.shading.type = "MATERIAL"
+        if target == "WORLD":
+            view.shading.use_scene_world = True
+    if is_preset and showing.is_fractal(look):
+        counts.follow_zoom(look.pattern)
+    show_change(look, is_interactive)
+
+
+def _is_preset(recipe: Recipe) -> bool:
+    """One of ours, and not a file that holds the same values."""
+    return any(recipe is preset for preset in recipes.presets().values())
+
+
+def _preset(name: str) -> Recipe:
+    if plain_name(name) in recipes.presets():
+        return recipes.presets()[plain_name(name)]
+    return sources.load_noting(library.own_presets().get(name, name), None, {}, notes=[])
+
+
+class FRACTAL_OT_add_material(Operator):
+    """Show a new Fractal material on the selected objects. Their own materials are kept"""
+
+    bl_idname = "fractal.add_material"
+    bl_label = "Add Fractal Material"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if objects.targets(context) else "Select a mesh to put the material on"
+
+    def run(self, context: Any) -> None:
+        add_material(context, _preset(self.preset), self.is_interactive)
+
+
+class FRACTAL_OT_add_world(Operator):
+    """Give the scene a new Fractal world. Its old one is kept"""
+
+    bl_idname = "fractal.add_world"
+    bl_label = "Add Fractal World"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
+
+    def run(self, context: Any) -> None:
+        add_world(context, _preset(self.preset), self.is_interactive)
+
+
+class FRACTAL_OT_restore_materials(Operator):
+    """Bring back what the last Add Material displaced on the selected objects"""
+
+    bl_idname = "fractal.restore_materials"
+    bl_label = "Restore Materials"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if assigning.restorable(context) else "The mesh has no other material"
+
+    def run(self, context: Any) -> None:
+        assigning.restore(assigning.restorable(context))
+
+
+# Blender keeps no reference to the strings of a dynamic enum, so they must outlive each call.
+_entries: list[tuple[str, str, str]] = []
+
+
+class FRACTAL_OT_pick_entry(Operator):
+    """Pick one of the entries in a file"""
+
+    bl_idname = "fractal.pick_entry"
+    bl_label = "Pick an Entry"
+    bl_options = {"UNDO", "INTERNAL"}
+    bl_property = "entry"
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    entry: EnumProperty(name="Entry", items=lambda _, __: _entries)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        _import(self, context, self.filepath, self.entry, is_interactive=True)
+
+
+class FRACTAL_OT_import_file(Operator):
+    """Import a recipe, a location or a palette. You can drop one on the viewport too"""
+
+    bl_idname = "fractal.import_file"
+    bl_label = "Import"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    entry: StringProperty(
+        name="Entry", description="The entry of a file that holds several", options={"SKIP_SAVE", "HIDDEN"}
+    )
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> Any:
+        path = bpy.path.abspath(self.filepath)
+        try:
+            names = sources.entries(path) if self.is_interactive and not self.entry else []
+        except FractalError as error:
+            return self.fail(error)
+        if len(names) < 2:
+            return super().execute(context)
+        _entries[:] = [(name, name, "") for name in names]
+        bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path)  # type: ignore[attr-defined]
+        return {"CANCELLED"}  # the picker makes the undo step
+
+    def run(self, context: Any) -> None:
+        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive)
+
+
+def _import(operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool) -> None:
+    notes: list[str] = []
+    if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
+        palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
+        if look is None or look.node("ramp") is None:
+            raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
+        if look.lock:
+            raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
+        write_palette(look, palette, is_interactive)
+    else:
+        recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
+        (add_world if context.scene.fractal_target == "WORLD" else add_material)(context, recipe, is_interactive)
+    if notes:
+        operator.report({"WARNING"}, " ".join(notes))
+
+
+class FRACTAL_FH_files(bpy.types.FileHandler):
+    bl_label = "Fractal"
+    bl_import_operator = FRACTAL_OT_import_file.bl_idname
+    bl_file_extensions = ";".join(_SUFFIXES)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return context.area is not None and context.area.type == "VIEW_3D"

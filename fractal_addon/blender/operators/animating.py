@@ -1,0 +1,121 @@
+"""Animating a look over the scene's frames."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ...baker import Steps, worker
+from ...errors import InputError
+from ...search.dives import dive_keys
+from ...search.morphs import oval_for
+from ..animation import animator, curves, record
+from ..animation.animator import LOOP, ZOOM, Animator
+from ..bake import sequences, showing
+from ..material import reading
+from ..material.look import Look
+from .baking import BakeSettings
+from .long_running import LongOperator
+
+_KINDS = [
+    ("LOOP", "Loop", "Cycle the palette, or twinkle and sway, so that the scene's last frame leads into its first"),
+    (
+        "MORPH",
+        "Morph",
+        "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
+    ),
+    (
+        "ZOOM",
+        "Zoom",
+        "Dive at a constant speed from the whole set into this view. A dive too deep to draw live is baked",
+    ),
+]
+
+
+class FRACTAL_OT_animate(LongOperator):
+    """Animate over the scene's frames, with ordinary keys and drivers"""
+
+    bl_idname = "fractal.animate"
+    bl_label = "Animate"
+    bl_options = {"UNDO"}
+
+    kind: EnumProperty(name="Kind", items=_KINDS)
+    size: IntProperty(
+        name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=sequences.SIDE, options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(tip for kind, _, tip in _KINDS if kind == properties.kind)
+
+    def steps(self, context: Any) -> Steps:
+        context.view_layer.update()
+        look = self.look(context)
+        identity, animator = look.owner.session_uid, Animator(look, context.scene, ZOOM if self.kind == ZOOM else LOOP)
+        {"ZOOM": animator.zoom, "MORPH": animator.begin_morph, "LOOP": animator.loop}[self.kind]()
+        self.has_changed_the_file = True
+        if self.properties.is_property_set("size"):
+            look.owner.fractal.sequence_size = self.size
+        if self.kind != LOOP:
+            yield from (_hold_contrast if self.kind == ZOOM else _morph)(look)
+        yield from _shown_anew(Look.find(identity), self.is_interactive)
+
+
+class FRACTAL_OT_remove_animation(LongOperator):
+    """Remove the keys and drivers that Animate made. Your own stay"""
+
+    bl_idname = "fractal.remove_animation"
+    bl_label = "Remove Animation"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or (
+            None if record.kinds(cls.look(context).pattern) else "Animate has made none"
+        )
+
+    def steps(self, context: Any) -> Steps:
+        look = self.look(context)
+        for kind in record.kinds(look.pattern):
+            record.remove(look.pattern, kind)
+        self.has_changed_the_file = True
+        if sequences.is_shown(look) or not look.shows_baked:
+            yield from _shown_anew(look, self.is_interactive)
+
+
+def _shown_anew(look: Look, is_interactive: bool) -> Steps:
+    scene = bpy.context.scene
+    scene.frame_set(scene.frame_current)
+    return showing.update(look, leave_stills=is_interactive)
+
+
+def _morph(look: Look) -> Steps:
+    identity = look.owner.session_uid
+    try:
+        recipe = reading.snapshot(look).recipe
+    except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
+        oval = animator.UNTRIED_MORPH
+    else:
+        oval = yield from worker.call(oval_for, recipe)
+    Animator(Look.find(identity), bpy.context.scene, LOOP).loop(oval)
+
+
+def _hold_contrast(look: Look) -> Steps:
+    """Counts crowd together on the way down, until a deep view's colours find their own range."""
+    identity = look.owner.session_uid
+    yield from showing.need(look)  # for the iterations that it gains
+    look, scene = Look.find(identity), bpy.context.scene
+    if not (dive := Animator(look, scene, ZOOM).dive):
+        return
+    try:
+        recipe = reading.pattern_recipe(look, frame=scene.frame_end * curves.pace(scene), left_out=["offset"])
+    except InputError:
+        return
+    if tracks := (yield from worker.call(dive_keys, recipe, *dive)):
+        look, scene = Look.find(identity), bpy.context.scene
+        animator = Animator(look, scene, ZOOM)
+        was_looped = animator.make_way_for_colors()
+        offset = look.pattern.value("offset")
+        animator.key_by_zoom(tracks | {"offset": [(zoom, value + offset) for zoom, value in tracks["offset"]]})
+        if was_looped:
+            Animator(look, scene, LOOP).loop()

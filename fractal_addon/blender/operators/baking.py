@@ -1,0 +1,170 @@
+"""The buttons that bake."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ...baker import Steps, writing
+from ...baker.image.job import Settings
+from ...recipes.picture import EQUIRECT
+from ..bake import color_images, gpu_bake, sequences, showing
+from ..delivery import delivering
+from ..material import reading
+from ..material.look import Look
+from ..tasks import running
+from .base import FileWriter
+from .long_running import LongOperator
+
+
+def _pixels(name: str, description: str, default: int) -> Any:
+    """Without hard limits, so that a wrong size is refused and not silently changed."""
+    return IntProperty(
+        name=name,
+        description=description,
+        default=default,
+        soft_min=1,
+        soft_max=16384,
+        subtype="PIXEL",
+        options={"SKIP_SAVE"},
+    )
+
+
+class BakeSettings:
+    SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
+
+    width: _pixels("Width", Settings.width.help, 2048)
+    height: _pixels("Height", Settings.height.help, 2048)
+    samples: IntProperty(
+        name="Samples",
+        description=f"{Settings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
+        soft_min=0,
+        soft_max=int(Settings.samples.limits[1]),
+    )
+    file_format: EnumProperty(
+        name="Format",
+        description="How the pixels are stored",
+        items=[(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()],
+    )
+    device: EnumProperty(
+        name="Device",
+        description="What computes the pixels",
+        items=[
+            ("AUTO", "Auto", "The GPU where it is real, passes a self-check and is precise enough; else the CPU"),
+            ("GPU", "GPU", "The graphics card, in float32"),
+            ("CPU", "CPU", "The processor, in float64 or finer"),
+        ],
+    )
+
+    def settings(self, look: Look) -> tuple[color_images.Size, int | None, str, str]:
+        """A panorama is twice as wide as it is high, unless both sides are given."""
+        width, height, is_given = self.width, self.height, self.properties.is_property_set  # type: ignore[attr-defined]
+        if reading.projection(look) == EQUIRECT:
+            if not is_given("width"):
+                width = 2 * height
+            elif not is_given("height"):
+                height = max(width // 2, 1)
+        return (width, height), self.samples or None, self.file_format, self.device
+
+
+class FRACTAL_OT_refresh(LongOperator):
+    """Show the pattern as it is now: live if a shader can draw it, and else baked, as a sequence if it moves"""
+
+    bl_idname = "fractal.refresh"
+    bl_label = "Refresh"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Any) -> Steps:
+        context.view_layer.update()
+        yield from showing.update(self.look(context))
+
+
+class FRACTAL_OT_bake(BakeSettings, LongOperator):
+    """Bake the pattern at this frame to an image in the .blend, and show that in its place"""
+
+    bl_idname = "fractal.bake"
+    bl_label = "Bake"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Any) -> Steps:
+        look = self.look(context)
+        yield from color_images.bake(look, self.snapshot(context), *self.settings(look))
+
+
+class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
+    """Bake every frame of the scene to a folder beside the .blend, and play that. A stopped bake resumes"""
+
+    bl_idname = "fractal.bake_sequence"
+    bl_label = "Bake Sequence"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Any) -> Steps:
+        look = self.look(context)
+        yield from sequences.bake(look, *self.settings(look))
+
+
+class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
+    """Bake color, emission, alpha, height and normal onto each selected mesh's UVs, as new materials that export"""
+
+    bl_idname = "fractal.bake_texture_set"
+    bl_label = "Bake Texture Set"
+    bl_options = {"UNDO"}
+    edits = False
+
+    margin: IntProperty(
+        name="Margin", description="Pixels to extend past each UV island", default=16, min=0, max=256, subtype="PIXEL"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        # Any selected object may hold the materials, so the sidebar's own matters only for the reason.
+        if running.steps or not delivering.sources(context):
+            return super().obstacle(context) or "A world has no UVs. Bake makes it an environment texture"
+        return None
+
+    def steps(self, context: Any) -> Steps:
+        looks = [look for obj in delivering.sources(context) for look in delivering.looks(obj, context)]
+        for identity in [look.owner.session_uid for look in looks if not (look.lock or look.shows_baked)]:
+            yield from showing.sharpen(Look.find(identity))  # as Cycles bakes what is shown
+        size = self.width, self.height
+        yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
+
+
+class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
+    """Bake the pattern at this frame to an image file, and leave the material as it is"""
+
+    bl_idname = "fractal.bake_to_file"
+    bl_label = "Bake to File"
+    bl_options = set()
+    edits = False
+
+    map: EnumProperty(
+        name="Map",
+        items=[
+            ("color", "Color", "The picture"),
+            ("alpha", "Mask", "White on the set"),
+            ("height", "Height", "From 0 in open space to 1 on the set"),
+            ("normal", "Normal (OpenGL)", "Green points up, as in Blender, glTF, Godot and Unity"),
+            ("normal_directx", "Normal (DirectX)", "Green points down, as in Unreal"),
+        ],
+    )
+
+    @property
+    def suffix(self) -> str:
+        return color_images.FORMATS[self.file_format][0]
+
+    def execute(self, context: Any) -> Any:
+        return self.start(context) if self.is_interactive else super().execute(context)
+
+    def steps(self, context: Any) -> Steps:
+        look, now, path = self.look(context), self.snapshot(context), self.path
+        size, samples, file_format, device = self.settings(look)
+        job = color_images.job(now, size, samples, self.map, keep_alpha=True, staging=reading.staging(look))
+        run_on, note = gpu_bake.choose([job], device)
+        yield from writing(
+            {"": job},
+            path,
+            color_images.FORMATS[file_format][1] if path.lower().endswith(self.suffix) else None,
+            run_on,
+        )
+        self.report({"INFO"}, f"Saved {path} ({note})")

@@ -1,0 +1,143 @@
+"""What our operators share: a reason when they cannot run, and one message when they fail."""
+
+import contextlib
+import os
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ...baker import finish
+from ...color.palette import Palette
+from ...errors import FractalError
+from ..bake import counts, showing
+from ..material import ramps, reading
+from ..material.look import Look
+
+
+def active_look(context: Any) -> Look | None:
+    """The one that the sidebar shows."""
+    if context.scene.fractal_target == "WORLD":
+        return Look.of(context.scene.world)
+    obj = context.view_layer.objects.active  # a timer has no context.active_object
+    return Look.of(obj.active_material) if obj else None
+
+
+def look_to_work_on(context: Any) -> Look | None:
+    """A script has no sidebar to switch, so with no Fractal material it gets the world."""
+    return active_look(context) or (Look.of(context.scene.world) if context.area is None else None)
+
+
+class Operator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        """Why it cannot run, for the tooltip."""
+        return None
+
+    @property
+    def is_interactive(self) -> bool:
+        """Whether a button started it, and not a script."""
+        return self.options.is_invoke and not bpy.app.background
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return self.execute(context)
+
+    def run(self, context: Any) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if reason := cls.obstacle(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: Any) -> Any:
+        try:
+            self.run(context)
+        except FractalError as error:
+            return self.fail(error)
+        return {"FINISHED"}
+
+    def fail(self, error: Exception) -> Any:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+def show_change(look: Look, is_interactive: bool) -> None:
+    """After a quick operator. The interface does not wait: a sequence gets a progress bar, and a still the watcher."""
+    if not is_interactive:
+        finish(showing.update(look))
+        return
+    look.shows_baked = False
+    refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
+    if showing.is_fractal(look) and showing.moves(look) and showing.may_exceed_shader(look) and refresh.poll():
+        refresh("INVOKE_DEFAULT")
+
+
+def write_palette(look: Look, palette: Palette, is_interactive: bool) -> None:
+    """Only a sequence holds the colours. In the interface, the watcher leaves it, so that palettes can be browsed."""
+    ramps.write(look, palette)
+    if showing.shows_automatic_bake(look) and not is_interactive:
+        finish(showing.update(look))
+
+
+class LookOperator(Operator):
+    """Works on the material or world that the sidebar shows."""
+
+    edits = True
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        look = look_to_work_on(context)
+        if look is None:
+            is_world = context.scene.fractal_target == "WORLD"
+            return "Add a Fractal world first" if is_world else "Select an object that has a Fractal material"
+        return look.lock if cls.edits else None
+
+    def execute(self, context: Any) -> Any:
+        if not self.is_interactive:
+            self._gain_iterations(context)
+        return super().execute(context)
+
+    def _gain_iterations(self, context: Any) -> None:
+        """In the interface, the watcher has done this. A live picture is left as the script has seen it."""
+        look = look_to_work_on(context)
+        with contextlib.suppress(FractalError):  # the operator has its own message for that
+            if look and not look.lock and reading.outruns_float32(look):
+                finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
+
+    @staticmethod
+    def look(context: Any) -> Look:
+        look = look_to_work_on(context)
+        assert look is not None
+        return look
+
+    @classmethod
+    def snapshot(cls, context: Any) -> reading.Snapshot:
+        context.view_layer.update()  # brings keys and drivers to the current frame
+        return reading.snapshot(cls.look(context), context.active_object)
+
+
+class FileWriter:
+    filepath: StringProperty(name="File Path", subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    suffix: Any
+
+    @property
+    def path(self) -> str:
+        return bpy.path.abspath(self.filepath)
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = bpy.path.clean_name(LookOperator.look(context).owner.name) + self.suffix
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        """Sets the suffix while the browser is open, so that it warns of the very file that would be replaced."""
+        stem, suffix = os.path.splitext(self.filepath)
+        changed = bool(os.path.basename(self.filepath)) and suffix.lower() != self.suffix
+        if changed:
+            self.filepath = (stem if suffix[1:].isalpha() else self.filepath) + self.suffix
+        return changed

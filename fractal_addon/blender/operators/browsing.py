@@ -1,0 +1,124 @@
+"""Palettes, random variations, and the user's own presets."""
+
+import dataclasses
+import random
+import re
+from typing import Any
+
+from bpy.props import BoolProperty, IntProperty, StringProperty
+
+from ...baker import bake_to_file
+from ...color.palette import built_in_palettes
+from ...errors import InputError, known_name
+from ...formats import recipes
+from ...formats.files import make_folder
+from ...search.variations import vary
+from .. import library, user_files
+from ..animation import keys
+from ..bake import counts, showing
+from ..material import ramps
+from .base import LookOperator, Operator, show_change, write_palette
+
+
+class FRACTAL_OT_set_palette(LookOperator):
+    """Replace the colors of the ramp with this palette"""
+
+    bl_idname = "fractal.set_palette"
+    bl_label = "Set Palette"
+
+    palette: StringProperty(name="Palette", description="The name of a palette")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or (None if cls.look(context).node("ramp") else "It has no palette")
+
+    def run(self, context: Any) -> None:
+        palette = built_in_palettes()[known_name("palette", self.palette, built_in_palettes())]
+        write_palette(self.look(context), palette, self.is_interactive)
+
+
+class FRACTAL_OT_randomize(LookOperator):
+    """Try another shape, view and palette. Animated values, and a palette of your own, stay as they are"""
+
+    bl_idname = "fractal.randomize"
+    bl_label = "Randomize"
+
+    seed: IntProperty(name="Seed", description="Picks the variation", min=0, options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        if not self.properties.is_property_set("seed"):
+            self.seed = random.randrange(100_000)
+        look, recipe = self.look(context), self.snapshot(context).recipe
+        pattern, most = look.pattern, look.pattern.most_iterations
+        was_following = showing.is_fractal(look) and counts.follows_zoom(pattern)
+        if was_following:
+            counts.give(pattern)
+            recipe = recipe.replace(iterations=pattern.value("iterations"))
+        if most and recipe.most_steps > most:  # the variation is judged as a shader draws it, which is quick
+            recipe = recipe.replace(iterations=most, iterations_per_zoom=0)
+        changes = vary(recipe, self.seed, kept=keys.animated_inputs(pattern))
+        if recipe.palette and "palette" in changes:
+            ramps.write(look, built_in_palettes()[changes.pop("palette")])
+        look.set_options(pattern, **{name: value for name, value in changes.items() if name in pattern.options})
+        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.kind.inputs()})
+        if was_following:
+            counts.follow_zoom(pattern)
+        show_change(look, self.is_interactive)
+
+
+class FRACTAL_OT_save_preset(LookOperator):
+    """Add the pattern to the gallery, for every file. It is kept even if the add-on is removed"""
+
+    bl_idname = "fractal.save_preset"
+    bl_label = "Save Preset"
+    bl_options = set()
+    edits = False
+
+    name: StringProperty(name="Name", options={"SKIP_SAVE"})
+    replace: BoolProperty(
+        name="Replace", description="Replace a preset of yours that has this name", options={"SKIP_SAVE"}
+    )
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.name = self.look(context).owner.name
+        return context.window_manager.invoke_props_dialog(self)
+
+    def run(self, context: Any) -> None:
+        stem = re.sub(r"[^\w -]", "_", self.name.strip())[:60]
+        if not stem:
+            raise InputError("A preset needs a name.")
+        path = user_files.presets() / f"{stem}.json"
+        if path.exists() and not self.replace:
+            raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
+        recipe = dataclasses.replace(self.snapshot(context).recipe, title=self.name.strip())
+        make_folder(path.parent)
+        bake_to_file(recipe, path.with_suffix(".png"), size=(recipes.THUMBNAIL_SIDE,) * 2)
+        recipes.save(recipe, path)
+        library.forget()
+        context.window_manager.fractal_preset = f"own:{stem}"
+
+
+class FRACTAL_OT_delete_preset(Operator):
+    """Delete this preset of yours from the gallery. It cannot be undone"""
+
+    bl_idname = "fractal.delete_preset"
+    bl_label = "Delete Preset"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return (
+            None
+            if context.window_manager.fractal_preset in library.own_presets()
+            else "Only your own presets can be deleted"
+        )
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def run(self, context: Any) -> None:
+        path = library.own_presets()[context.window_manager.fractal_preset]
+        context.window_manager.fractal_preset = "julia"
+        for file in (path, path.with_suffix(".png")):
+            file.unlink(missing_ok=True)
+        library.forget()

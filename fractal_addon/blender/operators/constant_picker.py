@@ -1,0 +1,77 @@
+"""Picking a Julia set's constant from a map of the Mandelbrot set."""
+
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.presets import draw_circle_2d, draw_texture_2d
+from mathutils import Vector
+
+from ...baker import bake
+from ...color import srgb
+from ...search.variations import parameter_plane
+from ..material.look import Look
+from .modal_tool import Tool
+
+_MAP_SIDE, _MAP_MARGIN = 320, 64
+
+
+class FRACTAL_OT_pick_constant(Tool):
+    """Move over a map of the Mandelbrot set, and the Julia set follows. The richest lie along its edge"""
+
+    bl_idname = "fractal.pick_constant"
+    bl_label = "Pick Constant"
+    edited = ("c",)
+    hint = "Move over the map. Wheel to magnify it. Click keeps"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or (
+            None if "c" in cls.look(context).pattern.kind.inputs() else "Only a Julia set has a constant"
+        )
+
+    def begin(self, context: Any, look: Look) -> None:
+        self._plane = parameter_plane(self.snapshot(context).recipe)
+        self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
+        self._corner = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
+        self._constant = look.pattern.graph_value("c")
+        self._paint(self._plane.graph_inputs()["center"], self._plane.parameters["radius"])
+        self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
+        self.region.tag_redraw()
+
+    def respond(self, context: Any, event: Any, look: Look) -> str:
+        x, y = (Vector(self.cursor(event)) - self._corner) / self._side
+        if not (0 <= x <= 1 and 0 <= y <= 1):
+            return "RUNNING_MODAL"
+        under = self._center + complex(2 * x - 1, 2 * y - 1) * self._radius
+        if event.type in ("WHEELUPMOUSE", "WHEELDOWNMOUSE"):
+            scale = min(max(self._radius * (0.6 if event.type == "WHEELUPMOUSE" else 1 / 0.6), 1e-4), 3) / self._radius
+            self._paint(under + (self._center - under) * scale, self._radius * scale)
+        elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
+            self._constant = complex(round(under.real, 7), round(under.imag, 7))
+            look.pattern.set_values(c=self._constant)
+        self.region.tag_redraw()
+        return "FINISHED" if event.type == "LEFTMOUSE" and event.value == "PRESS" else "RUNNING_MODAL"
+
+    def cancel(self, context: Any) -> None:
+        bpy.types.SpaceView3D.draw_handler_remove(self._handler, "WINDOW")
+        super().cancel(context)
+
+    def _paint(self, center: complex, radius: float) -> None:
+        self._center, self._radius = center, radius
+        linear = bake(self._plane.replace(center=center, radius=radius), (self._side, self._side))[::-1].ravel()
+        pixels: Any = srgb.encode(linear, np.where)
+        self._texture = gpu.types.GPUTexture(
+            (self._side,) * 2, format="RGBA16F", data=gpu.types.Buffer("FLOAT", pixels.size, pixels)
+        )
+
+    def _draw(self) -> None:
+        if bpy.context.region != self.region:
+            return
+        draw_texture_2d(self._texture, self._corner, self._side, self._side)
+        place = (self._constant - self._center) / self._radius
+        if max(abs(place.real), abs(place.imag)) <= 1:
+            draw_circle_2d(
+                self._corner + Vector((place.real + 1, place.imag + 1)) * self._side / 2, (1, 0.8, 0.2, 1), 5
+            )

@@ -1,0 +1,1 @@
+"""Objects, their meshes and their material slots."""

@@ -1,0 +1,119 @@
+"""An object's triangles as arrays, with what mappings need to know of them."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...backends.nodes.groups import input_names
+from ...baker.mesh.triangles import Mesh
+from ..material.group_node import GroupNode
+from . import generated
+
+
+def column(items: Any, name: str, width: int, dtype: type = np.float32) -> Any:
+    values: Any = np.empty(len(items) * width, dtype)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+def render_uvs(mesh: Any) -> Any:
+    """The UV layer that materials read; None if there is none."""
+    return next((layer for layer in mesh.uv_layers if layer.active_render), None)
+
+
+@contextlib.contextmanager
+def evaluated(obj: Any, context: Any) -> Iterator[Any]:
+    """The object's mesh after modifiers; None if it has none."""
+    with _mesh_of(obj.evaluated_get(context.evaluated_depsgraph_get())) as mesh:
+        yield mesh
+
+
+@contextlib.contextmanager
+def _mesh_of(evaluated_object: Any) -> Iterator[Any]:
+    try:
+        yield evaluated_object.to_mesh()
+    finally:
+        evaluated_object.to_mesh_clear()
+
+
+def pieces(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+    """The evaluated objects and meshes that show its faces: its own, then its instances. Each lasts for one turn."""
+    with evaluated(obj, context) as mesh:
+        if mesh and len(mesh.polygons):
+            yield obj.evaluated_get(context.evaluated_depsgraph_get()), mesh
+    yield from instances(obj, context)
+
+
+def instances(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+    """Each mesh that its Geometry Nodes instance, once."""
+    seen = set()
+    for instance in context.evaluated_depsgraph_get().object_instances if generated.has_nodes(obj) else ():
+        piece = instance.object
+        if instance.is_instance and instance.parent.original == obj and piece.type == "MESH":
+            mesh = piece.data
+            if len(mesh.polygons) and mesh.as_pointer() not in seen:
+                seen.add(mesh.as_pointer())
+                yield piece, mesh
+
+
+def slot_materials(piece: Any, mesh: Any) -> list[Any]:
+    """The material in each slot of an evaluated mesh. Geometry Nodes may have changed its slots."""
+    materials = list(mesh.materials) or [None]
+    for index, slot in enumerate(piece.original.material_slots[: len(materials)]):
+        if slot.link == "OBJECT":
+            materials[index] = slot.material
+    return [material and material.original for material in materials]
+
+
+def used_materials(piece: Any, mesh: Any) -> set[Any]:
+    materials = slot_materials(piece, mesh)
+    indices = np.unique(column(mesh.polygons, "material_index", 1, np.int32).clip(0, len(materials) - 1))
+    return {materials[index] for index in indices}
+
+
+def shown_materials(obj: Any, context: Any) -> set[Any]:
+    """Those on its faces, with None for faces that have none."""
+    return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
+
+
+def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
+    """After modifiers; only those that show `material`, if it is given."""
+    with evaluated(obj, context) as mesh:
+        faces = mesh.loop_triangles
+        is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
+        kept = is_wanted.take(column(faces, "material_index", 1, np.int32)[:, 0], mode="clip")
+        loops, layer = column(faces, "loops", 3, np.int32)[kept], render_uvs(mesh)
+        uvs = column(layer.uv, "vector", 2)[loops] if layer else np.zeros((*loops.shape, 2))
+        points = column(mesh.vertices, "co", 3)[column(faces, "vertices", 3, np.int32)[kept]]
+        normals = column(mesh.corner_normals, "vector", 3)[loops]
+        bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
+    projection = world_to_screen(context)
+    to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
+    return Mesh(
+        uvs.astype(float), points.astype(float), normals.astype(float), bounds, np.array(obj.matrix_world), to_screen
+    )
+
+
+def world_to_screen(context: Any) -> Any:
+    """The scene camera's projection; None if it has no camera."""
+    camera, render = context.scene.camera, context.scene.render
+    if camera is None or camera.type != "CAMERA":
+        return None
+    lens = camera.calc_matrix_camera(
+        context.evaluated_depsgraph_get(),
+        x=render.resolution_x,
+        y=render.resolution_y,
+        scale_x=render.pixel_aspect_x,
+        scale_y=render.pixel_aspect_y,
+    )
+    return np.array(lens @ camera.matrix_world.normalized().inverted())
+
+
+def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
+    """The inputs of a mapping's or a shading's graph that are the same all over the object."""
+    values = {name: group.graph_value(name) for name in group.kind.inputs()}
+    if "screen_aspect" in input_names(group.kind):
+        values["screen_aspect"] = group.number("screen_aspect")
+    return values | {"location": tuple(obj.matrix_world.translation) if obj else (0, 0, 0)}

@@ -1,0 +1,181 @@
+"""The sidebar's panels of actions."""
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ...errors import InputError
+from ...recipes.picture import EQUIRECT
+from .. import compat, library, watcher
+from ..animation import record
+from ..bake import showing
+from ..bake.showing import Need
+from ..material import images, reading
+from ..material.look import Look
+from ..operators.baking import BakeSettings
+from ..operators.base import active_look
+from ..scene import assigning, objects
+from ..tasks import running
+from .sections import Sidebar, note
+
+
+def _is_panorama(look: Look) -> bool:
+    return reading.projection(look) == EQUIRECT
+
+
+def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> Any:
+    button = layout.operator(f"fractal.{operator}", **appearance)
+    for name in BakeSettings.__annotations__:
+        setattr(button, name, getattr(look.owner.fractal, name))
+    if _is_panorama(look):
+        button.width = button.height * (1 if operator == "bake_texture_set" else 2)
+    return button
+
+
+class FRACTAL_PT_presets(Sidebar):
+    bl_label = "Presets"
+
+    def draw(self, context: Any) -> None:
+        manager, column = context.window_manager, self.layout.column(align=True)
+        column.template_icon_view(manager, "fractal_preset", show_labels=True, scale=5, scale_popup=5.5)
+        column.prop(manager, "fractal_preset", text="", icon="NONE")
+        row = self.layout.row(align=True)
+        row.scale_y = 1.3
+        row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
+        row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
+        row = self.layout.row(align=True)
+        row.operator("fractal.import_file", text="Import...", icon="IMPORT")
+        row.operator("fractal.save_preset", text="Save...", icon="ADD")
+        if manager.fractal_preset in library.own_presets():
+            row.operator("fractal.delete_preset", text="", icon="TRASH")
+
+
+class FRACTAL_PT_main(Sidebar):
+    bl_label = "Fractal"
+
+    def draw(self, context: Any) -> None:
+        layout, look = self.layout, active_look(context)
+        layout.row().prop(context.scene, "fractal_target", expand=True)
+        if running.steps is not None:
+            layout.progress(factor=running.share, text=f"Baking {running.share:.0%}  (Esc stops)")
+        if look is None:
+            is_ready = context.scene.fractal_target == "WORLD" or objects.targets(context)
+            layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
+            return
+        row = layout.row(align=True)
+        row.template_ID(*((context.scene, "world") if look.is_world else (context.active_object, "active_material")))
+        if not look.is_world and assigning.can_restore(context.active_object):
+            row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
+        inputs, tools = (
+            look.pattern.kind.inputs(),
+            layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True),
+        )
+        if "zoom" in inputs:
+            tools.operator("fractal.explore", icon="VIEW_ZOOM")
+        if "c" in inputs:
+            tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
+        tools.operator("fractal.randomize", icon="FILE_REFRESH")
+        _bake_button(tools, look, "bake", icon="RENDER_STILL")
+        if look.baked_image():
+            layout.row().prop(look.owner, "fractal_show", expand=True)
+        try:
+            _draw_state(layout, look, context.scene)
+        except InputError as error:
+            note(layout, *textwrap.wrap(str(error), 30), icon="ERROR")
+
+
+def _draw_state(layout: Any, look: Look, scene: Any) -> None:
+    def say(text: str, icon: str = "INFO") -> Any:
+        return note(layout, *textwrap.wrap(text, 30), icon=icon)
+
+    is_osl_on = scene.render.engine == "CYCLES" and scene.cycles.shading_system
+    if look.pattern.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
+        say("This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
+    if look.lock:
+        say(look.lock, "LOCKED")
+    if running.steps or look.lock:
+        return
+    identity, image = look.owner.session_uid, look.baked_image()
+    if showing.shows_automatic_bake(look):
+        say("It cannot be drawn live, so it is baked.")
+    elif image and look.shows_baked:
+        say(f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
+    elif problem := watcher.problems.get(identity):
+        say(problem, "ERROR")
+    elif watcher.needs.get(identity) is Need.SEQUENCE:
+        say("Some frames are too deep or need too many iterations to draw live.", "ERROR").operator(
+            "fractal.refresh", text="Bake Sequence"
+        )
+    elif watcher.needs.get(identity) is Need.STILL:
+        cause = "Too deep" if reading.outruns_float32(look) else "Too many iterations"
+        say(f"{cause} to draw live. " + ("Refining a bake..." if watcher.preview.steps else "Its shape is baked."))
+
+
+class LookPanel(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_look(context) is not None
+
+    def draw(self, context: Any) -> None:
+        look = active_look(context)
+        assert look is not None
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.draw_for(look, look.owner.fractal)
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        raise NotImplementedError
+
+
+class FRACTAL_PT_animate(LookPanel):
+    bl_label = "Animate"
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        inputs, row = look.pattern.kind.inputs(), self.layout.row(align=True)
+        for kind in ["LOOP", *["MORPH"] * ("c" in inputs), *["ZOOM"] * ("zoom" in inputs)]:
+            row.operator("fractal.animate", text=kind.title()).kind = kind
+        if "zoom" in inputs:
+            self.layout.prop(settings, "sequence_size", text="Deep Size")
+        if record.kinds(look.pattern):
+            self.layout.operator("fractal.remove_animation", icon="X")
+
+
+class FRACTAL_PT_bake(LookPanel):
+    bl_label = "Bake"
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        size = self.layout.column(align=True)
+        if not _is_panorama(look):
+            size.prop(settings, "width")
+        size.prop(settings, "height")
+        if _is_panorama(look):
+            size.label(text=f"Panorama: {2 * settings.height} × {settings.height}")
+        for name in ("samples", "file_format", "device"):
+            self.layout.prop(settings, name)
+        buttons = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for operator, text in (
+            ("bake", "Bake"),
+            ("bake_to_file", "To File..."),
+            ("bake_sequence", "Sequence"),
+            ("bake_texture_set", "Texture Set"),
+        ):
+            _bake_button(buttons, look, operator, text=text)
+
+
+class FRACTAL_PT_export(LookPanel):
+    bl_label = "Export"
+
+    def draw_for(self, look: Look, settings: Any) -> None:
+        self.layout.prop(settings, "language")
+        row = self.layout.row(align=True)
+        row.operator("fractal.export_shader", text="To File...", icon="EXPORT").language = settings.language
+        row.operator("fractal.copy_shader", text="Copy", icon="COPYDOWN").language = settings.language
+        column = self.layout.column(align=True)
+        column.operator("fractal.save_recipe", text="Save Recipe...")
+        column.operator("fractal.make_osl")
+
+
+FIRST: list[type[bpy.types.Panel]] = [FRACTAL_PT_presets, FRACTAL_PT_main]
+LAST: list[type[bpy.types.Panel]] = [FRACTAL_PT_animate, FRACTAL_PT_bake, FRACTAL_PT_export]

@@ -1,0 +1,162 @@
+"""What the panels edit besides sockets. Options store nothing here: they read and swap the node's group."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
+
+from ...backends.nodes.limits import UNROLLED_LENGTHS
+from ...baker import finish
+from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
+from .. import library
+from ..bake import sequences, showing
+from ..material.group_node import KINDS, GroupNode
+from ..material.look import Look
+from ..operators.baking import BakeSettings
+from ..operators.exporting import ExportSettings
+
+
+def option_property(kind: str, name: str) -> str:
+    """Its name on a group node."""
+    return f"fractal_{kind}_{name}"
+
+
+def _change(node: Any, name: str, value: Any) -> None:
+    owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.node_tree == node.id_data)
+    if (look := Look.of(next(owners, None))) and not look.lock:
+        had_still = look.pattern.still and not look.shows_baked
+        look.set_options(GroupNode(node), **{name: value})
+        if had_still and bpy.app.background:  # where there is no watcher
+            finish(showing.update(look))
+
+
+def _options(option: Parameter[Any]) -> dict[str, Any]:
+    """The properties that edit a parameter, if it is an option, by what they add to its name."""
+    name = option.name
+
+    def read(node: Any) -> Any:
+        group = GroupNode.of(node)
+        return group.options.get(name, option.default) if group else option.default
+
+    def write(node: Any, value: Any) -> None:
+        _change(node, name, value)
+
+    shared: dict[str, Any] = {"name": option.label, "description": option.help, "options": set()}
+    if isinstance(option, Choice):
+        values = list(option.among)
+        items = [
+            (value, value if value.isupper() else value.replace("_", " ").title(), tip)
+            for value, tip in option.among.items()
+        ]
+        return {
+            "": EnumProperty(
+                items=items,
+                get=lambda node: values.index(read(node)),
+                set=lambda node, at: write(node, values[at]),
+                **shared,
+            )
+        }
+    if isinstance(option, Switch):
+        return {"": BoolProperty(get=read, set=write, **shared)}
+    if not isinstance(option, WholeOption | Exponent):
+        return {}
+    low, high = map(int, option.limits)
+    found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write, **shared)}
+    if isinstance(option, Exponent):
+
+        def free(node: Any, is_fractional: bool) -> None:
+            value = GroupNode(node).value(name)
+            GroupNode(node).set_values(**{name: value})
+            write(node, Exponent.FRACTIONAL if is_fractional else round(value))
+
+        found["_fractional"] = BoolProperty(
+            name="Fractional",
+            description="Allow any power, which can be keyed. It is slower",
+            options=set(),
+            get=lambda node: read(node) == Exponent.FRACTIONAL,
+            set=free,
+        )
+    return found
+
+
+# Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.
+_LENGTHS = [(str(length), str(length), f"Hold {length} steps", length) for length in UNROLLED_LENGTHS]
+
+
+def _unrolled() -> Any:
+    def offered(node: Any, _: Any) -> list[Any]:
+        group = GroupNode.of(node)
+        return [item for item in _LENGTHS if group and item[-1] in group.offered_lengths]
+
+    return EnumProperty(
+        name="Iteration Limit",
+        description="Blender 4 has no loops in shaders, so the material holds this many steps. More compile slowly",
+        items=offered,
+        get=lambda node: group.unrolled if (group := GroupNode.of(node)) else 0,
+        set=lambda node, length: GroupNode(node).set_unrolled(length),
+        options=set(),
+    )
+
+
+def _version() -> Any:
+    def write(owner: Any, baked: int) -> None:
+        if (look := Look.of(owner)) and not look.lock:
+            look.shows_baked = bool(baked)
+
+    return EnumProperty(
+        name="Show",
+        description="Which version is shown. The other is kept",
+        items=[("LIVE", "Live", "The animated pattern"), ("BAKED", "Baked", "The baked image, which renders faster")],
+        get=lambda owner: int(bool((look := Look.of(owner)) and look.shows_baked)),
+        set=write,
+        options=set(),
+    )
+
+
+class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup):
+    sequence_size: IntProperty(
+        name="Deep Zoom Size",
+        description=BakeSettings.SEQUENCE_SIZE_HELP,
+        default=sequences.SIDE,
+        min=16,
+        soft_max=4096,
+        subtype="PIXEL",
+    )
+
+
+def _properties() -> list[tuple[type, str, Any]]:
+    types = bpy.types
+    options = [
+        (types.ShaderNodeGroup, option_property(kind_name, name) + ending, definition)
+        for kind_name, kind in KINDS.items()
+        for name, parameter in kind.parameters().items()
+        for ending, definition in _options(parameter).items()
+    ]
+    targets = [
+        ("MATERIAL", "Material", "Edit the active object's material", "MATERIAL", 0),
+        ("WORLD", "World", "Edit the scene's world", "WORLD", 1),
+    ]
+    return [
+        *options,
+        (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
+        *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
+        *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),
+        (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
+        (
+            types.WindowManager,
+            "fractal_preset",
+            EnumProperty(name="Preset", items=lambda _, __: library.preset_items()),
+        ),
+    ]
+
+
+def register() -> None:
+    bpy.utils.register_class(FRACTAL_PG_settings)
+    for owner, name, definition in _properties():
+        setattr(owner, name, definition)
+
+
+def unregister() -> None:
+    for owner, name, _ in _properties():
+        delattr(owner, name)
+    bpy.utils.unregister_class(FRACTAL_PG_settings)

@@ -1,0 +1,66 @@
+"""Palettes: the colours that a pattern's field is looked up in."""
+
+from __future__ import annotations
+
+import functools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..graph.tables import RAMP_STOPS, RGB, TABLE_SIZE, Table
+from . import srgb
+
+MAX_STOPS = 4096
+
+
+@dataclass(frozen=True)
+class Palette(Table):
+    name: str = field(default="", compare=False)
+
+    @classmethod
+    def of_table(cls, table: NDArray[np.float64], stepped: bool = False) -> Palette:
+        """From evenly spaced colours, of shape (3, n)."""
+        positions = np.linspace(0, 1, table.shape[1]).tolist()
+        return cls(tuple(zip(positions, map(tuple, table.T.tolist()), strict=True)), stepped)
+
+    def thinned(self, stops: int) -> Palette:
+        return Palette.of_table(self.look_up(np.linspace(0, 1, stops)), self.stepped)
+
+    def simplified(self) -> Palette:
+        """With stops that a ramp can hold, if so few look the same."""
+        entries, kept = np.arange(TABLE_SIZE), [0, TABLE_SIZE - 1]
+        while len(kept) <= RAMP_STOPS:
+            blended = np.array([np.interp(entries, kept, channel[kept]) for channel in self.table])
+            error = abs(srgb.encode(blended, np.where) - srgb.encode(self.table, np.where)).max(0)
+            if error.max() < 1.5 / 255:
+                return Palette(
+                    tuple((entry / (TABLE_SIZE - 1), tuple(self.table[:, entry].tolist())) for entry in kept)
+                )
+            kept = sorted([*kept, int(error.argmax())])
+        return self
+
+    def named_if_built_in(self) -> Palette:
+        """The built-in palette that this is but for float32 rounding, else itself."""
+        alike = (known for known in built_in_palettes().values() if np.allclose(known.table, self.table, atol=1e-6))
+        return next(alike, self)
+
+
+def from_hex(digits: str) -> RGB:
+    """Linear light for rrggbb. It is rounded to be the same on every processor, and still finer than a float32."""
+    red, green, blue = srgb.decode(np.frombuffer(bytes.fromhex(digits), np.uint8) / 255, np.where).round(7).tolist()
+    return red, green, blue
+
+
+@functools.cache
+def built_in_palettes() -> dict[str, Palette]:
+    """Each is a ring of evenly spaced colours, so it cycles without a seam."""
+    rings = json.loads((Path(__file__).parent / "palettes.json").read_bytes())
+    palettes = {}
+    for name, ring in rings.items():
+        colors = [from_hex(color.lstrip("#")) for color in ring.split()]
+        stops = tuple((index / len(colors), color) for index, color in enumerate([*colors, colors[0]]))
+        palettes[name] = Palette(stops, name=name)
+    return palettes

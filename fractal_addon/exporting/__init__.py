@@ -1,0 +1,1 @@
+"""Whole shader files for other engines."""

@@ -1,0 +1,78 @@
+"""A spatial shader for Godot 4."""
+
+import numpy as np
+
+from ..backends.source.dialects import GODOT
+from ..backends.source.emitter import Module, fresh, indented
+from ..backends.source.idioms import literal
+from ..color import srgb
+from ..color.display import to_display, to_linear
+from ..graph import Real, Vector, derivative, function
+from ..parameters.kinds import Color, Pair, Toggle
+from .shader import Body, Shader
+
+_FADE_SECONDS = 20.0
+_ROLLOVER = "time_rollover"
+_ROLLOVER_UNIFORM = (
+    "/** The seconds after which TIME starts again: the project's rendering/limits/time/time_rollover_secs. */\n"
+    f"uniform float {_ROLLOVER} : hint_range(1.0, 10000.0) = 3600.0;\n"
+)
+
+
+@function
+def _for_compatibility(light: Vector) -> Vector:
+    """Undoes the Compatibility renderer's cubic decoding and toeless encoding, which crush darks."""
+    display, channels = to_display(light), []
+    for shown in (display.x, display.y, display.z):
+        wanted = srgb.without_toe(shown)
+        guess = shown * 0.97 + 0.03
+        for _ in range(2):
+            cubic = guess * (guess * (guess * 0.305306011 + 0.682171111) + 0.012522878)
+            guess -= (cubic - wanted) / derivative(cubic, [(guess, Real.of(1))])
+        channels.append(guess)
+    return Vector.join(*channels)
+
+
+def godot(shader: Shader) -> str:
+    module = Module(GODOT, taken=["uv", "palette", "result", "time", "clock", "fade", "lap", _ROLLOVER])
+    module.unshadowable = {setting.node.attr for setting in shader.settings} | {_ROLLOVER}
+    names, uniforms, opening = {"uv": "uv", "time": "time"}, [], ["vec2 uv = vec2(UV.x, 1.0 - UV.y);"]
+    for setting in shader.settings:
+        name = names[setting.node.attr] = fresh(setting.node.attr, module.names)
+        hint, default = "", setting.default
+        if isinstance(setting.parameter, Color):
+            hint, default = " : source_color", literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
+            linear = names[setting.node.attr] = fresh(f"linear_{name}", module.names)
+            opening.append(f"vec3 {linear} = OUTPUT_IS_SRGB ? {module.color_function(to_linear)}({name}) : {name};")
+        elif not isinstance(setting.parameter, Pair | Toggle):
+            hint = f" : hint_range({', '.join(setting.slider)})"
+        uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
+    if any(node.attr == "time" for node in shader.graph.inputs):
+        uniforms.append(_ROLLOVER_UNIFORM)
+        lines, body = shader.body_by_time(module, names)
+        lines += _across_rollover(body)
+    else:
+        body = shader.body(module, names)
+        lines = [*body.lines, f"vec4 result = vec4({body.color}, {body.alpha});"]
+    lines.append(f"ALBEDO = OUTPUT_IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
+    lines += ["ALPHA = result.a;"] * (body.alpha != "1.0")
+    fragment = f"void fragment() {{\n{indented(opening + lines)}\n}}\n"
+    header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
+    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{''.join(uniforms)}\n{module.source}{fragment}"
+
+
+def _across_rollover(body: Body) -> list[str]:
+    """Drifting stars and churning gas never repeat, so no choice of speeds would make them meet at the rollover."""
+    start = f"{_ROLLOVER} - min({literal(_FADE_SECONDS)}, {_ROLLOVER} * 0.25)"
+    share = "(lap == 0 ? 1.0 - fade : fade)"
+    return [
+        "// Before TIME starts again, the picture fades into the moments that lead up to time zero.",
+        f"float clock = mod(TIME, {_ROLLOVER});",
+        f"float fade = smoothstep({start}, {_ROLLOVER}, clock);",
+        "vec4 result = vec4(0.0);",
+        "for (int lap = 0; lap < (fade > 0.0 ? 2 : 1); lap++) {",
+        f"    float time = clock - float(lap) * {_ROLLOVER};",
+        *(f"    {line}" for line in body.lines),
+        f"    result += vec4({body.color}, {body.alpha}) * {share};",
+        "}",
+    ]

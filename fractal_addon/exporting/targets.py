@@ -1,0 +1,173 @@
+"""Whole shader files, each wrapped as its engine wants it."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from ..backends.source.dialects import GLSL, HLSL, OSL, Dialect
+from ..backends.source.emitter import Module, fresh, indented
+from ..backends.source.osl import shader_source
+from ..color.display import to_display
+from ..digests import digest
+from ..errors import InputError, known_name
+from ..parameters.kinds import Color, Pair, Toggle
+from ..patterns.base import FLAT
+from ..recipes.picture import AS_IT_IS, COLOR, Kind, Picture, Staging
+from ..recipes.recipe import Recipe
+from . import unity
+from .godot import godot
+from .shader import Shader
+
+
+def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """Declarations of the settings that are not `given`, and the name of every input."""
+    settings = [setting for setting in shader.settings if setting.node.attr not in given]
+    names = {setting.node.attr: fresh(module.prefix + setting.node.attr, module.names) for setting in settings}
+    lines = [
+        f"{qualifier}{each.type} {names[each.node.attr]} = {each.default};  // {each.parameter.help}\n"
+        for each in settings
+    ]
+    return "".join(lines) + "\n", names | dict(given)
+
+
+def include(shader: Shader, dialect: Dialect, palette: str | None = None) -> str:
+    """The settings, the functions, and an entry function named after the recipe."""
+    return _included(shader, dialect, palette=palette)[0]
+
+
+def _included(
+    shader: Shader, dialect: Dialect, qualifier: str = "", palette: str | None = None
+) -> tuple[str, dict[str, str]]:
+    """With the name of every input."""
+    # Every name has a prefix, so that one shader can include several pictures. GLSL keeps gl_ for itself.
+    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), ["uv", "time", shader.slug])
+    settings, names = _globals(shader, module, qualifier, {"uv": "uv", "time": "time"})
+    lines, color, alpha = shader.body(module, names, palette and palette.replace("$", module.prefix))
+    entry = f"vec4 {shader.slug}(vec2 uv, float time) {{\n{indented([*lines, f'return vec4({color}, {alpha});'])}\n}}\n"
+    return dialect.spell(settings + module.source + entry), names
+
+
+_USAGE = "uv runs from 0 to 1, rightward and upward. time is in seconds. The result is linear RGBA."
+_ANIMATING = "To animate a setting, assign to it before the call."
+
+
+def glsl(shader: Shader) -> str:
+    call = f"    vec4 color = {shader.slug}(uv, time);"
+    return shader.header(
+        "For GLSL 330, and 300 es with `precision highp float; precision highp int;`:", call, _USAGE, _ANIMATING
+    ) + include(shader, GLSL)
+
+
+def hlsl(shader: Shader) -> str:
+    return _guarded(shader, unity.usage(shader) + _unreal_usage(shader), for_unity=True)
+
+
+def unreal(shader: Shader) -> str:
+    return _guarded(shader, _unreal_usage(shader), for_unity=False)
+
+
+def _unreal_usage(shader: Shader) -> list[str]:
+    file = f"{shader.slug}.ush"
+    return [
+        "Unreal includes only .ush and .usf files, by a virtual path. In Unreal's own folder, save this as",
+        f"    Engine/Shaders/Private/{file}",
+        "Then give a Custom node the inputs UV and Time, the output type Float 4, the path",
+        f"    /Engine/Private/{file}",
+        "in Include File Paths, and the code",
+        f"    return {shader.slug}(float2(UV.x, 1.0 - UV.y), Time);",
+        f"If your project maps /Project to its Shaders folder, save it there instead, and give /Project/{file}.",
+    ]
+
+
+def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
+    source, names = _included(shader, HLSL, "static ")
+    # Of two pictures with one name, the second must fail to compile and not be skipped.
+    guard = f"{shader.slug}_{digest(source, size=4)}_INCLUDED".upper()
+    nodes = unity.nodes(shader, names) if for_unity else ""
+    return f"{shader.header(*usage, _USAGE, _ANIMATING)}#ifndef {guard}\n#define {guard}\n\n{source}\n{nodes}#endif\n"
+
+
+def shadertoy(shader: Shader) -> str:
+    module = Module(GLSL, taken=["uv", "aspect", "palette", "fragColor", "fragCoord"])
+    settings, names = _globals(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
+    lines, color, alpha = shader.body(module, names)
+    if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout lies on black
+        color = f"{module.color_function(to_display)}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
+    framing = ["float aspect = iResolution.x / iResolution.y;"] * (
+        "aspect" in (each.node.attr for each in shader.settings)
+    )
+    lines = ["vec2 uv = fragCoord / iResolution.xy;", *framing, *lines, f"fragColor = vec4({color}, 1.0);"]
+    main = f"void mainImage(out vec4 fragColor, in vec2 fragCoord) {{\n{indented(lines)}\n}}\n"
+    return shader.header("Paste it into Shadertoy's Image tab.") + settings + module.source + main
+
+
+def osl(shader: Shader) -> str:
+    module = Module(OSL, taken=["palette", "Vector", "Time", "Color", "Alpha"])
+    names, parameters = _osl_inputs(shader, module)
+    lines, color, alpha = shader.body(module, names)
+    return shader.header(
+        "Give it to a Script node in Cycles, with Open Shading Language turned on.",
+        _USAGE.replace("uv", "Vector", 1).replace("time", "Time", 1).replace(" RGBA", ""),
+    ) + shader_source(
+        shader.slug,
+        module,
+        [*parameters, "output color Color = 0", "output float Alpha = 1"],
+        ["vec2 uv = vec2(Vector.x, Vector.y);", *lines, f"Color = {color};", f"Alpha = {alpha};"],
+    )
+
+
+def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[str]]:
+    names = {"uv": "uv", "time": "Time"}
+    module.names.add("uv")
+    parameters = [
+        'vec3 Vector = vec3(u, v, 0) [[ string label = "Vector" ]]',
+        'float Time = 0 [[ string label = "Time" ]]',
+    ]
+    for setting in shader.settings:
+        parameter = setting.parameter
+        name = names[setting.node.attr] = fresh(setting.node.attr.title().replace("_", ""), module.names)
+        notes = [f'string label = "{parameter.full_label}"', f'string help = "{parameter.help}"']
+        kind, default = setting.type, setting.default
+        if isinstance(parameter, Color):
+            kind, default = "color", default.replace("vec3", "color")
+        elif isinstance(parameter, Toggle):
+            notes.append('string widget = "checkBox"')
+        elif not isinstance(parameter, Pair):
+            notes += [f"{kind} {key} = {end}" for key, end in zip(("min", "max"), setting.slider, strict=True)]
+        parameters.append(f"{kind} {name} = {default}\n        [[ {', '.join(notes)} ]]")
+    return names, parameters
+
+
+class Format(NamedTuple):
+    write: Callable[[Shader], str]
+    suffix: str
+    label: str
+    help: str
+
+
+FORMATS = {
+    "glsl": Format(glsl, ".glsl", "GLSL", "One function for OpenGL 3.3 and WebGL 2"),
+    "shadertoy": Format(shadertoy, ".frag", "Shadertoy", "Paste and run"),
+    "godot": Format(godot, ".gdshader", "Godot", "A spatial shader with uniforms"),
+    "hlsl": Format(hlsl, ".hlsl", "HLSL", "An include file for Unity's Custom Function node"),
+    "osl": Format(osl, ".osl", "OSL", "A shader for Cycles and other renderers"),
+    "unreal": Format(unreal, ".ush", "Unreal", "An HLSL include file for Unreal's Custom node"),
+}
+
+
+def export(
+    recipe: Recipe,
+    format: str,
+    map: str = COLOR,
+    projection: str = FLAT,
+    aspect: float = 1.0,
+    staging: Staging = AS_IT_IS,
+) -> str:
+    """The source of a shader that draws the picture, with the recipe's values as its defaults."""
+    write = FORMATS[known_name("format", format, FORMATS)].write
+    if projection in ("cube", "cross"):
+        raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
+    picture = Picture(recipe.at(0), map, projection, staging=staging)
+    if picture.pattern.outruns_float32(picture.recipe.parameters):
+        raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
+    return write(Shader(picture, {"aspect": aspect}))

@@ -1,0 +1,55 @@
+"""The functions that Shader Graph's Custom Function node calls. It adds _float or _half to the node's name."""
+
+from collections.abc import Mapping
+
+from ..backends.source.dialects import HLSL
+from ..backends.source.emitter import fresh, indented
+from .shader import Setting, Shader
+
+
+def usage(shader: Shader) -> list[str]:
+    name = shader.slug
+    return [
+        f"Unity: a Custom Function node of type File named {name}, with inputs UV and Time and output Color.",
+        f"To wire a setting, pass UV through one more node before it, named {name}_with_SETTING,",
+        f"with inputs UV and Value and the output Out. Or use {name}_with_all, which has a port for each.",
+    ]
+
+
+def nodes(shader: Shader, names: Mapping[str, str]) -> str:
+    """`names` are those of the settings' variables. Inputs are floats at either precision, as halves are too coarse."""
+    name, taken = shader.slug, {"UV", "Time", "Color"}
+    draw, ports, assignments, setters = f"Color = {name}(UV, Time);", [], [], []
+    for setting in shader.settings:
+        variable, port = names[setting.node.attr], fresh(setting.node.attr.title().replace("_", ""), taken)
+        ports.append(_port(setting, port))
+        assignments.append(_assignment(setting, variable, port))
+        # Handing UV on is what makes the graph call it before the picture.
+        lines = [_assignment(setting, variable, "Value"), "Out = UV;"]
+        setters.append(_node(f"{name}_with_{setting.node.attr}", [_port(setting, "Value")], "2 Out", lines))
+    return "".join(
+        [
+            _node(name, ["float Time"], "4 Color", [draw]),
+            _node(f"{name}_with_all", ["float Time", *ports], "4 Color", [*assignments, draw]),
+            *setters,
+        ]
+    )
+
+
+def _port(setting: Setting, name: str) -> str:
+    """Shader Graph has no whole numbers."""
+    return f"{'float' if setting.type == 'int' else HLSL.spell(setting.type)} {name}"
+
+
+def _assignment(setting: Setting, variable: str, port: str) -> str:
+    return f"{variable} = {f'int(round({port}))' if setting.type == 'int' else port};"
+
+
+def _node(name: str, inputs: list[str], output: str, lines: list[str]) -> str:
+    """`output` is what follows the precision in the output's declaration."""
+    separator = ",\n    " if len(inputs) > 1 else ", "
+    return "".join(
+        f"void {name}_{precision}({separator.join(['float2 UV', *inputs, f'out {precision}{output}'])}) {{\n"
+        f"{indented(lines)}\n}}\n\n"
+        for precision in ("float", "half")
+    )

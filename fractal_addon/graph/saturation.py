@@ -1,0 +1,71 @@
+"""Clamps that keep an expression finite, put only where it could overflow.
+
+In a shader, infinity soon becomes NaN, and NaN leaks through every blend and turns the pixel black.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from . import maths
+from .nodes import Node, in_order
+from .ops import Op, Type
+from .values import Complex, Real
+
+_PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
+_SMALL = (Op.SIN, Op.COS, Op.SIGN, Op.ATAN2)
+
+
+def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: float) -> list[Node]:
+    """`outputs` with no factor, and no result, past `largest`, whose square must be well within a float's range.
+
+    `bounds` are the greatest sizes of some nodes, which are left as they are. Other inputs are below `largest`.
+    """
+    new = {node: (node, bound) for node, bound in bounds.items()}
+
+    def held(node: Node) -> tuple[Node, float]:
+        value, bound = new[node]
+        return (value, bound) if bound <= largest else (_clamped(value, largest), largest)
+
+    for node in in_order(outputs):
+        if node in new:
+            continue
+        if not node.args:
+            new[node] = node, abs(node.attr) if node.op is Op.CONSTANT else largest
+            continue
+        args, sizes = zip(*map(held if node.op in _PRODUCTS else new.__getitem__, node.args), strict=True)
+        if node.op is Op.EXP and sizes[0] > math.log(largest):
+            args, sizes = (maths.minimum(Real(args[0]), math.log(largest)).node,), (math.log(largest),)
+        value, bound = Node(node.op, node.type, args, node.attr, node.label), _bound(node, sizes)
+        new[node] = (_clamped(value, largest), largest) if bound > 100 * largest * largest else (value, bound)
+    return [held(node)[0] for node in outputs]
+
+
+def _bound(node: Node, sizes: Sequence[float]) -> float:
+    if node.type is Type.BOOL:
+        return 1
+    if node.op in _PRODUCTS:
+        return math.prod(sizes)
+    if node.op in _SMALL:
+        return math.pi if node.op is Op.ATAN2 else 1
+    match node.op:
+        case Op.ADD | Op.SUBTRACT:
+            return sum(sizes)
+        case Op.DIVIDE | Op.RECIPROCAL | Op.POWER:
+            return math.inf
+        case Op.EXP:
+            return math.exp(sizes[0]) * (1 - 1e-12)
+        case Op.LOG:
+            return 750
+        case Op.SQRT:
+            return math.sqrt(sizes[0])
+        case Op.LIMIT:
+            return min(sizes)
+        case Op.MIN if node.args[0].op is Op.MAX and node.args[0].args[1].op is node.args[1].op is Op.CONSTANT:
+            return max(abs(node.args[0].args[1].attr), sizes[1])
+    return max(sizes)
+
+
+def _clamped(node: Node, largest: float) -> Node:
+    if node.type is Type.COMPLEX:
+        return maths.limit(Complex(node), largest).node
+    return maths.clamp(Real(node), -largest, largest).node

@@ -1,0 +1,320 @@
+"""Parameters, each declared once. Sockets, panel rows, recipe checks and help all come from here."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal, InvalidOperation, localcontext
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+from ..color.palette import MAX_STOPS, Palette, built_in_palettes
+from ..errors import InputError, known_name, quoted
+from ..graph import Bool, Complex, Real, Value, Vector
+from ..graph.tables import RGB
+from . import parsing
+from .parsing import Range, color_to_json, parse_color
+
+T = TypeVar("T")
+V = TypeVar("V")
+
+MOST_DIGITS = 5100  # that arithmetic on a centre keeps: enough for the deepest zoom
+
+
+@dataclass(eq=False)
+class Parameter(Generic[T]):
+    """A class attribute of a `Configurable`. On an instance it reads as a T."""
+
+    default: Any  # as a person would type it
+    help: str
+    section: str = field(kw_only=True)
+    label: str = field(default="", kw_only=True)
+    only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)  # it matters if any such option is set
+    rank: int = field(default=0, kw_only=True)  # lower ones come first in the panel
+    name: str = field(init=False)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.label = self.label or self.full_label
+
+    @property
+    def full_label(self) -> str:
+        """For where no panel's title explains it."""
+        return self.name.replace("_", " ").title()
+
+    @overload
+    def __get__(self, instance: Configurable, owner: type) -> T: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> Self: ...
+    def __get__(self, instance: object, owner: type) -> Self | T:
+        return self._read(instance) if isinstance(instance, Configurable) else self
+
+    def _read(self, instance: Configurable) -> T:
+        raise NotImplementedError
+
+    def shown_only_with(self, *settings: tuple[str, Any]) -> Self:
+        return replace(self, only_with=settings)
+
+    def matters(self, options: Mapping[str, Any]) -> bool:
+        return not self.only_with or any(options[name] == value for name, value in self.only_with)
+
+    @property
+    def expects(self) -> str:
+        """What it takes, to follow "must be"."""
+        raise NotImplementedError
+
+    def parse(self, raw: Any) -> Any:
+        """The value meant by text, JSON or Python data."""
+        try:
+            return self._parse(raw)
+        except InputError:
+            raise
+        except (ValueError, TypeError, InvalidOperation):
+            raise InputError(f"'{self.name}' must be {self.expects}, not {quoted(raw)}.") from None
+
+    def _parse(self, raw: Any) -> Any:
+        raise NotImplementedError
+
+    def to_json(self, value: Any) -> Any:
+        return value
+
+    def to_option(self, value: Any) -> Any:
+        """The part of a value that shapes the graph; None if no part does."""
+        return None
+
+
+class Option(Parameter[T]):
+    """Changes the shape of the graph, so it cannot be animated."""
+
+    def _read(self, instance: Configurable) -> T:
+        return instance.options[self.name]
+
+    def to_option(self, value: Any) -> Any:
+        return value
+
+
+@dataclass(eq=False)
+class Choice(Option[str]):
+    among: Mapping[str, str] = field(kw_only=True)
+
+    @property
+    def expects(self) -> str:
+        return "one of " + ", ".join(self.among)
+
+    def _parse(self, raw: Any) -> str:
+        return known_name(self.name, raw, self.among)
+
+
+@dataclass(eq=False)
+class WholeOption(Option[int]):
+    limits: tuple[int, int] = field(kw_only=True)
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("a whole number", self.limits)
+
+    def _parse(self, raw: Any) -> int:
+        return parsing.whole(raw, self.limits)
+
+
+class Switch(Option[bool]):
+    expects = "true or false"
+
+    def _parse(self, raw: Any) -> bool:
+        return parsing.truth(raw)
+
+
+class Input(Parameter[V]):
+    """An input of the graph: a socket in Blender, which can be keyed and driven."""
+
+    traced: ClassVar[type[Value]]
+    limits: Range
+
+    def _read(self, instance: Configurable) -> V:
+        return self.traced.input(self.name)  # type: ignore[return-value]
+
+    def to_graph(self, value: Any) -> Any:
+        """The number or numbers that the graph, and a socket, hold for a parsed value."""
+        return value
+
+    def from_graph(self, value: Any) -> Any:
+        return value
+
+    def between(self, before: Any, after: Any, share: float) -> Any:
+        """The value part of the way from one key to the next."""
+        return self.parse(before + (after - before) * share)
+
+
+@dataclass(eq=False)
+class _Ranged(Input[V]):
+    limits: Range = field(default=(-1e6, 1e6), kw_only=True)
+    slider: Range | None = field(default=None, kw_only=True)  # how far a drag goes, if not to the limits
+
+
+class Number(_Ranged[Real]):
+    traced = Real
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("a number", self.limits)
+
+    def _parse(self, raw: Any) -> float:
+        return float(parsing.exact(raw, self.limits))
+
+
+class Whole(Number):
+    @property
+    def expects(self) -> str:
+        return parsing.described("a whole number", self.limits)
+
+    def _parse(self, raw: Any) -> int:
+        return parsing.whole(raw, self.limits)
+
+    def between(self, before: Any, after: Any, share: float) -> int:
+        return int(before + (after - before) * share + 1e-9)  # rounded down, as Blender's sockets are
+
+
+class Angle(Number):
+    """Degrees for people, radians in the graph."""
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("degrees", self.limits)
+
+    def to_graph(self, value: Any) -> float:
+        return math.radians(value)
+
+    def from_graph(self, value: Any) -> float:
+        return math.degrees(value)
+
+
+class Exponent(_Ranged[int | Real]):
+    """A whole one is an option, as it unrolls into products. Any other is an input, and its option is FRACTIONAL."""
+
+    traced = Real
+    FRACTIONAL = 0
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("a number", self.limits)
+
+    def _parse(self, raw: Any) -> float:
+        number = parsing.exact(raw, self.limits)
+        return int(number) if number == int(number) else float(number)
+
+    def _read(self, instance: Configurable) -> int | Real:
+        return instance.options[self.name] or Real.input(self.name)
+
+    def to_option(self, value: Any) -> int:
+        return int(value) if value == int(value) else self.FRACTIONAL
+
+
+class Toggle(Input[Bool]):
+    traced = Bool
+    limits = (0, 1)
+    expects = "true or false"
+
+    def _parse(self, raw: Any) -> bool:
+        return parsing.truth(raw)
+
+    def between(self, before: Any, after: Any, share: float) -> bool:
+        return bool(before)
+
+
+@dataclass(eq=False)
+class Pair(_Ranged[Complex]):
+    """Two numbers, with every digit kept."""
+
+    traced = Complex
+    parts: tuple[str, str] = field(default=("X", "Y"), kw_only=True)
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("two numbers such as -0.8,0.156, each", self.limits)
+
+    def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
+        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsing.listed(raw)
+        return parsing.exact(x, self.limits), parsing.exact(y, self.limits)
+
+    def to_graph(self, value: Any) -> complex:
+        return complex(float(value[0]), float(value[1]))
+
+    def between(self, before: Any, after: Any, share: float) -> tuple[Decimal, ...]:
+        with localcontext(prec=MOST_DIGITS):
+            return tuple(a + (b - a) * Decimal(repr(share)) for a, b in zip(before, after, strict=True))
+
+    def to_json(self, value: Any) -> list[float | str]:
+        # Most JSON readers would round a long number, so that goes as text.
+        return [float(part) if Decimal(repr(float(part))) == part else str(part) for part in value]
+
+
+class Color(Input[Vector]):
+    traced = Vector
+    limits = parsing.COLOR_LIMITS
+    expects = "a color: #rrggbb, or three linear numbers from 0 to 1000"
+
+    def _parse(self, raw: Any) -> RGB:
+        return parse_color(raw)
+
+    def between(self, before: Any, after: Any, share: float) -> RGB:
+        return self._parse([a + (b - a) * share for a, b in zip(before, after, strict=True)])
+
+    def to_json(self, value: Any) -> str | list[float]:
+        return color_to_json(value)
+
+
+class Ramp(Parameter[Palette]):
+    """The palette of a pattern: a Color Ramp node in Blender."""
+
+    expects = f'a palette\'s name, or up to {MAX_STOPS} stops in order such as [[0, "#000000"], [1, "#ffffff"]]'
+
+    def _parse(self, raw: Any) -> Palette:
+        if isinstance(raw, Palette):
+            return raw
+        if isinstance(raw, str):
+            return built_in_palettes()[known_name("palette", raw, built_in_palettes())]
+        stepped = isinstance(raw, Mapping)
+        if stepped and list(raw) != ["steps"]:
+            raise ValueError
+        rows = raw["steps"] if stepped else raw
+        if not 1 <= len(rows) <= MAX_STOPS:
+            raise ValueError
+        stops = tuple((float(position), parse_color(color)) for position, color in rows)
+        if not all(a <= b for a, b in itertools.pairwise([0, *(position for position, _ in stops), 1])):
+            raise ValueError
+        return Palette(stops, stepped)
+
+    def to_json(self, value: Any) -> Any:
+        rows = [[position, color_to_json(color)] for position, color in value.stops]
+        return value.name or ({"steps": rows} if value.stepped else rows)
+
+
+class Configurable:
+    """Something with parameters. An instance has its options fixed, and reads its inputs as traced values."""
+
+    title: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of an inherited parameter
+
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        values = {**self.default_values(), **(values or {})}
+        options = {name: kind.to_option(values[name]) for name, kind in self.parameters().items()}
+        self.options = {name: option for name, option in options.items() if option is not None}
+
+    @classmethod
+    @functools.cache
+    def parameters(cls) -> dict[str, Parameter[Any]]:
+        """Inherited ones first. Sockets follow this order, which saved files rely on."""
+        members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
+        return {name: member for name, member in members.items() if isinstance(member, Parameter)}
+
+    @classmethod
+    @functools.cache
+    def inputs(cls) -> dict[str, Input[Any]]:
+        return {name: kind for name, kind in cls.parameters().items() if isinstance(kind, Input)}
+
+    @classmethod
+    @functools.cache
+    def default_values(cls) -> dict[str, Any]:
+        return {name: kind.parse(cls.defaults.get(name, kind.default)) for name, kind in cls.parameters().items()}

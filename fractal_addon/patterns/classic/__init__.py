@@ -1,0 +1,1 @@
+"""The three classic pictures, exactly as their formulas give them."""

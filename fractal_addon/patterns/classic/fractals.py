@@ -1,0 +1,77 @@
+"""The classic Julia and Mandelbrot pictures. Their formulas give display values, which are decoded here."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ...color.display import to_linear
+from ...graph import Complex, Real, Vector
+from ...graph.maths import clamp, cos, length, select, sin, trunc, wrap
+from ...parameters.kinds import Choice
+from ..base import Field, Sample, Symmetry
+from ..escape.escape_time import JuliaForm
+
+_RED, _GREEN, _BLUE = Vector.of((1, 0, 0)), Vector.of((0, 1, 0)), Vector.of((0, 0, 1))
+_WHEELS = {"A": (_GREEN, _BLUE, _RED), "B": (_BLUE, _RED, _GREEN), "C": (_RED, _BLUE, _GREEN)}
+
+
+class JuliaClassic(JuliaForm):
+    name = "julia_classic"
+    title = "Classic Julia Set"
+    defaults: ClassVar = {"radius": 1.6}
+    period = math.tau / 2.5
+    gains_from_iterations = False  # it draws only the points that have yet to escape
+
+    def field(self, at: Sample) -> Field:
+        orbit = self.orbit(at)
+        color = Vector.join(
+            clamp(length(orbit.last["z"])), (sin(at.time * 5) + 1) * 0.5, (cos(at.time * 2.5) + 1) * 0.5
+        )
+        return Field(to_linear(color) * select(orbit.escaped, 0.0, 1.0))
+
+
+class MandelbrotClassic(JuliaForm):
+    name = "mandelbrot_classic"
+    title = "Classic Mandelbrot Set"
+    defaults: ClassVar = {"radius": 2, "iterations": 23, "escape_radius": 2}
+
+    variant = Choice(
+        "mandelbrot",
+        "Which set to draw",
+        section="Shape",
+        rank=-2,
+        among={"mandelbrot": "Each point is its own constant", "julia": "Every point shares one constant"},
+    )
+    c = JuliaForm.c.shown_only_with(("variant", "julia"))
+    palette = Choice(
+        "A",
+        "The order of the three primaries",
+        section="Color",
+        among={"A": "Green, blue, red", "B": "Blue, red, green", "C": "Red, blue, green"},
+    )
+    color_by = Choice(
+        "real",
+        "What picks the color",
+        section="Color",
+        among={"real": "The real part of z as it escapes", "steps": "The number of steps before it escapes"},
+    )
+
+    def constant(self) -> Complex | None:
+        return self.c if self.variant == "julia" else None
+
+    def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
+        """A Julia set's outer points are coloured where they start, which a half turn changes."""
+        return super().symmetry(values, counts_only) if counts_only or self.variant == "mandelbrot" else None
+
+    def field(self, at: Sample) -> Field:
+        orbit = self.orbit(at)
+        index = trunc(orbit.at_escape["z"].x) * (10 - self.power) if self.color_by == "real" else orbit.steps
+        return Field(to_linear(self._wheel(index * 8)) * select(orbit.escaped, 1.0, 0.0))
+
+    def _wheel(self, number: Real) -> Vector:
+        """Treats `number` as unsigned 32-bit: a negative one is 2^32 more, which is 1 more modulo 255."""
+        negative = number < 0
+        rise = wrap(number + select(negative, 1.0, 0.0), Real.of(255)) * (1 / 255)
+        first, second, third = _WHEELS[self.palette]
+        legs = [a * (1 - rise) + b * rise for a, b in ((first, second), (second, third), (third, first))]
+        return select(negative, legs[2], select(number < 255, legs[0], select(number < 510, legs[1], legs[2])))

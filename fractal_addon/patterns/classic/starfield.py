@@ -1,0 +1,95 @@
+"""The classic starfield: two sliding layers of cone-shaped stars under a glow, summed in display values."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...color.display import to_display, to_linear
+from ...graph import Complex, Real, Vector, cell_function, function
+from ...graph.maths import clamp, floor, length, maximum, sin, stretch
+from ...parameters.kinds import Color, Number, Pair
+from ..base import FLAT, Field, Sample
+from ..sky.stars import Stars, cell_random
+
+
+class _Cone(NamedTuple):
+    center: Complex
+    radius: Real
+    light: Real
+
+
+@cell_function
+def _cone(corner: Complex, seed: Real, radius: Real, time: Real) -> _Cone:
+    random = cell_random(corner, seed)
+    ratio = random.x / random.y
+    twinkle = clamp(sin(time + ratio * 5)) + 0.5
+    return _Cone(corner + Complex.join(random.x, random.y), radius * clamp(ratio), clamp(1 / ratio) * twinkle)
+
+
+@function
+def _cones(point: Complex, seed: Real, radius: Real, power: Real, time: Real) -> Real:
+    total = Real.of(0)
+    corner = floor(point)
+    for i, j in itertools.product((-1, 0, 1), repeat=2):  # the neighbours too, so that no star is sliced
+        star = _cone(corner + complex(i, j), seed, radius, time)
+        total += maximum(star.radius - length(point - star.center), 0) ** power * star.light
+    return total
+
+
+def _cells(default: float, section: str) -> Number:
+    return Number(default, "Stars across the picture", section=section, limits=(0.1, 2000), slider=(1, 100))
+
+
+def _power(default: float, section: str) -> Number:
+    return Number(default, "How sharply the light falls off", section=section, limits=(0.1, 20), slider=(0.5, 6))
+
+
+def _radius(default: float, section: str) -> Number:
+    return Number(default, "The reach of the largest star, in cells", section=section, limits=(0, 1))
+
+
+def _brightness(default: float, section: str) -> Number:
+    return Number(default, "Multiplies the color", section=section, limits=(0, 10_000), slider=(0, 100))
+
+
+class StarfieldClassic(Stars):
+    name = "starfield_classic"
+    title = "Classic Starfield"
+    spaces = (FLAT,)
+    period = math.tau
+
+    parallax = Number(
+        100, "The near layer slides one picture per 1000 / parallax metres", section="Motion", slider=(0, 1000)
+    )
+    far_cells = _cells(30, "Far")
+    far_power = _power(3, "Far")
+    far_radius = _radius(0.24, "Far")
+    far_color = Color("#a4b6ff", "The color of the far stars", section="Far")
+    far_brightness = _brightness(50, "Far")
+    near_cells = _cells(9, "Near")
+    near_power = _power(5, "Near")
+    near_radius = _radius(0.28, "Near")
+    near_color = Color("#ffd0a0", "The color of the near stars", section="Near")
+    near_brightness = _brightness(700, "Near")
+    glow_center = Pair((0.5, 0.5), "Where the glow is brightest", section="Glow", slider=(0, 1))
+    glow_power = _power(1, "Glow")
+    glow_radius = Number(0.7, "How far the glow spreads", section="Glow", limits=(0, 10), slider=(0, 1))
+    glow_color = Color("#24206e", "The color of the glow", section="Glow")
+
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
+        return max(math.ceil(pixel * values["far_cells"] * 16), 2)
+
+    def field(self, at: Sample) -> Field:
+        point = at.point + (0.5 + 0.5j)
+        slide = self.position * self.parallax
+        far_point = (point + slide * (1 / 4000) - (1 + 1j)) * self.far_cells
+        near_point = (point + stretch(slide, Complex.of(1 / 1000 + 1j / 2000)) - (1 + 1j)) * self.near_cells
+        far = _cones(far_point, self.seed, self.far_radius, self.far_power, at.time)
+        near = _cones(near_point, self.seed, self.near_radius, self.near_power, at.time)
+        trade = (sin((self.position.x + self.position.y) * 0.5) + 1) * 0.5
+        glow = clamp(self.glow_radius - length(point - self.glow_center) ** self.glow_power)
+        color = to_display(self.far_color) * (far * (self.far_brightness * (1 + trade)))
+        color += to_display(self.near_color) * (near * (self.near_brightness * (2 - trade)))
+        color += to_display(self.glow_color) * glow
+        return Field(to_linear(Vector.join(*(clamp(part) for part in (color.x, color.y, color.z)))))

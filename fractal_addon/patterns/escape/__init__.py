@@ -1,0 +1,1 @@
+"""Escape-time fractals: a view, a formula, orbit statistics and a colouring."""

@@ -1,0 +1,1 @@
+"""Stars and gas."""

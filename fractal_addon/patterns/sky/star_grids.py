@@ -1,0 +1,124 @@
+"""Where stars lie, on a flat picture that repeats or on the whole sphere, and the light of each.
+
+A grid has at most one star to a cell. A star keeps clear of its cell's edges, so it is never
+sliced, and a point need look at one cell alone.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...graph import Complex, Real, Vector, cell_function, function
+from ...graph.maths import clamp, dot, exp, floor, fract, maximum, minimum, sin, stretch, turn, wrap
+from ..base import PICTURE_ANGLE
+from .stars import cell_random
+
+TWINKLE_CYCLES = 4  # each star has its own rate, and after this many flickers all are in step again
+_JITTER = 0.5  # the share of its cell's width in which a star may lie
+REACH = 0.23  # in cells. A little under the margin, as the sphere's cells narrow toward the poles
+_SCATTER = 633 / 1024  # about the golden ratio, and exact in float32
+_ROUNDING = 0.4837  # not a half: float32 and float64 would break its ties differently
+
+
+@function
+def _starlight(random: Vector, traits: Vector, beat: Complex) -> Vector:
+    density, temperature, spread = traits.x, traits.y, traits.z
+    twinkle, phase = beat.x, beat.y
+    # The low bits are three more random numbers. Powers of two keep them exact in float32.
+    heat, start, rank = (fract(part * 256) for part in (random.x, random.y, random.z))
+    magnitude = 1 / (random.z * 0.91 + 0.09)
+    present = clamp((density * 1.05 - rank) * 20)  # stars fade in as the density is keyed
+    flicker = (
+        sin(phase * (floor(heat * 3.999) + TWINKLE_CYCLES - 1) * (1 / TWINKLE_CYCLES) + start * math.tau) * twinkle + 1
+    )
+    # Wien's law at 610 and 465 nm, against green at 550 nm and white at 6500 K.
+    coolness = 6500 / temperature * exp((0.5 - heat) * spread * 2) - 1
+    tint = Vector.join(exp(coolness * 0.396), 1, exp(coolness * -0.736))
+    luminance = dot(tint, Vector.of((0.2126, 0.7152, 0.0722)))
+    return tint * (magnitude * present * flicker / luminance)
+
+
+class _Nearby(NamedTuple):
+    """The star of the cell that a point lies in."""
+
+    offset: Complex
+    reach: Real
+    light: Vector
+
+
+class _FlatStar(NamedTuple):
+    center: Complex
+    light: Vector
+
+
+@cell_function
+def _flat_star(corner: Complex, cells: Complex, seed: Real, traits: Vector, beat: Complex) -> _FlatStar:
+    random = cell_random(Complex.join(wrap(corner.x, cells.x), wrap(corner.y, cells.y)), seed)
+    center = corner + Complex.join(random.x, random.y) * _JITTER + complex(1, 1) * (1 - _JITTER) / 2
+    return _FlatStar(center, _starlight(random, traits, beat))
+
+
+@cell_function
+def _stagger(lane: Real, lanes: Real) -> Real:
+    """Each row, or each column, slides by its own amount, or the empty margins would line up."""
+    return fract(wrap(lane, lanes) * _SCATTER)
+
+
+def _flat_layer(by_rows: bool) -> Callable[..., _Nearby]:
+    def layer(
+        uv: Complex, extent: Complex, slide: Complex, across: Real, seed: Real, traits: Vector, beat: Complex
+    ) -> _Nearby:
+        rounded = floor(extent * across + complex(_ROUNDING, _ROUNDING))
+        cells = Complex.join(maximum(rounded.x, 1), maximum(rounded.y, 1))  # whole cells make the picture repeat
+        cell_size = Complex.join(extent.x / cells.x, extent.y / cells.y)
+        shift = Complex.join(
+            fract(slide.x / extent.x) + fract(seed * 0.375), fract(slide.y / extent.y) + fract(seed * 0.625)
+        )
+        grid = stretch(uv + shift, cells)
+        if by_rows:
+            spot = Complex.join(grid.x + _stagger(floor(grid.y), cells.y), grid.y)
+        else:
+            spot = Complex.join(grid.x, grid.y + _stagger(floor(grid.x), cells.x))
+        center, light = _flat_star(floor(spot), cells, seed, traits, beat)
+        return _Nearby(stretch(spot - center, cell_size), minimum(cell_size.x, cell_size.y) * REACH, light)
+
+    layer.__name__ = "star_by_rows" if by_rows else "star_by_columns"
+    return function(layer)
+
+
+FLAT_LAYERS = _flat_layer(by_rows=True), _flat_layer(by_rows=False)
+
+
+class _SkyStar(NamedTuple):
+    east: Vector
+    north: Vector
+    light: Vector
+
+
+@cell_function
+def _sky_star(cell: Complex, columns: Real, rows: Real, seed: Real, traits: Vector, beat: Complex) -> _SkyStar:
+    random = cell_random(cell, seed)
+    longitude = (cell.x + (random.x - 0.5) * _JITTER + 0.5) / columns * math.tau
+    colatitude = (cell.y + (random.y - 0.5) * _JITTER) / rows * math.pi
+    around, down = turn(longitude), turn(colatitude)
+    east = Vector.join(-around.y, around.x, 0)
+    north = Vector.join(-(down.x * around.x), -(down.x * around.y), down.y)
+    return _SkyStar(east, north, _starlight(random, traits, beat))
+
+
+@cell_function
+def _ring_cells(row: Real, rows: Real) -> Real:
+    """The cells in a ring of the sphere: as many as keep their area the same. Each pole is one cell."""
+    return maximum(floor(sin(row / rows * math.pi) * rows * 1.8 + _ROUNDING), 1)
+
+
+@function
+def star_on_sphere(
+    direction: Vector, around: Real, down: Real, across: Real, seed: Real, traits: Vector, beat: Complex
+) -> _Nearby:
+    rows = maximum(floor(across * (math.pi / PICTURE_ANGLE) + _ROUNDING), 4)
+    row = floor(down * rows + 0.5)
+    columns = _ring_cells(row, rows)
+    east, north, light = _sky_star(Complex.join(floor(around * columns), row), columns, rows, seed, traits, beat)
+    offset = Complex.join(dot(direction, east), dot(direction, north)) * (1 / PICTURE_ANGLE)
+    return _Nearby(offset, (REACH * math.pi / PICTURE_ANGLE) / rows, light)

@@ -1,0 +1,1 @@
+"""Searches by small bakes, for values that make a good picture."""

@@ -1,0 +1,90 @@
+"""Keys that hold a dive's contrast, from where its counts crowd together to where its colours find their own range."""
+
+import math
+
+import numpy as np
+
+from ..backends.arrays import Array, Stop
+from ..baker.image.color_range import FULL_DIGITS
+from ..baker.image.job import Job
+from ..baker.image.sampler import Sampler
+from ..patterns.escape.colored import Colored
+from ..patterns.escape.colorings import COLORINGS
+from ..recipes.recipe import Recipe
+
+_FIRST_DIGITS, _CROWDED_DIGITS, _LAST_DIGITS = 1, 2, FULL_DIGITS + 0.5
+_KEYS_PER_DIGIT = 4
+_LEAST_BOOST, _MOST_BOOST = 1.25, 30
+_MOST_STEPS = 20_000
+_SIZE = (48, 32)
+_PLACES = (np.linspace(-0.75, 0.75, _SIZE[0]) + 1j * np.linspace(-0.5, 0.5, _SIZE[1])[:, None]).ravel()
+_FEWEST_OUTSIDE = 30
+
+
+def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, list[tuple[float, float]]]:
+    """Keys of (zoom, value) for `density` and `offset`, to be joined by straight lines; none if the dive needs none.
+
+    They end on the recipe's own values. They start on them too, but for whole cycles of the offset.
+    """
+    values = recipe.parameters
+    if not isinstance(recipe.definition, Colored) or not values["density"]:
+        return {}
+    origin = math.log10(values["radius"])  # the zoom at which the depth is 0
+    start, end = max(first_zoom, origin + _FIRST_DIGITS), min(last_zoom, origin + _LAST_DIGITS)
+    if end <= max(start, origin + _CROWDED_DIGITS):
+        return {}
+    zooms = np.linspace(start, end, math.ceil((end - start) * _KEYS_PER_DIGIT) + 1)
+    means, spreads = np.array([_mean_and_spread(recipe, zoom) for zoom in zooms.tolist()]).T
+    known = ~np.isnan(means)
+    if not known.any():
+        return {}
+    means, spreads = (np.interp(zooms, zooms[known], each[known]) for each in (means, spreads))
+    boosts = _boosts(zooms, spreads, COLORINGS[values["coloring"]].spread)
+    if boosts.max() < _LEAST_BOOST:
+        return {}
+    densities = values["density"] * boosts
+    tracks = {"density": densities, "offset": values["offset"] + _offsets(means, densities)}
+    return {
+        name: sorted(
+            {
+                first_zoom: float(track[0]),
+                **dict(zip(zooms.tolist(), track.tolist(), strict=True)),
+                last_zoom: values[name],
+            }.items()
+        )
+        for name, track in tracks.items()
+    }
+
+
+def _mean_and_spread(recipe: Recipe, zoom: float) -> tuple[float, float]:
+    view = recipe.replace(zoom=zoom)
+    view = view.replace(iterations=min(view.most_steps, _MOST_STEPS), iterations_per_zoom=0)
+    shades = Sampler(Job(view, _SIZE, samples=1), Stop()).shades(_PLACES)
+    shades = shades[~np.isnan(shades)]
+    if len(shades) < _FEWEST_OUTSIDE:
+        return math.nan, math.nan
+    return float(shades.mean()), float(abs(shades - shades.mean()).mean()) + 1e-9
+
+
+def _boosts(zooms: Array, spreads: Array, good_spread: float) -> Array:
+    """What to multiply the density by: 1 at each end. The contrast eases toward that of the last view."""
+    wanted = np.geomspace(good_spread, min(spreads[-1], good_spread), len(zooms))
+    logs = np.log((wanted / spreads).clip(1, _MOST_BOOST)) * np.minimum(zooms - zooms[0], 1)
+    logs[1:-1] = (logs[:-2] + 2 * logs[1:-1] + logs[2:]) / 4
+    logs[-1] = 0
+    return np.exp(logs)
+
+
+def _offsets(means: Array, densities: Array) -> Array:
+    """What to add to the offset, so that the mean position advances about as fast as keeps each point's colour."""
+    positions = means * densities
+    advances = np.diff(means) * (densities[1:] + densities[:-1]) / 2
+    plain = positions[-1] - positions[0]
+    cycles = round(advances.sum() - plain)
+    if (plain + cycles) * plain < 0:
+        cycles = 0
+    shares = np.cumsum(np.maximum(advances * np.sign(densities[0]), 0) + 0.01)
+    wanted = positions[0] - cycles + (plain + cycles) * np.append(0, shares / shares[-1])
+    offsets = wanted - positions
+    offsets[[0, -1]] = -cycles, 0  # free of rounding
+    return offsets

@@ -1,0 +1,106 @@
+"""Random variations of a recipe that are worth looking at."""
+
+import random
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..baker import bake
+from ..color import srgb
+from ..color.palette import built_in_palettes
+from ..recipes.recipe import Recipe
+
+_TRIES, _MOST_TRIES = 8, 32
+_GOOD_ENOUGH = 0.02
+_SIDE = 64
+_SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
+_HOME = {"zoom": 0, "pan": (0, 0)}
+
+
+def vary(recipe: Recipe, seed: int, kept: Collection[str] = ()) -> dict[str, Any]:
+    """Changes to make, none of them to a `kept` parameter. A palette of the user's own stays."""
+    chance = random.Random(seed)
+    best, score = {}, -1.0
+    for attempt in range(_MOST_TRIES):
+        if attempt >= _TRIES and score > _GOOD_ENOUGH:
+            break
+        changes = {name: value for name, value in _changes(recipe, chance).items() if name not in kept}
+        if (found := interest(recipe.replace(**changes))) > score:
+            best, score = changes, found
+    return best
+
+
+def glance(recipe: Recipe, side: int, samples: int) -> NDArray[np.float64]:
+    """A small bake, as a screen shows it."""
+    return np.asarray(srgb.encode(bake(recipe, (side, side), samples=samples)[..., :3].clip(0, 1), np.where))
+
+
+def interest(recipe: Recipe) -> float:
+    """High for a picture with contrast and with detail over much of it, that is not mere noise."""
+    shown = glance(recipe, _SIDE, samples=2).mean(-1)
+    steps = abs(np.diff(shown, axis=0))[:, 1:] + abs(np.diff(shown, axis=1))[1:]
+    busy = float((steps > 0.05).mean())
+    return float(shown.std() * busy * (1 - busy) ** 0.7)
+
+
+def _changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+    values = recipe.parameters
+    changes: dict[str, Any] = {}
+    if recipe.palette and recipe.palette.name:
+        changes["palette"] = chance.choice(_SKY_PALETTES if "seed" in values else sorted(built_in_palettes()))
+        changes["offset"] = round(chance.uniform(-0.06, 0.1), 3)
+    if "seed" in values:
+        return (
+            changes
+            | {"seed": chance.randrange(10_000)}
+            | ({"band_angle": chance.randrange(-50, 50)} if "band_angle" in values else {})
+        )
+    if recipe.pattern == "mandelbrot_classic":
+        return {
+            "palette": chance.choice("ABC"),
+            "color_by": chance.choice(["real", "steps"]),
+            "power": chance.randint(2, 8),
+        }
+    whole = Recipe.of(recipe.pattern).parameters
+    changes |= {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
+    if recipe.pattern == "newton":
+        return changes | {"power": chance.randint(3, 8), "radius": round(chance.uniform(0.5, 2), 2)}
+    if "c" in values:
+        changes |= {
+            "c": _near_the_edge(parameter_plane(recipe), chance, 2)[0],
+            "radius": round(chance.uniform(0.9, 1.4), 2),
+        }
+        return changes
+    center, zoom = _near_the_edge(
+        recipe.replace(center=(0, 0), radius=2, rotation=0, flip=False, **_HOME), chance, chance.randint(1, 3)
+    )
+    return changes | {"center": center, "radius": 2, "zoom": zoom}
+
+
+def parameter_plane(julia: Recipe) -> Recipe:
+    """The Mandelbrot set whose points are the constants of a Julia set."""
+    shape = {name: julia.parameters[name] for name in ("formula", "power", "feedback") if name in julia.parameters}
+    is_plain = shape.get("power") == 2 and shape.get("formula", "standard") == "standard"
+    view = {"center": (-0.7, 0), "radius": 1.4} if is_plain else {"center": (0, 0), "radius": 2}
+    return Recipe.of("mandelbrot").replace(iterations=min(julia.most_steps, 1000), palette="glacier", **shape, **view)
+
+
+def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:
+    """A point that escapes, but late, found by closing in `hops` times; and the zoom reached."""
+    center, zoom = recipe.graph_inputs()["center"], 0.0
+    steps = min(recipe.most_steps, 1000)
+    for _ in range(hops):
+        counts = bake(
+            recipe.replace(center=center, zoom=zoom, iterations=steps, iterations_per_zoom=0),
+            (_SIDE, _SIDE),
+            "iterations",
+        )
+        rows, columns = np.nonzero(counts >= max(min(steps * chance.choice([0.12, 0.3, 0.6]), counts.max() * 0.9), 1))
+        if len(rows):
+            pick = chance.choices(range(len(rows)), (1 / counts[rows, columns] ** 2).tolist())[0]
+            pixel = 2 * recipe.parameters["radius"] * 10**-zoom / _SIDE
+            center += complex(columns[pick] + 0.5 - _SIDE / 2, _SIDE / 2 - rows[pick] - 0.5) * pixel
+        zoom += 0.9
+    return complex(round(center.real, 7), round(center.imag, 7)), round(zoom, 2)

@@ -1,0 +1,1 @@
+"""What lies between a pattern and a surface: mappings, transforms and finishes."""
