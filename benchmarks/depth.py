@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -15,8 +16,24 @@ from timing import Row, best
 from fractal_addon import bake, bake_to_file, load
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep.perturbation import Perturbation
+from fractal_addon.baker.deep.view import DeepView
+from fractal_addon.graph import Complex
 
 RECIPE = load("mandelbrot", center=MINIBROT_50, zoom=50, radius=2, iterations=263_010)
+VIEW = DeepView(
+    start=Complex.of(0),
+    step=Complex.input("z") ** 2 + Complex.input("pixel"),
+    inputs={},
+    center=(Decimal(MINIBROT_50[0]), Decimal(MINIBROT_50[1])),
+    radius=2,
+    zoom=50,
+    rotation=0,
+    flip=False,
+    count=263_010,
+    escape_radius=100,
+    axes={},
+    statistics={},
+)
 
 
 def deep() -> Iterator[Row]:
@@ -24,7 +41,7 @@ def deep() -> Iterator[Row]:
     places = (axis + 1j * axis[:, None]).ravel()
 
     def follow(skipping: bool) -> np.ndarray:
-        return Perturbation(RECIPE, RECIPE.definition, True, 0.71, Stop(), skipping).over([places])[0]["steps"]
+        return Perturbation(VIEW, 0.71, Stop(), skipping).over([places])[0]["steps"]
 
     (fast, skipped), (slow, stepped) = best(partial(follow, True), 2), best(partial(follow, False), 1)
     yield Row("1e50 at 128²: speed over plain perturbation", f"{fast:.1f} s against {slow:.1f} s", slow / fast, ">= 10")

@@ -23,6 +23,7 @@ from .exporting.targets import FORMATS, export
 from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
+from .formats.sources import names_a_palette_file
 from .loading import load_noting
 from .recipes.picture import COLOR
 from .recipes.recipe import Recipe
@@ -89,6 +90,13 @@ def _parser() -> argparse.ArgumentParser:
         reader.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter; pairs are -0.8,0.156"
         )
+        reader.add_argument(
+            "--layer",
+            action="append",
+            default=[],
+            metavar="SOURCE",
+            help="add a layer on top; --set 2.NAME=VALUE sets the second",
+        )
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = command("palette", _palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
@@ -123,16 +131,20 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
         changes[plain_name(name)] = value
-    return load_noting(options.source, options.entry, changes, options.notes)
+    if not options.layer:
+        return load_noting(options.source, options.entry, changes, options.notes)
+    recipe = load_noting(options.source, options.entry, {}, options.notes)
+    for source in options.layer:
+        recipe = recipe.with_layer(load_noting(source, None, {}, options.notes))
+    return load_noting(recipe, None, changes, options.notes)
 
 
 def _inputs(options: argparse.Namespace) -> list[str]:
     """The files that the picture may be read from. A palette file has a suffix, and a preset wins over a file."""
     settings = (setting.partition("=") for setting in options.set)
-    named = [options.palette or "", *(value for name, _, value in settings if plain_name(name) == "palette")]
-    inputs = [name for name in named if Path(name).suffix]
-    if plain_name(options.source) not in recipes.presets():
-        inputs.append(options.source)
+    changes = [("palette", options.palette), *((name, value) for name, _, value in settings)]
+    inputs = [value for name, value in changes if names_a_palette_file(name, value)]
+    inputs += [source for source in (options.source, *options.layer) if plain_name(source) not in recipes.presets()]
     if (Path(options.source).suffix.lower(), resolved(options.output).suffix.lower()) == (".par", ".map"):
         inputs.append(options.output)  # an entry may take its colours from any such file
     return inputs
@@ -153,7 +165,8 @@ def _show(options: argparse.Namespace) -> None:
 
 
 def _parameters(options: argparse.Namespace) -> None:
-    for name, parameter in _recipe(options).definition.parameters().items():
+    declared = {name: each for layer in _recipe(options).layers for name, each in layer.declared.items()}
+    for name, parameter in declared.items():
         print(f"{name}\n    {parameter.help}.\n    Takes {parameter.expects}.")
 
 

@@ -30,6 +30,10 @@ def load_noting(
 ) -> Recipe:
     recipe = sources.load_noting(source, entry, changes, notes)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
-    if preset is None or _COUNTS & set(map(plain_name, changes)) or not is_zoomed_past(recipe, preset):
-        return recipe
-    return recipe.replace(iterations=finish(needed_iterations(recipe)))
+    counted = {name.rpartition(".")[2] for name in map(plain_name, changes)} & _COUNTS
+    for number, (layer, own) in enumerate(
+        zip(recipe.layers, preset.layers, strict=True) if preset and not counted else (), 1
+    ):
+        if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
+            recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
+    return recipe

@@ -7,10 +7,23 @@ import pytest
 
 from fractal_addon.backends.arrays import Program
 from fractal_addon.errors import UntranslatableError
-from fractal_addon.graph import Bool, Complex, Op, Real, Type, Vector, derivative, function, iterate, maths
+from fractal_addon.formulas import BUILT_IN, Form, compiled
+from fractal_addon.graph import (
+    Bool,
+    Complex,
+    Op,
+    Real,
+    Type,
+    Vector,
+    derivative,
+    function,
+    function_of,
+    iterate,
+    maths,
+    traced,
+)
 from fractal_addon.graph.nodes import apply
 from fractal_addon.graph.ops import SIGNATURES
-from fractal_addon.patterns.escape.formulas import FORMULAS, raised
 
 KINDS = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
 POINTS, NUDGE = 200, 1e-6
@@ -80,12 +93,11 @@ def test_the_chain_rule(build):
     assert_follows_differences(build(r), [r])
 
 
-@pytest.mark.parametrize("formula", FORMULAS)
+@pytest.mark.parametrize("formula", BUILT_IN)
 @pytest.mark.parametrize("power", [2, 5, None])
 def test_a_formula(formula, power):
-    z, real_power = Complex.input("z"), Real.input("power")
-    step = FORMULAS[formula].step(z, lambda base: raised(base, power or real_power))
-    assert_follows_differences(step, [z, real_power])
+    step = compiled(BUILT_IN[formula].text, Form.JULIA, power).step["z"]
+    assert_follows_differences(step, [traced(node) for node in function_of({"z": step}).inputs])
 
 
 def test_what_does_not_change_has_a_rate_of_zero():

@@ -6,9 +6,11 @@ import re
 import numpy as np
 import op_shader
 import pytest
+import random_formulas
 import shaders
 from blenders import needs_tools
 from comparing import assert_matches, display, linear, matches
+from composed import COMPOSED, FEW
 
 from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.source import dialects
@@ -48,6 +50,7 @@ def test_godot(method, chosen_presets, tmp_path):
         "ops": (f"shader_type spatial;\nrender_mode unshaded;\n{op_shader.source(dialects.GODOT)}{main}", (rows, 4))
     }
     jobs |= {name: (export(load(name), "godot"), SIZE) for name in chosen_presets}
+    jobs |= {name: (export(recipe, "godot"), SIZE) for name, recipe in FEW.items()}
     jobs["last moment"] = re.sub(r"\bTIME\b", "3599.999", export(load("nebula"), "godot")), (64, 64)
     jobs["normals"] = export(load("julia"), "godot", "normal"), (64, 64)
     pictures = shaders.godot(jobs, TIME, method, tmp_path)
@@ -55,7 +58,7 @@ def test_godot(method, chosen_presets, tmp_path):
     assert_matches(linear(pictures.pop("normals")), expected(load("julia"), (64, 64), map="normal"))
     assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []
     for name, picture in pictures.items():
-        assert_matches(linear(picture), expected(load(name)), f"{name} in Godot, {method}")
+        assert_matches(linear(picture), expected(FEW.get(name) or load(name)), f"{name} in Godot, {method}")
 
 
 @pytest.mark.parametrize("language", [*shaders.PREAMBLES, "HLSL"])
@@ -213,3 +216,19 @@ def test_unreal_gets_a_ush_whose_header_gives_its_virtual_path_and_call(tmp_path
     call = "pixel = " + re.search(r"//     return (.*)", source)[1]
     picture = shaders.hlsl(source, (64, 64), TIME, tmp_path, call)[::-1]  # Unreal's V runs down
     assert_matches(picture, expected(load("julia", pan=(0, 0.2)), (64, 64)))
+
+
+def assert_every_language_matches(recipe, label, folder, size=(96, 96)):
+    wanted = expected(recipe, size)
+    assert_matches(shaders.glsl(export(recipe, "glsl"), size, TIME, "300 es"), wanted, f"{label} in GLSL")
+    assert_matches(shaders.hlsl(export(recipe, "hlsl"), size, TIME, folder), wanted, f"{label} in HLSL")
+
+
+def test_random_formulas(request, tmp_path):
+    for text, recipe in random_formulas.for_shaders(60 if request.config.getoption("--full") else 15).items():
+        assert_every_language_matches(recipe, text, tmp_path)
+
+
+@pytest.mark.parametrize("name", COMPOSED)
+def test_formulas_transforms_and_layers(name, tmp_path):
+    assert_every_language_matches(COMPOSED[name], name, tmp_path)

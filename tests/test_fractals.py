@@ -60,7 +60,7 @@ def test_counts_at_any_escape_radius(radius, power, view):
 @pytest.mark.parametrize("size", [(64, 64), (50, 33)])
 def test_symmetry_changes_nothing(preset, size):
     recipe = load(preset)
-    nudged = recipe.replace(pan=(1e-300, 0))
+    nudged = recipe.replace(pan=(1e-300, 1e-300))
     assert Job(nudged, size).symmetry is None
     assert np.isclose(bake(recipe, size, samples=2), bake(nudged, size, samples=2), atol=1e-3).all(-1).mean() > 0.99
 
@@ -168,7 +168,8 @@ def test_the_riemann_sphere_has_no_seam():
 
 @pytest.mark.parametrize("preset", presets())
 def test_presets_fit_blender_4(preset):
-    assert load(preset).most_steps <= (iteration_limit(load(preset).definition, zones=False) or 0)
+    for layer in load(preset).layers:
+        assert layer.most_steps <= (iteration_limit(layer.definition, zones=False) or 0)
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,10 @@ from oracles.classic import escape, pixel_centres
 from PIL import Image
 
 from fractal_addon import InputError, bake, load
-from fractal_addon.baker.deep.formula import cannot_go_deep
+from fractal_addon.baker.image.job import Job
 from fractal_addon.formats import locations
 from fractal_addon.formats.locations.view import Shape, View, located
-from fractal_addon.patterns.escape.formulas import FORMULAS
+from fractal_addon.formulas import BUILT_IN
 from fractal_addon.recipes.recipe import Recipe
 
 SIZE, STEPS = (32, 24), 25
@@ -353,7 +353,7 @@ def test_another_picture_is_refused_by_name(text, suffix, cause):
     [
         Shape("newton", {}),
         Shape("julia", {"power": 2.5}),
-        *(Shape("mandelbrot", {"formula": name}) for name in FORMULAS),
+        *(Shape("mandelbrot", {"formula": name}) for name in BUILT_IN),
     ],
 )
 def test_a_deep_location_loads_only_if_it_can_be_baked(shape):
@@ -361,7 +361,11 @@ def test_a_deep_location_loads_only_if_it_can_be_baked(shape):
         loads = bool(located(shape, View((Decimal(1), Decimal(0)), Decimal("1e-30")), Decimal(9), 100, []))
     except InputError:
         loads = False
-    assert loads == (cannot_go_deep(Recipe.of(shape.pattern).replace(**shape.values).definition) is None)
+    try:
+        bakes = bool(Job(Recipe.of(shape.pattern).replace(center=(1, 0), zoom=30, **shape.values)))
+    except InputError:
+        bakes = False
+    assert loads == bakes
 
 
 @needs_tools

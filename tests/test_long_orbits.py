@@ -2,24 +2,27 @@
 
 import functools
 import tracemalloc
+from decimal import Decimal
 
 import deep_views
 import numpy as np
 import pytest
 from comparing import assert_matches
 
-from fractal_addon import bake, load
+from fractal_addon import bake
 from fractal_addon.backends.arrays import Stop
-from fractal_addon.baker.deep import reference, skipping
+from fractal_addon.baker.deep import bla, reference
 from fractal_addon.baker.deep.perturbation import Perturbation
-from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.deep.view import DeepView, Statistic
+from fractal_addon.graph import Complex
+from fractal_addon.graph.maths import atan2, fold, sin
 
 views = functools.cache(deep_views.views)
 INSIDE = {"standard": ("-0.1", "0.3"), "burning_ship": ("-0.3", "-0.2")}
 
 
 def call_long(monkeypatch, steps):
-    for module in (reference, skipping):
+    for module in (reference, bla):
         monkeypatch.setattr(module, "LONG_ORBIT", steps)
 
 
@@ -43,14 +46,26 @@ def test_ten_million_steps_would_fit_in_a_gigabyte(formula, zoom, monkeypatch):
     """All that grows with the orbit is shrunk by one factor."""
     factor = 1024
     call_long(monkeypatch, reference.LONG_ORBIT // factor)
-    monkeypatch.setattr(skipping, "_STEPS_AT_ONCE", 256)
-    recipe = load("mandelbrot", formula=formula, center=INSIDE[formula], zoom=zoom, coloring="stripes")
-    recipe = recipe.replace(iterations=10_000_000 // factor, iterations_per_zoom=0)
-    pattern = Job(recipe).picture.pattern
+    monkeypatch.setattr(bla, "_STEPS_AT_ONCE", 256)
+    z = Complex.input("z")
+    view = DeepView(
+        start=Complex.of(0),
+        step=(fold(z) if formula == "burning_ship" else z) ** 2 + Complex.input("pixel"),
+        inputs={},
+        center=tuple(map(Decimal, INSIDE[formula])),
+        radius=1.5,
+        zoom=zoom,
+        rotation=0,
+        flip=False,
+        count=10_000_000 // factor,
+        escape_radius=100,
+        axes={},
+        statistics={"stripes": Statistic(0, sin(atan2(z.y, z.x) * 5), is_sum=True)},
+    )
     monkeypatch.setattr(reference, "_STEPS_AT_ONCE", 32)
     tracemalloc.start()
     try:
-        Perturbation(recipe, pattern, False, 1, Stop())
+        Perturbation(view, 1, Stop())
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

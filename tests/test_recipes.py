@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from fractal_addon import InputError, load, presets, save
 from fractal_addon.formats.recipes import dumps, parse
 from fractal_addon.patterns import PATTERNS
+from fractal_addon.recipes.layer import Layer
 
 CLEAN = '{"version": 1, "pattern": "julia",\n "parameters": {"c": [-0.4, 0.6], "inside_color": "#ff8000"}}\n'
 
@@ -56,7 +57,7 @@ def test_files_as_people_save_them(data):
         ("[]", "JSON object"),
         ("[" * 100_000, "too deeply"),
         (CLEAN.replace('"version": 1, ', ""), "version"),
-        (CLEAN.replace('"version": 1', '"version": 2'), "version '2'"),
+        (CLEAN.replace('"version": 1', '"version": 3'), "version '3'"),
         (CLEAN.replace("julia", "jullia"), "Did you mean 'julia'"),
         (CLEAN.replace("parameters", "parameter"), "Did you mean 'parameters'"),
         (CLEAN.replace("0.6", "NaN"), "'c' must be two numbers"),
@@ -101,7 +102,7 @@ _JSON = st.recursive(
 @pytest.mark.parametrize("pattern", PATTERNS)
 @given(value=_JSON)
 def test_any_value_is_taken_or_refused_clearly(pattern, value):
-    for name in PATTERNS[pattern].parameters():
+    for name in Layer.of(pattern).parameters:
         try:
             recipe = parse(json.dumps({"version": 1, "pattern": pattern, "parameters": {name: value}}).encode())
         except InputError as error:

@@ -24,7 +24,7 @@ def test_saving_again_loses_nothing(path, tmp_path):
     save(load(path), tmp_path / "again.json")
     then, now = (json.loads(each.read_text()) for each in (path, tmp_path / "again.json"))
     assert then.pop("parameters").items() <= now.pop("parameters").items()
-    assert then.items() <= now.items()
+    assert (then | {"version": 2}).items() <= now.items()
 
 
 @pytest.mark.parametrize("path", [path for folder in RELEASES for path in sorted(folder.glob("*.png"))], ids=label)

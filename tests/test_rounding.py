@@ -68,9 +68,7 @@ def test_a_pan_can_bring_the_critical_point_into_view():
     assert not is_live(recipe.replace(pan=(100, 0), flip=True))
 
 
-@pytest.mark.parametrize(
-    "changes", [{"formula": "tricorn"}, {"formula": "celtic"}, {"formula": "phoenix", "feedback": (0, 0)}]
-)
+@pytest.mark.parametrize("changes", [{"formula": "2*cosh(z) - 2 + c"}, {"formula": "phoenix", "feedback": (0, 0)}])
 def test_a_pinched_view_that_cannot_go_deep_is_refused(changes):
     with pytest.raises(InputError, match="too deep"):
         bake(load("julia", c=(-2, 0), zoom=9, iterations=200, **changes), SIZE)
@@ -133,7 +131,7 @@ def test_newton_is_live_only_where_float32s_bounds_do_not_show(roots, iterations
     ]
     live = list(filter(is_live, views))
     expected = [bake(recipe, (24, 24), "iterations") for recipe in live]
-    monkeypatch.setattr(Job, "picture_in_float64", lambda job: job.picture)
+    monkeypatch.setattr(Job, "picture_to_compute", lambda job: job.picture)
     assert len(live) >= (8 if roots < 4 or iterations == 30 else 0)
     for recipe, counts in zip(live, expected, strict=True):
         assert (bake(recipe, (24, 24), "iterations") == counts).mean() > 0.99

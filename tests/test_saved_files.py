@@ -1,17 +1,11 @@
 """What a .blend holds, opened by a new process with no add-on and no auto-run."""
 
-import json
-
 import numpy as np
 import pytest
 from blenders import COMMANDS, ROOT
 from comparing import assert_matches, matches
 
 from fractal_addon import bake, load
-from fractal_addon.backends.nodes.groups import input_names, plan_group
-from fractal_addon.patterns import PATTERNS
-from fractal_addon.surface.finishes import Shading
-from fractal_addon.surface.mappings import Mapping
 
 UPGRADES = [("old", "new")] if "old" in COMMANDS else []
 
@@ -33,11 +27,3 @@ def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
     for path in bakes:
         assert np.ptp(np.load(path)[..., :3], axis=(0, 1)).max() > 0.05
         assert np.array_equal(np.load(path.with_name(path.name.replace("before", "after"))), np.load(path))
-
-
-@pytest.mark.parametrize("kind", [*PATTERNS.values(), Mapping, Shading], ids=lambda kind: kind.title)
-def test_sockets_keep_their_order(kind):
-    """Saved keys and links find a socket by position. To add one, append it here and in the group."""
-    pinned = json.loads((ROOT / "tests/sockets.json").read_text())[kind.title]
-    assert " ".join(input_names(kind)) == pinned["inputs"]
-    assert ", ".join(socket.name for socket in plan_group(kind()).outputs) == pinned["outputs"]

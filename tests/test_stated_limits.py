@@ -10,9 +10,13 @@ from fractal_addon.patterns import PATTERNS
 from fractal_addon.surface.mappings import Mapping
 
 
+def is_parameter(member):
+    return isinstance(member, Parameter)
+
+
 @pytest.mark.parametrize("owner", [*PATTERNS.values(), Mapping, Settings], ids=lambda owner: owner.__name__)
 def test_the_stated_limits_are_the_real_ones(owner):
-    members = [member for base in owner.__mro__ for member in vars(base).values() if isinstance(member, Parameter)]
+    members = owner.declared().values() if hasattr(owner, "declared") else filter(is_parameter, vars(owner).values())
     for parameter in members:
         if stated := re.search(r"from (\S+) to (\S+)$", parameter.expects):
             limits = tuple(float(text.replace(",", "")) for text in stated.groups())

@@ -12,10 +12,13 @@ sys.path.insert(0, str(ROOT))
 from fractal_addon import bake, presets  # noqa: E402
 from fractal_addon.color import srgb  # noqa: E402
 from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS  # noqa: E402
-from fractal_addon.parameters.kinds import Choice, Configurable, Input  # noqa: E402
+from fractal_addon.parameters.configurable import Configurable  # noqa: E402
+from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
+from fractal_addon.surface.blending import Blending  # noqa: E402
 from fractal_addon.surface.finishes import Shading, WorldShading  # noqa: E402
 from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
+from fractal_addon.surface.transforms import TRANSFORMS, Transforms  # noqa: E402
 
 CELL, CAPTION, GAP, COLUMNS = 320, 28, 6, 5
 
@@ -35,16 +38,16 @@ def gallery() -> Image.Image:
     return sheet
 
 
-def _table(kind: type[Configurable], names: list[str]) -> list[str]:
+def _table(kind: Configurable, names: list[str]) -> list[str]:
     rows = ["| Name | Panel | Default | Takes | Keyable | Meaning |", "|---|---|---|---|---|---|"]
     for name in names:
-        parameter = kind.parameters()[name]
+        parameter = kind.parameters[name]
         takes = (
             "; ".join(f"`{value}`: {tip.lower()}" for value, tip in parameter.among.items())
             if isinstance(parameter, Choice)
             else parameter.expects
         )
-        default = str(parameter.to_json(kind.default_values()[name])).lower().replace("'", "")
+        default = str(parameter.to_json(kind.default_values[name])).lower().replace("'", "")
         cells = (
             f"`{name}`",
             parameter.section,
@@ -65,10 +68,13 @@ def reference() -> str:
     ]
     seen: dict[object, str] = {}
     for heading, kind in [
-        *((f"`{name}`", kind) for name, kind in PATTERNS.items()),
-        *((kind.title, kind) for kind in (Mapping, Shading, WorldMapping, WorldShading)),
+        *((f"`{name}`", kind()) for name, kind in PATTERNS.items()),
+        ("Every layer", Blending()),
+        *((f"{kind.title} transform", Transforms({"transforms": (name,)})) for name, kind in TRANSFORMS.items()),
+        *((kind.title, kind()) for kind in (Mapping, Shading, WorldMapping, WorldShading)),
     ]:
-        keys = {name: (parameter, str(kind.default_values()[name])) for name, parameter in kind.parameters().items()}
+        keys = {name: (parameter, str(kind.default_values[name])) for name, parameter in kind.parameters.items()}
+        keys = {name: key for name, key in keys.items() if not (isinstance(kind, Transforms) and key in seen)}
         lines += ["", f"## {heading}", ""]
         for earlier in dict.fromkeys(seen[key] for key in keys.values() if key in seen):
             lines += [

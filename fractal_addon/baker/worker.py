@@ -79,7 +79,7 @@ def remembered(
     probe: Callable[..., Generator[Item, None, Result]], recipe: Recipe, *arguments: Any
 ) -> Generator[Item, None, Result]:
     """The same for a question that is often asked again, and has a short answer."""
-    question = digest(probe.__qualname__, recipe.pattern, recipe.parameters, arguments)
+    question = digest(probe.__qualname__, recipe.layers, arguments)
     if question not in _answers:
         answer = yield from run(probe, recipe, *arguments)
         if len(_answers) >= _MOST_ANSWERS:

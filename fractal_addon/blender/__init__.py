@@ -9,10 +9,10 @@ from .. import cli
 from ..errors import FractalError
 from . import library, user_files, watcher
 from .bake import frame_folders
-from .operators import adding, animating, baking, browsing, constant_picker, exploring, exporting
+from .operators import adding, animating, baking, browsing, constant_picker, exploring, exporting, layering
 from .scene import generated, texture_spaces
 from .tasks import running
-from .ui import panels, properties, sections
+from .ui import panels, properties, sections, stack
 
 _OPERATOR_MODULES = (
     adding,
@@ -22,11 +22,15 @@ _OPERATOR_MODULES = (
     constant_picker,
     exploring,
     exporting,
+    layering,
 )
 _CLASSES = [
     *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
     *panels.FIRST,
+    stack.FRACTAL_PT_layers,
+    stack.FRACTAL_PT_transforms,
     sections.FRACTAL_PT_palettes,
+    sections.FRACTAL_MT_formulas,
     *sections.classes(),
     *panels.LAST,
 ]

@@ -29,6 +29,16 @@ def strip_curves(owner: Any) -> list[Any]:
     return [curve for strip in strips for curve in _curves_in(strip) or ()]
 
 
+def every_curve(owner: Any) -> list[Any]:
+    """Of its action and all its NLA strips, muted or not."""
+    return [curve for holder in action_holders(owner) for curve in _curves_in(holder) or ()]
+
+
+def action_holders(owner: Any) -> list[Any]:
+    animation = owner.animation_data
+    return [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
+
+
 def _curves_in(holder: Any) -> Any:
     if not holder.action:
         return None

@@ -10,7 +10,9 @@ import numpy as np
 
 from ..color import srgb
 from ..color.palette import built_in_palettes
-from ..formats import recipes
+from ..errors import plain_name
+from ..formats import recipes, sources
+from ..recipes.recipe import Recipe
 from . import user_files
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
@@ -22,6 +24,18 @@ _previews: list[Any] = []
 @functools.cache
 def own_presets() -> dict[str, Path]:
     return {f"own:{path.stem}": path for path in sorted(user_files.presets().glob("*.json"))}
+
+
+def preset_named(name: str) -> Recipe:
+    """One of ours, one of the user's own, or a file."""
+    if plain_name(name) in recipes.presets():
+        return recipes.presets()[plain_name(name)]
+    return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
+
+
+def is_ours(recipe: Recipe) -> bool:
+    """Whether it is one of our presets, and not a file that holds the same values."""
+    return any(recipe is preset for preset in recipes.presets().values())
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.

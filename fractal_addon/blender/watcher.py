@@ -11,11 +11,11 @@ from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError
 from .animation import curves
-from .bake import showing, staleness, stills
+from .bake import crowding, showing, staleness, stills
 from .bake.showing import Need
-from .material import digits, reading, working_space
+from .material import digits, layers, reading, working_space
 from .material.group_node import GroupNode
-from .material.look import Look
+from .material.look import LAYER, Identity, Look
 from .operators.base import active_look
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
@@ -23,17 +23,17 @@ _IDLE_SECONDS = 0.3
 
 
 class _Preview(Task):
-    identity = 0  # of the look that it works on
+    identity: Identity = (0, 0)  # of the look that it works on
     state = ""  # which that look was in when the work began
 
 
 preview = _Preview()
 # By a look's identity: the state in which it was last put right, what it needed, and what went wrong.
-_settled: dict[int, str] = {}
-needs: dict[int, Need] = {}
-problems: dict[int, str] = {}
-_unfinished: set[int] = set()  # the user may turn to another before a still is sharp
-_with_stills: set[int] = set()  # these no longer follow their sockets by themselves
+_settled: dict[Identity, str] = {}
+needs: dict[Identity, Need] = {}
+problems: dict[Identity, str] = {}
+_unfinished: set[Identity] = set()  # the user may turn to another before a still is sharp
+_with_stills: set[Identity] = set()  # these no longer follow their sockets by themselves
 
 
 def tick() -> float:
@@ -54,6 +54,11 @@ def tick() -> float:
     return TICK_SECONDS if preview.steps or (_unfinished and not _is_busy(bpy.context)) else _IDLE_SECONDS
 
 
+def needs_help(identity: Identity) -> bool:
+    """Whether it cannot put a layer right by itself."""
+    return bool(problems.get(identity)) or needs.get(identity) is Need.SEQUENCE
+
+
 def _is_busy(context: Any) -> bool:
     is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
     return bool(running.steps or is_playing or bpy.app.is_job_running("RENDER"))
@@ -64,7 +69,7 @@ def _follow(context: Any) -> None:
     if look is None:
         preview.stop()
         return
-    identity, state = look.owner.session_uid, _state(look, context.scene)
+    identity, state = look.identity, _state(look, context.scene)
     _settled.pop(identity, None)
     if not preview.steps or (identity, state) != (preview.identity, preview.state):
         preview.stop()
@@ -75,16 +80,16 @@ def _follow(context: Any) -> None:
 def _next_look(context: Any) -> Look | None:
     """The first that may not show what it needs."""
     scene, obj = context.scene, context.view_layer.objects.active
-    followed = _unfinished | _with_stills
+    followed = {owner for owner, _ in _unfinished | _with_stills}
     others = (
         [each for each in (*bpy.data.materials, *bpy.data.worlds) if each.session_uid in followed] if followed else []
     )
     first = active_look(context)
     owners = dict.fromkeys((first and first.owner, obj and obj.active_material, scene.world, *others))
-    looks = [look for look in map(Look.of, owners) if look and not look.lock]
+    looks = [each for look in map(Look.of, owners) if look and not look.lock for each in layers.showing(look)]
     waiting = []
     for look in looks:
-        pattern, identity = look.pattern, look.owner.session_uid
+        pattern, identity = look.pattern, look.identity
         for name in pattern.exact_inputs:
             digits.follow_keys(pattern.node, name, pattern.socket(name), scene.frame_current_final)
         if showing.shows_automatic_bake(look):
@@ -93,25 +98,30 @@ def _next_look(context: Any) -> Look | None:
         if not is_baked and _settled.get(identity) != _state(look, scene):
             waiting.append(look)
     _with_stills.clear()
-    _with_stills.update(look.owner.session_uid for look in looks if look.pattern.still)
-    _unfinished.intersection_update(look.owner.session_uid for look in waiting)
+    _with_stills.update(look.identity for look in looks if look.pattern.still)
+    _unfinished.intersection_update(look.identity for look in waiting)
     return waiting[0] if waiting else None
 
 
 def _state(look: Look, scene: Any) -> str:
     """All that bears on what it must show."""
-    if not showing.is_fractal(look):
+    is_crowded = crowding.is_crowded_out(look)
+    if not (showing.is_fractal(look) or is_crowded):
         return digest(working_space.matrix())
     cycling = reading.cycling_inputs(look)
-    nodes = [group for group in map(GroupNode.of, look.tree.nodes) if group and group.kind is look.pattern.kind]
+    nodes = [
+        group
+        for group in map(GroupNode.of, look.tree.nodes)
+        if group and group.node.get(LAYER, 0) == look.number and group.kind is look.pattern.kind
+    ]
     values = [{name: held for name, held in group.raw_values.items() if name not in cycling} for group in nodes]
     clock = scene.frame_current_final, curves.scene_frames(scene)
     shown = look.pattern.node.node_tree.session_uid, working_space.matrix()
-    return digest(values, staleness.shape_content(look), clock if showing.moves(look) else None, shown)
+    return digest(values, staleness.shape_content(look), clock if reading.moves(look) else None, shown, is_crowded)
 
 
 def _putting_right(look: Look) -> Steps:
-    identity = look.owner.session_uid
+    identity = look.identity
     needs[identity] = yield from showing.need(look)
     redraw_sidebars(bpy.context)
     yield from showing.preview(Look.find(identity), needs[identity], stills.SIDES)

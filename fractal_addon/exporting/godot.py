@@ -34,7 +34,7 @@ def _for_compatibility(light: Vector) -> Vector:
 
 
 def godot(shader: Shader) -> str:
-    module = Module(GODOT, taken=["uv", "palette", "result", "time", "clock", "fade", "lap", _ROLLOVER])
+    module = Module(GODOT, taken=["uv", "result", "time", "clock", "fade", "lap", _ROLLOVER])
     module.unshadowable = {setting.node.attr for setting in shader.settings} | {_ROLLOVER}
     names, uniforms, opening = {"uv": "uv", "time": "time"}, [], ["vec2 uv = vec2(UV.x, 1.0 - UV.y);"]
     for setting in shader.settings:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..backends.source.dialects import GLSL, HLSL, OSL, Dialect
-from ..backends.source.emitter import Module, fresh, indented
+from ..backends.source.emitter import Module, TableSource, fresh, indented
 from ..backends.source.osl import shader_source
+from ..backends.source.tables import as_array
 from ..color.display import to_display
 from ..digests import digest
 from ..errors import InputError, known_name
@@ -30,19 +31,19 @@ def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str,
     return "".join(lines) + "\n", names | dict(given)
 
 
-def include(shader: Shader, dialect: Dialect, palette: str | None = None) -> str:
+def include(shader: Shader, dialect: Dialect, tables: TableSource = as_array) -> str:
     """The settings, the functions, and an entry function named after the recipe."""
-    return _included(shader, dialect, palette=palette)[0]
+    return _included(shader, dialect, tables=tables)[0]
 
 
 def _included(
-    shader: Shader, dialect: Dialect, qualifier: str = "", palette: str | None = None
+    shader: Shader, dialect: Dialect, qualifier: str = "", tables: TableSource = as_array
 ) -> tuple[str, dict[str, str]]:
     """With the name of every input."""
     # Every name has a prefix, so that one shader can include several pictures. GLSL keeps gl_ for itself.
-    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), ["uv", "time", shader.slug])
+    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), ["uv", "time", shader.slug], tables)
     settings, names = _globals(shader, module, qualifier, {"uv": "uv", "time": "time"})
-    lines, color, alpha = shader.body(module, names, palette and palette.replace("$", module.prefix))
+    lines, color, alpha = shader.body(module, names)
     entry = f"vec4 {shader.slug}(vec2 uv, float time) {{\n{indented([*lines, f'return vec4({color}, {alpha});'])}\n}}\n"
     return dialect.spell(settings + module.source + entry), names
 
@@ -88,7 +89,7 @@ def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
 
 
 def shadertoy(shader: Shader) -> str:
-    module = Module(GLSL, taken=["uv", "aspect", "palette", "fragColor", "fragCoord"])
+    module = Module(GLSL, taken=["uv", "aspect", "fragColor", "fragCoord"])
     settings, names = _globals(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
     lines, color, alpha = shader.body(module, names)
     if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout lies on black
@@ -102,7 +103,7 @@ def shadertoy(shader: Shader) -> str:
 
 
 def osl(shader: Shader) -> str:
-    module = Module(OSL, taken=["palette", "Vector", "Time", "Color", "Alpha"])
+    module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha"])
     names, parameters = _osl_inputs(shader, module)
     lines, color, alpha = shader.body(module, names)
     return shader.header(
@@ -126,7 +127,7 @@ def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[st
     for setting in shader.settings:
         parameter = setting.parameter
         name = names[setting.node.attr] = fresh(setting.node.attr.title().replace("_", ""), module.names)
-        notes = [f'string label = "{parameter.full_label}"', f'string help = "{parameter.help}"']
+        notes = [f'string label = "{setting.label}"', f'string help = "{parameter.help}"']
         kind, default = setting.type, setting.default
         if isinstance(parameter, Color):
             kind, default = "color", default.replace("vec3", "color")
@@ -168,6 +169,6 @@ def export(
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
     picture = Picture(recipe.at(0), map, projection, staging=staging)
-    if picture.pattern.outruns_float32(picture.recipe.parameters):
+    if any(each.layer.outruns_float32 for each in picture.layers):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
     return write(Shader(picture, {"aspect": aspect}))

@@ -3,28 +3,32 @@
 import functools
 import json
 import os
+import textwrap
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, known_name, plain_name, quoted
 from ..patterns import PATTERNS
-from ..recipes.recipe import Recipe
+from ..recipes.layer import Layer
+from ..recipes.recipe import MOST_LAYERS, Recipe
+from ..recipes.upgrades import VERSION, upgraded
 from . import text
 from .files import write_text
 
-VERSION = 1
 _PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
-_KEYS = ("version", "title", "description", "pattern", "parameters", "animation")
+_LAYER_KEYS = ("name", "pattern", "parameters", "animation")
+_KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS)
 
 
 @functools.cache
 def presets() -> dict[str, Recipe]:
-    """By pattern, with the one named after its pattern first."""
+    """By pattern, with the one named after its pattern first. Stacks come last."""
     found = {path.stem: read(path) for path in sorted(_PRESETS.glob("*.json"))}
     order = list(PATTERNS)
-    return dict(sorted(found.items(), key=lambda item: (order.index(item[1].pattern), item[0] != item[1].pattern)))
+    ranks = {name: (len(each.layers), order.index(each.pattern), name != each.pattern) for name, each in found.items()}
+    return {name: found[name] for name in sorted(found, key=ranks.__getitem__)}
 
 
 def read(path: str | os.PathLike[str]) -> Recipe:
@@ -37,39 +41,72 @@ def parse(data: bytes) -> Recipe:
     document = {known_name("recipe key", key, _KEYS): value for key, value in _decoded(data).items()}
     if "version" not in document:
         raise InputError(f'A recipe needs "version": {VERSION}.')
-    if document["version"] not in (Decimal(VERSION), str(VERSION)):
+    versions = [each for each in range(1, VERSION + 1) if document["version"] in (Decimal(each), str(each))]
+    if not versions:
         raise InputError(
-            f"This is a version {quoted(document['version'])} recipe, and this Fractal reads version {VERSION}."
+            f"This is a version {quoted(document['version'])} recipe, and this Fractal reads up to version {VERSION}."
         )
+    document = upgraded(document, versions[0])
+    layers = _layers(document) if "layers" in document else (_layer(document),)
+    return Recipe(layers, _line(document, "title") or layers[-1].definition.title, _line(document, "description"))
+
+
+def _layers(document: dict[str, Any]) -> tuple[Layer, ...]:
+    if stray := [key for key in _LAYER_KEYS if key in document]:
+        raise InputError(f'A recipe with "layers" has its "{stray[0]}" inside each of them.')
+    listed, layers = document["layers"], []
+    if not (
+        isinstance(listed, list) and 1 <= len(listed) <= MOST_LAYERS and all(isinstance(each, dict) for each in listed)
+    ):
+        raise InputError(f'"layers" must be a list of 1 to {MOST_LAYERS} objects, from the bottom up.')
+    for number, each in enumerate(listed, 1):
+        with text.about(f"Layer {number}"):
+            layers.append(_layer({known_name("layer key", key, _LAYER_KEYS): value for key, value in each.items()}))
+    return tuple(layers)
+
+
+def _layer(document: dict[str, Any]) -> Layer:
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
     for key in ("parameters", "animation"):
         if not isinstance(document.setdefault(key, {}), dict):
             raise InputError(f'"{key}" must be an object of names and values.')
-    title, description = (" ".join(str(document.get(key) or "").split()) for key in ("title", "description"))
-    return (
-        Recipe.of(document["pattern"], title, description)
-        .replace(**document["parameters"])
-        .animate(**document["animation"])
-    )
+    layer = Layer.of(document["pattern"], _line(document, "name"))
+    return layer.replace(**document["parameters"]).animate(**document["animation"])
+
+
+def _line(document: dict[str, Any], key: str) -> str:
+    return " ".join(str(document.get(key) or "").split())
 
 
 def dumps(recipe: Recipe) -> str:
-    """The whole recipe, with one parameter to a line."""
-    declared = PATTERNS[recipe.pattern].parameters()
-    head = zip(_KEYS, (VERSION, recipe.title, recipe.description, recipe.pattern), strict=False)
-    lines = [f'  "{key}": {json.dumps(value)},' for key, value in head if value]
-    rows = [f'    "{name}": {json.dumps(declared[name].to_json(value))}' for name, value in recipe.parameters.items()]
-    tracks = [
-        f'    "{name}": {json.dumps([[time, declared[name].to_json(value)] for time, value in keys])}'
-        for name, keys in recipe.animation.items()
-    ]
-    blocks = [
-        f'  "{key}": {{\n' + ",\n".join(body) + "\n  }"
-        for key, body in (("parameters", rows), ("animation", tracks))
-        if body
-    ]
-    return "\n".join(["{", *lines, ",\n".join(blocks), "}\n"])
+    """The whole recipe, with one parameter to a line. A lone layer is written without its list."""
+    head = {"version": VERSION, "title": recipe.title, "description": recipe.description}
+    members = {key: json.dumps(value) for key, value in head.items() if value}
+    if len(recipe.layers) == 1:
+        return _object(members | _members(recipe.layers[0])) + "\n"
+    layers = _block("[]", [_object(_members(layer)) for layer in recipe.layers])
+    return _object(members | {"layers": layers}) + "\n"
+
+
+def _members(layer: Layer) -> dict[str, str]:
+    declared = layer.declared
+    values = {name: json.dumps(declared[name].to_json(value)) for name, value in layer.parameters.items()}
+    tracks = {
+        name: json.dumps([[time, declared[name].to_json(value)] for time, value in keys])
+        for name, keys in layer.animation.items()
+    }
+    members = {"name": layer.name and json.dumps(layer.name), "pattern": json.dumps(layer.pattern)}
+    members |= {"parameters": _object(values), "animation": _object(tracks) if tracks else ""}
+    return {key: written for key, written in members.items() if written}
+
+
+def _object(members: dict[str, str]) -> str:
+    return _block("{}", [f'"{key}": {written}' for key, written in members.items()])
+
+
+def _block(brackets: str, items: list[str]) -> str:
+    return "\n".join([brackets[0], textwrap.indent(",\n".join(items), "  "), brackets[1]])
 
 
 def save(recipe: Recipe, path: str | os.PathLike[str]) -> None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, known_name
+from ..errors import InputError, known_name, plain_name
 from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
 from .locations import fractint
@@ -13,21 +13,27 @@ Source = str | os.PathLike[str]
 
 
 def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]) -> Recipe:
-    palette: Any = changes.get("palette")
-    is_palette_file = isinstance(palette, str | os.PathLike) and bool(Path(palette).suffix)
+    files = {name: value for name, value in changes.items() if names_a_palette_file(name, value)}
+    palette: Any = next(filter(_holds_entries, files.values()), None)
     source_entry = entry if not isinstance(source, Recipe) and _holds_entries(source) else None
-    palette_entry = entry if is_palette_file and _holds_entries(palette) else None
+    palette_entry = entry if palette else None
     if source_entry and palette_entry:  # the name is meant for whichever file has it
         offered = [entries(source), entries(palette)]  # type: ignore[arg-type]
         names = offered[0] + offered[1]
         name = entry if entry in names or not names else known_name("entry", entry, names)
         source_entry, palette_entry = (name if name in own else None for own in offered)
     recipe = source if isinstance(source, Recipe) else _read(source, source_entry, notes)
-    if is_palette_file:
-        changes = changes | {"palette": palettes.read(palette, palette_entry, notes).palette(notes)}
+    for key, file in files.items():
+        changes = changes | {key: palettes.read(file, palette_entry if file == palette else None, notes).palette(notes)}
     if entry and not (source_entry or palette_entry):
         raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
     return recipe.replace(**changes)
+
+
+def names_a_palette_file(name: str, value: Any) -> bool:
+    """Of a change to a recipe, which may be to one layer."""
+    is_palette = plain_name(name).rpartition(".")[2] == "palette"
+    return is_palette and isinstance(value, str | os.PathLike) and bool(Path(value).suffix)
 
 
 def entries(path: Source) -> list[str]:

@@ -95,6 +95,8 @@ def apply(op: Op, *args: Node, attr: Any = None) -> Node:
 
 def _simpler(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
     first, last = args[0], args[-1]
+    if op is first.op is Op.NOT:
+        return first.args[0]
     if op is Op.PART and first.op is Op.JOIN:
         return first.args[int(attr)]
     if op is Op.PART and first.op is Op.CONSTANT:

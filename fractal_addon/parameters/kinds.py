@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Mapping
@@ -23,6 +22,12 @@ V = TypeVar("V")
 MOST_DIGITS = 5100  # that arithmetic on a centre keeps: enough for the deepest zoom
 
 
+class Reader:
+    """What parameters are read from: a Configurable."""
+
+    options: dict[str, Any]
+
+
 @dataclass(eq=False)
 class Parameter(Generic[T]):
     """A class attribute of a `Configurable`. On an instance it reads as a T."""
@@ -33,11 +38,19 @@ class Parameter(Generic[T]):
     label: str = field(default="", kw_only=True)
     only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)  # it matters if any such option is set
     rank: int = field(default=0, kw_only=True)  # lower ones come first in the panel
+    symbol: str = field(default="", kw_only=True)  # its name in the graph, if that is not its own
     name: str = field(init=False)
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
-        self.label = self.label or self.full_label
+        self.label, self.symbol = self.label or self.full_label, self.symbol or name
+
+    def copy(self, name: str = "", **changes: Any) -> Self:
+        """For another class to declare, or under a name that is known only now."""
+        copied = replace(self, **{"symbol": "" if self.symbol == getattr(self, "name", "") else self.symbol, **changes})
+        if name:
+            copied.__set_name__(Reader, name)
+        return copied
 
     @property
     def full_label(self) -> str:
@@ -45,17 +58,14 @@ class Parameter(Generic[T]):
         return self.name.replace("_", " ").title()
 
     @overload
-    def __get__(self, instance: Configurable, owner: type) -> T: ...
+    def __get__(self, instance: Reader, owner: type) -> T: ...
     @overload
     def __get__(self, instance: object, owner: type) -> Self: ...
     def __get__(self, instance: object, owner: type) -> Self | T:
-        return self._read(instance) if isinstance(instance, Configurable) else self
+        return self._read(instance) if isinstance(instance, Reader) else self
 
-    def _read(self, instance: Configurable) -> T:
+    def _read(self, instance: Reader) -> T:
         raise NotImplementedError
-
-    def shown_only_with(self, *settings: tuple[str, Any]) -> Self:
-        return replace(self, only_with=settings)
 
     def matters(self, options: Mapping[str, Any]) -> bool:
         return not self.only_with or any(options[name] == value for name, value in self.only_with)
@@ -88,7 +98,7 @@ class Parameter(Generic[T]):
 class Option(Parameter[T]):
     """Changes the shape of the graph, so it cannot be animated."""
 
-    def _read(self, instance: Configurable) -> T:
+    def _read(self, instance: Reader) -> T:
         return instance.options[self.name]
 
     def to_option(self, value: Any) -> Any:
@@ -132,8 +142,8 @@ class Input(Parameter[V]):
     traced: ClassVar[type[Value]]
     limits: Range
 
-    def _read(self, instance: Configurable) -> V:
-        return self.traced.input(self.name)  # type: ignore[return-value]
+    def _read(self, instance: Reader) -> V:
+        return self.traced.input(self.symbol)  # type: ignore[return-value]
 
     def to_graph(self, value: Any) -> Any:
         """The number or numbers that the graph, and a socket, hold for a parsed value."""
@@ -204,7 +214,7 @@ class Exponent(_Ranged[int | Real]):
         number = parsing.exact(raw, self.limits)
         return int(number) if number == int(number) else float(number)
 
-    def _read(self, instance: Configurable) -> int | Real:
+    def _read(self, instance: Reader) -> int | Real:
         return instance.options[self.name] or Real.input(self.name)
 
     def to_option(self, value: Any) -> int:
@@ -235,8 +245,15 @@ class Pair(_Ranged[Complex]):
         return parsing.described("two numbers such as -0.8,0.156, each", self.limits)
 
     def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
+        if self.is_complex and (parts := parsing.complex_parts(raw)):
+            raw = parts
         x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsing.listed(raw)
         return parsing.exact(x, self.limits), parsing.exact(y, self.limits)
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether it is a point of the complex plane."""
+        return self.parts != Pair.parts
 
     def to_graph(self, value: Any) -> complex:
         return complex(float(value[0]), float(value[1]))
@@ -289,32 +306,3 @@ class Ramp(Parameter[Palette]):
     def to_json(self, value: Any) -> Any:
         rows = [[position, color_to_json(color)] for position, color in value.stops]
         return value.name or ({"steps": rows} if value.stepped else rows)
-
-
-class Configurable:
-    """Something with parameters. An instance has its options fixed, and reads its inputs as traced values."""
-
-    title: ClassVar[str]
-    defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of an inherited parameter
-
-    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
-        values = {**self.default_values(), **(values or {})}
-        options = {name: kind.to_option(values[name]) for name, kind in self.parameters().items()}
-        self.options = {name: option for name, option in options.items() if option is not None}
-
-    @classmethod
-    @functools.cache
-    def parameters(cls) -> dict[str, Parameter[Any]]:
-        """Inherited ones first. Sockets follow this order, which saved files rely on."""
-        members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
-        return {name: member for name, member in members.items() if isinstance(member, Parameter)}
-
-    @classmethod
-    @functools.cache
-    def inputs(cls) -> dict[str, Input[Any]]:
-        return {name: kind for name, kind in cls.parameters().items() if isinstance(kind, Input)}
-
-    @classmethod
-    @functools.cache
-    def default_values(cls) -> dict[str, Any]:
-        return {name: kind.parse(cls.defaults.get(name, kind.default)) for name, kind in cls.parameters().items()}

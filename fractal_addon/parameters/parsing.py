@@ -60,3 +60,15 @@ def whole(raw: Any, limits: Range) -> int:
     if number != int(number):
         raise ValueError
     return int(number)
+
+
+def complex_parts(raw: Any) -> tuple[Any, Any] | None:
+    """Of a lone real number, or of text such as 0.3-0.5i."""
+    if isinstance(raw, Decimal | numbers.Real):
+        return raw, 0
+    if not isinstance(raw, str):
+        return None
+    number = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
+    text = re.sub(r"\s*([-+])\s+", r"\1", raw.strip().lower().replace("\N{MINUS SIGN}", "-"))
+    found = re.fullmatch(rf"([-+]?{number}(?![\d.eij]))?\s*(?:((?:[-+]|^){number})[ij])?", text)
+    return (found[1] or 0, found[2] or 0) if found and text else None

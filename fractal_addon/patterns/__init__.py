@@ -3,8 +3,8 @@
 from .base import Field, Pattern, Sample
 from .classic.fractals import JuliaClassic, MandelbrotClassic
 from .classic.starfield import StarfieldClassic
-from .escape.fractals import Julia, Mandelbrot
 from .escape.newton import Newton
+from .escape.pattern import Julia, Mandelbrot
 from .sky.nebula import Nebula
 from .sky.starfield import Starfield
 

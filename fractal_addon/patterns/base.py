@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from enum import Enum
 from typing import Any, ClassVar, NamedTuple
 
 from ..graph import Complex, Real, Vector, named
-from ..graph.maths import maximum, stretch
-from ..parameters.kinds import Configurable, Ramp
+from ..graph.maths import dot, length, maximum, stretch
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Ramp
+from ..surface.projections import from_stereographic, stereographic, stereographic_scale
+from ..surface.transforms import Transforms, Warp
 
 FLAT, TILE, SPHERE = "flat", "tile", "sphere"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
@@ -37,6 +39,7 @@ class Sample(NamedTuple):
     time: Real  # seconds
     footprint: Real  # the width that this sample stands for, over the picture's shorter side; 0 for a point
     range: ColorRange = ColorRange()
+    warp: Warp | None = None  # set once transforms have moved it
 
     @classmethod
     def inputs(cls) -> Sample:
@@ -51,12 +54,27 @@ class Sample(NamedTuple):
     @property
     def point(self) -> Complex:
         """From the picture's centre, in square units, with its shorter side as 1."""
-        return stretch(self.uv - (0.5 + 0.5j), self.extent)
+        return self.warp.place if self.warp else stretch(self.uv - (0.5 + 0.5j), self.extent)
 
+    def place(self, space: str) -> Complex:
+        """The point, or on the sphere the one that the direction stands for."""
+        return stereographic(self.direction) if space == SPHERE and not self.warp else self.point
 
-class Symmetry(Enum):
-    MIRRORED = "upside down"
-    TURNED = "turned half way round"
+    def pulled_back(self, gradient: Complex, space: str) -> Complex:
+        """A gradient over `place`, as one over the surface. It keeps relief and line widths true."""
+        if self.warp:
+            return Complex.join(dot(gradient, self.warp.across), dot(gradient, self.warp.up))
+        return gradient * stereographic_scale(self.direction) if space == SPHERE else gradient
+
+    def warped(self, warp: Warp, space: str) -> Sample:
+        if space != SPHERE:
+            uv = Complex.join(warp.place.x / self.extent.x, warp.place.y / self.extent.y) + (0.5 + 0.5j)
+            widening = maximum(length(warp.across), length(warp.up))
+            return self._replace(uv=uv, footprint=self.footprint * widening, warp=warp)
+        scale, direction = stereographic_scale(self.direction), from_stereographic(warp.place)
+        warp = Warp(warp.place, warp.across * scale, warp.up * scale)
+        widening = maximum(length(warp.across), length(warp.up)) / stereographic_scale(direction)
+        return self._replace(direction=direction, footprint=self.footprint * widening, warp=warp)
 
 
 class Field(NamedTuple):
@@ -71,23 +89,36 @@ class Field(NamedTuple):
 
 
 class Pattern(Configurable):
-    """Besides its options it is given a `space` to fill, and whether a surface wants its `slope`."""
-
     name: ClassVar[str]
+    parts: ClassVar[tuple[type[Configurable], ...]] = (Transforms,)
+    context: ClassVar = {
+        "space": FLAT,  # that it fills
+        "slope": False,  # whether a surface wants its tilt
+        "deep": False,  # its orbits are computed elsewhere, and given as inputs
+        "epsilon": FLOAT32_EPSILON,  # of the floats that will compute it
+    }
     spaces: ClassVar[tuple[str, ...]] = (FLAT, SPHERE)
     has_mask: ClassVar[bool] = False  # and a height
     has_slope: ClassVar[bool] = False
+    moves_with_time: ClassVar[bool] = False  # by more than its palette's cycling
     period: ClassVar[float | None] = None  # the seconds after which it repeats, if no parameter sets its pace
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values)
-        self.space: str = (values or {}).get("space", FLAT)
-        self.slope: bool = self.has_slope and (values or {}).get("slope", False)
-        self.is_deep: bool = (values or {}).get("deep", False)  # its orbit is computed elsewhere, and given as inputs
-        self.epsilon: float = (values or {}).get("epsilon", FLOAT32_EPSILON)  # of the floats that will compute it
-        self.options |= {"space": self.space, "slope": self.slope}
+        self.options["slope"] &= self.has_slope
+        self.space: str = self.options["space"]
+        self.slope: bool = self.options["slope"]
+        self.transforms = self.part(Transforms)
+
+    def transformed(self, at: Sample) -> Sample:
+        warp = self.transforms.warp(at.place(self.space))
+        return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:
+        return self.plain_field(self.transformed(at))
+
+    def plain_field(self, at: Sample) -> Field:
+        """Without its transforms."""
         raise NotImplementedError
 
     def phase(self, at: Sample) -> Real:
@@ -110,10 +141,6 @@ class Pattern(Configurable):
         """Whether a shader would show blocks in a picture 1000 pixels high."""
         return self.spacing_in_ulps(values, 1000, FLOAT32_EPSILON) < 1
 
-    def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
-        """What a flat picture's lower half is of its upper half, if that is certain."""
-        return None
-
-    @classmethod
-    def ramp(cls) -> Ramp | None:
-        return next((kind for kind in cls.parameters().values() if isinstance(kind, Ramp)), None)
+    @property
+    def ramp(self) -> Ramp | None:
+        return next((kind for kind in self.parameters.values() if isinstance(kind, Ramp)), None)

@@ -1,19 +1,26 @@
 """One map of a recipe under one projection: the graph that is baked or exported."""
 
+import functools
+from collections.abc import Collection
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError, known_name
-from ..graph import Real, Value, Vector, traced_inputs
-from ..graph.maths import norm, sqrt
-from ..patterns import PATTERNS, Field, Sample
+from ..graph import Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
+from ..graph.maths import look_up, norm, sqrt
+from ..patterns import PATTERNS, Field, Pattern, Sample
 from ..patterns.base import FLAT, FLOAT32_EPSILON, SPHERE, TILE, ColorRange
+from ..patterns.escape.pattern import EscapeTime
+from ..surface.blending import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, turned
+from .layer import Layer
 from .recipe import Recipe
 
-COLOR, EQUIRECT = "color", "equirect"
+COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
 SURFACE = "surface"  # what a material's shading reads: the normal's x and y, then the mask
 _SPACES = {FLAT: FLAT, TILE: TILE, EQUIRECT: SPHERE, **dict.fromkeys(CUBE_FACES, SPHERE)}
+_MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
+_SHARED_INPUTS = ("uv", "aspect", "time", "footprint")
 
 
 class Kind(Enum):
@@ -34,19 +41,32 @@ AS_IT_IS = Staging()
 
 
 class FieldMap(NamedTuple):
-    """In place of a map's name: all that a pattern gives before its palette, three channels to a layer."""
+    """In place of a map's name: all that one pattern gives before its palette, three channels to an image."""
 
     slope: bool
 
 
-FIELD_LAYERS = "color", "palette", SURFACE  # the palette layer is the position, the weight and the height
+FIELD_IMAGES = "color", "palette", SURFACE  # the palette image is the position, the weight and the height
+
+
+class Drawn(NamedTuple):
+    """A layer that shows, or that masks one which does."""
+
+    number: int  # its place in the recipe, from 0
+    layer: Layer
+    pattern: Pattern
+    prefix: str  # before the names of its inputs, in a stack
+    is_ranged: bool
+
+    @property
+    def is_deep(self) -> bool:
+        return self.pattern.options["deep"]
 
 
 class Picture:
-    """`projection` is flat, tile, equirect or a cube face.
+    """`projection` is flat, tile, equirect or a cube face. `outputs` holds `color`, and `alpha` if that varies.
 
-    `outputs` holds `color`; then `position` and `weight` if there is a palette, and `alpha` if it varies.
-    A `deep` one is given its orbit as inputs, and a `ranged` one its colour range.
+    The layers whose numbers are `deep` are given their orbits as inputs, and the `ranged` ones their colour range.
     `epsilon` is that of the floats that will compute it.
     """
 
@@ -55,64 +75,130 @@ class Picture:
         recipe: Recipe,
         map: str | FieldMap = COLOR,
         projection: str = FLAT,
-        deep: bool = False,
-        ranged: bool = False,
+        deep: Collection[int] = (),
+        ranged: Collection[int] = (),
         staging: Staging = AS_IT_IS,
         epsilon: float = FLOAT32_EPSILON,
     ) -> None:
-        self.staging = staging
-        self.recipe, self.projection = recipe, known_name("projection", projection, _SPACES)
-        kind, space = PATTERNS[recipe.pattern], _SPACES[self.projection]
-        if space not in kind.spaces:
-            raise InputError(
-                f"'{recipe.pattern}' cannot be drawn as {'a seamless tile' if space == TILE else 'a sphere'}."
+        self.recipe, self.staging = recipe, staging
+        self.projection = known_name("projection", projection, _SPACES)
+        self.space, self.at = _SPACES[self.projection], _sample(self.projection, staging)
+        self.map = "field" if isinstance(map, FieldMap) else self._checked(map)
+        self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
+        slope = map.slope if isinstance(map, FieldMap) else self.map in (*_NORMALS, SURFACE)
+        context = {"space": self.space, "slope": slope, "epsilon": epsilon}
+        self.layers = [
+            Drawn(
+                number,
+                layer,
+                PATTERNS[layer.pattern].of({**layer.parameters, **context, "deep": number in deep}),
+                f"layer{number + 1}_" * (len(recipe.layers) > 1),
+                number in ranged,
             )
-        at = Sample.inputs()
-        if self.projection == EQUIRECT:
-            at = at._replace(direction=equirect_direction(at.uv))
-        elif space == SPHERE:
-            at = at._replace(direction=cube_direction(at.uv, self.projection))
-        if staging.spin or staging.tilt:
-            at = at._replace(direction=turned(at.direction, Real.of(staging.spin), Real.of(staging.tilt)))
-        self.at = at = at._replace(range=ColorRange(**traced_inputs(ColorRange))) if ranged else at
-        values = {**recipe.parameters, "space": space, "deep": deep, "epsilon": epsilon}
-
-        if isinstance(map, FieldMap):
-            self.map, self.kind, self.palette = "field", Kind.DATA, None
-            self.pattern = kind({**values, "slope": map.slope})
-            self.outputs, self.channels = _layers(self.pattern.field(at)), 3 * len(FIELD_LAYERS)
-            return
-        counts = kind(values).data_maps(at)
-        masks, slopes = (
-            ["alpha", "mask", "height", SURFACE] * kind.has_mask,
-            ["normal", "normal_directx"] * kind.has_slope,
+            for number, layer in enumerate(recipe.layers)
+            if self._is_drawn(number)
+        ]
+        for each in self.layers:
+            _check_space(each.pattern)
+        self.outputs = self._outputs()
+        self.channels = (
+            4
+            if self.kind is Kind.COLOR
+            else sum(3 if isinstance(each, Vector) else 1 for each in self.outputs.values())
         )
-        self.map = known_name(f"map for {recipe.pattern}", map, [COLOR, *masks, *slopes, *counts])
-        self.pattern = kind({**values, "slope": self.map in (*slopes, SURFACE)})
-        self.kind = Kind.COLOR if self.map == COLOR else Kind.COUNTS if self.map in counts else Kind.DATA
-        self.palette = recipe.palette if self.kind is Kind.COLOR else None
-        self.outputs = {"color": counts[self.map]} if self.map in counts else self.outputs_of(self.pattern.field(at))
-        self.channels = 4 if self.kind is Kind.COLOR else 3 if isinstance(self.outputs["color"], Vector) else 1
 
-    def outputs_of(self, field: Field) -> dict[str, Value]:
+    def graph_inputs(self) -> dict[str, Any]:
+        return {each.prefix + name: value for each in self.layers for name, value in each.layer.graph_inputs().items()}
+
+    def _checked(self, map: str) -> str:
+        patterns = [layer.definition for layer in self.recipe.layers]
+        maps = [COLOR, *_MASKS * any(each.has_mask for each in patterns)]
+        maps += _NORMALS * any(each.has_slope for each in patterns)
+        maps += [ITERATIONS] * (len(patterns) == 1 and isinstance(patterns[0], EscapeTime))
+        return known_name(f"map for {'a stack of layers' if patterns[1:] else self.recipe.pattern}", map, maps)
+
+    def _is_drawn(self, number: int) -> bool:
+        shown = [index for index, layer in enumerate(self.recipe.layers) if layer.parameters["visible"]]
+        return self.map in ("field", ITERATIONS) or number in shown or number in map(self.recipe.masking, shown)
+
+    def _outputs(self) -> dict[str, Value]:
+        if self.kind is Kind.COUNTS:
+            return {"color": _counts(self.layers[0].pattern, self.projection, self.staging)}
+        if self.map == "field":
+            field = self._field(self.layers[0])
+            palette = Vector.join(field.position, field.weight, field.height)
+            return dict(zip(FIELD_IMAGES, (field.color, palette, _surface(field)), strict=True))
+        stack = self._stack()
         if self.map == COLOR:
-            strength = self.staging.strength
-            painted = {"position": field.position, "weight": field.weight * strength} if self.palette else {}
-            cut = {"alpha": field.mask} if self.recipe.parameters.get("cutout") else {}
-            return {"color": field.color * strength, **painted, **cut}
-        x, y = field.tilt.x, field.tilt.y
-        maps: dict[str, Real | Vector] = {
-            "alpha": field.mask,
-            "mask": field.mask,
-            "height": field.height,
-            SURFACE: Vector.join(x, y, field.mask),
+            return {
+                "color": stack.color * self.staging.strength,
+                **({"alpha": stack.mask} if self.recipe.is_cut_out else {}),
+            }
+        if self.map in _NORMALS:
+            green = stack.tilt.y if self.map == "normal" else -stack.tilt.y
+            return {"color": Vector.join(stack.tilt.x, green, sqrt(1 - norm(stack.tilt))) * 0.5 + 0.5}
+        return {
+            "color": _surface(stack) if self.map == SURFACE else stack.height if self.map == "height" else stack.mask
         }
-        for name, green in (("normal", y), ("normal_directx", -y)):
-            maps[name] = Vector.join(x, green, sqrt(1 - norm(field.tilt))) * 0.5 + 0.5
-        return {"color": maps[self.map]}
+
+    def _field(self, drawn: Drawn) -> Field:
+        field, lead = (
+            _field(drawn.pattern, self.projection, self.staging, drawn.is_ranged, drawn.prefix),
+            drawn.layer.lead,
+        )
+        return Field(**with_inputs(field._asdict(), {"time": self.at.time + lead})) if lead else field
+
+    def _stack(self) -> Composite:
+        alone = {}
+        for each in self.layers:
+            field, palette = self._field(each), each.layer.palette
+            color = look_up(palette, field.position) * field.weight + field.color if palette else field.color
+            alone[each.number] = Composite(color, field.mask, field.height, field.tilt, Real.of(1))
+        if len(self.recipe.layers) == 1 and not self.recipe.layers[0].is_blended:
+            return alone[0]
+        stack = Composite()
+        for each in self.layers:
+            masking = self.recipe.masking(each.number)
+            blending = Blending.of(each.layer.blending.options | {"has_masking": masking is not None})
+            blended = blending.over(stack, alone[each.number], alone.get(masking or 0, Composite()))
+            own = {name: kind.traced.input(each.prefix + name) for name, kind in blending.inputs.items()}
+            stack = Composite(**with_inputs(blended._asdict(), own))
+        return stack
 
 
-def _layers(field: Field) -> dict[str, Value]:
-    palette = Vector.join(field.position, field.weight, field.height)
-    surface = Vector.join(field.tilt.x, field.tilt.y, field.mask)
-    return dict(zip(FIELD_LAYERS, (field.color, palette, surface), strict=True))
+def _check_space(pattern: Pattern) -> None:
+    if pattern.space not in pattern.spaces:
+        raise InputError(
+            f"'{pattern.name}' cannot be drawn as {'a seamless tile' if pattern.space == TILE else 'a sphere'}."
+        )
+    if pattern.space == TILE and pattern.transforms.transforms:
+        raise InputError("A transform would break the tile's seam. Remove it, or use the flat projection.")
+
+
+def _surface(field: Field | Composite) -> Vector:
+    return Vector.join(field.tilt.x, field.tilt.y, field.mask)
+
+
+@functools.lru_cache(16)
+def _sample(projection: str, staging: Staging) -> Sample:
+    at = Sample.inputs()
+    if projection == EQUIRECT:
+        at = at._replace(direction=equirect_direction(at.uv))
+    elif projection in CUBE_FACES:
+        at = at._replace(direction=cube_direction(at.uv, projection))
+    if staging.spin or staging.tilt:
+        at = at._replace(direction=turned(at.direction, Real.of(staging.spin), Real.of(staging.tilt)))
+    return at
+
+
+@functools.lru_cache(64)
+def _counts(pattern: Pattern, projection: str, staging: Staging) -> Real:
+    return pattern.data_maps(_sample(projection, staging))[ITERATIONS]
+
+
+@functools.lru_cache(64)
+def _field(pattern: Pattern, projection: str, staging: Staging, is_ranged: bool, prefix: str) -> Field:
+    at = _sample(projection, staging)
+    field = pattern.field(at._replace(range=ColorRange(**traced_inputs(ColorRange))) if is_ranged else at)._asdict()
+    own = [node for node in function_of(field).inputs if node.attr not in _SHARED_INPUTS]
+    return Field(**with_inputs(field, {node.attr: traced(node).input(prefix + node.attr) for node in own}))

@@ -1,97 +1,131 @@
-"""A recipe: a pattern, the value of each of its parameters, and keys for those that move."""
+"""A recipe: a stack of layers."""
 
 from __future__ import annotations
 
-import bisect
 import dataclasses
-import itertools
-import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..color.palette import Palette
-from ..errors import InputError, known_name
-from ..patterns import PATTERNS, Pattern
-from ..patterns.escape.escape_time import most_steps
+from ..errors import InputError, plain_name
+from ..patterns import Pattern
+from ..surface.blending import MASK_OFFSETS, Blending
+from .layer import Keys, Layer
 
-Keys = tuple[tuple[float, Any], ...]  # seconds, and the value then
+MOST_LAYERS = 8
 
 
 @dataclass(frozen=True)
 class Recipe:
-    pattern: str
-    parameters: Mapping[str, Any]  # all of them, checked
-    animation: Mapping[str, Keys] = field(default_factory=dict)
+    """What it says of a pattern, it says of its top layer. Most recipes have no other."""
+
+    layers: tuple[Layer, ...]  # bottom to top
     title: str = field(default="", compare=False)
     description: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.layers) <= MOST_LAYERS:
+            raise InputError(f"A recipe has from 1 to {MOST_LAYERS} layers, not {len(self.layers)}.")
 
     @classmethod
     def of(cls, pattern: object, title: str = "", description: str = "") -> Recipe:
         """A pattern at its defaults."""
-        name = known_name("pattern", pattern, PATTERNS)
-        return cls(name, dict(PATTERNS[name].default_values()), {}, title or PATTERNS[name].title, description)
+        layer = Layer.of(pattern)
+        return cls((layer,), title or layer.definition.title, description)
+
+    @classmethod
+    def alone(cls, layer: Layer) -> Recipe:
+        """One layer as it would look by itself."""
+        return cls((layer.replace(**Blending.of({}).default_values),), layer.name or layer.definition.title)
 
     def replace(self, /, **changes: Any) -> Recipe:
-        """A copy with some parameters changed, and held still. Values may be text, as on the command line."""
-        declared = PATTERNS[self.pattern].parameters()
-        parameters, animation = dict(self.parameters), dict(self.animation)
-        for given, raw in changes.items():
-            name = known_name("parameter", given, declared)
-            parameters[name] = declared[name].parse(raw)
-            animation.pop(name, None)
-        return dataclasses.replace(self, parameters=parameters, animation=animation)
+        """A copy with some parameters changed, and held still. Values may be text, as on the command line.
+
+        A name reaches every layer that has it. One such as "2.zoom" reaches that layer alone, counted from the bottom.
+        """
+        return self._each(Layer.replace, changes)
 
     def animate(self, /, **tracks: Any) -> Recipe:
-        """A copy in which parameters follow keys of (seconds, value), in straight lines."""
-        declared, animation = PATTERNS[self.pattern].inputs(), dict(self.animation)
-        for given, rows in tracks.items():
-            name = known_name("parameter that can be animated", given, declared)
-            try:
-                keys = tuple((float(time), declared[name].parse(value)) for time, value in rows)
-                times = [-math.inf, *(time for time, _ in keys), math.inf]
-                if not keys or not all(a < b for a, b in itertools.pairwise(times)):
-                    raise ValueError
-            except InputError:
-                raise
-            except (TypeError, ValueError):
-                raise InputError(f"The keys of '{name}' must be [seconds, value] pairs, in order of time.") from None
-            animation[name] = keys
-        return dataclasses.replace(self, animation={name: animation[name] for name in declared if name in animation})
+        """A copy in which parameters follow keys of (seconds, value), in straight lines. Names are as for `replace`."""
+        return self._each(Layer.animate, tracks)
+
+    def with_layer(self, other: Recipe, /, **changes: Any) -> Recipe:
+        """A copy with the other's layers on top, once these changes are made to them."""
+        return dataclasses.replace(
+            self, layers=self.named_layers + other.replace(**changes).named_layers, description=""
+        )
+
+    @property
+    def named_layers(self) -> tuple[Layer, ...]:
+        """A lone layer takes the recipe's title, for when it joins a stack."""
+        title = self.title if len(self.layers) == 1 else ""
+        return tuple(dataclasses.replace(layer, name=layer.name or title) for layer in self.layers)
+
+    def _each(self, change: Callable[..., Layer], values: Mapping[str, Any]) -> Recipe:
+        own: list[dict[str, Any]] = [{} for _ in self.layers]
+        shared = {}
+        for given, value in values.items():
+            if not (numbered := re.fullmatch(r"\s*(\d{1,9})\.(.*)", given)):
+                shared[given] = value
+            elif 1 <= int(numbered[1]) <= len(own):
+                own[int(numbered[1]) - 1][numbered[2]] = value
+            else:
+                raise InputError(f"There is no layer {numbered[1]}. This recipe has {len(own)}.")
+        layers, unclaimed = [], dict(shared)
+        for layer, changes in zip(self.layers, own, strict=True):
+            # A new formula's sliders are known only once it is set.
+            formula = {name: value for name, value in (shared | changes).items() if plain_name(name) == "formula"}
+            known = change(layer, **formula) if formula and layer.takes("formula") else layer
+            taken = {name: value for name, value in shared.items() if known.takes(plain_name(name))}
+            unclaimed = {name: value for name, value in unclaimed.items() if name not in taken}
+            layers.append(change(layer, **taken | changes))
+        change(layers[-1], **unclaimed)  # which says what is wrong with their names
+        return dataclasses.replace(self, layers=tuple(layers))
 
     def at(self, time: float) -> Recipe:
         """The still recipe for a moment."""
-        declared, values = PATTERNS[self.pattern].inputs(), {}
-        for name, keys in self.animation.items():
-            after = bisect.bisect_right(keys, time, key=lambda key: key[0])
-            (began, first), (ends, last) = keys[max(after - 1, 0)], keys[min(after, len(keys) - 1)]
-            values[name] = (
-                declared[name].between(first, last, (time - began) / (ends - began)) if began < ends else first
-            )
-        return self.replace(**values)
+        return dataclasses.replace(self, layers=tuple(layer.at(time) for layer in self.layers))
 
-    @property
-    def definition(self) -> Pattern:
-        """The pattern, with this recipe's options."""
-        return PATTERNS[self.pattern](self.parameters)
-
-    @property
-    def palette(self) -> Palette | None:
-        ramp = PATTERNS[self.pattern].ramp()
-        return None if ramp is None else self.parameters[ramp.name]
+    def masking(self, index: int) -> int | None:
+        """The layer that masks this one, if there is one."""
+        offset = MASK_OFFSETS.get(self.layers[index].parameters["layer_mask"])
+        return index + offset if offset is not None and 0 <= index + offset < len(self.layers) else None
 
     @property
     def opaque(self) -> Recipe:
         """A copy whose colour is not cut out by its mask."""
-        return self.replace(cutout=False) if "cutout" in self.parameters else self
+        return self.replace(cutout=False) if self.is_cut_out else self
+
+    @property
+    def is_cut_out(self) -> bool:
+        return any(layer.parameters.get("cutout") for layer in self.layers)
 
     @property
     def most_steps(self) -> int:
-        """How long its loop may run; 0 if it has none."""
-        if "iterations" not in self.parameters:
-            return 0
-        values = self.parameters
-        return most_steps(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
+        """How long its loops may run, together."""
+        return sum(layer.most_steps for layer in self.layers)
+
+    @property
+    def pattern(self) -> str:
+        return self.layers[-1].pattern
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        return self.layers[-1].parameters
+
+    @property
+    def animation(self) -> Mapping[str, Keys]:
+        return self.layers[-1].animation
+
+    @property
+    def definition(self) -> Pattern:
+        return self.layers[-1].definition
+
+    @property
+    def palette(self) -> Palette | None:
+        return self.layers[-1].palette
 
     def graph_inputs(self) -> dict[str, Any]:
-        return {name: kind.to_graph(self.parameters[name]) for name, kind in PATTERNS[self.pattern].inputs().items()}
+        return self.layers[-1].graph_inputs()

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from ..backends.arrays import Array, Stop
+from ..backends.arrays import Array
 from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
-from ..baker.image.sampler import Sampler
-from ..patterns.escape.colored import Colored
-from ..patterns.escape.colorings import COLORINGS
+from ..baker.image.sampler import shades
+from ..patterns.escape.pattern import Painted
 from ..recipes.recipe import Recipe
 
 _FIRST_DIGITS, _CROWDED_DIGITS, _LAST_DIGITS = 1, 2, FULL_DIGITS + 0.5
@@ -26,8 +25,8 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 
     They end on the recipe's own values. They start on them too, but for whole cycles of the offset.
     """
-    values = recipe.parameters
-    if not isinstance(recipe.definition, Colored) or not values["density"]:
+    values, pattern = recipe.parameters, recipe.definition
+    if not isinstance(pattern, Painted) or not values["density"]:
         return {}
     origin = math.log10(values["radius"])  # the zoom at which the depth is 0
     start, end = max(first_zoom, origin + _FIRST_DIGITS), min(last_zoom, origin + _LAST_DIGITS)
@@ -39,7 +38,7 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
     if not known.any():
         return {}
     means, spreads = (np.interp(zooms, zooms[known], each[known]) for each in (means, spreads))
-    boosts = _boosts(zooms, spreads, COLORINGS[values["coloring"]].spread)
+    boosts = _boosts(zooms, spreads, pattern.painting.outer_coloring.spread)
     if boosts.max() < _LEAST_BOOST:
         return {}
     densities = values["density"] * boosts
@@ -59,11 +58,11 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 def _mean_and_spread(recipe: Recipe, zoom: float) -> tuple[float, float]:
     view = recipe.replace(zoom=zoom)
     view = view.replace(iterations=min(view.most_steps, _MOST_STEPS), iterations_per_zoom=0)
-    shades = Sampler(Job(view, _SIZE, samples=1), Stop()).shades(_PLACES)
-    shades = shades[~np.isnan(shades)]
-    if len(shades) < _FEWEST_OUTSIDE:
+    found = shades(Job(view, _SIZE, samples=1), _PLACES)
+    found = found[~np.isnan(found)]
+    if len(found) < _FEWEST_OUTSIDE:
         return math.nan, math.nan
-    return float(shades.mean()), float(abs(shades - shades.mean()).mean()) + 1e-9
+    return float(found.mean()), float(abs(found - found.mean()).mean()) + 1e-9
 
 
 def _boosts(zooms: Array, spreads: Array, good_spread: float) -> Array:

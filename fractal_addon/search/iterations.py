@@ -10,7 +10,8 @@ from ..baker import streaming
 from ..baker.image.job import Job, Rows
 from ..color import srgb
 from ..errors import InputError
-from ..patterns.escape.escape_time import EscapeTime, depth_in_digits
+from ..patterns.escape.pattern import EscapeTime
+from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
 
 T = TypeVar("T")
@@ -55,14 +56,23 @@ def needed_iterations(recipe: Recipe) -> Search[int]:
     return own if needed <= recipe.most_steps else _rounded_up(needed - (recipe.most_steps - own))
 
 
+def may_differ_in_a_shader(recipe: Recipe, most: int) -> bool:
+    """Without a probe."""
+    pattern = recipe.definition
+    return recipe.most_steps > most or (isinstance(pattern, EscapeTime) and pattern.formula.needs_clamps)
+
+
 def limit_changes_picture(recipe: Recipe, most: int) -> Search[bool]:
-    """Whether stopping at `most` steps plainly changes the picture."""
+    """Whether stopping at `most` steps, or holding values within float32's range, plainly changes the picture."""
     recipe = recipe.at(0)
-    if recipe.most_steps <= most:
+    if not may_differ_in_a_shader(recipe, most):
         return False
     shown = []
-    for index, limit in enumerate((most, min(recipe.most_steps, max(_patience(recipe), most * _GROWTH)))):
-        picture = yield from _baked(Job(_stopped_at(recipe, limit), _PROBE, samples=1, threads=1), index, 2)
+    for index, limit in enumerate(
+        (min(most, recipe.most_steps), min(recipe.most_steps, max(_patience(recipe), most * _GROWTH)))
+    ):
+        job = Job(_stopped_at(recipe, limit), _PROBE, samples=1, threads=1, as_shader=not index)
+        picture = yield from _baked(job, index, 2)
         shown.append(srgb.encode(picture.clip(0, 1), np.where))
     return bool((abs(shown[0] - shown[1]).max(-1) > _PLAIN_SHADE).mean() > _PLAIN)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..patterns.escape.escape_time import depth_in_digits
+from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
 from .variations import glance
 

@@ -1,7 +1,7 @@
 """Random variations of a recipe that are worth looking at."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ..baker import bake
 from ..color import srgb
 from ..color.palette import built_in_palettes
+from ..formulas import BUILT_IN
+from ..patterns.escape.pattern import EscapeTime
 from ..recipes.recipe import Recipe
 
 _TRIES, _MOST_TRIES = 8, 32
@@ -63,28 +65,36 @@ def _changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
             "color_by": chance.choice(["real", "steps"]),
             "power": chance.randint(2, 8),
         }
-    whole = Recipe.of(recipe.pattern).parameters
+    whole = {**Recipe.of(recipe.pattern).parameters, **home_of(values.get("formula", ""), recipe.pattern)}
     changes |= {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
     if recipe.pattern == "newton":
         return changes | {"power": chance.randint(3, 8), "radius": round(chance.uniform(0.5, 2), 2)}
     if "c" in values:
         changes |= {
             "c": _near_the_edge(parameter_plane(recipe), chance, 2)[0],
-            "radius": round(chance.uniform(0.9, 1.4), 2),
+            "radius": round(chance.uniform(0.6, 0.93) * whole["radius"], 2),
         }
         return changes
-    center, zoom = _near_the_edge(
-        recipe.replace(center=(0, 0), radius=2, rotation=0, flip=False, **_HOME), chance, chance.randint(1, 3)
-    )
-    return changes | {"center": center, "radius": 2, "zoom": zoom}
+    radius = max(whole["radius"], 2)
+    plain = recipe.replace(center=whole["center"], radius=radius, rotation=0, flip=False, transforms=(), **_HOME)
+    center, zoom = _near_the_edge(plain, chance, chance.randint(1, 3))
+    return changes | {"center": center, "radius": radius, "zoom": zoom}
 
 
 def parameter_plane(julia: Recipe) -> Recipe:
     """The Mandelbrot set whose points are the constants of a Julia set."""
-    shape = {name: julia.parameters[name] for name in ("formula", "power", "feedback") if name in julia.parameters}
-    is_plain = shape.get("power") == 2 and shape.get("formula", "standard") == "standard"
-    view = {"center": (-0.7, 0), "radius": 1.4} if is_plain else {"center": (0, 0), "radius": 2}
+    pattern = julia.definition
+    assert isinstance(pattern, EscapeTime)
+    shape = {name: julia.parameters[name] for name in pattern.rule.parameters if name != "c"}
+    home = home_of(shape.get("formula", "standard"), "mandelbrot")
+    is_usual = home and shape["power"] == home.get("power", 2)
+    view = {name: home[name] for name in ("center", "radius")} if is_usual else {"center": (0, 0), "radius": 2}
     return Recipe.of("mandelbrot").replace(iterations=min(julia.most_steps, 1000), palette="glacier", **shape, **view)
+
+
+def home_of(formula: str, pattern: str) -> Mapping[str, Any]:
+    """The values that show a built-in formula well; none for a typed one."""
+    return getattr(BUILT_IN.get(formula), pattern, {})
 
 
 def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:

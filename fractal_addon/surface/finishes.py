@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
 from ..graph.maths import minimum, mix, normalized, sqrt
-from ..parameters.kinds import Choice, Color, Configurable, Number
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Choice, Color, Number
 
 _LIT = tuple(("style", name) for name in ("lit", "relief", "inlay", "decal"))
 _INLAID = (("style", "inlay"),)

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from ..graph import Complex, Real, Vector, traced_inputs
 from ..graph.maths import floor, maximum, normalized, select, stretch, white_noise
-from ..parameters.kinds import Angle, Choice, Configurable, Number, Pair, Toggle
-from .projections import turned
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Angle, Choice, Number, Pair, Toggle
+from .projections import stereographic, turned
 
-_EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 _FLAT = tuple(("coordinates", name) for name in ("UV", "object", "screen", "box"))
 _ROUND = (("coordinates", "sphere"),)
 
@@ -35,15 +35,6 @@ class Placement(NamedTuple):
     position: Complex
     unwrapped: Complex | Vector  # for images: they repeat by themselves, and a jump in their coordinates leaves a line
     chart: Complex  # changes smoothly along the picture's axes, so that the renderer can find them
-
-
-def stereographic(direction: Vector) -> Complex:
-    """The Riemann sphere: the picture's centre faces -Y, and infinity +Y."""
-    return Complex.join(direction.x, direction.z) * (stereographic_scale(direction) * _EQUATOR)
-
-
-def stereographic_scale(direction: Vector) -> Real:
-    return 1 / maximum(1 - direction.y, 1e-6)
 
 
 class Placer(Configurable):
@@ -103,8 +94,8 @@ class Mapping(Placer):
         only_with=_FLAT,
     )
     blend = Number(0.25, "How softly the sides meet", section="Mapping", limits=(0, 1), only_with=_FLAT[3:])
-    spin = WorldMapping.spin.shown_only_with(*_ROUND)
-    tilt = WorldMapping.tilt.shown_only_with(*_ROUND)
+    spin = WorldMapping.spin.copy(only_with=_ROUND)
+    tilt = WorldMapping.tilt.copy(only_with=_ROUND)
 
     @property
     def is_round(self) -> bool:

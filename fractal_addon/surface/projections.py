@@ -3,7 +3,9 @@
 import math
 
 from ..graph import Complex, Real, Vector
-from ..graph.maths import normalized, turn
+from ..graph.maths import maximum, norm, normalized, turn
+
+_EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 
 # OpenGL's faces, in its own Y-up axes: where each looks, then its right and its up as the file shows them.
 CUBE_FACES = {
@@ -33,3 +35,18 @@ def turned(direction: Vector, spin: Real, tilt: Real) -> Vector:
     level = Complex.join(direction.x, direction.y) * turn(-spin)
     tipped = Complex.join(level.y, direction.z) * turn(-tilt)
     return Vector.join(level.x, tipped.x, tipped.y)
+
+
+def stereographic(direction: Vector) -> Complex:
+    """The Riemann sphere: the picture's centre faces -Y, and infinity +Y."""
+    return Complex.join(direction.x, direction.z) * (stereographic_scale(direction) * _EQUATOR)
+
+
+def stereographic_scale(direction: Vector) -> Real:
+    return 1 / maximum(1 - direction.y, 1e-6)
+
+
+def from_stereographic(place: Complex) -> Vector:
+    scaled = place * (1 / _EQUATOR)
+    shrink = 2 / (norm(scaled) + 1)
+    return Vector.join(scaled.x * shrink, 1 - shrink, scaled.y * shrink)

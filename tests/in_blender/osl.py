@@ -4,8 +4,10 @@ import bpy
 import numpy as np
 import op_shader
 import pytest
+import random_formulas
 import stage
 from comparing import assert_matches
+from composed import FEW
 
 import fractal_addon
 from fractal_addon.backends.source import dialects
@@ -42,6 +44,13 @@ def test_op_cases():
 def test_preset(preset):
     show_script(fractal_addon.export(fractal_addon.load(preset), "osl")).inputs["Time"].default_value = 1.25
     assert_matches(stage.render("cycles", (192, 192)), stage.baked(preset, (192, 192), 1.25), f"{preset} in OSL")
+
+
+def test_formulas_transforms_and_layers():
+    for name, recipe in (FEW | random_formulas.for_shaders(12 if stage.FULL else 3)).items():
+        bpy.context.object.data.materials.clear()
+        show_script(fractal_addon.export(recipe, "osl"))
+        assert_matches(stage.render("cycles", (64, 64)), stage.baked(recipe, (64, 64)), f"{name} in OSL")
 
 
 def test_the_script_version_keeps_keys_and_has_no_iteration_limit():

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import stage
 from comparing import assert_matches
+from composed import FEW
 
 import fractal_addon
 from fractal_addon.baker.image.job import Job
@@ -40,6 +41,11 @@ def test_maps_and_samples_in_many_tiles(preset, changes, settings, monkeypatch):
     recipe = fractal_addon.load(preset, **changes)
     close = abs(on_gpu(Job(recipe, (128, 64), **settings)) - fractal_addon.bake(recipe, (128, 64), **settings)) < 0.01
     assert close.mean() > 0.99
+
+
+@needs_gpu
+def test_a_stack_has_a_palette_for_each_layer():
+    assert_matches(on_gpu(Job(FEW["stack"], (96, 96), samples=1)), stage.baked(FEW["stack"], (96, 96)))
 
 
 @needs_gpu

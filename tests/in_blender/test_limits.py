@@ -7,15 +7,15 @@ from comparing import assert_matches
 import fractal_addon
 from fractal_addon import Recipe
 from fractal_addon.blender import compat
+from fractal_addon.formulas import BUILT_IN
 from fractal_addon.patterns.escape.colorings import COLORINGS
-from fractal_addon.patterns.escape.formulas import FORMULAS
 
 CASES = [("mandelbrot", 2)]
 if stage.FULL:
     CASES += [("mandelbrot", power) for power in (7, 15, 16)] + [("julia_classic", 2)]
     CASES += [("mandelbrot_classic", 15)]
 
-SHAPES = [{"formula": name} for name in FORMULAS] + [{"power": 2.5}, None]  # None is Newton's
+SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None is Newton's
 MATRIX = [(shape, {"coloring": name}) for shape in SHAPES for name in COLORINGS]
 HEAVIEST = (
     {"formula": "burning_ship", "power": 3},

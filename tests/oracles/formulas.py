@@ -3,6 +3,10 @@
 import cmath
 
 
+def _squares(z):
+    return z.real**2 - z.imag**2
+
+
 def _ship(z, _):
     return complex(z.real**2 - z.imag**2, 2 * abs(z.real * z.imag))
 
@@ -21,6 +25,20 @@ FORMULAS = {
     "cubic ship": ({"formula": "burning_ship", "power": 3}, lambda z, _: complex(abs(z.real), abs(z.imag)) ** 3),
     "tricorn": ({"formula": "tricorn"}, _tricorn),
     "celtic": ({"formula": "celtic"}, _celtic),
+    "buffalo": ({"formula": "buffalo"}, lambda z, _: complex(abs(z.real**2 - z.imag**2), 2 * abs(z.real * z.imag))),
+    "perpendicular": ({"formula": "perpendicular"}, lambda z, _: complex(_squares(z), -2 * abs(z.real) * z.imag)),
+    "perpendicular ship": (
+        {"formula": "perpendicular_ship"},
+        lambda z, _: complex(_squares(z), -2 * z.real * abs(z.imag)),
+    ),
+    "perpendicular celtic": (
+        {"formula": "perpendicular_celtic"},
+        lambda z, _: complex(abs(_squares(z)), -2 * abs(z.real) * z.imag),
+    ),
+    "perpendicular buffalo": (
+        {"formula": "perpendicular_buffalo"},
+        lambda z, _: complex(abs(_squares(z)), -2 * z.real * abs(z.imag)),
+    ),
     "phoenix": ({"formula": "phoenix", "feedback": (-0.4, 0.1)}, lambda z, before: z * z + (-0.4 + 0.1j) * before),
     "fractional": ({"power": 2.7}, lambda z, _: cmath.exp(2.7 * cmath.log(z)) if z else 0j),
 }

@@ -1,19 +1,20 @@
-"""The groups that a material or world shows: mapping, pattern and shading.
+"""The groups that a material or world shows: its mapping, transforms, patterns, blends and shading."""
 
-Their sockets are a file format. Keys, drivers and links find a socket by position, so only append.
-"""
-
+import functools
 from collections.abc import Mapping as ByName
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ...graph import Type, Value, Vector, function_of
-from ...parameters.kinds import Angle, Color, Configurable, Exponent, Input, Number, Pair, Toggle, Whole
-from ...patterns import Pattern, Sample
+from ...graph import Complex, Real, Type, Value, Vector, function_of
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
+from ...patterns import Field, Pattern, Sample
+from ...surface.blending import Blending, Composite
 from ...surface.finishes import Finish, Shader, Shading, WorldShading
 from ...surface.mappings import Mapping, Placer, Surface, WorldMapping
+from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
 from .lowering import Loops, Lowering, constant
@@ -26,6 +27,11 @@ Matrix = tuple[tuple[float, ...], ...]  # by rows
 
 def _socket(name: str, kind: str, description: str = "", **settings: Any) -> SocketPlan:
     return SocketPlan(name, kind, tuple({"description": description, **settings}.items()))
+
+
+def _hidden(name: str, kind: str) -> SocketPlan:
+    nothing = {"Color": (0, 0, 0, 1), "Vector": (0, 0, 0), "Float": 0}[kind]
+    return _socket(name, kind, hide_value=True, default_value=nothing)
 
 
 _COLOR = _socket("Color", "Color", default_value=(0, 0, 0, 1))
@@ -46,6 +52,18 @@ _LEADING: dict[type[Configurable], dict[str, SocketPlan]] = {
     },
     Mapping: {"screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1)},
     WorldMapping: {},
+    Transforms: {},
+    Blending: {
+        "below_color": _hidden("Below Color", "Color"),
+        "below_surface": _hidden("Below Surface", "Vector"),
+        "below_height": _hidden("Below Height", "Float"),
+        "below_coverage": _hidden("Below Coverage", "Float"),
+        "color": _COLOR,
+        "surface": _SURFACE,
+        "height": _hidden("Height", "Float"),
+        "masking_color": _hidden("Masking Color", "Color"),
+        "masking_surface": _hidden("Masking Surface", "Vector"),
+    },
     Shading: {"color": _COLOR, "surface": _SURFACE, **_AXES},
     WorldShading: {"color": _COLOR},
 }
@@ -66,47 +84,60 @@ _OUTPUTS: dict[type[Configurable], dict[str, SocketPlan]] = {
         **_AXES,
     },
     WorldMapping: {"vector": _VECTOR},
+    Blending: {
+        "color": _COLOR,
+        "surface": _SURFACE,
+        "mask": _socket("Mask", "Float"),
+        "height": _socket("Height", "Float"),
+        "coverage": _socket("Coverage", "Float"),
+    },
     Shader: {"shader": _socket("Shader", "Shader")},
 }
 
 
-def input_names(kind: type[Configurable]) -> list[str]:
+def input_names(subject: Configurable) -> list[str]:
     """What each input socket of the group holds."""
-    return [*_for(kind, _LEADING), *kind.inputs()]
+    return [*_for(subject, _LEADING), *subject.inputs]
 
 
-def output_names(kind: type[Configurable]) -> list[str]:
-    return list(_for(kind, _OUTPUTS))
+def output_names(subject: Configurable) -> list[str]:
+    return list(_outputs(subject))
 
 
+@functools.lru_cache(256)
 def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
+    """None if it has no loop, and 0 if one step is too large for a shader."""
     return most_iterations((value.node for value in _field(pattern).values()), zones)
 
 
 def plan_group(
-    subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None
+    subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None, blank: bool = False
 ) -> TreePlan:
     """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. `scripted` is for OSL.
 
     `working` takes colours from Rec.709, in which patterns compute, to the space that the sockets are in.
+    A `blank` pattern is black. It stands in for one that no shader can hold, until that is baked.
     """
     most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
-    wiring, kind = Wiring(), type(subject)
-    feeds = input_feeds(wiring, kind)
-    sockets = list(_for(kind, _LEADING).values())
-    sockets += [_parameter_socket(each, kind.default_values()[name], most) for name, each in kind.inputs().items()]
-    if isinstance(subject, Pattern):
-        for name, parameter in kind.inputs().items():
-            if working and isinstance(parameter, Color):
-                feeds[name] = _converted(wiring, feeds[name], np.linalg.inv(working).round(6).tolist())
-        field = _field(subject)
-        results = (
-            _scripted(wiring, subject, field, feeds)
-            if scripted
-            else lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
-        )
+    wiring = Wiring()
+    feeds = input_feeds(wiring, subject)
+    sockets = list(_for(subject, _LEADING).values())
+    sockets += [_parameter_socket(each, subject.default_values[name], most) for name, each in subject.inputs.items()]
+    if isinstance(subject, Pattern | Blending):
+        colors = [name for name, socket in zip(input_names(subject), sockets, strict=True) if socket.kind == "Color"]
+        for name in colors if working else ():
+            feeds[name] = _converted(wiring, feeds[name], np.linalg.inv(working or ()).round(6).tolist())
+        if isinstance(subject, Blending):
+            results = lowered(wiring, _blended(subject), feeds)
+        elif scripted:
+            results = _scripted(wiring, subject, _field(subject), feeds)
+        else:
+            field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else _field(subject)
+            results = lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         if working:
             results["color"] = _converted(wiring, results["color"], working)
+    elif isinstance(subject, Transforms):  # it only holds values, so that layers can share them
+        results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
     elif isinstance(subject, Placer):
         results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
         results |= {name: _axis(wiring, results["chart"], index) for index, name in enumerate(_AXES)}
@@ -116,15 +147,15 @@ def plan_group(
         feeds["normal"] = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
         feeds["seen"] = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
         results = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
-    outputs = _for(kind, _OUTPUTS)
-    return wiring.finish(kind.title, sockets, list(outputs.values()), [results[name] for name in outputs])
+    outputs = _outputs(subject)
+    return wiring.finish(subject.title, sockets, list(outputs.values()), [results[name] for name in outputs])
 
 
-def input_feeds(wiring: Wiring, kind: type[Configurable]) -> dict[str, Feed]:
+def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
     """What the group's sockets give to each input of its graph."""
-    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(kind))}
-    feeds |= {name: _held(wiring, parameter, feeds[name]) for name, parameter in kind.inputs().items()}
-    if issubclass(kind, Pattern):
+    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(subject))}
+    feeds |= {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
+    if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     return feeds
 
@@ -137,15 +168,37 @@ def socket_value(parameter: Input[Any], value: Any) -> Any:
     return constant(number) if isinstance(parameter, Pair) else number
 
 
-def _for(kind: type[Configurable], table: ByName[type[Configurable], dict[str, SocketPlan]]) -> dict[str, SocketPlan]:
-    return next(sockets for base, sockets in table.items() if issubclass(kind, base))
+def _for(subject: Configurable, table: ByName[type[Configurable], dict[str, SocketPlan]]) -> dict[str, SocketPlan]:
+    return next(sockets for base, sockets in table.items() if isinstance(subject, base))
 
 
+def _outputs(subject: Configurable) -> dict[str, SocketPlan]:
+    if isinstance(subject, Transforms):
+        return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
+    return _for(subject, _OUTPUTS)
+
+
+@functools.lru_cache(64)
 def _field(pattern: Pattern) -> dict[str, Value]:
     field = pattern.field(Sample.inputs())
-    tilt = (field.tilt.x, field.tilt.y) if pattern.slope else (0, 0)
-    values = field._asdict() | {"surface": Vector.join(*tilt, field.mask)}
+    return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
+
+
+def _as_outputs(field: Field) -> dict[str, Value]:
+    values = field._asdict() | {"surface": Vector.join(field.tilt.x, field.tilt.y, field.mask)}
     return {name: values[name] for name in _OUTPUTS[Pattern]}
+
+
+def _blended(blending: Blending) -> dict[str, Value]:
+    def given(prefix: str, coverage: Real) -> Composite:
+        color, surface = (Vector.input(prefix + name) for name in ("color", "surface"))
+        return Composite(color, surface.z, Real.input(f"{prefix}height"), Complex.join(surface.x, surface.y), coverage)
+
+    stack = blending.over(
+        given("below_", Real.input("below_coverage")), given("", Real.of(1)), given("masking_", Real.of(1))
+    )
+    values = stack._asdict() | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
+    return {name: values[name] for name in _OUTPUTS[Blending]}
 
 
 def _parameter_socket(parameter: Input[Any], default: Any, most: int | None) -> SocketPlan:

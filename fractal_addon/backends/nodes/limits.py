@@ -7,7 +7,7 @@ from .lowering import Loops, step_plan
 from .plan import MATH, MIX, VECTOR_MATH, Link, TreePlan
 
 UNROLLED_LENGTHS = (10, 20, 30, 40, 50, 60, 80, 100, 120, 150, 200, 250, 300, 400)
-_ZONE_LENGTHS: tuple[int, ...] = (100, 200, 300, 500, 750, 1000, 2000, 3000, 5000)
+_ZONE_LENGTHS: tuple[int, ...] = (50, 100, 200, 300, 500, 750, 1000, 2000, 3000, 5000)
 
 # Cycles unrolls a zone itself, and its compile time grows with the nodes.
 _ZONE_NODES = 40_000
@@ -15,12 +15,16 @@ _ZONE_NODES = 40_000
 _UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
 _UNIFORM_BYTES = 52_000
+# What all the layers of a material may take together.
+_MATERIAL_NODES, _MATERIAL_BYTES = 6_000, 58_000
+# A larger tree takes Blender many seconds to build.
+_STEP_NODES = 500
 # Each node's inputs, as the number of floats in each. The others have none to spare.
 _INPUT_WIDTHS = {MATH: (1, 1, 1), VECTOR_MATH: (3, 3, 3, 1), MIX: (1, 3, 1, 1, 3, 3, 4, 4)}
 
 
 def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
-    """None if there is no loop."""
+    """None if there is no loop, and 0 if a shader has no room for one."""
     loops = list(_loops(outputs))
     if not loops:
         return None
@@ -29,7 +33,13 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
     most = (
         _ZONE_NODES / nodes if zones else min(_UNROLLED_NODES / nodes, _UNIFORM_BYTES / sum(map(_uniform_bytes, steps)))
     )
-    return max(length for length in (_ZONE_LENGTHS if zones else UNROLLED_LENGTHS) if length <= most)
+    lengths = _ZONE_LENGTHS if zones else UNROLLED_LENGTHS
+    return max((length for length in lengths if length <= most and nodes <= _STEP_NODES), default=0)
+
+
+def load(group: TreePlan) -> float:
+    """The share of an EEVEE 4 shader that a pattern's group takes, with its loop unrolled."""
+    return max(_node_count(group) / _MATERIAL_NODES, _uniform_bytes(group) / _MATERIAL_BYTES)
 
 
 def _loops(outputs: Iterable[Node]) -> Iterator[Loop]:

@@ -10,8 +10,8 @@ from ...graph import Complex, Real, Value, Vector
 from ...graph.maths import fract, stretch, white_noise
 from ...patterns import Pattern, Sample
 from ...patterns.base import SPHERE
-from ...recipes.picture import FIELD_LAYERS
-from .groups import Matrix, input_feeds, lowered, plan_group
+from ...recipes.picture import FIELD_IMAGES
+from .groups import input_feeds, lowered
 from .plan import Link, TreePlan, Wiring, group_inputs
 
 _SAME_MOMENT = 1e-3  # seconds
@@ -24,13 +24,12 @@ class Still(NamedTuple):
     only_at: float | None  # the time that it shows, if the pattern moves. At any other, the loop runs
 
 
-def plan_still(pattern: Pattern, still: Still, unrolled: int, scripted: bool, working: Matrix | None) -> TreePlan:
-    live = plan_group(pattern, unrolled, scripted, working)
+def plan_still(pattern: Pattern, live: TreePlan, still: Still) -> TreePlan:
     wiring = Wiring()
-    feeds = input_feeds(wiring, type(pattern))
+    feeds = input_feeds(wiring, pattern)
     place = lowered(wiring, {"place": _place(pattern, still)}, feeds)["place"]
     is_round = pattern.space == SPHERE
-    for layer in FIELD_LAYERS:
+    for layer in FIELD_IMAGES:
         settings = {"image": still.images[layer], "interpolation": "Closest"}
         feeds[f"{layer} layer"] = Link(
             wiring.node("ShaderNodeTexEnvironment", {0: place}, **settings)
@@ -63,7 +62,7 @@ def _place(pattern: Pattern, still: Still) -> Value:
 
 
 def _outputs(pattern: Pattern) -> dict[str, Value]:
-    color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_LAYERS)
+    color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_IMAGES)
     position: Real = fract(palette.x + pattern.phase(Sample.inputs()))
     return {
         "color": color,

@@ -1,65 +1,77 @@
-"""Reference orbits, in Python's big integers."""
+"""Reference orbits, computed in big integers and then rounded."""
 
 import array
-import decimal
 import itertools
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...backends.arrays import Array, Stop
-from ...parameters.kinds import MOST_DIGITS
-from . import wide
-from .formula import Formula
-from .wide import Numbers, Wide
-
-Point = tuple[Decimal, Decimal]
+from . import floatexp
+from .expansion import Expansion, Z
+from .fixed_point import Fixed, compiled
+from .floatexp import FloatExp, Numbers
+from .polynomials import Polynomial
 
 LONG_ORBIT = 2**19  # steps. Past this, what is kept for each step is cut down, at some cost in time
 _STEPS_AT_ONCE = 1024
 
 
+class Column(NamedTuple):
+    """A value that is kept for each step, since it would lose digits if it were worked out from a rounded z."""
+
+    value: Polynomial
+    in_parts: bool  # x and y each have their own exponent, as a fold needs
+
+
+class Precision(NamedTuple):
+    bits: int  # of the big integers, after the point
+    is_floatexp: bool  # differences may be too small for float64
+
+
 class Reference:
     """Orbits end to end. Each holds every z from its start to the first that escapes, or to step `count`.
 
-    `starts` are pairs of z and c. `z` and `parts` are read with `take`. Only a formula that folds has `parts`:
-    x and y, each with its own exponent.
+    `step` must not read the pixel, and the first column must be z. For each column, `values` has a table that is
+    read with `take`, and `parts` has two more if it is kept in parts.
     """
 
     def __init__(
         self,
-        formula: Formula,
-        starts: Sequence[tuple[Point, Point]],
+        step: Expansion,
+        columns: Sequence[Column],
+        starts: Sequence[Fixed],
         count: int,
         radius: float,
-        bits: int,
-        is_wide: bool,
+        precision: Precision,
         stop: Stop,
     ) -> None:
-        self.is_wide = is_wide
-        self.ends: list[int] = []
-        allocate: Any = wide.Packed.empty if is_wide else np.empty  # the system gives memory only to what is filled
-        columns = [
-            allocate(len(starts) * (count + 1), kind) for kind in ((float, float) if formula.folds else (complex,))
+        bits, self.is_floatexp = precision
+        allocate: Any = floatexp.Packed.empty if self.is_floatexp else np.empty  # only what is filled takes memory
+        tables = [
+            [allocate(len(starts) * (count + 1), kind) for kind in ((float, float) if in_parts else (complex,))]
+            for _, in_parts in columns
         ]
-        self.length = 0
-        for start, c in starts:
-            points = _orbit(formula, start, c, count, radius, bits)
-            while integers := list(itertools.islice(points, 2 * _STEPS_AT_ONCE)):
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        self.length, width = 0, 2 * len(columns)
+        for start in starts:
+            self.starts.append(self.length)
+            for integers in _orbit(step, columns, start, count, radius, bits):
                 stop.check()
-                both = _rounded(integers, bits)
-                x, y = both[0::2], both[1::2]
-                for column, values in zip(columns, (x, y) if formula.folds else (x + y * 1j,), strict=True):
-                    column[self.length : self.length + len(x)] = values if is_wide else wide.plain(values)
-                self.length += len(x)
+                rows, span = _rounded(integers, bits), slice(self.length, self.length + len(integers) // width)
+                for index, own in enumerate(tables):
+                    x, y = rows[2 * index :: width], rows[2 * index + 1 :: width]
+                    for table, values in zip(own, (x, y) if len(own) == 2 else (x + y * 1j,), strict=True):
+                        table[span] = values if self.is_floatexp else floatexp.plain(values)
+                self.length = span.stop
             self.ends.append(self.length - 1)
-        columns = [column[: self.length] for column in columns]
-        self.parts: list[Numbers] = columns if formula.folds else []
-        self.z: Numbers = _FromParts(*columns) if formula.folds else columns[0]
-        if formula.folds and self.length <= LONG_ORBIT:
-            self.z = self.z.take(np.arange(self.length))
+        self.parts: list[list[Numbers]] = [[table[: self.length] for table in own] for own in tables]
+        self.values: list[Numbers] = [_FromParts(*own) if len(own) == 2 else own[0] for own in self.parts]
+        if columns[0].in_parts and self.length <= LONG_ORBIT:
+            self.values[0] = self.values[0].take(np.arange(self.length))
+        self.z = self.values[0]
 
 
 class _FromParts:
@@ -72,22 +84,41 @@ class _FromParts:
         return self._x.take(index, mode=mode) + self._y.take(index, mode=mode) * 1j
 
 
-def _orbit(formula: Formula, start: Point, c: Point, count: int, radius: float, bits: int) -> Iterator[int]:
-    """Each z's x and then its y, in fixed point."""
-    with decimal.localcontext(prec=4 * MOST_DIGITS, Emin=decimal.MIN_EMIN):
-        x, y, a, b = (int(part * 2**bits) for part in (*start, *c))
+def first_point(start: Expansion, bits: int) -> Fixed:
+    """The value of an expansion that reads neither z nor the pixel."""
+    batches = _orbit(start, [Column(Polynomial.variable(Z), False)], (0, 0), 1, 0, bits)
+    *_, x, y = itertools.chain.from_iterable(batches)
+    return x, y
+
+
+def _orbit(
+    step: Expansion, columns: Sequence[Column], z: Fixed, count: int, radius: float, bits: int
+) -> Iterator[list[int]]:
+    """In batches, each step's x and y of each column."""
+    folds = [(variable, compiled(fold.argument, bits), *fold.parts) for variable, fold in step.folds.items()]
+    others, following = [compiled(column.value, bits) for column in columns[1:]], compiled(step.result, bits)
     shift = max(bits - 30, 0)
     limit = radius * radius * 4.0 ** (bits - shift)
-    for step in range(count + 1):
-        yield x
-        yield y
-        if step and (x >> shift) ** 2 + (y >> shift) ** 2 > limit:
-            return
-        x, y = formula.exact(x, y, bits)
-        x, y = x + a, y + b
+    values: dict[int, Fixed] = {}
+    for first in range(0, count + 1, _STEPS_AT_ONCE):
+        integers: list[int] = []
+        for steps in range(first, min(first + _STEPS_AT_ONCE, count + 1)):
+            values[Z] = z
+            for variable, argument, folds_x, folds_y in folds:
+                x, y = argument(values)
+                values[variable] = abs(x) if folds_x else x, abs(y) if folds_y else y
+            integers += z
+            for column in others:
+                integers += column(values)
+            x, y = z[0] >> shift, z[1] >> shift
+            if x * x + y * y > limit and steps:
+                yield integers
+                return
+            z = following(values)
+        yield integers
 
 
-def _rounded(integers: list[int], bits: int) -> Wide:
-    dropped = [max(integer.bit_length() - 60, 0) for integer in integers]
-    mantissas = array.array("d", [integer >> shift for integer, shift in zip(integers, dropped, strict=True)])
-    return Wide.of(np.frombuffer(mantissas), np.array(dropped, np.int64) - bits)
+def _rounded(integers: list[int], bits: int) -> FloatExp:
+    dropped = np.maximum(np.fromiter(map(int.bit_length, integers), np.int64, len(integers)) - 60, 0)
+    mantissas = array.array("d", map(int.__rshift__, integers, dropped.tolist()))
+    return FloatExp.of(np.frombuffer(mantissas), dropped - bits)

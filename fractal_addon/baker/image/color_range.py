@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.arrays import Array
-from ...patterns.escape.colorings import COLORINGS, KNEE, TALLIES
-from ...patterns.escape.escape_time import depth_in_digits
+from ...patterns.escape.colorings import KNEE
+from ...patterns.escape.view import depth_in_digits
 from .lattices import BLEND, Lattice, lattices
 from .probe import LIVE_RANGE, Probe, Range
 
@@ -30,9 +30,10 @@ _LOWEST_SHARE = 0.1  # of the probes. Their mean is steadier than the very least
 _ENOUGH_ESCAPED = 0.05  # a level with less than this share outside the set has less say
 _ANCHOR_DIGITS, _MOST_ANCHOR_STEPS = 5.5, 20_000
 _ADVANCE = 0.35  # of the palette in each power of ten. It is about what keeps a point's own colour still
-_TALLY_LEAD, _TALLY_FADE = 30, 16  # tallies are whole this many steps before the least count, and fade in over these
+# Statistics are whole this many steps before the least count, and fade in over these.
+_LEAD, _FADE = 30, 16
 
-Statistic = Callable[[Array, Array], float]  # of values, and their weights
+Summary = Callable[[Array, Array], float]  # of values, and their weights
 
 
 class _Survey(NamedTuple):
@@ -42,15 +43,15 @@ class _Survey(NamedTuple):
     def places(self) -> Array:
         return np.concatenate([level.places for level in self.levels])
 
-    def find(self, statistic: Statistic, values: Array, window: float, otherwise: float) -> float:
-        """A statistic of the values at `places`, blended over the window's levels. NaN values are left out."""
+    def find(self, summary: Summary, values: Array, window: float, otherwise: float) -> float:
+        """A summary of the values at `places`, blended over the window's levels. NaN values are left out."""
         total, shares = otherwise * 1e-9, 1e-9
         cuts = np.cumsum([len(level.places) for level in self.levels])
         for level, own in zip(self.levels, np.split(values, cuts[:-1]), strict=True):
             known = ~np.isnan(own)
             weights = level.weights[known]
             if share := level.share_in(window) * min(weights.sum() / _ENOUGH_ESCAPED, 1):
-                total += share * statistic(own[known], weights / weights.sum())
+                total += share * summary(own[known], weights / weights.sum())
                 shares += share
         return total / shares
 
@@ -76,9 +77,9 @@ def _eased(digits: float, full: float = FULL_DIGITS) -> float:
 
 
 def found_by(probe: Probe) -> Range:
-    """The range of the probe's view. It also tells the probe's perturbation when tallies start."""
-    values = probe.recipe.parameters
-    coloring, share = COLORINGS[values["coloring"]], _eased(depth_in_digits(values))
+    """The range of the probe's view. It also tells the probe's perturbation when statistics start."""
+    values = probe.layer.parameters
+    coloring, share = probe.coloring, _eased(depth_in_digits(values))
     survey = _Survey(lattices(values, _FRAME, _SURROUNDINGS))
     orbits = probe.orbits(survey.places)
     live_mean = survey.find(_mean, probe.shades(orbits), _FRAME, 0)
@@ -91,11 +92,11 @@ def found_by(probe: Probe) -> Range:
     above_pole = (low + KNEE) ** (1 - share) * (low - lower + KNEE) ** share
     least = low - above_pole + knee
     ground_lift = least - low * _eased(depth_in_digits(values), _GROUND_DIGITS)
-    if probe.deep and probe.deep.has_tallies:
+    if probe.deep and probe.deep.has_statistics:
         # A mean must be whole before any point escapes. A least is spoilt by shared steps, so it starts later.
-        is_mean = any(TALLIES[name].is_sum for name in coloring.tallies)
+        is_mean = any(each.is_sum for each in coloring.statistics.values())
         start, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
-        least -= probe.deep.fade_tallies_in(start * share**3 - _TALLY_LEAD - _TALLY_FADE, end * share - _TALLY_LEAD)
+        least -= probe.deep.fade_statistics_in(start * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _Survey(lattices(values, _FRAME, _FRAME))
         orbits = probe.orbits(survey.places)
     counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}
@@ -110,19 +111,19 @@ def found_by(probe: Probe) -> Range:
 
 def _deep_mean(probe: Probe, live_mean: float) -> float:
     """Where the mean shade belongs: on from that of the wider view in which the range eased in."""
-    values = probe.recipe.parameters
-    coloring, beyond = COLORINGS[values["coloring"]], depth_in_digits(values) - _ANCHOR_DIGITS
+    values = probe.layer.parameters
+    coloring, beyond = probe.coloring, depth_in_digits(values) - _ANCHOR_DIGITS
     if coloring.needs_distance:  # distances are in pictures, so they are alike at every depth
         return live_mean
     zoom = max(values["zoom"] - beyond, 0)
-    wider = probe.recipe.replace(
+    wider = probe.layer.replace(
         zoom=_ANCHOR_DIGITS,
         radius=1,
-        iterations=min(probe.recipe.replace(zoom=zoom).most_steps, _MOST_ANCHOR_STEPS),
+        iterations=min(probe.layer.replace(zoom=zoom).most_steps, _MOST_ANCHOR_STEPS),
         iterations_per_zoom=0,
     )
     pan = tuple(Decimal(float(part) * 10**-beyond) for part in values["pan"])  # it may pass the parameter's limit
     wider = dataclasses.replace(wider, parameters={**wider.parameters, "pan": pan})
     survey, anchor = _Survey(lattices(wider.parameters, _FRAME, _FRAME)), Probe(wider, None, probe.stop)
     start = survey.find(_mean, anchor.shades(anchor.orbits(survey.places)), _FRAME, live_mean)
-    return start + beyond * _ADVANCE * (values["depth"] if coloring.tallies else 1)
+    return start + beyond * _ADVANCE * (values["depth"] if coloring.statistics else 1)

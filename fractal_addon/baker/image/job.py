@@ -13,14 +13,14 @@ from ...digests import digest
 from ...errors import InputError, quoted
 from ...formats.recipes import dumps
 from ...parameters.kinds import Number, Whole
-from ...patterns.base import FLAT, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE, Symmetry
-from ...patterns.escape.colored import Colored
-from ...patterns.escape.escape_time import EscapeTime, depth_in_digits
-from ...recipes.picture import AS_IT_IS, COLOR, EQUIRECT, FieldMap, Kind, Picture, Staging
+from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
+from ...patterns.escape.pattern import EscapeTime, Painted
+from ...patterns.escape.view import depth_in_digits
+from ...recipes.picture import AS_IT_IS, COLOR, EQUIRECT, Drawn, FieldMap, Kind, Picture, Staging
 from ...recipes.recipe import Recipe
-from ..deep.formula import cannot_go_deep
 from ..pool import default_threads
 from . import color_range
+from .symmetry import Symmetry, symmetry_of
 
 MAX_SIDE = 32_768
 WHOLE_FRAME = (0.5, 0.5, 1.0)
@@ -55,7 +55,8 @@ class Job:
 
     A flat pattern is framed by the image, unless `aspect` gives it another frame. The image then
     covers that frame, and reaches past it along one axis. `window` moves the image's middle to
-    another u and v, and widens what it covers by a factor.
+    another u and v, and widens what it covers by a factor. With `as_shader`, values are held within float32's
+    range, as a shader holds them.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Job:
         aspect: float | None = None,
         staging: Sequence[float] = AS_IT_IS,
         window: Sequence[float] = WHOLE_FRAME,
+        as_shader: bool = False,
     ) -> None:
         given_aspect, staging = aspect, Staging(*staging)
         time = Settings.time.parse(time)
@@ -77,24 +79,26 @@ class Job:
         self.picture = picture = Picture(recipe, map, projection, staging=staging)
         self.size = width, height = checked_size(size, picture.projection)
         self.threads = default_threads() if threads is None else Settings.threads.parse(threads)
-        if picture.pattern.space == SPHERE:
+        if picture.space == SPHERE:
             aspect = width / height
         aspect = aspect or width / height
         *self.middle, widening = window
         self.coverage = max(width / height / aspect, 1) * widening, max(aspect / (width / height), 1) * widening
         self.pixel = self._pixel(aspect)
 
-        filtered = picture.pattern.prefiltered_samples(recipe.parameters, self.pixel)
-        chosen = min(filtered or _ANTIALIASING, int(Settings.samples.limits[1])) if samples is None else samples
-        self.samples = 1 if picture.kind is Kind.COUNTS else Settings.samples.parse(chosen)
-        self.is_adaptive = samples is None and filtered is None and self.samples > 1
+        needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
+        filtered, has_edges = max(filter(None, needs), default=0), None in needs
+        chosen = min(max(filtered, _ANTIALIASING * has_edges, 1), int(Settings.samples.limits[1]))
+        self.samples = (
+            1 if picture.kind is Kind.COUNTS else Settings.samples.parse(chosen if samples is None else samples)
+        )
+        self.is_adaptive = samples is None and filtered <= 1 and has_edges and self.samples > 1
 
-        pattern = picture.pattern
-        is_colored = isinstance(pattern, Colored) and picture.kind is not Kind.COUNTS
-        self.is_ranged = is_colored and depth_in_digits(recipe.parameters) > color_range.FROM_DIGITS
-        self.is_deep = isinstance(pattern, EscapeTime) and self._needs_perturbation(pattern)
+        self._ranged = {each.number for each in picture.layers if self._needs_range(each)}
+        self._deep = {each.number for each in picture.layers if self._needs_perturbation(each)}
+        self.is_deep, self.is_ranged, self._plain = bool(self._deep), bool(self._ranged), picture
         if self.is_deep or self.is_ranged:
-            self.picture = Picture(recipe, map, projection, self.is_deep, self.is_ranged, staging)
+            self.picture = Picture(recipe, map, projection, self._deep, self._ranged, staging)
         self.request: dict[str, Any] = {
             "size": self.size,
             "map": map if isinstance(map, FieldMap) else picture.map,
@@ -104,28 +108,43 @@ class Job:
             "aspect": given_aspect,
             "staging": tuple(staging),
             "window": tuple(window),
+            "as_shader": as_shader,
         }
-        self.inputs = recipe.graph_inputs() | {
-            "aspect": aspect,
-            "time": time,
-            "footprint": 0 if samples is not None and self.samples == 1 else self.pixel / self.samples,
-        }
+        # An adaptive bake may take a pixel's centre alone, so a star must be as wide as a pixel.
+        footprint = (
+            0 if samples is not None and self.samples == 1 else self.pixel / (1 if self.is_adaptive else self.samples)
+        )
+        self.framing = {"aspect": aspect, "time": time, "footprint": footprint}
+        self.inputs = self.picture.graph_inputs() | self.framing
 
-    def picture_in_float64(self) -> Picture:
+    def picture_to_compute(self) -> Picture:
         """`picture` is safe on a GPU. This one is free of the bounds that only float32 needs."""
-        picture, map = self.picture, self.request["map"]
+        picture, epsilon = self.picture, FLOAT32_EPSILON if self.request["as_shader"] else FLOAT64_EPSILON
         return Picture(
-            picture.recipe, map, picture.projection, self.is_deep, self.is_ranged, picture.staging, FLOAT64_EPSILON
+            picture.recipe, self.request["map"], picture.projection, self._deep, self._ranged, picture.staging, epsilon
         )
 
-    def _needs_perturbation(self, pattern: EscapeTime) -> bool:
-        spacing = self.spacing_in_ulps(FLOAT64_EPSILON) / self.samples
-        if obstacle := cannot_go_deep(pattern):
-            if spacing < 2:
-                raise InputError(f"This view is too deep for float64, and {obstacle} cannot go deeper. Lower 'zoom'.")
+    def _needs_range(self, drawn: Drawn) -> bool:
+        is_colored = isinstance(drawn.pattern, Painted) and self.picture.kind is not Kind.COUNTS
+        return is_colored and depth_in_digits(drawn.layer.parameters) > color_range.FROM_DIGITS
+
+    def _needs_perturbation(self, drawn: Drawn) -> bool:
+        pattern = drawn.pattern
+        if not isinstance(pattern, EscapeTime):
             return False
-        # Only perturbation can leave the steps that all points share out of a tally.
-        return spacing < _ULPS_WORTH_KEEPING or (self.is_ranged and bool(pattern.tallies))
+        spacing = pattern.spacing_in_ulps(drawn.layer.parameters, 1 / self.pixel, FLOAT64_EPSILON) / self.samples
+        # Only perturbation can leave the steps that all points share out of a statistic.
+        is_wanted = spacing < _ULPS_WORTH_KEEPING or (
+            drawn.number in self._ranged and bool(pattern.iteration.statistics)
+        )
+        if not is_wanted or pattern.can_go_deep:
+            return is_wanted
+        if spacing < 2:
+            raise InputError(
+                f"This view is too deep for float64, and {pattern.rule.described} cannot go deeper: only a "
+                "polynomial in z, c, conj and abs can. Lower 'zoom'."
+            )
+        return False
 
     @property
     def fingerprint(self) -> str:
@@ -135,26 +154,31 @@ class Job:
 
     @property
     def symmetry(self) -> Symmetry | None:
-        picture = self.picture
-        return (
-            picture.pattern.symmetry(picture.recipe.parameters, picture.kind is Kind.COUNTS)
-            if picture.projection == FLAT and self.middle == [0.5, 0.5]
-            else None
-        )
+        if self.picture.projection != FLAT or self.middle != [0.5, 0.5]:
+            return None
+        inputs = dict(self.inputs)
+        for each in self.picture.layers:  # only which values are zero matters, and a deep view's would underflow to it
+            if each.is_deep:
+                center = complex(*(float(bool(part)) for part in each.layer.parameters["center"]))
+                inputs |= {f"{each.prefix}zoom": 0, f"{each.prefix}center": center}
+        return symmetry_of(tuple(value.node for value in self._plain.outputs.values()), inputs)
 
     def _pixel(self, aspect: float) -> float:
         """The width of the largest pixel, over the picture's shorter side."""
         width, height = self.size
         if self.picture.projection == EQUIRECT:
             return max(math.tau / width, math.pi / height) / PICTURE_ANGLE
-        if self.picture.pattern.space == SPHERE:
+        if self.picture.space == SPHERE:
             if width != height:
                 raise InputError(f"A cube's faces are square, so their size cannot be {width}x{height}.")
             return 2 / width / PICTURE_ANGLE
         return self.coverage[1] / (height * min(aspect, 1))
 
     def spacing_in_ulps(self, epsilon: float) -> float:
-        return self.picture.pattern.spacing_in_ulps(self.picture.recipe.parameters, 1 / self.pixel, epsilon)
+        spacings = (
+            each.pattern.spacing_in_ulps(each.layer.parameters, 1 / self.pixel, epsilon) for each in self.picture.layers
+        )
+        return min(spacings, default=math.inf)
 
     @property
     def sample_offsets(self) -> list[tuple[float, float]]:

@@ -15,8 +15,8 @@ import numpy as np
 
 from ...backends.arrays import Array
 from ...parameters.kinds import MOST_DIGITS
-from ...patterns.escape.escape_time import depth_in_digits
-from ..deep.perturbation import span_over
+from ...patterns.escape.view import depth_in_digits
+from ..deep.view import span_over
 
 BLEND = 4  # a window blends the levels whose radius is within this factor of its own
 
@@ -49,7 +49,7 @@ def _lattice(values: Mapping[str, Any], level: int) -> Lattice:
         x, y = (float(part * Decimal(2) ** level % 1) for part in values["center"])
     center = complex(x, y) - _SHIFT
     center = center.conjugate() if values["flip"] else center
-    frame = cmath.rect(span_over(values, -level), -math.radians(values["rotation"]))
+    frame = cmath.rect(span_over(values["radius"], values["zoom"], -level), -math.radians(values["rotation"]))
     middle = center + complex(*map(float, values["pan"])) * frame
     line = np.arange(-_CELLS, _CELLS + 1)
     cells = (line + 1j * line[:, None]).ravel() + (complex(round(middle.real), round(middle.imag)) - middle)

@@ -8,8 +8,8 @@ from ...backends.arrays import Array, Program, Stop
 from ...graph import Value, function_of, traced_inputs
 from ...patterns import PATTERNS, Sample
 from ...patterns.base import FLOAT64_EPSILON, ColorRange
-from ...patterns.escape.colored import Colored
-from ...recipes.recipe import Recipe
+from ...patterns.escape.pattern import Painted
+from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
 
 Orbits = dict[str, Array]  # how each point's orbit ended
@@ -21,28 +21,30 @@ LIVE_RANGE: Range = {name: value.node.attr for name, value in ColorRange()._asdi
 class Probe:
     """It follows orbits by `deep` if that is given, and otherwise in float64."""
 
-    def __init__(self, recipe: Recipe, deep: Perturbation | None, stop: Stop) -> None:
-        self.recipe, self.deep, self.stop = recipe, deep, stop
-        self._inputs = recipe.graph_inputs() | {"aspect": 1}
+    def __init__(self, layer: Layer, deep: Perturbation | None, stop: Stop) -> None:
+        self.layer, self.deep, self.stop = layer, deep, stop
+        self._inputs = layer.graph_inputs() | {"aspect": 1}
         plain, given = (
-            PATTERNS[recipe.pattern]({**recipe.parameters, "epsilon": FLOAT64_EPSILON, "deep": is_given})
+            PATTERNS[layer.pattern].of({**layer.parameters, "epsilon": FLOAT64_EPSILON, "deep": is_given})
             for is_given in (False, True)
         )
-        assert isinstance(plain, Colored)
-        assert isinstance(given, Colored)
+        assert isinstance(plain, Painted)
+        assert isinstance(given, Painted)
+        self.coloring = plain.painting.outer_coloring
         at = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
         if deep:
-            self._follow = self._compiled({"place": plain.place(at)})
+            self._follow = self._compiled({"offset": plain.view.offset(at.point)})
         else:
-            orbit = plain.orbit(at)
+            orbit = plain.orbit(at, plain.iteration)
             self._follow = self._compiled({"steps": orbit.steps, "escaped": orbit.escaped, **orbit.at_escape})
-        escape = given.escape(given.orbit(at), at)
-        self._read = self._compiled({"count": escape.count, "shade": given.shade(escape, at)})
+        escape = given.escape(given.orbit(at, given.iteration), at)
+        self._read = self._compiled({"count": escape.count, "shade": given.painting.shade(escape, at)})
 
     def orbits(self, places: Array) -> Orbits:
-        """`places` are in pictures, from the middle."""
-        found = self._follow({"uv": places + (0.5 + 0.5j)})
-        return self.deep.over([found["place"]])[0] if self.deep else found
+        """`places` are in pictures, from the middle of the view before any transform."""
+        given = {"uv": places + (0.5 + 0.5j)}
+        found = self._follow(given)
+        return given | (self.deep.over([found["offset"]])[0] if self.deep else found)
 
     def counts(self, orbits: Orbits) -> Array:
         """NaN where a point never escapes."""

@@ -1,68 +1,45 @@
 """A picture's value at given points, by the plain loop or by perturbation."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ...backends.arrays import Program, Stop
 from ...backends.arrays.grids import split_affine
-from ...graph import Function, function_of
-from ...patterns.base import SPHERE, ColorRange
-from ...patterns.escape.escape_time import EscapeTime
-from ...recipes.picture import FIELD_LAYERS, Kind
-from ..deep.perturbation import Perturbation
+from ...graph import function_of
+from ...patterns.base import SPHERE
+from ...patterns.escape.pattern import EscapeTime
+from ...recipes.picture import Drawn, Kind
+from ...surface.transforms import FARTHEST
 from . import color_range
 from .job import Job, Rows
+from .orbits import perturbation
 from .probe import LIVE_RANGE, Probe
 
-_SPHERE_REACH = 1000  # in pictures. The Riemann sphere goes on to infinity, within a pixel of its pole
+_FARTHEST = 2 * FARTHEST  # in pictures. The Riemann sphere goes on to infinity, within a pixel of its pole
 
 
 class Sampler:
     def __init__(self, job: Job, stop: Stop) -> None:
-        self._job, self._stop, picture = job, stop, job.picture_in_float64()
-        self._inputs = dict(job.inputs)
+        picture = job.picture_to_compute()
+        self.views = [_FarView(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
+        self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
         affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node)
-        self._affine, self._program = self._compiled(affine), self._compiled(rest, donated=affine.output_names)
-        pattern, self._deep = picture.pattern, None
-        if job.is_deep:
-            assert isinstance(pattern, EscapeTime)
-            self._place = self._compiled(function_of({"place": pattern.place(picture.at)}))
-            self._deep = Perturbation(picture.recipe, pattern, picture.kind is Kind.COUNTS, self._reach(), stop)
-        self._range = color_range.found_by(Probe(picture.recipe, self._deep, stop)) if job.is_ranged else LIVE_RANGE
-        self._inputs |= self._range if job.is_ranged else {}
-
-    def shades(self, places: Rows) -> Rows:
-        """A fractal's places in the palette, before density and offset; NaN inside. `places` are in pictures."""
-        probe = Probe(self._job.picture.recipe, self._deep, self._stop)
-        return probe.shades(probe.orbits(places), self._range)
+        self._affine = Program(affine, [node for node in affine.inputs if node.attr not in self._inputs], stop)
+        varying = [node for node in rest.inputs if node.attr not in self._inputs]
+        self._program = Program(rest, varying, stop, [node for node in varying if node.attr in affine.output_names])
 
     def __call__(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[Rows]:
         """For each tile's u and v, one row per channel. With alpha: the colour, the colour times alpha, and alpha.
 
         A v of two dimensions is a column, which makes a grid with u.
         """
-        given = (self._inputs | values for values in self._affine_values(tiles))
-        if self._deep:
-            placed = self._place.evaluate_tiles(self._inputs | {"uv": u + 1j * v} for u, v in tiles)
-            orbits = self._deep.over([tile["place"] for tile in placed])
-            given = (tile | orbit for tile, orbit in zip(given, orbits, strict=True))
-        for tile, field in zip(tiles, self._program.evaluate_tiles(given), strict=True):
-            yield self._channels(field, np.broadcast(*tile).size)
-
-    def _channels(self, field: dict[str, Rows], count: int) -> Rows:
-        if tuple(field) == FIELD_LAYERS:
-            return np.vstack([np.broadcast_to(layer, (3, count)) for layer in field.values()])
-        color = np.atleast_2d(field["color"])
-        if palette := self._job.picture.palette:
-            painted = palette.look_up(np.broadcast_to(field["position"], count))
-            painted *= field["weight"]
-            painted += color
-            color = painted
-        color = np.broadcast_to(color, (len(color), count))
-        if "alpha" not in field:
-            return color
-        return np.vstack([color, color * field["alpha"], np.broadcast_to(field["alpha"], count)])
+        given: Iterator[dict[str, Any]] = (self._inputs | values for values in self._affine_values(tiles))
+        for view in self.views:
+            given = map(dict.__or__, given, view.orbits(tiles))
+        for tile, outputs in zip(tiles, self._program.evaluate_tiles(given), strict=True):
+            yield _channels(outputs, np.broadcast(*tile).size)
 
     def _affine_values(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[dict[str, Rows]]:
         """On a grid they follow from one row, one column and the middle."""
@@ -77,16 +54,48 @@ class Sampler:
                 lines = {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
             yield lines
 
-    def _compiled(self, function: Function, donated: tuple[str, ...] = ()) -> Program:
-        uniform = {*self._job.inputs, *ColorRange._fields}
-        varying = [node for node in function.inputs if node.attr not in uniform]
-        return Program(function, varying, self._stop, [node for node in varying if node.attr in donated])
+
+def _channels(outputs: dict[str, Rows], count: int) -> Rows:
+    color, *others = (np.broadcast_to(each, (len(each), count)) for each in map(np.atleast_2d, outputs.values()))
+    if "alpha" in outputs:
+        return np.vstack([color, color * others[0], *others])
+    return np.vstack([color, *others]) if others else color
+
+
+class _FarView:
+    """What the graph must be given of a layer that is zoomed far in: its colour range, and perhaps its orbits."""
+
+    def __init__(self, job: Job, drawn: Drawn, stop: Stop) -> None:
+        pattern, layer = drawn.pattern, drawn.layer
+        assert isinstance(pattern, EscapeTime)
+        self._job, self._drawn = job, drawn
+        self._inputs = job.framing | layer.graph_inputs()
+        self._offset = Program.of({"offset": pattern.offset(job.picture.at)}, ["uv"])
+        iteration = pattern.counting if job.picture.kind is Kind.COUNTS else pattern.iteration
+        self.deep = perturbation(layer, iteration, self._reach(), stop) if drawn.is_deep else None
+        self.range = color_range.found_by(Probe(layer, self.deep, stop)) if drawn.is_ranged else LIVE_RANGE
+        self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
+
+    def orbits(self, tiles: list[tuple[Rows, Rows]]) -> list[dict[str, Rows]]:
+        if not self.deep:
+            return [{}] * len(tiles)
+        placed = self._offset.evaluate_tiles(self._inputs | {"uv": u + 1j * v} for u, v in tiles)
+        found = self.deep.over([tile["offset"] for tile in placed])
+        return [{self._drawn.prefix + name: values for name, values in tile.items()} for tile in found]
 
     def _reach(self) -> float:
         """How far from the centre, in pictures, a sample or a probe may lie."""
-        job = self._job
-        if job.picture.pattern.space == SPHERE:
-            return _SPHERE_REACH
+        job, pattern, pan = self._job, self._drawn.pattern, abs(self._inputs["pan"])
+        if pattern.space == SPHERE or pattern.transforms.transforms:
+            return _FARTHEST + pan
         corners = job.u(np.array([[0], [job.size[0]]])) + 1j * job.v(np.array([0, job.size[1]]))
-        farthest = abs(self._place.evaluate(self._inputs | {"uv": corners})["place"]).max()
-        return max(farthest, abs(self._inputs["pan"]) + color_range.REACH * job.is_ranged)
+        farthest = abs(self._offset.evaluate(self._inputs | {"uv": corners})["offset"]).max()
+        return max(farthest, pan + color_range.REACH * self._drawn.is_ranged)
+
+
+def shades(job: Job, places: Rows) -> Rows:
+    """A fractal's places in the palette, before density and offset; NaN inside. `places` are in pictures."""
+    (drawn,), stop = job.picture_to_compute().layers, Stop()
+    view = _FarView(job, drawn, stop)
+    probe = Probe(drawn.layer, view.deep, stop)
+    return probe.shades(probe.orbits(places), view.range)

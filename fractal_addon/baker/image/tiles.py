@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.arrays import Stop
-from ...patterns.base import Symmetry
 from ..pool import in_parallel
 from .job import Job, Rows
 from .painter import Painter, Tile
+from .symmetry import Symmetry
 
 Bands = Generator[Rows | None, None, None]  # from the top down, with None while the next is not ready; close to cancel
 Device = Callable[[Job], Bands]

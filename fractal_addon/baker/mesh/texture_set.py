@@ -73,7 +73,10 @@ class _Painter:
         )
         jobs = {
             name: Job(wanted.recipe.opaque, map=name, time=wanted.time, samples=wanted.samples, **framing)
-            for name in [COLOR, *([SURFACE, "height"] if wanted.recipe.definition.has_mask else [])]
+            for name in [
+                COLOR,
+                *([SURFACE, "height"] if any(each.definition.has_mask for each in wanted.recipe.layers) else []),
+            ]
         }
         self._samplers = {name: Sampler(job, stop) for name, job in jobs.items()}
         self._offsets, self.threads = jobs[COLOR].sample_offsets, jobs[COLOR].threads

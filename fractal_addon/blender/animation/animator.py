@@ -1,6 +1,7 @@
 """Ready-made loops and zooms, as ordinary keys and simple drivers."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Animator:
         self._first, self._last, self._after = (frame * pace for frame in (frames[0], frames[-1], frames.stop))
         self._rate = curves.frames_per_second(scene)
         self._seconds = (self._after - self._first) / self._rate
-        self._inputs, self._ours = self._pattern.kind.inputs(), record.changes(self._pattern, kind)
+        self._inputs, self._ours = self._pattern.inputs, record.changes(self._pattern, kind)
         keyed_or_driven = {name for name, change in self._ours.items() if change.how != "set"}
         self._theirs = keys.animated_inputs(self._pattern) - keyed_or_driven
 
@@ -50,12 +51,16 @@ class Animator:
     def loop(self, morph: Oval | None = None) -> None:
         """The frame after the last equals the first, so the last leads into the first."""
         is_sky, period = "drift" in self._inputs, self._pattern.subject.period
-        spins = not (self._paced or period or morph)
+        phases = [name for name in self._inputs if re.fullmatch(r"droste(_\d)?_phase", name) and self._is_free(name)]
+        spins = not (self._paced or period or morph or phases)
         line = "rotation" if spins else "offset"
         cycles_by_keys = "speed" in self._inputs and not (morph or "offset" in self._theirs)
         needs_time = is_sky or period or ("speed" in self._inputs and not (morph or cycles_by_keys))
         if not morph and self._is_edited(line):
             self._retime([line], self._after)
+            for name in phases:
+                if name in self._ours:
+                    self._retime([name], self._after)
             return
         self._begin([*self._paced, *["c"] * bool(morph), *["rotation"] * spins], needs_time=bool(needs_time))
         if morph:
@@ -77,10 +82,18 @@ class Animator:
                 self._set(name, (0, 0) if name == "drift" else 0)
             if "pan" not in self._theirs:
                 self._circle("pan", _SWAY)
+        for name in phases:
+            start = self._pattern.value(name)
+            self._line(name, {self._first: start, self._after: start + 1})
         if needs_time:  # it counts frames from now on, so the loop closes at any frame rate
             seconds = max(round(self._seconds / period), 1) * period if period else self._seconds
             record.note(self._pattern, self._kind, "time", Change("retimed", None))
             drivers.drive(self._pattern.socket("time"), f"frame * {seconds / (self._after - self._first):.9g}")
+
+    def keep_looping(self) -> None:
+        """For a layer beside the one that is being animated. If it morphs, it goes on along the same path."""
+        change = self._ours.get("c")
+        self.loop(Oval(*(complex(*part) for part in change.path)) if change and change.path else None)
 
     def zoom(self) -> None:
         """From the whole set to the view as it is now. A zoom that is there already is fitted to the scene's frames."""
@@ -128,6 +141,9 @@ class Animator:
     def _paced(self) -> list[str]:
         return [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._inputs]
 
+    def _is_free(self, name: str) -> bool:
+        return name not in self._theirs and not self._pattern.socket(name).is_linked
+
     def _zooms(self) -> tuple[Any, Any]:
         frames = np.linspace(self._first, self._last, 256)
         (curve,) = curves.curves_of(self._pattern.socket("zoom"))
@@ -164,7 +180,7 @@ class Animator:
             record.note(self._pattern, self._kind, name, change._replace(frames=ours))
 
     def _begin(self, needed: list[str], needs_time: bool = False) -> None:
-        taken = [name for name in needed if name in self._theirs or self._pattern.socket(name).is_linked]
+        taken = [name for name in needed if not self._is_free(name)]
         if needs_time and "time" not in self._ours and not drivers.follows_scene_time(self._pattern.socket("time")):
             taken.append("time")
         if taken:
@@ -189,7 +205,8 @@ class Animator:
         self._note(name, "keyed", before, list(values))
 
     def _circle(self, name: str, oval: Oval) -> None:
-        self._note(name, "driven", self._pattern.value(name))
+        path = [(complex(axis).real, complex(axis).imag) for axis in oval]
+        record.note(self._pattern, self._kind, name, Change("driven", self._pattern.value(name), path=path))
         angle = f"(frame - {self._first:.9g}) * 2 * pi / {self._after - self._first:.9g}"
         for part, axis in enumerate(("real", "imag")):
             start, (along, across) = float(self._pattern.value(name)[part]), (getattr(each, axis) for each in oval)

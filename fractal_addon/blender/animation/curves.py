@@ -76,6 +76,10 @@ def keys_of(socket: Any) -> list[list[list[float]]]:
 
 def own_action(tree: Any) -> None:
     """A copied material may share its action, and keys made for one must not reach the other."""
-    animation = tree.animation_data
-    if animation and animation.action and animation.action.users > 1:
-        animation.action = animation.action.copy()
+    holders = compat.action_holders(tree)
+    for action in {holder.action for holder in holders if holder.action}:
+        own = [holder for holder in holders if holder.action == action]
+        if action.users - action.use_fake_user > len(own) or action.library:
+            copy = action.copy()
+            for holder in own:
+                holder.action = copy

@@ -15,6 +15,7 @@ class Change(NamedTuple):
     before: Any
     frames: list[float] | None = None  # of our keys
     after: Any = None  # the value or the keys that we left
+    path: Any = None  # the two axes of the oval that a driver follows
 
 
 def changes(pattern: GroupNode, kind: str) -> dict[str, Change]:
@@ -78,4 +79,6 @@ def _take_back(pattern: GroupNode, name: str, change: Change) -> None:
 
 
 def _record(pattern: GroupNode) -> dict[str, Any]:
-    return json.loads(pattern.node.get(_RECORD, "{}"))
+    """Without the sockets that have gone, as a removed transform's have."""
+    stored, names = json.loads(pattern.node.get(_RECORD, "{}")), pattern.input_names
+    return {kind: {name: row for name, row in rows.items() if name in names} for kind, rows in stored.items()}

@@ -10,7 +10,7 @@ from ...baker.image.job import Job
 from ...errors import InputError
 from ...recipes.picture import AS_IT_IS, COLOR, SURFACE, Staging
 from ..material import images
-from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, Look, Switch
+from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, BakeSwitch, Look
 from ..material.reading import Snapshot
 from . import gpu_bake, image_nodes
 
@@ -37,14 +37,16 @@ def job(
     return Job(recipe, size, map, now.time, samples, projection=now.projection, aspect=now.aspect, staging=staging)
 
 
-def maps(look: Look) -> dict[Switch, str]:
+def maps(look: Look) -> dict[BakeSwitch, str]:
     needs_surface = (
-        look.pattern.subject.has_mask and look.style in ("relief", "inlay", "decal") and look.node("surface switch")
+        any(each.pattern.subject.has_mask for each in look.layers)
+        and look.style in ("relief", "inlay", "decal")
+        and look.node("surface switch")
     )
     return {COLOR_SWITCH: COLOR, **({SURFACE_SWITCH: SURFACE} if needs_surface else {})}
 
 
-def format_for(switch: Switch, file_format: str) -> tuple[str, int]:
+def format_for(switch: BakeSwitch, file_format: str) -> tuple[str, int]:
     return FORMATS[file_format if switch is COLOR_SWITCH else "EXR16"][:2]  # a normal has negative parts
 
 
@@ -53,7 +55,7 @@ def bake(look: Look, now: Snapshot, size: Size, samples: int | None, file_format
     if size[0] * size[1] > MAX_PIXELS_IN_MEMORY:
         raise InputError(f"An image in a .blend may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Bake to a file.")
     run_on, device_note = gpu_bake.choose(list(jobs.values()), device)
-    identity, formats = look.owner.session_uid, {switch: format_for(switch, file_format) for switch in jobs}
+    identity, formats = look.identity, {switch: format_for(switch, file_format) for switch in jobs}
     with tempfile.TemporaryDirectory() as folder:
         paths = {switch: os.path.join(folder, switch.role + suffix) for switch, (suffix, _) in formats.items()}
         yield from in_turn(

@@ -4,7 +4,7 @@ import json
 
 from ...backends.nodes.groups import ITERATIONS
 from ...baker import Steps, worker
-from ...patterns.escape.escape_time import depth_in_digits
+from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
 from ...search.iterations import is_zoomed_past, needed_iterations
 from ..animation import curves
@@ -42,7 +42,7 @@ def fit(look: Look, moments: list[Recipe]) -> Steps:
     """To the deepest of them."""
     if not follows_zoom(look.pattern):
         return
-    record, identity, count = json.loads(look.pattern.node[_RECORD]), look.owner.session_uid, None
+    record, identity, count = json.loads(look.pattern.node[_RECORD]), look.identity, None
     deepest = max(moments, key=lambda recipe: depth_in_digits(recipe.parameters))
     if is_zoomed_past(deepest, deepest.replace(**record["view"])):
         count = yield from worker.remembered(needed_iterations, deepest.replace(iterations=record["least"]))

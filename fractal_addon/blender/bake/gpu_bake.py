@@ -10,7 +10,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ...backends.source.dialects import GLSL
+from ...backends.source.dialects import GLSL, Dialect
 from ...backends.source.idioms import literal
 from ...baker import worker
 from ...baker.image import tiles
@@ -20,8 +20,9 @@ from ...errors import FractalError, InputError
 from ...exporting.shader import Shader
 from ...exporting.targets import include
 from ...formats.recipes import presets
-from ...graph.tables import TABLE_SIZE
+from ...graph.tables import TABLE_SIZE, Table
 from ...patterns.base import FLOAT32_EPSILON
+from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import Kind
 from .. import compat
 
@@ -31,13 +32,13 @@ _MOST_STEPS = 50_000  # one pixel cannot be split between draws
 _ULPS_PER_SAMPLE = 8
 _LARGEST_TILE = 2048, 256
 
-# Metal has no array constructors, so the palette is a texture.
+# Metal has no array constructors, so palettes are the rows of a texture.
 _PALETTE = """
-vec3 $palette(float position) {{
+vec3 {name}(float position) {{
     float place = position * {spans}.0;
     int index = int(clamp(place, 0.0, {spans}.0 - 1.0));
-    vec3 low = texelFetch(palette_table, ivec2(index, 0), 0).rgb;
-    vec3 high = texelFetch(palette_table, ivec2(index + 1, 0), 0).rgb;
+    vec3 low = texelFetch(palette_table, ivec2(index, {row}), 0).rgb;
+    vec3 high = texelFetch(palette_table, ivec2(index + 1, {row}), 0).rgb;
     return mix(low, high, {blend});
 }}"""
 _MAIN = """
@@ -62,6 +63,9 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
         return "too deep for float32"
     if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
         return "too many iterations"
+    patterns = [each.pattern for each in job.picture.layers]
+    if needs_hardware and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
+        return "the formula may outgrow float32"
     if needs_hardware and not has_card():
         return "no graphics card"
     try:
@@ -116,28 +120,32 @@ def bands(job: Job) -> tiles.Bands:
 
 class _Painter:
     def __init__(self, job: Job) -> None:
-        self._job, palette = job, job.picture.palette
+        self._job, self._table = job, None
+        self._rows: list[Table] = []
         shader = Shader(job.picture, job.inputs)
         info = gpu.types.GPUShaderCreateInfo()
         info.vertex_in(0, "VEC2", "corner")
         info.fragment_out(0, "VEC4", "result")
         info.push_constant("VEC4", "draw")  # one, as setting a uniform that the driver has dropped is an error
-        self._table, lookup = None, None
-        if palette:
+        source = include(shader, GLSL, self._row_of)
+        if self._rows:
             info.sampler(0, "FLOAT_2D", "palette_table")
-            lookup = _PALETTE.format(spans=TABLE_SIZE - 1, blend="0.0" if palette.stepped else "place - float(index)")
-            colors = np.vstack([palette.table, np.ones(TABLE_SIZE)]).T.ravel()
-            self._table = gpu.types.GPUTexture(
-                (TABLE_SIZE, 1), format="RGBA32F", data=gpu.types.Buffer("FLOAT", colors.size, colors.tolist())
-            )
+            colors = np.ravel([np.vstack([table.table, np.ones(TABLE_SIZE)]).T for table in self._rows])
+            data = gpu.types.Buffer("FLOAT", colors.size, colors.tolist())
+            self._table = gpu.types.GPUTexture((TABLE_SIZE, len(self._rows)), format="RGBA32F", data=data)
         pixel = literal(complex(job.u(1) - job.u(0), job.v(1) - job.v(0)))
         info.vertex_source("void main() { gl_Position = vec4(corner, 0.0, 1.0); }")
-        info.fragment_source(include(shader, GLSL, palette=lookup) + _MAIN.format(entry=shader.slug, pixel=pixel))
+        info.fragment_source(source + _MAIN.format(entry=shader.slug, pixel=pixel))
         try:
             self._shader = gpu.shader.create_from_info(info)
         except Exception as error:  # Blender raises no narrower kind
             raise FractalError("The GPU could not compile this picture. Bake it on the CPU.") from error
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
+
+    def _row_of(self, name: str, table: Table, _: Dialect) -> str:
+        blend = "0.0" if table.stepped else "place - float(index)"
+        self._rows.append(table)
+        return _PALETTE.format(name=name, spans=TABLE_SIZE - 1, row=len(self._rows) - 1, blend=blend)
 
     def tile(self, left: int, top: int, width: int, height: int) -> Rows:
         job = self._job

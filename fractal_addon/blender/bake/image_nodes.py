@@ -5,10 +5,10 @@ from typing import Any
 from ...patterns.base import SPHERE
 from ..material import images
 from ..material.group_node import source_of
-from ..material.look import COLOR_SWITCH, Look, Switch
+from ..material.look import COLOR_SWITCH, BakeSwitch, Look
 
 
-def show(look: Look, switch: Switch, image: Any, coverage: tuple[float, float]) -> Any:
+def show(look: Look, switch: BakeSwitch, image: Any, coverage: tuple[float, float]) -> Any:
     """Shows a bake that spans `coverage` frames in each direction, and returns its node."""
     mix = look.needed(f"{switch.role} switch", switch.label)
     kind = "ShaderNodeTexEnvironment" if look.pattern.options["space"] == SPHERE else "ShaderNodeTexImage"
@@ -33,7 +33,7 @@ def show(look: Look, switch: Switch, image: Any, coverage: tuple[float, float]) 
     return texture
 
 
-def clear(look: Look, switch: Switch) -> None:
+def clear(look: Look, switch: BakeSwitch) -> None:
     if texture := look.node(f"{switch.role} image"):
         earlier = texture.image
         texture.image_user.driver_remove("frame_offset")

@@ -11,10 +11,10 @@ from ...baker.film import sequences
 from ...digests import digest
 from ...formats.files import make_folder
 from ...formats.recipes import dumps
-from ...recipes.picture import FIELD_LAYERS
+from ...recipes.picture import FIELD_IMAGES
 from ..animation import curves, drivers
 from ..material import images, reading
-from ..material.look import SURFACE_SWITCH, Look, Switch
+from ..material.look import SURFACE_SWITCH, BakeSwitch, Look
 from . import color_images, frame_folders, gpu_bake, image_nodes, stills
 
 SIDE = 720
@@ -42,18 +42,24 @@ def default_side(look: Look, scene: Any) -> int:
 
 def bake(look: Look, size: color_images.Size, samples: int | None, file_format: str, device: str) -> Steps:
     """Of its colours, shown through Live / Baked."""
-    scene, identity = bpy.context.scene, look.owner.session_uid
+    scene, identity = bpy.context.scene, look.identity
     obj, maps = bpy.context.view_layer.objects.active, color_images.maps(look)
     shots = curves.over_frames(scene, lambda: reading.snapshot(look, obj))
     frames, pace = curves.scene_frames(scene), curves.pace(scene)
     ends = [color_images.job(shots[frame], size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
-    content = [(dumps(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format
+    content = (
+        [(dumps(shot.recipe), [each.lead for each in shot.recipe.layers], *shot[1:]) for shot in shots.values()],
+        frames,
+        size,
+        samples,
+        file_format,
+    )
     folder = _folder(look, content)
     formats = {switch: color_images.format_for(switch, file_format) for switch in maps}
     patterns = {switch: folder / f"{switch.role}_####{suffix}" for switch, (suffix, _) in formats.items()}
 
-    def frames_of(switch: Switch) -> Steps:
+    def frames_of(switch: BakeSwitch) -> Steps:
         return sequences.sequence(
             lambda frame: {"": color_images.job(shots[frame], size, samples, maps[switch])},
             frames,
@@ -74,7 +80,7 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
 
 def bake_field(look: Look, side: int) -> Steps:
     """Of the pattern before its palette, shown inside its group. It is larger, and serves any nodes that read it."""
-    scene, identity = bpy.context.scene, look.owner.session_uid
+    scene, identity = bpy.context.scene, look.identity
     framing = stills.Framing.of(look, round(side * _FIELD_FINENESS))
     shots = curves.over_frames(scene, lambda: (reading.shape(look), float(look.pattern.number("time"))))
     frames, pace = curves.scene_frames(scene), curves.pace(scene)
@@ -82,7 +88,7 @@ def bake_field(look: Look, side: int) -> Steps:
     folder = _folder(look, ([(dumps(shape), time) for shape, time in shots.values()], frames, ends))
 
     def paths(frame: int) -> list[Path]:
-        return [sequences.frame_path(folder / f"{layer}_####.exr", frame) for layer in FIELD_LAYERS]
+        return [sequences.frame_path(folder / f"{layer}_####.exr", frame) for layer in FIELD_IMAGES]
 
     def one(frame: int) -> Steps:
         if not all(map(Path.exists, paths(frame))):
@@ -91,7 +97,7 @@ def bake_field(look: Look, side: int) -> Steps:
 
     yield from in_turn([one(frame) for frame in frames])
     look, layers = Look.find(identity), {}
-    for layer, path in zip(FIELD_LAYERS, paths(frames[0]), strict=True):
+    for layer, path in zip(FIELD_IMAGES, paths(frames[0]), strict=True):
         image = layers[layer] = _loaded(path, is_data=layer != "color")
         image.name, image[images.DEVICE] = f".{look.owner.name} {layer.title()} Sequence", "CPU"
     look.pattern.show_still(Still(layers, framing.size, framing.area, None), _FIELD, side)

@@ -1,22 +1,22 @@
 """What a look shows: the live pattern, a still of it, or a sequence. That is decided here alone."""
 
-import math
 from collections.abc import Generator, Sequence
 from enum import Enum
 from typing import Any
 
 import bpy
 
-from ...baker import Steps, worker
+from ...baker import Steps, in_turn, worker
 from ...errors import InputError
-from ...patterns.escape.escape_time import depth_in_digits
+from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
-from ...search.iterations import limit_changes_picture
-from ..animation import curves, keys
-from ..material import reading
+from ...search.iterations import limit_changes_picture, may_differ_in_a_shader
+from ..animation import curves
+from ..material import layers, reading
 from ..material.group_node import GroupNode
-from ..material.look import Look
+from ..material.look import Identity, Look
 from . import counts, sequences, stills
+from .crowding import is_crowded_out
 
 _DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
 # On a baked image that the user did not ask for, and that edits may therefore replace. The second is 0.1.0's.
@@ -30,7 +30,7 @@ class Need(Enum):
 
 
 def is_fractal(look: Look) -> bool:
-    return "zoom" in look.pattern.kind.inputs()
+    return "zoom" in look.pattern.inputs
 
 
 def shows_automatic_bake(look: Look) -> bool:
@@ -38,10 +38,6 @@ def shows_automatic_bake(look: Look) -> bool:
     if look.shows_baked:
         return bool(image and (image.get(_OUR_CHOICE) or image.get(_PREVIEW)))
     return sequences.is_in_pattern(look)
-
-
-def moves(look: Look) -> bool:
-    return bool(look.pattern.subject.period or keys.animated_inputs(look.pattern) - reading.cycling_inputs(look))
 
 
 def deepest_moments(look: Look, scene: Any, may_play: bool = False) -> list[Recipe]:
@@ -53,7 +49,7 @@ def deepest_moments(look: Look, scene: Any, may_play: bool = False) -> list[Reci
         shapes = list(curves.over_frames(scene, lambda: reading.shape(look)).values())
         deepest = max(shapes, key=lambda each: depth_in_digits(each.parameters))
         return [deepest, max(shapes, key=lambda each: each.most_steps), shapes[-1], shapes[0]]
-    if not any(curves.curves_of(look.pattern.socket(name)) for name in look.pattern.kind.inputs()):
+    if not any(curves.curves_of(look.pattern.socket(name)) for name in look.pattern.inputs):
         return [reading.shape(look)]
     first, last = (frame * curves.pace(scene) for frame in (scene.frame_start, scene.frame_end))
     frames = {first, last}
@@ -64,42 +60,53 @@ def deepest_moments(look: Look, scene: Any, may_play: bool = False) -> list[Reci
     return [reading.shape(look, frame) for frame in sorted(frames, reverse=True)]
 
 
+def cannot_be_live(look: Look) -> bool:
+    """Whatever its values are."""
+    return look.pattern.most_iterations == 0 or is_crowded_out(look)
+
+
 def may_exceed_shader(look: Look) -> bool:
     """Without a probe."""
-    most = look.pattern.most_iterations or math.inf
+    if cannot_be_live(look):
+        return True
     try:
-        moments = deepest_moments(look, bpy.context.scene)
+        moments = deepest_moments(look, bpy.context.scene) if is_fractal(look) else []
     except InputError:
         return False
-    return any(each.most_steps > most or each.definition.outruns_float32(each.parameters) for each in moments)
+    most = look.pattern.most_iterations
+    return any(
+        each.layers[0].outruns_float32 or (most is not None and may_differ_in_a_shader(each, most)) for each in moments
+    )
 
 
 def exceeds_shader(recipe: Recipe, most: int | None) -> Generator[float, None, bool]:
-    """Whether it would show blocks, or be plainly changed by stopping at `most` steps."""
-    if recipe.definition.outruns_float32(recipe.parameters):
+    """Whether it would show blocks, or be plainly changed by a shader that stops at `most` steps."""
+    if recipe.layers[0].outruns_float32:
         return True
-    if most is None or recipe.most_steps <= most:
+    if most is None or not may_differ_in_a_shader(recipe, most):
         return False
     return (yield from worker.remembered(limit_changes_picture, recipe, most))
 
 
 def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
-    """First, a preset that has been zoomed gains the iterations that it lacks."""
+    """Of one layer. First, a preset that has been zoomed gains the iterations that it lacks."""
     _free_copies(look)
+    identity, baked = look.identity, Need.SEQUENCE if reading.moves(look) else Need.STILL
     if not is_fractal(look):
-        return Need.LIVE
-    identity = look.owner.session_uid
+        return baked if is_crowded_out(look) else Need.LIVE
     try:
         moments = deepest_moments(look, bpy.context.scene, may_play)
     except InputError:  # the user's nodes feed it, so only the shader knows its values
-        if reading.outruns_float32(look):
+        if reading.outruns_float32(look) or cannot_be_live(look):
             raise
         return Need.LIVE
     yield from counts.fit(look, moments)
     look = Look.find(identity)
-    baked, most = Need.SEQUENCE if moves(look) else Need.STILL, look.pattern.most_iterations
+    if cannot_be_live(look):
+        return baked
     if counts.follows_zoom(look.pattern):
         moments = [recipe.replace(iterations=look.pattern.value("iterations")) for recipe in moments]
+    most = look.pattern.most_iterations
     for recipe in moments:
         if (yield from exceeds_shader(recipe, most)):
             return baked
@@ -107,9 +114,15 @@ def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
 
 
 def update(look: Look, leave_stills: bool = False) -> Steps:
-    """Shows the pattern as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
-    identity = look.owner.session_uid
-    needed = yield from need(look, may_play=True)
+    """Shows every layer as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
+    identities = [each.identity for each in layers.showing(look)]
+    for identity in identities[:-1]:  # the iterations that one gains may crowd another out
+        yield from need(Look.find(identity))
+    yield from in_turn([_update_layer(identity, leave_stills) for identity in reversed(identities)])
+
+
+def _update_layer(identity: Identity, leave_stills: bool) -> Steps:
+    needed = yield from need(Look.find(identity), may_play=True)
     look = Look.find(identity)
     if needed is Need.SEQUENCE:
         yield from _bake_sequence(look)
@@ -122,7 +135,7 @@ def update(look: Look, leave_stills: bool = False) -> Steps:
 
 
 def _bake_sequence(look: Look) -> Steps:
-    identity, side = look.owner.session_uid, sequences.default_side(look, bpy.context.scene)
+    identity, side = look.identity, sequences.default_side(look, bpy.context.scene)
     if not reading.is_all_in_a_bake(look):
         yield from sequences.bake_field(look, side)
         return
@@ -133,20 +146,21 @@ def _bake_sequence(look: Look) -> Steps:
 
 
 def sharpen(look: Look) -> Steps:
-    """Finishes the present frame, if a shader cannot draw it."""
-    if is_fractal(look) and not shows_automatic_bake(look) and may_exceed_shader(look):
-        identity = look.owner.session_uid
-        needed = yield from need(look)
+    """Finishes the present frame of each layer that a shader cannot draw."""
+    unsure = [each for each in layers.showing(look) if not shows_automatic_bake(each) and may_exceed_shader(each)]
+    for identity in [each.identity for each in unsure]:
+        needed = yield from need(Look.find(identity))
         yield from preview(Look.find(identity), needed, stills.SIDES[-1:])
 
 
 def preview(look: Look, needed: Need, sides: Sequence[int]) -> Steps:
     """The present frame alone, at each of the `sides` in turn."""
-    identity, now = look.owner.session_uid, None if needed is Need.LIVE else reading.shape(look)
-    if now and (needed is Need.STILL or (yield from exceeds_shader(now, look.pattern.most_iterations))):
+    identity, now = look.identity, None if needed is Need.LIVE else reading.shape(look)
+    has_no_room, most = cannot_be_live(look), look.pattern.most_iterations
+    if now and (needed is Need.STILL or has_no_room or (yield from exceeds_shader(now, most))):
         look = Look.find(identity)
-        only_at = float(look.pattern.number("time")) if needed is Need.SEQUENCE else None
-        yield from stills.bake(look, now, sides, only_at)
+        time = float(look.pattern.number("time")) if needed is Need.SEQUENCE else None
+        yield from stills.bake(look, now, sides, time, is_live_otherwise=not has_no_room)
     else:
         Look.find(identity).pattern.show_live()
 
@@ -154,5 +168,6 @@ def preview(look: Look, needed: Need, sides: Sequence[int]) -> Steps:
 def _free_copies(look: Look) -> None:
     """A copy of the pattern's node shares its still, which is wrong once either has been changed."""
     for copy in filter(None, map(GroupNode.of, look.tree.nodes)):
-        if copy.still and copy.node != look.pattern.node and copy.raw_values != look.pattern.raw_values:
+        is_a_copy = copy.node != look.pattern.node and copy.node.node_tree == look.pattern.node.node_tree
+        if is_a_copy and copy.still and copy.raw_values != look.pattern.raw_values:
             copy.show_live()

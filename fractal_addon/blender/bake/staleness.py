@@ -34,7 +34,7 @@ def shape_content(look: Look) -> object:
     except InputError:
         framing = None
     digits = [note for note in pattern.node.values() if isinstance(note, str)]
-    inputs = pattern.kind.inputs().keys() - reading.cycling_inputs(look)
+    inputs = pattern.inputs.keys() - reading.cycling_inputs(look)
     return _inputs(look, sorted(inputs)), pattern.options, digits, framing
 
 

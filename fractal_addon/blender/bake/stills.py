@@ -13,7 +13,7 @@ from ...baker.image.job import WHOLE_FRAME, Job
 from ...digests import digest
 from ...formats.exr import ExrWriter
 from ...formats.files import replacing
-from ...recipes.picture import FIELD_LAYERS, FieldMap, Kind
+from ...recipes.picture import FIELD_IMAGES, FieldMap, Kind
 from ...recipes.recipe import Recipe
 from ..material import images, reading
 from ..material.look import Look
@@ -45,17 +45,23 @@ class Framing(NamedTuple):
         return Job(shape, self.size, FieldMap(self.slope), time, samples=1, **placing)
 
 
-def bake(look: Look, shape: Recipe, sides: Sequence[int], only_at: float | None = None) -> Steps:
-    """Shows each of the `sides` in turn, but none that is no finer than what is shown."""
-    identity, framings = look.owner.session_uid, {side: Framing.of(look, side) for side in sides}
-    signature = digest(shape.pattern, shape.parameters, framings[sides[0]][1:], only_at)
+def bake(
+    look: Look, shape: Recipe, sides: Sequence[int], time: float | None = None, is_live_otherwise: bool = True
+) -> Steps:
+    """Shows each of the `sides` in turn, but none that is no finer than what is shown.
+
+    `time` is given if the pattern moves.
+    """
+    only_at = time if is_live_otherwise else None
+    identity, framings = look.identity, {side: Framing.of(look, side) for side in sides}
+    signature = digest(shape.pattern, shape.parameters, framings[sides[0]][1:], time, only_at)
     shown, finest = look.pattern.still or ("", 0)
     for side, framing in framings.items():
         if shown == signature and side <= finest:
             continue
         with tempfile.TemporaryDirectory() as folder:
-            paths = {layer: Path(folder, f"{layer}.exr") for layer in FIELD_LAYERS}
-            yield from writing(framing.job(shape, only_at or 0), list(paths.values()))
+            paths = {layer: Path(folder, f"{layer}.exr") for layer in FIELD_IMAGES}
+            yield from writing(framing.job(shape, time or 0), list(paths.values()))
             look = Look.find(identity)
             layers = {
                 layer: images.packed(str(path), f".{look.owner.name} {layer.title()} Still", is_data=layer != "color")

@@ -51,7 +51,7 @@ def show(channel: Channel, material: Any, to_screen: Any) -> None:
     for link in output.inputs[1].links:  # a volume
         tree.links.remove(link)
     if channel is Channel.SHARES and look:
-        height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.pattern.output("height")))
+        height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.result("height")))
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ...errors import InputError
 from ...surface.mappings import Placer
 from ..bake import showing
-from ..material import trees
+from ..material import layers, trees
 from ..material.group_node import GroupNode, source_of
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, Look
 
+_PLACED = ("vector", "aspect", "position")
 # Nodes whose result differs between two points that have the same UV.
 _PLACE_READERS = {
     *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
@@ -39,28 +41,35 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
 
 def is_as_built(look: Look) -> bool:
     """Around the palette, whose own wiring is checked when it is read."""
-    mapping, pattern, shading, output = look.mapping, look.pattern, look.shading, output_of(look.tree)
+    mapping, shading, output, stack = look.mapping, look.shading, output_of(look.tree), look.layers
     switches = {switch: look.node(f"{switch.role} switch") for switch in (COLOR_SWITCH, SURFACE_SWITCH)}
     if not (mapping and shading and output and all(switches.values())):
         return False
-    placed = ("vector", "aspect", *({"position"} & pattern.kind.inputs().keys()))
-    expected = {
-        **{pattern.socket(name): mapping.output(name) for name in placed},
+    try:
+        expected = dict(layers.links(look))
+    except InputError:
+        return False
+    patterns = [each.pattern for each in stack]
+    expected |= {
+        **{
+            each.socket(name): mapping.output(name) for each in patterns for name in _PLACED if name in each.input_names
+        },
         **{shading.socket(name): mapping.output(name) for name in ("across", "up")},
         **{shading.socket(switch.role): node.outputs[switch.result] for switch, node in switches.items()},
-        switches[SURFACE_SWITCH].inputs[SURFACE_SWITCH.live]: pattern.output("surface"),
+        switches[SURFACE_SWITCH].inputs[SURFACE_SWITCH.live]: look.result("surface"),
         output.inputs[0]: shading.output("shader"),
     }
-    sockets = [socket for node in (output, *(group.node for group in look.groups)) for socket in node.inputs]
-    paint = look.node("color")
+    groups = [group for each in stack for group in (*each.groups, each.transforms) if group]
+    sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names)]
+    paints = filter(None, (each.node("color") for each in stack))
     # A bake that nobody asked for only stands in for the pattern, which numpy draws more sharply.
     may_be_muted = list(switches.values()) if showing.shows_automatic_bake(look) else []
     return (
         all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
         and all(map(_passes_live, switches.values()))
-        and (paint is None or paint.operation == "MULTIPLY_ADD")
+        and all(paint.operation == "MULTIPLY_ADD" for paint in paints)
         and not any(node.mute and node not in may_be_muted for node in nodes_in_use(look.tree))
-        and not any(trees.is_edited(group.node.node_tree) for group in look.groups)
+        and not any(trees.is_edited(group.node.node_tree) for group in groups)
     )
 
 
@@ -112,4 +121,6 @@ def repeats_in_every_tile(look: Look, uv_name: str) -> bool:
 def reads_object(look: Look) -> bool:
     """Whether two objects with the same mesh may look different, wherever its UVs alone are read."""
     kinds = {node.type for node in nodes_in_use(look.tree)}
-    return "position" in look.pattern.kind.inputs() or bool(kinds & {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"})
+    return any("position" in each.pattern.inputs for each in look.layers) or bool(
+        kinds & {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
+    )

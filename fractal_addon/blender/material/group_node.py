@@ -10,32 +10,35 @@ from typing import Any
 import bpy
 
 from ...backends.nodes import groups
-from ...backends.nodes.limits import UNROLLED_LENGTHS
+from ...backends.nodes.limits import UNROLLED_LENGTHS, load
 from ...backends.nodes.plan import TreePlan
 from ...backends.nodes.still import Still, plan_still
 from ...errors import InputError
-from ...parameters.kinds import Color, Configurable, Exponent, Input, Pair
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Color, Exponent, Input, Pair
 from ...patterns import PATTERNS, Pattern
+from ...surface.blending import Blending
 from ...surface.finishes import Shading, WorldShading
 from ...surface.mappings import Mapping, WorldMapping
+from ...surface.transforms import Transforms, owner_of
 from .. import compat
 from ..animation.curves import curves_of
-from . import digits, images, working_space
+from . import digits, images, rebinding, upgrades, working_space
 from .trees import group_for
 
 KINDS: dict[str, type[Configurable]] = {
     "mapping": Mapping,
     "world_mapping": WorldMapping,
+    "transforms": Transforms,
+    "blend": Blending,
     "shading": Shading,
     "world_shading": WorldShading,
     **PATTERNS,
 }
 
-_DESCRIPTION = "fractal"  # on the group: its kind, its options and how it is built, as JSON
+_DESCRIPTION = "fractal"  # on the group: its format version, kind, options and sockets, and how it is built, as JSON
 _WANTED_LENGTH = "fractal_length"  # on the node, as a costly option may hold the group's length below it for a while
-
-
-Options = tuple[tuple[str, Any], ...]
+_WIDTH = 200
 
 
 class GroupNode:
@@ -45,21 +48,24 @@ class GroupNode:
     @classmethod
     def of(cls, node: Any) -> "GroupNode | None":
         tree = getattr(node, "node_tree", None)
-        known = tree is not None and _DESCRIPTION in tree and json.loads(tree[_DESCRIPTION])["kind"] in KINDS
-        return cls(node) if known else None
+        if tree is None or _DESCRIPTION not in tree:
+            return None
+        description = upgrades.described(tree[_DESCRIPTION])
+        return cls(node) if description["kind"] in KINDS and upgrades.is_readable(description) else None
 
     @classmethod
     def add(cls, tree: Any, kind: str, values: dict[str, Any]) -> "GroupNode":
         added = cls(tree.nodes.new("ShaderNodeGroup"))
         added._make_room_for(values)
-        added._show(kind, KINDS[kind](values).options, scripted=False)
-        values = added.kind.default_values() | values
-        added.set_values(**{name: values[name] for name in added.kind.inputs()})
+        added._show(kind, KINDS[kind].of(values).options, scripted=False)
+        added.node.width, added.node.select = _WIDTH, False
+        values = added.subject.default_values | values
+        added.set_values(**{name: values[name] for name in added.inputs})
         return added
 
     @property
     def _description(self) -> dict[str, Any]:
-        return json.loads(self.node.node_tree[_DESCRIPTION])
+        return upgrades.described(self.node.node_tree[_DESCRIPTION])
 
     @property
     def kind_name(self) -> str:
@@ -71,8 +77,22 @@ class GroupNode:
 
     @property
     def subject(self) -> Any:
-        """The pattern, mapping or shading, with the group's options."""
-        return self.kind(self._description["options"])
+        """The pattern, mapping or other part, with the group's options."""
+        return _subject(self.node.node_tree[_DESCRIPTION])
+
+    @property
+    def input_names(self) -> list[str]:
+        return self._description["inputs"]
+
+    @property
+    def output_names(self) -> list[str]:
+        return self._description["outputs"]
+
+    @property
+    def inputs(self) -> dict[str, Input[Any]]:
+        """The parameters that have sockets. An older group lacks later ones, which then have their defaults."""
+        names = self.input_names
+        return {name: each for name, each in self.subject.inputs.items() if name in names}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -95,29 +115,32 @@ class GroupNode:
     @property
     def raw_values(self) -> dict[str, Any]:
         """What its parameters' sockets hold. It is quick to read."""
-        held = {name: self.socket(name).default_value for name in self.kind.inputs()}
+        held = {name: self.socket(name).default_value for name in self.inputs}
         return {name: value if isinstance(value, int | float) else value[:] for name, value in held.items()}
 
     @property
     def exact_inputs(self) -> list[str]:
         """The points of the plane, which keep every digit."""
-        return [
-            name for name, each in self.kind.inputs().items() if isinstance(each, Pair) and each.parts != Pair.parts
-        ]
+        return [name for name, each in self.inputs.items() if isinstance(each, Pair) and each.is_complex]
 
     @property
     def most_iterations(self) -> int | None:
         """The most that the group draws, if it has a limit."""
-        return None if self.is_scripted else self.unrolled or _limit(self.kind_name, tuple(self.options.items()), True)
+        return None if self.is_scripted else self.unrolled or _limit(self.subject, compat.HAS_ZONES)
 
     @property
     def offered_lengths(self) -> list[int]:
-        most = _limit(self.kind_name, tuple(self.options.items()), False) or 0
+        most = _limit(self.subject, False) or 0
         return [length for length in UNROLLED_LENGTHS if length <= most]
 
+    @property
+    def load(self) -> float:
+        """The share of a shader that it takes when it is live, on Blender 4."""
+        return 0 if self.is_scripted else _load(self.subject, self.unrolled)
+
     def set_options(self, **changes: Any) -> None:
-        options = self.kind(self.options | changes).options
-        if not self.still or options != self.options:
+        options = self.kind.of(self.options | changes).options
+        if options != self.options:
             self._show(self.kind_name, options, self.is_scripted)
 
     def set_unrolled(self, length: int) -> None:
@@ -132,7 +155,7 @@ class GroupNode:
         self.set_values(iterations=count)
         if self.unrolled and self.unrolled < count <= max(self.offered_lengths):
             self._make_room_for({groups.ITERATIONS: count})
-            self.set_options()
+            self._show(self.kind_name, self.options, self.is_scripted)
 
     def show_still(self, still: Still, signature: str, side: int) -> None:
         self._show(self.kind_name, self.options, self.is_scripted, still, (signature, side))
@@ -144,8 +167,10 @@ class GroupNode:
             self._show(self.kind_name, self.options, self.is_scripted)
 
     def set_values(self, **values: Any) -> None:
+        if not values.keys() <= self.inputs.keys():  # an older group lacks the socket
+            self._show(self.kind_name, self.options, self.is_scripted)
         for name, raw in values.items():
-            parameter = self.kind.inputs()[name]
+            parameter = self.inputs[name]
             value = parameter.parse(raw)
             shown = working_space.from_rec709(value) if isinstance(parameter, Color) else value
             self.socket(name).default_value = groups.socket_value(parameter, shown)
@@ -153,13 +178,21 @@ class GroupNode:
                 digits.hold(self.node, name, value, bpy.context.scene.frame_current_final)
 
     def socket(self, name: str) -> Any:
-        index = groups.input_names(self.kind).index(name)
+        """The one that holds a value. A transform's is on the node that layers share."""
+        socket = self.own_socket(name)
+        source = source_of(socket) if socket.is_linked and owner_of(name) else None
+        holder = source and GroupNode.of(source.node)
+        is_held = holder and holder.kind is Transforms and name in holder.inputs and holder.output(name) == source
+        return holder.own_socket(name) if holder and is_held else socket
+
+    def own_socket(self, name: str) -> Any:
+        index = self.input_names.index(name)
         if index >= len(self.node.inputs):
             raise InputError(f"The group '{self.node.node_tree.name}' has been edited, and lacks '{name}'.")
         return self.node.inputs[index]
 
     def output(self, name: str) -> Any:
-        return self.node.outputs[groups.output_names(self.kind).index(name)]
+        return self.node.outputs[self.output_names.index(name)]
 
     def number(self, name: str) -> Any:
         """What a socket holds, if that is what the group draws."""
@@ -170,7 +203,7 @@ class GroupNode:
 
     def value(self, name: str, frame: float | None = None) -> Any:
         """For a recipe, and held to its limits as the group holds it: now, or by its keys at a frame."""
-        parameter: Input[Any] = self.kind.inputs()[name]
+        parameter: Input[Any] = self.inputs[name]
         if isinstance(parameter, Exponent) and self.options[name] != Exponent.FRACTIONAL:
             return self.options[name]
         low, high = parameter.limits
@@ -197,7 +230,7 @@ class GroupNode:
 
     def graph_value(self, name: str) -> Any:
         """The same as the graph takes it: a pair is a complex number, and an angle is in radians."""
-        parameter = self.kind.inputs()[name]
+        parameter = self.inputs[name]
         return parameter.to_graph(parameter.parse(self.value(name)))
 
     def _make_room_for(self, values: dict[str, Any]) -> None:
@@ -208,24 +241,27 @@ class GroupNode:
     def _show(
         self, kind: str, options: dict[str, Any], scripted: bool, still: Still | None = None, label: Any = None
     ) -> None:
-        """Swaps the group. Its sockets are the same, so values, keys, drivers and links all stay."""
-        key, name = tuple(options.items()), f"Fractal {KINDS[kind].title}"
-        most = None if compat.HAS_ZONES or scripted else _limit(kind, key, False)
+        """Swaps the group. Values, keys, drivers and links stay with the sockets of the same names."""
+        subject, name = KINDS[kind].of(options), f"Fractal {KINDS[kind].title}"
+        most = None if compat.HAS_ZONES or scripted else _limit(subject, False)
         unrolled = min(most, self.node.get(_WANTED_LENGTH, most)) if most else 0
         working = working_space.matrix()
-        description = {"kind": kind, "options": options, "unrolled": unrolled, "scripted": scripted}
-        description["working"] = json.dumps(working)
+        description = {"version": upgrades.VERSION, "kind": kind, "options": options}
+        description |= {"inputs": groups.input_names(subject), "outputs": groups.output_names(subject)}
+        description |= {"unrolled": unrolled, "scripted": scripted, "working": json.dumps(working)}
+        plan = _plan(subject, unrolled, most == 0, scripted, working)
         if still:
-            plan = plan_still(PATTERNS[kind](options), still, unrolled, scripted, working)
+            assert isinstance(subject, Pattern)
             # Its images are told apart only by names, which can be used again.
-            tree = group_for(dataclasses.replace(plan, name=uuid.uuid4().hex), f".{name} Still")
+            plan = dataclasses.replace(plan_still(subject, plan, still), name=uuid.uuid4().hex)
             description["still"] = label
-        else:
-            tree = group_for(_plan(kind, key, unrolled, scripted, working), name)
+        tree = group_for(plan, f".{name} Still" if still else name)
         tree[_DESCRIPTION] = json.dumps(description)
         earlier = self.node.node_tree if self.node.node_tree and self.still else None
-        if self.node.node_tree != tree:
+        if self.node.node_tree is None:
             self.node.node_tree = tree
+        elif self.node.node_tree != tree:
+            rebinding.swap(self.node, tree, self._description, upgrades.described(tree[_DESCRIPTION]))
         if earlier and not earlier.users and earlier.is_editable:
             layers = [node.image for node in earlier.nodes if getattr(node, "image", None)]
             bpy.data.node_groups.remove(earlier)
@@ -250,14 +286,25 @@ def source_of(socket: Any) -> Any:
     return source_of(node.inputs[0]) if node.type == "REROUTE" else links[0].from_socket
 
 
-@functools.cache
-def _limit(kind: str, options: Options, zones: bool) -> int | None:
-    subject = KINDS[kind](dict(options))
+@functools.lru_cache(256)
+def _subject(stored: str) -> Configurable:
+    description = upgrades.described(stored)
+    return KINDS[description["kind"]].of(description["options"])
+
+
+def _limit(subject: Configurable, zones: bool) -> int | None:
     return groups.iteration_limit(subject, zones) if isinstance(subject, Pattern) else None
 
 
-@functools.cache
-def _plan(kind: str, options: Options, unrolled: int, scripted: bool, working: groups.Matrix | None) -> TreePlan:
-    plan = groups.plan_group(KINDS[kind](dict(options)), unrolled, scripted, working)
+@functools.lru_cache(256)
+def _load(subject: Configurable, unrolled: int) -> float:
+    return load(_plan(subject, unrolled, _limit(subject, False) == 0, False, None))
+
+
+@functools.lru_cache(256)
+def _plan(
+    subject: Configurable, unrolled: int, is_too_large: bool, scripted: bool, working: groups.Matrix | None
+) -> TreePlan:
+    plan = groups.plan_group(subject, unrolled, scripted, working, is_too_large)
     # Two sets of options may give the same nodes, and each needs a group to record it.
-    return dataclasses.replace(plan, name=f"{plan.name} {options} {unrolled} {working}")
+    return dataclasses.replace(plan, name=f"{plan.name} {subject.options} {unrolled} {working}")

@@ -1,18 +1,20 @@
 """What a look draws now, as a recipe."""
 
+import dataclasses
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...graph import function_of
-from ...parameters.kinds import Input
 from ...patterns import Sample
 from ...patterns.base import FLAT, SPHERE
+from ...recipes.layer import Layer
 from ...recipes.picture import AS_IT_IS, EQUIRECT, Staging
 from ...recipes.recipe import Recipe
 from ...surface.mappings import Mapping
-from . import ramps
-from .group_node import source_of
+from ..animation import keys
+from . import layers, ramps
+from .group_node import GroupNode, source_of
 from .look import COLOR_SWITCH, Look
 
 _VIEW = ("center", "radius", "zoom")
@@ -27,34 +29,50 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(look: Look, obj: Any = None) -> Snapshot:
-    """Before its mapping, on the object `obj`."""
-    recipe = pattern_recipe(look, obj)
-    if "cutout" in recipe.parameters:
-        recipe = recipe.replace(cutout=look.style == "decal")
-    ramp = recipe.definition.ramp()
-    _check_wiring(look, has_palette=ramp is not None)
-    if ramp:
-        recipe = recipe.replace(**{ramp.name: ramps.read(look)})
-    return Snapshot(recipe, float(look.pattern.number("time")), frame_aspect(look), projection(look))
+    """The whole stack before its mapping, on the object `obj`."""
+    stack = look.layers
+    _check_wiring(stack)
+    time = float(stack[0].pattern.number("time"))
+    read = [dataclasses.replace(layer_of(each, obj), lead=each.pattern.number("time") - time) for each in stack]
+    return Snapshot(Recipe(tuple(read), look.owner.name), time, frame_aspect(stack[0]), projection(look))
+
+
+def layer_of(look: Look, obj: Any = None) -> Layer:
+    """With its palette, and how it lies on the layers below."""
+    (layer,), blend = pattern_recipe(look, obj).layers, look.blend
+    values = _options(blend) | {name: blend.value(name) for name in blend.inputs} if blend else {}
+    if "cutout" in layer.parameters:
+        values["cutout"] = look.style == "decal"
+    if ramp := layer.definition.ramp:
+        values[ramp.name] = ramps.read(look)
+    return dataclasses.replace(layer.replace(**values), name=look.pattern.node.label)
 
 
 def pattern_recipe(look: Look, obj: Any = None, frame: float | None = None, left_out: Collection[str] = ()) -> Recipe:
     """What the pattern's own node holds, which is all but the palette. What is `left_out` is zero."""
     pattern = look.pattern
-    declared = pattern.kind.parameters()
-    values = {name: value for name, value in pattern.options.items() if name in declared}
-    for name, parameter in declared.items():
+    values = _options(pattern)
+    for name in pattern.inputs:
         if name == "position" and look.is_mapped(name):
             values[name] = Mapping.position(*obj.matrix_world.translation) if obj else (0, 0)
-        elif isinstance(parameter, Input):
+        else:
             values[name] = 0 if name in left_out else pattern.value(name, frame)
     return Recipe.of(pattern.kind_name, look.owner.name).replace(**values)
+
+
+def _options(group: GroupNode) -> dict[str, Any]:
+    return {name: value for name, value in group.options.items() if name in group.subject.parameters}
+
+
+def moves(look: Look) -> bool:
+    """Whether the pattern changes from frame to frame, before its palette."""
+    return bool(look.pattern.subject.moves_with_time or keys.animated_inputs(look.pattern) - cycling_inputs(look))
 
 
 def cycling_inputs(look: Look) -> set[str]:
     """Those that only turn the palette."""
     phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs())})
-    return {node.attr for node in phase.inputs} & look.pattern.kind.inputs().keys()
+    return {node.attr for node in phase.inputs} & look.pattern.inputs.keys()
 
 
 def shape(look: Look, frame: float | None = None) -> Recipe:
@@ -74,14 +92,17 @@ def area(look: Look) -> tuple[complex, complex] | None:
 
 
 def is_all_in_a_bake(look: Look) -> bool:
-    """Whether a bake of its colours, shown through Live / Baked, stands for all that the pattern gives."""
+    """Whether a bake of its colours, shown through Live / Baked, stands for all that the pattern gives.
+
+    It does not for a layer among others, which may stay live.
+    """
     try:
         snapshot(look)
     except InputError:
         return False
     sources = filter(None, (look.pattern.node, *map(look.node, ("ramp", "strip", "color"))))
     readers = [link.to_node for node in sources for socket in node.outputs for link in socket.links]
-    return area(look) is None and all(map(look.is_ours, readers))
+    return area(look) is None and not look.blend and all(map(look.is_ours, readers))
 
 
 def projection(look: Look) -> str:
@@ -109,36 +130,46 @@ def frame_aspect(look: Look) -> float:
     coordinates = mapping.options["coordinates"]
     if coordinates == "screen":
         return float(mapping.number("screen_aspect"))
-    return float(mapping.value("aspect")) if Mapping.aspect.matters(mapping.options) else 1.0
+    return float(mapping.value("aspect")) if mapping.subject.matters("aspect") else 1.0
 
 
 def outruns_float32(look: Look) -> bool:
     """Whether the live picture would show blocks."""
     pattern = look.pattern
-    declared = pattern.kind.inputs()
+    declared = pattern.inputs
     inputs = [name for name in declared if not pattern.socket(name).is_linked]
     if not set(_VIEW) <= set(inputs):
         return False
-    values = pattern.kind.default_values() | {name: declared[name].parse(pattern.value(name)) for name in inputs}
+    values = pattern.subject.default_values | {name: declared[name].parse(pattern.value(name)) for name in inputs}
     return bool(pattern.subject.outruns_float32(values))
 
 
-def _check_wiring(look: Look, has_palette: bool) -> None:
-    """A bake knows the pattern and its palette. Other nodes among them would make it differ from the live picture."""
-    pattern = look.pattern
-    color = pattern.output("color")
-    expected = []
-    if has_palette:
-        paint = look.needed("color", "Color")
-        sources = (pattern.output("position"), ramps.source(look).outputs[0], pattern.output("weight"), color)
-        expected = list(zip((ramps.entry(look), *paint.inputs), sources, strict=False))
-        color = paint.outputs[0]
-    switch = look.needed("color switch", COLOR_SWITCH.label)
-    for socket, source in [*expected, (switch.inputs[COLOR_SWITCH.live], color)]:
-        if source_of(socket) != source or source.node.mute:
+def _check_wiring(stack: list[Look]) -> None:
+    """A bake knows patterns, palettes and blends. Other nodes among them would make it differ from the live picture."""
+    first = stack[0]
+    expected = [link for look in stack if look.pattern.subject.ramp for link in _palette_links(look)]
+    switch = first.needed("color switch", COLOR_SWITCH.label)
+    for socket, source in [*expected, *layers.links(first), (switch.inputs[COLOR_SWITCH.live], first.result("color"))]:
+        if source_of(socket) != source or (source and source.node.mute):
             raise InputError(
                 f"The link into '{socket.node.label or socket.node.name}' has been changed, so a bake would "
                 f"differ from the material. Put your own nodes after '{COLOR_SWITCH.label}'."
             )
-    if source_of(pattern.socket("vector")) is None:
-        raise InputError("Nothing is linked to the pattern's Vector. Link the mapping to it.")
+    for look in stack:
+        if source_of(look.pattern.socket("vector")) is None:
+            raise InputError("Nothing is linked to the pattern's Vector. Link the mapping to it.")
+        if source_of(look.pattern.socket("vector")) != source_of(first.pattern.socket("vector")) or frame_aspect(
+            look
+        ) != frame_aspect(first):
+            raise InputError(f"'{look.name}' is mapped differently from '{first.name}', so one image cannot hold both.")
+
+
+def _palette_links(look: Look) -> list[tuple[Any, Any]]:
+    pattern, paint = look.pattern, look.needed("color", "Color")
+    sources = (
+        pattern.output("position"),
+        ramps.source(look).outputs[0],
+        pattern.output("weight"),
+        pattern.output("color"),
+    )
+    return list(zip((ramps.entry(look), *paint.inputs), sources, strict=False))

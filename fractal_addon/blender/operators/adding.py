@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ...errors import FractalError, InputError, plain_name
-from ...formats import locations, palettes, recipes, sources
+from ...errors import FractalError, InputError
+from ...formats import locations, palettes, sources
 from ...recipes.recipe import Recipe
 from .. import library
 from ..bake import counts, showing
@@ -22,7 +22,7 @@ def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     targets = assigning.receivers(context)
     look = building.new_material(recipe, **objects.fitted_mapping(targets, context))
     assigning.add(look.owner, targets, context)
-    _reveal(context, look, "MATERIAL", is_interactive, _is_preset(recipe))
+    _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
 
 
 def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
@@ -30,7 +30,7 @@ def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
         raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
     look = building.new_world(recipe)
     objects.show_world(look.owner, context.scene)
-    _reveal(context, look, "WORLD", is_interactive, _is_preset(recipe))
+    _reveal(context, look, "WORLD", is_interactive, library.is_ours(recipe))
 
 
 def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool) -> None:
@@ -42,20 +42,9 @@ def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_prese
             view.shading.type = "MATERIAL"
         if target == "WORLD":
             view.shading.use_scene_world = True
-    if is_preset and showing.is_fractal(look):
-        counts.follow_zoom(look.pattern)
+    for layer in filter(showing.is_fractal, look.layers if is_preset else ()):
+        counts.follow_zoom(layer.pattern)
     show_change(look, is_interactive)
-
-
-def _is_preset(recipe: Recipe) -> bool:
-    """One of ours, and not a file that holds the same values."""
-    return any(recipe is preset for preset in recipes.presets().values())
-
-
-def _preset(name: str) -> Recipe:
-    if plain_name(name) in recipes.presets():
-        return recipes.presets()[plain_name(name)]
-    return sources.load_noting(library.own_presets().get(name, name), None, {}, notes=[])
 
 
 class FRACTAL_OT_add_material(Operator):
@@ -71,7 +60,7 @@ class FRACTAL_OT_add_material(Operator):
         return None if objects.targets(context) else "Select a mesh to put the material on"
 
     def run(self, context: Any) -> None:
-        add_material(context, _preset(self.preset), self.is_interactive)
+        add_material(context, library.preset_named(self.preset), self.is_interactive)
 
 
 class FRACTAL_OT_add_world(Operator):
@@ -83,7 +72,7 @@ class FRACTAL_OT_add_world(Operator):
     preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
 
     def run(self, context: Any) -> None:
-        add_world(context, _preset(self.preset), self.is_interactive)
+        add_world(context, library.preset_named(self.preset), self.is_interactive)
 
 
 class FRACTAL_OT_restore_materials(Operator):

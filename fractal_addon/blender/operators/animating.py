@@ -7,10 +7,11 @@ from bpy.props import EnumProperty, IntProperty
 
 from ...baker import Steps, worker
 from ...errors import InputError
+from ...recipes.recipe import Recipe
 from ...search.dives import dive_keys
 from ...search.morphs import oval_for
-from ..animation import animator, curves, record
-from ..animation.animator import LOOP, ZOOM, Animator
+from ..animation import curves, record
+from ..animation.animator import LOOP, UNTRIED_MORPH, ZOOM, Animator
 from ..bake import sequences, showing
 from ..material import reading
 from ..material.look import Look
@@ -51,9 +52,13 @@ class FRACTAL_OT_animate(LongOperator):
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look = self.look(context)
-        identity, animator = look.owner.session_uid, Animator(look, context.scene, ZOOM if self.kind == ZOOM else LOOP)
+        identity, scene = look.identity, context.scene
+        animator = Animator(look, scene, ZOOM if self.kind == ZOOM else LOOP)
         {"ZOOM": animator.zoom, "MORPH": animator.begin_morph, "LOOP": animator.loop}[self.kind]()
         self.has_changed_the_file = True
+        for other in look.layers if self.kind != ZOOM else ():  # the picture loops only if every layer does
+            if other.number != look.number:
+                Animator(other, scene, LOOP).keep_looping()
         if self.properties.is_property_set("size"):
             look.owner.fractal.sequence_size = self.size
         if self.kind != LOOP:
@@ -71,13 +76,14 @@ class FRACTAL_OT_remove_animation(LongOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return super().obstacle(context) or (
-            None if record.kinds(cls.look(context).pattern) else "Animate has made none"
+            None if any(record.kinds(each.pattern) for each in cls.look(context).layers) else "Animate has made none"
         )
 
     def steps(self, context: Any) -> Steps:
         look = self.look(context)
-        for kind in record.kinds(look.pattern):
-            record.remove(look.pattern, kind)
+        for layer in look.layers:
+            for kind in record.kinds(layer.pattern):
+                record.remove(layer.pattern, kind)
         self.has_changed_the_file = True
         if sequences.is_shown(look) or not look.shows_baked:
             yield from _shown_anew(look, self.is_interactive)
@@ -90,11 +96,11 @@ def _shown_anew(look: Look, is_interactive: bool) -> Steps:
 
 
 def _morph(look: Look) -> Steps:
-    identity = look.owner.session_uid
+    identity = look.identity
     try:
-        recipe = reading.snapshot(look).recipe
+        recipe = Recipe.alone(reading.layer_of(look))
     except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
-        oval = animator.UNTRIED_MORPH
+        oval = UNTRIED_MORPH
     else:
         oval = yield from worker.call(oval_for, recipe)
     Animator(Look.find(identity), bpy.context.scene, LOOP).loop(oval)
@@ -102,7 +108,7 @@ def _morph(look: Look) -> Steps:
 
 def _hold_contrast(look: Look) -> Steps:
     """Counts crowd together on the way down, until a deep view's colours find their own range."""
-    identity = look.owner.session_uid
+    identity = look.identity
     yield from showing.need(look)  # for the iterations that it gains
     look, scene = Look.find(identity), bpy.context.scene
     if not (dive := Animator(look, scene, ZOOM).dive):

@@ -124,7 +124,7 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
 
     def steps(self, context: Any) -> Steps:
         looks = [look for obj in delivering.sources(context) for look in delivering.looks(obj, context)]
-        for identity in [look.owner.session_uid for look in looks if not (look.lock or look.shows_baked)]:
+        for identity in [look.identity for look in looks if not (look.lock or look.shows_baked)]:
             yield from showing.sharpen(Look.find(identity))  # as Cycles bakes what is shown
         size = self.width, self.height
         yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)

@@ -1,17 +1,18 @@
 """What our operators share: a reason when they cannot run, and one message when they fail."""
 
 import contextlib
-import os
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
+from bpy_extras.io_utils import ExportHelper
 
 from ...baker import finish
 from ...color.palette import Palette
 from ...errors import FractalError
+from ...recipes.recipe import Recipe
 from ..bake import counts, showing
-from ..material import ramps, reading
+from ..material import layers, ramps, reading
 from ..material.look import Look
 
 
@@ -72,7 +73,7 @@ def show_change(look: Look, is_interactive: bool) -> None:
         return
     look.shows_baked = False
     refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
-    if showing.is_fractal(look) and showing.moves(look) and showing.may_exceed_shader(look) and refresh.poll():
+    if any(reading.moves(each) and showing.may_exceed_shader(each) for each in layers.showing(look)) and refresh.poll():
         refresh("INVOKE_DEFAULT")
 
 
@@ -105,8 +106,8 @@ class LookOperator(Operator):
         """In the interface, the watcher has done this. A live picture is left as the script has seen it."""
         look = look_to_work_on(context)
         with contextlib.suppress(FractalError):  # the operator has its own message for that
-            if look and not look.lock and reading.outruns_float32(look):
-                finish(counts.fit(look, showing.deepest_moments(look, context.scene)))
+            for each in filter(reading.outruns_float32, look.layers if look and not look.lock else ()):
+                finish(counts.fit(each, showing.deepest_moments(each, context.scene)))
 
     @staticmethod
     def look(context: Any) -> Look:
@@ -119,11 +120,22 @@ class LookOperator(Operator):
         context.view_layer.update()  # brings keys and drivers to the current frame
         return reading.snapshot(cls.look(context), context.active_object)
 
+    @classmethod
+    def active_layer(cls, context: Any) -> Recipe:
+        """As it would look by itself."""
+        context.view_layer.update()
+        return Recipe.alone(reading.layer_of(cls.look(context), context.active_object))
 
-class FileWriter:
+
+class FileWriter(ExportHelper):
+    """Blender's own helper, for a file that is named after the look, and whose suffix follows a setting."""
+
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     suffix: Any
+
+    @property
+    def filename_ext(self) -> str:
+        return self.suffix
 
     @property
     def path(self) -> str:
@@ -131,13 +143,4 @@ class FileWriter:
 
     def invoke(self, context: Any, event: Any) -> Any:
         self.filepath = bpy.path.clean_name(LookOperator.look(context).owner.name) + self.suffix
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: Any) -> bool:
-        """Sets the suffix while the browser is open, so that it warns of the very file that would be replaced."""
-        stem, suffix = os.path.splitext(self.filepath)
-        changed = bool(os.path.basename(self.filepath)) and suffix.lower() != self.suffix
-        if changed:
-            self.filepath = (stem if suffix[1:].isalpha() else self.filepath) + self.suffix
-        return changed
+        return super().invoke(context, event)

@@ -16,7 +16,7 @@ from ...search.variations import vary
 from .. import library, user_files
 from ..animation import keys
 from ..bake import counts, showing
-from ..material import ramps
+from ..material import layers, ramps
 from .base import LookOperator, Operator, show_change, write_palette
 
 
@@ -48,7 +48,7 @@ class FRACTAL_OT_randomize(LookOperator):
     def run(self, context: Any) -> None:
         if not self.properties.is_property_set("seed"):
             self.seed = random.randrange(100_000)
-        look, recipe = self.look(context), self.snapshot(context).recipe
+        look, recipe = self.look(context), self.active_layer(context)
         pattern, most = look.pattern, look.pattern.most_iterations
         was_following = showing.is_fractal(look) and counts.follows_zoom(pattern)
         if was_following:
@@ -59,8 +59,8 @@ class FRACTAL_OT_randomize(LookOperator):
         changes = vary(recipe, self.seed, kept=keys.animated_inputs(pattern))
         if recipe.palette and "palette" in changes:
             ramps.write(look, built_in_palettes()[changes.pop("palette")])
-        look.set_options(pattern, **{name: value for name, value in changes.items() if name in pattern.options})
-        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.kind.inputs()})
+        layers.set_options(look, pattern, **{name: value for name, value in changes.items() if name in pattern.options})
+        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.inputs})
         if was_following:
             counts.follow_zoom(pattern)
         show_change(look, self.is_interactive)

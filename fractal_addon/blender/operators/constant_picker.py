@@ -28,11 +28,11 @@ class FRACTAL_OT_pick_constant(Tool):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return super().obstacle(context) or (
-            None if "c" in cls.look(context).pattern.kind.inputs() else "Only a Julia set has a constant"
+            None if "c" in cls.look(context).pattern.inputs else "Only a Julia set has a constant"
         )
 
     def begin(self, context: Any, look: Look) -> None:
-        self._plane = parameter_plane(self.snapshot(context).recipe)
+        self._plane = parameter_plane(self.active_layer(context))
         self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
         self._corner = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
         self._constant = look.pattern.graph_value("c")

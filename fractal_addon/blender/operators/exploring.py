@@ -13,7 +13,7 @@ from mathutils.interpolate import poly_3d_calc
 from ...backends.arrays import Program
 from ...baker.mesh.triangles import placer
 from ...patterns import Sample
-from ...patterns.escape.escape_time import depth_in_digits
+from ...patterns.escape.view import depth_in_digits
 from ..animation import animator
 from ..material.look import Look
 from ..scene import meshes
@@ -36,7 +36,7 @@ class FRACTAL_OT_explore(Tool):
         if reason := super().obstacle(context):
             return reason
         look = cls.look(context)
-        if "zoom" not in look.pattern.kind.inputs():
+        if "zoom" not in look.pattern.inputs:
             return "Only a fractal has a view to explore"
         return None if look.is_mapped("vector") else "It needs the material's own mapping node"
 
@@ -49,7 +49,7 @@ class FRACTAL_OT_explore(Tool):
         self._values = meshes.graph_values(look.mapping, None if look.is_world else obj)
         pattern = look.pattern.subject
         # In half-pictures of the plane, so that only the depth need be kept in big numbers.
-        self._view = Program.of({"offset": pattern.place(Sample.inputs()) * pattern.frame})
+        self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
         self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner)
         if self._mesh is not None:
             points = self._mesh.points.reshape(-1, 3)
@@ -61,7 +61,7 @@ class FRACTAL_OT_explore(Tool):
             notches = (event.mouse_x - event.mouse_prev_x) / 10
         if notches:
             if (offset := self._offset(context, event, look)) is not None:
-                low, high = look.pattern.kind.inputs()["zoom"].limits
+                low, high = look.pattern.inputs["zoom"].limits
                 zoom = look.pattern.value("zoom")
                 gain = min(max(zoom + notches * _ZOOM_PER_NOTCH, low), high) - zoom
                 _move(look, offset * (1 - 10**-gain))
@@ -98,7 +98,8 @@ class FRACTAL_OT_explore(Tool):
                 )
             known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
         placed = self._placer.evaluate(self._values | known)
-        inputs = {name: look.pattern.graph_value(name) for name in ("pan", "flip", "rotation")}
+        names = "pan", "flip", "rotation", *look.pattern.subject.transforms.inputs
+        inputs = {name: look.pattern.graph_value(name) for name in names}
         inputs |= {
             "uv": placed["vector"],
             "direction": placed["vector"],

@@ -9,7 +9,7 @@ from ...exporting.targets import FORMATS, export
 from ...formats import recipes
 from ...formats.files import write_text
 from .. import compat
-from ..animation import keys
+from ..animation import tracks
 from ..material import reading
 from ..material.look import Look
 from ..scene import objects
@@ -67,7 +67,7 @@ class FRACTAL_OT_save_recipe(FileWriter, LookOperator):
     suffix = ".json"
 
     def run(self, context: Any) -> None:
-        recipes.save(keys.animated_recipe(context, self.look(context)), self.path)
+        recipes.save(tracks.animated_recipe(context, self.look(context)), self.path)
 
 
 class FRACTAL_OT_make_osl(LookOperator):
@@ -92,7 +92,8 @@ class FRACTAL_OT_make_osl(LookOperator):
         copy = Look.of(original.owner.copy())
         assert copy is not None
         copy.owner.name = f"{original.owner.name} OSL"
-        copy.pattern.set_scripted()
+        for layer in copy.layers:
+            layer.pattern.set_scripted()
         scene = context.scene
         scene.render.engine, scene.cycles.shading_system = "CYCLES", True
         if not compat.device_runs_osl(scene):

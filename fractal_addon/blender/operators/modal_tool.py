@@ -39,7 +39,7 @@ class Tool(LookOperator):
             self.begin(context, look)
         except FractalError as error:
             return self.fail(error)
-        self._identity, self._was_baked, self._area = look.owner.session_uid, look.shows_baked, context.area
+        self._identity, self._was_baked, self._area = look.identity, look.shows_baked, context.area
         look.shows_baked = False
         context.area.header_text_set(f"{self.hint}. Esc restores")
         context.window.cursor_modal_set("CROSSHAIR")

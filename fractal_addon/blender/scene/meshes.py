@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.nodes.groups import input_names
 from ...baker.mesh.triangles import Mesh
 from ..material.group_node import GroupNode
 from . import generated
@@ -113,7 +112,7 @@ def world_to_screen(context: Any) -> Any:
 
 def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
     """The inputs of a mapping's or a shading's graph that are the same all over the object."""
-    values = {name: group.graph_value(name) for name in group.kind.inputs()}
-    if "screen_aspect" in input_names(group.kind):
+    values = {name: group.graph_value(name) for name in group.inputs}
+    if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")
     return values | {"location": tuple(obj.matrix_world.translation) if obj else (0, 0, 0)}

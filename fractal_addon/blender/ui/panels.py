@@ -1,6 +1,5 @@
 """The sidebar's panels of actions."""
 
-import textwrap
 from typing import Any
 
 import bpy
@@ -11,7 +10,7 @@ from .. import compat, library, watcher
 from ..animation import record
 from ..bake import showing
 from ..bake.showing import Need
-from ..material import images, reading
+from ..material import images, layers, reading
 from ..material.look import Look
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look
@@ -68,7 +67,7 @@ class FRACTAL_PT_main(Sidebar):
         if not look.is_world and assigning.can_restore(context.active_object):
             row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
         inputs, tools = (
-            look.pattern.kind.inputs(),
+            look.pattern.inputs,
             layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True),
         )
         if "zoom" in inputs:
@@ -82,34 +81,38 @@ class FRACTAL_PT_main(Sidebar):
         try:
             _draw_state(layout, look, context.scene)
         except InputError as error:
-            note(layout, *textwrap.wrap(str(error), 30), icon="ERROR")
+            note(layout, str(error), icon="ERROR")
 
 
 def _draw_state(layout: Any, look: Look, scene: Any) -> None:
-    def say(text: str, icon: str = "INFO") -> Any:
-        return note(layout, *textwrap.wrap(text, 30), icon=icon)
-
     is_osl_on = scene.render.engine == "CYCLES" and scene.cycles.shading_system
     if look.pattern.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
-        say("This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
+        note(layout, "This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
     if look.lock:
-        say(look.lock, "LOCKED")
+        note(layout, look.lock, "LOCKED")
     if running.steps or look.lock:
         return
-    identity, image = look.owner.session_uid, look.baked_image()
+    stack, image = layers.showing(look), look.baked_image()
+    # A layer that needs the user's help matters more than the one that the panels show.
+    waiting = [each for each in stack if not showing.shows_automatic_bake(each) and watcher.needs_help(each.identity)]
+    look = waiting[0] if waiting and not look.shows_baked else look
+    identity = look.identity
     if showing.shows_automatic_bake(look):
-        say("It cannot be drawn live, so it is baked.")
+        note(layout, "It cannot be drawn live, so it is baked.")
     elif image and look.shows_baked:
-        say(f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
+        note(layout, f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
     elif problem := watcher.problems.get(identity):
-        say(problem, "ERROR")
+        note(layout, problem, "ERROR")
     elif watcher.needs.get(identity) is Need.SEQUENCE:
-        say("Some frames are too deep or need too many iterations to draw live.", "ERROR").operator(
+        note(layout, f"Some frames {'of a layer ' * bool(stack[1:])}cannot be drawn live.", "ERROR").operator(
             "fractal.refresh", text="Bake Sequence"
         )
     elif watcher.needs.get(identity) is Need.STILL:
-        cause = "Too deep" if reading.outruns_float32(look) else "Too many iterations"
-        say(f"{cause} to draw live. " + ("Refining a bake..." if watcher.preview.steps else "Its shape is baked."))
+        cause = "Too deep" if reading.outruns_float32(look) else "Too much work"
+        note(
+            layout,
+            f"{cause} to draw live. " + ("Refining a bake..." if watcher.preview.steps else "Its shape is baked."),
+        )
 
 
 class LookPanel(Sidebar):
@@ -133,12 +136,12 @@ class FRACTAL_PT_animate(LookPanel):
     bl_label = "Animate"
 
     def draw_for(self, look: Look, settings: Any) -> None:
-        inputs, row = look.pattern.kind.inputs(), self.layout.row(align=True)
+        inputs, row = look.pattern.inputs, self.layout.row(align=True)
         for kind in ["LOOP", *["MORPH"] * ("c" in inputs), *["ZOOM"] * ("zoom" in inputs)]:
             row.operator("fractal.animate", text=kind.title()).kind = kind
         if "zoom" in inputs:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
-        if record.kinds(look.pattern):
+        if any(record.kinds(each.pattern) for each in look.layers):
             self.layout.operator("fractal.remove_animation", icon="X")
 
 

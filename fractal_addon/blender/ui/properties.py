@@ -1,19 +1,27 @@
 """What the panels edit besides sockets. Options store nothing here: they read and swap the node's group."""
 
+import json
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ...backends.nodes.limits import UNROLLED_LENGTHS
 from ...baker import finish
+from ...errors import InputError
 from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
+from ...patterns.escape.rules import FormulaText
 from .. import library
 from ..bake import sequences, showing
+from ..material import layers, transforms
 from ..material.group_node import KINDS, GroupNode
-from ..material.look import Look
+from ..material.look import OWN_TRANSFORMS, Look
 from ..operators.baking import BakeSettings
 from ..operators.exporting import ExportSettings
+
+_MISTAKE = "fractal_mistake"  # on a pattern's node
 
 
 def option_property(kind: str, name: str) -> str:
@@ -21,13 +29,62 @@ def option_property(kind: str, name: str) -> str:
     return f"fractal_{kind}_{name}"
 
 
-def _change(node: Any, name: str, value: Any) -> None:
+def _look_of(node: Any) -> Look | None:
+    """At the node's own layer, if it can be edited."""
     owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.node_tree == node.id_data)
-    if (look := Look.of(next(owners, None))) and not look.lock:
-        had_still = look.pattern.still and not look.shows_baked
-        look.set_options(GroupNode(node), **{name: value})
-        if had_still and bpy.app.background:  # where there is no watcher
-            finish(showing.update(look))
+    stack = Look.layers_of(next(owners, None))
+    look = next((each for each in stack if node in each.own_nodes), stack[0]) if stack else None
+    return None if look is None or look.lock else look
+
+
+def _edit(node: Any, edit: Callable[[Look], None]) -> None:
+    if look := _look_of(node):
+        was_live = not look.shows_baked
+        had_still = any(each.pattern.still for each in look.layers)
+        edit(look)
+        if was_live and bpy.app.background and (had_still or any(map(showing.cannot_be_live, look.layers))):
+            finish(showing.update(look))  # as there is no watcher
+
+
+def _change(node: Any, name: str, value: Any) -> None:
+    _edit(node, lambda look: layers.set_options(look, GroupNode(node), **{name: value}))
+
+
+def mistake_in(node: Any) -> tuple[str, str] | None:
+    """What was last typed as its formula, and why that was refused."""
+    typed, cause, instead = json.loads(node.get(_MISTAKE, "[null, null, null]"))
+    return (typed, cause) if instead == GroupNode(node).options.get("formula", "") else None
+
+
+def _formula(option: FormulaText) -> Any:
+    """A mistake stays in the field to be mended, while the material keeps its last good formula."""
+
+    def read(node: Any) -> str:
+        group = GroupNode.of(node)
+        if group is None or "formula" not in group.options:
+            return option.default
+        return (mistake_in(node) or (group.options["formula"],))[0]
+
+    def write(node: Any, typed: str) -> None:
+        node.pop(_MISTAKE, None)
+        try:
+            _change(node, option.name, option.parse(typed))
+        except InputError as error:
+            node[_MISTAKE] = json.dumps([typed, str(error), GroupNode(node).options["formula"]])
+            if bpy.app.background:  # where no panel shows it
+                print(f"Fractal: {error}", file=sys.stderr)
+
+    return StringProperty(name=option.label, description=option.help, get=read, set=write, options=set())
+
+
+def _sharing() -> Any:
+    return BoolProperty(
+        name="Shared by Layers",
+        description="Use the same transforms as the other layers. Off, this layer has its own",
+        get=lambda node: not node.get(OWN_TRANSFORMS),
+        set=lambda node, is_shared: _edit(node, lambda look: transforms.set_shared(look, is_shared)),
+        options=set(),
+    )
 
 
 def _options(option: Parameter[Any]) -> dict[str, Any]:
@@ -56,6 +113,8 @@ def _options(option: Parameter[Any]) -> dict[str, Any]:
                 **shared,
             )
         }
+    if isinstance(option, FormulaText):
+        return {"": _formula(option)}
     if isinstance(option, Switch):
         return {"": BoolProperty(get=read, set=write, **shared)}
     if not isinstance(option, WholeOption | Exponent):
@@ -129,7 +188,7 @@ def _properties() -> list[tuple[type, str, Any]]:
     options = [
         (types.ShaderNodeGroup, option_property(kind_name, name) + ending, definition)
         for kind_name, kind in KINDS.items()
-        for name, parameter in kind.parameters().items()
+        for name, parameter in kind.declared().items()
         for ending, definition in _options(parameter).items()
     ]
     targets = [
@@ -138,6 +197,7 @@ def _properties() -> list[tuple[type, str, Any]]:
     ]
     return [
         *options,
+        (types.ShaderNodeGroup, "fractal_shares_transforms", _sharing()),
         (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
         *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
         *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),

@@ -1,5 +1,6 @@
 """The panels of parameters. Their rows come from the declarations, and edit the sockets themselves."""
 
+import textwrap
 from typing import Any
 
 import bpy
@@ -7,13 +8,16 @@ import bpy
 from ...backends.nodes.groups import ITERATIONS
 from ...errors import InputError
 from ...parameters.kinds import Exponent, Option, Pair, Parameter, Ramp
+from ...patterns.escape.rules import FormulaText
+from ...surface import blending
 from .. import compat, library
 from ..material.group_node import KINDS, GroupNode
 from ..material.look import Look
 from ..operators.base import active_look
-from .properties import option_property
+from .properties import mistake_in, option_property
 
 _OPEN = ("Shape", "Gas", "Stars", "Color")
+_LETTERS_IN_A_LINE = 30
 _LAST = ("Motion", "Mapping", "Surface", "Light")
 
 
@@ -23,10 +27,10 @@ class Sidebar(bpy.types.Panel):
     bl_category = "Fractal"
 
 
-def note(layout: Any, *lines: str, icon: str = "INFO") -> Any:
+def note(layout: Any, text: str, icon: str = "INFO") -> Any:
     column = layout.box().column(align=True)
-    for index, line in enumerate(lines):
-        column.label(text=line, icon="BLANK1" if index else icon)
+    for index, line in enumerate(textwrap.wrap(text, _LETTERS_IN_A_LINE)):
+        column.label(text=line, translate=False, icon="BLANK1" if index else icon)
     return column
 
 
@@ -51,17 +55,9 @@ class Section(Sidebar):
     """The parameters that name this panel's label as their section."""
 
     @classmethod
-    def rows(cls, context: Any) -> list[tuple[GroupNode, Parameter[Any]]]:
-        look, rows = active_look(context), []
-        for group in look.groups if look else ():
-            parameters = [each for each in group.kind.parameters().values() if each.section == cls.bl_label]
-            options = group.options if parameters else {}
-            rows += [(group, parameter) for parameter in parameters if parameter.matters(options)]
-        return sorted(rows, key=lambda row: row[1].rank)
-
-    @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(cls.rows(context))
+        look = active_look(context)
+        return look is not None and bool(_rows(look, cls.bl_label))
 
     def draw(self, context: Any) -> None:
         look = active_look(context)
@@ -69,35 +65,51 @@ class Section(Sidebar):
         self.layout.use_property_split = True
         column = self.layout.column()
         column.enabled = not look.lock
-        try:
-            for group, parameter in self.rows(context):
-                _draw_parameter(column, look, group, parameter)
-        except InputError:
-            note(column, "The node group was edited")
+        draw_rows(column, look, self.bl_label)
         if self.bl_label == "Color":  # Blender's default, AgX, fades every palette
             column.separator()
             column.prop(context.scene.view_settings, "view_transform", text="Scene View")
+
+
+def _rows(look: Look, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
+    rows = [
+        (group, parameter)
+        for group in look.groups
+        for name, parameter in group.subject.parameters.items()
+        if parameter.section == section and group.subject.matters(name)
+    ]
+    return sorted(rows, key=lambda row: row[1].rank)
+
+
+def draw_rows(layout: Any, look: Look, section: str) -> None:
+    try:
+        for group, parameter in _rows(look, section):
+            _draw_parameter(layout, look, group, parameter)
+    except InputError:
+        note(layout, "The node group was edited")
 
 
 def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parameter[Any]) -> None:
     option = option_property(group.kind_name, parameter.name)
     if isinstance(parameter, Ramp):
         _draw_palette(layout, look)
+    elif isinstance(parameter, FormulaText):
+        _draw_formula(layout, group, option)
     elif isinstance(parameter, Option):
         layout.prop(group.node, option)
     elif isinstance(parameter, Exponent):
         if group.options[parameter.name] == Exponent.FRACTIONAL:
-            _draw_socket(layout, group, parameter)
+            draw_socket(layout, group, parameter)
         else:
             layout.prop(group.node, option)
         layout.prop(group.node, f"{option}_fractional")
     elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
-        _draw_socket(layout, group, parameter)
+        draw_socket(layout, group, parameter)
     if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
         layout.prop(group.node, "fractal_unrolled", text="Limit")
 
 
-def _draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
+def draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
     socket = group.socket(parameter.name)
     if socket.is_linked:
         layout.label(text=f"{parameter.label} is linked", icon="NODETREE")
@@ -109,6 +121,33 @@ def _draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> No
         layout.prop(socket, "default_value", text=parameter.label)
 
 
+def _draw_formula(layout: Any, group: GroupNode, option: str) -> None:
+    """The field takes the panel's whole width, as a formula is long."""
+    row, mistake = layout.row(align=True), mistake_in(group.node)
+    row.use_property_split, row.alert = False, mistake is not None
+    row.prop(group.node, option, text="", icon="DRIVER_TRANSFORM")
+    row.menu(FRACTAL_MT_formulas.__name__, text="", icon="DOWNARROW_HLT")
+    if mistake:
+        note(layout, mistake[1], icon="ERROR")
+
+
+class FRACTAL_MT_formulas(bpy.types.Menu):
+    bl_label = "Formulas"
+
+    def draw(self, context: Any) -> None:
+        look = active_look(context)
+        assert look is not None
+        named, current = look.pattern.subject.parameters["formula"].named, look.pattern.options["formula"]
+        for name in named:
+            icon: Any = "RADIOBUT_ON" if name == current else "BLANK1"
+            self.layout.operator("fractal.set_formula", text=name.replace("_", " ").title(), icon=icon).formula = name
+        if current in named:
+            self.layout.separator()
+            self.layout.operator("fractal.set_formula", text="Edit as Text", icon="GREASEPENCIL").formula = named[
+                current
+            ]
+
+
 def _draw_palette(layout: Any, look: Look) -> None:
     if (ramp := look.node("ramp")) is None:
         return
@@ -116,15 +155,15 @@ def _draw_palette(layout: Any, look: Look) -> None:
     column.use_property_split = False
     column.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
     if look.node("strip"):
-        note(column, "It has too many colors", "for a ramp to edit")
+        note(column, "It has too many colors for a ramp to edit")
     else:
         column.template_color_ramp(ramp, "color_ramp", expand=True)
     column.separator()
 
 
 def classes() -> list[type]:
-    declared = [parameter.section for kind in KINDS.values() for parameter in kind.parameters().values()]
-    middle = [name for name in dict.fromkeys(declared) if name and name not in _OPEN + _LAST]
+    declared = [parameter.section for kind in KINDS.values() for parameter in kind.declared().values()]
+    middle = [name for name in dict.fromkeys(declared) if name and name not in (*_OPEN, *_LAST, blending.SECTION)]
     return [
         type(
             f"FRACTAL_PT_{name.lower()}",

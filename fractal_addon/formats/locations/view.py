@@ -11,11 +11,10 @@ from typing import Any, NamedTuple, NoReturn
 from ...errors import InputError
 from ...parameters.kinds import MOST_DIGITS
 from ...patterns import PATTERNS
-from ...patterns.escape.escape_time import EscapeTime
+from ...patterns.escape.pattern import EscapeTime
 from ...recipes.recipe import Recipe
 from ..text import listed
 
-_DEEP_FORMULAS = ("standard", "burning_ship")
 _FEWEST_PIXELS = 100  # across a picture that is worth drawing
 
 
@@ -62,7 +61,7 @@ def located(shape: Shape, view: View, iterations: Decimal, escape_radius: float,
 
 
 def upper_limit(parameter: str) -> Any:
-    return PATTERNS["mandelbrot"].parameters()[parameter].limits[1]  # type: ignore[attr-defined]
+    return PATTERNS["mandelbrot"].declared()[parameter].limits[1]  # type: ignore[attr-defined]
 
 
 def _in_our_plane(view: View, shape: Shape) -> View:
@@ -83,18 +82,10 @@ def _in_our_plane(view: View, shape: Shape) -> View:
 def _check_depth(recipe: Recipe) -> None:
     values, pattern = recipe.parameters, recipe.definition
     assert isinstance(pattern, EscapeTime)
-    if recipe.pattern == "newton":
-        what = "Newton's method"
-    elif values["formula"] not in _DEEP_FORMULAS:
-        what = f"the {values['formula']} formula"
-    elif values["power"] % 1:
-        what = "a fractional power"
-    else:
-        return
-    if pattern.spacing_in_ulps(values, _FEWEST_PIXELS, sys.float_info.epsilon) < 2:
+    if not pattern.can_go_deep and pattern.spacing_in_ulps(values, _FEWEST_PIXELS, sys.float_info.epsilon) < 2:
         refuse(
-            f"{what} at a magnification of 1e{values['zoom']:.0f}. Past about 1e13 it has only Mandelbrot, Julia and "
-            "Burning Ship sets of whole powers"
+            f"{pattern.rule.described} at a magnification of 1e{values['zoom']:.0f}. Past about 1e13 it has only "
+            "polynomials of whole powers"
         )
 
 

@@ -1,48 +1,53 @@
 """The classic Julia and Mandelbrot pictures. Their formulas give display values, which are decoded here."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ...color.display import to_linear
-from ...graph import Complex, Real, Vector
+from ...graph import Real, Vector
 from ...graph.maths import clamp, cos, length, select, sin, trunc, wrap
 from ...parameters.kinds import Choice
-from ..base import Field, Sample, Symmetry
-from ..escape.escape_time import JuliaForm
+from ...surface.transforms import Transforms
+from ..base import Field, Sample
+from ..escape.pattern import EscapeTime
+from ..escape.rules import JuliaRule, MandelbrotRule, Rule
+from ..escape.view import View
 
 _RED, _GREEN, _BLUE = Vector.of((1, 0, 0)), Vector.of((0, 1, 0)), Vector.of((0, 0, 1))
 _WHEELS = {"A": (_GREEN, _BLUE, _RED), "B": (_BLUE, _RED, _GREEN), "C": (_RED, _BLUE, _GREEN)}
 
 
-class JuliaClassic(JuliaForm):
+class JuliaClassic(EscapeTime):
     name = "julia_classic"
     title = "Classic Julia Set"
+    parts: ClassVar = (View, JuliaRule, Transforms)
     defaults: ClassVar = {"radius": 1.6}
+    moves_with_time = True
     period = math.tau / 2.5
     gains_from_iterations = False  # it draws only the points that have yet to escape
 
-    def field(self, at: Sample) -> Field:
-        orbit = self.orbit(at)
+    def plain_field(self, at: Sample) -> Field:
+        orbit = self.orbit(at, self.iteration)
         color = Vector.join(
             clamp(length(orbit.last["z"])), (sin(at.time * 5) + 1) * 0.5, (cos(at.time * 2.5) + 1) * 0.5
         )
         return Field(to_linear(color) * select(orbit.escaped, 0.0, 1.0))
 
 
-class MandelbrotClassic(JuliaForm):
+class MandelbrotClassic(EscapeTime):
     name = "mandelbrot_classic"
     title = "Classic Mandelbrot Set"
+    parts: ClassVar = (View, JuliaRule, Transforms)
     defaults: ClassVar = {"radius": 2, "iterations": 23, "escape_radius": 2}
 
     variant = Choice(
         "mandelbrot",
         "Which set to draw",
         section="Shape",
-        rank=-2,
+        rank=-3,
         among={"mandelbrot": "Each point is its own constant", "julia": "Every point shares one constant"},
     )
-    c = JuliaForm.c.shown_only_with(("variant", "julia"))
+    c = JuliaRule.c.copy(only_with=(("variant", "julia"),))
     palette = Choice(
         "A",
         "The order of the three primaries",
@@ -56,16 +61,17 @@ class MandelbrotClassic(JuliaForm):
         among={"real": "The real part of z as it escapes", "steps": "The number of steps before it escapes"},
     )
 
-    def constant(self) -> Complex | None:
-        return self.c if self.variant == "julia" else None
+    @property
+    def rule(self) -> Rule:
+        return self.part(JuliaRule) if self.variant == "julia" else MandelbrotRule.of(self.options)
 
-    def symmetry(self, values: Mapping[str, Any], counts_only: bool) -> Symmetry | None:
-        """A Julia set's outer points are coloured where they start, which a half turn changes."""
-        return super().symmetry(values, counts_only) if counts_only or self.variant == "mandelbrot" else None
-
-    def field(self, at: Sample) -> Field:
-        orbit = self.orbit(at)
-        index = trunc(orbit.at_escape["z"].x) * (10 - self.power) if self.color_by == "real" else orbit.steps
+    def plain_field(self, at: Sample) -> Field:
+        orbit = self.orbit(at, self.iteration)
+        index = (
+            trunc(orbit.at_escape["z"].x) * (10 - self.part(JuliaRule).power)
+            if self.color_by == "real"
+            else orbit.steps
+        )
         return Field(to_linear(self._wheel(index * 8)) * select(orbit.escaped, 1.0, 0.0))
 
     def _wheel(self, number: Real) -> Vector:

@@ -80,7 +80,7 @@ class StarfieldClassic(Stars):
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
         return max(math.ceil(pixel * values["far_cells"] * 16), 2)
 
-    def field(self, at: Sample) -> Field:
+    def plain_field(self, at: Sample) -> Field:
         point = at.point + (0.5 + 0.5j)
         slide = self.position * self.parallax
         far_point = (point + slide * (1 / 4000) - (1 + 1j)) * self.far_cells

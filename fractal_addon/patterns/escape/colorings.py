@@ -1,99 +1,117 @@
-"""Ways to turn an orbit into a place in the palette. A new one is a line in COLORINGS."""
+"""Ways to turn an orbit into a place in the palette. A new one is a class in COLORINGS."""
 
-from __future__ import annotations
+from typing import ClassVar
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from ...graph import Complex, Real
+from ...graph.maths import atan2, length, log, maximum, minimum, norm, sin
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Choice, Color, Number, Pair, Whole
+from .escapes import Escape
+from .orbits import Statistic
+from .view import PLANE
 
-from ...graph import Complex, Real, named
-from ...graph.maths import atan2, length, log, maximum, minimum, norm, sin, smoothstep
-
-if TYPE_CHECKING:
-    from .colored import Colored
-    from .escape_time import State
-
-KNEE = 8  # the count at which `depth` turns from a line into a logarithm
+KNEE = 8  # the count at which `smooth` turns from a line into a logarithm
 
 
-@dataclass(frozen=True, eq=False)
-class Escape:
-    """What is known of a point outside the set."""
+class Coloring(Configurable):
+    """Its parameters show in the sidebar while it is in use."""
 
-    state: State
-    steps: Real
-    count: Real  # the steps, made continuous
-    last_step: Real  # how much of its last step it needed, from 0 to 1
-    descent: Complex  # points away from the set, with a length of 1 / distance
+    help: ClassVar[str]
+    needs_distance: ClassVar[bool] = False
+    spread: ClassVar[float] = 0.07  # how far a good picture's positions lie from their mean, on average
 
     @property
-    def distance(self) -> Real:
-        """To the set, over the picture's shorter side."""
-        return named("set_distance", 1 / maximum(length(self.descent), 1e-9))
+    def statistics(self) -> dict[str, Statistic]:
+        """What it keeps over the orbit. With any, the Depth parameter adds the smooth colouring to it."""
+        return {}
+
+    def position(self, escape: Escape) -> Real:
+        raise NotImplementedError
 
 
-class Tally(NamedTuple):
-    """A number that is kept over the whole orbit."""
-
-    start: float
-    sample: Callable[[Colored, Complex], Real]
-    is_sum: bool  # or else the least
-
-
-class Coloring(NamedTuple):
-    help: str
-    position: Callable[[Colored, Escape], Real]
-    tallies: tuple[str, ...] = ()
-    needs_distance: bool = False
-    spread: float = 0.07  # how far a good picture's positions lie from their mean, on average
-
-
-def _trap_distance(pattern: Colored, z: Complex) -> Real:
-    offset = z - pattern.trap_center
-    if pattern.trap == "point":
-        return length(offset)
-    if pattern.trap == "circle":
-        return abs(length(offset) - pattern.trap_size)
-    # The arms fade out. If they caught a z as it escapes, each band of the count would show.
-    return minimum(abs(offset.x), abs(offset.y)) + norm(offset) * 0.01
-
-
-def _stripe(pattern: Colored, z: Complex) -> Real:
-    return sin(atan2(z.y, z.x) * pattern.stripes)
-
-
-TALLIES = {"nearest": Tally(1e3, _trap_distance, is_sum=False), "stripe_sum": Tally(0, _stripe, is_sum=True)}
-
-
-def depth(count: Real) -> Real:
+def smooth(count: Real) -> Real:
     """Counts soar near the set. Their logarithm keeps the colours there from dissolving into noise."""
     return log(maximum(count * (1 / KNEE) + 1, 0.125)) * 0.25
 
 
-def trap_position(nearest: Real, steps: Real) -> Real:
-    """The floor keeps a bead's heart from racing through the palette. A long orbit comes nearer, and needs less."""
-    age = maximum(steps * 0.002, 1)
-    return log(maximum(nearest, 0) + 0.005 / (age * age * age)) * -0.15
+class Smooth(Coloring):
+    help = "By how soon each point escapes"
+    spread = 0.12
+
+    def position(self, escape: Escape) -> Real:
+        return smooth(escape.count)
 
 
-def _by_trap(pattern: Colored, escape: Escape) -> Real:
-    return trap_position(escape.state["nearest"], escape.steps) + depth(escape.count) * pattern.depth
+class Distance(Coloring):
+    help = "By distance from the set, with its filaments drawn as lines"
+    needs_distance = True
+
+    line_width = Number(
+        1, "In thousandths of the picture", section="Lines", label="Width", limits=(0, 1000), slider=(0, 10)
+    )
+    line_color = Color("#000000", "The color of the filaments", section="Lines", label="Color")
+    line_glow = Number(
+        0, "The light that spreads from the filaments", section="Lines", label="Glow", limits=(0, 100), slider=(0, 2)
+    )
+
+    def position(self, escape: Escape) -> Real:
+        return log(escape.distance + 1e-6) * -0.06
 
 
-def _by_stripes(pattern: Colored, escape: Escape) -> Real:
-    # The last stripe fades in across a band of the count, so that no band shows.
-    unused = 1 - smoothstep(escape.last_step)
-    average = (escape.state["stripe_sum"] - _stripe(pattern, escape.state["z"]) * unused) / (escape.steps - unused + 2)
-    return average * 0.6 + 0.25 + depth(escape.count) * pattern.depth
+class Trap(Coloring):
+    help = "By how near the orbit comes to a shape"
+
+    trap = Choice(
+        "point",
+        "The shape that orbits are measured against",
+        section="Trap",
+        label="Shape",
+        among={"point": "Beads", "cross": "Stalks", "circle": "Rings"},
+    )
+    trap_center = Pair(
+        (0, 0), "Where the shape lies", section="Trap", label="Center", parts=PLANE, limits=(-100, 100), slider=(-2, 2)
+    )
+    trap_size = Number(
+        0.5, "The radius, if it is a circle", section="Trap", label="Size", limits=(0, 100), slider=(0, 2)
+    )
+
+    @property
+    def statistics(self) -> dict[str, Statistic]:
+        return {"nearest": Statistic(self._distance, is_sum=False)}
+
+    def _distance(self, z: Complex, c: Complex) -> Real:
+        offset = z - self.trap_center
+        if self.trap == "point":
+            return length(offset)
+        if self.trap == "circle":
+            return abs(length(offset) - self.trap_size)
+        # The arms fade out. If they caught a z as it escapes, each band of the count would show.
+        return minimum(abs(offset.x), abs(offset.y)) + norm(offset) * 0.01
+
+    def position(self, escape: Escape) -> Real:
+        return self.of_nearest(escape.state["nearest"], escape.steps)
+
+    @staticmethod
+    def of_nearest(nearest: Real, steps: Real) -> Real:
+        """The floor keeps a bead's heart from racing through the palette. A long orbit comes nearer, and needs less."""
+        age = maximum(steps * 0.002, 1)
+        return log(maximum(nearest, 0) + 0.005 / (age * age * age)) * -0.15
 
 
-COLORINGS = {
-    "smooth": Coloring("By how soon each point escapes", lambda _, escape: depth(escape.count), spread=0.12),
-    "distance": Coloring(
-        "By distance from the set, with its filaments drawn as lines",
-        lambda _, escape: log(escape.distance + 1e-6) * -0.06,
-        needs_distance=True,
-    ),
-    "trap": Coloring("By how near the orbit comes to a shape", _by_trap, ("nearest",)),
-    "stripes": Coloring("By the orbit's average direction, in silky stripes", _by_stripes, ("stripe_sum",)),
-}
+class Stripes(Coloring):
+    help = "By the orbit's average direction, in silky stripes"
+
+    stripes = Whole(5, "Stripes in one turn", section="Color", limits=(1, 32))
+
+    @property
+    def statistics(self) -> dict[str, Statistic]:
+        return {"stripe_sum": Statistic(self._stripe, is_sum=True)}
+
+    def _stripe(self, z: Complex, c: Complex) -> Real:
+        return sin(atan2(z.y, z.x) * self.stripes)
+
+    def position(self, escape: Escape) -> Real:
+        return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + 0.25
+
+
+COLORINGS: dict[str, type[Coloring]] = {"smooth": Smooth, "distance": Distance, "trap": Trap, "stripes": Stripes}

@@ -34,7 +34,7 @@ class Nebula(Sky):
     band_color = Color("#2b2a3d", "The haze of stars too faint to see", section="Band", label="Haze")
     churn = Number(0.01, "How quickly the clouds change shape", section="Motion", slider=(0, 0.2))
 
-    def field(self, at: Sample) -> Field:
+    def plain_field(self, at: Sample) -> Field:
         direction = self._tilted(self.heading(at))
         place, w, latitude = self._place(at, direction)
         home = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 32

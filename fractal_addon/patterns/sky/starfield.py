@@ -21,7 +21,7 @@ class Starfield(Sky):
     )
     glow_center = Pair((0.55, 0.48), "Where the glow is brightest", section="Glow", label="Center", slider=(0, 1))
 
-    def field(self, at: Sample) -> Field:
+    def plain_field(self, at: Sample) -> Field:
         stars = self.starlight(at, self.heading(at))
         spread = self.glow_radius * self.glow_radius + 1e-12
         glow = exp(self._glow_distance_squared(at) / spread * -4)

@@ -1,7 +1,7 @@
 """Bilinear approximation: while a difference is tiny, a run of steps is one linear map of it and of c's.
 
 Level k holds the runs of 2^k steps that start at multiples of 2^k. Each has the radius within which
-the terms that it drops stay below the tolerance. Where the formula keeps angles, the square of the
+the terms that it drops stay below the tolerance. Where the step is holomorphic, the square of the
 difference is kept too, which takes that radius from the tolerance to its square root.
 
 A long orbit has every level only for its first steps, where rebased points spend their time. For the rest it
@@ -16,23 +16,35 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.arrays import Array, Stop
-from . import wide
-from .formula import Formula, Linear, applied
+from . import floatexp
+from .accuracy import TOLERANCE_BITS, linear_radius
+from .differences import Registers, TaylorStep
+from .expansion import Z
+from .floatexp import FloatExp, Numbers
+from .polynomials import Symbol
 from .reference import LONG_ORBIT, Reference
-from .wide import Numbers, Wide
+from .statistics import Statistics
 
-TOLERANCE_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
 _GATE_LEVEL = 3  # a skip costs several steps, so none is tried unless a run of this level is likely to follow
 _STEPS_AT_ONCE = 2**14
 
-Tally = tuple[Callable[[Array], Array], np.ufunc]  # its value at each z, and its gatherer
+# A linear map of the plane, as the images of 1 and of i. A holomorphic one needs only the first.
+Linear = tuple[Numbers, ...]
+
+
+def applied(linear: Linear, vector: Numbers) -> Numbers:
+    return linear[0] * vector if len(linear) == 1 else linear[0] * vector.real + linear[1] * vector.imag
+
+
+def log_norm(linear: Linear) -> Array:
+    return np.logaddexp2.reduce([floatexp.log_size(column) for column in linear])
 
 
 class Runs(NamedTuple):
     of_z: Linear
     of_c: Linear  # empty if c is the same for every point
     of_square: tuple[Numbers, ...]  # one factor, or none
-    tallies: tuple[Array, ...]
+    statistics: tuple[Array, ...]
 
     def map(self, change: Callable[[Numbers], Numbers]) -> "Runs":
         return Runs(*(tuple(map(change, columns)) for columns in self))
@@ -43,24 +55,64 @@ class Runs(NamedTuple):
     @staticmethod
     def joined(parts: list["Runs"]) -> "Runs":
         fields = zip(*parts, strict=True)
-        return Runs(*(tuple(wide.joined(list(column)) for column in zip(*field, strict=True)) for field in fields))
+        return Runs(*(tuple(floatexp.joined(list(column)) for column in zip(*field, strict=True)) for field in fields))
 
 
-class Skips:
+class SingleSteps:
+    """The runs of one step, from which all others are made. `log_reach` is log2 of the pixel's largest difference."""
+
     def __init__(
-        self, formula: Formula, reference: Reference, log_reach: float | None, tallies: list[Tally], stop: Stop
+        self, step: TaylorStep, reference: Reference, log_reach: float, statistics: Statistics, spares_last: bool
     ) -> None:
-        """`log_reach` is log2 of the largest difference in c."""
+        """With `spares_last`, no run takes the last step of an orbit."""
+        self._step, self.reference, self.log_reach, self.statistics = step, reference, log_reach, statistics
+        self._is_holomorphic, self._is_chain = step.expansion.is_holomorphic, step.expansion.is_chain
+        self._units = (1,) if self._is_holomorphic else (1, 1j)
+        self._pixel_units = self._units if step.expansion.reads_pixel else ()
+        self.gained_bits = TOLERANCE_BITS // 2 if self._is_holomorphic else 0
+        self._barred = [end - back for end in reference.ends for back in range(1 + spares_last)]
+
+    def runs(self, at: Array) -> Runs:
+        step, registers = self._step, Registers(self.reference, at, True)
+
+        def filled(numbers: Numbers) -> FloatExp:
+            if isinstance(numbers, FloatExp) and len(numbers) == len(at):
+                return numbers
+            return floatexp.zeros(len(at), True) + (0 if numbers is None else numbers)
+
+        units = {unit: FloatExp.of(np.full(len(at), unit, complex)) for unit in self._units}
+        square = step.layers[-1].coefficients.get((Symbol(Z), Symbol(Z)))
+        arrived = floatexp.plain(self.reference.z.take(at + 1, mode="clip")) if self.statistics.kinds else None
+        return Runs(
+            tuple(filled(step.rate(registers, unit, None, at_reference=True)) for unit in units.values()),
+            tuple(filled(step.rate(registers, None, units[unit], at_reference=True)) for unit in self._pixel_units),
+            (filled(square and registers[square]),) if self._is_holomorphic else (),
+            () if arrived is None else self.statistics.samples(arrived),
+        )
+
+    def radius(self, at: Array, runs: Runs) -> Array:
+        registers, bits = Registers(self.reference, at, True), TOLERANCE_BITS - self.gained_bits
+        radius, gain = linear_radius(self._step, registers, self.log_reach, bits)
+        if not self._is_chain:  # what is dropped must be small even in the direction that the step shrinks most
+            area = (runs.of_z[0].conjugate() * runs.of_z[1]).imag
+            radius = radius + floatexp.log_size(area) - log_norm(runs.of_z) - gain
+        # A run tests no escape and samples only the reference, so the point must stay close to it.
+        size = floatexp.log_size(registers[self._step.z])
+        radius = np.minimum(radius, (size if self.statistics.kinds else np.maximum(size, 0)) - bits)
+        radius[np.isnan(radius) | np.isin(at, self._barred)] = -np.inf
+        return radius
+
+
+class BlaTable:
+    def __init__(self, singles: SingleSteps, stop: Stop) -> None:
+        reference = singles.reference
         cuts = {0, reference.length}
         if reference.length > LONG_ORBIT:
             head = LONG_ORBIT // (2 * len(reference.ends))
             for before, end in itertools.pairwise([-1, *reference.ends]):
                 cuts |= {min(before + head, end) + 1, end + 1}
         *self._starts, _ = sorted(cuts)
-        self._tables = [
-            _Table(formula, reference, range(*span), log_reach, tallies, stop)
-            for span in itertools.pairwise(sorted(cuts))
-        ]
+        self._tables = [_Span(singles, range(*span), stop) for span in itertools.pairwise(sorted(cuts))]
 
     def gate(self, at: Array) -> Array:
         """The size of difference below which a skip from each step is sound, and worth trying."""
@@ -84,21 +136,11 @@ class Skips:
         return Runs.joined(list(runs)).map(lambda column: column.take(order)), np.concatenate(lengths)[order]
 
 
-class _Table:
+class _Span:
     """The runs within one span of the reference's steps."""
 
-    def __init__(
-        self,
-        formula: Formula,
-        reference: Reference,
-        span: range,
-        log_reach: float | None,
-        tallies: list[Tally],
-        stop: Stop,
-    ) -> None:
-        self._formula, self._reference, self._log_reach, self._tallies = formula, reference, log_reach, tallies
-        self._span = span
-        self._gained = 0 if formula.folds else TOLERANCE_BITS // 2
+    def __init__(self, singles: SingleSteps, span: range, stop: Stop) -> None:
+        self._singles, self._span, reference = singles, span, singles.reference
         self._base = ((len(span) - 1) // LONG_ORBIT).bit_length()
         runs, radius, least = self._base_level(stop)
         levels, radii = [], []
@@ -106,13 +148,13 @@ class _Table:
             levels.append(self._narrowed(runs))
             radii.append(radius)
             runs, radius = self._doubled(runs, radius)
-        self._gate = wide.size_of_log(self._log_gate(radii, least), reference.is_wide)
+        self._gate = floatexp.size_of_log(self._log_gate(radii, least), reference.is_floatexp)
 
         # Entries are ordered by the step that they start at, then by level.
         starts = np.concatenate([np.arange(len(radius)) << level for level, radius in enumerate(radii)])
         order = np.argsort(starts, kind="stable")
         self._first: Array = np.searchsorted(starts[order], np.arange(len(least) + 1))
-        self._radius = wide.size_of_log(np.concatenate(radii), reference.is_wide)[order]
+        self._radius = floatexp.size_of_log(np.concatenate(radii), reference.is_floatexp)[order]
         runs = Runs.joined(levels)
         levels.clear()
         self._runs = runs.map(lambda column: column.take(order))
@@ -125,7 +167,8 @@ class _Table:
         for start in range(self._span.start, end, _STEPS_AT_ONCE):
             stop.check()
             at = np.arange(start, min(start + _STEPS_AT_ONCE, end))
-            runs, radius = self._single_steps(at), self._single_radius(at)
+            runs = self._singles.runs(at)
+            radius = np.where(at < self._span.stop, self._singles.radius(at, runs), -np.inf)
             least.append(radius.reshape(-1, stride).min(1))
             for _ in range(self._base):
                 runs, radius = self._doubled(runs, radius)
@@ -133,30 +176,8 @@ class _Table:
             radii.append(radius)
         return Runs.joined(pieces), np.concatenate(radii), np.concatenate(least)
 
-    def _orbit(self, at: Array) -> tuple[Wide, list[Wide]]:
-        return Wide.of(self._reference.z.take(at, mode="clip")), [
-            Wide.of(part.take(at, mode="clip")) for part in self._reference.parts
-        ]
-
-    def _single_steps(self, at: Array) -> Runs:
-        formula, (z, parts) = self._formula, self._orbit(at)
-        return Runs(
-            formula.slope(z, parts),
-            tuple(Wide.of(np.full(len(z), one, complex)) for one in formula.identity if self._log_reach is not None),
-            () if formula.folds else (formula.curvature(z),),
-            tuple(sample(wide.plain(self._reference.z.take(at + 1, mode="clip"))) for sample, _ in self._tallies),
-        )
-
-    def _single_radius(self, at: Array) -> Array:
-        z, parts = self._orbit(at)
-        radius = wide.log_size(z) - (TOLERANCE_BITS - self._gained) - np.log2(self._formula.power - 1)
-        for part in parts:  # where the formula folds, nor may the difference cross an axis
-            radius = np.minimum(radius, wide.log_size(part) - 1)
-        radius[np.isin(at, self._reference.ends) | (at >= self._span.stop)] = -np.inf
-        return radius
-
     def _narrowed(self, runs: Runs) -> Runs:
-        return runs if self._reference.is_wide else runs.map(wide.plain)
+        return runs if self._singles.reference.is_floatexp else runs.map(floatexp.plain)
 
     def _log_gate(self, radii: list[Array], least: Array) -> Array:
         if self._base:  # two for each run: at its start, and within it, where single steps must lead to the next
@@ -172,27 +193,28 @@ class _Table:
         return self._gate.take((place >> base) - (-place >> base) if base else place, mode="clip")
 
     def _doubled(self, runs: Runs, radius: Array) -> tuple[Runs, Array]:
-        log_reach, gatherers = self._log_reach, [gather for _, gather in self._tallies]
+        log_reach, gatherers = self._singles.log_reach, self._singles.statistics.gatherers
         evens, odds = slice(0, len(radius) - 1, 2), slice(1, None, 2)
         first, second, room = (
             runs.map(lambda column: column[evens]),
             runs.map(lambda column: column[odds]),
             radius[odds],
         )
-        if log_reach is not None:  # the square's cross term with c is dropped, so c is held to the linear radius
-            spent = _log_norm(first.of_c) + log_reach
-            room = np.where(spent < room - self._gained, room + np.log2(np.fmax(1 - np.exp2(spent - room), 0)), -np.inf)
+        if runs.of_c:  # the square's cross term with c is dropped, so c is held to the linear radius
+            spent = log_norm(first.of_c) + log_reach
+            fits = spent < room - self._singles.gained_bits
+            room = np.where(fits, room + np.log2(np.fmax(1 - np.exp2(spent - room), 0)), -np.inf)
         doubled = Runs(
-            tuple(wide.tidy(applied(second.of_z, column)) for column in first.of_z),
+            tuple(floatexp.tidy(applied(second.of_z, column)) for column in first.of_z),
             tuple(applied(second.of_z, a) + b for a, b in zip(first.of_c, second.of_c, strict=True)),
             tuple(
                 second.of_z[0] * a + b * first.of_z[0] * first.of_z[0]
                 for a, b in zip(first.of_square, second.of_square, strict=True)
             ),
-            tuple(gather(a, b) for gather, a, b in zip(gatherers, first.tallies, second.tallies, strict=True)),
+            tuple(gather(a, b) for gather, a, b in zip(gatherers, first.statistics, second.statistics, strict=True)),
         )
         return doubled, np.minimum(
-            radius[evens], np.nan_to_num(room - _log_norm(first.of_z), nan=-np.inf, neginf=-np.inf)
+            radius[evens], np.nan_to_num(room - log_norm(first.of_z), nan=-np.inf, neginf=-np.inf)
         )
 
     def longest(self, at: Array, size: Array, room: Array) -> tuple[Runs, Array]:
@@ -202,7 +224,7 @@ class _Table:
         runs, length = self._longest_kept(place >> base, size, np.maximum(room >> base, 1))
         length <<= base
         if (between := np.flatnonzero((place % (1 << base) > 0) | (length > room))).size:
-            singles = self._narrowed(self._single_steps(at[between]))
+            singles = self._narrowed(self._singles.runs(at[between]))
             for column, single in zip(runs.columns(), singles.columns(), strict=True):
                 column[between] = single
             length[between] = 1
@@ -217,7 +239,3 @@ class _Table:
             tried = np.minimum(entry + 2**power, last)
             entry = np.where(size < self._radius.take(tried, mode="clip"), tried, entry)
         return self._runs.map(lambda column: column.take(entry, mode="clip")), 1 << entry - first
-
-
-def _log_norm(linear: Linear) -> Array:
-    return np.logaddexp2.reduce([wide.log_size(column) for column in linear])

@@ -1,0 +1,89 @@
+"""How far a step can be trusted: the radius within which it is linear, and the size of its rounding.
+
+All sizes here are logarithms to base 2.
+"""
+
+import functools
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ...backends.arrays import Array
+from .differences import Layer, Registers, TaylorStep
+from .expansion import PIXEL, Z
+from .floatexp import log_size
+from .polynomials import Monomial
+
+TOLERANCE_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
+
+
+def linear_radius(step: TaylorStep, registers: Registers, log_reach: float, bits: int) -> tuple[Array, Array]:
+    """The difference in z up to which each layer's higher terms are `bits` below its first, and no fold is crossed.
+
+    With it comes the most that the step can multiply a difference by. `log_reach` is the pixel's largest difference.
+    """
+    # A variable's difference is at most its gain times z's, plus its drift, which is the pixel's share.
+    gains: dict[int, Array | float] = {Z: 0.0, PIXEL: -np.inf}
+    drifts: dict[int, Array | float] = {Z: -np.inf, PIXEL: log_reach}
+    radius = np.full(len(registers.at), np.inf)
+    for layer in step.layers:
+        sizes = {monomial: log_size(registers[factor]) for monomial, factor in layer.coefficients.items()}
+        room = _layer_radius(sizes, log_reach, bits)
+        for variable in {symbol.variable for monomial in sizes for symbol in monomial} - {PIXEL}:
+            radius = np.minimum(radius, _within(room, gains[variable], drifts[variable]))
+        linear = [(monomial[0].variable, size) for monomial, size in sizes.items() if len(monomial) == 1]
+        gain, drift = (_sum(size + known[variable] for variable, size in linear) for known in (gains, drifts))
+        gains[layer.variable], drifts[layer.variable] = gain, drift
+        for part in layer.folded_parts:
+            radius = np.minimum(radius, _within(log_size(registers[part]) - 1, gain, drift))
+    return radius, gain
+
+
+def largest_term(step: TaylorStep, registers: Registers) -> Array:
+    """Of those that are summed to give the next difference. Rounding is in proportion to it."""
+    sizes = {variable: log_size(registers[variable]) for variable in (Z, PIXEL) if variable in registers}
+    for layer in step.layers:
+        sizes[layer.variable] = _largest_term(layer, registers, sizes)
+    return sizes[Z]
+
+
+def _largest_term(layer: Layer, registers: Registers, sizes: Mapping[int, Array]) -> Array:
+    terms = (
+        log_size(registers[factor]) + sum(sizes[symbol.variable] for symbol in monomial)
+        for monomial, factor in layer.coefficients.items()
+    )
+    return functools.reduce(np.maximum, terms, np.full(len(registers.at), -np.inf))
+
+
+def _layer_radius(sizes: Mapping[Monomial, Array], log_reach: float, bits: int) -> Array | float:
+    """For the layer's own variables, given the size of each coefficient."""
+    pixel_orders = {monomial: sum(symbol.variable == PIXEL for symbol in monomial) for monomial in sizes}
+    slope, pixel_slope = (
+        _sum(size for monomial, size in sizes.items() if len(monomial) == 1 and pixel_orders[monomial] == order)
+        for order in (0, 1)
+    )
+    radius: Array | float = np.inf
+    for monomial, size in sizes.items():
+        in_pixel = pixel_orders[monomial]
+        order = len(monomial) - in_pixel
+        if order > 1:
+            limit = (slope - size - in_pixel * log_reach) / (order - 1) - 1 - bits
+        elif len(monomial) > 1:  # no difference in z is small enough to make up for this term
+            kept = slope if order else pixel_slope + log_reach
+            limit = np.where(size + in_pixel * log_reach <= kept - TOLERANCE_BITS, np.inf, -np.inf)
+        else:
+            continue
+        radius = np.fmin(radius, limit)
+    return radius
+
+
+def _within(room: Array | float, gain: Array | float, drift: Array | float) -> Array:
+    """The largest r for which gain * r + drift stays within room."""
+    if not np.ndim(drift) and drift == -np.inf:
+        return np.subtract(room, gain)
+    return np.where(drift < room, room + np.log2(1 - np.exp2(drift - room)) - gain, -np.inf)
+
+
+def _sum(sizes: Iterable[Array | float]) -> Array:
+    first, *others = [*sizes] or [-np.inf]
+    return np.asarray(functools.reduce(np.logaddexp2, others, first))

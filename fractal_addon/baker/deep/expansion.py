@@ -1,0 +1,173 @@
+"""A graph multiplied out into polynomials, with a new variable for each value that loses its sign."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from ...errors import InputError
+from ...graph import Complex, Node, Op, Type, in_order, input_names, traced
+from ...graph.polynomials import POLYNOMIAL_OPS, is_polynomial
+from ...graph.scalars import ScalarFunction
+from .polynomials import ZERO, BigComplex, Polynomial, Symbol
+from .view import in_float64
+
+Z, PIXEL, _FIRST_FOLD = range(3)  # the variables
+
+_VARYING = {"z": Z, "pixel": PIXEL}
+_MOST_DEGREE, _MOST_TERMS = 64, 300
+
+
+class Fold(NamedTuple):
+    """`argument` without the sign of one part, or of both."""
+
+    argument: Polynomial
+    parts: tuple[bool, bool]
+
+
+@dataclass(frozen=True)
+class Expansion:
+    folds: Mapping[int, Fold]  # by variable. Each reads only z, the pixel and earlier folds
+    result: Polynomial
+
+    @property
+    def layers(self) -> list[Polynomial]:
+        return [*(fold.argument for fold in self.folds.values()), self.result]
+
+    @property
+    def reads_pixel(self) -> bool:
+        return any(PIXEL in layer.variables for layer in self.layers)
+
+    @property
+    def adds_pixel(self) -> bool:
+        """Whether it is a function of z alone, plus the pixel."""
+        return not Expansion(self.folds, self.result - Polynomial.variable(PIXEL)).reads_pixel
+
+    @property
+    def is_holomorphic(self) -> bool:
+        return not self.folds and not any(symbol.is_conjugate for symbol in self.result.symbols)
+
+    @property
+    def is_chain(self) -> bool:
+        """Whether each layer reads one symbol besides the pixel. Then it keeps angles between its folds."""
+        return all(sum(symbol.variable != PIXEL for symbol in layer.symbols) <= 1 for layer in self.layers)
+
+    def degree(self, *variables: int) -> int:
+        """In z, the pixel or both. It is at least 1."""
+        degrees, degree = {variable: int(variable in variables) for variable in (Z, PIXEL)}, 0
+        for variable, layer in zip([*self.folds, Z], self.layers, strict=True):
+            degree = max([0, *(sum(degrees[symbol.variable] for symbol in monomial) for monomial in layer.terms)])
+            degrees[variable] = degree
+        return max(degree, 1)
+
+    def at_pixel(self, pixel: Polynomial) -> Expansion:
+        given = {PIXEL: pixel}
+        folds = {variable: Fold(fold.argument.substituted(given), fold.parts) for variable, fold in self.folds.items()}
+        return Expansion(folds, self.result.substituted(given))
+
+
+def expanded(value: Complex, inputs: Mapping[str, Any]) -> Expansion:
+    if not is_polynomial([value], _VARYING):
+        raise InputError("Only a polynomial in z, c, their conjugates and the sizes of their parts can go deep.")
+    if missing := input_names(value) - {*inputs, *_VARYING}:
+        raise InputError(f"The formula cannot go deep, as it reads '{min(missing)}'.")
+    expander = _Expander(inputs)
+    for node in in_order([value.node]):
+        expander.add(node)
+    result = expander.known[value.node]
+    read = result.variables
+    for variable, fold in reversed(expander.folds.items()):
+        if variable in read:
+            read |= fold.argument.variables
+    return Expansion({variable: fold for variable, fold in expander.folds.items() if variable in read}, result)
+
+
+class _Expander:
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        self._inputs = inputs
+        self.known: dict[Node, Polynomial] = {}
+        self.folds: dict[int, Fold] = {}
+
+    def add(self, node: Node) -> None:
+        """Its arguments must have been added."""
+        self.known[node] = polynomial = self._polynomial(node)
+        if len(polynomial.terms) > _MOST_TERMS or any(len(monomial) > _MOST_DEGREE for monomial in polynomial.terms):
+            raise InputError(
+                f"Multiplied out, the formula has more than {_MOST_TERMS} terms or a power above {_MOST_DEGREE}, "
+                "so it cannot go deep."
+            )
+
+    def _polynomial(self, node: Node) -> Polynomial:
+        if node.op is Op.INPUT and node.attr in _VARYING:
+            return Polynomial.variable(_VARYING[node.attr])
+        if not node.args:
+            return _constant(self._inputs[node.attr] if node.op is Op.INPUT else node.attr)
+        if node.op not in POLYNOMIAL_OPS:
+            return _constant(self._uniform(node))
+        a, b = self.known[node.args[0]], self.known[node.args[-1]]
+        match node.op:
+            case Op.ADD:
+                return a + b
+            case Op.SUBTRACT:
+                return a - b
+            case Op.STRETCH:
+                return self._joined(a.real * b.real, a.imag * b.imag)
+            case Op.DOT:
+                return (a * b.conjugate()).real
+            case Op.PART:
+                return a.imag if node.attr else a.real
+            case Op.JOIN:
+                return self._joined(a, b)
+            case Op.ABS:
+                return self._folded(a, (True, True)) if node.type is Type.COMPLEX else self._absolute(a)
+        return a * b
+
+    def _uniform(self, node: Node) -> Any:
+        function = ScalarFunction([traced(node)])
+        try:
+            return function({name: in_float64(self._inputs[name]) for name in function.input_names})[0]
+        except (OverflowError, ValueError):
+            return math.inf
+
+    def _folded(self, argument: Polynomial, parts: tuple[bool, bool]) -> Polynomial:
+        if not argument.symbols:
+            value = argument.terms.get((), ZERO)
+            return Polynomial.constant(abs(value.real), abs(value.imag))
+        fold = Fold(argument, parts)
+        variable = next((old for old, other in self.folds.items() if other == fold), _FIRST_FOLD + len(self.folds))
+        self.folds[variable] = fold
+        return Polynomial.variable(variable)
+
+    def _absolute(self, real: Polynomial) -> Polynomial:
+        return self._folded(real, (True, False)).real
+
+    def _joined(self, x: Polynomial, y: Polynomial) -> Polynomial:
+        """x + iy. A join such as |a| + ib becomes one fold of a + ib, which keeps the formula a chain."""
+        (a, sign_x, rest_x), (b, sign_y, rest_y) = self._unfolded(x), self._unfolded(y)
+        if not (sign_x or sign_y):
+            return x + y.scaled(0, 1)
+        fold = self._folded(a + b.scaled(0, 1), (bool(sign_x), bool(sign_y)))
+        return fold.stretched(sign_x or 1, sign_y or 1) + rest_x + rest_y.scaled(0, 1)
+
+    def _unfolded(self, real: Polynomial) -> tuple[Polynomial, int, Polynomial]:
+        """(a, sign, rest) for sign * |a| + rest, or with a sign of 0 for a + rest. The rest is only of the pixel."""
+        rest = Polynomial(term for term in real.terms.items() if all(symbol.variable == PIXEL for symbol in term[0]))
+        main = real - rest
+        for variable, fold in self.folds.items():
+            factor = 2 * main.terms.get((Symbol(variable),), ZERO).real
+            if factor and fold.parts[0] and main == Polynomial.variable(variable).real.scaled(factor):
+                return fold.argument.real.scaled(abs(factor)), 1 if factor > 0 else -1, rest
+        return main, 0, rest
+
+
+def _constant(value: Any) -> Polynomial:
+    parts = value if isinstance(value, tuple | list) else (value.real, value.imag)
+    # A float stands for the short decimal that it prints as.
+    decimals = [part if isinstance(part, Decimal) else Decimal(repr(float(part))) for part in parts]
+    if not all(part.is_finite() for part in decimals):
+        raise InputError("A constant in the formula is too large to compute.")
+    return Polynomial([((), BigComplex(*map(Fraction, decimals)))])

@@ -1,0 +1,31 @@
+"""Finds the points that rounding has spoilt, for steps that rebasing alone cannot keep right.
+
+A step that mixes z with its conjugate can flatten differences onto a line, and what float64 drops across that
+line may later decide the orbit. So each point carries a model of its rounding error through the step's derivative.
+"""
+
+import math
+
+import numpy as np
+
+from ...backends.arrays import Array
+from . import floatexp
+from .accuracy import TOLERANCE_BITS
+from .floatexp import Numbers, Points
+
+ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"  # the spread is z's derivative across the picture
+SPREAD_AXIS = 0.8 + 0.6j  # along neither axis of the plane, where a symmetry could hide the spread
+
+_GOOD_BITS = 20  # an error of a millionth of the picture is far less than a pixel
+_DIRECTIONS = np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(1, 252))
+
+
+def add_rounding(points: Points, log_term: Array) -> None:
+    """Adds the rounding of a step or a skip whose largest term has this size, and marks the points now spoilt."""
+    is_floatexp = isinstance(points["delta"], floatexp.FloatExp)
+    direction = _DIRECTIONS.take(points["steps"] % len(_DIRECTIONS))
+    rounding: Numbers = floatexp.from_log(log_term - TOLERANCE_BITS, is_floatexp)
+    points[ERROR] = points[ERROR] + rounding * direction
+    # An error that grows no faster than the spread only moves the point a little within its pixel.
+    scale = np.maximum(floatexp.log_size(points[SPREAD]), floatexp.log_size(points["delta"]))
+    points[GLITCHED] = points[GLITCHED] | (floatexp.log_size(points[ERROR]) > scale - _GOOD_BITS)

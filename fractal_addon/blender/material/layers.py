@@ -1,0 +1,207 @@
+"""Adding, removing and ordering a look's layers, and keeping the nodes between them in step."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...errors import InputError
+from ...patterns.base import FLAT, SPHERE
+from ...recipes.layer import Layer
+from ...recipes.recipe import MOST_LAYERS
+from ...surface.blending import MASK_OFFSETS, Blending
+from ..animation import drivers, keys
+from . import images, ramps, transforms
+from .group_node import GroupNode, source_of
+from .look import ACTIVE, LAYER, ORDER, Look
+
+ROW = 1100  # the height of a layer's nodes in the editor
+_GAP, _WIDTH = 60, 200
+_BLEND_X = 2 * _WIDTH + 240 + 3 * _GAP  # from the pattern: past it, the ramp and the colour
+_RESULTS = ("color", "surface", "mask", "height")
+
+
+def space_for(mapping: GroupNode | None) -> str:
+    return SPHERE if mapping and mapping.subject.is_round else FLAT
+
+
+def build(owner: Any, mapping: GroupNode | None, layer: Layer, number: int, location: tuple[float, float]) -> Look:
+    """A layer's own nodes, but for its blend and its transforms."""
+    tree, values = owner.node_tree, {**layer.parameters, "transforms": (), "space": space_for(mapping)}
+    pattern = GroupNode.add(tree, layer.pattern, values)
+    pattern.node[LAYER], pattern.node.label, pattern.node.location = number, layer.name, location
+    look = Look(owner, pattern)
+    drivers.drive_time(pattern.socket("time"))
+    keys.write_animation(pattern, layer.animation)
+    for name in ("vector", "aspect", "position"):
+        if mapping and name in mapping.output_names and name in pattern.input_names:
+            tree.links.new(mapping.output(name), pattern.socket(name))
+    if layer.palette:
+        ramp = look.add("ramp", "ShaderNodeValToRGB", "Palette")
+        paint = look.add("color", "ShaderNodeVectorMath", "Color", operation="MULTIPLY_ADD")
+        # The ramp sits high, so that the links that pass it do not run behind it.
+        ramp.location = location[0] + _WIDTH + _GAP, location[1] + 230
+        paint.location = ramp.location.x + ramp.width + _GAP, location[1]
+        tree.links.new(pattern.output("position"), ramp.inputs[0])
+        for index, source in enumerate((ramp.outputs[0], pattern.output("weight"), pattern.output("color"))):
+            tree.links.new(source, paint.inputs[index])
+        ramps.write(look, layer.palette)
+    return look
+
+
+def check_room(look: Look, added: tuple[Layer, ...]) -> None:
+    if len(look.layers) + len(added) > MOST_LAYERS:
+        raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
+    for layer in added:
+        if space_for(look.mapping) not in layer.definition.spaces:
+            raise InputError(f"'{layer.definition.title}' is flat, and cannot lie on a sphere.")
+    for each in look.layers:
+        each.color  # noqa: B018  # it raises if a node is missing
+
+
+def add(look: Look, layer: Layer) -> Look:
+    """Just above the look's own layer, and in its place in the sidebar."""
+    stack, readers = look.layers, _readers(look)
+    number = 1 + max(node.get(LAYER, 0) for node in look.tree.nodes)
+    lowest = min(each.pattern.node.location.y for each in stack)
+    added = build(look.owner, look.mapping, layer, number, (look.pattern.node.location.x, lowest - ROW))
+    for name in ("vector", "aspect"):  # the user's own coordinates, if the layer below has them
+        if source := source_of(look.pattern.socket(name)):
+            look.tree.links.new(source, added.pattern.socket(name))
+    order = [each.number for each in stack]
+    order.insert(order.index(look.number) + 1, number)
+    look.tree[ORDER], look.tree[ACTIVE] = order, number
+    look.pattern.node[LAYER] = look.number
+    transforms.write(added, layer)
+    give_blend(added, layer)
+    _rewire(added, readers)
+    return added
+
+
+def remove(look: Look) -> Look:
+    """Returns the layer that takes its place in the sidebar."""
+    stack, readers, nodes = look.layers, _readers(look), look.own_nodes
+    order = [each.number for each in stack]
+    index = order.index(look.number)
+    heir = stack[index - 1 if index else 1]
+    readers = [(name, socket) for name, socket in readers if socket.node not in nodes]
+    strip = look.node("strip") and look.node("strip").image
+    look.pattern.show_live()  # which lets go of its still's images
+    keys.remove_nodes(look.tree, nodes)
+    images.retire(strip)
+    look.tree[ORDER], look.tree[ACTIVE] = [number for number in order if number != look.number], heir.number
+    transforms.drop_unused(heir)
+    _rewire(heir, readers)
+    return heir
+
+
+def move(look: Look, by: int) -> None:
+    order, readers = [each.number for each in look.layers], _readers(look)
+    index = order.index(look.number)
+    order.insert(index + by, order.pop(index))
+    look.tree[ORDER] = order
+    _rewire(look, readers)
+
+
+def give_blend(look: Look, layer: Layer | None = None) -> GroupNode:
+    blend = GroupNode.add(look.tree, "blend", dict(layer.parameters) if layer else {})
+    origin = look.pattern.node.location
+    blend.node[LAYER], blend.node.location = look.number, (origin.x + _BLEND_X, origin.y)
+    keys.write_animation(blend, layer.animation if layer else {})
+    for node in look.tree.nodes if len(look.layers) == 2 or layer else ():
+        is_in_the_way = (
+            node != blend.node and abs(node.location.x - blend.node.location.x) < _WIDTH and LAYER not in node
+        )
+        if is_in_the_way and look.is_ours(node):
+            _make_room(look.tree, node.location.x - 1)
+    return blend
+
+
+def _make_room(tree: Any, left: float) -> None:
+    for node in tree.nodes:
+        if node.location.x > left and LAYER not in node and node.parent is None:
+            node.location.x += _WIDTH + 2 * _GAP
+
+
+def set_options(look: Look, group: GroupNode, **changes: Any) -> None:
+    """The other nodes follow: a round mapping needs patterns on a sphere, and relief needs their slope."""
+    group.set_options(**changes)
+    if any(space_for(look.mapping) not in each.pattern.subject.spaces for each in look.layers):
+        group.set_options(coordinates="object")
+    if issubclass(group.kind, Blending):
+        _rewire(look, [])
+    else:
+        _follow_neighbours(look)
+
+
+def _follow_neighbours(look: Look) -> None:
+    space, slope = space_for(look.mapping), bool(look.shading and getattr(look.shading.subject, "wants_slope", False))
+    for each in look.layers:
+        if each.pattern.options["space"] != space:  # a flat bake does not fit a sphere, nor the reverse
+            look.shows_baked = False
+        each.pattern.set_options(space=space, slope=slope)
+
+
+def _readers(look: Look) -> list[tuple[str, Any]]:
+    """What reads the whole stack. A lone pattern's mask and height stay with it, as the user chose that pattern's."""
+    names = _RESULTS if look.layers[-1].blend else _RESULTS[:2]
+    return [(name, link.to_socket) for name in names for link in look.result(name).links]
+
+
+def _rewire(look: Look, readers: list[tuple[str, Any]]) -> None:
+    stack = look.layers
+    _follow_neighbours(look)
+    for each in stack:
+        blend = each.blend or give_blend(each)
+        blend.set_options(has_mask=each.pattern.subject.has_mask, has_masking=_masking(stack, each) is not None)
+        blend.node.label = f"Blend {each.name}"
+    if len(stack) == 1 and _changes_nothing(blend):
+        keys.remove_nodes(look.tree, [blend.node])
+    wanted = dict(links(look))
+    for link in [link for socket in wanted for link in socket.links]:  # first, as a new order could close a circle
+        look.tree.links.remove(link)
+    for socket, source in [*wanted.items(), *((socket, look.result(name)) for name, socket in readers)]:
+        if source:
+            look.tree.links.new(source, socket)
+
+
+def _changes_nothing(blend: GroupNode) -> bool:
+    is_plain = blend.options["visible"] and blend.options["layer_mask"] == "none"
+    opacity = blend.socket("opacity")
+    return is_plain and not (opacity.is_linked or keys.animated_inputs(blend)) and opacity.default_value == 1
+
+
+def connect(look: Look) -> None:
+    """For a new material, once its layers have their blends."""
+    if look.blend:
+        _rewire(look, [])
+
+
+def _masking(stack: list[Look], look: Look) -> Look | None:
+    offset = MASK_OFFSETS.get(look.blend.options["layer_mask"]) if look.blend else None
+    index = -1 if offset is None else [each.number for each in stack].index(look.number) + offset
+    return stack[index] if 0 <= index < len(stack) else None
+
+
+def showing(look: Look) -> list[Look]:
+    """The layers that are in the shader: those that show, and those that mask them."""
+    stack = look.layers
+    shown = [each for each in stack if not each.blend or each.blend.options["visible"]]
+    numbers = {each.number for each in filter(None, (*shown, *(_masking(stack, each) for each in shown)))}
+    return [each for each in stack if each.number in numbers]
+
+
+def links(look: Look) -> Iterator[tuple[Any, Any]]:
+    """Each input of the blends that another layer or its own feeds, and the output that does, if any."""
+    stack, below = look.layers, None
+    for each in stack:
+        if (blend := each.blend) is None:
+            if len(stack) > 1:
+                raise InputError(f"The blend node of '{each.name}' has been deleted. Move the layer to make a new one.")
+            return
+        masking = _masking(stack, each)
+        for name in ("color", "surface", "height", "coverage"):
+            yield blend.socket(f"below_{name}"), below and below.output(name)
+        yield blend.socket("color"), each.color
+        yield from ((blend.socket(name), each.pattern.output(name)) for name in ("surface", "height"))
+        yield blend.socket("masking_color"), masking and masking.color
+        yield blend.socket("masking_surface"), masking and masking.pattern.output("surface")
+        below = blend

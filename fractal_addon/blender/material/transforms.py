@@ -1,0 +1,88 @@
+"""A layer's transforms. Their values are on one node, which feeds every pattern that shares them."""
+
+from typing import Any
+
+from ...recipes.layer import Layer
+from ...surface.transforms import Transforms
+from ..animation import keys
+from . import rebinding
+from .group_node import GroupNode
+from .look import LAYER, OWN_TRANSFORMS, SHARED, Look
+
+_TO_THE_LEFT, _DOWN = 260, 420
+
+
+def order_of(look: Look) -> tuple[str, ...]:
+    return look.pattern.options["transforms"]
+
+
+def set_order(look: Look, order: tuple[str, ...]) -> None:
+    """For every layer that shares them. One that is taken away loses its values and keys."""
+    order = Transforms.transforms.parse(order)
+    holder = look.transforms or _new_holder(look)
+    holder.set_options(transforms=order)
+    rebinding.forget(holder.node)
+    for each in [each for each in look.layers if each.transforms and each.transforms.node == holder.node]:
+        _follow(each)
+    if not order:
+        keys.remove_nodes(look.tree, [holder.node])
+
+
+def write(look: Look, layer: Layer) -> None:
+    """For a new layer. It shares the material's transforms, unless it brings others."""
+    others = [each for each in look.layers if each.number != look.number and each.shares_transforms]
+    if layer.parameters["transforms"]:
+        look.pattern.node[OWN_TRANSFORMS] = bool(others)
+        fill(look, layer)
+    else:
+        _follow(look)
+
+
+def fill(look: Look, layer: Layer) -> None:
+    set_order(look, layer.parameters["transforms"])
+    if holder := look.transforms:
+        holder.set_values(**{name: layer.parameters[name] for name in holder.inputs})
+        keys.write_animation(holder, layer.animation)
+
+
+def set_shared(look: Look, is_shared: bool) -> None:
+    """A layer that leaves takes a copy of the present values. One that joins brings its own, if there are no others."""
+    if is_shared == look.shares_transforms:
+        return
+    before, order = look.transforms, order_of(look)
+    look.pattern.node[OWN_TRANSFORMS] = not is_shared
+    if before and is_shared and not look.transforms:
+        before.node[LAYER] = SHARED
+    set_order(look, look.transforms.options["transforms"] if look.transforms else order)
+    if before and (holder := look.transforms) and not is_shared:
+        for name in holder.inputs:
+            holder.socket(name).default_value = before.socket(name).default_value
+    drop_unused(look)
+
+
+def drop_unused(look: Look) -> None:
+    in_use = [each.transforms.node for each in look.layers if each.transforms]
+    groups = filter(None, map(GroupNode.of, look.tree.nodes))
+    ours = [group.node for group in groups if issubclass(group.kind, Transforms) and LAYER in group.node]
+    keys.remove_nodes(look.tree, [node for node in ours if node not in in_use and not _is_read(node)])
+
+
+def _is_read(node: Any) -> bool:
+    return any(socket.is_linked for socket in node.outputs)
+
+
+def _new_holder(look: Look) -> GroupNode:
+    holder, origin = GroupNode.add(look.tree, "transforms", {}), look.pattern.node.location
+    holder.node[LAYER] = SHARED if look.shares_transforms else look.number
+    holder.node.location = origin.x - _TO_THE_LEFT, origin.y - _DOWN
+    return holder
+
+
+def _follow(look: Look) -> None:
+    holder = look.transforms
+    order = holder.options["transforms"] if holder else ()
+    if order != order_of(look):
+        look.pattern.set_options(transforms=order)
+    for name in holder.inputs if holder else ():
+        assert holder is not None
+        look.tree.links.new(holder.output(name), look.pattern.own_socket(name))

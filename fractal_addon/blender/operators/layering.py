@@ -1,0 +1,176 @@
+"""Formulas, transforms and layers."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from ...errors import InputError, known_name
+from ...formulas import BUILT_IN
+from ...search.variations import home_of
+from ...surface import transforms as kinds
+from ..animation import keys
+from ..bake import counts, showing
+from ..library import is_ours, preset_named
+from ..material import layers, transforms
+from ..material.look import ACTIVE, Look
+from .base import LookOperator, show_change
+
+_DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
+
+
+class FRACTAL_OT_set_formula(LookOperator):
+    """Iterate this formula"""
+
+    bl_idname = "fractal.set_formula"
+    bl_label = "Set Formula"
+
+    formula: StringProperty(name="Formula", description="The next z, or the name of a built-in formula")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or (
+            None if "formula" in cls.look(context).pattern.options else "It has no formula"
+        )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        built_in = BUILT_IN.get(properties.formula)
+        return f"{built_in.help}:  {built_in.text}" if built_in else "Put this text in the field, where you can edit it"
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        pattern, before = look.pattern, look.pattern.options["formula"]
+        layers.set_options(look, pattern, formula=pattern.subject.parameters["formula"].parse(self.formula))
+        if pattern.options["formula"] != before and (home := home_of(pattern.options["formula"], pattern.kind_name)):
+            # Another formula's view would show little of this one.
+            kept = keys.animated_inputs(pattern) | {name for name in pattern.inputs if pattern.socket(name).is_linked}
+            values = {"zoom": 0, "pan": (0, 0), "power": 2, **home}
+            if "power" not in kept:
+                layers.set_options(look, pattern, power=values["power"])
+            pattern.set_values(**{name: value for name, value in values.items() if name not in kept})
+        show_change(look, self.is_interactive)
+
+
+class FRACTAL_OT_add_transform(LookOperator):
+    """Add a transform to the picture"""
+
+    bl_idname = "fractal.add_transform"
+    bl_label = "Add Transform"
+
+    kind: EnumProperty(name="Kind", items=[(name, each.title, each.help) for name, each in kinds.TRANSFORMS.items()])
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        order = transforms.order_of(look)
+        transforms.set_order(look, (*order, kinds.another(self.kind, order)))
+        show_change(look, self.is_interactive)
+
+
+class _TransformOperator(LookOperator):
+    def position(self, look: Look) -> tuple[list[str], int]:
+        order = list(transforms.order_of(look))
+        if not order:
+            raise InputError("It has no transforms.")
+        return order, order.index(known_name("transform", self.name, order))
+
+
+class FRACTAL_OT_remove_transform(_TransformOperator):
+    """Remove this transform, with its keys"""
+
+    bl_idname = "fractal.remove_transform"
+    bl_label = "Remove Transform"
+
+    name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        order, index = self.position(look)
+        transforms.set_order(look, tuple(order[:index] + order[index + 1 :]))
+        show_change(look, self.is_interactive)
+
+
+class FRACTAL_OT_move_transform(_TransformOperator):
+    """Change the order of the transforms. The top one is applied to the picture first"""
+
+    bl_idname = "fractal.move_transform"
+    bl_label = "Move Transform"
+
+    name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
+    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        order, index = self.position(look)
+        order.insert(max(index + (-1 if self.direction == "UP" else 1), 0), order.pop(index))
+        transforms.set_order(look, tuple(order))
+        show_change(look, self.is_interactive)
+
+
+class FRACTAL_OT_stack_layer(LookOperator):
+    """Add the preset that the gallery shows as a new layer, just above this one"""
+
+    bl_idname = "fractal.stack_layer"
+    bl_label = "Stack Layer"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+
+    def run(self, context: Any) -> None:
+        look, recipe = self.look(context), preset_named(self.preset)
+        first, *others = recipe.named_layers
+        added = (first if first.is_blended else first.replace(blend="screen"), *others)  # or it would hide the rest
+        layers.check_room(look, added)
+        if not look.pattern.node.label and len(look.layers) == 1:
+            look.pattern.node.label = look.owner.name
+        for layer in added:
+            look = layers.add(look, layer)
+            if is_ours(recipe) and showing.is_fractal(look):
+                counts.follow_zoom(look.pattern)
+        show_change(look, self.is_interactive)
+
+
+class _LayerOperator(LookOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or (None if cls.look(context).layers[1:] else "It has one layer only")
+
+
+class FRACTAL_OT_remove_layer(_LayerOperator):
+    """Remove this layer, with its keys"""
+
+    bl_idname = "fractal.remove_layer"
+    bl_label = "Remove Layer"
+
+    def run(self, context: Any) -> None:
+        show_change(layers.remove(self.look(context)), self.is_interactive)
+
+
+class FRACTAL_OT_move_layer(_LayerOperator):
+    """Move this layer up or down the stack"""
+
+    bl_idname = "fractal.move_layer"
+    bl_label = "Move Layer"
+
+    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        if look.number != look.layers[-1 if self.direction == "UP" else 0].number:
+            layers.move(look, 1 if self.direction == "UP" else -1)
+            show_change(look, self.is_interactive)
+
+
+class FRACTAL_OT_select_layer(LookOperator):
+    """Show this layer in the panels"""
+
+    bl_idname = "fractal.select_layer"
+    bl_label = "Select Layer"
+    bl_options = {"UNDO"}
+    edits = False
+
+    layer: IntProperty(name="Layer", description="Counted from the bottom, which is 1", default=1)
+
+    def run(self, context: Any) -> None:
+        stack = self.look(context).layers
+        if not 1 <= self.layer <= len(stack):
+            raise InputError(f"There is no layer {self.layer}. It has {len(stack)}.")
+        stack[0].tree[ACTIVE] = stack[self.layer - 1].number

@@ -1,0 +1,115 @@
+"""A formula as data. Its graphs read the variables, the pixel and the parameters as inputs."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..graph import Bool, Complex, Node, Op, Real, in_order
+from ..graph.maths import bounded, dot, limit, log, maximum, norm, select
+from .conditions import Condition
+from .growth import Growth, growth_of
+
+Z, PREVIOUS, PIXEL = (Complex.input(name) for name in ("z", "previous", "pixel"))
+ESCAPE_RADIUS = Real.input("escape_radius")
+
+LARGEST_SLOPE = 1e18  # a chaotic orbit's derivative would overflow float32, and poison the pixel
+
+
+def slider_input(name: str) -> str:
+    """The prefix keeps a user's name apart from ours, and from every keyword of every shading language."""
+    return f"slider_{name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    start: Mapping[str, Any]  # the first value of each variable
+    step: Mapping[str, Any]  # and its next
+    escape: Condition | None = None  # with neither test, a point escapes past the escape radius
+    converge: Condition | None = None
+    is_conformal: bool = False  # it keeps angles, so one derivative serves both axes of the picture
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the escape radius is all that ends an orbit."""
+        return self.escape is None and self.converge is None
+
+    @property
+    def goes_on(self) -> Bool:
+        tests = [test.holds for test in (self.escape, self.converge) if test]
+        return ~functools.reduce(Bool.__or__, tests) if tests else bounded(Z, ESCAPE_RADIUS)
+
+    @functools.cached_property
+    def growth(self) -> Growth | None:
+        """How z grows, if a step is a polynomial in it, and the escape radius ends the orbit."""
+        remembers = "previous" in self.step and self.start["previous"].node == Complex.of(0).node
+        is_of_z = len(self.step) == 1 + remembers
+        return growth_of(self.step["z"], Z, PREVIOUS) if self.is_plain and is_of_z else None
+
+    @property
+    def potential(self) -> Real:
+        """How far past its end an orbit has gone. It is positive there, and grows with each step."""
+        if self.is_plain:
+            return log(norm(Z)) * 0.5
+        return functools.reduce(maximum, [test.level for test in (self.escape, self.converge) if test])
+
+    @property
+    def threshold(self) -> Real:
+        """The potential at which an orbit ends."""
+        return log(ESCAPE_RADIUS) if self.is_plain else Real.of(1)
+
+    @property
+    def order(self) -> int | Real | None:
+        """What each further step multiplies the potential by, if that is known."""
+        return self.growth.degree if self.growth and self.growth.is_monic else None
+
+    @property
+    def ends_for_good(self) -> Bool | bool:
+        """Whether an orbit that has ended would stay so, if it were stepped on."""
+        if self.growth is None:
+            return False
+        # Past the radius z only grows, unless c pulls it back. From z = 0, so large a c escapes at once and stays out.
+        if self.growth.adds_only(PIXEL) and self.start["z"].node == Complex.of(0).node:
+            return True
+        return self.growth.outruns(ESCAPE_RADIUS)
+
+    @property
+    def needs_clamps(self) -> bool:
+        """A polynomial does not, as its escape radius is cut to suit it."""
+        return self.growth is None
+
+    @property
+    def is_mandelbrots(self) -> bool:
+        """Whether it is z² + c from zero, with the pixel as c."""
+        forms = ((Z * Z + PIXEL).node, (PIXEL + Z * Z).node)
+        return self.growth is not None and self.step["z"].node in forms and self.start["z"].node == Complex.of(0).node
+
+    @property
+    def overflows(self) -> bool:
+        """Whether a step from an escaped z could pass the range of float32."""
+        if self.growth is None:
+            return self.is_plain
+        return not (self.growth.is_monic and isinstance(self.growth.degree, int) and self.growth.degree <= 3)
+
+    @property
+    def must_step_first(self) -> bool:
+        """Whether its tests mean nothing before a step, as when they compare z with the z before."""
+        return not self.is_plain
+
+    @property
+    def largest_slope(self) -> float:
+        return LARGEST_SLOPE
+
+    @property
+    def hue(self) -> Real:
+        """A turn of the palette for the point that an orbit converged to. No two usual roots share one."""
+        if self.converge is None:
+            return Real.of(0)
+        hue = dot(limit(Z, 1e3), Complex.of(0.31 + 0.19j))
+        return select(self.escape.holds, 0.0, hue) if self.escape else hue
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, Node]:
+        """All that it reads, but for its own variables."""
+        nodes = in_order(value.node for value in (*self.start.values(), *self.step.values(), self.goes_on))
+        return {node.attr: node for node in nodes if node.op is Op.INPUT and node.attr not in self.step}

@@ -1,0 +1,196 @@
+"""A formula's text as statements and expression trees. Each keeps its place, so that a message can point at it."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..errors import InputError
+
+MOST_LETTERS = 2000
+_MOST_DEPTH = 100  # of a tree. A sum of n terms is n deep
+_LONGEST_NAME = 24
+
+DIRECTIVES = ("start", "slider", "escape", "converge")
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_WORDS = ("if", "else", "and", "or", "not", *DIRECTIVES)
+_END = ";"
+
+_TOKEN = re.compile(
+    r"(?P<blank>[^\S\n]+|#.*|\ufeff)|(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?:j\b)?)|(?P<name>[a-z][a-z0-9_]*|π)"
+    r"|(?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)|(?P<sign>\*\*|[<>=!]=|&&|\|\|(?=\s)|[-+*/^()|,<>=:;\n−×·÷≤≥\xa0])",
+    re.ASCII | re.IGNORECASE,
+)
+# As pasted from a web page, or typed by a programmer.
+_SPELLINGS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "π": "pi", "\n": _END}
+_SPELLINGS |= {"&&": "and", "||": "or"}
+_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+
+# How tightly each operator holds its operands.
+_CHOICE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 10)
+_INFIX = {"if": _CHOICE, "or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
+_INFIX |= dict.fromkeys(COMPARISONS, _COMPARISON)
+
+
+class Token(NamedTuple):
+    kind: str  # number, name, or else the same as its text
+    text: str
+    place: int
+
+
+class Expression(NamedTuple):
+    kind: str  # number, name, call, negate, pair, or an operator
+    text: str
+    place: int
+    operands: tuple["Expression", ...] = ()
+    depth: int = 1
+
+    def walk(self) -> Iterator["Expression"]:
+        yield self
+        for operand in self.operands:
+            yield from operand.walk()
+
+
+class Statement(NamedTuple):
+    directive: str  # empty for a part of the step
+    target: Token | None  # the variable that it sets
+    value: Expression
+
+
+def mistake(text: str, place: int, cause: str) -> InputError:
+    line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
+    where = f"line {line}, column {column}" if "\n" in text else f"column {column}"
+    following = text[place:].partition("\n")[0].strip()
+    shown = repr(following[:16] + "..." * (len(following) > 16)) if following else "its end"
+    return InputError(f"The formula has a mistake at {where}, at {shown}. {cause}")
+
+
+@functools.lru_cache(256)
+def parsed(text: str) -> tuple[Statement, ...]:
+    if len(text) > MOST_LETTERS:
+        raise InputError(f"A formula may have {MOST_LETTERS:,} characters at most, and this has {len(text):,}.")
+    return tuple(_Parser(text).statements())
+
+
+def _tokens(text: str) -> Iterator[Token]:
+    place = open_brackets = 0
+    while place < len(text):
+        if not (found := _TOKEN.match(text, place)):
+            raise mistake(text, place, f"{text[place]!r} has no meaning in a formula.")
+        word = _SPELLINGS.get(found[0], found[0].lower())
+        open_brackets += (word == "(") - (word == ")")
+        if found.lastgroup == "raised":
+            yield from (Token("^", "^", place), Token("number", word.translate(_LOWERED), place))
+        elif found.lastgroup == "name" and len(word) > _LONGEST_NAME:
+            raise mistake(text, place, f"A name may have {_LONGEST_NAME} letters at most.")
+        elif found.lastgroup in ("number", "name") and word not in _WORDS:
+            yield Token(found.lastgroup, word, place)
+        elif found.lastgroup != "blank" and word.strip() and not (found[0] == "\n" and open_brackets):
+            yield Token(word, word, place)
+        place = found.end()
+    yield Token(_END, "", place)
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text, self._waiting = text, list(_tokens(text))[::-1]
+        self._nesting = 0
+
+    def statements(self) -> Iterator[Statement]:
+        while self._waiting:
+            if self._next.kind != _END:
+                yield self._statement()
+            self._expect(_END, "An operator belongs here, or a ; to start the next statement.")
+
+    @property
+    def _next(self) -> Token:
+        return self._waiting[-1]
+
+    def _take(self, *kinds: str) -> Token | None:
+        return self._waiting.pop() if self._next.kind in kinds else None
+
+    def _expect(self, kind: str, cause: str) -> Token:
+        if token := self._take(kind):
+            return token
+        hints = {"=": "Only a name can be set. To compare, write ==.", ",": "Decimals take a point, as in 0.5."}
+        hints |= {")": "This bracket was never opened."} if kind == _END else {}
+        raise mistake(self._text, self._next.place, hints.get(self._next.kind, cause))
+
+    def _statement(self) -> Statement:
+        directive = self._take(*DIRECTIVES)
+        if directive:
+            self._take(":")
+        target = None
+        if self._next.kind == "name" and self._waiting[-2].kind == "=":
+            target, _ = self._waiting.pop(), self._waiting.pop()
+        if directive and (target is None) == (directive.kind in ("start", "slider")):
+            example = {"start": "z = 1", "slider": "k = 0.5", "escape": "|z| > 10", "converge": "|z - 1| < 0.001"}
+            raise mistake(self._text, directive.place, f"Write it as in: {directive.kind} {example[directive.kind]}")
+        return Statement(directive.kind if directive else "", target, self._expression(0))
+
+    def _node(self, kind: str, token: Token, *operands: Expression) -> Expression:
+        depth = 1 + max((operand.depth for operand in operands), default=0)
+        self._check_depth(depth, token)
+        return Expression(kind, token.text, token.place, operands, depth)
+
+    def _check_depth(self, depth: int, token: Token) -> None:
+        if depth > _MOST_DEPTH:
+            raise mistake(self._text, token.place, f"An expression may chain or nest {_MOST_DEPTH} operations at most.")
+
+    def _expression(self, weakest: int) -> Expression:
+        """Takes operators for as long as they hold more tightly than `weakest`."""
+        self._nesting += 1
+        self._check_depth(self._nesting, self._next)
+        left, last, compared = self._operand(), "", None
+        while True:
+            token = self._next
+            is_implied = token.kind in ("name", "(")  # as in 2z
+            strength = _PRODUCT if is_implied else _INFIX.get(token.kind, 0)
+            if strength <= weakest:
+                break
+            if is_implied and last == "/":
+                raise mistake(self._text, token.place, "This could be above the line or below it. Add brackets, or *.")
+            operator = "*" if is_implied else self._waiting.pop().kind
+            right = self._expression(_SIGN - 1 if operator == "^" else strength)
+            if operator == "if":
+                self._expect("else", "A choice is written: A if TEST else B")
+                left = self._node("if", token, right, left, self._expression(0))
+            elif compared and last in COMPARISONS and operator in COMPARISONS:  # as in 0 < x < 1
+                left = self._node("and", token, left, self._node(operator, token, compared, right))
+            else:
+                left = self._node(operator, token, left, right)
+            last, compared = operator, right
+        self._nesting -= 1
+        return left
+
+    def _operand(self) -> Expression:
+        token = self._take("number", "name", "(", "|", "-", "+", "not")
+        if token is None:
+            raise mistake(self._text, self._next.place, "A number, a name or a bracket belongs here.")
+        match token.kind:
+            case "-" | "+":
+                operand = self._expression(_SIGN)
+                return operand if token.kind == "+" else self._node("negate", token, operand)
+            case "not":
+                return self._node("not", token, self._expression(_NOT))
+            case "|":
+                inner = self._expression(_COMPARISON)
+                self._expect("|", f"The | at column {token.place + 1} is not closed.")
+                return self._node("call", token._replace(text="cabs"), inner)
+            case "(":
+                parts = self._listed(token)
+                if len(parts) > 2:
+                    raise mistake(self._text, token.place, "A complex number has two parts, as in (0.3, -0.5).")
+                return parts[0] if len(parts) == 1 else self._node("pair", token, *parts)
+            case "name" if token.text not in ("z", "c", "i") and (bracket := self._take("(")):
+                return self._node("call", token, *self._listed(bracket))
+        return self._node(token.kind, token)
+
+    def _listed(self, bracket: Token) -> list[Expression]:
+        parts = [self._expression(0)]
+        while self._take(","):
+            parts.append(self._expression(0))
+        if self._next.kind == _END:
+            raise mistake(self._text, bracket.place, "This bracket is not closed.")
+        self._expect(")", "An operator belongs here, or a closing bracket.")
+        return parts

@@ -1,0 +1,136 @@
+"""Escape-time patterns: a view and a rule, and for most a colour stage."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ...formulas import PIXEL, Form, Formula
+from ...formulas.formula import LARGEST_SLOPE
+from ...graph import Complex, Orbit, Real
+from ...graph.maths import limit, select, stretch
+from ...graph.polynomials import is_polynomial
+from ...surface.blending import Blending
+from ...surface.transforms import Transforms, owner_of
+from ..base import Field, Pattern, Sample
+from . import precision
+from .escapes import Escape
+from .orbits import Iteration, State
+from .painting import Painting
+from .rules import Rule, Typed, TypedJuliaRule, TypedMandelbrotRule, refuse_taken_names
+from .view import View
+
+
+class EscapeTime(Pattern):
+    gains_from_iterations: ClassVar[bool] = True  # a higher count brings the picture nearer to what is meant
+
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        super().__init__(values)
+        self.view = self.part(View)
+        taken = {*self.declared(), *self.context, *Blending.declared(), *Blending.context, "vector", "aspect", "time"}
+        refuse_taken_names(self.rule, taken | set(filter(owner_of, self.rule.added())))
+
+    @property
+    def rule(self) -> Rule:
+        return self.part(Rule)
+
+    @property
+    def is_julia(self) -> bool:
+        """Whether every point shares the constant c."""
+        return self.rule.form is Form.JULIA
+
+    @functools.cached_property
+    def formula(self) -> Formula:
+        return self.rule.compiled(self.options["epsilon"])
+
+    @functools.cached_property
+    def iteration(self) -> Iteration:
+        """The loop that its colours need."""
+        c = {Form.JULIA: Complex.input("c"), Form.MANDELBROT: PIXEL, Form.NEWTON: Complex.of(1)}[self.rule.form]
+        return Iteration(self.formula, c, self.options["epsilon"])
+
+    @property
+    def counting(self) -> Iteration:
+        """The loop of the `iterations` map."""
+        return Iteration(self.formula, self.iteration.c, self.options["epsilon"], is_exact=True)
+
+    @property
+    def can_go_deep(self) -> bool:
+        """Whether perturbation can follow its orbits."""
+        formula = self.formula
+        is_of_z = formula.is_plain and list(formula.step) == ["z"]
+        return is_of_z and is_polynomial((formula.start["z"], formula.step["z"]), ("z", "pixel"))
+
+    def pixel(self, at: Sample) -> Complex:
+        return self.view.point(at.place(self.space))
+
+    def offset(self, at: Sample) -> Complex:
+        """From the view's centre to what a sample shows, in pictures."""
+        return self.view.offset(self.transformed(at).place(self.space))
+
+    def orbit(self, at: Sample, iteration: Iteration) -> Orbit[State]:
+        if self.options["deep"]:
+            return iteration.given()
+        return iteration.followed(self.pixel(at), self.view.frame, self.view.count)
+
+    def data_maps(self, at: Sample) -> dict[str, Real]:
+        orbit = self.orbit(self.transformed(at), self.counting)
+        return {"iterations": orbit.steps * select(orbit.escaped, 1.0, 0.0)}
+
+    def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
+        spacing = precision.spacing_in_ulps(values, pixels, epsilon)
+        return spacing and spacing * self.pinch(values, epsilon)
+
+    def pinch(self, values: Mapping[str, Any], epsilon: float) -> float:
+        """The share of the distance between pixels that is left at the worst point of their orbits."""
+        # Each step adds a Mandelbrot set's pixel afresh, in c.
+        return precision.tightest_pinch(self.disc(values), epsilon) if self.is_julia else 1
+
+    def disc(self, values: Mapping[str, Any]) -> precision.Disc:
+        inputs = {each.symbol: each.to_graph(values[name]) for name, each in self.rule.inputs.items()}
+        return precision.Disc.of(self.rule.compiled(precision.FINEST), values, inputs)
+
+
+class Painted(EscapeTime):
+    has_mask = has_slope = True
+
+    @property
+    def painting(self) -> Painting:
+        return self.part(Painting)
+
+    @functools.cached_property
+    def iteration(self) -> Iteration:
+        wants_slope = self.slope or self.painting.wants_slope
+        plain = super().iteration
+        return dataclasses.replace(
+            plain, statistics=self.painting.statistics, wants_slope=wants_slope, is_smoothed=True
+        )
+
+    def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
+        state = orbit.last if self.painting.colors_the_inside else orbit.at_escape
+        escape = Escape.of(self.iteration, orbit, state, self.pixel(at), at.range)
+        if not self.iteration.axes:
+            return escape
+        gradient = at.pulled_back(stretch(escape.gradient, self.view.upward), self.space)
+        return dataclasses.replace(escape, gradient=limit(gradient, LARGEST_SLOPE))
+
+    def phase(self, at: Sample) -> Real:
+        return self.painting.phase(at)
+
+    def plain_field(self, at: Sample) -> Field:
+        orbit = self.orbit(at, self.iteration)
+        escape = self.escape(orbit, at)
+        return self.painting.field(escape, orbit.escaped, escape.hue * self.part(Typed).root_spread, at)
+
+
+class Julia(Painted):
+    name = "julia"
+    title = "Julia Set"
+    parts: ClassVar = (View, TypedJuliaRule, Painting, Transforms)
+
+
+class Mandelbrot(Painted):
+    name = "mandelbrot"
+    title = "Mandelbrot Set"
+    parts: ClassVar = (View, TypedMandelbrotRule, Painting, Transforms)
+    defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember"}

@@ -1,0 +1,148 @@
+"""The parameters that choose a formula, and those that formulas read."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ...errors import InputError, known_name, plain_name, quoted
+from ...formulas import BUILT_IN, Form, Formula, compiled, slider_input, sliders_of
+from ...formulas.compiler import SLIDER_LIMIT
+from ...formulas.syntax import MOST_LETTERS
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Exponent, Number, Option, Pair, Parameter
+from .view import PLANE
+
+
+@dataclass(eq=False)
+class FormulaText(Option[str]):
+    """The name of a built-in formula, or a formula itself."""
+
+    named: Mapping[str, str]  # the text of each built-in one
+    form: Form  # in which it is checked
+
+    @property
+    def expects(self) -> str:
+        return f"a formula of up to {MOST_LETTERS:,} characters, or one of {', '.join(self.named)}"
+
+    def _parse(self, raw: Any) -> str:
+        if not isinstance(raw, str):
+            raise TypeError
+        text = raw.strip()
+        is_a_name = re.fullmatch(r"[a-z_]{3,}", plain_name(text)) and {"z", "c", "pixel"}.isdisjoint(
+            plain_name(text).split("_")
+        )
+        if is_a_name:
+            return known_name("formula", text, self.named)
+        compiled(text, self.form, 2)
+        return text
+
+
+class Rule(Configurable):
+    """Gives a pattern its formula."""
+
+    form: ClassVar[Form]
+
+    @property
+    def text(self) -> str:
+        return BUILT_IN["standard"].text
+
+    def compiled(self, epsilon: float) -> Formula:
+        """For floats of this precision."""
+        return compiled(self.text, self.form, self.options["power"] or None)
+
+    @property
+    def described(self) -> str:
+        """For a message."""
+        name = self.options.get("formula", "standard")
+        if self.options["power"] == Exponent.FRACTIONAL and self.matters("power"):
+            return "a fractional power"
+        return f"the {name} formula" if name in BUILT_IN else f"the formula {quoted(name)}"
+
+    def added(self) -> dict[str, Parameter[Any]]:
+        return {name: _slider(name, default) for name, default in sliders_of(self.text).items()}
+
+    def matters(self, name: str) -> bool:
+        formula = compiled(self.text, self.form, None)
+        if name == "root_spread":
+            return formula.converge is not None
+        return name in formula.inputs if name in ("c", "power", "feedback", "escape_radius") else True
+
+
+@functools.lru_cache(256, typed=True)
+def _slider(name: str, default: complex) -> Parameter[Any]:
+    reach = max(abs(default) * 2, 2)
+    shared: dict[str, Any] = {"section": "Shape", "label": name, "rank": -1, "symbol": slider_input(name)}
+    shared |= {"limits": (-SLIDER_LIMIT, SLIDER_LIMIT), "slider": (-reach, reach)}
+    help = f"The formula's {name}"
+    kind = (
+        Pair(default, help, parts=PLANE, **shared) if isinstance(default, complex) else Number(default, help, **shared)
+    )
+    return kind.copy(name)
+
+
+class MandelbrotRule(Rule):
+    form = Form.MANDELBROT
+
+    power = Exponent(2, "The exponent of z. Higher powers have more arms", section="Shape", rank=-1, limits=(2, 16))
+    escape_radius = Number(
+        100, "A point has escaped once it is this far from zero", section="Shape", limits=(2, 1e15), slider=(2, 1000)
+    )
+
+
+class JuliaRule(MandelbrotRule):
+    form = Form.JULIA
+
+    c = Pair(
+        (-0.8, 0.156),
+        "The constant that shapes the Julia set",
+        section="Shape",
+        label="Constant",
+        rank=-2,
+        parts=PLANE,
+        limits=(-100, 100),
+        slider=(-2, 2),
+    )
+
+
+class Typed(Rule):
+    """A rule whose formula is a parameter."""
+
+    formula = FormulaText(
+        "standard",
+        "The next z, such as c*sin(z), or the name of a built-in formula",
+        {name: each.text for name, each in BUILT_IN.items()},
+        Form.JULIA,
+        section="Shape",
+        rank=-3,
+    )
+    root_spread = Number(1, "How far apart the roots' colors are", section="Color", rank=1, slider=(0, 1))
+
+    @property
+    def text(self) -> str:
+        return type(self).formula.named.get(self.formula, self.formula)
+
+
+class _WithFeedback(Typed):
+    feedback = Pair(
+        (-0.5, 0),
+        "The share of the z before that each step adds",
+        section="Shape",
+        rank=-1,
+        parts=PLANE,
+        limits=(-2, 2),
+    )
+
+
+class TypedMandelbrotRule(_WithFeedback, MandelbrotRule):
+    pass
+
+
+class TypedJuliaRule(_WithFeedback, JuliaRule):
+    pass
+
+
+def refuse_taken_names(rule: Rule, taken: set[str]) -> None:
+    if clashes := taken.intersection(rule.added()):
+        raise InputError(f"The formula's '{min(clashes)}' is the name of another parameter. Choose another name.")

@@ -1,0 +1,92 @@
+"""The part of the complex plane that a fractal shows, and how long each point of it is followed."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ...graph import Complex, Real, named
+from ...graph.maths import exp, floor, maximum, minimum, select, stretch, turn
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Angle, Number, Pair, Toggle, Whole
+
+PLANE = ("Re", "Im")
+_MOST_ITERATIONS = 10_000_000
+
+
+def depth_in_digits(values: Mapping[str, Any]) -> float:
+    """Half of the picture's shorter side spans ten to minus this."""
+    return float(values["zoom"] - math.log10(values["radius"]))
+
+
+def span_of(values: Mapping[str, Any]) -> float:
+    """The picture's shorter side, in the plane."""
+    return 2 * 10 ** -depth_in_digits(values)
+
+
+def middle_of(values: Mapping[str, Any]) -> complex:
+    """The point that `pan` brings to the middle of the picture."""
+    slid = complex(*map(float, values["pan"])) * cmath.rect(span_of(values), -math.radians(values["rotation"]))
+    return complex(*map(float, values["center"])) + (slid.conjugate() if values["flip"] else slid)
+
+
+def most_steps(values: Mapping[str, Any]) -> int:
+    return _steps(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
+
+
+def _steps(iterations: Any, per_zoom: Any, zoom: Any, floor: Any, least: Any, greatest: Any) -> Any:
+    """For numbers or for traced values, given the functions that suit them."""
+    return least(iterations + floor(per_zoom * greatest(zoom, 0) + 0.01), _MOST_ITERATIONS)
+
+
+class View(Configurable):
+    center = Pair((0, 0), "The point in the middle of the picture", section="View", parts=PLANE, slider=(-2, 2))
+    radius = Number(
+        1.5, "Half of the picture's shorter side, before zooming", section="View", limits=(1e-30, 1e3), slider=(0.1, 4)
+    )
+    zoom = Number(0, "Magnification, in powers of ten", section="View", limits=(-3, 5000), slider=(-1, 5))
+    rotation = Angle(0, "Turns the picture counter-clockwise", section="View")
+    iterations = Whole(
+        200, "How long each point is followed. More finds finer detail", section="Shape", limits=(1, _MOST_ITERATIONS)
+    )
+    iterations_per_zoom = Whole(
+        0,
+        "Iterations added for each power of ten of zoom",
+        section="Shape",
+        label="Per Zoom",
+        limits=(0, 1_000_000),
+        slider=(0, 1000),
+    )
+    pan = Pair(
+        (0, 0),
+        "Slides the view, in pictures. It works at any depth",
+        section="View",
+        limits=(-1e3, 1e3),
+        slider=(-1, 1),
+    )
+    flip = Toggle(False, "Let the imaginary axis run down, as some programs draw it", section="View")
+
+    @property
+    def upward(self) -> Complex:
+        """Stretching by this flips a place, if the view is flipped."""
+        return named("upward", Complex.join(1, select(self.flip, -1.0, 1.0)))
+
+    @property
+    def count(self) -> Real:
+        return named(
+            "most_steps", _steps(self.iterations, self.iterations_per_zoom, self.zoom, floor, minimum, maximum)
+        )
+
+    def offset(self, place: Complex) -> Complex:
+        """From the view's centre, in pictures."""
+        return stretch(place + self.pan, self.upward)
+
+    @property
+    def frame(self) -> Complex:
+        """What one picture to the right is in the plane."""
+        span = self.radius * 2 * exp(self.zoom * -math.log(10))
+        return named("frame", turn(-self.rotation * self.upward.y) * span)
+
+    def point(self, place: Complex) -> Complex:
+        offset, frame = self.offset(place), self.frame
+        return named("point", offset * frame + self.center)

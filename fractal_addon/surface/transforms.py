@@ -1,0 +1,254 @@
+"""Transforms of the picture. A new one is a class in TRANSFORMS.
+
+Each takes a place on the finished picture, and gives the place of the pattern that shows there.
+Places are measured from the picture's centre, with its shorter side as 1.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from ..errors import InputError, known_name, plain_name
+from ..graph import Complex, Real, derivative, with_inputs
+from ..graph.maths import (
+    atan2,
+    conjugate,
+    exp,
+    floor,
+    fold,
+    fract,
+    length,
+    limit,
+    log,
+    maximum,
+    mix,
+    norm,
+    reciprocal,
+    select,
+    turn,
+)
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Angle, Input, Number, Option, Pair, Parameter, Toggle, Whole
+
+MOST_TRANSFORMS = 8
+FARTHEST = 500  # in pictures. A pole would send its neighbours on to infinity
+SECTION = "Transforms"
+
+
+class Transform(Configurable):
+    """Its first parameter goes by the transform's name, and is off at 0. The others have that name before theirs."""
+
+    help: ClassVar[str]
+
+    def moved(self, place: Complex) -> Complex:
+        raise NotImplementedError
+
+
+def _place(default: tuple[float, float], help: str) -> Pair:
+    return Pair(default, help, section=SECTION, limits=(-100, 100), slider=(-1, 1))
+
+
+def _size(default: float, help: str, least: float = 0.001) -> Number:
+    return Number(default, help, section=SECTION, limits=(least, 100), slider=(least, 1))
+
+
+def _zigzag(x: Real) -> Real:
+    """From 0 at each whole number to 1 half way between them."""
+    return 1 - abs(fract(x) * 2 - 1)
+
+
+class Kaleidoscope(Transform):
+    title, help = "Kaleidoscope", "Mirror one slice of the pattern round the picture's center"
+
+    sectors = Whole(6, "Mirrored sectors about the picture's center. 0 is off", section=SECTION, limits=(0, 64))
+    angle = Angle(0, "Turns the pattern behind the mirrors", section=SECTION)
+    shift = _place((0, 0), "Slides the pattern behind the mirrors, in pictures")
+
+    def moved(self, place: Complex) -> Complex:
+        sector = math.tau / self.sectors
+        from_the_top = _zigzag(atan2(place.x, place.y) / sector) * sector * 0.5
+        mirrored = turn(from_the_top - self.angle) * length(place) + self.shift
+        return select(self.sectors > 0.5, mirrored, place)
+
+
+def _repeats(default: float) -> Number:
+    return Number(default, "Copies along the shorter side. 0 is off", section=SECTION, limits=(0, 1000), slider=(0, 12))
+
+
+class Mirror(Transform):
+    title, help = "Mirror Repeat", "Repeat the picture in a grid, with each copy mirrored so that its edges meet"
+
+    repeats = _repeats(3)
+    size = _size(1, "How much of the pattern each copy shows, in pictures")
+
+    def moved(self, place: Complex) -> Complex:
+        copies = fract(place * (self.repeats * 0.5) + (0.25 + 0.25j))
+        mirrored = ((0.5 + 0.5j) - fold(copies * 2 - (1 + 1j))) * self.size
+        return select(self.repeats > 0, mirrored, place)
+
+
+class HalfDrop(Transform):
+    title, help = "Half-Drop Repeat", "Repeat the picture in columns, each half a copy lower than the last"
+
+    repeats = _repeats(3)
+    size = Mirror.size.copy()
+
+    def moved(self, place: Complex) -> Complex:
+        """Each point shows the copy whose middle is nearest. So neighbours meet where they look most alike."""
+        grid = place * self.repeats
+        even, odd = (self._from_the_middle(grid - start) for start in (0j, 1 + 0.5j))
+        return select(self.repeats > 0, select(norm(even) <= norm(odd), even, odd) * self.size, place)
+
+    @staticmethod
+    def _from_the_middle(grid: Complex) -> Complex:
+        return grid - Complex.join(floor(grid.x * 0.5 + 0.5) * 2, floor(grid.y + 0.5))
+
+
+class Inversion(Transform):
+    title, help = "Inversion", "Turn the picture inside out, through a circle"
+
+    radius = _size(0.25, "Of the circle whose inside and outside change places, in pictures. 0 is off", least=0)
+    center = _place((0, 0), "Of the circle")
+
+    def moved(self, place: Complex) -> Complex:
+        inverted = conjugate(reciprocal(place - self.center)) * (self.radius * self.radius)
+        return select(self.radius > 0, limit(inverted, FARTHEST) + self.center, place)
+
+
+class Mobius(Transform):
+    title, help = "Möbius", "Let the picture flow from one point to another, and swirl round both, with its angles kept"
+
+    flow = Number(1, "How far the picture has flowed. 0 is off", section=SECTION, limits=(-20, 20), slider=(-4, 4))
+    swirl = Angle(0, "How far it has turned round the two points", section=SECTION)
+    source = _place((-0.3, 0), "Where the picture comes from")
+    sink = _place((0.3, 0), "Where it goes")
+
+    def moved(self, place: Complex) -> Complex:
+        # The ratio of a point's offsets from the source and the sink is multiplied by one factor.
+        from_source, from_sink = (place - self.source) * turn(-self.swirl) * exp(-self.flow), place - self.sink
+        return limit(
+            (self.source * from_sink - self.sink * from_source) * reciprocal(from_sink - from_source), FARTHEST
+        )
+
+
+class Twist(Transform):
+    title, help = "Twist", "Wind the middle of the picture into a whirl"
+
+    angle = Angle(120, "How far the center turns. 0 is off", section=SECTION)
+    radius = _size(0.35, "How far out the whirl reaches, in pictures")
+
+    def moved(self, place: Complex) -> Complex:
+        return place * turn(-self.angle * exp(-(norm(place) / (self.radius * self.radius))))
+
+
+class Droste(Transform):
+    title, help = "Droste Spiral", "Repeat a ring of the picture inside itself, without end"
+
+    ratio = Number(
+        3, "The ring's outer radius over its inner. 1 or less is off", section=SECTION, limits=(0, 1000), slider=(1, 12)
+    )
+    radius = _size(0.45, "The ring's outer radius, in pictures")
+    arms = Whole(
+        1, "Of the spiral. 0 gives rings, and the sign turns it the other way", section=SECTION, limits=(-8, 8)
+    )
+    phase = Number(0, "Zooms in. Each whole number gives the same picture, so it loops", section=SECTION, slider=(0, 1))
+    mirrored = Toggle(True, "Mirror every second ring, so that their edges meet", section=SECTION)
+
+    def moved(self, place: Complex) -> Complex:
+        # In log-polar coordinates the rings are stripes, and a slight turn joins each to the next.
+        width = log(maximum(self.ratio, 1))
+        period = width * select(self.mirrored, 2.0, 1.0)
+        slant = self.arms * period * (1 / math.tau)
+        outward, around = log(maximum(norm(place), 1e-20)) * 0.5 - log(self.radius), atan2(place.y, place.x)
+        rings = self.phase - (outward + around * slant) / period
+        inward = mix(fract(rings), _zigzag(rings), select(self.mirrored, 1.0, 0.0))
+        return select(self.ratio > 1, turn(around - outward * slant) * (exp(-(inward * width)) * self.radius), place)
+
+
+TRANSFORMS: dict[str, type[Transform]] = {
+    "kaleidoscope": Kaleidoscope,
+    "mirror": Mirror,
+    "half_drop": HalfDrop,
+    "inversion": Inversion,
+    "mobius": Mobius,
+    "twist": Twist,
+    "droste": Droste,
+}
+
+
+def kind_of(transform: str) -> type[Transform]:
+    """A second one of a kind is numbered, as twist_2 is."""
+    return TRANSFORMS[re.sub(r"_\d$", "", transform)]
+
+
+def parameter_names(transform: str) -> dict[str, str]:
+    """What a recipe calls each of its parameters."""
+    first, *others = kind_of(transform).declared()
+    return {first: transform} | {name: f"{transform}_{name}" for name in others}
+
+
+def owner_of(parameter: str) -> str | None:
+    """The transform that has a parameter of this name, whether or not it is in use."""
+    found = re.match(rf"({'|'.join(TRANSFORMS)})(_[2-{MOST_TRANSFORMS}])?", parameter)
+    return found[0] if found and parameter in parameter_names(found[0]).values() else None
+
+
+def another(kind: str, taken: tuple[str, ...]) -> str:
+    names = (kind, *(f"{kind}_{number}" for number in range(2, MOST_TRANSFORMS + 2)))
+    return next(name for name in names if name not in taken)
+
+
+class _Order(Option[tuple[str, ...]]):
+    expects = f"up to {MOST_TRANSFORMS} of {', '.join(TRANSFORMS)}, with commas between"
+
+    def _parse(self, raw: Any) -> tuple[str, ...]:
+        given = [name for name in raw.split(",") if name.strip()] if isinstance(raw, str) else raw
+        if not (isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)):
+            raise TypeError
+        if len(given) > MOST_TRANSFORMS:
+            raise InputError(f"A layer's 'transforms' may number {MOST_TRANSFORMS} at most.")
+        order: tuple[str, ...] = ()
+        for name in map(plain_name, given):
+            if owner_of(name) != name:
+                name = known_name("name among 'transforms':", name, TRANSFORMS)
+            order += (another(re.sub(r"_\d$", "", name), order) if name in order else name,)
+        return order
+
+    def to_option(self, value: Any) -> tuple[str, ...]:
+        return tuple(value)
+
+
+class Warp(NamedTuple):
+    """Where transforms send a point, and how fast that moves as the point goes right and up."""
+
+    place: Complex
+    across: Complex
+    up: Complex
+
+
+class Transforms(Configurable):
+    title = "Transforms"
+
+    transforms = _Order((), "What is done to the picture, first to last", section="")
+
+    def added(self) -> dict[str, Parameter[Any]]:
+        return {
+            name: parameter for transform in self.transforms for name, parameter in self.inputs_of(transform).items()
+        }
+
+    @staticmethod
+    def inputs_of(transform: str) -> Mapping[str, Input[Any]]:
+        declared = kind_of(transform).of({}).inputs
+        return {name: declared[own].copy(name) for own, name in parameter_names(transform).items()}
+
+    def warp(self, start: Complex) -> Warp | None:
+        if not self.transforms:
+            return None
+        place = point = Complex.input("place")
+        for transform in reversed(self.transforms):  # the last thing done to the picture is the first undone
+            names, kind = parameter_names(transform), kind_of(transform).of({})
+            given = {own: parameter.traced.input(names[own]) for own, parameter in kind.inputs.items()}
+            place = with_inputs({"place": kind.moved(point)}, given | {"place": place})["place"]
+        across, up = (limit(derivative(place, [(point, Complex.of(axis))]), 1e9) for axis in (1, 1j))
+        return Warp(**with_inputs({"place": place, "across": across, "up": up}, {"place": start}))

@@ -1,0 +1,34 @@
+"""Recipes that use the formula language, transforms and layers, calm enough for float32."""
+
+from fractal_addon import load
+from fractal_addon.formulas import BUILT_IN
+from fractal_addon.surface.blending import MODES
+from fractal_addon.surface.transforms import TRANSFORMS
+
+_JULIA = load("julia", c=(-0.4, 0.3), iterations=12, density=2, mask_level=5, pan=(0.013, 0.021))
+_BULB = load("mandelbrot", iterations=15, density=2)
+
+# These go through the slow back ends too.
+FEW = {
+    # Each name is a keyword in some shading language.
+    "keywords": _JULIA.replace(
+        formula="start vec2 = 1; float = z^2; vec2 = vec2*0.9; float + uniform*z*0.1 + c*gl_position*vec2*color + uv/99"
+    ),
+    "tests and choices": _JULIA.replace(
+        formula="escape re(z) > 9 or |z| > 50 and not im(z) < 0; converge |z - previous| < 0.02;"
+        "z^2 + c if re(z) > 0 else z^3 - c",
+        lighting="relief",
+    ),
+    "stack": load("nebula")
+    .with_layer(_JULIA, layer_mask="own")
+    .with_layer(_BULB, blend="screen")
+    .replace(kaleidoscope=5),
+}
+COMPOSED = {
+    **FEW,
+    **{name: _JULIA.replace(formula=name, lighting="relief", **each.julia) for name, each in BUILT_IN.items()},
+    **{name: _JULIA.replace(transforms=name, lighting="relief") for name in TRANSFORMS},
+    **{mode: _BULB.with_layer(_JULIA, blend=mode, opacity=0.8) for mode in MODES},
+    "newton": load("newton", formula="sin(z)*z - 1", radius=3),
+    "overflowing": _JULIA.replace(formula="exp(z)^3*sinh(z^2) + c/z^4", c=(0.01, 0), coloring="distance", iterations=4),
+}

@@ -1,0 +1,212 @@
+"""Stacks of layers, made as the sidebar makes them."""
+
+import bpy
+import numpy as np
+import pytest
+import stage
+from comparing import assert_differs, assert_matches, display
+
+import fractal_addon
+from fractal_addon import load
+from fractal_addon.blender import compat
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.material import reading
+from fractal_addon.blender.material.look import Look
+from fractal_addon.surface.blending import MODES
+
+SIZE = (96, 96)
+RABBIT = load("julia", c=(-0.12, 0.75), iterations=20, mask_level=8, density=2, inside_color="#3060a0")
+BULB = load("mandelbrot", iterations=20, center=(-0.3, 0.2), mask_level=6, density=2)
+operators = bpy.ops.fractal
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def path_of(recipe):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.json"
+        fractal_addon.save(recipe, path)
+        return str(path)
+
+    return path_of
+
+
+def look():
+    return Look.of(bpy.context.object.active_material)
+
+
+def baked(recipe, time=0, size=SIZE):
+    return fractal_addon.bake(recipe, size, time=time, samples=1)
+
+
+def shown(engine="cycles"):
+    return stage.render(engine, SIZE)
+
+
+def two_layers(saved):
+    stage.add(saved(BULB))
+    operators.stack_layer(preset=saved(RABBIT))
+    return BULB.with_layer(RABBIT, blend="screen")
+
+
+def test_a_julia_set_over_a_nebula(saved, engine):
+    stage.add("nebula")
+    operators.stack_layer(preset=saved(RABBIT))
+    stage.set_option(look().blend, "blend", "normal")
+    stage.set_option(look().blend, "layer_mask", "own")
+    stage.set_values(look().blend, opacity=0.8)
+    bpy.context.scene.frame_set(30)
+    recipe = load("nebula").with_layer(RABBIT, layer_mask="own", opacity=0.8)
+    assert reading.snapshot(look()).recipe == recipe
+    assert not any(each.pattern.still for each in look().layers)
+    assert_matches(shown(engine), baked(recipe, 30 / 24), f"a Julia set over a nebula in {engine}")
+
+
+def test_every_mode_and_mask(saved):
+    recipe = two_layers(saved)
+    changes = [{"blend": mode} for mode in MODES]
+    changes += [{"layer_mask": "below"}, {"layer_mask_by": "brightness"}, {"layer_mask": "above"}, {"visible": False}]
+    for change in changes:
+        stage.set_option(look().blend, *next(iter(change.items())))
+        recipe = recipe.replace(**{f"2.{name}": value for name, value in change.items()})
+        assert_matches(shown(), baked(recipe), str(change))
+
+
+def test_moving_and_removing_keep_the_users_nodes_and_leave_nothing_behind(saved):
+    tree = stage.add(saved(BULB)).tree
+    invert, color = tree.nodes.new("ShaderNodeInvert"), look().shading.socket("color")
+    tree.links.new(color.links[0].from_socket, invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], color)
+    counts = len(tree.nodes), len(tree.links), len(tree.animation_data.drivers)
+    operators.stack_layer(preset=saved(RABBIT))
+    stage.set_option(look().blend, "blend", "multiply")
+    operators.move_layer(direction="DOWN")
+    assert_matches(shown(), 1 - baked(BULB))
+    operators.move_layer(direction="UP")
+    assert_matches(shown(), 1 - baked(BULB.with_layer(RABBIT, blend="multiply")))
+    operators.select_layer(layer=1)
+    operators.remove_layer()
+    assert_matches(shown(), 1 - baked(RABBIT))
+    assert (len(tree.nodes), len(tree.links), len(tree.animation_data.drivers)) == counts
+
+
+def test_a_stack_bakes_exports_and_comes_back(saved, tmp_path):
+    recipe = two_layers(saved).replace(kaleidoscope=5, kaleidoscope_angle=20)
+    operators.add_transform(kind="kaleidoscope")
+    look().pattern.set_values(kaleidoscope=5, kaleidoscope_angle=20)
+    for frame, opacity in ((0, 1), (24, 0.25)):
+        look().blend.socket("opacity").default_value = opacity
+        look().blend.socket("opacity").keyframe_insert("default_value", frame=frame)
+    bpy.context.scene.frame_set(24)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    expected = baked(recipe.replace(**{"2.opacity": 0.25}), 1)
+    assert_matches(shown(), expected)
+
+    operators.save_recipe(filepath=str(tmp_path / "stack.json"))
+    assert_matches(baked(load(tmp_path / "stack.json"), 1), expected)
+    assert_matches(baked(load(tmp_path / "stack.json"), 1 / 24), baked(recipe, 1 / 24))
+    operators.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
+    assert "layer2_opacity = 0.25;" in (tmp_path / "a.glsl").read_text()
+    operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
+    assert_matches(stage.pixels(look().baked_image()), expected)
+    stage.add(str(tmp_path / "stack.json"))
+    assert all(each.shares_transforms for each in look().layers)
+    assert_matches(shown(), expected)
+    operators.bake_texture_set(width=SIZE[0], height=SIZE[1], samples=1)
+    assert look() is None
+    assert_matches(shown(), expected)
+
+
+def test_a_layer_can_have_its_own_transforms(saved):
+    recipe = two_layers(saved).replace(twist=120)
+    operators.add_transform(kind="twist")
+    assert_matches(shown(), baked(recipe))
+    look().pattern.node.fractal_shares_transforms = False
+    assert_matches(shown(), baked(recipe))
+    look().pattern.set_values(twist=-200)
+    assert_matches(shown(), baked(recipe.replace(**{"2.twist": -200})))
+    look().pattern.node.fractal_shares_transforms = True
+    operators.select_layer(layer=1)
+    operators.remove_layer()
+    assert_matches(shown(), baked(RABBIT.replace(twist=120)))
+
+
+def test_a_loop_closes_in_every_layer(saved):
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end = 1, 12
+    stage.add("julia_classic")
+    operators.stack_layer(preset="starfield")
+    operators.stack_layer(preset=saved(RABBIT))
+    operators.add_transform(kind="droste")
+    operators.animate(kind="LOOP")
+    pictures = {}
+    for frame in (1, 5, 13):
+        scene.frame_set(frame)
+        pictures[frame] = shown()
+    assert_matches(pictures[13], pictures[1])
+    assert_differs(pictures[5], pictures[1])
+    scene.frame_set(5)
+    operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
+    assert_matches(stage.pixels(look().baked_image()), pictures[5])
+    operators.remove_animation()
+    assert not compat.curves(look().tree)
+
+
+def test_relief_follows_the_stack(saved):
+    recipe = two_layers(saved)
+    stage.set_option(look().shading, "style", "relief")
+    look().tree.links.new(look().result("surface"), look().tree.get_output_node("ALL").inputs[0])
+    surface = fractal_addon.bake(recipe, SIZE, "surface", samples=1)
+    assert (abs(shown()[..., :3] - surface)[surface > 0] < 0.01).mean() > 0.98 > surface[..., :2].std() > 0.05
+
+
+def test_a_deep_layer_is_baked_and_the_other_stays_live(saved, monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (320,))
+    deep = load("mandelbrot", center=(0, 1), zoom=9, iterations=100)
+    stage.add(saved(deep))
+    operators.stack_layer(preset=saved(RABBIT))
+    assert [bool(each.pattern.still) for each in look().layers] == [True, False]
+    expected = baked(deep.with_layer(RABBIT, blend="screen"))
+    assert np.median(abs(display(shown()) - display(expected)).max(-1)) < 2 / 255
+
+
+def test_eight_heavy_layers_draw(saved, engine, monkeypatch):
+    """Blender 4 must bake some of them."""
+    monkeypatch.setattr(stills, "SIDES", (320,))
+    bpy.context.scene.frame_start = bpy.context.scene.frame_end = 0
+    bpy.context.scene.render.resolution_x = bpy.context.scene.render.resolution_y = 256
+    recipe = load("nebula")
+    for index in range(7):
+        layer = (
+            load("starfield") if index == 3 else RABBIT.replace(iterations=150, rotation=index * 40, lighting="relief")
+        )
+        recipe = recipe.with_layer(layer, blend="screen", opacity=0.3)
+    stage.add(saved(recipe))
+    if not compat.HAS_ZONES:
+        assert 0 < sum(bool(each.pattern.still) for each in look().layers) < 8
+    assert np.median(abs(display(shown(engine)) - display(baked(recipe))).max(-1)) < 2 / 255
+    with pytest.raises(RuntimeError, match="8 layers at most"):
+        operators.stack_layer(preset="julia")
+
+
+def test_a_pattern_node_of_the_users_does_not_take_over(saved):
+    ours = stage.add(saved(RABBIT)).pattern.node
+    other = stage.add("nebula").pattern.node.node_tree
+    bpy.context.object.active_material = next(each for each in bpy.data.materials if each.node_tree == ours.id_data)
+    own = bpy.data.materials.new("mine")
+    for tree in (ours.id_data, compat.node_tree(own)):
+        added = tree.nodes.new("ShaderNodeGroup")
+        added.node_tree = other
+        tree.links.new(added.outputs["Mask"], tree.get_output_node("ALL").inputs[0])
+    assert look().pattern.node == ours
+    assert Look.of(own) is None
+
+
+def test_a_world_of_two_layers(saved, tmp_path):
+    bpy.data.objects.remove(bpy.context.object)
+    stage.make_the_camera_panoramic()
+    operators.add_world(preset="nebula")
+    operators.stack_layer(preset=saved(RABBIT))
+    operators.add_transform(kind="kaleidoscope")
+    operators.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=64, samples=1)
+    assert_matches(stage.render("cycles", (128, 64)), np.load(tmp_path / "sky.npy"))
