@@ -15,7 +15,7 @@ FEW = {
         formula="start vec2 = 1; float = z^2; vec2 = vec2*0.9; float + uniform*z*0.1 + c*gl_position*vec2*color + uv/99"
     ),
     "tests and choices": _JULIA.replace(
-        formula="escape re(z) > 9 or |z| > 50 and not im(z) < 0; converge |z - previous| < 0.02;"
+        formula="escape re(z) > 9 or |z| > 50 and not im(z) < 0 or |z| > 900; converge |z - previous| < 0.02;"
         "z^2 + c if re(z) > 0 else z^3 - c",
         lighting="relief",
     ),
@@ -30,5 +30,4 @@ COMPOSED = {
     **{name: _JULIA.replace(transforms=name, lighting="relief") for name in TRANSFORMS},
     **{mode: _BULB.with_layer(_JULIA, blend=mode, opacity=0.8) for mode in MODES},
     "newton": load("newton", formula="sin(z)*z - 1", radius=3),
-    "overflowing": _JULIA.replace(formula="exp(z)^3*sinh(z^2) + c/z^4", c=(0.01, 0), coloring="distance", iterations=4),
 }

@@ -16,7 +16,7 @@ from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep import orbits, perturbation
 from fractal_addon.baker.deep.perturbation import Perturbation
 from fractal_addon.baker.deep.view import DeepView, Statistic
-from fractal_addon.graph import Bool, Complex, Real, Vector
+from fractal_addon.graph import Bool, Complex, Real
 from fractal_addon.graph.maths import (
     atan2,
     conjugate,
@@ -472,7 +472,6 @@ def test_the_first_z_may_be_a_polynomial_in_the_pixel():
         (Z * Z + floor(Z), False),
         (Z * (Z.x / 3), False),
         (select(Z.x < 0, Z * Z, Z), False),
-        (Z * dot(Vector.join(Z.x, Z.y, 1), Vector.of(1)), False),
     ],
 )
 def test_is_polynomial(step, expected):

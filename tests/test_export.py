@@ -232,3 +232,12 @@ def test_random_formulas(request, tmp_path):
 @pytest.mark.parametrize("name", COMPOSED)
 def test_formulas_transforms_and_layers(name, tmp_path):
     assert_every_language_matches(COMPOSED[name], name, tmp_path)
+
+
+@pytest.mark.parametrize("formula", ["exp(z)^3*sinh(z^2) + c/z^4", "escape re(z) > 9; z^3 - c"])
+def test_a_formula_that_passes_the_range_of_float32_is_clamped_there(formula):
+    recipe = load("julia", formula=formula, c=(0.01, 0.3), density=2, iterations=6, rotation=10)
+    job = Job(recipe, (96, 96), time=TIME, samples=1, as_shader=True)
+    picture = shaders.glsl(export(recipe, "glsl"), job.size, TIME)
+    assert np.isfinite(picture).all()
+    assert_matches(picture, np.concatenate([rows for rows in bands(job) if rows is not None]))

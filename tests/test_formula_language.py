@@ -192,8 +192,10 @@ def test_a_built_in_formula_shows_well_and_equals_its_text(name, pattern):
 )
 def test_no_formula_has_bands(text):
     grey = [[0, "#000000"], [1, "#ffffff"]]
-    recipe = load("julia", formula=text, c=(0.9, 0.3), center=(1.4, 1.3), radius=1 / 8000, palette=grey, offset=0.3)
-    recipe = recipe.replace(root_spread=0, density=0.3)
+    recipe = load("julia", formula=text, c=(0.9, 0.3), center=(1.4, 1.3), radius=1 / 8000, iterations=200)
+    recipe = recipe.replace(
+        palette=grey, offset=0.3, root_spread=0, density=0.3, **({"c": (1.2, 1.5)} if text == "magnet" else {})
+    )
     counts, shades = bake(recipe, (8000, 1), "iterations")[0], bake(recipe, (8000, 1), samples=1)[0, :, 0].astype(float)
     steps = abs(np.diff(shades))
     edges = [at for at in np.flatnonzero(abs(np.diff(counts)) == 1) if len({*counts[at - 3 : at + 5]} - {0}) == 2]

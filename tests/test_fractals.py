@@ -86,6 +86,8 @@ def test_a_filament_has_the_width_asked_for(width):
 def test_normals_follow_the_slope_of_the_height(shape, flip):
     recipe = Recipe.of("newton") if shape is None else load("julia", c=(-0.4, 0.65), iterations=60, **shape)
     recipe = recipe.replace(center=(0.5, 0.6), radius=0.6, rotation=35, relief=0.5, flip=flip)
+    if "perpendicular_" in str(shape):  # nearer in, their ground is all creases, across which a difference is no slope
+        recipe = recipe.replace(center=(1.3, 1.3))
     height = bake(recipe, (500, 500), "height", samples=1).astype(float)
     normal = bake(recipe, (500, 500), "normal", samples=1) * 2.0 - 1
     down, right = np.gradient(height * 0.5, 1 / 500)

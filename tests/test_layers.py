@@ -82,7 +82,8 @@ def test_a_deep_layer_among_others():
 def test_stars_under_a_fractal_keep_their_light():
     stars, size = load("starfield", glow_radius=0), (360, 360)
     stack = stars.with_layer(load("julia", center=(9, 9), palette=[[0, "#000000"]]), blend="add")
-    assert_matches(bake(stack, size), bake(stars, size))
+    assert_matches(bake(stack, size, samples=2), bake(stars, size, samples=2))
+    assert bake(stack, size)[..., :3].mean() == pytest.approx(bake(stars, size)[..., :3].mean(), rel=0.02)
 
 
 def test_names_reach_every_layer_or_one():

@@ -333,7 +333,7 @@ def test_too_many_iterations_are_held_to_the_limit(text, suffix):
         ("Power: 2\nSeedR: 0.1", "kfr", "(SeedR)"),
         ("Power: 2\nimag: -1", "kfr", "imag: '-1'"),
         ("Power: 2\nBailoutRadiusPreset: 3\nBailoutRadiusCustom: 1", "kfr", "(bailout)"),
-        ("FractalType: 3\nZoom: 1e40", "kfr", "the celtic formula at a magnification of 1e40"),
+        ("(formula 'newton)(view 0.1 0.1 1e-40 1e-40)", "xpf", "Newton's method at a magnification of 1e41"),
         ("Zoom: 1e6000", "kfr", "a magnification of 1e6000"),
         ("UseHybridFormula: 1\nHybridFormula: 0/1" + line("1,0,0,1,2,1,0"), "kfr", "HybridFormula"),
         (f"UseHybridFormula: 1\nHybridFormula: 0/1{line('0,0,0,0,2,1,0')}/1{line('1,1,0,0,2,1,0')}", "kfr", "Hybrid"),

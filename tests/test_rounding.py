@@ -68,7 +68,9 @@ def test_a_pan_can_bring_the_critical_point_into_view():
     assert not is_live(recipe.replace(pan=(100, 0), flip=True))
 
 
-@pytest.mark.parametrize("changes", [{"formula": "2*cosh(z) - 2 + c"}, {"formula": "phoenix", "feedback": (0, 0)}])
+@pytest.mark.parametrize(
+    "changes", [{"formula": "z^2 + c if re(z) < 9 else z^3"}, {"formula": "phoenix", "feedback": (0, 0)}]
+)
 def test_a_pinched_view_that_cannot_go_deep_is_refused(changes):
     with pytest.raises(InputError, match="too deep"):
         bake(load("julia", c=(-2, 0), zoom=9, iterations=200, **changes), SIZE)

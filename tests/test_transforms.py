@@ -92,7 +92,9 @@ def test_normals_follow_the_slope_of_the_height(name, formula):
     assert ((normal * expected).sum(-1)[resolved] > np.cos(np.radians(2))).mean() > 0.9
 
 
-@pytest.mark.parametrize("changes", [{"mirror": 3}, {"half_drop": 3}, {"inversion": 0.2, "inversion_center": (0, 0.1)}])
+@pytest.mark.parametrize(
+    "changes", [{"mirror": 3}, {"half_drop": 3}, {"inversion": 0.45, "inversion_center": (0, 0.6)}]
+)
 def test_a_filament_keeps_its_width(changes):
     segment = load("julia", c=(-2, 0), coloring="distance", line_width=10, center=(0.3, 0), radius=0.2, **changes)
     column = bake(segment, (1001, 1001), "alpha", samples=1)[:, 500]

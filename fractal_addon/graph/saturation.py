@@ -21,6 +21,7 @@ def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: fl
     `bounds` are the greatest sizes of some nodes, which are left as they are. Other inputs are below `largest`.
     """
     new = {node: (node, bound) for node, bound in bounds.items()}
+    highest_exponent = math.log(largest) * 2 / 3  # leaves room for the derivative, which is a multiple of the value
 
     def held(node: Node) -> tuple[Node, float]:
         value, bound = new[node]
@@ -32,9 +33,11 @@ def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: fl
         if not node.args:
             new[node] = node, abs(node.attr) if node.op is Op.CONSTANT else largest
             continue
-        args, sizes = zip(*map(held if node.op in _PRODUCTS else new.__getitem__, node.args), strict=True)
-        if node.op is Op.EXP and sizes[0] > math.log(largest):
-            args, sizes = (maths.minimum(Real(args[0]), math.log(largest)).node,), (math.log(largest),)
+        # A product of reals can be clamped afterwards. Any other would have turned to NaN by then.
+        holds_factors = node.op in _PRODUCTS and (node.op, node.type) != (Op.MULTIPLY, Type.REAL)
+        args, sizes = zip(*map(held if holds_factors else new.__getitem__, node.args), strict=True)
+        if node.op is Op.EXP and sizes[0] > highest_exponent:
+            args, sizes = (maths.minimum(Real(args[0]), highest_exponent).node,), (highest_exponent,)
         value, bound = Node(node.op, node.type, args, node.attr, node.label), _bound(node, sizes)
         new[node] = (_clamped(value, largest), largest) if bound > 100 * largest * largest else (value, bound)
     return [held(node)[0] for node in outputs]

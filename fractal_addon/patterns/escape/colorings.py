@@ -114,4 +114,9 @@ class Stripes(Coloring):
         return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + 0.25
 
 
-COLORINGS: dict[str, type[Coloring]] = {"smooth": Smooth, "distance": Distance, "trap": Trap, "stripes": Stripes}
+COLORINGS: dict[str, type[Coloring]] = {
+    "smooth": Smooth,
+    "distance": Distance,
+    "trap": Trap,
+    "stripes": Stripes,
+}

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from ...formulas.formula import LARGEST_SLOPE
 from ...graph import Complex, Orbit, Real, derivative, named, with_inputs
-from ...graph.maths import clamp, length, limit, log, maximum, smoothstep
+from ...graph.maths import clamp, length, limit, log, maximum, minimum, smoothstep
 from ..base import ColorRange
 from .orbits import Iteration, State
 
-_LEAST_POTENTIAL = 1e-3
+_LEAST_POTENTIAL, _MOST_POTENTIAL = 1e-3, 20
+_MOST_OVERSHOOT = 4.5  # the potential over its threshold
 _USUAL_OVERSHOOT = 2  # steps that z² + c takes from 2 to the escape radius. Other formulas' counts start alike
 
 
@@ -38,6 +39,8 @@ class Escape:
 
         measure = maximum(formula.potential, _LEAST_POTENTIAL)
         potential, threshold = at(variables, measure), at({}, formula.threshold)
+        if formula.needs_clamps:  # a shader cuts a larger overshoot short, so no back end may see it
+            potential = minimum(potential, minimum(threshold * _MOST_OVERSHOOT, _MOST_POTENTIAL))
         if (order := formula.order) is None:
             per_level: Real | float = 1 / maximum(log(potential / at(before, measure)), 1e-4)
             last_step = clamp(1 - log(potential / threshold) * per_level)

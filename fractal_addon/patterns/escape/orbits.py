@@ -126,7 +126,8 @@ class Iteration:
         for axis in self.axes:
             rates = [(value, type(value).input(name + axis)) for name, value in {**variables, "pixel": PIXEL}.items()]
             slopes |= {name + axis: derivative(value, rates) for name, value in step.items()}
-            slopes["z" + axis] = limit(slopes["z" + axis], self.formula.largest_slope)
+            if not self.formula.needs_clamps:
+                slopes["z" + axis] = limit(slopes["z" + axis], self.formula.largest_slope)
         step = self.finite({**step, **slopes}, has_escaped=False)
         for name, each in self.statistics.items():
             kept, sample = Real.input(name), each.sample(step["z"], self.c)
