@@ -10,10 +10,13 @@ _PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
 
 
 @functools.lru_cache(16)
-def split_affine(function: Function, uv: Node) -> tuple[Function, Function]:
-    """The affine values that `function` goes on from, and the rest of it, which takes them as inputs."""
+def split_affine(function: Function, uv: Node, uniform: frozenset[str]) -> tuple[Function, Function]:
+    """The affine values that `function` goes on from, and the rest of it, which takes them as inputs.
+
+    `uniform` names the inputs that all points share.
+    """
     ordered = in_order(function.outputs)
-    varying, affine = downstream([uv], ordered), {uv}
+    varying, affine = downstream([node for node in function.inputs if node.attr not in uniform], ordered), {uv}
     read = [node for node in function.outputs if node == uv]
     for node in ordered:
         moving = [arg for arg in node.args if arg in varying]

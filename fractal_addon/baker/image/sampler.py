@@ -25,7 +25,7 @@ class Sampler:
         picture = job.picture_to_compute()
         self.views = [_FarView(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
         self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
-        affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node)
+        affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node, frozenset(self._inputs))
         self._affine = Program(affine, [node for node in affine.inputs if node.attr not in self._inputs], stop)
         varying = [node for node in rest.inputs if node.attr not in self._inputs]
         self._program = Program(rest, varying, stop, [node for node in varying if node.attr in affine.output_names])
