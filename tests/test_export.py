@@ -241,3 +241,8 @@ def test_a_formula_that_passes_the_range_of_float32_is_clamped_there(formula):
     picture = shaders.glsl(export(recipe, "glsl"), job.size, TIME)
     assert np.isfinite(picture).all()
     assert_matches(picture, np.concatenate([rows for rows in bands(job) if rows is not None]))
+
+
+def test_a_pole_is_no_black_hole():
+    recipe = load("julia", formula="z^16 + c/z^16", c=(0.01, 0), radius=0.2)
+    assert shaders.glsl(export(recipe, "glsl", "height"), (32, 32), TIME)[..., 0].max() < 0.5

@@ -38,6 +38,8 @@ def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: fl
         args, sizes = zip(*map(held if holds_factors else new.__getitem__, node.args), strict=True)
         if node.op is Op.EXP and sizes[0] > highest_exponent:
             args, sizes = (maths.minimum(Real(args[0]), highest_exponent).node,), (highest_exponent,)
+        if node.op is Op.RECIPROCAL:  # or else a divisor that underflows would give 0, and a pole would be a black hole
+            args = ((Complex(args[0]) + 1 / largest).node,)
         value, bound = Node(node.op, node.type, args, node.attr, node.label), _bound(node, sizes)
         new[node] = (_clamped(value, largest), largest) if bound > 100 * largest * largest else (value, bound)
     return [held(node)[0] for node in outputs]
