@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from ...graph import Complex, Real
-from ...graph.maths import atan2, length, log, maximum, minimum, norm, sin
+from ...graph.maths import atan2, dot, length, log, maximum, minimum, norm, sin
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Pair, Whole
 from .escapes import Escape
@@ -114,9 +114,27 @@ class Stripes(Coloring):
         return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + 0.25
 
 
+class Triangle(Coloring):
+    help = "By the triangle inequality average, in flames that lick outward"
+
+    @property
+    def statistics(self) -> dict[str, Statistic]:
+        return {"triangle_sum": Statistic(self._reach, is_sum=True)}
+
+    def _reach(self, z: Complex, c: Complex) -> Real:
+        """Where |z| lies from the least, -1, to the greatest, 1, that adding c could give. No large terms cancel."""
+        sizes = length(z - c), length(c)
+        lesser = maximum(minimum(*sizes), 1e-6)
+        return (lesser + dot(z - c, c) * 2 / lesser) / (length(z) + maximum(*sizes))
+
+    def position(self, escape: Escape) -> Real:
+        return escape.mean(escape.state["triangle_sum"], self._reach(escape.state["z"], escape.c)) * 0.6 + 0.25
+
+
 COLORINGS: dict[str, type[Coloring]] = {
     "smooth": Smooth,
     "distance": Distance,
     "trap": Trap,
     "stripes": Stripes,
+    "triangle": Triangle,
 }
