@@ -1,6 +1,6 @@
 """Deep colours are steady, and a dive keeps its contrast and never runs back through the palette."""
 
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from fractal_addon import bake, load
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.lattices import lattices
+from fractal_addon.baker.image.orbits import perturbation
 from fractal_addon.baker.image.sampler import Sampler
 from fractal_addon.search.dives import dive_keys
 
@@ -36,6 +37,7 @@ def mean_color(recipe, places):
         (MINIBROT, 12.3, "distance"),
         (MINIBROT, 9.1, "trap"),
         (MINIBROT, 9.1, "stripes"),
+        (SPIRAL, 50, "triangle"),
         (SPIRAL, 320, "smooth"),
         (load("newton", iterations=200), 7, "smooth"),
     ],
@@ -116,3 +118,26 @@ def test_deep_colours_only_advance_with_no_keys():
 )
 def test_a_dive_that_needs_no_keys_gets_none(recipe, last_zoom):
     assert dive_keys(recipe, 0, last_zoom) == {}
+
+
+def triangle_sum(x, y, steps):
+    """Of the textbook ratio, from -1 to 1, over the orbit of x + yi in 80 digits."""
+    total, u, v, c = 0, 0, 0, (x * x + y * y).sqrt()
+    for step in range(steps):
+        raised = u * u + v * v
+        u, v = u * u - v * v + x, 2 * u * v + y
+        least, greatest = abs(raised - c), raised + c
+        total += step and 2 * ((u * u + v * v).sqrt() - least) / (greatest - least) - 1
+    return float(total)
+
+
+def test_the_triangle_inequality_average_at_1e50():
+    recipe = SPIRAL.replace(zoom=50, radius=1, coloring="triangle")
+    (drawn,) = Job(recipe).picture.layers
+    orbits = perturbation(drawn.layer, drawn.pattern.iteration, 2, Stop()).over([PLACES[:40]])[0]
+    with localcontext(prec=80):
+        points = [(Decimal(p.real).scaleb(-50) * 2, 1 + Decimal(p.imag).scaleb(-50) * 2) for p in PLACES[:40]]
+        expected = [triangle_sum(*point, int(steps)) for point, steps in zip(points, orbits["steps"], strict=True)]
+    assert np.ptp(expected) > 1
+    np.testing.assert_allclose(orbits["triangle_sum"], expected, atol=1e-6)
+    assert display(bake(recipe, (48, 48))).std((0, 1)).max() > 0.1
