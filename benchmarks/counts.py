@@ -74,3 +74,16 @@ def color() -> Iterator[Row]:
             errors[0] / errors[1],
             "<= 0.333",
         )
+
+
+def typed() -> Iterator[Row]:
+    for name, scene in SCENES.items():
+        recipes = [scene.recipe, scene.recipe.replace(formula="z^2 + c")]
+        turns = [[best(partial(bake, each, (1024, 1024)), 1)[0] for each in recipes] for _ in range(8)]
+        built_in, own = np.min(turns, 0)
+        yield Row(
+            f"{name}: typed z^2 + c over the built-in",
+            f"{own:.3f} s against {built_in:.3f} s",
+            own / built_in,
+            "<= 1.2",
+        )

@@ -6,11 +6,11 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from counts import color, counts  # noqa: E402
+from counts import color, counts, typed  # noqa: E402
 from depth import deep, scale  # noqa: E402
 from engines import blender, glsl  # noqa: E402
 
-SECTIONS = {section.__name__: section for section in (counts, color, deep, scale, glsl, blender)}
+SECTIONS = {section.__name__: section for section in (counts, color, typed, deep, scale, glsl, blender)}
 
 missed = 0
 for name in sys.argv[1:] or SECTIONS:

@@ -44,7 +44,7 @@ ORACLES = [
     ({"inversion": 0.2, "inversion_center": (0.1, 0)}, lambda p: 0.1 + 0.04 / np.conj(p - 0.1)),
     ({"mobius": 0.7, "mobius_swirl": 40}, mobius),
     ({"twist": 90}, lambda p: p * np.exp(-0.5j * np.pi * np.exp(-((abs(p) / 0.35) ** 2)))),
-    ({"droste": 3, "droste_mirrored": False}, droste),
+    ({"droste": 3, "droste_radius": 0.45}, droste),
     ({"inversion": 0.2, "mirror": 2}, lambda p: 0.04 / np.conj(zigzag(p.real * 2) + 1j * zigzag(p.imag * 2))),
 ]
 

@@ -80,7 +80,7 @@ BUILT_IN = {
         "From the physics of magnets. Points escape, or settle on 1",
         "escape |z| > escape_radius; converge |z - 1| < 0.005; ((z^2 + c - 1)/(2*z + c - 2))^2",
         _view(1.3, 0, 2.4),
-        _view(-1, -1, 5.5, c=(1.2, 1.5)),
+        _view(-0.5, 0.8, 4.8, c=(1.2, 1.5)),
     ),
     "nova": BuiltIn(
         "Newton's method, with c added to each step",
@@ -92,7 +92,7 @@ BUILT_IN = {
         "The logistic map, of populations that boom and crash",
         "start z = power^(1/(1 - power)); c*z*(1 - z^(power - 1))",
         _view(1, 0, 3),
-        _view(0.5, 0, 0.9, c=(0.85, 0.6)),
+        _view(0.5, 0, 1.15, c=(0.85, 0.6)),
     ),
     "sine": BuiltIn(
         "c times the sine of z. It repeats along the real axis",
@@ -103,7 +103,7 @@ BUILT_IN = {
     "exponential": BuiltIn(
         "c times e to the z. Its points escape along feathers",
         "escape re(z) > 50; c*exp(z)",
-        _view(0.9, 0, 1),
+        _view(0.46, 0, 0.11),
         _view(2.6, 0, 2.2, c=(0.39, 0)),
     ),
     "barnsley": BuiltIn(

@@ -114,3 +114,9 @@ def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[co
             center += complex(columns[pick] + 0.5 - _SIDE / 2, _SIDE / 2 - rows[pick] - 0.5) * pixel
         zoom += 0.9
     return complex(round(center.real, 7), round(center.imag, 7)), round(zoom, 2)
+
+
+def best_slice(recipe: Recipe, kaleidoscope: str) -> float:
+    """The angle at which a kaleidoscope shows most. Its mirrors see one thin slice, which may well be empty."""
+    angles = range(0, 360, 30)
+    return max(angles, key=lambda angle: interest(recipe.replace(**{f"{kaleidoscope}_angle": angle})))

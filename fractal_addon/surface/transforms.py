@@ -146,14 +146,18 @@ class Droste(Transform):
     title, help = "Droste Spiral", "Repeat a ring of the picture inside itself, without end"
 
     ratio = Number(
-        3, "The ring's outer radius over its inner. 1 or less is off", section=SECTION, limits=(0, 1000), slider=(1, 12)
+        2.5,
+        "The ring's outer radius over its inner. 0 or 1 is off",
+        section=SECTION,
+        limits=(0, 1000),
+        slider=(1, 12),
     )
-    radius = _size(0.45, "The ring's outer radius, in pictures")
+    radius = _size(0.35, "The ring's outer radius, in pictures")
     arms = Whole(
         1, "Of the spiral. 0 gives rings, and the sign turns it the other way", section=SECTION, limits=(-8, 8)
     )
     phase = Number(0, "Zooms in. Each whole number gives the same picture, so it loops", section=SECTION, slider=(0, 1))
-    mirrored = Toggle(True, "Mirror every second ring, so that their edges meet", section=SECTION)
+    mirrored = Toggle(False, "Mirror every second ring, so that their edges meet", section=SECTION)
 
     def moved(self, place: Complex) -> Complex:
         # In log-polar coordinates the rings are stripes, and a slight turn joins each to the next.

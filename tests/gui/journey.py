@@ -67,13 +67,14 @@ def start(*open_panels):
     yield from user.open_sidebar()
 
 
-def card():
+def card(aspect=1):
     """Swaps the default cube for a card that fills the view, seen from above."""
     with user.in_viewport():
         bpy.ops.object.delete()
         bpy.ops.mesh.primitive_plane_add()
+        bpy.context.object.scale.x = aspect
         bpy.ops.view3d.view_axis(type="TOP")
-        user.region("WINDOW").data.view_distance = 3.2
+        user.region("WINDOW").data.view_distance = 3.2 * aspect
         bpy.ops.ed.undo_push()
     yield from user.settle()
 

@@ -64,6 +64,14 @@ def press(key, **modifiers):
     yield from settle()
 
 
+def write(text):
+    """In place of what the open text field holds."""
+    yield from press("A", ctrl=True)
+    for letter in text:
+        event("A", "PRESS", unicode=letter)
+    yield from press("RET")
+
+
 def drag(dx, dy, steps=6):
     x, y = Mouse.x, Mouse.y
     event("LEFTMOUSE", "PRESS")

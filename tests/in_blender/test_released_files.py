@@ -108,6 +108,21 @@ def test_values_options_and_palettes_change_and_keys_and_drivers_stay(project):
     assert_unchanged(project, 3, set(PINNED) - {"Keys", "Strip"})
 
 
+def test_an_old_material_takes_a_formula_a_transform_and_a_layer(project):
+    select("Keys")
+    bpy.ops.fractal.set_formula(formula="z^2 + c + k*z/9")
+    bpy.ops.fractal.add_transform(kind="twist")
+    bpy.ops.fractal.stack_layer(preset=str(project.source.parent / "recipes/mandelbrot.json"))
+    project.reopen()
+    old, added = (
+        fractal_addon.load(project.source.parent / f"recipes/{name}.json") for name in ("julia", "mandelbrot")
+    )
+    recipe = old.replace(formula="z^2 + c + k*z/9", zoom=0.2, rotation=30).with_layer(added, blend="screen")
+    expected = fractal_addon.bake(recipe.replace(transforms="twist"), (SIDE, SIDE), time=3 / 24, samples=1)
+    assert_matches(now(3)["Keys"], expected)
+    assert_unchanged(project, 3, set(PINNED) - {"Keys"})
+
+
 def test_the_users_nodes_outlast_an_option(project):
     material = select("Own Nodes")
     pattern_node(material).fractal_julia_power = 3

@@ -73,6 +73,7 @@ def add(look: Look, layer: Layer) -> Look:
     transforms.write(added, layer)
     give_blend(added, layer)
     _rewire(added, readers)
+    _make_room(added)
     return added
 
 
@@ -106,19 +107,19 @@ def give_blend(look: Look, layer: Layer | None = None) -> GroupNode:
     origin = look.pattern.node.location
     blend.node[LAYER], blend.node.location = look.number, (origin.x + _BLEND_X, origin.y)
     keys.write_animation(blend, layer.animation if layer else {})
-    for node in look.tree.nodes if len(look.layers) == 2 or layer else ():
-        is_in_the_way = (
-            node != blend.node and abs(node.location.x - blend.node.location.x) < _WIDTH and LAYER not in node
-        )
-        if is_in_the_way and look.is_ours(node):
-            _make_room(look.tree, node.location.x - 1)
     return blend
 
 
-def _make_room(tree: Any, left: float) -> None:
-    for node in tree.nodes:
-        if node.location.x > left and LAYER not in node and node.parent is None:
-            node.location.x += _WIDTH + 2 * _GAP
+def _make_room(look: Look) -> None:
+    """Moves the nodes that follow the stack to the right of its blends."""
+    blends = [each.blend.node for each in look.layers if each.blend]
+    readers = [link.to_node for node in blends for socket in node.outputs for link in socket.links]
+    movable = [node for node in look.tree.nodes if LAYER not in node and node.parent is None]
+    if starts := [node.location.x for node in readers if node in movable]:
+        overlap = max(node.location.x + node.width for node in blends) + _GAP - min(starts)
+        edge = min(min(starts), look.color.node.location.x + 1)
+        for node in [node for node in movable if overlap > 0 and node.location.x >= edge]:
+            node.location.x += overlap
 
 
 def set_options(look: Look, group: GroupNode, **changes: Any) -> None:

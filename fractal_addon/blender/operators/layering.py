@@ -1,21 +1,24 @@
 """Formulas, transforms and layers."""
 
+import contextlib
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ...errors import InputError, known_name
 from ...formulas import BUILT_IN
-from ...search.variations import home_of
+from ...recipes.recipe import Recipe
+from ...search.variations import best_slice, home_of
 from ...surface import transforms as kinds
 from ..animation import keys
 from ..bake import counts, showing
 from ..library import is_ours, preset_named
-from ..material import layers, transforms
+from ..material import layers, reading, transforms
 from ..material.look import ACTIVE, Look
 from .base import LookOperator, show_change
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
+_MOST_AIMED_STEPS = 2000  # with more, the search would hold up the click
 
 
 class FRACTAL_OT_set_formula(LookOperator):
@@ -62,8 +65,18 @@ class FRACTAL_OT_add_transform(LookOperator):
     def run(self, context: Any) -> None:
         look = self.look(context)
         order = transforms.order_of(look)
-        transforms.set_order(look, (*order, kinds.another(self.kind, order)))
+        name = kinds.another(self.kind, order)
+        transforms.set_order(look, (*order, name))
+        if self.kind == "kaleidoscope":
+            _aim(look, name)
         show_change(look, self.is_interactive)
+
+
+def _aim(look: Look, kaleidoscope: str) -> None:
+    with contextlib.suppress(InputError):  # as when the user's nodes feed a value that cannot be read
+        layer = reading.layer_of(look)
+        if look.transforms and layer.most_steps <= _MOST_AIMED_STEPS and not layer.outruns_float32:
+            look.transforms.set_values(**{f"{kaleidoscope}_angle": best_slice(Recipe.alone(layer), kaleidoscope)})
 
 
 class _TransformOperator(LookOperator):

@@ -1,0 +1,68 @@
+"""With the sidebar alone: a 16:9 loop of two blended layers under a kaleidoscope, one with a typed formula."""
+
+import sys
+from pathlib import Path
+
+import bpy
+
+sys.path.insert(0, str(Path(__file__).parent))
+import user
+from journey import LEFT, add, card, look, module, portrait, start, value
+
+# isort: split
+from comparing import assert_differs, assert_matches  # journey puts this on the path
+
+BESIDE_THE_LIST = 0.8
+
+
+def picture(frame):
+    bpy.context.scene.frame_set(frame)
+    shown = module("blender.material.reading").snapshot(look())
+    assert abs(shown.aspect - 16 / 9) < 0.01
+    return module("baker").bake(shown.recipe, (96, 54), time=shown.time, samples=1)
+
+
+def type_a_formula(text):
+    yield from user.click("fractal_julia_formula", 0.4)
+    yield from user.write(text)
+
+
+def journey():
+    yield from start("Layers", "Transforms", "Shape", "Animate")
+    yield from card(16 / 9)
+    yield from add("nebula")
+    gas = picture(1)
+    bpy.context.window_manager.fractal_preset = "neon_dendrite"
+    user.region("UI").tag_redraw()
+    yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
+    assert [each.pattern.kind_name for each in look().layers] == ["nebula", "julia"]
+    assert look().blend.options["blend"] == "screen"
+    assert_differs(picture(1), gas)
+
+    yield from type_a_formula("z^2 + c/")
+    assert look().pattern.options["formula"] == "standard"
+    assert module("blender.ui.properties").mistake_in(look().pattern.node)
+    yield from user.screenshot("mistake")
+    yield from type_a_formula("z^2 + c + k/99")
+    assert value("k") == [1, 0]
+
+    yield from user.hover("fractal_shares_transforms", 0.45)
+    yield from user.move(user.Mouse.x, user.Mouse.y + 22)
+    yield from user.press("LEFTMOUSE")
+    yield from user.press("K")
+    assert value("kaleidoscope") == 6
+    assert_matches(picture(1)[:, ::-1], picture(1))
+    yield from user.undo()
+    assert not look().transforms
+    yield from user.press("Z", ctrl=True, shift=True)
+    yield from portrait("layers")
+
+    yield from user.scroll_to_end()
+    yield from user.click("fractal.animate(", LEFT)
+    last = bpy.context.scene.frame_end
+    assert_matches(picture(last + 1), picture(1))
+    assert_differs(picture(last // 2), picture(1))
+    bpy.ops.wm.save_as_mainfile(filepath=str(user.FOLDER / "loop.blend"))
+
+
+user.run(journey())
