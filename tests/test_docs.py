@@ -2,10 +2,14 @@
 
 import re
 import runpy
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from blenders import ROOT
+from comparing import assert_differs
 from PIL import Image
 
 from fractal_addon import bake, load, presets
@@ -34,3 +38,26 @@ def test_sample_recipes_draw_something():
     example = re.search(r"```json\n(.*?)```", (ROOT / "docs/files.md").read_text(), re.DOTALL)[1]
     for recipe in (parse(example.encode()), *map(load, ROOT.glob("samples/recipes/*"))):
         assert bake(recipe, (24, 24), samples=1).std((0, 1)).max() > 0.01
+
+
+def test_the_worked_examples_of_the_architecture_draw(tmp_path):
+    formula, coloring, transform = re.findall(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+    package = shutil.copytree(ROOT / "fractal_addon", tmp_path / "fractal_addon")
+    for path, opening, before, entry in (
+        ("formulas/library.py", "BUILT_IN = {", "", formula),
+        ("patterns/escape/colorings.py", "COLORINGS: dict[str, type[Coloring]] = {", coloring, '"rings": Rings,'),
+        ("surface/transforms.py", "TRANSFORMS: dict[str, type[Transform]] = {", transform, '"ripple": Ripple,'),
+    ):
+        source = (package / path).read_text()
+        (package / path).write_text(
+            source.replace(
+                opening, f"from {'.' * (1 + path.count('/'))}graph.maths import sin\n{before}{opening}{entry}"
+            )
+        )
+    pictures = []
+    for change in ("formula=standard", "formula=spider", "coloring=rings", "ripple=0.05"):
+        command = "bake", "mandelbrot", "-o", "out.npy", "--size", "32x32", "--set", change
+        subprocess.run([sys.executable, "-m", "fractal_addon", *command], cwd=tmp_path, check=True)
+        pictures.append(np.load(tmp_path / "out.npy"))
+    for picture in pictures[1:]:
+        assert_differs(picture, pictures[0])
