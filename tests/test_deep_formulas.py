@@ -15,7 +15,7 @@ from fractal_addon import InputError
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep import orbits, perturbation
 from fractal_addon.baker.deep.perturbation import Perturbation
-from fractal_addon.baker.deep.view import DeepView, Statistic
+from fractal_addon.baker.deep.view import DeepStatistic, DeepView
 from fractal_addon.graph import Bool, Complex, Real
 from fractal_addon.graph.maths import (
     atan2,
@@ -384,8 +384,8 @@ def test_skipping_changes_nothing_and_saves_steps(name, form, monkeypatch):
 
 def detailed(view):
     statistics = {
-        "nearest": Statistic(1e3, length(Z - Complex.input("trap")), is_sum=False),
-        "waves": Statistic(1, sin(atan2(Z.y, Z.x) * 3) + PIXEL.x, is_sum=True),
+        "nearest": DeepStatistic(1e3, length(Z - Complex.input("trap")), is_sum=False),
+        "waves": DeepStatistic(1, sin(atan2(Z.y, Z.x) * 3) + PIXEL.x, is_sum=True),
     }
     return dataclasses.replace(
         view,

@@ -13,7 +13,7 @@ from fractal_addon import bake
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep import bla, reference
 from fractal_addon.baker.deep.perturbation import Perturbation
-from fractal_addon.baker.deep.view import DeepView, Statistic
+from fractal_addon.baker.deep.view import DeepStatistic, DeepView
 from fractal_addon.graph import Complex
 from fractal_addon.graph.maths import atan2, fold, sin
 
@@ -60,7 +60,7 @@ def test_ten_million_steps_would_fit_in_a_gigabyte(formula, zoom, monkeypatch):
         count=10_000_000 // factor,
         escape_radius=100,
         axes={},
-        statistics={"stripes": Statistic(0, sin(atan2(z.y, z.x) * 5), is_sum=True)},
+        statistics={"stripes": DeepStatistic(0, sin(atan2(z.y, z.x) * 5), is_sum=True)},
     )
     monkeypatch.setattr(reference, "_STEPS_AT_ONCE", 32)
     tracemalloc.start()

@@ -11,7 +11,7 @@ _LIT = tuple(("style", name) for name in ("lit", "relief", "inlay", "decal"))
 _INLAID = (("style", "inlay"),)
 
 
-class Finish(NamedTuple):
+class Shaded(NamedTuple):
     """What a style is given."""
 
     color: Vector
@@ -22,17 +22,17 @@ class Finish(NamedTuple):
     seen: Real  # 1 for a ray from the camera, else 0
 
     @classmethod
-    def inputs(cls) -> "Finish":
+    def inputs(cls) -> "Shaded":
         return cls(**traced_inputs(cls))
 
 
-class Shader(Configurable):
-    def shader(self, given: Finish) -> tuple[str, dict[str, Value]]:
+class Finish(Configurable):
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         """A shader node, and what feeds its sockets."""
         raise NotImplementedError
 
 
-class Shading(Shader):
+class Shading(Finish):
     title = "Shading"
 
     style = Choice(
@@ -74,12 +74,12 @@ class Shading(Shader):
     def wants_slope(self) -> bool:
         return self.style in ("relief", "inlay")
 
-    def tilt(self, given: Finish) -> Complex:
+    def tilt(self, given: Shaded) -> Complex:
         """An inlay is polished flat. The set's finest slopes would make metal sparkle."""
         tilt = Complex.join(given.surface.x, given.surface.y)
         return tilt * (1 - given.surface.z) if self.style == "inlay" else tilt
 
-    def shader(self, given: Finish) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
             return "ShaderNodeEmission", {"Color": given.color, "Strength": self.strength}
         tilt, mask = self.tilt(given), given.surface.z
@@ -106,7 +106,7 @@ class Shading(Shader):
         return "ShaderNodeBsdfPrincipled", sockets
 
 
-class WorldShading(Shader):
+class WorldShading(Finish):
     title = "Sky Light"
 
     strength = Number(
@@ -116,5 +116,5 @@ class WorldShading(Shader):
         1, "How strongly it lights the scene and shows in reflections", section="Light", limits=(0, 1e6), slider=(0, 20)
     )
 
-    def shader(self, given: Finish) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         return "ShaderNodeBackground", {"Color": given.color, "Strength": mix(self.light, self.strength, given.seen)}

@@ -7,7 +7,7 @@ import numpy as np
 from .batches import Batch, joined, picked, put
 from .kernels import Array
 from .overshoot import Overshoot
-from .stepping import Body, State
+from .stepping import State, StepPrograms
 
 _REPLAYED_AT_ONCE = 45_000
 _FEW = 300  # leavers, which it is quicker to replay with others than to read
@@ -16,7 +16,7 @@ _FEW = 300  # leavers, which it is quicker to replay with others than to read
 class Escapes:
     """The step of escape is read from the overshoot, if that is given. Otherwise the round is replayed."""
 
-    def __init__(self, body: Body, inputs: list[Array], total: int, overshoot: Overshoot | None) -> None:
+    def __init__(self, body: StepPrograms, inputs: list[Array], total: int, overshoot: Overshoot | None) -> None:
         self._body, self._inputs, self._overshoot = body, inputs, overshoot
         self.steps = np.full(total, np.iinfo(np.int32).max, np.int32)  # past any count, unless it escapes
         kept = inputs[: body.width] if body.keep_escaped else []

@@ -12,7 +12,7 @@ import numpy as np
 from .batches import Batch, joined, picked, put
 from .escapes import Escapes
 from .kernels import Array
-from .stepping import Body, State
+from .stepping import State, StepPrograms
 from .stopping import Stop
 
 _LANES = 65_536
@@ -32,7 +32,9 @@ class Stage(NamedTuple):
 class Lanes:
     """After the queue's columns, a lane holds the state in which its point came, and the clock's time then."""
 
-    def __init__(self, body: Body, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: Stage) -> None:
+    def __init__(
+        self, body: StepPrograms, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: Stage
+    ) -> None:
         self._body, self._inputs, self._escapes, self._stage = body, inputs, escapes, stage
         self._own, self._members = slice(len(queue[0])), body.members
         watches = stage.done and stage.length >= _LEAST_ROUND_WORTH_WATCHING and not body.keep_interior

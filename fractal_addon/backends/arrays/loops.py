@@ -20,7 +20,7 @@ from .escapes import Escapes
 from .kernels import Array
 from .lanes import Lanes, Stage
 from .overshoot import Overshoot, overshoot
-from .stepping import Body
+from .stepping import StepPrograms
 from .stopping import Stop
 
 _ROUND_LENGTHS = (1, 2, 4, 7, 14, 30, 60)  # the long ones are multiples of the commonest periods
@@ -31,7 +31,7 @@ _SHORTEST_STAGE = 60  # steps
 
 @dataclass(frozen=True)
 class BlockedLoop:
-    body: Body
+    body: StepPrograms
     stop: Stop
 
     def __call__(self, *arguments: Array) -> list[Array]:

@@ -13,7 +13,7 @@ from ...graph.nodes import downstream
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
 from .runs import runs
-from .stepping import Body
+from .stepping import StepPrograms
 from .stopping import Stop
 
 
@@ -235,7 +235,7 @@ class Program:
         step = Function(body.name, body.inputs, body.outputs[1:], body.output_names[1:])
         within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
-        compiled = Body(
+        compiled = StepPrograms(
             sparing_step=Program(step, varying, self._stop, is_step=True),
             consuming_step=Program(step, varying, self._stop, donated=state, is_step=True),
             within=Program(within, varying, self._stop),

@@ -31,7 +31,7 @@ class Routine(Protocol):
 
 
 @dataclass(frozen=True)
-class Body:
+class StepPrograms:
     """Each program takes the state, then the outer values."""
 
     sparing_step: Routine  # leaves its inputs as they were

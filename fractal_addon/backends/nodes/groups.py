@@ -12,7 +12,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
 from ...patterns import Field, Pattern, Sample
 from ...surface.blending import Blending, Composite
-from ...surface.finishes import Finish, Shader, Shading, WorldShading
+from ...surface.finishes import Finish, Shaded, Shading, WorldShading
 from ...surface.mappings import Mapping, Placer, Surface, WorldMapping
 from ...surface.transforms import Transforms
 from ..source import osl
@@ -91,7 +91,7 @@ _OUTPUTS: dict[type[Configurable], dict[str, SocketPlan]] = {
         "height": _socket("Height", "Float"),
         "coverage": _socket("Coverage", "Float"),
     },
-    Shader: {"shader": _socket("Shader", "Shader")},
+    Finish: {"shader": _socket("Shader", "Shader")},
 }
 
 
@@ -142,8 +142,8 @@ def plan_group(
         results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
         results |= {name: _axis(wiring, results["chart"], index) for index, name in enumerate(_AXES)}
     else:
-        assert isinstance(subject, Shader)
-        node, inputs = subject.shader(Finish.inputs())
+        assert isinstance(subject, Finish)
+        node, inputs = subject.shader(Shaded.inputs())
         feeds["normal"] = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
         feeds["seen"] = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
         results = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}

@@ -12,7 +12,7 @@ from ...graph import Function, Loop, Node, Op, Type, Value, Vector, in_order
 from ...graph.tables import Table
 from .dialects import Dialect
 from .helpers import helpers
-from .idioms import TYPES, Binding, Form, form
+from .idioms import TYPES, Binding, Idiom, form
 from .tables import as_array
 
 _LINE_WIDTH = 116
@@ -136,13 +136,13 @@ class Block:
         """An expression for an output, to follow the statements."""
         return self._read(node, loosest)
 
-    def _form(self, node: Node) -> Form:
+    def _form(self, node: Node) -> Idiom:
         if node.op is Op.RESULT:
             call = node.args[0]
             slots = ", ".join(f"{{{index}}}" for index in range(len(call.args)))
-            return Form(f"{self._module.function(call.attr)}({slots})", call.args)
+            return Idiom(f"{self._module.function(call.attr)}({slots})", call.args)
         if node.op is Op.LOOK_UP:
-            return Form(f"{self._module.table(node.attr)}({{0}})", node.args)
+            return Idiom(f"{self._module.table(node.attr)}({{0}})", node.args)
         return form(node, self._module.dialect.has_pairs)
 
     def _operands(self, node: Node) -> tuple[Node, ...]:

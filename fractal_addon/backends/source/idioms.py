@@ -20,7 +20,7 @@ class Binding(IntEnum):
     CHOICE = 6
 
 
-class Form(NamedTuple):
+class Idiom(NamedTuple):
     template: str  # `$name` is a helper
     operands: tuple[Node, ...] = ()
     binding: Binding = Binding.ATOM
@@ -69,11 +69,11 @@ def literal(value: object) -> str:
     return repr(float(str(np.float32(value))) + 0.0)  # type: ignore[arg-type]
 
 
-def form(node: Node, has_fract: bool) -> Form:
+def form(node: Node, has_fract: bool) -> Idiom:
     args = node.args
     if node.op is Op.CONSTANT:
         text = literal(node.attr)
-        return Form(text, binding=Binding.UNARY if text.startswith("-") else Binding.ATOM)
+        return Idiom(text, binding=Binding.UNARY if text.startswith("-") else Binding.ATOM)
     if node.op is Op.SUBTRACT and args[1].op is Op.FLOOR and args[1].args == args[:1] and has_fract:
         return _call("fract", args[0])
     found = _shorthand(node) or _guarded(node)
@@ -81,42 +81,42 @@ def form(node: Node, has_fract: bool) -> Form:
         return found
     if node.op in _INFIX:
         symbol, binding = _INFIX[node.op]
-        return Form(f"{{0}} {symbol} {{1}}", args, binding, (binding, binding - 1))
+        return Idiom(f"{{0}} {symbol} {{1}}", args, binding, (binding, binding - 1))
     match node.op:
         case Op.BOUNDED if args[0].op is Op.INPUT:
-            return Form("dot({0}, {0}) <= {1}", args, Binding.COMPARISON, (Binding.ATOM, Binding.SUM))
+            return Idiom("dot({0}, {0}) <= {1}", args, Binding.COMPARISON, (Binding.ATOM, Binding.SUM))
         case Op.BOUNDED:
-            return Form("$length_squared({0}) <= {1}", args, Binding.COMPARISON, (Binding.CHOICE, Binding.SUM))
+            return Idiom("$length_squared({0}) <= {1}", args, Binding.COMPARISON, (Binding.CHOICE, Binding.SUM))
         case Op.AND | Op.OR:
-            return Form(
+            return Idiom(
                 f"{{0}} {'&&' if node.op is Op.AND else '||'} {{1}}", args, Binding.LOGIC, (Binding.COMPARISON,) * 2
             )
         case Op.NOT:
-            return Form("!{0}", args, Binding.UNARY, (Binding.ATOM,))
+            return Idiom("!{0}", args, Binding.UNARY, (Binding.ATOM,))
         case Op.SELECT:
-            return Form("{0} ? {1} : {2}", args, Binding.CHOICE, (Binding.COMPARISON,) * 3)
+            return Idiom("{0} ? {1} : {2}", args, Binding.CHOICE, (Binding.COMPARISON,) * 3)
         case Op.LIMIT:
-            return Form("clamp({0}, -{1}, {1})", args)
+            return Idiom("clamp({0}, -{1}, {1})", args)
         case Op.JOIN:
             return _call(TYPES[node.type], *args)
         case Op.PART:
-            return Form(f"{{0}}.{'xyz'[node.attr]}", args, loosest=(Binding.ATOM,))
+            return Idiom(f"{{0}}.{'xyz'[node.attr]}", args, loosest=(Binding.ATOM,))
         case Op.NOISE:
-            return Form(_call(f"$noise{len(args) + 1}", *args).template.replace(")", f", {node.attr})"), args)
+            return Idiom(_call(f"$noise{len(args) + 1}", *args).template.replace(")", f", {node.attr})"), args)
     return _call(_CALLS[node.op], *args)
 
 
-def _call(name: str, *operands: Node) -> Form:
-    return Form(f"{name}({', '.join(f'{{{index}}}' for index in range(len(operands)))})", operands)
+def _call(name: str, *operands: Node) -> Idiom:
+    return Idiom(f"{name}({', '.join(f'{{{index}}}' for index in range(len(operands)))})", operands)
 
 
-def _shorthand(node: Node) -> Form | None:
+def _shorthand(node: Node) -> Idiom | None:
     first, last = node.args[0], node.args[-1]
     match node.op:
         case Op.MULTIPLY if node.type is Type.COMPLEX:
             return _call("$complex_square", first) if first == last else _call("$complex_multiply", first, last)
         case Op.MULTIPLY | Op.SCALE if last.op is Op.CONSTANT and last.attr == -1:
-            return Form("-{0}", (first,), Binding.UNARY, (Binding.ATOM,))
+            return Idiom("-{0}", (first,), Binding.UNARY, (Binding.ATOM,))
         case Op.MIN if first.op is Op.MAX and not first.label and first.args[1].op is last.op is Op.CONSTANT:
             return _call("clamp", *first.args, last) if first.args[1].attr <= last.attr else None
         case Op.SQRT if _is_norm(first) and not first.label:
@@ -130,7 +130,7 @@ def _shorthand(node: Node) -> Form | None:
     return None
 
 
-def _guarded(node: Node) -> Form | None:
+def _guarded(node: Node) -> Idiom | None:
     """The ops that mean 0 where GLSL's are undefined, unless the argument cannot go there."""
     first, last = node.args[0], node.args[-1]
     match node.op:
@@ -141,7 +141,7 @@ def _guarded(node: Node) -> Form | None:
         case Op.LOG if _floor_of(first) <= 0:
             return _call("$safe_log", first)
         case Op.SQRT if _floor_of(first) < 0:
-            return Form("sqrt(max({0}, 0.0))", node.args)
+            return Idiom("sqrt(max({0}, 0.0))", node.args)
     return None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from ...backends.arrays import Array
-from .differences import Layer, Registers, TaylorStep
+from .differences import Registers, Stage, TaylorStep
 from .expansion import PIXEL, Z
 from .floatexp import log_size
 from .polynomials import Monomial
@@ -18,7 +18,7 @@ TOLERANCE_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
 
 
 def linear_radius(step: TaylorStep, registers: Registers, log_reach: float, bits: int) -> tuple[Array, Array]:
-    """The difference in z up to which each layer's higher terms are `bits` below its first, and no fold is crossed.
+    """The difference in z up to which each stage's higher terms are `bits` below its first, and no fold is crossed.
 
     With it comes the most that the step can multiply a difference by. `log_reach` is the pixel's largest difference.
     """
@@ -26,15 +26,15 @@ def linear_radius(step: TaylorStep, registers: Registers, log_reach: float, bits
     gains: dict[int, Array | float] = {Z: 0.0, PIXEL: -np.inf}
     drifts: dict[int, Array | float] = {Z: -np.inf, PIXEL: log_reach}
     radius = np.full(len(registers.at), np.inf)
-    for layer in step.layers:
-        sizes = {monomial: log_size(registers[factor]) for monomial, factor in layer.coefficients.items()}
-        room = _layer_radius(sizes, log_reach, bits)
+    for stage in step.stages:
+        sizes = {monomial: log_size(registers[factor]) for monomial, factor in stage.coefficients.items()}
+        room = _stage_radius(sizes, log_reach, bits)
         for variable in {symbol.variable for monomial in sizes for symbol in monomial} - {PIXEL}:
             radius = np.minimum(radius, _within(room, gains[variable], drifts[variable]))
         linear = [(monomial[0].variable, size) for monomial, size in sizes.items() if len(monomial) == 1]
         gain, drift = (_sum(size + known[variable] for variable, size in linear) for known in (gains, drifts))
-        gains[layer.variable], drifts[layer.variable] = gain, drift
-        for part in layer.folded_parts:
+        gains[stage.variable], drifts[stage.variable] = gain, drift
+        for part in stage.folded_parts:
             radius = np.minimum(radius, _within(log_size(registers[part]) - 1, gain, drift))
     return radius, gain
 
@@ -42,21 +42,21 @@ def linear_radius(step: TaylorStep, registers: Registers, log_reach: float, bits
 def largest_term(step: TaylorStep, registers: Registers) -> Array:
     """Of those that are summed to give the next difference. Rounding is in proportion to it."""
     sizes = {variable: log_size(registers[variable]) for variable in (Z, PIXEL) if variable in registers}
-    for layer in step.layers:
-        sizes[layer.variable] = _largest_term(layer, registers, sizes)
+    for stage in step.stages:
+        sizes[stage.variable] = _largest_term(stage, registers, sizes)
     return sizes[Z]
 
 
-def _largest_term(layer: Layer, registers: Registers, sizes: Mapping[int, Array]) -> Array:
+def _largest_term(stage: Stage, registers: Registers, sizes: Mapping[int, Array]) -> Array:
     terms = (
         log_size(registers[factor]) + sum(sizes[symbol.variable] for symbol in monomial)
-        for monomial, factor in layer.coefficients.items()
+        for monomial, factor in stage.coefficients.items()
     )
     return functools.reduce(np.maximum, terms, np.full(len(registers.at), -np.inf))
 
 
-def _layer_radius(sizes: Mapping[Monomial, Array], log_reach: float, bits: int) -> Array | float:
-    """For the layer's own variables, given the size of each coefficient."""
+def _stage_radius(sizes: Mapping[Monomial, Array], log_reach: float, bits: int) -> Array | float:
+    """For the stage's own variables, given the size of each coefficient."""
     pixel_orders = {monomial: sum(symbol.variable == PIXEL for symbol in monomial) for monomial in sizes}
     slope, pixel_slope = (
         _sum(size for monomial, size in sizes.items() if len(monomial) == 1 and pixel_orders[monomial] == order)

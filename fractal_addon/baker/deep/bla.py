@@ -81,7 +81,7 @@ class SingleSteps:
             return floatexp.zeros(len(at), True) + (0 if numbers is None else numbers)
 
         units = {unit: FloatExp.of(np.full(len(at), unit, complex)) for unit in self._units}
-        square = step.layers[-1].coefficients.get((Symbol(Z), Symbol(Z)))
+        square = step.stages[-1].coefficients.get((Symbol(Z), Symbol(Z)))
         arrived = floatexp.plain(self.reference.z.take(at + 1, mode="clip")) if self.statistics.kinds else None
         return Runs(
             tuple(filled(step.rate(registers, unit, None, at_reference=True)) for unit in units.values()),

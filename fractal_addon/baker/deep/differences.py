@@ -41,13 +41,13 @@ Routine = Callable[[Registers], Numbers]
 
 
 class Slope(NamedTuple):
-    """How a layer changes with its symbols, and the signs that its fold then gives to x and y."""
+    """How a stage changes with its symbols, and the signs that its fold then gives to x and y."""
 
     factors: dict[Symbol, Routine]
     signs: tuple[Routine, Routine] | None
 
 
-class Layer(NamedTuple):
+class Stage(NamedTuple):
     """The argument of a fold, or the step's result."""
 
     variable: int  # that it gives a value to
@@ -74,16 +74,16 @@ class TaylorStep:
         self.point_z: Routine = lambda given: given[self.z] + given[Z]
         self._values = {Z: self.z}
         self.deltas: dict[int, Any] = {Z: Z, PIXEL: PIXEL}  # each variable's register
-        self.layers = [self._fold(variable, fold) for variable, fold in step.folds.items()]
+        self.stages = [self._fold(variable, fold) for variable, fold in step.folds.items()]
         coefficients = self._coefficients(step.result, with_value=False)
-        self.layers.append(Layer(Z, coefficients, [], *self._slopes(step.result, coefficients, None, None)))
+        self.stages.append(Stage(Z, coefficients, [], *self._slopes(step.result, coefficients, None, None)))
         self.difference = self._horner(coefficients)
 
     def rate(self, registers: Registers, of_z: Numbers, of_pixel: Numbers, at_reference: bool = False) -> Numbers:
         """How fast the next z changes, given how fast z and the pixel do. None stands for zero."""
         rates, total = {Z: of_z, PIXEL: of_pixel}, None
-        for layer in self.layers:
-            factors, signs = layer.at_reference if at_reference else layer.at_point
+        for stage in self.stages:
+            factors, signs = stage.at_reference if at_reference else stage.at_point
             total = None
             for (variable, is_conjugate), factor in factors.items():
                 if (term := rates[variable]) is not None:
@@ -92,7 +92,7 @@ class TaylorStep:
                     total = term if total is None else total + term
             if signs and total is not None:
                 total = floatexp.stretched(total, registers[signs[0]], registers[signs[1]])
-            rates[layer.variable] = total
+            rates[stage.variable] = total
         return total
 
     def value(self, polynomial: Polynomial) -> Routine:
@@ -161,7 +161,7 @@ class TaylorStep:
             power = _product(_kept(power), self.point_z)
         return _scaled(power, factor)
 
-    def _fold(self, variable: int, fold: Fold) -> Layer:
+    def _fold(self, variable: int, fold: Fold) -> Stage:
         index = self._index(self.at_center.folds[variable].argument)
         self.columns[index] = self.columns[index]._replace(in_parts=True)
         coefficients = self._coefficients(fold.argument, with_value=False)
@@ -170,7 +170,7 @@ class TaylorStep:
         self._values[variable] = lambda given: given[x.base] * given[x.sign] + given[y.base] * (given[y.sign] * 1j)
         self.deltas[variable] = lambda given: x.difference(given) + y.difference(given) * 1j
         slopes = self._slopes(fold.argument, coefficients, (x.sign, y.sign), (x.point_sign, y.point_sign))
-        return Layer(variable, coefficients, [part.base for part in (x, y) if part.is_folded], *slopes)
+        return Stage(variable, coefficients, [part.base for part in (x, y) if part.is_folded], *slopes)
 
 
 class _Part:

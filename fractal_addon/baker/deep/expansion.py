@@ -35,12 +35,12 @@ class Expansion:
     result: Polynomial
 
     @property
-    def layers(self) -> list[Polynomial]:
+    def stages(self) -> list[Polynomial]:
         return [*(fold.argument for fold in self.folds.values()), self.result]
 
     @property
     def reads_pixel(self) -> bool:
-        return any(PIXEL in layer.variables for layer in self.layers)
+        return any(PIXEL in stage.variables for stage in self.stages)
 
     @property
     def adds_pixel(self) -> bool:
@@ -53,14 +53,14 @@ class Expansion:
 
     @property
     def is_chain(self) -> bool:
-        """Whether each layer reads one symbol besides the pixel. Then it keeps angles between its folds."""
-        return all(sum(symbol.variable != PIXEL for symbol in layer.symbols) <= 1 for layer in self.layers)
+        """Whether each stage reads one symbol besides the pixel. Then it keeps angles between its folds."""
+        return all(sum(symbol.variable != PIXEL for symbol in stage.symbols) <= 1 for stage in self.stages)
 
     def degree(self, *variables: int) -> int:
         """In z, the pixel or both. It is at least 1."""
         degrees, degree = {variable: int(variable in variables) for variable in (Z, PIXEL)}, 0
-        for variable, layer in zip([*self.folds, Z], self.layers, strict=True):
-            degree = max([0, *(sum(degrees[symbol.variable] for symbol in monomial) for monomial in layer.terms)])
+        for variable, stage in zip([*self.folds, Z], self.stages, strict=True):
+            degree = max([0, *(sum(degrees[symbol.variable] for symbol in monomial) for monomial in stage.terms)])
             degrees[variable] = degree
         return max(degree, 1)
 

@@ -26,7 +26,7 @@ class Perturbation:
     def __init__(self, view: DeepView, reach: float, stop: Stop, skipping: bool = True) -> None:
         self._view, self._stop, self._skipping = view, stop, skipping
         self._start, self._step = expanded(view.start, view.inputs), expanded(view.step, view.inputs)
-        if any(Z in layer.variables for layer in self._start.layers):
+        if any(Z in stage.variables for stage in self._start.stages):
             raise InputError("The first z cannot depend on z.")
         self._center, self._statistics = Polynomial.constant(*view.center), Statistics(view)
         self._orbits = self._around(self._center, reach)

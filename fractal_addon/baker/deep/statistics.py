@@ -7,7 +7,7 @@ import numpy as np
 
 from ...backends.arrays import Array, Program
 from ...graph import input_names
-from .view import DeepView, Statistic, in_float64
+from .view import DeepStatistic, DeepView, in_float64
 
 
 class Statistics:
@@ -50,7 +50,7 @@ class Statistics:
         return np.clip((steps - start) / (end - start), 0, 1)
 
 
-def _sampler(statistic: Statistic, view: DeepView) -> Callable[[dict[str, Array]], Array]:
+def _sampler(statistic: DeepStatistic, view: DeepView) -> Callable[[dict[str, Array]], Array]:
     read = input_names(statistic.sample)
     program = Program.of({"sample": statistic.sample}, sorted(read & {"z", "pixel"}))
     inputs = {name: in_float64(view.inputs[name]) for name in read - {"z", "pixel"}}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...graph import Complex, Real
 
 
-class Statistic(NamedTuple):
+class DeepStatistic(NamedTuple):
     """A number that is kept over the whole orbit."""
 
     start: float
@@ -32,7 +32,7 @@ class DeepView:
     count: int
     escape_radius: float
     axes: Mapping[str, complex]  # for each derivative of z that is wanted, its name and its direction among places
-    statistics: Mapping[str, Statistic]
+    statistics: Mapping[str, DeepStatistic]
     keeps_z_before: bool = False  # also find "z_before", the z one step before the last
 
 

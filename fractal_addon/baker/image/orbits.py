@@ -7,7 +7,7 @@ from ...parameters.kinds import Pair
 from ...patterns.escape.orbits import Iteration
 from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
-from ..deep.view import DeepView, Statistic
+from ..deep.view import DeepStatistic, DeepView
 
 
 def perturbation(layer: Layer, iteration: Iteration, reach: float, stop: Stop, skipping: bool = True) -> Perturbation:
@@ -27,7 +27,7 @@ def perturbation(layer: Layer, iteration: Iteration, reach: float, stop: Stop, s
         escape_radius=ScalarFunction([iteration.bailout])(inputs)[0],
         axes={f"z{axis}": along for axis, along in iteration.axes.items()},
         statistics={
-            name: Statistic(each.start, each.sample(Z, iteration.c), each.is_sum)
+            name: DeepStatistic(each.start, each.sample(Z, iteration.c), each.is_sum)
             for name, each in iteration.statistics.items()
         },
         keeps_z_before=bool(iteration.remembered),

@@ -12,7 +12,7 @@ from ...backends.arrays import Array, Program, Stop
 from ...graph import Vector
 from ...recipes.picture import COLOR, EQUIRECT, SURFACE
 from ...recipes.recipe import Recipe
-from ...surface.finishes import Finish, Shading
+from ...surface.finishes import Shaded, Shading
 from ...surface.mappings import Mapping as SurfaceMapping
 from ..image.job import Job
 from ..image.sampler import Sampler
@@ -132,7 +132,7 @@ class _Painter:
 
 
 def _shader(shading: Shading) -> Program:
-    given = Finish.inputs()
+    given = Shaded.inputs()
     sockets: dict[str, Any] = shading.shader(given)[1]
     outputs = {"color": sockets.get("Base Color", given.color), "emission": given.color, "tilt": shading.tilt(given)}
     if shading.style == "inlay":

@@ -104,7 +104,7 @@ def _baking(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
             yield 1
 
 
-def _wire_by_maps(wiring: texture_materials.Wiring, maps: dict[str, list[Array]]) -> None:
+def _wire_by_maps(wiring: texture_materials.BsdfFeeds, maps: dict[str, list[Array]]) -> None:
     """A map that is the same all over becomes a value."""
 
     def over_tiles(role: str, measure: Any) -> Array:

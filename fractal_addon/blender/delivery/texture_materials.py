@@ -15,7 +15,7 @@ COLOR_MAPS = ("color", "emission")
 
 
 @dataclass
-class Wiring:
+class BsdfFeeds:
     """The inputs of the Principled BSDF that maps feed, and the values of others, by identifier."""
 
     mapped: set[str] = field(default_factory=set)
@@ -25,7 +25,7 @@ class Wiring:
         self.values |= {"Base Color": (0, 0, 0, 1), "Specular IOR Level": 0, "Roughness": 1}
 
 
-def new(original: Any, name: str, paths: dict[str, Path], sheet: Sheet, wiring: Wiring) -> Any:
+def new(original: Any, name: str, paths: dict[str, Path], sheet: Sheet, wiring: BsdfFeeds) -> Any:
     material: Any = bpy.data.materials.new(name)
     for setting in ("use_backface_culling", "surface_render_method", "diffuse_color", "pass_index"):
         setattr(material, setting, getattr(original, setting))

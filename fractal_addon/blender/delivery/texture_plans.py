@@ -20,7 +20,7 @@ from ..material.look import Look
 from ..scene import meshes
 from . import cycles_bake, cycles_textures, shader_channels, wiring
 from .shader_channels import Channel
-from .texture_materials import Wiring
+from .texture_materials import BsdfFeeds
 
 _MOST_OVERLAP = 0.05
 _OVERLAP_PROBE = (512, 512)
@@ -39,7 +39,7 @@ class Plan:
     key: Hashable  # equal for plans that give the same textures
     sheet: Sheet
     bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
-    wiring: Wiring
+    wiring: BsdfFeeds
     is_measured: bool  # whether the maps decide the rest of the wiring
 
 
@@ -115,10 +115,10 @@ def _for_numpy(
     )
 
 
-def _style_wiring(wanted: texture_set.TextureSet) -> Wiring:
+def _style_wiring(wanted: texture_set.TextureSet) -> BsdfFeeds:
     style, values = wanted.shading.style, wanted.values
     glow = values["strength" if style == "emissive" else "glow"]
-    wired = Wiring({"Emission Color"} if glow else set(), {"Emission Strength": glow})
+    wired = BsdfFeeds({"Emission Color"} if glow else set(), {"Emission Strength": glow})
     if style == "emissive":
         wired.reflect_nothing()
     else:
@@ -128,8 +128,8 @@ def _style_wiring(wanted: texture_set.TextureSet) -> Wiring:
     return wired
 
 
-def _shader_wiring(look: Look, channels: list[Channel]) -> Wiring:
-    wired = Wiring({"Normal"} if Channel.NORMAL in channels else set())
+def _shader_wiring(look: Look, channels: list[Channel]) -> BsdfFeeds:
+    wired = BsdfFeeds({"Normal"} if Channel.NORMAL in channels else set())
     lit = list(filter(shader_channels.reflects, shader_channels.surface_shaders(look.tree)))
     if not lit:
         wired.reflect_nothing()

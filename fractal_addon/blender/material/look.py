@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...parameters.configurable import Configurable
 from ...patterns import Pattern
 from ...surface.blending import Blending
-from ...surface.finishes import Shader
+from ...surface.finishes import Finish
 from ...surface.mappings import Placer
 from ...surface.transforms import Transforms
 from ..animation import curves
@@ -110,7 +110,7 @@ class Look:
 
     @property
     def shading(self) -> GroupNode | None:
-        return self._group(Shader)
+        return self._group(Finish)
 
     @property
     def blend(self) -> GroupNode | None:

@@ -14,7 +14,7 @@ from ..palettes.fractint import read_colors
 from ..palettes.gradient import Gradient
 from ..text import braced_entries, number
 from .fractint_types import TYPES
-from .view import Shape, View, divided, located, note_ignored, radius_of_bailout, refuse
+from .view import Location, Shape, divided, located, note_ignored, radius_of_bailout, refuse
 
 _SCREEN = 4 / 3
 # A view fills whatever picture it is drawn on. One that no picture is shaped for was stretched on purpose.
@@ -99,17 +99,17 @@ def _numbers(text: str, what: str) -> list[Decimal]:
     return [number(part or 0, what) for part in text.split("/")[:10]]
 
 
-def _centred(fields: list[Decimal], notes: list[str]) -> View:
+def _centred(fields: list[Decimal], notes: list[str]) -> Location:
     if len(fields) < 3:
         raise InputError("center-mag takes X/Y/Mag.")
     x, y, magnification, stretch, rotation, skew = [*fields, *map(Decimal, (1, 0, 0)[len(fields) - 3 :])][:6]
     is_mirrored = stretch < 0  # left to right, which is upside down and turned half way
     turn = 180 - float(rotation) if is_mirrored else float(rotation)
-    view = View((x, y), divided(1, magnification, "Mag"), turn, is_mirrored)
+    view = Location((x, y), divided(1, magnification, "Mag"), turn, is_mirrored)
     return _framed(view, _SCREEN / (abs(float(stretch)) or 1), float(skew), notes)
 
 
-def _cornered(fields: list[Decimal], notes: list[str]) -> View:
+def _cornered(fields: list[Decimal], notes: list[str]) -> Location:
     """The corners are the top left, the bottom right, and perhaps the bottom left."""
     if len(fields) not in (4, 6):
         raise InputError("corners takes xmin/xmax/ymin/ymax, and perhaps x3/y3.")
@@ -125,11 +125,11 @@ def _cornered(fields: list[Decimal], notes: list[str]) -> View:
         raise InputError("The view must have a size above zero.")
     is_mirrored = (up / across).imag < 0
     rotation = round(math.degrees(cmath.phase(across)) * (1 if is_mirrored else -1), 9)
-    view = View(center, size * Decimal(abs(up) / 2), rotation, is_mirrored)
+    view = Location(center, size * Decimal(abs(up) / 2), rotation, is_mirrored)
     return _framed(view, abs(across / up), 90 - abs(math.degrees(cmath.phase(up / across))), notes)
 
 
-def _framed(view: View, aspect: float, skew: float, notes: list[str]) -> View:
+def _framed(view: Location, aspect: float, skew: float, notes: list[str]) -> Location:
     """From a view whose radius is half its height."""
     if abs(math.radians(skew)) > _SLACK:
         refuse(f"a view that is skewed by {abs(skew):.3g} degrees")

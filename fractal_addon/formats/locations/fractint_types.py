@@ -9,7 +9,7 @@ from .view import Shape, refuse
 _MANDEL_CORNERS = "-2.5/1.5/-1.5/1.5"
 
 
-class Type(NamedTuple):
+class FractalType(NamedTuple):
     shape: Callable[..., Shape]
     params: str = "0"
     corners: str = "-2/2/-1.5/1.5"
@@ -62,23 +62,25 @@ def _factor(x: Decimal, y: Decimal) -> complex:
 
 
 TYPES = {
-    "mandel": Type(lambda x, y, *_: _mandelbrot(x, y), corners=_MANDEL_CORNERS),
-    "mandel4": Type(lambda x, y, *_: _mandelbrot(x, y, power=4)),
-    "manzpower": Type(lambda x, y, a, b, _: _mandelbrot(x, y, power=_real_power(a, b)), "0/0/2"),
-    "julia": Type(lambda x, y, *_: _julia(x, y), "0.3/0.6"),
-    "julia4": Type(lambda x, y, *_: _julia(x, y, power=4), "0.6/0.55"),
-    "julzpower": Type(lambda x, y, a, b, _: _julia(x, y, power=_real_power(a, b)), "0.3/0.6/2"),
-    "lambda": Type(lambda x, y, *_: _lambda(x, y), "0.85/0.6", "-1.5/2.5/-1.5/1.5"),
-    "burning-ship": Type(
+    "mandel": FractalType(lambda x, y, *_: _mandelbrot(x, y), corners=_MANDEL_CORNERS),
+    "mandel4": FractalType(lambda x, y, *_: _mandelbrot(x, y, power=4)),
+    "manzpower": FractalType(lambda x, y, a, b, _: _mandelbrot(x, y, power=_real_power(a, b)), "0/0/2"),
+    "julia": FractalType(lambda x, y, *_: _julia(x, y), "0.3/0.6"),
+    "julia4": FractalType(lambda x, y, *_: _julia(x, y, power=4), "0.6/0.55"),
+    "julzpower": FractalType(lambda x, y, a, b, _: _julia(x, y, power=_real_power(a, b)), "0.3/0.6/2"),
+    "lambda": FractalType(lambda x, y, *_: _lambda(x, y), "0.85/0.6", "-1.5/2.5/-1.5/1.5"),
+    "burning-ship": FractalType(
         lambda x, y, degree, *_: _mandelbrot(x, y, formula="burning_ship", power=degree)._replace(mirrored=True),
         "0/0/2",
         "-2.5/1.5/-1.2/1.8",
     ),
-    "phoenix": Type(lambda c, q, degree, *_: _julia(c, Decimal(0), **_phoenix(q, Decimal(0), degree)), "0.56667/-0.5"),
-    "phoenixcplx": Type(lambda x, y, *rest: _julia(x, y, **_phoenix(*rest)), "0.2/0/0.3"),
-    "mandphoenixclx": Type(lambda x, y, *rest: _mandelbrot(x, y, **_phoenix(*rest)), "0/0/0.5", _MANDEL_CORNERS),
-    "newton": Type(lambda degree, *_: _newton(degree, by_root=False), "3"),
-    "newtbasin": Type(lambda degree, *_: _newton(degree, by_root=True), "3"),
-    "complexnewton": Type(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=False), "3/0/1"),
-    "complexbasin": Type(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=True), "3/0/1"),
+    "phoenix": FractalType(
+        lambda c, q, degree, *_: _julia(c, Decimal(0), **_phoenix(q, Decimal(0), degree)), "0.56667/-0.5"
+    ),
+    "phoenixcplx": FractalType(lambda x, y, *rest: _julia(x, y, **_phoenix(*rest)), "0.2/0/0.3"),
+    "mandphoenixclx": FractalType(lambda x, y, *rest: _mandelbrot(x, y, **_phoenix(*rest)), "0/0/0.5", _MANDEL_CORNERS),
+    "newton": FractalType(lambda degree, *_: _newton(degree, by_root=False), "3"),
+    "newtbasin": FractalType(lambda degree, *_: _newton(degree, by_root=True), "3"),
+    "complexnewton": FractalType(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=False), "3/0/1"),
+    "complexbasin": FractalType(lambda a, b, x, y, _: _complex_newton(a, b, x, y, by_root=True), "3/0/1"),
 }

@@ -9,7 +9,7 @@ from ...errors import InputError, quoted
 from ...recipes.recipe import Recipe
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
-from .view import Shape, View, divided, located, note_ignored, refuse, upper_limit
+from .view import Location, Shape, divided, located, note_ignored, refuse, upper_limit
 
 _FLAGS = {"abs_x": "absx", "abs_y": "absy", "neg_x": "negx", "neg_y": "negy"}
 
@@ -41,7 +41,7 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
         refuse("a stretched view (stretch_amount)")
     # `reflect` mirrors the plane before the view is turned, and `vertical_flip` mirrors the finished picture.
     is_reflected, is_upside_down = (bool(keys.pop(f"transform.{key}", False)) for key in ("reflect", "vertical_flip"))
-    view = View(
+    view = Location(
         (take("location.real", 0), take("location.imag", 0)),
         divided(2, take("location.zoom", 1), "location.zoom"),
         float(take("transform.rotate", 0) * (1 if is_upside_down else -1)),

@@ -10,7 +10,7 @@ from ...recipes.recipe import Recipe
 from ..palettes.kalles import key_colors, settings
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
-from .view import Shape, View, divided, located, note_ignored, refuse
+from .view import Location, Shape, divided, located, note_ignored, refuse
 
 _FORMULAS = {0: "standard", 1: "burning_ship", 3: "celtic", 4: "tricorn"}
 _ZERO_OR_REFUSED = {
@@ -56,7 +56,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
         refuse(f"FractalType {quoted(kind)}. It has types {', '.join(map(str, _FORMULAS))}")
     if "re" not in keys or "im" not in keys:
         notes.append("It gives no center, so the view is of 0.")
-    view = View(
+    view = Location(
         (take("re", 0), take("im", 0)),
         divided(2, take("zoom", 1), "Zoom"),
         float(take("rotateangle", 0)),

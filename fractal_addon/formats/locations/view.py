@@ -28,14 +28,14 @@ class Shape(NamedTuple):
     shift: complex = 0
 
 
-class View(NamedTuple):
+class Location(NamedTuple):
     center: tuple[Decimal, Decimal]
     radius: Decimal
     rotation: float = 0
     flip: bool = False
 
 
-def located(shape: Shape, view: View, iterations: Decimal, escape_radius: float, notes: list[str]) -> Recipe:
+def located(shape: Shape, view: Location, iterations: Decimal, escape_radius: float, notes: list[str]) -> Recipe:
     """The zoom is a whole power of ten and the radius the rest, so that neither loses precision in a float."""
     if view.radius <= 0:
         raise InputError("The view must have a size above zero.")
@@ -64,7 +64,7 @@ def upper_limit(parameter: str) -> Any:
     return PATTERNS["mandelbrot"].declared()[parameter].limits[1]  # type: ignore[attr-defined]
 
 
-def _in_our_plane(view: View, shape: Shape) -> View:
+def _in_our_plane(view: Location, shape: Shape) -> Location:
     if (shape.mirrored, shape.scale, shape.shift) == (False, 1, 0):
         return view
     a, b, shift_x, shift_y, size = (
@@ -76,7 +76,7 @@ def _in_our_plane(view: View, shape: Shape) -> View:
         center = a * x - b * y + shift_x, b * x + a * y + shift_y
     flip = view.flip != shape.mirrored
     rotation = view.rotation + math.degrees(cmath.phase(shape.scale)) * (1 if flip else -1)
-    return View(center, view.radius * size, rotation, flip)
+    return Location(center, view.radius * size, rotation, flip)
 
 
 def _check_depth(recipe: Recipe) -> None:

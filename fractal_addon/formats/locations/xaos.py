@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...errors import InputError, quoted
 from ...recipes.recipe import Recipe
 from ..text import number
-from .view import Shape, View, located, note_ignored, radius_of_bailout, refuse
+from .view import Location, Shape, located, note_ignored, radius_of_bailout, refuse
 
 
 class _Formula(NamedTuple):
@@ -86,7 +86,7 @@ def read_xpf(text: str, notes: list[str]) -> Recipe:
     else:
         shape = Shape("mandelbrot", values)
     x, y, width, height = take("view", formula.view)
-    view = View((x, y), max(width, height) / 2, float(-take("angle", "0")[0]), flip=True)
+    view = Location((x, y), max(width, height) / 2, float(-take("angle", "0")[0]), flip=True)
     recipe = located(shape, view, take("maxiter", "170")[0], radius_of_bailout(take("bailout", "4")[0]), notes)
     note_ignored((name for name in commands if name != "initstate"), notes)
     return recipe
