@@ -48,6 +48,7 @@ MEANINGS = {
     ),
     "derivative(z^3*sin(z))": lambda z: 3 * z**2 * np.sin(z) + z**3 * np.cos(z),
     "newton(exp(z) - c)": lambda z: z - (np.exp(z) - C) / np.exp(z),
+    "pow(z, 3) + pow(2, z)": lambda z: z**3 + 2**z,
     "-z^2": lambda z: -(z**2),
     "z^2^3 / 100": lambda z: z**8 / 100,
     "z^-2 - 2^-z": lambda z: z**-2 - 2**-z,
@@ -213,6 +214,17 @@ def test_free_names_are_sliders():
     assert "k" not in keyed.replace(formula="standard").parameters
 
 
+def test_a_slider_follows_a_new_default():
+    recipe = load("julia", formula="slider k = 0.1; pow(z, 2) + k*z + c", k=0.3)
+    assert recipe.replace(formula="slider k = 0.1; z^3 + k*z + c").parameters["k"] == 0.3
+    assert recipe.replace(formula="slider k = 0.4; z^2 + k*z + c").parameters["k"] == 0.4
+
+
+def test_a_mandelbrot_set_needs_its_c():
+    with pytest.raises(InputError, match="never reads c"):
+        load("mandelbrot", formula="z^2 - 0.4 + 0.6i")
+
+
 def test_the_command_line_takes_a_formula(capsys):
     assert main(["show", "julia", "--set", "k=0.25", "--set", "formula=w = z^2; w + k*z + c"]) == 0
     assert json.loads(capsys.readouterr().out)["parameters"]["k"] == [0.25, 0]
@@ -237,6 +249,13 @@ def test_the_command_line_takes_a_formula(capsys):
         ("c = 1; z^2", "built in"),
         ("z^2; z^3", "last statement"),
         ("w = z^2", "next z"),
+        ("z_n^2 + c", "never reads the z before.*sliders: z_n"),
+        ("z = 0; z = z^2 + c", "start z = 0"),
+        ("z^2 + c; bailout = 4", "column 10.*escape"),
+        ("z^2 + c; |z| < 4", "column 10.*escape"),
+        ("(|re(z)| + i|im(z)|)^2 + c", "multiply by a size"),
+        ("f(z) = z^2 + c", "only the right side"),
+        ("z^2 + #pixel", "starts a comment"),
         ("z/(1 - 1)", "divides by zero"),
         ("z + 9^9^9", "at most"),
         ("z^2 + zoom", "'zoom' is the name of another parameter"),

@@ -73,7 +73,10 @@ def reference() -> str:
         *((f"{kind.title} transform", Transforms({"transforms": (name,)})) for name, kind in TRANSFORMS.items()),
         *((kind.title, kind()) for kind in (Mapping, Shading, WorldMapping, WorldShading)),
     ]:
-        keys = {name: (parameter, str(kind.default_values[name])) for name, parameter in kind.parameters.items()}
+        keys = {
+            name: ((name, parameter.help, parameter.expects), str(kind.default_values[name]))
+            for name, parameter in kind.parameters.items()
+        }
         keys = {name: key for name, key in keys.items() if not (isinstance(kind, Transforms) and key in seen)}
         lines += ["", f"## {heading}", ""]
         for earlier in dict.fromkeys(seen[key] for key in keys.values() if key in seen):

@@ -28,7 +28,7 @@ _NEWTONS_TOLERANCE = 0.005
 
 _CONSTANTS: dict[str, Operand] = {"i": Complex.of(1j), "pi": Real.of(math.pi), "e": Real.of(math.e)}
 _GIVEN = ("c", "pixel", "previous", "power", "feedback", "escape_radius", *_CONSTANTS)
-FUNCTIONS = (*ANALYTIC, *BY_PARTS, *OF_TWO_REALS, "derivative", "newton")
+FUNCTIONS = (*ANALYTIC, *BY_PARTS, *OF_TWO_REALS, "pow", "derivative", "newton")
 
 
 class Form(Enum):
@@ -44,6 +44,8 @@ def compiled(text: str, form: Form, power: int | None) -> Formula:
     has_start = any(each.directive == "start" and _target(each) == "z" for each in parsed(text))
     if form is Form.MANDELBROT and not has_start and _is_stuck_at_zero(formula):
         return _Compiler(text, form, power).formula(first_z=PIXEL)
+    if "pixel" not in formula.inputs:
+        raise InputError("The formula never reads c, so every point of a Mandelbrot set would look the same.")
     return formula
 
 
@@ -173,6 +175,8 @@ class _Compiler:
         for each in steps:
             name = self._settable(each)
             if each.target is None and each is not steps[-1]:
+                if steps[-1].value.kind in COMPARISONS:
+                    raise self._mistake(steps[-1].value, "A test says when a point has left, as in: escape |z| > 2")
                 raise self._mistake(
                     each.value, "Only the last statement may stand alone. Give this a name, as in w = z^2."
                 )
@@ -201,8 +205,10 @@ class _Compiler:
     def _checked(self, formula: Formula) -> Formula:
         values = [*formula.start.values(), *formula.step.values(), formula.goes_on]
         _check_size(*values)
-        if input_names(*formula.step.values()).isdisjoint(("z", "previous", "pixel", "c")):
-            raise InputError("The formula reads neither z nor c, so every point would look the same.")
+        if input_names(*formula.step.values()).isdisjoint(formula.step):
+            sliders = ", ".join(sliders_of(self._text))
+            hint = f"These names are sliders: {sliders}." if sliders else "For a first value, write: start z = 0"
+            raise InputError(f"The formula never reads the z before, so nothing would repeat. {hint}")
         return formula
 
     def _settable(self, statement: Statement, *allowed: str) -> str:
@@ -288,12 +294,14 @@ class _Compiler:
         name, operands = expression.text, expression.operands
         if name not in FUNCTIONS:
             nearest = difflib.get_close_matches(name, FUNCTIONS, 1)
-            hint = f"Did you mean '{nearest[0]}'?" if nearest else f"To multiply, write {name}*(...)."
+            product = "Complex numbers take + - * / and ^." if operands[1:] else f"To multiply, write {name}*(...)."
+            hint = f"Did you mean '{nearest[0]}'?" if nearest else product
             raise self._mistake(expression, f"There is no function '{name}'. {hint}")
-        if len(operands) != 1 + (name in OF_TWO_REALS):
-            raise self._mistake(
-                expression, f"'{name}' takes {'two numbers' if name in OF_TWO_REALS else 'one number'}."
-            )
+        takes_two = name in (*OF_TWO_REALS, "pow")
+        if len(operands) != 1 + takes_two:
+            raise self._mistake(expression, f"'{name}' takes {'two numbers' if takes_two else 'one number'}.")
+        if name == "pow":
+            return arithmetic.power(*map(self._operand, operands))
         if name in OF_TWO_REALS:
             return OF_TWO_REALS[name](*map(self._real, operands))
         if name == "newton":

@@ -113,6 +113,8 @@ class _Parser:
         if token := self._take(kind):
             return token
         hints = {"=": "Only a name can be set. To compare, write ==.", ",": "Decimals take a point, as in 0.5."}
+        hints |= {"|": "To multiply by a size, write *|...|."}
+        hints |= {"=": "Write only the right side, as in z^2 + c."} if kind == _END else {}
         hints |= {")": "This bracket was never opened."} if kind == _END else {}
         raise mistake(self._text, self._next.place, hints.get(self._next.kind, cause))
 
@@ -120,6 +122,8 @@ class _Parser:
         directive = self._take(*DIRECTIVES)
         if directive:
             self._take(":")
+        elif self._next.text == "bailout":
+            raise mistake(self._text, self._next.place, "Give the test that ends an orbit, as in: escape |z| > 2")
         target = None
         if self._next.kind == "name" and self._waiting[-2].kind == "=":
             target, _ = self._waiting.pop(), self._waiting.pop()
@@ -166,7 +170,8 @@ class _Parser:
     def _operand(self) -> Expression:
         token = self._take("number", "name", "(", "|", "-", "+", "not")
         if token is None:
-            raise mistake(self._text, self._next.place, "A number, a name or a bracket belongs here.")
+            comment = " A # starts a comment." * ("#" in self._text and self._next.kind == _END)
+            raise mistake(self._text, self._next.place, f"A number, a name or a bracket belongs here.{comment}")
         match token.kind:
             case "-" | "+":
                 operand = self._expression(_SIGN)

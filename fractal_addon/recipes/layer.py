@@ -88,9 +88,9 @@ class Layer:
         values = {**self.parameters, **options}
         pattern = PATTERNS[self.pattern].of(values)
         defaults = pattern.default_values | Blending.of({}).default_values
-        # A slider that has turned from complex to real, or back, starts again.
-        before = self.definition.added()
-        lost = {name for name, each in pattern.added().items() if type(before.get(name)) is not type(each)}
+        # A slider starts again if the formula gives it another default, or turns it from complex to real or back.
+        before = {name: repr(each.default) for name, each in self.definition.added().items()}
+        lost = {name for name, each in pattern.added().items() if before.get(name) != repr(each.default)}
         parameters = {
             name: default if name in lost else values.get(name, default) for name, default in defaults.items()
         }

@@ -50,10 +50,11 @@ def interest(recipe: Recipe) -> float:
 def _changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     values = recipe.parameters
     changes: dict[str, Any] = {}
+    is_sky = not isinstance(recipe.definition, EscapeTime)
     if recipe.palette and recipe.palette.name:
-        changes["palette"] = chance.choice(_SKY_PALETTES if "seed" in values else sorted(built_in_palettes()))
+        changes["palette"] = chance.choice(_SKY_PALETTES if is_sky else sorted(built_in_palettes()))
         changes["offset"] = round(chance.uniform(-0.06, 0.1), 3)
-    if "seed" in values:
+    if is_sky:
         return (
             changes
             | {"seed": chance.randrange(10_000)}
@@ -69,11 +70,13 @@ def _changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     changes |= {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
     if recipe.pattern == "newton":
         return changes | {"power": chance.randint(3, 8), "radius": round(chance.uniform(0.5, 2), 2)}
-    if "c" in values:
+    if "c" in values and recipe.definition.matters("c"):
         changes |= {
             "c": _near_the_edge(parameter_plane(recipe), chance, 2)[0],
             "radius": round(chance.uniform(0.6, 0.93) * whole["radius"], 2),
         }
+        return changes
+    if recipe.pattern == "julia":  # its formula has no constant to vary
         return changes
     radius = max(whole["radius"], 2)
     plain = recipe.replace(center=whole["center"], radius=radius, rotation=0, flip=False, transforms=(), **_HOME)

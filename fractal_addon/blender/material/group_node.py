@@ -38,6 +38,7 @@ KINDS: dict[str, type[Configurable]] = {
 
 _DESCRIPTION = "fractal"  # on the group: its format version, kind, options and sockets, and how it is built, as JSON
 _WANTED_LENGTH = "fractal_length"  # on the node, as a costly option may hold the group's length below it for a while
+_ADDED_DEFAULTS = "fractal_defaults"  # on the node: those of its sliders, as JSON
 _WIDTH = 200
 
 
@@ -262,11 +263,22 @@ class GroupNode:
             self.node.node_tree = tree
         elif self.node.node_tree != tree:
             rebinding.swap(self.node, tree, self._description, upgrades.described(tree[_DESCRIPTION]))
+        self._follow_new_defaults()
         if earlier and not earlier.users and earlier.is_editable:
             layers = [node.image for node in earlier.nodes if getattr(node, "image", None)]
             bpy.data.node_groups.remove(earlier)
             for image in layers:
                 images.retire(image)
+
+    def _follow_new_defaults(self) -> None:
+        """A slider keeps its value through an edit of the formula, unless that gives it another default."""
+        known = json.loads(self.node.get(_ADDED_DEFAULTS, "{}"))
+        for name, parameter in self.subject.added().items():
+            if known.setdefault(name, repr(parameter.default)) != repr(parameter.default):
+                self.set_values(**{name: parameter.default})
+                known[name] = repr(parameter.default)
+        if known:
+            self.node[_ADDED_DEFAULTS] = json.dumps(known)
 
 
 def _evaluated(socket: Any, frame: Any) -> Any:

@@ -20,6 +20,8 @@ from .painting import Painting
 from .rules import Rule, Typed, TypedJuliaRule, TypedMandelbrotRule, refuse_taken_names
 from .view import View
 
+_SOCKETS = ("vector", "aspect", "time", "position")  # that a mapping feeds
+
 
 class EscapeTime(Pattern):
     gains_from_iterations: ClassVar[bool] = True  # a higher count brings the picture nearer to what is meant
@@ -27,7 +29,7 @@ class EscapeTime(Pattern):
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values)
         self.view = self.part(View)
-        taken = {*self.declared(), *self.context, *Blending.declared(), *Blending.context, "vector", "aspect", "time"}
+        taken = {*self.declared(), *self.context, *Blending.declared(), *Blending.context, *_SOCKETS}
         refuse_taken_names(self.rule, taken | set(filter(owner_of, self.rule.added())))
 
     @property

@@ -33,8 +33,12 @@ class FormulaText(Option[str]):
         is_a_name = re.fullmatch(r"[a-z_]{3,}", plain_name(text)) and {"z", "c", "pixel"}.isdisjoint(
             plain_name(text).split("_")
         )
+        if is_a_name and self.form is Form.NEWTON and plain_name(text) not in self.named:
+            raise InputError(f"Type a function of z, such as sin(z) or z^3 - 1, or else {', '.join(self.named)}.")
         if is_a_name:
-            return known_name("formula", text, self.named)
+            return (
+                "standard" if plain_name(text) in ("mandelbrot", "julia") else known_name("formula", text, self.named)
+            )
         compiled(text, self.form, 2)
         return text
 
@@ -136,7 +140,7 @@ class _WithFeedback(Typed):
 
 
 class TypedMandelbrotRule(_WithFeedback, MandelbrotRule):
-    pass
+    formula = Typed.formula.copy(form=Form.MANDELBROT)
 
 
 class TypedJuliaRule(_WithFeedback, JuliaRule):
