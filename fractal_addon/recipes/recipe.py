@@ -53,9 +53,14 @@ class Recipe:
 
     def with_layer(self, other: Recipe, /, **changes: Any) -> Recipe:
         """A copy with the other's layers on top, once these changes are made to them."""
-        return dataclasses.replace(
-            self, layers=self.named_layers + other.replace(**changes).named_layers, description=""
-        )
+        added = other.replace(**changes)
+        layers = added.named_layers if "blend" in changes else added.laid_on_top()
+        return dataclasses.replace(self, layers=self.named_layers + layers, description="")
+
+    def laid_on_top(self) -> tuple[Layer, ...]:
+        """Its layers, for another stack. The lowest is screened, if it would hide all that is below."""
+        first, *others = self.named_layers
+        return first if first.is_blended else first.replace(blend="screen"), *others
 
     @property
     def named_layers(self) -> tuple[Layer, ...]:

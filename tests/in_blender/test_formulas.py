@@ -142,3 +142,20 @@ def test_transforms_keep_their_keys_when_reordered_and_lose_them_when_removed():
     assert not compat.curves(look.tree)
     assert (len(look.tree.nodes), len(look.tree.links)) == counts
     assert_matches(shown(), baked(load("julia", **CALM), 10 / 24))
+
+
+def test_a_formula_that_cannot_go_as_deep_as_the_view_is_not_set():
+    pattern = stage.add("mandelbrot").pattern
+    pattern.set_values(zoom=20, center=(0, 1))
+    with pytest.raises(RuntimeError, match="too deep"):
+        bpy.ops.fractal.set_formula(formula="sin(z) + c")
+    pattern.node.fractal_mandelbrot_formula = "sin(z) + c"
+    assert pattern.options["formula"] == "standard"
+
+
+def test_a_slider_follows_a_new_default_and_may_share_a_skys_name():
+    pattern = stage.add("julia").pattern
+    for default in (0.1, 0.4):
+        bpy.ops.fractal.set_formula(formula=f"slider drift = {default}; z^2 + drift*z + c")
+        assert pattern.value("drift") == default
+    assert bpy.ops.fractal.animate(kind="LOOP") == {"FINISHED"}

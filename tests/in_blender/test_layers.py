@@ -80,7 +80,7 @@ def test_moving_and_removing_keep_the_users_nodes_and_leave_nothing_behind(saved
     operators.stack_layer(preset=saved(RABBIT))
     stage.set_option(look().blend, "blend", "multiply")
     operators.move_layer(direction="DOWN")
-    assert_matches(shown(), 1 - baked(BULB))
+    assert_matches(shown(), 1 - baked(RABBIT.with_layer(BULB, blend="multiply")))
     operators.move_layer(direction="UP")
     assert_matches(shown(), 1 - baked(BULB.with_layer(RABBIT, blend="multiply")))
     operators.select_layer(layer=1)
@@ -210,3 +210,65 @@ def test_a_world_of_two_layers(saved, tmp_path):
     operators.add_transform(kind="kaleidoscope")
     operators.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=64, samples=1)
     assert_matches(stage.render("cycles", (128, 64)), np.load(tmp_path / "sky.npy"))
+
+
+def test_the_users_nodes_between_layers_stay(saved):
+    two_layers(saved)
+    tree, socket = look().tree, look().blend.socket("color")
+    invert = tree.nodes.new("ShaderNodeInvert")
+    tree.links.new(look().color, invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], socket)
+    stage.set_option(look().blend, "blend", "multiply")
+    expected = baked(BULB) * (1 - baked(RABBIT))
+    assert_matches(shown(), expected)
+    operators.move_layer(direction="DOWN")
+    assert_matches(shown(), expected)
+
+
+@pytest.mark.parametrize("role", ["blend", "pattern"])
+def test_moving_a_layer_mends_a_deleted_node(saved, role):
+    recipe = two_layers(saved)
+    operators.stack_layer(preset="starfield")
+    look().tree.nodes.remove(getattr(look(), role).node)
+    operators.move_layer(direction="UP")
+    if role == "blend":
+        operators.remove_layer()
+    assert reading.snapshot(look()).recipe == recipe
+    assert_matches(shown(), baked(recipe))
+
+
+def test_transforms_keep_their_keys_when_a_layer_leaves_and_joins(saved):
+    recipe = two_layers(saved)
+    operators.add_transform(kind="twist")
+    for frame, angle in ((0, 0), (24, np.pi)):
+        look().pattern.socket("twist").default_value = angle
+        look().pattern.socket("twist").keyframe_insert("default_value", frame=frame)
+    look().pattern.node.fractal_shares_transforms = False
+    operators.add_transform(kind="mirror")
+    for is_shared in (True, False):
+        look().pattern.node.fractal_shares_transforms = is_shared
+    bpy.context.scene.frame_set(12)
+    assert_matches(shown(), baked(recipe.replace(twist=90, **{"2.mirror": 3}), 0.5))
+
+
+def test_a_spiral_loops_after_the_layer_that_looped_it_has_gone(saved):
+    two_layers(saved)
+    operators.add_transform(kind="droste")
+    operators.animate(kind="LOOP")
+    operators.remove_layer()
+    bpy.context.scene.frame_end = 12
+    operators.animate(kind="LOOP")
+    bpy.context.scene.frame_set(1)
+    first = shown()
+    bpy.context.scene.frame_set(13)
+    assert_matches(shown(), first)
+    operators.remove_animation()
+    assert not compat.curves(look().tree)
+
+
+def test_a_refused_loop_names_its_layer_and_changes_nothing(saved):
+    two_layers(saved)
+    look().layers[0].pattern.socket("speed").keyframe_insert("default_value")
+    with pytest.raises(RuntimeError, match=r"'Speed' of 'Mandelbrot Set'"):
+        operators.animate(kind="LOOP")
+    assert len(compat.curves(look().tree)) == 1

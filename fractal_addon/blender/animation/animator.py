@@ -8,9 +8,11 @@ import numpy as np
 
 from ...errors import InputError
 from ...patterns.sky.star_grids import TWINKLE_CYCLES
+from ...patterns.sky.starlight import Sky
 from ...recipes.recipe import Recipe
 from ...search.morphs import Oval
 from ..material import reading
+from ..material.group_node import GroupNode
 from ..material.look import Look
 from . import curves, drivers, keys, record
 from .record import Change
@@ -28,8 +30,9 @@ def note_explored(look: Look) -> None:
 class Animator:
     """Checks a whole plan before it changes anything. Its frames are those of keys, which Time Stretching scales."""
 
-    def __init__(self, look: Look, scene: Any, kind: str) -> None:
-        self._look, self._pattern, self._kind = look, look.pattern, kind
+    def __init__(self, look: Look, scene: Any, kind: str, group: GroupNode | None = None) -> None:
+        """It works on the layer's pattern, unless another of its groups is given."""
+        self._look, self._pattern, self._kind = look, group or look.pattern, kind
         frames, pace = curves.scene_frames(scene), curves.pace(scene)
         if len(frames) < 2:
             raise InputError("The scene's frame range must be at least two frames long.")
@@ -48,21 +51,22 @@ class Animator:
             raise InputError("This view is too deep to morph. Zoom out until it draws live.")
         self._begin([*self._paced, "c"])
 
-    def loop(self, morph: Oval | None = None) -> None:
+    def loop(self, morph: Oval | None = None, only_check: bool = False) -> None:
         """The frame after the last equals the first, so the last leads into the first."""
-        is_sky, period = "drift" in self._inputs, self._pattern.subject.period
-        phases = [name for name in self._inputs if re.fullmatch(r"droste(_\d)?_phase", name) and self._is_free(name)]
-        spins = not (self._paced or period or morph or phases)
+        is_sky, period = isinstance(self._pattern.subject, Sky), self._pattern.subject.period
+        spins = not (self._paced or period or morph or self._phases)
         line = "rotation" if spins else "offset"
         cycles_by_keys = "speed" in self._inputs and not (morph or "offset" in self._theirs)
         needs_time = is_sky or period or ("speed" in self._inputs and not (morph or cycles_by_keys))
+        needed = [*self._paced, *["c"] * bool(morph), *["rotation"] * spins]
         if not morph and self._is_edited(line):
-            self._retime([line], self._after)
-            for name in phases:
-                if name in self._ours:
-                    self._retime([name], self._after)
+            if not only_check:
+                self._retime([line], self._after)
             return
-        self._begin([*self._paced, *["c"] * bool(morph), *["rotation"] * spins], needs_time=bool(needs_time))
+        if only_check:
+            self._check(needed, bool(needs_time))
+            return
+        self._begin(needed, bool(needs_time))
         if morph:
             self._circle("c", morph)
         if spins:
@@ -82,18 +86,26 @@ class Animator:
                 self._set(name, (0, 0) if name == "drift" else 0)
             if "pan" not in self._theirs:
                 self._circle("pan", _SWAY)
-        for name in phases:
-            start = self._pattern.value(name)
-            self._line(name, {self._first: start, self._after: start + 1})
         if needs_time:  # it counts frames from now on, so the loop closes at any frame rate
             seconds = max(round(self._seconds / period), 1) * period if period else self._seconds
             record.note(self._pattern, self._kind, "time", Change("retimed", None))
             drivers.drive(self._pattern.socket("time"), f"frame * {seconds / (self._after - self._first):.9g}")
 
-    def keep_looping(self) -> None:
+    def loop_spirals(self) -> None:
+        """Of a transforms node."""
+        edited = tuple(filter(self._is_edited, self._phases))
+        record.remove(self._pattern, self._kind, edited)
+        for name in filter(self._is_free, self._phases):
+            start = self._pattern.value(name)
+            if name in edited:
+                self._retime([name], self._after)
+            else:
+                self._line(name, {self._first: start, self._after: start + 1})
+
+    def keep_looping(self, only_check: bool = False) -> None:
         """For a layer beside the one that is being animated. If it morphs, it goes on along the same path."""
         change = self._ours.get("c")
-        self.loop(Oval(*(complex(*part) for part in change.path)) if change and change.path else None)
+        self.loop(Oval(*(complex(*part) for part in change.path)) if change and change.path else None, only_check)
 
     def zoom(self) -> None:
         """From the whole set to the view as it is now. A zoom that is there already is fitted to the scene's frames."""
@@ -139,7 +151,11 @@ class Animator:
 
     @property
     def _paced(self) -> list[str]:
-        return [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._inputs]
+        return [name for name in ("speed", "twinkle_speed", "drift", "churn") if name in self._pattern.kind.declared()]
+
+    @property
+    def _phases(self) -> list[str]:
+        return [name for name in self._inputs if re.fullmatch(r"droste(_\d)?_phase", name)]
 
     def _is_free(self, name: str) -> bool:
         return name not in self._theirs and not self._pattern.socket(name).is_linked
@@ -180,15 +196,18 @@ class Animator:
             record.note(self._pattern, self._kind, name, change._replace(frames=ours))
 
     def _begin(self, needed: list[str], needs_time: bool = False) -> None:
+        self._check(needed, needs_time)
+        record.remove(self._pattern, self._kind)
+
+    def _check(self, needed: list[str], needs_time: bool) -> None:
         taken = [name for name in needed if not self._is_free(name)]
         if needs_time and "time" not in self._ours and not drivers.follows_scene_time(self._pattern.socket("time")):
             taken.append("time")
         if taken:
-            label = self._pattern.socket(taken[0]).name
-            raise InputError(
-                f"'{label}' has your own keys, driver or link, which this animation would have to replace."
+            label = f"'{self._pattern.socket(taken[0]).name}'" + f" of '{self._look.name}'" * bool(
+                self._look.layers[1:]
             )
-        record.remove(self._pattern, self._kind)
+            raise InputError(f"{label} has your own keys, driver or link, which this animation would have to replace.")
 
     def _note(self, name: str, how: str, before: Any, frames: list[float] | None = None) -> None:
         change = Change(how, before, frames, record.state(self._pattern, name, how))

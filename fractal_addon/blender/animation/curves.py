@@ -8,6 +8,16 @@ from .. import compat
 
 T = TypeVar("T")
 
+_KEY_SETTINGS = (
+    "co",
+    "interpolation",
+    "easing",
+    "handle_left_type",
+    "handle_right_type",
+    "handle_left",
+    "handle_right",
+)
+
 
 def frames_per_second(scene: Any) -> float:
     return scene.render.fps / scene.render.fps_base
@@ -83,3 +93,22 @@ def own_action(tree: Any) -> None:
             copy = action.copy()
             for holder in own:
                 holder.action = copy
+
+
+def copy_motion(source: Any, target: Any) -> None:
+    """Gives a socket the value, the keys and the drivers of another in the same tree."""
+    tree, path = target.id_data, target.path_from_id("default_value")
+    target.default_value = source.default_value
+    for driver in drivers_of(source):
+        tree.animation_data.drivers.from_existing(src_driver=driver).data_path = path
+    if curves_of(source):
+        own_action(tree)
+    for curve in curves_of(source):
+        copy = compat.curves(tree).new(path, index=curve.array_index)
+        copy.extrapolation = curve.extrapolation
+        copy.keyframe_points.add(len(curve.keyframe_points))
+        for point, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
+            for name in _KEY_SETTINGS:
+                setattr(new, name, getattr(point, name))
+        if any(each.type == "CYCLES" for each in curve.modifiers):
+            copy.modifiers.new("CYCLES")

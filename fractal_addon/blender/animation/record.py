@@ -32,6 +32,10 @@ def note(pattern: GroupNode, kind: str, name: str, change: Change) -> None:
     pattern.node[_RECORD] = json.dumps(record, default=str)
 
 
+def copy(source: GroupNode, target: GroupNode) -> None:
+    target.node[_RECORD] = source.node.get(_RECORD, "{}")
+
+
 def state(pattern: GroupNode, name: str, how: str) -> Any:
     socket = pattern.socket(name)
     if how == "keyed":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import InputError
+from ...patterns import Pattern
 from ...patterns.base import FLAT, SPHERE
 from ...recipes.layer import Layer
 from ...recipes.recipe import MOST_LAYERS
@@ -11,7 +12,7 @@ from ...surface.blending import MASK_OFFSETS, Blending
 from ..animation import drivers, keys
 from . import images, ramps, transforms
 from .group_node import GroupNode, source_of
-from .look import ACTIVE, LAYER, ORDER, Look
+from .look import ACTIVE, COLOR_SWITCH, LAYER, ORDER, SHARED, SURFACE_SWITCH, Look
 
 ROW = 1100  # the height of a layer's nodes in the editor
 _GAP, _WIDTH = 60, 200
@@ -97,8 +98,11 @@ def remove(look: Look) -> Look:
 def move(look: Look, by: int) -> None:
     order, readers = [each.number for each in look.layers], _readers(look)
     index = order.index(look.number)
-    order.insert(index + by, order.pop(index))
-    look.tree[ORDER] = order
+    order.insert(max(index + by, 0), order.pop(index))
+    bottom, look.tree[ORDER] = look.layers[0], order
+    below = look.layers[0]
+    if below.number != bottom.number and bottom.blend and below.blend and _hides_the_rest(bottom.blend):
+        bottom.blend.set_options(blend=below.blend.options["blend"])
     _rewire(look, readers)
 
 
@@ -154,14 +158,37 @@ def _rewire(look: Look, readers: list[tuple[str, Any]]) -> None:
         blend = each.blend or give_blend(each)
         blend.set_options(has_mask=each.pattern.subject.has_mask, has_masking=_masking(stack, each) is not None)
         blend.node.label = f"Blend {each.name}"
-    if len(stack) == 1 and _changes_nothing(blend):
-        keys.remove_nodes(look.tree, [blend.node])
-    wanted = dict(links(look))
+    numbers = {SHARED, *(each.number for each in stack)}
+    strays = [node for node in look.tree.nodes if node.get(LAYER, SHARED) not in numbers and not _is_a_pattern(node)]
+    if len(stack) == 1 and _changes_nothing(blend) and not any(map(_is_fed_by_user, blend.node.inputs)):
+        strays.append(blend.node)
+    keys.remove_nodes(look.tree, strays)
+    wanted = {socket: source for socket, source in links(look) if not _is_fed_by_user(socket)}
+    for switch in (COLOR_SWITCH, SURFACE_SWITCH):  # a deleted node leaves them with nothing
+        if (node := look.node(f"{switch.role} switch")) and not node.inputs[switch.live].is_linked:
+            readers = [*readers, (switch.role, node.inputs[switch.live])]
     for link in [link for socket in wanted for link in socket.links]:  # first, as a new order could close a circle
         look.tree.links.remove(link)
     for socket, source in [*wanted.items(), *((socket, look.result(name)) for name, socket in readers)]:
         if source:
             look.tree.links.new(source, socket)
+
+
+def _is_a_pattern(node: Any) -> bool:
+    return bool((group := GroupNode.of(node)) and issubclass(group.kind, Pattern))
+
+
+def _is_fed_by_user(socket: Any) -> bool:
+    source = source_of(socket)
+    return (
+        source is not None
+        and LAYER not in source.node
+        and not (Look.is_ours(source.node) or _is_a_pattern(source.node))
+    )
+
+
+def _hides_the_rest(blend: GroupNode) -> bool:
+    return blend.options["blend"] == "normal" and _changes_nothing(blend)
 
 
 def _changes_nothing(blend: GroupNode) -> bool:

@@ -4,9 +4,9 @@ from typing import Any
 
 from ...recipes.layer import Layer
 from ...surface.transforms import Transforms
-from ..animation import keys
+from ..animation import curves, keys, record
 from . import rebinding
-from .group_node import GroupNode
+from .group_node import GroupNode, source_of
 from .look import LAYER, OWN_TRANSFORMS, SHARED, Look
 
 _TO_THE_LEFT, _DOWN = 260, 420
@@ -46,24 +46,26 @@ def fill(look: Look, layer: Layer) -> None:
 
 
 def set_shared(look: Look, is_shared: bool) -> None:
-    """A layer that leaves takes a copy of the present values. One that joins brings its own, if there are no others."""
+    """A layer that leaves takes a copy of the shared ones. If it joins again, its own wait in the tree."""
     if is_shared == look.shares_transforms:
         return
     before, order = look.transforms, order_of(look)
     look.pattern.node[OWN_TRANSFORMS] = not is_shared
     if before and is_shared and not look.transforms:
         before.node[LAYER] = SHARED
+    is_new = look.transforms is None
     set_order(look, look.transforms.options["transforms"] if look.transforms else order)
-    if before and (holder := look.transforms) and not is_shared:
+    if before and is_new and (holder := look.transforms):
+        record.copy(before, holder)
         for name in holder.inputs:
-            holder.socket(name).default_value = before.socket(name).default_value
-    drop_unused(look)
+            curves.copy_motion(before.socket(name), holder.socket(name))
 
 
 def drop_unused(look: Look) -> None:
+    """Once a layer has gone."""
     in_use = [each.transforms.node for each in look.layers if each.transforms]
     groups = filter(None, map(GroupNode.of, look.tree.nodes))
-    ours = [group.node for group in groups if issubclass(group.kind, Transforms) and LAYER in group.node]
+    ours = [group.node for group in groups if issubclass(group.kind, Transforms) and group.node.get(LAYER) == SHARED]
     keys.remove_nodes(look.tree, [node for node in ours if node not in in_use and not _is_read(node)])
 
 
@@ -85,4 +87,7 @@ def _follow(look: Look) -> None:
         look.pattern.set_options(transforms=order)
     for name in holder.inputs if holder else ():
         assert holder is not None
-        look.tree.links.new(holder.output(name), look.pattern.own_socket(name))
+        socket = look.pattern.own_socket(name)
+        source = source_of(socket)
+        if source is None or ((group := GroupNode.of(source.node)) and group.kind is Transforms):
+            look.tree.links.new(holder.output(name), socket)

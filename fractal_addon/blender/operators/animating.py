@@ -14,6 +14,7 @@ from ..animation import curves, record
 from ..animation.animator import LOOP, UNTRIED_MORPH, ZOOM, Animator
 from ..bake import sequences, showing
 from ..material import reading
+from ..material.group_node import GroupNode
 from ..material.look import Look
 from .baking import BakeSettings
 from .long_running import LongOperator
@@ -53,12 +54,18 @@ class FRACTAL_OT_animate(LongOperator):
         context.view_layer.update()
         look = self.look(context)
         identity, scene = look.identity, context.scene
+        # The picture loops only if every layer does.
+        others = [each for each in look.layers if each.number != look.number and self.kind != ZOOM]
+        for other in others:
+            Animator(other, scene, LOOP).keep_looping(only_check=True)
         animator = Animator(look, scene, ZOOM if self.kind == ZOOM else LOOP)
         {"ZOOM": animator.zoom, "MORPH": animator.begin_morph, "LOOP": animator.loop}[self.kind]()
         self.has_changed_the_file = True
-        for other in look.layers if self.kind != ZOOM else ():  # the picture loops only if every layer does
-            if other.number != look.number:
-                Animator(other, scene, LOOP).keep_looping()
+        for other in others:
+            Animator(other, scene, LOOP).keep_looping()
+        for each in look.layers if self.kind != ZOOM else ():
+            if each.transforms:
+                Animator(each, scene, LOOP, each.transforms).loop_spirals()
         if self.properties.is_property_set("size"):
             look.owner.fractal.sequence_size = self.size
         if self.kind != LOOP:
@@ -75,18 +82,20 @@ class FRACTAL_OT_remove_animation(LongOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (
-            None if any(record.kinds(each.pattern) for each in cls.look(context).layers) else "Animate has made none"
-        )
+        return super().obstacle(context) or (None if animated_groups(cls.look(context)) else "Animate has made none")
 
     def steps(self, context: Any) -> Steps:
         look = self.look(context)
-        for layer in look.layers:
-            for kind in record.kinds(layer.pattern):
-                record.remove(layer.pattern, kind)
+        for group in animated_groups(look):
+            for kind in record.kinds(group):
+                record.remove(group, kind)
         self.has_changed_the_file = True
         if sequences.is_shown(look) or not look.shows_baked:
             yield from _shown_anew(look, self.is_interactive)
+
+
+def animated_groups(look: Look) -> list[GroupNode]:
+    return [group for each in look.layers for group in (each.pattern, each.transforms) if group and record.kinds(group)]
 
 
 def _shown_anew(look: Look, is_interactive: bool) -> Steps:

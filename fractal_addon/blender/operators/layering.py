@@ -13,7 +13,7 @@ from ...surface import transforms as kinds
 from ..animation import keys
 from ..bake import counts, showing
 from ..library import is_ours, preset_named
-from ..material import layers, reading, transforms
+from ..material import formulas, layers, reading, transforms
 from ..material.look import ACTIVE, Look
 from .base import LookOperator, show_change
 
@@ -42,15 +42,15 @@ class FRACTAL_OT_set_formula(LookOperator):
 
     def run(self, context: Any) -> None:
         look = self.look(context)
-        pattern, before = look.pattern, look.pattern.options["formula"]
-        layers.set_options(look, pattern, formula=pattern.subject.parameters["formula"].parse(self.formula))
-        if pattern.options["formula"] != before and (home := home_of(pattern.options["formula"], pattern.kind_name)):
+        pattern, formula = look.pattern, look.pattern.subject.parameters["formula"].parse(self.formula)
+        if formula != pattern.options["formula"] and (home := home_of(formula, pattern.kind_name)):
             # Another formula's view would show little of this one.
             kept = keys.animated_inputs(pattern) | {name for name in pattern.inputs if pattern.socket(name).is_linked}
             values = {"zoom": 0, "pan": (0, 0), "power": 2, **home}
             if "power" not in kept:
                 layers.set_options(look, pattern, power=values["power"])
             pattern.set_values(**{name: value for name, value in values.items() if name not in kept})
+        formulas.set_formula(look, formula)
         show_change(look, self.is_interactive)
 
 
@@ -129,8 +129,7 @@ class FRACTAL_OT_stack_layer(LookOperator):
 
     def run(self, context: Any) -> None:
         look, recipe = self.look(context), preset_named(self.preset)
-        first, *others = recipe.named_layers
-        added = (first if first.is_blended else first.replace(blend="screen"), *others)  # or it would hide the rest
+        added = recipe.laid_on_top()
         layers.check_room(look, added)
         if not look.pattern.node.label and len(look.layers) == 1:
             look.pattern.node.label = look.owner.name
@@ -167,9 +166,8 @@ class FRACTAL_OT_move_layer(_LayerOperator):
 
     def run(self, context: Any) -> None:
         look = self.look(context)
-        if look.number != look.layers[-1 if self.direction == "UP" else 0].number:
-            layers.move(look, 1 if self.direction == "UP" else -1)
-            show_change(look, self.is_interactive)
+        layers.move(look, 1 if self.direction == "UP" else -1)
+        show_change(look, self.is_interactive)
 
 
 class FRACTAL_OT_select_layer(LookOperator):

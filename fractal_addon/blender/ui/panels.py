@@ -7,11 +7,11 @@ import bpy
 from ...errors import InputError
 from ...recipes.picture import EQUIRECT
 from .. import compat, library, watcher
-from ..animation import record
 from ..bake import showing
 from ..bake.showing import Need
 from ..material import images, layers, reading
 from ..material.look import Look
+from ..operators.animating import animated_groups
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look
 from ..scene import assigning, objects
@@ -141,7 +141,7 @@ class FRACTAL_PT_animate(LookPanel):
             row.operator("fractal.animate", text=kind.title()).kind = kind
         if "zoom" in inputs:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
-        if any(record.kinds(each.pattern) for each in look.layers):
+        if animated_groups(look):
             self.layout.operator("fractal.remove_animation", icon="X")
 
 

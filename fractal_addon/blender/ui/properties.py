@@ -15,7 +15,7 @@ from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns.escape.rules import FormulaText
 from .. import library
 from ..bake import sequences, showing
-from ..material import layers, transforms
+from ..material import formulas, layers, reading, transforms
 from ..material.group_node import KINDS, GroupNode
 from ..material.look import OWN_TRANSFORMS, Look
 from ..operators.baking import BakeSettings
@@ -40,9 +40,11 @@ def _look_of(node: Any) -> Look | None:
 def _edit(node: Any, edit: Callable[[Look], None]) -> None:
     if look := _look_of(node):
         was_live = not look.shows_baked
-        had_still = any(each.pattern.still for each in look.layers)
+        had_still, shown = any(each.pattern.still for each in look.layers), len(layers.showing(look))
         edit(look)
-        if was_live and bpy.app.background and (had_still or any(map(showing.cannot_be_live, look.layers))):
+        is_revealed = len(layers.showing(look)) > shown and any(map(reading.outruns_float32, look.layers))
+        needs_bake = had_still or is_revealed or any(map(showing.cannot_be_live, look.layers))
+        if was_live and bpy.app.background and needs_bake:
             finish(showing.update(look))  # as there is no watcher
 
 
@@ -68,7 +70,7 @@ def _formula(option: FormulaText) -> Any:
     def write(node: Any, typed: str) -> None:
         node.pop(_MISTAKE, None)
         try:
-            _change(node, option.name, option.parse(typed))
+            _edit(node, lambda look: formulas.set_formula(look, option.parse(typed)))
         except InputError as error:
             node[_MISTAKE] = json.dumps([typed, str(error), GroupNode(node).options["formula"]])
             if bpy.app.background:  # where no panel shows it
