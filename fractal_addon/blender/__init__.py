@@ -9,10 +9,21 @@ from .. import cli
 from ..errors import FractalError
 from . import library, user_files, watcher
 from .bake import frame_folders
-from .operators import adding, animating, baking, browsing, constant_picker, exploring, exporting, layering
+from .operators import (
+    adding,
+    animating,
+    baking,
+    browsing,
+    constant_picker,
+    exploring,
+    exporting,
+    layering,
+    modelling,
+    swapping,
+)
 from .scene import generated, texture_spaces
 from .tasks import running
-from .ui import panels, properties, sections, stack
+from .ui import panels, properties, sections, shader_editor, stack
 
 _OPERATOR_MODULES = (
     adding,
@@ -23,16 +34,27 @@ _OPERATOR_MODULES = (
     exploring,
     exporting,
     layering,
+    modelling,
+    swapping,
 )
-_CLASSES = [
-    *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
+_SECTIONS = sections.by_name()
+# In an artist's order: the look, its place and its colours first, and the maths last.
+_PANELS = [
     *panels.FIRST,
     stack.FRACTAL_PT_layers,
+    *(_SECTIONS.pop(name) for name in ("Finish", "Light", "Mapping", "Color", "Gas", "Stars", "View")),
     stack.FRACTAL_PT_transforms,
+    *(panel for name, panel in _SECTIONS.items() if name != "Shape"),
+    *panels.LAST,
+    _SECTIONS["Shape"],
+]
+_CLASSES = [
+    *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
     sections.FRACTAL_PT_palettes,
     sections.FRACTAL_MT_formulas,
-    *sections.classes(),
-    *panels.LAST,
+    shader_editor.FRACTAL_MT_add_node,
+    *_PANELS,
+    *map(shader_editor.twin_of, _PANELS),
 ]
 _TIMERS = (watcher.tick, texture_spaces.follow_edits, generated.follow_slots)
 _commands: list[Any] = []
@@ -42,6 +64,7 @@ def register() -> None:
     properties.register()
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
+    bpy.types.NODE_MT_add.append(shader_editor.draw_in_add_menu)  # type: ignore[arg-type]
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
     for timer in () if bpy.app.background else _TIMERS:
         bpy.app.timers.register(timer, first_interval=1, persistent=True)
@@ -52,6 +75,7 @@ def register() -> None:
 
 def unregister() -> None:
     frame_folders.unregister()
+    bpy.types.NODE_MT_add.remove(shader_editor.draw_in_add_menu)  # type: ignore[arg-type]
     running.stop()
     watcher.stop()
     for timer in filter(bpy.app.timers.is_registered, _TIMERS):

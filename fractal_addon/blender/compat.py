@@ -16,6 +16,19 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def used_node_tree(owner: Any) -> Any:
+    """The tree of the user's material or world. One that used no nodes gets some that look the same."""
+    if bpy.app.version >= (5, 0) or owner.use_nodes:
+        return owner.node_tree
+    shader = node_tree(owner).get_output_node("ALL").inputs[0].links[0].from_node
+    if isinstance(owner, bpy.types.World):
+        shader.inputs[0].default_value = (*owner.color[:], 1)
+    elif shader.type == "BSDF_PRINCIPLED":
+        for socket, value in zip(shader.inputs, (owner.diffuse_color, owner.metallic, owner.roughness), strict=False):
+            socket.default_value = value
+    return owner.node_tree
+
+
 def curves(owner: Any) -> Any:
     """The collection of a data-block's F-curves; None if it has no keys."""
     animation = owner.animation_data

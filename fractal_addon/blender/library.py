@@ -33,6 +33,15 @@ def preset_named(name: str) -> Recipe:
     return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
 
 
+def suited(recipe: Recipe, is_lit: bool) -> Recipe:
+    """Our presets paint light into their flat pictures. Under real lamps that would be a second, wrong light."""
+    is_painted = any(layer.parameters.get("lighting") == "relief" for layer in recipe.layers)
+    if not (is_lit and is_ours(recipe)):
+        return recipe
+    cycles = any("speed" in layer.parameters for layer in recipe.layers)
+    return recipe.replace(**{"lighting": "flat"} if is_painted else {}, **{"speed": 0} if cycles else {})
+
+
 def is_ours(recipe: Recipe) -> bool:
     """Whether it is one of our presets, and not a file that holds the same values."""
     return any(recipe is preset for preset in recipes.presets().values())
@@ -64,6 +73,13 @@ def palette_icons() -> dict[str, list[int]]:
             preview.icon_pixels_float = np.tile(row, (_ICON_SIDE, 1)).ravel().tolist()
             icons.setdefault(name, []).append(preview.icon_id)
     return icons
+
+
+def choose(context: Any, preset: str) -> None:
+    """Shows a preset in the gallery, and swaps nothing."""
+    manager = context.window_manager
+    was_swapping, manager.fractal_swaps = manager.fractal_swaps, False
+    manager.fractal_preset, manager.fractal_swaps = preset, was_swapping
 
 
 def forget() -> None:

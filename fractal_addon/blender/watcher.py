@@ -15,7 +15,7 @@ from .bake import crowding, showing, staleness, stills
 from .bake.showing import Need
 from .material import digits, layers, reading, working_space
 from .material.group_node import GroupNode
-from .material.look import LAYER, Identity, Look
+from .material.look import LAYER, Identity, Look, owners
 from .operators.base import active_look
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
@@ -81,12 +81,10 @@ def _next_look(context: Any) -> Look | None:
     """The first that may not show what it needs."""
     scene, obj = context.scene, context.view_layer.objects.active
     followed = {owner for owner, _ in _unfinished | _with_stills}
-    others = (
-        [each for each in (*bpy.data.materials, *bpy.data.worlds) if each.session_uid in followed] if followed else []
-    )
+    others = [each for each in owners() if each.session_uid in followed] if followed else []
     first = active_look(context)
-    owners = dict.fromkeys((first and first.owner, obj and obj.active_material, scene.world, *others))
-    looks = [each for look in map(Look.of, owners) if look and not look.lock for each in layers.showing(look)]
+    watched = dict.fromkeys((first and first.owner, obj and obj.active_material, scene.world, *others))
+    looks = [look for owner in watched for look in layers.all_showing(owner) if not look.lock]
     waiting = []
     for look in looks:
         pattern, identity = look.pattern, look.identity
@@ -113,7 +111,7 @@ def _state(look: Look, scene: Any) -> str:
         group
         for group in map(GroupNode.of, look.tree.nodes)
         if group and group.node.get(LAYER, 0) == look.number and group.kind is look.pattern.kind
-    ]
+    ] or [look.pattern]
     values = [{name: held for name, held in group.raw_values.items() if name not in cycling} for group in nodes]
     clock = scene.frame_current_final, curves.scene_frames(scene)
     shown = look.pattern.node.node_tree.session_uid, working_space.matrix()

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import InputError, known_name, plain_name, quoted
 from ..patterns import PATTERNS
 from ..recipes.layer import Layer
-from ..recipes.recipe import MOST_LAYERS, Recipe
+from ..recipes.recipe import MATERIAL_PARTS, MOST_LAYERS, Recipe
 from ..recipes.upgrades import VERSION, upgraded
 from . import text
 from .files import write_text
@@ -19,7 +19,7 @@ from .files import write_text
 _PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
 _LAYER_KEYS = ("name", "pattern", "parameters", "animation")
-_KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS)
+_KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *MATERIAL_PARTS)
 
 
 @functools.cache
@@ -48,7 +48,16 @@ def parse(data: bytes) -> Recipe:
         )
     document = upgraded(document, versions[0])
     layers = _layers(document) if "layers" in document else (_layer(document),)
-    return Recipe(layers, _line(document, "title") or layers[-1].definition.title, _line(document, "description"))
+    recipe = Recipe(layers, _line(document, "title") or layers[-1].definition.title, _line(document, "description"))
+    return recipe.replace(
+        **{f"{part}.{name}": value for part in MATERIAL_PARTS for name, value in _values(document, part).items()}
+    )
+
+
+def _values(document: dict[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(values := document.get(key, {}), dict):
+        raise InputError(f'"{key}" must be an object of names and values.')
+    return values
 
 
 def _layers(document: dict[str, Any]) -> tuple[Layer, ...]:
@@ -68,11 +77,8 @@ def _layers(document: dict[str, Any]) -> tuple[Layer, ...]:
 def _layer(document: dict[str, Any]) -> Layer:
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
-    for key in ("parameters", "animation"):
-        if not isinstance(document.setdefault(key, {}), dict):
-            raise InputError(f'"{key}" must be an object of names and values.')
     layer = Layer.of(document["pattern"], _line(document, "name"))
-    return layer.replace(**document["parameters"]).animate(**document["animation"])
+    return layer.replace(**_values(document, "parameters")).animate(**_values(document, "animation"))
 
 
 def _line(document: dict[str, Any], key: str) -> str:
@@ -84,9 +90,13 @@ def dumps(recipe: Recipe) -> str:
     head = {"version": VERSION, "title": recipe.title, "description": recipe.description}
     members = {key: json.dumps(value) for key, value in head.items() if value}
     if len(recipe.layers) == 1:
-        return _object(members | _members(recipe.layers[0])) + "\n"
-    layers = _block("[]", [_object(_members(layer)) for layer in recipe.layers])
-    return _object(members | {"layers": layers}) + "\n"
+        members |= _members(recipe.layers[0])
+    else:
+        members["layers"] = _block("[]", [_object(_members(layer)) for layer in recipe.layers])
+    for part, kind in MATERIAL_PARTS.items():
+        if held := getattr(recipe, part):
+            members[part] = _object({name: json.dumps(kind.declared()[name].to_json(held[name])) for name in held})
+    return _object(members) + "\n"
 
 
 def _members(layer: Layer) -> dict[str, str]:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
+from ..color.palette import Palette
 from ..graph import Complex, Real, Vector, named
 from ..graph.maths import dot, length, maximum, stretch
+from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Ramp
 from ..surface.projections import from_stereographic, stereographic, stereographic_scale
+from ..surface.tilings import Tiling
 from ..surface.transforms import Transforms, Warp
 
 FLAT, TILE, SPHERE = "flat", "tile", "sphere"
@@ -90,14 +95,16 @@ class Field(NamedTuple):
 
 class Pattern(Configurable):
     name: ClassVar[str]
-    parts: ClassVar[tuple[type[Configurable], ...]] = (Transforms,)
+    parts: ClassVar[tuple[type[Configurable], ...]] = (Transforms, Tiling)
     context: ClassVar = {
         "space": FLAT,  # that it fills
         "slope": False,  # whether a surface wants its tilt
         "deep": False,  # its orbits are computed elsewhere, and given as inputs
         "epsilon": FLOAT32_EPSILON,  # of the floats that will compute it
+        "own_palette": None,  # as JSON, for a node that stands alone and so has no ramp after it
     }
-    spaces: ClassVar[tuple[str, ...]] = (FLAT, SPHERE)
+    spaces: ClassVar[tuple[str, ...]] = (FLAT, TILE, SPHERE)
+    repeats_by_itself: ClassVar[bool] = False  # so that it needs no tiling to be seamless
     has_mask: ClassVar[bool] = False  # and a height
     has_slope: ClassVar[bool] = False
     moves_with_time: ClassVar[bool] = False  # by more than its palette's cycling
@@ -110,8 +117,22 @@ class Pattern(Configurable):
         self.slope: bool = self.options["slope"]
         self.transforms = self.part(Transforms)
 
+    @property
+    def is_seamless(self) -> bool:
+        return self.space == TILE or self.options["seamless"]
+
+    @property
+    def is_tiled(self) -> bool:
+        is_broken = self.space != SPHERE and bool(self.transforms.transforms)  # a transform would break its own repeat
+        return self.is_seamless and (is_broken or not self.repeats_by_itself)
+
+    def matters(self, name: str) -> bool:
+        return self.is_tiled if name == "tile_spread" else super().matters(name)
+
     def transformed(self, at: Sample) -> Sample:
-        warp = self.transforms.warp(at.place(self.space))
+        tiling = self.part(Tiling)
+        repeat = tiling.ball if self.space == SPHERE else functools.partial(tiling.wallpaper, extent=at.extent)
+        warp = self.transforms.warp(at.place(self.space), repeat if self.is_tiled else None)
         return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:
@@ -121,7 +142,7 @@ class Pattern(Configurable):
         """Without its transforms."""
         raise NotImplementedError
 
-    def phase(self, at: Sample) -> Real:
+    def phase(self, at: Sample, height: Real) -> Real:
         """How far the palette has cycled. The parameters that it reads change nothing else."""
         return Real.of(0)
 
@@ -144,3 +165,15 @@ class Pattern(Configurable):
     @property
     def ramp(self) -> Ramp | None:
         return next((kind for kind in self.parameters.values() if isinstance(kind, Ramp)), None)
+
+    @property
+    def own_palette(self) -> Palette | None:
+        stored = self.options["own_palette"]
+        return self.parameters["palette"].parse(json.loads(stored)) if stored else None
+
+    def as_own_palette(self, palette: Palette | None) -> str:
+        """The option for a lone node, whose group holds the ramp."""
+        if palette is None:
+            return ""
+        fitting = palette if len(palette.stops) <= RAMP_STOPS else palette.thinned(RAMP_STOPS)
+        return json.dumps(self.parameters["palette"].to_json(fitting))

@@ -168,11 +168,7 @@ class Picture:
 
 def _check_space(pattern: Pattern) -> None:
     if pattern.space not in pattern.spaces:
-        raise InputError(
-            f"'{pattern.name}' cannot be drawn as {'a seamless tile' if pattern.space == TILE else 'a sphere'}."
-        )
-    if pattern.space == TILE and pattern.transforms.transforms:
-        raise InputError("A transform would break the tile's seam. Remove it, or use the flat projection.")
+        raise InputError(f"'{pattern.name}' cannot be drawn as a sphere.")
 
 
 def _surface(field: Field | Composite) -> Vector:

@@ -9,12 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..color.palette import Palette
-from ..errors import InputError, plain_name
+from ..errors import InputError, known_name, plain_name
+from ..parameters.configurable import Configurable
 from ..patterns import Pattern
+from ..surface import mappings
 from ..surface.blending import MASK_OFFSETS, Blending
+from ..surface.finishes import Shading
 from .layer import Keys, Layer
 
 MOST_LAYERS = 8
+MATERIAL_PARTS: dict[str, type[Configurable]] = {"mapping": mappings.Mapping, "finish": Shading}
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,9 @@ class Recipe:
     layers: tuple[Layer, ...]  # bottom to top
     title: str = field(default="", compare=False)
     description: str = field(default="", compare=False)
+    # For a material. They hold only what was given: the rest of a mapping is fitted to the object.
+    mapping: Mapping[str, Any] = field(default_factory=dict)
+    finish: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.layers) <= MOST_LAYERS:
@@ -44,8 +51,18 @@ class Recipe:
         """A copy with some parameters changed, and held still. Values may be text, as on the command line.
 
         A name reaches every layer that has it. One such as "2.zoom" reaches that layer alone, counted from the bottom.
+        "finish.coat" and "mapping.tiling" reach the material's own parameters.
         """
-        return self._each(Layer.replace, changes)
+        held, own = {part: dict(getattr(self, part)) for part in MATERIAL_PARTS}, {}
+        for given, value in changes.items():
+            part, _, name = plain_name(given).partition(".")
+            if part in held and name:
+                declared = MATERIAL_PARTS[part].declared()
+                name = known_name(f"parameter of the {part}", name, declared)
+                held[part][name] = declared[name].parse(value)
+            else:
+                own[given] = value
+        return dataclasses.replace(self._each(Layer.replace, own), mapping=held["mapping"], finish=held["finish"])
 
     def animate(self, /, **tracks: Any) -> Recipe:
         """A copy in which parameters follow keys of (seconds, value), in straight lines. Names are as for `replace`."""
@@ -97,6 +114,15 @@ class Recipe:
         """The layer that masks this one, if there is one."""
         offset = MASK_OFFSETS.get(self.layers[index].parameters["layer_mask"])
         return index + offset if offset is not None and 0 <= index + offset < len(self.layers) else None
+
+    @property
+    def picture(self) -> Recipe:
+        """A copy without its mapping and finish."""
+        return dataclasses.replace(self, mapping={}, finish={})
+
+    @property
+    def glows(self) -> bool:
+        return Shading.of(self.finish).style == "emissive"
 
     @property
     def opaque(self) -> Recipe:

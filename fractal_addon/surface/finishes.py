@@ -1,35 +1,75 @@
-"""How a surface, or the world, shows its picture."""
+"""How a surface, or the world, shows its picture: by itself, or over the user's own shader."""
 
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
-from ..graph.maths import minimum, mix, normalized, sqrt
+from ..graph.maths import minimum, mix, norm, normalized, sqrt
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Choice, Color, Number
+from ..parameters.kinds import Choice, Color, Number, Switch
 
-_LIT = tuple(("style", name) for name in ("lit", "relief", "inlay", "decal"))
-_INLAID = (("style", "inlay"),)
+SECTION = "Finish"
+EMISSION, PRINCIPLED, BACKGROUND = "ShaderNodeEmission", "ShaderNodeBsdfPrincipled", "ShaderNodeBackground"
+
+
+def _styles(*names: str) -> tuple[tuple[str, str], ...]:
+    return tuple(("style", name) for name in names)
+
+
+_LIT = _styles("lit", "relief", "inlay", "decal")
+_GROOVE_SHADE = 0.25  # of the light that the uncut surface gives
 
 
 class Shaded(NamedTuple):
-    """What a style is given."""
+    """What a finish is given."""
 
     color: Vector
     surface: Vector  # the pattern's tilt, then its mask
+    height: Real
     across: Vector  # the picture's axes and the surface's normal, in the world
     up: Vector
     normal: Vector
+    reach: Real  # 0 where the mapping puts no picture
     seen: Real  # 1 for a ray from the camera, else 0
 
     @classmethod
     def inputs(cls) -> "Shaded":
         return cls(**traced_inputs(cls))
 
+    @property
+    def tilt(self) -> Complex:
+        return Complex.join(self.surface.x, self.surface.y)
+
+    @property
+    def mask(self) -> Real:
+        return self.surface.z
+
+    @property
+    def paint(self) -> Vector:
+        """The colour, as one that can be reflected."""
+        return Vector.join(*(minimum(part, 1) for part in (self.color.x, self.color.y, self.color.z)))
+
+    def leaning(self, tilt: Complex) -> Vector:
+        """The normal, in the world."""
+        return normalized(self.across * tilt.x + self.up * tilt.y + self.normal * (sqrt(1 - norm(tilt)) + 0.01))
+
 
 class Finish(Configurable):
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         """A shader node, and what feeds its sockets."""
         raise NotImplementedError
+
+    @property
+    def wants_slope(self) -> bool:
+        return False
+
+    @property
+    def reads_surface(self) -> bool:
+        """Whether it needs the mask or the tilt, besides the colour."""
+        return False
+
+
+def _share(default: float, help: str, **settings: object) -> Number:
+    return Number(default, help, section=SECTION, limits=(0, 1), **settings)  # type: ignore[arg-type]
 
 
 class Shading(Finish):
@@ -38,7 +78,7 @@ class Shading(Finish):
     style = Choice(
         "emissive",
         "How the surface shows the picture",
-        section="Surface",
+        section=SECTION,
         among={
             "emissive": "The picture glows, and needs no lamp",
             "lit": "The picture is paint under the scene's light",
@@ -50,60 +90,67 @@ class Shading(Finish):
     strength = Number(
         1,
         "How brightly the picture glows",
-        section="Surface",
+        section=SECTION,
         limits=(0, 1e6),
         slider=(0, 20),
-        only_with=(("style", "emissive"),),
+        only_with=_styles("emissive"),
     )
-    roughness = Number(0.35, "How blurred reflections are", section="Surface", limits=(0, 1), only_with=_LIT)
-    metallic = Number(0, "How much the surface is a metal", section="Surface", limits=(0, 1), only_with=_LIT)
+    roughness = _share(0.35, "How blurred reflections are", only_with=_LIT)
+    metallic = _share(0, "How much the surface is a metal", only_with=_LIT)
+    coat = _share(0, "A smooth, clear glaze over the relief", only_with=_LIT)
+    sheen = _share(0, "The soft light that cloth has at a low angle", only_with=_LIT)
     glow = Number(
-        0, "Light that the picture gives off too", section="Surface", limits=(0, 1e6), slider=(0, 5), only_with=_LIT
+        0, "Light that the picture gives off too", section=SECTION, limits=(0, 1e6), slider=(0, 5), only_with=_LIT
     )
-    metal_color = Color("#ffd98c", "The color of the inlay", section="Surface", label="Metal", only_with=_INLAID)
-    metal_roughness = Number(
-        0.25,
-        "How blurred the inlay's reflections are",
-        section="Surface",
-        label="Metal Blur",
-        limits=(0, 1),
-        only_with=_INLAID,
+    metal_color = Color("#ffd98c", "The color of the inlay", section=SECTION, label="Metal", only_with=_styles("inlay"))
+    metal_roughness = _share(
+        0.25, "How blurred the inlay's reflections are", label="Metal Blur", only_with=_styles("inlay")
+    )
+    displace = Switch(False, "Move the surface itself by the pattern's height. It needs a fine mesh", section=SECTION)
+    displacement = Number(
+        0.05,
+        "How far the set stands out, in the object's own units",
+        section=SECTION,
+        label="Distance",
+        limits=(-1000, 1000),
+        slider=(-0.5, 0.5),
+        only_with=(("displace", True),),
     )
 
     @property
     def wants_slope(self) -> bool:
         return self.style in ("relief", "inlay")
 
+    @property
+    def reads_surface(self) -> bool:
+        return self.wants_slope or self.style == "decal"
+
     def tilt(self, given: Shaded) -> Complex:
         """An inlay is polished flat. The set's finest slopes would make metal sparkle."""
-        tilt = Complex.join(given.surface.x, given.surface.y)
-        return tilt * (1 - given.surface.z) if self.style == "inlay" else tilt
+        return given.tilt * (1 - given.mask) if self.style == "inlay" else given.tilt
 
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
-            return "ShaderNodeEmission", {"Color": given.color, "Strength": self.strength}
-        tilt, mask = self.tilt(given), given.surface.z
-        x, y = tilt.x, tilt.y
-        paint = Vector.join(*(minimum(part, 1) for part in (given.color.x, given.color.y, given.color.z)))
+            return EMISSION, {"Color": given.color, "Strength": self.strength}
         sockets: dict[str, Value] = {
-            "Base Color": paint,
+            "Base Color": given.paint,
             "Roughness": self.roughness,
             "Metallic": self.metallic,
+            "Coat Weight": self.coat,
+            "Sheen Weight": self.sheen,
             "Emission Color": given.color,
             "Emission Strength": self.glow,
         }
         if self.wants_slope:
-            sockets["Normal"] = normalized(
-                given.across * x + given.up * y + given.normal * (sqrt(1 - x * x - y * y) + 0.01)
-            )
+            sockets["Normal"] = given.leaning(self.tilt(given))
         if self.style == "inlay":
-            sockets["Base Color"] = mix(paint, self.metal_color, mask)
-            sockets["Roughness"] = mix(self.roughness, self.metal_roughness, mask)
-            sockets["Metallic"] = mix(self.metallic, Real.of(1), mask)
-            sockets["Emission Strength"] = self.glow * (1 - mask)
+            sockets["Base Color"] = mix(given.paint, self.metal_color, given.mask)
+            sockets["Roughness"] = mix(self.roughness, self.metal_roughness, given.mask)
+            sockets["Metallic"] = mix(self.metallic, Real.of(1), given.mask)
+            sockets["Emission Color"] = given.color * (1 - given.mask)
         if self.style == "decal":
-            sockets["Alpha"] = mask
-        return "ShaderNodeBsdfPrincipled", sockets
+            sockets["Alpha"] = given.mask
+        return PRINCIPLED, sockets
 
 
 class WorldShading(Finish):
@@ -117,4 +164,80 @@ class WorldShading(Finish):
     )
 
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
-        return "ShaderNodeBackground", {"Color": given.color, "Strength": mix(self.light, self.strength, given.seen)}
+        return BACKGROUND, {"Color": given.color, "Strength": mix(self.light, self.strength, given.seen)}
+
+
+class Overlay(Finish):
+    """A shader that is mixed into the user's own by its `share`, or added to it if it glows."""
+
+    style: Choice
+    opacity = _share(1, "How strongly it shows", rank=1)
+    masked = Switch(True, "Show it only within the pattern's mask", section=SECTION, label="Within Mask", rank=1)
+
+    @property
+    def glows(self) -> bool:
+        return self.style == "glow"
+
+    @property
+    def reads_surface(self) -> bool:
+        return True
+
+    def share(self, given: Shaded) -> Real:
+        return self.opacity * given.reach * (given.mask if self.masked else 1)
+
+
+OVERLAY_STYLES = {
+    "paint": "Paint the pattern's colors on the material",
+    "glow": "Add the pattern's light to the material",
+    "inlay": "Set the pattern into the material, in polished metal",
+    "engrave": "Cut the pattern into the material",
+}
+
+
+class SurfaceOverlay(Overlay):
+    title = "Overlay"
+
+    style = Choice("paint", "What the layer does to the material", section=SECTION, among=OVERLAY_STYLES)
+    strength = Shading.strength.copy(default=2, only_with=_styles("glow"))
+    cut_color = Color(
+        "#808080", "The color of the material that is cut", section=SECTION, label="Color", only_with=_styles("engrave")
+    )
+    roughness = Shading.roughness.copy(only_with=_styles("paint", "engrave"))
+    metallic = Shading.metallic.copy(only_with=_styles("paint", "engrave"))
+    metal_color = Shading.metal_color.copy()
+    metal_roughness = Shading.metal_roughness.copy()
+    coat = Shading.coat.copy(only_with=_styles("paint", "inlay"))
+
+    @property
+    def wants_slope(self) -> bool:
+        return self.style == "engrave"
+
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+        if self.glows:
+            return EMISSION, {"Color": given.color, "Strength": self.strength * self.share(given)}
+        sockets: dict[str, Value] = {"Roughness": self.roughness, "Metallic": self.metallic}
+        if self.style == "engrave":
+            return PRINCIPLED, sockets | {
+                "Base Color": self.cut_color * _GROOVE_SHADE,
+                "Normal": given.leaning(given.tilt * -0.7),
+            }
+        if self.style == "inlay":
+            sockets = {"Base Color": self.metal_color, "Roughness": self.metal_roughness, "Metallic": Real.of(1)}
+        return PRINCIPLED, {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
+
+
+class WorldOverlay(Overlay):
+    title = "Sky Overlay"
+
+    style = Choice(
+        "glow",
+        "What the layer does to the sky",
+        section=SECTION,
+        among={"paint": "Cover the sky with the pattern", "glow": "Add the pattern's light to the sky"},
+    )
+    strength = WorldShading.strength.copy()
+    light = WorldShading.light.copy()
+
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+        strength = mix(self.light, self.strength, given.seen)
+        return BACKGROUND, {"Color": given.color, "Strength": strength * self.share(given) if self.glows else strength}

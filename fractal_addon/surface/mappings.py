@@ -1,15 +1,24 @@
 """How a picture lies on a surface, or on the world."""
 
+import math
 from typing import Any, NamedTuple
 
-from ..graph import Complex, Real, Vector, traced_inputs
-from ..graph.maths import floor, maximum, normalized, select, stretch, white_noise
+from ..graph import Bool, Complex, Real, Vector, traced_inputs
+from ..graph.maths import atan2, clamp, floor, maximum, minimum, normalized, select, stretch, white_noise
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Angle, Choice, Number, Pair, Toggle
+from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle
 from .projections import stereographic, turned
 
-_FLAT = tuple(("coordinates", name) for name in ("UV", "object", "screen", "box"))
-_ROUND = (("coordinates", "sphere"),)
+PROFILE_STEPS = 24
+_MIDDLE = 0.5 + 0.5j
+_LID = 0.94  # a cylinder's surface that faces this nearly up or down is projected from above
+
+
+def _with(*names: str) -> tuple[tuple[str, str], ...]:
+    return tuple(("coordinates", name) for name in names)
+
+
+_FLAT = _with("UV", "object", "screen", "box", "cylinder", "curve", "projector")
 
 
 class Surface(NamedTuple):
@@ -23,6 +32,9 @@ class Surface(NamedTuple):
     view: Complex  # across and up in the camera's space, which Cycles can differentiate as it cannot the window
     screen_aspect: Real
     location: Vector  # of the object, in the world
+    scale: Vector  # of the object
+    size: Vector  # of the bounds that `generated` spans, before that scale
+    projected: Vector  # in the projector's space
 
     @classmethod
     def inputs(cls) -> "Surface":
@@ -35,6 +47,7 @@ class Placement(NamedTuple):
     position: Complex
     unwrapped: Complex | Vector  # for images: they repeat by themselves, and a jump in their coordinates leaves a line
     chart: Complex  # changes smoothly along the picture's axes, so that the renderer can find them
+    reach: Real = Real.of(1)  # 0 where there is no picture, so that a layer leaves the material alone
 
 
 class Placer(Configurable):
@@ -62,6 +75,19 @@ class WorldMapping(Placer):
         return self._turned(normalized(on.generated), self.spin, self.tilt)
 
 
+class _Profile(Option[tuple[float, ...]]):
+    expects = f"{PROFILE_STEPS} numbers from 0 to 1000, or none"
+
+    def _parse(self, raw: Any) -> tuple[float, ...]:
+        steps = tuple(map(float, raw))
+        if len(steps) not in (0, PROFILE_STEPS) or not all(0 <= step <= 1000 for step in steps):
+            raise ValueError
+        return steps
+
+    def to_option(self, value: Any) -> tuple[float, ...]:
+        return tuple(value)
+
+
 class Mapping(Placer):
     title = "Mapping"
 
@@ -75,6 +101,9 @@ class Mapping(Placer):
             "screen": "Fill the camera's frame, with the object as a window on it",
             "box": "Project along all three axes, two metres to a picture, and blend where they meet",
             "sphere": "Wrap the whole plane, or the whole sky, around a ball with no seam",
+            "cylinder": "Wrap the picture round the object's Z axis, as on a vase",
+            "curve": "Run the picture along a bevelled curve, and wrap it round",
+            "projector": "Project the picture along the Z axis of an Empty",
         },
     )
     tiling = Pair((1, 1), "How many times the picture repeats", section="Mapping", slider=(-16, 16), only_with=_FLAT)
@@ -85,7 +114,7 @@ class Mapping(Placer):
         section="Mapping",
         limits=(0.001, 1000),
         slider=(0.25, 4),
-        only_with=_FLAT[:2],
+        only_with=_with("UV", "object"),
     )
     repeat = Toggle(
         True,
@@ -93,9 +122,18 @@ class Mapping(Placer):
         section="Mapping",
         only_with=_FLAT,
     )
-    blend = Number(0.25, "How softly the sides meet", section="Mapping", limits=(0, 1), only_with=_FLAT[3:])
-    spin = WorldMapping.spin.copy(only_with=_ROUND)
-    tilt = WorldMapping.tilt.copy(only_with=_ROUND)
+    blend = Number(0.25, "How softly the sides meet", section="Mapping", limits=(0, 1), only_with=_with("box"))
+    spin = WorldMapping.spin.copy(only_with=_with("sphere"))
+    tilt = WorldMapping.tilt.copy(only_with=_with("sphere"))
+    fit = Toggle(
+        False,
+        "Keep circles round on every object that has the material, however it is scaled",
+        section="Mapping",
+        label="Fit Each Object",
+        only_with=_with("UV", "object", "box", "cylinder"),
+    )
+    fitted_to = Number(1, "The proportions of the object that it was set for", section="", limits=(0.001, 1000))
+    profile = _Profile((), "The length of each part of a cylinder or a curve, over its girth there", section="")
 
     @property
     def is_round(self) -> bool:
@@ -104,21 +142,69 @@ class Mapping(Placer):
     def place(self, on: Surface) -> Placement:
         if self.is_round:
             return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
-        flat = steady = _facing_side(on.generated, on.normal, Vector.of(0))
-        aspect = self.aspect
-        if self.coordinates == "UV":  # V is zero without a UV map, and on the fill of a curve or of text
-            flat = steady = select(abs(on.uv.y) > 0, on.uv, flat)
-        elif self.coordinates == "screen":
-            flat, steady, aspect = on.window, on.view, on.screen_aspect
-        elif self.coordinates == "box":
-            # Each sample picks one side at random, so blending costs one pattern and not three.
-            point, luck = on.local * 0.5 + 0.5, white_noise(on.local) * self.blend
-            flat, steady = (_facing_side(point, on.normal, bias) for bias in (luck, Vector.of(0)))
-            aspect = Real.of(1)
-        unwrapped = stretch(flat, self.tiling) + self.offset
+        flat, steady = self._laid(on)
+        is_fitted = self.coordinates in ("UV", "object")
+        aspect = self.aspect if is_fitted else on.screen_aspect if self.coordinates == "screen" else Real.of(1)
+        is_centred = self.coordinates in ("cylinder", "curve", "projector")
+        unwrapped = stretch(flat - _MIDDLE, self.tiling) + _MIDDLE if is_centred else stretch(flat, self.tiling)
+        unwrapped += self.offset
         wrapped = unwrapped - floor(unwrapped) * select(self.repeat, 1.0, 0.0)
+        if is_fitted:
+            more = self._overhang(on) - (1 + 1j)
+            wrapped, unwrapped = (each + stretch(each - _MIDDLE, more) for each in (wrapped, unwrapped))
         position = Complex.join(*self.position(on.location.x, on.location.y, on.location.z))
-        return Placement(wrapped, aspect, position, unwrapped, stretch(steady, self.tiling))
+        chart = stretch(steady, self.tiling)
+        return Placement(wrapped, aspect, position, unwrapped, chart, self._reach(on, unwrapped))
+
+    def _overhang(self, on: Surface) -> Complex:
+        """How many frames wide and high this object is. The frame has the shape of Aspect, as a bake does."""
+        side = _facing_side(_scaled(on.size, on.scale), on.normal, Vector.of(0), mirrors=False)
+        shape = _card_aspect(on) if self.coordinates == "UV" else side.x / side.y
+        own = select(self.fit & (shape > 0), shape * self.aspect / self.fitted_to, self.aspect)
+        return Complex.join(
+            maximum(own, 1) / maximum(self.aspect, 1), maximum(1 / own, 1) / maximum(1 / self.aspect, 1)
+        )
+
+    def _laid(self, on: Surface) -> tuple[Complex, Complex]:
+        """The place in one picture, and a place that changes in the same directions but never at random."""
+        side = _facing_side(on.generated, on.normal, Vector.of(0))
+        match self.coordinates:
+            case "screen":
+                return on.window, on.view
+            case "box":  # each sample picks one side at random, so blending costs one pattern and not three
+                scale = select(self.fit, on.scale * (1 / maximum(maximum(on.scale.x, on.scale.y), on.scale.z)), 1)
+                point = _scaled(on.local, scale) * 0.5 + 0.5
+                luck = white_noise(on.local) * self.blend
+                return _facing_side(point, on.normal, luck), _facing_side(point, on.normal, Vector.of(0))
+            case "cylinder":
+                around = atan2(on.generated.x - 0.5, 0.5 - on.generated.y) * (1 / math.tau) + 0.5
+                size = _scaled(on.size, on.scale)
+                taller = select(self.fit & (size.z > 0), size.z * 2 / (size.x + size.y) / self.fitted_to, 1)
+                wall = Complex.join(around, (self._along(on.generated.z) - 0.5) * taller + 0.5)
+                lid, upright = (side - _MIDDLE) * (1 / math.pi) + _MIDDLE, abs(on.normal.z)
+                blur = (white_noise(on.local).x - 0.5) * 0.06
+                return select(upright + blur > _LID, lid, wall), select(upright > _LID, lid, wall)
+            case "curve":
+                side = select(_has_uv(on), Complex.join(self._along(on.uv.x), on.uv.y), side)
+            case "projector":
+                side = Complex.join(on.projected.x, on.projected.y) * 0.5 + _MIDDLE
+            case "UV":
+                side = uv_or_side(on)
+        return side, side
+
+    def _along(self, share: Real) -> Real:
+        """In girths, so that the picture keeps its angles where the object narrows. The middle is at 0.5."""
+        if not self.profile:
+            return (share - 0.5) * (1 / math.pi) + 0.5
+        parts = (clamp(share * PROFILE_STEPS - index) * step for index, step in enumerate(self.profile))
+        return sum(parts, Real.of(0.5 - sum(self.profile[: PROFILE_STEPS // 2])))
+
+    def _reach(self, on: Surface, place: Complex) -> Real:
+        """A projector that does not repeat shows one picture, on what lies within its box."""
+        if self.coordinates != "projector":
+            return Real.of(1)
+        farthest = maximum(maximum(abs(place.x - 0.5), abs(place.y - 0.5)) * 2, abs(on.projected.z))
+        return select(self.repeat | (farthest < 1), 1.0, 0.0)
 
     @staticmethod
     def position(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
@@ -126,11 +212,42 @@ class Mapping(Placer):
         return x, y + z
 
 
-def _facing_side(point: Vector, normal: Vector, bias: Vector) -> Complex:
-    """The point on the side of a unit box that the surface faces most, never mirrored from outside."""
+def _scaled(vector: Vector, by: Vector) -> Vector:
+    return Vector.join(vector.x * by.x, vector.y * by.y, vector.z * by.z)
+
+
+def _card_aspect(on: Surface) -> Real:
+    """If the UVs run from end to end of two of the bounds' axes, as a card's do; else 0."""
+    size, u, v = _scaled(on.size, on.scale), abs(on.uv.x - 0.5), abs(on.uv.y - 0.5)
+    sides, places = (
+        (size.x, size.y, size.z),
+        [abs(part - 0.5) for part in (on.generated.x, on.generated.y, on.generated.z)],
+    )
+    aspect, least = Real.of(0), Real.of(2e-4)
+    for across, up in ((0, 1), (0, 2), (1, 2), (1, 0), (2, 0), (2, 1)):
+        error = abs(u - places[across]) + abs(v - places[up])
+        aspect = select(error < least, sides[across] / sides[up], aspect)
+        least = minimum(least, error - 2e-6)  # on a diagonal two fit, and the first is the likelier
+    return aspect
+
+
+def uv_or_side(on: Surface) -> Complex:
+    return select(_has_uv(on), on.uv, _facing_side(on.generated, on.normal, Vector.of(0)))
+
+
+def _has_uv(on: Surface) -> Bool:
+    """V is zero without a UV map, and on the fill of a curve or of text."""
+    return abs(on.uv.y) > 0
+
+
+def _facing_side(point: Vector, normal: Vector, bias: Vector, mirrors: bool = True) -> Complex:
+    """The point on the side of a unit box that the surface faces most, never mirrored from outside.
+
+    Without `mirrors`, it only picks the two coordinates of that side.
+    """
 
     def running(coordinate: Real, direction: Real) -> Real:
-        return select(direction < 0, 1 - coordinate, coordinate)
+        return select(direction < 0, 1 - coordinate, coordinate) if mirrors else coordinate
 
     top = Complex.join(running(point.x, normal.z), point.y)
     front = Complex.join(running(point.x, -normal.y), point.z)

@@ -5,7 +5,7 @@ import math
 from ..graph import Complex, Real, Vector
 from ..graph.maths import maximum, norm, normalized, turn
 
-_EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
+EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 
 # OpenGL's faces, in its own Y-up axes: where each looks, then its right and its up as the file shows them.
 CUBE_FACES = {
@@ -39,7 +39,7 @@ def turned(direction: Vector, spin: Real, tilt: Real) -> Vector:
 
 def stereographic(direction: Vector) -> Complex:
     """The Riemann sphere: the picture's centre faces -Y, and infinity +Y."""
-    return Complex.join(direction.x, direction.z) * (stereographic_scale(direction) * _EQUATOR)
+    return Complex.join(direction.x, direction.z) * (stereographic_scale(direction) * EQUATOR)
 
 
 def stereographic_scale(direction: Vector) -> Real:
@@ -47,6 +47,6 @@ def stereographic_scale(direction: Vector) -> Real:
 
 
 def from_stereographic(place: Complex) -> Vector:
-    scaled = place * (1 / _EQUATOR)
+    scaled = place * (1 / EQUATOR)
     shrink = 2 / (norm(scaled) + 1)
     return Vector.join(scaled.x * shrink, 1 - shrink, scaled.y * shrink)

@@ -6,7 +6,7 @@ Places are measured from the picture's centre, with its shorter side as 1.
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ..errors import InputError, known_name, plain_name
@@ -246,10 +246,12 @@ class Transforms(Configurable):
         declared = kind_of(transform).of({}).inputs
         return {name: declared[own].copy(name) for own, name in parameter_names(transform).items()}
 
-    def warp(self, start: Complex) -> Warp | None:
-        if not self.transforms:
+    def warp(self, start: Complex, repeat: Callable[[Complex], Complex] | None = None) -> Warp | None:
+        """`repeat` tiles the transformed picture."""
+        if not (self.transforms or repeat):
             return None
-        place = point = Complex.input("place")
+        point = Complex.input("place")
+        place = repeat(point) if repeat else point
         for transform in reversed(self.transforms):  # the last thing done to the picture is the first undone
             names, kind = parameter_names(transform), kind_of(transform).of({})
             given = {own: parameter.traced.input(names[own]) for own, parameter in kind.inputs.items()}

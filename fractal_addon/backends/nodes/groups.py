@@ -8,100 +8,22 @@ from typing import Any
 import numpy as np
 
 from ...graph import Complex, Real, Type, Value, Vector, function_of
+from ...graph.maths import dot, look_up, normalized, select
+from ...graph.tables import Table
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
+from ...parameters.kinds import Input
 from ...patterns import Field, Pattern, Sample
 from ...surface.blending import Blending, Composite
-from ...surface.finishes import Finish, Shaded, Shading, WorldShading
-from ...surface.mappings import Mapping, Placer, Surface, WorldMapping
+from ...surface.finishes import Finish, Overlay, Shaded, Shading
+from ...surface.mappings import Placer, Surface, uv_or_side
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
-from .lowering import Loops, Lowering, constant
-from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
-
-ITERATIONS = "iterations"
+from .lowering import Loops, Lowering
+from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, TreePlan, Wiring
+from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_lone, outputs_of
 
 Matrix = tuple[tuple[float, ...], ...]  # by rows
-
-
-def _socket(name: str, kind: str, description: str = "", **settings: Any) -> SocketPlan:
-    return SocketPlan(name, kind, tuple({"description": description, **settings}.items()))
-
-
-def _hidden(name: str, kind: str) -> SocketPlan:
-    nothing = {"Color": (0, 0, 0, 1), "Vector": (0, 0, 0), "Float": 0}[kind]
-    return _socket(name, kind, hide_value=True, default_value=nothing)
-
-
-_COLOR = _socket("Color", "Color", default_value=(0, 0, 0, 1))
-_SURFACE = _socket("Surface", "Vector", "The normal's X and Y, then the mask", default_value=(0, 0, 1), hide_value=True)
-_AXES = {
-    name: _socket(name.title(), "Vector", "An axis of the picture, in the world", hide_value=True)
-    for name in ("across", "up")
-}
-_VECTOR = _socket("Vector", "Vector", "0 to 1 across the picture, or a direction on a sphere", hide_value=True)
-_ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
-
-# The inputs that come before the parameters, and the outputs, by the names that the blender package uses.
-_LEADING: dict[type[Configurable], dict[str, SocketPlan]] = {
-    Pattern: {
-        "vector": _VECTOR,
-        "aspect": _ASPECT,
-        "time": _socket("Time", "Float", "A driver keeps it at the scene's seconds"),
-    },
-    Mapping: {"screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1)},
-    WorldMapping: {},
-    Transforms: {},
-    Blending: {
-        "below_color": _hidden("Below Color", "Color"),
-        "below_surface": _hidden("Below Surface", "Vector"),
-        "below_height": _hidden("Below Height", "Float"),
-        "below_coverage": _hidden("Below Coverage", "Float"),
-        "color": _COLOR,
-        "surface": _SURFACE,
-        "height": _hidden("Height", "Float"),
-        "masking_color": _hidden("Masking Color", "Color"),
-        "masking_surface": _hidden("Masking Surface", "Vector"),
-    },
-    Shading: {"color": _COLOR, "surface": _SURFACE, **_AXES},
-    WorldShading: {"color": _COLOR},
-}
-_OUTPUTS: dict[type[Configurable], dict[str, SocketPlan]] = {
-    Pattern: {
-        "color": _socket("Color", "Color", "All but the palette's part"),
-        "position": _socket("Palette Position", "Float"),
-        "weight": _socket("Palette Weight", "Float"),
-        "surface": _SURFACE,
-        "mask": _socket("Mask", "Float"),
-        "height": _socket("Height", "Float"),
-    },
-    Mapping: {
-        "vector": _VECTOR,
-        "aspect": _ASPECT,
-        "position": _socket("Position", "Vector"),
-        "unwrapped": _socket("Image Vector", "Vector"),
-        **_AXES,
-    },
-    WorldMapping: {"vector": _VECTOR},
-    Blending: {
-        "color": _COLOR,
-        "surface": _SURFACE,
-        "mask": _socket("Mask", "Float"),
-        "height": _socket("Height", "Float"),
-        "coverage": _socket("Coverage", "Float"),
-    },
-    Finish: {"shader": _socket("Shader", "Shader")},
-}
-
-
-def input_names(subject: Configurable) -> list[str]:
-    """What each input socket of the group holds."""
-    return [*_for(subject, _LEADING), *subject.inputs]
-
-
-def output_names(subject: Configurable) -> list[str]:
-    return list(_outputs(subject))
 
 
 @functools.lru_cache(256)
@@ -121,10 +43,9 @@ def plan_group(
     most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
     wiring = Wiring()
     feeds = input_feeds(wiring, subject)
-    sockets = list(_for(subject, _LEADING).values())
-    sockets += [_parameter_socket(each, subject.default_values[name], most) for name, each in subject.inputs.items()]
+    inputs, outputs = inputs_of(subject, most), outputs_of(subject)
     if isinstance(subject, Pattern | Blending):
-        colors = [name for name, socket in zip(input_names(subject), sockets, strict=True) if socket.kind == "Color"]
+        colors = [name for name, socket in inputs.items() if socket.kind == "Color"]
         for name in colors if working else ():
             feeds[name] = _converted(wiring, feeds[name], np.linalg.inv(working or ()).round(6).tolist())
         if isinstance(subject, Blending):
@@ -136,46 +57,61 @@ def plan_group(
             results = lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         if working:
             results["color"] = _converted(wiring, results["color"], working)
+        results = with_lone_outputs(wiring, subject, results, feeds, working)
     elif isinstance(subject, Transforms):  # it only holds values, so that layers can share them
         results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
     elif isinstance(subject, Placer):
         results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
-        results |= {name: _axis(wiring, results["chart"], index) for index, name in enumerate(_AXES)}
+        results |= _axes(wiring, results["chart"])
     else:
         assert isinstance(subject, Finish)
-        node, inputs = subject.shader(Shaded.inputs())
-        feeds["normal"] = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
-        feeds["seen"] = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
-        results = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
-    outputs = _outputs(subject)
-    return wiring.finish(subject.title, sockets, list(outputs.values()), [results[name] for name in outputs])
+        results = _finished(wiring, subject, feeds)
+    return wiring.finish(
+        subject.title, list(inputs.values()), list(outputs.values()), [results[name] for name in outputs]
+    )
 
 
 def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
     """What the group's sockets give to each input of its graph."""
-    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(input_names(subject))}
+    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(inputs_of(subject))}
     feeds |= {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
     if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+    if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
+        on, linked = Surface.inputs(), Vector.input("vector")
+        place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
+        direction = select(dot(linked, linked) > 0, linked, normalized(on.generated))
+        feeds |= lowered(wiring, {"uv": place, "direction": direction}, feeds | _surface(wiring))
     return feeds
 
 
-def socket_value(parameter: Input[Any], value: Any) -> Any:
-    """A parsed value as its socket holds it."""
-    number = parameter.to_graph(value)
-    if isinstance(parameter, Color):
-        return (*number, 1.0)
-    return constant(number) if isinstance(parameter, Pair) else number
+def with_lone_outputs(
+    wiring: Wiring, subject: Configurable, field: dict[str, Feed], feeds: ByName[str, Feed], working: Matrix | None
+) -> dict[str, Feed]:
+    """A lone pattern applies its own palette, and gives a normal."""
+    if not (isinstance(subject, Pattern) and is_lone(subject)):
+        return field
+    given = Shaded.inputs()
+    outputs: dict[str, Value] = {"normal": given.leaning(given.tilt)}
+    if palette := subject.own_palette:
+        matrix = np.array(working or np.eye(3))
+        table = Table(tuple((at, tuple((matrix @ color).tolist())) for at, color in palette.stops), palette.stepped)
+        outputs["color"] = look_up(table, Real.input("position")) * Real.input("weight") + given.color
+    return field | lowered(wiring, outputs, field | _axes(wiring, feeds["uv"]) | {"normal": _normal(wiring)})
 
 
-def _for(subject: Configurable, table: ByName[type[Configurable], dict[str, SocketPlan]]) -> dict[str, SocketPlan]:
-    return next(sockets for base, sockets in table.items() if isinstance(subject, base))
-
-
-def _outputs(subject: Configurable) -> dict[str, SocketPlan]:
-    if isinstance(subject, Transforms):
-        return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
-    return _for(subject, _OUTPUTS)
+def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
+    given = Shaded.inputs()
+    seen = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
+    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen} | feeds
+    node, inputs = finish.shader(given)
+    results: dict[str, Feed] = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
+    if isinstance(finish, Overlay):
+        results |= lowered(wiring, {"share": finish.share(given)}, feeds)
+    if isinstance(finish, Shading):
+        moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": feeds["displacement"]}
+        results["displacement"] = Link(wiring.node("ShaderNodeDisplacement", moved)) if finish.displace else 0.0
+    return results
 
 
 @functools.lru_cache(64)
@@ -186,7 +122,7 @@ def _field(pattern: Pattern) -> dict[str, Value]:
 
 def _as_outputs(field: Field) -> dict[str, Value]:
     values = field._asdict() | {"surface": Vector.join(field.tilt.x, field.tilt.y, field.mask)}
-    return {name: values[name] for name in _OUTPUTS[Pattern]}
+    return {name: values[name] for name in FIELD_OUTPUTS}
 
 
 def _blended(blending: Blending) -> dict[str, Value]:
@@ -198,18 +134,7 @@ def _blended(blending: Blending) -> dict[str, Value]:
         given("below_", Real.input("below_coverage")), given("", Real.of(1)), given("masking_", Real.of(1))
     )
     values = stack._asdict() | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
-    return {name: values[name] for name in _OUTPUTS[Blending]}
-
-
-def _parameter_socket(parameter: Input[Any], default: Any, most: int | None) -> SocketPlan:
-    kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Color: "Color"}
-    settings = {"default_value": socket_value(parameter, default)}
-    if isinstance(parameter, Angle):
-        settings = {"subtype": "ANGLE", **settings}
-    elif isinstance(parameter, Number | Pair | Exponent):
-        low, high = parameter.slider or parameter.limits
-        settings |= {"min_value": low, "max_value": most if most and parameter.name == ITERATIONS else high}
-    return _socket(parameter.full_label, kinds.get(type(parameter), "Float"), parameter.help, **settings)
+    return {name: values[name] for name in outputs_of(blending)}
 
 
 def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
@@ -262,7 +187,25 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
         "window": _flattened(wiring, Link(coordinates, "Window")),
         "view": _flattened(wiring, Link(coordinates, "Camera")),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
+        "scale": Link(wiring.node("ShaderNodeCombineXYZ", {axis: _scale(wiring, axis) for axis in range(3)})),
+        "size": Link(
+            wiring.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name="data.texspace_size"), 1
+        ),
     }
+
+
+def _scale(wiring: Wiring, axis: int) -> Feed:
+    unit = tuple(float(axis == each) for each in range(3))
+    moved = wiring.node("ShaderNodeVectorTransform", {0: unit}, convert_from="OBJECT", convert_to="WORLD")
+    return wiring.vector_math("LENGTH", Link(moved))
+
+
+def _normal(wiring: Wiring) -> Feed:
+    return Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
+
+
+def _axes(wiring: Wiring, chart: Feed) -> dict[str, Feed]:
+    return {name: _axis(wiring, chart, index) for index, name in enumerate(AXES)}
 
 
 def _axis(wiring: Wiring, chart: Feed, index: int) -> Feed:
@@ -270,5 +213,4 @@ def _axis(wiring: Wiring, chart: Feed, index: int) -> Feed:
     vector = wiring.vector_math
     height = vector("DOT_PRODUCT", chart, (float(index == 0), float(index == 1), 0.0))
     leaning = Link(wiring.node("ShaderNodeBump", {"Height": height, "Distance": 1.0}))
-    normal = Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
-    return vector("NORMALIZE", vector("SUBTRACT", vector("PROJECT", leaning, normal), leaning))
+    return vector("NORMALIZE", vector("SUBTRACT", vector("PROJECT", leaning, _normal(wiring)), leaning))

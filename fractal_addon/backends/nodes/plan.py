@@ -32,6 +32,7 @@ class SocketPlan:
     name: str
     kind: str  # Float, Int, Bool, Vector, Color or Shader
     settings: tuple[tuple[str, Any], ...] = ()
+    panel: str = ""  # sockets of one panel must stand together, after those that have none
 
     @classmethod
     def of(cls, name: str, kind: Type) -> SocketPlan:
@@ -88,7 +89,7 @@ class Wiring:
         index = self.node(
             VECTOR_MATH, {0: feeds[0], 3: inputs[1]} if operation == "SCALE" else feeds, operation=operation
         )
-        return Link(index, 1 if operation == "DOT_PRODUCT" else 0)
+        return Link(index, 1 if operation in ("DOT_PRODUCT", "LENGTH") else 0)
 
     def mix(self, kind: Type, factor: Feed, at_zero: Feed, at_one: Feed) -> Link:
         data_type, first, output = ("FLOAT", 2, 0) if kind is Type.REAL else ("VECTOR", 4, 1)

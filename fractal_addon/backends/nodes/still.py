@@ -6,13 +6,14 @@ The images hold the field before the palette, so the ramp, its cycling and the g
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...graph import Complex, Real, Value, Vector
+from ...graph import Complex, Real, Type, Value, Vector
 from ...graph.maths import fract, stretch, white_noise
 from ...patterns import Pattern, Sample
 from ...patterns.base import SPHERE
 from ...recipes.picture import FIELD_IMAGES
-from .groups import input_feeds, lowered
+from .groups import Matrix, input_feeds, lowered, with_lone_outputs
 from .plan import Link, TreePlan, Wiring, group_inputs
+from .sockets import outputs_of
 
 _SAME_MOMENT = 1e-3  # seconds
 
@@ -24,7 +25,7 @@ class Still(NamedTuple):
     only_at: float | None  # the time that it shows, if the pattern moves. At any other, the loop runs
 
 
-def plan_still(pattern: Pattern, live: TreePlan, still: Still) -> TreePlan:
+def plan_still(pattern: Pattern, live: TreePlan, still: Still, working: Matrix | None) -> TreePlan:
     wiring = Wiring()
     feeds = input_feeds(wiring, pattern)
     place = lowered(wiring, {"place": _place(pattern, still)}, feeds)["place"]
@@ -36,14 +37,14 @@ def plan_still(pattern: Pattern, live: TreePlan, still: Still) -> TreePlan:
             if is_round
             else wiring.node("ShaderNodeTexImage", {0: place}, extension="EXTEND", **settings)
         )
-    outputs = _outputs(pattern)
-    results = list(lowered(wiring, outputs, feeds).values())
+    found = with_lone_outputs(wiring, pattern, lowered(wiring, _outputs(pattern), feeds), feeds, working)
+    results = [found[name] for name in outputs_of(pattern)]
     if still.only_at is not None:
         is_now = wiring.math("COMPARE", feeds["time"], still.only_at, _SAME_MOMENT)
         computed = wiring.group(live, group_inputs(len(live.inputs)))
         results = [
-            wiring.mix(value.type, is_now, *pair)
-            for value, *pair in zip(outputs.values(), computed, results, strict=True)
+            wiring.mix(Type.REAL if socket.kind == "Float" else Type.VECTOR, is_now, *pair)
+            for socket, *pair in zip(live.outputs, computed, results, strict=True)
         ]
     return wiring.finish(f"{live.name} still", live.inputs, live.outputs, results)
 
@@ -63,7 +64,7 @@ def _place(pattern: Pattern, still: Still) -> Value:
 
 def _outputs(pattern: Pattern) -> dict[str, Value]:
     color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_IMAGES)
-    position: Real = fract(palette.x + pattern.phase(Sample.inputs()))
+    position: Real = fract(palette.x + pattern.phase(Sample.inputs(), palette.z))
     return {
         "color": color,
         "position": position,

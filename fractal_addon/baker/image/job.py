@@ -149,7 +149,7 @@ class Job:
     @property
     def fingerprint(self) -> str:
         """Differs whenever the pixels may: for another recipe, request, or version of the pattern."""
-        untitled = dataclasses.replace(self.picture.recipe, title="", description="")
+        untitled = dataclasses.replace(self.picture.recipe.picture, title="", description="")
         return digest(dumps(untitled), self.request, [value.node for value in self.picture.outputs.values()])
 
     @property

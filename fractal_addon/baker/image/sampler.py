@@ -86,7 +86,7 @@ class _FarView:
     def _reach(self) -> float:
         """How far from the centre, in pictures, a sample or a probe may lie."""
         job, pattern, pan = self._job, self._drawn.pattern, abs(self._inputs["pan"])
-        if pattern.space == SPHERE or pattern.transforms.transforms:
+        if pattern.space == SPHERE or pattern.is_tiled or pattern.transforms.transforms:
             return _FARTHEST + pan
         corners = job.u(np.array([[0], [job.size[0]]])) + 1j * job.v(np.array([0, job.size[1]]))
         farthest = abs(self._offset.evaluate(self._inputs | {"uv": corners})["offset"]).max()

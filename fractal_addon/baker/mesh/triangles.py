@@ -18,6 +18,7 @@ class Mesh:
     bounds: tuple[Array, Array]  # the centre and half the size, as Generated coordinates see them
     to_world: Array
     to_screen: Array | None  # the camera's projection
+    to_projector: Array | None = None
 
     def at(self, triangles: Array, weights: Array) -> dict[str, Array]:
         """What a renderer would know at these barycentric weights."""
@@ -35,6 +36,11 @@ class Mesh:
             "normal": normal / np.maximum(np.linalg.norm(normal, axis=0), 1e-12),
             "window": window,
             "view": window,
+            "projected": local
+            if self.to_projector is None
+            else self.to_projector[:3, :3] @ local + self.to_projector[:3, 3:],
+            "scale": np.linalg.norm(self.to_world[:3, :3], axis=0),
+            "size": self.bounds[1],
         }
 
 
@@ -48,5 +54,5 @@ def flat_card(corner: tuple[int, int] = (0, 0)) -> Mesh:
 def placer(mapping: Placer) -> Program:
     """It takes what `Mesh.at` gives, with the mapping's values."""
     return Program.of(
-        mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window", "view")
+        mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window", "view", "projected")
     )

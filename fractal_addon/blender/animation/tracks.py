@@ -28,7 +28,9 @@ def animated_recipe(context: Any, look: Look) -> Recipe:
             values = {frame * curves.pace(scene): shot.layers[index].parameters[name] for frame, shot in shots.items()}
             tracks[index, name] = _corners(values, name in groups[index, name].exact_inputs and _has_digits(values))
     timed = {track: [(frame / rate, value) for frame, value in keys.items()] for track, keys in tracks.items() if keys}
-    return now.animate(**{f"{index + 1}.{name}": keys for (index, name), keys in timed.items()})
+    return now.replace(**reading.material_parts(look)).animate(
+        **{f"{index + 1}.{name}": keys for (index, name), keys in timed.items()}
+    )
 
 
 def _straight_keys(pattern: GroupNode, name: str) -> dict[float, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from typing import Any
 
 import bpy
 
@@ -34,13 +35,18 @@ def job(
 ) -> Job:
     # A material takes its mask from the surface image, so its colour stays whole.
     recipe = now.recipe if keep_alpha else now.recipe.opaque
-    return Job(recipe, size, map, now.time, samples, projection=now.projection, aspect=now.aspect, staging=staging)
+    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect, "staging": staging}
+    if not keep_alpha:  # a file is one frame, and a material's image covers all its cards
+        covered = Job(recipe, size, map, now.time, samples, **framing).coverage
+        framing["window"] = 0.5, 0.5, max(now.overhang.real / covered[0], now.overhang.imag / covered[1], 1)
+    return Job(recipe, size, map, now.time, samples, **framing)
 
 
 def maps(look: Look) -> dict[BakeSwitch, str]:
     needs_surface = (
         any(each.pattern.subject.has_mask for each in look.layers)
-        and look.style in ("relief", "inlay", "decal")
+        and look.shading
+        and look.shading.subject.reads_surface
         and look.node("surface switch")
     )
     return {COLOR_SWITCH: COLOR, **({SURFACE_SWITCH: SURFACE} if needs_surface else {})}
@@ -66,7 +72,7 @@ def bake(look: Look, now: Snapshot, size: Size, samples: int | None, file_format
             if switch not in jobs:
                 image_nodes.clear(look, switch)
                 continue
-            name = f"{look.owner.name} Bake{'' if switch is COLOR_SWITCH else ' Surface'}"
+            name = f"{look.title} Bake{'' if switch is COLOR_SWITCH else ' Surface'}"
             image = images.packed(paths[switch], name, is_data=switch is SURFACE_SWITCH)
             image[images.DEVICE] = device_note
             image_nodes.show(look, switch, image, jobs[switch].coverage)

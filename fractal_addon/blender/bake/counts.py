@@ -2,7 +2,7 @@
 
 import json
 
-from ...backends.nodes.groups import ITERATIONS
+from ...backends.nodes.sockets import ITERATIONS
 from ...baker import Steps, worker
 from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe

@@ -7,7 +7,7 @@ from ..material.look import Look
 
 def is_crowded_out(look: Look) -> bool:
     """Still layers go first, as they need one image and not a sequence. Then the largest do."""
-    stack = layers.showing(look)
+    stack = layers.all_showing(look.owner)
     if len(stack) < 2 or compat.HAS_ZONES:
         return False
     room = 1.0

@@ -1,87 +1,124 @@
 """A new material or world from a recipe."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 
 from ...errors import InputError
-from ...patterns.base import SPHERE
+from ...patterns.base import FLAT, SPHERE
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from .. import compat
-from ..animation import drivers
-from . import layers, transforms
+from ..animation import drivers, keys
+from ..bake.image_nodes import add_switch
+from ..scene import fitting
+from . import displacing, layers, reading, transforms
 from .group_node import GroupNode
-from .look import COLOR_SWITCH, ORDER, OWN_TRANSFORMS, SURFACE_SWITCH, BakeSwitch, Look
+from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, Look, order_key, tree_of
 
+# On a pattern's node: the title that its material was given, and whether only its recipe made it seamless.
+NAMED_AFTER, SEAMLESS_BY_ITSELF = "fractal_named_after", "fractal_seamless_by_itself"
 _GAP = 60
 
+Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
-def new_material(recipe: Recipe, **mapping_values: Any) -> Look:
-    style = {"style": "decal"} if recipe.is_cut_out else {}
-    look = _wired(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping_values), ("shading", style))
-    mapping, shading = look.mapping, look.shading
-    assert mapping is not None
-    assert shading is not None
-    drivers.drive_screen_aspect(mapping.socket("screen_aspect"))
-    for name in ("across", "up"):
-        look.tree.links.new(mapping.output(name), shading.socket(name))
-    switch = _switch(look, SURFACE_SWITCH, shading)
-    switch.location = look.node("color switch").location.x, -260
+
+def new_material(recipe: Recipe, mapping: Mapping[str, Any]) -> Look:
+    finish = ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
+    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish))
+    displacing.follow(look)
     return look
 
 
 def new_world(recipe: Recipe) -> Look:
-    if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
-        raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
-    # The picture's centre, where a front view looks.
-    has_centre = any("center" in layer.parameters or layer.parameters["transforms"] for layer in recipe.layers)
-    mapped = "world_mapping", {"spin": 180 * has_centre}
-    look = _wired(bpy.data.worlds.new(recipe.title), recipe, mapped, ("world_shading", {}))
+    mapped = world_mapping(recipe)
+    look = _whole(bpy.data.worlds.new(recipe.title), recipe, mapped, ("world_shading", {}))
     look.owner.sun_threshold = 0  # or EEVEE would turn the brightest stars into a sun
     if cycles := getattr(look.owner, "cycles", None):  # its own choice, 1024, delays each render by seconds or minutes
         cycles.sampling_method, cycles.sample_map_resolution = "MANUAL", 256
     return look
 
 
-def _wired(owner: Any, recipe: Recipe, mapped: tuple[str, dict[str, Any]], shaded: tuple[str, dict[str, Any]]) -> Look:
+def world_mapping(recipe: Recipe) -> Part:
+    if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
+        raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
+    # The picture's centre, where a front view looks.
+    has_centre = any("center" in layer.parameters or layer.parameters["transforms"] for layer in recipe.layers)
+    return "world_mapping", {"spin": 180 * has_centre}
+
+
+def new_node(owner: Any, layer: Layer) -> Look:
+    """One node, for the user to wire."""
+    pattern = GroupNode.add(tree_of(owner), layer.pattern, lone_values(layer, isinstance(owner, bpy.types.World)))
+    pattern.node.label = layer.name
+    drivers.drive_time(pattern.socket("time"))
+    keys.write_animation(pattern, layer.animation)
+    return LoneLook(owner, pattern)
+
+
+def lone_values(layer: Layer, is_in_world: bool) -> dict[str, Any]:
+    palette = layer.definition.as_own_palette(layer.palette)
+    space = SPHERE if is_in_world and SPHERE in layer.definition.spaces else FLAT
+    return {**layer.parameters, "own_palette": palette, "space": space, "slope": not is_in_world}
+
+
+def _whole(owner: Any, recipe: Recipe, mapped: Part, finished: Part) -> Look:
     tree = compat.node_tree(owner)
     tree.nodes.clear()
-    tree[ORDER] = list(range(len(recipe.layers)))
-    mapping, shading = GroupNode.add(tree, *mapped), GroupNode.add(tree, *shaded)
+    look = wire(owner, recipe, mapped, finished)
+    look.pattern.node[NAMED_AFTER] = recipe.title
+    assert look.shading is not None
+    shading = look.shading.node
+    output = tree.nodes.new("ShaderNodeOutputWorld" if look.is_world else "ShaderNodeOutputMaterial")
+    output.location, output.select = (shading.location.x + shading.width + _GAP, 0), False
+    tree.links.new(look.shading.output("shader"), output.inputs[0])
+    middle = output.location.x / 2
+    for node in tree.nodes:
+        node.location.x -= middle
+    return look
+
+
+def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0) -> Look:
+    """A look's nodes, from the origin rightward. Its layers are numbered from its key."""
+    tree = tree_of(owner)
+    tree[order_key(key)] = list(range(key, key + len(recipe.layers)))
+    mapping, finish = GroupNode.add(tree, *mapped), GroupNode.add(tree, *finished)
+    for group in (mapping, finish) if key else ():
+        group.node[LOOK] = key
     left = mapping.node.width + _GAP
+    stack = recipe.replace(seamless=True).layers if mapped[1].get("seamless") else recipe.layers
     looks = [
-        layers.build(owner, mapping, each, number, (left, -layers.ROW * number))
-        for number, each in enumerate(recipe.layers)
+        layers.build(owner, key, mapping, each, key + row, (left, -layers.ROW * row), finish.subject.wants_slope)
+        for row, each in enumerate(stack)
     ]
-    for look, layer in zip(looks, recipe.layers, strict=True):
-        look.pattern.node[OWN_TRANSFORMS] = _transforms_of(layer) != _transforms_of(recipe.layers[0])
-    for look, layer in zip(looks, recipe.layers, strict=True):
+    for look, layer in zip(looks, stack, strict=True):
+        look.pattern.node[OWN_TRANSFORMS] = _transforms_of(layer) != _transforms_of(stack[0])
+        look.pattern.node[SEAMLESS_BY_ITSELF] = layer.parameters["seamless"] and not mapped[1].get("seamless")
+    for look, layer in zip(looks, stack, strict=True):
         if look is looks[0] or not look.shares_transforms:
             transforms.fill(look, layer)
         if len(looks) > 1 or layer.is_blended:
             layers.give_blend(look, layer)
     layers.connect(look)
 
-    left = max(node.location.x + node.width for node in tree.nodes) + _GAP
-    output = tree.nodes.new("ShaderNodeOutputWorld" if look.is_world else "ShaderNodeOutputMaterial")
-    tree.links.new(shading.output("shader"), output.inputs[0])
-    for node in (_switch(look, COLOR_SWITCH, shading), shading.node, output):
-        node.location, node.select = (left, 0), False
-        left += node.width + _GAP
-    for node in tree.nodes:
-        node.location.x -= left / 2
+    ours = [node for each in looks for node in each.own_nodes]
+    left = max(node.location.x + node.width for node in ours) + _GAP
+    for row, switch in enumerate((COLOR_SWITCH, SURFACE_SWITCH)):
+        if switch.role in finish.input_names:
+            node = add_switch(look, switch, [finish.socket(switch.role)])
+            node.location = left, -260 * row
+    finish.node.location = left + node.width + _GAP, 0
+    for name in {"across", "up", "reach"}.intersection(finish.input_names):
+        tree.links.new(mapping.output(name), finish.socket(name))
+    if not look.is_world:
+        drivers.drive_screen_aspect(mapping.socket("screen_aspect"))
+    if not (look.is_world or "coordinates" in recipe.mapping):
+        mapping.node[reading.AS_FITTED] = reading.state_of(mapping)
+        fitting.note_sizes(mapping)
     return look
 
 
 def _transforms_of(layer: Layer) -> object:
     names = ["transforms", *layer.definition.transforms.inputs]
     return [(layer.parameters[name], layer.animation.get(name)) for name in names]
-
-
-def _switch(look: Look, switch: BakeSwitch, shading: GroupNode) -> Any:
-    node = look.add(f"{switch.role} switch", "ShaderNodeMix", switch.label, data_type=switch.data_type)
-    node.inputs[0].default_value = 1
-    look.tree.links.new(look.result(switch.role), node.inputs[switch.live])
-    look.tree.links.new(node.outputs[switch.result], shading.socket(switch.role))
-    return node

@@ -5,11 +5,13 @@ import functools
 import json
 import math
 import uuid
+from collections.abc import Collection
+from collections.abc import Mapping as ByName
 from typing import Any
 
 import bpy
 
-from ...backends.nodes import groups
+from ...backends.nodes import groups, sockets
 from ...backends.nodes.limits import UNROLLED_LENGTHS, load
 from ...backends.nodes.plan import TreePlan
 from ...backends.nodes.still import Still, plan_still
@@ -18,7 +20,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Color, Exponent, Input, Pair
 from ...patterns import PATTERNS, Pattern
 from ...surface.blending import Blending
-from ...surface.finishes import Shading, WorldShading
+from ...surface.finishes import Shading, SurfaceOverlay, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, WorldMapping
 from ...surface.transforms import Transforms, owner_of
 from .. import compat
@@ -33,6 +35,8 @@ KINDS: dict[str, type[Configurable]] = {
     "blend": Blending,
     "shading": Shading,
     "world_shading": WorldShading,
+    "overlay": SurfaceOverlay,
+    "world_overlay": WorldOverlay,
     **PATTERNS,
 }
 
@@ -55,13 +59,10 @@ class GroupNode:
         return cls(node) if description["kind"] in KINDS and upgrades.is_readable(description) else None
 
     @classmethod
-    def add(cls, tree: Any, kind: str, values: dict[str, Any]) -> "GroupNode":
+    def add(cls, tree: Any, kind: str, values: ByName[str, Any]) -> "GroupNode":
         added = cls(tree.nodes.new("ShaderNodeGroup"))
-        added._make_room_for(values)
-        added._show(kind, KINDS[kind].of(values).options, scripted=False)
+        added.become(kind, dict(values))
         added.node.width, added.node.select = _WIDTH, False
-        values = added.subject.default_values | values
-        added.set_values(**{name: values[name] for name in added.inputs})
         return added
 
     @property
@@ -144,6 +145,19 @@ class GroupNode:
         if options != self.options:
             self._show(self.kind_name, options, self.is_scripted)
 
+    def become(self, kind: str, values: dict[str, Any], kept: Collection[str] = ()) -> None:
+        """Takes these values and no others, but for the inputs that are `kept`."""
+        self._make_room_for(values)
+        is_scripted = self.is_scripted if self.node.node_tree else False
+        self._show(kind, KINDS[kind].of(values).options, is_scripted)
+        values = self.subject.default_values | values
+        self.set_values(**{name: values[name] for name in self.inputs if name not in kept})
+
+    def upgrade(self) -> None:
+        """Gives an older group the sockets that it lacks."""
+        if self.input_names != list(sockets.inputs_of(self.subject)):
+            self._show(self.kind_name, self.options, self.is_scripted)
+
     def set_unrolled(self, length: int) -> None:
         self.node[_WANTED_LENGTH] = length
         self._show(self.kind_name, self.options, self.is_scripted)
@@ -155,7 +169,7 @@ class GroupNode:
         """On Blender 4, the group grows to hold them if it can."""
         self.set_values(iterations=count)
         if self.unrolled and self.unrolled < count <= max(self.offered_lengths):
-            self._make_room_for({groups.ITERATIONS: count})
+            self._make_room_for({sockets.ITERATIONS: count})
             self._show(self.kind_name, self.options, self.is_scripted)
 
     def show_still(self, still: Still, signature: str, side: int) -> None:
@@ -169,12 +183,12 @@ class GroupNode:
 
     def set_values(self, **values: Any) -> None:
         if not values.keys() <= self.inputs.keys():  # an older group lacks the socket
-            self._show(self.kind_name, self.options, self.is_scripted)
+            self.upgrade()
         for name, raw in values.items():
             parameter = self.inputs[name]
             value = parameter.parse(raw)
             shown = working_space.from_rec709(value) if isinstance(parameter, Color) else value
-            self.socket(name).default_value = groups.socket_value(parameter, shown)
+            self.socket(name).default_value = sockets.socket_value(parameter, shown)
             if name in self.exact_inputs:
                 digits.hold(self.node, name, value, bpy.context.scene.frame_current_final)
 
@@ -235,8 +249,8 @@ class GroupNode:
         return parameter.to_graph(parameter.parse(self.value(name)))
 
     def _make_room_for(self, values: dict[str, Any]) -> None:
-        if groups.ITERATIONS in values:
-            enough = (length for length in UNROLLED_LENGTHS if length >= values[groups.ITERATIONS])
+        if sockets.ITERATIONS in values:
+            enough = (length for length in UNROLLED_LENGTHS if length >= values[sockets.ITERATIONS])
             self.node[_WANTED_LENGTH] = next(enough, UNROLLED_LENGTHS[-1])
 
     def _show(
@@ -248,13 +262,13 @@ class GroupNode:
         unrolled = min(most, self.node.get(_WANTED_LENGTH, most)) if most else 0
         working = working_space.matrix()
         description = {"version": upgrades.VERSION, "kind": kind, "options": options}
-        description |= {"inputs": groups.input_names(subject), "outputs": groups.output_names(subject)}
+        description |= {"inputs": list(sockets.inputs_of(subject)), "outputs": list(sockets.outputs_of(subject))}
         description |= {"unrolled": unrolled, "scripted": scripted, "working": json.dumps(working)}
         plan = _plan(subject, unrolled, most == 0, scripted, working)
         if still:
             assert isinstance(subject, Pattern)
             # Its images are told apart only by names, which can be used again.
-            plan = dataclasses.replace(plan_still(subject, plan, still), name=uuid.uuid4().hex)
+            plan = dataclasses.replace(plan_still(subject, plan, still, working), name=uuid.uuid4().hex)
             description["still"] = label
         tree = group_for(plan, f".{name} Still" if still else name)
         tree[_DESCRIPTION] = json.dumps(description)

@@ -12,7 +12,7 @@ from ...surface.blending import MASK_OFFSETS, Blending
 from ..animation import drivers, keys
 from . import images, ramps, transforms
 from .group_node import GroupNode, source_of
-from .look import ACTIVE, COLOR_SWITCH, LAYER, ORDER, SHARED, SURFACE_SWITCH, Look
+from .look import ACTIVE, COLOR_SWITCH, LAYER, LOOK, SHARED, SURFACE_SWITCH, LoneLook, Look, order_key, unused_number
 
 ROW = 1100  # the height of a layer's nodes in the editor
 _GAP, _WIDTH = 60, 200
@@ -24,33 +24,55 @@ def space_for(mapping: GroupNode | None) -> str:
     return SPHERE if mapping and mapping.subject.is_round else FLAT
 
 
-def build(owner: Any, mapping: GroupNode | None, layer: Layer, number: int, location: tuple[float, float]) -> Look:
+def build(
+    owner: Any,
+    key: int,
+    mapping: GroupNode | None,
+    layer: Layer,
+    number: int,
+    location: tuple[float, float],
+    slope: bool = False,
+) -> Look:
     """A layer's own nodes, but for its blend and its transforms."""
-    tree, values = owner.node_tree, {**layer.parameters, "transforms": (), "space": space_for(mapping)}
+    tree, values = owner.node_tree, {**layer.parameters, "transforms": (), "space": space_for(mapping), "slope": slope}
     pattern = GroupNode.add(tree, layer.pattern, values)
     pattern.node[LAYER], pattern.node.label, pattern.node.location = number, layer.name, location
+    if key:
+        pattern.node[LOOK] = key
     look = Look(owner, pattern)
     drivers.drive_time(pattern.socket("time"))
     keys.write_animation(pattern, layer.animation)
-    for name in ("vector", "aspect", "position"):
-        if mapping and name in mapping.output_names and name in pattern.input_names:
-            tree.links.new(mapping.output(name), pattern.socket(name))
+    link_mapping(look, mapping)
     if layer.palette:
-        ramp = look.add("ramp", "ShaderNodeValToRGB", "Palette")
-        paint = look.add("color", "ShaderNodeVectorMath", "Color", operation="MULTIPLY_ADD")
-        # The ramp sits high, so that the links that pass it do not run behind it.
-        ramp.location = location[0] + _WIDTH + _GAP, location[1] + 230
-        paint.location = ramp.location.x + ramp.width + _GAP, location[1]
-        tree.links.new(pattern.output("position"), ramp.inputs[0])
-        for index, source in enumerate((ramp.outputs[0], pattern.output("weight"), pattern.output("color"))):
-            tree.links.new(source, paint.inputs[index])
+        add_palette(look)
         ramps.write(look, layer.palette)
     return look
+
+
+def link_mapping(look: Look, mapping: GroupNode | None) -> None:
+    for name in ("vector", "aspect", "position"):
+        socket = look.pattern.socket(name) if name in look.pattern.input_names else None
+        if mapping and name in mapping.output_names and socket and not socket.is_linked:
+            look.tree.links.new(mapping.output(name), socket)
+
+
+def add_palette(look: Look) -> None:
+    tree, pattern, location = look.tree, look.pattern, look.pattern.node.location
+    ramp = look.add("ramp", "ShaderNodeValToRGB", "Palette")
+    paint = look.add("color", "ShaderNodeVectorMath", "Color", operation="MULTIPLY_ADD")
+    # The ramp sits high, so that the links that pass it do not run behind it.
+    ramp.location = location[0] + _WIDTH + _GAP, location[1] + 230
+    paint.location = ramp.location.x + ramp.width + _GAP, location[1]
+    tree.links.new(pattern.output("position"), ramp.inputs[0])
+    for index, source in enumerate((ramp.outputs[0], pattern.output("weight"), pattern.output("color"))):
+        tree.links.new(source, paint.inputs[index])
 
 
 def check_room(look: Look, added: tuple[Layer, ...]) -> None:
     if len(look.layers) + len(added) > MOST_LAYERS:
         raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
+    if isinstance(look, LoneLook):
+        raise InputError("A node that is wired by hand is one layer. Add another node, and mix the two.")
     for layer in added:
         if space_for(look.mapping) not in layer.definition.spaces:
             raise InputError(f"'{layer.definition.title}' is flat, and cannot lie on a sphere.")
@@ -61,15 +83,16 @@ def check_room(look: Look, added: tuple[Layer, ...]) -> None:
 def add(look: Look, layer: Layer) -> Look:
     """Just above the look's own layer, and in its place in the sidebar."""
     stack, readers = look.layers, _readers(look)
-    number = 1 + max(node.get(LAYER, 0) for node in look.tree.nodes)
-    lowest = min(each.pattern.node.location.y for each in stack)
-    added = build(look.owner, look.mapping, layer, number, (look.pattern.node.location.x, lowest - ROW))
+    number = unused_number(look.tree)
+    lowest = min(each.pattern.node.location.y for each in Look.all_in(look.owner) if each.tree == look.tree)
+    layer = layer.replace(seamless=True) if look.pattern.options["seamless"] else layer
+    added = build(look.owner, look.key, look.mapping, layer, number, (look.pattern.node.location.x, lowest - ROW))
     for name in ("vector", "aspect"):  # the user's own coordinates, if the layer below has them
         if source := source_of(look.pattern.socket(name)):
             look.tree.links.new(source, added.pattern.socket(name))
     order = [each.number for each in stack]
     order.insert(order.index(look.number) + 1, number)
-    look.tree[ORDER], look.tree[ACTIVE] = order, number
+    look.tree[order_key(look.key)], look.tree[ACTIVE] = order, number
     look.pattern.node[LAYER] = look.number
     transforms.write(added, layer)
     give_blend(added, layer)
@@ -89,7 +112,10 @@ def remove(look: Look) -> Look:
     look.pattern.show_live()  # which lets go of its still's images
     keys.remove_nodes(look.tree, nodes)
     images.retire(strip)
-    look.tree[ORDER], look.tree[ACTIVE] = [number for number in order if number != look.number], heir.number
+    look.tree[order_key(look.key)], look.tree[ACTIVE] = (
+        [number for number in order if number != look.number],
+        heir.number,
+    )
     transforms.drop_unused(heir)
     _rewire(heir, readers)
     return heir
@@ -99,7 +125,7 @@ def move(look: Look, by: int) -> None:
     order, readers = [each.number for each in look.layers], _readers(look)
     index = order.index(look.number)
     order.insert(max(index + by, 0), order.pop(index))
-    bottom, look.tree[ORDER] = look.layers[0], order
+    bottom, look.tree[order_key(look.key)] = look.layers[0], order
     below = look.layers[0]
     if below.number != bottom.number and bottom.blend and below.blend and _hides_the_rest(bottom.blend):
         bottom.blend.set_options(blend=below.blend.options["blend"])
@@ -109,6 +135,7 @@ def move(look: Look, by: int) -> None:
 def give_blend(look: Look, layer: Layer | None = None) -> GroupNode:
     blend = GroupNode.add(look.tree, "blend", dict(layer.parameters) if layer else {})
     origin = look.pattern.node.location
+    look.claim(blend.node)
     blend.node[LAYER], blend.node.location = look.number, (origin.x + _BLEND_X, origin.y)
     keys.write_animation(blend, layer.animation if layer else {})
     return blend
@@ -118,7 +145,7 @@ def _make_room(look: Look) -> None:
     """Moves the nodes that follow the stack to the right of its blends."""
     blends = [each.blend.node for each in look.layers if each.blend]
     readers = [link.to_node for node in blends for socket in node.outputs for link in socket.links]
-    movable = [node for node in look.tree.nodes if LAYER not in node and node.parent is None]
+    movable = [node for node in look.nodes if LAYER not in node and node.parent is None]
     if starts := [node.location.x for node in readers if node in movable]:
         overlap = max(node.location.x + node.width for node in blends) + _GAP - min(starts)
         edge = min(min(starts), look.color.node.location.x + 1)
@@ -129,16 +156,27 @@ def _make_room(look: Look) -> None:
 def set_options(look: Look, group: GroupNode, **changes: Any) -> None:
     """The other nodes follow: a round mapping needs patterns on a sphere, and relief needs their slope."""
     group.set_options(**changes)
-    if any(space_for(look.mapping) not in each.pattern.subject.spaces for each in look.layers):
-        group.set_options(coordinates="object")
+    if isinstance(look, LoneLook):
+        return
+    if "seamless" in changes:  # one layer's seam would spoil the rest
+        for each in look.layers:
+            each.pattern.set_options(seamless=changes["seamless"])
     if issubclass(group.kind, Blending):
         _rewire(look, [])
     else:
         _follow_neighbours(look)
 
 
+def settle(look: Look) -> None:
+    """After a layer has taken another pattern."""
+    _follow_neighbours(look)
+    connect(look)
+
+
 def _follow_neighbours(look: Look) -> None:
-    space, slope = space_for(look.mapping), bool(look.shading and getattr(look.shading.subject, "wants_slope", False))
+    if look.mapping and any(space_for(look.mapping) not in each.pattern.subject.spaces for each in look.layers):
+        look.mapping.set_options(coordinates="object")
+    space, slope = space_for(look.mapping), bool(look.shading and look.shading.subject.wants_slope)
     for each in look.layers:
         if each.pattern.options["space"] != space:  # a flat bake does not fit a sphere, nor the reverse
             look.shows_baked = False
@@ -147,8 +185,9 @@ def _follow_neighbours(look: Look) -> None:
 
 def _readers(look: Look) -> list[tuple[str, Any]]:
     """What reads the whole stack. A lone pattern's mask and height stay with it, as the user chose that pattern's."""
-    names = _RESULTS if look.layers[-1].blend else _RESULTS[:2]
-    return [(name, link.to_socket) for name in names for link in look.result(name).links]
+    finish, is_stack = look.shading and look.shading.node, look.layers[-1].blend is not None
+    found = ((name, link.to_socket) for name in _RESULTS for link in look.result(name).links)
+    return [(name, socket) for name, socket in found if is_stack or name in _RESULTS[:2] or socket.node == finish]
 
 
 def _rewire(look: Look, readers: list[tuple[str, Any]]) -> None:
@@ -159,7 +198,7 @@ def _rewire(look: Look, readers: list[tuple[str, Any]]) -> None:
         blend.set_options(has_mask=each.pattern.subject.has_mask, has_masking=_masking(stack, each) is not None)
         blend.node.label = f"Blend {each.name}"
     numbers = {SHARED, *(each.number for each in stack)}
-    strays = [node for node in look.tree.nodes if node.get(LAYER, SHARED) not in numbers and not _is_a_pattern(node)]
+    strays = [node for node in look.nodes if node.get(LAYER, SHARED) not in numbers and not _is_a_pattern(node)]
     if len(stack) == 1 and _changes_nothing(blend) and not any(map(_is_fed_by_user, blend.node.inputs)):
         strays.append(blend.node)
     keys.remove_nodes(look.tree, strays)
@@ -215,6 +254,12 @@ def showing(look: Look) -> list[Look]:
     shown = [each for each in stack if not each.blend or each.blend.options["visible"]]
     numbers = {each.number for each in filter(None, (*shown, *(_masking(stack, each) for each in shown)))}
     return [each for each in stack if each.number in numbers]
+
+
+def all_showing(owner: Any) -> list[Look]:
+    """Of every look in a material or a world."""
+    firsts = {(look.owner, look.layers[0].number): look for look in Look.all_in(owner)}
+    return [each for look in firsts.values() for each in showing(look)]
 
 
 def links(look: Look) -> Iterator[tuple[Any, Any]]:

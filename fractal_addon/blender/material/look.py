@@ -1,15 +1,18 @@
-"""A Fractal material or world, seen from one of its layers. All of its state is in its nodes.
+"""A picture in a material or a world, seen from one of its layers. All of its state is in its nodes.
 
 mapping -> for each layer: pattern -> ramp -> color -> blend -> switches -> shading -> output
        `-> baked images -----------------------------------------^
 
 A lone layer needs no blend. The values of transforms are on a node of their own, which layers can share.
+A tree holds one such look at most as its whole material, and any number as overlays on whatever is there.
 """
 
+import zlib
 from typing import Any, NamedTuple
 
 import bpy
 
+from ...backends.nodes.sockets import is_lone
 from ...errors import InputError
 from ...parameters.configurable import Configurable
 from ...patterns import Pattern
@@ -25,7 +28,8 @@ _LAYER_ROLES = ("ramp", "strip", "strip place", "color")
 LAYER = "fractal_layer"  # on a layer's nodes: its number, which never changes. The first one's is 0, or absent
 OWN_TRANSFORMS = "fractal_own_transforms"  # on a pattern's node, if it does not take the shared ones
 SHARED = -1  # in place of a layer's number
-ORDER, ACTIVE = "fractal_layers", "fractal_active_layer"  # on the tree
+LOOK = "fractal_look"  # on all the nodes of an overlay: its key. The look that is the whole material has none
+_ORDER, ACTIVE, OVERLAYS = "fractal_layers", "fractal_active_layer", "fractal_overlays"  # on the tree
 
 Identity = tuple[int, int]  # the owner's session_uid, and the layer's number
 
@@ -48,34 +52,60 @@ COLOR_SWITCH = BakeSwitch("color", "Live / Baked", "RGBA", 7, 6, 2)
 SURFACE_SWITCH = BakeSwitch("surface", "Live / Baked Surface", "VECTOR", 5, 4, 1)
 
 
+def tree_of(owner: Any) -> Any:
+    """An owner is a material, a world, or a node group of the user's."""
+    return owner if isinstance(owner, bpy.types.NodeTree) else owner and owner.node_tree
+
+
+def owners() -> list[Any]:
+    return [*bpy.data.materials, *bpy.data.worlds, *(each for each in bpy.data.node_groups if each.type == "SHADER")]
+
+
+def order_key(key: int) -> str:
+    """The tree's property that lists a look's layers, from the bottom up."""
+    return f"{_ORDER} {key}" if key else _ORDER
+
+
+def unused_number(tree: Any) -> int:
+    return 1 + max((node.get(name, 0) for node in tree.nodes for name in (LAYER, LOOK)), default=0)
+
+
 class Look:
     def __init__(self, owner: Any, pattern: GroupNode) -> None:
-        self.owner, self.tree, self.pattern = owner, owner.node_tree, pattern
+        self.owner, self.tree, self.pattern = owner, tree_of(owner), pattern
         self.number: int = pattern.node.get(LAYER, 0)
+        self.key: int = pattern.node.get(LOOK, 0)
 
-    @classmethod
-    def of(cls, owner: Any) -> "Look | None":
+    @staticmethod
+    def of(owner: Any) -> "Look | None":
         """At the layer that the sidebar shows."""
-        layers = cls.layers_of(owner)
-        active = (look for look in layers if look.number == owner.node_tree.get(ACTIVE))
-        return next(active, layers[-1]) if layers else None
+        layers = Look.all_in(owner)
+        active = (look for look in layers if look.number == tree_of(owner).get(ACTIVE))
+        return next(active, max(reversed(layers), key=lambda look: not isinstance(look, LoneLook))) if layers else None
 
-    @classmethod
-    def layers_of(cls, owner: Any) -> list["Look"]:
-        """From the bottom up."""
-        tree = owner and owner.node_tree
-        patterns = _groups(tree, Pattern) if tree else []
+    @staticmethod
+    def all_in(owner: Any) -> list["Look"]:
+        """The layers of every look, from the bottom up, and then the lone nodes."""
+        if not (tree := tree_of(owner)):
+            return []
+        layers = [look for key in (0, *tree.get(OVERLAYS, ())) for look in Look.layers_of(owner, key)]
+        return layers + _lone_looks(owner)
+
+    @staticmethod
+    def layers_of(owner: Any, key: int = 0) -> list["Look"]:
+        """Of one look, from the bottom up."""
+        tree = tree_of(owner)
+        patterns = _groups(tree, Pattern, key) if tree else []
         found = (
             _our_pattern(tree, [node for node in patterns if node.get(LAYER, 0) == number])
-            for number in (tree.get(ORDER, [0]) if patterns else ())
+            for number in (tree.get(order_key(key), [0]) if patterns else ())
         )
-        return [cls(owner, GroupNode(node)) for node in found if node]
+        return [Look(owner, GroupNode(node)) for node in found if node]
 
-    @classmethod
-    def find(cls, identity: Identity) -> "Look":
+    @staticmethod
+    def find(identity: Identity) -> "Look":
         """Undo frees data, so whatever outlasts one event holds this and no reference."""
-        owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.session_uid == identity[0])
-        layers = cls.layers_of(next(owners, None))
+        layers = Look.all_in(next((owner for owner in owners() if owner.session_uid == identity[0]), None))
         if look := next((look for look in layers if look.identity == identity), None):
             return look
         raise InputError(f"The {'layer' if layers else 'material'} has been removed.")
@@ -86,7 +116,26 @@ class Look:
 
     @property
     def layers(self) -> list["Look"]:
-        return self.layers_of(self.owner)
+        return self.layers_of(self.owner, self.key)
+
+    @property
+    def is_overlay(self) -> bool:
+        return bool(self.key)
+
+    @property
+    def nodes(self) -> list[Any]:
+        """Those of this look. With the look that is the whole material come the user's own."""
+        return [node for node in self.tree.nodes if node.get(LOOK, 0) == self.key]
+
+    def claim(self, node: Any) -> Any:
+        if self.key:
+            node[LOOK] = self.key
+        return node
+
+    @property
+    def title(self) -> str:
+        """Of the whole look."""
+        return self.layers[0].name if self.is_overlay else self.owner.name
 
     @property
     def name(self) -> str:
@@ -134,6 +183,11 @@ class Look:
         return self.shading.options.get("style", "emissive") if self.shading else "emissive"
 
     @property
+    def is_cut_out(self) -> bool:
+        """Whether it shows only within its mask."""
+        return self.style == "decal" or bool(self.shading and self.shading.options.get("masked"))
+
+    @property
     def color(self) -> Any:
         """The output that gives this layer's own colour."""
         return self.needed("color", "Color").outputs[0] if self.pattern.subject.ramp else self.pattern.output("color")
@@ -144,14 +198,15 @@ class Look:
         return top.blend.output(name) if top.blend else top.color if name == "color" else top.pattern.output(name)
 
     def _group(self, kind: type[Configurable], number: int | None = None) -> GroupNode | None:
-        nodes = [node for node in _groups(self.tree, kind) if number is None or node.get(LAYER) == number]
+        nodes = [node for node in _groups(self.tree, kind, self.key) if number is None or node.get(LAYER) == number]
         return GroupNode(_in_use(self.tree, nodes)) if nodes else None
 
     def node(self, role: str) -> Any:
-        nodes = (node for node in self.tree.nodes if node.get(_ROLE) == role)
-        return _in_use(
-            self.tree, [node for node in nodes if role not in _LAYER_ROLES or node.get(LAYER, 0) == self.number]
-        )
+        return _in_use(self.tree, self.nodes_in_role(role))
+
+    def nodes_in_role(self, role: str) -> list[Any]:
+        nodes = (node for node in self.nodes if node.get(_ROLE) == role)
+        return [node for node in nodes if role not in _LAYER_ROLES or node.get(LAYER, 0) == self.number]
 
     @property
     def own_nodes(self) -> list[Any]:
@@ -170,7 +225,7 @@ class Look:
         return node
 
     def add(self, role: str, kind: str, label: str, **settings: Any) -> Any:
-        node = self.tree.nodes.new(kind)
+        node = self.claim(self.tree.nodes.new(kind))
         node[_ROLE], node.label, node.select = role, label, False
         if role in _LAYER_ROLES:
             node[LAYER] = self.number
@@ -201,8 +256,62 @@ class Look:
                     node.mute = mute
 
 
-def _groups(tree: Any, kind: type[Configurable]) -> list[Any]:
-    return [group.node for group in map(GroupNode.of, tree.nodes) if group and issubclass(group.kind, kind)]
+class LoneLook(Look):
+    """A pattern's node that the user wires by hand. It may be copied at will, so only its name tells it apart."""
+
+    _LONE = -1  # in place of a key
+
+    def __init__(self, owner: Any, pattern: GroupNode) -> None:
+        super().__init__(owner, pattern)
+        self.number, self.key = 2**30 | zlib.crc32(f"{self.tree.name} {pattern.node.name}".encode()) >> 2, self._LONE
+
+    @property
+    def layers(self) -> list[Look]:
+        return [self]
+
+    @property
+    def is_overlay(self) -> bool:
+        return False
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def color(self) -> Any:
+        return self.pattern.output("color")
+
+    @property
+    def transforms(self) -> GroupNode | None:
+        return self.pattern if self.pattern.options["transforms"] else None
+
+    def _group(self, kind: type[Configurable], number: int | None = None) -> None:
+        return None
+
+    def nodes_in_role(self, role: str) -> list[Any]:
+        """A bake's nodes are found by their links."""
+        found = [link.to_node for link in self.color.links if link.to_node.get(_ROLE) == "color switch"]
+        for node in found:
+            sources = (link.from_node for socket in node.inputs for link in socket.links)
+            found += [source for source in sources if source.get(_ROLE) in ("color image", "fit")]
+        return [node for node in found if node[_ROLE] == role]
+
+
+def _lone_looks(owner: Any) -> list[Look]:
+    """In the user's node groups too."""
+    found: list[Look] = []
+    for holder in (holders := [owner]):
+        for node in tree_of(holder).nodes:
+            if (group := GroupNode.of(node)) and is_lone(group.subject):
+                found.append(LoneLook(holder, group))
+            elif not group and node.type == "GROUP" and node.node_tree and node.node_tree not in holders:
+                holders.append(node.node_tree)
+    return found
+
+
+def _groups(tree: Any, kind: type[Configurable], key: int) -> list[Any]:
+    groups = (GroupNode.of(node) for node in tree.nodes if node.get(LOOK, 0) == key)
+    return [group.node for group in groups if group and issubclass(group.kind, kind) and not is_lone(group.subject)]
 
 
 def _our_pattern(tree: Any, nodes: list[Any]) -> Any:

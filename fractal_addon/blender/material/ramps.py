@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...graph.tables import RAMP_STOPS, TABLE_SIZE, Table
 from . import images, trees, working_space
 from .group_node import source_of
-from .look import Look
+from .look import LoneLook, Look
 
 _PIXELS_PER_ENTRY = 63  # the most that fits the 16,384 pixels that graphics cards allow
 _STRIP = (TABLE_SIZE - 1) * _PIXELS_PER_ENTRY + 1
@@ -26,6 +26,9 @@ def entry(look: Look) -> Any:
 
 
 def write(look: Look, palette: Palette) -> None:
+    if isinstance(look, LoneLook):
+        look.pattern.set_options(own_palette=look.pattern.subject.as_own_palette(palette))
+        return
     ramp, strip = look.needed("ramp", "Palette"), look.node("strip")
     readers = [link.to_socket for link in source(look).outputs[0].links]
     if strip:
@@ -43,6 +46,8 @@ def write(look: Look, palette: Palette) -> None:
 
 
 def read(look: Look) -> Palette:
+    if isinstance(look, LoneLook):
+        return look.pattern.subject.own_palette
     node = source(look)
     if node.type == "TEX_IMAGE":
         if node.image is None or tuple(node.image.size) != (_STRIP, 1):

@@ -1,23 +1,32 @@
 """What a look draws now, as a recipe."""
 
 import dataclasses
+import math
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import bpy
+
+from ...digests import digest
 from ...errors import InputError
-from ...graph import function_of
+from ...graph import Real, function_of
 from ...patterns import Sample
 from ...patterns.base import FLAT, SPHERE
 from ...recipes.layer import Layer
 from ...recipes.picture import AS_IT_IS, EQUIRECT, Staging
 from ...recipes.recipe import Recipe
+from ...surface.finishes import Shading
 from ...surface.mappings import Mapping
 from ..animation import keys
 from . import layers, ramps
 from .group_node import GroupNode, source_of
-from .look import COLOR_SWITCH, Look
+from .look import COLOR_SWITCH, LoneLook, Look
 
+AS_FITTED = "fractal_as_fitted"  # on a mapping's node: its state then
+FITTED_ALWAYS = ("profile", "fitted_to")  # they describe the object
+_STYLES_BY_THEMSELVES = {"paint": "lit", "glow": "emissive", "engrave": "relief"}
 _VIEW = ("center", "radius", "zoom")
+_SAME_SHAPE, _MOST_OVERHANG = 0.02, 8
 _LONGEST_SIDE = 16_384  # that graphics cards allow
 
 
@@ -26,6 +35,7 @@ class Snapshot(NamedTuple):
     time: float
     aspect: float  # of the frame that a flat pattern fills
     projection: str
+    overhang: complex = 1 + 1j
 
 
 def snapshot(look: Look, obj: Any = None) -> Snapshot:
@@ -34,7 +44,31 @@ def snapshot(look: Look, obj: Any = None) -> Snapshot:
     _check_wiring(stack)
     time = float(stack[0].pattern.number("time"))
     read = [dataclasses.replace(layer_of(each, obj), lead=each.pattern.number("time") - time) for each in stack]
-    return Snapshot(Recipe(tuple(read), look.owner.name), time, frame_aspect(stack[0]), projection(look))
+    return Snapshot(Recipe(tuple(read), look.title), time, frame_aspect(stack[0]), projection(look), overhang(look))
+
+
+def material_parts(look: Look) -> dict[str, Any]:
+    """The mapping and the finish, as changes to a recipe. A mapping that is still as it was fitted is left out."""
+    found: dict[str, Any] = {}
+    mapping, finish = look.mapping, look.shading
+    if mapping and not look.is_world and mapping.node.get(AS_FITTED) != state_of(mapping):
+        found |= {
+            f"mapping.{name}": value for name, value in _plain_values(mapping).items() if name not in FITTED_ALWAYS
+        }
+    if finish and not look.is_world:
+        values = _plain_values(finish) | {"style": _STYLES_BY_THEMSELVES.get(look.style, look.style)}
+        found |= {f"finish.{name}": value for name, value in values.items() if name in Shading.declared()}
+    return found
+
+
+def state_of(group: GroupNode) -> str:
+    return digest(_plain_values(group))
+
+
+def _plain_values(group: GroupNode) -> dict[str, Any]:
+    """Those that matter, and that no node feeds."""
+    values = _options(group) | {name: group.value(name) for name in group.inputs if not group.socket(name).is_linked}
+    return {name: value for name, value in values.items() if group.subject.matters(name)}
 
 
 def layer_of(look: Look, obj: Any = None) -> Layer:
@@ -42,7 +76,7 @@ def layer_of(look: Look, obj: Any = None) -> Layer:
     (layer,), blend = pattern_recipe(look, obj).layers, look.blend
     values = _options(blend) | {name: blend.value(name) for name in blend.inputs} if blend else {}
     if "cutout" in layer.parameters:
-        values["cutout"] = look.style == "decal"
+        values["cutout"] = look.is_cut_out
     if ramp := layer.definition.ramp:
         values[ramp.name] = ramps.read(look)
     return dataclasses.replace(layer.replace(**values), name=look.pattern.node.label)
@@ -71,7 +105,7 @@ def moves(look: Look) -> bool:
 
 def cycling_inputs(look: Look) -> set[str]:
     """Those that only turn the palette."""
-    phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs())})
+    phase = function_of({"phase": look.pattern.subject.phase(Sample.inputs(), Real.input("height"))})
     return {node.attr for node in phase.inputs} & look.pattern.inputs.keys()
 
 
@@ -86,16 +120,40 @@ def area(look: Look) -> tuple[complex, complex] | None:
     if not (mapping and look.is_mapped("vector")) or projection(look) == EQUIRECT:
         return None
     if any(mapping.socket(name).is_linked for name in ("repeat", "tiling", "offset")) or mapping.value("repeat"):
-        return None
+        more = overhang(look)
+        return None if more == 1 + 1j else (0.5 + 0.5j, more)
     tiling, offset = mapping.graph_value("tiling"), mapping.graph_value("offset")
     return offset + tiling / 2, complex(max(abs(tiling.real), 0.01), max(abs(tiling.imag), 0.01))
+
+
+def overhang(look: Look) -> complex:
+    """How many frames wide and high the picture must be, to cover every card that it is fitted to."""
+    mapping, wide, high = look.mapping, 1.0, 1.0
+    if not (
+        mapping
+        and "fit" in mapping.inputs
+        and mapping.subject.matters("aspect")
+        and mapping.socket("fit").default_value
+    ):
+        return 1 + 1j
+    aspect, fitted_to = (mapping.socket(name).default_value for name in ("aspect", "fitted_to"))
+    for obj in bpy.data.objects:
+        if any(slot.material == look.owner for slot in obj.material_slots):
+            sides = list(obj.dimensions[:])
+            sides.remove(min(sides))
+            own = sides[0] / sides[1] * aspect / fitted_to if all(sides) else aspect
+            if abs(math.log(own / aspect)) > _SAME_SHAPE:
+                wide, high = max(wide, own / max(aspect, 1)), max(high, 1 / own / max(1 / aspect, 1))
+    return complex(min(wide, _MOST_OVERHANG), min(high, _MOST_OVERHANG))
 
 
 def is_all_in_a_bake(look: Look) -> bool:
     """Whether a bake of its colours, shown through Live / Baked, stands for all that the pattern gives.
 
-    It does not for a layer among others, which may stay live.
+    It does not for a layer among others, which may stay live, nor where the pattern's height moves the surface.
     """
+    if isinstance(look, LoneLook) or (look.shading and look.shading.options.get("displace")):
+        return False
     try:
         snapshot(look)
     except InputError:
@@ -111,7 +169,7 @@ def projection(look: Look) -> str:
 
 def staging(look: Look) -> Staging:
     """How a world turns and brightens its picture. A material's file is the picture alone."""
-    if not look.is_world:
+    if not look.is_world or isinstance(look, LoneLook):
         return AS_IT_IS
     turn = [look.mapping.graph_value(name) for name in ("spin", "tilt")] if look.is_mapped("vector") else (0, 0)
     return Staging(*turn, look.shading.value("strength") if look.shading else 1)  # type: ignore[call-arg]
@@ -147,6 +205,8 @@ def outruns_float32(look: Look) -> bool:
 def _check_wiring(stack: list[Look]) -> None:
     """A bake knows patterns, palettes and blends. Other nodes among them would make it differ from the live picture."""
     first = stack[0]
+    if isinstance(first, LoneLook):
+        return
     expected = [link for look in stack if look.pattern.subject.ramp for link in _palette_links(look)]
     switch = first.needed("color switch", COLOR_SWITCH.label)
     for socket, source in [*expected, *layers.links(first), (switch.inputs[COLOR_SWITCH.live], first.result("color"))]:

@@ -11,6 +11,7 @@ import bpy
 
 from .. import compat
 from ..animation import curves
+from .trees import interface_of
 
 _PARKED = "fractal_parked_"
 _MAY_HAVE_DRIVERS = (
@@ -39,7 +40,7 @@ def swap(node: Any, group: Any, before: Names, after: Names) -> None:
 
     node.node_tree = group
     inputs, paths = dict(zip(after["inputs"], node.inputs, strict=True)), {}
-    defaults = [item.default_value for item in group.interface.items_tree if item.in_out == "INPUT"]
+    defaults = [item.default_value for item in interface_of(group, "INPUT")]
     for (name, socket), default in zip(inputs.items(), defaults, strict=True):
         key = _key(name, socket)
         socket.default_value, paths[_path(node, key)] = node.get(key, default), socket.path_from_id("default_value")

@@ -7,9 +7,9 @@ from ...surface.transforms import Transforms
 from ..animation import curves, keys, record
 from . import rebinding
 from .group_node import GroupNode, source_of
-from .look import LAYER, OWN_TRANSFORMS, SHARED, Look
+from .look import LAYER, OWN_TRANSFORMS, SHARED, LoneLook, Look
 
-_TO_THE_LEFT, _DOWN = 260, 420
+_TO_THE_LEFT, _DOWN = 260, 620
 
 
 def order_of(look: Look) -> tuple[str, ...]:
@@ -19,6 +19,9 @@ def order_of(look: Look) -> tuple[str, ...]:
 def set_order(look: Look, order: tuple[str, ...]) -> None:
     """For every layer that shares them. One that is taken away loses its values and keys."""
     order = Transforms.transforms.parse(order)
+    if isinstance(look, LoneLook):  # it holds their values itself
+        look.pattern.set_options(transforms=order)
+        return
     holder = look.transforms or _new_holder(look)
     holder.set_options(transforms=order)
     rebinding.forget(holder.node)
@@ -64,7 +67,7 @@ def set_shared(look: Look, is_shared: bool) -> None:
 def drop_unused(look: Look) -> None:
     """Once a layer has gone."""
     in_use = [each.transforms.node for each in look.layers if each.transforms]
-    groups = filter(None, map(GroupNode.of, look.tree.nodes))
+    groups = filter(None, map(GroupNode.of, look.nodes))
     ours = [group.node for group in groups if issubclass(group.kind, Transforms) and group.node.get(LAYER) == SHARED]
     keys.remove_nodes(look.tree, [node for node in ours if node not in in_use and not _is_read(node)])
 
@@ -75,6 +78,7 @@ def _is_read(node: Any) -> bool:
 
 def _new_holder(look: Look) -> GroupNode:
     holder, origin = GroupNode.add(look.tree, "transforms", {}), look.pattern.node.location
+    look.claim(holder.node)
     holder.node[LAYER] = SHARED if look.shares_transforms else look.number
     holder.node.location = origin.x - _TO_THE_LEFT, origin.y - _DOWN
     return holder

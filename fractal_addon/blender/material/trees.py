@@ -89,8 +89,7 @@ def socket_of(sockets: Any, which: int | str) -> Any:
 
 def _build(tree: Any, plan: TreePlan) -> None:
     for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
-        for index, socket in enumerate(sockets):
-            _add_socket(tree, side, socket, index)
+        _add_sockets(tree, side, sockets)
     plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
     plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
     plans = _needed(plans)
@@ -122,11 +121,20 @@ def _needed(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
     return {index: plan for index, plan in plans.items() if index in needed}
 
 
-def _add_socket(tree: Any, side: str, plan: SocketPlan, index: int) -> None:
-    tree.interface.new_socket(plan.name, in_out=side, socket_type=f"NodeSocket{plan.kind}")
-    for name, value in plan.settings:
-        # Found afresh each time, as setting the subtype changes the socket's class.
-        setattr([item for item in tree.interface.items_tree if item.in_out == side][index], name, value)
+def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
+    names = dict.fromkeys(plan.panel for plan in plans if plan.panel)
+    panels = {name: tree.interface.new_panel(name, default_closed=index > 0) for index, name in enumerate(names)}
+    for index, plan in enumerate(plans):
+        kind = f"NodeSocket{plan.kind}"
+        tree.interface.new_socket(plan.name, in_out=side, socket_type=kind, parent=panels.get(plan.panel))
+        for name, value in plan.settings:
+            # Found afresh each time, as setting the subtype changes the socket's class.
+            setattr(interface_of(tree, side)[index], name, value)
+
+
+def interface_of(tree: Any, side: str) -> list[Any]:
+    """The declarations of its INPUT or OUTPUT sockets."""
+    return [item for item in tree.interface.items_tree if item.item_type == "SOCKET" and item.in_out == side]
 
 
 def _compile_script(node: Any, source: str) -> None:

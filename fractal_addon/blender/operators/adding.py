@@ -9,28 +9,37 @@ from bpy.props import EnumProperty, StringProperty
 from ...errors import FractalError, InputError
 from ...formats import locations, palettes, sources
 from ...recipes.recipe import Recipe
-from .. import library
+from ...surface.finishes import OVERLAY_STYLES, Shading
+from .. import compat, library
 from ..bake import counts, showing
-from ..material import building
-from ..scene import assigning, objects
-from .base import Operator, look_to_work_on, show_change, write_palette
+from ..material import building, overlays, projectors
+from ..material.look import Look
+from ..scene import assigning, fitting, objects, texture_spaces
+from .base import Operator, edited_tree, look_to_work_on, show_change, shown_owner, shows_world, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
 
 def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     targets = assigning.receivers(context)
-    look = building.new_material(recipe, **objects.fitted_mapping(targets, context))
+    look = building.new_material(
+        library.suited(recipe, not recipe.glows), fitting.mapping_for(recipe, targets, context)
+    )
     assigning.add(look.owner, targets, context)
+    projectors.follow(look, targets[0])
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
 
 
 def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
-    if context.scene.override_library or not context.scene.is_editable:
-        raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
+    _check_scene(context.scene)
     look = building.new_world(recipe)
     objects.show_world(look.owner, context.scene)
     _reveal(context, look, "WORLD", is_interactive, library.is_ours(recipe))
+
+
+def _check_scene(scene: Any) -> None:
+    if scene.override_library or not scene.is_editable:
+        raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
 
 
 def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool) -> None:
@@ -73,6 +82,107 @@ class FRACTAL_OT_add_world(Operator):
 
     def run(self, context: Any) -> None:
         add_world(context, library.preset_named(self.preset), self.is_interactive)
+
+
+class FRACTAL_OT_add_layer(Operator):
+    """Lay the preset over the active material, or the world. Outside its mask, that stays as it is"""
+
+    bl_idname = "fractal.add_layer"
+    bl_label = "Add Fractal Layer"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    style: EnumProperty(
+        name="Style",
+        items=[(name.upper(), name.title(), tip) for name, tip in OVERLAY_STYLES.items()],
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return OVERLAY_STYLES[properties.style.lower()] if properties.is_property_set("style") else cls.__doc__ or ""
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if _is_for_world(context) or _surface(context) else "Select an object, or choose World"
+
+    def run(self, context: Any) -> None:
+        recipe, is_world, obj = library.preset_named(self.preset), _is_for_world(context), _surface(context)
+        if not self.properties.is_property_set("style"):
+            is_inlaid = Shading.of(recipe.finish).style == "inlay" and not is_world
+            self.style = "GLOW" if recipe.glows or is_world else "INLAY" if is_inlaid else "PAINT"
+        style = self.style.lower()
+        shown = library.suited(recipe, style != "glow" and not is_world)
+        if is_world:
+            look = _on_world(context.scene, shown, style)
+        else:
+            mapping, material = fitting.mapping_for(recipe, [obj], context), obj.active_material
+            if material is None:
+                assigning.receivers(context)
+                material = bpy.data.materials.new("Material")
+                assigning.add(material, [obj], context)
+            look = overlays.add(material, shown, style, mapping)
+            texture_spaces.fit(obj, context)
+            projectors.follow(look, obj)
+        _reveal(context, look, "WORLD" if is_world else "MATERIAL", self.is_interactive, library.is_ours(recipe))
+
+
+def _surface(context: Any) -> Any:
+    obj = context.view_layer.objects.active
+    return obj if obj and obj.type in objects.SURFACE_TYPES else None
+
+
+def _is_for_world(context: Any) -> bool:
+    """A script has no sidebar to switch, so with no object it gets the world."""
+    return shows_world(context) or (context.area is None and not _surface(context))
+
+
+def _on_world(scene: Any, recipe: Recipe, style: str) -> Look:
+    if scene.world is None:
+        _check_scene(scene)
+    world = scene.world or bpy.data.worlds.new("World")
+    look = overlays.add(world, recipe, style, {})
+    if scene.world is None:
+        scene.world = world
+    return look
+
+
+class FRACTAL_OT_add_node(Operator):
+    """Add the preset as one node, which gives a color, a mask, a height and a normal"""
+
+    bl_idname = "fractal.add_node"
+    bl_label = "Add Fractal Node"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        owner = shown_owner(context)
+        if owner is None:
+            return "Give the object a material first"
+        return None if owner.is_editable and not owner.override_library else "It is from another file"
+
+    def run(self, context: Any) -> None:
+        recipe, owner = library.preset_named(self.preset), shown_owner(context)
+        if len(recipe.layers) > 1:
+            raise InputError(f"'{recipe.title}' has several layers, and a node holds one. Use Add Layer.")
+        tree = owner if isinstance(owner, bpy.types.NodeTree) else compat.used_node_tree(owner)
+        for node in tree.nodes:
+            node.select = False
+        left, lowest = (min((node.location[axis] for node in tree.nodes), default=0) for axis in (0, 1))
+        look = building.new_node(owner, library.suited(recipe, not recipe.glows).named_layers[0])
+        node = tree.nodes.active = look.pattern.node
+        node.select, node.location = True, (left - 300, lowest)
+        if library.is_ours(recipe) and showing.is_fractal(look):
+            counts.follow_zoom(look.pattern)
+        show_change(look, self.is_interactive)
+        if self.is_interactive and edited_tree(context):
+            node.location = context.space_data.cursor_location
+            bpy.ops.node.translate_attach_remove_on_cancel("INVOKE_DEFAULT")
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if edited_tree(context) and context.region.type == "WINDOW":
+            context.space_data.cursor_location_from_region(event.mouse_region_x, event.mouse_region_y)
+        return self.execute(context)
 
 
 class FRACTAL_OT_restore_materials(Operator):
@@ -151,14 +261,14 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
         palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
-        if look is None or look.node("ramp") is None:
+        if look is None or not look.pattern.subject.ramp:
             raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
         if look.lock:
             raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
         write_palette(look, palette, is_interactive)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
-        (add_world if context.scene.fractal_target == "WORLD" else add_material)(context, recipe, is_interactive)
+        (add_world if shows_world(context) else add_material)(context, recipe, is_interactive)
     if notes:
         operator.report({"WARNING"}, " ".join(notes))
 

@@ -16,12 +16,35 @@ from ..material import layers, ramps, reading
 from ..material.look import Look
 
 
-def active_look(context: Any) -> Look | None:
-    """The one that the sidebar shows."""
-    if context.scene.fractal_target == "WORLD":
-        return Look.of(context.scene.world)
+def edited_tree(context: Any) -> Any:
+    """The nodes that the Shader Editor shows, if that is where the call comes from."""
+    space = context.space_data
+    return space.edit_tree if getattr(space, "tree_type", "") == "ShaderNodeTree" else None
+
+
+def shows_world(context: Any) -> bool:
+    return (
+        context.space_data.shader_type == "WORLD" if edited_tree(context) else context.scene.fractal_target == "WORLD"
+    )
+
+
+def shown_owner(context: Any) -> Any:
+    """The material, world or node group that the sidebar is about."""
+    if tree := edited_tree(context):
+        return context.space_data.id if tree.is_embedded_data else tree
+    if shows_world(context):
+        return context.scene.world
     obj = context.view_layer.objects.active  # a timer has no context.active_object
-    return Look.of(obj.active_material) if obj else None
+    return obj.active_material if obj else None
+
+
+def active_look(context: Any) -> Look | None:
+    """The one that the sidebar shows. In the Shader Editor, that follows the active node."""
+    owner, tree = shown_owner(context), edited_tree(context)
+    if tree and (node := tree.nodes.active) and node.select:
+        chosen = (each for each in Look.all_in(owner) if each.pattern.node == node)
+        return next(chosen, None) or Look.of(owner)
+    return Look.of(owner)
 
 
 def look_to_work_on(context: Any) -> Look | None:
@@ -93,8 +116,9 @@ class LookOperator(Operator):
     def obstacle(cls, context: Any) -> str | None:
         look = look_to_work_on(context)
         if look is None:
-            is_world = context.scene.fractal_target == "WORLD"
-            return "Add a Fractal world first" if is_world else "Select an object that has a Fractal material"
+            return (
+                "Add a Fractal world first" if shows_world(context) else "Select an object that has a Fractal material"
+            )
         return look.lock if cls.edits else None
 
     def execute(self, context: Any) -> Any:
@@ -142,5 +166,5 @@ class FileWriter(ExportHelper):
         return bpy.path.abspath(self.filepath)
 
     def invoke(self, context: Any, event: Any) -> Any:
-        self.filepath = bpy.path.clean_name(LookOperator.look(context).owner.name) + self.suffix
+        self.filepath = bpy.path.clean_name(LookOperator.look(context).title) + self.suffix
         return super().invoke(context, event)

@@ -16,7 +16,7 @@ from ...search.variations import vary
 from .. import library, user_files
 from ..animation import keys
 from ..bake import counts, showing
-from ..material import layers, ramps
+from ..material import layers, ramps, reading
 from .base import LookOperator, Operator, show_change, write_palette
 
 
@@ -30,7 +30,7 @@ class FRACTAL_OT_set_palette(LookOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (None if cls.look(context).node("ramp") else "It has no palette")
+        return super().obstacle(context) or (None if cls.look(context).pattern.subject.ramp else "It has no palette")
 
     def run(self, context: Any) -> None:
         palette = built_in_palettes()[known_name("palette", self.palette, built_in_palettes())]
@@ -80,7 +80,7 @@ class FRACTAL_OT_save_preset(LookOperator):
     )
 
     def invoke(self, context: Any, event: Any) -> Any:
-        self.name = self.look(context).owner.name
+        self.name = self.look(context).title
         return context.window_manager.invoke_props_dialog(self)
 
     def run(self, context: Any) -> None:
@@ -91,11 +91,12 @@ class FRACTAL_OT_save_preset(LookOperator):
         if path.exists() and not self.replace:
             raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
         recipe = dataclasses.replace(self.snapshot(context).recipe, title=self.name.strip())
+        recipe = recipe.replace(**reading.material_parts(self.look(context)))
         make_folder(path.parent)
         bake_to_file(recipe, path.with_suffix(".png"), size=(recipes.THUMBNAIL_SIDE,) * 2)
         recipes.save(recipe, path)
         library.forget()
-        context.window_manager.fractal_preset = f"own:{stem}"
+        library.choose(context, f"own:{stem}")
 
 
 class FRACTAL_OT_delete_preset(Operator):
@@ -118,7 +119,7 @@ class FRACTAL_OT_delete_preset(Operator):
 
     def run(self, context: Any) -> None:
         path = library.own_presets()[context.window_manager.fractal_preset]
-        context.window_manager.fractal_preset = "julia"
+        library.choose(context, "julia")
         for file in (path, path.with_suffix(".png")):
             file.unlink(missing_ok=True)
         library.forget()

@@ -15,6 +15,7 @@ from ...baker.mesh.triangles import placer
 from ...patterns import Sample
 from ...patterns.escape.view import depth_in_digits
 from ..animation import animator
+from ..material import projectors
 from ..material.look import Look
 from ..scene import meshes
 from .modal_tool import Tool
@@ -50,7 +51,7 @@ class FRACTAL_OT_explore(Tool):
         pattern = look.pattern.subject
         # In half-pictures of the plane, so that only the depth need be kept in big numbers.
         self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
-        self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner)
+        self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner, projectors.empty_of(look))
         if self._mesh is not None:
             points = self._mesh.points.reshape(-1, 3)
             self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
@@ -98,8 +99,8 @@ class FRACTAL_OT_explore(Tool):
                 )
             known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
         placed = self._placer.evaluate(self._values | known)
-        names = "pan", "flip", "rotation", *look.pattern.subject.transforms.inputs
-        inputs = {name: look.pattern.graph_value(name) for name in names}
+        names = "pan", "flip", "rotation", "tile_spread", *look.pattern.subject.transforms.inputs
+        inputs = {name: look.pattern.graph_value(name) for name in names if name in look.pattern.inputs}
         inputs |= {
             "uv": placed["vector"],
             "direction": placed["vector"],

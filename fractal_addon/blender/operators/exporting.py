@@ -83,6 +83,8 @@ class FRACTAL_OT_make_osl(LookOperator):
             return "This build of Blender has no Open Shading Language"
         if not hasattr(context.scene, "cycles"):
             return "Enable the Cycles add-on first"
+        if not super().obstacle(context) and isinstance(cls.look(context).owner, bpy.types.NodeTree):
+            return "Its node is in a group, which other materials may use"
         return super().obstacle(context) or (
             "It is an OSL version already" if cls.look(context).pattern.is_scripted else None
         )
@@ -92,7 +94,7 @@ class FRACTAL_OT_make_osl(LookOperator):
         copy = Look.of(original.owner.copy())
         assert copy is not None
         copy.owner.name = f"{original.owner.name} OSL"
-        for layer in copy.layers:
+        for layer in [each for each in Look.all_in(copy.owner) if each.owner == copy.owner]:
             layer.pattern.set_scripted()
         scene = context.scene
         scene.render.engine, scene.cycles.shading_system = "CYCLES", True

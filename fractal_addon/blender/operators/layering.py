@@ -12,10 +12,10 @@ from ...search.variations import best_slice, home_of
 from ...surface import transforms as kinds
 from ..animation import keys
 from ..bake import counts, showing
-from ..library import is_ours, preset_named
-from ..material import formulas, layers, reading, transforms
-from ..material.look import ACTIVE, Look
-from .base import LookOperator, show_change
+from ..library import is_ours, preset_named, suited
+from ..material import layers, options, overlays, reading, transforms
+from ..material.look import ACTIVE, Look, tree_of
+from .base import LookOperator, active_look, edited_tree, show_change, shown_owner
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
 _MOST_AIMED_STEPS = 2000  # with more, the search would hold up the click
@@ -50,7 +50,7 @@ class FRACTAL_OT_set_formula(LookOperator):
             if "power" not in kept:
                 layers.set_options(look, pattern, power=values["power"])
             pattern.set_values(**{name: value for name, value in values.items() if name not in kept})
-        formulas.set_formula(look, formula)
+        options.change(look, pattern, "formula", formula)
         show_change(look, self.is_interactive)
 
 
@@ -120,7 +120,7 @@ class FRACTAL_OT_move_transform(_TransformOperator):
 
 
 class FRACTAL_OT_stack_layer(LookOperator):
-    """Add the preset that the gallery shows as a new layer, just above this one"""
+    """Blend the gallery's preset into this picture, just above this layer. They share a mapping and a finish"""
 
     bl_idname = "fractal.stack_layer"
     bl_label = "Stack Layer"
@@ -129,7 +129,7 @@ class FRACTAL_OT_stack_layer(LookOperator):
 
     def run(self, context: Any) -> None:
         look, recipe = self.look(context), preset_named(self.preset)
-        added = recipe.laid_on_top()
+        added = suited(recipe, look.style not in ("emissive", "glow")).laid_on_top()
         layers.check_room(look, added)
         if not look.pattern.node.label and len(look.layers) == 1:
             look.pattern.node.label = look.owner.name
@@ -143,7 +143,9 @@ class FRACTAL_OT_stack_layer(LookOperator):
 class _LayerOperator(LookOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (None if cls.look(context).layers[1:] else "It has one layer only")
+        if reason := super().obstacle(context):
+            return reason
+        return None if cls.look(context).layers[1:] or cls.look(context).is_overlay else "It has one layer only"
 
 
 class FRACTAL_OT_remove_layer(_LayerOperator):
@@ -153,7 +155,11 @@ class FRACTAL_OT_remove_layer(_LayerOperator):
     bl_label = "Remove Layer"
 
     def run(self, context: Any) -> None:
-        show_change(layers.remove(self.look(context)), self.is_interactive)
+        look = self.look(context)
+        if look.layers[1:]:
+            show_change(layers.remove(look), self.is_interactive)
+        else:
+            overlays.remove(look)
 
 
 class FRACTAL_OT_move_layer(_LayerOperator):
@@ -166,7 +172,8 @@ class FRACTAL_OT_move_layer(_LayerOperator):
 
     def run(self, context: Any) -> None:
         look = self.look(context)
-        layers.move(look, 1 if self.direction == "UP" else -1)
+        by, last = (1, look.layers[-1]) if self.direction == "UP" else (-1, look.layers[0])
+        (overlays.move if look.is_overlay and last.number == look.number else layers.move)(look, by)
         show_change(look, self.is_interactive)
 
 
@@ -181,7 +188,10 @@ class FRACTAL_OT_select_layer(LookOperator):
     layer: IntProperty(name="Layer", description="Counted from the bottom, which is 1", default=1)
 
     def run(self, context: Any) -> None:
-        stack = self.look(context).layers
+        owner = shown_owner(context) if active_look(context) else context.scene.world
+        stack = Look.all_in(owner)
         if not 1 <= self.layer <= len(stack):
             raise InputError(f"There is no layer {self.layer}. It has {len(stack)}.")
-        stack[0].tree[ACTIVE] = stack[self.layer - 1].number
+        tree_of(owner)[ACTIVE] = stack[self.layer - 1].number
+        if (tree := edited_tree(context)) and stack[self.layer - 1].tree == tree:
+            tree.nodes.active = stack[self.layer - 1].pattern.node

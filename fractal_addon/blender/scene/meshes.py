@@ -77,7 +77,7 @@ def shown_materials(obj: Any, context: Any) -> set[Any]:
     return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
 
 
-def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
+def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None) -> Mesh:
     """After modifiers; only those that show `material`, if it is given."""
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
@@ -90,9 +90,9 @@ def triangles(obj: Any, context: Any, material: Any = None) -> Mesh:
         bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
     projection = world_to_screen(context)
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
-    return Mesh(
-        uvs.astype(float), points.astype(float), normals.astype(float), bounds, np.array(obj.matrix_world), to_screen
-    )
+    to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
+    corners = uvs.astype(float), points.astype(float), normals.astype(float)
+    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector)
 
 
 def world_to_screen(context: Any) -> Any:

@@ -6,14 +6,15 @@ import bpy
 
 from ...errors import InputError
 from ...recipes.picture import EQUIRECT
+from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library, watcher
 from ..bake import showing
 from ..bake.showing import Need
-from ..material import images, layers, reading
+from ..material import images, layers, reading, swapping
 from ..material.look import Look
 from ..operators.animating import animated_groups
 from ..operators.baking import BakeSettings
-from ..operators.base import active_look
+from ..operators.base import active_look, edited_tree, shows_world
 from ..scene import assigning, objects
 from ..tasks import running
 from .sections import Sidebar, note
@@ -38,11 +39,21 @@ class FRACTAL_PT_presets(Sidebar):
     def draw(self, context: Any) -> None:
         manager, column = context.window_manager, self.layout.column(align=True)
         column.template_icon_view(manager, "fractal_preset", show_labels=True, scale=5, scale_popup=5.5)
-        column.prop(manager, "fractal_preset", text="", icon="NONE")
-        row = self.layout.row(align=True)
+        row = column.row(align=True)
+        row.prop(manager, "fractal_preset", text="", icon="NONE")
+        row.prop(manager, "fractal_swaps", text="", icon="UV_SYNC_SELECT")
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
         row.scale_y = 1.3
         row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
         row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
+        column.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
+        row = column.row(align=True)
+        for style in OVERLAY_STYLES:
+            cell = row.row(align=True)
+            cell.enabled = style in WorldOverlay.style.among or not shows_world(context)
+            button = cell.operator("fractal.add_layer", text=style.title())
+            button.preset, button.style = manager.fractal_preset, style.upper()
         row = self.layout.row(align=True)
         row.operator("fractal.import_file", text="Import...", icon="IMPORT")
         row.operator("fractal.save_preset", text="Save...", icon="ADD")
@@ -55,29 +66,29 @@ class FRACTAL_PT_main(Sidebar):
 
     def draw(self, context: Any) -> None:
         layout, look = self.layout, active_look(context)
-        layout.row().prop(context.scene, "fractal_target", expand=True)
+        if not edited_tree(context):
+            layout.row().prop(context.scene, "fractal_target", expand=True)
         if running.steps is not None:
             layout.progress(factor=running.share, text=f"Baking {running.share:.0%}  (Esc stops)")
         if look is None:
-            is_ready = context.scene.fractal_target == "WORLD" or objects.targets(context)
+            is_ready = shows_world(context) or objects.targets(context)
             layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
             return
-        row = layout.row(align=True)
-        row.template_ID(*((context.scene, "world") if look.is_world else (context.active_object, "active_material")))
-        if not look.is_world and assigning.can_restore(context.active_object):
-            row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
-        inputs, tools = (
-            look.pattern.inputs,
-            layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True),
-        )
-        if "zoom" in inputs:
-            tools.operator("fractal.explore", icon="VIEW_ZOOM")
-        if "c" in inputs:
-            tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
+        if not edited_tree(context):  # which has its own
+            row, obj = layout.row(align=True), context.active_object
+            row.template_ID(*((context.scene, "world") if shows_world(context) else (obj, "active_material")))
+            if not shows_world(context) and assigning.can_restore(obj):
+                row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
+        # What does not apply is greyed out, so that no button takes another's place.
+        tools = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        tools.operator("fractal.explore", icon="VIEW_ZOOM")
+        tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
         tools.operator("fractal.randomize", icon="FILE_REFRESH")
         _bake_button(tools, look, "bake", icon="RENDER_STILL")
         if look.baked_image():
-            layout.row().prop(look.owner, "fractal_show", expand=True)
+            layout.row().prop(look.pattern.node, "fractal_show", expand=True)
+        if swapping.has_displaced(look):
+            layout.operator("fractal.swap_back", icon="LOOP_BACK")
         try:
             _draw_state(layout, look, context.scene)
         except InputError as error:
@@ -137,8 +148,10 @@ class FRACTAL_PT_animate(LookPanel):
 
     def draw_for(self, look: Look, settings: Any) -> None:
         inputs, row = look.pattern.inputs, self.layout.row(align=True)
-        for kind in ["LOOP", *["MORPH"] * ("c" in inputs), *["ZOOM"] * ("zoom" in inputs)]:
-            row.operator("fractal.animate", text=kind.title()).kind = kind
+        for kind, is_possible in (("LOOP", True), ("MORPH", "c" in inputs), ("ZOOM", "zoom" in inputs)):
+            cell = row.row(align=True)
+            cell.enabled = is_possible
+            cell.operator("fractal.animate", text=kind.title()).kind = kind
         if "zoom" in inputs:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
         if animated_groups(look):
@@ -155,7 +168,7 @@ class FRACTAL_PT_bake(LookPanel):
         size.prop(settings, "height")
         if _is_panorama(look):
             size.label(text=f"Panorama: {2 * settings.height} × {settings.height}")
-        for name in ("samples", "file_format", "device"):
+        for name in ("antialiasing", "file_format", "device"):
             self.layout.prop(settings, name)
         buttons = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for operator, text in (

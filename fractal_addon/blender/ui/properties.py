@@ -1,5 +1,6 @@
 """What the panels edit besides sockets. Options store nothing here: they read and swap the node's group."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Callable
@@ -15,10 +16,11 @@ from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns.escape.rules import FormulaText
 from .. import library
 from ..bake import sequences, showing
-from ..material import formulas, layers, reading, transforms
+from ..material import layers, options, overlays, reading, transforms
 from ..material.group_node import KINDS, GroupNode
-from ..material.look import OWN_TRANSFORMS, Look
+from ..material.look import LOOK, OWN_TRANSFORMS, Look, owners, tree_of
 from ..operators.baking import BakeSettings
+from ..operators.base import active_look
 from ..operators.exporting import ExportSettings
 
 _MISTAKE = "fractal_mistake"  # on a pattern's node
@@ -31,9 +33,9 @@ def option_property(kind: str, name: str) -> str:
 
 def _look_of(node: Any) -> Look | None:
     """At the node's own layer, if it can be edited."""
-    owners = (owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.node_tree == node.id_data)
-    stack = Look.layers_of(next(owners, None))
-    look = next((each for each in stack if node in each.own_nodes), stack[0]) if stack else None
+    layers_there = Look.all_in(next((owner for owner in owners() if tree_of(owner) == node.id_data), None))
+    same_look = (each for each in layers_there if each.key == node.get(LOOK, 0))
+    look = next((each for each in layers_there if node in each.own_nodes), None) or next(same_look, None)
     return None if look is None or look.lock else look
 
 
@@ -49,7 +51,7 @@ def _edit(node: Any, edit: Callable[[Look], None]) -> None:
 
 
 def _change(node: Any, name: str, value: Any) -> None:
-    _edit(node, lambda look: layers.set_options(look, GroupNode(node), **{name: value}))
+    _edit(node, lambda look: options.change(look, GroupNode(node), name, value))
 
 
 def mistake_in(node: Any) -> tuple[str, str] | None:
@@ -70,7 +72,7 @@ def _formula(option: FormulaText) -> Any:
     def write(node: Any, typed: str) -> None:
         node.pop(_MISTAKE, None)
         try:
-            _edit(node, lambda look: formulas.set_formula(look, option.parse(typed)))
+            _change(node, option.name, option.parse(typed))
         except InputError as error:
             node[_MISTAKE] = json.dumps([typed, str(error), GroupNode(node).options["formula"]])
             if bpy.app.background:  # where no panel shows it
@@ -87,6 +89,24 @@ def _sharing() -> Any:
         set=lambda node, is_shared: _edit(node, lambda look: transforms.set_shared(look, is_shared)),
         options=set(),
     )
+
+
+def _overlay_eye() -> Any:
+    return BoolProperty(
+        name="Visible",
+        description="Show the layer",
+        get=lambda node: bool((look := _look_of(node)) is None or overlays.is_shown(look)),
+        set=lambda node, is_shown: _edit(node, lambda look: overlays.set_shown(look, is_shown)),
+        options=set(),
+    )
+
+
+def _browse(manager: Any, context: Any) -> None:
+    """The gallery belongs to no file, so the operator must make its own undo step."""
+    swap = bpy.ops.fractal.swap_preset  # type: ignore[attr-defined]
+    if manager.fractal_swaps and active_look(context) and swap.poll():
+        with contextlib.suppress(RuntimeError):  # it has reported why
+            swap("INVOKE_DEFAULT", not bpy.app.background, preset=manager.fractal_preset)
 
 
 def _options(option: Parameter[Any]) -> dict[str, Any]:
@@ -159,16 +179,16 @@ def _unrolled() -> Any:
     )
 
 
-def _version() -> Any:
+def _version(look_of: Callable[[Any], Look | None]) -> Any:
     def write(owner: Any, baked: int) -> None:
-        if (look := Look.of(owner)) and not look.lock:
+        if (look := look_of(owner)) and not look.lock:
             look.shows_baked = bool(baked)
 
     return EnumProperty(
         name="Show",
         description="Which version is shown. The other is kept",
         items=[("LIVE", "Live", "The animated pattern"), ("BAKED", "Baked", "The baked image, which renders faster")],
-        get=lambda owner: int(bool((look := Look.of(owner)) and look.shows_baked)),
+        get=lambda owner: int(bool((look := look_of(owner)) and look.shows_baked)),
         set=write,
         options=set(),
     )
@@ -183,11 +203,23 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup)
         soft_max=4096,
         subtype="PIXEL",
     )
+    antialiasing: EnumProperty(
+        name="Antialiasing",
+        description="How many samples each pixel takes",
+        items=[
+            ("0", "Automatic", "As many as each part of the picture needs", 0),
+            ("1", "Off", "One, at the pixel's center", 1),
+            *((str(side), f"{side} × {side}", "So many everywhere", side) for side in range(2, 17)),
+        ],
+        get=lambda settings: min(max(settings.samples, 0), 16),
+        set=lambda settings, side: setattr(settings, "samples", side),
+        options=set(),
+    )
 
 
 def _properties() -> list[tuple[type, str, Any]]:
     types = bpy.types
-    options = [
+    editors = [
         (types.ShaderNodeGroup, option_property(kind_name, name) + ending, definition)
         for kind_name, kind in KINDS.items()
         for name, parameter in kind.declared().items()
@@ -198,16 +230,28 @@ def _properties() -> list[tuple[type, str, Any]]:
         ("WORLD", "World", "Edit the scene's world", "WORLD", 1),
     ]
     return [
-        *options,
+        *editors,
+        (types.ShaderNodeGroup, "fractal_shows_overlay", _overlay_eye()),
+        (types.ShaderNodeGroup, "fractal_show", _version(_look_of)),
         (types.ShaderNodeGroup, "fractal_shares_transforms", _sharing()),
         (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
-        *((owner, "fractal_show", _version()) for owner in (types.Material, types.World)),
-        *((owner, "fractal", PointerProperty(type=FRACTAL_PG_settings)) for owner in (types.Material, types.World)),
+        *((owner, "fractal_show", _version(Look.of)) for owner in (types.Material, types.World)),
+        *(
+            (owner, "fractal", PointerProperty(type=FRACTAL_PG_settings))
+            for owner in (types.Material, types.World, types.ShaderNodeTree)
+        ),
         (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
         (
             types.WindowManager,
             "fractal_preset",
-            EnumProperty(name="Preset", items=lambda _, __: library.preset_items()),
+            EnumProperty(name="Preset", items=lambda _, __: library.preset_items(), update=_browse),
+        ),
+        (
+            types.WindowManager,
+            "fractal_swaps",
+            BoolProperty(
+                name="Swap in Place", description="A click in the gallery changes the selected layer", default=True
+            ),
         ),
     ]
 

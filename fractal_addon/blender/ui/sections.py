@@ -5,20 +5,20 @@ from typing import Any
 
 import bpy
 
-from ...backends.nodes.groups import ITERATIONS
+from ...backends.nodes.sockets import ITERATIONS
 from ...errors import InputError
 from ...parameters.kinds import Exponent, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
 from ...surface import blending
 from .. import compat, library
+from ..material import projectors
 from ..material.group_node import KINDS, GroupNode
 from ..material.look import Look
 from ..operators.base import active_look
 from .properties import mistake_in, option_property
 
-_OPEN = ("Shape", "Gas", "Stars", "Color")
+_OPEN = ("Finish", "Mapping", "Color", "Gas", "Stars")
 _LETTERS_IN_A_LINE = 30
-_LAST = ("Motion", "Mapping", "Surface", "Light")
 
 
 class Sidebar(bpy.types.Panel):
@@ -76,7 +76,9 @@ def _rows(look: Look, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
         (group, parameter)
         for group in look.groups
         for name, parameter in group.subject.parameters.items()
-        if parameter.section == section and group.subject.matters(name)
+        if parameter.section == section
+        and group.subject.matters(name)
+        and (name in group.inputs or name in group.options or isinstance(parameter, Ramp))
     ]
     return sorted(rows, key=lambda row: row[1].rank)
 
@@ -105,6 +107,10 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         layout.prop(group.node, f"{option}_fractional")
     elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
         draw_socket(layout, group, parameter)
+    if parameter.name == "coordinates" and (projector := projectors.node_of(look)):
+        layout.prop(projector, "object", text="Empty")
+    if parameter.name == "displace" and group.options["displace"] and not look.is_world:
+        layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
     if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
         layout.prop(group.node, "fractal_unrolled", text="Limit")
 
@@ -149,26 +155,24 @@ class FRACTAL_MT_formulas(bpy.types.Menu):
 
 
 def _draw_palette(layout: Any, look: Look) -> None:
-    if (ramp := look.node("ramp")) is None:
-        return
-    column = layout.column()
+    ramp, column = look.node("ramp"), layout.column()
     column.use_property_split = False
     column.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
     if look.node("strip"):
         note(column, "It has too many colors for a ramp to edit")
-    else:
+    elif ramp:
         column.template_color_ramp(ramp, "color_ramp", expand=True)
     column.separator()
 
 
-def classes() -> list[type]:
-    declared = [parameter.section for kind in KINDS.values() for parameter in kind.declared().values()]
-    middle = [name for name in dict.fromkeys(declared) if name and name not in (*_OPEN, *_LAST, blending.SECTION)]
-    return [
-        type(
+def by_name() -> dict[str, type]:
+    declared = (parameter.section for kind in KINDS.values() for parameter in kind.declared().values())
+    return {
+        name: type(
             f"FRACTAL_PT_{name.lower()}",
             (Section,),
             {"bl_label": name, "bl_options": set() if name in _OPEN else {"DEFAULT_CLOSED"}},
         )
-        for name in (*_OPEN, *middle, *_LAST)
-    ]
+        for name in declared
+        if name and name != blending.SECTION
+    }

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import bpy
+
 from ...surface import blending
 from ...surface.transforms import SECTION, kind_of, parameter_names
+from ..bake import showing
 from ..material import transforms
-from ..material.look import Look
+from ..material.look import LoneLook, Look
+from ..operators.base import shown_owner
 from .panels import LookPanel
 from .properties import option_property
 from .sections import draw_rows, draw_socket
@@ -17,44 +21,42 @@ class FRACTAL_PT_layers(LookPanel):
     bl_label = blending.SECTION
 
     def draw_for(self, look: Look, settings: Any) -> None:
-        stack, row = look.layers, self.layout.row()
-        listed = row.box().column(align=True)
+        context: Any = bpy.context
+        owner, row = shown_owner(context), self.layout.row()
+        stack, listed = Look.all_in(owner), row.box().column(align=True)
         listed.use_property_split = False
         for position, each in reversed(list(enumerate(stack, 1))):
-            line, is_active = listed.row(align=True), each.number == look.number
-            line.operator(
-                "fractal.select_layer",
-                text=each.name,
-                icon=_icon(each),
-                emboss=is_active,
-                depress=is_active,
-                translate=False,
-            ).layer = position
-            if each.blend:
-                icon: Any = "HIDE_OFF" if each.blend.options["visible"] else "HIDE_ON"
-                line.prop(each.blend.node, option_property("blend", "visible"), text="", icon=icon, emboss=False)
-        for _ in range(4 - len(stack) if len(stack) > 1 else 1):
+            _draw_line(listed.row(align=True), each, position, each.number == look.number)
+        if has_own_shader := stack[0].is_overlay:
+            listed.label(text=owner.name, icon="WORLD" if look.is_world else "MATERIAL", translate=False)
+        for _ in range(4 - len(stack) - has_own_shader if len(stack) > 1 else not has_own_shader):
             listed.label(text="")
         buttons = row.column(align=True)
-        buttons.operator("fractal.stack_layer", text="", icon="ADD").preset = self.preset
+        buttons.operator("fractal.stack_layer", text="", icon="ADD").preset = context.window_manager.fractal_preset
         buttons.operator("fractal.remove_layer", text="", icon="REMOVE")
         if len(stack) > 1:
             buttons.separator()
             for direction, arrow in _ARROWS.items():
                 buttons.operator("fractal.move_layer", text="", icon=arrow).direction = direction
-        if look.blend:
+        if look.blend or look.is_overlay:
             column = self.layout.column()
             column.use_property_decorate, column.enabled = True, not look.lock
             column.prop(look.pattern.node, "label", text="Name")
             draw_rows(column, look, blending.SECTION)
 
-    def draw(self, context: Any) -> None:
-        self.preset = context.window_manager.fractal_preset
-        super().draw(context)
 
-
-def _icon(look: Look) -> Any:
-    return "TEXTURE" if "zoom" in look.pattern.inputs else "WORLD"
+def _draw_line(line: Any, layer: Look, position: int, is_active: bool) -> None:
+    name = f"{layer.name} ({layer.style.title()})" if layer.is_overlay else layer.name
+    icon = "NODE" if isinstance(layer, LoneLook) else "TEXTURE" if showing.is_fractal(layer) else "WORLD"
+    appearance = {"text": name, "icon": icon, "emboss": is_active, "depress": is_active, "translate": False}
+    line.operator("fractal.select_layer", **appearance).layer = position
+    if layer.blend:
+        node, eye = layer.blend.node, option_property("blend", "visible")
+    elif layer.is_overlay:
+        node, eye = layer.pattern.node, "fractal_shows_overlay"
+    else:
+        return
+    line.prop(node, eye, text="", icon="HIDE_OFF" if getattr(node, eye) else "HIDE_ON", emboss=False)
 
 
 class FRACTAL_PT_transforms(LookPanel):

@@ -7,6 +7,7 @@ from ...color.display import to_linear
 from ...graph import Real, Vector
 from ...graph.maths import clamp, cos, length, select, sin, trunc, wrap
 from ...parameters.kinds import Choice
+from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms
 from ..base import Field, Sample
 from ..escape.pattern import EscapeTime
@@ -20,7 +21,7 @@ _WHEELS = {"A": (_GREEN, _BLUE, _RED), "B": (_BLUE, _RED, _GREEN), "C": (_RED, _
 class JuliaClassic(EscapeTime):
     name = "julia_classic"
     title = "Classic Julia Set"
-    parts: ClassVar = (View, JuliaRule, Transforms)
+    parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
     defaults: ClassVar = {"radius": 1.6}
     moves_with_time = True
     period = math.tau / 2.5
@@ -37,7 +38,7 @@ class JuliaClassic(EscapeTime):
 class MandelbrotClassic(EscapeTime):
     name = "mandelbrot_classic"
     title = "Classic Mandelbrot Set"
-    parts: ClassVar = (View, JuliaRule, Transforms)
+    parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
     defaults: ClassVar = {"radius": 2, "iterations": 23, "escape_radius": 2}
 
     variant = Choice(

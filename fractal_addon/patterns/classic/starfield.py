@@ -9,7 +9,7 @@ from ...color.display import to_display, to_linear
 from ...graph import Complex, Real, Vector, cell_function, function
 from ...graph.maths import clamp, floor, length, maximum, sin, stretch
 from ...parameters.kinds import Color, Number, Pair
-from ..base import FLAT, Field, Sample
+from ..base import FLAT, TILE, Field, Sample
 from ..sky.stars import Stars, cell_random
 
 
@@ -56,7 +56,7 @@ def _brightness(default: float, section: str) -> Number:
 class StarfieldClassic(Stars):
     name = "starfield_classic"
     title = "Classic Starfield"
-    spaces = (FLAT,)
+    spaces = (FLAT, TILE)
     period = math.tau
 
     parallax = Number(

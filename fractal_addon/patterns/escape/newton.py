@@ -10,6 +10,7 @@ from ...formulas import PIXEL, Condition, Form, Formula, Z
 from ...graph import Complex, Real, named
 from ...graph.maths import atan2, conjugate, floor, length, log, maximum, norm, wrap
 from ...parameters.kinds import WholeOption
+from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms
 from .orbits import LARGEST
 from .painting import Painting
@@ -115,7 +116,7 @@ class NewtonRule(Typed):
 class Newton(Painted):
     name = "newton"
     title = "Newton Fractal"
-    parts: ClassVar = (View, NewtonRule, Painting, Transforms)
+    parts: ClassVar = (View, NewtonRule, Painting, Transforms, Tiling)
     defaults: ClassVar = {"iterations": 40, "mask_level": 6, "bevel": 4}
 
     def pinch(self, values: Mapping[str, Any], epsilon: float) -> float:

@@ -1,9 +1,10 @@
 """The colour stage of escape-time fractals: the palette, the inside, lines and the mask."""
 
+import math
 from typing import ClassVar
 
 from ...graph import Bool, Complex, Real, Vector
-from ...graph.maths import fract, length, minimum, select, smoothstep
+from ...graph.maths import atan2, fract, length, minimum, mix, select, smoothstep, turn
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Ramp, Switch, Toggle
 from ..base import Field, Sample
@@ -11,6 +12,8 @@ from .colorings import COLORINGS, Coloring, Distance, Trap, smooth
 from .escapes import Escape
 from .orbits import Statistic
 from .relief import Relief
+
+_OPEN_GROUND = 0.3  # the height below which space counts as background
 
 
 class Painting(Configurable):
@@ -27,6 +30,16 @@ class Painting(Configurable):
     offset = Number(0, "Slides the colors along the palette", section="Color", rank=-1, slider=(0, 1))
     density = Number(1, "How quickly the colors change", section="Color", rank=-1, slider=(0, 8))
     speed = Number(0.05, "Palette cycles per second", section="Color", label="Cycle Speed", rank=-1, slider=(-1, 1))
+    hold_background = Switch(False, "Keep open space at one color while the rest cycles", section="Color", rank=-1)
+    background_offset = Number(
+        0,
+        "Slides open space's colors along the palette",
+        section="Color",
+        label="Background",
+        rank=-1,
+        slider=(0, 1),
+        only_with=(("hold_background", True),),
+    )
     depth = Number(0, "How much of the smooth coloring is added", section="Color", rank=-1, slider=(-2, 2))
     inside = Choice(
         "flat",
@@ -93,8 +106,14 @@ class Painting(Configurable):
             position += smooth(escape.count) * self.depth
         return position * at.range.gain + at.range.shift
 
-    def phase(self, at: Sample) -> Real:
-        return self.offset - at.time * self.speed
+    def phase(self, at: Sample, height: Real) -> Real:
+        cycled = self.offset - at.time * self.speed
+        if not self.hold_background:
+            return cycled
+        # They are blended as directions. As numbers, they would wind more bands between them with each cycle.
+        still, moving = turn(self.background_offset * math.tau), turn(cycled * math.tau)
+        between = mix(still, moving, smoothstep((height - _OPEN_GROUND) * 4))
+        return atan2(between.y, between.x) * (1 / math.tau)
 
     def field(self, escape: Escape, escaped: Bool, hue: Real, at: Sample) -> Field:
         outside = select(escaped, 1.0, 0.0)
@@ -124,6 +143,6 @@ class Painting(Configurable):
         height, normal = relief.ground(escape, count, outside)
         if relief.is_painted:
             color, weight = relief.lit(color, weight, normal)
-        position = fract(shade + self.phase(at))
+        position = fract(shade + self.phase(at, height))
         mask = select(self.invert_mask, 1 - cover, cover)
         return Field(color, position, weight, mask, height, Complex.join(normal.x, normal.y))

@@ -11,6 +11,7 @@ from ...graph import Complex, Orbit, Real
 from ...graph.maths import limit, select, stretch
 from ...graph.polynomials import is_polynomial
 from ...surface.blending import Blending
+from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms, owner_of
 from ..base import Field, Pattern, Sample
 from . import precision
@@ -116,8 +117,8 @@ class Painted(EscapeTime):
         gradient = at.pulled_back(stretch(escape.gradient, self.view.upward), self.space)
         return dataclasses.replace(escape, gradient=limit(gradient, LARGEST_SLOPE))
 
-    def phase(self, at: Sample) -> Real:
-        return self.painting.phase(at)
+    def phase(self, at: Sample, height: Real) -> Real:
+        return self.painting.phase(at, height)
 
     def plain_field(self, at: Sample) -> Field:
         orbit = self.orbit(at, self.iteration)
@@ -128,11 +129,11 @@ class Painted(EscapeTime):
 class Julia(Painted):
     name = "julia"
     title = "Julia Set"
-    parts: ClassVar = (View, TypedJuliaRule, Painting, Transforms)
+    parts: ClassVar = (View, TypedJuliaRule, Painting, Transforms, Tiling)
 
 
 class Mandelbrot(Painted):
     name = "mandelbrot"
     title = "Mandelbrot Set"
-    parts: ClassVar = (View, TypedMandelbrotRule, Painting, Transforms)
-    defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember"}
+    parts: ClassVar = (View, TypedMandelbrotRule, Painting, Transforms, Tiling)
+    defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember", "tile_spread": 1.7}

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from ...graph import Complex, Real, Vector
 from ...graph.maths import clamp, exp, fract, maximum, noise, sin, smoothstep, turn, white_noise
-from ...parameters.kinds import Angle, Color, Number, Ramp, Switch
-from ..base import PICTURE_ANGLE, SPHERE, TILE, Field, Sample
+from ...parameters.kinds import Angle, Color, Number, Ramp
+from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
 from .starlight import Sky
 
 
@@ -22,7 +22,6 @@ class Nebula(Sky):
     warp = Number(1, "How much the clouds swirl", section="Gas", limits=(0, 10), slider=(0, 3))
     roughness = Number(0.6, "The strength of the fine detail", section="Gas", limits=(0, 1), slider=(0.3, 0.8))
     dust = Number(0.5, "How much dark dust hides the gas and stars", section="Gas", limits=(0, 1))
-    seamless = Switch(False, "Make a flat picture repeat without a seam. It is slower", section="Gas")
     palette = Ramp("emission", "The colors of the gas, from thin to dense", section="Color")
     offset = Number(0, "Slides the colors along the palette", section="Color", slider=(0, 1))
     variety = Number(0.5, "How much the colors differ from place to place", section="Color", slider=(0, 2))
@@ -84,7 +83,7 @@ class Nebula(Sky):
         if self.space == SPHERE:  # the sky is seen through wider lenses than a card is
             return direction * (0.6 / PICTURE_ANGLE), None, direction.z * (0.6 / PICTURE_ANGLE)
         slide = self.slide(at) * 0.3
-        if self.space != TILE and not self.seamless:
+        if self.is_tiled or not self.is_seamless:
             point = at.point + slide
             return Vector.join(point.x, point.y, 0), None, (point * turn(-self.band_angle)).y
         # Two circles in four dimensions: a torus that stretches nothing.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...graph import Complex, Real, Vector, function
 from ...graph.maths import atan2, clamp, exp, fold, fract, length, maximum, minimum, norm, sqrt, turn
 from ...parameters.kinds import Number, Pair
-from ..base import FLAT, PICTURE_ANGLE, SPHERE, TILE, Sample
+from ..base import PICTURE_ANGLE, SPHERE, Sample
 from .star_grids import FLAT_LAYERS, REACH, star_on_sphere
 from .stars import Stars
 
@@ -66,7 +66,7 @@ class Starlight(NamedTuple):
 
 
 class Sky(Stars):
-    spaces = (FLAT, TILE, SPHERE)
+    repeats_by_itself = True
 
     star_scale = Number(
         1, "How closely the stars are packed", section="Stars", label="Scale", limits=(0.05, 20), slider=(0.3, 4)

@@ -1,0 +1,156 @@
+"""The sockets of each kind of group, by the names that the blender package uses."""
+
+import functools
+from collections.abc import Mapping as ByName
+from typing import Any
+
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
+from ...patterns import Pattern
+from ...surface.blending import Blending
+from ...surface.finishes import Overlay, Shading, SurfaceOverlay, WorldOverlay, WorldShading
+from ...surface.mappings import Mapping, WorldMapping
+from ...surface.transforms import Transforms
+from .lowering import constant
+from .plan import SocketPlan
+
+ITERATIONS = "iterations"
+_FIRST_PANELS = ("Color", "Gas", "Stars", "View")
+
+Sockets = dict[str, SocketPlan]
+
+
+def _socket(name: str, kind: str, description: str = "", panel: str = "", **settings: Any) -> SocketPlan:
+    return SocketPlan(name, kind, tuple({"description": description, **settings}.items()), panel)
+
+
+def _hidden(name: str, kind: str) -> SocketPlan:
+    nothing = {"Color": (0, 0, 0, 1), "Vector": (0, 0, 0), "Float": 0}[kind]
+    return _socket(name, kind, hide_value=True, default_value=nothing)
+
+
+_COLOR = _socket("Color", "Color", default_value=(0, 0, 0, 1))
+_SURFACE = _socket("Surface", "Vector", "The normal's X and Y, then the mask", default_value=(0, 0, 1), hide_value=True)
+AXES = {
+    name: _socket(name.title(), "Vector", "An axis of the picture, in the world", hide_value=True)
+    for name in ("across", "up")
+}
+_VECTOR = _socket("Vector", "Vector", "0 to 1 across the picture, or a direction on a sphere", hide_value=True)
+_ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
+_REACH = _socket("Reach", "Float", "0 where the mapping puts no picture", default_value=1, hide_value=True)
+_MASK, _HEIGHT, _SHADER = _socket("Mask", "Float"), _socket("Height", "Float"), _socket("Shader", "Shader")
+_POSITION = _socket("Palette Position", "Float")
+
+# The inputs that come before the parameters.
+_LEADING: dict[type[Configurable], Sockets] = {
+    Pattern: {
+        "vector": _VECTOR,
+        "aspect": _ASPECT,
+        "time": _socket("Time", "Float", "A driver keeps it at the scene's seconds"),
+    },
+    Mapping: {
+        "screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1),
+        "projected": _hidden("Projector", "Vector"),
+    },
+    WorldMapping: {},
+    Transforms: {},
+    Blending: {
+        "below_color": _hidden("Below Color", "Color"),
+        "below_surface": _hidden("Below Surface", "Vector"),
+        "below_height": _hidden("Below Height", "Float"),
+        "below_coverage": _hidden("Below Coverage", "Float"),
+        "color": _COLOR,
+        "surface": _SURFACE,
+        "height": _hidden("Height", "Float"),
+        "masking_color": _hidden("Masking Color", "Color"),
+        "masking_surface": _hidden("Masking Surface", "Vector"),
+    },
+    Shading: {"color": _COLOR, "surface": _SURFACE, **AXES, "height": _hidden("Height", "Float")},
+    WorldShading: {"color": _COLOR},
+    SurfaceOverlay: {"color": _COLOR, "surface": _SURFACE, **AXES, "reach": _REACH},
+    WorldOverlay: {"color": _COLOR, "surface": _SURFACE},
+}
+FIELD_OUTPUTS = {
+    "color": _socket("Color", "Color", "All but the palette's part"),
+    "position": _POSITION,
+    "weight": _socket("Palette Weight", "Float"),
+    "surface": _SURFACE,
+    "mask": _MASK,
+    "height": _HEIGHT,
+}
+_LONE_OUTPUTS = {
+    "color": _COLOR,
+    "mask": _MASK,
+    "height": _HEIGHT,
+    "normal": _socket("Normal", "Vector", "Of the height, for a shader's Normal"),
+    "position": _POSITION,
+}
+_OUTPUTS: dict[type[Configurable], Sockets] = {
+    Pattern: FIELD_OUTPUTS,
+    Mapping: {
+        "vector": _VECTOR,
+        "aspect": _ASPECT,
+        "position": _socket("Position", "Vector"),
+        "unwrapped": _socket("Image Vector", "Vector"),
+        **AXES,
+        "reach": _REACH,
+    },
+    WorldMapping: {"vector": _VECTOR},
+    Blending: {
+        "color": _COLOR,
+        "surface": _SURFACE,
+        "mask": _MASK,
+        "height": _HEIGHT,
+        "coverage": _socket("Coverage", "Float"),
+    },
+    Shading: {"shader": _SHADER, "displacement": _socket("Displacement", "Vector")},
+    WorldShading: {"shader": _SHADER},
+    Overlay: {"share": _socket("Share", "Float", "How much of the material it covers"), "shader": _SHADER},
+}
+
+
+def is_lone(subject: Configurable) -> bool:
+    """Whether it is a pattern's node that needs no other: it has its own palette and coordinates."""
+    return subject.options.get("own_palette") is not None
+
+
+@functools.lru_cache(256)
+def inputs_of(subject: Configurable, most_iterations: int | None = None) -> Sockets:
+    """A pattern has many, so they go in panels."""
+    parameters, has_panels = subject.inputs, isinstance(subject, Pattern)
+    sections = list(dict.fromkeys((*_FIRST_PANELS, *(each.section for each in parameters.values()))))
+    order = sorted(parameters, key=lambda name: sections.index(parameters[name].section) * has_panels)
+    return _for(subject, _LEADING) | {
+        name: _parameter_socket(parameters[name], subject.default_values[name], most_iterations, has_panels)
+        for name in order
+    }
+
+
+def outputs_of(subject: Configurable) -> Sockets:
+    if isinstance(subject, Transforms):
+        return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
+    return _LONE_OUTPUTS if is_lone(subject) else _for(subject, _OUTPUTS)
+
+
+def socket_value(parameter: Input[Any], value: Any) -> Any:
+    """A parsed value as its socket holds it."""
+    number = parameter.to_graph(value)
+    if isinstance(parameter, Color):
+        return (*number, 1.0)
+    return constant(number) if isinstance(parameter, Pair) else number
+
+
+def _for(subject: Configurable, table: ByName[type[Configurable], Sockets]) -> Sockets:
+    return next(sockets for base, sockets in table.items() if isinstance(subject, base))
+
+
+def _parameter_socket(parameter: Input[Any], default: Any, most: int | None, in_panel: bool) -> SocketPlan:
+    kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Color: "Color"}
+    settings = {"default_value": socket_value(parameter, default)}
+    if isinstance(parameter, Angle):
+        settings = {"subtype": "ANGLE", **settings}
+    elif isinstance(parameter, Number | Pair | Exponent):
+        low, high = parameter.slider or parameter.limits
+        settings |= {"min_value": low, "max_value": most if most and parameter.name == ITERATIONS else high}
+    kind = kinds.get(type(parameter), "Float")
+    return _socket(parameter.full_label, kind, parameter.help, parameter.section * in_panel, **settings)

@@ -1,0 +1,60 @@
+"""Changing an option, and whatever else must follow it."""
+
+import contextlib
+from typing import Any
+
+import bpy
+
+from ...baker.image.job import Job
+from ...errors import InputError
+from ..scene import fitting
+from . import displacing, layers, overlays, projectors, reading
+from .building import SEAMLESS_BY_ITSELF
+from .group_node import GroupNode
+from .look import Look
+
+
+def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
+    """As the panels do."""
+    if group.options.get(name) == value:
+        return
+    if name == "formula":
+        _check_depth(look, value)
+    if name == "hold_background" and value:
+        look.pattern.set_values(background_offset=look.pattern.socket("offset").default_value)
+    layers.set_options(look, group, **{name: value})
+    if name == "seamless":
+        look.pattern.node.pop(SEAMLESS_BY_ITSELF, None)
+    if name == "coordinates":
+        obj = bpy.context.view_layer.objects.active
+        _refit(look, obj)
+        projectors.follow(look, obj)
+    overlays.follow(look)
+    displacing.follow(look)
+
+
+def _check_depth(look: Look, formula: str) -> None:
+    """It raises if the formula could not draw the present view."""
+    shape = None
+    with contextlib.suppress(InputError):  # the user's nodes feed it, so its view is unknown
+        shape = reading.shape(look)
+    if shape:
+        Job(shape.replace(formula=formula))
+
+
+def _refit(look: Look, obj: Any) -> None:
+    """A cylinder or a curve means nothing until it is measured. Values that the user has not set follow too."""
+    mapping = look.mapping
+    assert mapping is not None
+    coordinates = mapping.options["coordinates"]
+    if not (obj and any(slot.material == look.owner for slot in obj.material_slots)):
+        return
+    values = fitting.fitted_as(coordinates, obj, bpy.context)
+    before = {name: mapping.value(name) for name in fitting.SIZES if not mapping.socket(name).is_linked}
+    if is_untouched := mapping.node.get(fitting.FITTED_SIZES) == str(before):
+        fitting.set_sizes(mapping, values)
+    mapping.set_options(profile=values.get("profile", ()))
+    if "fitted_to" in values and (is_untouched or coordinates == "cylinder"):
+        mapping.set_values(fitted_to=values["fitted_to"])
+    if coordinates in ("cylinder", "curve", "projector"):
+        layers.set_options(look, look.pattern, seamless=coordinates != "projector")

@@ -1,0 +1,56 @@
+"""Fitting a mapping to the objects that show it."""
+
+from typing import Any
+
+import numpy as np
+
+from ...patterns.base import SPHERE
+from ...recipes.recipe import Recipe
+from ...search import placements
+from ...surface.mappings import Mapping
+from ..material.group_node import GroupNode
+from . import meshes
+from .meshes import column, render_uvs
+
+SIZES = ("tiling", "offset", "aspect", "fit")
+FITTED_SIZES = "fractal_fitted_sizes"  # on a mapping's node: what we last gave them
+
+
+def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, Any]:
+    """The recipe's own values, and for the rest what suits the objects."""
+    own, shapes = dict(recipe.mapping), list(filter(None, (_shape(obj, context) for obj in objects)))
+    if not shapes:
+        return {"coordinates": "object"} | own
+    if "coordinates" in own:
+        return placements.fitted(own["coordinates"], shapes[0]) | {"seamless": False} | own
+    found = placements.suited(shapes, all(SPHERE in layer.definition.spaces for layer in recipe.layers))
+    if "tiling" in own:  # by itself, it says how much finer than usual the copies are
+        own["tiling"] = tuple(
+            float(more) * usual for more, usual in zip(own["tiling"], found.get("tiling", (1, 1)), strict=True)
+        )
+    return found | own
+
+
+def fitted_as(coordinates: str, obj: Any, context: Any) -> dict[str, Any]:
+    shape = _shape(obj, context)
+    return placements.fitted(coordinates, shape) if shape else {}
+
+
+def set_sizes(mapping: GroupNode, values: dict[str, Any]) -> None:
+    mapping.set_values(**{name: values.get(name, Mapping.declared()[name].default) for name in SIZES})
+    note_sizes(mapping)
+
+
+def note_sizes(mapping: GroupNode) -> None:
+    mapping.node[FITTED_SIZES] = str({name: mapping.value(name) for name in SIZES})
+
+
+def _shape(obj: Any, context: Any) -> placements.Shape | None:
+    """After its modifiers, which may make or drop UVs."""
+    obj.data.update_tag()  # removing a UV map from a script does not
+    for piece, mesh in meshes.pieces(obj, context):
+        scale, faces, layer = abs(np.array(piece.matrix_world.to_scale())), mesh.loop_triangles, render_uvs(mesh)
+        uvs = column(layer.uv, "vector", 2)[column(faces, "loops", 3, np.int32)] if layer and len(layer.uv) else None
+        points = column(mesh.vertices, "co", 3) * scale
+        return placements.Shape(points, column(faces, "vertices", 3, np.int32), uvs, scale, obj.type)
+    return None

@@ -1,0 +1,178 @@
+"""The mapping that suits an object: one that shows the picture whole, with no seam and no smear."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..backends.arrays import Array
+from ..surface.mappings import PROFILE_STEPS
+
+_NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
+_MOST_UNMAPPED = 0.05  # of a surface's area, for its UVs to be worth following
+_MOST_UV_STRETCH = 2.2  # between the parts of a surface that a grid of copies may cover
+_THIN = 0.15  # a slab's depth over its breadth
+_COPIES_ROUND_A_CYLINDER = 3
+
+
+class Shape:
+    """An object's triangles, scaled as it is. `kind` is its type in Blender."""
+
+    def __init__(self, points: Array, triangles: Array, uvs: Array | None, scale: Array, kind: str) -> None:
+        self.triangles, self.scale, self.kind = triangles, scale, kind
+        self.sides = np.ptp(points, axis=0)
+        self.corners = (points - (points.min(0) + self.sides / 2))[triangles]
+        self.edges = self.corners[:, 1:] - self.corners[:, :1]
+        crossed = np.cross(self.edges[:, 0], self.edges[:, 1])
+        self.areas = np.linalg.norm(crossed, axis=1)
+        self.normals = crossed / np.maximum(self.areas, 1e-30)[:, None]
+        # A curve's fill has no V.
+        is_mapped = uvs is not None and self.areas[~uvs[..., 1].any(1)].sum() <= _MOST_UNMAPPED * self.areas.sum()
+        self.uvs = uvs if is_mapped else None
+
+    def share(self, values: Array, level: float) -> float:
+        """The value that this share of the area lies below. NaNs are left out."""
+        known = np.isfinite(values)
+        if not known.any():
+            return 1.0
+        order = np.argsort(values[known])
+        area = np.cumsum(self.areas[known][order])
+        return float(values[known][order[np.searchsorted(area, area[-1] * level).clip(0, len(order) - 1)]])
+
+    @cached_property
+    def uv_aspects(self) -> Array:
+        """How much longer a step in U is than a step in V, on each triangle."""
+        assert self.uvs is not None
+        steps = self.uvs[:, 1:] - self.uvs[:, :1]
+        along_u, along_v = (
+            np.linalg.norm(
+                self.edges[:, 0] * steps[:, 1, other, None] - self.edges[:, 1] * steps[:, 0, other, None], axis=1
+            )
+            for other in (1, 0)
+        )
+        return np.divide(along_u, along_v, np.full(len(steps), np.nan), where=(along_u > 0) & (along_v > 0))
+
+    @cached_property
+    def uv_jumps(self) -> Array:
+        """How far the UVs jump across each edge where they do."""
+        assert self.uvs is not None
+        ends = np.stack([self.triangles, np.roll(self.triangles, -1, 1)], -1).reshape(-1, 2).astype(np.int64)
+        pairs = np.stack([self.uvs, np.roll(self.uvs, -1, 1)], 2).reshape(-1, 2, 2)
+        uvs = np.where((ends[:, 0] > ends[:, 1])[:, None, None], pairs[:, ::-1], pairs).reshape(-1, 4)
+        edges = ends.min(1) << 32 | ends.max(1)
+        order = np.argsort(edges)
+        jumps = np.diff(uvs[order], axis=0)[np.diff(edges[order]) == 0]
+        return jumps[abs(jumps).max(1, initial=0) > 1e-4]
+
+    @property
+    def has_wrapping_uvs(self) -> bool:
+        """Whether they close on themselves and stretch little, as a torus's do."""
+        is_even = self.share(self.uv_aspects, 0.95) < _MOST_UV_STRETCH * self.share(self.uv_aspects, 0.05)
+        return is_even and bool((abs(self.uv_jumps - self.uv_jumps.round()) < 1e-3).all())
+
+    @property
+    def bounds_aspect(self) -> float:
+        """Of the largest side of the bounds."""
+        width, height = np.delete(self.sides, np.argmin(self.sides))
+        return float(width / height) if width and height else 1.0
+
+    @property
+    def outwardness(self) -> float:
+        """How squarely it faces away from its middle, at nearly the worst. A ball has 1, and a cube 0.58."""
+        outward = self.corners / np.maximum(np.linalg.norm(self.corners, axis=2, keepdims=True), 1e-30)
+        facing = np.einsum("tcd,td->tc", outward, self.normals)
+        return self.share((facing * math.copysign(1, facing.mean(1) @ self.areas)).min(1), 0.02)
+
+    @property
+    def is_turned_on_a_lathe(self) -> bool:
+        """About Z. A handle or a spout may be no more than a quarter of it."""
+        x, y, _ = self.corners.mean(1).T
+        sideways = abs(self.normals[:, 1] * x - self.normals[:, 0] * y) / np.maximum(np.hypot(x, y), 1e-30)
+        return self.share(sideways, 0.75) < 0.12 and self.sides[2] > 0.3 * self.sides[:2].max()
+
+
+def suited(shapes: Sequence[Shape], may_be_round: bool = True) -> dict[str, Any]:
+    """A mapping's values, and whether the picture must be `seamless`."""
+    found = [fitted(_coordinates(shape, may_be_round), shape) for shape in shapes]
+    kinds = {(each["coordinates"], each["seamless"]) for each in found}
+    if len(kinds) == 1:
+        return found[0]
+    if kinds == {("UV", False), ("object", False)}:  # where there are no UVs, that mapping takes the bounds
+        return found[0] | {"coordinates": "UV"}
+    return fitted("box", shapes[0])
+
+
+def _coordinates(shape: Shape, may_be_round: bool) -> str:
+    thinnest, middle, widest = np.sort(shape.sides)
+    if shape.kind == "FONT":
+        return "box"
+    if shape.uvs is not None:
+        if shape.kind == "CURVE":
+            return "curve"
+        if thinnest <= 1e-4 * middle or not len(shape.uv_jumps) or shape.has_wrapping_uvs:
+            return "UV"
+    if thinnest < _THIN * middle:
+        return "object"
+    is_compact = may_be_round and widest < 1.35 * thinnest
+    if is_compact and shape.outwardness > 0.9:
+        return "sphere"
+    if shape.is_turned_on_a_lathe:
+        return "cylinder"
+    return "sphere" if is_compact and shape.outwardness > 0.5 else "box"
+
+
+def fitted(coordinates: str, shape: Shape) -> dict[str, Any]:
+    """The values that lay a picture on the shape unstretched, by these coordinates."""
+    values: dict[str, Any] = {
+        "coordinates": coordinates,
+        "seamless": coordinates in ("box", "cylinder", "curve", "sphere"),
+    }
+    if coordinates in ("UV", "object"):
+        return values | _flat(shape, coordinates == "UV" and shape.uvs is not None)
+    if coordinates == "box":
+        copies = round(float(np.clip(2.4 * shape.scale.max() / max(np.median(shape.sides), 1e-9), 1e-3, 1e5)), 3)
+        return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True}
+    if coordinates == "cylinder":
+        tallness = float(np.clip(shape.sides[2] / max(shape.sides[:2].mean(), 1e-9), 0.001, 1000))
+        tiling = (_COPIES_ROUND_A_CYLINDER,) * 2
+        return values | {"profile": _lathe_profile(shape), "tiling": tiling, "fit": True, "fitted_to": tallness}
+    if coordinates == "curve" and shape.uvs is not None:
+        return values | {"profile": _curve_profile(shape)}
+    return values
+
+
+def _flat(shape: Shape, by_uvs: bool) -> dict[str, Any]:
+    aspect = float(np.clip(shape.share(shape.uv_aspects, 0.5) if by_uvs else shape.bounds_aspect, 0.01, 100))
+    if by_uvs and len(shape.uv_jumps) and shape.has_wrapping_uvs:
+        return {"seamless": True, "tiling": (max(round(aspect), 1), max(round(1 / aspect), 1))}
+    is_a_card = shape.sides.min() <= 1e-4 * shape.sides.max()
+    aspect = round(aspect, 4) if is_a_card or max(aspect, 1 / aspect) > _NEARLY_SQUARE else 1.0
+    return {"aspect": aspect, "fitted_to": aspect, "fit": True}
+
+
+def _lathe_profile(shape: Shape) -> tuple[float, ...]:
+    """Each step up its outer wall, over the girth there."""
+    starts, ends = shape.corners.reshape(-1, 3), np.roll(shape.corners, 1, 1).reshape(-1, 3)
+    height, radii = shape.sides[2], []
+    for level in np.linspace(-0.499, 0.499, PROFILE_STEPS + 1) * height:
+        crosses = (starts[:, 2] < level) != (ends[:, 2] < level)
+        a, b = starts[crosses], ends[crosses]
+        cut = a + (b - a) * ((level - a[:, 2]) / (b[:, 2] - a[:, 2]))[:, None]
+        radii.append(np.percentile(np.hypot(cut[:, 0], cut[:, 1]), 70) if len(cut) else 0)
+    held = np.maximum(radii, 0.1 * max(*radii, 1e-9))
+    steps = np.hypot(height / PROFILE_STEPS, np.diff(held)) / (math.pi * (held[1:] + held[:-1]))
+    return tuple(steps.clip(0, 1000).round(5).tolist())
+
+
+def _curve_profile(shape: Shape) -> tuple[float, ...]:
+    """Each step along it, over its girth there. The whole is a whole number, so that a ring closes."""
+    assert shape.uvs is not None
+    known = np.isfinite(shape.uv_aspects)
+    low, high, aspects = shape.uvs[known, :, 0].min(1), shape.uvs[known, :, 0].max(1), shape.uv_aspects[known]
+    middles = (np.arange(PROFILE_STEPS) + 0.5) / PROFILE_STEPS
+    found = [aspects[(low <= middle) & (middle <= high)] for middle in middles]
+    steps = np.array([each.mean() if len(each) else 1 for each in found]) / PROFILE_STEPS
+    total = steps.sum()
+    return tuple((steps * (round(total) / total if total > 2 else 1)).clip(0, 1000).round(6).tolist())
