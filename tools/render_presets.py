@@ -1,0 +1,49 @@
+"""Renders presets as Add Material gives them, in Blender with the add-on installed. tools/gallery runs it.
+
+blender -b -P render_presets.py -- FOLDER SIDE OBJECTS PRESET...   OBJECTS are names with commas between, or "all".
+"""
+
+import sys
+from pathlib import Path
+
+import bpy
+from mathutils import Euler, Vector
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "samples"))
+import showroom
+
+FOLDER, SIDE, NAMES, *PRESETS = sys.argv[sys.argv.index("--") + 1 :]
+VIEW = Euler((1.15, 0, 0.55))
+APART = 3.0
+
+
+def stage(makers):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene, objects = bpy.context.scene, []
+    showroom.light(scene)
+    for index, make in enumerate(makers):
+        obj = make()
+        bpy.context.view_layer.update()
+        corners = [obj.matrix_world @ Vector(corner) for corner in obj.bound_box]
+        scale = {"cube": 0.86, "sphere": 1.42, "vase": 1.22}.get(make.__name__, 1.05)
+        along = VIEW.to_matrix() @ Vector(((index - (len(makers) - 1) / 2) * APART, 0, 0))
+        obj.scale, obj.location = (scale,) * 3, along - sum(corners, Vector()) / 8 * scale
+        objects.append(obj)
+    bpy.ops.object.camera_add(location=VIEW.to_matrix() @ Vector((0, 0, 30)), rotation=VIEW)
+    scene.camera = bpy.context.object
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", APART * len(makers)
+    scene.render.engine, scene.render.film_transparent = "CYCLES", True
+    scene.render.resolution_x, scene.render.resolution_y = int(SIDE) * len(makers), int(SIDE)
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = 16, False, 2
+    scene.cycles.filter_width = 1.2
+    return scene, objects
+
+
+scene, objects = stage([make for make in showroom.OBJECTS if NAMES == "all" or make.__name__ in NAMES.split(",")])
+for preset in PRESETS:
+    for obj in objects:
+        showroom.select(obj)
+        bpy.ops.fractal.add_material(preset=preset)
+        obj.active_material.cycles.emission_sampling = "NONE"
+    scene.render.filepath = str(Path(FOLDER, f"{preset}.png"))
+    bpy.ops.render.render(write_still=True)
