@@ -11,7 +11,7 @@ from ..backends.arrays import Array
 from ..surface.mappings import PROFILE_STEPS
 
 _NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
-_MOST_UNMAPPED = 0.05  # of a surface's area, for its UVs to be worth following
+_MOST_UNMAPPED, _MOST_CAPS = 0.05, 0.25  # of a surface's area, for its UVs to be worth following
 _MOST_UV_STRETCH = 2.2  # between the parts of a surface that a grid of copies may cover
 _THIN = 0.15  # a slab's depth over its breadth
 _COPIES_ROUND_A_CYLINDER = 3
@@ -28,8 +28,8 @@ class Shape:
         crossed = np.cross(self.edges[:, 0], self.edges[:, 1])
         self.areas = np.linalg.norm(crossed, axis=1)
         self.normals = crossed / np.maximum(self.areas, 1e-30)[:, None]
-        # A curve's fill has no V.
-        is_mapped = uvs is not None and self.areas[~uvs[..., 1].any(1)].sum() <= _MOST_UNMAPPED * self.areas.sum()
+        most_unmapped = _MOST_CAPS if kind == "CURVE" else _MOST_UNMAPPED  # a curve's fill has no V
+        is_mapped = uvs is not None and self.areas[~uvs[..., 1].any(1)].sum() <= most_unmapped * self.areas.sum()
         self.uvs = uvs if is_mapped else None
 
     def share(self, values: Array, level: float) -> float:

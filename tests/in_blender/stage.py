@@ -2,6 +2,7 @@
 
 import math
 import os
+import tempfile
 
 import bpy
 from rendering import ENGINES, SIZE, pixels, render, set_up
@@ -19,6 +20,13 @@ PRESETS = list(fractal_addon.presets()) if FULL else SAMPLE
 def add(preset="julia"):
     assert bpy.ops.fractal.add_material(preset=preset) == {"FINISHED"}
     return Look.of(bpy.context.object.active_material)
+
+
+def add_picture(preset):
+    """Without its finish, so that it glows as its bake does."""
+    with tempfile.TemporaryDirectory() as folder:
+        fractal_addon.save(fractal_addon.load(preset).picture, path := os.path.join(folder, "picture.json"))
+        return add(path)
 
 
 def set_values(group, **values):

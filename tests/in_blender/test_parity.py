@@ -1,4 +1,4 @@
-"""Each preset, added as a user adds it, renders as numpy bakes it."""
+"""Each preset, without its finish, renders as numpy bakes it."""
 
 import bpy
 import numpy as np
@@ -13,7 +13,7 @@ SIZE = (256, 256)
 
 @pytest.mark.parametrize("preset", stage.PRESETS)
 def test_preset_matches_numpy(preset, engine):
-    stage.add(preset)
+    stage.add_picture(preset)
     bpy.context.scene.frame_set(30)
     picture = stage.render(engine, SIZE)
     recipe = fractal_addon.load(preset)

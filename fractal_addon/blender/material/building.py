@@ -17,8 +17,10 @@ from . import displacing, layers, reading, transforms
 from .group_node import GroupNode
 from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, Look, order_key, tree_of
 
-# On a pattern's node: the title that its material was given, and whether only its recipe made it seamless.
-NAMED_AFTER, SEAMLESS_BY_ITSELF = "fractal_named_after", "fractal_seamless_by_itself"
+# On a pattern's node, for browsing, which keeps only what is the user's or the object's.
+NAMED_AFTER = "fractal_named_after"  # the title that its material was given
+SEAMLESS_BY_ITSELF = "fractal_seamless_by_itself"  # only its recipe made it so
+BROUGHT_TRANSFORMS = "fractal_brought_transforms"  # those that came with its recipe, with spaces between
 _GAP = 60
 
 Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
@@ -94,6 +96,7 @@ def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0)
     ]
     for look, layer in zip(looks, stack, strict=True):
         look.pattern.node[OWN_TRANSFORMS] = _transforms_of(layer) != _transforms_of(stack[0])
+        look.pattern.node[BROUGHT_TRANSFORMS] = " ".join(layer.parameters["transforms"])
         look.pattern.node[SEAMLESS_BY_ITSELF] = layer.parameters["seamless"] and not mapped[1].get("seamless")
     for look, layer in zip(looks, stack, strict=True):
         if look is looks[0] or not look.shares_transforms:

@@ -7,10 +7,12 @@ from typing import Any
 from ...errors import InputError
 from ...formats import recipes
 from ...patterns.base import SPHERE
+from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
+from ...surface.transforms import MOST_TRANSFORMS
 from ..animation import keys, record
 from . import building, displacing, images, layers, overlays, ramps, reading, transforms
-from .building import NAMED_AFTER, SEAMLESS_BY_ITSELF
+from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 
 _BEFORE = "fractal_before_browsing"  # on a pattern's node: the recipe that browsing displaced, and what it left
@@ -38,9 +40,8 @@ def swap(look: Look, recipe: Recipe) -> Look:
     values = building.lone_values(first, look.is_world) if isinstance(look, LoneLook) else dict(first.parameters)
     kept = keys.animated_inputs(pattern) | set(pattern.subject.transforms.inputs)
     pattern.become(first.pattern, values | placing, kept)
+    _swap_transforms(look, first)
     keys.write_animation(pattern, {name: each for name, each in first.animation.items() if name not in kept})
-    if first.parameters["transforms"]:
-        transforms.fill(look, first)
     if not isinstance(look, LoneLook):
         _swap_palette(look, first.palette, readers)
         layers.link_mapping(look, look.mapping)
@@ -67,7 +68,8 @@ def has_displaced(look: Look) -> bool:
 
 
 def forget_displaced(look: Look) -> None:
-    look.pattern.node.pop(_BEFORE, None)
+    for name in (_BEFORE, BROUGHT_TRANSFORMS):
+        look.pattern.node.pop(name, None)
 
 
 def _to_come_back_to(look: Look) -> str | None:
@@ -89,6 +91,20 @@ def _saved(look: Look) -> str | None:
     finish = alone.replace(**reading.material_parts(look)).finish
     title = look.pattern.node.label or look.pattern.node.get(NAMED_AFTER) or look.name
     return recipes.dumps(Recipe(alone.layers, title, finish=finish))
+
+
+def _swap_transforms(look: Look, layer: Layer) -> None:
+    """Those that the user added stay, and apply last."""
+    node, new = look.pattern.node, layer.parameters["transforms"]
+    gone = (*node.get(BROUGHT_TRANSFORMS, "").split(), *new)
+    if gone and look.layers[1:]:
+        transforms.set_shared(look, False)
+    if gone:
+        order = (*new, *(name for name in transforms.order_of(look) if name not in gone))
+        transforms.set_order(look, order[:MOST_TRANSFORMS])
+    if new and (holder := look.transforms):
+        holder.set_values(**{name: layer.parameters[name] for name in layer.definition.transforms.inputs})
+    node[BROUGHT_TRANSFORMS] = " ".join(new)
 
 
 def _swap_palette(look: Look, palette: Any, readers: list[Any]) -> None:

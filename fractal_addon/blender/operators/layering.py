@@ -54,6 +54,19 @@ class FRACTAL_OT_set_formula(LookOperator):
         show_change(look, self.is_interactive)
 
 
+class FRACTAL_OT_upgrade(LookOperator):
+    """Give the nodes of an older file the sliders that they lack. The picture stays the same"""
+
+    bl_idname = "fractal.upgrade"
+    bl_label = "Upgrade Nodes"
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        for group in look.groups:
+            group.upgrade()
+        show_change(look, self.is_interactive)
+
+
 class FRACTAL_OT_add_transform(LookOperator):
     """Add a transform to the picture"""
 

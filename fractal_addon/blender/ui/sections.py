@@ -76,9 +76,7 @@ def _rows(look: Look, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
         (group, parameter)
         for group in look.groups
         for name, parameter in group.subject.parameters.items()
-        if parameter.section == section
-        and group.subject.matters(name)
-        and (name in group.inputs or name in group.options or isinstance(parameter, Ramp))
+        if parameter.section == section and group.subject.matters(name)
     ]
     return sorted(rows, key=lambda row: row[1].rank)
 
@@ -116,6 +114,9 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
 
 
 def draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
+    if parameter.name not in group.input_names:  # a group from an older file
+        layout.operator("fractal.upgrade", text=f"Add {parameter.label}", icon="ADD", translate=False)
+        return
     socket = group.socket(parameter.name)
     if socket.is_linked:
         layout.label(text=f"{parameter.label} is linked", icon="NODETREE")

@@ -1,0 +1,111 @@
+"""A click in the gallery changes the selected layer where it lies."""
+
+import bpy
+import modelling
+import numpy as np
+import pytest
+import stage
+from comparing import assert_differs, assert_matches
+
+import fractal_addon
+from fractal_addon.blender.material.look import Look
+
+SIZE = (64, 64)
+operators = bpy.ops.fractal
+
+
+def click(preset):
+    bpy.context.window_manager.fractal_preset = preset
+
+
+def look():
+    return Look.of(bpy.context.object.active_material)
+
+
+def shown():
+    return stage.render("cycles", SIZE)
+
+
+def test_it_swaps_in_place_and_leaves_no_trail():
+    material = stage.add("julia").owner
+    stage.set_values(look().mapping, offset=(0.25, 0))
+    nodes = len(material.node_tree.nodes)
+    for preset in ("starfield", "porcelain", "mandelbrot_classic", "nebula", "brocade", "mandelbrot"):
+        click(preset)
+        assert material.name == fractal_addon.load(preset).title
+        assert look().style == fractal_addon.load(preset).finish.get("style", "emissive")
+        if fractal_addon.load(preset).glows:
+            assert_matches(shown(), np.roll(stage.baked(preset, SIZE), -16, 1), preset)
+    assert list(bpy.data.materials) == [material]
+    assert len(material.node_tree.nodes) == nodes
+
+
+def test_edits_come_back_after_browsing():
+    stage.add("julia").pattern.set_values(c=(-0.4, 0.6), zoom=0.2)
+    operators.set_palette(palette="forest")
+    operators.add_transform(kind="twist")
+    mine = shown()
+    for preset in ("lava", "nebula"):
+        click(preset)
+    assert_differs(shown(), mine)
+    operators.swap_back()
+    assert_matches(shown(), mine)
+    assert not operators.swap_back.poll()
+
+
+def test_a_layer_keeps_its_style_and_its_repeat():
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_torus_add()
+    bpy.context.object.data.materials.append(modelling.paint("red", modelling.RED))
+    operators.add_layer(preset="lacquer")
+    click("tricorn")
+    assert (look().style, look().name, look().owner.name) == ("inlay", "Tricorn", "red")
+    assert look().pattern.options["seamless"]
+    assert look().pattern.value("speed") == 0
+
+
+def test_it_can_be_turned_off_and_saving_a_preset_swaps_nothing():
+    stage.add("julia").pattern.socket("zoom").keyframe_insert("default_value")
+    before = shown()
+    operators.save_preset(name="Kept")
+    operators.delete_preset()
+    bpy.context.window_manager.fractal_swaps = False
+    click("nebula")
+    bpy.context.window_manager.fractal_swaps = True
+    assert_matches(shown(), before)
+
+
+@pytest.mark.parametrize("preset", ["copper_relief", "porcelain", "lacquer"])
+def test_a_lamp_lights_a_finished_preset(preset):
+    stage.add(preset)
+    assert shown()[..., :3].max() == 0
+    stage.add_sun((0.3, 0, 0))
+    assert shown()[..., :3].std() > 0.03
+
+
+def test_a_recipe_holds_its_mapping_and_finish(tmp_path):
+    stage.add("porcelain")
+    stage.add_sun((0.3, 0, 0))
+    operators.save_recipe(filepath=str(tmp_path / "fitted.json"))
+    assert not fractal_addon.load(tmp_path / "fitted.json").mapping
+    stage.set_option(look().mapping, "coordinates", "box")
+    stage.set_values(look().mapping, tiling=(3, 2))
+    stage.set_values(look().shading, metallic=0.7, sheen=0.5)
+    mine = shown()
+    operators.save_recipe(filepath=str(tmp_path / "mine.json"))
+    stage.add(str(tmp_path / "mine.json"))
+    assert_matches(shown(), mine)
+
+
+def test_displacement_moves_the_surface():
+    stage.add("mandelbrot").pattern.set_values(iterations=20)
+    camera = bpy.context.scene.camera
+    camera.location, camera.rotation_euler = (0, -5, 0), (np.pi / 2, 0, 0)
+    bpy.context.scene.render.film_transparent = True
+    stage.set_option(look().shading, "displace", True)
+    stage.set_values(look().shading, displacement=0.5)
+    operators.subdivide()
+    bpy.context.object.modifiers[0].render_levels = 6
+    assert np.flatnonzero(shown()[..., 3].any(1))[0] == 16
+    stage.set_option(look().shading, "displace", False)
+    assert not shown()[:31, :, 3].any()

@@ -1,0 +1,167 @@
+"""Add Layer, on materials and worlds that the user made."""
+
+import bpy
+import modelling
+import numpy as np
+import pytest
+import stage
+from comparing import assert_matches
+
+import fractal_addon
+from fractal_addon import load
+from fractal_addon.blender import compat
+from fractal_addon.blender.material.look import Look
+
+SIZE = (64, 64)
+RABBIT = load("julia", c=(-0.12, 0.75), iterations=20, mask_level=8, density=2, inside_color="#3060a0", speed=0)
+RED = np.array([0.5, 0, 0])
+STYLES = ["PAINT", "GLOW", "INLAY", "ENGRAVE"]
+operators = bpy.ops.fractal
+
+
+@pytest.fixture
+def rabbit(tmp_path):
+    fractal_addon.save(RABBIT, tmp_path / "rabbit.json")
+    return str(tmp_path / "rabbit.json")
+
+
+def baked(map="color", recipe=RABBIT):
+    return fractal_addon.bake(recipe, SIZE, map, samples=1)
+
+
+def shown(engine="cycles"):
+    return stage.render(engine, SIZE)[..., :3]
+
+
+def look():
+    return Look.of(bpy.context.object.active_material)
+
+
+def glaze():
+    """A lit material with a texture of its own, in a node group."""
+    material = bpy.data.materials.new("Glaze")
+    tree = compat.node_tree(material)
+    shader, checker = (
+        next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"),
+        tree.nodes.new("ShaderNodeTexChecker"),
+    )
+    checker.inputs[1].default_value, checker.inputs[3].default_value = (0.1, 0.6, 0.4, 1), 2.7
+    tree.links.new(checker.outputs[0], shader.inputs[0])
+    bpy.context.object.data.materials.append(material)
+    stage.add_sun(RED)
+    return material
+
+
+def wiring(tree):
+    links = sorted((link.from_node.name, link.to_node.name, link.to_socket.identifier) for link in tree.links)
+    return sorted((node.name, node.location[:]) for node in tree.nodes), links, dict(tree), tree.animation_data
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_outside_the_mask_nothing_changes_and_removing_leaves_no_trace(rabbit, style, engine):
+    if engine == "eevee" and style != "INLAY" and not stage.FULL:
+        pytest.skip("only with --full")
+    material = glaze()
+    before, wired, mask = shown(engine), wiring(material.node_tree), baked("mask")
+    operators.add_layer(preset=rabbit, style=style)
+    assert bpy.context.object.active_material == material
+    change = abs(shown(engine) - before).max(-1)
+    assert (change[mask == 0] < 1e-3).mean() > 0.995
+    assert (change[mask == 1] > 0.02).mean() > 0.9
+    operators.remove_layer()
+    assert wiring(material.node_tree) == wired
+    assert Look.of(material) is None
+
+
+def test_layers_stack_move_hide_and_are_saved(rabbit, tmp_path):
+    bpy.context.object.data.materials.append(modelling.paint("red", RED))
+    turned = RABBIT.replace(rotation=90)
+    operators.add_layer(preset=rabbit, style="GLOW")
+    look().shading.set_values(strength=1)
+    operators.add_layer(preset=rabbit, style="PAINT")
+    look().pattern.set_values(rotation=90)
+    modelling.reopen(tmp_path)
+    glowing = baked()[..., :3] * baked("mask")[..., None]
+    uncovered = 1 - baked("mask", turned)[..., None]  # paint is black without a lamp
+    assert_matches(shown(), (RED + glowing) * uncovered)
+    operators.move_layer(direction="DOWN")
+    assert_matches(shown(), RED * uncovered + glowing)
+    look().pattern.node.fractal_shows_overlay = False
+    assert_matches(shown(), RED + glowing)
+    look().pattern.node.fractal_shows_overlay = True
+    stage.set_option(look().shading, "style", "glow")
+    look().shading.set_values(strength=1)
+    operators.select_layer(layer=2)
+    operators.remove_layer()
+    assert_matches(shown(), RED + baked("color", turned)[..., :3] * (1 - uncovered))
+
+
+def test_a_layer_bakes_exports_randomizes_and_takes_a_blended_layer(rabbit, tmp_path):
+    stage.add("mandelbrot_classic")
+    operators.add_layer(preset=rabbit, style="GLOW")
+    operators.stack_layer(preset="mandelbrot")
+    operators.add_transform(kind="twist")
+    assert [len(each.layers) for each in Look.all_in(look().owner)] == [1, 2, 2]
+    assert not Look.all_in(look().owner)[0].transforms
+    operators.remove_layer()
+    operators.remove_transform(name="twist")
+    live = shown()
+    operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
+    assert [each.shows_baked for each in Look.all_in(look().owner)] == [False, True]
+    assert_matches(shown(), live)
+    operators.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIZE[0], height=SIZE[1], samples=1)
+    np.testing.assert_allclose(np.load(tmp_path / "a.npy")[..., 3], baked("mask"), atol=1e-4)
+    operators.export_shader(filepath=str(tmp_path / "a.glsl"))
+    assert "-0.12" in (tmp_path / "a.glsl").read_text()
+    operators.randomize(seed=1)
+    assert abs(shown() - live).mean() > 0.01
+    images = len(bpy.data.images)
+    operators.remove_layer()
+    assert len(bpy.data.images) == images - 2
+    assert_matches(shown(), stage.baked("mandelbrot_classic", SIZE))
+
+
+def test_each_engines_own_output_gets_the_layer(rabbit, engine):
+    tree = (material := modelling.paint("red", RED)).node_tree
+    bpy.context.object.data.materials.append(material)
+    output, blue = tree.nodes.new("ShaderNodeOutputMaterial"), tree.nodes.new("ShaderNodeEmission")
+    output.target, blue.inputs[0].default_value = "CYCLES", (0, 0, 0.5, 1)
+    tree.links.new(blue.outputs[0], output.inputs[0])
+    operators.add_layer(preset=rabbit, style="GLOW")
+    under = (0, 0, 0.5) if engine == "cycles" else RED
+    assert_matches(shown(engine), under + 2 * baked()[..., :3] * baked("mask")[..., None])
+
+
+def test_an_object_with_no_material_gets_one(rabbit):
+    operators.add_layer(preset=rabbit)
+    assert_matches(shown(), 2 * baked()[..., :3] * baked("mask")[..., None])
+
+
+def test_stars_over_the_users_sky(tmp_path):
+    bpy.data.objects.remove(bpy.context.object)
+    stage.make_the_camera_panoramic()
+    world = bpy.context.scene.world = bpy.data.worlds.new("Dusk")
+    tree = compat.node_tree(world)
+    next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0].default_value = 0.1, 0.02, 0.2, 1
+    world.cycles.sampling_method, wired = "NONE", wiring(tree)
+    with pytest.raises(RuntimeError, match="no surface to inlay"):
+        operators.add_layer(preset="nebula", style="INLAY")
+    operators.add_layer(preset="nebula")
+    sky = fractal_addon.bake(load("nebula"), (128, 64), projection="equirect", samples=1)[..., :3]
+    assert_matches(stage.render("cycles", (128, 64)), sky + np.array([0.1, 0.02, 0.2]))
+    operators.remove_layer()
+    assert wiring(tree) == wired
+
+
+def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
+    bpy.context.object.data.materials.append(modelling.paint("red", RED))
+    operators.add_layer(preset=rabbit, style="GLOW")
+    stage.set_option(look().shading, "masked", False)
+    stage.set_option(look().mapping, "coordinates", "projector")
+    (empty,) = bpy.context.object.children
+    empty.location, empty.scale = (0.5, 0.5, 0), (0.5, 0.5, 0.5)
+    expected = np.zeros((128, 128, 3)) + RED
+    expected[:64, 64:] += 2 * baked()[..., :3]
+    assert_matches(stage.render("cycles", (128, 128)), expected)
+    empty.location.z = 1
+    assert modelling.is_all(shown(), RED)
