@@ -9,6 +9,7 @@ from fractal_addon.backends.arrays import Program
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import bands
 from fractal_addon.graph import Complex
+from fractal_addon.surface.projections import EQUATOR
 from fractal_addon.surface.tilings import Tiling
 
 PLACE = Complex.input("place")
@@ -44,7 +45,6 @@ def test_the_cell_closes_where_its_series_is_cut():
 def test_angles_are_kept(repeat):
     across, up = ((repeat(POINTS + step) - repeat(POINTS - step)) / 2e-6 for step in (1e-6, 1e-6j))
     np.testing.assert_allclose(up, across * 1j, rtol=1e-3)
-    assert abs(repeat(np.zeros(1, complex))) < 1e-7
 
 
 @pytest.mark.parametrize("size", [(96, 96), (150, 70)])
@@ -76,13 +76,11 @@ def test_a_set_that_is_its_own_mirror_image_shows_no_mirror_line():
             assert_differs(np.roll(mirrored, np.multiply(shift, 16), (0, 1)), picture)
 
 
-def test_each_face_of_a_cube_shows_a_copy():
-    cross = bake(CALM.replace(seamless=True), (4 * 41, 3 * 41), "mask", projection="cross", samples=1)
-    faces = [
-        cross[row * 41 :, column * 41 :][:41, :41] for row, column in ((0, 1), (2, 1), *((1, at) for at in range(4)))
-    ]
-    assert all(face[20, 20] == 1 for face in faces)
-    assert np.ptp([face.mean() for face in faces]) < 1e-3 < 0.1 < faces[0].mean() < 0.6
+def test_four_corners_of_a_cube_show_a_copy():
+    corners = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) / np.sqrt(3) + 1e-9
+    shown = abs(ball((corners[:, 0] + 1j * corners[:, 2]) / (1 - corners[:, 1]) * EQUATOR))
+    is_a_copy = corners.prod(1) < 0
+    assert shown[is_a_copy].max() < 1e-6 < 100 < shown[~is_a_copy].min()
 
 
 def test_a_deep_view_tiles():

@@ -1,6 +1,8 @@
-"""Renders presets as Add Material gives them, in Blender with the add-on installed. tools/gallery runs it.
+"""Renders presets as Add Material gives them, in Blender with the add-on installed. tools/gallery.py runs it.
 
-blender -b -P render_presets.py -- FOLDER SIDE OBJECTS PRESET...   OBJECTS are names with commas between, or "all".
+blender -b -P render_presets.py -- FOLDER SIDE SAMPLES OBJECTS PRESET...
+
+OBJECTS are names with commas between, or "all".
 """
 
 import sys
@@ -12,7 +14,7 @@ from mathutils import Euler, Vector
 sys.path.insert(0, str(Path(__file__).parents[1] / "samples"))
 import showroom
 
-FOLDER, SIDE, NAMES, *PRESETS = sys.argv[sys.argv.index("--") + 1 :]
+FOLDER, SIDE, SAMPLES, NAMES, *PRESETS = sys.argv[sys.argv.index("--") + 1 :]
 VIEW = Euler((1.15, 0, 0.55))
 APART = 3.0
 
@@ -34,7 +36,7 @@ def stage(makers):
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", APART * len(makers)
     scene.render.engine, scene.render.film_transparent = "CYCLES", True
     scene.render.resolution_x, scene.render.resolution_y = int(SIDE) * len(makers), int(SIDE)
-    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = 16, False, 2
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = int(SAMPLES), False, 1
     scene.cycles.filter_width = 1.2
     return scene, objects
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
@@ -77,7 +76,7 @@ class Sample(NamedTuple):
             widening = maximum(length(warp.across), length(warp.up))
             return self._replace(uv=uv, footprint=self.footprint * widening, warp=warp)
         scale, direction = stereographic_scale(self.direction), from_stereographic(warp.place)
-        warp = Warp(warp.place, warp.across * scale, warp.up * scale)
+        warp = warp._replace(across=warp.across * scale, up=warp.up * scale)
         widening = maximum(length(warp.across), length(warp.up)) / stereographic_scale(direction)
         return self._replace(direction=direction, footprint=self.footprint * widening, warp=warp)
 
@@ -130,9 +129,10 @@ class Pattern(Configurable):
         return self.is_tiled if name == "tile_spread" else super().matters(name)
 
     def transformed(self, at: Sample) -> Sample:
-        tiling = self.part(Tiling)
-        repeat = tiling.ball if self.space == SPHERE else functools.partial(tiling.wallpaper, extent=at.extent)
-        warp = self.transforms.warp(at.place(self.space), repeat if self.is_tiled else None)
+        place, extent = at.place(self.space), None if self.space == SPHERE else at.extent
+        tiled = self.part(Tiling).warp(place, extent) if self.is_tiled else None
+        warp = self.transforms.warp(tiled.place if tiled else place)
+        warp = warp.after(tiled) if warp and tiled else warp or tiled
         return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:

@@ -229,6 +229,20 @@ class Warp(NamedTuple):
     place: Complex
     across: Complex
     up: Complex
+    nearness: Real = Real.of(1)  # distances to the set are multiplied by this, where the rates alone would mislead
+
+    @staticmethod
+    def of(moved: Callable[[Complex], Complex], start: Complex) -> "Warp":
+        point = Complex.input("place")
+        place = moved(point)
+        across, up = (limit(derivative(place, [(point, Complex.of(axis))]), 1e9) for axis in (1, 1j))
+        found = with_inputs({"place": place, "across": across, "up": up}, {"place": start})
+        return Warp(found["place"], found["across"], found["up"])
+
+    def after(self, first: "Warp") -> "Warp":
+        """Given that this one starts from where the first ends."""
+        across, up = (limit(self.across * rate.x + self.up * rate.y, 1e9) for rate in (first.across, first.up))
+        return Warp(self.place, across, up, self.nearness * first.nearness)
 
 
 class Transforms(Configurable):
@@ -246,15 +260,13 @@ class Transforms(Configurable):
         declared = kind_of(transform).of({}).inputs
         return {name: declared[own].copy(name) for own, name in parameter_names(transform).items()}
 
-    def warp(self, start: Complex, repeat: Callable[[Complex], Complex] | None = None) -> Warp | None:
-        """`repeat` tiles the transformed picture."""
-        if not (self.transforms or repeat):
-            return None
-        point = Complex.input("place")
-        place = repeat(point) if repeat else point
+    def warp(self, start: Complex) -> Warp | None:
+        return Warp.of(self._moved, start) if self.transforms else None
+
+    def _moved(self, point: Complex) -> Complex:
+        place = point
         for transform in reversed(self.transforms):  # the last thing done to the picture is the first undone
             names, kind = parameter_names(transform), kind_of(transform).of({})
             given = {own: parameter.traced.input(names[own]) for own, parameter in kind.inputs.items()}
             place = with_inputs({"place": kind.moved(point)}, given | {"place": place})["place"]
-        across, up = (limit(derivative(place, [(point, Complex.of(axis))]), 1e9) for axis in (1, 1j))
-        return Warp(**with_inputs({"place": place, "across": across, "up": up}, {"place": start}))
+        return place

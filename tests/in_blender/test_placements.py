@@ -81,7 +81,7 @@ def geometry(name, side):
 
 
 def seam_share(obj):
-    """Of the steps between neighbouring points with no crease between them, those much larger than the steps before and after."""
+    """Of the steps between neighbouring points with no crease between, those much larger than the steps beside."""
     found = []
     for turn in ((1.1, 0, 0.6), (1.9, 0, math.pi + 0.3)):
         shades, points, normals = seen_from(obj, turn)
@@ -104,7 +104,7 @@ def test_the_default_has_no_hard_seam(make, saved):
     assert look.mapping.options["coordinates"] == COORDINATES[make.__name__]
     assert look.pattern.options["seamless"]
     bpy.context.scene.cycles.samples = (
-        24 if make in (showroom.suzanne, showroom.vase, showroom.text) else 1
+        128 if make in (showroom.suzanne, showroom.vase, showroom.text) else 1
     )  # they blend at random
     share = seam_share(obj)
     print(f"measured seams on {make.__name__}: {share:.3%}")

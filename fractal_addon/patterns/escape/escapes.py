@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from dataclasses import dataclass
 
 from ...formulas.formula import LARGEST_SLOPE
 from ...graph import Complex, Orbit, Real, derivative, named, with_inputs
-from ...graph.maths import clamp, length, limit, log, maximum, minimum, smoothstep
+from ...graph.maths import clamp, length, limit, log, maximum, minimum, smoothstep, sqrt
 from ..base import ColorRange
 from .orbits import Iteration, State
 
 _LEAST_POTENTIAL, _MOST_POTENTIAL = 1e-3, 20
 _MOST_OVERSHOOT = 4.5  # the potential over its threshold
+_FARTHEST_TRAP = 1.5
 _USUAL_OVERSHOOT = 2  # steps that z² + c takes from 2 to the escape radius. Other formulas' counts start alike
 
 
@@ -26,6 +28,7 @@ class Escape:
     steps_per_level: Real | float  # how far the count falls as the potential's logarithm rises by 1
     hue: Real  # a turn of the palette for the root that it reached
     gradient: Complex  # of that logarithm. It points away from the set, with a length of 1 / distance
+    nearness: Real | float = 1  # see Warp
 
     @classmethod
     def of(cls, iteration: Iteration, orbit: Orbit[State], state: State, pixel: Complex, range: ColorRange) -> Escape:
@@ -66,7 +69,13 @@ class Escape:
     @property
     def distance(self) -> Real:
         """To the set, over the picture's shorter side."""
-        return named("set_distance", 1 / maximum(length(self.gradient), 1e-9))
+        return named("set_distance", self.nearness / maximum(length(self.gradient), 1e-9))
+
+    def calmed_at_infinity(self) -> Escape:
+        """A tiling shows infinity at each of its poles, where the colours would race through the palette."""
+        count = (self.count + sqrt(self.count * self.count + 0.25)) * 0.5
+        nearest = {name: minimum(each, _FARTHEST_TRAP) for name, each in self.state.items() if name == "nearest"}
+        return dataclasses.replace(self, count=count, state=self.state | nearest)
 
     def mean(self, total: Real, last: Real) -> Real:
         """Of the samples that make up a sum. The last fades in across a band of the count, so that no band shows."""

@@ -112,6 +112,8 @@ class Painted(EscapeTime):
     def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
         state = orbit.last if self.painting.colors_the_inside else orbit.at_escape
         escape = Escape.of(self.iteration, orbit, state, self.pixel(at), at.range)
+        if self.is_tiled and at.warp:
+            escape = dataclasses.replace(escape.calmed_at_infinity(), nearness=at.warp.nearness)
         if not self.iteration.axes:
             return escape
         gradient = at.pulled_back(stretch(escape.gradient, self.view.upward), self.space)
@@ -136,4 +138,4 @@ class Mandelbrot(Painted):
     name = "mandelbrot"
     title = "Mandelbrot Set"
     parts: ClassVar = (View, TypedMandelbrotRule, Painting, Transforms, Tiling)
-    defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember", "tile_spread": 1.7}
+    defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember", "tile_spread": 1.6}
