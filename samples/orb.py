@@ -21,9 +21,8 @@ bpy.ops.fractal.animate(kind="LOOP")
 
 orb = studio.ball(1.05)
 bpy.ops.fractal.add_material(preset="julia")
-mapping, pattern, shading = studio.groups(orb.active_material)
-studio.adjust(mapping, coordinates="sphere")
-studio.adjust(pattern, radius=1.167, rotation=0.4, relief=0.08, iterations=150)
+_, pattern, shading = studio.groups(orb.active_material)
+studio.adjust(pattern, seamless=False, radius=1.167, rotation=0.4, relief=0.08, iterations=150)
 studio.adjust(shading, style="relief", glow=0.45)
 bpy.ops.fractal.animate(kind="MORPH")
 

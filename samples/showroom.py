@@ -70,7 +70,7 @@ def vase():
 
 
 def text():
-    bpy.ops.object.text_add(rotation=(math.pi / 2, 0, 0))
+    bpy.ops.object.text_add(rotation=(math.pi / 2, 0, 0.4))
     letters = bpy.context.object.data
     letters.body, letters.align_x, letters.align_y = "Fg", "CENTER", "CENTER"
     letters.size, letters.extrude, letters.offset, letters.bevel_depth = 2.4, 0.2, 0.05, 0.03
@@ -78,7 +78,7 @@ def text():
 
 
 def curve():
-    bpy.ops.curve.primitive_bezier_curve_add(rotation=(math.pi / 2, -0.6, 0))
+    bpy.ops.curve.primitive_bezier_curve_add(rotation=(math.pi / 2, -0.6, 0.5))
     path = bpy.context.object.data
     path.bevel_depth, path.bevel_resolution, path.resolution_u, path.use_fill_caps = 0.3, 8, 24, True
     first, last = path.splines[0].bezier_points
@@ -96,17 +96,34 @@ def light(scene, brightness=1):
         world.use_nodes = True
     nodes, links = world.node_tree.nodes, world.node_tree.links
     place, height, ramp = (nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "VectorMath", "ValToRGB"))
-    height.operation, height.inputs[1].default_value = "DOT_PRODUCT", (-0.2, -0.45, 0.6)
-    for element, shade in zip(ramp.color_ramp.elements, (0.035, 1.3), strict=True):
+    height.operation, height.inputs[1].default_value = "DOT_PRODUCT", (0.05, -0.5, 0.6)
+    for element, shade in zip(ramp.color_ramp.elements, (0.1, 1.3), strict=True):
         element.color = (*[shade * brightness] * 3, 1)
     links.new(place.outputs["Generated"], height.inputs[0])
     links.new(height.outputs["Value"], ramp.inputs[0])
     links.new(ramp.outputs[0], world.node_tree.get_output_node("ALL").inputs[0].links[0].from_node.inputs[0])
     for turn, angle, strength, color in (
-        ((0.85, 0, -0.6), 0.45, 2.6, (1, 0.95, 0.88)),
-        ((1.35, 0, 1.7), 0.6, 1.0, (0.85, 0.92, 1)),
+        ((0.85, 0, -0.3), 0.45, 2.6, (1, 0.95, 0.88)),
+        ((1.35, 0, 2.0), 0.6, 1.0, (0.85, 0.92, 1)),
         ((-1.0, 0, 0.2), 0.4, 1.2, (1, 1, 1)),
     ):
         lamp = bpy.data.lights.new("Softbox", "SUN")
         lamp.angle, lamp.energy, lamp.color = angle, strength * brightness, color
         _placed("Softbox", lamp).rotation_euler = turn
+
+
+def glaze(color=(0.004, 0.03, 0.11)):
+    """A material such as a client brings: a deep blue, mottled glaze."""
+    material = bpy.data.materials.new("Glaze")
+    if not material.node_tree:
+        material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")
+    clouds, ramp = nodes.new("ShaderNodeTexNoise"), nodes.new("ShaderNodeValToRGB")
+    clouds.location, ramp.location = (-520, 300), (-320, 300)
+    for element, shade in zip(ramp.color_ramp.elements, (0.3, 1.7), strict=True):
+        element.color = (*(part * shade for part in color), 1)
+    links.new(clouds.outputs[0], ramp.inputs[0])
+    links.new(ramp.outputs[0], shader.inputs["Base Color"])
+    shader.inputs["Roughness"].default_value, shader.inputs["Coat Weight"].default_value = 0.12, 1
+    return material

@@ -12,12 +12,13 @@ import bpy
 FOLDER, STEP, *_ = [*sys.argv[sys.argv.index("--") + 1 :], 1]
 
 
-def begin(frames, location, lens=50, size=(640, 360)):
+def begin(frames, location, lens=50, size=(640, 360), view_transform="Standard"):
+    """AgX would fade the palettes of a glowing picture."""
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.frame_end = frames
     scene.render.resolution_x, scene.render.resolution_y = size
-    scene.view_settings.view_transform = "Standard"  # AgX would fade the palettes
+    scene.view_settings.view_transform = view_transform
     scene.eevee.taa_render_samples = 8
     bpy.ops.object.camera_add(location=location, rotation=(1.5708, 0, 0))
     scene.camera = bpy.context.object
@@ -29,13 +30,18 @@ def begin(frames, location, lens=50, size=(640, 360)):
 
 def groups(owner):
     """The mapping, pattern and shading nodes of a material or world."""
-    return sorted((node for node in owner.node_tree.nodes if node.type == "GROUP"), key=lambda node: node.location.x)
+    found = (node for node in owner.node_tree.nodes if node.type == "GROUP" and kind_of(node) != "transforms")
+    return sorted(found, key=lambda node: node.location.x)
+
+
+def kind_of(node):
+    return json.loads(node.node_tree["fractal"])["kind"]
 
 
 def adjust(node, **settings):
     """Sets a node's options and sliders, as the sidebar does."""
     for name, value in settings.items():
-        option = f"fractal_{json.loads(node.node_tree['fractal'])['kind']}_{name}"
+        option = f"fractal_{kind_of(node)}_{name}"
         if hasattr(node, option):
             setattr(node, option, value)
         else:

@@ -23,9 +23,19 @@ def test_the_parameter_reference():
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_thumbnail(preset):
-    drawn = np.asarray(GALLERY["picture"](preset, THUMBNAIL_SIDE), float)
-    assert abs(np.asarray(Image.open(THUMBNAILS / f"{preset}.png")) - drawn).mean() < 0.5
+def test_a_thumbnail_is_of_the_preset_as_it_is(preset):
+    thumbnail = Image.open(THUMBNAILS / f"{preset}.png")
+    assert (thumbnail.info["preset"], thumbnail.size) == (GALLERY["stamp"](preset), (THUMBNAIL_SIDE,) * 2)
+
+
+@pytest.mark.parametrize("preset", ["porcelain"])
+def test_a_thumbnail_is_what_add_material_gives(blender, preset, tmp_path):
+    blender.script(ROOT / "tools/render_presets.py", tmp_path, THUMBNAIL_SIDE, 4, "sphere", preset)
+    stored, fresh, other = (
+        np.asarray(Image.open(path).convert("RGBa").reduce(4), float)
+        for path in (THUMBNAILS / f"{preset}.png", tmp_path / f"{preset}.png", THUMBNAILS / "azulejo.png")
+    )
+    assert abs(fresh - stored).mean() < 3 < 10 < abs(fresh - other).mean()
 
 
 def test_links_lead_somewhere():

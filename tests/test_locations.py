@@ -18,7 +18,7 @@ from PIL import Image
 from fractal_addon import InputError, bake, load
 from fractal_addon.baker.image.job import Job
 from fractal_addon.formats import locations
-from fractal_addon.formats.locations.view import Shape, View, located
+from fractal_addon.formats.locations.view import Location, Shape, located
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.recipes.recipe import Recipe
 
@@ -358,7 +358,7 @@ def test_another_picture_is_refused_by_name(text, suffix, cause):
 )
 def test_a_deep_location_loads_only_if_it_can_be_baked(shape):
     try:
-        loads = bool(located(shape, View((Decimal(1), Decimal(0)), Decimal("1e-30")), Decimal(9), 100, []))
+        loads = bool(located(shape, Location((Decimal(1), Decimal(0)), Decimal("1e-30")), Decimal(9), 100, []))
     except InputError:
         loads = False
     try:

@@ -174,7 +174,6 @@ def test_cube_files_and_the_cross(tmp_path):
 @pytest.mark.parametrize(
     ("preset", "settings", "cause"),
     [
-        ("julia", {"projection": "tile"}, "seamless tile"),
         ("starfield_classic", {"projection": "equirect"}, "a sphere"),
         ("nebula", {"projection": "cube", "size": (64, 32)}, "square"),
         ("nebula", {"projection": "cross", "size": (64, 64)}, "four faces by three"),

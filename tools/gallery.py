@@ -1,41 +1,84 @@
-"""Draws the presets' thumbnails and the gallery in the docs, and writes the parameter reference."""
+"""Writes the parameter reference, and renders the presets' thumbnails and the pictures of them in the docs.
 
+gallery.py [reference] [thumbnails] [objects] [sheet]. It does the first three unless some are named. All but the
+reference need the Blender of tools/test. The sheet, of every preset on seven objects, goes to out/sheet.
+"""
+
+import json
 import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from fractal_addon import bake, presets  # noqa: E402
-from fractal_addon.color import srgb  # noqa: E402
+from fractal_addon import presets  # noqa: E402
+from fractal_addon.digests import digest  # noqa: E402
 from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS  # noqa: E402
 from fractal_addon.parameters.configurable import Configurable  # noqa: E402
 from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
 from fractal_addon.surface.blending import Blending  # noqa: E402
-from fractal_addon.surface.finishes import Shading, WorldShading  # noqa: E402
+from fractal_addon.surface.finishes import Shading, SurfaceOverlay, WorldOverlay, WorldShading  # noqa: E402
 from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
 from fractal_addon.surface.transforms import TRANSFORMS, Transforms  # noqa: E402
 
-CELL, CAPTION, GAP, COLUMNS = 320, 28, 6, 5
+CELL, CAPTION, COLUMNS, BACKDROP = 224, 26, 8, "#1c1d21"
+SHOWN_ON_OBJECTS = ("porcelain", "lacquer", "jade", "julia")
 
 
-def picture(name: str, side: int) -> Image.Image:
-    linear = bake(presets()[name], (side, side), time=0.3 if name == "julia_classic" else 0)[..., :3]
-    return Image.fromarray(np.rint(srgb.encode(linear.clip(0, 1), np.where) * 255).astype(np.uint8))
+def stamp(name: str) -> str:
+    """Changes whenever the preset does."""
+    return digest(json.loads((THUMBNAILS.parent / f"{name}.json").read_bytes()))
 
 
-def gallery() -> Image.Image:
-    rows = -(-len(presets()) // COLUMNS)
-    sheet = Image.new("RGB", (COLUMNS * (CELL + GAP) + GAP, rows * (CELL + CAPTION + GAP) + GAP), "#16171b")
-    for index, name in enumerate(presets()):
-        left, top = GAP + index % COLUMNS * (CELL + GAP), GAP + index // COLUMNS * (CELL + CAPTION + GAP)
-        sheet.paste(picture(name, CELL), (left, top))
-        ImageDraw.Draw(sheet).text((left + 4, top + CELL + 5), name, "#d8dae0", ImageFont.load_default(16))
-    return sheet
+def rendered(names: Sequence[str], objects: str, side: int, samples: int) -> dict[str, Image.Image]:
+    from blenders import COMMANDS, Blender
+
+    with tempfile.TemporaryDirectory() as folder:
+        blender = Blender(next(iter(COMMANDS)), Path(folder))
+        for start in range(0, len(names), 4):  # software OpenGL runs out of addresses after a few shaders
+            blender.script(ROOT / "tools/render_presets.py", folder, side, samples, objects, *names[start : start + 4])
+        return {name: Image.open(Path(folder, f"{name}.png")).copy() for name in names}
+
+
+def sheet(pictures: dict[str, Image.Image], columns: int) -> Image.Image:
+    width, height = next(iter(pictures.values())).size
+    page = Image.new("RGB", (columns * width, -(-len(pictures) // columns) * (height + CAPTION)), BACKDROP)
+    for index, (name, picture) in enumerate(pictures.items()):
+        left, top = index % columns * width, index // columns * (height + CAPTION)
+        page.paste(picture, (left, top), picture)
+        ImageDraw.Draw(page).text(
+            (left + width / 2, top + height + 2), name, "#d8dae0", ImageFont.load_default(15), "ma"
+        )
+    return page
+
+
+def thumbnails() -> None:
+    pictures = rendered(list(presets()), "sphere", CELL, 16)
+    for name, picture in pictures.items():
+        notes = PngInfo()
+        notes.add_text("preset", stamp(name))
+        small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
+        small.save(THUMBNAILS / f"{name}.png", optimize=True, pnginfo=notes)
+    sheet(pictures, COLUMNS).save(ROOT / "docs/images/gallery.jpg", quality=88, subsampling=0)
+
+
+def objects() -> None:
+    sheet(rendered(SHOWN_ON_OBJECTS, "all", CELL, 16), 1).save(
+        ROOT / "docs/images/objects.jpg", quality=88, subsampling=0
+    )
+
+
+def whole_sheet() -> None:
+    names, folder = list(presets()), ROOT / "out/sheet"
+    folder.mkdir(parents=True, exist_ok=True)
+    for start in range(0, len(names), 8):
+        sheet(rendered(names[start : start + 8], "all", 180, 6), 1).save(folder / f"{start // 8 + 1}.png")
 
 
 def _table(kind: Configurable, names: list[str]) -> list[str]:
@@ -64,14 +107,17 @@ def reference() -> str:
     lines = [
         "# Parameters",
         "",
-        "`tools/gallery.py` writes this page from the declarations. Mapping and shading exist only in Blender.",
+        "`tools/gallery.py` writes this page from the declarations. Those from Mapping on exist only in Blender.",
     ]
     seen: dict[object, str] = {}
     for heading, kind in [
         *((f"`{name}`", kind()) for name, kind in PATTERNS.items()),
         ("Every layer", Blending()),
         *((f"{kind.title} transform", Transforms({"transforms": (name,)})) for name, kind in TRANSFORMS.items()),
-        *((kind.title, kind()) for kind in (Mapping, Shading, WorldMapping, WorldShading)),
+        *(
+            (kind.title, kind())
+            for kind in (Mapping, Shading, SurfaceOverlay, WorldMapping, WorldShading, WorldOverlay)
+        ),
     ]:
         keys = {
             name: ((name, parameter.help, parameter.expects), str(kind.default_values[name]))
@@ -92,9 +138,11 @@ def reference() -> str:
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"
 
 
-if __name__ == "__main__":
-    THUMBNAILS.mkdir(exist_ok=True)
-    for preset in presets():
-        picture(preset, THUMBNAIL_SIDE).save(THUMBNAILS / f"{preset}.png", optimize=True)
-    gallery().save(ROOT / "docs/images/gallery.jpg", quality=90, subsampling=0)
+def write_reference() -> None:
     (ROOT / "docs/parameters.md").write_text(reference())
+
+
+if __name__ == "__main__":
+    jobs = {"reference": write_reference, "thumbnails": thumbnails, "objects": objects, "sheet": whole_sheet}
+    for job in sys.argv[1:] or list(jobs)[:3]:
+        jobs[job]()

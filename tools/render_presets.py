@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "samples"))
 import showroom
 
 FOLDER, SIDE, SAMPLES, NAMES, *PRESETS = sys.argv[sys.argv.index("--") + 1 :]
-VIEW = Euler((1.15, 0, 0.55))
+VIEW = Euler((1.109, 0, 0.815))  # that of Blender's first camera
 APART = 3.0
 
 
@@ -34,10 +34,10 @@ def stage(makers):
     bpy.ops.object.camera_add(location=VIEW.to_matrix() @ Vector((0, 0, 30)), rotation=VIEW)
     scene.camera = bpy.context.object
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", APART * len(makers)
-    scene.render.engine, scene.render.film_transparent = "CYCLES", True
+    scene.render.film_transparent = True
     scene.render.resolution_x, scene.render.resolution_y = int(SIDE) * len(makers), int(SIDE)
-    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = int(SAMPLES), False, 1
-    scene.cycles.filter_width = 1.2
+    scene.eevee.taa_render_samples, scene.eevee.use_shadows, scene.eevee.shadow_pool_size = int(SAMPLES), False, "16"
+    scene.world.probe_resolution, scene.render.filter_size = "128", 1.2
     return scene, objects
 
 
@@ -46,6 +46,5 @@ for preset in PRESETS:
     for obj in objects:
         showroom.select(obj)
         bpy.ops.fractal.add_material(preset=preset)
-        obj.active_material.cycles.emission_sampling = "NONE"
     scene.render.filepath = str(Path(FOLDER, f"{preset}.png"))
     bpy.ops.render.render(write_still=True)

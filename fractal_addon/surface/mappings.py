@@ -185,7 +185,9 @@ class Mapping(Placer):
                 blur = (white_noise(on.local).x - 0.5) * 0.06
                 return select(upright + blur > _LID, lid, wall), select(upright > _LID, lid, wall)
             case "curve":
-                side = select(_has_uv(on), Complex.join(self._along(on.uv.x), on.uv.y), side)
+                thinnest = minimum(minimum(on.size.x, on.size.y), on.size.z)  # about the radius, for its caps
+                cap = _facing_side(on.local * (1 / (thinnest * math.tau)), on.normal, Vector.of(0))
+                side = select(_has_uv(on), Complex.join(self._along(on.uv.x), on.uv.y), cap)
             case "projector":
                 side = Complex.join(on.projected.x, on.projected.y) * 0.5 + _MIDDLE
             case "UV":

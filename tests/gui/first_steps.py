@@ -34,7 +34,7 @@ def load_a_palette():
 
 
 def journey():
-    yield from start()
+    yield from start("Shape", "Color")
     side = user.region("UI")
     yield from user.move(side.x + side.width / 2, side.y + side.height - 80)
     yield from user.press("LEFTMOUSE")
@@ -50,6 +50,7 @@ def journey():
     yield from portrait("added")
 
     groups, constant = len(bpy.data.node_groups), value("c")
+    yield from user.scroll_to_end()
     yield from user.hover(look().pattern.socket("c").path_from_id("default_value"))
     yield from user.drag(-20, 0)
     assert value("c") != constant
@@ -57,6 +58,7 @@ def journey():
     yield from user.undo()
     assert value("c") == constant
 
+    yield from user.scroll_to_end(up=True)
     yield from load_a_palette()
 
     yield from user.click("fractal.randomize(", LEFT)

@@ -60,7 +60,7 @@ def draw_cheaply():
 def start(*open_panels):
     """The script sets which panels start open. A tall sidebar would need scrolling otherwise."""
     draw_cheaply()
-    for panel in (kind for kind in module("blender")._CLASSES if issubclass(kind, bpy.types.Panel) and open_panels):
+    for panel in module("blender")._PANELS if open_panels else ():
         bpy.utils.unregister_class(panel)
         panel.bl_options = set() if panel.bl_label in ("Presets", "Fractal", *open_panels) else {"DEFAULT_CLOSED"}
         bpy.utils.register_class(panel)
@@ -79,9 +79,16 @@ def card(aspect=1):
     yield from user.settle()
 
 
-def add(preset, button="add_material"):
-    bpy.context.window_manager.fractal_preset = preset
+def pick(preset):
+    """As a click in the gallery does."""
+    with user.in_viewport("UI"):
+        bpy.context.window_manager.fractal_preset = preset
     user.region("UI").tag_redraw()
+    yield from user.settle()
+
+
+def add(preset, button="add_material"):
+    yield from pick(preset)
     yield from user.click(f"fractal.{button}(", LEFT if button == "add_material" else RIGHT)
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     shading("SOLID")

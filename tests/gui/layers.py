@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, add, card, look, module, portrait, start, value
+from journey import LEFT, add, card, look, module, pick, portrait, start, value
 
 # isort: split
 from comparing import assert_differs, assert_matches  # journey puts this on the path
@@ -23,6 +23,7 @@ def picture(frame):
 
 
 def type_a_formula(text):
+    yield from user.scroll_to_end()
     yield from user.click("fractal_julia_formula", 0.4)
     yield from user.write(text)
 
@@ -32,9 +33,8 @@ def journey():
     yield from card(16 / 9)
     yield from add("nebula")
     gas = picture(1)
-    bpy.context.window_manager.fractal_preset = "neon_dendrite"
-    user.region("UI").tag_redraw()
     yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
+    yield from pick("neon_dendrite")
     assert [each.pattern.kind_name for each in look().layers] == ["nebula", "julia"]
     assert look().blend.options["blend"] == "screen"
     assert_differs(picture(1), gas)
@@ -46,6 +46,7 @@ def journey():
     yield from type_a_formula("z^2 + c + k/99")
     assert value("k") == [1, 0]
 
+    yield from user.scroll_to_end(up=True)
     yield from user.hover("fractal_shares_transforms", 0.45)
     yield from user.move(user.Mouse.x, user.Mouse.y + 22)
     yield from user.press("LEFTMOUSE")

@@ -32,7 +32,7 @@ def test_own_presets_live_outside_the_add_on():
 
 @pytest.mark.parametrize("preset", ["julia", "mandelbrot", "newton", "nebula", "mandelbrot_classic"])
 def test_randomize(preset):
-    look = stage.add(preset)
+    look = stage.add_picture(preset)
     before = stage.render("cycles")
     bpy.ops.fractal.randomize(seed=3)
     assert_differs(stage.render("cycles"), before)

@@ -31,7 +31,7 @@ def raise_the_limit(pattern):
 
 @pytest.mark.parametrize(("preset", "power"), CASES)
 def test_most_iterations(preset, power, engine):
-    pattern = stage.add(preset).pattern
+    pattern = stage.add_picture(preset).pattern
     pattern.set_options(power=power)
     most = raise_the_limit(pattern)
     assert most >= (2000 if compat.HAS_ZONES else 200) or power > 2

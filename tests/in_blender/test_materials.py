@@ -37,7 +37,9 @@ def test_every_side_of_a_box_shows_the_picture(turn):
     bpy.ops.mesh.primitive_cube_add(calc_uvs=False, rotation=(0, 0, 0))
     bpy.context.object.rotation_mode = "ZYX"
     bpy.context.object.rotation_euler = (-np.pi / 2, 0, turn * np.pi / 2)
-    add_off_centre()
+    look = add_off_centre()
+    stage.set_option(look.mapping, "coordinates", "object")
+    stage.set_option(look.pattern, "seamless", False)
     assert_matches(stage.render("cycles"), baked(**OFF_CENTRE))
 
 

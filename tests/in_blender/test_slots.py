@@ -10,6 +10,7 @@ from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
 
+from fractal_addon.blender.material.look import Look
 from fractal_addon.blender.scene import generated, texture_spaces
 
 QUICK = "mandelbrot_classic"
@@ -226,6 +227,9 @@ def test_a_curve_shows_what_its_mesh_shows(kind, size):
             bpy.ops.object.convert(target="MESH")
             bpy.context.object.data.use_auto_texspace = True
         add()
+        look = Look.of(bpy.context.object.active_material)
+        stage.set_option(look.mapping, "coordinates", "object")
+        stage.set_option(look.pattern, "seamless", False)
         pictures.append(stage.render("cycles"))
     assert_matches(*pictures)
 

@@ -133,7 +133,7 @@ def _join(look: Look, reader: Any) -> Any:
     finish, links = look.shading, look.tree.links
     assert finish is not None
     kind = "ShaderNodeAddShader" if finish.subject.glows else "ShaderNodeMixShader"
-    node = look.add(_JOIN, kind, look.title)
+    node = look.add(_JOIN, kind, "Fractal Layer")
     node.location = finish.node.location.x + finish.node.width + 60, finish.node.location.y
     if live := [link for link in reader.links if not link.is_muted]:
         links.new(live[0].from_socket, _under(node))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...formats import recipes
@@ -15,7 +15,16 @@ from . import building, displacing, images, layers, overlays, ramps, reading, tr
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 
-_BEFORE = "fractal_before_browsing"  # on a pattern's node: the recipe that browsing displaced, and what it left
+_BROWSING = "fractal_browsing"  # on a pattern's node: a run, as JSON
+
+
+class _Run(NamedTuple):
+    """Of clicks in the gallery. The first three are recipes."""
+
+    origin: str
+    previous: str
+    left: str  # by the last click
+    title: str  # of its preset
 
 
 def swap(look: Look, recipe: Recipe) -> Look:
@@ -26,7 +35,7 @@ def swap(look: Look, recipe: Recipe) -> Look:
     if look.is_world and SPHERE not in first.definition.spaces:
         raise InputError(f"'{recipe.title}' is flat, and cannot be a world.")
     pattern, was_lone_layer = look.pattern, len(look.layers) == 1
-    readers, before = [link.to_socket for link in look.color.links], _to_come_back_to(look)
+    readers, before = [link.to_socket for link in look.color.links], _saved(look)
     for kind in record.kinds(pattern):
         record.remove(pattern, kind)
 
@@ -51,7 +60,7 @@ def swap(look: Look, recipe: Recipe) -> Look:
     if was_lone_layer and not look.key and re.sub(r"\.\d+$", "", look.owner.name) == pattern.node.get(NAMED_AFTER):
         look.owner.name = pattern.node[NAMED_AFTER] = recipe.title
     pattern.node.label = first.name if pattern.node.label or not was_lone_layer else ""
-    pattern.node[_BEFORE] = json.dumps([before, _saved(look)]) if before else "null"
+    _note_swap(look, before, recipe.title)
     for layer in others:
         look = layers.add(look, layer)
     return look
@@ -59,23 +68,36 @@ def swap(look: Look, recipe: Recipe) -> Look:
 
 def displaced(look: Look) -> Recipe | None:
     """What the layer was before the present run of browsing."""
-    stored = json.loads(look.pattern.node.get(_BEFORE, "null"))
-    return recipes.parse(stored[0].encode()) if stored else None
+    run = _run(look)
+    return recipes.parse(run.origin.encode()) if run else None
+
+
+def just_displaced(look: Look, title: str) -> Recipe | None:
+    """What the last click displaced, if that put this preset there and nothing has been edited since."""
+    run = _run(look)
+    is_fresh = run and run.title == title and _lasting(run.left) == _lasting(_saved(look))
+    return recipes.parse(run.previous.encode()) if run and is_fresh else None
 
 
 def has_displaced(look: Look) -> bool:
-    return look.pattern.node.get(_BEFORE, "null") != "null"
+    return _BROWSING in look.pattern.node
 
 
 def forget_displaced(look: Look) -> None:
-    for name in (_BEFORE, BROUGHT_TRANSFORMS):
+    for name in (_BROWSING, BROUGHT_TRANSFORMS):
         look.pattern.node.pop(name, None)
 
 
-def _to_come_back_to(look: Look) -> str | None:
-    """The layer as it is, unless that is just how the last swap left it."""
-    stored, now = json.loads(look.pattern.node.get(_BEFORE, "null")), _saved(look)
-    return stored[0] if stored and _lasting(stored[1]) == _lasting(now) else now
+def _run(look: Look) -> _Run | None:
+    return _Run(*json.loads(look.pattern.node[_BROWSING])) if has_displaced(look) else None
+
+
+def _note_swap(look: Look, before: str | None, title: str) -> None:
+    """A run of browsing ends with an edit."""
+    run, left = _run(look), _saved(look)
+    if before and left:
+        origin = run.origin if run and _lasting(run.left) == _lasting(before) else before
+        look.pattern.node[_BROWSING] = json.dumps(_Run(origin, before, left, title))
 
 
 def _lasting(saved: str | None) -> Any:

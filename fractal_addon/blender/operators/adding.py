@@ -16,6 +16,7 @@ from ..material import building, overlays, projectors
 from ..material.look import Look
 from ..scene import assigning, fitting, objects, texture_spaces
 from .base import Operator, edited_tree, look_to_work_on, show_change, shown_owner, shows_world, write_palette
+from .swapping import take_back_the_click
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -69,7 +70,10 @@ class FRACTAL_OT_add_material(Operator):
         return None if objects.targets(context) else "Select a mesh to put the material on"
 
     def run(self, context: Any) -> None:
-        add_material(context, library.preset_named(self.preset), self.is_interactive)
+        recipe = library.preset_named(self.preset)
+        if self.is_interactive:
+            take_back_the_click(context, recipe, is_for_world=False)
+        add_material(context, recipe, self.is_interactive)
 
 
 class FRACTAL_OT_add_world(Operator):
@@ -81,7 +85,10 @@ class FRACTAL_OT_add_world(Operator):
     preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
 
     def run(self, context: Any) -> None:
-        add_world(context, library.preset_named(self.preset), self.is_interactive)
+        recipe = library.preset_named(self.preset)
+        if self.is_interactive:
+            take_back_the_click(context, recipe, is_for_world=True)
+        add_world(context, recipe, self.is_interactive)
 
 
 class FRACTAL_OT_add_layer(Operator):

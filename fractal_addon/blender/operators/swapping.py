@@ -9,7 +9,7 @@ from .. import library
 from ..bake import counts, showing
 from ..material import swapping
 from ..material.look import Look
-from .base import LookOperator, show_change
+from .base import LookOperator, active_look, show_change
 
 
 def _swap(look: Look, recipe: Recipe, is_preset: bool, is_interactive: bool) -> None:
@@ -17,6 +17,14 @@ def _swap(look: Look, recipe: Recipe, is_preset: bool, is_interactive: bool) -> 
     if showing.is_fractal(look) and is_preset:
         counts.follow_zoom(look.pattern)
     show_change(top, is_interactive)
+
+
+def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool) -> None:
+    """A preset that was picked for the world was not meant for the material too, nor the reverse."""
+    look = active_look(context)
+    if look and look.is_world != is_for_world and (before := swapping.just_displaced(look, recipe.title)):
+        _swap(look, before, False, True)
+        swapping.forget_displaced(look)
 
 
 class FRACTAL_OT_swap_preset(LookOperator):
