@@ -11,6 +11,7 @@ from fractal_addon.baker.image.job import Job
 from fractal_addon.patterns.escape.colorings import COLORINGS
 from fractal_addon.search.morphs import oval_for
 from fractal_addon.search.variations import interest, vary
+from fractal_addon.surface.finishes import Shading
 
 GREY = [[0, "#000000"], [1, "#ffffff"]]
 SHAPES = [{}, {"power": 5}, *(changes for changes, _ in formulas.FORMULAS.values())]
@@ -171,7 +172,8 @@ def test_the_riemann_sphere_has_no_seam():
 @pytest.mark.parametrize("preset", presets())
 def test_presets_fit_blender_4(preset):
     for layer in load(preset).layers:
-        assert layer.most_steps <= (iteration_limit(layer.definition, zones=False) or 0)
+        pattern = layer.definition.of({**layer.parameters, "slope": Shading.of(load(preset).finish).wants_slope})
+        assert layer.most_steps <= (iteration_limit(pattern, zones=False) or 0)
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def fitted(coordinates: str, shape: Shape) -> dict[str, Any]:
         return values | _flat(shape, coordinates == "UV" and shape.uvs is not None)
     if coordinates == "box":
         copies = round(float(np.clip(2.4 * shape.scale.max() / max(np.median(shape.sides), 1e-9), 1e-3, 1e5)), 3)
-        return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True, "blend": 0.35}
+        return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True}
     if coordinates == "cylinder":
         tallness = float(np.clip(shape.sides[2] / max(shape.sides[:2].mean(), 1e-9), 0.001, 1000))
         tiling = (_COPIES_ROUND_A_CYLINDER,) * 2

@@ -16,6 +16,7 @@ def _styles(*names: str) -> tuple[tuple[str, str], ...]:
 
 
 _LIT = _styles("lit", "relief", "inlay", "decal")
+_LEAF = 0.9  # how metallic an inlay is. Pure metal would be black wherever it has only the dark to reflect
 _GROOVE_SHADE = 0.25  # of the light that the uncut surface gives
 
 
@@ -205,7 +206,7 @@ class SurfaceOverlay(Overlay):
     roughness = Shading.roughness.copy(only_with=_styles("paint", "engrave"))
     metallic = Shading.metallic.copy(only_with=_styles("paint", "engrave"))
     metal_color = Shading.metal_color.copy()
-    metal_roughness = Shading.metal_roughness.copy()
+    metal_roughness = Shading.metal_roughness.copy(default=0.38)
     coat = Shading.coat.copy(only_with=_styles("paint", "inlay"))
 
     @property
@@ -222,7 +223,7 @@ class SurfaceOverlay(Overlay):
                 "Normal": given.leaning(given.tilt * -0.7),
             }
         if self.style == "inlay":
-            sockets = {"Base Color": self.metal_color, "Roughness": self.metal_roughness, "Metallic": Real.of(1)}
+            sockets = {"Base Color": self.metal_color, "Roughness": self.metal_roughness, "Metallic": Real.of(_LEAF)}
         return PRINCIPLED, {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
 
 

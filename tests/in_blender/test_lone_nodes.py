@@ -68,6 +68,7 @@ def test_it_works_inside_the_users_group(node, tmp_path):
     inner, outer = group.nodes.new("ShaderNodeGroup"), tree.nodes.new("ShaderNodeGroup")
     inner.node_tree, outer.node_tree = node.node_tree, group
     group.links.new(inner.outputs["Color"], group.nodes.new("NodeGroupOutput").inputs[0])
+    inner.inputs["Iterations"].default_value = 20
     tree.nodes.remove(node)
     live = wired(outer.outputs[0])
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)

@@ -13,6 +13,7 @@ from comparing import assert_matches, display
 from mathutils import Euler, Vector
 
 import fractal_addon
+from fractal_addon.blender import compat
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
 import showroom
@@ -162,3 +163,19 @@ def test_a_tile_is_the_same_live_as_baked(saved, engine):
     recipe = fractal_addon.load("julia", c=(-0.4, 0.3), iterations=14, density=2, lighting="relief", seamless=True)
     stage.add(saved(recipe))
     assert_matches(stage.render(engine), fractal_addon.bake(recipe, (128, 128), samples=1), f"a tile in {engine}")
+
+
+@pytest.mark.parametrize("style", ["emissive", "inlay"])
+def test_the_largest_mapping_and_finish_leave_room_for_the_longest_loop(style, engine):
+    if not stage.FULL and (style == "emissive" or compat.HAS_ZONES):
+        pytest.skip("only with --full")
+    vase = only(showroom.vase)
+    vase.rotation_euler.x, vase.location.y = -math.pi / 2, -1
+    look = stage.add("julia")
+    stage.set_option(look.shading, "style", style)
+    bpy.ops.fractal.add_transform(kind="droste")
+    if look.pattern.unrolled:
+        look.pattern.set_unrolled(look.pattern.offered_lengths[-1])
+    stage.set_values(look.pattern, iterations=look.pattern.most_iterations)
+    stage.set_values(look.shading, glow=1)
+    assert stage.render(engine, (48, 48))[..., 1].max() > 0.3

@@ -73,6 +73,8 @@ def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
 
 
 def fill_ramp(ramp: Any, table: Table) -> None:
+    if len(table.stops) == 1:  # EEVEE 4 draws a ramp of one stop wrongly
+        table = Table(((0, table.stops[0][1]), (1, table.stops[0][1])), table.stepped)
     ramp.color_mode, ramp.interpolation = "RGB", "CONSTANT" if table.stepped else "LINEAR"
     while len(ramp.elements) > 1:
         ramp.elements.remove(ramp.elements[-1])

@@ -27,5 +27,7 @@ class FRACTAL_OT_subdivide(LookOperator):
         obj = context.view_layer.objects.active
         with meshes.evaluated(obj, context) as mesh:
             levels = max(round(math.log(_FACES_TO_DISPLACE / max(len(mesh.polygons), 1), 4)), 1)
+            is_smooth = meshes.column(mesh.polygons, "use_smooth", 1, bool).all()
         modifier = obj.modifiers.new(_MODIFIER, "SUBSURF")
-        modifier.subdivision_type, modifier.render_levels, modifier.levels = "SIMPLE", levels, max(levels - 1, 1)
+        modifier.subdivision_type = "CATMULL_CLARK" if is_smooth else "SIMPLE"
+        modifier.render_levels, modifier.levels = levels, max(levels - 1, 1)
