@@ -30,6 +30,7 @@ def set_range(first, last):
 )
 def test_a_loop_closes_and_can_be_removed(preset, kind):
     look = stage.add(preset)
+    stage.set_option(look.shading, "style", "emissive")  # the stage has no lamp
     set_range(5, 41)
     before = at(17)
     assert bpy.ops.fractal.animate(kind=kind) == {"FINISHED"}

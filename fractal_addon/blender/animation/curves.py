@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .. import compat
 
 T = TypeVar("T")
 
+_REPEATING = "REPEAT_OFFSET"
 _KEY_SETTINGS = (
     "co",
     "interpolation",
@@ -32,15 +35,15 @@ def pace(scene: Any) -> float:
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 
-def curves_of(socket: Any) -> list[Any]:
+def curves_of(socket: Any, name: str = "default_value") -> list[Any]:
     """Its keyed curves, one for each part that has keys."""
-    path = socket.path_from_id("default_value")
+    path = socket.path_from_id(name)
     found = (curve for curve in compat.curves(socket.id_data) or () if curve.data_path == path)
     return [curve for curve in found if curve.keyframe_points or curve.sampled_points or curve.modifiers]
 
 
-def drivers_of(socket: Any) -> list[Any]:
-    animation, path = socket.id_data.animation_data, socket.path_from_id("default_value")
+def drivers_of(socket: Any, name: str = "default_value") -> list[Any]:
+    animation, path = socket.id_data.animation_data, socket.path_from_id(name)
     return [curve for curve in animation.drivers if curve.data_path == path] if animation else []
 
 
@@ -95,20 +98,55 @@ def own_action(tree: Any) -> None:
                 holder.action = copy
 
 
+def repeat(socket: Any) -> None:
+    """Has its keys play again before and after themselves, each time from the value that they ended on."""
+    for curve in curves_of(socket):
+        if not curve.modifiers:
+            cycles = curve.modifiers.new("CYCLES")
+            cycles.mode_before = cycles.mode_after = _REPEATING
+
+
+def is_repeated(curve: Any) -> bool:
+    """Just as `repeat` leaves it."""
+    if [each.type for each in curve.modifiers] != ["CYCLES"]:
+        return False
+    (cycles,) = curve.modifiers
+    is_limited = cycles.mute or cycles.cycles_before or cycles.cycles_after or cycles.use_restricted_range
+    return cycles.mode_before == cycles.mode_after == _REPEATING and not is_limited
+
+
+def sampled(socket: Any) -> tuple[Any, Any]:
+    """Frames from a number's first key to its last, and its values there."""
+    (curve,) = curves_of(socket)
+    frames = np.linspace(curve.keyframe_points[0].co.x, curve.keyframe_points[-1].co.x, 256)
+    return frames, np.array([curve.evaluate(frame) for frame in frames])
+
+
 def copy_motion(source: Any, target: Any) -> None:
-    """Gives a socket the value, the keys and the drivers of another in the same tree."""
-    tree, path = target.id_data, target.path_from_id("default_value")
+    """Gives a socket the value, the keys and the drivers of another, in place of its own."""
     target.default_value = source.default_value
-    for driver in drivers_of(source):
-        tree.animation_data.drivers.from_existing(src_driver=driver).data_path = path
-    if curves_of(source):
+    copy_curves(source, target, "default_value")
+
+
+def copy_curves(source: Any, target: Any, name: str) -> None:
+    """The keys and the drivers of one property."""
+    tree, path = target.id_data, target.path_from_id(name)
+    target.driver_remove(name)
+    for driver in drivers_of(source, name):
+        (tree.animation_data or tree.animation_data_create()).drivers.from_existing(src_driver=driver).data_path = path
+    if curves_of(source, name):
         own_action(tree)
-    for curve in curves_of(source):
+        target.keyframe_insert(name)  # the one way to make an action that suits every version
+        for curve in curves_of(target, name):
+            compat.curves(tree).remove(curve)
+    for curve in curves_of(source, name):
         copy = compat.curves(tree).new(path, index=curve.array_index)
-        copy.extrapolation = curve.extrapolation
+        copy.extrapolation, copy.mute = curve.extrapolation, curve.mute
         copy.keyframe_points.add(len(curve.keyframe_points))
         for point, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
-            for name in _KEY_SETTINGS:
-                setattr(new, name, getattr(point, name))
-        if any(each.type == "CYCLES" for each in curve.modifiers):
-            copy.modifiers.new("CYCLES")
+            for setting in _KEY_SETTINGS:
+                setattr(new, setting, getattr(point, setting))
+        for modifier in curve.modifiers:
+            added = copy.modifiers.new(modifier.type)
+            for setting in (each.identifier for each in modifier.bl_rna.properties if not each.is_readonly):
+                setattr(added, setting, getattr(modifier, setting))

@@ -6,6 +6,14 @@ from . import curves
 
 _SCENE_TIME = "frame * base / fps"
 _LEAST_FRAME = -1_048_574
+_ASPECT = "max(floor(width * share / 100), 1) * pixel_x / (max(floor(height * share / 100), 1) * pixel_y)"
+_FRAME = {
+    "width": "render.resolution_x",
+    "height": "render.resolution_y",
+    "share": "render.resolution_percentage",
+    "pixel_x": "render.pixel_aspect_x",
+    "pixel_y": "render.pixel_aspect_y",
+}
 
 
 def drive_time(socket: Any) -> None:
@@ -17,38 +25,39 @@ def follows_scene_time(socket: Any) -> bool:
     return expressions == [_SCENE_TIME] and not (socket.is_linked or curves.curves_of(socket))
 
 
-def drive_sequence(player: Any, frames: range, pace: float) -> None:
-    """Picks each frame's file, and holds the ends.
+def drive_sequence(player: Any, frames: range, pace: float, repeats: bool = False) -> None:
+    """Picks each frame's file. Outside the frames it holds the ends, unless it `repeats`.
 
     Blender's own playing is pink before the first frame, and its engines disagree under Time Stretching.
     """
     player.frame_start, player.frame_duration, player.use_auto_refresh = _LEAST_FRAME, 1, True
-    _new_driver(player, "frame_offset").expression = f"clamp(round(frame / {pace:.9g}), {frames[0]}, {frames[-1]}) - 1"
+    frame, count = f"round(frame / {pace:.9g})", len(frames)
+    held = f"clamp({frame}, {frames[0]}, {frames[-1]})"
+    wrapped = f"{frame} - floor(({frame} - {frames[0]}) / {count}) * {count}"
+    _drive(player, "frame_offset", f"{wrapped if repeats else held} - 1")
 
 
 def drive_screen_aspect(socket: Any) -> None:
-    drive(
-        socket,
-        "width * pixel_x / (height * pixel_y)",
-        width="render.resolution_x",
-        height="render.resolution_y",
-        pixel_x="render.pixel_aspect_x",
-        pixel_y="render.pixel_aspect_y",
-    )
+    drive(socket, _ASPECT, -1, **_FRAME)
+
+
+def drive_to_fill_frame(card: Any) -> None:
+    """Scales a square that is as large as the frame's longer side."""
+    for axis, share in enumerate((_ASPECT, f"1 / ({_ASPECT})")):
+        _drive(card, "scale", f"min({share}, 1)", axis, **_FRAME)
 
 
 def drive(socket: Any, expression: str, part: int = -1, **scene_paths: str) -> None:
-    driver = _new_driver(socket, "default_value", part)
-    for name, path in scene_paths.items():
-        variable = driver.variables.new()
-        # Pointing at the scene itself would drag it along when the material is appended.
-        variable.name, variable.type = name, "CONTEXT_PROP"
-        variable.targets[0].context_property, variable.targets[0].data_path = "ACTIVE_SCENE", path
-    driver.expression = expression
+    _drive(socket, "default_value", expression, part, **scene_paths)
 
 
-def _new_driver(owner: Any, path: str, part: int = -1) -> Any:
-    owner.driver_remove(path, part)
-    curve = owner.driver_add(path, part)
+def _drive(owner: Any, name: str, expression: str, part: int = -1, **scene_paths: str) -> None:
+    owner.driver_remove(name, part)
+    curve = owner.driver_add(name, part)
     curve.keyframe_points.clear()
-    return curve.driver
+    for label, path in scene_paths.items():
+        variable = curve.driver.variables.new()
+        # Pointing at the scene itself would drag it along when the material is appended.
+        variable.name, variable.type = label, "CONTEXT_PROP"
+        variable.targets[0].context_property, variable.targets[0].data_path = "ACTIVE_SCENE", path
+    curve.driver.expression = expression

@@ -1,21 +1,27 @@
 """What Animate has done to a pattern's sockets, so that it can be done again or taken back without losing an edit."""
 
 import json
+import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from .. import compat
 from ..material.group_node import GroupNode
 from . import curves, drivers
 
+LOOP, MORPH, ZOOM = "LOOP", "MORPH", "ZOOM"
+CLOSING = "CLOSING"  # what makes the rest of a pattern close with a morph, until Loop takes it over
+SPIRAL = "SPIRAL"  # a loop's keys on transforms, which a lone node holds itself
+PHASE = r"droste(_\d)?_phase"
 _RECORD = "fractal_animation"  # on the node: for each kind, a change for each socket
 
 
 class Change(NamedTuple):
     how: str  # set, keyed, driven or retimed
     before: Any
-    frames: list[float] | None = None  # of our keys
+    frames: list[float] | None = None  # of our keys, or the ends of a driver's period
     after: Any = None  # the value or the keys that we left
-    path: Any = None  # the two axes of the oval that a driver follows
+    path: Any = None  # the two axes of the oval that a driver follows, and where it starts
 
 
 def changes(pattern: GroupNode, kind: str) -> dict[str, Change]:
@@ -29,11 +35,23 @@ def kinds(pattern: GroupNode) -> list[str]:
 def note(pattern: GroupNode, kind: str, name: str, change: Change) -> None:
     record = _record(pattern)
     record.setdefault(kind, {})[name] = change
-    pattern.node[_RECORD] = json.dumps(record, default=str)
+    _store(pattern, record)
 
 
-def copy(source: GroupNode, target: GroupNode) -> None:
-    target.node[_RECORD] = source.node.get(_RECORD, "{}")
+def rename(pattern: GroupNode, old: str, new: str) -> None:
+    record = _record(pattern)
+    rows = record.pop(old, {})
+    _store(pattern, record | {new: record.get(new, {}) | rows})
+
+
+def copy(source: GroupNode, target: GroupNode, left_out: Collection[str] = ()) -> None:
+    _store(target, {kind: rows for kind, rows in _record(source).items() if kind not in left_out})
+
+
+def at_rest(pattern: GroupNode) -> dict[str, Any]:
+    """What the inputs that we move held before, but for the zoom."""
+    rows = (row for kind in kinds(pattern) for row in changes(pattern, kind).items())
+    return {name: change.before for name, change in rows if change.how in ("keyed", "driven") and name != "zoom"}
 
 
 def state(pattern: GroupNode, name: str, how: str) -> Any:
@@ -55,7 +73,11 @@ def remove(pattern: GroupNode, kind: str, kept: tuple[str, ...] = ()) -> None:
         if name not in kept:
             _take_back(pattern, name, change)
             del record[kind][name]
-    pattern.node[_RECORD] = json.dumps({kind: rows for kind, rows in record.items() if rows})
+    _store(pattern, record)
+
+
+def _store(pattern: GroupNode, record: dict[str, Any]) -> None:
+    pattern.node[_RECORD] = json.dumps({kind: rows for kind, rows in record.items() if rows}, default=str)
 
 
 def _take_back(pattern: GroupNode, name: str, change: Change) -> None:
@@ -79,10 +101,32 @@ def _take_back(pattern: GroupNode, name: str, change: Change) -> None:
                     points.remove(points[index])
             if not points:
                 compat.curves(socket.id_data).remove(curve)
+            elif curves.is_repeated(curve):
+                curve.modifiers.remove(curve.modifiers[0])
     pattern.set_values(**{name: before})
 
 
 def _record(pattern: GroupNode) -> dict[str, Any]:
     """Without the sockets that have gone, as a removed transform's have."""
     stored, names = json.loads(pattern.node.get(_RECORD, "{}")), pattern.input_names
-    return {kind: {name: row for name, row in rows.items() if name in names} for kind, rows in stored.items()}
+    present = {kind: {name: row for name, row in rows.items() if name in names} for kind, rows in stored.items()}
+    return {kind: rows for kind, rows in _upgraded(pattern, present).items() if rows}
+
+
+def _upgraded(pattern: GroupNode, record: dict[str, Any]) -> dict[str, Any]:
+    """Older files have their morphs and their spirals under LOOP."""
+    loop = record.get(LOOP, {})
+    if phases := [name for name in loop if re.fullmatch(PHASE, name)]:
+        record[SPIRAL] = {name: loop.pop(name) for name in phases}
+    if "c" in loop:
+        morph = Change(*loop.pop("c"))._replace(path=_driven_path(pattern.socket("c")))
+        record[MORPH], record[CLOSING] = {"c": morph}, record.pop(LOOP)
+    return record
+
+
+def _driven_path(socket: Any) -> list[tuple[float, ...]] | None:
+    """An older morph's, read from its drivers, as 0.1.0 did not record it."""
+    form = r"([-+\d.e]+) \+ ([-+\d.e]+) \* sin\(.*\) \+ ([-+\d.e]+) \* \(1 - cos\(.*\)\)"
+    parts = sorted(curves.drivers_of(socket), key=lambda curve: curve.array_index)
+    found = [match for curve in parts if (match := re.fullmatch(form, curve.driver.expression))]
+    return [tuple(float(match[term]) for match in found) for term in (3, 2, 1)] if len(found) == 2 else None

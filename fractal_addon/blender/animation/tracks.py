@@ -1,5 +1,6 @@
 """A look's keys and drivers, as a recipe's animation."""
 
+import math
 from typing import Any
 
 from ...recipes.recipe import Recipe
@@ -21,7 +22,7 @@ def animated_recipe(context: Any, look: Look) -> Recipe:
         for group in filter(None, (each.pattern, each.blend))
         for name in animated_inputs(group) | ({"position"} & group.inputs.keys())
     }
-    tracks = {(index, name): _straight_keys(group, name) for (index, name), group in groups.items()}
+    tracks = {(index, name): _straight_keys(group, name, scene) for (index, name), group in groups.items()}
     if not all(tracks.values()):
         shots = curves.over_frames(scene, lambda: reading.snapshot(look, context.active_object).recipe)
         for index, name in [track for track, keys in tracks.items() if not keys]:
@@ -33,20 +34,31 @@ def animated_recipe(context: Any, look: Look) -> Recipe:
     )
 
 
-def _straight_keys(pattern: GroupNode, name: str) -> dict[float, Any]:
-    """Its own keys, if straight lines between them are all that moves it."""
+def _straight_keys(pattern: GroupNode, name: str, scene: Any) -> dict[float, Any]:
+    """Its own keys, if straight lines between them are all that moves it. A loop's cover the scene's frames."""
     socket = pattern.socket(name)
     found = curves.curves_of(socket)
     is_straight = all(
-        not (curve.modifiers or curve.mute)
+        not curve.mute
+        and (not curve.modifiers or curves.is_repeated(curve))
         and curve.extrapolation == "CONSTANT"
         and all(point.interpolation == "LINEAR" for point in curve.keyframe_points)
         for curve in found
     )
     if not is_straight or curves.is_played(socket):
         return {}
-    frames = sorted({point.co.x for curve in found for point in curve.keyframe_points})
+    frames = sorted({frame for curve in found for frame in _key_frames(curve, scene)})
     return {frame: pattern.value(name, frame) for frame in frames}
+
+
+def _key_frames(curve: Any, scene: Any) -> list[float]:
+    frames = [point.co.x for point in curve.keyframe_points]
+    if not curve.modifiers or len(frames) < 2:
+        return frames
+    period = frames[-1] - frames[0]
+    first, last = ((frame * curves.pace(scene) - frames[0]) / period for frame in (scene.frame_start, scene.frame_end))
+    turns = range(min(math.floor(first), 0), max(math.ceil(last), 1))
+    return [round(frame + turn * period, 4) for turn in turns for frame in frames]
 
 
 def _has_digits(values: dict[float, Any]) -> bool:

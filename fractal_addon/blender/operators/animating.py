@@ -1,26 +1,33 @@
 """Animating a look over the scene's frames."""
 
+from collections.abc import Generator
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ...baker import Steps, worker
-from ...errors import InputError
-from ...recipes.recipe import Recipe
 from ...search.dives import dive_keys
-from ...search.morphs import oval_for
-from ..animation import curves, record
-from ..animation.animator import LOOP, UNTRIED_MORPH, ZOOM, Animator
+from ...search.morphs import Oval, oval_for, start_for
+from ..animation import record
+from ..animation.animator import Span
+from ..animation.looping import MaterialLoop
+from ..animation.morphing import Morpher
+from ..animation.record import MORPH, ZOOM
+from ..animation.zooming import Zoomer
 from ..bake import sequences, showing
-from ..material import reading
 from ..material.group_node import GroupNode
 from ..material.look import Look
 from .baking import BakeSettings
+from .base import shown_owner
 from .long_running import LongOperator
 
 _KINDS = [
-    ("LOOP", "Loop", "Cycle the palette, or twinkle and sway, so that the scene's last frame leads into its first"),
+    (
+        "LOOP",
+        "Loop",
+        "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
+    ),
     (
         "MORPH",
         "Morph",
@@ -29,7 +36,7 @@ _KINDS = [
     (
         "ZOOM",
         "Zoom",
-        "Dive at a constant speed from the whole set into this view. A dive too deep to draw live is baked",
+        "Dive at a constant speed from the whole set into this view, and stay there. A dive too deep to draw live is baked",
     ),
 ]
 
@@ -52,25 +59,35 @@ class FRACTAL_OT_animate(LongOperator):
 
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
-        look = self.look(context)
-        identity, scene = look.identity, context.scene
-        # The picture loops only if every layer does.
-        others = [each for each in look.layers if each.number != look.number and self.kind != ZOOM]
-        for other in others:
-            Animator(other, scene, LOOP).keep_looping(only_check=True)
-        animator = Animator(look, scene, ZOOM if self.kind == ZOOM else LOOP)
-        {"ZOOM": animator.zoom, "MORPH": animator.begin_morph, "LOOP": animator.loop}[self.kind]()
+        look, span = self.look(context), Span.of(context.scene)
+        identity, everyone = look.identity, [each.identity for each in _all_layers(look)]
+
+        def planned() -> MaterialLoop:
+            return MaterialLoop(list(map(Look.find, everyone)), identity, span, self.kind)
+
+        if self.kind == ZOOM:
+            Zoomer(look, span).check()
+            self._begin(look)
+            yield from _dive(look, span)
+            changed = [Look.find(identity)]
+        else:
+            path = None
+            if self.kind == MORPH:
+                Morpher(look, span).check()
+                planned()  # so that a refusal comes before the search
+                path = yield from _path_for(Morpher(look, span))
+            loop, look = planned(), Look.find(identity)
+            self._begin(look)
+            loop.apply()
+            if path:
+                Morpher(look, span).follow(*path)
+            changed = loop.layers
+        yield from _shown_anew(changed, self.is_interactive)
+
+    def _begin(self, look: Look) -> None:
         self.has_changed_the_file = True
-        for other in others:
-            Animator(other, scene, LOOP).keep_looping()
-        for each in look.layers if self.kind != ZOOM else ():
-            if each.transforms:
-                Animator(each, scene, LOOP, each.transforms).loop_spirals()
         if self.properties.is_property_set("size"):
             look.owner.fractal.sequence_size = self.size
-        if self.kind != LOOP:
-            yield from (_hold_contrast if self.kind == ZOOM else _morph)(look)
-        yield from _shown_anew(Look.find(identity), self.is_interactive)
 
 
 class FRACTAL_OT_remove_animation(LongOperator):
@@ -85,52 +102,61 @@ class FRACTAL_OT_remove_animation(LongOperator):
         return super().obstacle(context) or (None if animated_groups(cls.look(context)) else "Animate has made none")
 
     def steps(self, context: Any) -> Steps:
-        look = self.look(context)
-        for group in animated_groups(look):
+        changed = [each for each in _all_layers(self.look(context)) if _recorded_groups(each)]
+        for group in [group for each in changed for group in _recorded_groups(each)]:
             for kind in record.kinds(group):
                 record.remove(group, kind)
         self.has_changed_the_file = True
-        if sequences.is_shown(look) or not look.shows_baked:
-            yield from _shown_anew(look, self.is_interactive)
+        unbaked = [each for each in changed if sequences.is_shown(each) or not each.shows_baked]
+        yield from _shown_anew(unbaked, self.is_interactive)
 
 
 def animated_groups(look: Look) -> list[GroupNode]:
-    return [group for each in look.layers for group in (each.pattern, each.transforms) if group and record.kinds(group)]
+    """In all of its material."""
+    return [group for each in _all_layers(look) for group in _recorded_groups(each)]
 
 
-def _shown_anew(look: Look, is_interactive: bool) -> Steps:
-    scene = bpy.context.scene
+def _recorded_groups(look: Look) -> list[GroupNode]:
+    return [group for group in (look.pattern, look.transforms) if group and not look.lock and record.kinds(group)]
+
+
+def _all_layers(look: Look) -> list[Look]:
+    """Of its material or world. A node in the user's group belongs to the one that is on show."""
+    context = bpy.context
+    for owner in (getattr(context.space_data, "id", None), shown_owner(context), context.scene.world):
+        layers = Look.all_in(owner) if isinstance(owner, bpy.types.Material | bpy.types.World) else []
+        if any(each.identity == look.identity for each in layers):
+            return layers
+    return Look.all_in(look.owner)
+
+
+def _shown_anew(layers: list[Look], is_interactive: bool) -> Steps:
+    scene, looks = bpy.context.scene, dict.fromkeys(each.layers[0].identity for each in layers)
     scene.frame_set(scene.frame_current)
-    return showing.update(look, leave_stills=is_interactive)
+    for identity in looks:
+        yield from showing.update(Look.find(identity), leave_stills=is_interactive)
 
 
-def _morph(look: Look) -> Steps:
-    identity = look.identity
-    try:
-        recipe = Recipe.alone(reading.layer_of(look))
-    except InputError:  # the user's own nodes are part of the picture, so it cannot be tried out
-        oval = UNTRIED_MORPH
-    else:
-        oval = yield from worker.call(oval_for, recipe)
-    Animator(Look.find(identity), bpy.context.scene, LOOP).loop(oval)
+def _path_for(morpher: Morpher, shown: complex | None = None) -> Generator[float, None, tuple[Oval, complex]]:
+    """An oval and its start. `shown` is the constant with which the user chose the view."""
+    recipe, start, digits = morpher.destination, morpher.start, morpher.dive.digits
+    if recipe is None:
+        return morpher.untried_oval, start
+    if shown is not None and shown != start:
+        start = yield from worker.call(start_for, recipe, shown)
+    return (yield from worker.call(oval_for, recipe.replace(c=start), digits)), start
 
 
-def _hold_contrast(look: Look) -> Steps:
-    """Counts crowd together on the way down, until a deep view's colours find their own range."""
-    identity = look.identity
+def _dive(look: Look, span: Span) -> Steps:
+    identity, zoomer, morphs = look.identity, Zoomer(look, span), Morpher(look, span).is_there
+    shown = look.pattern.graph_value("c") if morphs and zoomer.is_new else None
+    zoomer.apply()
     yield from showing.need(look)  # for the iterations that it gains
-    look, scene = Look.find(identity), bpy.context.scene
-    if not (dive := Animator(look, scene, ZOOM).dive):
-        return
-    try:
-        recipe = reading.pattern_recipe(look, frame=scene.frame_end * curves.pace(scene), left_out=["offset"])
-    except InputError:
-        return
-    if tracks := (yield from worker.call(dive_keys, recipe, *dive)):
-        look, scene = Look.find(identity), bpy.context.scene
-        animator = Animator(look, scene, ZOOM)
-        was_looped = animator.make_way_for_colors()
-        offset = look.pattern.value("offset")
-        animator.key_by_zoom(tracks | {"offset": [(zoom, value + offset) for zoom, value in tracks["offset"]]})
-        if was_looped:
-            Animator(look, scene, LOOP).loop()
+    if morphs:  # its oval was chosen for another view
+        path = yield from _path_for(Morpher(Look.find(identity), span), shown)
+        look = Look.find(identity)
+        Morpher(look, span.as_in(record.changes(look.pattern, MORPH)["c"])).follow(*path)
+    # Counts crowd together on the way down, until a deep view's colours find their own range.
+    dive = Zoomer(Look.find(identity), span).colored_dive
+    if dive and (tracks := (yield from worker.call(dive_keys, *dive))):
+        Zoomer(Look.find(identity), span).key_colors(tracks)

@@ -1,0 +1,133 @@
+"""A scene whose render is the flat picture: one card, and a camera that it fills."""
+
+import contextlib
+import dataclasses
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ...errors import InputError
+from ...recipes.recipe import Recipe
+from .. import library
+from ..animation import drivers, keys
+from ..animation.copying import copy_animation
+from ..bake import counts, showing
+from ..material import building, reading
+from ..material.look import Look
+from .base import Operator, look_to_work_on, show_change
+
+_FROM_THE_SCENE = (
+    *("frame_start", "frame_end", "frame_step", "frame_current"),
+    *("render.resolution_x", "render.resolution_y", "render.resolution_percentage"),
+    *("render.pixel_aspect_x", "render.pixel_aspect_y", "render.fps", "render.fps_base"),
+    *("render.frame_map_old", "render.frame_map_new"),
+)
+_SAMPLES = 64
+_EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over each pixel
+_CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+
+
+class FRACTAL_OT_add_card(Operator):
+    """Open a new scene in which a copy of the pattern fills the camera, so that it renders just as it bakes"""
+
+    bl_idname = "fractal.add_card"
+    bl_label = "Add Fractal Card"
+    bl_options = {"UNDO"}
+
+    preset: StringProperty(
+        name="Preset",
+        description="A preset's name or a recipe file, in place of the sidebar's pattern",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if context.mode == "OBJECT" else "Go back to Object Mode first"  # or it could not be undone
+
+    def run(self, context: Any) -> None:
+        window = context.window or next(iter(context.window_manager.windows), None)
+        if window is None:
+            raise InputError("There is no window to show a new scene in.")
+        source = None if self.preset else look_to_work_on(context)
+        if source:
+            recipe = _picture_of(source, context)
+        else:
+            recipe = library.preset_named(self.preset or context.window_manager.fractal_preset)
+        name = f"{recipe.title} Card"
+        look = _flat_material(dataclasses.replace(recipe.picture.opaque, title=name))
+        if source:
+            copy_animation(source, look)
+        for layer in filter(showing.is_fractal, look.layers if library.is_ours(recipe) else ()):
+            counts.follow_zoom(layer.pattern)
+
+        scene = window.scene = _plain_scene(name, context.scene)
+        look.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)
+        card = _add_card(scene, look.owner)
+        _add_camera(scene)
+        window.view_layer.objects.active = card
+        card.select_set(True, view_layer=window.view_layer)
+        with context.temp_override(window=window, scene=scene, view_layer=window.view_layer):
+            scene.frame_set(scene.frame_current)
+            show_change(look, self.is_interactive)
+        view = context.space_data
+        if self.is_interactive and view and view.type == "VIEW_3D":
+            view.region_3d.view_perspective = "CAMERA"
+            if view.shading.type in ("SOLID", "WIREFRAME"):
+                view.shading.type = "MATERIAL"
+
+
+def _picture_of(look: Look, context: Any) -> Recipe:
+    context.view_layer.update()
+    recipe = reading.snapshot(look, context.view_layer.objects.active).recipe
+    # A key keeps the blend of a lone layer that only fades at other frames.
+    fading = look.blend and keys.animated_inputs(look.blend) and len(recipe.layers) == 1
+    return recipe.animate(opacity=[(0, recipe.parameters["opacity"])]) if fading else recipe
+
+
+def _flat_material(recipe: Recipe) -> Look:
+    look = building.new_material(recipe, {"coordinates": "UV"})
+    assert look.mapping is not None
+    drivers.drive_screen_aspect(look.mapping.socket("aspect"))
+    for link in look.mapping.output("position").links:  # stars stay as they were on their object
+        look.tree.links.remove(link)
+    if cycles := getattr(look.owner, "cycles", None):
+        cycles.emission_sampling = "NONE"  # there is nothing for it to light
+    return look
+
+
+def _plain_scene(name: str, model: Any) -> Any:
+    """It has no world, no lamp and no compositing, and writes colours as they are."""
+    scene: Any = bpy.data.scenes.new(name)
+    for path in _FROM_THE_SCENE:
+        holder, _, setting = path.rpartition(".")
+        setattr(scene.path_resolve(holder) if holder else scene, setting, model.path_resolve(path))
+    with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
+        scene.view_settings.view_transform = "Standard"
+    scene.render.dither_intensity, scene.render.filter_size = 0, _EEVEE_FILTER
+    scene.eevee.taa_render_samples, scene.eevee.use_shadows = _SAMPLES, False
+    if model.render.engine == "CYCLES":
+        scene.render.engine = "CYCLES"
+    if cycles := getattr(scene, "cycles", None):
+        cycles.device, cycles.samples, cycles.pixel_filter_type = model.cycles.device, _SAMPLES, "BOX"
+        cycles.use_denoising = cycles.use_adaptive_sampling = False
+    return scene
+
+
+def _add_card(scene: Any, material: Any) -> Any:
+    mesh = bpy.data.meshes.new(scene.name)
+    mesh.from_pydata([(x, y, 0) for x, y in _CORNERS], [], [range(4)])
+    mesh.uv_layers.new().data.foreach_set("uv", [(part + 1) / 2 for corner in _CORNERS for part in corner])
+    mesh.materials.append(material)
+    card = bpy.data.objects.new(scene.name, mesh)
+    scene.collection.objects.link(card)
+    drivers.drive_to_fill_frame(card)
+    return card
+
+
+def _add_camera(scene: Any) -> None:
+    lens = bpy.data.cameras.new(f"{scene.name} Camera")
+    lens.type, lens.ortho_scale = "ORTHO", 2
+    scene.camera = bpy.data.objects.new(lens.name, lens)
+    scene.camera.location = 0, 0, 2
+    scene.collection.objects.link(scene.camera)
