@@ -76,7 +76,7 @@ def test_it_moves_as_the_look_does_and_goes_on(saved):
     scene.frame_start, scene.frame_end, scene.render.fps = 3, 10, 30
     look = stage.add(saved(RABBIT.replace(transforms="droste", zoom=0.3)))
     operators.stack_layer(preset="starfield")
-    operators.select_layer(layer=0)
+    operators.select_layer(layer=1)
     for kind in ("LOOP", "MORPH", "ZOOM"):
         operators.animate(kind=kind)
     film, motion = {frame: sharp((64, 64), frame) for frame in (4, 9, 22)}, curves.animation_of(look.tree)

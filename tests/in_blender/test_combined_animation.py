@@ -97,7 +97,7 @@ def test_a_morph_holds_the_palette_until_loop_is_pressed(saved):
 
 
 def test_a_morph_in_a_dive_shrinks_with_the_view_and_keeps_the_colour_keys(saved):
-    look = stage.add(saved(fractal_addon.load("julia", c=(0, 1), center=(0, 1), zoom=3.5, iterations=100, density=0.2)))
+    look = stage.add(saved(fractal_addon.load("julia", c=(0, 1), center=(0, 1), zoom=3.5, iterations=100)))
     press("LOOP", "MORPH", "ZOOM")
     assert curves.curves_of(look.pattern.socket("density"))
     early, late = (abs(complex(*map(float, c)) - 1j) for c in values(look, "c", (4, 16)))
@@ -105,6 +105,20 @@ def test_a_morph_in_a_dive_shrinks_with_the_view_and_keeps_the_colour_keys(saved
     assert min(display(at(frame)).std((0, 1)).max() for frame in (3, 6, 9, 12, 18)) > 0.04
     assert_matches(at(25), at(13))
     assert_differs(at(19), at(13))
+
+
+def test_a_dive_into_a_view_found_in_mid_morph_keeps_that_constant(saved):
+    look = stage.add(saved(RABBIT))
+    press("MORPH")
+    (c,) = values(look, "c", [7])
+    fixed_point = (1 - (1 - 4 * complex(*map(float, c))) ** 0.5) / 2
+    look.pattern.set_values(center=(1 - fixed_point.real, -fixed_point.imag), zoom=3)  # the tip of the set
+    found = at(7)
+    press("ZOOM")
+    assert abs(np.ptp(display(at(13))) - np.ptp(display(found))) < 0.1
+    assert np.allclose(np.array(look.pattern.value("c"), float), np.array(c, float), atol=1e-6)
+    operators.remove_animation()
+    assert list(map(float, look.pattern.value("c"))) == [-0.12, 0.75]
 
 
 def test_a_dive_too_deep_to_morph_is_refused_and_changes_nothing(saved):
@@ -152,8 +166,9 @@ def test_a_loop_reaches_every_look_and_leaves_a_still_inlay_alone(saved):
     material, _ = own_material()
     operators.add_layer(preset=saved(RABBIT.replace(speed=0, transforms="droste")), style="INLAY")
     inlay, still = Look.of(material), at(1)
-    for style in ("GLOW", "GLOW"):
-        operators.add_layer(preset=saved(RABBIT.replace(speed=0.3, zoom=-0.2)), style=style)
+    for speed in (0.3, 0):
+        operators.add_layer(preset=saved(RABBIT.replace(speed=speed, mask_level=3)), style="GLOW")
+        Look.of(material).shading.set_values(strength=0.3)
     press("LOOP")
     assert_matches(at(13), at(1))
     assert_differs(at(5), at(1))

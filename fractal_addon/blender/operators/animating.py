@@ -36,7 +36,7 @@ _KINDS = [
     (
         "ZOOM",
         "Zoom",
-        "Dive at a constant speed from the whole set into this view, and stay there. A dive too deep to draw live is baked",
+        "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
     ),
 ]
 

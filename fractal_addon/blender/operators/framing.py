@@ -67,7 +67,8 @@ class FRACTAL_OT_add_card(Operator):
         _add_camera(scene)
         window.view_layer.objects.active = card
         card.select_set(True, view_layer=window.view_layer)
-        with context.temp_override(window=window, scene=scene, view_layer=window.view_layer):
+        # With no area, as a Shader Editor still shows the earlier material.
+        with context.temp_override(window=window, area=None, region=None, scene=scene, view_layer=window.view_layer):
             scene.frame_set(scene.frame_current)
             show_change(look, self.is_interactive)
         view = context.space_data
