@@ -113,6 +113,14 @@ def test_any_look_or_preset_makes_one(saved, source, monkeypatch):
     assert_matches(sharp((72, 48), 12), stage.baked(recipe, (72, 48), 0.5))
 
 
+def test_a_deep_zoom_is_baked_for_the_card(saved):
+    scene, deep = bpy.context.scene, fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)
+    scene.frame_start, scene.frame_end, scene.render.resolution_x, scene.render.resolution_y = 0, 2, 72, 48
+    operators.add_card(preset=saved(deep.animate(zoom=[(0, 7), (2 / 24, 9)])))
+    take_pixel_centres()
+    assert_matches(sharp((72, 48), 1), fractal_addon.bake(deep.replace(zoom=8), (72, 48), time=1 / 24))
+
+
 def test_it_can_be_undone_and_a_refusal_leaves_nothing():
     look = stage.add("julia")
     link = look.tree.links.new(look.tree.nodes.new("ShaderNodeValue").outputs[0], look.pattern.socket("zoom"))

@@ -69,6 +69,7 @@ class FRACTAL_OT_add_card(Operator):
         card.select_set(True, view_layer=window.view_layer)
         # With no area, as a Shader Editor still shows the earlier material.
         with context.temp_override(window=window, area=None, region=None, scene=scene, view_layer=window.view_layer):
+            context.evaluated_depsgraph_get()  # or Blender 4 would not write the drivers' values to the sockets
             scene.frame_set(scene.frame_current)
             show_change(look, self.is_interactive)
         view = context.space_data
