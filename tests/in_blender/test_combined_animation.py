@@ -151,6 +151,10 @@ def test_a_loop_goes_on_when_the_range_grows_and_a_recipe_and_a_sequence_follow(
     press("LOOP")
     assert looping.repeats(look, scene)
     early = at(2)
+    operators.bake_sequence(width=SIZE[0], height=SIZE[1], samples=1)
+    for frame in (-2, 10):
+        assert_matches(at(frame), early)
+    look.shows_baked = False
     scene.frame_end = 10
     assert not looping.repeats(look, scene)
     for frame in (-2, 10, 402):

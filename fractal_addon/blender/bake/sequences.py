@@ -12,7 +12,7 @@ from ...digests import digest
 from ...formats.files import make_folder
 from ...formats.recipes import dumps
 from ...recipes.picture import FIELD_IMAGES
-from ..animation import curves, drivers
+from ..animation import curves, drivers, looping
 from ..material import images, reading
 from ..material.look import SURFACE_SWITCH, BakeSwitch, Look
 from . import color_images, frame_folders, gpu_bake, image_nodes, stills
@@ -71,10 +71,13 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
     yield from in_turn([frames_of(switch) for switch in maps])
     look = Look.find(identity)
     image_nodes.clear(look, SURFACE_SWITCH)
+    repeats = looping.repeats(look, scene)
     for switch, pattern in patterns.items():
         image = _loaded(sequences.frame_path(pattern, frames[0]), is_data=switch is SURFACE_SWITCH)
         image.name, image[images.DEVICE] = f"{look.owner.name} {switch.role.title()} Sequence", device_note
-        drivers.drive_sequence(image_nodes.show(look, switch, image, ends[0].coverage).image_user, frames, pace)
+        drivers.drive_sequence(
+            image_nodes.show(look, switch, image, ends[0].coverage).image_user, frames, pace, repeats
+        )
     look.shows_baked = True
 
 
@@ -103,7 +106,7 @@ def bake_field(look: Look, side: int) -> Steps:
     look.pattern.show_still(Still(layers, framing.size, framing.area, None), _FIELD, side)
     for node in look.pattern.node.node_tree.nodes:
         if hasattr(node, "image_user"):
-            drivers.drive_sequence(node.image_user, frames, pace)
+            drivers.drive_sequence(node.image_user, frames, pace, looping.repeats(look, scene))
     look.shows_baked = False
 
 

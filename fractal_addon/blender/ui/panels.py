@@ -12,7 +12,6 @@ from ..bake import showing
 from ..bake.showing import Need
 from ..material import images, layers, reading, swapping
 from ..material.look import Look
-from ..operators.animating import animated_groups
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look, edited_tree, shows_world
 from ..scene import assigning, objects
@@ -152,10 +151,10 @@ class FRACTAL_PT_animate(LookPanel):
             cell = row.row(align=True)
             cell.enabled = is_possible
             cell.operator("fractal.animate", text=kind.title()).kind = kind
+        self.layout.operator("fractal.remove_animation", icon="X")
+        self.layout.operator("fractal.add_card", text="Add Card", icon="CAMERA_DATA")
         if "zoom" in inputs:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
-        if animated_groups(look):
-            self.layout.operator("fractal.remove_animation", icon="X")
 
 
 class FRACTAL_PT_bake(LookPanel):

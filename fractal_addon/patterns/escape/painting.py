@@ -13,8 +13,6 @@ from .escapes import Escape
 from .orbits import Statistic
 from .relief import Relief
 
-_OPEN_GROUND = 0.3  # the height below which space counts as background
-
 
 class Painting(Configurable):
     parts: ClassVar = (*COLORINGS.values(), Relief)
@@ -38,6 +36,15 @@ class Painting(Configurable):
         label="Background",
         rank=-1,
         slider=(0, 1),
+        only_with=(("hold_background", True),),
+    )
+    background_reach = Number(
+        0.3,
+        "The height up to which space counts as background. A closer view needs more",
+        section="Color",
+        label="Reach",
+        rank=-1,
+        limits=(0, 0.999),
         only_with=(("hold_background", True),),
     )
     depth = Number(0, "How much of the smooth coloring is added", section="Color", rank=-1, slider=(-2, 2))
@@ -112,7 +119,7 @@ class Painting(Configurable):
             return cycled
         # They are blended as directions. As numbers, they would wind more bands between them with each cycle.
         still, moving = turn(self.background_offset * math.tau), turn(cycled * math.tau)
-        between = mix(still, moving, smoothstep((height - _OPEN_GROUND) * 4))
+        between = mix(still, moving, smoothstep((height - self.background_reach) * 2.8 / (1 - self.background_reach)))
         return atan2(between.y, between.x) * (1 / math.tau)
 
     def field(self, escape: Escape, escaped: Bool, hue: Real, at: Sample) -> Field:
