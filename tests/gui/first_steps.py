@@ -50,7 +50,6 @@ def journey():
     yield from portrait("added")
 
     groups, constant = len(bpy.data.node_groups), value("c")
-    yield from user.scroll_to_end()
     yield from user.hover(look().pattern.socket("c").path_from_id("default_value"))
     yield from user.drag(-20, 0)
     assert value("c") != constant
@@ -66,7 +65,7 @@ def journey():
     yield from user.undo()
     assert value("c") == constant
 
-    look().owner.fractal.width = look().owner.fractal.height = 12_000
+    look().owner.fractal.width = look().owner.fractal.height = 10_000
     yield from user.click("fractal.bake(", RIGHT)
     assert is_baking()
     yield from user.screenshot("baking")

@@ -23,7 +23,6 @@ def picture(frame):
 
 
 def type_a_formula(text):
-    yield from user.scroll_to_end()
     yield from user.click("fractal_julia_formula", 0.4)
     yield from user.write(text)
 
@@ -46,7 +45,6 @@ def journey():
     yield from type_a_formula("z^2 + c + k/99")
     assert value("k") == [1, 0]
 
-    yield from user.scroll_to_end(up=True)
     yield from user.hover("fractal_shares_transforms", 0.45)
     yield from user.move(user.Mouse.x, user.Mouse.y + 22)
     yield from user.press("LEFTMOUSE")
@@ -58,7 +56,6 @@ def journey():
     yield from user.press("Z", ctrl=True, shift=True)
     yield from portrait("layers")
 
-    yield from user.scroll_to_end()
     yield from user.click("fractal.animate(", LEFT)
     last = bpy.context.scene.frame_end
     assert_matches(picture(last + 1), picture(1))

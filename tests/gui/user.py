@@ -118,10 +118,10 @@ def _under_mouse():
     return bpy.context.window_manager.clipboard
 
 
-def scroll_to_end(up=False):
+def scroll_to_end(up=False, notches=60):
     scroll = bpy.ops.view2d.scroll_up if up else bpy.ops.view2d.scroll_down
     with in_viewport("UI"):
-        for _ in range(60):
+        for _ in range(notches):
             if scroll.poll():
                 scroll()
     yield from settle()
@@ -159,14 +159,16 @@ def _buttons(across):
 
 
 def hover(text, across=0.6):
-    """Moves onto the sidebar's first button whose Python holds `text`."""
+    """Moves onto the sidebar's first button whose Python holds `text`. If none shows, it looks from the top down."""
     yield from settle()
-    buttons = yield from _buttons(across)
-    for y in [y for y, python in buttons.items() if text in python]:
-        yield from move(Mouse.x, y)
-        yield from settle()
-        if text in _under_mouse():
-            return
+    for page in range(5):
+        buttons = yield from _buttons(across)
+        for y in [y for y, python in buttons.items() if text in python]:
+            yield from move(Mouse.x, y)
+            yield from settle()
+            if text in _under_mouse():
+                return
+        yield from scroll_to_end(notches=12) if page else scroll_to_end(up=True)
     raise LookupError(text)
 
 
