@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import Array, Program, Stop
-from ...graph import Vector
+from ...backends.arrays import Array, Stop
 from ...recipes.picture import COLOR, EQUIRECT, SURFACE
 from ...recipes.recipe import Recipe
-from ...surface.finishes import Shaded, Shading
+from ...surface.finishes import Shading
 from ...surface.mappings import Mapping as SurfaceMapping
 from ..image.job import Job
 from ..image.sampler import Sampler
 from ..pool import in_parallel
-from . import texels
+from . import principled, texels
 from .sheets import Tile
 from .triangles import Mesh, flat_card, placer
 
@@ -35,7 +34,7 @@ class TextureSet:
     recipe: Recipe
     time: float
     aspect: float
-    mesh: Mesh
+    mesh: Mesh | None  # None if a flat card can stand in
     mapping: SurfaceMapping
     shading: Shading
     values: Mapping[str, Any]
@@ -46,9 +45,9 @@ class TextureSet:
 
 def bake_tile(wanted: TextureSet, tile: Tile) -> Generator[float, None, dict[str, Array]]:
     """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
-    mesh = flat_card(tile) if wanted.mapping.coordinates == "UV" else wanted.mesh
-    owners = texels.rasterize(mesh.uvs - tile, wanted.size)
-    specks, speck_texels = texels.specks(mesh.uvs - tile, owners >= 0)
+    mesh = wanted.mesh or flat_card(tile)
+    owners = texels.rasterize(mesh.layout - tile, wanted.size)
+    specks, speck_texels = texels.specks(mesh.layout - tile, owners >= 0)
     owners.ravel()[speck_texels] = specks
     covered, stop, parts = np.flatnonzero(owners >= 0), Stop(), []
     painter = _Painter(wanted, mesh, tile, owners, speck_texels, stop)
@@ -64,8 +63,9 @@ def bake_tile(wanted: TextureSet, tile: Tile) -> Generator[float, None, dict[str
 class _Painter:
     def __init__(self, wanted: TextureSet, mesh: Mesh, tile: Tile, owners: Array, specks: Array, stop: Stop) -> None:
         self._mesh, self._tile, self._owners, self._specks = mesh, complex(*tile), owners, specks
-        self._size, self._values, self._is_cut_out = wanted.size, wanted.values, wanted.shading.style == "decal"
-        self._placer, self._shader = placer(wanted.mapping), _shader(wanted.shading)
+        self._size, self._values = wanted.size, wanted.values
+        self._is_cut_out = "Alpha" in principled.sockets_of(wanted.shading)
+        self._placer, self._maps = placer(wanted.mapping), principled.maps_of(wanted.shading, wanted.values)
         framing: dict[str, Any] = (
             {"projection": EQUIRECT, "size": (self._size[0], max(self._size[0] // 2, 1))}
             if wanted.mapping.is_round
@@ -90,23 +90,20 @@ class _Painter:
         if self._is_cut_out and SURFACE in samples:
             weights = np.stack(samples[SURFACE])[:, 2:] + CLEAR_WEIGHT
             found[COLOR] = (np.stack(samples[COLOR]) * weights).sum(0) / weights.sum(0)
-        surface = found.get(SURFACE, np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)))
-        shaded = self._shader.evaluate({**self._values, "color": found[COLOR], "surface": surface})
-        lean, (across, up) = shaded.pop("tilt"), self._axes(chunk, triangles)
-        tilt = across * lean.real + up * lean.imag
-        normal = np.stack([tilt.real, tilt.imag, np.sqrt(np.maximum(1 - abs(lean) ** 2, 1e-4))])
-        maps = {
-            **shaded,
-            "alpha": surface[2],
-            "height": found.get("height", 0.0),
-            "normal": normal / np.linalg.norm(normal, axis=0) * 0.5 + 0.5,
-        }
+        flat = {SURFACE: np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)), "height": np.zeros((1, len(chunk)))}
+        found = flat | found
+        given = {"color": found[COLOR], "surface": found[SURFACE], "height": found["height"][0]}
+        maps = dict(self._maps.evaluate({**self._values, **given}))
+        (x, y, z), (across, up) = maps["normal"], self._axes(chunk, triangles)
+        tilt = across * x + up * y
+        normal = np.stack([tilt.real, tilt.imag, z])
+        maps["normal"] = normal / np.linalg.norm(normal, axis=0) * 0.5 + 0.5
         return {name: np.atleast_2d(values + np.zeros(len(chunk))).astype(np.float32) for name, values in maps.items()}
 
     def _placed(self, chunk: Array, triangles: Array, across: float, down: float) -> dict[str, Array]:
         rows, columns = np.divmod(chunk, self._size[0])
         uv = self._tile + (columns + across) / self._size[0] + 1j * (1 - (rows + down) / self._size[1])
-        corners = self._mesh.uvs[triangles] @ np.array([1, 1j])
+        corners = self._mesh.layout[triangles] @ np.array([1, 1j])
         # A texel may reach far past a speck, so its samples are drawn in to the speck's middle.
         uv = np.where(np.isin(chunk, self._specks), corners.mean(1) + (uv - corners.mean(1)) * _SPECK_SHRINK, uv)
         offset, first, second = uv - corners[:, 0], corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
@@ -129,16 +126,6 @@ class _Painter:
         y = (above["chart"] - here["chart"] - x * shear) / breadth
         first, second = x.real + 1j * y.real, x.imag + 1j * y.imag
         return first / np.maximum(abs(first), 1e-30), second / np.maximum(abs(second), 1e-30)
-
-
-def _shader(shading: Shading) -> Program:
-    given = Shaded.inputs()
-    sockets: dict[str, Any] = shading.shader(given)[1]
-    outputs = {"color": sockets.get("Base Color", given.color), "emission": given.color, "tilt": shading.tilt(given)}
-    if shading.style == "inlay":
-        outputs["emission"] = given.color * (1 - given.surface.z)
-        outputs["metal"] = Vector.join(1, sockets["Roughness"], sockets["Metallic"])  # in glTF's channels
-    return Program.of(outputs, ("color", "surface"))
 
 
 def _cross(a: Array, b: Array) -> Array:

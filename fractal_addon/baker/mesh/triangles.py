@@ -1,11 +1,20 @@
 """A mesh as arrays, and the place in the picture that a mapping gives each point of it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ...backends.arrays import Array, Program
 from ...surface.mappings import Placer, Surface
+from . import texels
+
+FAR_AWAY = (-100.0, -100.0, -100.0)  # bounds that are centred there fit no card
+_NEGLIGIBLE = 0.002  # of a surface
+_MOST_OVERLAP = 0.01
+_OVERLAP_PROBE = (512, 512)
+_OFF_CENTER = (0.21, 0.33, 0.46)  # barycentric weights
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,41 @@ class Mesh:
     to_world: Array
     to_screen: Array | None  # the camera's projection
     to_projector: Array | None = None
+    own_layout: Array | None = None
+
+    @property
+    def layout(self) -> Array:
+        """Where its textures lie. The material may read other UVs."""
+        return self.uvs if self.own_layout is None else self.own_layout
+
+    @property
+    def scale(self) -> Array:
+        return np.linalg.norm(self.to_world[:3, :3], axis=0)
+
+    @property
+    def is_all_mapped(self) -> bool:
+        return self._is_negligible(~(texels.has_area(self.layout) & np.isfinite(self.layout).all((1, 2))))
+
+    def overlaps_in(self, tile: tuple[int, int]) -> bool:
+        return texels.overlap(self.layout - tile, _OVERLAP_PROBE) > _MOST_OVERLAP
+
+    def is_placed_by_uvs(self, mapping: Placer, values: Mapping[str, Any]) -> bool:
+        """A UV mapping reads the bounds too: to fit a card of another shape, and where V is zero."""
+        at = np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3))
+        own, plain = (
+            placer(mapping).evaluate({**values, **mesh.at(*at)})["vector"]
+            for mesh in (self, replace(self, bounds=flat_card().bounds))
+        )
+        return self._is_negligible(abs(own - plain) > 1e-4)
+
+    def as_seen_by(self, mapping: Placer) -> "Mesh":
+        """Without its place in the world, unless the mapping reads that. Objects that differ only so are then equal."""
+        to_screen = self.to_screen if mapping.options["coordinates"] == "screen" else None
+        return replace(self, to_world=np.diag([*(float(f"{side:.5g}") for side in self.scale), 1]), to_screen=to_screen)
+
+    def _is_negligible(self, chosen: Array) -> bool:
+        areas = np.linalg.norm(np.cross(*(self.points[:, 1:] - self.points[:, :1]).swapaxes(0, 1)), axis=1)
+        return bool(areas[chosen].sum() <= _NEGLIGIBLE * areas.sum())
 
     def at(self, triangles: Array, weights: Array) -> dict[str, Array]:
         """What a renderer would know at these barycentric weights."""
@@ -39,7 +83,7 @@ class Mesh:
             "projected": local
             if self.to_projector is None
             else self.to_projector[:3, :3] @ local + self.to_projector[:3, 3:],
-            "scale": np.linalg.norm(self.to_world[:3, :3], axis=0),
+            "scale": self.scale,
             "size": self.bounds[1],
         }
 
@@ -48,7 +92,7 @@ def flat_card(corner: tuple[int, int] = (0, 0)) -> Mesh:
     """It fills one UV tile, and stands in for any mesh whose picture depends on the UV alone."""
     uvs = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float) + corner
     points = np.dstack([uvs, np.zeros((2, 3))])
-    return Mesh(uvs, points, points * 0 + (0, 0, 1), (np.zeros(3), np.ones(3)), np.eye(4), None)
+    return Mesh(uvs, points, points * 0 + (0, 0, 1), (np.array(FAR_AWAY), np.ones(3)), np.eye(4), None)
 
 
 def placer(mapping: Placer) -> Program:

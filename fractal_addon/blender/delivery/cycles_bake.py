@@ -4,10 +4,9 @@ It bakes a band of rows at a time, on copies, in a scene of its own. All of that
 user may stop, save or undo at any time, and nothing of theirs is changed.
 """
 
-import contextlib
 import functools
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,15 +15,16 @@ import numpy as np
 
 from ...backends.arrays import Array
 from ...baker.mesh.sheets import Tile
+from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
 from ..material import trees
-from ..scene import generated, meshes, slots
+from ..scene import generated, meshes
+from . import mesh_copies, scratch, uv_maps
 
-_BAKE_UVS = "Fractal Bake"
+_BAKE_UVS = scratch.NAME
 _FIRST_BAND_TEXELS = 4096
 _BAND_SECONDS = 0.5
 _WORK_PER_SET_UP = 4  # a heavy mesh is slow to set up, so its bands are larger
-_SCRATCH_KINDS = ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
 _RENDER_SETTINGS = (
     *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
     *("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y", "threads_mode", "threads"),
@@ -42,6 +42,8 @@ class Subject:
     samples: int  # for each texel
     on_card: bool = False  # a flat square of one UV tile stands in for the mesh
     in_bands: bool = True  # each costs a set-up, which a script need not pay
+    uv_name: str | None = None  # of the map to bake on, unless it is the one that renders
+    new_map: uv_maps.NewMap | None = None  # that map, if the object does not have it yet
 
     def find(self) -> tuple[Any, Any]:
         found = [
@@ -72,26 +74,12 @@ def bake(subject: Subject, tile: Tile, passes: list[Pass], specks: bool = False)
         for index, each in enumerate(passes):
             yield (done + len(band) * index / len(passes)) / height
             start = time.monotonic()
-            with _scratch_data():
+            with scratch.data():
                 pixels[index, band.start : band.stop] = _bake_band(subject, tile, band, each, specks)
             slowest = max(slowest, time.monotonic() - start)
         quickest = min(quickest, slowest)
         done, rows = band.stop, int(rows * min(max(_BAND_SECONDS, _WORK_PER_SET_UP * quickest) / slowest, 4)) + 1
     return pixels[:, ::-1]
-
-
-@contextlib.contextmanager
-def _scratch_data() -> Iterator[None]:
-    """Removes whatever is made within it."""
-
-    def everything() -> set[Any]:
-        return {each for kind in _SCRATCH_KINDS for each in getattr(bpy.data, kind)}
-
-    before = everything()
-    try:
-        yield
-    finally:
-        bpy.data.batch_remove(list(everything() - before))
 
 
 def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: bool) -> Array:
@@ -115,7 +103,7 @@ def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: 
     layer.update()
     obj.select_set(True, view_layer=layer)
     chosen = {"active_object": obj, "object": obj, "selected_objects": [obj], "selected_editable_objects": [obj]}
-    with _name_lent(original, obj), bpy.context.temp_override(scene=scene, view_layer=layer, **chosen):
+    with scratch.name_lent(original, obj), bpy.context.temp_override(scene=scene, view_layer=layer, **chosen):
         try:
             result = bpy.ops.object.bake(type=wanted.kind, margin=0, use_clear=False, uv_layer=_BAKE_UVS)  # type: ignore[arg-type]
         except RuntimeError as error:
@@ -124,21 +112,6 @@ def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: 
         raise FractalError(f"Cycles could not bake '{material.name}'.")
     image.pixels.foreach_get(pixels.ravel())
     return pixels
-
-
-@contextlib.contextmanager
-def _name_lent(original: Any, copy: Any) -> Iterator[None]:
-    """Object Info's Random follows the object's name."""
-    name, can_lend = original.name, slots.is_local(original)
-    if can_lend:
-        original.name = _BAKE_UVS
-        copy.name = name
-    try:
-        yield
-    finally:
-        if can_lend:
-            copy.name = _BAKE_UVS
-            original.name = name
 
 
 def _scene(subject: Subject) -> Any:
@@ -160,7 +133,9 @@ def _scene(subject: Subject) -> Any:
 
 def _stand_in(subject: Subject, original: Any, material: Any, shown: Any, tile: Tile, band: range, specks: bool) -> Any:
     """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
-    obj = original.copy()
+    new, (tree, start, end) = subject.new_map, generated.new_group(_BAKE_UVS)
+    is_frozen = bool(new and new.needs_copy and (original.type != "MESH" or generated.has_nodes(original)))
+    obj, stores = mesh_copies.new(original, bpy.context) if is_frozen else original.copy(), []
     obj.hide_render = obj.hide_viewport = obj.hide_select = obj.is_holdout = obj.is_shadow_catcher = False
     obj.visible_camera = True
     if subject.on_card:
@@ -169,14 +144,21 @@ def _stand_in(subject: Subject, original: Any, material: Any, shown: Any, tile: 
         held, wanted, uv_name = [], [0], obj.data.uv_layers[0].name
     else:
         with meshes.evaluated(original, bpy.context) as mesh:
-            held = [each and each.original for each in mesh.materials]
-            wanted = [index for index, each in enumerate(meshes.slot_materials(original, mesh)) if each == material]
-            uv_name = meshes.render_uvs(mesh).name
-        obj.data = original.data.copy()
+            shows = meshes.slot_materials(original, mesh)
+            held = [*shows, *(each and each.original for each in mesh.materials)]
+            wanted = [index for index, each in enumerate(shows) if each == material]
+            uv_name = subject.uv_name or meshes.render_uvs(mesh).name
+        obj.data = obj.data.copy()
+    uv_maps.keep_unmapped(obj.data)
+    if new and new.needs_copy and not is_frozen:  # it is a map of the faces that the viewport's modifiers make
+        _render_as_in_viewport(obj)
+        uv_maps.add(obj.data, new.name)
+        stores.append(_store(tree, new.name, _by_corner(tree, new.uvs)))
+    elif new:
+        uv_maps.add(obj.data, new.name, new.uvs)
     layers = obj.data.uv_layers
     layers.active = layers.get(uv_name) or layers.active  # normals are baked along its tangents
-    if layers.new(name=_BAKE_UVS, do_init=False) is None:
-        raise InputError(f"'{original.name}' has as many UV maps as Blender allows, and the bake needs one more.")
+    uv_maps.add(obj.data, _BAKE_UVS)
 
     # Cycles writes to the active image of every material, so none of the user's may be left.
     if not obj.material_slots:
@@ -184,19 +166,44 @@ def _stand_in(subject: Subject, original: Any, material: Any, shown: Any, tile: 
     for slot in obj.material_slots:
         slot.link = "OBJECT"
         slot.material = shown
-    tree, start, end = generated.new_group(_BAKE_UVS)
-    store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
-    store.data_type, store.domain, store.inputs["Name"].default_value = "FLOAT2", "CORNER", _BAKE_UVS
-    tree.links.new(_band_uvs(tree, uv_name, wanted, subject.size, tile, band, specks), store.inputs["Value"])
-    generated.chain(tree, [start, store, *(generated.replace_node(tree, old, shown) for old in {None, *held}), end])
+    stores.append(_store(tree, _BAKE_UVS, _band_uvs(tree, uv_name, wanted, subject.size, tile, band, specks)))
+    generated.chain(tree, [start, *stores, *(generated.replace_node(tree, old, shown) for old in {None, *held}), end])
     obj.modifiers.new(_BAKE_UVS, "NODES").node_group = tree
     return obj
+
+
+def _render_as_in_viewport(obj: Any) -> None:
+    for modifier in obj.modifiers:
+        modifier.show_render = modifier.show_viewport
+        for name in ("levels", "steps"):
+            if hasattr(modifier, f"render_{name}"):
+                setattr(modifier, f"render_{name}", getattr(modifier, name))
+
+
+def _store(tree: Any, name: str, uvs: Any) -> Any:
+    store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
+    store.data_type, store.domain, store.inputs["Name"].default_value = "FLOAT2", "CORNER", name
+    tree.links.new(uvs, store.inputs["Value"])
+    return store
+
+
+def _by_corner(tree: Any, uvs: Array) -> Any:
+    """Nodes can read an array only as geometry, so each UV is a point of another mesh."""
+    points: Any = bpy.data.meshes.new(_BAKE_UVS)
+    points.vertices.add(len(uvs))
+    points.vertices.foreach_set("co", np.pad(uvs, ((0, 0), (0, 1))).astype(np.float32).ravel())
+    node = functools.partial(trees.add_node, tree)
+    holder = node("GeometryNodeObjectInfo", bpy.data.objects.new(_BAKE_UVS, points)).node
+    place, index = node("GeometryNodeInputPosition"), node("GeometryNodeInputIndex")
+    geometry = trees.socket_of(holder.outputs, "Geometry")
+    return node("GeometryNodeSampleIndex", geometry, place, index, data_type="FLOAT_VECTOR")
 
 
 def _card() -> Any:
     corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
     mesh: Any = bpy.data.meshes.new(_BAKE_UVS)
     mesh.from_pydata([(*corner, 0) for corner in corners], [], [range(4)])
+    mesh.use_auto_texspace, mesh.texspace_location, mesh.texspace_size = False, FAR_AWAY, (1, 1, 1)
     mesh.materials.append(None)
     mesh.uv_layers.new().uv.foreach_set("vector", np.ravel(corners).astype(np.float32))
     return mesh

@@ -8,30 +8,16 @@ import numpy as np
 
 from ...backends.arrays import Array
 from ...baker.mesh import texels
+from ...baker.mesh.principled import role_of
 from ...baker.mesh.sheets import Tile
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ..material import working_space
-from ..material.group_node import source_of
-from . import cycles_bake, shader_channels, wiring
-from .shader_channels import Channel
+from . import cycles_bake, shader_channels
+from .shader_channels import WEIGHTS, Channel
 
 _FLAT_NORMAL = np.array((0.5, 0.5, 1), np.float32)
 _MATTE = np.array((1, 0), np.float32)  # roughness and metallic
 _NEXT_TO_NOTHING = 1e-6
-
-
-def channels_of(material: Any) -> list[Channel]:
-    """Those that are worth baking."""
-    lit = list(filter(shader_channels.reflects, shader_channels.surface_shaders(material.node_tree)))
-    normals = [socket for shader in lit for socket in shader.inputs if socket.identifier == "Normal"]
-    is_bumpy = bool(lit) and any(map(source_of, (*normals, wiring.output_of(material.node_tree).inputs[2])))
-    return [
-        Channel.SHARES,
-        Channel.FINISH,
-        Channel.EMISSION,
-        *[Channel.COLOR] * bool(lit),
-        *[Channel.NORMAL] * is_bumpy,
-    ]
 
 
 def bake_tile(
@@ -80,7 +66,7 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
     solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
     emission = working_space.to_rec709(baked[Channel.EMISSION] / solid)
     finish = np.where(lit > _NEXT_TO_NOTHING, finish / np.maximum(lit, _NEXT_TO_NOTHING), _MATTE)
-    return {
+    maps = {
         "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
         "emission": emission,
         "metal": np.hstack([np.ones_like(alpha), finish.clip(0, 1)]),  # in glTF's channels
@@ -88,3 +74,8 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
         "height": height,
         "normal": baked.get(Channel.NORMAL, np.broadcast_to(_FLAT_NORMAL, emission.shape)),
     }
+    if Channel.WEIGHTS in baked:
+        maps |= zip(map(role_of, WEIGHTS), np.hsplit((baked[Channel.WEIGHTS] / solid).clip(0, 1), 3), strict=True)
+    if Channel.SHEEN in baked:
+        maps[role_of("Sheen Tint")] = working_space.to_rec709(baked[Channel.SHEEN] / solid)
+    return maps

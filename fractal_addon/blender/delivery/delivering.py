@@ -1,29 +1,22 @@
-"""Texture Set: each Fractal material on the selected objects, as textures on their UVs in a material that exports."""
+"""Texture Set: each material that has a pattern, on the selected objects, as textures in a material that exports."""
 
-import functools
+import contextlib
 import tempfile
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
-import bpy
-import numpy as np
-
-from ...backends.arrays import Array
 from ...baker import Steps, in_turn
 from ...baker.image.job import Settings, checked_size
-from ...baker.mesh.sheets import Tile
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
-from ...errors import InputError
+from ...errors import FractalError, InputError
 from ...patterns.base import FLAT
-from ...recipes.picture import Kind
 from ..material.look import Look
 from ..scene import generated, meshes, objects, slots
-from . import texture_materials, texture_plans
+from . import mesh_copies, scratch, texture_files, texture_materials, texture_plans, uv_maps, wiring
 from .texture_plans import Plan, Request
 
-_UNCLIPPED_PERCENT = 99.9  # of the texels. The brightest stars would leave the rest of an 8-bit image too few levels
-_ONE_LEVEL = 1 / 255
+_MOST_UV_MAPS = 8  # that Blender allows
 
 
 def sources(context: Any) -> list[Any]:
@@ -32,113 +25,124 @@ def sources(context: Any) -> list[Any]:
         return []
     chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
     surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
-    return [obj for obj in surfaces if looks(obj, context)]
+    return [obj for obj in surfaces if materials(obj, context)]
 
 
-def looks(obj: Any, context: Any) -> list[Look]:
-    """Those in its slots, and those that only Geometry Nodes give it."""
+def materials(obj: Any, context: Any) -> list[Any]:
+    """Those with a pattern: in its slots, and those that only Geometry Nodes give it."""
     evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
-    materials = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
-    return list(filter(None, map(Look.of, materials)))
+    found = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
+    return list(filter(Look.all_in, found))
+
+
+def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Request:
+    return Request(checked_size(size, FLAT), Settings.samples.parse(samples or DEFAULT_SAMPLES), margin, is_interactive)
 
 
 def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
     """Every object is checked before any is baked, and the file changes only once all are."""
-    samples = Settings.samples.parse(samples or DEFAULT_SAMPLES)
-    plans = _plans(context, Request(checked_size(size, FLAT), samples, margin, is_interactive))
-    distinct = list({plan.key: plan for plan in plans.values()}.values())
-    with tempfile.TemporaryDirectory() as root:
-        folders = {plan.key: Path(tempfile.mkdtemp(dir=root)) for plan in distinct}
-        paths: dict[Hashable, dict[str, Path]] = {plan.key: {} for plan in distinct}
-        yield from in_turn([_baking(plan, folders[plan.key], paths[plan.key]) for plan in distinct])
-        _show(plans, paths)
-
-
-def _plans(context: Any, request: Request) -> dict[tuple[int, int], Plan]:
-    """By the session_uid of the object and of the material, as undo frees data during a bake."""
-    plans: dict[tuple[int, int], Plan] = {}
-    distinct: dict[Hashable, Plan] = {}
-    for obj in sources(context):
+    wanted, chosen = request(size, samples, margin, is_interactive), sources(context)
+    for obj in chosen:
         if reason := slots.obstacle(obj):
             raise InputError(f"{reason}.")
+    with tempfile.TemporaryDirectory() as folder:
+        delivery = Delivery(Path(folder))
+        for obj in chosen:
+            delivery.plan(context, obj, lambda _: wanted)
+        if not delivery.plans:
+            raise InputError("No face of the selected objects has a Fractal material.")
+        yield from delivery.baking()
+        for obj, copy in delivery.show(context).items():
+            copy.name = copy.data.name = f"{obj.name} Textured"
+            mesh_copies.put_beside(copy, obj, context)
+
+
+class Delivery:
+    """With `warn`, what cannot be baked is told to it and left out. Without, that raises."""
+
+    def __init__(self, folder: Path, warn: Callable[[str], object] | None = None) -> None:
+        self._folder, self._warn, self._unwrapper = folder, warn, uv_maps.Unwrapper()
+        # By the session_uid of the object and of the material, as undo frees data during a bake.
+        self.plans: dict[tuple[int, int], Plan] = {}
+        self._distinct: dict[Hashable, tuple[Plan, str]] = {}
+        self._paths: dict[Hashable, dict[str, Path]] = {}
+        self.originals: dict[Any, Any] = {}  # of each new material
+
+    def plan(self, context: Any, obj: Any, request_for: Callable[[Any], Request]) -> None:
         obj.update_from_editmode()
         obj.data.update_tag()
         shown = meshes.shown_materials(obj, context)
-        for look in looks(obj, context):
-            try:
-                if look.owner in shown:
-                    plan = texture_plans.plan(context, obj, look, request)
-                    plans[obj.session_uid, look.owner.session_uid] = distinct.setdefault(plan.key, plan)
-            except InputError as error:
-                raise InputError(f"Cannot bake '{look.owner.name}' on '{obj.name}'. {error}") from None
-    if not plans:
-        raise InputError("No face of the selected objects has a Fractal material.")
-    return plans
+        for material in (each for each in materials(obj, context) if each in shown and wiring.has_pattern(each)):
+            title = f"'{material.name}' on '{obj.name}'"
+            with self._explained(title):
+                plan = texture_plans.plan(context, obj, material, request_for(material), self._unwrapper)
+                if plan.layout.new_map and len(uv_maps.names(obj, context)) >= _MOST_UV_MAPS:
+                    raise InputError("It needs one more UV map than Blender allows. Remove one.")
+                self.plans[obj.session_uid, material.session_uid] = plan
+                self._distinct.setdefault(plan.key, (plan, title))
 
+    def baking(self) -> Steps:
+        def bake(plan: Plan, title: str) -> Steps:
+            paths: dict[str, Path] = {}
+            with self._explained(title):
+                yield from texture_files.writing(plan, Path(tempfile.mkdtemp(dir=self._folder)), paths)
+                self._paths[plan.key] = paths
 
-def _baking(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
-    """Fills `paths` with a PNG for each map. Tiles wait on disk, as there may be many."""
+        return in_turn([bake(*each) for each in self._distinct.values()])
 
-    def stored(role: str, tile: Tile) -> Path:
-        return folder / f"{role} {tile}.npy"
+    def show(self, context: Any, keeps_live: bool = True) -> dict[Any, Any]:
+        """Puts the new materials on. Returns the copies that hold them for objects that cannot, which are in no scene.
 
-    def pixels(role: str, tile: Tile) -> Array:
-        return np.load(stored(role, tile), mmap_mode="r")
+        With `keeps_live`, the live materials would still look as they did.
+        """
+        found = scratch.everything()
+        if not all(uid in found for pair in self.plans for uid in pair):
+            raise InputError("An object or its material was removed while it was baking.")
+        plans = {(found[a], found[b]): plan for (a, b), plan in self.plans.items() if plan.key in self._paths}
+        new_maps = {obj: plan.layout.new_map for (obj, _), plan in plans.items() if plan.layout.new_map}
+        for obj, new in new_maps.items():
+            if uv_maps.corner_count(obj, context, new) != len(new.uvs):
+                raise InputError(f"'{obj.name}' was edited while it was baking.")
+        textured = self._new_materials(plans)
+        copies = {obj: mesh_copies.new(obj, context, keeps_rig=True) for obj, new in new_maps.items() if new.needs_copy}
+        for obj, new in new_maps.items():
+            holder = copies.get(obj, obj)
+            users = [holder, *slots.sharers(holder)]
+            staying = {slot.material for user in users for slot in user.material_slots if slot.material}
+            if obj in copies or not keeps_live:
+                staying -= {material for other, material in plans if other == obj}
+            uv_maps.give(holder.data, new, any(map(wiring.reads_uvs, staying)), obj.type != "MESH")
+        slots.assign(
+            {
+                (copies.get(obj, obj), index): material
+                for (obj, original), material in textured.items()
+                for index, slot in enumerate(copies.get(obj, obj).material_slots)
+                if slot.material == original
+            }
+        )
+        for (obj, original), material in textured.items():  # the user's own nodes may set the live material too
+            if obj not in copies and generated.has_nodes(obj) and original in meshes.shown_materials(obj, context):
+                generated.set_replacements(obj, [*generated.replacements(obj), (original, material)])
+        return copies
 
-    def bake(tile: Tile) -> Steps:
-        maps = yield from plan.bake_tile(tile)
-        for role, values in maps.items():
-            np.save(stored(role, tile), values)
-            paths[role] = folder / f"{role}.png"
+    def _new_materials(self, plans: dict[tuple[Any, Any], Plan]) -> dict[tuple[Any, Any], Any]:
+        made = {}
+        for (obj, original), plan in plans.items():
+            if plan.key not in made:
+                is_one_of_several = len({other.key for (_, each), other in plans.items() if each == original}) > 1
+                name = f"{original.name} {obj.name} Textures" if is_one_of_several else f"{original.name} Textures"
+                made[plan.key] = texture_materials.new(
+                    original, name, self._paths[plan.key], self._distinct[plan.key][0]
+                )
+                self.originals[made[plan.key]] = original
+        return {pair: made[plan.key] for pair, plan in plans.items()}
 
-    yield from in_turn([bake(tile) for tile in plan.sheet.tiles])
-    if plan.is_measured:
-        _wire_by_maps(plan.wiring, {role: [pixels(role, tile) for tile in plan.sheet.tiles] for role in paths})
-        if "Roughness" not in plan.wiring.mapped:
-            del paths["metal"]
-        for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
-            np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
-    for role, path in paths.items():
-        kind = Kind.COLOR if role in texture_materials.COLOR_MAPS else Kind.DATA
-        for _ in plan.sheet.write(path, kind, functools.partial(pixels, role)):
-            yield 1
-
-
-def _wire_by_maps(wiring: texture_materials.BsdfFeeds, maps: dict[str, list[Array]]) -> None:
-    """A map that is the same all over becomes a value."""
-
-    def over_tiles(role: str, measure: Any) -> Array:
-        return measure([measure(tile, axis=(0, 1)) for tile in maps[role]], axis=0)
-
-    if peak := float(over_tiles("emission", np.max).max()):
-        bright = max(float(np.percentile(tile.max(2), _UNCLIPPED_PERCENT)) for tile in maps["emission"])
-        wiring.mapped.add("Emission Color")
-        wiring.values["Emission Strength"] = max(bright, min(peak, 1))
-    if over_tiles("alpha", np.min) < 1 - _ONE_LEVEL:
-        wiring.mapped.add("Alpha")
-    least, most = over_tiles("metal", np.min), over_tiles("metal", np.max)
-    if (most - least).max() > _ONE_LEVEL:
-        wiring.mapped |= {"Roughness", "Metallic"}
-    else:
-        wiring.values |= {"Roughness": round(float(most[1]), 4), "Metallic": round(float(most[2]), 4)}
-
-
-def _show(plans: dict[tuple[int, int], Plan], paths: dict[Hashable, dict[str, Path]]) -> None:
-    found = {each.session_uid: each for each in (*bpy.data.objects, *bpy.data.materials)}
-    if not all(uid in found for pair in plans for uid in pair):
-        raise InputError("An object or its material was removed while it was baking.")
-    materials, changes = {}, {}
-    for (object_uid, material_uid), plan in plans.items():
-        obj, original = found[object_uid], found[material_uid]
-        if plan.key not in materials:
-            is_one_of_several = len({other.key for (_, uid), other in plans.items() if uid == material_uid}) > 1
-            name = f"{original.name} {obj.name} Textures" if is_one_of_several else f"{original.name} Textures"
-            materials[plan.key] = texture_materials.new(original, name, paths[plan.key], plan.sheet, plan.wiring)
-        for index, slot in enumerate(obj.material_slots):
-            if slot.material == original:
-                changes[obj, index] = materials[plan.key]
-    slots.assign(changes)
-    for (object_uid, material_uid), plan in plans.items():  # the user's own nodes may set the live material too
-        obj, original = found[object_uid], found[material_uid]
-        if generated.has_nodes(obj) and original in meshes.shown_materials(obj, bpy.context):
-            generated.set_replacements(obj, [*generated.replacements(obj), (original, materials[plan.key])])
+    @contextlib.contextmanager
+    def _explained(self, title: str) -> Iterator[None]:
+        try:
+            yield
+        except FractalError as error:
+            message = f"Cannot bake {title}. {error}"
+            if self._warn is None:
+                raise InputError(message) from None
+            self._warn(message)

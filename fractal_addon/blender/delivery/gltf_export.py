@@ -1,27 +1,50 @@
-"""What the glTF exporter needs changed while it runs. All of it is put back afterwards."""
+"""Gives the glTF exporter textures for each live pattern.
+
+They go on stand-ins, which are in no scene. The exporter reads those only for their meshes, so the user's objects are
+never changed. The stand-ins are removed afterwards.
+"""
 
 import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ...baker import finish
 from ..material import gltf_guards, trees
+from ..material.look import Look
 from ..scene import assigning
+from . import delivering, mesh_copies, scratch
+from .texture_plans import Request
 
+_SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
+_EXPORTED_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
 _changes = contextlib.ExitStack()
 
 
 def prepare(settings: dict[str, Any]) -> None:
     put_back()
-    bpy.app.timers.register(put_back)  # the exporter does not call back when it fails
+    # The exporter does not call back when it fails, and a script runs no timers.
+    bpy.app.timers.register(put_back)
+    if _before_saving not in bpy.app.handlers.save_pre:
+        bpy.app.handlers.save_pre.append(_before_saving)
     for tree in list(bpy.data.node_groups):
         if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # from an older file
             gltf_guards.guard(tree)
             _changes.callback(gltf_guards.unguard, tree)
-    if settings["gltf_apply"]:
-        for obj in bpy.data.objects:
-            if obj.type == "MESH" and obj.modifiers and any(map(_is_linked_to_object, obj.material_slots)):
-                _lend_own_mesh(obj)
+    if settings["gltf_materials"] != "EXPORT":
+        return
+    before = scratch.everything().keys()
+    try:
+        hooks = _stand_ins(bpy.context, settings)
+    except BaseException:
+        scratch.remove(scratch.everything().keys() - before)
+        put_back()
+        raise
+    _changes.callback(scratch.remove, scratch.everything().keys() - before)
+    settings["gltf_user_extensions"].append(hooks)
 
 
 def put_back() -> None:
@@ -29,15 +52,120 @@ def put_back() -> None:
         _changes.close()
 
 
-def _is_linked_to_object(slot: Any) -> bool:
+def _before_saving(*_: Any) -> None:
+    put_back()
+
+
+class _Hooks:
+    """The exporter calls these by name."""
+
+    def __init__(self, stand_ins: dict[Any, Any], materials: dict[Any, Any]) -> None:
+        self._stand_ins = stand_ins
+        self._swapped: list[tuple[Any, Any]] = []
+        self._names = {
+            "nodes": {new.name: old.name for old, new in stand_ins.items()},
+            "meshes": {new.data.name: old.data.name for old, new in stand_ins.items()},
+            "materials": {new.name: old.name for new, old in materials.items()},
+        }
+
+    def vtree_after_filter_hook(self, tree: Any, settings: Any) -> None:
+        nodes = [node for node in tree.nodes.values() if node.blender_object in self._stand_ins]
+        self._swapped = [(node, node.blender_object) for node in nodes]
+        for node, obj in self._swapped:
+            node.blender_object = self._stand_ins[obj]
+
+    def gather_scene_hook(self, gltf_scene: Any, scene: Any, settings: Any) -> None:
+        """Animation is read next, and from the objects themselves."""
+        for node, obj in self._swapped:
+            node.blender_object = obj
+
+    def gather_gltf_extensions_hook(self, gltf: Any, settings: Any) -> None:
+        for kind, names in self._names.items():
+            for each in getattr(gltf, kind):
+                each.name = names.get(each.name, each.name)
+
+
+def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
+    applies, has_images = settings["gltf_apply"], settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
+    exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
+    live = [obj for obj in exported if has_images and delivering.materials(obj, context)]
+    # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
+    misread = [
+        obj for obj in exported if applies and obj.modifiers and any(map(_is_ours_on_object, obj.material_slots))
+    ]
+    own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
+    with contextlib.ExitStack() as lent:
+        for material in bpy.data.materials:  # Texture Set would protect those that it displaces
+            if material.library is None and Look.all_in(material):
+                lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
+        stand_ins = {obj: _copy(obj, own_meshes.get(obj.data), applies) for obj in dict.fromkeys((*live, *misread))}
+        for obj, copy in stand_ins.items():
+            context.scene.collection.objects.link(copy)
+            lent.callback(context.scene.collection.objects.unlink, copy)
+            lent.enter_context(scratch.name_lent(obj, copy))
+        context.view_layer.update()
+        folder = Path(lent.enter_context(tempfile.TemporaryDirectory()))
+        delivery = delivering.Delivery(folder, lambda message: _warn(settings, message))
+        for obj in live:
+            delivery.plan(context, stand_ins[obj], _request_for)
+        finish(delivery.baking())
+        copies = delivery.show(context, keeps_live=False)
+        for obj, copy in stand_ins.items():
+            if copy in copies:
+                stand_ins[obj] = copies[copy]
+            elif copy.type != "MESH" or (applies and copy.modifiers):
+                stand_ins[obj] = mesh_copies.new(copy, context, keeps_rig=settings["gltf_skins"])
+    return _Hooks(stand_ins, delivery.originals)
+
+
+def _exported(context: Any, settings: dict[str, Any]) -> Iterator[Any]:
+    """As the exporter chooses them."""
+    collection = bpy.data.collections.get(settings.get("gltf_collection") or "")
+    if collection:
+        found = list(collection.all_objects)
+    elif settings["gltf_active_collection"]:
+        is_nested = settings["gltf_active_collection_with_nested"]
+        found = list(context.collection.all_objects if is_nested else context.collection.objects)
+    else:
+        scenes = [context.scene] if settings["gltf_active_scene"] else bpy.data.scenes
+        found = [obj for scene in scenes for obj in scene.objects]
+    found = [obj for obj in found if _passes(obj, context, settings)]
+    for obj in found:
+        yield obj
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            found += [each for each in obj.instance_collection.all_objects if each not in found]
+
+
+def _passes(obj: Any, context: Any, settings: dict[str, Any]) -> bool:
+    scene = context.scene if context.scene in obj.users_scene else next(iter(obj.users_scene), context.scene)
+    layer = context.view_layer if scene == context.scene else scene.view_layers[0]
+    is_unrendered = obj.hide_render or all(each.hide_render for each in obj.users_collection)
+    return not (
+        (settings["gltf_selected"] and not obj.select_get(view_layer=layer))
+        or (settings["gltf_visible"] and not obj.visible_get(view_layer=layer))
+        or (settings["gltf_renderable"] and is_unrendered)
+    )
+
+
+def _is_ours_on_object(slot: Any) -> bool:
     return slot.link == "OBJECT" and assigning.is_ours(slot.material)
 
 
-def _lend_own_mesh(obj: Any) -> None:
-    """With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's."""
-    mesh = obj.data.copy()
-    for index, slot in enumerate(obj.material_slots):
-        mesh.materials[index] = slot.material
-    _changes.callback(bpy.data.meshes.remove, mesh)
-    _changes.callback(setattr, obj, "data", obj.data)
-    obj.data = mesh
+def _copy(obj: Any, mesh: Any, applies: bool) -> Any:
+    """Its faces are those that would be exported."""
+    copy = obj.copy()
+    copy.data, copy.hide_viewport = mesh or obj.data, False
+    for modifier in () if applies else [each for each in copy.modifiers if each.type != "ARMATURE"]:
+        copy.modifiers.remove(modifier)
+    return copy
+
+
+def _request_for(material: Any) -> Request:
+    own = material.fractal
+    is_sized = own.is_property_set("width") or own.is_property_set("height")
+    size = (own.width, own.height) if is_sized else (_SIDE, _SIDE)
+    return delivering.request(size, own.samples or _SAMPLES, _MARGIN, is_interactive=False)
+
+
+def _warn(settings: dict[str, Any], message: str) -> None:
+    settings["log"].warning(f"{message} It is exported without its pattern.", popup=True)

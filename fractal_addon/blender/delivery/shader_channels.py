@@ -3,12 +3,13 @@
 An Emission bypasses each shader node. Mix Shader and Add Shader stay, and blend the inputs as they did the light.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
+from ...surface.finishes import Overlay
 from ..material.group_node import GroupNode, source_of
 from ..material.look import Look
 from ..material.trees import add_node
@@ -16,6 +17,8 @@ from . import wiring
 
 Source = Any  # an output socket, a number, or three numbers
 
+WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
+_GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _GLOWING = ("EMISSION", "BACKGROUND")
 _CLEAR = ("BSDF_TRANSPARENT", "HOLDOUT")
 _METALS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC")
@@ -27,16 +30,20 @@ class Channel(Enum):
     EMISSION = "the light given off, times its weight"
     FINISH = "alpha, roughness and metallic"
     SHARES = "that weight, which is about the alpha, the share of shaders that reflect, and the pattern's height"
+    WEIGHTS = "coat, transmission and specular, times that weight"
+    SHEEN = "the sheen's tint, times its own weight and that one"
     NORMAL = "no light: only each shader's normal is left"
 
 
-def surface_shaders(tree: Any) -> Iterator[Any]:
-    """Those in use, in groups too."""
-    for node in wiring.nodes_in_use(tree):
-        if GroupNode.of(node) and _gives_shader(node):
-            yield from surface_shaders(node.node_tree)
-        elif _is_surface_shader(node):
-            yield node
+def is_solid(shader: Any) -> bool:
+    return shader.type not in _CLEAR
+
+
+def implied_weight(shader: Any, name: str) -> float:
+    """What a Principled BSDF's input would be, to look like this other shader."""
+    if name == "Specular IOR Level":
+        return 0.5 if reflects(shader) and shader.type not in _MATTE else 0
+    return float(name == "Transmission Weight" and shader.type in _GLASSES)
 
 
 def reflects(shader: Any) -> bool:
@@ -45,17 +52,22 @@ def reflects(shader: Any) -> bool:
 
 def show(channel: Channel, material: Any, to_screen: Any) -> None:
     """Rewires the material, which must be a copy. The groups that it enters are copied."""
-    tree, look = material.node_tree, Look.of(material)
+    tree = material.node_tree
+    look = wiring.whole_look(material) or next((each for each in Look.all_in(material) if each.tree == tree), None)
+    output, is_displaced = wiring.output_of(tree), wiring.displacement(material) is not None
     _rewire(tree, channel, to_screen)
-    output = wiring.output_of(tree)
-    for link in output.inputs[1].links:  # a volume
+    # The textured material displaces too, so its normals must not.
+    for link in (
+        *output.inputs[1].links,
+        *(output.inputs[2].links if is_displaced and channel is Channel.NORMAL else ()),
+    ):
         tree.links.remove(link)
     if channel is Channel.SHARES and look:
         height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.result("height")))
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
 
-def _rewire(tree: Any, channel: Channel, to_screen: Any) -> None:
+def _rewire(tree: Any, channel: Channel, to_screen: Any, is_overlay: bool = False) -> None:
     for link in list(tree.links):  # Blender shows a colour in a shader's socket as an emission
         source, reader = link.from_socket, link.to_socket
         if reader.type == "SHADER" and source.type != "SHADER" and not link.is_muted:
@@ -64,9 +76,9 @@ def _rewire(tree: Any, channel: Channel, to_screen: Any) -> None:
         group = GroupNode.of(node)
         if node.type == "GROUP" and node.node_tree and not (group and issubclass(group.kind, Pattern)):
             node.node_tree = node.node_tree.copy()
-            _rewire(node.node_tree, channel, to_screen)
-        elif _is_surface_shader(node):
-            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel))  # noqa: B023
+            _rewire(node.node_tree, channel, to_screen, bool(group and issubclass(group.kind, Overlay)))
+        elif is_surface_shader(node):
+            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel, is_overlay))  # noqa: B023
         elif node.type == "TEX_COORD" and to_screen is not None:
             _bypass(tree, node.outputs["Window"], lambda: _window(tree, to_screen))
 
@@ -75,7 +87,7 @@ def _gives_shader(node: Any) -> bool:
     return bool(node.outputs) and node.outputs[0].type == "SHADER" and not node.mute
 
 
-def _is_surface_shader(node: Any) -> bool:
+def is_surface_shader(node: Any) -> bool:
     passes_on = node.type in ("GROUP", "GROUP_INPUT", "REROUTE", "MIX_SHADER", "ADD_SHADER") or "REPEAT" in node.type
     takes_shader = any(socket.type == "SHADER" for socket in node.inputs)
     return _gives_shader(node) and not (passes_on or takes_shader or "VOLUME" in node.type or "BUNDLE" in node.type)
@@ -88,26 +100,35 @@ def _bypass(tree: Any, output: Any, make: Callable[[], Any]) -> None:
             tree.links.new(source, reader)
 
 
-def _stand_in(tree: Any, shader: Any, channel: Channel) -> Any:
+def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any:
     sockets = {socket.identifier: socket for socket in shader.inputs}
 
     def read(*names: str, default: Source = 0) -> Source:
         socket = next((sockets[name] for name in names if name in sockets), None)
         return default if socket is None else source_of(socket) or socket.default_value
 
-    is_solid, is_lit, is_glowing = shader.type not in _CLEAR, reflects(shader), shader.type in _GLOWING
-    alpha = _node(tree, "Clamp", read("Alpha", default=is_solid))
-    weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * is_solid, operation="ADD")
+    solid, is_lit, is_glowing = is_solid(shader), reflects(shader), shader.type in _GLOWING
+    is_added = is_overlay and is_glowing  # where it is dark, what is clear beneath stays clear
+    alpha = _node(tree, "Clamp", read("Strength" if is_added else "Alpha", default=solid))
+    weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * (solid and not is_added), operation="ADD")
+
+    def weighted(source: Source) -> Any:
+        return _node(tree, "Math", source, weight, operation="MULTIPLY")
+
     match channel:
         case Channel.NORMAL:
             normal = source_of(sockets["Normal"]) if "Normal" in sockets else None
-            return _node(tree, "BsdfDiffuse", (float(is_solid),) * 3, 0, normal)
+            return _node(tree, "BsdfDiffuse", (float(solid),) * 3, 0, normal)
         case Channel.COLOR:
             return _node(tree, "Emission", read("Base Color", "Color") if is_lit else 0, weight)
         case Channel.EMISSION:
             names = ("Color", "Strength") if is_glowing else ("Emission Color", "Emission Strength")
             color, strength = map(read, names)
-            return _node(tree, "Emission", color, _node(tree, "Math", strength, weight, operation="MULTIPLY"))
+            return _node(tree, "Emission", color, strength if is_added else weighted(strength))
+        case Channel.SHEEN:
+            return _node(tree, "Emission", read("Sheen Tint"), weighted(read("Sheen Weight")))
+        case Channel.WEIGHTS:
+            parts = tuple(weighted(read(name, default=implied_weight(shader, name))) for name in WEIGHTS)
         case Channel.FINISH:
             roughness = 1 if shader.type in _MATTE else read("Roughness")
             parts = alpha, roughness, read("Metallic", default=shader.type in _METALS)

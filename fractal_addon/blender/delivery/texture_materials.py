@@ -1,38 +1,27 @@
 """A material of baked textures, wired as exporters expect."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
-from ...baker.mesh.sheets import Sheet
+from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
 from .. import compat
 from ..material import images
 from ..material.trees import socket_of
-
-COLOR_MAPS = ("color", "emission")
-
-
-@dataclass
-class BsdfFeeds:
-    """The inputs of the Principled BSDF that maps feed, and the values of others, by identifier."""
-
-    mapped: set[str] = field(default_factory=set)
-    values: dict[str, Any] = field(default_factory=dict)
-
-    def reflect_nothing(self) -> None:
-        self.values |= {"Base Color": (0, 0, 0, 1), "Specular IOR Level": 0, "Roughness": 1}
+from . import wiring
+from .texture_plans import Plan
 
 
-def new(original: Any, name: str, paths: dict[str, Path], sheet: Sheet, wiring: BsdfFeeds) -> Any:
+def new(original: Any, name: str, paths: dict[str, Path], plan: Plan) -> Any:
     material: Any = bpy.data.materials.new(name)
     for setting in ("use_backface_culling", "surface_render_method", "diffuse_color", "pass_index"):
         setattr(material, setting, getattr(original, setting))
     tree = compat.node_tree(material)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     left, top = shader.location
-    uvs, maps = _sheet_uvs(tree, sheet, left - 900), {}
+    uvs, maps = _coordinates(tree, plan, left - 900), {}
     for row, (role, path) in enumerate(paths.items()):
         node = tree.nodes.new("ShaderNodeTexImage")
         node.image = images.packed(str(path), f"{material.name} {role.title()}", is_data=role not in COLOR_MAPS)
@@ -41,30 +30,53 @@ def new(original: Any, name: str, paths: dict[str, Path], sheet: Sheet, wiring: 
         if uvs:
             tree.links.new(uvs, node.inputs[0])
 
-    def through(kind: str, role: str, socket: int) -> Any:
+    def through(kind: str, role: str, socket: str) -> Any:
         node = tree.nodes.new(kind)
         node.location = left - 260, maps[role].node.location.y
-        tree.links.new(maps[role], node.inputs[socket])
-        return node.outputs
+        tree.links.new(maps[role], socket_of(node.inputs, socket))
+        return node
 
-    sources = {"Base Color": maps["color"], "Emission Color": maps["emission"], "Alpha": maps["alpha"]}
-    if "Roughness" in wiring.mapped:
-        _, sources["Roughness"], sources["Metallic"] = through("ShaderNodeSeparateColor", "metal", 0)
-    if "Normal" in wiring.mapped:
-        sources["Normal"] = through("ShaderNodeNormalMap", "normal", 1)[0]
-    for identifier in wiring.mapped:
-        tree.links.new(sources[identifier], socket_of(shader.inputs, identifier))
-    for identifier, value in wiring.values.items():
-        socket_of(shader.inputs, identifier).default_value = value
+    sources = {identifier: maps[role_of(identifier)] for identifier in plan.wiring.mapped}
+    if sources.keys() & PACKED:
+        sources |= zip(PACKED, through("ShaderNodeSeparateColor", "metal", "Color").outputs[1:], strict=True)
+    if "Normal" in sources:
+        normal = through("ShaderNodeNormalMap", "normal", "Color")
+        normal.uv_map, sources["Normal"] = plan.layout.name or "", normal.outputs[0]
+    for identifier, source in sources.items():
+        tree.links.new(source, socket_of(shader.inputs, identifier))
+    for identifier, value in _exportable(plan.wiring).items():
+        socket = socket_of(shader.inputs, identifier)
+        socket.default_value = (*value[:3], 1) if socket.type == "RGBA" else value
+    if (distance := wiring.displacement(original)) is not None:
+        moved = through("ShaderNodeDisplacement", "height", "Height")
+        socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
+        tree.links.new(moved.outputs[0], wiring.output_of(tree).inputs[2])
+        material.displacement_method = original.displacement_method
     tree.nodes.active = maps["color"].node  # the one that Solid view shows
     return material
 
 
-def _sheet_uvs(tree: Any, sheet: Sheet, left: float) -> Any:
-    if len(sheet.tiles) == 1:
+def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
+    """glTF has no weight for sheen. A darker tint does the same."""
+    if not (weight := feeds.values.get("Sheen Weight")):
+        return feeds.values
+    return feeds.values | {
+        "Sheen Weight": 1,
+        "Sheen Tint": np.multiply(feeds.values.get("Sheen Tint", (1, 1, 1)), weight),
+    }
+
+
+def _coordinates(tree: Any, plan: Plan, left: float) -> Any:
+    """None if the images need none."""
+    sheet = plan.sheet
+    if len(sheet.tiles) == 1 and not plan.layout.name:
         return None
-    coordinates, scale = tree.nodes.new("ShaderNodeTexCoord"), tree.nodes.new("ShaderNodeMapping")
-    coordinates.location, scale.location, scale.label = (left - 200, 0), (left, 0), "UV Tiles"
+    uvs = tree.nodes.new("ShaderNodeUVMap")
+    uvs.location, uvs.uv_map = (left - 200, 0), plan.layout.name or ""
+    if len(sheet.tiles) == 1:
+        return uvs.outputs[0]
+    scale = tree.nodes.new("ShaderNodeMapping")
+    scale.location, scale.label = (left, 0), "UV Tiles"
     socket_of(scale.inputs, "Scale").default_value = 1 / sheet.columns, 1 / sheet.rows, 1
-    tree.links.new(socket_of(coordinates.outputs, "UV"), scale.inputs[0])
+    tree.links.new(uvs.outputs[0], scale.inputs[0])
     return scale.outputs[0]

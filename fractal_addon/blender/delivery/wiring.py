@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ...backends.nodes.sockets import is_lone
+from ...baker.mesh.triangles import Mesh
 from ...errors import InputError
+from ...patterns import Pattern
+from ...patterns.base import FLAT
 from ...surface.mappings import Placer
 from ..bake import showing
-from ..material import layers, trees
+from ..material import layers, projectors, trees
 from ..material.group_node import GroupNode, source_of
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, Look
+from ..scene import meshes
 
 _PLACED = ("vector", "aspect", "position")
 # Nodes whose result differs between two points that have the same UV.
@@ -16,6 +21,8 @@ _PLACE_READERS = {
     *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
     *("LAYER_WEIGHT", "FRESNEL", "CAMERA", "VECT_TRANSFORM", "SCRIPT"),
 }
+# Those whose result may differ between two objects of the same shape.
+_OBJECT_READERS = _PLACE_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
 
 
 def output_of(tree: Any) -> Any:
@@ -29,7 +36,9 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
     """Those that lead to the output, in the user's groups too."""
     sources: dict[Any, list[Any]] = {}
     for link in tree.links:
-        if not link.is_muted:
+        node = link.to_node
+        is_passed = not node.mute or any(inner.from_socket == link.to_socket for inner in node.internal_links)
+        if is_passed and not link.is_muted:
             sources.setdefault(link.to_node, []).append(link.from_node)
     found = list(filter(None, [output_of(tree)]))
     for node in found:
@@ -37,6 +46,37 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
         yield node
         if node.type == "GROUP" and node.node_tree and not GroupNode.of(node):
             yield from nodes_in_use(node.node_tree)
+
+
+def groups_in_use(material: Any, kind: type) -> list[GroupNode]:
+    tree = material.node_tree
+    groups = map(GroupNode.of, nodes_in_use(tree) if tree else ())
+    return [group for group in groups if group and issubclass(group.kind, kind)]
+
+
+def has_pattern(material: Any) -> bool:
+    """Whether one leads to the output, live or baked."""
+    nodes = nodes_in_use(material.node_tree)
+    return output_of(material.node_tree) is None or any(GroupNode.of(node) or Look.is_ours(node) for node in nodes)
+
+
+def coordinates_in_use(material: Any) -> set[str]:
+    return {group.options.get("coordinates", "") for group in groups_in_use(material, Placer)}
+
+
+def whole_look(material: Any) -> Look | None:
+    """The one that is neither a layer over the material nor a lone node."""
+    return next(iter(Look.layers_of(material)), None)
+
+
+def displacement(material: Any) -> float | None:
+    """How far our finish moves the surface by the pattern's height; None if that is not what moves it."""
+    look, output = whole_look(material), output_of(material.node_tree)
+    finish = look and look.shading
+    if not (look and finish and output and finish.options.get("displace")) or finish.socket("displacement").is_linked:
+        return None
+    links = (output.inputs[2], finish.output("displacement")), (finish.socket("height"), look.result("height"))
+    return finish.value("displacement") if all(source_of(socket) == source for socket, source in links) else None
 
 
 def is_as_built(look: Look) -> bool:
@@ -59,6 +99,10 @@ def is_as_built(look: Look) -> bool:
         switches[SURFACE_SWITCH].inputs[SURFACE_SWITCH.live]: look.result("surface"),
         output.inputs[0]: shading.output("shader"),
     }
+    if displacement(look.owner) is not None:
+        expected |= {output.inputs[2]: shading.output("displacement"), shading.socket("height"): look.result("height")}
+    if projector := projectors.node_of(look):
+        expected[mapping.socket("projected")] = trees.socket_of(projector.outputs, "Object")
     groups = [group for each in stack for group in (*each.groups, each.transforms) if group]
     sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names)]
     paints = filter(None, (each.node("color") for each in stack))
@@ -66,6 +110,7 @@ def is_as_built(look: Look) -> bool:
     may_be_muted = list(switches.values()) if showing.shows_automatic_bake(look) else []
     return (
         all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
+        and (projector is not None or mapping.options["coordinates"] != "projector")
         and all(map(_passes_live, switches.values()))
         and all(paint.operation == "MULTIPLY_ADD" for paint in paints)
         and not any(node.mute and node not in may_be_muted for node in nodes_in_use(look.tree))
@@ -79,17 +124,45 @@ def _passes_live(switch: Any) -> bool:
     return is_plain and not factor.is_linked and factor.default_value == 1
 
 
-def reads_only_uvs(look: Look, uv_name: str) -> bool:
+def reads_uvs(material: Any) -> bool:
+    """Whether it might change, if a mesh that had no UV map were given one."""
+    return bool(material.node_tree) and any(map(_reads_uvs, nodes_in_use(material.node_tree)))
+
+
+def _reads_uvs(node: Any) -> bool:
+    if group := GroupNode.of(node):
+        return _is_unplaced_pattern(group) or group.options.get("coordinates") in ("UV", "curve")
+    if node.type == "TEX_COORD":
+        return trees.socket_of(node.outputs, "UV").is_linked
+    return getattr(node, "uv_map", None) == "" or (node.type == "TEX_IMAGE" and _is_unplaced_texture(node))
+
+
+def reads_only_uvs(material: Any, uv_name: str, mesh: Mesh) -> bool:
     """Whether faces that overlap in this UV map are sure to look alike."""
-    return not any(_reads_place(node, uv_name) for node in nodes_in_use(look.tree))
+    if any(_reads_place(node, uv_name) for node in nodes_in_use(material.node_tree)):
+        return False
+    try:
+        mappings = groups_in_use(material, Placer)
+        return all(mesh.is_placed_by_uvs(each.subject, meshes.graph_values(each, None)) for each in mappings)
+    except InputError:  # the user's nodes feed a mapping
+        return False
+
+
+def _is_unplaced_pattern(group: GroupNode) -> bool:
+    """A lone one then takes the UVs, or on a sphere Generated coordinates."""
+    return is_lone(group.subject) and source_of(group.socket("vector")) is None
 
 
 def _reads_place(node: Any, uv_name: str) -> bool:
     if group := GroupNode.of(node):
+        if _is_unplaced_pattern(group):
+            return group.options["space"] != FLAT
         return issubclass(group.kind, Placer) and group.options.get("coordinates") != "UV"
     if node.type == "TEX_COORD":
         return any(socket.is_linked and socket.identifier != "UV" for socket in node.outputs)
-    if node.type == "UVMAP":
+    if node.type == "NORMAL_MAP" and node.space != "TANGENT":
+        return True
+    if node.type in ("UVMAP", "NORMAL_MAP"):
         return node.uv_map not in ("", uv_name)
     return node.type in _PLACE_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
 
@@ -99,28 +172,40 @@ def _is_unplaced_texture(node: Any) -> bool:
     return node.type.startswith("TEX_") and bool(node.inputs) and source_of(node.inputs[0]) is None
 
 
-def repeats_in_every_tile(look: Look, uv_name: str) -> bool:
-    """Whether a flat card of one UV tile shows all that the material does."""
-    mapping, nodes = look.mapping, list(nodes_in_use(look.tree))
-    if not (mapping and reads_only_uvs(look, uv_name)) or any(socket.is_linked for socket in mapping.node.inputs):
-        return False
-    for node in nodes:
-        is_other_mapping = node != mapping.node and (group := GroupNode.of(node)) and issubclass(group.kind, Placer)
-        if is_other_mapping or node.type in ("TEX_COORD", "UVMAP", "BUMP") or _is_unplaced_texture(node):
+def repeats_in_every_tile(material: Any) -> bool:
+    """Whether a flat card of one UV tile shows all of a material that reads only UVs."""
+    tree, mappings = material.node_tree, groups_in_use(material, Placer)
+    for node in nodes_in_use(tree):
+        is_unplaced = _is_unplaced_pattern(group) if (group := GroupNode.of(node)) else _is_unplaced_texture(node)
+        if is_unplaced or node.type in ("TEX_COORD", "UVMAP", "BUMP"):
             return False
+    is_displaced = bool(mappings) and output_of(tree).inputs[2].is_linked and displacement(material) is None
+    return bool(mappings) and all(map(_repeats, mappings)) and not is_displaced
+
+
+def _repeats(mapping: GroupNode) -> bool:
+    if any(socket.is_linked for socket in mapping.node.inputs):
+        return False
     readers = [link.to_node for link in mapping.output("unwrapped").links]
     tiling = mapping.graph_value("tiling")
     return (
         bool(mapping.value("repeat"))
         and tiling.real % 1 == tiling.imag % 1 == 0
         and all(getattr(reader, "extension", "") == "REPEAT" for reader in readers)
-        and not any(socket.is_linked for socket in output_of(look.tree).inputs[2:])  # displacement
     )
 
 
-def reads_object(look: Look) -> bool:
-    """Whether two objects with the same mesh may look different, wherever its UVs alone are read."""
-    kinds = {node.type for node in nodes_in_use(look.tree)}
-    return any("position" in each.pattern.inputs for each in look.layers) or bool(
-        kinds & {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
+def reads_object(material: Any) -> bool:
+    """Whether two objects with the same mesh and scale may look different."""
+    return (
+        any("position" in each.inputs for each in groups_in_use(material, Pattern))
+        or "screen" in coordinates_in_use(material)
+        or any(map(_reads_object, nodes_in_use(material.node_tree)))
     )
+
+
+def _reads_object(node: Any) -> bool:
+    if node.type == "TEX_COORD":
+        outer = (socket.is_linked for socket in node.outputs if socket.identifier in ("Camera", "Window", "Reflection"))
+        return node.object is not None or any(outer)
+    return node.type in _OBJECT_READERS

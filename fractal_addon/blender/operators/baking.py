@@ -104,7 +104,7 @@ class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
 
 
 class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
-    """Bake color, emission, alpha, height and normal onto each selected mesh's UVs, as new materials that export"""
+    """Bake color, emission, alpha, height and normal onto each selected object, as new materials that export"""
 
     bl_idname = "fractal.bake_texture_set"
     bl_label = "Bake Texture Set"
@@ -123,8 +123,9 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
         return None
 
     def steps(self, context: Any) -> Steps:
-        looks = [look for obj in delivering.sources(context) for look in delivering.looks(obj, context)]
-        for identity in [look.identity for look in looks if not (look.lock or look.shows_baked)]:
+        materials = {each for obj in delivering.sources(context) for each in delivering.materials(obj, context)}
+        looks = [look.layers[0] for material in materials for look in Look.all_in(material)]
+        for identity in {look.identity for look in looks if not (look.lock or look.shows_baked)}:
             yield from showing.sharpen(Look.find(identity))  # as Cycles bakes what is shown
         size = self.width, self.height
         yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)

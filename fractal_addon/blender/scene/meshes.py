@@ -77,8 +77,15 @@ def shown_materials(obj: Any, context: Any) -> set[Any]:
     return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
 
 
-def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None) -> Mesh:
-    """After modifiers; only those that show `material`, if it is given."""
+def corner_uvs(obj: Any, context: Any, name: str) -> Any:
+    """After modifiers; None if it has no such UV map then."""
+    with evaluated(obj, context) as mesh:
+        layer = mesh.uv_layers.get(name)
+        return column(layer.uv, "vector", 2).astype(float) if layer else None
+
+
+def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None, layout: Any = None) -> Mesh:
+    """After modifiers; only those that show `material`, if it is given. `layout` is a UV for each corner."""
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
         is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
@@ -92,7 +99,8 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
     to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
-    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector)
+    own_layout = None if layout is None else layout[loops]
+    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout)
 
 
 def world_to_screen(context: Any) -> Any:
@@ -112,7 +120,9 @@ def world_to_screen(context: Any) -> Any:
 
 def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
     """The inputs of a mapping's or a shading's graph that are the same all over the object."""
-    values = {name: group.graph_value(name) for name in group.inputs}
+    defaults = group.subject.default_values  # for sockets that an older group lacks
+    values = {name: each.to_graph(defaults[name]) for name, each in group.subject.inputs.items()}
+    values |= {name: group.graph_value(name) for name in group.inputs}
     if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")
     return values | {"location": tuple(obj.matrix_world.translation) if obj else (0, 0, 0)}

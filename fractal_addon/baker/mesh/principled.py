@@ -1,0 +1,68 @@
+"""A finish as the inputs of one Principled BSDF, and the map that holds each input that varies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...backends.arrays import Program
+from ...graph import Real, Value, Vector, input_names, with_inputs
+from ...graph.maths import maximum, norm, sqrt
+from ...surface.finishes import PRINCIPLED, Finish, Shaded
+
+PACKED = ("Roughness", "Metallic")  # in the green and blue of the map "metal", as glTF has them
+COLOR_MAPS = ("color", "emission", "sheen tint")
+UNLIT = {"Base Color": (0, 0, 0), "Specular IOR Level": 0, "Roughness": 1}
+_ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(PACKED, "metal")}
+
+
+@dataclass
+class BsdfFeeds:
+    """The inputs that maps feed, and the values of others, by identifier."""
+
+    mapped: set[str] = field(default_factory=set)
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+def role_of(identifier: str) -> str:
+    """The name of an input's map."""
+    return _ROLES.get(identifier, identifier.lower())
+
+
+def sockets_of(finish: Finish) -> dict[str, Value]:
+    node, sockets = finish.shader(Shaded.inputs())
+    return (
+        sockets
+        if node == PRINCIPLED
+        else {"Emission Color": sockets["Color"], "Emission Strength": sockets["Strength"]}
+    )
+
+
+def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:
+    """An input that reads anything but `values` is a map."""
+    sockets = sockets_of(finish)
+    fixed = {name: value for name, value in sockets.items() if input_names(value) <= values.keys()}
+    found = {name: np.squeeze(value).tolist() for name, value in Program.of(fixed).evaluate(values).items()}
+    feeds = BsdfFeeds(sockets.keys() - fixed.keys(), found if "Base Color" in sockets else UNLIT | found)
+    if found.get("Emission Strength") == 0:
+        feeds.mapped.discard("Emission Color")
+    return feeds
+
+
+def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
+    """From the colour, the surface and the height, to each map. The normal is along the picture's own axes."""
+    given, sockets = Shaded.inputs(), sockets_of(finish)
+    maps: dict[str, Value] = {
+        "color": given.color,
+        "emission": given.color,
+        "alpha": given.mask,
+        "height": given.height,
+        "normal": Vector.join(given.tilt.x, given.tilt.y, sqrt(maximum(1 - norm(given.tilt), 1e-4))),
+    }
+    for name in sorted(feeds_of(finish, values).mapped):
+        maps[role_of(name)] = (
+            Vector.join(1, *map(Real.of, map(sockets.get, PACKED))) if name in PACKED else sockets[name]
+        )
+    axes = {"across": Vector.of((1, 0, 0)), "up": Vector.of((0, 1, 0)), "normal": Vector.of((0, 0, 1))}
+    return Program.of(with_inputs(maps, axes), ("color", "surface", "height"))

@@ -1,0 +1,93 @@
+"""A plain mesh in place of text, a curve, or a mesh with modifiers."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ..scene import meshes
+
+_SETTINGS = (
+    *("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse", "rotation_mode"),
+    *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
+    *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
+    *("color", "pass_index", "hide_render", "is_holdout", "is_shadow_catcher"),
+    *(f"visible_{ray}" for ray in ("camera", "diffuse", "glossy", "transmission", "volume_scatter", "shadow")),
+)
+
+
+def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
+    """It looks and moves as the object does, and is in no scene. With `keeps_rig`, armatures go on posing it."""
+    rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
+    with _turned_off(rigs):
+        mesh = _evaluated_mesh(obj, context)
+    if obj.type != "MESH":
+        return _object_like(obj, mesh)
+    copy = obj.copy()
+    for modifier in [each for each in copy.modifiers if each.name not in [rig.name for rig in rigs]]:
+        copy.modifiers.remove(modifier)
+    copy.data = mesh
+    for slot in copy.material_slots:
+        slot.link = "DATA"
+    return copy
+
+
+def put_beside(copy: Any, obj: Any, context: Any) -> None:
+    """The copy shows and is selected in the object's place."""
+    for collection in [each for each in obj.users_collection if each.is_editable and not each.override_library] or [
+        context.scene.collection
+    ]:
+        collection.objects.link(copy)
+    layer = context.view_layer
+    layer.update()
+    if obj.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
+        bpy.ops.object.mode_set(mode="OBJECT")
+    copy.select_set(obj.select_get())
+    if layer.objects.active == obj:
+        layer.objects.active = copy
+    obj.select_set(False)
+    obj.hide_set(True)
+    obj.hide_render = True
+
+
+@contextlib.contextmanager
+def _turned_off(modifiers: list[Any]) -> Iterator[None]:
+    with contextlib.ExitStack() as changes:
+        for modifier in modifiers:
+            changes.callback(setattr, modifier, "show_viewport", modifier.show_viewport)
+            modifier.show_viewport = False
+        yield
+
+
+def _evaluated_mesh(obj: Any, context: Any) -> Any:
+    with meshes.evaluated(obj, context) as shown:
+        materials, space = meshes.slot_materials(obj, shown), (shown.texspace_location[:], shown.texspace_size[:])
+    graph = context.evaluated_depsgraph_get()
+    mesh: Any = bpy.data.meshes.new_from_object(
+        obj.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
+    )
+    mesh.use_auto_texspace = False
+    mesh.texspace_location, mesh.texspace_size = space
+    for index, material in enumerate(materials[: len(mesh.materials)]):
+        mesh.materials[index] = material
+    return mesh
+
+
+def _object_like(obj: Any, mesh: Any) -> Any:
+    """An object cannot change its type, so this one is new."""
+    copy: Any = bpy.data.objects.new(obj.name, mesh)
+    for name in _SETTINGS:
+        setattr(copy, name, getattr(obj, name))
+    for name, value in obj.items():
+        copy[name] = value
+    for constraint in obj.constraints:
+        copy.constraints.copy(constraint)
+    if theirs := obj.animation_data:
+        own = copy.animation_data_create()
+        own.action = theirs.action
+        if getattr(theirs, "action_slot", None):
+            own.action_slot = theirs.action_slot
+        for driver in theirs.drivers:
+            own.drivers.from_existing(src_driver=driver)
+    return copy

@@ -1,0 +1,73 @@
+"""Which inputs of a material's shaders must be baked, and which are the same all over."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...baker.mesh import principled
+from ...baker.mesh.principled import BsdfFeeds
+from ...errors import InputError
+from ..material import trees
+from ..material.group_node import GroupNode, source_of
+from ..scene import meshes
+from . import shader_channels, wiring
+from .shader_channels import WEIGHTS, Channel
+
+_ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color", "Emission Strength", "Weight")
+
+
+class _Shader(NamedTuple):
+    node: Any
+    values: dict[str, Any]  # of those inputs that do not vary
+    is_ours: bool
+
+
+def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
+    """The channels that are worth baking, and the wiring that is known beforehand."""
+    shaders = [each for each in _shaders(material.node_tree) if shader_channels.is_solid(each.node)]
+    lit = [each for each in shaders if shader_channels.reflects(each.node)]
+    channels = [Channel.SHARES, Channel.FINISH, Channel.EMISSION]
+    if not lit:
+        return channels, BsdfFeeds(set(), dict(principled.UNLIT))
+    channels.append(Channel.COLOR)
+    feeds = BsdfFeeds({"Base Color"})
+    # One Principled BSDF has one IOR, one coat roughness and so on. They are those of the user's lowest.
+    if theirs := [each for each in lit if each.node.type == "BSDF_PRINCIPLED" and not each.is_ours]:
+        feeds.values = {name: value for name, value in theirs[-1].values.items() if name not in _ALWAYS_BAKED}
+    weights = [[_weight(each, name) for name in WEIGHTS] for each in shaders]
+    if None in weights[0] or any(each != weights[0] for each in weights):
+        channels.append(Channel.WEIGHTS)
+    else:
+        feeds.values |= dict(zip(WEIGHTS, weights[0], strict=True))
+    if any(_weight(each, "Sheen Weight") != 0 for each in lit):
+        channels.append(Channel.SHEEN)
+        feeds.values["Sheen Weight"] = 1
+    normals = [socket for each in lit for socket in each.node.inputs if socket.identifier == "Normal"]
+    bumps = source_of(wiring.output_of(material.node_tree).inputs[2]) and wiring.displacement(material) is None
+    if bumps or any(map(source_of, normals)):
+        channels.append(Channel.NORMAL)
+        feeds.mapped.add("Normal")
+    return channels, feeds
+
+
+def _weight(shader: _Shader, name: str) -> float | None:
+    """None if it varies."""
+    if shader.node.type != "BSDF_PRINCIPLED":
+        return shader_channels.implied_weight(shader.node, name)
+    return round(shader.values[name], 5) if name in shader.values else None
+
+
+def _shaders(tree: Any, finish: GroupNode | None = None) -> Iterator[_Shader]:
+    """Those in use, in groups too, from the top down."""
+    for node in wiring.nodes_in_use(tree):
+        if (group := GroupNode.of(node)) and "shader" in group.output_names and not node.mute:
+            yield from _shaders(node.node_tree, group)
+        elif shader_channels.is_surface_shader(node):
+            free = [socket for socket in node.inputs if not socket.is_linked and hasattr(socket, "default_value")]
+            values = {socket.identifier: np.array(socket.default_value).tolist() for socket in free}
+            if finish and not trees.is_edited(tree):
+                with contextlib.suppress(InputError):  # the user's nodes feed it
+                    values |= principled.feeds_of(finish.subject, meshes.graph_values(finish, None)).values
+            yield _Shader(node, values, finish is not None)

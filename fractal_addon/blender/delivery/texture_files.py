@@ -1,0 +1,69 @@
+"""A plan's maps, as PNG files."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...backends.arrays import Array
+from ...baker import Steps, in_turn
+from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
+from ...baker.mesh.sheets import Tile
+from ...recipes.picture import Kind
+from .shader_channels import WEIGHTS
+from .texture_plans import Plan
+
+_UNCLIPPED_PERCENT = 99.9  # of the texels. The brightest stars would leave the rest of an 8-bit image too few levels
+_ONE_LEVEL = 1 / 255
+
+
+def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
+    """Fills `paths` with a PNG for each map. Tiles wait on disk, as there may be many."""
+
+    def stored(role: str, tile: Tile) -> Path:
+        return folder / f"{role} {tile}.npy"
+
+    def pixels(role: str, tile: Tile) -> Array:
+        return np.load(stored(role, tile), mmap_mode="r")
+
+    def bake(tile: Tile) -> Steps:
+        maps = yield from plan.bake_tile(tile)
+        for role, values in maps.items():
+            np.save(stored(role, tile), values)
+            paths[role] = folder / f"{role}.png"
+
+    yield from in_turn([bake(tile) for tile in plan.sheet.tiles])
+    if plan.is_measured:
+        for role in _wire_by_maps(plan.wiring, {role: [pixels(role, t) for t in plan.sheet.tiles] for role in paths}):
+            del paths[role]
+        for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
+            np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
+    for role, path in paths.items():
+        kind = Kind.COLOR if role in COLOR_MAPS else Kind.DATA
+        for _ in plan.sheet.write(path, kind, functools.partial(pixels, role)):
+            yield 1
+
+
+def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
+    """A map that is the same all over becomes a value. Returns those that are then not worth keeping."""
+
+    def over_tiles(role: str, measure: Any) -> Array:
+        return measure([measure(tile, axis=(0, 1)) for tile in maps[role]], axis=0)
+
+    if peak := float(over_tiles("emission", np.max).max()):
+        bright = max(float(np.percentile(tile.max(2), _UNCLIPPED_PERCENT)) for tile in maps["emission"])
+        wiring.mapped.add("Emission Color")
+        wiring.values["Emission Strength"] = max(bright, min(peak, 1))
+    if over_tiles("alpha", np.min) < 1 - _ONE_LEVEL:
+        wiring.mapped.add("Alpha")
+    even = set()
+    for name in (name for name in (*PACKED, *WEIGHTS, "Sheen Tint") if role_of(name) in maps):
+        least, most = (over_tiles(role_of(name), measure).astype(float) for measure in (np.min, np.max))
+        if (most - least).max() > _ONE_LEVEL:
+            wiring.mapped.add(name)
+        else:
+            value = most[1 + PACKED.index(name)] if name in PACKED else most.squeeze()
+            wiring.values[name] = value.round(4).tolist()
+            even.add(role_of(name))
+    return even
