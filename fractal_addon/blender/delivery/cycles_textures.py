@@ -26,7 +26,7 @@ def bake_tile(
     """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
     passes = [
         cycles_bake.Pass(
-            functools.partial(shader_channels.show, channel, to_screen=to_screen),
+            functools.partial(shader_channels.show, channel, to_screen=to_screen, adds_height=channel is channels[0]),
             "NORMAL" if channel is Channel.NORMAL else "EMIT",
         )
         for channel in channels
@@ -61,10 +61,14 @@ def _has_lone_specks(uvs: Array, covered: Array) -> bool:
 
 
 def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
-    solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)
-    alpha, finish = np.hsplit(baked[Channel.FINISH], [1])
+    finish, alpha = np.hsplit(baked[Channel.FINISH], [2])
+    if Channel.SHARES in baked:
+        solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)
+    else:  # it is opaque and lit all over
+        whole = np.ones_like(alpha)
+        solid, lit, height, alpha = whole + CLEAR_WEIGHT, whole, alpha - 1, whole
     solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
-    emission = working_space.to_rec709(baked[Channel.EMISSION] / solid)
+    emission = working_space.to_rec709(baked.get(Channel.EMISSION, np.zeros(3, np.float32)) / solid)
     finish = np.where(lit > _NEXT_TO_NOTHING, finish / np.maximum(lit, _NEXT_TO_NOTHING), _MATTE)
     maps = {
         "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import meshes
+from ..scene import meshes, slots
 
 _SETTINGS = (
     *("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse", "rotation_mode"),
@@ -35,13 +35,12 @@ def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
 
 def put_beside(copy: Any, obj: Any, context: Any) -> None:
     """The copy shows and is selected in the object's place."""
-    for collection in [each for each in obj.users_collection if each.is_editable and not each.override_library] or [
-        context.scene.collection
-    ]:
+    homes = [each for each in obj.users_collection if slots.is_local(each)]
+    for collection in homes or [context.scene.collection]:
         collection.objects.link(copy)
     layer = context.view_layer
     layer.update()
-    if obj.mode != "OBJECT" and bpy.ops.object.mode_set.poll():  # type: ignore[attr-defined]
+    if obj.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     copy.select_set(obj.select_get())
     if layer.objects.active == obj:

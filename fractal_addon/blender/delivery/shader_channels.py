@@ -28,8 +28,8 @@ _MATTE = ("BSDF_DIFFUSE", "BSDF_TRANSLUCENT", "SUBSURFACE_SCATTERING")
 class Channel(Enum):
     COLOR = "the base colour, times its weight"
     EMISSION = "the light given off, times its weight"
-    FINISH = "alpha, roughness and metallic"
-    SHARES = "that weight, which is about the alpha, the share of shaders that reflect, and the pattern's height"
+    FINISH = "roughness, metallic and alpha"
+    SHARES = "that weight, which is about the alpha, and the share of shaders that reflect"
     WEIGHTS = "coat, transmission and specular, times that weight"
     SHEEN = "the sheen's tint, times its own weight and that one"
     NORMAL = "no light: only each shader's normal is left"
@@ -50,8 +50,11 @@ def reflects(shader: Any) -> bool:
     return shader.type not in (*_GLOWING, *_CLEAR)
 
 
-def show(channel: Channel, material: Any, to_screen: Any) -> None:
-    """Rewires the material, which must be a copy. The groups that it enters are copied."""
+def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> None:
+    """Rewires the material, which must be a copy. The groups that it enters are copied.
+
+    With `adds_height`, the pattern's height is added to the blue.
+    """
     tree = material.node_tree
     look = wiring.whole_look(material) or next((each for each in Look.all_in(material) if each.tree == tree), None)
     output, is_displaced = wiring.output_of(tree), wiring.displacement(material) is not None
@@ -62,7 +65,7 @@ def show(channel: Channel, material: Any, to_screen: Any) -> None:
         *(output.inputs[2].links if is_displaced and channel is Channel.NORMAL else ()),
     ):
         tree.links.remove(link)
-    if channel is Channel.SHARES and look:
+    if adds_height and look:
         height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.result("height")))
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
@@ -131,7 +134,7 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any
             parts = tuple(weighted(read(name, default=implied_weight(shader, name))) for name in WEIGHTS)
         case Channel.FINISH:
             roughness = 1 if shader.type in _MATTE else read("Roughness")
-            parts = alpha, roughness, read("Metallic", default=shader.type in _METALS)
+            parts = roughness, read("Metallic", default=shader.type in _METALS), alpha
         case Channel.SHARES:
             parts = weight, is_lit, 0
     return _node(tree, "Emission", _node(tree, "CombineXYZ", *parts))

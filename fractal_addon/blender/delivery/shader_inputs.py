@@ -26,11 +26,16 @@ class _Shader(NamedTuple):
 
 def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
     """The channels that are worth baking, and the wiring that is known beforehand."""
-    shaders = [each for each in _shaders(material.node_tree) if shader_channels.is_solid(each.node)]
+    found = list(_shaders(material.node_tree))
+    shaders = [each for each in found if shader_channels.is_solid(each.node)]
     lit = [each for each in shaders if shader_channels.reflects(each.node)]
-    channels = [Channel.SHARES, Channel.FINISH, Channel.EMISSION]
     if not lit:
-        return channels, BsdfFeeds(set(), dict(principled.UNLIT))
+        return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(set(), dict(principled.UNLIT))
+    # Each channel costs one more run of the patterns.
+    is_all_lit = len(lit) == len(found) and _only_mixes(material.node_tree)
+    channels = [Channel.FINISH] if is_all_lit and _is_everywhere(lit, "Alpha", 1) else [Channel.SHARES, Channel.FINISH]
+    if not (is_all_lit and _is_everywhere(lit, "Emission Strength", 0)):
+        channels.append(Channel.EMISSION)
     channels.append(Channel.COLOR)
     feeds = BsdfFeeds({"Base Color"})
     # One Principled BSDF has one IOR, one coat roughness and so on. They are those of the user's lowest.
@@ -50,6 +55,22 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
         channels.append(Channel.NORMAL)
         feeds.mapped.add("Normal")
     return channels, feeds
+
+
+def _only_mixes(tree: Any) -> bool:
+    """Whether its shaders' shares sum to 1. An empty socket takes a share too, and so does a colour in one."""
+    for node in wiring.nodes_in_use(tree):
+        sockets = node.inputs[:1] if node.type == "OUTPUT_MATERIAL" else node.inputs
+        sources = [source_of(socket) for socket in sockets if socket.type == "SHADER"]
+        if node.type == "ADD_SHADER" or any(source is None or source.type != "SHADER" for source in sources):
+            return False
+    return True
+
+
+def _is_everywhere(shaders: list[_Shader], name: str, value: float) -> bool:
+    """On each of those that have this input."""
+    having = (each for each in shaders if any(socket.identifier == name for socket in each.node.inputs))
+    return all(each.values.get(name) == value for each in having)
 
 
 def _weight(shader: _Shader, name: str) -> float | None:
