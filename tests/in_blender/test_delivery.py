@@ -33,7 +33,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     scene = bpy.context.scene
     scene.cycles.samples, scene.cycles.filter_width, scene.render.film_transparent = 32, 1.5, True
     stage.add_sun((0.5, 0.3, 0))
-    look = stage.add(preset)
+    look = stage.add_picture(preset)
     stage.set_option(look.mapping, "coordinates", coordinates)
     stage.set_option(look.shading, "style", style)
     stage.set_values(look.mapping, tiling=(1.5, 1.5), offset=(-0.2, -0.25))
@@ -72,15 +72,3 @@ def test_margins_extend_the_islands():
     color = stage.pixels(next(image for image in bpy.data.images if image.name.endswith("Emission")))[..., :3]
     island = display(stage.baked("mandelbrot_classic", (32, 32)))
     np.testing.assert_allclose(color[11:53, 11:53], np.pad(island, ((5, 5), (5, 5), (0, 0)), "edge"), atol=0.003)
-
-
-def test_overlapping_uvs_are_refused():
-    bpy.data.objects.remove(bpy.context.object)
-    bpy.ops.mesh.primitive_cube_add()
-    bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0, 0, 1, 0, 1, 1, 0, 1] * 6)
-    stage.set_option(stage.add("julia").mapping, "coordinates", "object")
-    with pytest.raises(RuntimeError, match="UVs overlap"):
-        bpy.ops.fractal.bake_texture_set(width=64, height=64)
-    bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
-    with pytest.raises(RuntimeError, match="Unwrap it first"):
-        bpy.ops.fractal.bake_texture_set()

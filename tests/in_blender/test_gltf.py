@@ -16,6 +16,8 @@ from fractal_addon.blender.material import reading
 
 
 def export(folder, **options):
+    for material in bpy.data.materials:
+        material.fractal.width = material.fractal.height = 16
     faulthandler.dump_traceback_later(300, exit=True)
     try:
         assert bpy.ops.export_scene.gltf(filepath=str(folder / "a"), export_format="GLTF_SEPARATE", **options) == {
@@ -55,7 +57,7 @@ def test_a_deep_view_exports(tmp_path):
 
 
 def test_a_baked_material_exports_its_image(tmp_path):
-    stage.add("julia")
+    stage.add_picture("julia")
     bpy.ops.fractal.bake(width=32, height=32, samples=1, file_format="PNG8")
     assert "emissiveTexture" in export(tmp_path)["materials"][0]
 
@@ -64,7 +66,9 @@ def test_a_released_file_exports_and_stays_as_it_was(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "project/scene.blend"))
     before = wiring()
-    assert len(export(tmp_path)["materials"]) == 12
+    materials = export(tmp_path)["materials"]
+    assert len(materials) == 12
+    assert all("Texture" in json.dumps(material) for material in materials)
     assert wiring() == before
 
 
@@ -78,7 +82,7 @@ def test_apply_modifiers_keeps_the_textures(is_shared, tmp_path):
     if is_shared:
         modelling.twin_of(cube)
     cube.modifiers.new("Bevel", "BEVEL")
-    stage.add("julia")
+    stage.add_picture("julia")
     bpy.ops.fractal.bake_texture_set(width=32, height=32, samples=1)
     meshes = set(bpy.data.meshes)
     gltf = export(tmp_path, export_apply=True)

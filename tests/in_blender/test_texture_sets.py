@@ -11,7 +11,7 @@ from comparing import display
 
 from fractal_addon.baker import finish
 from fractal_addon.blender.bake import stills
-from fractal_addon.blender.delivery import cycles_bake, delivering, texture_plans
+from fractal_addon.blender.delivery import cycles_bake, delivering, texture_plans, uv_maps
 from fractal_addon.blender.material import reading
 from fractal_addon.blender.material.look import COLOR_SWITCH, Look
 
@@ -29,7 +29,7 @@ def error(picture, expected):
 
 
 def add(coordinates="UV", style="emissive"):
-    look = stage.add("mandelbrot")
+    look = stage.add_picture("mandelbrot")
     if look.pattern.unrolled:  # Cycles compiles every step for each bake
         look.pattern.set_unrolled(30)
     stage.set_values(look.pattern, iterations=30, offset=0.15, center=(-0.5, 0.3))
@@ -264,7 +264,8 @@ def test_a_generated_mesh_is_baked():
 
 def test_a_plain_material_needs_no_cycles_and_can_go_to_a_worker():
     look = add("object", "relief")
-    plan = texture_plans.plan(bpy.context, bpy.context.object, look, texture_plans.Request((8, 8), 1, 0, False))
+    request = texture_plans.Request((8, 8), 1, 0, False)
+    plan = texture_plans.plan(bpy.context, bpy.context.object, look.owner, request, uv_maps.Unwrapper())
     assert not plan.is_measured
     finish(pickle.loads(pickle.dumps(plan.bake_tile))((0, 0)))
 
@@ -281,8 +282,12 @@ def state():
     )
 
 
-def test_a_stopped_or_failed_bake_leaves_no_trace(monkeypatch):
+@pytest.mark.parametrize("has_uvs", [True, False])
+def test_a_stopped_or_failed_bake_leaves_no_trace(has_uvs, monkeypatch):
     card = modelling.halves()
+    if not has_uvs:
+        card.data.uv_layers.remove(card.data.uv_layers[0])
+        card.modifiers.new("Mirror", "MIRROR")
     own = card.data.materials[1].node_tree.nodes
     own.active = own.new("ShaderNodeTexImage")
     own.active.image = bpy.data.images.new("own", 8, 8)
@@ -306,9 +311,11 @@ def test_a_stopped_or_failed_bake_leaves_no_trace(monkeypatch):
 def test_one_unfit_object_is_named_before_any_is_baked():
     card = bpy.context.object
     add()
-    bare = modelling.twin_of(card, selected=True)
-    bare.name, bare.data = "Bare", card.data.copy()
-    bare.data.uv_layers.remove(bare.data.uv_layers[0])
-    with pytest.raises(RuntimeError, match=r"'Bare'.*Unwrap it first"):
+    toon = modelling.twin_of(card, selected=True)
+    toon.name, toon.data = "Toon", card.data.copy()
+    toon.active_material = card.active_material.copy()
+    look = Look.of(toon.active_material)
+    show(look, node(look, "ShaderToRGB", Shader=look.shading.output("shader")))
+    with pytest.raises(RuntimeError, match=r"'Toon'.*Shader to RGB"):
         bpy.ops.fractal.bake_texture_set(width=16, height=16)
     assert not bpy.data.images

@@ -141,8 +141,11 @@ class Delivery:
     def _explained(self, title: str) -> Iterator[None]:
         try:
             yield
-        except FractalError as error:
+        except Exception as error:
             message = f"Cannot bake {title}. {error}"
-            if self._warn is None:
+            if self._warn:
+                self._warn(message)
+            elif isinstance(error, FractalError):
                 raise InputError(message) from None
-            self._warn(message)
+            else:
+                raise

@@ -34,7 +34,7 @@ def prepare(settings: dict[str, Any]) -> None:
         if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # from an older file
             gltf_guards.guard(tree)
             _changes.callback(gltf_guards.unguard, tree)
-    if settings["gltf_materials"] != "EXPORT":
+    if settings["gltf_materials"] != "EXPORT" or not any(map(assigning.is_ours, bpy.data.materials)):
         return
     before = scratch.everything().keys()
     try:
@@ -90,9 +90,8 @@ def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
     live = [obj for obj in exported if has_images and delivering.materials(obj, context)]
     # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
-    misread = [
-        obj for obj in exported if applies and obj.modifiers and any(map(_is_ours_on_object, obj.material_slots))
-    ]
+    changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
+    misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
     with contextlib.ExitStack() as lent:
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
@@ -110,12 +109,22 @@ def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
             delivery.plan(context, stand_ins[obj], _request_for)
         finish(delivery.baking())
         copies = delivery.show(context, keeps_live=False)
-        for obj, copy in stand_ins.items():
-            if copy in copies:
-                stand_ins[obj] = copies[copy]
-            elif copy.type != "MESH" or (applies and copy.modifiers):
-                stand_ins[obj] = mesh_copies.new(copy, context, keeps_rig=settings["gltf_skins"])
-    return _Hooks(stand_ins, delivery.originals)
+        finished = {
+            obj: copies.get(copy) or (_applied(copy, context, settings) if applies and copy.modifiers else copy)
+            for obj, copy in stand_ins.items()
+            if copy in copies or copy.type == "MESH"
+        }
+    return _Hooks(finished, delivery.originals)
+
+
+def _applied(obj: Any, context: Any, settings: dict[str, Any]) -> Any:
+    """The exporter cannot apply the modifiers of an object that is in no scene."""
+    if not (settings["gltf_skins"] and all(modifier.type == "ARMATURE" for modifier in obj.modifiers)):
+        return mesh_copies.new(obj, context, keeps_rig=settings["gltf_skins"])
+    obj.data = obj.data.copy()  # which keeps its shape keys
+    for index, slot in enumerate(obj.material_slots):
+        obj.data.materials[index] = slot.material
+    return obj
 
 
 def _exported(context: Any, settings: dict[str, Any]) -> Iterator[Any]:
@@ -137,13 +146,14 @@ def _exported(context: Any, settings: dict[str, Any]) -> Iterator[Any]:
 
 
 def _passes(obj: Any, context: Any, settings: dict[str, Any]) -> bool:
-    scene = context.scene if context.scene in obj.users_scene else next(iter(obj.users_scene), context.scene)
-    layer = context.view_layer if scene == context.scene else scene.view_layers[0]
-    is_unrendered = obj.hide_render or all(each.hide_render for each in obj.users_collection)
+    layer = context.view_layer  # of its own scene
+    if (settings["gltf_selected"] or settings["gltf_visible"]) and len(bpy.data.scenes) > 1:
+        homes = obj.users_scene
+        layer = homes[0].view_layers[0] if homes and context.scene not in homes else layer
     return not (
         (settings["gltf_selected"] and not obj.select_get(view_layer=layer))
         or (settings["gltf_visible"] and not obj.visible_get(view_layer=layer))
-        or (settings["gltf_renderable"] and is_unrendered)
+        or (settings["gltf_renderable"] and (obj.hide_render or all(each.hide_render for each in obj.users_collection)))
     )
 
 

@@ -18,6 +18,9 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan) -> Any:
     material: Any = bpy.data.materials.new(name)
     for setting in ("use_backface_culling", "surface_render_method", "diffuse_color", "pass_index"):
         setattr(material, setting, getattr(original, setting))
+    for key, value in original.items():  # glTF exports them as extras
+        if not key.startswith("fractal") and key not in material.bl_rna.properties:
+            material[key] = value
     tree = compat.node_tree(material)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     left, top = shader.location
