@@ -130,7 +130,7 @@ def test_layers_on_the_users_textures_bake(make, bold):
     assert_bakes_alike(f"layers on {make.__name__}")
 
 
-@pytest.mark.parametrize("style", ["GLOW", full_only("PAINT")])
+@pytest.mark.parametrize("style", ["GLOW", full_only("INLAY")])
 def test_a_layer_on_a_decal_bakes(style, bold):
     add(bold, "decal")
     operators.add_layer(preset=bold, style=style)

@@ -13,7 +13,7 @@ from ...baker.mesh.sheets import Tile
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ..material import working_space
 from . import cycles_bake, shader_channels
-from .shader_channels import WEIGHTS, Channel
+from .shader_channels import DARKEST, WEIGHTS, Channel
 
 _FLAT_NORMAL = np.array((0.5, 0.5, 1), np.float32)
 _MATTE = np.array((1, 0), np.float32)  # roughness and metallic
@@ -69,7 +69,9 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
         solid, lit, height, alpha = whole + CLEAR_WEIGHT, whole, alpha - 1, whole
     solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
     emission = working_space.to_rec709(baked.get(Channel.EMISSION, np.zeros(3, np.float32)) / solid)
-    finish = np.where(lit > _NEXT_TO_NOTHING, finish / np.maximum(lit, _NEXT_TO_NOTHING), _MATTE)
+    brightness = baked[Channel.COLOR].sum(1, keepdims=True) if Channel.COLOR in baked else 0
+    finish = finish / np.maximum(np.hstack([lit, brightness + DARKEST * lit]), _NEXT_TO_NOTHING)
+    finish = np.where(lit > _NEXT_TO_NOTHING, finish, _MATTE)
     maps = {
         "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
         "emission": emission,

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
+import bpy
+
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
@@ -18,6 +20,7 @@ from . import wiring
 Source = Any  # an output socket, a number, or three numbers
 
 WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
+DARKEST = 0.01  # what black counts for, when metallic is weighted by brightness
 _GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _GLOWING = ("EMISSION", "BACKGROUND")
 _CLEAR = ("BSDF_TRANSPARENT", "HOLDOUT")
@@ -28,7 +31,7 @@ _MATTE = ("BSDF_DIFFUSE", "BSDF_TRANSLUCENT", "SUBSURFACE_SCATTERING")
 class Channel(Enum):
     COLOR = "the base colour, times its weight"
     EMISSION = "the light given off, times its weight"
-    FINISH = "roughness, metallic and alpha"
+    FINISH = "roughness, metallic times the brightness of COLOR, and alpha"
     SHARES = "that weight, which is about the alpha, and the share of shaders that reflect"
     WEIGHTS = "coat, transmission and specular, times that weight"
     SHEEN = "the sheen's tint, times its own weight and that one"
@@ -115,6 +118,8 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any
     alpha = _node(tree, "Clamp", read("Strength" if is_added else "Alpha", default=solid))
     weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * (solid and not is_added), operation="ADD")
 
+    paint = read("Base Color", "Color") if is_lit else 0
+
     def weighted(source: Source) -> Any:
         return _node(tree, "Math", source, weight, operation="MULTIPLY")
 
@@ -123,7 +128,7 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any
             normal = source_of(sockets["Normal"]) if "Normal" in sockets else None
             return _node(tree, "BsdfDiffuse", (float(solid),) * 3, 0, normal)
         case Channel.COLOR:
-            return _node(tree, "Emission", read("Base Color", "Color") if is_lit else 0, weight)
+            return _node(tree, "Emission", paint, weight)
         case Channel.EMISSION:
             names = ("Color", "Strength") if is_glowing else ("Emission Color", "Emission Strength")
             color, strength = map(read, names)
@@ -134,10 +139,20 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any
             parts = tuple(weighted(read(name, default=implied_weight(shader, name))) for name in WEIGHTS)
         case Channel.FINISH:
             roughness = 1 if shader.type in _MATTE else read("Roughness")
-            parts = roughness, read("Metallic", default=shader.type in _METALS), alpha
+            # So a mix of bright metal and dark paint reflects as much, and scatters as little, as the two did.
+            brightness = _node(tree, "Math", _brightness(tree, paint), weight, DARKEST, operation="MULTIPLY_ADD")
+            metallic = read("Metallic", default=shader.type in _METALS)
+            parts = roughness, _node(tree, "Math", metallic, brightness, operation="MULTIPLY"), alpha
         case Channel.SHARES:
             parts = weight, is_lit, 0
     return _node(tree, "Emission", _node(tree, "CombineXYZ", *parts))
+
+
+def _brightness(tree: Any, color: Source) -> Any:
+    """The sum of its channels."""
+    if not isinstance(color, bpy.types.NodeSocket):
+        return sum(color[:3]) if color else 0
+    return _node(tree, "VectorMath", color, (1, 1, 1), operation="DOT_PRODUCT").node.outputs[1]
 
 
 def _window(tree: Any, to_screen: Any) -> Any:
