@@ -59,13 +59,17 @@ def sheet(pictures: dict[str, Image.Image], columns: int) -> Image.Image:
 
 
 def thumbnails() -> None:
-    pictures = rendered(list(presets()), "sphere", CELL, 16)
-    for name, picture in pictures.items():
+    """Those that are missing, or whose preset has changed."""
+    paths = {name: THUMBNAILS / f"{name}.png" for name in presets()}
+    stale = [
+        name for name, path in paths.items() if not path.exists() or Image.open(path).info["preset"] != stamp(name)
+    ]
+    for name, picture in rendered(stale, "sphere", CELL, 16).items():
         notes = PngInfo()
         notes.add_text("preset", stamp(name))
-        small = picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)
-        small.save(THUMBNAILS / f"{name}.png", optimize=True, pnginfo=notes)
-    sheet(pictures, COLUMNS).save(ROOT / "docs/images/gallery.jpg", quality=88, subsampling=0)
+        picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS).save(paths[name], optimize=True, pnginfo=notes)
+    pictures = {name: Image.open(path) for name, path in paths.items()}
+    sheet(pictures, COLUMNS).save(ROOT / "docs/images/gallery.jpg", quality=92, subsampling=0)
 
 
 def objects() -> None:

@@ -10,7 +10,7 @@ INSTALLED = "bl_ext.user_default.fractal_addon.fractal_addon"
 HERE = Path(__file__).parent
 
 library, *arguments = sys.argv[sys.argv.index("--") + 1 :]
-sys.path[:0] = [library, str(HERE), str(HERE.parent)]
+sys.path[:0] = [library, str(HERE), str(HERE.parent), str(HERE.parents[1] / "samples")]
 
 if INSTALLED not in sys.modules:  # a wheel starts with factory preferences
     bpy.ops.preferences.addon_enable(module=INSTALLED.rpartition(".")[0])

@@ -9,6 +9,7 @@ import bpy
 import modelling
 import numpy as np
 import pytest
+import showroom
 import stage
 from comparing import display
 from mathutils import Vector
@@ -17,9 +18,6 @@ import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.delivery import delivering
 from fractal_addon.blender.material.look import Look
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
-import showroom
 
 # It has no detail that a small texture would lose.
 BOLD = fractal_addon.load("mandelbrot", iterations=8, mask_level=3, density=1, relief=0.05, speed=0)

@@ -1,22 +1,18 @@
 """The default mapping suits each object: no seam, no smear, and circles stay round."""
 
 import math
-import sys
-from pathlib import Path
 
 import bpy
 import modelling
 import numpy as np
 import pytest
+import showroom
 import stage
 from comparing import assert_matches, display
 from mathutils import Euler, Vector
 
 import fractal_addon
 from fractal_addon.blender import compat
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
-import showroom
 
 # The colour runs smoothly over the whole plane, so any jump is the mapping's.
 SMOOTH = fractal_addon.load(
