@@ -26,7 +26,7 @@ for place, power, color in (((-3.6, -4.2, 6), 4200, (1, 0.9, 0.78)), ((4.5, -5.5
     lamp.data.spot_size, lamp.data.spot_blend = 0.95, 1
 bpy.ops.object.light_add(type="AREA", location=(0, -2.6, 0.01), rotation=(math.pi, 0, 0))
 bounce = bpy.context.object.data  # the lit floor, for the metals to reflect
-bounce.size, bounce.energy, bounce.color, bounce.use_shadow = 7, 75, (1, 0.92, 0.82), False
+bounce.size, bounce.energy, bounce.color, bounce.use_shadow = 7, 40, (1, 0.92, 0.82), False
 
 bpy.ops.mesh.primitive_plane_add(size=32, location=(0, 10, 0), rotation=(0, 0, math.pi / 4))
 bpy.ops.fractal.add_material(preset="azulejo")

@@ -16,9 +16,13 @@ def node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
+def uses_nodes(owner: Any) -> bool:
+    return bpy.app.version >= (5, 0) or owner.use_nodes
+
+
 def used_node_tree(owner: Any) -> Any:
     """The tree of the user's material or world. One that used no nodes gets some that look the same."""
-    if bpy.app.version >= (5, 0) or owner.use_nodes:
+    if uses_nodes(owner):
         return owner.node_tree
     shader = node_tree(owner).get_output_node("ALL").inputs[0].links[0].from_node
     if isinstance(owner, bpy.types.World):

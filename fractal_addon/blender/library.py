@@ -13,6 +13,7 @@ from ..color.palette import built_in_palettes
 from ..errors import plain_name
 from ..formats import recipes, sources
 from ..recipes.recipe import Recipe
+from ..search.variations import showing_mask
 from . import user_files
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
@@ -33,13 +34,16 @@ def preset_named(name: str) -> Recipe:
     return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
 
 
-def suited(recipe: Recipe, is_lit: bool) -> Recipe:
-    """Our presets paint light into their flat pictures. Under real lamps that would be a second, wrong light."""
-    is_painted = any(layer.parameters.get("lighting") == "relief" for layer in recipe.layers)
-    if not (is_lit and is_ours(recipe)):
+def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False) -> Recipe:
+    """One of our presets, for its use. The user's own recipes stay as they are."""
+    if not is_ours(recipe):
         return recipe
-    cycles = any("speed" in layer.parameters for layer in recipe.layers)
-    return recipe.replace(**{"lighting": "flat"} if is_painted else {}, **{"speed": 0} if cycles else {})
+    changes: dict[str, Any] = {}
+    if is_lit and "lighting" in recipe.parameters:  # painted light would be a second, wrong one
+        changes |= {"lighting": "flat", "speed": 0}
+    if is_masked and "mask_level" in recipe.parameters:
+        changes |= showing_mask(recipe)
+    return recipe.replace(**changes)
 
 
 def is_ours(recipe: Recipe) -> bool:

@@ -17,6 +17,7 @@ from ..recipes.recipe import Recipe
 _TRIES, _MOST_TRIES = 8, 32
 _GOOD_ENOUGH = 0.02
 _SIDE = 64
+_LEAST_COVER, _GOOD_COVER, _MOST_COVER = 0.1, 0.3, 0.6  # of a picture, by its mask
 _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
 _HOME = {"zoom": 0, "pan": (0, 0)}
 
@@ -123,3 +124,15 @@ def best_slice(recipe: Recipe, kaleidoscope: str) -> float:
     """The angle at which a kaleidoscope shows most. Its mirrors see one thin slice, which may well be empty."""
     angles = range(0, 360, 30)
     return max(angles, key=lambda angle: interest(recipe.replace(**{f"{kaleidoscope}_angle": angle})))
+
+
+def showing_mask(recipe: Recipe) -> dict[str, Any]:
+    """Changes that make a mask worth seeing, if it covers next to nothing or nearly all."""
+    size, is_of_lines = (_SIDE, _SIDE), recipe.parameters["coloring"] == "distance"
+    cover = bake(recipe, size, "mask", samples=2).mean()
+    if cover > _LEAST_COVER:
+        return {"invert_mask": True} if cover > _MOST_COVER else {}
+    if is_of_lines:
+        return {"line_width": max(recipe.parameters["line_width"], 5)}
+    height = float(np.quantile(bake(recipe, size, "height", samples=1), 1 - _GOOD_COVER))
+    return {"mask_level": round(recipe.parameters["bevel"] * height / (1 - height), 1)} if height < 1 else {}

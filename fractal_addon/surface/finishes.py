@@ -208,6 +208,10 @@ class SurfaceOverlay(Overlay):
     metal_color = Shading.metal_color.copy()
     metal_roughness = Shading.metal_roughness.copy(default=0.38)
     coat = Shading.coat.copy(only_with=_styles("paint", "inlay"))
+    under_alpha = Number(1, "That of the material. Where it is cut away, so is the layer", section="", limits=(0, 1))
+
+    def share(self, given: Shaded) -> Real:
+        return super().share(given) * self.under_alpha
 
     @property
     def wants_slope(self) -> bool:

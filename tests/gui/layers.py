@@ -32,8 +32,8 @@ def journey():
     yield from card(16 / 9)
     yield from add("nebula")
     gas = picture(1)
-    yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
     yield from pick("neon_dendrite")
+    yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
     assert [each.pattern.kind_name for each in look().layers] == ["nebula", "julia"]
     assert look().blend.options["blend"] == "screen"
     assert_differs(picture(1), gas)

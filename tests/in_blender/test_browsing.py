@@ -109,3 +109,65 @@ def test_displacement_moves_the_surface():
     assert np.flatnonzero(shown()[..., 3].any(1))[0] == 16
     stage.set_option(look().shading, "displace", False)
     assert not shown()[:31, :, 3].any()
+
+
+def test_animation_comes_back_too():
+    stage.add("julia").pattern.set_values(iterations=40, zoom=0.5)
+    bpy.context.scene.frame_end = 12
+    for kind in ("LOOP", "ZOOM"):
+        operators.animate(kind=kind)
+    bpy.context.scene.frame_set(9)
+    mine = shown()
+    bpy.context.scene.frame_set(2)
+    for preset in ("nebula", "lava"):
+        click(preset)
+        assert not operators.remove_animation.poll()
+    operators.swap_back()
+    bpy.context.scene.frame_set(9)
+    assert_matches(shown(), mine)
+    operators.remove_animation()
+    assert look().pattern.value("zoom") == 0.5
+
+
+def test_a_layer_that_the_users_node_feeds_comes_back():
+    pattern = stage.add("julia").pattern
+    pattern.set_values(c=(-0.4, 0.6), iterations=40)
+    radius = look().tree.nodes.new("ShaderNodeValue").outputs[0]
+    radius.default_value = 0.8
+    look().tree.links.new(radius, pattern.socket("radius"))
+    click("mandelbrot")
+    assert_matches(shown(), stage.baked("mandelbrot", SIZE, radius=0.8))
+    operators.swap_back()
+    assert_matches(shown(), stage.baked("julia", SIZE, c=(-0.4, 0.6), iterations=40, radius=0.8))
+
+
+@pytest.mark.parametrize("add", [operators.add_layer, operators.stack_layer], ids=["add", "stack"])
+def test_picking_a_preset_and_adding_it_leaves_the_selected_layer(add):
+    stage.add("mandelbrot")
+    click("phoenix")
+    add(preset="phoenix")
+    assert [each.pattern.kind_name for each in Look.all_in(look().owner)] == ["mandelbrot", "julia"]
+
+
+def test_a_ball_stays_round_and_a_stack_does_not_pile_up(tmp_path):
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_uv_sphere_add()
+    stage.add("mandelbrot")
+    mine = shown()
+    fractal_addon.save(fractal_addon.load("nebula").with_layer(fractal_addon.load("phoenix")), tmp_path / "two.json")
+    for preset, count in (("starfield_classic", 1), *[(str(tmp_path / "two.json"), 2)] * 2):
+        operators.swap_preset(preset=preset)
+        assert len(look().layers) == count
+    operators.swap_back()
+    assert_matches(shown(), mine)
+    assert len(look().layers) == 1
+
+
+def test_subdividing_keeps_a_cylinders_shape():
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.05, depth=0.1)
+    bpy.ops.object.shade_smooth()
+    stage.set_option(stage.add("jade").shading, "displace", True)
+    operators.subdivide()
+    assert bpy.context.object.modifiers[0].subdivision_type == "SIMPLE"
+    assert look().shading.value("displacement") == 0.0025

@@ -165,3 +165,21 @@ def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
     assert_matches(stage.render("cycles", (128, 128)), expected)
     empty.location.z = 1
     assert modelling.is_all(shown(), RED)
+    stage.set_option(look().mapping, "coordinates", "UV")
+    assert look().mapping.value("repeat")
+    operators.remove_layer()
+    assert not bpy.context.object.children
+
+
+def test_a_layer_is_cut_away_where_its_material_is(rabbit):
+    shader = next(node for node in glaze().node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Alpha"].default_value = 0
+    operators.add_layer(preset=rabbit, style="ENGRAVE")
+    assert shown().max() == 0
+
+
+@pytest.mark.parametrize("preset", ["tricorn", "seahorse_valley", "burning_ship"])
+def test_a_presets_mask_is_worth_seeing(preset):
+    operators.add_layer(preset=preset)
+    look().tree.links.new(look().pattern.output("mask"), look().tree.get_output_node("ALL").inputs[0])
+    assert 0.1 < shown().mean() < 0.6

@@ -25,27 +25,27 @@ class Change(NamedTuple):
 
 
 def changes(pattern: GroupNode, kind: str) -> dict[str, Change]:
-    return {name: Change(*row) for name, row in _record(pattern).get(kind, {}).items()}
+    return {name: Change(*row) for name, row in read(pattern).get(kind, {}).items()}
 
 
 def kinds(pattern: GroupNode) -> list[str]:
-    return list(_record(pattern))
+    return list(read(pattern))
 
 
 def note(pattern: GroupNode, kind: str, name: str, change: Change) -> None:
-    record = _record(pattern)
+    record = read(pattern)
     record.setdefault(kind, {})[name] = change
-    _store(pattern, record)
+    write(pattern, record)
 
 
 def rename(pattern: GroupNode, old: str, new: str) -> None:
-    record = _record(pattern)
+    record = read(pattern)
     rows = record.pop(old, {})
-    _store(pattern, record | {new: record.get(new, {}) | rows})
+    write(pattern, record | {new: record.get(new, {}) | rows})
 
 
 def copy(source: GroupNode, target: GroupNode, left_out: Collection[str] = ()) -> None:
-    _store(target, {kind: rows for kind, rows in _record(source).items() if kind not in left_out})
+    write(target, {kind: rows for kind, rows in read(source).items() if kind not in left_out})
 
 
 def at_rest(pattern: GroupNode) -> dict[str, Any]:
@@ -68,15 +68,15 @@ def is_edited(pattern: GroupNode, name: str, change: Change) -> bool:
 
 def remove(pattern: GroupNode, kind: str, kept: tuple[str, ...] = ()) -> None:
     """Takes away our keys and drivers. Keys that the user added between ours stay, and so do values that they set."""
-    record = _record(pattern)
+    record = read(pattern)
     for name, change in changes(pattern, kind).items():
         if name not in kept:
             _take_back(pattern, name, change)
             del record[kind][name]
-    _store(pattern, record)
+    write(pattern, record)
 
 
-def _store(pattern: GroupNode, record: dict[str, Any]) -> None:
+def write(pattern: GroupNode, record: dict[str, Any]) -> None:
     pattern.node[_RECORD] = json.dumps({kind: rows for kind, rows in record.items() if rows}, default=str)
 
 
@@ -106,7 +106,7 @@ def _take_back(pattern: GroupNode, name: str, change: Change) -> None:
     pattern.set_values(**{name: before})
 
 
-def _record(pattern: GroupNode) -> dict[str, Any]:
+def read(pattern: GroupNode) -> dict[str, Any]:
     """Without the sockets that have gone, as a removed transform's have."""
     stored, names = json.loads(pattern.node.get(_RECORD, "{}")), pattern.input_names
     present = {kind: {name: row for name, row in rows.items() if name in names} for kind, rows in stored.items()}

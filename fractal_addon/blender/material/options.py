@@ -22,13 +22,16 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
         _check_depth(look, value)
     if name == "hold_background" and value:
         look.pattern.set_values(background_offset=look.pattern.socket("offset").default_value)
+    obj = bpy.context.view_layer.objects.active
+    obj = obj if obj and any(slot.material == look.owner for slot in obj.material_slots) else None
     layers.set_options(look, group, **{name: value})
+    if name == "displace" and obj:
+        displacing.fit(look, obj)
     if name == "seamless":
         look.pattern.node.pop(SEAMLESS_BY_ITSELF, None)
     if name == "coordinates":
-        obj = bpy.context.view_layer.objects.active
-        _refit(look, obj)
         projectors.follow(look, obj)
+        _refit(look, obj)
     overlays.follow(look)
     displacing.follow(look)
 
@@ -47,7 +50,7 @@ def _refit(look: Look, obj: Any) -> None:
     mapping = look.mapping
     assert mapping is not None
     coordinates = mapping.options["coordinates"]
-    if not (obj and any(slot.material == look.owner for slot in obj.material_slots)):
+    if obj is None:
         return
     values = fitting.fitted_as(coordinates, obj, bpy.context)
     before = {name: mapping.value(name) for name in fitting.SIZES if not mapping.socket(name).is_linked}
@@ -56,5 +59,5 @@ def _refit(look: Look, obj: Any) -> None:
     mapping.set_options(profile=values.get("profile", ()))
     if "fitted_to" in values and (is_untouched or coordinates == "cylinder"):
         mapping.set_values(fitted_to=values["fitted_to"])
-    if coordinates in ("cylinder", "curve", "projector"):
-        layers.set_options(look, look.pattern, seamless=coordinates != "projector")
+    if coordinates in ("cylinder", "curve"):
+        layers.set_options(look, look.pattern, seamless=True)

@@ -14,12 +14,14 @@ from ...recipes.recipe import MOST_LAYERS, Recipe
 from ...surface.finishes import Shading, SurfaceOverlay
 from .. import compat
 from ..animation import keys
-from . import building, images
+from . import building, images, projectors
 from .group_node import source_of
 from .look import ACTIVE, OVERLAYS, Look, order_key, unused_number
 
+_HAS_CUT = "fractal_has_cut"  # on a finish's node
 _JOIN, _CLEAR = "join", "clear"  # roles
 _WAS_STILL = "fractal_was_still"  # on a tree that had no animation data before its first overlay
+_HAD_NO_NODES = "fractal_had_no_nodes"  # likewise, on Blender 4
 _BELOW_THE_REST = 900
 
 
@@ -32,7 +34,9 @@ def add(owner: Any, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> L
     if sum(each.key >= 0 for each in Look.all_in(owner)) + len(recipe.layers) > MOST_LAYERS:
         raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
     mapped = building.world_mapping(recipe) if is_world else ("mapping", mapping)
-    tree = compat.used_node_tree(owner)
+    had_no_nodes, tree = not compat.uses_nodes(owner), compat.used_node_tree(owner)
+    if had_no_nodes:
+        tree[_HAD_NO_NODES] = True
     if not _outputs(tree):
         raise InputError(f"'{owner.name}' has no output node, so there is nothing to lay a pattern on.")
     if tree.animation_data is None:
@@ -50,6 +54,8 @@ def add(owner: Any, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> L
         node.location = np.add(node.location, shift)
     for output in _outputs(tree):
         _join(look, output.inputs[0])
+    if not is_world:
+        _take_from_below(look, {"under_alpha": ("Alpha",)})
     follow(look)
     return look
 
@@ -72,14 +78,16 @@ def follow(look: Look) -> None:
             was_muted, readers = node.mute, _unjoin(look, node)
             for reader in readers:
                 _join(look, reader).mute = was_muted
-    if look.style == "engrave":
-        _cut_what_is_there(look)
+    if look.style == "engrave" and not look.shading.node.get(_HAS_CUT):  # a groove is of the same stuff as the surface
+        look.shading.node[_HAS_CUT] = True
+        _take_from_below(look, {"cut_color": ("Base Color", "Color"), "metallic": ("Metallic",)})
 
 
 def remove(look: Look) -> None:
     tree = look.tree
     for node in look.nodes_in_role(_JOIN):
         _unjoin(look, node)
+    projectors.remove_empties(look)
     shown = [getattr(node, "image", None) for node in look.nodes if look.is_ours(node)]
     for each in look.layers:
         each.pattern.show_live()  # which lets go of its still's images
@@ -94,6 +102,8 @@ def remove(look: Look) -> None:
         is_still = tree.animation_data and not (tree.animation_data.drivers or compat.every_curve(tree))
         if tree.pop(_WAS_STILL, False) and is_still:
             tree.animation_data_clear()
+        if tree.pop(_HAD_NO_NODES, False) and len(tree.nodes) == 2:
+            look.owner.use_nodes = False
 
 
 def move(look: Look, by: int) -> None:
@@ -104,6 +114,8 @@ def move(look: Look, by: int) -> None:
     order.insert(index + by, order.pop(index))
     look.tree[OVERLAYS] = order
     lower, upper = (Look.layers_of(look.owner, key)[0] for key in order[min(index, index + by) :][:2])
+    if not all(node.outputs[0].is_linked for each in (lower, upper) for node in each.nodes_in_role(_JOIN)):
+        return  # the user has wired past one of them
     was_muted = not is_shown(lower)
     for node in lower.nodes_in_role(_JOIN):
         _unjoin(lower, node)
@@ -161,23 +173,16 @@ def _unjoin(look: Look, node: Any) -> list[Any]:
     return readers
 
 
-def _cut_what_is_there(look: Look) -> None:
-    """A groove is of the same stuff as the surface, where the nearest shader says what that is."""
-    finish = look.shading
+def _take_from_below(look: Look, wanted: Mapping[str, tuple[str, ...]]) -> None:
+    """Gives inputs of its finish the values or links of those of the nearest shader under it, by identifier."""
+    finish, waiting = look.shading, [_under(node) for node in look.nodes_in_role(_JOIN)]
     assert finish is not None
-    if finish.node.get("fractal_has_been_cut"):
-        return
-    finish.node["fractal_has_been_cut"] = True
-    waiting = [_under(node) for node in look.nodes_in_role(_JOIN)]
-    for socket in waiting:
-        if not (source := source_of(socket)):
-            continue
-        sockets = {each.identifier: each for each in source.node.inputs}
-        if source.node.type.startswith("BSDF") and (color := sockets.get("Base Color") or sockets.get("Color")):
-            given = {"cut_color": color, "metallic": sockets.get("Metallic")}
-            for name, theirs in ((name, each) for name, each in given.items() if each):
-                finish.socket(name).default_value = theirs.default_value
-                if feed := source_of(theirs):
-                    look.tree.links.new(feed, finish.socket(name))
+    for source in filter(None, map(source_of, waiting)):
+        if source.node.type.startswith("BSDF") and source.node.type != "BSDF_TRANSPARENT":
+            for name, identifiers in wanted.items():
+                for theirs in (each for each in source.node.inputs if each.identifier in identifiers):
+                    finish.socket(name).default_value = theirs.default_value
+                    if feed := source_of(theirs):
+                        look.tree.links.new(feed, finish.socket(name))
             return
         waiting += [each for each in source.node.inputs if each.type == "SHADER" and each not in waiting]

@@ -1,14 +1,18 @@
 """The Empty from which a mapping projects its picture."""
 
+import json
 from typing import Any
 
 import bpy
 from mathutils import Matrix, Vector
 
+from . import layers
 from .group_node import source_of
 from .look import Look
 
 _ROLE = "projector"
+_BEFORE = "fractal_repeats_before"  # on the mapping's node: Repeat and Seamless, as JSON
+_OURS = "fractal_projector"  # on an Empty
 _SHARE = 0.6  # of the object's size, that a new picture covers
 
 
@@ -25,17 +29,42 @@ def empty_of(look: Look) -> Any:
     return (node := node_of(look)) and node.object
 
 
-def follow(look: Look, obj: Any) -> None:
-    """A mapping that has turned to projecting gets an Empty in front of `obj`."""
+def follow(look: Look, obj: Any, is_as_saved: bool = False) -> None:
+    """A mapping that turns to projecting shows one picture, from an Empty in front of `obj`, until it turns back.
+
+    One that `is_as_saved` in a recipe has its values already.
+    """
     mapping = look.mapping
-    if not (mapping and mapping.options.get("coordinates") == "projector") or mapping.socket("projected").is_linked:
+    if mapping is None or look.is_world:
         return
-    node = look.add(_ROLE, "ShaderNodeTexCoord", "Projector")
-    node.location = mapping.node.location.x - 220, mapping.node.location.y
-    look.tree.links.new(node.outputs[3], mapping.socket("projected"))
-    if obj and any(slot.material == look.owner for slot in obj.material_slots):
-        node.object = _new_empty(obj, f"{look.title} Projector")
-    mapping.set_values(repeat=False)
+    if mapping.options["coordinates"] != "projector":
+        if before := mapping.node.pop(_BEFORE, None):
+            _set_repeats(look, *map(bool, json.loads(before)))
+        return
+    if _BEFORE not in mapping.node and not is_as_saved:
+        mapping.node[_BEFORE] = json.dumps([mapping.socket("repeat").default_value, look.pattern.options["seamless"]])
+        _set_repeats(look, False, False)
+    if not mapping.socket("projected").is_linked:
+        node = look.add(_ROLE, "ShaderNodeTexCoord", "Projector")
+        node.location = mapping.node.location.x - 220, mapping.node.location.y
+        look.tree.links.new(node.outputs[3], mapping.socket("projected"))
+        node.object = obj and _new_empty(obj, f"{look.title} Projector")
+
+
+def _set_repeats(look: Look, repeat: bool, seamless: bool) -> None:
+    assert look.mapping is not None
+    look.mapping.set_values(repeat=repeat)
+    layers.set_options(look, look.pattern, seamless=seamless)
+
+
+def remove_empties(look: Look) -> None:
+    """Those that we made for it, if nothing else has come to use them."""
+    for node in look.nodes_in_role(_ROLE):
+        empty, node.object = node.object, None
+        if empty and _OURS in empty and not (empty.children or empty.animation_data):
+            users = bpy.data.user_map(subset=[empty])[empty]
+            if all(isinstance(user, bpy.types.Collection | bpy.types.Scene) for user in users):
+                bpy.data.objects.remove(empty)
 
 
 def _new_empty(obj: Any, name: str) -> Any:
@@ -45,7 +74,7 @@ def _new_empty(obj: Any, name: str) -> Any:
     halves = [max(abs((corner - middle).dot(axis)) for corner in corners) for axis in view.col]
     half, depth = max(min(halves[:2]), 1e-3) * _SHARE, max(halves[2], max(halves) * 0.01, 1e-3)
     empty: Any = bpy.data.objects.new(name, None)
-    empty.empty_display_type, empty.parent = "CUBE", obj
+    empty.empty_display_type, empty.parent, empty[_OURS] = "CUBE", obj, True
     empty.matrix_parent_inverse = obj.matrix_world.inverted_safe()
     empty.matrix_basis = Matrix.LocRotScale(middle + view.col[2] * depth * 0.5, view, (half, half, depth * 0.55))
     home = next((each for each in obj.users_collection if each.is_editable), bpy.context.collection)

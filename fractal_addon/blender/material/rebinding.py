@@ -53,10 +53,26 @@ def swap(node: Any, group: Any, before: Names, after: Names) -> None:
             tree.links.new(node.outputs[after["outputs"].index(name)], reader).is_muted = is_muted
 
 
-def forget(node: Any) -> None:
+def shelve(node: Any, sockets: Mapping[str, Any], prefix: str) -> None:
+    """Moves their keys and drivers to properties of the node."""
+    for name, socket in sockets.items():
+        node[prefix + name] = socket.default_value
+    _repath(
+        node.id_data, {each.path_from_id("default_value"): _path(node, prefix + name) for name, each in sockets.items()}
+    )
+
+
+def unshelve(node: Any, sockets: Mapping[str, Any], prefix: str) -> None:
+    _repath(
+        node.id_data, {_path(node, prefix + name): each.path_from_id("default_value") for name, each in sockets.items()}
+    )
+    forget(node, prefix)
+
+
+def forget(node: Any, prefix: str = _PARKED) -> None:
     """Drops what is waiting for sockets to come back."""
     tree = node.id_data
-    for key in [key for key in node.keys() if key.startswith(_PARKED)]:  # noqa: SIM118
+    for key in [key for key in node.keys() if key.startswith(prefix)]:  # noqa: SIM118
         for curve in [each for each in compat.curves(tree) or () if each.data_path == _path(node, key)]:
             compat.curves(tree).remove(curve)
         for curve in [each for each in _drivers(tree) if each.data_path == _path(node, key)]:

@@ -1,118 +1,111 @@
 """Putting another recipe in a layer's place. Its mapping, blend, links and the user's keys stay."""
 
-import json
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
+from ...digests import digest
 from ...errors import InputError
 from ...formats import recipes
 from ...patterns.base import SPHERE
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ...surface.transforms import MOST_TRANSFORMS
-from ..animation import keys, record
-from . import building, displacing, images, layers, overlays, ramps, reading, transforms
+from ..animation import keys
+from . import browsing, building, displacing, images, layers, overlays, ramps, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 
-_BROWSING = "fractal_browsing"  # on a pattern's node: a run, as JSON
+# On a pattern's node: the layer that it was swapped in with, and what it was then.
+_CAME_WITH, _CAME_AS = "fractal_came_with", "fractal_came_as"
+_WAS_ROUND = "fractal_was_round"  # on a mapping's node, while a flat pattern keeps it off the sphere
 
 
-class _Run(NamedTuple):
-    """Of clicks in the gallery. The first three are recipes."""
-
-    origin: str
-    previous: str
-    left: str  # by the last click
-    title: str  # of its preset
+def browsed(look: Look) -> Look:
+    """The layer that a click swaps: this one, or the lowest of a stack that one click brought."""
+    number = look.pattern.node.get(_CAME_WITH)
+    lowest = (each for each in look.layers if each.number == number and _is_as_it_came(look))
+    return next(lowest, look)
 
 
 def swap(look: Look, recipe: Recipe) -> Look:
     """Returns the top one of the recipe's layers."""
-    first, *others = recipe.named_layers
-    if others:
-        layers.check_room(look, tuple(others))
+    look, (first, *others) = browsed(look), recipe.named_layers
+    companions = [
+        each for each in look.layers if each.pattern.node.get(_CAME_WITH) == look.number and _is_as_it_came(each)
+    ]
+    if others[len(companions) :]:
+        layers.check_room(look, tuple(others[len(companions) :]))
     if look.is_world and SPHERE not in first.definition.spaces:
         raise InputError(f"'{recipe.title}' is flat, and cannot be a world.")
-    pattern, was_lone_layer = look.pattern, len(look.layers) == 1
-    readers, before = [link.to_socket for link in look.color.links], _saved(look)
-    for kind in record.kinds(pattern):
-        record.remove(pattern, kind)
-
-    placing = {name: pattern.options[name] for name in ("space", "slope", "transforms")}
-    placing["space"] = placing["space"] if placing["space"] in first.definition.spaces else first.definition.spaces[0]
-    needs_a_repeat = pattern.options["seamless"] and not pattern.node.get(SEAMLESS_BY_ITSELF)
-    placing["seamless"], pattern.node[SEAMLESS_BY_ITSELF] = (
-        needs_a_repeat or first.parameters["seamless"],
-        not needs_a_repeat,
-    )
-    values = building.lone_values(first, look.is_world) if isinstance(look, LoneLook) else dict(first.parameters)
-    kept = keys.animated_inputs(pattern) | set(pattern.subject.transforms.inputs)
-    pattern.become(first.pattern, values | placing, kept)
-    _swap_transforms(look, first)
-    keys.write_animation(pattern, {name: each for name, each in first.animation.items() if name not in kept})
+    run = browsing.before_a_click(look)
+    for each in companions:
+        layers.remove(each)
+    pattern, is_alone = look.pattern, len(look.layers) == 1
+    readers = [link.to_socket for link in look.color.links]
+    _swap_pattern(look, first)
     if not isinstance(look, LoneLook):
         _swap_palette(look, first.palette, readers)
-        layers.link_mapping(look, look.mapping)
-        if was_lone_layer:
+        _keep_mapping(look)
+        if is_alone:
             _swap_finish(look, recipe)
         layers.settle(look)
-    if was_lone_layer and not look.key and re.sub(r"\.\d+$", "", look.owner.name) == pattern.node.get(NAMED_AFTER):
+    if is_alone and not look.key and re.sub(r"\.\d+$", "", look.owner.name) == pattern.node.get(NAMED_AFTER):
         look.owner.name = pattern.node[NAMED_AFTER] = recipe.title
-    pattern.node.label = first.name if pattern.node.label or not was_lone_layer else ""
-    _note_swap(look, before, recipe.title)
+    pattern.node.label = first.name if pattern.node.label or others or not is_alone else ""
+    top = look
     for layer in others:
-        look = layers.add(look, layer)
+        top = layers.add(top, layer)
+        top.pattern.node[_CAME_WITH], top.pattern.node[_CAME_AS] = look.number, digest(browsing.saved(top))
+    browsing.after_a_click(look, run, recipe.title)
+    return top
+
+
+def swap_back(look: Look, one_click: bool = False) -> Look:
+    look = browsed(look)
+    run = browsing.run_of(look)
+    assert run is not None
+    wanted = run.previous if one_click else run.origin
+    swap(look, recipes.parse(wanted.encode()))
+    if wanted == run.origin:
+        browsing.end(look, run)
     return look
 
 
-def displaced(look: Look) -> Recipe | None:
-    """What the layer was before the present run of browsing."""
-    run = _run(look)
-    return recipes.parse(run.origin.encode()) if run else None
+def _is_as_it_came(look: Look) -> bool:
+    return look.pattern.node.get(_CAME_AS) == digest(browsing.saved(look))
 
 
-def just_displaced(look: Look, title: str) -> Recipe | None:
-    """What the last click displaced, if that put this preset there and nothing has been edited since."""
-    run = _run(look)
-    is_fresh = run and run.title == title and _lasting(run.left) == _lasting(_saved(look))
-    return recipes.parse(run.previous.encode()) if run and is_fresh else None
+def _swap_pattern(look: Look, layer: Layer) -> None:
+    pattern, spaces = look.pattern, layer.definition.spaces
+    needs_a_repeat = pattern.options["seamless"] and not pattern.node.get(SEAMLESS_BY_ITSELF)
+    pattern.node[SEAMLESS_BY_ITSELF] = not needs_a_repeat
+    values = {
+        **layer.parameters,
+        "space": pattern.options["space"] if pattern.options["space"] in spaces else spaces[0],
+    }
+    values |= (
+        building.lone_values(layer, look.is_world)
+        if isinstance(look, LoneLook)
+        else {"slope": pattern.options["slope"]}
+    )
+    values |= {"transforms": pattern.options["transforms"], "seamless": needs_a_repeat or layer.parameters["seamless"]}
+    kept = keys.animated_inputs(pattern) | set(pattern.subject.transforms.inputs)
+    pattern.become(layer.pattern, values, kept)
+    _swap_transforms(look, layer)
+    keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in kept})
 
 
-def has_displaced(look: Look) -> bool:
-    return _BROWSING in look.pattern.node
-
-
-def forget_displaced(look: Look) -> None:
-    for name in (_BROWSING, BROUGHT_TRANSFORMS):
-        look.pattern.node.pop(name, None)
-
-
-def _run(look: Look) -> _Run | None:
-    return _Run(*json.loads(look.pattern.node[_BROWSING])) if has_displaced(look) else None
-
-
-def _note_swap(look: Look, before: str | None, title: str) -> None:
-    """A run of browsing ends with an edit."""
-    run, left = _run(look), _saved(look)
-    if before and left:
-        origin = run.origin if run and _lasting(run.left) == _lasting(before) else before
-        look.pattern.node[_BROWSING] = json.dumps(_Run(origin, before, left, title))
-
-
-def _lasting(saved: str | None) -> Any:
-    """Iterations follow the zoom by themselves."""
-    return saved and [line for line in saved.splitlines() if '"iterations"' not in line]
-
-
-def _saved(look: Look) -> str | None:
-    try:
-        alone = Recipe.alone(reading.layer_of(look)).opaque
-    except InputError:  # the user's nodes feed it
-        return None
-    finish = alone.replace(**reading.material_parts(look)).finish
-    title = look.pattern.node.label or look.pattern.node.get(NAMED_AFTER) or look.name
-    return recipes.dumps(Recipe(alone.layers, title, finish=finish))
+def _keep_mapping(look: Look) -> None:
+    mapping = look.mapping
+    layers.link_mapping(look, mapping)
+    if mapping is None or look.is_world:
+        return
+    may_be_round = all(SPHERE in each.pattern.subject.spaces for each in look.layers)
+    if mapping.subject.is_round and not may_be_round:
+        mapping.node[_WAS_ROUND] = True
+        mapping.set_options(coordinates="box")
+    elif may_be_round and mapping.node.pop(_WAS_ROUND, False) and mapping.options["coordinates"] == "box":
+        mapping.set_options(coordinates="sphere")
 
 
 def _swap_transforms(look: Look, layer: Layer) -> None:

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, StringProperty
 from ...errors import FractalError, InputError
 from ...formats import locations, palettes, sources
 from ...recipes.recipe import Recipe
-from ...surface.finishes import OVERLAY_STYLES, Shading
+from ...surface.finishes import OVERLAY_STYLES
 from .. import compat, library
 from ..bake import counts, showing
 from ..material import building, overlays, projectors
@@ -27,7 +27,7 @@ def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
         library.suited(recipe, not recipe.glows), fitting.mapping_for(recipe, targets, context)
     )
     assigning.add(look.owner, targets, context)
-    projectors.follow(look, targets[0])
+    projectors.follow(look, targets[0], is_as_saved=True)
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
 
 
@@ -71,8 +71,7 @@ class FRACTAL_OT_add_material(Operator):
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
-        if self.is_interactive:
-            take_back_the_click(context, recipe, is_for_world=False)
+        take_back_the_click(context, recipe, is_for_world=False)
         add_material(context, recipe, self.is_interactive)
 
 
@@ -86,8 +85,7 @@ class FRACTAL_OT_add_world(Operator):
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
-        if self.is_interactive:
-            take_back_the_click(context, recipe, is_for_world=True)
+        take_back_the_click(context, recipe, is_for_world=True)
         add_world(context, recipe, self.is_interactive)
 
 
@@ -115,10 +113,11 @@ class FRACTAL_OT_add_layer(Operator):
     def run(self, context: Any) -> None:
         recipe, is_world, obj = library.preset_named(self.preset), _is_for_world(context), _surface(context)
         if not self.properties.is_property_set("style"):
-            is_inlaid = Shading.of(recipe.finish).style == "inlay" and not is_world
-            self.style = "GLOW" if recipe.glows or is_world else "INLAY" if is_inlaid else "PAINT"
+            glows = recipe.glows or is_world or recipe.finish.get("glow", 0) > 1
+            self.style = "GLOW" if glows else "INLAY" if "metal_color" in recipe.finish else "PAINT"
+        take_back_the_click(context, recipe)
         style = self.style.lower()
-        shown = library.suited(recipe, style != "glow" and not is_world)
+        shown = library.suited(recipe, style != "glow" and not is_world, is_masked=True)
         if is_world:
             look = _on_world(context.scene, shown, style)
         else:
@@ -129,7 +128,7 @@ class FRACTAL_OT_add_layer(Operator):
                 assigning.add(material, [obj], context)
             look = overlays.add(material, shown, style, mapping)
             texture_spaces.fit(obj, context)
-            projectors.follow(look, obj)
+            projectors.follow(look, obj, is_as_saved=True)
         _reveal(context, look, "WORLD" if is_world else "MATERIAL", self.is_interactive, library.is_ours(recipe))
 
 

@@ -16,6 +16,7 @@ from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
 from .base import LookOperator, active_look, edited_tree, show_change, shown_owner
+from .swapping import take_back_the_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
 _MOST_AIMED_STEPS = 2000  # with more, the search would hold up the click
@@ -141,7 +142,9 @@ class FRACTAL_OT_stack_layer(LookOperator):
     preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
 
     def run(self, context: Any) -> None:
-        look, recipe = self.look(context), preset_named(self.preset)
+        recipe = preset_named(self.preset)
+        take_back_the_click(context, recipe)
+        look = self.look(context)
         added = suited(recipe, look.style not in ("emissive", "glow")).laid_on_top()
         layers.check_room(look, added)
         if not look.pattern.node.label and len(look.layers) == 1:

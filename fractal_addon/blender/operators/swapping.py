@@ -1,30 +1,32 @@
 """Browsing the gallery on the selected layer."""
 
+import contextlib
 from typing import Any
 
+import bpy
 from bpy.props import StringProperty
 
+from ...errors import InputError
 from ...recipes.recipe import Recipe
 from .. import library
 from ..bake import counts, showing
-from ..material import swapping
-from ..material.look import Look
+from ..material import browsing, swapping
 from .base import LookOperator, active_look, show_change
 
 
-def _swap(look: Look, recipe: Recipe, is_preset: bool, is_interactive: bool) -> None:
-    top = swapping.swap(look, recipe)
-    if showing.is_fractal(look) and is_preset:
-        counts.follow_zoom(look.pattern)
-    show_change(top, is_interactive)
+def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool | None = None) -> None:
+    """Picking a preset and then adding it should not change the layer that happened to be selected.
 
-
-def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool) -> None:
-    """A preset that was picked for the world was not meant for the material too, nor the reverse."""
+    After several clicks the user was browsing that layer, unless they now add to the world and it is a material's, or
+    the reverse.
+    """
     look = active_look(context)
-    if look and look.is_world != is_for_world and (before := swapping.just_displaced(look, recipe.title)):
-        _swap(look, before, False, True)
-        swapping.forget_displaced(look)
+    look = swapping.browsed(look) if look and not look.lock else None
+    run = look and browsing.run_of(look)
+    if not (look and run and run.title == recipe.title and browsing.is_untouched(look)):
+        return
+    if run.previous == run.origin if is_for_world is None else look.is_world != is_for_world:
+        show_change(swapping.swap_back(look, one_click=True), not bpy.app.background)
 
 
 class FRACTAL_OT_swap_preset(LookOperator):
@@ -36,10 +38,14 @@ class FRACTAL_OT_swap_preset(LookOperator):
     preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
 
     def run(self, context: Any) -> None:
-        look, recipe = self.look(context), library.preset_named(self.preset)
-        is_lit = not look.is_world and (look.style != "glow" if look.is_overlay else not recipe.glows)
-        is_lit = is_lit if len(look.layers) == 1 else look.style not in ("emissive", "glow")
-        _swap(look, library.suited(recipe, is_lit), library.is_ours(recipe), self.is_interactive)
+        look, recipe = swapping.browsed(self.look(context)), library.preset_named(self.preset)
+        takes_its_finish = not look.is_overlay and len(look.layers) == 1
+        glows = look.is_world or (recipe.glows if takes_its_finish else look.style in ("emissive", "glow"))
+        top = swapping.swap(look, library.suited(recipe, not glows, look.is_overlay))
+        if showing.is_fractal(look) and library.is_ours(recipe):
+            with contextlib.suppress(InputError):  # the user's nodes feed its view
+                counts.follow_zoom(look.pattern)
+        show_change(top, self.is_interactive)
 
 
 class FRACTAL_OT_swap_back(LookOperator):
@@ -50,13 +56,9 @@ class FRACTAL_OT_swap_back(LookOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (
-            None if swapping.has_displaced(cls.look(context)) else "Nothing was swapped"
-        )
+        if reason := super().obstacle(context):
+            return reason
+        return None if browsing.run_of(swapping.browsed(cls.look(context))) else "Nothing was swapped"
 
     def run(self, context: Any) -> None:
-        look = self.look(context)
-        recipe = swapping.displaced(look)
-        assert recipe is not None
-        _swap(look, recipe, False, self.is_interactive)
-        swapping.forget_displaced(look)
+        show_change(swapping.swap_back(self.look(context)), self.is_interactive)

@@ -10,7 +10,7 @@ from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library, watcher
 from ..bake import showing
 from ..bake.showing import Need
-from ..material import images, layers, reading, swapping
+from ..material import browsing, images, layers, reading, swapping
 from ..material.look import Look
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look, edited_tree, shows_world
@@ -86,8 +86,8 @@ class FRACTAL_PT_main(Sidebar):
         _bake_button(tools, look, "bake", icon="RENDER_STILL")
         if look.baked_image():
             layout.row().prop(look.pattern.node, "fractal_show", expand=True)
-        if swapping.has_displaced(look):
-            layout.operator("fractal.swap_back", icon="LOOP_BACK")
+        if run := browsing.run_of(swapping.browsed(look)):
+            layout.operator("fractal.swap_back", text=f"Back to {run.own_title}", icon="LOOP_BACK", translate=False)
         try:
             _draw_state(layout, look, context.scene)
         except InputError as error:
