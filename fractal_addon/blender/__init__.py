@@ -1,44 +1,26 @@
 """Everything that needs Blender."""
 
 import contextlib
+import importlib
+import pkgutil
 from typing import Any
 
 import bpy
 
 from .. import cli
 from ..errors import FractalError
-from . import library, user_files, watcher
+from . import library, operators, user_files, watcher
 from .bake import frame_folders
-from .operators import (
-    adding,
-    animating,
-    baking,
-    browsing,
-    constant_picker,
-    exploring,
-    exporting,
-    framing,
-    layering,
-    modelling,
-    swapping,
-)
 from .scene import generated, texture_spaces
 from .tasks import running
 from .ui import panels, properties, sections, shader_editor, stack
 
-_OPERATOR_MODULES = (
-    adding,
-    animating,
-    baking,
-    browsing,
-    constant_picker,
-    exploring,
-    exporting,
-    framing,
-    layering,
-    modelling,
-    swapping,
-)
+_OPERATORS = [
+    kind
+    for found in pkgutil.iter_modules(operators.__path__, f"{operators.__name__}.")
+    for name, kind in vars(importlib.import_module(found.name)).items()
+    if name.startswith("FRACTAL_")
+]
 _SECTIONS = sections.by_name()
 # In an artist's order: the look, its place and its colours first, and the maths last.
 _PANELS = [
@@ -51,7 +33,7 @@ _PANELS = [
     _SECTIONS["Shape"],
 ]
 _CLASSES = [
-    *(kind for module in _OPERATOR_MODULES for name, kind in vars(module).items() if name.startswith("FRACTAL_")),
+    *_OPERATORS,
     sections.FRACTAL_PT_palettes,
     sections.FRACTAL_MT_formulas,
     shader_editor.FRACTAL_MT_add_node,

@@ -13,8 +13,9 @@ from ..errors import FractalError
 from .animation import curves
 from .bake import crowding, showing, staleness, stills
 from .bake.showing import Need
-from .material import digits, layers, reading, working_space
-from .material.group_node import GroupNode
+from .groups import digits, working_space
+from .groups.group_node import GroupNode
+from .material import layers, reading
 from .material.look import LAYER, Identity, Look, owners
 from .operators.base import active_look
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running

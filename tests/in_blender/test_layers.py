@@ -20,16 +20,6 @@ BULB = load("mandelbrot", iterations=20, center=(-0.3, 0.2), mask_level=6, densi
 operators = bpy.ops.fractal
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def path_of(recipe):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.json"
-        fractal_addon.save(recipe, path)
-        return str(path)
-
-    return path_of
-
-
 def look():
     return Look.of(bpy.context.object.active_material)
 

@@ -7,7 +7,7 @@ import stage
 from comparing import assert_matches, matches
 
 import fractal_addon
-from fractal_addon.blender.material import working_space
+from fractal_addon.blender.groups import working_space
 from fractal_addon.blender.material.look import Look
 
 needs_working_spaces = pytest.mark.skipif(not hasattr(bpy.data, "colorspace"), reason="only Blender 5 has them")

@@ -38,15 +38,6 @@ COORDINATES = {
 }
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def path_of(recipe):
-        fractal_addon.save(recipe, tmp_path / "recipe.json")
-        return str(tmp_path / "recipe.json")
-
-    return path_of
-
-
 def only(make):
     bpy.data.objects.remove(bpy.context.object)
     return make()

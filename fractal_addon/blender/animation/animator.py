@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...search.morphs import Oval
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from ..material.look import Look
 from . import curves, drivers, keys, record
 from .record import Change

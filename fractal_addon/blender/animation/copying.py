@@ -1,7 +1,7 @@
 """Giving a look the motion of another that has the same layers."""
 
-from ..material import digits
-from ..material.group_node import GroupNode
+from ..groups import digits
+from ..groups.group_node import GroupNode
 from ..material.look import Look
 from . import curves, keys, record
 from .record import SPIRAL

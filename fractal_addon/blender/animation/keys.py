@@ -7,8 +7,8 @@ import bpy
 
 from ...parameters.kinds import Pair, Toggle
 from ...recipes.layer import Keys
-from ..material import digits
-from ..material.group_node import GroupNode
+from ..groups import digits
+from ..groups.group_node import GroupNode
 from . import curves
 
 

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...patterns.sky.star_grids import TWINKLE_CYCLES
 from ...patterns.sky.starlight import Sky
 from ...search.morphs import Oval
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from ..material.look import Identity, Look
 from . import curves, drivers, keys, record
 from .animator import Animator, Span, shows_palette

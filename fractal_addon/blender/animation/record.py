@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from .. import compat
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from . import curves, drivers
 
 LOOP, MORPH, ZOOM = "LOOP", "MORPH", "ZOOM"

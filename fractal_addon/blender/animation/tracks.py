@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from ...recipes.recipe import Recipe
-from ..material import digits, reading
-from ..material.group_node import GroupNode
+from ..groups import digits
+from ..groups.group_node import GroupNode
+from ..material import reading
 from ..material.look import Look
 from . import curves
 from .keys import animated_inputs

@@ -10,7 +10,7 @@ from ...baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, writing
 from ...baker.image.job import Job
 from ...errors import InputError
 from ...recipes.picture import AS_IT_IS, COLOR, SURFACE, Staging
-from ..material import images
+from ..groups import images
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, BakeSwitch, Look
 from ..material.reading import Snapshot
 from . import gpu_bake, image_nodes

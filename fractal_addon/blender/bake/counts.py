@@ -8,7 +8,7 @@ from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
 from ...search.iterations import is_zoomed_past, needed_iterations
 from ..animation import curves
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from ..material.look import Look
 
 _RECORD = "fractal_iterations"  # on the node: the preset's count and view, and the count that we last gave it

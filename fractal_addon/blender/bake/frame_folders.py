@@ -10,7 +10,7 @@ from bpy.app.handlers import persistent
 
 from ...errors import FractalError
 from .. import user_files
-from ..material import images
+from ..groups import images
 
 _FOLDER = "fractal"
 _before_saving: dict[str, tuple[str, Path]] = {}  # by image: the path that it had, and where its frames have gone

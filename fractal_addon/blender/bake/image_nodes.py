@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...patterns.base import SPHERE
-from ..material import images
-from ..material.group_node import source_of
+from ..groups import images
+from ..groups.group_node import source_of
 from ..material.look import COLOR_SWITCH, BakeSwitch, LoneLook, Look
 
 

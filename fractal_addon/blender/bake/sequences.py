@@ -13,7 +13,8 @@ from ...formats.files import make_folder
 from ...formats.recipes import dumps
 from ...recipes.picture import FIELD_IMAGES
 from ..animation import curves, drivers, looping
-from ..material import images, reading
+from ..groups import images
+from ..material import reading
 from ..material.look import SURFACE_SWITCH, BakeSwitch, Look
 from . import color_images, frame_folders, gpu_bake, image_nodes, stills
 

@@ -12,8 +12,8 @@ from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
 from ...search.iterations import limit_changes_picture, may_differ_in_a_shader
 from ..animation import curves
+from ..groups.group_node import GroupNode
 from ..material import layers, reading
-from ..material.group_node import GroupNode
 from ..material.look import Identity, Look
 from . import counts, sequences, stills
 from .crowding import is_crowded_out

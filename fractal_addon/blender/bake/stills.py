@@ -15,7 +15,8 @@ from ...formats.exr import ExrWriter
 from ...formats.files import replacing
 from ...recipes.picture import FIELD_IMAGES, FieldMap, Kind
 from ...recipes.recipe import Recipe
-from ..material import images, reading
+from ..groups import images
+from ..material import reading
 from ..material.look import Look
 
 SIDES = (96, 320, 1280)  # the shorter ones. It has one sample to a texel, as the renderer antialiases it

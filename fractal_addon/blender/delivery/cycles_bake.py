@@ -17,7 +17,7 @@ from ...backends.arrays import Array
 from ...baker.mesh.sheets import Tile
 from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
-from ..material import trees
+from ..groups import trees
 from ..scene import generated, meshes
 from . import mesh_copies, scratch, uv_maps
 

@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 
 from ...baker import finish
-from ..material import gltf_guards, trees
+from ..groups import gltf_guards, trees
 from ..material.look import Look
 from ..scene import assigning
 from . import delivering, mesh_copies, scratch

@@ -12,9 +12,9 @@ import bpy
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
-from ..material.group_node import GroupNode, source_of
+from ..groups.group_node import GroupNode, source_of
+from ..groups.trees import add_node
 from ..material.look import Look
-from ..material.trees import add_node
 from . import wiring
 
 Source = Any  # an output socket, a number, or three numbers

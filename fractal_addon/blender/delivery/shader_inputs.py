@@ -9,8 +9,8 @@ import numpy as np
 from ...baker.mesh import principled
 from ...baker.mesh.principled import BsdfFeeds
 from ...errors import InputError
-from ..material import trees
-from ..material.group_node import GroupNode, source_of
+from ..groups import trees
+from ..groups.group_node import GroupNode, source_of
 from ..scene import meshes
 from . import shader_channels, wiring
 from .shader_channels import WEIGHTS, Channel

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
 from .. import compat
-from ..material import images
-from ..material.trees import socket_of
+from ..groups import images
+from ..groups.trees import socket_of
 from . import wiring
 from .texture_plans import Plan
 

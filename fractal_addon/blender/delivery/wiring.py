@@ -10,8 +10,9 @@ from ...patterns import Pattern
 from ...patterns.base import FLAT
 from ...surface.mappings import Placer
 from ..bake import showing
-from ..material import layers, projectors, trees
-from ..material.group_node import GroupNode, source_of
+from ..groups import trees
+from ..groups.group_node import GroupNode, source_of
+from ..material import layers, projectors
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, Look
 from ..scene import meshes
 

@@ -9,7 +9,8 @@ from ...errors import InputError
 from ...formats import recipes
 from ...recipes.recipe import Recipe
 from ..animation import curves, record
-from . import ramps, reading, rebinding
+from ..groups import rebinding
+from . import ramps, reading
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER
 from .look import Look
 

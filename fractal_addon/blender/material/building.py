@@ -12,9 +12,9 @@ from ...recipes.recipe import Recipe
 from .. import compat
 from ..animation import drivers, keys
 from ..bake.image_nodes import add_switch
+from ..groups.group_node import GroupNode
 from ..scene import fitting
 from . import displacing, layers, reading, transforms
-from .group_node import GroupNode
 from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, Look, order_key, tree_of
 
 # On a pattern's node, for browsing, which keeps only what is the user's or the object's.

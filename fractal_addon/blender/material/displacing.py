@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...surface.finishes import Shading
-from .group_node import source_of
+from ..groups.group_node import source_of
 from .look import Look
 
 

@@ -10,8 +10,9 @@ from ...recipes.layer import Layer
 from ...recipes.recipe import MOST_LAYERS
 from ...surface.blending import MASK_OFFSETS, Blending
 from ..animation import drivers, keys
-from . import images, ramps, transforms
-from .group_node import GroupNode, source_of
+from ..groups import images
+from ..groups.group_node import GroupNode, source_of
+from . import ramps, transforms
 from .look import ACTIVE, COLOR_SWITCH, LAYER, LOOK, SHARED, SURFACE_SWITCH, LoneLook, Look, order_key, unused_number
 
 ROW = 1100  # the height of a layer's nodes in the editor

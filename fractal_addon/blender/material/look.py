@@ -21,7 +21,7 @@ from ...surface.finishes import Finish
 from ...surface.mappings import Placer
 from ...surface.transforms import Transforms
 from ..animation import curves
-from .group_node import GroupNode, source_of
+from ..groups.group_node import GroupNode, source_of
 
 _ROLE = "fractal_role"  # on our plain nodes, as their names may be translated or changed
 _LAYER_ROLES = ("ramp", "strip", "strip place", "color")

@@ -7,10 +7,10 @@ import bpy
 
 from ...baker.image.job import Job
 from ...errors import InputError
+from ..groups.group_node import GroupNode
 from ..scene import fitting
 from . import displacing, layers, overlays, projectors, reading
 from .building import SEAMLESS_BY_ITSELF
-from .group_node import GroupNode
 from .look import Look
 
 

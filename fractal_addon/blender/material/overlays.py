@@ -14,8 +14,9 @@ from ...recipes.recipe import MOST_LAYERS, Recipe
 from ...surface.finishes import Shading, SurfaceOverlay
 from .. import compat
 from ..animation import keys
-from . import building, images, projectors
-from .group_node import source_of
+from ..groups import images
+from ..groups.group_node import source_of
+from . import building, projectors
 from .look import ACTIVE, OVERLAYS, Look, order_key, unused_number
 
 _HAS_CUT = "fractal_has_cut"  # on a finish's node

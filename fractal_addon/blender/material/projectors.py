@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
+from ..groups.group_node import source_of
 from . import layers
-from .group_node import source_of
 from .look import Look
 
 _ROLE = "projector"

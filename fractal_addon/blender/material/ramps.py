@@ -7,8 +7,8 @@ import numpy as np
 from ...color.palette import Palette
 from ...errors import InputError
 from ...graph.tables import RAMP_STOPS, TABLE_SIZE, Table
-from . import images, trees, working_space
-from .group_node import source_of
+from ..groups import images, trees, working_space
+from ..groups.group_node import source_of
 from .look import LoneLook, Look
 
 _PIXELS_PER_ENTRY = 63  # the most that fits the 16,384 pixels that graphics cards allow

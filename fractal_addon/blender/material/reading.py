@@ -18,8 +18,8 @@ from ...recipes.recipe import Recipe
 from ...surface.finishes import Shading
 from ...surface.mappings import Mapping
 from ..animation import keys
+from ..groups.group_node import GroupNode, source_of
 from . import layers, ramps
-from .group_node import GroupNode, source_of
 from .look import COLOR_SWITCH, LoneLook, Look
 
 AS_FITTED = "fractal_as_fitted"  # on a mapping's node: its state then

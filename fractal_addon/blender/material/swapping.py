@@ -11,7 +11,8 @@ from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ...surface.transforms import MOST_TRANSFORMS
 from ..animation import keys
-from . import browsing, building, displacing, images, layers, overlays, ramps, transforms
+from ..groups import images
+from . import browsing, building, displacing, layers, overlays, ramps, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 

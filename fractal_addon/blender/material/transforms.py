@@ -5,8 +5,8 @@ from typing import Any
 from ...recipes.layer import Layer
 from ...surface.transforms import Transforms
 from ..animation import curves, keys, record
-from . import rebinding
-from .group_node import GroupNode, source_of
+from ..groups import rebinding
+from ..groups.group_node import GroupNode, source_of
 from .look import LAYER, OWN_TRANSFORMS, SHARED, LoneLook, Look
 
 _TO_THE_LEFT, _DOWN = 260, 620

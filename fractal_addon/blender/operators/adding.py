@@ -1,13 +1,11 @@
-"""New materials and worlds, from presets and from files."""
+"""New materials, worlds, layers and nodes."""
 
-import os
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ...errors import FractalError, InputError
-from ...formats import locations, palettes, sources
+from ...errors import InputError
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES
 from .. import compat, library
@@ -15,10 +13,8 @@ from ..bake import counts, showing
 from ..material import building, overlays, projectors
 from ..material.look import Look
 from ..scene import assigning, fitting, objects, texture_spaces
-from .base import Operator, edited_tree, look_to_work_on, show_change, shown_owner, shows_world, write_palette
-from .swapping import take_back_the_click
-
-_SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
+from .base import Operator, edited_tree, show_change, shown_owner, shows_world
+from .browsing import take_back_the_click
 
 
 def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
@@ -203,87 +199,3 @@ class FRACTAL_OT_restore_materials(Operator):
 
     def run(self, context: Any) -> None:
         assigning.restore(assigning.restorable(context))
-
-
-# Blender keeps no reference to the strings of a dynamic enum, so they must outlive each call.
-_entries: list[tuple[str, str, str]] = []
-
-
-class FRACTAL_OT_pick_entry(Operator):
-    """Pick one of the entries in a file"""
-
-    bl_idname = "fractal.pick_entry"
-    bl_label = "Pick an Entry"
-    bl_options = {"UNDO", "INTERNAL"}
-    bl_property = "entry"
-
-    filepath: StringProperty(subtype="FILE_PATH")
-    entry: EnumProperty(name="Entry", items=lambda _, __: _entries)
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        context.window_manager.invoke_search_popup(self)
-        return {"RUNNING_MODAL"}
-
-    def run(self, context: Any) -> None:
-        _import(self, context, self.filepath, self.entry, is_interactive=True)
-
-
-class FRACTAL_OT_import_file(Operator):
-    """Import a recipe, a location or a palette. You can drop one on the viewport too"""
-
-    bl_idname = "fractal.import_file"
-    bl_label = "Import"
-    bl_options = {"UNDO"}
-
-    filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
-    entry: StringProperty(
-        name="Entry", description="The entry of a file that holds several", options={"SKIP_SAVE", "HIDDEN"}
-    )
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        if self.filepath:
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def execute(self, context: Any) -> Any:
-        path = bpy.path.abspath(self.filepath)
-        try:
-            names = sources.entries(path) if self.is_interactive and not self.entry else []
-        except FractalError as error:
-            return self.fail(error)
-        if len(names) < 2:
-            return super().execute(context)
-        _entries[:] = [(name, name, "") for name in names]
-        bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path)  # type: ignore[attr-defined]
-        return {"CANCELLED"}  # the picker makes the undo step
-
-    def run(self, context: Any) -> None:
-        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive)
-
-
-def _import(operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool) -> None:
-    notes: list[str] = []
-    if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
-        palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
-        if look is None or not look.pattern.subject.ramp:
-            raise InputError("A palette needs a Fractal material or world that has one. Add a preset first.")
-        if look.lock:
-            raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
-        write_palette(look, palette, is_interactive)
-    else:
-        recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
-        (add_world if shows_world(context) else add_material)(context, recipe, is_interactive)
-    if notes:
-        operator.report({"WARNING"}, " ".join(notes))
-
-
-class FRACTAL_FH_files(bpy.types.FileHandler):
-    bl_label = "Fractal"
-    bl_import_operator = FRACTAL_OT_import_file.bl_idname
-    bl_file_extensions = ";".join(_SUFFIXES)
-
-    @classmethod
-    def poll_drop(cls, context: Any) -> bool:
-        return context.area is not None and context.area.type == "VIEW_3D"

@@ -16,7 +16,7 @@ from ..animation.morphing import Morpher
 from ..animation.record import MORPH, ZOOM
 from ..animation.zooming import Zoomer
 from ..bake import sequences, showing
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from ..material.look import Look
 from .baking import BakeSettings
 from .base import shown_owner

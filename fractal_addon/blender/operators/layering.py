@@ -16,7 +16,7 @@ from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
 from .base import LookOperator, active_look, edited_tree, show_change, shown_owner
-from .swapping import take_back_the_click
+from .browsing import take_back_the_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
 _MOST_AIMED_STEPS = 2000  # with more, the search would hold up the click

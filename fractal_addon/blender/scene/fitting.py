@@ -8,7 +8,7 @@ from ...patterns.base import SPHERE
 from ...recipes.recipe import Recipe
 from ...search import placements
 from ...surface.mappings import Mapping
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from . import meshes
 from .meshes import column, render_uvs
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...baker.mesh.triangles import Mesh
-from ..material.group_node import GroupNode
+from ..groups.group_node import GroupNode
 from . import generated
 
 

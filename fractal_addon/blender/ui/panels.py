@@ -10,7 +10,8 @@ from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library, watcher
 from ..bake import showing
 from ..bake.showing import Need
-from ..material import browsing, images, layers, reading, swapping
+from ..groups import images
+from ..material import browsing, layers, reading, swapping
 from ..material.look import Look
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look, edited_tree, shows_world

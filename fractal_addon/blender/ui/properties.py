@@ -16,8 +16,8 @@ from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns.escape.rules import FormulaText
 from .. import library
 from ..bake import sequences, showing
+from ..groups.group_node import KINDS, GroupNode
 from ..material import layers, options, overlays, reading, transforms
-from ..material.group_node import KINDS, GroupNode
 from ..material.look import LOOK, OWN_TRANSFORMS, Look, owners, tree_of
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look

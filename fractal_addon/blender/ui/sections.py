@@ -11,8 +11,8 @@ from ...parameters.kinds import Exponent, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
 from ...surface import blending
 from .. import compat, library
+from ..groups.group_node import KINDS, GroupNode
 from ..material import projectors
-from ..material.group_node import KINDS, GroupNode
 from ..material.look import Look
 from ..operators.base import active_look
 from .properties import mistake_in, option_property
