@@ -26,7 +26,7 @@ from .formats.images import writer_for
 from .formats.sources import names_a_palette_file
 from .loading import load_noting
 from .recipes.picture import COLOR
-from .recipes.recipe import Recipe
+from .recipes.recipe import MATERIAL_PARTS, Recipe
 
 _BAR_WIDTH = 30
 
@@ -166,6 +166,9 @@ def _show(options: argparse.Namespace) -> None:
 
 def _parameters(options: argparse.Namespace) -> None:
     declared = {name: each for layer in _recipe(options).layers for name, each in layer.declared.items()}
+    declared |= {
+        f"{part}.{name}": each for part, kind in MATERIAL_PARTS.items() for name, each in kind.declared().items()
+    }
     for name, parameter in declared.items():
         print(f"{name}\n    {parameter.help}.\n    Takes {parameter.expects}.")
 

@@ -13,6 +13,7 @@ from mathutils import Euler, Vector
 
 import fractal_addon
 from fractal_addon.blender import compat
+from fractal_addon.blender.material.look import Look
 
 # The colour runs smoothly over the whole plane, so any jump is the mapping's.
 SMOOTH = fractal_addon.load(
@@ -166,3 +167,16 @@ def test_the_largest_mapping_and_finish_leave_room_for_the_longest_loop(style, e
     stage.set_values(look.pattern, iterations=look.pattern.most_iterations)
     stage.set_values(look.shading, glow=1)
     assert stage.render(engine, (48, 48))[..., 1].max() > 0.3
+
+
+def test_fit_mapping_follows_the_objects_that_have_the_material(saved):
+    card = bpy.context.object
+    ball = showroom.sphere()
+    material = stage.add(saved(DISC)).owner
+    card.data.materials.append(material)
+    showroom.select(card)
+    bpy.ops.fractal.fit_mapping()
+    assert Look.of(material).mapping.options["coordinates"] == "box"
+    bpy.data.objects.remove(ball)
+    bpy.ops.fractal.fit_mapping()
+    assert_matches(stage.render("cycles"), fractal_addon.bake(DISC, (128, 128), samples=1))

@@ -7,6 +7,8 @@ import bpy
 
 from ...baker.image.job import Job
 from ...errors import InputError
+from ...recipes.layer import Layer
+from ...recipes.recipe import Recipe
 from ..groups.group_node import GroupNode
 from ..scene import fitting
 from . import displacing, layers, overlays, projectors, reading
@@ -34,6 +36,21 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
         _refit(look, obj)
     overlays.follow(look)
     displacing.follow(look)
+
+
+def fit_anew(look: Look, objects: list[Any]) -> None:
+    """Gives it the mapping that suits these objects as they are now."""
+    mapping = look.mapping
+    assert mapping is not None
+    stack = Recipe(tuple(Layer.of(each.pattern.kind_name) for each in look.layers))
+    values = fitting.mapping_for(stack, objects, bpy.context)
+    layers.set_options(look, mapping, coordinates=values["coordinates"], profile=values.get("profile", ()))
+    projectors.follow(look, None)
+    mapping.set_values(fitted_to=values.get("fitted_to", 1), repeat=True)
+    fitting.set_sizes(mapping, values)
+    if values.get("seamless") or not look.pattern.node.get(SEAMLESS_BY_ITSELF):
+        layers.set_options(look, look.pattern, seamless=bool(values.get("seamless")))
+    mapping.node[reading.AS_FITTED] = reading.state_of(mapping)
 
 
 def _check_depth(look: Look, formula: str) -> None:

@@ -40,6 +40,7 @@ class BakeSettings:
         description=f"{Settings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
         soft_min=0,
         soft_max=int(Settings.samples.limits[1]),
+        options={"HIDDEN"},  # the Bake panel sets it by name
     )
     file_format: EnumProperty(
         name="Format",

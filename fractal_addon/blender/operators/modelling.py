@@ -1,10 +1,11 @@
-"""Giving an object what its material needs of it."""
+"""Suiting a material and its objects to each other."""
 
 import math
 from typing import Any
 
-from ..scene import meshes
-from .base import LookOperator
+from ..material import options
+from ..scene import meshes, objects
+from .base import LookOperator, show_change
 
 _FACES_TO_DISPLACE = 250_000
 _GENTLE = 0.94  # the cosine of 20 degrees
@@ -15,6 +16,29 @@ def _is_gently_curved(mesh: Any) -> bool:
     """Or else smoothing would round its shape away."""
     corners = meshes.column(mesh.corner_normals, "vector", 3)[meshes.column(mesh.loop_triangles, "loops", 3, int)[:, 0]]
     return bool((corners * meshes.column(mesh.loop_triangles, "normal", 3)).sum(1).min() > _GENTLE)
+
+
+class FRACTAL_OT_fit_mapping(LookOperator):
+    """Choose the mapping again, for all the objects that have this material, as they are now"""
+
+    bl_idname = "fractal.fit_mapping"
+    bl_label = "Fit Mapping"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := super().obstacle(context):
+            return reason
+        look = cls.look(context)
+        return None if look.mapping and not look.is_world else "It needs a material's own mapping node"
+
+    def run(self, context: Any) -> None:
+        look, surfaces = (
+            self.look(context),
+            (obj for obj in context.view_layer.objects if obj.type in objects.SURFACE_TYPES),
+        )
+        users = [obj for obj in surfaces if any(slot.material == look.owner for slot in obj.material_slots)]
+        options.fit_anew(look, sorted(users, key=lambda obj: obj != context.view_layer.objects.active))
+        show_change(look, self.is_interactive)
 
 
 class FRACTAL_OT_subdivide(LookOperator):

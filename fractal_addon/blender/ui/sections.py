@@ -107,6 +107,8 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         draw_socket(layout, group, parameter)
     if parameter.name == "coordinates" and (projector := projectors.node_of(look)):
         layout.prop(projector, "object", text="Empty")
+    if parameter.name == "coordinates":
+        layout.operator("fractal.fit_mapping", icon="FULLSCREEN_ENTER")
     if parameter.name == "displace" and group.options["displace"] and not look.is_world:
         layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
     if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
