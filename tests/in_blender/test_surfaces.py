@@ -85,6 +85,7 @@ def ball():
 def test_the_riemann_sphere_and_its_bake(engine):
     x, y, inside = ball()
     look = stage.add("julia")
+    stage.set_option(look.pattern, "seamless", False)
     stage.set_values(look.pattern, iterations=12, center=(0.3, 0.5), radius=1.7)
     stage.shorten(look.pattern)
     stage.set_option(look.mapping, "coordinates", "sphere")
@@ -104,6 +105,8 @@ def test_box_mapping_blends_its_sides():
     x, y, inside = ball()
     look = stage.add("mandelbrot_classic")
     stage.set_option(look.mapping, "coordinates", "box")
+    stage.set_option(look.pattern, "seamless", False)
+    stage.set_values(look.mapping, tiling=(1, 1), offset=(0, 0))
     facing = np.sqrt(np.maximum(1 - x * x - y * y, 0)) - np.maximum(abs(x), abs(y))
     same = (abs(display(stage.render("cycles")) - display(stage.baked("mandelbrot_classic"))) < 0.02).all(-1)
     assert same[inside & (facing > 0.27)].mean() > 0.98
