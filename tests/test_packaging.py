@@ -53,11 +53,11 @@ def test_blender_runs_the_command_line(blender, tmp_path):
     assert "Did you mean 'julia'" in refused.stderr
 
 
-@pytest.mark.parametrize("scene", ["orb", "flight", "dive"])
+@pytest.mark.parametrize("scene", ["vase", "orb", "flight", "dive"])
 def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
     if scene != "orb" and not request.config.getoption("--full"):
         pytest.skip("only with --full")
-    installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, 40)
+    installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, 12 if scene == "vase" else 40)
     first, later, *_ = (np.asarray(Image.open(path), float) for path in sorted(tmp_path.glob("frames/*")))
     assert first[..., :3].std((0, 1)).max() > 10
     assert (abs(first[..., :3] - (255, 0, 255)) < 3).all(-1).mean() < 0.01, "A material renders in error pink."

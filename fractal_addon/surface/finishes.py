@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
-from ..graph.maths import minimum, mix, norm, normalized, sqrt
+from ..graph.maths import maximum, minimum, mix, norm, normalized, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Color, Number, Switch
 
@@ -51,7 +51,7 @@ class Shaded(NamedTuple):
 
     def leaning(self, tilt: Complex) -> Vector:
         """The normal, in the world."""
-        return normalized(self.across * tilt.x + self.up * tilt.y + self.normal * (sqrt(1 - norm(tilt)) + 0.01))
+        return normalized(self.across * tilt.x + self.up * tilt.y + self.normal * sqrt(maximum(1 - norm(tilt), 1e-4)))
 
 
 class Finish(Configurable):

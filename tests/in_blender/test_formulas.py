@@ -47,7 +47,7 @@ def test_random_formulas(engine, tmp_path):
 def test_built_in_formulas(engine, tmp_path):
     names = BUILT_IN if stage.FULL else ("magnet", "nova", "sine", "exponential", "barnsley")
     recipes = {name: load("julia", formula=name, iterations=10, density=3, **BUILT_IN[name].julia) for name in names}
-    recipes["newton"] = load("newton", formula="z^3 - 2z + 2", iterations=10)
+    recipes["newton"] = load("newton", formula="z^3 - 2z + 2", iterations=10).picture
     assert_cards_match(recipes, engine, tmp_path)
 
 

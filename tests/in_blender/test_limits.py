@@ -17,6 +17,12 @@ if stage.FULL:
 
 SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None is Newton's
 MATRIX = [(shape, {"coloring": name}) for shape in SHAPES for name in COLORINGS]
+OWN_VIEWS = {  # at the usual one, nothing of these escapes
+    "lambda": {"c": (0.8, 0.3), "radius": 2.5},
+    "sine": {"c": (0.5, 0.1), "radius": 5},
+    "exponential": {"c": (0.3, 0), "center": (3, 0), "radius": 2},
+    "barnsley": {"c": (1.2, 0.7), "radius": 2},
+}
 HEAVIEST = (
     {"formula": "burning_ship", "power": 3},
     {"coloring": "stripes", "inside": "trap", "trap": "cross", "lighting": "relief"},
@@ -47,6 +53,7 @@ def test_every_formula_with_every_colouring(shape, look, engine, tmp_path):
     view = (
         {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
     )  # calm enough for float32
+    view |= OWN_VIEWS.get((shape or {}).get("formula"), {})
     recipe = Recipe.of("julia" if shape else "newton").replace(
         iterations=10, density=3, **(shape or {}), **look, **view
     )

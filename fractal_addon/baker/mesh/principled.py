@@ -8,7 +8,6 @@ import numpy as np
 
 from ...backends.arrays import Program
 from ...graph import Real, Value, Vector, input_names, with_inputs
-from ...graph.maths import maximum, norm, sqrt
 from ...surface.finishes import PRINCIPLED, Finish, Shaded
 
 PACKED = ("Roughness", "Metallic")  # in the green and blue of the map "metal", as glTF has them
@@ -58,7 +57,7 @@ def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
         "emission": given.color,
         "alpha": given.mask,
         "height": given.height,
-        "normal": Vector.join(given.tilt.x, given.tilt.y, sqrt(maximum(1 - norm(given.tilt), 1e-4))),
+        "normal": given.leaning(given.tilt),
     }
     for name in sorted(feeds_of(finish, values).mapped):
         maps[role_of(name)] = (

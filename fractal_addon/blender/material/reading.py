@@ -57,7 +57,8 @@ def material_parts(look: Look) -> dict[str, Any]:
         }
     if finish and not look.is_world:
         values = _plain_values(finish) | {"style": _STYLES_BY_THEMSELVES.get(look.style, look.style)}
-        found |= {f"finish.{name}": value for name, value in values.items() if name in Shading.declared()}
+        usual = Shading().default_values | ({"style": "decal"} if look.is_cut_out else {})
+        found |= {f"finish.{name}": value for name, value in values.items() if usual.get(name, value) != value}
     return found
 
 
