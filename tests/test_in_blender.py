@@ -9,6 +9,8 @@ import pytest
 from blenders import COMMANDS, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
+# They depend little on Blender's version, so the fixed sample runs them in the newer one alone.
+ALIKE_IN_BOTH = [f"test_{name}" for name in ("browsing", "combined_animation", "library", "slots", "texture_sets")]
 
 
 def report(done):
@@ -18,6 +20,8 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
+    if blender.name == "old" and name in ALIKE_IN_BOTH and not full["FRACTAL_FULL"]:
+        pytest.skip("only with --full")
     report(blender.pytest(FOLDER / f"{name}.py", **full))
 
 
