@@ -193,7 +193,7 @@ class _Span:
         return self._gate.take((place >> base) - (-place >> base) if base else place, mode="clip")
 
     def _doubled(self, runs: Runs, radius: Array) -> tuple[Runs, Array]:
-        log_reach, gatherers = self._singles.log_reach, self._singles.statistics.gatherers
+        log_reach = self._singles.log_reach
         evens, odds = slice(0, len(radius) - 1, 2), slice(1, None, 2)
         first, second, room = (
             runs.map(lambda column: column[evens]),
@@ -211,7 +211,7 @@ class _Span:
                 second.of_z[0] * a + b * first.of_z[0] * first.of_z[0]
                 for a, b in zip(first.of_square, second.of_square, strict=True)
             ),
-            tuple(gather(a, b) for gather, a, b in zip(gatherers, first.statistics, second.statistics, strict=True)),
+            self._singles.statistics.joined(first.statistics, second.statistics),
         )
         return doubled, np.minimum(
             radius[evens], np.nan_to_num(room - log_norm(first.of_z), nan=-np.inf, neginf=-np.inf)

@@ -90,7 +90,7 @@ class Orbits:
         """How each orbit ended. If the step may glitch, GLITCHED tells which results are not to be used."""
         kinds = {"steps": float, "escaped": bool, "z": complex}
         kinds |= dict.fromkeys([*self._view.axes, *["z_before"] * self._view.keeps_z_before], complex)
-        kinds |= dict.fromkeys(self._statistics.kinds, float) | ({GLITCHED: bool} if self.may_glitch else {})
+        kinds |= self._statistics.types | ({GLITCHED: bool} if self.may_glitch else {})
         found: dict[str, Array] = {name: np.zeros(len(places), kind) for name, kind in kinds.items()}
         with np.errstate(all="ignore"):
             waiting = [
@@ -144,7 +144,7 @@ class Orbits:
         if self.may_glitch:
             points |= {ERROR: zero.copy(), GLITCHED: np.zeros(count, bool)}
             add_rounding(points, largest_term(self._start, registers))
-        return points | {name: np.full(count, float(kind.start)) for name, kind in self._statistics.kinds.items()}
+        return points | self._statistics.first(self._plain_z(points), points.get("pixel"))
 
     def _plain_z(self, points: Points) -> Array:
         return floatexp.plain(self._reference.z.take(points["at"], mode="clip") + points["delta"])

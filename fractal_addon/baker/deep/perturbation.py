@@ -36,10 +36,6 @@ class Perturbation:
                 "Lower 'zoom', or move the centre."
             )
 
-    @property
-    def has_statistics(self) -> bool:
-        return bool(self._view.statistics)
-
     def fade_statistics_in(self, start: float, end: float) -> float:
         """Leaves out of the statistics the early steps, which every point shares. Returns how many that comes to."""
         return self._statistics.fade_in(start, end)

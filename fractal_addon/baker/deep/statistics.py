@@ -1,21 +1,26 @@
 """Orbit statistics: their samples, and how the early steps are left out of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...backends.arrays import Array, Program
-from ...graph import input_names
+from ...graph import Complex, input_names
 from .view import DeepStatistic, DeepView, in_float64
+
+Samples = tuple[Array, ...]  # what a step or a run adds to each statistic. One that forgets is followed by its memory
 
 
 class Statistics:
     def __init__(self, view: DeepView) -> None:
         self.kinds, self.center = view.statistics, in_float64(view.center)
-        self.reads_pixel = "pixel" in input_names(*(statistic.sample for statistic in self.kinds.values()))
-        self._samplers = {name: _sampler(statistic, view) for name, statistic in self.kinds.items()}
-        self.gatherers = [np.add if statistic.is_sum else np.minimum for statistic in self.kinds.values()]
+        self.types = {name: complex if isinstance(each.sample, Complex) else float for name, each in self.kinds.items()}
+        values = [value for each in self.kinds.values() for value in (each.sample, each.memory) if value is not None]
+        read = input_names(*values)
+        self.reads_pixel = "pixel" in read
+        self._sampler = Program.of({str(index): value for index, value in enumerate(values)}, ("z", "pixel"))
+        self._inputs = {name: in_float64(view.inputs[name]) for name in read - {"z", "pixel"}}
         self._fade, self.lost_steps = (-1.0, 0.0), 0.0
 
     def fade_in(self, start: float, end: float) -> float:
@@ -24,39 +29,51 @@ class Statistics:
         self.lost_steps = before + float((1 - self._weight(np.arange(before + 1, math.ceil(end)))).sum())
         return self.lost_steps
 
-    def samples(self, z: Array, pixel: Array | None = None) -> tuple[Array, ...]:
-        """One for each statistic. Without `pixel` they are the centre's."""
+    def samples(self, z: Array, pixel: Array | None = None) -> Samples:
+        """Without `pixel` they are the centre's."""
         given = {"z": z}
         if self.reads_pixel:
             given["pixel"] = np.full(len(z), self.center) if pixel is None else pixel
-        return tuple(sample(given) for sample in self._samplers.values())
+        found = self._sampler.evaluate(self._inputs | given).values()
+        return tuple(each if each.shape == z.shape else np.full(z.shape, each) for each in found)
 
-    def gather(self, points: dict[str, Array], samples: tuple[Array, ...]) -> None:
+    def first(self, z: Array, pixel: Array | None) -> dict[str, Array]:
+        return {
+            name: sample.copy() if kind.counts_first else np.full(len(z), kind.start, self.types[name])
+            for name, kind, sample, _ in self._each(self.samples(z, pixel))
+        }
+
+    def gather(self, points: dict[str, Array], samples: Samples) -> None:
         """Takes in the samples of the steps that led up to `points["steps"]`."""
         weight = self._weight(points["steps"])
-        for (name, statistic), sample in zip(self.kinds.items(), samples, strict=True):
-            if statistic.is_sum:
+        for name, kind, sample, memory in self._each(samples):
+            if memory is not None:
+                points[name] = points[name] * memory + sample
+            elif kind.is_sum:
                 points[name] = points[name] + sample * weight
             else:  # Traps colour by the logarithm, in which this handicap wears off at an even pace.
                 points[name] = np.minimum(points[name], sample + 4 * (np.exp(-8 * weight) - math.exp(-8)))
+
+    def joined(self, first: Samples, second: Samples) -> Samples:
+        """Those of two runs, one after the other."""
+        joined: list[Array] = []
+        for (_, kind, a, kept_by_a), (*_, b, kept_by_b) in zip(self._each(first), self._each(second), strict=True):
+            if kept_by_a is None or kept_by_b is None:
+                joined.append(a + b if kind.is_sum else np.minimum(a, b))
+            else:
+                joined += a * kept_by_b + b, kept_by_a * kept_by_b
+        return tuple(joined)
 
     def before_fade(self, steps: Array, room: Array) -> Array:
         """`room`, cut so that no skip leads into the steps over which the statistics fade in."""
         start, end = self._fade
         return np.where(steps < end, np.minimum(room, math.floor(start) - steps), room) if end > 0 else room
 
+    def _each(self, samples: Samples) -> Iterator[tuple[str, DeepStatistic, Array, Array | None]]:
+        columns = iter(samples)
+        for name, kind in self.kinds.items():
+            yield name, kind, next(columns), None if kind.memory is None else next(columns)
+
     def _weight(self, steps: Array) -> Array:
         start, end = self._fade
         return np.clip((steps - start) / (end - start), 0, 1)
-
-
-def _sampler(statistic: DeepStatistic, view: DeepView) -> Callable[[dict[str, Array]], Array]:
-    read = input_names(statistic.sample)
-    program = Program.of({"sample": statistic.sample}, sorted(read & {"z", "pixel"}))
-    inputs = {name: in_float64(view.inputs[name]) for name in read - {"z", "pixel"}}
-
-    def sample(given: dict[str, Array]) -> Array:
-        found = program.evaluate(inputs | given)["sample"]
-        return found if found.shape == given["z"].shape else np.full(given["z"].shape, found)
-
-    return sample

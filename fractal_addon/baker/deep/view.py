@@ -13,8 +13,10 @@ class DeepStatistic(NamedTuple):
     """A number that is kept over the whole orbit."""
 
     start: float
-    sample: Real  # of "z" just after a step, "pixel" and uniform inputs. It may use any op
+    sample: Real | Complex  # of "z" just after a step, "pixel" and uniform inputs. It may use any op
     is_sum: bool  # or else the least
+    memory: Real | None = None  # the share of the sum so far that outlasts the step
+    counts_first: bool = False  # a sum that samples the first z too
 
 
 @dataclass(frozen=True)

@@ -92,9 +92,9 @@ def found_by(probe: Probe) -> Range:
     above_pole = (low + KNEE) ** (1 - share) * (low - lower + KNEE) ** share
     least = low - above_pole + knee
     ground_lift = least - low * _eased(depth_in_digits(values), _GROUND_DIGITS)
-    if probe.deep and probe.deep.has_statistics:
+    if probe.deep and probe.lasting:
         # A mean must be whole before any point escapes. A least is spoilt by shared steps, so it starts later.
-        is_mean = any(each.is_sum for each in coloring.statistics.values())
+        is_mean = any(each.is_sum for each in probe.lasting)
         start, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
         least -= probe.deep.fade_statistics_in(start * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _Survey(lattices(values, _FRAME, _FRAME))

@@ -134,9 +134,8 @@ class Job:
             return False
         spacing = pattern.spacing_in_ulps(drawn.layer.parameters, 1 / self.pixel, FLOAT64_EPSILON) / self.samples
         # Only perturbation can leave the steps that all points share out of a statistic.
-        is_wanted = spacing < _ULPS_WORTH_KEEPING or (
-            drawn.number in self._ranged and bool(pattern.iteration.statistics)
-        )
+        has_lasting = any(each.is_lasting for each in pattern.iteration.statistics.values())
+        is_wanted = spacing < _ULPS_WORTH_KEEPING or (drawn.number in self._ranged and has_lasting)
         if not is_wanted or pattern.can_go_deep:
             return is_wanted
         if spacing < 2:

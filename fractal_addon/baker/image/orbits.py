@@ -2,9 +2,10 @@
 
 from ...backends.arrays import Stop
 from ...formulas import Z
+from ...graph import Complex
 from ...graph.scalars import ScalarFunction
 from ...parameters.kinds import Pair
-from ...patterns.escape.orbits import Iteration
+from ...patterns.escape.orbits import Iteration, Statistic
 from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
 from ..deep.view import DeepStatistic, DeepView
@@ -26,10 +27,12 @@ def perturbation(layer: Layer, iteration: Iteration, reach: float, stop: Stop, s
         count=layer.most_steps,
         escape_radius=ScalarFunction([iteration.bailout])(inputs)[0],
         axes={f"z{axis}": along for axis, along in iteration.axes.items()},
-        statistics={
-            name: DeepStatistic(each.start, each.sample(Z, iteration.c), each.is_sum)
-            for name, each in iteration.statistics.items()
-        },
+        statistics={name: _deep(each, iteration.c) for name, each in iteration.statistics.items()},
         keeps_z_before=bool(iteration.remembered),
     )
     return Perturbation(view, reach, stop, skipping)
+
+
+def _deep(statistic: Statistic, c: Complex) -> DeepStatistic:
+    memory = statistic.memory(Z, c) if statistic.memory else None
+    return DeepStatistic(statistic.start, statistic.sample(Z, c), statistic.is_sum, memory, statistic.counts_first)

@@ -31,6 +31,7 @@ class Probe:
         assert isinstance(plain, Painted)
         assert isinstance(given, Painted)
         self.coloring = plain.painting.outer_coloring
+        self.lasting = [each for each in plain.iteration.statistics.values() if each.is_lasting]
         at = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
         if deep:
             self._follow = self._compiled({"offset": plain.view.offset(at.point)})

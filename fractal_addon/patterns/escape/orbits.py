@@ -23,12 +23,31 @@ _USUAL_INPUT = 1e6  # c, the pixel and the sliders are no larger
 class Statistic(NamedTuple):
     """A number that is kept over the whole orbit."""
 
-    sample: Callable[[Complex, Complex], Real]  # of each new z, and c
+    sample: Callable[[Complex, Complex], Any]  # of each new z, and c. It is real, or for a sum it may be complex
     is_sum: bool  # or else the least
+    memory: Callable[[Complex, Complex], Real] | None = None  # the share of the sum so far that outlasts each step
+    counts_first: bool = False  # a sum that samples the first z too
 
     @property
     def start(self) -> float:
         return 0 if self.is_sum else 1e3
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether early steps count as much as late ones. A deep view must then leave out those that it shares."""
+        return self.memory is None
+
+    def first(self, z: Complex, c: Complex) -> Real | Complex:
+        sample = self.sample(z, c)
+        return sample if self.counts_first else sample.of(self.start)
+
+    def after(self, name: str, z: Complex, c: Complex) -> Real | Complex:
+        """Of the input that has this name, and one more z."""
+        sample = self.sample(z, c)
+        kept = type(sample).input(name)
+        if not self.is_sum:
+            return minimum(kept, sample)
+        return (kept * self.memory(z, c) if self.memory else kept) + sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +132,7 @@ class Iteration:
 
     def _start(self) -> State:
         variables = self.formula.start
-        start = dict(variables) | {name: Real.of(each.start) for name, each in self.statistics.items()}
+        start = dict(variables) | {name: each.first(variables["z"], self.c) for name, each in self.statistics.items()}
         for axis in self.axes:
             rates = [(PIXEL, Complex.input(f"pixel{axis}"))]
             start |= {name + axis: derivative(value, rates) for name, value in variables.items()}
@@ -129,9 +148,7 @@ class Iteration:
             if not self.formula.needs_clamps:
                 slopes["z" + axis] = limit(slopes["z" + axis], self.formula.largest_slope)
         step = self.finite({**step, **slopes}, has_escaped=False)
-        for name, each in self.statistics.items():
-            kept, sample = Real.input(name), each.sample(step["z"], self.c)
-            step[name] = kept + sample if each.is_sum else minimum(kept, sample)
+        step |= {name: each.after(name, step["z"], self.c) for name, each in self.statistics.items()}
         step |= {f"{name}_before": variables[name] for name in self.remembered}
         return {name: step[name] for name in self._start()}
 
