@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..graph.tables import RAMP_STOPS, RGB, TABLE_SIZE, Table
-from . import srgb
+from . import oklab, srgb
 
 MAX_STOPS = 4096
+_RING_STOPS, _MIXED_STOPS = 16, 24
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,22 @@ def from_hex(digits: str) -> RGB:
 
 @functools.cache
 def built_in_palettes() -> dict[str, Palette]:
-    """Each is a ring of evenly spaced colours, so it cycles without a seam."""
+    """Each is a ring of evenly spaced colours, so it cycles without a seam. A shorter ring is mixed in Oklab."""
     rings = json.loads((Path(__file__).parent / "palettes.json").read_bytes())
     palettes = {}
     for name, ring in rings.items():
         colors = [from_hex(color.lstrip("#")) for color in ring.split()]
-        stops = tuple((index / len(colors), color) for index, color in enumerate([*colors, colors[0]]))
-        palettes[name] = Palette(stops, name=name)
+        stops = [(index / len(colors), color) for index, color in enumerate(colors)]
+        stops = stops if len(stops) == _RING_STOPS else _mixed(colors)
+        palettes[name] = Palette((*stops, (1.0, stops[0][1])), name=name)
     return palettes
+
+
+def _mixed(keys: list[RGB]) -> list[tuple[float, RGB]]:
+    """A ramp blends in linear light. So it gets even stops, and more where that would stray most from the curve."""
+    shown = np.rint(srgb.encode(oklab.ring_through(np.array(keys), 2 * _RING_STOPS), np.where) * 255)
+    colors = [from_hex(color.astype(np.uint8).tobytes().hex()) for color in shown]
+    even = np.array(colors[::2])
+    error = abs(np.rint(srgb.encode((even + np.roll(even, -1, 0)) / 2, np.where) * 255) - shown[1::2]).max(1)
+    worst = np.argsort(-error, kind="stable")[: _MIXED_STOPS - _RING_STOPS] * 2 + 1
+    return [(index / len(colors), color) for index, color in enumerate(colors) if index % 2 == 0 or index in worst]

@@ -28,6 +28,7 @@ class ColorRange(NamedTuple):
     count_scale: Real = Real.of(1)  # and then multiplied by this
     gain: Real = Real.of(1)  # places in the palette are multiplied by this
     shift: Real = Real.of(0)  # and then moved by this
+    start_share: Real = Real.of(1)  # what is left of the layer's own start of the colours
     ground_lift: Real = Real.of(0)  # the mask and the height count whole steps, from this far below the least
 
     def steps_above_ground(self, count: Real) -> Real:

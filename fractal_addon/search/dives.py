@@ -7,7 +7,7 @@ import numpy as np
 from ..backends.arrays import Array
 from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
-from ..baker.image.sampler import shades
+from ..baker.image.sampler import Survey
 from ..patterns.escape.pattern import Painted
 from ..recipes.recipe import Recipe
 
@@ -16,7 +16,6 @@ _KEYS_PER_DIGIT = 4
 _LEAST_BOOST, _MOST_BOOST = 1.25, 30
 _MOST_STEPS = 20_000
 _SIZE = (48, 32)
-_PLACES = (np.linspace(-0.75, 0.75, _SIZE[0]) + 1j * np.linspace(-0.5, 0.5, _SIZE[1])[:, None]).ravel()
 _FEWEST_OUTSIDE = 30
 
 
@@ -58,7 +57,7 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 def _mean_and_spread(recipe: Recipe, zoom: float) -> tuple[float, float]:
     view = recipe.replace(zoom=zoom)
     view = view.replace(iterations=min(view.most_steps, _MOST_STEPS), iterations_per_zoom=0)
-    found = shades(Job(view, _SIZE, samples=1), _PLACES)
+    found = Survey(Job(view, _SIZE, samples=1)).shades()
     found = found[~np.isnan(found)]
     if len(found) < _FEWEST_OUTSIDE:
         return math.nan, math.nan

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...backends.arrays import Array, Stop
 from ...formulas.formula import LARGEST_SLOPE
+from ...patterns.escape.orbits import WATCHED, watched_steps
 from . import floatexp
 from .accuracy import TOLERANCE_BITS, largest_term
 from .bla import BlaTable, SingleSteps, applied, log_norm
@@ -24,6 +25,7 @@ from .polynomials import Polynomial
 from .reference import Precision, Reference, first_point
 from .statistics import Statistics
 from .view import DeepView, span_over
+from .watching import Watcher
 
 _BATCH = 40_000  # points
 _SPARE_BITS = 96
@@ -63,6 +65,9 @@ class Orbits:
         # What follows the step's derivative, and how fast the pixel changes for each.
         self._carried = {name: rate if self._reads_pixel else None for name, rate in self._rates.items()}
         self._carried |= {ERROR: None} if self.may_glitch else {}
+
+        pixel_rates = {f"pixel{name[1:]}": complex(floatexp.plain(self._rates[name])[0]) for name in view.axes}
+        self._watcher = Watcher(view, pixel_rates) if view.watch else None
 
         first = first_point(self._start.at_center, bits)
         critical = critical_points.located(first, view.escape_radius, bits, stop)
@@ -108,7 +113,38 @@ class Orbits:
                     points = self._round(points, found)
                 if len(points["index"]):
                     waiting.append(points)
+            if self._watcher:
+                found |= self._watched(places, np.flatnonzero(~found["escaped"]), self._watcher)
         return found
+
+    def _watched(self, places: Array, inside: Array, watcher: Watcher) -> dict[str, Array]:
+        """The watch's last values. It follows the points that are `inside` again, from their start."""
+        found = watcher.first(len(places))
+        for start in range(0, len(inside), _BATCH):
+            points = self._started(places, inside[start : start + _BATCH])
+            points |= watcher.first(len(points["index"]))
+            while len(points["index"]):
+                points = self._watched_round(points, found, watcher)
+        return {WATCHED + name: values for name, values in found.items()}
+
+    def _watched_round(self, points: Points, found: dict[str, Array], watcher: Watcher) -> Points:
+        self._stop.check()
+        if self._bla:
+            self._skip(points, self._bla, watcher)
+        going = np.ones(len(points["index"]), bool)
+        for _ in range(_STEPS_BETWEEN_SKIPS):
+            base = self._reference.z.take(points["at"], mode="clip")
+            z = base + points["delta"]
+            plain = floatexp.plain(z)
+            ended = watcher.is_done(points, plain) | (points["steps"] >= watched_steps(self._view.count))
+            if (chosen := (ended & going).nonzero()[0]).size:
+                for name, values in found.items():
+                    values[points["index"][chosen]] = points[name][chosen]
+                going[chosen] = False
+            watcher.step(points, plain)
+            self._rebase(points, base, z, floatexp.size(z))
+            self._advance(points, base, z)
+        return points if going.all() else _picked(points, np.flatnonzero(going))
 
     def _precision(self, digits: float, log_span: float, order: int) -> Precision:
         """Near a critical point a difference is raised to `order`, and only an added pixel holds it up."""
@@ -173,6 +209,8 @@ class Orbits:
                 points["z_before"] = floatexp.plain(z)
             self._rebase(points, base, z, size)
             self._advance(points, base, z)
+            if self._statistics.kinds:
+                self._statistics.gather(points, self._statistics.samples(self._plain_z(points), points.get("pixel")))
         return points if going.all() else _picked(points, np.flatnonzero(going))
 
     def _rebase(self, points: Points, base: Numbers, z: Numbers, size: Array) -> None:
@@ -205,8 +243,6 @@ class Orbits:
             add_rounding(points, largest_term(step, registers))
         points["at"] += 1
         points["steps"] += 1
-        if self._statistics.kinds:
-            self._statistics.gather(points, self._statistics.samples(self._plain_z(points), points.get("pixel")))
 
     def _own(self, numbers: Numbers, like: Numbers) -> Numbers:
         """A number for each point, in a new array, whose mantissa has not drifted in a run of products."""
@@ -214,7 +250,7 @@ class Orbits:
             return floatexp.zeros(len(like), self._is_floatexp) + (0 if numbers is None else numbers)
         return floatexp.tidy(numbers) if self._is_floatexp else numbers.copy()
 
-    def _skip(self, points: Points, bla: BlaTable) -> None:
+    def _skip(self, points: Points, bla: BlaTable, watcher: Watcher | None = None) -> None:
         chosen, moving = np.arange(len(points["index"])), points
         last_step = self._view.count - self._view.keeps_z_before  # only a single step gives the z before
         while True:
@@ -239,7 +275,9 @@ class Orbits:
             if self.may_glitch:
                 drift = log_norm(run.of_c) + floatexp.log_size(moving["offset"]) if run.of_c else -np.inf
                 add_rounding(moving, np.maximum(log_norm(of_z) + floatexp.log_size(before), drift))
-            if run.statistics:
+            if watcher:
+                watcher.skip(moving, of_z)
+            elif run.statistics:
                 self._statistics.gather(moving, run.statistics)
 
     def _record(self, points: Points, chosen: Array, z: Numbers, escaped: Array, found: dict[str, Array]) -> None:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...graph import Complex, Real
+from ...patterns.escape.orbits import Watch
 
 
 class DeepStatistic(NamedTuple):
@@ -36,6 +37,7 @@ class DeepView:
     axes: Mapping[str, complex]  # for each derivative of z that is wanted, its name and its direction among places
     statistics: Mapping[str, DeepStatistic]
     keeps_z_before: bool = False  # also find "z_before", the z one step before the last
+    watch: Watch | None = None  # for the points that never escape
 
 
 def span_over(radius: float, zoom: float, exponent: int) -> float:

@@ -92,14 +92,17 @@ def found_by(probe: Probe) -> Range:
     above_pole = (low + KNEE) ** (1 - share) * (low - lower + KNEE) ** share
     least = low - above_pole + knee
     ground_lift = least - low * _eased(depth_in_digits(values), _GROUND_DIGITS)
+    start = values["color_start"]
+    start_share = (1 - share) * (max(start - least, 0) / start if start > 0 else 1) * KNEE / knee
     if probe.deep and probe.lasting:
         # A mean must be whole before any point escapes. A least is spoilt by shared steps, so it starts later.
         is_mean = any(each.is_sum for each in probe.lasting)
-        start, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
-        least -= probe.deep.fade_statistics_in(start * share**3 - _LEAD - _FADE, end * share - _LEAD)
+        first, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
+        least -= probe.deep.fade_statistics_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _Survey(lattices(values, _FRAME, _FRAME))
         orbits = probe.orbits(survey.places)
     counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}
+    counted["start_share"] = start_share
 
     shades = probe.shades(orbits, counted)
     mean = survey.find(_mean, shades, _FRAME, 0)
@@ -126,4 +129,4 @@ def _deep_mean(probe: Probe, live_mean: float) -> float:
     wider = dataclasses.replace(wider, parameters={**wider.parameters, "pan": pan})
     survey, anchor = _Survey(lattices(wider.parameters, _FRAME, _FRAME)), Probe(wider, None, probe.stop)
     start = survey.find(_mean, anchor.shades(anchor.orbits(survey.places)), _FRAME, live_mean)
-    return start + beyond * _ADVANCE * (values["depth"] if coloring.statistics else 1)
+    return start + beyond * _ADVANCE * (1 if coloring.follows_count else values["depth"])

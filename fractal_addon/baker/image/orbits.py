@@ -5,13 +5,15 @@ from ...formulas import Z
 from ...graph import Complex
 from ...graph.scalars import ScalarFunction
 from ...parameters.kinds import Pair
-from ...patterns.escape.orbits import Iteration, Statistic
+from ...patterns.escape.orbits import Iteration, Statistic, Watch
 from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
 from ..deep.view import DeepStatistic, DeepView
 
 
-def perturbation(layer: Layer, iteration: Iteration, reach: float, stop: Stop, skipping: bool = True) -> Perturbation:
+def perturbation(
+    layer: Layer, iteration: Iteration, reach: float, stop: Stop, skipping: bool = True, watch: Watch | None = None
+) -> Perturbation:
     """`reach` is how far from the centre, in pictures, points may lie."""
     values, inputs = layer.parameters, layer.graph_inputs()
     exact = {each.symbol: values[name] for name, each in layer.inputs.items() if isinstance(each, Pair)}
@@ -29,6 +31,7 @@ def perturbation(layer: Layer, iteration: Iteration, reach: float, stop: Stop, s
         axes={f"z{axis}": along for axis, along in iteration.axes.items()},
         statistics={name: _deep(each, iteration.c) for name, each in iteration.statistics.items()},
         keeps_z_before=bool(iteration.remembered),
+        watch=watch,
     )
     return Perturbation(view, reach, stop, skipping)
 

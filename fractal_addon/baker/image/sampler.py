@@ -9,7 +9,7 @@ from ...backends.arrays import Program, Stop
 from ...backends.arrays.grids import split_affine
 from ...graph import function_of
 from ...patterns.base import SPHERE
-from ...patterns.escape.pattern import EscapeTime
+from ...patterns.escape.pattern import EscapeTime, Painted
 from ...recipes.picture import Drawn, Kind
 from ...surface.transforms import FARTHEST
 from . import color_range
@@ -71,8 +71,11 @@ class _FarView:
         self._job, self._drawn = job, drawn
         self._inputs = job.framing | layer.graph_inputs()
         self._offset = Program.of({"offset": pattern.offset(job.picture.at)}, ["uv"])
-        iteration = pattern.counting if job.picture.kind is Kind.COUNTS else pattern.iteration
-        self.deep = perturbation(layer, iteration, self._reach(), stop) if drawn.is_deep else None
+        is_counting = job.picture.kind is Kind.COUNTS
+        iteration = pattern.counting if is_counting else pattern.iteration
+        interior = pattern.interior if isinstance(pattern, Painted) and not is_counting else None
+        watch = interior.watch if interior else None
+        self.deep = perturbation(layer, iteration, self._reach(), stop, watch=watch) if drawn.is_deep else None
         self.range = color_range.found_by(Probe(layer, self.deep, stop)) if drawn.is_ranged else LIVE_RANGE
         self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
 
@@ -93,9 +96,23 @@ class _FarView:
         return max(farthest, pan + color_range.REACH * self._drawn.is_ranged)
 
 
-def shades(job: Job, places: Rows) -> Rows:
-    """A fractal's places in the palette, before density and offset; NaN inside. `places` are in pictures."""
-    (drawn,), stop = job.picture_to_compute().layers, Stop()
-    view = _FarView(job, drawn, stop)
-    probe = Probe(drawn.layer, view.deep, stop)
-    return probe.shades(probe.orbits(places), view.range)
+class Survey:
+    """What a fractal's pixels show before its palette. It is NaN inside the set."""
+
+    def __init__(self, job: Job, stop: Stop | None = None) -> None:
+        (drawn,), stop = job.picture_to_compute().layers, stop or Stop()
+        self._view = _FarView(job, drawn, stop)
+        self._probe = Probe(drawn.layer, self._view.deep, stop)
+        width, height = job.size
+        uv = (job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]).ravel()
+        shown = Program.of({"place": drawn.pattern.transformed(job.picture.at).place(drawn.pattern.space)}, ["uv"])
+        self._orbits = self._probe.orbits(
+            shown.evaluate(job.framing | drawn.layer.graph_inputs() | {"uv": uv})["place"]
+        )
+
+    def counts(self) -> Rows:
+        return self._probe.counts(self._orbits)
+
+    def shades(self) -> Rows:
+        """Places in the palette, before density and offset."""
+        return self._probe.shades(self._orbits, self._view.range)

@@ -1,9 +1,10 @@
 """Ways to turn an orbit into a place in the palette. A new one is a class in COLORINGS."""
 
+import math
 from typing import ClassVar
 
 from ...graph import Complex, Real
-from ...graph.maths import atan2, dot, length, log, maximum, minimum, norm, sin
+from ...graph.maths import atan2, cos, dot, exp, floor, fract, length, log, maximum, minimum, norm, sin, sqrt
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Pair, Whole
 from .escapes import Escape
@@ -18,11 +19,12 @@ class Coloring(Configurable):
 
     help: ClassVar[str]
     needs_distance: ClassVar[bool] = False
+    follows_count: ClassVar[bool] = False  # if not, the Depth parameter adds the smooth colouring to it
     spread: ClassVar[float] = 0.07  # how far a good picture's positions lie from their mean, on average
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        """What it keeps over the orbit. With any, the Depth parameter adds the smooth colouring to it."""
+        """What it keeps over the orbit."""
         return {}
 
     def position(self, escape: Escape) -> Real:
@@ -36,7 +38,7 @@ def smooth(count: Real) -> Real:
 
 class Smooth(Coloring):
     help = "By how soon each point escapes"
-    spread = 0.12
+    follows_count, spread = True, 0.12
 
     def position(self, escape: Escape) -> Real:
         return smooth(escape.count)
@@ -44,7 +46,7 @@ class Smooth(Coloring):
 
 class Distance(Coloring):
     help = "By distance from the set, with its filaments drawn as lines"
-    needs_distance = True
+    needs_distance = follows_count = True
 
     line_width = Number(
         1, "In thousandths of the picture", section="Lines", label="Width", limits=(0, 1000), slider=(0, 10)
@@ -131,10 +133,116 @@ class Triangle(Coloring):
         return escape.mean(escape.state["triangle_sum"], self._reach(escape.state["z"], escape.c)) * 0.6 + 0.25
 
 
+class Exponential(Coloring):
+    help = "By exponential smoothing, in soft clouds that need no rule of growth"
+    spread = 0.12
+
+    @property
+    def statistics(self) -> dict[str, Statistic]:
+        return {"exponential_sum": Statistic(self._nearness, is_sum=True)}
+
+    def _nearness(self, z: Complex, c: Complex) -> Real:
+        return exp(-length(z))
+
+    def position(self, escape: Escape) -> Real:
+        total = escape.total(escape.state["exponential_sum"], self._nearness(escape.state["z"], escape.c))
+        return smooth(total * 4)
+
+
+class Texture(Coloring):
+    """It reads only an orbit's last steps, so it looks alike at any depth. It can shade another colouring."""
+
+    def tone(self, escape: Escape) -> Real:
+        """From about -1 for dark to 1 for light."""
+        raise NotImplementedError
+
+    def position(self, escape: Escape) -> Real:
+        return self.tone(escape) * 0.2 + 0.25
+
+
+class _RunningMean(Texture):
+    name: ClassVar[str]
+
+    memory = Number(
+        0.88,
+        "How much of the steps before outlasts each step. More gives broader, softer marks",
+        section="Color",
+        rank=2,
+        limits=(0.05, 0.99),
+    )
+
+    def sample(self, z: Complex, c: Complex) -> Real:
+        raise NotImplementedError
+
+    @property
+    def statistics(self) -> dict[str, Statistic]:
+        return {self.name: Statistic(self.sample, is_sum=True, memory=lambda z, c: self.memory)}
+
+    def total(self, escape: Escape) -> Real:
+        """Scaled so that its spread does not depend on the memory."""
+        last = self.sample(escape.state["z"], escape.c)
+        return escape.total(escape.state[self.name], last, self.memory) * sqrt(1 - self.memory * self.memory)
+
+
+class Feathers(_RunningMean, Stripes):
+    help = "By the direction of the orbit's last steps, in feathers that stay broad at any depth"
+    name = "feather_sum"
+
+    sample = Stripes._stripe
+
+    def tone(self, escape: Escape) -> Real:
+        return self.total(escape)
+
+
+class Sparks(_RunningMean, Trap):
+    help = "By how near the orbit's last steps come to the trap"
+    name = "spark_sum"
+
+    def sample(self, z: Complex, c: Complex) -> Real:
+        return exp(self._distance(z, c) * -9)
+
+    def tone(self, escape: Escape) -> Real:
+        return sqrt(self.total(escape)) * 3.5 - 0.9
+
+
+class FieldLines(Texture):
+    help = "By the lines that run in from infinity, and fork as they near the set"
+
+    rays = Whole(2, "Field lines or sectors in one turn", section="Color", rank=2, limits=(1, 32))
+
+    def tone(self, escape: Escape) -> Real:
+        """Each step doubles the lines. Two generations show, each fading in and out, so that no band does."""
+        angle, total = escape.angle * self.rays, Real.of(0)
+        for generation in range(2):
+            presence = sin((generation + 1 - escape.last_step) * (math.pi / 2))
+            total += cos(angle * escape.forks**generation) * presence * presence
+        return total * 0.9
+
+
+class Decomposition(FieldLines):
+    help = "By the sector in which the orbit leaves, in rows of tiles"
+
+    def tone(self, escape: Escape) -> Real:
+        arch = abs(sin(escape.angle * self.rays * 0.5) * sin(escape.last_step * math.pi))
+        return arch**0.3 * 2.6 - 1.9
+
+    def position(self, escape: Escape) -> Real:
+        sector = floor(fract(escape.angle * (1 / math.tau)) * self.rays)
+        return sector / self.rays * 0.5 + escape.last_step * 0.06 + 0.1
+
+
+TEXTURES: dict[str, type[Texture]] = {
+    "feathers": Feathers,
+    "sparks": Sparks,
+    "field_lines": FieldLines,
+    "decomposition": Decomposition,
+}
 COLORINGS: dict[str, type[Coloring]] = {
     "smooth": Smooth,
     "distance": Distance,
     "trap": Trap,
     "stripes": Stripes,
     "triangle": Triangle,
+    "exponential": Exponential,
+    **TEXTURES,
 }

@@ -6,9 +6,9 @@ import dataclasses
 import math
 from dataclasses import dataclass
 
-from ...formulas.formula import LARGEST_SLOPE
+from ...formulas.formula import LARGEST_SLOPE, Z
 from ...graph import Complex, Orbit, Real, derivative, named, with_inputs
-from ...graph.maths import clamp, length, limit, log, maximum, minimum, smoothstep, sqrt
+from ...graph.maths import atan2, clamp, length, limit, log, maximum, minimum, mix, smoothstep, sqrt
 from ..base import ColorRange
 from .orbits import Iteration, State
 
@@ -26,6 +26,7 @@ class Escape:
     count: Real  # the steps, made continuous
     last_step: Real  # how much of its last step it needed, from 0 to 1
     steps_per_level: Real | float  # how far the count falls as the potential's logarithm rises by 1
+    angle: Real  # at which it left, or closed in on its root
     hue: Real  # a turn of the palette for the root that it reached
     gradient: Complex  # of that logarithm. It points away from the set, with a length of 1 / distance
     nearness: Real | float = 1  # see Warp
@@ -64,7 +65,9 @@ class Escape:
             gradient = limit(Complex.join(*parts) * (1 / potential), LARGEST_SLOPE)
         c = with_inputs({"c": iteration.c}, outer)["c"]
         count = (count - range.least_count) * range.count_scale
-        return cls(state, c, orbit.steps, count, last_step, per_level, at(variables, formula.hue), gradient)
+        heading = formula.step["z"] - Z if formula.converge else Z
+        angle, hue = at(variables, atan2(heading.y, heading.x)), at(variables, formula.hue)
+        return cls(state, c, orbit.steps, count, last_step, per_level, angle, hue, gradient)
 
     @property
     def distance(self) -> Real:
@@ -76,6 +79,15 @@ class Escape:
         count = (self.count + sqrt(self.count * self.count + 0.25)) * 0.5
         nearest = {name: minimum(each, _FARTHEST_TRAP) for name, each in self.state.items() if name == "nearest"}
         return dataclasses.replace(self, count=count, state=self.state | nearest)
+
+    @property
+    def forks(self) -> int:
+        """How many field lines each one becomes in a step. Where that is not known, it is taken to be two."""
+        return round(math.exp(1 / self.steps_per_level)) if isinstance(self.steps_per_level, float) else 2
+
+    def total(self, total: Real, last: Real, memory: Real | float = 1) -> Real:
+        """A sum, whose last step fades in across a band of the count, so that no band shows."""
+        return mix((total - last) / memory, total, smoothstep(self.last_step))
 
     def mean(self, total: Real, last: Real) -> Real:
         """Of the samples that make up a sum. The last fades in across a band of the count, so that no band shows."""

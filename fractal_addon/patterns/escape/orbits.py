@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from ...formulas import PIXEL, Formula, Z
 from ...formulas.formula import ESCAPE_RADIUS
 from ...graph import Bool, Complex, Orbit, Real, derivative, input_names, iterate, named, traced, with_inputs
-from ...graph.maths import exp, limit, maximum, minimum, norm
+from ...graph.maths import exp, floor, limit, maximum, minimum, norm
 from ...graph.saturation import saturated
 from ..base import FLOAT32_EPSILON, FLOAT64_EPSILON
 
 State = dict[str, Any]  # z, and whatever else is carried from step to step
 
+WATCHED = "watched_"  # before the names of a watch's results, where they are given as inputs
 LARGEST = {FLOAT32_EPSILON: 1e18, FLOAT64_EPSILON: 1e150}  # whose square each kind of float still holds
 _LARGEST_Z = 1e9  # leaves float32 room for its square, and for its derivative
 _WIDEST_RADIUS, _WIDEST_EXACT_RADIUS = 1e3, 1e15  # for a formula whose growth is unknown
@@ -48,6 +49,21 @@ class Statistic(NamedTuple):
         if not self.is_sum:
             return minimum(kept, sample)
         return (kept * self.memory(z, c) if self.memory else kept) + sample
+
+
+class Watch(NamedTuple):
+    """More variables, which follow an orbit and change nothing of it, until they have learnt enough."""
+
+    start: State  # constants
+    step: State  # of their own inputs, and of the orbit's before the step
+    is_done: Bool
+    tangents: tuple[str, ...]  # those that a run of steps far from any critical point merely maps, as it does a slope
+    clock: str = ""  # the one that counts the steps
+
+
+def watched_steps(count: Any, least: Any = min) -> Any:
+    """How long a watch may last. What it would learn later lies on the very rim, and costs most."""
+    return least(count, count * 0.25 + 1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +142,18 @@ class Iteration:
         )
         return Orbit(orbit.steps + 1, orbit.escaped, orbit.last, orbit.at_escape) if self.is_exact else orbit
 
+    def watched(self, watch: Watch, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool) -> State:
+        """The last values, of a loop that stops when the watch is done."""
+        outer, step = self._outer(pixel, frame), self._step() | watch.step
+        bounds = self.finite({"goes_on": self.formula.goes_on})["goes_on"]
+        goes_on = ~watch.is_done if self.formula.must_step_first else bounds & ~watch.is_done
+        return iterate(
+            with_inputs(self._start(), outer) | watch.start,
+            lambda state: with_inputs(step, outer | state),
+            lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"] & is_wanted,
+            floor(watched_steps(count, minimum)),
+        ).last
+
     def _outer(self, pixel: Complex, frame: Complex) -> State:
         rates = {f"pixel{axis}": frame if along == 1 else frame * along for axis, along in self.axes.items()}
         return {"pixel": pixel, "escape_radius": named("bailout", self.bailout), **rates}
@@ -138,16 +166,22 @@ class Iteration:
             start |= {name + axis: derivative(value, rates) for name, value in variables.items()}
         return self.finite(start | {f"{name}_before": variables[name] for name in self.remembered})
 
-    def _step(self) -> State:
-        variables = {name: type(value).input(name) for name, value in self.formula.step.items()}
+    @property
+    def slopes(self) -> State:
+        """The step of each variable's derivative along each axis."""
         step = self.formula.step
         slopes: State = {}
         for axis in self.axes:
-            rates = [(value, type(value).input(name + axis)) for name, value in {**variables, "pixel": PIXEL}.items()]
+            rates = [(kind.input(name), kind.input(name + axis)) for name, kind in {**step, "pixel": PIXEL}.items()]
             slopes |= {name + axis: derivative(value, rates) for name, value in step.items()}
-            if not self.formula.needs_clamps:
-                slopes["z" + axis] = limit(slopes["z" + axis], self.formula.largest_slope)
-        step = self.finite({**step, **slopes}, has_escaped=False)
+        return slopes
+
+    def _step(self) -> State:
+        variables = {name: type(value).input(name) for name, value in self.formula.step.items()}
+        slopes = self.slopes
+        for axis in () if self.formula.needs_clamps else self.axes:
+            slopes["z" + axis] = limit(slopes["z" + axis], self.formula.largest_slope)
+        step = self.finite({**self.formula.step, **slopes}, has_escaped=False)
         step |= {name: each.after(name, step["z"], self.c) for name, each in self.statistics.items()}
         step |= {f"{name}_before": variables[name] for name in self.remembered}
         return {name: step[name] for name in self._start()}

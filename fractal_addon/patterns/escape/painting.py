@@ -1,17 +1,21 @@
 """The colour stage of escape-time fractals: the palette, the inside, lines and the mask."""
 
+import dataclasses
 import math
 from typing import ClassVar
 
 from ...graph import Bool, Complex, Real, Vector
-from ...graph.maths import atan2, fract, length, minimum, mix, select, smoothstep, turn
+from ...graph.maths import atan2, exp, fract, length, maximum, minimum, mix, norm, select, smoothstep, sqrt, turn
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Ramp, Switch, Toggle
 from ..base import Field, Sample
-from .colorings import COLORINGS, Coloring, Distance, Trap, smooth
+from .colorings import COLORINGS, TEXTURES, Coloring, Distance, Texture, Trap, smooth
 from .escapes import Escape
+from .interiors import Dome
 from .orbits import Statistic
 from .relief import Relief
+
+_LEAST_COUNT = -6  # to which counts below the start are squeezed
 
 
 class Painting(Configurable):
@@ -27,6 +31,15 @@ class Painting(Configurable):
     palette = Ramp("aurora", "The colors of the picture", section="Color", rank=-2)
     offset = Number(0, "Slides the colors along the palette", section="Color", rank=-1, slider=(0, 1))
     density = Number(1, "How quickly the colors change", section="Color", rank=-1, slider=(0, 8))
+    color_start = Number(
+        0,
+        "The count at which the colors start. Just under a view's lowest, it spreads them over the open ground",
+        section="Color",
+        label="Start",
+        rank=-1,
+        limits=(-1e7, 1e7),
+        slider=(0, 1000),
+    )
     speed = Number(0.05, "Palette cycles per second", section="Color", label="Cycle Speed", rank=-1, slider=(-1, 1))
     hold_background = Switch(False, "Keep open space at one color while the rest cycles", section="Color", rank=-1)
     background_offset = Number(
@@ -48,6 +61,16 @@ class Painting(Configurable):
         only_with=(("hold_background", True),),
     )
     depth = Number(0, "How much of the smooth coloring is added", section="Color", rank=-1, slider=(-2, 2))
+    texture = Choice(
+        "none",
+        "Light and dark marks over the colors",
+        section="Color",
+        rank=1,
+        among={"none": "Plain colors", **{name: texture.help for name, texture in TEXTURES.items()}},
+    )
+    texture_strength = Number(
+        1, "The contrast of the texture", section="Color", label="Strength", rank=1, limits=(-10, 10), slider=(-2, 2)
+    )
     inside = Choice(
         "flat",
         "How the points that never escape are colored",
@@ -57,14 +80,15 @@ class Painting(Configurable):
             "flat": "One color",
             "magnitude": "From the palette, by the final |z|",
             "trap": "From the palette, by the trap",
+            "multiplier": "Domed like glass beads, by the multiplier of each cycle",
         },
     )
     inside_color = Color(
         "#000000",
-        "The color of points that never escape",
+        "The color of points that never escape, or of the rims of beads",
         section="Inside",
         label="Color",
-        only_with=(("inside", "flat"),),
+        only_with=(("inside", "flat"), ("inside", "multiplier")),
     )
     inside_offset = Number(
         0.2,
@@ -72,7 +96,7 @@ class Painting(Configurable):
         section="Inside",
         label="Offset",
         slider=(0, 1),
-        only_with=(("inside", "magnitude"), ("inside", "trap")),
+        only_with=(("inside", "magnitude"), ("inside", "trap"), ("inside", "multiplier")),
     )
     mask_level = Number(
         24, "Points that last this many steps are in the mask", section="Mask", label="Level", slider=(0, 200)
@@ -82,11 +106,15 @@ class Painting(Configurable):
 
     @property
     def outer_coloring(self) -> Coloring:
-        return self.part(COLORINGS[self.coloring])
+        return self._coloring(self.coloring)
+
+    def _coloring(self, name: str) -> Coloring:
+        return next(each for each in self.parts_of(Coloring) if type(each) is COLORINGS[name])
 
     @property
     def _in_use(self) -> list[Coloring]:
-        return [self.outer_coloring, *[self.part(Trap)] * (self.inside == "trap")]
+        names = [self.coloring, *[self.texture] * (self.texture != "none"), *["trap"] * (self.inside == "trap")]
+        return [*map(self._coloring, names)]
 
     @property
     def statistics(self) -> dict[str, Statistic]:
@@ -94,24 +122,37 @@ class Painting(Configurable):
 
     @property
     def wants_slope(self) -> bool:
-        return self.part(Relief).is_painted or self.outer_coloring.needs_distance
+        return self.part(Relief).is_painted or self.outer_coloring.needs_distance or self.has_domes
 
     @property
-    def colors_the_inside(self) -> bool:
-        return self.inside != "flat"
+    def has_domes(self) -> bool:
+        return self.inside == "multiplier"
+
+    @property
+    def reads_last_state(self) -> bool:
+        """Of the points that never escape."""
+        return self.inside in ("magnitude", "trap")
 
     def matters(self, name: str) -> bool:
         if any(name in coloring.parameters for coloring in self.parts_of(Coloring)):
             return any(name in coloring.parameters for coloring in self._in_use)
-        special = {"depth": bool(self.outer_coloring.statistics), "mask_level": self.coloring != "distance"}
+        special = {"depth": not self.outer_coloring.follows_count, "texture_strength": self.texture != "none"}
+        special |= dict.fromkeys(("mask_level", "color_start"), self.coloring != "distance")
         return special.get(name, True) and super().matters(name)
 
     def shade(self, escape: Escape, at: Sample) -> Real:
         """The place in the palette, before density and offset."""
+        escape = dataclasses.replace(escape, count=self._from_start(escape.count, at))
         position = self.outer_coloring.position(escape)
-        if self.outer_coloring.statistics:
+        if not self.outer_coloring.follows_count:
             position += smooth(escape.count) * self.depth
         return position * at.range.gain + at.range.shift
+
+    def _from_start(self, count: Real, at: Sample) -> Real:
+        """Counts below the start are squeezed, and not cut off, so that a wider view still shows them."""
+        start = self.color_start * at.range.start_share
+        above = count - start
+        return maximum(above, above * (_LEAST_COUNT / minimum(-start, _LEAST_COUNT)))
 
     def phase(self, at: Sample, height: Real) -> Real:
         cycled = self.offset - at.time * self.speed
@@ -122,19 +163,17 @@ class Painting(Configurable):
         between = mix(still, moving, smoothstep((height - self.background_reach) * 2.8 / (1 - self.background_reach)))
         return atan2(between.y, between.x) * (1 / math.tau)
 
-    def field(self, escape: Escape, escaped: Bool, hue: Real, at: Sample) -> Field:
+    def field(self, escape: Escape, escaped: Bool, hue: Real, dome: Dome | None, at: Sample) -> Field:
+        """A dome's `outward` is over the surface."""
         outside = select(escaped, 1.0, 0.0)
         shade = self.shade(escape, at) * self.density + hue
         color, weight = self.inside_color * (1 - outside), outside
-        if self.colors_the_inside:
-            state = escape.state
-            inner = (
-                length(state["z"]) * 0.5
-                if self.inside == "magnitude"
-                else Trap.of_nearest(state["nearest"], Real.of(0))
-            )
-            shade = select(escaped, shade, inner * self.density + self.inside_offset)
-            color, weight = Vector.of(0), Real.of(1)
+        if self.inside != "flat":
+            shade = select(escaped, shade, self._inner_shade(escape, dome) + self.inside_offset)
+            rim = dome.rim * (1 - outside) if dome else Real.of(0)
+            color, weight = self.inside_color * rim if dome else Vector.of(0), 1 - rim
+        if isinstance(texture := self.texture != "none" and self._coloring(self.texture), Texture):
+            weight *= _brightness(texture.tone(escape) * self.texture_strength * outside)
 
         count = at.range.steps_above_ground(escape.count)
         cover = smoothstep(count - self.mask_level + 0.5)
@@ -148,8 +187,23 @@ class Painting(Configurable):
 
         relief = self.part(Relief)
         height, normal = relief.ground(escape, count, outside)
+        if dome:
+            tilt = dome.outward * (dome.lean / length(dome.outward))
+            normal = select(escaped, normal, Vector.join(tilt.x, tilt.y, sqrt(1 - norm(tilt))))
         if relief.is_painted:
-            color, weight = relief.lit(color, weight, normal)
+            color, weight = relief.lit(color, weight, normal, 1 - outside, escape.distance)
         position = fract(shade + self.phase(at, height))
         mask = select(self.invert_mask, 1 - cover, cover)
         return Field(color, position, weight, mask, height, Complex.join(normal.x, normal.y))
+
+    def _inner_shade(self, escape: Escape, dome: Dome | None) -> Real:
+        if dome:  # not by the density, which is fitted to the outside
+            return dome.position
+        if self.inside == "magnitude":
+            return length(escape.state["z"]) * 0.5 * self.density
+        return Trap.of_nearest(escape.state["nearest"], Real.of(0)) * self.density
+
+
+def _brightness(tone: Real) -> Real:
+    """1 for a tone of 0. It falls toward black, and levels off before it would burn a color out."""
+    return 1.9 / (exp(tone * -2.2) * 0.9 + 1)

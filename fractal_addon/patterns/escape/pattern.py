@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ...formulas import PIXEL, Form, Formula
 from ...formulas.formula import LARGEST_SLOPE
-from ...graph import Complex, Orbit, Real
+from ...graph import Bool, Complex, Orbit, Real
 from ...graph.maths import limit, select, stretch
 from ...graph.polynomials import is_polynomial
 from ...surface.blending import Blending
@@ -16,7 +16,8 @@ from ...surface.transforms import Transforms, owner_of
 from ..base import Field, Pattern, Sample
 from . import precision
 from .escapes import Escape
-from .orbits import Iteration, State
+from .interiors import Dome, Interior
+from .orbits import WATCHED, Iteration, State
 from .painting import Painting
 from .rules import Rule, Typed, TypedJuliaRule, TypedMandelbrotRule, refuse_taken_names
 from .view import View
@@ -110,14 +111,32 @@ class Painted(EscapeTime):
         )
 
     def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
-        state = orbit.last if self.painting.colors_the_inside else orbit.at_escape
+        state = orbit.last if self.painting.reads_last_state else orbit.at_escape
         escape = Escape.of(self.iteration, orbit, state, self.pixel(at), at.range)
         if self.is_tiled and at.warp:
             escape = dataclasses.replace(escape.calmed_at_infinity(), nearness=at.warp.nearness)
         if not self.iteration.axes:
             return escape
-        gradient = at.pulled_back(stretch(escape.gradient, self.view.upward), self.space)
-        return dataclasses.replace(escape, gradient=limit(gradient, LARGEST_SLOPE))
+        return dataclasses.replace(escape, gradient=self._over_surface(escape.gradient, at))
+
+    def _over_surface(self, gradient: Complex, at: Sample) -> Complex:
+        return limit(at.pulled_back(stretch(gradient, self.view.upward), self.space), LARGEST_SLOPE)
+
+    @functools.cached_property
+    def interior(self) -> Interior | None:
+        plain = dataclasses.replace(self.iteration, statistics={}, is_smoothed=False)
+        return Interior(plain) if self.painting.has_domes else None
+
+    def _dome(self, at: Sample, is_inside: Bool) -> Dome | None:
+        if (interior := self.interior) is None:
+            return None
+        watch = interior.watch
+        if self.options["deep"]:
+            state = {name: value.input(WATCHED + name) for name, value in watch.start.items()}
+        else:
+            state = interior.iteration.watched(watch, self.pixel(at), self.view.frame, self.view.count, is_inside)
+        dome = interior.dome(state)
+        return dome._replace(outward=self._over_surface(limit(dome.outward, LARGEST_SLOPE), at))
 
     def phase(self, at: Sample, height: Real) -> Real:
         return self.painting.phase(at, height)
@@ -125,7 +144,8 @@ class Painted(EscapeTime):
     def plain_field(self, at: Sample) -> Field:
         orbit = self.orbit(at, self.iteration)
         escape = self.escape(orbit, at)
-        return self.painting.field(escape, orbit.escaped, escape.hue * self.part(Typed).root_spread, at)
+        hue = escape.hue * self.part(Typed).root_spread
+        return self.painting.field(escape, orbit.escaped, hue, self._dome(at, ~orbit.escaped), at)
 
 
 class Julia(Painted):

@@ -1,0 +1,88 @@
+"""Colours that fit a view: the start, density and offset that spread the palette over what it shows."""
+
+import math
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..backends.arrays import Array
+from ..baker.image.color_range import FULL_DIGITS
+from ..baker.image.job import Job
+from ..baker.image.sampler import Survey
+from ..patterns.escape.colorings import KNEE
+from ..patterns.escape.pattern import Painted
+from ..patterns.escape.view import depth_in_digits
+from ..recipes.layer import Layer
+from ..recipes.recipe import Recipe
+
+FITTED = ("color_start", "density", "offset")
+
+_SIZE = (60, 40)
+_FEWEST_OUTSIDE = 30  # of the probes
+_LOW, _HIGH = 0.03, 0.9  # the shares of the outside at which its range is measured
+_KNEE_SHARE = 0.5  # of the way from the low count to the median
+_MOST_DENSITY = 200
+
+
+class Spread(NamedTuple):
+    """Where a picture lies in its palette."""
+
+    low: float  # the place of its open ground
+    span: float  # in cycles, from there to its detail
+
+
+USUAL = Spread(0.06, 0.85)
+
+
+def has_colors_to_fit(layer: Layer) -> bool:
+    return isinstance(layer.definition, Painted)
+
+
+def spread_of(layer: Layer) -> Spread | None:
+    """None if the view shows next to nothing but the inside."""
+    if (found := _range_of(_survey(layer).shades())) is None:
+        return None
+    density = layer.parameters["density"]
+    return Spread(found.low * density + layer.parameters["offset"], found.span * density)
+
+
+def fitted(layer: Layer, wanted: Spread = USUAL, kept: Collection[str] = ()) -> dict[str, Any]:
+    """Values for those of FITTED that are not `kept`. They are none if the view shows nothing to fit them to."""
+    changes: dict[str, Any] = {}
+    survey = _survey(layer)
+    if "color_start" not in kept and layer.definition.matters("color_start"):
+        changes["color_start"] = _start(survey.counts()) if depth_in_digits(layer.parameters) < FULL_DIGITS else 0
+        if changes["color_start"] != layer.parameters["color_start"]:
+            survey = _survey(layer.replace(**changes))
+    if (found := _range_of(survey.shades())) is None:
+        return {}
+    density = layer.parameters["density"]
+    if "density" not in kept:
+        most = min(abs(wanted.span) / max(found.span, 1e-9), _MOST_DENSITY)
+        density = changes["density"] = math.copysign(float(f"{most:.3g}"), wanted.span)
+    if "offset" not in kept:
+        changes["offset"] = round((wanted.low - found.low * density) % 1, 3)
+    return changes
+
+
+def _survey(layer: Layer) -> Survey:
+    return Survey(Job(Recipe.alone(layer), _SIZE, samples=1))
+
+
+def _start(counts: Array) -> float:
+    """Colours go by the logarithm of the count above a pole. A pole near the lowest count favours the open ground."""
+    counts = counts[~np.isnan(counts)]
+    if len(counts) < _FEWEST_OUTSIDE:
+        return 0
+    lowest, low, middle = np.quantile(counts, (0, _LOW, 0.5)).tolist()
+    above_pole = max((middle - low) * _KNEE_SHARE, (low - lowest) * 3, KNEE)
+    return round(max(low - above_pole + KNEE, 0), 1)
+
+
+def _range_of(shades: Array) -> Spread | None:
+    shades = shades[~np.isnan(shades)]
+    if len(shades) < _FEWEST_OUTSIDE:
+        return None
+    low, high = np.quantile(shades, (_LOW, _HIGH)).tolist()
+    return Spread(low, high - low)
