@@ -5,7 +5,7 @@ from .baker.film.sequences import bake_sequence
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save
-from .loading import load
+from .loading import fit_colors, load
 from .recipes.recipe import Recipe
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "bake_sequence",
     "bake_to_file",
     "export",
+    "fit_colors",
     "load",
     "presets",
     "save",

@@ -24,7 +24,7 @@ from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
 from .formats.sources import names_a_palette_file
-from .loading import load_noting
+from .loading import fit_colors, load_noting
 from .recipes.picture import COLOR
 from .recipes.recipe import MATERIAL_PARTS, Recipe
 
@@ -97,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar="SOURCE",
             help="add a layer on top; --set 2.NAME=VALUE sets the second",
         )
+        reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = command("palette", _palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
@@ -131,12 +132,15 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
         changes[plain_name(name)] = value
-    if not options.layer:
-        return load_noting(options.source, options.entry, changes, options.notes)
-    recipe = load_noting(options.source, options.entry, {}, options.notes)
-    for source in options.layer:
-        recipe = recipe.with_layer(load_noting(source, None, {}, options.notes))
-    return load_noting(recipe, None, changes, options.notes)
+    if options.layer:
+        recipe = load_noting(options.source, options.entry, {}, options.notes)
+        for source in options.layer:
+            recipe = recipe.with_layer(load_noting(source, None, {}, options.notes))
+        recipe = load_noting(recipe, None, changes, options.notes)
+    else:
+        recipe = load_noting(options.source, options.entry, changes, options.notes)
+    preset = recipes.presets().get(plain_name(options.source))
+    return fit_colors(recipe, preset, changes) if options.fit_colors else recipe
 
 
 def _inputs(options: argparse.Namespace) -> list[str]:

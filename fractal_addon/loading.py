@@ -1,12 +1,14 @@
 """Loading a recipe for Python and the command line, where a zoomed preset gains the iterations that it needs."""
 
 import warnings
+from collections.abc import Collection
 from typing import Any
 
 from .baker import finish
 from .errors import plain_name
-from .formats import recipes, sources
+from .formats import locations, recipes, sources
 from .recipes.recipe import Recipe
+from .search.colors import fitting, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
 
 _COUNTS = {"iterations", "iterations_per_zoom"}
@@ -16,12 +18,28 @@ def load(source: sources.Source | Recipe, /, entry: str | None = None, **changes
     """The recipe of a preset's name or a file, with some parameters changed. `palette` may name a file.
 
     `entry` picks from a file that holds several. What a file holds that is passed over comes as a warning.
-    A preset that is zoomed in tenfold or more gains the iterations that it needs, unless a count is given.
+    A preset that is zoomed in tenfold or more gains the iterations that it needs, unless a count is given. Another
+    program's location gets colours that fit its view.
     """
     notes: list[str] = []
     recipe = load_noting(source, entry, changes, notes)
     for note in notes:
         warnings.warn(note, stacklevel=2)
+    return recipe
+
+
+def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep: Collection[str] = ()) -> Recipe:
+    """A copy in which each fractal's palette is spread over its view. What is keyed, or named in `keep`, stays.
+
+    It then lies in the palette as `like` does, which is most often the preset that it came from.
+    """
+    models = dict(enumerate(load(like).layers, 1)) if like else {}
+    for number, layer in enumerate(recipe.layers, 1):
+        if has_colors_to_fit(layer):
+            kept = {name.removeprefix(f"{number}.") for name in map(plain_name, keep)} | layer.animation.keys()
+            model = models.get(number)
+            changes = finish(fitting(layer.at(0), model if model and has_colors_to_fit(model) else None, kept))
+            recipe = recipe.replace(**{f"{number}.{name}": value for name, value in changes.items()})
     return recipe
 
 
@@ -36,4 +54,5 @@ def load_noting(
     ):
         if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
             recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
-    return recipe
+    is_location = not isinstance(source, Recipe) and locations.is_one(source)
+    return fit_colors(recipe, keep=changes) if is_location else recipe

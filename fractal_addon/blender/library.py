@@ -66,6 +66,27 @@ def preset_items() -> list[Item]:
 
 
 @functools.cache
+def items_by_kind() -> dict[str, list[Item]]:
+    kinds = recipes.preset_kinds() | ({"Yours": list(own_presets())} if own_presets() else {})
+    return {kind: [item for item in preset_items() if item[0] in names] for kind, names in kinds.items()}
+
+
+@functools.cache
+def kind_items() -> list[Item]:
+    return [(kind, kind, f"Show the gallery's {kind.lower()}", index) for index, kind in enumerate(items_by_kind())]
+
+
+@functools.cache
+def items_under_headings() -> list[Item]:
+    return [item for kind, items in items_by_kind().items() for item in (("", kind, ""), *items)]
+
+
+def kind_of(preset: str) -> str:
+    kinds = items_by_kind()
+    return next((kind for kind, items in kinds.items() if any(item[0] == preset for item in items)), next(iter(kinds)))
+
+
+@functools.cache
 def palette_icons() -> dict[str, list[int]]:
     """Each palette as a row of icons. Blender draws a button's icon small, and a large picture takes no clicks."""
     icons: dict[str, list[int]] = {}
@@ -87,7 +108,7 @@ def choose(context: Any, preset: str) -> None:
 
 
 def forget() -> None:
-    for cached in (own_presets, preset_items, palette_icons):
+    for cached in (own_presets, preset_items, items_by_kind, kind_items, items_under_headings, palette_icons):
         cached.cache_clear()
     while _previews:
         bpy.utils.previews.remove(_previews.pop())

@@ -11,7 +11,7 @@ from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError
 from .animation import curves
-from .bake import crowding, showing, staleness, stills
+from .bake import colors, crowding, showing, staleness, stills
 from .bake.showing import Need
 from .groups import digits, working_space
 from .groups.group_node import GroupNode
@@ -115,7 +115,7 @@ def _state(look: Look, scene: Any) -> str:
     ] or [look.pattern]
     values = [{name: held for name, held in group.raw_values.items() if name not in cycling} for group in nodes]
     clock = scene.frame_current_final, curves.scene_frames(scene)
-    shown = look.pattern.node.node_tree.session_uid, working_space.matrix()
+    shown = look.pattern.node.node_tree.session_uid, working_space.matrix(), colors.are_stale(look.pattern)
     return digest(values, staleness.shape_content(look), clock if reading.moves(look) else None, shown, is_crowded)
 
 

@@ -23,12 +23,14 @@ _KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *MATERIAL_PA
 
 
 @functools.cache
+def preset_kinds() -> dict[str, list[str]]:
+    """The names of the presets, by kind and in the gallery's order."""
+    return {kind: names.split() for kind, names in json.loads((_PRESETS.parent / "gallery.json").read_bytes()).items()}
+
+
+@functools.cache
 def presets() -> dict[str, Recipe]:
-    """By pattern, with the one named after its pattern first. Stacks come last."""
-    found = {path.stem: read(path) for path in sorted(_PRESETS.glob("*.json"))}
-    order = list(PATTERNS)
-    ranks = {name: (len(each.layers), order.index(each.pattern), name != each.pattern) for name, each in found.items()}
-    return {name: found[name] for name in sorted(found, key=ranks.__getitem__)}
+    return {name: read(_PRESETS / f"{name}.json") for names in preset_kinds().values() for name in names}
 
 
 def read(path: str | os.PathLike[str]) -> Recipe:

@@ -51,7 +51,7 @@ def _holds_entries(path: Source) -> bool:
 
 def _read(source: Source, entry: str | None, notes: list[str]) -> Recipe:
     suffix = Path(source).suffix.lower()
-    if suffix in locations.SUFFIXES:
+    if locations.is_one(source):
         return locations.read(source, entry, notes)
     if suffix in palettes.SUFFIXES:
         raise InputError(f"'{source}' is a palette, not a picture. Give it as the palette of a preset.")

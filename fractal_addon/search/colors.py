@@ -1,28 +1,31 @@
 """Colours that fit a view: the start, density and offset that spread the palette over what it shows."""
 
+import contextlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Generator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..backends.arrays import Array
+from ..backends.arrays import Array, Stop
 from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
+from ..baker.pool import in_parallel
 from ..patterns.escape.colorings import KNEE
 from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.layer import Layer
 from ..recipes.recipe import Recipe
 
-FITTED = ("color_start", "density", "offset")
+FITTED = ("color_start", "density", "offset", "inside_offset")
 
 _SIZE = (60, 40)
 _FEWEST_OUTSIDE = 30  # of the probes
 _LOW, _HIGH = 0.03, 0.9  # the shares of the outside at which its range is measured
 _KNEE_SHARE = 0.5  # of the way from the low count to the median
 _MOST_DENSITY = 200
+_LEAST_SPAN, _FAR_DIGITS = 0.65, 1.5  # a view that is zoomed this far from its model gets this much of the palette
 
 
 class Spread(NamedTuple):
@@ -39,22 +42,39 @@ def has_colors_to_fit(layer: Layer) -> bool:
     return isinstance(layer.definition, Painted)
 
 
-def spread_of(layer: Layer) -> Spread | None:
-    """None if the view shows next to nothing but the inside."""
-    if (found := _range_of(_survey(layer).shades())) is None:
-        return None
-    density = layer.parameters["density"]
-    return Spread(found.low * density + layer.parameters["offset"], found.span * density)
+def fitting(layer: Layer, model: Layer | None, kept: Collection[str]) -> Generator[float, None, dict[str, Any]]:
+    """`fitted` in steps, to look like the `model`: the same layer at a view for which its colours were chosen."""
+    stop = Stop()
+
+    def work(_: None) -> dict[str, Any]:
+        return fitted(layer, _like(model, layer, stop) if model else USUAL, kept, stop)
+
+    with contextlib.closing(in_parallel(work, [None], 1, stop)) as results:
+        while (changes := next(results)) is None:
+            yield 0.0
+    return changes
 
 
-def fitted(layer: Layer, wanted: Spread = USUAL, kept: Collection[str] = ()) -> dict[str, Any]:
+def _like(model: Layer, layer: Layer, stop: Stop) -> Spread:
+    if (found := _range_of(_survey(model, stop).shades())) is None:
+        return USUAL
+    density = model.parameters["density"]
+    away = min(abs(depth_in_digits(layer.parameters) - depth_in_digits(model.parameters)) / _FAR_DIGITS, 1)
+    span = abs(found.span * density)
+    span += max(_LEAST_SPAN - span, 0) * away * bool(density)
+    return Spread(found.low * density + model.parameters["offset"], math.copysign(span, density))
+
+
+def fitted(
+    layer: Layer, wanted: Spread = USUAL, kept: Collection[str] = (), stop: Stop | None = None
+) -> dict[str, Any]:
     """Values for those of FITTED that are not `kept`. They are none if the view shows nothing to fit them to."""
     changes: dict[str, Any] = {}
-    survey = _survey(layer)
+    survey = _survey(layer, stop)
     if "color_start" not in kept and layer.definition.matters("color_start"):
-        changes["color_start"] = _start(survey.counts()) if depth_in_digits(layer.parameters) < FULL_DIGITS else 0
+        changes["color_start"] = start_for(survey) if depth_in_digits(layer.parameters) < FULL_DIGITS else 0
         if changes["color_start"] != layer.parameters["color_start"]:
-            survey = _survey(layer.replace(**changes))
+            survey = _survey(layer.replace(**changes), stop)
     if (found := _range_of(survey.shades())) is None:
         return {}
     density = layer.parameters["density"]
@@ -63,15 +83,19 @@ def fitted(layer: Layer, wanted: Spread = USUAL, kept: Collection[str] = ()) -> 
         density = changes["density"] = math.copysign(float(f"{most:.3g}"), wanted.span)
     if "offset" not in kept:
         changes["offset"] = round((wanted.low - found.low * density) % 1, 3)
+    if "offset" in changes and "inside_offset" not in kept and layer.definition.matters("inside_offset"):
+        inside = layer.parameters["inside_offset"] + layer.parameters["offset"]  # which stays as it is
+        changes["inside_offset"] = round((inside - changes["offset"]) % 1, 3)
     return changes
 
 
-def _survey(layer: Layer) -> Survey:
-    return Survey(Job(Recipe.alone(layer), _SIZE, samples=1))
+def _survey(layer: Layer, stop: Stop | None) -> Survey:
+    return Survey(Job(Recipe.alone(layer), _SIZE, samples=1), stop)
 
 
-def _start(counts: Array) -> float:
+def start_for(survey: Survey) -> float:
     """Colours go by the logarithm of the count above a pole. A pole near the lowest count favours the open ground."""
+    counts = survey.counts()
     counts = counts[~np.isnan(counts)]
     if len(counts) < _FEWEST_OUTSIDE:
         return 0

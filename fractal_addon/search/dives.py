@@ -10,6 +10,7 @@ from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
 from ..patterns.escape.pattern import Painted
 from ..recipes.recipe import Recipe
+from .colors import start_for
 
 _FIRST_DIGITS, _CROWDED_DIGITS, _LAST_DIGITS = 1, 2, FULL_DIGITS + 0.5
 _KEYS_PER_DIGIT = 4
@@ -20,32 +21,35 @@ _FEWEST_OUTSIDE = 30
 
 
 def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, list[tuple[float, float]]]:
-    """Keys of (zoom, value) for `density` and `offset`, to be joined by straight lines; none if the dive needs none.
+    """Keys of (zoom, value) for the colours' range, to be joined by straight lines; none if the dive needs none.
 
-    They end on the recipe's own values. They start on them too, but for whole cycles of the offset.
+    They end on the recipe's own values. They start on them too, but for whole cycles of the offset, and for a start
+    of the colours that a wider view has no counts to reach.
     """
     values, pattern = recipe.parameters, recipe.definition
     if not isinstance(pattern, Painted) or not values["density"]:
         return {}
     origin = math.log10(values["radius"])  # the zoom at which the depth is 0
     start, end = max(first_zoom, origin + _FIRST_DIGITS), min(last_zoom, origin + _LAST_DIGITS)
-    if end <= max(start, origin + _CROWDED_DIGITS):
+    if end <= start or (end <= origin + _CROWDED_DIGITS and not values["color_start"]):
         return {}
     zooms = np.linspace(start, end, math.ceil((end - start) * _KEYS_PER_DIGIT) + 1)
-    means, spreads = np.array([_mean_and_spread(recipe, zoom) for zoom in zooms.tolist()]).T
+    views = [_view(recipe, zoom, is_last=zoom == last_zoom) for zoom in zooms.tolist()]
+    means, spreads = np.array([*map(_mean_and_spread, views)]).T
     known = ~np.isnan(means)
     if not known.any():
         return {}
     means, spreads = (np.interp(zooms, zooms[known], each[known]) for each in (means, spreads))
     boosts = _boosts(zooms, spreads, pattern.painting.outer_coloring.spread)
-    if boosts.max() < _LEAST_BOOST:
-        return {}
-    densities = values["density"] * boosts
-    tracks = {"density": densities, "offset": values["offset"] + _offsets(means, densities)}
+    tracks = {"color_start": np.array([view.parameters["color_start"] for view in views])}
+    tracks = tracks if values["color_start"] else {}
+    if boosts.max() >= _LEAST_BOOST:
+        densities = values["density"] * boosts
+        tracks |= {"density": densities, "offset": values["offset"] + _offsets(means, densities)}
     return {
         name: sorted(
             {
-                first_zoom: float(track[0]),
+                first_zoom: 0.0 if name == "color_start" else float(track[0]),
                 **dict(zip(zooms.tolist(), track.tolist(), strict=True)),
                 last_zoom: values[name],
             }.items()
@@ -54,9 +58,15 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
     }
 
 
-def _mean_and_spread(recipe: Recipe, zoom: float) -> tuple[float, float]:
+def _view(recipe: Recipe, zoom: float, is_last: bool) -> Recipe:
     view = recipe.replace(zoom=zoom)
     view = view.replace(iterations=min(view.most_steps, _MOST_STEPS), iterations_per_zoom=0)
+    if is_last or not (own := view.parameters["color_start"]):
+        return view
+    return view.replace(color_start=min(own, start_for(Survey(Job(view, _SIZE, samples=1)))))
+
+
+def _mean_and_spread(view: Recipe) -> tuple[float, float]:
     found = Survey(Job(view, _SIZE, samples=1)).shades()
     found = found[~np.isnan(found)]
     if len(found) < _FEWEST_OUTSIDE:

@@ -1,8 +1,8 @@
 """Random variations of a recipe that are worth looking at."""
 
 import random
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +11,113 @@ from ..baker import bake
 from ..color import srgb
 from ..color.palette import built_in_palettes
 from ..formulas import BUILT_IN
-from ..patterns.escape.pattern import EscapeTime
+from ..patterns import Pattern
+from ..patterns.escape.pattern import EscapeTime, Painted
 from ..recipes.recipe import Recipe
+from ..surface.transforms import owner_of
+from .colors import Spread, fitted
+from .views import home_of, random_view
 
-_TRIES, _MOST_TRIES = 8, 32
-_GOOD_ENOUGH = 0.02
+T = TypeVar("T")
+
+# Whoever set them, as they are what a variation is.
+ALWAYS_VARIED = frozenset(("c", "center", "radius", "zoom", "pan", "rotation", "seed", "band_angle", "palette"))
+
+_TRIES = 8
 _SIDE = 64
 _LEAST_COVER, _GOOD_COVER, _MOST_COVER = 0.1, 0.3, 0.6  # of a picture, by its mask
 _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
-_HOME = {"zoom": 0, "pan": (0, 0)}
+_PLAIN_PALETTES = ("graphite", "hubble", "emission")  # too even in hue or light to carry a fractal
+_FORMULAS = {"standard": 14, "phoenix": 2, "lambda": 2, "celtic": 1, "tricorn": 1, "sine": 1}
+_TEXTURES = {"feathers": 8, "sparks": 3, "field_lines": 1, "decomposition": 1, "none": 2}
+_FEWEST_STEPS_FOR_BEADS = 150
+_OWN_TRANSFORMS = ((), ("kaleidoscope",))
 
 
-def vary(recipe: Recipe, seed: int, kept: Collection[str] = ()) -> dict[str, Any]:
-    """Changes to make, none of them to a `kept` parameter. A palette of the user's own stays."""
+def vary(
+    recipe: Recipe,
+    seed: int,
+    kept: Collection[str] = (),
+    is_picture: bool = True,
+    most_steps: Callable[[Pattern], int | None] = lambda _: None,
+) -> dict[str, Any]:
+    """Changes to make, none of them to a `kept` parameter. A palette or a formula of the user's own stays.
+
+    A lit material, which `is_picture` is not, keeps its formula and transforms and gets no painted light.
+    `most_steps` says how long a loop a shader can hold.
+    """
     chance = random.Random(seed)
-    best, score = {}, -1.0
-    for attempt in range(_MOST_TRIES):
-        if attempt >= _TRIES and score > _GOOD_ENOUGH:
-            break
-        changes = {name: value for name, value in _changes(recipe, chance).items() if name not in kept}
-        if (found := interest(recipe.replace(**changes))) > score:
-            best, score = changes, found
-    return best
+
+    def free(changes: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in changes.items() if name not in kept}
+
+    if not isinstance(recipe.definition, EscapeTime):
+        tries = [free(_sky(recipe, chance)) for _ in range(_TRIES)]
+        return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
+    if recipe.pattern == "mandelbrot_classic":
+        palette, color_by = chance.choice("ABC"), chance.choice(["real", "steps"])
+        return free({"palette": palette, "color_by": color_by, "power": chance.randint(2, 8)})
+    if not isinstance(recipe.definition, Painted):
+        return random_view(recipe, chance, kept)
+
+    changes = free(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
+    changes |= free(_style(recipe, chance, is_picture))
+    if changes.get("inside") == "multiplier":
+        limit = most_steps(recipe.replace(**changes).definition)
+        changes |= {} if limit is None or limit >= _FEWEST_STEPS_FOR_BEADS else {"inside": "flat"}
+    varied = recipe.replace(**changes)
+    if (limit := most_steps(varied.definition)) and varied.most_steps > limit:  # judged as a shader draws it
+        varied = varied.replace(iterations=limit, iterations_per_zoom=0)
+    changes |= random_view(varied, chance, kept)
+    span = chance.uniform(0.45, 0.8) * (0.5 if recipe.pattern == "newton" else 1)
+    wanted = Spread(chance.choice((0.04, 0.04, 0.08, 0.66)), span)
+    return changes | fitted(varied.replace(**changes).layers[-1], wanted, kept)
+
+
+def _one_of(weights: dict[T, int], chance: random.Random) -> T:
+    return chance.choices(list(weights), list(weights.values()))[0]
+
+
+def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+    changes: dict[str, Any] = {"seed": chance.randrange(10_000)}
+    if recipe.palette and recipe.palette.name:
+        changes |= {"palette": chance.choice(_SKY_PALETTES), "offset": round(chance.uniform(-0.06, 0.1), 3)}
+    return changes | ({"band_angle": chance.randrange(-50, 50)} if "band_angle" in recipe.parameters else {})
+
+
+def _shape(recipe: Recipe, chance: random.Random, kept: Collection[str]) -> dict[str, Any]:
+    values = recipe.parameters
+    if recipe.pattern == "newton":
+        return {"power": chance.randint(3, 6)}
+    changes: dict[str, Any] = {}
+    if values["formula"] in BUILT_IN and {"formula", "power"}.isdisjoint(kept):
+        formula = _one_of(_FORMULAS, chance)
+        power = _one_of({2: 6, 3: 2, 4: 1}, chance) if formula == "standard" else 2
+        changes |= {"formula": formula, "power": home_of(formula, recipe.pattern).get("power", power)}
+    if values["transforms"] in _OWN_TRANSFORMS and "transforms" not in kept and not any(map(owner_of, kept)):
+        has_mirrors = chance.random() < 0.15
+        changes |= {"transforms": _OWN_TRANSFORMS[has_mirrors]}
+        changes |= {"kaleidoscope": chance.choice((5, 6, 8, 12))} if has_mirrors else {}
+    return changes
+
+
+def _style(recipe: Recipe, chance: random.Random, is_picture: bool) -> dict[str, Any]:
+    changes: dict[str, Any] = {
+        "texture": _one_of(_TEXTURES, chance),
+        "texture_strength": round(chance.uniform(0.55, 1.1), 2),
+        "stripes": chance.randint(2, 6),
+        "rays": chance.randint(4, 8) if recipe.pattern == "newton" else chance.randint(1, 2),
+        "satin": round(chance.uniform(0.5, 1), 2),
+    }
+    if recipe.palette and recipe.palette.name:
+        changes["palette"] = chance.choice([name for name in built_in_palettes() if name not in _PLAIN_PALETTES])
+    if changes["texture"] == "sparks":
+        changes |= {"trap": chance.choice(("cross", "circle")), "trap_size": round(chance.uniform(1.3, 2), 2)}
+    if not is_picture:
+        return changes
+    changes |= {"lighting": "studio", "relief": 0.05, "edge_light": chance.choice((0, 0.4))}
+    changes |= {"coloring": _one_of({"smooth": 5, "exponential": 1}, chance), "inside": "multiplier"}
+    return changes | {"inside_offset": -recipe.parameters["offset"]}  # a bead's heart is the palette's start
 
 
 def glance(recipe: Recipe, side: int, samples: int) -> NDArray[np.float64]:
@@ -46,78 +131,6 @@ def interest(recipe: Recipe) -> float:
     steps = abs(np.diff(shown, axis=0))[:, 1:] + abs(np.diff(shown, axis=1))[1:]
     busy = float((steps > 0.05).mean())
     return float(shown.std() * busy * (1 - busy) ** 0.7)
-
-
-def _changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
-    values = recipe.parameters
-    changes: dict[str, Any] = {}
-    is_sky = not isinstance(recipe.definition, EscapeTime)
-    if recipe.palette and recipe.palette.name:
-        changes["palette"] = chance.choice(_SKY_PALETTES if is_sky else sorted(built_in_palettes()))
-        changes["offset"] = round(chance.uniform(-0.06, 0.1), 3)
-    if is_sky:
-        return (
-            changes
-            | {"seed": chance.randrange(10_000)}
-            | ({"band_angle": chance.randrange(-50, 50)} if "band_angle" in values else {})
-        )
-    if recipe.pattern == "mandelbrot_classic":
-        return {
-            "palette": chance.choice("ABC"),
-            "color_by": chance.choice(["real", "steps"]),
-            "power": chance.randint(2, 8),
-        }
-    whole = {**Recipe.of(recipe.pattern).parameters, **home_of(values.get("formula", ""), recipe.pattern)}
-    changes |= {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
-    if recipe.pattern == "newton":
-        return changes | {"power": chance.randint(3, 8), "radius": round(chance.uniform(0.5, 2), 2)}
-    if "c" in values and recipe.definition.matters("c"):
-        changes |= {
-            "c": _near_the_edge(parameter_plane(recipe), chance, 2)[0],
-            "radius": round(chance.uniform(0.6, 0.93) * whole["radius"], 2),
-        }
-        return changes
-    if recipe.pattern == "julia":  # its formula has no constant to vary
-        return changes
-    radius = max(whole["radius"], 2)
-    plain = recipe.replace(center=whole["center"], radius=radius, rotation=0, flip=False, transforms=(), **_HOME)
-    center, zoom = _near_the_edge(plain, chance, chance.randint(1, 3))
-    return changes | {"center": center, "radius": radius, "zoom": zoom}
-
-
-def parameter_plane(julia: Recipe) -> Recipe:
-    """The Mandelbrot set whose points are the constants of a Julia set."""
-    pattern = julia.definition
-    assert isinstance(pattern, EscapeTime)
-    shape = {name: julia.parameters[name] for name in pattern.rule.parameters if name != "c"}
-    home = home_of(shape.get("formula", "standard"), "mandelbrot")
-    is_usual = home and shape["power"] == home.get("power", 2)
-    view = {name: home[name] for name in ("center", "radius")} if is_usual else {"center": (0, 0), "radius": 2}
-    return Recipe.of("mandelbrot").replace(iterations=min(julia.most_steps, 1000), palette="glacier", **shape, **view)
-
-
-def home_of(formula: str, pattern: str) -> Mapping[str, Any]:
-    """The values that show a built-in formula well; none for a typed one."""
-    return getattr(BUILT_IN.get(formula), pattern, {})
-
-
-def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:
-    """A point that escapes, but late, found by closing in `hops` times; and the zoom reached."""
-    center, zoom = recipe.graph_inputs()["center"], 0.0
-    steps = min(recipe.most_steps, 1000)
-    for _ in range(hops):
-        counts = bake(
-            recipe.replace(center=center, zoom=zoom, iterations=steps, iterations_per_zoom=0),
-            (_SIDE, _SIDE),
-            "iterations",
-        )
-        rows, columns = np.nonzero(counts >= max(min(steps * chance.choice([0.12, 0.3, 0.6]), counts.max() * 0.9), 1))
-        if len(rows):
-            pick = chance.choices(range(len(rows)), (1 / counts[rows, columns] ** 2).tolist())[0]
-            pixel = 2 * recipe.parameters["radius"] * 10**-zoom / _SIDE
-            center += complex(columns[pick] + 0.5 - _SIDE / 2, _SIDE / 2 - rows[pick] - 0.5) * pixel
-        zoom += 0.9
-    return complex(round(center.real, 7), round(center.imag, 7)), round(zoom, 2)
 
 
 def best_slice(recipe: Recipe, kaleidoscope: str) -> float:

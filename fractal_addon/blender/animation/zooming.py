@@ -57,7 +57,7 @@ class Zoomer(Animator):
         if "density" not in self._inputs or not shows_palette(self._look) or not self._is_free("density"):
             return None
         zooms = curves.sampled(self._group.socket("zoom"))[1]
-        if (np.diff(zooms) < 0).any() or self._ours.keys() & {"density", "offset"}:  # those are edited ones
+        if (np.diff(zooms) < 0).any() or self._ours.keys() & {"density", "offset", "color_start"}:  # edited
             return None
         morpher = Morpher(self._look, self._span)
         try:
@@ -76,8 +76,8 @@ class Zoomer(Animator):
         if looper := self._looper_to_move():
             looper.apply()
         frames, zooms = curves.sampled(self._group.socket("zoom"))
-        for name, track in tracks.items():
-            self._line(name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in track})
+        for name in filter(self._is_free, tracks):
+            self._line(name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in tracks[name]})
 
     def _looper_to_move(self) -> Looper | None:
         """That of a loop whose own keys are on Offset. It keeps its period."""

@@ -15,7 +15,7 @@ from ..animation import curves
 from ..groups.group_node import GroupNode
 from ..material import layers, reading
 from ..material.look import Identity, Look
-from . import counts, sequences, stills
+from . import colors, counts, sequences, stills
 from .crowding import is_crowded_out
 
 _DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
@@ -89,7 +89,7 @@ def exceeds_shader(recipe: Recipe, most: int | None) -> Generator[float, None, b
 
 
 def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
-    """Of one layer. First, a preset that has been zoomed gains the iterations that it lacks."""
+    """Of one layer. First, a preset that has been zoomed gains the iterations that it lacks, and its colours."""
     _free_copies(look)
     identity, baked = look.identity, Need.SEQUENCE if reading.moves(look) else Need.STILL
     if not is_fractal(look):
@@ -101,6 +101,7 @@ def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
             raise
         return Need.LIVE
     yield from counts.fit(look, moments)
+    yield from colors.fit(Look.find(identity))
     look = Look.find(identity)
     if cannot_be_live(look):
         return baked

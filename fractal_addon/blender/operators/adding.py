@@ -9,29 +9,29 @@ from ...errors import InputError
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES
 from .. import compat, library
-from ..bake import counts, showing
+from ..bake import colors
 from ..material import building, overlays, projectors
 from ..material.look import Look
 from ..scene import assigning, fitting, objects, texture_spaces
-from .base import Operator, edited_tree, show_change, shown_owner, shows_world
+from .base import Operator, edited_tree, follow_view, show_change, shown_owner, shows_world
 from .browsing import take_back_the_click
 
 
-def add_material(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+def add_material(context: Any, recipe: Recipe, is_interactive: bool, needs_colors: bool = False) -> None:
     targets = assigning.receivers(context)
     look = building.new_material(
         library.suited(recipe, not recipe.glows), fitting.mapping_for(recipe, targets, context)
     )
     assigning.add(look.owner, targets, context)
     projectors.follow(look, targets[0], is_as_saved=True)
-    _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
+    _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe), needs_colors)
 
 
-def add_world(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+def add_world(context: Any, recipe: Recipe, is_interactive: bool, needs_colors: bool = False) -> None:
     _check_scene(context.scene)
     look = building.new_world(recipe)
     objects.show_world(look.owner, context.scene)
-    _reveal(context, look, "WORLD", is_interactive, library.is_ours(recipe))
+    _reveal(context, look, "WORLD", is_interactive, library.is_ours(recipe), needs_colors)
 
 
 def _check_scene(scene: Any) -> None:
@@ -39,7 +39,9 @@ def _check_scene(scene: Any) -> None:
         raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
 
 
-def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool) -> None:
+def _reveal(
+    context: Any, look: Any, target: str, is_interactive: bool, is_preset: bool, needs_colors: bool = False
+) -> None:
     if is_interactive or target == "MATERIAL":
         context.scene.fractal_target = target
     view = context.space_data
@@ -48,8 +50,10 @@ def _reveal(context: Any, look: Any, target: str, is_interactive: bool, is_prese
             view.shading.type = "MATERIAL"
         if target == "WORLD":
             view.shading.use_scene_world = True
-    for layer in filter(showing.is_fractal, look.layers if is_preset else ()):
-        counts.follow_zoom(layer.pattern)
+    for layer in look.layers if is_preset else ():
+        follow_view(layer)
+    if needs_colors:
+        colors.mark_stale(look.pattern)
     show_change(look, is_interactive)
 
 
@@ -174,8 +178,8 @@ class FRACTAL_OT_add_node(Operator):
         look = building.new_node(owner, library.suited(recipe, not recipe.glows).named_layers[0])
         node = tree.nodes.active = look.pattern.node
         node.select, node.location = True, (left - 300, lowest)
-        if library.is_ours(recipe) and showing.is_fractal(look):
-            counts.follow_zoom(look.pattern)
+        if library.is_ours(recipe):
+            follow_view(look)
         show_change(look, self.is_interactive)
         if self.is_interactive and edited_tree(context):
             node.location = context.space_data.cursor_location

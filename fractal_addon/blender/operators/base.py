@@ -11,7 +11,7 @@ from ...baker import finish
 from ...color.palette import Palette
 from ...errors import FractalError
 from ...recipes.recipe import Recipe
-from ..bake import counts, showing
+from ..bake import colors, counts, showing
 from ..material import layers, ramps, reading
 from ..material.look import Look
 
@@ -98,6 +98,14 @@ def show_change(look: Look, is_interactive: bool) -> None:
     refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
     if any(reading.moves(each) and showing.may_exceed_shader(each) for each in layers.showing(look)) and refresh.poll():
         refresh("INVOKE_DEFAULT")
+
+
+def follow_view(look: Look) -> None:
+    """For a layer that has just taken one of our presets. Its iterations and colours are ours until they are set."""
+    colors.note_given(look.pattern, look.pattern.subject.parameters)
+    if showing.is_fractal(look):
+        counts.follow_zoom(look.pattern)
+        colors.take_as_model(look.pattern)
 
 
 def write_palette(look: Look, palette: Palette, is_interactive: bool) -> None:

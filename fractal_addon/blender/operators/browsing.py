@@ -9,18 +9,20 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ...backends.nodes.groups import iteration_limit
 from ...baker import bake_to_file
 from ...color.palette import built_in_palettes
 from ...errors import InputError, known_name
 from ...formats import recipes
 from ...formats.files import make_folder
 from ...recipes.recipe import Recipe
-from ...search.variations import vary
-from .. import library, user_files
-from ..animation import keys
-from ..bake import counts, showing
-from ..material import browsing, layers, ramps, reading, swapping
-from .base import LookOperator, Operator, active_look, show_change, write_palette
+from ...search.colors import FITTED
+from ...search.variations import ALWAYS_VARIED, vary
+from .. import compat, library, user_files
+from ..bake import colors, counts, showing
+from ..material import browsing, layers, ramps, reading, swapping, transforms
+from ..material.building import BROUGHT_TRANSFORMS
+from .base import LookOperator, Operator, active_look, follow_view, show_change, write_palette
 
 
 def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool | None = None) -> None:
@@ -51,9 +53,10 @@ class FRACTAL_OT_swap_preset(LookOperator):
         takes_its_finish = not look.is_overlay and len(look.layers) == 1
         glows = look.is_world or (recipe.glows if takes_its_finish else look.style in ("emissive", "glow"))
         top = swapping.swap(look, library.suited(recipe, not glows, look.is_overlay))
-        if showing.is_fractal(look) and library.is_ours(recipe):
+        colors.forget(look.pattern)
+        if library.is_ours(recipe):
             with contextlib.suppress(InputError):  # the user's nodes feed its view
-                counts.follow_zoom(look.pattern)
+                follow_view(look)
         show_change(top, self.is_interactive)
 
 
@@ -90,8 +93,29 @@ class FRACTAL_OT_set_palette(LookOperator):
         write_palette(self.look(context), palette, self.is_interactive)
 
 
+class FRACTAL_OT_fit_colors(LookOperator):
+    """Spread the palette over what the view shows. It sets Start, Density and Offset, unless they are animated"""
+
+    bl_idname = "fractal.fit_colors"
+    bl_label = "Fit Colors"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := super().obstacle(context):
+            return reason
+        return None if colors.can_fit(cls.look(context).pattern) else "Only a fractal's palette can be fitted"
+
+    def run(self, context: Any) -> None:
+        look = self.look(context)
+        reading.shape(look)  # it says why, if the view cannot be read
+        look.pattern.upgrade()
+        colors.note_given(look.pattern, FITTED)
+        colors.mark_stale(look.pattern)
+        show_change(look, self.is_interactive)
+
+
 class FRACTAL_OT_randomize(LookOperator):
-    """Try another shape, view and palette. Animated values, and a palette of your own, stay as they are"""
+    """Try another shape, view, palette and style. What you have animated, and a style that you have set, stay"""
 
     bl_idname = "fractal.randomize"
     bl_label = "Randomize"
@@ -102,20 +126,28 @@ class FRACTAL_OT_randomize(LookOperator):
         if not self.properties.is_property_set("seed"):
             self.seed = random.randrange(100_000)
         look, recipe = self.look(context), self.active_layer(context)
-        pattern, most = look.pattern, look.pattern.most_iterations
+        pattern = look.pattern
         was_following = showing.is_fractal(look) and counts.follows_zoom(pattern)
         if was_following:
             counts.give(pattern)
             recipe = recipe.replace(iterations=pattern.value("iterations"))
-        if most and recipe.most_steps > most:  # the variation is judged as a shader draws it, which is quick
-            recipe = recipe.replace(iterations=most, iterations_per_zoom=0)
-        changes = vary(recipe, self.seed, kept=keys.animated_inputs(pattern))
+        kept = colors.not_free(pattern) | (colors.set_by_user(pattern) - ALWAYS_VARIED)
+        kept |= {"transforms"} if look.layers[1:] else set()  # they may be shared
+        is_picture = not look.is_overlay and (look.is_world or look.style == "emissive")
+        changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
         if recipe.palette and "palette" in changes:
             ramps.write(look, built_in_palettes()[changes.pop("palette")])
-        layers.set_options(look, pattern, **{name: value for name, value in changes.items() if name in pattern.options})
-        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.inputs})
+        options = {name: value for name, value in changes.items() if name in pattern.options}
+        if options.pop("transforms", transforms.order_of(look)) != transforms.order_of(look):
+            transforms.set_order(look, changes["transforms"])
+            pattern.node[BROUGHT_TRANSFORMS] = " ".join(changes["transforms"])
+        layers.set_options(look, pattern, **options)
+        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.subject.inputs})
         if was_following:
             counts.follow_zoom(pattern)
+        colors.note_given(pattern, [*changes, *pattern.subject.transforms.inputs.keys() - kept])
+        if showing.is_fractal(look):
+            colors.take_as_model(pattern)
         show_change(look, self.is_interactive)
 
 

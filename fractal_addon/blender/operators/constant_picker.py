@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ...baker import bake
 from ...color import srgb
-from ...search.variations import parameter_plane
+from ...search.views import parameter_plane
 from ..material.look import Look
 from .modal_tool import Tool
 

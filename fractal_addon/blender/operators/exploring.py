@@ -15,6 +15,7 @@ from ...baker.mesh.triangles import placer
 from ...patterns import Sample
 from ...patterns.escape.view import depth_in_digits
 from ..animation import animator
+from ..bake import colors
 from ..material import projectors
 from ..material.look import Look
 from ..scene import meshes
@@ -45,7 +46,7 @@ class FRACTAL_OT_explore(Tool):
         assert look.mapping is not None
         obj = context.active_object
         self._held: complex | None = None
-        self._is_dragging = False
+        self._is_dragging, self._colors = False, colors.saved(look.pattern) if colors.can_fit(look.pattern) else {}
         self._placer = placer(look.mapping.subject)
         self._values = meshes.graph_values(look.mapping, None if look.is_world else obj)
         pattern = look.pattern.subject
@@ -77,6 +78,10 @@ class FRACTAL_OT_explore(Tool):
         elif event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
+
+    def take_back(self, look: Look) -> None:
+        super().take_back(look)
+        colors.restore(look.pattern, self._colors)
 
     def keep(self, look: Look) -> None:
         if look.pattern.value("zoom") != self._before["zoom"]:
@@ -123,3 +128,4 @@ def _move(look: Look, by: complex) -> None:
             for part, step in zip(pattern.value("center"), (by.real, by.imag), strict=True)
         )
         pattern.set_values(center=[round(part, kept) for part in moved])
+    colors.mark_stale(pattern)

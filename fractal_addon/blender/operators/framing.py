@@ -12,10 +12,9 @@ from ...recipes.recipe import Recipe
 from .. import library
 from ..animation import drivers, keys
 from ..animation.copying import copy_animation
-from ..bake import counts, showing
 from ..material import building, reading
 from ..material.look import Look
-from .base import Operator, look_to_work_on, show_change
+from .base import Operator, follow_view, look_to_work_on, show_change
 
 _FROM_THE_SCENE = (
     *("frame_start", "frame_end", "frame_step", "frame_current"),
@@ -58,8 +57,8 @@ class FRACTAL_OT_add_card(Operator):
         look = _flat_material(dataclasses.replace(recipe.picture.opaque, title=name))
         if source:
             copy_animation(source, look)
-        for layer in filter(showing.is_fractal, look.layers if library.is_ours(recipe) else ()):
-            counts.follow_zoom(layer.pattern)
+        for layer in look.layers if library.is_ours(recipe) else ():
+            follow_view(layer)
 
         scene = window.scene = _plain_scene(name, context.scene)
         look.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)

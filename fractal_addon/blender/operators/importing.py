@@ -83,7 +83,7 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
         write_palette(look, palette, is_interactive)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
-        (add_world if shows_world(context) else add_material)(context, recipe, is_interactive)
+        (add_world if shows_world(context) else add_material)(context, recipe, is_interactive, locations.is_one(path))
     if notes:
         operator.report({"WARNING"}, " ".join(notes))
 

@@ -8,14 +8,14 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from ...errors import InputError, known_name
 from ...formulas import BUILT_IN
 from ...recipes.recipe import Recipe
-from ...search.variations import best_slice, home_of
+from ...search.variations import best_slice
+from ...search.views import home_of
 from ...surface import transforms as kinds
 from ..animation import keys
-from ..bake import counts, showing
 from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
-from .base import LookOperator, active_look, edited_tree, show_change, shown_owner
+from .base import LookOperator, active_look, edited_tree, follow_view, show_change, shown_owner
 from .browsing import take_back_the_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
@@ -151,8 +151,8 @@ class FRACTAL_OT_stack_layer(LookOperator):
             look.pattern.node.label = look.owner.name
         for layer in added:
             look = layers.add(look, layer)
-            if is_ours(recipe) and showing.is_fractal(look):
-                counts.follow_zoom(look.pattern)
+            if is_ours(recipe):
+                follow_view(look)
         show_change(look, self.is_interactive)
 
 

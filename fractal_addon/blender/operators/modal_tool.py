@@ -31,6 +31,9 @@ class Tool(LookOperator):
     def keep(self, look: Look) -> None:
         """Called when the user confirms."""
 
+    def take_back(self, look: Look) -> None:
+        look.pattern.set_values(**self._before)
+
     def invoke(self, context: Any, event: Any) -> Any:
         look = self.look(context)
         self.region = next(region for region in context.area.regions if region.type == "WINDOW")
@@ -50,7 +53,7 @@ class Tool(LookOperator):
         try:
             look = Look.find(self._identity)
             if event.type in _CANCEL and event.value == "PRESS":
-                look.pattern.set_values(**self._before)
+                self.take_back(look)
                 look.shows_baked, result = self._was_baked, "CANCELLED"
             else:
                 result = (

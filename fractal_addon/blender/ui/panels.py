@@ -38,7 +38,10 @@ class FRACTAL_PT_presets(Sidebar):
 
     def draw(self, context: Any) -> None:
         manager, column = context.window_manager, self.layout.column(align=True)
-        column.template_icon_view(manager, "fractal_preset", show_labels=True, scale=5, scale_popup=5.5)
+        column.grid_flow(row_major=True, columns=3, even_columns=True, align=True).prop(
+            manager, "fractal_kind", expand=True
+        )
+        column.template_icon_view(manager, "fractal_thumbnail", show_labels=True, scale=5, scale_popup=5.5)
         row = column.row(align=True)
         row.prop(manager, "fractal_preset", text="", icon="NONE")
         row.prop(manager, "fractal_swaps", text="", icon="UV_SYNC_SELECT")

@@ -109,6 +109,33 @@ def _browse(manager: Any, context: Any) -> None:
             swap("INVOKE_DEFAULT", not bpy.app.background, preset=manager.fractal_preset)
 
 
+def _kind() -> Any:
+    """It is that of the chosen preset. Turning to another kind chooses its first, and swaps nothing."""
+
+    def read(manager: Any) -> int:
+        return list(library.items_by_kind()).index(library.kind_of(manager.fractal_preset))
+
+    def write(_: Any, index: int) -> None:
+        library.choose(bpy.context, list(library.items_by_kind().values())[index][0][0])
+
+    return EnumProperty(name="Kind", items=lambda _, __: library.kind_items(), get=read, set=write)
+
+
+def _thumbnail() -> Any:
+    """The chosen preset, among those of its kind."""
+
+    def offered(manager: Any, _: Any) -> list[Any]:
+        return library.items_by_kind()[library.kind_of(manager.fractal_preset)]
+
+    def read(manager: Any) -> int:
+        return next((number for name, *_, number in library.preset_items() if name == manager.fractal_preset), 0)
+
+    def write(manager: Any, number: int) -> None:
+        manager.fractal_preset = library.preset_items()[number][0]
+
+    return EnumProperty(name="Preset", items=offered, get=read, set=write)
+
+
 def _options(option: Parameter[Any]) -> dict[str, Any]:
     """The properties that edit a parameter, if it is an option, by what they add to its name."""
     name = option.name
@@ -244,8 +271,10 @@ def _properties() -> list[tuple[type, str, Any]]:
         (
             types.WindowManager,
             "fractal_preset",
-            EnumProperty(name="Preset", items=lambda _, __: library.preset_items(), update=_browse),
+            EnumProperty(name="Preset", items=lambda _, __: library.items_under_headings(), update=_browse),
         ),
+        (types.WindowManager, "fractal_kind", _kind()),
+        (types.WindowManager, "fractal_thumbnail", _thumbnail()),
         (
             types.WindowManager,
             "fractal_swaps",

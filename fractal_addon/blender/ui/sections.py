@@ -11,6 +11,7 @@ from ...parameters.kinds import Exponent, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
 from ...surface import blending
 from .. import compat, library
+from ..bake import colors
 from ..groups.group_node import KINDS, GroupNode
 from ..material import projectors
 from ..material.look import Look
@@ -37,10 +38,10 @@ def note(layout: Any, text: str, icon: str = "INFO") -> Any:
 class FRACTAL_PT_palettes(bpy.types.Panel):
     bl_label = "Palettes"
     bl_description = "Replace the colors of the ramp with one of ours"
-    bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 16
+    bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 32
 
     def draw(self, context: Any) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=2, even_columns=True)
+        grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True)
         for name, icons in library.palette_icons().items():
             cell = grid.column(align=True)
             strip = cell.row(align=True)
@@ -160,7 +161,10 @@ class FRACTAL_MT_formulas(bpy.types.Menu):
 def _draw_palette(layout: Any, look: Look) -> None:
     ramp, column = look.node("ramp"), layout.column()
     column.use_property_split = False
-    column.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
+    row = column.row(align=True)
+    row.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
+    if colors.can_fit(look.pattern):
+        row.operator("fractal.fit_colors", text="Fit", icon="SEQ_HISTOGRAM")
     if look.node("strip"):
         note(column, "It has too many colors for a ramp to edit")
     elif ramp:

@@ -13,9 +13,12 @@ class FRACTAL_MT_add_node(bpy.types.Menu):
 
     def draw(self, context: Any) -> None:
         self.layout.operator_context = "INVOKE_REGION_WIN"
-        columns = self.layout.column_flow(columns=3)
-        for name, title, _, icon, _ in library.preset_items():
-            columns.operator("fractal.add_node", text=title, icon_value=icon, translate=False).preset = name
+        row = self.layout.row()
+        for kind, items in library.items_by_kind().items():
+            column = row.column()
+            column.label(text=kind)
+            for name, title, _, icon, _ in items:
+                column.operator("fractal.add_node", text=title, icon_value=icon, translate=False).preset = name
 
 
 def draw_in_add_menu(menu: Any, context: Any) -> None:

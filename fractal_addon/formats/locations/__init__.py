@@ -16,6 +16,10 @@ _SINGLE = {".kfr": read_kfr, ".toml": read_f3, ".xpf": read_xpf}
 SUFFIXES = (*_SINGLE, ".par")
 
 
+def is_one(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in SUFFIXES
+
+
 def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> Recipe:
     """Adds to `notes` what it passed over."""
     data = text.read_bytes(path)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...formulas import Z
 from ...graph import Complex, Real, derivative, input_names, with_inputs
-from ...graph.maths import dot, limit, log, maximum, minimum, norm, select, sqrt
+from ...graph.maths import dot, limit, log, maximum, minimum, norm, select, smoothstep, sqrt
 from .orbits import LARGEST, Iteration, State, Watch
 
 _NEAR, _CLOSED = 0.1, 1e-3  # how far from its cycle an orbit is, over the size of the cycle's point
@@ -36,9 +36,10 @@ class Interior:
         """From the last values of the watch."""
         if self._has_bulbs:
             size_squared = state["multiplier_squared"]
-            return Dome(size_squared * 0.6, size_squared**5, sqrt(size_squared) * _STEEPEST, state["outward"])
+            rim = 1 - (1 - size_squared**5) * (1 - smoothstep(sqrt(state["miss"]) * (2 / _NEAR))) ** 2
+            return Dome(size_squared * 0.6, rim, sqrt(size_squared) * _STEEPEST, state["outward"])
         total = maximum(state["growth"], 1e-30)
-        rise = limit(state["growth_rate"] * (1 / total) * (0.6 / sqrt(total)), 1e6)  # the depth's gradient, about
+        rise = limit(state["growth_rate"] * (1 / total) * (0.33 / sqrt(total)), 1e6)  # the depth's gradient, about
         return Dome(log(total) * 0.04, total / (total + 1e6), sqrt(norm(rise) / (norm(rise) + 1)), rise)
 
     @property
@@ -71,7 +72,7 @@ class Interior:
             "due": select(restarts, clock * (4 / 3) + 4, due),
             "multiplier_squared": select(has_returned, multiplier_squared, Real.input("multiplier_squared")),
             "outward": select(has_returned, self._gradient(now, "z_tangent"), Complex.input("outward")),
-            "miss": select(has_returned, minimum(miss, 1), 1),
+            "miss": select(has_returned, minimum(miss, 1), Real.input("miss")),
         }
         start = {name: value.of(name in ("multiplier_squared", "miss")) for name, value in step.items()} | first
         return Watch(start, step, Real.input("miss") < _CLOSED**2, tuple(tangents), "clock")

@@ -12,6 +12,7 @@ _STUDIO = (("lighting", "studio"),)
 _PAINTED = (("lighting", "relief"), *_STUDIO)
 _OPEN, _CLOSE = 0.3, 0.0006  # in pictures. Farther from the set or nearer to it than these, the satin lies flat
 _EDGE = 0.002  # in pictures
+_SHOULDER = 0.55  # light levels off at one over its root, so that pale colours do not burn out
 _FILL_TURN, _RIM_TURN = math.radians(110), math.radians(-150)  # from the key light
 
 
@@ -102,10 +103,11 @@ class Relief(Configurable):
 
         key, fill = smoothstep(facing(0, 0.8) * 0.62 + 0.34), maximum(facing(_FILL_TURN, 0.6), 0)
         closeness = (1 - polish) / (distance * (1 / _EDGE) + 1)
-        light = (key * key * 1.05 + fill * 0.16 + 0.07) * exp(closeness * self.edge_light)
+        light = (key * key * 1.2 + fill * 0.16 + 0.07) * exp(closeness * self.edge_light)
         # The ground shines mostly in its own colour, as silk does. A broad white highlight would turn it grey.
         shine = glint(0, 1.5, 45)
         light += shine * self.gloss * 3 * (1 - polish)
         sheen = self.key_color * (shine * shine * (polish * 0.5 + 0.1))
         sheen += self.fill_color * (glint(_FILL_TURN, 1.2, 45) * 0.3) + self.rim_color * (glint(_RIM_TURN, 1, 70) * 0.2)
+        light *= (weight * light * weight * light * _SHOULDER + 1) ** -0.5
         return color * light + sheen * (self.gloss * minimum(weight, 1.2)), weight * light
