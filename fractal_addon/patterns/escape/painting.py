@@ -206,4 +206,4 @@ class Painting(Configurable):
 
 def _brightness(tone: Real) -> Real:
     """1 for a tone of 0. It falls toward black, and levels off before it would burn a color out."""
-    return 1.9 / (exp(tone * -2.2) * 0.9 + 1)
+    return 1.6 / (exp(tone * -2.5) * 0.6 + 1)

@@ -12,7 +12,7 @@ _STUDIO = (("lighting", "studio"),)
 _PAINTED = (("lighting", "relief"), *_STUDIO)
 _OPEN, _CLOSE = 0.3, 0.0006  # in pictures. Farther from the set or nearer to it than these, the satin lies flat
 _EDGE = 0.002  # in pictures
-_SHOULDER = 0.55  # light levels off at one over its root, so that pale colours do not burn out
+_SHOULDER = 0.32  # light levels off at one over its root, so that pale colours do not burn out
 _FILL_TURN, _RIM_TURN = math.radians(110), math.radians(-150)  # from the key light
 
 
