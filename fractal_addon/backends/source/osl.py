@@ -10,7 +10,8 @@ from .idioms import TYPES
 
 def shader_source(name: str, module: Module, parameters: list[str], lines: list[str]) -> str:
     declared = ",\n".join(f"    {parameter}" for parameter in parameters)
-    return OSL.spell(f"{module.source}shader {name}(\n{declared})\n{{\n{indented(lines)}\n}}\n")
+    # Only in an inner block may a variable have the name of one of the renderer's functions, such as sheen.
+    return OSL.spell(f"{module.source}shader {name}(\n{declared})\n{{ {{\n{indented(lines)}\n}} }}\n")
 
 
 def script(name: str, results: Mapping[str, Value]) -> tuple[str, dict[str, str]]:
