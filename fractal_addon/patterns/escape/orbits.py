@@ -48,7 +48,9 @@ class Statistic(NamedTuple):
         kept = type(sample).input(name)
         if not self.is_sum:
             return minimum(kept, sample)
-        return (kept * self.memory(z, c) if self.memory else kept) + sample
+        if self.memory:  # between reals it comes first, as SPIRV-Cross turns `x = x * a + b` into `x *= a + b`
+            kept = self.memory(z, c) * kept if isinstance(kept, Real) else kept * self.memory(z, c)
+        return kept + sample
 
 
 class Watch(NamedTuple):
