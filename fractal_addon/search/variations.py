@@ -28,9 +28,9 @@ _SIDE = 64
 _LEAST_COVER, _GOOD_COVER, _MOST_COVER = 0.1, 0.3, 0.6  # of a picture, by its mask
 _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
 _PLAIN_PALETTES = ("graphite", "hubble", "emission")  # too even in hue or light to carry a fractal
-_FORMULAS = {"standard": 14, "phoenix": 2, "lambda": 2, "celtic": 1, "tricorn": 1, "sine": 1}
+_FORMULAS = {"standard": 14, "phoenix": 2, "lambda": 2, "celtic": 1, "tricorn": 1}
 _TEXTURES = {"feathers": 8, "sparks": 3, "field_lines": 1, "decomposition": 1, "none": 2}
-_FEWEST_STEPS_FOR_BEADS = 150
+_USUAL_STEPS, _FEWEST_STEPS_FOR_BEADS = 200, 150
 _OWN_TRANSFORMS = ((), ("kaleidoscope",))
 
 
@@ -51,23 +51,20 @@ def vary(
     def free(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
-    if not isinstance(recipe.definition, EscapeTime):
-        tries = [free(_sky(recipe, chance)) for _ in range(_TRIES)]
-        return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
-    if recipe.pattern == "mandelbrot_classic":
-        palette, color_by = chance.choice("ABC"), chance.choice(["real", "steps"])
-        return free({"palette": palette, "color_by": color_by, "power": chance.randint(2, 8)})
     if not isinstance(recipe.definition, Painted):
-        return random_view(recipe, chance, kept)
+        tries = [free(_unpainted(recipe, chance, kept)) for _ in range(_TRIES)]
+        return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
 
     changes = free(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
     changes |= free(_style(recipe, chance, is_picture))
     if changes.get("inside") == "multiplier":
         limit = most_steps(recipe.replace(**changes).definition)
         changes |= {} if limit is None or limit >= _FEWEST_STEPS_FOR_BEADS else {"inside": "flat"}
+    if {"iterations", "iterations_per_zoom"}.isdisjoint(kept):  # so that it stays live
+        wanted_steps = max(recipe.most_steps, 0 if recipe.pattern == "newton" else _USUAL_STEPS)
+        limit = most_steps(recipe.replace(**changes).definition) or wanted_steps
+        changes |= {"iterations": min(wanted_steps, limit), "iterations_per_zoom": 0}
     varied = recipe.replace(**changes)
-    if (limit := most_steps(varied.definition)) and varied.most_steps > limit:  # judged as a shader draws it
-        varied = varied.replace(iterations=limit, iterations_per_zoom=0)
     changes |= random_view(varied, chance, kept)
     span = chance.uniform(0.45, 0.8) * (0.5 if recipe.pattern == "newton" else 1)
     wanted = Spread(chance.choice((0.04, 0.04, 0.08, 0.66)), span)
@@ -76,6 +73,16 @@ def vary(
 
 def _one_of(weights: dict[T, int], chance: random.Random) -> T:
     return chance.choices(list(weights), list(weights.values()))[0]
+
+
+def _unpainted(recipe: Recipe, chance: random.Random, kept: Collection[str]) -> dict[str, Any]:
+    if recipe.pattern == "mandelbrot_classic":
+        return {
+            "palette": chance.choice("ABC"),
+            "color_by": chance.choice(["real", "steps"]),
+            "power": chance.randint(2, 8),
+        }
+    return random_view(recipe, chance, kept) if isinstance(recipe.definition, EscapeTime) else _sky(recipe, chance)
 
 
 def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:

@@ -132,6 +132,7 @@ class FRACTAL_OT_randomize(LookOperator):
             counts.give(pattern)
             recipe = recipe.replace(iterations=pattern.value("iterations"))
         kept = colors.not_free(pattern) | (colors.set_by_user(pattern) - ALWAYS_VARIED)
+        kept = kept - {"iterations"} if was_following else kept | {"iterations"}
         kept |= {"transforms"} if look.layers[1:] else set()  # they may be shared
         is_picture = not look.is_overlay and (look.is_world or look.style == "emissive")
         changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
@@ -144,6 +145,7 @@ class FRACTAL_OT_randomize(LookOperator):
         layers.set_options(look, pattern, **options)
         pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.subject.inputs})
         if was_following:
+            pattern.set_iterations(pattern.value("iterations"))
             counts.follow_zoom(pattern)
         colors.note_given(pattern, [*changes, *pattern.subject.transforms.inputs.keys() - kept])
         if showing.is_fractal(look):
