@@ -23,7 +23,7 @@ from .exporting.targets import FORMATS, export
 from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
-from .formats.sources import names_a_palette_file
+from .formats.sources import names_a_palette_file, names_an_image_file
 from .loading import fit_colors, load_noting
 from .recipes.picture import COLOR
 from .recipes.recipe import MATERIAL_PARTS, Recipe
@@ -147,7 +147,7 @@ def _inputs(options: argparse.Namespace) -> list[str]:
     """The files that the picture may be read from. A palette file has a suffix, and a preset wins over a file."""
     settings = (setting.partition("=") for setting in options.set)
     changes = [("palette", options.palette), *((name, value) for name, _, value in settings)]
-    inputs = [value for name, value in changes if names_a_palette_file(name, value)]
+    inputs = [value for name, value in changes if names_a_palette_file(name, value) or names_an_image_file(name, value)]
     inputs += [source for source in (options.source, *options.layer) if plain_name(source) not in recipes.presets()]
     if (Path(options.source).suffix.lower(), resolved(options.output).suffix.lower()) == (".par", ".map"):
         inputs.append(options.output)  # an entry may take its colours from any such file

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fractal_addon.graph import Complex, Function, Real, Vector, cell_function, function, iterate, maths
+from fractal_addon.graph.bitmaps import Bitmap
 from fractal_addon.graph.tables import Table
 
 KINDS = {int: Real, float: Real, complex: Complex, tuple: Vector}
@@ -69,6 +70,7 @@ def _truth(condition):
     return maths.select(condition, 1.0, 0.0)
 
 
+_BITMAP = Bitmap(3, 2, bytes([*[9] * 8, 102, 153, 204, 51, 255, 51, 0, 255, *[0] * 8]))
 _RAMP = Table(((0, (1, 0, 0)), (0.25, (0, 2, 0)), (1, (0, 0, 1))))
 _STEPS = [(0j, 1 + 0j, 3), (0j, -2 + 0j, 20), (3 + 0j, 0j, 0), (0j, 1j, 20), (0j, 0.5 + 0j, 5), (0j, 0.3 + 0j, 12)]
 
@@ -99,6 +101,8 @@ CASES = {
         lambda a: maths.look_up(_RAMP, a), [(0, (1, 0, 0)), (0.125, (0.5, 1, 0)), (0.625, (0, 1, 0.5)), (1, (0, 0, 1))]
     ),
     "look up steps": Case(lambda a: maths.look_up(Table(_RAMP.stops, True), a), [(0.2, (1, 0, 0)), (0.3, (0, 2, 0))]),
+    "texel": Case(lambda a: maths.texel(_BITMAP, a), [(0.1 + 0.9j, (1, 0.2, 0)), (0.9 + 0.4j, (0.4, 0.6, 0.8))]),
+    "texel alpha": Case(lambda a: maths.texel_alpha(_BITMAP, a), [(0.1 + 0.9j, 1), (0.5 + 0.6j, 0), (0.9 + 0.1j, 0.2)]),
     "power": Case(
         lambda a, b: a**b, [(4, 0.5, 2), (2, -2, 0.25), (0, 0, 0), (0, -1, 0), (-2, 2, 0), (-8, 0.5, 0), (5, 0, 1)]
     ),

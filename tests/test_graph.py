@@ -69,7 +69,8 @@ def test_loops_nest():
 
 
 def is_scalar(name):
-    return all(node.type not in (Type.VECTOR, Type.RESULTS) for node in in_order(CASES[name].function.outputs))
+    nodes = in_order(CASES[name].function.outputs)
+    return all(node.type not in (Type.VECTOR, Type.RESULTS) and node.op is not Op.TEXEL_ALPHA for node in nodes)
 
 
 @pytest.mark.parametrize("name", list(filter(is_scalar, CASES)))

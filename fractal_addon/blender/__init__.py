@@ -36,6 +36,7 @@ _CLASSES = [
     *_OPERATORS,
     sections.FRACTAL_PT_palettes,
     sections.FRACTAL_MT_formulas,
+    sections.FRACTAL_MT_images,
     shader_editor.FRACTAL_MT_add_node,
     *_PANELS,
     *map(shader_editor.twin_of, _PANELS),

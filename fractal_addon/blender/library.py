@@ -8,8 +8,9 @@ import bpy
 import bpy.utils.previews
 import numpy as np
 
-from ..color import srgb
+from ..color import small_images, srgb
 from ..color.palette import built_in_palettes
+from ..digests import digest
 from ..errors import plain_name
 from ..formats import recipes, sources
 from ..recipes.recipe import Recipe
@@ -98,6 +99,17 @@ def palette_icons() -> dict[str, list[int]]:
             preview.icon_pixels_float = np.tile(row, (_ICON_SIDE, 1)).ravel().tolist()
             icons.setdefault(name, []).append(preview.icon_id)
     return icons
+
+
+def image_icon(text: str) -> int:
+    """Of a trap's image."""
+    name = f"image {digest(text)}"
+    if (preview := _collection().get(name)) is None:
+        pixels, preview = small_images.pixels_of(text)[::-1] / 255, _collection().new(name)
+        pixels[..., :3] *= pixels[..., 3:]
+        preview.image_size = pixels.shape[1::-1]
+        preview.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
+    return preview.icon_id
 
 
 def choose(context: Any, preset: str) -> None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from ..backends.source.bitmaps import MOST_TEXELS
 from ..backends.source.dialects import GLSL, HLSL, OSL, Dialect
 from ..backends.source.emitter import Module, TableSource, fresh, indented
 from ..backends.source.osl import shader_source
 from ..backends.source.tables import as_array
+from ..color import small_images
 from ..color.display import to_display
 from ..digests import digest
 from ..errors import InputError, known_name
@@ -156,6 +158,13 @@ FORMATS = {
 }
 
 
+def _with_smaller_images(recipe: Recipe) -> Recipe:
+    images = {number: layer.parameters.get("trap_image") for number, layer in enumerate(recipe.layers, 1)}
+    held = {number: small_images.pixels_of(image) for number, image in images.items() if image}
+    smaller = {number: small_images.as_text(pixels, MOST_TEXELS // len(held)) for number, pixels in held.items()}
+    return recipe.replace(**{f"{number}.trap_image": image for number, image in smaller.items()})
+
+
 def export(
     recipe: Recipe,
     format: str,
@@ -168,7 +177,7 @@ def export(
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
-    picture = Picture(recipe.at(0), map, projection, staging=staging)
+    picture = Picture(_with_smaller_images(recipe.at(0)), map, projection, staging=staging)
     if any(each.layer.outruns_float32 for each in picture.layers):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
     return write(Shader(picture, {"aspect": aspect}))

@@ -7,15 +7,13 @@ from typing import Any, BinaryIO, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..color import srgb
+from ..color import png, srgb
 from ..errors import InputError
 from ..recipes.picture import Kind
 from .writer import ImageWriter
 
-_COLOR_TYPES = {1: 0, 3: 2, 4: 6}  # by channels
-_SIGNATURE, _STAMP_KEYWORD = b"\x89PNG\r\n\x1a\n", b"Fractal\0"
+_STAMP_KEYWORD = b"Fractal\0"
 _LARGEST_CHUNK = 2**24  # bytes; ours are far smaller
-_FILTER_SUB = 1  # each byte less that of the pixel to its left
 # The steps of the R2 sequence, the inverse powers of the plastic number, as shares of 2^32.
 _DITHER_ACROSS, _DITHER_DOWN = np.uint32(3_242_174_889), np.uint32(2_447_445_414)
 _DITHER_SPAN = 0.98  # of a level. Less than one, so a colour that is a whole level stays exactly that
@@ -27,9 +25,7 @@ class PngWriter(ImageWriter):
 
     def _begin(self) -> None:
         self._deflate, self._top = zlib.compressobj(level=4), 0
-        self.stream.write(_SIGNATURE)
-        kind = _COLOR_TYPES[self.channels]
-        self._chunk(b"IHDR", struct.pack(">IIBBBBB", self.width, self.height, self.depth, kind, 0, 0, 0))
+        self.stream.write(png.header(self.width, self.height, self.depth, self.channels))
         if self.kind is Kind.COLOR:
             self._chunk(b"sRGB", b"\0")
 
@@ -37,11 +33,7 @@ class PngWriter(ImageWriter):
         levels = self._levels(rows).astype(f">u{self.depth // 8}", order="C")
         self._top += len(rows)
         raw = levels.view(np.uint8).reshape(len(rows), -1)
-        pixel = raw.shape[1] // self.width
-        lines = np.empty((len(rows), 1 + raw.shape[1]), np.uint8)
-        lines[:, 0], lines[:, 1:] = _FILTER_SUB, raw
-        lines[:, 1 + pixel :] -= raw[:, :-pixel]
-        if data := self._deflate.compress(lines.data):
+        if data := self._deflate.compress(png.lines(raw, raw.shape[1] // self.width).data):
             self._chunk(b"IDAT", data)
 
     def finish(self) -> None:
@@ -72,11 +64,11 @@ class PngWriter(ImageWriter):
         return (across + down[:, None]).view(np.int32).astype(np.float32) * np.float32(_DITHER_SPAN / 2**32)
 
     def _chunk(self, kind: bytes, data: bytes) -> None:
-        self.stream.write(struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data)))
+        self.stream.write(png.chunk(kind, data))
 
     @classmethod
     def _is_finished(cls, file: BinaryIO, stamp: bytes) -> bool:
-        if file.read(len(_SIGNATURE)) != _SIGNATURE:
+        if file.read(len(png.SIGNATURE)) != png.SIGNATURE:
             return False
         chunk, is_stamped = b"", False
         while chunk != b"IEND":

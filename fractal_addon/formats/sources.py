@@ -4,12 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ..color import png, small_images
 from ..errors import InputError, known_name, plain_name
 from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
 from .locations import fractint
 
 Source = str | os.PathLike[str]
+
+_LARGEST_IMAGE = 200_000_000  # bytes
 
 
 def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]) -> Recipe:
@@ -27,13 +30,28 @@ def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, A
         changes = changes | {key: palettes.read(file, palette_entry if file == palette else None, notes).palette(notes)}
     if entry and not (source_entry or palette_entry):
         raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
-    return recipe.replace(**changes)
+    images = {name: _image(value) for name, value in changes.items() if names_an_image_file(name, value)}
+    return recipe.replace(**changes | images)
+
+
+def names_an_image_file(name: str, value: Any) -> bool:
+    return _names_a_file(name, value, "trap_image") and not str(value).startswith(small_images.PREFIX)
+
+
+def _image(path: Source) -> str:
+    data = text.read_bytes(path, _LARGEST_IMAGE)
+    with text.about(path):
+        return small_images.as_text(png.decode(data))
 
 
 def names_a_palette_file(name: str, value: Any) -> bool:
+    return _names_a_file(name, value, "palette")
+
+
+def _names_a_file(name: str, value: Any, parameter: str) -> bool:
     """Of a change to a recipe, which may be to one layer."""
-    is_palette = plain_name(name).rpartition(".")[2] == "palette"
-    return is_palette and isinstance(value, str | os.PathLike) and bool(Path(value).suffix)
+    is_meant = plain_name(name).rpartition(".")[2] == parameter
+    return is_meant and isinstance(value, str | os.PathLike) and bool(Path(value).suffix)
 
 
 def entries(path: Source) -> list[str]:

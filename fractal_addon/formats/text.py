@@ -17,14 +17,14 @@ _MOST_OFFERED = 30
 T = TypeVar("T")
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
+def read_bytes(path: str | os.PathLike[str], most: int = MAX_BYTES) -> bytes:
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"'{path}' is too large: a file may be {MAX_BYTES:,} bytes at most.")
+    if len(data) > most:
+        raise InputError(f"'{path}' is too large: a file may be {most:,} bytes at most.")
     return data
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar, overload
 
+from .bitmaps import Bitmap
 from .nodes import apply
 from .ops import Op
 from .tables import Table
@@ -64,6 +65,14 @@ def reciprocal(z: Complex) -> Complex:
 def look_up(table: Table, position: Real) -> Vector:
     # A subclass may have a name or other fields, which are no part of the node.
     return Vector(apply(Op.LOOK_UP, position.node, attr=Table(table.stops, table.stepped)))
+
+
+def texel(bitmap: Bitmap, place: Complex) -> Vector:
+    return Vector(apply(Op.TEXEL, place.node, attr=bitmap))
+
+
+def texel_alpha(bitmap: Bitmap, place: Complex) -> Real:
+    return Real(apply(Op.TEXEL_ALPHA, place.node, attr=bitmap))
 
 
 def limit(z: Complex, bound: float) -> Complex:

@@ -49,6 +49,8 @@ class Op(Enum):
     JOIN = "a complex number or a vector from its parts"
     PART = "part number `attr` of a complex number or a vector"
     LOOK_UP = "the colour of the table in `attr` at a, which is from 0 to 1"
+    TEXEL = "the red, green and blue of the bitmap in `attr`, unfiltered, at an a whose parts are between 0 and 1"
+    TEXEL_ALPHA = "the alpha of that texel"
     WHITE_NOISE = "the colour of Blender's 3D White Noise: three numbers in 0..1 from the float32 bits of a"
     NOISE = "Blender's normalised fBM Noise Texture at a (and c, in 4D), with roughness b and the detail in `attr`"
 
@@ -67,6 +69,8 @@ SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     Op.NOT: {(_B,): _B},
     Op.RECIPROCAL: {(_C,): _C},
     Op.LOOK_UP: {(_R,): _V},
+    Op.TEXEL: {(_C,): _V},
+    Op.TEXEL_ALPHA: {(_C,): _R},
     Op.STRETCH: {(_C, _C): _C},
     Op.LIMIT: {(_C, _R): _C},
     Op.NOISE: {(_V, _R): _R, (_V, _R, _R): _R},

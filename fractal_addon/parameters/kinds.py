@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation, localcontext
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
+from ..color import small_images
 from ..color.palette import MAX_STOPS, Palette, built_in_palettes
 from ..errors import InputError, known_name, quoted
 from ..graph import Bool, Complex, Real, Value, Vector
@@ -134,6 +135,20 @@ class Switch(Option[bool]):
 
     def _parse(self, raw: Any) -> bool:
         return parsing.truth(raw)
+
+
+class Image(Option[str]):
+    """A small PNG in a data URI, or nothing."""
+
+    expects = f"none, or a PNG as text that starts with {small_images.PREFIX}"
+
+    def _parse(self, raw: Any) -> str:
+        if raw is None or str(raw).strip().lower() in ("", "none"):
+            return ""
+        if not str(raw).startswith(small_images.PREFIX):
+            raise ValueError
+        pixels = small_images.pixels_of(raw)
+        return raw if max(pixels.shape) <= small_images.LONGEST_SIDE else small_images.as_text(pixels)
 
 
 class Input(Parameter[V]):

@@ -130,6 +130,10 @@ def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
             return functools.partial(_by_parts, _KERNELS[node.op]), args
         case Op.LOOK_UP:
             return node.attr.look_up, args
+        case Op.TEXEL:
+            return node.attr.color_at, args
+        case Op.TEXEL_ALPHA:
+            return node.attr.alpha_at, args
         case Op.NOISE:
             return functools.partial(fractal_noise, node.attr), args
         case Op.JOIN:

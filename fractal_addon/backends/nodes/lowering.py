@@ -101,6 +101,10 @@ class Lowering:
                 if len(node.attr.stops) > RAMP_STOPS:
                     raise UntranslatableError(f"A Color Ramp holds {RAMP_STOPS} stops at most.")
                 return Link(wiring.add(NodePlan("ShaderNodeValToRGB", ((0, self(args[0])),), ramp=node.attr)))
+            case Op.TEXEL | Op.TEXEL_ALPHA:
+                settings = {"image": node.attr, "interpolation": "Closest", "extension": "EXTEND"}
+                image = wiring.node("ShaderNodeTexImage", {0: self(args[0])}, **settings)
+                return Link(image, int(node.op is Op.TEXEL_ALPHA))
             case Op.AT_MOST:
                 return wiring.math("SUBTRACT", 1.0, wiring.math("LESS_THAN", self(args[1]), self(args[0])))
             case Op.SIGN if node.type is Type.COMPLEX:  # Vector Math has no Sign before Blender 4.5

@@ -9,7 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, Value, Vector, in_order
+from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
+from .bitmaps import as_functions
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Idiom, form
@@ -17,6 +19,7 @@ from .tables import as_array
 
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
+_TEXEL_ENDINGS = {Op.TEXEL: "_color", Op.TEXEL_ALPHA: "_alpha"}
 
 TableSource = Callable[[str, Table, Dialect], str]  # defines a function of this name, from a position to a colour
 
@@ -32,7 +35,7 @@ class Module:
         self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
         self.unshadowable: set[str] = set()  # Godot lets no local share the name of a uniform
         self._definitions: dict[object, str] = {}
-        self._functions: dict[Function | Table, str] = {}
+        self._functions: dict[Function | Table | Bitmap, str] = {}
 
     @property
     def source(self) -> str:
@@ -67,11 +70,22 @@ class Module:
             self.define(table, self.written_by_hand(self._table_source(name, table, self.dialect)))
         return self._functions[table]
 
+    def texel(self, node: Node) -> str:
+        """The function for one of the TEXEL ops."""
+        bitmap = node.attr
+        if bitmap not in self._functions:
+            name = self._functions[bitmap] = fresh(f"{self.prefix}bitmap", self.names)
+            self.names |= {name + ending for ending in (*_TEXEL_ENDINGS.values(), "_texels")}
+            self.define(bitmap, self.written_by_hand(as_functions(name, bitmap, self.dialect)))
+        return self._functions[bitmap] + _TEXEL_ENDINGS[node.op]
+
     def define_callees(self, outputs: Sequence[Node]) -> None:
         """So that functions take their names before any local can."""
         for node in in_order(outputs):
             if node.op in (Op.CALL, Op.LOOK_UP):
                 (self.function if node.op is Op.CALL else self.table)(node.attr)
+            elif node.op in _TEXEL_ENDINGS:
+                self.texel(node)
 
     def color_function(self, traced: Callable[[Vector], Value]) -> str:
         """The name of a traced function of one colour."""
@@ -143,6 +157,8 @@ class Block:
             return Idiom(f"{self._module.function(call.attr)}({slots})", call.args)
         if node.op is Op.LOOK_UP:
             return Idiom(f"{self._module.table(node.attr)}({{0}})", node.args)
+        if node.op in _TEXEL_ENDINGS:
+            return Idiom(f"{self._module.texel(node)}({{0}})", node.args)
         return form(node, self._module.dialect.has_pairs)
 
     def _operands(self, node: Node) -> tuple[Node, ...]:

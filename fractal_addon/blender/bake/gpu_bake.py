@@ -63,6 +63,8 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
         return "too deep for float32"
     if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
         return "too many iterations"
+    if any(layer.parameters.get("trap_image") for layer in job.picture.recipe.layers):
+        return "it has an image trap"
     patterns = [each.pattern for each in job.picture.layers]
     if needs_hardware and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
         return "the formula may outgrow float32"

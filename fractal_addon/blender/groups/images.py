@@ -3,16 +3,20 @@
 import os
 import tempfile
 import zlib
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...color import png, srgb
+from ...errors import InputError
 from ...formats.exr import ExrWriter
+from ...graph.bitmaps import Bitmap
 from ...recipes.picture import Kind
 from . import working_space
 
-_CHECKSUM = "fractal_checksum"
+_CHECKSUM, _BITMAP = "fractal_checksum", "fractal_bitmap"
 DEVICE = "fractal_device"  # on an image: what baked it
 
 
@@ -49,15 +53,50 @@ def of_pixels(pixels: Any, name: str) -> Any:
         return packed(path, name)
 
 
+def of_bitmap(bitmap: Bitmap) -> Any:
+    """The file's image that holds these very bytes. Groups share it, and menus do not show it."""
+    for image in bpy.data.images:
+        if image.get(_BITMAP) == bitmap.key and image.library is None and _is_untouched(image):
+            return image
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "image.png")
+        path.write_bytes(png.encode(bitmap.pixels))
+        image = packed(str(path), ".Fractal Trap", is_data=True)
+    image.alpha_mode, image[_BITMAP] = "CHANNEL_PACKED", bitmap.key
+    return image
+
+
+def shown_pixels(image: Any) -> png.Pixels:
+    """Of any image that Blender can read, as an sRGB screen shows it."""
+    width, height = image.size
+    if not width * height:
+        raise InputError(f"Blender cannot read the image '{image.name}'.")
+    png.check_size(width, height)
+    values = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    pixels = np.full((height, width, 4), 255, np.uint8)
+    for row, shown in zip(values, pixels[::-1], strict=True):
+        colors, alpha = row[:, :3], row[:, 3:].clip(0, 1) if image.channels == 4 else 1
+        if image.is_float and not image.colorspace_settings.is_data:  # Blender holds it as light, times its alpha
+            light = colors if image.alpha_mode == "CHANNEL_PACKED" else colors / np.maximum(alpha, 1e-6)
+            light = working_space.to_rec709(light) if image.channels > 1 else light
+            colors = srgb.encode(light.clip(0, 1), np.where)
+        shown[:, :3], shown[:, 3:] = np.rint(np.nan_to_num(colors).clip(0, 1) * 255), np.rint(alpha * 255)
+    return pixels
+
+
 def retire(image: Any) -> None:
     """After a new image has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
     if image is None or image.users:
         return
-    is_untouched = image.packed_file and not image.is_dirty and image.get(_CHECKSUM) == _checksum(image)
-    if not (is_untouched or image.source == "SEQUENCE"):  # a sequence's files stay on disk
+    if not (_is_untouched(image) or image.source == "SEQUENCE"):  # a sequence's files stay on disk
         image.use_fake_user = True
     elif not (bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("RENDER_PREVIEW")):  # which may be reading it
         bpy.data.images.remove(image)
+
+
+def _is_untouched(image: Any) -> bool:
+    return bool(image.packed_file and not image.is_dirty and image.get(_CHECKSUM) == _checksum(image))
 
 
 def _checksum(image: Any) -> str:

@@ -9,8 +9,9 @@ import numpy as np
 from ...backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
 from ...digests import digest
 from ...errors import FractalError
+from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
-from . import gltf_guards
+from . import gltf_guards, images
 
 _KEY = "fractal_key"
 _AS_BUILT = "fractal_as_built"  # on a group that materials show: a digest of its nodes
@@ -100,7 +101,7 @@ def _build(tree: Any, plan: TreePlan) -> None:
         node = nodes[index] = tree.nodes.new(node_plan.kind)
         node.select = False
         for name, value in node_plan.settings:
-            setattr(node, name, value)
+            setattr(node, name, images.of_bitmap(value) if isinstance(value, Bitmap) else value)
         if node_plan.tree:
             node.node_tree = group_for(node_plan.tree)
         if node_plan.ramp:

@@ -7,7 +7,7 @@ import bpy
 
 from ...backends.nodes.sockets import ITERATIONS
 from ...errors import InputError
-from ...parameters.kinds import Exponent, Option, Pair, Parameter, Ramp
+from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
 from ...surface import blending
 from .. import compat, library
@@ -96,6 +96,8 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         _draw_palette(layout, look)
     elif isinstance(parameter, FormulaText):
         _draw_formula(layout, group, option)
+    elif isinstance(parameter, Image):
+        _draw_image(layout, group.options[parameter.name])
     elif isinstance(parameter, Option):
         layout.prop(group.node, option)
     elif isinstance(parameter, Exponent):
@@ -156,6 +158,30 @@ class FRACTAL_MT_formulas(bpy.types.Menu):
             self.layout.operator("fractal.set_formula", text="Edit as Text", icon="GREASEPENCIL").formula = named[
                 current
             ]
+
+
+def _draw_image(layout: Any, text: str) -> None:
+    column = layout.column()
+    column.use_property_split = False
+    if text:
+        column.template_icon(library.image_icon(text), scale=4)
+    row = column.row(align=True)
+    row.menu(FRACTAL_MT_images.__name__, text="", icon="IMAGE_DATA")
+    row.operator("fractal.set_trap_image", text="Open...", icon="FILEBROWSER")
+    if text:
+        row.operator("fractal.remove_trap_image", text="", icon="X")
+
+
+class FRACTAL_MT_images(bpy.types.Menu):
+    bl_label = "Images"
+    bl_description = "Use an image that is in this .blend"
+
+    def draw(self, context: Any) -> None:
+        offered = [each.name for each in bpy.data.images if each.source != "VIEWER" and not each.name.startswith(".")]
+        for name in offered:
+            self.layout.operator("fractal.set_trap_image", text=name, translate=False).image = name
+        if not offered:
+            self.layout.label(text="This file has no images")
 
 
 def _draw_palette(layout: Any, look: Look) -> None:

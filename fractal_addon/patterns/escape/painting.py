@@ -11,6 +11,7 @@ from ...parameters.kinds import Choice, Color, Number, Ramp, Switch, Toggle
 from ..base import Field, Sample
 from .colorings import COLORINGS, TEXTURES, Coloring, Distance, Texture, Trap, smooth
 from .escapes import Escape
+from .image_trap import ImageTrap
 from .interiors import Dome
 from .orbits import Statistic
 from .relief import Relief
@@ -19,7 +20,7 @@ _LEAST_COUNT = -6  # to which counts below the start are squeezed
 
 
 class Painting(Configurable):
-    parts: ClassVar = (*COLORINGS.values(), Relief)
+    parts: ClassVar = (*COLORINGS.values(), Relief, ImageTrap)
 
     coloring = Choice(
         "smooth",
@@ -183,6 +184,10 @@ class Painting(Configurable):
             falloff = 1 / (minimum(widths, 1e6) * 0.15 + 1)
             color += lines.line_color * ((cover + lines.line_glow * falloff * falloff) * outside)
             weight *= 1 - cover * outside
+        if (trap := self.part(ImageTrap)).trap_image:
+            copies, alpha = trap.copies(escape.state)
+            alpha *= outside
+            color, weight, cover = mix(color, copies, alpha), weight * (1 - alpha), maximum(cover, alpha)
         cover = select(escaped, cover, 1)
 
         relief = self.part(Relief)

@@ -16,6 +16,7 @@ from ...surface.transforms import Transforms, owner_of
 from ..base import Field, Pattern, Sample
 from . import precision
 from .escapes import Escape
+from .image_trap import ImageTrap
 from .interiors import Dome, Interior
 from .orbits import WATCHED, Iteration, State
 from .painting import Painting
@@ -106,9 +107,9 @@ class Painted(EscapeTime):
     def iteration(self) -> Iteration:
         wants_slope = self.slope or self.painting.wants_slope
         plain = super().iteration
-        return dataclasses.replace(
-            plain, statistics=self.painting.statistics, wants_slope=wants_slope, is_smoothed=True
-        )
+        trap = self.part(ImageTrap).statistics(counts_first=self.rule.form is not Form.MANDELBROT)
+        statistics = self.painting.statistics | trap
+        return dataclasses.replace(plain, statistics=statistics, wants_slope=wants_slope, is_smoothed=True)
 
     def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
         state = orbit.last if self.painting.reads_last_state else orbit.at_escape

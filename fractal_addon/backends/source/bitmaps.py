@@ -1,0 +1,35 @@
+"""A bitmap as functions that hold it, so that a shader needs no texture beside it."""
+
+import numpy as np
+
+from ...graph.bitmaps import Bitmap
+from .dialects import Dialect
+
+MOST_TEXELS = 104 * 104  # A shader's constants share 4096 slots of four numbers, and palettes need some of them.
+_LEAST_INT = 1 - 2**31  # that can be written as a literal
+
+
+def as_functions(name: str, bitmap: Bitmap, dialect: Dialect) -> str:
+    """Defines `name`, which gives a texel's four bytes as one int, and `name_color` and `name_alpha`."""
+    texels = [*map(str, np.frombuffer(bitmap.rgba, "<i4").clip(_LEAST_INT).tolist())]
+    if dialect.has_pairs:  # outside the function, or Mesa takes minutes to copy the array into each call
+        fours = [f"ivec4({', '.join(four)})" for four in np.resize(texels, (-(-len(texels) // 4), 4))]
+        outside = dialect.constant_array("ivec4", f"{name}_texels", fours).replace("\n    ", "\n") + "\n\n"
+        inside, texel = f"ivec4 four = {name}_texels[index >> 2];", "four[index & 3]"
+    else:  # OSL has no global variables
+        outside, inside, texel = "", dialect.constant_array("int", "texels", texels, per_line=8), "texels[index]"
+    return f"""
+{outside}int {name}(vec2 place) {{
+    int index = int(place.y * {bitmap.height}.0) * {bitmap.width} + int(place.x * {bitmap.width}.0);
+    {inside}
+    return {texel};
+}}
+
+vec3 {name}_color(vec2 place) {{
+    int bytes = {name}(place);
+    return vec3(float(bytes & 255), float((bytes >> 8) & 255), float((bytes >> 16) & 255)) / 255.0;
+}}
+
+float {name}_alpha(vec2 place) {{
+    return float(({name}(place) >> 24) & 255) / 255.0;
+}}"""

@@ -1,0 +1,58 @@
+"""The user's image as a recipe holds it: a small PNG in a data URI."""
+
+import base64
+import binascii
+import functools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from . import png, srgb
+from .png import Pixels
+
+PREFIX = "data:image/png;base64,"
+LONGEST_SIDE = 256
+_PIXELS_AT_ONCE = 2**20
+
+
+def as_text(pixels: Pixels, most_pixels: int = LONGEST_SIDE**2) -> str:
+    """Without its clear margins, and scaled down to fit."""
+    rows, columns = (np.flatnonzero(pixels[..., 3].any(axis)) for axis in (1, 0))
+    if not len(rows):
+        raise InputError("The image is wholly transparent.")
+    pixels = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    height, width, _ = pixels.shape
+    scale = min(LONGEST_SIDE / max(width, height), math.sqrt(most_pixels / (width * height)))
+    if scale < 1:
+        pixels = _scaled_down(pixels, max(round(width * scale), 1), max(round(height * scale), 1))
+    return PREFIX + base64.b64encode(png.encode(pixels * (pixels[..., 3:] > 0))).decode()
+
+
+@functools.lru_cache(16)
+def pixels_of(text: str) -> Pixels:
+    """The result is shared, so it must not be changed."""
+    try:
+        return png.decode(base64.b64decode(text.removeprefix(PREFIX)))
+    except binascii.Error:
+        raise InputError("The image's base64 text is damaged.") from None
+
+
+def _scaled_down(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Each new pixel is the mean of the light in its area."""
+    linear = srgb.decode(np.linspace(0, 1, 256, dtype=np.float32), np.where)
+    down, across = _shares(pixels.shape[0], height), _shares(pixels.shape[1], width)
+    total, step = np.zeros((4, height, width), np.float32), _PIXELS_AT_ONCE // pixels.shape[1]
+    for top in range(0, len(pixels), step):
+        *colors, alpha = np.moveaxis(pixels[top : top + step], -1, 0)
+        cover = alpha * np.float32(1 / 255)
+        total += down[:, top : top + step] @ (np.stack([*(linear[each] * cover for each in colors), cover]) @ across.T)
+    total[:3] = srgb.encode(total[:3] / np.maximum(total[3], 1e-9), np.where)
+    return np.rint(np.moveaxis(total, 0, -1).clip(0, 1) * 255).astype(np.uint8)
+
+
+def _shares(old: int, new: int) -> NDArray[np.float32]:
+    """How much of each new pixel lies in each old one."""
+    edges = (np.arange(old + 1) * (new / old) - np.arange(new)[:, None]).clip(0, 1)
+    return np.diff(edges).astype(np.float32)
