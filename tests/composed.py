@@ -1,7 +1,10 @@
 """Recipes that use the formula language, transforms and layers, calm enough for float32."""
 
+from logos import LOGO
+
 from fractal_addon import load
 from fractal_addon.formulas import BUILT_IN
+from fractal_addon.patterns.escape.colorings import COLORINGS, TEXTURES
 from fractal_addon.surface.blending import MODES
 from fractal_addon.surface.transforms import TRANSFORMS
 
@@ -19,6 +22,8 @@ FEW = {
         "z^2 + c if re(z) > 0 else z^3 - c",
         lighting="relief",
     ),
+    "image trap": _JULIA.replace(trap_image=LOGO, image_center=(0.2, 1.1), image_size=1.5, image_rotation=25),
+    "beads": _BULB.replace(inside="multiplier", iterations=20, lighting="studio", satin=0.8),
     "stack": load("nebula")
     .with_layer(_JULIA, layer_mask="own")
     .with_layer(_BULB, blend="screen")
@@ -29,5 +34,8 @@ COMPOSED = {
     **{name: _JULIA.replace(formula=name, lighting="relief", **each.julia) for name, each in BUILT_IN.items()},
     **{name: _JULIA.replace(transforms=name, lighting="relief") for name in TRANSFORMS},
     **{mode: _BULB.with_layer(_JULIA, blend=mode, opacity=0.8) for mode in MODES},
+    **{name: _JULIA.replace(coloring=name) for name in COLORINGS},
+    **{f"{name} texture": _BULB.replace(texture=name, lighting="studio", satin=0.8) for name in TEXTURES},
+    "julia beads": _JULIA.replace(inside="multiplier", iterations=20, lighting="studio"),
     "newton": load("newton", formula="sin(z)*z - 1", radius=3),
 }

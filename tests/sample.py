@@ -8,9 +8,11 @@ SAMPLE = [
     "burning_ship",
     "tricorn",
     "newton",
+    "crown",
     "starfield",
     "nebula",
     "julia_classic",
     "mandelbrot_classic",
     "starfield_classic",
 ]
+BAKED_IN_BLENDER_4 = ["koi", "glass_beads"]  # their beads take a second loop, which it has no room to unroll

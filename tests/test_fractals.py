@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from oracles import classic, formulas
 from PIL import Image
+from sample import BAKED_IN_BLENDER_4
 
 from fractal_addon import Recipe, bake, bake_to_file, load, presets
 from fractal_addon.backends.nodes.groups import iteration_limit
@@ -170,10 +171,10 @@ def test_the_riemann_sphere_has_no_seam():
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_presets_fit_blender_4(preset):
+def test_presets_fit_a_shader(preset):
     for layer in load(preset).layers:
         pattern = layer.definition.of({**layer.parameters, "slope": Shading.of(load(preset).finish).wants_slope})
-        assert layer.most_steps <= (iteration_limit(pattern, zones=False) or 0)
+        assert layer.most_steps <= (iteration_limit(pattern, zones=preset in BAKED_IN_BLENDER_4) or 0)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def journey():
     yield from card()
     yield from add("neon_dendrite")
     look().pattern.set_values(rotation=0)
-    before = value("center"), value("zoom")
+    before = value("center"), value("zoom"), value("density"), value("offset")
 
     yield from user.click("fractal.explore(", LEFT)
     yield from over(-0.3, 0.2)
@@ -50,8 +50,9 @@ def journey():
     yield from wheel(4)
     assert value("zoom") == 0.5
     assert abs(under_cursor() - held) < 1e-4
+    yield from user.until(lambda: value("density") != before[2])  # the colours follow the view
     yield from user.press("ESC")
-    assert (value("center"), value("zoom")) == before
+    assert (value("center"), value("zoom"), value("density"), value("offset")) == before
 
     yield from user.click("fractal.pick_constant(", RIGHT)
     constant, main, scale = value("c"), user.region("WINDOW"), bpy.context.preferences.system.ui_scale
@@ -64,6 +65,7 @@ def journey():
     assert value("c") == constant
 
     look().pattern.set_values(c=(0, 1), center=(0, 1), rotation=0)  # this point is on the set, at every depth
+    look().pattern.set_values(density=0.75)
     yield from user.click("fractal.explore(", LEFT)
     yield from over(0, 0)
     yield from wheel(8)
@@ -72,6 +74,8 @@ def journey():
     finest = module("blender.bake.stills").SIDES[-1]
     yield from user.until(lambda: look().pattern.still and look().pattern.still[1] == finest)
     assert value("zoom") == 20
+    assert value("density") == 0.75
+    assert value("offset") != before[3]
     assert 0 < abs(value("center")[1] - 1) + abs(value("center")[0]) < 1e-20
     assert threading.active_count() == 1
     yield from portrait("deep")

@@ -25,9 +25,9 @@ def load_a_palette():
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("palettes")
     for rise in (14, 30, 45):  # onto the colours of the gallery's last row
-        yield from user.move(x, y + rise)
+        yield from user.move(x - 30, y + rise)
     yield from user.press("LEFTMOUSE")
-    assert palette() == "hubble"
+    assert palette() == "ivory"
     yield from user.press("ESC")
     yield from user.undo()
     assert palette() == before
