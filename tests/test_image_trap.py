@@ -115,6 +115,7 @@ def test_a_point_shows_where_its_orbit_last_crossed_the_image(pattern):
     halves = np.full((64, 64, 4), (255, 0, 0, 255), np.uint8)
     halves[:, 32:] = 0, 255, 0, 255
     place = {"image_center": (0.3, 0.9), "image_size": 1, "center": (0, 0), "radius": 1.5, "iterations": 30}
+    place |= {"image_clearance": 0}
     recipe = load(pattern, trap_image=small_images.as_text(halves), palette=[[0, "#0000ff"]], **place)
     line = (np.arange(96) + 0.5) / 32 - 1.5
     pixel = line - 1j * line[:, None]
@@ -142,6 +143,15 @@ def test_opacity_fades_it():
     plain, trapped = (load("julia", trap_image=image) for image in ("", LOGO))
     assert_differs(bake(trapped, (48, 48)), bake(plain, (48, 48)))
     assert_matches(bake(trapped.replace(image_opacity=0), (48, 48), samples=1), bake(plain, (48, 48), samples=1))
+
+
+def test_copies_too_small_to_see_leave_the_fractal_its_colours():
+    def tint(**changes):
+        return abs(bake(load("porcelain", **changes), (64, 64)) - bake(load("porcelain"), (64, 64))).max(-1)
+
+    is_dense = bake(load("porcelain"), (64, 64), "height") > 0.8
+    faded, whole = (tint(trap_image=LOGO, **each)[is_dense].mean() for each in ({}, {"image_clearance": 0}))
+    assert faded < whole / 2
 
 
 @needs_tools

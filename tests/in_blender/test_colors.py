@@ -40,6 +40,7 @@ def test_an_image_is_opened_saved_with_the_file_and_removed(tmp_path):
     assert_matches(stage.render("cycles"), stage.baked("julia", trap_image=LOGO, iterations=30))
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "a.json"))
     assert fractal_addon.load(tmp_path / "a.json").parameters["trap_image"] == LOGO
+    bpy.ops.fractal.swap_preset(preset="neon_dendrite")
     bpy.ops.fractal.randomize(seed=1)
     assert np.array_equal(trap_pixels(), small_images.pixels_of(LOGO))
     before = stage.render("cycles")

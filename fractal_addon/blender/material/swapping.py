@@ -1,4 +1,4 @@
-"""Putting another recipe in a layer's place. Its mapping, blend, links and the user's keys stay."""
+"""Putting another recipe in a layer's place. Its mapping, blend, links and the user's keys and image stay."""
 
 import re
 from typing import Any
@@ -7,6 +7,7 @@ from ...digests import digest
 from ...errors import InputError
 from ...formats import recipes
 from ...patterns.base import SPHERE
+from ...patterns.escape.image_trap import ImageTrap
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ...surface.transforms import MOST_TRANSFORMS
@@ -91,6 +92,9 @@ def _swap_pattern(look: Look, layer: Layer) -> None:
     )
     values |= {"transforms": pattern.options["transforms"], "seamless": needs_a_repeat or layer.parameters["seamless"]}
     kept = keys.animated_inputs(pattern) | set(pattern.subject.transforms.inputs)
+    if pattern.options.get("trap_image") and values.get("trap_image") == "":
+        values["trap_image"] = pattern.options["trap_image"]
+        kept |= set(ImageTrap.of({}).inputs if layer.pattern == pattern.kind_name else ())
     pattern.become(layer.pattern, values, kept)
     _swap_transforms(look, layer)
     keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in kept})

@@ -103,7 +103,7 @@ class Trap(Coloring):
 class Stripes(Coloring):
     help = "By the orbit's average direction, in silky stripes"
 
-    stripes = Whole(5, "Stripes in one turn", section="Color", limits=(1, 32))
+    stripes = Whole(5, "Stripes in one turn", section="Color", rank=2, limits=(1, 32))
 
     @property
     def statistics(self) -> dict[str, Statistic]:

@@ -8,10 +8,11 @@ from ...color import small_images
 from ...color.display import to_linear
 from ...graph import Complex, Real, Vector
 from ...graph.bitmaps import Bitmap
-from ...graph.maths import floor, fold, limit, maximum, select, stretch, texel, texel_alpha, turn
+from ...graph.maths import floor, fold, limit, maximum, select, smoothstep, stretch, texel, texel_alpha, turn
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Image, Number, Pair
-from .orbits import State, Statistic
+from .escapes import Escape
+from .orbits import Statistic
 from .view import PLANE
 
 SECTION = "Image"
@@ -34,6 +35,14 @@ class ImageTrap(Configurable):
     image_size = Number(1.9, "Its longer side", section=SECTION, label="Size", limits=(0.001, 100), slider=(0.1, 4))
     image_rotation = Angle(0, "Turns the image counter-clockwise", section=SECTION, label="Rotation")
     image_opacity = Number(1, "How much it hides the fractal", section=SECTION, label="Opacity", limits=(0, 1))
+    image_clearance = Number(
+        1.5,
+        "In thousandths of the picture. Nearer to the set than this, copies are too small to see, and fade",
+        section=SECTION,
+        label="Clearance",
+        limits=(0, 1000),
+        slider=(0, 20),
+    )
 
     def matters(self, name: str) -> bool:
         return name == "trap_image" or bool(self.trap_image)
@@ -47,10 +56,10 @@ class ImageTrap(Configurable):
         )
         return {_CROSSING: crossing} if self.trap_image else {}
 
-    def copies(self, state: State) -> tuple[Vector, Real]:
+    def copies(self, escape: Escape) -> tuple[Vector, Real]:
         """Their colour and their alpha. Four texels are blended here, since each engine filters in its own way."""
         bitmap = self._bitmap
-        in_texels = fold(stretch(state[_CROSSING], complex(bitmap.width, bitmap.height)) - _MIDDLE)
+        in_texels = fold(stretch(escape.state[_CROSSING], complex(bitmap.width, bitmap.height)) - _MIDDLE)
         corner = floor(in_texels)
         within = in_texels - corner
         color, alpha = Vector.of(0), Real.of(0)
@@ -59,7 +68,8 @@ class ImageTrap(Configurable):
             share = (within.x if step.real else 1 - within.x) * (within.y if step.imag else 1 - within.y)
             share *= texel_alpha(bitmap, place)
             color, alpha = color + texel(bitmap, place) * share, alpha + share
-        return to_linear(color * (1 / maximum(alpha, 1e-6))), maximum(alpha * 255 - 1, 0) * (self.image_opacity / 254)
+        shown = smoothstep(escape.distance / (self.image_clearance * 0.001 + 1e-12)) * self.image_opacity
+        return to_linear(color * (1 / maximum(alpha, 1e-6))), maximum(alpha * 255 - 1, 0) * shown * (1 / 254)
 
     @functools.cached_property
     def _bitmap(self) -> Bitmap:

@@ -117,7 +117,14 @@ class Newton(Painted):
     name = "newton"
     title = "Newton Fractal"
     parts: ClassVar = (View, NewtonRule, Painting, Transforms, Tiling)
-    defaults: ClassVar = {"iterations": 40, "mask_level": 6, "bevel": 4, "image_center": (0, 0), "image_size": 0.6}
+    defaults: ClassVar = {
+        "iterations": 40,
+        "mask_level": 6,
+        "bevel": 4,
+        "image_center": (0, 0),
+        "image_size": 0.6,
+        "image_clearance": 0,
+    }
 
     def pinch(self, values: Mapping[str, Any], epsilon: float) -> float:
         """Pixels merge in the hole. That shows if it is wide enough, and its points have time to come back."""

@@ -123,7 +123,8 @@ class Painting(Configurable):
 
     @property
     def wants_slope(self) -> bool:
-        return self.part(Relief).is_painted or self.outer_coloring.needs_distance or self.has_domes
+        needs_distance = self.outer_coloring.needs_distance or bool(self.part(ImageTrap).trap_image)
+        return self.part(Relief).is_painted or needs_distance or self.has_domes
 
     @property
     def has_domes(self) -> bool:
@@ -185,7 +186,7 @@ class Painting(Configurable):
             color += lines.line_color * ((cover + lines.line_glow * falloff * falloff) * outside)
             weight *= 1 - cover * outside
         if (trap := self.part(ImageTrap)).trap_image:
-            copies, alpha = trap.copies(escape.state)
+            copies, alpha = trap.copies(escape)
             alpha *= outside
             color, weight, cover = mix(color, copies, alpha), weight * (1 - alpha), maximum(cover, alpha)
         cover = select(escaped, cover, 1)
