@@ -52,7 +52,7 @@ def test_what_show_prints_can_be_baked(tmp_path, capsys):
         ("bake julia -o a.png --size big", "WIDTHxHEIGHT"),
         ("bake julia -o a.png --depth 32", "8 or 16"),
         ("bake starfield -o a.png --map iterations", "map for starfield"),
-        ("bake julia -o a.jpg", ".png, .exr, .npy"),
+        ("bake julia -o a.jpg", ".png, .exr, .hdr, .npy"),
         ("bake julia -o missing/a.png", "folder does not exist"),
         ("bake julia -o a.png/b.png", "Not a directory"),
     ],

@@ -72,7 +72,7 @@ def bake_to_file(
     dask: str | None = None,
     **settings: Any,
 ) -> None:
-    """Streams the picture to a .png, .exr or .npy file, which appears only when whole.
+    """Streams the picture to a .png, .exr, .hdr or .npy file, which appears only when whole.
 
     `settings` are as for `bake`. `dask` is the address of a scheduler to compute on.
     """

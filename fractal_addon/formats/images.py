@@ -5,11 +5,12 @@ from pathlib import Path
 
 from ..errors import InputError
 from .exr import ExrWriter
+from .hdr import HdrWriter
 from .npy import NpyWriter
 from .png import PngWriter
 from .writer import ImageWriter
 
-WRITERS: dict[str, type[ImageWriter]] = {".png": PngWriter, ".exr": ExrWriter, ".npy": NpyWriter}
+WRITERS: dict[str, type[ImageWriter]] = {".png": PngWriter, ".exr": ExrWriter, ".hdr": HdrWriter, ".npy": NpyWriter}
 
 
 def writer_for(path: str | os.PathLike[str]) -> type[ImageWriter]:
