@@ -62,7 +62,7 @@ def test_counts_at_any_escape_radius(radius, power, view):
 @pytest.mark.parametrize("size", [(64, 64), (50, 33)])
 def test_symmetry_changes_nothing(preset, size):
     recipe = load(preset)
-    nudged = recipe.replace(pan=(1e-300, 1e-300))
+    nudged = recipe.replace(pan=recipe.graph_inputs()["pan"] + (1e-300 + 1e-300j))
     assert Job(nudged, size).symmetry is None
     assert np.isclose(bake(recipe, size, samples=2), bake(nudged, size, samples=2), atol=1e-3).all(-1).mean() > 0.99
 
@@ -105,7 +105,8 @@ def test_normals_follow_the_slope_of_the_height(shape, flip):
 
 @pytest.mark.parametrize(
     "look",
-    [{"coloring": name} for name in COLORINGS] + [{"coloring": "trap", "trap": trap} for trap in ("cross", "circle")],
+    [{"coloring": name} for name in COLORINGS if name != "decomposition"]  # whose tiles are those bands
+    + [{"coloring": "trap", "trap": trap} for trap in ("cross", "circle")],
     ids=str,
 )
 def test_no_colouring_has_bands(look):

@@ -30,6 +30,7 @@ ORACLES = {
     "normal": lambda a, b: b,
     "screen": screen,
     "add": np.add,
+    "in_front": lambda a, b: b + a * (1 - picture(ABOVE, "mask")[..., None]),
     "lighten": np.maximum,
     "multiply": np.multiply,
     "darken": np.minimum,

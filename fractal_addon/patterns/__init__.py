@@ -5,8 +5,13 @@ from .classic.fractals import JuliaClassic, MandelbrotClassic
 from .classic.starfield import StarfieldClassic
 from .escape.newton import Newton
 from .escape.pattern import Julia, Mandelbrot
+from .sky.cluster import Cluster
+from .sky.far_galaxies import FarGalaxies
+from .sky.galaxy import Galaxy
 from .sky.nebula import Nebula
 from .sky.starfield import Starfield
+from .sky.sun import Sun
+from .sky.warp import Warp
 
 _ALL: tuple[type[Pattern], ...] = (
     Julia,
@@ -14,6 +19,11 @@ _ALL: tuple[type[Pattern], ...] = (
     Newton,
     Starfield,
     Nebula,
+    Galaxy,
+    FarGalaxies,
+    Cluster,
+    Sun,
+    Warp,
     JuliaClassic,
     MandelbrotClassic,
     StarfieldClassic,

@@ -8,15 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 
 from ..color.palette import Palette
 from ..graph import Complex, Real, Vector, named
-from ..graph.maths import dot, length, maximum, stretch
+from ..graph.maths import dot, fold, length, maximum, smoothstep, stretch
 from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Ramp
+from ..parameters.kinds import Number, Ramp, Switch
 from ..surface.projections import from_stereographic, stereographic, stereographic_scale
 from ..surface.tilings import Tiling
 from ..surface.transforms import Transforms, Warp
 
-FLAT, TILE, SPHERE = "flat", "tile", "sphere"
+FLAT, TILE, SPHERE, VOLUME = "flat", "tile", "sphere", "volume"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
 PICTURE_ANGLE = 0.6  # on the sphere, the radians that stand for a flat picture's shorter side
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
     """Where and when a pattern is looked at."""
 
     uv: Complex  # 0 to 1 across the picture and up it
-    direction: Vector  # of length 1, on the sphere
+    direction: Vector  # of length 1, on the sphere. In a volume, it is the place
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
     footprint: Real  # the width that this sample stands for, over the picture's shorter side; 0 for a point
@@ -110,6 +110,17 @@ class Pattern(Configurable):
     moves_with_time: ClassVar[bool] = False  # by more than its palette's cycling
     period: ClassVar[float | None] = None  # the seconds after which it repeats, if no parameter sets its pace
 
+    fade_edges = Switch(False, "Fade the picture out toward its edges, as for a card", section="Mapping", rank=1)
+    fade_width = Number(
+        0.3,
+        "How far in the fade reaches, in pictures",
+        section="Mapping",
+        label="Fade",
+        rank=1,
+        limits=(0.001, 0.5),
+        only_with=(("fade_edges", True),),
+    )
+
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values)
         self.options["slope"] &= self.has_slope
@@ -127,6 +138,8 @@ class Pattern(Configurable):
         return self.is_seamless and (is_broken or not self.repeats_by_itself)
 
     def matters(self, name: str) -> bool:
+        if name in ("fade_edges", "fade_width") and self.space != FLAT:
+            return False
         return self.is_tiled if name == "tile_spread" else super().matters(name)
 
     def transformed(self, at: Sample) -> Sample:
@@ -137,7 +150,12 @@ class Pattern(Configurable):
         return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:
-        return self.plain_field(self.transformed(at))
+        field = self.plain_field(at if self.space == VOLUME else self.transformed(at))
+        if not (self.fade_edges and self.space == FLAT):
+            return field
+        inward = stretch(0.5 + 0.5j - fold(at.uv - (0.5 + 0.5j)), at.extent) * (1 / self.fade_width)
+        shown = (smoothstep(inward.x) * smoothstep(inward.y)) ** 2  # squared, as the eye sees faint light well
+        return field._replace(color=field.color * shown, weight=field.weight * shown, mask=field.mask * shown)
 
     def plain_field(self, at: Sample) -> Field:
         """Without its transforms."""
@@ -162,6 +180,11 @@ class Pattern(Configurable):
     def outruns_float32(self, values: Mapping[str, Any]) -> bool:
         """Whether a shader would show blocks in a picture 1000 pixels high."""
         return self.spacing_in_ulps(values, 1000, FLOAT32_EPSILON) < 1
+
+    @property
+    def is_marched(self) -> bool:
+        """Whether it sums colours along each ray, and so must apply its palette itself."""
+        return False
 
     @property
     def ramp(self) -> Ramp | None:

@@ -91,7 +91,9 @@ class Picture:
             Drawn(
                 number,
                 layer,
-                PATTERNS[layer.pattern].of({**layer.parameters, **context, "deep": number in deep}),
+                PATTERNS[layer.pattern].of(
+                    {**layer.parameters, **context, **_palette_for(layer), "deep": number in deep}
+                ),
                 f"layer{number + 1}_" * (len(recipe.layers) > 1),
                 number in ranged,
             )
@@ -164,6 +166,10 @@ class Picture:
             own = {name: kind.traced.input(each.prefix + name) for name, kind in blending.inputs.items()}
             stack = Composite(**with_inputs(blended._asdict(), own))
         return stack
+
+
+def _palette_for(layer: Layer) -> dict[str, str]:
+    return {"own_palette": layer.definition.as_own_palette(layer.palette)} if layer.definition.is_marched else {}
 
 
 def _check_space(pattern: Pattern) -> None:

@@ -14,7 +14,7 @@ from ..parameters.configurable import Configurable
 from ..patterns import Pattern
 from ..surface import mappings
 from ..surface.blending import MASK_OFFSETS, Blending
-from ..surface.finishes import Shading
+from ..surface.finishes import GLOWING, Shading
 from .layer import Keys, Layer
 
 MOST_LAYERS = 8
@@ -122,7 +122,7 @@ class Recipe:
 
     @property
     def glows(self) -> bool:
-        return Shading.of(self.finish).style == "emissive"
+        return Shading.of(self.finish).style in GLOWING
 
     @property
     def opaque(self) -> Recipe:

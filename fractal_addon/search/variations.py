@@ -16,7 +16,7 @@ from ..patterns.escape.pattern import EscapeTime, Painted
 from ..recipes.recipe import Recipe
 from ..surface.transforms import owner_of
 from .colors import Spread, fitted
-from .views import home_of, random_view
+from .views import any_view, home_of, random_view
 
 T = TypeVar("T")
 
@@ -51,8 +51,10 @@ def vary(
     def free(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
+    if recipe.definition.is_marched:  # too slow to judge
+        return free(_sky(recipe, chance))
     if not isinstance(recipe.definition, Painted):
-        tries = [free(_unpainted(recipe, chance, kept)) for _ in range(_TRIES)]
+        tries = [free(_unpainted(recipe, chance)) for _ in range(_TRIES * (3 if recipe.most_steps else 1))]
         return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
 
     changes = free(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
@@ -75,14 +77,14 @@ def _one_of(weights: dict[T, int], chance: random.Random) -> T:
     return chance.choices(list(weights), list(weights.values()))[0]
 
 
-def _unpainted(recipe: Recipe, chance: random.Random, kept: Collection[str]) -> dict[str, Any]:
+def _unpainted(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     if recipe.pattern == "mandelbrot_classic":
         return {
             "palette": chance.choice("ABC"),
             "color_by": chance.choice(["real", "steps"]),
             "power": chance.randint(2, 8),
         }
-    return random_view(recipe, chance, kept) if isinstance(recipe.definition, EscapeTime) else _sky(recipe, chance)
+    return any_view(recipe, chance) if isinstance(recipe.definition, EscapeTime) else _sky(recipe, chance)
 
 
 def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:

@@ -30,7 +30,7 @@ def random_view(recipe: Recipe, chance: random.Random, kept: Collection[str] = (
     for attempt in range(_MOST_TRIES):
         if attempt >= _TRIES and score > _GOOD_ENOUGH:
             break
-        changes = {name: value for name, value in _any_view(recipe, chance).items() if name not in kept}
+        changes = {name: value for name, value in any_view(recipe, chance).items() if name not in kept}
         if (found := appeal(recipe.replace(**changes))) > score:
             best, score = changes, found
     return best
@@ -70,7 +70,7 @@ def _counts(recipe: Recipe) -> Array:
     return bake(recipe, (_SIDE, _SIDE), "iterations", threads=1)
 
 
-def _any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     values = recipe.parameters
     whole = {**Recipe.of(recipe.pattern).parameters, **home_of(values.get("formula", ""), recipe.pattern)}
     changes = {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}

@@ -38,12 +38,14 @@ def _soft_light(below: Real, own: Real) -> Real:
 class Mode(NamedTuple):
     help: str
     blend: Callable[[Real, Real], Real]  # of one channel below, and the layer's own
+    hides: bool = False  # what is below, within its mask
 
 
 MODES = {
     "normal": Mode("Cover what is below", lambda _, own: own),
     "screen": Mode("Brighten, as two slides on one screen do. Black changes nothing", _screen),
     "add": Mode("Add its light", lambda below, own: below + own),
+    "in_front": Mode("Add its light, and hide what is behind its shape", lambda below, own: below + own, hides=True),
     "lighten": Mode("Take the brighter", maximum),
     "multiply": Mode("Darken, as a sheet of colored glass does. White changes nothing", lambda below, own: below * own),
     "darken": Mode("Take the darker", minimum),
@@ -103,6 +105,7 @@ class Blending(Configurable):
         color, mask, shaping = own.color, own.mask, share
         if self.blend != "normal" and below.coverage.node != Real.of(0).node:
             beneath = below.color * (1 / below.coverage)
+            beneath *= 1 - own.mask if MODES[self.blend].hides else 1
             channels = ((beneath.x, color.x), (beneath.y, color.y), (beneath.z, color.z))
             blended = Vector.join(*(MODES[self.blend].blend(*pair) for pair in channels))
             color = mix(color, blended, below.coverage)  # over nothing, every mode is normal

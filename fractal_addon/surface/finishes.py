@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
-from ..graph.maths import maximum, minimum, mix, norm, normalized, sqrt
+from ..graph.maths import clamp, maximum, minimum, mix, norm, normalized, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Color, Number, Switch
 
@@ -15,6 +15,7 @@ def _styles(*names: str) -> tuple[tuple[str, str], ...]:
     return tuple(("style", name) for name in names)
 
 
+GLOWING = ("emissive", "veil", "glow")  # the styles that need no lamp
 _LIT = _styles("lit", "relief", "inlay", "decal")
 _LEAF = 0.9  # how metallic an inlay is. Pure metal would be black wherever it has only the dark to reflect
 _GROOVE_SHADE = 0.25  # of the light that the uncut surface gives
@@ -86,6 +87,7 @@ class Shading(Finish):
             "relief": "Lit, with the set raised from the surface",
             "inlay": "Lit relief, with the mask inlaid in metal",
             "decal": "Lit, and cut out by the mask",
+            "veil": "The picture glows, and what is behind shows through its darks",
         },
     )
     strength = Number(
@@ -94,7 +96,7 @@ class Shading(Finish):
         section=SECTION,
         limits=(0, 1e6),
         slider=(0, 20),
-        only_with=_styles("emissive"),
+        only_with=_styles("emissive", "veil"),
     )
     roughness = _share(0.35, "How blurred reflections are", only_with=_LIT)
     metallic = _share(0, "How much the surface is a metal", only_with=_LIT)
@@ -133,6 +135,10 @@ class Shading(Finish):
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
             return EMISSION, {"Color": given.color, "Strength": self.strength}
+        if self.style == "veil":
+            alpha = clamp(maximum(maximum(given.color.x, given.color.y), given.color.z))
+            unlit: dict[str, Value] = {"Base Color": Vector.of(0), "Specular IOR Level": Real.of(0), "Alpha": alpha}
+            return PRINCIPLED, unlit | {"Emission Color": given.color * (1 / alpha), "Emission Strength": self.strength}
         sockets: dict[str, Value] = {
             "Base Color": given.paint,
             "Roughness": self.roughness,
@@ -166,6 +172,25 @@ class WorldShading(Finish):
 
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         return BACKGROUND, {"Color": given.color, "Strength": mix(self.light, self.strength, given.seen)}
+
+
+class VolumeShading(Finish):
+    """It is given light and extinction for each radius of its object, and renderers want them for each metre."""
+
+    title = "Volume"
+
+    strength = Number(1, "How brightly it glows", section=SECTION, limits=(0, 1e6), slider=(0, 10))
+    opacity = Number(1, "How much it hides what is behind", section=SECTION, limits=(0, 1000), slider=(0, 3))
+
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+        scale = Vector.input("scale")
+        per_metre = (scale.x * scale.y * scale.z) ** (-1 / 3)
+        return "ShaderNodeVolumePrincipled", {
+            "Color": Vector.of(0),
+            "Density": given.mask * self.opacity * per_metre,
+            "Emission Color": given.color,
+            "Emission Strength": self.strength * per_metre,
+        }
 
 
 class Overlay(Finish):

@@ -75,6 +75,17 @@ class WorldMapping(Placer):
         return self._turned(normalized(on.generated), self.spin, self.tilt)
 
 
+class VolumeMapping(Placer):
+    title = "Volume Mapping"
+
+    @property
+    def is_round(self) -> bool:
+        return False
+
+    def place(self, on: Surface) -> Placement:
+        return Placement(on.local, Real.of(1), Complex.of(0), on.local, Complex.of(0))
+
+
 class _Profile(Option[tuple[float, ...]]):
     expects = f"{PROFILE_STEPS} numbers from 0 to 1000, or none"
 

@@ -103,7 +103,7 @@ def with_lone_outputs(
 def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
     given = Shaded.inputs()
     seen = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
-    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen} | feeds
+    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen, "scale": _scales(wiring)} | feeds
     node, inputs = finish.shader(given)
     results: dict[str, Feed] = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
     if isinstance(finish, Overlay):
@@ -187,11 +187,15 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
         "window": _flattened(wiring, Link(coordinates, "Window")),
         "view": _flattened(wiring, Link(coordinates, "Camera")),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
-        "scale": Link(wiring.node("ShaderNodeCombineXYZ", {axis: _scale(wiring, axis) for axis in range(3)})),
+        "scale": _scales(wiring),
         "size": Link(
             wiring.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name="data.texspace_size"), 1
         ),
     }
+
+
+def _scales(wiring: Wiring) -> Feed:
+    return Link(wiring.node("ShaderNodeCombineXYZ", {axis: _scale(wiring, axis) for axis in range(3)}))
 
 
 def _scale(wiring: Wiring, axis: int) -> Feed:

@@ -8,14 +8,14 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
 from ...patterns import Pattern
 from ...surface.blending import Blending
-from ...surface.finishes import Overlay, Shading, SurfaceOverlay, WorldOverlay, WorldShading
-from ...surface.mappings import Mapping, WorldMapping
+from ...surface.finishes import Overlay, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.transforms import Transforms
 from .lowering import constant
 from .plan import SocketPlan
 
 ITERATIONS = "iterations"
-_FIRST_PANELS = ("Color", "Gas", "Stars", "View")
+_FIRST_PANELS = ("Subject", "Color", "Gas", "Stars", "View")
 
 Sockets = dict[str, SocketPlan]
 
@@ -53,6 +53,7 @@ _LEADING: dict[type[Configurable], Sockets] = {
         "projected": _hidden("Projector", "Vector"),
     },
     WorldMapping: {},
+    VolumeMapping: {},
     Transforms: {},
     Blending: {
         "below_color": _hidden("Below Color", "Color"),
@@ -67,6 +68,7 @@ _LEADING: dict[type[Configurable], Sockets] = {
     },
     Shading: {"color": _COLOR, "surface": _SURFACE, **AXES, "height": _hidden("Height", "Float")},
     WorldShading: {"color": _COLOR},
+    VolumeShading: {"color": _COLOR, "surface": _SURFACE},
     SurfaceOverlay: {"color": _COLOR, "surface": _SURFACE, **AXES, "reach": _REACH},
     WorldOverlay: {"color": _COLOR, "surface": _SURFACE},
 }
@@ -96,6 +98,7 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
         "reach": _REACH,
     },
     WorldMapping: {"vector": _VECTOR},
+    VolumeMapping: {"vector": _VECTOR},
     Blending: {
         "color": _COLOR,
         "surface": _SURFACE,
@@ -105,6 +108,7 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
     },
     Shading: {"shader": _SHADER, "displacement": _socket("Displacement", "Vector")},
     WorldShading: {"shader": _SHADER},
+    VolumeShading: {"shader": _SHADER},
     Overlay: {"share": _socket("Share", "Float", "How much of the material it covers"), "shader": _SHADER},
 }
 

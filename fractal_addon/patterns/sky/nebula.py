@@ -4,24 +4,68 @@ import math
 from typing import ClassVar
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import clamp, exp, fract, maximum, noise, sin, smoothstep, turn, white_noise
-from ...parameters.kinds import Angle, Color, Number, Ramp
+from ...graph.maths import (
+    clamp,
+    dot,
+    exp,
+    fract,
+    log,
+    maximum,
+    minimum,
+    noise,
+    sin,
+    smoothstep,
+    sqrt,
+    turn,
+    white_noise,
+)
+from ...parameters.kinds import Angle, Color, Number, Ramp, Switch, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
 from .starlight import Sky
+from .volumes import Volumetric
+
+_LIT = (("lit_dust", True),)
+_CORE = (0.05, 0.1, 0.12)  # where the stars that light a volume are
 
 
-class Nebula(Sky):
+class Nebula(Volumetric, Sky):
     name = "nebula"
     title = "Nebula"
     defaults: ClassVar = {"drift": (0.003, 0), "twinkle": 0.2}
     has_mask = True
+    in_depth = (
+        "gas_seed",
+        "scale",
+        "gas",
+        "glow",
+        "warp",
+        "roughness",
+        "dust",
+        "dust_light",
+        "palette",
+        "offset",
+        "variety",
+        "churn",
+    )
 
+    gas_seed = Whole(0, "Picks other gas, and changes nothing else", section="Gas", limits=(0, 1_000_000))
     scale = Number(1, "How many clouds fit in the picture", section="Gas", limits=(0.01, 20), slider=(0.3, 4))
     gas = Number(0.5, "How much of the sky the gas fills", section="Gas", label="Cover", limits=(0, 1))
     glow = Number(1, "The light of the gas", section="Gas", limits=(0, 1000), slider=(0, 4))
     warp = Number(1, "How much the clouds swirl", section="Gas", limits=(0, 10), slider=(0, 3))
     roughness = Number(0.6, "The strength of the fine detail", section="Gas", limits=(0, 1), slider=(0.3, 0.8))
     dust = Number(0.5, "How much dark dust hides the gas and stars", section="Gas", limits=(0, 1))
+    lit_dust = Switch(False, "Light the edges of the dust from one side", section="Gas")
+    dust_light = Number(
+        1,
+        "The light on the edges of the dust",
+        section="Gas",
+        label="Edges",
+        limits=(0, 100),
+        slider=(0, 3),
+        only_with=_LIT,
+    )
+    light_angle = Angle(100, "Where that light comes from", section="Gas", label="Light", only_with=_LIT)
     palette = Ramp("emission", "The colors of the gas, from thin to dense", section="Color")
     offset = Number(0, "Slides the colors along the palette", section="Color", slider=(0, 1))
     variety = Number(0.5, "How much the colors differ from place to place", section="Color", slider=(0, 2))
@@ -33,10 +77,15 @@ class Nebula(Sky):
     band_color = Color("#2b2a3d", "The haze of stars too faint to see", section="Band", label="Haze")
     churn = Number(0.01, "How quickly the clouds change shape", section="Motion", slider=(0, 0.2))
 
-    def plain_field(self, at: Sample) -> Field:
+    @property
+    def _home(self) -> Vector:
+        """Its own corner of the noise."""
+        return white_noise(Vector.join(self.seed, self.gas_seed, 0) + 0.5) * 32
+
+    def far_field(self, at: Sample) -> Field:
         direction = self._tilted(self.heading(at))
         place, w, latitude = self._place(at, direction)
-        home = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 32
+        home = self._home
         point = place * (self.scale * 1.7) + home + Vector.of((0, 0, 1)) * (at.time * self.churn)
 
         def cloud(where: Vector, frequency: float, detail: int, roughness: Real | float) -> Real:
@@ -47,32 +96,80 @@ class Nebula(Sky):
         twist = cloud(point - 5.9, 1.1, 3, 0.5)
         warped = point + Vector.join(swirl, twist, swirl - twist) * (self.warp * 0.55)
         billows = cloud(warped, 1.0, 6, self.roughness)
-        grains = cloud(warped + (point - warped) * 0.45 + 11.7, 1.6, 6, self.roughness * 1.1)
+        among_dust = warped + (point - warped) * 0.45 + 11.7
+        grains = cloud(among_dust, 1.6, 6, self.roughness * 1.1)
+        sharpness, fine = Real.of(1), Real.of(0)
+        if self.follows_lens:
+            # The noise above ends where a wide lens stops seeing. Haze would hide finer detail at its true strength.
+            closeness = maximum(log(self.magnification) * (1 / math.log(2)), 0)
+            fine = cloud(warped - home, 13, 7, 0.64) * (smoothstep(closeness * 0.24) * self.roughness)
+            billows, grains, sharpness = billows + fine * 0.45, grains - fine * 0.5, closeness * 0.3 + 1
         region = cloud(point + 3.1, 0.45, 1, 0.5)
 
         across = (latitude + region * 0.35 + swirl * 0.2) / self.band_width
         band = exp(-(across * across))
         thickness = maximum(billows * 2.3 + region * 0.5 + (band - 0.75) * self.band * 0.8 + self.gas * 0.9 - 0.05, 0)
-        wisps = exp(abs(grains + 0.06) * -26)  # a level line of the noise, as a shock front looks edge on
+        wisps = exp(abs(grains + 0.06) * (sharpness * -26))  # a level line of the noise, as a shock front looks edge on
         light = thickness * thickness * (thickness * 0.9 + wisps * 0.55 + 0.32)
         lanes = 0.1 - abs(swirl + region * 0.5 + grains * 0.5)
-        murk = maximum(grains * 2.6 + lanes * 3 + (band - 1) * self.band * 0.3 + self.dust - 0.42, 0) * clamp(
-            self.dust * 10
-        )
-        clear = exp(murk * murk * -9 - murk * 2)
+        thinning = grains * 2.6 + lanes * 3 + (band - 1) * self.band * 0.3 + self.dust - 0.42
+        murk = maximum(thinning, 0) * clamp(self.dust * 10)
+        clear = exp(murk * murk * -9 - murk * 2 * sharpness)
+        heat = thickness * 0.7 * (clear * 0.5 + 0.5)
+        shown = light * (clear * 1.45 + 0.05)
+        if self.follows_lens:
+            threads = exp(abs(fine - 0.02) * -110) * smoothstep((sharpness - 1) * 1.2)
+            heat, shown = heat * (threads * 0.14 + 1), shown * exp(fine * 9) * (threads * 0.6 + 1)
+        if self.lit_dust:
+            toward = turn(self.light_angle) * 0.022
+            aside = (
+                Vector.join(toward.x, toward.x, toward.y)
+                if self.space == SPHERE
+                else Vector.join(toward.x, toward.y, 0)
+            )
+            lee, windward = (cloud(among_dust + aside * side, 1.6, 1, self.roughness * 1.1) for side in (-1, 1))
+            rim = exp(maximum(thinning * 2.5 - 0.25, 0.1 - thinning) * (sharpness * -7)) * clamp(self.dust * 10)
+            rim *= smoothstep((lee - windward) * 22 + 0.2) * (minimum(thickness, 0.5) + 0.04) * self.dust_light
+            heat, shown = heat + rim * 0.6, shown + rim * 1.5
 
         stars = self.starlight(at, direction)
         crowd = (band * 1.8 - 0.55) * self.band + 1
         behind = stars.faint * crowd + self.band_color * (band * (grains * -1.2 + 0.7) * self.band)
         color = behind * clear + stars.bright * (clear * 0.7 + 0.3)
-        position = fract(
-            smoothstep(thickness * 0.7 * (clear * 0.5 + 0.5)) * 0.55
-            + (twist - region * 1.2) * self.variety
-            + self.offset
-            + 0.06
-        )
-        weight = (1 - exp(light * (clear * -1.45 - 0.05))) * self.glow  # dense gas saturates, as film does
+        position = fract(smoothstep(heat) * 0.55 + (twist - region * 1.2) * self.variety + self.offset + 0.06)
+        weight = (1 - exp(-shown)) * self.glow  # dense gas saturates, as film does
         return Field(color, position, weight, mask=clamp(light * 4 + (1 - clear)), height=clamp(thickness * 0.7))
+
+    def background(self, at: Sample) -> Vector:
+        stars = self.starlight(at, self.heading(at))
+        return stars.faint + stars.bright
+
+    def medium(self, place: Vector, time: Real) -> Field:
+        """A hollow cloud. Stars within it make its thin gas glow, and light the side of its dust that faces them."""
+        point = place * (self.scale * 1.5) + self._home + Vector.of((0, 0, 1)) * (time * self.churn)
+        swirl, twist = (noise(point * 0.9 + shift, 1) - 0.5 for shift in (7.3, -5.9))
+        warped = point + Vector.join(swirl, twist, swirl - twist) * (self.warp * 0.5)
+        inward = Vector.of(_CORE) - place
+        distance = sqrt(dot(inward, inward) + 1e-4)
+        billows = noise(warped * 1.5, 8, self.roughness * 1.08) - 0.5
+        ahead = noise((warped + inward * (self.scale * 0.09 / distance)) * 1.5, 3, self.roughness * 1.08) - 0.5
+
+        radius_squared = dot(place, place)
+        outward = radius_squared * (twist * 2.2 + 1.25)  # ragged, so that it does not look like a ball
+        within = smoothstep((1 - radius_squared) * 5) * smoothstep((1.25 - outward) * 2)
+        hollow = exp(distance * distance * -7) * 0.3 + outward * outward * 0.11
+        excess = billows + place.z * -0.09 + self.dust * 0.16 - 0.075 - hollow
+        dust = smoothstep(excess * 36) * within * clamp(self.dust * 10)
+        starlight = 1 / (distance * distance * 4 + 0.2)
+        facing = smoothstep((billows - ahead) * 6.5 - excess * 3 + 0.2)
+        rim = dust * (facing * facing + 0.025) * starlight * self.dust_light * 76
+        # Gas boils off the dust, and drifts out in sheets.
+        sheets = exp(abs(excess + 0.025) * -38) * (facing + 0.15) * 3 + exp(abs(billows + twist * 0.3 + 0.1) * -60)
+        patches = maximum(swirl * 2.6 + self.gas + 0.2 - radius_squared * 0.7, 0)
+        glow = (sheets + 0.07) * patches * patches * starlight * within * (1 - dust) * 1.3
+        heat = smoothstep(dust * 5) * (facing * 0.3 + 0.25) + facing * 0.22 + 0.3 - distance * 0.2
+        position = fract(heat * 0.55 + twist * self.variety * 0.7 + self.offset + 0.04)
+        return Field(Vector.of(0), position, (glow + rim) * self.glow, dust * 55 + patches * within * 0.3)
 
     def _tilted(self, direction: Vector) -> Vector:
         tipped = Complex.join(direction.x, direction.z) * turn(-self.band_angle)

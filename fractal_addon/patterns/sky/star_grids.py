@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...graph import Complex, Real, Vector, cell_function, function
-from ...graph.maths import clamp, dot, exp, floor, fract, maximum, minimum, sin, stretch, turn, wrap
-from ..base import PICTURE_ANGLE
+from ...graph.maths import atan2, clamp, dot, exp, floor, fract, length, maximum, minimum, sin, stretch, turn, wrap
+from ..base import PICTURE_ANGLE, Sample
 from .stars import cell_random
 
 TWINKLE_CYCLES = 4  # each star has its own rate, and after this many flickers all are in step again
@@ -21,7 +21,7 @@ _ROUNDING = 0.4837  # not a half: float32 and float64 would break its ties diffe
 
 
 @function
-def _starlight(random: Vector, traits: Vector, beat: Complex) -> Vector:
+def star_color(random: Vector, traits: Vector, beat: Complex) -> Vector:
     density, temperature, spread = traits.x, traits.y, traits.z
     twinkle, phase = beat.x, beat.y
     # The low bits are three more random numbers. Powers of two keep them exact in float32.
@@ -38,24 +38,30 @@ def _starlight(random: Vector, traits: Vector, beat: Complex) -> Vector:
     return tint * (magnitude * present * flicker / luminance)
 
 
-class _Nearby(NamedTuple):
-    """The star of the cell that a point lies in."""
+class Grid(NamedTuple):
+    across: Real  # cells to a picture
+    seed: Real
+    traits: Vector  # these two are for `star_color`
+    beat: Complex
 
-    offset: Complex
+
+class Nearby(NamedTuple):
+    """What the cell that a point lies in holds."""
+
+    offset: Complex  # of the point from it
     reach: Real
-    light: Vector
+    content: Vector
 
 
-class _FlatStar(NamedTuple):
+class _OnPlane(NamedTuple):
     center: Complex
-    light: Vector
+    content: Vector
 
 
-@cell_function
-def _flat_star(corner: Complex, cells: Complex, seed: Real, traits: Vector, beat: Complex) -> _FlatStar:
-    random = cell_random(Complex.join(wrap(corner.x, cells.x), wrap(corner.y, cells.y)), seed)
-    center = corner + Complex.join(random.x, random.y) * _JITTER + complex(1, 1) * (1 - _JITTER) / 2
-    return _FlatStar(center, _starlight(random, traits, beat))
+class _OnSphere(NamedTuple):
+    east: Vector
+    north: Vector
+    content: Vector
 
 
 @cell_function
@@ -64,61 +70,80 @@ def _stagger(lane: Real, lanes: Real) -> Real:
     return fract(wrap(lane, lanes) * _SCATTER)
 
 
-def _flat_layer(by_rows: bool) -> Callable[..., _Nearby]:
-    def layer(
-        uv: Complex, extent: Complex, slide: Complex, across: Real, seed: Real, traits: Vector, beat: Complex
-    ) -> _Nearby:
-        rounded = floor(extent * across + complex(_ROUNDING, _ROUNDING))
-        cells = Complex.join(maximum(rounded.x, 1), maximum(rounded.y, 1))  # whole cells make the picture repeat
-        cell_size = Complex.join(extent.x / cells.x, extent.y / cells.y)
-        shift = Complex.join(
-            fract(slide.x / extent.x) + fract(seed * 0.375), fract(slide.y / extent.y) + fract(seed * 0.625)
-        )
-        grid = stretch(uv + shift, cells)
-        if by_rows:
-            spot = Complex.join(grid.x + _stagger(floor(grid.y), cells.y), grid.y)
-        else:
-            spot = Complex.join(grid.x, grid.y + _stagger(floor(grid.x), cells.x))
-        center, light = _flat_star(floor(spot), cells, seed, traits, beat)
-        return _Nearby(stretch(spot - center, cell_size), minimum(cell_size.x, cell_size.y) * REACH, light)
-
-    layer.__name__ = "star_by_rows" if by_rows else "star_by_columns"
-    return function(layer)
-
-
-FLAT_LAYERS = _flat_layer(by_rows=True), _flat_layer(by_rows=False)
-
-
-class _SkyStar(NamedTuple):
-    east: Vector
-    north: Vector
-    light: Vector
-
-
-@cell_function
-def _sky_star(cell: Complex, columns: Real, rows: Real, seed: Real, traits: Vector, beat: Complex) -> _SkyStar:
-    random = cell_random(cell, seed)
-    longitude = (cell.x + (random.x - 0.5) * _JITTER + 0.5) / columns * math.tau
-    colatitude = (cell.y + (random.y - 0.5) * _JITTER) / rows * math.pi
-    around, down = turn(longitude), turn(colatitude)
-    east = Vector.join(-around.y, around.x, 0)
-    north = Vector.join(-(down.x * around.x), -(down.x * around.y), down.y)
-    return _SkyStar(east, north, _starlight(random, traits, beat))
-
-
 @cell_function
 def _ring_cells(row: Real, rows: Real) -> Real:
     """The cells in a ring of the sphere: as many as keep their area the same. Each pole is one cell."""
     return maximum(floor(sin(row / rows * math.pi) * rows * 1.8 + _ROUNDING), 1)
 
 
-@function
-def star_on_sphere(
-    direction: Vector, around: Real, down: Real, across: Real, seed: Real, traits: Vector, beat: Complex
-) -> _Nearby:
-    rows = maximum(floor(across * (math.pi / PICTURE_ANGLE) + _ROUNDING), 4)
-    row = floor(down * rows + 0.5)
-    columns = _ring_cells(row, rows)
-    east, north, light = _sky_star(Complex.join(floor(around * columns), row), columns, rows, seed, traits, beat)
-    offset = Complex.join(dot(direction, east), dot(direction, north)) * (1 / PICTURE_ANGLE)
-    return _Nearby(offset, (REACH * math.pi / PICTURE_ANGLE) / rows, light)
+class Scatter:
+    """Grids of one kind of thing. `content` turns a cell's random numbers, and the grid's traits and beat, into it."""
+
+    def __init__(self, name: str, content: Callable[[Vector, Vector, Complex], Vector]) -> None:
+        self._name, self._content = name, content
+        self._flat, self._round = (self._flat_grid(by_rows=True), self._flat_grid(by_rows=False)), self._round_grid()
+
+    def flat(self, index: int, at: Sample, slide: Complex, grid: Grid) -> Nearby:
+        return self._flat[index % 2](at.uv, at.extent, slide, *grid)
+
+    def on_sphere(self, direction: Vector, grid: Grid) -> Nearby:
+        around = fract(atan2(direction.y, direction.x) * (1 / math.tau))
+        down = atan2(length(Complex.join(direction.x, direction.y)), direction.z) * (1 / math.pi)
+        return self._round(direction, around, down, *grid)
+
+    def _flat_grid(self, by_rows: bool) -> Callable[..., Nearby]:
+        def held(corner: Complex, cells: Complex, seed: Real, traits: Vector, beat: Complex) -> _OnPlane:
+            random = cell_random(Complex.join(wrap(corner.x, cells.x), wrap(corner.y, cells.y)), seed)
+            return _OnPlane(jittered(corner, random), self._content(random, traits, beat))
+
+        def nearby(
+            uv: Complex, extent: Complex, slide: Complex, across: Real, seed: Real, traits: Vector, beat: Complex
+        ) -> Nearby:
+            rounded = floor(extent * across + complex(_ROUNDING, _ROUNDING))
+            cells = Complex.join(maximum(rounded.x, 1), maximum(rounded.y, 1))  # whole cells make the picture repeat
+            cell_size = Complex.join(extent.x / cells.x, extent.y / cells.y)
+            shift = Complex.join(
+                fract(slide.x / extent.x) + fract(seed * 0.375), fract(slide.y / extent.y) + fract(seed * 0.625)
+            )
+            grid = stretch(uv + shift, cells)
+            if by_rows:
+                spot = Complex.join(grid.x + _stagger(floor(grid.y), cells.y), grid.y)
+            else:
+                spot = Complex.join(grid.x, grid.y + _stagger(floor(grid.x), cells.x))
+            center, content = cell_function(held)(floor(spot), cells, seed, traits, beat)
+            return Nearby(stretch(spot - center, cell_size), minimum(cell_size.x, cell_size.y) * REACH, content)
+
+        held.__name__, nearby.__name__ = f"flat_{self._name}", f"{self._name}_by_{'rows' if by_rows else 'columns'}"
+        return function(nearby)
+
+    def _round_grid(self) -> Callable[..., Nearby]:
+        def held(cell: Complex, columns: Real, rows: Real, seed: Real, traits: Vector, beat: Complex) -> _OnSphere:
+            random = cell_random(cell, seed)
+            longitude = (cell.x + (random.x - 0.5) * _JITTER + 0.5) / columns * math.tau
+            colatitude = (cell.y + (random.y - 0.5) * _JITTER) / rows * math.pi
+            around, down = turn(longitude), turn(colatitude)
+            east = Vector.join(-around.y, around.x, 0)
+            north = Vector.join(-(down.x * around.x), -(down.x * around.y), down.y)
+            return _OnSphere(east, north, self._content(random, traits, beat))
+
+        def nearby(
+            direction: Vector, around: Real, down: Real, across: Real, seed: Real, traits: Vector, beat: Complex
+        ) -> Nearby:
+            rows = maximum(floor(across * (math.pi / PICTURE_ANGLE) + _ROUNDING), 4)
+            row = floor(down * rows + 0.5)
+            columns = _ring_cells(row, rows)
+            cell = Complex.join(floor(around * columns), row)
+            east, north, content = cell_function(held)(cell, columns, rows, seed, traits, beat)
+            offset = Complex.join(dot(direction, east), dot(direction, north)) * (1 / PICTURE_ANGLE)
+            return Nearby(offset, (REACH * math.pi / PICTURE_ANGLE) / rows, content)
+
+        held.__name__, nearby.__name__ = f"sky_{self._name}", f"{self._name}_on_sphere"
+        return function(nearby)
+
+
+def jittered(corner: Complex, random: Vector) -> Complex:
+    """Where a cell's star lies."""
+    return corner + Complex.join(random.x, random.y) * _JITTER + complex(1, 1) * (1 - _JITTER) / 2
+
+
+STARS = Scatter("star", star_color)

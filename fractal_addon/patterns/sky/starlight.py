@@ -4,41 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...graph import Complex, Real, Vector, function
-from ...graph.maths import atan2, clamp, exp, fold, fract, length, maximum, minimum, norm, sqrt, turn
-from ...parameters.kinds import Number, Pair
+from ...graph import Complex, Real, Vector
+from ...graph.maths import minimum, norm, smoothstep, turn
+from ...parameters.kinds import Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Sample
-from .star_grids import FLAT_LAYERS, REACH, star_on_sphere
+from .optics import BLUR, USUAL_LENS, WIDEST, Photographed, bell, rays, skirt
+from .star_grids import REACH, STARS, Grid
 from .stars import Stars
-
-_WIDEST = 0.3  # a star's standard deviation, over its reach
-_BLUR = 0.53  # in footprints. Any less, and a star's light would ripple as it crosses pixels
-
-
-@function
-def _bell(distance_squared: Real, width: Real, blur: Real, reach: Real) -> Real:
-    """Of height 1, and nothing at `reach`. Blurring widens it and keeps its total."""
-    widest = reach * _WIDEST
-    variance = minimum(width * width + blur * blur, widest * widest)
-    window = clamp(distance_squared * (-5 / (reach * reach)) + 5)
-    return exp(distance_squared * (-0.5 / variance)) * minimum(width * width / variance, 1) * window
-
-
-@function
-def _rays(offset: Complex, width: Real, blur: Real, reach: Real) -> Real:
-    arms = fold(offset * Complex.of(complex(math.cos(0.35), math.sin(0.35))))
-    along, across = maximum(arms.x, arms.y) / reach, minimum(arms.x, arms.y)
-    thin = width * 0.55
-    variance = thin * thin + blur * blur
-    fade = maximum(1 - length(offset) / reach, 0)
-    return exp(across * across * (-0.5 / variance)) * (thin / sqrt(variance)) * fade * fade / (along * 14 + 1)
-
-
-@function
-def _skirt(distance_squared: Real, width: Real, reach: Real) -> Real:
-    falloff = 1 / (distance_squared / (width * width * 30) + 1)
-    room = maximum(1 - distance_squared / (reach * reach), 0)
-    return falloff * (falloff + 0.12) * room * room
 
 
 class _Layer(NamedTuple):
@@ -59,15 +31,38 @@ _LAYERS = (
     _Layer(2.9, 0.00105, 7.0, 1.00, "bright"),
 )
 
+# A longer lens spreads each layer out, and it then shines as a layer that sparse does. These come out in its place.
+_HIDDEN_CELLS = (78.0, 148.0, 281.0, 535.0, 1016.0)
+_FADING_IN = 30  # cells across the frame, below those of the first hidden layer
+_MOST_WITH_RAYS = 150  # cells. Denser layers are not sparse enough for rays at any usual lens
+
+
+def _light_for(cells: Any) -> Any:
+    """Of a layer with so many cells across the frame. It is a curve through the layers above."""
+    return 9 / ((cells * (1 / 4.4)) ** 2.3 + 1)
+
+
+class _Seen(NamedTuple):
+    """A layer through a lens."""
+
+    cells: float
+    width: Real | float
+    light: Real | float
+    halo: Real | float | None  # the share that it has of one
+    rays: Real | float | None
+    nearness: float
+    is_faint: bool
+
 
 class Starlight(NamedTuple):
     faint: Vector
     bright: Vector
 
 
-class Sky(Stars):
+class Sky(Stars, Photographed):
     repeats_by_itself = True
 
+    star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
     star_scale = Number(
         1, "How closely the stars are packed", section="Stars", label="Scale", limits=(0.05, 20), slider=(0.3, 4)
     )
@@ -97,9 +92,11 @@ class Sky(Stars):
         (0, 0), "Slides the nearest stars, in pictures. On a sphere, X turns it", section="Motion", slider=(-1, 1)
     )
 
-    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
-        widest = _WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"])
-        return math.ceil(pixel * _BLUR / widest)
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        # A panorama cannot hold all that a long lens sees, and the stars that it misses are its faintest.
+        finer = min(max(values["lens"] / USUAL_LENS, 1), 2) if self.follows_lens else 1
+        widest = WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"] * finer)
+        return math.ceil(pixel * BLUR / widest)
 
     def slide(self, at: Sample) -> Complex:
         """How far the nearest layer has moved, in pictures."""
@@ -115,25 +112,59 @@ class Sky(Stars):
     def starlight(self, at: Sample, direction: Vector) -> Starlight:
         traits = Vector.join(self.density, self.temperature, self.color_spread)
         beat = Complex.join(self.twinkle, at.time * self.twinkle_speed * math.tau)
-        blur, slide, first_seed = at.footprint * _BLUR, self.slide(at), self.seed * len(_LAYERS)
-        around = fract(atan2(direction.y, direction.x) * (1 / math.tau))
-        down = atan2(length(Complex.join(direction.x, direction.y)), direction.z) * (1 / math.pi)
+        blur, slide = at.footprint * BLUR, self.slide(at)
+        first_seed = (self.seed + self.star_seed) * len(_LAYERS)
         faint = bright = Vector.of(0)
-        for index, layer in enumerate(_LAYERS):
-            grid = self.star_scale * layer.cells, first_seed + index, traits, beat
-            if self.space == SPHERE:
-                offset, reach, light = star_on_sphere(direction, around, down, *grid)
-            else:
-                offset, reach, light = FLAT_LAYERS[index % 2](at.uv, at.extent, slide * layer.nearness, *grid)
+        for index, layer in enumerate(self._through_lens() if self.follows_lens else self._as_they_are()):
+            seed = first_seed + index if index < len(_LAYERS) else len(_LAYERS) - 1 - index - first_seed
+            grid = Grid(self.star_scale * layer.cells, seed, traits, beat)
+            offset, reach, light = (
+                STARS.on_sphere(direction, grid)
+                if self.space == SPHERE
+                else STARS.flat(index, at, slide * layer.nearness, grid)
+            )
             width, distance_squared = self.size * layer.width, norm(offset)
-            shape = _bell(distance_squared, width, blur, reach)
-            if layer.kind != "faint":
-                shape += _bell(distance_squared, width * 2.6, blur, reach) * (self.halo * 0.022)
-            if layer.kind == "bright":
-                shape += _skirt(distance_squared, width, reach) * (self.halo * 0.004)
-                shape += _rays(offset, width, blur, reach) * (self.spikes * 0.05)
-            if layer.kind == "faint":
+            shape = bell(distance_squared, width, blur, reach)
+            if layer.halo is not None:
+                shape += bell(distance_squared, width * 2.6, blur, reach) * (self.halo * layer.halo * 0.022)
+            if layer.rays is not None:
+                if self.follows_lens:
+                    reach = minimum(reach, (REACH * 1.05 / _LAYERS[-1].cells) / (self.star_scale * self.magnification))
+                shape += skirt(distance_squared, width, reach) * (self.halo * layer.rays * 0.004)
+                shape += rays(offset, width, blur, reach) * (self.spikes * layer.rays * 0.05)
+            if layer.is_faint:
                 faint += light * (shape * (self.brightness * layer.light))
             else:
                 bright += light * (shape * (self.brightness * layer.light))
         return Starlight(faint, bright)
+
+    def _as_they_are(self) -> list[_Seen]:
+        return [
+            _Seen(
+                cells,
+                width,
+                light,
+                None if kind == "faint" else 1,
+                1 if kind == "bright" else None,
+                near,
+                kind == "faint",
+            )
+            for cells, width, light, near, kind in _LAYERS
+        ]
+
+    def _through_lens(self) -> list[_Seen]:
+        """At the usual lens they are as they are."""
+        hidden = [_Layer(cells, 0.00054, _light_for(cells), 0, "faint") for cells in _HIDDEN_CELLS]
+        shrink, seen = 1 / self.magnification, []
+        for layer in (*_LAYERS, *hidden):
+            cells = shrink * layer.cells
+            light = _light_for(cells) * (layer.light / _light_for(layer.cells))
+            if layer.kind == "faint":
+                light *= smoothstep((_HIDDEN_CELLS[0] - cells) * (1 / _FADING_IN))
+            sparseness = smoothstep((10 - cells) * (1 / 7))
+            width = (sparseness * (_LAYERS[-1].width - layer.width) + layer.width) * shrink
+            halo, has_rays = smoothstep((33 - cells) * (1 / 11)), layer.cells < _MOST_WITH_RAYS
+            seen.append(
+                _Seen(layer.cells, width, light, halo, sparseness if has_rays else None, 0, layer.kind == "faint")
+            )
+        return seen

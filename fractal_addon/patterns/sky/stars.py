@@ -9,7 +9,7 @@ from ..base import Pattern
 class Stars(Pattern):
     moves_with_time = True
 
-    seed = Whole(0, "Picks another arrangement of stars", section="Stars", limits=(0, 1_000_000))
+    seed = Whole(0, "Picks another sky", section="Stars", limits=(0, 1_000_000))
     position = Pair((0, 0), "Where the object is, in metres. Moving it slides the layers", section="Motion")
 
 

@@ -1,0 +1,66 @@
+"""The lens, and what it makes of a point of light."""
+
+import math
+
+from ...graph import Complex, Real, function
+from ...graph.maths import clamp, exp, fold, length, maximum, minimum, sqrt
+from ...parameters.kinds import Number, Switch
+from ..base import SPHERE, Pattern
+
+USUAL_LENS = 24
+WIDEST = 0.3  # a star's standard deviation, over its reach
+BLUR = 0.53  # in footprints. Any less, and a star's light would ripple as it crosses pixels
+
+
+@function
+def bell(distance_squared: Real, width: Real, blur: Real, reach: Real) -> Real:
+    """Of height 1, and nothing at `reach`. Blurring widens it and keeps its total."""
+    widest = reach * WIDEST
+    variance = minimum(width * width + blur * blur, widest * widest)
+    window = clamp(distance_squared * (-5 / (reach * reach)) + 5)
+    return exp(distance_squared * (-0.5 / variance)) * minimum(width * width / variance, 1) * window
+
+
+@function
+def rays(offset: Complex, width: Real, blur: Real, reach: Real) -> Real:
+    arms = fold(offset * Complex.of(complex(math.cos(0.35), math.sin(0.35))))
+    along, across = maximum(arms.x, arms.y) / reach, minimum(arms.x, arms.y)
+    thin = width * 0.55
+    variance = thin * thin + blur * blur
+    fade = maximum(1 - length(offset) / reach, 0)
+    return exp(across * across * (-0.5 / variance)) * (thin / sqrt(variance)) * fade * fade / (along * 14 + 1)
+
+
+@function
+def skirt(distance_squared: Real, width: Real, reach: Real) -> Real:
+    falloff = 1 / (distance_squared / (width * width * 30) + 1)
+    room = maximum(1 - distance_squared / (reach * reach), 0)
+    return falloff * (falloff + 0.12) * room * room
+
+
+class Photographed(Pattern):
+    """A pattern that has more to show to a longer lens."""
+
+    any_lens = Switch(
+        False, "Keep stars as points, and bring out more detail, as the lens grows longer", section="Stars", rank=-1
+    )
+    lens = Number(
+        USUAL_LENS,
+        "In millimetres, on a frame 36 wide. In a world, a driver keeps it at the camera's",
+        section="Stars",
+        rank=-1,
+        limits=(8, 1200),
+        slider=(14, 400),
+        only_with=(("any_lens", True),),
+    )
+
+    @property
+    def follows_lens(self) -> bool:
+        return self.any_lens and self.space == SPHERE
+
+    @property
+    def magnification(self) -> Real:
+        return self.lens * (1 / USUAL_LENS) if self.follows_lens else Real.of(1)
+
+    def matters(self, name: str) -> bool:
+        return super().matters(name) and (self.space == SPHERE or name not in ("any_lens", "lens"))

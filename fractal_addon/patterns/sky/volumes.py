@@ -1,0 +1,106 @@
+"""Patterns that can fill space. A renderer asks for their medium at each place, and a picture marches through it."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from ...graph import Real, Vector, iterate
+from ...graph.maths import dot, exp, look_up, maximum, normalized, select, sqrt
+from ...parameters.kinds import Angle, Number, Pair, Switch, Whole
+from ...surface.projections import turned
+from ..base import FLAT, SPHERE, TILE, VOLUME, Field, Pattern, Sample
+
+_MARCHED = (("volume", True),)
+_FOCAL_LENGTH = 1.4  # in pictures
+_OPAQUE = 0.002  # a ray stops when this share of the light behind can reach the eye
+
+
+class _Ray(NamedTuple):
+    clear: Real
+    distance: Real
+    red: Real
+    green: Real
+    blue: Real
+
+
+class Volumetric(Pattern):
+    """Its medium is a field whose colour is the light given off, and whose mask is the extinction, per unit length."""
+
+    spaces: ClassVar = (FLAT, TILE, SPHERE, VOLUME)
+    half_height: ClassVar[float] = 1  # of the ellipsoid that holds it, whose radius is 1
+    in_depth: ClassVar[tuple[str, ...]]  # the parameters of the medium
+
+    volume = Switch(False, "Draw it in depth, as Add Volume does, from the eye", section="")
+    eye = Pair(
+        (0, -2.6), "Where the eye is, in radii. A flat picture looks at the middle", section="Eye", only_with=_MARCHED
+    )
+    eye_height = Number(0.9, "The eye's Z", section="Eye", only_with=_MARCHED)
+    eye_turn = Angle(0, "Turns a panorama about the volume's Z", section="Eye", only_with=_MARCHED)
+    ray_steps = Whole(96, "Samples along each ray", section="Eye", limits=(8, 2000), only_with=_MARCHED)
+
+    def medium(self, place: Vector, time: Real) -> Field:
+        raise NotImplementedError
+
+    def far_field(self, at: Sample) -> Field:
+        """The pattern as part of the sky."""
+        raise NotImplementedError
+
+    def background(self, at: Sample) -> Vector:
+        """What lies behind the volume."""
+        return Vector.of(0)
+
+    @property
+    def is_marched(self) -> bool:
+        return self.volume and self.space != VOLUME
+
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        """The faintest stars behind it are not worth marching each pixel many times."""
+        return 1 if self.is_marched else super().prefiltered_samples(values, pixel)
+
+    def matters(self, name: str) -> bool:
+        return name in self.in_depth if self.space == VOLUME else super().matters(name)
+
+    def plain_field(self, at: Sample) -> Field:
+        if self.space == VOLUME:
+            return self.medium(at.direction, at.time)
+        if not self.volume:
+            return self.far_field(at)
+        light, clear = self._marched(self._heading(at), at.time)
+        return Field(light + self.background(at) * clear, mask=1 - clear, height=1 - clear)
+
+    @property
+    def _eye(self) -> Vector:
+        return Vector.join(self.eye.x, self.eye.y, self.eye_height)
+
+    def _heading(self, at: Sample) -> Vector:
+        if self.space == SPHERE:
+            return turned(at.direction, self.eye_turn, Real.of(0))
+        forward = normalized(Vector.of((0, 1e-4, 0)) - self._eye)
+        right = normalized(Vector.join(forward.y, -forward.x, 0))
+        up = Vector.join(right.y * forward.z, -(right.x * forward.z), right.x * forward.y - right.y * forward.x)
+        return normalized(forward * _FOCAL_LENGTH + right * at.point.x + up * at.point.y)
+
+    def _span(self, heading: Vector) -> tuple[Real, Real]:
+        """How far along the ray the volume begins and ends."""
+        to_ball = Vector.of((1, 1, 1 / self.half_height))
+        eye, along = self._eye * to_ball, heading * to_ball
+        middle = -dot(eye, along) / dot(along, along)
+        half = sqrt(middle * middle - (dot(eye, eye) - 1) / dot(along, along))
+        return maximum(middle - half, 0), maximum(middle + half, 0)
+
+    def _marched(self, heading: Vector, time: Real) -> tuple[Vector, Real]:
+        near, far = self._span(heading)
+        stride, palette = (far - near) / self.ray_steps, self.own_palette
+
+        def step(ray: _Ray) -> _Ray:
+            here = self.medium(self._eye + heading * ray.distance, time)
+            emitted = look_up(palette, here.position) * here.weight + here.color if palette else here.color
+            depth = here.mask * stride
+            passed = exp(-depth)
+            light = emitted * (select(depth < 0.01, 1 - depth * 0.5, (1 - passed) / depth) * stride * ray.clear)
+            return _Ray(
+                ray.clear * passed, ray.distance + stride, ray.red + light.x, ray.green + light.y, ray.blue + light.z
+            )
+
+        start = _Ray(Real.of(1), near + stride * 0.5, Real.of(0), Real.of(0), Real.of(0))
+        last = iterate(start, step, lambda ray: (ray.distance < far) & (ray.clear > _OPAQUE), self.ray_steps).last
+        return Vector.join(last.red, last.green, last.blue), last.clear

@@ -1,0 +1,123 @@
+"""Stars that the camera flies through, and that streak as it jumps. They lie on cylinders round its path."""
+
+import math
+
+from ...graph import Complex, Real, Vector, function
+from ...graph.maths import (
+    atan2,
+    clamp,
+    dot,
+    exp,
+    floor,
+    fract,
+    length,
+    maximum,
+    mix,
+    smoothstep,
+    sqrt,
+    turn,
+    white_noise,
+    wrap,
+)
+from ...parameters.kinds import Color, Number
+from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
+from .optics import BLUR
+from .star_grids import star_color
+from .stars import cell_random
+from .subjects import SECTION, Frame, Subject
+
+_CELLS_IN_A_LAP = 8
+_CYLINDERS = (
+    (0.11, 13, 1.5),
+    (0.2, 29, 1.0),
+    (0.34, 47, 0.7),
+    (0.55, 71, 0.45),
+    (0.85, 101, 0.3),
+    (1.3, 139, 0.2),
+)  # radius in cells, lanes, light
+_STAR_WIDTH = 0.00075 * PICTURE_ANGLE  # radians
+_LONGEST = 0.8  # of a cell
+
+
+@function
+def _streak(
+    around: Real,
+    slope: Real,
+    sine: Real,
+    shape: Vector,
+    travel: Real,
+    length: Real,
+    seed: Real,
+    traits: Vector,
+    tail: Vector,
+) -> Vector:
+    """`around` is in turns, and `slope` the cotangent of the angle from the path. `shape` is radius, lanes, width."""
+    radius, lanes, width = shape.x, shape.y, shape.z
+    lane = floor(around * lanes)
+    depth = slope * radius
+    along = depth + travel + white_noise(Vector.join(lane + 0.5, seed, -0.5)).x * _CELLS_IN_A_LAP
+    random = cell_random(Complex.join(lane, wrap(floor(along), Real.of(_CELLS_IN_A_LAP))), seed)
+    lane_width = sine * (math.tau / lanes)
+    aside = (around * lanes - lane - random.x * 0.5 - 0.25) * lane_width
+    behind = fract(along) - 0.1 - random.y * (_LONGEST - length)  # a star trails toward where it came from
+    trailing = clamp(behind / maximum(length, 1e-6))
+    past = (behind - trailing * length) * (sine * sine / radius)
+    is_near = smoothstep(sine * sine / (radius * width) * 0.05 - 0.3) * smoothstep(lane_width / width * 0.15 - 0.5)
+    light = star_color(random, traits, Complex.of(0))
+    fading = 1 - trailing * clamp(length * 30)
+    shown = mix(tail * light.y, light, fading * fading) * (fading * is_near / (depth * depth * 0.1 + 1))
+    return shown * exp((aside * aside + past * past) * (-0.5 / (width * width)))
+
+
+class Warp(Subject):
+    name = "warp"
+    title = "Warp Jump"
+    moves_with_time = True
+
+    streak = Number(
+        0.7, "How far the stars are drawn out. Key it up from 0 for the jump", section=SECTION, limits=(0, 1)
+    )
+    speed = Number(0.25, "Laps per second. After each lap the same stars come again", section=SECTION, slider=(-1, 1))
+    offset = Number(0, "The laps flown at the start", section=SECTION, label="Travel", slider=(0, 1))
+    density = Number(0.75, "The share of stars that show", section=SECTION, limits=(0, 1))
+    tail_color = Color(
+        "#4f8dff", "The color of the streaks' ends, and of the glow ahead", section=SECTION, label="Color"
+    )
+
+    def matters(self, name: str) -> bool:
+        return name != "radius" and super().matters(name)
+
+    def plain_field(self, at: Sample) -> Field:
+        aside, ahead = (at.point - self.place) * PICTURE_ANGLE * 1.4, Real.of(1)
+        if self.space == SPHERE:
+            frame = Frame.at(self.place)
+            aside = Complex.join(dot(at.direction, frame.right), dot(at.direction, frame.up))
+            ahead = dot(at.direction, frame.forward)
+        aside *= turn(-self.rotation)
+        off_path = maximum(length(aside), 1e-4)
+        sine = off_path / sqrt(off_path * off_path + ahead * ahead)
+        around = fract(atan2(aside.y, aside.x) * (1 / math.tau))
+        own, blur = (
+            _STAR_WIDTH / self.magnification * (self.streak * 0.7 + 1),
+            at.footprint * (BLUR * PICTURE_ANGLE * 1.4),
+        )
+        width = sqrt(own * own + blur * blur)
+        travel = fract(at.time * self.speed - self.offset) * _CELLS_IN_A_LAP
+        traits = Vector.join(self.density, 7500, 0.7)
+        glow = self.streak * self.streak * clamp(ahead)
+        light = self.tail_color * (glow * 0.5 / (sine * sine * 90 + 1)) + Vector.of(1) * (glow * exp(sine * -28))
+        for index, (radius, lanes, strength) in enumerate(_CYLINDERS):
+            shape = Vector.join(radius, lanes, width)
+            shown = _streak(
+                around,
+                ahead / off_path,
+                sine,
+                shape,
+                travel,
+                self.streak * _LONGEST,
+                self.seed * 8 + (index + 0.5),
+                traits,
+                self.tail_color,
+            )
+            light += shown * (own / width * strength)
+        return self.shining(light)
