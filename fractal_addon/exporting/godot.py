@@ -1,4 +1,4 @@
-"""A spatial shader for Godot 4."""
+"""Spatial and sky shaders for Godot 4."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..color import srgb
 from ..color.display import to_display, to_linear
 from ..graph import Real, Vector, derivative, function
 from ..parameters.kinds import Color, Pair, Toggle
+from ..patterns.base import PICTURE_ANGLE
 from .shader import Body, Shader
 
 _FADE_SECONDS = 20.0
@@ -17,6 +18,12 @@ _ROLLOVER_UNIFORM = (
     "/** The seconds after which TIME starts again: the project's rendering/limits/time/time_rollover_secs. */\n"
     f"uniform float {_ROLLOVER} : hint_range(1.0, 10000.0) = 3600.0;\n"
 )
+_SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
+#define IS_SRGB (CURRENT_RENDERER == RENDERER_COMPATIBILITY)
+#else
+#define IS_SRGB false  // before Godot 4.4, make this true for the Compatibility renderer
+#endif
+"""
 
 
 @function
@@ -34,16 +41,42 @@ def _for_compatibility(light: Vector) -> Vector:
 
 
 def godot(shader: Shader) -> str:
-    module = Module(GODOT, taken=["uv", "result", "time", "clock", "fade", "lap", _ROLLOVER])
-    module.unshadowable = {setting.node.attr for setting in shader.settings} | {_ROLLOVER}
-    names, uniforms, opening = {"uv": "uv", "time": "time"}, [], ["vec2 uv = vec2(UV.x, 1.0 - UV.y);"]
-    for setting in shader.settings:
+    module, uniforms, lines, has_alpha = _parts(shader, "OUTPUT_IS_SRGB", {})
+    lines = ["vec2 uv = vec2(UV.x, 1.0 - UV.y);", *lines]
+    lines.append(f"ALBEDO = OUTPUT_IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
+    lines += ["ALPHA = result.a;"] * has_alpha
+    fragment = f"void fragment() {{\n{indented(lines)}\n}}\n"
+    header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
+    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{uniforms}\n{module.source}{fragment}"
+
+
+def godot_sky(shader: Shader) -> str:
+    """Of a panorama. Godot's Y is Blender's Z, and its -Z is Blender's Y."""
+    module, uniforms, lines, _ = _parts(shader, "IS_SRGB", {"footprint": "footprint"})
+    opening = [
+        "vec2 angles = vec2(atan(EYEDIR.z, EYEDIR.x), atan(EYEDIR.y, length(EYEDIR.xz)));",
+        "vec2 uv = angles / vec2(TAU, PI) + 0.5;",
+        f"float footprint = length(dFdx(EYEDIR)) / {literal(PICTURE_ANGLE)};",
+    ]
+    lines.append(f"COLOR = IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
+    header = shader.header("Give it to the ShaderMaterial of a Sky, in Godot 4.")
+    sky = f"void sky() {{\n{indented(opening + lines)}\n}}\n"
+    return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{uniforms}\n{module.source}{sky}"
+
+
+def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool]:
+    """The functions, the uniforms, the statements that leave `result`, and whether that has an alpha."""
+    module = Module(GODOT, taken=["uv", "angles", "result", "time", "clock", "fade", "lap", _ROLLOVER, *given])
+    settings = [setting for setting in shader.settings if setting.node.attr not in given]
+    module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER}
+    names, uniforms, opening = {"uv": "uv", "time": "time", **given}, [], []
+    for setting in settings:
         name = names[setting.node.attr] = fresh(setting.node.attr, module.names)
         hint, default = "", setting.default
         if isinstance(setting.parameter, Color):
             hint, default = " : source_color", literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
             linear = names[setting.node.attr] = fresh(f"linear_{name}", module.names)
-            opening.append(f"vec3 {linear} = OUTPUT_IS_SRGB ? {module.color_function(to_linear)}({name}) : {name};")
+            opening.append(f"vec3 {linear} = {is_srgb} ? {module.color_function(to_linear)}({name}) : {name};")
         elif not isinstance(setting.parameter, Pair | Toggle):
             hint = f" : hint_range({', '.join(setting.slider)})"
         uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
@@ -54,11 +87,7 @@ def godot(shader: Shader) -> str:
     else:
         body = shader.body(module, names)
         lines = [*body.lines, f"vec4 result = vec4({body.color}, {body.alpha});"]
-    lines.append(f"ALBEDO = OUTPUT_IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
-    lines += ["ALPHA = result.a;"] * (body.alpha != "1.0")
-    fragment = f"void fragment() {{\n{indented(opening + lines)}\n}}\n"
-    header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
-    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{''.join(uniforms)}\n{module.source}{fragment}"
+    return module, "".join(uniforms), opening + lines, body.alpha != "1.0"
 
 
 def _across_rollover(body: Body) -> list[str]:

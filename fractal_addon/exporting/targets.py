@@ -15,10 +15,10 @@ from ..digests import digest
 from ..errors import InputError, known_name
 from ..parameters.kinds import Color, Pair, Toggle
 from ..patterns.base import FLAT
-from ..recipes.picture import AS_IT_IS, COLOR, Kind, Picture, Staging
+from ..recipes.picture import AS_IT_IS, COLOR, EQUIRECT, Kind, Picture, Staging
 from ..recipes.recipe import Recipe
 from . import unity
-from .godot import godot
+from .godot import godot, godot_sky
 from .shader import Shader
 
 
@@ -155,6 +155,7 @@ FORMATS = {
     "hlsl": Format(hlsl, ".hlsl", "HLSL", "An include file for Unity's Custom Function node"),
     "osl": Format(osl, ".osl", "OSL", "A shader for Cycles and other renderers"),
     "unreal": Format(unreal, ".ush", "Unreal", "An HLSL include file for Unreal's Custom node"),
+    "godot_sky": Format(godot_sky, ".gdshader", "Godot Sky", "A sky shader with uniforms"),
 }
 
 
@@ -177,6 +178,7 @@ def export(
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
+    projection = EQUIRECT if write is godot_sky else projection
     picture = Picture(_with_smaller_images(recipe.at(0)), map, projection, staging=staging)
     if any(each.layer.outruns_float32 for each in picture.layers):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
