@@ -23,7 +23,7 @@ from fractal_addon.parameters.configurable import Configurable  # noqa: E402
 from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
 from fractal_addon.surface.blending import Blending  # noqa: E402
-from fractal_addon.surface.finishes import Shading, SurfaceOverlay, WorldOverlay, WorldShading  # noqa: E402
+from fractal_addon.surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading  # noqa: E402
 from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
 from fractal_addon.surface.transforms import TRANSFORMS, Transforms  # noqa: E402
 
@@ -120,7 +120,7 @@ def reference() -> str:
         *((f"{kind.title} transform", Transforms({"transforms": (name,)})) for name, kind in TRANSFORMS.items()),
         *(
             (kind.title, kind())
-            for kind in (Mapping, Shading, SurfaceOverlay, WorldMapping, WorldShading, WorldOverlay)
+            for kind in (Mapping, Shading, SurfaceOverlay, WorldMapping, WorldShading, WorldOverlay, VolumeShading)
         ),
     ]:
         keys = {

@@ -26,7 +26,7 @@ _SECTIONS = sections.by_name()
 _PANELS = [
     *panels.FIRST,
     stack.FRACTAL_PT_layers,
-    *(_SECTIONS.pop(name) for name in ("Finish", "Light", "Mapping", "Color", "Gas", "Stars", "View")),
+    *(_SECTIONS.pop(name) for name in ("Subject", "Finish", "Light", "Mapping", "Color", "Gas", "Stars", "View")),
     stack.FRACTAL_PT_transforms,
     *(panel for name, panel in _SECTIONS.items() if name != "Shape"),
     *panels.LAST,

@@ -1,5 +1,6 @@
 """The gallery: our presets, the user's own, and the palettes, with their thumbnails."""
 
+import dataclasses
 import functools
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,12 @@ from ..color.palette import built_in_palettes
 from ..digests import digest
 from ..errors import plain_name
 from ..formats import recipes, sources
+from ..patterns.base import VOLUME
+from ..patterns.sky.starlight import Sky
 from ..recipes.recipe import Recipe
 from ..search.variations import showing_mask
 from . import user_files
+from .material.look import Look
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
@@ -35,8 +39,8 @@ def preset_named(name: str) -> Recipe:
     return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
 
 
-def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False) -> Recipe:
-    """One of our presets, for its use. The user's own recipes stay as they are."""
+def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Any = None) -> Recipe:
+    """One of our presets, for its use `over` a material or a world. The user's own recipes stay as they are."""
     if not is_ours(recipe):
         return recipe
     changes: dict[str, Any] = {}
@@ -44,7 +48,22 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False) -> Recipe:
         changes |= {"lighting": "flat", "speed": 0}
     if is_masked and "mask_level" in recipe.parameters:
         changes |= showing_mask(recipe)
-    return recipe.replace(**changes)
+    suited = recipe.replace(**changes)
+    return (
+        _without_stars(suited) if any(isinstance(each.pattern.subject, Sky) for each in Look.all_in(over)) else suited
+    )
+
+
+def _without_stars(recipe: Recipe) -> Recipe:
+    """A subject, for a sky that has its own."""
+    has_a_backdrop = recipe.layers[1:] and recipe.layers[0].pattern == "starfield"
+    return dataclasses.replace(recipe, layers=recipe.layers[1:]) if has_a_backdrop else recipe
+
+
+def may_have_depth(preset: str) -> bool:
+    """The user's own are not read until they are used."""
+    recipe = recipes.presets().get(preset)
+    return recipe is None or any(VOLUME in layer.definition.spaces for layer in recipe.layers)
 
 
 def is_ours(recipe: Recipe) -> bool:

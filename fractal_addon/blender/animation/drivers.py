@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...patterns.sky.optics import USUAL_LENS
 from . import curves
 
 _SCENE_TIME = "frame * base / fps"
@@ -13,6 +14,14 @@ _FRAME = {
     "share": "render.resolution_percentage",
     "pixel_x": "render.pixel_aspect_x",
     "pixel_y": "render.pixel_aspect_y",
+}
+_LENS = f"lens * (36 / width if fit < 2 else 20.25 / height) if kind == 0 else {USUAL_LENS}"
+_CAMERA = {
+    "lens": "camera.data.lens",
+    "width": "camera.data.sensor_width",
+    "height": "camera.data.sensor_height",
+    "fit": "camera.data.sensor_fit",
+    "kind": "camera.data.type",
 }
 
 
@@ -39,6 +48,17 @@ def drive_sequence(player: Any, frames: range, pace: float, repeats: bool = Fals
 
 def drive_screen_aspect(socket: Any) -> None:
     drive(socket, _ASPECT, -1, **_FRAME)
+
+
+def drive_lens(socket: Any) -> None:
+    """On a frame 36 wide. With no camera, or one that has no perspective, it is the usual lens."""
+    drive(socket, _LENS, -1, **_CAMERA)
+    for variable in curves.drivers_of(socket)[0].driver.variables:
+        variable.targets[0].use_fallback_value, variable.targets[0].fallback_value = True, 1
+
+
+def follows_lens(socket: Any) -> bool:
+    return [curve.driver.expression for curve in curves.drivers_of(socket)] == [_LENS]
 
 
 def drive_to_fill_frame(card: Any) -> None:

@@ -10,6 +10,7 @@ from ...patterns.sky.star_grids import TWINKLE_CYCLES
 from ...patterns.sky.starlight import Sky
 from ...search.morphs import Oval
 from ..groups.group_node import GroupNode
+from ..material import skies
 from ..material.look import Identity, Look
 from . import curves, drivers, keys, record
 from .animator import Animator, Span, shows_palette
@@ -63,6 +64,7 @@ def repeats(look: Look, scene: Any) -> bool:
         animated = {
             name for group in filter(None, (layer.pattern, layer.blend)) for name in keys.animated_inputs(group)
         }
+        closed |= {"lens"} if skies.has_a_still_lens(layer, scene) else set()
         is_timed = layer.pattern.subject.period or any(_is_going(layer.pattern, name) for name in _paces(layer.pattern))
         if animated - closed or (is_timed and "time" not in closed):
             return False
@@ -130,7 +132,9 @@ class Looper(_Cycler):
         self._is_keyed = self._cycles and pressed != ZOOM and self._is_free("offset")
         self._twinkles = self._is_sky and (is_asked or "twinkle_speed" in {*self._going, *ours})
         drifts = bool({"drift", "churn"}.intersection(self._going))
-        self._sways = self._is_sky and (is_asked or drifts or "pan" in ours) and self._is_free("pan")
+        self._sways = (
+            self._is_sky and not look.is_volume and (is_asked or drifts or "pan" in ours) and self._is_free("pan")
+        )
         seems_still = not (self._is_sky or _phases(pattern) or ((paces or period) and shows_palette(look)))
         self._spins = "rotation" in self._inputs and (seems_still if is_asked else "rotation" in ours)
         self._is_timed = bool(self._twinkles or period or (self._cycles and not self._is_keyed))

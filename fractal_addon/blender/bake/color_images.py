@@ -20,6 +20,7 @@ FORMATS = {
     "EXR32": (".exr", 32, "EXR Float", "Linear, at full precision"),
     "PNG8": (".png", 8, "PNG 8-bit", "The smallest. Clips light brighter than white"),
     "PNG16": (".png", 16, "PNG 16-bit", "Smooth gradients. Clips light brighter than white"),
+    "HDR": (".hdr", 32, "Radiance HDR", "Linear, and keeps light brighter than white. It has no alpha"),
 }
 
 Size = tuple[int, int]

@@ -108,7 +108,8 @@ def passes_self_check() -> bool:
 def bands(job: Job) -> tiles.Bands:
     width, height = job.size
     painter = _Painter(job)
-    area = max(_STEPS_PER_DRAW // (job.picture.recipe.most_steps + _STEPS_PER_SAMPLE), 1)
+    marched = sum(each.layer.parameters["ray_steps"] for each in job.picture.layers if each.pattern.is_marched)
+    area = max(_STEPS_PER_DRAW // (job.picture.recipe.most_steps + _STEPS_PER_SAMPLE * (1 + marched)), 1)
     across = min(width, _LARGEST_TILE[0], area)
     down = max(min(area // across, _LARGEST_TILE[1]), 1)
     for top in range(0, height, down):

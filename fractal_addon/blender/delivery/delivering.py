@@ -32,7 +32,7 @@ def materials(obj: Any, context: Any) -> list[Any]:
     """Those with a pattern: in its slots, and those that only Geometry Nodes give it."""
     evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
     found = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
-    return list(filter(Look.all_in, found))
+    return [material for material in found if any(not each.is_volume for each in Look.all_in(material))]
 
 
 def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Request:

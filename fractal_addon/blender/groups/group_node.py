@@ -20,8 +20,8 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Color, Exponent, Input, Pair
 from ...patterns import PATTERNS, Pattern
 from ...surface.blending import Blending
-from ...surface.finishes import Shading, SurfaceOverlay, WorldOverlay, WorldShading
-from ...surface.mappings import Mapping, WorldMapping
+from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.transforms import Transforms, owner_of
 from .. import compat
 from ..animation.curves import curves_of
@@ -31,10 +31,12 @@ from .trees import group_for
 KINDS: dict[str, type[Configurable]] = {
     "mapping": Mapping,
     "world_mapping": WorldMapping,
+    "volume_mapping": VolumeMapping,
     "transforms": Transforms,
     "blend": Blending,
     "shading": Shading,
     "world_shading": WorldShading,
+    "volume_shading": VolumeShading,
     "overlay": SurfaceOverlay,
     "world_overlay": WorldOverlay,
     **PATTERNS,

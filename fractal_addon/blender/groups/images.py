@@ -35,7 +35,7 @@ def packed(path: str, name: str, is_data: bool = False) -> Any:
 def prepare(image: Any, is_data: bool) -> None:
     if is_data:  # by role, as a studio's colour config may have no space named Non-Color
         image.colorspace_settings.is_data = True
-    elif image.filepath_raw.lower().endswith(".exr"):
+    elif image.filepath_raw.lower().endswith((".exr", ".hdr")):
         working_space.tag_linear(image)
     else:
         image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens

@@ -14,7 +14,7 @@ from ..animation import drivers, keys
 from ..bake.image_nodes import add_switch
 from ..groups.group_node import GroupNode
 from ..scene import fitting
-from . import displacing, layers, reading, transforms
+from . import displacing, layers, reading, skies, transforms
 from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, Look, order_key, tree_of
 
 # On a pattern's node, for browsing, which keeps only what is the user's or the object's.
@@ -30,6 +30,8 @@ def new_material(recipe: Recipe, mapping: Mapping[str, Any]) -> Look:
     finish = ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
     look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish))
     displacing.follow(look)
+    if look.style == "veil":
+        look.owner.surface_render_method = "BLENDED"
     return look
 
 
@@ -39,6 +41,13 @@ def new_world(recipe: Recipe) -> Look:
     look.owner.sun_threshold = 0  # or EEVEE would turn the brightest stars into a sun
     if cycles := getattr(look.owner, "cycles", None):  # its own choice, 1024, delays each render by seconds or minutes
         cycles.sampling_method, cycles.sample_map_resolution = "MANUAL", 256
+    return look
+
+
+def new_volume(recipe: Recipe) -> Look:
+    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("volume_mapping", {}), ("volume_shading", {}))
+    if cycles := getattr(look.owner, "cycles", None):  # its own steps are a tenth of the object
+        cycles.volume_step_rate = 0.1
     return look
 
 
@@ -52,11 +61,14 @@ def world_mapping(recipe: Recipe) -> Part:
 
 def new_node(owner: Any, layer: Layer) -> Look:
     """One node, for the user to wire."""
+    layer = layers.suited_to(owner, FLAT, layer)
     pattern = GroupNode.add(tree_of(owner), layer.pattern, lone_values(layer, isinstance(owner, bpy.types.World)))
     pattern.node.label = layer.name
     drivers.drive_time(pattern.socket("time"))
     keys.write_animation(pattern, layer.animation)
-    return LoneLook(owner, pattern)
+    look = LoneLook(owner, pattern)
+    skies.follow_lens(look)
+    return look
 
 
 def lone_values(layer: Layer, is_in_world: bool) -> dict[str, Any]:
@@ -74,7 +86,7 @@ def _whole(owner: Any, recipe: Recipe, mapped: Part, finished: Part) -> Look:
     shading = look.shading.node
     output = tree.nodes.new("ShaderNodeOutputWorld" if look.is_world else "ShaderNodeOutputMaterial")
     output.location, output.select = (shading.location.x + shading.width + _GAP, 0), False
-    tree.links.new(look.shading.output("shader"), output.inputs[0])
+    tree.links.new(look.shading.output("shader"), output.inputs[int(look.is_volume)])
     middle = output.location.x / 2
     for node in tree.nodes:
         node.location.x -= middle
@@ -114,9 +126,9 @@ def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0)
     finish.node.location = left + node.width + _GAP, 0
     for name in {"across", "up", "reach"}.intersection(finish.input_names):
         tree.links.new(mapping.output(name), finish.socket(name))
-    if not look.is_world:
+    if look.has_a_surface:
         drivers.drive_screen_aspect(mapping.socket("screen_aspect"))
-    if not (look.is_world or "coordinates" in recipe.mapping):
+    if look.has_a_surface and "coordinates" not in recipe.mapping:
         mapping.node[reading.AS_FITTED] = reading.state_of(mapping)
         fitting.note_sizes(mapping)
     return look

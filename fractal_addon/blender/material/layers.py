@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
+
 from ...errors import InputError
 from ...patterns import Pattern
-from ...patterns.base import FLAT, SPHERE
+from ...patterns.base import FLAT, SPHERE, VOLUME
+from ...patterns.sky.optics import USUAL_LENS
 from ...recipes.layer import Layer
 from ...recipes.recipe import MOST_LAYERS
 from ...surface.blending import MASK_OFFSETS, Blending
+from ...surface.mappings import VolumeMapping
 from ..animation import drivers, keys
 from ..groups import images
 from ..groups.group_node import GroupNode, source_of
-from . import ramps, transforms
+from . import ramps, skies, transforms
 from .look import ACTIVE, COLOR_SWITCH, LAYER, LOOK, SHARED, SURFACE_SWITCH, LoneLook, Look, order_key, unused_number
 
 ROW = 1100  # the height of a layer's nodes in the editor
@@ -22,7 +26,17 @@ _RESULTS = ("color", "surface", "mask", "height")
 
 
 def space_for(mapping: GroupNode | None) -> str:
+    if mapping and mapping.kind is VolumeMapping:
+        return VOLUME
     return SPHERE if mapping and mapping.subject.is_round else FLAT
+
+
+def suited_to(owner: Any, space: str, layer: Layer) -> Layer:
+    """Only a volume is drawn in depth, and a world's lens is the camera's."""
+    changes: dict[str, Any] = {"volume": space == VOLUME}
+    if isinstance(owner, bpy.types.World):
+        changes |= {"any_lens": True, "lens": USUAL_LENS}
+    return layer.replace(**{name: value for name, value in changes.items() if name in layer.definition.declared()})
 
 
 def build(
@@ -35,6 +49,7 @@ def build(
     slope: bool = False,
 ) -> Look:
     """A layer's own nodes, but for its blend and its transforms."""
+    layer = suited_to(owner, space_for(mapping), layer)
     tree, values = owner.node_tree, {**layer.parameters, "transforms": (), "space": space_for(mapping), "slope": slope}
     pattern = GroupNode.add(tree, layer.pattern, values)
     pattern.node[LAYER], pattern.node.label, pattern.node.location = number, layer.name, location
@@ -44,6 +59,7 @@ def build(
     drivers.drive_time(pattern.socket("time"))
     keys.write_animation(pattern, layer.animation)
     link_mapping(look, mapping)
+    skies.follow_lens(look)
     if layer.palette:
         add_palette(look)
         ramps.write(look, layer.palette)
@@ -72,6 +88,8 @@ def add_palette(look: Look) -> None:
 def check_room(look: Look, added: tuple[Layer, ...]) -> None:
     if len(look.layers) + len(added) > MOST_LAYERS:
         raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
+    if look.is_volume:
+        raise InputError("A volume is one layer. Add another volume, and place the two together.")
     if isinstance(look, LoneLook):
         raise InputError("A node that is wired by hand is one layer. Add another node, and mix the two.")
     for layer in added:

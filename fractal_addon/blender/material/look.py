@@ -16,6 +16,7 @@ from ...backends.nodes.sockets import is_lone
 from ...errors import InputError
 from ...parameters.configurable import Configurable
 from ...patterns import Pattern
+from ...patterns.base import VOLUME
 from ...surface.blending import Blending
 from ...surface.finishes import Finish
 from ...surface.mappings import Placer
@@ -145,6 +146,14 @@ class Look:
     @property
     def is_world(self) -> bool:
         return isinstance(self.owner, bpy.types.World)
+
+    @property
+    def is_volume(self) -> bool:
+        return self.pattern.options["space"] == VOLUME
+
+    @property
+    def has_a_surface(self) -> bool:
+        return not (self.is_world or self.is_volume)
 
     @property
     def lock(self) -> str | None:

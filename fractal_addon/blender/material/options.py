@@ -11,7 +11,7 @@ from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ..groups.group_node import GroupNode
 from ..scene import fitting
-from . import displacing, layers, overlays, projectors, reading
+from . import displacing, layers, overlays, projectors, reading, skies
 from .building import SEAMLESS_BY_ITSELF
 from .look import Look
 
@@ -29,6 +29,15 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
     layers.set_options(look, group, **{name: value})
     if name == "displace" and obj:
         displacing.fit(look, obj)
+    if name == "any_lens":
+        skies.follow_lens(look)
+    if name == "fade_edges":
+        for each in look.layers:
+            each.pattern.set_options(fade_edges=value)
+        if value and look.shading and look.shading.options.get("style") == "emissive":  # or it would fade to black
+            change(look, look.shading, "style", "veil")
+    if name == "style" and value == "veil":
+        look.owner.surface_render_method = "BLENDED"  # dithered, it would be grainy
     if name == "seamless":
         look.pattern.node.pop(SEAMLESS_BY_ITSELF, None)
     if name == "coordinates":

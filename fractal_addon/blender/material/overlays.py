@@ -30,6 +30,8 @@ def add(owner: Any, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> L
     is_world = isinstance(owner, bpy.types.World)
     if not owner.is_editable or owner.override_library:
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")
+    if any(each.is_volume for each in Look.all_in(owner)):
+        raise InputError("A volume has no surface to lay a pattern on. Select another object, or choose World.")
     if is_world and style not in ("paint", "glow"):
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
     if sum(each.key >= 0 for each in Look.all_in(owner)) + len(recipe.layers) > MOST_LAYERS:

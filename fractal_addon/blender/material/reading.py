@@ -51,11 +51,11 @@ def material_parts(look: Look) -> dict[str, Any]:
     """The mapping and the finish, as changes to a recipe. A mapping that is still as it was fitted is left out."""
     found: dict[str, Any] = {}
     mapping, finish = look.mapping, look.shading
-    if mapping and not look.is_world and mapping.node.get(AS_FITTED) != state_of(mapping):
+    if mapping and look.has_a_surface and mapping.node.get(AS_FITTED) != state_of(mapping):
         found |= {
             f"mapping.{name}": value for name, value in _plain_values(mapping).items() if name not in FITTED_ALWAYS
         }
-    if finish and not look.is_world:
+    if finish and look.has_a_surface:
         values = _plain_values(finish) | {"style": _STYLES_BY_THEMSELVES.get(look.style, look.style)}
         usual = Shading().default_values | ({"style": "decal"} if look.is_cut_out else {})
         found |= {f"finish.{name}": value for name, value in values.items() if usual.get(name, value) != value}
@@ -92,7 +92,19 @@ def pattern_recipe(look: Look, obj: Any = None, frame: float | None = None, left
             values[name] = Mapping.position(*obj.matrix_world.translation) if obj else (0, 0)
         else:
             values[name] = 0 if name in left_out else pattern.value(name, frame)
+    if look.is_volume and obj and (camera := bpy.context.scene.camera):
+        x, y, z = obj.matrix_world.inverted_safe() @ camera.matrix_world.translation
+        values |= {"eye": (x, y), "eye_height": z, "eye_turn": math.degrees(_turns_of(obj)[2])}
     return Recipe.of(pattern.kind_name, look.owner.name).replace(**values)
+
+
+def _turns_of(obj: Any) -> tuple[float, float, float]:
+    """Its rotation, as turns about its Z, then its X, then its Z again."""
+    rows = obj.matrix_world.to_quaternion().to_matrix()
+    tilt = math.atan2(math.hypot(rows[2][0], rows[2][1]), rows[2][2])
+    if abs(math.sin(tilt)) < 1e-5:
+        return 0, tilt, math.atan2(-rows[0][1], rows[0][0])
+    return math.atan2(rows[0][2], -rows[1][2]), tilt, math.atan2(rows[2][0], rows[2][1])
 
 
 def _options(group: GroupNode) -> dict[str, Any]:
@@ -118,7 +130,7 @@ def shape(look: Look, frame: float | None = None) -> Recipe:
 def area(look: Look) -> tuple[complex, complex] | None:
     """The middle and the size of the UVs that the pattern is given, if it carries on past its edges."""
     mapping = look.mapping
-    if not (mapping and look.is_mapped("vector")) or projection(look) == EQUIRECT:
+    if not (mapping and look.has_a_surface and look.is_mapped("vector")) or projection(look) == EQUIRECT:
         return None
     if any(mapping.socket(name).is_linked for name in ("repeat", "tiling", "offset")) or mapping.value("repeat"):
         more = overhang(look)
@@ -174,6 +186,28 @@ def staging(look: Look) -> Staging:
         return AS_IT_IS
     turn = [look.mapping.graph_value(name) for name in ("spin", "tilt")] if look.is_mapped("vector") else (0, 0)
     return Staging(*turn, look.shading.value("strength") if look.shading else 1)  # type: ignore[call-arg]
+
+
+def whole_sky(look: Look, obj: Any) -> tuple[Snapshot, Staging]:
+    """All round the camera: a world with the layers that glow on it, or a volume on the object `obj`."""
+    if look.is_volume:
+        assert look.shading is not None
+        return snapshot(look, obj), Staging(*_turns_of(obj)[:2], look.shading.value("strength"))
+    first, *others = {each.key: each for each in Look.all_in(look.owner)}.values()
+    now, staged = snapshot(first), staging(first)
+    for each in others:
+        own = staging(each)
+        if each.style != "glow" or each.is_cut_out or not each.shading or own[:2] != staged[:2]:
+            raise InputError(
+                f"'{each.title}' is painted on, masked or turned by itself, so one picture cannot hold it. "
+                "Stack it with + in the Layers panel."
+            )
+        added, share = snapshot(each).recipe, each.shading.value("opacity") * own.strength / (staged.strength or 1)
+        if share > 1:
+            raise InputError(f"'{each.title}' has a brighter Look than the sky below it. Raise its own Light instead.")
+        dimmed = [layer.replace(blend="add", opacity=layer.parameters["opacity"] * share) for layer in added.layers]
+        now = now._replace(recipe=dataclasses.replace(now.recipe, layers=(*now.recipe.layers, *dimmed)))
+    return now, staged
 
 
 def frame_size(look: Look, shorter: int, stretch: float = 1) -> tuple[int, int]:

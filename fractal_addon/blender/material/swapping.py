@@ -1,6 +1,7 @@
 """Putting another recipe in a layer's place. Its mapping, blend, links and the user's keys and image stay."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ...digests import digest
@@ -13,7 +14,7 @@ from ...recipes.recipe import Recipe
 from ...surface.transforms import MOST_TRANSFORMS
 from ..animation import keys
 from ..groups import images
-from . import browsing, building, displacing, layers, overlays, ramps, transforms
+from . import browsing, building, displacing, layers, overlays, ramps, skies, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 
@@ -29,9 +30,17 @@ def browsed(look: Look) -> Look:
     return next(lowest, look)
 
 
-def swap(look: Look, recipe: Recipe) -> Look:
-    """Returns the top one of the recipe's layers."""
+def swap(look: Look, recipe: Recipe, prepare: Callable[[Look], None] = lambda _: None) -> Look:
+    """Returns the top one of the recipe's layers. What `prepare` does to each does not count as an edit."""
     look, (first, *others) = browsed(look), recipe.named_layers
+    if look.is_volume:  # its bounds and its stars were made for one kind
+        first, *others = [each for each in recipe.named_layers if each.pattern == look.pattern.kind_name][-1:] or [
+            first
+        ]
+        if first.pattern != look.pattern.kind_name:
+            raise InputError(
+                f"'{recipe.title}' cannot take this volume's place, as it is no {look.pattern.kind.title.lower()}."
+            )
     companions = [
         each for each in look.layers if each.pattern.node.get(_CAME_WITH) == look.number and _is_as_it_came(each)
     ]
@@ -55,8 +64,10 @@ def swap(look: Look, recipe: Recipe) -> Look:
         look.owner.name = pattern.node[NAMED_AFTER] = recipe.title
     pattern.node.label = first.name if pattern.node.label or others or not is_alone else ""
     top = look
+    prepare(top)
     for layer in others:
         top = layers.add(top, layer)
+        prepare(top)
         top.pattern.node[_CAME_WITH], top.pattern.node[_CAME_AS] = look.number, digest(browsing.saved(top))
     browsing.after_a_click(look, run, recipe.title)
     return top
@@ -79,6 +90,7 @@ def _is_as_it_came(look: Look) -> bool:
 
 def _swap_pattern(look: Look, layer: Layer) -> None:
     pattern, spaces = look.pattern, layer.definition.spaces
+    layer = layers.suited_to(look.owner, pattern.options["space"], layer)
     needs_a_repeat = pattern.options["seamless"] and not pattern.node.get(SEAMLESS_BY_ITSELF)
     pattern.node[SEAMLESS_BY_ITSELF] = not needs_a_repeat
     values = {
@@ -97,13 +109,14 @@ def _swap_pattern(look: Look, layer: Layer) -> None:
         kept |= set(ImageTrap.of({}).inputs if layer.pattern == pattern.kind_name else ())
     pattern.become(layer.pattern, values, kept)
     _swap_transforms(look, layer)
+    skies.follow_lens(look)
     keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in kept})
 
 
 def _keep_mapping(look: Look) -> None:
     mapping = look.mapping
     layers.link_mapping(look, mapping)
-    if mapping is None or look.is_world:
+    if mapping is None or not look.has_a_surface:
         return
     may_be_round = all(SPHERE in each.pattern.subject.spaces for each in look.layers)
     if mapping.subject.is_round and not may_be_round:
@@ -144,7 +157,7 @@ def _swap_palette(look: Look, palette: Any, readers: list[Any]) -> None:
 
 def _swap_finish(look: Look, recipe: Recipe) -> None:
     finish = look.shading
-    if not finish or finish.kind_name == "world_shading":
+    if not finish or finish.kind_name in ("world_shading", "volume_shading"):
         return
     if look.is_overlay:  # it keeps its style, and the metal that the user may have chosen
         finish.set_options(masked=overlays.finish_values(recipe, look.style)["masked"])

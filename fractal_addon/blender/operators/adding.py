@@ -1,18 +1,20 @@
 """New materials, worlds, layers and nodes."""
 
+import dataclasses
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ...errors import InputError
+from ...patterns.base import VOLUME
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES
 from .. import compat, library
 from ..bake import colors
 from ..material import building, overlays, projectors
 from ..material.look import Look
-from ..scene import assigning, fitting, objects, texture_spaces
+from ..scene import assigning, fitting, objects, texture_spaces, volumes
 from .base import Operator, edited_tree, follow_view, show_change, shown_owner, shows_world
 from .browsing import take_back_the_click
 
@@ -34,9 +36,19 @@ def add_world(context: Any, recipe: Recipe, is_interactive: bool, needs_colors: 
     _reveal(context, look, "WORLD", is_interactive, library.is_ours(recipe), needs_colors)
 
 
+def add_volume(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    _check_scene(context.scene)
+    layer = next((each for each in reversed(recipe.named_layers) if VOLUME in each.definition.spaces), None)
+    if layer is None:
+        raise InputError(f"'{recipe.title}' has no depth. Pick a nebula or a galaxy, such as 'cloud'.")
+    look = building.new_volume(dataclasses.replace(Recipe.alone(layer), title=recipe.title))
+    volumes.add(look.owner, layer, context)
+    _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
+
+
 def _check_scene(scene: Any) -> None:
     if scene.override_library or not scene.is_editable:
-        raise InputError("The scene is from another file, so a new world would not be saved. Make it local first.")
+        raise InputError("The scene is from another file, so what is added would not be saved. Make it local first.")
 
 
 def _reveal(
@@ -89,6 +101,24 @@ class FRACTAL_OT_add_world(Operator):
         add_world(context, recipe, self.is_interactive)
 
 
+class FRACTAL_OT_add_volume(Operator):
+    """Add a nebula or a galaxy that the camera can fly through, with stars in and around it"""
+
+    bl_idname = "fractal.add_volume"
+    bl_label = "Add Fractal Volume"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="cloud")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if context.mode == "OBJECT" else "Go back to Object Mode first"
+
+    def run(self, context: Any) -> None:
+        recipe = library.preset_named(self.preset)
+        take_back_the_click(context, recipe)
+        add_volume(context, recipe, self.is_interactive)
+
+
 class FRACTAL_OT_add_layer(Operator):
     """Lay the preset over the active material, or the world. Outside its mask, that stays as it is"""
 
@@ -117,7 +147,9 @@ class FRACTAL_OT_add_layer(Operator):
             self.style = "GLOW" if glows else "INLAY" if "metal_color" in recipe.finish else "PAINT"
         take_back_the_click(context, recipe)
         style = self.style.lower()
-        shown = library.suited(recipe, style != "glow" and not is_world, is_masked=True)
+        shown = library.suited(
+            recipe, style != "glow" and not is_world, True, context.scene.world if is_world else None
+        )
         if is_world:
             look = _on_world(context.scene, shown, style)
         else:

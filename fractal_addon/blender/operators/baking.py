@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ...baker import Steps, writing
-from ...baker.image.job import Settings
+from ...baker import Steps, plan, writing
+from ...baker.image.job import Job, Settings
 from ...recipes.picture import EQUIRECT
 from ..bake import color_images, gpu_bake, sequences, showing
 from ..delivery import delivering
@@ -15,6 +15,8 @@ from ..material.look import Look
 from ..tasks import running
 from .base import FileWriter
 from .long_running import LongOperator
+
+_FORMAT_ITEMS = [(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()]
 
 
 def _pixels(name: str, description: str, default: int) -> Any:
@@ -45,7 +47,7 @@ class BakeSettings:
     file_format: EnumProperty(
         name="Format",
         description="How the pixels are stored",
-        items=[(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()],
+        items=_FORMAT_ITEMS,
     )
     device: EnumProperty(
         name="Device",
@@ -80,7 +82,16 @@ class FRACTAL_OT_refresh(LongOperator):
         yield from showing.update(self.look(context))
 
 
-class FRACTAL_OT_bake(BakeSettings, LongOperator):
+class _ShownBake(BakeSettings, LongOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        reason = super().obstacle(context)
+        return reason or (
+            "An image cannot stand in for a volume. Use Panorama" if cls.look(context).is_volume else None
+        )
+
+
+class FRACTAL_OT_bake(_ShownBake):
     """Bake the pattern at this frame to an image in the .blend, and show that in its place"""
 
     bl_idname = "fractal.bake"
@@ -92,7 +103,7 @@ class FRACTAL_OT_bake(BakeSettings, LongOperator):
         yield from color_images.bake(look, self.snapshot(context), *self.settings(look))
 
 
-class FRACTAL_OT_bake_sequence(BakeSettings, LongOperator):
+class FRACTAL_OT_bake_sequence(_ShownBake):
     """Bake every frame of the scene to a folder beside the .blend, and play that. A stopped bake resumes"""
 
     bl_idname = "fractal.bake_sequence"
@@ -170,3 +181,48 @@ class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
             run_on,
         )
         self.report({"INFO"}, f"Saved {path} ({note})")
+
+
+class FRACTAL_OT_bake_sky(FileWriter, LongOperator):
+    """Save all that is round the camera at this frame, as the shot shows it: the world, or a volume"""
+
+    bl_idname = "fractal.bake_sky"
+    bl_label = "Bake Sky"
+    bl_options = set()
+    edits = False
+
+    projection: EnumProperty(
+        name="Projection",
+        items=[
+            ("EQUIRECT", "Panorama", "One image, twice as wide as it is high"),
+            ("CUBE", "Cube", "Six square images"),
+            ("CROSS", "Cross", "The six faces of a cube, in one image"),
+        ],
+    )
+    size: _pixels("Size", "Pixels across a quarter of the horizon", 1024)
+    file_format: EnumProperty(name="Format", items=_FORMAT_ITEMS, default="HDR")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := super().obstacle(context):
+            return reason
+        return "Choose World, or select a volume" if cls.look(context).has_a_surface else None
+
+    @property
+    def suffix(self) -> str:
+        return color_images.FORMATS[self.file_format][0]
+
+    def execute(self, context: Any) -> Any:
+        return self.start(context) if self.is_interactive else super().execute(context)
+
+    def steps(self, context: Any) -> Steps:
+        context.view_layer.update()
+        look, path = self.look(context), self.path
+        now, staging = reading.whole_sky(look, context.active_object)
+        across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]
+        size = self.size * across, self.size * up
+        images = plan(now.recipe.opaque, self.projection, size=size, time=now.time, staging=staging)
+        depth = color_images.FORMATS[self.file_format][1] if path.lower().endswith(self.suffix) else None
+        jobs = [each for each in images.values() if isinstance(each, Job)]
+        yield from writing(images, path, depth, gpu_bake.choose(jobs, "AUTO" if jobs else "CPU")[0])
+        self.report({"INFO"}, f"Saved {path}")

@@ -18,10 +18,12 @@ from ...formats.files import make_folder
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary
+from ...surface.finishes import GLOWING
 from .. import compat, library, user_files
 from ..bake import colors, counts, showing
 from ..material import browsing, layers, ramps, reading, swapping, transforms
 from ..material.building import BROUGHT_TRANSFORMS
+from ..material.look import Look
 from .base import LookOperator, Operator, active_look, follow_view, show_change, write_palette
 
 
@@ -51,12 +53,15 @@ class FRACTAL_OT_swap_preset(LookOperator):
     def run(self, context: Any) -> None:
         look, recipe = swapping.browsed(self.look(context)), library.preset_named(self.preset)
         takes_its_finish = not look.is_overlay and len(look.layers) == 1
-        glows = look.is_world or (recipe.glows if takes_its_finish else look.style in ("emissive", "glow"))
-        top = swapping.swap(look, library.suited(recipe, not glows, look.is_overlay))
-        colors.forget(look.pattern)
-        if library.is_ours(recipe):
-            with contextlib.suppress(InputError):  # the user's nodes feed its view
-                follow_view(look)
+        glows = look.is_world or (recipe.glows if takes_its_finish else look.style in GLOWING)
+
+        def prepare(layer: Look) -> None:
+            colors.forget(layer.pattern)
+            if library.is_ours(recipe):
+                with contextlib.suppress(InputError):  # the user's nodes feed its view
+                    follow_view(layer)
+
+        top = swapping.swap(look, library.suited(recipe, not glows, look.is_overlay), prepare)
         show_change(top, self.is_interactive)
 
 
@@ -134,7 +139,7 @@ class FRACTAL_OT_randomize(LookOperator):
         kept = colors.not_free(pattern) | (colors.set_by_user(pattern) - ALWAYS_VARIED)
         kept = kept - {"iterations"} if was_following else kept | {"iterations"}
         kept |= {"transforms"} if look.layers[1:] else set()  # they may be shared
-        is_picture = not look.is_overlay and (look.is_world or look.style == "emissive")
+        is_picture = not look.is_overlay and (look.is_world or look.style in GLOWING)
         changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
         if recipe.palette and "palette" in changes:
             ramps.write(look, built_in_palettes()[changes.pop("palette")])

@@ -1,25 +1,17 @@
 """Panning and zooming a fractal by hand, on its surface."""
 
-import dataclasses
 import decimal
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
-from bpy_extras import view3d_utils
-from mathutils.bvhtree import BVHTree
-from mathutils.interpolate import poly_3d_calc
-
 from ...backends.arrays import Program
-from ...baker.mesh.triangles import placer
 from ...patterns import Sample
 from ...patterns.escape.view import depth_in_digits
 from ..animation import animator
 from ..bake import colors
-from ..material import projectors
 from ..material.look import Look
-from ..scene import meshes
-from .modal_tool import Tool
+from ..scene.pointing import Pointer
+from .modal_tool import Tool, moves_the_view
 
 _ZOOM_PER_NOTCH = 0.125
 _LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
@@ -43,19 +35,12 @@ class FRACTAL_OT_explore(Tool):
         return None if look.is_mapped("vector") else "It needs the material's own mapping node"
 
     def begin(self, context: Any, look: Look) -> None:
-        assert look.mapping is not None
-        obj = context.active_object
         self._held: complex | None = None
         self._is_dragging, self._colors = False, colors.saved(look.pattern) if colors.can_fit(look.pattern) else {}
-        self._placer = placer(look.mapping.subject)
-        self._values = meshes.graph_values(look.mapping, None if look.is_world else obj)
+        self._pointer = Pointer(context, look)
         pattern = look.pattern.subject
         # In half-pictures of the plane, so that only the depth need be kept in big numbers.
         self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
-        self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner, projectors.empty_of(look))
-        if self._mesh is not None:
-            points = self._mesh.points.reshape(-1, 3)
-            self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
 
     def respond(self, context: Any, event: Any, look: Look) -> str:
         notches = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type, 0)
@@ -75,7 +60,7 @@ class FRACTAL_OT_explore(Tool):
             held, self._held = self._held, self._offset(context, event, look)
             if held is not None and self._held is not None and abs(held - self._held) < 2 * _LARGEST_STEP:
                 _move(look, held - self._held)
-        elif event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")):
+        elif moves_the_view(event):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
 
@@ -89,21 +74,9 @@ class FRACTAL_OT_explore(Tool):
 
     def _offset(self, context: Any, event: Any, look: Look) -> complex | None:
         """From the view's centre to the point under the cursor; None if the cursor is off the surface."""
-        view, cursor = self.region.data, self.cursor(event)
-        origin = view3d_utils.region_2d_to_origin_3d(self.region, view, cursor)
-        direction: Any = view3d_utils.region_2d_to_vector_3d(self.region, view, cursor)
-        known: dict[str, Any] = {"generated": tuple(direction)}
-        if (mesh := self._mesh) is not None:
-            inward = context.active_object.matrix_world.inverted_safe()
-            point, _, index, _ = self._tree.ray_cast(inward @ origin, inward.to_3x3() @ direction)
-            if point is None:
-                return None
-            if view.view_perspective != "CAMERA":  # screen mapping follows whichever view is looking
-                mesh = dataclasses.replace(
-                    mesh, to_screen=np.array(view.perspective_matrix @ context.active_object.matrix_world)
-                )
-            known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
-        placed = self._placer.evaluate(self._values | known)
+        placed = self._pointer.at(context, self.region, self.cursor(event))
+        if placed is None:
+            return None
         names = "pan", "flip", "rotation", "tile_spread", *look.pattern.subject.transforms.inputs
         inputs = {name: look.pattern.graph_value(name) for name in names if name in look.pattern.inputs}
         inputs |= {

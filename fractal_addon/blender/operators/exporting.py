@@ -24,7 +24,10 @@ class ExportSettings:
     )
 
     def source(self, context: Any) -> str:
-        now, staging = LookOperator.snapshot(context), reading.staging(LookOperator.look(context))
+        look = LookOperator.look(context)
+        now, staging = LookOperator.snapshot(context), reading.staging(look)
+        if self.language == "godot_sky" and not look.has_a_surface:
+            now, staging = reading.whole_sky(look, context.active_object)
         return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect, staging=staging)
 
 

@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from ...errors import FractalError, InputError
 from ...formats import locations, palettes, sources
-from .adding import add_material, add_world
+from .adding import add_material, add_volume, add_world
 from .base import Operator, look_to_work_on, shows_world, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
@@ -83,7 +83,12 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
         write_palette(look, palette, is_interactive)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
-        (add_world if shows_world(context) else add_material)(context, recipe, is_interactive, locations.is_one(path))
+        if recipe.definition.is_marched:
+            add_volume(context, recipe, is_interactive)
+        else:
+            (add_world if shows_world(context) else add_material)(
+                context, recipe, is_interactive, locations.is_one(path)
+            )
     if notes:
         operator.report({"WARNING"}, " ".join(notes))
 

@@ -11,6 +11,7 @@ from ...recipes.recipe import Recipe
 from ...search.variations import best_slice
 from ...search.views import home_of
 from ...surface import transforms as kinds
+from ...surface.finishes import GLOWING
 from ..animation import keys
 from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
@@ -145,7 +146,7 @@ class FRACTAL_OT_stack_layer(LookOperator):
         recipe = preset_named(self.preset)
         take_back_the_click(context, recipe)
         look = self.look(context)
-        added = suited(recipe, look.style not in ("emissive", "glow")).laid_on_top()
+        added = suited(recipe, look.style not in GLOWING, over=look.owner).laid_on_top()
         layers.check_room(look, added)
         if not look.pattern.node.label and len(look.layers) == 1:
             look.pattern.node.label = look.owner.name

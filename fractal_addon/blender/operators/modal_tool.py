@@ -77,3 +77,7 @@ class Tool(LookOperator):
 
     def cursor(self, event: Any) -> tuple[int, int]:
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
+
+
+def moves_the_view(event: Any) -> bool:
+    return bool(event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")))

@@ -15,6 +15,7 @@ from ..material import browsing, layers, reading, swapping
 from ..material.look import Look
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look, edited_tree, shows_world
+from ..operators.placing import is_subject
 from ..scene import assigning, objects
 from ..tasks import running
 from .sections import Sidebar, note
@@ -50,7 +51,11 @@ class FRACTAL_PT_presets(Sidebar):
         row.scale_y = 1.3
         row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
         row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
-        column.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
+        row = column.row(align=True)
+        row.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
+        cell = row.row(align=True)
+        cell.enabled = library.may_have_depth(manager.fractal_preset)
+        cell.operator("fractal.add_volume", text="Add Volume", icon="VOLUME_DATA").preset = manager.fractal_preset
         row = column.row(align=True)
         for style in OVERLAY_STYLES:
             cell = row.row(align=True)
@@ -84,8 +89,12 @@ class FRACTAL_PT_main(Sidebar):
                 row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
         # What does not apply is greyed out, so that no button takes another's place.
         tools = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        tools.operator("fractal.explore", icon="VIEW_ZOOM")
-        tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
+        if is_subject(look):
+            tools.operator("fractal.place", icon="VIEW_PAN")
+            tools.operator("fractal.aim_lamp", icon="LIGHT_SUN")
+        else:
+            tools.operator("fractal.explore", icon="VIEW_ZOOM")
+            tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
         tools.operator("fractal.randomize", icon="FILE_REFRESH")
         _bake_button(tools, look, "bake", icon="RENDER_STILL")
         if look.baked_image():
@@ -181,6 +190,8 @@ class FRACTAL_PT_bake(LookPanel):
             ("bake_texture_set", "Texture Set"),
         ):
             _bake_button(buttons, look, operator, text=text)
+        for projection, text in () if look.has_a_surface else (("EQUIRECT", "Panorama..."), ("CUBE", "Cube...")):
+            buttons.operator("fractal.bake_sky", text=text).projection = projection
 
 
 class FRACTAL_PT_export(LookPanel):

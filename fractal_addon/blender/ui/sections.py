@@ -18,7 +18,7 @@ from ..material.look import Look
 from ..operators.base import active_look
 from .properties import mistake_in, option_property
 
-_OPEN = ("Finish", "Mapping", "Color", "Gas", "Stars")
+_OPEN = ("Subject", "Finish", "Mapping", "Color", "Gas", "Stars")
 _LETTERS_IN_A_LINE = 30
 
 

@@ -1,0 +1,43 @@
+"""The place in a picture that lies under the cursor."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from bpy_extras import view3d_utils
+from mathutils.bvhtree import BVHTree
+from mathutils.interpolate import poly_3d_calc
+
+from ...baker.mesh.triangles import placer
+from ..material import projectors
+from ..material.look import Look
+from . import meshes
+
+
+class Pointer:
+    def __init__(self, context: Any, look: Look) -> None:
+        assert look.mapping is not None
+        obj = context.active_object
+        self._placer = placer(look.mapping.subject)
+        self._values = meshes.graph_values(look.mapping, None if look.is_world else obj)
+        self._mesh = None if look.is_world else meshes.triangles(obj, context, look.owner, projectors.empty_of(look))
+        if self._mesh is not None:
+            points = self._mesh.points.reshape(-1, 3)
+            self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
+
+    def at(self, context: Any, region: Any, cursor: tuple[int, int]) -> dict[str, Any] | None:
+        """What the mapping gives there; None if the cursor is off the surface."""
+        view = region.data
+        origin = view3d_utils.region_2d_to_origin_3d(region, view, cursor)
+        direction: Any = view3d_utils.region_2d_to_vector_3d(region, view, cursor)
+        known: dict[str, Any] = {"generated": tuple(direction)}
+        if (mesh := self._mesh) is not None:
+            inward = context.active_object.matrix_world.inverted_safe()
+            point, _, index, _ = self._tree.ray_cast(inward @ origin, inward.to_3x3() @ direction)
+            if point is None:
+                return None
+            if view.view_perspective != "CAMERA":  # screen mapping follows whichever view is looking
+                to_screen = np.array(view.perspective_matrix @ context.active_object.matrix_world)
+                mesh = dataclasses.replace(mesh, to_screen=to_screen)
+            known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
+        return self._placer.evaluate(self._values | known)
