@@ -27,11 +27,11 @@ needs_tools = pytest.mark.needs_tools  # see conftest.py
 
 
 class Blender:
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, source=ROOT):
         self.name, self.folder = name, folder
         self.command = [*COMMANDS[name], "--python-use-system-env"]  # for PYTHONPYCACHEPREFIX
         self.zip = folder / "fractal.zip"
-        self.run("--command", "extension", "build", "--source-dir", ROOT, "--output-filepath", self.zip)
+        self.run("--command", "extension", "build", "--source-dir", source, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)
         self.lent = folder / "lent"
         self.lent.mkdir()

@@ -37,5 +37,8 @@ COMPOSED = {
     **{name: _JULIA.replace(coloring=name) for name in COLORINGS},
     **{f"{name} texture": _BULB.replace(texture=name, lighting="studio", satin=0.8) for name in TEXTURES},
     "julia beads": _JULIA.replace(inside="multiplier", iterations=20, lighting="studio"),
+    "faded card": load("cloud", fade_edges=True),
+    "nebula volume": load("cloud", volume=True, ray_steps=24),
+    "galaxy volume": load("galaxy", volume=True, ray_steps=24),
     "newton": load("newton", formula="sin(z)*z - 1", radius=3),
 }

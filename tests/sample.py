@@ -11,6 +11,7 @@ SAMPLE = [
     "crown",
     "starfield",
     "nebula",
+    "galaxy",
     "julia_classic",
     "mandelbrot_classic",
     "starfield_classic",

@@ -99,6 +99,15 @@ func _initialize():
         var material = ShaderMaterial.new()
         material.shader = shader
         card.material_override = material
+        if "shader_type sky" in job.code:
+            card.visible = false
+            view.transparent_bg = false
+            camera.set_perspective(90.0, 0.1, 10.0)
+            camera.environment = Environment.new()
+            camera.environment.background_mode = Environment.BG_SKY
+            camera.environment.sky = Sky.new()
+            camera.environment.sky.radiance_size = Sky.RADIANCE_SIZE_32
+            camera.environment.sky.sky_material = material
         for frame in 2000:  # until its pipeline has compiled, the card is not drawn
             await RenderingServer.frame_post_draw
             if frame > 1 and view.get_texture().get_image().get_pixel(1, 1).a > 0.5:
@@ -109,7 +118,7 @@ func _initialize():
 
 
 def godot(jobs, time, method, folder):
-    """`jobs` are a source and a size by name. Returns display values."""
+    """`jobs` are a source and a size by name, with any skies last. Returns display values."""
     (folder / "project.godot").write_text("config_version=5\n")
     (folder / "run.gd").write_text(_GODOT_SCRIPT)
     listed = [

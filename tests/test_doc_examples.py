@@ -11,10 +11,12 @@ from pathlib import Path
 import clusters
 import pytest
 from blenders import ROOT
+from logos import logo
 
 import fractal_addon
 from fractal_addon.baker.film.sequences import frame_path
 from fractal_addon.cli import main
+from fractal_addon.color import png
 
 HEIGHT = 8
 
@@ -41,6 +43,7 @@ PLACEHOLDERS = {
 @pytest.fixture(autouse=True)
 def _in_a_fresh_checkout(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
+    (tmp_path / "logo.png").write_bytes(png.encode(logo()))
     monkeypatch.chdir(tmp_path)
 
 

@@ -53,7 +53,11 @@ def test_godot(method, chosen_presets, tmp_path):
     jobs |= {name: (export(recipe, "godot"), SIZE) for name, recipe in FEW.items()}
     jobs["last moment"] = re.sub(r"\bTIME\b", "3599.999", export(load("nebula"), "godot")), (64, 64)
     jobs["normals"] = export(load("julia"), "godot", "normal"), (64, 64)
+    sky = load("cloud", brightness=0)
+    jobs["sky"] = export(sky, "godot_sky"), (96, 96)
     pictures = shaders.godot(jobs, TIME, method, tmp_path)
+    ahead = expected(sky, (96, 96), projection="cube")[5, :, ::-1]  # OpenGL's faces are mirrored, seen from within
+    assert_matches(linear(pictures.pop("sky")), ahead, f"a sky in Godot, {method}")
     assert_matches(linear(pictures.pop("last moment")), bake(load("nebula"), (64, 64), samples=1))
     assert_matches(linear(pictures.pop("normals")), expected(load("julia"), (64, 64), map="normal"))
     assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []

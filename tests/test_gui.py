@@ -12,7 +12,11 @@ JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not 
 @pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")
 @pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
 def test_journey(blender, journey, tmp_path, full):
-    if blender.name == "old" and journey.stem in ("layers", "explore", "first_steps") and not full["FRACTAL_FULL"]:
+    if (
+        blender.name == "old"
+        and journey.stem in ("layers", "explore", "first_steps", "flight")
+        and not full["FRACTAL_FULL"]
+    ):
         pytest.skip("only with --full")
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
     window = ["--enable-event-simulate", "--window-geometry", 0, 0, 1280, 1000]
