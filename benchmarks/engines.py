@@ -1,17 +1,20 @@
 """Generated GLSL against a hand-written loop, and what Blender makes of our materials."""
 
 import json
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import shaders
-from blenders import COMMANDS, Blender
+from blenders import COMMANDS, ROOT, Blender
 from timing import Row, best
 
 from fractal_addon import export, load
 
+_FIRST_RELEASE = "5d8774f"
+_WORLDS = ["starfield", "nebula", "cloud", "galaxy", "deep_field", "globular", "sun", "warp"]  # one of each shader
 _SIZE = (1536, 1536)
 _BY_HAND = """
 vec4 by_hand(vec2 uv, float time) {
@@ -40,6 +43,26 @@ def glsl() -> Iterator[Row]:
         ours / theirs,
         "<= 1.2",
     )
+
+
+def worlds() -> Iterator[Row]:
+    def costs(source: Path, names: list[str]) -> dict[str, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            installed = Blender(next(iter(COMMANDS)), Path(folder), source)
+            output = installed.script(Path(__file__).with_name("worlds.py"), *names, GALLIVM_PERF="").stdout
+        return json.loads(next(line for line in output.splitlines() if line.startswith("{")))
+
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", _FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        first = costs(Path(folder), ["nebula"])["nebula"]
+    for name, seconds in costs(ROOT, _WORLDS).items():
+        yield Row(
+            f"{name} at 1080p: EEVEE's time over 0.1.0's nebula",
+            f"{seconds:.1f} s against {first:.1f} s",
+            seconds / first,
+            "<= 2",
+        )
 
 
 def blender() -> Iterator[Row]:
