@@ -1,4 +1,4 @@
-"""A camera that sweeps along a nebula, toward a planet whose clouds are a nebula too."""
+"""A flight through a nebula toward a galaxy, which ends on a long lens."""
 
 import sys
 from pathlib import Path
@@ -8,20 +8,17 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 import studio
 
-scene = studio.begin(frames=60, location=(0, 0, 0), lens=30, size=(512, 288))
-studio.key(scene.camera, "rotation_euler", {1: (1.45, 0.015, 0.47), 60: (1.606, 0.002, -0.297)})
-studio.key(scene.camera, "location", {1: (-1.5, 0, 0), 60: (0.5, 2, 0.3)})
+scene = studio.begin(frames=60, location=(0, 0, 0), lens=20, size=(512, 288))
+scene.eevee.taa_render_samples = 3
+camera = scene.camera
+studio.key(camera, "location", {1: (-1.4, -5.5, 1.45), 56: (1.5, 4.5, 0.83)})
+studio.key(camera, "rotation_euler", {1: (1.3, 0.16, -0.26), 44: (1.55, 0, -0.284)})
+studio.key(camera.data, "lens", {1: 20, 34: 24, 46: 70, 58: 230})
 
-studio.sun((0, -1.134, -0.349), 4)
-planet = studio.ball(2.4, (1.6, 9, -2.2))
-bpy.ops.fractal.add_material(preset="veil")
-mapping, pattern, shading = studio.groups(planet.active_material)
-studio.adjust(mapping, coordinates="sphere")
-studio.adjust(pattern, scale=1.5, gas=0.9, glow=1, brightness=0)
-studio.adjust(shading, style="lit", roughness=0.6)
-
-bpy.ops.fractal.add_world(preset="nebula")
-_, sky, _ = studio.groups(scene.world)
-studio.adjust(sky, scale=1.4, gas=0.58, size=1.5)
+scene.frame_set(scene.frame_end)  # a subject arrives in the middle of the frame
+bpy.ops.fractal.add_world(preset="galaxy")
+studio.adjust(studio.group(scene.world, "galaxy"), radius=0.105)
+studio.adjust(studio.group(scene.world, "starfield"), size=1.6)
+bpy.ops.fractal.add_volume(preset="cloud")
 
 studio.finish()

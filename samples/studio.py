@@ -34,6 +34,10 @@ def groups(owner):
     return sorted(found, key=lambda node: node.location.x)
 
 
+def group(owner, kind):
+    return next(node for node in groups(owner) if kind_of(node) == kind)
+
+
 def kind_of(node):
     return json.loads(node.node_tree["fractal"])["kind"]
 
