@@ -143,13 +143,30 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
         yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
 
 
-class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
+class _FileBake(FileWriter, LongOperator):
+    bl_options = set()
+    edits = False
+
+    file_format: Any
+
+    @property
+    def suffix(self) -> str:
+        return color_images.FORMATS[self.file_format][0]
+
+    def execute(self, context: Any) -> Any:
+        return self.start(context) if self.is_interactive else super().execute(context)
+
+    @property
+    def depth(self) -> int | None:
+        """A name that ends in another format's suffix gets that format's own."""
+        return color_images.FORMATS[self.file_format][1] if self.path.lower().endswith(self.suffix) else None
+
+
+class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
     """Bake the pattern at this frame to an image file, and leave the material as it is"""
 
     bl_idname = "fractal.bake_to_file"
     bl_label = "Bake to File"
-    bl_options = set()
-    edits = False
 
     map: EnumProperty(
         name="Map",
@@ -162,34 +179,20 @@ class FRACTAL_OT_bake_to_file(BakeSettings, FileWriter, LongOperator):
         ],
     )
 
-    @property
-    def suffix(self) -> str:
-        return color_images.FORMATS[self.file_format][0]
-
-    def execute(self, context: Any) -> Any:
-        return self.start(context) if self.is_interactive else super().execute(context)
-
     def steps(self, context: Any) -> Steps:
         look, now, path = self.look(context), self.snapshot(context), self.path
-        size, samples, file_format, device = self.settings(look)
+        size, samples, _, device = self.settings(look)
         job = color_images.job(now, size, samples, self.map, keep_alpha=True, staging=reading.staging(look))
         run_on, note = gpu_bake.choose([job], device)
-        yield from writing(
-            {"": job},
-            path,
-            color_images.FORMATS[file_format][1] if path.lower().endswith(self.suffix) else None,
-            run_on,
-        )
+        yield from writing({"": job}, path, self.depth, run_on)
         self.report({"INFO"}, f"Saved {path} ({note})")
 
 
-class FRACTAL_OT_bake_sky(FileWriter, LongOperator):
+class FRACTAL_OT_bake_sky(_FileBake):
     """Save all that is round the camera at this frame, as the shot shows it: the world, or a volume"""
 
     bl_idname = "fractal.bake_sky"
     bl_label = "Bake Sky"
-    bl_options = set()
-    edits = False
 
     projection: EnumProperty(
         name="Projection",
@@ -208,13 +211,6 @@ class FRACTAL_OT_bake_sky(FileWriter, LongOperator):
             return reason
         return "Choose World, or select a volume" if cls.look(context).has_a_surface else None
 
-    @property
-    def suffix(self) -> str:
-        return color_images.FORMATS[self.file_format][0]
-
-    def execute(self, context: Any) -> Any:
-        return self.start(context) if self.is_interactive else super().execute(context)
-
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look, path = self.look(context), self.path
@@ -222,7 +218,6 @@ class FRACTAL_OT_bake_sky(FileWriter, LongOperator):
         across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]
         size = self.size * across, self.size * up
         images = plan(now.recipe.opaque, self.projection, size=size, time=now.time, staging=staging)
-        depth = color_images.FORMATS[self.file_format][1] if path.lower().endswith(self.suffix) else None
         jobs = [each for each in images.values() if isinstance(each, Job)]
-        yield from writing(images, path, depth, gpu_bake.choose(jobs, "AUTO" if jobs else "CPU")[0])
+        yield from writing(images, path, self.depth, gpu_bake.choose(jobs, "AUTO" if jobs else "CPU")[0])
         self.report({"INFO"}, f"Saved {path}")
