@@ -33,7 +33,7 @@ def add(material: Any, layer: Layer, context: Any) -> Any:
     obj = bpy.data.objects.new(material.name, _bounds(material, pattern.half_height))
     obj.location, obj.scale = context.scene.cursor.location, (RADIUS,) * 3
     stars = bpy.data.objects.new(f"{material.name} Stars", _points(material.name, layer, pattern.half_height))
-    stars.parent, stars.hide_select = obj, True
+    stars.parent = obj
     stars.visible_shadow = stars.visible_diffuse = obj.visible_shadow = False
     stars.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     for each in (obj, stars):
