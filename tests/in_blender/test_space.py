@@ -98,6 +98,7 @@ def test_the_lens_is_that_of_whichever_camera_there_is(camera):
     for preset in ("julia", "pillars"):
         bpy.ops.fractal.swap_preset(preset=preset)
     assert lens() == 100
+    assert (look.pattern.value("churn"), look.pattern.value("drift")) == (0, [0, 0])
     assert all(curve.driver.is_simple_expression for curve in look.tree.animation_data.drivers)
     stage.set_option(look.pattern, "any_lens", False)
     assert len(look.tree.animation_data.drivers) == 1

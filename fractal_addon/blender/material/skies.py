@@ -1,4 +1,4 @@
-"""How a layer of the world follows the scene's camera."""
+"""How a sky follows the scene's camera."""
 
 from typing import Any
 
@@ -6,10 +6,12 @@ import bpy
 from mathutils import Matrix, Vector
 
 from ...patterns.base import SPHERE
+from ...patterns.sky.starlight import Sky
 from ...patterns.sky.subjects import Subject, place_of
 from ..animation import curves, drivers, keys
 from .look import Look
 
+_AT_REST = {"drift": (0, 0), "churn": 0}
 _ON_A_BALL = 3  # a ball shows half of the sphere, which is far more than a lens does
 
 
@@ -32,14 +34,23 @@ def has_a_still_lens(look: Look, scene: Any) -> bool:
     return is_driven and not (is_cut or (scene.camera and scene.camera.data.animation_data))
 
 
+def hold_still(look: Look) -> None:
+    """For one of our presets. What is a slow drift on a card would race across a long lens."""
+    if look.is_world and isinstance(look.pattern.subject, Sky):
+        look.pattern.set_values(**{name: still for name, still in _AT_REST.items() if name in _free_inputs(look)})
+
+
+def _free_inputs(look: Look) -> set[str]:
+    unkeyed = look.pattern.inputs.keys() - keys.animated_inputs(look.pattern)
+    return {name for name in unkeyed if not look.pattern.socket(name).is_linked}
+
+
 def bring_into_view(look: Look) -> None:
     """For a subject that has just come from one of our presets, which are made for the middle of a frame."""
     pattern, camera, obj = look.pattern, bpy.context.scene.camera, bpy.context.view_layer.objects.active
     if not (isinstance(pattern.subject, Subject) and pattern.options["space"] == SPHERE):
         return
-    free = {
-        name for name in pattern.inputs.keys() - keys.animated_inputs(pattern) if not pattern.socket(name).is_linked
-    }
+    free = _free_inputs(look)
     if "radius" in free and not look.is_world:
         pattern.set_values(radius=round(pattern.value("radius") * _ON_A_BALL, 3))
     if "place" not in free or camera is None:

@@ -103,6 +103,7 @@ def show_change(look: Look, is_interactive: bool) -> None:
 def follow_view(look: Look) -> None:
     """For a layer that has just taken one of our presets. Its iterations and colours are ours until they are set."""
     colors.note_given(look.pattern, look.pattern.subject.parameters)
+    skies.hold_still(look)
     skies.bring_into_view(look)
     if showing.is_fractal(look):
         counts.follow_zoom(look.pattern)
