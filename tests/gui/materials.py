@@ -45,9 +45,7 @@ def journey():
     yield from add("azulejo")
     yield from user.scroll_to_end()
     yield from user.click(look().mapping.socket("tiling").path_from_id("default_value"))
-    yield from user.write("5")
-    yield from user.move(user.Mouse.x, user.Mouse.y - 20)
-    yield from user.press("LEFTMOUSE")
+    yield from user.write("5", ending="TAB")
     yield from user.write("5")
     assert look().mapping.value("tiling") == [5, 5]
     showroom.select(bpy.data.objects[vase])

@@ -64,12 +64,12 @@ def press(key, **modifiers):
     yield from settle()
 
 
-def write(text):
+def write(text, ending="RET"):
     """In place of what the open text field holds."""
     yield from press("A", ctrl=True)
     for letter in text:
         event("A", "PRESS", unicode=letter)
-    yield from press("RET")
+    yield from press(ending)
 
 
 def drag(dx, dy, steps=6):
