@@ -11,7 +11,11 @@ from blenders import COMMANDS, ROOT, needs_tools
 FOLDER = ROOT / "tests/in_blender"
 # They depend little on Blender's version, so the fixed sample runs them in the newer one alone.
 ALIKE_IN_BOTH = [
-    f"test_{name}" for name in ("browsing", "combined_animation", "library", "slots", "texture_sets", "space")
+    f"test_{name}"
+    for name in (
+        *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
+        *("other_scenes", "placements", "slots", "space", "texture_sets"),
+    )
 ]
 
 

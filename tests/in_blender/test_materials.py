@@ -178,7 +178,7 @@ def test_refusals_say_why_and_change_nothing():
 
 
 def test_no_frame_handlers_and_only_simple_drivers():
-    for preset in fractal_addon.presets():
+    for preset in stage.PRESETS:
         drivers = stage.add(preset).tree.animation_data.drivers
         assert [curve.driver.is_simple_expression for curve in drivers] == [True] * (
             1 + len(fractal_addon.load(preset).layers)

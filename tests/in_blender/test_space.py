@@ -9,6 +9,7 @@ import stage
 from comparing import agreement, assert_matches, display, is_blank
 from mathutils import Vector
 
+import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.animation import looping
 from fractal_addon.blender.material.look import Look
@@ -122,6 +123,17 @@ def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, but
     texture.image = bpy.data.images.load(str(tmp_path / "sky.hdr"))
     tree.links.new(texture.outputs[0], next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0])
     assert abs(display(stage.render("cycles", (48, 48))) - display(shot)).mean() < 0.02
+
+
+@pytest.mark.parametrize("preset", ["globular", "deep_field"])
+def test_a_world_equals_its_panorama(preset):
+    stage.make_the_camera_panoramic()
+    look = add_world(preset, place=(0, 0), radius=3)
+    look.layers[0].pattern.set_values(brightness=0)  # Cycles' narrowest filter is still wider than a star here
+    recipe = fractal_addon.load(preset, radius=3, brightness=0)
+    assert_matches(
+        stage.render("cycles", (256, 128)), fractal_addon.bake(recipe, (256, 128), samples=1, projection="equirect")
+    )
 
 
 def test_a_cube_is_six_files(tmp_path):
