@@ -227,6 +227,7 @@ def test_what_a_volume_cannot_do_is_refused():
         ("bake", "Use Panorama"),
         ("stack_layer", "one layer"),
         ("add_layer", "no surface"),
+        ("add_transform", "flat picture"),
         ("swap_preset", "no nebula"),
     ):
         with pytest.raises(RuntimeError, match=cause):

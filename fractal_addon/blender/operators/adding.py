@@ -115,7 +115,7 @@ class FRACTAL_OT_add_volume(Operator):
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
-        take_back_the_click(context, recipe)
+        take_back_the_click(context, recipe, is_for_world=False if shows_world(context) else None)
         add_volume(context, recipe, self.is_interactive)
 
 

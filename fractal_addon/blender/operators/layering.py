@@ -79,6 +79,8 @@ class FRACTAL_OT_add_transform(LookOperator):
 
     def run(self, context: Any) -> None:
         look = self.look(context)
+        if look.is_volume:
+            raise InputError("A transform moves a flat picture, and a volume has none.")
         order = transforms.order_of(look)
         name = kinds.another(self.kind, order)
         transforms.set_order(look, (*order, name))

@@ -140,10 +140,12 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
 
 class LookPanel(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
+    suits_a_volume = True
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return active_look(context) is not None
+        look = active_look(context)
+        return look is not None and (cls.suits_a_volume or not look.is_volume)
 
     def draw(self, context: Any) -> None:
         look = active_look(context)
@@ -157,6 +159,7 @@ class LookPanel(Sidebar):
 
 class FRACTAL_PT_animate(LookPanel):
     bl_label = "Animate"
+    suits_a_volume = False
 
     def draw_for(self, look: Look, settings: Any) -> None:
         inputs, row = look.pattern.inputs, self.layout.row(align=True)
