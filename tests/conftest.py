@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 # All that need no Blender and take ten seconds or more belong here, as --quick leaves these out.
 LONGEST = (
     "test_wheel",
+    "test_space]",
     "test_journey",
     "test_parity]",
     "test_surfaces]",

@@ -105,7 +105,7 @@ def test_the_lens_is_that_of_whichever_camera_there_is(camera):
     assert len(look.tree.animation_data.drivers) == 1
 
 
-@pytest.mark.parametrize("button", ["stack_layer", "add_layer"])
+@pytest.mark.parametrize("button", ["stack_layer", "add_layer"] if stage.FULL else ["stack_layer"])
 def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, button, tmp_path):
     look, scene = add_world("cloud", brightness=0, glow=0.3), bpy.context.scene
     if button == "stack_layer":
@@ -168,7 +168,7 @@ def test_a_warp_jump_loops():
 
 @pytest.mark.parametrize("preset", ["cloud", "galaxy"])
 def test_a_volume_matches_its_bake(camera, preset, engine, tmp_path):
-    if engine == "cycles" and preset == "galaxy" and not stage.FULL:
+    if engine == "cycles" and preset == "cloud" and not stage.FULL:  # which takes minutes
         pytest.skip("only with --full")
     scene = bpy.context.scene
     assert bpy.ops.fractal.add_volume(preset=preset) == {"FINISHED"}
