@@ -107,7 +107,7 @@ def test_the_lens_is_that_of_whichever_camera_there_is(camera):
 
 @pytest.mark.parametrize("button", ["stack_layer", "add_layer"] if stage.FULL else ["stack_layer"])
 def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, button, tmp_path):
-    look, scene = add_world("cloud", brightness=0, glow=0.3), bpy.context.scene
+    look, scene = add_world("cloud", brightness=0, star_scale=0.05, glow=0.3), bpy.context.scene
     if button == "stack_layer":
         look.mapping.set_values(spin=40, tilt=25)
     getattr(bpy.ops.fractal, button)(preset="galaxy")
@@ -168,7 +168,7 @@ def test_a_warp_jump_loops():
 
 @pytest.mark.parametrize("preset", ["cloud", "galaxy"])
 def test_a_volume_matches_its_bake(camera, preset, engine, tmp_path):
-    if engine == "cycles" and preset == "cloud" and not stage.FULL:  # which takes minutes
+    if engine == "cycles" and preset == "galaxy" and not stage.FULL:
         pytest.skip("only with --full")
     scene = bpy.context.scene
     assert bpy.ops.fractal.add_volume(preset=preset) == {"FINISHED"}
