@@ -3,7 +3,17 @@
 from .derivative import derivative
 from .nodes import Function, Loop, Node, in_order
 from .ops import Op, Type
-from .tracing import Orbit, cell_function, function, function_of, input_names, iterate, traced_inputs, with_inputs
+from .tracing import (
+    Orbit,
+    cell_function,
+    function,
+    function_of,
+    input_names,
+    iterate,
+    place_function,
+    traced_inputs,
+    with_inputs,
+)
 from .values import Bool, Complex, Real, Value, Vector, named, traced
 
 __all__ = [
@@ -26,6 +36,7 @@ __all__ = [
     "input_names",
     "iterate",
     "named",
+    "place_function",
     "traced",
     "traced_inputs",
     "with_inputs",

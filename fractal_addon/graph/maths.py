@@ -11,6 +11,7 @@ from .values import Bool, Complex, Numeric, Real, Vector, named
 
 N = TypeVar("N", bound=Numeric)
 Flat = TypeVar("Flat", Real, Complex)
+Ordered = TypeVar("Ordered", Real, Vector)
 
 
 def _real(op: Op, *args: Real | float) -> Real:
@@ -41,7 +42,7 @@ def atan2(y: Real, x: Real) -> Real:
     return _real(Op.ATAN2, y, x)
 
 
-def floor(x: Flat) -> Flat:
+def floor(x: N) -> N:
     return type(x)(apply(Op.FLOOR, x.node))
 
 
@@ -84,12 +85,16 @@ def stretch(z: Complex, by: Complex | complex) -> Complex:
     return Complex(apply(Op.STRETCH, z.node, Complex.of(by).node))
 
 
-def minimum(a: Real, b: Real | float) -> Real:
-    return _real(Op.MIN, a, b)
+def minimum(a: Ordered, b: Ordered | float) -> Ordered:
+    return type(a)(apply(Op.MIN, a.node, a.of(b).node))
 
 
-def maximum(a: Real, b: Real | float) -> Real:
-    return _real(Op.MAX, a, b)
+def maximum(a: Ordered, b: Ordered | float) -> Ordered:
+    return type(a)(apply(Op.MAX, a.node, a.of(b).node))
+
+
+def greatest_part(vector: Vector) -> Real:
+    return maximum(maximum(vector.x, vector.y), vector.z)
 
 
 def dot(a: N, b: N) -> Real:
@@ -120,17 +125,17 @@ def select(condition: Bool, then: Any, otherwise: Any) -> Any:
     return kind(apply(Op.SELECT, condition.node, kind.of(then).node, kind.of(otherwise).node))
 
 
-def norm(z: Complex) -> Real:
+def norm(z: Complex | Vector) -> Real:
     """|z| squared."""
-    return dot(z, z)
+    return Real(apply(Op.DOT, z.node, z.node))
 
 
-def length(z: Complex) -> Real:
+def length(z: Complex | Vector) -> Real:
     return sqrt(norm(z))
 
 
 def normalized(vector: Vector) -> Vector:
-    return vector * (1 / sqrt(dot(vector, vector)))
+    return vector * (1 / length(vector))
 
 
 def turn(angle: Real) -> Complex:
@@ -153,7 +158,7 @@ def mix(a: N, b: N, share: Real) -> N:
     return a + (b - a) * share
 
 
-def fract(x: Flat) -> Flat:
+def fract(x: N) -> N:
     return x - floor(x)
 
 

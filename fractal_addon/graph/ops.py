@@ -36,8 +36,8 @@ class Op(Enum):
     FLOOR = "the greatest whole number not above a, part by part"
     ABS = "a without its sign, part by part"
     SIGN = "-1, 0 or 1, part by part"
-    MIN = "the lesser of a and b"
-    MAX = "the greater of a and b"
+    MIN = "the lesser of a and b, part by part"
+    MAX = "the greater of a and b, part by part"
     LIMIT = "each part of a, held between -b and b, for a constant b"
     LESS = "a < b"
     AT_MOST = "a <= b"
@@ -60,9 +60,11 @@ _B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
 # For each op, the result type of each list of argument types that it takes.
 SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     **{op: {(t, t): t for t in (_R, _C, _V)} for op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)},
-    **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.MIN, Op.MAX, Op.ATAN2)},
+    **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.ATAN2)},
+    **{op: {(t, t): t for t in (_R, _V)} for op in (Op.MIN, Op.MAX)},
     **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS)},
-    **{op: {(t,): t for t in (_R, _C)} for op in (Op.FLOOR, Op.ABS, Op.SIGN)},
+    **{op: {(t,): t for t in (_R, _C, _V)} for op in (Op.FLOOR, Op.ABS)},
+    Op.SIGN: {(t,): t for t in (_R, _C)},
     **{op: {(_R, _R): _B} for op in (Op.LESS, Op.AT_MOST)},
     Op.BOUNDED: {(_C, _R): _B},
     **{op: {(_B, _B): _B} for op in (Op.AND, Op.OR)},

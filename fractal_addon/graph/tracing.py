@@ -9,7 +9,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from .nodes import Function, Loop, Node, in_order, invariants, substitute
 from .ops import Op, Type
-from .values import Bool, Real, Value
+from .values import Bool, Real, Value, Vector
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -83,6 +83,16 @@ def function(body: Callable[P, T]) -> Callable[P, T]:
 def cell_function(body: Callable[P, T]) -> Callable[P, T]:
     """A function of a grid cell, which numpy computes once per run of points in the same cell."""
     return _traced(body, per_cell=True)
+
+
+def place_function(name: str, body: Callable[[Vector], T]) -> Callable[[Vector], T]:
+    """A function of a place that reads parameters too. They follow the place as further arguments."""
+    own = Vector.input("place")
+    model = body(own)
+    closed = Function.of(name, {name: value.node for name, value in _members(model, "result").items()})
+    others = tuple(node for node in closed.inputs if node != own.node)
+    definition = Function(name, (own.node, *others), closed.outputs, closed.output_names)
+    return lambda place: _results(Node(Op.CALL, Type.RESULTS, (place.node, *others), definition), model, 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -184,6 +184,10 @@ class Vector(Numeric):
     def z(self) -> Real:
         return self._part(2)
 
+    def __abs__(self) -> Vector:
+        """Part by part."""
+        return Vector(apply(Op.ABS, self.node))
+
 
 _KINDS: dict[Type, type[Value]] = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
 

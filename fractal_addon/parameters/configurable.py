@@ -35,7 +35,8 @@ class Configurable(Reader):
     def _options_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         defaults = cls._declared_defaults()
         options = {name: kind.to_option(values.get(name, defaults[name])) for name, kind in cls.declared().items()}
-        context = {name: values.get(name, default) for name, default in cls.context.items()}
+        known = {name: default for owner in (*cls.parts, cls) for name, default in owner.context.items()}
+        context = {name: values.get(name, default) for name, default in known.items()}
         return {name: option for name, option in options.items() if option is not None} | context
 
     @classmethod

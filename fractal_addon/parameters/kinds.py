@@ -282,6 +282,26 @@ class Pair(_Ranged[Complex]):
         return [float(part) if Decimal(repr(float(part))) == part else str(part) for part in value]
 
 
+class Triple(_Ranged[Vector]):
+    """A place, or a size, in space."""
+
+    traced = Vector
+
+    @property
+    def expects(self) -> str:
+        return parsing.described("three numbers such as 1,0.5,-2, each", self.limits)
+
+    def _parse(self, raw: Any) -> tuple[float, float, float]:
+        x, y, z = (float(parsing.exact(part, self.limits)) for part in parsing.listed(raw))
+        return x, y, z
+
+    def between(self, before: Any, after: Any, share: float) -> tuple[float, float, float]:
+        return self._parse([a + (b - a) * share for a, b in zip(before, after, strict=True)])
+
+    def to_json(self, value: Any) -> list[float]:
+        return list(value)
+
+
 class Color(Input[Vector]):
     traced = Vector
     limits = parsing.COLOR_LIMITS

@@ -1,4 +1,4 @@
-"""The numpy back end, in float64."""
+"""The numpy back end. It computes in float64, unless it is asked for float32."""
 
 from .kernels import Array
 from .program import Program

@@ -21,15 +21,17 @@ Array = NDArray[Any]
 _NEGLIGIBLE_EXPONENT = -100  # as float32, which the other back ends use, has it
 _ONE_ELSE_ZERO = Real.of(1).node, Real.of(0).node
 _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
+_SINGLE_DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float32, Type.COMPLEX: np.complex64, Type.VECTOR: np.float32}
 
 
-def as_array(value: Any, kind: Type) -> Array:
-    return np.asarray(value, _DTYPES[kind]).reshape((3, -1) if kind is Type.VECTOR else -1)
+def as_array(value: Any, kind: Type, is_single: bool = False) -> Array:
+    return np.asarray(value, (_SINGLE_DTYPES if is_single else _DTYPES)[kind]).reshape(
+        (3, -1) if kind is Type.VECTOR else -1
+    )
 
 
 def _divide(a: Array, b: Array) -> Array:
-    zero = b == 0
-    return np.where(zero, 0.0, a / b) if zero.any() else a / b
+    return a / b if b.all() else np.where(b == 0, 0.0, a / b)
 
 
 def _reciprocal(a: Array) -> Array:
@@ -49,22 +51,22 @@ def _exp(a: Array) -> Array:
     if a.size == 1 or matters.all():
         return np.exp(a) * matters
     chosen = matters.nonzero()[0]
-    result = np.zeros(a.shape)
+    result = np.zeros_like(a)
     result[chosen] = np.exp(a.take(chosen))
     return result
 
 
 def _log(a: Array) -> Array:
-    return np.log(a, out=np.zeros(a.shape), where=a > 0) if a.min() <= 0 else np.log(a)
+    return np.log(a, out=np.zeros_like(a), where=a > 0) if a.min() <= 0 else np.log(a)
 
 
 def norm(z: Array) -> Array:
-    squares = np.square(np.ascontiguousarray(z).view(np.float64))  # one contiguous pass beats two strided ones
+    squares = np.square(np.ascontiguousarray(z).view(z.real.dtype))  # one contiguous pass beats two strided ones
     return squares[0::2] + squares[1::2]
 
 
 def _by_parts(run: Callable[..., Array], z: Array, *constants: Array) -> Array:
-    return run(np.ascontiguousarray(z).view(np.float64), *constants).view(np.complex128)
+    return run(np.ascontiguousarray(z).view(z.real.dtype), *constants).view(z.dtype)
 
 
 def _dot_complex(a: Array, b: Array) -> Array:
@@ -72,13 +74,22 @@ def _dot_complex(a: Array, b: Array) -> Array:
 
 
 def _join_complex(x: Array, y: Array) -> Array:
-    z = np.empty(np.broadcast(x, y).shape, np.complex128)
+    z = np.empty(np.broadcast(x, y).shape, np.result_type(x, y, np.complex64))
     z.real, z.imag = x, y
     return z
 
 
 def _join_vector(*parts: Array) -> Array:
-    return np.stack(np.broadcast_arrays(*parts))
+    vector = np.empty((3, max(part.size for part in parts)), np.result_type(*parts))
+    vector[0], vector[1], vector[2] = parts
+    return vector
+
+
+def _dot_vector(a: Array, b: Array) -> Array:
+    products = a * b
+    total = products[0] + products[1]
+    total += products[2]
+    return total
 
 
 _KERNELS: dict[Op, Callable[..., Array]] = {
@@ -113,7 +124,7 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
 }
 
 
-def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
+def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], tuple[Node, ...]]:
     """The function that computes `node`, and its arguments."""
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
@@ -121,11 +132,11 @@ def kernel(node: Node) -> tuple[Callable[..., Array], tuple[Node, ...]]:
         case Op.MULTIPLY if args[0] == args[1]:
             return np.square, args[:1]
         case Op.SELECT if args[1:] == _ONE_ELSE_ZERO:
-            return operator.methodcaller("astype", np.float64), args[:1]
+            return operator.methodcaller("astype", np.float32 if is_single else np.float64), args[:1]
         case Op.DOT if on_complex:
             return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
         case Op.DOT:
-            return lambda a, b: a[0] * b[0] + a[1] * b[1] + a[2] * b[2], args
+            return _dot_vector, args
         case Op.FLOOR | Op.ABS | Op.SIGN if on_complex:
             return functools.partial(_by_parts, _KERNELS[node.op]), args
         case Op.LOOK_UP:

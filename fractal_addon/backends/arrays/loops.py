@@ -49,7 +49,7 @@ class BlockedLoop:
 class _Run:
     def __init__(self, loop: BlockedLoop, tiles: list[list[Array]]) -> None:
         self._body, self._stop = loop.body, loop.stop
-        self._count = max(int(tiles[0][0][0]), 0)
+        self._count, self._real = max(int(tiles[0][0][0]), 0), tiles[0][0].dtype
         self._permanent = all(tile[1].all() for tile in tiles)
         self._inputs = tiles[0][Loop.FIRST_INPUT :]
         self.starts = [0, *itertools.accumulate(max(array.shape[-1] for array in tile) for tile in tiles)]
@@ -82,7 +82,7 @@ class _Run:
         steps = self._escapes.steps[span]
         at_escape: list[Any] = [array[..., span] for array in self._escapes.state] or [None] * self._body.width
         last = [left + stayed[..., span] for left, stayed in zip(at_escape, self._interior, strict=False)] or at_escape
-        return [np.minimum(steps, self._count).astype(float), steps <= self._count, *last, *at_escape]
+        return [np.minimum(steps, self._count).astype(self._real), steps <= self._count, *last, *at_escape]
 
     def advance(self) -> None:
         """In stages that each double the steps taken, so that a cycle of any length is met."""

@@ -30,7 +30,7 @@ class Program:
 
     It may write into the `donated` inputs. With `is_step`, each output is a new array like the input that it
     replaces, or a donated one.
-    Threads can share it.
+    With `is_single` it computes in float32, as shaders do. Threads can share it.
     """
 
     def __init__(
@@ -40,11 +40,12 @@ class Program:
         stop: Stop | None = None,
         donated: Collection[Node] = (),
         is_step: bool = False,
+        is_single: bool = False,
     ) -> None:
-        self._function, self._stop = function, stop or Stop()
+        self._function, self._stop, self._is_single = function, stop or Stop(), is_single
         self._order = in_order(function.inputs + function.outputs)
         self._slots = {node: slot for slot, node in enumerate(self._order)}
-        self._start = [as_array(node.attr, node.type) if node.op is Op.CONSTANT else None for node in self._order]
+        self._start = [self._array(node.attr, node) if node.op is Op.CONSTANT else None for node in self._order]
         self._varying, self._writable = set(varying), set(donated)
         self._callees: dict[Node, Program] = {}
         self._last_reader = {arg: node for node in self._order for arg in node.args if arg not in function.outputs}
@@ -57,10 +58,22 @@ class Program:
         ]
 
     @classmethod
-    def of(cls, outputs: Mapping[str, Value], varying: Collection[str] = ()) -> "Program":
+    def of(
+        cls,
+        outputs: Mapping[str, Value],
+        varying: Collection[str] = (),
+        stop: Stop | None = None,
+        is_single: bool = False,
+    ) -> "Program":
         """`varying` names the inputs that differ from point to point."""
         function = function_of(outputs)
-        return cls(function, [node for node in function.inputs if node.attr in varying])
+        return cls(function, [node for node in function.inputs if node.attr in varying], stop, is_single=is_single)
+
+    def _array(self, value: Any, node: Node) -> Array:
+        return as_array(value, node.type, self._is_single)
+
+    def _inner(self, function: Function, varying: Collection[Node], **settings: Any) -> "Program":
+        return Program(function, varying, self._stop, is_single=self._is_single, **settings)
 
     def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         return next(self.evaluate_tiles([inputs]))
@@ -80,12 +93,12 @@ class Program:
         own = [(slot, node) for slot, node in enumerate(self._function.inputs) if node in self._varying]
         for tile in tiles:
             if not shared:
-                shared = self._slots_for([as_array(tile[node.attr], node.type) for node in self._function.inputs])
+                shared = self._slots_for([self._array(tile[node.attr], node) for node in self._function.inputs])
                 with np.errstate(all="ignore"):
                     self._run(self._uniform, shared)
             values = shared.copy()
             for slot, node in own:
-                values[slot], shared[slot] = as_array(tile[node.attr], node.type), None
+                values[slot], shared[slot] = self._array(tile[node.attr], node), None
             yield values
 
     def _computed(self, instructions: list[_Instruction], tiles: Iterator[list[Any]]) -> Iterator[list[Any]]:
@@ -209,13 +222,13 @@ class Program:
                 return self._call(node), node.args
             case Op.LOOP:
                 return self._loop(node), node.args
-        return kernel(node)
+        return kernel(node, self._is_single)
 
     def _varying_inputs(self, function: Function, arguments: Sequence[Node]) -> set[Node]:
         return {inner for inner, outer in zip(function.inputs, arguments, strict=True) if outer in self._varying}
 
     def _call(self, node: Node) -> Callable[..., list[Array]]:
-        callee = self._callees[node] = Program(node.attr, self._varying_inputs(node.attr, node.args), self._stop)
+        callee = self._callees[node] = self._inner(node.attr, self._varying_inputs(node.attr, node.args))
         return callee._once_per_run if node.attr.per_cell else callee
 
     def _once_per_run(self, *inputs: Array) -> list[Array]:
@@ -236,9 +249,9 @@ class Program:
         within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
         compiled = StepPrograms(
-            sparing_step=Program(step, varying, self._stop, is_step=True),
-            consuming_step=Program(step, varying, self._stop, donated=state, is_step=True),
-            within=Program(within, varying, self._stop),
+            sparing_step=self._inner(step, varying, is_step=True),
+            consuming_step=self._inner(step, varying, donated=state, is_step=True),
+            within=self._inner(within, varying),
             limit=Program(Function(body.name, body.inputs, body.outputs[0].args[-1:], ("limit",)), varying),
             degree=loop.degree,
             width=loop.width,
