@@ -12,6 +12,8 @@ from .sky.nebula import Nebula
 from .sky.starfield import Starfield
 from .sky.sun import Sun
 from .sky.warp import Warp
+from .solid.fractals import SOLID_FRACTALS
+from .solid.textures import Filigree, Marble, Stone
 
 _ALL: tuple[type[Pattern], ...] = (
     Julia,
@@ -24,6 +26,10 @@ _ALL: tuple[type[Pattern], ...] = (
     Cluster,
     Sun,
     Warp,
+    *SOLID_FRACTALS,
+    Stone,
+    Marble,
+    Filigree,
     JuliaClassic,
     MandelbrotClassic,
     StarfieldClassic,

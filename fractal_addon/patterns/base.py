@@ -16,7 +16,7 @@ from ..surface.projections import from_stereographic, stereographic, stereograph
 from ..surface.tilings import Tiling
 from ..surface.transforms import Transforms, Warp
 
-FLAT, TILE, SPHERE, VOLUME = "flat", "tile", "sphere", "volume"
+FLAT, TILE, SPHERE, VOLUME, SOLID = "flat", "tile", "sphere", "volume", "solid"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
 PICTURE_ANGLE = 0.6  # on the sphere, the radians that stand for a flat picture's shorter side
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
     """Where and when a pattern is looked at."""
 
     uv: Complex  # 0 to 1 across the picture and up it
-    direction: Vector  # of length 1, on the sphere. In a volume, it is the place
+    direction: Vector  # of length 1, on the sphere. In a volume or a solid, it is the place
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
     footprint: Real  # the width that this sample stands for, over the picture's shorter side; 0 for a point
@@ -140,6 +140,8 @@ class Pattern(Configurable):
     def matters(self, name: str) -> bool:
         if name in ("fade_edges", "fade_width") and self.space != FLAT:
             return False
+        if self.space == SOLID and name in self.part(Tiling).parameters:
+            return False
         return self.is_tiled if name == "tile_spread" else super().matters(name)
 
     def transformed(self, at: Sample) -> Sample:
@@ -150,7 +152,7 @@ class Pattern(Configurable):
         return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:
-        field = self.plain_field(at if self.space == VOLUME else self.transformed(at))
+        field = self.plain_field(at if self.space in (VOLUME, SOLID) else self.transformed(at))
         if not (self.fade_edges and self.space == FLAT):
             return field
         inward = stretch(0.5 + 0.5j - fold(at.uv - (0.5 + 0.5j)), at.extent) * (1 / self.fade_width)
@@ -173,6 +175,10 @@ class Pattern(Configurable):
         """The samples along each side of so wide a pixel, if every pixel needs them: no edge betrays a small star."""
         return None
 
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Options that give the same picture sooner, but only with these values."""
+        return {}
+
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         """How many steps of a float lie between pixels, `pixels` to the shorter side. Under 1 they merge."""
         return float("inf")
@@ -183,7 +189,7 @@ class Pattern(Configurable):
 
     @property
     def is_marched(self) -> bool:
-        """Whether it sums colours along each ray, and so must apply its palette itself."""
+        """Whether it follows a ray for each pixel. It then applies its palette itself."""
         return False
 
     @property

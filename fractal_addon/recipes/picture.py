@@ -9,8 +9,9 @@ from ..errors import InputError, known_name
 from ..graph import Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
 from ..graph.maths import look_up, norm, sqrt
 from ..patterns import PATTERNS, Field, Pattern, Sample
-from ..patterns.base import FLAT, FLOAT32_EPSILON, SPHERE, TILE, ColorRange
+from ..patterns.base import FLAT, FLOAT32_EPSILON, SOLID, SPHERE, TILE, ColorRange
 from ..patterns.escape.pattern import EscapeTime
+from ..patterns.solid.shape import Shape
 from ..surface.blending import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, turned
 from .layer import Layer
@@ -18,9 +19,9 @@ from .recipe import Recipe
 
 COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
 SURFACE = "surface"  # what a material's shading reads: the normal's x and y, then the mask
-_SPACES = {FLAT: FLAT, TILE: TILE, EQUIRECT: SPHERE, **dict.fromkeys(CUBE_FACES, SPHERE)}
+_SPACES = {FLAT: FLAT, TILE: TILE, EQUIRECT: SPHERE, SOLID: SOLID, **dict.fromkeys(CUBE_FACES, SPHERE)}
 _MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
-_SHARED_INPUTS = ("uv", "aspect", "time", "footprint")
+_SHARED_INPUTS = ("uv", "direction", "facing", "place", "aspect", "time", "footprint")
 
 
 class Kind(Enum):
@@ -64,7 +65,9 @@ class Drawn(NamedTuple):
 
 
 class Picture:
-    """`projection` is flat, tile, equirect or a cube face. `outputs` holds `color`, and `alpha` if that varies.
+    """`projection` is flat, tile, equirect, a cube face, or solid, whose inputs are a place and its normal.
+
+    `outputs` holds `color`, and `alpha` if that varies.
 
     The layers whose numbers are `deep` are given their orbits as inputs, and the `ranged` ones their colour range.
     `epsilon` is that of the floats that will compute it.
@@ -92,7 +95,13 @@ class Picture:
                 number,
                 layer,
                 PATTERNS[layer.pattern].of(
-                    {**layer.parameters, **context, **_palette_for(layer), "deep": number in deep}
+                    {
+                        **layer.parameters,
+                        **context,
+                        **_palette_for(layer),
+                        **_shortcuts(layer, epsilon),
+                        "deep": number in deep,
+                    }
                 ),
                 f"layer{number + 1}_" * (len(recipe.layers) > 1),
                 number in ranged,
@@ -112,10 +121,18 @@ class Picture:
     def graph_inputs(self) -> dict[str, Any]:
         return {each.prefix + name: value for each in self.layers for name, value in each.layer.graph_inputs().items()}
 
+    @property
+    def distance(self) -> Real | None:
+        """From the input `place` to its lowest shape, if it has one."""
+        for each in self.layers:
+            for shape in each.pattern.parts_of(Shape):
+                return _prefixed({"distance": shape.distance(Vector.input("place"))}, each.prefix)["distance"]
+        return None
+
     def _checked(self, map: str) -> str:
         patterns = [layer.definition for layer in self.recipe.layers]
         maps = [COLOR, *_MASKS * any(each.has_mask for each in patterns)]
-        maps += _NORMALS * any(each.has_slope for each in patterns)
+        maps += _NORMALS * (any(each.has_slope for each in patterns) and self.space != SOLID)
         maps += [ITERATIONS] * (len(patterns) == 1 and isinstance(patterns[0], EscapeTime))
         return known_name(f"map for {'a stack of layers' if patterns[1:] else self.recipe.pattern}", map, maps)
 
@@ -172,9 +189,14 @@ def _palette_for(layer: Layer) -> dict[str, str]:
     return {"own_palette": layer.definition.as_own_palette(layer.palette)} if layer.definition.is_marched else {}
 
 
+def _shortcuts(layer: Layer, epsilon: float) -> dict[str, Any]:
+    """For numpy, which knows the values. A shader's may be changed."""
+    return layer.definition.shortcuts(layer.parameters) if epsilon < FLOAT32_EPSILON else {}
+
+
 def _check_space(pattern: Pattern) -> None:
     if pattern.space not in pattern.spaces:
-        raise InputError(f"'{pattern.name}' cannot be drawn as a sphere.")
+        raise InputError(f"'{pattern.name}' cannot be drawn as a {pattern.space}.")
 
 
 def _surface(field: Field | Composite) -> Vector:
@@ -202,5 +224,9 @@ def _counts(pattern: Pattern, projection: str, staging: Staging) -> Real:
 def _field(pattern: Pattern, projection: str, staging: Staging, is_ranged: bool, prefix: str) -> Field:
     at = _sample(projection, staging)
     field = pattern.field(at._replace(range=ColorRange(**traced_inputs(ColorRange))) if is_ranged else at)._asdict()
-    own = [node for node in function_of(field).inputs if node.attr not in _SHARED_INPUTS]
-    return Field(**with_inputs(field, {node.attr: traced(node).input(prefix + node.attr) for node in own}))
+    return Field(**_prefixed(field, prefix))
+
+
+def _prefixed(values: dict[str, Any], prefix: str) -> dict[str, Any]:
+    own = [node for node in function_of(values).inputs if node.attr not in _SHARED_INPUTS]
+    return with_inputs(values, {node.attr: traced(node).input(prefix + node.attr) for node in own})

@@ -4,9 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 from ..graph import Bool, Complex, Real, Vector, traced_inputs
-from ..graph.maths import atan2, clamp, floor, maximum, minimum, normalized, select, stretch, white_noise
+from ..graph.maths import atan2, clamp, floor, greatest_part, maximum, minimum, normalized, select, stretch, white_noise
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle
+from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle, Triple
 from .projections import stereographic, turned
 
 PROFILE_STEPS = 24
@@ -58,6 +58,11 @@ class Placer(Configurable):
     def is_round(self) -> bool:
         """Whether it gives directions."""
         return True
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it gives places in space, for a surface."""
+        return False
 
     @staticmethod
     def _turned(direction: Vector, spin: Real, tilt: Real) -> Placement:
@@ -115,6 +120,7 @@ class Mapping(Placer):
             "cylinder": "Wrap the picture round the object's Z axis, as on a vase",
             "curve": "Run the picture along a bevelled curve, and wrap it round",
             "projector": "Project the picture along the Z axis of an Empty",
+            "solid": "Carve the object from a block of a solid pattern, with no UVs and no seam",
         },
     )
     tiling = Pair((1, 1), "How many times the picture repeats", section="Mapping", slider=(-16, 16), only_with=_FLAT)
@@ -141,18 +147,50 @@ class Mapping(Placer):
         "Keep circles round on every object that has the material, however it is scaled",
         section="Mapping",
         label="Fit Each Object",
-        only_with=_with("UV", "object", "box", "cylinder"),
+        only_with=_with("UV", "object", "box", "cylinder", "solid"),
     )
     fitted_to = Number(1, "The proportions of the object that it was set for", section="", limits=(0.001, 1000))
+    block_size = Number(
+        1,
+        "The object's units to one of the pattern's",
+        section="Mapping",
+        label="Size",
+        limits=(1e-4, 1e6),
+        slider=(0.05, 4),
+        only_with=_with("solid"),
+    )
+    block_offset = Triple(
+        (0, 0, 0), "Slides the object through the block", section="Mapping", label="Offset", only_with=_with("solid")
+    )
+    sticks = Toggle(
+        True,
+        "Keep the pattern on the surface as that bends, and centre it on the object's bounds",
+        section="Mapping",
+        label="Follow Deforming",
+        only_with=_with("solid"),
+    )
     profile = _Profile((), "The length of each part of a cylinder or a curve, over its girth there", section="")
 
     @property
     def is_round(self) -> bool:
         return self.coordinates == "sphere"
 
+    @property
+    def is_solid(self) -> bool:
+        return self.coordinates == "solid"
+
+    def _evening(self, on: Surface) -> Vector:
+        """Undoes a scale that differs between the axes."""
+        return select(self.fit, on.scale * (1 / greatest_part(on.scale)), 1)
+
     def place(self, on: Surface) -> Placement:
         if self.is_round:
             return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
+        if self.is_solid:
+            at_rest = (on.generated - 0.5) * on.size * 2
+            place = select(self.sticks & (on.size.x > 0), at_rest, on.local) * self._evening(on)
+            place = place * (1 / self.block_size) + self.block_offset
+            return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
         flat, steady = self._laid(on)
         is_fitted = self.coordinates in ("UV", "object")
         aspect = self.aspect if is_fitted else on.screen_aspect if self.coordinates == "screen" else Real.of(1)
@@ -183,8 +221,7 @@ class Mapping(Placer):
             case "screen":
                 return on.window, on.view
             case "box":  # each sample picks one side at random, so blending costs one pattern and not three
-                scale = select(self.fit, on.scale * (1 / maximum(maximum(on.scale.x, on.scale.y), on.scale.z)), 1)
-                point = _scaled(on.local, scale) * 0.5 + 0.5
+                point = _scaled(on.local, self._evening(on)) * 0.5 + 0.5
                 luck = white_noise(on.local) * self.blend
                 return _facing_side(point, on.normal, luck), _facing_side(point, on.normal, Vector.of(0))
             case "cylinder":

@@ -3,7 +3,7 @@
 import math
 
 from ..graph import Complex, Real, Vector
-from ..graph.maths import maximum, norm, normalized, turn
+from ..graph.maths import maximum, norm, normalized, select, turn
 
 EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 
@@ -35,6 +35,17 @@ def turned(direction: Vector, spin: Real, tilt: Real) -> Vector:
     level = Complex.join(direction.x, direction.y) * turn(-spin)
     tipped = Complex.join(level.y, direction.z) * turn(-tilt)
     return Vector.join(level.x, tipped.x, tipped.y)
+
+
+def tangents(normal: Vector) -> tuple[Vector, Vector]:
+    """Two axes square to it and to each other (Duff and others, 2017). For +Z they are X and Y."""
+    side = select(normal.z < 0, -1.0, 1.0)
+    shrink = -1 / (side + normal.z)
+    shear = normal.x * normal.y * shrink
+    return (
+        Vector.join(1 + side * normal.x * normal.x * shrink, side * shear, -(side * normal.x)),
+        Vector.join(shear, side + normal.y * normal.y * shrink, -normal.y),
+    )
 
 
 def stereographic(direction: Vector) -> Complex:

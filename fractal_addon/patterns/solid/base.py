@@ -1,0 +1,43 @@
+"""What every pattern of a place in space shares: its palette, its slice, and its slope on a surface."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from ...graph import Complex, Real, Vector
+from ...graph.maths import dot, fract
+from ...surface.projections import tangents
+from ..base import FLAT, SOLID, SPHERE, TILE, Pattern, Sample
+from ..escape.painting import Painting
+
+FACING = Vector.input("facing")  # the surface's normal, in the object's space
+
+
+def gradient(measure: Callable[[Vector], Real], place: Vector, here: Real, step: Real) -> Vector:
+    axes = (1, 0, 0), (0, 1, 0), (0, 0, 1)
+    return Vector.join(*(measure(place + Vector.of(axis) * step) - here for axis in axes)) * (1 / step)
+
+
+class Solid(Pattern):
+    spaces: ClassVar = (FLAT, TILE, SPHERE, SOLID)
+    has_mask = has_slope = True
+
+    palette = Painting.palette.copy()
+    offset = Painting.offset.copy()
+    density = Painting.density.copy()
+    speed = Painting.speed.copy(default=0)
+
+    def phase(self, at: Sample, height: Real) -> Real:
+        return self.offset - at.time * self.speed
+
+    def in_palette(self, shade: Real, at: Sample) -> Real:
+        return fract(shade * self.density + self.phase(at, Real.of(0)))
+
+    def place(self, at: Sample) -> Vector:
+        """A flat picture is the slice through the origin, 2 units high, and a sphere is that of radius 1."""
+        return at.direction if self.space in (SOLID, SPHERE) else Vector.join(at.point.x * 2, at.point.y * 2, 0)
+
+    def along_surface(self, vector: Vector, at: Sample) -> Complex:
+        """Its parts along the two axes that a finish knows the surface by."""
+        if self.space == SOLID:
+            return Complex.join(*(dot(vector, axis) for axis in tangents(FACING)))
+        return Complex.of(0) if self.space == SPHERE else at.pulled_back(Complex.join(vector.x, vector.y), self.space)

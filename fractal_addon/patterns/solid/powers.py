@@ -1,0 +1,106 @@
+"""The shapes that raise z to a power."""
+
+import math
+from typing import ClassVar
+
+from ...graph import Bool, Complex, Orbit, Real, Vector
+from ...graph.maths import atan2, length, log, maximum, minimum, norm, sqrt, turn
+from ...parameters.kinds import Number, Triple
+from .shape import SECTION, Shape, State
+
+_OFF_THE_AXIS = 1e-12  # there is no longitude on it
+
+
+class _Power(Shape):
+    escape_radius, understatement = 10, 2
+
+    def escape_distance(self, orbit: Orbit[State], size: Real, power: Real, place: Vector) -> Real:
+        """It is zero where the last step ends at a size of 2, so that few iterations give a smooth surface."""
+        height = log(size) - power ** (orbit.steps - self.iterations) * math.log(2)
+        near = size * height * 0.5 / maximum(orbit.last["rate"], 1e-6)
+        return minimum(near, maximum(length(place) * 0.4, 1))  # from afar, it would overshoot
+
+
+class Bulb(_Power):
+    title = "Mandelbulb Shape"
+    context: ClassVar = {"whole_power": 0}  # the power, if it is known to be whole. Products are faster than angles
+
+    power = Number(8, "One more than the lobes around it", section=SECTION, limits=(2, 16))
+
+    def added_to_z(self, place: Vector) -> Vector:
+        return place
+
+    def step(self, state: State, place: Vector) -> State:
+        z, whole = state["z"], self.options["whole_power"]
+        x = z.x + _OFF_THE_AXIS
+        off_axis, size = sqrt(x * x + z.y * z.y), length(z)
+        if whole:
+            growth = _product(size, whole - 1)
+            rise = Complex.join(off_axis, z.z) ** whole
+            around = Complex.join(x * (1 / off_axis), z.y * (1 / off_axis)) ** whole
+        else:
+            growth = size ** (self.power - 1)
+            rise = turn(atan2(z.z, off_axis) * self.power) * (growth * size)
+            around = turn(atan2(z.y, x) * self.power)
+        raised = Vector.join(rise.x * around.x, rise.x * around.y, rise.y)
+        return {"z": raised + self.added_to_z(place), "rate": 1 + growth * self.power * state["rate"]}
+
+    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+        return self.escape_distance(orbit, length(orbit.last["z"]), self.power, place)
+
+    @property
+    def reach(self) -> Vector:
+        return Vector.of(1.06) * 2 ** (1 / (self.power - 1))
+
+
+def _product(x: Real, count: int) -> Real:
+    if count == 1:
+        return x
+    root = _product(x, count // 2)
+    return root * root * x if count % 2 else root * root
+
+
+class JuliaBulb(Bulb):
+    title = "Juliabulb Shape"
+
+    constant = Triple((0.4, 0.6, 0.5), "Added at each step", section=SECTION, limits=(-2, 2))
+
+    def added_to_z(self, place: Vector) -> Vector:
+        return self.constant
+
+    @property
+    def reach(self) -> Vector:
+        return Vector.of(1.04) * maximum(length(self.constant) + 1, 2) ** (1 / (self.power - 1))
+
+
+class Quaternion(_Power):
+    title = "Quaternion Julia Shape"
+
+    constant = JuliaBulb.constant.copy(default=(-0.2, 0.6, 0.2), help="Added at each step. X is the real part")
+    cut = Number(0, "The fourth coordinate of the space that is shown", section=SECTION, label="Slice", limits=(-2, 2))
+
+    def start(self, place: Vector) -> State:
+        return super().start(place) | {"w": self.cut}
+
+    def within(self, state: State) -> Bool:
+        return _norm(state) <= self.escape_radius**2
+
+    def step(self, state: State, place: Vector) -> State:
+        z, twice_real = state["z"], state["z"].x * 2
+        squared = z * twice_real - Vector.of((1, 0, 0)) * _norm(state)
+        return {
+            "z": squared + self.constant,
+            "rate": sqrt(_norm(state)) * 2 * state["rate"],
+            "w": twice_real * state["w"],
+        }
+
+    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+        return self.escape_distance(orbit, sqrt(_norm(orbit.last)), Real.of(2), place)
+
+    @property
+    def reach(self) -> Vector:
+        return Vector.of(1.04) * maximum(sqrt(length(self.constant) + 0.25) + 0.5, 2**2**-self.iterations + 0.3)
+
+
+def _norm(state: State) -> Real:
+    return norm(state["z"]) + state["w"] * state["w"]
