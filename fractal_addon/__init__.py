@@ -2,6 +2,7 @@
 
 from .baker import bake, bake_to_file
 from .baker.film.sequences import bake_sequence
+from .baker.solid.meshing import mesh, mesh_to_file
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save
@@ -18,6 +19,8 @@ __all__ = [
     "export",
     "fit_colors",
     "load",
+    "mesh",
+    "mesh_to_file",
     "presets",
     "save",
 ]

@@ -143,7 +143,7 @@ def in_turn(parts: list[Steps]) -> Steps:
                 yield (index + share) / len(parts)
 
 
-def finish(steps: Generator[float, None, Result], progress: Progress | None = None) -> Result:
+def finish(steps: Generator[Any, None, Result], progress: Progress | None = None) -> Result:
     with contextlib.closing(steps):
         while True:
             try:

@@ -134,6 +134,9 @@ def fitted(coordinates: str, shape: Shape) -> dict[str, Any]:
     if coordinates == "box":
         copies = round(float(np.clip(2.4 * shape.scale.max() / max(np.median(shape.sides), 1e-9), 1e-3, 1e5)), 3)
         return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True}
+    if coordinates == "solid":  # the pattern's two units span the object, or for a long one the mean of two sides
+        span = np.sqrt(np.sort(shape.sides)[1:].prod()) / max(shape.scale.max(), 1e-9)
+        return values | {"block_size": float(f"{np.clip(span / 2, 1e-4, 1e6):.3g}"), "fit": True}
     if coordinates == "cylinder":
         tallness = float(np.clip(shape.sides[2] / max(shape.sides[:2].mean(), 1e-9), 0.001, 1000))
         tiling = (_COPIES_ROUND_A_CYLINDER,) * 2

@@ -13,9 +13,11 @@ from ..color.palette import built_in_palettes
 from ..formulas import BUILT_IN
 from ..patterns import Pattern
 from ..patterns.escape.pattern import EscapeTime, Painted
+from ..patterns.solid.base import Solid
 from ..recipes.recipe import Recipe
 from ..surface.transforms import owner_of
 from .colors import Spread, fitted
+from .solids import vary_solid
 from .views import any_view, home_of, random_view
 
 T = TypeVar("T")
@@ -51,6 +53,8 @@ def vary(
     def free(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
+    if isinstance(recipe.definition, Solid):
+        return vary_solid(recipe, chance, kept, _rich_palettes())
     if recipe.definition.is_marched:  # too slow to judge
         return free(_sky(recipe, chance))
     if not isinstance(recipe.definition, Painted):
@@ -71,6 +75,10 @@ def vary(
     span = chance.uniform(0.45, 0.8) * (0.5 if recipe.pattern == "newton" else 1)
     wanted = Spread(chance.choice((0.04, 0.04, 0.08, 0.66)), span)
     return changes | fitted(varied.replace(**changes).layers[-1], wanted, kept)
+
+
+def _rich_palettes() -> list[str]:
+    return [name for name in built_in_palettes() if name not in _PLAIN_PALETTES]
 
 
 def _one_of(weights: dict[T, int], chance: random.Random) -> T:
@@ -119,7 +127,7 @@ def _style(recipe: Recipe, chance: random.Random, is_picture: bool) -> dict[str,
         "satin": round(chance.uniform(0.5, 1), 2),
     }
     if recipe.palette and recipe.palette.name:
-        changes["palette"] = chance.choice([name for name in built_in_palettes() if name not in _PLAIN_PALETTES])
+        changes["palette"] = chance.choice(_rich_palettes())
     if changes["texture"] == "sparks":
         changes |= {"trap": chance.choice(("cross", "circle")), "trap_size": round(chance.uniform(1.3, 2), 2)}
     if not is_picture:

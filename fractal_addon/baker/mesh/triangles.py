@@ -48,6 +48,8 @@ class Mesh:
 
     def is_placed_by_uvs(self, mapping: Placer, values: Mapping[str, Any]) -> bool:
         """A UV mapping reads the bounds too: to fit a card of another shape, and where V is zero."""
+        if mapping.is_solid:
+            return False
         at = np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3))
         own, plain = (
             placer(mapping).evaluate({**values, **mesh.at(*at)})["vector"]

@@ -1,0 +1,1 @@
+"""Meshing a shape."""

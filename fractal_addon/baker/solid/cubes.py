@@ -1,0 +1,71 @@
+"""The tables of marching cubes, worked out from one rule: solid corners that share a face's diagonal are joined.
+
+Both cubes at a face then cut it alike, so the mesh is closed and manifold. Corner 4x + 2y + z is at (x, y, z), and
+bit k of a cube's case says whether corner k is solid.
+"""
+
+import functools
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...backends.arrays import Array
+
+CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+AXIS_BITS = (4, 2, 1)
+MOST_TRIANGLES = 5
+
+Edge = tuple[int, int]  # its lower corner, and its axis
+
+
+def _face(axis: int, side: int) -> list[int]:
+    """Its corners, counter-clockwise from outside the cube."""
+    first, second = AXIS_BITS[(axis + 1) % 3], AXIS_BITS[(axis + 2) % 3]
+    ring = [AXIS_BITS[axis] * side + corner for corner in (0, first, first + second, second)]
+    return ring if side else ring[::-1]
+
+
+FACES = [_face(axis, side) for axis in range(3) for side in (0, 1)]
+FACE_MASKS = [sum(1 << corner for corner in face) for face in FACES]
+
+
+def _edge(a: int, b: int) -> Edge:
+    return min(a, b), AXIS_BITS.index(a ^ b)
+
+
+def _outlines(case: int) -> Iterator[list[Edge]]:
+    """Of each piece of surface, counter-clockwise from the air."""
+    following: dict[Edge, Edge] = {}
+    for face in FACES:
+        sides = zip(face, face[1:] + face[:1], strict=True)
+        cuts = [(_edge(a, b), case >> b & 1) for a, b in sides if (case >> a ^ case >> b) & 1]
+        following |= {edge: cuts[at - 1][0] for at, (edge, enters_solid) in enumerate(cuts) if enters_solid}
+    while following:
+        outline = [min(following)]
+        while (edge := following.pop(outline[-1])) != outline[0]:
+            outline.append(edge)
+        yield outline
+
+
+def _share_a_face(a: Edge, b: Edge) -> bool:
+    corners = {corner + AXIS_BITS[axis] * end for corner, axis in (a, b) for end in (0, 1)}
+    return any(corners <= set(face) for face in FACES)
+
+
+def _fan(outline: list[Edge]) -> list[tuple[Edge, Edge, Edge]]:
+    """No diagonal lies in a face, or the next cube could draw it too."""
+    turns = (outline[at:] + outline[:at] for at in range(len(outline)))
+    hub, *rim = next(each for each in turns if not any(_share_a_face(each[0], far) for far in each[2:-1]))
+    return [(hub, a, b) for a, b in itertools.pairwise(rim)]
+
+
+@functools.cache
+def triangles() -> tuple[Array, Array, Array]:
+    """For each case, how many it has. For each of those and each of its vertices, the edge's corner and its axis."""
+    counts, edges = np.zeros(256, np.intp), np.zeros((256, MOST_TRIANGLES, 3, 2), np.int32)
+    for case in range(1, 255):
+        found = [triangle for outline in _outlines(case) for triangle in _fan(outline)]
+        counts[case], edges[case, : len(found)] = len(found), found
+    corners, axes = np.ascontiguousarray(edges.reshape(-1, 3, 2).transpose(2, 0, 1))
+    return counts, corners, axes

@@ -1,0 +1,168 @@
+"""A recipe's shape as a closed mesh with vertex colours."""
+
+import contextlib
+import math
+import os
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...backends.arrays import Array, Program
+from ...errors import InputError
+from ...formats import meshes
+from ...formats.meshes import Mesh
+from ...graph import Vector
+from ...patterns.base import FLOAT32_EPSILON, FLOAT64_EPSILON, SOLID
+from ...patterns.solid.fractals import SolidFractal
+from ...patterns.solid.shape import RESOLUTION, Shape
+from ...recipes.layer import Layer
+from ...recipes.picture import Picture
+from ...recipes.recipe import Recipe
+from .. import Progress, finish, memory
+from ..image.job import Settings
+from ..pool import default_threads
+from . import pieces, triangulation
+from .lattice import Lattice, Work, in_chunks
+from .sparse import PAGE
+from .surface import Surface
+from .triangulation import facing_of
+
+T = TypeVar("T")
+
+_BYTES_PER_CELL = 130  # that the surface passes through, at the peak
+_MOST_CELLS = 200_000_000  # so that int32 can number their samples
+_USABLE = 0.8  # of the memory
+_PROBES = 24, 48
+_ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # in a cell
+
+
+def shape_layer(recipe: Recipe) -> Layer:
+    """The lowest that has a shape. Those above only colour it."""
+    if layer := next((each for each in recipe.layers if isinstance(each.definition, SolidFractal)), None):
+        return layer
+    raise InputError(f"'{recipe.title}' has no shape to mesh. Pick a solid, such as 'mandelbulb' or 'menger'.")
+
+
+class _Sampler:
+    def __init__(self, layer: Layer, resolution: int) -> None:
+        shape = layer.definition.of({**layer.parameters, **layer.definition.shortcuts(layer.parameters)}).part(Shape)
+        self._inputs = layer.graph_inputs() | {RESOLUTION.name: resolution}
+        low, high, counts, cell = (
+            each.ravel() for each in Program.of(shape.grid._asdict()).evaluate(self._inputs).values()
+        )
+        self.lattice = Lattice(tuple(low), cell[0], tuple(map(int, counts)))
+        self.ulps = cell[0] / (abs(np.array([low, high])).max() * FLOAT32_EPSILON)
+        gap = shape.grid.gap(shape.distance(Vector.input("place")))
+        self._program = Program.of({"gap": gap}, ["place"], is_single=self.ulps > _ULPS_FOR_SINGLE)
+
+    def __call__(self, indices: Array) -> Array:
+        gap = self._program.evaluate(self._inputs | {"place": self.lattice.places(indices)})["gap"]
+        return np.where(self.lattice.is_on_the_border(indices) | np.isnan(gap), np.fmax(gap, 0.5), gap)
+
+
+def _cells_expected(layer: Layer, resolution: int) -> Work[float]:
+    """From how two coarse meshes differ. The count grows as the square at least, and as the cube at most."""
+    counts = []
+    for side in _PROBES:
+        sampler = _Sampler(layer, side)
+        yield from (surface := Surface(sampler.lattice, sampler, 1)).find()
+        counts.append(max(surface.cell_count, 1))
+    growth = min(max(math.log2(counts[1] / counts[0]), 2.3), 2.7)
+    return counts[1] * (resolution / _PROBES[1]) ** growth
+
+
+def _check_room(cells: float, lattice: Lattice, resolution: int, more_per_cell: float) -> None:
+    needed = cells * (_BYTES_PER_CELL + more_per_cell) + math.prod(lattice.shape) * 4 / PAGE
+    room = memory.installed_bytes() * _USABLE
+    if needed > room or cells > _MOST_CELLS:
+        fitting = int(resolution * min(room / needed, _MOST_CELLS / cells) ** (1 / 2.3)) // 32 * 32
+        raise InputError(
+            f"A resolution of {resolution} would take about {needed / 1e9:.1f} GB of memory, and {room / 1e9:.1f} GB "
+            f"can be spared. Try {max(fitting, 32)}, or crop the shape."
+        )
+
+
+def _at(share: Callable[[], float], work: Work[T]) -> Generator[float, None, T]:
+    with contextlib.closing(work):
+        while True:
+            try:
+                next(work)
+            except StopIteration as end:
+                return end.value
+            yield share()
+
+
+def meshing(
+    recipe: Recipe,
+    resolution: int = RESOLUTION.default,
+    time: float = 0,
+    printable: bool = False,
+    threads: int | None = None,
+    more_per_cell: float = 0,
+) -> Generator[float, None, Mesh]:
+    """Yields the share that is done. `more_per_cell` is the bytes that the caller will need besides."""
+    resolution, time = RESOLUTION.parse(resolution), Settings.time.parse(time)
+    threads, recipe = default_threads() if threads is None else Settings.threads.parse(threads), recipe.at(time)
+    layer = shape_layer(recipe)
+    picture, sampler = solid_picture(recipe), _Sampler(layer, resolution)
+    if sampler.ulps < _ULPS_FOR_VERTICES:
+        raise InputError("The box is too small for a mesh's coordinates to hold. Enlarge it, or lower the resolution.")
+    expected = yield from _at(lambda: 0, _cells_expected(layer, resolution))
+    _check_room(expected, sampler.lattice, resolution, more_per_cell)
+
+    points, triangles = yield from _shell(sampler, threads, expected)
+    if printable:
+        points, triangles = yield from _at(lambda: 0.87, pieces.printable(points, triangles))
+    colors = yield from _at(
+        lambda: 0.92, colors_at(picture, points, triangles, time, threads, sampler.ulps > _ULPS_FOR_SINGLE)
+    )
+    yield 1
+    return Mesh(points, triangles, colors)
+
+
+def _shell(sampler: _Sampler, threads: int, expected: float) -> Generator[float, None, tuple[Array, Array]]:
+    surface = Surface(sampler.lattice, sampler, threads)
+    yield from _at(lambda: 0.75 * math.tanh(surface.sample_count / (expected * 3)), surface.find())
+    if not surface.cells:
+        raise InputError("Nothing of the shape is there to mesh. Try fewer iterations, some thickness, or another box.")
+    points = yield from _at(lambda: 0.77, triangulation.vertices(surface))
+    triangles = yield from _at(lambda: 0.82, triangulation.triangles(surface))
+    return points, triangles
+
+
+def solid_picture(recipe: Recipe) -> Picture:
+    return Picture(recipe, projection=SOLID, epsilon=FLOAT64_EPSILON)
+
+
+def colors_at(
+    picture: Picture, points: Array, triangles: Array, time: float, threads: int, is_single: bool = False
+) -> Work[Array]:
+    program = Program.of({"color": picture.outputs["color"]}, ["direction", "facing"], is_single=is_single)
+    inputs, colors = picture.graph_inputs() | {"time": time}, np.empty_like(points)
+    facing = facing_of(points, triangles)
+
+    def paint(chunk: slice) -> None:
+        given = {"direction": np.ascontiguousarray(points[chunk].T), "facing": facing(chunk)}
+        colors[chunk] = program.evaluate(inputs | given)["color"].T
+
+    yield from in_chunks(paint, len(points), threads)
+    return colors
+
+
+def mesh(
+    recipe: Recipe, resolution: int = RESOLUTION.default, *, progress: Progress | None = None, **settings: Any
+) -> Mesh:
+    """The shape, in the formula's own units, with `resolution` cells along its longest side.
+
+    `printable=True` drops loose crumbs and cavities. `time`, `threads` and `progress` are as for `bake`.
+    """
+    return finish(meshing(recipe, resolution, **settings), progress)
+
+
+def mesh_to_file(
+    recipe: Recipe, path: str | os.PathLike[str], resolution: int = RESOLUTION.default, **settings: Any
+) -> None:
+    """To a .ply or .stl file, which appears only when whole. `settings` are as for `mesh`."""
+    with meshes.writing(path) as write:
+        write(mesh(recipe, resolution, **settings))

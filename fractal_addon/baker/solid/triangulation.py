@@ -1,0 +1,71 @@
+"""The triangles of the cells that a surface passes through."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...backends.arrays import Array
+from . import cubes
+from .lattice import Work
+from .surface import Surface
+
+_MARGIN = 0.02  # of a cell. It keeps vertices apart, as an STL file joins those that are at one place
+_AT_ONCE = 500_000
+_BITS = np.arange(256)[:, None] >> np.array([0, *cubes.AXIS_BITS]) & 1
+# Each cell owns the vertices on the three edges from its lowest corner. For each case, which of those it has.
+_OWNED = _BITS[:, 1:] != _BITS[:, :1]
+_RANKS = (np.cumsum(_OWNED, 1) - _OWNED).astype(np.uint8)
+
+
+def vertices(surface: Surface) -> Work[Array]:
+    """Shape (n, 3)."""
+    lattice, samples, done = surface.lattice, surface.samples, 0
+    found = np.empty((sum(int(_OWNED.sum(1).take(cases).sum()) for _, cases in surface.cells), 3), np.float32)
+    for keys, cases in surface.cells:
+        owners, axes = np.divmod(np.flatnonzero(_OWNED.take(cases, 0)), 3)
+        starts = keys.take(owners)
+        near, far = (
+            samples.values.take(samples.addresses(each)) for each in (starts, starts + lattice.strides.take(axes))
+        )
+        indices = lattice.indices(starts).astype(float)
+        indices[axes, np.arange(len(axes))] += (near / (near - far)).clip(_MARGIN, 1 - _MARGIN)
+        found[done : done + len(axes)] = lattice.places(indices).T
+        done += len(axes)
+        yield
+    return found
+
+
+def triangles(surface: Surface) -> Work[Array]:
+    """Shape (n, 3), counter-clockwise from outside. It writes over the samples, so the vertices must come first."""
+    samples, (counts, corners, axes), done = surface.samples, cubes.triangles(), 0
+    for keys, cases in surface.cells:
+        addresses, owned = samples.addresses(keys), _OWNED.sum(1).take(cases)
+        samples.scratch[addresses], samples.flags[addresses] = done + np.cumsum(owned) - owned, cases
+        done += int(owned.sum())
+        yield
+    found, done = np.empty((sum(int(counts.take(cases).sum()) for _, cases in surface.cells), 3), np.int32), 0
+    offsets = surface.corner_keys.take(corners)
+    for keys, cases in surface.cells:
+        each = counts.take(cases)
+        rows = np.repeat(cases.astype(np.intp) * cubes.MOST_TRIANGLES - (np.cumsum(each) - each), each)
+        rows += np.arange(len(rows))
+        owners = samples.addresses(np.repeat(keys, each)[:, None] + offsets.take(rows, 0))
+        ranks = _RANKS.take(samples.flags.take(owners).astype(np.int32) * 3 + axes.take(rows, 0))
+        np.add(samples.scratch.take(owners), ranks, out=found[done : done + len(rows)])
+        done += len(rows)
+        yield
+    return found
+
+
+def facing_of(points: Array, triangles: Array) -> Callable[[slice], Array]:
+    """Gives some of the points' normals, in shape (3, n). Each is that of one of its triangles, which is quick."""
+    owners, numbers = np.zeros(len(points), np.int32), np.arange(len(triangles), dtype=np.int32)
+    for start in range(0, len(triangles), _AT_ONCE):
+        owners[triangles[start : start + _AT_ONCE]] = numbers[start : start + _AT_ONCE, None]
+
+    def facing(chunk: slice) -> Array:
+        a, b, c = points.take(triangles.take(owners[chunk], 0).T, 0)
+        normals = np.cross((b - a).T, (c - a).T, axis=0).astype(float)
+        return normals / np.maximum(np.sqrt(np.square(normals).sum(0)), 1e-300)
+
+    return facing
