@@ -17,14 +17,16 @@ from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.cluster import NoWorkersWarning
 from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range
 from .baker.image.job import Settings
+from .baker.solid.meshing import mesh_to_file
 from .color.palette import built_in_palettes
 from .errors import FractalError, InputError, known_name, plain_name, quoted
-from .exporting.targets import FORMATS, export
+from .exporting.targets import FORMATS, SHADER_PROJECTIONS, export
 from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
 from .formats.sources import names_a_palette_file, names_an_image_file
 from .loading import fit_colors, load_noting
+from .patterns.solid.shape import RESOLUTION
 from .recipes.picture import COLOR
 from .recipes.recipe import MATERIAL_PARTS, Recipe
 
@@ -85,7 +87,8 @@ def _parser() -> argparse.ArgumentParser:
     describe = command("parameters", _parameters, "describe the parameters that --set can change")
     bake = command("bake", _bake, "bake a picture to a file")
     shader = command("export", _export, "write a shader that draws the picture")
-    for reader in (show, describe, bake, shader):
+    mesh = command("mesh", _mesh, "write a solid's shape as a closed mesh")
+    for reader in (show, describe, bake, shader, mesh):
         reader.add_argument("source", metavar="SOURCE", help="a preset's name, a recipe file or a location file")
         reader.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter; pairs are -0.8,0.156"
@@ -101,11 +104,18 @@ def _parser() -> argparse.ArgumentParser:
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = command("palette", _palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
-    for reader in (show, describe, bake, shader, palette):
+    for reader in (show, describe, bake, shader, mesh, palette):
         reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
     bake.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .exr or .npy file")
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
-    bake.add_argument("--time", metavar="SECONDS", help=f"default: {Settings.time.default}")
+    mesh.add_argument("-o", "--output", required=True, metavar="FILE", help="a .ply or .stl file")
+    mesh.add_argument(
+        "--resolution", default=RESOLUTION.default, metavar="N", help=f"{RESOLUTION.help.lower()}; default: %(default)s"
+    )
+    mesh.add_argument("--printable", action="store_true", help="drop loose crumbs and cavities")
+    for maker in (bake, mesh):
+        maker.add_argument("--time", metavar="SECONDS", help=f"default: {Settings.time.default}")
+        maker.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
     bake.add_argument("--depth", type=int, metavar="8|16|32", help="bits per channel; default: 8 for PNG, 32 for EXR")
     for maker in (bake, shader):
         maker.add_argument(
@@ -114,11 +124,11 @@ def _parser() -> argparse.ArgumentParser:
             metavar="NAME",
             help="color (default), alpha, height, normal, normal_directx or iterations",
         )
-        maker.add_argument("--projection", default=PROJECTIONS[0], metavar="NAME", help=", ".join(PROJECTIONS))
+    for maker, names in ((bake, PROJECTIONS), (shader, SHADER_PROJECTIONS)):
+        maker.add_argument("--projection", default=names[0], metavar="NAME", help=", ".join(names))
     shader.add_argument("--format", required=True, metavar="NAME", help=", ".join(FORMATS))
     shader.add_argument("-o", "--output", metavar="FILE", help="default: print it")
     bake.add_argument("--samples", metavar="N", help="N by N per pixel, 1 for pixel centres; default: antialiased")
-    bake.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
     bake.add_argument("--frames", metavar="A:B", help="a sequence, B included, to a FILE with #### in its name")
     bake.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
     bake.add_argument("--dask", metavar="ADDRESS", help="compute on the cluster of this Dask scheduler")
@@ -184,6 +194,13 @@ def _export(options: argparse.Namespace) -> None:
     else:
         refuse_inputs([options.output], _inputs(options))
         write_text(options.output, source)
+
+
+def _mesh(options: argparse.Namespace) -> None:
+    recipe, settings = _recipe(options), {"printable": options.printable, "threads": options.threads}
+    refuse_inputs([options.output], _inputs(options))
+    with _progress_bar() as progress, _cancelled_by_termination():
+        mesh_to_file(recipe, options.output, options.resolution, time=options.time or 0, progress=progress, **settings)
 
 
 def _size(text: str | None) -> tuple[str, str] | None:

@@ -42,3 +42,9 @@ COMPOSED = {
     "galaxy volume": load("galaxy", volume=True, ray_steps=24),
     "newton": load("newton", formula="sin(z)*z - 1", radius=3),
 }
+
+
+def slightly_changed(recipe):
+    """For a comparison that must fail."""
+    name = next(name for name in ("seed", "zoom", "eye_turn") if name in recipe.parameters)
+    return recipe.replace(**{name: {"seed": 1234, "zoom": 0.02, "eye_turn": 39}[name]})

@@ -10,14 +10,15 @@ import random_formulas
 import shaders
 from blenders import needs_tools
 from comparing import assert_matches, display, linear, matches
-from composed import COMPOSED, FEW
+from composed import COMPOSED, FEW, slightly_changed
 
 from fractal_addon import InputError, bake, export, load, presets
+from fractal_addon.backends.arrays import Program
 from fractal_addon.backends.source import dialects
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import bands
 from fractal_addon.exporting.targets import FORMATS
-from fractal_addon.recipes.picture import Staging
+from fractal_addon.recipes.picture import Picture, Staging
 
 SIZE, TIME = (256, 256), 1.25
 pytestmark = needs_tools
@@ -28,18 +29,56 @@ def expected(recipe, size=SIZE, **settings):
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_preset(preset, tmp_path):
+def test_preset(preset, request, tmp_path):
     recipe = load(preset)
-    wanted = expected(recipe)
+    size = (128, 128) if recipe.definition.is_marched and not request.config.getoption("--full") else SIZE
+    wanted = expected(recipe, size)
     for version in shaders.PREAMBLES:
-        assert_matches(shaders.glsl(export(recipe, "glsl"), SIZE, TIME, version), wanted, f"{preset} in GLSL {version}")
-    picture = shaders.hlsl(export(recipe, "hlsl"), SIZE, TIME, tmp_path)
+        assert_matches(shaders.glsl(export(recipe, "glsl"), size, TIME, version), wanted, f"{preset} in GLSL {version}")
+    picture = shaders.hlsl(export(recipe, "hlsl"), size, TIME, tmp_path)
     assert_matches(picture, wanted, f"{preset} in HLSL")
-    assert not matches(
-        picture, expected(recipe.replace(seed=1234) if "seed" in recipe.parameters else recipe.replace(zoom=0.02))
+    assert not matches(picture, expected(slightly_changed(recipe), size))
+    wide = size[0] * 5 // 4, size[1] * 25 // 32
+    shown = shaders.shadertoy(export(recipe, "shadertoy"), wide, TIME)
+    assert_matches(linear(shown), expected(recipe, wide), f"{preset} in Shadertoy")
+
+
+@pytest.mark.parametrize("preset", ["mandelbulb", "citadel", "radiolarian"])
+def test_the_distance_function(preset, tmp_path):
+    recipe, size = load(preset), (64, 64)
+    u, v = np.meshgrid((np.arange(64) + 0.5) / 32 - 1, 1 - (np.arange(64) + 0.5) / 32)
+    program = Program.of({"distance": Picture(recipe).distance}, ["place"])
+    wanted = program.evaluate(recipe.graph_inputs() | {"place": [u.ravel(), v.ravel(), u.ravel() * 0.4]})["distance"]
+    call = "NAME_distance(vec3(UV * 2.0 - 1.0, UV.x * 0.8 - 0.4))"
+    glsl, godot = export(recipe, "glsl"), export(recipe, "godot")
+    name = re.search(r"float (\w+)_distance\(vec3 place\)", glsl)[1]
+    shown = call.replace("NAME", name)
+    entry = f"vec4 slice(vec2 uv, float time) {{ return vec4({shown.replace('UV', 'uv')}); }}\n"
+    fragment = (
+        f"void fragment() {{ ALBEDO = vec3({shown.replace('UV * 2.0 - 1.0', 'UV.x * 2.0 - 1.0, 1.0 - UV.y * 2.0')}); }}"
     )
-    wide = shaders.shadertoy(export(recipe, "shadertoy"), (320, 200), TIME)
-    assert_matches(linear(wide), expected(recipe, (320, 200)), f"{preset} in Shadertoy")
+    for found in (
+        shaders.glsl(glsl.replace(f"vec4 {name}(vec2 uv", f"vec4 {name}(in vec2 uv") + entry, size, 0, "300 es"),
+        shaders.godot_as_glsl(godot[: godot.index("void fragment")] + fragment, size)(0),
+        *(
+            shaders.hlsl(export(recipe, each), size, 0, tmp_path, f"pixel = {call.replace('vec3', 'float3')};")
+            for each in ("hlsl", "unreal")
+        ),
+    ):
+        assert np.isclose(found[..., 0].ravel(), wanted, 0.01, 1e-5).mean() > 0.99
+    assert wanted.std() > 0.01
+
+
+def test_a_solid_texture_takes_a_place_in_space(tmp_path):
+    recipe, size = load("marble"), (96, 96)
+    sources = {name: export(recipe, name, projection="solid", block_size=2) for name in ("glsl", "hlsl")}
+    entry = "vec4 slice(vec2 uv, float time) { return fractal_marble(vec3(uv * 4.0 - 2.0, 0.0), time); }\n"
+    unity = "float4 unused(float2 uv, float time) { return 0; }\n"
+    call = "fractal_marble_float(float3(UV.x * 4 - 2, 0, UV.y * 4 - 2), Time, pixel);"  # Unity's Y is up
+    assert_matches(shaders.glsl(sources["glsl"] + entry, size, TIME), expected(recipe, size))
+    assert_matches(shaders.hlsl(sources["hlsl"] + unity, size, TIME, tmp_path, call), expected(recipe, size))
+    with pytest.raises(InputError, match="cannot be drawn as a solid"):
+        export(load("julia"), "glsl", projection="solid")
 
 
 @pytest.mark.parametrize("method", ["forward_plus", "gl_compatibility"])
@@ -53,6 +92,7 @@ def test_godot(method, chosen_presets, tmp_path):
     jobs |= {name: (export(recipe, "godot"), SIZE) for name, recipe in FEW.items()}
     jobs["last moment"] = re.sub(r"\bTIME\b", "3599.999", export(load("nebula"), "godot")), (64, 64)
     jobs["normals"] = export(load("julia"), "godot", "normal"), (64, 64)
+    jobs["stone"] = export(load("stone"), "godot", projection="solid", block_size=0.5), (96, 96)
     sky = load("cloud", brightness=0)
     jobs["sky"] = export(sky, "godot_sky"), (96, 96)
     pictures = shaders.godot(jobs, TIME, method, tmp_path)
@@ -60,6 +100,13 @@ def test_godot(method, chosen_presets, tmp_path):
     assert_matches(linear(pictures.pop("sky")), ahead, f"a sky in Godot, {method}")
     assert_matches(linear(pictures.pop("last moment")), bake(load("nebula"), (64, 64), samples=1))
     assert_matches(linear(pictures.pop("normals")), expected(load("julia"), (64, 64), map="normal"))
+    u, v = np.meshgrid((np.arange(96) + 0.5) / 48 - 1, 1 - (np.arange(96) + 0.5) / 48)
+    upright = {"direction": [u.ravel(), u.ravel() * 0, v.ravel()], "time": TIME}  # as the card stands
+    stone = Program.of(Picture(load("stone"), projection="solid").outputs, ["direction"])
+    assert_matches(
+        linear(pictures.pop("stone")),
+        stone.evaluate(load("stone").graph_inputs() | upright)["color"].T.reshape(96, 96, 3),
+    )
     assert op_shader.wrong_rows(pictures.pop("ops")[2, :, 0]) == []
     for name, picture in pictures.items():
         assert_matches(linear(picture), expected(FEW.get(name) or load(name)), f"{name} in Godot, {method}")

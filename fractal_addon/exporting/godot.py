@@ -8,8 +8,8 @@ from ..backends.source.idioms import literal
 from ..color import srgb
 from ..color.display import to_display, to_linear
 from ..graph import Real, Vector, derivative, function
-from ..parameters.kinds import Color, Pair, Toggle
-from ..patterns.base import PICTURE_ANGLE
+from ..parameters.kinds import Color, Pair, Toggle, Triple
+from ..patterns.base import PICTURE_ANGLE, SOLID
 from .shader import Body, Shader
 
 _FADE_SECONDS = 20.0
@@ -18,6 +18,13 @@ _ROLLOVER_UNIFORM = (
     "/** The seconds after which TIME starts again: the project's rendering/limits/time/time_rollover_secs. */\n"
     f"uniform float {_ROLLOVER} : hint_range(1.0, 10000.0) = 3600.0;\n"
 )
+_VERTEX = """varying vec3 own_place;
+
+void vertex() {
+    own_place = vec3(VERTEX.x, -VERTEX.z, VERTEX.y);
+}
+
+"""
 _SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
 #define IS_SRGB (CURRENT_RENDERER == RENDERER_COMPATIBILITY)
 #else
@@ -41,18 +48,22 @@ def _for_compatibility(light: Vector) -> Vector:
 
 
 def godot(shader: Shader) -> str:
-    module, uniforms, lines, has_alpha = _parts(shader, "OUTPUT_IS_SRGB", {})
-    lines = ["vec2 uv = vec2(UV.x, 1.0 - UV.y);", *lines]
+    is_solid = shader.picture.space == SOLID
+    module, uniforms, lines, has_alpha, distance = _parts(
+        shader, "OUTPUT_IS_SRGB", {"place": "own_place"} if is_solid else {}
+    )
+    lines = [*["vec2 uv = vec2(UV.x, 1.0 - UV.y);"] * (not is_solid), *lines]
     lines.append(f"ALBEDO = OUTPUT_IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
     lines += ["ALPHA = result.a;"] * has_alpha
     fragment = f"void fragment() {{\n{indented(lines)}\n}}\n"
     header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
-    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{uniforms}\n{module.source}{fragment}"
+    functions = module.source + distance + _VERTEX * is_solid + fragment
+    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{uniforms}\n{functions}"
 
 
 def godot_sky(shader: Shader) -> str:
     """Of a panorama. Godot's Y is Blender's Z, and its -Z is Blender's Y."""
-    module, uniforms, lines, _ = _parts(shader, "IS_SRGB", {"footprint": "footprint"})
+    module, uniforms, lines, *_ = _parts(shader, "IS_SRGB", {"footprint": "footprint"})
     opening = [
         "vec2 angles = vec2(atan(EYEDIR.z, EYEDIR.x), atan(EYEDIR.y, length(EYEDIR.xz)));",
         "vec2 uv = angles / vec2(TAU, PI) + 0.5;",
@@ -64,9 +75,9 @@ def godot_sky(shader: Shader) -> str:
     return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{uniforms}\n{module.source}{sky}"
 
 
-def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool]:
-    """The functions, the uniforms, the statements that leave `result`, and whether that has an alpha."""
-    module = Module(GODOT, taken=["uv", "angles", "result", "time", "clock", "fade", "lap", _ROLLOVER, *given])
+def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool, str]:
+    """The functions, the uniforms, the statements that leave `result`, whether it has an alpha, and any distance."""
+    module = Module(GODOT, taken=["uv", "angles", "result", "time", "clock", "fade", "lap", _ROLLOVER, *given.values()])
     settings = [setting for setting in shader.settings if setting.node.attr not in given]
     module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER}
     names, uniforms, opening = {"uv": "uv", "time": "time", **given}, [], []
@@ -77,7 +88,7 @@ def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module,
             hint, default = " : source_color", literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
             linear = names[setting.node.attr] = fresh(f"linear_{name}", module.names)
             opening.append(f"vec3 {linear} = {is_srgb} ? {module.color_function(to_linear)}({name}) : {name};")
-        elif not isinstance(setting.parameter, Pair | Toggle):
+        elif not isinstance(setting.parameter, Pair | Triple | Toggle):
             hint = f" : hint_range({', '.join(setting.slider)})"
         uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
     if any(node.attr == "time" for node in shader.graph.inputs):
@@ -87,7 +98,7 @@ def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module,
     else:
         body = shader.body(module, names)
         lines = [*body.lines, f"vec4 result = vec4({body.color}, {body.alpha});"]
-    return module, "".join(uniforms), opening + lines, body.alpha != "1.0"
+    return module, "".join(uniforms), opening + lines, body.alpha != "1.0", shader.distance_function(module, names)
 
 
 def _across_rollover(body: Body) -> list[str]:

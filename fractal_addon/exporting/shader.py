@@ -5,15 +5,16 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..backends.source.emitter import Block, Module
+from ..backends.source.emitter import Block, Module, indented
 from ..backends.source.idioms import TYPES, Binding, literal
 from ..digests import digest
-from ..graph import Node, Op, Real, function_of
+from ..graph import Function, Node, Op, Real, Vector, function_of, with_inputs
 from ..graph.nodes import invariants, substitute
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Input, Number, Whole
-from ..patterns.base import FLAT
+from ..patterns.base import FLAT, SOLID
 from ..recipes.picture import COLOR, Picture
+from ..surface.mappings import Mapping as SurfaceMapping
 
 
 class _Framing(Configurable):
@@ -21,6 +22,24 @@ class _Framing(Configurable):
     footprint = Number(
         0, "A pixel's share of the shorter side, to keep small stars steady", section="", limits=(0, 0.01)
     )
+    block_size = SurfaceMapping.block_size.copy()
+
+
+class Coordinate(NamedTuple):
+    """What the entry function is given."""
+
+    name: str
+    size: int
+    port: str  # in an engine's node editor
+    usage: str
+
+    @property
+    def declaration(self) -> str:
+        return f"vec{self.size} {self.name}"
+
+
+_UV = Coordinate("uv", 2, "UV", "uv runs from 0 to 1, rightward and upward.")
+_PLACE = Coordinate("place", 3, "Position", "place is in the object's space, with Z up.")
 
 
 class Setting(NamedTuple):
@@ -81,7 +100,12 @@ class Shader:
         )
         self.title = " ".join(words)[:60].strip() or recipe.definition.title
         self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_") + _distinction(picture)
-        self.graph = function_of(picture.outputs)
+        self.coordinate, outputs, distance = _UV, picture.outputs, picture.distance
+        if picture.space == SOLID:
+            place = Vector.input(_PLACE.name) * (1 / Real.input(_Framing.block_size.name))
+            self.coordinate, outputs = _PLACE, with_inputs(outputs, {"direction": place, "facing": Vector.of(0)})
+        self.graph = function_of(outputs)
+        self.distance = None if distance is None else function_of({"distance": distance})
         framing = _Framing.of({})
         declared = {
             each.prefix + kind.symbol: (kind, f"Layer {each.number + 1} " * bool(each.prefix))
@@ -90,7 +114,7 @@ class Shader:
         }
         declared |= {name: (kind, "") for name, kind in framing.inputs.items()}
         values = {**picture.graph_inputs(), **framing.default_values, **(values or {})}
-        used = {node.attr: node for node in self.graph.inputs}
+        used = {node.attr: node for graph in (self.graph, self.distance) if graph for node in graph.inputs}
         self.settings = [
             Setting(used[name], parameter, parameter.from_graph(values[name]), layer)
             for name, (parameter, layer) in declared.items()
@@ -118,6 +142,21 @@ class Shader:
         given = {stand_ins[node]: before.result(node, Binding.ATOM) for node in steady} | {time: names["time"]}
         return before.lines, self._body(Block(module, given, substitute(outputs, stand_ins), taken))
 
+    def distance_at(self, module: Module, names: Mapping[str, str], place: str) -> str:
+        """An expression, for a picture that has a shape."""
+        assert self.distance is not None
+        return Block(module, self._inputs({**names, _PLACE.name: place}, self.distance), self.distance.outputs).results[
+            0
+        ]
+
+    def distance_function(self, module: Module, names: Mapping[str, str]) -> str:
+        """Empty unless the picture has a shape. It must follow the module's source."""
+        if self.distance is None:
+            return ""
+        body = indented([f"return {self.distance_at(module, names, _PLACE.name)};"])
+        note = "// The distance to the shape, or somewhat less, in the formula's own units with Z up."
+        return f"{note}\nfloat {self.slug}_distance({_PLACE.declaration}) {{\n{body}\n}}\n\n"
+
     def _body(self, block: Block) -> Body:
         results = dict(zip(self.graph.output_names, block.outputs, strict=True))
         if self.picture.channels == 1:
@@ -126,9 +165,9 @@ class Shader:
             color = block.result(results["color"])
         return Body(block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0")
 
-    def _inputs(self, names: Mapping[str, str]) -> dict[Node, str]:
-        inputs = {node: names[node.attr] for node in self.graph.inputs}
-        return inputs | {setting.node: setting.read_from(inputs[setting.node]) for setting in self.settings}
+    def _inputs(self, names: Mapping[str, str], graph: Function | None = None) -> dict[Node, str]:
+        inputs = {node: names[node.attr] for node in (graph or self.graph).inputs}
+        return inputs | {each.node: each.read_from(names[each.node.attr]) for each in self.settings}
 
 
 def _distinction(picture: Picture) -> str:

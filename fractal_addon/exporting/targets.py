@@ -13,8 +13,8 @@ from ..color import small_images
 from ..color.display import to_display
 from ..digests import digest
 from ..errors import InputError, known_name
-from ..parameters.kinds import Color, Pair, Toggle
-from ..patterns.base import FLAT
+from ..parameters.kinds import Color, Pair, Toggle, Triple
+from ..patterns.base import FLAT, SOLID, TILE
 from ..recipes.picture import AS_IT_IS, COLOR, EQUIRECT, Kind, Picture, Staging
 from ..recipes.recipe import Recipe
 from . import unity
@@ -43,21 +43,27 @@ def _included(
 ) -> tuple[str, dict[str, str]]:
     """With the name of every input."""
     # Every name has a prefix, so that one shader can include several pictures. GLSL keeps gl_ for itself.
-    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), ["uv", "time", shader.slug], tables)
-    settings, names = _globals(shader, module, qualifier, {"uv": "uv", "time": "time"})
+    given = {name: name for name in (shader.coordinate.name, "time")}
+    taken = [*given, shader.slug, f"{shader.slug}_distance"]
+    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), taken, tables)
+    settings, names = _globals(shader, module, qualifier, given)
     lines, color, alpha = shader.body(module, names)
-    entry = f"vec4 {shader.slug}(vec2 uv, float time) {{\n{indented([*lines, f'return vec4({color}, {alpha});'])}\n}}\n"
-    return dialect.spell(settings + module.source + entry), names
+    distance, body = shader.distance_function(module, names), indented([*lines, f"return vec4({color}, {alpha});"])
+    entry = f"vec4 {shader.slug}({shader.coordinate.declaration}, float time) {{\n{body}\n}}\n"
+    return dialect.spell(settings + module.source + distance + entry), names
 
 
-_USAGE = "uv runs from 0 to 1, rightward and upward. time is in seconds. The result is linear RGBA."
+def _usage(shader: Shader) -> str:
+    return f"{shader.coordinate.usage} time is in seconds. The result is linear RGBA."
+
+
 _ANIMATING = "To animate a setting, assign to it before the call."
 
 
 def glsl(shader: Shader) -> str:
-    call = f"    vec4 color = {shader.slug}(uv, time);"
+    call = f"    vec4 color = {shader.slug}({shader.coordinate.name}, time);"
     return shader.header(
-        "For GLSL 330, and 300 es with `precision highp float; precision highp int;`:", call, _USAGE, _ANIMATING
+        "For GLSL 330, and 300 es with `precision highp float; precision highp int;`:", call, _usage(shader), _ANIMATING
     ) + include(shader, GLSL)
 
 
@@ -70,14 +76,15 @@ def unreal(shader: Shader) -> str:
 
 
 def _unreal_usage(shader: Shader) -> list[str]:
-    file = f"{shader.slug}.ush"
+    file, port = f"{shader.slug}.ush", shader.coordinate.port
+    place = "float2(UV.x, 1.0 - UV.y)" if port == "UV" else f"{port} * float3(0.01, -0.01, 0.01)"
     return [
         "Unreal includes only .ush and .usf files, by a virtual path. In Unreal's own folder, save this as",
         f"    Engine/Shaders/Private/{file}",
-        "Then give a Custom node the inputs UV and Time, the output type Float 4, the path",
+        f"Then give a Custom node the inputs {port} and Time, the output type Float 4, the path",
         f"    /Engine/Private/{file}",
         "in Include File Paths, and the code",
-        f"    return {shader.slug}(float2(UV.x, 1.0 - UV.y), Time);",
+        f"    return {shader.slug}({place}, Time);",
         f"If your project maps /Project to its Shaders folder, save it there instead, and give /Project/{file}.",
     ]
 
@@ -87,7 +94,8 @@ def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
     # Of two pictures with one name, the second must fail to compile and not be skipped.
     guard = f"{shader.slug}_{digest(source, size=4)}_INCLUDED".upper()
     nodes = unity.nodes(shader, names) if for_unity else ""
-    return f"{shader.header(*usage, _USAGE, _ANIMATING)}#ifndef {guard}\n#define {guard}\n\n{source}\n{nodes}#endif\n"
+    header = shader.header(*usage, _usage(shader), _ANIMATING)
+    return f"{header}#ifndef {guard}\n#define {guard}\n\n{source}\n{nodes}#endif\n"
 
 
 def shadertoy(shader: Shader) -> str:
@@ -104,26 +112,38 @@ def shadertoy(shader: Shader) -> str:
     return shader.header("Paste it into Shadertoy's Image tab.") + settings + module.source + main
 
 
+_OSL_PLACE = 'transform("object", P)'
+
+
 def osl(shader: Shader) -> str:
-    module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha"])
+    module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance"])
     names, parameters = _osl_inputs(shader, module)
     lines, color, alpha = shader.body(module, names)
+    outputs, lines = (
+        ["output color Color = 0", "output float Alpha = 1"],
+        [*lines, f"Color = {color};", f"Alpha = {alpha};"],
+    )
+    if shader.distance:
+        parameters.append(f'vec3 Position = {_OSL_PLACE} [[ string help = "Where Distance is measured from" ]]')
+        outputs.append("output float Distance = 0")
+        lines.append(f"Distance = {shader.distance_at(module, names, 'Position')};")
     return shader.header(
         "Give it to a Script node in Cycles, with Open Shading Language turned on.",
-        _USAGE.replace("uv", "Vector", 1).replace("time", "Time", 1).replace(" RGBA", ""),
+        _usage(shader).replace(shader.coordinate.name, "Vector", 1).replace("time", "Time", 1).replace(" RGBA", ""),
     ) + shader_source(
         shader.slug,
         module,
-        [*parameters, "output color Color = 0", "output float Alpha = 1"],
-        ["vec2 uv = vec2(Vector.x, Vector.y);", *lines, f"Color = {color};", f"Alpha = {alpha};"],
+        [*parameters, *outputs],
+        [*["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv"), *lines],
     )
 
 
 def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[str]]:
-    names = {"uv": "uv", "time": "Time"}
+    names = {"uv": "uv", "place": "Vector", "time": "Time"}
     module.names.add("uv")
+    unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
     parameters = [
-        'vec3 Vector = vec3(u, v, 0) [[ string label = "Vector" ]]',
+        f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]',
         'float Time = 0 [[ string label = "Time" ]]',
     ]
     for setting in shader.settings:
@@ -135,7 +155,7 @@ def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[st
             kind, default = "color", default.replace("vec3", "color")
         elif isinstance(parameter, Toggle):
             notes.append('string widget = "checkBox"')
-        elif not isinstance(parameter, Pair):
+        elif not isinstance(parameter, Pair | Triple):
             notes += [f"{kind} {key} = {end}" for key, end in zip(("min", "max"), setting.slider, strict=True)]
         parameters.append(f"{kind} {name} = {default}\n        [[ {', '.join(notes)} ]]")
     return names, parameters
@@ -148,6 +168,7 @@ class Format(NamedTuple):
     help: str
 
 
+SHADER_PROJECTIONS = (FLAT, TILE, EQUIRECT, SOLID)
 FORMATS = {
     "glsl": Format(glsl, ".glsl", "GLSL", "One function for OpenGL 3.3 and WebGL 2"),
     "shadertoy": Format(shadertoy, ".frag", "Shadertoy", "Paste and run"),
@@ -173,6 +194,7 @@ def export(
     projection: str = FLAT,
     aspect: float = 1.0,
     staging: Staging = AS_IT_IS,
+    block_size: float = 1.0,
 ) -> str:
     """The source of a shader that draws the picture, with the recipe's values as its defaults."""
     write = FORMATS[known_name("format", format, FORMATS)].write
@@ -180,6 +202,8 @@ def export(
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
     projection = EQUIRECT if write is godot_sky else projection
     picture = Picture(_with_smaller_images(recipe.at(0)), map, projection, staging=staging)
+    if picture.space == SOLID and write is shadertoy:
+        raise InputError("Shadertoy draws a flat picture, so it has no solid projection.")
     if any(each.layer.outruns_float32 for each in picture.layers):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
-    return write(Shader(picture, {"aspect": aspect}))
+    return write(Shader(picture, {"aspect": aspect, "block_size": block_size}))

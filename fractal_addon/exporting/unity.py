@@ -8,29 +8,33 @@ from .shader import Setting, Shader
 
 
 def usage(shader: Shader) -> list[str]:
-    name = shader.slug
+    name, port = shader.slug, shader.coordinate.port
     return [
-        f"Unity: a Custom Function node of type File named {name}, with inputs UV and Time and output Color.",
-        f"To wire a setting, pass UV through one more node before it, named {name}_with_SETTING,",
-        f"with inputs UV and Value and the output Out. Or use {name}_with_all, which has a port for each.",
+        f"Unity: a Custom Function node of type File named {name}, with inputs {port} and Time and output Color.",
+        f"To wire a setting, pass {port} through one more node before it, named {name}_with_SETTING,",
+        f"with inputs {port} and Value and the output Out. Or use {name}_with_all, which has a port for each.",
     ]
 
 
 def nodes(shader: Shader, names: Mapping[str, str]) -> str:
     """`names` are those of the settings' variables. Inputs are floats at either precision, as halves are too coarse."""
-    name, taken = shader.slug, {"UV", "Time", "Color"}
-    draw, ports, assignments, setters = f"Color = {name}(UV, Time);", [], [], []
+    name, (_, size, place, _) = shader.slug, shader.coordinate
+    first, taken = f"float{size} {place}", {place, "Time", "Color"}
+    # Unity has Y up, and is left-handed.
+    draw, ports, assignments, setters = f"Color = {name}({place if size == 2 else f'{place}.xzy'}, Time);", [], [], []
     for setting in shader.settings:
         variable, port = names[setting.node.attr], fresh(setting.node.attr.title().replace("_", ""), taken)
         ports.append(_port(setting, port))
         assignments.append(_assignment(setting, variable, port))
         # Handing UV on is what makes the graph call it before the picture.
-        lines = [_assignment(setting, variable, "Value"), "Out = UV;"]
-        setters.append(_node(f"{name}_with_{setting.node.attr}", [_port(setting, "Value")], "2 Out", lines))
+        lines = [_assignment(setting, variable, "Value"), f"Out = {place};"]
+        setters.append(
+            _node(f"{name}_with_{setting.node.attr}", [first, _port(setting, "Value")], f"{size} Out", lines)
+        )
     return "".join(
         [
-            _node(name, ["float Time"], "4 Color", [draw]),
-            _node(f"{name}_with_all", ["float Time", *ports], "4 Color", [*assignments, draw]),
+            _node(name, [first, "float Time"], "4 Color", [draw]),
+            _node(f"{name}_with_all", [first, "float Time", *ports], "4 Color", [*assignments, draw]),
             *setters,
         ]
     )
@@ -47,9 +51,9 @@ def _assignment(setting: Setting, variable: str, port: str) -> str:
 
 def _node(name: str, inputs: list[str], output: str, lines: list[str]) -> str:
     """`output` is what follows the precision in the output's declaration."""
-    separator = ",\n    " if len(inputs) > 1 else ", "
+    separator = ",\n    " if len(inputs) > 2 else ", "
     return "".join(
-        f"void {name}_{precision}({separator.join(['float2 UV', *inputs, f'out {precision}{output}'])}) {{\n"
+        f"void {name}_{precision}({separator.join([*inputs, f'out {precision}{output}'])}) {{\n"
         f"{indented(lines)}\n}}\n\n"
         for precision in ("float", "half")
     )
