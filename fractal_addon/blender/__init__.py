@@ -13,7 +13,7 @@ from . import library, operators, user_files, watcher
 from .bake import frame_folders
 from .scene import generated, texture_spaces
 from .tasks import running
-from .ui import panels, properties, sections, shader_editor, stack
+from .ui import node_editors, panels, properties, sections, stack
 
 _OPERATORS = [
     kind
@@ -25,6 +25,8 @@ _SECTIONS = sections.by_name()
 # In an artist's order: the look, its place and its colours first, and the maths last.
 _PANELS = [
     *panels.FIRST,
+    *(_SECTIONS.pop(name) for name in ("Solid", "Crop")),
+    panels.FRACTAL_PT_mesh,
     stack.FRACTAL_PT_layers,
     *(_SECTIONS.pop(name) for name in ("Subject", "Finish", "Light", "Mapping", "Color", "Gas", "Stars", "View")),
     stack.FRACTAL_PT_transforms,
@@ -37,9 +39,10 @@ _CLASSES = [
     sections.FRACTAL_PT_palettes,
     sections.FRACTAL_MT_formulas,
     sections.FRACTAL_MT_images,
-    shader_editor.FRACTAL_MT_add_node,
+    node_editors.FRACTAL_MT_add_node,
+    node_editors.FRACTAL_PT_field,
     *_PANELS,
-    *map(shader_editor.twin_of, _PANELS),
+    *map(node_editors.twin_of, _PANELS),
 ]
 _TIMERS = (watcher.tick, texture_spaces.follow_edits, generated.follow_slots)
 _commands: list[Any] = []
@@ -49,7 +52,7 @@ def register() -> None:
     properties.register()
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
-    bpy.types.NODE_MT_add.append(shader_editor.draw_in_add_menu)  # type: ignore[arg-type]
+    bpy.types.NODE_MT_add.append(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
     for timer in () if bpy.app.background else _TIMERS:
         bpy.app.timers.register(timer, first_interval=1, persistent=True)
@@ -60,7 +63,7 @@ def register() -> None:
 
 def unregister() -> None:
     frame_folders.unregister()
-    bpy.types.NODE_MT_add.remove(shader_editor.draw_in_add_menu)  # type: ignore[arg-type]
+    bpy.types.NODE_MT_add.remove(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
     running.stop()
     watcher.stop()
     for timer in filter(bpy.app.timers.is_registered, _TIMERS):

@@ -79,3 +79,10 @@ def device_runs_osl(scene: Any) -> bool:
     """On any other, Cycles drops Script nodes without a word."""
     preferences: Any = bpy.context.preferences.addons["cycles"].preferences
     return scene.cycles.device == "CPU" or preferences.compute_device_type == "OPTIX"
+
+
+def modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:
+    """What holds one input of a Geometry Nodes modifier, and the path to it from there."""
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'

@@ -11,11 +11,11 @@ import numpy as np
 
 from ..color import small_images, srgb
 from ..color.palette import built_in_palettes
-from ..digests import digest
 from ..errors import plain_name
 from ..formats import recipes, sources
 from ..patterns.base import VOLUME
 from ..patterns.sky.starlight import Sky
+from ..patterns.solid.fractals import SolidFractal
 from ..recipes.recipe import Recipe
 from ..search.variations import showing_mask
 from . import user_files
@@ -64,6 +64,11 @@ def may_have_depth(preset: str) -> bool:
     """The user's own are not read until they are used."""
     recipe = recipes.presets().get(preset)
     return recipe is None or any(VOLUME in layer.definition.spaces for layer in recipe.layers)
+
+
+def may_have_a_shape(preset: str) -> bool:
+    recipe = recipes.presets().get(preset)
+    return recipe is None or any(isinstance(layer.definition, SolidFractal) for layer in recipe.layers)
 
 
 def is_ours(recipe: Recipe) -> bool:
@@ -122,7 +127,7 @@ def palette_icons() -> dict[str, list[int]]:
 
 def image_icon(text: str) -> int:
     """Of a trap's image."""
-    name = f"image {digest(text)}"
+    name = f"image {hash(text)}"  # a string keeps its hash
     if (preview := _collection().get(name)) is None:
         pixels, preview = small_images.pixels_of(text)[::-1] / 255, _collection().new(name)
         pixels[..., :3] *= pixels[..., 3:]

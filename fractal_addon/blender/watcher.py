@@ -11,13 +11,14 @@ from ..baker import Steps, worker
 from ..digests import digest
 from ..errors import FractalError
 from .animation import curves
-from .bake import colors, crowding, showing, staleness, stills
+from .bake import colors, crowding, showing, solid_meshes, staleness, stills
 from .bake.showing import Need
 from .groups import digits, working_space
 from .groups.group_node import GroupNode
 from .material import layers, reading
 from .material.look import LAYER, Identity, Look, owners
 from .operators.base import active_look
+from .scene import solids
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
 
 _IDLE_SECONDS = 0.3
@@ -83,8 +84,12 @@ def _next_look(context: Any) -> Look | None:
     scene, obj = context.scene, context.view_layer.objects.active
     followed = {owner for owner, _ in _unfinished | _with_stills}
     others = [each for each in owners() if each.session_uid in followed] if followed else []
+    solids.separate_copies(obj)
     first = active_look(context)
-    watched = dict.fromkeys((first and first.owner, obj and obj.active_material, scene.world, *others))
+    solid = solids.look_of(obj)
+    watched = dict.fromkeys(
+        (first and first.owner, solid and solid.owner, obj and obj.active_material, scene.world, *others)
+    )
     looks = [look for owner in watched for look in layers.all_showing(owner) if not look.lock]
     waiting = []
     for look in looks:
@@ -106,7 +111,7 @@ def _state(look: Look, scene: Any) -> str:
     """All that bears on what it must show."""
     is_crowded = crowding.is_crowded_out(look)
     if not (showing.is_fractal(look) or is_crowded):
-        return digest(working_space.matrix())
+        return digest(working_space.matrix(), solid_meshes.shape_state(look))
     cycling = reading.cycling_inputs(look)
     nodes = [
         group
@@ -121,7 +126,8 @@ def _state(look: Look, scene: Any) -> str:
 
 def _putting_right(look: Look) -> Steps:
     identity = look.identity
-    needs[identity] = yield from showing.need(look)
+    yield from solid_meshes.follow(look, tuple(solids.RESOLUTIONS))
+    needs[identity] = yield from showing.need(Look.find(identity))
     redraw_sidebars(bpy.context)
     yield from showing.preview(Look.find(identity), needs[identity], stills.SIDES)
 

@@ -13,9 +13,11 @@ from ...graph.tables import Table
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Input
 from ...patterns import Field, Pattern, Sample
+from ...patterns.base import SOLID
 from ...surface.blending import Blending, Composite
 from ...surface.finishes import Finish, Overlay, Shaded, Shading
 from ...surface.mappings import Placer, Surface, uv_or_side
+from ...surface.projections import tangents
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
@@ -29,7 +31,7 @@ Matrix = tuple[tuple[float, ...], ...]  # by rows
 @functools.lru_cache(256)
 def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
     """None if it has no loop, and 0 if one step is too large for a shader."""
-    return most_iterations((value.node for value in _field(pattern).values()), zones)
+    return most_iterations((value.node for value in field_outputs(pattern).values()), zones)
 
 
 def plan_group(
@@ -45,24 +47,21 @@ def plan_group(
     feeds = input_feeds(wiring, subject)
     inputs, outputs = inputs_of(subject, most), outputs_of(subject)
     if isinstance(subject, Pattern | Blending):
-        colors = [name for name, socket in inputs.items() if socket.kind == "Color"]
-        for name in colors if working else ():
-            feeds[name] = _converted(wiring, feeds[name], np.linalg.inv(working or ()).round(6).tolist())
+        feeds |= colors_in_rec709(wiring, subject, feeds, working)
         if isinstance(subject, Blending):
             results = lowered(wiring, _blended(subject), feeds)
         elif scripted:
-            results = _scripted(wiring, subject, _field(subject), feeds)
+            results = _scripted(wiring, subject, field_outputs(subject), feeds)
         else:
-            field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else _field(subject)
+            field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
             results = lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
-        if working:
-            results["color"] = _converted(wiring, results["color"], working)
+        results["color"] = converted(wiring, results["color"], working)
         results = with_lone_outputs(wiring, subject, results, feeds, working)
     elif isinstance(subject, Transforms):  # it only holds values, so that layers can share them
         results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
     elif isinstance(subject, Placer):
         results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
-        results |= _axes(wiring, results["chart"])
+        results |= _solid_axes(wiring) if subject.is_solid else _axes(wiring, results["chart"])
     else:
         assert isinstance(subject, Finish)
         results = _finished(wiring, subject, feeds)
@@ -71,16 +70,22 @@ def plan_group(
     )
 
 
+def socket_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
+    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(inputs_of(subject))}
+    return feeds | {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
+
+
 def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
     """What the group's sockets give to each input of its graph."""
-    feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(inputs_of(subject))}
-    feeds |= {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
+    feeds = socket_feeds(wiring, subject)
     if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+    if isinstance(subject, Pattern) and subject.space == SOLID:
+        feeds["facing"] = _surface(wiring)["normal"]
     if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
-        on, linked = Surface.inputs(), Vector.input("vector")
+        on, linked, is_solid = Surface.inputs(), Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
-        direction = select(dot(linked, linked) > 0, linked, normalized(on.generated))
+        direction = select(dot(linked, linked) > 0, linked, on.local if is_solid else normalized(on.generated))
         feeds |= lowered(wiring, {"uv": place, "direction": direction}, feeds | _surface(wiring))
     return feeds
 
@@ -91,13 +96,18 @@ def with_lone_outputs(
     """A lone pattern applies its own palette, and gives a normal."""
     if not (isinstance(subject, Pattern) and is_lone(subject)):
         return field
-    given = Shaded.inputs()
-    outputs: dict[str, Value] = {"normal": given.leaning(given.tilt)}
-    if palette := subject.own_palette:
-        matrix = np.array(working or np.eye(3))
-        table = Table(tuple((at, tuple((matrix @ color).tolist())) for at, color in palette.stops), palette.stepped)
-        outputs["color"] = look_up(table, Real.input("position")) * Real.input("weight") + given.color
-    return field | lowered(wiring, outputs, field | _axes(wiring, feeds["uv"]) | {"normal": _normal(wiring)})
+    given, axes = Shaded.inputs(), _solid_axes(wiring) if subject.space == SOLID else _axes(wiring, feeds["uv"])
+    outputs = {"normal": given.leaning(given.tilt), "color": painted(subject, working)}
+    return field | lowered(wiring, outputs, field | axes | {"normal": _normal(wiring)})
+
+
+def painted(pattern: Pattern, working: Matrix | None) -> Vector:
+    """Its whole colour, from the outputs of its field."""
+    if not (palette := pattern.own_palette):
+        return Vector.input("color")
+    matrix = np.array(working or np.eye(3))
+    table = Table(tuple((at, tuple((matrix @ color).tolist())) for at, color in palette.stops), palette.stepped)
+    return look_up(table, Real.input("position")) * Real.input("weight") + Vector.input("color")
 
 
 def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
@@ -115,7 +125,7 @@ def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[st
 
 
 @functools.lru_cache(64)
-def _field(pattern: Pattern) -> dict[str, Value]:
+def field_outputs(pattern: Pattern) -> dict[str, Value]:
     field = pattern.field(Sample.inputs())
     return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
@@ -152,7 +162,20 @@ def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
     return feed
 
 
-def _converted(wiring: Wiring, color: Feed, rows: Sequence[Sequence[float]]) -> Feed:
+def colors_in_rec709(
+    wiring: Wiring, subject: Configurable, feeds: ByName[str, Feed], working: Matrix | None
+) -> dict[str, Feed]:
+    rows = np.linalg.inv(working).round(6).tolist() if working else None
+    return {
+        name: converted(wiring, feeds[name], rows)
+        for name, socket in inputs_of(subject).items()
+        if socket.kind == "Color"
+    }
+
+
+def converted(wiring: Wiring, color: Feed, rows: Sequence[Sequence[float]] | None) -> Feed:
+    if rows is None:
+        return color
     parts = (wiring.vector_math("DOT_PRODUCT", color, tuple(row)) for row in rows)
     return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(parts))))
 
@@ -200,8 +223,7 @@ def _scales(wiring: Wiring) -> Feed:
 
 def _scale(wiring: Wiring, axis: int) -> Feed:
     unit = tuple(float(axis == each) for each in range(3))
-    moved = wiring.node("ShaderNodeVectorTransform", {0: unit}, convert_from="OBJECT", convert_to="WORLD")
-    return wiring.vector_math("LENGTH", Link(moved))
+    return wiring.vector_math("LENGTH", _to_world(wiring, unit))
 
 
 def _normal(wiring: Wiring) -> Feed:
@@ -210,6 +232,16 @@ def _normal(wiring: Wiring) -> Feed:
 
 def _axes(wiring: Wiring, chart: Feed) -> dict[str, Feed]:
     return {name: _axis(wiring, chart, index) for index, name in enumerate(AXES)}
+
+
+def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
+    """Those along which a solid pattern gives its tilt."""
+    own = lowered(wiring, dict(zip(AXES, tangents(Surface.inputs().normal), strict=True)), _surface(wiring))
+    return {name: wiring.vector_math("NORMALIZE", _to_world(wiring, axis)) for name, axis in own.items()}
+
+
+def _to_world(wiring: Wiring, vector: Feed) -> Feed:
+    return Link(wiring.node("ShaderNodeVectorTransform", {0: vector}, convert_from="OBJECT", convert_to="WORLD"))
 
 
 def _axis(wiring: Wiring, chart: Feed, index: int) -> Feed:

@@ -5,8 +5,9 @@ from collections.abc import Mapping as ByName
 from typing import Any
 
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Whole
+from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Triple, Whole
 from ...patterns import Pattern
+from ...patterns.solid.shape import RESOLUTION, Shape
 from ...surface.blending import Blending
 from ...surface.finishes import Overlay, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
@@ -15,7 +16,7 @@ from .lowering import constant
 from .plan import SocketPlan
 
 ITERATIONS = "iterations"
-_FIRST_PANELS = ("Subject", "Color", "Gas", "Stars", "View")
+_FIRST_PANELS = ("Subject", "Solid", "Color", "Gas", "Stars", "View")
 
 Sockets = dict[str, SocketPlan]
 
@@ -40,6 +41,7 @@ _ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
 _REACH = _socket("Reach", "Float", "0 where the mapping puts no picture", default_value=1, hide_value=True)
 _MASK, _HEIGHT, _SHADER = _socket("Mask", "Float"), _socket("Height", "Float"), _socket("Shader", "Shader")
 _POSITION = _socket("Palette Position", "Float")
+_DISTANCE = _socket("Distance", "Float", "To the shape, or somewhat less")
 
 # The inputs that come before the parameters.
 _LEADING: dict[type[Configurable], Sockets] = {
@@ -51,6 +53,10 @@ _LEADING: dict[type[Configurable], Sockets] = {
     Mapping: {
         "screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1),
         "projected": _hidden("Projector", "Vector"),
+    },
+    Shape: {
+        "place": _socket("Position", "Vector", hide_value=True),
+        RESOLUTION.name: _socket("Resolution", "Int", RESOLUTION.help, default_value=RESOLUTION.default),
     },
     WorldMapping: {},
     VolumeMapping: {},
@@ -97,6 +103,13 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
         **AXES,
         "reach": _REACH,
     },
+    Shape: {
+        "distance": _DISTANCE,
+        "density": _socket("Density", "Float", "For a Volume Cube"),
+        "low": _socket("Min", "Vector"),
+        "high": _socket("Max", "Vector"),
+        **{f"count_{axis}": _socket(f"Resolution {axis.upper()}", "Int") for axis in "xyz"},
+    },
     WorldMapping: {"vector": _VECTOR},
     VolumeMapping: {"vector": _VECTOR},
     Blending: {
@@ -130,7 +143,10 @@ def inputs_of(subject: Configurable, most_iterations: int | None = None) -> Sock
     }
 
 
-def outputs_of(subject: Configurable) -> Sockets:
+def outputs_of(subject: Configurable, is_geometry: bool = False) -> Sockets:
+    if is_geometry and isinstance(subject, Pattern):
+        distance = {"distance": _DISTANCE} if subject.parts_of(Shape) else {}
+        return {name: each for name, each in _LONE_OUTPUTS.items() if name != "normal"} | distance
     if isinstance(subject, Transforms):
         return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
     return _LONE_OUTPUTS if is_lone(subject) else _for(subject, _OUTPUTS)
@@ -149,12 +165,14 @@ def _for(subject: Configurable, table: ByName[type[Configurable], Sockets]) -> S
 
 
 def _parameter_socket(parameter: Input[Any], default: Any, most: int | None, in_panel: bool) -> SocketPlan:
-    kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Color: "Color"}
+    kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Triple: "Vector", Color: "Color"}
     settings = {"default_value": socket_value(parameter, default)}
     if isinstance(parameter, Angle):
         settings = {"subtype": "ANGLE", **settings}
-    elif isinstance(parameter, Number | Pair | Exponent):
+    elif isinstance(parameter, Number | Pair | Triple | Exponent):
         low, high = parameter.slider or parameter.limits
-        settings |= {"min_value": low, "max_value": most if most and parameter.name == ITERATIONS else high}
+        settings |= {"min_value": low, "max_value": high}
+        if most and parameter.name == ITERATIONS:
+            settings["max_value"] = min(most, parameter.limits[1])
     kind = kinds.get(type(parameter), "Float")
     return _socket(parameter.full_label, kind, parameter.help, parameter.section * in_panel, **settings)

@@ -67,6 +67,17 @@ def drive_to_fill_frame(card: Any) -> None:
         _drive(card, "scale", f"min({share}, 1)", axis, **_FRAME)
 
 
+def follow(socket: Any, leader: Any) -> None:
+    """Keeps a socket at the value of one in a node group."""
+    made = socket.driver_add("default_value")
+    for curve in made if isinstance(made, list) else [made]:
+        curve.keyframe_points.clear()
+        curve.driver.type = "AVERAGE"
+        target = curve.driver.variables.new().targets[0]
+        target.id_type, target.id = "NODETREE", leader.id_data
+        target.data_path = leader.path_from_id("default_value") + f"[{curve.array_index}]" * isinstance(made, list)
+
+
 def drive(socket: Any, expression: str, part: int = -1, **scene_paths: str) -> None:
     _drive(socket, "default_value", expression, part, **scene_paths)
 

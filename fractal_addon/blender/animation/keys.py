@@ -16,13 +16,18 @@ def animated_inputs(group: GroupNode) -> set[str]:
     return {name for name in group.inputs if curves.is_animated(group.socket(name))}
 
 
+def taken_inputs(group: GroupNode) -> set[str]:
+    """Those that are keyed, driven or linked, and so not ours to set."""
+    return animated_inputs(group) | {name for name in group.inputs if group.socket(name).is_linked}
+
+
 def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
     """Keys by frame, joined by straight lines."""
     socket, parameter = group.socket(name), group.inputs[name]
     curves.own_action(socket.id_data)
     for frame, value in keys.items():
         group.set_values(**{name: value})
-        parts = (0, 1) if isinstance(parameter, Pair) else (0, 1, 2) if socket.type == "RGBA" else (-1,)
+        parts = (0, 1) if isinstance(parameter, Pair) else (0, 1, 2) if socket.type in ("RGBA", "VECTOR") else (-1,)
         for part in parts:
             socket.keyframe_insert("default_value", index=part, frame=frame)
     for curve in curves.curves_of(socket):

@@ -8,7 +8,7 @@ from ...baker import Steps, worker
 from ...errors import InputError
 from ...patterns.escape.pattern import Painted
 from ...search.colors import FITTED, fitting
-from ..animation import curves
+from ..animation import keys
 from ..groups.group_node import GroupNode
 from ..material import reading
 from ..material.look import Look
@@ -44,7 +44,7 @@ def forget(pattern: GroupNode) -> None:
 def set_by_user(pattern: GroupNode) -> set[str]:
     """What is keyed or linked, or differs from what was given. Where nothing was, the default stands for that."""
     given, subject = json.loads(pattern.node.get(_GIVEN, "{}")), pattern.subject
-    taken = not_free(pattern)
+    taken = keys.taken_inputs(pattern)
     for name, value in _held(pattern).items():
         if name in given:
             taken |= {name} if given[name] != value else set()
@@ -52,11 +52,6 @@ def set_by_user(pattern: GroupNode) -> set[str]:
             own = pattern.value(name) if name in pattern.inputs else pattern.options[name]
             taken |= {name} if subject.parameters[name].parse(own) != subject.default_values[name] else set()
     return taken
-
-
-def not_free(pattern: GroupNode) -> set[str]:
-    sockets = {name: pattern.socket(name) for name in pattern.inputs}
-    return {name for name, socket in sockets.items() if socket.is_linked or curves.is_animated(socket)}
 
 
 def mark_stale(pattern: GroupNode) -> None:

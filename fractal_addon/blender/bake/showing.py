@@ -15,7 +15,7 @@ from ..animation import curves
 from ..groups.group_node import GroupNode
 from ..material import layers, reading
 from ..material.look import Identity, Look
-from . import colors, counts, sequences, stills
+from . import colors, counts, sequences, solid_meshes, stills
 from .crowding import is_crowded_out
 
 _DEEPENING = ("zoom", "radius", "iterations", "iterations_per_zoom")
@@ -117,6 +117,8 @@ def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
 def update(look: Look, leave_stills: bool = False) -> Steps:
     """Shows every layer as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
     identities = [each.identity for each in layers.showing(look)]
+    for identity in () if leave_stills else identities:
+        yield from solid_meshes.follow(Look.find(identity))
     for identity in identities[:-1]:  # the iterations that one gains may crowd another out
         yield from need(Look.find(identity))
     yield from in_turn([_update_layer(identity, leave_stills) for identity in reversed(identities)])

@@ -15,8 +15,8 @@ import bpy
 from ...baker import finish
 from ..groups import gltf_guards, trees
 from ..material.look import Look
-from ..scene import assigning
-from . import delivering, mesh_copies, scratch
+from ..scene import assigning, solids
+from . import delivering, mesh_copies, scratch, vertex_colors
 from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
@@ -88,6 +88,8 @@ class _Hooks:
 def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
     applies, has_images = settings["gltf_apply"], settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
+    painted = {obj: look for obj in exported if (look := vertex_colors.look_to_paint(obj))}
+    exported = [obj for obj in exported if obj not in painted]
     live = [obj for obj in exported if has_images and delivering.materials(obj, context)]
     # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
@@ -97,7 +99,12 @@ def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
             if material.library is None and Look.all_in(material):
                 lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
-        stand_ins = {obj: _copy(obj, own_meshes.get(obj.data), applies) for obj in dict.fromkeys((*live, *misread))}
+        stand_ins = {
+            obj: mesh_copies.new(obj, context)
+            if solids.modifier_of(obj)
+            else _copy(obj, own_meshes.get(obj.data), applies)
+            for obj in dict.fromkeys((*live, *misread))
+        }
         for obj, copy in stand_ins.items():
             context.scene.collection.objects.link(copy)
             lent.callback(context.scene.collection.objects.unlink, copy)
@@ -114,6 +121,9 @@ def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
             for obj, copy in stand_ins.items()
             if copy in copies or copy.type == "MESH"
         }
+    for obj, look in painted.items():
+        finished[obj] = mesh_copies.new(obj, context)  # a solid is its modifier's work, so that is always applied
+        delivery.originals[vertex_colors.paint(finished[obj].data, look)] = look.owner
     return _Hooks(finished, delivery.originals)
 
 

@@ -127,7 +127,7 @@ def _is_deformed(obj: Any) -> bool:
 
 def _for_numpy(obj: Any, look: Look, mesh: Mesh, request: Request) -> texture_set.TextureSet | None:
     mapping, shading = look.mapping, look.shading
-    if not (mapping and shading and wiring.is_as_built(look)):
+    if not (mapping and shading and wiring.is_as_built(look)) or look.is_solid:
         return None
     try:
         now = reading.snapshot(look, obj)

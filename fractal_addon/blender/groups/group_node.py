@@ -12,21 +12,24 @@ from typing import Any
 import bpy
 
 from ...backends.nodes import groups, sockets
+from ...backends.nodes.geometry import MOST_STEPS, plan_geometry
 from ...backends.nodes.limits import UNROLLED_LENGTHS, load
 from ...backends.nodes.plan import TreePlan
 from ...backends.nodes.still import Still, plan_still
 from ...errors import InputError
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Color, Exponent, Input, Pair
+from ...parameters.kinds import Color, Exponent, Input, Pair, Triple
 from ...patterns import PATTERNS, Pattern
+from ...patterns.solid.fractals import SOLID_FRACTALS
 from ...surface.blending import Blending
 from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.transforms import Transforms, owner_of
 from .. import compat
+from ..animation import drivers
 from ..animation.curves import curves_of
 from . import digits, images, rebinding, upgrades, working_space
-from .trees import group_for
+from .trees import GEOMETRY_TREE, group_for
 
 KINDS: dict[str, type[Configurable]] = {
     "mapping": Mapping,
@@ -41,10 +44,13 @@ KINDS: dict[str, type[Configurable]] = {
     "world_overlay": WorldOverlay,
     **PATTERNS,
 }
+_SHAPES = {f"{each.name}_shape": each.shape_kind() for each in SOLID_FRACTALS}
+_ALL_KINDS = KINDS | _SHAPES
 
 _DESCRIPTION = "fractal"  # on the group: its format version, kind, options and sockets, and how it is built, as JSON
 _WANTED_LENGTH = "fractal_length"  # on the node, as a costly option may hold the group's length below it for a while
 _ADDED_DEFAULTS = "fractal_defaults"  # on the node: those of its sliders, as JSON
+_TWIN = "fractal_twin"  # on a pattern's node: the Geometry Nodes that make its shape
 _WIDTH = 200
 
 
@@ -58,11 +64,11 @@ class GroupNode:
         if tree is None or _DESCRIPTION not in tree:
             return None
         description = upgrades.described(tree[_DESCRIPTION])
-        return cls(node) if description["kind"] in KINDS and upgrades.is_readable(description) else None
+        return cls(node) if description["kind"] in _ALL_KINDS and upgrades.is_readable(description) else None
 
     @classmethod
     def add(cls, tree: Any, kind: str, values: ByName[str, Any]) -> "GroupNode":
-        added = cls(tree.nodes.new("ShaderNodeGroup"))
+        added = cls(tree.nodes.new(tree.bl_idname.replace("Tree", "Group")))
         added.become(kind, dict(values))
         added.node.width, added.node.select = _WIDTH, False
         return added
@@ -77,7 +83,7 @@ class GroupNode:
 
     @property
     def kind(self) -> type[Configurable]:
-        return KINDS[self.kind_name]
+        return _ALL_KINDS[self.kind_name]
 
     @property
     def subject(self) -> Any:
@@ -101,6 +107,37 @@ class GroupNode:
     @property
     def options(self) -> dict[str, Any]:
         return self.subject.options
+
+    @property
+    def is_geometry(self) -> bool:
+        return self.node.id_data.bl_idname == GEOMETRY_TREE
+
+    @property
+    def twin(self) -> "GroupNode | None":
+        """The node that makes a live solid's shape. It holds the values that the two share, and drives them here.
+
+        The other way round, every change of colour would make the mesh again.
+        """
+        return self.shape_in(self.node.get(_TWIN))
+
+    @classmethod
+    def shape_in(cls, tree: Any) -> "GroupNode | None":
+        groups = map(cls.of, tree.nodes if tree else ())
+        return next((group for group in groups if group and group.kind_name in _SHAPES), None)
+
+    def set_twin(self, tree: Any) -> None:
+        """With None, it keeps the values that it has now."""
+        shared = (twin := self.twin) and twin.raw_values
+        for name, value in shared.items() if shared else ():
+            if name in self.input_names:
+                self.own_socket(name).driver_remove("default_value")
+                self.own_socket(name).default_value = value
+        self.node.pop(_TWIN, None)
+        if twin := self.shape_in(tree):
+            self.node[_TWIN] = tree
+            for name, value in twin.raw_values.items():
+                self.own_socket(name).default_value = value
+                drivers.follow(self.own_socket(name), twin.own_socket(name))
 
     @property
     def unrolled(self) -> int:
@@ -130,6 +167,8 @@ class GroupNode:
     @property
     def most_iterations(self) -> int | None:
         """The most that the group draws, if it has a limit."""
+        if self.is_geometry:
+            return MOST_STEPS
         return None if self.is_scripted else self.unrolled or _limit(self.subject, compat.HAS_ZONES)
 
     @property
@@ -151,7 +190,7 @@ class GroupNode:
         """Takes these values and no others, but for the inputs that are `kept`."""
         self._make_room_for(values)
         is_scripted = self.is_scripted if self.node.node_tree else False
-        self._show(kind, KINDS[kind].of(values).options, is_scripted)
+        self._show(kind, _ALL_KINDS[kind].of(values).options, is_scripted)
         values = self.subject.default_values | values
         self.set_values(**{name: values[name] for name in self.inputs if name not in kept})
 
@@ -190,12 +229,15 @@ class GroupNode:
             parameter = self.inputs[name]
             value = parameter.parse(raw)
             shown = working_space.from_rec709(value) if isinstance(parameter, Color) else value
-            self.socket(name).default_value = sockets.socket_value(parameter, shown)
+            for socket in {self.socket(name), *[self.own_socket(name)] * bool(self.twin)}:
+                socket.default_value = sockets.socket_value(parameter, shown)
             if name in self.exact_inputs:
                 digits.hold(self.node, name, value, bpy.context.scene.frame_current_final)
 
     def socket(self, name: str) -> Any:
         """The one that holds a value. A transform's is on the node that layers share."""
+        if (twin := self.twin) and name in twin.subject.inputs:
+            return twin.own_socket(name)
         socket = self.own_socket(name)
         source = source_of(socket) if socket.is_linked and owner_of(name) else None
         holder = source and GroupNode.of(source.node)
@@ -243,7 +285,9 @@ class GroupNode:
                 else digits.value(self.node, name, socket, bpy.context.scene.frame_current_final)
             )
             raw = exact or raw
-        return [held(part) for part in raw[:2]] if isinstance(parameter, Pair) else held(parameter.from_graph(raw))
+        if isinstance(parameter, Pair | Triple):
+            return [held(part) for part in raw[: 2 if isinstance(parameter, Pair) else 3]]
+        return held(parameter.from_graph(raw))
 
     def graph_value(self, name: str) -> Any:
         """The same as the graph takes it: a pair is a complex number, and an angle is in radians."""
@@ -259,32 +303,45 @@ class GroupNode:
         self, kind: str, options: dict[str, Any], scripted: bool, still: Still | None = None, label: Any = None
     ) -> None:
         """Swaps the group. Values, keys, drivers and links stay with the sockets of the same names."""
-        subject, name = KINDS[kind].of(options), f"Fractal {KINDS[kind].title}"
-        most = None if compat.HAS_ZONES or scripted else _limit(subject, False)
+        subject, name = _ALL_KINDS[kind].of(options), f"Fractal {_ALL_KINDS[kind].title}"
+        most = None if compat.HAS_ZONES or scripted or self.is_geometry else _limit(subject, False)
         unrolled = min(most, self.node.get(_WANTED_LENGTH, most)) if most else 0
         working = working_space.matrix()
         description = {"version": upgrades.VERSION, "kind": kind, "options": options}
-        description |= {"inputs": list(sockets.inputs_of(subject)), "outputs": list(sockets.outputs_of(subject))}
+        description |= {
+            "inputs": list(sockets.inputs_of(subject)),
+            "outputs": list(sockets.outputs_of(subject, self.is_geometry)),
+        }
         description |= {"unrolled": unrolled, "scripted": scripted, "working": json.dumps(working)}
-        plan = _plan(subject, unrolled, most == 0, scripted, working)
+        plan = _plan(subject, unrolled, most == 0, scripted, working, self.is_geometry)
         if still:
             assert isinstance(subject, Pattern)
             # Its images are told apart only by names, which can be used again.
             plan = dataclasses.replace(plan_still(subject, plan, still, working), name=uuid.uuid4().hex)
             description["still"] = label
-        tree = group_for(plan, f".{name} Still" if still else name)
+        tree = group_for(plan, f".{name} Still" if still else name, self.node.id_data.bl_idname)
         tree[_DESCRIPTION] = json.dumps(description)
         earlier = self.node.node_tree if self.node.node_tree and self.still else None
         if self.node.node_tree is None:
             self.node.node_tree = tree
         elif self.node.node_tree != tree:
-            rebinding.swap(self.node, tree, self._description, upgrades.described(tree[_DESCRIPTION]))
+            self._swap(tree)
         self._follow_new_defaults()
         if earlier and not earlier.users and earlier.is_editable:
             layers = [node.image for node in earlier.nodes if getattr(node, "image", None)]
             bpy.data.node_groups.remove(earlier)
             for image in layers:
                 images.retire(image)
+
+    def _swap(self, tree: Any) -> None:
+        twin, description = self.twin, upgrades.described(tree[_DESCRIPTION])
+        if twin:
+            self.set_twin(None)
+        rebinding.swap(self.node, tree, self._description, description)
+        if twin:
+            shape = f"{self.kind_name}_shape"
+            twin._show(shape, _SHAPES[shape].of(self.options).options, scripted=False)
+            self.set_twin(twin.node.id_data)
 
     def _follow_new_defaults(self) -> None:
         """A slider keeps its value through an edit of the formula, unless that gives it another default."""
@@ -317,7 +374,7 @@ def source_of(socket: Any) -> Any:
 @functools.lru_cache(256)
 def _subject(stored: str) -> Configurable:
     description = upgrades.described(stored)
-    return KINDS[description["kind"]].of(description["options"])
+    return _ALL_KINDS[description["kind"]].of(description["options"])
 
 
 def _limit(subject: Configurable, zones: bool) -> int | None:
@@ -331,8 +388,17 @@ def _load(subject: Configurable, unrolled: int) -> float:
 
 @functools.lru_cache(256)
 def _plan(
-    subject: Configurable, unrolled: int, is_too_large: bool, scripted: bool, working: groups.Matrix | None
+    subject: Configurable,
+    unrolled: int,
+    is_too_large: bool,
+    scripted: bool,
+    working: groups.Matrix | None,
+    is_geometry: bool = False,
 ) -> TreePlan:
-    plan = groups.plan_group(subject, unrolled, scripted, working, is_too_large)
+    plan = (
+        plan_geometry(subject, working)
+        if is_geometry
+        else groups.plan_group(subject, unrolled, scripted, working, is_too_large)
+    )
     # Two sets of options may give the same nodes, and each needs a group to record it.
     return dataclasses.replace(plan, name=f"{plan.name} {subject.options} {unrolled} {working}")

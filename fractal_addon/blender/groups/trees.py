@@ -1,5 +1,6 @@
 """Builds node groups from plans. Groups are shared, never edited, and found by key rather than by name."""
 
+import dataclasses
 from collections import defaultdict
 from typing import Any
 
@@ -13,22 +14,25 @@ from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
 from . import gltf_guards, images
 
+SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
 _KEY = "fractal_key"
 _AS_BUILT = "fractal_as_built"  # on a group that materials show: a digest of its nodes
 _HIDDEN = ".Fractal "
+_GEOMETRY_IMAGE = "GeometryNodeImageTexture"
 _COLUMN, _ROW = 220, 190
 
 
-def group_for(plan: TreePlan, name: str | None = None) -> Any:
+def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Any:
     """The file's group for this plan. Without a name it is hidden from menus."""
     for group in bpy.data.node_groups:
-        if group.get(_KEY) == plan.key and group.library is None and (name is None or group.get(_AS_BUILT)):
+        is_alike = group.get(_KEY) == plan.key and group.bl_idname == kind
+        if is_alike and group.library is None and (name is None or group.get(_AS_BUILT)):
             return group
-    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, "ShaderNodeTree")
+    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, kind)
     _build(tree, plan)
     tree[_KEY] = plan.key
     if name:
-        if gltf_guards.needs_guard(tree):
+        if kind == SHADER_TREE and gltf_guards.needs_guard(tree):
             gltf_guards.guard(tree)
         tree[_AS_BUILT] = _digest_of(tree)
     return tree
@@ -36,7 +40,7 @@ def group_for(plan: TreePlan, name: str | None = None) -> Any:
 
 def is_shown_group(tree: Any) -> bool:
     """Whether it is one of ours that a material holds directly."""
-    return _KEY in tree and not tree.name.startswith(_HIDDEN)
+    return _KEY in tree and tree.bl_idname == SHADER_TREE and not tree.name.startswith(_HIDDEN)
 
 
 def is_edited(tree: Any) -> bool:
@@ -73,6 +77,21 @@ def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
     return node.outputs[0]
 
 
+def lay_out(tree: Any) -> None:
+    """In columns, each node just left of its first reader. For a small tree that was built by hand."""
+    columns = dict.fromkeys(tree.nodes, 0)
+    for _ in columns:
+        for link in tree.links:
+            columns[link.from_node] = min(columns[link.from_node], columns[link.to_node] - 1)
+    left = 0
+    for column in sorted(set(columns.values())):
+        top, nodes = 0, [node for node in columns if columns[node] == column]
+        for node in nodes:
+            node.location, node.select = (left, top), False
+            top -= _ROW + 40 * len(node.inputs)
+        left += max(node.width for node in nodes) + 60
+
+
 def fill_ramp(ramp: Any, table: Table) -> None:
     if len(table.stops) == 1:  # EEVEE 4 draws a ramp of one stop wrongly
         table = Table(((0, table.stops[0][1]), (1, table.stops[0][1])), table.stepped)
@@ -96,14 +115,20 @@ def _build(tree: Any, plan: TreePlan) -> None:
     plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
     plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
     plans = _needed(plans)
+    if tree.bl_idname == GEOMETRY_TREE:
+        plans = {index: _for_geometry(each) for index, each in plans.items()}
     nodes: dict[int, Any] = {}
     for index, node_plan in plans.items():
         node = nodes[index] = tree.nodes.new(node_plan.kind)
         node.select = False
         for name, value in node_plan.settings:
-            setattr(node, name, images.of_bitmap(value) if isinstance(value, Bitmap) else value)
+            value = images.of_bitmap(value) if isinstance(value, Bitmap) else value
+            if node.bl_idname == _GEOMETRY_IMAGE and name == "image":
+                node.inputs[0].default_value = value
+            else:
+                setattr(node, name, value)
         if node_plan.tree:
-            node.node_tree = group_for(node_plan.tree)
+            node.node_tree = group_for(node_plan.tree, kind=tree.bl_idname)
         if node_plan.ramp:
             fill_ramp(node.color_ramp, node_plan.ramp)
         if node_plan.script:
@@ -114,6 +139,13 @@ def _build(tree: Any, plan: TreePlan) -> None:
         for which, feed in node_plan.inputs:
             _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
     _lay_out(nodes, plans)
+
+
+def _for_geometry(plan: NodePlan) -> NodePlan:
+    """The two kinds of tree share all their other nodes."""
+    if plan.kind == "ShaderNodeTexImage":
+        return dataclasses.replace(plan, kind=_GEOMETRY_IMAGE, inputs=((1, plan.inputs[0][1]),))
+    return dataclasses.replace(plan, kind="GeometryNodeGroup") if plan.tree else plan
 
 
 def _needed(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:

@@ -5,8 +5,9 @@ from typing import Any
 
 import bpy
 
+from ...backends.nodes.geometry import MOST_STEPS
 from ...errors import InputError
-from ...patterns.base import FLAT, SPHERE
+from ...patterns.base import FLAT, SOLID, SPHERE
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from .. import compat
@@ -30,9 +31,13 @@ def new_material(recipe: Recipe, mapping: Mapping[str, Any]) -> Look:
     finish = ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
     look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish))
     displacing.follow(look)
-    if look.style == "veil":
-        look.owner.surface_render_method = "BLENDED"
+    blend_a_veil(look)
     return look
+
+
+def blend_a_veil(look: Look) -> None:
+    if look.style == "veil":
+        look.owner.surface_render_method = "BLENDED"  # dithered, it would be grainy
 
 
 def new_world(recipe: Recipe) -> Look:
@@ -74,7 +79,29 @@ def new_node(owner: Any, layer: Layer) -> Look:
 def lone_values(layer: Layer, is_in_world: bool) -> dict[str, Any]:
     palette = layer.definition.as_own_palette(layer.palette)
     space = SPHERE if is_in_world and SPHERE in layer.definition.spaces else FLAT
-    return {**layer.parameters, "own_palette": palette, "space": space, "slope": not is_in_world}
+    space = SOLID if SOLID in layer.definition.spaces and not is_in_world else space
+    return {
+        **layer.parameters,
+        "own_palette": palette,
+        "space": space,
+        "slope": not is_in_world,
+        "sliced": space != SOLID,
+    }
+
+
+def new_field(tree: Any, layer: Layer) -> GroupNode:
+    """One node in Geometry Nodes. Time is driven only if it matters, as each frame would make the geometry again."""
+    if layer.outruns_float32:
+        raise InputError("This view is too deep for nodes, which would show blocks. Bake it, and use the image.")
+    if layer.most_steps > MOST_STEPS:
+        raise InputError(f"It takes {layer.most_steps:,} iterations, and Geometry Nodes hold {MOST_STEPS:,}.")
+    layer = layers.suited_to(tree, FLAT, layer)
+    pattern = GroupNode.add(tree, layer.pattern, lone_values(layer, False) | {"slope": False})
+    pattern.node.label = layer.name
+    if layer.definition.moves_with_time:
+        drivers.drive_time(pattern.socket("time"))
+    keys.write_animation(pattern, layer.animation)
+    return pattern
 
 
 def _whole(owner: Any, recipe: Recipe, mapped: Part, finished: Part) -> Look:

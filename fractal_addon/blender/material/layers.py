@@ -7,7 +7,7 @@ import bpy
 
 from ...errors import InputError
 from ...patterns import Pattern
-from ...patterns.base import FLAT, SPHERE, VOLUME
+from ...patterns.base import FLAT, SOLID, SPHERE, VOLUME
 from ...patterns.sky.optics import USUAL_LENS
 from ...recipes.layer import Layer
 from ...recipes.recipe import MOST_LAYERS
@@ -28,12 +28,14 @@ _RESULTS = ("color", "surface", "mask", "height")
 def space_for(mapping: GroupNode | None) -> str:
     if mapping and mapping.kind is VolumeMapping:
         return VOLUME
+    if mapping and mapping.subject.is_solid:
+        return SOLID
     return SPHERE if mapping and mapping.subject.is_round else FLAT
 
 
 def suited_to(owner: Any, space: str, layer: Layer) -> Layer:
-    """Only a volume is drawn in depth, and a world's lens is the camera's."""
-    changes: dict[str, Any] = {"volume": space == VOLUME}
+    """Nodes cannot follow a ray, and a world's lens is the camera's."""
+    changes: dict[str, Any] = {"volume": space == VOLUME, "sliced": space != SOLID}
     if isinstance(owner, bpy.types.World):
         changes |= {"any_lens": True, "lens": USUAL_LENS}
     return layer.replace(**{name: value for name, value in changes.items() if name in layer.definition.declared()})
@@ -94,7 +96,8 @@ def check_room(look: Look, added: tuple[Layer, ...]) -> None:
         raise InputError("A node that is wired by hand is one layer. Add another node, and mix the two.")
     for layer in added:
         if space_for(look.mapping) not in layer.definition.spaces:
-            raise InputError(f"'{layer.definition.title}' is flat, and cannot lie on a sphere.")
+            where = "fill a solid. Use Add Layer" if look.is_solid else "lie on a sphere"
+            raise InputError(f"'{layer.definition.title}' is flat, and cannot {where}.")
     for each in look.layers:
         each.color  # noqa: B018  # it raises if a node is missing
 
@@ -122,6 +125,8 @@ def add(look: Look, layer: Layer) -> Look:
 
 def remove(look: Look) -> Look:
     """Returns the layer that takes its place in the sidebar."""
+    if look.pattern.twin:
+        raise InputError(f"'{look.name}' is the solid's shape. Hide it, or give the object another material.")
     stack, readers, nodes = look.layers, _readers(look), look.own_nodes
     order = [each.number for each in stack]
     index = order.index(look.number)
@@ -199,7 +204,7 @@ def _follow_neighbours(look: Look) -> None:
     for each in look.layers:
         if each.pattern.options["space"] != space:  # a flat bake does not fit a sphere, nor the reverse
             look.shows_baked = False
-        each.pattern.set_options(space=space, slope=slope)
+        each.pattern.set_options(space=space, slope=slope, sliced=space != SOLID)
 
 
 def _readers(look: Look) -> list[tuple[str, Any]]:

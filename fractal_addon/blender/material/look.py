@@ -16,7 +16,7 @@ from ...backends.nodes.sockets import is_lone
 from ...errors import InputError
 from ...parameters.configurable import Configurable
 from ...patterns import Pattern
-from ...patterns.base import VOLUME
+from ...patterns.base import SOLID, VOLUME
 from ...surface.blending import Blending
 from ...surface.finishes import Finish
 from ...surface.mappings import Placer
@@ -150,6 +150,15 @@ class Look:
     @property
     def is_volume(self) -> bool:
         return self.pattern.options["space"] == VOLUME
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it colours a surface by the place in space."""
+        return self.pattern.options["space"] == SOLID
+
+    @property
+    def fills_space(self) -> bool:
+        return self.is_volume or self.is_solid
 
     @property
     def has_a_surface(self) -> bool:

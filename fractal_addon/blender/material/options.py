@@ -7,18 +7,21 @@ import bpy
 
 from ...baker.image.job import Job
 from ...errors import InputError
+from ...patterns.base import SOLID
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ..groups.group_node import GroupNode
 from ..scene import fitting
 from . import displacing, layers, overlays, projectors, reading, skies
-from .building import SEAMLESS_BY_ITSELF
+from .building import SEAMLESS_BY_ITSELF, blend_a_veil
 from .look import Look
 
 
 def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
     """As the panels do."""
     if group.options.get(name) == value:
+        return
+    if name == "coordinates" and any(_cannot_lie(value, each) for each in look.layers):
         return
     if name == "formula":
         _check_depth(look, value)
@@ -36,8 +39,8 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
             each.pattern.set_options(fade_edges=value)
         if value and look.shading and look.shading.options.get("style") == "emissive":  # or it would fade to black
             change(look, look.shading, "style", "veil")
-    if name == "style" and value == "veil":
-        look.owner.surface_render_method = "BLENDED"  # dithered, it would be grainy
+    if name == "style":
+        blend_a_veil(look)
     if name == "seamless":
         look.pattern.node.pop(SEAMLESS_BY_ITSELF, None)
     if name == "coordinates":
@@ -45,6 +48,11 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
         _refit(look, obj)
     overlays.follow(look)
     displacing.follow(look)
+
+
+def _cannot_lie(coordinates: str, look: Look) -> bool:
+    """A live solid's colours must stay on its shape, and a flat pattern fills no space."""
+    return bool(look.pattern.twin) or (coordinates == SOLID and SOLID not in look.pattern.subject.spaces)
 
 
 def fit_anew(look: Look, objects: list[Any]) -> None:
@@ -57,6 +65,8 @@ def fit_anew(look: Look, objects: list[Any]) -> None:
     projectors.follow(look, None)
     mapping.set_values(fitted_to=values.get("fitted_to", 1), repeat=True)
     fitting.set_sizes(mapping, values)
+    if "block_size" in values:
+        mapping.set_values(block_size=values["block_size"])
     if values.get("seamless") or not look.pattern.node.get(SEAMLESS_BY_ITSELF):
         layers.set_options(look, look.pattern, seamless=bool(values.get("seamless")))
     mapping.node[reading.AS_FITTED] = reading.state_of(mapping)
@@ -82,6 +92,8 @@ def _refit(look: Look, obj: Any) -> None:
     before = {name: mapping.value(name) for name in fitting.SIZES if not mapping.socket(name).is_linked}
     if is_untouched := mapping.node.get(fitting.FITTED_SIZES) == str(before):
         fitting.set_sizes(mapping, values)
+    if "block_size" in values:
+        mapping.set_values(block_size=values["block_size"], fit=True)
     mapping.set_options(profile=values.get("profile", ()))
     if "fitted_to" in values and (is_untouched or coordinates == "cylinder"):
         mapping.set_values(fitted_to=values["fitted_to"])

@@ -51,7 +51,8 @@ def material_parts(look: Look) -> dict[str, Any]:
     """The mapping and the finish, as changes to a recipe. A mapping that is still as it was fitted is left out."""
     found: dict[str, Any] = {}
     mapping, finish = look.mapping, look.shading
-    if mapping and look.has_a_surface and mapping.node.get(AS_FITTED) != state_of(mapping):
+    is_on_a_shape = any(each.pattern.twin for each in look.layers)
+    if mapping and look.has_a_surface and not is_on_a_shape and mapping.node.get(AS_FITTED) != state_of(mapping):
         found |= {
             f"mapping.{name}": value for name, value in _plain_values(mapping).items() if name not in FITTED_ALWAYS
         }

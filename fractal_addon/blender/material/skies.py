@@ -37,12 +37,8 @@ def has_a_still_lens(look: Look, scene: Any) -> bool:
 def hold_still(look: Look) -> None:
     """For one of our presets. What is a slow drift on a card would race across a long lens."""
     if look.is_world and isinstance(look.pattern.subject, Sky):
-        look.pattern.set_values(**{name: still for name, still in _AT_REST.items() if name in _free_inputs(look)})
-
-
-def _free_inputs(look: Look) -> set[str]:
-    unkeyed = look.pattern.inputs.keys() - keys.animated_inputs(look.pattern)
-    return {name for name in unkeyed if not look.pattern.socket(name).is_linked}
+        free = look.pattern.inputs.keys() - keys.taken_inputs(look.pattern)
+        look.pattern.set_values(**{name: still for name, still in _AT_REST.items() if name in free})
 
 
 def bring_into_view(look: Look) -> None:
@@ -50,7 +46,7 @@ def bring_into_view(look: Look) -> None:
     pattern, camera, obj = look.pattern, bpy.context.scene.camera, bpy.context.view_layer.objects.active
     if not (isinstance(pattern.subject, Subject) and pattern.options["space"] == SPHERE):
         return
-    free = _free_inputs(look)
+    free = pattern.inputs.keys() - keys.taken_inputs(pattern)
     if "radius" in free and not look.is_world:
         pattern.set_values(radius=round(pattern.value("radius") * _ON_A_BALL, 3))
     if "place" not in free or camera is None:

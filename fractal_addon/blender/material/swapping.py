@@ -4,23 +4,28 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import bpy
+
 from ...digests import digest
 from ...errors import InputError
 from ...formats import recipes
-from ...patterns.base import SPHERE
+from ...patterns.base import SOLID, SPHERE
 from ...patterns.escape.image_trap import ImageTrap
+from ...patterns.solid.fractals import SolidFractal
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ...surface.transforms import MOST_TRANSFORMS
 from ..animation import keys
 from ..groups import images
-from . import browsing, building, displacing, layers, overlays, ramps, skies, transforms
+from ..scene import fitting, solids
+from . import browsing, building, displacing, layers, options, overlays, ramps, skies, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import LoneLook, Look
 
 # On a pattern's node: the layer that it was swapped in with, and what it was then.
 _CAME_WITH, _CAME_AS = "fractal_came_with", "fractal_came_as"
 _WAS_ROUND = "fractal_was_round"  # on a mapping's node, while a flat pattern keeps it off the sphere
+_WAS_FLAT = "fractal_was_flat"  # likewise: its coordinates before a solid pattern came
 
 
 def browsed(look: Look) -> Look:
@@ -41,6 +46,10 @@ def swap(look: Look, recipe: Recipe, prepare: Callable[[Look], None] = lambda _:
             raise InputError(
                 f"'{recipe.title}' cannot take this volume's place, as it is no {look.pattern.kind.title.lower()}."
             )
+    if look.pattern.twin and not isinstance(first.definition, SolidFractal):
+        raise InputError(f"'{recipe.title}' has no shape, so it cannot take this solid's place. Use Add Layer.")
+    if look.is_solid and look.layers[1:] and SOLID not in first.definition.spaces:
+        raise InputError(f"'{recipe.title}' is flat, and the other layers are solid.")
     companions = [
         each for each in look.layers if each.pattern.node.get(_CAME_WITH) == look.number and _is_as_it_came(each)
     ]
@@ -53,10 +62,11 @@ def swap(look: Look, recipe: Recipe, prepare: Callable[[Look], None] = lambda _:
         layers.remove(each)
     pattern, is_alone = look.pattern, len(look.layers) == 1
     readers = [link.to_socket for link in look.color.links]
-    _swap_pattern(look, first)
+    with solids.keeping_its_room(look):
+        _swap_pattern(look, first)
     if not isinstance(look, LoneLook):
         _swap_palette(look, first.palette, readers)
-        _keep_mapping(look)
+        _keep_mapping(look, recipe)
         if is_alone:
             _swap_finish(look, recipe)
         layers.settle(look)
@@ -113,17 +123,34 @@ def _swap_pattern(look: Look, layer: Layer) -> None:
     keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in kept})
 
 
-def _keep_mapping(look: Look) -> None:
+def _keep_mapping(look: Look, recipe: Recipe) -> None:
     mapping = look.mapping
     layers.link_mapping(look, mapping)
     if mapping is None or not look.has_a_surface:
         return
+    if mapping.subject.is_solid != all(SOLID in each.pattern.subject.spaces for each in look.layers):
+        _change_dimension(look, recipe)
     may_be_round = all(SPHERE in each.pattern.subject.spaces for each in look.layers)
     if mapping.subject.is_round and not may_be_round:
         mapping.node[_WAS_ROUND] = True
         mapping.set_options(coordinates="box")
     elif may_be_round and mapping.node.pop(_WAS_ROUND, False) and mapping.options["coordinates"] == "box":
         mapping.set_options(coordinates="sphere")
+
+
+def _change_dimension(look: Look, recipe: Recipe) -> None:
+    """A solid pattern takes the solid mapping, and a flat one then gets back the mapping that there was."""
+    mapping, objects = look.mapping, fitting.users_of(look.owner, bpy.context)
+    assert mapping is not None
+    if not mapping.subject.is_solid:
+        if _WAS_FLAT not in mapping.node:
+            mapping.set_values(block_size=fitting.mapping_for(recipe, objects, bpy.context).get("block_size", 1))
+        mapping.node[_WAS_FLAT] = mapping.options["coordinates"]
+        mapping.set_options(coordinates=SOLID)
+    elif _WAS_FLAT in mapping.node:
+        mapping.set_options(coordinates=mapping.node[_WAS_FLAT])
+    else:
+        options.fit_anew(look, objects)
 
 
 def _swap_transforms(look: Look, layer: Layer) -> None:

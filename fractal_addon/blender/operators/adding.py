@@ -1,4 +1,4 @@
-"""New materials, worlds, layers and nodes."""
+"""New materials, worlds, volumes, solids, layers and nodes."""
 
 import dataclasses
 from typing import Any
@@ -6,16 +6,20 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
+from ...baker import finish
+from ...baker.solid.meshing import shape_layer
 from ...errors import InputError
 from ...patterns.base import VOLUME
+from ...patterns.solid.shape import Shape
+from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES
 from .. import compat, library
-from ..bake import colors
+from ..bake import colors, solid_meshes
 from ..material import building, overlays, projectors
 from ..material.look import Look
-from ..scene import assigning, fitting, objects, texture_spaces, volumes
-from .base import Operator, edited_tree, follow_view, show_change, shown_owner, shows_world
+from ..scene import assigning, fitting, objects, slots, solids, texture_spaces, volumes
+from .base import Operator, edited_geometry, edited_tree, settle_preset, show_change, shown_owner, shows_world
 from .browsing import take_back_the_click
 
 
@@ -46,6 +50,22 @@ def add_volume(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
 
 
+def add_solid(context: Any, recipe: Recipe, is_interactive: bool) -> None:
+    _check_scene(context.scene)
+    layer = shape_layer(recipe)
+    # Without OpenVDB this mesh is all that shows. In the interface, the watcher makes it finer.
+    is_final = not (solids.IS_LIVE or is_interactive)
+    mesh = finish(solid_meshes.meshed(recipe, solids.RESOLUTIONS["Render" if is_final else "Viewport"]))
+    number = recipe.layers.index(layer)
+    still = {name: keys for name, keys in layer.animation.items() if name not in layer.definition.part(Shape).inputs}
+    stack = (*recipe.layers[:number], dataclasses.replace(layer, animation=still), *recipe.layers[number + 1 :])
+    finished = {"style": "relief", **recipe.finish}
+    look = building.new_material(dataclasses.replace(recipe, layers=stack, finish=finished), solids.MAPPING)
+    obj = solids.add(look.layers[number], layer, mesh, context)
+    solid_meshes.note_made(obj.data, solid_meshes.shape_state(look.layers[number]) * is_final)
+    _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
+
+
 def _check_scene(scene: Any) -> None:
     if scene.override_library or not scene.is_editable:
         raise InputError("The scene is from another file, so what is added would not be saved. Make it local first.")
@@ -63,7 +83,7 @@ def _reveal(
         if target == "WORLD":
             view.shading.use_scene_world = True
     for layer in look.layers if is_preset else ():
-        follow_view(layer)
+        settle_preset(layer)
     if needs_colors:
         colors.mark_stale(look.pattern)
     show_change(look, is_interactive)
@@ -117,6 +137,24 @@ class FRACTAL_OT_add_volume(Operator):
         recipe = library.preset_named(self.preset)
         take_back_the_click(context, recipe, is_for_world=False if shows_world(context) else None)
         add_volume(context, recipe, self.is_interactive)
+
+
+class FRACTAL_OT_add_solid(Operator):
+    """Add a fractal in three dimensions, as an object that follows its sliders"""
+
+    bl_idname = "fractal.add_solid"
+    bl_label = "Add Fractal Solid"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="mandelbulb")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return FRACTAL_OT_add_volume.obstacle(context)
+
+    def run(self, context: Any) -> None:
+        recipe = library.preset_named(self.preset)
+        take_back_the_click(context, recipe, is_for_world=False if shows_world(context) else None)
+        add_solid(context, recipe, self.is_interactive)
 
 
 class FRACTAL_OT_add_layer(Operator):
@@ -184,7 +222,61 @@ def _on_world(scene: Any, recipe: Recipe, style: str) -> Look:
     return look
 
 
-class FRACTAL_OT_add_node(Operator):
+class _NodeAdder(Operator):
+    preset: Any
+
+    def layer(self) -> Layer:
+        recipe = library.preset_named(self.preset)
+        if len(recipe.layers) > 1:
+            raise InputError(f"'{recipe.title}' has several layers, and a node holds one. Use Add Layer.")
+        return library.suited(recipe, not recipe.glows).named_layers[0]
+
+    def place(self, node: Any, context: Any) -> None:
+        """It follows the pointer, as Blender's own do."""
+        others = [each for each in node.id_data.nodes if each != node]
+        for each in others:
+            each.select = False
+        left, lowest = (min((each.location[axis] for each in others), default=0) for axis in (0, 1))
+        node.id_data.nodes.active, node.select, node.location = node, True, (left - 300, lowest)
+        if self.is_interactive and _is_in_an_editor(context):
+            node.location = context.space_data.cursor_location
+            bpy.ops.node.translate_attach_remove_on_cancel("INVOKE_DEFAULT")
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if _is_in_an_editor(context) and context.region.type == "WINDOW":
+            context.space_data.cursor_location_from_region(event.mouse_region_x, event.mouse_region_y)
+        return self.execute(context)
+
+
+def _is_in_an_editor(context: Any) -> bool:
+    return bool(edited_tree(context) or edited_geometry(context))
+
+
+class FRACTAL_OT_add_field(_NodeAdder):
+    """Add the preset to Geometry Nodes, as one node that gives a color, a mask and a height"""
+
+    bl_idname = "fractal.add_field"
+    bl_label = "Add Fractal Field"
+
+    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if (tree := _geometry_tree(context)) is None:
+            return "Give the object a Geometry Nodes modifier first"
+        return None if slots.is_local(tree) else "It is from another file"
+
+    def run(self, context: Any) -> None:
+        self.place(building.new_field(_geometry_tree(context), self.layer()).node, context)
+
+
+def _geometry_tree(context: Any) -> Any:
+    """A script has no editor, so it gets the active modifier's."""
+    obj = context.view_layer.objects.active
+    return edited_geometry(context) or getattr(obj and obj.modifiers.active, "node_group", None)
+
+
+class FRACTAL_OT_add_node(_NodeAdder):
     """Add the preset as one node, which gives a color, a mask, a height and a normal"""
 
     bl_idname = "fractal.add_node"
@@ -200,27 +292,14 @@ class FRACTAL_OT_add_node(Operator):
         return None if owner.is_editable and not owner.override_library else "It is from another file"
 
     def run(self, context: Any) -> None:
-        recipe, owner = library.preset_named(self.preset), shown_owner(context)
-        if len(recipe.layers) > 1:
-            raise InputError(f"'{recipe.title}' has several layers, and a node holds one. Use Add Layer.")
-        tree = owner if isinstance(owner, bpy.types.NodeTree) else compat.used_node_tree(owner)
-        for node in tree.nodes:
-            node.select = False
-        left, lowest = (min((node.location[axis] for node in tree.nodes), default=0) for axis in (0, 1))
-        look = building.new_node(owner, library.suited(recipe, not recipe.glows).named_layers[0])
-        node = tree.nodes.active = look.pattern.node
-        node.select, node.location = True, (left - 300, lowest)
-        if library.is_ours(recipe):
-            follow_view(look)
+        layer, owner = self.layer(), shown_owner(context)
+        if not isinstance(owner, bpy.types.NodeTree):
+            compat.used_node_tree(owner)
+        look = building.new_node(owner, layer)
+        if library.is_ours(library.preset_named(self.preset)):
+            settle_preset(look)
         show_change(look, self.is_interactive)
-        if self.is_interactive and edited_tree(context):
-            node.location = context.space_data.cursor_location
-            bpy.ops.node.translate_attach_remove_on_cancel("INVOKE_DEFAULT")
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        if edited_tree(context) and context.region.type == "WINDOW":
-            context.space_data.cursor_location_from_region(event.mouse_region_x, event.mouse_region_y)
-        return self.execute(context)
+        self.place(look.pattern.node, context)
 
 
 class FRACTAL_OT_restore_materials(Operator):

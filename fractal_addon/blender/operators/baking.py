@@ -85,10 +85,11 @@ class FRACTAL_OT_refresh(LongOperator):
 class _ShownBake(BakeSettings, LongOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        reason = super().obstacle(context)
-        return reason or (
-            "An image cannot stand in for a volume. Use Panorama" if cls.look(context).is_volume else None
-        )
+        if reason := super().obstacle(context):
+            return reason
+        if cls.look(context).is_solid:
+            return "One image cannot stand in for a solid pattern. Use Texture Set"
+        return "An image cannot stand in for a volume. Use Panorama" if cls.look(context).is_volume else None
 
 
 class FRACTAL_OT_bake(_ShownBake):

@@ -14,12 +14,19 @@ from ...recipes.recipe import Recipe
 from ..bake import colors, counts, showing
 from ..material import layers, ramps, reading, skies
 from ..material.look import Look
+from ..scene import solids
 
 
 def edited_tree(context: Any) -> Any:
     """The nodes that the Shader Editor shows, if that is where the call comes from."""
     space = context.space_data
     return space.edit_tree if getattr(space, "tree_type", "") == "ShaderNodeTree" else None
+
+
+def edited_geometry(context: Any) -> Any:
+    """Likewise for Geometry Nodes."""
+    space = context.space_data
+    return space.edit_tree if getattr(space, "tree_type", "") == "GeometryNodeTree" else None
 
 
 def shows_world(context: Any) -> bool:
@@ -100,8 +107,8 @@ def show_change(look: Look, is_interactive: bool) -> None:
         refresh("INVOKE_DEFAULT")
 
 
-def follow_view(look: Look) -> None:
-    """For a layer that has just taken one of our presets. Its iterations and colours are ours until they are set."""
+def settle_preset(look: Look) -> None:
+    """Suits one of our presets to its scene. Its iterations and colours follow the view until they are set."""
     colors.note_given(look.pattern, look.pattern.subject.parameters)
     skies.hold_still(look)
     skies.bring_into_view(look)
@@ -133,6 +140,7 @@ class LookOperator(Operator):
 
     def execute(self, context: Any) -> Any:
         if not self.is_interactive:
+            solids.separate_copies(context.view_layer.objects.active)
             self._gain_iterations(context)
         return super().execute(context)
 
@@ -166,6 +174,7 @@ class FileWriter(ExportHelper):
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     suffix: Any
+    look: Any
 
     @property
     def filename_ext(self) -> str:
@@ -176,5 +185,5 @@ class FileWriter(ExportHelper):
         return bpy.path.abspath(self.filepath)
 
     def invoke(self, context: Any, event: Any) -> Any:
-        self.filepath = bpy.path.clean_name(LookOperator.look(context).title) + self.suffix
+        self.filepath = bpy.path.clean_name(self.look(context).title) + self.suffix
         return super().invoke(context, event)

@@ -20,11 +20,13 @@ from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary
 from ...surface.finishes import GLOWING
 from .. import compat, library, user_files
+from ..animation import keys
 from ..bake import colors, counts, showing
 from ..material import browsing, layers, ramps, reading, swapping, transforms
 from ..material.building import BROUGHT_TRANSFORMS
 from ..material.look import Look
-from .base import LookOperator, Operator, active_look, follow_view, show_change, write_palette
+from ..scene import solids
+from .base import LookOperator, Operator, active_look, settle_preset, show_change, write_palette
 
 
 def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool | None = None) -> None:
@@ -59,7 +61,7 @@ class FRACTAL_OT_swap_preset(LookOperator):
             colors.forget(layer.pattern)
             if library.is_ours(recipe):
                 with contextlib.suppress(InputError):  # the user's nodes feed its view
-                    follow_view(layer)
+                    settle_preset(layer)
 
         top = swapping.swap(look, library.suited(recipe, not glows, look.is_overlay), prepare)
         show_change(top, self.is_interactive)
@@ -136,7 +138,7 @@ class FRACTAL_OT_randomize(LookOperator):
         if was_following:
             counts.give(pattern)
             recipe = recipe.replace(iterations=pattern.value("iterations"))
-        kept = colors.not_free(pattern) | (colors.set_by_user(pattern) - ALWAYS_VARIED)
+        kept = keys.taken_inputs(pattern) | (colors.set_by_user(pattern) - ALWAYS_VARIED)
         kept = kept - {"iterations"} if was_following else kept | {"iterations"}
         kept |= {"transforms"} if look.layers[1:] else set()  # they may be shared
         is_picture = not look.is_overlay and (look.is_world or look.style in GLOWING)
@@ -148,7 +150,8 @@ class FRACTAL_OT_randomize(LookOperator):
             transforms.set_order(look, changes["transforms"])
             pattern.node[BROUGHT_TRANSFORMS] = " ".join(changes["transforms"])
         layers.set_options(look, pattern, **options)
-        pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.subject.inputs})
+        with solids.keeping_its_room(look):
+            pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.subject.inputs})
         if was_following:
             pattern.set_iterations(pattern.value("iterations"))
             counts.follow_zoom(pattern)

@@ -8,6 +8,7 @@ from bpy.props import EnumProperty
 from ...exporting.targets import FORMATS, export
 from ...formats import recipes
 from ...formats.files import write_text
+from ...patterns.base import SOLID
 from .. import compat
 from ..animation import tracks
 from ..material import reading
@@ -24,10 +25,16 @@ class ExportSettings:
     )
 
     def source(self, context: Any) -> str:
-        look = LookOperator.look(context)
-        now, staging = LookOperator.snapshot(context), reading.staging(look)
-        if self.language == "godot_sky" and not look.has_a_surface:
-            now, staging = reading.whole_sky(look, context.active_object)
+        context.view_layer.update()
+        look, obj, mapping = LookOperator.look(context), context.active_object, LookOperator.look(context).mapping
+        is_whole = self.language == "godot_sky" and not look.has_a_surface
+        now, staging = (
+            reading.whole_sky(look, obj) if is_whole else (reading.snapshot(look, obj), reading.staging(look))
+        )
+        if look.is_solid and not look.pattern.twin and self.language != "shadertoy":
+            return export(
+                now.recipe, self.language, projection=SOLID, block_size=mapping.value("block_size") if mapping else 1
+            )
         return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect, staging=staging)
 
 

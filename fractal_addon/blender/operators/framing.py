@@ -14,7 +14,7 @@ from ..animation import drivers, keys
 from ..animation.copying import copy_animation
 from ..material import building, reading
 from ..material.look import Look
-from .base import Operator, follow_view, look_to_work_on, show_change
+from .base import Operator, look_to_work_on, settle_preset, show_change
 
 _FROM_THE_SCENE = (
     *("frame_start", "frame_end", "frame_step", "frame_current"),
@@ -58,7 +58,7 @@ class FRACTAL_OT_add_card(Operator):
         if source:
             copy_animation(source, look)
         for layer in look.layers if library.is_ours(recipe) else ():
-            follow_view(layer)
+            settle_preset(layer)
 
         scene = window.scene = _plain_scene(name, context.scene)
         look.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)

@@ -8,7 +8,8 @@ from bpy.props import EnumProperty, StringProperty
 
 from ...errors import FractalError, InputError
 from ...formats import locations, palettes, sources
-from .adding import add_material, add_volume, add_world
+from ...patterns.solid.fractals import SolidFractal
+from .adding import add_material, add_solid, add_volume, add_world
 from .base import Operator, look_to_work_on, shows_world, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
@@ -83,7 +84,9 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
         write_palette(look, palette, is_interactive)
     else:
         recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
-        if recipe.definition.is_marched:
+        if isinstance(recipe.definition, SolidFractal) and recipe.definition.is_marched:
+            add_solid(context, recipe, is_interactive)
+        elif recipe.definition.is_marched:
             add_volume(context, recipe, is_interactive)
         else:
             (add_world if shows_world(context) else add_material)(

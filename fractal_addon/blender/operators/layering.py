@@ -16,7 +16,7 @@ from ..animation import keys
 from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
-from .base import LookOperator, active_look, edited_tree, follow_view, show_change, shown_owner
+from .base import LookOperator, active_look, edited_tree, settle_preset, show_change, shown_owner
 from .browsing import take_back_the_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
@@ -47,7 +47,7 @@ class FRACTAL_OT_set_formula(LookOperator):
         pattern, formula = look.pattern, look.pattern.subject.parameters["formula"].parse(self.formula)
         if formula != pattern.options["formula"] and (home := home_of(formula, pattern.kind_name)):
             # Another formula's view would show little of this one.
-            kept = keys.animated_inputs(pattern) | {name for name in pattern.inputs if pattern.socket(name).is_linked}
+            kept = keys.taken_inputs(pattern)
             values = {"zoom": 0, "pan": (0, 0), "power": 2, **home}
             if "power" not in kept:
                 layers.set_options(look, pattern, power=values["power"])
@@ -79,8 +79,8 @@ class FRACTAL_OT_add_transform(LookOperator):
 
     def run(self, context: Any) -> None:
         look = self.look(context)
-        if look.is_volume:
-            raise InputError("A transform moves a flat picture, and a volume has none.")
+        if look.fills_space:
+            raise InputError("A transform moves a flat picture, and this one fills space.")
         order = transforms.order_of(look)
         name = kinds.another(self.kind, order)
         transforms.set_order(look, (*order, name))
@@ -155,7 +155,7 @@ class FRACTAL_OT_stack_layer(LookOperator):
         for layer in added:
             look = layers.add(look, layer)
             if is_ours(recipe):
-                follow_view(look)
+                settle_preset(look)
         show_change(look, self.is_interactive)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ..material import options
-from ..scene import meshes, objects
+from ..scene import fitting, meshes
 from .base import LookOperator, show_change
 
 _FACES_TO_DISPLACE = 250_000
@@ -29,15 +29,13 @@ class FRACTAL_OT_fit_mapping(LookOperator):
         if reason := super().obstacle(context):
             return reason
         look = cls.look(context)
+        if look.pattern.twin:
+            return "A solid's colors lie on its own shape"
         return None if look.mapping and not look.is_world else "It needs a material's own mapping node"
 
     def run(self, context: Any) -> None:
-        look, surfaces = (
-            self.look(context),
-            (obj for obj in context.view_layer.objects if obj.type in objects.SURFACE_TYPES),
-        )
-        users = [obj for obj in surfaces if any(slot.material == look.owner for slot in obj.material_slots)]
-        options.fit_anew(look, sorted(users, key=lambda obj: obj != context.view_layer.objects.active))
+        look = self.look(context)
+        options.fit_anew(look, fitting.users_of(look.owner, context))
         show_change(look, self.is_interactive)
 
 

@@ -140,7 +140,8 @@ def _slots_now(obj: Any, record: dict[str, Any]) -> set[int]:
 def _covering_slots(obj: Any) -> list[Any]:
     """Those where one of our materials lies over the mesh's own, as Add Material once left them."""
     pairs = zip(obj.material_slots, getattr(obj.data, "materials", ()), strict=False)
-    return [slot for slot, beneath in pairs if slot.link == "OBJECT" and beneath and is_ours(slot.material)]
+    covering = (slot for slot, beneath in pairs if slot.link == "OBJECT" and beneath not in (None, slot.material))
+    return [slot for slot in covering if is_ours(slot.material)]
 
 
 def is_ours(material: Any) -> bool:

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ...patterns.base import SPHERE
+from ...patterns.base import SOLID, SPHERE
 from ...recipes.recipe import Recipe
 from ...search import placements
 from ...surface.mappings import Mapping
 from ..groups.group_node import GroupNode
 from . import meshes
 from .meshes import column, render_uvs
+from .objects import SURFACE_TYPES
 
 SIZES = ("tiling", "offset", "aspect", "fit")
 FITTED_SIZES = "fractal_fitted_sizes"  # on a mapping's node: what we last gave them
@@ -19,6 +20,9 @@ FITTED_SIZES = "fractal_fitted_sizes"  # on a mapping's node: what we last gave 
 def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, Any]:
     """The recipe's own values, and for the rest what suits the objects."""
     own, shapes = dict(recipe.mapping), list(filter(None, (_shape(obj, context) for obj in objects)))
+    if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
+        fitted = placements.fitted(SOLID, shapes[0]) if shapes else {"coordinates": SOLID}
+        return fitted | own | {"block_size": fitted.get("block_size", 1) * own.get("block_size", 1)}
     if not shapes:
         return {"coordinates": "object"} | own
     if "coordinates" in own:
@@ -29,6 +33,13 @@ def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, A
             float(more) * usual for more, usual in zip(own["tiling"], found.get("tiling", (1, 1)), strict=True)
         )
     return found | own
+
+
+def users_of(material: Any, context: Any) -> list[Any]:
+    """The objects that have it, the active one first."""
+    surfaces = (obj for obj in context.view_layer.objects if obj.type in SURFACE_TYPES)
+    users = [obj for obj in surfaces if any(slot.material == material for slot in obj.material_slots)]
+    return sorted(users, key=lambda obj: obj != context.view_layer.objects.active)
 
 
 def fitted_as(coordinates: str, obj: Any, context: Any) -> dict[str, Any]:

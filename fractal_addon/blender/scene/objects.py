@@ -24,3 +24,11 @@ def put(material: Any, slot: Any, obj: Any) -> None:
 def show_world(world: Any, scene: Any) -> None:
     slots.keep(scene.world)
     scene.world = world
+
+
+def add_as_active(obj: Any, context: Any) -> None:
+    context.collection.objects.link(obj)
+    for each in context.selected_objects:
+        each.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj

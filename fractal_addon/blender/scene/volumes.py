@@ -16,7 +16,8 @@ from ...recipes.layer import Layer
 from .. import compat
 from ..animation import drivers
 from ..groups import working_space
-from ..groups.trees import add_node
+from ..groups.trees import add_node, lay_out
+from . import objects
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
 _PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
@@ -36,12 +37,8 @@ def add(material: Any, layer: Layer, context: Any) -> Any:
     stars.parent = obj
     stars.visible_shadow = stars.visible_diffuse = obj.visible_shadow = False
     stars.modifiers.new("Stars", "NODES").node_group = _star_nodes()
-    for each in (obj, stars):
-        context.collection.objects.link(each)
-    for each in context.selected_objects:
-        each.select_set(False)
-    obj.select_set(True)
-    context.view_layer.objects.active = obj
+    context.collection.objects.link(stars)
+    objects.add_as_active(obj, context)
     _sharpen(context.scene.eevee)
     return obj
 
@@ -81,7 +78,7 @@ def _star_material() -> Any:
     tree.nodes.clear()
     light = add_node(tree, "ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=_LIGHT)
     tree.links.new(add_node(tree, "ShaderNodeEmission", light), tree.nodes.new("ShaderNodeOutputMaterial").inputs[0])
-    _in_a_row(tree)
+    lay_out(tree)
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
     return material
@@ -118,10 +115,5 @@ def _star_nodes() -> Any:
         tree, "GeometryNodeInstanceOnPoints", points, None, ball, None, None, None, math("MULTIPLY", radius, angle)
     )
     tree.links.new(stars, tree.nodes.new("NodeGroupOutput").inputs[0])
-    _in_a_row(tree)
+    lay_out(tree)
     return tree
-
-
-def _in_a_row(tree: Any) -> None:
-    for index, node in enumerate(tree.nodes):
-        node.location, node.select = (index // 2 * 200, index % 2 * -300), False

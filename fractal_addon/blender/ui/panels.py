@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ...errors import InputError
+from ...patterns.solid import bounds, shape
 from ...recipes.picture import EQUIRECT
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library, watcher
@@ -15,10 +16,11 @@ from ..material import browsing, layers, reading, swapping
 from ..material.look import Look
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look, edited_tree, shows_world
+from ..operators.meshing import MeshSettings
 from ..operators.placing import is_subject
-from ..scene import assigning, objects
+from ..scene import assigning, objects, solids
 from ..tasks import running
-from .sections import Sidebar, note
+from .sections import Sidebar, draw_rows, note
 
 
 def _is_panorama(look: Look) -> bool:
@@ -52,10 +54,14 @@ class FRACTAL_PT_presets(Sidebar):
         row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
         row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
         row = column.row(align=True)
-        row.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
+        cell = row.row(align=True)
+        cell.enabled = library.may_have_a_shape(manager.fractal_preset)
+        cell.operator("fractal.add_solid", text="Add Solid", icon="MESH_ICOSPHERE").preset = manager.fractal_preset
         cell = row.row(align=True)
         cell.enabled = library.may_have_depth(manager.fractal_preset)
         cell.operator("fractal.add_volume", text="Add Volume", icon="VOLUME_DATA").preset = manager.fractal_preset
+        column = self.layout.column(align=True)
+        column.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
         row = column.row(align=True)
         for style in OVERLAY_STYLES:
             cell = row.row(align=True)
@@ -140,12 +146,15 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
 
 class LookPanel(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
-    suits_a_volume = True
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         look = active_look(context)
-        return look is not None and (cls.suits_a_volume or not look.is_volume)
+        return look is not None and cls.suits(look)
+
+    @classmethod
+    def suits(cls, look: Look) -> bool:
+        return True
 
     def draw(self, context: Any) -> None:
         look = active_look(context)
@@ -157,9 +166,43 @@ class LookPanel(Sidebar):
         raise NotImplementedError
 
 
+class FRACTAL_PT_mesh(Sidebar):
+    bl_label = "Mesh"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not shows_world(context) and bool(solids.look_of(context.view_layer.objects.active))
+
+    def draw(self, context: Any) -> None:
+        obj, shown = context.view_layer.objects.active, active_look(context)
+        look, self.layout.use_property_split = solids.look_of(obj), True
+        assert look is not None
+        for section in () if shown and shown.identity == look.identity else (shape.SECTION, bounds.SECTION):
+            draw_rows(self.layout.column(), look, section)  # as the other panels show another material or layer
+        self.layout.use_property_decorate = False
+        settings, column = look.owner.fractal, self.layout.column(align=True)
+        for name, (holder, path) in solids.resolution_inputs(obj).items():
+            column.prop(holder, path, text=name)
+        if not solids.IS_LIVE:
+            note(
+                self.layout,
+                "This Blender has no OpenVDB, so the mesh follows edits but not animation, until you edit it yourself.",
+            )
+        self.layout.separator()
+        for name in MeshSettings.__annotations__:
+            self.layout.prop(settings, name)
+        row = self.layout.row(align=True)
+        for operator, text in (("make_mesh", "Make Mesh"), ("export_mesh", "To File...")):
+            button = row.operator(f"fractal.{operator}", text=text)
+            button.resolution, button.printable = settings.resolution, settings.printable
+
+
 class FRACTAL_PT_animate(LookPanel):
     bl_label = "Animate"
-    suits_a_volume = False
+
+    @classmethod
+    def suits(cls, look: Look) -> bool:
+        return not look.is_volume
 
     def draw_for(self, look: Look, settings: Any) -> None:
         inputs, row = look.pattern.inputs, self.layout.row(align=True)

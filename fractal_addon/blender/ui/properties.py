@@ -13,15 +13,17 @@ from ...backends.nodes.limits import UNROLLED_LENGTHS
 from ...baker import finish
 from ...errors import InputError
 from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
+from ...patterns import PATTERNS
 from ...patterns.escape.rules import FormulaText
 from .. import library
-from ..bake import sequences, showing
+from ..bake import sequences, showing, solid_meshes
 from ..groups.group_node import KINDS, GroupNode
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import LOOK, OWN_TRANSFORMS, Look, owners, tree_of
 from ..operators.baking import BakeSettings
 from ..operators.base import active_look
 from ..operators.exporting import ExportSettings
+from ..operators.meshing import MeshSettings
 
 _MISTAKE = "fractal_mistake"  # on a pattern's node
 
@@ -45,13 +47,21 @@ def _edit(node: Any, edit: Callable[[Look], None]) -> None:
         had_still, shown = any(each.pattern.still for each in look.layers), len(layers.showing(look))
         edit(look)
         is_revealed = len(layers.showing(look)) > shown and any(map(reading.outruns_float32, look.layers))
-        needs_bake = had_still or is_revealed or any(map(showing.cannot_be_live, look.layers))
+        needs_bake = (
+            had_still
+            or bool(solid_meshes.stand_ins(look))
+            or is_revealed
+            or any(map(showing.cannot_be_live, look.layers))
+        )
         if was_live and bpy.app.background and needs_bake:
             finish(showing.update(look))  # as there is no watcher
 
 
 def _change(node: Any, name: str, value: Any) -> None:
-    _edit(node, lambda look: options.change(look, GroupNode(node), name, value))
+    if not GroupNode(node).is_geometry:
+        _edit(node, lambda look: options.change(look, GroupNode(node), name, value))
+    elif node.id_data.is_editable:
+        GroupNode(node).set_options(**{name: value})
 
 
 def mistake_in(node: Any) -> tuple[str, str] | None:
@@ -221,7 +231,7 @@ def _version(look_of: Callable[[Any], Look | None]) -> Any:
     )
 
 
-class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup):
+class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.PropertyGroup):
     sequence_size: IntProperty(
         name="Deep Zoom Size",
         description=BakeSettings.SEQUENCE_SIZE_HELP,
@@ -247,8 +257,9 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, bpy.types.PropertyGroup)
 def _properties() -> list[tuple[type, str, Any]]:
     types = bpy.types
     editors = [
-        (types.ShaderNodeGroup, option_property(kind_name, name) + ending, definition)
+        (owner, option_property(kind_name, name) + ending, definition)
         for kind_name, kind in KINDS.items()
+        for owner in (types.ShaderNodeGroup, *[types.GeometryNodeGroup] * (kind_name in PATTERNS))
         for name, parameter in kind.declared().items()
         for ending, definition in _options(parameter).items()
     ]

@@ -18,7 +18,7 @@ from ..material.look import Look
 from ..operators.base import active_look
 from .properties import mistake_in, option_property
 
-_OPEN = ("Subject", "Finish", "Mapping", "Color", "Gas", "Stars")
+_OPEN = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
 _LETTERS_IN_A_LINE = 30
 
 
@@ -76,6 +76,7 @@ def _rows(look: Look, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
     rows = [
         (group, parameter)
         for group in look.groups
+        if not (look.pattern.twin and group.kind_name == "mapping")  # a solid's colours must lie on its shape
         for name, parameter in group.subject.parameters.items()
         if parameter.section == section and group.subject.matters(name)
     ]
@@ -91,21 +92,14 @@ def draw_rows(layout: Any, look: Look, section: str) -> None:
 
 
 def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parameter[Any]) -> None:
-    option = option_property(group.kind_name, parameter.name)
     if isinstance(parameter, Ramp):
         _draw_palette(layout, look)
     elif isinstance(parameter, FormulaText):
-        _draw_formula(layout, group, option)
+        _draw_formula(layout, group, option_property(group.kind_name, parameter.name))
     elif isinstance(parameter, Image):
         _draw_image(layout, group.options[parameter.name])
-    elif isinstance(parameter, Option):
-        layout.prop(group.node, option)
-    elif isinstance(parameter, Exponent):
-        if group.options[parameter.name] == Exponent.FRACTIONAL:
-            draw_socket(layout, group, parameter)
-        else:
-            layout.prop(group.node, option)
-        layout.prop(group.node, f"{option}_fractional")
+    elif isinstance(parameter, Option | Exponent):
+        draw_option(layout, group, parameter)
     elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
         draw_socket(layout, group, parameter)
     if parameter.name == "coordinates" and (projector := projectors.node_of(look)):
@@ -116,6 +110,16 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
     if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
         layout.prop(group.node, "fractal_unrolled", text="Limit")
+
+
+def draw_option(layout: Any, group: GroupNode, parameter: Parameter[Any], label: str | None = None) -> None:
+    option = option_property(group.kind_name, parameter.name)
+    if isinstance(parameter, Exponent) and group.options[parameter.name] == Exponent.FRACTIONAL:
+        draw_socket(layout, group, parameter)
+    else:
+        layout.prop(group.node, option, text=label)
+    if isinstance(parameter, Exponent):
+        layout.prop(group.node, f"{option}_fractional")
 
 
 def draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:

@@ -61,7 +61,10 @@ def _draw_line(line: Any, layer: Look, position: int, is_active: bool) -> None:
 
 class FRACTAL_PT_transforms(LookPanel):
     bl_label = SECTION
-    suits_a_volume = False
+
+    @classmethod
+    def suits(cls, look: Look) -> bool:
+        return not look.fills_space
 
     def draw_for(self, look: Look, settings: Any) -> None:
         layout = self.layout.column()

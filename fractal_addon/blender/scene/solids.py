@@ -1,0 +1,196 @@
+"""A live solid: an object whose Geometry Nodes mesh a shape.
+
+Its own mesh, which numpy makes, shows wherever those cannot: in a build of Blender that has no OpenVDB.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...backends.arrays import Program
+from ...backends.nodes.geometry import SURFACE_DENSITY
+from ...formats.meshes import Mesh
+from ...patterns.solid.shape import RESOLUTION
+from ...recipes.layer import Layer
+from .. import compat
+from ..animation import keys
+from ..groups import working_space
+from ..groups.group_node import GroupNode
+from ..groups.trees import add_node, interface_of, lay_out, socket_of
+from ..material.look import Look
+from . import generated, objects, slots
+
+IS_LIVE: bool = bpy.app.build_options.openvdb  # type: ignore[attr-defined]
+RESOLUTIONS = {"Viewport": 96, "Render": 320}
+COLOR = "Color"  # the attribute
+MAPPING = {"coordinates": "solid", "sticks": False}  # under which the material lies on the shape
+_MOST_CELLS = 1024  # a Volume Cube holds every sample, which is 4 GB by then
+_HALF_SIDE = 1.5  # metres
+_NODE_WIDTH = 260
+
+
+def add(look: Look, layer: Layer, mesh: Mesh, context: Any) -> Any:
+    """It becomes the active object."""
+    material = look.owner
+    obj = bpy.data.objects.new(material.name, bpy.data.meshes.new(material.name))
+    fill(obj.data, mesh)
+    obj.data.materials.append(material)
+    # Generated faces take no material from the mesh's slots, but they do from the object's.
+    obj.material_slots[0].link, obj.material_slots[0].material = "OBJECT", material
+    tree = obj.modifiers.new("Fractal Solid", "NODES").node_group = _tree(material, layer)
+    look.pattern.set_twin(tree)
+    twin = look.pattern.twin
+    assert twin is not None
+    keys.write_animation(twin, layer.animation)
+    center, half = _bounds(twin)
+    obj.scale = (_HALF_SIDE / half,) * 3
+    obj.location = context.scene.cursor.location - center * obj.scale.x
+    objects.add_as_active(obj, context)
+    return obj
+
+
+def _bounds(twin: GroupNode) -> tuple[Any, float]:
+    """The centre, and half of the longest side."""
+    values = {name: twin.graph_value(name) for name in twin.inputs}
+    center, half = Program.of(twin.subject.bounds._asdict()).evaluate(values).values()
+    return Vector(center.ravel().tolist()), float(half.max())
+
+
+def objects_of(look: Look) -> list[Any]:
+    """Those that have this layer's shape."""
+    found = ((obj, look_of(obj)) for obj in bpy.data.objects) if look.pattern.twin else ()
+    return [obj for obj, own in found if own and own.identity == look.identity]
+
+
+@contextlib.contextmanager
+def keeping_its_room(look: Look) -> Iterator[None]:
+    """A shape that takes another's place is scaled to fill it, unless its object is animated or has children."""
+    twin = look.pattern.twin
+    if twin is None or any(twin.socket(name).is_linked for name in twin.inputs):
+        yield
+        return
+    old_center, old_half = _bounds(twin)
+    yield
+    center, half = _bounds(twin)
+    for obj in objects_of(look):
+        if slots.is_local(obj) and not (obj.animation_data or obj.children):
+            obj.location = obj.matrix_basis @ (old_center - center * (old_half / half))
+            obj.scale *= old_half / half
+
+
+def modifier_of(obj: Any) -> Any:
+    """None unless the object is a live solid."""
+    found = (each for each in getattr(obj, "modifiers", ()) if each.type == "NODES")
+    return next((each for each in found if GroupNode.shape_in(each.node_group)), None)
+
+
+def look_of(obj: Any) -> Look | None:
+    """The layer whose shape the object has. The user may have put another material in its place."""
+    if (modifier := modifier_of(obj)) is None:
+        return None
+    materials = dict.fromkeys((*(slot.material for slot in obj.material_slots), *bpy.data.materials))
+    looks = (look for material in materials for look in Look.layers_of(material))
+    return next((look for look in looks if _shape_tree(look) == modifier.node_group), None)
+
+
+def resolution_inputs(obj: Any) -> dict[str, tuple[Any, str]]:
+    modifier = modifier_of(obj)
+    sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in RESOLUTIONS)
+    return {each.name: compat.modifier_input(modifier, each.identifier) for each in sockets}
+
+
+def resolution(obj: Any, name: str) -> int:
+    found = resolution_inputs(obj).get(name)
+    return found[0].path_resolve(found[1]) if found else RESOLUTIONS[name]
+
+
+def separate_copies(obj: Any) -> None:
+    """Once the user has given a duplicate its own material, or its own nodes, it gets the other of the two as well."""
+    modifier, material = modifier_of(obj), obj and obj.active_material
+    look = next((each for each in Look.layers_of(material) if each.pattern.twin), None) if modifier else None
+    if not (look and (twin := look.pattern.twin)) or look.lock or obj.library:
+        return
+    tree = modifier.node_group
+    own = [each for other in bpy.data.materials for each in Look.layers_of(other) if _shape_tree(each) == tree]
+    if twin.node.id_data == tree and any(each.owner != material and _gives(tree, each.owner) for each in own):
+        tree = modifier.node_group = tree.copy()
+    elif not own and twin.kind is getattr(GroupNode.shape_in(tree), "kind", None):
+        material = obj.active_material = material.copy()
+        look = next(each for each in Look.layers_of(material) if each.number == look.number)
+    else:
+        return
+    look.pattern.set_twin(tree)
+    for node in (node for node in tree.nodes if node.type == "SET_MATERIAL"):
+        socket_of(node.inputs, "Material").default_value = material
+
+
+def _shape_tree(look: Look) -> Any:
+    return (twin := look.pattern.twin) and twin.node.id_data
+
+
+def _gives(tree: Any, material: Any) -> bool:
+    return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
+
+
+def fill(data: Any, mesh: Mesh) -> None:
+    data.clear_geometry()
+    data.vertices.add(len(mesh.points))
+    data.loops.add(mesh.triangles.size)
+    data.polygons.add(len(mesh.triangles))
+    data.attributes["position"].data.foreach_set("vector", mesh.points.ravel())
+    data.attributes[".corner_vert"].data.foreach_set("value", mesh.triangles.ravel())
+    data.polygons.foreach_set("loop_start", np.arange(0, mesh.triangles.size, 3, dtype=np.int32))
+    data.update(calc_edges=True)
+    data.shade_smooth()
+    paint(data, mesh.colors)
+
+
+def paint(data: Any, colors: Any) -> None:
+    """Gives its vertices these colours, which are in Rec.709."""
+    if COLOR in data.attributes:
+        data.attributes.remove(data.attributes[COLOR])
+    opaque = np.ones((len(colors), 4), np.float32)
+    opaque[:, :3] = working_space.from_rec709(colors)
+    data.color_attributes.new(COLOR, "FLOAT_COLOR", "POINT").data.foreach_set("color", opaque.ravel())
+    data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOR
+
+
+def _tree(material: Any, layer: Layer) -> Any:
+    tree, given, output = generated.new_group(f"{material.name} Shape")
+    for name, cells in RESOLUTIONS.items():
+        socket = tree.interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
+        socket.default_value, socket.min_value, socket.max_value = cells, RESOLUTION.limits[0], _MOST_CELLS
+    own_mesh, coarse, fine, *_ = given.outputs
+    position = add_node(tree, "GeometryNodeInputPosition")
+    cells = _switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
+    cells = add_node(tree, "ShaderNodeMath", cells, _MOST_CELLS, operation="MINIMUM")
+    shape = GroupNode.add(tree, f"{layer.pattern}_shape", layer.parameters)
+    shape.node.label, shape.node.width = "Shape", _NODE_WIDTH
+    tree.links.new(position, shape.socket("place"))
+    tree.links.new(cells, shape.socket(RESOLUTION.name))
+    _, density, *grid = shape.node.outputs
+    surface = _surface(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
+    surface = add_node(
+        tree, "GeometryNodeSetMaterial", add_node(tree, "GeometryNodeSetShadeSmooth", surface), None, material
+    )
+    # Any build with OpenVDB meshes this block. A shape may be empty for a while, so it cannot be the test.
+    block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label="OpenVDB Test")
+    has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _surface(tree, block))
+    tree.links.new(_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])
+    lay_out(tree)
+    tree.is_modifier, tree.nodes.active = True, shape.node
+    return tree
+
+
+def _surface(tree: Any, volume: Any) -> Any:
+    surface = add_node(tree, "GeometryNodeVolumeToMesh", volume)
+    socket_of(surface.node.inputs, "Threshold").default_value = SURFACE_DENSITY
+    return surface
+
+
+def _switch(tree: Any, kind: str, condition: Any, otherwise: Any, then: Any) -> Any:
+    return add_node(tree, "GeometryNodeSwitch", condition, otherwise, then, input_type=kind)

@@ -1,0 +1,65 @@
+"""The sidebar's tab, and Add > Fractal, in the Shader Editor and in Geometry Nodes."""
+
+from typing import Any
+
+import bpy
+
+from ...parameters.kinds import Choice, Exponent, Switch, WholeOption
+from ...patterns import Pattern
+from ...patterns.escape.rules import FormulaText
+from .. import library
+from ..groups.group_node import GroupNode
+from ..operators.base import edited_geometry, edited_tree
+from .properties import mistake_in
+from .sections import draw_option, note
+
+
+class FRACTAL_MT_add_node(bpy.types.Menu):
+    bl_label = "Fractal"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_REGION_WIN"
+        row, operator = self.layout.row(), "fractal.add_field" if edited_geometry(context) else "fractal.add_node"
+        for kind, items in library.items_by_kind().items():
+            column = row.column()
+            column.label(text=kind)
+            for name, title, _, icon, _ in items:
+                column.operator(operator, text=title, icon_value=icon, translate=False).preset = name
+
+
+def draw_in_add_menu(menu: Any, context: Any) -> None:
+    if edited_tree(context) or edited_geometry(context):
+        menu.layout.menu(FRACTAL_MT_add_node.__name__)
+
+
+class FRACTAL_PT_field(bpy.types.Panel):
+    """The options of a pattern in Geometry Nodes. All else is on the node."""
+
+    bl_label = bl_category = "Fractal"
+    bl_space_type, bl_region_type = "NODE_EDITOR", "UI"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        group = (tree := edited_geometry(context)) and GroupNode.of(tree.nodes.active)
+        return bool(group and issubclass(group.kind, Pattern))
+
+    def draw(self, context: Any) -> None:
+        group, layout = GroupNode(edited_geometry(context).nodes.active), self.layout
+        layout.use_property_split = True
+        for name, each in group.subject.parameters.items():
+            is_an_option = isinstance(each, Choice | Switch | WholeOption | Exponent | FormulaText)
+            if is_an_option and each.section and group.subject.matters(name):
+                draw_option(layout, group, each, each.full_label)
+        if mistake := mistake_in(group.node):
+            note(layout, mistake[1], icon="ERROR")
+
+
+def twin_of(panel: Any) -> type:
+    """The same panel in the Shader Editor. Blender does not let one registered class inherit from another."""
+
+    def poll(cls: Any, context: Any) -> bool:
+        return bool(edited_tree(context)) and (not hasattr(panel, "poll") or panel.poll(context))
+
+    own = {name: member for name, member in vars(panel).items() if not name.startswith("__") and name != "bl_rna"}
+    changes = {"bl_space_type": "NODE_EDITOR", "poll": classmethod(poll)}
+    return type(f"{panel.__name__}_in_nodes", panel.__bases__, own | changes)
