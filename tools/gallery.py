@@ -1,7 +1,7 @@
 """Writes the parameter reference, and renders the presets' thumbnails and the pictures of them in the docs.
 
-gallery.py [reference] [thumbnails] [objects] [sheet]. It does the first three unless some are named. All but the
-reference need the Blender of tools/test. The sheet, of every preset on seven objects, goes to out/sheet.
+gallery.py [reference] [thumbnails] [objects] [solids] [sheet]. It does the first four unless some are named. All but
+the reference need the Blender of tools/test. The sheet, of every preset on seven objects, goes to out/sheet.
 """
 
 import json
@@ -18,7 +18,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from fractal_addon import presets  # noqa: E402
 from fractal_addon.digests import digest  # noqa: E402
-from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS  # noqa: E402
+from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS, preset_kinds  # noqa: E402
 from fractal_addon.parameters.configurable import Configurable  # noqa: E402
 from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
@@ -76,6 +76,11 @@ def objects() -> None:
     sheet(rendered(SHOWN_ON_OBJECTS, "all", CELL, 16), 1).save(
         ROOT / "docs/images/objects.jpg", quality=88, subsampling=0
     )
+
+
+def solids() -> None:
+    names = preset_kinds()["Solids"][:10]  # those that have a shape
+    sheet(rendered(names, "sphere", 360, 10), 5).save(ROOT / "docs/images/solids.jpg", quality=90, subsampling=0)
 
 
 def whole_sheet() -> None:
@@ -147,6 +152,12 @@ def write_reference() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {"reference": write_reference, "thumbnails": thumbnails, "objects": objects, "sheet": whole_sheet}
-    for job in sys.argv[1:] or list(jobs)[:3]:
+    jobs = {
+        "reference": write_reference,
+        "thumbnails": thumbnails,
+        "objects": objects,
+        "solids": solids,
+        "sheet": whole_sheet,
+    }
+    for job in sys.argv[1:] or list(jobs)[:4]:
         jobs[job]()

@@ -1,4 +1,4 @@
-"""Renders presets as Add Material gives them, in Blender with the add-on installed. tools/gallery.py runs it.
+"""Renders presets as they are added, in Blender with the add-on installed. tools/gallery.py runs it.
 
 blender -b -P render_presets.py -- FOLDER SIDE SAMPLES OBJECTS PRESET...
 
@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import bpy
+import numpy as np
 from mathutils import Euler, Vector
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "samples"))
@@ -41,10 +42,33 @@ def stage(makers):
     return scene, objects
 
 
+def solid_of(preset):
+    """None unless the preset has a shape. It then fills the frame."""
+    try:
+        bpy.ops.fractal.add_solid(preset=preset)
+    except RuntimeError:
+        return None
+    solid = bpy.context.object
+    inputs = solid.modifiers[0].properties.inputs
+    getattr(inputs, solid.modifiers[0].node_group.interface.items_tree["Render"].identifier).value = 200
+    seen = np.array([vertex.co for vertex in solid.data.vertices]) @ np.array(VIEW.to_matrix())
+    scale = APART * 0.94 / np.ptp(seen, axis=0)[:2].max()
+    solid.scale, solid.location = (scale,) * 3, VIEW.to_matrix() @ Vector((seen.min(0) + seen.max(0)) / -2) * scale
+    return solid
+
+
 scene, objects = stage([make for make in showroom.OBJECTS if NAMES == "all" or make.__name__ in NAMES.split(",")])
+EEVEE = scene.render.engine
+scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = int(SAMPLES) * 2, 2, False
 for preset in PRESETS:
+    solid = solid_of(preset) if NAMES == "sphere" else None
+    scene.render.engine = "CYCLES" if solid else EEVEE  # in software, it draws so many faces far sooner
     for obj in objects:
+        obj.hide_render = bool(solid)
         showroom.select(obj)
-        bpy.ops.fractal.add_material(preset=preset)
+        if not solid:
+            bpy.ops.fractal.add_material(preset=preset)
     scene.render.filepath = str(Path(FOLDER, f"{preset}.png"))
     bpy.ops.render.render(write_still=True)
+    if solid:
+        bpy.data.objects.remove(solid)
