@@ -7,15 +7,14 @@ import pytest
 from blenders import ROOT
 
 JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
+IN_BOTH = ("surfaces", "solids")  # the fixed sample runs the others in the newer Blender alone
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run") and not os.environ.get("CI"), reason="needs Xvfb")
 @pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
 def test_journey(blender, journey, tmp_path, full):
-    if (
-        blender.name == "old"
-        and journey.stem in ("layers", "explore", "first_steps", "flight")
-        and not full["FRACTAL_FULL"]
+    if not full["FRACTAL_FULL"] and (
+        journey.stem == "flight" or (blender.name == "old" and journey.stem not in IN_BOTH)
     ):
         pytest.skip("only with --full")
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]

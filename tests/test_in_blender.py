@@ -15,6 +15,7 @@ ALIKE_IN_BOTH = [
     for name in (
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
         *("other_scenes", "placements", "slots", "space", "texture_sets"),
+        *("colors", "layers", "sequences", "showing", "surfaces"),
     )
 ]
 
@@ -32,7 +33,9 @@ def test_file(blender, name, full):
 
 
 @needs_tools
-def test_delivery_passes_the_gltf_validator(blender, tmp_path):
+def test_delivery_passes_the_gltf_validator(blender, tmp_path, full):
+    if blender.name == "old" and not full["FRACTAL_FULL"]:
+        pytest.skip("only with --full")
     report(blender.pytest(FOLDER / "test_delivery.py", FRACTAL_GLTF_FOLDER=tmp_path))
     command = ["node", ROOT / "tests/scripts/validate_gltf.js", *tmp_path.glob("*.glb")]
     done = subprocess.run(
@@ -48,4 +51,6 @@ def test_a_studios_colour_config(blender):
 @needs_tools
 @pytest.mark.parametrize(("version", "name"), [("4.2", "test_release"), ("4.5", "test_release"), ("5.2", "osl")])
 def test_wheel(installed, version, name, full):
+    if version == "4.5" and not full["FRACTAL_FULL"]:
+        pytest.skip("only with --full")
     report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", **full))

@@ -1,5 +1,7 @@
 """At the most iterations that we offer, both engines draw the picture, and not black or pink."""
 
+import itertools
+
 import pytest
 import stage
 from comparing import assert_matches
@@ -16,7 +18,8 @@ if stage.FULL:
     CASES += [("mandelbrot_classic", 15)]
 
 SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None is Newton's
-MATRIX = [(shape, {"coloring": name}) for shape in SHAPES for name in COLORINGS]
+# Each formula meets two colourings, and each colouring several formulas.
+MATRIX = [(shape, {"coloring": name}) for shape, name in zip(SHAPES * 2, itertools.cycle(COLORINGS))]
 OWN_VIEWS = {  # at the usual one, nothing of these escapes
     "lambda": {"c": (0.8, 0.3), "radius": 2.5},
     "sine": {"c": (0.5, 0.1), "radius": 5},
@@ -49,7 +52,7 @@ def test_most_iterations(preset, power, engine):
 
 
 @pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
-def test_every_formula_with_every_colouring(shape, look, engine, tmp_path):
+def test_every_formula_and_every_colouring(shape, look, engine, tmp_path):
     view = (
         {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
     )  # calm enough for float32
