@@ -53,7 +53,7 @@ def test_blender_runs_the_command_line(blender, tmp_path):
     assert "Did you mean 'julia'" in refused.stderr
 
 
-@pytest.mark.parametrize("scene", ["vase", "orb", "flight", "dive"])
+@pytest.mark.parametrize("scene", ["vase", "orb", "flight", "halls", "dive"])
 def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
     if scene != "orb" and not request.config.getoption("--full"):
         pytest.skip("only with --full")

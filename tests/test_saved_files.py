@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from blenders import COMMANDS, ROOT
-from comparing import assert_matches, matches
+from comparing import assert_differs, assert_matches, matches
 
 from fractal_addon import bake, load
 
@@ -27,3 +27,24 @@ def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
     for path in bakes:
         assert np.ptp(np.load(path)[..., :3], axis=(0, 1)).max() > 0.05
         assert np.array_equal(np.load(path.with_name(path.name.replace("before", "after"))), np.load(path))
+
+
+@pytest.mark.parametrize("saver", COMMANDS)
+def test_a_solid_moves_without_the_add_on(installed, saver, tmp_path):
+    """Even one that was saved where there is no OpenVDB."""
+    script = ROOT / "tests/scripts/keyed_solid.py"
+    installed(saver).script(script, "save", tmp_path)
+    farm = [
+        "--background",
+        "--factory-startup",
+        "--disable-autoexec",
+        tmp_path / "solid.blend",
+        "--python-exit-code",
+        1,
+    ]
+    installed(next(iter(COMMANDS))).run(
+        *farm, "--python", script, "--", "render", tmp_path, BLENDER_USER_RESOURCES=tmp_path
+    )
+    keyed, still = (np.load(tmp_path / f"{name}.npy") for name in ("keyed", "still"))
+    assert_matches(keyed[1], still[1])
+    assert_differs(keyed[0], still[0])

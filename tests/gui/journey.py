@@ -89,6 +89,6 @@ def pick(preset):
 
 def add(preset, button="add_material"):
     yield from pick(preset)
-    yield from user.click(f"fractal.{button}(", LEFT if button == "add_material" else RIGHT)
+    yield from user.click(f"fractal.{button}(", LEFT if button in ("add_material", "add_solid") else RIGHT)
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     shading("SOLID")

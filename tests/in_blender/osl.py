@@ -8,6 +8,7 @@ import random_formulas
 import stage
 from comparing import assert_matches
 from composed import FEW
+from oracles.solids import sponge
 
 import fractal_addon
 from fractal_addon.backends.source import dialects
@@ -76,3 +77,14 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
     assert np.mean(stage.render("cycles", (16, 16))[..., :3].max(-1) > 0) > 0.5, (
         "This point escapes after about 7,000 steps."
     )
+
+
+def test_a_shapes_distance_is_an_output():
+    script, recipe = (
+        show_script(fractal_addon.export(fractal_addon.load("menger"), "osl")),
+        fractal_addon.load("menger"),
+    )
+    script.id_data.links.new(script.outputs["Distance"], script.outputs[0].links[0].to_socket)
+    u, v = np.meshgrid((np.arange(64) + 0.5) / 32 - 1, 1 - (np.arange(64) + 0.5) / 32)
+    wanted = [sponge(np.array((x, y, 0)), **recipe.parameters) for x, y in zip(u.ravel(), v.ravel(), strict=True)]
+    assert np.allclose(stage.render("cycles", (64, 64))[..., 0].ravel().clip(0), np.clip(wanted, 0, None), atol=1e-3)

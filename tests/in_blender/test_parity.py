@@ -7,12 +7,15 @@ import stage
 from comparing import assert_matches, matches
 
 import fractal_addon
+from fractal_addon.patterns.solid.shape import Shape
 
 SIZE = (256, 256)
 
 
 @pytest.mark.parametrize("preset", stage.PRESETS)
 def test_preset_matches_numpy(preset, engine):
+    if fractal_addon.load(preset).definition.parts_of(Shape):
+        pytest.skip("its bake is a lit picture. test_solids.py compares its material")
     stage.add_picture(preset)
     bpy.context.scene.frame_set(30)
     picture = stage.render(engine, SIZE)

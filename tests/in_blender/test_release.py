@@ -9,6 +9,7 @@ from rendering import EEVEE
 import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.material.look import Look
+from fractal_addon.blender.scene import meshes, solids
 
 
 @pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
@@ -44,6 +45,17 @@ def test_add_edit_and_remove_an_animation():
     picture = stage.render("cycles")
     assert_matches(picture, stage.baked("julia", iterations=40, time=5 / 24))
     assert_differs(picture, stage.baked("julia", iterations=40, offset=-0.25))
+
+
+def test_a_live_solid(monkeypatch):
+    monkeypatch.setattr(solids, "RESOLUTIONS", {"Viewport": 32, "Render": 32})
+    bpy.ops.fractal.add_solid(preset="menger")
+    solid, look = bpy.context.object, Look.of(bpy.context.object.active_material)
+    look.pattern.set_values(iterations=1, thickness=0.2)
+    bpy.ops.fractal.refresh()
+    with meshes.evaluated(solid, bpy.context) as mesh:
+        assert abs(meshes.column(mesh.vertices, "co", 3)).max() == pytest.approx(1.2, 0.02)
+    assert meshes.shown_materials(solid, bpy.context) == {look.owner}
 
 
 def test_a_world():
