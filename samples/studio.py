@@ -52,6 +52,14 @@ def adjust(node, **settings):
             node.inputs[name.replace("_", " ").title()].default_value = value
 
 
+def set_modifier(modifier, name, value):
+    identifier = modifier.node_group.interface.items_tree[name].identifier
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+
+
 def key(owner, path, values):
     for frame, value in values.items():
         setattr(owner, path, value)
@@ -76,6 +84,25 @@ def black_world():
     for node in world.node_tree.nodes if world.node_tree else ():
         if node.type == "BACKGROUND":
             node.inputs[0].default_value = 0, 0, 0, 1
+    return world
+
+
+def hazy_world(color, density):
+    """The haze glows and absorbs. Scattering would need many samples to lose its grain."""
+    world = bpy.data.worlds.new("Haze")
+    if not world.node_tree:
+        world.use_nodes = True
+    tree = world.node_tree
+    haze, output = tree.nodes.new("ShaderNodeVolumePrincipled"), tree.get_output_node("ALL")
+    haze.location = output.location.x - 300, output.location.y - 200
+    for name, value in {
+        "Color": (0, 0, 0, 1),
+        "Density": density,
+        "Emission Strength": density,
+        "Emission Color": (*color, 1),
+    }.items():
+        haze.inputs[name].default_value = value
+    tree.links.new(haze.outputs[0], output.inputs[1])
     return world
 
 
