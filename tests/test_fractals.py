@@ -175,6 +175,8 @@ def test_the_riemann_sphere_has_no_seam():
 def test_presets_fit_a_shader(preset):
     for layer in load(preset).layers:
         pattern = layer.definition.of({**layer.parameters, "slope": Shading.of(load(preset).finish).wants_slope})
+        if pattern.is_marched:  # a solid's material colours a surface, and marches no ray
+            pattern = pattern.of(pattern.options | {"space": "solid"})
         assert layer.most_steps <= (iteration_limit(pattern, zones=preset in BAKED_IN_BLENDER_4) or 0)
 
 

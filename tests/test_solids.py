@@ -154,7 +154,7 @@ def test_the_sponge_has_its_volume_and_its_holes():
     [
         ("mandelbulb", {"power": 2}),
         ("mandelbox", {"scale": 2}),
-        ("menger", {"twist": 40, "lean": 30}),
+        ("menger", {"swivel": 40, "lean": 30}),
         ("quaternion_julia", {"constant": (-1.1, 0.2, 0)}),
         ("juliabulb", {"power": 2, "constant": (-1, 0, 0.2)}),
     ],

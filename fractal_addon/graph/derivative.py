@@ -7,7 +7,7 @@ from ..errors import UntranslatableError
 from . import maths
 from .nodes import Node, apply, in_order
 from .ops import Op, Type
-from .values import Complex, Numeric, Real, Value, traced
+from .values import Complex, Numeric, Real, Value, Vector, traced
 
 N = TypeVar("N", bound=Numeric)
 
@@ -67,4 +67,7 @@ def _rate(node: Node, known: dict[Node, Node]) -> Node:
     rates = [known.get(arg) or traced(arg).of(0).node for arg in args]
     if node.op in (Op.JOIN, Op.PART):
         return apply(node.op, *rates, attr=node.attr)
-    return _RULES[node.op](*map(traced, (node, *args, *rates))).node
+    operands: list[Any] = [*map(traced, (node, *args, *rates))]
+    if node.type is Type.VECTOR and node.op in (Op.ABS, Op.MIN, Op.MAX):
+        return Vector.join(*(_RULES[node.op](*(getattr(each, axis) for each in operands)) for axis in "xyz")).node
+    return _RULES[node.op](*operands).node

@@ -39,9 +39,9 @@ _CHANGES: dict[str, Callable[[random.Random], dict[str, Any]]] = {
         "scale": round(chance.choice((chance.uniform(-2.8, -1.5), chance.uniform(2.2, 3))), 2),
         "core": round(chance.uniform(0.3, 0.7), 2),
     },
-    "menger": lambda chance: {"twist": chance.randint(-25, 25), "lean": chance.choice((0, chance.randint(-20, 20)))},
+    "menger": lambda chance: {"swivel": chance.randint(-25, 25), "lean": chance.choice((0, chance.randint(-20, 20)))},
     "kaleidoscopic": lambda chance: {
-        "twist": chance.randint(-12, 12),
+        "swivel": chance.randint(-12, 12),
         "lean": chance.randint(-12, 12),
         "scale": round(chance.uniform(1.9, 2.7), 2),
     },

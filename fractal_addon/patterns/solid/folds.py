@@ -25,11 +25,11 @@ def repeated(z: Vector) -> Vector:
 
 
 class Rotation(Configurable):
-    twist = Angle(0, "Turns space about Z at each step", section=SECTION)
+    swivel = Angle(0, "Turns space about Z at each step", section=SECTION)
     lean = Angle(0, "Tips space about X at each step", section=SECTION)
 
     def applied(self, z: Vector) -> Vector:
-        rows = (turned(Vector.of(axis), self.twist, self.lean) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
+        rows = (turned(Vector.of(axis), self.swivel, self.lean) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
         return Vector.join(*(dot(z, row) for row in rows))
 
 
@@ -78,7 +78,7 @@ class Sponge(Shape):
     def reach(self) -> Vector:
         rotation = self.part(Rotation)
         return Vector.of(1) * mix(
-            Real.of(1), 1 + 0.74 / self.scale, clamp((abs(rotation.twist) + abs(rotation.lean)) * 3)
+            Real.of(1), 1 + 0.74 / self.scale, clamp((abs(rotation.swivel) + abs(rotation.lean)) * 3)
         )
 
 
