@@ -7,10 +7,12 @@ import decimal
 import json
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-from fractal_addon import load
+from fractal_addon import bake, load
+from fractal_addon.baker.image import orbits
 
 STORED_COUNTS, SIZE = Path(__file__).parent / "oracles/deep_counts.json", (48, 36)
 SEAHORSE_24 = ("-0.7436438870371587047521915061147707", "0.131825904205311970493132056385139")
@@ -50,6 +52,14 @@ def direct_count(recipe, size, row, column):
         if (x >> bits - 20) ** 2 + (y >> bits - 20) ** 2 > limit:
             return count
     return 0
+
+
+def errors_of_leeway(recipe, side):
+    """How far a colour bake is from the exact one, and how far that is from itself, moved by a tenth of a pixel."""
+    quick = bake(recipe, (side, side), samples=1)
+    with mock.patch.object(orbits, "Leeway", return_value=None):
+        exact, moved = (bake(recipe.replace(pan=(each / side, 0)), (side, side), samples=1) for each in (0, 0.1))
+    return [np.sqrt(np.mean((each - exact) ** 2)) for each in (quick, moved)]
 
 
 def sampled_pixels(recipe):

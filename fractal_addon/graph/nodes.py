@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..digests import digest
@@ -75,6 +75,22 @@ class Loop:
             found = [index for index, member in enumerate(state) if member in read]
             roots = (self.body.outputs[0], *(self.body.outputs[1 + index] for index in found))
         return found
+
+    @functools.cached_property
+    def step(self) -> Function:
+        """Its body, without the test."""
+        return Function(self.body.name, self.body.inputs, self.body.outputs[1:], self.body.output_names[1:])
+
+    @functools.cached_property
+    def without_records(self) -> tuple[Loop, list[int]]:
+        """A loop that stops at the same step, and which of this one's inputs it takes."""
+        body, kept = self.body, self.controlling
+        outputs = [0, *(1 + index for index in kept)]
+        needed = set(in_order(body.outputs[index] for index in outputs))
+        read = [*kept, *(index for index in range(self.width, len(body.inputs)) if body.inputs[index] in needed)]
+        inputs = tuple(body.inputs[index] for index in read)
+        nodes, names = (tuple(column[index] for index in outputs) for column in (body.outputs, body.output_names))
+        return replace(self, body=Function(body.name, inputs, nodes, names)), read  # type: ignore[arg-type]
 
     @property
     def last_state(self) -> range:

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,16 +28,18 @@ class Table:
         return np.stack([np.interp(entries, positions, channel) for channel in colors.T])
 
     @functools.cached_property
-    def _rises(self) -> NDArray[np.float64]:
-        return np.diff(self.table)
+    def _entries_and_rises(self) -> dict[int, tuple[NDArray[Any], NDArray[Any]]]:
+        """By the size of a float."""
+        return {size: (self.table.astype(f"f{size}"), np.diff(self.table).astype(f"f{size}")) for size in (4, 8)}
 
-    def look_up(self, position: NDArray[np.float64]) -> NDArray[np.float64]:
+    def look_up(self, position: NDArray[Any]) -> NDArray[Any]:
         """Shape (3, n), for n positions from 0 to 1."""
         scaled = position * (TABLE_SIZE - 1)
-        entry = scaled.astype(np.intp)
-        colors = self.table.take(entry, 1, mode="clip")
+        below, (table, slopes) = np.floor(scaled), self._entries_and_rises[scaled.itemsize]
+        entry = below.astype(np.intp)
+        colors = table.take(entry, 1, mode="clip")
         if not self.stepped:
-            rises = self._rises.take(entry, 1, mode="clip")
-            rises *= scaled - entry
+            rises = slopes.take(entry, 1, mode="clip")
+            rises *= scaled - below
             colors += rises
         return colors

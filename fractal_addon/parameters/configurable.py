@@ -35,8 +35,7 @@ class Configurable(Reader):
     def _options_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         defaults = cls._declared_defaults()
         options = {name: kind.to_option(values.get(name, defaults[name])) for name, kind in cls.declared().items()}
-        known = {name: default for owner in (*cls.parts, cls) for name, default in owner.context.items()}
-        context = {name: values.get(name, default) for name, default in known.items()}
+        context = {name: values.get(name, default) for name, default in cls._whole_context().items()}
         return {name: option for name, option in options.items() if option is not None} | context
 
     @classmethod
@@ -46,6 +45,11 @@ class Configurable(Reader):
         members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
         own = {name: member for name, member in members.items() if isinstance(member, Parameter)}
         return {name: parameter for part in cls.parts for name, parameter in part.declared().items()} | own
+
+    @classmethod
+    @functools.cache
+    def _whole_context(cls) -> dict[str, Any]:
+        return {name: each for part in cls.parts for name, each in part._whole_context().items()} | dict(cls.context)
 
     @classmethod
     @functools.cache
@@ -67,6 +71,10 @@ class Configurable(Reader):
     @functools.cached_property
     def default_values(self) -> dict[str, Any]:
         return self._declared_defaults() | {name: kind.parse(kind.default) for name, kind in self.added().items()}
+
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Options that give the same picture sooner, but only with these values."""
+        return {name: option for part in self._parts for name, option in part.shortcuts(values).items()}
 
     def matters(self, name: str) -> bool:
         """Whether a parameter can change the picture, with these options."""

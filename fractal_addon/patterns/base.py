@@ -175,10 +175,6 @@ class Pattern(Configurable):
         """The samples along each side of so wide a pixel, if every pixel needs them: no edge betrays a small star."""
         return None
 
-    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Options that give the same picture sooner, but only with these values."""
-        return {}
-
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         """How many steps of a float lie between pixels, `pixels` to the shorter side. Under 1 they merge."""
         return float("inf")

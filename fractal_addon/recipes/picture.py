@@ -6,22 +6,23 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ..errors import InputError, known_name
-from ..graph import Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
-from ..graph.maths import look_up, norm, sqrt
+from ..graph import Bool, Complex, Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
+from ..graph.maths import look_up, norm, select, sqrt
 from ..patterns import PATTERNS, Field, Pattern, Sample
 from ..patterns.base import FLAT, FLOAT32_EPSILON, SOLID, SPHERE, TILE, ColorRange
-from ..patterns.escape.pattern import EscapeTime
+from ..patterns.escape.pattern import EscapeTime, Painted
 from ..patterns.solid.shape import Shape
 from ..surface.blending import Blending, Composite
-from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, turned
+from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, log_polar_place, turned
 from .layer import Layer
 from .recipe import Recipe
 
 COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
 SURFACE = "surface"  # what a material's shading reads: the normal's x and y, then the mask
-_SPACES = {FLAT: FLAT, TILE: TILE, EQUIRECT: SPHERE, SOLID: SOLID, **dict.fromkeys(CUBE_FACES, SPHERE)}
+LOG_POLAR = "log_polar"  # a strip of a film's exponential map. It holds the orbits that its map is coloured from
+_SPACES = {FLAT: FLAT, LOG_POLAR: FLAT, TILE: TILE, EQUIRECT: SPHERE, SOLID: SOLID, **dict.fromkeys(CUBE_FACES, SPHERE)}
 _MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
-_SHARED_INPUTS = ("uv", "direction", "facing", "place", "aspect", "time", "footprint")
+_SHARED_INPUTS = ("uv", "direction", "facing", "aspect", "time", "footprint")
 
 
 class Kind(Enum):
@@ -70,7 +71,7 @@ class Picture:
     `outputs` holds `color`, and `alpha` if that varies.
 
     The layers whose numbers are `deep` are given their orbits as inputs, and the `ranged` ones their colour range.
-    `epsilon` is that of the floats that will compute it.
+    `epsilon` is that of the floats that will compute it. If it `is_fixed`, it holds only for the recipe's own values.
     """
 
     def __init__(
@@ -82,12 +83,14 @@ class Picture:
         ranged: Collection[int] = (),
         staging: Staging = AS_IT_IS,
         epsilon: float = FLOAT32_EPSILON,
+        is_fixed: bool = False,
     ) -> None:
         self.recipe, self.staging = recipe, staging
         self.projection = known_name("projection", projection, _SPACES)
         self.space, self.at = _SPACES[self.projection], _sample(self.projection, staging)
         self.map = "field" if isinstance(map, FieldMap) else self._checked(map)
         self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
+        self.kind = Kind.DATA if self.projection == LOG_POLAR else self.kind
         slope = map.slope if isinstance(map, FieldMap) else self.map in (*_NORMALS, SURFACE)
         context = {"space": self.space, "slope": slope, "epsilon": epsilon}
         self.layers = [
@@ -99,7 +102,7 @@ class Picture:
                         **layer.parameters,
                         **context,
                         **_palette_for(layer),
-                        **_shortcuts(layer, epsilon),
+                        **(layer.definition.shortcuts(layer.parameters) if is_fixed else {}),
                         "deep": number in deep,
                     }
                 ),
@@ -126,7 +129,8 @@ class Picture:
         """From the input `place` to its lowest shape, if it has one."""
         for each in self.layers:
             for shape in each.pattern.parts_of(Shape):
-                return _prefixed({"distance": shape.distance(Vector.input("place"))}, each.prefix)["distance"]
+                own = _prefixed({"distance": shape.distance(Vector.input("direction"))}, each.prefix)
+                return with_inputs(own, {"direction": Vector.input("place")})["distance"]
         return None
 
     def _checked(self, map: str) -> str:
@@ -143,6 +147,8 @@ class Picture:
     def _outputs(self) -> dict[str, Value]:
         if self.kind is Kind.COUNTS:
             return {"color": _counts(self.layers[0].pattern, self.projection, self.staging)}
+        if self.projection == LOG_POLAR and isinstance(pattern := self.layers[0].pattern, Painted):
+            return _in_parts(pattern.ending(self.at))
         if self.map == "field":
             field = self._field(self.layers[0])
             palette = Vector.join(field.position, field.weight, field.height)
@@ -189,14 +195,20 @@ def _palette_for(layer: Layer) -> dict[str, str]:
     return {"own_palette": layer.definition.as_own_palette(layer.palette)} if layer.definition.is_marched else {}
 
 
-def _shortcuts(layer: Layer, epsilon: float) -> dict[str, Any]:
-    """For numpy, which knows the values. A shader's may be changed."""
-    return layer.definition.shortcuts(layer.parameters) if epsilon < FLOAT32_EPSILON else {}
-
-
 def _check_space(pattern: Pattern) -> None:
     if pattern.space not in pattern.spaces:
         raise InputError(f"'{pattern.name}' cannot be drawn as a {pattern.space}.")
+
+
+def _in_parts(values: dict[str, Any]) -> dict[str, Value]:
+    """Each as one or two real numbers."""
+    parts: dict[str, Value] = {}
+    for name, value in values.items():
+        if isinstance(value, Complex):
+            parts |= {f"{name}.x": value.x, f"{name}.y": value.y}
+        else:
+            parts[name] = select(value, 1.0, 0.0) if isinstance(value, Bool) else value
+    return parts
 
 
 def _surface(field: Field | Composite) -> Vector:
@@ -208,6 +220,8 @@ def _sample(projection: str, staging: Staging) -> Sample:
     at = Sample.inputs()
     if projection == EQUIRECT:
         at = at._replace(direction=equirect_direction(at.uv))
+    elif projection == LOG_POLAR:
+        at = at._replace(uv=log_polar_place(at.uv, at.aspect) + (0.5 + 0.5j), aspect=Real.of(1))
     elif projection in CUBE_FACES:
         at = at._replace(direction=cube_direction(at.uv, projection))
     if staging.spin or staging.tilt:

@@ -3,7 +3,7 @@
 import math
 
 from ..graph import Complex, Real, Vector
-from ..graph.maths import maximum, norm, normalized, select, turn
+from ..graph.maths import exp, maximum, norm, normalized, select, turn
 
 EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
 
@@ -61,3 +61,8 @@ def from_stereographic(place: Complex) -> Vector:
     scaled = place * (1 / EQUATOR)
     shrink = 2 / (norm(scaled) + 1)
     return Vector.join(scaled.x * shrink, 1 - shrink, scaled.y * shrink)
+
+
+def log_polar_place(uv: Complex, aspect: Real) -> Complex:
+    """Once round, from left to right. The top is the unit circle, and square pixels stay square."""
+    return turn(uv.x * math.tau) * exp((uv.y - 1) * math.tau / aspect)

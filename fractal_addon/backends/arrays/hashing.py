@@ -36,9 +36,6 @@ def hash_words(words: Words) -> Words:
 def white_noise(point: NDArray[np.float64]) -> NDArray[np.float64]:
     """Red hashes the point; green and blue hash it with a fourth coordinate of 1 and 2."""
     words = point.astype(np.float32).view(np.uint32)
-    extras = np.array([1, 2], np.float32).view(np.uint32)
-    hashes = [
-        hash_words(words),
-        *(hash_words(np.concatenate([words, np.full_like(words[:1], extra)])) for extra in extras),
-    ]
-    return np.stack(hashes).astype(np.float32).astype(np.float64) / 2**32
+    a, b, c = _mixed(*(words + np.uint32(salt(4))))
+    extras = np.array([1, 2], np.float32).view(np.uint32).reshape(2, *[1] * a.ndim)
+    return np.stack([hash_words(words), *_finished(a + extras, b, c)]).astype(np.float32).astype(point.dtype) * 2.0**-32

@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...graph import Node, Op, Real, Type
+from ...graph import Complex, Node, Op, Real, Type
 from .hashing import white_noise
 from .noise import fractal_noise
 
 Array = NDArray[Any]
 
-_NEGLIGIBLE_EXPONENT = -100  # as float32, which the other back ends use, has it
+_NEGLIGIBLE_EXPONENT = -80  # about where float32 ends
+_MOST_PRODUCTS = 64  # a whole power up to this is quicker by squaring
+_TWO, _MIRROR = Real.of(2).node, Complex.of(1 - 1j).node
 _ONE_ELSE_ZERO = Real.of(1).node, Real.of(0).node
 _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
 _SINGLE_DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float32, Type.COMPLEX: np.complex64, Type.VECTOR: np.float32}
@@ -31,7 +33,7 @@ def as_array(value: Any, kind: Type, is_single: bool = False) -> Array:
 
 
 def _divide(a: Array, b: Array) -> Array:
-    return a / b if b.all() else np.where(b == 0, 0.0, a / b)
+    return a / b if (b[0] if b.size == 1 else b.all()) else np.where(b == 0, 0.0, a / b)
 
 
 def _reciprocal(a: Array) -> Array:
@@ -41,6 +43,11 @@ def _reciprocal(a: Array) -> Array:
 
 
 def _power(a: Array, b: Array) -> Array:
+    if b.size == 1 and 1 <= b[0] <= _MOST_PRODUCTS and b[0] % 1 == 0:
+        result = base = np.maximum(a, np.zeros_like(b))
+        for bit in f"{int(b[0]):b}"[1:]:
+            result = result * result * base if bit == "1" else result * result
+        return result
     positive = a > 0
     return np.where(positive, np.power(np.where(positive, a, 1.0), b), 0.0)
 
@@ -48,7 +55,7 @@ def _power(a: Array, b: Array) -> Array:
 def _exp(a: Array) -> Array:
     """Most of a sky is far from any star, where the result is nothing and need not be computed."""
     matters = a > _NEGLIGIBLE_EXPONENT
-    if a.size == 1 or matters.all():
+    if np.count_nonzero(matters) * 2 >= a.size:
         return np.exp(a) * matters
     chosen = matters.nonzero()[0]
     result = np.zeros_like(a)
@@ -57,7 +64,7 @@ def _exp(a: Array) -> Array:
 
 
 def _log(a: Array) -> Array:
-    return np.log(a, out=np.zeros_like(a), where=a > 0) if a.min() <= 0 else np.log(a)
+    return np.log(np.where(a <= 0, a.dtype.type(1), a) if (a <= 0).any() else a)
 
 
 def norm(z: Array) -> Array:
@@ -67,6 +74,17 @@ def norm(z: Array) -> Array:
 
 def _by_parts(run: Callable[..., Array], z: Array, *constants: Array) -> Array:
     return run(np.ascontiguousarray(z).view(z.real.dtype), *constants).view(z.dtype)
+
+
+def _stretch(a: Array, b: Array) -> Array:
+    stretched = np.empty(np.broadcast(a, b).shape, np.result_type(a, b))
+    np.multiply(a.real, b.real, out=stretched.real)
+    np.multiply(a.imag, b.imag, out=stretched.imag)
+    return stretched
+
+
+def _limit(z: Array, bound: Array) -> Array:
+    return _by_parts(np.ndarray.clip, z, -bound[0], bound[0])
 
 
 def _dot_complex(a: Array, b: Array) -> Array:
@@ -109,8 +127,8 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
     Op.FLOOR: np.floor,
     Op.ABS: np.absolute,
     Op.SIGN: np.sign,
-    Op.STRETCH: lambda a, b: _join_complex(a.real * b.real, a.imag * b.imag),
-    Op.LIMIT: lambda z, bound: _by_parts(np.clip, z, -bound, bound),
+    Op.STRETCH: _stretch,
+    Op.LIMIT: _limit,
     Op.MIN: np.minimum,
     Op.MAX: np.maximum,
     Op.LESS: np.less,
@@ -124,19 +142,40 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
 }
 
 
+def _is_a_square(node: Node) -> bool:
+    return node.op is Op.DOT and node.args[0] == node.args[1]
+
+
+def _is_positive(node: Node) -> bool:
+    """Where that is plain to see, so that it needs no guard."""
+    if node.op is Op.ADD and node.type is Type.REAL:
+        return _is_a_square(node.args[0]) and node.args[1].op is Op.CONSTANT and node.args[1].attr >= 1e-30
+    return node.op is Op.SQRT and _is_positive(node.args[0])
+
+
 def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], tuple[Node, ...]]:
     """The function that computes `node`, and its arguments."""
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
     match node.op:
-        case Op.MULTIPLY if args[0] == args[1]:
+        case Op.MULTIPLY if args[0] == args[1] and not on_complex:  # a complex square is at times far slower
             return np.square, args[:1]
         case Op.SELECT if args[1:] == _ONE_ELSE_ZERO:
             return operator.methodcaller("astype", np.float32 if is_single else np.float64), args[:1]
+        case Op.SCALE if args[1] == _TWO:
+            return np.add, args[:1] * 2
+        case Op.SCALE if on_complex and args[1].op is Op.CONSTANT:  # numpy would make it a complex product
+            return functools.partial(_by_parts, np.multiply), args
+        case Op.STRETCH if args[1] == _MIRROR:
+            return np.conjugate, args[:1]
         case Op.DOT if on_complex:
             return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
         case Op.DOT:
             return _dot_vector, args
+        case Op.SQRT if _is_a_square(args[0]) or _is_positive(args[0]):
+            return np.sqrt, args
+        case Op.DIVIDE if _is_positive(args[1]):
+            return np.divide, args
         case Op.FLOOR | Op.ABS | Op.SIGN if on_complex:
             return functools.partial(_by_parts, _KERNELS[node.op]), args
         case Op.LOOK_UP:

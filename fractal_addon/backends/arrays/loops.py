@@ -63,7 +63,7 @@ class _Run:
         if not (body.degree and self._permanent and self._count) or body.keep_escaped:
             return None
         (limit,), remainder_squared = body.limit(*self._inputs)[0], max(tile[3].max() for tile in tiles)
-        return overshoot(math.sqrt(limit), body.degree, math.sqrt(remainder_squared))
+        return overshoot(math.sqrt(limit), body.degree, math.sqrt(remainder_squared), self._real == np.float32)
 
     def _entering(self, tile: list[Array], start: int, end: int) -> Batch:
         body, interior = self._body, tile[2]

@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 _GRADIENTS = {dimensions: np.array(gradients(dimensions), np.float32).T for dimensions in AMPLITUDES}
 _CORNERS = {dimensions: np.array(list(itertools.product((0, 1), repeat=dimensions))).T for dimensions in AMPLITUDES}
-_CHUNK = 8192  # the corners' values for this many points stay in the cache
+_CHUNK = 24_576  # the corners' values for this many points stay in the cache
 
 
 def fractal_noise(detail: int, point: Array, roughness: Array, w: Array | None = None) -> Array:
@@ -30,10 +30,10 @@ def fractal_noise(detail: int, point: Array, roughness: Array, w: Array | None =
 
 
 def _perlin(point: Array) -> Array:
-    """Cells are found in float64. Within one, float32 is as fine as Blender and twice as fast."""
+    """Within a cell, float32 is as fine as Blender and twice as fast."""
     dimensions = len(point)
     cell = np.floor(point)
-    inside = (point - cell).astype(np.float32)
+    inside = (point - cell).astype(np.float32, copy=False)
     first, lengths = runs([cell])
     corners, table = _CORNERS[dimensions], _GRADIENTS[dimensions]
     lattice = cell[:, None, first].astype(np.int64) + corners[:, :, None]
@@ -46,7 +46,7 @@ def _perlin(point: Array) -> Array:
         term *= along
         values += term
     for fade in inside * inside * inside * (inside * (inside * 6 - 15) + 10):
-        low, values = np.split(values, 2)
+        low, values = values[: len(values) // 2], values[len(values) // 2 :]
         values -= low
         values *= fade
         values += low

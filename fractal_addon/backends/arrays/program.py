@@ -12,9 +12,11 @@ from ...graph import Function, Loop, Node, Op, Value, function_of, in_order
 from ...graph.nodes import downstream
 from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
+from .replays import ReplayedLoop
 from .runs import runs
 from .stepping import StepPrograms
 from .stopping import Stop
+from .tapes import Tape
 
 
 class _Instruction(NamedTuple):
@@ -30,7 +32,7 @@ class Program:
 
     It may write into the `donated` inputs. With `is_step`, each output is a new array like the input that it
     replaces, or a donated one.
-    With `is_single` it computes in float32, as shaders do. Threads can share it.
+    With `is_single` it computes in float32, as shaders do. `may_stray` is as for a Tape. Threads can share it.
     """
 
     def __init__(
@@ -41,8 +43,9 @@ class Program:
         donated: Collection[Node] = (),
         is_step: bool = False,
         is_single: bool = False,
+        may_stray: bool = False,
     ) -> None:
-        self._function, self._stop, self._is_single = function, stop or Stop(), is_single
+        self._function, self._stop, self._is_single, self._may_stray = function, stop or Stop(), is_single, may_stray
         self._order = in_order(function.inputs + function.outputs)
         self._slots = {node: slot for slot, node in enumerate(self._order)}
         self._start = [self._array(node.attr, node) if node.op is Op.CONSTANT else None for node in self._order]
@@ -63,17 +66,17 @@ class Program:
         outputs: Mapping[str, Value],
         varying: Collection[str] = (),
         stop: Stop | None = None,
-        is_single: bool = False,
+        **settings: bool,
     ) -> "Program":
         """`varying` names the inputs that differ from point to point."""
         function = function_of(outputs)
-        return cls(function, [node for node in function.inputs if node.attr in varying], stop, is_single=is_single)
+        return cls(function, [node for node in function.inputs if node.attr in varying], stop, (), **settings)
 
     def _array(self, value: Any, node: Node) -> Array:
         return as_array(value, node.type, self._is_single)
 
     def _inner(self, function: Function, varying: Collection[Node], **settings: Any) -> "Program":
-        return Program(function, varying, self._stop, is_single=self._is_single, **settings)
+        return Program(function, varying, self._stop, is_single=self._is_single, may_stray=self._may_stray, **settings)
 
     def evaluate(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         return next(self.evaluate_tiles([inputs]))
@@ -242,15 +245,24 @@ class Program:
 
     def _loop(self, node: Node) -> BlockedLoop:
         loop: Loop = node.attr
-        body = loop.body
-        state = body.inputs[: loop.width]
-        varying = self._varying_inputs(body, node.args[loop.FIRST_INPUT :]).union(state)
-        step = Function(body.name, body.inputs, body.outputs[1:], body.output_names[1:])
-        within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
+        varying = self._varying_inputs(loop.body, node.args[loop.FIRST_INPUT :]).union(loop.body.inputs[: loop.width])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}
-        compiled = StepPrograms(
+        body = self._step_programs(loop, varying, wanted)
+        if len(loop.controlling) == loop.width or not body.keep_escaped or not Tape.can_hold(loop.step):
+            return BlockedLoop(body, self._stop)
+        counter, read = loop.without_records
+        counted = [*range(loop.FIRST_INPUT), *(loop.FIRST_INPUT + index for index in read)]
+        counting = BlockedLoop(self._step_programs(counter, varying, set()), self._stop)
+        tape = Tape(loop.step, loop.controlling, self._is_single, self._may_stray)
+        return ReplayedLoop(body, self._stop, counting, counted, tape)
+
+    def _step_programs(self, loop: Loop, varying: set[Node], wanted: set[int]) -> StepPrograms:
+        """`wanted` are the numbers of the results that are read."""
+        body, step = loop.body, loop.step
+        within = Function(body.name, body.inputs, body.outputs[:1], body.output_names[:1])
+        return StepPrograms(
             sparing_step=self._inner(step, varying, is_step=True),
-            consuming_step=self._inner(step, varying, donated=state, is_step=True),
+            consuming_step=self._inner(step, varying, donated=body.inputs[: loop.width], is_step=True),
             within=self._inner(within, varying),
             limit=Program(Function(body.name, body.inputs, body.outputs[0].args[-1:], ("limit",)), varying),
             degree=loop.degree,
@@ -260,4 +272,3 @@ class Program:
             keep_interior=not wanted.isdisjoint(loop.last_state),
             keep_escaped=not wanted.isdisjoint([*loop.last_state, *loop.escape_state]),
         )
-        return BlockedLoop(compiled, self._stop)

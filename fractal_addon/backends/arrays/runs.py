@@ -15,6 +15,10 @@ def runs(arrays: Sequence[NDArray[Any]]) -> tuple[NDArray[np.intp], NDArray[np.i
     for array in arrays:
         if array.shape[-1] > 1:
             for row in array.reshape(-1, count):
+                if row.dtype == np.complex64 and row.flags.c_contiguous:  # one comparison in place of two
+                    row = row.view(np.int64)
                 starts[1:] |= row[1:] != row[:-1]
     first = np.flatnonzero(starts)
-    return first, np.diff(first, append=count)
+    lengths = np.empty_like(first)
+    lengths[:-1], lengths[-1] = first[1:] - first[:-1], count - first[-1]
+    return first, lengths

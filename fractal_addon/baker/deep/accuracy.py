@@ -13,8 +13,7 @@ from .differences import Registers, Stage, TaylorStep
 from .expansion import PIXEL, Z
 from .floatexp import log_size
 from .polynomials import Monomial
-
-TOLERANCE_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
+from .view import EXACT_BITS
 
 
 def linear_radius(step: TaylorStep, registers: Registers, log_reach: float, bits: int) -> tuple[Array, Array]:
@@ -70,7 +69,7 @@ def _stage_radius(sizes: Mapping[Monomial, Array], log_reach: float, bits: int) 
             limit = (slope - size - in_pixel * log_reach) / (order - 1) - 1 - bits
         elif len(monomial) > 1:  # no difference in z is small enough to make up for this term
             kept = slope if order else pixel_slope + log_reach
-            limit = np.where(size + in_pixel * log_reach <= kept - TOLERANCE_BITS, np.inf, -np.inf)
+            limit = np.where(size + in_pixel * log_reach <= kept - EXACT_BITS, np.inf, -np.inf)
         else:
             continue
         radius = np.fmin(radius, limit)

@@ -17,13 +17,14 @@ import numpy as np
 
 from ...backends.arrays import Array, Stop
 from . import floatexp
-from .accuracy import TOLERANCE_BITS, linear_radius
+from .accuracy import linear_radius
 from .differences import Registers, TaylorStep
 from .expansion import Z
 from .floatexp import FloatExp, Numbers
 from .polynomials import Symbol
 from .reference import LONG_ORBIT, Reference
 from .statistics import Statistics
+from .view import EXACT_BITS, DeepView
 
 _GATE_LEVEL = 3  # a skip costs several steps, so none is tried unless a run of this level is likely to follow
 _STEPS_AT_ONCE = 2**14
@@ -62,15 +63,15 @@ class SingleSteps:
     """The runs of one step, from which all others are made. `log_reach` is log2 of the pixel's largest difference."""
 
     def __init__(
-        self, step: TaylorStep, reference: Reference, log_reach: float, statistics: Statistics, spares_last: bool
+        self, step: TaylorStep, reference: Reference, log_reach: float, statistics: Statistics, view: DeepView
     ) -> None:
-        """With `spares_last`, no run takes the last step of an orbit."""
         self._step, self.reference, self.log_reach, self.statistics = step, reference, log_reach, statistics
         self._is_holomorphic, self._is_chain = step.expansion.is_holomorphic, step.expansion.is_chain
         self._units = (1,) if self._is_holomorphic else (1, 1j)
         self._pixel_units = self._units if step.expansion.reads_pixel else ()
-        self.gained_bits = TOLERANCE_BITS // 2 if self._is_holomorphic else 0
-        self._barred = [end - back for end in reference.ends for back in range(1 + spares_last)]
+        self._bits = view.tolerance_bits if self._is_chain else EXACT_BITS
+        self.gained_bits = self._bits // 2 if self._is_holomorphic else 0
+        self._barred = [end - back for end in reference.ends for back in range(1 + view.keeps_z_before)]
 
     def runs(self, at: Array) -> Runs:
         step, registers = self._step, Registers(self.reference, at, True)
@@ -91,7 +92,7 @@ class SingleSteps:
         )
 
     def radius(self, at: Array, runs: Runs) -> Array:
-        registers, bits = Registers(self.reference, at, True), TOLERANCE_BITS - self.gained_bits
+        registers, bits = Registers(self.reference, at, True), self._bits - self.gained_bits
         radius, gain = linear_radius(self._step, registers, self.log_reach, bits)
         if not self._is_chain:  # what is dropped must be small even in the direction that the step shrinks most
             area = (runs.of_z[0].conjugate() * runs.of_z[1]).imag

@@ -13,7 +13,7 @@ from ...errors import InputError
 from ...graph import Complex, Node, Op, Type, in_order, input_names, traced
 from ...graph.polynomials import POLYNOMIAL_OPS, is_polynomial
 from ...graph.scalars import ScalarFunction
-from .polynomials import ZERO, BigComplex, Polynomial, Symbol
+from .polynomials import ONE, ZERO, BigComplex, Polynomial, Symbol
 from .view import in_float64
 
 Z, PIXEL, _FIRST_FOLD = range(3)  # the variables
@@ -55,6 +55,12 @@ class Expansion:
     def is_chain(self) -> bool:
         """Whether each stage reads one symbol besides the pixel. Then it keeps angles between its folds."""
         return all(sum(symbol.variable != PIXEL for symbol in stage.symbols) <= 1 for stage in self.stages)
+
+    @property
+    def is_plain_power(self) -> bool:
+        """Whether each stage only raises one value to a power, as z² + c and the Burning Ship do."""
+        stages = [*self.stages[:-1], self.result - Polynomial.variable(PIXEL)]
+        return self.adds_pixel and all([*stage.terms.values()] == [ONE] and len(stage.symbols) == 1 for stage in stages)
 
     def degree(self, *variables: int) -> int:
         """In z, the pixel or both. It is at least 1."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...backends.arrays import Array
 from . import floatexp
-from .accuracy import TOLERANCE_BITS
 from .floatexp import Numbers, Points
+from .view import EXACT_BITS
 
 ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"  # the spread is z's derivative across the picture
 SPREAD_AXIS = 0.8 + 0.6j  # along neither axis of the plane, where a symmetry could hide the spread
@@ -24,7 +24,7 @@ def add_rounding(points: Points, log_term: Array) -> None:
     """Adds the rounding of a step or a skip whose largest term has this size, and marks the points now spoilt."""
     is_floatexp = isinstance(points["delta"], floatexp.FloatExp)
     direction = _DIRECTIONS.take(points["steps"] % len(_DIRECTIONS))
-    rounding: Numbers = floatexp.from_log(log_term - TOLERANCE_BITS, is_floatexp)
+    rounding: Numbers = floatexp.from_log(log_term - EXACT_BITS, is_floatexp)
     points[ERROR] = points[ERROR] + rounding * direction
     # An error that grows no faster than the spread only moves the point a little within its pixel.
     scale = np.maximum(floatexp.log_size(points[SPREAD]), floatexp.log_size(points["delta"]))

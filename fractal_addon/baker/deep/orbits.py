@@ -4,7 +4,6 @@ A point whose z comes nearer to a critical point than to its reference is rebase
 the orbit of that critical point. That keeps differences small, so a few references serve the whole picture.
 """
 
-import cmath
 import math
 from fractions import Fraction
 
@@ -14,23 +13,25 @@ from ...backends.arrays import Array, Stop
 from ...formulas.formula import LARGEST_SLOPE
 from ...patterns.escape.orbits import WATCHED, watched_steps
 from . import floatexp
-from .accuracy import TOLERANCE_BITS, largest_term
+from .accuracy import largest_term
 from .bla import BlaTable, SingleSteps, applied, log_norm
 from .critical import MOST_FOLDS, CriticalPoints
 from .differences import Registers, TaylorStep
 from .expansion import PIXEL, Expansion, Z
 from .floatexp import FloatExp, Numbers, Points
 from .glitches import ERROR, GLITCHED, SPREAD, SPREAD_AXIS, add_rounding
+from .handover import Handover
 from .polynomials import Polynomial
-from .reference import Precision, Reference, first_point
+from .reference import Ball, Precision, Reference, first_point
 from .statistics import Statistics
-from .view import DeepView, span_over
+from .view import EXACT_BITS, DeepView
 from .watching import Watcher
 
 _BATCH = 40_000  # points
 _SPARE_BITS = 96
 _MOST_PLAIN_DIGITS = 280  # times the degree; past it a difference may underflow float64
 _STEPS_BETWEEN_SKIPS = 12
+_CONTRACTION, _INSIDE_BITS = "_contraction", 12  # z's derivative in the second z. It dies away only inside the set
 
 
 class Orbits:
@@ -58,16 +59,14 @@ class Orbits:
         critical_points = CriticalPoints(self._step.at_center)
         bits, self._is_floatexp = precision = self._precision(digits, log_span, critical_points.order)
         exponent = math.floor(log_span)
-        turned = cmath.rect(span_over(view.radius, view.zoom, exponent), view.rotation * (1 if view.flip else -1))
-        self.frame = FloatExp.of(turned, exponent)
+        self.frame = FloatExp.of(view.turned_span(exponent), exponent)
         axes = {**view.axes, SPREAD: SPREAD_AXIS} if self.may_glitch else view.axes
         self._rates = {name: self._narrowed(self.frame) * along for name, along in axes.items()}
         # What follows the step's derivative, and how fast the pixel changes for each.
         self._carried = {name: rate if self._reads_pixel else None for name, rate in self._rates.items()}
         self._carried |= {ERROR: None} if self.may_glitch else {}
 
-        pixel_rates = {f"pixel{name[1:]}": complex(floatexp.plain(self._rates[name])[0]) for name in view.axes}
-        self._watcher = Watcher(view, pixel_rates) if view.watch else None
+        self._watcher = Watcher(view) if view.watch else None
 
         first = first_point(self._start.at_center, bits)
         critical = critical_points.located(first, view.escape_radius, bits, stop)
@@ -79,16 +78,21 @@ class Orbits:
             for point in critical
         ]
         starts = critical if first in critical else [*critical, first]
+        rest = view.leeway.rest if view.leeway and not self.may_glitch else None
+        self._handover = Handover(rest, view, step.degree(Z), statistics, stop) if rest else None
+        is_from_zero = starts == [(0, 0)] and not start.reads_pixel and step.is_plain_power
+        ball = Ball(step.degree(Z), log_span) if view.leeway and is_from_zero else None
+        self._tests_inside = bool(rest and ball and step.is_holomorphic)
         with np.errstate(all="ignore"):
             self._before_start = Reference(self._start.at_center, self._start.columns, [(0, 0)], 0, 0, precision, stop)
             self._reference = Reference(
-                self._step.at_center, self._step.columns, starts, view.count, view.escape_radius, precision, stop
+                self._step.at_center, self._step.columns, starts, view.count, view.escape_radius, precision, stop, ball
             )
             self._first = self._reference.starts[starts.index(first)]
             log_reach = log_span + math.log2(reach)
             # A skip samples its statistics at the centre's pixel, which must then stand for all.
-            skipping &= not statistics.reads_pixel or log_reach < -TOLERANCE_BITS / 2
-            singles = SingleSteps(self._step, self._reference, log_reach, statistics, view.keeps_z_before)
+            skipping &= not statistics.reads_pixel or log_reach < -EXACT_BITS / 2
+            singles = SingleSteps(self._step, self._reference, log_reach, statistics, view)
             self._bla = BlaTable(singles, stop) if skipping else None
 
     def at(self, places: Array) -> dict[str, Array]:
@@ -99,9 +103,10 @@ class Orbits:
         found: dict[str, Array] = {name: np.zeros(len(places), kind) for name, kind in kinds.items()}
         with np.errstate(all="ignore"):
             waiting = [
-                self._started(places, np.arange(start, min(start + _BATCH, len(places))))
+                self._with_inside_test(self._started(places, np.arange(start, min(start + _BATCH, len(places)))))
                 for start in range(0, len(places), _BATCH)
             ]
+            handed: list[Points] = []
             while waiting:
                 # Each goes on until half is done, then waits to be joined with another, as short arrays are slow.
                 points = waiting.pop(0)
@@ -110,9 +115,11 @@ class Orbits:
                     points = {name: floatexp.joined([values, other[name]]) for name, values in points.items()}
                 enough = len(points["index"]) // 2 if waiting else 0
                 while len(points["index"]) > enough:
-                    points = self._round(points, found)
+                    points = self._round(points, found, handed)
                 if len(points["index"]):
                     waiting.append(points)
+            if self._handover and handed:
+                self._handover.finish(handed, found)
             if self._watcher:
                 found |= self._watched(places, np.flatnonzero(~found["escaped"]), self._watcher)
         return found
@@ -182,13 +189,26 @@ class Orbits:
             add_rounding(points, largest_term(self._start, registers))
         return points | self._statistics.first(self._plain_z(points), points.get("pixel"))
 
+    def _with_inside_test(self, points: Points) -> Points:
+        """It starts after the first step, whose slope is zero."""
+        if self._tests_inside:
+            base = self._reference.z.take(points["at"], mode="clip")
+            self._step_on(points, base, base + points["delta"])
+            points[_CONTRACTION] = floatexp.zeros(len(base), self._is_floatexp) + 1
+        return points
+
+    def _carried_by(self, points: Points) -> dict[str, Numbers]:
+        return self._carried | ({_CONTRACTION: None} if _CONTRACTION in points else {})
+
     def _plain_z(self, points: Points) -> Array:
         return floatexp.plain(self._reference.z.take(points["at"], mode="clip") + points["delta"])
 
-    def _round(self, points: Points, found: dict[str, Array]) -> Points:
+    def _round(self, points: Points, found: dict[str, Array], handed: list[Points]) -> Points:
         self._stop.check()
         if self._bla:
             self._skip(points, self._bla)
+        if self._handover and not len((points := self._thinned(points, self._handover, handed))["index"]):
+            return points
         count, radius = self._view.count, self._view.escape_radius
         going = np.ones(len(points["index"]), bool)
         near_the_end = points["steps"].max() + _STEPS_BETWEEN_SKIPS >= count
@@ -208,10 +228,23 @@ class Orbits:
             if self._view.keeps_z_before:
                 points["z_before"] = floatexp.plain(z)
             self._rebase(points, base, z, size)
-            self._advance(points, base, z)
-            if self._statistics.kinds:
-                self._statistics.gather(points, self._statistics.samples(self._plain_z(points), points.get("pixel")))
+            self._step_on(points, base, z)
         return points if going.all() else _picked(points, np.flatnonzero(going))
+
+    def _thinned(self, points: Points, handover: Handover, handed: list[Points]) -> Points:
+        """Without those that the plain loop can finish, and those that are inside."""
+        leaving = handover.takes(points)
+        if leaving.any():
+            given = _picked(points, np.flatnonzero(leaving))
+            handed.append({name: floatexp.plain(each) for name, each in given.items()} | {"z": self._plain_z(given)})
+        if self._tests_inside:
+            leaving |= floatexp.size(points[_CONTRACTION]) < floatexp.size_of_log(-_INSIDE_BITS, self._is_floatexp)
+        return _picked(points, np.flatnonzero(~leaving)) if leaving.any() else points
+
+    def _step_on(self, points: Points, base: Numbers, z: Numbers) -> None:
+        self._advance(points, base, z)
+        if self._statistics.kinds:
+            self._statistics.gather(points, self._statistics.samples(self._plain_z(points), points.get("pixel")))
 
     def _rebase(self, points: Points, base: Numbers, z: Numbers, size: Array) -> None:
         """Moves points to the orbit of their nearest critical point, if that is nearer or their own has ended."""
@@ -234,7 +267,7 @@ class Orbits:
         registers[step.z], registers[step.point_z], registers[Z] = base, z, points["delta"]
         if self._reads_pixel:
             registers[PIXEL] = points["offset"]
-        for name, of_pixel in self._carried.items():
+        for name, of_pixel in self._carried_by(points).items():
             rate = step.rate(registers, points[name], of_pixel)
             points[name] = rate if of_pixel is not None and self._ends_in_sum else self._own(rate, base)
         delta = step.difference(registers)
@@ -268,7 +301,7 @@ class Orbits:
             run, length = bla.longest(moving["at"], size, room)
             before = moving["delta"]
             of_z = (run.of_z[0] + run.of_square[0] * before,) if run.of_square else run.of_z
-            for name, of_pixel in (("delta", moving.get("offset")), *self._carried.items()):
+            for name, of_pixel in (("delta", moving.get("offset")), *self._carried_by(moving).items()):
                 moving[name] = applied(of_z, moving[name]) + (0 if of_pixel is None else applied(run.of_c, of_pixel))
             moving["at"] += length
             moving["steps"] += length

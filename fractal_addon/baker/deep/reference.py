@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from .polynomials import Polynomial
 
 LONG_ORBIT = 2**19  # steps. Past this, what is kept for each step is cut down, at some cost in time
 _STEPS_AT_ONCE = 1024
+_SHORTEST_PERIOD = 64  # a multiple of a shorter one leaves room to skip
 
 
 class Column(NamedTuple):
@@ -30,11 +32,30 @@ class Precision(NamedTuple):
     is_floatexp: bool  # differences may be too small for float64
 
 
+class Ball:
+    """The disc that holds the orbits of a whole view, for a power of z from zero. Its sizes are logarithms to base 2.
+
+    Once it covers zero, the view has come round. Its points can start again, and so reuse the reference.
+    """
+
+    def __init__(self, degree: int, log_radius: float) -> None:
+        self._degree, self._added, self._radius, self._steps = degree, log_radius, -np.inf, 0
+
+    def first_return(self, sizes: Array) -> int | None:
+        """Given the sizes of the next few z, the first step at which it covers zero."""
+        slopes = np.maximum(sizes, self._added) * (self._degree - 1) + math.log2(self._degree)
+        growth = np.cumsum(slopes)
+        after = growth + np.logaddexp2.accumulate(np.append(self._radius, self._added - growth))[1:]
+        steps = self._steps + np.flatnonzero(sizes < np.append(self._radius, after[:-1]))
+        self._radius, self._steps = after[-1], self._steps + len(sizes)
+        return next((int(step) for step in steps if step >= _SHORTEST_PERIOD), None)
+
+
 class Reference:
     """Orbits end to end. Each holds every z from its start to the first that escapes, or to step `count`.
 
     `step` must not read the pixel, and the first column must be z. For each column, `values` has a table that is
-    read with `take`, and `parts` has two more if it is kept in parts.
+    read with `take`, and `parts` has two more if it is kept in parts. With a `ball`, an orbit ends after one period.
     """
 
     def __init__(
@@ -46,6 +67,7 @@ class Reference:
         radius: float,
         precision: Precision,
         stop: Stop,
+        ball: Ball | None = None,
     ) -> None:
         bits, self.is_floatexp = precision
         allocate: Any = floatexp.Packed.empty if self.is_floatexp else np.empty  # only what is filled takes memory
@@ -58,14 +80,17 @@ class Reference:
         self.length, width = 0, 2 * len(columns)
         for start in starts:
             self.starts.append(self.length)
-            for integers in _orbit(step, columns, start, count, radius, bits):
+            for integers in orbit_in_batches(step, columns, start, count, radius, bits):
                 stop.check()
-                rows, span = _rounded(integers, bits), slice(self.length, self.length + len(integers) // width)
+                rows, span = rounded(integers, bits), slice(self.length, self.length + len(integers) // width)
                 for index, own in enumerate(tables):
                     x, y = rows[2 * index :: width], rows[2 * index + 1 :: width]
                     for table, values in zip(own, (x, y) if len(own) == 2 else (x + y * 1j,), strict=True):
                         table[span] = values if self.is_floatexp else floatexp.plain(values)
                 self.length = span.stop
+                if ball and (period := ball.first_return(floatexp.log_size(rows[::width] + rows[1::width] * 1j))):
+                    self.length = period + 1
+                    break
             self.ends.append(self.length - 1)
         self.parts: list[list[Numbers]] = [[table[: self.length] for table in own] for own in tables]
         self.values: list[Numbers] = [_FromParts(*own) if len(own) == 2 else own[0] for own in self.parts]
@@ -86,12 +111,12 @@ class _FromParts:
 
 def first_point(start: Expansion, bits: int) -> Fixed:
     """The value of an expansion that reads neither z nor the pixel."""
-    batches = _orbit(start, [Column(Polynomial.variable(Z), False)], (0, 0), 1, 0, bits)
+    batches = orbit_in_batches(start, [Column(Polynomial.variable(Z), False)], (0, 0), 1, 0, bits)
     *_, x, y = itertools.chain.from_iterable(batches)
     return x, y
 
 
-def _orbit(
+def orbit_in_batches(
     step: Expansion, columns: Sequence[Column], z: Fixed, count: int, radius: float, bits: int
 ) -> Iterator[list[int]]:
     """In batches, each step's x and y of each column."""
@@ -118,7 +143,7 @@ def _orbit(
         yield integers
 
 
-def _rounded(integers: list[int], bits: int) -> FloatExp:
+def rounded(integers: list[int], bits: int) -> FloatExp:
     dropped = np.maximum(np.fromiter(map(int.bit_length, integers), np.int64, len(integers)) - 60, 0)
     mantissas = array.array("d", map(int.__rshift__, integers, dropped.tolist()))
     return FloatExp.of(np.frombuffer(mantissas), dropped - bits)

@@ -64,6 +64,10 @@ class Statistics:
                 joined += a * kept_by_b + b, kept_by_a * kept_by_b
         return tuple(joined)
 
+    def are_whole(self, steps: Array) -> Array:
+        """Whether every later step counts in full."""
+        return steps >= self._fade[1]
+
     def before_fade(self, steps: Array, room: Array) -> Array:
         """`room`, cut so that no skip leads into the steps over which the statistics fade in."""
         start, end = self._fade

@@ -1,13 +1,18 @@
 """What a deep view is, as plain data."""
 
+import cmath
 import decimal
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ...graph import Complex, Real
-from ...patterns.escape.orbits import Watch
+from ...graph import Complex, Orbit, Real
+from ...patterns.escape.orbits import State, Watch
+
+EXACT_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
+_COLOR_BITS = 20  # which moves a point by some millionths of the picture
+_STATISTICS_BITS = 36  # as a deep view may magnify their differences a hundredfold
 
 
 class DeepStatistic(NamedTuple):
@@ -18,6 +23,12 @@ class DeepStatistic(NamedTuple):
     is_sum: bool  # or else the least
     memory: Real | None = None  # the share of the sum so far that outlasts the step
     counts_first: bool = False  # a sum that samples the first z too
+
+
+class Leeway(NamedTuple):
+    """Lets each point stray by far less than a pixel, as a colour may and a count may not."""
+
+    rest: Orbit[State] | None = None  # the plain loop, from a given state. None if an inside point's state is read
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,22 @@ class DeepView:
     statistics: Mapping[str, DeepStatistic]
     keeps_z_before: bool = False  # also find "z_before", the z one step before the last
     watch: Watch | None = None  # for the points that never escape
+    leeway: Leeway | None = None
+
+    def turned_span(self, exponent: int) -> complex:
+        """What one picture to the right is in the plane, over 2^exponent."""
+        return cmath.rect(span_over(self.radius, self.zoom, exponent), self.rotation * (1 if self.flip else -1))
+
+    @property
+    def pixel_rates(self) -> dict[str, complex]:
+        """How fast the pixel changes along each axis, in float64."""
+        return {f"pixel{name[1:]}": self.turned_span(0) * along for name, along in self.axes.items()}
+
+    @property
+    def tolerance_bits(self) -> int:
+        if not self.leeway:
+            return EXACT_BITS
+        return _STATISTICS_BITS if self.statistics else _COLOR_BITS
 
 
 def span_over(radius: float, zoom: float, exponent: int) -> float:

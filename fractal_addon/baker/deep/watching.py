@@ -11,14 +11,14 @@ from .view import DeepView, in_float64
 
 
 class Watcher:
-    def __init__(self, view: DeepView, pixel_rates: dict[str, complex]) -> None:
+    def __init__(self, view: DeepView) -> None:
         assert view.watch is not None
         self._watch, self._axes = view.watch, view.axes
         self.names = list(self._watch.start)
         varying = {"z", *self.names, *view.axes}
         self._step = Program.of(self._watch.step, varying)
         self._test = Program.of({"is_done": self._watch.is_done}, varying)
-        known = {**view.inputs, "pixel": view.center, **pixel_rates}
+        known = {**view.inputs, "pixel": view.center, **view.pixel_rates}
         read = input_names(*self._watch.step.values(), self._watch.is_done) - varying
         self._inputs = {name: in_float64(known[name]) for name in read}
 

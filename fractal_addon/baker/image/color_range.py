@@ -39,12 +39,8 @@ Summary = Callable[[Array, Array], float]  # of values, and their weights
 class _Survey(NamedTuple):
     levels: list[Lattice]
 
-    @property
-    def places(self) -> Array:
-        return np.concatenate([level.places for level in self.levels])
-
     def find(self, summary: Summary, values: Array, window: float, otherwise: float) -> float:
-        """A summary of the values at `places`, blended over the window's levels. NaN values are left out."""
+        """A summary of the values at the levels' places, blended over the window's levels. NaN values are left out."""
         total, shares = otherwise * 1e-9, 1e-9
         cuts = np.cumsum([len(level.places) for level in self.levels])
         for level, own in zip(self.levels, np.split(values, cuts[:-1]), strict=True):
@@ -81,7 +77,7 @@ def found_by(probe: Probe) -> Range:
     values = probe.layer.parameters
     coloring, share = probe.coloring, _eased(depth_in_digits(values))
     survey = _Survey(lattices(values, _FRAME, _SURROUNDINGS))
-    orbits = probe.orbits(survey.places)
+    orbits = probe.on(survey.levels)
     live_mean = survey.find(_mean, probe.shades(orbits), _FRAME, 0)
 
     counts = probe.counts(orbits)
@@ -100,7 +96,7 @@ def found_by(probe: Probe) -> Range:
         first, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
         least -= probe.deep.fade_statistics_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _Survey(lattices(values, _FRAME, _FRAME))
-        orbits = probe.orbits(survey.places)
+        orbits = probe.on(survey.levels)
     counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}
     counted["start_share"] = start_share
 
@@ -127,6 +123,6 @@ def _deep_mean(probe: Probe, live_mean: float) -> float:
     )
     pan = tuple(Decimal(float(part) * 10**-beyond) for part in values["pan"])  # it may pass the parameter's limit
     wider = dataclasses.replace(wider, parameters={**wider.parameters, "pan": pan})
-    survey, anchor = _Survey(lattices(wider.parameters, _FRAME, _FRAME)), Probe(wider, None, probe.stop)
-    start = survey.find(_mean, anchor.shades(anchor.orbits(survey.places)), _FRAME, live_mean)
+    survey, anchor = _Survey(lattices(wider.parameters, _FRAME, _FRAME)), probe.of_wider(wider)
+    start = survey.find(_mean, anchor.shades(anchor.on(survey.levels)), _FRAME, live_mean)
     return start + beyond * _ADVANCE * (1 if coloring.follows_count else values["depth"])

@@ -1,6 +1,7 @@
 """A checked request for one image: its picture, size, time and sampling."""
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from ...parameters.kinds import Number, Whole
 from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
 from ...patterns.escape.pattern import EscapeTime, Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.picture import AS_IT_IS, COLOR, EQUIRECT, Drawn, FieldMap, Kind, Picture, Staging
+from ...recipes.picture import AS_IT_IS, COLOR, EQUIRECT, LOG_POLAR, Drawn, FieldMap, Kind, Picture, Staging
 from ...recipes.recipe import Recipe
 from ..pool import default_threads
 from . import color_range
@@ -26,6 +27,8 @@ MAX_SIDE = 32_768
 WHOLE_FRAME = (0.5, 0.5, 1.0)
 _ANTIALIASING = 4
 _ULPS_WORTH_KEEPING = 500  # between samples. With fewer, rounding starts to change the counts
+_ULPS_FOR_SINGLE = 64  # between pixels
+_MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # past these, float32 shows in a count or in a drift
 
 Rows = NDArray[Any]
 
@@ -118,14 +121,30 @@ class Job:
         self.inputs = self.picture.graph_inputs() | self.framing
 
     def picture_to_compute(self) -> Picture:
-        """`picture` is safe on a GPU. This one is free of the bounds that only float32 needs."""
-        picture, epsilon = self.picture, FLOAT32_EPSILON if self.request["as_shader"] else FLOAT64_EPSILON
-        return Picture(
-            picture.recipe, self.request["map"], picture.projection, self._deep, self._ranged, picture.staging, epsilon
-        )
+        """`picture` is safe on a GPU. This one takes shortcuts, and has only the bounds that its floats need."""
+        picture, is_single = self.picture, self.request["as_shader"] or self.is_single
+        layers = self._deep, self._ranged
+        epsilon = FLOAT32_EPSILON if is_single else FLOAT64_EPSILON
+        return Picture(picture.recipe, self.request["map"], picture.projection, *layers, picture.staging, epsilon, True)
+
+    @property
+    def may_approximate(self) -> bool:
+        """Whether it may stray from the exact picture by less than antialiasing does."""
+        return self.request["samples"] is None and self.picture.kind is Kind.COLOR
+
+    @functools.cached_property
+    def is_single(self) -> bool:
+        """Whether numpy computes it in float32, which is nearly twice as fast."""
+        if not self.may_approximate or self.is_ranged or abs(self.request["time"]) > _LONGEST_SINGLE_TIME:
+            return False
+        patterns = [each.pattern for each in self.picture.layers]
+        may_overflow = any(each.formula.needs_clamps for each in patterns if isinstance(each, EscapeTime))
+        is_long = self.picture.recipe.most_steps > _MOST_SINGLE_STEPS
+        return not (may_overflow or is_long) and self.spacing_in_ulps(FLOAT32_EPSILON) > _ULPS_FOR_SINGLE
 
     def _needs_range(self, drawn: Drawn) -> bool:
         is_colored = isinstance(drawn.pattern, Painted) and self.picture.kind is not Kind.COUNTS
+        is_colored &= self.picture.projection != LOG_POLAR
         return is_colored and depth_in_digits(drawn.layer.parameters) > color_range.FROM_DIGITS
 
     def _needs_perturbation(self, drawn: Drawn) -> bool:
@@ -134,8 +153,7 @@ class Job:
             return False
         spacing = pattern.spacing_in_ulps(drawn.layer.parameters, 1 / self.pixel, FLOAT64_EPSILON) / self.samples
         # Only perturbation can leave the steps that all points share out of a statistic.
-        has_lasting = any(each.is_lasting for each in pattern.iteration.statistics.values())
-        is_wanted = spacing < _ULPS_WORTH_KEEPING or (drawn.number in self._ranged and has_lasting)
+        is_wanted = spacing < _ULPS_WORTH_KEEPING or (drawn.number in self._ranged and pattern.iteration.has_lasting)
         if not is_wanted or pattern.can_go_deep:
             return is_wanted
         if spacing < 2:
@@ -167,6 +185,8 @@ class Job:
         width, height = self.size
         if self.picture.projection == EQUIRECT:
             return max(math.tau / width, math.pi / height) / PICTURE_ANGLE
+        if self.picture.projection == LOG_POLAR:  # the smallest, where precision runs out first
+            return math.tau / width * math.exp(-math.tau / aspect)
         if self.picture.space == SPHERE:
             if width != height:
                 raise InputError(f"A cube's faces are square, so their size cannot be {width}x{height}.")
@@ -190,6 +210,12 @@ class Job:
 
     def v(self, row: Any) -> Any:
         return self.middle[1] - (row / self.size[1] - 0.5) * self.coverage[1]
+
+    def column(self, u: Any) -> Any:
+        return ((u - self.middle[0]) / self.coverage[0] + 0.5) * self.size[0]
+
+    def row(self, v: Any) -> Any:
+        return ((self.middle[1] - v) / self.coverage[1] + 0.5) * self.size[1]
 
     def empty(self, rows: int, columns: int | None = None) -> Rows:
         channels = () if self.picture.channels == 1 else (self.picture.channels,)

@@ -20,13 +20,14 @@ from ..deep.view import span_over
 
 BLEND = 4  # a window blends the levels whose radius is within this factor of its own
 
-_CELLS = 9  # in a level's radius
+CELLS = 9  # in a level's radius
 _SHIFT = (5 + 3j) / 16  # off the axes, where sets have their spikes, and still exact in float64
 
 
 class Lattice(NamedTuple):
     """One level's probes about the middle of a view. Lengths are in pictures."""
 
+    level: int
     radius: float
     places: Array
     weights: Array  # they fall smoothly to nothing at the radius, and sum to 1
@@ -39,20 +40,20 @@ class Lattice(NamedTuple):
 
 def lattices(values: Mapping[str, Any], least_window: float, greatest_window: float) -> list[Lattice]:
     """Every level that has a share in these windows, or those between."""
-    unit = depth_in_digits(values) * math.log2(10) + math.log2(_CELLS / 2)  # the level whose radius is one picture
+    unit = depth_in_digits(values) * math.log2(10) + math.log2(CELLS / 2)  # the level whose radius is one picture
     first, last = unit - math.log2(greatest_window * BLEND), unit - math.log2(least_window / BLEND)
-    return [_lattice(values, level) for level in range(math.ceil(first), math.floor(last) + 1)]
+    return [lattice(values, level) for level in range(math.ceil(first), math.floor(last) + 1)]
 
 
-def _lattice(values: Mapping[str, Any], level: int) -> Lattice:
+def lattice(values: Mapping[str, Any], level: int) -> Lattice:
     with decimal.localcontext(prec=MOST_DIGITS):
         x, y = (float(part * Decimal(2) ** level % 1) for part in values["center"])
     center = complex(x, y) - _SHIFT
     center = center.conjugate() if values["flip"] else center
     frame = cmath.rect(span_over(values["radius"], values["zoom"], -level), -math.radians(values["rotation"]))
     middle = center + complex(*map(float, values["pan"])) * frame
-    line = np.arange(-_CELLS, _CELLS + 1)
+    line = np.arange(-CELLS, CELLS + 1)
     cells = (line + 1j * line[:, None]).ravel() + (complex(round(middle.real), round(middle.imag)) - middle)
-    cells = cells[abs(cells) < _CELLS]
-    weights = (1 - abs(cells / _CELLS) ** 2) ** 2
-    return Lattice(_CELLS / abs(frame), cells / frame, weights / weights.sum())
+    cells = cells[abs(cells) < CELLS]
+    weights = (1 - abs(cells / CELLS) ** 2) ** 2
+    return Lattice(level, CELLS / abs(frame), cells / frame, weights / weights.sum())

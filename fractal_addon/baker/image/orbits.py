@@ -1,26 +1,34 @@
 """A layer's orbits by perturbation, where float64 is not enough."""
 
+from typing import Any
+
 from ...backends.arrays import Stop
 from ...formulas import Z
 from ...graph import Complex
 from ...graph.scalars import ScalarFunction
 from ...parameters.kinds import Pair
 from ...patterns.escape.orbits import Iteration, Statistic, Watch
+from ...patterns.escape.pattern import EscapeTime, Painted
 from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
-from ..deep.view import DeepStatistic, DeepView
+from ..deep.view import DeepStatistic, DeepView, Leeway
 
 
 def perturbation(
-    layer: Layer, iteration: Iteration, reach: float, stop: Stop, skipping: bool = True, watch: Watch | None = None
+    layer: Layer,
+    iteration: Iteration,
+    reach: float,
+    stop: Stop,
+    skipping: bool = True,
+    watch: Watch | None = None,
+    leeway: Leeway | None = None,
 ) -> Perturbation:
     """`reach` is how far from the centre, in pictures, points may lie."""
     values, inputs = layer.parameters, layer.graph_inputs()
-    exact = {each.symbol: values[name] for name, each in layer.inputs.items() if isinstance(each, Pair)}
     view = DeepView(
         start=iteration.formula.start["z"],
         step=iteration.formula.step["z"],
-        inputs=inputs | exact,
+        inputs=exact_inputs(layer),
         center=values["center"],
         radius=values["radius"],
         zoom=values["zoom"],
@@ -32,8 +40,22 @@ def perturbation(
         statistics={name: _deep(each, iteration.c) for name, each in iteration.statistics.items()},
         keeps_z_before=bool(iteration.remembered),
         watch=watch,
+        leeway=leeway,
     )
     return Perturbation(view, reach, stop, skipping)
+
+
+def exact_inputs(layer: Layer) -> dict[str, Any]:
+    pairs = {each.symbol: layer.parameters[name] for name, each in layer.inputs.items() if isinstance(each, Pair)}
+    return layer.graph_inputs() | pairs
+
+
+def for_colors(layer: Layer, pattern: EscapeTime, reach: float, stop: Stop) -> Perturbation:
+    """With all that the pattern's picture reads of an orbit."""
+    watch = pattern.interior.watch if isinstance(pattern, Painted) and pattern.interior else None
+    is_read = not isinstance(pattern, Painted) or pattern.painting.reads_last_state
+    leeway = Leeway(None if is_read else pattern.iteration.resumed())
+    return perturbation(layer, pattern.iteration, reach, stop, watch=watch, leeway=leeway)
 
 
 def _deep(statistic: Statistic, c: Complex) -> DeepStatistic:

@@ -76,7 +76,7 @@ class Painter:
 
 def store(pixels: Rows, mean: Rows, kind: Kind) -> None:
     """Fills pixels, one to a row, from the mean of their samples."""
-    if len(mean) == 7:
+    if kind is Kind.COLOR and len(mean) > 3:
         # Straight alpha. A clear pixel keeps its colour, or filtering would darken the edge beside it.
         alpha = mean[6]
         mean = np.vstack([np.where(alpha > 1e-6, mean[3:6] / np.maximum(alpha, 1e-6), mean[:3]), alpha])

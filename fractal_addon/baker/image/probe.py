@@ -1,21 +1,25 @@
 """The counts and the places in the palette of a few points of a view."""
 
+import functools
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
-from ...graph import Value, function_of, traced_inputs
+from ...graph import Function, function_of, traced_inputs
 from ...patterns import PATTERNS, Sample
 from ...patterns.base import FLOAT64_EPSILON, ColorRange
 from ...patterns.escape.pattern import Painted
 from ...recipes.layer import Layer
 from ..deep.perturbation import Perturbation
+from .lattices import Lattice
 
 Orbits = dict[str, Array]  # how each point's orbit ended
 Range = Mapping[str, float]  # a ColorRange's fields
+Routine = Callable[[Mapping[str, object]], dict[str, Array]]
 
 LIVE_RANGE: Range = {name: value.node.attr for name, value in ColorRange()._asdict().items()}
+_AT = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
 
 
 class Probe:
@@ -32,20 +36,28 @@ class Probe:
         assert isinstance(given, Painted)
         self.coloring = plain.painting.outer_coloring
         self.lasting = [each for each in plain.iteration.statistics.values() if each.is_lasting]
-        at = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
-        if deep:
-            self._follow = self._compiled({"offset": plain.view.offset(at.point)})
-        else:
-            orbit = plain.orbit(at, plain.iteration)
-            self._follow = self._compiled({"steps": orbit.steps, "escaped": orbit.escaped, **orbit.at_escape})
-        escape = given.escape(given.orbit(at, given.iteration), at)
-        self._read = self._compiled({"count": escape.count, "shade": given.painting.shade(escape, at)})
+        self._plain, self._given = plain, given
+
+    @functools.cached_property
+    def _follow(self) -> Routine:
+        return self._compiled(_following(self._plain, bool(self.deep)))
+
+    @functools.cached_property
+    def _read(self) -> Routine:
+        return self._compiled(_reading(self._given))
 
     def orbits(self, places: Array) -> Orbits:
         """`places` are in pictures, from the middle of the view before any transform."""
         given = {"uv": places + (0.5 + 0.5j)}
         found = self._follow(given)
         return given | (self.deep.over([found["offset"]])[0] if self.deep else found)
+
+    def on(self, levels: list[Lattice]) -> Orbits:
+        return self.orbits(np.concatenate([level.places for level in levels]))
+
+    def of_wider(self, layer: Layer) -> "Probe":
+        """For the same centre, at a depth that float64 can reach."""
+        return Probe(layer, None, self.stop)
 
     def counts(self, orbits: Orbits) -> Array:
         """NaN where a point never escapes."""
@@ -55,7 +67,18 @@ class Probe:
         """Places in the palette, before density and offset. NaN where a point never escapes."""
         return np.where(orbits["escaped"], self._read({**color_range, **orbits})["shade"], np.nan)
 
-    def _compiled(self, outputs: Mapping[str, Value]) -> Callable[[Mapping[str, object]], dict[str, Array]]:
-        function, uniform = function_of(outputs), {*self._inputs, *LIVE_RANGE}
+    def _compiled(self, function: Function) -> Routine:
+        uniform = {*self._inputs, *LIVE_RANGE}
         program = Program(function, [node for node in function.inputs if node.attr not in uniform], self.stop)
         return lambda given: program.evaluate({**self._inputs, **given})
+
+
+@functools.lru_cache(16)
+def _following(pattern: Painted, is_deep: bool) -> Function:
+    return function_of({"offset": pattern.view.offset(_AT.point)} if is_deep else pattern.ending(_AT))
+
+
+@functools.lru_cache(16)
+def _reading(pattern: Painted) -> Function:
+    escape = pattern.escape(pattern.orbit(_AT, pattern.iteration), _AT)
+    return function_of({"count": escape.count, "shade": pattern.painting.shade(escape, _AT)})

@@ -1,5 +1,6 @@
 """A picture's value at given points, by the plain loop or by perturbation."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,14 +9,15 @@ import numpy as np
 from ...backends.arrays import Program, Stop
 from ...backends.arrays.grids import split_affine
 from ...graph import function_of
-from ...patterns.base import SPHERE
-from ...patterns.escape.pattern import EscapeTime, Painted
+from ...patterns.base import SPHERE, Sample
+from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import Drawn, Kind
 from ...surface.transforms import FARTHEST
 from . import color_range
 from .job import Job, Rows
-from .orbits import perturbation
+from .orbits import for_colors, perturbation
 from .probe import LIVE_RANGE, Probe
+from .slow_noises import SlowNoises, has_noise
 
 _FARTHEST = 2 * FARTHEST  # in pictures. The Riemann sphere goes on to infinity, within a pixel of its pole
 
@@ -25,10 +27,15 @@ class Sampler:
         picture = job.picture_to_compute()
         self.views = [_FarView(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
         self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
-        affine, rest = split_affine(function_of(picture.outputs), picture.at.uv.node, frozenset(self._inputs))
+        function = function_of(picture.outputs)
+        self._noises = SlowNoises(job, function, self._inputs) if job.may_approximate and has_noise(function) else None
+        function = self._noises.rest if self._noises else function
+        affine, rest = split_affine(function, Sample.inputs().uv.node, frozenset(self._inputs))
+        self._is_single = job.is_single
         self._affine = Program(affine, [node for node in affine.inputs if node.attr not in self._inputs], stop)
         varying = [node for node in rest.inputs if node.attr not in self._inputs]
-        self._program = Program(rest, varying, stop, [node for node in varying if node.attr in affine.output_names])
+        donated = [node for node in varying if node.attr in affine.output_names]
+        self._program = Program(rest, varying, stop, donated, is_single=job.is_single, may_stray=job.may_approximate)
 
     def __call__(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[Rows]:
         """For each tile's u and v, one row per channel. With alpha: the colour, the colour times alpha, and alpha.
@@ -36,10 +43,12 @@ class Sampler:
         A v of two dimensions is a column, which makes a grid with u.
         """
         given: Iterator[dict[str, Any]] = (self._inputs | values for values in self._affine_values(tiles))
+        if self._noises:
+            given = map(dict.__or__, given, itertools.starmap(self._noises.at, tiles))
         for view in self.views:
             given = map(dict.__or__, given, view.orbits(tiles))
         for tile, outputs in zip(tiles, self._program.evaluate_tiles(given), strict=True):
-            yield _channels(outputs, np.broadcast(*tile).size)
+            yield channels_of(outputs, np.broadcast(*tile).size)
 
     def _affine_values(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[dict[str, Rows]]:
         """On a grid they follow from one row, one column and the middle."""
@@ -51,11 +60,15 @@ class Sampler:
             tiles, self._affine.evaluate_tiles(self._inputs | {"uv": uv} for uv in places), strict=True
         ):
             if v.ndim > 1:
-                lines = {name: line[: len(u)] + (line[len(u) : -1, None] - line[-1]) for name, line in lines.items()}
+                kind = np.complex64 if self._is_single else np.complex128
+                lines = {
+                    name: line[: len(u)].astype(kind) + (line[len(u) : -1, None] - line[-1]).astype(kind)
+                    for name, line in lines.items()
+                }
             yield lines
 
 
-def _channels(outputs: dict[str, Rows], count: int) -> Rows:
+def channels_of(outputs: dict[str, Rows], count: int) -> Rows:
     color, *others = (np.broadcast_to(each, (len(each), count)) for each in map(np.atleast_2d, outputs.values()))
     if "alpha" in outputs:
         return np.vstack([color, color * others[0], *others])
@@ -71,11 +84,11 @@ class _FarView:
         self._job, self._drawn = job, drawn
         self._inputs = job.framing | layer.graph_inputs()
         self._offset = Program.of({"offset": pattern.offset(job.picture.at)}, ["uv"])
-        is_counting = job.picture.kind is Kind.COUNTS
-        iteration = pattern.counting if is_counting else pattern.iteration
-        interior = pattern.interior if isinstance(pattern, Painted) and not is_counting else None
-        watch = interior.watch if interior else None
-        self.deep = perturbation(layer, iteration, self._reach(), stop, watch=watch) if drawn.is_deep else None
+        self.deep = None
+        if drawn.is_deep and job.picture.kind is Kind.COUNTS:
+            self.deep = perturbation(layer, pattern.counting, self._reach(), stop)
+        elif drawn.is_deep:
+            self.deep = for_colors(layer, pattern, self._reach(), stop)
         self.range = color_range.found_by(Probe(layer, self.deep, stop)) if drawn.is_ranged else LIVE_RANGE
         self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
 

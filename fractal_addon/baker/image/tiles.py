@@ -27,13 +27,24 @@ class Tiling(NamedTuple):
 
 
 _DEEP_TILING = Tiling(128, 128, 4)  # its pixels are slow, so even a small picture is worth sharing
+_LOOPLESS_TILING = Tiling(512, 512, 1)
 _WIDE, _WIDE_TILING = 7000, Tiling(1024, 64)  # a taller band would be too large for its memory to be reused
+
+
+def _tiling_for(job: Job) -> Tiling:
+    if job.is_deep:
+        return _DEEP_TILING
+    if job.size[0] > _WIDE:
+        return _WIDE_TILING
+    # With no loop to join them, only large tiles keep threads from waiting for the interpreter.
+    is_large = job.size[0] * job.size[1] >= _LOOPLESS_TILING.width * _LOOPLESS_TILING.height * job.threads * 2
+    return _LOOPLESS_TILING if is_large and not job.picture.recipe.most_steps else Tiling()
 
 
 def bands(job: Job, tiling: Tiling | None = None) -> Bands:
     # Freeing one large block makes glibc keep memory in place of returning each array to the system.
     np.empty(30_000_000, np.uint8)
-    tiling = tiling or (_DEEP_TILING if job.is_deep else _WIDE_TILING if job.size[0] > _WIDE else Tiling())
+    tiling = tiling or _tiling_for(job)
     stop = Stop()
     painter = Painter(job, stop)
     yield from assembled(job, lambda work: in_parallel(painter.paint, work, job.threads, stop), job.threads, tiling)

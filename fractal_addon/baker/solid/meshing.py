@@ -132,7 +132,7 @@ def _shell(sampler: _Sampler, threads: int, expected: float) -> Generator[float,
 
 
 def solid_picture(recipe: Recipe) -> Picture:
-    return Picture(recipe, projection=SOLID, epsilon=FLOAT64_EPSILON)
+    return Picture(recipe, projection=SOLID, epsilon=FLOAT64_EPSILON, is_fixed=True)
 
 
 def colors_at(

@@ -1,7 +1,9 @@
 """Ways to turn an orbit into a place in the palette. A new one is a class in COLORINGS."""
 
+import functools
 import math
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from ...graph import Complex, Real
 from ...graph.maths import atan2, cos, dot, exp, floor, fract, length, log, maximum, minimum, norm, sin, sqrt
@@ -12,6 +14,7 @@ from .orbits import Statistic
 from .view import PLANE
 
 KNEE = 8  # the count at which `smooth` turns from a line into a logarithm
+_MOST_STRIPES_BY_SINES = 10
 
 
 class Coloring(Configurable):
@@ -102,6 +105,7 @@ class Trap(Coloring):
 
 class Stripes(Coloring):
     help = "By the orbit's average direction, in silky stripes"
+    context: ClassVar = {"known_stripes": 0}  # their number, if it cannot change. Products are faster than angles
 
     stripes = Whole(5, "Stripes in one turn", section="Color", rank=2, limits=(1, 32))
 
@@ -109,11 +113,29 @@ class Stripes(Coloring):
     def statistics(self) -> dict[str, Statistic]:
         return {"stripe_sum": Statistic(self._stripe, is_sum=True)}
 
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {"known_stripes": values["stripes"]}
+
     def _stripe(self, z: Complex, c: Complex) -> Real:
+        if known := self.options["known_stripes"]:
+            return _sine_of_multiple(z, known)
         return sin(atan2(z.y, z.x) * self.stripes)
 
     def position(self, escape: Escape) -> Real:
         return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + 0.25
+
+
+def _sine_of_multiple(z: Complex, multiple: int) -> Real:
+    """Of z's angle. For a few, it is a polynomial in the sine's square, which a large multiple would round badly."""
+    size_squared = norm(z) + 1e-30
+    if multiple > _MOST_STRIPES_BY_SINES:
+        return ((z * (1 / sqrt(size_squared))) ** multiple).y
+    sine = z.y / sqrt(size_squared)
+    square, factors = sine * sine, [float(multiple)]
+    for k in range(1, (multiple + 1) // 2):
+        factors.append(factors[-1] * ((2 * k - multiple % 2) ** 2 - multiple**2) / (2 * k * (2 * k + 1)))
+    total = functools.reduce(lambda total, factor: square * total + factor, factors[-2::-1], Real.of(factors[-1]))
+    return total * sine if multiple % 2 else total * sine * (z.x / sqrt(size_squared))
 
 
 class Triangle(Coloring):

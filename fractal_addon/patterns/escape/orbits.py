@@ -101,6 +101,11 @@ class Iteration:
             return maximum(minimum(ESCAPE_RADIUS, exp(math.log(_LARGEST_Z) / degree)), 2)
         return maximum(minimum(ESCAPE_RADIUS, _LARGEST_Z ** (1 / degree) if degree else _WIDEST_RADIUS), 2)
 
+    @property
+    def has_lasting(self) -> bool:
+        """Whether a statistic remembers the steps that all the points of a deep view share."""
+        return any(each.is_lasting for each in self.statistics.values())
+
     def finite(self, values: State, has_escaped: bool = True) -> State:
         """Expressions of the state, with the clamps that they need. They need fewer while z is within bounds."""
         if not self.formula.needs_clamps:
@@ -117,9 +122,17 @@ class Iteration:
         steps = maximum(Real.input("steps"), 1) if self.is_exact else Real.input("steps")
         return Orbit(steps, Bool.input("escaped"), state, state)
 
+    def resumed(self) -> Orbit[State]:
+        """From a state that is given, as are the pixel, its rates and the `count` of steps that are left."""
+        outer = {"pixel": PIXEL, "escape_radius": self.bailout}
+        return self._looped(dict(self.given().last), outer, Real.input("count"), has_begun=True)
+
     def followed(self, pixel: Complex, frame: Complex, count: Real) -> Orbit[State]:
-        formula, outer = self.formula, self._outer(pixel, frame)
-        start, step = with_inputs(self._start(), outer), self._step()
+        outer = self._outer(pixel, frame)
+        return self._looped(with_inputs(self._start(), outer), outer, count)
+
+    def _looped(self, start: State, outer: State, count: Real, has_begun: bool = False) -> Orbit[State]:
+        formula, step = self.formula, self._step()
         goes_on = self.finite({"goes_on": formula.goes_on})["goes_on"]
         if self.is_exact:  # the count starts at 1, even for a point that begins out of bounds
             start, count = with_inputs(step, outer | start), count - 1
@@ -137,7 +150,7 @@ class Iteration:
             lambda state: with_inputs(step, outer | state),
             lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"],
             count,
-            interior=_in_cardioid_or_disc(pixel) if formula.is_mandelbrots else False,
+            interior=_in_cardioid_or_disc(outer["pixel"]) if formula.is_mandelbrots and not has_begun else False,
             degree=0 if remainder is None else degree,
             overflows=formula.overflows,
             **with_inputs(promises, outer),

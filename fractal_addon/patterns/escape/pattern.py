@@ -111,9 +111,16 @@ class Painted(EscapeTime):
         statistics = self.painting.statistics | trap
         return dataclasses.replace(plain, statistics=statistics, wants_slope=wants_slope, is_smoothed=True)
 
+    def _state_of(self, orbit: Orbit[State]) -> State:
+        return orbit.last if self.painting.reads_last_state else orbit.at_escape
+
+    def ending(self, at: Sample) -> State:
+        """All that its colours read of an orbit, by the names that `Iteration.given` has."""
+        orbit = self.orbit(at, self.iteration)
+        return {"steps": orbit.steps, "escaped": orbit.escaped, **self._state_of(orbit)}
+
     def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
-        state = orbit.last if self.painting.reads_last_state else orbit.at_escape
-        escape = Escape.of(self.iteration, orbit, state, self.pixel(at), at.range)
+        escape = Escape.of(self.iteration, orbit, self._state_of(orbit), self.pixel(at), at.range)
         if self.is_tiled and at.warp:
             escape = dataclasses.replace(escape.calmed_at_infinity(), nearness=at.warp.nearness)
         if not self.iteration.axes:

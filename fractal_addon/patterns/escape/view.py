@@ -11,7 +11,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Number, Pair, Toggle, Whole
 
 PLANE = ("Re", "Im")
-_MOST_ITERATIONS = 10_000_000
+MOST_ITERATIONS = 10_000_000
 
 
 def depth_in_digits(values: Mapping[str, Any]) -> float:
@@ -36,7 +36,7 @@ def most_steps(values: Mapping[str, Any]) -> int:
 
 def _steps(iterations: Any, per_zoom: Any, zoom: Any, floor: Any, least: Any, greatest: Any) -> Any:
     """For numbers or for traced values, given the functions that suit them."""
-    return least(iterations + floor(per_zoom * greatest(zoom, 0) + 0.01), _MOST_ITERATIONS)
+    return least(iterations + floor(per_zoom * greatest(zoom, 0) + 0.01), MOST_ITERATIONS)
 
 
 class View(Configurable):
@@ -47,7 +47,7 @@ class View(Configurable):
     zoom = Number(0, "Magnification, in powers of ten", section="View", limits=(-3, 5000), slider=(-1, 5))
     rotation = Angle(0, "Turns the picture counter-clockwise", section="View")
     iterations = Whole(
-        200, "How long each point is followed. More finds finer detail", section="Shape", limits=(1, _MOST_ITERATIONS)
+        200, "How long each point is followed. More finds finer detail", section="Shape", limits=(1, MOST_ITERATIONS)
     )
     iterations_per_zoom = Whole(
         0,

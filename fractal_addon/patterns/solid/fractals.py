@@ -55,10 +55,6 @@ class SolidFractal(Solid):
     def shape_kind(cls) -> type[Configurable]:
         return next(part for part in cls.parts if issubclass(part, Shape))
 
-    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        power = values.get("power", 0)
-        return {"whole_power": int(power)} if power % 1 == 0 else {}
-
     def matters(self, name: str) -> bool:
         return not (self.sliced and name in Viewer.declared()) and super().matters(name)
 

@@ -1,7 +1,8 @@
 """The shapes that raise z to a power."""
 
 import math
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from ...graph import Bool, Complex, Orbit, Real, Vector
 from ...graph.maths import atan2, length, log, maximum, minimum, norm, sqrt, turn
@@ -26,6 +27,9 @@ class Bulb(_Power):
     context: ClassVar = {"whole_power": 0}  # the power, if it is known to be whole. Products are faster than angles
 
     power = Number(8, "One more than the lobes around it", section=SECTION, limits=(2, 16))
+
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {"whole_power": int(values["power"])} if values["power"] % 1 == 0 else {}
 
     def added_to_z(self, place: Vector) -> Vector:
         return place

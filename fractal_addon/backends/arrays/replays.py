@@ -1,0 +1,60 @@
+"""A loop that keeps records, such as a derivative or a sum, in two passes.
+
+The first counts the steps, with only the variables that escape depends on. The second sorts the points by their
+counts, and steps them with no test at all. So no record is stepped in vain, and none for a point that stays inside.
+"""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...graph import Loop
+from .batches import picked, put
+from .kernels import Array
+from .loops import BlockedLoop
+from .tapes import Tape
+
+_AT_ONCE = 65_536
+
+
+@dataclass(frozen=True)
+class ReplayedLoop(BlockedLoop):
+    counter: BlockedLoop
+    counted: list[int]  # the arguments that it takes
+    tape: Tape
+
+    def over(self, tiles: list[list[Array]]) -> list[list[Array]]:
+        if not all(tile[1].all() for tile in tiles):  # unless escape is for good, each step is tested anyway
+            return super().over(tiles)
+        body, sizes = self.body, [max(array.shape[-1] for array in tile) for tile in tiles]
+        counts = self.counter.over([[tile[index] for index in self.counted] for tile in tiles])
+        steps, escaped = (_joined([each[index] for each in counts], sizes) for index in (0, 1))
+        inputs, varying = tiles[0][Loop.FIRST_INPUT :], [True] * body.width + body.varying
+        columns = [[tile[Loop.FIRST_INPUT + index] for tile in tiles] for index in np.flatnonzero(varying)]
+        given = [each[0] if _is_shared(each) else _joined(each, sizes) for each in columns]
+        last = [np.zeros((*array.shape[:-1], len(steps)), array.dtype) for array in given[: body.width]]
+
+        order = np.arange(len(steps)) if body.keep_interior else np.flatnonzero(escaped)
+        lengths = steps.take(order).astype(np.uint16 if tiles[0][0][0] < 2**16 else np.int64)
+        longest_first = np.argsort(lengths, kind="stable")[::-1]
+        for start in range(0, len(order), _AT_ONCE):
+            some = longest_first[start : start + _AT_ONCE]
+            points = order.take(some)
+            state, outer = body.unpacked([points, *picked(given, points)], inputs)
+            put(last, points, self.tape.stepped(state, outer, lengths.take(some), self.stop.check))
+
+        at_escape = [each * escaped for each in last] if body.keep_interior else last
+        results: list[Any] = [steps, escaped, *last, *at_escape]
+        spans = itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(sizes)]))
+        return [[each[..., span] for each in results] for span in spans]
+
+
+def _is_shared(arrays: list[Array]) -> bool:
+    return arrays[0].shape[-1] == 1 and all(each is arrays[0] for each in arrays)
+
+
+def _joined(arrays: list[Array], sizes: list[int]) -> Array:
+    whole = (np.broadcast_to(array, (*array.shape[:-1], size)) for array, size in zip(arrays, sizes, strict=True))
+    return np.concatenate([*whole], -1)
