@@ -6,7 +6,7 @@ from .baker.solid.meshing import mesh, mesh_to_file
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save
-from .loading import fit_colors, load
+from .loading import find, fit_colors, load
 from .recipes.recipe import Recipe
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "bake_sequence",
     "bake_to_file",
     "export",
+    "find",
     "fit_colors",
     "load",
     "mesh",

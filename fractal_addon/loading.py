@@ -8,6 +8,7 @@ from .baker import finish
 from .errors import plain_name
 from .formats import locations, recipes, sources
 from .recipes.recipe import Recipe
+from .search import minibrots
 from .search.colors import fitting, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
 
@@ -41,6 +42,15 @@ def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep
             changes = finish(fitting(layer.at(0), model if model and has_colors_to_fit(model) else None, kept))
             recipe = recipe.replace(**{f"{number}.{name}": value for name, value in changes.items()})
     return recipe
+
+
+def find(recipe: Recipe, julia: bool = False, past: float | None = None) -> Recipe:
+    """A copy whose top layer shows the minibrot nearest its middle, or with `julia` the Julia set embedded round it.
+
+    With `past`, it first dives along the edge of the set, so that the zoom ends past that.
+    """
+    changes = finish(minibrots.view_of_nearest(recipe.layers[-1].at(0), julia, past))
+    return recipe.replace(**{f"{len(recipe.layers)}.{name}": value for name, value in changes.items()})
 
 
 def load_noting(

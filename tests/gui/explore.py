@@ -84,5 +84,13 @@ def journey():
     assert value("zoom") == 0
     assert not look().pattern.still
 
+    yield from add("mandelbrot")
+    yield from user.click("fractal.explore(", LEFT)
+    look().pattern.set_values(center=(-1.7, 0), zoom=1)
+    yield from over(-0.4, 0.03)
+    yield from user.press("F")
+    yield from user.until(lambda: abs(float(value("center")[0]) + 1.754877666) < 1e-8)
+    yield from portrait("found")
+
 
 user.run(journey())

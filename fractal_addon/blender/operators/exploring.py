@@ -4,9 +4,12 @@ import decimal
 from decimal import Decimal
 from typing import Any
 
+import bpy
+
 from ...backends.arrays import Program
 from ...patterns import Sample
 from ...patterns.escape.view import depth_in_digits
+from ...search import minibrots
 from ..animation import animator
 from ..bake import colors
 from ..material.look import Look
@@ -14,6 +17,7 @@ from ..scene.pointing import Pointer
 from .modal_tool import Tool, moves_the_view
 
 _ZOOM_PER_NOTCH = 0.125
+_FOUND_BY = {"F": "MINIBROT", "J": "JULIA"}
 _LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
 
 
@@ -22,8 +26,8 @@ class FRACTAL_OT_explore(Tool):
 
     bl_idname = "fractal.explore"
     bl_label = "Explore"
-    edited = ("center", "zoom")
-    hint = "Drag to pan. Wheel to zoom. Enter keeps"
+    edited = ("center", "zoom", "pan")
+    hint = "Drag to pan. Wheel to zoom. F finds a minibrot, and J its Julia set. Enter keeps"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -60,9 +64,22 @@ class FRACTAL_OT_explore(Tool):
             held, self._held = self._held, self._offset(context, event, look)
             if held is not None and self._held is not None and abs(held - self._held) < 2 * _LARGEST_STEP:
                 _move(look, held - self._held)
+        elif event.type in _FOUND_BY and event.value == "PRESS":
+            return self._find(context, event, look)
         elif moves_the_view(event):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
+
+    def _find(self, context: Any, event: Any, look: Look) -> str:
+        find = bpy.ops.fractal.find  # type: ignore[attr-defined]
+        if reason := minibrots.obstacle(look.pattern.subject):
+            self.report({"WARNING"}, reason)
+        if (offset := self._offset(context, event, look)) is None or not find.poll():
+            return "RUNNING_MODAL"
+        _move(look, offset)
+        look.pattern.set_values(pan=(0, 0))
+        find("INVOKE_DEFAULT", True, target=_FOUND_BY[event.type])
+        return "FINISHED"
 
     def take_back(self, look: Look) -> None:
         super().take_back(look)
