@@ -7,7 +7,6 @@ import logging
 import re
 import signal
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,8 +14,9 @@ from typing import Any, NoReturn
 
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.cluster import NoWorkersWarning
-from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range
+from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range, is_video
 from .baker.image.job import Settings
+from .baker.pace import Pace
 from .baker.solid.meshing import mesh_to_file
 from .color.palette import built_in_palettes
 from .errors import FractalError, InputError, known_name, plain_name, quoted
@@ -25,10 +25,11 @@ from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.images import writer_for
 from .formats.sources import names_a_palette_file, names_an_image_file
-from .loading import fit_colors, load_noting
+from .loading import find, fit_colors, load_noting
 from .patterns.solid.shape import RESOLUTION
 from .recipes.picture import COLOR
 from .recipes.recipe import MATERIAL_PARTS, Recipe
+from .search.minibrots import PAST
 
 _BAR_WIDTH = 30
 
@@ -88,7 +89,10 @@ def _parser() -> argparse.ArgumentParser:
     bake = command("bake", _bake, "bake a picture to a file")
     shader = command("export", _export, "write a shader that draws the picture")
     mesh = command("mesh", _mesh, "write a solid's shape as a closed mesh")
-    for reader in (show, describe, bake, shader, mesh):
+    finder = command("find", _find, "print a recipe centred on the nearest minibrot")
+    finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
+    finder.add_argument("--past", metavar="ZOOM", help=PAST.help.lower())
+    for reader in (show, describe, bake, shader, mesh, finder):
         reader.add_argument("source", metavar="SOURCE", help="a preset's name, a recipe file or a location file")
         reader.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter; pairs are -0.8,0.156"
@@ -104,9 +108,11 @@ def _parser() -> argparse.ArgumentParser:
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = command("palette", _palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
-    for reader in (show, describe, bake, shader, mesh, palette):
+    for reader in (show, describe, bake, shader, mesh, finder, palette):
         reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
-    bake.add_argument("-o", "--output", required=True, metavar="FILE", help="a .png, .exr or .npy file")
+    bake.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a .png, .exr, .hdr or .npy file, or an .mp4"
+    )
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
     mesh.add_argument("-o", "--output", required=True, metavar="FILE", help="a .ply or .stl file")
     mesh.add_argument(
@@ -129,7 +135,9 @@ def _parser() -> argparse.ArgumentParser:
     shader.add_argument("--format", required=True, metavar="NAME", help=", ".join(FORMATS))
     shader.add_argument("-o", "--output", metavar="FILE", help="default: print it")
     bake.add_argument("--samples", metavar="N", help="N by N per pixel, 1 for pixel centres; default: antialiased")
-    bake.add_argument("--frames", metavar="A:B", help="a sequence, B included, to a FILE with #### in its name")
+    bake.add_argument(
+        "--frames", metavar="A:B", help="a sequence, B included, to a video or a FILE with #### in its name"
+    )
     bake.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
     bake.add_argument("--dask", metavar="ADDRESS", help="compute on the cluster of this Dask scheduler")
     return parser
@@ -178,6 +186,12 @@ def _show(options: argparse.Namespace) -> None:
     print(recipes.dumps(_recipe(options)), end="")
 
 
+def _find(options: argparse.Namespace) -> None:
+    given = [plain_name(setting.partition("=")[0]) for setting in options.set]
+    like = recipes.presets().get(plain_name(options.source))
+    print(recipes.dumps(fit_colors(find(_recipe(options), options.julia, options.past), like, given)), end="")
+
+
 def _parameters(options: argparse.Namespace) -> None:
     declared = {name: each for layer in _recipe(options).layers for name, each in layer.declared.items()}
     declared |= {
@@ -218,8 +232,12 @@ def _bake(options: argparse.Namespace) -> None:
     if options.frames is not None and (options.time is not None or options.frames.count(":") != 1):
         raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
     frames = None if options.frames is None else options.frames.split(":")
-    paths = [frame_path(options.output, frame) for frame in frame_range(*frames)] if frames else [options.output]
-    writer_for(options.output)
+    paths = [options.output]
+    if not is_video(options.output):
+        paths = [frame_path(options.output, frame) for frame in frame_range(*frames)] if frames else paths
+        writer_for(options.output)
+    elif not frames:
+        raise InputError("A video needs --frames, such as --frames 1:240.")
     refuse_inputs(
         itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _inputs(options)
     )
@@ -256,12 +274,12 @@ def _quiet_cluster() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Progress | None]:
-    began = time.monotonic()
-    shown = ""
+    pace, shown = Pace(), ""
 
     def draw(share: float) -> None:
         nonlocal shown
-        line = f"\r[{'#' * int(share * _BAR_WIDTH):-<{_BAR_WIDTH}}] {share:4.0%}  {time.monotonic() - began:.1f} s"
+        bar = f"{'#' * int(share * _BAR_WIDTH):-<{_BAR_WIDTH}}"
+        line = f"\r[{bar}] {share:4.0%}  {pace.seconds:.1f} s  {pace.left(share):16}"
         if line != shown:
             print(shown := line, end="", file=sys.stderr, flush=True)
 

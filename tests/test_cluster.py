@@ -4,12 +4,15 @@ import subprocess
 import time
 
 import clusters
+import numpy as np
 import pytest
 from blenders import ROOT
+from test_films import zoom
 from test_sequences import COMMAND, MOVING
 
-from fractal_addon import bake_sequence, bake_to_file, load
+from fractal_addon import bake, bake_sequence, bake_to_file, load
 from fractal_addon.baker import cluster
+from fractal_addon.baker.film import shots
 from fractal_addon.cli import main
 
 
@@ -71,3 +74,15 @@ def test_a_lost_scheduler_is_one_line(how, farm, tmp_path):
         finally:
             bake.kill()
     assert not list(tmp_path.glob(".*"))
+
+
+def test_a_zoom_from_its_map_is_the_same_on_a_cluster(farm, tmp_path, monkeypatch):
+    monkeypatch.setattr(shots, "_SAMPLES_PER_PIXEL", 1e6)
+    farm.add_workers(1)
+    for name, dask in (("far", farm.address), ("near", None)):
+        bake_sequence(
+            zoom(14, center=(0, 1), iterations=300), tmp_path / f"{name}#.npy", (0, 2), 2, size=(32, 20), dask=dask
+        )
+    far, near = (np.load(tmp_path / f"{name}2.npy") for name in ("far", "near"))
+    assert np.array_equal(far, near)
+    assert not np.array_equal(far, bake(zoom(14, center=(0, 1), iterations=300), (32, 20), time=1))

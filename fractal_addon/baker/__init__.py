@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..recipes.picture import COLOR, EQUIRECT
 from ..recipes.recipe import Recipe
 from ..surface.projections import CUBE_FACES
 from . import cluster
+from .film.zooms import Frame
 from .image import tiles
 from .image.cubes import Cross
 from .image.job import Job, Rows, Settings
@@ -28,7 +29,8 @@ _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 Result = TypeVar("Result")
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
-Images = dict[str, Job | Cross]  # by what each adds to a file's name
+Image = Job | Cross | Frame
+Images = dict[str, Image]  # by what each adds to a file's name
 
 
 def bake(
@@ -97,9 +99,9 @@ def endings(projection: str) -> list[str]:
     return list(_CUBE_ENDINGS) if known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
-def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
+def streaming(image: Image, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
     done = 0
-    with contextlib.closing(image.bands(device) if isinstance(image, Cross) else device(image)) as bands:
+    with contextlib.closing(device(image) if isinstance(image, Job) else image.bands(device)) as bands:
         for rows in bands:
             if rows is not None:
                 receive(rows)
@@ -132,15 +134,29 @@ def writing(
                 writer.note_frame(resolved(each))
 
 
-def stamp(image: Job | Cross, depth: int | None) -> str:
+def stamp(image: Image, depth: int | None) -> str:
     return f"{image.fingerprint}/{depth or 'default'}."
 
 
-def in_turn(parts: list[Steps]) -> Steps:
-    for index, part in enumerate(parts):
+def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
+    weights = weights or [1] * len(parts)
+    done, total = 0.0, sum(weights)
+    for part, weight in zip(parts, weights, strict=True):
         with contextlib.closing(part):
             for share in part:
-                yield (index + share) / len(parts)
+                yield (done + share * weight) / total
+        done += weight
+
+
+def at_share(share: float, work: Generator[Any, None, Result]) -> Generator[float, None, Result]:
+    """For work that cannot tell how far it has come."""
+    with contextlib.closing(work):
+        while True:
+            try:
+                next(work)
+            except StopIteration as end:
+                return end.value
+            yield share
 
 
 def finish(steps: Generator[Any, None, Result], progress: Progress | None = None) -> Result:

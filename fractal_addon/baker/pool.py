@@ -1,5 +1,6 @@
 """The only threads in the add-on. They are joined whenever the generator ends or is closed."""
 
+import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -31,6 +32,14 @@ def in_parallel(
     finally:
         stop.request()
         pool.shutdown(cancel_futures=True)
+
+
+def awaited(work: Callable[[], Result], stop: Stop) -> Generator[None, None, Result]:
+    """The same for one piece of work."""
+    with contextlib.closing(in_parallel(lambda _: [work()], [None], 1, stop)) as results:
+        while (result := next(results)) is None:
+            yield
+    return result[0]
 
 
 def results_in_order(

@@ -19,9 +19,10 @@ from ..backends.arrays import Stop
 from ..digests import digest
 from ..errors import FractalError
 from ..recipes.recipe import Recipe
+from . import at_share
 from .image import tiles
 from .image.job import Job
-from .pool import in_parallel
+from .pool import awaited
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -104,10 +105,7 @@ def _bands(recipe: Recipe, request: dict[str, Any], threads: int) -> tiles.Bands
 
 
 def _awaited(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
-    with contextlib.closing(in_parallel(lambda given: [function(*given)], [arguments], 1, Stop())) as results:
-        while (result := next(results)) is None:
-            yield 0.0
-    return result[0]
+    return at_share(0.0, awaited(lambda: function(*arguments), Stop()))
 
 
 def _started() -> subprocess.Popen[bytes]:

@@ -86,3 +86,13 @@ def modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, identifier), "value"
     return modifier, f'["{identifier}"]'
+
+
+def strips(editor: Any) -> Any:
+    return editor.strips if bpy.app.version >= (4, 4) else editor.sequences
+
+
+def write_video(image_settings: Any) -> None:
+    if bpy.app.version >= (5, 0):
+        image_settings.media_type = "VIDEO"
+    image_settings.file_format = "FFMPEG"

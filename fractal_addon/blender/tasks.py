@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from ..baker import Steps, worker
+from ..baker.pace import Pace
 
 TICK_SECONDS = 0.02
 
@@ -11,7 +12,14 @@ TICK_SECONDS = 0.02
 class Task:
     def __init__(self) -> None:
         self.steps: Steps | None = None
-        self.share = 0.0
+        self.share, self._pace = 0.0, Pace()
+
+    def begin(self, steps: Steps) -> None:
+        self.steps, self._pace = steps, Pace()
+
+    @property
+    def progress(self) -> str:
+        return ", ".join(filter(None, (f"{self.share:.0%}", self._pace.left(self.share))))
 
     def advance(self) -> bool:
         """Works for one tick, and tells whether that finished it."""

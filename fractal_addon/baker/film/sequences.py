@@ -2,21 +2,30 @@
 
 import os
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
 from ...formats.claims import remove_abandoned
-from ...formats.files import KeptAsideError, make_folder, resolved, with_ending
+from ...formats.files import KeptAsideError, PathName, make_folder, replacing, resolved, with_ending
 from ...formats.images import writer_for
 from ...parameters.kinds import Number, Whole
 from ...recipes.recipe import Recipe
-from .. import Images, Progress, Steps, device_at, finish, in_turn, plan, stamp, writing
+from .. import Images, Progress, Steps, at_share, device_at, finish, in_turn, plan, stamp, writing
 from ..image import tiles
+from ..image.job import Job
 from ..image.tiles import Device
+from . import ffmpeg
+from .shots import Shot, first_shot
+from .zooms import Frame
 
 _MOST_FRAMES = 100_000
+_ENCODING_SHARE = 0.05
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
+
+Encoder = Callable[[list[Path], Path], Steps]  # of PNG files, to a video
 
 
 class Timing:
@@ -49,12 +58,54 @@ def bake_sequence(
     dask: str | None = None,
     **settings: Any,
 ) -> None:
-    """Frames from the first to the last, each at the time frame / fps, to a path with #### in its name."""
+    """Frames from the first to the last, each at the time frame / fps, to a video or a path with #### in its name."""
     rate, numbers = Timing.fps.parse(fps), frame_range(*frames)
+
+    def images_at(frame: int) -> Images:
+        return plan(recipe, time=frame / rate, **settings)
+
     with device_at(dask) as device:
-        finish(
-            sequence(lambda frame: plan(recipe, time=frame / rate, **settings), numbers, path, depth, device), progress
-        )
+        if is_video(path):
+            encode = ffmpeg.encoder(rate)
+            steps = video(
+                images_at(numbers[0]),
+                numbers,
+                path,
+                lambda each: sequence(images_at, numbers, each, depth, device),
+                encode,
+            )
+        else:
+            steps = sequence(images_at, numbers, path, depth, device)
+        finish(steps, progress)
+
+
+def video(first: Images, frames: range, path: PathName, baking: Callable[[Path], Steps], encode: Encoder) -> Steps:
+    """Its frames wait in a hidden folder until it is whole, so it too resumes."""
+    if list(first) != [""]:
+        raise InputError("A video holds one picture, and a cube has six. Use the cross, or numbered frames.")
+    (width, height), target = first[""].size, resolved(path)
+    if width % 2 or height % 2:
+        raise InputError(f"A video's width and height must be even, and {width}x{height} is not.")
+    folder = target.with_name(f".{target.name}.fractal-frames")
+    pattern, encoded = folder / "######.png", folder / f"video{target.suffix.lower()}"
+    remove_abandoned(target.parent)
+    with replacing([path]) as (stream,):
+        parts = [baking(pattern), encode([frame_path(pattern, frame) for frame in frames], encoded)]
+        yield from in_turn(parts, weights=(1 - _ENCODING_SHARE, _ENCODING_SHARE))
+        with encoded.open("rb") as finished:
+            shutil.copyfileobj(finished, stream)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_video(path: PathName) -> bool:
+    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+
+
+def sequence_of(
+    requests: dict[int, tuple[Recipe, dict[str, Any]]], frames: range, pattern: Path, depth: int | None
+) -> Steps:
+    """Of each frame's recipe and request, which another process can be given."""
+    return sequence(lambda frame: {"": Job(requests[frame][0], **requests[frame][1])}, frames, pattern, depth)
 
 
 def sequence(
@@ -63,8 +114,12 @@ def sequence(
     pattern: str | os.PathLike[str],
     depth: int | None,
     device: Device = tiles.bands,
+    may_map: bool = True,
 ) -> Steps:
-    """A file is kept only if it is whole, and carries the stamp of the very picture that it should hold."""
+    """A file is kept only if it is whole, and carries the stamp of the very picture that it should hold.
+
+    Without `may_map`, no zoom is made from an exponential map. A GPU is faster frame by frame.
+    """
     paths = {frame: frame_path(pattern, frame) for frame in frames}
     for end in (frames[-1], frames[0]):  # so that a zoom that ends too deep is refused now, and not hours from now
         images_at(end)
@@ -72,9 +127,15 @@ def sequence(
     make_folder(folder)
     remove_abandoned(resolved(folder))
     kept_aside: list[str] = []
+    shot = Shot(range(0), None)
 
     def one(frame: int) -> Steps:
+        nonlocal shot
+        if frame not in shot.frames and may_map:
+            shot = yield from at_share(0.0, first_shot(images_at, range(frame, frames.stop)))
         images = images_at(frame)
+        if shot.zoom and isinstance(job := images[""], Job):
+            images = {"": Frame(job, shot.zoom)}
         if not all(
             kind.is_finished(resolved(with_ending(paths[frame], ending)), stamp(image, depth))
             for ending, image in images.items()

@@ -1,13 +1,16 @@
 """A look's frames, baked to files and played on it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...backends.nodes.still import Still
-from ...baker import Steps, in_turn
+from ...baker import Steps, in_turn, worker
 from ...baker.film import sequences
+from ...baker.image.job import Job
+from ...baker.image.tiles import Device
 from ...digests import digest
 from ...formats.files import make_folder
 from ...formats.recipes import dumps
@@ -61,13 +64,10 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
     patterns = {switch: folder / f"{switch.role}_####{suffix}" for switch, (suffix, _) in formats.items()}
 
     def frames_of(switch: BakeSwitch) -> Steps:
-        return sequences.sequence(
-            lambda frame: {"": color_images.job(shots[frame], size, samples, maps[switch])},
-            frames,
-            patterns[switch],
-            formats[switch][1],
-            run_on,
-        )
+        def job_at(frame: int) -> Job:
+            return color_images.job(shots[frame], size, samples, maps[switch])
+
+        return to_files(job_at, frames, patterns[switch], formats[switch][1], run_on)
 
     yield from in_turn([frames_of(switch) for switch in maps])
     look = Look.find(identity)
@@ -80,6 +80,18 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
             image_nodes.show(look, switch, image, ends[0].coverage).image_user, frames, pace, repeats
         )
     look.shows_baked = True
+
+
+def to_files(job_at: Callable[[int], Job], frames: range, pattern: Path, depth: int | None, device: Device) -> Steps:
+    if device is not worker.bands:
+        yield from sequences.sequence(lambda frame: {"": job_at(frame)}, frames, pattern, depth, device, may_map=False)
+        return
+    requests = {}  # the worker is given them all, as a zoom's frames share their work
+    for frame in frames:
+        job = job_at(frame)
+        requests[frame] = job.picture.recipe, job.request
+        yield 0.0
+    yield from worker.run(sequences.sequence_of, requests, frames, pattern, depth)
 
 
 def bake_field(look: Look, side: int) -> Steps:

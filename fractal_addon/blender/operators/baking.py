@@ -7,8 +7,9 @@ from bpy.props import EnumProperty, IntProperty
 
 from ...baker import Steps, plan, writing
 from ...baker.image.job import Job, Settings
+from ...errors import InputError
 from ...recipes.picture import EQUIRECT
-from ..bake import color_images, gpu_bake, sequences, showing
+from ..bake import color_images, gpu_bake, sequences, showing, videos
 from ..delivery import delivering
 from ..material import reading
 from ..material.look import Look
@@ -187,6 +188,27 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
         run_on, note = gpu_bake.choose([job], device)
         yield from writing({"": job}, path, self.depth, run_on)
         self.report({"INFO"}, f"Saved {path} ({note})")
+
+
+class FRACTAL_OT_bake_video(BakeSettings, _FileBake):
+    """Bake every frame of the scene to an MP4 file, and leave the material as it is. A stopped bake resumes"""
+
+    bl_idname = "fractal.bake_video"
+    bl_label = "Bake Video"
+    suffix = ".mp4"
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split = True
+        for name in ("width", "height", "device"):
+            self.layout.prop(self, name)
+
+    def steps(self, context: Any) -> Steps:
+        look, path = self.look(context), self.path
+        if not path.lower().endswith(self.suffix):
+            raise InputError(f"Cannot write '{path}': its name must end in {self.suffix}.")
+        size, samples, _, device = self.settings(look)
+        yield from videos.bake(look, path, size, samples, device)
+        self.report({"INFO"}, f"Saved {path}")
 
 
 class FRACTAL_OT_bake_sky(_FileBake):

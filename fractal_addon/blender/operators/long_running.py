@@ -42,7 +42,7 @@ class LongOperator(LookOperator):
             return {"FINISHED"}
         except FractalError as error:
             return self.fail(error)
-        running.steps = steps
+        running.begin(steps)
         self._timer = context.window_manager.event_timer_add(TICK_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -57,7 +57,7 @@ class LongOperator(LookOperator):
         result = self._unfinished
         try:
             result = {"FINISHED" if running.advance() else "PASS_THROUGH"}
-            context.workspace.status_text_set(f"Baking {running.share:.0%}. Esc stops it")
+            context.workspace.status_text_set(f"{self.bl_label}: {running.progress}. Esc stops it")
             redraw_sidebars(context)
         except FractalError as error:
             self.fail(error)

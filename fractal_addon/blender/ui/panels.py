@@ -83,7 +83,7 @@ class FRACTAL_PT_main(Sidebar):
         if not edited_tree(context):
             layout.row().prop(context.scene, "fractal_target", expand=True)
         if running.steps is not None:
-            layout.progress(factor=running.share, text=f"Baking {running.share:.0%}  (Esc stops)")
+            layout.progress(factor=running.share, text=f"{running.progress}  (Esc stops)")
         if look is None:
             is_ready = shows_world(context) or objects.targets(context)
             layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
@@ -103,6 +103,10 @@ class FRACTAL_PT_main(Sidebar):
             tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
         tools.operator("fractal.randomize", icon="FILE_REFRESH")
         _bake_button(tools, look, "bake", icon="RENDER_STILL")
+        if look.pattern.kind_name == "mandelbrot":
+            row = layout.row(align=True)
+            row.operator("fractal.find", text="Find Minibrot", icon="VIEWZOOM").target = "MINIBROT"
+            row.operator("fractal.find_deeper", text="Deeper...")
         if look.baked_image():
             layout.row().prop(look.pattern.node, "fractal_show", expand=True)
         if run := browsing.run_of(swapping.browsed(look)):
@@ -233,6 +237,7 @@ class FRACTAL_PT_bake(LookPanel):
             ("bake", "Bake"),
             ("bake_to_file", "To File..."),
             ("bake_sequence", "Sequence"),
+            ("bake_video", "Video..."),
             ("bake_texture_set", "Texture Set"),
         ):
             _bake_button(buttons, look, operator, text=text)

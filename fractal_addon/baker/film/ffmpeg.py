@@ -1,0 +1,47 @@
+"""Frames to a video, by the user's own ffmpeg."""
+
+import contextlib
+import functools
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from ...errors import FractalError, InputError
+from .. import Steps
+
+_QUALITY = ("-crf", "16", "-b:v", "0")  # fine detail in motion needs more than the default
+# Players guess at a file that does not say how its colours are coded, and some guess wrong.
+_COLOR = (
+    *("-vf", "scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p"),
+    *("-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1", "-color_range", "tv"),
+)
+
+
+def encoder(fps: float) -> Callable[[list[Path], Path], Steps]:
+    if not (program := shutil.which("ffmpeg")):
+        raise InputError("A video needs ffmpeg, which is not on the PATH. Install it, or bake to frames/####.png.")
+    return functools.partial(_encoding, program, fps)
+
+
+def _encoding(program: str, fps: float, frames: list[Path], video: Path) -> Steps:
+    command = [program, "-y", "-v", "error", "-f", "image2pipe", "-c:v", "png", "-framerate", repr(fps), "-i", "-"]
+    with tempfile.TemporaryFile() as complaints:
+        process = subprocess.Popen(
+            [*command, *_COLOR, *_QUALITY, f"file:{video}"], stdin=subprocess.PIPE, stdout=complaints, stderr=complaints
+        )
+        assert process.stdin is not None
+        try:
+            with contextlib.suppress(BrokenPipeError), process.stdin:  # its own message says why it has ended
+                for done, frame in enumerate(frames, 1):
+                    process.stdin.write(frame.read_bytes())
+                    yield done / len(frames)
+            status = process.wait()
+        finally:
+            process.kill()
+            process.wait()
+        if status:
+            complaints.seek(0)
+            said = " ".join(complaints.read(400).decode(errors="replace").split())
+            raise FractalError(f"ffmpeg failed, and the frames are kept in '{video.parent}'. It said: {said}")

@@ -1,0 +1,83 @@
+"""What the frames of one zoom have in common: the orbit of each point about their centre."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...graph import input_names
+from ...patterns.base import FLAT, Sample
+from ...patterns.escape.pattern import Painted
+from ...patterns.escape.view import depth_in_digits
+from ...recipes.layer import Layer
+from ...recipes.picture import Kind
+from ..image.job import Job
+from ..image.probe import Orbits
+
+_MAY_CHANGE = {"zoom", "radius", "rotation"}
+_COUNTS = {"iterations", "iterations_per_zoom"}
+
+
+class Viewpoint(NamedTuple):
+    """How one frame looks at those orbits."""
+
+    depth: float  # minus the natural logarithm of the picture's shorter side
+    rotation: float  # in radians
+    is_flipped: bool
+    most_steps: int
+
+    @classmethod
+    def of(cls, layer: Layer) -> "Viewpoint":
+        values = layer.parameters
+        depth = depth_in_digits(values) * math.log(10) - math.log(2)
+        return cls(depth, math.radians(values["rotation"]), values["flip"], layer.most_steps)
+
+    def seeing(self, orbits: Orbits, depth: float, count: int) -> Orbits:
+        """Orbits that were followed in an upright view of another depth, and for no fewer steps, as this has them."""
+        seen = dict(orbits)
+        if count > self.most_steps:
+            seen["escaped"] = orbits["escaped"] & (orbits["steps"] <= self.most_steps)
+        turn = self.rotation if self.is_flipped else -self.rotation
+        across, up = (math.exp(depth - self.depth) * part(turn) for part in (math.cos, math.sin))
+        for name in (name.removesuffix("_dx") for name in orbits if name.endswith("_dx")):
+            dx, dy = orbits[f"{name}_dx"], orbits.get(f"{name}_dy")
+            if dy is None:
+                seen[f"{name}_dx"] = dx * np.asarray(complex(across, up), dx.dtype)
+            else:
+                seen |= {f"{name}_dx": dx * across + dy * up, f"{name}_dy": dy * across - dx * up}
+        return seen
+
+
+def is_seen_anew(name: str) -> bool:
+    """Whether this part of an orbit differs from one viewpoint to another."""
+    return name == "escaped" or name.endswith(("_dx", "_dy"))
+
+
+def upright(layer: Layer, depth: float, count: int) -> Layer:
+    return layer.replace(radius=0.5, zoom=depth / math.log(10), rotation=0, iterations=count, iterations_per_zoom=0)
+
+
+def subject_of(job: Job) -> object:
+    """Equal for frames that can share their orbits. None for a frame that cannot share them."""
+    picture = job.picture
+    if len(picture.recipe.layers) != 1 or len(picture.layers) != 1 or picture.kind is Kind.COUNTS:
+        return None
+    (drawn,) = picture.layers
+    pattern, layer = drawn.pattern, drawn.layer
+    if not (isinstance(pattern, Painted) and job.is_adaptive and picture.projection == FLAT):
+        return None
+    is_moved = any(layer.parameters["pan"]) or job.middle != [0.5, 0.5] or pattern.transforms.transforms
+    # A bead's slope, and the steps that a deep view leaves out of its statistics, belong to one frame.
+    is_framed = pattern.interior or (job.is_ranged and pattern.iteration.has_lasting)
+    if is_moved or is_framed or pattern.is_tiled or pattern.formula.needs_clamps:
+        return None
+    shallow: Any = pattern.of(pattern.options | {"deep": False})
+    read, free = _read_by(shallow), _MAY_CHANGE | (set() if pattern.painting.reads_last_state else _COUNTS)
+    values = {name: layer.parameters[name] for name, each in layer.inputs.items() if each.symbol in read - free}
+    return layer.pattern, shallow.options, values, job.request | {"time": job.request["time"] * ("time" in read)}
+
+
+@functools.lru_cache(16)
+def _read_by(pattern: Painted) -> set[str]:
+    return input_names(*pattern.ending(Sample.inputs()).values())
