@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 from blenders import ROOT
-from deep_views import MINIBROT_50
+from deep_views import MINIBROT_50, errors_of_leeway
 from timing import Row, best
 
-from fractal_addon import bake, bake_to_file, load
+from fractal_addon import Recipe, bake, bake_to_file, find, load
 from fractal_addon.backends.arrays import Stop
 from fractal_addon.baker.deep.perturbation import Perturbation
 from fractal_addon.baker.deep.view import DeepView
@@ -51,20 +51,31 @@ def deep() -> Iterator[Row]:
         (skipped == stepped).mean(),
         ">= 0.98",
     )
-    ours, counts = best(partial(bake, RECIPE, (512, 512), "iterations"), 1)
-    median = np.median(np.where(counts, counts, RECIPE.most_steps))
-    script = [ROOT / "tools/fractalshades", ROOT / "benchmarks/shades.py", *MINIBROT_50]
+    minibrot = find(load("seahorse_valley"), past=50)
+    half_inside = minibrot.replace(zoom=minibrot.parameters["zoom"] + 0.42)
+    for name, recipe in (("1e50", RECIPE), ("half inside", half_inside)):
+        yield from _against_fractalshades(name, recipe)
+
+
+def _against_fractalshades(name: str, recipe: Recipe) -> Iterator[Row]:
+    values, counts = recipe.parameters, bake(recipe, (64, 64), "iterations")
+    ours, _ = best(partial(bake, recipe, (512, 512), samples=1), 2)
+    width = 2 * Decimal(values["radius"]) * 10 ** -Decimal(values["zoom"])
+    view = [*values["center"], f"{width:.9e}", recipe.most_steps]
+    script = [ROOT / "tools/fractalshades", ROOT / "benchmarks/shades.py", *map(str, view)]
     done = subprocess.run(script, capture_output=True, text=True, check=False)
     if done.returncode:
         print("Fractalshades did not run:", done.stderr[-1000:], file=sys.stderr)
-    for line in re.findall(r"(?m)^timed (.*)", done.stdout):
-        tolerance, seconds, their_median = map(float, line.split())
-        yield Row(
-            f"1e50 at 512²: speed over Fractalshades at tolerance {tolerance:g}",
-            f"{ours:.1f} s against {seconds:.1f} s; median counts {median:.0f} and {their_median:.0f}",
-            seconds / ours,
-            ">= 1?",
-        )
+    elif timed := [[*map(float, line.split())] for line in re.findall(r"(?m)^timed (.*)", done.stdout)]:
+        same = f"{(counts == 0).mean():.0%} inside; medians {np.median(counts[counts > 0]):.0f} and {timed[0][1]:.0f}"
+        for settings, (seconds, _), goal in (("defaults", timed[0], ">= 1"), ("best settings", min(timed), ">= 1?")):
+            measured = f"{ours:.1f} s against {seconds:.1f} s; {same}"
+            yield Row(
+                f"{name}, colour at 512²: speed over Fractalshades at its {settings}", measured, seconds / ours, goal
+            )
+    error, shifted = errors_of_leeway(recipe, 96)
+    measured = f"{error:.4f} against {shifted:.4f}"
+    yield Row(f"{name}: error over that of other sample positions", measured, error / shifted, "<= 1")
 
 
 def scale() -> Iterator[Row]:

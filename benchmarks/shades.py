@@ -1,5 +1,6 @@
-"""Times Fractalshades on the 1e50 view, in its own Python: shades.py RE IM"""
+"""Times Fractalshades, in its own Python: shades.py RE IM WIDTH ITERATIONS"""
 
+import itertools
 import sys
 import tempfile
 import time
@@ -8,21 +9,25 @@ import fractalshades
 import fractalshades.models
 import numpy as np
 
+X, Y, WIDTH, ITERATIONS = sys.argv[1:]
 
-def seconds(side: int, tolerance: float) -> tuple[float, float]:
-    """And the median count, which shows that it drew the same view."""
+
+def seconds(side: int, **options: bool) -> tuple[float, float]:
+    """And the median count of the points that escape, which shows that it drew the same view."""
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         fractal = fractalshades.models.Perturbation_mandelbrot(folder)
-        fractal.zoom(precision=70, x=sys.argv[1], y=sys.argv[2], dx="4e-50", nx=side, xy_ratio=1.0, theta_deg=0.0)
-        limits = {"max_iter": 263_010, "M_divergence": 100.0, "epsilon_stationnary": 1e-3, "BLA_eps": tolerance}
-        fractal.calc_std_div(calc_name="counts", subset=None, interior_detect=False, calc_dzndc=False, **limits)
+        fractal.zoom(precision=len(X), x=X, y=Y, dx=WIDTH, nx=side, xy_ratio=1.0, theta_deg=0.0)
+        limits = {"max_iter": int(ITERATIONS), "M_divergence": 100.0, "epsilon_stationnary": 1e-3}
+        fractal.calc_std_div(calc_name="counts", subset=None, calc_dzndc=False, **limits, **options)
         fractal.calc_raw("counts")
         spent = time.perf_counter() - began
-        return spent, np.median(fractal.get_data_memmap("counts", "stop_iter", mode="r"))
+        counts, reasons = (fractal.get_data_memmap("counts", name, mode="r") for name in ("stop_iter", "stop_reason"))
+        return spent, np.median(counts[reasons == 1])
 
 
-fractalshades.settings.no_newton = True  # as we do, it takes the centre as its reference
-for tolerance in (1e-6, 1e-15):  # its default, and ours
-    seconds(16, tolerance)  # compiles
-    print("timed", tolerance, *seconds(512, tolerance))
+# Its defaults come first. Only the derivative is off throughout, as our picture needs none.
+for no_newton, interior_detect in itertools.product((False, True), repeat=2):
+    fractalshades.settings.no_newton = no_newton
+    seconds(16, interior_detect=interior_detect)  # compiles
+    print("timed", *seconds(512, interior_detect=interior_detect))
