@@ -10,6 +10,7 @@ steps, whose maps are worked out when they are needed.
 """
 
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -103,6 +104,44 @@ class SingleSteps:
         radius[np.isnan(radius) | np.isin(at, self._barred)] = -np.inf
         return radius
 
+    def doubled(self, runs: Runs, radius: Array) -> tuple[Runs, Array]:
+        log_reach = self.log_reach
+        evens, odds = slice(0, len(radius) - 1, 2), slice(1, None, 2)
+        first, second, room = (
+            runs.map(lambda column: column[evens]),
+            runs.map(lambda column: column[odds]),
+            radius[odds],
+        )
+        if runs.of_c:  # the square's cross term with c is dropped, so c is held to the linear radius
+            spent = log_norm(first.of_c) + log_reach
+            fits = spent < room - self.gained_bits
+            room = np.where(fits, room + np.log2(np.fmax(1 - np.exp2(spent - room), 0)), -np.inf)
+        doubled = Runs(
+            tuple(floatexp.tidy(applied(second.of_z, column)) for column in first.of_z),
+            tuple(applied(second.of_z, a) + b for a, b in zip(first.of_c, second.of_c, strict=True)),
+            tuple(
+                second.of_z[0] * a + b * first.of_z[0] * first.of_z[0]
+                for a, b in zip(first.of_square, second.of_square, strict=True)
+            ),
+            self.statistics.joined(first.statistics, second.statistics),
+        )
+        return doubled, np.minimum(
+            radius[evens], np.nan_to_num(room - log_norm(first.of_z), nan=-np.inf, neginf=-np.inf)
+        )
+
+    def narrowed(self, runs: Runs) -> Runs:
+        return runs if self.reference.is_floatexp else runs.map(floatexp.plain)
+
+    def whole(self, span: range) -> tuple[Runs, float]:
+        """One run of all these steps, and its radius."""
+        at = np.arange(span.start, span.stop)
+        radius = self.radius(at, runs := self.runs(at))
+        while len(radius) > 1:
+            odd = slice(len(radius) // 2 * 2, None)
+            pairs, within = self.doubled(runs, radius)
+            runs, radius = Runs.joined([pairs, runs.map(operator.itemgetter(odd))]), np.append(within, radius[odd])
+        return self.narrowed(runs), float(radius[0])
+
 
 class BlaTable:
     def __init__(self, singles: SingleSteps, stop: Stop) -> None:
@@ -146,9 +185,9 @@ class _Span:
         runs, radius, least = self._base_level(stop)
         levels, radii = [], []
         while len(radius):
-            levels.append(self._narrowed(runs))
+            levels.append(self._singles.narrowed(runs))
             radii.append(radius)
-            runs, radius = self._doubled(runs, radius)
+            runs, radius = self._singles.doubled(runs, radius)
         self._gate = floatexp.size_of_log(self._log_gate(radii, least), reference.is_floatexp)
 
         # Entries are ordered by the step that they start at, then by level.
@@ -172,13 +211,10 @@ class _Span:
             radius = np.where(at < self._span.stop, self._singles.radius(at, runs), -np.inf)
             least.append(radius.reshape(-1, stride).min(1))
             for _ in range(self._base):
-                runs, radius = self._doubled(runs, radius)
+                runs, radius = self._singles.doubled(runs, radius)
             pieces.append(runs)
             radii.append(radius)
         return Runs.joined(pieces), np.concatenate(radii), np.concatenate(least)
-
-    def _narrowed(self, runs: Runs) -> Runs:
-        return runs if self._singles.reference.is_floatexp else runs.map(floatexp.plain)
 
     def _log_gate(self, radii: list[Array], least: Array) -> Array:
         if self._base:  # two for each run: at its start, and within it, where single steps must lead to the next
@@ -193,31 +229,6 @@ class _Span:
         place, base = at - self._span.start, self._base
         return self._gate.take((place >> base) - (-place >> base) if base else place, mode="clip")
 
-    def _doubled(self, runs: Runs, radius: Array) -> tuple[Runs, Array]:
-        log_reach = self._singles.log_reach
-        evens, odds = slice(0, len(radius) - 1, 2), slice(1, None, 2)
-        first, second, room = (
-            runs.map(lambda column: column[evens]),
-            runs.map(lambda column: column[odds]),
-            radius[odds],
-        )
-        if runs.of_c:  # the square's cross term with c is dropped, so c is held to the linear radius
-            spent = log_norm(first.of_c) + log_reach
-            fits = spent < room - self._singles.gained_bits
-            room = np.where(fits, room + np.log2(np.fmax(1 - np.exp2(spent - room), 0)), -np.inf)
-        doubled = Runs(
-            tuple(floatexp.tidy(applied(second.of_z, column)) for column in first.of_z),
-            tuple(applied(second.of_z, a) + b for a, b in zip(first.of_c, second.of_c, strict=True)),
-            tuple(
-                second.of_z[0] * a + b * first.of_z[0] * first.of_z[0]
-                for a, b in zip(first.of_square, second.of_square, strict=True)
-            ),
-            self._singles.statistics.joined(first.statistics, second.statistics),
-        )
-        return doubled, np.minimum(
-            radius[evens], np.nan_to_num(room - log_norm(first.of_z), nan=-np.inf, neginf=-np.inf)
-        )
-
     def longest(self, at: Array, size: Array, room: Array) -> tuple[Runs, Array]:
         place, base = at - self._span.start, self._base
         if not base:
@@ -225,7 +236,7 @@ class _Span:
         runs, length = self._longest_kept(place >> base, size, np.maximum(room >> base, 1))
         length <<= base
         if (between := np.flatnonzero((place % (1 << base) > 0) | (length > room))).size:
-            singles = self._narrowed(self._singles.runs(at[between]))
+            singles = self._singles.narrowed(self._singles.runs(at[between]))
             for column, single in zip(runs.columns(), singles.columns(), strict=True):
                 column[between] = single
             length[between] = 1

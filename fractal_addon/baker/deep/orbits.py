@@ -6,6 +6,7 @@ the orbit of that critical point. That keeps differences small, so a few referen
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +15,16 @@ from ...formulas.formula import LARGEST_SLOPE
 from ...patterns.escape.orbits import WATCHED, watched_steps
 from . import floatexp
 from .accuracy import largest_term
-from .bla import BlaTable, SingleSteps, applied, log_norm
+from .bla import BlaTable, Runs, SingleSteps, applied, log_norm
 from .critical import MOST_FOLDS, CriticalPoints
 from .differences import Registers, TaylorStep
 from .expansion import PIXEL, Expansion, Z
 from .floatexp import FloatExp, Numbers, Points
 from .glitches import ERROR, GLITCHED, SPREAD, SPREAD_AXIS, add_rounding
 from .handover import Handover
+from .movers import Movers, picked
 from .polynomials import Polynomial
-from .reference import Ball, Precision, Reference, first_point
+from .reference import LONG_ORBIT, Ball, Precision, Reference, first_point
 from .statistics import Statistics
 from .view import EXACT_BITS, DeepView
 from .watching import Watcher
@@ -32,6 +34,12 @@ _SPARE_BITS = 96
 _MOST_PLAIN_DIGITS = 280  # times the degree; past it a difference may underflow float64
 _STEPS_BETWEEN_SKIPS = 12
 _CONTRACTION, _INSIDE_BITS = "_contraction", 12  # z's derivative in the second z. It dies away only inside the set
+
+
+class _Lap(NamedTuple):
+    run: Runs  # from the reference's second z to its last
+    period: int
+    entry: float  # the size of z below which the next step leads into that run
 
 
 class Orbits:
@@ -94,6 +102,7 @@ class Orbits:
             skipping &= not statistics.reads_pixel or log_reach < -EXACT_BITS / 2
             singles = SingleSteps(self._step, self._reference, log_reach, statistics, view)
             self._bla = BlaTable(singles, stop) if skipping else None
+            self._lap = self._lap_of(singles, step.degree(Z)) if skipping and ball else None
 
     def at(self, places: Array) -> dict[str, Array]:
         """How each orbit ended. If the step may glitch, GLITCHED tells which results are not to be used."""
@@ -151,7 +160,7 @@ class Orbits:
             watcher.step(points, plain)
             self._rebase(points, base, z, floatexp.size(z))
             self._advance(points, base, z)
-        return points if going.all() else _picked(points, np.flatnonzero(going))
+        return points if going.all() else picked(points, np.flatnonzero(going))
 
     def _precision(self, digits: float, log_span: float, order: int) -> Precision:
         """Near a critical point a difference is raised to `order`, and only an added pixel holds it up."""
@@ -214,6 +223,9 @@ class Orbits:
         near_the_end = points["steps"].max() + _STEPS_BETWEEN_SKIPS >= count
         bound = math.log2(radius) if self._is_floatexp else radius**2
         for _ in range(_STEPS_BETWEEN_SKIPS):
+            if self._lap and (chosen := np.flatnonzero((points["at"] == self._lap.period) & going)).size:
+                self._go_round(Movers(points, chosen), self._lap)
+                near_the_end = True
             base = self._reference.z.take(points["at"], mode="clip")
             z = base + points["delta"]
             size = floatexp.size(z)
@@ -229,17 +241,16 @@ class Orbits:
                 points["z_before"] = floatexp.plain(z)
             self._rebase(points, base, z, size)
             self._step_on(points, base, z)
-        return points if going.all() else _picked(points, np.flatnonzero(going))
+        return points if going.all() else picked(points, np.flatnonzero(going))
 
     def _thinned(self, points: Points, handover: Handover, handed: list[Points]) -> Points:
         """Without those that the plain loop can finish, and those that are inside."""
         leaving = handover.takes(points)
         if leaving.any():
-            given = _picked(points, np.flatnonzero(leaving))
+            given = picked(points, np.flatnonzero(leaving))
             handed.append({name: floatexp.plain(each) for name, each in given.items()} | {"z": self._plain_z(given)})
-        if self._tests_inside:
-            leaving |= floatexp.size(points[_CONTRACTION]) < floatexp.size_of_log(-_INSIDE_BITS, self._is_floatexp)
-        return _picked(points, np.flatnonzero(~leaving)) if leaving.any() else points
+        leaving |= self._is_inside(points)
+        return picked(points, np.flatnonzero(~leaving)) if leaving.any() else points
 
     def _step_on(self, points: Points, base: Numbers, z: Numbers) -> None:
         self._advance(points, base, z)
@@ -284,34 +295,60 @@ class Orbits:
         return floatexp.tidy(numbers) if self._is_floatexp else numbers.copy()
 
     def _skip(self, points: Points, bla: BlaTable, watcher: Watcher | None = None) -> None:
-        chosen, moving = np.arange(len(points["index"])), points
-        last_step = self._view.count - self._view.keeps_z_before  # only a single step gives the z before
+        movers = Movers(points, np.arange(len(points["index"])))
         while True:
-            size = floatexp.size(moving["delta"])
-            room = self._statistics.before_fade(moving["steps"], last_step - moving["steps"])
-            able = ((size < bla.gate(moving["at"])) & (room > 0)).nonzero()[0]
-            if len(able) < len(chosen):
-                if moving is not points:
-                    for name in moving.keys() - {"index", "offset", "pixel"}:
-                        points[name][chosen] = moving[name]
-                if not len(able):
-                    return
-                chosen, moving, size, room = chosen[able], _picked(moving, able), size[able], room[able]
+            size, room = floatexp.size(movers.points["delta"]), self._room(movers.points)
+            able = movers.keep((size < bla.gate(movers.points["at"])) & (room > 0))
+            if not len(movers):
+                return
             self._stop.check()
-            run, length = bla.longest(moving["at"], size, room)
-            before = moving["delta"]
-            of_z = (run.of_z[0] + run.of_square[0] * before,) if run.of_square else run.of_z
-            for name, of_pixel in (("delta", moving.get("offset")), *self._carried_by(moving).items()):
-                moving[name] = applied(of_z, moving[name]) + (0 if of_pixel is None else applied(run.of_c, of_pixel))
-            moving["at"] += length
-            moving["steps"] += length
-            if self.may_glitch:
-                drift = log_norm(run.of_c) + floatexp.log_size(moving["offset"]) if run.of_c else -np.inf
-                add_rounding(moving, np.maximum(log_norm(of_z) + floatexp.log_size(before), drift))
-            if watcher:
-                watcher.skip(moving, of_z)
-            elif run.statistics:
-                self._statistics.gather(moving, run.statistics)
+            self._jump(movers.points, *bla.longest(movers.points["at"], size[able], room[able]), watcher)
+
+    def _room(self, points: Points) -> Array:
+        """The steps that each may skip. Only a single step gives the z before."""
+        steps = points["steps"]
+        return self._statistics.before_fade(steps, self._view.count - self._view.keeps_z_before - steps)
+
+    def _jump(self, points: Points, run: Runs, length: Array | int, watcher: Watcher | None = None) -> None:
+        before = points["delta"]
+        of_z = (run.of_z[0] + run.of_square[0] * before,) if run.of_square else run.of_z
+        for name, of_pixel in (("delta", points.get("offset")), *self._carried_by(points).items()):
+            points[name] = applied(of_z, points[name]) + (0 if of_pixel is None else applied(run.of_c, of_pixel))
+        points["at"] += length
+        points["steps"] += length
+        if self.may_glitch:
+            drift = log_norm(run.of_c) + floatexp.log_size(points["offset"]) if run.of_c else -np.inf
+            add_rounding(points, np.maximum(log_norm(of_z) + floatexp.log_size(before), drift))
+        if watcher:
+            watcher.skip(points, of_z)
+        elif run.statistics:
+            self._statistics.gather(points, run.statistics)
+
+    def _lap_of(self, singles: SingleSteps, degree: int) -> _Lap | None:
+        (period,) = self._reference.ends
+        if not 1 < period < min(self._view.count, LONG_ORBIT):
+            return None
+        run, radius = singles.whole(range(1, period))
+        entry = floatexp.size_of_log(min(radius - 1, 0) / degree, self._is_floatexp)
+        return _Lap(run, period, entry) if singles.log_reach < radius - 1 else None
+
+    def _go_round(self, movers: Movers, lap: _Lap) -> None:
+        """Near a minibrot, a whole period is one step and one skip."""
+        first, last = (self._reference.z.take([at]) for at in (0, lap.period))
+        while len(movers):
+            self._stop.check()
+            z = last + movers.points["delta"]
+            able = (floatexp.size(z) < lap.entry) & (self._room(movers.points) >= lap.period)
+            z = z[movers.keep(able & ~self._is_inside(movers.points))]
+            if len(movers):
+                movers.points |= {"delta": z, "at": np.zeros(len(movers), np.int64)}
+                self._step_on(movers.points, first.take(movers.points["at"]), z)
+                self._jump(movers.points, lap.run, lap.period - 1)
+
+    def _is_inside(self, points: Points) -> Array:
+        if not self._tests_inside:
+            return np.zeros(1, bool)
+        return floatexp.size(points[_CONTRACTION]) < floatexp.size_of_log(-_INSIDE_BITS, self._is_floatexp)
 
     def _record(self, points: Points, chosen: Array, z: Numbers, escaped: Array, found: dict[str, Array]) -> None:
         index = points["index"][chosen]
@@ -321,7 +358,3 @@ class Orbits:
         for name in self._view.axes:
             parts = np.nan_to_num(floatexp.plain(points[name][chosen]).view(np.float64), nan=LARGEST_SLOPE)
             found[name][index] = parts.clip(-LARGEST_SLOPE, LARGEST_SLOPE).view(complex)
-
-
-def _picked(points: Points, chosen: Array) -> Points:
-    return {name: values.take(chosen) for name, values in points.items()}
