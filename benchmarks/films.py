@@ -1,5 +1,7 @@
 """A zoom from its exponential map against frame by frame, at 30 frames a doubling, turning and cycling as it goes."""
 
+import cmath
+import itertools
 import math
 import tempfile
 from collections.abc import Iterator
@@ -8,18 +10,27 @@ from pathlib import Path
 
 import numpy as np
 from depth import RECIPE
+from PIL import Image
 from timing import Row, best
 
 from fractal_addon import Recipe, bake, bake_sequence, bake_to_file, find, load
 
-_FPS = 30  # and one doubling a second
-_SIZE, _DOUBLINGS, _EVERY = (640, 360), 12, 40
+_FPS, _TURN = 30, 7.5  # in each second, which is also one doubling
+_SIZE, _DOUBLINGS, _EVERY = (480, 270), 12, 40
 
 
 def films() -> Iterator[Row]:
     for name, recipe, last_zoom in (("dive", find(load("seahorse_valley"), past=30), 28), ("1e50", RECIPE, 50)):
         zooms = [(0, last_zoom - _DOUBLINGS * math.log10(2)), (_DOUBLINGS, last_zoom)]
-        yield from _compared(name, recipe.animate(zoom=zooms, rotation=[(0, 0), (_DOUBLINGS, 90)]))
+        yield from _compared(name, recipe.animate(zoom=zooms, rotation=[(0, 0), (_DOUBLINGS, _TURN * _DOUBLINGS)]))
+
+
+def _moved(image: np.ndarray) -> np.ndarray:
+    """As the next frame shows it."""
+    middle, back = complex(*image.shape[::-1]) / 2, cmath.rect(2 ** (-1 / _FPS), math.radians(_TURN / _FPS))
+    shift = middle - middle * back
+    affine = back.real, -back.imag, shift.real, back.imag, back.real, shift.imag
+    return np.asarray(Image.fromarray(image).transform(image.shape[::-1], Image.AFFINE, affine, Image.BICUBIC))
 
 
 def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
@@ -39,18 +50,23 @@ def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
     stills, truth = (
         np.stack([bake(recipe, small, time=frame / _FPS, samples=samples) for frame in shown]) for samples in (None, 5)
     )
-    assert not np.array_equal(ours, stills)
+    assert not np.array_equal(ours, stills), "the map was not used"
 
     def shimmer(film: np.ndarray) -> float:
-        """How much its error changes from frame to frame."""
-        return np.sqrt(np.mean(np.diff(film - truth, axis=0) ** 2))
+        """How much its error changes from frame to frame, for an eye that follows the motion."""
+        errors = (film - truth)[..., 1]
+        changes = [after - _moved(before) for before, after in itertools.pairwise(errors)]
+        return np.sqrt(np.mean(np.square(changes)))
+
+    def error(film: np.ndarray) -> float:
+        return np.sqrt(np.mean((film - truth) ** 2))
 
     def sharpness(film: np.ndarray) -> float:
         """The share of the true differences between neighbours that it keeps. Noise adds nothing to this."""
         own, true = (np.diff(each, axis=2) for each in (film, truth))
         return (own * true).sum() / (true * true).sum()
 
-    for measure, goal in ((shimmer, "<= 1"), (sharpness, ">= 1")):
+    for measure, goal in ((shimmer, "<= 1"), (sharpness, ">= 1"), (error, "")):
         own, other = measure(ours), measure(stills)
         yield Row(
             f"{name}: {measure.__name__} over frame by frame's", f"{own:.4f} against {other:.4f}", own / other, goal

@@ -16,7 +16,6 @@ from ..recipes.picture import COLOR, EQUIRECT
 from ..recipes.recipe import Recipe
 from ..surface.projections import CUBE_FACES
 from . import cluster
-from .film.zooms import Frame
 from .image import tiles
 from .image.cubes import Cross
 from .image.job import Job, Rows, Settings
@@ -29,7 +28,7 @@ _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 Result = TypeVar("Result")
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
-Image = Job | Cross | Frame
+Image = Job | Cross
 Images = dict[str, Image]  # by what each adds to a file's name
 
 

@@ -42,6 +42,22 @@ def awaited(work: Callable[[], Result], stop: Stop) -> Generator[None, None, Res
     return result[0]
 
 
+class Behind(ThreadPoolExecutor):
+    """One piece of work at a time, while the caller goes on to the next. Leaving its block waits for that."""
+
+    def __init__(self) -> None:
+        super().__init__(1, "fractal")
+        self._running: list[Future[object]] = []
+
+    def after_the_last(self, *work: Callable[[], object]) -> Generator[None, None, None]:
+        """It raises what the last one did. With no work, it only waits."""
+        while wait(self._running, _PATIENCE_SECONDS).not_done:
+            yield
+        for each in self._running:
+            each.result()
+        self._running = [*map(self.submit, work)]
+
+
 def results_in_order(
     submit: Callable[[Task], Future[Result]], tasks: Iterable[Task], workers: int
 ) -> Generator[Result | None, None, None]:

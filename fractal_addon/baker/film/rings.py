@@ -12,6 +12,7 @@ from .strips import Strip
 from .subjects import Viewpoint
 
 _FINEST_CELL = 0.26  # in pixels. Where cells are smaller, every second one is enough, then every fourth
+_CELLS_OWN_BLUR = 0.55  # taken from the square of a pixel's width in cells, to stay as sharp as a still
 _NEAREST = 0.7  # pixels from the centre
 _SAMPLES_AT_ONCE, _FEWEST_ROWS = 130_000, 24
 
@@ -82,7 +83,7 @@ def rings_of(places: Array, pixel: float, fine: Strip, coarse: Strip) -> Iterato
         down = np.log(radii[start] / radii[start:end]) / cell
         for first, last in _runs(down // max(_SAMPLES_AT_ONCE // columns, _FEWEST_ROWS)):
             own = slice(start + first, start + last)
-            width = pixel / (radii[own] * cell)
+            width = np.sqrt((pixel / (radii[own] * cell)) ** 2 - _CELLS_OWN_BLUR)
             parts = turns[own] * columns, down[first:last] - down[first], width
             yield Ring(strip, stride, order[own], -math.log(radii[own.start]), *(each.astype("f4") for each in parts))
 

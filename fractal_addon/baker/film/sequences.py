@@ -1,5 +1,6 @@
 """Numbered frames. A run that was stopped picks up where it was."""
 
+import itertools
 import os
 import re
 import shutil
@@ -17,9 +18,9 @@ from .. import Images, Progress, Steps, at_share, device_at, finish, in_turn, pl
 from ..image import tiles
 from ..image.job import Job
 from ..image.tiles import Device
+from ..pool import Behind
 from . import ffmpeg
 from .shots import Shot, first_shot
-from .zooms import Frame
 
 _MOST_FRAMES = 100_000
 _ENCODING_SHARE = 0.05
@@ -129,24 +130,32 @@ def sequence(
     kept_aside: list[str] = []
     shot = Shot(range(0), None)
 
+    def written(frame: int, images: Images, by: Device) -> Steps:
+        try:
+            yield from writing(images, paths[frame], depth, by, is_frame=True)
+        except KeptAsideError as error:  # one frame open in a viewer must not end the night's work
+            kept_aside.append(str(error))
+
     def one(frame: int) -> Steps:
         nonlocal shot
         if frame not in shot.frames and may_map:
             shot = yield from at_share(0.0, first_shot(images_at, range(frame, frames.stop)))
         images = images_at(frame)
-        if shot.zoom and isinstance(job := images[""], Job):
-            images = {"": Frame(job, shot.zoom)}
-        if not all(
-            kind.is_finished(resolved(with_ending(paths[frame], ending)), stamp(image, depth))
-            for ending, image in images.items()
-        ):
-            try:
-                yield from writing(images, paths[frame], depth, device, is_frame=True)
-            except KeptAsideError as error:  # one frame open in a viewer must not end the night's work
-                kept_aside.append(str(error))
+        stamps = {resolved(with_ending(paths[frame], ending)): stamp(image, depth) for ending, image in images.items()}
+        if all(itertools.starmap(kind.is_finished, stamps.items())):
+            pass
+        elif shot.zoom and isinstance(job := images[""], Job):
+            picture = yield from at_share(0.0, shot.zoom.picture(job, device))
+            steps = written(frame, images, lambda _: (each for each in [picture]))
+            yield from at_share(1.0, writer.after_the_last(lambda: finish(steps)))
+        else:
+            yield from at_share(0.0, writer.after_the_last())
+            yield from written(frame, images, device)
         yield 1.0
 
-    yield from in_turn([one(frame) for frame in frames])
+    with Behind() as writer:
+        yield from in_turn([one(frame) for frame in frames])
+        yield from at_share(1.0, writer.after_the_last())
     if kept_aside:
         others = f" In all, {len(kept_aside)} frames were kept under such names." if len(kept_aside) > 1 else ""
         raise KeptAsideError(kept_aside[0] + others)

@@ -2,16 +2,16 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Generator
 
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
 from ...patterns import Sample
-from ..image.job import Job
+from ..image.job import Job, Rows
 from ..image.painter import store
 from ..image.probe import LIVE_RANGE
-from ..image.tiles import Bands, Device
+from ..image.tiles import Device
 from ..pool import awaited, in_parallel
 from .colors import Coloring, Settling
 from .ranges import Ranges
@@ -19,7 +19,7 @@ from .rings import Ring, rings_of
 from .strips import Strip
 from .subjects import Viewpoint
 
-_DENSITY = 1.5  # samples along a pixel's side, in the corners. Nearer the middle there are more
+_DENSITY = 1.33  # samples along a pixel's side, in the corners. Nearer the middle there are more
 _COARSENESS = 4  # of a second strip, for the middle, which looks many doublings ahead
 _FINE_DOUBLINGS, _COARSE_DOUBLINGS = 0.5, 2  # in a band
 
@@ -47,7 +47,7 @@ class Zoom:
         places = Program.of({"place": Sample.inputs().point}, ["uv"]).evaluate(job.framing | {"uv": uv.ravel()})
         return list(rings_of(places["place"], job.pixel, self.fine, self.coarse))
 
-    def bands(self, job: Job, device: Device) -> Bands:
+    def picture(self, job: Job, device: Device) -> Generator[None, None, Rows]:
         layer, stop = job.picture.layers[0].layer, Stop()
         viewpoint = Viewpoint.of(layer)
         rings = yield from awaited(lambda: self._rings, Stop())
@@ -56,7 +56,7 @@ class Zoom:
         color_range = (yield from awaited(lambda: self._ranges.of(layer, stop), stop)) if job.is_ranged else LIVE_RANGE
         painter = _RingPainter(job, viewpoint, Coloring(job, self._settling, color_range))
         yield from in_parallel(painter.paint, rings, job.threads, Stop())
-        yield painter.picture
+        return painter.picture
 
 
 class _RingPainter:
@@ -78,11 +78,3 @@ class _RingPainter:
             radii = np.exp(viewpoint.depth - (np.array(rows)[:, None] + 0.5) * strip.cell)
             given["uv"] = radii * np.exp(1j * ((columns + 0.5) * strip.cell + viewpoint.rotation)) + (0.5 + 0.5j)
         return self._coloring(given, len(rows) * len(columns))
-
-
-class Frame:
-    """A job that a zoom draws."""
-
-    def __init__(self, job: Job, zoom: Zoom) -> None:
-        self.size, self.picture, self.fingerprint, self.empty = job.size, job.picture, job.fingerprint, job.empty
-        self.bands: Callable[[Device], Bands] = functools.partial(zoom.bands, job)
