@@ -13,6 +13,7 @@ import numpy as np
 from scenes import ESCAPE_RADIUS, Scene
 
 from fractal_addon import Recipe
+from fractal_addon.baker.image.antialiasing import BUSY, UNSETTLED
 
 compiled = numba.njit(fastmath=True)
 STEPS = {
@@ -128,12 +129,14 @@ def painter(recipe: Recipe, scene: Scene, is_tuned: bool = False) -> Callable[[i
                     across, down = shown[y, x - 1, k] + shown[y, x + 1, k], shown[y - 1, x, k] + shown[y + 1, x, k]
                     bend = max(bend, abs(across - twice) + abs(down - twice))
                     picture[y - 1, x - 1, k] = centres[y, x, k]
-                if bend <= 0.11:
+                if bend <= BUSY:
                     continue
                 for k in range(3):
                     total[k], low[k], high[k] = 0, centres[y, x, k], centres[y, x, k]
                 taken = 0
-                while taken < 4 or (taken < 8 and max(high[0] - low[0], high[1] - low[1], high[2] - low[2]) > 0.85):
+                while taken < 4 or (
+                    taken < 8 and max(high[0] - low[0], high[1] - low[1], high[2] - low[2]) > UNSETTLED
+                ):
                     color = sample(x - 1 + _OFFSETS[taken, 0], y - 1 + _OFFSETS[taken, 1], side)
                     for k in range(3):
                         total[k], low[k], high[k] = total[k] + color[k], min(low[k], color[k]), max(high[k], color[k])

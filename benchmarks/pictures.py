@@ -98,4 +98,4 @@ def released() -> Iterator[Row]:
         "Its five slowest: speed", f"geometric mean; the least is {min(slowest):.2f}", geometric_mean(slowest), ">= 3"
     )
     then, ours = np.mean([*errors.values()], 0)
-    yield Row("All 30: error over its own", f"{ours:.5f} against {then:.5f}", ours / then, "<= 1.01")
+    yield Row("All 30: error over its own", f"{ours:.5f} against {then:.5f}", ours / then, "<= 1")

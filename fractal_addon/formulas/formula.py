@@ -78,6 +78,14 @@ class Formula:
         """A polynomial does not, as its escape radius is cut to suit it."""
         return self.growth is None
 
+    @functools.cached_property
+    def fits_float32(self) -> bool:
+        """Whether a value that a shader clamps is sure to have escaped: nothing could bring it back down."""
+        ops = [node.op for node in in_order(value.node for value in self.step.values())]
+        is_simple = len(self.step) == 1 and {Op.DIVIDE, Op.RECIPROCAL, Op.POWER, Op.LOG}.isdisjoint(ops)
+        has_one_function = max(ops.count(Op.EXP), ops.count(Op.SIN) + ops.count(Op.COS)) <= 2  # as a complex sine takes
+        return not self.needs_clamps or (self.is_plain and is_simple and has_one_function)
+
     @property
     def is_mandelbrots(self) -> bool:
         """Whether it is z² + c from zero, with the pixel as c."""

@@ -9,7 +9,7 @@ from .kernels import Array
 from .overshoot import Overshoot
 from .stepping import State, StepPrograms
 
-_REPLAYED_AT_ONCE = 45_000
+_REPLAYED_AT_ONCE = 90_000
 _FEW = 300  # leavers, which it is quicker to replay with others than to read
 
 

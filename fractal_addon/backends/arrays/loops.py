@@ -24,7 +24,7 @@ from .stepping import StepPrograms
 from .stopping import Stop
 
 _ROUND_LENGTHS = (1, 2, 4, 7, 14, 30, 60)  # the long ones are multiples of the commonest periods
-_TEST_COST, _ROUND_COST = 4, 200_000  # for each point, and for the interpreter; in ops on one point
+_TEST_COST, _ROUND_COST = 3, 100_000  # for each point, and for the interpreter; in ops on one point
 _FIRST_LEAVING = 0.05  # of the points, at each step
 _SHORTEST_STAGE = 60  # steps
 

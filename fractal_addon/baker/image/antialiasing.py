@@ -8,8 +8,8 @@ from .job import Rows
 
 # Two sets from a 4 by 4 grid, each with one sample in every row and column: how far across and down a pixel.
 _SETS = [(np.array(np.divmod(cells, 4))[::-1] + 0.5) / 4 for cells in ([1, 7, 8, 14], [2, 4, 11, 13])]
-_BUSY = 0.11  # a pixel that bends this far from its neighbours takes the first set
-_UNSETTLED = 0.85  # and one whose samples still spread this far takes the second
+BUSY = 0.125  # a pixel that bends this far from its neighbours takes the first set
+UNSETTLED = 0.77  # and one whose samples still spread this far takes the second
 # Least-squares fits to the mean of the whole grid.
 _CENTRE_AND_NEIGHBOURS_WEIGHT = 0.15
 _CENTRE_AMONG_EIGHT = 0.4  # in samples
@@ -25,7 +25,7 @@ def antialiased(centres: list[Rows], corners: list[tuple[int, int]], probe: Prob
     means, busy, places, known = [], [], [], []
     for tile, (left, top) in zip(centres, corners, strict=True):
         width = tile.shape[2]
-        chosen = np.flatnonzero(_roughness(tile) > _BUSY)
+        chosen = np.flatnonzero(_roughness(tile) > BUSY)
         rows, columns = np.divmod(chosen, width - 2)
         around = np.array([[0], [-1], [1], [-width], [width]]) + ((rows + 1) * width + columns + 1)
         known.append(tile.reshape(len(tile), -1).take(around, 1))
@@ -54,7 +54,7 @@ def _refined(places: Rows, known: Rows, probe: Probe) -> Rows:
     mean = total / 4
     mean += (centre + _total(known[:, 1:]) / 4 - mean * 2) * _CENTRE_AND_NEIGHBOURS_WEIGHT
     mean = mean.clip(low, high)  # so that no neighbour bleeds across a clean edge
-    unsettled = np.flatnonzero((high - low).max(0) > _UNSETTLED)
+    unsettled = np.flatnonzero((high - low).max(0) > UNSETTLED)
     if unsettled.size:
         eight = total[:, unsettled] + _total(_sampled(places[:, unsettled], _SETS[1], probe))
         mean[:, unsettled] = (eight + centre[:, unsettled] * _CENTRE_AMONG_EIGHT) / (8 + _CENTRE_AMONG_EIGHT)

@@ -138,7 +138,7 @@ class Job:
         if not self.may_approximate or self.is_ranged or abs(self.request["time"]) > _LONGEST_SINGLE_TIME:
             return False
         patterns = [each.pattern for each in self.picture.layers]
-        may_overflow = any(each.formula.needs_clamps for each in patterns if isinstance(each, EscapeTime))
+        may_overflow = not all(each.formula.fits_float32 for each in patterns if isinstance(each, EscapeTime))
         is_long = self.picture.recipe.most_steps > _MOST_SINGLE_STEPS
         return not (may_overflow or is_long) and self.spacing_in_ulps(FLOAT32_EPSILON) > _ULPS_FOR_SINGLE
 
