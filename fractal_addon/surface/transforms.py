@@ -142,6 +142,23 @@ class Twist(Transform):
         return place * turn(-self.angle * exp(-(norm(place) / (self.radius * self.radius))))
 
 
+class Skew(Transform):
+    title, help = "Skew", "Lean the picture, and stretch it from side to side"
+
+    angle = Number(
+        20,
+        "How far upright lines lean to the left, in degrees. 0 is off",
+        section=SECTION,
+        limits=(-89.9, 89.9),
+        slider=(-60, 60),
+    )
+    stretch = Number(1, "How much wider everything is", section=SECTION, limits=(1e-3, 1e3), slider=(0.25, 4))
+
+    def moved(self, place: Complex) -> Complex:
+        lean = turn(self.angle * (math.pi / 180))
+        return limit(Complex.join(place.x / self.stretch + place.y * (lean.y / lean.x), place.y), FARTHEST)
+
+
 class Droste(Transform):
     title, help = "Droste Spiral", "Repeat a ring of the picture inside itself, without end"
 
@@ -178,6 +195,7 @@ TRANSFORMS: dict[str, type[Transform]] = {
     "mobius": Mobius,
     "twist": Twist,
     "droste": Droste,
+    "skew": Skew,
 }
 
 
