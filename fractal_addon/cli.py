@@ -23,6 +23,7 @@ from .errors import FractalError, InputError, known_name, plain_name, quoted
 from .exporting.targets import FORMATS, SHADER_PROJECTIONS, export
 from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
+from .formats.frm.files import MissingFormulaError
 from .formats.images import writer_for
 from .formats.sources import names_a_palette_file, names_an_image_file
 from .loading import find, fit_colors, load_noting
@@ -43,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for note in options.notes:
             _note(note)
     except InputError as error:
-        return _fail(str(error), 2)
+        return _fail(f"{error}{' Use --formulas FILE.' * isinstance(error, MissingFormulaError)}", 2)
     except (FractalError, OSError) as error:
         return _fail(str(error), 1)
     except MemoryError:
@@ -93,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
     finder.add_argument("--past", metavar="ZOOM", help=PAST.help.lower())
     for reader in (show, describe, bake, shader, mesh, finder):
-        reader.add_argument("source", metavar="SOURCE", help="a preset's name, a recipe file or a location file")
+        reader.add_argument("source", metavar="SOURCE", help="a preset's name, or a recipe, location or .frm file")
         reader.add_argument(
             "--set", action="append", default=[], metavar="NAME=VALUE", help="change a parameter; pairs are -0.8,0.156"
         )
@@ -104,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
             metavar="SOURCE",
             help="add a layer on top; --set 2.NAME=VALUE sets the second",
         )
+        reader.add_argument("--formulas", metavar="FILE_OR_FOLDER", help="where to find a .par entry's formula")
         reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = command("palette", _palette, "print the stops of a palette file")
@@ -151,12 +153,12 @@ def _recipe(options: argparse.Namespace) -> Recipe:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
         changes[plain_name(name)] = value
     if options.layer:
-        recipe = load_noting(options.source, options.entry, {}, options.notes)
+        recipe = load_noting(options.source, options.entry, {}, options.notes, options.formulas)
         for source in options.layer:
             recipe = recipe.with_layer(load_noting(source, None, {}, options.notes))
         recipe = load_noting(recipe, None, changes, options.notes)
     else:
-        recipe = load_noting(options.source, options.entry, changes, options.notes)
+        recipe = load_noting(options.source, options.entry, changes, options.notes, options.formulas)
     preset = recipes.presets().get(plain_name(options.source))
     return fit_colors(recipe, preset, changes) if options.fit_colors else recipe
 
@@ -167,9 +169,9 @@ def _inputs(options: argparse.Namespace) -> list[str]:
     changes = [("palette", options.palette), *((name, value) for name, _, value in settings)]
     inputs = [value for name, value in changes if names_a_palette_file(name, value) or names_an_image_file(name, value)]
     inputs += [source for source in (options.source, *options.layer) if plain_name(source) not in recipes.presets()]
-    if (Path(options.source).suffix.lower(), resolved(options.output).suffix.lower()) == (".par", ".map"):
-        inputs.append(options.output)  # an entry may take its colours from any such file
-    return inputs
+    if Path(options.source).suffix.lower() == ".par" and resolved(options.output).suffix.lower() in (".map", ".frm"):
+        inputs.append(options.output)  # an entry may take its colours or its formula from any such file
+    return inputs + [options.formulas] * bool(options.formulas)
 
 
 def _palette(options: argparse.Namespace) -> None:

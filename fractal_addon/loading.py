@@ -11,19 +11,23 @@ from .recipes.recipe import Recipe
 from .search import minibrots
 from .search.colors import fitting, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
+from .search.openings import opened
 
 _COUNTS = {"iterations", "iterations_per_zoom"}
 
 
-def load(source: sources.Source | Recipe, /, entry: str | None = None, **changes: Any) -> Recipe:
+def load(
+    source: sources.Source | Recipe, /, entry: str | None = None, formulas: sources.Source | None = None, **changes: Any
+) -> Recipe:
     """The recipe of a preset's name or a file, with some parameters changed. `palette` may name a file.
 
-    `entry` picks from a file that holds several. What a file holds that is passed over comes as a warning.
+    `entry` picks from a file that holds several, and `formulas` is a file or folder in which to seek a .par entry's.
+    What a file holds that is passed over comes as a warning.
     A preset that is zoomed in tenfold or more gains the iterations that it needs, unless a count is given. Another
     program's location gets colours that fit its view.
     """
     notes: list[str] = []
-    recipe = load_noting(source, entry, changes, notes)
+    recipe = load_noting(source, entry, changes, notes, formulas)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return recipe
@@ -54,9 +58,13 @@ def find(recipe: Recipe, julia: bool = False, past: float | None = None) -> Reci
 
 
 def load_noting(
-    source: sources.Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]
+    source: sources.Source | Recipe,
+    entry: str | None,
+    changes: dict[str, Any],
+    notes: list[str],
+    formulas: sources.Source | None = None,
 ) -> Recipe:
-    recipe = sources.load_noting(source, entry, changes, notes)
+    recipe = sources.load_noting(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     counted = {name.rpartition(".")[2] for name in map(plain_name, changes)} & _COUNTS
     for number, (layer, own) in enumerate(
@@ -64,5 +72,6 @@ def load_noting(
     ):
         if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
             recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
-    is_location = not isinstance(source, Recipe) and locations.is_one(source)
-    return fit_colors(recipe, keep=changes) if is_location else recipe
+    if isinstance(source, Recipe) or not locations.is_one(source):
+        return recipe
+    return fit_colors(opened(recipe, locations.has_a_view(source), [*map(plain_name, changes)]), keep=changes)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fractal_addon import InputError, bake, load
 from fractal_addon.formats import locations, palettes, sources, text
-from fractal_addon.formats.locations.fractint_types import TYPES
+from fractal_addon.formats.locations.fractint_types import FORMULA_TYPES, TYPES
 
 OURS = ROOT / "tests/files"
 PUBLIC = ROOT.parent / "shared/files"
@@ -99,9 +99,6 @@ def test_a_huge_file_is_refused(tmp_path):
 REFUSED = {
     "gimp_gradient.ggr": "leave a gap",
     "julia.xpf": "inverted plane",
-    "Mariah": "skewed",
-    "MiniMandelbrot": "skewed",
-    "CoolComplexNewton": "(invert)",
 }
 
 
@@ -116,8 +113,9 @@ def test_every_public_file_loads_or_is_refused_for_its_true_reason():
                 refusal = str(error)
             if path.suffix == ".par":
                 body = locations.fractint.entries(path.read_text())[entry]
-                is_ours = any(f"type={kind}" in body.split() for kind in TYPES)
+                is_ours = any(f"type={kind}" in body.split() for kind in (*TYPES, *FORMULA_TYPES))
                 cause = REFUSED.get(entry, "") if is_ours or "type=" not in body else "cannot draw the type"
+                cause = "is not near the .par" if "type=formula" in body.split() else cause
             else:
                 cause = REFUSED.get(path.name, "")
             assert cause in refusal

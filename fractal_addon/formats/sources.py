@@ -8,14 +8,19 @@ from ..color import png, small_images
 from ..errors import InputError, known_name, plain_name
 from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
-from .locations import fractint
 
 Source = str | os.PathLike[str]
 
 _LARGEST_IMAGE = 200_000_000  # bytes
 
 
-def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, Any], notes: list[str]) -> Recipe:
+def load_noting(
+    source: Source | Recipe,
+    entry: str | None,
+    changes: dict[str, Any],
+    notes: list[str],
+    formulas: Source | None = None,
+) -> Recipe:
     files = {name: value for name, value in changes.items() if names_a_palette_file(name, value)}
     palette: Any = next(filter(_holds_entries, files.values()), None)
     source_entry = entry if not isinstance(source, Recipe) and _holds_entries(source) else None
@@ -25,11 +30,11 @@ def load_noting(source: Source | Recipe, entry: str | None, changes: dict[str, A
         names = offered[0] + offered[1]
         name = entry if entry in names or not names else known_name("entry", entry, names)
         source_entry, palette_entry = (name if name in own else None for own in offered)
-    recipe = source if isinstance(source, Recipe) else _read(source, source_entry, notes)
+    recipe = source if isinstance(source, Recipe) else _read(source, source_entry, notes, formulas)
     for key, file in files.items():
         changes = changes | {key: palettes.read(file, palette_entry if file == palette else None, notes).palette(notes)}
     if entry and not (source_entry or palette_entry):
-        raise InputError("An entry can be picked only from a .par, .ugr or .gradient file.")
+        raise InputError("An entry can be picked only from a .par, .frm, .ugr or .gradient file.")
     images = {name: _image(value) for name, value in changes.items() if names_an_image_file(name, value)}
     return recipe.replace(**changes | images)
 
@@ -58,19 +63,21 @@ def entries(path: Source) -> list[str]:
     """The names in a file of a kind that holds several things."""
     if not _holds_entries(path):
         return []
-    data, is_par = text.read_bytes(path), Path(path).suffix.lower() == ".par"
+    data = text.read_bytes(path)
     with text.about(path):
-        return list((fractint.entries if is_par else text.braced_entries)(text.decoded(data)))
+        return list(
+            locations.entries(data, Path(path)) if locations.is_one(path) else text.braced_entries(text.decoded(data))
+        )
 
 
 def _holds_entries(path: Source) -> bool:
-    return Path(path).suffix.lower() in (".par", *palettes.COLLECTIONS)
+    return locations.holds_entries(path) or Path(path).suffix.lower() in palettes.COLLECTIONS
 
 
-def _read(source: Source, entry: str | None, notes: list[str]) -> Recipe:
+def _read(source: Source, entry: str | None, notes: list[str], formulas: Source | None) -> Recipe:
     suffix = Path(source).suffix.lower()
     if locations.is_one(source):
-        return locations.read(source, entry, notes)
+        return locations.read(source, entry, notes, formulas)
     if suffix in palettes.SUFFIXES:
         raise InputError(f"'{source}' is a palette, not a picture. Give it as the palette of a preset.")
     if suffix or isinstance(source, os.PathLike) or Path(source).name != source:

@@ -12,7 +12,7 @@ from ..errors import InputError, known_name, quoted
 
 MAX_BYTES = 10_000_000
 _MOST_NAMED = 8
-_MOST_OFFERED = 30
+_MOST_OFFERED, _MOST_TRIED = 30, 200
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def about(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
+        raise type(error)(f"{subject}: {error}") from None
 
 
 def number(text: object, what: str) -> Decimal:
@@ -83,7 +83,7 @@ def read_chosen(
     except InputError as error:
         offer = f" {_those_that_load(entries, read)}" if has_others else ""
         del notes[known:]
-        raise InputError(f"{name}: {error}{offer}") from None
+        raise type(error)(f"{name}: {error}{offer}") from None
 
 
 def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) -> str:
@@ -94,9 +94,11 @@ def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) 
             return False
         return True
 
-    found = [name[:40] for name in itertools.islice(filter(loads, entries), _MOST_OFFERED + 1)]
+    found = [name[:40] for name in itertools.islice(filter(loads, list(entries)[:_MOST_TRIED]), _MOST_OFFERED + 1)]
     if not found:
-        return "No other entry loads either."
+        return (
+            "No other entry loads either." if len(entries) <= _MOST_TRIED else f"None of the first {_MOST_TRIED} loads."
+        )
     return f"Pick an entry that loads: {', '.join(found[:_MOST_OFFERED])}{' and more' * (len(found) > _MOST_OFFERED)}."
 
 

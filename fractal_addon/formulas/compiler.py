@@ -16,19 +16,20 @@ from . import arithmetic
 from .arithmetic import ANALYTIC, BY_PARTS, OF_TWO_REALS, OPERATORS, Operand, as_complex, constant_of
 from .conditions import Condition, compared
 from .formula import ESCAPE_RADIUS, PIXEL, PREVIOUS, Formula, Z, slider_input
-from .syntax import COMPARISONS, Expression, Statement, mistake, parsed
+from .syntax import COMPARISONS, WORDS, Expression, Statement, mistake, parsed
 
 NAMES_ITS_VALUES = False
 
-MOST_OPERATIONS = 600
+MOST_OPERATIONS = 1500
 MOST_SLIDERS = 16
 SLIDER_LIMIT = 1000
-_LARGEST_NUMBER = 1e18
+_LARGEST_NUMBER = 1e38  # that float32 holds
 _NEWTONS_TOLERANCE = 0.005
 
 _CONSTANTS: dict[str, Operand] = {"i": Complex.of(1j), "pi": Real.of(math.pi), "e": Real.of(math.e)}
 _GIVEN = ("c", "pixel", "previous", "power", "feedback", "escape_radius", *_CONSTANTS)
 FUNCTIONS = (*ANALYTIC, *BY_PARTS, *OF_TWO_REALS, "pow", "derivative", "newton")
+RESERVED = (*_GIVEN, *FUNCTIONS, *WORDS, "bailout")
 
 
 class Form(Enum):
@@ -141,6 +142,10 @@ class _Compiler:
             self._given[name] = (Real if isinstance(default, float) else Complex).input(slider_input(name))
         start = self._start(Complex.of(0) if first_z is None else first_z)
         changing = {"previous", *map(_target, steps)}
+        if tests := sorted(name for name in changing if isinstance(start.get(name), Condition)):
+            raise InputError(
+                f"The formula starts '{tests[0]}' as a test, and changes it. Keep 1 if TEST else 0 instead."
+            )
         start = {name: Real.of(0) for name in changing} | start
         while True:  # a variable is real until it turns out to take a complex value
             state = {name: type(start[name]).input(_state_name(name)) for name in sorted(changing)}
@@ -165,9 +170,11 @@ class _Compiler:
         is_mandelbrot = self._form is Form.MANDELBROT
         self._scope = self._given | {"z": first_z if is_mandelbrot else PIXEL, "previous": Complex.of(0)}
         for each in self._with_directive("start"):
-            name, value = self._settable(each, "previous"), self._operand(each.value)
-            if name != "z" or is_mandelbrot:
-                self._scope[name] = as_complex(value) if name in ("z", "previous") else value
+            if (name := self._settable(each, "previous")) not in ("z", "previous"):
+                self._scope[name] = self._value(each.value)
+            else:
+                value = as_complex(self._operand(each.value))
+                self._scope[name] = value if name != "z" or is_mandelbrot else PIXEL
         return {name: value for name, value in self._scope.items() if name not in self._given}
 
     def _stepped(self, variables: Mapping[str, Any], steps: list[Statement]) -> dict[str, Any]:
@@ -329,7 +336,7 @@ class _Compiler:
 
 def _check_size(*values: Value) -> None:
     if sum(bool(node.args) for node in in_order(value.node for value in values)) > MOST_OPERATIONS:
-        raise InputError(f"The formula is too large: it may take {MOST_OPERATIONS} operations at most.")
+        raise InputError(f"The formula is too large: it may take {MOST_OPERATIONS:,} operations at most.")
 
 
 def _carrying_only_what_is_read(formula: Formula) -> Formula:

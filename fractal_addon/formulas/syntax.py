@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from ..errors import InputError
 
-MOST_LETTERS = 2000
+MOST_LETTERS = 8000
 _MOST_DEPTH = 100  # of a tree. A sum of n terms is n deep
-_LONGEST_NAME = 24
+LONGEST_NAME = 24
 
 DIRECTIVES = ("start", "slider", "escape", "converge")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-_WORDS = ("if", "else", "and", "or", "not", *DIRECTIVES)
+WORDS = ("if", "else", "and", "or", "not", *DIRECTIVES)
 _END = ";"
 
 _TOKEN = re.compile(
@@ -81,9 +81,9 @@ def _tokens(text: str) -> Iterator[Token]:
         open_brackets += (word == "(") - (word == ")")
         if found.lastgroup == "raised":
             yield from (Token("^", "^", place), Token("number", word.translate(_LOWERED), place))
-        elif found.lastgroup == "name" and len(word) > _LONGEST_NAME:
-            raise mistake(text, place, f"A name may have {_LONGEST_NAME} letters at most.")
-        elif found.lastgroup in ("number", "name") and word not in _WORDS:
+        elif found.lastgroup == "name" and len(word) > LONGEST_NAME:
+            raise mistake(text, place, f"A name may have {LONGEST_NAME} letters at most.")
+        elif found.lastgroup in ("number", "name") and word not in WORDS:
             yield Token(found.lastgroup, word, place)
         elif found.lastgroup != "blank" and word.strip() and not (found[0] == "\n" and open_brackets):
             yield Token(word, word, place)

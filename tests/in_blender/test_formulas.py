@@ -1,5 +1,7 @@
 """Typed formulas and transforms, live."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -11,6 +13,8 @@ import fractal_addon
 from fractal_addon import load
 from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
+from fractal_addon.blender.material import reading
+from fractal_addon.blender.material.look import Look
 from fractal_addon.blender.ui.properties import mistake_in
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.surface.transforms import TRANSFORMS
@@ -159,3 +163,16 @@ def test_a_slider_follows_a_new_default_and_may_share_a_skys_name():
         bpy.ops.fractal.set_formula(formula=f"slider drift = {default}; z^2 + drift*z + c")
         assert pattern.value("drift") == default
     assert bpy.ops.fractal.animate(kind="LOOP") == {"FINISHED"}
+
+
+@pytest.mark.parametrize("entry", ["Folded", "Needs_One"])
+def test_a_fractint_formula_is_live_with_its_sliders(entry, engine):
+    path = Path(__file__).parents[1] / "files/shapes.frm"
+    assert bpy.ops.fractal.import_file(filepath=str(path), entry=entry) == {"FINISHED"}
+    pattern = Look.of(bpy.context.object.active_material).pattern
+    pattern.set_values(iterations=10, p1=(0.9, 0.1), speed=0)
+    stage.shorten(pattern)
+    recipe = reading.pattern_recipe(Look.of(bpy.context.object.active_material))
+    expected = fractal_addon.bake(recipe, (64, 64), samples=1)
+    assert expected[..., :3].std() > 0.03
+    assert_matches(stage.render(engine, (64, 64)), expected)

@@ -1,6 +1,7 @@
 """Recipes, locations and palettes from files."""
 
 import os
+import textwrap
 from typing import Any
 
 import bpy
@@ -8,7 +9,9 @@ from bpy.props import EnumProperty, StringProperty
 
 from ...errors import FractalError, InputError
 from ...formats import locations, palettes, sources
+from ...formats.frm.files import MissingFormulaError
 from ...patterns.solid.fractals import SolidFractal
+from ...search.openings import opened
 from .adding import add_material, add_solid, add_volume, add_world
 from .base import Operator, look_to_work_on, shows_world, write_palette
 
@@ -39,7 +42,7 @@ class FRACTAL_OT_pick_entry(Operator):
 
 
 class FRACTAL_OT_import_file(Operator):
-    """Import a recipe, a location or a palette. You can drop one on the viewport too"""
+    """Import a recipe, a location, a Fractint formula or a palette. You can drop one on the viewport too"""
 
     bl_idname = "fractal.import_file"
     bl_label = "Import"
@@ -48,6 +51,9 @@ class FRACTAL_OT_import_file(Operator):
     filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
     entry: StringProperty(
         name="Entry", description="The entry of a file that holds several", options={"SKIP_SAVE", "HIDDEN"}
+    )
+    formulas: StringProperty(
+        name="Formulas", description="A file or folder that has a .par entry's formula", options={"SKIP_SAVE", "HIDDEN"}
     )
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
 
@@ -70,10 +76,39 @@ class FRACTAL_OT_import_file(Operator):
         return {"CANCELLED"}  # the picker makes the undo step
 
     def run(self, context: Any) -> None:
-        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive)
+        formulas = bpy.path.abspath(self.formulas) or None
+        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive, formulas)
 
 
-def _import(operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool) -> None:
+class FRACTAL_OT_locate_formula(Operator):
+    """Pick the file that has this entry's formula"""
+
+    bl_idname = "fractal.locate_formula"
+    bl_label = "Use This Formula File"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.frm;*.par", options={"HIDDEN"})
+    source: StringProperty(options={"HIDDEN"})
+    entry: StringProperty(options={"HIDDEN"})
+    wanted: StringProperty(options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        self.filepath = os.path.join(os.path.dirname(self.source), "")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self, context: Any) -> None:
+        for line in textwrap.wrap(self.wanted, 32):
+            self.layout.label(text=line, translate=False)
+
+    def run(self, context: Any) -> None:
+        _import(self, context, self.source, self.entry or None, True, bpy.path.abspath(self.filepath))
+
+
+def _import(
+    operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool, formulas: str | None = None
+) -> None:
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
         palette, look = palettes.read(path, entry, notes).palette(notes), look_to_work_on(context)
@@ -83,7 +118,15 @@ def _import(operator: Any, context: Any, path: str, entry: str | None, is_intera
             raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
         write_palette(look, palette, is_interactive)
     else:
-        recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes)
+        try:
+            recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes, formulas)
+        except MissingFormulaError as error:
+            if formulas or not is_interactive:
+                raise
+            locate = bpy.ops.fractal.locate_formula  # type: ignore[attr-defined]
+            locate("INVOKE_DEFAULT", source=path, entry=entry or "", wanted=str(error).removeprefix(f"{path}: "))
+            return
+        recipe = opened(recipe, locations.has_a_view(path)) if locations.is_one(path) else recipe
         if isinstance(recipe.definition, SolidFractal) and recipe.definition.is_marched:
             add_solid(context, recipe, is_interactive)
         elif recipe.definition.is_marched:

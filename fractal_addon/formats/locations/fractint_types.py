@@ -6,19 +6,24 @@ from typing import Any, NamedTuple
 
 from .view import Shape, refuse
 
-_MANDEL_CORNERS = "-2.5/1.5/-1.5/1.5"
+USUAL_CORNERS, _MANDEL_CORNERS = "-2/2/-1.5/1.5", "-2.5/1.5/-1.5/1.5"
 
 
 class FractalType(NamedTuple):
     shape: Callable[..., Shape]
     params: str = "0"
-    corners: str = "-2/2/-1.5/1.5"
+    corners: str = USUAL_CORNERS
 
 
 def _mandelbrot(x: Decimal, y: Decimal, **values: Any) -> Shape:
     if x or y:
         refuse("a Mandelbrot set whose orbit starts elsewhere (params)")
     return Shape("mandelbrot", values)
+
+
+def _mandel(x: Decimal, y: Decimal) -> Shape:
+    nudged = {"formula": "slider p1 = (0, 0); start z = c + p1; z^2 + c", "p1": (x, y)}
+    return Shape("mandelbrot", nudged if x or y else {})
 
 
 def _julia(x: Decimal, y: Decimal, **values: Any) -> Shape:
@@ -61,8 +66,25 @@ def _factor(x: Decimal, y: Decimal) -> complex:
     return complex(x, y)
 
 
+class FormulaType(NamedTuple):
+    """One that is drawn as a formula, which ends in a test of |z| against the bailout."""
+
+    steps: str
+    params: str
+    corners: str = "-4/4/-3/3"
+    bailout: int = 64
+
+
+FORMULA_TYPES = {
+    "fn(z)+fn(pix)": FormulaType("z=pixel+p1, c=p2*fn2(pixel): z=fn1(z)+c", "0/0/1/0", "-3.6/3.6/-2.7/2.7"),
+    "fn*z+z": FormulaType("z=pixel: z=p1*fn1(z)*z+p2*z", "1/0/1/0"),
+    "fn+fn": FormulaType("z=pixel: z=p1*fn1(z)+p2*fn2(z)", "1/0/1/0"),
+    "mandel(fn||fn)": FormulaType("z=pixel+p1: if(|z|<p2), z=fn1(z)+pixel, else, z=fn2(z)+pixel, endif", "0/0/0.5"),
+    "manlam(fn||fn)": FormulaType("z=pixel+p1: if(|z|<p2), z=fn1(z)*pixel, else, z=fn2(z)*pixel, endif", "0/0/10"),
+    "manfn+zsqrd": FormulaType("z=pixel+p1: z=fn1(z)+z*z+pixel", "0/0", _MANDEL_CORNERS, 4),
+}
 TYPES = {
-    "mandel": FractalType(lambda x, y, *_: _mandelbrot(x, y), corners=_MANDEL_CORNERS),
+    "mandel": FractalType(lambda x, y, *_: _mandel(x, y), corners=_MANDEL_CORNERS),
     "mandel4": FractalType(lambda x, y, *_: _mandelbrot(x, y, power=4)),
     "manzpower": FractalType(lambda x, y, a, b, _: _mandelbrot(x, y, power=_real_power(a, b)), "0/0/2"),
     "julia": FractalType(lambda x, y, *_: _julia(x, y), "0.3/0.6"),

@@ -6,6 +6,7 @@ import math
 import sys
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
 
 from ...errors import InputError
@@ -33,13 +34,17 @@ class Location(NamedTuple):
     radius: Decimal
     rotation: float = 0
     flip: bool = False
+    transforms: Mapping[str, Any] = MappingProxyType({})  # their parameters, in their order
 
 
-def located(shape: Shape, view: Location, iterations: Decimal, escape_radius: float, notes: list[str]) -> Recipe:
-    """The zoom is a whole power of ten and the radius the rest, so that neither loses precision in a float."""
+def located(shape: Shape, view: Location, iterations: Decimal, escape_radius: float | None, notes: list[str]) -> Recipe:
+    """The zoom is a whole power of ten and the radius the rest, so that neither loses precision in a float.
+
+    A formula that has its own test needs no escape radius.
+    """
     if view.radius <= 0:
         raise InputError("The view must have a size above zero.")
-    center, radius, rotation, flip = _in_our_plane(view, shape)
+    center, radius, rotation, flip, transforms = _in_our_plane(view, shape)
     zoom = -radius.adjusted() if radius < Decimal("0.1") else 0
     if zoom > (deepest := upper_limit("zoom")):
         refuse(f"a magnification of 1e{zoom}. Its deepest is 1e{deepest:.0f}")
@@ -55,9 +60,10 @@ def located(shape: Shape, view: Location, iterations: Decimal, escape_radius: fl
         flip=flip,
         iterations=min(iterations, most),
         **shape.values,
+        **transforms,
     )
     _check_depth(recipe)
-    return recipe if shape.pattern == "newton" else _cut_at(escape_radius, recipe, shape)
+    return recipe if shape.pattern == "newton" or escape_radius is None else _cut_at(escape_radius, recipe, shape)
 
 
 def upper_limit(parameter: str) -> Any:
@@ -76,7 +82,7 @@ def _in_our_plane(view: Location, shape: Shape) -> Location:
         center = a * x - b * y + shift_x, b * x + a * y + shift_y
     flip = view.flip != shape.mirrored
     rotation = view.rotation + math.degrees(cmath.phase(shape.scale)) * (1 if flip else -1)
-    return Location(center, view.radius * size, rotation, flip)
+    return Location(center, view.radius * size, rotation, flip, view.transforms)
 
 
 def _check_depth(recipe: Recipe) -> None:

@@ -1,0 +1,1 @@
+"""Fractint's formulas, translated into our own language."""

@@ -1,0 +1,35 @@
+"""Which side of the branch cut a negative constant lies on.
+
+Fractint's imaginary zero has a sign, which decides the root that a power takes. Ours has none, so that every back end
+agrees. The sign is followed here, through the plain arithmetic that formulas do on their parameters.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+
+
+def _quotient(a: complex, b: complex) -> complex:
+    size = b.real * b.real + b.imag * b.imag
+    return a * complex(b.real / size, -b.imag / size) if size else complex(math.nan)
+
+
+_OPERATIONS: dict[str, Callable[..., complex]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _quotient,
+    "negate": operator.neg,
+    "pair": lambda x, y: complex(x.real, y.real),
+    "real": lambda a: complex(a.real),
+    "imag": lambda a: complex(a.imag),
+}
+
+
+def constant(operation: str, *operands: complex | None) -> complex | None:
+    """None where it is not known."""
+    return None if None in operands or operation not in _OPERATIONS else _OPERATIONS[operation](*operands)
+
+
+def is_below_the_cut(value: complex | None) -> bool:
+    return value is not None and value.real < 0 and value.imag == 0 and math.copysign(1, value.imag) < 0
