@@ -48,10 +48,9 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Any = No
         changes |= {"lighting": "flat", "speed": 0}
     if is_masked and "mask_level" in recipe.parameters:
         changes |= showing_mask(recipe)
-    suited = recipe.replace(**changes)
-    return (
-        _without_stars(suited) if any(isinstance(each.pattern.subject, Sky) for each in Look.all_in(over)) else suited
-    )
+    recipe = recipe.replace(**changes)
+    is_over_a_sky = any(isinstance(each.pattern.subject, Sky) for each in Look.all_in(over))
+    return _without_stars(recipe) if is_over_a_sky else recipe
 
 
 def _without_stars(recipe: Recipe) -> Recipe:

@@ -1,4 +1,4 @@
-"""Keeps the look in the sidebar showing what its values need, as the user edits them.
+"""Keeps the active looks, and any with stills, showing what their values need, as the user edits them.
 
 A timer does the watching. Frame handlers run during renders, and break them.
 """
@@ -80,7 +80,7 @@ def _follow(context: Any) -> None:
 
 
 def _next_look(context: Any) -> Look | None:
-    """The first that may not show what it needs."""
+    """The first that may not show what it needs. On the way, it follows copied solids, new keys and stale bakes."""
     scene, obj = context.scene, context.view_layer.objects.active
     followed = {owner for owner, _ in _unfinished | _with_stills}
     others = [each for each in owners() if each.session_uid in followed] if followed else []

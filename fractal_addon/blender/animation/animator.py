@@ -96,7 +96,7 @@ class Animator:
             ours = [
                 frame
                 for index, (point, (frame, _, _)) in enumerate(zip(points, places, strict=True))
-                if index in (0, len(points) - 1) or any(abs(point.co.x - each) < 1e-3 for each in change.frames or ())
+                if index in (0, len(points) - 1) or curves.is_at(point, change.frames or ())
             ]
             for point, (frame, left, right) in zip(points, places, strict=True):
                 point.co.x, point.handle_left.x, point.handle_right.x = frame, left, right

@@ -1,7 +1,7 @@
 """The keys and drivers of a socket, and the scene's time as they see it."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,9 +42,13 @@ def curves_of(socket: Any, name: str = "default_value") -> list[Any]:
     return [curve for curve in found if curve.keyframe_points or curve.sampled_points or curve.modifiers]
 
 
+def drivers_in(owner: Any) -> Any:
+    return owner.animation_data.drivers if owner and owner.animation_data else ()
+
+
 def drivers_of(socket: Any, name: str = "default_value") -> list[Any]:
-    animation, path = socket.id_data.animation_data, socket.path_from_id(name)
-    return [curve for curve in animation.drivers if curve.data_path == path] if animation else []
+    path = socket.path_from_id(name)
+    return [curve for curve in drivers_in(socket.id_data) if curve.data_path == path]
 
 
 def is_played(socket: Any) -> bool:
@@ -57,10 +61,15 @@ def is_animated(socket: Any) -> bool:
     return bool(curves_of(socket)) or is_played(socket)
 
 
+def is_taken(socket: Any) -> bool:
+    """Whether it is keyed, driven or linked, and so not ours to set."""
+    return socket.is_linked or is_animated(socket)
+
+
 def animation_of(tree: Any) -> dict[str, list[Any]]:
     """By data path, all that decides how its curves and drivers run."""
-    animation, found = tree.animation_data, defaultdict(list)
-    for curve in (*(compat.curves(tree) or ()), *compat.strip_curves(tree), *(animation.drivers if animation else ())):
+    found = defaultdict(list)
+    for curve in (*(compat.curves(tree) or ()), *compat.strip_curves(tree), *drivers_in(tree)):
         points = [
             (point.co[:], point.handle_left[:], point.handle_right[:], point.interpolation, point.easing)
             for point in curve.keyframe_points
@@ -85,6 +94,10 @@ def over_frames(scene: Any, read: Callable[[], T]) -> dict[int, T]:
 def keys_of(socket: Any) -> list[list[list[float]]]:
     """For each curve, each key's frame and value."""
     return [[list(point.co) for point in curve.keyframe_points] for curve in curves_of(socket)]
+
+
+def is_at(key: Any, frames: Iterable[float]) -> bool:
+    return any(abs(key.co.x - frame) < 1e-3 for frame in frames)
 
 
 def own_action(tree: Any) -> None:

@@ -17,8 +17,7 @@ def animated_inputs(group: GroupNode) -> set[str]:
 
 
 def taken_inputs(group: GroupNode) -> set[str]:
-    """Those that are keyed, driven or linked, and so not ours to set."""
-    return animated_inputs(group) | {name for name in group.inputs if group.socket(name).is_linked}
+    return {name for name in group.inputs if curves.is_taken(group.socket(name))}
 
 
 def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:

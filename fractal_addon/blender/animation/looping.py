@@ -81,8 +81,7 @@ def _phases(group: GroupNode) -> list[str]:
 
 
 def _is_going(pattern: GroupNode, name: str) -> bool:
-    socket = pattern.socket(name)
-    return socket.is_linked or curves.is_animated(socket) or _is_nonzero(pattern.value(name))
+    return curves.is_taken(pattern.socket(name)) or _is_nonzero(pattern.value(name))
 
 
 def _is_nonzero(value: Any) -> bool:
@@ -131,7 +130,7 @@ class Looper(_Cycler):
         self._cycles = can_cycle and ("speed" in self._going or was_cycling or (is_asked and shows_palette(look)))
         self._is_keyed = self._cycles and pressed != ZOOM and self._is_free("offset")
         self._twinkles = self._is_sky and (is_asked or "twinkle_speed" in {*self._going, *ours})
-        drifts = bool({"drift", "churn"}.intersection(self._going))
+        drifts = bool(skies.AT_REST.keys() & self._going)
         self._sways = (
             self._is_sky and not look.is_volume and (is_asked or drifts or "pan" in ours) and self._is_free("pan")
         )
@@ -160,8 +159,8 @@ class Looper(_Cycler):
         if self._twinkles:
             rounds = max(round(pattern.value("twinkle_speed") * span.seconds / TWINKLE_CYCLES), 1)
             self._set("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
-        for name in {"drift", "churn"}.intersection(self._going):
-            self._set(name, (0, 0) if name == "drift" else 0)
+        for name in skies.AT_REST.keys() & self._going:
+            self._set(name, skies.AT_REST[name])
         if self._sways:
             self._circle("pan", _SWAY)
         if self._is_timed:  # it counts frames from now on, so the loop closes at any frame rate
@@ -180,8 +179,6 @@ class Looper(_Cycler):
     def _goes_by_itself(self, name: str) -> bool:
         """As it would once our own value is taken back."""
         change, socket = self._ours.get(name), self._group.socket(name)
-        if change and not (
-            socket.is_linked or curves.is_animated(socket) or record.is_edited(self._group, name, change)
-        ):
+        if change and not (curves.is_taken(socket) or record.is_edited(self._group, name, change)):
             return _is_nonzero(change.before)
         return _is_going(self._group, name)

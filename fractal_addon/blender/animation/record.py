@@ -1,4 +1,4 @@
-"""What Animate has done to a pattern's sockets, so that it can be done again or taken back without losing an edit."""
+"""What Animate has done to a node's sockets, so that it can be done again or taken back without losing an edit."""
 
 import json
 import re
@@ -32,6 +32,11 @@ def kinds(pattern: GroupNode) -> list[str]:
     return list(read(pattern))
 
 
+def every_change(pattern: GroupNode) -> list[tuple[str, Change]]:
+    """Of all kinds. A socket may have one of each."""
+    return [row for kind in kinds(pattern) for row in changes(pattern, kind).items()]
+
+
 def note(pattern: GroupNode, kind: str, name: str, change: Change) -> None:
     record = read(pattern)
     record.setdefault(kind, {})[name] = change
@@ -50,7 +55,7 @@ def copy(source: GroupNode, target: GroupNode, left_out: Collection[str] = ()) -
 
 def at_rest(pattern: GroupNode) -> dict[str, Any]:
     """What the inputs that we move held before, but for the zoom."""
-    rows = (row for kind in kinds(pattern) for row in changes(pattern, kind).items())
+    rows = every_change(pattern)
     return {name: change.before for name, change in rows if change.how in ("keyed", "driven") and name != "zoom"}
 
 
@@ -97,7 +102,7 @@ def _take_back(pattern: GroupNode, name: str, change: Change) -> None:
                 before = pattern.value(name, points[-1].co.x)
             were_moved = len(points) == len(frames)
             for index in reversed(range(len(points))):
-                if were_moved or any(abs(points[index].co.x - frame) < 1e-3 for frame in frames):
+                if were_moved or curves.is_at(points[index], frames):
                     points.remove(points[index])
             if not points:
                 compat.curves(socket.id_data).remove(curve)

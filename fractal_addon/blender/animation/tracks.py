@@ -35,9 +35,9 @@ def animated_recipe(context: Any, look: Look) -> Recipe:
     )
 
 
-def _straight_keys(pattern: GroupNode, name: str, scene: Any) -> dict[float, Any]:
+def _straight_keys(group: GroupNode, name: str, scene: Any) -> dict[float, Any]:
     """Its own keys, if straight lines between them are all that moves it. A loop's cover the scene's frames."""
-    socket = pattern.socket(name)
+    socket = group.socket(name)
     found = curves.curves_of(socket)
     is_straight = all(
         not curve.mute
@@ -49,7 +49,7 @@ def _straight_keys(pattern: GroupNode, name: str, scene: Any) -> dict[float, Any
     if not is_straight or curves.is_played(socket):
         return {}
     frames = sorted({frame for curve in found for frame in _key_frames(curve, scene)})
-    return {frame: pattern.value(name, frame) for frame in frames}
+    return {frame: group.value(name, frame) for frame in frames}
 
 
 def _key_frames(curve: Any, scene: Any) -> list[float]:

@@ -43,7 +43,7 @@ def value(node: Any, name: str, socket: Any, frame: float) -> list[Any]:
         pairs = zip(keyed, rounded, strict=True)
         if all(math.isclose(part, shown, rel_tol=_SAME_POINT, abs_tol=1e-12) for part, shown in pairs):
             return keyed
-    return _matching(node.get(_DIGITS + name, "nan,nan").split(","), rounded)
+    return _matching(_latest(node, name), rounded)
 
 
 def keys(node: Any, name: str, socket: Any) -> dict[float, list[Any]]:
@@ -56,7 +56,7 @@ def keys(node: Any, name: str, socket: Any) -> dict[float, list[Any]]:
     rows = json.loads(node.get(_KEYS + name, "[]"))
     moved_to = frames if len(rows) == len(frames) else [float(np.float32(row[0])) for row in rows]
     known = {frame: row[1:] for frame, row in zip(moved_to, rows, strict=True)}
-    latest = node.get(_DIGITS + name, "nan,nan").split(",")
+    latest = _latest(node, name)
     return {x.co.x: _matching(known.get(x.co.x, latest), (x.co.y, y.co.y)) for x, y in zip(across, up, strict=True)}
 
 
@@ -81,11 +81,16 @@ def follow_keys(node: Any, name: str, socket: Any, frame: float) -> None:
     """Gives a key that the user has inserted the digits that were set at its frame."""
     if _SET_AT + name not in node or not (found := keys(node, name, socket)):
         return
-    set_at, latest = node[_SET_AT + name], node[_DIGITS + name].split(",")
+    set_at, latest = node[_SET_AT + name], _latest(node, name)
     if set_at in found:
         hold_keys(node, name, found | {set_at: _matching(latest, [np.float32(float(part)) for part in found[set_at]])})
     elif set_at != frame:
         hold_keys(node, name, found)
+
+
+def _latest(node: Any, name: str) -> list[str]:
+    """The two parts that were last set. Without any, they match no number."""
+    return node.get(_DIGITS + name, "nan,nan").split(",")
 
 
 def _matching(texts: list[str], rounded: Any) -> list[Any]:

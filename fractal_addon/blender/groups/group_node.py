@@ -197,11 +197,11 @@ class GroupNode:
     def upgrade(self) -> None:
         """Gives an older group the sockets that it lacks."""
         if self.input_names != list(sockets.inputs_of(self.subject)):
-            self._show(self.kind_name, self.options, self.is_scripted)
+            self._show_anew()
 
     def set_unrolled(self, length: int) -> None:
         self.node[_WANTED_LENGTH] = length
-        self._show(self.kind_name, self.options, self.is_scripted)
+        self._show_anew()
 
     def set_scripted(self) -> None:
         self._show(self.kind_name, self.options, scripted=True)
@@ -211,7 +211,7 @@ class GroupNode:
         self.set_values(iterations=count)
         if self.unrolled and self.unrolled < count <= max(self.offered_lengths):
             self._make_room_for({sockets.ITERATIONS: count})
-            self._show(self.kind_name, self.options, self.is_scripted)
+            self._show_anew()
 
     def show_still(self, still: Still, signature: str, side: int) -> None:
         self._show(self.kind_name, self.options, self.is_scripted, still, (signature, side))
@@ -220,7 +220,7 @@ class GroupNode:
         """In the file's working space, which may have changed."""
         working = json.dumps(working_space.matrix())
         if self.still or self._description.get("working", working) != working:
-            self._show(self.kind_name, self.options, self.is_scripted)
+            self._show_anew()
 
     def set_values(self, **values: Any) -> None:
         if not values.keys() <= self.inputs.keys():  # an older group lacks the socket
@@ -298,6 +298,10 @@ class GroupNode:
         if sockets.ITERATIONS in values:
             enough = (length for length in UNROLLED_LENGTHS if length >= values[sockets.ITERATIONS])
             self.node[_WANTED_LENGTH] = next(enough, UNROLLED_LENGTHS[-1])
+
+    def _show_anew(self) -> None:
+        """Live, with the options that it has."""
+        self._show(self.kind_name, self.options, self.is_scripted)
 
     def _show(
         self, kind: str, options: dict[str, Any], scripted: bool, still: Still | None = None, label: Any = None

@@ -75,7 +75,7 @@ def forget(node: Any, prefix: str = _PARKED) -> None:
     for key in [key for key in node.keys() if key.startswith(prefix)]:  # noqa: SIM118
         for curve in [each for each in compat.curves(tree) or () if each.data_path == _path(node, key)]:
             compat.curves(tree).remove(curve)
-        for curve in [each for each in _drivers(tree) if each.data_path == _path(node, key)]:
+        for curve in [each for each in curves.drivers_in(tree) if each.data_path == _path(node, key)]:
             tree.animation_data.drivers.remove(curve)
         del node[key]
 
@@ -91,7 +91,7 @@ def _path(node: Any, key: str) -> str:
 def _repath(tree: Any, paths: Mapping[str, str]) -> None:
     if any(curve.data_path in paths for curve in compat.every_curve(tree)):
         curves.own_action(tree)
-    for curve in (*compat.every_curve(tree), *_drivers(tree)):
+    for curve in (*compat.every_curve(tree), *curves.drivers_in(tree)):
         if curve.data_path in paths:
             curve.data_path = paths[curve.data_path]
     for target in _driver_targets():
@@ -103,12 +103,8 @@ def _repath(tree: Any, paths: Mapping[str, str]) -> None:
                 target.data_path = prefix + paths[old] + target.data_path.removeprefix(prefix + old)
 
 
-def _drivers(owner: Any) -> Any:
-    return owner.animation_data.drivers if owner and owner.animation_data else ()
-
-
 def _driver_targets() -> Iterator[Any]:
     """Of every driver in the file that can be changed."""
     for block in (block for kind in _MAY_HAVE_DRIVERS for block in getattr(bpy.data, kind) if block.is_editable):
-        for curve in (*_drivers(block), *_drivers(getattr(block, "node_tree", None))):
+        for curve in (*curves.drivers_in(block), *curves.drivers_in(getattr(block, "node_tree", None))):
             yield from (each.targets[0] for each in curve.driver.variables if each.type == "SINGLE_PROP")

@@ -93,5 +93,4 @@ def _lasting(recipe: str) -> list[str]:
 
 def _moved_sockets(look: Look) -> dict[str, Any]:
     pattern = look.pattern
-    rows = (row for kind in record.kinds(pattern) for row in record.changes(pattern, kind).items())
-    return {name: pattern.own_socket(name) for name, change in rows if change.how != "set"}
+    return {name: pattern.own_socket(name) for name, change in record.every_change(pattern) if change.how != "set"}

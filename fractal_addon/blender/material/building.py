@@ -28,11 +28,14 @@ Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
 
 def new_material(recipe: Recipe, mapping: Mapping[str, Any]) -> Look:
-    finish = ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
-    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish))
+    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish_of(recipe)))
     displacing.follow(look)
     blend_a_veil(look)
     return look
+
+
+def finish_of(recipe: Recipe) -> dict[str, Any]:
+    return ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
 
 
 def blend_a_veil(look: Look) -> None:

@@ -87,9 +87,13 @@ def add_palette(look: Look) -> None:
         tree.links.new(source, paint.inputs[index])
 
 
-def check_room(look: Look, added: tuple[Layer, ...]) -> None:
-    if len(look.layers) + len(added) > MOST_LAYERS:
+def check_count(count: int) -> None:
+    if count > MOST_LAYERS:
         raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
+
+
+def check_room(look: Look, added: tuple[Layer, ...]) -> None:
+    check_count(len(look.layers) + len(added))
     if look.is_volume:
         raise InputError("A volume is one layer. Add another volume, and place the two together.")
     if isinstance(look, LoneLook):
@@ -132,7 +136,7 @@ def remove(look: Look) -> Look:
     index = order.index(look.number)
     heir = stack[index - 1 if index else 1]
     readers = [(name, socket) for name, socket in readers if socket.node not in nodes]
-    strip = look.node("strip") and look.node("strip").image
+    strip = ramps.strip_image(look)
     look.pattern.show_live()  # which lets go of its still's images
     keys.remove_nodes(look.tree, nodes)
     images.retire(strip)
@@ -261,7 +265,7 @@ def _changes_nothing(blend: GroupNode) -> bool:
 
 
 def connect(look: Look) -> None:
-    """For a new material, once its layers have their blends."""
+    """Links the layers through their blends. A layer that has none is left as it is."""
     if look.blend:
         _rewire(look, [])
 

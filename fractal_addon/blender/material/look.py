@@ -25,7 +25,7 @@ from ..animation import curves
 from ..groups.group_node import GroupNode, source_of
 
 _ROLE = "fractal_role"  # on our plain nodes, as their names may be translated or changed
-_LAYER_ROLES = ("ramp", "strip", "strip place", "color")
+PALETTE_ROLES = ("ramp", "strip", "strip place", "color")  # each layer has its own
 LAYER = "fractal_layer"  # on a layer's nodes: its number, which never changes. The first one's is 0, or absent
 OWN_TRANSFORMS = "fractal_own_transforms"  # on a pattern's node, if it does not take the shared ones
 SHARED = -1  # in place of a layer's number
@@ -224,13 +224,13 @@ class Look:
 
     def nodes_in_role(self, role: str) -> list[Any]:
         nodes = (node for node in self.nodes if node.get(_ROLE) == role)
-        return [node for node in nodes if role not in _LAYER_ROLES or node.get(LAYER, 0) == self.number]
+        return [node for node in nodes if role not in PALETTE_ROLES or node.get(LAYER, 0) == self.number]
 
     @property
     def own_nodes(self) -> list[Any]:
         """Those that serve this layer alone."""
         groups = (self.pattern, self.blend, None if self.shares_transforms else self.transforms)
-        return [*(group.node for group in groups if group), *filter(None, map(self.node, _LAYER_ROLES))]
+        return [*(group.node for group in groups if group), *filter(None, map(self.node, PALETTE_ROLES))]
 
     @staticmethod
     def is_ours(node: Any) -> bool:
@@ -245,7 +245,7 @@ class Look:
     def add(self, role: str, kind: str, label: str, **settings: Any) -> Any:
         node = self.claim(self.tree.nodes.new(kind))
         node[_ROLE], node.label, node.select = role, label, False
-        if role in _LAYER_ROLES:
+        if role in PALETTE_ROLES:
             node[LAYER] = self.number
         for name, value in settings.items():
             setattr(node, name, value)

@@ -11,7 +11,7 @@ from ...patterns.base import SOLID
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
 from ..groups.group_node import GroupNode
-from ..scene import fitting
+from ..scene import fitting, slots
 from . import displacing, layers, overlays, projectors, reading, skies
 from .building import SEAMLESS_BY_ITSELF, blend_a_veil
 from .look import Look
@@ -28,7 +28,7 @@ def change(look: Look, group: GroupNode, name: str, value: Any) -> None:
     if name == "hold_background" and value:
         look.pattern.set_values(background_offset=look.pattern.socket("offset").default_value)
     obj = bpy.context.view_layer.objects.active
-    obj = obj if obj and any(slot.material == look.owner for slot in obj.material_slots) else None
+    obj = obj if obj and slots.holds(obj, look.owner) else None
     layers.set_options(look, group, **{name: value})
     if name == "displace" and obj:
         displacing.fit(look, obj)

@@ -10,14 +10,14 @@ import bpy
 import numpy as np
 
 from ...errors import InputError
-from ...recipes.recipe import MOST_LAYERS, Recipe
+from ...recipes.recipe import Recipe
 from ...surface.finishes import Shading, SurfaceOverlay
 from .. import compat
 from ..animation import keys
 from ..groups import images
 from ..groups.group_node import source_of
-from . import building, projectors
-from .look import ACTIVE, OVERLAYS, Look, order_key, unused_number
+from . import building, layers, projectors
+from .look import ACTIVE, OVERLAYS, LoneLook, Look, order_key, unused_number
 
 _HAS_CUT = "fractal_has_cut"  # on a finish's node
 _JOIN, _CLEAR = "join", "clear"  # roles
@@ -34,8 +34,7 @@ def add(owner: Any, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> L
         raise InputError("A volume has no surface to lay a pattern on. Select another object, or choose World.")
     if is_world and style not in ("paint", "glow"):
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
-    if sum(each.key >= 0 for each in Look.all_in(owner)) + len(recipe.layers) > MOST_LAYERS:
-        raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
+    layers.check_count(sum(not isinstance(each, LoneLook) for each in Look.all_in(owner)) + len(recipe.layers))
     mapped = building.world_mapping(recipe) if is_world else ("mapping", mapping)
     had_no_nodes, tree = not compat.uses_nodes(owner), compat.used_node_tree(owner)
     if had_no_nodes:

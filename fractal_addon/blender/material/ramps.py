@@ -25,6 +25,10 @@ def entry(look: Look) -> Any:
     return (look.node("strip place") or look.needed("ramp", "Palette")).inputs[0]
 
 
+def strip_image(look: Look) -> Any:
+    return (strip := look.node("strip")) and strip.image
+
+
 def write(look: Look, palette: Palette) -> None:
     if isinstance(look, LoneLook):
         look.pattern.set_options(own_palette=look.pattern.subject.as_own_palette(palette))

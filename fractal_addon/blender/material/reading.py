@@ -19,6 +19,7 @@ from ...surface.finishes import Shading
 from ...surface.mappings import Mapping
 from ..animation import keys
 from ..groups.group_node import GroupNode, source_of
+from ..scene import slots
 from . import layers, ramps
 from .look import COLOR_SWITCH, LoneLook, Look
 
@@ -152,7 +153,7 @@ def overhang(look: Look) -> complex:
         return 1 + 1j
     aspect, fitted_to = (mapping.socket(name).default_value for name in ("aspect", "fitted_to"))
     for obj in bpy.data.objects:
-        if any(slot.material == look.owner for slot in obj.material_slots):
+        if slots.holds(obj, look.owner):
             sides = list(obj.dimensions[:])
             sides.remove(min(sides))
             own = sides[0] / sides[1] * aspect / fitted_to if all(sides) else aspect
@@ -252,11 +253,9 @@ def _check_wiring(stack: list[Look]) -> None:
                 f"differ from the material. Put your own nodes after '{COLOR_SWITCH.label}'."
             )
     for look in stack:
-        if source_of(look.pattern.socket("vector")) is None:
+        if (vector := source_of(look.pattern.socket("vector"))) is None:
             raise InputError("Nothing is linked to the pattern's Vector. Link the mapping to it.")
-        if source_of(look.pattern.socket("vector")) != source_of(first.pattern.socket("vector")) or frame_aspect(
-            look
-        ) != frame_aspect(first):
+        if vector != source_of(first.pattern.socket("vector")) or frame_aspect(look) != frame_aspect(first):
             raise InputError(f"'{look.name}' is mapped differently from '{first.name}', so one image cannot hold both.")
 
 

@@ -11,7 +11,7 @@ from ...patterns.sky.subjects import Subject, place_of
 from ..animation import curves, drivers, keys
 from .look import Look
 
-_AT_REST = {"drift": (0, 0), "churn": 0}
+AT_REST = {"drift": (0, 0), "churn": 0}
 _ON_A_BALL = 3  # a ball shows half of the sphere, which is far more than a lens does
 
 
@@ -38,7 +38,7 @@ def hold_still(look: Look) -> None:
     """For one of our presets. What is a slow drift on a card would race across a long lens."""
     if look.is_world and isinstance(look.pattern.subject, Sky):
         free = look.pattern.inputs.keys() - keys.taken_inputs(look.pattern)
-        look.pattern.set_values(**{name: still for name, still in _AT_REST.items() if name in free})
+        look.pattern.set_values(**{name: still for name, still in AT_REST.items() if name in free})
 
 
 def bring_into_view(look: Look) -> None:

@@ -20,7 +20,7 @@ from ..groups import images
 from ..scene import fitting, solids
 from . import browsing, building, displacing, layers, options, overlays, ramps, skies, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
-from .look import LoneLook, Look
+from .look import PALETTE_ROLES, LoneLook, Look
 
 # On a pattern's node: the layer that it was swapped in with, and what it was then.
 _CAME_WITH, _CAME_AS = "fractal_came_with", "fractal_came_as"
@@ -173,8 +173,8 @@ def _swap_palette(look: Look, palette: Any, readers: list[Any]) -> None:
     if palette:
         ramps.write(look, palette)
     else:
-        strip = look.node("strip") and look.node("strip").image
-        nodes = [node for role in ("ramp", "strip", "strip place", "color") for node in look.nodes_in_role(role)]
+        strip = ramps.strip_image(look)
+        nodes = [node for role in PALETTE_ROLES for node in look.nodes_in_role(role)]
         readers = [socket for socket in readers if socket.node not in nodes]
         keys.remove_nodes(look.tree, nodes)
         images.retire(strip)
@@ -189,6 +189,5 @@ def _swap_finish(look: Look, recipe: Recipe) -> None:
     if look.is_overlay:  # it keeps its style, and the metal that the user may have chosen
         finish.set_options(masked=overlays.finish_values(recipe, look.style)["masked"])
         return
-    style = {"style": "decal"} if recipe.is_cut_out else {}
-    finish.become(finish.kind_name, style | dict(recipe.finish), keys.animated_inputs(finish))
+    finish.become(finish.kind_name, building.finish_of(recipe), keys.animated_inputs(finish))
     displacing.follow(look)

@@ -89,8 +89,9 @@ def _follow(look: Look) -> None:
     order = holder.options["transforms"] if holder else ()
     if order != order_of(look):
         look.pattern.set_options(transforms=order)
-    for name in holder.inputs if holder else ():
-        assert holder is not None
+    if holder is None:
+        return
+    for name in holder.inputs:
         socket = look.pattern.own_socket(name)
         source = source_of(socket)
         if source is None or ((group := GroupNode.of(source.node)) and group.kind is Transforms):

@@ -9,7 +9,7 @@ from ...recipes.recipe import Recipe
 from ...search import placements
 from ...surface.mappings import Mapping
 from ..groups.group_node import GroupNode
-from . import meshes
+from . import meshes, slots
 from .meshes import column, render_uvs
 from .objects import SURFACE_TYPES
 
@@ -38,7 +38,7 @@ def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, A
 def users_of(material: Any, context: Any) -> list[Any]:
     """The objects that have it, the active one first."""
     surfaces = (obj for obj in context.view_layer.objects if obj.type in SURFACE_TYPES)
-    users = [obj for obj in surfaces if any(slot.material == material for slot in obj.material_slots)]
+    users = [obj for obj in surfaces if slots.holds(obj, material)]
     return sorted(users, key=lambda obj: obj != context.view_layer.objects.active)
 
 

@@ -29,6 +29,10 @@ def keep(displaced: Any) -> None:
         displaced.use_fake_user = True
 
 
+def holds(obj: Any, material: Any) -> bool:
+    return any(slot.material == material for slot in obj.material_slots)
+
+
 def sharers(obj: Any) -> list[Any]:
     """The other objects with the same data."""
     candidates = bpy.data.objects if obj.data.users > 1 else ()

@@ -16,8 +16,8 @@ from ...recipes.layer import Layer
 from .. import compat
 from ..animation import drivers
 from ..groups import working_space
-from ..groups.trees import add_node, lay_out
-from . import objects
+from ..groups.trees import add_node, lay_out, socket_of
+from . import generated, objects
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
 _PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
@@ -86,11 +86,9 @@ def _star_material() -> Any:
 
 def _star_nodes() -> Any:
     """Each point gets a ball that stays about a pixel wide, however near the camera is and whatever its lens."""
-    tree: Any = bpy.data.node_groups.new("Fractal Stars", "GeometryNodeTree")
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    tree, given, output = generated.new_group("Fractal Stars")
     tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1
-    points, size, *_ = tree.nodes.new("NodeGroupInput").outputs
+    points, size, *_ = given.outputs
 
     def math(operation: str, *sources: Any) -> Any:
         return add_node(tree, "ShaderNodeMath", *sources, operation=operation)
@@ -103,7 +101,7 @@ def _star_nodes() -> Any:
     camera = add_node(
         tree, "GeometryNodeObjectInfo", add_node(tree, "GeometryNodeInputActiveCamera"), transform_space="RELATIVE"
     )
-    eye = next(each for each in camera.node.outputs if each.identifier == "Location")
+    eye = socket_of(camera.node.outputs, "Location")
     distance = length("DISTANCE", add_node(tree, "GeometryNodeInputPosition"), eye)
     light = length("LENGTH", add_node(tree, "GeometryNodeInputNamedAttribute", _LIGHT, data_type="FLOAT_VECTOR"))
     angle = math("DIVIDE", math("MULTIPLY", size, _STAR_RADIUS), lens)
@@ -114,6 +112,6 @@ def _star_nodes() -> Any:
     stars = add_node(
         tree, "GeometryNodeInstanceOnPoints", points, None, ball, None, None, None, math("MULTIPLY", radius, angle)
     )
-    tree.links.new(stars, tree.nodes.new("NodeGroupOutput").inputs[0])
+    tree.links.new(stars, output.inputs[0])
     lay_out(tree)
     return tree
