@@ -8,7 +8,7 @@ import bpy
 
 from ...backends.nodes.still import Still
 from ...baker import Steps, in_turn, worker
-from ...baker.film import sequences
+from ...baker.film import sequences as films
 from ...baker.image.job import Job
 from ...baker.image.tiles import Device
 from ...digests import digest
@@ -74,7 +74,7 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
     image_nodes.clear(look, SURFACE_SWITCH)
     repeats = looping.repeats(look, scene)
     for switch, pattern in patterns.items():
-        image = _loaded(sequences.frame_path(pattern, frames[0]), is_data=switch is SURFACE_SWITCH)
+        image = _loaded(films.frame_path(pattern, frames[0]), is_data=switch is SURFACE_SWITCH)
         image.name, image[images.DEVICE] = f"{look.owner.name} {switch.role.title()} Sequence", device_note
         drivers.drive_sequence(
             image_nodes.show(look, switch, image, ends[0].coverage).image_user, frames, pace, repeats
@@ -84,14 +84,14 @@ def bake(look: Look, size: color_images.Size, samples: int | None, file_format: 
 
 def to_files(job_at: Callable[[int], Job], frames: range, pattern: Path, depth: int | None, device: Device) -> Steps:
     if device is not worker.bands:
-        yield from sequences.sequence(lambda frame: {"": job_at(frame)}, frames, pattern, depth, device, may_map=False)
+        yield from films.sequence(lambda frame: {"": job_at(frame)}, frames, pattern, depth, device, may_map=False)
         return
     requests = {}  # the worker is given them all, as a zoom's frames share their work
     for frame in frames:
         job = job_at(frame)
         requests[frame] = job.picture.recipe, job.request
         yield 0.0
-    yield from worker.run(sequences.sequence_of, requests, frames, pattern, depth)
+    yield from worker.run(films.sequence_of, requests, frames, pattern, depth)
 
 
 def bake_field(look: Look, side: int) -> Steps:
@@ -104,7 +104,7 @@ def bake_field(look: Look, side: int) -> Steps:
     folder = _folder(look, ([(dumps(shape), time) for shape, time in shots.values()], frames, ends))
 
     def paths(frame: int) -> list[Path]:
-        return [sequences.frame_path(folder / f"{layer}_####.exr", frame) for layer in FIELD_IMAGES]
+        return [films.frame_path(folder / f"{layer}_####.exr", frame) for layer in FIELD_IMAGES]
 
     def one(frame: int) -> Steps:
         if not all(map(Path.exists, paths(frame))):

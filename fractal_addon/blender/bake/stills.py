@@ -72,7 +72,7 @@ def bake(
 
 
 def writing(job: Job, paths: list[Path]) -> Steps:
-    """A file for each layer."""
+    """A file for each of the field's images."""
     with replacing(paths) as streams:
         writers = [ExrWriter(stream, job.size, Kind.DATA, 3, 16) for stream in streams]
 

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import EnumProperty
 
 from ...baker import finish
 from ...baker.solid.meshing import shape_layer
@@ -19,7 +19,17 @@ from ..bake import colors, solid_meshes
 from ..material import building, overlays, projectors
 from ..material.look import Look
 from ..scene import assigning, fitting, objects, slots, solids, texture_spaces, volumes
-from .base import Operator, edited_geometry, edited_tree, settle_preset, show_change, shown_owner, shows_world
+from .base import (
+    Operator,
+    edited_geometry,
+    edited_tree,
+    mode_obstacle,
+    preset_property,
+    settle_preset,
+    show_change,
+    shown_owner,
+    shows_world,
+)
 from .browsing import take_back_the_click
 
 
@@ -95,7 +105,7 @@ class FRACTAL_OT_add_material(Operator):
     bl_idname = "fractal.add_material"
     bl_label = "Add Fractal Material"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -113,7 +123,7 @@ class FRACTAL_OT_add_world(Operator):
     bl_idname = "fractal.add_world"
     bl_label = "Add Fractal World"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="nebula")
+    preset: preset_property("nebula")
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
@@ -127,11 +137,11 @@ class FRACTAL_OT_add_volume(Operator):
     bl_idname = "fractal.add_volume"
     bl_label = "Add Fractal Volume"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="cloud")
+    preset: preset_property("cloud")
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if context.mode == "OBJECT" else "Go back to Object Mode first"
+        return mode_obstacle(context)
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
@@ -145,11 +155,11 @@ class FRACTAL_OT_add_solid(Operator):
     bl_idname = "fractal.add_solid"
     bl_label = "Add Fractal Solid"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="mandelbulb")
+    preset: preset_property("mandelbulb")
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return FRACTAL_OT_add_volume.obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Any) -> None:
         recipe = library.preset_named(self.preset)
@@ -163,7 +173,7 @@ class FRACTAL_OT_add_layer(Operator):
     bl_idname = "fractal.add_layer"
     bl_label = "Add Fractal Layer"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
     style: EnumProperty(
         name="Style",
         items=[(name.upper(), name.title(), tip) for name, tip in OVERLAY_STYLES.items()],
@@ -258,7 +268,7 @@ class FRACTAL_OT_add_field(_NodeAdder):
     bl_idname = "fractal.add_field"
     bl_label = "Add Fractal Field"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -282,7 +292,7 @@ class FRACTAL_OT_add_node(_NodeAdder):
     bl_idname = "fractal.add_node"
     bl_label = "Add Fractal Node"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

@@ -99,7 +99,9 @@ class FRACTAL_OT_remove_animation(LongOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (None if animated_groups(cls.look(context)) else "Animate has made none")
+        if reason := super().obstacle(context):
+            return reason
+        return None if any(map(_recorded_groups, _all_layers(cls.look(context)))) else "Animate has made none"
 
     def steps(self, context: Any) -> Steps:
         changed = [each for each in _all_layers(self.look(context)) if _recorded_groups(each)]
@@ -109,11 +111,6 @@ class FRACTAL_OT_remove_animation(LongOperator):
         self.has_changed_the_file = True
         unbaked = [each for each in changed if sequences.is_shown(each) or not each.shows_baked]
         yield from _shown_anew(unbaked, self.is_interactive)
-
-
-def animated_groups(look: Look) -> list[GroupNode]:
-    """In all of its material."""
-    return [group for each in _all_layers(look) for group in _recorded_groups(each)]
 
 
 def _recorded_groups(look: Look) -> list[GroupNode]:

@@ -155,9 +155,6 @@ class _FileBake(FileWriter, LongOperator):
     def suffix(self) -> str:
         return color_images.FORMATS[self.file_format][0]
 
-    def execute(self, context: Any) -> Any:
-        return self.start(context) if self.is_interactive else super().execute(context)
-
     @property
     def depth(self) -> int | None:
         """A name that ends in another format's suffix gets that format's own."""

@@ -59,6 +59,14 @@ def look_to_work_on(context: Any) -> Look | None:
     return active_look(context) or (Look.of(context.scene.world) if context.area is None else None)
 
 
+def mode_obstacle(context: Any) -> str | None:
+    return None if context.mode == "OBJECT" else "Go back to Object Mode first"
+
+
+def preset_property(default: str = "julia") -> Any:
+    return StringProperty(name="Preset", description="A preset's name or a recipe file", default=default)
+
+
 class Operator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 

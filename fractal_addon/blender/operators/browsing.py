@@ -26,7 +26,7 @@ from ..material import browsing, layers, ramps, reading, swapping, transforms
 from ..material.building import BROUGHT_TRANSFORMS
 from ..material.look import Look
 from ..scene import solids
-from .base import LookOperator, Operator, active_look, settle_preset, show_change, write_palette
+from .base import LookOperator, Operator, active_look, preset_property, settle_preset, show_change, write_palette
 
 
 def take_back_the_click(context: Any, recipe: Recipe, is_for_world: bool | None = None) -> None:
@@ -50,7 +50,7 @@ class FRACTAL_OT_swap_preset(LookOperator):
     bl_idname = "fractal.swap_preset"
     bl_label = "Swap Preset"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
 
     def run(self, context: Any) -> None:
         look, recipe = swapping.browsed(self.look(context)), library.preset_named(self.preset)

@@ -11,7 +11,7 @@ from ...patterns import Sample
 from ...patterns.escape.view import depth_in_digits
 from ...search import minibrots
 from ..animation import animator
-from ..bake import colors
+from ..bake import colors, showing
 from ..material.look import Look
 from ..scene.pointing import Pointer
 from .modal_tool import Tool, moves_the_view
@@ -34,7 +34,7 @@ class FRACTAL_OT_explore(Tool):
         if reason := super().obstacle(context):
             return reason
         look = cls.look(context)
-        if "zoom" not in look.pattern.inputs:
+        if not showing.is_fractal(look):
             return "Only a fractal has a view to explore"
         return None if look.is_mapped("vector") else "It needs the material's own mapping node"
 

@@ -26,15 +26,14 @@ class ExportSettings:
 
     def source(self, context: Any) -> str:
         context.view_layer.update()
-        look, obj, mapping = LookOperator.look(context), context.active_object, LookOperator.look(context).mapping
+        look, obj = LookOperator.look(context), context.active_object
         is_whole = self.language == "godot_sky" and not look.has_a_surface
         now, staging = (
             reading.whole_sky(look, obj) if is_whole else (reading.snapshot(look, obj), reading.staging(look))
         )
         if look.is_solid and not look.pattern.twin and self.language != "shadertoy":
-            return export(
-                now.recipe, self.language, projection=SOLID, block_size=mapping.value("block_size") if mapping else 1
-            )
+            block_size = look.mapping.value("block_size") if look.mapping else 1
+            return export(now.recipe, self.language, projection=SOLID, block_size=block_size)
         return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect, staging=staging)
 
 
@@ -93,11 +92,11 @@ class FRACTAL_OT_make_osl(LookOperator):
             return "This build of Blender has no Open Shading Language"
         if not hasattr(context.scene, "cycles"):
             return "Enable the Cycles add-on first"
-        if not super().obstacle(context) and isinstance(cls.look(context).owner, bpy.types.NodeTree):
+        if reason := super().obstacle(context):
+            return reason
+        if isinstance(cls.look(context).owner, bpy.types.NodeTree):
             return "Its node is in a group, which other materials may use"
-        return super().obstacle(context) or (
-            "It is an OSL version already" if cls.look(context).pattern.is_scripted else None
-        )
+        return "It is an OSL version already" if cls.look(context).pattern.is_scripted else None
 
     def run(self, context: Any) -> None:
         original = self.look(context)

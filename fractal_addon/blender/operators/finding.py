@@ -66,6 +66,3 @@ class FRACTAL_OT_find_deeper(_Finder):
 
     def invoke(self, context: Any, event: Any) -> Any:
         return context.window_manager.invoke_props_dialog(self)
-
-    def execute(self, context: Any) -> Any:
-        return self.start(context) if self.is_interactive else super().execute(context)

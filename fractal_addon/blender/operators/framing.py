@@ -14,7 +14,7 @@ from ..animation import drivers, keys
 from ..animation.copying import copy_animation
 from ..material import building, reading
 from ..material.look import Look
-from .base import Operator, look_to_work_on, settle_preset, show_change
+from .base import Operator, look_to_work_on, mode_obstacle, settle_preset, show_change
 
 _FROM_THE_SCENE = (
     *("frame_start", "frame_end", "frame_step", "frame_current"),
@@ -42,7 +42,7 @@ class FRACTAL_OT_add_card(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if context.mode == "OBJECT" else "Go back to Object Mode first"  # or it could not be undone
+        return mode_obstacle(context)  # or it could not be undone
 
     def run(self, context: Any) -> None:
         window = context.window or next(iter(context.window_manager.windows), None)

@@ -126,15 +126,15 @@ def _import(
             locate = bpy.ops.fractal.locate_formula  # type: ignore[attr-defined]
             locate("INVOKE_DEFAULT", source=path, entry=entry or "", wanted=str(error).removeprefix(f"{path}: "))
             return
-        recipe = opened(recipe, locations.has_a_view(path)) if locations.is_one(path) else recipe
+        if is_a_location := locations.is_one(path):
+            recipe = opened(recipe, locations.has_a_view(path))
         if isinstance(recipe.definition, SolidFractal) and recipe.definition.is_marched:
             add_solid(context, recipe, is_interactive)
         elif recipe.definition.is_marched:
             add_volume(context, recipe, is_interactive)
         else:
-            (add_world if shows_world(context) else add_material)(
-                context, recipe, is_interactive, locations.is_one(path)
-            )
+            add = add_world if shows_world(context) else add_material
+            add(context, recipe, is_interactive, needs_colors=is_a_location)
     if notes:
         operator.report({"WARNING"}, " ".join(notes))
 

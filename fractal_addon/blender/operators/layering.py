@@ -16,7 +16,7 @@ from ..animation import keys
 from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
-from .base import LookOperator, active_look, edited_tree, settle_preset, show_change, shown_owner
+from .base import LookOperator, active_look, edited_tree, preset_property, settle_preset, show_change, shown_owner
 from .browsing import take_back_the_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
@@ -142,7 +142,7 @@ class FRACTAL_OT_stack_layer(LookOperator):
     bl_idname = "fractal.stack_layer"
     bl_label = "Stack Layer"
 
-    preset: StringProperty(name="Preset", description="A preset's name or a recipe file", default="julia")
+    preset: preset_property()
 
     def run(self, context: Any) -> None:
         recipe = preset_named(self.preset)

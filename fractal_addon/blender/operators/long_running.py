@@ -16,7 +16,7 @@ class LongOperator(LookOperator):
         return "A bake is running. Esc stops it" if running.steps else super().obstacle(context)
 
     def steps(self, context: Any) -> Steps:
-        """Reads the context before its first yield, and changes the file only after its last."""
+        """Reads the context before its first yield. The file may change at any yield, so it finds its look again."""
         raise NotImplementedError
 
     def run(self, context: Any) -> None:
@@ -24,6 +24,10 @@ class LongOperator(LookOperator):
 
     def invoke(self, context: Any, event: Any) -> Any:
         return self.start(context)
+
+    def execute(self, context: Any) -> Any:
+        """A button gets here only by way of a dialog or the file browser."""
+        return self.start(context) if self.is_interactive else super().execute(context)
 
     def fail(self, error: Exception) -> Any:
         super().fail(error)

@@ -79,9 +79,6 @@ class FRACTAL_OT_export_mesh(MeshSettings, FileWriter, _Mesher):
     def suffix(self) -> str:
         return f".{self.file_format.lower()}"
 
-    def execute(self, context: Any) -> Any:
-        return self.start(context) if self.is_interactive else super().execute(context)
-
     def steps(self, context: Any) -> Steps:
         path = self.path
         with meshes.writing(path) as write:

@@ -209,14 +209,14 @@ class FRACTAL_PT_animate(LookPanel):
         return not look.is_volume
 
     def draw_for(self, look: Look, settings: Any) -> None:
-        inputs, row = look.pattern.inputs, self.layout.row(align=True)
-        for kind, is_possible in (("LOOP", True), ("MORPH", "c" in inputs), ("ZOOM", "zoom" in inputs)):
+        can_zoom, row = showing.is_fractal(look), self.layout.row(align=True)
+        for kind, is_possible in (("LOOP", True), ("MORPH", "c" in look.pattern.inputs), ("ZOOM", can_zoom)):
             cell = row.row(align=True)
             cell.enabled = is_possible
             cell.operator("fractal.animate", text=kind.title()).kind = kind
         self.layout.operator("fractal.remove_animation", icon="X")
         self.layout.operator("fractal.add_card", text="Add Card", icon="CAMERA_DATA")
-        if "zoom" in inputs:
+        if can_zoom:
             self.layout.prop(settings, "sequence_size", text="Deep Size")
 
 

@@ -102,9 +102,9 @@ def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parame
         draw_option(layout, group, parameter)
     elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
         draw_socket(layout, group, parameter)
-    if parameter.name == "coordinates" and (projector := projectors.node_of(look)):
-        layout.prop(projector, "object", text="Empty")
     if parameter.name == "coordinates":
+        if projector := projectors.node_of(look):
+            layout.prop(projector, "object", text="Empty")
         layout.operator("fractal.fit_mapping", icon="FULLSCREEN_ENTER")
     if parameter.name == "displace" and group.options["displace"] and not look.is_world:
         layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
