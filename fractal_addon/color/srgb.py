@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+LUMINANCE = (0.2126, 0.7152, 0.0722)  # of each primary
 _KNEE, _SLOPE, _LIFT, _GAMMA = 0.04045, 12.92, 0.055, 2.4
 
 Where = Callable[[Any, Any, Any], Any]

@@ -44,6 +44,11 @@ def about(subject: object) -> Iterator[None]:
         raise type(error)(f"{subject}: {error}") from None
 
 
+def file_name(path: str) -> str:
+    """In lower case, from a path that any system may have written."""
+    return path.replace("\\", "/").rpartition("/")[2].lower()
+
+
 def number(text: object, what: str) -> Decimal:
     try:
         value = Decimal(str(text).strip())

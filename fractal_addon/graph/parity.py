@@ -34,7 +34,7 @@ def of_numbers(parts: Iterable[float]) -> Parities:
 
 
 def _cases(outputs: Sequence[Node], given: Mapping[Node, Parities]) -> list[Case]:
-    """A loop may stop at any step, and its state may be odd at one and even at the next. None, if they are too many."""
+    """A loop may stop at any step, and its state may be odd at one and even at the next. Empty if they are too many."""
     cases = [dict(given)]
     for node in _after(outputs, given):
         if node.op in (Op.LOOP, Op.CALL):

@@ -1,27 +1,27 @@
 """Colours that fit a view: the start, density and offset that spread the palette over what it shows."""
 
-import contextlib
 import math
-from collections.abc import Collection, Generator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..backends.arrays import Array, Stop
+from ..baker import at_share
 from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
-from ..baker.pool import in_parallel
+from ..baker.pool import awaited
 from ..patterns.escape.colorings import KNEE
 from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.layer import Layer
 from ..recipes.recipe import Recipe
+from .probes import Search, outside
 
 FITTED = ("color_start", "density", "offset", "inside_offset")
 
 _SIZE = (60, 40)
-_FEWEST_OUTSIDE = 30  # of the probes
 _LOW, _HIGH = 0.03, 0.9  # the shares of the outside at which its range is measured
 _KNEE_SHARE = 0.5  # of the way from the low count to the median
 _MOST_DENSITY = 200
@@ -42,17 +42,14 @@ def has_colors_to_fit(layer: Layer) -> bool:
     return isinstance(layer.definition, Painted)
 
 
-def fitting(layer: Layer, model: Layer | None, kept: Collection[str]) -> Generator[float, None, dict[str, Any]]:
+def fitting(layer: Layer, model: Layer | None, kept: Collection[str]) -> Search[dict[str, Any]]:
     """`fitted` in steps, to look like the `model`: the same layer at a view for which its colours were chosen."""
     stop = Stop()
 
-    def work(_: None) -> dict[str, Any]:
+    def work() -> dict[str, Any]:
         return fitted(layer, _like(model, layer, stop) if model else USUAL, kept, stop)
 
-    with contextlib.closing(in_parallel(work, [None], 1, stop)) as results:
-        while (changes := next(results)) is None:
-            yield 0.0
-    return changes
+    return (yield from at_share(0.0, awaited(work, stop)))
 
 
 def _like(model: Layer, layer: Layer, stop: Stop) -> Spread:
@@ -95,9 +92,7 @@ def _survey(layer: Layer, stop: Stop | None) -> Survey:
 
 def start_for(survey: Survey) -> float:
     """Colours go by the logarithm of the count above a pole. A pole near the lowest count favours the open ground."""
-    counts = survey.counts()
-    counts = counts[~np.isnan(counts)]
-    if len(counts) < _FEWEST_OUTSIDE:
+    if (counts := outside(survey.counts())) is None:
         return 0
     lowest, low, middle = np.quantile(counts, (0, _LOW, 0.5)).tolist()
     above_pole = max((middle - low) * _KNEE_SHARE, (low - lowest) * 3, KNEE)
@@ -105,8 +100,7 @@ def start_for(survey: Survey) -> float:
 
 
 def _range_of(shades: Array) -> Spread | None:
-    shades = shades[~np.isnan(shades)]
-    if len(shades) < _FEWEST_OUTSIDE:
+    if (found := outside(shades)) is None:
         return None
-    low, high = np.quantile(shades, (_LOW, _HIGH)).tolist()
+    low, high = np.quantile(found, (_LOW, _HIGH)).tolist()
     return Spread(low, high - low)

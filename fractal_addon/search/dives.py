@@ -11,13 +11,13 @@ from ..baker.image.sampler import Survey
 from ..patterns.escape.pattern import Painted
 from ..recipes.recipe import Recipe
 from .colors import start_for
+from .probes import outside, stopped_at
 
 _FIRST_DIGITS, _CROWDED_DIGITS, _LAST_DIGITS = 1, 2, FULL_DIGITS + 0.5
 _KEYS_PER_DIGIT = 4
 _LEAST_BOOST, _MOST_BOOST = 1.25, 30
 _MOST_STEPS = 20_000
 _SIZE = (48, 32)
-_FEWEST_OUTSIDE = 30
 
 
 def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, list[tuple[float, float]]]:
@@ -60,16 +60,14 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 
 def _view(recipe: Recipe, zoom: float, is_last: bool) -> Recipe:
     view = recipe.replace(zoom=zoom)
-    view = view.replace(iterations=min(view.most_steps, _MOST_STEPS), iterations_per_zoom=0)
+    view = stopped_at(view, min(view.most_steps, _MOST_STEPS))
     if is_last or not (own := view.parameters["color_start"]):
         return view
     return view.replace(color_start=min(own, start_for(Survey(Job(view, _SIZE, samples=1)))))
 
 
 def _mean_and_spread(view: Recipe) -> tuple[float, float]:
-    found = Survey(Job(view, _SIZE, samples=1)).shades()
-    found = found[~np.isnan(found)]
-    if len(found) < _FEWEST_OUTSIDE:
+    if (found := outside(Survey(Job(view, _SIZE, samples=1)).shades())) is None:
         return math.nan, math.nan
     return float(found.mean()), float(abs(found - found.mean()).mean()) + 1e-9
 

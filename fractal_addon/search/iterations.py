@@ -1,21 +1,16 @@
 """How many iterations a view needs, found by small bakes."""
 
 import math
-from collections.abc import Generator
-from typing import TypeVar
 
 import numpy as np
 
-from ..baker import streaming
 from ..baker.image.job import Job, Rows
 from ..color import srgb
 from ..errors import InputError
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
-
-T = TypeVar("T")
-Search = Generator[float, None, T]  # yields the share that is done, often, and returns what it found
+from .probes import Search, baked, stopped_at
 
 _PROBE = (48, 32)
 _CLEAR_ZOOM = 1  # in powers of ten
@@ -45,10 +40,10 @@ def needed_iterations(recipe: Recipe) -> Search[int]:
         return own
     for index, limit in enumerate(limits):
         try:
-            job = Job(_stopped_at(recipe, limit), _PROBE, "iterations", threads=1)
+            job = Job(stopped_at(recipe, limit), _PROBE, "iterations", threads=1)
         except InputError:  # too deep for its formula, at any count
             return own
-        counts = yield from _baked(job, index, len(limits))
+        counts = yield from baked(job, index, len(limits))
         if _has_settled(counts, limit):
             break
     latest_first = np.sort(counts, axis=None)[::-1]
@@ -71,8 +66,8 @@ def limit_changes_picture(recipe: Recipe, most: int) -> Search[bool]:
     for index, limit in enumerate(
         (min(most, recipe.most_steps), min(recipe.most_steps, max(_patience(recipe), most * _GROWTH)))
     ):
-        job = Job(_stopped_at(recipe, limit), _PROBE, samples=1, threads=1, as_shader=not index)
-        picture = yield from _baked(job, index, 2)
+        job = Job(stopped_at(recipe, limit), _PROBE, samples=1, threads=1, as_shader=not index)
+        picture = yield from baked(job, index, 2)
         shown.append(srgb.encode(picture.clip(0, 1), np.where))
     return bool((abs(shown[0] - shown[1]).max(-1) > _PLAIN_SHADE).mean() > _PLAIN)
 
@@ -95,29 +90,18 @@ def _lies_far_inside(recipe: Recipe) -> Search[bool]:
     """Whether nothing escapes from a wider view. Float64 can draw that one, and sees its cycles in a few steps."""
     if depth_in_digits(recipe.parameters) < _PLAIN_DIGITS + 4:  # nearer, a long pan could leave the wider view
         return False
-    wider = _stopped_at(recipe, _patience(recipe)).replace(zoom=_PLAIN_DIGITS, radius=1, pan=(0, 0))
+    wider = stopped_at(recipe, _patience(recipe)).replace(zoom=_PLAIN_DIGITS, radius=1, pan=(0, 0))
     try:
         job = Job(wider, (4, 4), "iterations", threads=1)
     except InputError:
         return False
-    return not (yield from _baked(job, 0, math.inf)).any()
+    return not (yield from baked(job, 0, math.inf)).any()
 
 
 def _has_settled(counts: Rows, limit: int) -> bool:
     """Whether nearly every point has escaped, or the escapes have begun and then all but ceased."""
     escaped, late = (counts > 0).mean(), (counts > limit // 2).mean()
     return bool(escaped >= 1 - _UNNOTICED or late < min(_UNNOTICED, escaped / 10))
-
-
-def _stopped_at(recipe: Recipe, steps: int) -> Recipe:
-    return recipe.replace(iterations=steps, iterations_per_zoom=0)
-
-
-def _baked(job: Job, done: int, total: float) -> Search[Rows]:
-    """One of `total` bakes, of which some are `done`."""
-    bands: list[Rows] = []
-    yield from ((done + share) / total for share in streaming(job, bands.append))
-    return np.concatenate(bands)
 
 
 def _rounded_up(count: int) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..baker import at_share, streaming
+from ..baker import at_share
 from ..baker.deep.expansion import expanded
 from ..baker.deep.nuclei import Finder, Nucleus, Point
 from ..baker.image.job import Job, Rows
@@ -23,7 +23,7 @@ from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import MOST_ITERATIONS, depth_in_digits
 from ..recipes.layer import Layer
 from ..recipes.recipe import Recipe
-from .iterations import Search
+from .probes import Search, baked, pixel_places, stopped_at
 
 PAST = Number(
     0, "Dive along the edge of the set first, so that the zoom ends past this", section="View", limits=(-3, 1000)
@@ -39,8 +39,7 @@ _MARGINS = {False: 2.2, True: 2.5}  # half the view, over the size of a minibrot
 _SURELY_AN_ISLAND = 10  # bits of its domain. No bulb on a larger part has that many
 _MOST_INSIDE = 0.1
 _HOP, _PEAK_RANK = 0.9, 0.6  # in powers of ten, and as a share of the peaks
-_LINE = (np.arange(_SIDE) + 0.5) / _SIDE - 0.5
-_PLACES = _LINE - 1j * _LINE[:, None]
+_PLACES = pixel_places(_SIDE)
 _NOTHING = "No minibrot was found. Move the middle of the view onto detail, or raise 'iterations'."
 
 
@@ -60,7 +59,7 @@ def view_of_nearest(layer: Layer, julia: bool = False, past: float | None = None
     wanted, began = least / gain - 1, search.zoom
     while True:
         while search.zoom < wanted:
-            yield from at_share(max((search.zoom - began) / (wanted - began), 0) * 0.9, search.descend())
+            yield from at_share((search.zoom - began) / (wanted - began) * 0.9, search.descend())
         if not (found := (yield from at_share(0.9 * (search.zoom > began), search.nearest()))):
             raise InputError(_NOTHING)
         if (view := search.view(found, julia))["zoom"] >= least:
@@ -93,7 +92,7 @@ class _Search:
         middle = self._point(0)
         if found := (yield from self._near(middle, log_span - 1, count)):
             return found
-        counts = yield from self._counts(self._layer.replace(iterations=count, iterations_per_zoom=0))
+        counts = yield from self._counts(stopped_at(self._layer, count))
         for place in _seeds(counts):
             if found := (yield from self._near(self._point(place), log_span - 2, count)):
                 return found
@@ -103,7 +102,7 @@ class _Search:
         """One hop toward the set's edge. Where a count is higher than all round it, the set lies within that pixel."""
         steps = self._steps
         while True:
-            counts = yield from self._counts(self._layer.replace(iterations=steps, iterations_per_zoom=0))
+            counts = yield from self._counts(stopped_at(self._layer, steps))
             around = sliding_window_view(np.where(counts, counts, steps + 1), (3, 3))
             inner = counts[1:-1, 1:-1]
             if (is_peak := (inner > 0) & ((around >= inner[..., None, None]).sum((2, 3)) == 1)).any():
@@ -148,10 +147,8 @@ class _Search:
         return bool(0 < inside.mean() < _MOST_INSIDE)
 
     @staticmethod
-    def _counts(layer: Layer) -> Generator[Any, None, Rows]:
-        bands: list[Rows] = []
-        yield from streaming(Job(Recipe((layer,)), (_SIDE, _SIDE), "iterations", threads=1), bands.append)
-        return np.concatenate(bands)
+    def _counts(layer: Layer) -> Search[Rows]:
+        return baked(Job(Recipe((layer,)), (_SIDE, _SIDE), "iterations", threads=1))
 
 
 def _in_decimals(point: Point, digits: float) -> tuple[Decimal, ...]:

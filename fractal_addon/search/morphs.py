@@ -9,6 +9,7 @@ import numpy as np
 
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
+from .probes import stopped_at
 from .variations import glance
 
 _REACHES = [0.05 * 0.65**step for step in range(10)]  # in a view of the whole set
@@ -46,7 +47,7 @@ class _Character:
 
 
 def _quick(julia: Recipe, most: int) -> Recipe:
-    return julia.opaque.replace(iterations=min(julia.most_steps, most), iterations_per_zoom=0)
+    return stopped_at(julia.opaque, min(julia.most_steps, most))
 
 
 def start_for(julia: Recipe, shown: complex) -> complex:

@@ -12,6 +12,7 @@ from ..formulas import BUILT_IN
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import span_of
 from ..recipes.recipe import Recipe
+from .probes import pixel_places, stopped_at
 
 _TRIES, _MOST_TRIES = 10, 32
 _GOOD_ENOUGH = 0.3
@@ -19,13 +20,12 @@ _SIDE = 64
 _MOST_STEPS = 1000
 _HOME = {"zoom": 0, "pan": (0, 0)}
 _BEST_DETAIL = 0.42  # the share of a picture in which counts change from pixel to pixel
-_LINE = (np.arange(_SIDE) + 0.5) / _SIDE - 0.5
-_PLACES = _LINE - 1j * _LINE[:, None]  # of the pixels, in pictures
+_PLACES = pixel_places(_SIDE)
 
 
 def random_view(recipe: Recipe, chance: random.Random, kept: Collection[str] = ()) -> dict[str, Any]:
     """The best of several. It changes nothing that is `kept`."""
-    recipe = recipe.replace(iterations=min(recipe.most_steps, _MOST_STEPS), iterations_per_zoom=0)
+    recipe = stopped_at(recipe, min(recipe.most_steps, _MOST_STEPS))
     best, score = {}, -1.0
     for attempt in range(_MOST_TRIES):
         if attempt >= _TRIES and score > _GOOD_ENOUGH:
@@ -106,7 +106,8 @@ def _focus(recipe: Recipe) -> complex:
 
 
 def _blurred(image: Array, width: float) -> Array:
-    weights = np.exp(-0.5 * ((_LINE - _LINE[:, None]) / width) ** 2)
+    line = _PLACES[0].real
+    weights = np.exp(-0.5 * ((line - line[:, None]) / width) ** 2)
     weights /= weights.sum(1, keepdims=True)
     return weights @ image @ weights.T
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
+from ..color.srgb import LUMINANCE
 from ..graph import Complex, Real, Vector
 from ..graph.maths import clamp, dot, maximum, minimum, mix, select, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Number, Switch, Toggle
 
 SECTION = "Layers"
-_LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
 class Composite(NamedTuple):
@@ -121,5 +121,5 @@ class Blending(Configurable):
         )
 
     def _mask(self, layer: Composite) -> Real:
-        mask = layer.mask if self.layer_mask_by == "shape" else clamp(sqrt(dot(layer.color, Vector.of(_LUMINANCE))))
+        mask = layer.mask if self.layer_mask_by == "shape" else clamp(sqrt(dot(layer.color, Vector.of(LUMINANCE))))
         return select(self.invert_layer_mask, 1 - mask, mask)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
-from ..graph.maths import clamp, maximum, minimum, mix, norm, normalized, sqrt
+from ..graph.maths import clamp, greatest_part, maximum, minimum, mix, norm, normalized, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Color, Number, Switch
 
@@ -136,7 +136,7 @@ class Shading(Finish):
         if self.style == "emissive":
             return EMISSION, {"Color": given.color, "Strength": self.strength}
         if self.style == "veil":
-            alpha = clamp(maximum(maximum(given.color.x, given.color.y), given.color.z))
+            alpha = clamp(greatest_part(given.color))
             unlit: dict[str, Value] = {"Base Color": Vector.of(0), "Specular IOR Level": Real.of(0), "Alpha": alpha}
             return PRINCIPLED, unlit | {"Emission Color": given.color * (1 / alpha), "Emission Strength": self.strength}
         sockets: dict[str, Value] = {

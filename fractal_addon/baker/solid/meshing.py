@@ -3,8 +3,8 @@
 import contextlib
 import math
 import os
-from collections.abc import Callable, Generator
-from typing import Any, TypeVar
+from collections.abc import Generator
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ...patterns.solid.shape import RESOLUTION, Shape
 from ...recipes.layer import Layer
 from ...recipes.picture import Picture
 from ...recipes.recipe import Recipe
-from .. import Progress, finish, memory
+from .. import Progress, at_share, finish, memory
 from ..image.job import Settings
 from ..pool import default_threads
 from . import pieces, triangulation
@@ -27,8 +27,6 @@ from .lattice import Lattice, Work, in_chunks
 from .sparse import PAGE
 from .surface import Surface
 from .triangulation import facing_of
-
-T = TypeVar("T")
 
 _BYTES_PER_CELL = 130  # that the surface passes through, at the peak
 _MOST_CELLS = 200_000_000  # so that int32 can number their samples
@@ -62,7 +60,7 @@ class _Sampler:
 
 
 def _cells_expected(layer: Layer, resolution: int) -> Work[float]:
-    """From how two coarse meshes differ. The count grows as the square at least, and as the cube at most."""
+    """From how two coarse meshes differ. The count grows faster than the square, and slower than the cube."""
     counts = []
     for side in _PROBES:
         sampler = _Sampler(layer, side)
@@ -83,16 +81,6 @@ def _check_room(cells: float, lattice: Lattice, resolution: int, more_per_cell: 
         )
 
 
-def _at(share: Callable[[], float], work: Work[T]) -> Generator[float, None, T]:
-    with contextlib.closing(work):
-        while True:
-            try:
-                next(work)
-            except StopIteration as end:
-                return end.value
-            yield share()
-
-
 def meshing(
     recipe: Recipe,
     resolution: int = RESOLUTION.default,
@@ -108,14 +96,14 @@ def meshing(
     picture, sampler = solid_picture(recipe), _Sampler(layer, resolution)
     if sampler.ulps < _ULPS_FOR_VERTICES:
         raise InputError("The box is too small for a mesh's coordinates to hold. Enlarge it, or lower the resolution.")
-    expected = yield from _at(lambda: 0, _cells_expected(layer, resolution))
+    expected = yield from at_share(0, _cells_expected(layer, resolution))
     _check_room(expected, sampler.lattice, resolution, more_per_cell)
 
     points, triangles = yield from _shell(sampler, threads, expected)
     if printable:
-        points, triangles = yield from _at(lambda: 0.87, pieces.printable(points, triangles))
-    colors = yield from _at(
-        lambda: 0.92, colors_at(picture, points, triangles, time, threads, sampler.ulps > _ULPS_FOR_SINGLE)
+        points, triangles = yield from at_share(0.87, pieces.printable(points, triangles))
+    colors = yield from at_share(
+        0.92, colors_at(picture, points, triangles, time, threads, sampler.ulps > _ULPS_FOR_SINGLE)
     )
     yield 1
     return Mesh(points, triangles, colors)
@@ -123,11 +111,13 @@ def meshing(
 
 def _shell(sampler: _Sampler, threads: int, expected: float) -> Generator[float, None, tuple[Array, Array]]:
     surface = Surface(sampler.lattice, sampler, threads)
-    yield from _at(lambda: 0.75 * math.tanh(surface.sample_count / (expected * 3)), surface.find())
+    with contextlib.closing(surface.find()) as finding:
+        for _ in finding:
+            yield 0.75 * math.tanh(surface.sample_count / (expected * 3))
     if not surface.cells:
         raise InputError("Nothing of the shape is there to mesh. Try fewer iterations, some thickness, or another box.")
-    points = yield from _at(lambda: 0.77, triangulation.vertices(surface))
-    triangles = yield from _at(lambda: 0.82, triangulation.triangles(surface))
+    points = yield from at_share(0.77, triangulation.vertices(surface))
+    triangles = yield from at_share(0.82, triangulation.triangles(surface))
     return points, triangles
 
 

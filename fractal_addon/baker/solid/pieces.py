@@ -5,7 +5,7 @@ import numpy as np
 from ...backends.arrays import Array
 from .lattice import Work
 
-LEAST_SHARE = 0.05  # of the largest piece's volume. Less is a crumb
+_LEAST_SHARE = 0.05  # of the largest piece's volume. Less is a crumb
 _AT_ONCE = 500_000
 
 
@@ -17,7 +17,7 @@ def printable(points: Array, triangles: Array) -> Work[tuple[Array, Array]]:
         a, b, c = (points.take(corner, 0) - middle for corner in some.T)
         volumes += np.bincount(pieces.take(some[:, 0]), (np.cross(a, b) * c).sum(1), len(volumes))
         yield
-    is_kept = volumes >= volumes.max() * LEAST_SHARE  # a cavity faces inward, so its volume is negative
+    is_kept = volumes >= volumes.max() * _LEAST_SHARE  # a cavity faces inward, so its volume is negative
     for piece in np.flatnonzero(is_kept).tolist():
         is_kept[piece] = not _is_enclosed(piece, points, pieces, is_kept)
         yield

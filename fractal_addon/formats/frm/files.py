@@ -41,7 +41,7 @@ def _formulas_in(path: Path, _changed: int) -> dict[str, str]:
 
 def find(name: str, file: str, par: Path, given: Path | None, notes: list[str]) -> str:
     """As Fractint does, it looks in the .par, in the file that the entry names, and then in the others near it."""
-    file = file.replace("\\", "/").rpartition("/")[2].lower()
+    file = text.file_name(file)
     for path in itertools.islice(_candidates(file, par, given), _MOST_FILES):
         if path.is_file() and (body := _formulas_in(path, path.stat().st_mtime_ns).get(name.lower())) is not None:
             if path not in (par, given) and path.name.lower() != file:

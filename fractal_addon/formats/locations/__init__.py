@@ -68,7 +68,7 @@ def entry_reader(path: Path, notes: list[str], formulas: PathName | None = None)
 
 def _nearest_map(name: str, folder: Path) -> Path | None:
     """Fractint keeps its palettes in a folder of their own, and their names come from systems that ignore case."""
-    wanted = name.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".map") + ".map"
+    wanted = text.file_name(name).removesuffix(".map") + ".map"
     for place, folders in ((folder, ""), (folder, "*/"), (folder.parent, "*[mM][aA][pP]*/"), (folder.parent, "*/")):
         if found := [file for file in place.glob(f"{folders}*.[mM][aA][pP]") if file.name.lower() == wanted]:
             return min(found)

@@ -1,4 +1,7 @@
-"""The Fractint types that are ours under another name. Each function takes the type's `params`, in order."""
+"""Fractint's types: those that are ours under another name, and those that are drawn as formulas.
+
+A type's `shape` takes its `params`, in order.
+"""
 
 from collections.abc import Callable
 from decimal import ROUND_DOWN, Decimal

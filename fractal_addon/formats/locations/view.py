@@ -3,7 +3,6 @@
 import cmath
 import decimal
 import math
-import sys
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from types import MappingProxyType
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 from ...errors import InputError
 from ...parameters.kinds import MOST_DIGITS
 from ...patterns import PATTERNS
+from ...patterns.base import FLOAT64_EPSILON
 from ...patterns.escape.pattern import EscapeTime
 from ...recipes.recipe import Recipe
 from ..text import listed
@@ -88,7 +88,7 @@ def _in_our_plane(view: Location, shape: Shape) -> Location:
 def _check_depth(recipe: Recipe) -> None:
     values, pattern = recipe.parameters, recipe.definition
     assert isinstance(pattern, EscapeTime)
-    if not pattern.can_go_deep and pattern.spacing_in_ulps(values, _FEWEST_PIXELS, sys.float_info.epsilon) < 2:
+    if not pattern.can_go_deep and pattern.spacing_in_ulps(values, _FEWEST_PIXELS, FLOAT64_EPSILON) < 2:
         refuse(
             f"{pattern.rule.described} at a magnification of 1e{values['zoom']:.0f}. Past about 1e13 it has only "
             "polynomials of whole powers"

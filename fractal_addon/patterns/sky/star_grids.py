@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...color.srgb import LUMINANCE
 from ...graph import Complex, Real, Vector, cell_function, function
 from ...graph.maths import atan2, clamp, dot, exp, floor, fract, length, maximum, minimum, sin, stretch, turn, wrap
 from ..base import PICTURE_ANGLE, Sample
@@ -34,7 +35,7 @@ def star_color(random: Vector, traits: Vector, beat: Complex) -> Vector:
     # Wien's law at 610 and 465 nm, against green at 550 nm and white at 6500 K.
     coolness = 6500 / temperature * exp((0.5 - heat) * spread * 2) - 1
     tint = Vector.join(exp(coolness * 0.396), 1, exp(coolness * -0.736))
-    luminance = dot(tint, Vector.of((0.2126, 0.7152, 0.0722)))
+    luminance = dot(tint, Vector.of(LUMINANCE))
     return tint * (magnitude * present * flicker / luminance)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from ...graph import Orbit, Real, Vector
-from ...graph.maths import clamp, dot, floor, length, maximum, minimum, mix, norm, select
+from ...graph.maths import clamp, dot, floor, greatest_part, length, maximum, minimum, mix, norm, select
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Choice, Number, Triple
 from ...surface.projections import turned
@@ -64,7 +64,7 @@ class Sponge(Shape):
 
     def step(self, state: State, place: Vector) -> State:
         z = abs(state["z"])
-        most, least = maximum(maximum(z.x, z.y), z.z), minimum(minimum(z.x, z.y), z.z)
+        most, least = greatest_part(z), minimum(minimum(z.x, z.y), z.z)
         shift = self.scale - 1
         middle = dot(z, Vector.of(1)) - most - least
         z = Vector.join(most, middle, least) * self.scale - Vector.of((1, 1, 0)) * shift
