@@ -66,7 +66,8 @@ def load_noting(
 ) -> Recipe:
     recipe = sources.load_noting(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
-    counted = {name.rpartition(".")[2] for name in map(plain_name, changes)} & _COUNTS
+    changed = {name.rpartition(".")[2] for name in map(plain_name, changes)}
+    counted = changed & _COUNTS
     for number, (layer, own) in enumerate(
         zip(recipe.layers, preset.layers, strict=True) if preset and not counted else (), 1
     ):
@@ -74,4 +75,4 @@ def load_noting(
             recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
     if isinstance(source, Recipe) or not locations.is_one(source):
         return recipe
-    return fit_colors(opened(recipe, locations.has_a_view(source), [*map(plain_name, changes)]), keep=changes)
+    return fit_colors(opened(recipe, locations.has_a_view(source), changed), keep=changes)

@@ -14,7 +14,7 @@ from blenders import ROOT
 from logos import logo
 
 import fractal_addon
-from fractal_addon.baker.film.sequences import frame_path
+from fractal_addon.baker.film.sequences import frame_path, is_video
 from fractal_addon.cli import main
 from fractal_addon.color import png
 
@@ -27,7 +27,7 @@ def blocks(language):
 
 
 COMMANDS = [
-    " ".join(shlex.quote(word) for word in shlex.split(re.sub(r"\s+# .*", "", line)))
+    " ".join(shlex.quote(word) for word in shlex.split(re.sub(r"\s+[#>] .*", "", line)))
     for block in blocks("sh")
     for line in block.replace("\\\n", "").splitlines()
     if line.startswith("fractal ")
@@ -35,6 +35,7 @@ COMMANDS = [
 SCRIPTS = [block for block in blocks("python") if "import fractal_addon" in block]
 PLACEHOLDERS = {
     "bake": {"FILE": "out.png"},
+    "find": {"SOURCE": "mandelbrot"},
     "export": {"FILE": "out.glsl"},
     "palette": {"FILE": str(ROOT / "tests/files/pair.ugr"), "NAME": "second one"},
 }
@@ -58,7 +59,9 @@ def test_the_examples_are_found():
     assert SCRIPTS
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize(
+    "command", [pytest.param(each, marks=[pytest.mark.needs_tools] * (".mp4" in each)) for each in COMMANDS]
+)
 def test_a_command(command, tmp_path_factory, capsys):
     _, name, *words = shlex.split(command.replace("--frames=", "--frames ").replace("--dask=", "--dask "))
     words = [({"SOURCE": "julia"} | PLACEHOLDERS.get(name, {})).get(word, word) for word in words]
@@ -69,7 +72,7 @@ def test_a_command(command, tmp_path_factory, capsys):
     if "--frames" in given:
         first = int(given["--frames"].split(":")[0])
         changes["--frames"] = f"{first}:{first + 1}"
-        files = [frame_path(given["-o"], frame) for frame in (first, first + 1)]
+        files = files if is_video(given["-o"]) else [frame_path(given["-o"], frame) for frame in (first, first + 1)]
     with contextlib.ExitStack() as stack:
         if "--dask" in given:
             farm = stack.enter_context(clusters.scheduler(tmp_path_factory.mktemp("dask")))

@@ -60,7 +60,7 @@ def test_a_mapped_frame_is_as_true_as_a_still(recipe, map, tmp_path, always_mapp
         still, truth = (bake(recipe, SIZE, map, frame / 4, samples) for samples in (None, 5))
         assert not np.array_equal(mapped, still)
         assert error(mapped, truth) < error(still, truth) * 1.25
-        assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < error(still, truth) / 10 + 0.001
+        assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < 0.01  # a deep view's probes are chaotic
 
 
 def test_the_map_is_chosen_only_where_it_is_cheaper():

@@ -223,3 +223,15 @@ def test_where_an_entrys_formula_is_found(tmp_path, capsys):
     assert power() == "4"
     write("art/par/a.par", 5, "frm:F(xaxis)")
     assert power() == "5"
+
+
+@pytest.mark.parametrize("options", ["center-mag=0/0/1/1/1e400 invert=1", "center-mag=1.7e308/1.7e308/1 invert=1"])
+def test_a_view_past_all_floats_is_refused(options):
+    with pytest.raises(InputError, match="invert"):
+        entry("z = pixel: z = z*z + pixel, |z| < 4", options)
+
+
+def test_a_file_of_too_many_entries_is_refused(tmp_path):
+    (tmp_path / "a.frm").write_text("a{}" * 1_000_000)
+    with pytest.raises(InputError, match="50,000 formulas"):
+        load(tmp_path / "a.frm")

@@ -14,7 +14,7 @@ IN_BOTH = ("surfaces", "solids")  # the fixed sample runs the others in the newe
 @pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
 def test_journey(blender, journey, tmp_path, full):
     if not full["FRACTAL_FULL"] and (
-        journey.stem == "flight" or (blender.name == "old" and journey.stem not in IN_BOTH)
+        journey.stem in ("flight", "importing") or (blender.name == "old" and journey.stem not in IN_BOTH)
     ):
         pytest.skip("only with --full")
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]

@@ -28,8 +28,7 @@ _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 Result = TypeVar("Result")
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
-Image = Job | Cross
-Images = dict[str, Image]  # by what each adds to a file's name
+Images = dict[str, Job | Cross]  # by what each adds to a file's name
 
 
 def bake(
@@ -98,7 +97,7 @@ def endings(projection: str) -> list[str]:
     return list(_CUBE_ENDINGS) if known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
-def streaming(image: Image, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
+def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
     done = 0
     with contextlib.closing(device(image) if isinstance(image, Job) else image.bands(device)) as bands:
         for rows in bands:
@@ -133,7 +132,7 @@ def writing(
                 writer.note_frame(resolved(each))
 
 
-def stamp(image: Image, depth: int | None) -> str:
+def stamp(image: Job | Cross, depth: int | None) -> str:
     return f"{image.fingerprint}/{depth or 'default'}."
 
 

@@ -8,8 +8,9 @@ from ..color import png, small_images
 from ..errors import InputError, known_name, plain_name
 from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
+from .files import PathName
 
-Source = str | os.PathLike[str]
+Source = PathName
 
 _LARGEST_IMAGE = 200_000_000  # bytes
 

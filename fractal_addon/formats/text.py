@@ -12,7 +12,8 @@ from ..errors import InputError, known_name, quoted
 
 MAX_BYTES = 10_000_000
 _MOST_NAMED = 8
-_MOST_OFFERED, _MOST_TRIED = 30, 200
+_MOST_OFFERED = 30
+_MOST_WORK, _WORK_PER_ENTRY = 200_000, 500  # in characters, that are read to find entries to offer
 
 T = TypeVar("T")
 
@@ -99,11 +100,11 @@ def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) 
             return False
         return True
 
-    found = [name[:40] for name in itertools.islice(filter(loads, list(entries)[:_MOST_TRIED]), _MOST_OFFERED + 1)]
+    work = itertools.accumulate(len(body) + _WORK_PER_ENTRY for body in entries.values())
+    tried = [name for name, done in zip(entries, work, strict=True) if done < _MOST_WORK]
+    found = [name[:40] for name in itertools.islice(filter(loads, tried), _MOST_OFFERED + 1)]
     if not found:
-        return (
-            "No other entry loads either." if len(entries) <= _MOST_TRIED else f"None of the first {_MOST_TRIED} loads."
-        )
+        return "No other entry loads either." if len(tried) == len(entries) else "Pick another entry."
     return f"Pick an entry that loads: {', '.join(found[:_MOST_OFFERED])}{' and more' * (len(found) > _MOST_OFFERED)}."
 
 

@@ -71,7 +71,7 @@ class _Search:
     def __init__(self, layer: Layer) -> None:
         pattern, inputs = layer.definition, exact_inputs(layer)
         assert isinstance(pattern, Painted)
-        self._layer = Recipe.alone(layer).layers[0].replace(transforms=())
+        self._layer = Recipe.alone(layer).layers[0].replace(transforms=(), seamless=False)
         self._finder = Finder(*(expanded(part["z"], inputs) for part in (pattern.formula.start, pattern.formula.step)))
 
     def view(self, found: Nucleus, julia: bool) -> dict[str, Any]:

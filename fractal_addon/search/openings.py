@@ -33,7 +33,7 @@ def opened(recipe: Recipe, has_a_view: bool, kept: Collection[str] = ()) -> Reci
         counts = bake(recipe.replace(**changes), _SIZE, "iterations", threads=1)
         edges = ((counts[1:, 1:] != counts[1:, :-1]) | (counts[1:, 1:] != counts[:-1, 1:])).mean()
         score = min(edges, max(_NOISE - edges, _ENOUGH / 4)) * min(len(np.unique(counts)) / 4, 1)
-        if score > best[0] * 1.5:
+        if score >= min(best[0] * 1.5, _ENOUGH):
             best = score, (counts == 0).mean(), changes
         if score >= _ENOUGH:
             break

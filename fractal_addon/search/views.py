@@ -82,7 +82,9 @@ def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     if recipe.pattern == "julia":  # its formula has no constant to vary
         return changes
     radius = max(whole["radius"], 2)
-    plain = recipe.replace(center=whole["center"], radius=radius, rotation=0, flip=False, transforms=(), **_HOME)
+    plain = recipe.replace(
+        center=whole["center"], radius=radius, rotation=0, flip=False, transforms=(), seamless=False, **_HOME
+    )
     center, zoom = _near_the_edge(plain, chance, chance.randint(2, 3))
     return changes | {"center": _focus(plain.replace(center=center, zoom=zoom)), "radius": radius, "zoom": zoom}
 

@@ -8,7 +8,7 @@ from comparing import display
 import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
-from fractal_addon.blender.delivery import scratch
+from fractal_addon.blender.scene import scratch
 
 
 def test_find_goes_to_a_minibrot_and_shows_it(monkeypatch):

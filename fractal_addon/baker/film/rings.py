@@ -12,7 +12,7 @@ from .strips import Strip
 from .subjects import Viewpoint
 
 _FINEST_CELL = 0.26  # in pixels. Where cells are smaller, every second one is enough, then every fourth
-_CELLS_OWN_BLUR = 0.55  # taken from the square of a pixel's width in cells, to stay as sharp as a still
+_CELLS_OWN_BLUR = 0.68  # taken from the square of a pixel's width in cells, to stay as sharp as a still
 _NEAREST = 0.7  # pixels from the centre
 _SAMPLES_AT_ONCE, _FEWEST_ROWS = 130_000, 24
 

@@ -11,10 +11,9 @@ from ...baker.solid.meshing import meshing
 from ...digests import digest
 from ...formats.meshes import Mesh
 from ...recipes.recipe import Recipe
-from ..delivery import mesh_copies
 from ..material import reading
 from ..material.look import Look
-from ..scene import generated, meshes, slots, solids
+from ..scene import generated, mesh_copies, meshes, slots, solids
 
 _BYTES_PER_CELL = 420  # for Blender's own copy, its edges and its normals
 _MADE_FROM, _AS_MADE = "fractal_made_from", "fractal_as_made"  # on a solid's own mesh

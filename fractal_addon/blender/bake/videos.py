@@ -14,9 +14,9 @@ from ...baker.image.job import Job
 from ...errors import FractalError, InputError
 from .. import compat
 from ..animation import curves
-from ..delivery import scratch
 from ..material import reading
 from ..material.look import Look
+from ..scene import scratch
 from . import color_images, gpu_bake, sequences
 
 
@@ -50,13 +50,13 @@ def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[P
         render, scene.frame_end = scene.render, len(frames)
         render.resolution_x, render.resolution_y = size
         render.fps, render.fps_base, render.dither_intensity = fps, fps_base, 0
-        scene.view_settings.view_transform = "Standard"
         compat.write_video(render.image_settings)
         render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
         with tempfile.TemporaryDirectory() as folder:  # Blender would read a # or a { in the user's path as a pattern
             render.filepath = str(Path(folder, "video.mp4"))
             try:
+                scene.view_settings.view_transform = "Standard"  # which a studio's colour config may lack
                 bpy.ops.render.render(animation=True, scene=scene.name)
                 shutil.move(render.filepath, video)
-            except (RuntimeError, OSError) as error:
+            except (RuntimeError, OSError, TypeError) as error:
                 raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None

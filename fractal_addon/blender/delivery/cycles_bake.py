@@ -18,8 +18,8 @@ from ...baker.mesh.sheets import Tile
 from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
 from ..groups import trees
-from ..scene import generated, meshes
-from . import mesh_copies, scratch, uv_maps
+from ..scene import generated, mesh_copies, meshes, scratch
+from . import uv_maps
 
 _BAKE_UVS = scratch.NAME
 _FIRST_BAND_TEXELS = 4096

@@ -12,8 +12,8 @@ from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
 from ...patterns.base import FLAT
 from ..material.look import Look
-from ..scene import generated, meshes, objects, slots
-from . import mesh_copies, scratch, texture_files, texture_materials, texture_plans, uv_maps, wiring
+from ..scene import generated, mesh_copies, meshes, objects, scratch, slots
+from . import texture_files, texture_materials, texture_plans, uv_maps, wiring
 from .texture_plans import Plan, Request
 
 _MOST_UV_MAPS = 8  # that Blender allows

@@ -15,8 +15,8 @@ import bpy
 from ...baker import finish
 from ..groups import gltf_guards, trees
 from ..material.look import Look
-from ..scene import assigning, solids
-from . import delivering, mesh_copies, scratch, vertex_colors
+from ..scene import assigning, mesh_copies, scratch, solids
+from . import delivering, vertex_colors
 from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16

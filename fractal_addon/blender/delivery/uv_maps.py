@@ -12,8 +12,7 @@ from ...baker.mesh import unwrapping
 from ...baker.mesh.sheets import FIRST_TILE
 from ...baker.mesh.triangles import Mesh
 from ...errors import InputError
-from ..scene import meshes, slots
-from . import scratch
+from ..scene import meshes, scratch, slots
 
 _NAME = "Fractal UV"
 _GUTTER_TEXELS, _LEAST_GUTTER = 4, 1 / 256

@@ -191,3 +191,4 @@ def _swap_finish(look: Look, recipe: Recipe) -> None:
         return
     finish.become(finish.kind_name, building.finish_of(recipe), keys.animated_inputs(finish))
     displacing.follow(look)
+    building.blend_a_veil(look)

@@ -133,7 +133,11 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
     def obstacle(cls, context: Any) -> str | None:
         # Any selected object may hold the materials, so the sidebar's own matters only for the reason.
         if running.steps or not delivering.sources(context):
-            return super().obstacle(context) or "A world has no UVs. Bake makes it an environment texture"
+            return super().obstacle(context) or (
+                "A volume has no surface to bake on"
+                if cls.look(context).is_volume
+                else "A world has no UVs. Bake makes it an environment texture"
+            )
         return None
 
     def steps(self, context: Any) -> Steps:

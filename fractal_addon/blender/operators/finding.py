@@ -5,8 +5,9 @@ from typing import Any
 from bpy.props import EnumProperty, FloatProperty
 
 from ...baker import Steps, finish, worker
+from ...errors import InputError
 from ...search import minibrots
-from ..animation import animator
+from ..animation import animator, keys
 from ..bake import colors, counts, showing
 from ..material import reading
 from ..material.look import Look
@@ -30,6 +31,8 @@ class _Finder(LongOperator):
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look = self.look(context)
+        if taken := keys.taken_inputs(look.pattern) & {"center", "pan"}:
+            raise InputError(f"Find moves the view, and its {min(taken).title()} is keyed or linked. Clear that first.")
         identity, (layer,) = look.identity, reading.pattern_recipe(look).layers
         view = yield from worker.run(minibrots.view_of_nearest, layer, self.target == "JULIA", self.past)
         look = Look.find(identity)

@@ -13,7 +13,7 @@ from ...formats.frm.files import MissingFormulaError
 from ...patterns.solid.fractals import SolidFractal
 from ...search.openings import opened
 from .adding import add_material, add_solid, add_volume, add_world
-from .base import Operator, look_to_work_on, shows_world, write_palette
+from .base import Operator, look_to_work_on, mode_obstacle, shows_world, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -32,13 +32,14 @@ class FRACTAL_OT_pick_entry(Operator):
 
     filepath: StringProperty(subtype="FILE_PATH")
     entry: EnumProperty(name="Entry", items=lambda _, __: _entries)
+    formulas: StringProperty()
 
     def invoke(self, context: Any, event: Any) -> Any:
         context.window_manager.invoke_search_popup(self)
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        _import(self, context, self.filepath, self.entry, is_interactive=True)
+        _import(self, context, self.filepath, self.entry, True, bpy.path.abspath(self.formulas) or None)
 
 
 class FRACTAL_OT_import_file(Operator):
@@ -72,7 +73,7 @@ class FRACTAL_OT_import_file(Operator):
         if len(names) < 2:
             return super().execute(context)
         _entries[:] = [(name, name, "") for name in names]
-        bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path)  # type: ignore[attr-defined]
+        bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path, formulas=self.formulas)  # type: ignore[attr-defined]
         return {"CANCELLED"}  # the picker makes the undo step
 
     def run(self, context: Any) -> None:
@@ -128,6 +129,8 @@ def _import(
             return
         if is_a_location := locations.is_one(path):
             recipe = opened(recipe, locations.has_a_view(path))
+        if recipe.definition.is_marched and (reason := mode_obstacle(context)):
+            raise InputError(f"{reason}.")
         if isinstance(recipe.definition, SolidFractal) and recipe.definition.is_marched:
             add_solid(context, recipe, is_interactive)
         elif recipe.definition.is_marched:

@@ -13,7 +13,7 @@ class LongOperator(LookOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return "A bake is running. Esc stops it" if running.steps else super().obstacle(context)
+        return "A bake or a search is running. Esc stops it" if running.steps else super().obstacle(context)
 
     def steps(self, context: Any) -> Steps:
         """Reads the context before its first yield. The file may change at any yield, so it finds its look again."""
@@ -54,7 +54,7 @@ class LongOperator(LookOperator):
     def modal(self, context: Any, event: Any) -> Any:
         if running.steps is None or (event.type == "ESC" and event.value == "PRESS"):
             self.cancel(context)
-            self.report({"INFO"}, "Bake stopped")
+            self.report({"INFO"}, f"{self.bl_label} stopped")
             return self._unfinished
         if event.type != "TIMER":
             return {"PASS_THROUGH"}

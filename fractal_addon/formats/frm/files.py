@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from ...errors import InputError, quoted
 from .. import text
 from .syntax import UNCLOSED
 
+_MOST_ENTRIES = 50_000
 _MOST_FILES = 2000  # that one search opens
 
 
@@ -21,6 +23,8 @@ def entries(source: str) -> dict[str, str]:
     """The body of each `name (symmetry) { ... }`, without comments. Of two with one name, the second is numbered."""
     source, found, end = re.sub(r"\\[^\S\n]*\n", "", re.sub(r";.*", "", source)), {}, 0
     for index, entry in enumerate(re.finditer(r"\{([^{}]*)(\}?)", source), 1):
+        if index > _MOST_ENTRIES:
+            raise InputError(f"A file may hold {_MOST_ENTRIES:,} formulas at most.")
         head = source[end : entry.start()].rstrip().rpartition("\n")[2].strip()
         name, end = re.split(r"[\s(\[]", head, maxsplit=1)[0], entry.end() if entry[2] else entry.start(1)
         if name and name.lower() != "comment":
@@ -29,12 +33,12 @@ def entries(source: str) -> dict[str, str]:
 
 
 @functools.lru_cache(_MOST_FILES)
-def _formulas_in(path: Path, _changed: int) -> dict[str, str]:
+def _formulas_in(path: Path, _changed: float) -> dict[str, str]:
     try:
-        source = text.decoded(text.read_bytes(path))
+        found = entries(text.decoded(text.read_bytes(path)))
     except InputError:  # some other file in the folder is no reason to refuse this one
         return {}
-    named = ((name.lower(), body) for name, body in reversed(entries(source).items()))
+    named = ((name.lower(), body) for name, body in reversed(found.items()))
     is_par = path.suffix.lower() == ".par"
     return {name.removeprefix("frm:"): body for name, body in named if name.startswith("frm:") or not is_par}
 
@@ -43,7 +47,7 @@ def find(name: str, file: str, par: Path, given: Path | None, notes: list[str]) 
     """As Fractint does, it looks in the .par, in the file that the entry names, and then in the others near it."""
     file = text.file_name(file)
     for path in itertools.islice(_candidates(file, par, given), _MOST_FILES):
-        if path.is_file() and (body := _formulas_in(path, path.stat().st_mtime_ns).get(name.lower())) is not None:
+        if os.path.isfile(path) and (body := _formulas_in(path, os.path.getmtime(path)).get(name.lower())) is not None:
             if path not in (par, given) and path.name.lower() != file:
                 notes.append(f"Took the formula {quoted(name)} from '{path.name}'.")
             return body
@@ -54,17 +58,17 @@ def find(name: str, file: str, par: Path, given: Path | None, notes: list[str]) 
 
 
 def _candidates(file: str, par: Path, given: Path | None) -> Iterator[Path]:
-    if given and not given.exists():
+    if given and not os.path.exists(given):
         raise InputError(f"Cannot read '{given}': there is no such file or folder.")
-    yield from [given] if given and given.is_file() else ()
+    yield from [given] if given and os.path.isfile(given) else ()
     yield par
     beside = (each for each in par.parent.parent.glob("*/") if re.search("fo?rm", each.name.lower()))
     folders = [par.parent, *sorted(par.parent.glob("*/")), *sorted(beside), *([given] if given else [])]
-    files = [each for folder in folders if folder.is_dir() for each in _listed(folder, folder.stat().st_mtime_ns)]
+    files = [each for folder in folders if os.path.isdir(folder) for each in _listed(folder, os.path.getmtime(folder))]
     yield from (each for each in files if each.name.lower() == file)
     yield from files
 
 
 @functools.lru_cache(64)
-def _listed(folder: Path, _changed: int) -> list[Path]:
+def _listed(folder: Path, _changed: float) -> list[Path]:
     return sorted(folder.glob("*.[fF][rR][mM]"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...errors import InputError, quoted
 
-MOST_LETTERS = 50_000  # without blanks. The largest public formula has a third of that
+MOST_LETTERS = 50_000  # without blanks
 _MOST_DEPTH = 90
 UNCLOSED = "{"  # in place of a body
 

@@ -81,7 +81,8 @@ def inverted(view: Location, text: str) -> Location:
     if not square:
         return view
     middle, span = complex(*map(float, view.center)), float(view.radius) * 2
-    if not (_SMALLEST_INVERTED < span < 1 / _SMALLEST_INVERTED and max(map(abs, (square, middle, *pole))) < 1e13):
+    sizes = square, middle.real, middle.imag, span, view.rotation, *pole
+    if not (span > _SMALLEST_INVERTED and all(abs(each) < 1 / _SMALLEST_INVERTED for each in sizes)):
         refuse("so deep or so wide a view of the inverted plane (invert)")
     center = complex(*pole) if pole else middle
     # One picture to the right, and the circle's centre in pictures. A flipped view is mirrored after both.

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import meshes, slots
+from . import meshes, slots
 
 _SETTINGS = (
     *("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse", "rotation_mode"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import slots
+from . import slots
 
 NAME = "Fractal Bake"
 _KINDS = ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
