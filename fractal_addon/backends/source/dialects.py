@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+# The last line is Metal's. Blender defines those words away in GLSL too.
 _RESERVED = """
 abs active all any asm atan bool break buffer case cast ceil centroid clamp class coherent common const continue cos
 cross default degrees discard distance do dot double else enum exp extern external false filter fixed flat float floor
@@ -11,6 +12,7 @@ for fract goto half highp if in inline inout input int interface invariant layou
 mix mod namespace noise normalize out output partition patch pow precise precision public radians reflect resource
 restrict return round sample shared short sign sin sizeof smooth smoothstep sqrt static step struct switch tan template
 texture this true trunc typedef uint uniform union unsigned using varying void volatile while
+constant device kernel thread threadgroup
 """
 
 
