@@ -232,17 +232,18 @@ class FRACTAL_PT_bake(LookPanel):
             size.label(text=f"Panorama: {2 * settings.height} × {settings.height}")
         for name in ("antialiasing", "file_format", "device"):
             self.layout.prop(settings, name)
-        buttons = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        column = self.layout.column(align=True)
+        buttons = column.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         for operator, text in (
             ("bake", "Bake"),
             ("bake_to_file", "To File..."),
             ("bake_sequence", "Sequence"),
             ("bake_video", "Video..."),
-            ("bake_texture_set", "Texture Set"),
         ):
             _bake_button(buttons, look, operator, text=text)
         for projection, text in () if look.has_a_surface else (("EQUIRECT", "Panorama..."), ("CUBE", "Cube...")):
             buttons.operator("fractal.bake_sky", text=text).projection = projection
+        _bake_button(column, look, "bake_texture_set", text="Texture Set")
 
 
 class FRACTAL_PT_export(LookPanel):
