@@ -99,6 +99,7 @@ def test_a_huge_file_is_refused(tmp_path):
 REFUSED = {
     "gimp_gradient.ggr": "leave a gap",
     "julia.xpf": "inverted plane",
+    "CoolComplexNewton": "complex power",
 }
 
 
