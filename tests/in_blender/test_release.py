@@ -54,7 +54,8 @@ def test_a_live_solid(monkeypatch):
     look.pattern.set_values(iterations=1, thickness=0.2)
     bpy.ops.fractal.refresh()
     with meshes.evaluated(solid, bpy.context) as mesh:
-        assert abs(meshes.column(mesh.vertices, "co", 3)).max() == pytest.approx(1.2, 0.02)
+        reach = abs(meshes.column(mesh.vertices, "co", 3)).max()
+    assert reach == pytest.approx(1.2 + 2.4 / 32 / 2)  # a mesh lies half a cell outside
     assert meshes.shown_materials(solid, bpy.context) == {look.owner}
 
 
