@@ -148,7 +148,7 @@ def _buttons(across):
     side = region("UI")
     with in_viewport():
         bpy.ops.tests.note_buttons("INVOKE_DEFAULT")
-    for y in range(side.y + side.height - 30, side.y, -18):
+    for y in range(side.y + side.height - 30, side.y + 8, -18):  # a click on its edge would resize the area
         Mouse.x, Mouse.y = round(side.x + side.width * across), y
         for _ in range(2):  # one move leaves a button, and the next enters another
             event("MOUSEMOVE", "NOTHING")
