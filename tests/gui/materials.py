@@ -61,6 +61,8 @@ def journey():
     yield from user.move(main.x + 200, main.y + 700)
     with bpy.context.temp_override(window=user.window(), area=area, region=main):
         assert look().style == "inlay"
+        bpy.context.scene.fractal_target = "WORLD"  # the viewport's switch, which this editor does not follow
+        assert bpy.ops.fractal.bake_texture_set.poll()
         bpy.ops.fractal.add_node("INVOKE_DEFAULT", preset="mandelbrot")
     yield from user.press("RET")
     with bpy.context.temp_override(window=user.window(), area=area, region=main):

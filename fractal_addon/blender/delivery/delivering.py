@@ -20,9 +20,7 @@ _MOST_UV_MAPS = 8  # that Blender allows
 
 
 def sources(context: Any) -> list[Any]:
-    """The selected objects that have a Fractal material; none while the sidebar shows the world."""
-    if context.scene.fractal_target == "WORLD":
-        return []
+    """The selected objects that have a Fractal material."""
     chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
     surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
     return [obj for obj in surfaces if materials(obj, context)]

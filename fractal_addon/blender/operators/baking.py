@@ -14,7 +14,7 @@ from ..delivery import delivering
 from ..material import reading
 from ..material.look import Look
 from ..tasks import running
-from .base import FileWriter
+from .base import FileWriter, shows_world
 from .long_running import LongOperator
 
 _FORMAT_ITEMS = [(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()]
@@ -132,7 +132,7 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         # Any selected object may hold the materials, so the sidebar's own matters only for the reason.
-        if running.steps or not delivering.sources(context):
+        if running.steps or shows_world(context) or not delivering.sources(context):
             return super().obstacle(context) or (
                 "A volume has no surface to bake on"
                 if cls.look(context).is_volume
