@@ -216,3 +216,13 @@ def test_the_add_on_can_be_turned_off_and_on():
     for operator in (bpy.ops.preferences.addon_disable, bpy.ops.preferences.addon_enable):
         assert operator(module="bl_ext.user_default.fractal_addon") == {"FINISHED"}
     assert material.fractal_show == "LIVE"
+
+
+@pytest.mark.parametrize("method", ["DITHERED", "BLENDED"])
+def test_only_a_veil_changes_the_render_method(method):
+    look = stage.add(QUICK)
+    look.owner.surface_render_method = method
+    stage.set_option(look.shading, "style", "veil")
+    assert look.owner.surface_render_method == "BLENDED"
+    stage.set_option(look.shading, "style", "lit")
+    assert look.owner.surface_render_method == method

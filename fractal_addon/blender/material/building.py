@@ -22,7 +22,7 @@ from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, 
 NAMED_AFTER = "fractal_named_after"  # the title that its material was given
 SEAMLESS_BY_ITSELF = "fractal_seamless_by_itself"  # only its recipe made it so
 BROUGHT_TRANSFORMS = "fractal_brought_transforms"  # those that came with its recipe, with spaces between
-_GAP = 60
+_WAS_DITHERED = "fractal_was_dithered"  # on a material, while it is a veil
 
 Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
@@ -39,8 +39,12 @@ def finish_of(recipe: Recipe) -> dict[str, Any]:
 
 
 def blend_a_veil(look: Look) -> None:
-    if look.style == "veil":
-        look.owner.surface_render_method = "BLENDED"  # dithered, it would be grainy
+    """Dithered, it would be grainy. Another finish gets back the method that there was."""
+    material = look.owner
+    if look.style == "veil" and material.surface_render_method != "BLENDED":
+        material.surface_render_method, material[_WAS_DITHERED] = "BLENDED", True
+    elif look.style != "veil" and material.pop(_WAS_DITHERED, False):
+        material.surface_render_method = "DITHERED"
 
 
 def new_world(recipe: Recipe) -> Look:
@@ -115,7 +119,7 @@ def _whole(owner: Any, recipe: Recipe, mapped: Part, finished: Part) -> Look:
     assert look.shading is not None
     shading = look.shading.node
     output = tree.nodes.new("ShaderNodeOutputWorld" if look.is_world else "ShaderNodeOutputMaterial")
-    output.location, output.select = (shading.location.x + shading.width + _GAP, 0), False
+    output.location, output.select = (shading.location.x + shading.width + layers.GAP, 0), False
     tree.links.new(look.shading.output("shader"), output.inputs[int(look.is_volume)])
     middle = output.location.x / 2
     for node in tree.nodes:
@@ -130,7 +134,7 @@ def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0)
     mapping, finish = GroupNode.add(tree, *mapped), GroupNode.add(tree, *finished)
     for group in (mapping, finish) if key else ():
         group.node[LOOK] = key
-    left = mapping.node.width + _GAP
+    left = mapping.node.width + layers.GAP
     stack = recipe.replace(seamless=True).layers if mapped[1].get("seamless") else recipe.layers
     looks = [
         layers.build(owner, key, mapping, each, key + row, (left, -layers.ROW * row), finish.subject.wants_slope)
@@ -148,12 +152,12 @@ def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0)
     layers.connect(look)
 
     ours = [node for each in looks for node in each.own_nodes]
-    left = max(node.location.x + node.width for node in ours) + _GAP
+    left = max(node.location.x + node.width for node in ours) + layers.GAP
     for row, switch in enumerate((COLOR_SWITCH, SURFACE_SWITCH)):
         if switch.role in finish.input_names:
             node = add_switch(look, switch, [finish.socket(switch.role)])
             node.location = left, -260 * row
-    finish.node.location = left + node.width + _GAP, 0
+    finish.node.location = left + node.width + layers.GAP, 0
     for name in {"across", "up", "reach"}.intersection(finish.input_names):
         tree.links.new(mapping.output(name), finish.socket(name))
     if look.has_a_surface:

@@ -20,8 +20,8 @@ from . import ramps, skies, transforms
 from .look import ACTIVE, COLOR_SWITCH, LAYER, LOOK, SHARED, SURFACE_SWITCH, LoneLook, Look, order_key, unused_number
 
 ROW = 1100  # the height of a layer's nodes in the editor
-_GAP, _WIDTH = 60, 200
-_BLEND_X = 2 * _WIDTH + 240 + 3 * _GAP  # from the pattern: past it, the ramp and the colour
+GAP, _WIDTH = 60, 200
+_BLEND_X = 2 * _WIDTH + 240 + 3 * GAP  # from the pattern: past it, the ramp and the colour
 _RESULTS = ("color", "surface", "mask", "height")
 
 
@@ -80,8 +80,8 @@ def add_palette(look: Look) -> None:
     ramp = look.add("ramp", "ShaderNodeValToRGB", "Palette")
     paint = look.add("color", "ShaderNodeVectorMath", "Color", operation="MULTIPLY_ADD")
     # The ramp sits high, so that the links that pass it do not run behind it.
-    ramp.location = location[0] + _WIDTH + _GAP, location[1] + 230
-    paint.location = ramp.location.x + ramp.width + _GAP, location[1]
+    ramp.location = location[0] + _WIDTH + GAP, location[1] + 230
+    paint.location = ramp.location.x + ramp.width + GAP, location[1]
     tree.links.new(pattern.output("position"), ramp.inputs[0])
     for index, source in enumerate((ramp.outputs[0], pattern.output("weight"), pattern.output("color"))):
         tree.links.new(source, paint.inputs[index])
@@ -175,7 +175,7 @@ def _make_room(look: Look) -> None:
     readers = [link.to_node for node in blends for socket in node.outputs for link in socket.links]
     movable = [node for node in look.nodes if LAYER not in node and node.parent is None]
     if starts := [node.location.x for node in readers if node in movable]:
-        overlap = max(node.location.x + node.width for node in blends) + _GAP - min(starts)
+        overlap = max(node.location.x + node.width for node in blends) + GAP - min(starts)
         edge = min(min(starts), look.color.node.location.x + 1)
         for node in [node for node in movable if overlap > 0 and node.location.x >= edge]:
             node.location.x += overlap
