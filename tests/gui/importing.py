@@ -41,6 +41,9 @@ def journey():
     windows = bpy.context.window_manager.windows
     yield from user.until(lambda: any(area.type == "FILE_BROWSER" for each in windows for area in each.screen.areas))
     yield from user.screenshot("asking")
+    with user.in_viewport():
+        bpy.ops.ed.undo()
+    assert look().owner.name == "Mandelbrot Set"  # the question made no undo step
 
 
 user.run(journey())

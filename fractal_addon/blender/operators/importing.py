@@ -22,13 +22,29 @@ _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 _entries: list[tuple[str, str, str]] = []
 
 
-class FRACTAL_OT_pick_entry(Operator):
+class _Importer(Operator):
+    """Asks for a formula that it cannot find. That question makes the undo step."""
+
+    def run(self: Any, context: Any) -> None:
+        formulas = bpy.path.abspath(self.formulas) or None
+        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive, formulas)
+
+    def fail(self: Any, error: Exception) -> Any:
+        if not isinstance(error, MissingFormulaError) or self.formulas or not self.is_interactive:
+            return super().fail(error)
+        path, locate = bpy.path.abspath(self.filepath), bpy.ops.fractal.locate_formula  # type: ignore[attr-defined]
+        locate("INVOKE_DEFAULT", source=path, entry=self.entry, wanted=str(error).removeprefix(f"{path}: "))
+        return {"CANCELLED"}
+
+
+class FRACTAL_OT_pick_entry(_Importer):
     """Pick one of the entries in a file"""
 
     bl_idname = "fractal.pick_entry"
     bl_label = "Pick an Entry"
     bl_options = {"UNDO", "INTERNAL"}
     bl_property = "entry"
+    is_interactive = True
 
     filepath: StringProperty(subtype="FILE_PATH")
     entry: EnumProperty(name="Entry", items=lambda _, __: _entries)
@@ -38,11 +54,8 @@ class FRACTAL_OT_pick_entry(Operator):
         context.window_manager.invoke_search_popup(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Any) -> None:
-        _import(self, context, self.filepath, self.entry, True, bpy.path.abspath(self.formulas) or None)
 
-
-class FRACTAL_OT_import_file(Operator):
+class FRACTAL_OT_import_file(_Importer):
     """Import a recipe, a location, a Fractint formula or a palette. You can drop one on the viewport too"""
 
     bl_idname = "fractal.import_file"
@@ -75,10 +88,6 @@ class FRACTAL_OT_import_file(Operator):
         _entries[:] = [(name, name, "") for name in names]
         bpy.ops.fractal.pick_entry("INVOKE_DEFAULT", filepath=path, formulas=self.formulas)  # type: ignore[attr-defined]
         return {"CANCELLED"}  # the picker makes the undo step
-
-    def run(self, context: Any) -> None:
-        formulas = bpy.path.abspath(self.formulas) or None
-        _import(self, context, bpy.path.abspath(self.filepath), self.entry or None, self.is_interactive, formulas)
 
 
 class FRACTAL_OT_locate_formula(Operator):
@@ -119,14 +128,7 @@ def _import(
             raise InputError(f"'{look.owner.name}' cannot take the palette. {look.lock}.")
         write_palette(look, palette, is_interactive)
     else:
-        try:
-            recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes, formulas)
-        except MissingFormulaError as error:
-            if formulas or not is_interactive:
-                raise
-            locate = bpy.ops.fractal.locate_formula  # type: ignore[attr-defined]
-            locate("INVOKE_DEFAULT", source=path, entry=entry or "", wanted=str(error).removeprefix(f"{path}: "))
-            return
+        recipe = sources.load_noting(os.path.abspath(path), entry, {}, notes, formulas)
         if is_a_location := locations.is_one(path):
             recipe = opened(recipe, locations.has_a_view(path))
         if recipe.definition.is_marched and (reason := mode_obstacle(context)):
