@@ -1,10 +1,8 @@
-"""A scene whose render is the flat picture: one card, and a camera that it fills."""
+"""Add Card."""
 
-import contextlib
 import dataclasses
 from typing import Any
 
-import bpy
 from bpy.props import StringProperty
 
 from ...errors import InputError
@@ -14,17 +12,8 @@ from ..animation import drivers, keys
 from ..animation.copying import copy_animation
 from ..material import building, reading
 from ..material.look import Look
+from ..scene import cards
 from .base import Operator, look_to_work_on, mode_obstacle, settle_preset, show_change
-
-_FROM_THE_SCENE = (
-    *("frame_start", "frame_end", "frame_step", "frame_current"),
-    *("render.resolution_x", "render.resolution_y", "render.resolution_percentage"),
-    *("render.pixel_aspect_x", "render.pixel_aspect_y", "render.fps", "render.fps_base"),
-    *("render.frame_map_old", "render.frame_map_new"),
-)
-_SAMPLES = 64
-_EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over each pixel
-_CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
 class FRACTAL_OT_add_card(Operator):
@@ -60,10 +49,10 @@ class FRACTAL_OT_add_card(Operator):
         for layer in look.layers if library.is_ours(recipe) else ():
             settle_preset(layer)
 
-        scene = window.scene = _plain_scene(name, context.scene)
+        scene = window.scene = cards.plain_scene(name, context.scene)
         look.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)
-        card = _add_card(scene, look.owner)
-        _add_camera(scene)
+        card = cards.add_card(scene, look.owner)
+        cards.add_camera(scene)
         window.view_layer.objects.active = card
         card.select_set(True, view_layer=window.view_layer)
         # With no area, as a Shader Editor still shows the earlier material.
@@ -95,40 +84,3 @@ def _flat_material(recipe: Recipe) -> Look:
     if cycles := getattr(look.owner, "cycles", None):
         cycles.emission_sampling = "NONE"  # there is nothing for it to light
     return look
-
-
-def _plain_scene(name: str, model: Any) -> Any:
-    """It has no world, no lamp and no compositing, and writes colours as they are."""
-    scene: Any = bpy.data.scenes.new(name)
-    for path in _FROM_THE_SCENE:
-        holder, _, setting = path.rpartition(".")
-        setattr(scene.path_resolve(holder) if holder else scene, setting, model.path_resolve(path))
-    with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
-        scene.view_settings.view_transform = "Standard"
-    scene.render.dither_intensity, scene.render.filter_size = 0, _EEVEE_FILTER
-    scene.eevee.taa_render_samples, scene.eevee.use_shadows = _SAMPLES, False
-    if model.render.engine == "CYCLES":
-        scene.render.engine = "CYCLES"
-    if cycles := getattr(scene, "cycles", None):
-        cycles.device, cycles.samples, cycles.pixel_filter_type = model.cycles.device, _SAMPLES, "BOX"
-        cycles.use_denoising = cycles.use_adaptive_sampling = False
-    return scene
-
-
-def _add_card(scene: Any, material: Any) -> Any:
-    mesh = bpy.data.meshes.new(scene.name)
-    mesh.from_pydata([(x, y, 0) for x, y in _CORNERS], [], [range(4)])
-    mesh.uv_layers.new().data.foreach_set("uv", [(part + 1) / 2 for corner in _CORNERS for part in corner])
-    mesh.materials.append(material)
-    card = bpy.data.objects.new(scene.name, mesh)
-    scene.collection.objects.link(card)
-    drivers.drive_to_fill_frame(card)
-    return card
-
-
-def _add_camera(scene: Any) -> None:
-    lens = bpy.data.cameras.new(f"{scene.name} Camera")
-    lens.type, lens.ortho_scale = "ORTHO", 2
-    scene.camera = bpy.data.objects.new(lens.name, lens)
-    scene.camera.location = 0, 0, 2
-    scene.collection.objects.link(scene.camera)

@@ -1,0 +1,55 @@
+"""A scene whose render is the flat picture: one card, and a camera that it fills."""
+
+import contextlib
+from typing import Any
+
+import bpy
+
+from ..animation import drivers
+
+_FROM_THE_SCENE = (
+    *("frame_start", "frame_end", "frame_step", "frame_current"),
+    *("render.resolution_x", "render.resolution_y", "render.resolution_percentage"),
+    *("render.pixel_aspect_x", "render.pixel_aspect_y", "render.fps", "render.fps_base"),
+    *("render.frame_map_old", "render.frame_map_new"),
+)
+_SAMPLES = 64
+_EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over each pixel
+_CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+
+
+def plain_scene(name: str, model: Any) -> Any:
+    """It has no world, no lamp and no compositing, and writes colours as they are."""
+    scene: Any = bpy.data.scenes.new(name)
+    for path in _FROM_THE_SCENE:
+        holder, _, setting = path.rpartition(".")
+        setattr(scene.path_resolve(holder) if holder else scene, setting, model.path_resolve(path))
+    with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
+        scene.view_settings.view_transform = "Standard"
+    scene.render.dither_intensity, scene.render.filter_size = 0, _EEVEE_FILTER
+    scene.eevee.taa_render_samples, scene.eevee.use_shadows = _SAMPLES, False
+    if model.render.engine == "CYCLES":
+        scene.render.engine = "CYCLES"
+    if cycles := getattr(scene, "cycles", None):
+        cycles.device, cycles.samples, cycles.pixel_filter_type = model.cycles.device, _SAMPLES, "BOX"
+        cycles.use_denoising = cycles.use_adaptive_sampling = False
+    return scene
+
+
+def add_card(scene: Any, material: Any) -> Any:
+    mesh = bpy.data.meshes.new(scene.name)
+    mesh.from_pydata([(x, y, 0) for x, y in _CORNERS], [], [range(4)])
+    mesh.uv_layers.new().data.foreach_set("uv", [(part + 1) / 2 for corner in _CORNERS for part in corner])
+    mesh.materials.append(material)
+    card = bpy.data.objects.new(scene.name, mesh)
+    scene.collection.objects.link(card)
+    drivers.drive_to_fill_frame(card)
+    return card
+
+
+def add_camera(scene: Any) -> None:
+    lens = bpy.data.cameras.new(f"{scene.name} Camera")
+    lens.type, lens.ortho_scale = "ORTHO", 2
+    scene.camera = bpy.data.objects.new(lens.name, lens)
+    scene.camera.location = 0, 0, 2
+    scene.collection.objects.link(scene.camera)
