@@ -14,6 +14,7 @@ from ...recipes.recipe import Recipe
 from ..material import reading
 from ..material.look import Look
 from ..scene import generated, mesh_copies, meshes, slots, solids
+from ..uids import with_uid
 
 _BYTES_PER_CELL = 420  # for Blender's own copy, its edges and its normals
 _MADE_FROM, _AS_MADE = "fractal_made_from", "fractal_as_made"  # on a solid's own mesh
@@ -85,4 +86,5 @@ def follow(look: Look, names: tuple[str, ...] = ("Render",)) -> Steps:
 
 
 def _unedited(uid: int) -> Any:
-    return next((data for data in bpy.data.meshes if data.session_uid == uid and not is_edited(data)), None)
+    data = with_uid(bpy.data.meshes, uid)
+    return data if data and not is_edited(data) else None

@@ -19,6 +19,7 @@ from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
 from ..groups import trees
 from ..scene import generated, mesh_copies, meshes, scratch
+from ..uids import with_uid
 from . import uv_maps
 
 _BAKE_UVS = scratch.NAME
@@ -46,13 +47,10 @@ class Subject:
     new_map: uv_maps.NewMap | None = None  # that map, if the object does not have it yet
 
     def find(self) -> tuple[Any, Any]:
-        found = [
-            next((each for each in kind if each.session_uid == uid), None)
-            for kind, uid in ((bpy.data.objects, self.object_uid), (bpy.data.materials, self.material_uid))
-        ]
+        found = with_uid(bpy.data.objects, self.object_uid), with_uid(bpy.data.materials, self.material_uid)
         if not all(found):
             raise InputError("An object or its material was removed while it was baking.")
-        return found[0], found[1]
+        return found
 
 
 class Pass(NamedTuple):

@@ -23,6 +23,7 @@ from ...surface.mappings import Placer
 from ...surface.transforms import Transforms
 from ..animation import curves
 from ..groups.group_node import GroupNode, source_of
+from ..uids import with_uid
 
 _ROLE = "fractal_role"  # on our plain nodes, as their names may be translated or changed
 PALETTE_ROLES = ("ramp", "strip", "strip place", "color")  # each layer has its own
@@ -106,7 +107,7 @@ class Look:
     @staticmethod
     def find(identity: Identity) -> "Look":
         """Undo frees data, so whatever outlasts one event holds this and no reference."""
-        layers = Look.all_in(next((owner for owner in owners() if owner.session_uid == identity[0]), None))
+        layers = Look.all_in(with_uid(owners(), identity[0]))
         if look := next((look for look in layers if look.identity == identity), None):
             return look
         raise InputError(f"The {'layer' if layers else 'material'} has been removed.")

@@ -13,6 +13,7 @@ from ..bake import solid_meshes
 from ..material.look import Look
 from ..scene import solids
 from ..tasks import running
+from ..uids import with_uid
 from .base import FileWriter
 from .long_running import LongOperator
 
@@ -58,7 +59,7 @@ class FRACTAL_OT_make_mesh(MeshSettings, _Mesher):
     def steps(self, context: Any) -> Steps:
         uid = context.view_layer.objects.active.session_uid
         mesh = yield from self.meshed(context)
-        obj = next((each for each in bpy.context.view_layer.objects if each.session_uid == uid), None)
+        obj = with_uid(bpy.context.view_layer.objects, uid)
         if not solids.look_of(obj):
             raise InputError("The solid was removed while it was being meshed.")
         solid_meshes.put_beside(obj, mesh, bpy.context)
