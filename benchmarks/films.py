@@ -1,4 +1,4 @@
-"""A zoom from its exponential map against frame by frame, at 30 frames a doubling, turning and cycling as it goes."""
+"""A zoom from its exponential map against frame by frame, at 30 frames a doubling, turning as it goes."""
 
 import cmath
 import itertools
