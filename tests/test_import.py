@@ -100,6 +100,7 @@ REFUSED = {
     "gimp_gradient.ggr": "leave a gap",
     "julia.xpf": "inverted plane",
     "CoolComplexNewton": "complex power",
+    "Owl": "mirrored by force",
 }
 
 
