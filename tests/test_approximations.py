@@ -53,6 +53,14 @@ def test_default_antialiasing_is_no_less_true(preset, monkeypatch):
     assert errors[0] < errors[1] * 1.03 + 0.0003
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_slope_near_a_pole_is_not_cut_to_float32(monkeypatch):
+    recipe = load("nova_lily")
+    quick = bake(recipe, SIZE)
+    monkeypatch.setattr(Job, "may_approximate", False)
+    assert abs(quick - bake(recipe, SIZE)).mean() < 0.002
+
+
 @pytest.mark.parametrize("stripes", [1, 2, 5, 8, 9, 10, 11, 32])
 def test_stripes_without_angles_are_the_same(stripes, monkeypatch):
     recipe = load("julia", coloring="stripes", stripes=stripes, iterations=30)

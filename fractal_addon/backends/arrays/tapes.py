@@ -14,6 +14,7 @@ from .kernels import Array, as_array, kernel, norm
 Call = Callable[[], Any]
 
 _STEPS_BETWEEN_LIMITS = 8  # too few for a slope to get from its limit to the end of float32
+_HIGHEST_SINGLE_LIMIT = 1e19
 
 
 class _Place(NamedTuple):
@@ -37,7 +38,7 @@ class Tape:
 
     def __init__(self, step: Function, controlling: Sequence[int], is_single: bool, may_stray: bool) -> None:
         records = {index: node for index, node in enumerate(step.outputs) if may_stray and index not in controlling}
-        loose = {index: node for index, node in records.items() if node.op in (Op.LIMIT, Op.ADD)}
+        loose = {index: node for index, node in records.items() if _fits_float32(node)}
         self._limits = {index: node.args[1].attr for index, node in loose.items() if node.op is Op.LIMIT}
         outputs = [node.args[0] if index in self._limits else node for index, node in enumerate(step.outputs)]
         exact = [index for index in range(len(outputs)) if index not in loose and not is_single]
@@ -146,6 +147,11 @@ class Tape:
         for node, home in zip(outputs, homes, strict=True):
             if places[node] != home:
                 emit(_Instruction(np.asarray, [places[node]], home))
+
+
+def _fits_float32(record: Node) -> bool:
+    """A sum does. A slope that may grow further, as near a pole, does not."""
+    return record.op is Op.ADD or (record.op is Op.LIMIT and record.args[1].attr < _HIGHEST_SINGLE_LIMIT)
 
 
 def _parts(z: Array) -> Array:
