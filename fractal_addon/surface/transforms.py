@@ -145,17 +145,13 @@ class Twist(Transform):
 class Skew(Transform):
     title, help = "Skew", "Lean the picture, and stretch it from side to side"
 
-    angle = Number(
-        20,
-        "How far upright lines lean to the left, in degrees. 0 is off",
-        section=SECTION,
-        limits=(-89.9, 89.9),
-        slider=(-60, 60),
+    angle = Angle(
+        20, "How far upright lines lean to the left. 0 is off", section=SECTION, limits=(-89.9, 89.9), slider=(-60, 60)
     )
     stretch = Number(1, "How much wider everything is", section=SECTION, limits=(1e-3, 1e3), slider=(0.25, 4))
 
     def moved(self, place: Complex) -> Complex:
-        lean = turn(self.angle * (math.pi / 180))
+        lean = turn(self.angle)
         return limit(Complex.join(place.x / self.stretch + place.y * (lean.y / lean.x), place.y), FARTHEST)
 
 
