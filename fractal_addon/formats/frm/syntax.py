@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from ...errors import InputError, quoted
+from ...formulas.syntax import COMPARISONS
 
 MOST_LETTERS = 50_000  # without blanks
 _MOST_DEPTH = 90
 UNCLOSED = "{"  # in place of a body
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _RANKS = (("&&", "||"), COMPARISONS, ("+", "-"), ("*", "/"), ("^",))  # each from left to right
 _RANK_OF = {operator: rank for rank, operators in enumerate(_RANKS) for operator in operators}
 _TOKEN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[a-z_][a-z0-9_]*|[<>=!]=|&&|\|\||.", re.ASCII | re.DOTALL)

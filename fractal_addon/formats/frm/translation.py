@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...errors import InputError, known_name, quoted
 from ...formulas.compiler import RESERVED, SLIDER_LIMIT
-from ...formulas.syntax import LONGEST_NAME
+from ...formulas.syntax import COMPARISONS, LONGEST_NAME
 from .signed_zeros import constant, is_below_the_cut
-from .syntax import COMPARISONS, Block, Choice, Tree, parsed
+from .syntax import Block, Choice, Tree, parsed
 
 PARAMETERS = ("p1", "p2", "p3", "p4", "p5")
 _SAME = "sin cos tan sinh cosh tanh asin atan asinh atanh exp log sqr sqrt abs conj flip floor ceil trunc round"
