@@ -117,7 +117,7 @@ class FRACTAL_OT_locate_formula(Operator):
 
 
 def _import(
-    operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool, formulas: str | None = None
+    operator: Any, context: Any, path: str, entry: str | None, is_interactive: bool, formulas: str | None
 ) -> None:
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
