@@ -42,25 +42,29 @@ def error(picture, truth):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "map"),
+    ("recipe", "map", "mean_error"),
     [
-        (zoom(speed=0.7), "color"),
-        (zoom(5.6, lighting="relief", satin=0.5, flip=True, iterations=100, iterations_per_zoom=40), "color"),
-        (zoom(4.9, texture="feathers", cutout=True, iterations=600), "color"),
-        (zoom(1.5, coloring="triangle", inside="magnitude", iterations=100), "color"),
-        (zoom(1.2, formula="burning_ship", center=(-1.762, -0.028), coloring="distance", iterations=80), "color"),
-        (zoom(0.5, pattern="julia", center=(0.2, 0.1), iterations=100), "normal"),
+        (zoom(speed=0.7), "color", 0.005),  # its counts are chaotic, so the mean depends on where samples lie
+        (zoom(5.6, lighting="relief", satin=0.5, flip=True, iterations=100, iterations_per_zoom=40), "color", 0.004),
+        (zoom(4.9, texture="feathers", cutout=True, iterations=600), "color", 0.004),
+        (zoom(1.5, coloring="triangle", inside="magnitude", iterations=100), "color", 0.004),
+        (
+            zoom(1.2, formula="burning_ship", center=(-1.762, -0.028), coloring="distance", iterations=80),
+            "color",
+            0.004,
+        ),
+        (zoom(0.5, pattern="julia", center=(0.2, 0.1), iterations=100), "normal", 0.004),
     ],
     ids=["deep", "relief", "past the start of ranges", "triangle", "folded", "normal"],
 )
-def test_a_mapped_frame_is_as_true_as_a_still(recipe, map, tmp_path, always_mapped):
+def test_a_mapped_frame_is_as_true_as_a_still(recipe, map, mean_error, tmp_path, always_mapped):
     bake_sequence(recipe, tmp_path / "#.npy", (0, 4), 4, size=SIZE, map=map)
     for frame in (1, 4):
         mapped = np.load(tmp_path / f"{frame}.npy")
         still, truth = (bake(recipe, SIZE, map, frame / 4, samples) for samples in (None, 5))
         assert not np.array_equal(mapped, still)
         assert error(mapped, truth) < error(still, truth) * 1.25
-        assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < 0.01  # a deep view's probes are chaotic
+        assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < mean_error
 
 
 def test_the_map_is_chosen_only_where_it_is_cheaper():
