@@ -58,6 +58,10 @@ def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
         changes = [after - _moved(before) for before, after in itertools.pairwise(errors)]
         return np.sqrt(np.mean(np.square(changes)))
 
+    def flicker(film: np.ndarray) -> float:
+        """The same for an eye that rests on one pixel, which also sees a steady error go by."""
+        return np.sqrt(np.mean(np.diff(film - truth, axis=0) ** 2))
+
     def error(film: np.ndarray) -> float:
         return np.sqrt(np.mean((film - truth) ** 2))
 
@@ -66,7 +70,7 @@ def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
         own, true = (np.diff(each, axis=2) for each in (film, truth))
         return (own * true).sum() / (true * true).sum()
 
-    for measure, goal in ((shimmer, "<= 1"), (sharpness, ">= 1"), (error, "")):
+    for measure, goal in ((shimmer, "<= 1"), (flicker, "<= 1?"), (sharpness, ">= 1"), (error, "")):
         own, other = measure(ours), measure(stills)
         yield Row(
             f"{name}: {measure.__name__} over frame by frame's", f"{own:.4f} against {other:.4f}", own / other, goal
