@@ -3,6 +3,8 @@
 import time
 from typing import Any
 
+import bpy
+
 from ..baker import Steps, worker
 from ..baker.pace import Pace
 
@@ -40,6 +42,16 @@ class Task:
 
 
 running = Task()  # the one bake that a button has started
+
+
+def is_blender_busy() -> bool:
+    """Tells whether a job on another thread is reading the file's data, so that no timer or handler may edit it.
+
+    Renders and Cycles bakes can be asked for by name. Exports, simulation bakes and light probe bakes lock the
+    interface instead. Previews and the compositor work on their own copies.
+    """
+    is_locked = any(manager.is_interface_locked for manager in bpy.data.window_managers)
+    return is_locked or bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("OBJECT_BAKE")
 
 
 def redraw_sidebars(context: Any) -> None:
