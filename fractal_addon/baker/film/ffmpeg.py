@@ -1,12 +1,13 @@
 """Frames to a video, by the user's own ffmpeg."""
 
-import contextlib
+import errno
 import functools
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import IO
 
 from ...errors import FractalError, InputError
 from .. import Steps
@@ -33,15 +34,26 @@ def _encoding(program: str, fps: float, frames: list[Path], video: Path) -> Step
         )
         assert process.stdin is not None
         try:
-            with contextlib.suppress(BrokenPipeError), process.stdin:  # its own message says why it has ended
-                for done, frame in enumerate(frames, 1):
-                    process.stdin.write(frame.read_bytes())
-                    yield done / len(frames)
+            took_all = yield from _feed(process.stdin, frames)
             status = process.wait()
         finally:
             process.kill()
             process.wait()
-        if status:
+        if status or not took_all:
             complaints.seek(0)
             said = " ".join(complaints.read(400).decode(errors="replace").split())
             raise FractalError(f"ffmpeg failed, and the frames are kept in '{video.parent}'. It said: {said}")
+
+
+def _feed(pipe: IO[bytes], frames: list[Path]) -> Generator[float, None, bool]:
+    """Writes the frames and closes the pipe. Returns False if ffmpeg ended early, as its own message then says why."""
+    try:
+        with pipe:
+            for done, frame in enumerate(frames, 1):
+                pipe.write(frame.read_bytes())
+                yield done / len(frames)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a broken pipe as EINVAL
+            raise
+        return False
+    return True
