@@ -13,6 +13,7 @@ from . import library, operators, user_files, watcher
 from .bake import frame_folders
 from .scene import generated, texture_spaces
 from .tasks import running
+from .timers import Timer
 from .ui import node_editors, panels, properties, sections, stack
 
 _OPERATORS = [
@@ -44,7 +45,11 @@ _CLASSES = [
     *_PANELS,
     *map(node_editors.twin_of, _PANELS),
 ]
-_TIMERS = (watcher.tick, texture_spaces.follow_edits, generated.follow_slots)
+_TIMERS = (
+    Timer(watcher.tick, "follow your edits", watcher.preview.stop),
+    Timer(texture_spaces.follow_edits, "fit the picture to the curve"),
+    Timer(generated.follow_slots, "give the slot's material to Geometry Nodes"),
+)
 _commands: list[Any] = []
 
 

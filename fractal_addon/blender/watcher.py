@@ -20,8 +20,7 @@ from .material.look import LAYER, Identity, Look, owners
 from .operators.base import active_look
 from .scene import solids
 from .tasks import TICK_SECONDS, Task, redraw_sidebars, running
-
-_IDLE_SECONDS = 0.3
+from .timers import IDLE_SECONDS, Failure
 
 
 class _Preview(Task):
@@ -33,7 +32,7 @@ preview = _Preview()
 # By a look's identity: the state in which it was last put right, what it needed, and what went wrong.
 _settled: dict[Identity, str] = {}
 needs: dict[Identity, Need] = {}
-problems: dict[Identity, str] = {}
+failures: dict[Identity, Failure] = {}
 _unfinished: set[Identity] = set()  # the user may turn to another before a still is sharp
 _with_stills: set[Identity] = set()  # these no longer follow their sockets by themselves
 
@@ -49,21 +48,21 @@ def tick() -> float:
             is_done = preview.advance()
             preview.state = _state(Look.find(preview.identity), bpy.context.scene)  # with its own changes
             if is_done:
-                _settle("")
-    except FractalError as error:
+                _settle(None)
+    except Exception as error:  # a fault in one look must not keep the watcher from the others
+        _settle(Failure(error, failures.get(preview.identity)))
         preview.stop()
-        _settle(str(error))
-    return TICK_SECONDS if preview.steps or (_unfinished and not _is_busy(bpy.context)) else _IDLE_SECONDS
+    return TICK_SECONDS if preview.steps or (_unfinished and not _is_busy(bpy.context)) else IDLE_SECONDS
 
 
 def needs_help(identity: Identity) -> bool:
     """Whether it cannot put a layer right by itself."""
-    return bool(problems.get(identity)) or needs.get(identity) is Need.SEQUENCE
+    return identity in failures or needs.get(identity) is Need.SEQUENCE
 
 
 def _is_busy(context: Any) -> bool:
     is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
-    return bool(running.steps or is_playing or bpy.app.is_job_running("RENDER"))
+    return bool(running.steps or is_playing)
 
 
 def _follow(context: Any) -> None:
@@ -82,7 +81,7 @@ def _follow(context: Any) -> None:
 def _next_look(context: Any) -> Look | None:
     """The first that may not show what it needs. On the way, it follows copied solids, new keys and stale bakes."""
     scene, obj = context.scene, context.view_layer.objects.active
-    followed = {owner for owner, _ in _unfinished | _with_stills}
+    followed = {owner for owner, _ in (*_unfinished, *_with_stills, *failures)}
     others = [each for each in owners() if each.session_uid in followed] if followed else []
     solids.separate_copies(obj)
     first = active_look(context)
@@ -99,7 +98,8 @@ def _next_look(context: Any) -> Look | None:
         if showing.shows_automatic_bake(look):
             staleness.leave_if_edited(look, scene)
         is_baked = look.shows_baked or showing.shows_automatic_bake(look)
-        if not is_baked and _settled.get(identity) != _state(look, scene):
+        is_due = identity in failures and failures[identity].is_due
+        if not is_baked and (is_due or _settled.get(identity) != _state(look, scene)):
             waiting.append(look)
     _with_stills.clear()
     _with_stills.update(look.identity for look in looks if look.pattern.still)
@@ -132,8 +132,12 @@ def _putting_right(look: Look) -> Steps:
     yield from showing.preview(Look.find(identity), needs[identity], stills.SIDES)
 
 
-def _settle(problem: str) -> None:
-    _settled[preview.identity], problems[preview.identity] = preview.state, problem
+def _settle(failure: Failure | None) -> None:
+    _settled[preview.identity] = preview.state
+    if failure:
+        failures[preview.identity] = failure
+    else:
+        failures.pop(preview.identity, None)
     _unfinished.discard(preview.identity)
     redraw_sidebars(bpy.context)
 

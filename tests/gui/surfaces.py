@@ -1,9 +1,11 @@
 """Add to faces in Edit Mode, stop and finish a bake by Cycles, restore, and reshape a curve; with undo."""
 
 import sys
+import time
 from pathlib import Path
 
 import bpy
+from mathutils import Matrix
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
@@ -26,6 +28,24 @@ def bake(side):
     with user.in_viewport():
         bpy.ops.fractal.bake_texture_set("INVOKE_DEFAULT", True, width=side, height=side)
     yield from user.settle()
+
+
+def bake_in_cycles(card):
+    """Starts the user's own bake, which goes on until Esc."""
+    scene, tree = bpy.context.scene, bpy.data.materials["Material"].node_tree
+    tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
+    tree.nodes.active.image = bpy.data.images.new("Target", 64, 64)
+    card.data.materials[0] = bpy.data.materials["Material"]
+    scene.render.engine, scene.render.threads_mode, scene.render.threads = "CYCLES", "FIXED", 1
+    scene.cycles.samples, scene.cycles.use_adaptive_sampling = 1_000_000, False
+    objects = bpy.context.view_layer.objects
+    active, objects.active = objects.active, card
+    active.select_set(False)
+    card.select_set(True)
+    with user.in_viewport():
+        bpy.ops.object.bake("INVOKE_DEFAULT")
+    objects.active = active
+    yield from user.until(lambda: bpy.app.is_job_running("OBJECT_BAKE"))
 
 
 def journey():
@@ -65,6 +85,18 @@ def journey():
     curve.dimensions, curve.fill_mode = "2D", "BOTH"
     yield from run(ops.fractal.add_material, ops.object.editmode_toggle, lambda: ops.transform.resize(value=(3, 3, 3)))
     yield from user.until(lambda: abs(bpy.context.object.data.texspace_size[0] - 3) < 0.01)
+
+    # No timer may edit the file while the user's own bake reads it.
+    yield from run(ops.object.editmode_toggle)
+    yield from bake_in_cycles(bpy.data.objects["Plane"])
+    curve.transform(Matrix.Scale(2, 4))
+    look().pattern.set_values(center=(0, 1), zoom=9)
+    rested_at = time.monotonic() + 1.5  # by then each timer has had its turn
+    yield from user.until(lambda: time.monotonic() > rested_at)
+    assert bpy.app.is_job_running("OBJECT_BAKE")
+    assert (round(curve.texspace_size[0]), look().pattern.still) == (3, None)
+    yield from user.press("ESC")
+    yield from user.until(lambda: round(curve.texspace_size[0]) == 6 and look().pattern.still)
 
 
 user.run(journey())

@@ -1,6 +1,7 @@
 """What a material shows where a shader cannot draw it: a still with a live palette, or a sequence."""
 
 import threading
+import types
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import stage
 from comparing import assert_matches, display, matches
 
 import fractal_addon
+from fractal_addon import blender
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import bands
-from fractal_addon.blender import compat, watcher
+from fractal_addon.blender import compat, timers, watcher
 from fractal_addon.blender.animation import keys
 from fractal_addon.blender.bake import stills
 from fractal_addon.blender.material import reading
@@ -145,6 +147,55 @@ def test_the_watcher_finishes_a_still_after_the_user_turns_away():
     bpy.context.view_layer.objects.active = bpy.context.scene.camera
     settle()
     assert look.pattern.still[1] == stills.SIDES[-1]
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time by which failures are tried again. It moves only when a test moves it."""
+    clock = types.SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(timers, "time", clock)
+    return clock
+
+
+def test_a_still_that_fails_is_reported_and_tried_again_ever_less_often(clock, monkeypatch):
+    look, tries, writing = stage.add("mandelbrot"), [], stills.writing
+
+    def held_for_a_while(job, paths):
+        tries.append(clock.now)
+        if clock.now < 10:
+            raise PermissionError("The file is in use")
+        return writing(job, paths)
+
+    monkeypatch.setattr(stills, "writing", held_for_a_while)
+    stage.set_values(look.pattern, center=(0, 1), zoom=9)
+    for clock.now in range(15):
+        settle()
+        assert "The file is in use" in watcher.failures[look.identity].message
+        bpy.context.view_layer.objects.active = bpy.context.scene.camera
+    assert tries == [0, 1, 3, 7]
+    clock.now = 15
+    settle()
+    assert not watcher.needs_help(look.identity)
+    assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
+
+
+@pytest.mark.parametrize("timer", blender._TIMERS, ids=lambda timer: timer._function.__name__)
+def test_a_timer_outlives_a_failure(timer, clock, monkeypatch):
+    tries = []
+
+    def fail():
+        tries.append(clock.now)
+        raise KeyError("a surprise")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(timer, "_function", fail)
+        for clock.now in range(10):
+            assert timer() > 0.1
+    assert tries == [0, 1, 3, 7]
+    assert ["a surprise" in problem for problem in timers.problems.values()] == [True]
+    bpy.context.view_layer.objects.active = bpy.context.scene.camera
+    timer()
+    assert not timers.problems
 
 
 def test_a_loop_on_a_deep_view_stays_sharp(add):

@@ -60,7 +60,7 @@ def bake(
     for side, framing in framings.items():
         if shown == signature and side <= finest:
             continue
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a virus scanner may hold a file
             paths = {layer: Path(folder, f"{layer}.exr") for layer in FIELD_IMAGES}
             yield from writing(framing.job(shape, time or 0), list(paths.values()))
             look = Look.find(identity)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...baker import Steps, finish, worker
 from ...errors import FractalError
-from ..tasks import TICK_SECONDS, redraw_sidebars, running
+from ..tasks import TICK_SECONDS, is_blender_busy, redraw_sidebars, running
 from .base import LookOperator
 
 
@@ -56,7 +56,7 @@ class LongOperator(LookOperator):
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} stopped")
             return self._unfinished
-        if event.type != "TIMER":
+        if event.type != "TIMER" or is_blender_busy():
             return {"PASS_THROUGH"}
         result = self._unfinished
         try:

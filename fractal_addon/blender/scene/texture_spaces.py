@@ -51,7 +51,7 @@ def _is_ours(data: Any) -> bool:
 def follow_edits() -> float:
     """Keeps the active curve fitted while it is reshaped."""
     obj = bpy.context.view_layer.objects.active
-    if obj and obj.data and obj.data.get(_FITTED) and _is_ours(obj.data) and not bpy.app.is_job_running("RENDER"):
+    if obj and obj.data and obj.data.get(_FITTED) and _is_ours(obj.data):
         seen = obj.session_uid, np.array(obj.bound_box).tolist(), _space(obj.data)
         # Keys and modifiers move a surface without reshaping the curve, and the picture should move with it.
         if seen != _last_seen[0] and not (obj.modifiers or obj.data.animation_data or obj.data.shape_keys):

@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...patterns.solid import bounds, shape
 from ...recipes.picture import EQUIRECT
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
-from .. import compat, library, watcher
+from .. import compat, library, timers, watcher
 from ..bake import showing
 from ..bake.showing import Need
 from ..groups import images
@@ -84,6 +84,8 @@ class FRACTAL_PT_main(Sidebar):
             layout.row().prop(context.scene, "fractal_target", expand=True)
         if running.steps is not None:
             layout.progress(factor=running.share, text=f"{running.progress}  (Esc stops)")
+        for problem in timers.problems.values():
+            note(layout, problem, "ERROR")
         if look is None:
             is_ready = shows_world(context) or objects.targets(context)
             layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
@@ -134,8 +136,8 @@ def _draw_state(layout: Any, look: Look, scene: Any) -> None:
         note(layout, "It cannot be drawn live, so it is baked.")
     elif image and look.shows_baked:
         note(layout, f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
-    elif problem := watcher.problems.get(identity):
-        note(layout, problem, "ERROR")
+    elif failure := watcher.failures.get(identity):
+        note(layout, failure.message, "ERROR")
     elif watcher.needs.get(identity) is Need.SEQUENCE:
         note(layout, f"Some frames {'of a layer ' * bool(stack[1:])}cannot be drawn live.", "ERROR").operator(
             "fractal.refresh", text="Bake Sequence"
