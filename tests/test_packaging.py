@@ -1,5 +1,7 @@
+import socket
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import numpy as np
@@ -38,11 +40,37 @@ def test_the_zip_validates_and_holds_only_the_add_on(blender):
     assert {name.split("/")[0] for name in names} == {
         "__init__.py",
         "LICENSE",
+        "LICENSE-ASSETS",
         "blender_manifest.toml",
         "fractal_addon",
     }
     assert "fractal_addon/recipes/presets/julia.json" in names
     assert not [name for name in names if "__pycache__" in name]
+
+
+def test_the_manifest_declares_what_the_extensions_platform_asks_for():
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text())
+    assert manifest["license"] == ["SPDX:GPL-3.0-or-later", "SPDX:CC0-1.0"]
+    assert [line.partition(" ")[2] for line in manifest["copyright"]] == [manifest["maintainer"]]
+    assert set(manifest["permissions"]) == {"files", "network", "clipboard"}
+
+
+def test_every_picture_and_preset_that_ships_is_cc0():
+    patterns = [line.split()[-1] for line in (ROOT / "LICENSE-ASSETS").read_text().splitlines() if line[:2] == "- "]
+    dedicated = {path for pattern in patterns for path in ROOT.glob(pattern)}
+    shipped = {path for path in ROOT.glob("fractal_addon/**/*.*") if path.suffix not in (".py", ".pyc")}
+    assert {path.name for path in shipped - dedicated} == {"gallery.json", "version_1.json"}  # tables of the code
+
+
+@pytest.mark.parametrize("mode", ["offline", "online"])
+def test_blender_uses_a_cluster_only_with_online_access(installed, mode, tmp_path):
+    with socket.socket() as scheduler:
+        scheduler.bind(("127.0.0.1", 0))  # The test holds the port, and nothing listens on it.
+        address = f"tcp://127.0.0.1:{scheduler.getsockname()[1]}"
+        command = "-c", "fractal", "bake", "julia", "-o", tmp_path / "a.npy", "--dask", address
+        done = installed(next(iter(COMMANDS))).run(f"--{mode}-mode", *command, check=False)
+    assert done.returncode == 2
+    assert ("Allow Online Access" if mode == "offline" else "Dask") in done.stderr
 
 
 def test_blender_runs_the_command_line(blender, tmp_path):

@@ -23,6 +23,9 @@ _ANSWER_SECONDS = 60  # a busy scheduler may be slow, and one whose machine is g
 _CHECK_SECONDS = 0.5
 _TILING = Tiling(per_task=2)  # small tasks, so that a lost worker loses little
 
+# A program that hosts this package, as Blender does, adds a function here that raises if it forbids the network.
+network_checks: list[Callable[[], None]] = []
+
 
 class NoWorkersWarning(UserWarning):
     pass
@@ -30,6 +33,8 @@ class NoWorkersWarning(UserWarning):
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Device]:
+    for check in network_checks:
+        check()
     try:
         from distributed import Client  # an optional extra
     except ImportError:

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 
 from .. import cli
-from ..errors import FractalError
+from ..baker import cluster
+from ..errors import FractalError, InputError
 from . import library, operators, user_files, watcher
 from .bake import frame_folders
 from .scene import generated, texture_spaces
@@ -53,7 +54,16 @@ _TIMERS = (
 _commands: list[Any] = []
 
 
+def _check_online_access() -> None:
+    if not bpy.app.online_access:
+        raise InputError(
+            "A cluster needs the network, and Blender is offline. "
+            "Turn on Allow Online Access in its preferences, or start it with --online-mode."
+        )
+
+
 def register() -> None:
+    cluster.network_checks.append(_check_online_access)
     properties.register()
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
@@ -78,3 +88,4 @@ def unregister() -> None:
         bpy.utils.unregister_class(kind)
     properties.unregister()
     library.forget()
+    cluster.network_checks.remove(_check_online_access)
