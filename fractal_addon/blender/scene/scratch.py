@@ -33,8 +33,8 @@ def data() -> Iterator[None]:
 
 @contextlib.contextmanager
 def name_lent(original: Any, copy: Any) -> Iterator[None]:
-    """Object Info's Random follows the object's name."""
-    name, own_name, can_lend = original.name, copy.name, slots.is_local(original)
+    """Gives the copy the original's name for a while, since Object Info's Random follows an object's name."""
+    name, can_lend = original.name, slots.is_local(original)
     if can_lend:
         original.name = NAME
         copy.name = name
@@ -42,5 +42,6 @@ def name_lent(original: Any, copy: Any) -> Iterator[None]:
         yield
     finally:
         if can_lend:
-            copy.name = own_name
+            # Its earlier name may be taken by now, and Blender would then number it into one of the user's.
+            copy.name = NAME
             original.name = name
