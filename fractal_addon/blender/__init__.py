@@ -12,6 +12,7 @@ from ..baker import cluster
 from ..errors import FractalError, InputError
 from . import library, operators, user_files, watcher
 from .bake import frame_folders
+from .groups import gltf_guards
 from .scene import generated, texture_spaces
 from .tasks import running
 from .timers import Timer
@@ -72,11 +73,13 @@ def register() -> None:
     for timer in () if bpy.app.background else _TIMERS:
         bpy.app.timers.register(timer, first_interval=1, persistent=True)
     frame_folders.register()
+    gltf_guards.register()
     with contextlib.suppress(OSError, FractalError):  # on a read-only install, they stay where they are
         user_files.carry_over()
 
 
 def unregister() -> None:
+    gltf_guards.unregister()
     frame_folders.unregister()
     bpy.types.NODE_MT_add.remove(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
     running.stop()

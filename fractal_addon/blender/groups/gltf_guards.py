@@ -2,13 +2,19 @@
 
 The exporter follows a group's first Group Output, while renderers follow the active one. So the first is left unlinked.
 Blender 5's exporter would inline the groups beforehand, unless it finds a group with glTF's own settings among them.
+
+The exporter knows that group by its whole name, in any case. The importer and the Add menu reuse the group of exactly
+the usual spelling and expect their own sockets in it, so ours is spelled with other capitals.
 """
 
+import itertools
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
 _GUARD = "fractal_gltf_guard"  # on the settings group, and on the node that holds it
+_SETTINGS_NAME = "gltf material output"
 
 
 def needs_guard(tree: Any) -> bool:
@@ -40,6 +46,36 @@ def unguard(tree: Any) -> None:
         bpy.data.node_groups.remove(group)
 
 
+def correct_names() -> dict[bpy.types.NodeTree, str]:
+    """Renames the settings groups that an older version named, or that Append numbered. Returns their old names."""
+    wrong = {group: group.name for group in _settings_groups() if group.name.lower() != _SETTINGS_NAME}
+    for group in wrong:
+        group.name = _unused_spelling()
+    return wrong
+
+
+def _before_saving(*_: object) -> None:
+    """A saved file must export where the add-on is off."""
+    correct_names()
+
+
+def register() -> None:
+    bpy.app.handlers.save_pre.append(persistent(_before_saving))
+
+
+def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(_before_saving)
+
+
+def _unused_spelling() -> str:
+    cases = (dict.fromkeys((letter.upper(), letter)) for letter in _SETTINGS_NAME)
+    return next(name for name in map("".join, itertools.product(*cases)) if name not in bpy.data.node_groups)
+
+
+def _settings_groups() -> list[Any]:
+    return [group for group in bpy.data.node_groups if group.get(_GUARD) and group.library is None]
+
+
 def _outputs(tree: Any) -> list[Any]:
     return [node for node in tree.nodes if node.type == "GROUP_OUTPUT"]
 
@@ -55,11 +91,10 @@ def _move_output(tree: Any, old: Any, new: Any) -> None:
 
 
 def _settings_group() -> Any:
-    for group in bpy.data.node_groups:
-        if group.get(_GUARD) and group.library is None:
-            return group
-    # The exporter knows it by the start of its name, and by this socket.
-    tree: Any = bpy.data.node_groups.new("glTF Material Output (Fractal)", "ShaderNodeTree")
+    if existing := _settings_groups():
+        return existing[0]
+    tree: Any = bpy.data.node_groups.new(_unused_spelling(), "ShaderNodeTree")
+    # Exporters before 5.3 know the group by this socket.
     tree.interface.new_socket("Occlusion", socket_type="NodeSocketFloat").default_value = 1
     tree.nodes.new("NodeGroupOutput")
     tree[_GUARD] = True
