@@ -13,7 +13,13 @@ def unregister() -> None:
     blender.unregister()
 
 
-# The glTF exporter calls these two by name, in every enabled add-on.
+# The glTF exporter calls these three by name, in every enabled add-on, and in this order.
+def glTF2ExportUserExtension() -> object:
+    from .fractal_addon.blender.delivery import gltf_export
+
+    return gltf_export.Hooks()
+
+
 def glTF2_pre_export_callback(settings: dict[str, object]) -> None:
     from .fractal_addon.blender.delivery import gltf_export
 

@@ -4,6 +4,7 @@ import faulthandler
 import json
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import bpy
 import modelling
@@ -13,6 +14,8 @@ import stage
 from fractal_addon.baker import finish
 from fractal_addon.blender.bake import stills
 from fractal_addon.blender.material import reading
+from fractal_addon.blender.material.look import Look
+from fractal_addon.blender.scene import meshes, solids
 
 
 def export(folder, **options):
@@ -93,3 +96,117 @@ def test_apply_modifiers_keeps_the_textures(is_shared, tmp_path):
     assert "emissiveTexture" in shown.pop(cube.name)
     assert [material["name"] for material in shown.values()] == ["red"] * is_shared
     assert (cube.data, set(bpy.data.meshes)) == (mesh, meshes)
+
+
+def cube(preset="julia", **where):
+    bpy.ops.mesh.primitive_cube_add(**where)
+    stage.add_picture(preset)
+    return bpy.context.object
+
+
+def mesh_nodes(gltf):
+    return sorted(node["name"] for node in gltf["nodes"] if "mesh" in node)
+
+
+@pytest.mark.parametrize("options", [{}, {"export_apply": True}, {"use_active_scene": True}])
+def test_a_child_is_written_once(options, tmp_path):
+    card, child = bpy.context.object, cube()
+    child.parent = card
+    child.modifiers.new("Mirror", "MIRROR")
+    assert mesh_nodes(export(tmp_path, **options)) == sorted([card.name, child.name])
+
+
+@pytest.mark.parametrize("is_from_a_release", [False, True])
+def test_the_hidden_original_under_a_copy_is_left_out(is_from_a_release, tmp_path):
+    card = bpy.context.object
+    bpy.ops.object.text_add()
+    text = card.parent = bpy.context.object
+    for frame in (0, 2):
+        text.location.x = frame
+        text.keyframe_insert("location", frame=frame)
+    stage.add_picture("julia")
+    bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
+    copy = bpy.context.object
+    if is_from_a_release:  # which left no mark on the original
+        text.id_properties_clear()
+    else:
+        copy.name = "Title"
+    gltf = export(tmp_path)
+    assert mesh_nodes(gltf) == sorted([card.name, copy.name])
+    moved = [gltf["nodes"][channel["target"]["node"]] for each in gltf["animations"] for channel in each["channels"]]
+    assert [gltf["nodes"][index]["name"] for node in moved for index in node.get("children", ())] == [card.name]
+    text.hide_set(False)
+    assert text.name in mesh_nodes(export(tmp_path))
+
+
+def test_a_volume_is_left_out_with_a_warning(tmp_path, capfd):
+    card = bpy.context.object
+    bpy.ops.fractal.add_volume()
+    volume = bpy.context.object
+    gltf = export(tmp_path, export_apply=True, export_gn_mesh=True)
+    assert mesh_nodes(gltf) == [card.name]
+    assert f"'{volume.name}' is a volume" in "".join(capfd.readouterr())
+
+
+def test_an_export_renames_nothing(tmp_path):
+    for x in (2, 5):
+        cube(location=(x, 0, 0)).modifiers.new("Mirror", "MIRROR")
+        stage.set_option(Look.of(bpy.context.object.active_material).mapping, "coordinates", "object")
+    names = {obj: obj.name for obj in bpy.data.objects}
+    assert {"Cube", "Cube.001"} < set(mesh_nodes(export(tmp_path, export_apply=True)))
+    assert {obj: obj.name for obj in bpy.data.objects} == names
+
+
+def test_the_pattern_is_baked_at_the_frame_on_screen(tmp_path):
+    look, card = stage.add_picture("mandelbrot"), bpy.context.object
+    for frame in (0, 20):
+        look.pattern.socket("zoom").default_value = card.location.x = frame / 20
+        look.pattern.socket("zoom").keyframe_insert("default_value", frame=frame)
+        card.keyframe_insert("location", frame=frame)
+
+    def exported(frame, **options):
+        bpy.context.scene.frame_set(frame)
+        gltf = export(tmp_path, export_animations=False, **options)
+        assert bpy.context.scene.frame_current == frame
+        return (tmp_path / unquote(gltf["images"][0]["uri"])).read_bytes(), gltf["nodes"][0].get("translation")
+
+    image, place = exported(20)
+    assert image == exported(20, export_current_frame=True)[0] != exported(0)[0]
+    assert place is None, "Objects stay where the exporter puts them, which is at frame 0."
+
+
+@pytest.mark.skipif(not solids.IS_LIVE, reason="without OpenVDB a solid has only its Render mesh")
+def test_a_solid_is_exported_at_its_render_resolution(tmp_path, monkeypatch):
+    bpy.data.objects.remove(bpy.context.object)
+    monkeypatch.setattr(solids, "RESOLUTIONS", {"Viewport": 16, "Render": 40})
+    bpy.ops.fractal.add_solid(preset="mandelbulb")
+    with meshes.evaluated(bpy.context.object, bpy.context) as mesh:
+        shown = len(mesh.vertices)
+    gltf = export(tmp_path)
+    assert gltf["accessors"][gltf["meshes"][0]["primitives"][0]["attributes"]["POSITION"]]["count"] > 4 * shown
+
+
+def guard_names():
+    """As the exporter of Blender 5.3 compares them: whole, and in lower case."""
+    trees = {node.node_tree for tree in bpy.data.node_groups for node in tree.nodes if "fractal_gltf_guard" in node}
+    return [tree.name.lower() for tree in trees]
+
+
+def test_the_guard_has_the_exporters_name_and_leaves_the_users_group_alone():
+    stage.add("julia")
+    assert guard_names() == ["gltf material output"]
+    own = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")  # as the importer does
+    stage.add("newton")
+    assert (own.name, own.users, len(own.interface.items_tree)) == ("glTF Material Output", 0, 0)
+
+
+def test_older_and_appended_guards_get_the_exporters_name_when_saved(tmp_path):
+    name, library = stage.add("julia").owner.name, str(tmp_path / "library.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=library, copy=True)
+    for _ in range(2):
+        with bpy.data.libraries.load(library) as (_, wanted):
+            wanted.materials = [name]
+        wanted.materials[0].use_fake_user = True
+    next(tree for tree in bpy.data.node_groups if "fractal_gltf_guard" in tree).name = "glTF Material Output (Fractal)"
+    modelling.reopen(tmp_path)
+    assert guard_names() == ["gltf material output"] * 3

@@ -21,6 +21,7 @@ from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
 _EXPORTED_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
+_STAR_LIGHT = "fractal_light"  # an attribute of a volume's stars
 _changes = contextlib.ExitStack()
 
 
@@ -34,17 +35,18 @@ def prepare(settings: dict[str, Any]) -> None:
         if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # from an older file
             gltf_guards.guard(tree)
             _changes.callback(gltf_guards.unguard, tree)
-    if settings["gltf_materials"] != "EXPORT" or not any(map(assigning.is_ours, bpy.data.materials)):
-        return
+    for group, name in gltf_guards.correct_names().items():
+        _changes.callback(setattr, group, "name", name)
+    hooks = next(each for each in settings["gltf_user_extensions"] if isinstance(each, Hooks))
     before = scratch.everything().keys()
     try:
-        hooks = _stand_ins(bpy.context, settings)
+        _substitute(hooks, bpy.context, settings)
     except BaseException:
         scratch.remove(scratch.everything().keys() - before)
         put_back()
         raise
-    _changes.callback(scratch.remove, scratch.everything().keys() - before)
-    settings["gltf_user_extensions"].append(hooks)
+    hooks.scratch_uids = scratch.everything().keys() - before
+    _changes.callback(scratch.remove, hooks.scratch_uids)
 
 
 def put_back() -> None:
@@ -56,23 +58,31 @@ def _before_saving(*_: Any) -> None:
     put_back()
 
 
-class _Hooks:
-    """The exporter calls these by name."""
+class Hooks:
+    """What one export writes in place of the user's data. The exporter calls the methods by name."""
 
-    def __init__(self, stand_ins: dict[Any, Any], materials: dict[Any, Any]) -> None:
-        self._stand_ins = stand_ins
+    def __init__(self) -> None:
+        # The exporter makes this object before it moves the scene to frame 0.
+        self.frame_on_screen: int = bpy.context.scene.frame_current
+        self.stand_ins: dict[Any, Any] = {}  # by the user's object
+        self.original_materials: dict[Any, Any] = {}  # by the textured material
+        self.left_out: set[Any] = set()
+        self.scratch_uids: set[int] = set()
         self._swapped: list[tuple[Any, Any]] = []
-        self._names = {
-            "nodes": {new.name: old.name for old, new in stand_ins.items()},
-            "meshes": {new.data.name: old.data.name for old, new in stand_ins.items()},
-            "materials": {new.name: old.name for new, old in materials.items()},
-        }
+
+    def gather_tree_filter_tag_hook(self, tree: Any, settings: Any) -> None:
+        """Drops our own copies, which the exporter finds through their parents, and the objects that are left out."""
+        for node in tree.nodes.values():
+            source = node.blender_object or node.original_object  # the second one is for instances
+            is_bare_parent = node.blender_object in self.stand_ins
+            if source.session_uid in self.scratch_uids or (source in self.left_out and not is_bare_parent):
+                node.keep_tag = False
 
     def vtree_after_filter_hook(self, tree: Any, settings: Any) -> None:
-        nodes = [node for node in tree.nodes.values() if node.blender_object in self._stand_ins]
+        nodes = [node for node in tree.nodes.values() if node.blender_object in self.stand_ins]
         self._swapped = [(node, node.blender_object) for node in nodes]
         for node, obj in self._swapped:
-            node.blender_object = self._stand_ins[obj]
+            node.blender_object = self.stand_ins[obj]
 
     def gather_scene_hook(self, gltf_scene: Any, scene: Any, settings: Any) -> None:
         """Animation is read next, and from the objects themselves."""
@@ -80,51 +90,104 @@ class _Hooks:
             node.blender_object = obj
 
     def gather_gltf_extensions_hook(self, gltf: Any, settings: Any) -> None:
-        for kind, names in self._names.items():
+        """Gives everything in the file the name that the user knows it by."""
+        renamed = {
+            "nodes": {new.name: old.name for old, new in self.stand_ins.items()},
+            "meshes": {new.data.name: old.data.name for old, new in self.stand_ins.items() if new.data},
+            "materials": {new.name: old.name for new, old in self.original_materials.items()},
+        }
+        for kind, names in renamed.items():
             for each in getattr(gltf, kind):
                 each.name = names.get(each.name, each.name)
 
 
-def _stand_ins(context: Any, settings: dict[str, Any]) -> _Hooks:
-    applies, has_images = settings["gltf_apply"], settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
+def _substitute(hooks: Hooks, context: Any, settings: dict[str, Any]) -> None:
+    if not any(map(assigning.is_ours, bpy.data.materials)):
+        return
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
-    painted = {obj: look for obj in exported if (look := vertex_colors.look_to_paint(obj))}
-    exported = [obj for obj in exported if obj not in painted]
-    live = [obj for obj in exported if has_images and delivering.materials(obj, context)]
+    volumes = list(filter(_is_volume, exported))
+    for obj in volumes:
+        settings["log"].warning(f"'{obj.name}' is a volume, which glTF cannot hold. It is left out.", popup=True)
+    # Older files keep a volume's stars in a child.
+    stars = [child for obj in volumes for child in obj.children if _STAR_LIGHT in getattr(child.data, "attributes", ())]
+    hooks.left_out = {*volumes, *stars, *filter(mesh_copies.is_replaced, exported)}
+    # A parent stays as an Empty, so that its children still move with it.
+    parents = [obj for obj in hooks.left_out if set(obj.children) - hooks.left_out]
+    hooks.stand_ins = {obj: mesh_copies.object_like(obj, None) for obj in parents}
+    _add_stand_ins(hooks, [obj for obj in exported if obj not in hooks.left_out], context, settings)
+
+
+def _is_volume(obj: Any) -> bool:
+    looks = [Look.of(slot.material) for slot in obj.material_slots if slot.material]
+    return bool(looks) and all(look and look.is_volume for look in looks)
+
+
+def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: dict[str, Any]) -> None:
+    applies, has_materials = settings["gltf_apply"], settings["gltf_materials"] == "EXPORT"
+    has_images = has_materials and settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
+    painted = {obj: look for obj in exported if has_materials and (look := vertex_colors.look_to_paint(obj))}
+    live = [obj for obj in exported if has_images and obj not in painted and delivering.materials(obj, context)]
     # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
     misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
+    replaced = dict.fromkeys((*painted, *live, *misread, *filter(solids.modifier_of, exported)))
+    if not replaced:
+        return
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
     with contextlib.ExitStack() as lent:
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
             if material.library is None and Look.all_in(material):
                 lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
-        stand_ins = {
-            obj: mesh_copies.new(obj, context)
-            if solids.modifier_of(obj)
-            else _copy(obj, own_meshes.get(obj.data), applies)
-            for obj in dict.fromkeys((*live, *misread))
-        }
-        for obj, copy in stand_ins.items():
-            context.scene.collection.objects.link(copy)
-            lent.callback(context.scene.collection.objects.unlink, copy)
-            lent.enter_context(scratch.name_lent(obj, copy))
-        context.view_layer.update()
         folder = Path(lent.enter_context(tempfile.TemporaryDirectory()))
         delivery = delivering.Delivery(folder, lambda message: _warn(settings, message))
-        for obj in live:
-            delivery.plan(context, stand_ins[obj], _request_for)
-        finish(delivery.baking())
-        copies = delivery.show(context, keeps_live=False)
-        finished = {
-            obj: copies.get(copy) or (_applied(copy, context, settings) if applies and copy.modifiers else copy)
-            for obj, copy in stand_ins.items()
-            if copy in copies or copy.type == "MESH"
-        }
-    for obj, look in painted.items():
-        finished[obj] = mesh_copies.new(obj, context)  # a solid is its modifier's work, so that is always applied
-        delivery.originals[vertex_colors.paint(finished[obj].data, look)] = look.owner
-    return _Hooks(finished, delivery.originals)
+        with _at_frame(context.scene, hooks.frame_on_screen):
+            stand_ins = {
+                obj: _as_rendered(obj, context)
+                if obj in painted or solids.modifier_of(obj)
+                else _copy(obj, own_meshes.get(obj.data), applies)
+                for obj in replaced
+            }
+            for obj, copy in stand_ins.items():
+                context.scene.collection.objects.link(copy)
+                lent.callback(context.scene.collection.objects.unlink, copy)
+                lent.enter_context(scratch.name_lent(obj, copy))
+            context.view_layer.update()
+            for obj, look in painted.items():
+                delivery.originals[vertex_colors.paint(stand_ins[obj].data, look)] = look.owner
+            for obj in live:
+                delivery.plan(context, stand_ins[obj], _request_for)
+            finish(delivery.baking())
+            copies = delivery.show(context, keeps_live=False)
+        for obj, copy in stand_ins.items():
+            if copy in copies:
+                hooks.stand_ins[obj] = copies[copy]
+                copies[copy].matrix_world = obj.matrix_world  # the exporter places a skin by it
+            elif copy.type == "MESH":
+                hooks.stand_ins[obj] = _applied(copy, context, settings) if applies and copy.modifiers else copy
+    hooks.original_materials = delivery.originals
+
+
+@contextlib.contextmanager
+def _at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
+    with contextlib.ExitStack() as changes:
+        if frame != scene.frame_current:
+            changes.callback(scene.frame_set, scene.frame_current)
+            scene.frame_set(frame)
+        yield
+
+
+def _as_rendered(solid: Any, context: Any) -> Any:
+    """Makes a plain mesh of a solid at its Render resolution. A solid is its modifier's work, so that is applied."""
+    copy = _copy(solid, None, applies=True)
+    if modifier := solids.modifier_of(copy):
+        tree = modifier.node_group = modifier.node_group.copy()
+        for link in [link for link in tree.links if link.from_node.type == "IS_VIEWPORT"]:
+            tree.links.remove(link)
+    context.scene.collection.objects.link(copy)
+    try:
+        return mesh_copies.new(copy, context)
+    finally:
+        bpy.data.objects.remove(copy)
 
 
 def _applied(obj: Any, context: Any, settings: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ import bpy
 
 from . import meshes, slots
 
+_REPLACED = "fractal_replaced"  # on an object that we hid when a copy took its place
 _SETTINGS = (
     *("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse", "rotation_mode"),
     *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
@@ -23,7 +24,7 @@ def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
     with _turned_off(rigs):
         mesh = _evaluated_mesh(obj, context)
     if obj.type != "MESH":
-        return _object_like(obj, mesh)
+        return object_like(obj, mesh)
     copy = obj.copy()
     for modifier in [each for each in copy.modifiers if each.name not in [rig.name for rig in rigs]]:
         copy.modifiers.remove(modifier)
@@ -47,7 +48,14 @@ def put_beside(copy: Any, obj: Any, context: Any) -> None:
         layer.objects.active = copy
     obj.select_set(False)
     obj.hide_set(True)
-    obj.hide_render = True
+    obj.hide_render = obj[_REPLACED] = True
+    copy.pop(_REPLACED, None)
+
+
+def is_replaced(obj: bpy.types.Object) -> bool:
+    """Whether the object is still hidden under the copy that took its place. Older files say so only by its name."""
+    has_copy = obj.get(_REPLACED) or any(f"{obj.name} {ending}" in bpy.data.objects for ending in ("Textured", "Mesh"))
+    return bool(has_copy) and obj.hide_render and not obj.visible_get()
 
 
 @contextlib.contextmanager
@@ -73,8 +81,8 @@ def _evaluated_mesh(obj: Any, context: Any) -> Any:
     return mesh
 
 
-def _object_like(obj: Any, mesh: Any) -> Any:
-    """An object cannot change its type, so this one is new."""
+def object_like(obj: Any, mesh: Any) -> Any:
+    """Makes a new object that moves as `obj` does, since no object can change its type. With no mesh it is an Empty."""
     copy: Any = bpy.data.objects.new(obj.name, mesh)
     for name in _SETTINGS:
         setattr(copy, name, getattr(obj, name))
