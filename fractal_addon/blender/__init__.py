@@ -13,7 +13,7 @@ from ..errors import FractalError, InputError
 from . import library, operators, user_files, watcher
 from .bake import frame_folders
 from .groups import gltf_guards
-from .scene import generated, texture_spaces
+from .scene import generated, texture_spaces, volume_grids
 from .tasks import running
 from .timers import Timer
 from .ui import node_editors, panels, properties, sections, stack
@@ -51,6 +51,7 @@ _TIMERS = (
     Timer(watcher.tick, "follow your edits", watcher.preview.stop),
     Timer(texture_spaces.follow_edits, "fit the picture to the curve"),
     Timer(generated.follow_slots, "give the slot's material to Geometry Nodes"),
+    Timer(volume_grids.follow_viewports, "fit EEVEE's volume resolution to the view"),
 )
 _commands: list[Any] = []
 
@@ -66,6 +67,7 @@ def _check_online_access() -> None:
 def register() -> None:
     cluster.network_checks.append(_check_online_access)
     properties.register()
+    volume_grids.register()
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     bpy.types.NODE_MT_add.append(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
@@ -89,6 +91,7 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)
+    volume_grids.unregister()
     properties.unregister()
     library.forget()
     cluster.network_checks.remove(_check_online_access)

@@ -218,6 +218,39 @@ def test_a_volumes_stars_have_parallax_and_stay_small(camera):
         assert 0.3 < np.median(radii) < max(radii) < 4
 
 
+def grid_at(width, height, percentage=100):
+    """Returns EEVEE's tile size and steps once the render has this size, and the megabytes that they take."""
+    render, eevee = bpy.context.scene.render, bpy.context.scene.eevee
+    render.resolution_x, render.resolution_y, render.resolution_percentage = width, height, percentage
+    bpy.context.view_layer.update()
+    tile, steps = int(eevee.volumetric_tile_size), eevee.volumetric_samples
+    across, down = (math.ceil(side * percentage // 100 / tile) for side in (width, height))
+    return tile, steps, across * down * steps * 40 / 1e6
+
+
+def test_a_volume_is_as_sharp_as_500_mb_allow_at_any_size(tmp_path):
+    bpy.ops.fractal.add_volume(preset="cloud")
+    assert grid_at(1920, 1080)[:2] == grid_at(3840, 2160, 50)[:2] == (4, 96)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    for size in [(3840, 2160), (16384, 16384), (640, 360), (1080, 1920), (2048, 1080), (2560, 1440), (1920, 1080, 400)]:
+        tile, steps, megabytes = grid_at(*size)
+        assert megabytes <= 500
+        assert tile == 2 or megabytes * 4 * 80 / steps > 500, "A finer tile would fit."
+        assert steps >= 80 or tile == 16
+
+
+def test_the_users_own_volume_settings_are_kept():
+    eevee = bpy.context.scene.eevee
+    eevee.volumetric_samples = 200
+    bpy.ops.fractal.add_volume(preset="cloud")
+    assert [grid_at(*size)[:2] for size in ((1920, 1080), (480, 270))] == [(8, 200), (2, 200)]
+    eevee.volumetric_tile_size = "8"
+    assert grid_at(3840, 2160)[:2] == (8, 200)
+    bpy.ops.fractal.add_volume(preset="cloud")
+    assert grid_at(480, 270)[:2] == (8, 200)
+
+
 def test_what_a_volume_cannot_do_is_refused():
     with pytest.raises(RuntimeError, match="has no depth"):
         bpy.ops.fractal.add_volume(preset="julia")

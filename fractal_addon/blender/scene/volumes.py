@@ -17,7 +17,7 @@ from .. import compat
 from ..animation import drivers
 from ..groups import working_space
 from ..groups.trees import add_node, lay_out, socket_of
-from . import generated, objects
+from . import generated, objects, volume_grids
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
 _PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
@@ -39,14 +39,8 @@ def add(material: Any, layer: Layer, context: Any) -> Any:
     stars.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     context.collection.objects.link(stars)
     objects.add_as_active(obj, context)
-    _sharpen(context.scene.eevee)
+    volume_grids.take_over(context.scene)
     return obj
-
-
-def _sharpen(eevee: Any) -> None:
-    """At EEVEE's own settings a volume is a blur. Finer ones are kept."""
-    eevee.volumetric_tile_size = min(eevee.volumetric_tile_size, "2", key=int)
-    eevee.volumetric_samples = max(eevee.volumetric_samples, 96)
 
 
 def _bounds(material: Any, half_height: float) -> Any:
