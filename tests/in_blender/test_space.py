@@ -173,8 +173,7 @@ def test_a_volume_matches_its_bake(camera, preset, engine, tmp_path):
     scene = bpy.context.scene
     assert bpy.ops.fractal.add_volume(preset=preset) == {"FINISHED"}
     volume = bpy.context.object
-    (stars,) = volume.children
-    stars.hide_render, volume.scale, volume.location = True, (3, 3, 3), (1, 2, 0)
+    volume.modifiers["Stars"].show_render, volume.scale, volume.location = False, (3, 3, 3), (1, 2, 0)
     camera.location, camera.data.lens = volume.location + Vector((1.5, -4, 2.5)), 36 * 1.4
     camera.rotation_euler = (volume.location - camera.location).to_track_quat("-Z", "Y").to_euler()
     scene.cycles.samples, scene.eevee.taa_render_samples = 24, 8
@@ -201,9 +200,50 @@ def test_a_volumes_panorama_is_turned_as_the_object_is(camera, tmp_path):
     assert light[11:13, 23:25].sum() > 0.2 * light.sum() > 0
 
 
+def remove_the_gas():
+    """Cycles takes long to prepare it. The bounds become clear."""
+    tree = bpy.context.object.active_material.node_tree
+    tree.nodes.clear()
+    clear, output = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("BsdfTransparent", "OutputMaterial"))
+    tree.links.new(clear.outputs[0], output.inputs[0])
+
+
+def star_balls():
+    """Returns each star's matrix in the world."""
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    return [each.matrix_world.copy() for each in instances if each.is_instance]
+
+
+def test_an_appended_volume_has_its_stars_and_a_deleted_one_leaves_none(tmp_path):
+    bpy.ops.fractal.add_volume(preset="cloud")
+    remove_the_gas()
+    name, before = bpy.context.object.name, stage.render("cycles", (480, 270))
+    bpy.data.libraries.write(str(tmp_path / "a.blend"), {bpy.context.object})
+    bpy.ops.object.delete()
+    assert not stage.render("cycles", (480, 270))[..., :3].any()
+    bpy.ops.outliner.orphans_purge(do_recursive=True)
+    bpy.ops.wm.append(directory=f"{tmp_path}/a.blend/Object/", filename=name)
+    assert_matches(stage.render("cycles", (480, 270)), before)
+
+
+@pytest.mark.parametrize("scale", [(4, 4, 4), (2, 7, -0.5)])
+def test_applying_a_volumes_transform_changes_no_star(scale):
+    bpy.ops.fractal.add_volume(preset="galaxy")
+    volume = bpy.context.object
+    volume.scale, volume.rotation_euler, volume.location = scale, (0.5, -0.8, 2), (8, 1, 0)
+    before = np.array(star_balls())
+    assert len(before) > 1000
+    for everything in (False, True):
+        bpy.ops.object.transform_apply(location=everything, rotation=everything, scale=True)
+        after = np.array(star_balls())
+        np.testing.assert_allclose(after[:, :3, 3], before[:, :3, 3], atol=1e-3)
+        np.testing.assert_allclose(after[:, :3, :3] / before[:, :1, :1], [np.eye(3)] * len(before), atol=1e-3)
+
+
 def test_a_volumes_stars_have_parallax_and_stay_small(camera):
     bpy.ops.fractal.add_volume(preset="cloud")
-    bpy.context.object.hide_render, camera.data.lens = True, 24
+    remove_the_gas()
+    camera.data.lens = 24
     before = stage.render("cycles", (480, 270))[..., 1] > 0
     assert before.sum() > 5
     camera.location.x += 0.5
@@ -211,9 +251,7 @@ def test_a_volumes_stars_have_parallax_and_stay_small(camera):
     for lens in (24, 200):
         camera.data.lens = lens
         bpy.context.scene.frame_set(1)
-        balls = [
-            each.matrix_world.copy() for each in bpy.context.view_layer.depsgraph.object_instances if each.is_instance
-        ]
+        balls = star_balls()
         radii = [each.to_scale().x / (each.translation - camera.location).length * lens * 1920 / 36 for each in balls]
         assert 0.3 < np.median(radii) < max(radii) < 4
 

@@ -1,10 +1,10 @@
-"""The objects of a volume: its bounds, and its stars, which are geometry."""
+"""The object of a volume. Its mesh holds the bounds of the gas, and a loose vertex for each star."""
 
+import functools
 from typing import Any
 
 import bmesh
 import bpy
-import numpy as np
 from mathutils import Matrix
 
 from ...backends.arrays import Program
@@ -21,6 +21,9 @@ from . import generated, objects, volume_grids
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
 _PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
+# The stars' vertices lie this many times nearer to the middle than the stars do. The mesh is then no larger than the
+# gas when the modifier is off, which matters because EEVEE spreads its steps over the mesh's depth.
+_PACKING = 32
 _LIGHT = "fractal_light"
 _STAR_RADIUS = 0.8 * 36 / 1920  # over the lens, at one radius away: under a pixel at 1080p
 _SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
@@ -31,38 +34,28 @@ def add(material: Any, layer: Layer, context: Any) -> Any:
     """It becomes the active object."""
     pattern = layer.definition
     assert isinstance(pattern, Volumetric)
-    obj = bpy.data.objects.new(material.name, _bounds(material, pattern.half_height))
-    obj.location, obj.scale = context.scene.cursor.location, (RADIUS,) * 3
-    stars = bpy.data.objects.new(f"{material.name} Stars", _points(material.name, layer, pattern.half_height))
-    stars.parent = obj
-    stars.visible_shadow = stars.visible_diffuse = obj.visible_shadow = False
-    stars.modifiers.new("Stars", "NODES").node_group = _star_nodes()
-    context.collection.objects.link(stars)
+    obj = bpy.data.objects.new(material.name, _mesh(material, layer, pattern.half_height))
+    obj.location, obj.scale, obj.visible_shadow = context.scene.cursor.location, (RADIUS,) * 3, False
+    obj.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     objects.add_as_active(obj, context)
     volume_grids.take_over(context.scene)
     return obj
 
 
-def _bounds(material: Any, half_height: float) -> Any:
-    mesh, ball = bpy.data.meshes.new(material.name), bmesh.new()
-    bmesh.ops.create_icosphere(
-        ball, subdivisions=2, radius=_PAST_THE_BALL, matrix=Matrix.Diagonal((1, 1, half_height, 1))
-    )
-    ball.to_mesh(mesh)
-    ball.free()
-    mesh.materials.append(material)
-    return mesh
-
-
-def _points(name: str, layer: Layer, half_height: float) -> Any:
+def _mesh(material: bpy.types.Material, layer: Layer, half_height: float) -> bpy.types.Mesh:
     places, luck = star_cloud(half_height, layer.parameters["seed"])
     color = star_color(Vector.input("luck"), Vector.of((1, 7500, 0.9)), Complex.of(0))
     light = Program.of({"color": color}, ["luck"]).evaluate({"luck": luck.T})["color"].T * _LEAST_LIGHT
-    mesh: Any = bpy.data.meshes.new(f"{name} Stars")
-    mesh.from_pydata(places.tolist(), [], [])
-    mesh.attributes.new(_LIGHT, "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", np.ravel(working_space.from_rec709(light))
+    mesh, parts = bpy.data.meshes.new(material.name), bmesh.new()
+    light_layer = parts.verts.layers.float_vector.new(_LIGHT)
+    bmesh.ops.create_icosphere(
+        parts, subdivisions=2, radius=_PAST_THE_BALL, matrix=Matrix.Diagonal((1, 1, half_height, 1))
     )
+    for place, star_light in zip(places / _PACKING, working_space.from_rec709(light), strict=True):
+        parts.verts.new(place)[light_layer] = star_light
+    parts.to_mesh(mesh)
+    parts.free()
+    mesh.materials.append(material)
     return mesh
 
 
@@ -71,7 +64,11 @@ def _star_material() -> Any:
     tree = compat.node_tree(material)
     tree.nodes.clear()
     light = add_node(tree, "ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=_LIGHT)
-    tree.links.new(add_node(tree, "ShaderNodeEmission", light), tree.nodes.new("ShaderNodeOutputMaterial").inputs[0])
+    # A diffuse ray that happened on a star would leave a firefly.
+    is_diffuse = socket_of(tree.nodes.new("ShaderNodeLightPath").outputs, "Is Diffuse Ray")
+    strength = add_node(tree, "ShaderNodeMath", 1, is_diffuse, operation="SUBTRACT")
+    emission = add_node(tree, "ShaderNodeEmission", light, strength)
+    tree.links.new(emission, tree.nodes.new("ShaderNodeOutputMaterial").inputs[0])
     lay_out(tree)
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
@@ -79,33 +76,49 @@ def _star_material() -> Any:
 
 
 def _star_nodes() -> Any:
-    """Each point gets a ball that stays about a pixel wide, however near the camera is and whatever its lens."""
+    """Gives each star a ball that stays about a pixel wide, however near the camera is and whatever its lens.
+
+    Sizes are worked out in the world, so the balls are round at any scale, and Apply Scale does not change them.
+    """
     tree, given, output = generated.new_group("Fractal Stars")
     tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1
-    points, size, *_ = given.outputs
+    mesh, size, *_ = given.outputs
+    node = functools.partial(add_node, tree)
 
     def math(operation: str, *sources: Any) -> Any:
-        return add_node(tree, "ShaderNodeMath", *sources, operation=operation)
+        return node("ShaderNodeMath", *sources, operation=operation)
 
     def length(operation: str, *sources: Any) -> Any:
-        return add_node(tree, "ShaderNodeVectorMath", *sources, operation=operation).node.outputs[1]
+        return node("ShaderNodeVectorMath", *sources, operation=operation).node.outputs[1]
 
-    lens = add_node(tree, "ShaderNodeValue", label="Lens")
+    def named(first_output: Any, name: str) -> Any:
+        return socket_of(first_output.node.outputs, name)
+
+    light = length("LENGTH", node("GeometryNodeInputNamedAttribute", _LIGHT, data_type="FLOAT_VECTOR"))
+    points = node("GeometryNodeSeparateGeometry", mesh, math("GREATER_THAN", light, 0))
+    bounds = named(points, "Inverted")
+
+    to_world = named(node("GeometryNodeObjectInfo", node("GeometryNodeSelfObject")), "Transform")
+    vertex = node("FunctionNodeTransformPoint", node("GeometryNodeInputPosition"), to_world)
+    middle = node("GeometryNodeAttributeStatistic", bounds, None, vertex, data_type="FLOAT_VECTOR")
+    reach = named(node("GeometryNodeAttributeStatistic", bounds, None, length("DISTANCE", vertex, middle)), "Max")
+    offset = node("ShaderNodeVectorMath", vertex, middle, operation="SUBTRACT")
+    place = node("ShaderNodeVectorMath", offset, (_PACKING,) * 3, middle, operation="MULTIPLY_ADD")
+    eye = named(node("GeometryNodeObjectInfo", node("GeometryNodeInputActiveCamera")), "Location")
+    distance = length("DISTANCE", place, eye)
+    shrinking = math("POWER", math("DIVIDE", math("DIVIDE", reach, _PAST_THE_BALL), distance), _SHRINKING)
+
+    lens = node("ShaderNodeValue", label="Lens")
     drivers.drive_lens(lens)
-    camera = add_node(
-        tree, "GeometryNodeObjectInfo", add_node(tree, "GeometryNodeInputActiveCamera"), transform_space="RELATIVE"
-    )
-    eye = socket_of(camera.node.outputs, "Location")
-    distance = length("DISTANCE", add_node(tree, "GeometryNodeInputPosition"), eye)
-    light = length("LENGTH", add_node(tree, "GeometryNodeInputNamedAttribute", _LIGHT, data_type="FLOAT_VECTOR"))
-    angle = math("DIVIDE", math("MULTIPLY", size, _STAR_RADIUS), lens)
-    radius = math("MULTIPLY", math("POWER", math("MULTIPLY", light, 0.5), 0.3), math("POWER", distance, 1 - _SHRINKING))
-    ball = add_node(
-        tree, "GeometryNodeSetMaterial", add_node(tree, "GeometryNodeMeshIcoSphere"), None, _star_material()
-    )
-    stars = add_node(
-        tree, "GeometryNodeInstanceOnPoints", points, None, ball, None, None, None, math("MULTIPLY", radius, angle)
-    )
-    tree.links.new(stars, output.inputs[0])
+    angle = math("MULTIPLY", math("DIVIDE", math("MULTIPLY", size, _STAR_RADIUS), lens), shrinking)
+    radius = math("MULTIPLY", math("POWER", math("MULTIPLY", light, 0.5), 0.3), math("MULTIPLY", angle, distance))
+    in_world = node("FunctionNodeCombineTransform", place, None, radius)
+    in_object = node("FunctionNodeMatrixMultiply", node("FunctionNodeInvertMatrix", to_world), in_world)
+
+    ball = node("GeometryNodeSetMaterial", node("GeometryNodeMeshIcoSphere"), None, _star_material())
+    balls = node("GeometryNodeInstanceOnPoints", points, None, ball)
+    whole = node("GeometryNodeJoinGeometry", node("GeometryNodeSetInstanceTransform", balls, None, in_object))
+    tree.links.new(bounds, whole.node.inputs[0])
+    tree.links.new(whole, output.inputs[0])
     lay_out(tree)
     return tree
