@@ -1,4 +1,8 @@
+import os
+import types
+
 import bpy
+import gpu
 import numpy as np
 import pytest
 import stage
@@ -9,18 +13,24 @@ import fractal_addon
 from fractal_addon.baker.image.job import Job
 from fractal_addon.blender.bake import gpu_bake
 
+BACKEND = os.environ.get("FRACTAL_GPU_BACKEND")  # set when these tests run again on a second back end
 HAS_GPU = bpy.app.version >= (5, 0)
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="Blender 4 has no GPU in the background")
+
+
+def baked_on(device, job):
+    return np.concatenate([rows for rows in device(job) if rows is not None])
 
 
 def on_gpu(job):
     device, note = gpu_bake.choose([job], "GPU")
     assert note == "GPU"
-    return np.concatenate([rows for rows in device(job) if rows is not None])
+    assert not BACKEND or gpu.platform.backend_type_get() == BACKEND
+    return baked_on(device, job)
 
 
 @needs_gpu
-@pytest.mark.parametrize("preset", fractal_addon.presets())
+@pytest.mark.parametrize("preset", stage.PRESETS if BACKEND else fractal_addon.presets())
 def test_preset(preset):
     job = Job(fractal_addon.load(preset), (256, 200), time=1.25, samples=1)
     assert_matches(on_gpu(job), stage.baked(preset, (256, 200), 1.25), f"{preset} on the GPU")
@@ -41,6 +51,47 @@ def test_maps_and_samples_in_many_tiles(preset, changes, settings, monkeypatch):
     recipe = fractal_addon.load(preset, **changes)
     close = abs(on_gpu(Job(recipe, (128, 64), **settings)) - fractal_addon.bake(recipe, (128, 64), **settings)) < 0.01
     assert close.mean() > 0.99
+
+
+@needs_gpu
+def test_many_samples_are_not_queued_at_once(monkeypatch):
+    queued, new_batch = [0], gpu_bake.batch_for_shader
+
+    def counting_batch(*arguments):
+        batch = new_batch(*arguments)
+
+        def draw(shader):
+            queued[-1] += np.prod(gpu.state.viewport_get()[2:])
+            batch.draw(shader)
+
+        return types.SimpleNamespace(draw=draw)
+
+    gpu_bake.compat.start_gpu()
+    monkeypatch.setattr(gpu_bake, "batch_for_shader", counting_batch)
+    recipe = fractal_addon.load("julia", c=(0.5, 0.5), iterations=20_000)  # Its points escape early, so this is quick.
+    bands = []
+    for rows in gpu_bake.bands(Job(recipe, (32, 32), samples=16)):
+        queued.append(0)
+        bands += [] if rows is None else [rows]
+    assert sum(queued) == 32 * 32 * 16 * 16
+    assert max(queued) * 20_000 <= 200_000_000
+    assert_matches(np.concatenate(bands), fractal_addon.bake(recipe, (32, 32), samples=16))
+
+
+@needs_gpu
+def test_auto_falls_back_to_the_cpu_if_a_shader_does_not_compile(monkeypatch):
+    look, job = stage.add("mandelbrot"), Job(fractal_addon.load("mandelbrot"), (64, 64), samples=1)
+    monkeypatch.setattr(gpu_bake, "has_card", lambda: True)
+    monkeypatch.setattr(gpu_bake, "is_software", lambda: False)
+    chosen_earlier, note = gpu_bake.choose([job], "AUTO")
+    assert note == "GPU"
+    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("draw.z", "undeclared"))
+    bpy.ops.fractal.bake(width=64, height=64, samples=1)
+    assert look.baked_image()["fractal_device"] == "CPU: its shader did not compile"
+    assert_matches(stage.render("cycles", (64, 64)), stage.baked("mandelbrot", (64, 64)))
+    assert_matches(baked_on(chosen_earlier, job), stage.baked("mandelbrot", (64, 64)))
+    with pytest.raises(RuntimeError, match="did not compile"):
+        bpy.ops.fractal.bake(width=64, height=64, device="GPU")
 
 
 @needs_gpu

@@ -3,6 +3,7 @@
 import functools
 import glob
 import sys
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ...backends.source.cost import most_operations
 from ...backends.source.dialects import GLSL, Dialect
 from ...backends.source.idioms import literal
 from ...baker import worker
@@ -20,15 +22,17 @@ from ...errors import FractalError, InputError
 from ...exporting.shader import Shader
 from ...exporting.targets import include
 from ...formats.recipes import presets
+from ...graph import function_of
 from ...graph.tables import TABLE_SIZE, Table
 from ...patterns.base import FLOAT32_EPSILON
 from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import Kind
 from .. import compat
 
-_STEPS_PER_DRAW = 200_000_000  # about 20 ms on a weak card
-_STEPS_PER_SAMPLE = 400  # what the rest of a pattern is taken to cost
-_MOST_STEPS = 50_000  # one pixel cannot be split between draws
+# A driver's watchdog resets a card that is busy for two seconds. No more work than this is ever queued before we wait
+# for it. It should take some 30 ms on a card of 100 GFLOPS, as an operation is two or three of those.
+_OPERATIONS_PER_BATCH = 1_000_000_000
+_MOST_STEPS, _MOST_OPERATIONS = 50_000, 20_000_000  # for one sample, which cannot be split between draws
 _ULPS_PER_SAMPLE = 8
 _LARGEST_TILE = 2048, 256
 
@@ -48,11 +52,15 @@ void main() {{
 }}"""
 
 
+class _CompileError(FractalError):
+    """The driver has refused a picture's shader."""
+
+
 def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
     """The device for AUTO, GPU or CPU, and a few words on which it is and why."""
     obstacle = "" if wanted == "CPU" else next(filter(None, (_obstacle(job, wanted == "AUTO") for job in jobs)), None)
     if obstacle is None:
-        return bands, "GPU"
+        return _bands_on_either if wanted == "AUTO" else bands, "GPU"
     if wanted == "GPU":
         raise InputError(f"The GPU cannot bake this: {obstacle}. Use Auto or CPU.")
     return worker.bands, f"CPU: {obstacle}" if obstacle else "CPU"
@@ -65,6 +73,8 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
         return "too many iterations"
     if any(layer.parameters.get("trap_image") for layer in job.picture.recipe.layers):
         return "it has an image trap"
+    if _operations_per_sample(job) > _MOST_OPERATIONS:
+        return "too much work for each pixel"
     patterns = [each.pattern for each in job.picture.layers]
     if needs_hardware and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
         return "the formula may outgrow float32"
@@ -75,9 +85,19 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
             return "Blender 4 has no GPU in the background"
         if needs_hardware and is_software():
             return "no graphics card"
-        return None if passes_self_check() else "the GPU failed its self-check"
+        if not passes_self_check():
+            return "the GPU failed its self-check"
     except (SystemError, RuntimeError, FractalError):
         return "the GPU did not start"
+    try:
+        _Painter(job)  # The driver keeps what it has compiled, so the bake does not wait for it again.
+    except _CompileError:
+        return "its shader did not compile"
+    return None
+
+
+def _operations_per_sample(job: Job) -> float:
+    return max(most_operations(function_of(job.picture.outputs), job.inputs), 1)
 
 
 def has_card() -> bool:
@@ -105,25 +125,33 @@ def passes_self_check() -> bool:
     return True
 
 
+def _bands_on_either(job: Job) -> tiles.Bands:
+    """Each frame of a sequence has its own shader, so one may fail to compile though the first and the last did not."""
+    try:
+        yield from bands(job)
+    except _CompileError:  # which comes before any band
+        yield from worker.bands(job)
+
+
 def bands(job: Job) -> tiles.Bands:
     width, height = job.size
     painter = _Painter(job)
-    marched = sum(each.layer.parameters["ray_steps"] for each in job.picture.layers if each.pattern.is_marched)
-    area = max(_STEPS_PER_DRAW // (job.picture.recipe.most_steps + _STEPS_PER_SAMPLE * (1 + marched)), 1)
+    area = painter.samples_per_batch
     across = min(width, _LARGEST_TILE[0], area)
     down = max(min(area // across, _LARGEST_TILE[1]), 1)
     for top in range(0, height, down):
         band = job.empty(min(down, height - top))
         for left in range(0, width, across):
             part = band[:, left : left + across]
-            part[...] = painter.tile(left, top, part.shape[1], len(part)).reshape(part.shape)
-            yield None
+            pixels = yield from painter.tile(left, top, part.shape[1], len(part))
+            part[...] = pixels.reshape(part.shape)
         yield band
 
 
 class _Painter:
     def __init__(self, job: Job) -> None:
         self._job, self._table = job, None
+        self.samples_per_batch = max(int(_OPERATIONS_PER_BATCH / _operations_per_sample(job)), 1)
         self._rows: list[Table] = []
         shader = Shader(job.picture, job.inputs)
         info = gpu.types.GPUShaderCreateInfo()
@@ -142,7 +170,7 @@ class _Painter:
         try:
             self._shader = gpu.shader.create_from_info(info)
         except Exception as error:  # Blender raises no narrower kind
-            raise FractalError("The GPU could not compile this picture. Bake it on the CPU.") from error
+            raise _CompileError("The GPU could not compile this picture. Bake it on the CPU.") from error
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
 
     def _row_of(self, name: str, table: Table, _: Dialect) -> str:
@@ -150,34 +178,53 @@ class _Painter:
         self._rows.append(table)
         return _PALETTE.format(name=name, spans=TABLE_SIZE - 1, row=len(self._rows) - 1, blend=blend)
 
-    def tile(self, left: int, top: int, width: int, height: int) -> Rows:
+    def tile(self, left: int, top: int, width: int, height: int) -> Generator[None, None, Rows]:
         job = self._job
-        mean = self._mean(left, top, width, height, premultiplied=False)
+        mean = yield from self._mean(left, top, width, height, premultiplied=False)
         if "alpha" in job.picture.outputs:
-            mean = np.vstack([mean[:3], self._mean(left, top, width, height, premultiplied=True)])
+            mean = np.vstack([mean[:3], (yield from self._mean(left, top, width, height, premultiplied=True))])
         pixels = np.empty((width * height, job.picture.channels), np.float32)
         store(pixels, mean if len(mean) == 7 else mean[: min(job.picture.channels, 3)], job.picture.kind)
         return pixels
 
-    def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Any:
-        """One draw for each sample, added up by blending. The first row of the target is the tile's top."""
-        job, shader = self._job, self._shader
+    def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Generator[None, None, Any]:
+        """Makes one draw for each sample, and adds them up by blending. The target's first row is the tile's top."""
+        job = self._job
+        draws = [
+            (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
+            for across, down in job.sample_offsets
+        ]
         target = gpu.types.GPUTexture((width, height), format="RGBA32F")
-        buffer: Any = gpu.types.GPUFrameBuffer(color_slots=target)
+        per_batch = self.samples_per_batch // (width * height)
+        for first in range(0, len(draws), per_batch):
+            is_last = first + per_batch >= len(draws)
+            # Reading waits for the card, which is the only way that Blender offers. One pixel is enough for that.
+            data = self._draw(
+                target, draws[first : first + per_batch], not first, (width, height) if is_last else (1, 1)
+            )
+            yield None
+        data.dimensions = width * height * 4  # Blender 4 reverses the strides of any other shape
+        return np.array(data, np.float32).reshape(-1, 4).T / job.samples**2
+
+    def _draw(
+        self, target: gpu.types.GPUTexture, draws: Sequence[Sequence[float]], clears: bool, read_size: tuple[int, int]
+    ) -> Any:
+        """Adds one batch of draws to the target, and reads it back. It leaves no state behind for Blender's drawing."""
+        shader = self._shader
+        buffer: Any = gpu.types.GPUFrameBuffer(
+            color_slots=target
+        )  # a new one, as the next tick may be another window's
         blending: Any = gpu.state.blend_get()
         with buffer.bind():
-            buffer.clear(color=(0, 0, 0, 0))
-            gpu.state.viewport_set(0, 0, width, height)
+            if clears:
+                buffer.clear(color=(0, 0, 0, 0))
+            gpu.state.viewport_set(0, 0, target.width, target.height)
             gpu.state.blend_set("ADDITIVE_PREMULT")
             shader.bind()
             if self._table:
                 shader.uniform_sampler("palette_table", self._table)
-            for across, down in job.sample_offsets:
-                shader.uniform_float(
-                    "draw", (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
-                )
+            for draw in draws:
+                shader.uniform_float("draw", draw)
                 self._triangle.draw(shader)
             gpu.state.blend_set(blending)
-            data = buffer.read_color(0, 0, width, height, 4, 0, "FLOAT")
-        data.dimensions = width * height * 4  # Blender 4 reverses the strides of any other shape
-        return np.array(data, np.float32).reshape(-1, 4).T / job.samples**2
+            return buffer.read_color(0, 0, *read_size, 4, 0, "FLOAT")
