@@ -64,8 +64,8 @@ class Blender:
         assert not check or done.returncode == 0, done.stdout[-20_000:] + done.stderr[-4000:]
         return done
 
-    def script(self, path, *arguments, **options):
-        return self.run("--background", "--python-exit-code", 1, "--python", path, "--", *arguments, **options)
+    def script(self, path, *arguments, flags=(), **options):
+        return self.run(*flags, "--background", "--python-exit-code", 1, "--python", path, "--", *arguments, **options)
 
     def in_wheel(self, version, *arguments, **variables):
         """Runs tests on the same installed zip, in Blender's own `bpy` wheel."""

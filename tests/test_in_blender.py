@@ -44,6 +44,13 @@ def test_delivery_passes_the_gltf_validator(blender, tmp_path, full):
     assert json.loads(done.stdout) == [[]] * 6
 
 
+@needs_tools
+@pytest.mark.skipif("new" not in COMMANDS, reason="only the Blender that tools/blender unpacks is sure to have Vulkan")
+def test_the_gpu_bake_on_vulkan(installed, full):
+    on_vulkan = {"flags": ("--gpu-backend", "vulkan"), "FRACTAL_GPU_BACKEND": "VULKAN"}
+    report(installed("new").pytest(FOLDER / "test_gpu.py", **on_vulkan, **full))
+
+
 def test_a_studios_colour_config(blender):
     report(blender.pytest(FOLDER / "studio.py", OCIO=ROOT / "tests/scripts/studio.ocio"))
 

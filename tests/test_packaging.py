@@ -1,3 +1,5 @@
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,6 +34,19 @@ def test_pip_install_bakes_outside_the_checkout(source, tmp_path):
     run("env/bin/pip", "install", "--quiet", requirement, folder=tmp_path)
     run("env/bin/fractal", "bake", "starfield", "-o", "a.npy", "--size", "32x32", folder=tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "a.npy"), bake(load("starfield"), (32, 32)), atol=1e-6)
+
+
+def test_a_debian_root_is_unpacked_again_when_it_lacks_a_package(tmp_path):
+    """Small scripts stand in for the download and for the sandbox."""
+    program = shutil.copy(ROOT / "tools/debian-program", tmp_path)
+    unpack = 'echo $3 >> log; for package in ${3//,/ }; do mkdir -p "$1/usr/share/doc/$package"; done'
+    for name, script in (("unpack", unpack), ("bwrap", "true")):
+        (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    environment = {"HOME": str(tmp_path), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    for packages in ("a", "a", "a,b", "a,b"):
+        subprocess.run([program, "root", "sid", packages, "true"], cwd=tmp_path, env=environment, check=True)
+    assert [line.partition(",libgl1")[0] for line in (tmp_path / "log").read_text().split()] == ["a", "a,b"]
 
 
 def test_the_zip_validates_and_holds_only_the_add_on(blender):
