@@ -23,7 +23,9 @@ def label(path):
 def test_saving_again_loses_nothing(path, tmp_path):
     save(load(path), tmp_path / "again.json")
     then, now = (json.loads(each.read_text()) for each in (path, tmp_path / "again.json"))
-    assert then.pop("parameters").items() <= now.pop("parameters").items()
+    for before, after in zip(then.pop("layers", [then]), now.pop("layers", [now]), strict=True):
+        assert before.pop("parameters").items() <= after.pop("parameters").items()
+        assert all(after[key] == value for key, value in before.items() if key != "version")
     assert (then | {"version": 2}).items() <= now.items()
 
 

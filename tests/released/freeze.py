@@ -5,6 +5,7 @@ The files of a past release are never written again.
 """
 
 import json
+import math
 import shutil
 import sys
 from pathlib import Path
@@ -23,6 +24,11 @@ FOLDER = Path(sys.argv[-1])
 PROJECT = FOLDER / f"blender-{bpy.app.version[0]}.{bpy.app.version[1]}"
 SIDE, COLUMNS, FRAMES = 48, 4, (1, 2, 3, 4)
 
+CELLS = [
+    *("Stack", "Overlays", "Lone Node", "Deep Sequence"),
+    *("Animated", "Browsed", "Baked", "Projector"),
+    *("Textures", "Box", "Solid", "Strip"),
+]
 CALM_JULIA = {"c": (-0.4, 0.6), "center": (0.2, 0.1), "iterations": 20, "density": 2}
 CALM_MANDELBROT = {"center": (-0.1, 0.95), "zoom": 0.9, "iterations": 20}
 CENTER = "0.0000000000000000000000000314159265358979", "1.0000000000000000000000000271828182845904"
@@ -42,6 +48,15 @@ RECIPES = {
     "steps": load("julia", **CALM_JULIA, palette={"steps": [[0, "#ff0000"], [0.13, "#0000ff"], [0.4, "#ffffff"]]}),
     "strip": load("julia", **CALM_JULIA, palette=RAINBOW),
     "digits": load("mandelbrot", center=CENTER, zoom=25, iterations=120, iterations_per_zoom=0),
+    "stack": load("julia", **CALM_JULIA, twist=0.5).with_layer(
+        load("mandelbrot", **CALM_MANDELBROT), blend="screen", opacity=0.6
+    ),
+    "filled": load("julia", **CALM_JULIA, inside_color="#3060a0"),
+    "typed": load("julia", **CALM_JULIA, formula="z^2 + c + k*z/9"),
+    "finish": load("julia", **CALM_JULIA, **{"finish.style": "inlay", "finish.glow": 1, "mapping.tiling": (2, 2)}),
+    "subjects": load("galaxy"),
+    "solid": load("mandelbulb", iterations=2, power=3, **{"finish.style": "emissive"}),
+    "volume": load("cloud"),
 }
 
 
@@ -65,21 +80,34 @@ def write_preset():
     rendering.set_up()
     operators.add_material(preset=recipe_path("stops"))
     operators.save_preset(name="My Rabbit", replace=True)
-    shutil.copytree(bpy.utils.extension_path_user(ADD_ON, path="presets"), FOLDER / "presets", dirs_exist_ok=True)
+    presets = bpy.utils.user_resource("SCRIPTS", path="presets/fractal")
+    shutil.copytree(presets, FOLDER / "presets", dirs_exist_ok=True)
 
 
-def card(name, recipe, own_material=None):
-    """The next card of the grid. Returns its pattern node."""
-    row, column = divmod(len(bpy.data.meshes), COLUMNS)
-    bpy.ops.mesh.primitive_plane_add(location=(2 * column - 3, 3 - 2 * row, 0))
+def place(name, scale=1):
+    """Moves the active object to its cell of the grid."""
+    row, column = divmod(CELLS.index(name), COLUMNS)
     obj = bpy.context.object
-    obj.name = name
-    if own_material:
-        obj.data.materials.append(own_material)
-    operators.add_material(preset=recipe_path(recipe))
+    obj.name, obj.location, obj.scale = name, (2 * column - 3, 3 - 2 * row, 0), obj.scale * scale
+    bpy.context.view_layer.update()
+    return obj
+
+
+def card(name, recipe=None):
+    """Adds a card with the recipe as its material, or else with a plain green material of the user's."""
+    bpy.ops.mesh.primitive_plane_add()
+    obj = place(name)
+    if recipe:
+        operators.add_material(preset=recipe_path(recipe))
+    else:
+        obj.data.materials.append(green_material())
     obj.active_material.name = name
-    groups = (node for node in obj.active_material.node_tree.nodes if node.type == "GROUP")
-    return next(node for node in groups if json.loads(node.node_tree["fractal"])["kind"] == RECIPES[recipe].pattern)
+    return obj.active_material.node_tree
+
+
+def group(tree, kind):
+    groups = (node for node in tree.nodes if node.type == "GROUP")
+    return next(node for node in groups if json.loads(node.node_tree["fractal"])["kind"] == kind)
 
 
 def green_material():
@@ -92,20 +120,68 @@ def green_material():
     return material
 
 
-def add_own_nodes(pattern):
-    """A Value node sets the radius, and an Invert node follows the Live / Baked switch."""
-    tree = pattern.id_data
-    value, invert = tree.nodes.new("ShaderNodeValue"), tree.nodes.new("ShaderNodeInvert")
-    value.name, value.outputs[0].default_value = "My Radius", 0.8
-    tree.links.new(value.outputs[0], pattern.inputs["Radius"])
-    (link,) = (link for link in tree.links if link.from_node.label == "Live / Baked")
-    source, reader = link.from_socket, link.to_socket
-    tree.links.new(source, invert.inputs["Color"])
-    tree.links.new(invert.outputs[0], reader)
+def add_cards():
+    card("Stack", "stack")
+    card("Overlays")
+    operators.add_layer(preset=recipe_path("mandelbrot"), style="PAINT")
+    operators.add_layer(preset=recipe_path("filled"), style="GLOW")
+    tree = card("Lone Node")
+    operators.add_node(preset=recipe_path("stops"))
+    emission = next(node for node in tree.nodes if node.type == "EMISSION")
+    tree.links.new(group(tree, "julia").outputs["Color"], emission.inputs[0])
+    card("Deep Sequence", "digits")
+    operators.animate(kind="ZOOM", size=SIDE)
+    card("Animated", "julia")
+    for kind in ("ZOOM", "MORPH", "LOOP"):
+        operators.animate(kind=kind)
+    card("Browsed", "stops")
+    operators.swap_preset(preset=recipe_path("typed"))
+    card("Baked", "finish")
+    operators.bake(width=SIDE, height=SIDE, samples=1, device="CPU")
+    group(card("Projector", "julia"), "mapping").fractal_mapping_coordinates = "projector"
+    card("Strip", "strip")
+    card("Textures", "mandelbrot")
+    operators.bake_texture_set(width=SIDE, height=SIDE, samples=1)
+
+
+def add_objects():
+    bpy.ops.mesh.primitive_monkey_add(rotation=(-math.pi / 2, 0, 0))
+    place("Box", 0.6)
+    operators.add_material(preset=recipe_path("julia"))
+    group(bpy.context.object.active_material.node_tree, "mapping").inputs["Blend"].default_value = 0
+    operators.add_solid(preset=recipe_path("solid"))
+    solids = sys.modules[f"{ADD_ON}.fractal_addon.blender.scene.solids"]
+    for holder, path in solids.resolution_inputs(place("Solid", 0.5)).values():
+        if path == "value":
+            holder.value = SIDE
+        else:
+            holder[path[2:-2]] = SIDE
+    operators.refresh()
+
+
+def add_sky():
+    """A preset's subject lands where the camera looks, so the camera turns to the row of sky for each."""
+    scene = bpy.context.scene
+    scene.fractal_target = "WORLD"
+    for add, preset, across in ((operators.add_world, "galaxy", 0.35), (operators.stack_layer, "sun", -0.35)):
+        scene.camera.rotation_euler = -0.55, across, 0
+        add(preset=preset)
+    scene.camera.rotation_euler, scene.fractal_target = (0, 0, 0), "MATERIAL"
+
+
+def add_volume():
+    """It has a scene of its own, since Cycles is slow to start on a volume, and its stars would cover the cards."""
+    bpy.ops.scene.new(type="EMPTY")
+    scene = bpy.context.scene
+    scene.name, scene.world, scene.cycles.samples = "Volume", None, 8
+    bpy.ops.object.camera_add(location=(0, 0, 12))
+    scene.camera = bpy.context.object
+    operators.add_volume(preset=recipe_path("volume"))
+    bpy.context.window.scene = bpy.data.scenes["Scene"]
 
 
 def write_project():
-    """Three rows of cards, and under them a row of sky."""
+    """Three rows of cards and objects, and under them a row of sky."""
     bpy.ops.wm.read_homefile(use_empty=True)
     rendering.set_up()
     bpy.data.meshes.remove(bpy.context.object.data)
@@ -115,27 +191,10 @@ def write_project():
     PROJECT.mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=str(PROJECT / "scene.blend"))
 
-    pattern = card("Keys", "julia")
-    for frame, zoom in ((1, 0), (5, 0.4)):
-        pattern.inputs["Zoom"].default_value = zoom
-        pattern.inputs["Zoom"].keyframe_insert("default_value", frame=frame)
-    pattern.inputs["Rotation"].driver_add("default_value").driver.expression = "radians(frame * 10)"
-    for name, recipe in (("Loop", "julia"), ("Morph", "julia"), ("Zoom", "mandelbrot")):
-        card(name, recipe)
-        operators.animate(kind=name.upper())
-    card("Baked", "nebula")
-    operators.bake(width=SIDE, height=SIDE, samples=1, device="CPU")
-    card("Sequence", "mandelbrot")
-    operators.animate(kind="LOOP")
-    operators.bake_sequence(width=SIDE, height=SIDE, samples=1, file_format="PNG8", device="CPU")
-    card("Strip", "strip")
-    card("Covering", "mandelbrot_classic", green_material())
-    add_own_nodes(card("Own Nodes", "julia"))
-    card("Newton", "newton")
-    card("Stars", "starfield")
-    card("Digits", "digits")
-    operators.add_world(preset=recipe_path("nebula"))
-
+    add_cards()
+    add_objects()
+    add_sky()
+    add_volume()
     scene.render.filepath = "//render/"
     scene.frame_set(FRAMES[0])
     bpy.context.preferences.filepaths.save_version = 0
@@ -145,18 +204,22 @@ def write_project():
 
 def write_renders():
     bpy.ops.wm.open_mainfile(filepath=str(PROJECT / "scene.blend"))
-    scene = bpy.context.scene
+    for frame in FRAMES[::2]:
+        write_render(bpy.data.scenes["Scene"], frame, SIDE * COLUMNS, f"frame {frame}")
+    write_render(bpy.data.scenes["Volume"], FRAMES[0], SIDE, "volume")
+
+
+def write_render(scene, frame, side, name):
     scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
-    scene.render.resolution_x = scene.render.resolution_y = SIDE * COLUMNS
+    scene.render.resolution_x = scene.render.resolution_y = side
     settings = scene.render.image_settings
     settings.file_format, settings.color_mode, settings.color_depth, settings.compression = "PNG", "RGB", "8", 100
-    for name in dir(scene.render):
-        if name.startswith("use_stamp"):
-            setattr(scene.render, name, False)
-    for frame in FRAMES[::2]:
-        scene.frame_set(frame)
-        scene.render.filepath = f"//frame {frame}.png"
-        bpy.ops.render.render(write_still=True)
+    for setting in dir(scene.render):
+        if setting.startswith("use_stamp"):
+            setattr(scene.render, setting, False)
+    scene.frame_set(frame)
+    scene.render.filepath = f"//{name}.png"
+    bpy.ops.render.render(write_still=True, scene=scene.name)
 
 
 write_recipes()

@@ -1,22 +1,20 @@
-"""The projects that each release saved still open, render, take edits and bake. tests/released/freeze.py made them.
+"""The projects that 0.1.0 saved still open, render, take edits and bake.
 
 These tests use only what a user or a script can: operators, sockets, the panels' properties and pixels.
 """
 
 import shutil
 from decimal import Decimal
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 import stage
 from comparing import assert_differs, assert_matches, linear, matches
+from projects import RELEASES, SIDE, Project, pattern_node, saved_by, select
 
 import fractal_addon
 
-PROJECTS = sorted(Path(__file__).parents[1].glob("released/*/blender-*"))
-SIDE, COLUMNS = 48, 4
 CARDS = [
     *("Keys", "Loop", "Morph", "Zoom"),
     *("Baked", "Sequence", "Strip", "Covering"),
@@ -27,70 +25,18 @@ PINNED = [*CARDS[:-1], "Sky"]
 BAKE = {"width": SIDE, "height": SIDE, "samples": 1}
 
 
-class Project:
-    def __init__(self, source, folder):
-        self.source, self.folder = source, folder
-        shutil.copytree(source, folder)
-        bpy.ops.wm.open_mainfile(filepath=str(folder / "scene.blend"))
-
-    def reopen(self):
-        bpy.ops.wm.save_mainfile()
-        bpy.ops.wm.revert_mainfile()
-
-    def then(self, frame):
-        """As the release rendered it."""
-        return parts(linear(stage.pixels(bpy.data.images.load(str(self.source / f"frame {frame}.png")))))
-
-    def baked(self, recipe, frame, **changes):
-        return stage.baked(self.source.parent / f"recipes/{recipe}.json", (SIDE, SIDE), frame / 24, **changes)
-
-
-def unless_too_new(path):
-    saved_by = path.name.removeprefix("blender-")
-    is_too_new = bpy.app.version[:2] < tuple(map(int, saved_by.split(".")))
-    skip = pytest.mark.skipif(is_too_new, reason=f"this Blender is too old for a file from {saved_by}")
-    return pytest.param(path, marks=skip, id=f"{path.parent.name}/{path.name}")
-
-
-@pytest.fixture(params=[unless_too_new(path) for path in PROJECTS])
+@pytest.fixture(params=saved_by("0.1.0"))
 def project(request, tmp_path):
-    return Project(request.param, tmp_path / "project")
-
-
-def parts(picture):
-    rows = np.split(picture, COLUMNS)
-    cards = [card for row in rows[:-1] for card in np.split(row, COLUMNS, axis=1)]
-    return {**dict(zip(CARDS, cards, strict=True)), "Sky": rows[-1]}
-
-
-def now(frame):
-    bpy.context.scene.frame_set(frame)
-    return parts(stage.render("cycles", (SIDE * COLUMNS,) * 2))
-
-
-def select(name):
-    for obj in bpy.context.scene.objects:
-        obj.select_set(obj.name == name)
-    bpy.context.view_layer.objects.active = bpy.data.objects[name]
-    return bpy.context.object.active_material
-
-
-def pattern_node(owner):
-    return next(node for node in owner.node_tree.nodes if "Time" in node.inputs)
-
-
-def assert_unchanged(project, frame, names=PINNED):
-    pictures, then = now(frame), project.then(frame)
-    assert [name for name in names if not matches(pictures[name], then[name])] == []
+    return Project(request.param, tmp_path / "project", CARDS)
 
 
 def test_it_renders_as_it_did_and_again_after_saving(project):
     early, late = project.then(1), project.then(3)
     assert not any(matches(early[name], late[name]) for name in ("Keys", "Loop", "Morph", "Zoom", "Sequence"))
     assert not any(matches(np.zeros_like(early[name]), early[name]) for name in PINNED)
-    assert_unchanged(project, 1)
+    project.assert_unchanged(1, PINNED)
     project.reopen()
-    assert_unchanged(project, 3)
+    project.assert_unchanged(3, PINNED)
 
 
 def test_values_options_and_palettes_change_and_keys_and_drivers_stay(project):
@@ -101,11 +47,11 @@ def test_values_options_and_palettes_change_and_keys_and_drivers_stay(project):
     select("Strip")
     bpy.ops.fractal.set_palette(palette="neon")
     project.reopen()
-    pictures = now(3)
+    pictures = project.now(3)
     changes = {"density": 3, "power": 3, "palette": "ember", "zoom": 0.2, "rotation": 30}
     assert_matches(pictures["Keys"], project.baked("julia", 3, **changes))
     assert_matches(pictures["Strip"], project.baked("julia", 3, palette="neon"))
-    assert_unchanged(project, 3, set(PINNED) - {"Keys", "Strip"})
+    project.assert_unchanged(3, set(PINNED) - {"Keys", "Strip"})
 
 
 def test_an_old_material_takes_a_formula_a_transform_and_a_layer(project):
@@ -119,15 +65,15 @@ def test_an_old_material_takes_a_formula_a_transform_and_a_layer(project):
     )
     recipe = old.replace(formula="z^2 + c + k*z/9", zoom=0.2, rotation=30).with_layer(added, blend="screen")
     expected = fractal_addon.bake(recipe.replace(transforms="twist"), (SIDE, SIDE), time=3 / 24, samples=1)
-    assert_matches(now(3)["Keys"], expected)
-    assert_unchanged(project, 3, set(PINNED) - {"Keys"})
+    assert_matches(project.now(3)["Keys"], expected)
+    project.assert_unchanged(3, set(PINNED) - {"Keys"})
 
 
 def test_the_users_nodes_outlast_an_option(project):
     material = select("Own Nodes")
     pattern_node(material).fractal_julia_power = 3
     material.node_tree.nodes["My Radius"].outputs[0].default_value = 1.1
-    assert_matches(now(3)["Own Nodes"], 1 - project.baked("julia", 3, power=3, radius=1.1))
+    assert_matches(project.now(3)["Own Nodes"], 1 - project.baked("julia", 3, power=3, radius=1.1))
 
 
 def test_animating_again_replaces_the_animation(project):
@@ -135,12 +81,12 @@ def test_animating_again_replaces_the_animation(project):
     for name in ("Loop", "Morph", "Zoom"):
         select(name)
         bpy.ops.fractal.animate(kind=name.upper())
-    first, middle, after = now(1), now(5), now(8)
+    first, middle, after = project.now(1), project.now(5), project.now(8)
     for name in ("Loop", "Morph"):
         assert_matches(first[name], project.then(1)[name])
         assert_matches(after[name], first[name])
         assert_differs(middle[name], first[name])
-    assert_matches(now(7)["Zoom"], project.baked("mandelbrot", 7))
+    assert_matches(project.now(7)["Zoom"], project.baked("mandelbrot", 7))
     assert_differs(middle["Zoom"], project.baked("mandelbrot", 5))
 
 
@@ -149,7 +95,7 @@ def test_removing_an_animation_brings_back_the_recipe(project):
     for name in recipes:
         select(name)
         bpy.ops.fractal.remove_animation()
-    pictures = now(3)
+    pictures = project.now(3)
     for name, recipe in recipes.items():
         assert_matches(pictures[name], project.baked(recipe, 3))
 
@@ -165,8 +111,8 @@ def test_bakes_show_the_same_pictures(project):
         select(name)
         bpy.ops.fractal.bake_sequence(**BAKE)
     project.reopen()
-    assert_unchanged(project, 1)
-    assert_unchanged(project, 3, ["Keys", "Sequence"])
+    project.assert_unchanged(1, PINNED)
+    project.assert_unchanged(3, ["Keys", "Sequence"])
 
 
 def test_a_stored_bake_and_sequence_switch_to_live_and_back(project):
@@ -175,22 +121,22 @@ def test_a_stored_bake_and_sequence_switch_to_live_and_back(project):
     for show in ("LIVE", "BAKED"):
         for material in materials:
             material.fractal_show = show
-        assert_unchanged(project, 1, ["Baked"])
-        assert_unchanged(project, 3, ["Sequence"])
+        project.assert_unchanged(1, ["Baked"])
+        project.assert_unchanged(3, ["Sequence"])
 
 
 def test_the_covered_material_comes_back(project):
     select("Covering")
     project.reopen()
     bpy.ops.fractal.restore_materials()
-    np.testing.assert_allclose(now(1)["Covering"][SIDE // 2, SIDE // 2, :3], (0, 0.5, 0), atol=1e-3)
+    np.testing.assert_allclose(project.now(1)["Covering"][SIDE // 2, SIDE // 2, :3], (0, 0.5, 0), atol=1e-3)
 
 
 def test_the_world_takes_an_edit_and_bakes(project):
     bpy.context.scene.fractal_target = "WORLD"
     world = bpy.context.scene.world
     pattern_node(world).inputs["Seed"].default_value = 8
-    assert_differs(now(1)["Sky"], project.then(1)["Sky"])
+    assert_differs(project.now(1)["Sky"], project.then(1)["Sky"])
     bpy.ops.fractal.bake(width=64, height=32, samples=1)
     (image,) = (node.image for node in world.node_tree.nodes if node.type == "TEX_ENVIRONMENT")
     recipe = fractal_addon.load(project.source.parent / "recipes/nebula.json", seed=8)
@@ -206,11 +152,11 @@ def test_a_deep_view_keeps_every_digit(project):
     counts = np.load(project.source.parent / "recipes/digits.npy")
     assert np.array_equal(fractal_addon.bake(recipe, (SIDE, SIDE), "iterations"), counts)
     bpy.ops.fractal.bake(**BAKE)
-    assert_matches(now(1)["Digits"], project.baked("digits", 1))
+    assert_matches(project.now(1)["Digits"], project.baked("digits", 1))
 
 
-@pytest.mark.parametrize("release", sorted({path.parent for path in PROJECTS}), ids=lambda path: path.name)
-def test_a_users_preset_is_still_in_the_gallery(release):
+def test_a_users_preset_is_still_in_the_gallery():
+    release = RELEASES / "0.1.0"
     add_on = "bl_ext.user_default.fractal_addon"
     old_folder = bpy.utils.extension_path_user(add_on, path="presets")
     shutil.copytree(release / "presets", old_folder, dirs_exist_ok=True)
