@@ -7,6 +7,7 @@ from comparing import assert_differs, assert_matches
 import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.material.look import Look
+from fractal_addon.blender.scene import applied_scale
 
 QUICK = "mandelbrot_classic"
 OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails
@@ -186,10 +187,29 @@ def test_no_frame_handlers_and_only_simple_drivers():
     handlers = [
         each
         for name in dir(bpy.app.handlers)
-        if not name.startswith(("save_", "load_")) and isinstance(found := getattr(bpy.app.handlers, name), list)
+        if not name.startswith(("save_", "load_", "undo_post", "depsgraph_update_post"))
+        and isinstance(found := getattr(bpy.app.handlers, name), list)
         for each in found
     ]
     assert not [handler for handler in handlers if "fractal" in handler.__module__]
+
+
+def test_no_handler_of_ours_edits_anything_during_a_render(monkeypatch, tmp_path):
+    stage.add("julia")
+    followed = []
+    monkeypatch.setattr(applied_scale, "follow", lambda obj, _: followed.append(obj.name))
+    bpy.context.object.scale.x = 2
+    bpy.context.view_layer.update()
+    assert followed.pop() == "Plane"
+    bpy.context.object.keyframe_insert("scale", frame=1)
+    scene = bpy.context.scene
+    scene.render.engine, scene.render.filepath, scene.frame_end = "CYCLES", str(tmp_path / "frame"), 3
+    scene.render.resolution_x = scene.render.resolution_y = 8
+    bpy.context.view_layer.update()
+    followed.clear()
+    bpy.ops.render.render(animation=True)
+    assert len(list(tmp_path.iterdir())) == 3
+    assert not followed
 
 
 def test_a_chinese_interface(tmp_path):
