@@ -1,6 +1,7 @@
 """How many iterations Blender can draw. Past these it renders pink or black, and raises nothing."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ...graph import Loop, Node, Op, in_order
 from .lowering import Loops, step_plan
@@ -15,8 +16,9 @@ _ZONE_NODES = 40_000
 _UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
 _UNIFORM_BYTES = 52_000
-# What all the layers of a material may take together.
-_MATERIAL_NODES, _MATERIAL_BYTES = 6_000, 58_000
+# A material's patterns may have this many nodes together. Its bytes count every node, the user's too.
+MATERIAL_NODES, MATERIAL_BYTES = 6_000, 64_000
+STILL_BYTES = 1_000  # what a pattern's group takes when it shows a still in place of its loop
 # A larger tree takes Blender many seconds to build.
 _STEP_NODES = 500
 # Each node's inputs, as the number of floats in each. The others have none to spare.
@@ -37,9 +39,21 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
     return max((length for length in lengths if length <= most and nodes <= _STEP_NODES), default=0)
 
 
-def load(group: TreePlan) -> float:
-    """The share of an EEVEE 4 shader that a pattern's group takes, with its loop unrolled."""
-    return max(_node_count(group) / _MATERIAL_NODES, _uniform_bytes(group) / _MATERIAL_BYTES)
+class Load(NamedTuple):
+    """What a pattern's group takes of an EEVEE 4 shader, with its loop unrolled."""
+
+    nodes: int = 0
+    bytes: int = 0
+
+
+def load(group: TreePlan) -> Load:
+    return Load(_node_count(group), _uniform_bytes(group))
+
+
+def packed_bytes(widths: list[int]) -> int:
+    """Returns the size of a uniform block that holds values of these numbers of floats."""
+    # A lone float can fill the padding of a vector; a vector takes four floats regardless.
+    return 4 * max(sum(widths), 4 * sum(width > 1 for width in widths))
 
 
 def _loops(outputs: Iterable[Node]) -> Iterator[Loop]:
@@ -55,9 +69,7 @@ def _node_count(tree: TreePlan) -> int:
 
 
 def _uniform_bytes(tree: TreePlan) -> int:
-    widths = list(_unlinked_widths(tree))
-    # A lone float can fill the padding of a vector; a vector takes four floats regardless.
-    return 4 * max(sum(widths), 4 * sum(width > 1 for width in widths))
+    return packed_bytes(list(_unlinked_widths(tree)))
 
 
 def _unlinked_widths(tree: TreePlan) -> Iterator[int]:

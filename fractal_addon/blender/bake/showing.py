@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
 from ...search.iterations import limit_changes_picture, may_differ_in_a_shader
+from .. import compat
 from ..animation import curves
 from ..groups.group_node import GroupNode
 from ..material import layers, reading
@@ -116,12 +117,24 @@ def need(look: Look, may_play: bool = False) -> Generator[float, None, Need]:
 
 def update(look: Look, leave_stills: bool = False) -> Steps:
     """Shows every layer as it is now, in place of any earlier bake. With `leave_stills`, the watcher makes those."""
-    identities = [each.identity for each in layers.showing(look)]
+    own, identities = look.identity, [each.identity for each in layers.showing(look)]
     for identity in () if leave_stills else identities:
         yield from solid_meshes.follow(Look.find(identity))
     for identity in identities[:-1]:  # the iterations that one gains may crowd another out
         yield from need(Look.find(identity))
     yield from in_turn([_update_layer(identity, leave_stills) for identity in reversed(identities)])
+    yield from share_room(Look.find(own).owner, leave_stills)
+
+
+def share_room(owner: Any, leave_stills: bool = False) -> Steps:
+    """Bakes the layers that a change to another has crowded out of a material, and frees those that fit again."""
+    looks = () if compat.HAS_ZONES else layers.all_showing(owner)
+
+    def is_outdated(look: Look) -> bool:
+        return not may_exceed_shader(look) if look.pattern.still else is_crowded_out(look)
+
+    changed = [each.identity for each in looks if not (each.lock or each.shows_baked) and is_outdated(each)]
+    yield from in_turn([_update_layer(identity, leave_stills) for identity in changed])
 
 
 def _update_layer(identity: Identity, leave_stills: bool) -> Steps:

@@ -13,7 +13,7 @@ import bpy
 
 from ...backends.nodes import groups, sockets
 from ...backends.nodes.geometry import MOST_STEPS, plan_geometry
-from ...backends.nodes.limits import UNROLLED_LENGTHS, load
+from ...backends.nodes.limits import UNROLLED_LENGTHS, Load, load
 from ...backends.nodes.plan import TreePlan
 from ...backends.nodes.still import Still, plan_still
 from ...errors import InputError
@@ -29,7 +29,7 @@ from .. import compat
 from ..animation import drivers
 from ..animation.curves import curves_of
 from . import digits, images, rebinding, upgrades, working_space
-from .trees import GEOMETRY_TREE, group_for
+from .trees import GEOMETRY_TREE, group_for, is_edited
 
 KINDS: dict[str, type[Configurable]] = {
     "mapping": Mapping,
@@ -177,9 +177,9 @@ class GroupNode:
         return [length for length in UNROLLED_LENGTHS if length <= most]
 
     @property
-    def load(self) -> float:
-        """The share of a shader that it takes when it is live, on Blender 4."""
-        return 0 if self.is_scripted else _load(self.subject, self.unrolled)
+    def load(self) -> Load:
+        """What it takes of a shader when it is live, on Blender 4."""
+        return Load() if self.is_scripted else _load(self.subject, self.unrolled)
 
     def set_options(self, **changes: Any) -> None:
         options = self.kind.of(self.options | changes).options
@@ -198,6 +198,13 @@ class GroupNode:
         """Gives an older group the sockets that it lacks."""
         if self.input_names != list(sockets.inputs_of(self.subject)):
             self._show_anew()
+
+    def rebuild(self) -> None:
+        """Swaps a group that an earlier release built for today's. One that may hold the user's edits is kept."""
+        earlier = self.node.node_tree
+        self._show_anew()
+        if earlier != self.node.node_tree and earlier.is_editable and is_edited(earlier):
+            earlier.use_fake_user = True
 
     def set_unrolled(self, length: int) -> None:
         self.node[_WANTED_LENGTH] = length
@@ -386,7 +393,7 @@ def _limit(subject: Configurable, zones: bool) -> int | None:
 
 
 @functools.lru_cache(256)
-def _load(subject: Configurable, unrolled: int) -> float:
+def _load(subject: Configurable, unrolled: int) -> Load:
     return load(_plan(subject, unrolled, _limit(subject, False) == 0, False, None))
 
 

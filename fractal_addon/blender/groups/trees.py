@@ -38,6 +38,11 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
     return tree
 
 
+def key_of(tree: Any) -> str | None:
+    """Returns the key of the plan that one of our groups was built from; None for the user's groups."""
+    return tree.get(_KEY)
+
+
 def is_shown_group(tree: Any) -> bool:
     """Whether it is one of ours that a material holds directly."""
     return _KEY in tree and tree.bl_idname == SHADER_TREE and not tree.name.startswith(_HIDDEN)

@@ -12,6 +12,7 @@ from ...color.palette import Palette
 from ...errors import FractalError
 from ...recipes.recipe import Recipe
 from ..bake import colors, counts, showing
+from ..bake.crowding import is_crowded_out
 from ..material import layers, ramps, reading, skies
 from ..material.look import Look
 from ..scene import solids
@@ -111,7 +112,9 @@ def show_change(look: Look, is_interactive: bool) -> None:
         return
     look.shows_baked = False
     refresh = bpy.ops.fractal.refresh  # type: ignore[attr-defined]
-    if any(reading.moves(each) and showing.may_exceed_shader(each) for each in layers.showing(look)) and refresh.poll():
+    crowded = (each for each in layers.all_showing(look.owner) if is_crowded_out(each) and not each.shows_baked)
+    unsure = (*layers.showing(look), *crowded)
+    if any(reading.moves(each) and showing.may_exceed_shader(each) for each in unsure) and refresh.poll():
         refresh("INVOKE_DEFAULT")
 
 

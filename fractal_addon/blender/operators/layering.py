@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
+from ...baker import finish
 from ...errors import InputError, known_name
 from ...formulas import BUILT_IN
 from ...recipes.recipe import Recipe
@@ -13,6 +14,7 @@ from ...search.views import home_of
 from ...surface import transforms as kinds
 from ...surface.finishes import GLOWING
 from ..animation import keys
+from ..bake import showing
 from ..library import is_ours, preset_named, suited
 from ..material import layers, options, overlays, reading, transforms
 from ..material.look import ACTIVE, Look, tree_of
@@ -179,6 +181,8 @@ class FRACTAL_OT_remove_layer(_LayerOperator):
             show_change(layers.remove(look), self.is_interactive)
         else:
             overlays.remove(look)
+            if not self.is_interactive:  # in the interface, the watcher does this
+                finish(showing.share_room(look.owner))
 
 
 class FRACTAL_OT_move_layer(_LayerOperator):

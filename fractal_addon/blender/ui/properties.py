@@ -51,7 +51,7 @@ def _edit(node: Any, edit: Callable[[Look], None]) -> None:
             had_still
             or bool(solid_meshes.stand_ins(look))
             or is_revealed
-            or any(map(showing.cannot_be_live, look.layers))
+            or any(map(showing.cannot_be_live, Look.all_in(look.owner)))
         )
         if was_live and bpy.app.background and needs_bake:
             finish(showing.update(look))  # as there is no watcher
