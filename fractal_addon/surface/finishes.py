@@ -1,9 +1,9 @@
 """How a surface, or the world, shows its picture: by itself, or over the user's own shader."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ..graph import Complex, Real, Value, Vector, traced_inputs
-from ..graph.maths import clamp, greatest_part, maximum, minimum, mix, norm, normalized, sqrt
+from ..graph.maths import clamp, greatest_part, maximum, minimum, mix, norm, normalized, select, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Color, Number, Switch
 
@@ -222,6 +222,7 @@ OVERLAY_STYLES = {
 
 class SurfaceOverlay(Overlay):
     title = "Overlay"
+    context: ClassVar = {"has_holes": False}  # a shader that has an alpha is slower in EEVEE, even where that is 1
 
     style = Choice("paint", "What the layer does to the material", section=SECTION, among=OVERLAY_STYLES)
     strength = Shading.strength.copy(default=2, only_with=_styles("glow"))
@@ -236,6 +237,8 @@ class SurfaceOverlay(Overlay):
     under_alpha = Number(1, "That of the material. Where it is cut away, so is the layer", section="", limits=(0, 1))
 
     def share(self, given: Shaded) -> Real:
+        if self.options["has_holes"] and not self.glows:  # its own shader has the alpha, so soft edges stay as soft
+            return super().share(given) * select(self.under_alpha > 0, 1.0, 0.0)
         return super().share(given) * self.under_alpha
 
     @property
@@ -245,15 +248,15 @@ class SurfaceOverlay(Overlay):
     def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
         if self.glows:
             return EMISSION, {"Color": given.color, "Strength": self.strength * self.share(given)}
+        return PRINCIPLED, self._lit(given) | ({"Alpha": self.under_alpha} if self.options["has_holes"] else {})
+
+    def _lit(self, given: Shaded) -> dict[str, Value]:
         sockets: dict[str, Value] = {"Roughness": self.roughness, "Metallic": self.metallic}
         if self.style == "engrave":
-            return PRINCIPLED, sockets | {
-                "Base Color": self.cut_color * _GROOVE_SHADE,
-                "Normal": given.leaning(given.tilt * -0.7),
-            }
+            return sockets | {"Base Color": self.cut_color * _GROOVE_SHADE, "Normal": given.leaning(given.tilt * -0.7)}
         if self.style == "inlay":
             sockets = {"Base Color": self.metal_color, "Roughness": self.metal_roughness, "Metallic": Real.of(_LEAF)}
-        return PRINCIPLED, {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
+        return {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
 
 
 class WorldOverlay(Overlay):

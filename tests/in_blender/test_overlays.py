@@ -10,6 +10,8 @@ from comparing import assert_matches
 import fractal_addon
 from fractal_addon import load
 from fractal_addon.blender import compat
+from fractal_addon.blender.bake import stills
+from fractal_addon.blender.groups.trees import add_node
 from fractal_addon.blender.material.look import Look
 
 SIZE = (64, 64)
@@ -183,3 +185,145 @@ def test_a_presets_mask_is_worth_seeing(preset):
     operators.add_layer(preset=preset)
     look().tree.links.new(look().pattern.output("mask"), look().tree.get_output_node("ALL").inputs[0])
     assert 0.1 < shown().mean() < 0.6
+
+
+def cut_card(way):
+    """A lit card whose left half is cut away, and whose right half fades in from a soft edge."""
+    tree = glaze().node_tree
+    bpy.context.scene.render.film_transparent = True
+    shader, output = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"), tree.get_output_node("ALL")
+
+    def alpha_in(tree):
+        uv = tree.nodes.new("ShaderNodeTexCoord").outputs["UV"]
+        across = add_node(tree, "ShaderNodeSeparateXYZ", uv)
+        return add_node(tree, "ShaderNodeMath", across, 4, -2, operation="MULTIPLY_ADD", use_clamp=True, name="Edge")
+
+    def cut_in(tree, alpha, source):
+        return add_node(tree, "ShaderNodeMixShader", alpha, add_node(tree, "ShaderNodeBsdfTransparent"), source)
+
+    def group_in(tree, build, *sources):
+        group = bpy.data.node_groups.new("Leaf", "ShaderNodeTree")
+        group.interface.new_socket("Shader", socket_type="NodeSocketShader")
+        group.interface.new_socket("Alpha", socket_type="NodeSocketFloat")
+        group.interface.new_socket("Shader", in_out="OUTPUT", socket_type="NodeSocketShader")
+        given = group.nodes.new("NodeGroupInput").outputs
+        group.links.new(build(group, given[0], given[1]), group.nodes.new("NodeGroupOutput").inputs[0])
+        return add_node(tree, "ShaderNodeGroup", *sources, node_tree=group)
+
+    lit = shader.outputs[0]
+    match way:
+        case "socket":
+            tree.links.new(alpha_in(tree), shader.inputs["Alpha"])
+        case "mix":
+            lit = cut_in(tree, alpha_in(tree), lit)
+        case "group input":
+            lit = group_in(tree, lambda group, source, alpha: cut_in(group, alpha, source), lit, alpha_in(tree))
+        case "before a group":
+            lit = group_in(tree, lambda _, source, __: source, cut_in(tree, alpha_in(tree), lit))
+        case "nested group":
+
+            def inner(group, source, _):
+                return cut_in(group, alpha_in(group), source)
+
+            lit = group_in(tree, lambda group, source, _: group_in(group, inner, source), lit)
+    tree.links.new(lit, output.inputs[0])
+    return tree
+
+
+def alpha_shown(engine="cycles"):
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.eevee.taa_render_samples = 32, 32
+    return stage.render(engine, (32, 32))[..., 3]
+
+
+@pytest.mark.parametrize("way", ["socket", "mix", "group input", "before a group", "nested group"])
+def test_layers_leave_holes_and_soft_edges_as_they_are(rabbit, way):
+    tree = cut_card(way)
+    alpha, before, wired, groups = alpha_shown(), shown(), wiring(tree), set(bpy.data.node_groups)
+    assert (alpha[:, :15] == 0).all()
+    for style in STYLES:
+        operators.add_layer(preset=rabbit, style=style)
+        look().shading.set_options(masked=False)
+        np.testing.assert_allclose(alpha_shown().mean(0), alpha.mean(0), atol=0.03)
+        assert shown()[:, :30].max() == 0
+    assert abs(shown() - before)[:, 50:].mean() > 0.05
+    for _ in STYLES:
+        operators.remove_layer()
+    assert wiring(tree) == wired
+    assert not [group for group in set(bpy.data.node_groups) - groups if "Leaf" in group.name]
+
+
+def test_holes_follow_the_users_later_edits_and_keys(rabbit, tmp_path, engine):
+    shader = next(node for node in glaze().node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    bpy.context.scene.render.film_transparent = True
+    operators.add_layer(preset=rabbit, style="PAINT")
+    for frame, alpha in ((0, 1), (10, 0)):
+        shader.inputs["Alpha"].default_value = alpha
+        shader.inputs["Alpha"].keyframe_insert("default_value", frame=frame)
+    modelling.reopen(tmp_path)
+    bpy.context.scene.frame_set(10)
+    assert alpha_shown(engine).max() == 0
+    bpy.context.scene.frame_set(0)
+    assert alpha_shown().min() == 1
+
+
+def test_holes_follow_an_edit_inside_a_group(rabbit):
+    cut_card("nested group")
+    operators.add_layer(preset=rabbit, style="PAINT")
+    next(group for group in bpy.data.node_groups if group.name[0] == "L" and "Edge" in group.nodes).nodes[
+        "Edge"
+    ].inputs[2].default_value = -3
+    bpy.context.view_layer.update()
+    assert alpha_shown()[:, :23].max() == 0
+
+
+def test_a_layer_keeps_out_of_a_decals_holes_but_shows_on_a_window(rabbit, saved):
+    bpy.context.scene.render.film_transparent = True
+    stage.add(saved(RABBIT.replace(rotation=90, **{"finish.style": "decal"})))
+    alpha = alpha_shown()
+    operators.add_layer(preset=rabbit, style="PAINT")
+    assert abs(alpha_shown() - alpha).mean() < 0.01
+    bpy.context.object.data.materials.clear()
+    tree = cut_card("mix")
+    mix = next(node for node in tree.nodes if node.type == "MIX_SHADER")
+    tree.links.new(tree.nodes.new("ShaderNodeFresnel").outputs[0], mix.inputs[0])
+    operators.add_layer(preset=rabbit, style="PAINT")
+    assert alpha_shown().max() == 1
+
+
+@pytest.mark.skipif(compat.HAS_ZONES, reason="only Blender 4 unrolls loops")
+def test_layers_that_one_shader_cannot_hold_are_baked_and_freed_again(monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", SIZE[:1])
+    material = glaze()
+    for preset in ("stalks", "copper_relief", "celtic_knot", "azulejo", "lace"):
+        operators.add_layer(preset=preset, style="PAINT")
+    baked_layers = [each.name for each in Look.all_in(material) if each.pattern.still]
+    assert baked_layers == ["Stalks"]
+    if stage.FULL:  # this shader takes EEVEE most of a minute to compile
+        assert abs(shown("eevee").mean((0, 1)) - shown().mean((0, 1))).max() < 0.05
+    operators.remove_layer()
+    operators.remove_layer()
+    assert not any(each.pattern.still for each in Look.all_in(material))
+
+
+@pytest.mark.skipif(compat.HAS_ZONES, reason="only Blender 4 unrolls loops")
+def test_the_users_own_nodes_count_against_the_shaders_room(rabbit, monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", SIZE[:1])
+    tree = (material := modelling.paint("red", RED)).node_tree
+    bpy.context.object.data.materials.append(material)
+    emission = next(node for node in tree.nodes if node.type == "EMISSION")
+    inner = bpy.data.node_groups.new("Heavy", "ShaderNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        inner.interface.new_socket("Color", in_out=side, socket_type="NodeSocketColor")
+    color = inner.nodes.new("NodeGroupInput").outputs[0]
+    for _ in range(39):
+        color = add_node(inner, "ShaderNodeVectorMath", color, (0, 0, 0))
+    inner.links.new(color, inner.nodes.new("NodeGroupOutput").inputs[0])
+    color = tuple(RED)
+    for _ in range(48):
+        color = add_node(tree, "ShaderNodeGroup", color, node_tree=inner)
+    tree.links.new(color, emission.inputs[0])
+    operators.add_layer(preset=rabbit, style="GLOW")
+    assert look().pattern.still
+    expected = RED + 2 * baked()[..., :3] * baked("mask")[..., None]
+    assert_matches(shown("eevee"), expected)

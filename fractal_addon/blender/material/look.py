@@ -323,7 +323,7 @@ def _lone_looks(owner: Any) -> list[Look]:
         for node in tree_of(holder).nodes:
             if (group := GroupNode.of(node)) and is_lone(group.subject):
                 found.append(LoneLook(holder, group))
-            elif not group and node.type == "GROUP" and node.node_tree and node.node_tree not in holders:
+            elif not (group or _ROLE in node) and node.type == "GROUP" and node.node_tree not in (None, *holders):
                 holders.append(node.node_tree)
     return found
 

@@ -16,7 +16,7 @@ from .. import compat
 from ..animation import keys
 from ..groups import images
 from ..groups.group_node import source_of
-from . import building, layers, projectors
+from . import building, holes, layers, projectors
 from .look import ACTIVE, OVERLAYS, LoneLook, Look, order_key, unused_number
 
 _HAS_CUT = "fractal_has_cut"  # on a finish's node
@@ -56,8 +56,6 @@ def add(owner: Any, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> L
         node.location = np.add(node.location, shift)
     for output in _outputs(tree):
         _join(look, output.inputs[0])
-    if not is_world:
-        _take_from_below(look, {"under_alpha": ("Alpha",)})
     follow(look)
     return look
 
@@ -83,12 +81,30 @@ def follow(look: Look) -> None:
     if look.style == "engrave" and not look.shading.node.get(_HAS_CUT):  # a groove is of the same stuff as the surface
         look.shading.node[_HAS_CUT] = True
         _take_from_below(look, {"cut_color": ("Base Color", "Color"), "metallic": ("Metallic",)})
+    if not look.is_world:
+        holes.follow(look, _own_shader(look))
+
+
+def follow_edits(material: Any) -> None:
+    """Keeps the layers out of the holes of the user's shader, after any change to the material."""
+    for key in material.node_tree.get(OVERLAYS, ()):
+        for look in filter(holes.is_followed, Look.layers_of(material, key)[:1]):
+            holes.follow(look, _own_shader(look))
+
+
+def _own_shader(look: Look) -> Any:
+    """Returns the output of the user's shader that lies under all of our layers; None if there is none."""
+    source = next((source_of(_under(node)) for node in look.nodes_in_role(_JOIN)), None)
+    while source and look.is_ours(source.node):
+        source = None if source.node.type == "BSDF_TRANSPARENT" else source_of(_under(source.node))
+    return source
 
 
 def remove(look: Look) -> None:
     tree = look.tree
     for node in look.nodes_in_role(_JOIN):
         _unjoin(look, node)
+    holes.remove(look)
     projectors.remove_empties(look)
     shown = [getattr(node, "image", None) for node in look.nodes if look.is_ours(node)]
     for each in look.layers:
