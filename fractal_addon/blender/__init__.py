@@ -10,7 +10,7 @@ import bpy
 from .. import cli
 from ..baker import cluster
 from ..errors import FractalError, InputError
-from . import library, operators, user_files, watcher
+from . import library, operators, updates, user_files, watcher
 from .bake import frame_folders
 from .groups import gltf_guards
 from .scene import generated, texture_spaces, volume_grids
@@ -76,12 +76,14 @@ def register() -> None:
         bpy.app.timers.register(timer, first_interval=1, persistent=True)
     frame_folders.register()
     gltf_guards.register()
+    updates.register()
     with contextlib.suppress(OSError, FractalError):  # on a read-only install, they stay where they are
         user_files.carry_over()
 
 
 def unregister() -> None:
     gltf_guards.unregister()
+    updates.unregister()
     frame_folders.unregister()
     bpy.types.NODE_MT_add.remove(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
     running.stop()

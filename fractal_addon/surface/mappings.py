@@ -3,11 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
-from ..graph import Bool, Complex, Real, Vector, traced_inputs
+from ..graph import Bool, Complex, Real, Vector
 from ..graph.maths import atan2, clamp, floor, greatest_part, maximum, minimum, normalized, select, stretch, white_noise
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle, Triple
 from .projections import stereographic, turned
+from .shading_point import Surface
 
 PROFILE_STEPS = 24
 _MIDDLE = 0.5 + 0.5j
@@ -19,26 +20,6 @@ def _with(*names: str) -> tuple[tuple[str, str], ...]:
 
 
 _FLAT = _with("UV", "object", "screen", "box", "cylinder", "curve", "projector")
-
-
-class Surface(NamedTuple):
-    """What the renderer knows of a point on an object."""
-
-    uv: Complex
-    generated: Vector  # 0 to 1 across the object's bounds; for the world, the direction
-    local: Vector  # in the object's space
-    normal: Vector  # likewise
-    window: Complex
-    view: Complex  # across and up in the camera's space, which Cycles can differentiate as it cannot the window
-    screen_aspect: Real
-    location: Vector  # of the object, in the world
-    scale: Vector  # of the object
-    size: Vector  # of the bounds that `generated` spans, before that scale
-    projected: Vector  # in the projector's space
-
-    @classmethod
-    def inputs(cls) -> "Surface":
-        return cls(**traced_inputs(cls))
 
 
 class Placement(NamedTuple):
@@ -88,7 +69,8 @@ class VolumeMapping(Placer):
         return False
 
     def place(self, on: Surface) -> Placement:
-        return Placement(on.local, Real.of(1), Complex.of(0), on.local, Complex.of(0))
+        place = on.before_apply().local
+        return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
 
 
 class _Profile(Option[tuple[float, ...]]):
@@ -169,6 +151,13 @@ class Mapping(Placer):
         label="Follow Deforming",
         only_with=_with("solid"),
     )
+    pinned = Toggle(
+        True,
+        "Keep the picture on the skin when a rig, a shape key or a modifier deforms the mesh",
+        section="Mapping",
+        label="Pin to Skin",
+        only_with=_with("box", "projector"),
+    )
     profile = _Profile((), "The length of each part of a cylinder or a curve, over its girth there", section="")
 
     @property
@@ -183,12 +172,30 @@ class Mapping(Placer):
         """Undoes a scale that differs between the axes."""
         return select(self.fit, on.scale * (1 / greatest_part(on.scale)), 1)
 
+    @property
+    def follows_rest_pose(self) -> bool:
+        """Whether it reads the undeformed mesh's normals, on a mesh that has UVs."""
+        return self.coordinates in ("object", "box", "cylinder", "projector")
+
+    def _on_the_skin(self, on: Surface) -> Surface:
+        """Takes the point back to the rest pose. Generated coordinates and UVs are there already."""
+        if self.is_solid:
+            return on
+        rest = on.at_rest()
+        if not self.matters("pinned"):
+            return rest
+        return on._replace(
+            local=select(self.pinned, rest.local, on.local),
+            normal=select(self.pinned, rest.normal, on.normal),
+            projected=select(self.pinned, on.projected_at_rest, on.projected),
+        )
+
     def place(self, on: Surface) -> Placement:
+        on = self._on_the_skin(on).before_apply()
         if self.is_round:
             return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
         if self.is_solid:
-            at_rest = (on.generated - 0.5) * on.size * 2
-            place = select(self.sticks & (on.size.x > 0), at_rest, on.local) * self._evening(on)
+            place = select(self.sticks & (on.size.x > 0), on.from_center, on.local) * self._evening(on)
             place = place * (1 / self.block_size) + self.block_offset
             return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
         flat, steady = self._laid(on)
@@ -207,7 +214,7 @@ class Mapping(Placer):
 
     def _overhang(self, on: Surface) -> Complex:
         """How many frames wide and high this object is. The frame has the shape of Aspect, as a bake does."""
-        side = _facing_side(_scaled(on.size, on.scale), on.normal, Vector.of(0), mirrors=False)
+        side = _facing_side(on.size * on.scale, on.normal, Vector.of(0), mirrors=False)
         shape = _card_aspect(on) if self.coordinates == "UV" else side.x / side.y
         own = select(self.fit & (shape > 0), shape * self.aspect / self.fitted_to, self.aspect)
         return Complex.join(
@@ -221,12 +228,12 @@ class Mapping(Placer):
             case "screen":
                 return on.window, on.view
             case "box":  # each sample picks one side at random, so blending costs one pattern and not three
-                point = _scaled(on.local, self._evening(on)) * 0.5 + 0.5
+                point = on.local * self._evening(on) * 0.5 + 0.5
                 luck = white_noise(on.local) * self.blend
                 return _facing_side(point, on.normal, luck), _facing_side(point, on.normal, Vector.of(0))
             case "cylinder":
                 around = atan2(on.generated.x - 0.5, 0.5 - on.generated.y) * (1 / math.tau) + 0.5
-                size = _scaled(on.size, on.scale)
+                size = on.size * on.scale
                 taller = select(self.fit & (size.z > 0), size.z * 2 / (size.x + size.y) / self.fitted_to, 1)
                 wall = Complex.join(around, (self._along(on.generated.z) - 0.5) * taller + 0.5)
                 lid, upright = (side - _MIDDLE) * (1 / math.pi) + _MIDDLE, abs(on.normal.z)
@@ -262,13 +269,9 @@ class Mapping(Placer):
         return x, y + z
 
 
-def _scaled(vector: Vector, by: Vector) -> Vector:
-    return Vector.join(vector.x * by.x, vector.y * by.y, vector.z * by.z)
-
-
 def _card_aspect(on: Surface) -> Real:
     """If the UVs run from end to end of two of the bounds' axes, as a card's do; else 0."""
-    size, u, v = _scaled(on.size, on.scale), abs(on.uv.x - 0.5), abs(on.uv.y - 0.5)
+    size, u, v = on.size * on.scale, abs(on.uv.x - 0.5), abs(on.uv.y - 0.5)
     sides, places = (
         (size.x, size.y, size.z),
         [abs(part - 0.5) for part in (on.generated.x, on.generated.y, on.generated.z)],

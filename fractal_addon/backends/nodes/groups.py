@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...graph import Complex, Real, Type, Value, Vector, function_of
-from ...graph.maths import dot, look_up, normalized, select
+from ...graph.maths import dot, length, look_up, normalized, select
 from ...graph.tables import Table
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Input
@@ -16,8 +16,9 @@ from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...surface.blending import Blending, Composite
 from ...surface.finishes import Finish, Overlay, Shaded, Shading
-from ...surface.mappings import Placer, Surface, uv_or_side
+from ...surface.mappings import Placer, uv_or_side
 from ...surface.projections import tangents
+from ...surface.shading_point import APPLIED_SCALE, REST_NORMAL, Surface
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
@@ -81,9 +82,10 @@ def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
     if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:
-        feeds["facing"] = _surface(wiring)["normal"]
+        feeds["facing"] = _at_the_point(wiring, Surface.inputs().before_apply().normal)
     if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
-        on, linked, is_solid = Surface.inputs(), Vector.input("vector"), subject.options["space"] == SOLID
+        on = Surface.inputs().at_rest().before_apply()
+        linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
         direction = select(dot(linked, linked) > 0, linked, on.local if is_solid else normalized(on.generated))
         feeds |= lowered(wiring, {"uv": place, "direction": direction}, feeds | _surface(wiring))
@@ -111,15 +113,16 @@ def painted(pattern: Pattern, working: Matrix | None) -> Vector:
 
 
 def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
-    given = Shaded.inputs()
+    given, on = Shaded.inputs(), Surface.inputs().before_apply()
     seen = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
-    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen, "scale": _scales(wiring)} | feeds
+    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen, "scale": _at_the_point(wiring, on.scale)} | feeds
     node, inputs = finish.shader(given)
     results: dict[str, Feed] = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
     if isinstance(finish, Overlay):
         results |= lowered(wiring, {"share": finish.share(given)}, feeds)
     if isinstance(finish, Shading):
-        moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": feeds["displacement"]}
+        distance = wiring.math("MULTIPLY", feeds["displacement"], _at_the_point(wiring, length(on.normal * on.applied)))
+        moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": distance}
         results["displacement"] = Link(wiring.node("ShaderNodeDisplacement", moved)) if finish.displace else 0.0
     return results
 
@@ -201,8 +204,15 @@ def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds
 
 
 def _surface(wiring: Wiring) -> dict[str, Feed]:
+    """Returns what feeds the fields of a `Surface`, but for those that come from the group's sockets."""
+
+    def attribute(kind: str, name: str) -> Feed:
+        return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), 1)
+
     coordinates = wiring.node("ShaderNodeTexCoord")
-    return {
+    # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
+    side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
+    feeds = {
         "uv": _flattened(wiring, Link(coordinates, "UV")),
         "generated": Link(coordinates, "Generated"),
         "local": Link(coordinates, "Object"),
@@ -211,10 +221,19 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
         "view": _flattened(wiring, Link(coordinates, "Camera")),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
         "scale": _scales(wiring),
-        "size": Link(
-            wiring.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name="data.texspace_size"), 1
-        ),
+        "center": attribute("OBJECT", "data.texspace_location"),
+        "size": attribute("OBJECT", "data.texspace_size"),
+        "applied_scale": attribute("OBJECT", APPLIED_SCALE),
+        "rest_normal": wiring.vector_math("SCALE", attribute("GEOMETRY", REST_NORMAL), side),
     }
+    on = Surface.inputs()
+    offset = lowered(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
+    return feeds | {"rest_offset": _to_world(wiring, offset)}
+
+
+def _at_the_point(wiring: Wiring, value: Value) -> Feed:
+    """Wires up a value that is worked out from a `Surface`."""
+    return lowered(wiring, {"value": value}, _surface(wiring))["value"]
 
 
 def _scales(wiring: Wiring) -> Feed:
@@ -236,8 +255,11 @@ def _axes(wiring: Wiring, chart: Feed) -> dict[str, Feed]:
 
 def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
     """Those along which a solid pattern gives its tilt."""
-    own = lowered(wiring, dict(zip(AXES, tangents(Surface.inputs().normal), strict=True)), _surface(wiring))
-    return {name: wiring.vector_math("NORMALIZE", _to_world(wiring, axis)) for name, axis in own.items()}
+    on = Surface.inputs().before_apply()
+    return {
+        name: wiring.vector_math("NORMALIZE", _to_world(wiring, _at_the_point(wiring, axis * on.applied)))
+        for name, axis in zip(AXES, tangents(on.normal), strict=True)
+    }
 
 
 def _to_world(wiring: Wiring, vector: Feed) -> Feed:

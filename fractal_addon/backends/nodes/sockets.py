@@ -11,6 +11,7 @@ from ...patterns.solid.shape import RESOLUTION, Shape
 from ...surface.blending import Blending
 from ...surface.finishes import Overlay, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
+from ...surface.shading_point import PROJECTOR_AXES
 from ...surface.transforms import Transforms
 from .lowering import constant
 from .plan import SocketPlan
@@ -53,6 +54,7 @@ _LEADING: dict[type[Configurable], Sockets] = {
     Mapping: {
         "screen_aspect": _socket("Screen Aspect", "Float", "A driver keeps it at the render's", default_value=1),
         "projected": _hidden("Projector", "Vector"),
+        **{name: _hidden(name.replace("_", " ").title(), "Vector") for name in PROJECTOR_AXES},
     },
     Shape: {
         "place": _socket("Position", "Vector", hide_value=True),

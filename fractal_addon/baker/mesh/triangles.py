@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array, Program
-from ...surface.mappings import Placer, Surface
+from ...surface.mappings import Placer
+from ...surface.shading_point import PROJECTOR_AXES, Surface
 from . import texels
 
 FAR_AWAY = (-100.0, -100.0, -100.0)  # bounds that are centred there fit no card
@@ -29,6 +30,7 @@ class Mesh:
     to_screen: Array | None  # the camera's projection
     to_projector: Array | None = None
     own_layout: Array | None = None
+    applied_scale: tuple[float, ...] = (1, 1, 1)
 
     @property
     def layout(self) -> Array:
@@ -86,7 +88,10 @@ class Mesh:
             if self.to_projector is None
             else self.to_projector[:3, :3] @ local + self.to_projector[:3, 3:],
             "scale": self.scale,
+            "center": self.bounds[0],
             "size": self.bounds[1],
+            "applied_scale": np.array(self.applied_scale, float),
+            **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),  # the mesh is taken as it is
         }
 
 

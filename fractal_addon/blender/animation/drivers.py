@@ -69,13 +69,24 @@ def drive_to_fill_frame(card: Any) -> None:
 
 def follow(socket: Any, leader: Any) -> None:
     """Keeps a socket at the value of one in a node group."""
+    follow_property(socket, leader.id_data, leader.path_from_id("default_value"))
+
+
+def follow_property(socket: Any, owner: Any, path: str) -> None:
+    """Keeps a socket at the value of a data-block's property. A vector follows it part by part."""
     made = socket.driver_add("default_value")
     for curve in made if isinstance(made, list) else [made]:
         curve.keyframe_points.clear()
         curve.driver.type = "AVERAGE"
         target = curve.driver.variables.new().targets[0]
-        target.id_type, target.id = "NODETREE", leader.id_data
-        target.data_path = leader.path_from_id("default_value") + f"[{curve.array_index}]" * isinstance(made, list)
+        target.id_type, target.id = owner.id_type, owner
+        target.data_path = path + f"[{curve.array_index}]" * isinstance(made, list)
+
+
+def followed_by(socket: Any) -> Any:
+    """Returns the data-block that the socket's first driver reads; None if it has none."""
+    variables = (variable for curve in curves.drivers_of(socket) for variable in curve.driver.variables)
+    return next((variable.targets[0].id for variable in variables), None)
 
 
 def drive(socket: Any, expression: str, part: int = -1, **scene_paths: str) -> None:

@@ -59,6 +59,7 @@ def fit_anew(look: Look, objects: list[Any]) -> None:
     """Gives it the mapping that suits these objects as they are now."""
     mapping = look.mapping
     assert mapping is not None
+    mapping.upgrade()
     stack = Recipe(tuple(Layer.of(each.pattern.kind_name) for each in look.layers))
     values = fitting.mapping_for(stack, objects, bpy.context)
     layers.set_options(look, mapping, coordinates=values["coordinates"], profile=values.get("profile", ()))

@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
+from ...surface.shading_point import PROJECTOR_AXES
+from ..animation import drivers
 from ..groups.group_node import source_of
 from . import layers
 from .look import Look
@@ -40,6 +42,7 @@ def follow(look: Look, obj: Any, is_as_saved: bool = False) -> None:
     if mapping.options["coordinates"] != "projector":
         if before := mapping.node.pop(_BEFORE, None):
             _set_repeats(look, *map(bool, json.loads(before)))
+        _follow_empty(look)
         return
     if _BEFORE not in mapping.node and not is_as_saved:
         mapping.node[_BEFORE] = json.dumps([mapping.socket("repeat").default_value, look.pattern.options["seamless"]])
@@ -49,6 +52,26 @@ def follow(look: Look, obj: Any, is_as_saved: bool = False) -> None:
         node.location = mapping.node.location.x - 220, mapping.node.location.y
         look.tree.links.new(node.outputs[3], mapping.socket("projected"))
         node.object = obj and _new_empty(obj, f"{look.title} Projector")
+    _follow_empty(look)
+
+
+def follow_edits(material: Any) -> None:
+    """The user may have chosen another Empty."""
+    if any(node.type == "TEX_COORD" and Look.is_ours(node) for node in material.node_tree.nodes):
+        for look in Look.all_in(material):
+            _follow_empty(look)
+
+
+def _follow_empty(look: Look) -> None:
+    """Drives the mapping's axes by its Empty's. With those, it can project onto the mesh's rest pose."""
+    mapping, empty = look.mapping, empty_of(look)
+    for column, name in enumerate(PROJECTOR_AXES):
+        socket = mapping.socket(name) if mapping and name in mapping.input_names else None
+        if socket and drivers.followed_by(socket) != empty:
+            socket.driver_remove("default_value")
+            socket.default_value = 0, 0, 0
+            if empty:
+                drivers.follow_property(socket, empty, f"matrix_world[{column}]")
 
 
 def _set_repeats(look: Look, repeat: bool, seamless: bool) -> None:
@@ -61,6 +84,7 @@ def remove_empties(look: Look) -> None:
     """Those that we made for it, if nothing else has come to use them."""
     for node in look.nodes_in_role(_ROLE):
         empty, node.object = node.object, None
+        _follow_empty(look)
         if empty and _OURS in empty and not (empty.children or empty.animation_data):
             users = bpy.data.user_map(subset=[empty])[empty]
             if all(isinstance(user, bpy.types.Collection | bpy.types.Scene) for user in users):

@@ -63,5 +63,6 @@ def _shape(obj: Any, context: Any) -> placements.Shape | None:
         scale, faces, layer = abs(np.array(piece.matrix_world.to_scale())), mesh.loop_triangles, render_uvs(mesh)
         uvs = column(layer.uv, "vector", 2)[column(faces, "loops", 3, np.int32)] if layer and len(layer.uv) else None
         points = column(mesh.vertices, "co", 3) * scale
+        scale *= np.abs(meshes.applied_scale(piece.original))  # mappings see the object as it was before Apply Scale
         return placements.Shape(points, column(faces, "vertices", 3, np.int32), uvs, scale, obj.type)
     return None

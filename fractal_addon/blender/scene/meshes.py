@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...baker.mesh.triangles import Mesh
+from ...surface.shading_point import APPLIED_SCALE
 from ..groups.group_node import GroupNode
 from . import generated
 
@@ -100,7 +101,12 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
-    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout)
+    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, applied_scale(obj))
+
+
+def applied_scale(obj: Any) -> tuple[float, ...]:
+    """Returns the scale that Apply Scale has moved into the object's mesh while it showed one of our patterns."""
+    return tuple(obj.get(APPLIED_SCALE, (1, 1, 1)))
 
 
 def world_to_screen(context: Any) -> Any:

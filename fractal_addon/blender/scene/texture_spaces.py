@@ -40,6 +40,14 @@ def unfit(obj: Any) -> None:
         obj.data.use_auto_texspace = True
 
 
+def stretch(data: Any, scale: Any) -> None:
+    """Makes a texture space that we fitted follow Apply Scale, as Blender's automatic one does."""
+    if _is_ours(data):
+        data.texspace_location = np.multiply(data.texspace_location, scale)
+        data.texspace_size = np.abs(np.multiply(data.texspace_size, scale))
+        data[_FITTED] = _space(data)
+
+
 def _space(data: Any) -> list[float]:
     return [*data.texspace_location, *data.texspace_size]
 

@@ -1,0 +1,69 @@
+"""Stores the normals of a mesh at rest, so that mappings can stay on its skin as it deforms.
+
+Generated coordinates give a shader the undeformed place of a point, but Blender offers nothing for the undeformed
+normal. A plain attribute needs no add-on to render, and unlike a modifier it does not disturb exporters.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...surface.shading_point import REST_NORMAL
+from ..material.look import LoneLook, Look
+from . import meshes, slots
+
+# Displace, Shrinkwrap and the like are left out. They model a shape, and a picture should lie unstretched on that.
+_DEFORMING_MODIFIERS = {
+    *("ARMATURE", "LATTICE", "MESH_DEFORM", "SURFACE_DEFORM", "LAPLACIANDEFORM", "CURVE", "HOOK", "SIMPLE_DEFORM"),
+    *("WARP", "WAVE", "CLOTH", "SOFT_BODY", "MESH_CACHE"),
+}
+_CORNERS_COMPARED, _TOLERANCE = 32, 1e-3
+
+
+def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
+    """Adds, refreshes or removes the attribute, according to whether an object with this mesh needs it."""
+    mesh = obj.data
+    if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and slots.is_local(mesh)) or (mesh.is_editmode):
+        return
+    stored = mesh.attributes.get(REST_NORMAL)
+    if _needs_them(obj):
+        if stored is None or is_mesh_changed or _looks_stale(mesh, stored):
+            _store(mesh)
+    elif stored and not any(map(_needs_them, slots.sharers(obj))):
+        mesh.attributes.remove(stored)
+
+
+def _looks_stale(mesh: bpy.types.Mesh, stored: Any) -> bool:
+    """Compares a few corners, because Blender does not report an edit that a change of frame has followed."""
+    corners = range(0, len(mesh.loops), len(mesh.loops) // _CORNERS_COMPARED + 1)
+    return any((stored.data[at].vector - mesh.corner_normals[at].vector).length > _TOLERANCE for at in corners)
+
+
+def _needs_them(obj: bpy.types.Object) -> bool:
+    is_deformed = (
+        obj.data.shape_keys
+        or (obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"))
+        or any(modifier.type in _DEFORMING_MODIFIERS for modifier in obj.modifiers)
+    )
+    looks = (look for slot in obj.material_slots for look in Look.all_in(slot.material))
+    return bool(is_deformed) and any(_reads_them(look, has_uvs=bool(obj.data.uv_layers)) for look in looks)
+
+
+def _reads_them(look: Look, has_uvs: bool) -> bool:
+    """Without UVs, a UV mapping lays the picture on the side that the surface faces."""
+    if isinstance(look, LoneLook):
+        return look.is_solid or not has_uvs
+    mapping = look.mapping
+    if mapping is None or "pinned" not in mapping.input_names:  # a volume's, or one that an earlier release built
+        return False
+    return mapping.subject.follows_rest_pose or (mapping.options["coordinates"] == "UV" and not has_uvs)
+
+
+def _store(mesh: bpy.types.Mesh) -> None:
+    """Writes the normals only if they differ from those stored, since each write is itself an update of the mesh."""
+    normals = meshes.column(mesh.corner_normals, "vector", 3)
+    stored = mesh.attributes.get(REST_NORMAL) or mesh.attributes.new(REST_NORMAL, "FLOAT_VECTOR", "CORNER")
+    if not np.allclose(meshes.column(stored.data, "vector", 3), normals, atol=_TOLERANCE / 2, equal_nan=True):
+        stored.data.foreach_set("vector", normals.ravel())
+        mesh.update_tag()
