@@ -21,7 +21,7 @@ _MIRRORED = "fractal_holes"  # on a layer's finish node: a digest of the nodes t
 _IS_MIRROR = "fractal_is_mirror"  # on the copy of a user's group
 _CLEAR_SHADERS = ("BSDF_TRANSPARENT", "HOLDOUT")
 _VIEW_ANGLE_NODES = ("FRESNEL", "LAYER_WEIGHT")
-_LAYOUT_PROPERTIES = frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}  # type: ignore[attr-defined]
+_LAYOUT_PROPERTIES = frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
 _COLUMN, _ROW = 180, 170
 
 Alpha = float | bpy.types.NodeSocket  # a constant, or the output that gives it
@@ -58,7 +58,7 @@ def is_followed(look: Look) -> bool:
 
 def remove(look: Look) -> None:
     keys.remove_nodes(look.tree, look.nodes_in_role(_ROLE))
-    while unused := [group for group in bpy.data.node_groups if _IS_MIRROR in group and not group.users]:
+    while unused := [group for group in bpy.data.node_groups if group.get(_IS_MIRROR) and not group.users]:
         bpy.data.batch_remove(unused)
 
 

@@ -66,7 +66,7 @@ def _sides_of(obj: bpy.types.Object) -> Vector:
 
 
 def _remember(obj: bpy.types.Object) -> None:
-    if obj.type in SURFACE_TYPES and _is_scaled(obj) and all(_scale_of(obj)):
+    if obj.type in SURFACE_TYPES and _is_scaled(obj) and all(_scale_of(obj)[:]):
         has_our_mesh = not solids.IS_LIVE and bool(solids.modifier_of(obj)) and not solid_meshes.is_edited(obj.data)
         _last_seen[obj.session_uid] = _Sighting(
             _scale_of(obj), _sides_of(obj), meshes.applied_scale(obj), obj.matrix_basis.copy(), has_our_mesh
@@ -86,7 +86,7 @@ def _shows_a_pattern(obj: bpy.types.Object) -> bool:
 
 
 def _record(obj: bpy.types.Object, scale: Vector) -> None:
-    obj[APPLIED_SCALE] = np.multiply(meshes.applied_scale(obj), scale).tolist()
+    obj[APPLIED_SCALE] = np.multiply(meshes.applied_scale(obj), scale[:]).tolist()
     obj.update_tag()
     for look in [look for slot in obj.material_slots for look in Look.all_in(slot.material) if not look.lock]:
         for group in filter(None, (look.mapping, look.shading) if look.mapping else (look.is_solid and look.pattern,)):
@@ -96,7 +96,7 @@ def _record(obj: bpy.types.Object, scale: Vector) -> None:
 def _keep_as_delta(obj: bpy.types.Object, before: _Sighting) -> None:
     """A live solid's shape is in its formula's units whatever its mesh is, so its scale moves to Delta Scale."""
     applied = obj.matrix_basis.inverted_safe() @ before.basis
-    obj.data.transform(applied.inverted_safe(), shape_keys=True)
+    obj.data.transform(applied.inverted_safe())
     if before.has_our_mesh:
         solid_meshes.note_made(obj.data, "")
     for user in (obj, *slots.sharers(obj)):

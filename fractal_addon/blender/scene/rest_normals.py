@@ -63,7 +63,7 @@ def _reads_them(look: Look, has_uvs: bool) -> bool:
 def _store(mesh: bpy.types.Mesh) -> None:
     """Writes the normals only if they differ from those stored, since each write is itself an update of the mesh."""
     normals = meshes.column(mesh.corner_normals, "vector", 3)
-    stored = mesh.attributes.get(REST_NORMAL) or mesh.attributes.new(REST_NORMAL, "FLOAT_VECTOR", "CORNER")
+    stored: Any = mesh.attributes.get(REST_NORMAL) or mesh.attributes.new(REST_NORMAL, "FLOAT_VECTOR", "CORNER")
     if not np.allclose(meshes.column(stored.data, "vector", 3), normals, atol=_TOLERANCE / 2, equal_nan=True):
         stored.data.foreach_set("vector", normals.ravel())
         mesh.update_tag()
