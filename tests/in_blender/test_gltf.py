@@ -12,7 +12,9 @@ import pytest
 import stage
 
 from fractal_addon.baker import finish
+from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
+from fractal_addon.blender.groups.trees import add_node
 from fractal_addon.blender.material import reading
 from fractal_addon.blender.material.look import Look
 from fractal_addon.blender.scene import meshes, solids
@@ -210,3 +212,81 @@ def test_older_and_appended_guards_get_the_exporters_name_when_saved(tmp_path):
     next(tree for tree in bpy.data.node_groups if "fractal_gltf_guard" in tree).name = "glTF Material Output (Fractal)"
     modelling.reopen(tmp_path)
     assert guard_names() == ["gltf material output"] * 3
+
+
+def game_material():
+    """A cut-out of tinted glass, with an image in its colour, alpha, occlusion and coat normal."""
+    material = bpy.data.materials.new("Own")
+    bpy.context.object.data.materials.append(material)
+    tree = compat.node_tree(material)
+    shader, output = (next(n for n in tree.nodes if n.type == kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
+    image = bpy.data.images.new("own", 32, 32, alpha=True)
+    image.pixels = [value for y in range(32) for x in range(32) for value in (x / 31, 0.5, 0.2, y / 31)]
+    image.pack()
+    color = add_node(tree, "ShaderNodeTexImage", image=image)
+    clip = add_node(tree, "ShaderNodeMath", color.node.outputs[1], 0.3, operation="GREATER_THAN")
+    settings = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")
+    for name in ("Occlusion", "Thickness"):
+        settings.interface.new_socket(name, socket_type="NodeSocketFloat")
+    extras = tree.nodes.new("ShaderNodeGroup")
+    extras.node_tree = settings
+    for source, socket in (
+        (color, shader.inputs["Base Color"]),
+        (clip, shader.inputs["Alpha"]),
+        (add_node(tree, "ShaderNodeNormalMap", None, color), shader.inputs["Coat Normal"]),
+        (add_node(tree, "ShaderNodeSeparateColor", color), extras.inputs[0]),
+        (add_node(tree, "ShaderNodeVolumeAbsorption", (1, 0.2, 0.1)), output.inputs[1]),
+    ):
+        tree.links.new(source, socket)
+    for socket in (extras.inputs[1], shader.inputs["Transmission Weight"], shader.inputs["Coat Weight"]):
+        socket.default_value = 1
+    return material
+
+
+def add_layer(style):
+    bpy.ops.fractal.add_layer(preset="julia", style=style)
+    look = Look.of(bpy.context.object.active_material)
+    stage.set_values(look.pattern, iterations=10, mask_level=3)
+    stage.shorten(look.pattern)
+
+
+@pytest.mark.parametrize("style", ["INLAY", "GLOW"])
+def test_a_layer_leaves_the_rest_of_the_users_material(style, tmp_path):
+    def settings():
+        (found,) = export(tmp_path)["materials"]
+        extensions = found["extensions"]
+        has_coat_normal = "clearcoatNormalTexture" in extensions["KHR_materials_clearcoat"]
+        return found["alphaMode"], "occlusionTexture" in found, extensions.get("KHR_materials_volume"), has_coat_normal
+
+    game_material()
+    own = settings()
+    assert own[0] == "MASK"
+    assert all(own)
+    add_layer(style)
+    assert settings() == own
+    assert export(tmp_path)["materials"][0]["alphaCutoff"] == pytest.approx(0.3)
+    bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
+    assert settings() == own
+
+
+def test_a_glow_leaves_the_users_own_colour_image(tmp_path):
+    image = next(node.image for node in game_material().node_tree.nodes if node.type == "TEX_IMAGE")
+    add_layer("GLOW")
+    gltf = export(tmp_path)
+    (found,) = gltf["materials"]
+    source = gltf["textures"][found["pbrMetallicRoughness"]["baseColorTexture"]["index"]]["source"]
+    assert (tmp_path / unquote(gltf["images"][source]["uri"])).read_bytes() == image.packed_file.data
+    assert "emissiveTexture" in found
+
+
+def test_a_textured_material_keeps_only_the_keys_of_what_it_keeps():
+    own = game_material()
+    shader = next(node for node in own.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    for name in ("IOR", "Emission Strength"):
+        shader.inputs[name].keyframe_insert("default_value")
+    add_layer("GLOW")
+    bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
+    tree = bpy.context.object.active_material.node_tree
+    assert [curve.data_path for curve in compat.curves(tree)] == [shader.inputs["IOR"].path_from_id("default_value")]
+    assert not tree.animation_data.drivers
+    assert len(compat.curves(own.node_tree)) == 2

@@ -1,6 +1,7 @@
 """Texture Set renders as the live material did, whatever the mesh and the nodes, and changes nothing else."""
 
 import pickle
+import shutil
 
 import bpy
 import modelling
@@ -10,10 +11,13 @@ import stage
 from comparing import display
 
 from fractal_addon.baker import finish
+from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
 from fractal_addon.blender.delivery import cycles_bake, delivering, texture_plans, uv_maps
+from fractal_addon.blender.groups.trees import add_node
 from fractal_addon.blender.material import reading
 from fractal_addon.blender.material.look import COLOR_SWITCH, Look
+from fractal_addon.blender.scene import meshes
 
 SIZE = (64, 64)
 
@@ -319,3 +323,128 @@ def test_one_unfit_object_is_named_before_any_is_baked():
     with pytest.raises(RuntimeError, match=r"'Toon'.*Shader to RGB"):
         bpy.ops.fractal.bake_texture_set(width=16, height=16)
     assert not bpy.data.images
+
+
+def send_and_reopen(kind, folder):
+    """Exports the selection with its images, and imports it in its own place after the project's files are gone."""
+    path = str(folder / "sent" / f"a.{kind}")
+    (folder / "sent").mkdir()
+    if kind == "obj":
+        bpy.ops.wm.obj_export(filepath=path, path_mode="COPY")
+    elif kind == "fbx":
+        bpy.ops.export_scene.fbx(filepath=path, path_mode="COPY", object_types={"MESH"})
+    else:
+        bpy.ops.wm.usd_export(filepath=path, selected_objects_only=True)
+    bpy.data.batch_remove([*bpy.context.selected_objects, *bpy.data.materials, *bpy.data.images])
+    shutil.rmtree(folder / "fractal", ignore_errors=True)
+    importers = {"obj": bpy.ops.wm.obj_import, "fbx": bpy.ops.import_scene.fbx, "usdc": bpy.ops.wm.usd_import}
+    importers[kind](filepath=path)
+    for image in bpy.data.images if kind == "obj" else ():  # OBJ cannot mark an image as data, so Blender reads sRGB
+        if image.filepath.endswith(("metallic.png", "roughness.png")):
+            image.colorspace_settings.is_data = True
+
+
+def render_input(name):
+    """Shows one input of each Principled BSDF as light, since each format has its own idea of shading."""
+    for tree in (material.node_tree for material in bpy.data.materials if material.node_tree):
+        for shader in [each for each in tree.nodes if each.type == "BSDF_PRINCIPLED"]:
+            socket = shader.inputs[name]
+            source = socket.links[0].from_socket if socket.is_linked else socket.default_value
+            tree.links.new(add_node(tree, "ShaderNodeEmission", source), tree.get_output_node("ALL").inputs[0])
+    return render()
+
+
+HAS_USD = pytest.mark.skipif(not bpy.app.build_options.usd, reason="this build of Blender has no USD")
+
+
+@pytest.mark.parametrize("kind", ["obj", "fbx", pytest.param("usdc", marks=HAS_USD)])
+def test_other_formats_get_the_maps_on_mirrored_uvs(kind, tmp_path):
+    card = modelling.grid(4, 1)
+    set_uvs(card, lambda uv, _: (abs(uv[0] * 2 - 1), uv[1]))
+    add("object", "inlay")
+    # The last face keeps a material of the user's, with an image on their own UVs.
+    own = bpy.data.materials.new("Own")
+    image = bpy.data.images.new("own", 8, 8)
+    image.pixels = [value for y in range(8) for x in range(8) for value in (x / 7, y / 7, 0, 1)]
+    image.filepath_raw = str(tmp_path / "own.png")
+    image.save()
+    tree = compat.node_tree(own)
+    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
+    tree.links.new(add_node(tree, "ShaderNodeTexImage", image=image), shader.inputs["Base Color"])
+    card.data.materials.append(own)
+    card.data.polygons[3].material_index = 1
+    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
+    modelling.reopen(tmp_path)
+    names = ("Base Color", "Metallic", "Roughness")
+    expected = [render_input(name) for name in names]
+    bpy.ops.wm.revert_mainfile()
+    send_and_reopen(kind, tmp_path)
+    for name, picture in zip(names, expected, strict=True):
+        columns = slice(None if name == "Base Color" else 46)  # formats convert a constant roughness as they like
+        assert picture[:, :46].std() > 0.02
+        assert error(render_input(name)[:, columns], picture[:, columns]) < 1, name
+
+
+@pytest.mark.parametrize("kind", ["obj", "fbx", pytest.param("usdc", marks=HAS_USD)])
+def test_other_formats_get_a_decals_holes_from_an_unsaved_file(kind, tmp_path):
+    bpy.context.scene.render.film_transparent = True
+    add(style="decal")
+    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
+    expected = stage.render("cycles", SIZE)[..., 3]
+    send_and_reopen(kind, tmp_path)
+    assert 0.1 < expected.mean() < 0.9
+    assert abs(stage.render("cycles", SIZE)[..., 3] - expected).mean() < 0.03
+
+
+def test_the_textures_move_with_the_projects_folder(tmp_path):
+    add()
+    live = assert_bakes_alike("moved project")
+    (tmp_path / "here").mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "here/scene.blend"))
+    (tmp_path / "here").rename(tmp_path / "there")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "there/scene.blend"))
+    assert all(image.filepath.startswith("//fractal") for image in bpy.data.images if image.source == "FILE")
+    assert error(render(), live) < 2.5
+
+
+def test_putting_our_uv_map_first_changes_nothing_of_the_users():
+    card = modelling.grid(4, 4)
+    set_uvs(card, lambda uv, _: (abs(uv[0] * 2 - 1), uv[1]))
+    card.data.uv_layers[0].data[2].pin_uv = True
+    waves = card.modifiers.new("Waves", "DISPLACE")
+    waves.texture, waves.texture_coords = bpy.data.textures.new("Waves", "WOOD"), "UV"
+    add("object")
+
+    def users_own():
+        layer = card.data.uv_layers["UVMap"]
+        with meshes.evaluated(card, bpy.context) as mesh:
+            shape = meshes.column(mesh.vertices, "co", 3).tolist()
+        return [(each.uv[:], each.pin_uv) for each in layer.data], layer.active_render, shape
+
+    before = users_own()
+    bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
+    assert card.data.uv_layers.keys() == ["Fractal UV", "UVMap"]
+    assert users_own() == before
+
+
+def test_the_users_own_displacement_stays():
+    stage.add_sun()
+    modelling.grid(16, 16)
+    look = add("UV", "lit")
+    look.owner.displacement_method = "DISPLACEMENT"
+    show(look, node(look, "Displacement", Height=node(look, "TexGradient").outputs[1], Scale=1.5), socket=2)
+    bpy.context.scene.camera.data.type, bpy.context.scene.camera.data.lens = "PERSP", 60
+    assert_bakes_alike("own displacement")
+
+
+@pytest.mark.parametrize("kind", ["obj", "fbx", pytest.param("usdc", marks=HAS_USD)])
+def test_other_formats_get_a_glow_on_several_tiles(kind, tmp_path):
+    set_uvs(bpy.context.object, lambda uv, _: uv * (2, 1) - (1, 0))
+    add("object")
+    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
+    expected = render_input("Emission Color")
+    tree = bpy.context.object.active_material.node_tree
+    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
+    tree.links.new(shader.outputs[0], tree.get_output_node("ALL").inputs[0])
+    send_and_reopen(kind, tmp_path)
+    assert error(render(), expected) < 2.5

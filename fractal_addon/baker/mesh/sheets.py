@@ -59,6 +59,11 @@ class Sheet:
         if not self.columns:
             raise InputError(f"Its {len(tiles)} UV tiles would pass {MAX_SIDE:,} pixels a side. Bake a smaller size.")
 
+    @property
+    def uv_scale(self) -> tuple[float, float]:
+        """The factors that take a mesh's UVs to the sheet's."""
+        return 1 / self.columns, 1 / self.rows
+
     def write(self, path: Path, kind: Kind, pixels_of: Callable[[Tile], Array]) -> Generator[None, None, None]:
         """As a PNG, a few rows to a step. `pixels_of` gives a tile's rows, columns and channels."""
         width, height = self.tile_size

@@ -1,7 +1,12 @@
-"""Where a sequence's frames lie. Each save brings them beside the .blend, so that its folder is the whole project."""
+"""Where the files of sequences and texture sets lie.
+
+Each save brings them beside the .blend, so that its folder is the whole project.
+"""
 
 import os
+import shutil
 import sys
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +14,12 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...errors import FractalError
+from ...formats.files import make_folder
 from .. import user_files
 from ..groups import images
 
 _FOLDER = "fractal"
+_TEXTURE_SET = "fractal_texture_set"  # on an image: the name of the folder that we wrote it to
 _before_saving: dict[str, tuple[str, Path]] = {}  # by image: the path that it had, and where its frames have gone
 
 
@@ -29,9 +36,41 @@ def relative(frame: Path) -> str:
     return f"//{_FOLDER}/{frame.parent.name}/{frame.name}"
 
 
-def _sequences() -> list[Any]:
-    ours = (image for image in bpy.data.images if image.source == "SEQUENCE" and image.get(images.DEVICE))
-    return [image for image in ours if image.users and image.is_editable]
+def store_textures(title: str, paths: dict[str, Path]) -> dict[str, Path] | None:
+    """Copies a texture set's maps into a new folder. Returns their new paths, or None if it cannot be written."""
+    # Exporters copy the files of all materials into one folder, so each file's own name must be unique.
+    name = f"{bpy.path.clean_name(title)}_{uuid.uuid4().hex[:8]}"
+    stored = {
+        role: home() / name / f"{name}_{bpy.path.clean_name(path.stem)}{path.suffix}" for role, path in paths.items()
+    }
+    try:
+        make_folder(home() / name)
+        for role, path in paths.items():
+            shutil.copyfile(path, stored[role])
+    except (OSError, FractalError):
+        shutil.rmtree(home() / name, ignore_errors=True)
+        return None
+    return stored
+
+
+def load_texture(path: Path, name: str, is_data: bool) -> Any:
+    """Loads one stored map as an image, which follows the .blend from then on."""
+    image: Any = bpy.data.images.load(str(path))
+    images.prepare(image, is_data)
+    image.name, image[_TEXTURE_SET] = name, path.parent.name
+    if bpy.data.filepath:
+        image.filepath = relative(path)
+    return image
+
+
+def _stored_images() -> list[Any]:
+    return [image for image in bpy.data.images if _is_stored(image) and image.users and image.is_editable]
+
+
+def _is_stored(image: Any) -> bool:
+    if _TEXTURE_SET in image:  # the user may have packed it since, or saved it somewhere else
+        return not image.packed_file and _path(image).parent.name == image[_TEXTURE_SET]
+    return image.source == "SEQUENCE" and bool(image.get(images.DEVICE))
 
 
 def _path(image: Any) -> Path:
@@ -40,7 +79,7 @@ def _path(image: Any) -> Path:
 
 def _gather(blend: str, *_: Any) -> None:
     _before_saving.clear()
-    for image in _sequences():
+    for image in _stored_images():
         frame, root = _path(image), beside(blend)
         if root is None or not frame.parent.is_dir():
             continue
@@ -48,7 +87,7 @@ def _gather(blend: str, *_: Any) -> None:
         try:
             user_files.copy_folder(frame.parent, gathered.parent)
         except (OSError, FractalError) as error:
-            _complain(f"The frames of '{image.name}' are not beside the file, and stay in '{frame.parent}'. {error}")
+            _complain(f"The images of '{image.name}' are not beside the file, and stay in '{frame.parent}'. {error}")
             continue
         _before_saving[image.name] = image.filepath_raw, gathered
         # Save As turns a path that is relative to the old file into one relative to the new.
@@ -101,7 +140,7 @@ def _undo_gathering(*_: Any) -> None:
 
 def _find_again(*_: Any) -> None:
     """Frames that have gone from where the file says, and that we hold elsewhere."""
-    for image in _sequences():
+    for image in _stored_images():
         frame = _path(image)
         places = [root / frame.parent.name / frame.name for root in (home(), user_files.unsaved_frames())]
         if not frame.exists() and (found := next(filter(Path.exists, places), None)):

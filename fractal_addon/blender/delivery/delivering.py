@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...baker import Steps, in_turn
 from ...baker.image.job import Settings, checked_size
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
@@ -14,9 +16,8 @@ from ...patterns.base import FLAT
 from ..material.look import Look
 from ..scene import generated, mesh_copies, meshes, objects, scratch, slots
 from . import texture_files, texture_materials, texture_plans, uv_maps, wiring
+from .own_shaders import Destination
 from .texture_plans import Plan, Request
-
-_MOST_UV_MAPS = 8  # that Blender allows
 
 
 def sources(context: Any) -> list[Any]:
@@ -50,9 +51,21 @@ def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int,
         if not delivery.plans:
             raise InputError("No face of the selected objects has a Fractal material.")
         yield from delivery.baking()
-        for obj, copy in delivery.show(context).items():
+        with _in_object_mode(context):
+            copies = delivery.show(context)
+        for obj, copy in copies.items():
             copy.name = copy.data.name = f"{obj.name} Textured"
             mesh_copies.put_beside(copy, obj, context)
+
+
+@contextlib.contextmanager
+def _in_object_mode(context: Any) -> Iterator[None]:
+    """UV maps cannot be made or moved while their mesh is in Edit Mode."""
+    with contextlib.ExitStack() as changes:
+        if context.mode == "EDIT_MESH":
+            bpy.ops.object.mode_set(mode="OBJECT")
+            changes.callback(bpy.ops.object.mode_set, mode="EDIT")
+        yield
 
 
 class Delivery:
@@ -74,7 +87,7 @@ class Delivery:
             title = f"'{material.name}' on '{obj.name}'"
             with self._explained(title):
                 plan = texture_plans.plan(context, obj, material, request_for(material), self._unwrapper)
-                if plan.layout.new_map and len(uv_maps.names(obj, context)) >= _MOST_UV_MAPS:
+                if plan.layout.new_map and len(uv_maps.names(obj, context)) >= uv_maps.MOST_UV_MAPS:
                     raise InputError("It needs one more UV map than Blender allows. Remove one.")
                 self.plans[obj.session_uid, material.session_uid] = plan
                 self._distinct.setdefault(plan.key, (plan, title))
@@ -88,27 +101,28 @@ class Delivery:
 
         return in_turn([bake(*each) for each in self._distinct.values()])
 
-    def show(self, context: Any, keeps_live: bool = True) -> dict[Any, Any]:
+    def show(self, context: Any, is_gltf: bool = False) -> dict[Any, Any]:
         """Puts the new materials on. Returns the copies that hold them for objects that cannot, which are in no scene.
 
-        With `keeps_live`, the live materials would still look as they did.
+        Unless they are for one glTF file, their images are stored, and the live materials would still look the same.
         """
         found = scratch.everything()
         if not all(uid in found for pair in self.plans for uid in pair):
             raise InputError("An object or its material was removed while it was baking.")
         plans = {(found[a], found[b]): plan for (a, b), plan in self.plans.items() if plan.key in self._paths}
-        new_maps = {obj: plan.layout.new_map for (obj, _), plan in plans.items() if plan.layout.new_map}
+        new_maps = {obj: plan.layout.map_to_add for (obj, _), plan in plans.items() if plan.layout.map_to_add}
         for obj, new in new_maps.items():
             if uv_maps.corner_count(obj, context, new) != len(new.uvs):
                 raise InputError(f"'{obj.name}' was edited while it was baking.")
-        textured = self._new_materials(plans)
+        textured = self._new_materials(plans, is_gltf)
         copies = {obj: mesh_copies.new(obj, context, keeps_rig=True) for obj, new in new_maps.items() if new.needs_copy}
         for obj, new in new_maps.items():
             holder = copies.get(obj, obj)
             users = [holder, *slots.sharers(holder)]
             staying = {slot.material for user in users for slot in user.material_slots if slot.material}
-            if obj in copies or not keeps_live:
+            if obj in copies or is_gltf:
                 staying -= {material for other, material in plans if other == obj}
+            staying |= {material for (other, _), material in textured.items() if other == obj}
             uv_maps.give(holder.data, new, any(map(wiring.reads_uvs, staying)), obj.type != "MESH")
         slots.assign(
             {
@@ -121,17 +135,20 @@ class Delivery:
         for (obj, original), material in textured.items():  # the user's own nodes may set the live material too
             if obj not in copies and generated.has_nodes(obj) and original in meshes.shown_materials(obj, context):
                 generated.set_replacements(obj, [*generated.replacements(obj), (original, material)])
+        for obj in dict.fromkeys(obj for obj, _ in textured):
+            holder = copies.get(obj, obj)
+            shown = [*(slot.material for slot in holder.material_slots), *dict(generated.replacements(holder)).values()]
+            uv_maps.offer_to_exporters(holder, shown, only_ours=is_gltf)
         return copies
 
-    def _new_materials(self, plans: dict[tuple[Any, Any], Plan]) -> dict[tuple[Any, Any], Any]:
+    def _new_materials(self, plans: dict[tuple[Any, Any], Plan], is_gltf: bool) -> dict[tuple[Any, Any], Any]:
         made = {}
         for (obj, original), plan in plans.items():
             if plan.key not in made:
                 is_one_of_several = len({other.key for (_, each), other in plans.items() if each == original}) > 1
                 name = f"{original.name} {obj.name} Textures" if is_one_of_several else f"{original.name} Textures"
-                made[plan.key] = texture_materials.new(
-                    original, name, self._paths[plan.key], self._distinct[plan.key][0]
-                )
+                first_plan, destination = self._distinct[plan.key][0], _destination(obj, plan, is_gltf)
+                made[plan.key] = texture_materials.new(original, name, self._paths[plan.key], first_plan, destination)
                 self.originals[made[plan.key]] = original
         return {pair: made[plan.key] for pair, plan in plans.items()}
 
@@ -147,3 +164,12 @@ class Delivery:
                 raise InputError(message) from None
             else:
                 raise
+
+
+def _destination(obj: Any, plan: Plan, is_gltf: bool) -> Destination:
+    if plan.layout.image_uv_name:
+        uv_names: tuple[str, ...] = (plan.layout.image_uv_name,)
+    else:
+        rendered = meshes.render_uvs(obj.data)
+        uv_names = ("", rendered.name if rendered else "")
+    return Destination(uv_names, len(plan.sheet.tiles) == 1, is_gltf)

@@ -157,7 +157,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
             for obj in live:
                 delivery.plan(context, stand_ins[obj], _request_for)
             finish(delivery.baking())
-            copies = delivery.show(context, keeps_live=False)
+            copies = delivery.show(context, is_gltf=True)
         for obj, copy in stand_ins.items():
             if copy in copies:
                 hooks.stand_ins[obj] = copies[copy]

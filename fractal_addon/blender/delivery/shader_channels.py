@@ -60,7 +60,7 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
     """
     tree = material.node_tree
     look = wiring.whole_look(material) or next((each for each in Look.all_in(material) if each.tree == tree), None)
-    output, is_displaced = wiring.output_of(tree), wiring.displacement(material) is not None
+    output, is_displaced = wiring.output_of(tree), not wiring.has_bump(material)
     _rewire(tree, channel, to_screen)
     # The textured material displaces too, so its normals must not.
     for link in (

@@ -18,7 +18,7 @@ from .shader_channels import WEIGHTS, Channel
 _ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color", "Emission Strength", "Weight")
 
 
-class _Shader(NamedTuple):
+class ShaderInUse(NamedTuple):
     node: Any
     values: dict[str, Any]  # of those inputs that do not vary
     is_ours: bool
@@ -26,18 +26,19 @@ class _Shader(NamedTuple):
 
 def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
     """The channels that are worth baking, and the wiring that is known beforehand."""
-    found = list(_shaders(material.node_tree))
+    found = list(shaders_in_use(material.node_tree))
     shaders = [each for each in found if shader_channels.is_solid(each.node)]
     lit = [each for each in shaders if shader_channels.reflects(each.node)]
+    mapped = {"Alpha"} if wiring.is_alpha_clipped(material) else set()  # so that it stays MASK, even with no hole
     if not lit:
-        return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(set(), dict(principled.UNLIT))
+        return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(principled.UNLIT))
     # Each channel costs one more run of the patterns.
     is_all_lit = len(lit) == len(found) and _only_mixes(material.node_tree)
     channels = [Channel.FINISH] if is_all_lit and _is_everywhere(lit, "Alpha", 1) else [Channel.SHARES, Channel.FINISH]
     if not (is_all_lit and _is_everywhere(lit, "Emission Strength", 0)):
         channels.append(Channel.EMISSION)
     channels.append(Channel.COLOR)
-    feeds = BsdfFeeds({"Base Color"})
+    feeds = BsdfFeeds(mapped | {"Base Color"})
     # One Principled BSDF has one IOR, one coat roughness and so on. They are those of the user's lowest.
     if theirs := [each for each in lit if each.node.type == "BSDF_PRINCIPLED" and not each.is_ours]:
         feeds.values = {name: value for name, value in theirs[-1].values.items() if name not in _ALWAYS_BAKED}
@@ -50,8 +51,7 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
         channels.append(Channel.SHEEN)
         feeds.values["Sheen Weight"] = 1
     normals = [socket for each in lit for socket in each.node.inputs if socket.identifier == "Normal"]
-    bumps = source_of(wiring.output_of(material.node_tree).inputs[2]) and wiring.displacement(material) is None
-    if bumps or any(map(source_of, normals)):
+    if wiring.has_bump(material) or any(map(source_of, normals)):
         channels.append(Channel.NORMAL)
         feeds.mapped.add("Normal")
     return channels, feeds
@@ -67,28 +67,28 @@ def _only_mixes(tree: Any) -> bool:
     return True
 
 
-def _is_everywhere(shaders: list[_Shader], name: str, value: float) -> bool:
+def _is_everywhere(shaders: list[ShaderInUse], name: str, value: float) -> bool:
     """On each of those that have this input."""
     having = (each for each in shaders if any(socket.identifier == name for socket in each.node.inputs))
     return all(each.values.get(name) == value for each in having)
 
 
-def _weight(shader: _Shader, name: str) -> float | None:
+def _weight(shader: ShaderInUse, name: str) -> float | None:
     """None if it varies."""
     if shader.node.type != "BSDF_PRINCIPLED":
         return shader_channels.implied_weight(shader.node, name)
     return round(shader.values[name], 5) if name in shader.values else None
 
 
-def _shaders(tree: Any, finish: GroupNode | None = None) -> Iterator[_Shader]:
-    """Those in use, in groups too, from the top down."""
+def shaders_in_use(tree: Any, finish: GroupNode | None = None) -> Iterator[ShaderInUse]:
+    """Yields the shaders that lead to the output, in groups too, from the top down."""
     for node in wiring.nodes_in_use(tree):
         if (group := GroupNode.of(node)) and "shader" in group.output_names and not node.mute:
-            yield from _shaders(node.node_tree, group)
+            yield from shaders_in_use(node.node_tree, group)
         elif shader_channels.is_surface_shader(node):
             free = [socket for socket in node.inputs if not socket.is_linked and hasattr(socket, "default_value")]
             values = {socket.identifier: np.array(socket.default_value).tolist() for socket in free}
             if finish and not trees.is_edited(tree):
                 with contextlib.suppress(InputError):  # the user's nodes feed it
                     values |= principled.feeds_of(finish.subject, meshes.graph_values(finish, None)).values
-            yield _Shader(node, values, finish is not None)
+            yield ShaderInUse(node, values, finish is not None)

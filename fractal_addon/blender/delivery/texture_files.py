@@ -39,9 +39,21 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
             del paths[role]
         for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
             np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
+    # Only glTF can take two inputs from one image, so each of the packed ones gets its own as well.
+    channels = {name.lower(): index for index, name in enumerate(PACKED, 1) if name in plan.wiring.mapped}
+    paths |= {role: folder / f"{role}.png" for role in channels}
+
+    def written(role: str, tile: Tile) -> Array:
+        if role in channels:
+            return pixels("metal", tile)[..., channels[role], None]
+        if role == "color" and "Alpha" in plan.wiring.mapped:
+            np.save(stored("color and alpha", tile), np.dstack([pixels(role, tile), pixels("alpha", tile)]))
+            return pixels("color and alpha", tile)
+        return pixels(role, tile)
+
     for role, path in paths.items():
         kind = Kind.COLOR if role in COLOR_MAPS else Kind.DATA
-        for _ in plan.sheet.write(path, kind, functools.partial(pixels, role)):
+        for _ in plan.sheet.write(path, kind, functools.partial(written, role)):
             yield 1
 
 
@@ -55,8 +67,11 @@ def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
         bright = max(float(np.percentile(tile.max(2), _UNCLIPPED_PERCENT)) for tile in maps["emission"])
         wiring.mapped.add("Emission Color")
         wiring.values["Emission Strength"] = max(bright, min(peak, 1))
-    if over_tiles("alpha", np.min) < 1 - _ONE_LEVEL:
+    clearest = over_tiles("alpha", np.min).item()
+    if over_tiles("alpha", np.max).item() - clearest > _ONE_LEVEL:
         wiring.mapped.add("Alpha")
+    elif clearest < 1 - _ONE_LEVEL:
+        wiring.values["Alpha"] = round(clearest, 4)
     even = set()
     for name in (name for name in (*PACKED, *WEIGHTS, "Sheen Tint") if role_of(name) in maps):
         least, most = (over_tiles(role_of(name), measure).astype(float) for measure in (np.min, np.max))
@@ -66,4 +81,4 @@ def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
             value = most[1 + PACKED.index(name)] if name in PACKED else most.squeeze()
             wiring.values[name] = value.round(4).tolist()
             even.add(role_of(name))
-    return even
+    return even - {role_of(name) for name in wiring.mapped}

@@ -1,5 +1,6 @@
-"""A material of baked textures, wired as exporters expect."""
+"""A copy of the user's material in which baked textures replace the patterns, wired as exporters expect."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,55 +9,127 @@ import numpy as np
 
 from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
 from .. import compat
+from ..animation import curves, keys
+from ..bake import frame_folders
 from ..groups import images
 from ..groups.trees import socket_of
-from . import wiring
+from . import own_shaders, wiring
+from .own_shaders import Destination
 from .texture_plans import Plan
 
+# What a replaced input is, unless the bake says otherwise. FBX multiplies a colour map by the socket's own colour.
+_NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1), "Emission Strength": 0, "Alpha": 1}
 
-def new(original: Any, name: str, paths: dict[str, Path], plan: Plan) -> Any:
-    material: Any = bpy.data.materials.new(name)
-    for setting in ("use_backface_culling", "surface_render_method", "diffuse_color", "pass_index"):
-        setattr(material, setting, getattr(original, setting))
-    for key, value in original.items():  # glTF exports them as extras
-        if not key.startswith("fractal") and key not in material.bl_rna.properties:
-            material[key] = value
+
+def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destination: Destination) -> Any:
+    material = original.copy()
+    material.name, material.use_fake_user = name, False
     tree = compat.node_tree(material)
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    left, top = shader.location
+    base = own_shaders.base_shader(material)
+    kept = own_shaders.kept_inputs(material, base, destination) if base else set()
+    if base and "Alpha" in plan.wiring.mapped and not socket_of(base.inputs, "Alpha").is_linked:
+        kept.discard("Alpha")  # a layer from an older version may fill holes
+    shader = _without_patterns(material, base, own_shaders.BAKED_INPUTS - kept)
+    for identifier, value in (_NEUTRAL | _exportable(plan.wiring)).items():
+        if identifier not in kept and (identifier in own_shaders.BAKED_INPUTS or not base):
+            socket = socket_of(shader.inputs, identifier)
+            socket.default_value = (*value[:3], 1) if socket.type == "RGBA" else value
+
+    left, top = min(node.location.x for node in tree.nodes), shader.location.y
     uvs, maps = _coordinates(tree, plan, left - 900), {}
-    for row, (role, path) in enumerate(paths.items()):
-        node = tree.nodes.new("ShaderNodeTexImage")
-        node.image = images.packed(str(path), f"{material.name} {role.title()}", is_data=role not in COLOR_MAPS)
-        node.label, node.location = role.title(), (left - 620, top + 300 - 290 * row)
-        maps[role] = node.outputs[0]
+    for row, (role, image) in enumerate(_images(material.name, paths, destination.is_gltf).items()):
+        node = maps[role] = tree.nodes.new("ShaderNodeTexImage")
+        node.image, node.label, node.location = image, role.title(), (left - 620, top + 300 - 290 * row)
         if uvs:
             tree.links.new(uvs, node.inputs[0])
 
-    def through(kind: str, role: str, socket: str) -> Any:
+    def through(kind: str, source: Any, socket: int | str) -> Any:
         node = tree.nodes.new(kind)
-        node.location = left - 260, maps[role].node.location.y
-        tree.links.new(maps[role], socket_of(node.inputs, socket))
+        node.location = left - 260, source.node.location.y
+        tree.links.new(source, socket_of(node.inputs, socket))
         return node
 
-    sources = {identifier: maps[role_of(identifier)] for identifier in plan.wiring.mapped}
-    if sources.keys() & PACKED:
-        sources |= zip(PACKED, through("ShaderNodeSeparateColor", "metal", "Color").outputs[1:], strict=True)
-    if "Normal" in sources:
-        normal = through("ShaderNodeNormalMap", "normal", "Color")
-        normal.uv_map, sources["Normal"] = plan.layout.name or "", normal.outputs[0]
-    for identifier, source in sources.items():
+    # OBJ and FBX find an image only if it feeds the input directly, or through a Normal Map.
+    for identifier in plan.wiring.mapped - kept:
+        source = maps[identifier.lower() if identifier in PACKED else role_of(identifier)].outputs[0]
+        if identifier == "Normal":
+            normal = through("ShaderNodeNormalMap", source, "Color")
+            normal.uv_map, source = plan.layout.image_uv_name or "", normal.outputs[0]
+        elif identifier == "Alpha":
+            source = maps["color"].outputs[1]  # other programs look for it there
+            if wiring.is_alpha_clipped(original):
+                clip = through("ShaderNodeMath", source, 0)
+                clip.operation, clip.label, source = "ROUND", "Alpha Clip", clip.outputs[0]
         tree.links.new(source, socket_of(shader.inputs, identifier))
-    for identifier, value in _exportable(plan.wiring).items():
-        socket = socket_of(shader.inputs, identifier)
-        socket.default_value = (*value[:3], 1) if socket.type == "RGBA" else value
     if (distance := wiring.displacement(original)) is not None:
-        moved = through("ShaderNodeDisplacement", "height", "Height")
+        moved = through("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
         socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
         tree.links.new(moved.outputs[0], wiring.output_of(tree).inputs[2])
-        material.displacement_method = original.displacement_method
-    tree.nodes.active = maps["color"].node  # the one that Solid view shows
+    tree.nodes.active = maps["color"]  # the one that Solid view shows
     return material
+
+
+def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
+    """Leaves one Principled BSDF as the surface, with its replaced inputs free, and returns it.
+
+    The volume, the glTF settings and whatever else does not depend on a pattern stay as the user made them.
+    """
+    tree = material.node_tree
+    output, has_bump = wiring.output_of(tree), wiring.has_bump(material)
+    shader = base or tree.nodes.new("ShaderNodeBsdfPrincipled")
+    if not base:
+        shader.location = output.location.x - 300, output.location.y
+    output.target = "ALL"
+    tree.links.new(shader.outputs[0], output.inputs[0])
+    curves.own_action(tree)
+    freed = [socket_of(shader.inputs, name) for name in replaced]
+    for socket in freed:
+        socket.driver_remove("default_value")
+        for curve in curves.curves_of(socket):
+            compat.curves(tree).remove(curve)
+    if has_bump:  # the normal map holds it now
+        freed.append(output.inputs[2])
+    ends = [output, shader, *(node for node in tree.nodes if _is_side_output(node))]
+    inputs = [socket for node in ends for socket in node.inputs if socket != output.inputs[0]]
+    for socket in inputs:
+        if socket in freed or any(map(wiring.depends_on_pattern, wiring.nodes_feeding(socket))):
+            for link in socket.links:
+                tree.links.remove(link)
+    needed = {*ends, *(node for socket in inputs for node in wiring.nodes_feeding(socket))}
+    needed |= {node.parent for node in needed}
+    keys.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
+    output.is_active_output = True
+    _forget_patterns(material)
+    return shader
+
+
+def _is_side_output(node: Any) -> bool:
+    """Whether the node gives something beside the surface: a render pass, or glTF's occlusion and thickness."""
+    if node.type != "GROUP" or not node.node_tree or wiring.depends_on_pattern(node):
+        return node.type == "OUTPUT_AOV"
+    return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
+
+
+def _forget_patterns(material: Any) -> None:
+    tree = material.node_tree
+    for owner in (material, tree):
+        for key in [key for key, _ in owner.items() if key.startswith("fractal")]:
+            del owner[key]
+    if tree.animation_data and not (tree.animation_data.drivers or compat.every_curve(tree)):
+        actions = {holder.action for holder in compat.action_holders(tree) if holder.action}
+        tree.animation_data_clear()
+        bpy.data.batch_remove(list(actions))  # they are this copy's own
+
+
+def _images(name: str, paths: dict[str, Path], are_packed: bool) -> dict[str, Any]:
+    """Loads each map. OBJ and FBX take only images that are files, so those for Texture Set are not packed."""
+    titles = {role: f"{name} {role.title()}" for role in paths}
+    stored = None if are_packed else frame_folders.store_textures(name, paths)
+    if stored is None:
+        return {role: images.packed(str(path), titles[role], role not in COLOR_MAPS) for role, path in paths.items()}
+    return {
+        role: frame_folders.load_texture(path, titles[role], role not in COLOR_MAPS) for role, path in stored.items()
+    }
 
 
 def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
@@ -71,15 +144,15 @@ def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
 
 def _coordinates(tree: Any, plan: Plan, left: float) -> Any:
     """None if the images need none."""
-    sheet = plan.sheet
-    if len(sheet.tiles) == 1 and not plan.layout.name:
+    name, is_scaled = plan.layout.image_uv_name, len(plan.sheet.tiles) == 1 or plan.layout.sheet_name
+    if is_scaled and not name:
         return None
     uvs = tree.nodes.new("ShaderNodeUVMap")
-    uvs.location, uvs.uv_map = (left - 200, 0), plan.layout.name or ""
-    if len(sheet.tiles) == 1:
+    uvs.location, uvs.uv_map = (left - 200, 0), name or ""
+    if is_scaled:
         return uvs.outputs[0]
     scale = tree.nodes.new("ShaderNodeMapping")
     scale.location, scale.label = (left, 0), "UV Tiles"
-    socket_of(scale.inputs, "Scale").default_value = 1 / sheet.columns, 1 / sheet.rows, 1
+    socket_of(scale.inputs, "Scale").default_value = *plan.sheet.uv_scale, 1
     tree.links.new(uvs.outputs[0], scale.inputs[0])
     return scale.outputs[0]

@@ -7,6 +7,8 @@ from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...backends.arrays import Array
 from ...baker import worker
 from ...baker.mesh import principled, texture_set
@@ -40,6 +42,17 @@ class Layout(NamedTuple):
     new_map: uv_maps.NewMap | None = None
     by_uvs: bool = False  # whether the material reads nothing else
     repeats: bool = False  # whether it is the same in every tile, too
+    sheet_name: str | None = None  # of a copy of the UV map that is scaled to the image, if there are several tiles
+    sheet_map: uv_maps.NewMap | None = None  # that copy, if the object does not have it yet
+
+    @property
+    def image_uv_name(self) -> str | None:
+        """The UV map that the finished images read, unless it is the one that renders."""
+        return self.sheet_name or self.name
+
+    @property
+    def map_to_add(self) -> uv_maps.NewMap | None:
+        return self.new_map or self.sheet_map
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,7 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
     layout, look = _layout(context, obj, material, request.size, unwrapper), wiring.whole_look(material)
     mesh = meshes.triangles(obj, context, material, look and projectors.empty_of(look), layout.uvs)
-    sheet, place = Sheet(layout.tiles, request.size), (material.session_uid, tuple(layout.tiles), layout.name)
+    sheet, place = Sheet(layout.tiles, request.size), (material.session_uid, tuple(layout.tiles), layout.image_uv_name)
 
     if look and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, look, mesh, request)):
         wanted = replace(wanted, mesh=None) if layout.by_uvs else wanted
@@ -85,7 +98,32 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
 
 
 def _layout(context: Any, obj: Any, material: Any, size: tuple[int, int], unwrapper: uv_maps.Unwrapper) -> Layout:
-    """The UV map that renders, or else one that we gave it before, or else a new one."""
+    def new_map() -> uv_maps.NewMap:
+        return unwrapper.map_for(obj, context, min(size), functools.partial(_uv_maps_in_use, context, obj, size))
+
+    layout = _existing_layout(context, obj, material, size)
+    if layout is None:
+        new = new_map()
+        return Layout([FIRST_TILE], new.name, new.shown, new)
+    if len(layout.tiles) == 1:
+        return layout
+
+    # FBX and OBJ read a Mapping node's scale in opposite ways, so it goes into a UV map wherever the mesh can take one.
+    def is_scaled_copy(uvs: Array) -> bool:
+        mesh = meshes.triangles(obj, context, material, layout=uvs)
+        return np.allclose(mesh.layout, mesh.uvs * Sheet(layout.tiles, size).uv_scale, atol=1e-5)
+
+    for name in uv_maps.earlier(obj, context):
+        if is_scaled_copy(meshes.corner_uvs(obj, context, name)):
+            return layout._replace(sheet_name=name)
+    has_room = len(uv_maps.names(obj, context)) < uv_maps.MOST_UV_MAPS - 1  # a bake needs one more
+    if has_room and not (new := new_map()).needs_copy and is_scaled_copy(new.shown):
+        return layout._replace(sheet_name=new.name, sheet_map=new)
+    return layout
+
+
+def _existing_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) -> Layout | None:
+    """Tries the UV map that renders, and then those that we gave the object before."""
     own = _own_layout(context, obj, material, size) if obj.type == "MESH" else None
     if own and own.repeats:
         return own
@@ -97,8 +135,20 @@ def _layout(context: Any, obj: Any, material: Any, size: tuple[int, int], unwrap
         uvs = meshes.corner_uvs(obj, context, name)
         if uv_maps.can_hold_textures(meshes.triangles(obj, context, material, layout=uvs)):
             return Layout([FIRST_TILE], name, uvs)
-    new = unwrapper.map_for(obj, context, min(size))
-    return Layout([FIRST_TILE], new.name, new.shown, new)
+    return None
+
+
+def _uv_maps_in_use(context: Any, obj: Any, size: tuple[int, int]) -> dict[Any, uv_maps.MapInUse]:
+    """Names the UV map of each material on the object whose textures need no new one."""
+    found = {}
+    for material in filter(None, meshes.shown_materials(obj, context)):
+        if Look.all_in(material) and wiring.has_pattern(material):
+            with contextlib.suppress(InputError):  # its own plan reports this
+                if layout := _existing_layout(context, obj, material, size):
+                    found[material] = uv_maps.MapInUse(layout.name or "", Sheet(layout.tiles, size).uv_scale)
+        elif (name := wiring.main_uv_map(material)) is not None:
+            found[material] = uv_maps.MapInUse(name)
+    return found
 
 
 def _own_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) -> Layout | None:

@@ -1,10 +1,14 @@
-"""A UV map of our own, for an object whose own cannot hold its textures. Its own are never changed."""
+"""A UV map of our own, for an object whose own cannot hold its textures. The object's own UVs never move.
+
+OBJ holds one UV map, and FBX does not say which one an image uses. So ours serves the whole mesh: on faces whose
+material keeps its own UV map, it is a copy of that map.
+"""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import bmesh
 import numpy as np
 
 from ...backends.arrays import Array
@@ -13,9 +17,12 @@ from ...baker.mesh.sheets import FIRST_TILE
 from ...baker.mesh.triangles import Mesh
 from ...errors import InputError
 from ..scene import meshes, scratch, slots
+from . import wiring
 
+MOST_UV_MAPS = 8  # that Blender allows
 _NAME = "Fractal UV"
 _GUTTER_TEXELS, _LEAST_GUTTER = 4, 1 / 256
+_OVERHANG = 0.001  # by which Subdivision may push an island past the unit square
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,13 @@ class NewMap:
     needs_copy: bool
 
 
+class MapInUse(NamedTuple):
+    """The UV map that a material's textures lie on, and the scale that puts all its tiles into one image."""
+
+    name: str  # it is empty for the map that renders
+    scale: tuple[float, float] = (1, 1)
+
+
 class Unwrapper:
     """It unwraps each mesh once."""
 
@@ -35,23 +49,26 @@ class Unwrapper:
         self._by_object: dict[int, NewMap] = {}
         self._by_mesh: dict[int, Array] = {}
 
-    def map_for(self, obj: Any, context: Any, side: int) -> NewMap:
+    def map_for(self, obj: Any, context: Any, side: int, maps_in_use: Callable[[], dict[Any, MapInUse]]) -> NewMap:
+        """`maps_in_use` names the UV map of each material that will not use the new one."""
         if obj.session_uid not in self._by_object:
-            self._by_object[obj.session_uid] = self._new_map(obj, context, max(_GUTTER_TEXELS / side, _LEAST_GUTTER))
+            gutter = max(_GUTTER_TEXELS / side, _LEAST_GUTTER)
+            self._by_object[obj.session_uid] = self._new_map(obj, context, gutter, maps_in_use())
         return self._by_object[obj.session_uid]
 
-    def _new_map(self, obj: Any, context: Any, gutter: float) -> NewMap:
+    def _new_map(self, obj: Any, context: Any, gutter: float, in_use: dict[Any, MapInUse]) -> NewMap:
         taken = {*names(obj, context), *(obj.data.attributes.keys() if obj.type == "MESH" else ())}
         numbered = (f"{_NAME} {number}" if number > 1 else _NAME for number in itertools.count(1))
         name = next(each for each in numbered if each not in taken)
         if obj.type == "MESH" and slots.is_local(obj.data) and len(obj.data.polygons):
             if obj.data.session_uid not in self._by_mesh:
-                self._by_mesh[obj.data.session_uid] = _unwrapped(obj.data, obj, gutter)
+                self._by_mesh[obj.data.session_uid] = _whole_map(obj.data, obj, gutter, in_use)
             uvs = self._by_mesh[obj.data.session_uid]
-            if (shown := _after_modifiers(obj, context, name, uvs)) is not None:
+            moved = meshes.shown_materials(obj, context) - {None, *in_use}
+            if (shown := _after_modifiers(obj, context, name, uvs, moved)) is not None:
                 return NewMap(name, uvs, shown, False)
         with meshes.evaluated(obj, context) as mesh:
-            uvs = _unwrapped(mesh, obj, gutter)
+            uvs = _whole_map(mesh, obj, gutter, in_use)
         return NewMap(name, uvs, uvs, True)
 
 
@@ -66,7 +83,8 @@ def earlier(obj: Any, context: Any) -> list[str]:
 
 
 def can_hold_textures(mesh: Mesh) -> bool:
-    return mesh.is_all_mapped and not mesh.overlaps_in(FIRST_TILE)
+    is_in_square = bool((abs(mesh.layout - 0.5) <= 0.5 + _OVERHANG).all())
+    return is_in_square and mesh.is_all_mapped and not mesh.overlaps_in(FIRST_TILE)
 
 
 def corner_count(obj: Any, context: Any, new: NewMap) -> int:
@@ -77,7 +95,7 @@ def corner_count(obj: Any, context: Any, new: NewMap) -> int:
 
 
 def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) -> None:
-    """Ours is the first UV map where it can be, as some engines read no other."""
+    """Adds the new map. The automatic UVs of text or a curve are dropped, unless a material reads them."""
     if new.name in mesh.uv_layers:  # objects share the mesh
         return
     if are_uvs_read:
@@ -89,17 +107,49 @@ def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) ->
         mesh.uv_layers[0].active = mesh.uv_layers[0].active_render = True
 
 
+def offer_to_exporters(obj: Any, materials: list[Any], only_ours: bool) -> None:
+    """Makes the UV map of these materials' textures the first and the selected one, which FBX and OBJ readers take."""
+    layers, rendered = obj.data.uv_layers, meshes.render_uvs(obj.data)
+    if rendered is None or not slots.is_local(obj.data):
+        return
+    in_use = set(map(wiring.main_uv_map, materials))
+    # Our newest map has the highest number, and holds a copy of the others where they are used.
+    ours = [layer.name for layer in layers if layer.name.startswith(_NAME) and layer.name in in_use]
+    if only_ours and not ours:
+        return
+    rendered_name, name = rendered.name, max(ours, default=rendered.name)
+    if layers.active and layers.active.name != name:
+        for user in (obj, *slots.sharers(obj)):
+            _name_uv_map_in_modifiers(user, layers.active.name)
+    if layers[0].name != name:
+        for other in [layer.name for layer in layers if layer.name != name]:
+            _move_to_end(obj.data, other)
+    layers.active, layers[rendered_name].active_render = layers[name], True
+
+
+def _name_uv_map_in_modifiers(obj: Any, name: str) -> None:
+    """A modifier that names no UV map reads the selected one, and must not change when we select another."""
+    for modifier in obj.modifiers:
+        reads_uvs = modifier.type in ("UV_PROJECT", "UV_WARP") or getattr(modifier, "texture_coords", "") == "UV"
+        if reads_uvs and not modifier.uv_layer:
+            modifier.uv_layer = name
+
+
+def _move_to_end(mesh: Any, name: str) -> None:
+    """Blender cannot reorder UV maps, so this makes the map again, with its pins."""
+    layer = mesh.uv_layers[name]
+    uvs, pins = meshes.column(layer.uv, "vector", 2), meshes.column(layer.data, "pin_uv", 1, bool)
+    mesh.uv_layers.remove(layer)
+    add(mesh, name, uvs)
+    if pins.any():
+        mesh.uv_layers[name].data.foreach_set("pin_uv", pins.ravel())
+
+
 def add(mesh: Any, name: str, uvs: Array | None = None) -> None:
     """Without `uvs` it is blank, which a material cannot tell from having no UV map."""
-    if mesh.is_editmode:
-        editable = bmesh.from_edit_mesh(mesh)
-        layer: Any = editable.loops.layers.uv.new(name)
-        for index, corner in enumerate(corner for face in editable.faces for corner in face.loops):
-            corner[layer].uv = (0, 0) if uvs is None else uvs[index]
-        bmesh.update_edit_mesh(mesh)
-    elif (layer := mesh.uv_layers.new(name=name, do_init=False)) is None:
+    if (layer := mesh.uv_layers.new(name=name, do_init=False)) is None:
         raise InputError("It has as many UV maps as Blender allows, and the bake needs more. Remove one.")
-    elif uvs is not None:
+    if uvs is not None:
         layer.uv.foreach_set("vector", uvs.astype(np.float32).ravel())
 
 
@@ -109,29 +159,44 @@ def keep_unmapped(mesh: Any) -> None:
         add(mesh, "UVMap")
 
 
-def _unwrapped(mesh: Any, obj: Any, gutter: float) -> Array:
+def _whole_map(mesh: Any, obj: Any, gutter: float, in_use: dict[Any, MapInUse]) -> Array:
+    """Gives each corner the UV that its material already uses, or else a newly unwrapped one."""
+
     def numbers(items: Any, name: str, width: int = 1) -> Array:
         return meshes.column(items, name, width, np.int32)
 
-    points = meshes.column(mesh.vertices, "co", 3) * np.maximum(np.abs(obj.matrix_world.to_scale()), 1e-9)
-    faces = unwrapping.Faces(
-        np.nan_to_num(points)[numbers(mesh.loops, "vertex_index")[:, 0]],
-        numbers(mesh.loops, "edge_index")[:, 0],
-        np.repeat(np.arange(len(mesh.polygons)), numbers(mesh.polygons, "loop_total")[:, 0]),
-        numbers(mesh.loop_triangles, "loops", 3),
-    )
-    return unwrapping.unwrap(faces, gutter)
+    owners = np.repeat(np.arange(len(mesh.polygons)), numbers(mesh.polygons, "loop_total")[:, 0])
+    materials = meshes.slot_materials(obj, mesh)
+    corner_slots = numbers(mesh.polygons, "material_index")[owners, 0].clip(0, len(materials) - 1)
+    uvs, is_new = np.zeros((len(owners), 2)), np.ones(len(owners), bool)
+    for slot, used in enumerate(map(in_use.get, materials)):
+        if used and (layer := mesh.uv_layers.get(used.name) or meshes.render_uvs(mesh)):
+            is_copied = corner_slots == slot
+            uvs[is_copied], is_new[is_copied] = meshes.column(layer.uv, "vector", 2)[is_copied] * used.scale, False
+    if is_new.any():
+        points = meshes.column(mesh.vertices, "co", 3) * np.maximum(np.abs(obj.matrix_world.to_scale()), 1e-9)
+        triangles = numbers(mesh.loop_triangles, "loops", 3)
+        faces = unwrapping.Faces(
+            np.nan_to_num(points)[numbers(mesh.loops, "vertex_index")[is_new, 0]],
+            numbers(mesh.loops, "edge_index")[is_new, 0],
+            np.unique(owners[is_new], return_inverse=True)[1],
+            (np.cumsum(is_new) - 1)[triangles[is_new[triangles[:, 0]]]],
+        )
+        uvs[is_new] = unwrapping.unwrap(faces, gutter)
+    return uvs
 
 
-def _after_modifiers(obj: Any, context: Any, name: str, uvs: Array) -> Array | None:
-    """None if they drop these UVs, or use them twice."""
-    if not obj.modifiers:
-        return uvs
+def _after_modifiers(obj: Any, context: Any, name: str, uvs: Array, materials: set[Any]) -> Array | None:
+    """Returns the UVs as the modifiers leave them, or None if they then cannot hold these materials' textures."""
     with scratch.data():
-        trial = obj.copy()
-        trial.data, trial.hide_viewport = obj.data.copy(), False
-        add(trial.data, name, uvs)
-        context.scene.collection.objects.link(trial)
-        shown = meshes.corner_uvs(trial, context, name)
-        is_fit = shown is not None and can_hold_textures(meshes.triangles(trial, context, layout=shown))
-    return shown if is_fit else None
+        trial, shown = obj, uvs
+        if obj.modifiers:
+            trial = obj.copy()
+            trial.data, trial.hide_viewport = obj.data.copy(), False
+            add(trial.data, name, uvs)
+            context.scene.collection.objects.link(trial)
+            shown = meshes.corner_uvs(trial, context, name)
+        elif obj.data.users == 1:  # the map was made for this very object
+            return uvs
+        faces = (meshes.triangles(trial, context, material, layout=shown) for material in materials)
+        return shown if shown is not None and all(map(can_hold_textures, faces)) else None

@@ -13,7 +13,7 @@ from ..bake import showing
 from ..groups import trees
 from ..groups.group_node import GroupNode, source_of
 from ..material import layers, projectors
-from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, Look
+from ..material.look import COLOR_SWITCH, LOOK, SURFACE_SWITCH, Look
 from ..scene import meshes
 
 _PLACED = ("vector", "aspect", "position")
@@ -49,6 +49,67 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
             yield from nodes_in_use(node.node_tree)
 
 
+def nodes_feeding(socket: Any) -> list[Any]:
+    """Lists the nodes of the socket's own tree that lead to it, depth first and in the order of their inputs."""
+    found: dict[Any, None] = {}
+    waiting = [socket]
+    while waiting:
+        reader = waiting.pop()
+        for link in reader.links if reader.is_linked else ():
+            if not link.is_muted and link.from_node not in found:
+                found[link.from_node] = None
+                waiting += reversed(link.from_node.inputs)
+    return list(found)
+
+
+def depends_on_pattern(node: Any) -> bool:
+    """Whether the node is one of ours, or a group of the user's that uses one of ours."""
+    inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
+    return any(GroupNode.of(each) or Look.is_ours(each) or LOOK in each for each in (node, *inner))
+
+
+def alpha_clip_nodes(socket: Any) -> list[Any]:
+    """Finds the Math nodes that make an alpha either 0 or 1. glTF writes them as the alpha mode MASK."""
+    source = source_of(socket)
+    node = source.node if source and source.node.type == "MATH" and not source.node.mute else None
+    if node and node.operation == "SUBTRACT" and not node.inputs[0].is_linked and node.inputs[0].default_value == 1:
+        inner = alpha_clip_nodes(node.inputs[1])
+        return [node, *inner] if inner else []
+    return [node] if node and node.operation in ("ROUND", "LESS_THAN", "GREATER_THAN") else []
+
+
+def is_alpha_clipped(material: Any) -> bool:
+    """Whether the user's shaders have holes with hard edges, and are nowhere half clear."""
+    alphas = []
+    for node in (node for node in nodes_in_use(material.node_tree) if not Look.is_ours(node)):
+        mixed = filter(None, map(source_of, node.inputs[1:] if node.type == "MIX_SHADER" else ()))
+        if any(source.node.type == "BSDF_TRANSPARENT" for source in mixed):
+            alphas.append(node.inputs[0])
+        elif node.type == "BSDF_PRINCIPLED":
+            alphas.append(trees.socket_of(node.inputs, "Alpha"))
+    alphas = [socket for socket in alphas if source_of(socket) or socket.default_value < 1]
+    return bool(alphas) and all(map(alpha_clip_nodes, alphas))
+
+
+def uv_map_of_image(node: Any) -> str | None:
+    """Names the UV map that places an Image Texture. It is empty for the rendered one, and None if no UV map does."""
+    source = source_of(node.inputs[0])
+    while source and source.node.type == "MAPPING":
+        source = source_of(source.node.inputs[0])
+    if source and source.node.type == "UVMAP":
+        return source.node.uv_map
+    return "" if source is None or (source.node.type, source.identifier) == ("TEX_COORD", "UV") else None
+
+
+def main_uv_map(material: Any) -> str | None:
+    """Names the UV map of the material's first image, which is usually its colour, as `uv_map_of_image` does."""
+    output = material and material.node_tree and output_of(material.node_tree)
+    if not output:
+        return None
+    images = [node for node in nodes_feeding(output.inputs[0]) if node.type == "TEX_IMAGE"]
+    return uv_map_of_image(images[0]) if images else "" if reads_uvs(material) else None
+
+
 def groups_in_use(material: Any, kind: type) -> list[GroupNode]:
     tree = material.node_tree
     groups = map(GroupNode.of, nodes_in_use(tree) if tree else ())
@@ -78,6 +139,16 @@ def displacement(material: Any) -> float | None:
         return None
     links = (output.inputs[2], finish.output("displacement")), (finish.socket("height"), look.result("height"))
     return finish.value("displacement") if all(source_of(socket) == source for socket, source in links) else None
+
+
+def has_bump(material: Any) -> bool:
+    """Whether a material's Displacement output is baked into the normal map.
+
+    It is not if the textured material goes on moving the surface, by our Height map or by the user's own nodes.
+    """
+    nodes = nodes_feeding(output_of(material.node_tree).inputs[2])
+    is_own_displacement = material.displacement_method != "BUMP" and not any(map(depends_on_pattern, nodes))
+    return bool(nodes) and displacement(material) is None and not is_own_displacement
 
 
 def is_as_built(look: Look) -> bool:

@@ -1,0 +1,82 @@
+"""The user's own Principled BSDF under the layers, and which of its inputs a textured material keeps."""
+
+from typing import Any, NamedTuple
+
+from ...baker.mesh.principled import PACKED
+from ..groups.group_node import source_of
+from ..groups.trees import socket_of
+from ..material.look import Look
+from . import shader_channels, shader_inputs, wiring
+
+_EMISSION = ("Emission Color", "Emission Strength")
+# The inputs that are baked. Those of one row are kept or replaced together.
+_BAKED_TOGETHER = (
+    *((name,) for name in ("Base Color", "Alpha", "Normal", *shader_channels.WEIGHTS)),
+    *(PACKED, _EMISSION, ("Sheen Weight", "Sheen Tint")),
+)
+BAKED_INPUTS = frozenset(name for names in _BAKED_TOGETHER for name in names)
+_IMAGE_NODES = ("TEX_IMAGE", "UVMAP", "TEX_COORD", "MAPPING", "NORMAL_MAP")  # those that every exporter follows
+
+
+class Destination(NamedTuple):
+    """Where the baked textures go, which decides whether the user's own images can stay beside them."""
+
+    uv_names: tuple[str, ...]  # the names by which nodes read the textures' UV map. An empty name is the rendered map
+    is_one_tile: bool
+    is_gltf: bool  # glTF holds several UV maps and packed images, which OBJ and FBX do not
+
+
+def base_shader(material: Any) -> Any:
+    """Finds the Principled BSDF that is the whole of the user's surface. Returns None if there is no such node."""
+    tree = material.node_tree
+    theirs = [each.node for each in shader_inputs.shaders_in_use(tree) if not each.is_ours]
+    mixes = [node for node in wiring.nodes_in_use(tree) if node.type in ("MIX_SHADER", "ADD_SHADER")]
+    if len(theirs) != 1 or wiring.whole_look(material) or not all(map(Look.is_ours, mixes)):
+        return None
+    return theirs[0] if theirs[0].type == "BSDF_PRINCIPLED" and theirs[0].id_data == tree else None
+
+
+def kept_inputs(material: Any, shader: Any, destination: Destination) -> set[str]:
+    """Lists the baked inputs of a base shader that no layer changes, and that an exporter can write as they are."""
+    layers = [each.node for each in shader_inputs.shaders_in_use(material.node_tree) if each.is_ours]
+    # A layer that reflects light covers everything but the alpha. One that glows only adds its light.
+    changed = set(BAKED_INPUTS - {"Alpha"} if any(map(shader_channels.reflects, layers)) else _EMISSION * bool(layers))
+    if wiring.has_bump(material):
+        changed.add("Normal")
+    sockets = {name: socket_of(shader.inputs, name) for name in BAKED_INPUTS}
+    kept = {
+        name
+        for names in _BAKED_TOGETHER
+        if all(name not in changed and _is_exportable(sockets[name], destination) for name in names)
+        for name in names
+    }
+    # glTF puts colour and alpha into one image, so the two must lie alike.
+    if source_of(sockets["Alpha"]) and not {"Base Color", "Alpha"} <= kept:
+        kept.discard("Base Color")
+        if not _lies_as_baked(sockets["Alpha"], destination):
+            kept.discard("Alpha")
+    return kept
+
+
+def _is_exportable(socket: Any, destination: Destination) -> bool:
+    nodes = wiring.nodes_feeding(socket)
+    if socket.identifier == "Alpha":
+        nodes = [node for node in nodes if node not in wiring.alpha_clip_nodes(socket)]
+    kinds = (*_IMAGE_NODES, "SEPARATE_COLOR") if destination.is_gltf else _IMAGE_NODES
+    if any(node.type not in kinds or node.mute or wiring.depends_on_pattern(node) for node in nodes):
+        return False
+    for node in (node for node in nodes if node.type == "TEX_IMAGE"):
+        image, uv_name = node.image, wiring.uv_map_of_image(node)
+        if image is None or node.projection != "FLAT" or uv_name is None:
+            return False
+        is_file = image.source == "FILE" and not image.packed_file
+        if not (destination.is_gltf or (is_file and uv_name in destination.uv_names)):
+            return False
+    return True
+
+
+def _lies_as_baked(socket: Any, destination: Destination) -> bool:
+    nodes = wiring.nodes_feeding(socket)
+    uv_names = {wiring.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
+    is_moved = any(node.type == "MAPPING" for node in nodes)
+    return destination.is_one_tile and not is_moved and uv_names <= set(destination.uv_names)
