@@ -11,25 +11,27 @@ import bpy
 from bpy.app.handlers import persistent
 
 from .material import overlays, projectors
-from .scene import applied_scale, rest_normals, scratch, slots
+from .scene import applied_transforms, rest_normals, scratch, slots
 
 
 def _after_an_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     is_a_job = depsgraph.mode != "VIEWPORT" or threading.current_thread() is not threading.main_thread()
     if is_a_job or scene.name.startswith(scratch.NAME):
         return
-    is_reshaped = {update.id.original: update.is_updated_geometry for update in depsgraph.updates}
-    for data in is_reshaped:
-        if isinstance(data, bpy.types.Object):
-            applied_scale.follow(data, is_reshaped[data])
-            rest_normals.follow(data, is_reshaped.get(data.data, False))
-        elif isinstance(data, bpy.types.Material) and data.node_tree and slots.is_local(data):
-            overlays.follow_edits(data)
-            projectors.follow_edits(data)
+    changed = {update.id.original: update.is_updated_geometry for update in depsgraph.updates}
+    reshaped = {data for data, is_reshaped in changed.items() if is_reshaped}
+    objects = [data for data in changed if isinstance(data, bpy.types.Object)]
+    applied_transforms.follow(objects, reshaped)
+    for obj in objects:
+        rest_normals.follow(obj, obj.data in reshaped)
+    for material in (data for data in changed if isinstance(data, bpy.types.Material)):
+        if material.node_tree and slots.is_local(material):
+            overlays.follow_edits(material)
+            projectors.follow_edits(material)
 
 
 def _start_anew(*_: Any) -> None:
-    applied_scale.start_anew()
+    applied_transforms.start_anew()
 
 
 _HANDLERS = {"depsgraph_update_post": _after_an_edit, "load_post": _start_anew, "undo_post": _start_anew}

@@ -1,14 +1,16 @@
-"""What a renderer knows of a point on an object, and the same point before a pose or Apply Scale moved it."""
+"""What a renderer knows of a point on an object, and the same point before a pose or Ctrl+A moved it."""
 
 from typing import NamedTuple
 
 from ..graph import Complex, Real, Vector, traced_inputs
-from ..graph.maths import dot, norm, normalized, select
+from ..graph.maths import dot, length, norm, normalized, select
 
-# The add-on keeps these two up to date, and shaders read them by name. Each reads as zero where it is missing.
-APPLIED_SCALE = "fractal_applied_scale"  # a custom property of the object
+# The add-on keeps these up to date, and shaders read them by name. Each reads as zero where it is missing.
+UNAPPLY_ROWS = ("fractal_unapply_x", "fractal_unapply_y", "fractal_unapply_z")  # custom properties of the object
 REST_NORMAL = "fractal_rest_normal"  # an attribute of the mesh
 PROJECTOR_AXES = ("projector_x", "projector_y", "projector_z")
+
+_Rows = tuple[Vector, Vector, Vector]
 
 
 class Surface(NamedTuple):
@@ -29,7 +31,11 @@ class Surface(NamedTuple):
     projector_z: Vector
     rest_normal: Vector  # the normal before the mesh was deformed; zero on a mesh that nothing deforms
     rest_offset: Vector  # from the point to its place before the mesh was deformed, in the world
-    applied_scale: Vector  # the scale that Apply Scale has moved into the mesh; zero if there is none
+    # The rows of the matrix that undoes the transforms that were applied to the mesh, less those of the identity.
+    unapply_x: Vector
+    unapply_y: Vector
+    unapply_z: Vector
+    unapply_offset: Vector
 
     @classmethod
     def inputs(cls) -> "Surface":
@@ -40,11 +46,6 @@ class Surface(NamedTuple):
         """The point's place before the mesh was deformed, measured from the centre of its bounds."""
         return (self.generated - 0.5) * self.size * 2
 
-    @property
-    def applied(self) -> Vector:
-        """The factor by which Apply Scale has stretched the mesh along each axis."""
-        return select(norm(self.applied_scale) > 0, self.applied_scale, 1)
-
     def at_rest(self) -> "Surface":
         """The point as it was before a rig, a shape key or a modifier deformed the mesh."""
         is_deformed = norm(self.rest_normal) > 0
@@ -54,24 +55,49 @@ class Surface(NamedTuple):
         )
 
     def before_apply(self) -> "Surface":
-        """The point as it was before Apply Scale, when that scale was still the object's."""
-        applied = self.applied
-        inverse = Vector.join(1 / applied.x, 1 / applied.y, 1 / applied.z)
+        """The point as it was before the object's transform was applied, when that transform was still the object's.
+
+        The earlier bounds are exact unless the rotation that was applied is no multiple of a right angle.
+        """
+        rows, columns = self._unapply_rows, _inverse_columns(self._unapply_rows)
+        size = Vector.join(*(length(row * self.size) for row in rows))
+        generated = _times(rows, self.from_center) * Vector.join(0.5 / size.x, 0.5 / size.y, 0.5 / size.z) + 0.5
+        is_applied = norm(self.unapply_x) + norm(self.unapply_y) + norm(self.unapply_z) > 0
         return self._replace(
-            generated=(self.generated - 0.5) * abs(applied) * inverse + 0.5,  # a negative scale mirrors it
-            local=self.local * inverse,
-            normal=normalized(self.normal * applied),
-            scale=self.scale * abs(applied),
-            center=self.center * inverse,
-            size=self.size * abs(inverse),
+            generated=select(is_applied, generated, self.generated),
+            local=_times(rows, self.local) + self.unapply_offset,
+            normal=normalized(_times(columns, self.normal)),
+            scale=Vector.join(*(length(column * self.scale) for column in columns)),
+            center=_times(rows, self.center) + self.unapply_offset,
+            size=size,
         )
+
+    def applied(self, vector: Vector) -> Vector:
+        """Takes a vector from the space that `before_apply` gives to the object's present space."""
+        x, y, z = _inverse_columns(self._unapply_rows)
+        return x * vector.x + y * vector.y + z * vector.z
+
+    @property
+    def _unapply_rows(self) -> _Rows:
+        x, y, z = map(Vector.of, ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
+        return self.unapply_x + x, self.unapply_y + y, self.unapply_z + z
 
     @property
     def projected_at_rest(self) -> Vector:
-        """The point's place in the projector's space before the mesh was deformed, by Cramer's rule."""
-        x, y, z = self.projector_x, self.projector_y, self.projector_z
-        parts = Vector.join(*(dot(self.rest_offset, _cross(*pair)) for pair in ((y, z), (z, x), (x, y))))
-        return self.projected + parts * (1 / dot(x, _cross(y, z)))
+        """The point's place in the projector's space before the mesh was deformed."""
+        to_projector = _inverse_columns((self.projector_x, self.projector_y, self.projector_z))
+        return self.projected + _times(to_projector, self.rest_offset)
+
+
+def _times(rows: _Rows, vector: Vector) -> Vector:
+    return Vector.join(*(dot(row, vector) for row in rows))
+
+
+def _inverse_columns(rows: _Rows) -> _Rows:
+    """Returns the columns of a matrix's inverse. Given a matrix's columns, it returns the rows of the inverse."""
+    x, y, z = rows
+    scale = 1 / dot(x, _cross(y, z))
+    return _cross(y, z) * scale, _cross(z, x) * scale, _cross(x, y) * scale
 
 
 def _cross(a: Vector, b: Vector) -> Vector:

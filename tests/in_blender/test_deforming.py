@@ -1,4 +1,4 @@
-"""A picture stays on its object's skin through a pose, and through Apply Scale."""
+"""A picture stays on its object's skin through a pose, and when its transform is applied."""
 
 import math
 
@@ -155,6 +155,20 @@ def test_apply_scale_changes_no_picture(coordinates, scale, saved):
     assert_matches(*applied(body, scale))
 
 
+@pytest.mark.parametrize("coordinates", ["box", "object", "cylinder", "projector", "sphere", "marble"])
+def test_applying_all_transforms_and_setting_the_origin_change_no_picture(coordinates, saved):
+    body = monkey()
+    stage.add_picture("marble") if coordinates == "marble" else mapped(saved, coordinates)
+    body.location, body.scale = (0.2, -0.1, 0.3), (0.9, 0.7, 0.8)
+    body.rotation_euler = (0.3, 0.2, 0.7) if coordinates in ("box", "projector") else (math.pi / 2, 0, math.pi)
+    before = shown()
+    bpy.ops.object.transform_apply()
+    assert body.matrix_world == Matrix.Identity(4)
+    assert_matches(shown(), before)
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
+    assert_matches(shown(), before)
+
+
 def test_apply_scale_twice_on_a_rig_then_fit_bake_and_reopen(saved, engine, tmp_path):
     body = monkey()
     body.scale = 2, 2, 2
@@ -235,9 +249,11 @@ def test_apply_scale_keeps_a_solid(is_made, saved):
     marker.parent = solid
     showroom.select(solid)
     solid.scale *= 0.6
-    bpy.context.view_layer.update()
-    place = marker.matrix_world.translation.copy()
     assert_matches(*applied(solid, 1))
+    solid.rotation_euler.x, solid.location.y = 0.5, 0.2
+    before, place = shown(), marker.matrix_world.translation.copy()
+    bpy.ops.object.transform_apply()
+    assert_matches(shown(), before)
     assert math.dist(marker.matrix_world.translation, place) < 1e-5
 
 
@@ -246,6 +262,7 @@ def test_apply_scale_keeps_a_volume():
     operators.add_volume(preset="cloud")
     bpy.context.scene.camera.data.ortho_scale, bpy.context.scene.eevee.taa_render_samples = 8, 4
     bpy.context.scene.camera.location.z, bpy.context.scene.camera.data.clip_end = 6, 12
+    bpy.context.object.location.x, bpy.context.object.rotation_euler.z = 0.5, 1
     before = shown("eevee")
-    bpy.ops.object.transform_apply(location=False, rotation=False)
+    bpy.ops.object.transform_apply()
     assert_matches(shown("eevee"), before)

@@ -7,7 +7,7 @@ from comparing import assert_differs, assert_matches
 import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import applied_scale
+from fractal_addon.blender.scene import rest_normals
 
 QUICK = "mandelbrot_classic"
 OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails
@@ -197,7 +197,7 @@ def test_no_frame_handlers_and_only_simple_drivers():
 def test_no_handler_of_ours_edits_anything_during_a_render(monkeypatch, tmp_path):
     stage.add("julia")
     followed = []
-    monkeypatch.setattr(applied_scale, "follow", lambda obj, _: followed.append(obj.name))
+    monkeypatch.setattr(rest_normals, "follow", lambda obj, _: followed.append(obj.name))
     bpy.context.object.scale.x = 2
     bpy.context.view_layer.update()
     assert followed.pop() == "Plane"

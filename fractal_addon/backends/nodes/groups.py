@@ -18,7 +18,7 @@ from ...surface.blending import Blending, Composite
 from ...surface.finishes import Finish, Overlay, Shaded, Shading
 from ...surface.mappings import Placer, uv_or_side
 from ...surface.projections import tangents
-from ...surface.shading_point import APPLIED_SCALE, REST_NORMAL, Surface
+from ...surface.shading_point import REST_NORMAL, UNAPPLY_ROWS, Surface
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
@@ -121,7 +121,7 @@ def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[st
     if isinstance(finish, Overlay):
         results |= lowered(wiring, {"share": finish.share(given)}, feeds)
     if isinstance(finish, Shading):
-        distance = wiring.math("MULTIPLY", feeds["displacement"], _at_the_point(wiring, length(on.normal * on.applied)))
+        distance = wiring.math("MULTIPLY", feeds["displacement"], _at_the_point(wiring, length(on.applied(on.normal))))
         moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": distance}
         results["displacement"] = Link(wiring.node("ShaderNodeDisplacement", moved)) if finish.displace else 0.0
     return results
@@ -206,12 +206,13 @@ def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds
 def _surface(wiring: Wiring) -> dict[str, Feed]:
     """Returns what feeds the fields of a `Surface`, but for those that come from the group's sockets."""
 
-    def attribute(kind: str, name: str) -> Feed:
-        return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), 1)
+    def attribute(kind: str, name: str, output: str = "Vector") -> Feed:
+        return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), output)
 
     coordinates = wiring.node("ShaderNodeTexCoord")
     # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
     side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
+    offsets = [attribute("OBJECT", name, "Alpha") for name in UNAPPLY_ROWS]  # the fourth number of each row
     feeds = {
         "uv": _flattened(wiring, Link(coordinates, "UV")),
         "generated": Link(coordinates, "Generated"),
@@ -223,7 +224,8 @@ def _surface(wiring: Wiring) -> dict[str, Feed]:
         "scale": _scales(wiring),
         "center": attribute("OBJECT", "data.texspace_location"),
         "size": attribute("OBJECT", "data.texspace_size"),
-        "applied_scale": attribute("OBJECT", APPLIED_SCALE),
+        **{name.removeprefix("fractal_"): attribute("OBJECT", name) for name in UNAPPLY_ROWS},
+        "unapply_offset": Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(offsets)))),
         "rest_normal": wiring.vector_math("SCALE", attribute("GEOMETRY", REST_NORMAL), side),
     }
     on = Surface.inputs()
@@ -257,7 +259,7 @@ def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
     """Those along which a solid pattern gives its tilt."""
     on = Surface.inputs().before_apply()
     return {
-        name: wiring.vector_math("NORMALIZE", _to_world(wiring, _at_the_point(wiring, axis * on.applied)))
+        name: wiring.vector_math("NORMALIZE", _to_world(wiring, _at_the_point(wiring, on.applied(axis))))
         for name, axis in zip(AXES, tangents(on.normal), strict=True)
     }
 

@@ -30,7 +30,7 @@ class Mesh:
     to_screen: Array | None  # the camera's projection
     to_projector: Array | None = None
     own_layout: Array | None = None
-    applied_scale: tuple[float, ...] = (1, 1, 1)
+    unapply: Array | None = None  # the matrix that undoes the transforms that were applied to the mesh
 
     @property
     def layout(self) -> Array:
@@ -77,6 +77,7 @@ class Mesh:
         window = np.broadcast_to(
             (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
         )
+        unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
         return {
             "uv": uv[0] + 1j * uv[1],
             "local": local,
@@ -90,7 +91,8 @@ class Mesh:
             "scale": self.scale,
             "center": self.bounds[0],
             "size": self.bounds[1],
-            "applied_scale": np.array(self.applied_scale, float),
+            **dict(zip(("unapply_x", "unapply_y", "unapply_z"), unapply[:3, :3], strict=True)),
+            "unapply_offset": unapply[:3, 3],
             **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),  # the mesh is taken as it is
         }
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ...baker.mesh.triangles import Mesh
-from ...surface.shading_point import APPLIED_SCALE
+from ...surface.shading_point import UNAPPLY_ROWS
 from ..groups.group_node import GroupNode
 from . import generated
 
@@ -100,13 +101,17 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
     to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
+    unapply = np.array(applied_transform(obj).inverted_safe())
     own_layout = None if layout is None else layout[loops]
-    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, applied_scale(obj))
+    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply)
 
 
-def applied_scale(obj: Any) -> tuple[float, ...]:
-    """Returns the scale that Apply Scale has moved into the object's mesh while it showed one of our patterns."""
-    return tuple(obj.get(APPLIED_SCALE, (1, 1, 1)))
+def applied_transform(obj: Any) -> Matrix:
+    """Returns the transform that was moved into the object's mesh while it showed one of our patterns."""
+    if UNAPPLY_ROWS[0] not in obj:
+        return Matrix.Identity(4)
+    rows = [list(obj.get(name, (0,) * 4)) for name in UNAPPLY_ROWS]
+    return Matrix((np.array([*rows, (0,) * 4]) + np.eye(4)).tolist()).inverted_safe()
 
 
 def world_to_screen(context: Any) -> Any:

@@ -40,11 +40,11 @@ def unfit(obj: Any) -> None:
         obj.data.use_auto_texspace = True
 
 
-def stretch(data: Any, scale: Any) -> None:
-    """Makes a texture space that we fitted follow Apply Scale, as Blender's automatic one does."""
+def transform(data: Any, matrix: Any) -> None:
+    """Makes a texture space that we fitted follow an applied transform, as Blender's automatic one does."""
     if _is_ours(data):
-        data.texspace_location = np.multiply(data.texspace_location, scale)
-        data.texspace_size = np.abs(np.multiply(data.texspace_size, scale))
+        data.texspace_location = matrix @ data.texspace_location
+        data.texspace_size = np.linalg.norm(np.array(matrix)[:3, :3] * data.texspace_size[:], axis=1)
         data[_FITTED] = _space(data)
 
 

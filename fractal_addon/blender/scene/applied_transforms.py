@@ -1,0 +1,114 @@
+"""Keeps a pattern as it looks when the user applies its object's transform, or moves the object's origin.
+
+Those operators move the transform into the mesh, and leave no trace of it. A shader cannot tell that from a mesh that
+was modelled so. Therefore we compare each object with how it was last seen, and record on the object how to undo the
+move, where shaders read it.
+"""
+
+import functools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ...surface.shading_point import UNAPPLY_ROWS
+from ..bake import solid_meshes
+from ..material.look import Look
+from . import meshes, slots, solids, texture_spaces
+from .objects import SURFACE_TYPES
+
+
+class _Sighting(NamedTuple):
+    """An object as it was when it last changed."""
+
+    basis: Matrix
+    landmarks: list[Vector]
+    applied: Matrix
+    has_our_mesh: bool  # whether it is a live solid whose own mesh the user has not edited
+    children: dict[int, tuple[Matrix, Matrix]]  # of a live solid, by session_uid: their parent inverse and their basis
+
+
+_last_seen: dict[int, _Sighting] = {}  # by session_uid
+
+
+def start_anew() -> None:
+    """Takes the file as it is now, after it has been opened or an undo has changed it."""
+    _last_seen.clear()
+    follow(bpy.data.objects, reshaped=set())
+
+
+def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
+    """Records the transform of each `reshaped` object that has just had it applied, and remembers all the objects."""
+    has_pattern = functools.cache(lambda material: bool(Look.all_in(material)))
+    for obj in (each for each in objects if each.type in SURFACE_TYPES and each.library is None):
+        before, is_solid = _last_seen.pop(obj.session_uid, None), bool(obj.modifiers and solids.modifier_of(obj))
+        if not (is_solid or any(has_pattern(slot.material) for slot in obj.material_slots)):
+            continue
+        if before and obj in reshaped and (moved := _moved_into_mesh(obj, before)):
+            if is_solid:
+                _take_back(obj, moved, before)
+            else:
+                _record(obj, moved)
+        has_our_mesh = is_solid and not solids.IS_LIVE and not solid_meshes.is_edited(obj.data)
+        children = {
+            child.session_uid: (child.matrix_parent_inverse.copy(), child.matrix_basis.copy())
+            for child in (obj.children if is_solid else ())
+        }
+        _last_seen[obj.session_uid] = _Sighting(
+            obj.matrix_basis.copy(), _landmarks(obj), meshes.applied_transform(obj), has_our_mesh, children
+        )
+
+
+def _landmarks(obj: Any) -> list[Vector]:
+    """Returns a few points of the object's own data, in its own space."""
+    if obj.type != "MESH":
+        return [Vector(obj.bound_box[0]), Vector(obj.bound_box[6])]
+    vertices = obj.data.vertices
+    return [vertices[index].co.copy() for index in (0, len(vertices) // 3, -1)] if vertices else []
+
+
+def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
+    """Returns the change of the object's transform, if its data has moved to make up for it.
+
+    A redo may bring back such a step together with our record of it, and then there is nothing to add.
+    """
+    if obj.matrix_basis == before.basis or meshes.applied_transform(obj) != before.applied:
+        return None
+    moved, pairs = (
+        obj.matrix_basis.inverted_safe() @ before.basis,
+        list(zip(before.landmarks, _landmarks(obj), strict=False)),
+    )
+    if_applied = sum((moved @ then - now).length for then, now in pairs)
+    if_unmoved = sum((then - now).length for then, now in pairs)
+    return moved if if_applied < if_unmoved / 2 and moved.determinant() else None
+
+
+def _record(obj: Any, moved: Matrix) -> None:
+    for user in filter(slots.is_local, (obj, *slots.sharers(obj))):
+        rows = np.array((moved @ meshes.applied_transform(user)).inverted()) - np.eye(4)
+        for name, row in zip(UNAPPLY_ROWS, rows.tolist(), strict=False):
+            user[name] = row
+        user.update_tag()
+    texture_spaces.transform(obj.data, moved)
+    for look in [look for slot in obj.material_slots for look in Look.all_in(slot.material) if not look.lock]:
+        for group in filter(None, (look.mapping, look.shading) if look.mapping else (look.is_solid and look.pattern,)):
+            group.rebuild()  # one that an earlier release built does not read the record
+
+
+def _take_back(obj: Any, moved: Matrix, before: _Sighting) -> None:
+    """A live solid's shape is in its formula's units whatever its mesh is, so the object must keep its transform.
+
+    A scale that was applied goes to Delta Scale, so that Scale reads 1 as the user asked.
+    """
+    obj.data.transform(moved.inverted())
+    if before.has_our_mesh:
+        solid_meshes.note_made(obj.data, "")
+    for user in (obj, *slots.sharers(obj)):
+        is_unscaled = user.scale[:] == (1, 1, 1)
+        user.matrix_basis = user.matrix_basis @ moved
+        if is_unscaled:
+            user.delta_scale, user.scale = user.scale * user.delta_scale, (1, 1, 1)
+    for child in (child for child in obj.children if child.session_uid in before.children):
+        child.matrix_parent_inverse, child.matrix_basis = before.children[child.session_uid]
