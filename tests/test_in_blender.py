@@ -9,7 +9,8 @@ import pytest
 from blenders import COMMANDS, ROOT, needs_tools
 
 FOLDER = ROOT / "tests/in_blender"
-# They depend little on Blender's version, so the fixed sample runs them in the newer one alone.
+# They depend little on Blender's version, so the fixed sample runs them in the newer one alone,
+# except for the tests that have the marker blender_4.
 ALIKE_IN_BOTH = [
     f"test_{name}"
     for name in (
@@ -30,6 +31,14 @@ def test_file(blender, name, full):
     if blender.name == "old" and name in ALIKE_IN_BOTH and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     report(blender.pytest(FOLDER / f"{name}.py", **full))
+
+
+@pytest.mark.skipif("old" not in COMMANDS, reason="the user's own Blender runs every file")
+def test_the_checks_for_blender_4_in_the_files_that_it_skips(installed, full):
+    if full["FRACTAL_FULL"]:
+        pytest.skip("--full runs those files whole")
+    files = [FOLDER / f"{name}.py" for name in (*ALIKE_IN_BOTH, "test_delivery")]
+    report(installed("old").pytest(*files, "-m", "blender_4"))
 
 
 @needs_tools

@@ -1,8 +1,21 @@
+import inspect
+import re
+
 import bpy
 import pytest
 import stage
 
 import fractal_addon
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "blender_4: runs there by default, even if the rest of its file does not")
+
+
+def pytest_itemcollected(item):
+    """A test that asks which Blender it is in needs no marker, so that none is forgotten."""
+    if re.search(r"HAS_ZONES|app\.version", inspect.getsource(item.function)):
+        item.add_marker("blender_4")
 
 
 @pytest.fixture(autouse=True)

@@ -269,6 +269,7 @@ def test_a_dive_reaches_the_users_nodes(add, tmp_path):
         assert np.median(abs(at(frame)[..., 0] - height)) < height.std() / 20
 
 
+@pytest.mark.blender_4  # Its strips keep their curves elsewhere.
 @pytest.mark.parametrize("played_by", ["driver", "strip"])
 def test_a_dive_that_is_driven_or_in_a_strip_is_baked(played_by):
     look = stage.add("mandelbrot")

@@ -214,6 +214,7 @@ def star_balls():
     return [each.matrix_world.copy() for each in instances if each.is_instance]
 
 
+@pytest.mark.blender_4  # Geometry Nodes differ between versions.
 def test_an_appended_volume_has_its_stars_and_a_deleted_one_leaves_none(tmp_path):
     bpy.ops.fractal.add_volume(preset="cloud")
     remove_the_gas()
