@@ -131,12 +131,15 @@ def test_newton_is_live_only_where_float32s_bounds_do_not_show(roots, iterations
         for zoom in (0, 1, 2.5, 4)
         for center in (0j, cmath.rect((roots - 1) ** (-1 / roots), cmath.pi / roots))
     ]
-    live = list(filter(is_live, views))
-    expected = [bake(recipe, (24, 24), "iterations") for recipe in live]
+    expected = [bake(recipe, (24, 24), "iterations") for recipe in views]
     monkeypatch.setattr(Job, "picture_to_compute", lambda job: job.picture)
-    assert len(live) >= (8 if roots < 4 or iterations == 30 else 0)
-    for recipe, counts in zip(live, expected, strict=True):
-        assert (bake(recipe, (24, 24), "iterations") == counts).mean() > 0.99
+    shares = {True: [], False: []}
+    for recipe, counts in zip(views, expected, strict=True):
+        shares[is_live(recipe)].append((bake(recipe, (24, 24), "iterations") == counts).mean())
+    assert min(shares[True]) > 0.99
+    # The rule may be careful, but it must not give up many views that float32 draws, nor any where it draws them all.
+    assert sum(share == 1 for share in shares[False]) <= 2
+    assert min(shares[False], default=0) < 0.99
 
 
 @needs_tools
