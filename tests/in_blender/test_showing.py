@@ -10,7 +10,7 @@ import deep_views
 import numpy as np
 import pytest
 import stage
-from comparing import assert_matches, display, matches
+from comparing import ALL_SHARE, assert_matches, display, matches
 
 import fractal_addon
 from fractal_addon import blender
@@ -57,11 +57,16 @@ def set_range(first, last):
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
 
 
-def error(picture, recipe, time=0):
-    """The median, in 255ths. A still's texels are not the render's pixels, so where it is busy they differ."""
+def worst(differences):
+    """Returns the largest, but for the few that two matching pictures may have."""
+    return np.quantile(abs(differences), ALL_SHARE)
+
+
+def error(picture, recipe, time=0, measure=worst):
+    """Returns how far the picture is from the recipe's bake, in 255ths."""
     expected = display(fractal_addon.bake(recipe, (SIDE, SIDE), time=time, samples=1))
     assert expected.std((0, 1)).max() > 0.05
-    return np.median(abs(display(picture) - expected).max(-1)) * 255
+    return measure(abs(display(picture) - expected).max(-1)) * 255
 
 
 def settle():
@@ -76,7 +81,7 @@ def test_a_deep_view_keeps_its_palette_live(add, engine):
     look = add(DEEP)
     assert error(at(0, engine), DEEP) < 2
     assert error(at(100, engine), DEEP, 100 / 24) < 2
-    assert error(at(100), DEEP) > 20
+    assert error(at(100), DEEP, measure=np.median) > 20
     bpy.ops.fractal.set_palette(palette="neon")
     stage.set_values(look.pattern, offset=0.3)
     assert error(at(0), DEEP.replace(palette="neon", offset=0.3)) < 2
@@ -88,10 +93,10 @@ def test_a_deep_view_reaches_the_users_nodes_and_its_relief(add):
     output = look.tree.get_output_node("ALL").inputs[0]
     look.tree.links.new(look.pattern.output("height"), output)
     height = fractal_addon.bake(DEEP, (SIDE, SIDE), "height", samples=1)
-    assert np.median(abs(at(0)[..., 0] - height)) < 0.002 < height.std() / 10
+    assert worst(at(0)[..., 0] - height) < 0.002 < height.std() / 10
     look.tree.links.new(look.pattern.output("surface"), output)
     across = fractal_addon.bake(DEEP, (SIDE, SIDE), "normal", samples=1)[..., 0] * 2 - 1
-    assert np.median(abs(at(0)[..., 0] - across)[across > 0.1]) < 0.02
+    assert worst((at(0)[..., 0] - across)[across > 0.1]) < 0.02
 
 
 def test_a_texture_set_of_a_deep_view_among_the_users_nodes():
@@ -101,7 +106,7 @@ def test_a_texture_set_of_a_deep_view_among_the_users_nodes():
     gamma.inputs[1].default_value = 1
     look.tree.links.new(color.links[0].from_socket, gamma.inputs[0])
     look.tree.links.new(gamma.outputs[0], color)
-    bpy.ops.fractal.bake_texture_set(width=SIDE, height=SIDE)
+    bpy.ops.fractal.bake_texture_set(width=SIDE, height=SIDE, samples=1)
     assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
 
 
@@ -114,7 +119,9 @@ def test_a_deep_world(tmp_path):
     bpy.ops.fractal.add_world(preset=str(tmp_path / "deep.json"))
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=SIDE, samples=1)
     shown = display(stage.render("cycles", (2 * SIDE, SIDE)))
-    assert np.median(abs(shown - display(np.load(tmp_path / "sky.npy"))).max(-1)) < 2 / 255 < shown.std() / 10
+    differences = abs(shown - display(np.load(tmp_path / "sky.npy"))).max(-1)
+    assert worst(differences[SIDE // 4 :]) < 2 / 255 < shown.std() / 10
+    assert np.quantile(differences[: SIDE // 4], 0.6) < 2 / 255  # Near the pole, neighbouring texels differ widely.
 
 
 def test_a_deep_view_is_saved_whole(add, tmp_path):
@@ -266,7 +273,7 @@ def test_a_dive_reaches_the_users_nodes(add, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     for frame, zoom in ((2, 10), (3, 20)):
         height = fractal_addon.bake(DEEP.replace(zoom=zoom), (SIDE, SIDE), "height", samples=1)
-        assert np.median(abs(at(frame)[..., 0] - height)) < height.std() / 20
+        assert worst(at(frame)[..., 0] - height) < height.std() / 20
 
 
 @pytest.mark.blender_4  # Its strips keep their curves elsewhere.
@@ -317,12 +324,12 @@ def test_only_an_edit_ends_a_dives_sequence(add, edit):
 
 def test_a_deep_view_that_does_not_repeat_carries_on(add):
     look = add(DEEP)
-    stage.set_values(look.mapping, repeat=False, tiling=(2, 1), offset=(0, 0.25))
+    stage.set_values(look.mapping, repeat=False, tiling=(3, 1), offset=(0, 0.25))
     bpy.ops.fractal.refresh()
-    job = Job(DEEP, (2 * SIDE, SIDE), samples=1, aspect=1, window=(1, 0.75, 1))
+    job = Job(DEEP, (3 * SIDE, SIDE), samples=1, aspect=1, window=(1.5, 0.75, 1))
     expected = display(np.concatenate([rows for rows in bands(job) if rows is not None]))
-    assert np.median(abs(expected[SIDE // 4 :, :SIDE] - display(stage.baked(DEEP, (SIDE, SIDE)))[: -SIDE // 4])) < 1e-3
-    assert np.median(abs(display(at(0)) - (expected[:, ::2] + expected[:, 1::2]) / 2).max(-1)) < 2 / 255
+    assert worst(expected[SIDE // 4 :, :SIDE] - display(stage.baked(DEEP, (SIDE, SIDE)))[: -SIDE // 4]) < 1e-3
+    assert worst(abs(display(at(0)) - expected[:, 1::3]).max(-1)) < 2 / 255
 
 
 def test_a_still_follows_edits_after_the_user_turns_away(add):
@@ -365,11 +372,11 @@ def test_centres_keyed_by_hand_keep_every_digit():
 def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatch):
     """Its inside swings between two points, so an odd count colours it differently from any limit."""
     recipe = fractal_addon.load("julia", c=(-1, 0), center=(0.3, 0.1), radius=0.4, iterations=6001, inside="magnitude")
-    monkeypatch.setattr(stills, "SIDES", (2 * SIDE,))
+    monkeypatch.setattr(stills, "SIDES", (3 * SIDE,))  # An odd multiple has a texel at the middle of each pixel.
     look = add(recipe)
     assert not reading.outruns_float32(look)
     assert error(at(0), recipe) < 2
-    assert error(at(0), recipe.replace(iterations=look.pattern.most_iterations)) > 20
+    assert error(at(0), recipe.replace(iterations=look.pattern.most_iterations), measure=np.median) > 20
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
     assert fractal_addon.load(tmp_path / "again.json") == recipe
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIDE, height=SIDE, samples=1)
