@@ -17,6 +17,7 @@ bpy.context.object.scale.x = 16 / 9
 bpy.ops.fractal.add_material(preset="seahorse_valley")
 bpy.ops.fractal.find_deeper(target="MINIBROT", past=30)
 studio.adjust(studio.group(bpy.context.object.active_material, "mandelbrot"), speed=0)
-bpy.ops.fractal.animate(kind="ZOOM", size=scene.render.resolution_y)
+if studio.OPTIONS.film:  # The still shows where the dive ends, which needs none of the frames before it.
+    bpy.ops.fractal.animate(kind="ZOOM", size=scene.render.resolution_y)
 
 studio.finish()

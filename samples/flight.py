@@ -21,4 +21,4 @@ studio.adjust(studio.group(scene.world, "galaxy"), radius=0.105)
 studio.adjust(studio.group(scene.world, "starfield"), size=1.6)
 bpy.ops.fractal.add_volume(preset="cloud")
 
-studio.finish()
+studio.finish(still_frame=12)

@@ -1,15 +1,26 @@
-"""What the sample scenes share. Each is run as: blender -b -P SCENE.py -- FOLDER [STEP]
+"""What the sample scenes share. Each is run as: blender -b -P SCENE.py -- FOLDER [--film [STEP]]
 
-It saves FOLDER/scene.blend, and renders every STEPth frame beside it in EEVEE.
+It saves FOLDER/scene.blend, and renders FOLDER/still.png in EEVEE. With --film it renders every STEPth frame into
+FOLDER/frames instead.
 """
 
+import argparse
 import json
 import sys
 from pathlib import Path
 
 import bpy
+from bl_ext.user_default.fractal_addon.fractal_addon.baker.pace import Pace
 
-FOLDER, STEP, *_ = [*sys.argv[sys.argv.index("--") + 1 :], 1]
+
+def _options():
+    parser = argparse.ArgumentParser(prog="tools/demo")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--film", metavar="STEP", type=int, nargs="?", const=1)
+    return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :])
+
+
+OPTIONS = _options()
 
 
 def begin(frames, location, lens=50, size=(640, 360), view_transform="Standard"):
@@ -23,8 +34,8 @@ def begin(frames, location, lens=50, size=(640, 360), view_transform="Standard")
     bpy.ops.object.camera_add(location=location, rotation=(1.5708, 0, 0))
     scene.camera = bpy.context.object
     scene.camera.data.lens = lens
-    Path(FOLDER).mkdir(parents=True, exist_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=str(Path(FOLDER).resolve() / "scene.blend"))
+    OPTIONS.folder.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(OPTIONS.folder.resolve() / "scene.blend"))
     return scene
 
 
@@ -106,11 +117,29 @@ def hazy_world(color, density):
     return world
 
 
-def finish():
+def finish(still_frame=1):
     scene = bpy.context.scene
     scene.render.filepath = "//frames/"
     scene.world = scene.world or black_world()
     scene.world.probe_resolution = "128"  # nothing here is a mirror, and without a GPU it saves seconds a frame
     bpy.ops.wm.save_mainfile()
-    scene.frame_step = int(STEP)
+    if OPTIONS.film:
+        _render_film(scene)
+    else:
+        scene.frame_set(still_frame)
+        scene.render.filepath = "//still"
+        bpy.ops.render.render(write_still=True)
+    print(f"The {'frames are' if OPTIONS.film else 'picture is'} in {OPTIONS.folder}, beside scene.blend.")
+
+
+def _render_film(scene):
+    scene.frame_step, pace = OPTIONS.film, Pace()
+    frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
+
+    def report(*_):
+        done = frames.index(scene.frame_current) + 1
+        left = pace.left(done / len(frames)) if done < len(frames) else ""
+        print(", ".join(filter(None, (f"Rendered {done} of {len(frames)} frames", left))), flush=True)
+
+    bpy.app.handlers.render_write.append(report)
     bpy.ops.render.render(animation=True)

@@ -100,8 +100,23 @@ def test_blender_runs_the_command_line(blender, tmp_path):
 def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
     if scene != "orb" and not request.config.getoption("--full"):
         pytest.skip("only with --full")
-    installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, 12 if scene == "vase" else 40)
+    step = 12 if scene == "vase" else 40
+    done = installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, "--film", step)
+    assert "Rendered 2 of " in done.stdout
     first, later, *_ = (np.asarray(Image.open(path), float) for path in sorted(tmp_path.glob("frames/*")))
     assert first[..., :3].std((0, 1)).max() > 10
     assert (abs(first[..., :3] - (255, 0, 255)) < 3).all(-1).mean() < 0.01, "A material renders in error pink."
     assert abs(first - later).mean() > 0.2
+
+
+def test_a_sample_makes_one_still_by_default(installed, tmp_path):
+    quick = """
+import bpy
+@bpy.app.handlers.save_pre.append
+@bpy.app.handlers.persistent
+def shrink(*_):
+    bpy.context.scene.render.resolution_percentage, bpy.context.scene.eevee.taa_render_samples = 10, 1
+"""
+    installed(next(iter(COMMANDS))).script(ROOT / "samples/orb.py", tmp_path, flags=("--python-expr", quick))
+    assert [path.name for path in tmp_path.rglob("*.png")] == ["still.png"]
+    assert np.asarray(Image.open(tmp_path / "still.png"))[..., :3].std() > 10
