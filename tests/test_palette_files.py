@@ -1,11 +1,13 @@
 """Other programs' palettes."""
 
+import warnings
+
 import numpy as np
 import pytest
 from blenders import ROOT
 from comparing import display
 
-from fractal_addon import load
+from fractal_addon import InputError, load
 from fractal_addon.cli import main
 
 OURS = ROOT / "tests/files"
@@ -49,6 +51,25 @@ def test_256_colours_are_all_kept(tmp_path):
 
 def levels(recipe):
     return np.rint(display([color for _, color in recipe.palette.stops[:-1]]) * 255).tolist()
+
+
+@pytest.mark.parametrize(
+    ("count", "note"),
+    [(256, "\nMade for a test."), (256, "1994 12 May"), (256, "Drawn on\r\n10 11 93"), (16, "By Ann"), (356, "By Ann")],
+)
+def test_a_note_below_a_maps_colours_is_ignored(count, note, tmp_path):
+    colors = np.random.default_rng(0).integers(0, 256, (count, 3))
+    np.savetxt(tmp_path / "a.map", colors, "%d", footer=note, comments="")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Its 356 colors")
+        assert levels(load("julia", palette=tmp_path / "a.map")) == colors.tolist()
+
+
+@pytest.mark.parametrize("rest", ["4 5", "4", "4 5.5 6", "four five six\n7 8 9"])
+def test_a_damaged_row_is_not_taken_for_a_note(rest, tmp_path):
+    (tmp_path / "a.map").write_text(f"1 2 3\n{rest}")
+    with pytest.raises(InputError, match="Line 2 must"):
+        load("julia", palette=tmp_path / "a.map")
 
 
 def test_a_par_gives_colours_in_hexadecimal(tmp_path):

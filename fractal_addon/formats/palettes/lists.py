@@ -6,6 +6,8 @@ from ...errors import InputError, quoted
 from .gradient import Gradient
 
 _SEPARATOR = r"[\s,;]+"
+_DAMAGED_ROW = re.compile(rf"-?[\d.]+{_SEPARATOR}-?\d")
+_FULL = 256  # Fractint reads this many colours and no further, so a note after them may hold anything
 
 
 def read_map(text: str) -> Gradient:
@@ -19,13 +21,17 @@ def read_gpl(text: str) -> Gradient:
 
 
 def _colors(text: str, channels: int) -> Gradient:
+    """A title may stand above the colours, and a note below them."""
     row = re.compile(_SEPARATOR.join([r"(\d{1,3})"] * channels) + r"(?![\d.])", re.ASCII)
-    colors = []
-    for place, line in enumerate(text.split("\n"), 1):
-        line = line.replace('"', " ").strip().strip(",;")
+    lines = [line.replace('"', " ").strip().strip(",;") for line in text.split("\n")]
+    colors: list[list[int]] = []
+    for place, line in enumerate(lines, 1):
         if found := row.match(line):
             colors.append([int(part) for part in found.groups()])
-        elif line and not line.startswith("#") and (colors or re.match(rf"-?[\d.]+{_SEPARATOR}-?\d", line)):
+        elif line and not line.startswith("#") and (colors or _DAMAGED_ROW.match(line)):
+            is_damaged, is_among_colors = _DAMAGED_ROW.match(line) or line.isdigit(), any(map(row.match, lines[place:]))
+            if not (is_damaged or is_among_colors) or (len(colors) == _FULL and not (is_damaged and is_among_colors)):
+                break
             raise InputError(
                 f"Line {place} must begin with {channels} whole numbers from 0 to 255, and is {quoted(line)}."
             )
