@@ -1,5 +1,6 @@
 """The user's image in the orbit: reading it, holding it in a recipe, and where its copies fall."""
 
+import base64
 import io
 import itertools
 import struct
@@ -12,12 +13,12 @@ import shaders
 from blenders import needs_tools
 from comparing import assert_differs, assert_matches, display
 from logos import LOGO, logo
-from PIL import Image
+from PIL import Image, ImageOps
 
 from fractal_addon import InputError, bake, export, load, save
 from fractal_addon.backends.source.bitmaps import MOST_TEXELS
 from fractal_addon.cli import main
-from fractal_addon.color import png, small_images
+from fractal_addon.color import exif, png, small_images
 
 FORMS = [
     *({"greyscale": True, "bitdepth": depth} for depth in (1, 2, 4, 8, 16)),
@@ -45,6 +46,34 @@ def test_every_kind_of_png_reads_as_another_library_reads_it(form):
         *_, rows, info = pypng.Reader(bytes=stream.getvalue()).asRGBA()
         expected = np.reshape([*map(list, rows)], (height, width, 4)) * (255 / (2 ** info["bitdepth"] - 1))
         np.testing.assert_allclose(png.decode(stream.getvalue()), expected, atol=1)
+
+
+def tagged(orientation, format, byte_order="<"):
+    tags, stream = Image.Exif(), io.BytesIO()
+    tags.endian, tags[0x010F], tags[0x0112] = byte_order, "A camera", orientation
+    Image.fromarray(logo()[..., :3]).save(stream, format, exif=tags)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_a_tagged_image_is_turned_as_another_library_turns_it(orientation, tmp_path):
+    data = tagged(orientation, "PNG")
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+    (tmp_path / "a.png").write_bytes(data)
+    for source in (tmp_path / "a.png", small_images.PREFIX + base64.b64encode(data).decode()):
+        held = load("julia", trap_image=source).parameters["trap_image"]
+        assert np.array_equal(small_images.pixels_of(held)[..., :3], expected)
+    for format, byte_order in itertools.product(("JPEG", "WEBP", "TIFF"), "<>"):
+        if format != "TIFF" or 1 <= orientation <= 8:
+            assert np.array_equal(exif.upright(logo()[..., :3], tagged(orientation, format, byte_order)), expected)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_damaged_metadata_never_stops_an_image(format):
+    data, pixels = tagged(6, format), logo()
+    for place in [*range(120), *range(len(data) - 60, len(data))]:
+        for damaged in (data[:place], data[:place] + b"\xff" + data[place + 1 :]):
+            assert exif.upright(pixels, damaged).size == pixels.size
 
 
 def test_every_filter():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from . import exif
 
 Pixels = NDArray[np.uint8]
 
@@ -50,7 +51,7 @@ def decode(data: bytes) -> Pixels:
     try:
         for kind, body in _chunks(data):
             parts.setdefault(kind, []).append(body)
-        return _pixels({kind: b"".join(bodies) for kind, bodies in parts.items()})
+        return exif.upright(_pixels({kind: b"".join(bodies) for kind, bodies in parts.items()}), data)
     except InputError:
         raise
     except (struct.error, zlib.error, ValueError, LookupError):

@@ -1,5 +1,7 @@
 """Beads and the image trap as live nodes, and colours that follow the view until the user sets them."""
 
+import struct
+
 import bpy
 import numpy as np
 import pytest
@@ -58,6 +60,33 @@ def test_an_image_of_the_file_is_used_and_left_as_it_is(is_float):
     bpy.ops.fractal.set_trap_image(image="mine")
     assert abs(trap_pixels() - small_images.pixels_of(LOGO)).max() <= 1
     np.testing.assert_allclose(stage.pixels(image)[::-1], pixels, atol=1e-6)
+
+
+# What each EXIF orientation asks of the stored pixels: whether to mirror them, and then the quarter turns to the left.
+ORIENTATIONS = {1: (0, 0), 2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+
+
+@pytest.mark.parametrize("route", ["file", "image", "packed image"])
+def test_a_photograph_is_upright(route, tmp_path):
+    stage.add("julia").pattern.set_values(iterations=10)
+    photograph = bpy.data.images.new("photograph", 48, 32)
+    photograph.pixels.foreach_set((logo()[::-1] / 255).astype(np.float32).ravel())
+    photograph.file_format = "JPEG"
+    photograph.save(filepath=str(tmp_path / "plain.jpg"))
+    bpy.ops.fractal.set_trap_image(filepath=str(tmp_path / "plain.jpg"))
+    stored, plain = trap_pixels(), (tmp_path / "plain.jpg").read_bytes()
+    for orientation, (is_mirrored, turns) in ORIENTATIONS.items():
+        block, path = b"Exif\0\0MM\0*" + struct.pack(">IHHHIH6x", 8, 1, 0x0112, 3, 1, orientation), tmp_path / "a.jpg"
+        path.write_bytes(plain[:2] + struct.pack(">HH", 0xFFE1, len(block) + 2) + block + plain[2:])
+        if route == "file":
+            bpy.ops.fractal.set_trap_image(filepath=str(path))
+        else:
+            image = bpy.data.images.load(str(path))
+            if route == "packed image":
+                image.pack()
+                path.unlink()
+            bpy.ops.fractal.set_trap_image(image=image.name)
+        assert np.array_equal(trap_pixels(), np.rot90(stored[:, ::-1] if is_mirrored else stored, turns)), orientation
 
 
 def test_a_bad_image_changes_nothing(tmp_path):

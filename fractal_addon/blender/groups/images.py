@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...color import png, srgb
+from ...color import exif, png, srgb
 from ...errors import InputError
 from ...formats.exr import ExrWriter
 from ...graph.bitmaps import Bitmap
@@ -67,7 +67,7 @@ def of_bitmap(bitmap: Bitmap) -> Any:
 
 
 def shown_pixels(image: Any) -> png.Pixels:
-    """Of any image that Blender can read, as an sRGB screen shows it."""
+    """Returns any image that Blender can read as an sRGB screen shows it, and upright."""
     width, height = image.size
     if not width * height:
         raise InputError(f"Blender cannot read the image '{image.name}'.")
@@ -82,7 +82,20 @@ def shown_pixels(image: Any) -> png.Pixels:
             light = working_space.to_rec709(light) if image.channels > 1 else light
             colors = srgb.encode(light.clip(0, 1), np.where)
         shown[:, :3], shown[:, 3:] = np.rint(np.nan_to_num(colors).clip(0, 1) * 255), np.rint(alpha * 255)
-    return pixels
+    # Blender ignores a photograph's orientation tag. Pixels that the user has edited are left as they lie.
+    return pixels if image.is_dirty else exif.upright(pixels, _file_bytes(image))
+
+
+def _file_bytes(image: Any) -> bytes:
+    """The result is empty for an image that has no file of its own, or whose file has gone."""
+    if image.source != "FILE":
+        return b""
+    if image.packed_file:
+        return image.packed_file.data
+    try:
+        return Path(bpy.path.abspath(image.filepath, library=image.library)).read_bytes()
+    except OSError:
+        return b""
 
 
 def retire(image: Any) -> None:
