@@ -176,11 +176,12 @@ def test_opacity_fades_it():
 
 def test_copies_too_small_to_see_leave_the_fractal_its_colours():
     def tint(**changes):
-        return abs(bake(load("porcelain", **changes), (64, 64)) - bake(load("porcelain"), (64, 64))).max(-1)
+        trapped, plain = (bake(load("porcelain", **each), (64, 64), samples=1) for each in (changes, {}))
+        return abs(trapped - plain).max(-1)
 
-    is_dense = bake(load("porcelain"), (64, 64), "height") > 0.8
+    is_dense = bake(load("porcelain"), (64, 64), "height", samples=1) > 0.8
     faded, whole = (tint(trap_image=LOGO, **each)[is_dense].mean() for each in ({}, {"image_clearance": 0}))
-    assert faded < whole / 2
+    assert faded < whole / 4
 
 
 @needs_tools
