@@ -100,3 +100,21 @@ def test_cancelling_joins_the_threads_and_keeps_the_file(tmp_path):
 def test_bad_settings(settings, cause):
     with pytest.raises(InputError, match=cause):
         bake(load("julia"), **settings)
+
+
+SPARKS = [[0, "#000000"], [0.5, "#000000"], [0.8, "#ffffff"], [1, "#000000"]]
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        load("julia_classic"),
+        load("burning_ship", center=(-0.8, -0.95), radius=0.2),
+        load("mandelbrot", formula="burning_ship", center=(-1.76, -0.03), radius=0.05, palette=SPARKS),
+        load("mandelbrot", formula="burning_ship", center=(0.8, -1.4), radius=0.3, palette=SPARKS),
+    ],
+    ids=["dusty julia", "ship", "sparse dust", "streaks"],
+)
+def test_antialiasing_keeps_the_light_of_dust(recipe):
+    default, truth = (bake(recipe, (240, 240), samples=samples)[..., :3] for samples in (None, 4))
+    assert default.mean() == pytest.approx(truth.mean(), 0.04)

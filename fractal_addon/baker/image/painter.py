@@ -8,7 +8,7 @@ import numpy as np
 
 from ...backends.arrays import Stop
 from ...recipes.picture import Kind
-from .antialiasing import antialiased
+from .antialiasing import MARGIN, antialiased
 from .job import Job, Rows
 from .sampler import Sampler
 
@@ -55,7 +55,7 @@ class Painter:
         return [total / len(offsets) for total in totals]
 
     def _adaptive(self, sample: Sampler, tiles: list[Tile]) -> list[Rows]:
-        grids = [self._grid(tile, 0.5, 0.5, margin=1) for tile in tiles]
+        grids = [self._grid(tile, 0.5, 0.5, margin=MARGIN) for tile in tiles]
         centres = [
             values.astype(np.float32).reshape(len(values), len(v), len(u))
             for (u, v), values in zip(grids, sample(grids), strict=True)
