@@ -3,7 +3,23 @@
 import math
 
 from ...graph import Complex, Real, Vector, function
-from ...graph.maths import atan2, clamp, cos, dot, exp, fract, length, log, maximum, mix, norm, smoothstep, sqrt, turn
+from ...graph.maths import (
+    atan2,
+    clamp,
+    cos,
+    dot,
+    exp,
+    fract,
+    length,
+    log,
+    maximum,
+    mix,
+    norm,
+    select,
+    smoothstep,
+    sqrt,
+    turn,
+)
 from ...parameters.kinds import Color, Number
 from ..base import SPHERE, Field, Sample
 from .star_grids import Grid, Scatter
@@ -45,8 +61,10 @@ class FarGalaxies(Subject):
     def plain_field(self, at: Sample) -> Field:
         frame, light = Frame.at(self.place), Vector.of(0)
         direction = Vector.join(*(dot(at.direction, axis) for axis in (frame.right, frame.forward, frame.up)))
+        # A quarter sets these grids apart from the stars'. Past this seed float32 has no room for it.
+        first_seed = self.seed * 8 + select(self.seed < 2**19, 0.25, 0.0)
         for index, (cells, strength) in enumerate(_GRIDS):
-            grid = Grid(cells * 0.4 / self.radius, self.seed * 8 + (index + 0.25), Vector.of(0), Complex.of(0))
+            grid = Grid(cells * 0.4 / self.radius, first_seed + index, Vector.of(0), Complex.of(0))
             offset, reach, random = (
                 _CELLS.on_sphere(direction, grid) if self.space == SPHERE else _CELLS.flat(index, at, -self.place, grid)
             )

@@ -19,6 +19,7 @@ from ...graph.maths import (
     sqrt,
     turn,
     white_noise,
+    wrap,
 )
 from ...parameters.kinds import Angle, Color, Number, Whole
 from ..base import Field, Sample
@@ -27,6 +28,7 @@ from .volumes import Volumetric
 
 _THICKNESS, _DUST_THICKNESS = 0.035, 0.014  # in radii
 _BULGE_FLATTENING = 0.62
+_LANES = 2281  # more would take the lane's finest noise past 100,000, where Blender wraps it and float32 blurs it
 _REDDENING = (0.62, 0.95, 1.35)  # how strongly dust dims each channel
 _GRIDS = (
     (13, 0.5),
@@ -103,7 +105,7 @@ class Galaxy(Volumetric, Subject):
         # Edge on, every ray crosses the whole disc, so the arms give way to an even band with a lane along it.
         edge_on = smoothstep(1.25 - facing * 5)
         along = exp(abs(place.x) * -2.4) * smoothstep((1 - abs(place.x)) * 2.5)
-        ragged = noise(Vector.join(place.x * 13, place.y * 34, self.seed * 1.37), 5, 0.68) - 0.5
+        ragged = noise(Vector.join(place.x * 13, place.y * 34, wrap(self.seed, Real.of(_LANES)) * 1.37), 5, 0.68) - 0.5
         off_lane = (place.y + facing * 0.55 * sqrt(1 - place.x * place.x) + ragged * 0.04) / (
             facing * 0.22 + _DUST_THICKNESS
         )

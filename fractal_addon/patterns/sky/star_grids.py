@@ -18,6 +18,7 @@ TWINKLE_CYCLES = 4  # each star has its own rate, and after this many flickers a
 _JITTER = 0.5  # the share of its cell's width in which a star may lie
 REACH = 0.23  # in cells. A little under the margin, as the sphere's cells narrow toward the poles
 _SCATTER = 633 / 1024  # about the golden ratio, and exact in float32
+_MEAN_RANDOM = 81 / 256  # the random number that gives a star the mean magnitude
 _ROUNDING = 0.4837  # not a half: float32 and float64 would break its ties differently
 
 
@@ -37,6 +38,12 @@ def star_color(random: Vector, traits: Vector, beat: Complex) -> Vector:
     tint = Vector.join(exp(coolness * 0.396), 1, exp(coolness * -0.736))
     luminance = dot(tint, Vector.of(LUMINANCE))
     return tint * (magnitude * present * flicker / luminance)
+
+
+def mean_star_color(traits: Vector) -> Vector:
+    """The mean light of a grid's stars, if all of them show. A hot star and a cool one stand for the spread."""
+    hot, cool = (star_color(Vector.of((heat / 256, 0, _MEAN_RANDOM)), traits, Complex.of(0)) for heat in (0.79, 0.21))
+    return (hot + cool) * 0.5
 
 
 class Grid(NamedTuple):
@@ -103,8 +110,9 @@ class Scatter:
             rounded = floor(extent * across + complex(_ROUNDING, _ROUNDING))
             cells = Complex.join(maximum(rounded.x, 1), maximum(rounded.y, 1))  # whole cells make the picture repeat
             cell_size = Complex.join(extent.x / cells.x, extent.y / cells.y)
+            eighths = fract(seed * 0.125)  # taken first, since float32 would round three or five times a large seed
             shift = Complex.join(
-                fract(slide.x / extent.x) + fract(seed * 0.375), fract(slide.y / extent.y) + fract(seed * 0.625)
+                fract(slide.x / extent.x) + fract(eighths * 3), fract(slide.y / extent.y) + fract(eighths * 5)
             )
             grid = stretch(uv + shift, cells)
             if by_rows:
