@@ -9,9 +9,11 @@ from oracles.classic import pixel_centres
 
 from fractal_addon import InputError, bake, bake_to_file, load
 from fractal_addon.backends.arrays import Program
+from fractal_addon.baker.image.job import Job
 from fractal_addon.graph import Function
 from fractal_addon.patterns import Sample
 from fractal_addon.patterns.sky.starfield import Starfield
+from fractal_addon.recipes.recipe import Recipe
 
 STARS = load(
     "starfield", sky_color=(0, 0, 0), glow_color=(0, 0, 0), twinkle=0, drift=(0, 0), color_spread=0, temperature=6500
@@ -182,3 +184,25 @@ def test_cube_files_and_the_cross(tmp_path):
 def test_refusals(preset, settings, cause):
     with pytest.raises(InputError, match=cause):
         bake(load(preset), **settings)
+
+
+@pytest.mark.parametrize("seed", [400_001, 600_001, 999_999])
+@pytest.mark.parametrize("pattern", ["starfield", "galaxies", "galaxy", "cluster", "warp"])
+def test_float32_draws_the_same_sky_at_any_seed(pattern, seed, monkeypatch):
+    recipe = Recipe.of(pattern).replace(seed=seed)
+    recipe = recipe.replace(**{"starfield": {"star_seed": seed}, "galaxy": {"inclination": 88}}.get(pattern, {}))
+    default = bake(recipe, (96, 96))[..., :3]
+    monkeypatch.setattr(Job, "may_approximate", False)
+    exact = bake(recipe, (96, 96))[..., :3]
+    assert abs(default - exact).sum() < 0.002 * exact.sum()
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [load("warp"), load("warp", streak=0), Recipe.of("cluster"), Recipe.of("galaxy")],
+    ids=["streaks", "points", "cluster", "galaxy"],
+)
+def test_a_subject_keeps_its_light_in_a_small_picture(recipe):
+    truth = bake(recipe, (1024, 512), samples=1).mean((0, 1))
+    for size in ((128, 64), (400, 200)):
+        np.testing.assert_allclose(bake(recipe, size).mean((0, 1)), truth, 0.04)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ...graph import Complex, Real, Vector, cell_function
-from ...graph.maths import clamp, dot, floor, fract, maximum, norm, sqrt, turn
+from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, norm, sqrt, turn
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
-from .optics import BLUR, Photographed, bell
-from .star_grids import REACH, jittered, star_color
+from .optics import BLUR, WIDEST, Photographed, bell
+from .star_grids import REACH, jittered, mean_star_color, star_color
 from .stars import cell_random
 
 SECTION = "Subject"
@@ -93,8 +93,11 @@ class Subject(Photographed):
         center, light, rank = _speck(floor(spot), self.seed * 16 + index, traits)
         width, blur = self.star_width(at)
         shape = bell(norm(spot - center), width * cells, blur * cells, Real.of(REACH))
-        is_resolved = clamp(1.6 - sqrt(width * width + blur * blur) * (cells * 4))  # or else it is part of the glow
-        return light * (shape * is_resolved * clamp((share(center * (1 / (twist * cells))) - rank) * 30))
+        # Stars that are too wide for their cells fade out. The light of those that only the pixel hides becomes a glow.
+        is_sharp, is_resolved = (clamp(1.6 - each * (cells * 4)) for each in (width, sqrt(width * width + blur * blur)))
+        stars = light * (shape * is_resolved * clamp((share(center * (1 / (twist * cells))) - rank) * 30))
+        covered = minimum(width * cells, REACH * WIDEST) ** 2 * math.tau * clamp(share(self.local(at)) - 1 / 60)
+        return stars + mean_star_color(traits) * (covered * (is_sharp - is_resolved))
 
     def shining(self, light: Vector) -> Field:
         cover = clamp(sqrt(light.y) * 2)

@@ -1,6 +1,8 @@
 """Stars that the camera flies through, and that streak as it jumps. They lie on cylinders round its path."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from ...graph import Complex, Real, Vector, function
 from ...graph.maths import (
@@ -12,6 +14,7 @@ from ...graph.maths import (
     fract,
     length,
     maximum,
+    minimum,
     mix,
     smoothstep,
     sqrt,
@@ -37,6 +40,10 @@ _CYLINDERS = (
 )  # radius in cells, lanes, light
 _STAR_WIDTH = 0.00075 * PICTURE_ANGLE  # radians
 _LONGEST = 0.8  # of a cell
+_LANE_WIDTHS, _CELL_WIDTHS = 10, 26  # a star's width must fit this many times into its lane, and into its cell's length
+_TRAIL_LIGHT = 0.4  # the mean along a trail, over its head's
+_WIDEST_BLUR = 0.0014  # radians. Most streaks have room in their lanes for this much
+_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # radians, for each picture that a sample covers
 
 
 @function
@@ -45,13 +52,17 @@ def _streak(
     slope: Real,
     sine: Real,
     shape: Vector,
+    blurred: Real,
     travel: Real,
     length: Real,
     seed: Real,
     traits: Vector,
     tail: Vector,
 ) -> Vector:
-    """`around` is in turns, and `slope` the cotangent of the angle from the path. `shape` is radius, lanes, width."""
+    """`around` is in turns, and `slope` the cotangent of the angle from the path. `shape` is radius, lanes, width.
+
+    The pixel spreads the star out to the `blurred` width, as far as its cell has room, and its total light is kept.
+    """
     radius, lanes, width = shape.x, shape.y, shape.z
     lane = floor(around * lanes)
     depth = slope * radius
@@ -61,12 +72,18 @@ def _streak(
     aside = (around * lanes - lane - random.x * 0.5 - 0.25) * lane_width
     behind = fract(along) - 0.1 - random.y * (_LONGEST - length)  # a star trails toward where it came from
     trailing = clamp(behind / maximum(length, 1e-6))
-    past = (behind - trailing * length) * (sine * sine / radius)
-    is_near = smoothstep(sine * sine / (radius * width) * 0.05 - 0.3) * smoothstep(lane_width / width * 0.15 - 0.5)
+    cell_length = sine * sine / radius
+    past = (behind - trailing * length) * cell_length
+    is_near = smoothstep(cell_length / width * 0.05 - 0.3) * smoothstep(lane_width / width * 0.15 - 0.5)
     light = star_color(random, traits, Complex.of(0))
     fading = 1 - trailing * clamp(length * 30)
     shown = mix(tail * light.y, light, fading * fading) * (fading * is_near / (depth * depth * 0.1 + 1))
-    return shown * exp((aside * aside + past * past) * (-0.5 / (width * width)))
+    wide, long = (
+        maximum(minimum(blurred, room), width) for room in (lane_width / _LANE_WIDTHS, cell_length / _CELL_WIDTHS)
+    )
+    trail = length * cell_length * (_TRAIL_LIGHT / math.sqrt(math.pi / 2))  # as the width of a head with as much light
+    kept = width / wide * (trail + width) / (trail + long)
+    return shown * (kept * exp((aside * aside / (wide * wide) + past * past / (long * long)) * -0.5))
 
 
 class Warp(Subject):
@@ -87,6 +104,9 @@ class Warp(Subject):
     def matters(self, name: str) -> bool:
         return name != "radius" and super().matters(name)
 
+    def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        return math.ceil(pixel * _BLUR_ANGLE / _WIDEST_BLUR)
+
     def plain_field(self, at: Sample) -> Field:
         aside, ahead = (at.point - self.place) * PICTURE_ANGLE * 1.4, Real.of(1)
         if self.space == SPHERE:
@@ -97,11 +117,8 @@ class Warp(Subject):
         off_path = maximum(length(aside), 1e-4)
         sine = off_path / sqrt(off_path * off_path + ahead * ahead)
         around = fract(atan2(aside.y, aside.x) * (1 / math.tau))
-        own, blur = (
-            _STAR_WIDTH / self.magnification * (self.streak * 0.7 + 1),
-            at.footprint * (BLUR * PICTURE_ANGLE * 1.4),
-        )
-        width = sqrt(own * own + blur * blur)
+        width, blur = _STAR_WIDTH / self.magnification * (self.streak * 0.7 + 1), at.footprint * _BLUR_ANGLE
+        blurred = sqrt(width * width + blur * blur)
         travel = fract(at.time * self.speed - self.offset) * _CELLS_IN_A_LAP
         traits = Vector.join(self.density, 7500, 0.7)
         glow = self.streak * self.streak * clamp(ahead)
@@ -113,11 +130,12 @@ class Warp(Subject):
                 ahead / off_path,
                 sine,
                 shape,
+                blurred,
                 travel,
                 self.streak * _LONGEST,
                 self.seed * 8 + (index + 0.5),
                 traits,
                 self.tail_color,
             )
-            light += shown * (own / width * strength)
+            light += shown * strength
         return self.shining(light)
