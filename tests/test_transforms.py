@@ -4,7 +4,9 @@ from comparing import assert_differs, assert_matches
 from oracles import classic
 
 from fractal_addon import InputError, bake, load
+from fractal_addon.backends.arrays import Program
 from fractal_addon.formats.recipes import dumps, parse
+from fractal_addon.graph import Complex
 from fractal_addon.surface.transforms import TRANSFORMS
 
 SIDE = 120
@@ -22,9 +24,10 @@ def zigzag(x):
 
 
 def half_drop(p):
-    middles = np.array([column + 1j * (row + column % 2 / 2) for column in range(-3, 4) for row in range(-3, 4)])
-    offsets = p[..., None] * 3.1 - middles
-    return np.take_along_axis(offsets, abs(offsets).argmin(-1)[..., None], -1)[..., 0]
+    grid = p * 3.1
+    columns = sum(1 / np.tanh(np.pi * (grid - column * (1 + 0.5j))) for column in range(-6, 7))
+    offset = 1 / (np.pi * (columns - 2 * grid.real))
+    return offset / (1 + 3.5 * abs(offset) ** 2) ** 0.42
 
 
 def mobius(p):
@@ -69,6 +72,24 @@ def test_a_kaleidoscope_turns_about_the_pictures_centre(preset):
     middle = picture(recipe, (160, 90))[:, 35:125]
     assert_matches(np.rot90(middle), middle)
     assert_matches(middle[:, ::-1], middle)
+
+
+def test_a_half_drop_joins_its_copies_and_keeps_their_middles():
+    transform = TRANSFORMS["half_drop"].of({})
+    program = Program.of({"moved": transform.moved(Complex.input("place"))}, ["place"])
+
+    def moved(places):
+        return program.evaluate({"place": places, "repeats": 1, "size": 1})["moved"]
+
+    for start, end in np.random.default_rng(0).uniform(-2, 2, (20, 2, 2)) @ (1, 1j):
+        for _ in range(2):  # along a line, and then across its greatest step. A cut would not shrink with the step
+            path = np.linspace(start, end, 2000)
+            steps = abs(np.diff(moved(path)))
+            start, end = path[steps.argmax() :][:2]
+        assert steps.max() < 0.002
+    near = PLACES.ravel()[abs(PLACES.ravel()) < 0.25]
+    for middle in (0, 1j, 1 + 0.5j, -1 + 0.5j, 2):
+        assert abs(moved(near + middle) - near).max() < 0.04
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

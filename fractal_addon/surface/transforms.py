@@ -4,13 +4,15 @@ Each takes a place on the finished picture, and gives the place of the pattern t
 Places are measured from the picture's centre, with its shorter side as 1.
 """
 
+import functools
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ..errors import InputError, known_name, plain_name
-from ..graph import Complex, Real, derivative, with_inputs
+from ..graph import Complex, Node, Real, Value, derivative, with_inputs
 from ..graph.maths import (
     atan2,
     conjugate,
@@ -43,6 +45,11 @@ class Transform(Configurable):
 
     def moved(self, place: Complex) -> Complex:
         raise NotImplementedError
+
+    @property
+    def greatest_rate(self) -> Real | None:
+        """Lines and relief ignore any squeezing past this rate. None means that they follow all of it."""
+        return None
 
 
 def _place(default: tuple[float, float], help: str) -> Pair:
@@ -95,14 +102,31 @@ class HalfDrop(Transform):
     size = Mirror.size.copy()
 
     def moved(self, place: Complex) -> Complex:
-        """Each point shows the copy whose middle is nearest. So neighbours meet where they look most alike."""
-        grid = place * self.repeats
-        even, odd = (self._from_the_middle(grid - start) for start in (0j, 1 + 0.5j))
-        return select(self.repeats > 0, select(norm(even) <= norm(odd), even, odd) * self.size, place)
+        """Each copy is true to the pattern in its middle, and bends near its rim to flow into its neighbours.
 
-    @staticmethod
-    def _from_the_middle(grid: Complex) -> Complex:
-        return grid - Complex.join(floor(grid.x * 0.5 + 0.5) * 2, floor(grid.y + 0.5))
+        The sum of 1 / (place - middle) over all copies is smooth, and repeats as they do. Near any middle, its
+        reciprocal is the offset from that middle. A whole column adds up to a hyperbolic cotangent, and all but the
+        nearest four columns add only a steady slope.
+        """
+        grid = place * self.repeats
+        column = floor(grid.x)
+        across, up = grid.x - column - 0.5, fract(grid.y - column * 0.5)
+        wave = turn(up * math.tau) * exp(across * math.tau)
+        above, below = Complex.join(across * -2, 0), Complex.of(1)  # a fraction, as the sum is infinite at each middle
+        for index in range(-1, 3):
+            middle = (-1) ** index * math.exp((index - 0.5) * math.tau)
+            weight = 1 / (1 + abs(middle))  # it cancels, and keeps the products small
+            apart = (wave - middle) * weight
+            above, below = above * apart + below * ((wave + middle) * weight), below * apart
+        offset = limit(below * reciprocal(above) * (1 / math.pi), FARTHEST)
+        # Between the copies the sum passes through zero. Easing the offset there keeps each copy near its own size.
+        offset *= (norm(offset) * 3.5 + 1) ** -0.42
+        return select(self.repeats > 0, offset * self.size, place)
+
+    @property
+    def greatest_rate(self) -> Real:
+        """The rate is infinite at points of the rims, and lines and relief would show each of those as a dot."""
+        return select(self.repeats > 0, self.repeats * self.size * 9, 2.0)
 
 
 class Inversion(Transform):
@@ -253,6 +277,10 @@ class Warp(NamedTuple):
         found = with_inputs({"place": place, "across": across, "up": up}, {"place": start})
         return Warp(found["place"], found["across"], found["up"])
 
+    def slowed_to(self, rate: Real) -> "Warp":
+        share = rate / maximum(maximum(length(self.across), length(self.up)), rate)
+        return self._replace(across=self.across * share, up=self.up * share)
+
     def after(self, first: "Warp") -> "Warp":
         """Given that this one starts from where the first ends."""
         across, up = (limit(self.across * rate.x + self.up * rate.y, 1e9) for rate in (first.across, first.up))
@@ -275,12 +303,29 @@ class Transforms(Configurable):
         return {name: declared[own].copy(name) for own, name in parameter_names(transform).items()}
 
     def warp(self, start: Complex) -> Warp | None:
-        return Warp.of(self._moved, start) if self.transforms else None
+        """The last thing done to the picture is the first undone. A run of transforms is differentiated as one."""
+        whole = None
+        for rate, run in itertools.groupby(reversed(self.transforms), _greatest_rate):
+            warp = Warp.of(functools.partial(_moved, tuple(run)), whole.place if whole else start)
+            warp = warp if rate is None else warp.slowed_to(Real(rate))
+            whole = warp.after(whole) if whole else warp
+        return whole
 
-    def _moved(self, point: Complex) -> Complex:
-        place = point
-        for transform in reversed(self.transforms):  # the last thing done to the picture is the first undone
-            names, kind = parameter_names(transform), kind_of(transform).of({})
-            given = {own: parameter.traced.input(names[own]) for own, parameter in kind.inputs.items()}
-            place = with_inputs({"place": kind.moved(point)}, given | {"place": place})["place"]
-        return place
+
+def _named_inputs(transform: str) -> dict[str, Value]:
+    """Maps a kind's own names for its inputs to the inputs of this transform of that kind."""
+    names = parameter_names(transform)
+    return {own: parameter.traced.input(names[own]) for own, parameter in kind_of(transform).of({}).inputs.items()}
+
+
+def _greatest_rate(transform: str) -> Node | None:
+    rate = kind_of(transform).of({}).greatest_rate
+    return None if rate is None else with_inputs({"rate": rate}, _named_inputs(transform))["rate"].node
+
+
+def _moved(transforms: tuple[str, ...], point: Complex) -> Complex:
+    place = point
+    for transform in transforms:
+        moved = kind_of(transform).of({}).moved(point)
+        place = with_inputs({"place": moved}, _named_inputs(transform) | {"place": place})["place"]
+    return place
