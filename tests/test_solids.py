@@ -166,6 +166,32 @@ def test_the_bounds_follow_the_shape(pattern, changes):
     assert abs(roomy).max() < abs(own).max() * 1.04
 
 
+def patch_color(found, center, half):
+    """The mean colour of a cube of a mesh, seen from the front. A finer mesh has more surface that is out of sight."""
+    is_within = abs(found.points - center).max(1) < half
+    points, colors = found.points[is_within], found.colors[is_within]
+    nearest_first = points[:, 1].argsort()
+    _, seen = np.unique((points[nearest_first][:, ::2] - center[::2]) // (half / 8), axis=0, return_index=True)
+    return srgb.encode(colors[nearest_first[seen]].mean(0), np.where) * 255
+
+
+@pytest.mark.parametrize(
+    ("preset", "center", "half"),
+    [
+        ("mandelbulb", (0.46, -0.82, 0.41), 0.12),
+        ("quaternion", (0, -0.45, 0.2), 0.25),
+        ("radiolarian", (0, -0.9, 0.3), 0.15),
+        ("citadel", (3.7, -4.2, 3.7), 0.5),
+    ],
+)
+def test_a_patch_has_one_colour_at_any_resolution_and_in_a_crop(preset, center, half):
+    """Each crop's cells are as fine as those of a whole mesh at 200 cells or more."""
+    crop = load(preset, crop="box", box_center=center, box_size=(half * 2.4,) * 3)
+    colors = [patch_color(each, center, half) for each in (mesh(load(preset), 96), mesh(crop, 40), mesh(crop, 90))]
+    print("measured", np.round(colors))
+    assert np.ptp(colors, axis=0).max() < 16
+
+
 def test_a_box_gets_all_of_the_resolution():
     found = checked(mesh(load("citadel", crop="box", box_center=(1, 0, 3.6), box_size=(2, 1, 0.5)), 64))
     assert np.allclose(found.bounds, [(0, -0.5, 3.35), (2, 0.5, 3.85)], atol=2 / 64)

@@ -76,7 +76,7 @@ def spread_over(recipe: Recipe, surface: Mesh, start: float, span: float) -> dic
     """The density and the offset that give most of the surface this part of the palette."""
     assert isinstance(recipe.definition, SolidFractal)
     pattern, given = recipe.definition, {"place": surface.points.T, "facing": facing_of(*surface[:2])(slice(None))}
-    shade = pattern.measured_at(pattern.under(*map(Vector.input, given))).shade
+    shade = pattern.skin(*map(Vector.input, given)).shade
     program = Program.of({"shade": shade}, given)
     low, high = np.quantile(program.evaluate(recipe.graph_inputs() | given)["shade"], (0.04, 0.96))
     density = span / max(float(high - low), 0.02)

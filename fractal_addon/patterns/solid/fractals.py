@@ -5,7 +5,19 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Vector, place_function
-from ...graph.maths import clamp, dot, greatest_part, look_up, maximum, normalized, select, smoothstep
+from ...graph.maths import (
+    clamp,
+    dot,
+    greatest_part,
+    length,
+    look_up,
+    maximum,
+    minimum,
+    mix,
+    normalized,
+    select,
+    smoothstep,
+)
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Number, Switch
 from ..base import SOLID, SPHERE, Field, Pattern, Sample
@@ -19,12 +31,21 @@ from .traps import Trap
 _PARTS = (*Pattern.parts, Trap, Viewer)
 # Each is a share of the longest side of the bounds.
 _NORMAL_STEP, _CREVICE, _RIM = 0.0004, 0.02, 0.004
+# Colours change quickly with the distance from the set, so every mesh takes them from one level of the estimate.
+# These are that level without Fine Detail and with it, as shares of the whole shape's side.
+_SMOOTH_LEVEL, _FINE_LEVEL = 0.0016, 0.0005
+_LEAST_RAY_LEVEL = 0.0003  # a ray ends near those levels by itself, unless the eye is close
+_FARTHEST_MESH = 1 / 32  # a surface that is farther off is no mesh of the shape, and needs no exact level
+_FLATTENING = 0.7  # the estimate's mean slope on the way to that level, over its slope at the start
+_LEAST_STEEPNESS = 0.25  # of the estimate's usual slope. It keeps a step short where the estimate is flat
 _DEEPEST_LOOK = 0.8  # of the way from the mesh to the set
 _STEEPEST = 0.92  # the sine of a normal's angle from the mesh's
 
 
-class _Point(NamedTuple):
-    gap: Real
+class _Skin(NamedTuple):
+    """The detail that lies under a place on a mesh."""
+
+    normal: Vector
     shade: Real
 
 
@@ -59,14 +80,9 @@ class SolidFractal(Solid):
         return not (self.sliced and name in Viewer.declared()) and super().matters(name)
 
     @functools.cached_property
-    def measured_at(self) -> Callable[[Vector], _Point]:
+    def _shade_at(self) -> Callable[[Vector], Real]:
         shape, trap = self.shape, self.part(Trap)
-
-        def measured(place: Vector) -> _Point:
-            orbit = shape.orbit(place, trap.records, trap.noted)
-            return _Point(shape.distance_after(orbit, place), trap.shade(orbit))
-
-        return place_function("orbit_color", measured)
+        return place_function("orbit_color", lambda place: trap.shade(shape.orbit(place, trap.records, trap.noted)))
 
     def plain_field(self, at: Sample) -> Field:
         if self.is_marched:
@@ -75,22 +91,35 @@ class SolidFractal(Solid):
         side = greatest_part(half) * 2
         place = place if self.space == SOLID else center + place * (side * (0.4 if self.space == SPHERE else 0.5))
         shape, gap = self.shape, self.shape.distance(place)
-        under = self.under(place, FACING) if self.space == SOLID else place
-        gap_under, shade = self.measured_at(under)
+        skin = self.skin(place, FACING) if self.space == SOLID else None
+        shade = skin.shade if skin else self._shade_at(place)
         mask, height = smoothstep(2 - gap / (side * _RIM)), 1 / (maximum(gap, 0) / (side * _CREVICE) + 1)
         field = Field(Vector.of(0), self.in_palette(shade, at), Real.of(1), mask, height)
-        if not (self.slope and self.space == SOLID):
+        if not (self.slope and skin):
             return field
-        normal = normalized(gradient(shape.distance, under, gap_under, side * _NORMAL_STEP))
         # One that faces away from the mesh's own would be black.
-        trust = clamp(dot(normal, FACING) * 3 + 0.5) * clamp(self.fine_detail * 4) * _STEEPEST
-        shut = 1 - openness(shape, place, FACING, gap, side * _CREVICE)
-        return field._replace(weight=1 - shut * self.crevices, tilt=self.along_surface(normal, at) * trust)
+        trust = clamp(dot(skin.normal, FACING) * 3 + 0.5) * clamp(self.fine_detail * 4) * _STEEPEST
+        shut = 1 - openness(shape, place, FACING, gap, shape.whole_side * _CREVICE)
+        return field._replace(weight=1 - shut * self.crevices, tilt=self.along_surface(skin.normal, at) * trust)
 
-    def under(self, place: Vector, facing: Vector) -> Vector:
-        """A mesh lies a little outside the set, where all is smooth. So each point shows what is just under it."""
-        depth = maximum(self.shape.distance(place), 0) * (self.shape.understatement * _DEEPEST_LOOK)
-        return place - facing * (depth * self.fine_detail)
+    def skin(self, place: Vector, facing: Vector) -> _Skin:
+        """A mesh lies half a cell outside the set, where all is smooth. So each point shows what is just under it."""
+        shape, gap = self.shape, self.shape.distance(place)
+        under = place - facing * (maximum(gap, 0) * (shape.understatement * _DEEPEST_LOOK) * self.fine_detail)
+        gap_under = shape.distance(under)
+        slope = gradient(shape.distance, under, gap_under, greatest_part(shape.bounds.half) * (2 * _NORMAL_STEP))
+        is_on_a_mesh = clamp(2 - abs(gap) / (shape.whole_side * _FARTHEST_MESH))
+        level = shape.whole_side * mix(Real.of(_SMOOTH_LEVEL), Real.of(_FINE_LEVEL), self.fine_detail)
+        # Newton's step goes the rest of the way. Where the estimate is flatter than usual, it flattens further on.
+        steepness = length(slope) * shape.understatement
+        steepness = maximum(steepness * minimum(maximum(steepness, _FLATTENING), 1), _LEAST_STEEPNESS)
+        inward = normalized(slope) * (maximum(gap_under - level, 0) * shape.understatement / steepness)
+        step = self._outward(gap_under, level, facing) - inward
+        return _Skin(normalized(slope), self._shade_at(under + step * is_on_a_mesh))
+
+    def _outward(self, gap: Real, level: Real, facing: Vector) -> Vector:
+        """The step out to a level of the estimate, from a place that is nearer to the set, as a close-up's are."""
+        return facing * (maximum(level - maximum(gap, 0), 0) * (self.shape.understatement / _FLATTENING))
 
     def _picture(self, at: Sample) -> Field:
         viewer, palette = self.part(Viewer), self.own_palette
@@ -98,8 +127,11 @@ class SolidFractal(Solid):
         hit = viewer.cast(
             self.shape, at.direction if self.space == SPHERE else viewer.heading(at.point, at.time), at.time
         )
-        gap, shade = self.measured_at(hit.place)
-        color = viewer.lit(self.shape, hit, look_up(palette, self.in_palette(shade, at)), gap, at.time)
+        gap = self.shape.distance(hit.place)
+        normal = normalized(gradient(self.shape.distance, hit.place, gap, hit.blur))
+        shade = self._shade_at(hit.place + self._outward(gap, self.shape.whole_side * _LEAST_RAY_LEVEL, normal))
+        paint = look_up(palette, self.in_palette(shade, at))
+        color = viewer.lit(self.shape, hit, paint, gap, normal, at.time)
         cover = select(hit.is_met, 1.0, 0.0)
         nearness = 1 / (hit.travelled / greatest_part(self.shape.bounds.half) + 1)
         return Field(color, mask=cover, height=nearness * cover, tilt=Complex.of(0))

@@ -9,7 +9,6 @@ from ...graph.maths import clamp, dot, exp, length, maximum, minimum, mix, norm,
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Number, Whole
 from ...surface.projections import turned
-from .base import gradient
 from .shape import Shape
 
 SECTION = "Eye"
@@ -35,6 +34,11 @@ class Hit(NamedTuple):
     heading: Vector
     travelled: Real
     is_met: Bool
+
+    @property
+    def blur(self) -> Real:
+        """The size of the finest detail that a ray so long can show."""
+        return self.travelled * _SHARPNESS + 1e-6
 
 
 def openness(shape: Shape, place: Vector, normal: Vector, here: Real, reach: Real) -> Real:
@@ -84,9 +88,8 @@ class Viewer(Configurable):
         ).last.travelled
         return Hit(eye + heading * travelled, heading, travelled, travelled < middle + chord)
 
-    def lit(self, shape: Shape, hit: Hit, paint: Vector, here: Real, time: Real) -> Vector:
-        distance, radius, blur = shape.distance, length(shape.bounds.half), hit.travelled * _SHARPNESS + 1e-6
-        normal = normalized(gradient(distance, hit.place, here, blur))
+    def lit(self, shape: Shape, hit: Hit, paint: Vector, here: Real, normal: Vector, time: Real) -> Vector:
+        distance, radius, blur = shape.distance, length(shape.bounds.half), hit.blur
         sun = self._outward(Vector.of(_SUN), time, Real.of(0))
         near, far = (openness(shape, hit.place, normal, here, radius * share) for share in (0.012, 0.06))
         ambient = (near * 0.7 + 0.3) * (far * 0.85 + 0.15)

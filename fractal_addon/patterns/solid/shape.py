@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from ...graph import Bool, Orbit, Real, Vector, iterate, place_function
-from ...graph.maths import maximum, minimum, norm
+from ...graph.maths import greatest_part, maximum, minimum, norm
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Number, Whole
 from .bounds import Bounds, Crop, Grid
@@ -21,6 +21,7 @@ class Shape(Configurable):
     parts: ClassVar[tuple[type[Configurable], ...]] = (Crop,)
     escape_radius: ClassVar[float] = 1000
     understatement: ClassVar[float] = 1  # the true distance is about this many times the estimate
+    rate_may_overflow: ClassVar[bool] = True  # in float32. If not, each step saves a node, of which Blender 4 has few
 
     iterations = Whole(8, "Each adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 16), rank=1)
     thickness = Number(
@@ -46,8 +47,18 @@ class Shape(Configurable):
         raise NotImplementedError
 
     @property
+    def swelling(self) -> Real:
+        """How far the thickness moves the surface out. It is farther where the estimate understates the distance."""
+        return self.thickness
+
+    @property
+    def whole_side(self) -> Real:
+        """The longest side of the shape before it is cropped. Colours go by this, so that no crop changes them."""
+        return greatest_part(self.reach) * 2
+
+    @property
     def bounds(self) -> Bounds:
-        return self.part(Crop).bounds(self.reach + Vector.of(1) * self.thickness)
+        return self.part(Crop).bounds(self.reach + Vector.of(1) * self.swelling)
 
     @property
     def grid(self) -> Grid:
@@ -60,15 +71,16 @@ class Shape(Configurable):
 
         def step(state: State) -> State:
             following = state | self.step(state, place)
-            following["rate"] = minimum(following["rate"], _GREATEST_RATE)
+            if self.rate_may_overflow:
+                following["rate"] = minimum(following["rate"], _GREATEST_RATE)
             return following | noted(following)
 
         return iterate(self.start(place) | (records or {}), step, self.within, self.iterations)
 
-    def distance_after(self, orbit: Orbit[State], place: Vector) -> Real:
+    def _distance(self, place: Vector) -> Real:
         outside = self.part(Crop).outside(place, self.bounds.half)
-        return maximum(self.estimate(orbit, place) - self.thickness, outside)
+        return maximum(self.estimate(self.orbit(place), place) - self.thickness, outside)
 
     @functools.cached_property
     def distance(self) -> Callable[[Vector], Real]:
-        return place_function("estimate", lambda place: self.distance_after(self.orbit(place), place))
+        return place_function("estimate", self._distance)
