@@ -153,6 +153,7 @@ def test_the_sponge_has_its_volume_and_its_holes():
     ("pattern", "changes"),
     [
         ("mandelbulb", {"power": 2}),
+        ("mandelbulb", {"power": 13, "thickness": 0.6}),
         ("mandelbox", {"scale": 2}),
         ("menger", {"swivel": 40, "lean": 30}),
         ("quaternion_julia", {"constant": (-1.1, 0.2, 0)}),
@@ -164,6 +165,17 @@ def test_the_bounds_follow_the_shape(pattern, changes):
     own = mesh(recipe, 64).points
     roomy = mesh(recipe.replace(crop="box", box_size=(abs(own).max() * 3,) * 3), 96).points
     assert abs(roomy).max() < abs(own).max() * 1.04
+
+
+@pytest.mark.parametrize(("scale", "fold"), [(1.3, 1), (1.2, 1), (1.05, 1), (1.15, 3), (1.25, 0.3), (-1.2, 2)])
+def test_the_mesh_holds_the_whole_mandelbox(scale, fold):
+    half = abs(mesh(load("mandelbox", scale=scale, fold_limit=fold), 24).points).max()
+    z = c = np.random.default_rng(0).uniform(-1.5 * half, 1.5 * half, (20_000, 3))
+    for _ in range(150):
+        z = z.clip(-fold, fold) * 2 - z
+        z = z / (z * z).sum(1, keepdims=True).clip(0.25, 1) * scale + c
+        z, c = (each[abs(z).max(1) < half * 4] for each in (z, c))
+    assert 0.7 * half < abs(c).max() < half
 
 
 def patch_color(found, center, half):

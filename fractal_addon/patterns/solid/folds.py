@@ -3,7 +3,7 @@
 import math
 from typing import ClassVar
 
-from ...graph import Orbit, Real, Vector
+from ...graph import Bool, Orbit, Real, Vector
 from ...graph.maths import clamp, dot, floor, greatest_part, length, maximum, minimum, mix, norm, select
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Choice, Number, Triple
@@ -12,6 +12,7 @@ from .bounds import Crop, box_distance
 from .shape import SECTION, Shape, State
 
 _GOLDEN = (1 + math.sqrt(5)) / 2
+_LEAST_GROWTH = 0.01  # a Mandelbox grows without limit as its scale falls to 1, so its bounds stop this far above
 _LEAST_NORM = 1e-8  # an inversion has a pole
 
 
@@ -49,10 +50,23 @@ class Box(Shape):
     def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return length(orbit.last["z"]) / orbit.last["rate"]
 
+    def within(self, state: State) -> Bool:
+        """An orbit of the set may visit the corners of its bounds, however large those are."""
+        return norm(state["z"]) <= maximum(norm(self.reach), self.escape_radius**2)
+
     @property
     def reach(self) -> Vector:
-        positive = (self.scale + 1) / maximum(self.scale - 1, 0.4)
-        return Vector.of(2.04) * (self.fold_limit * select(self.scale < 0, 1.0, positive))
+        return Vector.of(2.04) * (self.fold_limit * self._enlargement)
+
+    @property
+    def swelling(self) -> Real:
+        return self.thickness * self._enlargement
+
+    @property
+    def _enlargement(self) -> Real:
+        """The set's size, over that of a set with a negative scale. One that fills all space shows only its middle."""
+        growth = select(self.scale > 1, maximum(self.scale - 1, _LEAST_GROWTH), 0.4)
+        return select(self.scale < 0, 1.0, (self.scale + 1) / growth)
 
 
 class Sponge(Shape):
@@ -94,6 +108,7 @@ _MIRRORS: dict[str, tuple[tuple[float, float, float] | None, ...]] = {
 
 class Kaleidoscopic(Shape):
     title = "Kaleidoscopic Shape"
+    rate_may_overflow = False  # it reaches 5 ** 40 at most
     parts: ClassVar = (Crop, Rotation)
 
     mirrors = Choice(

@@ -10,6 +10,7 @@ from ...parameters.kinds import Number, Triple
 from .shape import SECTION, Shape, State
 
 _OFF_THE_AXIS = 1e-12  # there is no longitude on it
+_SPARE_REACH = 0.04  # the least by which a reach passes its set
 
 
 class _Power(Shape):
@@ -20,6 +21,10 @@ class _Power(Shape):
         height = log(size) - power ** (orbit.steps - self.iterations) * math.log(2)
         near = size * height * 0.5 / maximum(orbit.last["rate"], 1e-6)
         return minimum(near, maximum(length(place) * 0.4, 1))  # from afar, it would overshoot
+
+    @property
+    def swelling(self) -> Real:
+        return maximum(self.thickness, self.thickness * 2.5 - _SPARE_REACH)
 
 
 class Bulb(_Power):
@@ -79,6 +84,7 @@ class JuliaBulb(Bulb):
 
 class Quaternion(_Power):
     title = "Quaternion Julia Shape"
+    rate_may_overflow = False  # until the orbit flies off, a step multiplies it by 5 at most
 
     constant = JuliaBulb.constant.copy(default=(-0.2, 0.6, 0.2), help="Added at each step. X is the real part")
     cut = Number(0, "The fourth coordinate of the space that is shown", section=SECTION, label="Slice", limits=(-2, 2))
