@@ -234,7 +234,9 @@ def test_gltf_gets_the_present_shape_with_vertex_colours(tmp_path):
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a"), export_format="GLTF_SEPARATE")
     found = json.loads((tmp_path / "a.gltf").read_text())
     attributes, (material,) = found["meshes"][0]["primitives"][0]["attributes"], found["materials"]
-    assert found["accessors"][attributes["COLOR_0"]]["count"] == pytest.approx(count, 0.02)
+    assert found["accessors"][attributes["COLOR_0"]]["count"] == pytest.approx(
+        4 * count if solids.IS_LIVE else count, 0.02
+    )
     assert (material["name"], material["pbrMetallicRoughness"]["roughnessFactor"]) == (
         "Mandelbulb",
         pytest.approx(0.38),
