@@ -16,7 +16,7 @@ ALIKE_IN_BOTH = [
     for name in (
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
         *("other_scenes", "placements", "slots", "space", "texture_sets"),
-        *("colors", "layers", "sequences", "showing", "surfaces"),
+        *("colors", "layers", "sequences", "showing", "surfaces", "deforming"),
     )
 ]
 
