@@ -423,7 +423,7 @@ def test_putting_our_uv_map_first_changes_nothing_of_the_users():
 
     before = users_own()
     bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
-    assert card.data.uv_layers.keys() == ["Fractal UV", "UVMap"]
+    assert card.data.uv_layers.keys() == ["Fractal UV", "UVMap", "Fractal OBJ"]
     assert users_own() == before
 
 
@@ -448,3 +448,17 @@ def test_other_formats_get_a_glow_on_several_tiles(kind, tmp_path):
     tree.links.new(shader.outputs[0], tree.get_output_node("ALL").inputs[0])
     send_and_reopen(kind, tmp_path)
     assert error(render(), expected) < 2.5
+
+
+def test_a_glow_leaves_a_half_clear_material_as_clear():
+    bpy.context.scene.render.film_transparent = True
+    look = add("UV", "lit")
+    show(look, node(look, "BsdfPrincipled", Base_Color=(0.1, 0.3, 0.8, 1), Alpha=0.5))
+    bpy.ops.fractal.add_layer(preset="julia", style="GLOW")
+    glow = Look.of(look.owner)
+    stage.set_values(glow.pattern, iterations=10, mask_level=3)
+    stage.shorten(glow.pattern)
+    bpy.ops.fractal.bake_texture_set(width=32, height=32, samples=1)
+    tree = bpy.context.object.active_material.node_tree
+    alpha = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED").inputs["Alpha"]
+    assert (alpha.is_linked, alpha.default_value) == (False, 0.5)

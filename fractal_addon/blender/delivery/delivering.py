@@ -138,7 +138,7 @@ class Delivery:
         for obj in dict.fromkeys(obj for obj, _ in textured):
             holder = copies.get(obj, obj)
             shown = [*(slot.material for slot in holder.material_slots), *dict(generated.replacements(holder)).values()]
-            uv_maps.offer_to_exporters(holder, shown, only_ours=is_gltf)
+            uv_maps.offer_to_exporters(holder, shown, is_gltf)
         return copies
 
     def _new_materials(self, plans: dict[tuple[Any, Any], Plan], is_gltf: bool) -> dict[tuple[Any, Any], Any]:

@@ -20,7 +20,7 @@ from ..scene import meshes, scratch, slots
 from . import wiring
 
 MOST_UV_MAPS = 8  # that Blender allows
-_NAME = "Fractal UV"
+_NAME, _OBJ_COPY = "Fractal UV", "Fractal OBJ"
 _GUTTER_TEXELS, _LEAST_GUTTER = 4, 1 / 256
 _OVERHANG = 0.001  # by which Subdivision may push an island past the unit square
 
@@ -107,23 +107,29 @@ def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) ->
         mesh.uv_layers[0].active = mesh.uv_layers[0].active_render = True
 
 
-def offer_to_exporters(obj: Any, materials: list[Any], only_ours: bool) -> None:
-    """Makes the UV map of these materials' textures the first and the selected one, which FBX and OBJ readers take."""
+def offer_to_exporters(obj: Any, materials: list[Any], is_gltf: bool) -> None:
+    """Makes the UV map of these materials' textures the first one, which FBX readers take, and selects it for OBJ."""
     layers, rendered = obj.data.uv_layers, meshes.render_uvs(obj.data)
     if rendered is None or not slots.is_local(obj.data):
         return
     in_use = set(map(wiring.main_uv_map, materials))
     # Our newest map has the highest number, and holds a copy of the others where they are used.
     ours = [layer.name for layer in layers if layer.name.startswith(_NAME) and layer.name in in_use]
-    if only_ours and not ours:
+    if is_gltf and not ours:
         return
     rendered_name, name = rendered.name, max(ours, default=rendered.name)
     if layers.active and layers.active.name != name:
         for user in (obj, *slots.sharers(obj)):
             _name_uv_map_in_modifiers(user, layers.active.name)
+    if _OBJ_COPY in layers and _OBJ_COPY != rendered_name:
+        layers.remove(layers[_OBJ_COPY])
     if layers[0].name != name:
         for other in [layer.name for layer in layers if layer.name != name]:
             _move_to_end(obj.data, other)
+    # The USD exporter points the readers of the selected map at the one that renders. So a copy is selected instead.
+    if name != rendered_name and not is_gltf and len(layers) < MOST_UV_MAPS and _OBJ_COPY not in layers:
+        add(obj.data, _OBJ_COPY, meshes.column(layers[name].uv, "vector", 2))
+        name = _OBJ_COPY
     layers.active, layers[rendered_name].active_render = layers[name], True
 
 
