@@ -73,7 +73,7 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
 
-def _rewire(tree: Any, channel: Channel, to_screen: Any, is_overlay: bool = False) -> None:
+def _rewire(tree: Any, channel: Channel, to_screen: Any, overlay: GroupNode | None = None) -> None:
     for link in list(tree.links):  # Blender shows a colour in a shader's socket as an emission
         source, reader = link.from_socket, link.to_socket
         if reader.type == "SHADER" and source.type != "SHADER" and not link.is_muted:
@@ -82,9 +82,9 @@ def _rewire(tree: Any, channel: Channel, to_screen: Any, is_overlay: bool = Fals
         group = GroupNode.of(node)
         if node.type == "GROUP" and node.node_tree and not (group and issubclass(group.kind, Pattern)):
             node.node_tree = node.node_tree.copy()
-            _rewire(node.node_tree, channel, to_screen, bool(group and issubclass(group.kind, Overlay)))
+            _rewire(node.node_tree, channel, to_screen, group if group and issubclass(group.kind, Overlay) else None)
         elif is_surface_shader(node):
-            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel, is_overlay))  # noqa: B023
+            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
         elif node.type == "TEX_COORD" and to_screen is not None:
             _bypass(tree, node.outputs["Window"], lambda: _window(tree, to_screen))
 
@@ -106,7 +106,7 @@ def _bypass(tree: Any, output: Any, make: Callable[[], Any]) -> None:
             tree.links.new(source, reader)
 
 
-def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any:
+def _stand_in(tree: Any, shader: Any, channel: Channel, overlay: GroupNode | None) -> Any:
     sockets = {socket.identifier: socket for socket in shader.inputs}
 
     def read(*names: str, default: Source = 0) -> Source:
@@ -114,8 +114,11 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, is_overlay: bool) -> Any
         return default if socket is None else source_of(socket) or socket.default_value
 
     solid, is_lit, is_glowing = is_solid(shader), reflects(shader), shader.type in _GLOWING
-    is_added = is_overlay and is_glowing  # where it is dark, what is clear beneath stays clear
+    is_added = overlay is not None and is_glowing
     alpha = _node(tree, "Clamp", read("Strength" if is_added else "Alpha", default=solid))
+    # A glow leaves the alpha as it is. Only one from an earlier release shines in holes, which it must then fill.
+    if is_added and overlay and overlay.options.get("has_holes"):
+        alpha = 0
     weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * (solid and not is_added), operation="ADD")
 
     paint = read("Base Color", "Color") if is_lit else 0
