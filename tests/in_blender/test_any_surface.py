@@ -183,16 +183,30 @@ def test_a_projector_bakes(by_cycles, bold):
     assert_bakes_alike(f"projector, {by_cycles=}")
 
 
+def fine_grid():
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=48, y_subdivisions=48)
+    bpy.ops.object.shade_smooth()
+    return bpy.context.object
+
+
 @pytest.mark.parametrize("by_cycles", [False, full_only(True)])
 def test_displacement_stays(by_cycles, bold):
-    staged(lambda: (bpy.ops.mesh.primitive_grid_add(x_subdivisions=48, y_subdivisions=48), bpy.context.object)[1])
-    bpy.ops.object.shade_smooth()
+    staged(fine_grid)
     look = add(bold, "lit", displacement=0.4, roughness=0.8)
     flat = render()
     stage.set_option(look.shading, "displace", True)
     if by_cycles:
         operators.add_layer(preset=bold)
     assert error(assert_bakes_alike(f"displacement, {by_cycles=}"), flat) > 2 * MOST_ERROR
+
+
+def test_displacement_stays_after_apply_scale(bold):
+    grid = staged(fine_grid)
+    stage.set_option(add(bold, "lit", displacement=0.1, roughness=0.8).shading, "displace", True)
+    grid.scale.z = 4
+    bpy.context.view_layer.update()
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    assert_bakes_alike("displacement after Apply Scale")
 
 
 @pytest.mark.parametrize("fault", ["overlapping", "missing in Edit Mode", *map(full_only, ("missing", "no area"))])

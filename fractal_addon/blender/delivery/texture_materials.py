@@ -12,7 +12,7 @@ from .. import compat
 from ..animation import curves, keys
 from ..bake import frame_folders
 from ..groups import images
-from ..groups.trees import socket_of
+from ..groups.trees import add_node, socket_of
 from . import own_shaders, wiring
 from .own_shaders import Destination
 from .texture_plans import Plan
@@ -64,9 +64,22 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destinatio
     if (distance := wiring.displacement(original)) is not None:
         moved = through("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
         socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
+        if plan.applied_scale != (1, 1, 1):
+            tree.links.new(_stretched(tree, distance, plan.applied_scale, moved), socket_of(moved.inputs, "Scale"))
         tree.links.new(moved.outputs[0], wiring.output_of(tree).inputs[2])
     tree.nodes.active = maps["color"]  # the one that Solid view shows
     return material
+
+
+def _stretched(tree: Any, distance: float, scale: tuple[float, ...], reader: Any) -> Any:
+    """Adds nodes beside the reader that give a distance along the normal, as Apply Scale has stretched it."""
+    normal = socket_of(tree.nodes.new("ShaderNodeTexCoord").outputs, "Normal")
+    scaled = add_node(tree, "ShaderNodeVectorMath", normal, scale, operation="MULTIPLY")
+    length = add_node(tree, "ShaderNodeVectorMath", scaled, operation="LENGTH").node.outputs[1]
+    result = add_node(tree, "ShaderNodeMath", length, distance, operation="MULTIPLY")
+    for row, socket in enumerate((result, length, scaled, normal)):
+        socket.node.location, socket.node.hide = (reader.location.x, reader.location.y - 190 - 35 * row), True
+    return result
 
 
 def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:

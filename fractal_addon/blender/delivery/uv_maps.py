@@ -121,7 +121,7 @@ def offer_to_exporters(obj: Any, materials: list[Any], is_gltf: bool) -> None:
     if layers.active and layers.active.name != name:
         for user in (obj, *slots.sharers(obj)):
             _name_uv_map_in_modifiers(user, layers.active.name)
-    if _OBJ_COPY in layers and _OBJ_COPY != rendered_name:
+    if _OBJ_COPY in layers and rendered_name != _OBJ_COPY:
         layers.remove(layers[_OBJ_COPY])
     if layers[0].name != name:
         for other in [layer.name for layer in layers if layer.name != name]:
