@@ -28,8 +28,9 @@ from .formats.images import writer_for
 from .formats.sources import names_a_palette_file, names_an_image_file
 from .loading import find, fit_colors, load_noting
 from .patterns.solid.shape import RESOLUTION
+from .recipes.parts import PARTS
 from .recipes.picture import COLOR
-from .recipes.recipe import MATERIAL_PARTS, Recipe
+from .recipes.recipe import Recipe
 from .search.minibrots import PAST
 
 _BAR_WIDTH = 30
@@ -133,7 +134,9 @@ def _parser() -> argparse.ArgumentParser:
             help="color (default), alpha, height, normal, normal_directx or iterations",
         )
     for maker, names in ((bake, PROJECTIONS), (shader, SHADER_PROJECTIONS)):
-        maker.add_argument("--projection", default=names[0], metavar="NAME", help=", ".join(names))
+        maker.add_argument(
+            "--projection", metavar="NAME", help=f"{', '.join(names)}; default: flat, or equirect for a world"
+        )
     shader.add_argument("--format", required=True, metavar="NAME", help=", ".join(FORMATS))
     shader.add_argument("-o", "--output", metavar="FILE", help="default: print it")
     bake.add_argument("--samples", metavar="N", help="N by N per pixel, 1 for pixel centres; default: antialiased")
@@ -196,9 +199,7 @@ def _find(options: argparse.Namespace) -> None:
 
 def _parameters(options: argparse.Namespace) -> None:
     declared = {name: each for layer in _recipe(options).layers for name, each in layer.declared.items()}
-    declared |= {
-        f"{part}.{name}": each for part, kind in MATERIAL_PARTS.items() for name, each in kind.declared().items()
-    }
+    declared |= {f"{part}.{name}": each for part, kind in PARTS.items() for name, each in kind.declared().items()}
     for name, parameter in declared.items():
         print(f"{name}\n    {parameter.help}.\n    Takes {parameter.expects}.")
 

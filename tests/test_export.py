@@ -18,7 +18,7 @@ from fractal_addon.backends.source import dialects
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import bands
 from fractal_addon.exporting.targets import FORMATS
-from fractal_addon.recipes.picture import Picture, Staging
+from fractal_addon.recipes.picture import Picture
 
 SIZE, TIME = (256, 256), 1.25
 pytestmark = needs_tools
@@ -212,9 +212,9 @@ def test_two_pictures_with_one_name_are_an_error_in_hlsl(tmp_path):
 
 
 def test_a_turned_and_brightened_sky():
-    staging = Staging(spin=1.1, tilt=0.5, strength=1.7)
-    source = export(load("julia"), "glsl", projection="equirect", staging=staging)
-    job = Job(load("julia"), (128, 64), time=TIME, samples=1, projection="equirect", staging=staging)
+    sky = load("julia", **{"world.spin": 63, "world.tilt": 29, "world.strength": 1.7})
+    source = export(sky, "glsl")
+    job = Job(sky, (128, 64), time=TIME, samples=1, projection="equirect")
     assert_matches(
         shaders.glsl(source, job.size, TIME), np.concatenate([rows for rows in bands(job) if rows is not None])
     )

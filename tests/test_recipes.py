@@ -57,7 +57,7 @@ def test_files_as_people_save_them(data):
         ("[]", "JSON object"),
         ("[" * 100_000, "too deeply"),
         (CLEAN.replace('"version": 1, ', ""), "version"),
-        (CLEAN.replace('"version": 1', '"version": 3'), "version '3'"),
+        (CLEAN.replace('"version": 1', '"version": 4'), "version '4'"),
         (CLEAN.replace("julia", "jullia"), "Did you mean 'julia'"),
         (CLEAN.replace("parameters", "parameter"), "Did you mean 'parameters'"),
         (CLEAN.replace("0.6", "NaN"), "'c' must be two numbers"),

@@ -26,7 +26,7 @@ def test_saving_again_loses_nothing(path, tmp_path):
     for before, after in zip(then.pop("layers", [then]), now.pop("layers", [now]), strict=True):
         assert before.pop("parameters").items() <= after.pop("parameters").items()
         assert all(after[key] == value for key, value in before.items() if key != "version")
-    assert (then | {"version": 2}).items() <= now.items()
+    assert (then | {"version": 3}).items() <= now.items()
 
 
 @pytest.mark.parametrize("path", [path for folder in RELEASES for path in sorted(folder.glob("*.png"))], ids=label)

@@ -38,14 +38,14 @@ def bake(
     time: float = Settings.time.default,
     samples: int | None = None,
     threads: int | None = None,
-    projection: str = FLAT,
+    projection: str | None = None,
     progress: Progress | None = None,
 ) -> Rows:
     """The picture, top row first: linear float32 RGBA for "color", int32 for "iterations".
 
     `size` is (width, height). `samples=N` takes N by N per pixel; by default the picture is
     antialiased. A cube is six pictures: +X, -X, +Y, -Y, +Z, -Z. `progress` is called with the
-    share that is done, and may raise to cancel.
+    share that is done, and may raise to cancel. The projection is flat by default, and equirect for a world.
     """
     images = list(plan(recipe, projection, size=size, map=map, time=time, samples=samples, threads=threads).values())
     width, height = images[0].size
@@ -85,16 +85,17 @@ def device_at(dask: str | None) -> contextlib.AbstractContextManager[Device]:
     return contextlib.nullcontext(tiles.bands) if dask is None else cluster.connected(dask)
 
 
-def plan(recipe: Recipe, projection: str = FLAT, **settings: Any) -> Images:
-    projection = known_name("projection", projection, PROJECTIONS)
+def plan(recipe: Recipe, projection: str | None = None, **settings: Any) -> Images:
+    usual = EQUIRECT if recipe.world else FLAT
+    projection = known_name("projection", usual if projection is None else projection, PROJECTIONS)
     if projection == "cube":
         return {ending: Job(recipe, projection=face, **settings) for ending, face in _CUBE_ENDINGS.items()}
     return {"": Cross(recipe, **settings) if projection == "cross" else Job(recipe, projection=projection, **settings)}
 
 
-def endings(projection: str) -> list[str]:
+def endings(projection: str | None) -> list[str]:
     """What each file of a bake adds to its name."""
-    return list(_CUBE_ENDINGS) if known_name("projection", projection, PROJECTIONS) == "cube" else [""]
+    return list(_CUBE_ENDINGS) if projection and known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
 def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:

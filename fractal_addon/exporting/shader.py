@@ -101,6 +101,8 @@ class Shader:
         self.title = " ".join(words)[:60].strip() or recipe.definition.title
         self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_") + _distinction(picture)
         self.coordinate, outputs, distance = _UV, picture.outputs, picture.distance
+        if picture.finish:
+            outputs = with_inputs(outputs, picture.finish.constants)
         if picture.space == SOLID:
             place = Vector.input(_PLACE.name) * (1 / Real.input(_Framing.block_size.name))
             self.coordinate, outputs = _PLACE, with_inputs(outputs, {"direction": place, "facing": Vector.of(0)})

@@ -15,7 +15,7 @@ from ..digests import digest
 from ..errors import InputError, known_name
 from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import FLAT, SOLID, TILE
-from ..recipes.picture import AS_IT_IS, COLOR, EQUIRECT, Kind, Picture, Staging
+from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipes.recipe import Recipe
 from . import unity
 from .godot import godot, godot_sky
@@ -191,17 +191,17 @@ def export(
     recipe: Recipe,
     format: str,
     map: str = COLOR,
-    projection: str = FLAT,
+    projection: str | None = None,
     aspect: float = 1.0,
-    staging: Staging = AS_IT_IS,
     block_size: float = 1.0,
 ) -> str:
     """The source of a shader that draws the picture, with the recipe's values as its defaults."""
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
-    projection = EQUIRECT if write is godot_sky else projection
-    picture = Picture(_with_smaller_images(recipe.at(0)), map, projection, staging=staging)
+    if write is godot_sky or projection is None:
+        projection = EQUIRECT if write is godot_sky or recipe.world else FLAT
+    picture = Picture(_with_smaller_images(recipe.at(0)), map, projection)
     if picture.space == SOLID and write is shadertoy:
         raise InputError("Shadertoy draws a flat picture, so it has no solid projection.")
     if any(each.layer.outruns_float32 for each in picture.layers):

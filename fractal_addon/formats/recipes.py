@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, known_name, plain_name, quoted
+from ..parameters.kinds import Parameter
 from ..patterns import PATTERNS
-from ..recipes.layer import Layer
-from ..recipes.recipe import MATERIAL_PARTS, MOST_LAYERS, Recipe
+from ..recipes.keys import Keys
+from ..recipes.layer import CLOCK, Layer
+from ..recipes.parts import PARTS
+from ..recipes.recipe import MOST_LAYERS, Recipe
 from ..recipes.upgrades import VERSION, upgraded
 from . import text
 from .files import write_text
@@ -19,7 +22,7 @@ from .files import write_text
 _PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
 _LAYER_KEYS = ("name", "pattern", "parameters", "animation")
-_KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *MATERIAL_PARTS)
+_KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *PARTS)
 
 
 @functools.cache
@@ -51,9 +54,18 @@ def parse(data: bytes) -> Recipe:
     document = upgraded(document, versions[0])
     layers = _layers(document) if "layers" in document else (_layer(document),)
     recipe = Recipe(layers, _line(document, "title") or layers[-1].definition.title, _line(document, "description"))
-    return recipe.replace(
-        **{f"{part}.{name}": value for part in MATERIAL_PARTS for name, value in _values(document, part).items()}
-    )
+    for part in PARTS:
+        values = dict(_values(document, part))
+        tracks = _values(values, "animation")
+        values.pop("animation", None)
+        recipe = (
+            recipe.replace(**_named_in(part, values)).animate(**_named_in(part, tracks)) if part in document else recipe
+        )
+    return recipe
+
+
+def _named_in(part: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{part}.{name}": value for name, value in values.items()}
 
 
 def _values(document: dict[str, Any], key: str) -> dict[str, Any]:
@@ -95,19 +107,27 @@ def dumps(recipe: Recipe) -> str:
         members |= _members(recipe.layers[0])
     else:
         members["layers"] = _block("[]", [_object(_members(layer)) for layer in recipe.layers])
-    for part, kind in MATERIAL_PARTS.items():
-        if held := getattr(recipe, part):
-            members[part] = _object({name: json.dumps(kind.declared()[name].to_json(held[name])) for name in held})
+    members |= {part: _object(_part_members(recipe, part)) for part in PARTS if getattr(recipe, part)}
     return _object(members) + "\n"
+
+
+def _part_members(recipe: Recipe, part: str) -> dict[str, str]:
+    declared, held = PARTS[part].declared(), getattr(recipe, part)
+    keyed = {name: recipe.part_keys[f"{part}.{name}"] for name in held if f"{part}.{name}" in recipe.part_keys}
+    tracks = {name: _track(declared[name], keys) for name, keys in keyed.items()}
+    values = {name: json.dumps(declared[name].to_json(value)) for name, value in held.items()}
+    return values | ({"animation": _object(tracks)} if tracks else {})
+
+
+def _track(parameter: Parameter[Any], keys: Keys) -> str:
+    return json.dumps([[time, parameter.to_json(value)] for time, value in keys])
 
 
 def _members(layer: Layer) -> dict[str, str]:
     declared = layer.declared
     values = {name: json.dumps(declared[name].to_json(value)) for name, value in layer.parameters.items()}
-    tracks = {
-        name: json.dumps([[time, declared[name].to_json(value)] for time, value in keys])
-        for name, keys in layer.animation.items()
-    }
+    tracks = {name: _track(declared[name], keys) for name, keys in layer.animation.items()}
+    tracks |= {CLOCK.name: _track(CLOCK, layer.clock)} if layer.clock else {}
     members = {"name": layer.name and json.dumps(layer.name), "pattern": json.dumps(layer.pattern)}
     members |= {"parameters": _object(values), "animation": _object(tracks) if tracks else ""}
     return {key: written for key, written in members.items() if written}

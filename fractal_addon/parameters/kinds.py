@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation, localcontext
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
+import numpy as np
+
 from ..color import small_images
 from ..color.palette import MAX_STOPS, Palette, built_in_palettes
 from ..errors import InputError, known_name, quoted
@@ -337,6 +339,14 @@ class Ramp(Parameter[Palette]):
         if not all(a <= b for a, b in itertools.pairwise([0, *(position for position, _ in stops), 1])):
             raise ValueError
         return Palette(stops, stepped)
+
+    def between(self, before: Palette, after: Palette, share: float) -> Palette:
+        """Each stop moves to its counterpart. Palettes with different numbers of stops are cross-faded."""
+        if len(before.stops) != len(after.stops):
+            return Palette.of_table(before.table + (after.table - before.table) * share, before.stepped)
+        first, last = (np.array([(at, *color) for at, color in each.stops]) for each in (before, after))
+        rows = (first + (last - first) * share).tolist()
+        return Palette(tuple((at, (red, green, blue)) for at, red, green, blue in rows), before.stepped)
 
     def to_json(self, value: Any) -> Any:
         rows = [[position, color_to_json(color)] for position, color in value.stops]

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import bisect
 import dataclasses
 import functools
-import itertools
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..color.palette import Palette
-from ..errors import InputError, known_name, plain_name
-from ..parameters.kinds import Input, Option, Parameter
+from ..errors import known_name, plain_name
+from ..parameters.kinds import Input, Number, Option, Parameter, Ramp
 from ..patterns import PATTERNS, Pattern
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import most_steps
 from ..surface.blending import Blending
 from ..surface.transforms import TRANSFORMS, owner_of
+from .keys import Keyable, Keys, clock_at, parse_keys, value_at
 
-Keys = tuple[tuple[float, Any], ...]  # seconds, and the value then
+CLOCK = Number(0, "The layer's own time, in seconds", section="", limits=(-1e9, 1e9)).copy("clock")
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Layer:
     animation: Mapping[str, Keys] = field(default_factory=dict)
     lead: float = 0.0  # seconds by which its clock is ahead. In Blender, Loop may give each layer its own
     name: str = field(default="", compare=False)
+    clock: Keys = ()  # its own time at moments of the scene's. Without keys, the two are the same
 
     @classmethod
     def of(cls, pattern: object, name: str = "") -> Layer:
@@ -56,9 +55,13 @@ class Layer:
     def inputs(self) -> dict[str, Input[Any]]:
         return self.definition.inputs | self.blending.inputs
 
+    @property
+    def keyable(self) -> dict[str, Keyable]:
+        return {name: each for name, each in self.declared.items() if isinstance(each, Input | Ramp)}
+
     def takes(self, name: str) -> bool:
         """Whether it has a parameter of this name, or would gain one with a transform."""
-        return name in self.parameters or owner_of(name) is not None
+        return name in self.parameters or name == CLOCK.name or owner_of(name) is not None
 
     def replace(self, /, **changes: Any) -> Layer:
         """A copy with some parameters changed, and held still. Values may be text, as on the command line."""
@@ -100,31 +103,21 @@ class Layer:
     def animate(self, /, **tracks: Any) -> Layer:
         """A copy in which parameters follow keys of (seconds, value), in straight lines."""
         layer = self._with_transforms_for(map(plain_name, tracks))
-        declared, animation = layer.inputs, dict(layer.animation)
+        declared, animation, clock = layer.keyable, dict(layer.animation), layer.clock
         for given, rows in tracks.items():
-            name = known_name("parameter that can be animated", given, declared)
-            try:
-                keys = tuple((float(time), declared[name].parse(value)) for time, value in rows)
-                times = [-math.inf, *(time for time, _ in keys), math.inf]
-                if not keys or not all(a < b for a, b in itertools.pairwise(times)):
-                    raise ValueError
-            except InputError:
-                raise
-            except (TypeError, ValueError):
-                raise InputError(f"The keys of '{name}' must be [seconds, value] pairs, in order of time.") from None
-            animation[name] = keys
-        return dataclasses.replace(layer, animation={name: animation[name] for name in declared if name in animation})
+            name = known_name("parameter that can be animated", given, [*declared, CLOCK.name])
+            if name in declared:
+                animation[name] = parse_keys(name, declared[name], rows)
+            else:
+                clock = parse_keys(name, CLOCK, rows)
+        animation = {name: animation[name] for name in declared if name in animation}
+        return dataclasses.replace(layer, animation=animation, clock=clock)
 
     def at(self, time: float) -> Layer:
         """The still layer for a moment."""
-        values = {}
-        for name, keys in self.animation.items():
-            after = bisect.bisect_right(keys, time, key=lambda key: key[0])
-            (began, first), (ends, last) = keys[max(after - 1, 0)], keys[min(after, len(keys) - 1)]
-            values[name] = (
-                self.inputs[name].between(first, last, (time - began) / (ends - began)) if began < ends else first
-            )
-        return self.replace(**values) if values else self
+        values = {name: value_at(self.keyable[name], keys, time) for name, keys in self.animation.items()}
+        layer = dataclasses.replace(self, lead=clock_at(self.clock, time) - time) if self.clock else self
+        return layer.replace(**values) if values else layer
 
     @property
     def palette(self) -> Palette | None:

@@ -1,6 +1,7 @@
 """One map of a recipe under one projection: the graph that is baked or exported."""
 
 import functools
+import math
 from collections.abc import Collection
 from enum import Enum
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from ..patterns.escape.pattern import EscapeTime, Painted
 from ..patterns.solid.shape import Shape
 from ..surface.blending import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, log_polar_place, turned
+from .finishing import FINISHED_ON_BLACK, UNFINISHED, PictureFinish
 from .layer import Layer
 from .recipe import Recipe
 
@@ -31,15 +33,7 @@ class Kind(Enum):
     COUNTS = "counts"
 
 
-class Staging(NamedTuple):
-    """How a world shows its picture."""
-
-    spin: float = 0.0  # both in radians
-    tilt: float = 0.0
-    strength: float = 1.0
-
-
-AS_IT_IS = Staging()
+Turn = tuple[float, float]  # a world's spin and tilt, in radians
 
 
 class FieldMap(NamedTuple):
@@ -72,6 +66,7 @@ class Picture:
 
     The layers whose numbers are `deep` are given their orbits as inputs, and the `ranged` ones their colour range.
     `epsilon` is that of the floats that will compute it. If it `is_fixed`, it holds only for the recipe's own values.
+    `finishing` says whether a colour map is what the recipe's finish shows before any lamp, as a world's always is.
     """
 
     def __init__(
@@ -81,23 +76,27 @@ class Picture:
         projection: str = FLAT,
         deep: Collection[int] = (),
         ranged: Collection[int] = (),
-        staging: Staging = AS_IT_IS,
+        finishing: str = UNFINISHED,
         epsilon: float = FLOAT32_EPSILON,
         is_fixed: bool = False,
     ) -> None:
-        self.recipe, self.staging = recipe, staging
+        self.recipe, self.finishing = recipe, finishing
         self.projection = known_name("projection", projection, _SPACES)
-        self.space, self.at = _SPACES[self.projection], _sample(self.projection, staging)
+        self.space = _SPACES[self.projection]
+        self._turn = _turn_of(recipe) if self.space == SPHERE else (0, 0)
+        self.at = _sample(self.projection, self._turn)
         self.map = "field" if isinstance(map, FieldMap) else self._checked(map)
         self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
         self.kind = Kind.DATA if self.projection == LOG_POLAR else self.kind
+        is_finished = self.kind is Kind.COLOR and (finishing != UNFINISHED or recipe.world)
+        self.finish = PictureFinish(recipe) if is_finished else None
         slope = map.slope if isinstance(map, FieldMap) else self.map in (*_NORMALS, SURFACE)
         context = {"space": self.space, "slope": slope, "epsilon": epsilon}
         self.layers = [
             Drawn(
                 number,
                 layer,
-                PATTERNS[layer.pattern].of(
+                (self.finish.pattern_kind(layer) if self.finish else PATTERNS[layer.pattern]).of(
                     {
                         **layer.parameters,
                         **context,
@@ -122,7 +121,8 @@ class Picture:
         )
 
     def graph_inputs(self) -> dict[str, Any]:
-        return {each.prefix + name: value for each in self.layers for name, value in each.layer.graph_inputs().items()}
+        own = {each.prefix + name: value for each in self.layers for name, value in each.layer.graph_inputs().items()}
+        return own | (self.finish.inputs if self.finish else {})
 
     @property
     def distance(self) -> Real | None:
@@ -146,7 +146,7 @@ class Picture:
 
     def _outputs(self) -> dict[str, Value]:
         if self.kind is Kind.COUNTS:
-            return {"color": _counts(self.layers[0].pattern, self.projection, self.staging)}
+            return {"color": _counts(self.layers[0].pattern, self.projection, self._turn)}
         if self.projection == LOG_POLAR and isinstance(pattern := self.layers[0].pattern, Painted):
             return _in_parts(pattern.ending(self.at))
         if self.map == "field":
@@ -155,10 +155,7 @@ class Picture:
             return dict(zip(FIELD_IMAGES, (field.color, palette, _surface(field)), strict=True))
         stack = self._stack()
         if self.map == COLOR:
-            return {
-                "color": stack.color * self.staging.strength,
-                **({"alpha": stack.mask} if self.recipe.is_cut_out else {}),
-            }
+            return self._colors(stack)
         if self.map in _NORMALS:
             green = stack.tilt.y if self.map == "normal" else -stack.tilt.y
             return {"color": Vector.join(stack.tilt.x, green, sqrt(1 - norm(stack.tilt))) * 0.5 + 0.5}
@@ -166,9 +163,16 @@ class Picture:
             "color": _surface(stack) if self.map == SURFACE else stack.height if self.map == "height" else stack.mask
         }
 
+    def _colors(self, stack: Composite) -> dict[str, Value]:
+        outputs: dict[str, Any] = {"color": stack.color, **({"alpha": stack.mask} if self.recipe.is_cut_out else {})}
+        outputs |= self.finish.outputs(stack) if self.finish else {}
+        if self.finishing == FINISHED_ON_BLACK and "alpha" in outputs:
+            return {"color": outputs["color"] * outputs["alpha"]}
+        return outputs
+
     def _field(self, drawn: Drawn) -> Field:
         field, lead = (
-            _field(drawn.pattern, self.projection, self.staging, drawn.is_ranged, drawn.prefix),
+            _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix),
             drawn.layer.lead,
         )
         return Field(**with_inputs(field._asdict(), {"time": self.at.time + lead})) if lead else field
@@ -189,6 +193,11 @@ class Picture:
             own = {name: kind.traced.input(each.prefix + name) for name, kind in blending.inputs.items()}
             stack = Composite(**with_inputs(blended._asdict(), own))
         return stack
+
+
+def _turn_of(recipe: Recipe) -> Turn:
+    values = recipe.world_values
+    return (math.radians(values["spin"]), math.radians(values["tilt"])) if recipe.world else (0, 0)
 
 
 def _palette_for(layer: Layer) -> dict[str, str]:
@@ -216,7 +225,7 @@ def _surface(field: Field | Composite) -> Vector:
 
 
 @functools.lru_cache(16)
-def _sample(projection: str, staging: Staging) -> Sample:
+def _sample(projection: str, turn: Turn) -> Sample:
     at = Sample.inputs()
     if projection == EQUIRECT:
         at = at._replace(direction=equirect_direction(at.uv))
@@ -224,19 +233,19 @@ def _sample(projection: str, staging: Staging) -> Sample:
         at = at._replace(uv=log_polar_place(at.uv, at.aspect) + (0.5 + 0.5j), aspect=Real.of(1))
     elif projection in CUBE_FACES:
         at = at._replace(direction=cube_direction(at.uv, projection))
-    if staging.spin or staging.tilt:
-        at = at._replace(direction=turned(at.direction, Real.of(staging.spin), Real.of(staging.tilt)))
+    if any(turn):
+        at = at._replace(direction=turned(at.direction, *map(Real.of, turn)))
     return at
 
 
 @functools.lru_cache(64)
-def _counts(pattern: Pattern, projection: str, staging: Staging) -> Real:
-    return pattern.data_maps(_sample(projection, staging))[ITERATIONS]
+def _counts(pattern: Pattern, projection: str, turn: Turn) -> Real:
+    return pattern.data_maps(_sample(projection, turn))[ITERATIONS]
 
 
 @functools.lru_cache(64)
-def _field(pattern: Pattern, projection: str, staging: Staging, is_ranged: bool, prefix: str) -> Field:
-    at = _sample(projection, staging)
+def _field(pattern: Pattern, projection: str, turn: Turn, is_ranged: bool, prefix: str) -> Field:
+    at = _sample(projection, turn)
     field = pattern.field(at._replace(range=ColorRange(**traced_inputs(ColorRange))) if is_ranged else at)._asdict()
     return Field(**_prefixed(field, prefix))
 

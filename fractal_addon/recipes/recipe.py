@@ -10,15 +10,14 @@ from typing import Any
 
 from ..color.palette import Palette
 from ..errors import InputError, known_name, plain_name
-from ..parameters.configurable import Configurable
 from ..patterns import Pattern
-from ..surface import mappings
 from ..surface.blending import MASK_OFFSETS, Blending
 from ..surface.finishes import GLOWING, Shading
-from .layer import Keys, Layer
+from .keys import Keys, parse_keys, value_at
+from .layer import Layer
+from .parts import PARTS, World
 
 MOST_LAYERS = 8
-MATERIAL_PARTS: dict[str, type[Configurable]] = {"mapping": mappings.Mapping, "finish": Shading}
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,12 @@ class Recipe:
     # For a material. They hold only what was given: the rest of a mapping is fitted to the object.
     mapping: Mapping[str, Any] = field(default_factory=dict)
     finish: Mapping[str, Any] = field(default_factory=dict)
+    projector: Mapping[str, Any] = field(default_factory=dict)
+    # Each of these is empty unless the recipe is of that kind of look.
+    overlay: Mapping[str, Any] = field(default_factory=dict)
+    world: Mapping[str, Any] = field(default_factory=dict)
+    volume: Mapping[str, Any] = field(default_factory=dict)
+    part_keys: Mapping[str, Keys] = field(default_factory=dict)  # of the six parts above, by names such as "world.spin"
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.layers) <= MOST_LAYERS:
@@ -51,22 +56,34 @@ class Recipe:
         """A copy with some parameters changed, and held still. Values may be text, as on the command line.
 
         A name reaches every layer that has it. One such as "2.zoom" reaches that layer alone, counted from the bottom.
-        "finish.coat" and "mapping.tiling" reach the material's own parameters.
+        "finish.coat" and "world.spin" reach the parameters of those parts.
         """
-        held, own = {part: dict(getattr(self, part)) for part in MATERIAL_PARTS}, {}
+        held, part_keys, own = {part: dict(getattr(self, part)) for part in PARTS}, dict(self.part_keys), {}
         for given, value in changes.items():
             part, _, name = plain_name(given).partition(".")
             if part in held and name:
-                declared = MATERIAL_PARTS[part].declared()
+                declared = PARTS[part].declared()
                 name = known_name(f"parameter of the {part}", name, declared)
                 held[part][name] = declared[name].parse(value)
+                part_keys.pop(f"{part}.{name}", None)
             else:
                 own[given] = value
-        return dataclasses.replace(self._each(Layer.replace, own), mapping=held["mapping"], finish=held["finish"])
+        return dataclasses.replace(self._each(Layer.replace, own), part_keys=part_keys, **held)  # type: ignore[arg-type]
 
     def animate(self, /, **tracks: Any) -> Recipe:
         """A copy in which parameters follow keys of (seconds, value), in straight lines. Names are as for `replace`."""
-        return self._each(Layer.animate, tracks)
+        part_keys, unset, own = dict(self.part_keys), {}, {}
+        for given, rows in tracks.items():
+            part, _, name = plain_name(given).partition(".")
+            if part in PARTS and name:
+                inputs = PARTS[part].of({}).inputs
+                name = known_name(f"parameter of the {part} that can be animated", name, inputs)
+                keys = part_keys[f"{part}.{name}"] = parse_keys(name, inputs[name], rows)
+                if name not in getattr(self, part):
+                    unset[f"{part}.{name}"] = keys[0][1]
+            else:
+                own[given] = rows
+        return dataclasses.replace(self.replace(**unset)._each(Layer.animate, own), part_keys=part_keys)
 
     def with_layer(self, other: Recipe, /, **changes: Any) -> Recipe:
         """A copy with the other's layers on top, once these changes are made to them."""
@@ -108,7 +125,12 @@ class Recipe:
 
     def at(self, time: float) -> Recipe:
         """The still recipe for a moment."""
-        return dataclasses.replace(self, layers=tuple(layer.at(time) for layer in self.layers))
+        values = {}
+        for full_name, keys in self.part_keys.items():
+            part, _, name = full_name.partition(".")
+            values[full_name] = value_at(PARTS[part].of({}).inputs[name], keys, time)
+        still = dataclasses.replace(self, layers=tuple(layer.at(time) for layer in self.layers))
+        return still.replace(**values) if values else still
 
     def masking(self, index: int) -> int | None:
         """The layer that masks this one, if there is one."""
@@ -117,8 +139,19 @@ class Recipe:
 
     @property
     def picture(self) -> Recipe:
-        """A copy without its mapping and finish."""
-        return dataclasses.replace(self, mapping={}, finish={})
+        """A copy with only its layers, and none of the parts that say how they are shown."""
+        return Recipe(self.layers, self.title, self.description)
+
+    @property
+    def finish_values(self) -> dict[str, Any]:
+        """The finish as a material takes it. A picture that is cut out is a decal, unless it names another style."""
+        return ({"style": "decal"} if self.is_cut_out else {}) | dict(self.finish)
+
+    @property
+    def world_values(self) -> dict[str, Any]:
+        """All of a world's values. Unless a spin is given, the picture's centre lies where a front view looks."""
+        has_centre = any("center" in layer.parameters or layer.parameters["transforms"] for layer in self.layers)
+        return World.of({}).default_values | {"spin": 180 * has_centre} | dict(self.world)
 
     @property
     def glows(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import plain_name
 
-VERSION = 2
+VERSION = 3
 
 
 @functools.cache
@@ -23,7 +23,12 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     return document | {"parameters": defaults | given} if defaults and isinstance(given, dict) else document
 
 
-_STEPS = {1: _from_version_1}
+def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 3 only added parts and keys, and all that version 2 held keeps its meaning."""
+    return document
+
+
+_STEPS = {1: _from_version_1, 2: _from_version_2}
 
 
 def upgraded(document: dict[str, Any], version: int) -> dict[str, Any]:

@@ -145,3 +145,53 @@ def test_an_unwritable_path(tmp_path):
     stage.add("julia")
     with pytest.raises(RuntimeError, match="folder does not exist"):
         bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "missing/a.png"))
+
+
+RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=16, speed=0, inside_color="#3060c0")
+GOLD = np.array((0.9, 0.5, 0.1))
+
+
+def over_black(picture):
+    return picture[..., :3] * picture[..., 3:]
+
+
+@pytest.mark.parametrize(
+    ("style", "values", "expected"),
+    [
+        ("emissive", {"strength": 0.3}, lambda color, mask: (color * 0.3, 1)),
+        ("lit", {"glow": 0.5}, lambda color, mask: (color.clip(0, 1) + color * 0.5, 1)),
+        ("relief", {}, lambda color, mask: (color.clip(0, 1), 1)),
+        ("inlay", {"metal_color": GOLD}, lambda color, mask: (color.clip(0, 1) * (1 - mask) + GOLD * mask, 1)),
+        ("decal", {}, lambda color, mask: (color.clip(0, 1) * mask, mask)),
+        ("veil", {"strength": 0.5}, lambda color, mask: (color * 0.5, color.max(-1, keepdims=True).clip(0, 1))),
+        ("PAINT", {"opacity": 0.5}, lambda color, mask: (color.clip(0, 1) * mask * 0.5, mask * 0.5)),
+        ("GLOW", {"opacity": 0.5, "strength": 3}, lambda color, mask: (color * mask * 1.5, mask)),
+        ("INLAY", {"metal_color": GOLD}, lambda color, mask: (GOLD * mask, mask)),
+        ("ENGRAVE", {"cut_color": GOLD}, lambda color, mask: (GOLD * 0.25 * mask, mask)),
+    ],
+)
+def test_a_file_and_a_card_show_the_finish_before_any_lamp(style, values, expected, saved, tmp_path):
+    """Styles in capitals are those of Add Layer. What is expected is the light over black, and the alpha."""
+    if style.isupper():
+        bpy.ops.fractal.add_layer(preset=saved(RABBIT), style=style)
+    else:
+        stage.add(saved(RABBIT.replace(**{"finish.style": style})))
+    Look.of(bpy.context.object.active_material).shading.set_values(**values)
+    color, mask = (fractal_addon.bake(RABBIT, (32, 32), name, samples=1) for name in ("color", "mask"))
+    light, alpha = expected(color[..., :3], mask[..., None])
+    for device in ("CPU", *["GPU"] * (bpy.app.version >= (5, 0))):
+        bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=32, height=32, samples=1, device=device)
+        picture = np.load(tmp_path / "a.npy")
+        assert_matches(over_black(picture), light)
+        np.testing.assert_allclose(picture[..., 3:], np.broadcast_to(alpha, (32, 32, 1)), atol=2e-3)
+
+    bpy.ops.fractal.add_card()
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.cycles.pixel_filter_type, scene.cycles.filter_width = 16, "BLACKMAN_HARRIS", 0.01
+    scene.render.image_settings.file_format = "OPEN_EXR"
+    assert np.mean(abs(display(stage.render("cycles", (32, 32))) - display(light)).max(-1) < 3 / 255) > 0.95
+
+
+def test_the_bake_in_the_blend_stays_before_the_finish(saved):
+    stage.add(saved(RABBIT.replace(**{"finish.strength": 0.3})))
+    assert_matches(stage.pixels(bake()), fractal_addon.bake(RABBIT, (128, 128), samples=1))

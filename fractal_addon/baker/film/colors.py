@@ -19,9 +19,9 @@ _SINGLES: dict[str, Any] = {"f": np.float32, "c": np.complex64, "b": bool}
 
 
 def _colors_of(job: Job) -> Function:
-    recipe, staging = job.picture.recipe, job.picture.staging
+    recipe, finishing = job.picture.recipe, job.picture.finishing
     return function_of(
-        Picture(recipe, job.picture.map, deep=[0], ranged=[0], staging=staging, epsilon=FLOAT64_EPSILON).outputs
+        Picture(recipe, job.picture.map, deep=[0], ranged=[0], finishing=finishing, epsilon=FLOAT64_EPSILON).outputs
     )
 
 

@@ -75,7 +75,8 @@ def subject_of(job: Job) -> object:
     shallow: Any = pattern.of(pattern.options | {"deep": False})
     read, free = _read_by(shallow), _MAY_CHANGE | (set() if pattern.painting.reads_last_state else _COUNTS)
     values = {name: layer.parameters[name] for name, each in layer.inputs.items() if each.symbol in read - free}
-    return layer.pattern, shallow.options, values, job.request | {"time": job.request["time"] * ("time" in read)}
+    request, finish = job.request | {"time": job.request["time"] * ("time" in read)}, picture.finish
+    return layer.pattern, shallow.options, values, request, finish and finish.subject.options
 
 
 @functools.lru_cache(16)

@@ -17,7 +17,8 @@ from ...parameters.kinds import Number, Whole
 from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
 from ...patterns.escape.pattern import EscapeTime, Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.picture import AS_IT_IS, COLOR, EQUIRECT, LOG_POLAR, Drawn, FieldMap, Kind, Picture, Staging
+from ...recipes.finishing import UNFINISHED
+from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, Drawn, FieldMap, Kind, Picture
 from ...recipes.recipe import Recipe
 from ..pool import default_threads
 from . import color_range
@@ -72,14 +73,14 @@ class Job:
         threads: int | None = None,
         projection: str = FLAT,
         aspect: float | None = None,
-        staging: Sequence[float] = AS_IT_IS,
+        finishing: str = UNFINISHED,
         window: Sequence[float] = WHOLE_FRAME,
         as_shader: bool = False,
     ) -> None:
-        given_aspect, staging = aspect, Staging(*staging)
+        given_aspect = aspect
         time = Settings.time.parse(time)
         recipe = recipe.at(time)
-        self.picture = picture = Picture(recipe, map, projection, staging=staging)
+        self.picture = picture = Picture(recipe, map, projection, finishing=finishing)
         self.size = width, height = checked_size(size, picture.projection)
         self.threads = default_threads() if threads is None else Settings.threads.parse(threads)
         if picture.space == SPHERE:
@@ -101,7 +102,7 @@ class Job:
         self._deep = {each.number for each in picture.layers if self._needs_perturbation(each)}
         self.is_deep, self.is_ranged, self._plain = bool(self._deep), bool(self._ranged), picture
         if self.is_deep or self.is_ranged:
-            self.picture = Picture(recipe, map, projection, self._deep, self._ranged, staging)
+            self.picture = Picture(recipe, map, projection, self._deep, self._ranged, finishing)
         self.request: dict[str, Any] = {
             "size": self.size,
             "map": map if isinstance(map, FieldMap) else picture.map,
@@ -109,7 +110,7 @@ class Job:
             "samples": None if samples is None else self.samples,
             "projection": picture.projection,
             "aspect": given_aspect,
-            "staging": tuple(staging),
+            "finishing": finishing,
             "window": tuple(window),
             "as_shader": as_shader,
         }
@@ -125,7 +126,9 @@ class Job:
         picture, is_single = self.picture, self.request["as_shader"] or self.is_single
         layers = self._deep, self._ranged
         epsilon = FLOAT32_EPSILON if is_single else FLOAT64_EPSILON
-        return Picture(picture.recipe, self.request["map"], picture.projection, *layers, picture.staging, epsilon, True)
+        return Picture(
+            picture.recipe, self.request["map"], picture.projection, *layers, picture.finishing, epsilon, True
+        )
 
     @property
     def may_approximate(self) -> bool:
@@ -167,7 +170,8 @@ class Job:
     def fingerprint(self) -> str:
         """Differs whenever the pixels may: for another recipe, request, or version of the pattern."""
         untitled = dataclasses.replace(self.picture.recipe.picture, title="", description="")
-        return digest(dumps(untitled), self.request, [value.node for value in self.picture.outputs.values()])
+        finish = self.picture.finish and self.picture.finish.inputs
+        return digest(dumps(untitled), finish, self.request, [value.node for value in self.picture.outputs.values()])
 
     @property
     def symmetry(self) -> Symmetry | None:

@@ -9,6 +9,8 @@ from .record import SPIRAL
 
 def copy_animation(source: Look, target: Look) -> None:
     """Its keys and drivers, and Animate's record of them."""
+    if source.shading and target.shading:
+        _copy_inputs(source.shading, target.shading)
     for old, new in zip(source.layers, target.layers, strict=True):
         _copy_inputs(old.pattern, new.pattern)
         curves.copy_motion(old.pattern.socket("time"), new.pattern.socket("time"))

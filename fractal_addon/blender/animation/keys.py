@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from ...parameters.kinds import Pair, Toggle
-from ...recipes.layer import Keys
+from ...parameters.kinds import Exponent, Pair, Toggle
+from ...recipes.keys import Keys
 from ..groups import digits
 from ..groups.group_node import GroupNode
-from . import curves
+from . import curves, drivers
 
 
 def animated_inputs(group: GroupNode) -> set[str]:
@@ -39,7 +39,35 @@ def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
 def write_animation(group: GroupNode, animation: Mapping[str, Keys]) -> None:
     rate = curves.frames_per_second(bpy.context.scene)
     for name in [name for name in animation if name in group.inputs]:  # the others are for another node
+        if isinstance(group.inputs[name], Exponent) and len({value for _, value in animation[name]}) > 1:
+            group.set_options(**{name: Exponent.FRACTIONAL})  # a whole power is built in, and would ignore its keys
         write_line(group, name, {round(time * rate, 4): value for time, value in animation[name]})
+
+
+def write_clock(pattern: GroupNode, clock: Keys) -> None:
+    """Sets what a pattern's Time follows: these keys, or without any the scene's seconds."""
+    socket, rate = pattern.socket("time"), curves.frames_per_second(bpy.context.scene)
+    if not clock:
+        drivers.drive_time(socket)
+        return
+    socket.driver_remove("default_value")
+    write_property(socket, "default_value", {time * rate: own for time, own in clock})
+    for curve in curves.curves_of(socket):
+        curve.extrapolation = "LINEAR"
+
+
+def write_property(holder: Any, name: str, keys: Mapping[float, Any]) -> None:
+    """Keys any property by frame, with straight lines between the keys. Its present value stays."""
+    if not keys:
+        return
+    curves.own_action(holder.id_data)
+    holder.keyframe_insert(name)  # the one way to make an action that suits every version
+    for curve in curves.curves_of(holder, name):
+        curve.keyframe_points.clear()
+        for frame, value in keys.items():
+            part = value if isinstance(value, int | float) else value[curve.array_index]
+            curve.keyframe_points.insert(round(frame, 4), part, options={"FAST"}).interpolation = "LINEAR"
+        curve.update()
 
 
 def remove_nodes(tree: Any, nodes: list[Any]) -> None:

@@ -9,7 +9,8 @@ import bpy
 from ...baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, writing
 from ...baker.image.job import Job
 from ...errors import InputError
-from ...recipes.picture import AS_IT_IS, COLOR, SURFACE, Staging
+from ...recipes.finishing import FINISHED
+from ...recipes.picture import COLOR, SURFACE
 from ..groups import images
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, BakeSwitch, Look
 from ..material.reading import Snapshot
@@ -26,21 +27,19 @@ FORMATS = {
 Size = tuple[int, int]
 
 
-def job(
-    now: Snapshot,
-    size: Size,
-    samples: int | None,
-    map: str = COLOR,
-    keep_alpha: bool = False,
-    staging: Staging = AS_IT_IS,
-) -> Job:
-    # A material takes its mask from the surface image, so its colour stays whole.
-    recipe = now.recipe if keep_alpha else now.recipe.opaque
-    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect, "staging": staging}
-    if not keep_alpha:  # a file is one frame, and a material's image covers all its cards
-        covered = Job(recipe, size, map, now.time, samples, **framing).coverage
-        framing["window"] = 0.5, 0.5, max(now.overhang.real / covered[0], now.overhang.imag / covered[1], 1)
+def job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR) -> Job:
+    """The job for a material's own image, which comes before its finish and covers all of its cards."""
+    recipe = now.recipe.opaque  # a material takes its mask from the surface image, so its colour stays whole
+    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect}
+    covered = Job(recipe, size, map, now.time, samples, **framing).coverage
+    framing["window"] = 0.5, 0.5, max(now.overhang.real / covered[0], now.overhang.imag / covered[1], 1)
     return Job(recipe, size, map, now.time, samples, **framing)
+
+
+def file_job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR, finishing: str = FINISHED) -> Job:
+    """The job for a file, which holds one frame of the picture as its finish shows it."""
+    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect, "finishing": finishing}
+    return Job(now.recipe, size, map, now.time, samples, **framing)
 
 
 def maps(look: Look) -> dict[BakeSwitch, str]:

@@ -12,6 +12,7 @@ from ...baker import Steps
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
 from ...errors import FractalError, InputError
+from ...recipes.finishing import FINISHED_ON_BLACK
 from .. import compat
 from ..animation import curves
 from ..material import reading
@@ -24,12 +25,11 @@ def bake(look: Look, path: str, size: color_images.Size, samples: int | None, de
     if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
         raise InputError("This Blender was built with no video encoder. Use Sequence.")
     scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
-    shots = curves.over_frames(scene, lambda: (reading.snapshot(look, obj), reading.staging(look)))
+    shots = curves.over_frames(scene, lambda: reading.finished(look, obj))
     frames = curves.scene_frames(scene)
 
     def job_at(frame: int) -> Job:
-        now, staging = shots[frame]
-        return color_images.job(now, size, samples, keep_alpha=True, staging=staging)
+        return color_images.file_job(shots[frame], size, samples, finishing=FINISHED_ON_BLACK)
 
     run_on, _ = gpu_bake.choose([job_at(frames[0]), job_at(frames[-1])], device)
     encode = functools.partial(_encoding, size, scene.render.fps, scene.render.fps_base)

@@ -25,6 +25,7 @@ from ...surface.blending import Blending
 from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.transforms import Transforms, owner_of
+from ...surface.unlit import UnlitOverlay, UnlitShading
 from .. import compat
 from ..animation import drivers
 from ..animation.curves import curves_of
@@ -42,6 +43,8 @@ KINDS: dict[str, type[Configurable]] = {
     "volume_shading": VolumeShading,
     "overlay": SurfaceOverlay,
     "world_overlay": WorldOverlay,
+    "unlit_shading": UnlitShading,
+    "unlit_overlay": UnlitOverlay,
     **PATTERNS,
 }
 _SHAPES = {f"{each.name}_shape": each.shape_kind() for each in SOLID_FRACTALS}

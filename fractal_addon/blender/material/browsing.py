@@ -1,20 +1,20 @@
 """What a layer was before clicks in the gallery changed it, so that it can come back."""
 
 import contextlib
-import dataclasses
 import json
 from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...formats import recipes
 from ...recipes.recipe import Recipe
-from ..animation import curves, record
+from ..animation import curves, keys, record
 from ..groups import rebinding
-from . import ramps, reading
+from . import parts, ramps
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER
 from .look import Look
 
 _RUN = "fractal_browsing"  # on a pattern's node, as JSON
+SWAPPED_PARTS = ("finish.", "world.strength", "world.light", "volume.")  # a mapping stays, and so does an overlay
 _SHELF = "fractal_shelved_"
 
 
@@ -79,7 +79,10 @@ def saved(look: Look) -> str:
     with contextlib.suppress(InputError):  # its ramp has been deleted
         values |= {"palette": ramps.read(look)} if pattern.subject.ramp else {}
     recipe = Recipe.of(pattern.kind_name, _title(look)).replace(**values | record.at_rest(pattern))
-    return recipes.dumps(dataclasses.replace(recipe.replace(**reading.material_parts(look)), mapping={}))
+    holders = parts.holders(look)
+    keyed = {name for name, group in holders.items() if name.partition(".")[2] in keys.animated_inputs(group)}
+    swapped = {name: value for name, value in parts.changes(look, recipe).items() if name.startswith(SWAPPED_PARTS)}
+    return recipes.dumps(recipe.replace(**{name: value for name, value in swapped.items() if name not in keyed}))
 
 
 def _title(look: Look) -> str:
@@ -87,8 +90,8 @@ def _title(look: Look) -> str:
 
 
 def _lasting(recipe: str) -> list[str]:
-    """Iterations follow the zoom by themselves."""
-    return [line for line in recipe.splitlines() if '"iterations"' not in line]
+    """Iterations follow the zoom by themselves, and an earlier release may have written the recipe."""
+    return [line for line in recipe.splitlines() if '"iterations"' not in line and '"version"' not in line]
 
 
 def _moved_sockets(look: Look) -> dict[str, Any]:

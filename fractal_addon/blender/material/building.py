@@ -15,7 +15,7 @@ from ..animation import drivers, keys
 from ..bake.image_nodes import add_switch
 from ..groups.group_node import GroupNode
 from ..scene import fitting
-from . import displacing, layers, reading, skies, transforms
+from . import displacing, layers, parts, reading, skies, transforms
 from .look import COLOR_SWITCH, LOOK, OWN_TRANSFORMS, SURFACE_SWITCH, LoneLook, Look, order_key, tree_of
 
 # On a pattern's node, for browsing, which keeps only what is the user's or the object's.
@@ -28,14 +28,33 @@ Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
 
 def new_material(recipe: Recipe, mapping: Mapping[str, Any]) -> Look:
-    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", finish_of(recipe)))
+    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", mapping), ("shading", recipe.finish_values))
     displacing.follow(look)
     blend_a_veil(look)
     return look
 
 
-def finish_of(recipe: Recipe) -> dict[str, Any]:
-    return ({"style": "decal"} if recipe.is_cut_out else {}) | dict(recipe.finish)
+def new_card_material(recipe: Recipe) -> Look:
+    """A material that needs no lamp, and shows what the recipe's finish would give in a colour file."""
+    recipe = _for_a_surface(recipe)
+    finished = ("unlit_overlay", recipe.overlay) if recipe.overlay else ("unlit_shading", recipe.finish_values)
+    look = _whole(bpy.data.materials.new(recipe.title), recipe, ("mapping", {"coordinates": "UV"}), finished)
+    look.owner.surface_render_method = "BLENDED"  # or a style that has an alpha would be grainy
+    return look
+
+
+def _for_a_surface(recipe: Recipe) -> Recipe:
+    """The picture with its finish alone. A world's Look, or a volume's Strength, becomes the strength of a glow."""
+    part = "overlay" if recipe.overlay else "finish"
+    source = "volume" if recipe.volume else "world" if recipe.world else part
+    values = {name: value for name, value in getattr(recipe, part).items() if name != "displace"}
+    tracks = {name: track for name, track in recipe.part_keys.items() if name.startswith(f"{part}.")}
+    if source != part:
+        values |= {"style": "glow"} if recipe.overlay else {}
+        values["strength"] = getattr(recipe, source).get("strength", 1)
+        if track := recipe.part_keys.get(f"{source}.strength"):
+            tracks[f"{part}.strength"] = track
+    return recipe.picture.replace(**{f"{part}.{name}": value for name, value in values.items()}).animate(**tracks)
 
 
 def blend_a_veil(look: Look) -> None:
@@ -66,9 +85,7 @@ def new_volume(recipe: Recipe) -> Look:
 def world_mapping(recipe: Recipe) -> Part:
     if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
         raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
-    # The picture's centre, where a front view looks.
-    has_centre = any("center" in layer.parameters or layer.parameters["transforms"] for layer in recipe.layers)
-    return "world_mapping", {"spin": 180 * has_centre}
+    return "world_mapping", recipe.world_values
 
 
 def new_node(owner: Any, layer: Layer) -> Look:
@@ -76,7 +93,7 @@ def new_node(owner: Any, layer: Layer) -> Look:
     layer = layers.suited_to(owner, FLAT, layer)
     pattern = GroupNode.add(tree_of(owner), layer.pattern, lone_values(layer, isinstance(owner, bpy.types.World)))
     pattern.node.label = layer.name
-    drivers.drive_time(pattern.socket("time"))
+    keys.write_clock(pattern, layer.clock)
     keys.write_animation(pattern, layer.animation)
     look = LoneLook(owner, pattern)
     skies.follow_lens(look)
@@ -106,7 +123,7 @@ def new_field(tree: Any, layer: Layer) -> GroupNode:
     pattern = GroupNode.add(tree, layer.pattern, lone_values(layer, False) | {"slope": False})
     pattern.node.label = layer.name
     if layer.definition.moves_with_time:
-        drivers.drive_time(pattern.socket("time"))
+        keys.write_clock(pattern, layer.clock)
     keys.write_animation(pattern, layer.animation)
     return pattern
 
@@ -116,6 +133,7 @@ def _whole(owner: Any, recipe: Recipe, mapped: Part, finished: Part) -> Look:
     tree.nodes.clear()
     look = wire(owner, recipe, mapped, finished)
     look.pattern.node[NAMED_AFTER] = recipe.title
+    parts.restore(look, recipe)
     assert look.shading is not None
     shading = look.shading.node
     output = tree.nodes.new("ShaderNodeOutputWorld" if look.is_world else "ShaderNodeOutputMaterial")

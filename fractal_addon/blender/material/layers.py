@@ -13,7 +13,7 @@ from ...recipes.layer import Layer
 from ...recipes.recipe import MOST_LAYERS
 from ...surface.blending import MASK_OFFSETS, Blending
 from ...surface.mappings import VolumeMapping
-from ..animation import drivers, keys
+from ..animation import keys
 from ..groups import images
 from ..groups.group_node import GroupNode, source_of
 from . import ramps, skies, transforms
@@ -58,13 +58,14 @@ def build(
     if key:
         pattern.node[LOOK] = key
     look = Look(owner, pattern)
-    drivers.drive_time(pattern.socket("time"))
+    keys.write_clock(pattern, layer.clock)
     keys.write_animation(pattern, layer.animation)
     link_mapping(look, mapping)
     skies.follow_lens(look)
     if layer.palette:
         add_palette(look)
         ramps.write(look, layer.palette)
+        ramps.write_keys(look, layer.animation.get("palette", ()))
     return look
 
 

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...color.palette import Palette
 from ...errors import InputError
 from ...graph.tables import RAMP_STOPS, TABLE_SIZE, Table
+from ...recipes.keys import Keys
+from ..animation import curves, keys
 from ..groups import images, trees, working_space
 from ..groups.group_node import source_of
 from .look import LoneLook, Look
@@ -49,6 +52,30 @@ def write(look: Look, palette: Palette) -> None:
         look.tree.links.new(colors.outputs[0], reader)
 
 
+def write_keys(look: Look, track: Keys) -> None:
+    """Keys the stops of a layer's ramp. Palettes that one ramp cannot hold stop for stop are resampled until it can."""
+    if not track:
+        return
+    counts, rate = {len(palette.stops) for _, palette in track}, curves.frames_per_second(bpy.context.scene)
+    fits = len(counts) == 1 and max(counts) <= RAMP_STOPS
+    palettes = {time * rate: palette if fits else palette.thinned(RAMP_STOPS) for time, palette in track}
+    write(look, next(iter(palettes.values())))
+    for index, element in enumerate(source(look).color_ramp.elements):
+        stops = {frame: palette.stops[index] for frame, palette in palettes.items()}
+        positions = {frame: position for frame, (position, _) in stops.items()}
+        colors = {frame: (*working_space.from_rec709(color), 1) for frame, (_, color) in stops.items()}
+        for name, values in (("position", positions), ("color", colors)):
+            if len(set(values.values())) > 1:
+                keys.write_property(element, name, values)
+
+
+def is_animated(look: Look) -> bool:
+    """Whether keys or drivers move any stop of the layer's ramp."""
+    ramp = look.node("ramp")
+    prefix = ramp and ramp.color_ramp.path_from_id()
+    return bool(ramp) and any(path.startswith(prefix) for path in curves.animation_of(look.tree))
+
+
 def read(look: Look) -> Palette:
     if isinstance(look, LoneLook):
         return look.pattern.subject.own_palette
@@ -68,6 +95,7 @@ def read(look: Look) -> Palette:
         return Palette.of_table(working_space.to_rec709(table).T)
     colors = working_space.to_rec709(np.array([element.color[:3] for element in ramp.elements])).tolist()
     stops = tuple((element.position, tuple(color)) for element, color in zip(ramp.elements, colors, strict=True))
+    stops = tuple(sorted(stops, key=lambda stop: stop[0]))  # keys may move one stop past another
     return Palette(stops, ramp.interpolation == "CONSTANT").named_if_built_in()
 
 

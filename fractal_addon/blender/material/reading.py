@@ -13,19 +13,18 @@ from ...graph import Real, function_of
 from ...patterns import Sample
 from ...patterns.base import FLAT, SPHERE
 from ...recipes.layer import Layer
-from ...recipes.picture import AS_IT_IS, EQUIRECT, Staging
+from ...recipes.picture import EQUIRECT
 from ...recipes.recipe import Recipe
-from ...surface.finishes import Shading
+from ...surface.finishes import Shaded
 from ...surface.mappings import Mapping
+from ...surface.unlit import unlit
 from ..animation import keys
 from ..groups.group_node import GroupNode, source_of
 from ..scene import slots
-from . import layers, ramps
+from . import layers, parts, projector_places, ramps
 from .look import COLOR_SWITCH, LoneLook, Look
 
 AS_FITTED = "fractal_as_fitted"  # on a mapping's node: its state then
-FITTED_ALWAYS = ("profile", "fitted_to")  # they describe the object
-_STYLES_BY_THEMSELVES = {"paint": "lit", "glow": "emissive", "engrave": "relief"}
 _VIEW = ("center", "radius", "zoom")
 _SAME_SHAPE, _MOST_OVERHANG = 0.02, 8
 _LONGEST_SIDE = 16_384  # that graphics cards allow
@@ -48,20 +47,27 @@ def snapshot(look: Look, obj: Any = None) -> Snapshot:
     return Snapshot(Recipe(tuple(read), look.title), time, frame_aspect(stack[0]), projection(look), overhang(look))
 
 
-def material_parts(look: Look) -> dict[str, Any]:
-    """The mapping and the finish, as changes to a recipe. A mapping that is still as it was fitted is left out."""
-    found: dict[str, Any] = {}
-    mapping, finish = look.mapping, look.shading
-    is_on_a_shape = any(each.pattern.twin for each in look.layers)
-    if mapping and look.has_a_surface and not is_on_a_shape and mapping.node.get(AS_FITTED) != state_of(mapping):
-        found |= {
-            f"mapping.{name}": value for name, value in _plain_values(mapping).items() if name not in FITTED_ALWAYS
-        }
-    if finish and look.has_a_surface:
-        values = _plain_values(finish) | {"style": _STYLES_BY_THEMSELVES.get(look.style, look.style)}
-        usual = Shading().default_values | ({"style": "decal"} if look.is_cut_out else {})
-        found |= {f"finish.{name}": value for name, value in values.items() if usual.get(name, value) != value}
-    return found
+def finished(look: Look, obj: Any = None) -> Snapshot:
+    """The whole stack with its finish, and for a world its Spin and Tilt too."""
+    now, finish = snapshot(look, obj), look.shading
+    if finish is None:
+        return now
+    read = unlit(finish.subject, Shaded.inputs()).reads | {"spin", "tilt"}
+    for full_name, group in parts.holders(look).items():
+        part, _, name = full_name.partition(".")
+        if name in read - {"cut_color"} and part != "mapping":  # a groove's colour may be fed by the material below
+            group.number(name)  # it raises if a node feeds the socket
+    values = {name: value for name, value in parts.values(look).items() if not name.startswith("mapping.")}
+    return now._replace(recipe=now.recipe.replace(**values))
+
+
+def with_parts(look: Look, obj: Any, recipe: Recipe) -> Recipe:
+    """Adds the look's other parts to the recipe of its layers. A mapping that would be fitted again is left out."""
+    whole, mapping = recipe.replace(**parts.changes(look, recipe) | projector_places.values(look, obj)), look.mapping
+    is_as_fitted = mapping and whole.mapping and mapping.node.get(AS_FITTED) == state_of(mapping)
+    if mapping and is_as_fitted and not keys.animated_inputs(mapping) and parts.would_be_fitted_alike(look, recipe):
+        return dataclasses.replace(whole, mapping={})
+    return whole
 
 
 def state_of(group: GroupNode) -> str:
@@ -182,34 +188,32 @@ def projection(look: Look) -> str:
     return EQUIRECT if look.pattern.options["space"] == SPHERE else FLAT
 
 
-def staging(look: Look) -> Staging:
-    """How a world turns and brightens its picture. A material's file is the picture alone."""
-    if not look.is_world or isinstance(look, LoneLook):
-        return AS_IT_IS
-    turn = [look.mapping.graph_value(name) for name in ("spin", "tilt")] if look.is_mapped("vector") else (0, 0)
-    return Staging(*turn, look.shading.value("strength") if look.shading else 1)  # type: ignore[call-arg]
-
-
-def whole_sky(look: Look, obj: Any) -> tuple[Snapshot, Staging]:
+def whole_sky(look: Look, obj: Any) -> Snapshot:
     """All round the camera: a world with the layers that glow on it, or a volume on the object `obj`."""
     if look.is_volume:
-        assert look.shading is not None
-        return snapshot(look, obj), Staging(*_turns_of(obj)[:2], look.shading.value("strength"))
+        now, (spin, tilt, _) = finished(look, obj), map(math.degrees, _turns_of(obj))
+        return now._replace(recipe=now.recipe.replace(**{"world.spin": spin, "world.tilt": tilt}))
     first, *others = {each.key: each for each in Look.all_in(look.owner)}.values()
-    now, staged = snapshot(first), staging(first)
+    now = finished(first)
+    below = now.recipe
     for each in others:
-        own = staging(each)
-        if each.style != "glow" or each.is_cut_out or not each.shading or own[:2] != staged[:2]:
+        added = finished(each).recipe
+        is_turned = any(added.world.get(name, 0) != below.world.get(name, 0) for name in ("spin", "tilt"))
+        if each.style != "glow" or each.is_cut_out or not each.shading or is_turned or first.is_cut_out:
             raise InputError(
-                f"'{each.title}' is painted on, masked or turned by itself, so one picture cannot hold it. "
-                "Stack it with + in the Layers panel."
+                f"'{(first if first.is_cut_out else each).title}' is painted on, masked or turned by itself, "
+                "so one picture cannot hold it. Stack it with + in the Layers panel."
             )
-        added, share = snapshot(each).recipe, each.shading.value("opacity") * own.strength / (staged.strength or 1)
+        share = _brightness(added) / (_brightness(below) or 1)
         if share > 1:
             raise InputError(f"'{each.title}' has a brighter Look than the sky below it. Raise its own Light instead.")
         dimmed = [layer.replace(blend="add", opacity=layer.parameters["opacity"] * share) for layer in added.layers]
         now = now._replace(recipe=dataclasses.replace(now.recipe, layers=(*now.recipe.layers, *dimmed)))
-    return now, staged
+    return now
+
+
+def _brightness(sky: Recipe) -> float:
+    return float(sky.world_values["strength"] * sky.overlay.get("opacity", 1))
 
 
 def frame_size(look: Look, shorter: int, stretch: float = 1) -> tuple[int, int]:

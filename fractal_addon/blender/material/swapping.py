@@ -14,11 +14,12 @@ from ...patterns.escape.image_trap import ImageTrap
 from ...patterns.solid.fractals import SolidFractal
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
+from ...surface.finishes import Overlay
 from ...surface.transforms import MOST_TRANSFORMS
-from ..animation import keys
+from ..animation import drivers, keys, preset_keys
 from ..groups import images
 from ..scene import fitting, solids
-from . import browsing, building, displacing, layers, options, overlays, ramps, skies, transforms
+from . import browsing, building, displacing, layers, options, overlays, parts, ramps, skies, transforms
 from .building import BROUGHT_TRANSFORMS, NAMED_AFTER, SEAMLESS_BY_ITSELF
 from .look import PALETTE_ROLES, LoneLook, Look
 
@@ -62,14 +63,17 @@ def swap(look: Look, recipe: Recipe, prepare: Callable[[Look], None] = lambda _:
         layers.remove(each)
     pattern, is_alone = look.pattern, len(look.layers) == 1
     readers = [link.to_socket for link in look.color.links]
-    with solids.keeping_its_room(look):
-        _swap_pattern(look, first)
-    if not isinstance(look, LoneLook):
-        _swap_palette(look, first.palette, readers)
-        _keep_mapping(look, recipe)
-        if is_alone:
-            _swap_finish(look, recipe)
-        layers.settle(look)
+    with preset_keys.replacing(look):
+        with solids.keeping_its_room(look):
+            _swap_pattern(look, first)
+        if not isinstance(look, LoneLook):
+            _swap_palette(look, first.palette, readers)
+            if not ramps.is_animated(look):
+                ramps.write_keys(look, first.animation.get("palette", ()))
+            _keep_mapping(look, recipe)
+            if is_alone:
+                _swap_finish(look, recipe)
+            layers.settle(look)
     if is_alone and not look.key and re.sub(r"\.\d+$", "", look.owner.name) == pattern.node.get(NAMED_AFTER):
         look.owner.name = pattern.node[NAMED_AFTER] = recipe.title
     pattern.node.label = first.name if pattern.node.label or others or not is_alone else ""
@@ -120,7 +124,10 @@ def _swap_pattern(look: Look, layer: Layer) -> None:
     pattern.become(layer.pattern, values, kept)
     _swap_transforms(look, layer)
     skies.follow_lens(look)
-    keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in kept})
+    keyed = keys.animated_inputs(pattern)
+    keys.write_animation(pattern, {name: each for name, each in layer.animation.items() if name not in keyed})
+    if layer.clock and drivers.follows_scene_time(pattern.socket("time")):
+        keys.write_clock(pattern, layer.clock)
 
 
 def _keep_mapping(look: Look, recipe: Recipe) -> None:
@@ -184,11 +191,12 @@ def _swap_palette(look: Look, palette: Any, readers: list[Any]) -> None:
 
 def _swap_finish(look: Look, recipe: Recipe) -> None:
     finish = look.shading
-    if not finish or finish.kind_name in ("world_shading", "volume_shading"):
+    if not finish:
         return
-    if look.is_overlay:  # it keeps its style, and the metal that the user may have chosen
+    if issubclass(finish.kind, Overlay):  # it keeps its style, and the user's choice of metal
         finish.set_options(masked=overlays.finish_values(recipe, look.style)["masked"])
-        return
-    finish.become(finish.kind_name, building.finish_of(recipe), keys.animated_inputs(finish))
-    displacing.follow(look)
-    building.blend_a_veil(look)
+    elif look.has_a_surface:
+        finish.become(finish.kind_name, recipe.finish_values, keys.animated_inputs(finish))
+        displacing.follow(look)
+        building.blend_a_veil(look)
+    parts.write(look, recipe, browsing.SWAPPED_PARTS)

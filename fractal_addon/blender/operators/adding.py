@@ -13,10 +13,10 @@ from ...patterns.base import VOLUME
 from ...patterns.solid.shape import Shape
 from ...recipes.layer import Layer
 from ...recipes.recipe import Recipe
-from ...surface.finishes import OVERLAY_STYLES
+from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
 from ..bake import colors, solid_meshes
-from ..material import building, overlays, projectors
+from ..material import building, overlays, parts, projector_places, projectors
 from ..material.look import Look
 from ..scene import assigning, fitting, objects, slots, solids, texture_spaces, volumes
 from .base import (
@@ -40,6 +40,7 @@ def add_material(context: Any, recipe: Recipe, is_interactive: bool, needs_color
     )
     assigning.add(look.owner, targets, context)
     projectors.follow(look, targets[0], is_as_saved=True)
+    projector_places.restore(look, targets[0], recipe)
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe), needs_colors)
 
 
@@ -55,7 +56,7 @@ def add_volume(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     layer = next((each for each in reversed(recipe.named_layers) if VOLUME in each.definition.spaces), None)
     if layer is None:
         raise InputError(f"'{recipe.title}' has no depth. Pick a nebula or a galaxy, such as 'cloud'.")
-    look = building.new_volume(dataclasses.replace(Recipe.alone(layer), title=recipe.title))
+    look = building.new_volume(dataclasses.replace(recipe, layers=Recipe.alone(layer).layers))
     volumes.add(look.owner, layer, context)
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
 
@@ -74,6 +75,41 @@ def add_solid(context: Any, recipe: Recipe, is_interactive: bool) -> None:
     obj = solids.add(look.layers[number], layer, mesh, context)
     solid_meshes.note_made(obj.data, solid_meshes.shape_state(look.layers[number]) * is_final)
     _reveal(context, look, "MATERIAL", is_interactive, library.is_ours(recipe))
+
+
+def add_layer(context: Any, recipe: Recipe, is_world: bool, is_interactive: bool, style: str | None = None) -> None:
+    style, obj = style or _usual_style(recipe, is_world), _surface(context)
+    shown = library.suited(recipe, style != "glow" and not is_world, True, context.scene.world if is_world else None)
+    if is_world:
+        look = _on_world(context.scene, shown, style)
+    else:
+        mapping, material = fitting.mapping_for(recipe, [obj], context), obj.active_material
+        if material is None:
+            assigning.receivers(context)
+            material = bpy.data.materials.new("Material")
+            assigning.add(material, [obj], context)
+        look = overlays.add(material, shown, style, mapping)
+        texture_spaces.fit(obj, context)
+        projectors.follow(look, obj, is_as_saved=True)
+        projector_places.restore(look, obj, recipe)
+    parts.restore(look, shown)
+    _reveal(context, look, "WORLD" if is_world else "MATERIAL", is_interactive, library.is_ours(recipe))
+
+
+def add_as_saved(context: Any, recipe: Recipe, is_interactive: bool, needs_colors: bool) -> None:
+    """Adds a recipe as the kind of look that it was saved from. A plain picture goes where the sidebar is."""
+    is_world = bool(recipe.world) or shows_world(context)
+    if recipe.overlay and (recipe.world or (_surface(context) and not is_world)):
+        add_layer(context, recipe, is_world, is_interactive)
+    else:
+        (add_world if is_world else add_material)(context, recipe, is_interactive, needs_colors)
+
+
+def _usual_style(recipe: Recipe, is_world: bool) -> str:
+    if (saved := recipe.overlay.get("style")) in (WorldOverlay.style.among if is_world else OVERLAY_STYLES):
+        return str(saved)
+    glows = recipe.glows or is_world or recipe.finish.get("glow", 0) > 1
+    return "glow" if glows else "inlay" if "metal_color" in recipe.finish else "paint"
 
 
 def _check_scene(scene: Any) -> None:
@@ -189,27 +225,11 @@ class FRACTAL_OT_add_layer(Operator):
         return None if _is_for_world(context) or _surface(context) else "Select an object, or choose World"
 
     def run(self, context: Any) -> None:
-        recipe, is_world, obj = library.preset_named(self.preset), _is_for_world(context), _surface(context)
+        recipe, is_world = library.preset_named(self.preset), _is_for_world(context)
         if not self.properties.is_property_set("style"):
-            glows = recipe.glows or is_world or recipe.finish.get("glow", 0) > 1
-            self.style = "GLOW" if glows else "INLAY" if "metal_color" in recipe.finish else "PAINT"
+            self.style = _usual_style(recipe, is_world).upper()
         take_back_the_click(context, recipe)
-        style = self.style.lower()
-        shown = library.suited(
-            recipe, style != "glow" and not is_world, True, context.scene.world if is_world else None
-        )
-        if is_world:
-            look = _on_world(context.scene, shown, style)
-        else:
-            mapping, material = fitting.mapping_for(recipe, [obj], context), obj.active_material
-            if material is None:
-                assigning.receivers(context)
-                material = bpy.data.materials.new("Material")
-                assigning.add(material, [obj], context)
-            look = overlays.add(material, shown, style, mapping)
-            texture_spaces.fit(obj, context)
-            projectors.follow(look, obj, is_as_saved=True)
-        _reveal(context, look, "WORLD" if is_world else "MATERIAL", self.is_interactive, library.is_ours(recipe))
+        add_layer(context, recipe, is_world, self.is_interactive, self.style.lower())
 
 
 def _surface(context: Any) -> Any:

@@ -8,7 +8,8 @@ from bpy.props import EnumProperty, IntProperty
 from ...baker import Steps, plan, writing
 from ...baker.image.job import Job, Settings
 from ...errors import InputError
-from ...recipes.picture import EQUIRECT
+from ...recipes.finishing import FINISHED_ON_BLACK
+from ...recipes.picture import COLOR, EQUIRECT
 from ..bake import color_images, gpu_bake, sequences, showing, videos
 from ..delivery import delivering
 from ..material import reading
@@ -166,7 +167,7 @@ class _FileBake(FileWriter, LongOperator):
 
 
 class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
-    """Bake the pattern at this frame to an image file, and leave the material as it is"""
+    """Bake what the surface shows at this frame, before any lamp, to an image file. The material stays as it is"""
 
     bl_idname = "fractal.bake_to_file"
     bl_label = "Bake to File"
@@ -183,9 +184,12 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
     )
 
     def steps(self, context: Any) -> Steps:
-        look, now, path = self.look(context), self.snapshot(context), self.path
+        context.view_layer.update()
+        look, path = self.look(context), self.path
+        read = reading.finished if self.map == COLOR or look.is_world else reading.snapshot
+        now = read(look, context.active_object)
         size, samples, _, device = self.settings(look)
-        job = color_images.job(now, size, samples, self.map, keep_alpha=True, staging=reading.staging(look))
+        job = color_images.file_job(now, size, samples, self.map)
         run_on, note = gpu_bake.choose([job], device)
         yield from writing({"": job}, path, self.depth, run_on)
         self.report({"INFO"}, f"Saved {path} ({note})")
@@ -238,10 +242,10 @@ class FRACTAL_OT_bake_sky(_FileBake):
     def steps(self, context: Any) -> Steps:
         context.view_layer.update()
         look, path = self.look(context), self.path
-        now, staging = reading.whole_sky(look, context.active_object)
+        now = reading.whole_sky(look, context.active_object)
         across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]
         size = self.size * across, self.size * up
-        images = plan(now.recipe.opaque, self.projection, size=size, time=now.time, staging=staging)
+        images = plan(now.recipe, self.projection, size=size, time=now.time, finishing=FINISHED_ON_BLACK)
         jobs = [each for each in images.values() if isinstance(each, Job)]
         yield from writing(images, path, self.depth, gpu_bake.choose(jobs, "AUTO" if jobs else "CPU")[0])
         self.report({"INFO"}, f"Saved {path}")

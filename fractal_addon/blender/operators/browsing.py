@@ -15,12 +15,14 @@ from ...color.palette import built_in_palettes
 from ...errors import InputError, known_name
 from ...formats import recipes
 from ...formats.files import make_folder
+from ...patterns.base import FLAT
+from ...recipes.finishing import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary
 from ...surface.finishes import GLOWING
 from .. import compat, library, user_files
-from ..animation import keys
+from ..animation import keys, tracks
 from ..bake import colors, counts, showing
 from ..material import browsing, layers, ramps, reading, swapping, transforms
 from ..material.building import BROUGHT_TRANSFORMS
@@ -185,10 +187,17 @@ class FRACTAL_OT_save_preset(LookOperator):
         path = user_files.presets() / f"{stem}.json"
         if path.exists() and not self.replace:
             raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
-        recipe = dataclasses.replace(self.snapshot(context).recipe, title=self.name.strip())
-        recipe = recipe.replace(**reading.material_parts(self.look(context)))
+        look = self.look(context)
+        recipe = dataclasses.replace(tracks.animated_recipe(context, look), title=self.name.strip())
+        now = reading.snapshot(look, context.active_object)
+        shown = reading.with_parts(look, None, now.recipe)
         make_folder(path.parent)
-        bake_to_file(recipe, path.with_suffix(".png"), size=(recipes.THUMBNAIL_SIDE,) * 2)
+        framing: dict[str, Any] = {
+            "size": (recipes.THUMBNAIL_SIDE,) * 2,
+            "projection": FLAT,
+            "finishing": FINISHED_ON_BLACK,
+        }
+        bake_to_file(shown, path.with_suffix(".png"), time=now.time, **framing)
         recipes.save(recipe, path)
         library.forget()
         library.choose(context, f"own:{stem}")

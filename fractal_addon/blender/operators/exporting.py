@@ -27,14 +27,14 @@ class ExportSettings:
     def source(self, context: Any) -> str:
         context.view_layer.update()
         look, obj = LookOperator.look(context), context.active_object
-        is_whole = self.language == "godot_sky" and not look.has_a_surface
-        now, staging = (
-            reading.whole_sky(look, obj) if is_whole else (reading.snapshot(look, obj), reading.staging(look))
-        )
+        if self.language == "godot_sky" and not look.has_a_surface:
+            now = reading.whole_sky(look, obj)
+        else:  # a material's finish is the engine's job
+            now = reading.finished(look, obj) if look.is_world else reading.snapshot(look, obj)
         if look.is_solid and not look.pattern.twin and self.language != "shadertoy":
             block_size = look.mapping.value("block_size") if look.mapping else 1
             return export(now.recipe, self.language, projection=SOLID, block_size=block_size)
-        return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect, staging=staging)
+        return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect)
 
 
 class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LookOperator):

@@ -43,7 +43,7 @@ class FRACTAL_OT_add_card(Operator):
         else:
             recipe = library.preset_named(self.preset or context.window_manager.fractal_preset)
         name = f"{recipe.title} Card"
-        look = _flat_material(dataclasses.replace(recipe.picture.opaque, title=name))
+        look = _flat_material(dataclasses.replace(recipe, title=name))
         if source:
             copy_animation(source, look)
         for layer in look.layers if library.is_ours(recipe) else ():
@@ -69,14 +69,14 @@ class FRACTAL_OT_add_card(Operator):
 
 def _picture_of(look: Look, context: Any) -> Recipe:
     context.view_layer.update()
-    recipe = reading.snapshot(look, context.view_layer.objects.active).recipe
+    recipe = reading.finished(look, context.view_layer.objects.active).recipe
     # A key keeps the blend of a lone layer that only fades at other frames.
     fading = look.blend and keys.animated_inputs(look.blend) and len(recipe.layers) == 1
     return recipe.animate(opacity=[(0, recipe.parameters["opacity"])]) if fading else recipe
 
 
 def _flat_material(recipe: Recipe) -> Look:
-    look = building.new_material(recipe, {"coordinates": "UV"})
+    look = building.new_card_material(recipe)
     assert look.mapping is not None
     drivers.drive_screen_aspect(look.mapping.socket("aspect"))
     for link in look.mapping.output("position").links:  # stars stay as they were on their object

@@ -12,8 +12,8 @@ from ...formats import locations, palettes, sources
 from ...formats.frm.files import MissingFormulaError
 from ...patterns.solid.fractals import SolidFractal
 from ...search.openings import opened
-from .adding import add_material, add_solid, add_volume, add_world
-from .base import Operator, look_to_work_on, mode_obstacle, shows_world, write_palette
+from .adding import add_as_saved, add_solid, add_volume
+from .base import Operator, look_to_work_on, mode_obstacle, write_palette
 
 _SUFFIXES = (".json", *locations.SUFFIXES, *palettes.SUFFIXES)
 
@@ -138,8 +138,7 @@ def _import(
         elif recipe.definition.is_marched:
             add_volume(context, recipe, is_interactive)
         else:
-            add = add_world if shows_world(context) else add_material
-            add(context, recipe, is_interactive, needs_colors=is_a_location)
+            add_as_saved(context, recipe, is_interactive, needs_colors=is_a_location)
     if notes:
         operator.report({"WARNING"}, " ".join(notes))
 

@@ -1,0 +1,74 @@
+"""A recipe's finish as a part of its picture's graph, for files that hold what the surface shows."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from ..graph import Real, Value, Vector, with_inputs
+from ..patterns import PATTERNS, Field, Pattern
+from ..patterns.sky.volumes import Volumetric
+from ..surface.blending import Composite
+from ..surface.finishes import Finish, Shaded, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ..surface.unlit import unlit
+from .layer import Layer
+from .recipe import Recipe
+
+# How much of the finish a colour picture takes. A world always takes its own.
+UNFINISHED, FINISHED, FINISHED_ON_BLACK = "unfinished", "finished", "finished on black"
+_PREFIX = "finish "  # before the names of the finish's inputs. No formula's slider has a space in its name
+
+
+class PictureFinish:
+    """The finish's values are inputs of the graph, so the frames of a film share one graph while they are keyed."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        kind, given = _finish_of(recipe)
+        self.subject = kind.of(given)
+        values = self.subject.default_values | given
+        self.inputs = {_PREFIX + name: each.to_graph(values[name]) for name, each in self.subject.inputs.items()}
+
+    @property
+    def constants(self) -> dict[str, Value]:
+        """Its inputs as fixed values, for a shader's source."""
+        kinds = self.subject.inputs.items()
+        return {_PREFIX + name: each.traced.of(self.inputs[_PREFIX + name]) for name, each in kinds}
+
+    def pattern_kind(self, layer: Layer) -> type[Pattern]:
+        """A volume's Opacity acts at each step along a ray, and so cannot be applied to the finished picture."""
+        is_a_volume = isinstance(self.subject, VolumeShading) and isinstance(layer.definition, Volumetric)
+        return _with_density(layer.pattern) if is_a_volume else PATTERNS[layer.pattern]
+
+    def outputs(self, stack: Composite) -> dict[str, Value]:
+        """The colour, and the alpha if the finish has one."""
+        shown = unlit(self.subject, Shaded.inputs())._asdict()
+        outputs = {name: value for name, value in shown.items() if value is not None}
+        return _fed(self.subject, outputs, stack.color, stack.mask)
+
+
+def _finish_of(recipe: Recipe) -> tuple[type[Finish], dict[str, Any]]:
+    if recipe.volume:
+        return VolumeShading, dict(recipe.volume)
+    if recipe.world:
+        return WorldOverlay if recipe.overlay else WorldShading, {**recipe.overlay, **recipe.world}
+    return (SurfaceOverlay, dict(recipe.overlay)) if recipe.overlay else (Shading, recipe.finish_values)
+
+
+def _fed(finish: Finish, outputs: Mapping[str, Value], color: Vector, mask: Real) -> dict[str, Value]:
+    """Feeds a finish with the picture, as the camera sees it on an object of scale 1."""
+    given: dict[str, Value] = {name: each.traced.input(_PREFIX + name) for name, each in finish.inputs.items()}
+    given |= {"color": color, "surface": Vector.join(0, 0, mask), "scale": Vector.of(1)}
+    return with_inputs(outputs, given | {"reach": Real.of(1), "seen": Real.of(1)})
+
+
+@functools.cache
+def _with_density(name: str) -> type[Pattern]:
+    """The pattern of this name, with the density that a volume's finish gives to its medium."""
+    kind, finish = PATTERNS[name], VolumeShading.of({})
+    assert issubclass(kind, Volumetric)
+    density = {"mask": finish.shader(Shaded.inputs())[1]["Density"]}
+
+    def medium(self: Volumetric, place: Vector, time: Real) -> Field:
+        field = kind.medium(self, place, time)
+        return field._replace(**_fed(finish, density, field.color, field.mask))  # type: ignore[arg-type]
+
+    return type(kind.__name__, (kind,), {"medium": medium})

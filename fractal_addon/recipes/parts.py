@@ -1,0 +1,28 @@
+"""The parts of a recipe beside its layers, which say where and how its picture is shown."""
+
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Triple
+from ..surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldShading
+from ..surface.mappings import Mapping, WorldMapping
+
+
+class World(Configurable):
+    parts = (WorldMapping, WorldShading)
+
+
+class Projector(Configurable):
+    """The Empty of a Projector mapping, measured from the middle of the object's bounds and along its axes."""
+
+    location = Triple((0, 0, 0), "Where the projector is, in lengths of the object's longest side", section="")
+    rotation = Triple((0, 0, 0), "The projector's turns about X, Y and Z, in degrees", section="")
+    scale = Triple((1, 1, 1), "Half the size of the projector's box, in the same lengths", section="")
+
+
+PARTS: dict[str, type[Configurable]] = {
+    "mapping": Mapping,
+    "projector": Projector,
+    "finish": Shading,
+    "overlay": SurfaceOverlay,
+    "world": World,
+    "volume": VolumeShading,
+}

@@ -1,0 +1,70 @@
+"""What a finish shows before any lamp: its paint, plus the light that it gives off, and how much of it is there."""
+
+from typing import ClassVar, NamedTuple
+
+from ..graph import Real, Value, Vector, input_names
+from .finishes import EMISSION, PRINCIPLED, Finish, Overlay, Shaded, Shading, SurfaceOverlay
+
+
+class Unlit(NamedTuple):
+    color: Vector  # not multiplied by the alpha
+    alpha: Real | None  # None if the finish is opaque everywhere
+
+    @property
+    def reads(self) -> set[str]:
+        """The names of the inputs that it depends on."""
+        return input_names(*(value for value in self if value is not None))
+
+
+def unlit(finish: Finish, given: Shaded) -> Unlit:
+    """Reads the colour and the alpha from the sockets of the finish's own shader."""
+    if not isinstance(finish, Overlay):
+        return _of_shader(finish, given)
+    if not finish.glows:
+        color, alpha = _of_shader(finish, given)
+        return Unlit(color, finish.share(given) * (1 if alpha is None else alpha))
+    # A glow's shader has its mask multiplied in. Here the mask becomes the alpha, which adds the same light.
+    unmasked = given._replace(surface=Vector.join(given.tilt.x, given.tilt.y, 1))
+    alpha = finish.share(given) / finish.share(unmasked) if finish.masked else None
+    return Unlit(_of_shader(finish, unmasked).color, alpha)
+
+
+def _of_shader(finish: Finish, given: Shaded) -> Unlit:
+    _, sockets = finish.shader(given)
+    colors = {name: value for name, value in sockets.items() if isinstance(value, Vector)}
+    numbers = {name: value for name, value in sockets.items() if isinstance(value, Real)}
+    if "Strength" in numbers:  # an Emission or a Background node
+        return Unlit(colors["Color"] * numbers["Strength"], None)
+    black = Vector.of(0)
+    emission = colors.get("Emission Color", black) * numbers.get("Emission Strength", 0)
+    return Unlit(colors.get("Base Color", black) + emission, numbers.get("Alpha"))
+
+
+class _LampFree(Finish):
+    """Gives off what another finish shows before any lamp, for a card in a scene that has no light."""
+
+    model: ClassVar[type[Finish]]
+
+    @property
+    def wants_slope(self) -> bool:
+        return False
+
+    def matters(self, name: str) -> bool:
+        if name in self.inputs:
+            return name in unlit(self.model.of(self.options), Shaded.inputs()).reads
+        return name != "displace"
+
+    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+        color, alpha = unlit(self.model.of(self.options), given)
+        if alpha is None:
+            return EMISSION, {"Color": color, "Strength": Real.of(1)}
+        black: dict[str, Value] = {"Base Color": Vector.of(0), "Specular IOR Level": Real.of(0)}
+        return PRINCIPLED, black | {"Alpha": alpha, "Emission Color": color, "Emission Strength": Real.of(1)}
+
+
+class UnlitShading(_LampFree, Shading):
+    title, model = "Unlit Shading", Shading
+
+
+class UnlitOverlay(_LampFree, SurfaceOverlay):
+    title, model = "Unlit Overlay", SurfaceOverlay
