@@ -54,9 +54,9 @@ def take_pixel_centres():
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
 
 
-def test_its_png_is_the_bake_whatever_the_finish_and_the_mapping(saved, png, engine):
+def test_its_png_is_the_bake_with_no_lamp_and_whatever_the_mapping(saved, png, engine):
     home = bpy.context.scene
-    look = stage.add(saved(RABBIT.replace(**{"finish.style": "inlay", "mapping.coordinates": "sphere"})))
+    look = stage.add(saved(RABBIT.replace(**{"finish.style": "relief", "mapping.coordinates": "sphere"})))
     before = len(home.objects), home.camera, len(look.tree.nodes), home.view_settings.view_transform
     assert operators.add_card() == {"FINISHED"}
     assert bpy.context.scene != home
@@ -96,7 +96,8 @@ def test_any_look_or_preset_makes_one(saved, source, monkeypatch):
     monkeypatch.setattr(stills, "SIDES", (48,))
     recipe = RABBIT
     if source in ("overlay", "node"):
-        operators.add_layer(preset=saved(RABBIT), style="INLAY")
+        operators.add_layer(preset=saved(RABBIT), style="PAINT")
+        Look.of(bpy.context.object.active_material).shading.set_options(masked=False)
     if source == "node":
         operators.add_node(preset=saved(recipe := RABBIT.replace(zoom=0.2)))
         material = bpy.context.object.active_material
