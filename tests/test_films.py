@@ -16,6 +16,8 @@ from fractal_addon.baker import finish, plan
 from fractal_addon.baker.film import shots
 from fractal_addon.baker.pace import Pace
 from fractal_addon.cli import main
+from fractal_addon.formats import mp4
+from fractal_addon.recipes.finishing import FINISHED
 
 SIZE, FPS = (64, 40), 30
 
@@ -65,6 +67,18 @@ def test_a_mapped_frame_is_as_true_as_a_still(recipe, map, mean_error, tmp_path,
         assert not np.array_equal(mapped, still)
         assert error(mapped, truth) < error(still, truth) * 1.25
         assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < mean_error
+
+
+def test_a_mapped_zoom_follows_a_keyed_finish(tmp_path, always_mapped):
+    inlay = zoom(1.5, iterations=100).replace(**{"finish.style": "inlay"})
+    recipe = inlay.animate(**{"finish.metal_color": [(0, "#ff0000"), (1, "#0000ff")], "finish.glow": [(0, 0), (1, 1)]})
+    assert len(first_shot(recipe, finishing=FINISHED).frames) == 31
+    for folder, samples in (("mapped", None), ("true", 4)):
+        bake_sequence(recipe, tmp_path / folder / "#.npy", (0, 2), 2, size=SIZE, samples=samples, finishing=FINISHED)
+    for frame in range(3):
+        mapped, truth = (np.load(tmp_path / folder / f"{frame}.npy") for folder in ("mapped", "true"))
+        unfinished = bake(recipe, SIZE, time=frame / 2, samples=4)
+        assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < 0.01 < abs(truth - unfinished).mean()
 
 
 def test_the_map_is_chosen_only_where_it_is_cheaper():
@@ -138,6 +152,36 @@ def test_a_video_holds_the_frames(name, tmp_path):
     assert main(["bake", "julia", "-o", str(tmp_path / "#.png"), *options]) == 0
     wanted = [np.asarray(Image.open(tmp_path / f"{frame}.png"))[..., :3] for frame in range(-2, 6)]
     assert abs(frames.reshape(8, 64, 96, 3) - np.array(wanted, float)).mean((1, 2, 3)).max() < 6
+
+
+def played_color(video):
+    decode = ["ffmpeg", "-v", "error", "-i", video, "-sws_flags", "accurate_rnd+full_chroma_int", "-f", "rawvideo"]
+    done = subprocess.run([*decode, "-pix_fmt", "rgb24", "-"], capture_output=True, check=True)
+    assert not done.stderr
+    return np.median(np.frombuffer(done.stdout, np.uint8).reshape(-1, 3), 0)
+
+
+@pytest.mark.needs_tools
+@pytest.mark.parametrize("suffix", ["mp4", "webm"])
+def test_a_videos_colours_decode_as_they_were_meant(suffix, tmp_path):
+    flat = load("julia", palette=[[0, "#20c040"]], c=(2, 2), radius=0.01, center=(1, 1))
+    bake_sequence(flat, tmp_path / f"a.{suffix}", (1, 2), size=(64, 64), samples=1)
+    assert abs(played_color(tmp_path / f"a.{suffix}") - (32, 192, 64)).max() <= 2
+
+
+@pytest.mark.needs_tools
+@pytest.mark.parametrize(
+    "options", ["-s 100x60", "-s 64x64 -profile:v baseline", "-s 64x64 -aspect 7:3 -color_range tv", "-s 64x64 -bf 0"]
+)
+def test_an_untagged_video_can_be_tagged(options, tmp_path):
+    video, source = tmp_path / "a.mp4", "color=0x20c040:d=0.2,format=rgb24,scale=out_color_matrix=bt709,format=yuv420p"
+    source += ",setparams=colorspace=unknown"
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", source, *options.split(), video], check=True)
+    assert not mp4.has_color_tags(video)
+    assert abs(played_color(video) - (32, 192, 64)).max() > 10
+    mp4.add_color_tags(video, mp4.BT_709)
+    assert mp4.has_color_tags(video)
+    assert abs(played_color(video) - (32, 192, 64)).max() <= 2
 
 
 def test_without_ffmpeg_nothing_is_baked(tmp_path, monkeypatch, capsys):

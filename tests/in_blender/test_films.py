@@ -1,6 +1,7 @@
 """Find, and videos by Blender's own encoder."""
 
 import bpy
+import numpy as np
 import pytest
 import stage
 from comparing import display
@@ -9,6 +10,7 @@ import fractal_addon
 from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
 from fractal_addon.blender.scene import scratch
+from fractal_addon.formats import mp4
 
 
 def test_find_goes_to_a_minibrot_and_shows_it(monkeypatch):
@@ -47,3 +49,41 @@ def test_a_video_has_the_scenes_frames_and_leaves_nothing_behind(tmp_path):
         scene.frame_set(frame)
         wanted = fractal_addon.bake(recipe, (96, 96), time=frame / 24)
         assert abs(display(stage.render("cycles", (96, 96))) - display(wanted)).mean() < 6 / 255
+
+
+def played(video):
+    """The frames as a player decodes them, by the file's own tags."""
+    scene = bpy.context.scene
+    strip = compat.strips(scene.sequence_editor_create()).new_movie("video", str(video), 1, scene.frame_start)
+    scene.view_settings.view_transform, size = "Standard", (strip.elements[0].orig_width, strip.elements[0].orig_height)
+    frames = []
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        scene.frame_set(frame)
+        frames.append(display(stage.render("cycles", size)) * 255)
+    return frames
+
+
+@pytest.mark.parametrize("color", [(32, 192, 64), (0, 255, 0)])
+def test_a_videos_colours_decode_as_they_were_meant(color, saved, tmp_path):
+    """The second colour is too vivid to be passed through BT.601 as BT.709."""
+    shown = "#" + bytes(color).hex()
+    stage.add(saved(fractal_addon.load("julia", palette=[[0, shown]], c=(2, 2), radius=0.01, center=(1, 1))))
+    bpy.context.scene.frame_end, video = 2, tmp_path / "flat.mp4"
+    bpy.ops.fractal.bake_video(filepath=str(video), width=100, height=60, samples=1)
+    assert mp4.has_color_tags(video)
+    for frame in played(video):
+        assert abs(np.median(frame, (0, 1)) - color).max() <= 2.1
+
+
+def test_a_video_follows_a_keyed_finish_and_lies_on_black(saved, tmp_path):
+    white = fractal_addon.load("julia", c=(0, 0), palette=[[0, "#ffffff"]], inside_color="#ffffff", iterations=12)
+    decal = white.replace(**{"finish.style": "decal"})
+    bpy.context.scene.frame_end = 2
+    for name, recipe in (("fading", white.animate(**{"finish.strength": [(1 / 24, 1), (2 / 24, 0)]})), ("cut", decal)):
+        stage.add(saved(recipe))
+        bpy.ops.fractal.bake_video(filepath=str(tmp_path / f"{name}.mp4"), width=64, height=64)
+    bright, dark = played(tmp_path / "fading.mp4")
+    assert (bright.min(), dark.max()) == pytest.approx((255, 0), abs=3)
+    bpy.context.scene.sequence_editor_clear()
+    cut, _ = played(tmp_path / "cut.mp4")
+    assert (cut[32, 32].min(), cut[0, 0].max()) == pytest.approx((255, 0), abs=3)

@@ -3,15 +3,20 @@
 import functools
 import shutil
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...baker import Steps
+from ...baker.film import matrices
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
+from ...color import png
 from ...errors import FractalError, InputError
+from ...formats import mp4
 from ...recipes.finishing import FINISHED_ON_BLACK
 from .. import compat
 from ..animation import curves
@@ -39,8 +44,42 @@ def bake(look: Look, path: str, size: color_images.Size, samples: int | None, de
 
 
 def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[Path], video: Path) -> Steps:
-    """In a scene of its own, so that none of the user's settings or strips come into it."""
+    """Older encoders write BT.601 with no tags, which players take for BT.709. One frame shows which kind this is.
+
+    Such an encoder is given frames that come out as BT.709. Colours too vivid for that stay BT.601, and say so.
+    """
     yield 0.0
+    encode = functools.partial(_encode, size, fps, fps_base, video)
+    encode(frames[:1])
+    if mp4.has_color_tags(video):
+        encode(frames)
+        return
+    with tempfile.TemporaryDirectory(dir=video.parent) as folder:
+        copies = [Path(folder, frame.name) for frame in frames]
+        for done, (frame, copy) in enumerate(zip(frames, copies, strict=True)):
+            if not _write_compensated(frame, copy):
+                break
+            yield done / len(frames)
+        is_compensated = copies[-1].exists()
+        encode(copies if is_compensated else frames)
+    mp4.add_color_tags(video, mp4.BT_709 if is_compensated else mp4.BT_601)
+
+
+def _write_compensated(frame: Path, copy: Path) -> bool:
+    """Returns whether the frame's colours allowed it."""
+    with scratch.data():
+        image: Any = bpy.data.images.load(str(frame))
+        pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+    if (levels := matrices.compensated(pixels[::-1, :, :3] * 255)) is not None:
+        height, width, _ = levels.shape
+        rows = zlib.compress(png.lines(levels.reshape(height, -1), 3).data, 1)  # quickly, as it is read only once
+        copy.write_bytes(png.header(width, height, 8, 3) + png.chunk(b"IDAT", rows) + png.chunk(b"IEND", b""))
+    return levels is not None
+
+
+def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> None:
+    """In a scene of its own, so that none of the user's settings or strips come into it."""
     with scratch.data():
         scene: Any = bpy.data.scenes.new(scratch.NAME)
         strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", str(frames[0]), 1, 1)
