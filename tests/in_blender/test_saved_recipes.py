@@ -299,15 +299,20 @@ def test_a_card_that_was_stretched_keeps_its_circles_round(rabbit, tmp_path):
     assert_comes_back("card", tmp_path, stretch)
 
 
-def test_a_solid_and_a_volume_keep_their_finishes(tmp_path):
-    for add, preset in ((operators.add_solid, "menger"), (operators.add_volume, "cloud"))[: 2 if IS_LONG else 1]:
-        set_scene("nothing")
-        add(preset=preset)
-        look = Look.of(owner())
-        if look.has_a_surface:
-            options.change(look, look.shading, "style", "emissive")
-        key(look.shading.socket("strength"), "default_value", {1: 2, 6: 0.2})
-        assert_comes_back("nothing", tmp_path)
+@pytest.mark.parametrize(("add", "preset"), [("add_solid", "menger"), ("add_volume", "cloud")][: 2 * IS_LONG])
+def test_a_solid_and_a_volume_keep_their_finishes(add, preset, tmp_path):
+    """Only the values are compared, since rendering either takes minutes."""
+    set_scene("nothing")
+    getattr(operators, add)(preset=preset)
+    look = Look.of(owner())
+    if look.has_a_surface:
+        options.change(look, look.shading, "style", "emissive")
+    key(look.shading.socket("strength"), "default_value", {1: 2, 6: 0.2})
+    operators.save_recipe(filepath=str(tmp_path / "a.json"))
+    before = settings()
+    set_scene("nothing")
+    operators.import_file(filepath=str(tmp_path / "a.json"))
+    assert settings() == {name: nearly(value) for name, value in before.items()}
 
 
 def test_a_worlds_recipe_bakes_as_the_sidebar_does(rabbit, tmp_path):
