@@ -15,7 +15,7 @@ from ..groups import images
 from ..groups.trees import add_node, socket_of
 from . import own_shaders, wiring
 from .own_shaders import Destination
-from .texture_plans import Plan
+from .texture_plans import Plan, Rows
 
 # What a replaced input is, unless the bake says otherwise. FBX multiplies a colour map by the socket's own colour.
 _NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1), "Emission Strength": 0, "Alpha": 1}
@@ -64,20 +64,23 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destinatio
     if (distance := wiring.displacement(original)) is not None:
         moved = through("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
         socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
-        if plan.applied_scale != (1, 1, 1):
-            tree.links.new(_stretched(tree, distance, plan.applied_scale, moved), socket_of(moved.inputs, "Scale"))
+        if plan.stretch:
+            tree.links.new(_stretched(tree, distance, plan.stretch, moved), socket_of(moved.inputs, "Scale"))
         tree.links.new(moved.outputs[0], wiring.output_of(tree).inputs[2])
     tree.nodes.active = maps["color"]  # the one that Solid view shows
     return material
 
 
-def _stretched(tree: Any, distance: float, scale: tuple[float, ...], reader: Any) -> Any:
+def _stretched(tree: Any, distance: float, rows: Rows, reader: Any) -> Any:
     """Adds nodes beside the reader that give a distance along the normal, as Apply Scale has stretched it."""
     normal = socket_of(tree.nodes.new("ShaderNodeTexCoord").outputs, "Normal")
-    scaled = add_node(tree, "ShaderNodeVectorMath", normal, scale, operation="MULTIPLY")
+    parts = [
+        add_node(tree, "ShaderNodeVectorMath", normal, row, operation="DOT_PRODUCT").node.outputs[1] for row in rows
+    ]
+    scaled = add_node(tree, "ShaderNodeCombineXYZ", *parts)
     length = add_node(tree, "ShaderNodeVectorMath", scaled, operation="LENGTH").node.outputs[1]
     result = add_node(tree, "ShaderNodeMath", length, distance, operation="MULTIPLY")
-    for row, socket in enumerate((result, length, scaled, normal)):
+    for row, socket in enumerate((result, length, scaled, *parts, normal)):
         socket.node.location, socket.node.hide = (reader.location.x, reader.location.y - 190 - 35 * row), True
     return result
 

@@ -26,6 +26,9 @@ from . import cycles_bake, cycles_textures, shader_inputs, uv_maps, wiring
 _FOLLOWED_MODIFIERS = ("SUBSURF", "MIRROR", "ARRAY", "BEVEL", "SOLIDIFY", "TRIANGULATE", "EDGE_SPLIT")
 
 
+Rows = tuple[tuple[float, ...], ...]
+
+
 class Request(NamedTuple):
     size: tuple[int, int]  # of each UV tile
     samples: int  # along each side of a texel
@@ -63,7 +66,7 @@ class Plan:
     bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
     wiring: BsdfFeeds
     is_measured: bool  # whether the maps decide the rest of the wiring
-    applied_scale: tuple[float, ...]  # what Apply Scale has moved into the mesh, which stretches a displacement
+    stretch: Rows | None  # the transform that was applied to the mesh, if it changes how far a displacement goes
 
 
 def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
@@ -72,16 +75,16 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
     layout, look = _layout(context, obj, material, request.size, unwrapper), wiring.whole_look(material)
     mesh = meshes.triangles(obj, context, material, look and projectors.empty_of(look), layout.uvs)
-    sheet = Sheet(layout.tiles, request.size)
-    place: tuple[Hashable, ...] = material.session_uid, tuple(layout.tiles), layout.image_uv_name
-    if wiring.displacement(material) is not None or not layout.by_uvs:
-        place += (mesh.applied_scale,)
+    sheet, applied = Sheet(layout.tiles, request.size), tuple(row[:] for row in meshes.applied_transform(obj).to_3x3())
+    is_stretched = wiring.displacement(material) is not None and not np.allclose(applied, np.eye(3))
+    stretch = applied if is_stretched else None
+    place = material.session_uid, tuple(layout.tiles), layout.image_uv_name, stretch
 
     if look and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, look, mesh, request)):
         wanted = replace(wanted, mesh=None) if layout.by_uvs else wanted
         bake = functools.partial(worker.run, texture_set.bake_tile, wanted)
         feeds = principled.feeds_of(wanted.shading, wanted.values)
-        return Plan((*place, digest(pickle.dumps(wanted))), sheet, layout, bake, feeds, False, mesh.applied_scale)
+        return Plan((*place, digest(pickle.dumps(wanted))), sheet, layout, bake, feeds, False, stretch)
 
     _check_for_cycles(context, material)
     subject = cycles_bake.Subject(
@@ -98,7 +101,7 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
     channels, feeds = shader_inputs.survey(material)
     uvs, to_screen = (flat_card() if layout.repeats else mesh).layout, meshes.world_to_screen(context)
     bake = functools.partial(cycles_textures.bake_tile, subject, channels, uvs, to_screen, request.margin)
-    return Plan((*place, _likeness(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, mesh.applied_scale)
+    return Plan((*place, _likeness(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, stretch)
 
 
 def _layout(context: Any, obj: Any, material: Any, size: tuple[int, int], unwrapper: uv_maps.Unwrapper) -> Layout:
