@@ -37,7 +37,7 @@ def bake_in_cycles(card):
     tree.nodes.active.image = bpy.data.images.new("Target", 64, 64)
     card.data.materials[0] = bpy.data.materials["Material"]
     scene.render.engine, scene.render.threads_mode, scene.render.threads = "CYCLES", "FIXED", 1
-    scene.cycles.samples, scene.cycles.use_adaptive_sampling = 1_000_000, False
+    scene.cycles.samples, scene.cycles.use_adaptive_sampling, scene.cycles.use_denoising = 1_000_000, False, False
     objects = bpy.context.view_layer.objects
     active, objects.active = objects.active, card
     active.select_set(False)
