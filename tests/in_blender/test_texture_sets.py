@@ -171,6 +171,7 @@ def bend(card):
 )
 def test_a_deformed_mesh_is_baked_as_it_shows(coordinates, style):
     stage.add_sun((0.5, 0.3, 0))
+    bpy.data.lights["sun"].energy = 4
     card = modelling.grid(8, 8)
     bpy.ops.object.shade_smooth()
     bend(card)
