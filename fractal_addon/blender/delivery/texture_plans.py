@@ -75,9 +75,9 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
     layout, look = _layout(context, obj, material, request.size, unwrapper), wiring.whole_look(material)
     mesh = meshes.triangles(obj, context, material, look and projectors.empty_of(look), layout.uvs)
-    sheet, applied = Sheet(layout.tiles, request.size), tuple(row[:] for row in meshes.applied_transform(obj).to_3x3())
+    sheet, applied = Sheet(layout.tiles, request.size), np.array(meshes.applied_transform(obj))[:3, :3]
     is_stretched = wiring.displacement(material) is not None and not np.allclose(applied, np.eye(3))
-    stretch = applied if is_stretched else None
+    stretch = tuple(map(tuple, applied.tolist())) if is_stretched else None
     place = material.session_uid, tuple(layout.tiles), layout.image_uv_name, stretch
 
     if look and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, look, mesh, request)):
