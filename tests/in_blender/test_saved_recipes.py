@@ -14,7 +14,7 @@ from fractal_addon import cli
 from fractal_addon.blender import library
 from fractal_addon.blender.animation import curves
 from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import options, projectors
+from fractal_addon.blender.material import layers, options, projectors
 from fractal_addon.blender.material.look import Look
 from fractal_addon.errors import InputError
 from fractal_addon.parameters.kinds import Angle, Choice, Color, Exponent, Pair, Switch, Toggle, Triple, Whole
@@ -250,6 +250,11 @@ def turn_off_seamless(look):
     options.change(look, look.pattern, "seamless", False)
 
 
+def stack_a_seamless_layer_on_one_that_is_not(look):
+    turn_off_seamless(look)
+    layers.add(look, fractal_addon.load("julia", seamless=True, iterations=16, opacity=0.3).layers[0])
+
+
 def key_the_mapping_and_the_finish(look):
     key(look.mapping.socket("offset"), "default_value", {1: (0, 0, 0), 6: (0.4, 0.1, 0)})
     key(look.shading.socket("strength"), "default_value", {1: 1, 6: 0.2})
@@ -275,6 +280,7 @@ def key_the_power_from_a_whole_one(look):
     ("place", "edit"),
     [
         ("ball", turn_off_seamless),
+        ("ball", stack_a_seamless_layer_on_one_that_is_not),
         ("card", key_the_mapping_and_the_finish),
         ("world", turn_and_dim_the_world),
         ("ball", move_the_projector),

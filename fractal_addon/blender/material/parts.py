@@ -82,7 +82,7 @@ def would_be_fitted_alike(look: Look, recipe: Recipe) -> bool:
     assert mapping is not None
     fitted = mapping.subject.default_values | fitting.mapping_for(recipe, objects, bpy.context)
     held = {name.partition(".")[2]: value for name, value in values(look).items() if name.startswith("mapping.")}
-    if fitted.get("seamless") and not look.pattern.options["seamless"]:
+    if fitted.get("seamless") and not all(each.pattern.options["seamless"] for each in look.layers):
         return False
     if held.get("fit") and "aspect" in held:  # the picture then follows the object's proportions by itself
         held = {name: value for name, value in held.items() if name not in ("aspect", "fitted_to")}
