@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fractal_addon import InputError, load, presets, save
+from fractal_addon import InputError, bake, load, presets, save
 from fractal_addon.formats.recipes import dumps, parse
 from fractal_addon.patterns import PATTERNS
 from fractal_addon.recipes.layer import Layer
@@ -111,3 +111,21 @@ def test_any_value_is_taken_or_refused_clearly(pattern, value):
             message = name
             assert parse(dumps(recipe).encode()) == recipe
         assert name in message
+
+
+def test_the_keys_of_parts_palettes_and_clocks_are_saved_and_followed():
+    fade = [(0, [[0, "#000000"], [1, "#ffffff"]]), (2, [[0, "#ffffff"], [0.5, "#ffffff"]])]
+    recipe = load("julia").animate(palette=fade, clock=[(0, 1), (1, 3)], **{"world.spin": [(0, 0), (2, 90)]})
+    assert parse(dumps(recipe).encode()) == recipe
+    halfway = recipe.at(1)
+    assert (halfway.world["spin"], halfway.palette.stops) == (45, ((0, (0.5,) * 3), (0.75, (1,) * 3)))
+    assert recipe.at(4).layers[0].lead == 5, "A clock runs on past its last key."
+
+
+def test_a_volumes_finish_sets_its_brightness_and_its_density():
+    def light(**finish):
+        values = {f"volume.{name}": value for name, value in finish.items()}
+        return bake(load("cloud", volume=True, ray_steps=12, **{"world.spin": 0} | values), (16, 8))[..., :3].mean()
+
+    assert light(strength=0.5) == pytest.approx(light(strength=1) / 2, rel=1e-4)
+    assert light(opacity=0) > light(opacity=1) > light(opacity=5)

@@ -30,6 +30,17 @@ def test_own_presets_live_outside_the_add_on():
     assert not library.own_presets()
 
 
+def test_a_presets_thumbnail_shows_its_finish():
+    look = stage.add("julia")
+    look.pattern.set_values(c=(0, 0))
+    stage.set_option(look.shading, "style", "inlay")
+    look.shading.set_values(metal_color="#ff8000")
+    bpy.ops.fractal.save_preset(name="Inlaid", replace=True)
+    thumbnail = stage.pixels(bpy.data.images.load(str(library.own_presets()["own:Inlaid"].with_suffix(".png"))))
+    bpy.ops.fractal.delete_preset()
+    np.testing.assert_allclose(thumbnail[80, 80] * 255, (255, 128, 0, 255), atol=1)
+
+
 @pytest.mark.parametrize("preset", ["julia", "mandelbrot", "newton", "nebula", "mandelbrot_classic"])
 def test_randomize(preset):
     look = stage.add_picture(preset)
