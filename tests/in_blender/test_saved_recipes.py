@@ -305,7 +305,7 @@ def test_a_card_that_was_stretched_keeps_its_circles_round(rabbit, tmp_path):
     assert_comes_back("card", tmp_path, stretch)
 
 
-@pytest.mark.parametrize(("add", "preset"), [("add_solid", "menger"), ("add_volume", "cloud")])
+@pytest.mark.parametrize(("add", "preset"), [("add_volume", "cloud"), *[("add_solid", "menger")] * IS_LONG])
 def test_a_solid_and_a_volume_keep_their_finishes(add, preset, tmp_path):
     """Only the values are compared, since rendering either takes minutes."""
     set_scene("nothing")
