@@ -222,7 +222,10 @@ class Mapping(Placer):
         )
 
     def _laid(self, on: Surface) -> tuple[Complex, Complex]:
-        """The place in one picture, and a place that changes in the same directions but never at random."""
+        """Returns the place in one picture, and a simpler place that changes in the same directions.
+
+        Bump evaluates the second several times, so it leaves out the profile and all that is random.
+        """
         side = _facing_side(on.generated, on.normal, Vector.of(0))
         match self.coordinates:
             case "screen":
@@ -238,11 +241,13 @@ class Mapping(Placer):
                 wall = Complex.join(around, (self._along(on.generated.z) - 0.5) * taller + 0.5)
                 lid, upright = (side - _MIDDLE) * (1 / math.pi) + _MIDDLE, abs(on.normal.z)
                 blur = (white_noise(on.local).x - 0.5) * 0.06
-                return select(upright + blur > _LID, lid, wall), select(upright > _LID, lid, wall)
+                steady = select(upright > _LID, lid, Complex.join(around, on.generated.z))
+                return select(upright + blur > _LID, lid, wall), steady
             case "curve":
                 thinnest = minimum(minimum(on.size.x, on.size.y), on.size.z)  # about the radius, for its caps
                 cap = _facing_side(on.local * (1 / (thinnest * math.tau)), on.normal, Vector.of(0))
-                side = select(_has_uv(on), Complex.join(self._along(on.uv.x), on.uv.y), cap)
+                wall = Complex.join(self._along(on.uv.x), on.uv.y)
+                return select(_has_uv(on), wall, cap), select(_has_uv(on), on.uv, cap)
             case "projector":
                 side = Complex.join(on.projected.x, on.projected.y) * 0.5 + _MIDDLE
             case "UV":

@@ -135,6 +135,15 @@ def test_the_rest_normals_follow_an_edit_and_go_with_the_layer(saved):
     assert set(body.data.attributes.keys()) == names
 
 
+@pytest.mark.blender_4
+@pytest.mark.parametrize("coordinates", ["UV", "object", "box", "cylinder", "curve", "projector", "sphere"])
+def test_relief_fits_the_stack_of_cycles_under_every_mapping(coordinates):
+    """Bump makes four more copies of the mapping, and a shader that overflows the stack is black."""
+    stage.add_sun()
+    stage.set_option(stage.add("copper_relief").mapping, "coordinates", coordinates)
+    assert stage.render("cycles", (16, 16))[..., :3].mean() > 0.02
+
+
 def applied(obj, scale):
     """Returns pictures from before and after Apply Scale."""
     obj.scale = np.multiply(obj.scale, scale)

@@ -23,7 +23,7 @@ from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
 from .lowering import Loops, Lowering
-from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, TreePlan, Wiring
+from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
 from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_lone, outputs_of
 
 Matrix = tuple[tuple[float, ...], ...]  # by rows
@@ -203,31 +203,46 @@ def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds
     return {name: Link(script, index) for index, name in enumerate(field)}
 
 
-def _surface(wiring: Wiring) -> dict[str, Feed]:
-    """Returns what feeds the fields of a `Surface`, but for those that come from the group's sockets."""
+@functools.cache
+def _readings() -> tuple[tuple[str, ...], TreePlan]:
+    """Returns the group that reads what the renderer knows of a point, and the names of its outputs.
+
+    Cycles converts a socket's type only after all other nodes of the same tree. Were these nodes in the mapping's own
+    tree, every copy of it that Bump makes would wait at once for those conversions, and overflow the stack.
+    """
+    wiring = Wiring()
 
     def attribute(kind: str, name: str, output: str = "Vector") -> Feed:
         return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), output)
 
     coordinates = wiring.node("ShaderNodeTexCoord")
-    # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
-    side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
     offsets = [attribute("OBJECT", name, "Alpha") for name in UNAPPLY_ROWS]  # the fourth number of each row
     feeds = {
-        "uv": _flattened(wiring, Link(coordinates, "UV")),
+        "uv": Link(coordinates, "UV"),
         "generated": Link(coordinates, "Generated"),
         "local": Link(coordinates, "Object"),
         "normal": Link(coordinates, "Normal"),
-        "window": _flattened(wiring, Link(coordinates, "Window")),
-        "view": _flattened(wiring, Link(coordinates, "Camera")),
+        "window": Link(coordinates, "Window"),
+        "view": Link(coordinates, "Camera"),
         "location": Link(wiring.node("ShaderNodeObjectInfo"), "Location"),
-        "scale": _scales(wiring),
         "center": attribute("OBJECT", "data.texspace_location"),
         "size": attribute("OBJECT", "data.texspace_size"),
         **{name.removeprefix("fractal_"): attribute("OBJECT", name) for name in UNAPPLY_ROWS},
         "unapply_offset": Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(offsets)))),
-        "rest_normal": wiring.vector_math("SCALE", attribute("GEOMETRY", REST_NORMAL), side),
+        "rest_normal": attribute("GEOMETRY", REST_NORMAL),
     }
+    sockets = [SocketPlan.of(name, Type.VECTOR) for name in feeds]
+    return tuple(feeds), wiring.finish("surface", [], sockets, [*feeds.values()])
+
+
+def _surface(wiring: Wiring) -> dict[str, Feed]:
+    """Returns what feeds the fields of a `Surface`, but for those that come from the group's sockets."""
+    names, group = _readings()
+    feeds = dict(zip(names, wiring.group(group, []), strict=True))
+    # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
+    side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
+    feeds |= {name: _flattened(wiring, feeds[name]) for name in ("uv", "window", "view")}
+    feeds |= {"scale": _scales(wiring), "rest_normal": wiring.vector_math("SCALE", feeds["rest_normal"], side)}
     on = Surface.inputs()
     offset = lowered(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
     return feeds | {"rest_offset": _to_world(wiring, offset)}
