@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -33,6 +34,13 @@ def refuse_inputs(outputs: Iterable[PathName], inputs: Iterable[PathName]) -> No
         target = resolved(output)
         if os.path.isfile(target) and any(map(target.samefile, existing)):
             raise InputError(f"Cannot write '{output}': the picture is read from that file.")
+
+
+@contextlib.contextmanager
+def temporary_folder(within: PathName | None = None) -> Iterator[Path]:
+    """Yields an empty folder, and then deletes it. A file that a virus scanner still holds is left, with no error."""
+    with tempfile.TemporaryDirectory(dir=within, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def make_folder(folder: PathName) -> None:

@@ -1,7 +1,6 @@
 """A look at one moment, baked to images in the .blend. The file changes only at the very end."""
 
 import os
-import tempfile
 from typing import Any
 
 import bpy
@@ -9,6 +8,7 @@ import bpy
 from ...baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, writing
 from ...baker.image.job import Job
 from ...errors import InputError
+from ...formats.files import temporary_folder
 from ...recipes.finishing import FINISHED
 from ...recipes.picture import COLOR, SURFACE
 from ..groups import images
@@ -62,7 +62,7 @@ def bake(look: Look, now: Snapshot, size: Size, samples: int | None, file_format
         raise InputError(f"An image in a .blend may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Bake to a file.")
     run_on, device_note = gpu_bake.choose(list(jobs.values()), device)
     identity, formats = look.identity, {switch: format_for(switch, file_format) for switch in jobs}
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         paths = {switch: os.path.join(folder, switch.role + suffix) for switch, (suffix, _) in formats.items()}
         yield from in_turn(
             [writing({"": each}, paths[switch], formats[switch][1], run_on) for switch, each in jobs.items()]

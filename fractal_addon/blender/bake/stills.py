@@ -1,6 +1,5 @@
 """Stills: a pattern's field, baked into its own group, where a shader cannot compute it."""
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from ...baker import Steps, streaming, worker
 from ...baker.image.job import WHOLE_FRAME, Job
 from ...digests import digest
 from ...formats.exr import ExrWriter
-from ...formats.files import replacing
+from ...formats.files import replacing, temporary_folder
 from ...recipes.picture import FIELD_IMAGES, FieldMap, Kind
 from ...recipes.recipe import Recipe
 from ..groups import images
@@ -60,7 +59,7 @@ def bake(
     for side, framing in framings.items():
         if shown == signature and side <= finest:
             continue
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # a virus scanner may hold a file
+        with temporary_folder() as folder:
             paths = {layer: Path(folder, f"{layer}.exr") for layer in FIELD_IMAGES}
             yield from writing(framing.job(shape, time or 0), list(paths.values()))
             look = Look.find(identity)

@@ -2,7 +2,6 @@
 
 import functools
 import shutil
-import tempfile
 import zlib
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from ...baker.image.job import Job
 from ...color import png
 from ...errors import FractalError, InputError
 from ...formats import mp4
+from ...formats.files import temporary_folder
 from ...recipes.finishing import FINISHED_ON_BLACK
 from .. import compat
 from ..animation import curves
@@ -54,7 +54,7 @@ def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[P
     if mp4.has_color_tags(video):
         encode(frames)
         return
-    with tempfile.TemporaryDirectory(dir=video.parent) as folder:
+    with temporary_folder(video.parent) as folder:
         copies = [Path(folder, frame.name) for frame in frames]
         for done, (frame, copy) in enumerate(zip(frames, copies, strict=True)):
             if not _write_compensated(frame, copy):
@@ -91,7 +91,7 @@ def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, fra
         render.fps, render.fps_base, render.dither_intensity = fps, fps_base, 0
         compat.write_video(render.image_settings)
         render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
-        with tempfile.TemporaryDirectory() as folder:  # Blender would read a # or a { in the user's path as a pattern
+        with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
             render.filepath = str(Path(folder, "video.mp4"))
             try:
                 scene.view_settings.view_transform = "Standard"  # which a studio's colour config may lack

@@ -12,6 +12,7 @@ from ...baker import Steps, in_turn
 from ...baker.image.job import Settings, checked_size
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
+from ...formats.files import temporary_folder
 from ...patterns.base import FLAT
 from ..material.look import Look
 from ..scene import generated, mesh_copies, meshes, objects, scratch, slots
@@ -44,8 +45,8 @@ def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int,
     for obj in chosen:
         if reason := slots.obstacle(obj):
             raise InputError(f"{reason}.")
-    with tempfile.TemporaryDirectory() as folder:
-        delivery = Delivery(Path(folder))
+    with temporary_folder() as folder:
+        delivery = Delivery(folder)
         for obj in chosen:
             delivery.plan(context, obj, lambda _: wanted)
         if not delivery.plans:

@@ -1,7 +1,6 @@
 """Our images inside the .blend."""
 
 import os
-import tempfile
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from ...color import exif, png, srgb
 from ...errors import InputError
 from ...formats.exr import ExrWriter
+from ...formats.files import temporary_folder
 from ...graph.bitmaps import Bitmap
 from ...recipes.picture import Kind
 from . import working_space
@@ -44,7 +44,7 @@ def prepare(image: Any, is_data: bool) -> None:
 def of_pixels(pixels: Any, name: str) -> Any:
     """From rows of linear RGB, top row first."""
     height, width, _ = pixels.shape
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = os.path.join(folder, "image.exr")
         with open(path, "wb") as stream:
             writer = ExrWriter(stream, (width, height), Kind.COLOR, 4)
@@ -58,7 +58,7 @@ def of_bitmap(bitmap: Bitmap) -> Any:
     for image in bpy.data.images:
         if image.get(_BITMAP) == bitmap.key and image.library is None and _is_untouched(image):
             return image
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "image.png")
         path.write_bytes(png.encode(bitmap.pixels))
         image = packed(str(path), ".Fractal Trap", is_data=True)
