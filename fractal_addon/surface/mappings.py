@@ -175,7 +175,7 @@ class Mapping(Placer):
     @property
     def follows_rest_pose(self) -> bool:
         """Whether it reads the undeformed mesh's normals, on a mesh that has UVs."""
-        return self.coordinates in ("object", "box", "cylinder", "projector")
+        return self.coordinates in ("object", "box", "cylinder", "projector", "solid")
 
     def _on_the_skin(self, on: Surface) -> Surface:
         """Takes the point back to the rest pose. Generated coordinates and UVs are there already."""

@@ -1,6 +1,7 @@
 """A picture stays on its object's skin through a pose, and when its transform is applied."""
 
 import math
+import re
 
 import bpy
 import modelling
@@ -13,7 +14,7 @@ from mathutils import Matrix
 
 from fractal_addon import load
 from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import solids
+from fractal_addon.blender.scene import meshes, solids
 
 SIZE = (64, 64)
 CALM = load("julia", c=(-0.12, 0.75), iterations=12, density=2, inside_color="#3060a0", speed=0)
@@ -264,6 +265,43 @@ def test_apply_scale_keeps_a_solid(is_made, saved):
     bpy.ops.object.transform_apply()
     assert_matches(shown(), before)
     assert math.dist(marker.matrix_world.translation, place) < 1e-5
+
+
+def made_bulb(saved):
+    bpy.data.objects.remove(bpy.context.object)
+    operators.add_solid(preset=saved(load("mandelbulb", iterations=3, **{"finish.style": "emissive"})))
+    operators.make_mesh(resolution=48)
+    return bpy.context.object
+
+
+def test_a_made_meshs_colours_follow_a_rig(saved):
+    bulb = made_bulb(saved)
+    rest = shown()
+    posed_and_followed(rig(bulb))
+    assert_matches(shown(), rest)
+
+
+def test_apply_scale_keeps_a_made_meshs_vertex_colours_in_gltf(saved, tmp_path):
+    def exported_colors():
+        bpy.ops.export_scene.gltf(filepath=str(tmp_path / "bulb.glb"), use_selection=True)
+        bpy.ops.import_scene.gltf(filepath=str(tmp_path / "bulb.glb"))
+        colors = meshes.column(bpy.context.object.data.color_attributes[0].data, "color", 4)
+        bpy.data.objects.remove(bpy.context.object)
+        showroom.select(bulb)
+        return colors
+
+    bulb = made_bulb(saved)
+    before = exported_colors()
+    applied(bulb, 0.5)
+    assert abs(exported_colors() - before).mean() < 0.002
+
+
+def test_apply_scale_keeps_the_size_of_an_exported_solid_pattern(tmp_path):
+    body, look = monkey(), stage.add("marble")
+    applied(body, 3)
+    operators.export_shader(filepath=str(tmp_path / "marble.glsl"), language="glsl")
+    (size,) = re.findall(r"block_size = ([\d.]+)", (tmp_path / "marble.glsl").read_text())
+    assert float(size) == pytest.approx(3 * look.mapping.value("block_size"))
 
 
 def test_apply_scale_keeps_a_volume():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...graph import Complex, Real, Type, Value, Vector, function_of
-from ...graph.maths import dot, length, look_up, normalized, select
+from ...graph.maths import dot, length, look_up, maximum, normalized, select
 from ...graph.tables import Table
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Input
@@ -82,7 +82,7 @@ def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
     if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:
-        feeds["facing"] = _at_the_point(wiring, Surface.inputs().before_apply().normal)
+        feeds["facing"] = _at_the_point(wiring, Surface.inputs().at_rest().before_apply().normal)
     if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
         on = Surface.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
@@ -271,11 +271,13 @@ def _axes(wiring: Wiring, chart: Feed) -> dict[str, Feed]:
 
 
 def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
-    """Those along which a solid pattern gives its tilt."""
-    on = Surface.inputs().before_apply()
+    """Returns the axes along which a solid pattern gives its tilt, turned as the normal has since the rest pose."""
+    on, rest = Surface.inputs().before_apply(), Surface.inputs().at_rest().before_apply().normal
+    halfway = (rest + on.normal) * (1 / maximum(1 + dot(rest, on.normal), 1e-4))
+    axes = (axis - halfway * dot(axis, on.normal) for axis in tangents(rest))
     return {
         name: wiring.vector_math("NORMALIZE", _to_world(wiring, _at_the_point(wiring, on.applied(axis))))
-        for name, axis in zip(AXES, tangents(on.normal), strict=True)
+        for name, axis in zip(AXES, axes, strict=True)
     }
 
 

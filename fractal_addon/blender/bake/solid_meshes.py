@@ -13,7 +13,7 @@ from ...formats.meshes import Mesh
 from ...recipes.recipe import Recipe
 from ..material import reading
 from ..material.look import Look
-from ..scene import generated, mesh_copies, meshes, slots, solids
+from ..scene import generated, mesh_copies, meshes, slots, solids, texture_spaces
 from ..uids import with_uid
 
 _BYTES_PER_CELL = 420  # for Blender's own copy, its edges and its normals
@@ -42,6 +42,9 @@ def put_beside(obj: Any, mesh: Mesh, context: Any) -> None:
         shown.name = copy.name
         for layer in Look.layers_of(shown):
             layer.pattern.set_twin(None)
+            if layer.mapping and not layer.mapping.value("sticks"):  # the colours must follow a rig or a lattice
+                layer.mapping.set_values(sticks=True)
+                texture_spaces.center_on_origin(copy.data)
     copy.data.materials.append(shown)
     copy.material_slots[0].link, copy.material_slots[0].material = "OBJECT", None
     copy.material_slots[0].link = "DATA"

@@ -5,14 +5,13 @@ never changed. The stand-ins are removed afterwards.
 """
 
 import contextlib
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...baker import finish
+from ...formats.files import temporary_folder
 from ..groups import gltf_guards, trees
 from ..material.look import Look
 from ..scene import assigning, mesh_copies, scratch, solids
@@ -138,7 +137,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
             if material.library is None and Look.all_in(material):
                 lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
-        folder = Path(lent.enter_context(tempfile.TemporaryDirectory()))
+        folder = lent.enter_context(temporary_folder())
         delivery = delivering.Delivery(folder, lambda message: _warn(settings, message))
         with _at_frame(context.scene, hooks.frame_on_screen):
             stand_ins = {
@@ -153,7 +152,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
                 lent.enter_context(scratch.name_lent(obj, copy))
             context.view_layer.update()
             for obj, look in painted.items():
-                delivery.originals[vertex_colors.paint(stand_ins[obj].data, look)] = look.owner
+                delivery.originals[vertex_colors.paint(stand_ins[obj], look)] = look.owner
             for obj in live:
                 delivery.plan(context, stand_ins[obj], _request_for)
             finish(delivery.baking())

@@ -15,7 +15,7 @@ from .. import compat
 from ..groups.trees import add_node, socket_of
 from ..material import reading
 from ..material.look import Look
-from ..scene import meshes, solids
+from ..scene import meshes, solids, texture_spaces
 from . import wiring
 
 
@@ -31,17 +31,17 @@ def look_to_paint(obj: Any) -> Look | None:
         return None
     assert look.mapping is not None
     values = meshes.graph_values(look.mapping, None)
-    is_on_its_shape = not (
-        values["sticks"] or values["fit"] or any(values["block_offset"]) or values["block_size"] != 1
-    )
+    is_moved = any(values["block_offset"]) or (values["sticks"] and not texture_spaces.is_ours(obj.data))
+    is_on_its_shape = not (is_moved or values["fit"] or values["block_size"] != 1)
     return look if is_on_its_shape and not look.is_cut_out else None
 
 
-def paint(mesh: Any, look: Look) -> Any:
-    """Returns the plain material that it gives the mesh."""
-    now, finished = reading.snapshot(look), look.shading
+def paint(obj: Any, look: Look) -> Any:
+    """Paints the object's mesh, and returns the plain material that it gives it."""
+    mesh, now, finished = obj.data, reading.snapshot(look), look.shading
     assert finished is not None
-    points = meshes.column(mesh.vertices, "co", 3)
+    unapply = np.array(meshes.applied_transform(obj).inverted_safe(), np.float32)
+    points = meshes.column(mesh.vertices, "co", 3) @ unapply[:3, :3].T + unapply[:3, 3]
     triangles = meshes.column(mesh.loop_triangles, "vertices", 3, np.int32)
     solids.paint(
         mesh, finish(colors_at(solid_picture(now.recipe), points, triangles, now.time, default_threads())).clip(0, 1)

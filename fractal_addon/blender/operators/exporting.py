@@ -13,7 +13,7 @@ from .. import compat
 from ..animation import tracks
 from ..material import reading
 from ..material.look import Look
-from ..scene import objects
+from ..scene import meshes, objects
 from .base import FileWriter, LookOperator, show_change
 
 
@@ -33,6 +33,7 @@ class ExportSettings:
             now = reading.finished(look, obj) if look.is_world else reading.snapshot(look, obj)
         if look.is_solid and not look.pattern.twin and self.language != "shadertoy":
             block_size = look.mapping.value("block_size") if look.mapping else 1
+            block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
             return export(now.recipe, self.language, projection=SOLID, block_size=block_size)
         return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect)
 

@@ -1,4 +1,4 @@
-"""Makes a curve's Generated coordinates span its surface, as a mesh's do.
+"""Sets the bounds that Generated coordinates span, where Blender's automatic ones would misplace a picture.
 
 Blender measures a curve by its control points and their radii, so a circle of radius 1 would show half the picture.
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from . import meshes, slots
 
-_FITTED = "fractal_texture_space"  # on a curve: the centre and size that we gave it
+_FITTED = "fractal_texture_space"  # on a curve or a mesh: the centre and size that we gave it
 _FOLLOW_SECONDS = 0.5
 _last_seen: list[Any] = [None]
 
@@ -18,7 +18,7 @@ _last_seen: list[Any] = [None]
 def fit(obj: Any, context: Any) -> bool:
     """Tells whether it took over from Blender's automatic texture space. One that the user has set is left."""
     data = obj.data
-    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or _is_ours(data)):
+    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or is_ours(data)):
         return False
     with meshes.evaluated(obj, context) as mesh:
         points = meshes.column(mesh.vertices, "co", 3) if mesh else np.empty(0)
@@ -28,38 +28,46 @@ def fit(obj: Any, context: Any) -> bool:
     half[half <= 1e-6 * half.max()] = 1  # as Blender does for a flat mesh
     if np.allclose(_space(data), [*center, *half], 0, 1e-3 * half.min()):
         return False  # as plain text is from the start
-    was_automatic, data.use_auto_texspace = data.use_auto_texspace, False
-    data.texspace_location, data.texspace_size = center, half
-    data[_FITTED] = _space(data)
+    was_automatic = data.use_auto_texspace
+    _set(data, center, half)
     return was_automatic
 
 
+def center_on_origin(mesh: Any) -> None:
+    """Makes a solid pattern that follows deforming lie on the mesh in the mesh's own coordinates."""
+    _set(mesh, (0, 0, 0), abs(meshes.column(mesh.vertices, "co", 3)).max(0, initial=1e-3))
+
+
+def _set(data: Any, center: Any, half: Any) -> None:
+    data.use_auto_texspace, data.texspace_location, data.texspace_size = False, center, half
+    data[_FITTED] = _space(data)
+
+
 def unfit(obj: Any) -> None:
-    if _is_ours(obj.data):
+    if is_ours(obj.data):
         del obj.data[_FITTED]
         obj.data.use_auto_texspace = True
 
 
 def transform(data: Any, matrix: Any) -> None:
     """Makes a texture space that we fitted follow an applied transform, as Blender's automatic one does."""
-    if _is_ours(data):
-        data.texspace_location = matrix @ data.texspace_location
-        data.texspace_size = np.linalg.norm(np.array(matrix)[:3, :3] * data.texspace_size[:], axis=1)
-        data[_FITTED] = _space(data)
+    if is_ours(data):
+        half = np.linalg.norm(np.array(matrix)[:3, :3] * data.texspace_size[:], axis=1)
+        _set(data, matrix @ data.texspace_location, half)
 
 
 def _space(data: Any) -> list[float]:
     return [*data.texspace_location, *data.texspace_size]
 
 
-def _is_ours(data: Any) -> bool:
+def is_ours(data: Any) -> bool:
     return not data.use_auto_texspace and list(data.get(_FITTED, ())) == _space(data)
 
 
 def follow_edits() -> float:
     """Keeps the active curve fitted while it is reshaped."""
     obj = bpy.context.view_layer.objects.active
-    if obj and obj.data and obj.data.get(_FITTED) and _is_ours(obj.data):
+    if obj and obj.data and obj.data.get(_FITTED) and is_ours(obj.data):
         seen = obj.session_uid, np.array(obj.bound_box).tolist(), _space(obj.data)
         # Keys and modifiers move a surface without reshaping the curve, and the picture should move with it.
         if seen != _last_seen[0] and not (obj.modifiers or obj.data.animation_data or obj.data.shape_keys):
