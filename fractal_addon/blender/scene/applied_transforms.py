@@ -19,6 +19,9 @@ from ..material.look import Look
 from . import meshes, slots, solids, texture_spaces
 from .objects import SURFACE_TYPES
 
+# How far landmarks may miss their expected places, as a share of how far they moved. Bounds follow a turn only roughly.
+_VERTEX_SLACK, _BOUNDS_SLACK = 0.01, 0.5
+
 
 class _Sighting(NamedTuple):
     """An object as it was when it last changed."""
@@ -82,7 +85,8 @@ def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
     )
     if_applied = sum((moved @ then - now).length for then, now in pairs)
     if_unmoved = sum((then - now).length for then, now in pairs)
-    return moved if if_applied < if_unmoved / 2 and moved.determinant() else None
+    slack = _VERTEX_SLACK if obj.type == "MESH" else _BOUNDS_SLACK
+    return moved if if_applied < if_unmoved * slack and moved.determinant() else None
 
 
 def _record(obj: Any, moved: Matrix) -> None:
