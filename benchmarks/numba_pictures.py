@@ -1,6 +1,7 @@
 """The baker's pictures as parallel Numba loops, with the baker's shortcuts.
 
-Those are the cardioid test, cycle detection, and the same adaptive antialiasing.
+Those are the cardioid test, cycle detection, and adaptive antialiasing with the same sample places. Its thresholds are
+the baseline's own, so that it stays a fixed measure while the baker changes.
 """
 
 import cmath
@@ -13,7 +14,6 @@ import numpy as np
 from scenes import ESCAPE_RADIUS, Scene
 
 from fractal_addon import Recipe
-from fractal_addon.baker.image.antialiasing import BUSY, UNSETTLED
 
 compiled = numba.njit(fastmath=True)
 STEPS = {
@@ -21,6 +21,7 @@ STEPS = {
     "conj(z)^2 + i*z + c": compiled(lambda z, c: z.conjugate() * z.conjugate() + complex(-z.imag, z.real) + c),
     "c*sin(z)": compiled(lambda z, c: c * cmath.sin(z)),
 }
+_BUSY, _UNSETTLED = 0.125, 0.77  # the bend at which a pixel takes four samples, and the spread at which it takes eight
 _OFFSETS = (np.array(np.divmod([1, 7, 8, 14, 2, 4, 11, 13], 4))[::-1].T + 0.5) / 4
 
 
@@ -129,13 +130,13 @@ def painter(recipe: Recipe, scene: Scene, is_tuned: bool = False) -> Callable[[i
                     across, down = shown[y, x - 1, k] + shown[y, x + 1, k], shown[y - 1, x, k] + shown[y + 1, x, k]
                     bend = max(bend, abs(across - twice) + abs(down - twice))
                     picture[y - 1, x - 1, k] = centres[y, x, k]
-                if bend <= BUSY:
+                if bend <= _BUSY:
                     continue
                 for k in range(3):
                     total[k], low[k], high[k] = 0, centres[y, x, k], centres[y, x, k]
                 taken = 0
                 while taken < 4 or (
-                    taken < 8 and max(high[0] - low[0], high[1] - low[1], high[2] - low[2]) > UNSETTLED
+                    taken < 8 and max(high[0] - low[0], high[1] - low[1], high[2] - low[2]) > _UNSETTLED
                 ):
                     color = sample(x - 1 + _OFFSETS[taken, 0], y - 1 + _OFFSETS[taken, 1], side)
                     for k in range(3):
