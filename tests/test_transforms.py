@@ -27,7 +27,13 @@ def half_drop(p):
     grid = p * 3.1
     columns = sum(1 / np.tanh(np.pi * (grid - column * (1 + 0.5j))) for column in range(-6, 7))
     offset = 1 / (np.pi * (columns - 2 * grid.real))
-    return offset / (1 + 3.5 * abs(offset) ** 2) ** 0.42
+    joined = offset / (1 + 3.5 * abs(offset) ** 2) ** 0.42
+    middles = np.array([column + 1j * (row + column % 2 / 2) for column in range(-3, 4) for row in range(-3, 4)])
+    offsets = grid[..., None] - middles
+    plain = np.take_along_axis(offsets, abs(offsets).argmin(-1)[..., None], -1)
+    neighbours = np.array([1j, 1 + 0.5j, 1 - 0.5j])
+    inside = (abs(neighbours) * (0.5 - abs((plain / neighbours).real)) / 0.14).clip(0, 1)
+    return joined + (plain[..., 0] - joined) * (inside**2 * (3 - 2 * inside)).prod(-1)
 
 
 def mobius(p):
@@ -87,9 +93,9 @@ def test_a_half_drop_joins_its_copies_and_keeps_their_middles():
             steps = abs(np.diff(moved(path)))
             start, end = path[steps.argmax() :][:2]
         assert steps.max() < 0.002
-    near = PLACES.ravel()[abs(PLACES.ravel()) < 0.25]
+    near = PLACES.ravel()[abs(PLACES.ravel()) < 0.36]
     for middle in (0, 1j, 1 + 0.5j, -1 + 0.5j, 2):
-        assert abs(moved(near + middle) - near).max() < 0.04
+        assert abs(moved(near + middle) - near).max() < 1e-6
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

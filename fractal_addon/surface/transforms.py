@@ -16,6 +16,7 @@ from ..graph import Complex, Node, Real, Value, derivative, with_inputs
 from ..graph.maths import (
     atan2,
     conjugate,
+    dot,
     exp,
     floor,
     fold,
@@ -28,6 +29,7 @@ from ..graph.maths import (
     norm,
     reciprocal,
     select,
+    smoothstep,
     turn,
 )
 from ..parameters.configurable import Configurable
@@ -36,6 +38,7 @@ from ..parameters.kinds import Angle, Input, Number, Option, Pair, Parameter, To
 MOST_TRANSFORMS = 8
 FARTHEST = 500  # in pictures. A pole would send its neighbours on to infinity
 SECTION = "Transforms"
+_RIM = 0.14  # the width of the band in which a half drop's copy bends, in copies
 
 
 class Transform(Configurable):
@@ -102,13 +105,29 @@ class HalfDrop(Transform):
     size = Mirror.size.copy()
 
     def moved(self, place: Complex) -> Complex:
-        """Each copy is true to the pattern in its middle, and bends near its rim to flow into its neighbours.
+        """Each copy fills a hexagon. It is the plain pattern inside, and bends near its rim to join its neighbours."""
+        grid = place * self.repeats
+        even, odd = (self._from_the_middle(grid - start) for start in (0j, 1 + 0.5j))
+        plain = select(norm(even) <= norm(odd), even, odd)
+        unbent = Real.of(1)
+        for neighbour in (1j, 1 + 0.5j, 1 - 0.5j):
+            from_the_rim = abs(neighbour) / 2 - abs(dot(plain, Complex.of(neighbour / abs(neighbour))))
+            unbent *= smoothstep(from_the_rim * (1 / _RIM))
+        joined = self._joined(grid)
+        return select(self.repeats > 0, (joined + (plain - joined) * unbent) * self.size, place)
+
+    @staticmethod
+    def _from_the_middle(grid: Complex) -> Complex:
+        return grid - Complex.join(floor(grid.x * 0.5 + 0.5) * 2, floor(grid.y + 0.5))
+
+    @staticmethod
+    def _joined(grid: Complex) -> Complex:
+        """Returns an offset from the nearest middle that has no jump between one copy and the next.
 
         The sum of 1 / (place - middle) over all copies is smooth, and repeats as they do. Near any middle, its
         reciprocal is the offset from that middle. A whole column adds up to a hyperbolic cotangent, and all but the
         nearest four columns add only a steady slope.
         """
-        grid = place * self.repeats
         column = floor(grid.x)
         across, up = grid.x - column - 0.5, fract(grid.y - column * 0.5)
         wave = turn(up * math.tau) * exp(across * math.tau)
@@ -120,8 +139,7 @@ class HalfDrop(Transform):
             above, below = above * apart + below * ((wave + middle) * weight), below * apart
         offset = limit(below * reciprocal(above) * (1 / math.pi), FARTHEST)
         # Between the copies the sum passes through zero. Easing the offset there keeps each copy near its own size.
-        offset *= (norm(offset) * 3.5 + 1) ** -0.42
-        return select(self.repeats > 0, offset * self.size, place)
+        return offset * (norm(offset) * 3.5 + 1) ** -0.42
 
     @property
     def greatest_rate(self) -> Real:
