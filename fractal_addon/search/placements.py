@@ -21,7 +21,7 @@ class Shape:
     """An object's triangles, scaled as it is. `kind` is its type in Blender."""
 
     def __init__(self, points: Array, triangles: Array, uvs: Array | None, scale: Array, kind: str) -> None:
-        self.triangles, self.scale, self.kind = triangles, scale, kind
+        self.points, self.triangles, self.scale, self.kind = points, triangles, scale, kind
         self.sides = np.ptp(points, axis=0)
         self.corners = (points - (points.min(0) + self.sides / 2))[triangles]
         self.edges = self.corners[:, 1:] - self.corners[:, :1]
@@ -56,9 +56,16 @@ class Shape:
 
     @cached_property
     def uv_jumps(self) -> Array:
-        """How far the UVs jump across each edge where they do."""
+        """How far the UVs jump across each edge where they do.
+
+        Vertices at the same place count as one, because a glTF file splits a mesh along all of its seams.
+        """
         assert self.uvs is not None
-        ends = np.stack([self.triangles, np.roll(self.triangles, -1, 1)], -1).reshape(-1, 2).astype(np.int64)
+        by_place = np.lexsort(self.points.T)
+        welded = np.empty(len(by_place), np.int64)
+        welded[by_place] = np.diff(self.points[by_place], axis=0, prepend=np.nan).any(1).cumsum()
+        triangles = welded[self.triangles]
+        ends = np.stack([triangles, np.roll(triangles, -1, 1)], -1).reshape(-1, 2)
         pairs = np.stack([self.uvs, np.roll(self.uvs, -1, 1)], 2).reshape(-1, 2, 2)
         uvs = np.where((ends[:, 0] > ends[:, 1])[:, None, None], pairs[:, ::-1], pairs).reshape(-1, 4)
         edges = ends.min(1) << 32 | ends.max(1)

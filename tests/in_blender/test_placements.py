@@ -107,6 +107,16 @@ def test_the_measure_finds_the_seams_of_a_uv_map(make, saved):
     assert seam_share(obj) > 0.003
 
 
+@pytest.mark.parametrize("make", [showroom.suzanne, showroom.cube, showroom.torus], ids=lambda make: make.__name__)
+def test_a_model_from_gltf_gets_the_same_mapping(make, tmp_path):
+    """The file splits its vertices along every seam, so that no edge seems to have one."""
+    obj = only(make)
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"), use_selection=True)
+    bpy.data.objects.remove(obj)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    assert stage.add().mapping.options["coordinates"] == COORDINATES[make.__name__]
+
+
 def roundness(lit):
     rows, columns = np.nonzero(lit)
     return (np.ptp(columns) + 1) / (np.ptp(rows) + 1)
