@@ -43,6 +43,15 @@ def mapped(saved, coordinates):
     return look
 
 
+def add_bulb(saved):
+    operators.add_solid(preset=saved(load("mandelbulb", iterations=3, **{"finish.style": "emissive"})))
+    for holder, path in solids.resolution_inputs(bpy.context.object).values():
+        if path == "value":
+            holder.value = 48
+        else:
+            holder[path[2:-2]] = 48
+
+
 def rig(body):
     """Returns a function that moves the whole skin by one bone."""
     bpy.ops.object.armature_add()
@@ -179,6 +188,24 @@ def test_applying_all_transforms_and_setting_the_origin_change_no_picture(coordi
     assert_matches(shown(), before)
 
 
+@pytest.mark.parametrize("parent", ["empty", "armature", "solid"])
+def test_applying_a_parent_and_its_child_together_changes_no_picture(parent, saved):
+    body = monkey()
+    mapped(saved, "box")
+    if parent == "armature":
+        rig(body)
+        holder = body.modifiers["Rig"].object
+    else:
+        bpy.ops.object.empty_add() if parent == "empty" else add_bulb(saved)
+        holder = bpy.context.object
+    body.parent, body.location.z, holder.scale, holder.rotation_euler.z = holder, 2, (0.6, 0.6, 0.6), 0.4
+    before = shown()
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.context.scene.camera.select_set(False)
+    bpy.ops.object.transform_apply()
+    assert_matches(shown(), before)
+
+
 def test_apply_scale_twice_on_a_rig_then_fit_bake_and_reopen(saved, engine, tmp_path):
     body = monkey()
     body.scale = 2, 2, 2
@@ -245,12 +272,7 @@ def test_apply_scale_keeps_text_a_curve_and_a_lone_node(kind, saved):
 @pytest.mark.parametrize("is_made", [False, True])
 def test_apply_scale_keeps_a_solid(is_made, saved):
     bpy.data.objects.remove(bpy.context.object)
-    operators.add_solid(preset=saved(load("mandelbulb", iterations=3, **{"finish.style": "emissive"})))
-    for holder, path in solids.resolution_inputs(bpy.context.object).values():
-        if path == "value":
-            holder.value = 48
-        else:
-            holder[path[2:-2]] = 48
+    add_bulb(saved)
     if is_made:
         operators.make_mesh(resolution=48)
     solid = bpy.context.object
@@ -269,7 +291,7 @@ def test_apply_scale_keeps_a_solid(is_made, saved):
 
 def made_bulb(saved):
     bpy.data.objects.remove(bpy.context.object)
-    operators.add_solid(preset=saved(load("mandelbulb", iterations=3, **{"finish.style": "emissive"})))
+    add_bulb(saved)
     operators.make_mesh(resolution=48)
     return bpy.context.object
 

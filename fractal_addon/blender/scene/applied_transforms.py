@@ -26,7 +26,7 @@ _VERTEX_SLACK, _BOUNDS_SLACK = 0.01, 0.5
 class _Sighting(NamedTuple):
     """An object as it was when it last changed."""
 
-    basis: Matrix
+    placements: tuple[Matrix, Matrix]  # in its parent, and in the world
     landmarks: list[Vector]
     applied: Matrix
     has_our_mesh: bool  # whether it is a live solid whose own mesh the user has not edited
@@ -60,8 +60,12 @@ def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
             for child in (obj.children if is_solid else ())
         }
         _last_seen[obj.session_uid] = _Sighting(
-            obj.matrix_basis.copy(), _landmarks(obj), meshes.applied_transform(obj), has_our_mesh, children
+            _placements(obj), _landmarks(obj), meshes.applied_transform(obj), has_our_mesh, children
         )
+
+
+def _placements(obj: Any) -> tuple[Matrix, Matrix]:
+    return obj.matrix_basis.copy(), obj.matrix_world.copy()
 
 
 def _landmarks(obj: Any) -> list[Vector]:
@@ -75,18 +79,20 @@ def _landmarks(obj: Any) -> list[Vector]:
 def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
     """Returns the change of the object's transform, if its data has moved to make up for it.
 
+    The change shows in the world's matrix if a parent's transform was applied in the same step. It shows only in the
+    object's own if a parent or a constraint has moved the object since it was last seen.
     A redo may bring back such a step together with our record of it, and then there is nothing to add.
     """
-    if obj.matrix_basis == before.basis or meshes.applied_transform(obj) != before.applied:
+    if meshes.applied_transform(obj) != before.applied:
         return None
-    moved, pairs = (
-        obj.matrix_basis.inverted_safe() @ before.basis,
-        list(zip(before.landmarks, _landmarks(obj), strict=False)),
-    )
-    if_applied = sum((moved @ then - now).length for then, now in pairs)
-    if_unmoved = sum((then - now).length for then, now in pairs)
+    pairs = list(zip(before.landmarks, _landmarks(obj), strict=False))
     slack = _VERTEX_SLACK if obj.type == "MESH" else _BOUNDS_SLACK
-    return moved if if_applied < if_unmoved * slack and moved.determinant() else None
+    most_missed = slack * sum((then - now).length for then, now in pairs)
+    for earlier, present in zip(before.placements, _placements(obj), strict=True):
+        moved = present.inverted_safe() @ earlier
+        if sum((moved @ then - now).length for then, now in pairs) < most_missed and moved.determinant():
+            return moved
+    return None
 
 
 def _record(obj: Any, moved: Matrix) -> None:
@@ -114,5 +120,8 @@ def _take_back(obj: Any, moved: Matrix, before: _Sighting) -> None:
         user.matrix_basis = user.matrix_basis @ moved
         if is_unscaled:
             user.delta_scale, user.scale = user.scale * user.delta_scale, (1, 1, 1)
-    for child in (child for child in obj.children if child.session_uid in before.children):
-        child.matrix_parent_inverse, child.matrix_basis = before.children[child.session_uid]
+    for child in obj.children:
+        if child.select_get():  # its own transform was applied too, so it must stay where Blender has put it
+            child.matrix_parent_inverse = moved.inverted() @ child.matrix_parent_inverse
+        elif child.session_uid in before.children:  # Blender misplaces the children of an object with a Delta Scale
+            child.matrix_parent_inverse, child.matrix_basis = before.children[child.session_uid]
