@@ -397,6 +397,16 @@ def test_other_formats_get_a_decals_holes_from_an_unsaved_file(kind, tmp_path):
     assert abs(stage.render("cycles", SIZE)[..., 3] - expected).mean() < 0.03
 
 
+def test_it_warns_of_nodes_that_change_with_the_view(capfd):
+    look = add()
+    bpy.ops.fractal.bake_texture_set(width=8, height=8, samples=1)
+    assert "changes with the view" not in capfd.readouterr().out
+    bpy.context.object.active_material = look.owner
+    show(look, node(look, "Invert", _0=node(look, "NewGeometry").outputs["Backfacing"], Color=color_of(look)))
+    bpy.ops.fractal.bake_texture_set(width=8, height=8, samples=1)
+    assert "changes with the view" in capfd.readouterr().out
+
+
 def test_the_textures_move_with_the_projects_folder(tmp_path):
     add()
     live = assert_bakes_alike("moved project")

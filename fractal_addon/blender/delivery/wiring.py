@@ -49,6 +49,15 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
             yield from nodes_in_use(node.node_tree)
 
 
+def changes_with_the_view(material: Any) -> bool:
+    """Whether the user's nodes make a point look different from its back, or from another angle."""
+    return any(
+        node.type in ("LAYER_WEIGHT", "FRESNEL")
+        or (node.type == "NEW_GEOMETRY" and trees.socket_of(node.outputs, "Backfacing").is_linked)
+        for node in nodes_in_use(material.node_tree)
+    )
+
+
 def nodes_feeding(socket: Any) -> list[Any]:
     """Lists the nodes of the socket's own tree that lead to it, depth first and in the order of their inputs."""
     found: dict[Any, None] = {}

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...recipes.finishing import FINISHED_ON_BLACK
 from ...recipes.picture import COLOR, EQUIRECT
 from ..bake import color_images, gpu_bake, sequences, showing, videos
-from ..delivery import delivering
+from ..delivery import delivering, wiring
 from ..material import reading
 from ..material.look import Look
 from ..tasks import running
@@ -143,11 +143,14 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
 
     def steps(self, context: Any) -> Steps:
         materials = {each for obj in delivering.sources(context) for each in delivering.materials(obj, context)}
+        view_dependent = sorted(material.name for material in materials if wiring.changes_with_the_view(material))
         looks = [look.layers[0] for material in materials for look in Look.all_in(material)]
         for identity in {look.identity for look in looks if not (look.lock or look.shows_baked)}:
             yield from showing.sharpen(Look.find(identity))  # as Cycles bakes what is shown
         size = self.width, self.height
         yield from delivering.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
+        for name in view_dependent:
+            self.report({"WARNING"}, f"'{name}' changes with the view. Its textures show its front, seen head-on.")
 
 
 class _FileBake(FileWriter, LongOperator):
