@@ -39,7 +39,8 @@ class Project:
 
     def assert_unchanged(self, frame, names):
         pictures, then = self.now(frame), self.then(frame)
-        assert [name for name in names if not matches(pictures[name], then[name])] == []
+        changed = [name for name in names if not matches(pictures[name], then[name])]
+        assert not changed, changed
 
     def _parts(self, picture):
         rows = np.split(picture, COLUMNS)

@@ -56,7 +56,7 @@ def test_the_volume_renders_as_it_did(project):
 
 
 def test_upgrading_its_nodes_changes_no_picture(project):
-    names = set(CELLS) - {"Textures", "Solid", "Baked"}
+    names = set(CELLS) - {"Textures", "Solid"}
     for name in names:
         select(name)
         operators.upgrade()

@@ -68,7 +68,8 @@ class FRACTAL_OT_upgrade(LookOperator):
         look = self.look(context)
         for group in look.groups:
             group.upgrade()
-        show_change(look, self.is_interactive)
+        if not look.shows_baked:  # a bake is still right, and may have taken hours
+            show_change(look, self.is_interactive)
 
 
 class FRACTAL_OT_add_transform(LookOperator):
