@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -94,6 +95,20 @@ def test_blender_runs_the_command_line(blender, tmp_path):
     refused = blender.run("-c", "fractal", "show", "julai", check=False)
     assert refused.returncode == 2
     assert "Did you mean 'julia'" in refused.stderr
+
+
+def test_a_volumes_grid_follows_a_size_that_is_set_on_the_command_line(installed, tmp_path):
+    """Blender evaluates nothing between such a script and its render."""
+    set_up = (
+        "import bpy; bpy.ops.fractal.add_volume(); bpy.context.object.hide_render = True; s = bpy.context.scene; "
+        "bpy.context.view_layer.update(); print('tile', s.eevee.volumetric_tile_size); r = s.render; "
+        "r.engine, s.cycles.use_denoising, s.cycles.samples = 'CYCLES', False, 1; "
+        "r.use_border = r.use_crop_to_border = True; r.border_max_x = r.border_max_y = 0.01; "
+        "r.resolution_percentage = 200"
+    )
+    report = "import bpy; print('tile', bpy.context.scene.eevee.volumetric_tile_size)"
+    arguments = "-b", "--python-expr", set_up, "-o", tmp_path / "frame", "-f", 1, "--python-expr", report
+    assert re.findall(r"(?m)^tile (\d+)", installed(next(iter(COMMANDS))).run(*arguments).stdout) == ["4", "8"]
 
 
 @pytest.mark.parametrize("scene", ["vase", "orb", "flight", "halls", "dive"])

@@ -191,7 +191,9 @@ def test_no_frame_handlers_and_only_simple_drivers():
         and isinstance(found := getattr(bpy.app.handlers, name), list)
         for each in found
     ]
-    assert not [handler for handler in handlers if "fractal" in handler.__module__]
+    ours = [handler for handler in handlers if "fractal" in handler.__module__]
+    assert ours == list(bpy.app.handlers.render_init)[-1:], "One handler may run, once, before a render starts."
+    assert ours[0].__module__.endswith("volume_grids")
 
 
 def test_no_handler_of_ours_edits_anything_during_a_render(monkeypatch, tmp_path):
