@@ -27,6 +27,12 @@ def shortest(number: float) -> float:
     return float(str(np.float32(number)))
 
 
+def shortest_degrees(radians: float) -> float:
+    """Returns the angle with the fewest digits that gives a socket these very radians again."""
+    rounded = (float(f"{math.degrees(radians):.{count}g}") for count in range(1, 12))
+    return next((each for each in rounded if np.float32(math.radians(each)) == np.float32(radians)), math.nan)
+
+
 def hold(node: Any, name: str, parts: Any, frame: float) -> None:
     node[_DIGITS + name], node[_SET_AT + name] = "{},{}".format(*parts), frame
 

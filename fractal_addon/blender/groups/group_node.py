@@ -18,7 +18,7 @@ from ...backends.nodes.plan import TreePlan
 from ...backends.nodes.still import Still, plan_still
 from ...errors import InputError
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Color, Exponent, Input, Pair, Triple
+from ...parameters.kinds import Angle, Color, Exponent, Input, Pair, Triple
 from ...patterns import PATTERNS, Pattern
 from ...patterns.solid.fractals import SOLID_FRACTALS
 from ...surface.blending import Blending
@@ -297,6 +297,8 @@ class GroupNode:
             raw = exact or raw
         if isinstance(parameter, Pair | Triple):
             return [held(part) for part in raw[: 2 if isinstance(parameter, Pair) else 3]]
+        if isinstance(parameter, Angle):
+            return min(max(digits.shortest_degrees(raw), low), high)
         return held(parameter.from_graph(raw))
 
     def graph_value(self, name: str) -> Any:
