@@ -61,7 +61,8 @@ class Blender:
             timeout=3000,
             check=False,
         )
-        assert not check or done.returncode == 0, done.stdout[-20_000:] + done.stderr[-4000:]
+        failures = done.stdout.partition("= FAILURES =")[2][:10_000]  # renders print so much that these scroll away
+        assert not check or done.returncode == 0, failures + done.stdout[-10_000:] + done.stderr[-4000:]
         return done
 
     def script(self, path, *arguments, flags=(), **options):
