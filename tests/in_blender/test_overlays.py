@@ -298,7 +298,7 @@ def test_layers_that_one_shader_cannot_hold_are_baked_and_freed_again(monkeypatc
     for preset in ("stalks", "copper_relief", "celtic_knot", "azulejo", "lace"):
         operators.add_layer(preset=preset, style="PAINT")
     baked_layers = [each.name for each in Look.all_in(material) if each.pattern.still]
-    assert baked_layers == ["Stalks"]
+    assert baked_layers == ["Stalks", "Copper Relief"], "The largest are baked first."
     if stage.FULL:  # this shader takes EEVEE most of a minute to compile
         assert abs(shown("eevee").mean((0, 1)) - shown().mean((0, 1))).max() < 0.05
     operators.remove_layer()
