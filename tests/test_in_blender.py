@@ -16,7 +16,7 @@ ALIKE_IN_BOTH = [
     for name in (
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
         *("other_scenes", "placements", "slots", "space", "texture_sets"),
-        *("colors", "layers", "sequences", "showing", "surfaces", "deforming"),
+        *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
     )
 ]
 
@@ -70,3 +70,11 @@ def test_wheel(installed, version, name, full):
     if version == "4.5" and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", **full))
+
+
+@needs_tools
+def test_usd_in_a_wheel(installed, full):
+    """Debian's builds have no USD."""
+    if not full["FRACTAL_FULL"]:
+        pytest.skip("only with --full")
+    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "test_texture_sets.py", "-k", "usdc"))
