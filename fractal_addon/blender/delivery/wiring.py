@@ -12,7 +12,7 @@ from ...surface.mappings import Placer
 from ..bake import showing
 from ..groups import trees
 from ..groups.group_node import GroupNode, source_of
-from ..material import layers, projectors
+from ..material import holes, layers, projectors
 from ..material.look import COLOR_SWITCH, LOOK, SURFACE_SWITCH, Look
 from ..scene import meshes
 
@@ -28,9 +28,7 @@ _OBJECT_READERS = _PLACE_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"
 
 def output_of(tree: Any) -> Any:
     """The node that Cycles reads, of a material's tree or a group's."""
-    if tree.is_embedded_data:
-        return tree.get_output_node("CYCLES")
-    return next((node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output), None)
+    return tree.get_output_node("CYCLES") if tree.is_embedded_data else trees.group_output(tree)
 
 
 def nodes_in_use(tree: Any) -> Iterator[Any]:
@@ -52,7 +50,7 @@ def nodes_in_use(tree: Any) -> Iterator[Any]:
 def changes_with_the_view(material: Any) -> bool:
     """Whether the user's nodes make a point look different from its back, or from another angle."""
     return any(
-        node.type in ("LAYER_WEIGHT", "FRESNEL")
+        node.type in holes.VIEW_ANGLE_NODES
         or (node.type == "NEW_GEOMETRY" and trees.socket_of(node.outputs, "Backfacing").is_linked)
         for node in nodes_in_use(material.node_tree)
     )

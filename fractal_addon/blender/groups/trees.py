@@ -172,6 +172,11 @@ def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
             setattr(interface_of(tree, side)[index], name, value)
 
 
+def group_output(tree: Any) -> Any:
+    """Returns the Group Output node that a group uses; None if it has none."""
+    return next((node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output), None)
+
+
 def interface_of(tree: Any, side: str) -> list[Any]:
     """The declarations of its INPUT or OUTPUT sockets."""
     return [item for item in tree.interface.items_tree if item.item_type == "SOCKET" and item.in_out == side]

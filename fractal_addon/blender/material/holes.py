@@ -13,14 +13,14 @@ import numpy as np
 from ...digests import digest
 from ..animation import curves, keys
 from ..groups.group_node import source_of
-from ..groups.trees import interface_of, socket_of
+from ..groups.trees import group_output, interface_of, socket_of
 from .look import Look
 
 _ROLE = "holes"
 _MIRRORED = "fractal_holes"  # on a layer's finish node: a digest of the nodes that were mirrored
 _IS_MIRROR = "fractal_is_mirror"  # on the copy of a user's group
 _CLEAR_SHADERS = ("BSDF_TRANSPARENT", "HOLDOUT")
-_VIEW_ANGLE_NODES = ("FRESNEL", "LAYER_WEIGHT")
+VIEW_ANGLE_NODES = ("FRESNEL", "LAYER_WEIGHT")
 _LAYOUT_PROPERTIES = frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
 _COLUMN, _ROW = 180, 170
 
@@ -85,13 +85,9 @@ def _upstream(last: Any, only_shaders: bool = False, enters_groups: bool = True)
             link.from_node for socket in sockets if socket.type == "SHADER" or not only_shaders for link in socket.links
         ]
         if enters_groups and node.type == "GROUP" and node.node_tree:
-            sources += filter(None, [_group_output(node.node_tree)])
+            sources += filter(None, [group_output(node.node_tree)])
         found += [source for source in dict.fromkeys(sources) if source not in found]
     return found
-
-
-def _group_output(tree: Any) -> Any:
-    return next((node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output), None)
 
 
 def _contents(shader: Any) -> Iterator[object]:
@@ -186,7 +182,7 @@ class _Mirror:
     def _mixed(self, node: Any) -> Alpha:
         first, second = self._under(node)
         factor = source_of(node.inputs[0])
-        if factor and any(each.type in _VIEW_ANGLE_NODES for each in _upstream(factor.node, enters_groups=False)):
+        if factor and any(each.type in VIEW_ANGLE_NODES for each in _upstream(factor.node, enters_groups=False)):
             return self.math("MAXIMUM", first, second)  # this is a window pane, which can be painted on
         difference = self.math("SUBTRACT", second, first, is_clamped=False)
         return self.math("MULTIPLY_ADD", self._copied(node.inputs[0]), difference, first)
@@ -224,7 +220,7 @@ def _mirrored_group(group: Any, output: str) -> tuple[Any, dict[str, str]]:
         each.identifier: tree.interface.new_socket(f"Alpha of {each.name}", socket_type="NodeSocketFloat").identifier
         for each in shaders
     }
-    end = _group_output(tree) or tree.nodes.new("NodeGroupOutput")
+    end = group_output(tree) or tree.nodes.new("NodeGroupOutput")
     alpha = _Mirror(tree, tree.nodes.new, inputs).alpha_of(source_of(socket_of(end.inputs, output)))
     for item in interface_of(tree, "OUTPUT"):
         tree.interface.remove(item)
