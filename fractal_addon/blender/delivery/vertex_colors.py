@@ -40,7 +40,7 @@ def paint(obj: Any, look: Look) -> Any:
     """Paints the object's mesh, and returns the plain material that it gives it."""
     mesh, now, finished = obj.data, reading.snapshot(look), look.shading
     assert finished is not None
-    unapply = np.array(meshes.applied_transform(obj).inverted_safe(), np.float32)
+    unapply = meshes.unapply_matrix(obj).astype(np.float32)
     points = meshes.column(mesh.vertices, "co", 3) @ unapply[:3, :3].T + unapply[:3, 3]
     triangles = meshes.column(mesh.loop_triangles, "vertices", 3, np.int32)
     solids.paint(

@@ -62,7 +62,7 @@ def _shape(obj: Any, context: Any) -> placements.Shape | None:
     for piece, mesh in meshes.pieces(obj, context):
         # Mappings see the object as it was before any of its transform was applied.
         applied, faces, layer = meshes.applied_transform(piece.original), mesh.loop_triangles, render_uvs(mesh)
-        scale, unapply = abs(np.array((piece.matrix_world @ applied).to_scale())), np.array(applied.inverted_safe())
+        scale, unapply = abs(np.array((piece.matrix_world @ applied).to_scale())), meshes.unapply_matrix(piece.original)
         uvs = column(layer.uv, "vector", 2)[column(faces, "loops", 3, np.int32)] if layer and len(layer.uv) else None
         points = column(mesh.vertices, "co", 3) @ unapply[:3, :3].T * scale
         return placements.Shape(points, column(faces, "vertices", 3, np.int32), uvs, scale, obj.type)

@@ -101,17 +101,19 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
     to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
-    unapply = np.array(applied_transform(obj).inverted_safe())
     own_layout = None if layout is None else layout[loops]
-    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply)
+    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply_matrix(obj))
+
+
+def unapply_matrix(obj: Any) -> Any:
+    """Returns the array that undoes `applied_transform`. The object stores its rows less those of the identity."""
+    rows = [list(obj.get(name, (0,) * 4)) for name in UNAPPLY_ROWS]
+    return np.array([*rows, (0,) * 4]) + np.eye(4)
 
 
 def applied_transform(obj: Any) -> Matrix:
     """Returns the transform that was moved into the object's mesh while it showed one of our patterns."""
-    if UNAPPLY_ROWS[0] not in obj:
-        return Matrix.Identity(4)
-    rows = [list(obj.get(name, (0,) * 4)) for name in UNAPPLY_ROWS]
-    return Matrix((np.array([*rows, (0,) * 4]) + np.eye(4)).tolist()).inverted_safe()
+    return Matrix(unapply_matrix(obj).tolist()).inverted_safe() if UNAPPLY_ROWS[0] in obj else Matrix.Identity(4)
 
 
 def world_to_screen(context: Any) -> Any:
