@@ -2,11 +2,11 @@
 
 from .baker import bake, bake_to_file
 from .baker.film.sequences import bake_sequence
-from .baker.solid.meshing import mesh, mesh_to_file
+from .baker.solid.mesher import mesh, mesh_to_file
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save
-from .loading import find, fit_colors, load
+from .loader import find, fit_colors, load
 from .recipes.recipe import Recipe
 
 __all__ = [

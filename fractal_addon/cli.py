@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.cluster import NoWorkersWarning
 from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range, is_video
-from .baker.image.job import Settings
-from .baker.pace import Pace
-from .baker.solid.meshing import mesh_to_file
+from .baker.image.job import JobSettings
+from .baker.solid.mesher import mesh_to_file
+from .baker.time_estimate import TimeEstimate
 from .color.palette import built_in_palettes
 from .errors import FractalError, InputError, known_name, plain_name, quoted
 from .exporting.targets import FORMATS, SHADER_PROJECTIONS, export
@@ -26,7 +26,7 @@ from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.frm.files import MissingFormulaError
 from .formats.images import writer_for
 from .formats.sources import names_a_palette_file, names_an_image_file
-from .loading import find, fit_colors, load_noting
+from .loader import find, fit_colors, load_noting
 from .patterns.solid.shape import RESOLUTION
 from .recipes.parts import PARTS
 from .recipes.picture import COLOR
@@ -66,7 +66,7 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
@@ -77,7 +77,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="fractal", description="Bake fractal and starfield textures.")
+    parser = _ArgumentParser(prog="fractal", description="Bake fractal and starfield textures.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
@@ -123,7 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     mesh.add_argument("--printable", action="store_true", help="drop loose crumbs and cavities")
     for maker in (bake, mesh):
-        maker.add_argument("--time", metavar="SECONDS", help=f"default: {Settings.time.default}")
+        maker.add_argument("--time", metavar="SECONDS", help=f"default: {JobSettings.time.default}")
         maker.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
     bake.add_argument("--depth", type=int, metavar="8|16|32", help="bits per channel; default: 8 for PNG, 32 for EXR")
     for maker in (bake, shader):
@@ -249,7 +249,7 @@ def _bake(options: argparse.Namespace) -> None:
         if frames:
             bake_sequence(recipe, options.output, frames, options.fps, **settings)
         else:
-            bake_to_file(recipe, options.output, time=options.time or Settings.time.default, **settings)
+            bake_to_file(recipe, options.output, time=options.time or JobSettings.time.default, **settings)
 
 
 @contextlib.contextmanager
@@ -277,7 +277,7 @@ def _quiet_cluster() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Progress | None]:
-    pace, shown = Pace(), ""
+    pace, shown = TimeEstimate(), ""
 
     def draw(share: float) -> None:
         nonlocal shown

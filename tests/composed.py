@@ -5,7 +5,7 @@ from logos import LOGO
 from fractal_addon import load
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.patterns.escape.colorings import COLORINGS, TEXTURES
-from fractal_addon.surface.blending import MODES
+from fractal_addon.surface.blend_modes import MODES
 from fractal_addon.surface.transforms import TRANSFORMS
 
 _JULIA = load("julia", c=(-0.4, 0.3), iterations=12, density=2, mask_level=5, pan=(0.013, 0.021))

@@ -57,7 +57,7 @@ def direct_count(recipe, size, row, column):
 def errors_of_leeway(recipe, side):
     """How far a colour bake is from the exact one, and how far that is from itself, moved by a tenth of a pixel."""
     quick = bake(recipe, (side, side), samples=1)
-    with mock.patch.object(orbits, "Leeway", return_value=None):
+    with mock.patch.object(orbits, "ColorTolerance", return_value=None):
         exact, moved = (bake(recipe.replace(pan=(each / side, 0)), (side, side), samples=1) for each in (0, 0.1))
     return [np.sqrt(np.mean((each - exact) ** 2)) for each in (quick, moved)]
 

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from fractal_addon import InputError, bake, bake_to_file, load, presets
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import Tiling, bands
+from fractal_addon.baker.image.tiles import TileGrid, bands
 
 SLOW = load("mandelbrot", center=(-1.25, 0), zoom=6, iterations=10_000_000)
 
 
 def whole(job, *tiling):
-    return np.concatenate([rows for rows in bands(job, Tiling(*tiling)) if rows is not None])
+    return np.concatenate([rows for rows in bands(job, TileGrid(*tiling)) if rows is not None])
 
 
 @given(

@@ -9,7 +9,7 @@ from comparing import assert_matches, display
 from fractal_addon import InputError, Recipe, bake, load
 from fractal_addon.baker.image import job as jobs
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import Tiling, bands
+from fractal_addon.baker.image.tiles import TileGrid, bands
 
 views = functools.cache(deep_views.views)
 SIZE = deep_views.SIZE
@@ -92,7 +92,7 @@ def test_tiling_does_not_change_a_deep_picture():
     job = Job(views()["julia 1e40"], SIZE)
     whole, tiled = (
         np.concatenate([rows for rows in bands(job, tiling) if rows is not None])
-        for tiling in (None, Tiling(20, 11, 2))
+        for tiling in (None, TileGrid(20, 11, 2))
     )
     assert np.array_equal(whole, tiled)
 

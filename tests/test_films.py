@@ -14,10 +14,10 @@ from PIL import Image
 from fractal_addon import FractalError, InputError, bake, bake_sequence, load
 from fractal_addon.baker import finish, plan
 from fractal_addon.baker.film import shots
-from fractal_addon.baker.pace import Pace
+from fractal_addon.baker.time_estimate import TimeEstimate
 from fractal_addon.cli import main
 from fractal_addon.formats import mp4
-from fractal_addon.recipes.finishing import FINISHED
+from fractal_addon.recipes.picture_finish import FINISHED
 
 SIZE, FPS = (64, 40), 30
 
@@ -208,7 +208,7 @@ def test_an_encoder_that_fails_leaves_the_old_video_and_the_frames(tmp_path, mon
 
 def test_the_time_left_forgets_the_frames_that_were_kept():
     now = 0
-    pace, said = Pace(lambda: now), []
+    pace, said = TimeEstimate(lambda: now), []
     for now in range(1, 101):
         said.append(pace.left(0.5 + now / 1000))
     assert said[:2] == ["", ""]

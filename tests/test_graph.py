@@ -3,7 +3,7 @@ import pytest
 from op_cases import CASES, triple
 
 from fractal_addon.backends.arrays import Program
-from fractal_addon.backends.nodes.lowering import Loops, function_plan
+from fractal_addon.backends.nodes.op_nodes import Loops, function_plan
 from fractal_addon.errors import UntranslatableError
 from fractal_addon.graph import Complex, Function, Op, Real, Type, function, in_order, iterate, maths, traced
 from fractal_addon.graph.ops import SIGNATURES

@@ -8,7 +8,7 @@ from fractal_addon import InputError, bake, load, save
 from fractal_addon.cli import main
 from fractal_addon.formats.recipes import dumps, parse
 from fractal_addon.recipes import upgrades
-from fractal_addon.surface.blending import MODES
+from fractal_addon.surface.blend_modes import MODES
 
 SIZE = (48, 32)
 BELOW, ABOVE = (

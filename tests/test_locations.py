@@ -18,7 +18,7 @@ from PIL import Image
 from fractal_addon import InputError, bake, load
 from fractal_addon.baker.image.job import Job
 from fractal_addon.formats import locations
-from fractal_addon.formats.locations.view import Location, Shape, located
+from fractal_addon.formats.locations.view import Location, MatchedFractal, located
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.recipes.recipe import Recipe
 
@@ -350,9 +350,9 @@ def test_another_picture_is_refused_by_name(text, suffix, cause):
 @pytest.mark.parametrize(
     "shape",
     [
-        Shape("newton", {}),
-        Shape("julia", {"power": 2.5}),
-        *(Shape("mandelbrot", {"formula": name}) for name in BUILT_IN),
+        MatchedFractal("newton", {}),
+        MatchedFractal("julia", {"power": 2.5}),
+        *(MatchedFractal("mandelbrot", {"formula": name}) for name in BUILT_IN),
     ],
 )
 def test_a_deep_location_loads_only_if_it_can_be_baked(shape):

@@ -6,7 +6,7 @@ from comparing import display
 from oracles import classic
 
 from fractal_addon import bake, load
-from fractal_addon.backends.arrays.hashing import white_noise
+from fractal_addon.backends.arrays.lookup3 import white_noise
 from fractal_addon.color.palette import built_in_palettes
 
 SIDE = 160

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fractal_addon import InputError, bake, load, presets, save
 from fractal_addon.formats.recipes import dumps, parse
 from fractal_addon.patterns import PATTERNS
-from fractal_addon.recipes.layer import Layer
+from fractal_addon.recipes.layer import LayerRecipe
 
 CLEAN = '{"version": 1, "pattern": "julia",\n "parameters": {"c": [-0.4, 0.6], "inside_color": "#ff8000"}}\n'
 
@@ -102,7 +102,7 @@ _JSON = st.recursive(
 @pytest.mark.parametrize("pattern", PATTERNS)
 @given(value=_JSON)
 def test_any_value_is_taken_or_refused_clearly(pattern, value):
-    for name in Layer.of(pattern).parameters:
+    for name in LayerRecipe.of(pattern).parameters:
         try:
             recipe = parse(json.dumps({"version": 1, "pattern": pattern, "parameters": {name: value}}).encode())
         except InputError as error:

@@ -12,8 +12,8 @@ from fractal_addon import InputError, Recipe, bake, load, mesh, mesh_to_file, pr
 from fractal_addon.backends.arrays import Program
 from fractal_addon.baker import finish, memory
 from fractal_addon.baker.solid import pieces, triangulation
-from fractal_addon.baker.solid.lattice import Lattice
-from fractal_addon.baker.solid.surface import Surface
+from fractal_addon.baker.solid.lattice import VoxelLattice
+from fractal_addon.baker.solid.surface import Isosurface
 from fractal_addon.cli import main
 from fractal_addon.color import srgb
 from fractal_addon.graph import Vector
@@ -38,8 +38,8 @@ def checked(found):
 def shell_of(field):
     """Of an array of distances in cells."""
     padded = np.pad(field, 1, constant_values=1.0)
-    surface = Surface(
-        Lattice((0, 0, 0), 1, padded.shape),
+    surface = Isosurface(
+        VoxelLattice((0, 0, 0), 1, padded.shape),
         lambda at: padded[tuple(at.clip(0, np.array(padded.shape)[:, None] - 1))],
         1,
     )

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from fractal_addon.baker.image.job import Settings
+from fractal_addon.baker.image.job import JobSettings
 from fractal_addon.parameters.kinds import Parameter
 from fractal_addon.patterns import PATTERNS
 from fractal_addon.surface.mappings import Mapping
@@ -14,7 +14,7 @@ def is_parameter(member):
     return isinstance(member, Parameter)
 
 
-@pytest.mark.parametrize("owner", [*PATTERNS.values(), Mapping, Settings], ids=lambda owner: owner.__name__)
+@pytest.mark.parametrize("owner", [*PATTERNS.values(), Mapping, JobSettings], ids=lambda owner: owner.__name__)
 def test_the_stated_limits_are_the_real_ones(owner):
     members = owner.declared().values() if hasattr(owner, "declared") else filter(is_parameter, vars(owner).values())
     for parameter in members:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fractal_addon.baker.mesh import texels, unwrapping
+from fractal_addon.baker.mesh import texels, uv_atlas
 
 
 def sheet(place, columns, rows):
@@ -14,7 +14,7 @@ def sheet(place, columns, rows):
     ends = np.sort([points, np.roll(points, -1, 1)], 0)
     triangles = (np.arange(len(i))[:, None, None] * 4 + [(0, 1, 2), (0, 2, 3)]).reshape(-1, 3)
     places = np.stack(place(across / columns, up / rows), 1)
-    return unwrapping.Faces(places, (ends[0] * 10**6 + ends[1]).ravel(), np.arange(len(across)) // 4, triangles)
+    return uv_atlas.Faces(places, (ends[0] * 10**6 + ends[1]).ravel(), np.arange(len(across)) // 4, triangles)
 
 
 def torus(u, v):
@@ -29,7 +29,7 @@ def ramp(u, v):
 @pytest.mark.parametrize("place", [torus, ramp, lambda u, v: (u, v, u * 0)])
 def test_every_face_has_texels_of_its_own(place):
     faces = sheet(place, 120, 16)
-    uvs = unwrapping.unwrap(faces, 0.02)
+    uvs = uv_atlas.unwrap(faces, 0.02)
     assert 0.009 < uvs.min() < uvs.max() < 0.991
     assert texels.overlap(uvs[faces.triangles], (512, 512)) < 1e-4
     flat, solid = (

@@ -22,7 +22,7 @@ from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS, preset_kin
 from fractal_addon.parameters.configurable import Configurable  # noqa: E402
 from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
-from fractal_addon.surface.blending import Blending  # noqa: E402
+from fractal_addon.surface.blend_modes import Blending  # noqa: E402
 from fractal_addon.surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading  # noqa: E402
 from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
 from fractal_addon.surface.transforms import TRANSFORMS, Transforms  # noqa: E402

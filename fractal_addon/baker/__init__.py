@@ -18,7 +18,7 @@ from ..surface.projections import CUBE_FACES
 from . import cluster
 from .image import tiles
 from .image.cubes import Cross
-from .image.job import Job, Rows, Settings
+from .image.job import Job, JobSettings, Rows
 from .image.tiles import Device
 
 MAX_PIXELS_IN_MEMORY = 16_384**2
@@ -35,7 +35,7 @@ def bake(
     recipe: Recipe,
     size: tuple[int, int] | None = None,
     map: str = COLOR,
-    time: float = Settings.time.default,
+    time: float = JobSettings.time.default,
     samples: int | None = None,
     threads: int | None = None,
     projection: str | None = None,

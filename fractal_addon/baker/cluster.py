@@ -14,14 +14,14 @@ from ..errors import FractalError, InputError
 from ..formats import recipes
 from .image.job import Job, Rows
 from .image.painter import Painter, Tile
-from .image.tiles import Bands, Device, Painted, Tiling, assembled
+from .image.tiles import Bands, Device, Painted, TileGrid, assembled
 from .pool import results_in_order
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 20  # to wait for one to join, or to be started again
 _ANSWER_SECONDS = 60  # a busy scheduler may be slow, and one whose machine is gone never answers
 _CHECK_SECONDS = 0.5
-_TILING = Tiling(per_task=2)  # small tasks, so that a lost worker loses little
+_TILING = TileGrid(per_task=2)  # small tasks, so that a lost worker loses little
 
 # A program that hosts this package, as Blender does, adds a function here that raises if it forbids the network.
 network_checks: list[Callable[[], None]] = []

@@ -42,7 +42,7 @@ def awaited(work: Callable[[], Result], stop: Stop) -> Generator[None, None, Res
     return result[0]
 
 
-class Behind(ThreadPoolExecutor):
+class BackgroundThread(ThreadPoolExecutor):
     """One piece of work at a time, while the caller goes on to the next. Leaving its block waits for that."""
 
     def __init__(self) -> None:

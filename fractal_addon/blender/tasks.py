@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..baker import Steps, worker
-from ..baker.pace import Pace
+from ..baker.time_estimate import TimeEstimate
 
 TICK_SECONDS = 0.02
 
@@ -14,10 +14,10 @@ TICK_SECONDS = 0.02
 class Task:
     def __init__(self) -> None:
         self.steps: Steps | None = None
-        self.share, self._pace = 0.0, Pace()
+        self.share, self._pace = 0.0, TimeEstimate()
 
     def begin(self, steps: Steps) -> None:
-        self.steps, self._pace = steps, Pace()
+        self.steps, self._pace = steps, TimeEstimate()
 
     @property
     def progress(self) -> str:

@@ -31,7 +31,7 @@ end_header
 """
 
 
-class Mesh(NamedTuple):
+class ColoredMesh(NamedTuple):
     """Each has three columns."""
 
     points: NDArray[Any]
@@ -50,7 +50,7 @@ def _records(**columns: NDArray[Any]) -> bytes:
     ).tobytes()
 
 
-def _ply(stream: BinaryIO, mesh: Mesh) -> None:
+def _ply(stream: BinaryIO, mesh: ColoredMesh) -> None:
     stream.write(_PLY_HEADER.format(len(mesh.points), len(mesh.triangles)).encode())
     for points, colors in zip(_slices(mesh.points), _slices(mesh.colors), strict=True):
         shown = np.rint(srgb.encode(colors.clip(0, 1), np.where) * 255)
@@ -59,7 +59,7 @@ def _ply(stream: BinaryIO, mesh: Mesh) -> None:
         stream.write(_records(sides=np.full(len(some), 3, np.uint8), corners=some.astype("<i4")))
 
 
-def _stl(stream: BinaryIO, mesh: Mesh) -> None:
+def _stl(stream: BinaryIO, mesh: ColoredMesh) -> None:
     stream.write(b"Made by Fractal".ljust(80) + len(mesh.triangles).to_bytes(4, "little"))
     for some in _slices(mesh.triangles):
         corners = mesh.points.take(some, 0)
@@ -74,7 +74,7 @@ WRITERS = {".ply": _ply, ".stl": _stl}
 
 
 @contextlib.contextmanager
-def writing(path: PathName) -> Iterator[Callable[[Mesh], None]]:
+def writing(path: PathName) -> Iterator[Callable[[ColoredMesh], None]]:
     """A path that cannot be written is refused at the start, before the mesh is made."""
     suffix = Path(path).suffix.lower()
     if suffix not in WRITERS:

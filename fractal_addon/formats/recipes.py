@@ -12,7 +12,7 @@ from ..errors import InputError, known_name, plain_name, quoted
 from ..parameters.kinds import Parameter
 from ..patterns import PATTERNS
 from ..recipes.keys import Keys
-from ..recipes.layer import CLOCK, Layer
+from ..recipes.layer import CLOCK, LayerRecipe
 from ..recipes.parts import PARTS
 from ..recipes.recipe import MOST_LAYERS, Recipe
 from ..recipes.upgrades import VERSION, upgraded
@@ -74,7 +74,7 @@ def _values(document: dict[str, Any], key: str) -> dict[str, Any]:
     return values
 
 
-def _layers(document: dict[str, Any]) -> tuple[Layer, ...]:
+def _layers(document: dict[str, Any]) -> tuple[LayerRecipe, ...]:
     if stray := [key for key in _LAYER_KEYS if key in document]:
         raise InputError(f'A recipe with "layers" has its "{stray[0]}" inside each of them.')
     listed, layers = document["layers"], []
@@ -88,10 +88,10 @@ def _layers(document: dict[str, Any]) -> tuple[Layer, ...]:
     return tuple(layers)
 
 
-def _layer(document: dict[str, Any]) -> Layer:
+def _layer(document: dict[str, Any]) -> LayerRecipe:
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
-    layer = Layer.of(document["pattern"], _line(document, "name"))
+    layer = LayerRecipe.of(document["pattern"], _line(document, "name"))
     return layer.replace(**_values(document, "parameters")).animate(**_values(document, "animation"))
 
 
@@ -123,7 +123,7 @@ def _track(parameter: Parameter[Any], keys: Keys) -> str:
     return json.dumps([[time, parameter.to_json(value)] for time, value in keys])
 
 
-def _members(layer: Layer) -> dict[str, str]:
+def _members(layer: LayerRecipe) -> dict[str, str]:
     declared = layer.declared
     values = {name: json.dumps(declared[name].to_json(value)) for name, value in layer.parameters.items()}
     tracks = {name: _track(declared[name], keys) for name, keys in layer.animation.items()}

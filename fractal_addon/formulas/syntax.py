@@ -69,7 +69,7 @@ def mistake(text: str, place: int, cause: str) -> InputError:
 def parsed(text: str) -> tuple[Statement, ...]:
     if len(text) > MOST_LETTERS:
         raise InputError(f"A formula may have {MOST_LETTERS:,} characters at most, and this has {len(text):,}.")
-    return tuple(_Parser(text).statements())
+    return tuple(_FormulaParser(text).statements())
 
 
 def _tokens(text: str) -> Iterator[Token]:
@@ -91,7 +91,7 @@ def _tokens(text: str) -> Iterator[Token]:
     yield Token(_END, "", place)
 
 
-class _Parser:
+class _FormulaParser:
     def __init__(self, text: str) -> None:
         self._text, self._waiting = text, list(_tokens(text))[::-1]
         self._nesting = 0

@@ -3,7 +3,7 @@
 from .derivative import derivative
 from .nodes import Function, Loop, Node, in_order
 from .ops import Op, Type
-from .tracing import (
+from .tracer import (
     Orbit,
     cell_function,
     function,

@@ -6,7 +6,7 @@ from .bitmaps import Bitmap
 from .nodes import apply
 from .ops import Op
 from .tables import Table
-from .tracing import function
+from .tracer import function
 from .values import Bool, Complex, Numeric, Real, Vector, named
 
 N = TypeVar("N", bound=Numeric)

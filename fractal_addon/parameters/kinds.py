@@ -16,8 +16,8 @@ from ..color.palette import MAX_STOPS, Palette, built_in_palettes
 from ..errors import InputError, known_name, quoted
 from ..graph import Bool, Complex, Real, Value, Vector
 from ..graph.tables import RGB
-from . import parsing
-from .parsing import Range, color_to_json, parse_color
+from . import parsers
+from .parsers import Range, color_to_json, parse_color
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -126,17 +126,17 @@ class WholeOption(Option[int]):
 
     @property
     def expects(self) -> str:
-        return parsing.described("a whole number", self.limits)
+        return parsers.described("a whole number", self.limits)
 
     def _parse(self, raw: Any) -> int:
-        return parsing.whole(raw, self.limits)
+        return parsers.whole(raw, self.limits)
 
 
 class Switch(Option[bool]):
     expects = "true or false"
 
     def _parse(self, raw: Any) -> bool:
-        return parsing.truth(raw)
+        return parsers.truth(raw)
 
 
 class Image(Option[str]):
@@ -185,19 +185,19 @@ class Number(_Ranged[Real]):
 
     @property
     def expects(self) -> str:
-        return parsing.described("a number", self.limits)
+        return parsers.described("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
-        return float(parsing.exact(raw, self.limits))
+        return float(parsers.exact(raw, self.limits))
 
 
 class Whole(Number):
     @property
     def expects(self) -> str:
-        return parsing.described("a whole number", self.limits)
+        return parsers.described("a whole number", self.limits)
 
     def _parse(self, raw: Any) -> int:
-        return parsing.whole(raw, self.limits)
+        return parsers.whole(raw, self.limits)
 
     def between(self, before: Any, after: Any, share: float) -> int:
         return int(before + (after - before) * share + 1e-9)  # rounded down, as Blender's sockets are
@@ -208,7 +208,7 @@ class Angle(Number):
 
     @property
     def expects(self) -> str:
-        return parsing.described("degrees", self.limits)
+        return parsers.described("degrees", self.limits)
 
     def to_graph(self, value: Any) -> float:
         return math.radians(value)
@@ -225,10 +225,10 @@ class Exponent(_Ranged[int | Real]):
 
     @property
     def expects(self) -> str:
-        return parsing.described("a number", self.limits)
+        return parsers.described("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
-        number = parsing.exact(raw, self.limits)
+        number = parsers.exact(raw, self.limits)
         return int(number) if number == int(number) else float(number)
 
     def _read(self, instance: Reader) -> int | Real:
@@ -244,7 +244,7 @@ class Toggle(Input[Bool]):
     expects = "true or false"
 
     def _parse(self, raw: Any) -> bool:
-        return parsing.truth(raw)
+        return parsers.truth(raw)
 
     def between(self, before: Any, after: Any, share: float) -> bool:
         return bool(before)
@@ -259,13 +259,13 @@ class Pair(_Ranged[Complex]):
 
     @property
     def expects(self) -> str:
-        return parsing.described("two numbers such as -0.8,0.156, each", self.limits)
+        return parsers.described("two numbers such as -0.8,0.156, each", self.limits)
 
     def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
-        if self.is_complex and (parts := parsing.complex_parts(raw)):
+        if self.is_complex and (parts := parsers.complex_parts(raw)):
             raw = parts
-        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsing.listed(raw)
-        return parsing.exact(x, self.limits), parsing.exact(y, self.limits)
+        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsers.listed(raw)
+        return parsers.exact(x, self.limits), parsers.exact(y, self.limits)
 
     @property
     def is_complex(self) -> bool:
@@ -291,10 +291,10 @@ class Triple(_Ranged[Vector]):
 
     @property
     def expects(self) -> str:
-        return parsing.described("three numbers such as 1,0.5,-2, each", self.limits)
+        return parsers.described("three numbers such as 1,0.5,-2, each", self.limits)
 
     def _parse(self, raw: Any) -> tuple[float, float, float]:
-        x, y, z = (float(parsing.exact(part, self.limits)) for part in parsing.listed(raw))
+        x, y, z = (float(parsers.exact(part, self.limits)) for part in parsers.listed(raw))
         return x, y, z
 
     def between(self, before: Any, after: Any, share: float) -> tuple[float, float, float]:
@@ -306,7 +306,7 @@ class Triple(_Ranged[Vector]):
 
 class Color(Input[Vector]):
     traced = Vector
-    limits = parsing.COLOR_LIMITS
+    limits = parsers.COLOR_LIMITS
     expects = "a color: #rrggbb, or three linear numbers from 0 to 1000"
 
     def _parse(self, raw: Any) -> RGB:

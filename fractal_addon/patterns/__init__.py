@@ -11,7 +11,7 @@ from .sky.galaxy import Galaxy
 from .sky.nebula import Nebula
 from .sky.starfield import Starfield
 from .sky.sun import Sun
-from .sky.warp import Warp
+from .sky.warp import WarpJump
 from .solid.fractals import SOLID_FRACTALS
 from .solid.textures import Filigree, Marble, Stone
 
@@ -25,7 +25,7 @@ _ALL: tuple[type[Pattern], ...] = (
     FarGalaxies,
     Cluster,
     Sun,
-    Warp,
+    WarpJump,
     *SOLID_FRACTALS,
     Stone,
     Marble,

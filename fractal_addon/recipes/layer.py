@@ -14,7 +14,7 @@ from ..parameters.kinds import Input, Number, Option, Parameter, Ramp
 from ..patterns import PATTERNS, Pattern
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import most_steps
-from ..surface.blending import Blending
+from ..surface.blend_modes import Blending
 from ..surface.transforms import TRANSFORMS, owner_of
 from .keys import Keyable, Keys, clock_at, parse_keys, value_at
 
@@ -22,7 +22,7 @@ CLOCK = Number(0, "The layer's own time, in seconds", section="", limits=(-1e9, 
 
 
 @dataclass(frozen=True)
-class Layer:
+class LayerRecipe:
     pattern: str
     parameters: Mapping[str, Any]  # all of them, checked: the pattern's, and how it lies on the layers below
     animation: Mapping[str, Keys] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Layer:
     clock: Keys = ()  # its own time at moments of the scene's. Without keys, the two are the same
 
     @classmethod
-    def of(cls, pattern: object, name: str = "") -> Layer:
+    def of(cls, pattern: object, name: str = "") -> LayerRecipe:
         """A pattern at its defaults."""
         return cls(known_name("pattern", pattern, PATTERNS), {}, {}, name=name)._completed({})
 
@@ -63,7 +63,7 @@ class Layer:
         """Whether it has a parameter of this name, or would gain one with a transform."""
         return name in self.parameters or name == CLOCK.name or owner_of(name) is not None
 
-    def replace(self, /, **changes: Any) -> Layer:
+    def replace(self, /, **changes: Any) -> LayerRecipe:
         """A copy with some parameters changed, and held still. Values may be text, as on the command line."""
         # Options come first, as a formula or a transform brings parameters of its own.
         declared, given = self.declared, {plain_name(name): raw for name, raw in changes.items()}
@@ -79,12 +79,12 @@ class Layer:
                 animation.pop(name, None)
         return dataclasses.replace(layer, parameters=parameters, animation=animation)
 
-    def _with_transforms_for(self, names: Iterable[str]) -> Layer:
+    def _with_transforms_for(self, names: Iterable[str]) -> LayerRecipe:
         wanted = (*self.parameters["transforms"], *filter(None, map(owner_of, names)))
         order = self.declared["transforms"].parse(tuple(dict.fromkeys(wanted)))
         return self if order == self.parameters["transforms"] else self._completed({"transforms": order})
 
-    def _completed(self, options: Mapping[str, Any]) -> Layer:
+    def _completed(self, options: Mapping[str, Any]) -> LayerRecipe:
         """With these options, and exactly the parameters that they call for."""
         if self.parameters and not options:
             return self
@@ -100,7 +100,7 @@ class Layer:
         animation = {name: keys for name, keys in self.animation.items() if name in parameters.keys() - lost}
         return dataclasses.replace(self, parameters=parameters, animation=animation)
 
-    def animate(self, /, **tracks: Any) -> Layer:
+    def animate(self, /, **tracks: Any) -> LayerRecipe:
         """A copy in which parameters follow keys of (seconds, value), in straight lines."""
         layer = self._with_transforms_for(map(plain_name, tracks))
         declared, animation, clock = layer.keyable, dict(layer.animation), layer.clock
@@ -113,7 +113,7 @@ class Layer:
         animation = {name: animation[name] for name in declared if name in animation}
         return dataclasses.replace(layer, animation=animation, clock=clock)
 
-    def at(self, time: float) -> Layer:
+    def at(self, time: float) -> LayerRecipe:
         """The still layer for a moment."""
         values = {name: value_at(self.keyable[name], keys, time) for name, keys in self.animation.items()}
         layer = dataclasses.replace(self, lead=clock_at(self.clock, time) - time) if self.clock else self

@@ -13,10 +13,10 @@ from ..patterns import PATTERNS, Field, Pattern, Sample
 from ..patterns.base import FLAT, FLOAT32_EPSILON, SOLID, SPHERE, TILE, ColorRange
 from ..patterns.escape.pattern import EscapeTime, Painted
 from ..patterns.solid.shape import Shape
-from ..surface.blending import Blending, Composite
+from ..surface.blend_modes import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, log_polar_place, turned
-from .finishing import FINISHED_ON_BLACK, UNFINISHED, PictureFinish
-from .layer import Layer
+from .layer import LayerRecipe
+from .picture_finish import FINISHED_ON_BLACK, UNFINISHED, PictureFinish
 from .recipe import Recipe
 
 COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
@@ -45,11 +45,11 @@ class FieldMap(NamedTuple):
 FIELD_IMAGES = "color", "palette", SURFACE  # the palette image is the position, the weight and the height
 
 
-class Drawn(NamedTuple):
+class DrawnLayer(NamedTuple):
     """A layer that shows, or that masks one which does."""
 
     number: int  # its place in the recipe, from 0
-    layer: Layer
+    layer: LayerRecipe
     pattern: Pattern
     prefix: str  # before the names of its inputs, in a stack
     is_ranged: bool
@@ -93,7 +93,7 @@ class Picture:
         slope = map.slope if isinstance(map, FieldMap) else self.map in (*_NORMALS, SURFACE)
         context = {"space": self.space, "slope": slope, "epsilon": epsilon}
         self.layers = [
-            Drawn(
+            DrawnLayer(
                 number,
                 layer,
                 (self.finish.pattern_kind(layer) if self.finish else PATTERNS[layer.pattern]).of(
@@ -170,7 +170,7 @@ class Picture:
             return {"color": outputs["color"] * outputs["alpha"]}
         return outputs
 
-    def _field(self, drawn: Drawn) -> Field:
+    def _field(self, drawn: DrawnLayer) -> Field:
         field, lead = (
             _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix),
             drawn.layer.lead,
@@ -200,7 +200,7 @@ def _turn_of(recipe: Recipe) -> Turn:
     return (math.radians(values["spin"]), math.radians(values["tilt"])) if recipe.world else (0, 0)
 
 
-def _palette_for(layer: Layer) -> dict[str, str]:
+def _palette_for(layer: LayerRecipe) -> dict[str, str]:
     return {"own_palette": layer.definition.as_own_palette(layer.palette)} if layer.definition.is_marched else {}
 
 

@@ -11,10 +11,10 @@ from typing import Any
 from ..color.palette import Palette
 from ..errors import InputError, known_name, plain_name
 from ..patterns import Pattern
-from ..surface.blending import MASK_OFFSETS, Blending
+from ..surface.blend_modes import MASK_OFFSETS, Blending
 from ..surface.finishes import GLOWING, Shading
 from .keys import Keys, parse_keys, value_at
-from .layer import Layer
+from .layer import LayerRecipe
 from .parts import PARTS, World
 
 MOST_LAYERS = 8
@@ -24,7 +24,7 @@ MOST_LAYERS = 8
 class Recipe:
     """What it says of a pattern, it says of its top layer. Most recipes have no other."""
 
-    layers: tuple[Layer, ...]  # bottom to top
+    layers: tuple[LayerRecipe, ...]  # bottom to top
     title: str = field(default="", compare=False)
     description: str = field(default="", compare=False)
     # For a material. They hold only what was given: the rest of a mapping is fitted to the object.
@@ -44,11 +44,11 @@ class Recipe:
     @classmethod
     def of(cls, pattern: object, title: str = "", description: str = "") -> Recipe:
         """A pattern at its defaults."""
-        layer = Layer.of(pattern)
+        layer = LayerRecipe.of(pattern)
         return cls((layer,), title or layer.definition.title, description)
 
     @classmethod
-    def alone(cls, layer: Layer) -> Recipe:
+    def alone(cls, layer: LayerRecipe) -> Recipe:
         """One layer as it would look by itself."""
         return cls((layer.replace(**Blending.of({}).default_values),), layer.name or layer.definition.title)
 
@@ -68,7 +68,7 @@ class Recipe:
                 part_keys.pop(f"{part}.{name}", None)
             else:
                 own[given] = value
-        return dataclasses.replace(self._each(Layer.replace, own), part_keys=part_keys, **held)  # type: ignore[arg-type]
+        return dataclasses.replace(self._each(LayerRecipe.replace, own), part_keys=part_keys, **held)  # type: ignore[arg-type]
 
     def animate(self, /, **tracks: Any) -> Recipe:
         """A copy in which parameters follow keys of (seconds, value), in straight lines. Names are as for `replace`."""
@@ -83,7 +83,7 @@ class Recipe:
                     unset[f"{part}.{name}"] = keys[0][1]
             else:
                 own[given] = rows
-        return dataclasses.replace(self.replace(**unset)._each(Layer.animate, own), part_keys=part_keys)
+        return dataclasses.replace(self.replace(**unset)._each(LayerRecipe.animate, own), part_keys=part_keys)
 
     def with_layer(self, other: Recipe, /, **changes: Any) -> Recipe:
         """A copy with the other's layers on top, once these changes are made to them."""
@@ -91,18 +91,18 @@ class Recipe:
         layers = added.named_layers if "blend" in changes else added.laid_on_top()
         return dataclasses.replace(self, layers=self.named_layers + layers, description="")
 
-    def laid_on_top(self) -> tuple[Layer, ...]:
+    def laid_on_top(self) -> tuple[LayerRecipe, ...]:
         """Its layers, for another stack. The lowest is screened, if it would hide all that is below."""
         first, *others = self.named_layers
         return first if first.is_blended else first.replace(blend="screen"), *others
 
     @property
-    def named_layers(self) -> tuple[Layer, ...]:
+    def named_layers(self) -> tuple[LayerRecipe, ...]:
         """A lone layer takes the recipe's title, for when it joins a stack."""
         title = self.title if len(self.layers) == 1 else ""
         return tuple(dataclasses.replace(layer, name=layer.name or title) for layer in self.layers)
 
-    def _each(self, change: Callable[..., Layer], values: Mapping[str, Any]) -> Recipe:
+    def _each(self, change: Callable[..., LayerRecipe], values: Mapping[str, Any]) -> Recipe:
         own: list[dict[str, Any]] = [{} for _ in self.layers]
         shared = {}
         for given, value in values.items():

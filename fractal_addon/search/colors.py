@@ -15,7 +15,7 @@ from ..baker.pool import awaited
 from ..patterns.escape.colorings import KNEE
 from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import depth_in_digits
-from ..recipes.layer import Layer
+from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
 from .probes import Search, outside
 
@@ -38,11 +38,11 @@ class Spread(NamedTuple):
 USUAL = Spread(0.06, 0.85)
 
 
-def has_colors_to_fit(layer: Layer) -> bool:
+def has_colors_to_fit(layer: LayerRecipe) -> bool:
     return isinstance(layer.definition, Painted)
 
 
-def fitting(layer: Layer, model: Layer | None, kept: Collection[str]) -> Search[dict[str, Any]]:
+def fitting(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:
     """`fitted` in steps, to look like the `model`: the same layer at a view for which its colours were chosen."""
     stop = Stop()
 
@@ -52,7 +52,7 @@ def fitting(layer: Layer, model: Layer | None, kept: Collection[str]) -> Search[
     return (yield from at_share(0.0, awaited(work, stop)))
 
 
-def _like(model: Layer, layer: Layer, stop: Stop) -> Spread:
+def _like(model: LayerRecipe, layer: LayerRecipe, stop: Stop) -> Spread:
     if (found := _range_of(_survey(model, stop).shades())) is None:
         return USUAL
     density = model.parameters["density"]
@@ -63,7 +63,7 @@ def _like(model: Layer, layer: Layer, stop: Stop) -> Spread:
 
 
 def fitted(
-    layer: Layer, wanted: Spread = USUAL, kept: Collection[str] = (), stop: Stop | None = None
+    layer: LayerRecipe, wanted: Spread = USUAL, kept: Collection[str] = (), stop: Stop | None = None
 ) -> dict[str, Any]:
     """Values for those of FITTED that are not `kept`. They are none if the view shows nothing to fit them to."""
     changes: dict[str, Any] = {}
@@ -86,7 +86,7 @@ def fitted(
     return changes
 
 
-def _survey(layer: Layer, stop: Stop | None) -> Survey:
+def _survey(layer: LayerRecipe, stop: Stop | None) -> Survey:
     return Survey(Job(Recipe.alone(layer), _SIZE, samples=1), stop)
 
 

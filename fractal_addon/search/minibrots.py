@@ -21,7 +21,7 @@ from ..formulas import Form
 from ..parameters.kinds import Number
 from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import MOST_ITERATIONS, depth_in_digits
-from ..recipes.layer import Layer
+from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
 from .probes import Search, baked, pixel_places, stopped_at
 
@@ -49,7 +49,7 @@ def obstacle(layer_pattern: object) -> str | None:
     return None if layer_pattern.can_go_deep else "Minibrots can be found only in a polynomial formula"
 
 
-def view_of_nearest(layer: Layer, julia: bool = False, past: float | None = None) -> Search[dict[str, Any]]:
+def view_of_nearest(layer: LayerRecipe, julia: bool = False, past: float | None = None) -> Search[dict[str, Any]]:
     """The parameters that change."""
     if reason := obstacle(layer.definition):
         raise InputError(f"{reason}.")
@@ -68,7 +68,7 @@ def view_of_nearest(layer: Layer, julia: bool = False, past: float | None = None
 
 
 class _Search:
-    def __init__(self, layer: Layer) -> None:
+    def __init__(self, layer: LayerRecipe) -> None:
         pattern, inputs = layer.definition, exact_inputs(layer)
         assert isinstance(pattern, Painted)
         self._layer = Recipe.alone(layer).layers[0].replace(transforms=(), seamless=False)
@@ -147,7 +147,7 @@ class _Search:
         return bool(0 < inside.mean() < _MOST_INSIDE)
 
     @staticmethod
-    def _counts(layer: Layer) -> Search[Rows]:
+    def _counts(layer: LayerRecipe) -> Search[Rows]:
         return baked(Job(Recipe((layer,)), (_SIDE, _SIDE), "iterations", threads=1))
 
 

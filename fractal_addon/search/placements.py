@@ -17,7 +17,7 @@ _THIN = 0.15  # a slab's depth over its breadth
 _COPIES_ROUND_A_CYLINDER = 3
 
 
-class Shape:
+class ObjectGeometry:
     """An object's triangles, scaled as it is. `kind` is its type in Blender."""
 
     def __init__(self, points: Array, triangles: Array, uvs: Array | None, scale: Array, kind: str) -> None:
@@ -100,7 +100,7 @@ class Shape:
         return self.share(sideways, 0.75) < 0.12 and self.sides[2] > 0.3 * self.sides[:2].max()
 
 
-def suited(shapes: Sequence[Shape], may_be_round: bool = True) -> dict[str, Any]:
+def suited(shapes: Sequence[ObjectGeometry], may_be_round: bool = True) -> dict[str, Any]:
     """A mapping's values, and whether the picture must be `seamless`."""
     found = [fitted(_coordinates(shape, may_be_round), shape) for shape in shapes]
     kinds = {(each["coordinates"], each["seamless"]) for each in found}
@@ -111,7 +111,7 @@ def suited(shapes: Sequence[Shape], may_be_round: bool = True) -> dict[str, Any]
     return fitted("box", shapes[0])
 
 
-def _coordinates(shape: Shape, may_be_round: bool) -> str:
+def _coordinates(shape: ObjectGeometry, may_be_round: bool) -> str:
     thinnest, middle, widest = np.sort(shape.sides)
     if shape.kind == "FONT":
         return "box"
@@ -130,7 +130,7 @@ def _coordinates(shape: Shape, may_be_round: bool) -> str:
     return "sphere" if is_compact and shape.outwardness > 0.5 else "box"
 
 
-def fitted(coordinates: str, shape: Shape) -> dict[str, Any]:
+def fitted(coordinates: str, shape: ObjectGeometry) -> dict[str, Any]:
     """The values that lay a picture on the shape unstretched, by these coordinates."""
     values: dict[str, Any] = {
         "coordinates": coordinates,
@@ -153,7 +153,7 @@ def fitted(coordinates: str, shape: Shape) -> dict[str, Any]:
     return values
 
 
-def _flat(shape: Shape, by_uvs: bool) -> dict[str, Any]:
+def _flat(shape: ObjectGeometry, by_uvs: bool) -> dict[str, Any]:
     aspect = float(np.clip(shape.share(shape.uv_aspects, 0.5) if by_uvs else shape.bounds_aspect, 0.01, 100))
     if by_uvs and len(shape.uv_jumps) and shape.has_wrapping_uvs:
         return {"seamless": True, "tiling": (max(round(aspect), 1), max(round(1 / aspect), 1))}
@@ -162,7 +162,7 @@ def _flat(shape: Shape, by_uvs: bool) -> dict[str, Any]:
     return {"aspect": aspect, "fitted_to": aspect, "fit": True}
 
 
-def _lathe_profile(shape: Shape) -> tuple[float, ...]:
+def _lathe_profile(shape: ObjectGeometry) -> tuple[float, ...]:
     """Each step up its outer wall, over the girth there."""
     starts, ends = shape.corners.reshape(-1, 3), np.roll(shape.corners, 1, 1).reshape(-1, 3)
     height, radii = shape.sides[2], []
@@ -176,7 +176,7 @@ def _lathe_profile(shape: Shape) -> tuple[float, ...]:
     return tuple(steps.clip(0, 1000).round(5).tolist())
 
 
-def _curve_profile(shape: Shape) -> tuple[float, ...]:
+def _curve_profile(shape: ObjectGeometry) -> tuple[float, ...]:
     """Each step along it, over its girth there. The whole is a whole number, so that a ring closes."""
     assert shape.uvs is not None
     known = np.isfinite(shape.uv_aspects)

@@ -8,11 +8,11 @@ import numpy as np
 from ..backends.arrays import Array
 from ..baker import streaming
 from ..baker.image.job import Job, Rows
-from ..recipes.layer import Layer
+from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
 
 T = TypeVar("T")
-Drawn = TypeVar("Drawn", Recipe, Layer)
+Drawn = TypeVar("Drawn", Recipe, LayerRecipe)
 Search = Generator[float, None, T]  # yields the share that is done, often, and returns what it found
 
 _FEWEST_OUTSIDE = 30

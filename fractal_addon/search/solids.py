@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..backends.arrays import Program
-from ..baker.solid.meshing import mesh
+from ..baker.solid.mesher import mesh
 from ..baker.solid.triangulation import facing_of
 from ..errors import InputError
-from ..formats.meshes import Mesh
+from ..formats.meshes import ColoredMesh
 from ..graph import Vector
 from ..patterns.solid.fractals import SolidFractal
 from ..recipes.recipe import Recipe
@@ -72,7 +72,7 @@ def vary_solid(
     return free(colors)
 
 
-def spread_over(recipe: Recipe, surface: Mesh, start: float, span: float) -> dict[str, float]:
+def spread_over(recipe: Recipe, surface: ColoredMesh, start: float, span: float) -> dict[str, float]:
     """The density and the offset that give most of the surface this part of the palette."""
     assert isinstance(recipe.definition, SolidFractal)
     pattern, given = recipe.definition, {"place": surface.points.T, "facing": facing_of(*surface[:2])(slice(None))}

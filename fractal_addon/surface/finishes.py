@@ -21,7 +21,7 @@ _LEAF = 0.9  # how metallic an inlay is. Pure metal would be black wherever it h
 _GROOVE_SHADE = 0.25  # of the light that the uncut surface gives
 
 
-class Shaded(NamedTuple):
+class FinishInputs(NamedTuple):
     """What a finish is given."""
 
     color: Vector
@@ -34,7 +34,7 @@ class Shaded(NamedTuple):
     seen: Real  # 1 for a ray from the camera, else 0
 
     @classmethod
-    def inputs(cls) -> "Shaded":
+    def inputs(cls) -> "FinishInputs":
         return cls(**traced_inputs(cls))
 
     @property
@@ -56,7 +56,7 @@ class Shaded(NamedTuple):
 
 
 class Finish(Configurable):
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         """A shader node, and what feeds its sockets."""
         raise NotImplementedError
 
@@ -128,11 +128,11 @@ class Shading(Finish):
     def reads_surface(self) -> bool:
         return self.wants_slope or self.style == "decal"
 
-    def tilt(self, given: Shaded) -> Complex:
+    def tilt(self, given: FinishInputs) -> Complex:
         """An inlay is polished flat. The set's finest slopes would make metal sparkle."""
         return given.tilt * (1 - given.mask) if self.style == "inlay" else given.tilt
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
             return EMISSION, {"Color": given.color, "Strength": self.strength}
         if self.style == "veil":
@@ -170,7 +170,7 @@ class WorldShading(Finish):
         1, "How strongly it lights the scene and shows in reflections", section="Light", limits=(0, 1e6), slider=(0, 20)
     )
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         return BACKGROUND, {"Color": given.color, "Strength": mix(self.light, self.strength, given.seen)}
 
 
@@ -182,7 +182,7 @@ class VolumeShading(Finish):
     strength = Number(1, "How brightly it glows", section=SECTION, limits=(0, 1e6), slider=(0, 10))
     opacity = Number(1, "How much it hides what is behind", section=SECTION, limits=(0, 1000), slider=(0, 3))
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         scale = Vector.input("scale")
         per_metre = (scale.x * scale.y * scale.z) ** (-1 / 3)
         return "ShaderNodeVolumePrincipled", {
@@ -208,7 +208,7 @@ class Overlay(Finish):
     def reads_surface(self) -> bool:
         return True
 
-    def share(self, given: Shaded) -> Real:
+    def share(self, given: FinishInputs) -> Real:
         return self.opacity * given.reach * (given.mask if self.masked else 1)
 
 
@@ -236,7 +236,7 @@ class SurfaceOverlay(Overlay):
     coat = Shading.coat.copy(only_with=_styles("paint", "inlay"))
     under_alpha = Number(1, "That of the material. Where it is cut away, so is the layer", section="", limits=(0, 1))
 
-    def share(self, given: Shaded) -> Real:
+    def share(self, given: FinishInputs) -> Real:
         if self.options["has_holes"] and not self.glows:  # its own shader has the alpha, so soft edges stay as soft
             return super().share(given) * select(self.under_alpha > 0, 1.0, 0.0)
         return super().share(given) * self.under_alpha
@@ -245,12 +245,12 @@ class SurfaceOverlay(Overlay):
     def wants_slope(self) -> bool:
         return self.style == "engrave"
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         if self.glows:
             return EMISSION, {"Color": given.color, "Strength": self.strength * self.share(given)}
         return PRINCIPLED, self._lit(given) | ({"Alpha": self.under_alpha} if self.options["has_holes"] else {})
 
-    def _lit(self, given: Shaded) -> dict[str, Value]:
+    def _lit(self, given: FinishInputs) -> dict[str, Value]:
         sockets: dict[str, Value] = {"Roughness": self.roughness, "Metallic": self.metallic}
         if self.style == "engrave":
             return sockets | {"Base Color": self.cut_color * _GROOVE_SHADE, "Normal": given.leaning(given.tilt * -0.7)}
@@ -271,6 +271,6 @@ class WorldOverlay(Overlay):
     strength = WorldShading.strength.copy()
     light = WorldShading.light.copy()
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         strength = mix(self.light, self.strength, given.seen)
         return BACKGROUND, {"Color": given.color, "Strength": strength * self.share(given) if self.glows else strength}

@@ -8,7 +8,7 @@ from ..graph.maths import atan2, clamp, floor, greatest_part, maximum, minimum, 
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle, Triple
 from .projections import stereographic, turned
-from .shading_point import Surface
+from .shading_point import ShadingPoint
 
 PROFILE_STEPS = 24
 _MIDDLE = 0.5 + 0.5j
@@ -31,8 +31,8 @@ class Placement(NamedTuple):
     reach: Real = Real.of(1)  # 0 where there is no picture, so that a layer leaves the material alone
 
 
-class Placer(Configurable):
-    def place(self, on: Surface) -> Placement:
+class BaseMapping(Configurable):
+    def place(self, on: ShadingPoint) -> Placement:
         raise NotImplementedError
 
     @property
@@ -51,24 +51,24 @@ class Placer(Configurable):
         return Placement(shown, Real.of(1), Complex.of(0), shown, stereographic(shown))
 
 
-class WorldMapping(Placer):
+class WorldMapping(BaseMapping):
     title = "Sky Mapping"
 
     spin = Angle(0, "Turns the sphere about Z", section="Mapping")
     tilt = Angle(0, "Tips the sphere forward", section="Mapping")
 
-    def place(self, on: Surface) -> Placement:
+    def place(self, on: ShadingPoint) -> Placement:
         return self._turned(normalized(on.generated), self.spin, self.tilt)
 
 
-class VolumeMapping(Placer):
+class VolumeMapping(BaseMapping):
     title = "Volume Mapping"
 
     @property
     def is_round(self) -> bool:
         return False
 
-    def place(self, on: Surface) -> Placement:
+    def place(self, on: ShadingPoint) -> Placement:
         place = on.before_apply().local
         return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
 
@@ -86,7 +86,7 @@ class _Profile(Option[tuple[float, ...]]):
         return tuple(value)
 
 
-class Mapping(Placer):
+class Mapping(BaseMapping):
     title = "Mapping"
 
     coordinates = Choice(
@@ -168,7 +168,7 @@ class Mapping(Placer):
     def is_solid(self) -> bool:
         return self.coordinates == "solid"
 
-    def _evening(self, on: Surface) -> Vector:
+    def _evening(self, on: ShadingPoint) -> Vector:
         """Undoes a scale that differs between the axes."""
         return select(self.fit, on.scale * (1 / greatest_part(on.scale)), 1)
 
@@ -177,7 +177,7 @@ class Mapping(Placer):
         """Whether it reads the undeformed mesh's normals, on a mesh that has UVs."""
         return self.coordinates in ("object", "box", "cylinder", "projector", "solid")
 
-    def _on_the_skin(self, on: Surface) -> Surface:
+    def _on_the_skin(self, on: ShadingPoint) -> ShadingPoint:
         """Takes the point back to the rest pose. Generated coordinates and UVs are there already."""
         if self.is_solid:
             return on
@@ -190,7 +190,7 @@ class Mapping(Placer):
             projected=select(self.pinned, on.projected_at_rest, on.projected),
         )
 
-    def place(self, on: Surface) -> Placement:
+    def place(self, on: ShadingPoint) -> Placement:
         on = self._on_the_skin(on).before_apply()
         if self.is_round:
             return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
@@ -212,7 +212,7 @@ class Mapping(Placer):
         chart = stretch(steady, self.tiling)
         return Placement(wrapped, aspect, position, unwrapped, chart, self._reach(on, unwrapped))
 
-    def _overhang(self, on: Surface) -> Complex:
+    def _overhang(self, on: ShadingPoint) -> Complex:
         """How many frames wide and high this object is. The frame has the shape of Aspect, as a bake does."""
         side = _facing_side(on.size * on.scale, on.normal, Vector.of(0), mirrors=False)
         shape = _card_aspect(on) if self.coordinates == "UV" else side.x / side.y
@@ -221,7 +221,7 @@ class Mapping(Placer):
             maximum(own, 1) / maximum(self.aspect, 1), maximum(1 / own, 1) / maximum(1 / self.aspect, 1)
         )
 
-    def _laid(self, on: Surface) -> tuple[Complex, Complex]:
+    def _laid(self, on: ShadingPoint) -> tuple[Complex, Complex]:
         """Returns the place in one picture, and a simpler place that changes in the same directions.
 
         Bump evaluates the second several times, so it leaves out the profile and all that is random.
@@ -261,7 +261,7 @@ class Mapping(Placer):
         parts = (clamp(share * PROFILE_STEPS - index) * step for index, step in enumerate(self.profile))
         return sum(parts, Real.of(0.5 - sum(self.profile[: PROFILE_STEPS // 2])))
 
-    def _reach(self, on: Surface, place: Complex) -> Real:
+    def _reach(self, on: ShadingPoint, place: Complex) -> Real:
         """A projector that does not repeat shows one picture, on what lies within its box."""
         if self.coordinates != "projector":
             return Real.of(1)
@@ -274,7 +274,7 @@ class Mapping(Placer):
         return x, y + z
 
 
-def _card_aspect(on: Surface) -> Real:
+def _card_aspect(on: ShadingPoint) -> Real:
     """If the UVs run from end to end of two of the bounds' axes, as a card's do; else 0."""
     size, u, v = on.size * on.scale, abs(on.uv.x - 0.5), abs(on.uv.y - 0.5)
     sides, places = (
@@ -289,11 +289,11 @@ def _card_aspect(on: Surface) -> Real:
     return aspect
 
 
-def uv_or_side(on: Surface) -> Complex:
+def uv_or_side(on: ShadingPoint) -> Complex:
     return select(_has_uv(on), on.uv, _facing_side(on.generated, on.normal, Vector.of(0)))
 
 
-def _has_uv(on: Surface) -> Bool:
+def _has_uv(on: ShadingPoint) -> Bool:
     """V is zero without a UV map, and on the fill of a curve or of text."""
     return abs(on.uv.y) > 0
 

@@ -13,7 +13,7 @@ PROJECTOR_AXES = ("projector_x", "projector_y", "projector_z")
 _Rows = tuple[Vector, Vector, Vector]
 
 
-class Surface(NamedTuple):
+class ShadingPoint(NamedTuple):
     uv: Complex
     generated: Vector  # from 0 to 1 across the undeformed object's bounds; for the world, the direction
     local: Vector  # in the object's space
@@ -38,7 +38,7 @@ class Surface(NamedTuple):
     unapply_offset: Vector
 
     @classmethod
-    def inputs(cls) -> "Surface":
+    def inputs(cls) -> "ShadingPoint":
         return cls(**traced_inputs(cls))
 
     @property
@@ -46,7 +46,7 @@ class Surface(NamedTuple):
         """The point's place before the mesh was deformed, measured from the centre of its bounds."""
         return (self.generated - 0.5) * self.size * 2
 
-    def at_rest(self) -> "Surface":
+    def at_rest(self) -> "ShadingPoint":
         """The point as it was before a rig, a shape key or a modifier deformed the mesh."""
         is_deformed = norm(self.rest_normal) > 0
         return self._replace(
@@ -54,7 +54,7 @@ class Surface(NamedTuple):
             normal=select(is_deformed, normalized(self.rest_normal), self.normal),
         )
 
-    def before_apply(self) -> "Surface":
+    def before_apply(self) -> "ShadingPoint":
         """The point as it was before the object's transform was applied, when that transform was still the object's.
 
         The earlier bounds are exact unless the rotation that was applied is no multiple of a right angle.

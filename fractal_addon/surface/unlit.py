@@ -3,7 +3,7 @@
 from typing import ClassVar, NamedTuple
 
 from ..graph import Real, Value, Vector, input_names
-from .finishes import EMISSION, PRINCIPLED, Finish, Overlay, Shaded, Shading, SurfaceOverlay
+from .finishes import EMISSION, PRINCIPLED, Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
 
 
 class Unlit(NamedTuple):
@@ -16,7 +16,7 @@ class Unlit(NamedTuple):
         return input_names(*(value for value in self if value is not None))
 
 
-def unlit(finish: Finish, given: Shaded) -> Unlit:
+def unlit(finish: Finish, given: FinishInputs) -> Unlit:
     """Reads the colour and the alpha from the sockets of the finish's own shader."""
     if not isinstance(finish, Overlay):
         return _of_shader(finish, given)
@@ -29,7 +29,7 @@ def unlit(finish: Finish, given: Shaded) -> Unlit:
     return Unlit(_of_shader(finish, unmasked).color, alpha)
 
 
-def _of_shader(finish: Finish, given: Shaded) -> Unlit:
+def _of_shader(finish: Finish, given: FinishInputs) -> Unlit:
     _, sockets = finish.shader(given)
     colors = {name: value for name, value in sockets.items() if isinstance(value, Vector)}
     numbers = {name: value for name, value in sockets.items() if isinstance(value, Real)}
@@ -51,10 +51,10 @@ class _LampFree(Finish):
 
     def matters(self, name: str) -> bool:
         if name in self.inputs:
-            return name in unlit(self.model.of(self.options), Shaded.inputs()).reads
+            return name in unlit(self.model.of(self.options), FinishInputs.inputs()).reads
         return name != "displace"
 
-    def shader(self, given: Shaded) -> tuple[str, dict[str, Value]]:
+    def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         color, alpha = unlit(self.model.of(self.options), given)
         if alpha is None:
             return EMISSION, {"Color": color, "Strength": Real.of(1)}

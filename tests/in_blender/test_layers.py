@@ -12,7 +12,7 @@ from fractal_addon.blender import compat
 from fractal_addon.blender.bake import stills
 from fractal_addon.blender.material import reading
 from fractal_addon.blender.material.look import Look
-from fractal_addon.surface.blending import MODES
+from fractal_addon.surface.blend_modes import MODES
 
 SIZE = (96, 96)
 RABBIT = load("julia", c=(-0.12, 0.75), iterations=20, mask_level=8, density=2, inside_color="#3060a0")

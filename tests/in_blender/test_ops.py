@@ -5,7 +5,7 @@ import numpy as np
 import stage
 from op_cases import CASES, triple
 
-from fractal_addon.backends.nodes.lowering import Loops, function_plan
+from fractal_addon.backends.nodes.op_nodes import Loops, function_plan
 from fractal_addon.blender import compat
 from fractal_addon.blender.groups.trees import group_for
 from fractal_addon.graph import Type

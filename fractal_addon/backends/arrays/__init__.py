@@ -2,6 +2,6 @@
 
 from .kernels import Array
 from .program import Program
-from .stopping import Stop, StoppedError
+from .stop_signal import Stop, StoppedError
 
 __all__ = ["Array", "Program", "Stop", "StoppedError"]

@@ -7,7 +7,7 @@ import numpy as np
 from .batches import Batch, joined, picked, put
 from .kernels import Array
 from .overshoot import Overshoot
-from .stepping import State, StepPrograms
+from .step_programs import State, StepPrograms
 
 _REPLAYED_AT_ONCE = 90_000
 _FEW = 300  # leavers, which it is quicker to replay with others than to read

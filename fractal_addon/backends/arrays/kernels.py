@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...graph import Complex, Node, Op, Real, Type
-from .hashing import white_noise
+from .lookup3 import white_noise
 from .noise import fractal_noise
 
 Array = NDArray[Any]

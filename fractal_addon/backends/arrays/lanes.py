@@ -12,14 +12,14 @@ import numpy as np
 from .batches import Batch, joined, picked, put
 from .escapes import Escapes
 from .kernels import Array
-from .stepping import State, StepPrograms
-from .stopping import Stop
+from .step_programs import State, StepPrograms
+from .stop_signal import Stop
 
 _LANES = 65_536
 _LEAST_ROUND_WORTH_WATCHING = 30  # for cycles
 
 
-class Stage(NamedTuple):
+class LaneStage(NamedTuple):
     done: int  # steps before it
     length: int  # of a round
     rounds: int
@@ -33,7 +33,7 @@ class Lanes:
     """After the queue's columns, a lane holds the state in which its point came, and the clock's time then."""
 
     def __init__(
-        self, body: StepPrograms, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: Stage
+        self, body: StepPrograms, inputs: list[Array], escapes: Escapes, queue: list[Batch], stage: LaneStage
     ) -> None:
         self._body, self._inputs, self._escapes, self._stage = body, inputs, escapes, stage
         self._own, self._members = slice(len(queue[0])), body.members

@@ -18,10 +18,10 @@ from ...graph import Loop
 from .batches import Batch, picked, put
 from .escapes import Escapes
 from .kernels import Array
-from .lanes import Lanes, Stage
+from .lanes import Lanes, LaneStage
 from .overshoot import Overshoot, overshoot
-from .stepping import StepPrograms
-from .stopping import Stop
+from .step_programs import StepPrograms
+from .stop_signal import Stop
 
 _ROUND_LENGTHS = (1, 2, 4, 7, 14, 30, 60)  # the long ones are multiples of the commonest periods
 _TEST_COST, _ROUND_COST = 3, 100_000  # for each point, and for the interpreter; in ops on one point
@@ -89,7 +89,7 @@ class _Run:
         done, leaving = 0, _FIRST_LEAVING
         while (going := sum(batch[0].size for batch in self._queue)) and done < self._count:
             length = min(self._round_length(leaving, going), self._count - done)
-            stage = Stage(done, length, min(max(done, _SHORTEST_STAGE), self._count - done) // length)
+            stage = LaneStage(done, length, min(max(done, _SHORTEST_STAGE), self._count - done) // length)
             through, leaving = Lanes(self._body, self._inputs, self._escapes, self._queue, stage).run(self._stop)
             self._queue, done = [through], done + stage.steps
             if through[0].size == self.starts[-1]:  # none has left yet, so many are apt to leave at once

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..randomness import AMPLITUDES, gradients
-from .hashing import hash_words
+from .lookup3 import hash_words
 from .runs import runs
 
 Array = NDArray[Any]

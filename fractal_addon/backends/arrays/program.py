@@ -14,8 +14,8 @@ from .kernels import Array, as_array, kernel
 from .loops import BlockedLoop
 from .replays import ReplayedLoop
 from .runs import runs
-from .stepping import StepPrograms
-from .stopping import Stop
+from .step_programs import StepPrograms
+from .stop_signal import Stop
 from .tapes import Tape
 
 

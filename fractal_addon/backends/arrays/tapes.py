@@ -24,7 +24,7 @@ class _Place(NamedTuple):
     view: Callable[[Array], Array] = np.asarray
 
 
-class _Instruction(NamedTuple):
+class _TapeInstruction(NamedTuple):
     run: Callable[..., Any]
     arguments: list[_Place]
     result: _Place
@@ -46,7 +46,7 @@ class Tape:
         self._inputs, self._first_extra = step.inputs, len(step.inputs) + len(outputs)
         self._extras: list[Array] = []  # a constant, or an empty array of the type that a buffer has
         self._free: list[int] = []
-        self._instructions: list[_Instruction] = []
+        self._instructions: list[_TapeInstruction] = []
         self._write(outputs)
 
     @staticmethod
@@ -123,7 +123,7 @@ class Tape:
                 return _Place(self._extra(as_array(arg.attr, arg.type, True)))
             if arg not in narrowed:
                 narrowed[arg] = _Place(self._extra(as_array(0, arg.type, True)[:0]))
-                emit(_Instruction(np.asarray, [places[arg]], narrowed[arg]))
+                emit(_TapeInstruction(np.asarray, [places[arg]], narrowed[arg]))
             return narrowed[arg]
 
         for node in (node for node in order if node.args):
@@ -137,16 +137,16 @@ class Tape:
             lent.update({node} - set(outputs))
             if run is norm:
                 squares = self._buffer(as_array(0, Type.COMPLEX, node not in self._doubles))
-                emit(_Instruction(np.square, [_Place(given[0].slot, _parts)], _Place(squares, _parts)))
+                emit(_TapeInstruction(np.square, [_Place(given[0].slot, _parts)], _Place(squares, _parts)))
                 run, given = np.add, [_Place(squares, np.real), _Place(squares, np.imag)]
                 self._free.append(squares)
-            emit(_Instruction(run, given, places[node]))
+            emit(_TapeInstruction(run, given, places[node]))
             self._free += (
                 places[arg].slot for arg in dict.fromkeys(node.args) if arg in lent and last_reader[arg] == node
             )
         for node, home in zip(outputs, homes, strict=True):
             if places[node] != home:
-                emit(_Instruction(np.asarray, [places[node]], home))
+                emit(_TapeInstruction(np.asarray, [places[node]], home))
 
 
 def _fits_float32(record: Node) -> bool:

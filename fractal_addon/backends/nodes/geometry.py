@@ -10,8 +10,8 @@ from ...patterns.base import SOLID
 from ...patterns.solid.bounds import DEEPEST
 from ...patterns.solid.shape import Shape
 from .groups import Matrix, colors_in_rec709, converted, field_outputs, lowered, painted, socket_feeds
-from .lowering import Loops
-from .plan import Feed, Link, SocketPlan, TreePlan, Wiring
+from .op_nodes import Loops
+from .plan import Feed, Link, SocketPlan, TreeBuilder, TreePlan
 from .sockets import inputs_of, outputs_of
 
 MOST_STEPS = 1000  # each becomes a part of one field, which Blender builds anew at every change
@@ -20,7 +20,7 @@ _UNLINKED = 1e9  # zero would not do, as a vertex often lies exactly there
 
 
 def plan_geometry(subject: Configurable, working: Matrix | None) -> TreePlan:
-    wiring, inputs, outputs = Wiring(), dict(inputs_of(subject, MOST_STEPS)), outputs_of(subject, is_geometry=True)
+    wiring, inputs, outputs = TreeBuilder(), dict(inputs_of(subject, MOST_STEPS)), outputs_of(subject, is_geometry=True)
     feeds = socket_feeds(wiring, subject)
     if isinstance(subject, Shape):
         results = lowered(wiring, _sampled(subject), feeds, Loops(MOST_STEPS))
@@ -47,7 +47,7 @@ def _sampled(shape: Shape) -> dict[str, Value]:
     return {"distance": distance, "density": density, "low": grid.low, "high": grid.high, **counts}
 
 
-def _fields(wiring: Wiring, pattern: Pattern, feeds: dict[str, Feed], working: Matrix | None) -> dict[str, Feed]:
+def _fields(wiring: TreeBuilder, pattern: Pattern, feeds: dict[str, Feed], working: Matrix | None) -> dict[str, Feed]:
     """With nothing linked, a flat picture fills a plane of 2 metres."""
     linked, position = Vector.input("vector"), Vector.input("vertex")
     place = select(linked.z < _UNLINKED / 2, linked, position if pattern.space == SOLID else position * 0.5 + 0.5)

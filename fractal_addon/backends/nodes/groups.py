@@ -14,16 +14,16 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Input
 from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
-from ...surface.blending import Blending, Composite
-from ...surface.finishes import Finish, Overlay, Shaded, Shading
-from ...surface.mappings import Placer, uv_or_side
+from ...surface.blend_modes import Blending, Composite
+from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
+from ...surface.mappings import BaseMapping, uv_or_side
 from ...surface.projections import tangents
-from ...surface.shading_point import REST_NORMAL, UNAPPLY_ROWS, Surface
+from ...surface.shading_point import REST_NORMAL, UNAPPLY_ROWS, ShadingPoint
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
-from .lowering import Loops, Lowering
-from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring
+from .op_nodes import Loops, Lowering
+from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan
 from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_lone, outputs_of
 
 Matrix = tuple[tuple[float, ...], ...]  # by rows
@@ -44,7 +44,7 @@ def plan_group(
     A `blank` pattern is black. It stands in for one that no shader can hold, until that is baked.
     """
     most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
-    wiring = Wiring()
+    wiring = TreeBuilder()
     feeds = input_feeds(wiring, subject)
     inputs, outputs = inputs_of(subject, most), outputs_of(subject)
     if isinstance(subject, Pattern | Blending):
@@ -60,8 +60,8 @@ def plan_group(
         results = with_lone_outputs(wiring, subject, results, feeds, working)
     elif isinstance(subject, Transforms):  # it only holds values, so that layers can share them
         results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
-    elif isinstance(subject, Placer):
-        results = lowered(wiring, subject.place(Surface.inputs())._asdict(), feeds | _surface(wiring))
+    elif isinstance(subject, BaseMapping):
+        results = lowered(wiring, subject.place(ShadingPoint.inputs())._asdict(), feeds | _surface(wiring))
         results |= _solid_axes(wiring) if subject.is_solid else _axes(wiring, results["chart"])
     else:
         assert isinstance(subject, Finish)
@@ -71,20 +71,20 @@ def plan_group(
     )
 
 
-def socket_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
+def socket_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(inputs_of(subject))}
     return feeds | {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
 
 
-def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
+def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     """What the group's sockets give to each input of its graph."""
     feeds = socket_feeds(wiring, subject)
     if isinstance(subject, Pattern):
         feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:
-        feeds["facing"] = _at_the_point(wiring, Surface.inputs().at_rest().before_apply().normal)
+        feeds["facing"] = _at_the_point(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
     if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
-        on = Surface.inputs().at_rest().before_apply()
+        on = ShadingPoint.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
         direction = select(dot(linked, linked) > 0, linked, on.local if is_solid else normalized(on.generated))
@@ -93,12 +93,12 @@ def input_feeds(wiring: Wiring, subject: Configurable) -> dict[str, Feed]:
 
 
 def with_lone_outputs(
-    wiring: Wiring, subject: Configurable, field: dict[str, Feed], feeds: ByName[str, Feed], working: Matrix | None
+    wiring: TreeBuilder, subject: Configurable, field: dict[str, Feed], feeds: ByName[str, Feed], working: Matrix | None
 ) -> dict[str, Feed]:
     """A lone pattern applies its own palette, and gives a normal."""
     if not (isinstance(subject, Pattern) and is_lone(subject)):
         return field
-    given, axes = Shaded.inputs(), _solid_axes(wiring) if subject.space == SOLID else _axes(wiring, feeds["uv"])
+    given, axes = FinishInputs.inputs(), _solid_axes(wiring) if subject.space == SOLID else _axes(wiring, feeds["uv"])
     outputs = {"normal": given.leaning(given.tilt), "color": painted(subject, working)}
     return field | lowered(wiring, outputs, field | axes | {"normal": _normal(wiring)})
 
@@ -112,8 +112,8 @@ def painted(pattern: Pattern, working: Matrix | None) -> Vector:
     return look_up(table, Real.input("position")) * Real.input("weight") + Vector.input("color")
 
 
-def _finished(wiring: Wiring, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
-    given, on = Shaded.inputs(), Surface.inputs().before_apply()
+def _finished(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
+    given, on = FinishInputs.inputs(), ShadingPoint.inputs().before_apply()
     seen = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
     feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen, "scale": _at_the_point(wiring, on.scale)} | feeds
     node, inputs = finish.shader(given)
@@ -150,7 +150,7 @@ def _blended(blending: Blending) -> dict[str, Value]:
     return {name: values[name] for name in outputs_of(blending)}
 
 
-def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
+def _held(wiring: TreeBuilder, parameter: Input[Any], feed: Feed) -> Feed:
     """Within the parameter's limits, whatever is typed, keyed or linked into the socket."""
     low, high = map(float, parameter.limits)
     match parameter.traced.type:
@@ -166,7 +166,7 @@ def _held(wiring: Wiring, parameter: Input[Any], feed: Feed) -> Feed:
 
 
 def colors_in_rec709(
-    wiring: Wiring, subject: Configurable, feeds: ByName[str, Feed], working: Matrix | None
+    wiring: TreeBuilder, subject: Configurable, feeds: ByName[str, Feed], working: Matrix | None
 ) -> dict[str, Feed]:
     rows = np.linalg.inv(working).round(6).tolist() if working else None
     return {
@@ -176,26 +176,28 @@ def colors_in_rec709(
     }
 
 
-def converted(wiring: Wiring, color: Feed, rows: Sequence[Sequence[float]] | None) -> Feed:
+def converted(wiring: TreeBuilder, color: Feed, rows: Sequence[Sequence[float]] | None) -> Feed:
     if rows is None:
         return color
     parts = (wiring.vector_math("DOT_PRODUCT", color, tuple(row)) for row in rows)
     return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(parts))))
 
 
-def _flattened(wiring: Wiring, vector: Feed) -> Feed:
+def _flattened(wiring: TreeBuilder, vector: Feed) -> Feed:
     return wiring.vector_math("MULTIPLY", vector, (1.0, 1.0, 0.0))
 
 
 def lowered(
-    wiring: Wiring, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
+    wiring: TreeBuilder, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
 ) -> dict[str, Feed]:
     function = function_of(outputs)
     lower = Lowering(wiring, {node: feeds[node.attr] for node in function.inputs}, function.outputs, loops or Loops())
     return dict(zip(function.output_names, map(lower, function.outputs), strict=True))
 
 
-def _scripted(wiring: Wiring, pattern: Pattern, field: ByName[str, Value], feeds: ByName[str, Feed]) -> dict[str, Feed]:
+def _scripted(
+    wiring: TreeBuilder, pattern: Pattern, field: ByName[str, Value], feeds: ByName[str, Feed]
+) -> dict[str, Feed]:
     source, parameters = osl.script(f"fractal_{pattern.name}", field)
     script = wiring.add(
         NodePlan(SCRIPT, tuple((socket, feeds[name]) for name, socket in parameters.items()), script=source)
@@ -210,7 +212,7 @@ def _readings() -> tuple[tuple[str, ...], TreePlan]:
     Cycles converts a socket's type only after all other nodes of the same tree. Were these nodes in the mapping's own
     tree, every copy of it that Bump makes would wait at once for those conversions, and overflow the stack.
     """
-    wiring = Wiring()
+    wiring = TreeBuilder()
 
     def attribute(kind: str, name: str, output: str = "Vector") -> Feed:
         return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), output)
@@ -235,44 +237,44 @@ def _readings() -> tuple[tuple[str, ...], TreePlan]:
     return tuple(feeds), wiring.finish("surface", [], sockets, [*feeds.values()])
 
 
-def _surface(wiring: Wiring) -> dict[str, Feed]:
-    """Returns what feeds the fields of a `Surface`, but for those that come from the group's sockets."""
+def _surface(wiring: TreeBuilder) -> dict[str, Feed]:
+    """Returns what feeds the fields of a `ShadingPoint`, but for those that come from the group's sockets."""
     names, group = _readings()
     feeds = dict(zip(names, wiring.group(group, []), strict=True))
     # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
     side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
     feeds |= {name: _flattened(wiring, feeds[name]) for name in ("uv", "window", "view")}
     feeds |= {"scale": _scales(wiring), "rest_normal": wiring.vector_math("SCALE", feeds["rest_normal"], side)}
-    on = Surface.inputs()
+    on = ShadingPoint.inputs()
     offset = lowered(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
     return feeds | {"rest_offset": _to_world(wiring, offset)}
 
 
-def _at_the_point(wiring: Wiring, value: Value) -> Feed:
-    """Wires up a value that is worked out from a `Surface`."""
+def _at_the_point(wiring: TreeBuilder, value: Value) -> Feed:
+    """Wires up a value that is worked out from a `ShadingPoint`."""
     return lowered(wiring, {"value": value}, _surface(wiring))["value"]
 
 
-def _scales(wiring: Wiring) -> Feed:
+def _scales(wiring: TreeBuilder) -> Feed:
     return Link(wiring.node("ShaderNodeCombineXYZ", {axis: _scale(wiring, axis) for axis in range(3)}))
 
 
-def _scale(wiring: Wiring, axis: int) -> Feed:
+def _scale(wiring: TreeBuilder, axis: int) -> Feed:
     unit = tuple(float(axis == each) for each in range(3))
     return wiring.vector_math("LENGTH", _to_world(wiring, unit))
 
 
-def _normal(wiring: Wiring) -> Feed:
+def _normal(wiring: TreeBuilder) -> Feed:
     return Link(wiring.node("ShaderNodeNewGeometry"), "Normal")
 
 
-def _axes(wiring: Wiring, chart: Feed) -> dict[str, Feed]:
+def _axes(wiring: TreeBuilder, chart: Feed) -> dict[str, Feed]:
     return {name: _axis(wiring, chart, index) for index, name in enumerate(AXES)}
 
 
-def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
+def _solid_axes(wiring: TreeBuilder) -> dict[str, Feed]:
     """Returns the axes along which a solid pattern gives its tilt, turned as the normal has since the rest pose."""
-    on, rest = Surface.inputs().before_apply(), Surface.inputs().at_rest().before_apply().normal
+    on, rest = ShadingPoint.inputs().before_apply(), ShadingPoint.inputs().at_rest().before_apply().normal
     halfway = (rest + on.normal) * (1 / maximum(1 + dot(rest, on.normal), 1e-4))
     axes = (axis - halfway * dot(axis, on.normal) for axis in tangents(rest))
     return {
@@ -281,11 +283,11 @@ def _solid_axes(wiring: Wiring) -> dict[str, Feed]:
     }
 
 
-def _to_world(wiring: Wiring, vector: Feed) -> Feed:
+def _to_world(wiring: TreeBuilder, vector: Feed) -> Feed:
     return Link(wiring.node("ShaderNodeVectorTransform", {0: vector}, convert_from="OBJECT", convert_to="WORLD"))
 
 
-def _axis(wiring: Wiring, chart: Feed, index: int) -> Feed:
+def _axis(wiring: TreeBuilder, chart: Feed, index: int) -> Feed:
     """The direction in which a coordinate grows. Bump evaluates the mapping three times, but not the pattern."""
     vector = wiring.vector_math
     height = vector("DOT_PRODUCT", chart, (float(index == 0), float(index == 1), 0.0))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...graph import Loop, Node, Op, in_order
-from .lowering import Loops, step_plan
+from .op_nodes import Loops, step_plan
 from .plan import MATH, MIX, VECTOR_MATH, Link, TreePlan
 
 UNROLLED_LENGTHS = (10, 20, 30, 40, 50, 60, 80, 100, 120, 150, 200, 250, 300, 400)

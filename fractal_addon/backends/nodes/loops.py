@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Sequence
 
-from .plan import ZONE_INPUT, ZONE_OUTPUT, Feed, Link, NodePlan, TreePlan, Wiring, group_inputs
+from .plan import ZONE_INPUT, ZONE_OUTPUT, Feed, Link, NodePlan, TreeBuilder, TreePlan, group_inputs
 
 _BRANCHING = 10  # one tree of thousands of nodes takes seconds to build; nested ones take none
 
 
-def repeat(wiring: Wiring, step: TreePlan, count: Feed, inputs: Sequence[Feed], unrolled: int) -> list[Feed]:
+def repeat(wiring: TreeBuilder, step: TreePlan, count: Feed, inputs: Sequence[Feed], unrolled: int) -> list[Feed]:
     """The steps taken and the last state. `inputs` are the first state, then the outer values."""
     carried, fixed = [0.0, *inputs[: len(step.outputs) - 1]], [*inputs[len(step.outputs) - 1 :], count]
     if unrolled:
@@ -19,7 +19,7 @@ def repeat(wiring: Wiring, step: TreePlan, count: Feed, inputs: Sequence[Feed], 
     return [Link(end, item) for item in range(len(carried))]
 
 
-def _chain(wiring: Wiring, step: TreePlan, length: int, carried: list[Feed], fixed: list[Feed]) -> list[Feed]:
+def _chain(wiring: TreeBuilder, step: TreePlan, length: int, carried: list[Feed], fixed: list[Feed]) -> list[Feed]:
     block = 1
     while block * _BRANCHING < length:
         block *= _BRANCHING
@@ -34,6 +34,6 @@ def _chain(wiring: Wiring, step: TreePlan, length: int, carried: list[Feed], fix
 def _steps(step: TreePlan, length: int) -> TreePlan:
     if length == 1:
         return step
-    wiring, inputs, width = Wiring(), group_inputs(len(step.inputs)), len(step.outputs)
+    wiring, inputs, width = TreeBuilder(), group_inputs(len(step.inputs)), len(step.outputs)
     results = _chain(wiring, step, length, inputs[:width], inputs[width:])
     return wiring.finish(f"{length} steps", step.inputs, step.outputs, results)

@@ -69,7 +69,7 @@ class TreePlan:
         return f"<TreePlan {self.key}>"
 
 
-class Wiring:
+class TreeBuilder:
     """Collects one tree's nodes. Asking twice for the same node gives the first."""
 
     def __init__(self) -> None:

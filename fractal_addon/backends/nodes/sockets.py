@@ -8,12 +8,12 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Triple, Whole
 from ...patterns import Pattern
 from ...patterns.solid.shape import RESOLUTION, Shape
-from ...surface.blending import Blending
+from ...surface.blend_modes import Blending
 from ...surface.finishes import Overlay, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.shading_point import PROJECTOR_AXES
 from ...surface.transforms import Transforms
-from .lowering import constant
+from .op_nodes import constant
 from .plan import SocketPlan
 
 ITERATIONS = "iterations"

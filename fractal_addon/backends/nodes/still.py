@@ -12,7 +12,7 @@ from ...patterns import Pattern, Sample
 from ...patterns.base import SPHERE
 from ...recipes.picture import FIELD_IMAGES
 from .groups import Matrix, input_feeds, lowered, with_lone_outputs
-from .plan import Link, TreePlan, Wiring, group_inputs
+from .plan import Link, TreeBuilder, TreePlan, group_inputs
 from .sockets import outputs_of
 
 _SAME_MOMENT = 1e-3  # seconds
@@ -26,7 +26,7 @@ class Still(NamedTuple):
 
 
 def plan_still(pattern: Pattern, live: TreePlan, still: Still, working: Matrix | None) -> TreePlan:
-    wiring = Wiring()
+    wiring = TreeBuilder()
     feeds = input_feeds(wiring, pattern)
     place = lowered(wiring, {"place": _place(pattern, still)}, feeds)["place"]
     is_round = pattern.space == SPHERE

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from ...backends.arrays import Array
-from .differences import Registers, Stage, TaylorStep
+from .differences import Registers, TaylorStage, TaylorStep
 from .expansion import PIXEL, Z
 from .floatexp import log_size
 from .polynomials import Monomial
@@ -46,7 +46,7 @@ def largest_term(step: TaylorStep, registers: Registers) -> Array:
     return sizes[Z]
 
 
-def _largest_term(stage: Stage, registers: Registers, sizes: Mapping[int, Array]) -> Array:
+def _largest_term(stage: TaylorStage, registers: Registers, sizes: Mapping[int, Array]) -> Array:
     terms = (
         log_size(registers[factor]) + sum(sizes[symbol.variable] for symbol in monomial)
         for monomial, factor in stage.coefficients.items()

@@ -47,7 +47,7 @@ class Slope(NamedTuple):
     signs: tuple[Routine, Routine] | None
 
 
-class Stage(NamedTuple):
+class TaylorStage(NamedTuple):
     """The argument of a fold, or the step's result."""
 
     variable: int  # that it gives a value to
@@ -76,7 +76,7 @@ class TaylorStep:
         self.deltas: dict[int, Any] = {Z: Z, PIXEL: PIXEL}  # each variable's register
         self.stages = [self._fold(variable, fold) for variable, fold in step.folds.items()]
         coefficients = self._coefficients(step.result, with_value=False)
-        self.stages.append(Stage(Z, coefficients, [], *self._slopes(step.result, coefficients, None, None)))
+        self.stages.append(TaylorStage(Z, coefficients, [], *self._slopes(step.result, coefficients, None, None)))
         self.difference = self._horner(coefficients)
 
     def rate(self, registers: Registers, of_z: Numbers, of_pixel: Numbers, at_reference: bool = False) -> Numbers:
@@ -161,7 +161,7 @@ class TaylorStep:
             power = _product(_kept(power), self.point_z)
         return _scaled(power, factor)
 
-    def _fold(self, variable: int, fold: Fold) -> Stage:
+    def _fold(self, variable: int, fold: Fold) -> TaylorStage:
         index = self._index(self.at_center.folds[variable].argument)
         self.columns[index] = self.columns[index]._replace(in_parts=True)
         coefficients = self._coefficients(fold.argument, with_value=False)
@@ -170,7 +170,7 @@ class TaylorStep:
         self._values[variable] = lambda given: given[x.base] * given[x.sign] + given[y.base] * (given[y.sign] * 1j)
         self.deltas[variable] = lambda given: x.difference(given) + y.difference(given) * 1j
         slopes = self._slopes(fold.argument, coefficients, (x.sign, y.sign), (x.point_sign, y.point_sign))
-        return Stage(variable, coefficients, [part.base for part in (x, y) if part.is_folded], *slopes)
+        return TaylorStage(variable, coefficients, [part.base for part in (x, y) if part.is_folded], *slopes)
 
 
 class _Part:

@@ -15,19 +15,19 @@ from ...formulas.formula import LARGEST_SLOPE
 from ...patterns.escape.orbits import WATCHED, watched_steps
 from . import floatexp
 from .accuracy import largest_term
+from .active_subset import ActiveSubset, picked
 from .bla import BlaTable, Runs, SingleSteps, applied, log_norm
 from .critical import MOST_FOLDS, CriticalPoints
+from .cycle_detection import CycleDetector
 from .differences import Registers, TaylorStep
 from .expansion import PIXEL, Expansion, Z
 from .floatexp import FloatExp, Numbers, Points
 from .glitches import ERROR, GLITCHED, SPREAD, SPREAD_AXIS, add_rounding
 from .handover import Handover
-from .movers import Movers, picked
 from .polynomials import Polynomial
 from .reference import LONG_ORBIT, Ball, Precision, Reference, first_point
 from .statistics import Statistics
 from .view import EXACT_BITS, DeepView
-from .watching import Watcher
 
 _BATCH = 40_000  # points
 _SPARE_BITS = 96
@@ -74,7 +74,7 @@ class Orbits:
         self._carried = {name: rate if self._reads_pixel else None for name, rate in self._rates.items()}
         self._carried |= {ERROR: None} if self.may_glitch else {}
 
-        self._watcher = Watcher(view) if view.watch else None
+        self._watcher = CycleDetector(view) if view.watch else None
 
         first = first_point(self._start.at_center, bits)
         critical = critical_points.located(first, view.escape_radius, bits, stop)
@@ -133,7 +133,7 @@ class Orbits:
                 found |= self._watched(places, np.flatnonzero(~found["escaped"]), self._watcher)
         return found
 
-    def _watched(self, places: Array, inside: Array, watcher: Watcher) -> dict[str, Array]:
+    def _watched(self, places: Array, inside: Array, watcher: CycleDetector) -> dict[str, Array]:
         """The watch's last values. It follows the points that are `inside` again, from their start."""
         found = watcher.first(len(places))
         for start in range(0, len(inside), _BATCH):
@@ -143,7 +143,7 @@ class Orbits:
                 points = self._watched_round(points, found, watcher)
         return {WATCHED + name: values for name, values in found.items()}
 
-    def _watched_round(self, points: Points, found: dict[str, Array], watcher: Watcher) -> Points:
+    def _watched_round(self, points: Points, found: dict[str, Array], watcher: CycleDetector) -> Points:
         self._stop.check()
         if self._bla:
             self._skip(points, self._bla, watcher)
@@ -224,7 +224,7 @@ class Orbits:
         bound = math.log2(radius) if self._is_floatexp else radius**2
         for _ in range(_STEPS_BETWEEN_SKIPS):
             if self._lap and (chosen := np.flatnonzero((points["at"] == self._lap.period) & going)).size:
-                self._go_round(Movers(points, chosen), self._lap)
+                self._go_round(ActiveSubset(points, chosen), self._lap)
                 near_the_end = True
             base = self._reference.z.take(points["at"], mode="clip")
             z = base + points["delta"]
@@ -294,8 +294,8 @@ class Orbits:
             return floatexp.zeros(len(like), self._is_floatexp) + (0 if numbers is None else numbers)
         return floatexp.tidy(numbers) if self._is_floatexp else numbers.copy()
 
-    def _skip(self, points: Points, bla: BlaTable, watcher: Watcher | None = None) -> None:
-        movers = Movers(points, np.arange(len(points["index"])))
+    def _skip(self, points: Points, bla: BlaTable, watcher: CycleDetector | None = None) -> None:
+        movers = ActiveSubset(points, np.arange(len(points["index"])))
         while True:
             size, room = floatexp.size(movers.points["delta"]), self._room(movers.points)
             able = movers.keep((size < bla.gate(movers.points["at"])) & (room > 0))
@@ -309,7 +309,7 @@ class Orbits:
         steps = points["steps"]
         return self._statistics.before_fade(steps, self._view.count - self._view.keeps_z_before - steps)
 
-    def _jump(self, points: Points, run: Runs, length: Array | int, watcher: Watcher | None = None) -> None:
+    def _jump(self, points: Points, run: Runs, length: Array | int, watcher: CycleDetector | None = None) -> None:
         before = points["delta"]
         of_z = (run.of_z[0] + run.of_square[0] * before,) if run.of_square else run.of_z
         for name, of_pixel in (("delta", points.get("offset")), *self._carried_by(points).items()):
@@ -332,7 +332,7 @@ class Orbits:
         entry = floatexp.size_of_log(min(radius - 1, 0) / degree, self._is_floatexp)
         return _Lap(run, period, entry) if singles.log_reach < radius - 1 else None
 
-    def _go_round(self, movers: Movers, lap: _Lap) -> None:
+    def _go_round(self, movers: ActiveSubset, lap: _Lap) -> None:
         """Near a minibrot, a whole period is one step and one skip."""
         first, last = (self._reference.z.take([at]) for at in (0, lap.period))
         while len(movers):

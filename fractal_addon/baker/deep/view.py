@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...graph import Complex, Orbit, Real
-from ...patterns.escape.orbits import State, Watch
+from ...patterns.escape.orbits import OrbitObserver, State
 
 EXACT_BITS = 50  # at 40, one count in a hundred is wrong in a dense view
 _COLOR_BITS = 20  # which moves a point by some millionths of the picture
@@ -25,7 +25,7 @@ class DeepStatistic(NamedTuple):
     counts_first: bool = False  # a sum that samples the first z too
 
 
-class Leeway(NamedTuple):
+class ColorTolerance(NamedTuple):
     """Lets each point stray by far less than a pixel, as a colour may and a count may not."""
 
     rest: Orbit[State] | None = None  # the plain loop, from a given state. None if an inside point's state is read
@@ -48,8 +48,8 @@ class DeepView:
     axes: Mapping[str, complex]  # for each derivative of z that is wanted, its name and its direction among places
     statistics: Mapping[str, DeepStatistic]
     keeps_z_before: bool = False  # also find "z_before", the z one step before the last
-    watch: Watch | None = None  # for the points that never escape
-    leeway: Leeway | None = None
+    watch: OrbitObserver | None = None  # for the points that never escape
+    leeway: ColorTolerance | None = None
 
     def turned_span(self, exponent: int) -> complex:
         """What one picture to the right is in the plane, over 2^exponent."""

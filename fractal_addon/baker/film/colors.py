@@ -45,7 +45,7 @@ def compact(values: Array, least_steps: float) -> Array:
     return values if least_steps > _MOST_SINGLE_STEPS else values.astype(_SINGLES[values.dtype.kind])
 
 
-class Coloring:
+class FilmColoring:
     def __init__(self, job: Job, settling: Settling, color_range: Range) -> None:
         whole = _colors_of(job)
         rest = Function.of("", dict(zip(whole.output_names, substitute(whole.outputs, settling.inputs), strict=True)))

@@ -9,9 +9,9 @@ import numpy as np
 from ...backends.arrays import Stop
 from ...patterns.escape.pattern import EscapeTime
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ..image import color_range
-from ..image.lattices import CELLS, Lattice, lattice
+from ..image.lattices import CELLS, ProbeLattice, lattice
 from ..image.orbits import for_colors
 from ..image.probe import Orbits, Probe, Range
 from .subjects import Viewpoint, upright
@@ -23,15 +23,15 @@ _LEVELS_KEPT = 32
 class Ranges:
     """`layer` is any frame's, and `count_at` is as for a Strip."""
 
-    def __init__(self, layer: Layer, count_at: Callable[[float], int]) -> None:
+    def __init__(self, layer: LayerRecipe, count_at: Callable[[float], int]) -> None:
         self._layer, self._count_at, self._stop = layer, count_at, Stop()
         self._followed = functools.lru_cache(_LEVELS_KEPT)(self._follow)
 
-    def of(self, layer: Layer, stop: Stop) -> Range:
+    def of(self, layer: LayerRecipe, stop: Stop) -> Range:
         self._stop = stop
         return color_range.found_by(_SharingProbe(layer, self, stop))
 
-    def seen(self, level: Lattice, viewpoint: Viewpoint) -> Orbits:
+    def seen(self, level: ProbeLattice, viewpoint: Viewpoint) -> Orbits:
         depth = level.level * math.log(2) - math.log(CELLS)  # at which its radius is one picture
         count = max(self._count_at(depth + math.log(color_range.REACH)), viewpoint.most_steps)
         orbits = viewpoint.seeing(self._followed(level.level, depth, count), depth, count)
@@ -47,13 +47,13 @@ class Ranges:
 
 
 class _SharingProbe(Probe):
-    def __init__(self, layer: Layer, ranges: Ranges, stop: Stop) -> None:
+    def __init__(self, layer: LayerRecipe, ranges: Ranges, stop: Stop) -> None:
         super().__init__(layer, None, stop)
         self._ranges = ranges
 
-    def on(self, levels: list[Lattice]) -> Orbits:
+    def on(self, levels: list[ProbeLattice]) -> Orbits:
         parts = [self._ranges.seen(level, Viewpoint.of(self.layer)) for level in levels]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def of_wider(self, layer: Layer) -> Probe:
+    def of_wider(self, layer: LayerRecipe) -> Probe:
         return _SharingProbe(layer, self._ranges, self.stop)

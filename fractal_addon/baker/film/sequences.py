@@ -18,7 +18,7 @@ from .. import Images, Progress, Steps, at_share, device_at, finish, in_turn, pl
 from ..image import tiles
 from ..image.job import Job
 from ..image.tiles import Device
-from ..pool import Behind
+from ..pool import BackgroundThread
 from . import ffmpeg
 from .shots import Shot, first_shot
 
@@ -153,7 +153,7 @@ def sequence(
             yield from written(frame, images, device)
         yield 1.0
 
-    with Behind() as writer:
+    with BackgroundThread() as writer:
         yield from in_turn([one(frame) for frame in frames])
         yield from at_share(1.0, writer.after_the_last())
     if kept_aside:

@@ -10,7 +10,7 @@ from ...graph import input_names
 from ...patterns.base import FLAT, Sample
 from ...patterns.escape.pattern import Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Kind
 from ..image.job import Job
 from ..image.probe import Orbits
@@ -28,7 +28,7 @@ class Viewpoint(NamedTuple):
     most_steps: int
 
     @classmethod
-    def of(cls, layer: Layer) -> "Viewpoint":
+    def of(cls, layer: LayerRecipe) -> "Viewpoint":
         values = layer.parameters
         depth = depth_in_digits(values) * math.log(10) - math.log(2)
         return cls(depth, math.radians(values["rotation"]), values["flip"], layer.most_steps)
@@ -54,7 +54,7 @@ def is_seen_anew(name: str) -> bool:
     return name == "escaped" or name.endswith(("_dx", "_dy"))
 
 
-def upright(layer: Layer, depth: float, count: int) -> Layer:
+def upright(layer: LayerRecipe, depth: float, count: int) -> LayerRecipe:
     return layer.replace(radius=0.5, zoom=depth / math.log(10), rotation=0, iterations=count, iterations_per_zoom=0)
 
 

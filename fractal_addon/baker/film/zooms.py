@@ -13,7 +13,7 @@ from ..image.painter import store
 from ..image.probe import LIVE_RANGE
 from ..image.tiles import Device
 from ..pool import awaited, in_parallel
-from .colors import Coloring, Settling
+from .colors import FilmColoring, Settling
 from .ranges import Ranges
 from .rings import Ring, rings_of
 from .strips import Strip
@@ -54,13 +54,13 @@ class Zoom:
         for strip in (self.coarse, self.fine):
             yield from strip.hold([ring.rows(viewpoint) for ring in rings if ring.strip is strip], device)
         color_range = (yield from awaited(lambda: self._ranges.of(layer, stop), stop)) if job.is_ranged else LIVE_RANGE
-        painter = _RingPainter(job, viewpoint, Coloring(job, self._settling, color_range))
+        painter = _RingPainter(job, viewpoint, FilmColoring(job, self._settling, color_range))
         yield from in_parallel(painter.paint, rings, job.threads, Stop())
         return painter.picture
 
 
 class _RingPainter:
-    def __init__(self, job: Job, viewpoint: Viewpoint, coloring: Coloring) -> None:
+    def __init__(self, job: Job, viewpoint: Viewpoint, coloring: FilmColoring) -> None:
         self._kind, self._viewpoint, self._coloring = job.picture.kind, viewpoint, coloring
         self.picture = job.empty(job.size[1])
 

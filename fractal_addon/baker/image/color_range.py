@@ -15,7 +15,7 @@ import numpy as np
 from ...backends.arrays import Array
 from ...patterns.escape.colorings import KNEE
 from ...patterns.escape.view import depth_in_digits
-from .lattices import BLEND, Lattice, lattices
+from .lattices import BLEND, ProbeLattice, lattices
 from .probe import LIVE_RANGE, Probe, Range
 
 FROM_DIGITS, FULL_DIGITS = 5, 6.5  # it eases in from about where live pictures end
@@ -37,7 +37,7 @@ Summary = Callable[[Array, Array], float]  # of values, and their weights
 
 
 class _Survey(NamedTuple):
-    levels: list[Lattice]
+    levels: list[ProbeLattice]
 
     def find(self, summary: Summary, values: Array, window: float, otherwise: float) -> float:
         """A summary of the values at the levels' places, blended over the window's levels. NaN values are left out."""

@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...recipes.recipe import Recipe
 from ...surface.projections import CROSS
-from .job import Job, Rows, Settings, checked_size
+from .job import Job, JobSettings, Rows, checked_size
 from .tiles import Bands, Device
 
 
@@ -16,7 +16,7 @@ class Cross:
     """A job for a horizontal cross, four faces wide and three high."""
 
     def __init__(self, recipe: Recipe, size: tuple[int, int] | None = None, **settings: Any) -> None:
-        side = Settings.width.default
+        side = JobSettings.width.default
         self.size = width, height = checked_size(size or (4 * side, 3 * side), "cross")
         if width * 3 != height * 4:
             raise InputError(f"A cross is four faces by three, such as 2048x1536, not {width}x{height}.")

@@ -17,8 +17,8 @@ from ...parameters.kinds import Number, Whole
 from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
 from ...patterns.escape.pattern import EscapeTime, Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.finishing import UNFINISHED
-from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, Drawn, FieldMap, Kind, Picture
+from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, DrawnLayer, FieldMap, Kind, Picture
+from ...recipes.picture_finish import UNFINISHED
 from ...recipes.recipe import Recipe
 from ..pool import default_threads
 from . import color_range
@@ -34,7 +34,7 @@ _MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # past these, float32 sh
 Rows = NDArray[Any]
 
 
-class Settings:
+class JobSettings:
     """What a bake takes besides the recipe."""
 
     width = Whole(1024, "Pixels across", section="Bake", limits=(1, MAX_SIDE))
@@ -46,12 +46,12 @@ class Settings:
 
 def checked_size(size: Any, projection: str) -> tuple[int, int]:
     if size is None:
-        return Settings.width.default * (2 if projection == EQUIRECT else 1), Settings.height.default
+        return JobSettings.width.default * (2 if projection == EQUIRECT else 1), JobSettings.height.default
     try:
         width, height = size
     except (TypeError, ValueError):
         raise InputError(f"'size' must be a width and a height, not {quoted(size)}.") from None
-    return Settings.width.parse(width), Settings.height.parse(height)
+    return JobSettings.width.parse(width), JobSettings.height.parse(height)
 
 
 class Job:
@@ -68,7 +68,7 @@ class Job:
         recipe: Recipe,
         size: tuple[int, int] | None = None,
         map: str | FieldMap = COLOR,
-        time: float = Settings.time.default,
+        time: float = JobSettings.time.default,
         samples: int | None = None,
         threads: int | None = None,
         projection: str = FLAT,
@@ -78,11 +78,11 @@ class Job:
         as_shader: bool = False,
     ) -> None:
         given_aspect = aspect
-        time = Settings.time.parse(time)
+        time = JobSettings.time.parse(time)
         recipe = recipe.at(time)
         self.picture = picture = Picture(recipe, map, projection, finishing=finishing)
         self.size = width, height = checked_size(size, picture.projection)
-        self.threads = default_threads() if threads is None else Settings.threads.parse(threads)
+        self.threads = default_threads() if threads is None else JobSettings.threads.parse(threads)
         if picture.space == SPHERE:
             aspect = width / height
         aspect = aspect or width / height
@@ -92,9 +92,9 @@ class Job:
 
         needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
         filtered, has_edges = max(filter(None, needs), default=0), None in needs
-        chosen = min(max(filtered, _ANTIALIASING * has_edges, 1), int(Settings.samples.limits[1]))
+        chosen = min(max(filtered, _ANTIALIASING * has_edges, 1), int(JobSettings.samples.limits[1]))
         self.samples = (
-            1 if picture.kind is Kind.COUNTS else Settings.samples.parse(chosen if samples is None else samples)
+            1 if picture.kind is Kind.COUNTS else JobSettings.samples.parse(chosen if samples is None else samples)
         )
         self.is_adaptive = samples is None and filtered <= 1 and has_edges and self.samples > 1
 
@@ -145,12 +145,12 @@ class Job:
         is_long = self.picture.recipe.most_steps > _MOST_SINGLE_STEPS
         return not (may_overflow or is_long) and self.spacing_in_ulps(FLOAT32_EPSILON) > _ULPS_FOR_SINGLE
 
-    def _needs_range(self, drawn: Drawn) -> bool:
+    def _needs_range(self, drawn: DrawnLayer) -> bool:
         is_colored = isinstance(drawn.pattern, Painted) and self.picture.kind is not Kind.COUNTS
         is_colored &= self.picture.projection != LOG_POLAR
         return is_colored and depth_in_digits(drawn.layer.parameters) > color_range.FROM_DIGITS
 
-    def _needs_perturbation(self, drawn: Drawn) -> bool:
+    def _needs_perturbation(self, drawn: DrawnLayer) -> bool:
         pattern = drawn.pattern
         if not isinstance(pattern, EscapeTime):
             return False

@@ -24,7 +24,7 @@ CELLS = 9  # in a level's radius
 _SHIFT = (5 + 3j) / 16  # off the axes, where sets have their spikes, and still exact in float64
 
 
-class Lattice(NamedTuple):
+class ProbeLattice(NamedTuple):
     """One level's probes about the middle of a view. Lengths are in pictures."""
 
     level: int
@@ -38,14 +38,14 @@ class Lattice(NamedTuple):
         return math.cos(away * math.pi / 2) ** 2 if abs(away) < 1 else 0.0
 
 
-def lattices(values: Mapping[str, Any], least_window: float, greatest_window: float) -> list[Lattice]:
+def lattices(values: Mapping[str, Any], least_window: float, greatest_window: float) -> list[ProbeLattice]:
     """Every level that has a share in these windows, or those between."""
     unit = depth_in_digits(values) * math.log2(10) + math.log2(CELLS / 2)  # the level whose radius is one picture
     first, last = unit - math.log2(greatest_window * BLEND), unit - math.log2(least_window / BLEND)
     return [lattice(values, level) for level in range(math.ceil(first), math.floor(last) + 1)]
 
 
-def lattice(values: Mapping[str, Any], level: int) -> Lattice:
+def lattice(values: Mapping[str, Any], level: int) -> ProbeLattice:
     with decimal.localcontext(prec=MOST_DIGITS):
         x, y = (float(part * Decimal(2) ** level % 1) for part in values["center"])
     center = complex(x, y) - _SHIFT
@@ -56,4 +56,4 @@ def lattice(values: Mapping[str, Any], level: int) -> Lattice:
     cells = (line + 1j * line[:, None]).ravel() + (complex(round(middle.real), round(middle.imag)) - middle)
     cells = cells[abs(cells) < CELLS]
     weights = (1 - abs(cells / CELLS) ** 2) ** 2
-    return Lattice(level, CELLS / abs(frame), cells / frame, weights / weights.sum())
+    return ProbeLattice(level, CELLS / abs(frame), cells / frame, weights / weights.sum())

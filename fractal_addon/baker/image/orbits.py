@@ -7,21 +7,21 @@ from ...formulas import Z
 from ...graph import Complex
 from ...graph.scalars import ScalarFunction
 from ...parameters.kinds import Pair
-from ...patterns.escape.orbits import Iteration, Statistic, Watch
+from ...patterns.escape.orbits import Iteration, OrbitObserver, Statistic
 from ...patterns.escape.pattern import EscapeTime, Painted
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ..deep.perturbation import Perturbation
-from ..deep.view import DeepStatistic, DeepView, Leeway
+from ..deep.view import ColorTolerance, DeepStatistic, DeepView
 
 
 def perturbation(
-    layer: Layer,
+    layer: LayerRecipe,
     iteration: Iteration,
     reach: float,
     stop: Stop,
     skipping: bool = True,
-    watch: Watch | None = None,
-    leeway: Leeway | None = None,
+    watch: OrbitObserver | None = None,
+    leeway: ColorTolerance | None = None,
 ) -> Perturbation:
     """`reach` is how far from the centre, in pictures, points may lie."""
     values, inputs = layer.parameters, layer.graph_inputs()
@@ -45,16 +45,16 @@ def perturbation(
     return Perturbation(view, reach, stop, skipping)
 
 
-def exact_inputs(layer: Layer) -> dict[str, Any]:
+def exact_inputs(layer: LayerRecipe) -> dict[str, Any]:
     pairs = {each.symbol: layer.parameters[name] for name, each in layer.inputs.items() if isinstance(each, Pair)}
     return layer.graph_inputs() | pairs
 
 
-def for_colors(layer: Layer, pattern: EscapeTime, reach: float, stop: Stop) -> Perturbation:
+def for_colors(layer: LayerRecipe, pattern: EscapeTime, reach: float, stop: Stop) -> Perturbation:
     """With all that the pattern's picture reads of an orbit."""
     watch = pattern.interior.watch if isinstance(pattern, Painted) and pattern.interior else None
     is_read = not isinstance(pattern, Painted) or pattern.painting.reads_last_state
-    leeway = Leeway(None if is_read else pattern.iteration.resumed())
+    leeway = ColorTolerance(None if is_read else pattern.iteration.resumed())
     return perturbation(layer, pattern.iteration, reach, stop, watch=watch, leeway=leeway)
 
 

@@ -10,9 +10,9 @@ from ...graph import Function, function_of, traced_inputs
 from ...patterns import PATTERNS, Sample
 from ...patterns.base import FLOAT64_EPSILON, ColorRange
 from ...patterns.escape.pattern import Painted
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ..deep.perturbation import Perturbation
-from .lattices import Lattice
+from .lattices import ProbeLattice
 
 Orbits = dict[str, Array]  # how each point's orbit ended
 Range = Mapping[str, float]  # a ColorRange's fields
@@ -25,7 +25,7 @@ _AT = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
 class Probe:
     """It follows orbits by `deep` if that is given, and otherwise in float64."""
 
-    def __init__(self, layer: Layer, deep: Perturbation | None, stop: Stop) -> None:
+    def __init__(self, layer: LayerRecipe, deep: Perturbation | None, stop: Stop) -> None:
         self.layer, self.deep, self.stop = layer, deep, stop
         self._inputs = layer.graph_inputs() | {"aspect": 1}
         plain, given = (
@@ -52,10 +52,10 @@ class Probe:
         found = self._follow(given)
         return given | (self.deep.over([found["offset"]])[0] if self.deep else found)
 
-    def on(self, levels: list[Lattice]) -> Orbits:
+    def on(self, levels: list[ProbeLattice]) -> Orbits:
         return self.orbits(np.concatenate([level.places for level in levels]))
 
-    def of_wider(self, layer: Layer) -> "Probe":
+    def of_wider(self, layer: LayerRecipe) -> "Probe":
         """For the same centre, at a depth that float64 can reach."""
         return Probe(layer, None, self.stop)
 

@@ -11,7 +11,7 @@ from ...backends.arrays.grids import split_affine
 from ...graph import function_of
 from ...patterns.base import SPHERE, Sample
 from ...patterns.escape.pattern import EscapeTime
-from ...recipes.picture import Drawn, Kind
+from ...recipes.picture import DrawnLayer, Kind
 from ...surface.transforms import FARTHEST
 from . import color_range
 from .job import Job, Rows
@@ -78,7 +78,7 @@ def channels_of(outputs: dict[str, Rows], count: int) -> Rows:
 class _FarView:
     """What the graph must be given of a layer that is zoomed far in: its colour range, and perhaps its orbits."""
 
-    def __init__(self, job: Job, drawn: Drawn, stop: Stop) -> None:
+    def __init__(self, job: Job, drawn: DrawnLayer, stop: Stop) -> None:
         pattern, layer = drawn.pattern, drawn.layer
         assert isinstance(pattern, EscapeTime)
         self._job, self._drawn = job, drawn

@@ -20,28 +20,28 @@ Painted = list[tuple[Tile, Rows]]
 _MOST_MIRRORED_BYTES = 300_000_000  # the upper half waits in memory for the lower
 
 
-class Tiling(NamedTuple):
+class TileGrid(NamedTuple):
     width: int = 256
     height: int = 256
     per_task: int = 8  # their slow points share a loop, which keeps its arrays long
 
 
-_DEEP_TILING = Tiling(128, 128, 4)  # its pixels are slow, so even a small picture is worth sharing
-_LOOPLESS_TILING = Tiling(512, 512, 1)
-_WIDE, _WIDE_TILING = 7000, Tiling(1024, 64)  # a taller band would be too large for its memory to be reused
+_DEEP_TILING = TileGrid(128, 128, 4)  # its pixels are slow, so even a small picture is worth sharing
+_LOOPLESS_TILING = TileGrid(512, 512, 1)
+_WIDE, _WIDE_TILING = 7000, TileGrid(1024, 64)  # a taller band would be too large for its memory to be reused
 
 
-def _tiling_for(job: Job) -> Tiling:
+def _tiling_for(job: Job) -> TileGrid:
     if job.is_deep:
         return _DEEP_TILING
     if job.size[0] > _WIDE:
         return _WIDE_TILING
     # With no loop to join them, only large tiles keep threads from waiting for the interpreter.
     is_large = job.size[0] * job.size[1] >= _LOOPLESS_TILING.width * _LOOPLESS_TILING.height * job.threads * 2
-    return _LOOPLESS_TILING if is_large and not job.picture.recipe.most_steps else Tiling()
+    return _LOOPLESS_TILING if is_large and not job.picture.recipe.most_steps else TileGrid()
 
 
-def bands(job: Job, tiling: Tiling | None = None) -> Bands:
+def bands(job: Job, tiling: TileGrid | None = None) -> Bands:
     # Freeing one large block makes glibc keep memory in place of returning each array to the system.
     np.empty(30_000_000, np.uint8)
     tiling = tiling or _tiling_for(job)
@@ -51,7 +51,7 @@ def bands(job: Job, tiling: Tiling | None = None) -> Bands:
 
 
 def assembled(
-    job: Job, run: Callable[[list[list[Tile]]], Generator[Painted | None, None, None]], workers: int, tiling: Tiling
+    job: Job, run: Callable[[list[list[Tile]]], Generator[Painted | None, None, None]], workers: int, tiling: TileGrid
 ) -> Bands:
     width, height = job.size
     symmetry = job.symmetry if job.empty(1).nbytes * height / 2 <= _MOST_MIRRORED_BYTES else None

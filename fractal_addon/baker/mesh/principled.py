@@ -8,7 +8,7 @@ import numpy as np
 
 from ...backends.arrays import Program
 from ...graph import Real, Value, Vector, input_names, with_inputs
-from ...surface.finishes import PRINCIPLED, Finish, Shaded
+from ...surface.finishes import PRINCIPLED, Finish, FinishInputs
 
 PACKED = ("Roughness", "Metallic")  # in the green and blue of the map "metal", as glTF has them
 COLOR_MAPS = ("color", "emission", "sheen tint")
@@ -30,7 +30,7 @@ def role_of(identifier: str) -> str:
 
 
 def sockets_of(finish: Finish) -> dict[str, Value]:
-    node, sockets = finish.shader(Shaded.inputs())
+    node, sockets = finish.shader(FinishInputs.inputs())
     return (
         sockets
         if node == PRINCIPLED
@@ -51,7 +51,7 @@ def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:
 
 def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
     """From the colour, the surface and the height, to each map. The normal is along the picture's own axes."""
-    given, sockets = Shaded.inputs(), sockets_of(finish)
+    given, sockets = FinishInputs.inputs(), sockets_of(finish)
     maps: dict[str, Value] = {
         "color": given.color,
         "emission": given.color,

@@ -18,7 +18,7 @@ from ..image.sampler import Sampler
 from ..pool import in_parallel
 from . import principled, texels
 from .sheets import Tile
-from .triangles import Mesh, flat_card, placer
+from .triangles import CornerMesh, flat_card, placer
 
 _CHUNK = 16_384
 _SPECK_SHRINK = 1e-3
@@ -34,7 +34,7 @@ class TextureSet:
     recipe: Recipe
     time: float
     aspect: float
-    mesh: Mesh | None  # None if a flat card can stand in
+    mesh: CornerMesh | None  # None if a flat card can stand in
     mapping: SurfaceMapping
     shading: Shading
     values: Mapping[str, Any]
@@ -50,7 +50,7 @@ def bake_tile(wanted: TextureSet, tile: Tile) -> Generator[float, None, dict[str
     specks, speck_texels = texels.specks(mesh.layout - tile, owners >= 0)
     owners.ravel()[speck_texels] = specks
     covered, stop, parts = np.flatnonzero(owners >= 0), Stop(), []
-    painter = _Painter(wanted, mesh, tile, owners, speck_texels, stop)
+    painter = _TexelPainter(wanted, mesh, tile, owners, speck_texels, stop)
     chunks = [covered[start : start + _CHUNK] for start in range(0, len(covered), _CHUNK)]
     with contextlib.closing(in_parallel(painter.paint, chunks, painter.threads, stop)) as work:
         for part in work:
@@ -60,8 +60,10 @@ def bake_tile(wanted: TextureSet, tile: Tile) -> Generator[float, None, dict[str
     return texels.with_margin(values, owners >= 0, wanted.margin)
 
 
-class _Painter:
-    def __init__(self, wanted: TextureSet, mesh: Mesh, tile: Tile, owners: Array, specks: Array, stop: Stop) -> None:
+class _TexelPainter:
+    def __init__(
+        self, wanted: TextureSet, mesh: CornerMesh, tile: Tile, owners: Array, specks: Array, stop: Stop
+    ) -> None:
         self._mesh, self._tile, self._owners, self._specks = mesh, complex(*tile), owners, specks
         self._size, self._values = wanted.size, wanted.values
         self._is_cut_out = "Alpha" in principled.sockets_of(wanted.shading)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array, Program
-from ...surface.mappings import Placer
-from ...surface.shading_point import PROJECTOR_AXES, Surface
+from ...surface.mappings import BaseMapping
+from ...surface.shading_point import PROJECTOR_AXES, ShadingPoint
 from . import texels
 
 FAR_AWAY = (-100.0, -100.0, -100.0)  # bounds that are centred there fit no card
@@ -19,7 +19,7 @@ _OFF_CENTER = (0.21, 0.33, 0.46)  # barycentric weights
 
 
 @dataclass(frozen=True)
-class Mesh:
+class CornerMesh:
     """Each array has a value for each corner of each triangle, in the object's space."""
 
     uvs: Array
@@ -48,7 +48,7 @@ class Mesh:
     def overlaps_in(self, tile: tuple[int, int]) -> bool:
         return texels.overlap(self.layout - tile, _OVERLAP_PROBE) > _MOST_OVERLAP
 
-    def is_placed_by_uvs(self, mapping: Placer, values: Mapping[str, Any]) -> bool:
+    def is_placed_by_uvs(self, mapping: BaseMapping, values: Mapping[str, Any]) -> bool:
         """A UV mapping reads the bounds too: to fit a card of another shape, and where V is zero."""
         if mapping.is_solid:
             return False
@@ -59,7 +59,7 @@ class Mesh:
         )
         return self._is_negligible(abs(own - plain) > 1e-4)
 
-    def as_seen_by(self, mapping: Placer) -> "Mesh":
+    def as_seen_by(self, mapping: BaseMapping) -> "CornerMesh":
         """Without its place in the world, unless the mapping reads that. Objects that differ only so are then equal."""
         to_screen = self.to_screen if mapping.options["coordinates"] == "screen" else None
         return replace(self, to_world=np.diag([*(float(f"{side:.5g}") for side in self.scale), 1]), to_screen=to_screen)
@@ -97,15 +97,16 @@ class Mesh:
         }
 
 
-def flat_card(corner: tuple[int, int] = (0, 0)) -> Mesh:
+def flat_card(corner: tuple[int, int] = (0, 0)) -> CornerMesh:
     """It fills one UV tile, and stands in for any mesh whose picture depends on the UV alone."""
     uvs = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float) + corner
     points = np.dstack([uvs, np.zeros((2, 3))])
-    return Mesh(uvs, points, points * 0 + (0, 0, 1), (np.array(FAR_AWAY), np.ones(3)), np.eye(4), None)
+    return CornerMesh(uvs, points, points * 0 + (0, 0, 1), (np.array(FAR_AWAY), np.ones(3)), np.eye(4), None)
 
 
-def placer(mapping: Placer) -> Program:
+def placer(mapping: BaseMapping) -> Program:
     """It takes what `Mesh.at` gives, with the mapping's values."""
     return Program.of(
-        mapping.place(Surface.inputs())._asdict(), ("uv", "local", "generated", "normal", "window", "view", "projected")
+        mapping.place(ShadingPoint.inputs())._asdict(),
+        ("uv", "local", "generated", "normal", "window", "view", "projected"),
     )

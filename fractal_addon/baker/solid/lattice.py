@@ -17,7 +17,7 @@ _CHUNK = 32_768
 
 
 @dataclass(frozen=True)
-class Lattice:
+class VoxelLattice:
     """Its outermost points are always air, which closes the mesh. A point's key counts along Z first."""
 
     origin: tuple[float, ...]

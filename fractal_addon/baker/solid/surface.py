@@ -11,7 +11,7 @@ import numpy as np
 
 from ...backends.arrays import Array
 from .cubes import CORNERS, FACE_MASKS
-from .lattice import Lattice, Work, in_chunks
+from .lattice import VoxelLattice, Work, in_chunks
 from .sparse import Samples, distinct
 
 _COARSEST = 16  # cells along a side
@@ -20,10 +20,10 @@ _NEAR = 0.9  # in cells. No point of one is further than this from its nearest c
 _IS_SEEN = 1
 
 
-class Surface:
+class Isosurface:
     """`measure` gives the distance outside the surface, in cells, for indices of shape (3, n)."""
 
-    def __init__(self, lattice: Lattice, measure: Callable[[Array], Array], threads: int) -> None:
+    def __init__(self, lattice: VoxelLattice, measure: Callable[[Array], Array], threads: int) -> None:
         self.lattice, self._measure, self._threads = lattice, measure, threads
         self.corner_keys = (CORNERS @ lattice.strides)[:, None]
         self.samples = Samples(int(np.prod(lattice.shape)))
@@ -64,7 +64,7 @@ class Surface:
             ]
         )
 
-    def _values(self, samples: Samples, keys: Array, lattice: Lattice, spacing: int) -> Work[Array]:
+    def _values(self, samples: Samples, keys: Array, lattice: VoxelLattice, spacing: int) -> Work[Array]:
         """At points of a lattice that is `spacing` times as coarse. Each is measured once."""
         addresses = samples.addresses(keys.ravel())
         unknown = np.flatnonzero(np.isnan(samples.values.take(addresses)))
@@ -84,7 +84,9 @@ class Surface:
         cells: Array = np.indices([-(-(count - 1) // spacing) for count in self.lattice.shape]).reshape(3, -1)
         found = []
         while True:
-            lattice = Lattice((0, 0, 0), spacing, tuple(-(-(count - 1) // spacing) + 2 for count in self.lattice.shape))
+            lattice = VoxelLattice(
+                (0, 0, 0), spacing, tuple(-(-(count - 1) // spacing) + 2 for count in self.lattice.shape)
+            )
             samples, near = Samples(int(np.prod(lattice.shape))), [cells[:, :0]]
             for start in range(0, cells.shape[1], _CELLS_AT_ONCE):
                 some = cells[:, start : start + _CELLS_AT_ONCE]

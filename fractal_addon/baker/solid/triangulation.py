@@ -7,7 +7,7 @@ import numpy as np
 from ...backends.arrays import Array
 from . import cubes
 from .lattice import Work
-from .surface import Surface
+from .surface import Isosurface
 
 _MARGIN = 0.02  # of a cell. It keeps vertices apart, as an STL file joins those that are at one place
 _AT_ONCE = 500_000
@@ -17,7 +17,7 @@ _OWNED = _BITS[:, 1:] != _BITS[:, :1]
 _RANKS = (np.cumsum(_OWNED, 1) - _OWNED).astype(np.uint8)
 
 
-def vertices(surface: Surface) -> Work[Array]:
+def vertices(surface: Isosurface) -> Work[Array]:
     """Shape (n, 3)."""
     lattice, samples, done = surface.lattice, surface.samples, 0
     found = np.empty((sum(int(_OWNED.sum(1).take(cases).sum()) for _, cases in surface.cells), 3), np.float32)
@@ -35,7 +35,7 @@ def vertices(surface: Surface) -> Work[Array]:
     return found
 
 
-def triangles(surface: Surface) -> Work[Array]:
+def triangles(surface: Isosurface) -> Work[Array]:
     """Shape (n, 3), counter-clockwise from outside. It writes over the samples, so the vertices must come first."""
     samples, (counts, corners, axes), done = surface.samples, cubes.triangles(), 0
     for keys, cases in surface.cells:

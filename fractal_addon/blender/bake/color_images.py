@@ -9,8 +9,8 @@ from ...baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, writing
 from ...baker.image.job import Job
 from ...errors import InputError
 from ...formats.files import temporary_folder
-from ...recipes.finishing import FINISHED
 from ...recipes.picture import COLOR, SURFACE
+from ...recipes.picture_finish import FINISHED
 from ..groups import images
 from ..material.look import COLOR_SWITCH, SURFACE_SWITCH, BakeSwitch, Look
 from ..material.reading import Snapshot

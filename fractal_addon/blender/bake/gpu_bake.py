@@ -90,7 +90,7 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
     except (SystemError, RuntimeError, FractalError):
         return "the GPU did not start"
     try:
-        _Painter(job)  # The driver keeps what it has compiled, so the bake does not wait for it again.
+        _GpuPainter(job)  # The driver keeps what it has compiled, so the bake does not wait for it again.
     except _CompileError:
         return "its shader did not compile"
     return None
@@ -135,7 +135,7 @@ def _bands_on_either(job: Job) -> tiles.Bands:
 
 def bands(job: Job) -> tiles.Bands:
     width, height = job.size
-    painter = _Painter(job)
+    painter = _GpuPainter(job)
     area = painter.samples_per_batch
     across = min(width, _LARGEST_TILE[0], area)
     down = max(min(area // across, _LARGEST_TILE[1]), 1)
@@ -148,7 +148,7 @@ def bands(job: Job) -> tiles.Bands:
         yield band
 
 
-class _Painter:
+class _GpuPainter:
     def __init__(self, job: Job) -> None:
         self._job, self._table = job, None
         self.samples_per_batch = max(int(_OPERATIONS_PER_BATCH / _operations_per_sample(job)), 1)

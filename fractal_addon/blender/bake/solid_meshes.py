@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 
 from ...baker import Steps, worker
-from ...baker.solid.meshing import meshing
+from ...baker.solid.mesher import meshing
 from ...digests import digest
-from ...formats.meshes import Mesh
+from ...formats.meshes import ColoredMesh
 from ...recipes.recipe import Recipe
 from ..material import reading
 from ..material.look import Look
@@ -20,16 +20,18 @@ _BYTES_PER_CELL = 420  # for Blender's own copy, its edges and its normals
 _MADE_FROM, _AS_MADE = "fractal_made_from", "fractal_as_made"  # on a solid's own mesh
 
 
-def meshed(recipe: Recipe, resolution: int, time: float = 0, printable: bool = False) -> Generator[float, None, Mesh]:
+def meshed(
+    recipe: Recipe, resolution: int, time: float = 0, printable: bool = False
+) -> Generator[float, None, ColoredMesh]:
     return worker.run(meshing, recipe, resolution, time, printable, None, _BYTES_PER_CELL)
 
 
-def of_look(look: Look, resolution: int, printable: bool = False) -> Generator[float, None, Mesh]:
+def of_look(look: Look, resolution: int, printable: bool = False) -> Generator[float, None, ColoredMesh]:
     now = reading.snapshot(look)
     return meshed(now.recipe, resolution, now.time, printable)
 
 
-def put_beside(obj: Any, mesh: Mesh, context: Any) -> None:
+def put_beside(obj: Any, mesh: ColoredMesh, context: Any) -> None:
     """A plain mesh shows in the solid's place. Its copy of the material no longer follows the shape."""
     copy, shown = obj.copy(), obj.material_slots[0].material if obj.material_slots else None
     copy.modifiers.remove(solids.modifier_of(copy))

@@ -17,7 +17,7 @@ from ...color import png
 from ...errors import FractalError, InputError
 from ...formats import mp4
 from ...formats.files import temporary_folder
-from ...recipes.finishing import FINISHED_ON_BLACK
+from ...recipes.picture_finish import FINISHED_ON_BLACK
 from .. import compat
 from ..animation import curves
 from ..material import reading

@@ -33,7 +33,7 @@ _RENDER_SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Subject:
+class BakeTarget:
     """By session_uid, as undo frees data between bands."""
 
     object_uid: int
@@ -58,7 +58,7 @@ class Pass(NamedTuple):
     kind: str = "EMIT"  # Cycles' bake type
 
 
-def bake(subject: Subject, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
+def bake(subject: BakeTarget, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
     """Yields the share that is done. Returns RGBA for each pass, top row first, with alpha 1 on the material's faces.
 
     The passes sample the same points, so one may be divided by another. With `specks`, each face is baked to the one
@@ -80,7 +80,7 @@ def bake(subject: Subject, tile: Tile, passes: list[Pass], specks: bool = False)
     return pixels[:, ::-1]
 
 
-def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: bool) -> Array:
+def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, specks: bool) -> Array:
     """Bottom row first."""
     original, material = subject.find()
     width = subject.size[0]
@@ -112,7 +112,7 @@ def _bake_band(subject: Subject, tile: Tile, band: range, wanted: Pass, specks: 
     return pixels
 
 
-def _scene(subject: Subject) -> Any:
+def _scene(subject: BakeTarget) -> Any:
     """It has those of the user's settings that drivers and modifiers read."""
     own: Any = bpy.context.scene
     scene: Any = bpy.data.scenes.new(_BAKE_UVS)
@@ -129,7 +129,9 @@ def _scene(subject: Subject) -> Any:
     return scene
 
 
-def _stand_in(subject: Subject, original: Any, material: Any, shown: Any, tile: Tile, band: range, specks: bool) -> Any:
+def _stand_in(
+    subject: BakeTarget, original: Any, material: Any, shown: Any, tile: Tile, band: range, specks: bool
+) -> Any:
     """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
     new, (tree, start, end) = subject.new_map, generated.new_group(_BAKE_UVS)
     is_frozen = bool(new and new.needs_copy and (original.type != "MESH" or generated.has_nodes(original)))

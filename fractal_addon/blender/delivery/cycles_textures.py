@@ -21,7 +21,7 @@ _NEXT_TO_NOTHING = 1e-6
 
 
 def bake_tile(
-    subject: cycles_bake.Subject, channels: list[Channel], uvs: Array, to_screen: Any, margin: int, tile: Tile
+    subject: cycles_bake.BakeTarget, channels: list[Channel], uvs: Array, to_screen: Any, margin: int, tile: Tile
 ) -> Generator[float, None, dict[str, Array]]:
     """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
     passes = [

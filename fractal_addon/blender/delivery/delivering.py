@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ...baker import Steps, in_turn
-from ...baker.image.job import Settings, checked_size
+from ...baker.image.job import JobSettings, checked_size
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
 from ...formats.files import temporary_folder
@@ -36,7 +36,9 @@ def materials(obj: Any, context: Any) -> list[Any]:
 
 
 def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Request:
-    return Request(checked_size(size, FLAT), Settings.samples.parse(samples or DEFAULT_SAMPLES), margin, is_interactive)
+    return Request(
+        checked_size(size, FLAT), JobSettings.samples.parse(samples or DEFAULT_SAMPLES), margin, is_interactive
+    )
 
 
 def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:

@@ -14,7 +14,7 @@ from ...baker import worker
 from ...baker.mesh import principled, texture_set
 from ...baker.mesh.principled import BsdfFeeds
 from ...baker.mesh.sheets import FIRST_TILE, Sheet, Tile, touched_tiles
-from ...baker.mesh.triangles import Mesh, flat_card
+from ...baker.mesh.triangles import CornerMesh, flat_card
 from ...digests import digest
 from ...errors import InputError
 from ..material import projectors, reading
@@ -87,7 +87,7 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
         return Plan((*place, digest(pickle.dumps(wanted))), sheet, layout, bake, feeds, False, stretch)
 
     _check_for_cycles(context, material)
-    subject = cycles_bake.Subject(
+    subject = cycles_bake.BakeTarget(
         obj.session_uid,
         material.session_uid,
         context.scene.frame_current,
@@ -182,7 +182,7 @@ def _is_deformed(obj: Any) -> bool:
     return not is_followed or any(getattr(obj.data, name, None) for name in ("shape_keys", "texture_mesh"))
 
 
-def _for_numpy(obj: Any, look: Look, mesh: Mesh, request: Request) -> texture_set.TextureSet | None:
+def _for_numpy(obj: Any, look: Look, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
     mapping, shading = look.mapping, look.shading
     if not (mapping and shading and wiring.is_as_built(look)) or look.is_solid:
         return None
@@ -208,7 +208,7 @@ def _check_for_cycles(context: Any, material: Any) -> None:
         raise InputError("Shader to RGB depends on EEVEE's lighting, which a texture cannot hold.")
 
 
-def _likeness(obj: Any, material: Any, layout: Layout, mesh: Mesh) -> Hashable:
+def _likeness(obj: Any, material: Any, layout: Layout, mesh: CornerMesh) -> Hashable:
     """Equal for objects on which Cycles would bake the material alike."""
     if wiring.reads_object(material) or (obj.modifiers and not layout.repeats):
         return obj.session_uid

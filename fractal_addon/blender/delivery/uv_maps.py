@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...backends.arrays import Array
-from ...baker.mesh import unwrapping
+from ...baker.mesh import uv_atlas
 from ...baker.mesh.sheets import FIRST_TILE
-from ...baker.mesh.triangles import Mesh
+from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
 from ..scene import meshes, scratch, slots
 from . import wiring
@@ -82,7 +82,7 @@ def earlier(obj: Any, context: Any) -> list[str]:
     return [name for name in names(obj, context) if name.startswith(_NAME)]
 
 
-def can_hold_textures(mesh: Mesh) -> bool:
+def can_hold_textures(mesh: CornerMesh) -> bool:
     is_in_square = bool((abs(mesh.layout - 0.5) <= 0.5 + _OVERHANG).all())
     return is_in_square and mesh.is_all_mapped and not mesh.overlaps_in(FIRST_TILE)
 
@@ -182,13 +182,13 @@ def _whole_map(mesh: Any, obj: Any, gutter: float, in_use: dict[Any, MapInUse]) 
     if is_new.any():
         points = meshes.column(mesh.vertices, "co", 3) * np.maximum(np.abs(obj.matrix_world.to_scale()), 1e-9)
         triangles = numbers(mesh.loop_triangles, "loops", 3)
-        faces = unwrapping.Faces(
+        faces = uv_atlas.Faces(
             np.nan_to_num(points)[numbers(mesh.loops, "vertex_index")[is_new, 0]],
             numbers(mesh.loops, "edge_index")[is_new, 0],
             np.unique(owners[is_new], return_inverse=True)[1],
             (np.cumsum(is_new) - 1)[triangles[is_new[triangles[:, 0]]]],
         )
-        uvs[is_new] = unwrapping.unwrap(faces, gutter)
+        uvs[is_new] = uv_atlas.unwrap(faces, gutter)
     return uvs
 
 

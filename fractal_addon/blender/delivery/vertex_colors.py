@@ -8,7 +8,7 @@ import numpy as np
 from ...baker import finish
 from ...baker.mesh import principled
 from ...baker.pool import default_threads
-from ...baker.solid.meshing import colors_at, solid_picture
+from ...baker.solid.mesher import colors_at, solid_picture
 from ...errors import InputError
 from ...patterns.solid.fractals import SolidFractal
 from .. import compat

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...backends.nodes.sockets import is_lone
-from ...baker.mesh.triangles import Mesh
+from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
 from ...patterns import Pattern
 from ...patterns.base import FLAT
-from ...surface.mappings import Placer
+from ...surface.mappings import BaseMapping
 from ..bake import showing
 from ..groups import trees
 from ..groups.group_node import GroupNode, source_of
@@ -130,7 +130,7 @@ def has_pattern(material: Any) -> bool:
 
 
 def coordinates_in_use(material: Any) -> set[str]:
-    return {group.options.get("coordinates", "") for group in groups_in_use(material, Placer)}
+    return {group.options.get("coordinates", "") for group in groups_in_use(material, BaseMapping)}
 
 
 def whole_look(material: Any) -> Look | None:
@@ -216,12 +216,12 @@ def _reads_uvs(node: Any) -> bool:
     return getattr(node, "uv_map", None) == "" or (node.type == "TEX_IMAGE" and _is_unplaced_texture(node))
 
 
-def reads_only_uvs(material: Any, uv_name: str, mesh: Mesh) -> bool:
+def reads_only_uvs(material: Any, uv_name: str, mesh: CornerMesh) -> bool:
     """Whether faces that overlap in this UV map are sure to look alike."""
     if any(_reads_place(node, uv_name) for node in nodes_in_use(material.node_tree)):
         return False
     try:
-        mappings = groups_in_use(material, Placer)
+        mappings = groups_in_use(material, BaseMapping)
         return all(mesh.is_placed_by_uvs(each.subject, meshes.graph_values(each, None)) for each in mappings)
     except InputError:  # the user's nodes feed a mapping
         return False
@@ -236,7 +236,7 @@ def _reads_place(node: Any, uv_name: str) -> bool:
     if group := GroupNode.of(node):
         if _is_unplaced_pattern(group):
             return group.options["space"] != FLAT
-        return issubclass(group.kind, Placer) and group.options.get("coordinates") != "UV"
+        return issubclass(group.kind, BaseMapping) and group.options.get("coordinates") != "UV"
     if node.type == "TEX_COORD":
         return any(socket.is_linked and socket.identifier != "UV" for socket in node.outputs)
     if node.type == "NORMAL_MAP" and node.space != "TANGENT":
@@ -253,7 +253,7 @@ def _is_unplaced_texture(node: Any) -> bool:
 
 def repeats_in_every_tile(material: Any) -> bool:
     """Whether a flat card of one UV tile shows all of a material that reads only UVs."""
-    tree, mappings = material.node_tree, groups_in_use(material, Placer)
+    tree, mappings = material.node_tree, groups_in_use(material, BaseMapping)
     for node in nodes_in_use(tree):
         is_unplaced = _is_unplaced_pattern(group) if (group := GroupNode.of(node)) else _is_unplaced_texture(node)
         if is_unplaced or node.type in ("TEX_COORD", "UVMAP", "BUMP"):

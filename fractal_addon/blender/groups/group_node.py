@@ -21,7 +21,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Exponent, Input, Pair, Triple
 from ...patterns import PATTERNS, Pattern
 from ...patterns.solid.fractals import SOLID_FRACTALS
-from ...surface.blending import Blending
+from ...surface.blend_modes import Blending
 from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
 from ...surface.transforms import Transforms, owner_of

@@ -8,7 +8,7 @@ import bpy
 from ...backends.nodes.geometry import MOST_STEPS
 from ...errors import InputError
 from ...patterns.base import FLAT, SOLID, SPHERE
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from .. import compat
 from ..animation import drivers, keys
@@ -88,7 +88,7 @@ def world_mapping(recipe: Recipe) -> Part:
     return "world_mapping", recipe.world_values
 
 
-def new_node(owner: Any, layer: Layer) -> Look:
+def new_node(owner: Any, layer: LayerRecipe) -> Look:
     """One node, for the user to wire."""
     layer = layers.suited_to(owner, FLAT, layer)
     pattern = GroupNode.add(tree_of(owner), layer.pattern, lone_values(layer, isinstance(owner, bpy.types.World)))
@@ -100,7 +100,7 @@ def new_node(owner: Any, layer: Layer) -> Look:
     return look
 
 
-def lone_values(layer: Layer, is_in_world: bool) -> dict[str, Any]:
+def lone_values(layer: LayerRecipe, is_in_world: bool) -> dict[str, Any]:
     palette = layer.definition.as_own_palette(layer.palette)
     space = SPHERE if is_in_world and SPHERE in layer.definition.spaces else FLAT
     space = SOLID if SOLID in layer.definition.spaces and not is_in_world else space
@@ -113,7 +113,7 @@ def lone_values(layer: Layer, is_in_world: bool) -> dict[str, Any]:
     }
 
 
-def new_field(tree: Any, layer: Layer) -> GroupNode:
+def new_field(tree: Any, layer: LayerRecipe) -> GroupNode:
     """One node in Geometry Nodes. Time is driven only if it matters, as each frame would make the geometry again."""
     if layer.outruns_float32:
         raise InputError("This view is too deep for nodes, which would show blocks. Bake it, and use the image.")
@@ -186,6 +186,6 @@ def wire(owner: Any, recipe: Recipe, mapped: Part, finished: Part, key: int = 0)
     return look
 
 
-def _transforms_of(layer: Layer) -> object:
+def _transforms_of(layer: LayerRecipe) -> object:
     names = ["transforms", *layer.definition.transforms.inputs]
     return [(layer.parameters[name], layer.animation.get(name)) for name in names]

@@ -9,9 +9,9 @@ from ...errors import InputError
 from ...patterns import Pattern
 from ...patterns.base import FLAT, SOLID, SPHERE, VOLUME
 from ...patterns.sky.optics import USUAL_LENS
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import MOST_LAYERS
-from ...surface.blending import MASK_OFFSETS, Blending
+from ...surface.blend_modes import MASK_OFFSETS, Blending
 from ...surface.mappings import VolumeMapping
 from ..animation import keys
 from ..groups import images
@@ -33,7 +33,7 @@ def space_for(mapping: GroupNode | None) -> str:
     return SPHERE if mapping and mapping.subject.is_round else FLAT
 
 
-def suited_to(owner: Any, space: str, layer: Layer) -> Layer:
+def suited_to(owner: Any, space: str, layer: LayerRecipe) -> LayerRecipe:
     """Nodes cannot follow a ray, and a world's lens is the camera's."""
     changes: dict[str, Any] = {"volume": space == VOLUME, "sliced": space != SOLID}
     if isinstance(owner, bpy.types.World):
@@ -45,7 +45,7 @@ def build(
     owner: Any,
     key: int,
     mapping: GroupNode | None,
-    layer: Layer,
+    layer: LayerRecipe,
     number: int,
     location: tuple[float, float],
     slope: bool = False,
@@ -93,7 +93,7 @@ def check_count(count: int) -> None:
         raise InputError(f"A material may have {MOST_LAYERS} layers at most.")
 
 
-def check_room(look: Look, added: tuple[Layer, ...]) -> None:
+def check_room(look: Look, added: tuple[LayerRecipe, ...]) -> None:
     check_count(len(look.layers) + len(added))
     if look.is_volume:
         raise InputError("A volume is one layer. Add another volume, and place the two together.")
@@ -107,7 +107,7 @@ def check_room(look: Look, added: tuple[Layer, ...]) -> None:
         each.color  # noqa: B018  # it raises if a node is missing
 
 
-def add(look: Look, layer: Layer) -> Look:
+def add(look: Look, layer: LayerRecipe) -> Look:
     """Just above the look's own layer, and in its place in the sidebar."""
     stack, readers = look.layers, _readers(look)
     number = unused_number(look.tree)
@@ -161,7 +161,7 @@ def move(look: Look, by: int) -> None:
     _rewire(look, readers)
 
 
-def give_blend(look: Look, layer: Layer | None = None) -> GroupNode:
+def give_blend(look: Look, layer: LayerRecipe | None = None) -> GroupNode:
     blend = GroupNode.add(look.tree, "blend", dict(layer.parameters) if layer else {})
     origin = look.pattern.node.location
     look.claim(blend.node)

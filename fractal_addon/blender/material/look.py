@@ -17,9 +17,9 @@ from ...errors import InputError
 from ...parameters.configurable import Configurable
 from ...patterns import Pattern
 from ...patterns.base import SOLID, VOLUME
-from ...surface.blending import Blending
+from ...surface.blend_modes import Blending
 from ...surface.finishes import Finish
-from ...surface.mappings import Placer
+from ...surface.mappings import BaseMapping
 from ...surface.transforms import Transforms
 from ..animation import curves
 from ..groups.group_node import GroupNode, source_of
@@ -174,7 +174,7 @@ class Look:
 
     @property
     def mapping(self) -> GroupNode | None:
-        return self._group(Placer)
+        return self._group(BaseMapping)
 
     @property
     def shading(self) -> GroupNode | None:

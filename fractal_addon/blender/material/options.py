@@ -8,7 +8,7 @@ import bpy
 from ...baker.image.job import Job
 from ...errors import InputError
 from ...patterns.base import SOLID
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ..groups.group_node import GroupNode
 from ..scene import fitting, slots
@@ -60,7 +60,7 @@ def fit_anew(look: Look, objects: list[Any]) -> None:
     mapping = look.mapping
     assert mapping is not None
     mapping.upgrade()
-    stack = Recipe(tuple(Layer.of(each.pattern.kind_name) for each in look.layers))
+    stack = Recipe(tuple(LayerRecipe.of(each.pattern.kind_name) for each in look.layers))
     values = fitting.mapping_for(stack, objects, bpy.context)
     layers.set_options(look, mapping, coordinates=values["coordinates"], profile=values.get("profile", ()))
     projectors.follow(look, None)

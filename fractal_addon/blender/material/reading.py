@@ -12,10 +12,10 @@ from ...errors import InputError
 from ...graph import Real, function_of
 from ...patterns import Sample
 from ...patterns.base import FLAT, SPHERE
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.picture import EQUIRECT
 from ...recipes.recipe import Recipe
-from ...surface.finishes import Shaded
+from ...surface.finishes import FinishInputs
 from ...surface.mappings import Mapping
 from ...surface.unlit import unlit
 from ..animation import keys
@@ -52,7 +52,7 @@ def finished(look: Look, obj: Any = None) -> Snapshot:
     now, finish = snapshot(look, obj), look.shading
     if finish is None:
         return now
-    read = unlit(finish.subject, Shaded.inputs()).reads | {"spin", "tilt"}
+    read = unlit(finish.subject, FinishInputs.inputs()).reads | {"spin", "tilt"}
     for full_name, group in parts.holders(look).items():
         part, _, name = full_name.partition(".")
         if name in read - {"cut_color"} and part != "mapping":  # a groove's colour may be fed by the material below
@@ -80,7 +80,7 @@ def _plain_values(group: GroupNode) -> dict[str, Any]:
     return {name: value for name, value in values.items() if group.subject.matters(name)}
 
 
-def layer_of(look: Look, obj: Any = None) -> Layer:
+def layer_of(look: Look, obj: Any = None) -> LayerRecipe:
     """With its palette, and how it lies on the layers below."""
     (layer,), blend = pattern_recipe(look, obj).layers, look.blend
     values = _options(blend) | {name: blend.value(name) for name in blend.inputs} if blend else {}

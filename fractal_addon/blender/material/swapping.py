@@ -12,7 +12,7 @@ from ...formats import recipes
 from ...patterns.base import SOLID, SPHERE
 from ...patterns.escape.image_trap import ImageTrap
 from ...patterns.solid.fractals import SolidFractal
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import Overlay
 from ...surface.transforms import MOST_TRANSFORMS
@@ -102,7 +102,7 @@ def _is_as_it_came(look: Look) -> bool:
     return look.pattern.node.get(_CAME_AS) == digest(browsing.saved(look))
 
 
-def _swap_pattern(look: Look, layer: Layer) -> None:
+def _swap_pattern(look: Look, layer: LayerRecipe) -> None:
     pattern, spaces = look.pattern, layer.definition.spaces
     layer = layers.suited_to(look.owner, pattern.options["space"], layer)
     needs_a_repeat = pattern.options["seamless"] and not pattern.node.get(SEAMLESS_BY_ITSELF)
@@ -160,7 +160,7 @@ def _change_dimension(look: Look, recipe: Recipe) -> None:
         options.fit_anew(look, objects)
 
 
-def _swap_transforms(look: Look, layer: Layer) -> None:
+def _swap_transforms(look: Look, layer: LayerRecipe) -> None:
     """Those that the user added stay, and apply last."""
     node, new = look.pattern.node, layer.parameters["transforms"]
     gone = (*node.get(BROUGHT_TRANSFORMS, "").split(), *new)

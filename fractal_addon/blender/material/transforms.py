@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...surface.transforms import Transforms
 from ..animation import curves, keys, record
 from ..groups import rebinding
@@ -31,7 +31,7 @@ def set_order(look: Look, order: tuple[str, ...]) -> None:
         keys.remove_nodes(look.tree, [holder.node])
 
 
-def write(look: Look, layer: Layer) -> None:
+def write(look: Look, layer: LayerRecipe) -> None:
     """For a new layer. It shares the material's transforms, unless it brings others."""
     others = [each for each in look.layers if each.number != look.number and each.shares_transforms]
     if layer.parameters["transforms"]:
@@ -41,7 +41,7 @@ def write(look: Look, layer: Layer) -> None:
         _follow(look)
 
 
-def fill(look: Look, layer: Layer) -> None:
+def fill(look: Look, layer: LayerRecipe) -> None:
     set_order(look, layer.parameters["transforms"])
     if holder := look.transforms:
         holder.set_values(**{name: layer.parameters[name] for name in holder.inputs})

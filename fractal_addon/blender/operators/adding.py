@@ -7,11 +7,11 @@ import bpy
 from bpy.props import EnumProperty
 
 from ...baker import finish
-from ...baker.solid.meshing import shape_layer
+from ...baker.solid.mesher import shape_layer
 from ...errors import InputError
 from ...patterns.base import VOLUME
 from ...patterns.solid.shape import Shape
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
@@ -255,7 +255,7 @@ def _on_world(scene: Any, recipe: Recipe, style: str) -> Look:
 class _NodeAdder(Operator):
     preset: Any
 
-    def layer(self) -> Layer:
+    def layer(self) -> LayerRecipe:
         recipe = library.preset_named(self.preset)
         if len(recipe.layers) > 1:
             raise InputError(f"'{recipe.title}' has several layers, and a node holds one. Use Add Layer.")

@@ -6,10 +6,10 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ...baker import Steps, plan, writing
-from ...baker.image.job import Job, Settings
+from ...baker.image.job import Job, JobSettings
 from ...errors import InputError
-from ...recipes.finishing import FINISHED_ON_BLACK
 from ...recipes.picture import COLOR, EQUIRECT
+from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ..bake import color_images, gpu_bake, sequences, showing, videos
 from ..delivery import delivering, wiring
 from ..material import reading
@@ -37,13 +37,13 @@ def _pixels(name: str, description: str, default: int) -> Any:
 class BakeSettings:
     SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
 
-    width: _pixels("Width", Settings.width.help, 2048)
-    height: _pixels("Height", Settings.height.help, 2048)
+    width: _pixels("Width", JobSettings.width.help, 2048)
+    height: _pixels("Height", JobSettings.height.help, 2048)
     samples: IntProperty(
         name="Samples",
-        description=f"{Settings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
+        description=f"{JobSettings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
         soft_min=0,
-        soft_max=int(Settings.samples.limits[1]),
+        soft_max=int(JobSettings.samples.limits[1]),
         options={"HIDDEN"},  # the Bake panel sets it by name
     )
     file_format: EnumProperty(

@@ -16,7 +16,7 @@ from ...errors import InputError, known_name
 from ...formats import recipes
 from ...formats.files import make_folder
 from ...patterns.base import FLAT
-from ...recipes.finishing import FINISHED_ON_BLACK
+from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary

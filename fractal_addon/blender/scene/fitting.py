@@ -56,7 +56,7 @@ def note_sizes(mapping: GroupNode) -> None:
     mapping.node[FITTED_SIZES] = str({name: mapping.value(name) for name in SIZES})
 
 
-def _shape(obj: Any, context: Any) -> placements.Shape | None:
+def _shape(obj: Any, context: Any) -> placements.ObjectGeometry | None:
     """After its modifiers, which may make or drop UVs."""
     obj.data.update_tag()  # removing a UV map from a script does not
     for piece, mesh in meshes.pieces(obj, context):
@@ -65,5 +65,5 @@ def _shape(obj: Any, context: Any) -> placements.Shape | None:
         scale, unapply = abs(np.array((piece.matrix_world @ applied).to_scale())), meshes.unapply_matrix(piece.original)
         uvs = column(layer.uv, "vector", 2)[column(faces, "loops", 3, np.int32)] if layer and len(layer.uv) else None
         points = column(mesh.vertices, "co", 3) @ unapply[:3, :3].T * scale
-        return placements.Shape(points, column(faces, "vertices", 3, np.int32), uvs, scale, obj.type)
+        return placements.ObjectGeometry(points, column(faces, "vertices", 3, np.int32), uvs, scale, obj.type)
     return None

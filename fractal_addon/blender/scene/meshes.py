@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ...baker.mesh.triangles import Mesh
+from ...baker.mesh.triangles import CornerMesh
 from ...surface.shading_point import UNAPPLY_ROWS
 from ..groups.group_node import GroupNode
 from . import generated
@@ -86,7 +86,7 @@ def corner_uvs(obj: Any, context: Any, name: str) -> Any:
         return column(layer.uv, "vector", 2).astype(float) if layer else None
 
 
-def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None, layout: Any = None) -> Mesh:
+def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None, layout: Any = None) -> CornerMesh:
     """After modifiers; only those that show `material`, if it is given. `layout` is a UV for each corner."""
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
@@ -102,7 +102,9 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
-    return Mesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply_matrix(obj))
+    return CornerMesh(
+        *corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply_matrix(obj)
+    )
 
 
 def unapply_matrix(obj: Any) -> Any:

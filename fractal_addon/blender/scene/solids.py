@@ -13,9 +13,9 @@ from mathutils import Vector
 
 from ...backends.arrays import Program
 from ...backends.nodes.geometry import SURFACE_DENSITY
-from ...formats.meshes import Mesh
+from ...formats.meshes import ColoredMesh
 from ...patterns.solid.shape import RESOLUTION
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from .. import compat
 from ..animation import keys
 from ..groups import working_space
@@ -33,7 +33,7 @@ _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 
 
-def add(look: Look, layer: Layer, mesh: Mesh, context: Any) -> Any:
+def add(look: Look, layer: LayerRecipe, mesh: ColoredMesh, context: Any) -> Any:
     """It becomes the active object."""
     material = look.owner
     obj = bpy.data.objects.new(material.name, bpy.data.meshes.new(material.name))
@@ -136,7 +136,7 @@ def _gives(tree: Any, material: Any) -> bool:
     return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
 
 
-def fill(data: Any, mesh: Mesh) -> None:
+def fill(data: Any, mesh: ColoredMesh) -> None:
     data.clear_geometry()
     data.vertices.add(len(mesh.points))
     data.loops.add(mesh.triangles.size)
@@ -159,7 +159,7 @@ def paint(data: Any, colors: Any) -> None:
     data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOR
 
 
-def _tree(material: Any, layer: Layer) -> Any:
+def _tree(material: Any, layer: LayerRecipe) -> Any:
     tree, given, output = generated.new_group(f"{material.name} Shape")
     for name, cells in RESOLUTIONS.items():
         socket = tree.interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")

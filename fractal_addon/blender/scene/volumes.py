@@ -12,7 +12,7 @@ from ...graph import Complex, Vector
 from ...patterns.sky.star_clouds import star_cloud
 from ...patterns.sky.star_grids import star_color
 from ...patterns.sky.volumes import Volumetric
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from .. import compat
 from ..animation import drivers
 from ..groups import working_space
@@ -30,7 +30,7 @@ _SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
 _LEAST_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
 
 
-def add(material: Any, layer: Layer, context: Any) -> Any:
+def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
     """It becomes the active object."""
     pattern = layer.definition
     assert isinstance(pattern, Volumetric)
@@ -42,7 +42,7 @@ def add(material: Any, layer: Layer, context: Any) -> Any:
     return obj
 
 
-def _mesh(material: bpy.types.Material, layer: Layer, half_height: float) -> bpy.types.Mesh:
+def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) -> bpy.types.Mesh:
     places, luck = star_cloud(half_height, layer.parameters["seed"])
     color = star_color(Vector.input("luck"), Vector.of((1, 7500, 0.9)), Complex.of(0))
     light = Program.of({"color": color}, ["luck"]).evaluate({"luck": luck.T})["color"].T * _LEAST_LIGHT

@@ -9,7 +9,7 @@ from ...backends.nodes.sockets import ITERATIONS
 from ...errors import InputError
 from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
-from ...surface import blending
+from ...surface import blend_modes
 from .. import compat, library
 from ..bake import colors
 from ..groups.group_node import KINDS, GroupNode
@@ -211,5 +211,5 @@ def by_name() -> dict[str, type]:
             {"bl_label": name, "bl_options": set() if name in _OPEN else {"DEFAULT_CLOSED"}},
         )
         for name in declared
-        if name and name != blending.SECTION
+        if name and name != blend_modes.SECTION
     }

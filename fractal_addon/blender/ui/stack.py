@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ...surface import blending
+from ...surface import blend_modes
 from ...surface.transforms import SECTION, kind_of, parameter_names
 from ..bake import showing
 from ..material import transforms
@@ -18,7 +18,7 @@ _ARROWS: dict[str, Any] = {"UP": "TRIA_UP", "DOWN": "TRIA_DOWN"}
 
 
 class FRACTAL_PT_layers(LookPanel):
-    bl_label = blending.SECTION
+    bl_label = blend_modes.SECTION
 
     def draw_for(self, look: Look, settings: Any) -> None:
         context: Any = bpy.context
@@ -42,7 +42,7 @@ class FRACTAL_PT_layers(LookPanel):
             column = self.layout.column()
             column.use_property_decorate, column.enabled = True, not look.lock
             column.prop(look.pattern.node, "label", text="Name")
-            draw_rows(column, look, blending.SECTION)
+            draw_rows(column, look, blend_modes.SECTION)
 
 
 def _draw_line(line: Any, layer: Look, position: int, is_active: bool) -> None:

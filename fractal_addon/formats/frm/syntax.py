@@ -23,13 +23,13 @@ class Tree(NamedTuple):
     depth: int = 1
 
 
-class Choice(NamedTuple):
+class IfStatement(NamedTuple):
     test: Tree
     then: "Block"
     otherwise: "Block"
 
 
-Block = list[Tree | Choice]
+Block = list[Tree | IfStatement]
 
 
 def parsed(body: str) -> tuple[Block, Block]:
@@ -39,10 +39,10 @@ def parsed(body: str) -> tuple[Block, Block]:
     text = re.sub(r"[^\S\n]+", "", body.lower())
     if len(text) > MOST_LETTERS:
         raise InputError(f"A Fractint formula may have {MOST_LETTERS:,} characters at most.")
-    return _Parser(_TOKEN.findall(text.replace("\n", ","))).blocks()
+    return _FrmParser(_TOKEN.findall(text.replace("\n", ","))).blocks()
 
 
-class _Parser:
+class _FrmParser:
     def __init__(self, tokens: list[str]) -> None:
         self._waiting, self._nesting = ["", *reversed(tokens)], 0
 
@@ -88,7 +88,7 @@ class _Parser:
             if self._waiting[-1] not in (",", *_BLOCK_ENDS):
                 raise self._mistake("An operator or a comma is missing")
 
-    def _choice(self) -> Choice:
+    def _choice(self) -> IfStatement:
         self._nesting = self._nested(self._nesting + 1)
         self._expect("(")
         test = self._statement()
@@ -100,7 +100,7 @@ class _Parser:
             otherwise = self._block() if self._take("else") else []
             self._expect("endif")
         self._nesting -= 1
-        return Choice(test, then, otherwise)
+        return IfStatement(test, then, otherwise)
 
     def _tree(self, kind: str, text: str, *operands: Tree) -> Tree:
         return Tree(kind, text, operands, self._nested(1 + max(each.depth for each in operands)))

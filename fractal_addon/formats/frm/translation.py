@@ -10,7 +10,7 @@ from ...errors import InputError, known_name, quoted
 from ...formulas.compiler import RESERVED, SLIDER_LIMIT
 from ...formulas.syntax import COMPARISONS, LONGEST_NAME
 from .signed_zeros import constant, is_below_the_cut
-from .syntax import Block, Choice, Tree, parsed
+from .syntax import Block, IfStatement, Tree, parsed
 
 PARAMETERS = ("p1", "p2", "p3", "p4", "p5")
 _SAME = "sin cos tan sinh cosh tanh asin atan asinh atanh exp log sqr sqrt abs conj flip floor ceil trunc round"
@@ -40,7 +40,7 @@ _STRENGTHS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 _ZERO = Tree("number", "0")
 
 
-class Settings(NamedTuple):
+class ParSettings(NamedTuple):
     """What a .par entry may give a formula."""
 
     parameters: Sequence[complex] = ()
@@ -64,32 +64,32 @@ class _Piece(NamedTuple):
         return self.within(_SUM) if self.is_real else f"re({self.text})"
 
 
-def translated(body: str, settings: Settings) -> dict[str, object]:
+def translated(body: str, settings: ParSettings) -> dict[str, object]:
     """The formula, and the values of its sliders."""
     start, step = parsed(body)
     translator = _Translator(start, step, settings)
     return {"formula": translator.text(), **translator.sliders}
 
 
-def _walk(parts: Sequence[Tree | Choice]) -> Iterator[Tree]:
+def _walk(parts: Sequence[Tree | IfStatement]) -> Iterator[Tree]:
     waiting = list(parts)
     while waiting:
-        if isinstance(part := waiting.pop(), Choice):
+        if isinstance(part := waiting.pop(), IfStatement):
             waiting += part.test, *part.then, *part.otherwise
         else:
             yield part
             waiting += part.operands
 
 
-def _names(kind: str, parts: Sequence[Tree | Choice]) -> list[str]:
+def _names(kind: str, parts: Sequence[Tree | IfStatement]) -> list[str]:
     return [each.text for each in _walk(parts) if each.kind == kind]
 
 
 def _ending_in(name: str, block: Block) -> Block:
     """With the value of whichever statement runs last kept in a variable."""
     *earlier, last = block or [_ZERO]
-    if isinstance(last, Choice):
-        return [*earlier, Choice(last.test, _ending_in(name, last.then), _ending_in(name, last.otherwise))]
+    if isinstance(last, IfStatement):
+        return [*earlier, IfStatement(last.test, _ending_in(name, last.then), _ending_in(name, last.otherwise))]
     return [*earlier, Tree("=", name, (last,))]
 
 
@@ -100,7 +100,7 @@ def _number(value: float) -> str:
 
 
 class _Translator:
-    def __init__(self, start: Block, step: Block, settings: Settings) -> None:
+    def __init__(self, start: Block, step: Block, settings: ParSettings) -> None:
         self._read, targets = set(_names("name", start + step)), _names("=", start + step)
         constants = dict(zip(_OF_THE_VIEW, settings.view, strict=False))
         for name in sorted(_UNDRAWABLE.keys() & {*self._read, *_names("call", start + step)} - {*targets, *constants}):
@@ -144,7 +144,7 @@ class _Translator:
             self._lines.append("start z = 0")
         self._directive, step, last = "", self._step, self._step[-1]
         changing = self._changing
-        if isinstance(last, Choice) or changing.isdisjoint(_names("name", [last])):
+        if isinstance(last, IfStatement) or changing.isdisjoint(_names("name", [last])):
             going = self._new_variable("going")
             step, last = [*_ending_in(going, step), Tree("name", going)], Tree("name", going)
         self._block(step[:-1])

@@ -6,13 +6,13 @@ from decimal import Decimal
 
 from ...errors import InputError, quoted
 from ...recipes.recipe import Recipe
-from ..frm.translation import Settings, translated
+from ..frm.translation import ParSettings, translated
 from ..palettes.fractint import read_colors
 from ..palettes.gradient import Gradient
 from ..text import braced_entries, number
 from .fractint_types import FORMULA_TYPES, TYPES, USUAL_CORNERS, FormulaType
 from .fractint_views import center_mag_of, centred, cornered, inverted, is_mirrored_by, numbers
-from .view import Shape, located, note_ignored, radius_of_bailout, refuse
+from .view import MatchedFractal, located, note_ignored, radius_of_bailout, refuse
 
 
 def entries(text: str) -> dict[str, str]:
@@ -37,13 +37,13 @@ def read_entry(
     symmetry = keys.pop("symmetry", "none").lower()
     is_mirrored = is_mirrored_by(symmetry, view) and "decomp" not in keys  # which turns symmetry off
     view = inverted(view, keys.pop("invert", "0"))
-    iterations = number(keys.pop("maxiter", Settings().most_iterations), "maxiter")
+    iterations = number(keys.pop("maxiter", ParSettings().most_iterations), "maxiter")
     if name in TYPES:
         shape = _built_in(name, keys)
         recipe = located(shape, view, iterations, radius_of_bailout(_bailout(keys)), notes)
     else:
         formula = _as_formula(FORMULA_TYPES[name], keys) if kind else _named_formula(keys, find_formula)
-        shape = Shape("mandelbrot", translated(formula, _settings(keys, iterations, middle)))
+        shape = MatchedFractal("mandelbrot", translated(formula, _settings(keys, iterations, middle)))
         recipe = located(shape, view, max(iterations - 1, Decimal(1)), None, notes)  # it never takes its last step
     if is_mirrored and (name not in TYPES or view.transforms or symmetry not in _symmetries(recipe, shape)):
         refuse(f"a picture that is mirrored by force (symmetry={symmetry[:10]})")
@@ -59,8 +59,8 @@ def read_entry(
 
 def read_formula(body: str, notes: list[str]) -> Recipe:
     """An entry of a .frm file, with Fractint's own defaults."""
-    settings = Settings()
-    shape, view = Shape("mandelbrot", translated(body, settings)), cornered(USUAL_CORNERS, notes)
+    settings = ParSettings()
+    shape, view = MatchedFractal("mandelbrot", translated(body, settings)), cornered(USUAL_CORNERS, notes)
     return located(shape, view, Decimal(settings.most_iterations), None, notes)
 
 
@@ -78,8 +78,8 @@ def _as_formula(kind: FormulaType, keys: dict[str, str]) -> str:
     return f"{kind.steps}, |z| < {_bailout(keys, kind.bailout):e}"
 
 
-def _settings(keys: dict[str, str], iterations: Decimal, center_mag: str) -> Settings:
-    return Settings(
+def _settings(keys: dict[str, str], iterations: Decimal, center_mag: str) -> ParSettings:
+    return ParSettings(
         _in_pairs(numbers(keys.pop("params", "0"), "params")),
         keys.pop("function", "").lower().split("/"),
         int(min(abs(iterations), Decimal(2**31))),
@@ -92,7 +92,7 @@ def _in_pairs(parts: list[Decimal]) -> list[complex]:
     return [complex(*parts[index : index + 2]) for index in range(0, len(parts), 2)]
 
 
-def _built_in(name: str, keys: dict[str, str]) -> Shape:
+def _built_in(name: str, keys: dict[str, str]) -> MatchedFractal:
     kind = TYPES[name]
     shape = kind.shape(*[*numbers(keys.pop("params", kind.params), "params"), *[Decimal(0)] * 4][:5])
     if keys.get("passes", "").lower() == "p":  # perturbation draws the Burning Ship the other way up
@@ -122,7 +122,7 @@ def _bailout(keys: dict[str, str], usual: int = 4) -> Decimal:
     return next(filter(None, of_potential), None) or number(keys.pop("bailout", default), "bailout")
 
 
-def _symmetries(recipe: Recipe, shape: Shape) -> set[str]:
+def _symmetries(recipe: Recipe, shape: MatchedFractal) -> set[str]:
     """Those that the fractal has anyway, so that forcing them changes nothing."""
     values, found = recipe.parameters, set[str]()
     if shape.scale != 1 or "p1" in values:

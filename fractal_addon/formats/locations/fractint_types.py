@@ -7,30 +7,30 @@ from collections.abc import Callable
 from decimal import ROUND_DOWN, Decimal
 from typing import Any, NamedTuple
 
-from .view import Shape, refuse
+from .view import MatchedFractal, refuse
 
 USUAL_CORNERS, _MANDEL_CORNERS = "-2/2/-1.5/1.5", "-2.5/1.5/-1.5/1.5"
 
 
 class FractalType(NamedTuple):
-    shape: Callable[..., Shape]
+    shape: Callable[..., MatchedFractal]
     params: str = "0"
     corners: str = USUAL_CORNERS
 
 
-def _mandelbrot(x: Decimal, y: Decimal, **values: Any) -> Shape:
+def _mandelbrot(x: Decimal, y: Decimal, **values: Any) -> MatchedFractal:
     if x or y:
         refuse("a Mandelbrot set whose orbit starts elsewhere (params)")
-    return Shape("mandelbrot", values)
+    return MatchedFractal("mandelbrot", values)
 
 
-def _mandel(x: Decimal, y: Decimal) -> Shape:
+def _mandel(x: Decimal, y: Decimal) -> MatchedFractal:
     nudged = {"formula": "slider p1 = (0, 0); start z = c + p1; z^2 + c", "p1": (x, y)}
-    return Shape("mandelbrot", nudged if x or y else {})
+    return MatchedFractal("mandelbrot", nudged if x or y else {})
 
 
-def _julia(x: Decimal, y: Decimal, **values: Any) -> Shape:
-    return Shape("julia", {"c": (x, y), **values})
+def _julia(x: Decimal, y: Decimal, **values: Any) -> MatchedFractal:
+    return MatchedFractal("julia", {"c": (x, y), **values})
 
 
 def _real_power(real: Decimal, imaginary: Decimal) -> Decimal:
@@ -45,22 +45,22 @@ def _phoenix(x: Decimal, y: Decimal, degree: Decimal) -> dict[str, Any]:
     return {"formula": "phoenix", "feedback": (x, y)}
 
 
-def _newton(degree: Decimal, by_root: bool) -> Shape:
+def _newton(degree: Decimal, by_root: bool) -> MatchedFractal:
     power = degree.to_integral_value(ROUND_DOWN) if degree >= 2 else 3
-    return Shape("newton", {"power": power, "root_spread": int(by_root)})
+    return MatchedFractal("newton", {"power": power, "root_spread": int(by_root)})
 
 
-def _complex_newton(degree: Decimal, imaginary: Decimal, x: Decimal, y: Decimal, by_root: bool) -> Shape:
+def _complex_newton(degree: Decimal, imaginary: Decimal, x: Decimal, y: Decimal, by_root: bool) -> MatchedFractal:
     """The roots of any number are those of 1, scaled and turned."""
     if _real_power(degree, imaginary) != degree.to_integral_value() or degree < 2:
         refuse(f"Newton's method of degree {degree:.3g} (params)")
     return _newton(degree, by_root)._replace(scale=_factor(x, y) ** (-1 / float(degree)))
 
 
-def _lambda(x: Decimal, y: Decimal) -> Shape:
+def _lambda(x: Decimal, y: Decimal) -> MatchedFractal:
     """Iterating λz(1 - z) gives the usual Julia set, in the plane of λ(1/2 - z)."""
     factor = _factor(x, y)
-    return Shape("julia", {"c": factor / 2 - factor**2 / 4}, scale=-factor, shift=factor / 2)
+    return MatchedFractal("julia", {"c": factor / 2 - factor**2 / 4}, scale=-factor, shift=factor / 2)
 
 
 def _factor(x: Decimal, y: Decimal) -> complex:

@@ -9,7 +9,7 @@ from ...errors import InputError, quoted
 from ...recipes.recipe import Recipe
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
-from .view import Location, Shape, divided, located, note_ignored, refuse, upper_limit
+from .view import Location, MatchedFractal, divided, located, note_ignored, refuse, upper_limit
 
 _FLAGS = {"abs_x": "absx", "abs_y": "absy", "neg_x": "negx", "neg_y": "negy"}
 
@@ -53,7 +53,7 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
     return recipe.replace(escape_radius=max(radius, 2))
 
 
-def _shape(formula: Any) -> Shape:
+def _shape(formula: Any) -> MatchedFractal:
     steps = formula if isinstance(formula, list) else [formula]
     if not all(isinstance(step, dict) for step in steps):
         raise InputError("Each formula must be a table, under [[formula]].")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .view import Shape, refuse, upper_limit
+from .view import MatchedFractal, refuse, upper_limit
 
 Points = NDArray[np.complex128]
 Step = Callable[[Points], Points]  # the next z, before c is added
@@ -34,7 +34,7 @@ def folded(z: Points, folds: Sequence[str]) -> Points:
     return z
 
 
-def recognised(steps: Sequence[Step], what: str) -> Shape:
+def recognised(steps: Sequence[Step], what: str) -> MatchedFractal:
     """The Mandelbrot set of ours that these steps draw when taken in turn. It may be mirrored, or turned."""
     highest = upper_limit("power")
     with np.errstate(all="ignore"):
@@ -45,5 +45,5 @@ def recognised(steps: Sequence[Step], what: str) -> Shape:
                 before, after = _FOLDS_BEFORE_AND_AFTER[formula]
                 start, ends = (turn * (z.conj() if mirrored else z) for z in (_PROBES, results))
                 if np.allclose(ends, folded(folded(start, before) ** power, after), rtol=1e-12, atol=0):
-                    return Shape("mandelbrot", {"formula": formula, "power": int(power)}, mirrored, turn)
+                    return MatchedFractal("mandelbrot", {"formula": formula, "power": int(power)}, mirrored, turn)
     return refuse(f"{what}. It has Mandelbrot, Burning Ship, Celtic and Mandelbar, of powers 2 to {highest}")

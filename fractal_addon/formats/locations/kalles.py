@@ -10,7 +10,7 @@ from ...recipes.recipe import Recipe
 from ..palettes.kalles import key_colors, settings
 from ..text import number
 from .hybrids import FOLDS, MOST_LETTERS, Points, folded, recognised
-from .view import Location, Shape, divided, located, note_ignored, refuse
+from .view import Location, MatchedFractal, divided, located, note_ignored, refuse
 
 _FORMULAS = {0: "standard", 1: "burning_ship", 3: "celtic", 4: "tricorn"}
 _ZERO_OR_REFUSED = {
@@ -51,7 +51,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
     if take("usehybridformula", 0):
         shape = _hybrid(hybrid)
     elif kind in _FORMULAS:
-        shape = Shape("mandelbrot", {"formula": _FORMULAS[kind], "power": power})
+        shape = MatchedFractal("mandelbrot", {"formula": _FORMULAS[kind], "power": power})
     else:
         refuse(f"FractalType {quoted(kind)}. It has types {', '.join(map(str, _FORMULAS))}")
     if "re" not in keys or "im" not in keys:
@@ -71,7 +71,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
     return recipe
 
 
-def _hybrid(text: str) -> Shape:
+def _hybrid(text: str) -> MatchedFractal:
     """It is `start/stanza/...`, and a stanza is `repeats|line|...`. The stanzas are steps, taken in turn."""
     stanzas = text.split("/")[1:]
     what = f"the HybridFormula {quoted(text)}"

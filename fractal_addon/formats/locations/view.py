@@ -19,7 +19,7 @@ from ..text import listed
 _FEWEST_PIXELS = 100  # across a picture that is worth drawing
 
 
-class Shape(NamedTuple):
+class MatchedFractal(NamedTuple):
     """One of our fractals. A point of the other program's plane is mirrored, scaled and shifted into ours."""
 
     pattern: str
@@ -37,7 +37,9 @@ class Location(NamedTuple):
     transforms: Mapping[str, Any] = MappingProxyType({})  # their parameters, in their order
 
 
-def located(shape: Shape, view: Location, iterations: Decimal, escape_radius: float | None, notes: list[str]) -> Recipe:
+def located(
+    shape: MatchedFractal, view: Location, iterations: Decimal, escape_radius: float | None, notes: list[str]
+) -> Recipe:
     """The zoom is a whole power of ten and the radius the rest, so that neither loses precision in a float.
 
     A formula that has its own test needs no escape radius.
@@ -70,7 +72,7 @@ def upper_limit(parameter: str) -> Any:
     return PATTERNS["mandelbrot"].declared()[parameter].limits[1]  # type: ignore[attr-defined]
 
 
-def _in_our_plane(view: Location, shape: Shape) -> Location:
+def _in_our_plane(view: Location, shape: MatchedFractal) -> Location:
     if (shape.mirrored, shape.scale, shape.shift) == (False, 1, 0):
         return view
     a, b, shift_x, shift_y, size = (
@@ -95,7 +97,7 @@ def _check_depth(recipe: Recipe) -> None:
         )
 
 
-def _cut_at(escape_radius: float, recipe: Recipe, shape: Shape) -> Recipe:
+def _cut_at(escape_radius: float, recipe: Recipe, shape: MatchedFractal) -> Recipe:
     """Our own wide radius colours more smoothly, so theirs is taken only if an orbit could come back from it."""
     values = recipe.parameters
     radius = min(escape_radius * abs(shape.scale) - abs(shape.shift), upper_limit("escape_radius"))

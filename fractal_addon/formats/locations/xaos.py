@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...errors import InputError, quoted
 from ...recipes.recipe import Recipe
 from ..text import number
-from .view import Location, Shape, located, note_ignored, radius_of_bailout, refuse
+from .view import Location, MatchedFractal, located, note_ignored, radius_of_bailout, refuse
 
 
 class _Formula(NamedTuple):
@@ -74,17 +74,17 @@ def read_xpf(text: str, notes: list[str]) -> Recipe:
     if name.startswith("newton"):
         if is_julia or is_perturbed:
             refuse(f"Newton's method with a constant added to each step ({'julia' if is_julia else 'perturbation'})")
-        shape = Shape("newton", values)
+        shape = MatchedFractal("newton", values)
     elif name == "phoenix":
         if not is_julia:
             refuse("XaoS's phoenix in Mandelbrot mode, where the feedback changes across the picture")
-        shape = Shape("julia", values | {"c": (seed[0], 0), "feedback": (seed[1], 0)})
+        shape = MatchedFractal("julia", values | {"c": (seed[0], 0), "feedback": (seed[1], 0)})
     elif is_julia:
-        shape = Shape("julia", values | {"c": seed})
+        shape = MatchedFractal("julia", values | {"c": seed})
     elif is_perturbed:
         refuse("a Mandelbrot set whose orbit starts elsewhere (perturbation)")
     else:
-        shape = Shape("mandelbrot", values)
+        shape = MatchedFractal("mandelbrot", values)
     x, y, width, height = take("view", formula.view)
     view = Location((x, y), max(width, height) / 2, float(-take("angle", "0")[0]), flip=True)
     recipe = located(shape, view, take("maxiter", "170")[0], radius_of_bailout(take("bailout", "4")[0]), notes)

@@ -8,7 +8,7 @@ from ...color import srgb
 from ...color.palette import MAX_STOPS, Palette
 from ...errors import InputError
 from ...graph.tables import TABLE_SIZE
-from ...parameters.parsing import parse_color
+from ...parameters.parsers import parse_color
 
 RGBA = tuple[float, float, float, float]  # sRGB, from 0 to 1
 

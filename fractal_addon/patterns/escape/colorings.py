@@ -63,7 +63,7 @@ class Distance(Coloring):
         return log(escape.distance + 1e-6) * -0.06
 
 
-class Trap(Coloring):
+class OrbitTrap(Coloring):
     help = "By how near the orbit comes to a shape"
 
     trap = Choice(
@@ -171,7 +171,7 @@ class Exponential(Coloring):
         return smooth(total * 4)
 
 
-class Texture(Coloring):
+class OrbitTexture(Coloring):
     """It reads only an orbit's last steps, so it looks alike at any depth. It can shade another colouring."""
 
     def tone(self, escape: Escape) -> Real:
@@ -182,7 +182,7 @@ class Texture(Coloring):
         return self.tone(escape) * 0.2 + 0.25
 
 
-class _RunningMean(Texture):
+class _RunningMean(OrbitTexture):
     name: ClassVar[str]
 
     memory = Number(
@@ -216,7 +216,7 @@ class Feathers(_RunningMean, Stripes):
         return self.total(escape)
 
 
-class Sparks(_RunningMean, Trap):
+class Sparks(_RunningMean, OrbitTrap):
     help = "By how near the orbit's last steps come to the trap"
     name = "spark_sum"
 
@@ -227,7 +227,7 @@ class Sparks(_RunningMean, Trap):
         return sqrt(self.total(escape)) * 3.5 - 0.9
 
 
-class FieldLines(Texture):
+class FieldLines(OrbitTexture):
     help = "By the lines that run in from infinity, and fork as they near the set"
 
     rays = Whole(2, "Field lines or sectors in one turn", section="Color", rank=2, limits=(1, 32))
@@ -253,7 +253,7 @@ class Decomposition(FieldLines):
         return sector / self.rays * 0.5 + escape.last_step * 0.06 + 0.1
 
 
-TEXTURES: dict[str, type[Texture]] = {
+TEXTURES: dict[str, type[OrbitTexture]] = {
     "feathers": Feathers,
     "sparks": Sparks,
     "field_lines": FieldLines,
@@ -262,7 +262,7 @@ TEXTURES: dict[str, type[Texture]] = {
 COLORINGS: dict[str, type[Coloring]] = {
     "smooth": Smooth,
     "distance": Distance,
-    "trap": Trap,
+    "trap": OrbitTrap,
     "stripes": Stripes,
     "triangle": Triangle,
     "exponential": Exponential,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...formulas import Z
 from ...graph import Complex, Real, derivative, input_names, with_inputs
 from ...graph.maths import dot, limit, log, maximum, minimum, norm, select, smoothstep, sqrt
-from .orbits import LARGEST, Iteration, State, Watch
+from .orbits import LARGEST, Iteration, OrbitObserver, State
 
 _NEAR, _CLOSED = 0.1, 1e-3  # how far from its cycle an orbit is, over the size of the cycle's point
 _NEGLIGIBLE = 1e-8  # a squared derivative, over the sum of those before it
@@ -29,7 +29,7 @@ class Interior:
     iteration: Iteration  # it has slopes, and no statistics
 
     @property
-    def watch(self) -> Watch:
+    def watch(self) -> OrbitObserver:
         return self._cycle() if self._has_bulbs else self._expansion()
 
     def dome(self, state: State) -> Dome:
@@ -46,7 +46,7 @@ class Interior:
     def _has_bulbs(self) -> bool:
         return "pixel" in input_names(*self.iteration.formula.step.values())
 
-    def _cycle(self) -> Watch:
+    def _cycle(self) -> OrbitObserver:
         """An orbit is compared with an anchor, which is one of its own points. The tangent is the derivative since.
 
         The anchor moves on at each return, so that no multiple of the period is taken for it. It also moves when no
@@ -75,9 +75,9 @@ class Interior:
             "miss": select(has_returned, minimum(miss, 1), Real.input("miss")),
         }
         start = {name: value.of(name in ("multiplier_squared", "miss")) for name, value in step.items()} | first
-        return Watch(start, step, Real.input("miss") < _CLOSED**2, tuple(tangents), "clock")
+        return OrbitObserver(start, step, Real.input("miss") < _CLOSED**2, tuple(tangents), "clock")
 
-    def _expansion(self) -> Watch:
+    def _expansion(self) -> OrbitObserver:
         """The derivative grows until the orbit is clear of the edge, then dies away. Its squares are summed."""
         slopes = self.iteration.slopes
         curves = self._rates_of({name: value for name, value in slopes.items() if name.endswith("_dx")}, "_dx")
@@ -88,7 +88,7 @@ class Interior:
         sums = {"growth": growth + size, "growth_rate": Complex.input("growth_rate") + self._gradient(now, "z_dx")}
         step = self._held(curves) | sums
         start = {name: value.of(0) for name, value in step.items()}
-        return Watch(start, step, size < growth * _NEGLIGIBLE, tuple(curves))
+        return OrbitObserver(start, step, size < growth * _NEGLIGIBLE, tuple(curves))
 
     def _rates_of(self, steps: State, ending: str) -> State:
         """The steps of these derivatives' own derivatives, along each axis of the picture."""

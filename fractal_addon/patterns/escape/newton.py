@@ -12,8 +12,8 @@ from ...graph.maths import atan2, conjugate, floor, length, log, maximum, norm, 
 from ...parameters.kinds import WholeOption
 from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms
+from .color_stage import Painting
 from .orbits import LARGEST
-from .painting import Painting
 from .pattern import Painted
 from .precision import LEAST_RADIUS, Disc
 from .rules import FormulaText, Typed

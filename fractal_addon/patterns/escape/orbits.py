@@ -53,7 +53,7 @@ class Statistic(NamedTuple):
         return kept + sample
 
 
-class Watch(NamedTuple):
+class OrbitObserver(NamedTuple):
     """More variables, which follow an orbit and change nothing of it, until they have learnt enough."""
 
     start: State  # constants
@@ -157,7 +157,7 @@ class Iteration:
         )
         return Orbit(orbit.steps + 1, orbit.escaped, orbit.last, orbit.at_escape) if self.is_exact else orbit
 
-    def watched(self, watch: Watch, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool) -> State:
+    def watched(self, watch: OrbitObserver, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool) -> State:
         """The last values, of a loop that stops when the watch is done."""
         outer, step = self._outer(pixel, frame), self._step() | watch.step
         bounds = self.finite({"goes_on": self.formula.goes_on})["goes_on"]

@@ -10,16 +10,16 @@ from ...formulas.formula import LARGEST_SLOPE
 from ...graph import Bool, Complex, Orbit, Real
 from ...graph.maths import limit, select, stretch
 from ...graph.polynomials import is_polynomial
-from ...surface.blending import Blending
+from ...surface.blend_modes import Blending
 from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms, owner_of
 from ..base import Field, Pattern, Sample
 from . import precision
+from .color_stage import Painting
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
 from .orbits import WATCHED, Iteration, State
-from .painting import Painting
 from .rules import Rule, Typed, TypedJuliaRule, TypedMandelbrotRule, refuse_taken_names
 from .view import View
 

@@ -22,7 +22,7 @@ from ...graph.maths import (
 )
 from ...parameters.kinds import Color, Number
 from ..base import SPHERE, Field, Sample
-from .star_grids import Grid, Scatter
+from .star_grids import Scatter, StarGrid
 from .subjects import SECTION, Frame, Subject
 
 _GRIDS = ((1.7, 1.0), (3.7, 0.8), (8.1, 0.55), (17.3, 0.35), (39.0, 0.22))  # cells to a picture, and their light
@@ -64,7 +64,7 @@ class FarGalaxies(Subject):
         # A quarter sets these grids apart from the stars'. Past this seed float32 has no room for it.
         first_seed = self.seed * 8 + select(self.seed < 2**19, 0.25, 0.0)
         for index, (cells, strength) in enumerate(_GRIDS):
-            grid = Grid(cells * 0.4 / self.radius, first_seed + index, Vector.of(0), Complex.of(0))
+            grid = StarGrid(cells * 0.4 / self.radius, first_seed + index, Vector.of(0), Complex.of(0))
             offset, reach, random = (
                 _CELLS.on_sphere(direction, grid) if self.space == SPHERE else _CELLS.flat(index, at, -self.place, grid)
             )

@@ -38,7 +38,7 @@ def skirt(distance_squared: Real, width: Real, reach: Real) -> Real:
     return falloff * (falloff + 0.12) * room * room
 
 
-class Photographed(Pattern):
+class LensDependent(Pattern):
     """A pattern that has more to show to a longer lens."""
 
     any_lens = Switch(

@@ -46,7 +46,7 @@ def mean_star_color(traits: Vector) -> Vector:
     return (hot + cool) * 0.5
 
 
-class Grid(NamedTuple):
+class StarGrid(NamedTuple):
     across: Real  # cells to a picture
     seed: Real
     traits: Vector  # these two are for `star_color`
@@ -91,10 +91,10 @@ class Scatter:
         self._name, self._content = name, content
         self._flat, self._round = (self._flat_grid(by_rows=True), self._flat_grid(by_rows=False)), self._round_grid()
 
-    def flat(self, index: int, at: Sample, slide: Complex, grid: Grid) -> Nearby:
+    def flat(self, index: int, at: Sample, slide: Complex, grid: StarGrid) -> Nearby:
         return self._flat[index % 2](at.uv, at.extent, slide, *grid)
 
-    def on_sphere(self, direction: Vector, grid: Grid) -> Nearby:
+    def on_sphere(self, direction: Vector, grid: StarGrid) -> Nearby:
         around = fract(atan2(direction.y, direction.x) * (1 / math.tau))
         down = atan2(length(Complex.join(direction.x, direction.y)), direction.z) * (1 / math.pi)
         return self._round(direction, around, down, *grid)

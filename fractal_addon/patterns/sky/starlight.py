@@ -8,8 +8,8 @@ from ...graph import Complex, Real, Vector
 from ...graph.maths import minimum, norm, smoothstep, turn
 from ...parameters.kinds import Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Sample
-from .optics import BLUR, USUAL_LENS, WIDEST, Photographed, bell, rays, skirt
-from .star_grids import REACH, STARS, Grid
+from .optics import BLUR, USUAL_LENS, WIDEST, LensDependent, bell, rays, skirt
+from .star_grids import REACH, STARS, StarGrid
 from .stars import Stars
 
 
@@ -59,7 +59,7 @@ class Starlight(NamedTuple):
     bright: Vector
 
 
-class Sky(Stars, Photographed):
+class Sky(Stars, LensDependent):
     repeats_by_itself = True
 
     star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
@@ -117,7 +117,7 @@ class Sky(Stars, Photographed):
         faint = bright = Vector.of(0)
         for index, layer in enumerate(self._through_lens() if self.follows_lens else self._as_they_are()):
             seed = first_seed + index if index < len(_LAYERS) else len(_LAYERS) - 1 - index - first_seed
-            grid = Grid(self.star_scale * layer.cells, seed, traits, beat)
+            grid = StarGrid(self.star_scale * layer.cells, seed, traits, beat)
             offset, reach, light = (
                 STARS.on_sphere(direction, grid)
                 if self.space == SPHERE

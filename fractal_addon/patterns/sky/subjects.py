@@ -8,7 +8,7 @@ from ...graph import Complex, Real, Vector, cell_function
 from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, norm, sqrt, turn
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
-from .optics import BLUR, WIDEST, Photographed, bell
+from .optics import BLUR, WIDEST, LensDependent, bell
 from .star_grids import REACH, jittered, mean_star_color, star_color
 from .stars import cell_random
 
@@ -52,7 +52,7 @@ def _speck(corner: Complex, seed: Real, traits: Vector) -> _Speck:
     return _Speck(jittered(corner, random), star_color(random, traits, Complex.of(0)), fract(random.z * 256))
 
 
-class Subject(Photographed):
+class Subject(LensDependent):
     has_mask = True
 
     place = Pair(

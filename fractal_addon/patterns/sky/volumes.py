@@ -14,7 +14,7 @@ _FOCAL_LENGTH = 1.4  # in pictures
 _OPAQUE = 0.002  # a ray stops when this share of the light behind can reach the eye
 
 
-class _Ray(NamedTuple):
+class _VolumeRay(NamedTuple):
     clear: Real
     distance: Real
     red: Real
@@ -91,16 +91,16 @@ class Volumetric(Pattern):
         near, far = self._span(heading)
         stride, palette = (far - near) / self.ray_steps, self.own_palette
 
-        def step(ray: _Ray) -> _Ray:
+        def step(ray: _VolumeRay) -> _VolumeRay:
             here = self.medium(self._eye + heading * ray.distance, time)
             emitted = look_up(palette, here.position) * here.weight + here.color if palette else here.color
             depth = here.mask * stride
             passed = exp(-depth)
             light = emitted * (select(depth < 0.01, 1 - depth * 0.5, (1 - passed) / depth) * stride * ray.clear)
-            return _Ray(
+            return _VolumeRay(
                 ray.clear * passed, ray.distance + stride, ray.red + light.x, ray.green + light.y, ray.blue + light.z
             )
 
-        start = _Ray(Real.of(1), near + stride * 0.5, Real.of(0), Real.of(0), Real.of(0))
+        start = _VolumeRay(Real.of(1), near + stride * 0.5, Real.of(0), Real.of(0), Real.of(0))
         last = iterate(start, step, lambda ray: (ray.distance < far) & (ray.clear > _OPAQUE), self.ray_steps).last
         return Vector.join(last.red, last.green, last.blue), last.clear

@@ -86,7 +86,7 @@ def _streak(
     return shown * (kept * exp((aside * aside / (wide * wide) + past * past / (long * long)) * -0.5))
 
 
-class Warp(Subject):
+class WarpJump(Subject):
     name = "warp"
     title = "Warp Jump"
     moves_with_time = True

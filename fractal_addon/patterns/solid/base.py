@@ -7,7 +7,7 @@ from ...graph import Complex, Real, Vector
 from ...graph.maths import dot, fract
 from ...surface.projections import tangents
 from ..base import FLAT, SOLID, SPHERE, TILE, Pattern, Sample
-from ..escape.painting import Painting
+from ..escape.color_stage import Painting
 
 FACING = Vector.input("facing")  # the surface's normal, in the object's space
 

@@ -19,7 +19,7 @@ class Bounds(NamedTuple):
     half: Vector  # of the size
 
 
-class Grid(NamedTuple):
+class SampleGrid(NamedTuple):
     """The points at which a mesh samples a shape. They reach one cell past the bounds."""
 
     low: Vector
@@ -28,7 +28,7 @@ class Grid(NamedTuple):
     cell: Real  # the side of one
 
     @classmethod
-    def over(cls, bounds: Bounds, resolution: Real) -> "Grid":
+    def over(cls, bounds: Bounds, resolution: Real) -> "SampleGrid":
         cell = greatest_part(bounds.half) * 2 / resolution
         cells = 2 - floor(_ROUNDING - bounds.half * (2 / cell))
         return cls(bounds.center - cells * (cell * 0.5), bounds.center + cells * (cell * 0.5), cells + 1, cell)

@@ -23,12 +23,12 @@ from ...parameters.kinds import Number, Switch
 from ..base import SOLID, SPHERE, Field, Pattern, Sample
 from .base import FACING, Solid, gradient
 from .folds import Box, Gasket, Kaleidoscopic, Kleinian, Sponge
-from .marching import Viewer, openness
 from .powers import Bulb, JuliaBulb, Quaternion
+from .ray_marcher import Viewer, openness
 from .shape import Shape
-from .traps import Trap
+from .traps import SolidTrap
 
-_PARTS = (*Pattern.parts, Trap, Viewer)
+_PARTS = (*Pattern.parts, SolidTrap, Viewer)
 # Each is a share of the longest side of the bounds.
 _NORMAL_STEP, _CREVICE, _RIM = 0.0004, 0.02, 0.004
 # Colours change quickly with the distance from the set, so every mesh takes them from one level of the estimate.
@@ -81,7 +81,7 @@ class SolidFractal(Solid):
 
     @functools.cached_property
     def _shade_at(self) -> Callable[[Vector], Real]:
-        shape, trap = self.shape, self.part(Trap)
+        shape, trap = self.shape, self.part(SolidTrap)
         return place_function("orbit_color", lambda place: trap.shade(shape.orbit(place, trap.records, trap.noted)))
 
     def plain_field(self, at: Sample) -> Field:

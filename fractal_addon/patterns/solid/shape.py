@@ -8,7 +8,7 @@ from ...graph import Bool, Orbit, Real, Vector, iterate, place_function
 from ...graph.maths import greatest_part, maximum, minimum, norm
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Number, Whole
-from .bounds import Bounds, Crop, Grid
+from .bounds import Bounds, Crop, SampleGrid
 
 SECTION = "Solid"
 RESOLUTION = Whole(256, "Cells along the longest side", section="", limits=(4, 4096)).copy("resolution")
@@ -61,8 +61,8 @@ class Shape(Configurable):
         return self.part(Crop).bounds(self.reach + Vector.of(1) * self.swelling)
 
     @property
-    def grid(self) -> Grid:
-        return Grid.over(self.bounds, Real.input(RESOLUTION.name))
+    def grid(self) -> SampleGrid:
+        return SampleGrid.over(self.bounds, Real.input(RESOLUTION.name))
 
     def orbit(
         self, place: Vector, records: State | None = None, noted: Callable[[State], State] = dict

@@ -9,7 +9,7 @@ from ...graph.maths import fract, length, maximum, minimum, norm, select, smooth
 from ...parameters.kinds import Color, Number, Whole
 from ...surface.projections import turned
 from ..base import Field, Sample
-from ..escape.painting import Painting
+from ..escape.color_stage import Painting
 from .base import Solid, gradient
 from .folds import Gasket, repeated
 from .shape import SECTION, State
@@ -24,7 +24,7 @@ class Grain(NamedTuple):
     vein: Real  # how far the nearest is
 
 
-class Texture(Solid):
+class SolidTexture(Solid):
     iterations = Whole(10, "Each adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 20))
     seed = Whole(0, "Picks another part of the block", section=SECTION, limits=(0, 1_000_000))
     vein_width = Number(0.01, "Of the veins, which are the mask", section="Color", limits=(0, 1), slider=(0, 0.05))
@@ -67,7 +67,7 @@ class Texture(Solid):
         return field._replace(tilt=downhill * (1 / sqrt(norm(downhill) + 1)))
 
 
-class Stone(Texture):
+class Stone(SolidTexture):
     """Each step folds space into one octant, and turns that inside out."""
 
     name, title = "stone", "Stone"
@@ -91,7 +91,7 @@ class Stone(Texture):
         return Grain(total * 0.15, abs(fract(total * 0.45) - 0.5) * 0.2)
 
 
-class Marble(Texture):
+class Marble(SolidTexture):
     """Flat layers, creased by ever finer folds."""
 
     name, title = "marble", "Marble"
@@ -114,7 +114,7 @@ class Marble(Texture):
         return Grain(z.x * 0.5 + other.y * 0.15, vein)
 
 
-class Filigree(Texture):
+class Filigree(SolidTexture):
     """Spheres inverted in each other, which any surface cuts as wires."""
 
     name, title = "filigree", "Filigree"

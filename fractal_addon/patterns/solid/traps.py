@@ -10,7 +10,7 @@ _FAR = 1e4
 _FADING = 4e-4  # a step whose detail is finer than this counts for little, or it would sparkle
 
 
-class Trap(Configurable):
+class SolidTrap(Configurable):
     coloring = Choice(
         "nearest",
         "What picks each point's place in the palette",

@@ -7,7 +7,7 @@ from collections.abc import Callable
 _FIRST_GUESS_AFTER = 3  # seconds
 
 
-class Pace:
+class TimeEstimate:
     """It goes by the later half of the time so far, since a resumed run starts fast, and a zoom slows with depth."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:

@@ -12,7 +12,7 @@ def picked(points: Points, chosen: Array) -> Points:
     return {name: values.take(chosen) for name, values in points.items()}
 
 
-class Movers:
+class ActiveSubset:
     def __init__(self, batch: Points, chosen: Array) -> None:
         self._batch, self._chosen = batch, chosen
         self.points = batch if len(chosen) == len(batch["index"]) else picked(batch, chosen)

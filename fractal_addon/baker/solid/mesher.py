@@ -11,21 +11,21 @@ import numpy as np
 from ...backends.arrays import Array, Program
 from ...errors import InputError
 from ...formats import meshes
-from ...formats.meshes import Mesh
+from ...formats.meshes import ColoredMesh
 from ...graph import Vector
 from ...patterns.base import FLOAT32_EPSILON, FLOAT64_EPSILON, SOLID
 from ...patterns.solid.fractals import SolidFractal
 from ...patterns.solid.shape import RESOLUTION, Shape
-from ...recipes.layer import Layer
+from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Picture
 from ...recipes.recipe import Recipe
 from .. import Progress, at_share, finish, memory
-from ..image.job import Settings
+from ..image.job import JobSettings
 from ..pool import default_threads
 from . import pieces, triangulation
-from .lattice import Lattice, Work, in_chunks
+from .lattice import VoxelLattice, Work, in_chunks
 from .sparse import PAGE
-from .surface import Surface
+from .surface import Isosurface
 from .triangulation import facing_of
 
 _BYTES_PER_CELL = 130  # that the surface passes through, at the peak
@@ -35,7 +35,7 @@ _PROBES = 24, 48
 _ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # in a cell
 
 
-def shape_layer(recipe: Recipe) -> Layer:
+def shape_layer(recipe: Recipe) -> LayerRecipe:
     """The lowest that has a shape. Those above only colour it."""
     if layer := next((each for each in recipe.layers if isinstance(each.definition, SolidFractal)), None):
         return layer
@@ -43,13 +43,13 @@ def shape_layer(recipe: Recipe) -> Layer:
 
 
 class _Sampler:
-    def __init__(self, layer: Layer, resolution: int) -> None:
+    def __init__(self, layer: LayerRecipe, resolution: int) -> None:
         shape = layer.definition.of({**layer.parameters, **layer.definition.shortcuts(layer.parameters)}).part(Shape)
         self._inputs = layer.graph_inputs() | {RESOLUTION.name: resolution}
         low, high, counts, cell = (
             each.ravel() for each in Program.of(shape.grid._asdict()).evaluate(self._inputs).values()
         )
-        self.lattice = Lattice(tuple(low), cell[0], tuple(map(int, counts)))
+        self.lattice = VoxelLattice(tuple(low), cell[0], tuple(map(int, counts)))
         self.ulps = cell[0] / (abs(np.array([low, high])).max() * FLOAT32_EPSILON)
         gap = shape.grid.gap(shape.distance(Vector.input("place")))
         self._program = Program.of({"gap": gap}, ["place"], is_single=self.ulps > _ULPS_FOR_SINGLE)
@@ -59,18 +59,18 @@ class _Sampler:
         return np.where(self.lattice.is_on_the_border(indices) | np.isnan(gap), np.fmax(gap, 0.5), gap)
 
 
-def _cells_expected(layer: Layer, resolution: int) -> Work[float]:
+def _cells_expected(layer: LayerRecipe, resolution: int) -> Work[float]:
     """From how two coarse meshes differ. The count grows faster than the square, and slower than the cube."""
     counts = []
     for side in _PROBES:
         sampler = _Sampler(layer, side)
-        yield from (surface := Surface(sampler.lattice, sampler, 1)).find()
+        yield from (surface := Isosurface(sampler.lattice, sampler, 1)).find()
         counts.append(max(surface.cell_count, 1))
     growth = min(max(math.log2(counts[1] / counts[0]), 2.3), 2.7)
     return counts[1] * (resolution / _PROBES[1]) ** growth
 
 
-def _check_room(cells: float, lattice: Lattice, resolution: int, more_per_cell: float) -> None:
+def _check_room(cells: float, lattice: VoxelLattice, resolution: int, more_per_cell: float) -> None:
     needed = cells * (_BYTES_PER_CELL + more_per_cell) + math.prod(lattice.shape) * 4 / PAGE
     room = memory.installed_bytes() * _USABLE
     if needed > room or cells > _MOST_CELLS:
@@ -88,10 +88,10 @@ def meshing(
     printable: bool = False,
     threads: int | None = None,
     more_per_cell: float = 0,
-) -> Generator[float, None, Mesh]:
+) -> Generator[float, None, ColoredMesh]:
     """Yields the share that is done. `more_per_cell` is the bytes that the caller will need besides."""
-    resolution, time = RESOLUTION.parse(resolution), Settings.time.parse(time)
-    threads, recipe = default_threads() if threads is None else Settings.threads.parse(threads), recipe.at(time)
+    resolution, time = RESOLUTION.parse(resolution), JobSettings.time.parse(time)
+    threads, recipe = default_threads() if threads is None else JobSettings.threads.parse(threads), recipe.at(time)
     layer = shape_layer(recipe)
     picture, sampler = solid_picture(recipe), _Sampler(layer, resolution)
     if sampler.ulps < _ULPS_FOR_VERTICES:
@@ -106,11 +106,11 @@ def meshing(
         0.92, colors_at(picture, points, triangles, time, threads, sampler.ulps > _ULPS_FOR_SINGLE)
     )
     yield 1
-    return Mesh(points, triangles, colors)
+    return ColoredMesh(points, triangles, colors)
 
 
 def _shell(sampler: _Sampler, threads: int, expected: float) -> Generator[float, None, tuple[Array, Array]]:
-    surface = Surface(sampler.lattice, sampler, threads)
+    surface = Isosurface(sampler.lattice, sampler, threads)
     with contextlib.closing(surface.find()) as finding:
         for _ in finding:
             yield 0.75 * math.tanh(surface.sample_count / (expected * 3))
@@ -142,7 +142,7 @@ def colors_at(
 
 def mesh(
     recipe: Recipe, resolution: int = RESOLUTION.default, *, progress: Progress | None = None, **settings: Any
-) -> Mesh:
+) -> ColoredMesh:
     """The shape, in the formula's own units, with `resolution` cells along its longest side.
 
     `printable=True` drops loose crumbs and cavities. `time`, `threads` and `progress` are as for `bake`.

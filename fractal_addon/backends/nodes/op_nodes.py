@@ -10,7 +10,7 @@ from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, in_order
 from ...graph.tables import RAMP_STOPS
 from .loops import repeat
-from .plan import Feed, Link, NodePlan, SocketPlan, TreePlan, Wiring, group_inputs
+from .plan import Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan, group_inputs
 
 _MATH = {
     Op.ADD: "ADD",
@@ -44,7 +44,7 @@ class Loops(NamedTuple):
 class Lowering:
     """Wires up graph nodes as they are asked for."""
 
-    def __init__(self, wiring: Wiring, inputs: Mapping[Node, Feed], outputs: Iterable[Node], loops: Loops) -> None:
+    def __init__(self, wiring: TreeBuilder, inputs: Mapping[Node, Feed], outputs: Iterable[Node], loops: Loops) -> None:
         self._wiring, self._feeds, self._loops = wiring, dict(inputs), loops
         outputs = list(outputs)
         self._readers = Counter(outputs + [arg for node in in_order(outputs) for arg in node.args])
@@ -180,7 +180,7 @@ def constant(value: complex | tuple[float, ...]) -> Feed:
     return value if isinstance(value, tuple) else float(value)
 
 
-def _calculate(wiring: Wiring, kind: Type) -> Callable[..., Feed]:
+def _calculate(wiring: TreeBuilder, kind: Type) -> Callable[..., Feed]:
     return wiring.math if kind in (Type.REAL, Type.BOOL) else wiring.vector_math
 
 
@@ -190,7 +190,7 @@ def _sockets(names: Iterable[str], nodes: Iterable[Node]) -> list[SocketPlan]:
 
 @functools.cache
 def function_plan(function: Function, loops: Loops) -> TreePlan:
-    wiring = Wiring()
+    wiring = TreeBuilder()
     inputs = dict(zip(function.inputs, group_inputs(len(function.inputs)), strict=True))
     results = [*map(Lowering(wiring, inputs, function.outputs, loops), function.outputs)]
     return wiring.finish(
@@ -208,7 +208,7 @@ def step_plan(loop: Loop, loops: Loops) -> TreePlan:
     Nodes cannot leave a loop, so an escaped state is frozen. Cycles runs out of stack unless each
     step depends on everything that the step before made, so all of it passes through the counter.
     """
-    wiring, body = Wiring(), loop.body
+    wiring, body = TreeBuilder(), loop.body
     steps, *feeds, count = group_inputs(len(body.inputs) + 2)
     inputs = dict(zip(body.inputs, feeds, strict=True))
     state, (test, *following) = body.inputs[: loop.width], body.outputs

@@ -9,7 +9,7 @@ from ...graph.maths import atan2, exp, fract, length, maximum, minimum, mix, nor
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Ramp, Switch, Toggle
 from ..base import Field, Sample
-from .colorings import COLORINGS, TEXTURES, Coloring, Distance, Texture, Trap, smooth
+from .colorings import COLORINGS, TEXTURES, Coloring, Distance, OrbitTexture, OrbitTrap, smooth
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome
@@ -174,7 +174,7 @@ class Painting(Configurable):
             shade = select(escaped, shade, self._inner_shade(escape, dome) + self.inside_offset)
             rim = dome.rim * (1 - outside) if dome else Real.of(0)
             color, weight = self.inside_color * rim if dome else Vector.of(0), 1 - rim
-        if isinstance(texture := self.texture != "none" and self._coloring(self.texture), Texture):
+        if isinstance(texture := self.texture != "none" and self._coloring(self.texture), OrbitTexture):
             weight *= _brightness(texture.tone(escape) * self.texture_strength * outside)
 
         count = at.range.steps_above_ground(escape.count)
@@ -207,7 +207,7 @@ class Painting(Configurable):
             return dome.position
         if self.inside == "magnitude":
             return length(escape.state["z"]) * 0.5 * self.density
-        return Trap.of_nearest(escape.state["nearest"], Real.of(0)) * self.density
+        return OrbitTrap.of_nearest(escape.state["nearest"], Real.of(0)) * self.density
 
 
 def _brightness(tone: Real) -> Real:

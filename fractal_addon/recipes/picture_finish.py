@@ -7,10 +7,10 @@ from typing import Any
 from ..graph import Real, Value, Vector, with_inputs
 from ..patterns import PATTERNS, Field, Pattern
 from ..patterns.sky.volumes import Volumetric
-from ..surface.blending import Composite
-from ..surface.finishes import Finish, Shaded, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ..surface.blend_modes import Composite
+from ..surface.finishes import Finish, FinishInputs, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ..surface.unlit import unlit
-from .layer import Layer
+from .layer import LayerRecipe
 from .recipe import Recipe
 
 # How much of the finish a colour picture takes. A world always takes its own.
@@ -33,14 +33,14 @@ class PictureFinish:
         kinds = self.subject.inputs.items()
         return {_PREFIX + name: each.traced.of(self.inputs[_PREFIX + name]) for name, each in kinds}
 
-    def pattern_kind(self, layer: Layer) -> type[Pattern]:
+    def pattern_kind(self, layer: LayerRecipe) -> type[Pattern]:
         """A volume's Opacity acts at each step along a ray, and so cannot be applied to the finished picture."""
         is_a_volume = isinstance(self.subject, VolumeShading) and isinstance(layer.definition, Volumetric)
         return _with_density(layer.pattern) if is_a_volume else PATTERNS[layer.pattern]
 
     def outputs(self, stack: Composite) -> dict[str, Value]:
         """The colour, and the alpha if the finish has one."""
-        shown = unlit(self.subject, Shaded.inputs())._asdict()
+        shown = unlit(self.subject, FinishInputs.inputs())._asdict()
         outputs = {name: value for name, value in shown.items() if value is not None}
         return _fed(self.subject, outputs, stack.color, stack.mask)
 
@@ -65,7 +65,7 @@ def _with_density(name: str) -> type[Pattern]:
     """The pattern of this name, with the density that a volume's finish gives to its medium."""
     kind, finish = PATTERNS[name], VolumeShading.of({})
     assert issubclass(kind, Volumetric)
-    density = {"mask": finish.shader(Shaded.inputs())[1]["Density"]}
+    density = {"mask": finish.shader(FinishInputs.inputs())[1]["Density"]}
 
     def medium(self: Volumetric, place: Vector, time: Real) -> Field:
         field = kind.medium(self, place, time)

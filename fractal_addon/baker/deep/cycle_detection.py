@@ -10,7 +10,7 @@ from .floatexp import Points
 from .view import DeepView, in_float64
 
 
-class Watcher:
+class CycleDetector:
     def __init__(self, view: DeepView) -> None:
         assert view.watch is not None
         self._watch, self._axes = view.watch, view.axes
