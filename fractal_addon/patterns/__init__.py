@@ -1,4 +1,4 @@
-"""The pictures, as maths alone."""
+"""Patterns are the pictures that Fractal draws, each written as pure mathematics over the expression graph."""
 
 from .base import Field, Pattern, Sample
 from .classic.fractals import JuliaClassic, MandelbrotClassic

@@ -1,4 +1,4 @@
-"""What every pattern is: parameters, and a field over a picture or a sphere."""
+"""The base class of all patterns, with the sample that a pattern is given and the field that it returns."""
 
 from __future__ import annotations
 
@@ -18,60 +18,66 @@ from ..surface.transforms import Transforms, Warp
 
 FLAT, TILE, SPHERE, VOLUME, SOLID = "flat", "tile", "sphere", "volume", "solid"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
-PICTURE_ANGLE = 0.6  # on the sphere, the radians that stand for a flat picture's shorter side
+PICTURE_ANGLE = 0.6  # the angle on the sphere, in radians, that matches a flat picture's shorter side
 
 
 class ColorRange(NamedTuple):
-    """Gives a deep view the range of colour that a shallow one has."""
+    """A remapping of iteration counts and palette positions that gives a deep view a shallow view's colour range."""
 
-    least_count: Real = Real.of(0)  # counts are taken from this up
-    count_scale: Real = Real.of(1)  # and then multiplied by this
-    gain: Real = Real.of(1)  # places in the palette are multiplied by this
-    shift: Real = Real.of(0)  # and then moved by this
-    start_share: Real = Real.of(1)  # what is left of the layer's own start of the colours
-    ground_lift: Real = Real.of(0)  # the mask and the height count whole steps, from this far below the least
+    least_count: Real = Real.of(0)  # the offset that is subtracted from each count
+    count_scale: Real = Real.of(1)  # the factor that then scales the count
+    gain: Real = Real.of(1)  # the factor that scales each palette position
+    shift: Real = Real.of(0)  # the offset that is then added to the position
+    start_share: Real = Real.of(1)  # the share of the layer's `color_start` that still applies
+    ground_lift: Real = Real.of(0)  # how far below `least_count` the mask and the height start counting steps
 
     def steps_above_ground(self, count: Real) -> Real:
+        """Converts a remapped count back to unscaled steps, as the mask and the height need them."""
         return count / self.count_scale + self.ground_lift
 
 
 class Sample(NamedTuple):
-    """Where and when a pattern is looked at."""
+    """The position, time and filter width at which a pattern is evaluated."""
 
-    uv: Complex  # 0 to 1 across the picture and up it
-    direction: Vector  # of length 1, on the sphere. In a volume or a solid, it is the place
+    uv: Complex  # the position in the picture, from 0 to 1 rightward and upward
+    direction: Vector  # a unit direction on the sphere, or the 3D position in a volume or a solid
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
-    footprint: Real  # the width that this sample stands for, over the picture's shorter side; 0 for a point
+    footprint: Real  # the filter width, as a share of the picture's shorter side; 0 for a point sample
     range: ColorRange = ColorRange()
-    warp: Warp | None = None  # set once transforms have moved it
+    warp: Warp | None = None  # the result of the transforms and the tiling, once they have been applied
 
     @classmethod
     def inputs(cls) -> Sample:
+        """Builds a sample whose coordinates, aspect, time and footprint are inputs of the graph."""
         aspect, time, footprint = map(Real.input, ("aspect", "time", "footprint"))
         return cls(Complex.input("uv"), Vector.input("direction"), aspect, time, footprint)
 
     @property
     def extent(self) -> Complex:
-        """The picture's size, with its shorter side as 1."""
+        """Returns the picture's width and height, in units of its shorter side."""
         return named("extent", Complex.join(maximum(self.aspect, 1), maximum(1 / maximum(self.aspect, 1e-6), 1)))
 
     @property
     def point(self) -> Complex:
-        """From the picture's centre, in square units, with its shorter side as 1."""
+        """Returns the offset from the picture's centre after any warp, in units of the picture's shorter side."""
         return self.warp.place if self.warp else stretch(self.uv - (0.5 + 0.5j), self.extent)
 
     def place(self, space: str) -> Complex:
-        """The point, or on the sphere the one that the direction stands for."""
+        """Returns the 2D position: `point`, or on the sphere the stereographic projection of the direction."""
         return stereographic(self.direction) if space == SPHERE and not self.warp else self.point
 
     def pulled_back(self, gradient: Complex, space: str) -> Complex:
-        """A gradient over `place`, as one over the surface. It keeps relief and line widths true."""
+        """Converts a gradient with respect to `place` into one with respect to the surface, by the chain rule.
+
+        This keeps relief and line widths correct under a warp or a projection.
+        """
         if self.warp:
             return Complex.join(dot(gradient, self.warp.across), dot(gradient, self.warp.up))
         return gradient * stereographic_scale(self.direction) if space == SPHERE else gradient
 
     def warped(self, warp: Warp, space: str) -> Sample:
+        """Returns the sample moved by a warp, with its footprint scaled by the warp's derivatives."""
         if space != SPHERE:
             uv = Complex.join(warp.place.x / self.extent.x, warp.place.y / self.extent.y) + (0.5 + 0.5j)
             widening = maximum(length(warp.across), length(warp.up))
@@ -83,7 +89,7 @@ class Sample(NamedTuple):
 
 
 class Field(NamedTuple):
-    """A pattern before its palette. Its colour is color + palette(position) * weight."""
+    """The output of a pattern before the palette is applied. The final colour is color + palette(position) * weight."""
 
     color: Vector
     position: Real = Real.of(0)
@@ -94,26 +100,28 @@ class Field(NamedTuple):
 
 
 class Pattern(Configurable):
+    """A picture defined by parameters and by a function from a `Sample` to a `Field`."""
+
     name: ClassVar[str]
     parts: ClassVar[tuple[type[Configurable], ...]] = (Transforms, Tiling)
     context: ClassVar = {
-        "space": FLAT,  # that it fills
-        "slope": False,  # whether a surface wants its tilt
-        "deep": False,  # its orbits are computed elsewhere, and given as inputs
-        "epsilon": FLOAT32_EPSILON,  # of the floats that will compute it
-        "own_palette": None,  # as JSON, for a node that stands alone and so has no ramp after it
+        "space": FLAT,  # the space that the pattern fills
+        "slope": False,  # whether the surface needs the field's tilt
+        "deep": False,  # whether the orbits are computed by perturbation elsewhere, and given as inputs
+        "epsilon": FLOAT32_EPSILON,  # the machine epsilon of the floats that will evaluate the graph
+        "own_palette": None,  # the palette as JSON, for a standalone node that has no Color Ramp after it
     }
     spaces: ClassVar[tuple[str, ...]] = (FLAT, TILE, SPHERE)
-    repeats_by_itself: ClassVar[bool] = False  # so that it needs no tiling to be seamless
-    has_mask: ClassVar[bool] = False  # and a height
+    repeats_by_itself: ClassVar[bool] = False  # whether it is periodic already, and so is seamless without a tiling
+    has_mask: ClassVar[bool] = False  # whether it gives a mask and a height
     has_slope: ClassVar[bool] = False
-    moves_with_time: ClassVar[bool] = False  # by more than its palette's cycling
-    period: ClassVar[float | None] = None  # the seconds after which it repeats, if no parameter sets its pace
+    moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette
+    period: ClassVar[float | None] = None  # the length of its animation loop in seconds, if no parameter sets the speed
 
     fade_edges = Switch(False, "Fade the picture out toward its edges, as for a card", section="Mapping", rank=1)
     fade_width = Number(
         0.3,
-        "How far in the fade reaches, in pictures",
+        "How far in from the edges the fade reaches, in pictures",
         section="Mapping",
         label="Fade",
         rank=1,
@@ -134,8 +142,10 @@ class Pattern(Configurable):
 
     @property
     def is_tiled(self) -> bool:
-        is_broken = self.space != SPHERE and bool(self.transforms.transforms)  # a transform would break its own repeat
-        return self.is_seamless and (is_broken or not self.repeats_by_itself)
+        """Tells whether the pattern needs the `Tiling` warp to become seamless."""
+        # Transforms break the periodicity of a pattern that repeats by itself.
+        breaks_repeat = self.space != SPHERE and bool(self.transforms.transforms)
+        return self.is_seamless and (breaks_repeat or not self.repeats_by_itself)
 
     def matters(self, name: str) -> bool:
         if name in ("fade_edges", "fade_width") and self.space != FLAT:
@@ -145,6 +155,7 @@ class Pattern(Configurable):
         return self.is_tiled if name == "tile_spread" else super().matters(name)
 
     def transformed(self, at: Sample) -> Sample:
+        """Returns the sample after the tiling and the transforms have moved it."""
         place, extent = at.place(self.space), None if self.space == SPHERE else at.extent
         tiled = self.part(Tiling).warp(place, extent) if self.is_tiled else None
         warp = self.transforms.warp(tiled.place if tiled else place)
@@ -152,53 +163,63 @@ class Pattern(Configurable):
         return at.warped(warp, self.space) if warp else at
 
     def field(self, at: Sample) -> Field:
+        """Evaluates the whole pattern, with its tiling, its transforms and the fade at its edges."""
         field = self.plain_field(at if self.space in (VOLUME, SOLID) else self.transformed(at))
         if not (self.fade_edges and self.space == FLAT):
             return field
         inward = stretch(0.5 + 0.5j - fold(at.uv - (0.5 + 0.5j)), at.extent) * (1 / self.fade_width)
-        shown = (smoothstep(inward.x) * smoothstep(inward.y)) ** 2  # squared, as the eye sees faint light well
+        # The fade is squared, because the eye is sensitive to faint light.
+        shown = (smoothstep(inward.x) * smoothstep(inward.y)) ** 2
         return field._replace(color=field.color * shown, weight=field.weight * shown, mask=field.mask * shown)
 
     def plain_field(self, at: Sample) -> Field:
-        """Without its transforms."""
+        """Evaluates the pattern at a sample that is already transformed, without the fade at its edges."""
         raise NotImplementedError
 
     def phase(self, at: Sample, height: Real) -> Real:
-        """How far the palette has cycled. The parameters that it reads change nothing else."""
+        """Returns how far the palette has cycled. The parameters that this method reads affect nothing else."""
         return Real.of(0)
 
     def data_maps(self, at: Sample) -> dict[str, Real]:
-        """Whole numbers that a bake can return in place of colour."""
+        """Returns the integer maps, such as iteration counts, that a bake can output in place of colour."""
         return {}
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
-        """The samples along each side of so wide a pixel, if every pixel needs them: no edge betrays a small star."""
+        """Returns how many samples every pixel needs along each side, or None to use adaptive antialiasing.
+
+        `pixel` is the width of a pixel. Adaptive antialiasing looks for edges, so it would miss a small star.
+        """
         return None
 
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
-        """How many steps of a float lie between pixels, `pixels` to the shorter side. Under 1 they merge."""
+        """Returns the distance between neighbouring pixels in ulps (steps of a float). Below 1, pixels merge.
+
+        `pixels` is the number of pixels along the picture's shorter side.
+        """
         return float("inf")
 
     def outruns_float32(self, values: Mapping[str, Any]) -> bool:
-        """Whether a shader would show blocks in a picture 1000 pixels high."""
+        """Tells whether float32 rounding would make a shader show blocks in a picture 1000 pixels high."""
         return self.spacing_in_ulps(values, 1000, FLOAT32_EPSILON) < 1
 
     @property
     def is_marched(self) -> bool:
-        """Whether it follows a ray for each pixel. It then applies its palette itself."""
+        """Tells whether the pattern marches a ray for each pixel, in which case it applies its palette itself."""
         return False
 
     @property
     def ramp(self) -> Ramp | None:
+        """Returns the pattern's palette parameter, or None if it has no Color Ramp."""
         return next((kind for kind in self.parameters.values() if isinstance(kind, Ramp)), None)
 
     @property
     def own_palette(self) -> Palette | None:
+        """Returns the palette that is stored in the `own_palette` option, if there is one."""
         stored = self.options["own_palette"]
         return self.parameters["palette"].parse(json.loads(stored)) if stored else None
 
     def as_own_palette(self, palette: Palette | None) -> str:
-        """The option for a lone node, whose group holds the ramp."""
+        """Encodes a palette as the `own_palette` option, for a standalone node whose group holds the ramp."""
         if palette is None:
             return ""
         fitting = palette if len(palette.stops) <= RAMP_STOPS else palette.thinned(RAMP_STOPS)

@@ -1,1 +1,1 @@
-"""The three classic pictures, exactly as their formulas give them."""
+"""The three classic patterns, which are drawn exactly as their formulas define them."""

@@ -1,4 +1,4 @@
-"""The classic Julia and Mandelbrot pictures. Their formulas give display values, which are decoded here."""
+"""The classic Julia and Mandelbrot patterns. Their formulas give display values, which are decoded to linear here."""
 
 import math
 from typing import ClassVar
@@ -19,13 +19,15 @@ _WHEELS = {"A": (_GREEN, _BLUE, _RED), "B": (_BLUE, _RED, _GREEN), "C": (_RED, _
 
 
 class JuliaClassic(EscapeTime):
+    """A Julia set whose inside is red by the final |z|, with green and blue that pulse over time."""
+
     name = "julia_classic"
     title = "Classic Julia Set"
     parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
     defaults: ClassVar = {"radius": 1.6}
     moves_with_time = True
     period = math.tau / 2.5
-    gains_from_iterations = False  # it draws only the points that have yet to escape
+    gains_from_iterations = False  # because it draws only the points that have not escaped yet
 
     def plain_field(self, at: Sample) -> Field:
         orbit = self.orbit(at, self.iteration)
@@ -36,6 +38,8 @@ class JuliaClassic(EscapeTime):
 
 
 class MandelbrotClassic(EscapeTime):
+    """A Mandelbrot or Julia set that is black inside, and coloured outside from a wheel of the three primaries."""
+
     name = "mandelbrot_classic"
     title = "Classic Mandelbrot Set"
     parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
@@ -51,7 +55,7 @@ class MandelbrotClassic(EscapeTime):
     c = JuliaRule.c.copy(only_with=(("variant", "julia"),))
     palette = Choice(
         "A",
-        "The order of the three primaries",
+        "The order in which the three primary colors appear",
         section="Color",
         among={"A": "Green, blue, red", "B": "Blue, red, green", "C": "Red, blue, green"},
     )
@@ -73,12 +77,17 @@ class MandelbrotClassic(EscapeTime):
             if self.color_by == "real"
             else orbit.steps
         )
-        return Field(to_linear(self._wheel(index * 8)) * select(orbit.escaped, 1.0, 0.0))
+        return Field(to_linear(self._wheel_color(index * 8)) * select(orbit.escaped, 1.0, 0.0))
 
-    def _wheel(self, number: Real) -> Vector:
-        """Treats `number` as unsigned 32-bit: a negative one is 2^32 more, which is 1 more modulo 255."""
+    def _wheel_color(self, number: Real) -> Vector:
+        """Returns the colour at an index on a wheel that blends from each primary to the next in 255 steps.
+
+        The index is treated as an unsigned 32-bit integer: a negative one is 2^32 larger, which is 1 larger modulo 255.
+        """
         negative = number < 0
         rise = wrap(number + select(negative, 1.0, 0.0), Real.of(255)) * (1 / 255)
         first, second, third = _WHEELS[self.palette]
-        legs = [a * (1 - rise) + b * rise for a, b in ((first, second), (second, third), (third, first))]
-        return select(negative, legs[2], select(number < 255, legs[0], select(number < 510, legs[1], legs[2])))
+        segments = [a * (1 - rise) + b * rise for a, b in ((first, second), (second, third), (third, first))]
+        return select(
+            negative, segments[2], select(number < 255, segments[0], select(number < 510, segments[1], segments[2]))
+        )

@@ -14,6 +14,8 @@ from ..sky.stars import Stars, cell_random
 
 
 class _Cone(NamedTuple):
+    """One star, whose brightness falls off from its centre like a cone raised to a power."""
+
     center: Complex
     radius: Real
     light: Real
@@ -21,6 +23,7 @@ class _Cone(NamedTuple):
 
 @cell_function
 def _cone(corner: Complex, seed: Real, radius: Real, time: Real) -> _Cone:
+    """Returns the random, twinkling star of the grid cell that has this corner."""
     random = cell_random(corner, seed)
     ratio = random.x / random.y
     twinkle = clamp(sin(time + ratio * 5)) + 0.5
@@ -29,16 +32,20 @@ def _cone(corner: Complex, seed: Real, radius: Real, time: Real) -> _Cone:
 
 @function
 def _cones(point: Complex, seed: Real, radius: Real, power: Real, time: Real) -> Real:
+    """Returns the light that one layer of stars gives to a point, which is measured in cells."""
     total = Real.of(0)
     corner = floor(point)
-    for i, j in itertools.product((-1, 0, 1), repeat=2):  # the neighbours too, so that no star is sliced
+    # The neighbouring cells are included, so that no star is cut off at a cell's edge.
+    for i, j in itertools.product((-1, 0, 1), repeat=2):
         star = _cone(corner + complex(i, j), seed, radius, time)
         total += maximum(star.radius - length(point - star.center), 0) ** power * star.light
     return total
 
 
 def _cells(default: float, section: str) -> Number:
-    return Number(default, "Stars across the picture", section=section, limits=(0.1, 2000), slider=(1, 100))
+    return Number(
+        default, "How many stars fit across the picture", section=section, limits=(0.1, 2000), slider=(1, 100)
+    )
 
 
 def _power(default: float, section: str) -> Number:
@@ -46,14 +53,23 @@ def _power(default: float, section: str) -> Number:
 
 
 def _radius(default: float, section: str) -> Number:
-    return Number(default, "The reach of the largest star, in cells", section=section, limits=(0, 1))
+    return Number(
+        default,
+        "The radius of the largest star, as a share of the spacing between stars",
+        section=section,
+        limits=(0, 1),
+    )
 
 
 def _brightness(default: float, section: str) -> Number:
-    return Number(default, "Multiplies the color", section=section, limits=(0, 10_000), slider=(0, 100))
+    return Number(
+        default, "How bright the stars of this layer are", section=section, limits=(0, 10_000), slider=(0, 100)
+    )
 
 
 class StarfieldClassic(Stars):
+    """A starfield with a near and a far layer, which slide at different speeds as the object moves."""
+
     name = "starfield_classic"
     title = "Classic Starfield"
     spaces = (FLAT, TILE)
@@ -87,9 +103,9 @@ class StarfieldClassic(Stars):
         near_point = (point + stretch(slide, Complex.of(1 / 1000 + 1j / 2000)) - (1 + 1j)) * self.near_cells
         far = _cones(far_point, self.seed, self.far_radius, self.far_power, at.time)
         near = _cones(near_point, self.seed, self.near_radius, self.near_power, at.time)
-        trade = (sin((self.position.x + self.position.y) * 0.5) + 1) * 0.5
+        balance = (sin((self.position.x + self.position.y) * 0.5) + 1) * 0.5
         glow = clamp(self.glow_radius - length(point - self.glow_center) ** self.glow_power)
-        color = to_display(self.far_color) * (far * (self.far_brightness * (1 + trade)))
-        color += to_display(self.near_color) * (near * (self.near_brightness * (2 - trade)))
+        color = to_display(self.far_color) * (far * (self.far_brightness * (1 + balance)))
+        color += to_display(self.near_color) * (near * (self.near_brightness * (2 - balance)))
         color += to_display(self.glow_color) * glow
         return Field(to_linear(Vector.join(*(clamp(part) for part in (color.x, color.y, color.z)))))

@@ -1,1 +1,1 @@
-"""Escape-time fractals: a view, a formula, orbit statistics and a colouring."""
+"""Escape-time fractals, which are built from a view, a formula, orbit statistics and a colouring."""

@@ -1,4 +1,4 @@
-"""The colour stage of escape-time fractals: the palette, the inside, lines and the mask."""
+"""The colour stage of escape-time fractals, which sets the palette position, the inside, the lines and the mask."""
 
 import dataclasses
 import math
@@ -16,10 +16,12 @@ from .interiors import Dome
 from .orbits import Statistic
 from .relief import Relief
 
-_LEAST_COUNT = -6  # to which counts below the start are squeezed
+_LEAST_COUNT = -6  # the lower end of the range into which counts below `color_start` are compressed
 
 
 class Painting(Configurable):
+    """The part of a fractal that turns a finished orbit into a `Field`, with the chosen colouring and relief."""
+
     parts: ClassVar = (*COLORINGS.values(), Relief, ImageTrap)
 
     coloring = Choice(
@@ -34,7 +36,7 @@ class Painting(Configurable):
     density = Number(1, "How quickly the colors change", section="Color", rank=-1, slider=(0, 8))
     color_start = Number(
         0,
-        "The count at which the colors start. Just under a view's lowest, it spreads them over the open ground",
+        "The iteration count where the colors start. Set it just below a view's lowest count to color open space",
         section="Color",
         label="Start",
         rank=-1,
@@ -45,7 +47,7 @@ class Painting(Configurable):
     hold_background = Switch(False, "Keep open space at one color while the rest cycles", section="Color", rank=-1)
     background_offset = Number(
         0,
-        "Slides open space's colors along the palette",
+        "Slides the colors of open space along the palette",
         section="Color",
         label="Background",
         rank=-1,
@@ -54,14 +56,16 @@ class Painting(Configurable):
     )
     background_reach = Number(
         0.3,
-        "The height up to which space counts as background. A closer view needs more",
+        "How far toward the set the held background reaches, as a height. A closer view needs more",
         section="Color",
         label="Reach",
         rank=-1,
         limits=(0, 0.999),
         only_with=(("hold_background", True),),
     )
-    depth = Number(0, "How much of the smooth coloring is added", section="Color", rank=-1, slider=(-2, 2))
+    depth = Number(
+        0, "How much smooth coloring is added to the chosen coloring", section="Color", rank=-1, slider=(-2, 2)
+    )
     texture = Choice(
         "none",
         "Light and dark marks over the colors",
@@ -80,7 +84,7 @@ class Painting(Configurable):
         among={
             "flat": "One color",
             "magnitude": "From the palette, by the final |z|",
-            "trap": "From the palette, by the trap",
+            "trap": "From the palette, by how near the orbit comes to the trap",
             "multiplier": "Domed like glass beads, by the multiplier of each cycle",
         },
     )
@@ -100,29 +104,37 @@ class Painting(Configurable):
         only_with=(("inside", "magnitude"), ("inside", "trap"), ("inside", "multiplier")),
     )
     mask_level = Number(
-        24, "Points that last this many steps are in the mask", section="Mask", label="Level", slider=(0, 200)
+        24,
+        "Points that take at least this many steps to escape are in the mask",
+        section="Mask",
+        label="Level",
+        slider=(0, 200),
     )
     invert_mask = Toggle(False, "Mask the open space in place of the set", section="Mask", label="Invert")
-    cutout = Switch(False, "Give the color the mask as its alpha", section="")
+    cutout = Switch(False, "Use the mask as the color's alpha", section="")
 
     @property
     def outer_coloring(self) -> Coloring:
+        """Returns the colouring of the points that escape."""
         return self._coloring(self.coloring)
 
     def _coloring(self, name: str) -> Coloring:
         return next(each for each in self.parts_of(Coloring) if type(each) is COLORINGS[name])
 
     @property
-    def _in_use(self) -> list[Coloring]:
+    def _active_colorings(self) -> list[Coloring]:
+        """Returns every colouring that is in use: for the outside, for the texture and for the inside."""
         names = [self.coloring, *[self.texture] * (self.texture != "none"), *["trap"] * (self.inside == "trap")]
         return [*map(self._coloring, names)]
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        return {name: each for coloring in self._in_use for name, each in coloring.statistics.items()}
+        """Returns the orbit statistics that the colourings in use need."""
+        return {name: each for coloring in self._active_colorings for name, each in coloring.statistics.items()}
 
     @property
     def wants_slope(self) -> bool:
+        """Tells whether the colours need the orbit's derivative, for lighting, distance estimates or domes."""
         needs_distance = self.outer_coloring.needs_distance or bool(self.part(ImageTrap).trap_image)
         return self.part(Relief).is_painted or needs_distance or self.has_domes
 
@@ -132,18 +144,18 @@ class Painting(Configurable):
 
     @property
     def reads_last_state(self) -> bool:
-        """Of the points that never escape."""
+        """Tells whether the colours read the final state of the points that never escape."""
         return self.inside in ("magnitude", "trap")
 
     def matters(self, name: str) -> bool:
         if any(name in coloring.parameters for coloring in self.parts_of(Coloring)):
-            return any(name in coloring.parameters for coloring in self._in_use)
+            return any(name in coloring.parameters for coloring in self._active_colorings)
         special = {"depth": not self.outer_coloring.follows_count, "texture_strength": self.texture != "none"}
         special |= dict.fromkeys(("mask_level", "color_start"), self.coloring != "distance")
         return special.get(name, True) and super().matters(name)
 
     def shade(self, escape: Escape, at: Sample) -> Real:
-        """The place in the palette, before density and offset."""
+        """Returns an escaped point's position in the palette, before density and offset are applied."""
         escape = dataclasses.replace(escape, count=self._from_start(escape.count, at))
         position = self.outer_coloring.position(escape)
         if not self.outer_coloring.follows_count:
@@ -151,22 +163,30 @@ class Painting(Configurable):
         return position * at.range.gain + at.range.shift
 
     def _from_start(self, count: Real, at: Sample) -> Real:
-        """Counts below the start are squeezed, and not cut off, so that a wider view still shows them."""
+        """Returns the count relative to `color_start`.
+
+        Counts below the start are compressed and not clipped, so that a wider view still shows them.
+        """
         start = self.color_start * at.range.start_share
         above = count - start
         return maximum(above, above * (_LEAST_COUNT / minimum(-start, _LEAST_COUNT)))
 
     def phase(self, at: Sample, height: Real) -> Real:
+        """Returns how far the palette has cycled. With `hold_background`, low ground keeps a fixed phase."""
         cycled = self.offset - at.time * self.speed
         if not self.hold_background:
             return cycled
-        # They are blended as directions. As numbers, they would wind more bands between them with each cycle.
+        # The two phases are interpolated as directions on a circle. Interpolating them as numbers would add more bands
+        # between them with each cycle.
         still, moving = turn(self.background_offset * math.tau), turn(cycled * math.tau)
         between = mix(still, moving, smoothstep((height - self.background_reach) * 2.8 / (1 - self.background_reach)))
         return atan2(between.y, between.x) * (1 / math.tau)
 
     def field(self, escape: Escape, escaped: Bool, hue: Real, dome: Dome | None, at: Sample) -> Field:
-        """A dome's `outward` is over the surface."""
+        """Builds the field of one point: its colour, palette position, mask, height and tilt.
+
+        The dome's `outward` must already be a gradient over the surface.
+        """
         outside = select(escaped, 1.0, 0.0)
         shade = self.shade(escape, at) * self.density + hue
         color, weight = self.inside_color * (1 - outside), outside
@@ -180,7 +200,8 @@ class Painting(Configurable):
         count = at.range.steps_above_ground(escape.count)
         cover = smoothstep(count - self.mask_level + 0.5)
         if isinstance(lines := self.outer_coloring, Distance):
-            widths = escape.distance / (lines.line_width * 0.0005 + 1e-12)  # a line lies on both sides of its filament
+            # A line extends half of its width to each side of its filament.
+            widths = escape.distance / (lines.line_width * 0.0005 + 1e-12)
             cover = smoothstep(2.5 - widths * 2)
             falloff = 1 / (minimum(widths, 1e6) * 0.15 + 1)
             color += lines.line_color * ((cover + lines.line_glow * falloff * falloff) * outside)
@@ -203,13 +224,18 @@ class Painting(Configurable):
         return Field(color, position, weight, mask, height, Complex.join(normal.x, normal.y))
 
     def _inner_shade(self, escape: Escape, dome: Dome | None) -> Real:
-        if dome:  # not by the density, which is fitted to the outside
+        """Returns the palette position of a point that never escapes."""
+        # Domes ignore the density, which is tuned for the outside.
+        if dome:
             return dome.position
         if self.inside == "magnitude":
             return length(escape.state["z"]) * 0.5 * self.density
-        return OrbitTrap.of_nearest(escape.state["nearest"], Real.of(0)) * self.density
+        return OrbitTrap.position_for(escape.state["nearest"], Real.of(0)) * self.density
 
 
 def _brightness(tone: Real) -> Real:
-    """1 for a tone of 0. It falls toward black, and levels off before it would burn a color out."""
+    """Converts a texture's tone to a brightness factor, which is 1 for a tone of 0.
+
+    The factor falls toward black for dark tones, and levels off for light ones before it would burn a colour out.
+    """
     return 1.6 / (exp(tone * -2.5) * 0.6 + 1)

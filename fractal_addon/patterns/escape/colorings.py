@@ -1,4 +1,4 @@
-"""Ways to turn an orbit into a place in the palette. A new one is a class in COLORINGS."""
+"""The colourings, which turn an orbit into a position in the palette. To add one, add a class to COLORINGS."""
 
 import functools
 import math
@@ -18,28 +18,34 @@ _MOST_STRIPES_BY_SINES = 10
 
 
 class Coloring(Configurable):
-    """Its parameters show in the sidebar while it is in use."""
+    """A way to turn an orbit into a palette position. Its parameters show in the sidebar while it is in use."""
 
     help: ClassVar[str]
     needs_distance: ClassVar[bool] = False
-    follows_count: ClassVar[bool] = False  # if not, the Depth parameter adds the smooth colouring to it
-    spread: ClassVar[float] = 0.07  # how far a good picture's positions lie from their mean, on average
+    follows_count: ClassVar[bool] = False  # whether it tracks the count; if not, Depth adds smooth colouring to it
+    spread: ClassVar[float] = 0.07  # the mean deviation of palette positions in a well-coloured picture
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        """What it keeps over the orbit."""
+        """Returns the statistics that the loop must accumulate for this colouring, by name."""
         return {}
 
     def position(self, escape: Escape) -> Real:
+        """Returns the position in the palette of a point that escaped."""
         raise NotImplementedError
 
 
 def smooth(count: Real) -> Real:
-    """Counts soar near the set. Their logarithm keeps the colours there from dissolving into noise."""
+    """Maps a count to a palette position logarithmically.
+
+    Counts soar near the set, where a linear map would dissolve the colours into noise.
+    """
     return log(maximum(count * (1 / KNEE) + 1, 0.125)) * 0.25
 
 
 class Smooth(Coloring):
+    """A colouring by the smooth iteration count."""
+
     help = "By how soon each point escapes"
     follows_count, spread = True, 0.12
 
@@ -48,11 +54,18 @@ class Smooth(Coloring):
 
 
 class Distance(Coloring):
+    """A colouring by the logarithm of the distance estimate. `Painting.field` draws its lines."""
+
     help = "By distance from the set, with its filaments drawn as lines"
     needs_distance = follows_count = True
 
     line_width = Number(
-        1, "In thousandths of the picture", section="Lines", label="Width", limits=(0, 1000), slider=(0, 10)
+        1,
+        "The width of the lines, in thousandths of the picture",
+        section="Lines",
+        label="Width",
+        limits=(0, 1000),
+        slider=(0, 10),
     )
     line_color = Color("#000000", "The color of the filaments", section="Lines", label="Color")
     line_glow = Number(
@@ -64,6 +77,8 @@ class Distance(Coloring):
 
 
 class OrbitTrap(Coloring):
+    """A colouring by the orbit's least distance from a point, a cross or a circle."""
+
     help = "By how near the orbit comes to a shape"
 
     trap = Choice(
@@ -77,7 +92,12 @@ class OrbitTrap(Coloring):
         (0, 0), "Where the shape lies", section="Trap", label="Center", parts=PLANE, limits=(-100, 100), slider=(-2, 2)
     )
     trap_size = Number(
-        0.5, "The radius, if it is a circle", section="Trap", label="Size", limits=(0, 100), slider=(0, 2)
+        0.5,
+        "The radius of the trap, if its shape is a circle",
+        section="Trap",
+        label="Size",
+        limits=(0, 100),
+        slider=(0, 2),
     )
 
     @property
@@ -90,24 +110,31 @@ class OrbitTrap(Coloring):
             return length(offset)
         if self.trap == "circle":
             return abs(length(offset) - self.trap_size)
-        # The arms fade out. If they caught a z as it escapes, each band of the count would show.
+        # The cross's arms fade with distance. If they caught an escaping z, the iteration bands would show.
         return minimum(abs(offset.x), abs(offset.y)) + norm(offset) * 0.01
 
     def position(self, escape: Escape) -> Real:
-        return self.of_nearest(escape.state["nearest"], escape.steps)
+        return self.position_for(escape.state["nearest"], escape.steps)
 
     @staticmethod
-    def of_nearest(nearest: Real, steps: Real) -> Real:
-        """The floor keeps a bead's heart from racing through the palette. A long orbit comes nearer, and needs less."""
+    def position_for(nearest: Real, steps: Real) -> Real:
+        """Maps the least distance from the trap to a palette position, logarithmically.
+
+        A small offset keeps the centre of a bead from racing through the palette. A long orbit comes nearer to the
+        trap, so its offset is smaller.
+        """
         age = maximum(steps * 0.002, 1)
         return log(maximum(nearest, 0) + 0.005 / (age * age * age)) * -0.15
 
 
 class Stripes(Coloring):
-    help = "By the orbit's average direction, in silky stripes"
-    context: ClassVar = {"known_stripes": 0}  # their number, if it cannot change. Products are faster than angles
+    """The stripe average colouring, which is the mean of sin(stripes * arg z) over the orbit."""
 
-    stripes = Whole(5, "Stripes in one turn", section="Color", rank=2, limits=(1, 32))
+    help = "By the orbit's average direction, in silky stripes"
+    # If the number of stripes cannot change, `known_stripes` holds it, and products replace the slower trigonometry.
+    context: ClassVar = {"known_stripes": 0}
+
+    stripes = Whole(5, "The number of stripes in one full turn", section="Color", rank=2, limits=(1, 32))
 
     @property
     def statistics(self) -> dict[str, Statistic]:
@@ -126,7 +153,11 @@ class Stripes(Coloring):
 
 
 def _sine_of_multiple(z: Complex, multiple: int) -> Real:
-    """Of z's angle. For a few, it is a polynomial in the sine's square, which a large multiple would round badly."""
+    """Returns sin(multiple * arg z) without trigonometry.
+
+    A small multiple uses a polynomial in the squared sine. That would round badly for a large multiple, which uses a
+    complex power instead.
+    """
     size_squared = norm(z) + 1e-30
     if multiple > _MOST_STRIPES_BY_SINES:
         return ((z * (1 / sqrt(size_squared))) ** multiple).y
@@ -139,24 +170,31 @@ def _sine_of_multiple(z: Complex, multiple: int) -> Real:
 
 
 class Triangle(Coloring):
+    """The triangle inequality average colouring."""
+
     help = "By the triangle inequality average, in flames that lick outward"
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        return {"triangle_sum": Statistic(self._reach, is_sum=True)}
+        return {"triangle_sum": Statistic(self._triangle_ratio, is_sum=True)}
 
-    def _reach(self, z: Complex, c: Complex) -> Real:
-        """Where |z| lies from the least, -1, to the greatest, 1, that adding c could give. No large terms cancel."""
+    def _triangle_ratio(self, z: Complex, c: Complex) -> Real:
+        """Returns where |z| lies between the least (-1) and the greatest (1) size that adding c could give.
+
+        The expression is arranged so that no large terms cancel.
+        """
         sizes = length(z - c), length(c)
         lesser = maximum(minimum(*sizes), 1e-6)
         return (lesser + dot(z - c, c) * 2 / lesser) / (length(z) + maximum(*sizes))
 
     def position(self, escape: Escape) -> Real:
-        return escape.mean(escape.state["triangle_sum"], self._reach(escape.state["z"], escape.c)) * 0.6 + 0.25
+        return escape.mean(escape.state["triangle_sum"], self._triangle_ratio(escape.state["z"], escape.c)) * 0.6 + 0.25
 
 
 class Exponential(Coloring):
-    help = "By exponential smoothing, in soft clouds that need no rule of growth"
+    """The exponential smoothing colouring, which sums exp(-|z|) over the orbit."""
+
+    help = "By exponential smoothing, in soft clouds that work however fast the formula grows"
     spread = 0.12
 
     @property
@@ -172,10 +210,13 @@ class Exponential(Coloring):
 
 
 class OrbitTexture(Coloring):
-    """It reads only an orbit's last steps, so it looks alike at any depth. It can shade another colouring."""
+    """A colouring that can also add light and dark marks to another colouring.
+
+    It reads only an orbit's last steps, so it looks alike at any zoom depth.
+    """
 
     def tone(self, escape: Escape) -> Real:
-        """From about -1 for dark to 1 for light."""
+        """Returns the texture's value, from about -1 for dark to 1 for light."""
         raise NotImplementedError
 
     def position(self, escape: Escape) -> Real:
@@ -183,17 +224,20 @@ class OrbitTexture(Coloring):
 
 
 class _RunningMean(OrbitTexture):
+    """A texture made from an exponentially decaying sum of samples along the orbit."""
+
     name: ClassVar[str]
 
     memory = Number(
         0.88,
-        "How much of the steps before outlasts each step. More gives broader, softer marks",
+        "How much earlier steps still count. More gives broader, softer marks",
         section="Color",
         rank=2,
         limits=(0.05, 0.99),
     )
 
     def sample(self, z: Complex, c: Complex) -> Real:
+        """Returns the value that one point of the orbit adds to the sum."""
         raise NotImplementedError
 
     @property
@@ -201,12 +245,14 @@ class _RunningMean(OrbitTexture):
         return {self.name: Statistic(self.sample, is_sum=True, memory=lambda z, c: self.memory)}
 
     def total(self, escape: Escape) -> Real:
-        """Scaled so that its spread does not depend on the memory."""
+        """Returns the decaying sum, scaled so that its spread does not depend on `memory`."""
         last = self.sample(escape.state["z"], escape.c)
         return escape.total(escape.state[self.name], last, self.memory) * sqrt(1 - self.memory * self.memory)
 
 
 class Feathers(_RunningMean, Stripes):
+    """A texture that is the stripe average of the orbit's last steps."""
+
     help = "By the direction of the orbit's last steps, in feathers that stay broad at any depth"
     name = "feather_sum"
 
@@ -217,6 +263,8 @@ class Feathers(_RunningMean, Stripes):
 
 
 class Sparks(_RunningMean, OrbitTrap):
+    """A texture that is bright where the orbit's last steps pass close to the trap."""
+
     help = "By how near the orbit's last steps come to the trap"
     name = "spark_sum"
 
@@ -228,20 +276,24 @@ class Sparks(_RunningMean, OrbitTrap):
 
 
 class FieldLines(OrbitTexture):
+    """A texture that draws field lines (external rays) from the angle at which the orbit escapes."""
+
     help = "By the lines that run in from infinity, and fork as they near the set"
 
-    rays = Whole(2, "Field lines or sectors in one turn", section="Color", rank=2, limits=(1, 32))
+    rays = Whole(2, "The number of field lines or sectors in one full turn", section="Color", rank=2, limits=(1, 32))
 
     def tone(self, escape: Escape) -> Real:
-        """Each step doubles the lines. Two generations show, each fading in and out, so that no band does."""
+        """Cross-fades two generations of lines, which branch at each step, so that no iteration bands show."""
         angle, total = escape.angle * self.rays, Real.of(0)
         for generation in range(2):
             presence = sin((generation + 1 - escape.last_step) * (math.pi / 2))
-            total += cos(angle * escape.forks**generation) * presence * presence
+            total += cos(angle * escape.branching**generation) * presence * presence
         return total * 0.9
 
 
 class Decomposition(FieldLines):
+    """A generalised binary decomposition, which cuts each iteration band into tiles by the angle of escape."""
+
     help = "By the sector in which the orbit leaves, in rows of tiles"
 
     def tone(self, escape: Escape) -> Real:

@@ -1,4 +1,4 @@
-"""The image trap. The user's image lies in the plane, and a point shows the spot where its orbit last crossed it."""
+"""The image trap. The user's image lies in the plane, and each point shows the spot where its orbit last hit it."""
 
 import functools
 
@@ -16,28 +16,39 @@ from .orbits import Statistic
 from .view import PLANE
 
 SECTION = "Image"
-_CROSSING = "image_crossing"  # a place on the bitmap. Until the orbit crosses it, that is a clear corner
-_MARGIN = 2  # texels
+_CROSSING = "image_crossing"  # the statistic that holds the last hit's UV; a transparent corner before any hit
+_MARGIN = 2  # the transparent border around the image, in texels
 _MIDDLE = 0.5 + 0.5j
 
 
 class ImageTrap(Configurable):
+    """An orbit trap that scatters copies of an image through the fractal."""
+
     trap_image = Image("", "A picture or logo to scatter through the fractal", section=SECTION, label="Image")
     image_center = Pair(
         (0, 2.2),
-        "Where the image lies. Its copies lie wherever an orbit leads there",
+        "Where the image lies in the plane. A copy appears wherever orbits land on it",
         section=SECTION,
         label="Center",
         parts=PLANE,
         limits=(-100, 100),
         slider=(-3, 3),
     )
-    image_size = Number(1.9, "Its longer side", section=SECTION, label="Size", limits=(0.001, 100), slider=(0.1, 4))
+    image_size = Number(
+        1.9,
+        "The length of the image's longer side, in the complex plane",
+        section=SECTION,
+        label="Size",
+        limits=(0.001, 100),
+        slider=(0.1, 4),
+    )
     image_rotation = Angle(0, "Turns the image counter-clockwise", section=SECTION, label="Rotation")
-    image_opacity = Number(1, "How much it hides the fractal", section=SECTION, label="Opacity", limits=(0, 1))
+    image_opacity = Number(
+        1, "How much the image's copies hide the fractal", section=SECTION, label="Opacity", limits=(0, 1)
+    )
     image_clearance = Number(
         1.5,
-        "In thousandths of the picture. Nearer to the set than this, copies are too small to see, and fade",
+        "Copies fade within this distance of the set, where they are too small to see. In thousandths of the picture",
         section=SECTION,
         label="Clearance",
         limits=(0, 1000),
@@ -48,8 +59,9 @@ class ImageTrap(Configurable):
         return name == "trap_image" or bool(self.trap_image)
 
     def statistics(self, counts_first: bool) -> dict[str, Statistic]:
+        """Returns the statistic that records the last hit, as a sum that each new hit resets."""
         crossing = Statistic(
-            lambda z, c: self._place(z) * self._is_hit(z),
+            lambda z, c: self._uv_of(z) * self._is_hit(z),
             is_sum=True,
             memory=lambda z, c: 1 - self._is_hit(z),
             counts_first=counts_first,
@@ -57,7 +69,10 @@ class ImageTrap(Configurable):
         return {_CROSSING: crossing} if self.trap_image else {}
 
     def copies(self, escape: Escape) -> tuple[Vector, Real]:
-        """Their colour and their alpha. Four texels are blended here, since each engine filters in its own way."""
+        """Returns the image's colour and alpha at the orbit's last hit.
+
+        The bilinear filtering is done here, because each engine filters textures in its own way.
+        """
         bitmap = self._bitmap
         in_texels = fold(stretch(escape.state[_CROSSING], complex(bitmap.width, bitmap.height)) - _MIDDLE)
         corner = floor(in_texels)
@@ -73,7 +88,10 @@ class ImageTrap(Configurable):
 
     @functools.cached_property
     def _bitmap(self) -> Bitmap:
-        """A fringe of the least alpha marks where blending reaches. So no copy is cut off along a texel's edge."""
+        """Returns the padded image, with a one-texel fringe of the smallest nonzero alpha around its visible parts.
+
+        The fringe counts as a hit wherever filtering reaches, so that no copy is cut off along a texel's edge.
+        """
         pixels = np.pad(small_images.pixels_of(self.trap_image), ((_MARGIN,), (_MARGIN,), (0,)))
         is_near = pixels[..., 3] > 0
         for axis in (0, 1):
@@ -81,11 +99,13 @@ class ImageTrap(Configurable):
         pixels[..., 3] = np.maximum(pixels[..., 3], is_near)
         return Bitmap.of(pixels)
 
-    def _place(self, z: Complex) -> Complex:
+    def _uv_of(self, z: Complex) -> Complex:
+        """Returns the bitmap's UV coordinates at a point of the plane, clamped to the transparent border."""
         width, height = self._bitmap.width, self._bitmap.height
         upright = (z - self.image_center) * (turn(-self.image_rotation) * (1 / self.image_size))
         side = max(width, height) - 2 * _MARGIN
         return limit(stretch(upright, complex(side / width, side / height)), 0.499) + _MIDDLE
 
     def _is_hit(self, z: Complex) -> Real:
-        return select(texel_alpha(self._bitmap, self._place(z)) > 0, 1.0, 0.0)
+        """Returns 1 if z lies on a texel that is not fully transparent, and 0 otherwise."""
+        return select(texel_alpha(self._bitmap, self._uv_of(z)) > 0, 1.0, 0.0)

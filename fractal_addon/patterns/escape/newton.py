@@ -1,4 +1,4 @@
-"""Newton's method as a fractal. A point escapes by reaching a root."""
+"""The fractal of Newton's method. A point counts as escaped when it converges to a root."""
 
 import functools
 import math
@@ -16,17 +16,20 @@ from .color_stage import Painting
 from .orbits import LARGEST
 from .pattern import Painted
 from .precision import LEAST_RADIUS, Disc
-from .rules import FormulaText, Typed
+from .rules import EditableRule, FormulaText
 from .view import View
 
 ROOTS = "roots"
-_TOLERANCE = 0.03  # float32 can still measure the square of this
-_UNSEEN_HOLE = 30  # a disc this many times as wide as the hole hardly shows it
+_TOLERANCE = 0.03  # the residual at which a point has converged; float32 can still measure its square
+_UNSEEN_HOLE = 30  # the ratio of a disc's radius to the hole's at which the hole is hardly visible
 
 
 @dataclass(frozen=True, eq=False)
 class _RootsOfUnity(Formula):
-    """newton(z^power - 1), in a form that float32 can follow close to its pole, and with what is known of it."""
+    """Newton's method for z^power - 1, with its convergence rate and its roots known in closed form.
+
+    The step is arranged so that float32 can follow it close to the pole at zero.
+    """
 
     power: int = field(kw_only=True)
     epsilon: float = field(kw_only=True)
@@ -35,8 +38,8 @@ class _RootsOfUnity(Formula):
 
     @property
     def potential(self) -> Real:
-        miss = maximum(norm(_miss(self.power, self.epsilon)), self.epsilon**2)
-        return log(miss * self._convergence**2) * -0.5
+        residual_squared = maximum(norm(_residual(self.power, self.epsilon)), self.epsilon**2)
+        return log(residual_squared * self._convergence**2) * -0.5
 
     @property
     def threshold(self) -> Real:
@@ -53,45 +56,51 @@ class _RootsOfUnity(Formula):
 
     @property
     def _convergence(self) -> float:
-        """Near a root, each step squares the miss and multiplies it by this."""
+        """Returns the factor k in the quadratic convergence near a root: next residual = k * residual²."""
         return (self.power - 1) / (2 * self.power)
 
 
 @functools.cache
 def _roots_of_unity(power: int, epsilon: float) -> Formula:
+    """Builds the formula of Newton's method for z^power - 1, for floats that have this machine epsilon."""
     inverse, share = _inverse(power, epsilon), 1 / power
-    if _raises_whole(power):
+    if _full_power_is_cheaper(power):
         step = Z * (inverse**power * share + (1 - share))
     else:
         step = Z * (1 - share) + inverse ** (power - 1) * share
-    is_far = norm(_miss(power, epsilon)) > _TOLERANCE**2
+    is_far = norm(_residual(power, epsilon)) > _TOLERANCE**2
     converge = Condition(~is_far, Real.of(1))
     return _RootsOfUnity({"z": PIXEL}, {"z": step}, None, converge, is_conformal=True, power=power, epsilon=epsilon)
 
 
-def _miss(power: int, epsilon: float) -> Complex:
-    """z^-power - 1"""
+def _residual(power: int, epsilon: float) -> Complex:
+    """Returns z^-power - 1, which is zero at every root."""
     inverse = _inverse(power, epsilon)
-    return named("miss", (inverse**power if _raises_whole(power) else inverse ** (power - 1) * inverse) - 1)
+    return named("miss", (inverse**power if _full_power_is_cheaper(power) else inverse ** (power - 1) * inverse) - 1)
 
 
-def _raises_whole(power: int) -> bool:
-    """Whether z^-power takes fewer nodes than z^(1 - power), as squares are cheaper than other products."""
+def _full_power_is_cheaper(power: int) -> bool:
+    """Tells whether z^-power takes fewer nodes than z^(1 - power), since squares are cheaper than other products."""
     return power % 4 == 0
 
 
 def _inverse(power: int, epsilon: float) -> Complex:
-    """1 / z. Within the hole it keeps the size that it has on the rim, so z is still thrown far out."""
+    """Returns 1 / z, with its size capped near the pole.
+
+    Within `_hole_radius` it keeps the size that it has on the hole's rim, so that z is still thrown far out.
+    """
     size = length(Z)
-    return conjugate(Z) * (1 / (size * maximum(size, _hole(power, epsilon))))
+    return conjugate(Z) * (1 / (size * maximum(size, _hole_radius(power, epsilon))))
 
 
-def _hole(power: int, epsilon: float) -> float:
-    """Nearer to zero than this, a step would overflow."""
+def _hole_radius(power: int, epsilon: float) -> float:
+    """Returns the radius of the hole around the pole at zero, within which an uncapped step would overflow."""
     return float(LARGEST[epsilon] ** (-1 / power))
 
 
-class NewtonRule(Typed):
+class NewtonRule(EditableRule):
+    """A rule that applies Newton's method to z^power - 1, or to a function that the user types."""
+
     form = Form.NEWTON
 
     formula = FormulaText(
@@ -114,6 +123,8 @@ class NewtonRule(Typed):
 
 
 class Newton(Painted):
+    """A fractal that colours each point by the root that Newton's method reaches, and by how soon it does."""
+
     name = "newton"
     title = "Newton Fractal"
     parts: ClassVar = (View, NewtonRule, Painting, Transforms, Tiling)
@@ -126,23 +137,31 @@ class Newton(Painted):
         "image_clearance": 0,
     }
 
-    def pinch(self, values: Mapping[str, Any], epsilon: float) -> float:
-        """Pixels merge in the hole. That shows if it is wide enough, and its points have time to come back."""
+    def contraction(self, values: Mapping[str, Any], epsilon: float) -> float:
+        """Returns 0 if pixels visibly merge in the hole around the pole, and 1 otherwise.
+
+        The merging shows if the hole is wide enough in the view, and its points have enough iterations left to come
+        back and converge.
+        """
         if self.options["formula"] != ROOTS:
             return 1
         disc, power = self.disc(values), self.options["power"]
-        hole = _hole(power, epsilon)
-        thrown = min(hole, disc.radius) * LARGEST[epsilon] / power  # the least that its points are, in one step
-        way_back = math.log(max(thrown, 1)) / math.log(power / (power - 1))
-        way_there = _steps_to_pole(disc, hole) if disc.most_steps > way_back else None
-        return 1 if way_there is None or disc.most_steps <= way_there + way_back else 0
+        hole = _hole_radius(power, epsilon)
+        # One step throws the points in the hole at least this far out.
+        thrown = min(hole, disc.radius) * LARGEST[epsilon] / power
+        steps_back = math.log(max(thrown, 1)) / math.log(power / (power - 1))
+        steps_there = _steps_to_pole(disc, hole) if disc.most_steps > steps_back else None
+        return 1 if steps_there is None or disc.most_steps <= steps_there + steps_back else 0
 
 
 @functools.lru_cache(256)
 def _steps_to_pole(disc: Disc, hole: float) -> int | None:
-    """When the disc comes within `hole` of zero, if it is then small enough for that to show."""
+    """Returns the step at which the disc comes within `hole` of zero.
+
+    The result is None if it never does, or if the disc is by then too large for the hole to show.
+    """
     radius = disc.radius
-    for done, step in enumerate(disc.stretches()):
+    for done, step in enumerate(disc.expansions()):
         if abs(step.z) < radius + hole:
             return done if radius < hole * _UNSEEN_HOLE else None
         radius *= step.slope

@@ -1,4 +1,4 @@
-"""The loop: a formula's variables, with their derivatives and the statistics that a colouring asks for."""
+"""The escape-time loop, which iterates a formula's variables, their derivatives and the colouring's statistics."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -12,22 +12,22 @@ from ...graph.maths import exp, floor, limit, maximum, minimum, norm
 from ...graph.saturation import saturated
 from ..base import FLOAT32_EPSILON, FLOAT64_EPSILON
 
-State = dict[str, Any]  # z, and whatever else is carried from step to step
+State = dict[str, Any]  # z and the other loop variables, by name
 
-WATCHED = "watched_"  # before the names of a watch's results, where they are given as inputs
-LARGEST = {FLOAT32_EPSILON: 1e18, FLOAT64_EPSILON: 1e150}  # whose square each kind of float still holds
-_LARGEST_Z = 1e9  # leaves float32 room for its square, and for its derivative
-_WIDEST_RADIUS, _WIDEST_EXACT_RADIUS = 1e3, 1e15  # for a formula whose growth is unknown
-_USUAL_INPUT = 1e6  # c, the pixel and the sliders are no larger
+WATCHED = "watched_"  # the prefix of an observer's results, where they are given as inputs
+LARGEST = {FLOAT32_EPSILON: 1e18, FLOAT64_EPSILON: 1e150}  # by epsilon, a bound whose square does not overflow
+_LARGEST_Z = 1e9  # a bound that leaves float32 room for the square of z, and for its derivative
+_WIDEST_RADIUS, _WIDEST_EXACT_RADIUS = 1e3, 1e15  # the largest escape radii for a formula of unknown growth
+_USUAL_INPUT = 1e6  # the assumed bound on c, the pixel and the sliders
 
 
 class Statistic(NamedTuple):
-    """A number that is kept over the whole orbit."""
+    """A sum or a minimum that the loop accumulates over the whole orbit."""
 
-    sample: Callable[[Complex, Complex], Any]  # of each new z, and c. It is real, or for a sum it may be complex
-    is_sum: bool  # or else the least
-    memory: Callable[[Complex, Complex], Real] | None = None  # the share of the sum so far that outlasts each step
-    counts_first: bool = False  # a sum that samples the first z too
+    sample: Callable[[Complex, Complex], Any]  # a function of each new z, and of c; real, or for a sum maybe complex
+    is_sum: bool  # true for a sum, false for a minimum
+    memory: Callable[[Complex, Complex], Real] | None = None  # the factor by which each step decays the sum so far
+    counts_first: bool = False  # whether a sum includes a sample of the first z
 
     @property
     def start(self) -> float:
@@ -35,65 +35,78 @@ class Statistic(NamedTuple):
 
     @property
     def is_lasting(self) -> bool:
-        """Whether early steps count as much as late ones. A deep view must then leave out those that it shares."""
+        """Tells whether early steps count as much as late ones.
+
+        A deep view must then leave out the early steps that all of its pixels share.
+        """
         return self.memory is None
 
     def first(self, z: Complex, c: Complex) -> Real | Complex:
+        """Returns the statistic's value before the first step."""
         sample = self.sample(z, c)
         return sample if self.counts_first else sample.of(self.start)
 
     def after(self, name: str, z: Complex, c: Complex) -> Real | Complex:
-        """Of the input that has this name, and one more z."""
+        """Returns the statistic's next value, given a new z. Its current value is the input called `name`."""
         sample = self.sample(z, c)
         kept = type(sample).input(name)
         if not self.is_sum:
             return minimum(kept, sample)
-        if self.memory:  # between reals it comes first, as SPIRV-Cross turns `x = x * a + b` into `x *= a + b`
+        # A real factor comes first, because SPIRV-Cross turns `x = x * a + b` into `x *= a + b`.
+        if self.memory:
             kept = self.memory(z, c) * kept if isinstance(kept, Real) else kept * self.memory(z, c)
         return kept + sample
 
 
 class OrbitObserver(NamedTuple):
-    """More variables, which follow an orbit and change nothing of it, until they have learnt enough."""
+    """Extra loop variables that measure an orbit without affecting it, until `is_done` holds."""
 
-    start: State  # constants
-    step: State  # of their own inputs, and of the orbit's before the step
+    start: State  # the first values, which are constants
+    step: State  # the next values, in terms of these variables and the orbit's before the step
     is_done: Bool
-    tangents: tuple[str, ...]  # those that a run of steps far from any critical point merely maps, as it does a slope
-    clock: str = ""  # the one that counts the steps
+    # The variables in `tangents` transform linearly, as derivatives do, when a deep view skips a run of steps far from
+    # any critical point.
+    tangents: tuple[str, ...]
+    clock: str = ""  # the name of the variable that counts the steps, if there is one
 
 
 def watched_steps(count: Any, least: Any = min) -> Any:
-    """How long a watch may last. What it would learn later lies on the very rim, and costs most."""
+    """Returns the most steps that an observer may run.
+
+    Further steps would cost the most, and would only resolve points on the very edge of the set.
+    """
     return least(count, count * 0.25 + 1000)
 
 
 @dataclass(frozen=True, eq=False)
 class Iteration:
-    """All that goes into one loop. With `is_exact`, it only counts, and the escape radius is as given."""
+    """The description of one escape-time loop, from which its graph is built.
+
+    With `is_exact`, the loop only counts steps, and uses the escape radius exactly as it is given.
+    """
 
     formula: Formula
     c: Complex  # in terms of the input `pixel`
     epsilon: float
     statistics: Mapping[str, Statistic] = field(default_factory=dict)
     wants_slope: bool = False
-    is_smoothed: bool = False  # its count will be made continuous
+    is_smoothed: bool = False  # whether the count will be made continuous
     is_exact: bool = False
 
     @property
     def axes(self) -> dict[str, complex]:
-        """The directions of the picture along which derivatives are carried, by what they add to a name."""
+        """Returns the picture's directions along which derivatives are tracked, keyed by their name suffix."""
         return {} if not self.wants_slope else {"_dx": 1} if self.formula.is_conformal else {"_dx": 1, "_dy": 1j}
 
     @property
     def remembered(self) -> list[str]:
-        """The variables whose value before the last step is kept, so that the moment of escape can be interpolated."""
+        """Returns the variables whose previous value is kept, so that the moment of escape can be interpolated."""
         is_needed = self.is_smoothed and self.formula.order is None
         return [name for name in self.formula.step if is_needed and name in input_names(self.formula.potential)]
 
     @property
     def bailout(self) -> Real:
-        """The escape radius, cut to what float32 can step from."""
+        """Returns the escape radius, limited so that one more step cannot overflow float32."""
         if self.is_exact:
             return ESCAPE_RADIUS
         degree = self.formula.growth.degree if self.formula.growth else None
@@ -103,11 +116,14 @@ class Iteration:
 
     @property
     def has_lasting(self) -> bool:
-        """Whether a statistic remembers the steps that all the points of a deep view share."""
+        """Tells whether any statistic depends on the early steps, which all the pixels of a deep view share."""
         return any(each.is_lasting for each in self.statistics.values())
 
     def finite(self, values: State, has_escaped: bool = True) -> State:
-        """Expressions of the state, with the clamps that they need. They need fewer while z is within bounds."""
+        """Returns expressions of the loop's state, with the clamps that keep them from overflowing.
+
+        Fewer clamps are needed if `has_escaped` is false, because z is then within the escape radius.
+        """
         if not self.formula.needs_clamps:
             return values
         radius = _WIDEST_EXACT_RADIUS if self.is_exact else _WIDEST_RADIUS
@@ -117,24 +133,30 @@ class Iteration:
         return dict(zip(values, map(traced, nodes), strict=True))
 
     def given(self) -> Orbit[State]:
-        """Its results as inputs, for orbits that are followed elsewhere."""
+        """Returns an orbit whose results are inputs of the graph, for orbits that are computed elsewhere."""
         state = {name: type(value).input(name) for name, value in self._start().items()}
         steps = maximum(Real.input("steps"), 1) if self.is_exact else Real.input("steps")
         return Orbit(steps, Bool.input("escaped"), state, state)
 
     def resumed(self) -> Orbit[State]:
-        """From a state that is given, as are the pixel, its rates and the `count` of steps that are left."""
+        """Builds a loop that continues an orbit that is already under way.
+
+        The state, the pixel, the pixel's derivatives and the `count` of remaining steps are all inputs of the graph.
+        """
         outer = {"pixel": PIXEL, "escape_radius": self.bailout}
-        return self._looped(dict(self.given().last), outer, Real.input("count"), has_begun=True)
+        return self._build_loop(dict(self.given().last), outer, Real.input("count"), has_begun=True)
 
-    def followed(self, pixel: Complex, frame: Complex, count: Real) -> Orbit[State]:
-        outer = self._outer(pixel, frame)
-        return self._looped(with_inputs(self._start(), outer), outer, count)
+    def run(self, pixel: Complex, frame: Complex, count: Real) -> Orbit[State]:
+        """Builds the loop that follows a pixel's orbit for up to `count` steps. `frame` is `View.frame`."""
+        outer = self._loop_constants(pixel, frame)
+        return self._build_loop(with_inputs(self._start(), outer), outer, count)
 
-    def _looped(self, start: State, outer: State, count: Real, has_begun: bool = False) -> Orbit[State]:
+    def _build_loop(self, start: State, outer: State, count: Real, has_begun: bool = False) -> Orbit[State]:
+        """Builds the loop from a first state, with the promises that let a back end take shortcuts."""
         formula, step = self.formula, self._step()
         goes_on = self.finite({"goes_on": formula.goes_on})["goes_on"]
-        if self.is_exact:  # the count starts at 1, even for a point that begins out of bounds
+        # The count starts at 1, even for a point that begins outside the escape radius.
+        if self.is_exact:
             start, count = with_inputs(step, outer | start), count - 1
         elif formula.must_step_first:
             start, step = start | {"begun": Real.of(0)}, step | {"begun": Real.of(1)}
@@ -157,23 +179,30 @@ class Iteration:
         )
         return Orbit(orbit.steps + 1, orbit.escaped, orbit.last, orbit.at_escape) if self.is_exact else orbit
 
-    def watched(self, watch: OrbitObserver, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool) -> State:
-        """The last values, of a loop that stops when the watch is done."""
-        outer, step = self._outer(pixel, frame), self._step() | watch.step
+    def run_observer(
+        self, observer: OrbitObserver, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool
+    ) -> State:
+        """Runs the orbit with an observer until that is done, and returns the last state.
+
+        Points for which `is_wanted` is false take no steps.
+        """
+        outer, step = self._loop_constants(pixel, frame), self._step() | observer.step
         bounds = self.finite({"goes_on": self.formula.goes_on})["goes_on"]
-        goes_on = ~watch.is_done if self.formula.must_step_first else bounds & ~watch.is_done
+        goes_on = ~observer.is_done if self.formula.must_step_first else bounds & ~observer.is_done
         return iterate(
-            with_inputs(self._start(), outer) | watch.start,
+            with_inputs(self._start(), outer) | observer.start,
             lambda state: with_inputs(step, outer | state),
             lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"] & is_wanted,
             floor(watched_steps(count, minimum)),
         ).last
 
-    def _outer(self, pixel: Complex, frame: Complex) -> State:
+    def _loop_constants(self, pixel: Complex, frame: Complex) -> State:
+        """Returns the values that stay constant during the loop: the pixel, its derivatives and the escape radius."""
         rates = {f"pixel{axis}": frame if along == 1 else frame * along for axis, along in self.axes.items()}
         return {"pixel": pixel, "escape_radius": named("bailout", self.bailout), **rates}
 
     def _start(self) -> State:
+        """Returns the first value of every loop variable."""
         variables = self.formula.start
         start = dict(variables) | {name: each.first(variables["z"], self.c) for name, each in self.statistics.items()}
         for axis in self.axes:
@@ -183,7 +212,7 @@ class Iteration:
 
     @property
     def slopes(self) -> State:
-        """The step of each variable's derivative along each axis."""
+        """Returns the next value of each variable's derivative along each axis."""
         step = self.formula.step
         slopes: State = {}
         for axis in self.axes:
@@ -192,6 +221,7 @@ class Iteration:
         return slopes
 
     def _step(self) -> State:
+        """Returns the next value of every loop variable, in terms of the current values."""
         variables = {name: type(value).input(name) for name, value in self.formula.step.items()}
         slopes = self.slopes
         for axis in () if self.formula.needs_clamps else self.axes:
@@ -203,6 +233,6 @@ class Iteration:
 
 
 def _in_cardioid_or_disc(c: Complex) -> Bool:
-    """The two largest parts of the Mandelbrot set, where z settles on one point or on two."""
+    """Tells whether c lies in the Mandelbrot set's main cardioid or its period-2 disc, and so never escapes."""
     size, x = norm(c), c.x
     return minimum(size * (size * 8 - 3) + x - 3 / 32, size + x * 2 + 15 / 16) < 0

@@ -1,4 +1,4 @@
-"""Escape-time patterns: a view and a rule, and for most a colour stage."""
+"""The escape-time patterns. Each combines a view with a formula, and most add a colour stage."""
 
 import dataclasses
 import functools
@@ -20,14 +20,16 @@ from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
 from .orbits import WATCHED, Iteration, State
-from .rules import Rule, Typed, TypedJuliaRule, TypedMandelbrotRule, refuse_taken_names
+from .rules import EditableJuliaRule, EditableMandelbrotRule, EditableRule, Rule, refuse_taken_names
 from .view import View
 
-_SOCKETS = ("vector", "aspect", "time", "position")  # that a mapping feeds
+_SOCKETS = ("vector", "aspect", "time", "position")  # the inputs that a mapping node feeds
 
 
 class EscapeTime(Pattern):
-    gains_from_iterations: ClassVar[bool] = True  # a higher count brings the picture nearer to what is meant
+    """A pattern that iterates a formula at each point of the complex plane, until the orbit escapes."""
+
+    gains_from_iterations: ClassVar[bool] = True  # whether more iterations make the picture more accurate
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values)
@@ -41,7 +43,7 @@ class EscapeTime(Pattern):
 
     @property
     def is_julia(self) -> bool:
-        """Whether every point shares the constant c."""
+        """Tells whether every point shares the same constant c."""
         return self.rule.form is Form.JULIA
 
     @functools.cached_property
@@ -50,33 +52,35 @@ class EscapeTime(Pattern):
 
     @functools.cached_property
     def iteration(self) -> Iteration:
-        """The loop that its colours need."""
+        """Returns the loop that computes what the pattern's colours need."""
         c = {Form.JULIA: Complex.input("c"), Form.MANDELBROT: PIXEL, Form.NEWTON: Complex.of(1)}[self.rule.form]
         return Iteration(self.formula, c, self.options["epsilon"])
 
     @property
     def counting(self) -> Iteration:
-        """The loop of the `iterations` map."""
+        """Returns the loop that computes exact counts, for the `iterations` data map."""
         return Iteration(self.formula, self.iteration.c, self.options["epsilon"], is_exact=True)
 
     @property
     def can_go_deep(self) -> bool:
-        """Whether perturbation can follow its orbits."""
+        """Tells whether the formula supports deep zoom by perturbation, which needs a polynomial step in z alone."""
         formula = self.formula
-        is_of_z = formula.is_plain and list(formula.step) == ["z"]
-        return is_of_z and is_polynomial((formula.start["z"], formula.step["z"]), ("z", "pixel"))
+        has_only_z = formula.is_plain and list(formula.step) == ["z"]
+        return has_only_z and is_polynomial((formula.start["z"], formula.step["z"]), ("z", "pixel"))
 
     def pixel(self, at: Sample) -> Complex:
+        """Returns the point of the complex plane that a sample shows."""
         return self.view.point(at.place(self.space))
 
     def offset(self, at: Sample) -> Complex:
-        """From the view's centre to what a sample shows, in pictures."""
+        """Returns the offset from the view's centre to the point that a sample shows, in pictures."""
         return self.view.offset(self.transformed(at).place(self.space))
 
     def orbit(self, at: Sample, iteration: Iteration) -> Orbit[State]:
+        """Runs the loop for a sample. In a deep view, the loop's results are inputs of the graph instead."""
         if self.options["deep"]:
             return iteration.given()
-        return iteration.followed(self.pixel(at), self.view.frame, self.view.count)
+        return iteration.run(self.pixel(at), self.view.frame, self.view.count)
 
     def data_maps(self, at: Sample) -> dict[str, Real]:
         orbit = self.orbit(self.transformed(at), self.counting)
@@ -84,19 +88,22 @@ class EscapeTime(Pattern):
 
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
         spacing = precision.spacing_in_ulps(values, pixels, epsilon)
-        return spacing and spacing * self.pinch(values, epsilon)
+        return spacing and spacing * self.contraction(values, epsilon)
 
-    def pinch(self, values: Mapping[str, Any], epsilon: float) -> float:
-        """The share of the distance between pixels that is left at the worst point of their orbits."""
-        # Each step adds a Mandelbrot set's pixel afresh, in c.
-        return precision.tightest_pinch(self.disc(values), epsilon) if self.is_julia else 1
+    def contraction(self, values: Mapping[str, Any], epsilon: float) -> float:
+        """Returns the share of the distance between pixels that remains where their orbits come closest together."""
+        # Pixels of a Mandelbrot set cannot merge this way, because each step adds the pixel again as c.
+        return precision.strongest_contraction(self.disc(values), epsilon) if self.is_julia else 1
 
     def disc(self, values: Mapping[str, Any]) -> precision.Disc:
+        """Returns the disc that stands for the view when its precision is estimated."""
         inputs = {each.symbol: each.to_graph(values[name]) for name, each in self.rule.inputs.items()}
         return precision.Disc.of(self.rule.compiled(precision.FINEST), values, inputs)
 
 
 class Painted(EscapeTime):
+    """An escape-time pattern that is coloured by the full colour stage, `Painting`."""
+
     has_mask = has_slope = True
 
     @property
@@ -112,37 +119,44 @@ class Painted(EscapeTime):
         return dataclasses.replace(plain, statistics=statistics, wants_slope=wants_slope, is_smoothed=True)
 
     def _state_of(self, orbit: Orbit[State]) -> State:
+        """Returns the loop state that the colours read. The last state is used only if the inside needs it."""
         return orbit.last if self.painting.reads_last_state else orbit.at_escape
 
     def ending(self, at: Sample) -> State:
-        """All that its colours read of an orbit, by the names that `Iteration.given` has."""
+        """Returns all the results of the loop that the colours read, under the names that `Iteration.given` uses."""
         orbit = self.orbit(at, self.iteration)
         return {"steps": orbit.steps, "escaped": orbit.escaped, **self._state_of(orbit)}
 
     def escape(self, orbit: Orbit[State], at: Sample) -> Escape:
+        """Derives the values that colourings use from an orbit, with the gradient taken over the surface."""
         escape = Escape.of(self.iteration, orbit, self._state_of(orbit), self.pixel(at), at.range)
         if self.is_tiled and at.warp:
-            escape = dataclasses.replace(escape.calmed_at_infinity(), nearness=at.warp.nearness)
+            escape = dataclasses.replace(escape.softened_at_infinity(), nearness=at.warp.nearness)
         if not self.iteration.axes:
             return escape
         return dataclasses.replace(escape, gradient=self._over_surface(escape.gradient, at))
 
     def _over_surface(self, gradient: Complex, at: Sample) -> Complex:
-        return limit(at.pulled_back(stretch(gradient, self.view.upward), self.space), LARGEST_SLOPE)
+        """Converts a gradient over the view's plane into a gradient over the surface."""
+        return limit(at.pulled_back(stretch(gradient, self.view.flip_scale), self.space), LARGEST_SLOPE)
 
     @functools.cached_property
     def interior(self) -> Interior | None:
+        """Returns the analysis of the points that never escape, if the inside colouring needs it."""
         plain = dataclasses.replace(self.iteration, statistics={}, is_smoothed=False)
         return Interior(plain) if self.painting.has_domes else None
 
     def _dome(self, at: Sample, is_inside: Bool) -> Dome | None:
+        """Runs the second loop for a point inside the set, and returns the dome there, if domes are in use."""
         if (interior := self.interior) is None:
             return None
-        watch = interior.watch
+        observer = interior.watch
         if self.options["deep"]:
-            state = {name: value.input(WATCHED + name) for name, value in watch.start.items()}
+            state = {name: value.input(WATCHED + name) for name, value in observer.start.items()}
         else:
-            state = interior.iteration.watched(watch, self.pixel(at), self.view.frame, self.view.count, is_inside)
+            state = interior.iteration.run_observer(
+                observer, self.pixel(at), self.view.frame, self.view.count, is_inside
+            )
         dome = interior.dome(state)
         return dome._replace(outward=self._over_surface(limit(dome.outward, LARGEST_SLOPE), at))
 
@@ -152,18 +166,22 @@ class Painted(EscapeTime):
     def plain_field(self, at: Sample) -> Field:
         orbit = self.orbit(at, self.iteration)
         escape = self.escape(orbit, at)
-        hue = escape.hue * self.part(Typed).root_spread
+        hue = escape.hue * self.part(EditableRule).root_spread
         return self.painting.field(escape, orbit.escaped, hue, self._dome(at, ~orbit.escaped), at)
 
 
 class Julia(Painted):
+    """A Julia set: the pixel is the first z, and all pixels share the constant c."""
+
     name = "julia"
     title = "Julia Set"
-    parts: ClassVar = (View, TypedJuliaRule, Painting, Transforms, Tiling)
+    parts: ClassVar = (View, EditableJuliaRule, Painting, Transforms, Tiling)
 
 
 class Mandelbrot(Painted):
+    """A Mandelbrot set: the pixel is the constant c."""
+
     name = "mandelbrot"
     title = "Mandelbrot Set"
-    parts: ClassVar = (View, TypedMandelbrotRule, Painting, Transforms, Tiling)
+    parts: ClassVar = (View, EditableMandelbrotRule, Painting, Transforms, Tiling)
     defaults: ClassVar = {"center": (-0.7, 0), "radius": 1.4, "palette": "ember", "tile_spread": 1.6}

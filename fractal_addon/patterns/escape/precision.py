@@ -1,4 +1,7 @@
-"""Where rounding merges a view's pixels. The view is followed as a disc along its centre's orbit."""
+"""Estimates of when floating-point rounding merges a view's pixels.
+
+The view is modelled as a small disc, which is followed along the orbit of its centre.
+"""
 
 from __future__ import annotations
 
@@ -17,32 +20,34 @@ from .view import middle_of, most_steps, span_of
 
 FINEST = FLOAT64_EPSILON
 LEAST_RADIUS = 1e-300
-_MOST_STEPS, _MOST_OPERATIONS = 20_000, 600_000  # a disc that is still small by then is taken to be inside
+# A disc that is still small after this much work is assumed to lie inside the set.
+_MOST_STEPS, _MOST_OPERATIONS = 20_000, 600_000
 _VISIBLE_RADIUS, _VISIBLE_ROUNDING = 0.5, 0.01
-_OFF_THE_FOLDS = (2 + 1j) * 1e-100  # exactly on a fold, a derivative reads as zero
+_OFF_THE_FOLDS = (2 + 1j) * 1e-100  # a tiny offset, because a derivative is zero exactly on a fold
 
 
 def spacing_in_ulps(values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
-    """Before the first step."""
+    """Returns the distance between neighbouring pixels in ulps, before any iteration."""
     return span_of(values) / pixels / (epsilon * max(0.5, *(abs(float(part)) for part in values["center"])))
 
 
-class Stretch(NamedTuple):
-    """What one step does to a small disc about z."""
+class StepExpansion(NamedTuple):
+    """The local expansion of one step of the formula, which tells how the step scales a small disc about z."""
 
     z: complex
     slope: float
     curvature: float
     degree: float
-    memory: float  # the slope in the z before
+    memory: float  # the size of the derivative with respect to the previous z
 
-    def of(self, radius: float, radius_before: float) -> float:
+    def next_radius(self, radius: float, radius_before: float) -> float:
+        """Returns the disc's radius after the step, given its current and its previous radius."""
         highest = radius**self.degree if self.degree > 2 else 0
         return radius * (self.slope + radius * self.curvature) + highest + self.memory * radius_before
 
 
 class Disc(NamedTuple):
-    """The inner half of a view, where a typical pixel lies. Its points share their c."""
+    """The disc that covers the inner half of a view, where a typical pixel lies. All its points share one c."""
 
     formula: Formula
     inputs: tuple[tuple[str, Any], ...]
@@ -55,15 +60,15 @@ class Disc(NamedTuple):
             formula, tuple({**inputs, "pixel": middle_of(values)}.items()), span_of(values) / 4, most_steps(values)
         )
 
-    def stretches(self) -> Iterator[Stretch]:
-        """Before each step, until the centre's orbit ends."""
+    def expansions(self) -> Iterator[StepExpansion]:
+        """Yields the expansion at each step of the centre's orbit, until the orbit ends or a limit is reached."""
         start, step, size = _scalar_functions(self.formula)
         values, names = dict(self.inputs), list(self.formula.step)
         with contextlib.suppress(OverflowError, ValueError):
             values |= zip(names, start(values), strict=True)
             for done in range(min(self.most_steps, _MOST_STEPS, _MOST_OPERATIONS // size)):
                 *following, goes_on, slope, curvature, degree, memory = step(values)
-                yield Stretch(values["z"], slope, curvature, degree, memory)
+                yield StepExpansion(values["z"], slope, curvature, degree, memory)
                 if done and not goes_on:
                     return
                 values |= zip(names, following, strict=True)
@@ -71,6 +76,10 @@ class Disc(NamedTuple):
 
 @functools.lru_cache(64)
 def _scalar_functions(formula: Formula) -> tuple[ScalarFunction, ScalarFunction, int]:
+    """Compiles a formula's start, and its step with the `StepExpansion` terms, for plain Python numbers.
+
+    The third result is the number of operations in one step.
+    """
     step, axes = formula.step["z"], [Complex.of(1), *[Complex.of(1j)] * (not formula.is_conformal)]
     slopes = [derivative(step, [(Z, axis)]) for axis in axes]
     rates = {
@@ -89,20 +98,21 @@ def _scalar_functions(formula: Formula) -> tuple[ScalarFunction, ScalarFunction,
 
 
 @functools.lru_cache(256)
-def tightest_pinch(disc: Disc, epsilon: float) -> float:
-    """The least share of its radius that the disc has on the way, if it then grows large enough to see; else 1.
+def strongest_contraction(disc: Disc, epsilon: float) -> float:
+    """Returns the smallest radius that the disc shrinks to along its orbit, as a share of its first radius.
 
-    Near a critical point a step shrinks the disc, while the rounding of + c stays as large as ever.
+    The result is 1 if the disc never grows large enough to see. Shrinking matters because a step near a critical point
+    contracts the disc, while the rounding error of + c stays the same size.
     """
     radius, rounding, least = disc.radius, 0.0, disc.radius
     radius_before = rounding_before = 0.0
-    for step in disc.stretches():
+    for step in disc.expansions():
         size = math.hypot(step.z.real, step.z.imag)
         if max(radius / _VISIBLE_RADIUS, rounding / _VISIBLE_ROUNDING) > max(size, 1):
             return least / disc.radius
         if radius < LEAST_RADIUS or size > 1e15:
             break
-        radius, radius_before = step.of(radius, radius_before), radius
-        rounding, rounding_before = max(step.of(rounding, rounding_before), epsilon), rounding
+        radius, radius_before = step.next_radius(radius, radius_before), radius
+        rounding, rounding_before = max(step.next_radius(rounding, rounding_before), epsilon), rounding
         least = min(least, max(radius, step.memory * radius_before))
     return 1.0

@@ -1,4 +1,4 @@
-"""The ground that rises toward a fractal's set, and light painted onto it."""
+"""The height field that rises toward a fractal's set, and the lighting that is painted onto it."""
 
 import math
 
@@ -10,13 +10,17 @@ from .escapes import Escape
 
 _STUDIO = (("lighting", "studio"),)
 _PAINTED = (("lighting", "relief"), *_STUDIO)
-_OPEN, _CLOSE = 0.3, 0.0006  # in pictures. Farther from the set or nearer to it than these, the satin lies flat
-_EDGE = 0.002  # in pictures
-_SHOULDER = 0.32  # light levels off at one over its root, so that pale colours do not burn out
-_FILL_TURN, _RIM_TURN = math.radians(110), math.radians(-150)  # from the key light
+# The satin slope fades out farther from the set than the first distance, and nearer than the second, in pictures.
+_SATIN_FAR, _SATIN_NEAR = 0.3, 0.0006
+_EDGE_WIDTH = 0.002  # the width of the edge light, in pictures
+# Light levels off at 1 / sqrt of this value, so that pale colours do not burn out.
+_SHOULDER = 0.32
+_FILL_TURN, _RIM_TURN = math.radians(110), math.radians(-150)  # the angles from the key light
 
 
 class Relief(Configurable):
+    """The part of a fractal that gives it a height and a normal, and can paint lighting into its colours."""
+
     lighting = Choice(
         "flat",
         "Whether light and shade are painted into the picture",
@@ -29,18 +33,22 @@ class Relief(Configurable):
     )
     relief = Number(
         0.3,
-        "The height of the set, over the picture's shorter side",
+        "How high the set rises, as a share of the picture's shorter side",
         section="Relief",
         label="Height",
         limits=(-100, 100),
         slider=(-2, 2),
     )
     bevel = Number(
-        16, "The count at which the ground is half way up", section="Relief", limits=(0.1, 1e6), slider=(1, 200)
+        16,
+        "How gradually the ground rises to the set. It is half way up at this iteration count",
+        section="Relief",
+        limits=(0.1, 1e6),
+        slider=(1, 200),
     )
     satin = Number(
         0,
-        "A slope that open ground has at any count and depth, so that it drapes like cloth",
+        "Slopes the open ground at any iteration count and zoom, so that it drapes like cloth",
         section="Relief",
         limits=(-10, 10),
         slider=(-2, 2),
@@ -49,9 +57,15 @@ class Relief(Configurable):
     gloss = Number(
         0.4, "The strength of the highlights", section="Relief", limits=(0, 100), slider=(0, 2), only_with=_PAINTED
     )
-    key_color = Color("#fff0dc", "The highlights of the main light", section="Relief", label="Key", only_with=_STUDIO)
-    fill_color = Color("#3f7dff", "A broad sheen from the side", section="Relief", label="Fill", only_with=_STUDIO)
-    rim_color = Color("#ff7a45", "A low light from behind", section="Relief", label="Rim", only_with=_STUDIO)
+    key_color = Color(
+        "#fff0dc", "The color of the main light's highlights", section="Relief", label="Key", only_with=_STUDIO
+    )
+    fill_color = Color(
+        "#3f7dff", "The color of a broad sheen from the side", section="Relief", label="Fill", only_with=_STUDIO
+    )
+    rim_color = Color(
+        "#ff7a45", "The color of a low light from behind", section="Relief", label="Rim", only_with=_STUDIO
+    )
     edge_light = Number(
         0,
         "Brightens the filaments of the set. Below zero it darkens them",
@@ -64,26 +78,33 @@ class Relief(Configurable):
 
     @property
     def is_painted(self) -> bool:
+        """Tells whether lighting is painted into the colours."""
         return self.lighting != "flat"
 
     def ground(self, escape: Escape, count: Real, outside: Real) -> tuple[Real, Vector]:
-        """The height, which climbs with the count toward 1 on the set, and its exact normal, tilted by the satin."""
+        """Returns the height, which rises with the count toward 1 on the set, and the normal.
+
+        The normal is that of the height exactly, with the satin's slope added.
+        """
         bend = sqrt(count * count + 4)
-        rise = (count + bend) * 0.5  # the count, eased so that it is never negative
+        rise = (count + bend) * 0.5  # the count, smoothly clamped so that it is never negative
         climb = rise + self.bevel
         steepness = self.relief * self.bevel * escape.steps_per_level / (climb * climb) * (rise / bend * outside)
         # The gradient's length is 1 / distance. Next to the set its direction is noise, which would look like grit.
-        nearness = sqrt(norm(limit(escape.gradient, 1e9)) + _OPEN**-2)
-        steepness += self.satin * outside / (nearness * (nearness * _CLOSE + 1))
+        nearness = sqrt(norm(limit(escape.gradient, 1e9)) + _SATIN_FAR**-2)
+        steepness += self.satin * outside / (nearness * (nearness * _SATIN_NEAR + 1))
         slope = limit(escape.gradient * steepness, 1e6)
         upright = 1 / sqrt(norm(slope) + 1)
         return 1 - self.bevel / climb * outside, Vector.join(slope.x * upright, slope.y * upright, upright)
 
     def lit(self, color: Vector, weight: Real, normal: Vector, polish: Real, distance: Real) -> tuple[Vector, Real]:
-        """`polish` is 1 on glass, and 0 on the ground."""
+        """Applies the painted lighting to a field's colour and palette weight, and returns both.
+
+        `polish` is 1 on the glassy inside of the set, and 0 on the ground outside it.
+        """
         toward = turn(self.light_angle)
         if self.lighting == "studio":
-            return self._in_studio(color, weight, normal, toward, polish, distance)
+            return self._studio_lit(color, weight, normal, toward, polish, distance)
         facing = dot(normal, Vector.join(toward.x * 0.8, toward.y * 0.8, 0.6))
         lit = smoothstep(facing * 0.62 + 0.38)
         light = lit * lit * 1.3 + 0.03
@@ -91,9 +112,11 @@ class Relief(Configurable):
         highlight = clamp(dot(normal, halfway)) ** 60 * self.gloss
         return color * light + Vector.join(highlight, highlight, highlight), weight * light
 
-    def _in_studio(
+    def _studio_lit(
         self, color: Vector, weight: Real, normal: Vector, toward: Complex, polish: Real, distance: Real
     ) -> tuple[Vector, Real]:
+        """Applies the studio lighting, which has a key, a fill and a rim light, to the colour and the weight."""
+
         def facing(turned: float, height: float) -> Real:
             side = toward * complex(math.cos(turned), math.sin(turned))
             return dot(normal, normalized(Vector.join(side.x, side.y, height)))
@@ -102,9 +125,9 @@ class Relief(Configurable):
             return exp((facing(turned, height) - 1) * (polish * 9 + 1) * tightness) * (polish * 1.5 + 1)
 
         key, fill = smoothstep(facing(0, 0.8) * 0.62 + 0.34), maximum(facing(_FILL_TURN, 0.6), 0)
-        closeness = (1 - polish) / (distance * (1 / _EDGE) + 1)
+        closeness = (1 - polish) / (distance * (1 / _EDGE_WIDTH) + 1)
         light = (key * key * 1.2 + fill * 0.16 + 0.07) * exp(closeness * self.edge_light)
-        # The ground shines mostly in its own colour, as silk does. A broad white highlight would turn it grey.
+        # The ground's highlight is mostly in its own colour, as on silk. A broad white one would turn it grey.
         shine = glint(0, 1.5, 45)
         light += shine * self.gloss * 3 * (1 - polish)
         sheen = self.key_color * (shine * shine * (polish * 0.5 + 0.1))

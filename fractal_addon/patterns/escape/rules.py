@@ -1,4 +1,4 @@
-"""The parameters that choose a formula, and those that formulas read."""
+"""The parameters that choose a fractal's formula, and the parameters that formulas read."""
 
 import functools
 import re
@@ -17,10 +17,10 @@ from .view import PLANE
 
 @dataclass(eq=False)
 class FormulaText(Option[str]):
-    """The name of a built-in formula, or a formula itself."""
+    """An option that holds either the name of a built-in formula or the text of a custom one."""
 
-    named: Mapping[str, str]  # the text of each built-in one
-    form: Form  # in which it is checked
+    named: Mapping[str, str]  # the text of each built-in formula, by name
+    form: Form  # the form in which a custom formula is compiled to validate it
 
     @property
     def expects(self) -> str:
@@ -44,7 +44,7 @@ class FormulaText(Option[str]):
 
 
 class Rule(Configurable):
-    """Gives a pattern its formula."""
+    """The part of a pattern that supplies its formula, along with the formula's parameters."""
 
     form: ClassVar[Form]
 
@@ -53,12 +53,12 @@ class Rule(Configurable):
         return BUILT_IN["standard"].text
 
     def compiled(self, epsilon: float) -> Formula:
-        """For floats of this precision."""
+        """Compiles the formula for floats that have this machine epsilon."""
         return compiled(self.text, self.form, self.options["power"] or None)
 
     @property
     def described(self) -> str:
-        """For a message."""
+        """Returns a phrase that names the formula, for use in a message to the user."""
         name = self.options.get("formula", "standard")
         if self.options["power"] == Exponent.FRACTIONAL and self.matters("power"):
             return "a fractional power"
@@ -76,6 +76,7 @@ class Rule(Configurable):
 
 @functools.lru_cache(256, typed=True)
 def _slider(name: str, default: complex) -> Parameter[Any]:
+    """Builds the parameter for a slider that a formula declares."""
     reach = max(abs(default) * 2, 2)
     shared: dict[str, Any] = {"section": "Shape", "label": name, "rank": -1, "symbol": slider_input(name)}
     shared |= {"limits": (-SLIDER_LIMIT, SLIDER_LIMIT), "slider": (-reach, reach)}
@@ -87,6 +88,8 @@ def _slider(name: str, default: complex) -> Parameter[Any]:
 
 
 class MandelbrotRule(Rule):
+    """The rule z^power + c, in which the pixel is c."""
+
     form = Form.MANDELBROT
 
     power = Exponent(2, "The exponent of z. Higher powers have more arms", section="Shape", rank=-1, limits=(2, 16))
@@ -96,6 +99,8 @@ class MandelbrotRule(Rule):
 
 
 class JuliaRule(MandelbrotRule):
+    """The rule z^power + c, in which the pixel is the first z and c is a parameter."""
+
     form = Form.JULIA
 
     c = Pair(
@@ -110,28 +115,32 @@ class JuliaRule(MandelbrotRule):
     )
 
 
-class Typed(Rule):
-    """A rule whose formula is a parameter."""
+class EditableRule(Rule):
+    """A rule whose formula the user can choose from the built-in ones, or type in."""
 
     formula = FormulaText(
         "standard",
-        "The next z, such as c*sin(z), or the name of a built-in formula",
+        "The formula for the next z, such as c*sin(z), or the name of a built-in formula",
         {name: each.text for name, each in BUILT_IN.items()},
         Form.JULIA,
         section="Shape",
         rank=-3,
     )
-    root_spread = Number(1, "How far apart the roots' colors are", section="Color", rank=1, slider=(0, 1))
+    root_spread = Number(
+        1, "How far apart the colors of different roots are in the palette", section="Color", rank=1, slider=(0, 1)
+    )
 
     @property
     def text(self) -> str:
         return type(self).formula.named.get(self.formula, self.formula)
 
 
-class _WithFeedback(Typed):
+class _WithFeedback(EditableRule):
+    """An editable rule with a `feedback` parameter, for formulas that use the previous z."""
+
     feedback = Pair(
         (-0.5, 0),
-        "The share of the z before that each step adds",
+        "How much of the previous z each step adds",
         section="Shape",
         rank=-1,
         parts=PLANE,
@@ -139,14 +148,17 @@ class _WithFeedback(Typed):
     )
 
 
-class TypedMandelbrotRule(_WithFeedback, MandelbrotRule):
-    formula = Typed.formula.copy(form=Form.MANDELBROT)
+class EditableMandelbrotRule(_WithFeedback, MandelbrotRule):
+    """An editable formula in Mandelbrot form."""
+
+    formula = EditableRule.formula.copy(form=Form.MANDELBROT)
 
 
-class TypedJuliaRule(_WithFeedback, JuliaRule):
-    pass
+class EditableJuliaRule(_WithFeedback, JuliaRule):
+    """An editable formula in Julia form."""
 
 
 def refuse_taken_names(rule: Rule, taken: set[str]) -> None:
+    """Raises `InputError` if one of the formula's sliders has the name of another parameter."""
     if clashes := taken.intersection(rule.added()):
         raise InputError(f"The formula's '{min(clashes)}' is the name of another parameter. Choose another name.")

@@ -1,4 +1,4 @@
-"""The part of the complex plane that a fractal shows, and how long each point of it is followed."""
+"""The region of the complex plane that a fractal shows, and its iteration limit."""
 
 import cmath
 import math
@@ -15,31 +15,34 @@ MOST_ITERATIONS = 10_000_000
 
 
 def depth_in_digits(values: Mapping[str, Any]) -> float:
-    """Half of the picture's shorter side spans ten to minus this."""
+    """Returns the total zoom depth d, such that half of the picture's shorter side spans 10^-d in the plane."""
     return float(values["zoom"] - math.log10(values["radius"]))
 
 
 def span_of(values: Mapping[str, Any]) -> float:
-    """The picture's shorter side, in the plane."""
+    """Returns the length of the picture's shorter side in the complex plane."""
     return 2 * 10 ** -depth_in_digits(values)
 
 
 def middle_of(values: Mapping[str, Any]) -> complex:
-    """The point that `pan` brings to the middle of the picture."""
+    """Returns the point of the complex plane that lies in the middle of the picture, after `pan`."""
     slid = complex(*map(float, values["pan"])) * cmath.rect(span_of(values), -math.radians(values["rotation"]))
     return complex(*map(float, values["center"])) + (slid.conjugate() if values["flip"] else slid)
 
 
 def most_steps(values: Mapping[str, Any]) -> int:
-    return _steps(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
+    """Returns the iteration limit, including the iterations that the zoom adds."""
+    return _iteration_limit(values["iterations"], values["iterations_per_zoom"], values["zoom"], math.floor, min, max)
 
 
-def _steps(iterations: Any, per_zoom: Any, zoom: Any, floor: Any, least: Any, greatest: Any) -> Any:
-    """For numbers or for traced values, given the functions that suit them."""
+def _iteration_limit(iterations: Any, per_zoom: Any, zoom: Any, floor: Any, least: Any, greatest: Any) -> Any:
+    """Computes the iteration limit from plain numbers or traced values, given the functions that suit their type."""
     return least(iterations + floor(per_zoom * greatest(zoom, 0) + 0.01), MOST_ITERATIONS)
 
 
 class View(Configurable):
+    """The mapping from the picture to the complex plane, together with the iteration limit."""
+
     center = Pair((0, 0), "The point in the middle of the picture", section="View", parts=PLANE, slider=(-2, 2))
     radius = Number(
         1.5, "Half of the picture's shorter side, before zooming", section="View", limits=(1e-30, 1e3), slider=(0.1, 4)
@@ -47,7 +50,10 @@ class View(Configurable):
     zoom = Number(0, "Magnification, in powers of ten", section="View", limits=(-3, 5000), slider=(-1, 5))
     rotation = Angle(0, "Turns the picture counter-clockwise", section="View")
     iterations = Whole(
-        200, "How long each point is followed. More finds finer detail", section="Shape", limits=(1, MOST_ITERATIONS)
+        200,
+        "The most steps that are computed for each point. More reveals finer detail",
+        section="Shape",
+        limits=(1, MOST_ITERATIONS),
     )
     iterations_per_zoom = Whole(
         0,
@@ -67,26 +73,29 @@ class View(Configurable):
     flip = Toggle(False, "Let the imaginary axis run down, as some programs draw it", section="View")
 
     @property
-    def upward(self) -> Complex:
-        """Stretching by this flips a place, if the view is flipped."""
+    def flip_scale(self) -> Complex:
+        """Returns the scale per axis that mirrors a position vertically if the view is flipped: (1, -1) or (1, 1)."""
         return named("upward", Complex.join(1, select(self.flip, -1.0, 1.0)))
 
     @property
     def count(self) -> Real:
+        """Returns the iteration limit as a traced value."""
         return named(
-            "most_steps", _steps(self.iterations, self.iterations_per_zoom, self.zoom, floor, minimum, maximum)
+            "most_steps",
+            _iteration_limit(self.iterations, self.iterations_per_zoom, self.zoom, floor, minimum, maximum),
         )
 
     def offset(self, place: Complex) -> Complex:
-        """From the view's centre, in pictures."""
-        return stretch(place + self.pan, self.upward)
+        """Returns a position's offset from the view's centre, in pictures, after the pan and the flip."""
+        return stretch(place + self.pan, self.flip_scale)
 
     @property
     def frame(self) -> Complex:
-        """What one picture to the right is in the plane."""
+        """Returns the complex factor that scales and rotates an offset in pictures into an offset in the plane."""
         span = self.radius * 2 * exp(self.zoom * -math.log(10))
-        return named("frame", turn(-self.rotation * self.upward.y) * span)
+        return named("frame", turn(-self.rotation * self.flip_scale.y) * span)
 
     def point(self, place: Complex) -> Complex:
+        """Returns the point of the complex plane that lies at a position in the picture."""
         offset, frame = self.offset(place), self.frame
         return named("point", offset * frame + self.center)

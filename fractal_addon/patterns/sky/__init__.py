@@ -1,1 +1,1 @@
-"""Stars and gas."""
+"""The space patterns: stars, nebulae, galaxies and suns."""

@@ -1,4 +1,4 @@
-"""A scatter of far galaxies, as a long exposure shows between the stars."""
+"""The pattern of distant galaxies."""
 
 import math
 
@@ -25,13 +25,18 @@ from ..base import SPHERE, Field, Sample
 from .star_grids import Scatter, StarGrid
 from .subjects import SECTION, Frame, Subject
 
-_GRIDS = ((1.7, 1.0), (3.7, 0.8), (8.1, 0.55), (17.3, 0.35), (39.0, 0.22))  # cells to a picture, and their light
+# Each grid has its cells per picture, and the brightness of its galaxies.
+_GRIDS = ((1.7, 1.0), (3.7, 0.8), (8.1, 0.55), (17.3, 0.35), (39.0, 0.22))
 _CELLS = Scatter("galaxy", lambda random, traits, beat: random)
 
 
 @function
 def _smudge(offset: Complex, random: Vector, share: Real, old: Vector, young: Vector) -> Vector:
-    """`offset` is over its reach."""
+    """Returns the light of one small, random galaxy, which is spiral or elliptical.
+
+    `offset` is in units of the galaxy's reach. `share` is the share of cells that show a galaxy, and `old` and `young`
+    are the colours of its stars.
+    """
     angle, flatness, rank = (fract(part * 256) for part in (random.x, random.y, random.z))
     turned = offset * turn(angle * math.tau) * (1 / (random.z * random.z * 0.7 + 0.3))
     is_spiral = smoothstep(random.x * 5 - 1)
@@ -47,13 +52,17 @@ def _smudge(offset: Complex, random: Vector, share: Real, old: Vector, young: Ve
 
 
 class FarGalaxies(Subject):
+    """A scatter of distant galaxies, such as a long exposure shows between the stars."""
+
     name = "galaxies"
     title = "Far Galaxies"
     repeats_by_itself = True
 
-    density = Number(0.55, "The share of them that show", section=SECTION, limits=(0, 1))
-    core_color = Color("#ffd9a8", "The light of their old stars", section=SECTION, label="Core")
-    arm_color = Color("#86aeff", "The light of their young stars", section=SECTION, label="Arm Color")
+    density = Number(0.55, "The share of galaxies that show", section=SECTION, limits=(0, 1))
+    core_color = Color("#ffd9a8", "The color of the old stars in the galaxies' cores", section=SECTION, label="Core")
+    arm_color = Color(
+        "#86aeff", "The color of the young stars in the galaxies' arms", section=SECTION, label="Arm Color"
+    )
 
     def matters(self, name: str) -> bool:
         return name not in ("rotation", "any_lens", "lens") and super().matters(name)
@@ -61,7 +70,7 @@ class FarGalaxies(Subject):
     def plain_field(self, at: Sample) -> Field:
         frame, light = Frame.at(self.place), Vector.of(0)
         direction = Vector.join(*(dot(at.direction, axis) for axis in (frame.right, frame.forward, frame.up)))
-        # A quarter sets these grids apart from the stars'. Past this seed float32 has no room for it.
+        # Adding a quarter decorrelates these grids from the stars'. Above this seed, float32 cannot hold the quarter.
         first_seed = self.seed * 8 + select(self.seed < 2**19, 0.25, 0.0)
         for index, (cells, strength) in enumerate(_GRIDS):
             grid = StarGrid(cells * 0.4 / self.radius, first_seed + index, Vector.of(0), Complex.of(0))
@@ -69,4 +78,4 @@ class FarGalaxies(Subject):
                 _CELLS.on_sphere(direction, grid) if self.space == SPHERE else _CELLS.flat(index, at, -self.place, grid)
             )
             light += _smudge(offset * (1 / reach), random, self.density, self.core_color, self.arm_color) * strength
-        return self.shining(light)
+        return self.field_of_light(light)

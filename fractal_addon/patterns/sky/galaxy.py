@@ -1,4 +1,4 @@
-"""A spiral galaxy. One disc serves both the sky, which sees it as thin, and the volume."""
+"""The spiral galaxy pattern. One model of the disc serves both the sky, where it is thin, and the volume."""
 
 import math
 from typing import ClassVar, NamedTuple
@@ -28,59 +28,79 @@ from .volumes import Volumetric
 
 _THICKNESS, _DUST_THICKNESS = 0.035, 0.014  # in radii
 _BULGE_FLATTENING = 0.62
-_LANES = 2281  # more would take the lane's finest noise past 100,000, where Blender wraps it and float32 blurs it
+# The dust lane has this many variations. More would take its finest noise past 100,000, where Blender wraps the
+# coordinates and float32 blurs them.
+_LANE_SEEDS = 2281
 _REDDENING = (0.62, 0.95, 1.35)  # how strongly dust dims each channel
-_GRIDS = (
-    (13, 0.5),
-    (23, 0.3),
-    (41, 0.2),
-    (73, 0.14),
-    (131, 0.1),
-)  # cells to a radius, and the light of the faintest star
+# Each star grid has its cells per radius, and the light of its faintest star.
+_GRIDS = ((13, 0.5), (23, 0.3), (41, 0.2), (73, 0.14), (131, 0.1))
 
 
 class _Disc(NamedTuple):
-    """As it is seen from above."""
+    """One point of the galaxy's disc, as it is seen face on."""
 
     light: Vector
-    dust: Real  # its optical depth
-    young: Real  # how rich it is in bright stars
+    dust: Real  # the optical depth of the dust
+    young: Real  # the density of bright young stars
 
 
 class Galaxy(Volumetric, Subject):
+    """A spiral galaxy with a bulge, arms, dust lanes and knots of glowing gas."""
+
     name = "galaxy"
     title = "Spiral Galaxy"
     defaults: ClassVar = {"radius": 0.6, "rotation": 20, "eye": (0, -1.9), "eye_height": 1.2}
     half_height = 0.25
-    in_depth = ("seed", "glow", "arms", "winding", "bulge", "dust", "knots", "core_color", "arm_color", "knot_color")
+    medium_parameters = (
+        "seed",
+        "glow",
+        "arms",
+        "winding",
+        "bulge",
+        "dust",
+        "knots",
+        "core_color",
+        "arm_color",
+        "knot_color",
+    )
 
-    inclination = Angle(55, "0 shows its face, and 90 its edge", section=SECTION, label="Tilt")
-    arms = Whole(2, "How many arms it has", section=SECTION, limits=(1, 8))
-    winding = Number(3.2, "How tightly they wind. Below 0 they turn the other way", section=SECTION, limits=(-12, 12))
-    bulge = Number(0.11, "The size of the middle, in radii", section=SECTION, limits=(0.01, 0.5))
-    dust = Number(1, "How dark its lanes are", section=SECTION, limits=(0, 10), slider=(0, 3))
-    knots = Number(1, "The glowing gas along its arms", section=SECTION, limits=(0, 100), slider=(0, 4))
+    inclination = Angle(
+        55, "How far the galaxy is tilted. 0 shows its face, and 90 its edge", section=SECTION, label="Tilt"
+    )
+    arms = Whole(2, "The number of spiral arms", section=SECTION, limits=(1, 8))
+    winding = Number(
+        3.2, "How tightly the arms wind. Below 0 they turn the other way", section=SECTION, limits=(-12, 12)
+    )
+    bulge = Number(
+        0.11, "The size of the bright central bulge, as a share of the radius", section=SECTION, limits=(0.01, 0.5)
+    )
+    dust = Number(1, "How dark the dust lanes are", section=SECTION, limits=(0, 10), slider=(0, 3))
+    knots = Number(
+        1, "How bright the knots of glowing gas along the arms are", section=SECTION, limits=(0, 100), slider=(0, 4)
+    )
     brightness = Number(
         1,
-        "The light of the stars that can be told apart",
+        "How bright the individual stars are",
         section=SECTION,
         label="Stars",
         limits=(0, 1000),
         slider=(0, 4),
     )
-    core_color = Color("#ffd9a8", "The light of its old stars", section=SECTION, label="Core")
-    arm_color = Color("#86aeff", "The light of its young stars", section=SECTION, label="Arm Color")
-    knot_color = Color("#ff5c8f", "The light of its gas", section=SECTION, label="Knot Color")
+    core_color = Color("#ffd9a8", "The color of the old stars in the core", section=SECTION, label="Core")
+    arm_color = Color("#86aeff", "The color of the young stars in the arms", section=SECTION, label="Arm Color")
+    knot_color = Color("#ff5c8f", "The color of the glowing gas", section=SECTION, label="Knot Color")
 
     def _disc(self, place: Complex, height: Real, detail: int) -> _Disc:
+        """Evaluates the disc at a position in its plane. `height` and `detail` are the noise's Z and its detail."""
         distance = length(place)
-        home = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 16
+        noise_offset = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 16
         wound = log(distance + 0.06) * self.winding
-        sheared = place * turn(wound * -0.28)  # the clouds trail, as the arms do
+        # The clouds are sheared so that they trail as the arms do.
+        sheared = place * turn(wound * -0.28)
         point = Vector.join(sheared.x, sheared.y, height)
-        wander = noise(point * 2.6 + home, 2) - 0.5
-        clumps = noise(point * 11 + home, detail, 0.72) - 0.5
-        threads = noise(point * 6.5 - home, detail, 0.66) - 0.5
+        wander = noise(point * 2.6 + noise_offset, 2) - 0.5
+        clumps = noise(point * 11 + noise_offset, detail, 0.72) - 0.5
+        threads = noise(point * 6.5 - noise_offset, detail, 0.66) - 0.5
 
         phase = (atan2(place.y, place.x) - wound) * self.arms + wander * 4.5
         arm = (cos(phase) * 0.5 + 0.5) ** 2.2
@@ -105,7 +125,9 @@ class Galaxy(Volumetric, Subject):
         # Edge on, every ray crosses the whole disc, so the arms give way to an even band with a lane along it.
         edge_on = smoothstep(1.25 - facing * 5)
         along = exp(abs(place.x) * -2.4) * smoothstep((1 - abs(place.x)) * 2.5)
-        ragged = noise(Vector.join(place.x * 13, place.y * 34, wrap(self.seed, Real.of(_LANES)) * 1.37), 5, 0.68) - 0.5
+        ragged = (
+            noise(Vector.join(place.x * 13, place.y * 34, wrap(self.seed, Real.of(_LANE_SEEDS)) * 1.37), 5, 0.68) - 0.5
+        )
         off_lane = (place.y + facing * 0.55 * sqrt(1 - place.x * place.x) + ragged * 0.04) / (
             facing * 0.22 + _DUST_THICKNESS
         )
@@ -118,16 +140,18 @@ class Galaxy(Volumetric, Subject):
         within = _dimmed(mix(disc.light * (1 / (facing * 0.5 + 0.5)), band, edge_on), depth * 0.8)
         oval = sqrt(1 - leaning * leaning * (1 - _BULGE_FLATTENING**2))
         bulge = self.core_color * self._bulge(length(Complex.join(place.x, place.y / oval)))
-        behind = smoothstep(0.5 - place.y * leaning / self.bulge * 0.6)  # the near side of the disc is the lower
+        # The near side of the disc is the lower one in the picture.
+        behind = smoothstep(0.5 - place.y * leaning / self.bulge * 0.6)
         light = within + mix(bulge, _dimmed(bulge, depth * 1.3), behind)
 
         traits, richness = Vector.join(1, 9500, 0.8), mix(disc.young * 5, band.y * 0.5, edge_on)
         for index, (cells, faintest) in enumerate(_GRIDS):
             shown = clamp(richness) * exp(-depth) * self.brightness * faintest
-            light += self.specks(at, index, cells, traits, lambda _: Real.of(0.55)) * shown
-        return self.shining(_dimmed(light, lane * edge_on))
+            light += self.star_layer(at, index, cells, traits, lambda _: Real.of(0.55)) * shown
+        return self.field_of_light(_dimmed(light, lane * edge_on))
 
     def _bulge(self, distance: Real) -> Real:
+        """Returns the brightness of the central bulge at a distance from the centre."""
         scaled = distance / self.bulge
         return exp((scaled + 0.004) ** 0.6 * -2.7) * 4.2 * smoothstep(1.6 - distance * 1.3)
 
@@ -146,4 +170,5 @@ class Galaxy(Volumetric, Subject):
 
 
 def _dimmed(light: Vector, depth: Real) -> Vector:
+    """Returns light that is dimmed and reddened by dust of this optical depth."""
     return light * Vector.join(*(exp(depth * -strength) for strength in _REDDENING))

@@ -1,4 +1,4 @@
-"""The lens, and what it makes of a point of light."""
+"""The camera's lens, and the shapes that it gives a point of light: a core, diffraction spikes and a halo."""
 
 import math
 
@@ -8,13 +8,13 @@ from ...parameters.kinds import Number, Switch
 from ..base import SPHERE, Pattern
 
 USUAL_LENS = 24
-WIDEST = 0.3  # a star's standard deviation, over its reach
-BLUR = 0.53  # in footprints. Any less, and a star's light would ripple as it crosses pixels
+WIDEST = 0.3  # the largest standard deviation of a star, as a share of its reach
+BLUR = 0.53  # the antialiasing blur, in footprints; with less, a star would flicker as it crosses pixels
 
 
 @function
 def bell(distance_squared: Real, width: Real, blur: Real, reach: Real) -> Real:
-    """Of height 1, and nothing at `reach`. Blurring widens it and keeps its total."""
+    """Returns a Gaussian of height 1 that is cut off smoothly at `reach`. Blur widens it and keeps its total light."""
     widest = reach * WIDEST
     variance = minimum(width * width + blur * blur, widest * widest)
     window = clamp(distance_squared * (-5 / (reach * reach)) + 5)
@@ -23,6 +23,7 @@ def bell(distance_squared: Real, width: Real, blur: Real, reach: Real) -> Real:
 
 @function
 def rays(offset: Complex, width: Real, blur: Real, reach: Real) -> Real:
+    """Returns a star's four diffraction spikes, which fade to zero at `reach`."""
     arms = fold(offset * Complex.of(complex(math.cos(0.35), math.sin(0.35))))
     along, across = maximum(arms.x, arms.y) / reach, minimum(arms.x, arms.y)
     thin = width * 0.55
@@ -33,20 +34,21 @@ def rays(offset: Complex, width: Real, blur: Real, reach: Real) -> Real:
 
 @function
 def skirt(distance_squared: Real, width: Real, reach: Real) -> Real:
+    """Returns the wide, faint halo of a bright star, which fades to zero at `reach`."""
     falloff = 1 / (distance_squared / (width * width * 30) + 1)
     room = maximum(1 - distance_squared / (reach * reach), 0)
     return falloff * (falloff + 0.12) * room * room
 
 
 class LensDependent(Pattern):
-    """A pattern that has more to show to a longer lens."""
+    """A pattern that can show more detail as the camera's focal length grows."""
 
     any_lens = Switch(
         False, "Keep stars as points, and bring out more detail, as the lens grows longer", section="Stars", rank=-1
     )
     lens = Number(
         USUAL_LENS,
-        "In millimetres, on a frame 36 wide. In a world, a driver keeps it at the camera's",
+        "The focal length in millimetres, for a 36 mm sensor. In a world, a driver matches it to the camera",
         section="Stars",
         rank=-1,
         limits=(8, 1200),
@@ -60,6 +62,7 @@ class LensDependent(Pattern):
 
     @property
     def magnification(self) -> Real:
+        """Returns the focal length relative to the usual lens, or 1 if the pattern does not follow the lens."""
         return self.lens * (1 / USUAL_LENS) if self.follows_lens else Real.of(1)
 
     def matters(self, name: str) -> bool:

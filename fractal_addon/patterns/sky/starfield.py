@@ -1,4 +1,4 @@
-"""Stars over a dark sky with a soft glow."""
+"""The starfield pattern."""
 
 import math
 
@@ -11,6 +11,8 @@ from .starlight import Sky
 
 
 class Starfield(Sky):
+    """Layers of stars over a dark sky that has one soft glow."""
+
     name = "starfield"
     title = "Starfield"
 
@@ -31,5 +33,6 @@ class Starfield(Sky):
         if self.space == SPHERE:
             chord: Vector = self.heading(at) - equirect_direction(self.glow_center)
             return dot(chord, chord) * (0.1 / PICTURE_ANGLE**2)
-        angle = (at.uv - self.glow_center) * math.pi  # sines, so that the glow repeats with the picture
+        # The distance is made of sines, so that the glow repeats with the picture.
+        angle = (at.uv - self.glow_center) * math.pi
         return norm(stretch(Complex.join(sin(angle.x), sin(angle.y)), at.extent)) * (1 / math.pi**2)

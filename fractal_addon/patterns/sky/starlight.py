@@ -1,4 +1,4 @@
-"""Layers of stars, as a camera sees them."""
+"""The layers of stars that make up a sky, as a camera sees them."""
 
 import math
 from collections.abc import Mapping
@@ -14,14 +14,16 @@ from .stars import Stars
 
 
 class _Layer(NamedTuple):
-    cells: float  # across the picture, at a scale of 1
-    width: float  # the standard deviation of a star's core, over the picture's shorter side
-    light: float  # of its faintest star's core
-    nearness: float
-    kind: str
+    """One grid of stars, as it looks through the usual lens."""
+
+    cells: float  # the number of cells across the picture, at a scale of 1
+    width: float  # the standard deviation of a star's core, as a share of the picture's shorter side
+    light: float  # the brightness of the faintest star's core
+    nearness: float  # the share of the nearest layer's parallax that this layer has
+    kind: str  # "faint", "glowing" (with a halo) or "bright" (with a halo and spikes)
 
 
-# Counts rise about as steeply as light falls, as they do in the real sky.
+# The number of stars rises about as steeply as their brightness falls, as it does in the real sky.
 _LAYERS = (
     _Layer(43.3, 0.00056, 0.022, 0.10, "faint"),
     _Layer(38.1, 0.00058, 0.035, 0.14, "faint"),
@@ -31,35 +33,40 @@ _LAYERS = (
     _Layer(2.9, 0.00105, 7.0, 1.00, "bright"),
 )
 
-# A longer lens spreads each layer out, and it then shines as a layer that sparse does. These come out in its place.
+# A longer lens spreads each layer out, and the layer brightens to match its new spacing. These finer layers fade in to
+# take its place.
 _HIDDEN_CELLS = (78.0, 148.0, 281.0, 535.0, 1016.0)
-_FADING_IN = 30  # cells across the frame, below those of the first hidden layer
-_MOST_WITH_RAYS = 150  # cells. Denser layers are not sparse enough for rays at any usual lens
+_FADING_IN = 30  # the range of cells across the frame over which a layer fades in, below `_HIDDEN_CELLS[0]`
+_MOST_WITH_RAYS = 150  # the most cells of a layer with spikes; denser layers never get sparse enough at a usual lens
 
 
 def _light_for(cells: Any) -> Any:
-    """Of a layer with so many cells across the frame. It is a curve through the layers above."""
+    """Returns the brightness of a layer with this many cells across the frame, on a curve fitted to `_LAYERS`."""
     return 9 / ((cells * (1 / 4.4)) ** 2.3 + 1)
 
 
-class _Seen(NamedTuple):
-    """A layer through a lens."""
+class _VisibleLayer(NamedTuple):
+    """One grid of stars, as it looks through the current lens."""
 
     cells: float
     width: Real | float
     light: Real | float
-    halo: Real | float | None  # the share that it has of one
+    halo: Real | float | None  # the strength of the halo, or None for no halo
     rays: Real | float | None
     nearness: float
     is_faint: bool
 
 
 class Starlight(NamedTuple):
+    """The light of the stars, split into faint and bright layers so that dust can hide them differently."""
+
     faint: Vector
     bright: Vector
 
 
 class Sky(Stars, LensDependent):
+    """A pattern that has a background of drifting, twinkling stars in several layers."""
+
     repeats_by_itself = True
 
     star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
@@ -68,12 +75,16 @@ class Sky(Stars, LensDependent):
     )
     density = Number(0.6, "The share of stars that show", section="Stars", limits=(0, 1))
     size = Number(1, "The width of the stars", section="Stars", limits=(0.01, 20), slider=(0.3, 3))
-    brightness = Number(1, "The light of the stars", section="Stars", limits=(0, 1000), slider=(0, 5))
-    halo = Number(1, "The soft light around bright stars", section="Stars", limits=(0, 100), slider=(0, 4))
-    spikes = Number(1, "The rays of the brightest stars", section="Stars", limits=(0, 100), slider=(0, 4))
+    brightness = Number(1, "How bright the stars are", section="Stars", limits=(0, 1000), slider=(0, 5))
+    halo = Number(
+        1, "The strength of the soft light around bright stars", section="Stars", limits=(0, 100), slider=(0, 4)
+    )
+    spikes = Number(
+        1, "The strength of the rays on the brightest stars", section="Stars", limits=(0, 100), slider=(0, 4)
+    )
     temperature = Number(
         6800,
-        "Of a typical star, in kelvins. Cool is red, hot is blue",
+        "The temperature of a typical star, in kelvins. Cool is red, hot is blue",
         section="Stars",
         limits=(1500, 40_000),
         slider=(2500, 15_000),
@@ -83,39 +94,46 @@ class Sky(Stars, LensDependent):
     twinkle_speed = Number(0.5, "Flickers per second", section="Motion", limits=(0, 100), slider=(0, 4))
     drift = Pair(
         (0.006, 0),
-        "Pictures per second that the nearest stars travel. On a sphere, X turns it",
+        "How fast the nearest stars travel, in pictures per second. On a sphere, X turns the sky",
         section="Motion",
         slider=(-0.2, 0.2),
     )
-    parallax = Number(0.05, "Pictures that the nearest stars slide per metre", section="Motion", slider=(0, 0.5))
+    parallax = Number(
+        0.05,
+        "How far the nearest stars slide as the object moves, in pictures per metre",
+        section="Motion",
+        slider=(0, 0.5),
+    )
     pan = Pair(
-        (0, 0), "Slides the nearest stars, in pictures. On a sphere, X turns it", section="Motion", slider=(-1, 1)
+        (0, 0), "Slides the nearest stars, in pictures. On a sphere, X turns the sky", section="Motion", slider=(-1, 1)
     )
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
-        # A panorama cannot hold all that a long lens sees, and the stars that it misses are its faintest.
+        # A panorama cannot resolve all that a long lens sees, so the magnification is capped. Only the faintest stars
+        # are lost.
         finer = min(max(values["lens"] / USUAL_LENS, 1), 2) if self.follows_lens else 1
         widest = WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"] * finer)
         return math.ceil(pixel * BLUR / widest)
 
     def slide(self, at: Sample) -> Complex:
-        """How far the nearest layer has moved, in pictures."""
+        """Returns how far the nearest layer has moved by parallax, pan and drift, in pictures."""
         return self.position * self.parallax + self.pan - self.drift * at.time
 
     def heading(self, at: Sample) -> Vector:
-        """The direction, on a sphere that turns as it drifts."""
+        """Returns the sample's direction after drift and pan have turned the sky about Z."""
         around = Complex.join(at.direction.x, at.direction.y) * turn(
             (self.drift.x * at.time - self.pan.x) * PICTURE_ANGLE
         )
         return Vector.join(around.x, around.y, at.direction.z)
 
     def starlight(self, at: Sample, direction: Vector) -> Starlight:
+        """Sums the light of all star layers at a sample. `direction` is used only on the sphere."""
         traits = Vector.join(self.density, self.temperature, self.color_spread)
         beat = Complex.join(self.twinkle, at.time * self.twinkle_speed * math.tau)
         blur, slide = at.footprint * BLUR, self.slide(at)
         first_seed = (self.seed + self.star_seed) * len(_LAYERS)
         faint = bright = Vector.of(0)
-        for index, layer in enumerate(self._through_lens() if self.follows_lens else self._as_they_are()):
+        for index, layer in enumerate(self._layers_through_lens() if self.follows_lens else self._fixed_layers()):
             seed = first_seed + index if index < len(_LAYERS) else len(_LAYERS) - 1 - index - first_seed
             grid = StarGrid(self.star_scale * layer.cells, seed, traits, beat)
             offset, reach, light = (
@@ -138,9 +156,10 @@ class Sky(Stars, LensDependent):
                 bright += light * (shape * (self.brightness * layer.light))
         return Starlight(faint, bright)
 
-    def _as_they_are(self) -> list[_Seen]:
+    def _fixed_layers(self) -> list[_VisibleLayer]:
+        """Returns the layers unchanged, for a sky that does not follow the lens."""
         return [
-            _Seen(
+            _VisibleLayer(
                 cells,
                 width,
                 light,
@@ -152,8 +171,8 @@ class Sky(Stars, LensDependent):
             for cells, width, light, near, kind in _LAYERS
         ]
 
-    def _through_lens(self) -> list[_Seen]:
-        """At the usual lens they are as they are."""
+    def _layers_through_lens(self) -> list[_VisibleLayer]:
+        """Returns the layers adapted to the focal length, with the hidden ones. The usual lens changes nothing."""
         hidden = [_Layer(cells, 0.00054, _light_for(cells), 0, "faint") for cells in _HIDDEN_CELLS]
         shrink, seen = 1 / self.magnification, []
         for layer in (*_LAYERS, *hidden):
@@ -165,6 +184,8 @@ class Sky(Stars, LensDependent):
             width = (sparseness * (_LAYERS[-1].width - layer.width) + layer.width) * shrink
             halo, has_rays = smoothstep((33 - cells) * (1 / 11)), layer.cells < _MOST_WITH_RAYS
             seen.append(
-                _Seen(layer.cells, width, light, halo, sparseness if has_rays else None, 0, layer.kind == "faint")
+                _VisibleLayer(
+                    layer.cells, width, light, halo, sparseness if has_rays else None, 0, layer.kind == "faint"
+                )
             )
         return seen

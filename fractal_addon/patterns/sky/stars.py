@@ -1,4 +1,4 @@
-"""What the star patterns share: a seed, a place in the world, and a grid of random cells."""
+"""The base class of the star patterns, and the random numbers for their grid cells."""
 
 from ...graph import Complex, Real, Vector
 from ...graph.maths import white_noise
@@ -7,6 +7,8 @@ from ..base import Pattern
 
 
 class Stars(Pattern):
+    """A star pattern, which has a seed and slides with its object's position in the world."""
+
     moves_with_time = True
 
     seed = Whole(0, "Picks another sky", section="Stars", limits=(0, 1_000_000))
@@ -14,5 +16,5 @@ class Stars(Pattern):
 
 
 def cell_random(corner: Complex, seed: Real) -> Vector:
-    """Three numbers from 0 to 1 for the cell with this whole-numbered corner."""
+    """Returns three random numbers from 0 to 1 for the grid cell that has this integer corner."""
     return white_noise(Vector.join(corner.x, corner.y, seed) + 0.5)

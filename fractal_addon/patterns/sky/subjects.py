@@ -1,4 +1,4 @@
-"""What the subjects of a sky share: a place, a size, and stars of their own."""
+"""The base class of objects in the sky, such as a sun or a galaxy, with a position, a size and their own stars."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,12 +13,12 @@ from .star_grids import REACH, jittered, mean_star_color, star_color
 from .stars import cell_random
 
 SECTION = "Subject"
-_STAR_WIDTH = 0.00058  # as the sky's own stars have
+_STAR_WIDTH = 0.00058  # the same width as the sky's background stars, in pictures
 _GOLDEN_ANGLE = 2.39996
 
 
 class Frame(NamedTuple):
-    """The sky about a place, as a level camera sees it."""
+    """The axes of a level camera that looks at one position in the sky."""
 
     forward: Vector
     right: Vector
@@ -26,6 +26,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def at(cls, place: Complex) -> "Frame":
+        """Builds the axes for a position that is given as longitude and latitude, in pictures from -Y."""
         around, rise = turn(place.x * PICTURE_ANGLE + math.pi), turn(place.y * PICTURE_ANGLE)
         forward = Vector.join(around.y * rise.x, around.x * rise.x, rise.y)
         return cls(
@@ -36,45 +37,53 @@ class Frame(NamedTuple):
 
 
 def place_of(x: float, y: float, z: float) -> complex:
-    """For a direction."""
+    """Converts a direction to a position in the sky, in pictures. It is the inverse of `Frame.at(place).forward`."""
     return complex(math.atan2(-x, -y), math.atan2(z, math.hypot(x, y))) / PICTURE_ANGLE
 
 
-class _Speck(NamedTuple):
+class _CellStar(NamedTuple):
+    """One star of a subject. It shows where the local density of stars is above its random `rank`."""
+
     center: Complex
     light: Vector
     rank: Real
 
 
 @cell_function
-def _speck(corner: Complex, seed: Real, traits: Vector) -> _Speck:
+def _speck(corner: Complex, seed: Real, traits: Vector) -> _CellStar:
+    """Returns the star of the grid cell that has this corner."""
     random = cell_random(corner, seed)
-    return _Speck(jittered(corner, random), star_color(random, traits, Complex.of(0)), fract(random.z * 256))
+    return _CellStar(jittered(corner, random), star_color(random, traits, Complex.of(0)), fract(random.z * 256))
 
 
 class Subject(LensDependent):
+    """An object that is placed in the sky or in a flat picture, and has its own mask."""
+
     has_mask = True
 
     place = Pair(
         (0, 0),
-        "In pictures, from the middle. On a sphere that is -Y, and a picture is 34 degrees",
+        "The position, in pictures from the middle. On a sphere the middle is -Y, and a picture is 34 degrees",
         section=SECTION,
         slider=(-6, 6),
     )
-    radius = Number(0.4, "In pictures", section=SECTION, limits=(0.001, 4), slider=(0.01, 1.5))
-    rotation = Angle(0, "Turns it counter-clockwise", section=SECTION)
-    glow = Number(1, "Its light", section=SECTION, label="Light", limits=(0, 1000), slider=(0, 4))
-    seed = Whole(0, "Picks another of its kind", section=SECTION, limits=(0, 1_000_000))
+    radius = Number(
+        0.4, "How large the subject is, as a radius in pictures", section=SECTION, limits=(0.001, 4), slider=(0.01, 1.5)
+    )
+    rotation = Angle(0, "Turns the subject counter-clockwise", section=SECTION)
+    glow = Number(1, "How bright the subject is", section=SECTION, label="Light", limits=(0, 1000), slider=(0, 4))
+    seed = Whole(0, "Picks another random variation", section=SECTION, limits=(0, 1_000_000))
 
     @property
     def is_tiled(self) -> bool:
-        return self.space != SPHERE and super().is_tiled  # it has no seam there
+        # A subject has no seam on the sphere, so it needs no tiling there.
+        return self.space != SPHERE and super().is_tiled
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         return 1
 
     def local(self, at: Sample) -> Complex:
-        """Where a sample lies from its middle, in radii."""
+        """Returns a sample's position in the subject's own rotated axes, in radii from its centre."""
         offset = at.point - self.place
         if self.space == SPHERE:
             frame = Frame.at(self.place)
@@ -83,22 +92,29 @@ class Subject(LensDependent):
         return offset * (turn(-self.rotation) * (1 / self.radius))
 
     def star_width(self, at: Sample) -> tuple[Real, Real]:
-        """A star's own, and what the pixel adds, in radii."""
+        """Returns the width of a star, and the width of the pixel's blur, both in radii."""
         return _STAR_WIDTH / (self.magnification * self.radius), at.footprint * BLUR / self.radius
 
-    def specks(self, at: Sample, index: int, cells: float, traits: Vector, share: Callable[[Complex], Real]) -> Vector:
-        """One grid of its stars, with so many cells to a radius. `share` says how many show about a place."""
+    def star_layer(
+        self, at: Sample, index: int, cells: float, traits: Vector, share: Callable[[Complex], Real]
+    ) -> Vector:
+        """Returns the light of one grid of the subject's stars, which has `cells` cells per radius.
+
+        `share` gives the share of stars that show at a position. `index` gives each grid its own rotation and seed.
+        """
         twist = complex(math.cos(index * _GOLDEN_ANGLE), math.sin(index * _GOLDEN_ANGLE))
         spot = self.local(at) * (twist * cells)
         center, light, rank = _speck(floor(spot), self.seed * 16 + index, traits)
         width, blur = self.star_width(at)
         shape = bell(norm(spot - center), width * cells, blur * cells, Real.of(REACH))
-        # Stars that are too wide for their cells fade out. The light of those that only the pixel hides becomes a glow.
+        # Stars that are too wide for their cells fade out. Stars that only the pixel's blur makes too wide are replaced
+        # by their mean glow.
         is_sharp, is_resolved = (clamp(1.6 - each * (cells * 4)) for each in (width, sqrt(width * width + blur * blur)))
         stars = light * (shape * is_resolved * clamp((share(center * (1 / (twist * cells))) - rank) * 30))
         covered = minimum(width * cells, REACH * WIDEST) ** 2 * math.tau * clamp(share(self.local(at)) - 1 / 60)
         return stars + mean_star_color(traits) * (covered * (is_sharp - is_resolved))
 
-    def shining(self, light: Vector) -> Field:
+    def field_of_light(self, light: Vector) -> Field:
+        """Builds the field for this emitted light, with a mask and a height that follow its brightness."""
         cover = clamp(sqrt(light.y) * 2)
         return Field(light * self.glow, mask=cover, height=cover)

@@ -1,4 +1,4 @@
-"""Patterns that can fill space. A renderer asks for their medium at each place, and a picture marches through it."""
+"""The base class of patterns that can fill a volume. A renderer samples their medium, and a picture ray-marches it."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
@@ -11,10 +11,12 @@ from ..base import FLAT, SPHERE, TILE, VOLUME, Field, Pattern, Sample
 
 _MARCHED = (("volume", True),)
 _FOCAL_LENGTH = 1.4  # in pictures
-_OPAQUE = 0.002  # a ray stops when this share of the light behind can reach the eye
+_OPAQUE = 0.002  # the transmittance at which a ray stops
 
 
 class _VolumeRay(NamedTuple):
+    """The loop state of a ray: its transmittance (`clear`), how far it has gone, and the light it has gathered."""
+
     clear: Real
     distance: Real
     red: Real
@@ -23,29 +25,33 @@ class _VolumeRay(NamedTuple):
 
 
 class Volumetric(Pattern):
-    """Its medium is a field whose colour is the light given off, and whose mask is the extinction, per unit length."""
+    """A pattern that has both a 2D form for the sky and a 3D medium for volumes."""
 
     spaces: ClassVar = (FLAT, TILE, SPHERE, VOLUME)
-    half_height: ClassVar[float] = 1  # of the ellipsoid that holds it, whose radius is 1
-    in_depth: ClassVar[tuple[str, ...]]  # the parameters of the medium
+    half_height: ClassVar[float] = 1  # the half height of the bounding ellipsoid, whose radius is 1
+    medium_parameters: ClassVar[tuple[str, ...]]  # the names of the parameters that affect the medium
 
-    volume = Switch(False, "Draw it in depth, as Add Volume does, from the eye", section="")
+    volume = Switch(False, "Draw the pattern as a 3D volume seen from the eye, as Add Volume does", section="")
     eye = Pair(
         (0, -2.6), "Where the eye is, in radii. A flat picture looks at the middle", section="Eye", only_with=_MARCHED
     )
-    eye_height = Number(0.9, "The eye's Z", section="Eye", only_with=_MARCHED)
+    eye_height = Number(0.9, "How high the eye is, in radii", section="Eye", only_with=_MARCHED)
     eye_turn = Angle(0, "Turns a panorama about the volume's Z", section="Eye", only_with=_MARCHED)
-    ray_steps = Whole(96, "Samples along each ray", section="Eye", limits=(8, 2000), only_with=_MARCHED)
+    ray_steps = Whole(96, "The number of samples along each ray", section="Eye", limits=(8, 2000), only_with=_MARCHED)
 
     def medium(self, place: Vector, time: Real) -> Field:
+        """Returns the medium at a position, as a field.
+
+        The field's colour is the emission and its mask is the extinction, both per unit length.
+        """
         raise NotImplementedError
 
     def far_field(self, at: Sample) -> Field:
-        """The pattern as part of the sky."""
+        """Evaluates the pattern's 2D form, in which it is a distant part of the sky."""
         raise NotImplementedError
 
     def background(self, at: Sample) -> Vector:
-        """What lies behind the volume."""
+        """Returns the light that comes from behind the volume."""
         return Vector.of(0)
 
     @property
@@ -53,18 +59,18 @@ class Volumetric(Pattern):
         return self.volume and self.space != VOLUME
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
-        """The faintest stars behind it are not worth marching each pixel many times."""
+        """Asks for one sample when marching, as the faintest background stars are not worth more rays per pixel."""
         return 1 if self.is_marched else super().prefiltered_samples(values, pixel)
 
     def matters(self, name: str) -> bool:
-        return name in self.in_depth if self.space == VOLUME else super().matters(name)
+        return name in self.medium_parameters if self.space == VOLUME else super().matters(name)
 
     def plain_field(self, at: Sample) -> Field:
         if self.space == VOLUME:
             return self.medium(at.direction, at.time)
         if not self.volume:
             return self.far_field(at)
-        light, clear = self._marched(self._heading(at), at.time)
+        light, clear = self._march(self._heading(at), at.time)
         return Field(light + self.background(at) * clear, mask=1 - clear, height=1 - clear)
 
     @property
@@ -72,6 +78,7 @@ class Volumetric(Pattern):
         return Vector.join(self.eye.x, self.eye.y, self.eye_height)
 
     def _heading(self, at: Sample) -> Vector:
+        """Returns the direction of a sample's ray. In a flat picture the camera looks at the origin."""
         if self.space == SPHERE:
             return turned(at.direction, self.eye_turn, Real.of(0))
         forward = normalized(Vector.of((0, 1e-4, 0)) - self._eye)
@@ -79,16 +86,17 @@ class Volumetric(Pattern):
         up = Vector.join(right.y * forward.z, -(right.x * forward.z), right.x * forward.y - right.y * forward.x)
         return normalized(forward * _FOCAL_LENGTH + right * at.point.x + up * at.point.y)
 
-    def _span(self, heading: Vector) -> tuple[Real, Real]:
-        """How far along the ray the volume begins and ends."""
+    def _ray_interval(self, heading: Vector) -> tuple[Real, Real]:
+        """Returns the distances along a ray at which it enters and leaves the bounding ellipsoid."""
         to_ball = Vector.of((1, 1, 1 / self.half_height))
         eye, along = self._eye * to_ball, heading * to_ball
         middle = -dot(eye, along) / dot(along, along)
         half = sqrt(middle * middle - (dot(eye, eye) - 1) / dot(along, along))
         return maximum(middle - half, 0), maximum(middle + half, 0)
 
-    def _marched(self, heading: Vector, time: Real) -> tuple[Vector, Real]:
-        near, far = self._span(heading)
+    def _march(self, heading: Vector, time: Real) -> tuple[Vector, Real]:
+        """Marches a ray through the medium, and returns the light that it gathers and its transmittance."""
+        near, far = self._ray_interval(heading)
         stride, palette = (far - near) / self.ray_steps, self.own_palette
 
         def step(ray: _VolumeRay) -> _VolumeRay:

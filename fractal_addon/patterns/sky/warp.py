@@ -1,4 +1,4 @@
-"""Stars that the camera flies through, and that streak as it jumps. They lie on cylinders round its path."""
+"""The warp jump pattern. Its stars lie on cylinders around the camera's path, and each cylinder is cut into lanes."""
 
 import math
 from collections.abc import Mapping
@@ -30,20 +30,14 @@ from .stars import cell_random
 from .subjects import SECTION, Frame, Subject
 
 _CELLS_IN_A_LAP = 8
-_CYLINDERS = (
-    (0.11, 13, 1.5),
-    (0.2, 29, 1.0),
-    (0.34, 47, 0.7),
-    (0.55, 71, 0.45),
-    (0.85, 101, 0.3),
-    (1.3, 139, 0.2),
-)  # radius in cells, lanes, light
+# Each cylinder has its radius in cells, its number of lanes and its brightness.
+_CYLINDERS = ((0.11, 13, 1.5), (0.2, 29, 1.0), (0.34, 47, 0.7), (0.55, 71, 0.45), (0.85, 101, 0.3), (1.3, 139, 0.2))
 _STAR_WIDTH = 0.00075 * PICTURE_ANGLE  # radians
-_LONGEST = 0.8  # of a cell
+_LONGEST_STREAK = 0.8  # the length of the longest streak, as a share of a cell
 _LANE_WIDTHS, _CELL_WIDTHS = 10, 26  # a star's width must fit this many times into its lane, and into its cell's length
-_TRAIL_LIGHT = 0.4  # the mean along a trail, over its head's
-_WIDEST_BLUR = 0.0014  # radians. Most streaks have room in their lanes for this much
-_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # radians, for each picture that a sample covers
+_TRAIL_LIGHT = 0.4  # the mean brightness along a trail, relative to its head
+_WIDEST_BLUR = 0.0014  # the blur, in radians, that most streaks have room for in their lanes
+_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # the blur in radians, per picture of a sample's footprint
 
 
 @function
@@ -59,9 +53,12 @@ def _streak(
     traits: Vector,
     tail: Vector,
 ) -> Vector:
-    """`around` is in turns, and `slope` the cotangent of the angle from the path. `shape` is radius, lanes, width.
+    """Returns the light of the star streak that a ray sees on one cylinder.
 
-    The pixel spreads the star out to the `blurred` width, as far as its cell has room, and its total light is kept.
+    `around` is the ray's angle around the path, in turns. `slope` and `sine` are the cotangent and the sine of its
+    angle from the path. `shape` holds the cylinder's radius, its number of lanes and the star's width.
+
+    Antialiasing widens the star to `blurred`, as far as its cell has room, and keeps its total light.
     """
     radius, lanes, width = shape.x, shape.y, shape.z
     lane = floor(around * lanes)
@@ -70,7 +67,8 @@ def _streak(
     random = cell_random(Complex.join(lane, wrap(floor(along), Real.of(_CELLS_IN_A_LAP))), seed)
     lane_width = sine * (math.tau / lanes)
     aside = (around * lanes - lane - random.x * 0.5 - 0.25) * lane_width
-    behind = fract(along) - 0.1 - random.y * (_LONGEST - length)  # a star trails toward where it came from
+    # A star's trail points back toward where the star came from.
+    behind = fract(along) - 0.1 - random.y * (_LONGEST_STREAK - length)
     trailing = clamp(behind / maximum(length, 1e-6))
     cell_length = sine * sine / radius
     past = (behind - trailing * length) * cell_length
@@ -81,21 +79,31 @@ def _streak(
     wide, long = (
         maximum(minimum(blurred, room), width) for room in (lane_width / _LANE_WIDTHS, cell_length / _CELL_WIDTHS)
     )
-    trail = length * cell_length * (_TRAIL_LIGHT / math.sqrt(math.pi / 2))  # as the width of a head with as much light
+    # The trail is measured as the width of a Gaussian head that would give the same light.
+    trail = length * cell_length * (_TRAIL_LIGHT / math.sqrt(math.pi / 2))
     kept = width / wide * (trail + width) / (trail + long)
     return shown * (kept * exp((aside * aside / (wide * wide) + past * past / (long * long)) * -0.5))
 
 
 class WarpJump(Subject):
+    """Stars that the camera flies through, and that stretch into streaks as it jumps."""
+
     name = "warp"
     title = "Warp Jump"
     moves_with_time = True
 
     streak = Number(
-        0.7, "How far the stars are drawn out. Key it up from 0 for the jump", section=SECTION, limits=(0, 1)
+        0.7, "How long the stars' streaks are. Animate it up from 0 for the jump", section=SECTION, limits=(0, 1)
     )
-    speed = Number(0.25, "Laps per second. After each lap the same stars come again", section=SECTION, slider=(-1, 1))
-    offset = Number(0, "The laps flown at the start", section=SECTION, label="Travel", slider=(0, 1))
+    speed = Number(
+        0.25,
+        "The flying speed, in laps per second. After each lap the same stars come again",
+        section=SECTION,
+        slider=(-1, 1),
+    )
+    offset = Number(
+        0, "How far the camera has already flown at the start, in laps", section=SECTION, label="Travel", slider=(0, 1)
+    )
     density = Number(0.75, "The share of stars that show", section=SECTION, limits=(0, 1))
     tail_color = Color(
         "#4f8dff", "The color of the streaks' ends, and of the glow ahead", section=SECTION, label="Color"
@@ -132,10 +140,10 @@ class WarpJump(Subject):
                 shape,
                 blurred,
                 travel,
-                self.streak * _LONGEST,
+                self.streak * _LONGEST_STREAK,
                 self.seed * 8 + (index + 0.5),
                 traits,
                 self.tail_color,
             )
             light += shown * strength
-        return self.shining(light)
+        return self.field_of_light(light)

@@ -1,1 +1,1 @@
-"""Patterns of a place in space: fractals that have a shape, and textures that fill one."""
+"""The 3D patterns: fractals that define a shape, and textures that fill any shape."""

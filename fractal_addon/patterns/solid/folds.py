@@ -1,4 +1,4 @@
-"""The shapes that fold space, and then stretch it."""
+"""The 3D fractals whose step folds space and then scales it."""
 
 import math
 from typing import ClassVar
@@ -12,20 +12,24 @@ from .bounds import Crop, box_distance
 from .shape import SECTION, Shape, State
 
 _GOLDEN = (1 + math.sqrt(5)) / 2
-_LEAST_GROWTH = 0.01  # a Mandelbox grows without limit as its scale falls to 1, so its bounds stop this far above
-_LEAST_NORM = 1e-8  # an inversion has a pole
+# A Mandelbox grows without limit as its scale falls to 1, so its bounds use a scale at least this far above 1.
+_LEAST_GROWTH = 0.01
+_LEAST_NORM = 1e-8  # a lower limit on |z|², which keeps an inversion finite at its pole
 
 
 def box_fold(z: Vector, half: Vector) -> Vector:
+    """Reflects each component of z that lies outside a box back across the box's face."""
     return minimum(maximum(z, -half), half) * 2 - z
 
 
 def repeated(z: Vector) -> Vector:
-    """Each part, wrapped into -1 to 1."""
+    """Wraps each component of z into the range from -1 to 1."""
     return z - floor(z * 0.5 + 0.5) * 2
 
 
 class Rotation(Configurable):
+    """An optional rotation of space at each step of a fractal."""
+
     swivel = Angle(0, "Turns space about Z at each step", section=SECTION)
     lean = Angle(0, "Tips space about X at each step", section=SECTION)
 
@@ -35,11 +39,18 @@ class Rotation(Configurable):
 
 
 class Box(Shape):
+    """The Mandelbox, whose step is a box fold, a sphere fold and a scaling."""
+
     title = "Mandelbox Shape"
     escape_radius = 100
 
-    scale = Number(-1.8, "Of each step. Between -1 and 1 it fills all space", section=SECTION, limits=(-5, 5))
-    fold_limit = Number(1, "Where space folds back", section=SECTION, label="Fold", limits=(0.1, 3))
+    scale = Number(
+        -1.8,
+        "How much each step enlarges space. Between -1 and 1, the shape fills all space",
+        section=SECTION,
+        limits=(-5, 5),
+    )
+    fold_limit = Number(1, "How far from the center space folds back", section=SECTION, label="Fold", limits=(0.1, 3))
     core = Number(0.5, "Within this radius space is only enlarged, not inverted", section=SECTION, limits=(0.01, 1))
 
     def step(self, state: State, place: Vector) -> State:
@@ -51,7 +62,7 @@ class Box(Shape):
         return length(orbit.last["z"]) / orbit.last["rate"]
 
     def within(self, state: State) -> Bool:
-        """An orbit of the set may visit the corners of its bounds, however large those are."""
+        """Widens the escape radius to the bounding box's corners, which an orbit of the set may visit."""
         return norm(state["z"]) <= maximum(norm(self.reach), self.escape_radius**2)
 
     @property
@@ -59,22 +70,27 @@ class Box(Shape):
         return Vector.of(2.04) * (self.fold_limit * self._enlargement)
 
     @property
-    def swelling(self) -> Real:
+    def thickness_margin(self) -> Real:
         return self.thickness * self._enlargement
 
     @property
     def _enlargement(self) -> Real:
-        """The set's size, over that of a set with a negative scale. One that fills all space shows only its middle."""
+        """Returns the set's size relative to that of a set with a negative scale.
+
+        A set that fills all space gets a finite size, so only its middle shows.
+        """
         growth = select(self.scale > 1, maximum(self.scale - 1, _LEAST_GROWTH), 0.4)
         return select(self.scale < 0, 1.0, (self.scale + 1) / growth)
 
 
 class Sponge(Shape):
+    """The Menger sponge, built by sorting and scaling the coordinates at each step."""
+
     title = "Menger Shape"
     parts: ClassVar = (Crop, Rotation)
     escape_radius = 1e6
 
-    scale = Number(3, "Of each step. Less closes the holes", section=SECTION, limits=(2, 5))
+    scale = Number(3, "How much each step enlarges space. Less closes the holes", section=SECTION, limits=(2, 5))
 
     def step(self, state: State, place: Vector) -> State:
         z = abs(state["z"])
@@ -98,7 +114,7 @@ class Sponge(Shape):
 
 _OCTAHEDRAL = ((1, -1, 0), (1, 0, -1), (0, 1, -1))
 _ICOSAHEDRAL = (1 / _GOLDEN, -1, -_GOLDEN)
-# None stands for the three mirrors of the axes.
+# These are the normals of each symmetry's mirror planes. None stands for all three coordinate planes.
 _MIRRORS: dict[str, tuple[tuple[float, float, float] | None, ...]] = {
     "tetrahedral": ((1, 1, 0), (1, 0, 1), (0, 1, 1)),
     "octahedral": (None, *_OCTAHEDRAL),
@@ -107,8 +123,10 @@ _MIRRORS: dict[str, tuple[tuple[float, float, float] | None, ...]] = {
 
 
 class Kaleidoscopic(Shape):
+    """A kaleidoscopic IFS, whose step reflects space in a polyhedron's mirrors, then rotates and scales it."""
+
     title = "Kaleidoscopic Shape"
-    rate_may_overflow = False  # it reaches 5 ** 40 at most
+    rate_may_overflow = False  # the derivative reaches 5 ** 40 at most
     parts: ClassVar = (Crop, Rotation)
 
     mirrors = Choice(
@@ -116,9 +134,9 @@ class Kaleidoscopic(Shape):
         "The symmetry of each step",
         section=SECTION,
         among={
-            "tetrahedral": "That of a pyramid of four faces",
-            "octahedral": "That of a cube",
-            "icosahedral": "That of a ball of twenty faces",
+            "tetrahedral": "The symmetry of a pyramid with four faces",
+            "octahedral": "The symmetry of a cube",
+            "icosahedral": "The symmetry of a ball with twenty faces",
         },
     )
     scale = Sponge.scale.copy(default=2, limits=(1.2, 5))
@@ -144,8 +162,10 @@ class Kaleidoscopic(Shape):
 
 
 class Gasket(Shape):
+    """An Apollonian gasket, whose step wraps space into one cell and inverts it in a sphere."""
+
     title = "Apollonian Shape"
-    escape_radius, understatement = 1e9, 4
+    escape_radius, distance_ratio = 1e9, 4
 
     packing = Number(1.2, "The strength of each inversion. More opens the gaps", section=SECTION, limits=(0.5, 2.5))
 
@@ -163,13 +183,17 @@ class Gasket(Shape):
 
 
 class Kleinian(Shape):
-    title = "Pseudo-Kleinian Shape"
-    escape_radius, understatement = 1e9, 2
+    """A pseudo-Kleinian fractal, whose step is a box fold and an inversion of the inside of a sphere."""
 
-    cell = Triple((0.92, 0.91, 0.92), "Where space folds back", section=SECTION, limits=(0.1, 3))
+    title = "Pseudo-Kleinian Shape"
+    escape_radius, distance_ratio = 1e9, 2
+
+    cell = Triple((0.92, 0.91, 0.92), "How far from the center space folds back", section=SECTION, limits=(0.1, 3))
     packing = Gasket.packing.copy(default=1)
-    constant = Triple((0, 0, 0), "Added at each step", section=SECTION, limits=(-2, 2))
-    floor_height = Number(0, "Of the plane that the steps copy", section=SECTION, label="Floor", limits=(-5, 5))
+    constant = Triple((0, 0, 0), "The offset that is added at each step", section=SECTION, limits=(-2, 2))
+    floor_height = Number(
+        0, "The height of the plane whose copies make up the shape", section=SECTION, label="Floor", limits=(-5, 5)
+    )
 
     def step(self, state: State, place: Vector) -> State:
         z = box_fold(state["z"], self.cell)

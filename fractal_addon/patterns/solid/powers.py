@@ -1,4 +1,4 @@
-"""The shapes that raise z to a power."""
+"""The 3D fractals whose step raises z to a power."""
 
 import math
 from collections.abc import Mapping
@@ -9,34 +9,49 @@ from ...graph.maths import atan2, length, log, maximum, minimum, norm, sqrt, tur
 from ...parameters.kinds import Number, Triple
 from .shape import SECTION, Shape, State
 
-_OFF_THE_AXIS = 1e-12  # there is no longitude on it
-_SPARE_REACH = 0.04  # the least by which a reach passes its set
+_OFF_THE_AXIS = 1e-12  # a tiny offset from the Z axis, where the longitude is undefined
+_SPARE_REACH = 0.04  # the smallest margin between a set and its `reach`
 
 
 class _Power(Shape):
-    escape_radius, understatement = 10, 2
+    """A shape whose step raises z to a power, so that its distance can be estimated from the escape potential."""
+
+    escape_radius, distance_ratio = 10, 2
 
     def escape_distance(self, orbit: Orbit[State], size: Real, power: Real, place: Vector) -> Real:
-        """It is zero where the last step ends at a size of 2, so that few iterations give a smooth surface."""
+        """Returns the distance estimate from the potential, given the last |z| as `size`.
+
+        The estimate is zero where the last iteration ends at |z| = 2, so that a few iterations give a smooth surface.
+        """
         height = log(size) - power ** (orbit.steps - self.iterations) * math.log(2)
         near = size * height * 0.5 / maximum(orbit.last["rate"], 1e-6)
-        return minimum(near, maximum(length(place) * 0.4, 1))  # from afar, it would overshoot
+        # Far from the set the estimate would be too large, so it is capped.
+        return minimum(near, maximum(length(place) * 0.4, 1))
 
     @property
-    def swelling(self) -> Real:
+    def thickness_margin(self) -> Real:
         return maximum(self.thickness, self.thickness * 2.5 - _SPARE_REACH)
 
 
 class Bulb(_Power):
-    title = "Mandelbulb Shape"
-    context: ClassVar = {"whole_power": 0}  # the power, if it is known to be whole. Products are faster than angles
+    """The Mandelbulb, which raises z to a power in spherical coordinates and adds the starting position."""
 
-    power = Number(8, "One more than the lobes around it", section=SECTION, limits=(2, 16))
+    title = "Mandelbulb Shape"
+    # If the power is known to be an integer, `whole_power` holds it, and products replace the slower trigonometry.
+    context: ClassVar = {"whole_power": 0}
+
+    power = Number(
+        8,
+        "The exponent of the formula. The bulb has one lobe fewer than this around it",
+        section=SECTION,
+        limits=(2, 16),
+    )
 
     def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {"whole_power": int(values["power"])} if values["power"] % 1 == 0 else {}
 
     def added_to_z(self, place: Vector) -> Vector:
+        """Returns the constant c that each step adds."""
         return place
 
     def step(self, state: State, place: Vector) -> State:
@@ -44,7 +59,7 @@ class Bulb(_Power):
         x = z.x + _OFF_THE_AXIS
         off_axis, size = sqrt(x * x + z.y * z.y), length(z)
         if whole:
-            growth = _product(size, whole - 1)
+            growth = _integer_power(size, whole - 1)
             rise = Complex.join(off_axis, z.z) ** whole
             around = Complex.join(x * (1 / off_axis), z.y * (1 / off_axis)) ** whole
         else:
@@ -62,17 +77,20 @@ class Bulb(_Power):
         return Vector.of(1.06) * 2 ** (1 / (self.power - 1))
 
 
-def _product(x: Real, count: int) -> Real:
+def _integer_power(x: Real, count: int) -> Real:
+    """Returns x to a positive integer power, by repeated squaring."""
     if count == 1:
         return x
-    root = _product(x, count // 2)
+    root = _integer_power(x, count // 2)
     return root * root * x if count % 2 else root * root
 
 
 class JuliaBulb(Bulb):
+    """The Julia form of the Mandelbulb, in which every point adds the same constant."""
+
     title = "Juliabulb Shape"
 
-    constant = Triple((0.4, 0.6, 0.5), "Added at each step", section=SECTION, limits=(-2, 2))
+    constant = Triple((0.4, 0.6, 0.5), "The offset that is added at each step", section=SECTION, limits=(-2, 2))
 
     def added_to_z(self, place: Vector) -> Vector:
         return self.constant
@@ -83,11 +101,17 @@ class JuliaBulb(Bulb):
 
 
 class Quaternion(_Power):
-    title = "Quaternion Julia Shape"
-    rate_may_overflow = False  # until the orbit flies off, a step multiplies it by 5 at most
+    """A 3D slice of the Julia set of q² + c over the quaternions. The state's `w` is the fourth component."""
 
-    constant = JuliaBulb.constant.copy(default=(-0.2, 0.6, 0.2), help="Added at each step. X is the real part")
-    cut = Number(0, "The fourth coordinate of the space that is shown", section=SECTION, label="Slice", limits=(-2, 2))
+    title = "Quaternion Julia Shape"
+    rate_may_overflow = False  # until the orbit diverges, a step multiplies the derivative by 5 at most
+
+    constant = JuliaBulb.constant.copy(
+        default=(-0.2, 0.6, 0.2), help="The offset that is added at each step. X is the real part"
+    )
+    cut = Number(
+        0, "Where the 4D shape is sliced, along its fourth axis", section=SECTION, label="Slice", limits=(-2, 2)
+    )
 
     def start(self, place: Vector) -> State:
         return super().start(place) | {"w": self.cut}
@@ -113,4 +137,5 @@ class Quaternion(_Power):
 
 
 def _norm(state: State) -> Real:
+    """Returns the squared length of the quaternion that the state holds."""
     return norm(state["z"]) + state["w"] * state["w"]

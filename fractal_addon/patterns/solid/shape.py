@@ -1,4 +1,4 @@
-"""What the fractals in three dimensions share: an orbit, and the distance that is estimated from it."""
+"""The base class of the 3D fractal shapes, which iterates an orbit and estimates a distance from it."""
 
 import functools
 from collections.abc import Callable
@@ -11,19 +11,27 @@ from ...parameters.kinds import Number, Whole
 from .bounds import Bounds, Crop, SampleGrid
 
 SECTION = "Solid"
-RESOLUTION = Whole(256, "Cells along the longest side", section="", limits=(4, 4096)).copy("resolution")
-_GREATEST_RATE = 1e18  # a step from here stays within float32
+RESOLUTION = Whole(256, "The number of mesh cells along the shape's longest side", section="", limits=(4, 4096)).copy(
+    "resolution"
+)
+_GREATEST_RATE = 1e18  # a cap on the derivative, low enough that one more step cannot overflow float32
 
-State = dict[str, Any]  # `z`, and `rate`: how far z moves for each unit that the place does
+State = dict[str, Any]  # `z`, and `rate`, which is the size of z's derivative with respect to the position
 
 
 class Shape(Configurable):
+    """A 3D fractal, defined by an iteration step and a distance estimate."""
+
     parts: ClassVar[tuple[type[Configurable], ...]] = (Crop,)
     escape_radius: ClassVar[float] = 1000
-    understatement: ClassVar[float] = 1  # the true distance is about this many times the estimate
-    rate_may_overflow: ClassVar[bool] = True  # in float32. If not, each step saves a node, of which Blender 4 has few
+    distance_ratio: ClassVar[float] = 1  # the typical ratio of the true distance to the estimate
+    # A shape whose derivative cannot overflow float32 skips the clamp. That saves a node in each step, which matters in
+    # Blender 4.
+    rate_may_overflow: ClassVar[bool] = True
 
-    iterations = Whole(8, "Each adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 16), rank=1)
+    iterations = Whole(
+        8, "The number of steps. Each one adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 16), rank=1
+    )
     thickness = Number(
         0, "Swells the shape, which joins loose parts", section=SECTION, limits=(0, 10), slider=(0, 0.05), rank=1
     )
@@ -32,48 +40,58 @@ class Shape(Configurable):
         return {"z": place, "rate": Real.of(1)}
 
     def step(self, state: State, place: Vector) -> State:
+        """Returns the orbit's next state. `place` is the position at which the orbit started."""
         raise NotImplementedError
 
     def within(self, state: State) -> Bool:
+        """Tells whether the orbit has not escaped yet."""
         return norm(state["z"]) <= self.escape_radius**2
 
     def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
-        """No more than the distance to the set."""
+        """Returns a lower bound on the distance from `place` to the set, given its finished orbit."""
         raise NotImplementedError
 
     @property
     def reach(self) -> Vector:
-        """From the origin, along each axis."""
+        """Returns how far the set extends from the origin along each axis."""
         raise NotImplementedError
 
     @property
-    def swelling(self) -> Real:
-        """How far the thickness moves the surface out. It is farther where the estimate understates the distance."""
+    def thickness_margin(self) -> Real:
+        """Returns how far `thickness` moves the surface out.
+
+        It moves farther where the estimate understates the distance.
+        """
         return self.thickness
 
     @property
-    def whole_side(self) -> Real:
-        """The longest side of the shape before it is cropped. Colours go by this, so that no crop changes them."""
+    def uncropped_side(self) -> Real:
+        """Returns the longest side of the uncropped shape. Colours are scaled by it, so that no crop changes them."""
         return greatest_part(self.reach) * 2
 
     @property
     def bounds(self) -> Bounds:
-        return self.part(Crop).bounds(self.reach + Vector.of(1) * self.swelling)
+        """Returns the bounding box of the shape, after thickening and cropping."""
+        return self.part(Crop).bounds(self.reach + Vector.of(1) * self.thickness_margin)
 
     @property
     def grid(self) -> SampleGrid:
         return SampleGrid.over(self.bounds, Real.input(RESOLUTION.name))
 
     def orbit(
-        self, place: Vector, records: State | None = None, noted: Callable[[State], State] = dict
+        self, place: Vector, records: State | None = None, update_records: Callable[[State], State] = dict
     ) -> Orbit[State]:
-        """`records` join the state. After each step, `noted` gives their next values."""
+        """Builds the loop for the orbit that starts at `place`.
+
+        `records` holds the first values of extra loop variables. After each step, `update_records` gives their next
+        values.
+        """
 
         def step(state: State) -> State:
             following = state | self.step(state, place)
             if self.rate_may_overflow:
                 following["rate"] = minimum(following["rate"], _GREATEST_RATE)
-            return following | noted(following)
+            return following | update_records(following)
 
         return iterate(self.start(place) | (records or {}), step, self.within, self.iterations)
 
@@ -83,4 +101,5 @@ class Shape(Configurable):
 
     @functools.cached_property
     def distance(self) -> Callable[[Vector], Real]:
+        """Returns the distance estimate of the thickened and cropped shape, as a function in the graph."""
         return place_function("estimate", self._distance)

@@ -1,4 +1,4 @@
-"""Textures that fill space, so that any mesh looks carved from a block of them."""
+"""Solid textures, which fill space so that any mesh looks carved from a block of them."""
 
 import functools
 from collections.abc import Callable
@@ -16,36 +16,47 @@ from .shape import SECTION, State
 
 _NORMAL_STEP = 0.002
 _GREATEST_RATE = 1e12
-_LEAST = 1e-4  # keeps a fold's pole finite
+_LEAST_NORM = 1e-4  # a lower limit on |z|², which keeps an inversion finite at its pole
 
 
 class Grain(NamedTuple):
+    """The value of a solid texture at one position: a raw shade for the palette, and a distance for the veins."""
+
     shade: Real
-    vein: Real  # how far the nearest is
+    vein: Real  # the distance to the nearest vein
 
 
 class SolidTexture(Solid):
-    iterations = Whole(10, "Each adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 20))
+    """A 3D texture of coloured ground crossed by veins, which also give the mask and the relief."""
+
+    iterations = Whole(
+        10, "The number of steps. Each one adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 20)
+    )
     seed = Whole(0, "Picks another part of the block", section=SECTION, limits=(0, 1_000_000))
-    vein_width = Number(0.01, "Of the veins, which are the mask", section="Color", limits=(0, 1), slider=(0, 0.05))
+    vein_width = Number(
+        0.01, "The width of the veins, which also form the mask", section="Color", limits=(0, 1), slider=(0, 0.05)
+    )
     vein_color = Color("#f0e6d0", "The color of the veins", section="Color")
     relief = Number(0.3, "How steeply the veins stand out. Below 0 they are cut in", section="Color", slider=(-1, 1))
     invert_mask = Painting.invert_mask.copy(help="Mask the ground in place of the veins")
 
     def grain(self, place: Vector) -> Grain:
+        """Evaluates the texture at a position in space."""
         raise NotImplementedError
 
-    def folded(self, start: State, step: Callable[[State], State]) -> State:
+    def iterated(self, start: State, step: Callable[[State], State]) -> State:
+        """Repeats a step up to `iterations` times, and returns the last state."""
         return iterate(start, step, lambda state: norm(state["z"]) < 1e12, self.iterations, overflows=False).last
 
     @property
-    def _luck(self) -> Vector:
+    def _seed_random(self) -> Vector:
+        """Returns three random numbers from 0 to 1 that depend only on the seed."""
         return white_noise(Vector.of(0.5) + Vector.of((1, 0, 0)) * self.seed)
 
-    def _askew(self, place: Vector) -> Vector:
-        """Off the axes, or a fold's mirrors would lie along the faces of a box."""
-        luck = self._luck
-        return turned(place, luck.x * 6, luck.y + 0.3) + luck * 2
+    def _off_axis(self, place: Vector) -> Vector:
+        """Rotates and shifts a position at random, so that the folds' mirrors do not lie along a box's faces."""
+        random = self._seed_random
+        return turned(place, random.x * 6, random.y + 0.3) + random * 2
 
     @functools.cached_property
     def _grain(self) -> Callable[[Vector], Grain]:
@@ -68,7 +79,7 @@ class SolidTexture(Solid):
 
 
 class Stone(SolidTexture):
-    """Each step folds space into one octant, and turns that inside out."""
+    """A stone texture. Each step folds space into one octant, and inverts that in a sphere."""
 
     name, title = "stone", "Stone"
     defaults: ClassVar = {"iterations": 12}
@@ -77,27 +88,28 @@ class Stone(SolidTexture):
 
     def grain(self, place: Vector) -> Grain:
         def step(state: State) -> State:
-            stretch = 1 / maximum(norm(state["z"]), _LEAST)
+            stretch = 1 / maximum(norm(state["z"]), _LEAST_NORM)
             z = abs(state["z"]) * stretch - Vector.of(1) * self.fold
             size, rate = length(z), minimum(stretch * state["rate"], _GREATEST_RATE)
             peak = maximum(state["peak"], rate)
-            sharpness = 1 / (1 + peak * 0.004)  # what is too fine to see adds nothing, or it would sparkle
+            # Detail that is too fine to see adds nothing, because it would sparkle.
+            sharpness = 1 / (1 + peak * 0.004)
             change = abs(size - 1 / sqrt(stretch))
             total = sharpness * change / (1 + change * 0.4) + state["total"]
             return {"z": z, "rate": rate, "peak": peak, "total": total}
 
-        one, z = Real.of(1), abs(repeated(self._askew(place) * 0.6)) * 0.9
-        total = self.folded({"z": z, "rate": one, "peak": one, "total": Real.of(0)}, step)["total"]
+        one, z = Real.of(1), abs(repeated(self._off_axis(place) * 0.6)) * 0.9
+        total = self.iterated({"z": z, "rate": one, "peak": one, "total": Real.of(0)}, step)["total"]
         return Grain(total * 0.15, abs(fract(total * 0.45) - 0.5) * 0.2)
 
 
 class Marble(SolidTexture):
-    """Flat layers, creased by ever finer folds."""
+    """A marble texture, made of flat layers that ever finer folds distort."""
 
     name, title = "marble", "Marble"
 
     swirl = Number(0.5, "How far the layers wander", section=SECTION, limits=(0, 10), slider=(0, 2))
-    raggedness = Number(0.6, "How much the fine folds count", section=SECTION, limits=(0, 1))
+    raggedness = Number(0.6, "How ragged the fine folds make the layers", section=SECTION, limits=(0, 1))
 
     def grain(self, place: Vector) -> Grain:
         def step(state: State) -> State:
@@ -107,7 +119,7 @@ class Marble(SolidTexture):
             bend = self.swirl * state["rate"] ** (self.raggedness - 1.7)
             return {"z": z + Vector.join(crease.y, crease.z, crease.x) * bend, "rate": state["rate"] * 1.6}
 
-        z = self.folded({"z": self._askew(place), "rate": Real.of(0.7)}, step)["z"]
+        z = self.iterated({"z": self._off_axis(place), "rate": Real.of(0.7)}, step)["z"]
         across, other = abs(repeated(z * 2.2)), abs(repeated(z * 0.9 + 0.4))
         # Each family of veins thins out and comes back along its length.
         vein = minimum(across.x * (0.1 + other.y * 0.5) + other.y * 0.008, across.y * (0.3 + other.z) + other.z * 0.016)
@@ -115,7 +127,7 @@ class Marble(SolidTexture):
 
 
 class Filigree(SolidTexture):
-    """Spheres inverted in each other, which any surface cuts as wires."""
+    """A texture of repeatedly inverted spheres, which look like wires where a surface cuts them."""
 
     name, title = "filigree", "Filigree"
     defaults: ClassVar = {"iterations": 3}
@@ -125,8 +137,9 @@ class Filigree(SolidTexture):
     def grain(self, place: Vector) -> Grain:
         def step(state: State) -> State:
             z, rate = repeated(state["z"]), state["rate"]
-            stretch = self.packing / maximum(norm(z), _LEAST)
-            wire = abs(length(z) - 1) * rate**-0.7 + rate * 0.0002  # smaller rings are thinner, and then end
+            stretch = self.packing / maximum(norm(z), _LEAST_NORM)
+            # Smaller rings get thinner wires, and the smallest vanish.
+            wire = abs(length(z) - 1) * rate**-0.7 + rate * 0.0002
             return {
                 "z": z * stretch,
                 "rate": minimum(stretch * rate, _GREATEST_RATE),
@@ -134,7 +147,8 @@ class Filigree(SolidTexture):
                 "nearest": minimum(state["nearest"], norm(z) + rate * 0.02),
             }
 
-        z = select(self.seed > 0, self._askew(place), place) * 1.35  # the first is as symmetric as a cube
+        # Seed 0 is not rotated, so it keeps the symmetry of a cube.
+        z = select(self.seed > 0, self._off_axis(place), place) * 1.35
         start = {"z": z, "rate": Real.of(1), "vein": Real.of(1), "nearest": Real.of(3)}
-        last = self.folded(start, step)
+        last = self.iterated(start, step)
         return Grain(sqrt(last["nearest"]), last["vein"] * 0.5)

@@ -1,4 +1,4 @@
-"""Colour from how near an orbit comes to the origin, or to the planes of the axes."""
+"""Orbit traps for 3D fractals, which colour by how near an orbit comes to the origin or to the coordinate planes."""
 
 from ...graph import Orbit, Real, Vector
 from ...graph.maths import dot, minimum, norm, select, sqrt
@@ -7,10 +7,12 @@ from ...parameters.kinds import Choice
 from .shape import State
 
 _FAR = 1e4
-_FADING = 4e-4  # a step whose detail is finer than this counts for little, or it would sparkle
+_FADING = 4e-4  # the detail size below which a step counts for little, because it would sparkle
 
 
 class SolidTrap(Configurable):
+    """The part of a 3D fractal that accumulates an orbit trap and turns it into a shade."""
+
     coloring = Choice(
         "nearest",
         "What picks each point's place in the palette",
@@ -18,14 +20,15 @@ class SolidTrap(Configurable):
         rank=-2,
         among={
             "nearest": "How near the orbit comes to the origin",
-            "planes": "How near it comes to the planes of the axes",
-            "mean": "How far out it is, on average",
-            "step": "The step at which it comes nearest, so that parts of one size are alike",
+            "planes": "How near the orbit comes to the planes of the axes",
+            "mean": "How far out the orbit is, on average",
+            "step": "The step at which the orbit comes nearest, so that parts of one size get one color",
         },
     )
 
     @property
     def records(self) -> State:
+        """Returns the first values of the loop variables that the chosen colouring needs."""
         records: dict[str, State] = {
             "nearest": {"nearest": Real.of(_FAR)},
             "planes": {"planes": Vector.of(_FAR)},
@@ -34,11 +37,13 @@ class SolidTrap(Configurable):
         }
         return records[self.coloring]
 
-    def noted(self, state: State) -> State:
+    def update_records(self, state: State) -> State:
+        """Returns the next values of the trap's loop variables, given the state after a step."""
         z, fineness = state["z"], state["rate"] * _FADING
         if self.coloring == "planes":
             return {"planes": minimum(state["planes"], abs(z) + Vector.of(1) * fineness)}
-        if self.coloring == "mean":  # later steps count for less, as they change faster than a mesh can show
+        # Later steps count for less, because they vary faster than a mesh can show.
+        if self.coloring == "mean":
             return {"total": state["share"] / (norm(z) + 1) + state["total"], "share": state["share"] * 0.8}
         found = {"nearest": minimum(state["nearest"], norm(z) + fineness)}
         if self.coloring == "step":
@@ -47,6 +52,7 @@ class SolidTrap(Configurable):
         return found
 
     def shade(self, orbit: Orbit[State]) -> Real:
+        """Returns the raw palette position of a finished orbit, before density and offset are applied."""
         last = orbit.last
         if self.coloring == "planes":
             return sqrt(dot(last["planes"], Vector.of((0.5, 0.5, 0.5))))
