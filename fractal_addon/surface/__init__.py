@@ -1,1 +1,1 @@
-"""What lies between a pattern and a surface: mappings, transforms and finishes."""
+"""The stages between a pattern and a surface: mappings, tilings, transforms, layer blending and finishes."""

@@ -1,4 +1,4 @@
-"""How a layer lies on the layers below it. Colours are blended as linear light, as Blender's Mix node does."""
+"""The blend modes and the compositing of layers. Colours are blended as linear light, as in Blender's Mix node."""
 
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
@@ -13,9 +13,9 @@ SECTION = "Layers"
 
 
 class Composite(NamedTuple):
-    """A layer, or a stack of them. The default is nothing at all."""
+    """The colour and surface values of one layer, or of a stack of layers. The default is an empty stack."""
 
-    color: Vector = Vector.of(0)  # times the coverage
+    color: Vector = Vector.of(0)  # premultiplied by the coverage
     mask: Real = Real.of(0)
     height: Real = Real.of(0)
     tilt: Complex = Complex.of(0)
@@ -23,7 +23,7 @@ class Composite(NamedTuple):
 
 
 def _screen(below: Real, own: Real) -> Real:
-    """Light past white adds. The usual formula would darken it."""
+    """Applies the screen blend to one channel. Light above 1 is added, since the usual formula would darken it."""
     return below + own - minimum(below, 1) * minimum(own, 1)
 
 
@@ -36,28 +36,34 @@ def _soft_light(below: Real, own: Real) -> Real:
 
 
 class Mode(NamedTuple):
+    """A blend mode, with its tooltip and its formula."""
+
     help: str
-    blend: Callable[[Real, Real], Real]  # of one channel below, and the layer's own
-    hides: bool = False  # what is below, within its mask
+    blend: Callable[[Real, Real], Real]  # a function of one channel of the stack below and of the layer
+    hides: bool = False  # whether the layer hides what is below it, within its mask
 
 
 MODES = {
     "normal": Mode("Cover what is below", lambda _, own: own),
     "screen": Mode("Brighten, as two slides on one screen do. Black changes nothing", _screen),
-    "add": Mode("Add its light", lambda below, own: below + own),
-    "in_front": Mode("Add its light, and hide what is behind its shape", lambda below, own: below + own, hides=True),
-    "lighten": Mode("Take the brighter", maximum),
+    "add": Mode("Add the layer's light", lambda below, own: below + own),
+    "in_front": Mode(
+        "Add the layer's light, and hide what is behind its shape", lambda below, own: below + own, hides=True
+    ),
+    "lighten": Mode("Keep the brighter of the two colors", maximum),
     "multiply": Mode("Darken, as a sheet of colored glass does. White changes nothing", lambda below, own: below * own),
-    "darken": Mode("Take the darker", minimum),
+    "darken": Mode("Keep the darker of the two colors", minimum),
     "overlay": Mode("Multiply the darks below, and screen the lights", _overlay),
     "soft_light": Mode("A gentler overlay", _soft_light),
-    "difference": Mode("Take the lesser from the greater", lambda below, own: abs(below - own)),
+    "difference": Mode("Subtract the darker color from the brighter one", lambda below, own: abs(below - own)),
 }
-MASK_OFFSETS = {"own": 0, "below": -1, "above": 1}  # in the stack, from the layer that is masked
+MASK_OFFSETS = {"own": 0, "below": -1, "above": 1}  # the masking layer's index, relative to the masked layer's
 _MASKED = tuple(("layer_mask", name) for name in MASK_OFFSETS)
 
 
 class Blending(Configurable):
+    """The settings that composite one layer over the layers below: its blend mode, opacity and mask."""
+
     title = "Layer"
     context: ClassVar = {
         "has_mask": True,  # whether the layer's pattern has a shape, and a height
@@ -67,18 +73,18 @@ class Blending(Configurable):
     visible = Switch(True, "Show the layer. A hidden one can still mask another", section="")
     blend = Choice(
         "normal",
-        "How the layer's color meets the layers below",
+        "How the layer's color blends with the layers below",
         section=SECTION,
         among={name: mode.help for name, mode in MODES.items()},
     )
     opacity = Number(1, "How strongly the layer shows", section=SECTION, limits=(0, 1))
     layer_mask = Choice(
         "none",
-        "Which layer says where this one shows",
+        "Which layer masks this one",
         section=SECTION,
         label="Mask",
         among={
-            "none": "It shows everywhere",
+            "none": "The layer shows everywhere",
             "own": "This layer itself",
             "below": "The next layer down",
             "above": "The next layer up",
@@ -86,10 +92,10 @@ class Blending(Configurable):
     )
     layer_mask_by = Choice(
         "shape",
-        "What of that layer is the mask",
+        "Which property of the masking layer is used as the mask",
         section=SECTION,
         label="By",
-        among={"shape": "The set, or the gas", "brightness": "How bright it looks"},
+        among={"shape": "The layer's shape, such as the set or the gas", "brightness": "How bright the layer looks"},
         only_with=_MASKED,
     )
     invert_layer_mask = Toggle(
@@ -97,29 +103,31 @@ class Blending(Configurable):
     )
 
     def over(self, below: Composite, own: Composite, masking: Composite) -> Composite:
-        """`masking` is the layer that `layer_mask` names."""
+        """Composites the layer `own` over the stack `below`. `masking` is the layer that `layer_mask` names."""
         if not self.visible:
             return below
         is_masked = self.layer_mask != "none" and self.options["has_masking"]
         share = self.opacity * self._mask(masking) if is_masked else self.opacity
-        color, mask, shaping = own.color, own.mask, share
+        color, mask, relief_share = own.color, own.mask, share
         if self.blend != "normal" and below.coverage.node != Real.of(0).node:
             beneath = below.color * (1 / below.coverage)
             beneath *= 1 - own.mask if MODES[self.blend].hides else 1
             channels = ((beneath.x, color.x), (beneath.y, color.y), (beneath.z, color.z))
             blended = Vector.join(*(MODES[self.blend].blend(*pair) for pair in channels))
-            color = mix(color, blended, below.coverage)  # over nothing, every mode is normal
+            # Where nothing is below, every mode acts as the normal mode.
+            color = mix(color, blended, below.coverage)
             # What shows through keeps its relief, except where this layer's own set lies.
-            shaping = share * mix(Real.of(1), own.mask if self.options["has_mask"] else Real.of(0), below.coverage)
+            relief_share = share * mix(Real.of(1), own.mask if self.options["has_mask"] else Real.of(0), below.coverage)
             mask = mix(mask, Real.of(1), below.coverage)
         return Composite(
             mix(below.color, color, share),
-            mix(below.mask, mask, shaping),
-            mix(below.height, own.height, shaping),
-            mix(below.tilt, own.tilt, shaping),
+            mix(below.mask, mask, relief_share),
+            mix(below.height, own.height, relief_share),
+            mix(below.tilt, own.tilt, relief_share),
             mix(below.coverage, Real.of(1), share),
         )
 
     def _mask(self, layer: Composite) -> Real:
+        """Returns the mask that a layer gives, from its shape or its brightness, inverted if that is asked for."""
         mask = layer.mask if self.layer_mask_by == "shape" else clamp(sqrt(dot(layer.color, Vector.of(LUMINANCE))))
         return select(self.invert_layer_mask, 1 - mask, mask)

@@ -1,4 +1,4 @@
-"""How a surface, or the world, shows its picture: by itself, or over the user's own shader."""
+"""The finishes, which turn a picture into the shader of a surface, a volume or the world, or into an overlay on one."""
 
 from typing import ClassVar, NamedTuple
 
@@ -12,20 +12,22 @@ EMISSION, PRINCIPLED, BACKGROUND = "ShaderNodeEmission", "ShaderNodeBsdfPrincipl
 
 
 def _styles(*names: str) -> tuple[tuple[str, str], ...]:
+    """Builds an `only_with` condition that holds for these choices of `style`."""
     return tuple(("style", name) for name in names)
 
 
 GLOWING = ("emissive", "veil", "glow")  # the styles that need no lamp
 _LIT = _styles("lit", "relief", "inlay", "decal")
-_LEAF = 0.9  # how metallic an inlay is. Pure metal would be black wherever it has only the dark to reflect
-_GROOVE_SHADE = 0.25  # of the light that the uncut surface gives
+# An inlay is only this metallic, because pure metal would be black wherever it has nothing bright to reflect.
+_INLAY_METALLIC = 0.9
+_GROOVE_SHADE = 0.25  # the brightness of an engraved groove, relative to the uncut surface
 
 
 class FinishInputs(NamedTuple):
-    """What a finish is given."""
+    """The values that a finish reads from the picture and from the renderer."""
 
     color: Vector
-    surface: Vector  # the pattern's tilt, then its mask
+    surface: Vector  # the pattern's tilt in X and Y, and its mask in Z
     height: Real
     across: Vector  # the picture's axes and the surface's normal, in the world
     up: Vector
@@ -47,34 +49,40 @@ class FinishInputs(NamedTuple):
 
     @property
     def paint(self) -> Vector:
-        """The colour, as one that can be reflected."""
+        """Returns the colour clamped to 1, so that it is valid as a base colour."""
         return Vector.join(*(minimum(part, 1) for part in (self.color.x, self.color.y, self.color.z)))
 
     def leaning(self, tilt: Complex) -> Vector:
-        """The normal, in the world."""
+        """Converts a tilt along the picture's axes to a normal in world space."""
         return normalized(self.across * tilt.x + self.up * tilt.y + self.normal * sqrt(maximum(1 - norm(tilt), 1e-4)))
 
 
 class Finish(Configurable):
+    """The last stage of a material, which chooses a shader node and computes its inputs from the picture."""
+
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
-        """A shader node, and what feeds its sockets."""
+        """Returns the type of a Blender shader node, and the values for its sockets by name."""
         raise NotImplementedError
 
     @property
     def wants_slope(self) -> bool:
+        """Tells whether the pattern must compute its tilt for this finish."""
         return False
 
     @property
     def reads_surface(self) -> bool:
-        """Whether it needs the mask or the tilt, besides the colour."""
+        """Tells whether the finish needs the mask or the tilt, besides the colour."""
         return False
 
 
 def _share(default: float, help: str, **settings: object) -> Number:
+    """Declares a finish's parameter that runs from 0 to 1."""
     return Number(default, help, section=SECTION, limits=(0, 1), **settings)  # type: ignore[arg-type]
 
 
 class Shading(Finish):
+    """The finish that makes the picture a surface's whole shader."""
+
     title = "Shading"
 
     style = Choice(
@@ -87,7 +95,7 @@ class Shading(Finish):
             "relief": "Lit, with the set raised from the surface",
             "inlay": "Lit relief, with the mask inlaid in metal",
             "decal": "Lit, and cut out by the mask",
-            "veil": "The picture glows, and what is behind shows through its darks",
+            "veil": "The picture glows, and what is behind shows through its dark parts",
         },
     )
     strength = Number(
@@ -103,7 +111,12 @@ class Shading(Finish):
     coat = _share(0, "A smooth, clear glaze over the relief", only_with=_LIT)
     sheen = _share(0, "The soft light that cloth has at a low angle", only_with=_LIT)
     glow = Number(
-        0, "Light that the picture gives off too", section=SECTION, limits=(0, 1e6), slider=(0, 5), only_with=_LIT
+        0,
+        "How brightly the picture glows, in addition to being lit",
+        section=SECTION,
+        limits=(0, 1e6),
+        slider=(0, 5),
+        only_with=_LIT,
     )
     metal_color = Color("#ffd98c", "The color of the inlay", section=SECTION, label="Metal", only_with=_styles("inlay"))
     metal_roughness = _share(
@@ -129,7 +142,7 @@ class Shading(Finish):
         return self.wants_slope or self.style == "decal"
 
     def tilt(self, given: FinishInputs) -> Complex:
-        """An inlay is polished flat. The set's finest slopes would make metal sparkle."""
+        """Returns the tilt for the shading normal. An inlay is flat, as the set's fine slopes make metal sparkle."""
         return given.tilt * (1 - given.mask) if self.style == "inlay" else given.tilt
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
@@ -161,13 +174,19 @@ class Shading(Finish):
 
 
 class WorldShading(Finish):
+    """The finish of a world, with separate strengths for what the camera sees and for lighting the scene."""
+
     title = "Sky Light"
 
     strength = Number(
         1, "How bright the sky looks to the camera", section="Light", label="Look", limits=(0, 1e6), slider=(0, 10)
     )
     light = Number(
-        1, "How strongly it lights the scene and shows in reflections", section="Light", limits=(0, 1e6), slider=(0, 20)
+        1,
+        "How strongly the sky lights the scene and shows in reflections",
+        section="Light",
+        limits=(0, 1e6),
+        slider=(0, 20),
     )
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
@@ -175,12 +194,12 @@ class WorldShading(Finish):
 
 
 class VolumeShading(Finish):
-    """It is given light and extinction for each radius of its object, and renderers want them for each metre."""
+    """The finish of a volume. It converts emission and extinction per object radius to values per metre."""
 
     title = "Volume"
 
-    strength = Number(1, "How brightly it glows", section=SECTION, limits=(0, 1e6), slider=(0, 10))
-    opacity = Number(1, "How much it hides what is behind", section=SECTION, limits=(0, 1000), slider=(0, 3))
+    strength = Number(1, "How brightly the volume glows", section=SECTION, limits=(0, 1e6), slider=(0, 10))
+    opacity = Number(1, "How much the volume hides what is behind it", section=SECTION, limits=(0, 1000), slider=(0, 3))
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         scale = Vector.input("scale")
@@ -194,11 +213,13 @@ class VolumeShading(Finish):
 
 
 class Overlay(Finish):
-    """A shader that is mixed into the user's own by its `share`, or added to it if it glows."""
+    """A finish whose shader is mixed into the user's own shader by its `share`, or added to it if it glows."""
 
     style: Choice
-    opacity = _share(1, "How strongly it shows", rank=1)
-    masked = Switch(True, "Show it only within the pattern's mask", section=SECTION, label="Within Mask", rank=1)
+    opacity = _share(1, "How strongly the overlay shows", rank=1)
+    masked = Switch(
+        True, "Show the overlay only within the pattern's mask", section=SECTION, label="Within Mask", rank=1
+    )
 
     @property
     def glows(self) -> bool:
@@ -209,6 +230,7 @@ class Overlay(Finish):
         return True
 
     def share(self, given: FinishInputs) -> Real:
+        """Returns the overlay's mix factor, from its opacity, the mapping's coverage and the mask."""
         return self.opacity * given.reach * (given.mask if self.masked else 1)
 
 
@@ -221,8 +243,11 @@ OVERLAY_STYLES = {
 
 
 class SurfaceOverlay(Overlay):
+    """An overlay that paints, lights, inlays or engraves the pattern on an existing material."""
+
     title = "Overlay"
-    context: ClassVar = {"has_holes": False}  # a shader that has an alpha is slower in EEVEE, even where that is 1
+    # The alpha is connected only if the material has holes, because any alpha slows EEVEE down, even an alpha of 1.
+    context: ClassVar = {"has_holes": False}
 
     style = Choice("paint", "What the layer does to the material", section=SECTION, among=OVERLAY_STYLES)
     strength = Shading.strength.copy(default=2, only_with=_styles("glow"))
@@ -234,10 +259,16 @@ class SurfaceOverlay(Overlay):
     metal_color = Shading.metal_color.copy()
     metal_roughness = Shading.metal_roughness.copy(default=0.38)
     coat = Shading.coat.copy(only_with=_styles("paint", "inlay"))
-    under_alpha = Number(1, "That of the material. Where it is cut away, so is the layer", section="", limits=(0, 1))
+    under_alpha = Number(
+        1,
+        "The alpha of the material underneath. Where the material is cut away, so is the layer",
+        section="",
+        limits=(0, 1),
+    )
 
     def share(self, given: FinishInputs) -> Real:
-        if self.options["has_holes"] and not self.glows:  # its own shader has the alpha, so soft edges stay as soft
+        # The overlay's own shader applies the alpha here, so that soft edges stay equally soft.
+        if self.options["has_holes"] and not self.glows:
             return super().share(given) * select(self.under_alpha > 0, 1.0, 0.0)
         return super().share(given) * self.under_alpha
 
@@ -251,15 +282,22 @@ class SurfaceOverlay(Overlay):
         return PRINCIPLED, self._lit(given) | ({"Alpha": self.under_alpha} if self.options["has_holes"] else {})
 
     def _lit(self, given: FinishInputs) -> dict[str, Value]:
+        """Returns the Principled BSDF's sockets for the styles that do not glow."""
         sockets: dict[str, Value] = {"Roughness": self.roughness, "Metallic": self.metallic}
         if self.style == "engrave":
             return sockets | {"Base Color": self.cut_color * _GROOVE_SHADE, "Normal": given.leaning(given.tilt * -0.7)}
         if self.style == "inlay":
-            sockets = {"Base Color": self.metal_color, "Roughness": self.metal_roughness, "Metallic": Real.of(_LEAF)}
+            sockets = {
+                "Base Color": self.metal_color,
+                "Roughness": self.metal_roughness,
+                "Metallic": Real.of(_INLAY_METALLIC),
+            }
         return {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
 
 
 class WorldOverlay(Overlay):
+    """An overlay that covers an existing sky with the pattern, or adds the pattern's light to it."""
+
     title = "Sky Overlay"
 
     style = Choice(

@@ -1,4 +1,4 @@
-"""How a picture lies on a surface, or on the world."""
+"""The mappings, which compute a picture's texture coordinates on a surface, in a volume or in the world."""
 
 import math
 from typing import Any, NamedTuple
@@ -12,56 +12,67 @@ from .shading_point import ShadingPoint
 
 PROFILE_STEPS = 24
 _MIDDLE = 0.5 + 0.5j
-_LID = 0.94  # a cylinder's surface that faces this nearly up or down is projected from above
+_LID = 0.94  # the normal's |Z| above which a cylinder's surface is a lid, and is projected from above
 
 
-def _with(*names: str) -> tuple[tuple[str, str], ...]:
+def _with_coordinates(*names: str) -> tuple[tuple[str, str], ...]:
+    """Builds an `only_with` condition that holds for these choices of `coordinates`."""
     return tuple(("coordinates", name) for name in names)
 
 
-_FLAT = _with("UV", "object", "screen", "box", "cylinder", "curve", "projector")
+_FLAT = _with_coordinates("UV", "object", "screen", "box", "cylinder", "curve", "projector")
 
 
 class Placement(NamedTuple):
-    vector: Complex | Vector  # a place in the picture, or a direction
+    """The result of a mapping: where one shading point lies in the picture."""
+
+    vector: Complex | Vector  # a UV in the picture, a direction, or a position in a volume or a solid
     aspect: Real
-    position: Complex
-    unwrapped: Complex | Vector  # for images: they repeat by themselves, and a jump in their coordinates leaves a line
-    chart: Complex  # changes smoothly along the picture's axes, so that the renderer can find them
+    position: Complex  # the object's location, for the parallax of stars
+    unwrapped: Complex | Vector  # `vector` before wrapping, for images, where a jump in UV would leave a seam
+    chart: Complex  # smooth coordinates from which the renderer derives the picture's axes
     reach: Real = Real.of(1)  # 0 where there is no picture, so that a layer leaves the material alone
 
 
 class BaseMapping(Configurable):
+    """The base class of mappings, which turn a shading point into a `Placement`."""
+
     def place(self, on: ShadingPoint) -> Placement:
+        """Returns where a shading point lies in the picture."""
         raise NotImplementedError
 
     @property
     def is_round(self) -> bool:
-        """Whether it gives directions."""
+        """Tells whether the mapping gives directions on a sphere."""
         return True
 
     @property
     def is_solid(self) -> bool:
-        """Whether it gives places in space, for a surface."""
+        """Tells whether the mapping gives 3D positions on a surface, for a solid pattern."""
         return False
 
     @staticmethod
-    def _turned(direction: Vector, spin: Real, tilt: Real) -> Placement:
+    def _spherical_placement(direction: Vector, spin: Real, tilt: Real) -> Placement:
+        """Builds the placement of a direction on a sphere that is spun and tilted."""
         shown = turned(direction, spin, tilt)
         return Placement(shown, Real.of(1), Complex.of(0), shown, stereographic(shown))
 
 
 class WorldMapping(BaseMapping):
+    """The mapping of a world, which looks the picture up by the view direction."""
+
     title = "Sky Mapping"
 
     spin = Angle(0, "Turns the sphere about Z", section="Mapping")
     tilt = Angle(0, "Tips the sphere forward", section="Mapping")
 
     def place(self, on: ShadingPoint) -> Placement:
-        return self._turned(normalized(on.generated), self.spin, self.tilt)
+        return self._spherical_placement(normalized(on.generated), self.spin, self.tilt)
 
 
 class VolumeMapping(BaseMapping):
+    """The mapping of a volume, which gives the position in the object's space."""
+
     title = "Volume Mapping"
 
     @property
@@ -74,6 +85,8 @@ class VolumeMapping(BaseMapping):
 
 
 class _Profile(Option[tuple[float, ...]]):
+    """An option that holds the length of each segment of a cylinder or a curve, divided by its circumference."""
+
     expects = f"{PROFILE_STEPS} numbers from 0 to 1000, or none"
 
     def _parse(self, raw: Any) -> tuple[float, ...]:
@@ -87,11 +100,13 @@ class _Profile(Option[tuple[float, ...]]):
 
 
 class Mapping(BaseMapping):
+    """The mapping of a surface, which offers UVs and several kinds of projection."""
+
     title = "Mapping"
 
     coordinates = Choice(
         "UV",
-        "What the picture is laid out by",
+        "How the picture is laid out on the object",
         section="Mapping",
         among={
             "UV": "Follow the UV map, or the object's bounds where a mesh has none",
@@ -113,7 +128,7 @@ class Mapping(BaseMapping):
         section="Mapping",
         limits=(0.001, 1000),
         slider=(0.25, 4),
-        only_with=_with("UV", "object"),
+        only_with=_with_coordinates("UV", "object"),
     )
     repeat = Toggle(
         True,
@@ -121,44 +136,54 @@ class Mapping(BaseMapping):
         section="Mapping",
         only_with=_FLAT,
     )
-    blend = Number(0.25, "How softly the sides meet", section="Mapping", limits=(0, 1), only_with=_with("box"))
-    spin = WorldMapping.spin.copy(only_with=_with("sphere"))
-    tilt = WorldMapping.tilt.copy(only_with=_with("sphere"))
+    blend = Number(
+        0.25, "How softly the sides meet", section="Mapping", limits=(0, 1), only_with=_with_coordinates("box")
+    )
+    spin = WorldMapping.spin.copy(only_with=_with_coordinates("sphere"))
+    tilt = WorldMapping.tilt.copy(only_with=_with_coordinates("sphere"))
     fit = Toggle(
         False,
         "Keep circles round on every object that has the material, however it is scaled",
         section="Mapping",
         label="Fit Each Object",
-        only_with=_with("UV", "object", "box", "cylinder", "solid"),
+        only_with=_with_coordinates("UV", "object", "box", "cylinder", "solid"),
     )
-    fitted_to = Number(1, "The proportions of the object that it was set for", section="", limits=(0.001, 1000))
+    fitted_to = Number(
+        1, "The proportions of the object that the mapping was set up for", section="", limits=(0.001, 1000)
+    )
     block_size = Number(
         1,
-        "The object's units to one of the pattern's",
+        "How large the pattern is, in object units per unit of the pattern",
         section="Mapping",
         label="Size",
         limits=(1e-4, 1e6),
         slider=(0.05, 4),
-        only_with=_with("solid"),
+        only_with=_with_coordinates("solid"),
     )
     block_offset = Triple(
-        (0, 0, 0), "Slides the object through the block", section="Mapping", label="Offset", only_with=_with("solid")
+        (0, 0, 0),
+        "Slides the object through the block",
+        section="Mapping",
+        label="Offset",
+        only_with=_with_coordinates("solid"),
     )
     sticks = Toggle(
         True,
-        "Keep the pattern on the surface as that bends, and centre it on the object's bounds",
+        "Keep the pattern on the surface as the mesh deforms, and center it on the object's bounds",
         section="Mapping",
         label="Follow Deforming",
-        only_with=_with("solid"),
+        only_with=_with_coordinates("solid"),
     )
     pinned = Toggle(
         True,
         "Keep the picture on the skin when a rig, a shape key or a modifier deforms the mesh",
         section="Mapping",
         label="Pin to Skin",
-        only_with=_with("box", "projector"),
+        only_with=_with_coordinates("box", "projector"),
     )
-    profile = _Profile((), "The length of each part of a cylinder or a curve, over its girth there", section="")
+    profile = _Profile(
+        (), "The length of each segment of a cylinder or a curve, divided by its circumference there", section=""
+    )
 
     @property
     def is_round(self) -> bool:
@@ -168,17 +193,17 @@ class Mapping(BaseMapping):
     def is_solid(self) -> bool:
         return self.coordinates == "solid"
 
-    def _evening(self, on: ShadingPoint) -> Vector:
-        """Undoes a scale that differs between the axes."""
+    def _scale_correction(self, on: ShadingPoint) -> Vector:
+        """Returns the factors that cancel the distortion of a non-uniform object scale, or 1 if `fit` is off."""
         return select(self.fit, on.scale * (1 / greatest_part(on.scale)), 1)
 
     @property
     def follows_rest_pose(self) -> bool:
-        """Whether it reads the undeformed mesh's normals, on a mesh that has UVs."""
+        """Tells whether the mapping reads the undeformed mesh's normals, assuming that the mesh has UVs."""
         return self.coordinates in ("object", "box", "cylinder", "projector", "solid")
 
-    def _on_the_skin(self, on: ShadingPoint) -> ShadingPoint:
-        """Takes the point back to the rest pose. Generated coordinates and UVs are there already."""
+    def _in_rest_pose(self, on: ShadingPoint) -> ShadingPoint:
+        """Moves the point back to the rest pose. Generated coordinates and UVs are in the rest pose already."""
         if self.is_solid:
             return on
         rest = on.at_rest()
@@ -191,14 +216,14 @@ class Mapping(BaseMapping):
         )
 
     def place(self, on: ShadingPoint) -> Placement:
-        on = self._on_the_skin(on).before_apply()
+        on = self._in_rest_pose(on).before_apply()
         if self.is_round:
-            return self._turned(normalized(on.generated - 0.5), self.spin, self.tilt)
+            return self._spherical_placement(normalized(on.generated - 0.5), self.spin, self.tilt)
         if self.is_solid:
-            place = select(self.sticks & (on.size.x > 0), on.from_center, on.local) * self._evening(on)
+            place = select(self.sticks & (on.size.x > 0), on.from_center, on.local) * self._scale_correction(on)
             place = place * (1 / self.block_size) + self.block_offset
             return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
-        flat, steady = self._laid(on)
+        flat, smooth = self._flat_coordinates(on)
         is_fitted = self.coordinates in ("UV", "object")
         aspect = self.aspect if is_fitted else on.screen_aspect if self.coordinates == "screen" else Real.of(1)
         is_centred = self.coordinates in ("cylinder", "curve", "projector")
@@ -206,47 +231,50 @@ class Mapping(BaseMapping):
         unwrapped += self.offset
         wrapped = unwrapped - floor(unwrapped) * select(self.repeat, 1.0, 0.0)
         if is_fitted:
-            more = self._overhang(on) - (1 + 1j)
+            more = self._size_in_frames(on) - (1 + 1j)
             wrapped, unwrapped = (each + stretch(each - _MIDDLE, more) for each in (wrapped, unwrapped))
         position = Complex.join(*self.position(on.location.x, on.location.y, on.location.z))
-        chart = stretch(steady, self.tiling)
-        return Placement(wrapped, aspect, position, unwrapped, chart, self._reach(on, unwrapped))
+        chart = stretch(smooth, self.tiling)
+        return Placement(wrapped, aspect, position, unwrapped, chart, self._coverage(on, unwrapped))
 
-    def _overhang(self, on: ShadingPoint) -> Complex:
-        """How many frames wide and high this object is. The frame has the shape of Aspect, as a bake does."""
-        side = _facing_side(on.size * on.scale, on.normal, Vector.of(0), mirrors=False)
+    def _size_in_frames(self, on: ShadingPoint) -> Complex:
+        """Returns the object's width and height in frames, where a frame has the shape of Aspect, as a bake does."""
+        side = _box_projection(on.size * on.scale, on.normal, Vector.of(0), mirrors=False)
         shape = _card_aspect(on) if self.coordinates == "UV" else side.x / side.y
         own = select(self.fit & (shape > 0), shape * self.aspect / self.fitted_to, self.aspect)
         return Complex.join(
             maximum(own, 1) / maximum(self.aspect, 1), maximum(1 / own, 1) / maximum(1 / self.aspect, 1)
         )
 
-    def _laid(self, on: ShadingPoint) -> tuple[Complex, Complex]:
-        """Returns the place in one picture, and a simpler place that changes in the same directions.
+    def _flat_coordinates(self, on: ShadingPoint) -> tuple[Complex, Complex]:
+        """Returns the coordinates in one picture, and simpler coordinates that change in the same directions.
 
-        Bump evaluates the second several times, so it leaves out the profile and all that is random.
+        The Bump node evaluates the second pair several times, so it leaves out the profile and all randomness.
         """
-        side = _facing_side(on.generated, on.normal, Vector.of(0))
+        side = _box_projection(on.generated, on.normal, Vector.of(0))
         match self.coordinates:
             case "screen":
                 return on.window, on.view
-            case "box":  # each sample picks one side at random, so blending costs one pattern and not three
-                point = on.local * self._evening(on) * 0.5 + 0.5
-                luck = white_noise(on.local) * self.blend
-                return _facing_side(point, on.normal, luck), _facing_side(point, on.normal, Vector.of(0))
+            # Each sample picks one side at random, so blending evaluates the pattern once and not three times.
+            case "box":
+                point = on.local * self._scale_correction(on) * 0.5 + 0.5
+                jitter = white_noise(on.local) * self.blend
+                return _box_projection(point, on.normal, jitter), _box_projection(point, on.normal, Vector.of(0))
             case "cylinder":
                 around = atan2(on.generated.x - 0.5, 0.5 - on.generated.y) * (1 / math.tau) + 0.5
                 size = on.size * on.scale
                 taller = select(self.fit & (size.z > 0), size.z * 2 / (size.x + size.y) / self.fitted_to, 1)
-                wall = Complex.join(around, (self._along(on.generated.z) - 0.5) * taller + 0.5)
+                wall = Complex.join(around, (self._lengthwise(on.generated.z) - 0.5) * taller + 0.5)
                 lid, upright = (side - _MIDDLE) * (1 / math.pi) + _MIDDLE, abs(on.normal.z)
                 blur = (white_noise(on.local).x - 0.5) * 0.06
-                steady = select(upright > _LID, lid, Complex.join(around, on.generated.z))
-                return select(upright + blur > _LID, lid, wall), steady
+                smooth = select(upright > _LID, lid, Complex.join(around, on.generated.z))
+                return select(upright + blur > _LID, lid, wall), smooth
             case "curve":
-                thinnest = minimum(minimum(on.size.x, on.size.y), on.size.z)  # about the radius, for its caps
-                cap = _facing_side(on.local * (1 / (thinnest * math.tau)), on.normal, Vector.of(0))
-                wall = Complex.join(self._along(on.uv.x), on.uv.y)
+                thinnest = minimum(
+                    minimum(on.size.x, on.size.y), on.size.z
+                )  # roughly the curve's radius, which scales its caps
+                cap = _box_projection(on.local * (1 / (thinnest * math.tau)), on.normal, Vector.of(0))
+                wall = Complex.join(self._lengthwise(on.uv.x), on.uv.y)
                 return select(_has_uv(on), wall, cap), select(_has_uv(on), on.uv, cap)
             case "projector":
                 side = Complex.join(on.projected.x, on.projected.y) * 0.5 + _MIDDLE
@@ -254,15 +282,21 @@ class Mapping(BaseMapping):
                 side = uv_or_side(on)
         return side, side
 
-    def _along(self, share: Real) -> Real:
-        """In girths, so that the picture keeps its angles where the object narrows. The middle is at 0.5."""
+    def _lengthwise(self, share: Real) -> Real:
+        """Converts a share of a cylinder's or a curve's length to the V coordinate, with the middle at 0.5.
+
+        V is measured in local circumferences, so that the picture keeps its angles where the object narrows.
+        """
         if not self.profile:
             return (share - 0.5) * (1 / math.pi) + 0.5
         parts = (clamp(share * PROFILE_STEPS - index) * step for index, step in enumerate(self.profile))
         return sum(parts, Real.of(0.5 - sum(self.profile[: PROFILE_STEPS // 2])))
 
-    def _reach(self, on: ShadingPoint, place: Complex) -> Real:
-        """A projector that does not repeat shows one picture, on what lies within its box."""
+    def _coverage(self, on: ShadingPoint, place: Complex) -> Real:
+        """Returns 1 where the picture shows, and 0 elsewhere.
+
+        Only a projector that does not repeat gives 0: it shows one picture, on what lies within its box.
+        """
         if self.coordinates != "projector":
             return Real.of(1)
         farthest = maximum(maximum(abs(place.x - 0.5), abs(place.y - 0.5)) * 2, abs(on.projected.z))
@@ -270,12 +304,18 @@ class Mapping(BaseMapping):
 
     @staticmethod
     def position(x: Any, y: Any, z: Any) -> tuple[Any, Any]:
-        """A card on the floor moves up its picture along Y, and one that stands does so along Z."""
+        """Reduces an object's location to 2D, for parallax.
+
+        Y and Z add up, because the picture's up is Y for a card on the floor and Z for a standing one.
+        """
         return x, y + z
 
 
 def _card_aspect(on: ShadingPoint) -> Real:
-    """If the UVs run from end to end of two of the bounds' axes, as a card's do; else 0."""
+    """Returns a card's width over its height, or 0 if the object is not a card.
+
+    The object counts as a card if its UVs run from end to end along two axes of its bounding box.
+    """
     size, u, v = on.size * on.scale, abs(on.uv.x - 0.5), abs(on.uv.y - 0.5)
     sides, places = (
         (size.x, size.y, size.z),
@@ -285,31 +325,34 @@ def _card_aspect(on: ShadingPoint) -> Real:
     for across, up in ((0, 1), (0, 2), (1, 2), (1, 0), (2, 0), (2, 1)):
         error = abs(u - places[across]) + abs(v - places[up])
         aspect = select(error < least, sides[across] / sides[up], aspect)
-        least = minimum(least, error - 2e-6)  # on a diagonal two fit, and the first is the likelier
+        # On a diagonal two pairs of axes fit, and the margin favours the first, which is more likely.
+        least = minimum(least, error - 2e-6)
     return aspect
 
 
 def uv_or_side(on: ShadingPoint) -> Complex:
-    return select(_has_uv(on), on.uv, _facing_side(on.generated, on.normal, Vector.of(0)))
+    """Returns the UV coordinates, or where there are none, a box projection over the object's bounding box."""
+    return select(_has_uv(on), on.uv, _box_projection(on.generated, on.normal, Vector.of(0)))
 
 
 def _has_uv(on: ShadingPoint) -> Bool:
-    """V is zero without a UV map, and on the fill of a curve or of text."""
+    """Tells whether the point has UVs. V is zero without a UV map, and on the fill of a curve or of text."""
     return abs(on.uv.y) > 0
 
 
-def _facing_side(point: Vector, normal: Vector, bias: Vector, mirrors: bool = True) -> Complex:
-    """The point on the side of a unit box that the surface faces most, never mirrored from outside.
+def _box_projection(point: Vector, normal: Vector, bias: Vector, mirrors: bool = True) -> Complex:
+    """Projects a point onto the side of a unit box that the normal faces most. `bias` is added to each axis's score.
 
-    Without `mirrors`, it only picks the two coordinates of that side.
+    With `mirrors`, coordinates are flipped as needed, so that no side looks mirrored from outside. Without it, the
+    side's two coordinates are returned as they are.
     """
 
-    def running(coordinate: Real, direction: Real) -> Real:
+    def oriented(coordinate: Real, direction: Real) -> Real:
         return select(direction < 0, 1 - coordinate, coordinate) if mirrors else coordinate
 
-    top = Complex.join(running(point.x, normal.z), point.y)
-    front = Complex.join(running(point.x, -normal.y), point.z)
-    side = Complex.join(running(point.y, normal.x), point.z)
+    top = Complex.join(oriented(point.x, normal.z), point.y)
+    front = Complex.join(oriented(point.x, -normal.y), point.z)
+    side = Complex.join(oriented(point.y, normal.x), point.z)
     # The margin keeps a face at exactly 45 degrees from speckling between two sides.
     bias += Vector.of((0, 0.001, 0.002))
     x, y, z = abs(normal.x) + bias.x, abs(normal.y) + bias.y, abs(normal.z) + bias.z

@@ -1,13 +1,13 @@
-"""How a flat image covers the sphere. Directions are Blender's, with Z up."""
+"""The projections between a flat image and the sphere. Directions are Blender's, with Z up."""
 
 import math
 
 from ..graph import Complex, Real, Vector
 from ..graph.maths import exp, maximum, norm, normalized, select, turn
 
-EQUATOR = 0.45  # how far from the picture's centre, in pictures, the edge of a ball's front half lies
+EQUATOR = 0.45  # the radius, in pictures, that the stereographic projection gives a ball's front half
 
-# OpenGL's faces, in its own Y-up axes: where each looks, then its right and its up as the file shows them.
+# Each OpenGL cube face has its forward, right and up vectors as the file shows it, in OpenGL's Y-up axes.
 CUBE_FACES = {
     "px": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
     "nx": ((-1, 0, 0), (0, 0, 1), (0, 1, 0)),
@@ -20,25 +20,35 @@ CROSS = ((None, "py", None, None), ("nx", "pz", "px", "nz"), (None, "ny", None, 
 
 
 def equirect_direction(uv: Complex) -> Vector:
-    """As Blender's Environment Texture reads an image: +X in the middle."""
+    """Returns the direction at a UV of an equirectangular image.
+
+    As in Blender's Environment Texture, +X is in the middle.
+    """
     around, up = turn((0.5 - uv.x) * math.tau), turn((uv.y - 0.5) * math.pi)
     return Vector.join(around.x * up.x, around.y * up.x, up.y)
 
 
 def cube_direction(uv: Complex, face: str) -> Vector:
+    """Returns the direction at a UV on one face of a cube map."""
     forward, right, up = (Vector.of((x, -z, y)) for x, y, z in CUBE_FACES[face])
     return normalized(forward + right * (uv.x * 2 - 1) + up * (uv.y * 2 - 1))
 
 
 def turned(direction: Vector, spin: Real, tilt: Real) -> Vector:
-    """What a direction shows of a sphere that is tipped forward, then turned about Z."""
+    """Rotates a direction by -spin about Z, and then by -tilt about X.
+
+    The result is the point that the direction shows of a sphere that is tipped forward and then turned about Z.
+    """
     level = Complex.join(direction.x, direction.y) * turn(-spin)
     tipped = Complex.join(level.y, direction.z) * turn(-tilt)
     return Vector.join(level.x, tipped.x, tipped.y)
 
 
 def tangents(normal: Vector) -> tuple[Vector, Vector]:
-    """Two axes square to it and to each other (Duff and others, 2017). For +Z they are X and Y."""
+    """Returns two unit axes that are perpendicular to a normal and to each other (Duff and others, 2017).
+
+    For +Z they are X and Y.
+    """
     side = select(normal.z < 0, -1.0, 1.0)
     shrink = -1 / (side + normal.z)
     shear = normal.x * normal.y * shrink
@@ -49,11 +59,12 @@ def tangents(normal: Vector) -> tuple[Vector, Vector]:
 
 
 def stereographic(direction: Vector) -> Complex:
-    """The Riemann sphere: the picture's centre faces -Y, and infinity +Y."""
+    """Projects a direction onto the plane, as on the Riemann sphere. -Y maps to the centre, and +Y to infinity."""
     return Complex.join(direction.x, direction.z) * (stereographic_scale(direction) * EQUATOR)
 
 
 def stereographic_scale(direction: Vector) -> Real:
+    """Returns the stereographic projection's local magnification at a direction, without the factor `EQUATOR`."""
     return 1 / maximum(1 - direction.y, 1e-6)
 
 
@@ -64,5 +75,8 @@ def from_stereographic(place: Complex) -> Vector:
 
 
 def log_polar_place(uv: Complex, aspect: Real) -> Complex:
-    """Once round, from left to right. The top is the unit circle, and square pixels stay square."""
+    """Returns the point of the plane at a UV of a log-polar image.
+
+    The image goes once around the origin from left to right. Its top is the unit circle, and square pixels stay square.
+    """
     return turn(uv.x * math.tau) * exp((uv.y - 1) * math.tau / aspect)

@@ -1,4 +1,4 @@
-"""What a renderer knows of a point on an object, and the same point before a pose or Ctrl+A moved it."""
+"""The shading point, and the ways to take it back to before its mesh was deformed or its transform was applied."""
 
 from typing import NamedTuple
 
@@ -14,24 +14,26 @@ _Rows = tuple[Vector, Vector, Vector]
 
 
 class ShadingPoint(NamedTuple):
+    """The geometry that a renderer supplies for one point on an object."""
+
     uv: Complex
     generated: Vector  # from 0 to 1 across the undeformed object's bounds; for the world, the direction
     local: Vector  # in the object's space
     normal: Vector  # in the object's space
     window: Complex
-    view: Complex  # across and up in the camera's space, which Cycles can differentiate as it cannot the window
+    view: Complex  # the X and Y in camera space, which Cycles can differentiate, unlike `window`
     screen_aspect: Real
-    location: Vector  # of the object, in the world
-    scale: Vector  # of the object
-    center: Vector  # of the bounds that `generated` spans, before that scale
-    size: Vector  # half of each side of those bounds
+    location: Vector  # the object's location in the world
+    scale: Vector  # the object's scale
+    center: Vector  # the centre of the bounding box that `generated` spans, before the object's scale
+    size: Vector  # half of each side of that bounding box
     projected: Vector  # in the projector's space
     projector_x: Vector  # the projector's three axes, in the world
     projector_y: Vector
     projector_z: Vector
     rest_normal: Vector  # the normal before the mesh was deformed; zero on a mesh that nothing deforms
     rest_offset: Vector  # from the point to its place before the mesh was deformed, in the world
-    # The rows of the matrix that undoes the transforms that were applied to the mesh, less those of the identity.
+    # These are the rows of the matrix that undoes the transforms applied to the mesh, minus the identity matrix.
     unapply_x: Vector
     unapply_y: Vector
     unapply_z: Vector
@@ -43,11 +45,11 @@ class ShadingPoint(NamedTuple):
 
     @property
     def from_center(self) -> Vector:
-        """The point's place before the mesh was deformed, measured from the centre of its bounds."""
+        """Returns the point's position before the mesh was deformed, relative to the centre of its bounding box."""
         return (self.generated - 0.5) * self.size * 2
 
     def at_rest(self) -> "ShadingPoint":
-        """The point as it was before a rig, a shape key or a modifier deformed the mesh."""
+        """Returns the point as it was before a rig, a shape key or a modifier deformed the mesh."""
         is_deformed = norm(self.rest_normal) > 0
         return self._replace(
             local=select(is_deformed, self.from_center + self.center, self.local),
@@ -55,9 +57,9 @@ class ShadingPoint(NamedTuple):
         )
 
     def before_apply(self) -> "ShadingPoint":
-        """The point as it was before the object's transform was applied, when that transform was still the object's.
+        """Returns the point as it was before the object's transform was applied to the mesh (Ctrl+A).
 
-        The earlier bounds are exact unless the rotation that was applied is no multiple of a right angle.
+        The earlier bounding box is exact only if the applied rotation is a multiple of a right angle.
         """
         rows, columns = self._unapply_rows, _inverse_columns(self._unapply_rows)
         size = Vector.join(*(length(row * self.size) for row in rows))
@@ -84,12 +86,13 @@ class ShadingPoint(NamedTuple):
 
     @property
     def projected_at_rest(self) -> Vector:
-        """The point's place in the projector's space before the mesh was deformed."""
+        """Returns the point's position in the projector's space before the mesh was deformed."""
         to_projector = _inverse_columns((self.projector_x, self.projector_y, self.projector_z))
         return self.projected + _times(to_projector, self.rest_offset)
 
 
 def _times(rows: _Rows, vector: Vector) -> Vector:
+    """Multiplies a vector by the matrix that has these rows."""
     return Vector.join(*(dot(row, vector) for row in rows))
 
 

@@ -1,7 +1,7 @@
-"""Transforms of the picture. A new one is a class in TRANSFORMS.
+"""The transforms, which distort or repeat a picture. To add one, add a class to TRANSFORMS.
 
-Each takes a place on the finished picture, and gives the place of the pattern that shows there.
-Places are measured from the picture's centre, with its shorter side as 1.
+Each is an inverse map: it takes a position on the finished picture, and returns the position in the pattern that shows
+there. Positions are measured from the picture's centre, in units of its shorter side.
 """
 
 import functools
@@ -36,22 +36,27 @@ from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Input, Number, Option, Pair, Parameter, Toggle, Whole
 
 MOST_TRANSFORMS = 8
-FARTHEST = 500  # in pictures. A pole would send its neighbours on to infinity
+FARTHEST = 500  # the limit on a position, in pictures; without it, points near a pole would go to infinity
 SECTION = "Transforms"
 _RIM = 0.14  # the width of the band in which a half drop's copy bends, in copies
 
 
 class Transform(Configurable):
-    """Its first parameter goes by the transform's name, and is off at 0. The others have that name before theirs."""
+    """A distortion of the picture's coordinates.
+
+    In a recipe, the first parameter takes the transform's name, and a value of 0 turns the transform off. The other
+    parameters take that name as a prefix.
+    """
 
     help: ClassVar[str]
 
     def moved(self, place: Complex) -> Complex:
+        """Returns the position in the pattern that shows at a position on the finished picture."""
         raise NotImplementedError
 
     @property
     def greatest_rate(self) -> Real | None:
-        """Lines and relief ignore any squeezing past this rate. None means that they follow all of it."""
+        """Returns the cap on the transform's derivative that lines and relief use, or None for no cap."""
         return None
 
 
@@ -63,30 +68,42 @@ def _size(default: float, help: str, least: float = 0.001) -> Number:
     return Number(default, help, section=SECTION, limits=(least, 100), slider=(least, 1))
 
 
-def _zigzag(x: Real) -> Real:
-    """From 0 at each whole number to 1 half way between them."""
+def _triangle_wave(x: Real) -> Real:
+    """Returns a triangle wave, which is 0 at each integer and 1 half way between integers."""
     return 1 - abs(fract(x) * 2 - 1)
 
 
 class Kaleidoscope(Transform):
+    """A transform that mirrors one wedge of the pattern around the centre."""
+
     title, help = "Kaleidoscope", "Mirror one slice of the pattern round the picture's center"
 
-    sectors = Whole(6, "Mirrored sectors about the picture's center. 0 is off", section=SECTION, limits=(0, 64))
+    sectors = Whole(
+        6, "The number of mirrored sectors around the picture's center. 0 is off", section=SECTION, limits=(0, 64)
+    )
     angle = Angle(0, "Turns the pattern behind the mirrors", section=SECTION)
     shift = _place((0, 0), "Slides the pattern behind the mirrors, in pictures")
 
     def moved(self, place: Complex) -> Complex:
         sector = math.tau / self.sectors
-        from_the_top = _zigzag(atan2(place.x, place.y) / sector) * sector * 0.5
+        from_the_top = _triangle_wave(atan2(place.x, place.y) / sector) * sector * 0.5
         mirrored = turn(from_the_top - self.angle) * length(place) + self.shift
         return select(self.sectors > 0.5, mirrored, place)
 
 
 def _repeats(default: float) -> Number:
-    return Number(default, "Copies along the shorter side. 0 is off", section=SECTION, limits=(0, 1000), slider=(0, 12))
+    return Number(
+        default,
+        "The number of copies along the picture's shorter side. 0 is off",
+        section=SECTION,
+        limits=(0, 1000),
+        slider=(0, 12),
+    )
 
 
 class Mirror(Transform):
+    """A transform that repeats the pattern in a grid of mirrored copies."""
+
     title, help = "Mirror Repeat", "Repeat the picture in a grid, with each copy mirrored so that its edges meet"
 
     repeats = _repeats(3)
@@ -99,59 +116,70 @@ class Mirror(Transform):
 
 
 class HalfDrop(Transform):
+    """A transform that repeats the pattern in columns, each shifted by half a copy.
+
+    Each copy fills a hexagon. It is undistorted inside, and bends near its rim to join its neighbours.
+    """
+
     title, help = "Half-Drop Repeat", "Repeat the picture in columns, each half a copy lower than the last"
 
     repeats = _repeats(3)
     size = Mirror.size.copy()
 
     def moved(self, place: Complex) -> Complex:
-        """Each copy fills a hexagon. It is the plain pattern inside, and bends near its rim to join its neighbours."""
         grid = place * self.repeats
-        even, odd = (self._from_the_middle(grid - start) for start in (0j, 1 + 0.5j))
+        even, odd = (self._offset_from_center(grid - start) for start in (0j, 1 + 0.5j))
         plain = select(norm(even) <= norm(odd), even, odd)
         unbent = Real.of(1)
         for neighbour in (1j, 1 + 0.5j, 1 - 0.5j):
             from_the_rim = abs(neighbour) / 2 - abs(dot(plain, Complex.of(neighbour / abs(neighbour))))
             unbent *= smoothstep(from_the_rim * (1 / _RIM))
-        joined = self._joined(grid)
+        joined = self._seamless_offset(grid)
         return select(self.repeats > 0, (joined + (plain - joined) * unbent) * self.size, place)
 
     @staticmethod
-    def _from_the_middle(grid: Complex) -> Complex:
+    def _offset_from_center(grid: Complex) -> Complex:
+        """Returns the offset from the nearest centre of a lattice whose cells are 2 wide and 1 high."""
         return grid - Complex.join(floor(grid.x * 0.5 + 0.5) * 2, floor(grid.y + 0.5))
 
     @staticmethod
-    def _joined(grid: Complex) -> Complex:
-        """Returns an offset from the nearest middle that has no jump between one copy and the next.
+    def _seamless_offset(grid: Complex) -> Complex:
+        """Returns an offset from the nearest copy's centre that has no jump between one copy and the next.
 
-        The sum of 1 / (place - middle) over all copies is smooth, and repeats as they do. Near any middle, its
-        reciprocal is the offset from that middle. A whole column adds up to a hyperbolic cotangent, and all but the
-        nearest four columns add only a steady slope.
+        The sum of 1 / (place - centre) over all copies is smooth, and repeats as they do. Near any centre, its
+        reciprocal is the offset from that centre. A whole column adds up to a hyperbolic cotangent, and all but the
+        nearest four columns add only a constant slope.
         """
         column = floor(grid.x)
         across, up = grid.x - column - 0.5, fract(grid.y - column * 0.5)
         wave = turn(up * math.tau) * exp(across * math.tau)
-        above, below = Complex.join(across * -2, 0), Complex.of(1)  # a fraction, as the sum is infinite at each middle
+        # The sum is kept as a fraction, because it is infinite at each centre.
+        numerator, denominator = Complex.join(across * -2, 0), Complex.of(1)
         for index in range(-1, 3):
             middle = (-1) ** index * math.exp((index - 0.5) * math.tau)
-            weight = 1 / (1 + abs(middle))  # it cancels, and keeps the products small
+            # This factor cancels in the fraction, and keeps the products small.
+            weight = 1 / (1 + abs(middle))
             apart = (wave - middle) * weight
-            above, below = above * apart + below * ((wave + middle) * weight), below * apart
-        offset = limit(below * reciprocal(above) * (1 / math.pi), FARTHEST)
+            numerator, denominator = numerator * apart + denominator * ((wave + middle) * weight), denominator * apart
+        offset = limit(denominator * reciprocal(numerator) * (1 / math.pi), FARTHEST)
         # Between the copies the sum passes through zero. Easing the offset there keeps each copy near its own size.
         return offset * (norm(offset) * 3.5 + 1) ** -0.42
 
     @property
     def greatest_rate(self) -> Real:
-        """The rate is infinite at points of the rims, and lines and relief would show each of those as a dot."""
+        """Caps the derivative, which is infinite at points on the rims that lines and relief would show as dots."""
         return select(self.repeats > 0, self.repeats * self.size * 9, 2.0)
 
 
 class Inversion(Transform):
+    """A transform that inverts the plane in a circle."""
+
     title, help = "Inversion", "Turn the picture inside out, through a circle"
 
-    radius = _size(0.25, "Of the circle whose inside and outside change places, in pictures. 0 is off", least=0)
-    center = _place((0, 0), "Of the circle")
+    radius = _size(
+        0.25, "The radius of the circle whose inside and outside change places, in pictures. 0 is off", least=0
+    )
+    center = _place((0, 0), "The center of the circle")
 
     def moved(self, place: Complex) -> Complex:
         inverted = conjugate(reciprocal(place - self.center)) * (self.radius * self.radius)
@@ -159,12 +187,14 @@ class Inversion(Transform):
 
 
 class Mobius(Transform):
+    """A Möbius transformation, given by its two fixed points and by the flow and the rotation between them."""
+
     title, help = "Möbius", "Let the picture flow from one point to another, and swirl round both, with its angles kept"
 
     flow = Number(1, "How far the picture has flowed. 0 is off", section=SECTION, limits=(-20, 20), slider=(-4, 4))
-    swirl = Angle(0, "How far it has turned round the two points", section=SECTION)
-    source = _place((-0.3, 0), "Where the picture comes from")
-    sink = _place((0.3, 0), "Where it goes")
+    swirl = Angle(0, "How far the picture has turned round the two points", section=SECTION)
+    source = _place((-0.3, 0), "The point that the picture flows from")
+    sink = _place((0.3, 0), "The point that the picture flows toward")
 
     def moved(self, place: Complex) -> Complex:
         # The ratio of a point's offsets from the source and the sink is multiplied by one factor.
@@ -175,6 +205,8 @@ class Mobius(Transform):
 
 
 class Twist(Transform):
+    """A transform that rotates the picture by an angle that falls off with the distance from the centre."""
+
     title, help = "Twist", "Wind the middle of the picture into a whirl"
 
     angle = Angle(120, "How far the center turns. 0 is off", section=SECTION)
@@ -185,6 +217,8 @@ class Twist(Transform):
 
 
 class Skew(Transform):
+    """A transform that shears and stretches the picture horizontally."""
+
     title, help = "Skew", "Lean the picture, and stretch it from side to side"
 
     angle = Angle(
@@ -198,18 +232,23 @@ class Skew(Transform):
 
 
 class Droste(Transform):
+    """A transform that repeats one ring of the pattern at every scale, as nested rings or as a spiral."""
+
     title, help = "Droste Spiral", "Repeat a ring of the picture inside itself, without end"
 
     ratio = Number(
         2.5,
-        "The ring's outer radius over its inner. 0 or 1 is off",
+        "The ring's outer radius divided by its inner radius. 0 or 1 is off",
         section=SECTION,
         limits=(0, 1000),
         slider=(1, 12),
     )
     radius = _size(0.35, "The ring's outer radius, in pictures")
     arms = Whole(
-        1, "Of the spiral. 0 gives rings, and the sign turns it the other way", section=SECTION, limits=(-8, 8)
+        1,
+        "The number of spiral arms. 0 gives rings, and a negative number winds the other way",
+        section=SECTION,
+        limits=(-8, 8),
     )
     phase = Number(0, "Zooms in. Each whole number gives the same picture, so it loops", section=SECTION, slider=(0, 1))
     mirrored = Toggle(False, "Mirror every second ring, so that their edges meet", section=SECTION)
@@ -221,7 +260,7 @@ class Droste(Transform):
         slant = self.arms * period * (1 / math.tau)
         outward, around = log(maximum(norm(place), 1e-20)) * 0.5 - log(self.radius), atan2(place.y, place.x)
         rings = self.phase - (outward + around * slant) / period
-        inward = mix(fract(rings), _zigzag(rings), select(self.mirrored, 1.0, 0.0))
+        inward = mix(fract(rings), _triangle_wave(rings), select(self.mirrored, 1.0, 0.0))
         return select(self.ratio > 1, turn(around - outward * slant) * (exp(-(inward * width)) * self.radius), place)
 
 
@@ -238,28 +277,31 @@ TRANSFORMS: dict[str, type[Transform]] = {
 
 
 def kind_of(transform: str) -> type[Transform]:
-    """A second one of a kind is numbered, as twist_2 is."""
+    """Returns the class for a transform's name. A repeated transform has a numbered name, such as twist_2."""
     return TRANSFORMS[re.sub(r"_\d$", "", transform)]
 
 
 def parameter_names(transform: str) -> dict[str, str]:
-    """What a recipe calls each of its parameters."""
+    """Maps the names that a transform's class declares to the names that those parameters have in a recipe."""
     first, *others = kind_of(transform).declared()
     return {first: transform} | {name: f"{transform}_{name}" for name in others}
 
 
 def owner_of(parameter: str) -> str | None:
-    """The transform that has a parameter of this name, whether or not it is in use."""
+    """Returns the name of the transform that has this parameter, whether or not it is in use, or None."""
     found = re.match(rf"({'|'.join(TRANSFORMS)})(_[2-{MOST_TRANSFORMS}])?", parameter)
     return found[0] if found and parameter in parameter_names(found[0]).values() else None
 
 
 def another(kind: str, taken: tuple[str, ...]) -> str:
+    """Returns the first unused name for a transform of this kind, such as twist or twist_2."""
     names = (kind, *(f"{kind}_{number}" for number in range(2, MOST_TRANSFORMS + 2)))
     return next(name for name in names if name not in taken)
 
 
 class _Order(Option[tuple[str, ...]]):
+    """An option that lists a layer's transforms by name, in the order in which they apply."""
+
     expects = f"up to {MOST_TRANSFORMS} of {', '.join(TRANSFORMS)}, with commas between"
 
     def _parse(self, raw: Any) -> tuple[str, ...]:
@@ -280,35 +322,39 @@ class _Order(Option[tuple[str, ...]]):
 
 
 class Warp(NamedTuple):
-    """Where transforms send a point, and how fast that moves as the point goes right and up."""
+    """The position to which transforms send a point, with its derivatives along the picture's X and Y."""
 
     place: Complex
     across: Complex
     up: Complex
-    nearness: Real = Real.of(1)  # distances to the set are multiplied by this, where the rates alone would mislead
+    nearness: Real = Real.of(1)  # a factor on distances to the set, for where the derivatives alone would mislead
 
     @staticmethod
     def of(moved: Callable[[Complex], Complex], start: Complex) -> "Warp":
+        """Evaluates a map at `start`, and differentiates it there."""
         point = Complex.input("place")
         place = moved(point)
         across, up = (limit(derivative(place, [(point, Complex.of(axis))]), 1e9) for axis in (1, 1j))
         found = with_inputs({"place": place, "across": across, "up": up}, {"place": start})
         return Warp(found["place"], found["across"], found["up"])
 
-    def slowed_to(self, rate: Real) -> "Warp":
+    def with_rate_capped(self, rate: Real) -> "Warp":
+        """Returns the warp with its derivatives scaled down, so that neither is longer than `rate`."""
         share = rate / maximum(maximum(length(self.across), length(self.up)), rate)
         return self._replace(across=self.across * share, up=self.up * share)
 
     def after(self, first: "Warp") -> "Warp":
-        """Given that this one starts from where the first ends."""
+        """Composes two warps by the chain rule. This warp must have been evaluated at the position `first` gives."""
         across, up = (limit(self.across * rate.x + self.up * rate.y, 1e9) for rate in (first.across, first.up))
         return Warp(self.place, across, up, self.nearness * first.nearness)
 
 
 class Transforms(Configurable):
+    """The part of a pattern that holds its list of transforms, and adds their parameters."""
+
     title = "Transforms"
 
-    transforms = _Order((), "What is done to the picture, first to last", section="")
+    transforms = _Order((), "The transforms that are applied to the picture, first to last", section="")
 
     def added(self) -> dict[str, Parameter[Any]]:
         return {
@@ -317,31 +363,38 @@ class Transforms(Configurable):
 
     @staticmethod
     def inputs_of(transform: str) -> Mapping[str, Input[Any]]:
+        """Returns one transform's inputs, under the names that they have in a recipe."""
         declared = kind_of(transform).of({}).inputs
         return {name: declared[own].copy(name) for own, name in parameter_names(transform).items()}
 
     def warp(self, start: Complex) -> Warp | None:
-        """The last thing done to the picture is the first undone. A run of transforms is differentiated as one."""
+        """Returns the combined warp of all the transforms, or None if there are none.
+
+        The maps are inverses, so they run from the last transform to the first. Consecutive transforms that have the
+        same cap on their derivative are differentiated as one.
+        """
         whole = None
         for rate, run in itertools.groupby(reversed(self.transforms), _greatest_rate):
             warp = Warp.of(functools.partial(_moved, tuple(run)), whole.place if whole else start)
-            warp = warp if rate is None else warp.slowed_to(Real(rate))
+            warp = warp if rate is None else warp.with_rate_capped(Real(rate))
             whole = warp.after(whole) if whole else warp
         return whole
 
 
 def _named_inputs(transform: str) -> dict[str, Value]:
-    """Maps a kind's own names for its inputs to the inputs of this transform of that kind."""
+    """Maps the input names that a transform's class declares to the graph inputs of this use of the transform."""
     names = parameter_names(transform)
     return {own: parameter.traced.input(names[own]) for own, parameter in kind_of(transform).of({}).inputs.items()}
 
 
 def _greatest_rate(transform: str) -> Node | None:
+    """Returns a named transform's `greatest_rate` as a node, in terms of that transform's own inputs."""
     rate = kind_of(transform).of({}).greatest_rate
     return None if rate is None else with_inputs({"rate": rate}, _named_inputs(transform))["rate"].node
 
 
 def _moved(transforms: tuple[str, ...], point: Complex) -> Complex:
+    """Applies the named transforms to a point, in the order given."""
     place = point
     for transform in transforms:
         moved = kind_of(transform).of({}).moved(point)

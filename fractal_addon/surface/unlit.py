@@ -1,4 +1,4 @@
-"""What a finish shows before any lamp: its paint, plus the light that it gives off, and how much of it is there."""
+"""The unlit form of a finish: its base colour plus its emission, and its alpha."""
 
 from typing import ClassVar, NamedTuple
 
@@ -7,12 +7,14 @@ from .finishes import EMISSION, PRINCIPLED, Finish, FinishInputs, Overlay, Shadi
 
 
 class Unlit(NamedTuple):
-    color: Vector  # not multiplied by the alpha
+    """The colour and the alpha that a finish shows before any lighting."""
+
+    color: Vector  # straight colour, not premultiplied by the alpha
     alpha: Real | None  # None if the finish is opaque everywhere
 
     @property
     def reads(self) -> set[str]:
-        """The names of the inputs that it depends on."""
+        """Returns the names of the inputs that the colour and the alpha depend on."""
         return input_names(*(value for value in self if value is not None))
 
 
@@ -30,6 +32,7 @@ def unlit(finish: Finish, given: FinishInputs) -> Unlit:
 
 
 def _of_shader(finish: Finish, given: FinishInputs) -> Unlit:
+    """Returns the unlit colour and alpha of a finish's shader node, ignoring how an overlay is mixed in."""
     _, sockets = finish.shader(given)
     colors = {name: value for name, value in sockets.items() if isinstance(value, Vector)}
     numbers = {name: value for name, value in sockets.items() if isinstance(value, Real)}
@@ -40,8 +43,8 @@ def _of_shader(finish: Finish, given: FinishInputs) -> Unlit:
     return Unlit(colors.get("Base Color", black) + emission, numbers.get("Alpha"))
 
 
-class _LampFree(Finish):
-    """Gives off what another finish shows before any lamp, for a card in a scene that has no light."""
+class _UnlitFinish(Finish):
+    """A finish that emits the unlit colour of another finish, `model`, for a card in a scene that has no light."""
 
     model: ClassVar[type[Finish]]
 
@@ -62,9 +65,13 @@ class _LampFree(Finish):
         return PRINCIPLED, black | {"Alpha": alpha, "Emission Color": color, "Emission Strength": Real.of(1)}
 
 
-class UnlitShading(_LampFree, Shading):
+class UnlitShading(_UnlitFinish, Shading):
+    """The unlit version of `Shading`."""
+
     title, model = "Unlit Shading", Shading
 
 
-class UnlitOverlay(_LampFree, SurfaceOverlay):
+class UnlitOverlay(_UnlitFinish, SurfaceOverlay):
+    """The unlit version of `SurfaceOverlay`."""
+
     title, model = "Unlit Overlay", SurfaceOverlay
