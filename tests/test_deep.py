@@ -56,7 +56,7 @@ def test_perturbation_draws_a_shallow_view_as_the_plain_loop_does(preset, change
     recipe = load(preset, **changes)
     expected = bake(recipe, (64, 64), samples=1)
     monkeypatch.setattr(jobs, "_ULPS_WORTH_KEEPING", 1e300)
-    monkeypatch.setattr("fractal_addon.baker.deep.orbits._MOST_PLAIN_DIGITS", -99 if wide else 280)
+    monkeypatch.setattr("fractal_addon.baker.deep.orbits._MOST_FLOAT64_DIGITS", -99 if wide else 280)
     assert Job(recipe).is_deep
     assert_matches(bake(recipe, (64, 64), samples=1), expected)
 

@@ -346,7 +346,7 @@ def test_a_glitched_point_gets_its_own_reference(monkeypatch):
     assert len(set(expected)) > 5
     assert counts_of(followed(moved)) == expected
     monkeypatch.setattr(orbits, "add_rounding", lambda *_: None)
-    monkeypatch.setattr(Perturbation, "_is_spoilt", lambda *_: False)
+    monkeypatch.setattr(Perturbation, "_is_unreliable", lambda *_: False)
     assert counts_of(followed(moved)) != expected
 
 
@@ -407,7 +407,7 @@ def plain_orbit(case, view, place):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("name", CASES)
 def test_a_shallow_view_equals_the_plain_loop(name, form, is_floatexp, monkeypatch):
-    monkeypatch.setattr(orbits, "_MOST_PLAIN_DIGITS", -99 if is_floatexp else 280)
+    monkeypatch.setattr(orbits, "_MOST_FLOAT64_DIGITS", -99 if is_floatexp else 280)
     case, nudge = CASES[name], 1e-7
     view = detailed(
         dataclasses.replace(located(name, "misiurewicz", form, 20), zoom=0, radius=1, rotation=0.4, count=6)
@@ -511,7 +511,7 @@ def test_a_step_that_cannot_go_deep_says_why(step, message):
     ],
 )
 def test_steps_of_unusual_shape(graph, plain, is_floatexp, monkeypatch):
-    monkeypatch.setattr(orbits, "_MOST_PLAIN_DIGITS", -99 if is_floatexp else 280)
+    monkeypatch.setattr(orbits, "_MOST_FLOAT64_DIGITS", -99 if is_floatexp else 280)
     view = detailed(located("tricorn", "misiurewicz", "mandelbrot", 20))
     view = dataclasses.replace(view, start=PIXEL, step=graph, zoom=0, radius=1, count=14)
     found = followed(view)

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..baker import at_share
 from ..baker.deep.expansion import expanded
-from ..baker.deep.nuclei import Finder, Nucleus, Point
+from ..baker.deep.nuclei import Nucleus, NucleusFinder, Point
 from ..baker.image.job import Job, Rows
 from ..baker.image.orbits import exact_inputs
 from ..errors import InputError
@@ -72,7 +72,9 @@ class _Search:
         pattern, inputs = layer.definition, exact_inputs(layer)
         assert isinstance(pattern, Painted)
         self._layer = Recipe.alone(layer).layers[0].replace(transforms=(), seamless=False)
-        self._finder = Finder(*(expanded(part["z"], inputs) for part in (pattern.formula.start, pattern.formula.step)))
+        self._finder = NucleusFinder(
+            *(expanded(part["z"], inputs) for part in (pattern.formula.start, pattern.formula.step))
+        )
 
     def view(self, found: Nucleus, julia: bool) -> dict[str, Any]:
         values = self._layer.parameters

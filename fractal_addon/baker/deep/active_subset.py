@@ -1,27 +1,29 @@
-"""Some of a batch's points, taken out so that the others cost nothing while these go on."""
+"""A subset of a batch's points that is iterated by itself, so that the other points cost nothing meanwhile."""
 
 import numpy as np
 
 from ...backends.arrays import Array
 from .floatexp import Points
 
-_CONSTANT = {"index", "offset", "pixel"}
+_CONSTANT = {"index", "offset", "pixel"}  # the fields that iteration never changes
 
 
-def picked(points: Points, chosen: Array) -> Points:
+def select_points(points: Points, chosen: Array) -> Points:
     return {name: values.take(chosen) for name, values in points.items()}
 
 
 class ActiveSubset:
+    """The points of a batch that are still being iterated. Each is written back to the batch when it is dropped."""
+
     def __init__(self, batch: Points, chosen: Array) -> None:
         self._batch, self._chosen = batch, chosen
-        self.points = batch if len(chosen) == len(batch["index"]) else picked(batch, chosen)
+        self.points = batch if len(chosen) == len(batch["index"]) else select_points(batch, chosen)
 
     def __len__(self) -> int:
         return len(self._chosen)
 
     def keep(self, are_kept: Array) -> Array | slice:
-        """Puts the others back in the batch. Returns the places that the kept ones had."""
+        """Keeps the marked points and writes the others back. Returns the kept points' former indices in the subset."""
         kept = np.flatnonzero(are_kept)
         if len(kept) == len(self):
             return slice(None)
@@ -30,5 +32,5 @@ class ActiveSubset:
             places = self._chosen.take(dropped)
             for name in self.points.keys() - _CONSTANT:
                 self._batch[name][places] = self.points[name].take(dropped)
-        self._chosen, self.points = self._chosen.take(kept), picked(self.points, kept)
+        self._chosen, self.points = self._chosen.take(kept), select_points(self.points, kept)
         return kept

@@ -1,4 +1,4 @@
-"""The critical points of a step: where its derivative is zero, so that nearby points are pressed together."""
+"""The critical points of a step, where its derivative is zero and nearby orbits are pressed together."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,30 +9,32 @@ from .fixed_point import Fixed
 from .polynomials import ZERO, Polynomial
 from .roots import Coefficients, roots, square_free
 
-MOST_FOLDS = 3  # each makes up to four times as many pieces to search
-_SPARE_BITS = 16  # points that differ only in these are the same
+MOST_FOLDS = 3  # Each fold multiplies the number of pieces to search by up to four.
+_SPARE_BITS = 16  # Points that differ only in this many low bits count as the same.
 
 
 class CriticalPoints:
-    """Those of the pieces, between folds, that keep angles. `step` must not read the pixel.
+    """The critical points of a step's conformal pieces. A piece is the step with one choice of sign at each fold.
 
-    A piece that mixes z with its conjugate has critical curves, which no point stands for.
+    `step` must not read the pixel. A piece that mixes z with its conjugate has critical curves, which no point can
+    represent, so it is left out.
     """
 
     def __init__(self, step: Expansion) -> None:
         pieces = _pieces(step) if len(step.folds) <= MOST_FOLDS else ()
-        slopes = [_slope(piece) for piece in pieces if len(piece.symbols) == 1]
+        slopes = [_derivative(piece) for piece in pieces if len(piece.symbols) == 1]
         self._distinct = list(dict.fromkeys(tuple(square_free(slope)) for slope in slopes))
-        # The highest power that a small difference can be raised to. One critical point may lead to another.
+        # This is the highest power that a small delta can be raised to, given that one critical point may map to
+        # another.
         self.order = max(
             [1]
             + [(max(map(len, slopes)) - len(distinct) + 2) * min(len(distinct) - 1, 2) for distinct in self._distinct]
         )
 
     def located(self, start: Fixed, radius: float, bits: int, stop: Stop) -> list[Fixed]:
-        """Those within reach of a point that has not escaped, or else the origin.
+        """Returns the critical points within twice the escape radius, or just the origin if there are none.
 
-        One that is `start` but for rounding is given as `start`, so that the two share an orbit.
+        A point that equals `start` apart from rounding is returned as `start`, so that the two share a reference orbit.
         """
         points: list[Fixed] = []
         for polynomial in self._distinct:
@@ -48,7 +50,7 @@ def _is_same(a: Fixed, b: Fixed) -> bool:
 
 
 def _pieces(step: Expansion) -> Iterator[Polynomial]:
-    """The step for each choice of signs at its folds."""
+    """Yields the step as one polynomial for each choice of signs at its folds."""
     choices = [
         itertools.product(*((1, -1) if is_folded else (1,) for is_folded in fold.parts)) for fold in step.folds.values()
     ]
@@ -59,8 +61,8 @@ def _pieces(step: Expansion) -> Iterator[Polynomial]:
         yield step.result.substituted(values)
 
 
-def _slope(piece: Polynomial) -> Coefficients:
-    """Of a polynomial in z, or of the conjugate of one."""
+def _derivative(piece: Polynomial) -> Coefficients:
+    """Returns the derivative's coefficients for a polynomial in z. One in z's conjugate is conjugated first."""
     if piece.symbols[0].is_conjugate:
         piece = piece.conjugate()
     by_power = {len(monomial): factor for monomial, factor in piece.derivative(piece.symbols[0]).terms.items()}

@@ -1,4 +1,4 @@
-"""A graph multiplied out into polynomials, with a new variable for each value that loses its sign."""
+"""A formula's graph multiplied out into polynomials, with a new variable for each fold (absolute value)."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from ...graph.scalars import ScalarFunction
 from .polynomials import ONE, ZERO, BigComplex, Polynomial, Symbol
 from .view import in_float64
 
-Z, PIXEL, _FIRST_FOLD = range(3)  # the variables
+Z, PIXEL, _FIRST_FOLD = range(3)  # the numbers of the variables
 
 _VARYING = {"z": Z, "pixel": PIXEL}
 _MOST_DEGREE, _MOST_TERMS = 64, 300
 
 
 class Fold(NamedTuple):
-    """`argument` without the sign of one part, or of both."""
+    """An absolute value of a polynomial. `parts` tells whether its real and its imaginary part lose their signs."""
 
     argument: Polynomial
     parts: tuple[bool, bool]
@@ -31,7 +31,9 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Expansion:
-    folds: Mapping[int, Fold]  # by variable. Each reads only z, the pixel and earlier folds
+    """A formula's start or step as polynomials: one stage for the argument of each fold, and one for the result."""
+
+    folds: Mapping[int, Fold]  # The key is the fold's variable. A fold reads only z, the pixel and earlier folds.
     result: Polynomial
 
     @property
@@ -44,7 +46,7 @@ class Expansion:
 
     @property
     def adds_pixel(self) -> bool:
-        """Whether it is a function of z alone, plus the pixel."""
+        """Tells whether the result is a function of z alone, plus the pixel."""
         return not Expansion(self.folds, self.result - Polynomial.variable(PIXEL)).reads_pixel
 
     @property
@@ -53,17 +55,17 @@ class Expansion:
 
     @property
     def is_chain(self) -> bool:
-        """Whether each stage reads one symbol besides the pixel. Then it keeps angles between its folds."""
+        """Tells whether each stage reads at most one symbol besides the pixel, and so is conformal between folds."""
         return all(sum(symbol.variable != PIXEL for symbol in stage.symbols) <= 1 for stage in self.stages)
 
     @property
     def is_plain_power(self) -> bool:
-        """Whether each stage only raises one value to a power, as z² + c and the Burning Ship do."""
+        """Tells whether each stage only raises one value to a power, as in z² + c and the Burning Ship."""
         stages = [*self.stages[:-1], self.result - Polynomial.variable(PIXEL)]
         return self.adds_pixel and all([*stage.terms.values()] == [ONE] and len(stage.symbols) == 1 for stage in stages)
 
     def degree(self, *variables: int) -> int:
-        """In z, the pixel or both. It is at least 1."""
+        """Returns the total degree in the given variables, which are Z, PIXEL or both. The result is at least 1."""
         degrees, degree = {variable: int(variable in variables) for variable in (Z, PIXEL)}, 0
         for variable, stage in zip([*self.folds, Z], self.stages, strict=True):
             degree = max([0, *(sum(degrees[symbol.variable] for symbol in monomial) for monomial in stage.terms)])
@@ -71,12 +73,14 @@ class Expansion:
         return max(degree, 1)
 
     def at_pixel(self, pixel: Polynomial) -> Expansion:
+        """Returns the expansion with a value substituted for the pixel."""
         given = {PIXEL: pixel}
         folds = {variable: Fold(fold.argument.substituted(given), fold.parts) for variable, fold in self.folds.items()}
         return Expansion(folds, self.result.substituted(given))
 
 
 def expanded(value: Complex, inputs: Mapping[str, Any]) -> Expansion:
+    """Multiplies a graph out, given its uniform inputs. Raises InputError if deep zoom cannot use the graph."""
     if not is_polynomial([value], _VARYING):
         raise InputError("Only a polynomial in z, c, their conjugates and the sizes of their parts can go deep.")
     if missing := input_names(value) - {*inputs, *_VARYING}:
@@ -93,13 +97,15 @@ def expanded(value: Complex, inputs: Mapping[str, Any]) -> Expansion:
 
 
 class _Expander:
+    """A converter of graph nodes to polynomials, which collects the folds that it meets."""
+
     def __init__(self, inputs: Mapping[str, Any]) -> None:
         self._inputs = inputs
         self.known: dict[Node, Polynomial] = {}
         self.folds: dict[int, Fold] = {}
 
     def add(self, node: Node) -> None:
-        """Its arguments must have been added."""
+        """Converts one node, whose arguments must already have been added."""
         self.known[node] = polynomial = self._polynomial(node)
         if len(polynomial.terms) > _MOST_TERMS or any(len(monomial) > _MOST_DEGREE for monomial in polynomial.terms):
             raise InputError(
@@ -133,6 +139,7 @@ class _Expander:
         return a * b
 
     def _uniform(self, node: Node) -> Any:
+        """Evaluates in float64 a node that depends on neither z nor the pixel. An overflow gives infinity."""
         function = ScalarFunction([traced(node)])
         try:
             return function({name: in_float64(self._inputs[name]) for name in function.input_names})[0]
@@ -140,6 +147,7 @@ class _Expander:
             return math.inf
 
     def _folded(self, argument: Polynomial, parts: tuple[bool, bool]) -> Polynomial:
+        """Returns the variable for a fold of `argument`, and reuses an equal fold. A constant is folded at once."""
         if not argument.symbols:
             value = argument.terms.get((), ZERO)
             return Polynomial.constant(abs(value.real), abs(value.imag))
@@ -152,7 +160,7 @@ class _Expander:
         return self._folded(real, (True, False)).real
 
     def _joined(self, x: Polynomial, y: Polynomial) -> Polynomial:
-        """x + iy. A join such as |a| + ib becomes one fold of a + ib, which keeps the formula a chain."""
+        """Returns x + iy. A join such as |a| + ib becomes one fold of a + ib, which keeps the formula a chain."""
         (a, sign_x, rest_x), (b, sign_y, rest_y) = self._unfolded(x), self._unfolded(y)
         if not (sign_x or sign_y):
             return x + y.scaled(0, 1)
@@ -160,7 +168,10 @@ class _Expander:
         return fold.stretched(sign_x or 1, sign_y or 1) + rest_x + rest_y.scaled(0, 1)
 
     def _unfolded(self, real: Polynomial) -> tuple[Polynomial, int, Polynomial]:
-        """(a, sign, rest) for sign * |a| + rest, or with a sign of 0 for a + rest. The rest is only of the pixel."""
+        """Splits a real polynomial into (a, sign, rest), such that it equals sign * |a| + rest.
+
+        A sign of 0 means that it equals a + rest. The rest depends only on the pixel.
+        """
         rest = Polynomial(term for term in real.terms.items() if all(symbol.variable == PIXEL for symbol in term[0]))
         main = real - rest
         for variable, fold in self.folds.items():
@@ -171,6 +182,7 @@ class _Expander:
 
 
 def _constant(value: Any) -> Polynomial:
+    """Converts a number, or a pair of parts, to an exact constant polynomial."""
     parts = value if isinstance(value, tuple | list) else (value.real, value.imag)
     # A float stands for the short decimal that it prints as.
     decimals = [part if isinstance(part, Decimal) else Decimal(repr(float(part))) for part in parts]

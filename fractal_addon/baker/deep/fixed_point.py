@@ -1,16 +1,16 @@
-"""Polynomials compiled to arithmetic on Python's big integers, with `bits` binary places."""
+"""Polynomials compiled to fixed-point arithmetic on Python's big integers, with `bits` binary places."""
 
 import operator
 from collections.abc import Callable
 
 from .polynomials import ONE, BigComplex, Polynomial, Symbol, without
 
-Fixed = tuple[int, int]
-Routine = Callable[[dict[int, Fixed]], Fixed]  # of each variable's value
+Fixed = tuple[int, int]  # a complex number's two parts, each times 2^bits
+Routine = Callable[[dict[int, Fixed]], Fixed]  # a function of the variables' values
 
 
 def compiled(polynomial: Polynomial, bits: int) -> Routine:
-    """By Horner's rule, one symbol after another."""
+    """Returns a function that evaluates the polynomial by Horner's rule, one symbol after another."""
     terms = polynomial.terms
     if not polynomial.symbols:
         constant = _rounded(terms[()], bits) if terms else (0, 0)
@@ -70,6 +70,8 @@ def _sum(first: Routine, second: Routine) -> Routine:
 
 
 def _shifted(first: Routine, a: int, b: int) -> Routine:
+    """Returns a routine that adds the constant a + ib to the result of `first`."""
+
     def shifted(values: dict[int, Fixed]) -> Fixed:
         x, y = first(values)
         return x + a, y + b

@@ -1,6 +1,6 @@
-"""Arrays of numbers with float64's precision and no limit to their exponent.
+"""Arrays of numbers with float64's precision and a separate exponent, so that they never underflow or overflow.
 
-The functions take plain arrays too, so that one algorithm serves shallow and deep views alike.
+The functions take ordinary arrays too, so that one algorithm serves shallow and deep views alike.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ _LOWEST = -1080
 with np.errstate(over="ignore"):
     _POWERS = np.ldexp(1.0, np.arange(_LOWEST, 1024))
 
-Numbers = Any  # a FloatExp or an array
-Points = dict[str, Numbers]  # everything that differs from point to point
+Numbers = Any  # a FloatExp or an ordinary array
+Points = dict[str, Numbers]  # the state of a batch of points, with one array for each field
 
 
 def _power_of_two(exponent: Any) -> Any:
@@ -25,15 +25,16 @@ def _power_of_two(exponent: Any) -> Any:
 
 
 class FloatExp:
-    """mantissa * 2^exponent, where the mantissa is real or complex."""
+    """An array of numbers of the form mantissa * 2^exponent, where the mantissa is real or complex."""
 
-    __array_ufunc__ = None  # so that an array defers to our operators
+    __array_ufunc__ = None  # This makes numpy arrays defer to the operators below.
 
     def __init__(self, mantissa: Any, exponent: Any) -> None:
         self.mantissa, self.exponent = mantissa, exponent
 
     @classmethod
     def of(cls, mantissa: Any, exponent: Any = 0) -> FloatExp:
+        """Builds a normalised FloatExp, whose mantissas are near 1. A FloatExp is returned as it is."""
         if isinstance(mantissa, FloatExp):
             return mantissa
         mantissa = np.atleast_1d(mantissa)
@@ -52,7 +53,7 @@ class FloatExp:
     def __mul__(self, other: Numbers) -> FloatExp:
         if isinstance(other, FloatExp):
             return FloatExp(self.mantissa * other.mantissa, self.exponent + other.exponent)
-        return FloatExp(self.mantissa * other, self.exponent)  # only ever by a modest number
+        return FloatExp(self.mantissa * other, self.exponent)  # An ordinary factor is never huge or tiny.
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -85,7 +86,7 @@ class FloatExp:
 
 
 class Packed:
-    """A long table of FloatExp numbers, with exponents of 32 bits."""
+    """A long table of FloatExp numbers, which saves memory by storing exponents in 32 bits."""
 
     def __init__(self, mantissa: Any, exponent: Any) -> None:
         self._mantissa, self._exponent = mantissa, exponent
@@ -104,8 +105,8 @@ class Packed:
         return FloatExp(self._mantissa.take(index, mode=mode), self._exponent.take(index, mode=mode).astype(np.int64))
 
 
-def plain(numbers: Numbers) -> Any:
-    """As float64, where the tiny become zero."""
+def to_float64(numbers: Numbers) -> Any:
+    """Converts numbers to float64. Those that are too small underflow to zero."""
     return numbers.mantissa * _power_of_two(numbers.exponent) if isinstance(numbers, FloatExp) else numbers
 
 
@@ -114,13 +115,13 @@ def zeros(count: int, is_floatexp: bool) -> Numbers:
     return FloatExp(values, np.full(count, _ZERO_EXPONENT)) if is_floatexp else values
 
 
-def tidy(numbers: Numbers) -> Numbers:
-    """After a long run of products."""
+def normalized(numbers: Numbers) -> Numbers:
+    """Brings mantissas back near 1, since they drift in a long run of products."""
     return FloatExp.of(numbers.mantissa, numbers.exponent) if isinstance(numbers, FloatExp) else numbers
 
 
 def stretched(numbers: Numbers, x: Any, y: Any) -> Numbers:
-    """With each part times its own sign."""
+    """Multiplies the real parts by the signs `x`, and the imaginary parts by the signs `y`."""
     if isinstance(numbers, FloatExp):
         return FloatExp(stretched(numbers.mantissa, x, y), numbers.exponent)
     real, imag = numbers.real * x, numbers.imag * y
@@ -130,14 +131,14 @@ def stretched(numbers: Numbers, x: Any, y: Any) -> Numbers:
 
 
 def log_size(numbers: Numbers) -> Any:
-    """log2 of the magnitude."""
+    """Returns log2 of the magnitude."""
     if isinstance(numbers, FloatExp):
         return np.log2(abs(numbers.mantissa)) + numbers.exponent
     return np.log2(abs(numbers))
 
 
 def from_log(logarithm: Any, is_floatexp: bool) -> Numbers:
-    """Two to this power, rounded down to a whole power if it is a FloatExp."""
+    """Returns two to this power. If the result is a FloatExp, the power is first rounded down to a whole number."""
     if not is_floatexp:
         return np.exp2(logarithm)
     is_zero = ~np.isfinite(logarithm)
@@ -145,18 +146,19 @@ def from_log(logarithm: Any, is_floatexp: bool) -> Numbers:
 
 
 def size(numbers: Numbers) -> Any:
-    """Something that grows with the magnitude, and is quick to find. `size_of_log` gives the same measure."""
+    """Returns a cheap measure for comparing magnitudes: log2 for a FloatExp, and the square for an ordinary array."""
     if isinstance(numbers, FloatExp):
         return np.log2(size(numbers.mantissa)) * 0.5 + numbers.exponent
     return norm(numbers)
 
 
 def size_of_log(logarithm: Any, is_floatexp: bool) -> Any:
+    """Converts log2 of a magnitude to the measure that `size` returns."""
     return logarithm if is_floatexp else np.exp2(2 * logarithm)
 
 
 def signs(reals: Numbers) -> Any:
-    """-1 or 1."""
+    """Returns -1 for each negative number, and 1 for every other."""
     return np.where((reals.mantissa if isinstance(reals, FloatExp) else reals) < 0, -1.0, 1.0)
 
 

@@ -1,7 +1,7 @@
-"""Finds the points that rounding has spoilt, for steps that rebasing alone cannot keep right.
+"""Glitch detection: finding the points that rounding has ruined, for steps where rebasing is not enough.
 
-A step that mixes z with its conjugate can flatten differences onto a line, and what float64 drops across that
-line may later decide the orbit. So each point carries a model of its rounding error through the step's derivative.
+A step that mixes z with its conjugate can flatten deltas onto a line, and what float64 drops across that line may later
+decide the orbit. So each point carries an estimate of its rounding error through the step's derivative.
 """
 
 import math
@@ -13,15 +13,19 @@ from . import floatexp
 from .floatexp import Numbers, Points
 from .view import EXACT_BITS
 
-ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"  # the spread is z's derivative across the picture
-SPREAD_AXIS = 0.8 + 0.6j  # along neither axis of the plane, where a symmetry could hide the spread
+# These are fields of Points. The spread is z's derivative across the picture, in the direction SPREAD_AXIS.
+ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"
+SPREAD_AXIS = 0.8 + 0.6j  # It avoids both axes of the plane, where a symmetry could hide the spread.
 
-_GOOD_BITS = 20  # an error of a millionth of the picture is far less than a pixel
+_GOOD_BITS = 20  # An error of a millionth of the picture is far less than a pixel.
 _DIRECTIONS = np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(1, 252))
 
 
 def add_rounding(points: Points, log_term: Array) -> None:
-    """Adds the rounding of a step or a skip whose largest term has this size, and marks the points now spoilt."""
+    """Adds the rounding of one step or skip to each point's error estimate, and marks the points that have glitched.
+
+    `log_term` is log2 of the largest term that was summed.
+    """
     is_floatexp = isinstance(points["delta"], floatexp.FloatExp)
     direction = _DIRECTIONS.take(points["steps"] % len(_DIRECTIONS))
     rounding: Numbers = floatexp.from_log(log_term - EXACT_BITS, is_floatexp)

@@ -1,4 +1,7 @@
-"""Once a point is far from the reference, float64 alone tells it from its neighbours, and is ten times as fast."""
+"""The handover of points from perturbation to the ordinary float64 loop.
+
+Once a point is far from the reference orbit, float64 alone tells it from its neighbours, and is ten times as fast.
+"""
 
 import numpy as np
 
@@ -10,11 +13,15 @@ from .floatexp import FloatExp, Points
 from .statistics import Statistics
 from .view import DeepView, in_float64
 
-_LOST_BITS = 32  # of 53, if a step raises the difference to the formula's power
+# The handover may lose this many of float64's 53 bits, if a step raises the delta to the formula's degree.
+_LOST_BITS = 32
 
 
 class Handover:
-    """`rest` reads the state that it starts from, and its `count`, as inputs."""
+    """The float64 loop that finishes the orbits whose deltas have grown large.
+
+    `rest` is that loop's graph. It reads its initial state and its `count` as inputs.
+    """
 
     def __init__(self, rest: Orbit[State], view: DeepView, degree: int, statistics: Statistics, stop: Stop) -> None:
         self._view, self._statistics, self._least = view, statistics, -_LOST_BITS / max(degree, 2)
@@ -24,12 +31,14 @@ class Handover:
         known = {**view.inputs, **view.pixel_rates, "count": view.count}
         self._inputs = {name: in_float64(known[name]) for name in input_names(*outputs.values()) & known.keys()}
 
-    def takes(self, points: Points) -> Array:
+    def can_take(self, points: Points) -> Array:
+        """Tells for each point whether its delta is large enough for float64, and its statistics have faded in."""
         least = floatexp.size_of_log(self._least, isinstance(points["delta"], FloatExp))
-        return (floatexp.size(points["delta"]) > least) & self._statistics.are_whole(points["steps"])
+        return (floatexp.size(points["delta"]) > least) & self._statistics.is_faded_in(points["steps"])
 
-    def finish(self, handed: list[Points], found: dict[str, Array]) -> None:
-        points = {name: np.concatenate([each[name] for each in handed]) for name in handed[0]}
+    def finish(self, handed_over: list[Points], found: dict[str, Array]) -> None:
+        """Iterates the points that were handed over, and writes the results of those that escape into `found`."""
+        points = {name: np.concatenate([each[name] for each in handed_over]) for name in handed_over[0]}
         pixel = in_float64(self._view.center) + points.get("offset", 0)
         left = self._view.count - points["steps"].min()
         ends = self._program.evaluate(self._inputs | points | {"pixel": pixel, "count": left})

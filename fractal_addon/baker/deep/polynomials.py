@@ -45,7 +45,7 @@ class BigComplex:
 
     @property
     def size(self) -> Any:
-        """That of the larger part."""
+        """Returns the absolute value of the larger part."""
         return max(abs(self.real), abs(self.imag))
 
 
@@ -53,14 +53,18 @@ ZERO, ONE = BigComplex.of(0), BigComplex.of(1)
 
 
 class Symbol(NamedTuple):
+    """A variable, or its complex conjugate."""
+
     variable: int
     is_conjugate: bool = False
 
 
-Monomial = tuple[Symbol, ...]  # sorted, with each symbol as many times as its power
+Monomial = tuple[Symbol, ...]  # a sorted product, in which each symbol occurs as many times as its power
 
 
 class Polynomial:
+    """A polynomial in symbols. `terms` maps each monomial to its coefficient, which is never zero."""
+
     def __init__(self, terms: Iterable[tuple[Monomial, BigComplex]] = ()) -> None:
         sums: dict[Monomial, BigComplex] = {}
         for factors, coefficient in terms:
@@ -106,7 +110,7 @@ class Polynomial:
         return (self - self.conjugate()).scaled(0, -0.5)
 
     def stretched(self, x: int, y: int) -> Polynomial:
-        """With each part times its own factor."""
+        """Returns the polynomial with its real part multiplied by `x`, and its imaginary part by `y`."""
         return self.real.scaled(x) + self.imag.scaled(0, y)
 
     @property
@@ -128,7 +132,7 @@ class Polynomial:
         return Polynomial(terms)
 
     def derivative(self, symbol: Symbol) -> Polynomial:
-        """A variable and its conjugate count as independent."""
+        """Returns the Wirtinger derivative, in which a variable and its conjugate count as independent."""
         return Polynomial(
             (without(monomial, symbol), factor * monomial.count(symbol))
             for monomial, factor in self.terms.items()
@@ -136,7 +140,7 @@ class Polynomial:
         )
 
     def taylor(self) -> dict[Monomial, Polynomial]:
-        """p(v + d) as a polynomial in the differences d, whose coefficients are polynomials in v."""
+        """Expands p(v + d) as a polynomial in the deltas d, whose coefficients are polynomials in v."""
         terms: dict[Monomial, list[tuple[Monomial, BigComplex]]] = {}
         for monomial, factor in self.terms.items():
             powers = Counter(monomial)
@@ -149,6 +153,6 @@ class Polynomial:
 
 
 def without(monomial: Monomial, symbol: Symbol, power: int = 1) -> Monomial:
-    """The monomial divided by a power of one of its symbols."""
+    """Returns the monomial divided by a power of one of its symbols."""
     first = monomial.index(symbol)
     return monomial[:first] + monomial[first + power :]

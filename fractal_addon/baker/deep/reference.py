@@ -15,34 +15,37 @@ from .fixed_point import Fixed, compiled
 from .floatexp import FloatExp, Numbers
 from .polynomials import Polynomial
 
-LONG_ORBIT = 2**19  # steps. Past this, what is kept for each step is cut down, at some cost in time
+LONG_ORBIT = 2**19  # An orbit with more steps than this stores less for each step, at some cost in time.
 _STEPS_AT_ONCE = 1024
-_SHORTEST_PERIOD = 64  # a multiple of a shorter one leaves room to skip
+_SHORTEST_PERIOD = 64  # A shorter period is replaced by a multiple of itself, which leaves room to skip.
 
 
 class Column(NamedTuple):
-    """A value that is kept for each step, since it would lose digits if it were worked out from a rounded z."""
+    """A value that is stored for each step, since it would lose digits if it were computed from a rounded z."""
 
     value: Polynomial
-    in_parts: bool  # x and y each have their own exponent, as a fold needs
+    in_parts: bool  # whether x and y have separate exponents, as a fold needs
 
 
 class Precision(NamedTuple):
-    bits: int  # of the big integers, after the point
-    is_floatexp: bool  # differences may be too small for float64
+    """The number formats that a deep view needs."""
+
+    bits: int  # the binary places of the big integers
+    is_floatexp: bool  # whether deltas may underflow float64
 
 
-class Ball:
-    """The disc that holds the orbits of a whole view, for a power of z from zero. Its sizes are logarithms to base 2.
+class ViewDisc:
+    """A disc about the reference orbit that holds the whole view's orbits, for a power of z that starts from zero.
 
-    Once it covers zero, the view has come round. Its points can start again, and so reuse the reference.
+    The step at which the disc covers zero is the view's period. There its points can be rebased to the start, and so
+    reuse the reference orbit. All sizes are logarithms to base 2.
     """
 
     def __init__(self, degree: int, log_radius: float) -> None:
         self._degree, self._added, self._radius, self._steps = degree, log_radius, -np.inf, 0
 
     def first_return(self, sizes: Array) -> int | None:
-        """Given the sizes of the next few z, the first step at which it covers zero."""
+        """Advances the disc, given the sizes of the next few z. Returns the period if it is among those steps."""
         slopes = np.maximum(sizes, self._added) * (self._degree - 1) + math.log2(self._degree)
         growth = np.cumsum(slopes)
         after = growth + np.logaddexp2.accumulate(np.append(self._radius, self._added - growth))[1:]
@@ -52,10 +55,11 @@ class Ball:
 
 
 class Reference:
-    """Orbits end to end. Each holds every z from its start to the first that escapes, or to step `count`.
+    """Reference orbits stored end to end. Each holds every z from its start until it escapes or reaches step `count`.
 
-    `step` must not read the pixel, and the first column must be z. For each column, `values` has a table that is
-    read with `take`, and `parts` has two more if it is kept in parts. With a `ball`, an orbit ends after one period.
+    `step` must not read the pixel, and the first column must be z. For each column, `values` has a table that is read
+    with `take`, and `parts` has separate tables of x and y if the column is kept in parts. `starts` and `ends` hold
+    each orbit's first and last index. If `disc` is given, an orbit ends after one period.
     """
 
     def __init__(
@@ -67,10 +71,10 @@ class Reference:
         radius: float,
         precision: Precision,
         stop: Stop,
-        ball: Ball | None = None,
+        disc: ViewDisc | None = None,
     ) -> None:
         bits, self.is_floatexp = precision
-        allocate: Any = floatexp.Packed.empty if self.is_floatexp else np.empty  # only what is filled takes memory
+        allocate: Any = floatexp.Packed.empty if self.is_floatexp else np.empty  # Only the filled part takes memory.
         tables = [
             [allocate(len(starts) * (count + 1), kind) for kind in ((float, float) if in_parts else (complex,))]
             for _, in_parts in columns
@@ -86,9 +90,9 @@ class Reference:
                 for index, own in enumerate(tables):
                     x, y = rows[2 * index :: width], rows[2 * index + 1 :: width]
                     for table, values in zip(own, (x, y) if len(own) == 2 else (x + y * 1j,), strict=True):
-                        table[span] = values if self.is_floatexp else floatexp.plain(values)
+                        table[span] = values if self.is_floatexp else floatexp.to_float64(values)
                 self.length = span.stop
-                if ball and (period := ball.first_return(floatexp.log_size(rows[::width] + rows[1::width] * 1j))):
+                if disc and (period := disc.first_return(floatexp.log_size(rows[::width] + rows[1::width] * 1j))):
                     self.length = period + 1
                     break
             self.ends.append(self.length - 1)
@@ -100,7 +104,7 @@ class Reference:
 
 
 class _FromParts:
-    """Complex numbers that are put together as they are read."""
+    """A table of complex numbers that are assembled from their real and imaginary parts as they are read."""
 
     def __init__(self, x: Numbers, y: Numbers) -> None:
         self._x, self._y = x, y
@@ -110,7 +114,7 @@ class _FromParts:
 
 
 def first_point(start: Expansion, bits: int) -> Fixed:
-    """The value of an expansion that reads neither z nor the pixel."""
+    """Returns the first z, from an expansion that reads neither z nor the pixel."""
     batches = orbit_in_batches(start, [Column(Polynomial.variable(Z), False)], (0, 0), 1, 0, bits)
     *_, x, y = itertools.chain.from_iterable(batches)
     return x, y
@@ -119,7 +123,7 @@ def first_point(start: Expansion, bits: int) -> Fixed:
 def orbit_in_batches(
     step: Expansion, columns: Sequence[Column], z: Fixed, count: int, radius: float, bits: int
 ) -> Iterator[list[int]]:
-    """In batches, each step's x and y of each column."""
+    """Iterates in big integers, and yields flat lists that hold x and y of each column for each step in turn."""
     folds = [(variable, compiled(fold.argument, bits), *fold.parts) for variable, fold in step.folds.items()]
     others, following = [compiled(column.value, bits) for column in columns[1:]], compiled(step.result, bits)
     shift = max(bits - 30, 0)
@@ -144,6 +148,7 @@ def orbit_in_batches(
 
 
 def rounded(integers: list[int], bits: int) -> FloatExp:
+    """Rounds fixed-point integers with `bits` binary places to a FloatExp."""
     dropped = np.maximum(np.fromiter(map(int.bit_length, integers), np.int64, len(integers)) - 60, 0)
     mantissas = array.array("d", map(int.__rshift__, integers, dropped.tolist()))
     return FloatExp.of(np.frombuffer(mantissas), dropped - bits)

@@ -1,4 +1,4 @@
-"""Orbit statistics: their samples, and how the early steps are left out of them."""
+"""Orbit statistics in a deep view: the sums and minima that colourings keep over an orbit."""
 
 import math
 from collections.abc import Iterator
@@ -9,10 +9,13 @@ from ...backends.arrays import Array, Program
 from ...graph import Complex, input_names
 from .view import DeepStatistic, DeepView, in_float64
 
-Samples = tuple[Array, ...]  # what a step or a run adds to each statistic. One that forgets is followed by its memory
+# Samples hold what a step or a run adds to each statistic. A decaying sum's sample is followed by its decay factor.
+Samples = tuple[Array, ...]
 
 
 class Statistics:
+    """The sampler and accumulator of a view's orbit statistics. It can leave out the early steps by fading them in."""
+
     def __init__(self, view: DeepView) -> None:
         self.kinds, self.center = view.statistics, in_float64(view.center)
         self.types = {name: complex if isinstance(each.sample, Complex) else float for name, each in self.kinds.items()}
@@ -24,13 +27,14 @@ class Statistics:
         self._fade, self.lost_steps = (-1.0, 0.0), 0.0
 
     def fade_in(self, start: float, end: float) -> float:
+        """Ramps the samples' weight from 0 at step `start` to 1 at `end`, and returns the total weight left out."""
         self._fade = start, end
         before = max(math.floor(start), 0)
         self.lost_steps = before + float((1 - self._weight(np.arange(before + 1, math.ceil(end)))).sum())
         return self.lost_steps
 
     def samples(self, z: Array, pixel: Array | None = None) -> Samples:
-        """Without `pixel` they are the centre's."""
+        """Returns the samples at each z. If `pixel` is not given, the view's centre is used for it."""
         given = {"z": z}
         if self.reads_pixel:
             given["pixel"] = np.full(len(z), self.center) if pixel is None else pixel
@@ -38,24 +42,25 @@ class Statistics:
         return tuple(each if each.shape == z.shape else np.full(z.shape, each) for each in found)
 
     def first(self, z: Array, pixel: Array | None) -> dict[str, Array]:
+        """Returns each statistic's initial value, given the first z."""
         return {
             name: sample.copy() if kind.counts_first else np.full(len(z), kind.start, self.types[name])
             for name, kind, sample, _ in self._each(self.samples(z, pixel))
         }
 
-    def gather(self, points: dict[str, Array], samples: Samples) -> None:
-        """Takes in the samples of the steps that led up to `points["steps"]`."""
+    def accumulate(self, points: dict[str, Array], samples: Samples) -> None:
+        """Adds the samples of the steps that led up to `points["steps"]` to each point's statistics."""
         weight = self._weight(points["steps"])
         for name, kind, sample, memory in self._each(samples):
             if memory is not None:
                 points[name] = points[name] * memory + sample
             elif kind.is_sum:
                 points[name] = points[name] + sample * weight
-            else:  # Traps colour by the logarithm, in which this handicap wears off at an even pace.
+            else:  # A minimum fades in by a penalty that decays exponentially, since traps colour by the logarithm.
                 points[name] = np.minimum(points[name], sample + 4 * (np.exp(-8 * weight) - math.exp(-8)))
 
     def joined(self, first: Samples, second: Samples) -> Samples:
-        """Those of two runs, one after the other."""
+        """Combines the samples of two consecutive runs into those of one run."""
         joined: list[Array] = []
         for (_, kind, a, kept_by_a), (*_, b, kept_by_b) in zip(self._each(first), self._each(second), strict=True):
             if kept_by_a is None or kept_by_b is None:
@@ -64,16 +69,17 @@ class Statistics:
                 joined += a * kept_by_b + b, kept_by_a * kept_by_b
         return tuple(joined)
 
-    def are_whole(self, steps: Array) -> Array:
-        """Whether every later step counts in full."""
+    def is_faded_in(self, steps: Array) -> Array:
+        """Tells for each point whether the fade has ended, so that every later step counts in full."""
         return steps >= self._fade[1]
 
-    def before_fade(self, steps: Array, room: Array) -> Array:
-        """`room`, cut so that no skip leads into the steps over which the statistics fade in."""
+    def limit_skips(self, steps: Array, room: Array) -> Array:
+        """Reduces `room`, the steps that each point may skip, so that no skip enters the steps of the fade."""
         start, end = self._fade
         return np.where(steps < end, np.minimum(room, math.floor(start) - steps), room) if end > 0 else room
 
     def _each(self, samples: Samples) -> Iterator[tuple[str, DeepStatistic, Array, Array | None]]:
+        """Yields each statistic's name, definition, sample and decay factor, which is None if it does not decay."""
         columns = iter(samples)
         for name, kind in self.kinds.items():
             yield name, kind, next(columns), None if kind.memory is None else next(columns)
