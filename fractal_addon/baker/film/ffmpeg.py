@@ -1,4 +1,4 @@
-"""Frames to a video, by the user's own ffmpeg."""
+"""Encoding of frames to a video with the ffmpeg that the user has installed."""
 
 import errno
 import functools
@@ -12,8 +12,8 @@ from typing import IO
 from ...errors import FractalError, InputError
 from .. import Steps
 
-_QUALITY = ("-crf", "16", "-b:v", "0")  # fine detail in motion needs more than the default
-# Players guess at a file that does not say how its colours are coded, and some guess wrong.
+_QUALITY = ("-crf", "16", "-b:v", "0")  # Fine detail in motion needs more than the default quality.
+# If a file does not say how its colours are encoded, players guess, and some guess wrong.
 _COLOR = (
     *("-vf", "scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=yuv420p"),
     *("-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1", "-color_range", "tv"),
@@ -21,12 +21,14 @@ _COLOR = (
 
 
 def encoder(fps: float) -> Callable[[list[Path], Path], Steps]:
+    """Returns a function that encodes PNG files to a video. Raises InputError if ffmpeg is not on the PATH."""
     if not (program := shutil.which("ffmpeg")):
         raise InputError("A video needs ffmpeg, which is not on the PATH. Install it, or bake to frames/####.png.")
     return functools.partial(_encoding, program, fps)
 
 
 def _encoding(program: str, fps: float, frames: list[Path], video: Path) -> Steps:
+    """Pipes the frames through ffmpeg, and yields the progress."""
     command = [program, "-y", "-v", "error", "-f", "image2pipe", "-c:v", "png", "-framerate", repr(fps), "-i", "-"]
     with tempfile.TemporaryFile() as complaints:
         process = subprocess.Popen(
@@ -53,7 +55,7 @@ def _feed(pipe: IO[bytes], frames: list[Path]) -> Generator[float, None, bool]:
                 pipe.write(frame.read_bytes())
                 yield done / len(frames)
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a broken pipe as EINVAL
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a broken pipe as EINVAL.
             raise
         return False
     return True

@@ -1,4 +1,4 @@
-"""Numbered frames. A run that was stopped picks up where it was."""
+"""Baking of numbered frames and videos. A bake that was stopped resumes where it left off."""
 
 import itertools
 import os
@@ -26,15 +26,18 @@ _MOST_FRAMES = 100_000
 _ENCODING_SHARE = 0.05
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
 
-Encoder = Callable[[list[Path], Path], Steps]  # of PNG files, to a video
+Encoder = Callable[[list[Path], Path], Steps]  # a function that encodes PNG files to a video
 
 
 class Timing:
+    """The parameters that check a sequence's frame numbers and frame rate."""
+
     frame = Whole(1, "A frame's number", section="Bake", limits=(-1_048_574, 1_048_574))
     fps = Number(24, "Frames per second", section="Bake", limits=(0.001, 10_000))
 
 
 def frame_range(first: object, last: object) -> range:
+    """Checks the first and the last frame number, and returns the range that includes both."""
     frames = range(Timing.frame.parse(first), Timing.frame.parse(last) + 1)
     if not 1 <= len(frames) <= _MOST_FRAMES:
         raise InputError(f"A sequence runs forward, for {_MOST_FRAMES:,} frames at most. {first}:{last} does not.")
@@ -42,6 +45,7 @@ def frame_range(first: object, last: object) -> range:
 
 
 def frame_path(pattern: str | os.PathLike[str], frame: int) -> Path:
+    """Returns the path with the last run of # in its name replaced by the zero-padded frame number."""
     parts = re.fullmatch(r"(.*?)(#+)([^#]*)", Path(pattern).name)
     if not parts:
         raise InputError(f"The name of a sequence needs #### for the frame's number, and '{pattern}' has none.")
@@ -59,7 +63,10 @@ def bake_sequence(
     dask: str | None = None,
     **settings: Any,
 ) -> None:
-    """Frames from the first to the last, each at the time frame / fps, to a video or a path with #### in its name."""
+    """Bakes a range of frames to a video, or to numbered files if the path has #### in its name.
+
+    `frames` holds the first and the last frame number. Each frame is drawn at the time frame / fps.
+    """
     rate, numbers = Timing.fps.parse(fps), frame_range(*frames)
 
     def images_at(frame: int) -> Images:
@@ -81,7 +88,10 @@ def bake_sequence(
 
 
 def video(first: Images, frames: range, path: PathName, baking: Callable[[Path], Steps], encode: Encoder) -> Steps:
-    """Its frames wait in a hidden folder until it is whole, so it too resumes."""
+    """Bakes frames and encodes them to a video. `first` is the first frame, and `baking` bakes to a path pattern.
+
+    The frames stay in a hidden folder until the video is complete, so a stopped video resumes too.
+    """
     if list(first) != [""]:
         raise InputError("A video holds one picture, and a cube has six. Use the cross, or numbered frames.")
     (width, height), target = first[""].size, resolved(path)
@@ -105,7 +115,7 @@ def is_video(path: PathName) -> bool:
 def sequence_of(
     requests: dict[int, tuple[Recipe, dict[str, Any]]], frames: range, pattern: Path, depth: int | None
 ) -> Steps:
-    """Of each frame's recipe and request, which another process can be given."""
+    """Bakes a sequence from each frame's recipe and Job arguments, which can be sent to another process."""
     return sequence(lambda frame: {"": Job(requests[frame][0], **requests[frame][1])}, frames, pattern, depth)
 
 
@@ -117,12 +127,13 @@ def sequence(
     device: Device = tiles.bands,
     may_map: bool = True,
 ) -> Steps:
-    """A file is kept only if it is whole, and carries the stamp of the very picture that it should hold.
+    """Bakes numbered frames, and yields the progress.
 
-    Without `may_map`, no zoom is made from an exponential map. A GPU is faster frame by frame.
+    An existing file is kept only if it is complete and carries the stamp of exactly the picture that it should hold. If
+    `may_map` is false, no zoom is drawn from an exponential map. That suits a GPU, which is faster frame by frame.
     """
     paths = {frame: frame_path(pattern, frame) for frame in frames}
-    for end in (frames[-1], frames[0]):  # so that a zoom that ends too deep is refused now, and not hours from now
+    for end in (frames[-1], frames[0]):  # A zoom that ends too deep is refused now, and not hours from now.
         images_at(end)
     kind, folder = writer_for(pattern), Path(pattern).parent
     make_folder(folder)
@@ -133,7 +144,7 @@ def sequence(
     def written(frame: int, images: Images, by: Device) -> Steps:
         try:
             yield from writing(images, paths[frame], depth, by, is_frame=True)
-        except KeptAsideError as error:  # one frame open in a viewer must not end the night's work
+        except KeptAsideError as error:  # One frame that is open in a viewer must not stop a long bake.
             kept_aside.append(str(error))
 
     def one(frame: int) -> Steps:

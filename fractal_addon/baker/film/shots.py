@@ -1,6 +1,6 @@
-"""A sequence cut into shots, each of which is a zoom or is drawn frame by frame, whichever is cheaper.
+"""The division of a sequence into shots, each drawn from an exponential map or frame by frame, whichever is cheaper.
 
-The choice follows from the frames alone, and from no clock, so a run that resumes chooses as the first did.
+The choice comes from a cost model and never from a clock, so a resumed bake chooses as the first one did.
 """
 
 import itertools
@@ -14,43 +14,46 @@ from ...errors import InputError
 from ...patterns.escape.pattern import Painted
 from .. import Images, streaming
 from ..image.job import Job, Rows
-from .subjects import Viewpoint, subject_of
+from .subjects import Viewpoint, orbit_sharing_key
 from .zooms import Zoom
 
-_MOST_FRAMES = 5000  # in one shot, as all are looked at before the first is drawn
+_MOST_FRAMES = 5000  # A shot is limited, because all its frames are examined before the first is drawn.
 _PROBED_FRAMES, _PROBE = 5, (16, 12)
-_DOUBLINGS_IN_VIEW = 3  # that the fine strip holds
+_DOUBLINGS_IN_VIEW = 3  # the doublings of zoom that the fine strip holds at once
 _MOST_BYTES = 4e9
-# Rough costs in nanoseconds.
+# These are rough costs in nanoseconds.
 _STEP, _STEP_WITH_RECORDS, _DEEP_ORBIT = 1.5, 6, 2000
 _COLORING, _PIXEL_FROM_MAP = 50, 500
 _FINDING_RANGE = 5e7
-_SAMPLES_PER_PIXEL = 2.5  # that antialiasing takes
-_STEPS_INSIDE = 200  # after which a cycle is most often seen
+_SAMPLES_PER_PIXEL = 2.5  # the average number of samples that antialiasing takes
+_STEPS_INSIDE = 200  # the steps after which an interior point's cycle has usually been detected
 
 
 class Shot(NamedTuple):
+    """A run of consecutive frames. `zoom` is their exponential map, or None if they are drawn frame by frame."""
+
     frames: range
     zoom: Zoom | None
 
 
 def first_shot(images_at: Callable[[int], Images], frames: range) -> Generator[None, None, Shot]:
-    first = _lone_job(images_at(frames[0]))
-    if first is None or (subject := subject_of(first)) is None:
+    """Returns the shot that starts at the first of `frames`. It lasts for as long as they can share their orbits."""
+    first = _single_job(images_at(frames[0]))
+    if first is None or (key := orbit_sharing_key(first)) is None:
         return Shot(frames[:1], None)
     viewpoints = []
     for frame in frames[:_MOST_FRAMES]:
-        job = _lone_job(images_at(frame))
-        if job is None or subject_of(job) != subject:
+        job = _single_job(images_at(frame))
+        if job is None or orbit_sharing_key(job) != key:
             break
         viewpoints.append(Viewpoint.of(job.picture.layers[0].layer))
         yield
     frames, zoom = frames[: len(viewpoints)], Zoom(first, viewpoints)
-    if len({each.depth for each in viewpoints}) == 1 or not _is_possible(zoom, first):
+    if len({each.depth for each in viewpoints}) == 1 or not _can_map(zoom, first):
         return Shot(frames, None)
     costs = []
     for share in (np.arange(_PROBED_FRAMES) + 0.5) / _PROBED_FRAMES:
-        job = _lone_job(images_at(frames[int(share * len(frames))])) or first
+        job = _single_job(images_at(frames[int(share * len(frames))])) or first
         costs.append(((yield from _orbit_cost(job)), _FINDING_RANGE * job.is_ranged))
     orbit, preparing = np.mean(costs, 0)
     pixels = math.prod(first.size)
@@ -61,13 +64,17 @@ def first_shot(images_at: Callable[[int], Images], frames: range) -> Generator[N
     return Shot(frames, zoom if by_map + len(frames) * pixels * _PIXEL_FROM_MAP < by_frames else None)
 
 
-def _lone_job(images: Images) -> Job | None:
+def _single_job(images: Images) -> Job | None:
+    """Returns the frame's Job, or None if the frame is not a single Job, as a cube's six faces are not."""
     job = images.get("")
     return job if isinstance(job, Job) else None
 
 
-def _is_possible(zoom: Zoom, frame: Job) -> bool:
-    """The middle of the last frame is deeper than that frame is, and the formula may not reach it."""
+def _can_map(zoom: Zoom, frame: Job) -> bool:
+    """Tells whether the exponential map fits in memory, and the formula can be computed at both of its ends.
+
+    The map must go deeper than the deepest frame, to fill that frame's centre, and the formula may not reach so far.
+    """
     depths = [each.depth for each in zoom.viewpoints]
     ends = (
         (zoom.fine, min(depths) - math.log(zoom.radius * 2)),
@@ -82,6 +89,7 @@ def _is_possible(zoom: Zoom, frame: Job) -> bool:
 
 
 def _orbit_cost(job: Job) -> Generator[None, None, float]:
+    """Estimates the mean cost of one orbit in nanoseconds. A shallow view's steps are counted in a tiny bake."""
     if job.is_deep:
         return _DEEP_ORBIT
     pattern, bands = job.picture.layers[0].pattern, list[Rows]()

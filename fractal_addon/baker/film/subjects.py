@@ -1,4 +1,4 @@
-"""What the frames of one zoom have in common: the orbit of each point about their centre."""
+"""The rules by which the frames of a zoom share orbits: what they must have in common, and what may differ."""
 
 import functools
 import math
@@ -20,7 +20,7 @@ _COUNTS = {"iterations", "iterations_per_zoom"}
 
 
 class Viewpoint(NamedTuple):
-    """How one frame looks at those orbits."""
+    """The zoom, orientation and iteration limit with which one frame shows the shared orbits."""
 
     depth: float  # minus the natural logarithm of the picture's shorter side
     rotation: float  # in radians
@@ -33,8 +33,12 @@ class Viewpoint(NamedTuple):
         depth = depth_in_digits(values) * math.log(10) - math.log(2)
         return cls(depth, math.radians(values["rotation"]), values["flip"], layer.most_steps)
 
-    def seeing(self, orbits: Orbits, depth: float, count: int) -> Orbits:
-        """Orbits that were followed in an upright view of another depth, and for no fewer steps, as this has them."""
+    def adapt_orbits(self, orbits: Orbits, depth: float, count: int) -> Orbits:
+        """Returns shared orbits as this viewpoint would have computed them.
+
+        The orbits come from an unrotated view at `depth`, whose iteration limit `count` is no lower than this one's.
+        Their derivatives are scaled and rotated, and a point that escaped after this limit counts as interior.
+        """
         seen = dict(orbits)
         if count > self.most_steps:
             seen["escaped"] = orbits["escaped"] & (orbits["steps"] <= self.most_steps)
@@ -49,17 +53,18 @@ class Viewpoint(NamedTuple):
         return seen
 
 
-def is_seen_anew(name: str) -> bool:
-    """Whether this part of an orbit differs from one viewpoint to another."""
+def depends_on_viewpoint(name: str) -> bool:
+    """Tells whether this field of an orbit differs from one viewpoint to another."""
     return name == "escaped" or name.endswith(("_dx", "_dy"))
 
 
-def upright(layer: LayerRecipe, depth: float, count: int) -> LayerRecipe:
+def unrotated_layer(layer: LayerRecipe, depth: float, count: int) -> LayerRecipe:
+    """Returns the layer with no rotation, at this depth, and with a fixed iteration limit."""
     return layer.replace(radius=0.5, zoom=depth / math.log(10), rotation=0, iterations=count, iterations_per_zoom=0)
 
 
-def subject_of(job: Job) -> object:
-    """Equal for frames that can share their orbits. None for a frame that cannot share them."""
+def orbit_sharing_key(job: Job) -> object:
+    """Returns a key that is equal for frames that can share their orbits, or None if this frame cannot share them."""
     picture = job.picture
     if len(picture.recipe.layers) != 1 or len(picture.layers) != 1 or picture.kind is Kind.COUNTS:
         return None
@@ -68,17 +73,18 @@ def subject_of(job: Job) -> object:
     if not (isinstance(pattern, Painted) and job.is_adaptive and picture.projection == FLAT):
         return None
     is_moved = any(layer.parameters["pan"]) or job.middle != [0.5, 0.5] or pattern.transforms.transforms
-    # A bead's slope, and the steps that a deep view leaves out of its statistics, belong to one frame.
+    # The slope of an interior colouring, and the steps that a deep view leaves out of its statistics, differ by frame.
     is_framed = pattern.interior or (job.is_ranged and pattern.iteration.has_lasting)
     if is_moved or is_framed or pattern.is_tiled or pattern.formula.needs_clamps:
         return None
     shallow: Any = pattern.of(pattern.options | {"deep": False})
-    read, free = _read_by(shallow), _MAY_CHANGE | (set() if pattern.painting.reads_last_state else _COUNTS)
+    read, free = _orbit_inputs(shallow), _MAY_CHANGE | (set() if pattern.painting.reads_last_state else _COUNTS)
     values = {name: layer.parameters[name] for name, each in layer.inputs.items() if each.symbol in read - free}
     request, finish = job.request | {"time": job.request["time"] * ("time" in read)}, picture.finish
     return layer.pattern, shallow.options, values, request, finish and finish.subject.options
 
 
 @functools.lru_cache(16)
-def _read_by(pattern: Painted) -> set[str]:
+def _orbit_inputs(pattern: Painted) -> set[str]:
+    """Returns the names of the inputs that the pattern's orbits depend on."""
     return input_names(*pattern.ending(Sample.inputs()).values())
