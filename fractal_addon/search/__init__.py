@@ -1,1 +1,1 @@
-"""Searches by small bakes, for values that make a good picture."""
+"""Searches that choose values for the user, mostly by making small test bakes and judging them."""

@@ -1,4 +1,4 @@
-"""Colours that fit a view: the start, density and offset that spread the palette over what it shows."""
+"""Fitting of colours to a view: the start, density and offset that spread the palette over what the view shows."""
 
 import math
 from collections.abc import Collection
@@ -22,17 +22,18 @@ from .probes import Search, outside
 FITTED = ("color_start", "density", "offset", "inside_offset")
 
 _SIZE = (60, 40)
-_LOW, _HIGH = 0.03, 0.9  # the shares of the outside at which its range is measured
-_KNEE_SHARE = 0.5  # of the way from the low count to the median
+_LOW, _HIGH = 0.03, 0.9  # the quantiles of the escaping points at which their range is measured
+_KNEE_SHARE = 0.5  # the pole's distance below the low count, as a share of the distance from that count to the median
 _MOST_DENSITY = 200
-_LEAST_SPAN, _FAR_DIGITS = 0.65, 1.5  # a view that is zoomed this far from its model gets this much of the palette
+# A view that is zoomed _FAR_DIGITS away from its model gets at least _LEAST_SPAN of the palette.
+_LEAST_SPAN, _FAR_DIGITS = 0.65, 1.5
 
 
 class Spread(NamedTuple):
-    """Where a picture lies in its palette."""
+    """The range of the palette that a picture uses."""
 
-    low: float  # the place of its open ground
-    span: float  # in cycles, from there to its detail
+    low: float  # the palette position of the smooth background
+    span: float  # the distance from there to the position of the fine detail, in palette cycles
 
 
 USUAL = Spread(0.06, 0.85)
@@ -43,16 +44,20 @@ def has_colors_to_fit(layer: LayerRecipe) -> bool:
 
 
 def fitting(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:
-    """`fitted` in steps, to look like the `model`: the same layer at a view for which its colours were chosen."""
+    """Runs `fitted` on another thread as a cancellable search, aiming for the look of `model` if one is given.
+
+    `model` is the same layer at the view for which its colours were chosen.
+    """
     stop = Stop()
 
     def work() -> dict[str, Any]:
-        return fitted(layer, _like(model, layer, stop) if model else USUAL, kept, stop)
+        return fitted(layer, _model_spread(model, layer, stop) if model else USUAL, kept, stop)
 
     return (yield from at_share(0.0, awaited(work, stop)))
 
 
-def _like(model: LayerRecipe, layer: LayerRecipe, stop: Stop) -> Spread:
+def _model_spread(model: LayerRecipe, layer: LayerRecipe, stop: Stop) -> Spread:
+    """Returns the palette range that `model` uses. A narrow range is widened as `layer` zooms away from the model."""
     if (found := _range_of(_survey(model, stop).shades())) is None:
         return USUAL
     density = model.parameters["density"]
@@ -65,7 +70,10 @@ def _like(model: LayerRecipe, layer: LayerRecipe, stop: Stop) -> Spread:
 def fitted(
     layer: LayerRecipe, wanted: Spread = USUAL, kept: Collection[str] = (), stop: Stop | None = None
 ) -> dict[str, Any]:
-    """Values for those of FITTED that are not `kept`. They are none if the view shows nothing to fit them to."""
+    """Returns values for the FITTED parameters that are not `kept`, so that the view uses the `wanted` range.
+
+    The result is empty if too few points escape to fit the colours to.
+    """
     changes: dict[str, Any] = {}
     survey = _survey(layer, stop)
     if "color_start" not in kept and layer.definition.matters("color_start"):
@@ -81,7 +89,7 @@ def fitted(
     if "offset" not in kept:
         changes["offset"] = round((wanted.low - found.low * density) % 1, 3)
     if "offset" in changes and "inside_offset" not in kept and layer.definition.matters("inside_offset"):
-        inside = layer.parameters["inside_offset"] + layer.parameters["offset"]  # which stays as it is
+        inside = layer.parameters["inside_offset"] + layer.parameters["offset"]  # The interior keeps its colour.
         changes["inside_offset"] = round((inside - changes["offset"]) % 1, 3)
     return changes
 
@@ -91,7 +99,11 @@ def _survey(layer: LayerRecipe, stop: Stop | None) -> Survey:
 
 
 def start_for(survey: Survey) -> float:
-    """Colours go by the logarithm of the count above a pole. A pole near the lowest count favours the open ground."""
+    """Returns the `color_start` that suits the surveyed counts.
+
+    Colours follow the logarithm of the count's distance above a pole, which `color_start` moves. A pole near the lowest
+    count gives more of the palette to the smooth background.
+    """
     if (counts := outside(survey.counts())) is None:
         return 0
     lowest, low, middle = np.quantile(counts, (0, _LOW, 0.5)).tolist()
@@ -100,6 +112,7 @@ def start_for(survey: Survey) -> float:
 
 
 def _range_of(shades: Array) -> Spread | None:
+    """Returns the range of the escaping points' palette positions, or None if too few points escape."""
     if (found := outside(shades)) is None:
         return None
     low, high = np.quantile(found, (_LOW, _HIGH)).tolist()

@@ -1,4 +1,7 @@
-"""Keys that hold a dive's contrast, from where its counts crowd together to where its colours find their own range."""
+"""Keyframes that keep up the contrast of an animated zoom.
+
+They cover the depths from where the counts crowd together to where the baker finds the colour range by itself.
+"""
 
 import math
 
@@ -21,15 +24,16 @@ _SIZE = (48, 32)
 
 
 def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, list[tuple[float, float]]]:
-    """Keys of (zoom, value) for the colours' range, to be joined by straight lines; none if the dive needs none.
+    """Returns (zoom, value) keys for each colour parameter that the zoom needs to animate, which may be none.
 
-    They end on the recipe's own values. They start on them too, but for whole cycles of the offset, and for a start
-    of the colours that a wider view has no counts to reach.
+    The keys are meant for linear interpolation, and end on the recipe's own values. They start on those values too,
+    except that `offset` may differ by whole cycles, and that `color_start` begins at 0, since a wider view's counts are
+    too low to reach it.
     """
     values, pattern = recipe.parameters, recipe.definition
     if not isinstance(pattern, Painted) or not values["density"]:
         return {}
-    origin = math.log10(values["radius"])  # the zoom at which the depth is 0
+    origin = math.log10(values["radius"])  # At this zoom the depth is 0 digits.
     start, end = max(first_zoom, origin + _FIRST_DIGITS), min(last_zoom, origin + _LAST_DIGITS)
     if end <= start or (end <= origin + _CROWDED_DIGITS and not values["color_start"]):
         return {}
@@ -59,6 +63,7 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 
 
 def _view(recipe: Recipe, zoom: float, is_last: bool) -> Recipe:
+    """Returns the recipe at one key's zoom, with its iterations capped and its `color_start` lowered to suit."""
     view = recipe.replace(zoom=zoom)
     view = stopped_at(view, min(view.most_steps, _MOST_STEPS))
     if is_last or not (own := view.parameters["color_start"]):
@@ -67,13 +72,14 @@ def _view(recipe: Recipe, zoom: float, is_last: bool) -> Recipe:
 
 
 def _mean_and_spread(view: Recipe) -> tuple[float, float]:
+    """Returns the mean palette position and its mean absolute deviation, or NaNs if too few points escape."""
     if (found := outside(Survey(Job(view, _SIZE, samples=1)).shades())) is None:
         return math.nan, math.nan
     return float(found.mean()), float(abs(found - found.mean()).mean()) + 1e-9
 
 
 def _boosts(zooms: Array, spreads: Array, good_spread: float) -> Array:
-    """What to multiply the density by: 1 at each end. The contrast eases toward that of the last view."""
+    """Returns a factor for the density at each zoom, with 1 at both ends. The contrast eases toward the last view's."""
     wanted = np.geomspace(good_spread, min(spreads[-1], good_spread), len(zooms))
     logs = np.log((wanted / spreads).clip(1, _MOST_BOOST)) * np.minimum(zooms - zooms[0], 1)
     logs[1:-1] = (logs[:-2] + 2 * logs[1:-1] + logs[2:]) / 4
@@ -82,7 +88,7 @@ def _boosts(zooms: Array, spreads: Array, good_spread: float) -> Array:
 
 
 def _offsets(means: Array, densities: Array) -> Array:
-    """What to add to the offset, so that the mean position advances about as fast as keeps each point's colour."""
+    """Returns what to add to each key's offset, so that points roughly keep their colours as the density changes."""
     positions = means * densities
     advances = np.diff(means) * (densities[1:] + densities[:-1]) / 2
     plain = positions[-1] - positions[0]
@@ -92,5 +98,5 @@ def _offsets(means: Array, densities: Array) -> Array:
     shares = np.cumsum(np.maximum(advances * np.sign(densities[0]), 0) + 0.01)
     wanted = positions[0] - cycles + (plain + cycles) * np.append(0, shares / shares[-1])
     offsets = wanted - positions
-    offsets[[0, -1]] = -cycles, 0  # free of rounding
+    offsets[[0, -1]] = -cycles, 0  # The two ends are set exactly, without rounding error.
     return offsets

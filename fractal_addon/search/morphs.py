@@ -1,4 +1,4 @@
-"""A loop for a Julia constant, on which the picture changes its shape and keeps its character."""
+"""A search for a closed path of a Julia constant, along which the picture changes shape but keeps its character."""
 
 import cmath
 import functools
@@ -10,14 +10,15 @@ import numpy as np
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
 from .probes import stopped_at
-from .variations import glance
+from .variations import preview
 
-_REACHES = [0.05 * 0.65**step for step in range(10)]  # in a view of the whole set
+_REACHES = [0.05 * 0.65**step for step in range(10)]  # the oval sizes to try, for a view of the whole set
 _DIRECTIONS = [cmath.exp(1j * math.tau * step / 12) for step in range(12)]
-_TURNS = [step / 16 for step in (8, 4, 12, 2, 14, 6, 10, 3, 13, 5, 11, 7, 9, 1, 15)]  # the likeliest to fail first
+# These positions on an oval are tested, starting with those that are likeliest to fail.
+_TURNS = [step / 16 for step in (8, 4, 12, 2, 14, 6, 10, 3, 13, 5, 11, 7, 9, 1, 15)]
 _THINNESS = 0.25
 _MOST_STEPS, _MOST_STEPS_IN_A_DIVE = 300, 1000
-_DARKNESS = 3  # how much worse a frame looks for losing light than for gaining it
+_DARKNESS = 3  # Losing brightness counts as this many times as bad as gaining it.
 _TOLERANCE = 0.3
 
 
@@ -32,35 +33,41 @@ class Oval(NamedTuple):
 
 
 class _Character:
-    """How much a picture has of each shade, wherever it lies, and how much detail."""
+    """A summary of a picture's look: its distribution of tones, regardless of position, and its amount of detail."""
 
     def __init__(self, recipe: Recipe) -> None:
-        shown = glance(recipe, 48, samples=1)
+        shown = preview(recipe, 48, samples=1)
         self._tones = np.sort(shown.reshape(-1, 3), axis=0)
         self._contrast = float(abs(self._tones - self._tones.mean(0)).mean()) + 1e-9
         self.detail = sum(float(abs(np.diff(shown, axis=axis)).mean()) for axis in (0, 1)) + 1e-9
 
     def lost_in(self, other: "_Character") -> float:
+        """Returns how much of this look `other` has lost, through shifted tones or less detail. 0 means nothing."""
         gained = other._tones - self._tones
         shift = float(np.maximum(gained, -_DARKNESS * gained).mean()) / self._contrast
         return max(shift, 1 - other.detail / self.detail)
 
 
 def _quick(julia: Recipe, most: int) -> Recipe:
+    """Returns an opaque copy of the recipe with at most `most` iterations, for quick test bakes."""
     return stopped_at(julia.opaque, min(julia.most_steps, most))
 
 
 def start_for(julia: Recipe, shown: complex) -> complex:
-    """Its own constant, unless the view was chosen while a morph had reached `shown`, and is empty without that."""
+    """Returns the constant at which the path should start, which is normally the recipe's own.
+
+    If the view was chosen while a morph had reached `shown`, it may be empty at the recipe's constant. So `shown` is
+    returned if it gives more than twice the detail.
+    """
     julia = _quick(julia, _MOST_STEPS_IN_A_DIVE)
     is_emptier = _Character(julia).detail < _Character(julia.replace(c=shown)).detail / 2
     return shown if is_emptier else complex(julia.graph_inputs()["c"])
 
 
 def oval_for(julia: Recipe, dive: float = 0) -> Oval:
-    """The longest oval on which the set neither floods the picture nor crumbles away.
+    """Returns the longest oval on which the Julia set neither floods the picture nor crumbles to dust.
 
-    That holds too on the way down a `dive` of so many digits into this view, if the oval shrinks with the view.
+    That also holds during a zoom of `dive` digits into this view, provided that the oval shrinks with the view.
     """
     julia = _quick(julia, _MOST_STEPS_IN_A_DIVE if dive else _MOST_STEPS)
     c, depth = julia.graph_inputs()["c"], max(depth_in_digits(julia.parameters), 0)
@@ -73,6 +80,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
         return recipe, _Character(recipe)
 
     def worst_loss(oval: Oval, enough: float) -> float:
+        """Returns the largest loss of character along the oval, but stops as soon as it reaches `enough`."""
         worst = 0.0
         for turn, rise in moments:
             recipe, character = view(rise)

@@ -1,4 +1,4 @@
-"""A first view of an imported formula. Most come with none, and many draw nothing until a parameter is set."""
+"""A search for an imported formula's first view. Most come with none, and many are blank until a parameter is set."""
 
 import itertools
 from collections.abc import Collection, Iterator
@@ -13,15 +13,21 @@ from ..patterns.escape.newton import ROOTS
 from ..recipes.recipe import Recipe
 
 _SIZE, _MOST_STEPS = (32, 24), 5000
-_ENOUGH, _NOISE = 0.08, 0.85  # of the pixels lie on an edge between counts
-_MOSTLY = 0.85
+# These are shares of the pixels that lie on an edge between counts: enough for a picture, and so many that it is noise.
+_ENOUGH, _NOISE = 0.08, 0.85
+_MOST_INTERIOR = 0.85  # If a larger share of the view is interior, the interior is coloured by an orbit trap.
 _RADII = (1.5, 6, 0.4, 40)
-_VALUES = (1, 0.5 + 0.3j, 4, -0.7 + 0.2j, 2 + 2j, 0.01, 100 + 100j)  # a factor, a constant, a bailout, a power...
+# These trial values suit the usual roles of a parameter, such as a factor, a constant, a bailout or a power.
+_VALUES = (1, 0.5 + 0.3j, 4, -0.7 + 0.2j, 2 + 2j, 0.01, 100 + 100j)
 _VIEW = {"center", "radius", "zoom", "pan", "formula", *PARAMETERS}
 
 
 def opened(recipe: Recipe, has_a_view: bool, kept: Collection[str] = ()) -> Recipe:
-    """Its parameters change only if no view shows anything, and nothing does if its view is among the `kept`."""
+    """Returns the recipe with a view that shows some detail.
+
+    The formula's parameters change only if no radius shows enough. Nothing changes if `kept` names any of them, the
+    formula, or a parameter of the view.
+    """
     if (
         not _VIEW.isdisjoint(kept)
         or recipe.parameters["formula"] in (*BUILT_IN, ROOTS)
@@ -38,10 +44,11 @@ def opened(recipe: Recipe, has_a_view: bool, kept: Collection[str] = ()) -> Reci
         if score >= _ENOUGH:
             break
     _, inside, changes = best
-    return recipe.replace(**changes, **({"inside": "trap"} if inside > _MOSTLY and "inside" not in kept else {}))
+    return recipe.replace(**changes, **({"inside": "trap"} if inside > _MOST_INTERIOR and "inside" not in kept else {}))
 
 
 def _choices(sliders: list[str]) -> Iterator[dict[str, Any]]:
+    """Yields the changes to try in order: radii, then one value for all sliders, then alternating pairs of values."""
     yield from ({"radius": radius} for radius in _RADII)
     if sliders:
         yield from (dict.fromkeys(sliders, value) for value in _VALUES)

@@ -1,4 +1,4 @@
-"""The mapping that suits an object: one that shows the picture whole, with no seam and no smear."""
+"""The choice of a mapping that suits an object: one that shows the whole picture, with no seam and no stretching."""
 
 import math
 from collections.abc import Sequence
@@ -10,15 +10,16 @@ import numpy as np
 from ..backends.arrays import Array
 from ..surface.mappings import PROFILE_STEPS
 
-_NEARLY_SQUARE = 1.1  # an unwrap this even is meant to be square
-_MOST_UNMAPPED, _MOST_CAPS = 0.05, 0.25  # of a surface's area, for its UVs to be worth following
-_MOST_UV_STRETCH = 2.2  # between the parts of a surface that a grid of copies may cover
-_THIN = 0.15  # a slab's depth over its breadth
+_NEARLY_SQUARE = 1.1  # A UV map whose aspect ratio is below this is taken to be square.
+# A UV map is used only if at most this share of the area is unmapped. The second limit is for a curve's caps.
+_MOST_UNMAPPED, _MOST_CAPS = 0.05, 0.25
+_MOST_UV_STRETCH = 2.2  # the most that the UV aspect may vary over a surface that is tiled with copies
+_THIN = 0.15  # the ratio of thickness to breadth below which an object counts as flat
 _COPIES_ROUND_A_CYLINDER = 3
 
 
 class ObjectGeometry:
-    """An object's triangles, scaled as it is. `kind` is its type in Blender."""
+    """An object's triangles with its scale applied, and measures of their shape. `kind` is its type in Blender."""
 
     def __init__(self, points: Array, triangles: Array, uvs: Array | None, scale: Array, kind: str) -> None:
         self.points, self.triangles, self.scale, self.kind = points, triangles, scale, kind
@@ -28,12 +29,12 @@ class ObjectGeometry:
         crossed = np.cross(self.edges[:, 0], self.edges[:, 1])
         self.areas = np.linalg.norm(crossed, axis=1)
         self.normals = crossed / np.maximum(self.areas, 1e-30)[:, None]
-        most_unmapped = _MOST_CAPS if kind == "CURVE" else _MOST_UNMAPPED  # a curve's fill has no V
+        most_unmapped = _MOST_CAPS if kind == "CURVE" else _MOST_UNMAPPED  # A curve's caps have no V.
         is_mapped = uvs is not None and self.areas[~uvs[..., 1].any(1)].sum() <= most_unmapped * self.areas.sum()
         self.uvs = uvs if is_mapped else None
 
-    def share(self, values: Array, level: float) -> float:
-        """The value that this share of the area lies below. NaNs are left out."""
+    def quantile(self, values: Array, level: float) -> float:
+        """Returns the quantile `level` of per-triangle values, weighted by area. NaNs are left out."""
         known = np.isfinite(values)
         if not known.any():
             return 1.0
@@ -43,7 +44,7 @@ class ObjectGeometry:
 
     @cached_property
     def uv_aspects(self) -> Array:
-        """How much longer a step in U is than a step in V, on each triangle."""
+        """Returns how much longer a step in U is than a step in V, on each triangle."""
         assert self.uvs is not None
         steps = self.uvs[:, 1:] - self.uvs[:, :1]
         along_u, along_v = (
@@ -56,7 +57,7 @@ class ObjectGeometry:
 
     @cached_property
     def uv_jumps(self) -> Array:
-        """How far the UVs jump across each edge where they do.
+        """Returns how far the UVs jump at both ends of each seam edge.
 
         Vertices at the same place count as one, because a glTF file splits a mesh along all of its seams.
         """
@@ -75,43 +76,47 @@ class ObjectGeometry:
 
     @property
     def has_wrapping_uvs(self) -> bool:
-        """Whether they close on themselves and stretch little, as a torus's do."""
-        is_even = self.share(self.uv_aspects, 0.95) < _MOST_UV_STRETCH * self.share(self.uv_aspects, 0.05)
+        """Tells whether the UVs jump by whole tiles at every seam and stretch little, as those of a torus do."""
+        is_even = self.quantile(self.uv_aspects, 0.95) < _MOST_UV_STRETCH * self.quantile(self.uv_aspects, 0.05)
         return is_even and bool((abs(self.uv_jumps - self.uv_jumps.round()) < 1e-3).all())
 
     @property
     def bounds_aspect(self) -> float:
-        """Of the largest side of the bounds."""
+        """Returns the aspect ratio of the bounding box's largest face."""
         width, height = np.delete(self.sides, np.argmin(self.sides))
         return float(width / height) if width and height else 1.0
 
     @property
     def outwardness(self) -> float:
-        """How squarely it faces away from its middle, at nearly the worst. A ball has 1, and a cube 0.58."""
+        """Returns how directly the surface faces away from its middle, as the 2nd percentile of the cosine.
+
+        A sphere gives 1, and a cube 0.58.
+        """
         outward = self.corners / np.maximum(np.linalg.norm(self.corners, axis=2, keepdims=True), 1e-30)
         facing = np.einsum("tcd,td->tc", outward, self.normals)
-        return self.share((facing * math.copysign(1, facing.mean(1) @ self.areas)).min(1), 0.02)
+        return self.quantile((facing * math.copysign(1, facing.mean(1) @ self.areas)).min(1), 0.02)
 
     @property
-    def is_turned_on_a_lathe(self) -> bool:
-        """About Z. A handle or a spout may be no more than a quarter of it."""
+    def is_surface_of_revolution(self) -> bool:
+        """Tells whether this is a surface of revolution about Z. A handle or a spout may be up to a quarter of it."""
         x, y, _ = self.corners.mean(1).T
         sideways = abs(self.normals[:, 1] * x - self.normals[:, 0] * y) / np.maximum(np.hypot(x, y), 1e-30)
-        return self.share(sideways, 0.75) < 0.12 and self.sides[2] > 0.3 * self.sides[:2].max()
+        return self.quantile(sideways, 0.75) < 0.12 and self.sides[2] > 0.3 * self.sides[:2].max()
 
 
 def suited(shapes: Sequence[ObjectGeometry], may_be_round: bool = True) -> dict[str, Any]:
-    """A mapping's values, and whether the picture must be `seamless`."""
+    """Returns the values of one mapping that suits all the shapes, and whether the picture must be `seamless`."""
     found = [fitted(_coordinates(shape, may_be_round), shape) for shape in shapes]
     kinds = {(each["coordinates"], each["seamless"]) for each in found}
     if len(kinds) == 1:
         return found[0]
-    if kinds == {("UV", False), ("object", False)}:  # where there are no UVs, that mapping takes the bounds
+    if kinds == {("UV", False), ("object", False)}:  # The UV mapping uses the bounds where there are no UVs.
         return found[0] | {"coordinates": "UV"}
     return fitted("box", shapes[0])
 
 
 def _coordinates(shape: ObjectGeometry, may_be_round: bool) -> str:
+    """Chooses the kind of texture coordinates that suits a shape."""
     thinnest, middle, widest = np.sort(shape.sides)
     if shape.kind == "FONT":
         return "box"
@@ -125,13 +130,13 @@ def _coordinates(shape: ObjectGeometry, may_be_round: bool) -> str:
     is_compact = may_be_round and widest < 1.35 * thinnest
     if is_compact and shape.outwardness > 0.9:
         return "sphere"
-    if shape.is_turned_on_a_lathe:
+    if shape.is_surface_of_revolution:
         return "cylinder"
     return "sphere" if is_compact and shape.outwardness > 0.5 else "box"
 
 
 def fitted(coordinates: str, shape: ObjectGeometry) -> dict[str, Any]:
-    """The values that lay a picture on the shape unstretched, by these coordinates."""
+    """Returns the mapping values that lay a picture on the shape without stretching, using these coordinates."""
     values: dict[str, Any] = {
         "coordinates": coordinates,
         "seamless": coordinates in ("box", "cylinder", "curve", "sphere"),
@@ -141,7 +146,7 @@ def fitted(coordinates: str, shape: ObjectGeometry) -> dict[str, Any]:
     if coordinates == "box":
         copies = round(float(np.clip(2.4 * shape.scale.max() / max(np.median(shape.sides), 1e-9), 1e-3, 1e5)), 3)
         return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True}
-    if coordinates == "solid":  # the pattern's two units span the object, or for a long one the mean of two sides
+    if coordinates == "solid":  # The pattern's two units span the geometric mean of the two longest sides.
         span = np.sqrt(np.sort(shape.sides)[1:].prod()) / max(shape.scale.max(), 1e-9)
         return values | {"block_size": float(f"{np.clip(span / 2, 1e-4, 1e6):.3g}"), "fit": True}
     if coordinates == "cylinder":
@@ -154,7 +159,8 @@ def fitted(coordinates: str, shape: ObjectGeometry) -> dict[str, Any]:
 
 
 def _flat(shape: ObjectGeometry, by_uvs: bool) -> dict[str, Any]:
-    aspect = float(np.clip(shape.share(shape.uv_aspects, 0.5) if by_uvs else shape.bounds_aspect, 0.01, 100))
+    """Returns the aspect or the tiling for a flat mapping, which follows either the UVs or the bounding box."""
+    aspect = float(np.clip(shape.quantile(shape.uv_aspects, 0.5) if by_uvs else shape.bounds_aspect, 0.01, 100))
     if by_uvs and len(shape.uv_jumps) and shape.has_wrapping_uvs:
         return {"seamless": True, "tiling": (max(round(aspect), 1), max(round(1 / aspect), 1))}
     is_a_card = shape.sides.min() <= 1e-4 * shape.sides.max()
@@ -163,7 +169,7 @@ def _flat(shape: ObjectGeometry, by_uvs: bool) -> dict[str, Any]:
 
 
 def _lathe_profile(shape: ObjectGeometry) -> tuple[float, ...]:
-    """Each step up its outer wall, over the girth there."""
+    """Returns the length of each step up the shape's outer wall, divided by the circumference there."""
     starts, ends = shape.corners.reshape(-1, 3), np.roll(shape.corners, 1, 1).reshape(-1, 3)
     height, radii = shape.sides[2], []
     for level in np.linspace(-0.499, 0.499, PROFILE_STEPS + 1) * height:
@@ -177,7 +183,10 @@ def _lathe_profile(shape: ObjectGeometry) -> tuple[float, ...]:
 
 
 def _curve_profile(shape: ObjectGeometry) -> tuple[float, ...]:
-    """Each step along it, over its girth there. The whole is a whole number, so that a ring closes."""
+    """Returns the length of each step along a curve, divided by the circumference there.
+
+    A total above 2 is scaled to a whole number, so that the picture joins up on a closed curve.
+    """
     assert shape.uvs is not None
     known = np.isfinite(shape.uv_aspects)
     low, high, aspects = shape.uvs[known, :, 0].min(1), shape.uvs[known, :, 0].max(1), shape.uv_aspects[known]

@@ -1,4 +1,4 @@
-"""Random variations of a solid: another shape that holds together, or another part of a texture's block."""
+"""Random variations of a solid: another shape that holds together, or another part of a solid texture."""
 
 import contextlib
 import random
@@ -20,10 +20,12 @@ _TRIES, _SIDE = 4, 40
 
 
 def _near(chance: random.Random, middle: tuple[float, ...], spread: float) -> tuple[float, ...]:
+    """Returns a random point that is within `spread` of `middle` along each axis."""
     return tuple(round(part + chance.uniform(-spread, spread), 3) for part in middle)
 
 
 def _on_a_shell(chance: random.Random, least: float, most: float) -> tuple[float, ...]:
+    """Returns a random 3D point whose distance from the origin is between `least` and `most`."""
     parts = [chance.gauss(0, 1) for _ in range(3)]
     stretch = chance.uniform(least, most) / sum(part * part for part in parts) ** 0.5
     return tuple(round(part * stretch, 3) for part in parts)
@@ -56,6 +58,8 @@ _CHANGES: dict[str, Callable[[random.Random], dict[str, Any]]] = {
 def vary_solid(
     recipe: Recipe, chance: random.Random, kept: Collection[str], palettes: Collection[str]
 ) -> dict[str, Any]:
+    """Returns random changes to a solid's recipe, except to `kept` parameters. New shapes are tested by meshing."""
+
     def free(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
@@ -64,16 +68,16 @@ def vary_solid(
         return free(colors | {"seed": chance.randrange(10_000)})
     for _ in range(_TRIES):
         changes = free(_CHANGES[recipe.pattern](chance))
-        with contextlib.suppress(InputError):  # nothing is left of it
+        with contextlib.suppress(InputError):  # The mesher raises this if the shape is empty.
             varied = recipe.replace(**changes)
             found = mesh(varied, _SIDE, printable=True, threads=1)
-            if len(found.points) > _SIDE**2:  # or it is mostly dust
+            if len(found.points) > _SIDE**2:  # A shape with fewer vertices is mostly dust.
                 return changes | free(colors | spread_over(varied, found, chance.uniform(0.1, 0.3), 0.55))
     return free(colors)
 
 
 def spread_over(recipe: Recipe, surface: ColoredMesh, start: float, span: float) -> dict[str, float]:
-    """The density and the offset that give most of the surface this part of the palette."""
+    """Returns the density and offset that map most of the surface to the palette from `start` to `start + span`."""
     assert isinstance(recipe.definition, SolidFractal)
     pattern, given = recipe.definition, {"place": surface.points.T, "facing": facing_of(*surface[:2])(slice(None))}
     shade = pattern.skin(*map(Vector.input, given)).shade

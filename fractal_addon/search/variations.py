@@ -22,14 +22,14 @@ from .views import any_view, home_of, random_view
 
 T = TypeVar("T")
 
-# Whoever set them, as they are what a variation is.
+# These are varied even if the user set them, since changing them is the point of a variation.
 ALWAYS_VARIED = frozenset(("c", "center", "radius", "zoom", "pan", "rotation", "seed", "band_angle", "palette"))
 
 _TRIES = 8
 _SIDE = 64
-_LEAST_COVER, _GOOD_COVER, _MOST_COVER = 0.1, 0.3, 0.6  # of a picture, by its mask
+_LEAST_COVER, _GOOD_COVER, _MOST_COVER = 0.1, 0.3, 0.6  # shares of a picture that its mask covers
 _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", "aurora")
-_PLAIN_PALETTES = ("graphite", "hubble", "emission")  # too even in hue or light to carry a fractal
+_PLAIN_PALETTES = ("graphite", "hubble", "emission")  # These vary too little in hue or brightness for a fractal.
 _FORMULAS = {"standard": 14, "phoenix": 2, "lambda": 2, "celtic": 1, "tricorn": 1}
 _TEXTURES = {"feathers": 8, "sparks": 3, "field_lines": 1, "decomposition": 1, "none": 2}
 _USUAL_STEPS, _FEWEST_STEPS_FOR_BEADS = 200, 150
@@ -43,10 +43,10 @@ def vary(
     is_picture: bool = True,
     most_steps: Callable[[Pattern], int | None] = lambda _: None,
 ) -> dict[str, Any]:
-    """Changes to make, none of them to a `kept` parameter. A palette or a formula of the user's own stays.
+    """Returns random changes to a recipe, except to `kept` parameters. The user's own palette or formula stays.
 
-    A lit material, which `is_picture` is not, keeps its formula and transforms and gets no painted light.
-    `most_steps` says how long a loop a shader can hold.
+    `is_picture` is false for a lit material, which keeps its formula and transforms and gets no painted lighting.
+    `most_steps` gives the most iterations that a shader can hold for a pattern.
     """
     chance = random.Random(seed)
 
@@ -55,7 +55,7 @@ def vary(
 
     if isinstance(recipe.definition, Solid):
         return vary_solid(recipe, chance, kept, _rich_palettes())
-    if recipe.definition.is_marched:  # too slow to judge
+    if recipe.definition.is_marched:  # A ray-marched pattern is too slow for test bakes.
         return free(_sky(recipe, chance))
     if not isinstance(recipe.definition, Painted):
         tries = [free(_unpainted(recipe, chance)) for _ in range(_TRIES * (3 if recipe.most_steps else 1))]
@@ -66,7 +66,7 @@ def vary(
     if changes.get("inside") == "multiplier":
         limit = most_steps(recipe.replace(**changes).definition)
         changes |= {} if limit is None or limit >= _FEWEST_STEPS_FOR_BEADS else {"inside": "flat"}
-    if {"iterations", "iterations_per_zoom"}.isdisjoint(kept):  # so that it stays live
+    if {"iterations", "iterations_per_zoom"}.isdisjoint(kept):  # The count is limited so that a shader can draw it.
         wanted_steps = max(recipe.most_steps, 0 if recipe.pattern == "newton" else _USUAL_STEPS)
         limit = most_steps(recipe.replace(**changes).definition) or wanted_steps
         changes |= {"iterations": min(wanted_steps, limit), "iterations_per_zoom": 0}
@@ -81,11 +81,13 @@ def _rich_palettes() -> list[str]:
     return [name for name in built_in_palettes() if name not in _PLAIN_PALETTES]
 
 
-def _one_of(weights: dict[T, int], chance: random.Random) -> T:
+def _weighted_choice(weights: dict[T, int], chance: random.Random) -> T:
+    """Picks a random key, with a probability in proportion to its weight."""
     return chance.choices(list(weights), list(weights.values()))[0]
 
 
 def _unpainted(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+    """Returns random changes for a pattern that is not Painted, such as the classic Mandelbrot or a sky."""
     if recipe.pattern == "mandelbrot_classic":
         return {
             "palette": chance.choice("ABC"),
@@ -103,13 +105,14 @@ def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
 
 
 def _shape(recipe: Recipe, chance: random.Random, kept: Collection[str]) -> dict[str, Any]:
+    """Returns a random formula and power, and sometimes a kaleidoscope."""
     values = recipe.parameters
     if recipe.pattern == "newton":
         return {"power": chance.randint(3, 6)}
     changes: dict[str, Any] = {}
     if values["formula"] in BUILT_IN and {"formula", "power"}.isdisjoint(kept):
-        formula = _one_of(_FORMULAS, chance)
-        power = _one_of({2: 6, 3: 2, 4: 1}, chance) if formula == "standard" else 2
+        formula = _weighted_choice(_FORMULAS, chance)
+        power = _weighted_choice({2: 6, 3: 2, 4: 1}, chance) if formula == "standard" else 2
         changes |= {"formula": formula, "power": home_of(formula, recipe.pattern).get("power", power)}
     if values["transforms"] in _OWN_TRANSFORMS and "transforms" not in kept and not any(map(owner_of, kept)):
         has_mirrors = chance.random() < 0.15
@@ -119,8 +122,9 @@ def _shape(recipe: Recipe, chance: random.Random, kept: Collection[str]) -> dict
 
 
 def _style(recipe: Recipe, chance: random.Random, is_picture: bool) -> dict[str, Any]:
+    """Returns a random texture and palette. If `is_picture`, it also chooses the lighting and the colourings."""
     changes: dict[str, Any] = {
-        "texture": _one_of(_TEXTURES, chance),
+        "texture": _weighted_choice(_TEXTURES, chance),
         "texture_strength": round(chance.uniform(0.55, 1.1), 2),
         "stripes": chance.randint(2, 6),
         "rays": chance.randint(4, 8) if recipe.pattern == "newton" else chance.randint(1, 2),
@@ -133,31 +137,31 @@ def _style(recipe: Recipe, chance: random.Random, is_picture: bool) -> dict[str,
     if not is_picture:
         return changes
     changes |= {"lighting": "studio", "relief": 0.05, "edge_light": chance.choice((0, 0.4))}
-    changes |= {"coloring": _one_of({"smooth": 5, "exponential": 1}, chance), "inside": "multiplier"}
-    return changes | {"inside_offset": -recipe.parameters["offset"]}  # a bead's heart is the palette's start
+    changes |= {"coloring": _weighted_choice({"smooth": 5, "exponential": 1}, chance), "inside": "multiplier"}
+    return changes | {"inside_offset": -recipe.parameters["offset"]}  # Interior centres take the palette's start.
 
 
-def glance(recipe: Recipe, side: int, samples: int) -> NDArray[np.float64]:
-    """A small bake, as a screen shows it."""
+def preview(recipe: Recipe, side: int, samples: int) -> NDArray[np.float64]:
+    """Returns a small square bake in sRGB, as a screen shows it."""
     return np.asarray(srgb.encode(bake(recipe, (side, side), samples=samples)[..., :3].clip(0, 1), np.where))
 
 
 def interest(recipe: Recipe) -> float:
-    """High for a picture with contrast and with detail over much of it, that is not mere noise."""
-    shown = glance(recipe, _SIDE, samples=2).mean(-1)
+    """Returns a score that is high for a picture with contrast and widespread detail, but low for mere noise."""
+    shown = preview(recipe, _SIDE, samples=2).mean(-1)
     steps = abs(np.diff(shown, axis=0))[:, 1:] + abs(np.diff(shown, axis=1))[1:]
     busy = float((steps > 0.05).mean())
     return float(shown.std() * busy * (1 - busy) ** 0.7)
 
 
 def best_slice(recipe: Recipe, kaleidoscope: str) -> float:
-    """The angle at which a kaleidoscope shows most. Its mirrors see one thin slice, which may well be empty."""
+    """Returns the angle at which a kaleidoscope shows most. Its mirrors repeat one thin slice, which may be empty."""
     angles = range(0, 360, 30)
     return max(angles, key=lambda angle: interest(recipe.replace(**{f"{kaleidoscope}_angle": angle})))
 
 
 def showing_mask(recipe: Recipe) -> dict[str, Any]:
-    """Changes that make a mask worth seeing, if it covers next to nothing or nearly all."""
+    """Returns the changes that make a mask useful, if it covers almost none or most of the picture."""
     size, is_of_lines = (_SIDE, _SIDE), recipe.parameters["coloring"] == "distance"
     cover = bake(recipe, size, "mask", samples=2).mean()
     if cover > _LEAST_COVER:

@@ -1,4 +1,4 @@
-"""Random constants and views that fill the frame with detail, round one focus. They are judged by their counts."""
+"""Random Julia constants and views that fill the frame with detail round one focus, judged by iteration counts."""
 
 import random
 from collections.abc import Collection, Mapping
@@ -19,25 +19,25 @@ _GOOD_ENOUGH = 0.3
 _SIDE = 64
 _MOST_STEPS = 1000
 _HOME = {"zoom": 0, "pan": (0, 0)}
-_BEST_DETAIL = 0.42  # the share of a picture in which counts change from pixel to pixel
+_BEST_DETAIL = 0.42  # the ideal share of a picture in which counts change from pixel to pixel
 _PLACES = pixel_places(_SIDE)
 
 
 def random_view(recipe: Recipe, chance: random.Random, kept: Collection[str] = ()) -> dict[str, Any]:
-    """The best of several. It changes nothing that is `kept`."""
+    """Returns the changes that give the best of several random views. No `kept` parameter changes."""
     recipe = stopped_at(recipe, min(recipe.most_steps, _MOST_STEPS))
     best, score = {}, -1.0
     for attempt in range(_MOST_TRIES):
         if attempt >= _TRIES and score > _GOOD_ENOUGH:
             break
         changes = {name: value for name, value in any_view(recipe, chance).items() if name not in kept}
-        if (found := appeal(recipe.replace(**changes))) > score:
+        if (found := view_score(recipe.replace(**changes))) > score:
             best, score = changes, found
     return best
 
 
-def appeal(recipe: Recipe) -> float:
-    """From 0 to 1. It is high where detail and open ground share the frame, with little of the inside or of noise."""
+def view_score(recipe: Recipe) -> float:
+    """Scores a view from 0 to 1. The best mix detail with smooth background, and have little interior or noise."""
     counts = _counts(recipe)
     levels = np.log(np.where(counts, counts, recipe.most_steps) + 4)
     bend = abs(np.diff(levels, 2, 0))[:, 1:-1] + abs(np.diff(levels, 2, 1))[1:-1]
@@ -50,7 +50,7 @@ def appeal(recipe: Recipe) -> float:
 
 
 def parameter_plane(julia: Recipe) -> Recipe:
-    """The Mandelbrot set whose points are the constants of a Julia set."""
+    """Returns the recipe of the Mandelbrot set whose points are the constants of this Julia set."""
     pattern = julia.definition
     assert isinstance(pattern, EscapeTime)
     shape = {name: julia.parameters[name] for name in pattern.rule.parameters if name != "c"}
@@ -62,7 +62,7 @@ def parameter_plane(julia: Recipe) -> Recipe:
 
 
 def home_of(formula: str, pattern: str) -> Mapping[str, Any]:
-    """The values that show a built-in formula well; none for a typed one."""
+    """Returns the parameter values that show a built-in formula well. A formula that the user typed has none."""
     return getattr(BUILT_IN.get(formula), pattern, {})
 
 
@@ -71,6 +71,7 @@ def _counts(recipe: Recipe) -> Array:
 
 
 def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+    """Returns the changes for one random view, without judging it. A Julia set gets a new constant too."""
     values = recipe.parameters
     whole = {**Recipe.of(recipe.pattern).parameters, **home_of(values.get("formula", ""), recipe.pattern)}
     changes = {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
@@ -79,7 +80,7 @@ def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     if "c" in values and recipe.definition.matters("c"):
         radius = round(chance.uniform(0.22, 0.62) * whole["radius"], 2)
         return changes | {"c": _near_the_edge(parameter_plane(recipe), chance, 2)[0], "radius": radius}
-    if recipe.pattern == "julia":  # its formula has no constant to vary
+    if recipe.pattern == "julia":  # Its formula has no constant to vary.
         return changes
     radius = max(whole["radius"], 2)
     plain = recipe.replace(
@@ -90,7 +91,7 @@ def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
 
 
 def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:
-    """A point that escapes, but late, found by closing in `hops` times; and the zoom reached."""
+    """Zooms in `hops` times on random points that escape late, and returns the last point and the zoom reached."""
     for _ in range(hops):
         counts, zoom = _counts(recipe), recipe.parameters["zoom"]
         late = counts >= max(min(recipe.most_steps * chance.choice([0.2, 0.4, 0.7]), counts.max() * 0.9), 1)
@@ -100,7 +101,7 @@ def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[co
 
 
 def _focus(recipe: Recipe) -> complex:
-    """Where counts peak above all their surroundings, as at a spiral's eye or a minibrot."""
+    """Returns the point where counts peak above their surroundings, as at the eye of a spiral or at a minibrot."""
     counts = _counts(recipe)
     levels = np.log(np.where(counts, counts, recipe.most_steps))
     peaks = _blurred(levels, 0.03) - _blurred(levels, 0.1) * 0.5 - _blurred(counts == 0, 0.15) * 3 - abs(_PLACES) ** 2
@@ -108,6 +109,7 @@ def _focus(recipe: Recipe) -> complex:
 
 
 def _blurred(image: Array, width: float) -> Array:
+    """Returns a Gaussian blur of a test bake. `width` is the standard deviation, as a share of the bake's side."""
     line = _PLACES[0].real
     weights = np.exp(-0.5 * ((line - line[:, None]) / width) ** 2)
     weights /= weights.sum(1, keepdims=True)
@@ -115,6 +117,6 @@ def _blurred(image: Array, width: float) -> Array:
 
 
 def _point(recipe: Recipe, place: complex) -> complex:
-    """For a view that is not turned."""
+    """Returns the point of the plane at a place in the picture, for a view that is not rotated."""
     point = recipe.graph_inputs()["center"] + place * span_of(recipe.parameters)
     return complex(round(point.real, 7), round(point.imag, 7))
