@@ -1,4 +1,4 @@
-"""The formula language: text is parsed, never run, and becomes a graph."""
+"""The formula language. A formula's text is parsed and compiled to a graph, and is never run as Python."""
 
 from .compiler import Form, compiled, sliders_of
 from .conditions import Condition

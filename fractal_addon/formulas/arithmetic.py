@@ -11,12 +11,12 @@ NAMES_ITS_VALUES = False
 
 Operand = Real | Complex
 
-_MOST_PRODUCTS = 64  # a higher whole power is taken through the polar form
-_FLAT_TANH = 13  # from here on it is 1, to eleven digits
+_MOST_PRODUCTS = 64  # A whole power above this is computed in polar form.
+_FLAT_TANH = 13  # Beyond this argument, tanh is 1 to eleven digits.
 
 
 def constant_of(value: Operand) -> Any:
-    """None if it is not a constant."""
+    """Returns the number that a constant holds, or None if the value is not a constant."""
     return value.node.attr if value.node.op is Op.CONSTANT else None
 
 
@@ -26,8 +26,8 @@ def as_complex(value: Operand) -> Complex:
     return Complex.join(value, 0) if constant_of(value) is None else Complex.of(constant_of(value))
 
 
-def is_size(value: Operand) -> bool:
-    """Whether it is real and can never be negative."""
+def is_non_negative(value: Operand) -> bool:
+    """Tells whether a value is real and is known never to be negative."""
     node = value.node
     if not isinstance(value, Real):
         return False
@@ -53,7 +53,7 @@ def subtract(a: Operand, b: Operand) -> Operand:
 
 
 def _are_parts(a: Complex, b: Complex) -> bool:
-    """Whether one is real and the other imaginary, as in x + i*y."""
+    """Tells whether one value is purely real and the other purely imaginary, as in x + i*y."""
     return any(constant_of(real.y) == 0 == constant_of(imaginary.x) for real, imaginary in ((a, b), (b, a)))
 
 
@@ -77,7 +77,7 @@ def power(base: Operand, exponent: Operand) -> Operand:
         return _whole_power(base, int(whole))
     if isinstance(fixed_base, float) and fixed_base > 0:
         return exp(multiply(exponent, Real.of(math.log(fixed_base))))
-    if isinstance(exponent, Real) and isinstance(base, Real) and is_size(base):
+    if isinstance(exponent, Real) and isinstance(base, Real) and is_non_negative(base):
         return base**exponent
     z = as_complex(base)
     angle = atan2(z.y, z.x)
@@ -88,11 +88,12 @@ def power(base: Operand, exponent: Operand) -> Operand:
 
 
 def _whole_power(base: Operand, exponent: int) -> Operand:
+    """Raises a value to a whole power by repeated squaring."""
     if exponent < 0:
         return _whole_power(divide(Real.of(1), base), -exponent)
     if exponent < 2:
         return base if exponent else Real.of(1)
-    if base.node.op is Op.SQRT and exponent % 2 == 0:  # so that |z|^2 is a polynomial
+    if base.node.op is Op.SQRT and exponent % 2 == 0:  # Cancelling the root makes |z|^2 a polynomial.
         return _whole_power(Real(base.node.args[0]), exponent // 2)
     root = _whole_power(base, exponent // 2)
     return multiply(multiply(root, root), base) if exponent % 2 else multiply(root, root)
@@ -105,6 +106,7 @@ def choose(test: Bool, then: Operand, otherwise: Operand) -> Operand:
 
 
 def _hyperbolic(x: Real) -> tuple[Real, Real]:
+    """Returns cosh(x) and sinh(x)."""
     rising, falling = maths.exp(x) * 0.5, maths.exp(-x) * 0.5
     return rising + falling, rising - falling
 
@@ -119,14 +121,14 @@ def exp(z: Operand) -> Operand:
 
 
 def log(z: Operand) -> Operand:
-    if isinstance(z, Real) and is_size(z):
+    if isinstance(z, Real) and is_non_negative(z):
         return maths.log(z)
     z = as_complex(z)
     return Complex.join(maths.log(norm(z)) * 0.5, atan2(z.y, z.x))
 
 
 def sqrt(z: Operand) -> Operand:
-    return maths.sqrt(z) if isinstance(z, Real) and is_size(z) else power(as_complex(z), Real.of(0.5))
+    return maths.sqrt(z) if isinstance(z, Real) and is_non_negative(z) else power(as_complex(z), Real.of(0.5))
 
 
 def sin(z: Operand) -> Operand:
@@ -164,7 +166,7 @@ def tan(z: Operand) -> Operand:
 
 
 def asinh(z: Operand) -> Operand:
-    """From the right half plane, where the sum does not cancel."""
+    """Returns the inverse hyperbolic sine, computed in the right half plane, where its sum does not cancel."""
     side = maths.select(as_complex(z).x < 0, -1.0, 1.0)
     return multiply(log(add(multiply(z, side), sqrt(add(multiply(z, z), Real.of(1))))), side)
 
@@ -182,10 +184,11 @@ def asin(z: Operand) -> Operand:
 
 
 def _by_parts(run: Callable[[Real], Real]) -> Callable[[Operand], Operand]:
+    """Extends a real function to complex numbers, by applying it to each part."""
     return lambda z: run(z) if isinstance(z, Real) else Complex.join(run(z.x), run(z.y))
 
 
-# These keep angles, so one derivative serves both axes of the picture.
+# These functions are conformal, so one derivative serves both axes of the picture.
 ANALYTIC: dict[str, Callable[[Operand], Operand]] = {
     **{run.__name__: run for run in (sin, cos, tan, sinh, cosh, tanh, asin, asinh, acosh, atanh, exp, log, sqrt)},
     "acos": lambda z: subtract(Real.of(math.pi / 2), asin(z)),

@@ -1,4 +1,4 @@
-"""Statements as a Formula."""
+"""The compiler from a formula's parsed statements to a Formula."""
 
 import dataclasses
 import difflib
@@ -23,7 +23,7 @@ NAMES_ITS_VALUES = False
 MOST_OPERATIONS = 1500
 MOST_SLIDERS = 16
 SLIDER_LIMIT = 1000
-_LARGEST_NUMBER = 1e38  # that float32 holds
+_LARGEST_NUMBER = 1e38  # about the largest number that float32 holds
 _NEWTONS_TOLERANCE = 0.005
 
 _CONSTANTS: dict[str, Operand] = {"i": Complex.of(1j), "pi": Real.of(math.pi), "e": Real.of(math.e)}
@@ -33,6 +33,8 @@ RESERVED = (*_GIVEN, *FUNCTIONS, *WORDS, "bailout")
 
 
 class Form(Enum):
+    """The way in which the pixel enters a formula."""
+
     JULIA = "z starts at the pixel, and c is a parameter"
     MANDELBROT = "c is the pixel"
     NEWTON = "z starts at the pixel, and the formula is a function whose roots are sought"
@@ -40,7 +42,10 @@ class Form(Enum):
 
 @functools.lru_cache(256)
 def compiled(text: str, form: Form, power: int | None) -> Formula:
-    """`power` is None where that parameter is an input, and may be any number."""
+    """Compiles a formula's text. `power` is None if that parameter is an input, which may be any number.
+
+    If zero is a pole or a fixed point, a Mandelbrot set starts from the pixel, unless the text gives its own start.
+    """
     formula = _Compiler(text, form, power).formula()
     has_start = any(each.directive == "start" and _target(each) == "z" for each in parsed(text))
     if form is Form.MANDELBROT and not has_start and _is_stuck_at_zero(formula):
@@ -52,7 +57,7 @@ def compiled(text: str, form: Form, power: int | None) -> Formula:
 
 @functools.lru_cache(256)
 def sliders_of(text: str) -> dict[str, float | complex]:
-    """The default of each free name. A real one has a float."""
+    """Returns the default value of each slider, declared or implied by a free name. A real slider's is a float."""
     statements = parsed(text)
     variables = {"z", *_GIVEN, *FUNCTIONS, *(_target(each) for each in statements if each.directive != "slider")}
     found: dict[str, float | complex] = {}
@@ -71,7 +76,7 @@ def sliders_of(text: str) -> dict[str, float | complex]:
 
 
 def _uses(expression: Expression, wants_real: bool, is_exponent: bool) -> Iterator[tuple[Expression, bool, bool]]:
-    """Each name, whether only a real number would do there, and whether it is an exponent."""
+    """Yields each use of a name, with whether it must be real there and whether it is an exponent."""
     kind = expression.kind
     if kind == "name":
         yield expression, wants_real, is_exponent
@@ -82,15 +87,17 @@ def _uses(expression: Expression, wants_real: bool, is_exponent: bool) -> Iterat
 
 
 def _target(statement: Statement) -> str:
+    """Returns the name that a statement sets. A bare expression sets z."""
     return statement.target.text if statement.target else "z"
 
 
 def _state_name(variable: str) -> str:
+    """Returns the name of the graph input that holds a variable. A user's variable gets a prefix."""
     return variable if variable in ("z", "previous") else f"var_{variable}"
 
 
 def _is_stuck_at_zero(formula: Formula) -> bool:
-    """Whether z = 0 is a pole, or stays where it is whatever c is. Either would give a blank Mandelbrot set."""
+    """Tells whether z = 0 is a pole, or a fixed point for any c. Either would give a blank Mandelbrot set."""
     singular = [
         traced(node.args[-1])
         for node in in_order([formula.step["z"].node])
@@ -114,6 +121,8 @@ def _is_stuck_at_zero(formula: Formula) -> bool:
 
 
 class _Compiler:
+    """An interpreter of one formula's statements, which evaluates them on traced values and so builds their graphs."""
+
     def __init__(self, text: str, form: Form, power: int | None) -> None:
         self._text, self._form, self._statements = text, form, parsed(text)
         self._given: dict[str, Operand] = {
@@ -128,6 +137,7 @@ class _Compiler:
         self._is_conformal, self._is_in_test, self._seeks_roots = True, False, False
 
     def number(self, expression: Expression) -> float | complex:
+        """Evaluates a slider's default value, which must be a constant within SLIDER_LIMIT."""
         self._scope = dict(_CONSTANTS)
         value = constant_of(self._operand(expression))
         if value is None or max(abs(value.real), abs(value.imag)) > SLIDER_LIMIT:
@@ -135,6 +145,7 @@ class _Compiler:
         return value
 
     def formula(self, first_z: Complex | None = None) -> Formula:
+        """Builds the Formula. `first_z` replaces zero as the default start of a Mandelbrot set."""
         steps = self._with_directive("")
         if "z" not in map(_target, steps):
             raise InputError("The formula must give the next z, as z^2 + c does.")
@@ -147,7 +158,7 @@ class _Compiler:
                 f"The formula starts '{tests[0]}' as a test, and changes it. Keep 1 if TEST else 0 instead."
             )
         start = {name: Real.of(0) for name in changing} | start
-        while True:  # a variable is real until it turns out to take a complex value
+        while True:  # A variable is real until it turns out to take a complex value.
             state = {name: type(start[name]).input(_state_name(name)) for name in sorted(changing)}
             following = self._stepped(start | state, steps)
             widened = [name for name in state if (type(state[name]), type(following[name])) == (Real, Complex)]
@@ -161,12 +172,13 @@ class _Compiler:
             if name in state
         }
         formula = Formula(start, following, escape, converge, self._is_conformal)
-        return self._checked(_carrying_only_what_is_read(formula))
+        return self._checked(_without_temporaries(formula))
 
     def _with_directive(self, directive: str) -> list[Statement]:
         return [each for each in self._statements if each.directive == directive]
 
     def _start(self, first_z: Complex) -> dict[str, Any]:
+        """Evaluates the start statements, and returns each variable's first value."""
         is_mandelbrot = self._form is Form.MANDELBROT
         self._scope = self._given | {"z": first_z if is_mandelbrot else PIXEL, "previous": Complex.of(0)}
         for each in self._with_directive("start"):
@@ -178,6 +190,7 @@ class _Compiler:
         return {name: value for name, value in self._scope.items() if name not in self._given}
 
     def _stepped(self, variables: Mapping[str, Any], steps: list[Statement]) -> dict[str, Any]:
+        """Evaluates the statements of one step, and returns the scope after it."""
         self._scope = self._given | dict(variables)
         for each in steps:
             name = self._settable(each)
@@ -198,6 +211,7 @@ class _Compiler:
         return self._scope | {"previous": Z}
 
     def _tests(self, variables: Mapping[str, Any]) -> tuple[Condition | None, Condition | None]:
+        """Returns the escape test and the convergence test, each None if absent. Newton's method implies the second."""
         self._scope, tests = self._given | dict(variables), {}
         for each in self._with_directive("escape") + self._with_directive("converge"):
             if each.directive in tests:
@@ -210,6 +224,7 @@ class _Compiler:
         return tests.get("escape"), tests.get("converge")
 
     def _checked(self, formula: Formula) -> Formula:
+        """Returns the formula, or raises InputError if it is too large or its step reads none of its variables."""
         values = [*formula.start.values(), *formula.step.values(), formula.goes_on]
         _check_size(*values)
         if input_names(*formula.step.values()).isdisjoint(formula.step):
@@ -219,15 +234,18 @@ class _Compiler:
         return formula
 
     def _settable(self, statement: Statement, *allowed: str) -> str:
+        """Returns the name that a statement sets. Raises InputError if that name is built in and not `allowed`."""
         name = _target(statement)
         if statement.target and name in (*_GIVEN, *FUNCTIONS) and name not in allowed:
             raise mistake(self._text, statement.target.place, f"'{name}' is built in, so it cannot be set.")
         return name
 
     def _mistake(self, expression: Expression, cause: str) -> InputError:
+        """Builds an error that points at the start of an expression."""
         return mistake(self._text, min(each.place for each in expression.walk()), cause)
 
     def _operand(self, expression: Expression) -> Operand:
+        """Evaluates an expression that must be a number and not a test."""
         value = self._value(expression)
         if isinstance(value, Condition):
             raise self._mistake(expression, "A test is not a number. Write: 1 if TEST else 0")
@@ -248,6 +266,7 @@ class _Compiler:
         return value
 
     def _value(self, expression: Expression) -> Operand | Condition:
+        """Evaluates any expression, to a number or a test."""
         kind, operands = expression.kind, expression.operands
         if kind in COMPARISONS:
             return compared(kind, *map(self._real, operands))
@@ -259,6 +278,7 @@ class _Compiler:
         return self._folded(expression, self._computed(expression))
 
     def _computed(self, expression: Expression) -> Operand:
+        """Evaluates a literal, an arithmetic operator, a pair, a choice or a call."""
         operands = expression.operands
         match expression.kind:
             case "number":
@@ -278,7 +298,7 @@ class _Compiler:
         return OPERATORS[expression.kind](a, b)
 
     def _folded(self, expression: Expression, value: Operand) -> Operand:
-        """As a constant, if it reads nothing."""
+        """Folds a value that reads no inputs to a constant, and checks that float32 can hold it."""
         if input_names(value):
             return value
         try:
@@ -290,6 +310,7 @@ class _Compiler:
         return type(value).of(number + 0.0)
 
     def _named(self, expression: Expression) -> Operand | Condition:
+        """Looks up a name in the scope."""
         name = expression.text
         if name in self._scope:
             return self._scope[name]
@@ -298,6 +319,7 @@ class _Compiler:
         raise self._mistake(expression, f"'{name}' has no value here.")
 
     def _called(self, expression: Expression) -> Operand:
+        """Evaluates a function call, and notes whether it makes the formula non-conformal."""
         name, operands = expression.text, expression.operands
         if name not in FUNCTIONS:
             nearest = difflib.get_close_matches(name, FUNCTIONS, 1)
@@ -321,11 +343,13 @@ class _Compiler:
         return (ANALYTIC | BY_PARTS)[name](value)
 
     def _derivative(self, value: Operand) -> Operand:
+        """Returns the derivative of a value with respect to z."""
         rate = derivative(value, [(self._scope.get("z", Z), Complex.of(1))])
-        _check_size(rate)  # at once, as derivatives of derivatives multiply in size
+        _check_size(rate)  # The size is checked at once, because nested derivatives multiply it.
         return rate
 
     def _newtons_step(self, function: Expression) -> Operand:
+        """Returns z - f / f' for the function f, and notes that the formula seeks roots."""
         value = self._operand(function)
         rate = self._derivative(value)
         if constant_of(rate) == 0:
@@ -339,8 +363,11 @@ def _check_size(*values: Value) -> None:
         raise InputError(f"The formula is too large: it may take {MOST_OPERATIONS:,} operations at most.")
 
 
-def _carrying_only_what_is_read(formula: Formula) -> Formula:
-    """The other variables last for one step alone. The result's variables go by the names of their inputs."""
+def _without_temporaries(formula: Formula) -> Formula:
+    """Keeps as loop state only z and the variables that a test or a later step reads.
+
+    The other variables are temporaries within one step. The result's variables are keyed by the names of their inputs.
+    """
     variables = {_state_name(name): name for name in formula.step}
     carried = ["z", *sorted(input_names(formula.goes_on) & variables.keys() - {"z"})]
     for name in carried:

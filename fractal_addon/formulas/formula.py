@@ -1,4 +1,4 @@
-"""A formula as data. Its graphs read the variables, the pixel and the parameters as inputs."""
+"""A compiled formula as data. Its graphs read the variables, the pixel and the parameters as inputs."""
 
 import functools
 from collections.abc import Mapping
@@ -13,59 +13,62 @@ from .growth import Growth, growth_of
 Z, PREVIOUS, PIXEL = (Complex.input(name) for name in ("z", "previous", "pixel"))
 ESCAPE_RADIUS = Real.input("escape_radius")
 
-LARGEST_SLOPE = 1e18  # a chaotic orbit's derivative would overflow float32, and poison the pixel
+LARGEST_SLOPE = 1e18  # Without this clamp, a chaotic orbit's derivative would overflow float32 and ruin the pixel.
 
 
 def slider_input(name: str) -> str:
-    """The prefix keeps a user's name apart from ours, and from every keyword of every shading language."""
+    """Returns a slider's input name. The prefix keeps it apart from our names and from shading languages' keywords."""
     return f"slider_{name}"
 
 
 @dataclass(frozen=True, eq=False)
 class Formula:
+    """An iteration's start, step and tests as graphs, with the properties that can be derived from them."""
+
     start: Mapping[str, Any]  # the first value of each variable
-    step: Mapping[str, Any]  # and its next
-    escape: Condition | None = None  # with neither test, a point escapes past the escape radius
+    step: Mapping[str, Any]  # the next value of each variable
+    escape: Condition | None = None  # With neither test, an orbit ends when it passes the escape radius.
     converge: Condition | None = None
-    is_conformal: bool = False  # it keeps angles, so one derivative serves both axes of the picture
+    is_conformal: bool = False  # If the step preserves angles, one derivative serves both axes of the picture.
 
     @property
     def is_plain(self) -> bool:
-        """Whether the escape radius is all that ends an orbit."""
+        """Tells whether only the escape radius ends an orbit."""
         return self.escape is None and self.converge is None
 
     @property
     def goes_on(self) -> Bool:
+        """Returns the loop's condition, which holds until the orbit escapes or converges."""
         tests = [test.holds for test in (self.escape, self.converge) if test]
         return ~functools.reduce(Bool.__or__, tests) if tests else bounded(Z, ESCAPE_RADIUS)
 
     @functools.cached_property
     def growth(self) -> Growth | None:
-        """How z grows, if a step is a polynomial in it, and the escape radius ends the orbit."""
+        """Returns bounds on how z grows, or None unless the step is a polynomial and `is_plain` holds."""
         remembers = "previous" in self.step and self.start["previous"].node == Complex.of(0).node
         is_of_z = len(self.step) == 1 + remembers
         return growth_of(self.step["z"], Z, PREVIOUS) if self.is_plain and is_of_z else None
 
     @property
     def potential(self) -> Real:
-        """How far past its end an orbit has gone. It is positive there, and grows with each step."""
+        """Measures how far past its end an orbit has gone. The value is positive there, and grows with each step."""
         if self.is_plain:
             return log(norm(Z)) * 0.5
         return functools.reduce(maximum, [test.level for test in (self.escape, self.converge) if test])
 
     @property
     def threshold(self) -> Real:
-        """The potential at which an orbit ends."""
+        """Returns the potential at which an orbit ends."""
         return log(ESCAPE_RADIUS) if self.is_plain else Real.of(1)
 
     @property
     def order(self) -> int | Real | None:
-        """What each further step multiplies the potential by, if that is known."""
+        """Returns the factor by which each further step multiplies the potential, or None if that is not known."""
         return self.growth.degree if self.growth and self.growth.is_monic else None
 
     @property
     def ends_for_good(self) -> Bool | bool:
-        """Whether an orbit that has ended would stay so, if it were stepped on."""
+        """Tells whether an orbit that has escaped would stay escaped if it were iterated further."""
         if self.growth is None:
             return False
         # Past the radius z only grows, unless c pulls it back. From z = 0, so large a c escapes at once and stays out.
@@ -75,33 +78,34 @@ class Formula:
 
     @property
     def needs_clamps(self) -> bool:
-        """A polynomial does not, as its escape radius is cut to suit it."""
+        """Tells whether values need clamps against overflow. A polynomial's escape radius is limited instead."""
         return self.growth is None
 
     @functools.cached_property
     def fits_float32(self) -> bool:
-        """Whether a value that a shader clamps is sure to have escaped: nothing could bring it back down."""
+        """Tells whether any value that a shader clamps is sure to have escaped, as nothing could bring it back down."""
         ops = [node.op for node in in_order(value.node for value in self.step.values())]
         is_simple = len(self.step) == 1 and {Op.DIVIDE, Op.RECIPROCAL, Op.POWER, Op.LOG}.isdisjoint(ops)
-        has_one_function = max(ops.count(Op.EXP), ops.count(Op.SIN) + ops.count(Op.COS)) <= 2  # as a complex sine takes
+        # One complex sine takes two exponentials, a sine and a cosine.
+        has_one_function = max(ops.count(Op.EXP), ops.count(Op.SIN) + ops.count(Op.COS)) <= 2
         return not self.needs_clamps or (self.is_plain and is_simple and has_one_function)
 
     @property
     def is_mandelbrots(self) -> bool:
-        """Whether it is z² + c from zero, with the pixel as c."""
+        """Tells whether this is z² + c from zero, with the pixel as c."""
         forms = ((Z * Z + PIXEL).node, (PIXEL + Z * Z).node)
         return self.growth is not None and self.step["z"].node in forms and self.start["z"].node == Complex.of(0).node
 
     @property
     def overflows(self) -> bool:
-        """Whether a step from an escaped z could pass the range of float32."""
+        """Tells whether a step from an escaped z could exceed the range of float32."""
         if self.growth is None:
             return self.is_plain
         return not (self.growth.is_monic and isinstance(self.growth.degree, int) and self.growth.degree <= 3)
 
     @property
     def must_step_first(self) -> bool:
-        """Whether its tests mean nothing before a step, as when they compare z with the z before."""
+        """Tells whether the tests may mean nothing before the first step, as when they read the previous z."""
         return not self.is_plain
 
     @property
@@ -110,7 +114,7 @@ class Formula:
 
     @property
     def hue(self) -> Real:
-        """A turn of the palette for the point that an orbit converged to. No two usual roots share one."""
+        """Returns a palette shift for the point that an orbit converged to. No two common roots share one."""
         if self.converge is None:
             return Real.of(0)
         hue = dot(limit(Z, 1e3), Complex.of(0.31 + 0.19j))
@@ -118,6 +122,6 @@ class Formula:
 
     @functools.cached_property
     def inputs(self) -> dict[str, Node]:
-        """All that it reads, but for its own variables."""
+        """Returns every input that the formula reads, except for its own variables."""
         nodes = in_order(value.node for value in (*self.start.values(), *self.step.values(), self.goes_on))
         return {node.attr: node for node in nodes if node.op is Op.INPUT and node.attr not in self.step}

@@ -15,22 +15,23 @@ NAMES_ITS_VALUES = False
 
 _ONE, _POWER = Real.of(1), Real.input("power")
 _LEAST_POWER = 2
-_HIGHEST_DEGREE = 29  # past it, even an escape radius of 2 would overflow float32
+_HIGHEST_DEGREE = 29  # Above this degree, even an escape radius of 2 would overflow float32.
 
 
 class Term(NamedTuple):
-    """factor * r^degree. The factor is never negative."""
+    """One term of a bound: factor * r^degree. The factor is never negative."""
 
     factor: Real
-    degree: int | Real  # one that is not whole is the Power parameter
+    degree: int | Real  # a whole number, or the Power parameter as a graph input
 
     @property
     def least_degree(self) -> int:
+        """Returns the degree, or its lowest possible value if it is the Power parameter."""
         return self.degree if isinstance(self.degree, int) else _LEAST_POWER
 
 
 class Growth(NamedTuple):
-    """A size of `leading`, give or take the sum of the `rest`, whose degrees are lower."""
+    """Bounds on a value's magnitude: it is `leading`, plus or minus the sum of the `rest`, whose degrees are lower."""
 
     leading: Term | None  # None if the terms of the highest degree may cancel
     rest: tuple[Term, ...] = ()
@@ -45,22 +46,23 @@ class Growth(NamedTuple):
 
     @property
     def is_monic(self) -> bool:
-        """Whether a large z is raised to the degree, and no more than that."""
+        """Tells whether the leading term is r^degree with a factor of 1, and a degree above 1."""
         return self.leading is not None and self.leading.least_degree > 1 and self.leading.factor.node == _ONE.node
 
     @property
     def remainder_squared(self) -> Real | None:
-        """How far the size may be from r^degree, squared, if that is the same at every r."""
+        """Returns the square of how far the magnitude may be from r^degree, or None if that depends on r."""
         if not (self.is_monic and len(self.rest) == 1 and self.rest[0].least_degree == 0):
             return None
         factor = self.rest[0].factor
         return Real(factor.node.args[0]) if factor.node.op is Op.SQRT else factor * factor
 
     def adds_only(self, value: Complex) -> bool:
+        """Tells whether the bounds are exactly r^degree plus or minus |value|, as for z^degree + value."""
         return self.remainder_squared is not None and self.rest[0].factor.node == length(value).node
 
     def outruns(self, radius: Real) -> Bool | bool:
-        """Whether every z past the radius is sent further out."""
+        """Tells whether the step sends every z beyond the radius further out."""
         if self.leading is None or self.leading.least_degree < 2:
             return False
 
@@ -71,10 +73,13 @@ class Growth(NamedTuple):
 
 
 def growth_of(step: Complex, z: Complex, previous: Complex) -> Growth | None:
-    """None unless the step is a polynomial in z and the z before, their parts, and the absolute values of those."""
+    """Returns bounds on the magnitude of a step, or None if it is not a polynomial.
+
+    The polynomial may be in z, the previous z, their parts, and the absolute values of those.
+    """
     ordered = in_order([step.node])
     varying = downstream([z.node, previous.node], ordered)
-    # Until an orbit escapes, and afterwards if it goes on growing, the z before is the smaller.
+    # When an orbit escapes, and afterwards if it keeps growing, the previous z is smaller than z.
     known: dict[Node, Growth | None] = {z.node: Growth(Term(_ONE, 1)), previous.node: Growth(None, (Term(_ONE, 1),))}
     for node in ordered:
         if node not in varying:
@@ -91,6 +96,7 @@ def _size(node: Node) -> Real:
 
 
 def _of_node(node: Node, known: dict[Node, Growth | None]) -> Growth | None:
+    """Derives a node's bounds from those of its arguments, or returns None if they cannot be derived."""
     if (source := _same_size(node)) is not None:
         return known[source]
     if (base := _raised_to_the_power(node)) is not None:
@@ -107,14 +113,14 @@ def _of_node(node: Node, known: dict[Node, Growth | None]) -> Growth | None:
             return _product(*operands)
         case Op.DOT | Op.STRETCH:
             product = _product(*operands)
-            return product if node.op is Op.DOT and node.args[0] == node.args[1] else product and _at_most(product)
+            return product if node.op is Op.DOT and node.args[0] == node.args[1] else product and _upper_bound(product)
         case Op.JOIN | Op.PART:
-            return _at_most(*operands)
+            return _upper_bound(*operands)
     return None
 
 
 def _same_size(node: Node) -> Node | None:
-    """The value that this one is, but for signs and the order of its parts."""
+    """Returns the node that this one equals apart from signs and the order of its parts, or None."""
     if node.op is Op.ABS:
         return node.args[0]
     if node.op is Op.STRETCH and node.args[1].op is Op.CONSTANT:
@@ -126,6 +132,7 @@ def _same_size(node: Node) -> Node | None:
 
 
 def _unsigned(node: Node) -> Node:
+    """Strips negations and absolute values from a node."""
     is_negated = node.op is Op.MULTIPLY and node.args[1] == Real.of(-1).node
     if node.op is Op.ABS or is_negated:
         return _unsigned(node.args[0])
@@ -133,7 +140,7 @@ def _unsigned(node: Node) -> Node:
 
 
 def _raised_to_the_power(node: Node) -> Node | None:
-    """The base, if the node is the polar form of base^power."""
+    """Returns the base if the node is the polar form of base^power, and otherwise None."""
     if node.op is not Op.SCALE:
         return None
     turn, size = node.args
@@ -147,12 +154,12 @@ def _raised_to_the_power(node: Node) -> Node | None:
 def _sum(a: Growth, b: Growth) -> Growth | None:
     low, high = sorted((a, b), key=lambda growth: max(term.least_degree for term in growth.terms))
     if max(term.least_degree for term in low.terms) < max(term.least_degree for term in high.terms):
-        return Growth(high.leading, _merged([*high.rest, *low.terms])) if _is_whole(low) else None
-    return _at_most(a, b)
+        return Growth(high.leading, _merged([*high.rest, *low.terms])) if _has_whole_degrees(low) else None
+    return _upper_bound(a, b)
 
 
 def _product(a: Growth, b: Growth) -> Growth | None:
-    if not (_is_whole(a) and _is_whole(b)):
+    if not (_has_whole_degrees(a) and _has_whole_degrees(b)):
         return None
     first, *others = (
         Term(one.factor * other.factor, one.least_degree + other.least_degree)
@@ -163,16 +170,19 @@ def _product(a: Growth, b: Growth) -> Growth | None:
     return Growth(first, _merged(others)) if a.leading and b.leading else Growth(None, _merged([first, *others]))
 
 
-def _at_most(*growths: Growth) -> Growth | None:
+def _upper_bound(*growths: Growth) -> Growth | None:
+    """Returns only an upper bound, with no leading term: the sum of all the terms of the given bounds."""
     terms = [term for growth in growths for term in growth.terms]
-    return Growth(None, _merged(terms)) if all(map(_is_whole, growths)) else None
+    return Growth(None, _merged(terms)) if all(map(_has_whole_degrees, growths)) else None
 
 
-def _is_whole(growth: Growth) -> bool:
+def _has_whole_degrees(growth: Growth) -> bool:
+    """Tells whether every degree is a fixed whole number, and not the Power parameter."""
     return all(isinstance(term.degree, int) for term in growth.terms)
 
 
 def _merged(terms: list[Term]) -> tuple[Term, ...]:
+    """Adds up the terms that have the same degree."""
     factors: dict[int, Real] = {}
     for term in terms:
         degree = term.least_degree

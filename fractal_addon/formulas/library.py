@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 
 class BuiltIn(NamedTuple):
+    """A built-in formula: its tooltip, its text, and a good view of each form."""
+
     help: str
     text: str
-    # Parameters that show each form well. The sidebar sets them when the formula is picked from its menu.
+    # These parameters show each form well. The sidebar sets them when the formula is picked from its menu.
     mandelbrot: Mapping[str, Any]
     julia: Mapping[str, Any]
 

@@ -1,4 +1,4 @@
-"""A formula's text as statements and expression trees. Each keeps its place, so that a message can point at it."""
+"""The formula parser. Statements and expression trees keep their places in the text, for error messages."""
 
 import functools
 import re
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..errors import InputError
 
 MOST_LETTERS = 8000
-_MOST_DEPTH = 100  # of a tree. A sum of n terms is n deep
+_MOST_DEPTH = 100  # This limits the depth of an expression tree. A sum of n terms is n deep.
 LONGEST_NAME = 24
 
 DIRECTIVES = ("start", "slider", "escape", "converge")
@@ -21,25 +21,29 @@ _TOKEN = re.compile(
     r"|(?P<raised>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)|(?P<sign>\*\*|[<>=!]=|&&|\|\|(?=\s)|[-+*/^()|,<>=:;\n−×·÷≤≥\xa0])",
     re.ASCII | re.IGNORECASE,
 )
-# As pasted from a web page, or typed by a programmer.
+# These spellings are accepted because people paste them from web pages, or know them from programming.
 _SPELLINGS = {"**": "^", "−": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "π": "pi", "\n": _END}
 _SPELLINGS |= {"&&": "and", "||": "or"}
 _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
-# How tightly each operator holds its operands.
+# These are the operators' precedences, from the loosest to the tightest.
 _CHOICE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 10)
 _INFIX = {"if": _CHOICE, "or": _OR, "and": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
 _INFIX |= dict.fromkeys(COMPARISONS, _COMPARISON)
 
 
 class Token(NamedTuple):
-    kind: str  # number, name, or else the same as its text
+    """A word, number or sign of a formula. `place` is its offset in the text."""
+
+    kind: str  # "number", "name", or else the same as the text
     text: str
     place: int
 
 
 class Expression(NamedTuple):
-    kind: str  # number, name, call, negate, pair, or an operator
+    """A node of an expression tree. `place` is the offset of its token in the text."""
+
+    kind: str  # "number", "name", "call", "negate", "pair", or an operator
     text: str
     place: int
     operands: tuple["Expression", ...] = ()
@@ -52,12 +56,15 @@ class Expression(NamedTuple):
 
 
 class Statement(NamedTuple):
-    directive: str  # empty for a part of the step
+    """One statement of a formula, in the form `[directive] [target =] value`."""
+
+    directive: str  # one of DIRECTIVES, or empty for a part of the step
     target: Token | None  # the variable that it sets
     value: Expression
 
 
 def mistake(text: str, place: int, cause: str) -> InputError:
+    """Builds an error that points at a place in the formula's text, and quotes what stands there."""
     line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
     where = f"line {line}, column {column}" if "\n" in text else f"column {column}"
     following = text[place:].partition("\n")[0].strip()
@@ -73,6 +80,7 @@ def parsed(text: str) -> tuple[Statement, ...]:
 
 
 def _tokens(text: str) -> Iterator[Token]:
+    """Yields the tokens in their standard spelling. A newline outside brackets ends a statement."""
     place = open_brackets = 0
     while place < len(text):
         if not (found := _TOKEN.match(text, place)):
@@ -92,6 +100,8 @@ def _tokens(text: str) -> Iterator[Token]:
 
 
 class _FormulaParser:
+    """A precedence-climbing parser for one formula's text."""
+
     def __init__(self, text: str) -> None:
         self._text, self._waiting = text, list(_tokens(text))[::-1]
         self._nesting = 0
@@ -107,9 +117,11 @@ class _FormulaParser:
         return self._waiting[-1]
 
     def _take(self, *kinds: str) -> Token | None:
+        """Consumes and returns the next token if it is of one of these kinds, and otherwise returns None."""
         return self._waiting.pop() if self._next.kind in kinds else None
 
     def _expect(self, kind: str, cause: str) -> Token:
+        """Consumes a token of this kind, or raises an error with `cause` or a more specific hint."""
         if token := self._take(kind):
             return token
         hints = {"=": "Only a name can be set. To compare, write ==.", ",": "Decimals take a point, as in 0.5."}
@@ -142,13 +154,13 @@ class _FormulaParser:
             raise mistake(self._text, token.place, f"An expression may chain or nest {_MOST_DEPTH} operations at most.")
 
     def _expression(self, weakest: int) -> Expression:
-        """Takes operators for as long as they hold more tightly than `weakest`."""
+        """Parses an expression, taking operators for as long as they bind more tightly than `weakest`."""
         self._nesting += 1
         self._check_depth(self._nesting, self._next)
         left, last, compared = self._operand(), "", None
         while True:
             token = self._next
-            is_implied = token.kind in ("name", "(")  # as in 2z
+            is_implied = token.kind in ("name", "(")  # A product may be implied, as in 2z.
             strength = _PRODUCT if is_implied else _INFIX.get(token.kind, 0)
             if strength <= weakest:
                 break
@@ -159,7 +171,7 @@ class _FormulaParser:
             if operator == "if":
                 self._expect("else", "A choice is written: A if TEST else B")
                 left = self._node("if", token, right, left, self._expression(0))
-            elif compared and last in COMPARISONS and operator in COMPARISONS:  # as in 0 < x < 1
+            elif compared and last in COMPARISONS and operator in COMPARISONS:  # Comparisons chain: 0 < x < 1.
                 left = self._node("and", token, left, self._node(operator, token, compared, right))
             else:
                 left = self._node(operator, token, left, right)
@@ -168,6 +180,7 @@ class _FormulaParser:
         return left
 
     def _operand(self) -> Expression:
+        """Parses a number, a name, a call, a prefix operator, or an expression in brackets or bars."""
         token = self._take("number", "name", "(", "|", "-", "+", "not")
         if token is None:
             comment = " A # starts a comment." * ("#" in self._text and self._next.kind == _END)
@@ -192,6 +205,7 @@ class _FormulaParser:
         return self._node(token.kind, token)
 
     def _listed(self, bracket: Token) -> list[Expression]:
+        """Parses expressions separated by commas, up to and including the closing bracket."""
         parts = [self._expression(0)]
         while self._take(","):
             parts.append(self._expression(0))
