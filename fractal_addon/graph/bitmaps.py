@@ -1,4 +1,4 @@
-"""A small image, which the TEXEL ops read."""
+"""Small images, which the TEXEL ops read."""
 
 import functools
 from dataclasses import dataclass
@@ -11,21 +11,25 @@ from ..digests import digest
 
 @dataclass(frozen=True, repr=False)
 class Bitmap:
+    """An immutable, hashable RGBA image that can be embedded in a graph."""
+
     width: int
     height: int
-    rgba: bytes  # a byte to a channel, bottom row first
+    rgba: bytes  # one byte per channel, bottom row first
 
     @classmethod
     def of(cls, pixels: NDArray[np.uint8]) -> "Bitmap":
-        """From rows of RGBA, top row first."""
+        """Builds a bitmap from rows of RGBA pixels, top row first."""
         return cls(pixels.shape[1], pixels.shape[0], pixels[::-1].tobytes())
 
     @property
     def pixels(self) -> NDArray[np.uint8]:
+        """Returns the rows of RGBA pixels, top row first."""
         return np.frombuffer(self.rgba, np.uint8).reshape(self.height, self.width, 4)[::-1]
 
     @functools.cached_property
     def key(self) -> str:
+        """Returns a hash that identifies the image by its content."""
         return digest(self.width, self.rgba)
 
     def __repr__(self) -> str:
@@ -33,10 +37,11 @@ class Bitmap:
 
     @functools.cached_property
     def _channels(self) -> NDArray[np.float64]:
+        """Returns the pixels as floats from 0 to 1, with shape (4, pixel count) and the bottom row first."""
         return np.ascontiguousarray(self.pixels[::-1].reshape(-1, 4).T) / 255
 
     def color_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:
-        """Shape (3, n), for n places."""
+        """Returns the unfiltered RGB at n points of the unit square, with shape (3, n)."""
         return self._channels[:3].take(self._index(place), 1, mode="clip")
 
     def alpha_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:

@@ -14,46 +14,52 @@ N = TypeVar("N", bound=Numeric)
 _BILINEAR = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
 
 
-def _signed(x: Any, rate: Any) -> Any:
+def _abs_derivative(x: Any, rate: Any) -> Any:
+    """Multiplies `rate` by the sign of x, component by component, which gives the derivative of abs(x)."""
     return maths.stretch(rate, maths.sign(x)) if isinstance(x, Complex) else rate * maths.sign(x)
 
 
-def _limited(z: Complex, bound: Real, rate: Complex) -> Complex:
+def _limit_derivative(z: Complex, bound: Real, rate: Complex) -> Complex:
+    """Returns the derivative of the LIMIT op: `rate` for each component within the bound, and otherwise 0."""
     return Complex.join(maths.select(abs(z.x) < bound, rate.x, 0), maths.select(abs(z.y) < bound, rate.y, 0))
 
 
-# Each takes the result, the arguments and then their rates.
+# Each differentiation rule takes the op's result, its arguments, and then the arguments' derivatives.
 _RULES: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda _, a, b, da, db: da + db,
     Op.SUBTRACT: lambda _, a, b, da, db: da - db,
     Op.DIVIDE: lambda ratio, a, b, da, db: (da - ratio * db) / b,
     Op.RECIPROCAL: lambda inverse, a, da: -(inverse * inverse * da),
     Op.POWER: lambda power, a, b, da, db: power * b / a * da + power * maths.log(a) * db,
-    Op.LOG: lambda _, a, da: da / maths.maximum(a, 0),  # the logarithm is flat below zero
+    Op.LOG: lambda _, a, da: da / maths.maximum(a, 0),  # The logarithm is constant below zero.
     Op.EXP: lambda result, a, da: result * da,
     Op.SQRT: lambda root, a, da: da / (root * 2),
     Op.SIN: lambda _, a, da: maths.cos(a) * da,
     Op.COS: lambda _, a, da: -(maths.sin(a) * da),
     Op.ATAN2: lambda _, y, x, dy, dx: (x * dy - y * dx) / (x * x + y * y),
-    Op.ABS: lambda _, a, da: _signed(a, da),
+    Op.ABS: lambda _, a, da: _abs_derivative(a, da),
     Op.MIN: lambda _, a, b, da, db: maths.select(a < b, da, db),
     Op.MAX: lambda _, a, b, da, db: maths.select(a < b, db, da),
-    Op.LIMIT: lambda _, z, bound, dz, __: _limited(z, bound, dz),
+    Op.LIMIT: lambda _, z, bound, dz, __: _limit_derivative(z, bound, dz),
     Op.SELECT: lambda _, condition, a, b, __, da, db: maths.select(condition, da, db),
 }
 
 
 def derivative(value: N, rates: Sequence[tuple[Value, Value]]) -> N:
-    """How fast `value` changes, given how fast some of its ingredients do."""
+    """Returns the derivative of `value` by forward-mode differentiation.
+
+    `rates` pairs some of the values that it depends on with their own derivatives. Other inputs count as constant.
+    """
     known = {ingredient.node: rate.node for ingredient, rate in rates}
     for node in in_order([value.node]):
         changes = any(arg in known for arg in node.args)
         if changes and node not in known and node.type is not Type.BOOL and node.op not in (Op.FLOOR, Op.SIGN):
-            known[node] = _rate(node, known)
+            known[node] = _node_derivative(node, known)
     return type(value)(known[value.node]) if value.node in known else value.of(0)
 
 
-def _rate(node: Node, known: dict[Node, Node]) -> Node:
+def _node_derivative(node: Node, known: dict[Node, Node]) -> Node:
+    """Returns the derivative of one node by the chain rule, given the `known` derivatives of its arguments."""
     args = node.args
     if node.op in _BILINEAR:
         a, b = args

@@ -1,4 +1,4 @@
-"""Functions of traced values: the remaining core ops, then compounds of them."""
+"""Mathematical functions of traced values: first the ops that have no Python operator, then functions built on them."""
 
 from typing import Any, TypeVar, overload
 
@@ -15,6 +15,7 @@ Ordered = TypeVar("Ordered", Real, Vector)
 
 
 def _real(op: Op, *args: Real | float) -> Real:
+    """Applies an op to real arguments, turning any plain numbers into constants."""
     return Real(apply(op, *(Real.of(arg).node for arg in args)))
 
 
@@ -51,7 +52,7 @@ def sign(x: Flat) -> Flat:
 
 
 def fold(z: Complex) -> Complex:
-    """Into the first quadrant."""
+    """Reflects z into the first quadrant, by taking the absolute value of each component."""
     return Complex(apply(Op.ABS, z.node))
 
 
@@ -64,11 +65,13 @@ def reciprocal(z: Complex) -> Complex:
 
 
 def look_up(table: Table, position: Real) -> Vector:
-    # A subclass may have a name or other fields, which are no part of the node.
+    """Returns the table's colour at a position from 0 to 1."""
+    # A subclass may have a name or other fields. The copy keeps them out of the node's identity.
     return Vector(apply(Op.LOOK_UP, position.node, attr=Table(table.stops, table.stepped)))
 
 
 def texel(bitmap: Bitmap, place: Complex) -> Vector:
+    """Returns the bitmap's unfiltered RGB at a point of the unit square."""
     return Vector(apply(Op.TEXEL, place.node, attr=bitmap))
 
 
@@ -77,11 +80,12 @@ def texel_alpha(bitmap: Bitmap, place: Complex) -> Real:
 
 
 def limit(z: Complex, bound: float) -> Complex:
+    """Clamps each component of z to the range from -bound to bound."""
     return Complex(apply(Op.LIMIT, z.node, Real.of(bound).node))
 
 
 def stretch(z: Complex, by: Complex | complex) -> Complex:
-    """The product part by part."""
+    """Multiplies two complex numbers component by component, as 2D vectors."""
     return Complex(apply(Op.STRETCH, z.node, Complex.of(by).node))
 
 
@@ -94,6 +98,7 @@ def maximum(a: Ordered, b: Ordered | float) -> Ordered:
 
 
 def greatest_part(vector: Vector) -> Real:
+    """Returns the largest of the vector's three components."""
     return maximum(maximum(vector.x, vector.y), vector.z)
 
 
@@ -102,17 +107,23 @@ def dot(a: N, b: N) -> Real:
 
 
 def bounded(z: Complex, radius: Real | float) -> Bool:
-    """|z| <= radius, for a radius of 1 or more."""
+    """Tells whether |z| <= radius. The radius must be 1 or more."""
     return Bool(apply(Op.BOUNDED, z.node, Real.of(radius * radius).node))
 
 
 def white_noise(point: Vector) -> Vector:
-    """Keep zero out of `point`: -0.0 hashes differently from 0.0, and back ends differ on which they make."""
+    """Hashes a point to three random numbers from 0 to 1.
+
+    No coordinate may be zero: -0.0 hashes differently from 0.0, and back ends differ on which one they produce.
+    """
     return Vector(apply(Op.WHITE_NOISE, point.node))
 
 
 def noise(point: Vector, detail: int, roughness: Real | float = 0.5, w: Real | None = None) -> Real:
-    """Smooth noise around 0.5, of `detail` + 1 octaves. Coordinates must stay under 100,000 in the finest."""
+    """Returns smooth noise around 0.5, with `detail` + 1 octaves. `w` is an optional fourth coordinate.
+
+    Coordinates must stay under 100,000 in the finest octave.
+    """
     return Real(apply(Op.NOISE, point.node, Real.of(roughness).node, *([] if w is None else [w.node]), attr=detail))
 
 
@@ -121,12 +132,13 @@ def select(condition: Bool, then: N, otherwise: N | float) -> N: ...
 @overload
 def select(condition: Bool, then: float, otherwise: Real | float) -> Real: ...
 def select(condition: Bool, then: Any, otherwise: Any) -> Any:
+    """Returns `then` where the condition holds, and `otherwise` elsewhere. Both values must be finite."""
     kind = type(then) if isinstance(then, Numeric) else Real
     return kind(apply(Op.SELECT, condition.node, kind.of(then).node, kind.of(otherwise).node))
 
 
 def norm(z: Complex | Vector) -> Real:
-    """|z| squared."""
+    """Returns the squared length, |z|²."""
     return Real(apply(Op.DOT, z.node, z.node))
 
 
@@ -139,7 +151,7 @@ def normalized(vector: Vector) -> Vector:
 
 
 def turn(angle: Real) -> Complex:
-    """Multiplying by this turns a point counter-clockwise."""
+    """Returns the unit complex number at this angle. Multiplying by it rotates a point counter-clockwise."""
     angle.node.label = angle.node.label or "angle"
     return Complex.join(cos(angle), sin(angle))
 
@@ -149,7 +161,7 @@ def clamp(x: Real, low: float = 0.0, high: float = 1.0) -> Real:
 
 
 def smoothstep(x: Real) -> Real:
-    """Eases from 0 to 1 as x does."""
+    """Eases from 0 to 1 as x goes from 0 to 1, and is constant outside that range."""
     held = named("eased", clamp(x))
     return held * held * (3 - held * 2)
 
@@ -169,5 +181,8 @@ def trunc(x: Real) -> Real:
 
 @function
 def wrap(whole: Real, period: Real) -> Real:
-    """A whole number modulo another, never negative. The half keeps a GPU's rough division on the right side."""
+    """Returns one whole number modulo another, which is never negative.
+
+    Adding 0.5 keeps a GPU's inexact division from rounding to the wrong side of a whole number.
+    """
     return whole - floor((whole + 0.5) / period) * period

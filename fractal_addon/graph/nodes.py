@@ -1,4 +1,4 @@
-"""The graph as back ends read it. Equal expressions are equal nodes, so each is computed once."""
+"""The graph's data structures, which back ends read. Equal expressions are equal nodes, so each is computed once."""
 
 from __future__ import annotations
 
@@ -12,11 +12,13 @@ from .ops import SIGNATURES, Op, Type
 
 
 class Node:
+    """One op applied to argument nodes. `attr` holds the op's static data, such as a constant or an input's name."""
+
     __slots__ = ("_digest", "args", "attr", "label", "op", "type")
 
     def __init__(self, op: Op, kind: Type, args: tuple[Node, ...] = (), attr: Any = None, label: str = "") -> None:
         self.op, self.type, self.args, self.attr = op, kind, args, attr
-        self.label = label  # a name for exported source; no part of the node's identity
+        self.label = label  # a variable name for exported source, which is not part of the node's identity
         # Comparing digests is quick; comparing shared subgraphs would take exponential time.
         self._digest = digest(op.name, kind.name, args, attr)
 
@@ -32,43 +34,49 @@ class Node:
 
 @dataclass(frozen=True)
 class Function:
-    """A closed graph: its outputs depend on its inputs alone."""
+    """A self-contained graph, whose outputs depend only on its listed inputs."""
 
     name: str
     inputs: tuple[Node, ...]
     outputs: tuple[Node, ...]
     output_names: tuple[str, ...]
-    per_cell: bool = field(default=False, kw_only=True)  # neighbouring points mostly pass the same arguments
+    per_cell: bool = field(default=False, kw_only=True)  # whether neighbouring points usually pass the same arguments
 
     @classmethod
     def of(cls, name: str, outputs: Mapping[str, Node]) -> Function:
+        """Builds a function whose inputs are all the INPUT nodes that `outputs` depend on."""
         inputs = tuple(node for node in in_order(outputs.values()) if node.op is Op.INPUT)
         return cls(name, inputs, tuple(outputs.values()), tuple(outputs))
 
 
 @dataclass(frozen=True)
 class Loop:
-    """`while steps < count and within(state): state = step(state)`.
+    """The graph's one form of loop: `while steps < count and within(state): state = step(state)`.
 
-    A LOOP node's arguments are the count, the promises of `iterate`, then the body's inputs: the
-    state, and the outer values that it reads. The body's outputs are `within`, then the next state.
-    The results are the steps taken, whether it escaped, the last state, and that state again but
-    zero where it did not escape.
+    A LOOP node's arguments are the count, the optimisation hints of `iterate`, and then the body's inputs, which are
+    the state and the outer values that the body reads. The body's outputs are `within` and then the next state. The
+    node's results are the number of steps taken, whether the point escaped, the last state, and the last state again
+    but with zeros where the point did not escape.
     """
 
     body: Function
-    overflows: bool  # one more step after escape may pass the range of float32
-    degree: int = 0
+    overflows: bool  # whether one more step after escape may overflow float32
+    degree: int = 0  # the `degree` hint of `iterate`, or 0 if there is none
 
-    FIRST_INPUT = 4  # among the arguments, after the count and the promises: permanent, interior and remainder_squared
+    # The body's inputs start at this argument, after the count, `permanent`, `interior` and `remainder_squared`.
+    FIRST_INPUT = 4
 
     @property
     def width(self) -> int:
+        """Returns the number of state variables."""
         return len(self.body.outputs) - 1
 
     @functools.cached_property
     def controlling(self) -> list[int]:
-        """The members of the state that escape depends on. The rest only keep records."""
+        """Returns the indices of the state variables that the escape test depends on, directly or through others.
+
+        The remaining variables only keep records, such as a derivative or a sum.
+        """
         state, roots = self.body.inputs[: self.width], self.body.outputs[:1]
         for _ in state:
             read = in_order(roots)
@@ -78,12 +86,15 @@ class Loop:
 
     @functools.cached_property
     def step(self) -> Function:
-        """Its body, without the test."""
+        """Returns the body as a function that computes only the next state, without the escape test."""
         return Function(self.body.name, self.body.inputs, self.body.outputs[1:], self.body.output_names[1:])
 
     @functools.cached_property
     def without_records(self) -> tuple[Loop, list[int]]:
-        """A loop that stops at the same step, and which of this one's inputs it takes."""
+        """Returns a loop with only the controlling state variables, and the indices of the inputs that it keeps.
+
+        The reduced loop stops at the same step as this one.
+        """
         body, kept = self.body, self.controlling
         outputs = [0, *(1 + index for index in kept)]
         needed = set(in_order(body.outputs[index] for index in outputs))
@@ -94,22 +105,25 @@ class Loop:
 
     @property
     def last_state(self) -> range:
+        """Returns the indices of the results that hold the last state."""
         return range(2, 2 + self.width)
 
     @property
     def escape_state(self) -> range:
+        """Returns the indices of the results that hold the state at escape, which is zero if there was no escape."""
         return range(2 + self.width, 2 + 2 * self.width)
 
 
 def apply(op: Op, *args: Node, attr: Any = None) -> Node:
-    """The node for an op, or a simpler one of the same value."""
+    """Type-checks the arguments and returns the node for an op, or a simpler node that has the same value."""
     kind = SIGNATURES[op].get(tuple(arg.type for arg in args))
     if kind is None:
         raise TypeError(f"{op.name} does not take ({', '.join(arg.type.value for arg in args)})")
-    return _simpler(op, args, attr) or Node(op, kind, args, attr)
+    return _simplify(op, args, attr) or Node(op, kind, args, attr)
 
 
-def _simpler(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
+def _simplify(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
+    """Returns a simpler equivalent of the op by an identity such as x + 0 = x, or None if none applies."""
     first, last = args[0], args[-1]
     if op is first.op is Op.NOT:
         return first.args[0]
@@ -118,24 +132,25 @@ def _simpler(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
     if op is Op.PART and first.op is Op.CONSTANT:
         parts = first.attr if first.type is Type.VECTOR else (first.attr.real, first.attr.imag)
         return Node(Op.CONSTANT, Type.REAL, attr=parts[attr])
-    if op in (Op.MULTIPLY, Op.SCALE, Op.STRETCH) and _is_all(first, 0):
+    if op in (Op.MULTIPLY, Op.SCALE, Op.STRETCH) and _equals_constant(first, 0):
         return first
-    if op is Op.MULTIPLY and _is_all(last, 0):
+    if op is Op.MULTIPLY and _equals_constant(last, 0):
         return last
     neutral = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.SCALE: 1, Op.DIVIDE: 1}.get(op)
-    if _is_all(last, neutral):
+    if _equals_constant(last, neutral):
         return first
-    if op in (Op.ADD, Op.MULTIPLY) and _is_all(first, neutral):
+    if op in (Op.ADD, Op.MULTIPLY) and _equals_constant(first, neutral):
         return last
     return None
 
 
-def _is_all(node: Node, number: int | None) -> bool:
+def _equals_constant(node: Node, number: int | None) -> bool:
+    """Tells whether the node is a constant equal to `number`, or a constant vector with it in every component."""
     return node.op is Op.CONSTANT and node.attr in (number, (number,) * 3)
 
 
 def in_order(roots: Iterable[Node]) -> list[Node]:
-    """Every node that `roots` depend on, once, each after its arguments."""
+    """Returns `roots` and all that they depend on in topological order: each node once, after its arguments."""
     ordered: dict[Node, None] = {}
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
@@ -149,7 +164,7 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
 
 
 def downstream(sources: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
-    """The `sources`, and every node of `ordered` that depends on one."""
+    """Returns the `sources` and every node of `ordered` that depends on one. `ordered` is in topological order."""
     reached = set(sources)
     for node in ordered:
         if not reached.isdisjoint(node.args):
@@ -158,7 +173,10 @@ def downstream(sources: Iterable[Node], ordered: Iterable[Node]) -> set[Node]:
 
 
 def invariants(outputs: Sequence[Node], changing: Iterable[Node]) -> list[Node]:
-    """What a loop's body reads that does not depend on `changing`, and so can be computed once, before the loop."""
+    """Returns the values that a loop's body reads but that do not depend on `changing`.
+
+    These loop invariants can be computed once, before the loop. Constants are left out.
+    """
     ordered = in_order(outputs)
     changed = downstream(changing, ordered)
     read = [arg for node in ordered if node in changed for arg in node.args]
@@ -166,6 +184,7 @@ def invariants(outputs: Sequence[Node], changing: Iterable[Node]) -> list[Node]:
 
 
 def substitute(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
+    """Rebuilds `roots` with each key of `replacements` swapped for its value."""
     roots = tuple(roots)
     new = dict(replacements)
     for node in in_order(roots):

@@ -1,17 +1,21 @@
-"""The types and operations that every back end implements, each with its one meaning."""
+"""The types and operations that every back end implements, each with one stated meaning."""
 
 from enum import Enum
 
 
 class Type(Enum):
+    """The type of a node's value."""
+
     BOOL = "bool"
     REAL = "real"
     COMPLEX = "complex"
     VECTOR = "vector"
-    RESULTS = "results"  # of a call or a loop; only Op.RESULT reads it
+    RESULTS = "results"  # all the outputs of a call or a loop, which only Op.RESULT reads
 
 
 class Op(Enum):
+    """A primitive operation. Each member's value states its meaning, where a, b and c are its arguments in order."""
+
     CONSTANT = "the number or numbers in `attr`"
     INPUT = "the enclosing function's input named `attr`"
     CALL = "the outputs of the function in `attr`"
@@ -57,7 +61,7 @@ class Op(Enum):
 
 _B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
 
-# For each op, the result type of each list of argument types that it takes.
+# For each op, this maps every accepted list of argument types to the result type.
 SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     **{op: {(t, t): t for t in (_R, _C, _V)} for op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)},
     **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.ATAN2)},

@@ -1,4 +1,4 @@
-"""Clamps that keep an expression finite, put only where it could overflow.
+"""Clamps that keep an expression finite, inserted only where it could overflow.
 
 In a shader, infinity soon becomes NaN, and NaN leaks through every blend and turns the pixel black.
 """
@@ -12,18 +12,20 @@ from .ops import Op, Type
 from .values import Complex, Real
 
 _PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
-_SMALL = (Op.SIN, Op.COS, Op.SIGN, Op.ATAN2)
+_BOUNDED_OPS = (Op.SIN, Op.COS, Op.SIGN, Op.ATAN2)
 
 
 def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: float) -> list[Node]:
-    """`outputs` with no factor, and no result, past `largest`, whose square must be well within a float's range.
+    """Returns `outputs` with clamps inserted, so that no factor of a product and no result exceeds `largest`.
 
-    `bounds` are the greatest sizes of some nodes, which are left as they are. Other inputs are below `largest`.
+    The square of `largest` must be well within a float's range. `bounds` gives the greatest magnitudes of some nodes,
+    which are left as they are. Other inputs are assumed to be below `largest`.
     """
     new = {node: (node, bound) for node, bound in bounds.items()}
-    highest_exponent = math.log(largest) * 2 / 3  # leaves room for the derivative, which is a multiple of the value
+    highest_exponent = math.log(largest) * 2 / 3  # This leaves room for the derivative, a multiple of the value.
 
-    def held(node: Node) -> tuple[Node, float]:
+    def within_limit(node: Node) -> tuple[Node, float]:
+        """Returns the rewritten node and its bound, clamped if that bound exceeds `largest`."""
         value, bound = new[node]
         return (value, bound) if bound <= largest else (_clamped(value, largest), largest)
 
@@ -33,24 +35,26 @@ def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: fl
         if not node.args:
             new[node] = node, abs(node.attr) if node.op is Op.CONSTANT else largest
             continue
-        # A product of reals can be clamped afterwards. Any other would have turned to NaN by then.
-        holds_factors = node.op in _PRODUCTS and (node.op, node.type) != (Op.MULTIPLY, Type.REAL)
-        args, sizes = zip(*map(held if holds_factors else new.__getitem__, node.args), strict=True)
+        # A product of reals can be clamped afterwards. Other products would be NaN by then, so clamp their factors.
+        clamps_factors = node.op in _PRODUCTS and (node.op, node.type) != (Op.MULTIPLY, Type.REAL)
+        args, sizes = zip(*map(within_limit if clamps_factors else new.__getitem__, node.args), strict=True)
         if node.op is Op.EXP and sizes[0] > highest_exponent:
             args, sizes = (maths.minimum(Real(args[0]), highest_exponent).node,), (highest_exponent,)
-        if node.op is Op.RECIPROCAL:  # or else a divisor that underflows would give 0, and a pole would be a black hole
+        if node.op is Op.RECIPROCAL:
+            # Without this offset, a divisor that underflows would give 0, and a pole would be drawn as a black hole.
             args = ((Complex(args[0]) + 1 / largest).node,)
         value, bound = Node(node.op, node.type, args, node.attr, node.label), _bound(node, sizes)
         new[node] = (_clamped(value, largest), largest) if bound > 100 * largest * largest else (value, bound)
-    return [held(node)[0] for node in outputs]
+    return [within_limit(node)[0] for node in outputs]
 
 
 def _bound(node: Node, sizes: Sequence[float]) -> float:
+    """Returns an upper bound on a node's magnitude, given the bounds on its arguments."""
     if node.type is Type.BOOL:
         return 1
     if node.op in _PRODUCTS:
         return math.prod(sizes)
-    if node.op in _SMALL:
+    if node.op in _BOUNDED_OPS:
         return math.pi if node.op is Op.ATAN2 else 1
     match node.op:
         case Op.ADD | Op.SUBTRACT:

@@ -1,4 +1,4 @@
-"""Arithmetic on single Python numbers, for following one orbit. numpy would take twenty times as long."""
+"""Graph evaluation on single Python numbers, for following one orbit. numpy would take twenty times as long."""
 
 import math
 import operator
@@ -11,7 +11,8 @@ from .ops import Op
 from .values import Value
 
 
-def _by_parts(run: Callable[..., float]) -> Callable[..., Any]:
+def _componentwise(run: Callable[..., float]) -> Callable[..., Any]:
+    """Extends a real function to complex numbers, by applying it to each component of its first argument."""
     return lambda a, *rest: complex(run(a.real, *rest), run(a.imag, *rest)) if isinstance(a, complex) else run(a, *rest)
 
 
@@ -31,12 +32,12 @@ _ROUTINES: dict[Op, Callable[..., Any]] = {
     Op.SIN: math.sin,
     Op.COS: math.cos,
     Op.ATAN2: lambda y, x: math.atan2(y + 0.0, x + 0.0),
-    Op.FLOOR: _by_parts(lambda a: float(math.floor(a))),
-    Op.ABS: _by_parts(abs),
-    Op.SIGN: _by_parts(lambda a: float((a > 0) - (a < 0))),
+    Op.FLOOR: _componentwise(lambda a: float(math.floor(a))),
+    Op.ABS: _componentwise(abs),
+    Op.SIGN: _componentwise(lambda a: float((a > 0) - (a < 0))),
     Op.MIN: min,
     Op.MAX: max,
-    Op.LIMIT: _by_parts(lambda a, bound: min(max(a, -bound), bound)),
+    Op.LIMIT: _componentwise(lambda a, bound: min(max(a, -bound), bound)),
     Op.LESS: operator.lt,
     Op.AT_MOST: operator.le,
     Op.BOUNDED: lambda z, limit: z.real * z.real + z.imag * z.imag <= limit,
@@ -50,9 +51,10 @@ _PARTS = operator.attrgetter("real"), operator.attrgetter("imag")
 
 
 class ScalarFunction:
-    """`outputs` as a function of their inputs by name. It has no vectors, noise, calls or loops.
+    """A callable that evaluates `outputs` from a mapping of input names to Python numbers.
 
-    As Python's own arithmetic does, it may raise OverflowError or ValueError past the range of a float.
+    It does not support vectors, noise, calls or loops. Like Python's own arithmetic, it may raise OverflowError or
+    ValueError beyond the range of a float.
     """
 
     def __init__(self, outputs: Sequence[Value]) -> None:
@@ -76,6 +78,7 @@ class ScalarFunction:
 
 
 def _routine(node: Node) -> Callable[..., Any]:
+    """Returns the Python function that computes a node's op."""
     if node.op is Op.PART:
         return _PARTS[node.attr]
     if node.op not in _ROUTINES:

@@ -1,4 +1,4 @@
-"""A table of colours, which the LOOK_UP op reads."""
+"""Colour lookup tables, which the LOOK_UP op reads."""
 
 import functools
 from dataclasses import dataclass
@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-TABLE_SIZE = 257  # Blender renders a ramp from a table of this size, so every back end does
-RAMP_STOPS = 32  # that a Color Ramp holds
+TABLE_SIZE = 257  # Blender renders a ramp from a table of this size, so every back end does the same.
+RAMP_STOPS = 32  # the most stops that a Color Ramp node can hold
 
 RGB = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Table:
+    """A colour ramp, defined by its stops and sampled into a table of fixed size."""
+
     stops: tuple[tuple[float, RGB], ...]  # position from 0 to 1, and linear colour
-    stepped: bool = False  # each stop holds until the next, in place of blending
+    stepped: bool = False  # whether each stop's colour holds until the next, without interpolation
 
     @functools.cached_property
     def table(self) -> NDArray[np.float64]:
-        """Shape (3, TABLE_SIZE)."""
+        """Returns the ramp sampled at evenly spaced positions, with shape (3, TABLE_SIZE)."""
         positions, colors = (np.array(column) for column in zip(*self.stops, strict=True))
         entries = np.linspace(0, 1, TABLE_SIZE)
         if self.stepped:
@@ -28,14 +30,14 @@ class Table:
         return np.stack([np.interp(entries, positions, channel) for channel in colors.T])
 
     @functools.cached_property
-    def _entries_and_rises(self) -> dict[int, tuple[NDArray[Any], NDArray[Any]]]:
-        """By the size of a float."""
+    def _entries_and_slopes(self) -> dict[int, tuple[NDArray[Any], NDArray[Any]]]:
+        """Returns the table and the differences between its neighbouring entries, keyed by a float's size in bytes."""
         return {size: (self.table.astype(f"f{size}"), np.diff(self.table).astype(f"f{size}")) for size in (4, 8)}
 
     def look_up(self, position: NDArray[Any]) -> NDArray[Any]:
-        """Shape (3, n), for n positions from 0 to 1."""
+        """Returns the colours at n positions from 0 to 1, with shape (3, n)."""
         scaled = position * (TABLE_SIZE - 1)
-        below, (table, slopes) = np.floor(scaled), self._entries_and_rises[scaled.itemsize]
+        below, (table, slopes) = np.floor(scaled), self._entries_and_slopes[scaled.itemsize]
         entry = below.astype(np.intp)
         colors = table.take(entry, 1, mode="clip")
         if not self.stepped:

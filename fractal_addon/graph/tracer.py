@@ -1,4 +1,4 @@
-"""Functions and loops: Python callbacks, traced once."""
+"""The tracer, which builds the graph's functions and loops by running Python callbacks once on traced values."""
 
 import functools
 import typing
@@ -17,14 +17,14 @@ V = TypeVar("V", bound=Value)
 
 
 def _members(value: Any, name: str) -> dict[str, Value]:
-    """A traced value, or a dict or NamedTuple of them, by name."""
+    """Returns a dict or NamedTuple of traced values as a dict. A single value is stored under `name`."""
     if isinstance(value, dict):
         return value
     return {name: value} if isinstance(value, Value) else value._asdict()
 
 
-def _like(model: T, nodes: typing.Iterable[Node]) -> T:
-    """Something shaped like `model`, made of other nodes."""
+def _structured_like(model: T, nodes: typing.Iterable[Node]) -> T:
+    """Wraps `nodes` in the same structure and types as `model`: a single value, a dict or a NamedTuple."""
     values = [type(member)(node) for member, node in zip(_members(model, "").values(), nodes, strict=True)]
     if isinstance(model, dict):
         return cast(T, dict(zip(model, values, strict=True)))
@@ -32,32 +32,37 @@ def _like(model: T, nodes: typing.Iterable[Node]) -> T:
 
 
 def _results(source: Node, model: T, first: int) -> T:
+    """Returns the results of a call or loop node from index `first` on, in the same structure as `model`."""
     members = _members(model, "").values()
-    return _like(model, (Node(Op.RESULT, member.type, (source,), i) for i, member in enumerate(members, first)))
+    return _structured_like(
+        model, (Node(Op.RESULT, member.type, (source,), i) for i, member in enumerate(members, first))
+    )
 
 
 def function_of(outputs: Mapping[str, Value]) -> Function:
-    """The function of whichever inputs `outputs` use."""
+    """Builds an unnamed function from `outputs` and whichever inputs they use."""
     return Function.of("", {name: value.node for name, value in outputs.items()})
 
 
 def with_inputs(values: Mapping[str, V], given: Mapping[str, Value]) -> dict[str, V]:
-    """`values`, with others in place of the inputs that have these names."""
+    """Returns `values` with each input that is named in `given` replaced by the given value."""
     replacements = {value.input(name).node: value.node for name, value in given.items()}
     nodes = substitute([value.node for value in values.values()], replacements)
     return {name: type(value)(node) for (name, value), node in zip(values.items(), nodes, strict=True)}
 
 
 def input_names(*values: Value) -> set[str]:
+    """Returns the names of all the inputs that the values depend on."""
     return {node.attr for node in in_order(value.node for value in values) if node.op is Op.INPUT}
 
 
 def traced_inputs(annotated: Any) -> dict[str, Any]:
-    """An input for each annotated argument of a function, or field of a NamedTuple."""
+    """Creates a graph input for each annotated argument of a function, or for each field of a NamedTuple."""
     return {name: kind.input(name) for name, kind in typing.get_type_hints(annotated).items() if name != "return"}
 
 
-def _traced(body: Callable[P, T], per_cell: bool) -> Callable[P, T]:
+def _trace_function(body: Callable[P, T], per_cell: bool) -> Callable[P, T]:
+    """Traces `body` once into a Function, and returns a wrapper that emits a CALL node each time it is called."""
     inputs = traced_inputs(body)
     model = cast(Callable[..., T], body)(**inputs)
     outputs = {name: value.node for name, value in _members(model, "result").items()}
@@ -76,17 +81,23 @@ def _traced(body: Callable[P, T], per_cell: bool) -> Callable[P, T]:
 
 
 def function(body: Callable[P, T]) -> Callable[P, T]:
-    """Keeps `body` whole in the graph, as a nested node group. Its annotations give the types."""
-    return _traced(body, per_cell=False)
+    """Decorates `body` so that the graph calls it, as a nested node group, instead of inlining it.
+
+    Its annotations give the types of its arguments.
+    """
+    return _trace_function(body, per_cell=False)
 
 
 def cell_function(body: Callable[P, T]) -> Callable[P, T]:
-    """A function of a grid cell, which numpy computes once per run of points in the same cell."""
-    return _traced(body, per_cell=True)
+    """Decorates a function of a grid cell as `function` does. numpy computes it once per run of points in a cell."""
+    return _trace_function(body, per_cell=True)
 
 
 def place_function(name: str, body: Callable[[Vector], T]) -> Callable[[Vector], T]:
-    """A function of a place that reads parameters too. They follow the place as further arguments."""
+    """Traces a function of a 3D position that also reads other graph inputs, such as parameters.
+
+    Those inputs become further arguments after the position, and the returned wrapper passes them automatically.
+    """
     own = Vector.input("place")
     model = body(own)
     closed = Function.of(name, {name: value.node for name, value in _members(model, "result").items()})
@@ -97,10 +108,12 @@ def place_function(name: str, body: Callable[[Vector], T]) -> Callable[[Vector],
 
 @dataclass(frozen=True, eq=False)
 class Orbit(Generic[T]):
+    """The traced results of a loop made by `iterate`."""
+
     steps: Real
     escaped: Bool
-    last: T  # where the loop stopped; reading it makes numpy follow interior points to the end
-    at_escape: T  # the same, but zero where it did not escape
+    last: T  # The state where the loop stopped. Reading it makes numpy follow interior points to the end.
+    at_escape: T  # the same state, but zero where the point did not escape
 
 
 def iterate(
@@ -115,19 +128,22 @@ def iterate(
     remainder_squared: Real | float = 0,
     overflows: bool = True,
 ) -> Orbit[T]:
-    """Steps the state, a value or a dict or NamedTuple of them, while it is `within` bounds, at most `count` times.
+    """Builds a loop that applies `step` to the state while it is `within` bounds, at most `count` times.
 
-    `count` is the same for every point. The rest are promises, which change no result and save time:
-    - `permanent`: a state out of bounds never comes back, so numpy can test rarely.
-    - `interior`: this point never escapes, so numpy can skip it.
-    - `degree`: `within` is `bounded` on the first member of the state, and each step raises its size to this
-      power, give or take the root of `remainder_squared`. So numpy can tell the step of escape without a replay.
-    - `overflows=False`: one step too many stays finite in float32, which saves nodes.
+    The state is a traced value, or a dict or NamedTuple of them. `count` must be the same for every point.
+
+    The keyword arguments are optimisation hints. They must be true, and then they save time and change no result:
+    - `permanent`: A state that is out of bounds never comes back, so numpy can test for escape less often.
+    - `interior`: This point never escapes, so numpy can skip it.
+    - `degree`: `within` is `bounded` on the first state variable, and each step raises that variable's magnitude to
+      this power, give or take the square root of `remainder_squared`. numpy can then work out the step of escape
+      without replaying steps.
+    - `overflows=False`: One step too many stays finite in float32, which saves nodes.
     """
     members = _members(start, "z")
-    scope = uuid.uuid4().hex  # tells this loop's state from that of a loop around it
+    scope = uuid.uuid4().hex  # This keeps the loop's state distinct from that of an enclosing loop.
     state = [Node(Op.INPUT, member.type, attr=scope + name) for name, member in members.items()]
-    current = _like(start, state)
+    current = _structured_like(start, state)
     outputs = [within(current).node, *(member.node for member in _members(step(current), "z").values())]
 
     outer = invariants(outputs, state)

@@ -1,4 +1,4 @@
-"""Traced values: Python arithmetic on them builds the graph."""
+"""Traced values, which build the graph when Python arithmetic is applied to them."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ V = TypeVar("V", bound="Value")
 
 
 class Value:
+    """A typed wrapper around a node, whose operators build new nodes instead of computing numbers."""
+
     type: ClassVar[Type]
-    _constant: ClassVar[Any]  # turns Python data into a constant's `attr`
+    _constant: ClassVar[Any]  # the function that converts Python data to a constant's `attr`
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -21,11 +23,12 @@ class Value:
 
     @classmethod
     def input(cls, name: str) -> Self:
+        """Returns the graph input that has this name."""
         return cls(Node(Op.INPUT, cls.type, attr=name))
 
     @classmethod
     def of(cls, value: Any) -> Self:
-        """`value` itself if it is traced, else the constant."""
+        """Returns `value` itself if it is already traced, and otherwise wraps it as a constant."""
         if isinstance(value, cls):
             return value
         return cls(Node(Op.CONSTANT, cls.type, attr=cls._constant(value)))
@@ -38,17 +41,18 @@ class Value:
 
 
 def named(label: str, value: V) -> V:
-    """Gives exported source a name for a value that has no variable of its own."""
+    """Labels a value that has no Python variable of its own, so that exported source has a name for it."""
     value.node.label = label
     return value
 
 
 def _label_callers_values() -> None:
-    """Names nodes after the pattern's own variables, so that exported source reads like the pattern."""
+    """Labels nodes with the names of the caller's local variables, so that exported source reads like the pattern."""
     frame = inspect.currentframe()
     while frame and (frame.f_globals.get("__package__") == __package__ or frame.f_code.co_name.startswith("<")):
         frame = frame.f_back
-    if frame is None or not frame.f_globals.get("NAMES_ITS_VALUES", True):  # an interpreter's variables mean nothing
+    # A module that interprets formulas opts out, since its own variable names would mean nothing in the source.
+    if frame is None or not frame.f_globals.get("NAMES_ITS_VALUES", True):
         return
     for name, held in frame.f_locals.items():
         if isinstance(held, Value) and not held.node.label and name != "_":
@@ -56,6 +60,8 @@ def _label_callers_values() -> None:
 
 
 class Bool(Value):
+    """A traced truth value. Use &, | and ~ in place of `and`, `or` and `not`."""
+
     type = Type.BOOL
     _constant = bool
 
@@ -70,16 +76,16 @@ class Bool(Value):
 
 
 class Numeric(Value):
-    """What reals, complex numbers and vectors share."""
+    """The base class of reals, complex numbers and vectors, which holds their shared arithmetic."""
 
     def __add__(self, other: Self | complex) -> Self:
-        return self._with(Op.ADD, other)
+        return self._binary_op(Op.ADD, other)
 
     def __radd__(self, other: complex) -> Self:
         return self.of(other) + self
 
     def __sub__(self, other: Self | complex) -> Self:
-        return self._with(Op.SUBTRACT, other)
+        return self._binary_op(Op.SUBTRACT, other)
 
     def __rsub__(self, other: complex) -> Self:
         return self.of(other) - self
@@ -87,7 +93,7 @@ class Numeric(Value):
     def __mul__(self, other: Self | Real | complex) -> Self:
         if self.type is not Type.REAL and isinstance(other, Real | float | int):
             return type(self)(apply(Op.SCALE, self.node, Real.of(other).node))
-        return self._with(Op.MULTIPLY, other)
+        return self._binary_op(Op.MULTIPLY, other)
 
     def __rmul__(self, other: complex) -> Self:
         return self * other
@@ -95,7 +101,7 @@ class Numeric(Value):
     def __neg__(self) -> Self:
         return self * -1
 
-    def _with(self, op: Op, other: Any) -> Self:
+    def _binary_op(self, op: Op, other: Any) -> Self:
         return type(self)(apply(op, self.node, self.of(other).node))
 
     def _part(self, index: int) -> Real:
@@ -103,21 +109,24 @@ class Numeric(Value):
 
     @classmethod
     def join(cls, *parts: Real | float) -> Self:
+        """Builds a complex number or a vector from its real components."""
         return cls(apply(Op.JOIN, *(Real.of(part).node for part in parts)))
 
 
 class Real(Numeric):
+    """A traced real number."""
+
     type = Type.REAL
     _constant = float
 
     def __truediv__(self, other: Real | float) -> Real:
-        return self._with(Op.DIVIDE, other)
+        return self._binary_op(Op.DIVIDE, other)
 
     def __rtruediv__(self, other: float) -> Real:
         return Real.of(other) / self
 
     def __pow__(self, other: Real | float) -> Real:
-        return self._with(Op.POWER, other)
+        return self._binary_op(Op.POWER, other)
 
     def __rpow__(self, other: float) -> Real:
         return Real.of(other) ** self
@@ -139,7 +148,7 @@ class Real(Numeric):
 
 
 class Complex(Numeric):
-    """A complex number, and so also a point in a plane."""
+    """A traced complex number, which also serves as a point in a plane."""
 
     type = Type.COMPLEX
     _constant = complex
@@ -162,12 +171,13 @@ class Complex(Numeric):
 
 
 def _triple(value: Any) -> tuple[float, float, float]:
+    """Converts a 3-tuple, or one number repeated three times, to three floats."""
     x, y, z = value if isinstance(value, tuple) else (value,) * 3
     return float(x), float(y), float(z)
 
 
 class Vector(Numeric):
-    """Three reals: a colour or a point in space."""
+    """A traced triple of reals: a colour or a point in space."""
 
     type = Type.VECTOR
     _constant = staticmethod(_triple)
@@ -185,7 +195,7 @@ class Vector(Numeric):
         return self._part(2)
 
     def __abs__(self) -> Vector:
-        """Part by part."""
+        """Returns the absolute value of each component."""
         return Vector(apply(Op.ABS, self.node))
 
 
@@ -193,5 +203,5 @@ _KINDS: dict[Type, type[Value]] = {kind.type: kind for kind in (Bool, Real, Comp
 
 
 def traced(node: Node) -> Any:
-    """The value of whichever type the node has."""
+    """Wraps a node in the Value class that matches its type."""
     return _KINDS[node.type](node)
