@@ -1,4 +1,4 @@
-"""Colours between linear light and sRGB display values, in the graph."""
+"""Conversions of traced colours between linear light and sRGB display values."""
 
 from ..graph import Vector, function
 from ..graph.maths import maximum, select

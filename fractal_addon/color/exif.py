@@ -13,10 +13,13 @@ _JPEG_APP1, _JPEG_SCAN = 0xE1, 0xDA
 
 
 def upright(pixels: NDArray[np.uint8], file: bytes) -> NDArray[np.uint8]:
-    """Turns the rows that a JPEG, PNG, WebP or TIFF file stores, top row first, the way that its tag asks."""
+    """Rotates or flips an image's pixels, given top row first, as the EXIF orientation tag in its file asks.
+
+    `file` is the content of a JPEG, PNG, WebP or TIFF file.
+    """
     try:
         orientation = _orientation(_exif_block(file).removeprefix(_PREFIX))
-    except (struct.error, LookupError):  # like any viewer, we show the picture even if its metadata is damaged
+    except (struct.error, LookupError):  # Like any viewer, we show the picture even if its metadata is damaged.
         orientation = _UPRIGHT
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
@@ -25,7 +28,7 @@ def upright(pixels: NDArray[np.uint8], file: bytes) -> NDArray[np.uint8]:
 
 
 def _exif_block(file: bytes) -> bytes:
-    """EXIF data is laid out like a TIFF file, so a TIFF file is its own block."""
+    """Extracts the EXIF data from an image file. That data has TIFF's layout, so a TIFF file is returned whole."""
     if file.startswith(b"\xff\xd8"):
         return _jpeg_block(file)
     if file.startswith(b"\x89PNG"):
@@ -67,6 +70,7 @@ def _webp_block(file: bytes) -> bytes:
 
 
 def _orientation(block: bytes) -> int:
+    """Returns the orientation code (1 to 8) in a block of EXIF data, or the upright code if it has none."""
     order = {b"II*\0": "<", b"MM\0*": ">"}.get(block[:4])
     if order is None:
         return _UPRIGHT

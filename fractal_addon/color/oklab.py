@@ -1,4 +1,4 @@
-"""Björn Ottosson's Oklab, in which equal steps look equal. Colours lie along the last axis."""
+"""Björn Ottosson's perceptually uniform Oklab colour space. An array's last axis holds the three channels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,10 @@ def to_linear(colors: Colors) -> Colors:
 
 
 def ring_through(keys: Colors, count: int) -> Colors:
-    """Evenly spaced linear colours on a closed Catmull-Rom curve through the keys, held within the gamut."""
+    """Samples `count` evenly spaced colours from a closed Catmull-Rom curve through the keys, in Oklab.
+
+    The keys and the results are linear RGB, and the results are clipped to the gamut.
+    """
     index, part = np.divmod(np.arange(count) * len(keys), count)
     a, b, c, d = (from_linear(keys).take(index + step, 0, mode="wrap") for step in (-1, 0, 1, 2))
     t = (part / count)[:, None]

@@ -1,4 +1,4 @@
-"""Palettes: the colours that a pattern's field is looked up in."""
+"""Palettes, which are the colour ramps that turn a pattern's field into colours."""
 
 from __future__ import annotations
 
@@ -14,24 +14,30 @@ from ..graph.tables import RAMP_STOPS, RGB, TABLE_SIZE, Table
 from . import oklab, srgb
 
 MAX_STOPS = 4096
-_RING_STOPS, _MIXED_STOPS = 16, 24
+_RING_STOPS, _INTERPOLATED_STOPS = 16, 24
 
 
 @dataclass(frozen=True)
 class Palette(Table):
+    """A colour ramp, which has a name if it is one of the built-in palettes."""
+
     name: str = field(default="", compare=False)
 
     @classmethod
     def of_table(cls, table: NDArray[np.float64], stepped: bool = False) -> Palette:
-        """From evenly spaced colours, of shape (3, n)."""
+        """Builds a palette from evenly spaced colours, of shape (3, n)."""
         positions = np.linspace(0, 1, table.shape[1]).tolist()
         return cls(tuple(zip(positions, map(tuple, table.T.tolist()), strict=True)), stepped)
 
     def thinned(self, stops: int) -> Palette:
+        """Returns the palette resampled at this number of evenly spaced stops."""
         return Palette.of_table(self.look_up(np.linspace(0, 1, stops)), self.stepped)
 
     def simplified(self) -> Palette:
-        """With stops that a ramp can hold, if so few look the same."""
+        """Returns a palette that looks the same and has few enough stops for a Color Ramp, or else this palette.
+
+        Stops are added one at a time, each where the error in sRGB is largest.
+        """
         entries, kept = np.arange(TABLE_SIZE), [0, TABLE_SIZE - 1]
         while len(kept) <= RAMP_STOPS:
             blended = np.array([np.interp(entries, kept, channel[kept]) for channel in self.table])
@@ -44,35 +50,46 @@ class Palette(Table):
         return self
 
     def named_if_built_in(self) -> Palette:
-        """The built-in palette that this is but for float32 rounding, else itself."""
+        """Returns the built-in palette that equals this one apart from float32 rounding, or else this palette."""
         alike = (known for known in built_in_palettes().values() if np.allclose(known.table, self.table, atol=1e-6))
         return next(alike, self)
 
 
 def from_hex(digits: str) -> RGB:
-    """Linear light for rrggbb. It is rounded to be the same on every processor, and still finer than a float32."""
+    """Converts the sRGB digits rrggbb to linear RGB.
+
+    The result is rounded so that it is the same on every processor, but is still finer than a float32.
+    """
     red, green, blue = srgb.decode(np.frombuffer(bytes.fromhex(digits), np.uint8) / 255, np.where).round(7).tolist()
     return red, green, blue
 
 
 @functools.cache
 def built_in_palettes() -> dict[str, Palette]:
-    """Each is a ring of evenly spaced colours, so it cycles without a seam. A shorter ring is mixed in Oklab."""
+    """Returns the built-in palettes by name.
+
+    Each is a ring of evenly spaced colours, so it repeats without a seam. A ring of fewer than 16 colours is
+    interpolated in Oklab.
+    """
     rings = json.loads((Path(__file__).parent / "palettes.json").read_bytes())
     palettes = {}
     for name, ring in rings.items():
         colors = [from_hex(color.lstrip("#")) for color in ring.split()]
         stops = [(index / len(colors), color) for index, color in enumerate(colors)]
-        stops = stops if len(stops) == _RING_STOPS else _mixed(colors)
+        stops = stops if len(stops) == _RING_STOPS else _oklab_stops(colors)
         palettes[name] = Palette((*stops, (1.0, stops[0][1])), name=name)
     return palettes
 
 
-def _mixed(keys: list[RGB]) -> list[tuple[float, RGB]]:
-    """A ramp blends in linear light. So it gets even stops, and more where that would stray most from the curve."""
+def _oklab_stops(keys: list[RGB]) -> list[tuple[float, RGB]]:
+    """Returns ramp stops that approximate a closed Oklab curve through the key colours.
+
+    A ramp interpolates in linear light, so it gets evenly spaced stops, and extra ones where that interpolation would
+    stray furthest from the curve.
+    """
     shown = np.rint(srgb.encode(oklab.ring_through(np.array(keys), 2 * _RING_STOPS), np.where) * 255)
     colors = [from_hex(color.astype(np.uint8).tobytes().hex()) for color in shown]
     even = np.array(colors[::2])
     error = abs(np.rint(srgb.encode((even + np.roll(even, -1, 0)) / 2, np.where) * 255) - shown[1::2]).max(1)
-    worst = np.argsort(-error, kind="stable")[: _MIXED_STOPS - _RING_STOPS] * 2 + 1
+    worst = np.argsort(-error, kind="stable")[: _INTERPOLATED_STOPS - _RING_STOPS] * 2 + 1
     return [(index / len(colors), color) for index, color in enumerate(colors) if index % 2 == 0 or index in worst]

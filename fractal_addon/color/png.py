@@ -1,4 +1,4 @@
-"""PNG files that are whole in memory. Pixels are rows of RGBA bytes, top row first, with straight alpha."""
+"""A codec for PNG files held whole in memory. Pixels are rows of RGBA bytes, top row first, with straight alpha."""
 
 import struct
 import zlib
@@ -17,21 +17,26 @@ LONGEST_SIDE = 8192
 _GRAY, _RGB, _INDEXED, _GRAY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _CHANNELS = {_GRAY: 1, _RGB: 3, _INDEXED: 1, _GRAY_ALPHA: 2, _RGBA: 4}
 _DEPTHS = {_GRAY: (1, 2, 4, 8, 16), _RGB: (8, 16), _INDEXED: (1, 2, 4, 8), _GRAY_ALPHA: (8, 16), _RGBA: (8, 16)}
-# Each pass of an interlaced file: its first column and row, and its steps across and down.
+# Each pass of an interlaced file is given by its first column and row, and its steps across and down.
 _ADAM7 = ((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2))
 
 
 def chunk(kind: bytes, data: bytes) -> bytes:
+    """Returns a whole PNG chunk: its length, type, data and CRC."""
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
 def header(width: int, height: int, depth: int, channels: int) -> bytes:
+    """Returns the PNG signature followed by the IHDR chunk."""
     kind = {1: _GRAY, 3: _RGB, 4: _RGBA}[channels]
     return SIGNATURE + chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
 
 
 def lines(raw: NDArray[np.uint8], pixel: int) -> NDArray[np.uint8]:
-    """Rows of bytes, ready to deflate. Each byte is less that of the pixel to its left, which is filter 1."""
+    """Applies PNG's Sub filter (type 1) to rows of bytes, which makes them ready to deflate.
+
+    The filter subtracts from each byte the same byte of the pixel to its left. `pixel` is the bytes per pixel.
+    """
     filtered = np.ones((len(raw), 1 + raw.shape[1]), np.uint8)
     filtered[:, 1:] = raw
     filtered[:, 1 + pixel :] -= raw[:, :-pixel]
@@ -51,7 +56,7 @@ def decode(data: bytes) -> Pixels:
     try:
         for kind, body in _chunks(data):
             parts.setdefault(kind, []).append(body)
-        return exif.upright(_pixels({kind: b"".join(bodies) for kind, bodies in parts.items()}), data)
+        return exif.upright(_decode_pixels({kind: b"".join(bodies) for kind, bodies in parts.items()}), data)
     except InputError:
         raise
     except (struct.error, zlib.error, ValueError, LookupError):
@@ -64,6 +69,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Yields the type and data of each chunk, and raises ValueError if a CRC is wrong."""
     start, kind = len(SIGNATURE), b""
     while kind != b"IEND":
         length, kind = struct.unpack_from(">I4s", data, start)
@@ -74,7 +80,8 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         start = end
 
 
-def _pixels(chunks: dict[bytes, bytes]) -> Pixels:
+def _decode_pixels(chunks: dict[bytes, bytes]) -> Pixels:
+    """Decodes the image, interlaced or not, from the data of its chunks by type."""
     width, height, depth, kind, _, _, is_interlaced = struct.unpack(">IIBBBBB", chunks[b"IHDR"])
     check_size(width, height)
     if not (width and height and depth in _DEPTHS[kind]):
@@ -87,13 +94,16 @@ def _pixels(chunks: dict[bytes, bytes]) -> Pixels:
             line = 1 + -(-columns * bits // 8)
             filtered = np.frombuffer(inflater.decompress(deflated, rows * line), np.uint8).reshape(rows, line)
             deflated = inflater.unconsumed_tail
-            samples = _samples(_unfiltered(filtered, max(bits // 8, 1)), depth)[:, : columns * _CHANNELS[kind]]
-            _fill(part, samples.reshape(rows, columns, -1), depth, kind, chunks)
+            samples = _unpack_samples(_unfiltered(filtered, max(bits // 8, 1)), depth)[:, : columns * _CHANNELS[kind]]
+            _fill_rgba(part, samples.reshape(rows, columns, -1), depth, kind, chunks)
     return pixels
 
 
 def _unfiltered(filtered: NDArray[np.uint8], pixel: int) -> NDArray[np.uint8]:
-    """A pixel is predicted from those to its left and above it. So all of one diagonal can be worked out at once."""
+    """Reverses PNG's row filters. `pixel` is the bytes per pixel.
+
+    A pixel is predicted from its neighbours to the left and above, so a whole diagonal can be decoded at once.
+    """
     filters, rows, columns = filtered[:, :1], len(filtered), (filtered.shape[1] - 1) // pixel
     if filters.max() > 4:
         raise ValueError
@@ -111,16 +121,18 @@ def _unfiltered(filtered: NDArray[np.uint8], pixel: int) -> NDArray[np.uint8]:
     return padded[1:, 1:].reshape(rows, -1)
 
 
-def _samples(raw: NDArray[np.uint8], depth: int) -> NDArray[np.unsignedinteger]:
+def _unpack_samples(raw: NDArray[np.uint8], depth: int) -> NDArray[np.unsignedinteger]:
+    """Unpacks rows of bytes into integer samples of this bit depth."""
     if depth >= 8:
         return np.ascontiguousarray(raw).view(f">u{depth // 8}")
     shifts = np.arange(0, 8, depth, dtype=np.uint8)[::-1]
     return (raw[..., None] >> shifts & 2**depth - 1).reshape(len(raw), -1)
 
 
-def _fill(
+def _fill_rgba(
     part: Pixels, samples: NDArray[np.unsignedinteger], depth: int, kind: int, chunks: dict[bytes, bytes]
 ) -> None:
+    """Converts samples of any colour type and depth to 8-bit RGBA, and writes them into `part`."""
     clear = chunks.get(b"tRNS", b"")
     if kind == _INDEXED:
         colors = np.frombuffer(chunks[b"PLTE"], np.uint8).reshape(-1, 3)

@@ -1,4 +1,4 @@
-"""The user's image as a recipe holds it: a small PNG in a data URI."""
+"""The form in which a recipe stores a user's image: a small PNG in a data URI."""
 
 import base64
 import binascii
@@ -18,7 +18,7 @@ _PIXELS_AT_ONCE = 2**20
 
 
 def as_text(pixels: Pixels, most_pixels: int = LONGEST_SIDE**2) -> str:
-    """Without its clear margins, and scaled down to fit."""
+    """Encodes an image as a PNG data URI, after cropping its transparent margins and scaling it down to fit."""
     rows, columns = (np.flatnonzero(pixels[..., 3].any(axis)) for axis in (1, 0))
     if not len(rows):
         raise InputError("The image is wholly transparent.")
@@ -32,7 +32,7 @@ def as_text(pixels: Pixels, most_pixels: int = LONGEST_SIDE**2) -> str:
 
 @functools.lru_cache(16)
 def pixels_of(text: str) -> Pixels:
-    """The result is shared, so it must not be changed."""
+    """Decodes a PNG data URI. The result is cached and shared, so it must not be changed."""
     try:
         return png.decode(base64.b64decode(text.removeprefix(PREFIX)))
     except binascii.Error:
@@ -40,9 +40,9 @@ def pixels_of(text: str) -> Pixels:
 
 
 def _scaled_down(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Each new pixel is the mean of the light in its area."""
+    """Shrinks an image with a box filter, averaging in linear light with premultiplied alpha."""
     linear = srgb.decode(np.linspace(0, 1, 256, dtype=np.float32), np.where)
-    down, across = _shares(pixels.shape[0], height), _shares(pixels.shape[1], width)
+    down, across = _box_weights(pixels.shape[0], height), _box_weights(pixels.shape[1], width)
     total, step = np.zeros((4, height, width), np.float32), _PIXELS_AT_ONCE // pixels.shape[1]
     for top in range(0, len(pixels), step):
         *colors, alpha = np.moveaxis(pixels[top : top + step], -1, 0)
@@ -52,7 +52,7 @@ def _scaled_down(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.rint(np.moveaxis(total, 0, -1).clip(0, 1) * 255).astype(np.uint8)
 
 
-def _shares(old: int, new: int) -> NDArray[np.float32]:
-    """How much of each new pixel lies in each old one."""
+def _box_weights(old: int, new: int) -> NDArray[np.float32]:
+    """Returns a (new, old) matrix of the fraction of each new pixel that each old pixel covers, along one axis."""
     edges = (np.arange(old + 1) * (new / old) - np.arange(new)[:, None]).clip(0, 1)
     return np.diff(edges).astype(np.float32)
