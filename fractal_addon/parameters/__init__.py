@@ -1,1 +1,1 @@
-"""Parameters, each declared once."""
+"""The kinds of parameter, and the base class of the objects that declare them."""

@@ -1,4 +1,4 @@
-"""Things that have parameters, and may be made of parts that have their own."""
+"""The base class of objects that have parameters, and that may be made of parts with parameters of their own."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ Part = TypeVar("Part", bound="Configurable")
 
 
 class Configurable(Reader):
-    """An instance has its options fixed, and reads its inputs as traced values.
+    """An object that declares its parameters as class attributes.
 
-    Its parts share one set of names with it, so that a recipe is a flat list of values.
+    On an instance, an option reads as its fixed value, and an input reads as a traced value. An object and its parts
+    share one namespace of parameters, so that a recipe is a flat list of values.
     """
 
     title: ClassVar[str]
     parts: ClassVar[tuple[type[Configurable], ...]] = ()
-    defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those that a part declares
+    defaults: ClassVar[Mapping[str, Any]] = {}  # overrides of the defaults that its parts declare
     context: ClassVar[Mapping[str, Any]] = {}  # options that the code sets and users do not, with their defaults
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
@@ -28,28 +29,30 @@ class Configurable(Reader):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """The shared instance for the options among these values. What it works out is worked out once."""
-        return _shared(cls, tuple(cls._options_in(values).items()))  # type: ignore[arg-type]
+        """Returns the shared instance for the options among these values, so that its cached work is done once."""
+        return _cached_instance(cls, tuple(cls._options_in(values).items()))  # type: ignore[arg-type]
 
     @classmethod
     def _options_in(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Extracts the options and the context from these values, and fills in defaults for any that are missing."""
         defaults = cls._declared_defaults()
         options = {name: kind.to_option(values.get(name, defaults[name])) for name, kind in cls.declared().items()}
-        context = {name: values.get(name, default) for name, default in cls._whole_context().items()}
+        context = {name: values.get(name, default) for name, default in cls._merged_context().items()}
         return {name: option for name, option in options.items() if option is not None} | context
 
     @classmethod
     @functools.cache
     def declared(cls) -> dict[str, Parameter[Any]]:
-        """The parameters that it has whatever its options."""
+        """Returns the parameters that the class and its parts declare, which exist whatever the options."""
         members = {name: member for owner in reversed(cls.__mro__) for name, member in vars(owner).items()}
         own = {name: member for name, member in members.items() if isinstance(member, Parameter)}
         return {name: parameter for part in cls.parts for name, parameter in part.declared().items()} | own
 
     @classmethod
     @functools.cache
-    def _whole_context(cls) -> dict[str, Any]:
-        return {name: each for part in cls.parts for name, each in part._whole_context().items()} | dict(cls.context)
+    def _merged_context(cls) -> dict[str, Any]:
+        """Returns the `context` defaults of the class merged with those of all its parts."""
+        return {name: each for part in cls.parts for name, each in part._merged_context().items()} | dict(cls.context)
 
     @classmethod
     @functools.cache
@@ -57,7 +60,7 @@ class Configurable(Reader):
         return {name: kind.parse(cls.defaults.get(name, kind.default)) for name, kind in cls.declared().items()}
 
     def added(self) -> dict[str, Parameter[Any]]:
-        """The inputs that its options bring, such as a formula's sliders."""
+        """Returns the extra inputs that exist because of the chosen options, such as a formula's sliders."""
         return {name: parameter for part in self._parts for name, parameter in part.added().items()}
 
     @functools.cached_property
@@ -73,24 +76,25 @@ class Configurable(Reader):
         return self._declared_defaults() | {name: kind.parse(kind.default) for name, kind in self.added().items()}
 
     def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Options that give the same picture sooner, but only with these values."""
+        """Returns options that compute the same picture faster, but that are valid only for these values."""
         return {name: option for part in self._parts for name, option in part.shortcuts(values).items()}
 
     def matters(self, name: str) -> bool:
-        """Whether a parameter can change the picture, with these options."""
+        """Tells whether a parameter can affect the picture under the current options."""
         owners = [part for part in self._parts if name in part.parameters]
         return self.parameters[name].matters(self.options) and all(part.matters(name) for part in owners)
 
     def part(self, kind: type[Part]) -> Part:
+        """Returns the only part of this class, at any depth."""
         (found,) = self.parts_of(kind)
         return found
 
     def parts_of(self, kind: type[Part]) -> list[Part]:
-        """Among its parts, and theirs."""
+        """Returns all the parts of this class, including parts of parts."""
         own = [part for part in self._parts if isinstance(part, kind)]
         return own + [found for part in self._parts for found in part.parts_of(kind)]
 
 
 @functools.lru_cache(512)
-def _shared(kind: type[Part], options: tuple[tuple[str, Any], ...]) -> Part:
+def _cached_instance(kind: type[Part], options: tuple[tuple[str, Any], ...]) -> Part:
     return kind(dict(options))

@@ -1,4 +1,4 @@
-"""Parameters, each declared once. Sockets, panel rows, recipe checks and help all come from here."""
+"""The kinds of parameter. One declaration gives a parameter's socket, panel row, recipe check and help."""
 
 from __future__ import annotations
 
@@ -22,26 +22,27 @@ from .parsers import Range, color_to_json, parse_color
 T = TypeVar("T")
 V = TypeVar("V")
 
-MOST_DIGITS = 5100  # that arithmetic on a centre keeps: enough for the deepest zoom
+MOST_DIGITS = 5100  # the decimal precision of arithmetic on a view's centre, which is enough for the deepest zoom
 
 
 class Reader:
-    """What parameters are read from: a Configurable."""
+    """The base class of Configurable, which lets a parameter recognise its owner without a circular import."""
 
     options: dict[str, Any]
 
 
 @dataclass(eq=False)
 class Parameter(Generic[T]):
-    """A class attribute of a `Configurable`. On an instance it reads as a T."""
+    """A descriptor that declares one parameter of a `Configurable`. On an instance, it reads as a T."""
 
-    default: Any  # as a person would type it
+    default: Any  # the unparsed value, as a person would type it
     help: str
     section: str = field(kw_only=True)
     label: str = field(default="", kw_only=True)
-    only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)  # it matters if any such option is set
-    rank: int = field(default=0, kw_only=True)  # lower ones come first in the panel
-    symbol: str = field(default="", kw_only=True)  # its name in the graph, if that is not its own
+    # If any (option, value) pairs are listed, the parameter has an effect only when one of them holds.
+    only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)
+    rank: int = field(default=0, kw_only=True)  # the sort order in the panel, lowest first
+    symbol: str = field(default="", kw_only=True)  # the name of its graph input, if that differs from `name`
     name: str = field(init=False)
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -49,7 +50,7 @@ class Parameter(Generic[T]):
         self.label, self.symbol = self.label or self.full_label, self.symbol or name
 
     def copy(self, name: str = "", **changes: Any) -> Self:
-        """For another class to declare, or under a name that is known only now."""
+        """Returns a changed copy for another class to declare, or one with a `name` that is known only at run time."""
         copied = replace(self, **{"symbol": "" if self.symbol == getattr(self, "name", "") else self.symbol, **changes})
         if name:
             copied.__set_name__(Reader, name)
@@ -57,7 +58,7 @@ class Parameter(Generic[T]):
 
     @property
     def full_label(self) -> str:
-        """For where no panel's title explains it."""
+        """Returns a label made from the whole name, for places where no panel title gives context."""
         return self.name.replace("_", " ").title()
 
     @overload
@@ -68,18 +69,20 @@ class Parameter(Generic[T]):
         return self._read(instance) if isinstance(instance, Reader) else self
 
     def _read(self, instance: Reader) -> T:
+        """Returns what the attribute reads as on an instance."""
         raise NotImplementedError
 
     def matters(self, options: Mapping[str, Any]) -> bool:
+        """Tells whether the parameter has any effect under these options."""
         return not self.only_with or any(options[name] == value for name, value in self.only_with)
 
     @property
     def expects(self) -> str:
-        """What it takes, to follow "must be"."""
+        """Returns a description of the valid values, worded to follow "must be" in a message."""
         raise NotImplementedError
 
     def parse(self, raw: Any) -> Any:
-        """The value meant by text, JSON or Python data."""
+        """Converts text, JSON or Python data to a valid value, or raises InputError."""
         try:
             return self._parse(raw)
         except InputError:
@@ -88,18 +91,19 @@ class Parameter(Generic[T]):
             raise InputError(f"'{self.name}' must be {self.expects}, not {quoted(raw)}.") from None
 
     def _parse(self, raw: Any) -> Any:
+        """Converts a raw value, and raises ValueError or TypeError if it is invalid."""
         raise NotImplementedError
 
     def to_json(self, value: Any) -> Any:
         return value
 
     def to_option(self, value: Any) -> Any:
-        """The part of a value that shapes the graph; None if no part does."""
+        """Returns the part of a value that changes the graph's structure, or None if no part does."""
         return None
 
 
 class Option(Parameter[T]):
-    """Changes the shape of the graph, so it cannot be animated."""
+    """A parameter that changes the graph's structure, and so cannot be animated."""
 
     def _read(self, instance: Reader) -> T:
         return instance.options[self.name]
@@ -110,6 +114,8 @@ class Option(Parameter[T]):
 
 @dataclass(eq=False)
 class Choice(Option[str]):
+    """An option that takes one name from a fixed set."""
+
     among: Mapping[str, str] = field(kw_only=True)
 
     @property
@@ -122,25 +128,29 @@ class Choice(Option[str]):
 
 @dataclass(eq=False)
 class WholeOption(Option[int]):
+    """An integer option."""
+
     limits: tuple[int, int] = field(kw_only=True)
 
     @property
     def expects(self) -> str:
-        return parsers.described("a whole number", self.limits)
+        return parsers.describe_range("a whole number", self.limits)
 
     def _parse(self, raw: Any) -> int:
-        return parsers.whole(raw, self.limits)
+        return parsers.parse_integer(raw, self.limits)
 
 
 class Switch(Option[bool]):
+    """A boolean option."""
+
     expects = "true or false"
 
     def _parse(self, raw: Any) -> bool:
-        return parsers.truth(raw)
+        return parsers.parse_bool(raw)
 
 
 class Image(Option[str]):
-    """A small PNG in a data URI, or nothing."""
+    """An option that holds a small PNG as a data URI, or an empty string for no image."""
 
     expects = f"none, or a PNG as text that starts with {small_images.PREFIX}"
 
@@ -154,7 +164,7 @@ class Image(Option[str]):
 
 
 class Input(Parameter[V]):
-    """An input of the graph: a socket in Blender, which can be keyed and driven."""
+    """A parameter that is an input of the graph. In Blender it is a socket, which can be keyed and driven."""
 
     traced: ClassVar[type[Value]]
     limits: Range
@@ -163,52 +173,59 @@ class Input(Parameter[V]):
         return self.traced.input(self.symbol)  # type: ignore[return-value]
 
     def to_graph(self, value: Any) -> Any:
-        """The number or numbers that the graph, and a socket, hold for a parsed value."""
+        """Converts a parsed value to the number or numbers that the graph and a socket hold."""
         return value
 
     def from_graph(self, value: Any) -> Any:
+        """Converts a value of the graph or a socket back to the units that users see."""
         return value
 
     def between(self, before: Any, after: Any, share: float) -> Any:
-        """The value part of the way from one key to the next."""
+        """Interpolates between two keyed values, as `share` goes from 0 to 1."""
         return self.parse(before + (after - before) * share)
 
 
 @dataclass(eq=False)
 class _Ranged(Input[V]):
+    """A numeric input with hard limits and an optional slider range."""
+
     limits: Range = field(default=(-1e6, 1e6), kw_only=True)
-    slider: Range | None = field(default=None, kw_only=True)  # how far a drag goes, if not to the limits
+    slider: Range | None = field(default=None, kw_only=True)  # the range of dragging, if it differs from the limits
 
 
 class Number(_Ranged[Real]):
+    """A real-valued input."""
+
     traced = Real
 
     @property
     def expects(self) -> str:
-        return parsers.described("a number", self.limits)
+        return parsers.describe_range("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
-        return float(parsers.exact(raw, self.limits))
+        return float(parsers.parse_decimal(raw, self.limits))
 
 
 class Whole(Number):
+    """An integer input, which the graph holds as a real."""
+
     @property
     def expects(self) -> str:
-        return parsers.described("a whole number", self.limits)
+        return parsers.describe_range("a whole number", self.limits)
 
     def _parse(self, raw: Any) -> int:
-        return parsers.whole(raw, self.limits)
+        return parsers.parse_integer(raw, self.limits)
 
     def between(self, before: Any, after: Any, share: float) -> int:
-        return int(before + (after - before) * share + 1e-9)  # rounded down, as Blender's sockets are
+        return int(before + (after - before) * share + 1e-9)  # This truncates, as Blender's integer sockets do.
 
 
 class Angle(Number):
-    """Degrees for people, radians in the graph."""
+    """An angle input, which is in degrees for users and in radians in the graph."""
 
     @property
     def expects(self) -> str:
-        return parsers.described("degrees", self.limits)
+        return parsers.describe_range("degrees", self.limits)
 
     def to_graph(self, value: Any) -> float:
         return math.radians(value)
@@ -218,17 +235,20 @@ class Angle(Number):
 
 
 class Exponent(_Ranged[int | Real]):
-    """A whole one is an option, as it unrolls into products. Any other is an input, and its option is FRACTIONAL."""
+    """A power that is an option when it is a whole number, since it then unrolls into products.
+
+    Any other value is a graph input, and its option is then FRACTIONAL.
+    """
 
     traced = Real
     FRACTIONAL = 0
 
     @property
     def expects(self) -> str:
-        return parsers.described("a number", self.limits)
+        return parsers.describe_range("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
-        number = parsers.exact(raw, self.limits)
+        number = parsers.parse_decimal(raw, self.limits)
         return int(number) if number == int(number) else float(number)
 
     def _read(self, instance: Reader) -> int | Real:
@@ -239,12 +259,14 @@ class Exponent(_Ranged[int | Real]):
 
 
 class Toggle(Input[Bool]):
+    """A boolean input. Unlike a Switch, it can be animated."""
+
     traced = Bool
     limits = (0, 1)
     expects = "true or false"
 
     def _parse(self, raw: Any) -> bool:
-        return parsers.truth(raw)
+        return parsers.parse_bool(raw)
 
     def between(self, before: Any, after: Any, share: float) -> bool:
         return bool(before)
@@ -252,24 +274,24 @@ class Toggle(Input[Bool]):
 
 @dataclass(eq=False)
 class Pair(_Ranged[Complex]):
-    """Two numbers, with every digit kept."""
+    """An input of two numbers, stored as Decimals so that every digit is kept."""
 
     traced = Complex
     parts: tuple[str, str] = field(default=("X", "Y"), kw_only=True)
 
     @property
     def expects(self) -> str:
-        return parsers.described("two numbers such as -0.8,0.156, each", self.limits)
+        return parsers.describe_range("two numbers such as -0.8,0.156, each", self.limits)
 
     def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
         if self.is_complex and (parts := parsers.complex_parts(raw)):
             raw = parts
-        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsers.listed(raw)
-        return parsers.exact(x, self.limits), parsers.exact(y, self.limits)
+        x, y = (raw.real, raw.imag) if isinstance(raw, complex) else parsers.split_list(raw)
+        return parsers.parse_decimal(x, self.limits), parsers.parse_decimal(y, self.limits)
 
     @property
     def is_complex(self) -> bool:
-        """Whether it is a point of the complex plane."""
+        """Tells whether the pair is a point of the complex plane, which is so if its parts are not named X and Y."""
         return self.parts != Pair.parts
 
     def to_graph(self, value: Any) -> complex:
@@ -280,21 +302,21 @@ class Pair(_Ranged[Complex]):
             return tuple(a + (b - a) * Decimal(repr(share)) for a, b in zip(before, after, strict=True))
 
     def to_json(self, value: Any) -> list[float | str]:
-        # Most JSON readers would round a long number, so that goes as text.
+        # Most JSON readers would round a long number, so such a number is written as a string.
         return [float(part) if Decimal(repr(float(part))) == part else str(part) for part in value]
 
 
 class Triple(_Ranged[Vector]):
-    """A place, or a size, in space."""
+    """An input of three numbers, such as a position or a size in space."""
 
     traced = Vector
 
     @property
     def expects(self) -> str:
-        return parsers.described("three numbers such as 1,0.5,-2, each", self.limits)
+        return parsers.describe_range("three numbers such as 1,0.5,-2, each", self.limits)
 
     def _parse(self, raw: Any) -> tuple[float, float, float]:
-        x, y, z = (float(parsers.exact(part, self.limits)) for part in parsers.listed(raw))
+        x, y, z = (float(parsers.parse_decimal(part, self.limits)) for part in parsers.split_list(raw))
         return x, y, z
 
     def between(self, before: Any, after: Any, share: float) -> tuple[float, float, float]:
@@ -305,6 +327,8 @@ class Triple(_Ranged[Vector]):
 
 
 class Color(Input[Vector]):
+    """A colour input, held as linear RGB."""
+
     traced = Vector
     limits = parsers.COLOR_LIMITS
     expects = "a color: #rrggbb, or three linear numbers from 0 to 1000"
@@ -320,7 +344,7 @@ class Color(Input[Vector]):
 
 
 class Ramp(Parameter[Palette]):
-    """The palette of a pattern: a Color Ramp node in Blender."""
+    """A parameter that holds a pattern's palette. In Blender it is a Color Ramp node."""
 
     expects = f'a palette\'s name, or up to {MAX_STOPS} stops in order such as [[0, "#000000"], [1, "#ffffff"]]'
 
@@ -341,7 +365,7 @@ class Ramp(Parameter[Palette]):
         return Palette(stops, stepped)
 
     def between(self, before: Palette, after: Palette, share: float) -> Palette:
-        """Each stop moves to its counterpart. Palettes with different numbers of stops are cross-faded."""
+        """Interpolates each stop toward its counterpart, or cross-fades if the numbers of stops differ."""
         if len(before.stops) != len(after.stops):
             return Palette.of_table(before.table + (after.table - before.table) * share, before.stepped)
         first, last = (np.array([(at, *color) for at, color in each.stops]) for each in (before, after))

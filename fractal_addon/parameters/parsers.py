@@ -1,4 +1,4 @@
-"""Values from text, JSON or Python data. Each raises ValueError or TypeError for what it cannot take."""
+"""Parsers for values given as text, JSON or Python data. Each raises ValueError or TypeError for invalid input."""
 
 import numbers
 import re
@@ -18,52 +18,58 @@ Range = tuple[float, float]
 
 
 def parse_color(raw: Any) -> RGB:
-    """Linear light for #rrggbb or three linear numbers."""
+    """Parses #rrggbb, or three linear numbers, into linear RGB."""
     digits = re.fullmatch(r"\s*#?([0-9a-fA-F]{6})\s*", raw) if isinstance(raw, str) else None
     if digits:
         return from_hex(digits[1])
-    red, green, blue = (float(exact(part, COLOR_LIMITS)) for part in listed(raw))
+    red, green, blue = (float(parse_decimal(part, COLOR_LIMITS)) for part in split_list(raw))
     return red, green, blue
 
 
 def color_to_json(color: RGB) -> str | list[float]:
+    """Returns the colour as #rrggbb if that loses nothing, and otherwise as three linear numbers."""
     text = "#" + np.rint(srgb.encode(np.minimum(color, 1.0), np.where) * 255).astype(np.uint8).tobytes().hex()
     return text if parse_color(text) == color else list(color)
 
 
-def described(what: str, limits: Range) -> str:
+def describe_range(what: str, limits: Range) -> str:
+    """Returns a phrase such as "a number from 0 to 1", for help and error messages."""
     low, high = (f"{limit:,.15g}" if 1 <= abs(limit) < 1e9 else f"{limit:g}" for limit in limits)
     return f"{what} from {low} to {high}"
 
 
-def truth(raw: Any) -> bool:
+def parse_bool(raw: Any) -> bool:
+    """Parses true or false, 1 or 0, on or off, and yes or no."""
     return bool(("false", "true", "0", "1", "off", "on", "no", "yes").index(str(raw).strip().lower()) % 2)
 
 
-def listed(raw: Any) -> list[Any]:
+def split_list(raw: Any) -> list[Any]:
+    """Returns the items of a sequence, or of text that is separated by commas or spaces."""
     if isinstance(raw, Mapping):
         raise TypeError
     return re.split(r"\s*,\s*|\s+", raw.strip("()[] \t")) if isinstance(raw, str) else list(raw)
 
 
-def exact(raw: Any, limits: Range) -> Decimal:
+def parse_decimal(raw: Any, limits: Range) -> Decimal:
+    """Parses a number within the limits as a Decimal, which keeps every digit."""
     if isinstance(raw, bool) or not isinstance(raw, str | Decimal | numbers.Real):
         raise TypeError
-    number = Decimal(str(raw).replace("\N{MINUS SIGN}", "-"))  # as pasted from a web page
+    number = Decimal(str(raw).replace("\N{MINUS SIGN}", "-"))  # Text pasted from a web page may have this sign.
     if not limits[0] <= float(number) <= limits[1]:
         raise ValueError
     return number
 
 
-def whole(raw: Any, limits: Range) -> int:
-    number = exact(raw, limits)
+def parse_integer(raw: Any, limits: Range) -> int:
+    """Parses an integer within the limits."""
+    number = parse_decimal(raw, limits)
     if number != int(number):
         raise ValueError
     return int(number)
 
 
 def complex_parts(raw: Any) -> tuple[Any, Any] | None:
-    """Of a lone real number, or of text such as 0.3-0.5i."""
+    """Returns the real and imaginary parts of a real number or of text such as 0.3-0.5i, and otherwise None."""
     if isinstance(raw, Decimal | numbers.Real):
         return raw, 0
     if not isinstance(raw, str):
