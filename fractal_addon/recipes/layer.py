@@ -1,4 +1,4 @@
-"""A layer: a pattern, the value of each of its parameters, and keys for those that move."""
+"""One layer of a recipe."""
 
 from __future__ import annotations
 
@@ -23,24 +23,27 @@ CLOCK = Number(0, "The layer's own time, in seconds", section="", limits=(-1e9, 
 
 @dataclass(frozen=True)
 class LayerRecipe:
+    """An immutable layer: a pattern, the value of each of its parameters, and keys for those that are animated."""
+
     pattern: str
-    parameters: Mapping[str, Any]  # all of them, checked: the pattern's, and how it lies on the layers below
+    parameters: Mapping[str, Any]  # every parsed value, for the pattern and for its blending with the layers below
     animation: Mapping[str, Keys] = field(default_factory=dict)
-    lead: float = 0.0  # seconds by which its clock is ahead. In Blender, Loop may give each layer its own
+    lead: float = 0.0  # The seconds by which the layer's clock is ahead. In Blender, Loop may set this per layer.
     name: str = field(default="", compare=False)
-    clock: Keys = ()  # its own time at moments of the scene's. Without keys, the two are the same
+    clock: Keys = ()  # Keys that map the scene's time to the layer's. Without keys, the two times are the same.
 
     @classmethod
     def of(cls, pattern: object, name: str = "") -> LayerRecipe:
-        """A pattern at its defaults."""
-        return cls(known_name("pattern", pattern, PATTERNS), {}, {}, name=name)._completed({})
+        """Builds a layer of the named pattern, with default values."""
+        return cls(known_name("pattern", pattern, PATTERNS), {}, {}, name=name)._with_options({})
 
     def __getstate__(self) -> dict[str, Any]:
+        """Leaves the cached `definition` out when the layer is pickled."""
         return {each.name: getattr(self, each.name) for each in dataclasses.fields(self)}
 
     @functools.cached_property
     def definition(self) -> Pattern:
-        """The pattern, with this layer's options."""
+        """Returns the Pattern instance that has this layer's options."""
         return PATTERNS[self.pattern].of(self.parameters)
 
     @property
@@ -49,6 +52,7 @@ class LayerRecipe:
 
     @property
     def declared(self) -> dict[str, Parameter[Any]]:
+        """Returns the declarations of all the layer's parameters, for both its pattern and its blending."""
         return self.definition.parameters | Blending.declared()
 
     @property
@@ -60,17 +64,20 @@ class LayerRecipe:
         return {name: each for name, each in self.declared.items() if isinstance(each, Input | Ramp)}
 
     def takes(self, name: str) -> bool:
-        """Whether it has a parameter of this name, or would gain one with a transform."""
+        """Tells whether the layer has a parameter of this name, or would gain one by adding a transform."""
         return name in self.parameters or name == CLOCK.name or owner_of(name) is not None
 
     def replace(self, /, **changes: Any) -> LayerRecipe:
-        """A copy with some parameters changed, and held still. Values may be text, as on the command line."""
+        """Returns a copy with these parameters changed and their keys removed.
+
+        Values may be text, as on the command line.
+        """
         # Options come first, as a formula or a transform brings parameters of its own.
         declared, given = self.declared, {plain_name(name): raw for name, raw in changes.items()}
         options = {
             name: declared[name].parse(raw) for name, raw in given.items() if isinstance(declared.get(name), Option)
         }
-        layer = self._completed(options)._with_transforms_for(given) if changes else self
+        layer = self._with_options(options)._with_transforms_for(given) if changes else self
         declared, parameters, animation = layer.declared, dict(layer.parameters), dict(layer.animation)
         for spelling, raw in changes.items():
             name = known_name("parameter", spelling, [*declared, *TRANSFORMS])
@@ -80,18 +87,19 @@ class LayerRecipe:
         return dataclasses.replace(layer, parameters=parameters, animation=animation)
 
     def _with_transforms_for(self, names: Iterable[str]) -> LayerRecipe:
+        """Returns the layer with any missing transforms added that own parameters of these names."""
         wanted = (*self.parameters["transforms"], *filter(None, map(owner_of, names)))
         order = self.declared["transforms"].parse(tuple(dict.fromkeys(wanted)))
-        return self if order == self.parameters["transforms"] else self._completed({"transforms": order})
+        return self if order == self.parameters["transforms"] else self._with_options({"transforms": order})
 
-    def _completed(self, options: Mapping[str, Any]) -> LayerRecipe:
-        """With these options, and exactly the parameters that they call for."""
+    def _with_options(self, options: Mapping[str, Any]) -> LayerRecipe:
+        """Returns the layer with these options set, and with exactly the parameters that those options call for."""
         if self.parameters and not options:
             return self
         values = {**self.parameters, **options}
         pattern = PATTERNS[self.pattern].of(values)
         defaults = pattern.default_values | Blending.of({}).default_values
-        # A slider starts again if the formula gives it another default, or turns it from complex to real or back.
+        # A slider is reset if the formula gives it another default, or changes it from complex to real or back.
         before = {name: repr(each.default) for name, each in self.definition.added().items()}
         lost = {name for name, each in pattern.added().items() if before.get(name) != repr(each.default)}
         parameters = {
@@ -101,7 +109,7 @@ class LayerRecipe:
         return dataclasses.replace(self, parameters=parameters, animation=animation)
 
     def animate(self, /, **tracks: Any) -> LayerRecipe:
-        """A copy in which parameters follow keys of (seconds, value), in straight lines."""
+        """Returns a copy in which parameters follow keys of (seconds, value), with linear interpolation."""
         layer = self._with_transforms_for(map(plain_name, tracks))
         declared, animation, clock = layer.keyable, dict(layer.animation), layer.clock
         for given, rows in tracks.items():
@@ -114,7 +122,7 @@ class LayerRecipe:
         return dataclasses.replace(layer, animation=animation, clock=clock)
 
     def at(self, time: float) -> LayerRecipe:
-        """The still layer for a moment."""
+        """Returns the layer with its animated parameters fixed at their values for this time."""
         values = {name: value_at(self.keyable[name], keys, time) for name, keys in self.animation.items()}
         layer = dataclasses.replace(self, lead=clock_at(self.clock, time) - time) if self.clock else self
         return layer.replace(**values) if values else layer
@@ -126,18 +134,20 @@ class LayerRecipe:
 
     @property
     def most_steps(self) -> int:
-        """How long its loop may run; 0 if it has none."""
+        """Returns the most iterations that the layer's escape-time loop may run, or 0 if it has no such loop."""
         return most_steps(self.parameters) if isinstance(self.definition, EscapeTime) else 0
 
     @property
     def is_blended(self) -> bool:
-        """Whether it does more than cover what is below it."""
+        """Tells whether any blending parameter is changed or keyed, so that the layer does not just cover the rest."""
         defaults = Blending.of({}).default_values
         return any(self.parameters[name] != value or name in self.animation for name, value in defaults.items())
 
     @property
     def outruns_float32(self) -> bool:
+        """Tells whether the view is zoomed too deep for float32 to draw."""
         return self.definition.outruns_float32(self.parameters)
 
     def graph_inputs(self) -> dict[str, Any]:
+        """Returns the value of each of the layer's graph inputs, by its name in the graph."""
         return {kind.symbol: kind.to_graph(self.parameters[name]) for name, kind in self.inputs.items()}

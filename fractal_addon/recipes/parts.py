@@ -1,4 +1,4 @@
-"""The parts of a recipe beside its layers, which say where and how its picture is shown."""
+"""The parts of a recipe other than its layers. They say where and how its picture is shown."""
 
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Triple
@@ -7,11 +7,13 @@ from ..surface.mappings import Mapping, WorldMapping
 
 
 class World(Configurable):
+    """The parameters of a world background: its mapping and its shading."""
+
     parts = (WorldMapping, WorldShading)
 
 
 class Projector(Configurable):
-    """The Empty of a Projector mapping, measured from the middle of the object's bounds and along its axes."""
+    """The transform of a Projector mapping's Empty, from the middle of the object's bounds and along its axes."""
 
     location = Triple((0, 0, 0), "Where the projector is, in lengths of the object's longest side", section="")
     rotation = Triple((0, 0, 0), "The projector's turns about X, Y and Z, in degrees", section="")

@@ -1,4 +1,4 @@
-"""One map of a recipe under one projection: the graph that is baked or exported."""
+"""The graph that is baked or exported, which is one map of a recipe under one projection."""
 
 import functools
 import math
@@ -20,39 +20,45 @@ from .picture_finish import FINISHED_ON_BLACK, UNFINISHED, PictureFinish
 from .recipe import Recipe
 
 COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
-SURFACE = "surface"  # what a material's shading reads: the normal's x and y, then the mask
-LOG_POLAR = "log_polar"  # a strip of a film's exponential map. It holds the orbits that its map is coloured from
+SURFACE = "surface"  # the map that a material's shading reads: the normal's x and y, then the mask
+# This projection draws a strip of a film's exponential map. The strip holds orbit data, which is coloured later.
+LOG_POLAR = "log_polar"
 _SPACES = {FLAT: FLAT, LOG_POLAR: FLAT, TILE: TILE, EQUIRECT: SPHERE, SOLID: SOLID, **dict.fromkeys(CUBE_FACES, SPHERE)}
 _MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
 _SHARED_INPUTS = ("uv", "direction", "facing", "aspect", "time", "footprint")
 
 
 class Kind(Enum):
+    """The kind of data in a picture's pixels, which decides how a file stores them."""
+
     COLOR = "color"  # linear RGBA with straight alpha
     DATA = "data"  # numbers that no colour transform may touch
-    COUNTS = "counts"
+    COUNTS = "counts"  # iteration counts
 
 
 Turn = tuple[float, float]  # a world's spin and tilt, in radians
 
 
 class FieldMap(NamedTuple):
-    """In place of a map's name: all that one pattern gives before its palette, three channels to an image."""
+    """A request, given in place of a map's name, for one pattern's whole field before its palette is applied.
+
+    The field is packed into images of three channels each. `slope` says whether to compute the surface's tilt.
+    """
 
     slope: bool
 
 
-FIELD_IMAGES = "color", "palette", SURFACE  # the palette image is the position, the weight and the height
+FIELD_IMAGES = "color", "palette", SURFACE  # The palette image holds the position, the weight and the height.
 
 
 class DrawnLayer(NamedTuple):
-    """A layer that shows, or that masks one which does."""
+    """A layer that the picture computes, because it is visible or because it masks a visible layer."""
 
-    number: int  # its place in the recipe, from 0
+    number: int  # its index in the recipe, from 0
     layer: LayerRecipe
     pattern: Pattern
-    prefix: str  # before the names of its inputs, in a stack
-    is_ranged: bool
+    prefix: str  # the prefix of its inputs' names, or empty if there is only one layer
+    is_ranged: bool  # whether its colour range is supplied as graph inputs
 
     @property
     def is_deep(self) -> bool:
@@ -60,13 +66,15 @@ class DrawnLayer(NamedTuple):
 
 
 class Picture:
-    """`projection` is flat, tile, equirect, a cube face, or solid, whose inputs are a place and its normal.
+    """The graph for one map of a recipe under one projection.
 
-    `outputs` holds `color`, and `alpha` if that varies.
+    `projection` is flat, tile, equirect, log_polar, a cube face, or solid, whose inputs are a position and its normal.
+    `outputs` holds `color`, and also `alpha` if that varies.
 
-    The layers whose numbers are `deep` are given their orbits as inputs, and the `ranged` ones their colour range.
-    `epsilon` is that of the floats that will compute it. If it `is_fixed`, it holds only for the recipe's own values.
-    `finishing` says whether a colour map is what the recipe's finish shows before any lamp, as a world's always is.
+    The layers whose indices are in `deep` take their orbits as graph inputs, and those in `ranged` take their colour
+    range as graph inputs. `epsilon` is the machine epsilon of the floats that will compute the picture. If `is_fixed`
+    is true, the graph takes shortcuts that are valid only for the recipe's own values. `finishing` says whether a
+    colour map includes the recipe's finish, as it looks before any lighting. A world's colour map always does.
     """
 
     def __init__(
@@ -83,9 +91,9 @@ class Picture:
         self.recipe, self.finishing = recipe, finishing
         self.projection = known_name("projection", projection, _SPACES)
         self.space = _SPACES[self.projection]
-        self._turn = _turn_of(recipe) if self.space == SPHERE else (0, 0)
+        self._turn = _world_rotation(recipe) if self.space == SPHERE else (0, 0)
         self.at = _sample(self.projection, self._turn)
-        self.map = "field" if isinstance(map, FieldMap) else self._checked(map)
+        self.map = "field" if isinstance(map, FieldMap) else self._checked_map(map)
         self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
         self.kind = Kind.DATA if self.projection == LOG_POLAR else self.kind
         is_finished = self.kind is Kind.COLOR and (finishing != UNFINISHED or recipe.world)
@@ -100,7 +108,7 @@ class Picture:
                     {
                         **layer.parameters,
                         **context,
-                        **_palette_for(layer),
+                        **_palette_option(layer),
                         **(layer.definition.shortcuts(layer.parameters) if is_fixed else {}),
                         "deep": number in deep,
                     }
@@ -121,19 +129,21 @@ class Picture:
         )
 
     def graph_inputs(self) -> dict[str, Any]:
+        """Returns the values of the layers' and the finish's graph inputs, by their names in the graph."""
         own = {each.prefix + name: value for each in self.layers for name, value in each.layer.graph_inputs().items()}
         return own | (self.finish.inputs if self.finish else {})
 
     @property
     def distance(self) -> Real | None:
-        """From the input `place` to its lowest shape, if it has one."""
+        """Returns the distance from the input `place` to the lowest layer's solid shape, or None without a shape."""
         for each in self.layers:
             for shape in each.pattern.parts_of(Shape):
                 own = _prefixed({"distance": shape.distance(Vector.input("direction"))}, each.prefix)
                 return with_inputs(own, {"direction": Vector.input("place")})["distance"]
         return None
 
-    def _checked(self, map: str) -> str:
+    def _checked_map(self, map: str) -> str:
+        """Returns the standard spelling of a map's name, or raises InputError if the recipe has no such map."""
         patterns = [layer.definition for layer in self.recipe.layers]
         maps = [COLOR, *_MASKS * any(each.has_mask for each in patterns)]
         maps += _NORMALS * (any(each.has_slope for each in patterns) and self.space != SOLID)
@@ -148,12 +158,12 @@ class Picture:
         if self.kind is Kind.COUNTS:
             return {"color": _counts(self.layers[0].pattern, self.projection, self._turn)}
         if self.projection == LOG_POLAR and isinstance(pattern := self.layers[0].pattern, Painted):
-            return _in_parts(pattern.ending(self.at))
+            return _as_reals(pattern.ending(self.at))
         if self.map == "field":
             field = self._field(self.layers[0])
             palette = Vector.join(field.position, field.weight, field.height)
             return dict(zip(FIELD_IMAGES, (field.color, palette, _surface(field)), strict=True))
-        stack = self._stack()
+        stack = self._blend_layers()
         if self.map == COLOR:
             return self._colors(stack)
         if self.map in _NORMALS:
@@ -164,6 +174,7 @@ class Picture:
         }
 
     def _colors(self, stack: Composite) -> dict[str, Value]:
+        """Returns the colour output, and the alpha output if there is one, with any finish applied."""
         outputs: dict[str, Any] = {"color": stack.color, **({"alpha": stack.mask} if self.recipe.is_cut_out else {})}
         outputs |= self.finish.outputs(stack) if self.finish else {}
         if self.finishing == FINISHED_ON_BLACK and "alpha" in outputs:
@@ -171,13 +182,15 @@ class Picture:
         return outputs
 
     def _field(self, drawn: DrawnLayer) -> Field:
+        """Returns a layer's field, evaluated at the layer's own time."""
         field, lead = (
             _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix),
             drawn.layer.lead,
         )
         return Field(**with_inputs(field._asdict(), {"time": self.at.time + lead})) if lead else field
 
-    def _stack(self) -> Composite:
+    def _blend_layers(self) -> Composite:
+        """Applies each layer's palette, and blends the layers from bottom to top."""
         alone = {}
         for each in self.layers:
             field, palette = self._field(each), each.layer.palette
@@ -195,12 +208,13 @@ class Picture:
         return stack
 
 
-def _turn_of(recipe: Recipe) -> Turn:
+def _world_rotation(recipe: Recipe) -> Turn:
     values = recipe.world_values
     return (math.radians(values["spin"]), math.radians(values["tilt"])) if recipe.world else (0, 0)
 
 
-def _palette_for(layer: LayerRecipe) -> dict[str, str]:
+def _palette_option(layer: LayerRecipe) -> dict[str, str]:
+    """Returns the option that builds the palette into a ray-marched pattern. Other patterns need none."""
     return {"own_palette": layer.definition.as_own_palette(layer.palette)} if layer.definition.is_marched else {}
 
 
@@ -209,8 +223,8 @@ def _check_space(pattern: Pattern) -> None:
         raise InputError(f"'{pattern.name}' cannot be drawn as a {pattern.space}.")
 
 
-def _in_parts(values: dict[str, Any]) -> dict[str, Value]:
-    """Each as one or two real numbers."""
+def _as_reals(values: dict[str, Any]) -> dict[str, Value]:
+    """Converts the values to reals: a complex number becomes its x and y, and a boolean becomes 1 or 0."""
     parts: dict[str, Value] = {}
     for name, value in values.items():
         if isinstance(value, Complex):
@@ -221,11 +235,13 @@ def _in_parts(values: dict[str, Any]) -> dict[str, Value]:
 
 
 def _surface(field: Field | Composite) -> Vector:
+    """Packs the normal's x and y and the mask into one vector, as the SURFACE map stores them."""
     return Vector.join(field.tilt.x, field.tilt.y, field.mask)
 
 
 @functools.lru_cache(16)
 def _sample(projection: str, turn: Turn) -> Sample:
+    """Returns the traced point at which patterns are sampled, after the projection and the world's rotation."""
     at = Sample.inputs()
     if projection == EQUIRECT:
         at = at._replace(direction=equirect_direction(at.uv))
@@ -245,11 +261,13 @@ def _counts(pattern: Pattern, projection: str, turn: Turn) -> Real:
 
 @functools.lru_cache(64)
 def _field(pattern: Pattern, projection: str, turn: Turn, is_ranged: bool, prefix: str) -> Field:
+    """Traces a pattern's field under a projection, with `prefix` added to the names of the layer's own inputs."""
     at = _sample(projection, turn)
     field = pattern.field(at._replace(range=ColorRange(**traced_inputs(ColorRange))) if is_ranged else at)._asdict()
     return Field(**_prefixed(field, prefix))
 
 
 def _prefixed(values: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Returns the values with `prefix` added to the name of every input that is not shared between layers."""
     own = [node for node in function_of(values).inputs if node.attr not in _SHARED_INPUTS]
     return with_inputs(values, {node.attr: traced(node).input(prefix + node.attr) for node in own})

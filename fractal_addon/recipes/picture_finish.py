@@ -1,4 +1,4 @@
-"""A recipe's finish as a part of its picture's graph, for files that hold what the surface shows."""
+"""A recipe's finish as part of its picture's graph, for files that hold the surface as it looks before lighting."""
 
 import functools
 from collections.abc import Mapping
@@ -13,13 +13,17 @@ from ..surface.unlit import unlit
 from .layer import LayerRecipe
 from .recipe import Recipe
 
-# How much of the finish a colour picture takes. A world always takes its own.
+# These say how much of the finish a colour picture includes. A world always includes its finish.
 UNFINISHED, FINISHED, FINISHED_ON_BLACK = "unfinished", "finished", "finished on black"
-_PREFIX = "finish "  # before the names of the finish's inputs. No formula's slider has a space in its name
+# The names of the finish's inputs start with this. No formula's slider has a space in its name, so none can clash.
+_PREFIX = "finish "
 
 
 class PictureFinish:
-    """The finish's values are inputs of the graph, so the frames of a film share one graph while they are keyed."""
+    """The stage of a picture's graph that applies the recipe's finish.
+
+    The finish's values are graph inputs, so the frames of a film share one graph even when those values are animated.
+    """
 
     def __init__(self, recipe: Recipe) -> None:
         kind, given = _finish_of(recipe)
@@ -29,23 +33,27 @@ class PictureFinish:
 
     @property
     def constants(self) -> dict[str, Value]:
-        """Its inputs as fixed values, for a shader's source."""
+        """Returns the finish's inputs as constants, to be fixed in a shader's source."""
         kinds = self.subject.inputs.items()
         return {_PREFIX + name: each.traced.of(self.inputs[_PREFIX + name]) for name, each in kinds}
 
     def pattern_kind(self, layer: LayerRecipe) -> type[Pattern]:
-        """A volume's Opacity acts at each step along a ray, and so cannot be applied to the finished picture."""
+        """Returns the pattern class that draws a layer. For a volume, this is a subclass that applies the finish.
+
+        A volume's Opacity acts at each step along a ray, so it cannot be applied to the picture afterwards.
+        """
         is_a_volume = isinstance(self.subject, VolumeShading) and isinstance(layer.definition, Volumetric)
         return _with_density(layer.pattern) if is_a_volume else PATTERNS[layer.pattern]
 
     def outputs(self, stack: Composite) -> dict[str, Value]:
-        """The colour, and the alpha if the finish has one."""
+        """Applies the finish to the blended layers, and returns the colour, and the alpha if the finish has one."""
         shown = unlit(self.subject, FinishInputs.inputs())._asdict()
         outputs = {name: value for name, value in shown.items() if value is not None}
-        return _fed(self.subject, outputs, stack.color, stack.mask)
+        return _connect_picture(self.subject, outputs, stack.color, stack.mask)
 
 
 def _finish_of(recipe: Recipe) -> tuple[type[Finish], dict[str, Any]]:
+    """Returns the class of finish that the recipe calls for, and the values that the recipe gives it."""
     if recipe.volume:
         return VolumeShading, dict(recipe.volume)
     if recipe.world:
@@ -53,8 +61,8 @@ def _finish_of(recipe: Recipe) -> tuple[type[Finish], dict[str, Any]]:
     return (SurfaceOverlay, dict(recipe.overlay)) if recipe.overlay else (Shading, recipe.finish_values)
 
 
-def _fed(finish: Finish, outputs: Mapping[str, Value], color: Vector, mask: Real) -> dict[str, Value]:
-    """Feeds a finish with the picture, as the camera sees it on an object of scale 1."""
+def _connect_picture(finish: Finish, outputs: Mapping[str, Value], color: Vector, mask: Real) -> dict[str, Value]:
+    """Connects a picture's colour and mask to a finish's outputs, as the camera sees them on an object of scale 1."""
     given: dict[str, Value] = {name: each.traced.input(_PREFIX + name) for name, each in finish.inputs.items()}
     given |= {"color": color, "surface": Vector.join(0, 0, mask), "scale": Vector.of(1)}
     return with_inputs(outputs, given | {"reach": Real.of(1), "seen": Real.of(1)})
@@ -62,13 +70,13 @@ def _fed(finish: Finish, outputs: Mapping[str, Value], color: Vector, mask: Real
 
 @functools.cache
 def _with_density(name: str) -> type[Pattern]:
-    """The pattern of this name, with the density that a volume's finish gives to its medium."""
+    """Returns a subclass of the named pattern, whose medium has the density that a volume's finish gives it."""
     kind, finish = PATTERNS[name], VolumeShading.of({})
     assert issubclass(kind, Volumetric)
     density = {"mask": finish.shader(FinishInputs.inputs())[1]["Density"]}
 
     def medium(self: Volumetric, place: Vector, time: Real) -> Field:
         field = kind.medium(self, place, time)
-        return field._replace(**_fed(finish, density, field.color, field.mask))  # type: ignore[arg-type]
+        return field._replace(**_connect_picture(finish, density, field.color, field.mask))  # type: ignore[arg-type]
 
     return type(kind.__name__, (kind,), {"medium": medium})

@@ -1,4 +1,4 @@
-"""A recipe: a stack of layers."""
+"""Recipes, each of which describes a whole picture as a stack of layers."""
 
 from __future__ import annotations
 
@@ -22,20 +22,25 @@ MOST_LAYERS = 8
 
 @dataclass(frozen=True)
 class Recipe:
-    """What it says of a pattern, it says of its top layer. Most recipes have no other."""
+    """An immutable description of a picture: a stack of layers, and the parts that say how it is shown.
+
+    Most recipes have one layer. `pattern`, `parameters`, `animation`, `definition`, `palette` and `graph_inputs` refer
+    to the top layer.
+    """
 
     layers: tuple[LayerRecipe, ...]  # bottom to top
     title: str = field(default="", compare=False)
     description: str = field(default="", compare=False)
-    # For a material. They hold only what was given: the rest of a mapping is fitted to the object.
+    # These three apply to a material. They hold only the values that were given, and the rest of a mapping is
+    # fitted to the object.
     mapping: Mapping[str, Any] = field(default_factory=dict)
     finish: Mapping[str, Any] = field(default_factory=dict)
     projector: Mapping[str, Any] = field(default_factory=dict)
-    # Each of these is empty unless the recipe is of that kind of look.
+    # Each of these three is empty unless the recipe is an overlay, a world or a volume, respectively.
     overlay: Mapping[str, Any] = field(default_factory=dict)
     world: Mapping[str, Any] = field(default_factory=dict)
     volume: Mapping[str, Any] = field(default_factory=dict)
-    part_keys: Mapping[str, Keys] = field(default_factory=dict)  # of the six parts above, by names such as "world.spin"
+    part_keys: Mapping[str, Keys] = field(default_factory=dict)  # the parts' keys, by names such as "world.spin"
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.layers) <= MOST_LAYERS:
@@ -43,20 +48,21 @@ class Recipe:
 
     @classmethod
     def of(cls, pattern: object, title: str = "", description: str = "") -> Recipe:
-        """A pattern at its defaults."""
+        """Builds a one-layer recipe of the named pattern, with default values."""
         layer = LayerRecipe.of(pattern)
         return cls((layer,), title or layer.definition.title, description)
 
     @classmethod
     def alone(cls, layer: LayerRecipe) -> Recipe:
-        """One layer as it would look by itself."""
+        """Builds a recipe that shows one layer by itself, with its blending reset to the defaults."""
         return cls((layer.replace(**Blending.of({}).default_values),), layer.name or layer.definition.title)
 
     def replace(self, /, **changes: Any) -> Recipe:
-        """A copy with some parameters changed, and held still. Values may be text, as on the command line.
+        """Returns a copy with these parameters changed and their keys removed.
 
-        A name reaches every layer that has it. One such as "2.zoom" reaches that layer alone, counted from the bottom.
-        "finish.coat" and "world.spin" reach the parameters of those parts.
+        Values may be text, as on the command line. A plain name applies to every layer that has that parameter. A name
+        such as "2.zoom" applies to that layer alone, counted from the bottom. Names such as "finish.coat" and
+        "world.spin" apply to those parts.
         """
         held, part_keys, own = {part: dict(getattr(self, part)) for part in PARTS}, dict(self.part_keys), {}
         for given, value in changes.items():
@@ -68,10 +74,13 @@ class Recipe:
                 part_keys.pop(f"{part}.{name}", None)
             else:
                 own[given] = value
-        return dataclasses.replace(self._each(LayerRecipe.replace, own), part_keys=part_keys, **held)  # type: ignore[arg-type]
+        return dataclasses.replace(self._apply_to_layers(LayerRecipe.replace, own), part_keys=part_keys, **held)  # type: ignore[arg-type]
 
     def animate(self, /, **tracks: Any) -> Recipe:
-        """A copy in which parameters follow keys of (seconds, value), in straight lines. Names are as for `replace`."""
+        """Returns a copy in which parameters follow keys of (seconds, value), with linear interpolation.
+
+        Names work as they do in `replace`.
+        """
         part_keys, unset, own = dict(self.part_keys), {}, {}
         for given, rows in tracks.items():
             part, _, name = plain_name(given).partition(".")
@@ -83,26 +92,32 @@ class Recipe:
                     unset[f"{part}.{name}"] = keys[0][1]
             else:
                 own[given] = rows
-        return dataclasses.replace(self.replace(**unset)._each(LayerRecipe.animate, own), part_keys=part_keys)
+        return dataclasses.replace(
+            self.replace(**unset)._apply_to_layers(LayerRecipe.animate, own), part_keys=part_keys
+        )
 
     def with_layer(self, other: Recipe, /, **changes: Any) -> Recipe:
-        """A copy with the other's layers on top, once these changes are made to them."""
+        """Returns a copy with the other recipe's layers on top, after applying `changes` to those layers."""
         added = other.replace(**changes)
         layers = added.named_layers if "blend" in changes else added.laid_on_top()
         return dataclasses.replace(self, layers=self.named_layers + layers, description="")
 
     def laid_on_top(self) -> tuple[LayerRecipe, ...]:
-        """Its layers, for another stack. The lowest is screened, if it would hide all that is below."""
+        """Returns the layers, ready to go on top of another stack.
+
+        The lowest gets the Screen blend mode if it would otherwise hide everything below it.
+        """
         first, *others = self.named_layers
         return first if first.is_blended else first.replace(blend="screen"), *others
 
     @property
     def named_layers(self) -> tuple[LayerRecipe, ...]:
-        """A lone layer takes the recipe's title, for when it joins a stack."""
+        """Returns the layers, ready to join a stack: a lone layer without a name takes the recipe's title."""
         title = self.title if len(self.layers) == 1 else ""
         return tuple(dataclasses.replace(layer, name=layer.name or title) for layer in self.layers)
 
-    def _each(self, change: Callable[..., LayerRecipe], values: Mapping[str, Any]) -> Recipe:
+    def _apply_to_layers(self, change: Callable[..., LayerRecipe], values: Mapping[str, Any]) -> Recipe:
+        """Passes each value to the layers that its name addresses, by calling `change` on every layer."""
         own: list[dict[str, Any]] = [{} for _ in self.layers]
         shared = {}
         for given, value in values.items():
@@ -120,11 +135,11 @@ class Recipe:
             taken = {name: value for name, value in shared.items() if known.takes(plain_name(name))}
             unclaimed = {name: value for name, value in unclaimed.items() if name not in taken}
             layers.append(change(layer, **taken | changes))
-        change(layers[-1], **unclaimed)  # which says what is wrong with their names
+        change(layers[-1], **unclaimed)  # This raises the error for any name that no layer has.
         return dataclasses.replace(self, layers=tuple(layers))
 
     def at(self, time: float) -> Recipe:
-        """The still recipe for a moment."""
+        """Returns the recipe with its animated parameters fixed at their values for this time."""
         values = {}
         for full_name, keys in self.part_keys.items():
             part, _, name = full_name.partition(".")
@@ -133,33 +148,34 @@ class Recipe:
         return still.replace(**values) if values else still
 
     def masking(self, index: int) -> int | None:
-        """The layer that masks this one, if there is one."""
+        """Returns the index of the layer that masks the layer at `index`, or None if there is none."""
         offset = MASK_OFFSETS.get(self.layers[index].parameters["layer_mask"])
         return index + offset if offset is not None and 0 <= index + offset < len(self.layers) else None
 
     @property
     def picture(self) -> Recipe:
-        """A copy with only its layers, and none of the parts that say how they are shown."""
+        """Returns a copy with only the layers, and none of the parts that say how they are shown."""
         return Recipe(self.layers, self.title, self.description)
 
     @property
     def finish_values(self) -> dict[str, Any]:
-        """The finish as a material takes it. A picture that is cut out is a decal, unless it names another style."""
+        """Returns the finish's values for a material. A cut-out picture gets the decal style unless one is given."""
         return ({"style": "decal"} if self.is_cut_out else {}) | dict(self.finish)
 
     @property
     def world_values(self) -> dict[str, Any]:
-        """All of a world's values. Unless a spin is given, the picture's centre lies where a front view looks."""
+        """Returns all the world's values. Unless a spin is given, the picture's centre faces the front view."""
         has_centre = any("center" in layer.parameters or layer.parameters["transforms"] for layer in self.layers)
         return World.of({}).default_values | {"spin": 180 * has_centre} | dict(self.world)
 
     @property
     def glows(self) -> bool:
+        """Tells whether the finish's style emits light."""
         return Shading.of(self.finish).style in GLOWING
 
     @property
     def opaque(self) -> Recipe:
-        """A copy whose colour is not cut out by its mask."""
+        """Returns a copy whose colour is not cut out by its mask."""
         return self.replace(cutout=False) if self.is_cut_out else self
 
     @property
@@ -168,7 +184,7 @@ class Recipe:
 
     @property
     def most_steps(self) -> int:
-        """How long its loops may run, together."""
+        """Returns the sum of the iteration limits of all the layers."""
         return sum(layer.most_steps for layer in self.layers)
 
     @property

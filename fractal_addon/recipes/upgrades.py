@@ -1,4 +1,4 @@
-"""Recipes of earlier format versions, brought to the present one. No other code knows of those versions."""
+"""Upgrades of recipes from earlier format versions to the current one. No other code knows those versions."""
 
 import functools
 import json
@@ -12,19 +12,19 @@ VERSION = 3
 
 @functools.cache
 def version_1_defaults() -> dict[str, dict[str, Any]]:
-    """By pattern. It is a file format, so it never changes."""
+    """Returns version 1's default values, by pattern. They are part of the file format, so they never change."""
     return json.loads((Path(__file__).parent / "version_1.json").read_bytes())
 
 
 def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
-    """What it left out takes that version's defaults, whatever ours have become."""
+    """Fills in omitted parameters with version 1's defaults, whatever the current defaults are."""
     defaults = version_1_defaults().get(plain_name(str(document.get("pattern"))), {})
     given = document.get("parameters", {})
     return document | {"parameters": defaults | given} if defaults and isinstance(given, dict) else document
 
 
 def _from_version_2(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 3 only added parts and keys, and all that version 2 held keeps its meaning."""
+    """Returns the document unchanged, since version 3 only added parts and keys, and changed no meanings."""
     return document
 
 
@@ -32,6 +32,7 @@ _STEPS = {1: _from_version_1, 2: _from_version_2}
 
 
 def upgraded(document: dict[str, Any], version: int) -> dict[str, Any]:
+    """Upgrades a recipe's JSON document from `version` to the current version, one version at a time."""
     for each in range(version, VERSION):
         document = _STEPS[each](document)
     return document
