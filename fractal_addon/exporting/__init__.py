@@ -1,1 +1,1 @@
-"""Whole shader files for other engines."""
+"""The export of complete shader files for other engines."""

@@ -35,7 +35,11 @@ _SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
 
 @function
 def _for_compatibility(light: Vector) -> Vector:
-    """Undoes the Compatibility renderer's cubic decoding and toeless encoding, which crush darks."""
+    """Precompensates a linear colour for the Compatibility renderer, which would otherwise crush dark colours.
+
+    That renderer decodes sRGB by a cubic approximation, and encodes it without the linear segment near black. Two steps
+    of Newton's method invert the cubic.
+    """
     display, channels = to_display(light), []
     for shown in (display.x, display.y, display.z):
         wanted = srgb.without_toe(shown)
@@ -48,8 +52,9 @@ def _for_compatibility(light: Vector) -> Vector:
 
 
 def godot(shader: Shader) -> str:
+    """Returns the source of an unshaded spatial shader."""
     is_solid = shader.picture.space == SOLID
-    module, uniforms, lines, has_alpha, distance = _parts(
+    module, uniforms, lines, has_alpha, distance = _shared_source(
         shader, "OUTPUT_IS_SRGB", {"place": "own_place"} if is_solid else {}
     )
     lines = [*["vec2 uv = vec2(UV.x, 1.0 - UV.y);"] * (not is_solid), *lines]
@@ -62,8 +67,11 @@ def godot(shader: Shader) -> str:
 
 
 def godot_sky(shader: Shader) -> str:
-    """Of a panorama. Godot's Y is Blender's Z, and its -Z is Blender's Y."""
-    module, uniforms, lines, *_ = _parts(shader, "IS_SRGB", {"footprint": "footprint"})
+    """Returns the source of a sky shader for an equirectangular panorama.
+
+    Godot's Y is Blender's Z, and its -Z is Blender's Y.
+    """
+    module, uniforms, lines, *_ = _shared_source(shader, "IS_SRGB", {"footprint": "footprint"})
     opening = [
         "vec2 angles = vec2(atan(EYEDIR.z, EYEDIR.x), atan(EYEDIR.y, length(EYEDIR.xz)));",
         "vec2 uv = angles / vec2(TAU, PI) + 0.5;",
@@ -75,8 +83,13 @@ def godot_sky(shader: Shader) -> str:
     return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{uniforms}\n{module.source}{sky}"
 
 
-def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool, str]:
-    """The functions, the uniforms, the statements that leave `result`, whether it has an alpha, and any distance."""
+def _shared_source(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool, str]:
+    """Builds the pieces that the spatial and sky shaders share.
+
+    It returns the module of functions, the uniform declarations, the statements that compute `result`, whether the
+    result has an alpha, and the source of the distance function, if any. `is_srgb` is the shader's test for sRGB
+    output. `given` maps the inputs that the caller supplies to their names in the source.
+    """
     module = Module(GODOT, taken=["uv", "angles", "result", "time", "clock", "fade", "lap", _ROLLOVER, *given.values()])
     settings = [setting for setting in shader.settings if setting.node.attr not in given]
     module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER}
@@ -94,15 +107,18 @@ def _parts(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module,
     if any(node.attr == "time" for node in shader.graph.inputs):
         uniforms.append(_ROLLOVER_UNIFORM)
         lines, body = shader.body_by_time(module, names)
-        lines += _across_rollover(body)
+        lines += _fade_across_rollover(body)
     else:
         body = shader.body(module, names)
         lines = [*body.lines, f"vec4 result = vec4({body.color}, {body.alpha});"]
     return module, "".join(uniforms), opening + lines, body.alpha != "1.0", shader.distance_function(module, names)
 
 
-def _across_rollover(body: Body) -> list[str]:
-    """Drifting stars and churning gas never repeat, so no choice of speeds would make them meet at the rollover."""
+def _fade_across_rollover(body: Body) -> list[str]:
+    """Returns statements that run the body and cross-fade it to hide the jump when Godot's TIME wraps to zero.
+
+    Drifting stars and churning gas never repeat, so no choice of speeds would make the two ends meet.
+    """
     start = f"{_ROLLOVER} - min({literal(_FADE_SECONDS)}, {_ROLLOVER} * 0.25)"
     share = "(lap == 0 ? 1.0 - fade : fade)"
     return [

@@ -1,4 +1,4 @@
-"""What every shader file is made from: a picture's settings, palette and statements."""
+"""The pieces that every exported shader is built from: a picture's settings, palette and statements."""
 
 import re
 import unicodedata
@@ -18,6 +18,8 @@ from ..surface.mappings import Mapping as SurfaceMapping
 
 
 class _Framing(Configurable):
+    """The shader settings that describe the picture's shape and scale, and that belong to no layer."""
+
     aspect = Number(1, "The picture's width over its height", section="", limits=(0.01, 100))
     footprint = Number(
         0, "A pixel's share of the shorter side, to keep small stars steady", section="", limits=(0, 0.01)
@@ -26,12 +28,12 @@ class _Framing(Configurable):
 
 
 class Coordinate(NamedTuple):
-    """What the entry function is given."""
+    """The coordinate argument of a shader's entry function: either a 2D UV or a 3D position."""
 
     name: str
-    size: int
-    port: str  # in an engine's node editor
-    usage: str
+    size: int  # the number of components
+    port: str  # the name of its port in an engine's node editor
+    usage: str  # a sentence that explains it in the file's header
 
     @property
     def declaration(self) -> str:
@@ -47,8 +49,8 @@ class Setting(NamedTuple):
 
     node: Node
     parameter: Input[Any]
-    value: Any  # as the graph holds it, but an angle is in degrees
-    layer: str  # what its label starts with, in a stack
+    value: Any  # the value as the graph holds it, except that an angle is in degrees
+    layer: str  # the prefix of its label, such as "Layer 2 ", or empty if there is only one layer
 
     @property
     def label(self) -> str:
@@ -64,7 +66,7 @@ class Setting(NamedTuple):
 
     @property
     def slider(self) -> list[str]:
-        """The ends of a slider that holds the default."""
+        """Returns the minimum and maximum of a slider as literals, widened if need be to include the default."""
         low, high = getattr(self.parameter, "slider", None) or self.parameter.limits
         if isinstance(self.parameter, Angle):
             low, high = -180, 180
@@ -72,6 +74,7 @@ class Setting(NamedTuple):
         return [str(int(end)) if self.type == "int" else literal(end) for end in ends]
 
     def read_from(self, name: str) -> str:
+        """Returns an expression that converts the variable `name` to the type and units that the graph expects."""
         return (
             f"radians({name})"
             if isinstance(self.parameter, Angle)
@@ -82,7 +85,7 @@ class Setting(NamedTuple):
 
 
 class Body(NamedTuple):
-    """Statements, then expressions for the linear colour and the alpha."""
+    """The code that computes a picture: statements, and then expressions for the linear colour and the alpha."""
 
     lines: list[str]
     color: str
@@ -90,7 +93,10 @@ class Body(NamedTuple):
 
 
 class Shader:
-    """What every target starts from. The recipe's text reaches source only as `title` and `slug`, which are plain."""
+    """A picture's graph, settings and names, from which every export format writes its source.
+
+    The recipe's free text reaches the source only as `title` and `slug`, which are reduced to ASCII words.
+    """
 
     def __init__(self, picture: Picture, values: Mapping[str, Any] | None = None) -> None:
         recipe = picture.recipe
@@ -99,7 +105,7 @@ class Shader:
             r"[A-Za-z0-9]+", unicodedata.normalize("NFKD", recipe.title).encode("ascii", "ignore").decode()
         )
         self.title = " ".join(words)[:60].strip() or recipe.definition.title
-        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_") + _distinction(picture)
+        self.slug = "fractal_" + "_".join(self.title.lower().split()[:3])[:24].rstrip("_") + _slug_suffix(picture)
         self.coordinate, outputs, distance = _UV, picture.outputs, picture.distance
         if picture.finish:
             outputs = with_inputs(outputs, picture.finish.constants)
@@ -124,6 +130,7 @@ class Shader:
         ]
 
     def header(self, *lines: str) -> str:
+        """Returns the comment that opens the file: the title, and then these lines."""
         what = "" if self.picture.map == COLOR else f" ({self.picture.map} map)"
         return (
             "".join(f"// {line}".rstrip() + "\n" for line in (f"{self.title}{what}, exported from Fractal.", *lines))
@@ -131,12 +138,15 @@ class Shader:
         )
 
     def body(self, module: Module, names: Mapping[str, str]) -> Body:
-        """`names` are those of the inputs."""
-        return self._body(Block(module, self._inputs(names), self.graph.outputs))
+        """Emits the code that computes the picture. `names` maps each graph input to its name in the source."""
+        return self._body(Block(module, self._input_expressions(names), self.graph.outputs))
 
     def body_by_time(self, module: Module, names: Mapping[str, str]) -> tuple[list[str], Body]:
-        """The statements that time does not change, and the rest, which may be run for several times."""
-        outputs, inputs, time = self.graph.outputs, self._inputs(names), Real.input("time").node
+        """Emits the picture's code in two parts: the statements that do not depend on time, and a Body with the rest.
+
+        The Body can then be run at several times without repeating the first part.
+        """
+        outputs, inputs, time = self.graph.outputs, self._input_expressions(names), Real.input("time").node
         module.define_callees(outputs)
         steady, taken = invariants(outputs, [time]), set(module.names)
         before = Block(module, inputs, steady, taken)
@@ -145,14 +155,17 @@ class Shader:
         return before.lines, self._body(Block(module, given, substitute(outputs, stand_ins), taken))
 
     def distance_at(self, module: Module, names: Mapping[str, str], place: str) -> str:
-        """An expression, for a picture that has a shape."""
+        """Returns an expression for the distance from `place` to the picture's solid shape, which must exist."""
         assert self.distance is not None
-        return Block(module, self._inputs({**names, _PLACE.name: place}, self.distance), self.distance.outputs).results[
-            0
-        ]
+        return Block(
+            module, self._input_expressions({**names, _PLACE.name: place}, self.distance), self.distance.outputs
+        ).results[0]
 
     def distance_function(self, module: Module, names: Mapping[str, str]) -> str:
-        """Empty unless the picture has a shape. It must follow the module's source."""
+        """Returns the source of a function for the distance to the picture's solid shape, or "" if there is no shape.
+
+        It must be placed after the module's source.
+        """
         if self.distance is None:
             return ""
         body = indented([f"return {self.distance_at(module, names, _PLACE.name)};"])
@@ -167,13 +180,14 @@ class Shader:
             color = block.result(results["color"])
         return Body(block.lines, color, block.result(results["alpha"]) if "alpha" in results else "1.0")
 
-    def _inputs(self, names: Mapping[str, str], graph: Function | None = None) -> dict[Node, str]:
+    def _input_expressions(self, names: Mapping[str, str], graph: Function | None = None) -> dict[Node, str]:
+        """Maps each input node of a graph, by default the picture's, to the expression that reads it."""
         inputs = {node: names[node.attr] for node in (graph or self.graph).inputs}
         return inputs | {each.node: each.read_from(names[each.node.attr]) for each in self.settings}
 
 
-def _distinction(picture: Picture) -> str:
-    """Ends a name, so that it differs for each map, and for each title that ASCII cannot spell."""
+def _slug_suffix(picture: Picture) -> str:
+    """Returns a suffix that makes the slug differ for each map, and for each title that ASCII cannot spell."""
     title = unicodedata.normalize("NFC", picture.recipe.title)
     parts = [digest(title, size=4)] * (not title.isascii())
     if picture.map != COLOR:

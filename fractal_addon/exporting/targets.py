@@ -1,4 +1,4 @@
-"""Whole shader files, each wrapped as its engine wants it."""
+"""The export formats, each of which wraps a picture's code in the complete file that its engine expects."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -22,8 +22,10 @@ from .godot import godot, godot_sky
 from .shader import Shader
 
 
-def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str, str]) -> tuple[str, dict[str, str]]:
-    """Declarations of the settings that are not `given`, and the name of every input."""
+def _global_settings(
+    shader: Shader, module: Module, qualifier: str, given: Mapping[str, str]
+) -> tuple[str, dict[str, str]]:
+    """Returns global declarations for the settings that are not `given`, and the source name of every input."""
     settings = [setting for setting in shader.settings if setting.node.attr not in given]
     names = {setting.node.attr: fresh(module.prefix + setting.node.attr, module.names) for setting in settings}
     lines = [
@@ -34,19 +36,19 @@ def _globals(shader: Shader, module: Module, qualifier: str, given: Mapping[str,
 
 
 def include(shader: Shader, dialect: Dialect, tables: TableSource = as_array) -> str:
-    """The settings, the functions, and an entry function named after the recipe."""
-    return _included(shader, dialect, tables=tables)[0]
+    """Returns source for another shader to include: settings, functions, and an entry function named for the recipe."""
+    return _include_with_names(shader, dialect, tables=tables)[0]
 
 
-def _included(
+def _include_with_names(
     shader: Shader, dialect: Dialect, qualifier: str = "", tables: TableSource = as_array
 ) -> tuple[str, dict[str, str]]:
-    """With the name of every input."""
-    # Every name has a prefix, so that one shader can include several pictures. GLSL keeps gl_ for itself.
+    """Returns the source that `include` gives, together with the source name of every input."""
+    # Every name has a prefix, so that one shader can include several pictures. GLSL reserves the prefix gl_.
     given = {name: name for name in (shader.coordinate.name, "time")}
     taken = [*given, shader.slug, f"{shader.slug}_distance"]
     module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), taken, tables)
-    settings, names = _globals(shader, module, qualifier, given)
+    settings, names = _global_settings(shader, module, qualifier, given)
     lines, color, alpha = shader.body(module, names)
     distance, body = shader.distance_function(module, names), indented([*lines, f"return vec4({color}, {alpha});"])
     entry = f"vec4 {shader.slug}({shader.coordinate.declaration}, float time) {{\n{body}\n}}\n"
@@ -54,6 +56,7 @@ def _included(
 
 
 def _usage(shader: Shader) -> str:
+    """Returns the header line that explains the entry function's arguments and result."""
     return f"{shader.coordinate.usage} time is in seconds. The result is linear RGBA."
 
 
@@ -61,6 +64,7 @@ _ANIMATING = "To animate a setting, assign to it before the call."
 
 
 def glsl(shader: Shader) -> str:
+    """Returns a GLSL file whose entry function computes the picture."""
     call = f"    vec4 color = {shader.slug}({shader.coordinate.name}, time);"
     return shader.header(
         "For GLSL 330, and 300 es with `precision highp float; precision highp int;`:", call, _usage(shader), _ANIMATING
@@ -68,11 +72,13 @@ def glsl(shader: Shader) -> str:
 
 
 def hlsl(shader: Shader) -> str:
-    return _guarded(shader, unity.usage(shader) + _unreal_usage(shader), for_unity=True)
+    """Returns an HLSL include file that works in both Unity and Unreal."""
+    return _hlsl_file(shader, unity.usage(shader) + _unreal_usage(shader), for_unity=True)
 
 
 def unreal(shader: Shader) -> str:
-    return _guarded(shader, _unreal_usage(shader), for_unity=False)
+    """Returns an HLSL include file for Unreal, without the functions for Unity's nodes."""
+    return _hlsl_file(shader, _unreal_usage(shader), for_unity=False)
 
 
 def _unreal_usage(shader: Shader) -> list[str]:
@@ -89,9 +95,10 @@ def _unreal_usage(shader: Shader) -> list[str]:
     ]
 
 
-def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
-    source, names = _included(shader, HLSL, "static ")
-    # Of two pictures with one name, the second must fail to compile and not be skipped.
+def _hlsl_file(shader: Shader, usage: list[str], for_unity: bool) -> str:
+    """Returns an HLSL file with its header comment and an include guard."""
+    source, names = _include_with_names(shader, HLSL, "static ")
+    # The guard includes a hash, so a second picture of the same name fails to compile and is not silently skipped.
     guard = f"{shader.slug}_{digest(source, size=4)}_INCLUDED".upper()
     nodes = unity.nodes(shader, names) if for_unity else ""
     header = shader.header(*usage, _usage(shader), _ANIMATING)
@@ -99,10 +106,11 @@ def _guarded(shader: Shader, usage: list[str], for_unity: bool) -> str:
 
 
 def shadertoy(shader: Shader) -> str:
+    """Returns a complete shader for Shadertoy's Image tab."""
     module = Module(GLSL, taken=["uv", "aspect", "fragColor", "fragCoord"])
-    settings, names = _globals(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
+    settings, names = _global_settings(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
     lines, color, alpha = shader.body(module, names)
-    if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout lies on black
+    if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout is drawn over black.
         color = f"{module.color_function(to_display)}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
     framing = ["float aspect = iResolution.x / iResolution.y;"] * (
         "aspect" in (each.node.attr for each in shader.settings)
@@ -116,6 +124,7 @@ _OSL_PLACE = 'transform("object", P)'
 
 
 def osl(shader: Shader) -> str:
+    """Returns a complete Open Shading Language shader, with a parameter for each setting."""
     module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance"])
     names, parameters = _osl_inputs(shader, module)
     lines, color, alpha = shader.body(module, names)
@@ -139,6 +148,7 @@ def osl(shader: Shader) -> str:
 
 
 def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[str]]:
+    """Returns the source name of every input, and the declarations of the shader's input parameters."""
     names = {"uv": "uv", "place": "Vector", "time": "Time"}
     module.names.add("uv")
     unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
@@ -162,6 +172,8 @@ def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[st
 
 
 class Format(NamedTuple):
+    """An export format: the function that writes it, its file suffix, and its text in menus."""
+
     write: Callable[[Shader], str]
     suffix: str
     label: str
@@ -181,6 +193,7 @@ FORMATS = {
 
 
 def _with_smaller_images(recipe: Recipe) -> Recipe:
+    """Returns the recipe with its trap images scaled down, so that together they fit in a shader's source."""
     images = {number: layer.parameters.get("trap_image") for number, layer in enumerate(recipe.layers, 1)}
     held = {number: small_images.pixels_of(image) for number, image in images.items() if image}
     smaller = {number: small_images.as_text(pixels, MOST_TEXELS // len(held)) for number, pixels in held.items()}
@@ -195,7 +208,7 @@ def export(
     aspect: float = 1.0,
     block_size: float = 1.0,
 ) -> str:
-    """The source of a shader that draws the picture, with the recipe's values as its defaults."""
+    """Returns the source of a shader that draws the picture, with the recipe's values as its defaults."""
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")

@@ -1,4 +1,4 @@
-"""The functions that Shader Graph's Custom Function node calls. It adds _float or _half to the node's name."""
+"""The functions that Unity Shader Graph's Custom Function node calls. It adds _float or _half to the node's name."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,7 @@ from .shader import Setting, Shader
 
 
 def usage(shader: Shader) -> list[str]:
+    """Returns the header lines that explain how to use the file in Shader Graph."""
     name, port = shader.slug, shader.coordinate.port
     return [
         f"Unity: a Custom Function node of type File named {name}, with inputs {port} and Time and output Color.",
@@ -17,7 +18,10 @@ def usage(shader: Shader) -> list[str]:
 
 
 def nodes(shader: Shader, names: Mapping[str, str]) -> str:
-    """`names` are those of the settings' variables. Inputs are floats at either precision, as halves are too coarse."""
+    """Returns the node functions: one that draws the picture, one that also takes every setting, and the setters.
+
+    `names` maps each setting to its variable. Inputs are floats at either precision, since halves are too coarse.
+    """
     name, (_, size, place, _) = shader.slug, shader.coordinate
     first, taken = f"float{size} {place}", {place, "Time", "Color"}
     # Unity has Y up, and is left-handed.
@@ -26,7 +30,7 @@ def nodes(shader: Shader, names: Mapping[str, str]) -> str:
         variable, port = names[setting.node.attr], fresh(setting.node.attr.title().replace("_", ""), taken)
         ports.append(_port(setting, port))
         assignments.append(_assignment(setting, variable, port))
-        # Handing UV on is what makes the graph call it before the picture.
+        # The setter passes the coordinate through, which makes Shader Graph call it before the picture's node.
         lines = [_assignment(setting, variable, "Value"), f"Out = {place};"]
         setters.append(
             _node(f"{name}_with_{setting.node.attr}", [first, _port(setting, "Value")], f"{size} Out", lines)
@@ -41,7 +45,7 @@ def nodes(shader: Shader, names: Mapping[str, str]) -> str:
 
 
 def _port(setting: Setting, name: str) -> str:
-    """Shader Graph has no whole numbers."""
+    """Declares the argument for a setting. An int becomes a float, since Shader Graph has no integer ports."""
     return f"{'float' if setting.type == 'int' else HLSL.spell(setting.type)} {name}"
 
 
@@ -50,7 +54,10 @@ def _assignment(setting: Setting, variable: str, port: str) -> str:
 
 
 def _node(name: str, inputs: list[str], output: str, lines: list[str]) -> str:
-    """`output` is what follows the precision in the output's declaration."""
+    """Returns the _float and _half versions of one node function.
+
+    `output` is what follows the precision in the output's declaration, such as "4 Color".
+    """
     separator = ",\n    " if len(inputs) > 2 else ", "
     return "".join(
         f"void {name}_{precision}({separator.join([*inputs, f'out {precision}{output}'])}) {{\n"
