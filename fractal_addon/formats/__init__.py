@@ -1,1 +1,1 @@
-"""Reading and writing files."""
+"""Readers and writers of files: recipes, images, meshes, and other programs' palettes, locations and formulas."""

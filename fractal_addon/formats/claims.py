@@ -1,8 +1,8 @@
-"""Partial files, and telling those still being written from those that a killed run left.
+"""Locks that distinguish a partial file that is still being written from one that a killed run left behind.
 
-Each has a lock file beside it, which its writer holds from before it exists until after it has been renamed.
-The system lets go of the lock when the process ends, however it ends. On Windows the lock is the open
-handle itself, since a file that is open cannot be deleted there.
+Each partial file has a lock file beside it. The writer holds the lock from before the partial file exists until after
+it has been renamed. The system releases the lock when the process ends, however it ends. On Windows the lock is the
+open handle itself, since an open file cannot be deleted there.
 """
 
 import contextlib
@@ -15,20 +15,25 @@ if sys.platform != "win32":
     import fcntl
 
 _PARTIAL, _LOCK = ".fractal-partial", ".fractal-lock"
-_NAME_CHARACTERS = 50  # of up to four bytes each, in a name of 255 bytes at most
+# This much of the target's name is kept. A character takes up to four bytes, and a file name may have 255 at most.
+_NAME_CHARACTERS = 50
 
 
 @contextlib.contextmanager
 def claimed_partial(target: Path) -> Iterator[Path]:
-    """A new name beside the target. No other run removes a file of that name until the block ends, which does."""
+    """Yields an unused path beside the target for a partial file, and holds its lock during the block.
+
+    No other run removes that file meanwhile. When the block ends, the file is deleted if it is still there.
+    """
     while True:
         lock = target.with_name(f".{target.name[:_NAME_CHARACTERS]}.{uuid.uuid4().hex[:12]}{_LOCK}")
         try:
             with lock.open("xb") as held:
                 if sys.platform != "win32":
-                    with contextlib.suppress(OSError):  # on a disk without locks, no run can prove another dead
+                    # On a disk without locks, no run can prove that another is dead.
+                    with contextlib.suppress(OSError):
                         fcntl.flock(held, fcntl.LOCK_EX)
-                if lock.exists():  # else another run removed it in the instant before it was locked
+                if lock.exists():  # Another run may have removed it just before it was locked. If so, try again.
                     yield lock.with_suffix(_PARTIAL)
                     return
         finally:
@@ -38,7 +43,7 @@ def claimed_partial(target: Path) -> Iterator[Path]:
 
 
 def remove_abandoned(folder: Path) -> None:
-    """Removes the partial files whose writers are dead."""
+    """Removes the folder's partial files whose writers are no longer running."""
     for path in list(folder.glob(".*.fractal-*")):
         if path.suffix in (_PARTIAL, _LOCK):
             with contextlib.suppress(OSError):
@@ -47,7 +52,7 @@ def remove_abandoned(folder: Path) -> None:
 
 
 def _remove_if_free(lock: Path) -> None:
-    """Raises OSError if it is held."""
+    """Deletes a lock file, or raises OSError if a writer still holds it."""
     with contextlib.suppress(FileNotFoundError), contextlib.ExitStack() as stack:
         if sys.platform != "win32":
             fcntl.flock(stack.enter_context(lock.open("rb")), fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""OpenEXR: linear scan lines, ZIP-compressed in blocks of sixteen."""
+"""The OpenEXR image format."""
 
 import struct
 import zlib
@@ -18,13 +18,15 @@ _LARGEST_HEADER, _BYTES_AT_ONCE = 1024, 2**20
 
 
 class ExrWriter(ImageWriter):
+    """A writer of OpenEXR files: linear scan lines, ZIP-compressed in blocks of sixteen."""
+
     name = "EXR"
     depths: ClassVar = {Kind.COLOR: (32, 16), Kind.DATA: (32, 16), Kind.COUNTS: (32,)}
 
     def _begin(self) -> None:
         self._lines: list[bytes] = []
         self._offsets: list[int] = []
-        names = "ABGR"[-self.channels :] if self.channels > 1 else "Y"  # the format sorts channels by name
+        names = "ABGR"[-self.channels :] if self.channels > 1 else "Y"  # The format sorts channels by name.
         channel = struct.pack("<iB3xii", _PIXEL_TYPES[self.depth], 0, 1, 1)
         window = struct.pack("<4i", 0, 0, self.width - 1, self.height - 1)
         self.stream.write(struct.pack("<ii", _MAGIC, _FILE_VERSION))
@@ -41,12 +43,12 @@ class ExrWriter(ImageWriter):
         ):
             self.stream.write(f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value)
         self.stream.write(_CHECKSUM)
-        self._checksum, self._blank = 0, self.stream.tell()
+        self._checksum, self._checksum_offset = 0, self.stream.tell()
         self.stream.write(bytes(4 + 1 + _table_size(self.height)))
 
     def _write(self, rows: NDArray[Any]) -> None:
         dtype = np.dtype(f"<f{self.depth // 8}")
-        if self.kind is Kind.COLOR:  # the format's alpha is premultiplied
+        if self.kind is Kind.COLOR:  # The format uses premultiplied alpha.
             rows = np.concatenate([rows[..., :3] * rows[..., 3:], rows[..., 3:]], -1)
         planes = rows[..., ::-1].swapaxes(1, 2) if self.channels > 1 else rows
         for line in np.minimum(planes, float(np.finfo(dtype).max)).astype(dtype, order="C"):
@@ -58,16 +60,16 @@ class ExrWriter(ImageWriter):
         if self._lines:
             self._write_block()
         table = struct.pack(f"<{len(self._offsets)}Q", *self._offsets)
-        self.stream.seek(self._blank)
-        self.stream.write(struct.pack("<Ix", zlib.crc32(table, self._checksum)) + table)  # a zero ends the header
+        self.stream.seek(self._checksum_offset)
+        self.stream.write(struct.pack("<Ix", zlib.crc32(table, self._checksum)) + table)  # A zero ends the header.
 
     def _write_block(self) -> None:
         raw = b"".join(self._lines)
         self._lines.clear()
-        # Even bytes, then odd bytes, each as its difference from the one before.
+        # The format puts even bytes before odd bytes, and stores each as its difference from the one before.
         split = np.frombuffer(raw, np.uint8).reshape(-1, 2).T.flatten()
         split[1:] = np.diff(split) + np.uint8(128)
-        data = min(raw, zlib.compress(split.data, level=2), key=len)  # a block that will not shrink is stored raw
+        data = min(raw, zlib.compress(split.data, level=2), key=len)  # A block that does not shrink is stored raw.
         first_line = len(self._offsets) * _BLOCK_LINES
         self._offsets.append(self.stream.tell())
         block = struct.pack("<ii", first_line, len(data)) + data
@@ -89,4 +91,5 @@ class ExrWriter(ImageWriter):
 
 
 def _table_size(height: int) -> int:
+    """Returns the size in bytes of the table of block offsets."""
     return 8 * -(-height // _BLOCK_LINES)

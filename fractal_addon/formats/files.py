@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic file writing, in which a file appears whole or not at all."""
 
 import contextlib
 import itertools
@@ -15,20 +15,20 @@ from .claims import claimed_partial, remove_abandoned
 
 PathName = str | os.PathLike[str]
 
-_RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1.0)  # a virus scanner or a thumbnailer soon lets go
+_RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1.0)  # A virus scanner or a thumbnailer soon releases a file.
 
 
 class KeptAsideError(FractalError):
-    """A file was finished, but could not take the place of the one that has its name."""
+    """An error raised when a finished file could not replace the existing one, and was kept under another name."""
 
 
 def resolved(path: PathName) -> Path:
-    """The file that writing to `path` would replace."""
+    """Returns the file that writing to `path` would replace, with ~ expanded and symbolic links followed."""
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def refuse_inputs(outputs: Iterable[PathName], inputs: Iterable[PathName]) -> None:
-    """Raises if an output is one of the inputs, under whatever name."""
+    """Raises InputError if any output is the same file as one of the inputs, under whatever name."""
     existing = [path for path in map(resolved, inputs) if os.path.isfile(path)]
     for output in outputs if existing else ():
         target = resolved(output)
@@ -52,14 +52,14 @@ def make_folder(folder: PathName) -> None:
 
 @contextlib.contextmanager
 def replacing(paths: Sequence[PathName]) -> Iterator[list[BinaryIO]]:
-    """Streams that become `paths` only if the block finishes."""
+    """Yields streams to temporary files, which replace `paths` only if the block finishes without an error."""
     targets = [resolved(path) for path in paths]
     with contextlib.ExitStack() as claims:
         partials, streams = [], []
         try:
             with contextlib.ExitStack() as opened:
                 for path, target in zip(paths, targets, strict=True):
-                    with _refusing(path, target):
+                    with _checking_target(path, target):
                         partials.append(claims.enter_context(claimed_partial(target)))
                         streams.append(opened.enter_context(partials[-1].open("xb")))
                 yield list(streams)
@@ -71,8 +71,11 @@ def replacing(paths: Sequence[PathName]) -> Iterator[list[BinaryIO]]:
 
 
 @contextlib.contextmanager
-def _refusing(path: PathName, target: Path) -> Iterator[None]:
-    """What goes wrong before the first byte is the path's fault."""
+def _checking_target(path: PathName, target: Path) -> Iterator[None]:
+    """Checks that the target can be written, and turns an OSError in the block into an InputError.
+
+    The block only opens the file, so any failure there is the fault of the path that the user gave.
+    """
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write '{path}': it is a folder or a device, not a file.")
@@ -85,7 +88,11 @@ def _refusing(path: PathName, target: Path) -> Iterator[None]:
 
 
 def _put_in_place(partial: Path, target: Path) -> str | None:
-    """Windows will not replace a file that another program has open. Then it says where the new one went."""
+    """Renames the partial file over the target, with retries, and returns None if that succeeds.
+
+    Windows will not replace a file that another program has open. The new file is then kept under another name, and the
+    result is a message that says where it is.
+    """
     with contextlib.suppress(FileNotFoundError):
         shutil.copymode(target, partial)
     for pause in (0, *_RETRY_SECONDS):
@@ -102,10 +109,12 @@ def _put_in_place(partial: Path, target: Path) -> str | None:
 
 
 def with_ending(path: PathName, ending: str) -> Path:
+    """Returns the path with `ending` inserted before its suffix."""
     return Path(path).with_stem(Path(path).stem + ending)
 
 
 def write_text(path: PathName, text: str) -> None:
+    """Writes a UTF-8 file atomically, after removing any abandoned partial files from its folder."""
     remove_abandoned(resolved(path).parent)
     with replacing([path]) as (stream,):
         stream.write(text.encode())

@@ -1,4 +1,4 @@
-"""Radiance .hdr: linear colour with a shared exponent, in plain scan lines."""
+"""The Radiance .hdr image format."""
 
 import os
 from typing import Any, BinaryIO, ClassVar
@@ -14,6 +14,8 @@ _LARGEST_HEADER = 1024
 
 
 class HdrWriter(ImageWriter):
+    """A writer of Radiance .hdr files: linear colour with a shared exponent, in uncompressed scan lines."""
+
     name = "HDR"
     depths: ClassVar = dict.fromkeys(Kind, (32,))
 
@@ -23,8 +25,8 @@ class HdrWriter(ImageWriter):
         self.stream.write(_heading(self.stamp) + f"-Y {self.height} +X {self.width}\n".encode())
 
     def _write(self, rows: NDArray[Any]) -> None:
-        light = (rows[..., :3] * rows[..., 3:]).clip(0, 1e38)  # it has no alpha, so a cutout lies on black
-        _, exponent = np.frexp(light.max(-1, keepdims=True) * (256.5 / 256))  # with room to round up
+        light = (rows[..., :3] * rows[..., 3:]).clip(0, 1e38)  # There is no alpha, so a cutout is drawn over black.
+        _, exponent = np.frexp(light.max(-1, keepdims=True) * (256.5 / 256))  # The factor leaves room to round up.
         mantissas = np.rint(np.ldexp(light, 8 - exponent)).clip(0, 255)
         is_lit = light.max(-1, keepdims=True) > 1e-32
         self.stream.write((np.concatenate([mantissas, exponent + 128], -1) * is_lit).astype(np.uint8).tobytes())

@@ -1,4 +1,4 @@
-"""Which writer and depth an image file takes."""
+"""The choice of an image writer by a file's suffix."""
 
 import os
 from pathlib import Path

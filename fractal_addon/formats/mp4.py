@@ -1,4 +1,4 @@
-"""The colour tags of an H.264 video in an MP4 file, which lie in its sequence parameter set (ITU-T H.264, Annex E)."""
+"""The colour tags of an H.264 video in an MP4 file, stored in its sequence parameter set (ITU-T H.264, Annex E)."""
 
 import re
 import struct
@@ -10,23 +10,23 @@ from ..errors import FractalError
 BT_709, BT_601 = 1, 6  # the standard's codes for the matrices that turn RGB into YCbCr
 _UNSPECIFIED_FORMAT, _REC_709_PRIMARIES, _SRGB_CURVE = 5, 1, 13
 _EXPLICIT_ASPECT = 255
-_PLAIN_PROFILES = (66, 77, 88)  # the others also say how their chroma is sampled
-# The boxes that lead to the parameter set, each with the number of bytes that come before its contents.
-_PATH = {b"trak": 8, b"mdia": 8, b"minf": 8, b"stbl": 8, b"stsd": 16, b"avc1": 86, b"avcC": 14}
+_PLAIN_PROFILES = (66, 77, 88)  # Other profiles have extra fields that say how chroma is sampled.
+# These nested boxes lead to the parameter set. Each is listed with the number of bytes before its contents.
+_BOX_PATH = {b"trak": 8, b"mdia": 8, b"minf": 8, b"stbl": 8, b"stsd": 16, b"avc1": 86, b"avcC": 14}
 
 
 def has_color_tags(path: Path) -> bool:
-    _, index = _index_of(path)
+    _, index = _read_index(path)
     bits = _bits_of(index[_find_parameters(index)[1]])
     start = _start_of_signal_type(bits)
     return bits[start] == bits[start + 5] == "1"
 
 
 def add_color_tags(path: Path, matrix: int) -> None:
-    """Says that an untagged video holds sRGB colours, coded in the limited range by this matrix."""
-    offset, index = _index_of(path)
+    """Tags an untagged video, in place, as holding sRGB colours coded in the limited range by this matrix."""
+    offset, index = _read_index(path)
     boxes, span = _find_parameters(index)
-    bits = _bits_of(index[span]).rstrip("0")  # it ends in a 1, and is padded with zeros
+    bits = _bits_of(index[span]).rstrip("0")  # The set ends in a 1 bit, and is then padded with zeros.
     start = _start_of_signal_type(bits)
     tags = f"1{_UNSPECIFIED_FORMAT:03b}01{_REC_709_PRIMARIES:08b}{_SRGB_CURVE:08b}{matrix:08b}"
     tagged = _bytes_of(bits[:start] + tags + bits[start + (6 if bits[start] == "1" else 1) :])
@@ -39,8 +39,11 @@ def add_color_tags(path: Path, matrix: int) -> None:
         file.write(index)
 
 
-def _index_of(path: Path) -> tuple[int, bytearray]:
-    """Where the moov box starts, and its bytes. It must come last, so that it can grow without moving the frames."""
+def _read_index(path: Path) -> tuple[int, bytearray]:
+    """Returns the file offset and the bytes of the moov box, which is the video's index.
+
+    The box must come last in the file, so that it can grow without moving the frames.
+    """
     with path.open("rb") as file:
         offset = 0
         while len(header := file.read(16)) == 16:
@@ -52,9 +55,9 @@ def _index_of(path: Path) -> tuple[int, bytearray]:
 
 
 def _find_parameters(index: bytearray) -> tuple[list[int], slice]:
-    """Where each box that holds the parameter set starts, and where the set itself lies."""
+    """Returns the offsets of the boxes that enclose the parameter set, and the slice that holds the set itself."""
     boxes, start, end = [0], 8, len(index)
-    for wanted, header in _PATH.items():
+    for wanted, header in _BOX_PATH.items():
         box = next((each for each in _boxes(index, start, end) if index[each + 4 : each + 8] == wanted), None)
         if box is None:
             raise FractalError("The encoder's MP4 file holds no H.264 video.")
@@ -64,26 +67,34 @@ def _find_parameters(index: bytearray) -> tuple[list[int], slice]:
 
 
 def _boxes(index: bytearray, start: int, end: int) -> Iterator[int]:
+    """Yields the offset of each sibling box between `start` and `end`."""
     while start < end:
         yield start
         start += max(struct.unpack_from(">I", index, start)[0], 8)
 
 
 def _bits_of(escaped: bytearray) -> str:
-    """H.264 puts a 3 after two zero bytes, so that no data looks like the start of a unit."""
+    """Returns H.264 data as a string of bits, without its emulation prevention bytes.
+
+    H.264 inserts a 3 after two zero bytes, so that no data looks like the start code of a unit.
+    """
     return "".join(f"{byte:08b}" for byte in escaped.replace(b"\0\0\3", b"\0\0"))
 
 
 def _bytes_of(bits: str) -> bytes:
+    """Packs a string of bits into bytes, and inserts H.264's emulation prevention bytes."""
     plain = bytes(int(bits[start : start + 8].ljust(8, "0"), 2) for start in range(0, len(bits), 8))
     return re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", plain)
 
 
 class _BitReader:
+    """A cursor that reads H.264 fields from a string of bits."""
+
     def __init__(self, bits: str) -> None:
         self._bits, self.position = bits, 0
 
     def fixed(self, count: int = 1) -> int:
+        """Reads an unsigned integer of `count` bits."""
         self.position += count
         return int(self._bits[self.position - count : self.position], 2)
 
@@ -94,7 +105,7 @@ class _BitReader:
 
 
 def _start_of_signal_type(bits: str) -> int:
-    """Skips the fields that come before video_signal_type_present_flag, as x264 writes them."""
+    """Returns the bit position of video_signal_type_present_flag, by skipping earlier fields as x264 writes them."""
     read = _BitReader(bits)
     _, profile, _ = read.fixed(8), read.fixed(8), read.fixed(16)  # the unit's type, its profile and its level
     read.golomb()  # the set's number

@@ -1,7 +1,7 @@
-"""numpy's own format: the array that `bake` returns.
+"""numpy's .npy format, which holds the array that `bake` returns.
 
-The format has no room for a stamp. So a sequence's folder holds one hidden list, with a hash of each frame's
-stamp and bytes together. A frame that was cut short or replaced is not on it.
+The format has no room for a stamp. So a sequence's folder holds one hidden list, with a hash of each frame's stamp and
+bytes together. A frame that was cut short or replaced does not match any hash on the list.
 """
 
 import hashlib
@@ -19,6 +19,8 @@ _STAMPS = ".fractal-stamps"
 
 
 class NpyWriter(ImageWriter):
+    """A writer of .npy files: int32 for iteration counts, and otherwise float32."""
+
     name = "NPY"
     depths: ClassVar = dict.fromkeys(Kind, (32,))
 
@@ -30,12 +32,12 @@ class NpyWriter(ImageWriter):
         npy_format.write_array_header_1_0(
             header, {"descr": self._dtype, "fortran_order": False, "shape": (self.height, self.width, *channels)}
         )
-        self._put(header.getvalue())
+        self._write_and_hash(header.getvalue())
 
     def _write(self, rows: NDArray[Any]) -> None:
-        self._put(rows.astype(self._dtype, copy=False).tobytes())
+        self._write_and_hash(rows.astype(self._dtype, copy=False).tobytes())
 
-    def _put(self, data: bytes) -> None:
+    def _write_and_hash(self, data: bytes) -> None:
         self.stream.write(data)
         self._hash.update(data)
 

@@ -1,4 +1,4 @@
-"""PNG: sRGB colour with alpha, or data and counts as they are."""
+"""The PNG image format, written a few rows at a time."""
 
 import struct
 import zlib
@@ -13,13 +13,16 @@ from ..recipes.picture import Kind
 from .writer import ImageWriter
 
 _STAMP_KEYWORD = b"Fractal\0"
-_LARGEST_CHUNK = 2**24  # bytes; ours are far smaller
-# The steps of the R2 sequence, the inverse powers of the plastic number, as shares of 2^32.
+_LARGEST_CHUNK = 2**24  # The most bytes to read for one chunk. Ours are far smaller.
+# These are the steps of the R2 sequence (the inverse powers of the plastic number), as fractions of 2^32.
 _DITHER_ACROSS, _DITHER_DOWN = np.uint32(3_242_174_889), np.uint32(2_447_445_414)
-_DITHER_SPAN = 0.98  # of a level. Less than one, so a colour that is a whole level stays exactly that
+# The dither spans a little less than one level, so a colour that is exactly on a level is not changed.
+_DITHER_SPAN = 0.98
 
 
 class PngWriter(ImageWriter):
+    """A writer of PNG files: sRGB colour with alpha, or data and counts without any colour transform."""
+
     name = "PNG"
     depths: ClassVar = {Kind.COLOR: (8, 16), Kind.DATA: (16, 8), Kind.COUNTS: (16, 8)}
 
@@ -27,21 +30,22 @@ class PngWriter(ImageWriter):
         self._deflate, self._top = zlib.compressobj(level=4), 0
         self.stream.write(png.header(self.width, self.height, self.depth, self.channels))
         if self.kind is Kind.COLOR:
-            self._chunk(b"sRGB", b"\0")
+            self._write_chunk(b"sRGB", b"\0")
 
     def _write(self, rows: NDArray[Any]) -> None:
-        levels = self._levels(rows).astype(f">u{self.depth // 8}", order="C")
+        levels = self._quantize(rows).astype(f">u{self.depth // 8}", order="C")
         self._top += len(rows)
         raw = levels.view(np.uint8).reshape(len(rows), -1)
         if data := self._deflate.compress(png.lines(raw, raw.shape[1] // self.width).data):
-            self._chunk(b"IDAT", data)
+            self._write_chunk(b"IDAT", data)
 
     def finish(self) -> None:
-        self._chunk(b"IDAT", self._deflate.flush())
-        self._chunk(b"tEXt", _STAMP_KEYWORD + self.stamp)
-        self._chunk(b"IEND", b"")
+        self._write_chunk(b"IDAT", self._deflate.flush())
+        self._write_chunk(b"tEXt", _STAMP_KEYWORD + self.stamp)
+        self._write_chunk(b"IEND", b"")
 
-    def _levels(self, rows: NDArray[Any]) -> NDArray[Any]:
+    def _quantize(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Quantises rows to the file's integer levels. Colour is encoded as sRGB, and dithered at 8 bits."""
         top = 2**self.depth - 1
         if self.kind is Kind.COUNTS:
             if rows.max() > top:
@@ -58,12 +62,15 @@ class PngWriter(ImageWriter):
         return np.rint(display)
 
     def _dither(self, height: int) -> NDArray[np.float32]:
-        """Breaks up the bands of a slow gradient. It depends on the pixel's place alone, so a sequence is steady."""
+        """Returns dither offsets for the next rows, which break up the banding of a slow gradient.
+
+        They depend only on the pixel's position, so a sequence does not flicker.
+        """
         across = np.arange(self.width, dtype=np.uint32) * _DITHER_ACROSS
         down = np.arange(self._top, self._top + height, dtype=np.uint32) * _DITHER_DOWN
         return (across + down[:, None]).view(np.int32).astype(np.float32) * np.float32(_DITHER_SPAN / 2**32)
 
-    def _chunk(self, kind: bytes, data: bytes) -> None:
+    def _write_chunk(self, kind: bytes, data: bytes) -> None:
         self.stream.write(png.chunk(kind, data))
 
     @classmethod

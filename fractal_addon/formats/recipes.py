@@ -1,4 +1,4 @@
-"""Recipes as versioned JSON, and the presets that ship as such files."""
+"""The recipe file format, which is versioned JSON, and the presets that ship in it."""
 
 import functools
 import json
@@ -27,12 +27,13 @@ _KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *PARTS)
 
 @functools.cache
 def preset_kinds() -> dict[str, list[str]]:
-    """The names of the presets, by kind and in the gallery's order."""
+    """Returns the names of the presets, grouped by kind and in the gallery's order."""
     return {kind: names.split() for kind, names in json.loads((_PRESETS.parent / "gallery.json").read_bytes()).items()}
 
 
 @functools.cache
 def presets() -> dict[str, Recipe]:
+    """Returns the recipe of every preset, by name."""
     return {name: read(_PRESETS / f"{name}.json") for names in preset_kinds().values() for name in names}
 
 
@@ -43,7 +44,8 @@ def read(path: str | os.PathLike[str]) -> Recipe:
 
 
 def parse(data: bytes) -> Recipe:
-    document = {known_name("recipe key", key, _KEYS): value for key, value in _decoded(data).items()}
+    """Parses the content of a recipe file, and upgrades it if it is of an earlier version."""
+    document = {known_name("recipe key", key, _KEYS): value for key, value in _decode_json(data).items()}
     if "version" not in document:
         raise InputError(f'A recipe needs "version": {VERSION}.')
     versions = [each for each in range(1, VERSION + 1) if document["version"] in (Decimal(each), str(each))]
@@ -52,29 +54,35 @@ def parse(data: bytes) -> Recipe:
             f"This is a version {quoted(document['version'])} recipe, and this Fractal reads up to version {VERSION}."
         )
     document = upgraded(document, versions[0])
-    layers = _layers(document) if "layers" in document else (_layer(document),)
-    recipe = Recipe(layers, _line(document, "title") or layers[-1].definition.title, _line(document, "description"))
+    layers = _parse_layers(document) if "layers" in document else (_parse_layer(document),)
+    recipe = Recipe(
+        layers, _text_at(document, "title") or layers[-1].definition.title, _text_at(document, "description")
+    )
     for part in PARTS:
-        values = dict(_values(document, part))
-        tracks = _values(values, "animation")
+        values = dict(_object_at(document, part))
+        tracks = _object_at(values, "animation")
         values.pop("animation", None)
         recipe = (
-            recipe.replace(**_named_in(part, values)).animate(**_named_in(part, tracks)) if part in document else recipe
+            recipe.replace(**_prefixed_with_part(part, values)).animate(**_prefixed_with_part(part, tracks))
+            if part in document
+            else recipe
         )
     return recipe
 
 
-def _named_in(part: str, values: dict[str, Any]) -> dict[str, Any]:
+def _prefixed_with_part(part: str, values: dict[str, Any]) -> dict[str, Any]:
+    """Returns the values with the part's name before each key, as in "world.spin"."""
     return {f"{part}.{name}": value for name, value in values.items()}
 
 
-def _values(document: dict[str, Any], key: str) -> dict[str, Any]:
+def _object_at(document: dict[str, Any], key: str) -> dict[str, Any]:
+    """Returns the JSON object under `key`, or an empty one if the key is missing."""
     if not isinstance(values := document.get(key, {}), dict):
         raise InputError(f'"{key}" must be an object of names and values.')
     return values
 
 
-def _layers(document: dict[str, Any]) -> tuple[LayerRecipe, ...]:
+def _parse_layers(document: dict[str, Any]) -> tuple[LayerRecipe, ...]:
     if stray := [key for key in _LAYER_KEYS if key in document]:
         raise InputError(f'A recipe with "layers" has its "{stray[0]}" inside each of them.')
     listed, layers = document["layers"], []
@@ -84,60 +92,68 @@ def _layers(document: dict[str, Any]) -> tuple[LayerRecipe, ...]:
         raise InputError(f'"layers" must be a list of 1 to {MOST_LAYERS} objects, from the bottom up.')
     for number, each in enumerate(listed, 1):
         with text.about(f"Layer {number}"):
-            layers.append(_layer({known_name("layer key", key, _LAYER_KEYS): value for key, value in each.items()}))
+            layers.append(
+                _parse_layer({known_name("layer key", key, _LAYER_KEYS): value for key, value in each.items()})
+            )
     return tuple(layers)
 
 
-def _layer(document: dict[str, Any]) -> LayerRecipe:
+def _parse_layer(document: dict[str, Any]) -> LayerRecipe:
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
-    layer = LayerRecipe.of(document["pattern"], _line(document, "name"))
-    return layer.replace(**_values(document, "parameters")).animate(**_values(document, "animation"))
+    layer = LayerRecipe.of(document["pattern"], _text_at(document, "name"))
+    return layer.replace(**_object_at(document, "parameters")).animate(**_object_at(document, "animation"))
 
 
-def _line(document: dict[str, Any], key: str) -> str:
+def _text_at(document: dict[str, Any], key: str) -> str:
+    """Returns the text under `key` as one line, with its whitespace collapsed."""
     return " ".join(str(document.get(key) or "").split())
 
 
 def dumps(recipe: Recipe) -> str:
-    """The whole recipe, with one parameter to a line. A lone layer is written without its list."""
+    """Returns the whole recipe as JSON, one parameter per line. A lone layer is written without a "layers" list."""
     head = {"version": VERSION, "title": recipe.title, "description": recipe.description}
     members = {key: json.dumps(value) for key, value in head.items() if value}
     if len(recipe.layers) == 1:
-        members |= _members(recipe.layers[0])
+        members |= _layer_members(recipe.layers[0])
     else:
-        members["layers"] = _block("[]", [_object(_members(layer)) for layer in recipe.layers])
-    members |= {part: _object(_part_members(recipe, part)) for part in PARTS if getattr(recipe, part)}
-    return _object(members) + "\n"
+        members["layers"] = _format_block("[]", [_format_object(_layer_members(layer)) for layer in recipe.layers])
+    members |= {part: _format_object(_part_members(recipe, part)) for part in PARTS if getattr(recipe, part)}
+    return _format_object(members) + "\n"
 
 
 def _part_members(recipe: Recipe, part: str) -> dict[str, str]:
+    """Returns the JSON text of each member of a part's object, by key."""
     declared, held = PARTS[part].declared(), getattr(recipe, part)
     keyed = {name: recipe.part_keys[f"{part}.{name}"] for name in held if f"{part}.{name}" in recipe.part_keys}
-    tracks = {name: _track(declared[name], keys) for name, keys in keyed.items()}
+    tracks = {name: _format_track(declared[name], keys) for name, keys in keyed.items()}
     values = {name: json.dumps(declared[name].to_json(value)) for name, value in held.items()}
-    return values | ({"animation": _object(tracks)} if tracks else {})
+    return values | ({"animation": _format_object(tracks)} if tracks else {})
 
 
-def _track(parameter: Parameter[Any], keys: Keys) -> str:
+def _format_track(parameter: Parameter[Any], keys: Keys) -> str:
+    """Returns a parameter's animation keys as JSON text."""
     return json.dumps([[time, parameter.to_json(value)] for time, value in keys])
 
 
-def _members(layer: LayerRecipe) -> dict[str, str]:
+def _layer_members(layer: LayerRecipe) -> dict[str, str]:
+    """Returns the JSON text of each member of a layer's object, by key. Empty members are left out."""
     declared = layer.declared
     values = {name: json.dumps(declared[name].to_json(value)) for name, value in layer.parameters.items()}
-    tracks = {name: _track(declared[name], keys) for name, keys in layer.animation.items()}
-    tracks |= {CLOCK.name: _track(CLOCK, layer.clock)} if layer.clock else {}
+    tracks = {name: _format_track(declared[name], keys) for name, keys in layer.animation.items()}
+    tracks |= {CLOCK.name: _format_track(CLOCK, layer.clock)} if layer.clock else {}
     members = {"name": layer.name and json.dumps(layer.name), "pattern": json.dumps(layer.pattern)}
-    members |= {"parameters": _object(values), "animation": _object(tracks) if tracks else ""}
+    members |= {"parameters": _format_object(values), "animation": _format_object(tracks) if tracks else ""}
     return {key: written for key, written in members.items() if written}
 
 
-def _object(members: dict[str, str]) -> str:
-    return _block("{}", [f'"{key}": {written}' for key, written in members.items()])
+def _format_object(members: dict[str, str]) -> str:
+    """Formats a JSON object from members whose values are already JSON text."""
+    return _format_block("{}", [f'"{key}": {written}' for key, written in members.items()])
 
 
-def _block(brackets: str, items: list[str]) -> str:
+def _format_block(brackets: str, items: list[str]) -> str:
+    """Formats the items between a pair of brackets, indented and one to a line."""
     return "\n".join([brackets[0], textwrap.indent(",\n".join(items), "  "), brackets[1]])
 
 
@@ -145,7 +161,8 @@ def save(recipe: Recipe, path: str | os.PathLike[str]) -> None:
     write_text(path, dumps(recipe))
 
 
-def _decoded(data: bytes) -> dict[str, Any]:
+def _decode_json(data: bytes) -> dict[str, Any]:
+    """Parses a JSON object, with numbers as Decimals so that no digit is lost."""
     try:
         document = json.loads(data, parse_float=Decimal, parse_int=Decimal, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -160,6 +177,7 @@ def _decoded(data: bytes) -> dict[str, Any]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Builds a dict with normalised keys, and raises InputError if a key is repeated."""
     result = {}
     for given, value in pairs:
         key = plain_name(given)

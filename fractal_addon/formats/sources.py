@@ -1,4 +1,4 @@
-"""A recipe from whatever names one: a preset, a recipe file or another program's location."""
+"""Recipe loading from any source: a preset's name, a recipe file or another program's location file."""
 
 import os
 from pathlib import Path
@@ -22,11 +22,15 @@ def load_noting(
     notes: list[str],
     formulas: Source | None = None,
 ) -> Recipe:
+    """Loads a recipe and applies `changes`, reading any palette or image files that they name.
+
+    `entry` picks from the source or the palette file, whichever holds several entries. Warnings go into `notes`.
+    """
     files = {name: value for name, value in changes.items() if names_a_palette_file(name, value)}
     palette: Any = next(filter(_holds_entries, files.values()), None)
     source_entry = entry if not isinstance(source, Recipe) and _holds_entries(source) else None
     palette_entry = entry if palette else None
-    if source_entry and palette_entry:  # the name is meant for whichever file has it
+    if source_entry and palette_entry:  # The entry's name applies to whichever file has it.
         offered = [entries(source), entries(palette)]  # type: ignore[arg-type]
         names = offered[0] + offered[1]
         name = entry if entry in names or not names else known_name("entry", entry, names)
@@ -36,32 +40,35 @@ def load_noting(
         changes = changes | {key: palettes.read(file, palette_entry if file == palette else None, notes).palette(notes)}
     if entry and not (source_entry or palette_entry):
         raise InputError("An entry can be picked only from a .par, .frm, .ugr or .gradient file.")
-    images = {name: _image(value) for name, value in changes.items() if names_an_image_file(name, value)}
+    images = {name: _read_image(value) for name, value in changes.items() if names_an_image_file(name, value)}
     return recipe.replace(**changes | images)
 
 
 def names_an_image_file(name: str, value: Any) -> bool:
+    """Tells whether a parameter change sets the trap image to the path of a file."""
     return _names_a_file(name, value, "trap_image") and not str(value).startswith(small_images.PREFIX)
 
 
-def _image(path: Source) -> str:
+def _read_image(path: Source) -> str:
+    """Reads a PNG file, and returns it as the data URI that a recipe stores."""
     data = text.read_bytes(path, _LARGEST_IMAGE)
     with text.about(path):
         return small_images.as_text(png.decode(data))
 
 
 def names_a_palette_file(name: str, value: Any) -> bool:
+    """Tells whether a parameter change sets the palette to the path of a file."""
     return _names_a_file(name, value, "palette")
 
 
 def _names_a_file(name: str, value: Any, parameter: str) -> bool:
-    """Of a change to a recipe, which may be to one layer."""
+    """Tells whether a change sets `parameter` to a path with a suffix. `name` may have a layer's prefix."""
     is_meant = plain_name(name).rpartition(".")[2] == parameter
     return is_meant and isinstance(value, str | os.PathLike) and bool(Path(value).suffix)
 
 
 def entries(path: Source) -> list[str]:
-    """The names in a file of a kind that holds several things."""
+    """Returns the names of a file's entries, or an empty list if its format holds only one thing."""
     if not _holds_entries(path):
         return []
     data = text.read_bytes(path)
@@ -76,6 +83,7 @@ def _holds_entries(path: Source) -> bool:
 
 
 def _read(source: Source, entry: str | None, notes: list[str], formulas: Source | None) -> Recipe:
+    """Reads a location file, a recipe file or a preset. A preset wins over a file of the same bare name."""
     suffix = Path(source).suffix.lower()
     if locations.is_one(source):
         return locations.read(source, entry, notes, formulas)

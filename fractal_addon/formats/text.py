@@ -1,4 +1,4 @@
-"""What the readers of other programs' text files share."""
+"""Helpers shared by the readers of other programs' text files."""
 
 import contextlib
 import itertools
@@ -11,14 +11,16 @@ from typing import TypeVar
 from ..errors import InputError, known_name, quoted
 
 MAX_BYTES = 10_000_000
-_MOST_NAMED = 8
-_MOST_OFFERED = 30
-_MOST_WORK, _WORK_PER_ENTRY = 200_000, 500  # in characters, that are read to find entries to offer
+_MOST_NAMED = 8  # the most names that a note lists
+_MOST_OFFERED = 30  # the most entries that an error suggests
+# The search for entries to suggest has a budget in characters. Each entry costs its length plus a fixed amount.
+_MOST_WORK, _WORK_PER_ENTRY = 200_000, 500
 
 T = TypeVar("T")
 
 
 def read_bytes(path: str | os.PathLike[str], most: int = MAX_BYTES) -> bytes:
+    """Reads a file, and raises InputError if it is unreadable or has more than `most` bytes."""
     try:
         with open(os.path.expanduser(path), "rb") as file:
             data = file.read(most + 1)
@@ -30,7 +32,10 @@ def read_bytes(path: str | os.PathLike[str], most: int = MAX_BYTES) -> bytes:
 
 
 def decoded(data: bytes) -> str:
-    """Only names and comments hold anything but ASCII, so a stray byte does no harm."""
+    """Decodes UTF-8 text and normalises its line endings.
+
+    Invalid bytes are replaced, which does no harm, since only names and comments hold anything but ASCII.
+    """
     if b"\0" in data:
         raise InputError("It is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
     return "\n".join(data.decode("utf-8-sig", errors="replace").replace("\x1a", "").splitlines())
@@ -38,7 +43,7 @@ def decoded(data: bytes) -> str:
 
 @contextlib.contextmanager
 def about(subject: object) -> Iterator[None]:
-    """Says which file, entry or line an error is about."""
+    """Prefixes any InputError raised in the block with its subject, such as a file, an entry or a line."""
     try:
         yield
     except InputError as error:
@@ -46,11 +51,12 @@ def about(subject: object) -> Iterator[None]:
 
 
 def file_name(path: str) -> str:
-    """In lower case, from a path that any system may have written."""
+    """Returns the lower-case file name from a path with either Windows or POSIX separators."""
     return path.replace("\\", "/").rpartition("/")[2].lower()
 
 
 def number(text: object, what: str) -> Decimal:
+    """Parses a finite number as a Decimal. `what` names the value in the error message."""
     try:
         value = Decimal(str(text).strip())
         if value.is_finite() and (not value or abs(value.adjusted()) < 100_000):
@@ -61,7 +67,7 @@ def number(text: object, what: str) -> Decimal:
 
 
 def braced_entries(text: str) -> dict[str, str]:
-    """The body of each `name { ... }`, without comments. Of two with one name, the second is numbered."""
+    """Returns the body of each `name { ... }` entry by name, without comments. A repeated name gets a number."""
     entries: dict[str, str] = {}
     *blocks, rest = re.sub(r";.*", "", text).split("}")
     if "{" in rest:
@@ -77,7 +83,11 @@ def braced_entries(text: str) -> dict[str, str]:
 def read_chosen(
     entries: Mapping[str, str], entry: str | None, notes: list[str], read: Callable[[str], T]
 ) -> tuple[str, T]:
-    """The named entry, or else the first, with a note that there are more. `read` may add to `notes`."""
+    """Parses the named entry with `read`, and returns its name and the result. `read` may add to `notes`.
+
+    If no entry is named, it takes the first, and notes any others. If that one fails, the error suggests some that
+    load.
+    """
     if not entries:
         raise InputError("It holds no entries.")
     name = next(iter(entries)) if not entry else entry if entry in entries else known_name("entry", entry, entries)
@@ -87,12 +97,14 @@ def read_chosen(
     try:
         return name, read(entries[name])
     except InputError as error:
-        offer = f" {_those_that_load(entries, read)}" if has_others else ""
+        offer = f" {_suggest_entries(entries, read)}" if has_others else ""
         del notes[known:]
         raise type(error)(f"{name}: {error}{offer}") from None
 
 
-def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) -> str:
+def _suggest_entries(entries: Mapping[str, str], read: Callable[[str], object]) -> str:
+    """Returns a sentence that suggests entries which load without error. It tries only as many as its budget allows."""
+
     def loads(name: str) -> bool:
         try:
             read(entries[name])
@@ -109,5 +121,6 @@ def _those_that_load(entries: Mapping[str, str], read: Callable[[str], object]) 
 
 
 def listed(names: Mapping[str, object] | list[str]) -> str:
+    """Joins the first few names with commas for a message, and says how many more there are."""
     shown = [name[:40] for name in list(names)[:_MOST_NAMED]]
     return ", ".join(shown) + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")

@@ -1,4 +1,4 @@
-"""What the image writers share. They stream, so a picture need never be whole in memory."""
+"""The base class of the image writers. They stream, so a whole picture never needs to be in memory."""
 
 import struct
 import zlib
@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..recipes.picture import Kind
 
-_PIXELS_AT_ONCE = 65_536  # so that converting them stays in the cache, however wide the image
+_PIXELS_AT_ONCE = 65_536  # This keeps conversion within the CPU cache, however wide the image is.
 
 
 class ImageWriter:
-    """Takes rows from the top down, as `bake` returns them."""
+    """A streaming writer of one image, which takes rows from the top down, as `bake` returns them.
+
+    `stamp` identifies the picture. It is saved with the file, so that a resumed sequence can skip finished frames.
+    """
 
     name: ClassVar[str]
-    depths: ClassVar[dict[Kind, tuple[int, ...]]]  # the default first
+    depths: ClassVar[dict[Kind, tuple[int, ...]]]  # the bit depths for each kind of picture, with the default first
 
     def __init__(
         self,
@@ -38,6 +41,7 @@ class ImageWriter:
         self._begin()
 
     def _begin(self) -> None:
+        """Writes the file's header."""
         raise NotImplementedError
 
     def write(self, rows: NDArray[Any]) -> None:
@@ -46,17 +50,18 @@ class ImageWriter:
             self._write(rows[top : top + step])
 
     def _write(self, rows: NDArray[Any]) -> None:
+        """Encodes and writes one batch of rows."""
         raise NotImplementedError
 
     def finish(self) -> None:
-        """Called once, after the last row."""
+        """Completes the file. It must be called once, after the last row."""
 
     def note_frame(self, path: Path) -> None:
-        """Called after `finish` for a frame of a sequence, so that a format may keep its stamp outside the file."""
+        """Lets a format record its stamp outside the file. It is called after `finish` for a frame of a sequence."""
 
     @classmethod
     def is_finished(cls, path: Path, stamp: str) -> bool:
-        """Whether the file is there, is whole, and was written with this stamp."""
+        """Tells whether the file exists, is complete, and was written with this stamp."""
         try:
             with path.open("rb") as file:
                 return cls._is_finished(file, stamp.encode())

@@ -1,1 +1,1 @@
-"""Fractint's formulas, translated into our own language."""
+"""The translation of Fractint's formulas into Fractal's own formula language."""

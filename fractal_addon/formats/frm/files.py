@@ -12,15 +12,15 @@ from .. import text
 from .syntax import UNCLOSED
 
 _MOST_ENTRIES = 50_000
-_MOST_FILES = 2000  # that one search opens
+_MOST_FILES = 2000  # the most files that one search opens
 
 
 class MissingFormulaError(InputError):
-    """A .par entry's formula is nowhere near it."""
+    """An error raised when the formula that a .par entry names is in none of the files that were searched."""
 
 
 def entries(source: str) -> dict[str, str]:
-    """The body of each `name (symmetry) { ... }`, without comments. Of two with one name, the second is numbered."""
+    """Returns the body of each `name (symmetry) { ... }` by name, without comments. A repeated name gets a number."""
     source, found, end = re.sub(r"\\[^\S\n]*\n", "", re.sub(r";.*", "", source)), {}, 0
     for index, entry in enumerate(re.finditer(r"\{([^{}]*)(\}?)", source), 1):
         if index > _MOST_ENTRIES:
@@ -34,9 +34,10 @@ def entries(source: str) -> dict[str, str]:
 
 @functools.lru_cache(_MOST_FILES)
 def _formulas_in(path: Path, _changed: float) -> dict[str, str]:
+    """Returns a file's formulas by lower-case name. The modification time `_changed` only invalidates the cache."""
     try:
         found = entries(text.decoded(text.read_bytes(path)))
-    except InputError:  # some other file in the folder is no reason to refuse this one
+    except InputError:  # An unreadable file in the folder must not stop the search.
         return {}
     named = ((name.lower(), body) for name, body in reversed(found.items()))
     is_par = path.suffix.lower() == ".par"
@@ -44,7 +45,11 @@ def _formulas_in(path: Path, _changed: float) -> dict[str, str]:
 
 
 def find(name: str, file: str, par: Path, given: Path | None, notes: list[str]) -> str:
-    """As Fractint does, it looks in the .par, in the file that the entry names, and then in the others near it."""
+    """Returns the body of the formula that a .par entry names.
+
+    Like Fractint, it searches the .par itself, then the `file` that the entry names, and then other .frm files nearby.
+    `given` is an extra file or folder from the user. If it is a file, it is searched first.
+    """
     file = text.file_name(file)
     for path in itertools.islice(_candidates(file, par, given), _MOST_FILES):
         if os.path.isfile(path) and (body := _formulas_in(path, os.path.getmtime(path)).get(name.lower())) is not None:
@@ -58,17 +63,21 @@ def find(name: str, file: str, par: Path, given: Path | None, notes: list[str]) 
 
 
 def _candidates(file: str, par: Path, given: Path | None) -> Iterator[Path]:
+    """Yields the files that may hold a formula, in the order in which to search them."""
     if given and not os.path.exists(given):
         raise InputError(f"Cannot read '{given}': there is no such file or folder.")
     yield from [given] if given and os.path.isfile(given) else ()
     yield par
     beside = (each for each in par.parent.parent.glob("*/") if re.search("fo?rm", each.name.lower()))
     folders = [par.parent, *sorted(par.parent.glob("*/")), *sorted(beside), *([given] if given else [])]
-    files = [each for folder in folders if os.path.isdir(folder) for each in _listed(folder, os.path.getmtime(folder))]
+    files = [
+        each for folder in folders if os.path.isdir(folder) for each in _frm_files_in(folder, os.path.getmtime(folder))
+    ]
     yield from (each for each in files if each.name.lower() == file)
     yield from files
 
 
 @functools.lru_cache(64)
-def _listed(folder: Path, _changed: float) -> list[Path]:
+def _frm_files_in(folder: Path, _changed: float) -> list[Path]:
+    """Returns a folder's .frm files. The modification time `_changed` only invalidates the cache."""
     return sorted(folder.glob("*.[fF][rR][mM]"))

@@ -1,7 +1,7 @@
-"""Which side of the branch cut a negative constant lies on.
+"""Constant folding that tracks the sign of zero, to tell which side of the branch cut a negative constant lies on.
 
-Fractint's imaginary zero has a sign, which decides the root that a power takes. Ours has none, so that every back end
-agrees. The sign is followed here, through the plain arithmetic that formulas do on their parameters.
+In Fractint, a zero imaginary part has a sign, which decides the root that a power takes. Our zero has no sign, so that
+every back end agrees. This module follows the sign through the simple arithmetic that formulas do on their parameters.
 """
 
 import math
@@ -27,9 +27,10 @@ _OPERATIONS: dict[str, Callable[..., complex]] = {
 
 
 def constant(operation: str, *operands: complex | None) -> complex | None:
-    """None where it is not known."""
+    """Returns the result of an operation on constants, or None if an operand or the operation is unknown."""
     return None if None in operands or operation not in _OPERATIONS else _OPERATIONS[operation](*operands)
 
 
 def is_below_the_cut(value: complex | None) -> bool:
+    """Tells whether a constant is a negative real number whose imaginary part is -0.0."""
     return value is not None and value.real < 0 and value.imag == 0 and math.copysign(1, value.imag) < 0

@@ -1,4 +1,4 @@
-"""Other programs' locations, framed and turned as those programs show them."""
+"""Readers of other programs' location files. Each view is framed and rotated as its own program shows it."""
 
 import dataclasses
 from collections.abc import Callable
@@ -20,30 +20,37 @@ SUFFIXES = (*_SINGLE, *_COLLECTIONS)
 
 
 def is_one(path: PathName) -> bool:
+    """Tells whether the path has the suffix of a location file."""
     return Path(path).suffix.lower() in SUFFIXES
 
 
 def has_a_view(path: PathName) -> bool:
-    """A .frm file holds formulas alone."""
+    """Tells whether this kind of file stores a view. A .frm file holds only formulas."""
     return Path(path).suffix.lower() != ".frm"
 
 
 def holds_entries(path: PathName) -> bool:
+    """Tells whether this kind of file can hold several named entries."""
     return Path(path).suffix.lower() in _COLLECTIONS
 
 
 def entries(data: bytes, path: Path) -> dict[str, str]:
+    """Returns the body of each entry in a .par or .frm file, by name."""
     return _COLLECTIONS[path.suffix.lower()](text.decoded(data))
 
 
 def read(path: PathName, entry: str | None, notes: list[str], formulas: PathName | None = None) -> Recipe:
-    """Adds to `notes` what it passed over. `formulas` is a further file or folder in which to find an entry's."""
+    """Reads a location file as a recipe, and adds to `notes` whatever it ignores.
+
+    `formulas` is an extra file or folder to search for an entry's formula.
+    """
     data = text.read_bytes(path)
     with text.about(path):
         return parse(data, Path(path), entry, notes, formulas)
 
 
 def parse(data: bytes, path: Path, entry: str | None, notes: list[str], formulas: PathName | None = None) -> Recipe:
+    """Parses the content of a location file. `path` gives the format, and the place to search for related files."""
     if path.suffix.lower() in _SINGLE:
         title, recipe = path.name.partition(".")[0], _SINGLE[path.suffix.lower()](text.decoded(data), notes)
     else:
@@ -52,7 +59,7 @@ def parse(data: bytes, path: Path, entry: str | None, notes: list[str], formulas
 
 
 def entry_reader(path: Path, notes: list[str], formulas: PathName | None = None) -> Callable[[str], Recipe]:
-    """For the body of any entry of this file."""
+    """Returns a function that turns the body of any entry in this file into a recipe."""
     if not has_a_view(path):
         return lambda body: fractint.read_formula(body, notes)
     path, given = path.expanduser().resolve(), None if formulas is None else Path(formulas).expanduser()
@@ -67,7 +74,10 @@ def entry_reader(path: Path, notes: list[str], formulas: PathName | None = None)
 
 
 def _nearest_map(name: str, folder: Path) -> Path | None:
-    """Fractint keeps its palettes in a folder of their own, and their names come from systems that ignore case."""
+    """Finds the named .map palette in this folder, a subfolder or a sibling folder, ignoring letter case.
+
+    Fractint keeps its palettes in a folder of their own, and their names come from systems that ignore case.
+    """
     wanted = text.file_name(name).removesuffix(".map") + ".map"
     for place, folders in ((folder, ""), (folder, "*/"), (folder.parent, "*[mM][aA][pP]*/"), (folder.parent, "*/")):
         if found := [file for file in place.glob(f"{folders}*.[mM][aA][pP]") if file.name.lower() == wanted]:

@@ -1,4 +1,4 @@
-"""Fractint and Iterated Dynamics: .par and .frm."""
+"""The reader of entries in the .par and .frm files of Fractint and Iterated Dynamics."""
 
 import re
 from collections.abc import Callable
@@ -11,11 +11,12 @@ from ..palettes.fractint import read_colors
 from ..palettes.gradient import Gradient
 from ..text import braced_entries, number
 from .fractint_types import FORMULA_TYPES, TYPES, USUAL_CORNERS, FormulaType
-from .fractint_views import center_mag_of, centred, cornered, inverted, is_mirrored_by, numbers
+from .fractint_views import center_mag_of, inverted, is_mirrored_by, numbers, view_from_center_mag, view_from_corners
 from .view import MatchedFractal, located, note_ignored, radius_of_bailout, refuse
 
 
 def entries(text: str) -> dict[str, str]:
+    """Returns the body of each picture entry in a .par file by name, skipping definitions and comments."""
     found = braced_entries(re.sub(r"\\[^\S\n]*\n\s*", "", text))
     return {name: body for name, body in found.items() if not re.match(r"(?i)(frm|ifs|lsys):|comment\b", name)}
 
@@ -23,6 +24,11 @@ def entries(text: str) -> dict[str, str]:
 def read_entry(
     body: str, notes: list[str], find_map: Callable[[str], Gradient | None], find_formula: Callable[[str, str], str]
 ) -> Recipe:
+    """Converts the body of a .par entry to a recipe.
+
+    `find_map` looks up a palette by name, and `find_formula` looks up a formula by its name and its file's name. Each
+    key is removed as it is used, and those that remain are noted as ignored.
+    """
     keys = {
         key.lower(): value
         for key, _, value in (word.partition("=") for word in re.sub(r"[^\S\n]?=[^\S\n]?", "=", body).split())
@@ -33,18 +39,22 @@ def read_entry(
         refuse(f"the type {quoted(name)}")
     _check_kind_of_picture(keys)
     corners = keys.pop("corners", kind.corners if kind else USUAL_CORNERS)
-    view = centred(middle, notes) if (middle := keys.pop("center-mag", "")) else cornered(corners, notes)
+    view = (
+        view_from_center_mag(middle, notes)
+        if (middle := keys.pop("center-mag", ""))
+        else view_from_corners(corners, notes)
+    )
     symmetry = keys.pop("symmetry", "none").lower()
-    is_mirrored = is_mirrored_by(symmetry, view) and "decomp" not in keys  # which turns symmetry off
+    is_mirrored = is_mirrored_by(symmetry, view) and "decomp" not in keys  # decomp turns symmetry off.
     view = inverted(view, keys.pop("invert", "0"))
     iterations = number(keys.pop("maxiter", ParSettings().most_iterations), "maxiter")
     if name in TYPES:
-        shape = _built_in(name, keys)
+        shape = _match_built_in_type(name, keys)
         recipe = located(shape, view, iterations, radius_of_bailout(_bailout(keys)), notes)
     else:
         formula = _as_formula(FORMULA_TYPES[name], keys) if kind else _named_formula(keys, find_formula)
         shape = MatchedFractal("mandelbrot", translated(formula, _settings(keys, iterations, middle)))
-        recipe = located(shape, view, max(iterations - 1, Decimal(1)), None, notes)  # it never takes its last step
+        recipe = located(shape, view, max(iterations - 1, Decimal(1)), None, notes)  # Fractint skips the last step.
     if is_mirrored and (name not in TYPES or view.transforms or symmetry not in _symmetries(recipe, shape)):
         refuse(f"a picture that is mirrored by force (symmetry={symmetry[:10]})")
     if colors := keys.pop("colors", "") or (keys.get("map") and "@" + keys.pop("map")):
@@ -58,19 +68,21 @@ def read_entry(
 
 
 def read_formula(body: str, notes: list[str]) -> Recipe:
-    """An entry of a .frm file, with Fractint's own defaults."""
+    """Converts an entry of a .frm file to a recipe, with Fractint's default view and settings."""
     settings = ParSettings()
-    shape, view = MatchedFractal("mandelbrot", translated(body, settings)), cornered(USUAL_CORNERS, notes)
+    shape, view = MatchedFractal("mandelbrot", translated(body, settings)), view_from_corners(USUAL_CORNERS, notes)
     return located(shape, view, Decimal(settings.most_iterations), None, notes)
 
 
 def _named_formula(keys: dict[str, str], find_formula: Callable[[str, str], str]) -> str:
+    """Returns the body of the formula that the entry's formulaname and formulafile keys name."""
     if not keys.get("formulaname"):
         raise InputError("It does not name its formula (formulaname).")
     return find_formula(keys.pop("formulaname"), keys.pop("formulafile", "fractint.frm"))
 
 
 def _as_formula(kind: FormulaType, keys: dict[str, str]) -> str:
+    """Returns the Fractint formula for a built-in type, with the entry's bailout test appended."""
     keys.setdefault("params", kind.params)
     for key, usual in (("initorbit", "pixel"), ("bailoutest", "mod")):
         if keys.pop(key, usual).lower() != usual:
@@ -80,22 +92,24 @@ def _as_formula(kind: FormulaType, keys: dict[str, str]) -> str:
 
 def _settings(keys: dict[str, str], iterations: Decimal, center_mag: str) -> ParSettings:
     return ParSettings(
-        _in_pairs(numbers(keys.pop("params", "0"), "params")),
+        _as_complex_numbers(numbers(keys.pop("params", "0"), "params")),
         keys.pop("function", "").lower().split("/"),
         int(min(abs(iterations), Decimal(2**31))),
         keys.pop("ismand", "y").lower()[:1] in ("y", "1", "t"),
-        _in_pairs(center_mag_of(center_mag)) if center_mag else (),
+        _as_complex_numbers(center_mag_of(center_mag)) if center_mag else (),
     )
 
 
-def _in_pairs(parts: list[Decimal]) -> list[complex]:
+def _as_complex_numbers(parts: list[Decimal]) -> list[complex]:
+    """Converts each consecutive pair of numbers to a complex number."""
     return [complex(*parts[index : index + 2]) for index in range(0, len(parts), 2)]
 
 
-def _built_in(name: str, keys: dict[str, str]) -> MatchedFractal:
+def _match_built_in_type(name: str, keys: dict[str, str]) -> MatchedFractal:
+    """Returns our fractal that matches one of Fractint's built-in types, with the entry's parameters."""
     kind = TYPES[name]
     shape = kind.shape(*[*numbers(keys.pop("params", kind.params), "params"), *[Decimal(0)] * 4][:5])
-    if keys.get("passes", "").lower() == "p":  # perturbation draws the Burning Ship the other way up
+    if keys.get("passes", "").lower() == "p":  # Perturbation draws the Burning Ship the other way up.
         shape = shape._replace(mirrored=False)
     start = keys.pop("initorbit", "pixel").lower()
     if shape.pattern == "mandelbrot" and start != "pixel" and any(numbers(start, "initorbit")):
@@ -104,6 +118,7 @@ def _built_in(name: str, keys: dict[str, str]) -> MatchedFractal:
 
 
 def _check_kind_of_picture(keys: dict[str, str]) -> None:
+    """Raises InputError if the entry is not a plain 2D fractal, or if it depends on another picture or entry."""
     if keys.pop("3d", "n").lower()[:1] not in ("n", "0"):
         refuse("a landscape or globe that is made from another picture (3d)")
     if "filename" in keys:
@@ -117,13 +132,14 @@ def _check_kind_of_picture(keys: dict[str, str]) -> None:
 
 
 def _bailout(keys: dict[str, str], usual: int = 4) -> Decimal:
+    """Returns the entry's bailout: the third field of `potential` if set, or else `bailout`, or else a default."""
     of_potential = [number(part, "potential") for part in keys.get("potential", "").split("/")[2:3] if part]
     default = 100 if keys.get("biomorph", "-1") != "-1" else usual
     return next(filter(None, of_potential), None) or number(keys.pop("bailout", default), "bailout")
 
 
 def _symmetries(recipe: Recipe, shape: MatchedFractal) -> set[str]:
-    """Those that the fractal has anyway, so that forcing them changes nothing."""
+    """Returns the names of the symmetries that the fractal has anyway, so that forcing them changes nothing."""
     values, found = recipe.parameters, set[str]()
     if shape.scale != 1 or "p1" in values:
         return found

@@ -1,7 +1,4 @@
-"""Fractint's types: those that are ours under another name, and those that are drawn as formulas.
-
-A type's `shape` takes its `params`, in order.
-"""
+"""Fractint's built-in fractal types. Some match one of our fractals, and the others are drawn as formulas."""
 
 from collections.abc import Callable
 from decimal import ROUND_DOWN, Decimal
@@ -13,18 +10,25 @@ USUAL_CORNERS, _MANDEL_CORNERS = "-2/2/-1.5/1.5", "-2.5/1.5/-1.5/1.5"
 
 
 class FractalType(NamedTuple):
+    """A Fractint type that matches one of our fractals, with its default `params` and `corners`.
+
+    `shape` takes the entry's `params` in order, and returns the matching fractal.
+    """
+
     shape: Callable[..., MatchedFractal]
     params: str = "0"
     corners: str = USUAL_CORNERS
 
 
 def _mandelbrot(x: Decimal, y: Decimal, **values: Any) -> MatchedFractal:
+    """Returns a Mandelbrot set with these values. The orbit's starting offset (x, y) must be zero."""
     if x or y:
         refuse("a Mandelbrot set whose orbit starts elsewhere (params)")
     return MatchedFractal("mandelbrot", values)
 
 
 def _mandel(x: Decimal, y: Decimal) -> MatchedFractal:
+    """Returns the quadratic Mandelbrot set, as a custom formula if the orbit's start is offset by (x, y)."""
     nudged = {"formula": "slider p1 = (0, 0); start z = c + p1; z^2 + c", "p1": (x, y)}
     return MatchedFractal("mandelbrot", nudged if x or y else {})
 
@@ -40,7 +44,7 @@ def _real_power(real: Decimal, imaginary: Decimal) -> Decimal:
 
 
 def _phoenix(x: Decimal, y: Decimal, degree: Decimal) -> dict[str, Any]:
-    if not -3 < degree < 2:  # any in between means the usual formula
+    if not -3 < degree < 2:  # Any degree in this range means the usual formula.
         refuse(f"a phoenix of degree {degree:.3g} (params), which is another formula")
     return {"formula": "phoenix", "feedback": (x, y)}
 
@@ -51,26 +55,27 @@ def _newton(degree: Decimal, by_root: bool) -> MatchedFractal:
 
 
 def _complex_newton(degree: Decimal, imaginary: Decimal, x: Decimal, y: Decimal, by_root: bool) -> MatchedFractal:
-    """The roots of any number are those of 1, scaled and turned."""
+    """Returns Newton's method for the roots of x + iy, which are the roots of 1, scaled and rotated."""
     if _real_power(degree, imaginary) != degree.to_integral_value() or degree < 2:
         refuse(f"Newton's method of degree {degree:.3g} (params)")
     return _newton(degree, by_root)._replace(scale=_factor(x, y) ** (-1 / float(degree)))
 
 
 def _lambda(x: Decimal, y: Decimal) -> MatchedFractal:
-    """Iterating λz(1 - z) gives the usual Julia set, in the plane of λ(1/2 - z)."""
+    """Returns the fractal of λz(1 - z), which is the usual Julia set in the plane of λ(1/2 - z)."""
     factor = _factor(x, y)
     return MatchedFractal("julia", {"c": factor / 2 - factor**2 / 4}, scale=-factor, shift=factor / 2)
 
 
 def _factor(x: Decimal, y: Decimal) -> complex:
+    """Returns x + iy, and raises InputError if it is too small or too large to scale the plane by."""
     if not 1e-9 < max(abs(x), abs(y)) < 1e9:
         refuse(f"this type with a constant of {x:.3g}, {y:.3g} (params)")
     return complex(x, y)
 
 
 class FormulaType(NamedTuple):
-    """One that is drawn as a formula, which ends in a test of |z| against the bailout."""
+    """A Fractint type that is drawn as a formula. A test of |z| against the bailout is appended to its `steps`."""
 
     steps: str
     params: str

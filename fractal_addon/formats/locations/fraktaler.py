@@ -1,4 +1,4 @@
-"""Fraktaler 3: .f3.toml."""
+"""The reader of Fraktaler 3's .f3.toml locations."""
 
 import functools
 import tomllib
@@ -33,6 +33,7 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
         raise InputError("It is not a Fraktaler 3 file: it has no location.")
 
     def take(key: str, default: int) -> Decimal:
+        """Removes a key, so that it is not noted as ignored, and parses its value as a number."""
         return number("".join(str(keys.pop(key, default)).split()), key)
 
     if keys.pop("transform.exponential_map", False):
@@ -48,22 +49,26 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
         flip=is_reflected != is_upside_down,
     )
     radius = float(min(take("bailout.escape_radius", 625), upper_limit("escape_radius")))
-    recipe = located(_shape(document.get("formula") or {}), view, take("bailout.iterations", 1024), radius, notes)
+    recipe = located(
+        _match_formula(document.get("formula") or {}), view, take("bailout.iterations", 1024), radius, notes
+    )
     note_ignored(keys, notes)
     return recipe.replace(escape_radius=max(radius, 2))
 
 
-def _shape(formula: Any) -> MatchedFractal:
+def _match_formula(formula: Any) -> MatchedFractal:
+    """Returns our fractal that matches the file's [[formula]] tables."""
     steps = formula if isinstance(formula, list) else [formula]
     if not all(isinstance(step, dict) for step in steps):
         raise InputError("Each formula must be a table, under [[formula]].")
     what = "a hybrid of several formulas" if len(steps) > 1 else f"the formula {quoted(steps[0])}"
     if len(str(steps)) > MOST_LETTERS:
         refuse(what)
-    return recognised([functools.partial(_stepped, step) for step in steps], what)
+    return recognised([functools.partial(_apply_step, step) for step in steps], what)
 
 
-def _stepped(step: dict[str, Any], z: Points) -> Points:
+def _apply_step(step: dict[str, Any], z: Points) -> Points:
+    """Applies one [[formula]] table, given as flags or as opcodes, to z. It does not add c."""
     if unknown := step.keys() - {*_FLAGS, "power", "opcodes"}:
         refuse(f"a formula with {quoted(min(unknown))}")
     opcodes = str(step.get("opcodes", "")).split()

@@ -1,4 +1,7 @@
-"""Formulas that are built from folds and powers. One formula has many spellings, so it is known by its values."""
+"""The recognition of formulas that are built from folds and powers.
+
+One formula can be written in many ways, so it is identified by its values at a set of probe points.
+"""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -9,9 +12,9 @@ from numpy.typing import NDArray
 from .view import MatchedFractal, refuse, upper_limit
 
 Points = NDArray[np.complex128]
-Step = Callable[[Points], Points]  # the next z, before c is added
+Step = Callable[[Points], Points]  # a function that returns the next z, before c is added
 
-# A spiral at the golden angle, which reaches every sector that a fold can make.
+# The probe points lie on a golden-angle spiral, which reaches every sector that a fold can make.
 _PROBES = np.linspace(1.1, 1.3, 89) * np.exp(2.399963j * np.arange(1, 90))
 _FOLDS_BEFORE_AND_AFTER = {
     "standard": ((), ()),
@@ -25,17 +28,21 @@ FOLDS: dict[str, Step] = {
     "negx": lambda z: -z.conj(),
     "negy": lambda z: z.conj(),
 }
-MOST_LETTERS = 2000  # in a formula's spelling
+MOST_LETTERS = 2000  # the most characters in a formula's text
 
 
 def folded(z: Points, folds: Sequence[str]) -> Points:
+    """Applies the named folds to z, in order."""
     for name in folds:
         z = FOLDS[name](z)
     return z
 
 
 def recognised(steps: Sequence[Step], what: str) -> MatchedFractal:
-    """The Mandelbrot set of ours that these steps draw when taken in turn. It may be mirrored, or turned."""
+    """Returns our Mandelbrot-type fractal, possibly mirrored or rotated, that these steps draw when taken in turn.
+
+    Every step must match the same formula. Otherwise it raises an InputError, in which `what` names the formula.
+    """
     highest = upper_limit("power")
     with np.errstate(all="ignore"):
         results = np.array([step(_PROBES) for step in steps])

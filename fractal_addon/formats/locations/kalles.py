@@ -1,4 +1,4 @@
-"""Kalles Fraktaler: .kfr."""
+"""The reader of Kalles Fraktaler's .kfr locations."""
 
 import functools
 import operator
@@ -19,7 +19,7 @@ _ZERO_OR_REFUSED = {
     "stretchamount": "a stretched view",
     "exponentialmap": "the exponential map",
 }
-_JOINS: dict[str, Callable[[Points, Points], Points]] = {
+_OPERATORS: dict[str, Callable[[Points, Points], Points]] = {
     "0": operator.add,
     "1": operator.sub,
     "2": operator.mul,
@@ -38,6 +38,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
         return number(keys.get(key, default), names.get(key, key))
 
     def take(key: str, default: object) -> Any:
+        """Removes a key, so that it is not noted as ignored, and parses its value as a number."""
         return number(keys.pop(key, default), names.get(key, key))
 
     for key, what in _ZERO_OR_REFUSED.items():
@@ -49,7 +50,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
             refuse(f"an escape test with {names[key]}: {quoted(weight)}")
     kind, power, hybrid = take("fractaltype", 0), take("power", 2), keys.pop("hybridformula", "")
     if take("usehybridformula", 0):
-        shape = _hybrid(hybrid)
+        shape = _match_hybrid(hybrid)
     elif kind in _FORMULAS:
         shape = MatchedFractal("mandelbrot", {"formula": _FORMULAS[kind], "power": power})
     else:
@@ -62,7 +63,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
         float(take("rotateangle", 0)),
         flip=not take("imagpointsup", 0),
     )
-    # The other presets are never so small that they cut the set.
+    # Preset 3 is a custom radius. The other presets are never small enough to cut into the set.
     radius = peek("bailoutradiuscustom", 2) if peek("bailoutradiuspreset", 0) == 3 else _HIGH_BAILOUT
     recipe = located(shape, view, take("iterations", 200), float(radius), notes)
     if colors := keys.pop("colors", ""):
@@ -71,25 +72,30 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
     return recipe
 
 
-def _hybrid(text: str) -> MatchedFractal:
-    """It is `start/stanza/...`, and a stanza is `repeats|line|...`. The stanzas are steps, taken in turn."""
+def _match_hybrid(text: str) -> MatchedFractal:
+    """Returns our fractal that matches a HybridFormula value.
+
+    The value is `start/stanza/...`, and a stanza is `repeats|line|...`. The stanzas are steps, taken in turn.
+    """
     stanzas = text.split("/")[1:]
     what = f"the HybridFormula {quoted(text)}"
     if not stanzas or len(text) > MOST_LETTERS:
         refuse(what)
-    return recognised([functools.partial(_stanza, stanza.split("|")[1:]) for stanza in stanzas], what)
+    return recognised([functools.partial(_apply_stanza, stanza.split("|")[1:]) for stanza in stanzas], what)
 
 
-def _stanza(lines: list[str], z: Points) -> Points:
+def _apply_stanza(lines: list[str], z: Points) -> Points:
+    """Applies a stanza's lines to z. Each line combines two terms by an arithmetic operator."""
     for line in lines:
         *terms, join = (part.strip() for part in line.split(";"))
-        if len(terms) != 2 or join not in _JOINS:
+        if len(terms) != 2 or join not in _OPERATORS:
             raise InputError(f"A line of HybridFormula is two terms and a join from 0 to 3, not {quoted(line)}.")
-        z = _JOINS[join](*(_term(term, z) for term in terms))
+        z = _OPERATORS[join](*(_evaluate_term(term, z) for term in terms))
     return z
 
 
-def _term(text: str, z: Points) -> Points:
+def _evaluate_term(text: str, z: Points) -> Points:
+    """Evaluates one term at z. Its fields are four fold flags, a power and a complex factor."""
     fields = [float(number(field, "Each field of HybridFormula")) for field in text.split(",")]
     if len(fields) != 7:
         raise InputError(f"A term of HybridFormula is 7 numbers, not {quoted(text)}.")

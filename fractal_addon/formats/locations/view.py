@@ -1,4 +1,4 @@
-"""What the location readers share: another program's fractal and view, made into a recipe."""
+"""Helpers shared by the location readers, which turn another program's fractal and view into a recipe."""
 
 import cmath
 import decimal
@@ -16,11 +16,14 @@ from ...patterns.escape.pattern import EscapeTime
 from ...recipes.recipe import Recipe
 from ..text import listed
 
-_FEWEST_PIXELS = 100  # across a picture that is worth drawing
+_FEWEST_PIXELS = 100  # the width of the smallest picture that is worth drawing
 
 
 class MatchedFractal(NamedTuple):
-    """One of our fractals. A point of the other program's plane is mirrored, scaled and shifted into ours."""
+    """The pattern and parameter values of ours that match another program's fractal.
+
+    A point of the other program's plane is mirrored, scaled and then shifted to give the point in our plane.
+    """
 
     pattern: str
     values: Mapping[str, Any]
@@ -30,19 +33,22 @@ class MatchedFractal(NamedTuple):
 
 
 class Location(NamedTuple):
+    """A view of the complex plane. `radius` is half the picture's shorter side, and `rotation` is in degrees."""
+
     center: tuple[Decimal, Decimal]
     radius: Decimal
     rotation: float = 0
     flip: bool = False
-    transforms: Mapping[str, Any] = MappingProxyType({})  # their parameters, in their order
+    transforms: Mapping[str, Any] = MappingProxyType({})  # the parameters of any transforms, in the transforms' order
 
 
 def located(
     shape: MatchedFractal, view: Location, iterations: Decimal, escape_radius: float | None, notes: list[str]
 ) -> Recipe:
-    """The zoom is a whole power of ten and the radius the rest, so that neither loses precision in a float.
+    """Builds the recipe that shows a fractal at a location, and raises InputError if we cannot draw it.
 
-    A formula that has its own test needs no escape radius.
+    The magnification is split into a zoom, which is a whole power of ten, and a radius, so that neither loses precision
+    in a float. `escape_radius` is None for a formula that has its own escape test.
     """
     if view.radius <= 0:
         raise InputError("The view must have a size above zero.")
@@ -58,21 +64,27 @@ def located(
         center=center,
         zoom=zoom,
         radius=radius,
-        rotation=rotation or 0,  # never -0
+        rotation=rotation or 0,  # This turns -0 into 0.
         flip=flip,
         iterations=min(iterations, most),
         **shape.values,
         **transforms,
     )
     _check_depth(recipe)
-    return recipe if shape.pattern == "newton" or escape_radius is None else _cut_at(escape_radius, recipe, shape)
+    return (
+        recipe
+        if shape.pattern == "newton" or escape_radius is None
+        else _with_escape_radius(escape_radius, recipe, shape)
+    )
 
 
 def upper_limit(parameter: str) -> Any:
+    """Returns the greatest value that a parameter of the Mandelbrot pattern accepts."""
     return PATTERNS["mandelbrot"].declared()[parameter].limits[1]  # type: ignore[attr-defined]
 
 
 def _in_our_plane(view: Location, shape: MatchedFractal) -> Location:
+    """Maps a view from the other program's plane to ours, by the fractal's mirroring, scale and shift."""
     if (shape.mirrored, shape.scale, shape.shift) == (False, 1, 0):
         return view
     a, b, shift_x, shift_y, size = (
@@ -88,6 +100,7 @@ def _in_our_plane(view: Location, shape: MatchedFractal) -> Location:
 
 
 def _check_depth(recipe: Recipe) -> None:
+    """Raises InputError if the view is too deep for float64 and its formula does not support deep zoom."""
     values, pattern = recipe.parameters, recipe.definition
     assert isinstance(pattern, EscapeTime)
     if not pattern.can_go_deep and pattern.spacing_in_ulps(values, _FEWEST_PIXELS, FLOAT64_EPSILON) < 2:
@@ -97,8 +110,11 @@ def _check_depth(recipe: Recipe) -> None:
         )
 
 
-def _cut_at(escape_radius: float, recipe: Recipe, shape: MatchedFractal) -> Recipe:
-    """Our own wide radius colours more smoothly, so theirs is taken only if an orbit could come back from it."""
+def _with_escape_radius(escape_radius: float, recipe: Recipe, shape: MatchedFractal) -> Recipe:
+    """Returns the recipe with the other program's escape radius, but only if an orbit could return from beyond it.
+
+    Otherwise both radii give the same set, and our own larger radius gives smoother colours.
+    """
     values = recipe.parameters
     radius = min(escape_radius * abs(shape.scale) - abs(shape.shift), upper_limit("escape_radius"))
     pull = math.hypot(*values["c"]) if "c" in values else radius
@@ -111,17 +127,19 @@ def _cut_at(escape_radius: float, recipe: Recipe, shape: MatchedFractal) -> Reci
 
 
 def radius_of_bailout(bailout: Decimal) -> float:
-    """Fractint and XaoS give the square of the escape radius."""
+    """Converts a Fractint or XaoS bailout, which is the square of the escape radius, to that radius."""
     return math.sqrt(max(float(bailout), 0))
 
 
 def divided(a: Decimal | int, b: Decimal, what: str) -> Decimal:
+    """Returns a / b, and raises an InputError that names `what` if b is not positive."""
     if b <= 0:
         raise InputError(f"{what} must be above zero.")
     return a / b
 
 
 def refuse(what: str) -> NoReturn:
+    """Raises an InputError that says that Fractal cannot draw `what`."""
     raise InputError(f"Fractal cannot draw {what}.")
 
 

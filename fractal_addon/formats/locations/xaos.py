@@ -1,4 +1,4 @@
-"""XaoS: .xpf."""
+"""The reader of XaoS's .xpf positions."""
 
 import re
 from decimal import Decimal
@@ -11,6 +11,8 @@ from .view import Location, MatchedFractal, located, note_ignored, radius_of_bai
 
 
 class _Formula(NamedTuple):
+    """One of XaoS's formulas: our parameter values for it, and XaoS's default view, Julia seed and mode."""
+
     values: dict[str, Any]
     view: str = "0 0 2.5 2.5"
     seed: str = "0 0"
@@ -51,9 +53,10 @@ _RESET_BY_FORMULA = ("view", "angle", "julia", "juliaseed")
 
 
 def read_xpf(text: str, notes: list[str]) -> Recipe:
-    commands = _commands(text.lower())
+    commands = _parse_commands(text.lower())
 
     def take(name: str, default: str) -> list[Decimal]:
+        """Removes a command, so that it is not noted as ignored, and parses its arguments as numbers."""
         words, count = commands.pop(name, default.split()), len(default.split())
         if len(words) != count:
             raise InputError(f"({name} ...) takes {count} numbers, and has {len(words)}.")
@@ -92,8 +95,11 @@ def read_xpf(text: str, notes: list[str]) -> Recipe:
     return recipe
 
 
-def _commands(text: str) -> dict[str, list[str]]:
-    """Those in force at the end of the file. A filter that is on is named as `filter edge`."""
+def _parse_commands(text: str) -> dict[str, list[str]]:
+    """Returns the arguments of each command that is in force at the end of the file, by the command's name.
+
+    A filter that is turned on has a name such as `filter edge`.
+    """
     commands: dict[str, list[str]] = {}
     words: list[str] | None = None
     is_matched = True
@@ -102,7 +108,7 @@ def _commands(text: str) -> dict[str, list[str]]:
             is_matched, words = is_matched and words is None, []
         elif token == ")":
             if words:
-                _obey(words[0], words[1:], commands)
+                _apply_command(words[0], words[1:], commands)
             is_matched, words = is_matched and words is not None, None
         elif words is not None and not token.startswith(";"):
             words.append(token)
@@ -113,7 +119,8 @@ def _commands(text: str) -> dict[str, list[str]]:
     return commands
 
 
-def _obey(name: str, arguments: list[str], commands: dict[str, list[str]]) -> None:
+def _apply_command(name: str, arguments: list[str], commands: dict[str, list[str]]) -> None:
+    """Records one command in `commands`, and removes any earlier commands that it resets."""
     if name == "initstate":
         commands.clear()
     elif name == "formula":
@@ -128,7 +135,7 @@ def _obey(name: str, arguments: list[str], commands: dict[str, list[str]]) -> No
 
 
 def _user_formula(commands: dict[str, list[str]], is_julia: bool) -> dict[str, Any]:
-    """A power of z or of the folded z, plus c."""
+    """Returns our parameters for a user formula, which must be a power of z or of the folded z, plus c."""
     step, start = (
         re.sub(r'[\s"]', "", "".join(commands.pop(name, [default])))
         for name, default in (("usrform", _DEFAULT_USER_FORMULA), ("usrforminit", ""))

@@ -1,4 +1,4 @@
-"""Other programs' palettes."""
+"""Readers of other programs' palette files."""
 
 import os
 from pathlib import Path
@@ -17,7 +17,7 @@ SUFFIXES = (*_SINGLE, ".kfp", *COLLECTIONS)
 
 
 def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> Gradient:
-    """Adds to `notes` what it passed over."""
+    """Reads a palette file, and adds to `notes` whatever it ignores. `entry` picks from a file that holds several."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"'{path}' is not a palette: its name must end in one of {', '.join(SUFFIXES)}.")

@@ -1,4 +1,4 @@
-"""The colours that a Fractint entry holds in `colors=`."""
+"""The reader of the colours that a Fractint entry holds in its `colors=` key."""
 
 import re
 import string
@@ -8,14 +8,17 @@ from .gradient import Gradient
 
 _DIGITS = string.digits + string.ascii_uppercase + "_`" + string.ascii_lowercase
 _MOST_COLORS = 256
-_PIECE = re.compile(r"<([0-9]{1,3})>|#([0-9A-Fa-f]{6})|([0-9A-Z_`a-z]{3})|(.)")
+_TOKEN = re.compile(r"<([0-9]{1,3})>|#([0-9A-Fa-f]{6})|([0-9A-Z_`a-z]{3})|(.)")
 
 
 def read_colors(text: str) -> Gradient:
-    """A colour is three digits of 6 bits, or #RRGGBB. `<n>` stands for n that are blended."""
+    """Parses the value of `colors=`.
+
+    A colour is three digits of 6 bits each, or #RRGGBB. `<n>` stands for n colours interpolated between its neighbours.
+    """
     colors: list[list[int]] = []
     blended = 0
-    for gap, hexadecimal, digits, stray in (piece.groups("") for piece in _PIECE.finditer(text)):
+    for gap, hexadecimal, digits, stray in (piece.groups("") for piece in _TOKEN.finditer(text)):
         if len(colors) >= _MOST_COLORS:
             break
         if stray or (gap and not colors):

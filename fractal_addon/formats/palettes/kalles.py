@@ -1,4 +1,4 @@
-"""Kalles Fraktaler's settings, and the colours among them: .kfp."""
+"""The reader of Kalles Fraktaler's settings, and of the colours among them (.kfp)."""
 
 import re
 
@@ -9,13 +9,13 @@ _OTHER_COLORS = {"multicolor": "waves of color", "useopengl": "shader"}
 
 
 def settings(text: str) -> dict[str, tuple[str, str]]:
-    """By lower-case key: the key as it is written, and its value."""
+    """Parses `Key: value` lines. Each lower-case key maps to the key as it is written, and its value."""
     rows = (line.partition(":") for line in text.split("\n"))
     return {key.strip().lower(): (key.strip(), value.strip()) for key, colon, value in rows if colon}
 
 
 def key_colors(text: str) -> Gradient:
-    """Each is blue, green, red."""
+    """Parses the value of `Colors:`, which lists each colour as blue, green and red."""
     channels = [int(part) for part in re.findall(r"[0-9]{1,3}", text)]
     return Gradient.of_colors([channels[start : start + 3][::-1] for start in range(0, len(channels) - 2, 3)])
 

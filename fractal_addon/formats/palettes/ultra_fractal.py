@@ -1,4 +1,4 @@
-"""The gradients of Ultra Fractal and Apophysis: .ugr and .gradient."""
+"""The reader of the .ugr and .gradient files of Ultra Fractal and Apophysis."""
 
 import re
 
@@ -6,7 +6,7 @@ from ...color.palette import MAX_STOPS
 from ...errors import InputError
 from .gradient import Gradient
 
-_INDICES = 400
+_INDICES = 400  # the number of positions in one cycle of a gradient
 
 
 def read_entry(body: str, notes: list[str]) -> Gradient:
