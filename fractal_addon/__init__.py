@@ -1,4 +1,4 @@
-"""Fractal and starfield pictures. This interface needs numpy alone, not Blender."""
+"""The Python interface for fractal and starfield pictures. It needs only numpy, not Blender."""
 
 from .baker import bake, bake_to_file
 from .baker.film.sequences import bake_sequence

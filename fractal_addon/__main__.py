@@ -1,3 +1,5 @@
+"""The entry point for `python -m fractal_addon`."""
+
 import sys
 
 from .cli import main

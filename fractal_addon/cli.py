@@ -37,13 +37,13 @@ _BAR_WIDTH = 30
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0 on success, 2 for bad input and 1 for other failures."""
+    """Runs the command, and returns its exit status: 0 on success, 2 for bad input and 1 for other failures."""
     try:
-        options = _parser().parse_args(arguments)
+        options = _build_parser().parse_args(arguments)
         options.notes = []
         options.run(options)
         for note in options.notes:
-            _note(note)
+            _print_note(note)
     except InputError as error:
         return _fail(f"{error}{' Use --formulas FILE.' * isinstance(error, MissingFormulaError)}", 2)
     except (FractalError, OSError) as error:
@@ -52,12 +52,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("Out of memory.", 1)
     except KeyboardInterrupt:
         return _fail("Cancelled.", 1)
-    except SystemExit:  # argparse, after printing help
+    except SystemExit:  # argparse exits after printing help.
         pass
     return 0
 
 
-def _note(note: str) -> None:
+def _print_note(note: str) -> None:
     print(f"fractal: note: {note}", file=sys.stderr)
 
 
@@ -67,6 +67,8 @@ def _fail(message: str, status: int) -> int:
 
 
 class _ArgumentParser(argparse.ArgumentParser):
+    """An argument parser that raises InputError instead of exiting, and suggests a fix for a mistyped command."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
@@ -76,7 +78,7 @@ class _ArgumentParser(argparse.ArgumentParser):
         super()._check_value(action, value)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _build_parser() -> argparse.ArgumentParser:
     parser = _ArgumentParser(prog="fractal", description="Bake fractal and starfield textures.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -85,13 +87,13 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
-    command("list", _list, "list the presets")
-    show = command("show", _show, "print a whole recipe as JSON")
-    describe = command("parameters", _parameters, "describe the parameters that --set can change")
-    bake = command("bake", _bake, "bake a picture to a file")
-    shader = command("export", _export, "write a shader that draws the picture")
-    mesh = command("mesh", _mesh, "write a solid's shape as a closed mesh")
-    finder = command("find", _find, "print a recipe centred on the nearest minibrot")
+    command("list", _run_list, "list the presets")
+    show = command("show", _run_show, "print a whole recipe as JSON")
+    describe = command("parameters", _run_parameters, "describe the parameters that --set can change")
+    bake = command("bake", _run_bake, "bake a picture to a file")
+    shader = command("export", _run_export, "write a shader that draws the picture")
+    mesh = command("mesh", _run_mesh, "write a solid's shape as a closed mesh")
+    finder = command("find", _run_find, "print a recipe centred on the nearest minibrot")
     finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
     finder.add_argument("--past", metavar="ZOOM", help=PAST.help.lower())
     for reader in (show, describe, bake, shader, mesh, finder):
@@ -109,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
         reader.add_argument("--formulas", metavar="FILE_OR_FOLDER", help="where to find a .par entry's formula")
         reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
-    palette = command("palette", _palette, "print the stops of a palette file")
+    palette = command("palette", _run_palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
     for reader in (show, describe, bake, shader, mesh, finder, palette):
         reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
@@ -148,7 +150,8 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _recipe(options: argparse.Namespace) -> Recipe:
+def _load_recipe(options: argparse.Namespace) -> Recipe:
+    """Loads the recipe that the options name, with their extra layers, parameter changes and colour fitting."""
     changes = {}
     for setting in options.set + [f"palette={options.palette}"] * (options.palette is not None):
         name, equals, value = setting.partition("=")
@@ -166,61 +169,65 @@ def _recipe(options: argparse.Namespace) -> Recipe:
     return fit_colors(recipe, preset, changes) if options.fit_colors else recipe
 
 
-def _inputs(options: argparse.Namespace) -> list[str]:
-    """The files that the picture may be read from. A palette file has a suffix, and a preset wins over a file."""
+def _input_files(options: argparse.Namespace) -> list[str]:
+    """Returns the files that the picture may be read from, so that the output does not overwrite one.
+
+    A palette counts as a file only if it has a suffix, and a preset wins over a file of the same name.
+    """
     settings = (setting.partition("=") for setting in options.set)
     changes = [("palette", options.palette), *((name, value) for name, _, value in settings)]
     inputs = [value for name, value in changes if names_a_palette_file(name, value) or names_an_image_file(name, value)]
     inputs += [source for source in (options.source, *options.layer) if plain_name(source) not in recipes.presets()]
     if Path(options.source).suffix.lower() == ".par" and resolved(options.output).suffix.lower() in (".map", ".frm"):
-        inputs.append(options.output)  # an entry may take its colours or its formula from any such file
+        inputs.append(options.output)  # An entry may take its colours or its formula from any such file.
     return inputs + [options.formulas] * bool(options.formulas)
 
 
-def _palette(options: argparse.Namespace) -> None:
+def _run_palette(options: argparse.Namespace) -> None:
     print(*palettes.read(options.file, options.entry, options.notes).lines(), sep="\n")
 
 
-def _list(_: argparse.Namespace) -> None:
+def _run_list(_: argparse.Namespace) -> None:
     width = max(map(len, recipes.presets()))
     for name, recipe in recipes.presets().items():
         print(f"{name:{width}}  {recipe.description}")
 
 
-def _show(options: argparse.Namespace) -> None:
-    print(recipes.dumps(_recipe(options)), end="")
+def _run_show(options: argparse.Namespace) -> None:
+    print(recipes.dumps(_load_recipe(options)), end="")
 
 
-def _find(options: argparse.Namespace) -> None:
+def _run_find(options: argparse.Namespace) -> None:
     given = [plain_name(setting.partition("=")[0]) for setting in options.set]
     like = recipes.presets().get(plain_name(options.source))
-    print(recipes.dumps(fit_colors(find(_recipe(options), options.julia, options.past), like, given)), end="")
+    print(recipes.dumps(fit_colors(find(_load_recipe(options), options.julia, options.past), like, given)), end="")
 
 
-def _parameters(options: argparse.Namespace) -> None:
-    declared = {name: each for layer in _recipe(options).layers for name, each in layer.declared.items()}
+def _run_parameters(options: argparse.Namespace) -> None:
+    declared = {name: each for layer in _load_recipe(options).layers for name, each in layer.declared.items()}
     declared |= {f"{part}.{name}": each for part, kind in PARTS.items() for name, each in kind.declared().items()}
     for name, parameter in declared.items():
         print(f"{name}\n    {parameter.help}.\n    Takes {parameter.expects}.")
 
 
-def _export(options: argparse.Namespace) -> None:
-    source = export(_recipe(options), options.format, options.map, options.projection)
+def _run_export(options: argparse.Namespace) -> None:
+    source = export(_load_recipe(options), options.format, options.map, options.projection)
     if options.output is None:
         print(source, end="")
     else:
-        refuse_inputs([options.output], _inputs(options))
+        refuse_inputs([options.output], _input_files(options))
         write_text(options.output, source)
 
 
-def _mesh(options: argparse.Namespace) -> None:
-    recipe, settings = _recipe(options), {"printable": options.printable, "threads": options.threads}
-    refuse_inputs([options.output], _inputs(options))
+def _run_mesh(options: argparse.Namespace) -> None:
+    recipe, settings = _load_recipe(options), {"printable": options.printable, "threads": options.threads}
+    refuse_inputs([options.output], _input_files(options))
     with _progress_bar() as progress, _cancelled_by_termination():
         mesh_to_file(recipe, options.output, options.resolution, time=options.time or 0, progress=progress, **settings)
 
 
-def _size(text: str | None) -> tuple[str, str] | None:
+def _parse_size(text: str | None) -> tuple[str, str] | None:
+    """Splits the text of --size into a width and a height. A single number means a square."""
     if text is None:
         return None
     size = re.fullmatch(r"\s*(-?\d+)\s*(?:[x\N{MULTIPLICATION SIGN}]\s*(-?\d+)\s*)?", text, re.IGNORECASE)
@@ -229,8 +236,8 @@ def _size(text: str | None) -> tuple[str, str] | None:
     return size[1], size[2] or size[1]
 
 
-def _bake(options: argparse.Namespace) -> None:
-    recipe = _recipe(options)
+def _run_bake(options: argparse.Namespace) -> None:
+    recipe = _load_recipe(options)
     settings = {name: getattr(options, name) for name in ("map", "dask", "samples", "threads", "depth", "projection")}
     if options.frames is not None and (options.time is not None or options.frames.count(":") != 1):
         raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
@@ -242,10 +249,10 @@ def _bake(options: argparse.Namespace) -> None:
     elif not frames:
         raise InputError("A video needs --frames, such as --frames 1:240.")
     refuse_inputs(
-        itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _inputs(options)
+        itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _input_files(options)
     )
     with _progress_bar() as progress, _cancelled_by_termination(), _quiet_cluster():
-        settings |= {"size": _size(options.size), "progress": progress}
+        settings |= {"size": _parse_size(options.size), "progress": progress}
         if frames:
             bake_sequence(recipe, options.output, frames, options.fps, **settings)
         else:
@@ -254,7 +261,7 @@ def _bake(options: argparse.Namespace) -> None:
 
 @contextlib.contextmanager
 def _cancelled_by_termination() -> Iterator[None]:
-    """So that a render farm's SIGTERM leaves no partial file."""
+    """Treats SIGTERM like Ctrl+C within the block, so that a job stopped by a render farm leaves no partial file."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -264,12 +271,15 @@ def _cancelled_by_termination() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _quiet_cluster() -> Iterator[None]:
-    """Dask logs a traceback for each broken connection. We say what went wrong in one line."""
+    """Disables logging within the block, and prints each warning as a one-line note.
+
+    Dask would otherwise log a traceback for each broken connection, where we report the failure in one line.
+    """
     logging.disable()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", NoWorkersWarning)
-            warnings.showwarning = lambda message, *_, **__: _note(" ".join(str(message).split()))
+            warnings.showwarning = lambda message, *_, **__: _print_note(" ".join(str(message).split()))
             yield
     finally:
         logging.disable(logging.NOTSET)
@@ -277,6 +287,7 @@ def _quiet_cluster() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _progress_bar() -> Iterator[Progress | None]:
+    """Yields a callback that draws a progress bar on stderr, or None if stderr is not a terminal."""
     pace, shown = TimeEstimate(), ""
 
     def draw(share: float) -> None:

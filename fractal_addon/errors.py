@@ -6,28 +6,33 @@ from collections.abc import Iterable
 
 
 class FractalError(Exception):
-    """A job could not be done."""
+    """The base class of the errors that users see, raised when a job cannot be done."""
 
 
 class InputError(FractalError, ValueError):
-    """A name, value, file or path given by the user is at fault."""
+    """An error caused by a name, value, file or path that the user gave."""
 
 
 class UntranslatableError(FractalError):
-    """A back end has no faithful form of some part of a graph."""
+    """An error raised when a back end cannot translate some part of a graph faithfully."""
 
 
 def quoted(value: object) -> str:
-    """The user's value, cut to fit in a one-line message."""
+    """Returns the repr of a user's value, shortened to fit in a one-line message."""
     return reprlib.repr(value if isinstance(value, list | tuple | dict) else str(value))
 
 
 def plain_name(name: str) -> str:
+    """Normalises a name for comparison: lower case, with underscores in place of spaces and hyphens."""
     return "_".join(name.casefold().replace("-", " ").split())
 
 
 def known_name(kind: str, given: object, names: Iterable[str]) -> str:
-    """The one of `names` that `given` means, whatever its letter case and spacing."""
+    """Returns the member of `names` that matches `given`, ignoring letter case and spacing.
+
+    If none matches, it raises an InputError that suggests the nearest name or lists the choices. `kind` is what the
+    message calls the thing, such as "preset".
+    """
     spellings = {plain_name(name): name for name in names}
     wanted = plain_name(str(given))
     if wanted in spellings:

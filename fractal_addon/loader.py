@@ -1,4 +1,4 @@
-"""Loading a recipe for Python and the command line, where a zoomed preset gains the iterations that it needs."""
+"""Recipe loading for the Python interface and the command line, which also adjusts iteration counts and colours."""
 
 import warnings
 from collections.abc import Collection
@@ -13,18 +13,19 @@ from .search.colors import fitting, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
 from .search.openings import opened
 
-_COUNTS = {"iterations", "iterations_per_zoom"}
+_ITERATION_PARAMETERS = {"iterations", "iterations_per_zoom"}
 
 
 def load(
     source: sources.Source | Recipe, /, entry: str | None = None, formulas: sources.Source | None = None, **changes: Any
 ) -> Recipe:
-    """The recipe of a preset's name or a file, with some parameters changed. `palette` may name a file.
+    """Loads a recipe from a preset's name or a file, and changes the given parameters. `palette` may name a file.
 
-    `entry` picks from a file that holds several, and `formulas` is a file or folder in which to seek a .par entry's.
-    What a file holds that is passed over comes as a warning.
-    A preset that is zoomed in tenfold or more gains the iterations that it needs, unless a count is given. Another
-    program's location gets colours that fit its view.
+    `entry` picks one entry from a file that holds several. `formulas` is a file or folder to search for a .par entry's
+    formula. Anything in the file that is ignored is reported as a warning.
+
+    A preset that is zoomed in tenfold or more gets the iterations that it needs, unless a count is given. A location
+    from another program gets colours that fit its view.
     """
     notes: list[str] = []
     recipe = load_noting(source, entry, changes, notes, formulas)
@@ -34,9 +35,10 @@ def load(
 
 
 def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep: Collection[str] = ()) -> Recipe:
-    """A copy in which each fractal's palette is spread over its view. What is keyed, or named in `keep`, stays.
+    """Returns a copy of the recipe in which each fractal's palette is spread over its view.
 
-    It then lies in the palette as `like` does, which is most often the preset that it came from.
+    Parameters that are animated, or named in `keep`, do not change. If `like` is given, the view uses the same stretch
+    of the palette as that recipe does. It is usually the preset that this recipe came from.
     """
     models = dict(enumerate(load(like).layers, 1)) if like else {}
     for number, layer in enumerate(recipe.layers, 1):
@@ -49,9 +51,10 @@ def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep
 
 
 def find(recipe: Recipe, julia: bool = False, past: float | None = None) -> Recipe:
-    """A copy whose top layer shows the minibrot nearest its middle, or with `julia` the Julia set embedded round it.
+    """Returns a copy of the recipe whose top layer shows the minibrot nearest the centre of its view.
 
-    With `past`, it first dives along the edge of the set, so that the zoom ends past that.
+    If `julia` is true, it shows the embedded Julia set around that minibrot instead. If `past` is given, the search
+    first dives along the edge of the set, so that the final zoom is deeper than `past`.
     """
     changes = finish(minibrots.view_of_nearest(recipe.layers[-1].at(0), julia, past))
     return recipe.replace(**{f"{len(recipe.layers)}.{name}": value for name, value in changes.items()})
@@ -64,10 +67,11 @@ def load_noting(
     notes: list[str],
     formulas: sources.Source | None = None,
 ) -> Recipe:
+    """Loads a recipe as `load` does, but appends its warnings to `notes` instead of issuing them."""
     recipe = sources.load_noting(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     changed = {name.rpartition(".")[2] for name in map(plain_name, changes)}
-    counted = changed & _COUNTS
+    counted = changed & _ITERATION_PARAMETERS
     for number, (layer, own) in enumerate(
         zip(recipe.layers, preset.layers, strict=True) if preset and not counted else (), 1
     ):
