@@ -15,8 +15,10 @@ def unregister() -> None:
 
 # The glTF exporter calls these three by name, in every enabled add-on, and in this order.
 def glTF2ExportUserExtension() -> object:
+    from .fractal_addon.blender import migrate
     from .fractal_addon.blender.delivery import gltf_export
 
+    migrate.upgrade_new_data()
     return gltf_export.Hooks()
 
 

@@ -6,22 +6,24 @@ import bpy
 import gpu
 from bpy_extras import anim_utils
 
+from .bpy_types import Block, FCurve, Owner, Scene, Struct, Tree
+
 HAS_ZONES = bpy.app.version >= (5, 0)  # repeat zones in shader trees
 
 
-def node_tree(owner: Any) -> Any:
-    """The tree of a new material or world."""
+def node_tree(owner: Owner) -> Tree:
+    """Returns the tree of a new material or world."""
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
     return owner.node_tree
 
 
-def uses_nodes(owner: Any) -> bool:
+def uses_nodes(owner: Owner) -> bool:
     return bpy.app.version >= (5, 0) or owner.use_nodes
 
 
-def used_node_tree(owner: Any) -> Any:
-    """The tree of the user's material or world. One that used no nodes gets some that look the same."""
+def used_node_tree(owner: Owner) -> Tree:
+    """Returns the tree of the user's material or world. One that used no nodes gets some that look the same."""
     if uses_nodes(owner):
         return owner.node_tree
     shader = node_tree(owner).get_output_node("ALL").inputs[0].links[0].from_node
@@ -33,40 +35,45 @@ def used_node_tree(owner: Any) -> Any:
     return owner.node_tree
 
 
-def curves(owner: Any) -> Any:
-    """The collection of a data-block's F-curves; None if it has no keys."""
-    animation = owner.animation_data
-    return _curves_in(animation) if animation else None
+def channels(block: Block) -> Any:
+    """Returns what holds a data-block's `fcurves` and their `groups`; None if it has no keys."""
+    return _channels_of(block.animation_data) if block.animation_data else None
 
 
-def strip_curves(owner: Any) -> list[Any]:
-    """Those that its NLA strips play."""
-    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
-    strips = [strip for track in tracks if not track.mute for strip in track.strips if not strip.mute]
-    return [curve for strip in strips for curve in _curves_in(strip) or ()]
+def curves(block: Block) -> Any:
+    """Returns the collection of a data-block's F-curves; None if it has no keys."""
+    return getattr(channels(block), "fcurves", None)
 
 
-def every_curve(owner: Any) -> list[Any]:
-    """Of its action and all its NLA strips, muted or not."""
-    return [curve for holder in action_holders(owner) for curve in _curves_in(holder) or ()]
+def strip_curves(block: Block) -> list[FCurve]:
+    """Lists the curves that the data-block's NLA strips play."""
+    tracks = block.animation_data.nla_tracks if block.animation_data else ()
+    return _curves_in([strip for track in tracks if not track.mute for strip in track.strips if not strip.mute])
 
 
-def action_holders(owner: Any) -> list[Any]:
-    animation = owner.animation_data
+def every_curve(block: Block) -> list[FCurve]:
+    """Lists the curves of the data-block's action and of all its NLA strips, muted or not."""
+    return _curves_in(action_holders(block))
+
+
+def action_holders(block: Block) -> list[Struct]:
+    """Lists the data-block's animation data and its NLA strips, each of which has an `action`."""
+    animation = block.animation_data
     return [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
 
 
-def _curves_in(holder: Any) -> Any:
-    if not holder.action:
-        return None
-    if bpy.app.version < (4, 4):
-        return holder.action.fcurves
-    bag = anim_utils.action_get_channelbag_for_slot(holder.action, holder.action_slot)
-    return bag.fcurves if bag else None
+def _curves_in(holders: list[Struct]) -> list[FCurve]:
+    return [curve for found in filter(None, map(_channels_of, holders)) for curve in found.fcurves]
+
+
+def _channels_of(holder: Struct) -> Any:
+    if not holder.action or bpy.app.version < (4, 4):
+        return holder.action
+    return anim_utils.action_get_channelbag_for_slot(holder.action, holder.action_slot)
 
 
 def start_gpu() -> bool:
-    """Whether the gpu module can be trusted. In the background of Blender 4 it returns wrong data silently."""
+    """Tells whether the gpu module can be trusted. In the background of Blender 4 it returns wrong data silently."""
     if not bpy.app.background:
         return True
     if not hasattr(gpu, "init"):
@@ -75,24 +82,32 @@ def start_gpu() -> bool:
     return True
 
 
-def device_runs_osl(scene: Any) -> bool:
-    """On any other, Cycles drops Script nodes without a word."""
+def device_runs_osl(scene: Scene) -> bool:
+    """Tells whether Cycles is set to the CPU or OptiX. On any other device, it drops Script nodes without a word."""
     preferences: Any = bpy.context.preferences.addons["cycles"].preferences
     return scene.cycles.device == "CPU" or preferences.compute_device_type == "OPTIX"
 
 
-def modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:
-    """What holds one input of a Geometry Nodes modifier, and the path to it from there."""
+def modifier_input(modifier: Struct, identifier: str) -> tuple[Struct, str]:
+    """Returns what holds one input of a Geometry Nodes modifier, and the path to the input from there."""
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, identifier), "value"
     return modifier, f'["{identifier}"]'
 
 
-def strips(editor: Any) -> Any:
+def modifier_input_path(modifier: Struct, identifier: str) -> str:
+    """Returns the data path to one input of a Geometry Nodes modifier from its object."""
+    holder, path = modifier_input(modifier, identifier)
+    return holder.path_from_id() + path if holder == modifier else holder.path_from_id(path)
+
+
+def strips(editor: Struct) -> Any:
+    """Returns the strips of a sequence editor."""
     return editor.strips if bpy.app.version >= (4, 4) else editor.sequences
 
 
-def write_video(image_settings: Any) -> None:
+def write_video(image_settings: Struct) -> None:
+    """Sets a scene's output format to video."""
     if bpy.app.version >= (5, 0):
         image_settings.media_type = "VIDEO"
     image_settings.file_format = "FFMPEG"

@@ -1,6 +1,5 @@
 """The gallery: our presets, the user's own, and the palettes, with their thumbnails."""
 
-import dataclasses
 import functools
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,8 @@ from ..color.palette import built_in_palettes
 from ..errors import plain_name
 from ..formats import recipes, sources
 from ..patterns.base import VOLUME
-from ..patterns.sky.starlight import Sky
-from ..patterns.solid.fractals import SolidFractal
 from ..recipes.recipe import Recipe
-from ..search.variations import showing_mask
 from . import user_files
-from .material.look import Look
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
@@ -39,26 +34,6 @@ def preset_named(name: str) -> Recipe:
     return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
 
 
-def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Any = None) -> Recipe:
-    """One of our presets, for its use `over` a material or a world. The user's own recipes stay as they are."""
-    if not is_ours(recipe):
-        return recipe
-    changes: dict[str, Any] = {}
-    if is_lit and "lighting" in recipe.parameters:  # painted light would be a second, wrong one
-        changes |= {"lighting": "flat", "speed": 0}
-    if is_masked and "mask_level" in recipe.parameters:
-        changes |= showing_mask(recipe)
-    recipe = recipe.replace(**changes)
-    is_over_a_sky = any(isinstance(each.pattern.subject, Sky) for each in Look.all_in(over))
-    return _without_stars(recipe) if is_over_a_sky else recipe
-
-
-def _without_stars(recipe: Recipe) -> Recipe:
-    """A subject, for a sky that has its own."""
-    has_a_backdrop = recipe.layers[1:] and recipe.layers[0].pattern == "starfield"
-    return dataclasses.replace(recipe, layers=recipe.layers[1:]) if has_a_backdrop else recipe
-
-
 def may_have_depth(preset: str) -> bool:
     """The user's own are not read until they are used."""
     recipe = recipes.presets().get(preset)
@@ -67,12 +42,7 @@ def may_have_depth(preset: str) -> bool:
 
 def may_have_a_shape(preset: str) -> bool:
     recipe = recipes.presets().get(preset)
-    return recipe is None or any(isinstance(layer.definition, SolidFractal) for layer in recipe.layers)
-
-
-def is_ours(recipe: Recipe) -> bool:
-    """Whether it is one of our presets, and not a file that holds the same values."""
-    return any(recipe is preset for preset in recipes.presets().values())
+    return recipe is None or any(layer.definition.has_shape for layer in recipe.layers)
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.

@@ -1,7 +1,5 @@
 """The user's own files. They lie outside the extension's folders, which uninstalling deletes."""
 
-import filecmp
-import itertools
 import shutil
 from pathlib import Path
 
@@ -26,17 +24,3 @@ def copy_folder(source: Path, target: Path) -> None:
         if file.is_file() and not (file.name.startswith(".") or (target / file.name).exists()):
             with file.open("rb") as original, replacing([target / file.name]) as (stream,):
                 shutil.copyfileobj(original, stream)
-
-
-def carry_over() -> None:
-    """Takes what version 0.1.0 kept in the extension's folder. Frames stay there too, for files that use them."""
-    old = Path(bpy.utils.extension_path_user(str(__package__).rsplit(".", 2)[0]))
-    for recipe in sorted(old.glob("presets/*.json")):
-        names = (f"{recipe.stem} {number}" for number in itertools.count(2))
-        paths = (presets() / f"{name}.json" for name in itertools.chain([recipe.stem], names))
-        new = next(path for path in paths if not path.exists() or filecmp.cmp(path, recipe, shallow=False))
-        new.parent.mkdir(parents=True, exist_ok=True)
-        for file in filter(Path.exists, (recipe.with_suffix(".png"), recipe)):
-            shutil.move(file, new.with_suffix(file.suffix))
-    for folder in filter(Path.is_dir, old.glob("sequences/*")):
-        copy_folder(folder, unsaved_frames() / folder.name)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ..color.palette import Palette
-from ..graph import Complex, Real, Vector, named
+from ..graph import Complex, Real, Vector, function_of, named
 from ..graph.maths import dot, fold, length, maximum, smoothstep, stretch
 from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
@@ -115,6 +116,11 @@ class Pattern(Configurable):
     repeats_by_itself: ClassVar[bool] = False  # whether it is periodic already, and so is seamless without a tiling
     has_mask: ClassVar[bool] = False  # whether it gives a mask and a height
     has_slope: ClassVar[bool] = False
+    has_view: ClassVar[bool] = False  # whether it has a centre, a zoom and iterations, and so can be explored
+    has_shape: ClassVar[bool] = False  # whether it encloses a solid that can be meshed
+    has_stars: ClassVar[bool] = False  # whether it is a whole sky, with stars that twinkle and drift
+    is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
+    fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows
     moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette
     period: ClassVar[float | None] = None  # the length of its animation loop in seconds, if no parameter sets the speed
 
@@ -135,6 +141,17 @@ class Pattern(Configurable):
         self.space: str = self.options["space"]
         self.slope: bool = self.options["slope"]
         self.transforms = self.part(Transforms)
+
+    @property
+    def has_constant(self) -> bool:
+        """Whether it is a Julia set, whose constant can be picked and morphed."""
+        return self.has_view and "c" in self.declared() and self.matters("c")
+
+    @functools.cached_property
+    def cycling_inputs(self) -> set[str]:
+        """The inputs that only turn the palette."""
+        phase = function_of({"phase": self.phase(Sample.inputs(), Real.input("height"))})
+        return {node.attr for node in phase.inputs} & self.inputs.keys()
 
     @property
     def is_seamless(self) -> bool:

@@ -12,7 +12,6 @@ from ..color.palette import Palette
 from ..errors import known_name, plain_name
 from ..parameters.kinds import Input, Number, Option, Parameter, Ramp
 from ..patterns import PATTERNS, Pattern
-from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import most_steps
 from ..surface.blend_modes import Blending
 from ..surface.transforms import TRANSFORMS, owner_of
@@ -135,7 +134,7 @@ class LayerRecipe:
     @property
     def most_steps(self) -> int:
         """Returns the most iterations that the layer's escape-time loop may run, or 0 if it has no such loop."""
-        return most_steps(self.parameters) if isinstance(self.definition, EscapeTime) else 0
+        return most_steps(self.parameters) if self.definition.has_view else 0
 
     @property
     def is_blended(self) -> bool:

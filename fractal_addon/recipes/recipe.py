@@ -12,7 +12,7 @@ from ..color.palette import Palette
 from ..errors import InputError, known_name, plain_name
 from ..patterns import Pattern
 from ..surface.blend_modes import MASK_OFFSETS, Blending
-from ..surface.finishes import GLOWING, Shading
+from ..surface.finishes import GLOWING, Shading, SurfaceOverlay
 from .keys import Keys, parse_keys, value_at
 from .layer import LayerRecipe
 from .parts import PARTS, World
@@ -161,6 +161,28 @@ class Recipe:
     def finish_values(self) -> dict[str, Any]:
         """Returns the finish's values for a material. A cut-out picture gets the decal style unless one is given."""
         return ({"style": "decal"} if self.is_cut_out else {}) | dict(self.finish)
+
+    def overlay_values(self, style: str) -> dict[str, Any]:
+        """Returns what an overlay in this style takes from the recipe's own finish."""
+        has_a_shape = any(layer.definition.has_slope for layer in self.layers)  # A sky is light all over.
+        values = {name: value for name, value in self.finish.items() if name in SurfaceOverlay.declared()}
+        if Shading.of(self.finish).style == "inlay":  # Its other values are those of the ground.
+            values = {name: value for name, value in values.items() if name.startswith("metal_")}
+        return values | {"style": style, "masked": has_a_shape or style != "glow"}
+
+    @property
+    def on_a_surface(self) -> Recipe:
+        """A copy with the layers and a flat finish. A world's Look, or a volume's Strength, becomes that of a glow."""
+        part = "overlay" if self.overlay else "finish"
+        source = "volume" if self.volume else "world" if self.world else part
+        values = {name: value for name, value in getattr(self, part).items() if name != "displace"}
+        tracks = {name: track for name, track in self.part_keys.items() if name.startswith(f"{part}.")}
+        if source != part:
+            values |= {"style": "glow"} if self.overlay else {}
+            values["strength"] = getattr(self, source).get("strength", 1)
+            if track := self.part_keys.get(f"{source}.strength"):
+                tracks[f"{part}.strength"] = track
+        return self.picture.replace(**{f"{part}.{name}": value for name, value in values.items()}).animate(**tracks)
 
     @property
     def world_values(self) -> dict[str, Any]:

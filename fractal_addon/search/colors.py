@@ -13,7 +13,6 @@ from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
 from ..baker.pool import awaited
 from ..patterns.escape.colorings import KNEE
-from ..patterns.escape.pattern import Painted
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
@@ -40,7 +39,7 @@ USUAL = Spread(0.06, 0.85)
 
 
 def has_colors_to_fit(layer: LayerRecipe) -> bool:
-    return isinstance(layer.definition, Painted)
+    return layer.definition.fits_colors
 
 
 def fitting(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:

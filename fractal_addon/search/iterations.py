@@ -24,7 +24,7 @@ _ROUND_NUMBERS = (1, 1.5, 2, 3, 5, 7.5, 10)
 
 def is_zoomed_past(recipe: Recipe, preset: Recipe) -> bool:
     """Tells whether the view is so much deeper than the preset's that the preset's iterations may be too few."""
-    if "zoom" not in recipe.parameters or "zoom" not in preset.parameters:
+    if not (recipe.definition.has_view and preset.definition.has_view):
         return False
     return depth_in_digits(recipe.parameters) - depth_in_digits(preset.parameters) > _CLEAR_ZOOM - 1e-6
 

@@ -12,7 +12,6 @@ from ..color import srgb
 from ..color.palette import built_in_palettes
 from ..formulas import BUILT_IN
 from ..patterns import Pattern
-from ..patterns.escape.pattern import EscapeTime, Painted
 from ..patterns.solid.base import Solid
 from ..recipes.recipe import Recipe
 from ..surface.transforms import owner_of
@@ -57,7 +56,7 @@ def vary(
         return vary_solid(recipe, chance, kept, _rich_palettes())
     if recipe.definition.is_marched:  # A ray-marched pattern is too slow for test bakes.
         return free(_sky(recipe, chance))
-    if not isinstance(recipe.definition, Painted):
+    if not recipe.definition.fits_colors:
         tries = [free(_unpainted(recipe, chance)) for _ in range(_TRIES * (3 if recipe.most_steps else 1))]
         return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
 
@@ -94,7 +93,7 @@ def _unpainted(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
             "color_by": chance.choice(["real", "steps"]),
             "power": chance.randint(2, 8),
         }
-    return any_view(recipe, chance) if isinstance(recipe.definition, EscapeTime) else _sky(recipe, chance)
+    return any_view(recipe, chance) if recipe.definition.has_view else _sky(recipe, chance)
 
 
 def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:

@@ -8,7 +8,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import bpy
 import user
 from bpy_extras import view3d_utils
-from journey import LEFT, RIGHT, add, card, look, module, portrait, start, value
+from journey import LEFT, RIGHT, add, baked_side, card, look, module, portrait, start, value
 
 
 def over(x, y):
@@ -35,7 +35,7 @@ def wheel(notches):
 
 
 def journey():
-    module("blender.bake.stills").SIDES = 96, 320
+    module("blender.cache.stills").SIDES = 96, 320
     yield from start("View")
     yield from card()
     yield from add("neon_dendrite")
@@ -71,8 +71,8 @@ def journey():
     yield from wheel(8)
     look().pattern.set_values(center=(0, 1), zoom=19, iterations=150)
     yield from wheel(8)
-    finest = module("blender.bake.stills").SIDES[-1]
-    yield from user.until(lambda: look().pattern.still and look().pattern.still[1] == finest)
+    finest = module("blender.cache.stills").SIDES[-1]
+    yield from user.until(lambda: baked_side(look()) == finest)
     assert value("zoom") == 20
     assert value("density") == 0.75
     assert value("offset") != before[3]
@@ -82,7 +82,7 @@ def journey():
     yield from user.press("RET")
     yield from user.undo()
     assert value("zoom") == 0
-    assert not look().pattern.still
+    assert not look().pattern.description.is_baked
 
     yield from add("mandelbrot")
     yield from user.click("fractal.explore(", LEFT)

@@ -16,7 +16,7 @@ from in_blender.rendering import pixels
 
 def load_a_palette():
     def palette():
-        return module("blender.material.ramps").read(look()).name
+        return module("blender.model.palettes").read(look()).name
 
     before = palette()
     yield from user.hover("fractal_julia_coloring")
@@ -71,18 +71,18 @@ def journey():
     yield from user.screenshot("baking")
     yield from user.press("ESC")
     assert not is_baking()
-    assert look().baked_image() is None
+    assert look().stack.baked_image() is None
 
     look().owner.fractal.width = look().owner.fractal.height = 512
     look().owner.fractal.device = "GPU"
     yield from user.click("fractal.bake(", RIGHT)
-    yield from user.until(lambda: look().shows_baked)
-    assert look().baked_image()["fractal_device"] == "GPU"
+    yield from user.until(lambda: look().stack.shows_baked)
+    assert module("blender.tags").NOTES.read(look().stack.baked_image())["device"] == "GPU"
     yield from user.undo()
-    assert look().baked_image() is None
+    assert look().stack.baked_image() is None
     yield from user.press("Z", ctrl=True, shift=True)
-    assert look().shows_baked
-    baked = pixels(look().baked_image())
+    assert look().stack.shows_baked
+    baked = pixels(look().stack.baked_image())
     assert baked[..., 0].max() > 0.5
     assert not is_blank(baked)
     yield from portrait("baked")

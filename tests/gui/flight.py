@@ -32,8 +32,8 @@ def journey():
     yield from pick("cloud")
     yield from user.click("fractal.add_volume(", RIGHT)
     shading("SOLID")
-    assert look().is_volume
-    world = module("blender.material.look").Look.all_in(bpy.context.scene.world)
+    assert look().host.name == "volume"
+    world = module("blender.material.look").Layer.all_in(bpy.context.scene.world)
     assert [each.pattern.kind_name for each in world] == ["starfield", "galaxy"]
     yield from portrait("volume")
     yield from user.undo()

@@ -10,7 +10,7 @@ from journey import RIGHT, add, card, look, module, portrait, start, value
 
 
 def journey():
-    module("blender.bake.stills").SIDES = (96,)
+    module("blender.cache.stills").SIDES = (96,)
     yield from start("Shape")
     yield from card()
     yield from add("mandelbrot")
@@ -18,7 +18,7 @@ def journey():
     yield from user.click("fractal.find_deeper(", RIGHT)
     yield from user.screenshot("deeper")
     yield from user.press("RET")
-    yield from user.until(lambda: value("zoom") >= 100 and look().pattern.still)
+    yield from user.until(lambda: value("zoom") >= 100 and look().pattern.description.is_baked)
     yield from portrait("found")
     yield from user.undo()
     assert value("zoom") == 0

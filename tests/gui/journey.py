@@ -18,15 +18,19 @@ def module(name):
 
 
 def look():
-    return module("blender.operators.base").active_look(bpy.context)
+    return module("blender.operators.context").active_layer(bpy.context)
 
 
 def value(name):
     return look().pattern.value(name)
 
 
+def baked_side(layer):
+    return module("blender.model.bake_cache").BakeCache.of(layer.pattern.node.node_tree).size
+
+
 def is_baking():
-    return module("blender.tasks").running.steps is not None
+    return module("blender.cache.tasks").running.steps is not None
 
 
 def shading(kind):

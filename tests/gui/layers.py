@@ -17,7 +17,7 @@ BESIDE_THE_LIST = 0.8
 
 def picture(frame):
     bpy.context.scene.frame_set(frame)
-    shown = module("blender.material.reading").snapshot(look())
+    shown = module("blender.model.recipes").snapshot(look().stack)
     assert abs(shown.aspect - 16 / 9) < 0.01
     return module("baker").bake(shown.recipe, (96, 54), time=shown.time, samples=1)
 
@@ -34,7 +34,7 @@ def journey():
     gas = picture(1)
     yield from pick("neon_dendrite")
     yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
-    assert [each.pattern.kind_name for each in look().layers] == ["nebula", "julia"]
+    assert [each.pattern.kind_name for each in look().stack.layers] == ["nebula", "julia"]
     assert look().blend.options["blend"] == "screen"
     assert_differs(picture(1), gas)
 

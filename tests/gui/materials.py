@@ -33,21 +33,25 @@ def journey():
     yield from pick("julia")
     yield from user.click("style='INLAY'", INLAY)
     shading("SOLID")
-    assert (look().owner.name, look().style, look().mapping.options["coordinates"]) == ("Glaze", "inlay", "cylinder")
+    assert (look().owner.name, look().stack.style, look().stack.mapping.options["coordinates"]) == (
+        "Glaze",
+        "inlay",
+        "cylinder",
+    )
     yield from pick("lacquer")
     assert look().pattern.graph_value("c") == -0.78 + 0.25j
     yield from user.undo()
     assert look().pattern.graph_value("c") == -0.8 + 0.156j
     yield from user.press("Z", ctrl=True, shift=True)
-    assert (look().style, len(bpy.data.objects[vase].material_slots)) == ("inlay", 1)
+    assert (look().stack.style, len(bpy.data.objects[vase].material_slots)) == ("inlay", 1)
 
     showroom.select(bpy.data.objects[floor])
     yield from add("azulejo")
     yield from user.scroll_to_end()
-    yield from user.click(look().mapping.socket("tiling").path_from_id("default_value"))
+    yield from user.click(look().stack.mapping.socket("tiling").path_from_id("default_value"))
     yield from user.write("5", ending="TAB")
     yield from user.write("5")
-    assert look().mapping.value("tiling") == [5, 5]
+    assert look().stack.mapping.value("tiling") == [5, 5]
     showroom.select(bpy.data.objects[vase])
     yield from user.scroll_to_end(up=True)
     yield from portrait("vase")
@@ -60,7 +64,7 @@ def journey():
     side.active_panel_category = "Fractal"
     yield from user.move(main.x + 200, main.y + 700)
     with bpy.context.temp_override(window=user.window(), area=area, region=main):
-        assert look().style == "inlay"
+        assert look().stack.style == "inlay"
         bpy.context.scene.fractal_target = "WORLD"  # the viewport's switch, which this editor does not follow
         assert bpy.ops.fractal.bake_texture_set.poll()
         bpy.ops.fractal.add_node("INVOKE_DEFAULT", preset="mandelbrot")

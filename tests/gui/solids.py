@@ -25,11 +25,11 @@ def journey():
     yield from user.until(lambda: 0 < vertex_count() < 0.7 * bulb)
     yield from user.undo()
     yield from user.until(lambda: vertex_count() == bulb)
-    assert look().pattern.twin.kind_name == "mandelbulb_shape"
+    assert look().pattern.shape_node.kind_name == "mandelbulb_shape"
 
     look().owner.fractal.resolution = 900
     yield from user.click("fractal.make_mesh(", LEFT)
-    yield from user.until(lambda: module("blender.tasks").running.share > 0.01)
+    yield from user.until(lambda: module("blender.cache.tasks").running.share > 0.01)
     assert is_baking()
     yield from user.press("ESC")
     assert not is_baking()

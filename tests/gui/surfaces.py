@@ -59,7 +59,7 @@ def journey():
     assert slot_names() == ["", name]
     yield from run(ops.object.editmode_toggle)
 
-    tree, reader = look().tree, look().shading.socket("color")
+    tree, reader = look().tree, look().stack.finish.socket("color")
     invert = tree.nodes.new("ShaderNodeInvert")
     tree.links.new(reader.links[0].from_socket, invert.inputs[1])
     tree.links.new(invert.outputs[0], reader)
@@ -94,9 +94,9 @@ def journey():
     rested_at = time.monotonic() + 1.5  # by then each timer has had its turn
     yield from user.until(lambda: time.monotonic() > rested_at)
     assert bpy.app.is_job_running("OBJECT_BAKE")
-    assert (round(curve.texspace_size[0]), look().pattern.still) == (3, None)
+    assert (round(curve.texspace_size[0]), look().pattern.description.is_baked) == (3, None)
     yield from user.press("ESC")
-    yield from user.until(lambda: round(curve.texspace_size[0]) == 6 and look().pattern.still)
+    yield from user.until(lambda: round(curve.texspace_size[0]) == 6 and look().pattern.description.is_baked)
 
 
 user.run(journey())

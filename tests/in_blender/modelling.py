@@ -2,8 +2,7 @@
 
 import bpy
 import numpy as np
-
-from fractal_addon.blender import compat
+from addon import compat
 
 RED, GREEN = (1, 0, 0), (0, 1, 0)
 

@@ -6,14 +6,13 @@ import op_shader
 import pytest
 import random_formulas
 import stage
+from addon import Layer, compat
 from comparing import assert_matches
 from composed import FEW
 from oracles.solids import sponge
 
 import fractal_addon
 from fractal_addon.backends.source import dialects
-from fractal_addon.blender import compat
-from fractal_addon.blender.material.look import Look
 
 
 def show_script(source):
@@ -63,10 +62,10 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
     bpy.context.scene.cycles.device = "GPU"
     assert bpy.ops.fractal.make_osl() == {"FINISHED"}
     assert bpy.context.scene.cycles.device == "CPU", "CUDA has no OSL."
-    look = Look.of(bpy.context.object.active_material)
+    look = Layer.of(bpy.context.object.active_material)
     assert look.owner != original.owner
     assert original.owner.users
-    assert not original.pattern.is_scripted
+    assert not original.pattern.description.is_scripted
     assert "SCRIPT" in {node.type for node in look.pattern.node.node_tree.nodes}
     stage.set_option(look.pattern, "power", 3)
     bpy.context.scene.frame_set(24)

@@ -5,11 +5,11 @@ import os
 import tempfile
 
 import bpy
+from addon import Layer
 from rendering import ENGINES, SIZE, pixels, render, set_up
 from sample import SAMPLE
 
 import fractal_addon
-from fractal_addon.blender.material.look import Look
 
 __all__ = ["ENGINES", "pixels", "render", "set_up"]
 
@@ -19,7 +19,7 @@ PRESETS = list(fractal_addon.presets()) if FULL else SAMPLE
 
 def add(preset="julia"):
     assert bpy.ops.fractal.add_material(preset=preset) == {"FINISHED"}
-    return Look.of(bpy.context.object.active_material)
+    return Layer.of(bpy.context.object.active_material)
 
 
 def add_picture(preset):
@@ -46,7 +46,7 @@ def baked(preset, size=(SIZE, SIZE), time=0, **changes):
 
 def shorten(pattern):
     """Has Blender 4 unroll no more steps than the pattern takes. Each costs time to compile in EEVEE."""
-    if pattern.unrolled:
+    if pattern.description.unrolled:
         pattern.set_unrolled(min(each for each in pattern.offered_lengths if each >= pattern.value("iterations")))
 
 

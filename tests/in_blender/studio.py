@@ -3,18 +3,18 @@
 import bpy
 import numpy as np
 import stage
+from addon import SURFACE_SWITCH
 
 import fractal_addon
-from fractal_addon.blender.material.look import SURFACE_SWITCH
 
 
 def test_data_maps_stay_untransformed():
     look = stage.add("neon_dendrite")
-    stage.set_option(look.shading, "style", "relief")
+    stage.set_option(look.stack.finish, "style", "relief")
     bpy.ops.fractal.bake(width=64, height=64, samples=1)
-    surface = look.baked_image(SURFACE_SWITCH)
+    surface = look.stack.baked_image(SURFACE_SWITCH)
     assert "Non-Color" not in surface.colorspace_settings.bl_rna.properties["name"].enum_items
-    look.shows_baked = False
+    look.stack.shows_baked = False
     bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
     for image, name in (
         (surface, "surface"),

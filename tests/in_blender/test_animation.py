@@ -4,11 +4,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import compat, curves
 from comparing import assert_matches, matches
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.animation import curves
 
 
 def at(frame, size=(96, 96)):
@@ -30,7 +29,7 @@ def set_range(first, last):
 )
 def test_a_loop_closes_and_can_be_removed(preset, kind):
     look = stage.add(preset)
-    stage.set_option(look.shading, "style", "emissive")  # the stage has no lamp
+    stage.set_option(look.stack.finish, "style", "emissive")  # the stage has no lamp
     set_range(5, 41)
     before = at(17)
     assert bpy.ops.fractal.animate(kind=kind) == {"FINISHED"}

@@ -11,13 +11,11 @@ import numpy as np
 import pytest
 import showroom
 import stage
+from addon import Layer, compat, texture_sets
 from comparing import display
 from mathutils import Vector
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.delivery import delivering
-from fractal_addon.blender.material.look import Look
 
 # It has no detail that a small texture would lose.
 BOLD = fractal_addon.load("mandelbrot", iterations=8, mask_level=3, density=1, relief=0.05, speed=0)
@@ -73,7 +71,7 @@ def assert_bakes_alike(label, side=192):
     assert display(live)[live[..., 3] > 0.9].std(0).max() > 0.05
     side *= FINENESS
     assert operators.bake_texture_set(width=side, height=side, samples=2) == {"FINISHED"}
-    assert not delivering.sources(bpy.context)
+    assert not texture_sets.sources(bpy.context)
     assert_alike(live, f"texture set, {label}")
     return live
 
@@ -99,8 +97,8 @@ def texture(shader):
 
 def add(preset, style="relief", **finish):
     look = stage.add(preset)
-    stage.set_option(look.shading, "style", style)
-    stage.set_values(look.shading, **finish)
+    stage.set_option(look.stack.finish, "style", style)
+    stage.set_values(look.stack.finish, **finish)
     return look
 
 
@@ -122,9 +120,9 @@ def test_layers_on_the_users_textures_bake(make, bold):
     texture(glaze(obj))
     for style in ("ENGRAVE", "PAINT", "GLOW"):
         operators.add_layer(preset=bold, style=style)
-        look = Look.of(obj.active_material)
-        stage.set_values(look.pattern, zoom=0.2 * len(Look.all_in(look.owner)) - 0.2)
-        stage.set_values(look.shading, strength=0.3, opacity=1, roughness=0.6)
+        look = Layer.of(obj.active_material)
+        stage.set_values(look.pattern, zoom=0.2 * len(Layer.all_in(look.owner)) - 0.2)
+        stage.set_values(look.stack.finish, strength=0.3, opacity=1, roughness=0.6)
     assert_bakes_alike(f"layers on {make.__name__}")
 
 
@@ -132,7 +130,7 @@ def test_layers_on_the_users_textures_bake(make, bold):
 def test_a_layer_on_a_decal_bakes(style, bold):
     add(bold, "decal")
     operators.add_layer(preset=bold, style=style)
-    stage.set_values(Look.of(bpy.context.object.active_material).pattern, zoom=-0.3, center=(0.6, 0.6))
+    stage.set_values(Layer.of(bpy.context.object.active_material).pattern, zoom=-0.3, center=(0.6, 0.6))
     live = assert_bakes_alike(f"{style} on a decal", 96)
     assert render()[0, 0, 3] == live[0, 0, 3] == 0
 
@@ -163,7 +161,7 @@ def test_cards_that_share_a_material_keep_their_shapes(by_cycles, bold):
     look = add(bold, "lit")
     if by_cycles:
         operators.add_layer(preset=bold, style="GLOW")
-    assert look.mapping.value("fit")
+    assert look.stack.mapping.value("fit")
     card.scale, card.location = (0.5, 0.5, 1), (-0.5, 0.5, 0)
     square, wide = (modelling.twin_of(card, x, selected=True) for x in (0.5, 0))
     wide.scale.x, wide.location.y = 1, -0.5
@@ -177,8 +175,8 @@ def test_a_projector_bakes(by_cycles, bold):
     if by_cycles:
         glaze(obj)
         operators.add_layer(preset=bold)
-    look = Look.of(obj.active_material) or add(bold, "lit")
-    stage.set_option(look.mapping, "coordinates", "projector")
+    look = Layer.of(obj.active_material) or add(bold, "lit")
+    stage.set_option(look.stack.mapping, "coordinates", "projector")
     obj.children[0].location.x += 0.2
     assert_bakes_alike(f"projector, {by_cycles=}")
 
@@ -194,7 +192,7 @@ def test_displacement_stays(by_cycles, bold):
     staged(fine_grid)
     look = add(bold, "lit", displacement=0.4, roughness=0.8)
     flat = render()
-    stage.set_option(look.shading, "displace", True)
+    stage.set_option(look.stack.finish, "displace", True)
     if by_cycles:
         operators.add_layer(preset=bold)
     assert error(assert_bakes_alike(f"displacement, {by_cycles=}"), flat) > 2 * MOST_ERROR
@@ -202,7 +200,7 @@ def test_displacement_stays(by_cycles, bold):
 
 def test_displacement_stays_after_apply_scale(bold):
     grid = staged(fine_grid)
-    stage.set_option(add(bold, "lit", displacement=0.1, roughness=0.8).shading, "displace", True)
+    stage.set_option(add(bold, "lit", displacement=0.1, roughness=0.8).stack.finish, "displace", True)
     grid.scale.z = 4
     bpy.context.view_layer.update()
     bpy.ops.object.transform_apply(location=False, rotation=False)
@@ -218,7 +216,7 @@ def test_unfit_uvs_are_left_alone(fault, bold):
     else:
         layers[0].uv.foreach_set("vector", [0, 0, 1, 0, 1, 1, 0, 1] * 6 if fault == "overlapping" else [0] * 48)
     before, look = uvs_of(cube.data), add(bold)
-    stage.set_option(look.mapping, "coordinates", "object" if fault == "overlapping" else "UV")
+    stage.set_option(look.stack.mapping, "coordinates", "object" if fault == "overlapping" else "UV")
     bpy.ops.object.mode_set(mode="EDIT" if "Edit" in fault else "OBJECT")
     live = assert_bakes_alike(f"UVs {fault}")
     bpy.ops.object.mode_set(mode="OBJECT")
@@ -241,7 +239,7 @@ def test_modifiers_that_use_uvs_twice_get_a_copy(modifiers, bold):
     if "SUBSURF" in modifiers:
         cube.modifiers["SUBSURF"].render_levels = 1
     before, look = uvs_of(cube.data), add(bold, roughness=0.6)
-    stage.set_option(look.mapping, "coordinates", "object")
+    stage.set_option(look.stack.mapping, "coordinates", "object")
     assert_bakes_alike(", ".join(modifiers))
     assert (bpy.context.object.name, cube.hide_render) == ("Cube Textured", True)
     assert (uvs_of(cube.data), cube.active_material, len(cube.modifiers)) == (before, look.owner, len(modifiers))
@@ -251,8 +249,8 @@ def test_the_groups_of_a_released_file_bake(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
     with bpy.data.libraries.load(str(tmp_path / "project/scene.blend")) as (found, wanted):
         wanted.materials = found.materials
-    look = next(look for look in map(Look.of, wanted.materials) if look and not look.shows_baked)
-    assert "fit" not in look.mapping.inputs
+    look = next(look for look in map(Layer.of, wanted.materials) if look and not look.stack.shows_baked)
+    assert "fit" not in look.stack.mapping.inputs
     bpy.context.scene.cycles.samples, bpy.context.scene.cycles.filter_width = 16, 1.5
     bpy.context.object.data.materials.append(look.owner)
     assert_bakes_alike("released file", 256)
@@ -294,7 +292,7 @@ def test_an_inlay_on_a_glaze_goes_through_gltf(make, bold, tmp_path):
     glaze(obj)
     plain = render()
     operators.add_layer(preset=bold, style="INLAY")
-    stage.set_values(Look.of(obj.active_material).shading, metal_roughness=0.6)
+    stage.set_values(Layer.of(obj.active_material).stack.finish, metal_roughness=0.6)
     assert error(render(), plain) > 3 * MOST_ERROR
     material = assert_exports_alike(tmp_path, f"inlay on {make.__name__}")
     assert "clearcoatTexture" in material["extensions"]["KHR_materials_clearcoat"]
@@ -357,7 +355,7 @@ def test_gltf_bakes_only_what_it_exports(bold, tmp_path, monkeypatch):
     hidden = modelling.twin_of(card)
     hidden.hide_render = True
     hidden.hide_set(True)
-    monkeypatch.setattr(delivering.Delivery, "plan", lambda self, context, obj, request: planned.append(obj.name))
+    monkeypatch.setattr(texture_sets.Delivery, "plan", lambda self, context, obj, request: planned.append(obj.name))
     for options, expected in (
         ({}, {card.name, hidden.name}),
         *(({f"use_{name}": True}, {card.name}) for name in ("selection", "visible", "renderable")),
@@ -375,7 +373,7 @@ def test_gltf_goes_on_without_what_it_cannot_bake(bold, tmp_path, capfd):
     card.active_material_index = 1
     bad = add(bold)
     toon = bad.tree.nodes.new("ShaderNodeShaderToRGB")
-    bad.tree.links.new(bad.shading.output("shader"), toon.inputs[0])
+    bad.tree.links.new(bad.stack.finish.output("shader"), toon.inputs[0])
     bad.tree.links.new(toon.outputs[0], bad.tree.get_output_node("ALL").inputs[0])
     found = {each["name"]: "normalTexture" in each for each in export(tmp_path, 16)["materials"]}
     assert found == {good.owner.name: True, bad.owner.name: False}

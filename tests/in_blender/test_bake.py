@@ -2,17 +2,17 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender.material.look import Look
 
 SIZE = {"width": stage.SIZE, "height": stage.SIZE}
 
 
 def bake(**settings):
     assert bpy.ops.fractal.bake(**{**SIZE, "samples": 1, **settings}) == {"FINISHED"}
-    return Look.of(bpy.context.object.active_material).baked_image()
+    return Layer.of(bpy.context.object.active_material).stack.baked_image()
 
 
 def smooth_julia():
@@ -51,25 +51,25 @@ def test_an_edited_ramp_bakes_as_it_renders(mode, blend):
 
 def test_one_switch_shows_either_version(engine):
     material = smooth_julia()
-    stage.set_values(material.mapping, tiling=(2, 1), offset=(0.25, 0.5))
+    stage.set_values(material.stack.mapping, tiling=(2, 1), offset=(0.25, 0.5))
     live = stage.render(engine)
     bake(width=256, height=256)
-    assert material.owner.fractal_show == "BAKED"
+    assert material.pattern.node.fractal_show == "BAKED"
     stage.set_values(material.pattern, offset=0.4)
     assert_matches(stage.render(engine), live)
-    material.owner.fractal_show = "LIVE"
+    material.pattern.node.fractal_show = "LIVE"
     assert not matches(stage.render(engine), live)
-    assert material.baked_image() is not None
+    assert material.stack.baked_image() is not None
 
 
 def test_a_baked_material_does_not_compute_the_live_pattern():
     """At any factor, a Mix node would leave the loop in EEVEE's shader."""
     material = smooth_julia()
     bake()
-    switch = material.node("color switch")
+    switch = material.stack.node("color switch")
     assert switch.mute
     assert {link.from_socket.links[0].from_node for link in switch.internal_links if link.to_socket.is_linked} == {
-        material.node("color image")
+        material.stack.node("color image")
     }
 
 
@@ -77,7 +77,7 @@ def test_a_baked_material_does_not_compute_the_live_pattern():
 @pytest.mark.parametrize("size", [(512, 512), (640, 360), (256, 512)])
 def test_a_bake_of_any_shape_lines_up(coordinates, size):
     material = smooth_julia()
-    material.mapping.set_options(coordinates=coordinates)
+    material.stack.mapping.set_options(coordinates=coordinates)
     live = stage.render("cycles", (160, 90))
     bake(width=size[0], height=size[1])
     assert_matches(stage.render("cycles", (160, 90)), live)
@@ -138,7 +138,7 @@ def test_a_refused_bake_keeps_the_last(spoil, settings, cause):
     spoil(material)
     with pytest.raises(RuntimeError, match=cause):
         bake(**settings)
-    assert list(bpy.data.images) == [image] == [material.baked_image()]
+    assert list(bpy.data.images) == [image] == [material.stack.baked_image()]
 
 
 def test_an_unwritable_path(tmp_path):
@@ -176,7 +176,7 @@ def test_a_file_and_a_card_show_the_finish_before_any_lamp(style, values, expect
         bpy.ops.fractal.add_layer(preset=saved(RABBIT), style=style)
     else:
         stage.add(saved(RABBIT.replace(**{"finish.style": style})))
-    Look.of(bpy.context.object.active_material).shading.set_values(**values)
+    Layer.of(bpy.context.object.active_material).stack.finish.set_values(**values)
     color, mask = (fractal_addon.bake(RABBIT, (32, 32), name, samples=1) for name in ("color", "mask"))
     light, alpha = expected(color[..., :3], mask[..., None])
     for device in ("CPU", *["GPU"] * (bpy.app.version >= (5, 0))):

@@ -5,10 +5,10 @@ import modelling
 import numpy as np
 import pytest
 import stage
+from addon import Layer
 from comparing import assert_differs, assert_matches
 
 import fractal_addon
-from fractal_addon.blender.material.look import Look
 
 SIZE = (64, 64)
 operators = bpy.ops.fractal
@@ -19,7 +19,7 @@ def click(preset):
 
 
 def look():
-    return Look.of(bpy.context.object.active_material)
+    return Layer.of(bpy.context.object.active_material)
 
 
 def shown():
@@ -28,12 +28,12 @@ def shown():
 
 def test_it_swaps_in_place_and_leaves_no_trail():
     material = stage.add("julia").owner
-    stage.set_values(look().mapping, offset=(0.25, 0))
+    stage.set_values(look().stack.mapping, offset=(0.25, 0))
     nodes = len(material.node_tree.nodes)
     for preset in ("starfield", "porcelain", "mandelbrot_classic", "nebula", "brocade", "mandelbrot"):
         click(preset)
         assert material.name == fractal_addon.load(preset).title
-        assert look().style == fractal_addon.load(preset).finish.get("style", "emissive")
+        assert look().stack.style == fractal_addon.load(preset).finish.get("style", "emissive")
         if fractal_addon.load(preset).glows:
             assert_matches(shown(), np.roll(stage.baked(preset, SIZE), -16, 1), preset)
     assert list(bpy.data.materials) == [material]
@@ -59,7 +59,7 @@ def test_a_layer_keeps_its_style_and_its_repeat():
     bpy.context.object.data.materials.append(modelling.paint("red", modelling.RED))
     operators.add_layer(preset="lacquer")
     click("tricorn")
-    assert (look().style, look().name, look().owner.name) == ("inlay", "Tricorn", "red")
+    assert (look().stack.style, look().name, look().owner.name) == ("inlay", "Tricorn", "red")
     assert look().pattern.options["seamless"]
     assert look().pattern.value("speed") == 0
 
@@ -88,9 +88,9 @@ def test_a_recipe_holds_its_mapping_and_finish(tmp_path):
     stage.add_sun((0.3, 0, 0))
     operators.save_recipe(filepath=str(tmp_path / "fitted.json"))
     assert not fractal_addon.load(tmp_path / "fitted.json").mapping
-    stage.set_option(look().mapping, "coordinates", "box")
-    stage.set_values(look().mapping, tiling=(3, 2))
-    stage.set_values(look().shading, metallic=0.7, sheen=0.5)
+    stage.set_option(look().stack.mapping, "coordinates", "box")
+    stage.set_values(look().stack.mapping, tiling=(3, 2))
+    stage.set_values(look().stack.finish, metallic=0.7, sheen=0.5)
     mine = shown()
     operators.save_recipe(filepath=str(tmp_path / "mine.json"))
     stage.add(str(tmp_path / "mine.json"))
@@ -102,12 +102,12 @@ def test_displacement_moves_the_surface():
     camera = bpy.context.scene.camera
     camera.location, camera.rotation_euler = (0, -5, 0), (np.pi / 2, 0, 0)
     bpy.context.scene.render.film_transparent = True
-    stage.set_option(look().shading, "displace", True)
-    stage.set_values(look().shading, displacement=0.5)
+    stage.set_option(look().stack.finish, "displace", True)
+    stage.set_values(look().stack.finish, displacement=0.5)
     operators.subdivide()
     bpy.context.object.modifiers[0].render_levels = 6
     assert np.flatnonzero(shown()[..., 3].any(1))[0] == 16
-    stage.set_option(look().shading, "displace", False)
+    stage.set_option(look().stack.finish, "displace", False)
     assert not shown()[:31, :, 3].any()
 
 
@@ -146,7 +146,7 @@ def test_picking_a_preset_and_adding_it_leaves_the_selected_layer(add):
     stage.add("mandelbrot")
     click("phoenix")
     add(preset="phoenix")
-    assert [each.pattern.kind_name for each in Look.all_in(look().owner)] == ["mandelbrot", "julia"]
+    assert [each.pattern.kind_name for each in Layer.all_in(look().owner)] == ["mandelbrot", "julia"]
 
 
 def test_a_ball_stays_round_and_a_stack_does_not_pile_up(tmp_path):
@@ -157,17 +157,17 @@ def test_a_ball_stays_round_and_a_stack_does_not_pile_up(tmp_path):
     fractal_addon.save(fractal_addon.load("nebula").with_layer(fractal_addon.load("phoenix")), tmp_path / "two.json")
     for preset, count in (("starfield_classic", 1), *[(str(tmp_path / "two.json"), 2)] * 2):
         operators.swap_preset(preset=preset)
-        assert len(look().layers) == count
+        assert len(look().stack.layers) == count
     operators.swap_back()
     assert_matches(shown(), mine)
-    assert len(look().layers) == 1
+    assert len(look().stack.layers) == 1
 
 
 def test_subdividing_keeps_a_cylinders_shape():
     bpy.data.objects.remove(bpy.context.object)
     bpy.ops.mesh.primitive_cylinder_add(radius=0.05, depth=0.1)
     bpy.ops.object.shade_smooth()
-    stage.set_option(stage.add("jade").shading, "displace", True)
+    stage.set_option(stage.add("jade").stack.finish, "displace", True)
     operators.subdivide()
     assert bpy.context.object.modifiers[0].subdivision_type == "SIMPLE"
-    assert look().shading.value("displacement") == 0.0025
+    assert look().stack.finish.value("displacement") == 0.0025

@@ -4,14 +4,11 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, curves, stills
 from comparing import assert_differs, assert_matches, display, linear
 from rendering import EEVEE, _small_light_probe
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.animation import curves
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material.look import Look
 
 RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=24, density=0.5)
 operators = bpy.ops.fractal
@@ -97,11 +94,11 @@ def test_any_look_or_preset_makes_one(saved, source, monkeypatch):
     recipe = RABBIT
     if source in ("overlay", "node"):
         operators.add_layer(preset=saved(RABBIT), style="PAINT")
-        Look.of(bpy.context.object.active_material).shading.set_options(masked=False)
+        Layer.of(bpy.context.object.active_material).stack.finish.set_options(masked=False)
     if source == "node":
         operators.add_node(preset=saved(recipe := RABBIT.replace(zoom=0.2)))
         material = bpy.context.object.active_material
-        material.node_tree["fractal_active_layer"] = Look.all_in(material)[-1].number
+        Layer.all_in(material)[-1].select()
     elif source == "world":
         operators.add_world(preset=saved(RABBIT))
     elif source == "gallery":

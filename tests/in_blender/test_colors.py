@@ -6,27 +6,27 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, recipes
 from comparing import assert_differs, assert_matches
 from composed import COMPOSED
 from logos import LOGO, logo
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import Look
 from fractal_addon.color import png, small_images, srgb
 
 SEAHORSE = {"center": (-0.7436439, 0.1318259), "zoom": 2}
 
 
 def trap_pixels():
-    return small_images.pixels_of(Look.of(bpy.context.object.active_material).pattern.options["trap_image"]).astype(int)
+    return small_images.pixels_of(Layer.of(bpy.context.object.active_material).pattern.options["trap_image"]).astype(
+        int
+    )
 
 
 @pytest.mark.parametrize("name", ["image trap", "beads", "julia beads"])
 def test_it_is_live(name, engine, saved):
     recipe = COMPOSED[name].replace(speed=0)
-    assert not stage.add(saved(recipe)).pattern.still
+    assert not stage.add(saved(recipe)).pattern.description.is_baked
     assert_matches(stage.render(engine), stage.baked(recipe), f"{name} in {engine}")
 
 
@@ -104,9 +104,9 @@ def test_fit_writes_ordinary_values_and_leaves_keys():
     look.pattern.set_values(**SEAHORSE)
     look.pattern.set_iterations(300)
     look.pattern.socket("offset").keyframe_insert("default_value")
-    before = reading.pattern_recipe(look)
+    before = recipes.pattern_recipe(look)
     bpy.ops.fractal.fit_colors()
-    after = reading.pattern_recipe(look)
+    after = recipes.pattern_recipe(look)
     changed = {name for name, value in after.parameters.items() if before.parameters[name] != value}
     assert changed == {"color_start", "density"}
     assert_matches(stage.render("cycles"), stage.baked(after))
@@ -115,13 +115,13 @@ def test_fit_writes_ordinary_values_and_leaves_keys():
 def test_a_location_is_fitted_and_a_recipe_is_not(tmp_path, saved):
     (tmp_path / "a.kfr").write_text("Re: -0.7436439\nIm: 0.1318259\nZoom: 200\nIterations: 300\n")
     bpy.ops.fractal.import_file(filepath=str(tmp_path / "a.kfr"))
-    pattern, expected = Look.of(bpy.context.object.active_material).pattern, fractal_addon.load(tmp_path / "a.kfr")
+    pattern, expected = Layer.of(bpy.context.object.active_material).pattern, fractal_addon.load(tmp_path / "a.kfr")
     assert pattern.value("color_start") == expected.parameters["color_start"] > 0
     assert pattern.value("density") == expected.parameters["density"]
     bpy.ops.fractal.import_file(
         filepath=saved(fractal_addon.load("mandelbrot", **SEAHORSE, density=0.4, iterations=300))
     )
-    pattern = Look.of(bpy.context.object.active_material).pattern
+    pattern = Layer.of(bpy.context.object.active_material).pattern
     assert (pattern.value("color_start"), pattern.value("density")) == (0, 0.4)
 
 
@@ -157,4 +157,4 @@ def test_turning_to_another_kind_swaps_nothing():
     assert manager.fractal_preset == manager.fractal_thumbnail == "nebula"
     assert look.pattern.kind_name == "julia"
     manager.fractal_thumbnail = "veil"
-    assert Look.of(bpy.context.object.active_material).pattern.kind_name == "nebula"
+    assert Layer.of(bpy.context.object.active_material).pattern.kind_name == "nebula"

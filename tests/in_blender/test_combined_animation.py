@@ -7,13 +7,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, curves, drivers, loop, migrate, stills
 from comparing import assert_differs, assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.animation import curves, drivers, looping
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material.look import Look
 
 SIZE = (48, 48)
 RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=40)
@@ -136,9 +133,13 @@ def test_an_older_files_morph_takes_a_loop(saved):
     look.pattern.set_values(speed=0)
     for part, start in enumerate((-0.12, 0.75)):
         angle = "(frame - 1) * 2 * pi / 6"
-        drivers.drive(look.pattern.socket("c"), f"{start} + 0.01 * sin({angle}) + -0.02 * (1 - cos({angle}))", part)
+        drivers.drive(
+            look.pattern.socket("c"), f"{start} + 0.01 * sin({angle}) + -0.02 * (1 - cos({angle}))", part=part
+        )
     rows = {"c": ["driven", [-0.12, 0.75]], "speed": ["set", 0.05]}
     look.pattern.node["fractal_animation"] = json.dumps({"LOOP": rows})
+    del look.pattern.node["fractal_state"]
+    migrate.start_anew()
     press("LOOP")
     assert_matches(at(7), stage.baked(RABBIT, SIZE, 1 / 24, c=(-0.16, 0.71), offset=-0.5))
     operators.remove_animation()
@@ -149,14 +150,14 @@ def test_a_loop_goes_on_when_the_range_grows_and_a_recipe_and_a_sequence_follow(
     look, scene = stage.add(saved(RABBIT.replace(transforms="droste"))), bpy.context.scene
     scene.frame_end = 4
     press("LOOP")
-    assert looping.repeats(look, scene)
+    assert loop.repeats(look.stack, scene)
     early = at(2)
     operators.bake_sequence(width=SIZE[0], height=SIZE[1], samples=1)
     for frame in (-2, 10):
         assert_matches(at(frame), early)
-    look.shows_baked = False
+    look.stack.shows_baked = False
     scene.frame_end = 10
-    assert not looping.repeats(look, scene)
+    assert not loop.repeats(look.stack, scene)
     for frame in (-2, 10, 402):
         assert_matches(at(frame), early)
     assert_differs(at(9), early)
@@ -169,16 +170,16 @@ def test_a_loop_goes_on_when_the_range_grows_and_a_recipe_and_a_sequence_follow(
 def test_a_loop_reaches_every_look_and_leaves_a_still_inlay_alone(saved):
     material, _ = own_material()
     operators.add_layer(preset=saved(RABBIT.replace(speed=0, transforms="droste")), style="INLAY")
-    inlay, still = Look.of(material), at(1)
+    inlay, still = Layer.of(material), at(1)
     for speed in (0.3, 0):
         operators.add_layer(preset=saved(RABBIT.replace(speed=speed, mask_level=3)), style="GLOW")
-        Look.of(material).shading.set_values(strength=0.3)
+        Layer.of(material).stack.finish.set_values(strength=0.3)
     press("LOOP")
     assert_matches(at(13), at(1))
     assert_differs(at(5), at(1))
-    for glow in Look.all_in(material)[1:]:
-        glow.shading.set_values(opacity=0)
-    assert inlay.style == "inlay"
+    for glow in Layer.all_in(material)[1:]:
+        glow.stack.finish.set_values(opacity=0)
+    assert inlay.stack.style == "inlay"
     assert_matches(at(5), still)
     operators.remove_animation()
     assert not compat.curves(inlay.tree)
@@ -198,7 +199,7 @@ def test_a_refusal_by_another_look_changes_nothing(saved):
     for style in ("PAINT", "GLOW"):
         operators.add_layer(preset=saved(RABBIT), style=style)
     press("LOOP")
-    Look.all_in(material)[0].pattern.socket("speed").keyframe_insert("default_value")
+    Layer.all_in(material)[0].pattern.socket("speed").keyframe_insert("default_value")
     before = state(material.node_tree)
     for kind in ("LOOP", "MORPH"):
         with pytest.raises(RuntimeError, match="'Speed' of"):
@@ -209,7 +210,7 @@ def test_a_refusal_by_another_look_changes_nothing(saved):
 def test_a_lone_node_loops_its_palette_and_its_spiral_and_morphs(saved):
     material, glow = own_material()
     operators.add_node(preset=saved(RABBIT.replace(transforms="droste")))
-    look = Look.of(material)
+    look = Layer.of(material)
     look.tree.links.new(look.color, glow.inputs[0])
     before = at(4)
     press("LOOP", "MORPH", "LOOP")
@@ -226,7 +227,7 @@ def test_the_background_holds_its_colour(saved, shown, monkeypatch):
     deep = fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)
     recipe = (deep if shown == "still" else RABBIT).replace(hold_background=True, background_offset=0.3, speed=1)
     look = stage.add(saved(recipe))
-    assert bool(look.pattern.still) == (shown == "still")
+    assert bool(look.pattern.description.is_baked) == (shown == "still")
     height = fractal_addon.bake(recipe, SIZE, "height", samples=1).reshape(SIZE)
     is_open = height <= np.quantile(height, 0.2)
     for kinds in ([], ["LOOP"]):

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 import showroom
 import stage
+from addon import Layer, meshes, solids
 from comparing import assert_differs, assert_matches, display
 from mathutils import Matrix
 
 from fractal_addon import load
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import meshes, solids
 
 SIZE = (64, 64)
 CALM = load("julia", c=(-0.12, 0.75), iterations=12, density=2, inside_color="#3060a0", speed=0)
@@ -38,8 +37,8 @@ def monkey():
 def mapped(saved, coordinates):
     """Its sides do not blend, since one sample of a blend is noise."""
     look = stage.add(saved(CALM))
-    stage.set_option(look.mapping, "coordinates", coordinates)
-    stage.set_values(look.mapping, blend=0)
+    stage.set_option(look.stack.mapping, "coordinates", coordinates)
+    stage.set_values(look.stack.mapping, blend=0)
     return look
 
 
@@ -116,16 +115,16 @@ def test_a_layer_stays_on_a_subdivided_rig_that_is_saved_and_reopened(coordinate
     pose = rig(body)
     body.modifiers.new("Smooth", "SUBSURF")
     operators.add_layer(preset=saved(CALM), style="GLOW")
-    look = Look.of(body.active_material)
-    stage.set_option(look.mapping, "coordinates", coordinates)
-    stage.set_values(look.mapping, blend=0)
+    look = Layer.of(body.active_material)
+    stage.set_option(look.stack.mapping, "coordinates", coordinates)
+    stage.set_values(look.stack.mapping, blend=0)
     for empty in body.children:
         empty.rotation_euler, empty.scale = (0.3, 0.2, 0.5), (1, 0.7, 2)
     rest = shown()
     posed_and_followed(pose)
     modelling.reopen(tmp_path)
     assert_matches(shown(engine), rest)
-    stage.set_values(Look.of(bpy.data.materials["red"]).mapping, pinned=False)
+    stage.set_values(Layer.of(bpy.data.materials["red"]).stack.mapping, pinned=False)
     assert_differs(shown(), rest)
 
 
@@ -134,7 +133,7 @@ def test_the_rest_normals_follow_an_edit_and_go_with_the_layer(saved):
     names = set(body.data.attributes.keys())
     pose = rig(body)
     operators.add_layer(preset=saved(CALM), style="GLOW")
-    stage.set_values(Look.of(body.active_material).mapping, blend=0)
+    stage.set_values(Layer.of(body.active_material).stack.mapping, blend=0)
     body.data.transform(Matrix.Rotation(1, 4, "Y"))
     body.data.update()
     posed_and_followed(pose)
@@ -150,7 +149,7 @@ def test_the_rest_normals_follow_an_edit_and_go_with_the_layer(saved):
 def test_relief_fits_the_stack_of_cycles_under_every_mapping(coordinates):
     """Bump makes four more copies of the mapping, and a shader that overflows the stack is black."""
     stage.add_sun()
-    stage.set_option(stage.add("copper_relief").mapping, "coordinates", coordinates)
+    stage.set_option(stage.add("copper_relief").stack.mapping, "coordinates", coordinates)
     assert stage.render("cycles", (16, 16))[..., :3].mean() > 0.02
 
 
@@ -213,10 +212,10 @@ def test_apply_scale_twice_on_a_rig_then_fit_bake_and_reopen(saved, engine, tmp_
     shape_key(body)
     applied(body, 1)
     before, _ = applied(body, 0.45)
-    tiling = look.mapping.value("tiling")
+    tiling = look.stack.mapping.value("tiling")
     operators.fit_mapping()
-    assert look.mapping.value("tiling") == pytest.approx(tiling, rel=0.01)
-    stage.set_values(look.mapping, tiling=tiling)
+    assert look.stack.mapping.value("tiling") == pytest.approx(tiling, rel=0.01)
+    stage.set_values(look.stack.mapping, tiling=tiling)
     modelling.reopen(tmp_path)
     assert_matches(shown(engine), before)
 
@@ -257,7 +256,7 @@ def test_apply_scale_keeps_text_a_curve_and_a_lone_node(kind, saved):
         tree = (material := modelling.paint("own", modelling.RED)).node_tree
         monkey().data.materials.append(material)
         operators.add_node(preset="marble")
-        tree.links.new(Look.of(material).color, tree.get_output_node("ALL").inputs[0])
+        tree.links.new(Layer.of(material).color, tree.get_output_node("ALL").inputs[0])
     else:
         bpy.data.objects.remove(bpy.context.object)
         if kind == "text":
@@ -323,7 +322,7 @@ def test_apply_scale_keeps_the_size_of_an_exported_solid_pattern(tmp_path):
     applied(body, 3)
     operators.export_shader(filepath=str(tmp_path / "marble.glsl"), language="glsl")
     (size,) = re.findall(r"block_size = ([\d.]+)", (tmp_path / "marble.glsl").read_text())
-    assert float(size) == pytest.approx(3 * look.mapping.value("block_size"))
+    assert float(size) == pytest.approx(3 * look.stack.mapping.value("block_size"))
 
 
 def test_apply_scale_keeps_a_volume():

@@ -34,9 +34,9 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     scene.cycles.samples, scene.cycles.filter_width, scene.render.film_transparent = 32, 1.5, True
     stage.add_sun((0.5, 0.3, 0))
     look = stage.add_picture(preset)
-    stage.set_option(look.mapping, "coordinates", coordinates)
-    stage.set_option(look.shading, "style", style)
-    stage.set_values(look.mapping, tiling=(1.5, 1.5), offset=(-0.2, -0.25))
+    stage.set_option(look.stack.mapping, "coordinates", coordinates)
+    stage.set_option(look.stack.finish, "style", style)
+    stage.set_values(look.stack.mapping, tiling=(1.5, 1.5), offset=(-0.2, -0.25))
     if preset != "nebula":
         stage.set_values(look.pattern, iterations=40, offset=0.15)
         stage.shorten(look.pattern)
@@ -67,7 +67,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
 
 def test_margins_extend_the_islands():
     bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0.25, 0.25, 0.75, 0.25, 0.75, 0.75, 0.25, 0.75])
-    stage.set_option(stage.add("mandelbrot_classic").mapping, "coordinates", "object")
+    stage.set_option(stage.add("mandelbrot_classic").stack.mapping, "coordinates", "object")
     bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1, margin=5)
     color = stage.pixels(next(image for image in bpy.data.images if image.name.endswith("Emission")))[..., :3]
     island = display(stage.baked("mandelbrot_classic", (32, 32)))

@@ -4,12 +4,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import compat, scratch, stills
 from comparing import display
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.scene import scratch
 from fractal_addon.formats import mp4
 
 
@@ -39,7 +37,7 @@ def test_a_video_has_the_scenes_frames_and_leaves_nothing_behind(tmp_path):
     before, video = scratch.everything().keys(), tmp_path / "a #1.mp4"
     assert bpy.ops.fractal.bake_video(filepath=str(video), width=96, height=96) == {"FINISHED"}
     assert (list(tmp_path.iterdir()), scratch.everything().keys()) == ([video], before)
-    assert not look.shows_baked
+    assert not look.stack.shows_baked
     recipe = fractal_addon.load("julia", speed=2, iterations=12)
     strip = compat.strips(scene.sequence_editor_create()).new_movie("video", str(video), 1, 3)
     assert (bpy.data.movieclips.load(str(video)).frame_duration, strip.fps) == (6, 24)

@@ -7,15 +7,11 @@ import numpy as np
 import pytest
 import random_formulas
 import stage
+from addon import Layer, compat, mistake_in, recipes, stills
 from comparing import assert_matches, display
 
 import fractal_addon
 from fractal_addon import load
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.ui.properties import mistake_in
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.surface.transforms import TRANSFORMS
 
@@ -38,7 +34,7 @@ def assert_cards_match(recipes, engine, folder):
     for index, recipe in enumerate(recipes.values()):
         bpy.ops.mesh.primitive_plane_add(location=(2 * index + 1 - len(recipes), 0, 0))
         fractal_addon.save(recipe, folder / "recipe.json")
-        assert not stage.add(str(folder / "recipe.json")).pattern.still
+        assert not stage.add(str(folder / "recipe.json")).pattern.description.is_baked
     cards = np.split(stage.render(engine, (SIDE * len(recipes), SIDE)), len(recipes), 1)
     for (name, recipe), card in zip(recipes.items(), cards, strict=True):
         assert_matches(card, baked(recipe), f"{name} in {engine}")
@@ -169,10 +165,10 @@ def test_a_slider_follows_a_new_default_and_may_share_a_skys_name():
 def test_a_fractint_formula_is_live_with_its_sliders(entry, engine):
     path = Path(__file__).parents[1] / "files/shapes.frm"
     assert bpy.ops.fractal.import_file(filepath=str(path), entry=entry) == {"FINISHED"}
-    pattern = Look.of(bpy.context.object.active_material).pattern
+    pattern = Layer.of(bpy.context.object.active_material).pattern
     pattern.set_values(iterations=10, p1=(0.9, 0.1), speed=0)
     stage.shorten(pattern)
-    recipe = reading.pattern_recipe(Look.of(bpy.context.object.active_material))
+    recipe = recipes.pattern_recipe(Layer.of(bpy.context.object.active_material))
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)
     assert expected[..., :3].std() > 0.03
     assert_matches(stage.render(engine, (64, 64)), expected)

@@ -10,14 +10,13 @@ import bpy
 import modelling
 import pytest
 import stage
+from addon import Layer, add_node, compat, meshes, recipes, solids, stills
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.groups.trees import add_node
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import meshes, solids
+
+
+def is_guard(tree):
+    return tree is not None and tree.get("fractal_key") == "glTF guard"
 
 
 def export(folder, **options):
@@ -48,7 +47,7 @@ def test_a_live_material_exports_without_the_add_on(preset, style, tmp_path, mon
     for name in ("glTF2_pre_export_callback", "glTF2_post_export_callback"):
         monkeypatch.delattr(f"bl_ext.user_default.fractal_addon.{name}")
     look = stage.add(preset)
-    stage.set_option(look.shading, "style", style)
+    stage.set_option(look.stack.finish, "style", style)
     bpy.ops.fractal.add_world()
     assert [material["name"] for material in export(tmp_path)["materials"]] == [look.owner.name]
 
@@ -56,8 +55,8 @@ def test_a_live_material_exports_without_the_add_on(preset, style, tmp_path, mon
 def test_a_deep_view_exports(tmp_path):
     look = stage.add("mandelbrot")
     look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
-    finish(stills.bake(look, reading.shape(look), [32]))
-    assert look.pattern.still
+    finish(stills.bake(look, recipes.shape(look), [32]))
+    assert look.pattern.description.is_baked
     assert export(tmp_path)["materials"]
 
 
@@ -153,7 +152,7 @@ def test_a_volume_is_left_out_with_a_warning(tmp_path, capfd):
 def test_an_export_renames_nothing(tmp_path):
     for x in (2, 5):
         cube(location=(x, 0, 0)).modifiers.new("Mirror", "MIRROR")
-        stage.set_option(Look.of(bpy.context.object.active_material).mapping, "coordinates", "object")
+        stage.set_option(Layer.of(bpy.context.object.active_material).stack.mapping, "coordinates", "object")
     names = {obj: obj.name for obj in bpy.data.objects}
     assert {"Cube", "Cube.001"} < set(mesh_nodes(export(tmp_path, export_apply=True)))
     assert {obj: obj.name for obj in bpy.data.objects} == names
@@ -190,7 +189,12 @@ def test_a_solid_is_exported_at_its_render_resolution(tmp_path, monkeypatch):
 
 def guard_names():
     """As the exporter of Blender 5.3 compares them: whole, and in lower case."""
-    trees = {node.node_tree for tree in bpy.data.node_groups for node in tree.nodes if "fractal_gltf_guard" in node}
+    trees = {
+        node.node_tree
+        for tree in bpy.data.node_groups
+        for node in tree.nodes
+        if is_guard(getattr(node, "node_tree", None))
+    }
     return [tree.name.lower() for tree in trees]
 
 
@@ -209,7 +213,7 @@ def test_older_and_appended_guards_get_the_exporters_name_when_saved(tmp_path):
         with bpy.data.libraries.load(library) as (_, wanted):
             wanted.materials = [name]
         wanted.materials[0].use_fake_user = True
-    next(tree for tree in bpy.data.node_groups if "fractal_gltf_guard" in tree).name = "glTF Material Output (Fractal)"
+    next(tree for tree in bpy.data.node_groups if is_guard(tree)).name = "glTF Material Output (Fractal)"
     modelling.reopen(tmp_path)
     assert guard_names() == ["gltf material output"] * 3
 
@@ -245,7 +249,7 @@ def game_material():
 
 def add_layer(style):
     bpy.ops.fractal.add_layer(preset="julia", style=style)
-    look = Look.of(bpy.context.object.active_material)
+    look = Layer.of(bpy.context.object.active_material)
     stage.set_values(look.pattern, iterations=10, mask_level=3)
     stage.shorten(look.pattern)
 

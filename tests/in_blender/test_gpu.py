@@ -6,12 +6,12 @@ import gpu
 import numpy as np
 import pytest
 import stage
+from addon import device_of, gpu_bake
 from comparing import assert_matches
 from composed import FEW
 
 import fractal_addon
 from fractal_addon.baker.image.job import Job
-from fractal_addon.blender.bake import gpu_bake
 
 BACKEND = os.environ.get("FRACTAL_GPU_BACKEND")  # set when these tests run again on a second back end
 HAS_GPU = bpy.app.version >= (5, 0)
@@ -87,7 +87,7 @@ def test_auto_falls_back_to_the_cpu_if_a_shader_does_not_compile(monkeypatch):
     assert note == "GPU"
     monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("draw.z", "undeclared"))
     bpy.ops.fractal.bake(width=64, height=64, samples=1)
-    assert look.baked_image()["fractal_device"] == "CPU: its shader did not compile"
+    assert device_of(look.stack.baked_image()) == "CPU: its shader did not compile"
     assert_matches(stage.render("cycles", (64, 64)), stage.baked("mandelbrot", (64, 64)))
     assert_matches(baked_on(chosen_earlier, job), stage.baked("mandelbrot", (64, 64)))
     with pytest.raises(RuntimeError, match="did not compile"):
@@ -106,7 +106,7 @@ def test_auto_takes_real_hardware_only_where_float32_will_do(monkeypatch):
 
     def device():
         bpy.ops.fractal.bake(width=64, height=64)
-        return look.baked_image()["fractal_device"]
+        return device_of(look.stack.baked_image())
 
     gpu_bake.compat.start_gpu()
     assert device() == ("CPU: no graphics card" if gpu_bake.is_software() else "GPU")

@@ -4,14 +4,11 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, recipes, stills
 from comparing import assert_differs, assert_matches, display
 
 import fractal_addon
 from fractal_addon import load
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import Look
 from fractal_addon.surface.blend_modes import MODES
 
 SIZE = (96, 96)
@@ -21,7 +18,7 @@ operators = bpy.ops.fractal
 
 
 def look():
-    return Look.of(bpy.context.object.active_material)
+    return Layer.of(bpy.context.object.active_material)
 
 
 def baked(recipe, time=0, size=SIZE):
@@ -46,8 +43,8 @@ def test_a_julia_set_over_a_nebula(saved, engine):
     stage.set_values(look().blend, opacity=0.8)
     bpy.context.scene.frame_set(30)
     recipe = load("nebula").with_layer(RABBIT, layer_mask="own", opacity=0.8)
-    assert reading.snapshot(look()).recipe == recipe
-    assert not any(each.pattern.still for each in look().layers)
+    assert recipes.snapshot(look().stack).recipe == recipe
+    assert not any(each.pattern.description.is_baked for each in look().stack.layers)
     assert_matches(shown(engine), baked(recipe, 30 / 24), f"a Julia set over a nebula in {engine}")
 
 
@@ -63,7 +60,7 @@ def test_every_mode_and_mask(saved):
 
 def test_moving_and_removing_keep_the_users_nodes_and_leave_nothing_behind(saved):
     tree = stage.add(saved(BULB)).tree
-    invert, color = tree.nodes.new("ShaderNodeInvert"), look().shading.socket("color")
+    invert, color = tree.nodes.new("ShaderNodeInvert"), look().stack.finish.socket("color")
     tree.links.new(color.links[0].from_socket, invert.inputs["Color"])
     tree.links.new(invert.outputs[0], color)
     counts = len(tree.nodes), len(tree.links), len(tree.animation_data.drivers)
@@ -98,9 +95,9 @@ def test_a_stack_bakes_exports_and_comes_back(saved, tmp_path):
     operators.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
     assert "layer2_opacity = 0.25;" in (tmp_path / "a.glsl").read_text()
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert_matches(stage.pixels(look().baked_image()), expected)
+    assert_matches(stage.pixels(look().stack.baked_image()), expected)
     stage.add(str(tmp_path / "stack.json"))
-    assert all(each.shares_transforms for each in look().layers)
+    assert all(each.pattern.node.fractal_shares_transforms for each in look().stack.layers)
     assert_matches(shown(), expected)
     operators.bake_texture_set(width=SIZE[0], height=SIZE[1], samples=1)
     assert look() is None
@@ -137,15 +134,15 @@ def test_a_loop_closes_in_every_layer(saved):
     assert_differs(pictures[5], pictures[1])
     scene.frame_set(5)
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert_matches(stage.pixels(look().baked_image()), pictures[5])
+    assert_matches(stage.pixels(look().stack.baked_image()), pictures[5])
     operators.remove_animation()
     assert not compat.curves(look().tree)
 
 
 def test_relief_follows_the_stack(saved):
     recipe = two_layers(saved)
-    stage.set_option(look().shading, "style", "relief")
-    look().tree.links.new(look().result("surface"), look().tree.get_output_node("ALL").inputs[0])
+    stage.set_option(look().stack.finish, "style", "relief")
+    look().tree.links.new(look().stack.result("surface"), look().tree.get_output_node("ALL").inputs[0])
     surface = fractal_addon.bake(recipe, SIZE, "surface", samples=1)
     assert (abs(shown()[..., :3] - surface)[surface > 0] < 0.01).mean() > 0.98 > surface[..., :2].std() > 0.05
 
@@ -155,7 +152,7 @@ def test_a_deep_layer_is_baked_and_the_other_stays_live(saved, monkeypatch):
     deep = load("mandelbrot", center=(0, 1), zoom=9, iterations=100)
     stage.add(saved(deep))
     operators.stack_layer(preset=saved(RABBIT))
-    assert [bool(each.pattern.still) for each in look().layers] == [True, False]
+    assert [bool(each.pattern.description.is_baked) for each in look().stack.layers] == [True, False]
     expected = baked(deep.with_layer(RABBIT, blend="screen"))
     assert np.median(abs(display(shown()) - display(expected)).max(-1)) < 2 / 255
 
@@ -173,7 +170,7 @@ def test_eight_heavy_layers_draw(saved, engine, monkeypatch):
         recipe = recipe.with_layer(layer, blend="screen", opacity=0.3)
     stage.add(saved(recipe))
     if not compat.HAS_ZONES:
-        assert 0 < sum(bool(each.pattern.still) for each in look().layers) < 8
+        assert 0 < sum(bool(each.pattern.description.is_baked) for each in look().stack.layers) < 8
     assert np.median(abs(display(shown(engine)) - display(baked(recipe))).max(-1)) < 2 / 255
     with pytest.raises(RuntimeError, match="8 layers at most"):
         operators.stack_layer(preset="julia")
@@ -189,7 +186,7 @@ def test_a_pattern_node_of_the_users_does_not_take_over(saved):
         added.node_tree = other
         tree.links.new(added.outputs["Mask"], tree.get_output_node("ALL").inputs[0])
     assert look().pattern.node == ours
-    assert Look.of(own) is None
+    assert Layer.of(own) is None
 
 
 def test_a_world_of_two_layers(saved, tmp_path):
@@ -223,7 +220,7 @@ def test_moving_a_layer_mends_a_deleted_node(saved, role):
     operators.move_layer(direction="UP")
     if role == "blend":
         operators.remove_layer()
-    assert reading.snapshot(look()).recipe == recipe
+    assert recipes.snapshot(look().stack).recipe == recipe
     assert_matches(shown(), baked(recipe))
 
 
@@ -258,7 +255,7 @@ def test_a_spiral_loops_after_the_layer_that_looped_it_has_gone(saved):
 
 def test_a_refused_loop_names_its_layer_and_changes_nothing(saved):
     two_layers(saved)
-    look().layers[0].pattern.socket("speed").keyframe_insert("default_value")
+    look().stack.layers[0].pattern.socket("speed").keyframe_insert("default_value")
     with pytest.raises(RuntimeError, match=r"'Speed' of 'Mandelbrot Set'"):
         operators.animate(kind="LOOP")
     assert len(compat.curves(look().tree)) == 1

@@ -6,11 +6,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import library, recipes
 from comparing import assert_differs, assert_matches, is_blank
 
 import fractal_addon
-from fractal_addon.blender import library
-from fractal_addon.blender.material import reading
 
 FILES = Path(__file__).parents[1] / "files"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -33,8 +32,8 @@ def test_own_presets_live_outside_the_add_on():
 def test_a_presets_thumbnail_shows_its_finish():
     look = stage.add("julia")
     look.pattern.set_values(c=(0, 0))
-    stage.set_option(look.shading, "style", "inlay")
-    look.shading.set_values(metal_color="#ff8000")
+    stage.set_option(look.stack.finish, "style", "inlay")
+    look.stack.finish.set_values(metal_color="#ff8000")
     bpy.ops.fractal.save_preset(name="Inlaid", replace=True)
     thumbnail = stage.pixels(bpy.data.images.load(str(library.own_presets()["own:Inlaid"].with_suffix(".png"))))
     bpy.ops.fractal.delete_preset()
@@ -47,7 +46,7 @@ def test_randomize(preset):
     before = stage.render("cycles")
     bpy.ops.fractal.randomize(seed=3)
     assert_differs(stage.render("cycles"), before)
-    assert not is_blank(fractal_addon.bake(reading.snapshot(look, bpy.context.object).recipe, (32, 32)))
+    assert not is_blank(fractal_addon.bake(recipes.snapshot(look.stack, bpy.context.object).recipe, (32, 32)))
 
 
 def test_a_palette_of_256_colours_keeps_them_all(engine, tmp_path):
@@ -60,8 +59,8 @@ def test_a_palette_of_256_colours_keeps_them_all(engine, tmp_path):
     expected = stage.baked("julia", palette=tmp_path / "a.map", **view)
     assert_matches(stage.render(engine), expected, f"256 random colours in {engine}")
     bpy.ops.fractal.bake(width=128, height=128, samples=1)
-    assert_matches(stage.pixels(look.baked_image()), expected)
-    look.shows_baked = False
+    assert_matches(stage.pixels(look.stack.baked_image()), expected)
+    look.stack.shows_baked = False
     bpy.ops.fractal.set_palette(palette="ember")
     assert_matches(stage.render("cycles"), stage.baked("julia", palette="ember", **view))
     assert len([image for image in bpy.data.images if image.packed_file]) == 1

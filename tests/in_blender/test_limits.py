@@ -4,11 +4,11 @@ import itertools
 
 import pytest
 import stage
+from addon import compat
 from comparing import assert_matches
 
 import fractal_addon
 from fractal_addon import Recipe
-from fractal_addon.blender import compat
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.patterns.escape.colorings import COLORINGS
 

@@ -5,11 +5,10 @@ import modelling
 import numpy as np
 import pytest
 import stage
+from addon import Layer, stills
 from comparing import assert_matches, display
 
 import fractal_addon
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material.look import Look
 
 SIZE = (64, 64)
 RECIPE = fractal_addon.load("mandelbrot", iterations=20, mask_level=6, density=2, speed=0)
@@ -72,7 +71,7 @@ def test_it_works_inside_the_users_group(node, tmp_path):
     tree.nodes.remove(node)
     live = wired(outer.outputs[0])
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert Look.of(bpy.context.object.active_material).shows_baked
+    assert Layer.of(bpy.context.object.active_material).stack.shows_baked
     assert_matches(wired(None), live)
     operators.export_shader(filepath=str(tmp_path / "a.glsl"))
     assert "vec4 fractal_mandelbrot_set(" in (tmp_path / "a.glsl").read_text()
@@ -81,7 +80,7 @@ def test_it_works_inside_the_users_group(node, tmp_path):
 def test_a_deep_view_is_baked_into_it(node, monkeypatch):
     monkeypatch.setattr(stills, "SIDES", (320,))
     view = {"center": (0, 1), "zoom": 9, "iterations": 100}
-    Look.of(bpy.context.object.active_material).pattern.set_values(**view)
+    Layer.of(bpy.context.object.active_material).pattern.set_values(**view)
     operators.refresh()
     assert np.median(abs(display(wired(node.outputs["Color"])) - display(baked(**view))).max(-1)) < 2 / 255
 
@@ -89,4 +88,4 @@ def test_a_deep_view_is_baked_into_it(node, monkeypatch):
 def test_it_does_not_take_over_a_fractal_material():
     ours = stage.add("nebula").pattern.node
     operators.add_node(preset="julia")
-    assert Look.of(bpy.context.object.active_material).pattern.node == ours
+    assert Layer.of(bpy.context.object.active_material).pattern.node == ours

@@ -2,12 +2,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, rest_normals
 from comparing import assert_differs, assert_matches
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import rest_normals
 
 QUICK = "mandelbrot_classic"
 OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails
@@ -27,8 +25,8 @@ def add_off_centre():
 def test_a_mesh_without_uvs_shows_the_picture(coordinates, engine):
     bpy.context.object.data.uv_layers.remove(bpy.context.object.data.uv_layers[0])
     material = add_off_centre()
-    assert material.mapping.options["coordinates"] == "object"
-    stage.set_option(material.mapping, "coordinates", coordinates)
+    assert material.stack.mapping.options["coordinates"] == "object"
+    stage.set_option(material.stack.mapping, "coordinates", coordinates)
     assert_matches(stage.render(engine), baked(**OFF_CENTRE))
 
 
@@ -39,7 +37,7 @@ def test_every_side_of_a_box_shows_the_picture(turn):
     bpy.context.object.rotation_mode = "ZYX"
     bpy.context.object.rotation_euler = (-np.pi / 2, 0, turn * np.pi / 2)
     look = add_off_centre()
-    stage.set_option(look.mapping, "coordinates", "object")
+    stage.set_option(look.stack.mapping, "coordinates", "object")
     stage.set_option(look.pattern, "seamless", False)
     assert_matches(stage.render("cycles"), baked(**OFF_CENTRE))
 
@@ -53,12 +51,12 @@ def test_a_wide_card_is_not_stretched():
 def test_screen_mapping_is_a_window(engine):
     card = bpy.context.object
     card.scale, card.rotation_euler.z = (5, 9, 1), 0.7
-    stage.set_option(add_off_centre().mapping, "coordinates", "screen")
+    stage.set_option(add_off_centre().stack.mapping, "coordinates", "screen")
     assert_matches(stage.render(engine, (160, 90)), baked(size=(160, 90), **OFF_CENTRE))
 
 
 def test_tiling_and_offset():
-    mapping = add_off_centre().mapping
+    mapping = add_off_centre().stack.mapping
     stage.set_values(mapping, tiling=(2, 2), offset=(0.25, 0))
     assert_matches(stage.render("cycles"), np.roll(np.tile(baked(size=(64, 64), **OFF_CENTRE), (2, 2, 1)), -16, 1))
     stage.set_values(mapping, offset=(-0.5, -0.5), repeat=False)
@@ -78,7 +76,7 @@ def test_moving_the_object_slides_the_stars(preset):
 
 def test_lit_needs_a_lamp(engine):
     material = stage.add(QUICK)
-    stage.set_option(material.shading, "style", "lit")
+    stage.set_option(material.stack.finish, "style", "lit")
     assert stage.render(engine)[..., :3].max() < 0.01
     stage.add_sun()
     assert np.corrcoef(stage.render(engine)[..., :3].ravel(), baked()[..., :3].ravel())[0, 1] > 0.97
@@ -120,8 +118,8 @@ def test_changing_an_option_keeps_everything():
     for power in (15, 3):
         stage.set_option(pattern, "power", power)
     for group, name, values in (
-        (material.mapping, "coordinates", ("screen", "UV")),
-        (material.shading, "style", ("lit", "emissive")),
+        (material.stack.mapping, "coordinates", ("screen", "UV")),
+        (material.stack.finish, "style", ("lit", "emissive")),
     ):
         for value in values:
             stage.set_option(group, name, value)
@@ -139,7 +137,7 @@ def test_the_chosen_length_returns_after_a_costly_power():
     pattern = stage.add("julia").pattern
     pattern.node.fractal_unrolled = "300"
     stage.set_option(pattern, "power", 15)
-    assert pattern.unrolled == pattern.offered_lengths[-1] < 300
+    assert pattern.description.unrolled == pattern.offered_lengths[-1] < 300
     stage.set_option(pattern, "power", 2)
     assert pattern.node.fractal_unrolled == "300"
 
@@ -147,7 +145,7 @@ def test_the_chosen_length_returns_after_a_costly_power():
 def test_a_copy_is_independent():
     original = stage.add("julia")
     before = stage.render("cycles")
-    copy = Look.of(original.owner.copy())
+    copy = Layer.of(original.owner.copy())
     bpy.context.object.active_material = copy.owner
     stage.set_option(copy.pattern, "power", 4)
     stage.set_values(copy.pattern, zoom=0.3)
@@ -220,14 +218,14 @@ def test_a_chinese_interface(tmp_path):
     try:
         assert bpy.app.translations.pgettext_data("Material") != "Material"
         material = stage.add("julia")
-        stage.set_option(material.shading, "style", "lit")
-        stage.set_option(material.shading, "style", "emissive")
+        stage.set_option(material.stack.finish, "style", "lit")
+        stage.set_option(material.stack.finish, "style", "emissive")
         bpy.ops.fractal.set_palette(palette="neon")
         assert_matches(stage.render("cycles"), baked("julia", palette="neon"))
         bpy.ops.fractal.bake(width=128, height=128, samples=1)
         bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=128, height=128, samples=1)
         bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "a.json"))
-        assert_matches(stage.pixels(material.baked_image()), baked("julia", palette="neon"))
+        assert_matches(stage.pixels(material.stack.baked_image()), baked("julia", palette="neon"))
         assert_matches(np.load(tmp_path / "a.npy"), baked(str(tmp_path / "a.json")))
     finally:
         view.language = "en_US"
@@ -237,14 +235,14 @@ def test_the_add_on_can_be_turned_off_and_on():
     material = stage.add("julia").owner
     for operator in (bpy.ops.preferences.addon_disable, bpy.ops.preferences.addon_enable):
         assert operator(module="bl_ext.user_default.fractal_addon") == {"FINISHED"}
-    assert material.fractal_show == "LIVE"
+    assert Layer.of(material).pattern.node.fractal_show == "LIVE"
 
 
 @pytest.mark.parametrize("method", ["DITHERED", "BLENDED"])
 def test_only_a_veil_changes_the_render_method(method):
     look = stage.add(QUICK)
     look.owner.surface_render_method = method
-    stage.set_option(look.shading, "style", "veil")
+    stage.set_option(look.stack.finish, "style", "veil")
     assert look.owner.surface_render_method == "BLENDED"
-    stage.set_option(look.shading, "style", "lit")
+    stage.set_option(look.stack.finish, "style", "lit")
     assert look.owner.surface_render_method == method

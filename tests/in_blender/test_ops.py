@@ -3,11 +3,10 @@
 import bpy
 import numpy as np
 import stage
+from addon import compat, group_for
 from op_cases import CASES, triple
 
 from fractal_addon.backends.nodes.op_nodes import Loops, function_plan
-from fractal_addon.blender import compat
-from fractal_addon.blender.groups.trees import group_for
 from fractal_addon.graph import Type
 
 SIDE = 128

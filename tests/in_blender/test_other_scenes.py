@@ -4,11 +4,10 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, working_space
 from comparing import assert_matches, matches
 
 import fractal_addon
-from fractal_addon.blender.groups import working_space
-from fractal_addon.blender.material.look import Look
 
 needs_working_spaces = pytest.mark.skipif(not hasattr(bpy.data, "colorspace"), reason="only Blender 5 has them")
 
@@ -78,11 +77,11 @@ def test_a_worlds_file_is_the_sky_in_the_shot(tmp_path):
     camera.data.type, camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
     camera.rotation_euler = np.pi / 2, 0, -np.pi / 2
     bpy.ops.fractal.add_world(preset="nebula")
-    look = Look.of(bpy.context.scene.world)
+    look = Layer.of(bpy.context.scene.world)
     look.owner.cycles.sampling_method = "NONE"
     stage.set_values(look.pattern, brightness=0)
-    stage.set_values(look.mapping, spin=1.1, tilt=0.5)
-    stage.set_values(look.shading, strength=1.7, light=5)
+    stage.set_values(look.stack.mapping, spin=1.1, tilt=0.5)
+    stage.set_values(look.stack.finish, strength=1.7, light=5)
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=64, samples=1)
     sky = np.load(tmp_path / "sky.npy")
     assert sky.shape == (64, 128, 4)

@@ -5,14 +5,11 @@ import modelling
 import numpy as np
 import pytest
 import stage
+from addon import Layer, add_node, compat, stills
 from comparing import assert_matches
 
 import fractal_addon
 from fractal_addon import load
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.groups.trees import add_node
-from fractal_addon.blender.material.look import Look
 
 SIZE = (64, 64)
 RABBIT = load("julia", c=(-0.12, 0.75), iterations=20, mask_level=8, density=2, inside_color="#3060a0", speed=0)
@@ -36,7 +33,7 @@ def shown(engine="cycles"):
 
 
 def look():
-    return Look.of(bpy.context.object.active_material)
+    return Layer.of(bpy.context.object.active_material)
 
 
 def glaze():
@@ -72,14 +69,14 @@ def test_outside_the_mask_nothing_changes_and_removing_leaves_no_trace(rabbit, s
     assert (change[mask == 1] > 0.02).mean() > 0.9
     operators.remove_layer()
     assert wiring(material.node_tree) == wired
-    assert Look.of(material) is None
+    assert Layer.of(material) is None
 
 
 def test_layers_stack_move_hide_and_are_saved(rabbit, tmp_path):
     bpy.context.object.data.materials.append(modelling.paint("red", RED))
     turned = RABBIT.replace(rotation=90)
     operators.add_layer(preset=rabbit, style="GLOW")
-    look().shading.set_values(strength=1)
+    look().stack.finish.set_values(strength=1)
     operators.add_layer(preset=rabbit, style="PAINT")
     look().pattern.set_values(rotation=90)
     modelling.reopen(tmp_path)
@@ -91,8 +88,8 @@ def test_layers_stack_move_hide_and_are_saved(rabbit, tmp_path):
     look().pattern.node.fractal_shows_overlay = False
     assert_matches(shown(), RED + glowing)
     look().pattern.node.fractal_shows_overlay = True
-    stage.set_option(look().shading, "style", "glow")
-    look().shading.set_values(strength=1)
+    stage.set_option(look().stack.finish, "style", "glow")
+    look().stack.finish.set_values(strength=1)
     operators.select_layer(layer=2)
     operators.remove_layer()
     assert_matches(shown(), RED + baked("color", turned)[..., :3] * (1 - uncovered))
@@ -103,13 +100,13 @@ def test_a_layer_bakes_exports_randomizes_and_takes_a_blended_layer(rabbit, tmp_
     operators.add_layer(preset=rabbit, style="GLOW")
     operators.stack_layer(preset="mandelbrot")
     operators.add_transform(kind="twist")
-    assert [len(each.layers) for each in Look.all_in(look().owner)] == [1, 2, 2]
-    assert not Look.all_in(look().owner)[0].transforms
+    assert [len(each.stack.layers) for each in Layer.all_in(look().owner)] == [1, 2, 2]
+    assert not Layer.all_in(look().owner)[0].transforms
     operators.remove_layer()
     operators.remove_transform(name="twist")
     live = shown()
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert [each.shows_baked for each in Look.all_in(look().owner)] == [False, True]
+    assert [each.stack.shows_baked for each in Layer.all_in(look().owner)] == [False, True]
     assert_matches(shown(), live)
     operators.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIZE[0], height=SIZE[1], samples=1)
     np.testing.assert_allclose(np.load(tmp_path / "a.npy")[..., 3], baked("mask"), atol=1e-4)
@@ -158,8 +155,8 @@ def test_stars_over_the_users_sky(tmp_path):
 def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
     bpy.context.object.data.materials.append(modelling.paint("red", RED))
     operators.add_layer(preset=rabbit, style="GLOW")
-    stage.set_option(look().shading, "masked", False)
-    stage.set_option(look().mapping, "coordinates", "projector")
+    stage.set_option(look().stack.finish, "masked", False)
+    stage.set_option(look().stack.mapping, "coordinates", "projector")
     (empty,) = bpy.context.object.children
     empty.location, empty.scale = (0.5, 0.5, 0), (0.5, 0.5, 0.5)
     expected = np.zeros((128, 128, 3)) + RED
@@ -167,8 +164,8 @@ def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
     assert_matches(stage.render("cycles", (128, 128)), expected)
     empty.location.z = 1
     assert modelling.is_all(shown(), RED)
-    stage.set_option(look().mapping, "coordinates", "UV")
-    assert look().mapping.value("repeat")
+    stage.set_option(look().stack.mapping, "coordinates", "UV")
+    assert look().stack.mapping.value("repeat")
     operators.remove_layer()
     assert not bpy.context.object.children
 
@@ -243,7 +240,7 @@ def test_layers_leave_holes_and_soft_edges_as_they_are(rabbit, way):
     assert (alpha[:, :15] == 0).all()
     for style in STYLES:
         operators.add_layer(preset=rabbit, style=style)
-        look().shading.set_options(masked=False)
+        look().stack.finish.set_options(masked=False)
         np.testing.assert_allclose(alpha_shown().mean(0), alpha.mean(0), atol=0.03)
         assert shown()[:, :30].max() == 0
     assert abs(shown() - before)[:, 50:].mean() > 0.05
@@ -297,13 +294,13 @@ def test_layers_that_one_shader_cannot_hold_are_baked_and_freed_again(monkeypatc
     material = glaze()
     for preset in ("stalks", "copper_relief", "celtic_knot", "azulejo", "lace"):
         operators.add_layer(preset=preset, style="PAINT")
-    baked_layers = [each.name for each in Look.all_in(material) if each.pattern.still]
+    baked_layers = [each.name for each in Layer.all_in(material) if each.pattern.description.is_baked]
     assert baked_layers == ["Stalks", "Copper Relief"], "The largest are baked first."
     if stage.FULL:  # this shader takes EEVEE most of a minute to compile
         assert abs(shown("eevee").mean((0, 1)) - shown().mean((0, 1))).max() < 0.05
     operators.remove_layer()
     operators.remove_layer()
-    assert not any(each.pattern.still for each in Look.all_in(material))
+    assert not any(each.pattern.description.is_baked for each in Layer.all_in(material))
 
 
 @pytest.mark.skipif(compat.HAS_ZONES, reason="only Blender 4 unrolls loops")
@@ -324,6 +321,6 @@ def test_the_users_own_nodes_count_against_the_shaders_room(rabbit, monkeypatch)
         color = add_node(tree, "ShaderNodeGroup", color, node_tree=inner)
     tree.links.new(color, emission.inputs[0])
     operators.add_layer(preset=rabbit, style="GLOW")
-    assert look().pattern.still
+    assert look().pattern.description.is_baked
     expected = RED + 2 * baked()[..., :3] * baked("mask")[..., None]
     assert_matches(shown("eevee"), expected)

@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 import showroom
 import stage
+from addon import Layer, compat
 from comparing import assert_matches, display
 from mathutils import Euler, Vector
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.material.look import Look
 
 # The colour runs smoothly over the whole plane, so any jump is the mapping's.
 SMOOTH = fractal_addon.load(
@@ -90,7 +89,7 @@ def seam_share(obj):
 def test_the_default_has_no_hard_seam(make, saved):
     obj = only(make)
     look = stage.add(saved(SMOOTH))
-    assert look.mapping.options["coordinates"] == COORDINATES[make.__name__]
+    assert look.stack.mapping.options["coordinates"] == COORDINATES[make.__name__]
     assert look.pattern.options["seamless"]
     bpy.context.scene.cycles.samples = (
         128 if make in (showroom.suzanne, showroom.vase, showroom.text) else 1
@@ -114,7 +113,7 @@ def test_a_model_from_gltf_gets_the_same_mapping(make, tmp_path):
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"), use_selection=True)
     bpy.data.objects.remove(obj)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    assert stage.add().mapping.options["coordinates"] == COORDINATES[make.__name__]
+    assert stage.add().stack.mapping.options["coordinates"] == COORDINATES[make.__name__]
 
 
 def roundness(lit):
@@ -149,7 +148,7 @@ def test_a_narrow_neck_keeps_circles_round(saved):
     camera = bpy.context.scene.camera
     camera.location, camera.rotation_euler, camera.data.ortho_scale = (0, -5, 1.14), (math.pi / 2, 0, 0), 2.4
     for offset in (0.3, 0, -1.25):
-        stage.set_values(look.mapping, offset=(0, offset))
+        stage.set_values(look.stack.mapping, offset=(0, offset))
         lit = stage.render("cycles", (400, 400))[:, 175:225, 0] > 0.5
         rows = np.flatnonzero(lit[:, 25])
         for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
@@ -170,12 +169,12 @@ def test_the_largest_mapping_and_finish_leave_room_for_the_longest_loop(style, e
     vase = only(showroom.vase)
     vase.rotation_euler.x, vase.location.y = -math.pi / 2, -1
     look = stage.add("julia")
-    stage.set_option(look.shading, "style", style)
+    stage.set_option(look.stack.finish, "style", style)
     bpy.ops.fractal.add_transform(kind="droste")
-    if look.pattern.unrolled:
+    if look.pattern.description.unrolled:
         look.pattern.set_unrolled(look.pattern.offered_lengths[-1])
     stage.set_values(look.pattern, iterations=look.pattern.most_iterations)
-    stage.set_values(look.shading, glow=1)
+    stage.set_values(look.stack.finish, glow=1)
     assert stage.render(engine, (48, 48))[..., 1].max() > 0.3
 
 
@@ -186,7 +185,7 @@ def test_fit_mapping_follows_the_objects_that_have_the_material(saved):
     card.data.materials.append(material)
     showroom.select(card)
     bpy.ops.fractal.fit_mapping()
-    assert Look.of(material).mapping.options["coordinates"] == "box"
+    assert Layer.of(material).stack.mapping.options["coordinates"] == "box"
     bpy.data.objects.remove(ball)
     bpy.ops.fractal.fit_mapping()
     assert_matches(stage.render("cycles"), fractal_addon.bake(DISC, (128, 128), samples=1))

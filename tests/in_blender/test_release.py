@@ -3,13 +3,11 @@
 import bpy
 import pytest
 import stage
+from addon import Layer, compat, meshes, solids
 from comparing import assert_differs, assert_matches
 from rendering import EEVEE
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import meshes, solids
 
 
 @pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
@@ -17,7 +15,7 @@ def test_add_render_and_bake(preset):
     look = stage.add(preset)
     assert_matches(stage.render("cycles"), stage.baked(preset))
     bpy.ops.fractal.bake(width=128, height=128, samples=1)
-    assert_matches(stage.pixels(look.baked_image()), stage.baked(preset))
+    assert_matches(stage.pixels(look.stack.baked_image()), stage.baked(preset))
 
 
 def test_the_panels_do_not_depend_on_the_engine():
@@ -50,7 +48,7 @@ def test_add_edit_and_remove_an_animation():
 def test_a_live_solid(monkeypatch):
     monkeypatch.setattr(solids, "RESOLUTIONS", {"Viewport": 32, "Render": 32})
     bpy.ops.fractal.add_solid(preset="menger")
-    solid, look = bpy.context.object, Look.of(bpy.context.object.active_material)
+    solid, look = bpy.context.object, Layer.of(bpy.context.object.active_material)
     look.pattern.set_values(iterations=1, thickness=0.2)
     bpy.ops.fractal.refresh()
     with meshes.evaluated(solid, bpy.context) as mesh:
@@ -64,7 +62,7 @@ def test_a_world():
     stage.make_the_camera_panoramic()
     bpy.ops.fractal.add_world(preset="nebula")
     bpy.context.scene.world.cycles.sampling_method = "NONE"  # its importance map is slow under emulation
-    stage.set_values(Look.of(bpy.context.scene.world).pattern, size=12, star_scale=0.1)  # wider than Cycles' filter
+    stage.set_values(Layer.of(bpy.context.scene.world).pattern, size=12, star_scale=0.1)  # wider than Cycles' filter
     recipe = fractal_addon.load("nebula", size=12, star_scale=0.1)
     expected = fractal_addon.bake(recipe, (64, 32), samples=1, projection="equirect")
     assert_matches(stage.render("cycles", (64, 32)), expected)

@@ -106,7 +106,7 @@ def test_bakes_show_the_same_pictures(project):
     for name in names:
         material = select(name)
         bpy.ops.fractal.bake(**BAKE)
-        assert material.fractal_show == "BAKED"
+        assert pattern_node(material).fractal_show == "BAKED"
     for name in ("Keys", "Sequence"):
         select(name)
         bpy.ops.fractal.bake_sequence(**BAKE)
@@ -117,10 +117,10 @@ def test_bakes_show_the_same_pictures(project):
 
 def test_a_stored_bake_and_sequence_switch_to_live_and_back(project):
     materials = [select(name) for name in ("Baked", "Sequence")]
-    assert [material.fractal_show for material in materials] == ["BAKED"] * 2
+    assert [pattern_node(material).fractal_show for material in materials] == ["BAKED"] * 2
     for show in ("LIVE", "BAKED"):
         for material in materials:
-            material.fractal_show = show
+            pattern_node(material).fractal_show = show
         project.assert_unchanged(1, ["Baked"])
         project.assert_unchanged(3, ["Sequence"])
 

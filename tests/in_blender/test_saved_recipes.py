@@ -2,20 +2,17 @@
 
 import os
 import random
+import tempfile
 
 import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, curves, library, stills
 from comparing import assert_matches, display
 
 import fractal_addon
 from fractal_addon import cli
-from fractal_addon.blender import library
-from fractal_addon.blender.animation import curves
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import layers, options, projectors
-from fractal_addon.blender.material.look import Look
 from fractal_addon.errors import InputError
 from fractal_addon.parameters.kinds import Angle, Choice, Color, Exponent, Pair, Switch, Toggle, Triple, Whole
 from fractal_addon.surface.transforms import TRANSFORMS
@@ -72,10 +69,10 @@ def settings():
     found = {}
     for frame in FRAMES:
         bpy.context.scene.frame_set(frame)
-        for index, look in enumerate(Look.all_in(owner())):
-            for group in [group for group in look.groups if look.layers[1:] or group.kind_name != "blend"]:
-                for name, parameter in group.subject.parameters.items():
-                    if not (parameter.section and group.subject.matters(name)):
+        for index, look in enumerate(Layer.all_in(owner())):
+            for group in [group for group in look.groups if look.stack.layers[1:] or group.kind_name != "blend"]:
+                for name, parameter in group.definition.parameters.items():
+                    if not (parameter.section and group.definition.matters(name)):
                         continue
                     if name in group.inputs and not group.socket(name).is_linked:
                         value = np.ravel(group.value(name)).astype(float).tolist()
@@ -98,8 +95,8 @@ def nearly(value):
 def assert_comes_back(place, folder, prepare=lambda: None, story=""):
     """Saves each look of the material or world, and imports them in order into an empty scene."""
     before, values, paths = film(), settings(), []
-    for look in {each.key: each for each in Look.all_in(owner())}.values():
-        look.tree["fractal_active_layer"] = look.number
+    for look in {each.stack: each for each in Layer.all_in(owner())}.values():
+        look.select()
         paths.append(str(folder / f"{look.key}.json"))
         operators.save_recipe(filepath=paths[-1])
     set_scene(place)
@@ -112,6 +109,10 @@ def assert_comes_back(place, folder, prepare=lambda: None, story=""):
     lost = {name: (value, again.get(name)) for name, value in values.items() if again.get(name) != nearly(value)}
     assert not lost, story
     return before
+
+
+def prefix_of(look, group):
+    return next((f"{part}." for part, each in look.host.parts() if each and each.node == group.node), "")
 
 
 class Editor:
@@ -129,9 +130,9 @@ class Editor:
     def edit(self):
         kinds = [self.value] * 4 + [self.keys] * 5 + [self.option] * 4
         kinds += [self.stack, self.overlay, self.transform, self.animate, self.ramp, self.time, self.stretch]
-        look, edit = self.random.choice(Look.all_in(owner())), self.random.choice(kinds)
-        look.tree["fractal_active_layer"] = look.number
-        self.story.append(f"| {edit.__name__} on {look.number}:")
+        look, edit = self.random.choice(Layer.all_in(owner())), self.random.choice(kinds)
+        look.select()
+        self.story.append(f"| {edit.__name__} on {look.name}:")
         try:
             edit(look)
         except (InputError, RuntimeError) as refusal:
@@ -143,8 +144,8 @@ class Editor:
         group = self.random.choice(look.groups)
         found = [
             each
-            for name, each in group.subject.parameters.items()
-            if each.section and group.subject.matters(name) and name not in LEFT_ALONE and wanted(group, each)
+            for name, each in group.definition.parameters.items()
+            if each.section and group.definition.matters(name) and name not in LEFT_ALONE and wanted(group, each)
         ]
         if not found:
             raise InputError("There is nothing to edit.")
@@ -198,13 +199,13 @@ class Editor:
         else:
             value = not group.options[parameter.name] if isinstance(parameter, Switch) else self.random.choice([3, 2.5])
         self.story.append(str(value))
-        options.change(look, group, parameter.name, value)
+        operators.set_value(name=prefix_of(look, group) + parameter.name, value=str(value))
 
     def stack(self, look):
         operators.stack_layer(preset=self.preset())
 
     def overlay(self, look):
-        styles = ["PAINT", "GLOW", *["INLAY", "ENGRAVE"] * (not look.is_world)]
+        styles = ["PAINT", "GLOW", *["INLAY", "ENGRAVE"] * (not look.host.is_sky)]
         self.story.append(style := self.random.choice(styles))
         operators.add_layer(preset=self.preset(), style=style)
 
@@ -225,7 +226,7 @@ class Editor:
             key(socket, "default_value", {1: self.random.uniform(0, 5), 6: self.random.uniform(0, 5)})
 
     def stretch(self, look):
-        if empty := projectors.empty_of(look):
+        if empty := look.stack.projector:
             key(empty, "location", {1: empty.location.copy(), 6: (0.3, -0.2, empty.location.z)})
 
 
@@ -247,32 +248,34 @@ def rabbit(saved):
 
 
 def turn_off_seamless(look):
-    options.change(look, look.pattern, "seamless", False)
+    stage.set_option(look.pattern, "seamless", False)
 
 
 def stack_a_seamless_layer_on_one_that_is_not(look):
     turn_off_seamless(look)
-    layers.add(look, fractal_addon.load("julia", seamless=True, iterations=16, opacity=0.3).layers[0])
+    with tempfile.TemporaryDirectory() as folder:
+        fractal_addon.save(fractal_addon.load("julia", seamless=True, iterations=16, opacity=0.3), f"{folder}/a.json")
+        operators.stack_layer(preset=f"{folder}/a.json")
 
 
 def key_the_mapping_and_the_finish(look):
-    key(look.mapping.socket("offset"), "default_value", {1: (0, 0, 0), 6: (0.4, 0.1, 0)})
-    key(look.shading.socket("strength"), "default_value", {1: 1, 6: 0.2})
+    key(look.stack.mapping.socket("offset"), "default_value", {1: (0, 0, 0), 6: (0.4, 0.1, 0)})
+    key(look.stack.finish.socket("strength"), "default_value", {1: 1, 6: 0.2})
 
 
 def turn_and_dim_the_world(look):
-    look.mapping.set_values(tilt=25)
-    key(look.mapping.socket("spin"), "default_value", {1: 2.5, 6: 3.5})
-    look.shading.set_values(strength=0.4, light=3)
+    look.stack.mapping.set_values(tilt=25)
+    key(look.stack.mapping.socket("spin"), "default_value", {1: 2.5, 6: 3.5})
+    look.stack.finish.set_values(strength=0.4, light=3)
 
 
 def move_the_projector(look):
-    options.change(look, look.mapping, "coordinates", "projector")
-    key(projectors.empty_of(look), "rotation_euler", {1: (0, 0, 0.3), 6: (0.2, 0, 1)})
+    stage.set_option(look.stack.mapping, "coordinates", "projector")
+    key(look.stack.projector, "rotation_euler", {1: (0, 0, 0.3), 6: (0.2, 0, 1)})
 
 
 def key_the_power_from_a_whole_one(look):
-    options.change(look, look.pattern, "power", 2.5)
+    stage.set_option(look.pattern, "power", 2.5)
     key(look.pattern.socket("power"), "default_value", {1: 2, 6: 3})
 
 
@@ -291,7 +294,7 @@ def test_an_edit_comes_back(place, edit, rabbit, tmp_path):
     set_scene(place)
     (operators.add_world if place == "world" else operators.add_material)(preset=rabbit)
     unedited = film()
-    edit(Look.of(owner()))
+    edit(Layer.of(owner()))
     assert abs(assert_comes_back(place, tmp_path) - unedited).mean() > 0.005
 
 
@@ -300,7 +303,7 @@ def test_a_card_that_was_stretched_keeps_its_circles_round(rabbit, tmp_path):
         bpy.context.object.scale.y = 0.5
 
     set_scene("card")
-    stage.add(rabbit).mapping.set_values(offset=(0.1, 0))
+    stage.add(rabbit).stack.mapping.set_values(offset=(0.1, 0))
     stretch()
     assert_comes_back("card", tmp_path, stretch)
 
@@ -310,10 +313,10 @@ def test_a_solid_and_a_volume_keep_their_finishes(add, preset, tmp_path):
     """Only the values are compared, since rendering either takes minutes."""
     set_scene("nothing")
     getattr(operators, add)(preset=preset)
-    look = Look.of(owner())
-    if look.has_a_surface:
-        options.change(look, look.shading, "style", "emissive")
-    key(look.shading.socket("strength"), "default_value", {1: 2, 6: 0.2})
+    look = Layer.of(owner())
+    if look.host.has_surface:
+        stage.set_option(look.stack.finish, "style", "emissive")
+    key(look.stack.finish.socket("strength"), "default_value", {1: 2, 6: 0.2})
     operators.save_recipe(filepath=str(tmp_path / "a.json"))
     before = settings()
     set_scene("nothing")
@@ -324,7 +327,7 @@ def test_a_solid_and_a_volume_keep_their_finishes(add, preset, tmp_path):
 def test_a_worlds_recipe_bakes_as_the_sidebar_does(rabbit, tmp_path):
     set_scene("world")
     operators.add_world(preset=rabbit)
-    look = Look.of(owner())
+    look = Layer.of(owner())
     turn_and_dim_the_world(look)
     bpy.context.scene.frame_set(3)
     recipe, ours, theirs = (str(tmp_path / name) for name in ("a.json", "a.npy", "b.npy"))
@@ -341,7 +344,7 @@ def test_a_preset_has_its_keys_and_the_next_one_takes_them_away(rabbit):
     set_scene("card")
     look = stage.add(rabbit)
     key(look.pattern.socket("rotation"), "default_value", {1: 0, 6: 1})
-    key(look.shading.socket("strength"), "default_value", {1: 1, 6: 0.2})
+    key(look.stack.finish.socket("strength"), "default_value", {1: 1, 6: 0.2})
     keyed = film()
     operators.save_preset(name="Keyed", replace=True)
     try:

@@ -6,12 +6,10 @@ from pathlib import Path
 import bpy
 import pytest
 import stage
+from addon import compat, library, recipes, stills, user_files
 from comparing import assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon.blender import compat, library, user_files
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import reading
 
 SIZE = (48, 48)
 RELEASED = Path(__file__).parents[1] / "released/0.1.0"
@@ -31,7 +29,7 @@ def bake(first=3, last=6):
     stage.set_values(look.pattern, speed=2)
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
     bpy.ops.fractal.bake_sequence(width=SIZE[0], height=SIZE[1], samples=1)
-    look.node("color image").interpolation = "Closest"  # EEVEE's filter blurs a texture even at one texel a pixel
+    look.stack.node("color image").interpolation = "Closest"  # EEVEE's filter blurs a texture even at one texel a pixel
     stage.set_values(look.pattern, zoom=1)  # so that the live picture would fail
     return look
 
@@ -93,7 +91,7 @@ def test_a_bake_after_a_sequence_leaves_no_driver():
 
 @pytest.mark.parametrize("operator", ["save_mainfile", "save_as_mainfile"])
 def test_the_first_save_brings_the_frames(operator, tmp_path):
-    frames = Path(bake().baked_image().filepath).parent
+    frames = Path(bake().stack.baked_image().filepath).parent
     assert "extensions" not in frames.parts
     assert_complete(save(tmp_path / "first", getattr(bpy.ops.wm, operator)))
 
@@ -135,7 +133,7 @@ def test_frames_that_cannot_be_brought_along_still_play(tmp_path, capsys):
 def test_what_the_extensions_folder_held_is_carried_over(tmp_path):
     old = Path(bpy.utils.extension_path_user("bl_ext.user_default.fractal_addon", create=True))
     shutil.copytree(RELEASED / "presets", old / "presets", dirs_exist_ok=True)
-    image = bake().baked_image()
+    image = bake().stack.baked_image()
     frames = Path(image.filepath)
     (old / "sequences").mkdir()
     shutil.move(frames.parent, old / "sequences")
@@ -157,14 +155,14 @@ def test_a_zoom_keeps_its_contrast_and_a_loop_beside_it(monkeypatch):
     look = stage.add(str(Path(__file__).parents[2] / "samples/recipes/minibrot.kfr"))
     stage.set_values(look.pattern, zoom=7, radius=1, iterations=1000, speed=0)
     bpy.ops.fractal.set_palette(palette="lagoon")
-    destination = fractal_addon.bake(reading.snapshot(look).recipe, SIZE)
+    destination = fractal_addon.bake(recipes.snapshot(look.stack).recipe, SIZE)
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = 0, 7
     bpy.ops.fractal.animate(kind="ZOOM", size=48)
     assert min(display(at(frame)).std((0, 1)).max() for frame in range(2, 8)) > 0.1
     assert_matches(at(7), destination)
     bpy.ops.fractal.animate(kind="LOOP")
     assert not matches(at(7), destination)
-    assert look.baked_image().size[1] == 48
+    assert look.stack.baked_image().size[1] == 48
     both = at(5)
     bpy.ops.fractal.remove_animation()
     for kind in ("LOOP", "ZOOM"):

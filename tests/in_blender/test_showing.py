@@ -1,6 +1,5 @@
 """What a material shows where a shader cannot draw it: a still with a live palette, or a sequence."""
 
-import threading
 import types
 from decimal import Decimal
 from pathlib import Path
@@ -10,17 +9,12 @@ import deep_views
 import numpy as np
 import pytest
 import stage
+from addon import Layer, baked_side, compat, handlers, keys, recipes, scheduler, settle, stills, tick, timers
 from comparing import ALL_SHARE, assert_matches, display, matches
 
 import fractal_addon
-from fractal_addon import blender
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import bands
-from fractal_addon.blender import compat, timers, watcher
-from fractal_addon.blender.animation import keys
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import Look
 
 SIDE = 64
 SEAHORSE = (-0.743643887037158, 0.131825904205312)
@@ -69,14 +63,6 @@ def error(picture, recipe, time=0, measure=worst):
     return measure(abs(display(picture) - expected).max(-1)) * 255
 
 
-def settle():
-    for _ in range(5000):
-        if watcher.tick() > 0.1:
-            return
-        assert threading.active_count() == 1, "Blender allows no thread to outlive a call."
-    raise TimeoutError
-
-
 def test_a_deep_view_keeps_its_palette_live(add, engine):
     look = add(DEEP)
     assert error(at(0, engine), DEEP) < 2
@@ -89,7 +75,7 @@ def test_a_deep_view_keeps_its_palette_live(add, engine):
 
 def test_a_deep_view_reaches_the_users_nodes_and_its_relief(add):
     look = add(DEEP)
-    stage.set_option(look.shading, "style", "relief")
+    stage.set_option(look.stack.finish, "style", "relief")
     output = look.tree.get_output_node("ALL").inputs[0]
     look.tree.links.new(look.pattern.output("height"), output)
     height = fractal_addon.bake(DEEP, (SIDE, SIDE), "height", samples=1)
@@ -102,7 +88,7 @@ def test_a_deep_view_reaches_the_users_nodes_and_its_relief(add):
 def test_a_texture_set_of_a_deep_view_among_the_users_nodes():
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1), zoom=9)
-    gamma, color = look.tree.nodes.new("ShaderNodeGamma"), look.shading.socket("color")
+    gamma, color = look.tree.nodes.new("ShaderNodeGamma"), look.stack.finish.socket("color")
     gamma.inputs[1].default_value = 1
     look.tree.links.new(color.links[0].from_socket, gamma.inputs[0])
     look.tree.links.new(gamma.outputs[0], color)
@@ -129,13 +115,13 @@ def test_a_deep_view_is_saved_whole(add, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     assert error(at(0), DEEP) < 2
-    look = Look.of(bpy.context.object.active_material.copy())
-    assert reading.snapshot(look).recipe == DEEP
+    look = Layer.of(bpy.context.object.active_material.copy())
+    assert recipes.snapshot(look.stack).recipe == DEEP
     look.pattern.socket("center").default_value[0] = 0.25
-    assert reading.snapshot(look).recipe.parameters["center"] == (Decimal("0.25"), DEEP.parameters["center"][1])
+    assert recipes.snapshot(look.stack).recipe.parameters["center"] == (Decimal("0.25"), DEEP.parameters["center"][1])
 
 
-def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
+def test_the_timer_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1), zoom=9)
     settle()
@@ -147,13 +133,13 @@ def test_the_watcher_bakes_a_deep_view_and_lets_go_of_a_shallow_one():
     assert not [image for image in bpy.data.images if image.packed_file]
 
 
-def test_the_watcher_finishes_a_still_after_the_user_turns_away():
+def test_the_timer_finishes_a_still_after_the_user_turns_away():
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1), zoom=9)
-    watcher.tick()
+    tick()
     bpy.context.view_layer.objects.active = bpy.context.scene.camera
     settle()
-    assert look.pattern.still[1] == stills.SIDES[-1]
+    assert baked_side(look) == stills.SIDES[-1]
 
 
 @pytest.fixture
@@ -177,16 +163,16 @@ def test_a_still_that_fails_is_reported_and_tried_again_ever_less_often(clock, m
     stage.set_values(look.pattern, center=(0, 1), zoom=9)
     for clock.now in range(15):
         settle()
-        assert "The file is in use" in watcher.failures[look.identity].message
+        assert "The file is in use" in scheduler.failure_of(look.owner)
         bpy.context.view_layer.objects.active = bpy.context.scene.camera
     assert tries == [0, 1, 3, 7]
     clock.now = 15
     settle()
-    assert not watcher.needs_help(look.identity)
+    assert not scheduler.failure_of(look.owner)
     assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
 
 
-@pytest.mark.parametrize("timer", blender._TIMERS, ids=lambda timer: timer._function.__name__)
+@pytest.mark.parametrize("timer", handlers.CHORES, ids=lambda timer: timer.function.__name__)
 def test_a_timer_outlives_a_failure(timer, clock, monkeypatch):
     tries = []
 
@@ -195,9 +181,9 @@ def test_a_timer_outlives_a_failure(timer, clock, monkeypatch):
         raise KeyError("a surprise")
 
     with monkeypatch.context() as patch:
-        patch.setattr(timer, "_function", fail)
+        patch.setattr(timer, "function", fail)
         for clock.now in range(10):
-            assert timer() > 0.1
+            assert handlers.tick() > 0.1
     assert tries == [0, 1, 3, 7]
     assert ["a surprise" in problem for problem in timers.problems.values()] == [True]
     bpy.context.view_layer.objects.active = bpy.context.scene.camera
@@ -215,13 +201,13 @@ def test_a_loop_on_a_deep_view_stays_sharp(add):
     assert error(at(0), DEEP) < 2
 
 
-def test_the_watcher_leaves_a_sequence_playing(add):
+def test_the_timer_leaves_a_sequence_playing(add):
     look = add(DEEP)
     set_range(0, 3)
     bpy.ops.fractal.animate(kind="LOOP")
     bpy.ops.fractal.bake_sequence(width=SIDE, height=SIDE, samples=1)
     settle()
-    assert look.baked_image().source == "SEQUENCE"
+    assert look.stack.baked_image().source == "SEQUENCE"
     assert_matches(at(2), stage.baked(DEEP, (SIDE, SIDE), offset=-0.5))
 
 
@@ -240,7 +226,7 @@ def test_an_edit_shows_on_a_dive(add):
     bpy.ops.fractal.set_palette(palette="neon")
     assert_matches(at(1), fractal_addon.bake(dive.replace(palette="neon"), (SIDE, SIDE), time=1 / 24))
     settle()
-    assert look.shows_baked
+    assert look.stack.shows_baked
     stage.set_values(look.pattern, rotation=np.pi)
     settle()
     assert error(at(1), dive.replace(palette="neon", rotation=180), 1 / 24) < 2
@@ -304,7 +290,7 @@ def ease(look):
     compat.curves(look.tree)[0].keyframe_points[0].interpolation = "BEZIER"
 
 
-@pytest.mark.parametrize("edit", [lengthen, ease, lambda look: stage.set_values(look.mapping, aspect=2)])
+@pytest.mark.parametrize("edit", [lengthen, ease, lambda look: stage.set_values(look.stack.mapping, aspect=2)])
 def test_only_an_edit_ends_a_dives_sequence(add, edit):
     set_range(0, 1)
     look = add(DEEP.animate(zoom=[(0, 19), (1, 20)]))
@@ -316,15 +302,15 @@ def test_only_an_edit_ends_a_dives_sequence(add, edit):
     for frame in (0, 1):
         bpy.context.scene.frame_set(frame)
         settle()
-    assert look.shows_baked
+    assert look.stack.shows_baked
     edit(look)
     settle()
-    assert not look.shows_baked
+    assert not look.stack.shows_baked
 
 
 def test_a_deep_view_that_does_not_repeat_carries_on(add):
     look = add(DEEP)
-    stage.set_values(look.mapping, repeat=False, tiling=(3, 1), offset=(0, 0.25))
+    stage.set_values(look.stack.mapping, repeat=False, tiling=(3, 1), offset=(0, 0.25))
     bpy.ops.fractal.refresh()
     job = Job(DEEP, (3 * SIDE, SIDE), samples=1, aspect=1, window=(1.5, 0.75, 1))
     expected = display(np.concatenate([rows for rows in bands(job) if rows is not None]))
@@ -374,7 +360,7 @@ def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatc
     recipe = fractal_addon.load("julia", c=(-1, 0), center=(0.3, 0.1), radius=0.4, iterations=6001, inside="magnitude")
     monkeypatch.setattr(stills, "SIDES", (3 * SIDE,))  # An odd multiple has a texel at the middle of each pixel.
     look = add(recipe)
-    assert not reading.outruns_float32(look)
+    assert not recipes.outruns_float32(look)
     assert error(at(0), recipe) < 2
     assert error(at(0), recipe.replace(iterations=look.pattern.most_iterations), measure=np.median) > 20
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
@@ -385,7 +371,7 @@ def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatc
 
 def test_a_limit_that_changes_nothing_stays_live_and_the_count_is_kept(add, tmp_path):
     recipe = fractal_addon.load("neon_dendrite", iterations=20_000)
-    assert not add(recipe).pattern.still
+    assert not add(recipe).pattern.description.is_baked
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
     assert fractal_addon.load(tmp_path / "again.json").parameters["iterations"] == 20_000
     bpy.ops.fractal.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
@@ -405,7 +391,7 @@ def test_a_zoomed_preset_gains_iterations_until_the_user_sets_them():
     stage.set_values(look.pattern, iterations=150, zoom=3)
     settle()
     assert look.pattern.value("iterations") == 150
-    assert compat.HAS_ZONES or look.pattern.unrolled == 200
+    assert compat.HAS_ZONES or look.pattern.description.unrolled == 200
 
 
 def test_a_files_count_is_kept(add):

@@ -6,12 +6,10 @@ import modelling
 import numpy as np
 import pytest
 import stage
+from addon import Layer, generated, texture_spaces
 from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
-
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import generated, texture_spaces
 
 QUICK = "mandelbrot_classic"
 
@@ -182,7 +180,7 @@ def test_generated_parts_keep_the_materials_they_were_given(kind):
     node(
         "NodeGroupOutput", node("JoinGeometry", shape, node("SetMaterial", patch, Material=modelling.paint("red", RED)))
     )
-    stage.set_option(stage.add(QUICK).mapping, "coordinates", "object")
+    stage.set_option(stage.add(QUICK).stack.mapping, "coordinates", "object")
     picture = stage.render("cycles")
     assert is_all(picture[:64, :64], RED)
     assert_matches(picture[64:], stage.baked(QUICK)[64:])
@@ -227,8 +225,8 @@ def test_a_curve_shows_what_its_mesh_shows(kind, size):
             bpy.ops.object.convert(target="MESH")
             bpy.context.object.data.use_auto_texspace = True
         add()
-        look = Look.of(bpy.context.object.active_material)
-        stage.set_option(look.mapping, "coordinates", "object")
+        look = Layer.of(bpy.context.object.active_material)
+        stage.set_option(look.stack.mapping, "coordinates", "object")
         stage.set_option(look.pattern, "seamless", False)
         pictures.append(stage.render("cycles"))
     assert_matches(*pictures)
@@ -238,7 +236,7 @@ def test_a_curve_shows_what_its_mesh_shows(kind, size):
 def test_a_filled_circle_shows_the_whole_picture(coordinates, engine):
     bpy.data.objects.remove(bpy.context.object)
     add_curve("disc", 0.3)
-    stage.set_option(stage.add(QUICK).mapping, "coordinates", coordinates)
+    stage.set_option(stage.add(QUICK).stack.mapping, "coordinates", coordinates)
     middle = np.s_[20:-20, 20:-20]
     assert min(agreement(stage.render(engine)[middle], stage.baked(QUICK)[middle])) > 0.95
 

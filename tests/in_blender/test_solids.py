@@ -8,16 +8,13 @@ import logos
 import numpy as np
 import pytest
 import stage
+from addon import GroupNode, Layer, add_node, generated, meshes, solids
 from comparing import assert_differs, assert_matches, display
 from mathutils.bvhtree import BVHTree
 
 import fractal_addon
 from fractal_addon import load
 from fractal_addon.backends.arrays import Program
-from fractal_addon.blender.groups.group_node import GroupNode
-from fractal_addon.blender.groups.trees import add_node
-from fractal_addon.blender.material.look import Look
-from fractal_addon.blender.scene import generated, meshes, solids
 from fractal_addon.patterns.solid.shape import Shape
 from fractal_addon.recipes.picture import Picture
 
@@ -34,7 +31,7 @@ def coarse(monkeypatch):
 
 def add_solid(preset="mandelbulb"):
     assert bpy.ops.fractal.add_solid(preset=preset) == {"FINISHED"}
-    return bpy.context.object, Look.of(bpy.context.object.active_material)
+    return bpy.context.object, Layer.of(bpy.context.object.active_material)
 
 
 def points_of(obj):
@@ -84,12 +81,12 @@ def test_its_material_has_numpys_colours(preset, engine):
     look.pattern.set_values(crevices=0)
     emission = add_node(look.tree, "ShaderNodeEmission", look.color)
     look.tree.links.new(
-        add_node(look.tree, "ShaderNodeMixShader", 1e-4, emission, look.shading.output("shader")),
+        add_node(look.tree, "ShaderNodeMixShader", 1e-4, emission, look.stack.finish.output("shader")),
         look.tree.get_output_node("ALL").inputs[0],
     )
     obj.hide_render = True
     card.data.materials.append(look.owner)
-    look.mapping.set_values(block_offset=(0, 0, 0.3))
+    look.stack.mapping.set_values(block_offset=(0, 0, 0.3))
     assert_matches(stage.render(engine), on_the_card(load(preset), height=0.3), f"{preset} in {engine}")
 
 
@@ -192,7 +189,7 @@ def test_a_duplicate_can_go_its_own_way(copied):
     bpy.ops.fractal.swap_preset(preset="menger")
     assert_has_shape(second, load("menger"))
     assert_has_shape(first, load("mandelbulb"))
-    assert [solids.look_of(each).pattern.kind_name for each in (first, second)] == ["mandelbulb", "menger"]
+    assert [solids.layer_of(each).pattern.kind_name for each in (first, second)] == ["mandelbulb", "menger"]
 
 
 def test_make_mesh_and_export(tmp_path):
@@ -211,7 +208,7 @@ def test_make_mesh_and_export(tmp_path):
     assert np.allclose(colors.mean(0), expected.colors.mean(0), atol=0.01)
     look.pattern.set_values(cut=0.4)
     bpy.context.view_layer.update()
-    assert Look.of(made.active_material).pattern.value("cut") == 0
+    assert Layer.of(made.active_material).pattern.value("cut") == 0
     assert_has_shape(made, load("quaternion"), 48)
 
 
@@ -251,7 +248,7 @@ def test_a_texture_is_cut_from_one_block_and_follows_a_deformed_mesh(engine):
     card = bpy.context.object
     card.data.uv_layers.remove(card.data.uv_layers[0])
     look = stage.add_picture("marble")
-    look.mapping.set_values(block_size=0.5, block_offset=(0, 0, 0.7))
+    look.stack.mapping.set_values(block_size=0.5, block_offset=(0, 0, 0.7))
     card.shape_key_add()
     for vertex in (key := card.shape_key_add()).data:
         vertex.co.z += 1.5
@@ -263,8 +260,8 @@ def test_browsing_changes_the_mapping_between_flat_and_solid():
     look = stage.add("julia")
     before = stage.render("cycles")
     bpy.ops.fractal.swap_preset(preset="stone")
-    stage.set_option(look.shading, "style", "emissive")
-    assert look.is_solid
+    stage.set_option(look.stack.finish, "style", "emissive")
+    assert look.space == "solid"
     assert_matches(stage.render("cycles"), stage.baked("stone"))
     assert not bpy.ops.fractal.bake.poll()
     with pytest.raises(RuntimeError, match="cannot fill a solid"):
@@ -285,7 +282,7 @@ def test_a_layer_goes_through_texture_set():
     stage.add_sun((0.3, 0, 0))
     plain = stage.render("cycles")
     bpy.ops.fractal.add_layer(preset="marble", style="PAINT")
-    Look.of(material).pattern.set_values(vein_width=0.05, vein_color="#c02010")
+    Layer.of(material).pattern.set_values(vein_width=0.05, vein_color="#c02010")
     bpy.context.scene.cycles.samples, bpy.context.scene.cycles.filter_width = 8, 1.5
     live = stage.render("cycles", (64, 64))
     assert bpy.ops.fractal.bake_texture_set(width=256, height=256, samples=1) == {"FINISHED"}
@@ -298,11 +295,11 @@ def test_a_textures_relief_leans_the_way_that_its_height_falls(engine):
     """On a card that is turned, so that the object's axes are not the world's."""
     card, look = bpy.context.object, stage.add("filigree")
     card.rotation_euler.z = np.pi / 2
-    stage.set_option(look.shading, "style", "relief")
+    stage.set_option(look.stack.finish, "style", "relief")
     look.pattern.set_values(
         vein_width=0.08, iterations=1, seed=2, density=0, offset=0.3, vein_color=(0.2, 0.2, 0.2), relief=0
     )
-    look.shading.set_values(roughness=1, coat=0)
+    look.stack.finish.set_values(roughness=1, coat=0)
     stage.add_sun((0, 0.9, 0))  # from +X
     flat = stage.render(engine)[..., 2]
     look.pattern.set_values(relief=0.5)

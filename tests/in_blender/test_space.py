@@ -6,13 +6,11 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import Layer, compat, loop
 from comparing import agreement, assert_matches, display, is_blank
 from mathutils import Vector
 
 import fractal_addon
-from fractal_addon.blender import compat
-from fractal_addon.blender.animation import looping
-from fractal_addon.blender.material.look import Look
 
 PLAIN_STARS = {"sky_color": (0, 0, 0), "glow_color": (0, 0, 0), "twinkle": 0, "drift": (0, 0), "halo": 0, "spikes": 0}
 
@@ -27,7 +25,7 @@ def camera():
 
 def add_world(preset, **values):
     bpy.ops.fractal.add_world(preset=preset)
-    look = Look.of(bpy.context.scene.world)
+    look = Layer.of(bpy.context.scene.world)
     look.pattern.set_values(**values)
     return look
 
@@ -109,10 +107,10 @@ def test_the_lens_is_that_of_whichever_camera_there_is(camera):
 def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, button, tmp_path):
     look, scene = add_world("cloud", brightness=0, star_scale=0.05, glow=0.3), bpy.context.scene
     if button == "stack_layer":
-        look.mapping.set_values(spin=40, tilt=25)
+        look.stack.mapping.set_values(spin=40, tilt=25)
     getattr(bpy.ops.fractal, button)(preset="galaxy")
-    assert [each.pattern.kind_name for each in Look.all_in(scene.world)] == ["nebula", "galaxy"]
-    Look.of(scene.world).pattern.set_values(brightness=0)
+    assert [each.pattern.kind_name for each in Layer.all_in(scene.world)] == ["nebula", "galaxy"]
+    Layer.of(scene.world).pattern.set_values(brightness=0)
     shot = stage.render("cycles", (48, 48))
     assert np.unravel_index(shot[..., 1].argmax(), (48, 48)) == pytest.approx((23.5, 23.5), abs=1)
 
@@ -129,7 +127,7 @@ def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, but
 def test_a_world_equals_its_panorama(preset):
     stage.make_the_camera_panoramic()
     look = add_world(preset, place=(0, 0), radius=3)
-    look.layers[0].pattern.set_values(brightness=0)  # Cycles' narrowest filter is still wider than a star here
+    look.stack.layers[0].pattern.set_values(brightness=0)  # Cycles' narrowest filter is still wider than a star here
     recipe = fractal_addon.load(preset, radius=3, brightness=0)
     assert_matches(
         stage.render("cycles", (256, 128)), fractal_addon.bake(recipe, (256, 128), samples=1, projection="equirect")
@@ -145,7 +143,7 @@ def test_a_cube_is_six_files(tmp_path):
 def test_a_lamp_follows_its_sun(camera):
     look = add_world("sun")
     bpy.ops.fractal.aim_lamp()
-    look.mapping.set_values(spin=70, tilt=-20)
+    look.stack.mapping.set_values(spin=70, tilt=-20)
     look.pattern.set_values(place=(-1.3, 0.8), radius=0.02)
     bpy.context.scene.frame_set(1)
     lamp = next(obj for obj in bpy.context.scene.objects if obj.type == "LIGHT")
@@ -163,7 +161,7 @@ def test_a_warp_jump_loops():
         frames.append(stage.render("cycles"))
     assert_matches(frames[2], frames[0])
     assert agreement(frames[1], frames[0])[0] < 0.95
-    assert looping.repeats(look, scene)
+    assert loop.repeats(look.stack, scene)
 
 
 @pytest.mark.parametrize("preset", ["cloud", "galaxy"])
@@ -306,7 +304,7 @@ def test_what_a_volume_cannot_do_is_refused():
             getattr(bpy.ops.fractal, button)()
     bpy.ops.fractal.swap_preset(preset="pillars")
     bpy.ops.fractal.randomize(seed=1)
-    assert Look.of(bpy.context.object.active_material).is_volume
+    assert Layer.of(bpy.context.object.active_material).host.name == "volume"
 
 
 def test_a_faded_card_shows_what_is_behind_it(camera, engine):

@@ -8,16 +8,22 @@ import modelling
 import numpy as np
 import pytest
 import stage
+from addon import (
+    COLOR_SWITCH,
+    Layer,
+    add_node,
+    compat,
+    cycles_bake,
+    meshes,
+    recipes,
+    stills,
+    texture_plans,
+    texture_sets,
+    uv_maps,
+)
 from comparing import display
 
 from fractal_addon.baker import finish
-from fractal_addon.blender import compat
-from fractal_addon.blender.bake import stills
-from fractal_addon.blender.delivery import cycles_bake, delivering, texture_plans, uv_maps
-from fractal_addon.blender.groups.trees import add_node
-from fractal_addon.blender.material import reading
-from fractal_addon.blender.material.look import COLOR_SWITCH, Look
-from fractal_addon.blender.scene import meshes
 
 SIZE = (64, 64)
 
@@ -34,11 +40,11 @@ def error(picture, expected):
 
 def add(coordinates="UV", style="emissive"):
     look = stage.add_picture("mandelbrot")
-    if look.pattern.unrolled:  # Cycles compiles every step for each bake
+    if look.pattern.description.unrolled:  # Cycles compiles every step for each bake
         look.pattern.set_unrolled(30)
     stage.set_values(look.pattern, iterations=30, offset=0.15, center=(-0.5, 0.3))
-    stage.set_option(look.mapping, "coordinates", coordinates)
-    stage.set_option(look.shading, "style", style)
+    stage.set_option(look.stack.mapping, "coordinates", coordinates)
+    stage.set_option(look.stack.finish, "style", style)
     return look
 
 
@@ -47,7 +53,7 @@ def assert_bakes_alike(label, size=192, unlike=None):
     assert live.std((0, 1)).max() > 0.05
     assert unlike is None or error(live, unlike) > 5, "The change should show."
     assert bpy.ops.fractal.bake_texture_set(width=size, height=size, samples=2) == {"FINISHED"}
-    assert not any(Look.of(slot.material) for obj in bpy.context.selected_objects for slot in obj.material_slots)
+    assert not any(Layer.of(slot.material) for obj in bpy.context.selected_objects for slot in obj.material_slots)
     print(f"measured texture set, {label}: mean error {error(render(), live):.2f}/255")
     assert error(render(), live) < 2.5
     return live
@@ -81,7 +87,7 @@ def show(look, shader, socket=0):
 
 
 def color_of(look):
-    return look.shading.socket("color").links[0].from_socket
+    return look.stack.finish.socket("color").links[0].from_socket
 
 
 def own_mapping(look):
@@ -95,7 +101,7 @@ def linked_socket(look):
 
 def painted_bake(look):
     bpy.ops.fractal.bake(width=32, height=32, samples=1)
-    image = look.baked_image()
+    image = look.stack.baked_image()
     image.pixels = stage.pixels(image).ravel()
 
 
@@ -108,12 +114,12 @@ def own_shader(look):
 
 def cut_out(look):
     clear, mask = node(look, "BsdfTransparent").outputs[0], node(look, "TexGradient").outputs[1]
-    show(look, node(look, "MixShader", _0=mask, _1=clear, _2=look.shading.output("shader")))
+    show(look, node(look, "MixShader", _0=mask, _1=clear, _2=look.stack.finish.output("shader")))
 
 
 def added_paint(look):
     paint = node(look, "BsdfDiffuse", Color=(0.4, 0.1, 0, 1)).outputs[0]
-    show(look, node(look, "AddShader", _0=paint, _1=look.shading.output("shader")))
+    show(look, node(look, "AddShader", _0=paint, _1=look.stack.finish.output("shader")))
 
 
 def random_tint(look):
@@ -123,16 +129,16 @@ def random_tint(look):
 
 
 def edited_group(look):
-    tree = look.shading.node.node_tree
+    tree = look.stack.finish.node.node_tree
     glow = next(node for node in tree.nodes if node.type == "EMISSION")
     tree.links.remove(glow.inputs[1].links[0])
     glow.inputs[1].default_value = 0.3
 
 
 CHANGES = {
-    "invert after the switch": lambda look: invert(look, look.shading.socket("color")),
-    "invert before the switch": lambda look: invert(look, look.node("color switch").inputs[COLOR_SWITCH.live]),
-    "half a switch": lambda look: setattr(look.node("color switch").inputs[0], "default_value", 0.5),
+    "invert after the switch": lambda look: invert(look, look.stack.finish.socket("color")),
+    "invert before the switch": lambda look: invert(look, look.stack.node("color switch").inputs[COLOR_SWITCH.live]),
+    "half a switch": lambda look: setattr(look.stack.node("color switch").inputs[0], "default_value", 0.5),
     **{
         change.__name__: change
         for change in (own_mapping, linked_socket, painted_bake, own_shader, cut_out, added_paint, random_tint)
@@ -153,8 +159,8 @@ def test_the_users_nodes_are_baked(change):
 def test_a_deep_view_is_baked_through_the_users_nodes():
     look = add()
     look.pattern.set_values(center=(0, 1), zoom=8, iterations=100)
-    finish(stills.bake(look, reading.shape(look), [128]))
-    invert(look, look.shading.socket("color"))
+    finish(stills.bake(look, recipes.shape(look), [128]))
+    invert(look, look.stack.finish.socket("color"))
     assert_bakes_alike("deep")
 
 
@@ -192,7 +198,7 @@ def test_bands_join_without_a_seam():
     bend(modelling.grid(8, 8))
     add("object")
     live = render()
-    finish(delivering.texture_sets(bpy.context, (256, 160), 2, 16, is_interactive=True))
+    finish(texture_sets.texture_sets(bpy.context, (256, 160), 2, 16, is_interactive=True))
     assert error(render(), live) < 2.5
     assert abs(render() - live).mean((1, 2)).max() < 6 / 255
 
@@ -210,7 +216,7 @@ def test_every_tile_is_baked(layout, by_cycles, tmp_path):
     set_uvs(card, (lambda uv, face: uv + corners[face]) if layout == "udims" else lambda uv, _: uv * 1.5 - 0.2)
     look = add("object")
     if by_cycles:
-        invert(look, look.shading.socket("color"))
+        invert(look, look.stack.finish.socket("color"))
     assert_exports_alike(assert_bakes_alike(f"{layout}, {by_cycles=}", size=160), tmp_path)
 
 
@@ -219,9 +225,9 @@ def test_an_island_smaller_than_a_texel_is_baked(by_cycles):
     card = modelling.grid(2, 1)
     set_uvs(card, lambda uv, face: uv * 0.001 + (1.3, 0.4) if face else uv)
     look = add("object")
-    stage.set_values(look.mapping, tiling=(0.02, 0.02), offset=(0.9, 0.9))
+    stage.set_values(look.stack.mapping, tiling=(0.02, 0.02), offset=(0.9, 0.9))
     if by_cycles:
-        invert(look, look.shading.socket("color"))
+        invert(look, look.stack.finish.socket("color"))
     live = render()
     bpy.ops.fractal.bake_texture_set(width=32, height=32)
     assert card.active_material.node_tree.nodes.active.image.size[:] == (64, 32)
@@ -235,9 +241,9 @@ def test_uvs_past_the_square_take_one_tile_if_the_picture_repeats(tiling, width,
     card = bpy.context.object
     set_uvs(card, lambda uv, _: uv * 2)
     look = add()
-    stage.set_values(look.mapping, tiling=(tiling, tiling))
+    stage.set_values(look.stack.mapping, tiling=(tiling, tiling))
     if by_cycles:
-        invert(look, look.shading.socket("color"))
+        invert(look, look.stack.finish.socket("color"))
     assert_bakes_alike(f"tiling {tiling}, {by_cycles=}", size=96)
     assert card.active_material.node_tree.nodes.active.image.size[0] == width
 
@@ -247,7 +253,7 @@ def test_every_selected_object_and_slot_is_baked(tmp_path):
     first = add("screen")
     card.active_material_index = 1
     second = add()
-    invert(second, second.shading.socket("color"))
+    invert(second, second.stack.finish.socket("color"))
     card.scale, card.location = (0.5, 0.5, 0.5), (-0.5, 0.5, 0)
     twin, bystander = modelling.twin_of(card, 0.5, selected=True), modelling.twin_of(card, 10)
     other = modelling.twin_of(card, -0.5, selected=True)
@@ -300,7 +306,7 @@ def test_a_stopped_or_failed_bake_leaves_no_trace(has_uvs, monkeypatch):
     look = add("object")
     look.pattern.socket("zoom").keyframe_insert("default_value")
     before = state()
-    steps = delivering.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True)
+    steps = texture_sets.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True)
     for _ in range(3):
         next(steps)
         assert state() == before
@@ -309,7 +315,7 @@ def test_a_stopped_or_failed_bake_leaves_no_trace(has_uvs, monkeypatch):
 
     monkeypatch.setattr(cycles_bake, "_RENDER_SETTINGS", ("missing",))
     with pytest.raises(AttributeError):
-        finish(delivering.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True))
+        finish(texture_sets.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True))
     assert state() == before
 
 
@@ -319,8 +325,8 @@ def test_one_unfit_object_is_named_before_any_is_baked():
     toon = modelling.twin_of(card, selected=True)
     toon.name, toon.data = "Toon", card.data.copy()
     toon.active_material = card.active_material.copy()
-    look = Look.of(toon.active_material)
-    show(look, node(look, "ShaderToRGB", Shader=look.shading.output("shader")))
+    look = Layer.of(toon.active_material)
+    show(look, node(look, "ShaderToRGB", Shader=look.stack.finish.output("shader")))
     with pytest.raises(RuntimeError, match=r"'Toon'.*Shader to RGB"):
         bpy.ops.fractal.bake_texture_set(width=16, height=16)
     assert not bpy.data.images
@@ -466,7 +472,7 @@ def test_a_glow_leaves_a_half_clear_material_as_clear():
     look = add("UV", "lit")
     show(look, node(look, "BsdfPrincipled", Base_Color=(0.1, 0.3, 0.8, 1), Alpha=0.5))
     bpy.ops.fractal.add_layer(preset="julia", style="GLOW")
-    glow = Look.of(look.owner)
+    glow = Layer.of(look.owner)
     stage.set_values(glow.pattern, iterations=10, mask_level=3)
     stage.shorten(glow.pattern)
     bpy.ops.fractal.bake_texture_set(width=32, height=32, samples=1)

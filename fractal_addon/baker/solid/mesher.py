@@ -14,7 +14,6 @@ from ...formats import meshes
 from ...formats.meshes import ColoredMesh
 from ...graph import Vector
 from ...patterns.base import FLOAT32_EPSILON, FLOAT64_EPSILON, SOLID
-from ...patterns.solid.fractals import SolidFractal
 from ...patterns.solid.shape import RESOLUTION, Shape
 from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Picture
@@ -37,7 +36,7 @@ _ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # in a cell
 
 def shape_layer(recipe: Recipe) -> LayerRecipe:
     """The lowest that has a shape. Those above only colour it."""
-    if layer := next((each for each in recipe.layers if isinstance(each.definition, SolidFractal)), None):
+    if layer := next((each for each in recipe.layers if each.definition.has_shape), None):
         return layer
     raise InputError(f"'{recipe.title}' has no shape to mesh. Pick a solid, such as 'mandelbulb' or 'menger'.")
 

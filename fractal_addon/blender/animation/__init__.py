@@ -1,1 +1,1 @@
-"""Keys and drivers."""
+"""The Loop, Morph and Zoom buttons, and the export of animation to recipes."""

@@ -1,76 +1,83 @@
-"""A look with its keys and drivers, as a recipe."""
+"""A stack with its keys and drivers, as a recipe."""
 
 import dataclasses
 import math
-from decimal import Decimal
+from collections.abc import Generator
 from typing import Any
 
-from ...color.palette import Palette
+import bpy
+
+from ...recipes.key_reduction import Track, fewest_keys
 from ...recipes.recipe import Recipe
-from ..groups import digits
-from ..groups.group_node import GroupNode
-from ..material import parts, projector_places, ramps, reading
-from ..material.look import Look
-from . import curves, drivers
-from .keys import animated_inputs
-
-_ROUNDING = Decimal("3e-7")  # of a float32, as a share of its value
-
-Track = dict[float, Any]  # values by frame
+from ..bpy_types import FCurve, Object
+from ..data import curves, drivers
+from ..editing import projectors
+from ..model import palettes, parts, recipes, sampling
+from ..model.stack import Layer, Stack
+from ..nodes import digits
+from ..nodes.group_node import GroupNode
+from ..scene import mapping_fit
 
 
-def animated_recipe(context: Any, look: Look) -> Recipe:
-    """The look now, with its keys. What is driven or eased gets a key wherever it leaves a straight line."""
-    context.view_layer.update()
-    scene, obj, rate = context.scene, context.active_object, curves.frames_per_second(context.scene)
-    sockets = _moving_sockets(look)
-    tracks = {name: _straight_keys(group, name.partition(".")[2], scene) for name, group in sockets.items()}
-    sampled = [name for name, track in tracks.items() if not track] + _other_motions(look, obj)
-    shots = curves.over_frames(scene, lambda: _values(look, obj)) if sampled else {}
+def whole_recipe(stack: Stack, obj: Object | None) -> Recipe:
+    """Reads the stack now, with all its parts. A mapping that would be fitted just so again is left out."""
+    layers, values, mapping = recipes.snapshot(stack, obj).recipe, parts.values(stack), stack.mapping
+    whole = layers.replace(**stack.host.saved_parts(values, layers) | projectors.place_of(stack, obj))
+    if mapping and whole.mapping and not mapping.moving_inputs and mapping_fit.would_fit_alike(stack, layers, values):
+        return dataclasses.replace(whole, mapping={})
+    return whole
+
+
+def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, Recipe]:
+    """Reads the stack with its keys. What is driven or eased gets a key wherever it leaves a straight line."""
+    scene = bpy.context.scene
+    rate, pace, frames = curves.frames_per_second(scene), curves.pace(scene), curves.scene_frames(scene)
+    recipe, sockets, lenses = whole_recipe(stack, obj), _moving_sockets(stack), _own_lenses(stack)
+    tracks = {name: _straight_keys(group, name.partition(".")[2]) for name, group in sockets.items()}
+    exact = {name for name, group in sockets.items() if name.partition(".")[2] in group.exact_inputs}
+    sampled = [name for name, track in tracks.items() if not track] + _other_motions(stack, obj)
+    needed = obj if recipes.depends_on_object(stack) or stack.projector else None
+    shots = (yield from sampling.over_frames(stack.layers[0], frames, _values, needed)) if sampled else {}
     held = {}
     for name in sampled:
-        values = {frame * curves.pace(scene): shot[name] for frame, shot in shots.items()}
-        is_exact = name in sockets and name.partition(".")[2] in sockets[name].exact_inputs and _has_digits(values)
-        tracks[name] = _corners(values, is_exact)
+        values = {frame * pace: shot[name] for frame, shot in shots.items()}
+        tracks[name] = fewest_keys(values, name in exact and any(map(digits.has_extra_digits, values.values())))
         if len(tracks[name]) == 1 and not name.endswith(".clock"):
             (held[name],) = tracks.pop(name).values()
     timed = {name: [(frame / rate, value) for frame, value in track.items()] for name, track in tracks.items()}
     timed = {name: keys for name, keys in timed.items() if not (name.endswith(".clock") and _is_scene_time(keys))}
-
-    recipe = reading.with_parts(look, obj, reading.snapshot(look, obj).recipe).replace(**held)
+    recipe = recipe.replace(**held)
     layers = tuple(dataclasses.replace(layer, lead=0) for layer in recipe.layers)
-    return dataclasses.replace(recipe, layers=layers).animate(**_own_lenses(look) | timed)
+    return dataclasses.replace(recipe, layers=layers).animate(**lenses | timed)
 
 
-def _moving_sockets(look: Look) -> dict[str, GroupNode]:
-    """The node of each parameter that may move, by a name such as "2.zoom" or "finish.strength"."""
+def _moving_sockets(stack: Stack) -> dict[str, GroupNode]:
+    """Returns the node of each parameter that may move, by a name such as "2.zoom" or "finish.strength"."""
     found = {
         f"{number}.{name}": group
-        for number, each in enumerate(look.layers, 1)
-        for group in filter(None, (each.pattern, each.blend))
-        for name in animated_inputs(group) | ({"position"} & group.inputs.keys())
+        for number, layer in enumerate(stack.layers, 1)
+        for group in filter(None, (layer.pattern, layer.blend))
+        for name in group.moving_inputs | ({"position"} & group.inputs.keys())
     }
-    held = parts.values(look)
     return found | {
-        name: group
-        for name, group in parts.holders(look).items()
-        if name in held and name.partition(".")[2] in animated_inputs(group)
+        name: group for name, group in parts.holders(stack).items() if name.partition(".")[2] in group.moving_inputs
     }
 
 
-def _other_motions(look: Look, obj: Any) -> list[str]:
-    """What may move and is no parameter's socket: palettes, the layers' own time, and a projector."""
-    names = [*projector_places.values(look, obj)] if projector_places.may_move(look, obj) else []
-    for number, each in enumerate(look.layers, 1):
-        names += [f"{number}.palette"] * ramps.is_animated(each)
-        names += [f"{number}.clock"] * (not drivers.follows_scene_time(each.pattern.socket("time")))
+def _other_motions(stack: Stack, obj: Object | None) -> list[str]:
+    """Names what may move and is no parameter's socket: palettes, the layers' own time, and a projector."""
+    names = [*projectors.place_of(stack, obj)] if projectors.may_move(stack, obj) else []
+    for number, layer in enumerate(stack.layers, 1):
+        names += [f"{number}.palette"] * bool(layer.has_ramp and palettes.animation_digest(layer))
+        names += [f"{number}.clock"] * (not drivers.follows_scene_time(layer.pattern.socket("time")))
     return names
 
 
-def _values(look: Look, obj: Any) -> dict[str, Any]:
-    found = parts.values(look) | projector_places.values(look, obj)
-    for number, each in enumerate(look.layers, 1):
-        own = {**reading.layer_of(each, obj).parameters, "clock": digits.shortest(each.pattern.number("time"))}
+def _values(first: Layer, obj: Object | None) -> dict[str, Any]:
+    """Reads every value of a layer's whole stack."""
+    found = parts.values(first.stack) | projectors.place_of(first.stack, obj)
+    for number, layer in enumerate(first.stack.layers, 1):
+        own = {**recipes.layer_recipe(layer, obj).parameters, "clock": digits.shortest(layer.pattern.number("time"))}
         found |= {f"{number}.{name}": value for name, value in own.items()}
     return found
 
@@ -79,18 +86,17 @@ def _is_scene_time(clock: list[tuple[float, float]]) -> bool:
     return len(clock) > 1 and all(math.isclose(time, own, rel_tol=1e-6, abs_tol=1e-6) for time, own in clock)
 
 
-def _own_lenses(look: Look) -> dict[str, Any]:
-    """A key for each Lens that the user has taken over, since a new world's would follow the camera."""
-    patterns = {number: each.pattern for number, each in enumerate(look.layers, 1) if look.is_world}
+def _own_lenses(stack: Stack) -> dict[str, Any]:
+    """Returns a key for each Lens that the user has taken over, since a new world's would follow the camera."""
     return {
-        f"{number}.lens": [(0, pattern.value("lens"))]
-        for number, pattern in patterns.items()
-        if pattern.options.get("any_lens") and not drivers.follows_lens(pattern.socket("lens"))
+        f"{number}.lens": [(0, layer.pattern.value("lens"))]
+        for number, layer in enumerate(stack.layers if stack.host.is_sky else (), 1)
+        if layer.pattern.options.get("any_lens") and not drivers.follows_lens(layer.pattern.socket("lens"))
     }
 
 
-def _straight_keys(group: GroupNode, name: str, scene: Any) -> dict[float, Any]:
-    """Its own keys, if straight lines between them are all that moves it. A loop's cover the scene's frames."""
+def _straight_keys(group: GroupNode, name: str) -> Track:
+    """Returns an input's own keys, if straight lines between them are all that moves it. Otherwise there are none."""
     socket = group.socket(name)
     found = curves.curves_of(socket)
     is_straight = all(
@@ -100,58 +106,19 @@ def _straight_keys(group: GroupNode, name: str, scene: Any) -> dict[float, Any]:
         and all(point.interpolation == "LINEAR" for point in curve.keyframe_points)
         for curve in found
     )
-    if not is_straight or curves.is_played(socket):
+    if not is_straight or curves.is_played(socket) or socket.is_linked:
         return {}
-    frames = sorted({frame for curve in found for frame in _key_frames(curve, scene)})
-    return {frame: group.value(name, frame) for frame in frames}
+    return {
+        frame: group.value(name, frame) for frame in sorted({each for curve in found for each in _key_frames(curve)})
+    }
 
 
-def _key_frames(curve: Any, scene: Any) -> list[float]:
-    frames = [point.co.x for point in curve.keyframe_points]
+def _key_frames(curve: FCurve) -> list[float]:
+    """Lists the frames of a curve's keys. Those of a loop are repeated until they cover the scene's frames."""
+    frames, scene = [point.co.x for point in curve.keyframe_points], bpy.context.scene
     if not curve.modifiers or len(frames) < 2:
         return frames
     period = frames[-1] - frames[0]
     first, last = ((frame * curves.pace(scene) - frames[0]) / period for frame in (scene.frame_start, scene.frame_end))
     turns = range(min(math.floor(first), 0), max(math.ceil(last), 1))
     return [round(frame + turn * period, 4) for turn in turns for frame in frames]
-
-
-def _has_digits(values: dict[float, Any]) -> bool:
-    """Whether any pair holds more than a float32 does."""
-    return any(float(part) != digits.shortest(float(part)) for pair in values.values() for part in pair)
-
-
-def _corners(values: Track, is_exact: bool) -> Track:
-    """The fewest keys, found greedily, whose straight lines pass through every value. What is still has one key."""
-    frames, rows = list(values), [_numbers(value) for value in values.values()]
-    if all(row == rows[0] for row in rows):
-        return {frames[0]: values[frames[0]]}
-    if len(set(map(len, rows))) > 1:  # a palette whose stops come and go
-        return values
-    is_whole = isinstance(values[frames[0]], int)
-    rounding = 0 if is_exact or is_whole else _ROUNDING
-    kept = [0]
-    while kept[-1] < len(rows) - 1:
-        ends = (_end_of_line(rows, part, kept[-1], rounding) for part in range(len(rows[0])))
-        kept.append(min(ends))
-    return {frames[index]: values[frames[index]] for index in kept}
-
-
-def _end_of_line(rows: list[list[Decimal]], part: int, start: int, rounding: Decimal | int) -> int:
-    """The last row that a line from `start` can reach while it passes through all the rows between them."""
-    least, most = Decimal("-inf"), Decimal("inf")  # the slopes that fit so far
-    for index in range(start + 1, len(rows)):
-        value, steps = rows[index][part], index - start
-        slope, room = (value - rows[start][part]) / steps, max(abs(value), abs(rows[start][part])) * rounding / steps
-        if not least <= slope <= most:
-            return index - 1
-        least, most = max(least, slope - room), min(most, slope + room)
-    return len(rows) - 1
-
-
-def _numbers(value: Any) -> list[Decimal]:
-    if isinstance(value, Palette):
-        return _numbers(value.stops)
-    if isinstance(value, tuple | list):
-        return [number for part in value for number in _numbers(part)]
-    return [Decimal(value)]

@@ -17,19 +17,16 @@ from ...backends.arrays import Array
 from ...baker.mesh.sheets import Tile
 from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
-from ..groups import trees
-from ..scene import generated, mesh_copies, meshes, scratch
-from ..uids import with_uid
+from ..data import scratch
+from ..data.blocks import with_uid
+from ..nodes import trees
+from ..scene import generated, mesh_copies, meshes
 from . import uv_maps
 
 _BAKE_UVS = scratch.NAME
 _FIRST_BAND_TEXELS = 4096
 _BAND_SECONDS = 0.5
 _WORK_PER_SET_UP = 4  # a heavy mesh is slow to set up, so its bands are larger
-_RENDER_SETTINGS = (
-    *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
-    *("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y", "threads_mode", "threads"),
-)
 
 
 @dataclass(frozen=True)
@@ -115,14 +112,8 @@ def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, speck
 def _scene(subject: BakeTarget) -> Any:
     """It has those of the user's settings that drivers and modifiers read."""
     own: Any = bpy.context.scene
-    scene: Any = bpy.data.scenes.new(_BAKE_UVS)
-    for name in _RENDER_SETTINGS:
-        setattr(scene.render, name, getattr(own.render, name))
-    scene.frame_start, scene.frame_end, scene.frame_current = own.frame_start, own.frame_end, subject.frame
-    scene.camera, scene.render.engine = own.camera, "CYCLES"
-    for name, value in own.items():
-        if isinstance(value, int | float):
-            scene[name] = value
+    scene: Any = scratch.scene_like(own)
+    scene.frame_current, scene.camera, scene.render.engine = subject.frame, own.camera, "CYCLES"
     cycles = scene.cycles
     cycles.device, cycles.shading_system = own.cycles.device, own.cycles.shading_system
     cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = subject.samples, False, False

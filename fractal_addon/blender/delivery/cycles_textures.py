@@ -11,7 +11,7 @@ from ...baker.mesh import texels
 from ...baker.mesh.principled import role_of
 from ...baker.mesh.sheets import Tile
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
-from ..groups import working_space
+from ..nodes import working_space
 from . import cycles_bake, shader_channels
 from .shader_channels import DARKEST, WEIGHTS, Channel
 

@@ -12,15 +12,15 @@ import bpy
 
 from ...baker import finish
 from ...formats.files import temporary_folder
-from ..groups import gltf_guards, trees
-from ..material.look import Look
-from ..scene import assigning, mesh_copies, scratch, solids
-from . import delivering, vertex_colors
+from ..data import scratch
+from ..model.stack import Stack
+from ..nodes import gltf_guards, trees
+from ..scene import assignments, mesh_copies, solids, volumes
+from . import texture_sets, vertex_colors
 from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
 _EXPORTED_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
-_STAR_LIGHT = "fractal_light"  # an attribute of a volume's stars
 _changes = contextlib.ExitStack()
 
 
@@ -28,8 +28,6 @@ def prepare(settings: dict[str, Any]) -> None:
     put_back()
     # The exporter does not call back when it fails, and a script runs no timers.
     bpy.app.timers.register(put_back)
-    if _before_saving not in bpy.app.handlers.save_pre:
-        bpy.app.handlers.save_pre.append(_before_saving)
     for tree in list(bpy.data.node_groups):
         if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # from an older file
             gltf_guards.guard(tree)
@@ -48,13 +46,9 @@ def prepare(settings: dict[str, Any]) -> None:
     _changes.callback(scratch.remove, hooks.scratch_uids)
 
 
-def put_back() -> None:
+def put_back(*_: object) -> None:
     with contextlib.suppress(ReferenceError):  # another file has been opened since an export failed
         _changes.close()
-
-
-def _before_saving(*_: Any) -> None:
-    put_back()
 
 
 class Hooks:
@@ -101,15 +95,15 @@ class Hooks:
 
 
 def _substitute(hooks: Hooks, context: Any, settings: dict[str, Any]) -> None:
-    if not any(map(assigning.is_ours, bpy.data.materials)):
+    if not any(map(assignments.is_ours, bpy.data.materials)):
         return
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
-    volumes = list(filter(_is_volume, exported))
-    for obj in volumes:
+    gases = list(filter(_is_volume, exported))
+    for obj in gases:
         settings["log"].warning(f"'{obj.name}' is a volume, which glTF cannot hold. It is left out.", popup=True)
     # Older files keep a volume's stars in a child.
-    stars = [child for obj in volumes for child in obj.children if _STAR_LIGHT in getattr(child.data, "attributes", ())]
-    hooks.left_out = {*volumes, *stars, *filter(mesh_copies.is_replaced, exported)}
+    stars = [child for obj in gases for child in obj.children if volumes.LIGHT in getattr(child.data, "attributes", ())]
+    hooks.left_out = {*gases, *stars, *filter(mesh_copies.is_replaced, exported)}
     # A parent stays as an Empty, so that its children still move with it.
     parents = [obj for obj in hooks.left_out if set(obj.children) - hooks.left_out]
     hooks.stand_ins = {obj: mesh_copies.object_like(obj, None) for obj in parents}
@@ -117,15 +111,15 @@ def _substitute(hooks: Hooks, context: Any, settings: dict[str, Any]) -> None:
 
 
 def _is_volume(obj: Any) -> bool:
-    looks = [Look.of(slot.material) for slot in obj.material_slots if slot.material]
-    return bool(looks) and all(look and look.is_volume for look in looks)
+    found = [Stack.all_in(slot.material) for slot in obj.material_slots if slot.material]
+    return bool(found) and all(stacks and not stacks[0].host.has_surface for stacks in found)
 
 
 def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: dict[str, Any]) -> None:
     applies, has_materials = settings["gltf_apply"], settings["gltf_materials"] == "EXPORT"
     has_images = has_materials and settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
-    painted = {obj: look for obj in exported if has_materials and (look := vertex_colors.look_to_paint(obj))}
-    live = [obj for obj in exported if has_images and obj not in painted and delivering.materials(obj, context)]
+    painted = {obj: stack for obj in exported if has_materials and (stack := vertex_colors.stack_to_paint(obj))}
+    live = [obj for obj in exported if has_images and obj not in painted and texture_sets.materials(obj, context)]
     # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
     misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
@@ -135,10 +129,10 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
     with contextlib.ExitStack() as lent:
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
-            if material.library is None and Look.all_in(material):
+            if material.library is None and Stack.all_in(material):
                 lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
         folder = lent.enter_context(temporary_folder())
-        delivery = delivering.Delivery(folder, lambda message: _warn(settings, message))
+        delivery = texture_sets.Delivery(folder, lambda message: _warn(settings, message))
         with _at_frame(context.scene, hooks.frame_on_screen):
             stand_ins = {
                 obj: _as_rendered(obj, context)
@@ -151,8 +145,8 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
                 lent.callback(context.scene.collection.objects.unlink, copy)
                 lent.enter_context(scratch.name_lent(obj, copy))
             context.view_layer.update()
-            for obj, look in painted.items():
-                delivery.originals[vertex_colors.paint(stand_ins[obj], look)] = look.owner
+            for obj, stack in painted.items():
+                delivery.originals[vertex_colors.paint(stand_ins[obj], stack)] = stack.owner
             for obj in live:
                 delivery.plan(context, stand_ins[obj], _request_for)
             finish(delivery.baking())
@@ -230,7 +224,7 @@ def _passes(obj: Any, context: Any, settings: dict[str, Any]) -> bool:
 
 
 def _is_ours_on_object(slot: Any) -> bool:
-    return slot.link == "OBJECT" and assigning.is_ours(slot.material)
+    return slot.link == "OBJECT" and assignments.is_ours(slot.material)
 
 
 def _copy(obj: Any, mesh: Any, applies: bool) -> Any:
@@ -246,7 +240,7 @@ def _request_for(material: Any) -> Request:
     own = material.fractal
     is_sized = own.is_property_set("width") or own.is_property_set("height")
     size = (own.width, own.height) if is_sized else (_SIDE, _SIDE)
-    return delivering.request(size, own.samples or _SAMPLES, _MARGIN, is_interactive=False)
+    return texture_sets.request(size, own.samples or _SAMPLES, _MARGIN, is_interactive=False)
 
 
 def _warn(settings: dict[str, Any], message: str) -> None:

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from ...baker.mesh.principled import PACKED
-from ..groups.group_node import source_of
-from ..groups.trees import socket_of
-from ..material.look import Look
-from . import shader_channels, shader_inputs, wiring
+from ..data.links import source_of, upstream
+from ..model import record
+from ..nodes.trees import socket_of
+from . import material_graph, shader_channels, shader_inputs
 
 _EMISSION = ("Emission Color", "Emission Strength")
 # The inputs that are baked. Those of one row are kept or replaced together.
@@ -30,8 +30,8 @@ def base_shader(material: Any) -> Any:
     """Finds the Principled BSDF that is the whole of the user's surface. Returns None if there is no such node."""
     tree = material.node_tree
     theirs = [each.node for each in shader_inputs.shaders_in_use(tree) if not each.is_ours]
-    mixes = [node for node in wiring.nodes_in_use(tree) if node.type in ("MIX_SHADER", "ADD_SHADER")]
-    if len(theirs) != 1 or wiring.whole_look(material) or not all(map(Look.is_ours, mixes)):
+    mixes = [node for node in material_graph.nodes_in_use(tree) if node.type in ("MIX_SHADER", "ADD_SHADER")]
+    if len(theirs) != 1 or material_graph.whole_stack(material) or not all(map(record.is_ours, mixes)):
         return None
     return theirs[0] if theirs[0].type == "BSDF_PRINCIPLED" and theirs[0].id_data == tree else None
 
@@ -41,7 +41,7 @@ def kept_inputs(material: Any, shader: Any, destination: Destination) -> set[str
     layers = [each.node for each in shader_inputs.shaders_in_use(material.node_tree) if each.is_ours]
     # A layer that reflects light covers everything but the alpha. One that glows only adds its light.
     changed = set(BAKED_INPUTS - {"Alpha"} if any(map(shader_channels.reflects, layers)) else _EMISSION * bool(layers))
-    if wiring.has_bump(material):
+    if material_graph.has_bump(material):
         changed.add("Normal")
     sockets = {name: socket_of(shader.inputs, name) for name in BAKED_INPUTS}
     kept = {
@@ -59,14 +59,14 @@ def kept_inputs(material: Any, shader: Any, destination: Destination) -> set[str
 
 
 def _is_exportable(socket: Any, destination: Destination) -> bool:
-    nodes = wiring.nodes_feeding(socket)
+    nodes = list(upstream(socket))
     if socket.identifier == "Alpha":
-        nodes = [node for node in nodes if node not in wiring.alpha_clip_nodes(socket)]
+        nodes = [node for node in nodes if node not in material_graph.alpha_clip_nodes(socket)]
     kinds = (*_IMAGE_NODES, "SEPARATE_COLOR") if destination.is_gltf else _IMAGE_NODES
-    if any(node.type not in kinds or node.mute or wiring.depends_on_pattern(node) for node in nodes):
+    if any(node.type not in kinds or node.mute or material_graph.depends_on_pattern(node) for node in nodes):
         return False
     for node in (node for node in nodes if node.type == "TEX_IMAGE"):
-        image, uv_name = node.image, wiring.uv_map_of_image(node)
+        image, uv_name = node.image, material_graph.uv_map_of_image(node)
         if image is None or node.projection != "FLAT" or uv_name is None:
             return False
         is_file = image.source == "FILE" and not image.packed_file
@@ -76,7 +76,7 @@ def _is_exportable(socket: Any, destination: Destination) -> bool:
 
 
 def _lies_as_baked(socket: Any, destination: Destination) -> bool:
-    nodes = wiring.nodes_feeding(socket)
-    uv_names = {wiring.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
+    nodes = list(upstream(socket))
+    uv_names = {material_graph.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
     is_moved = any(node.type == "MAPPING" for node in nodes)
     return destination.is_one_tile and not is_moved and uv_names <= set(destination.uv_names)

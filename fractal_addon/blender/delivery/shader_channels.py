@@ -12,10 +12,11 @@ import bpy
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
-from ..groups.group_node import GroupNode, source_of
-from ..groups.trees import add_node
-from ..material.look import Look
-from . import wiring
+from ..data.links import output_of, source_of
+from ..model.stack import Stack
+from ..nodes.group_node import GroupNode
+from ..nodes.trees import add_node
+from . import material_graph
 
 Source = Any  # an output socket, a number, or three numbers
 
@@ -59,8 +60,9 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
     With `adds_height`, the pattern's height is added to the blue.
     """
     tree = material.node_tree
-    look = wiring.whole_look(material) or next((each for each in Look.all_in(material) if each.tree == tree), None)
-    output, is_displaced = wiring.output_of(tree), not wiring.has_bump(material)
+    stack = next((each for each in Stack.all_in(material) if each.tree == tree), None)
+    output: Any = output_of(tree)
+    is_displaced = not material_graph.has_bump(material)
     _rewire(tree, channel, to_screen)
     # The textured material displaces too, so its normals must not.
     for link in (
@@ -68,8 +70,8 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
         *(output.inputs[2].links if is_displaced and channel is Channel.NORMAL else ()),
     ):
         tree.links.remove(link)
-    if adds_height and look:
-        height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, look.result("height")))
+    if adds_height and stack:
+        height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, stack.result("height")))
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
 

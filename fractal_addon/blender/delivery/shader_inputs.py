@@ -9,10 +9,11 @@ import numpy as np
 from ...baker.mesh import principled
 from ...baker.mesh.principled import BsdfFeeds
 from ...errors import InputError
-from ..groups import trees
-from ..groups.group_node import GroupNode, source_of
+from ..data.links import source_of
+from ..nodes import trees
+from ..nodes.group_node import GroupNode
 from ..scene import meshes
-from . import shader_channels, wiring
+from . import material_graph, shader_channels
 from .shader_channels import WEIGHTS, Channel
 
 _ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color", "Emission Strength", "Weight")
@@ -29,7 +30,9 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
     found = list(shaders_in_use(material.node_tree))
     shaders = [each for each in found if shader_channels.is_solid(each.node)]
     lit = [each for each in shaders if shader_channels.reflects(each.node)]
-    mapped = {"Alpha"} if wiring.is_alpha_clipped(material) else set()  # so that it stays MASK, even with no hole
+    mapped = (
+        {"Alpha"} if material_graph.is_alpha_clipped(material) else set()
+    )  # so that it stays MASK, even with no hole
     if not lit:
         return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(principled.UNLIT))
     # Each channel costs one more run of the patterns.
@@ -51,7 +54,7 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
         channels.append(Channel.SHEEN)
         feeds.values["Sheen Weight"] = 1
     normals = [socket for each in lit for socket in each.node.inputs if socket.identifier == "Normal"]
-    if wiring.has_bump(material) or any(map(source_of, normals)):
+    if material_graph.has_bump(material) or any(map(source_of, normals)):
         channels.append(Channel.NORMAL)
         feeds.mapped.add("Normal")
     return channels, feeds
@@ -59,7 +62,7 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
 
 def _only_mixes(tree: Any) -> bool:
     """Whether its shaders' shares sum to 1. An empty socket takes a share too, and so does a colour in one."""
-    for node in wiring.nodes_in_use(tree):
+    for node in material_graph.nodes_in_use(tree):
         sockets = node.inputs[:1] if node.type == "OUTPUT_MATERIAL" else node.inputs
         sources = [source_of(socket) for socket in sockets if socket.type == "SHADER"]
         if node.type == "ADD_SHADER" or any(source is None or source.type != "SHADER" for source in sources):
@@ -82,7 +85,7 @@ def _weight(shader: ShaderInUse, name: str) -> float | None:
 
 def shaders_in_use(tree: Any, finish: GroupNode | None = None) -> Iterator[ShaderInUse]:
     """Yields the shaders that lead to the output, in groups too, from the top down."""
-    for node in wiring.nodes_in_use(tree):
+    for node in material_graph.nodes_in_use(tree):
         if (group := GroupNode.of(node)) and "shader" in group.output_names and not node.mute:
             yield from shaders_in_use(node.node_tree, group)
         elif shader_channels.is_surface_shader(node):
@@ -90,5 +93,5 @@ def shaders_in_use(tree: Any, finish: GroupNode | None = None) -> Iterator[Shade
             values = {socket.identifier: np.array(socket.default_value).tolist() for socket in free}
             if finish and not trees.is_edited(tree):
                 with contextlib.suppress(InputError):  # the user's nodes feed it
-                    values |= principled.feeds_of(finish.subject, meshes.graph_values(finish, None)).values
+                    values |= principled.feeds_of(finish.definition, meshes.graph_values(finish, None)).values
             yield ShaderInUse(node, values, finish is not None)

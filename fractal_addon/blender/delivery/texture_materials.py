@@ -9,11 +9,12 @@ import numpy as np
 
 from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
 from .. import compat
-from ..animation import curves, keys
-from ..bake import frame_folders
-from ..groups import images
-from ..groups.trees import add_node, socket_of
-from . import own_shaders, wiring
+from ..cache import frame_folders
+from ..data import curves
+from ..data.links import output_of, unlink, upstream
+from ..nodes import images
+from ..nodes.trees import add_node, socket_of
+from . import material_graph, own_shaders
 from .own_shaders import Destination
 from .texture_plans import Plan, Rows
 
@@ -57,16 +58,16 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destinatio
             normal.uv_map, source = plan.layout.image_uv_name or "", normal.outputs[0]
         elif identifier == "Alpha":
             source = maps["color"].outputs[1]  # other programs look for it there
-            if wiring.is_alpha_clipped(original):
+            if material_graph.is_alpha_clipped(original):
                 clip = through("ShaderNodeMath", source, 0)
                 clip.operation, clip.label, source = "ROUND", "Alpha Clip", clip.outputs[0]
         tree.links.new(source, socket_of(shader.inputs, identifier))
-    if (distance := wiring.displacement(original)) is not None:
+    if (distance := material_graph.displacement(original)) is not None:
         moved = through("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
         socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
         if plan.stretch:
             tree.links.new(_stretched(tree, distance, plan.stretch, moved), socket_of(moved.inputs, "Scale"))
-        tree.links.new(moved.outputs[0], wiring.output_of(tree).inputs[2])
+        tree.links.new(moved.outputs[0], output_of(tree).inputs[2])
     tree.nodes.active = maps["color"]  # the one that Solid view shows
     return material
 
@@ -91,7 +92,7 @@ def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
     The volume, the glTF settings and whatever else does not depend on a pattern stay as the user made them.
     """
     tree = material.node_tree
-    output, has_bump = wiring.output_of(tree), wiring.has_bump(material)
+    output, has_bump = output_of(tree), material_graph.has_bump(material)
     shader = base or tree.nodes.new("ShaderNodeBsdfPrincipled")
     if not base:
         shader.location = output.location.x - 300, output.location.y
@@ -101,19 +102,17 @@ def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
     freed = [socket_of(shader.inputs, name) for name in replaced]
     for socket in freed:
         socket.driver_remove("default_value")
-        for curve in curves.curves_of(socket):
-            compat.curves(tree).remove(curve)
+        curves.remove_keys(socket)
     if has_bump:  # the normal map holds it now
         freed.append(output.inputs[2])
     ends = [output, shader, *(node for node in tree.nodes if _is_side_output(node))]
     inputs = [socket for node in ends for socket in node.inputs if socket != output.inputs[0]]
     for socket in inputs:
-        if socket in freed or any(map(wiring.depends_on_pattern, wiring.nodes_feeding(socket))):
-            for link in socket.links:
-                tree.links.remove(link)
-    needed = {*ends, *(node for socket in inputs for node in wiring.nodes_feeding(socket))}
+        if socket in freed or any(map(material_graph.depends_on_pattern, upstream(socket))):
+            unlink(socket)
+    needed = {*ends, *(node for socket in inputs for node in upstream(socket))}
     needed |= {node.parent for node in needed}
-    keys.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
+    curves.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
     output.is_active_output = True
     _forget_patterns(material)
     return shader
@@ -121,7 +120,7 @@ def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
 
 def _is_side_output(node: Any) -> bool:
     """Whether the node gives something beside the surface: a render pass, or glTF's occlusion and thickness."""
-    if node.type != "GROUP" or not node.node_tree or wiring.depends_on_pattern(node):
+    if node.type != "GROUP" or not node.node_tree or material_graph.depends_on_pattern(node):
         return node.type == "OUTPUT_AOV"
     return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
 

@@ -17,10 +17,12 @@ from ...baker.mesh.sheets import FIRST_TILE, Sheet, Tile, touched_tiles
 from ...baker.mesh.triangles import CornerMesh, flat_card
 from ...digests import digest
 from ...errors import InputError
-from ..material import projectors, reading
-from ..material.look import Look
+from ...patterns.base import SOLID
+from ..data.links import output_of
+from ..model import recipes
+from ..model.stack import Stack
 from ..scene import meshes
-from . import cycles_bake, cycles_textures, shader_inputs, uv_maps, wiring
+from . import cycles_bake, cycles_textures, material_graph, shader_inputs, uv_maps
 
 # Generated coordinates follow the faces that these make, so numpy can work them out.
 _FOLLOWED_MODIFIERS = ("SUBSURF", "MIRROR", "ARRAY", "BEVEL", "SOLIDIFY", "TRIANGULATE", "EDGE_SPLIT")
@@ -71,16 +73,16 @@ class Plan:
 
 def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
     """It raises if the material cannot be baked there."""
-    if "screen" in wiring.coordinates_in_use(material) and meshes.world_to_screen(context) is None:
+    if "screen" in material_graph.coordinates_in_use(material) and meshes.world_to_screen(context) is None:
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
-    layout, look = _layout(context, obj, material, request.size, unwrapper), wiring.whole_look(material)
-    mesh = meshes.triangles(obj, context, material, look and projectors.empty_of(look), layout.uvs)
+    layout, stack = _layout(context, obj, material, request.size, unwrapper), material_graph.whole_stack(material)
+    mesh = meshes.triangles(obj, context, material, stack and stack.projector, layout.uvs)
     sheet, applied = Sheet(layout.tiles, request.size), np.array(meshes.applied_transform(obj))[:3, :3]
-    is_stretched = wiring.displacement(material) is not None and not np.allclose(applied, np.eye(3))
+    is_stretched = material_graph.displacement(material) is not None and not np.allclose(applied, np.eye(3))
     stretch = tuple(map(tuple, applied.tolist())) if is_stretched else None
     place = material.session_uid, tuple(layout.tiles), layout.image_uv_name, stretch
 
-    if look and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, look, mesh, request)):
+    if stack and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, stack, mesh, request)):
         wanted = replace(wanted, mesh=None) if layout.by_uvs else wanted
         bake = functools.partial(worker.run, texture_set.bake_tile, wanted)
         feeds = principled.feeds_of(wanted.shading, wanted.values)
@@ -149,11 +151,11 @@ def _uv_maps_in_use(context: Any, obj: Any, size: tuple[int, int]) -> dict[Any, 
     """Names the UV map of each material on the object whose textures need no new one."""
     found = {}
     for material in filter(None, meshes.shown_materials(obj, context)):
-        if Look.all_in(material) and wiring.has_pattern(material):
+        if Stack.all_in(material) and material_graph.has_pattern(material):
             with contextlib.suppress(InputError):  # its own plan reports this
                 if layout := _existing_layout(context, obj, material, size):
                     found[material] = uv_maps.MapInUse(layout.name or "", Sheet(layout.tiles, size).uv_scale)
-        elif (name := wiring.main_uv_map(material)) is not None:
+        elif (name := material_graph.main_uv_map(material)) is not None:
             found[material] = uv_maps.MapInUse(name)
     return found
 
@@ -167,8 +169,8 @@ def _own_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) ->
     mesh = meshes.triangles(obj, context, material)
     if names[0] is None or None in names or not mesh.is_all_mapped:
         return None
-    by_uvs = wiring.reads_only_uvs(material, names[0], mesh)
-    if by_uvs and wiring.repeats_in_every_tile(material):
+    by_uvs = material_graph.reads_only_uvs(material, names[0], mesh)
+    if by_uvs and material_graph.repeats_in_every_tile(material):
         return Layout([FIRST_TILE], by_uvs=True, repeats=True)
     with contextlib.suppress(InputError):  # they span too many tiles
         tiles = touched_tiles(mesh.uvs, size)
@@ -182,35 +184,35 @@ def _is_deformed(obj: Any) -> bool:
     return not is_followed or any(getattr(obj.data, name, None) for name in ("shape_keys", "texture_mesh"))
 
 
-def _for_numpy(obj: Any, look: Look, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
-    mapping, shading = look.mapping, look.shading
-    if not (mapping and shading and wiring.is_as_built(look)) or look.is_solid:
+def _for_numpy(obj: Any, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
+    mapping, shading = stack.mapping, stack.finish
+    if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID:
         return None
     try:
-        now = reading.snapshot(look, obj)
+        now = recipes.snapshot(stack, obj)
     except InputError:  # the palette's nodes have been changed
         return None
     # The recipe holds the object's position, if that matters.
     values = meshes.graph_values(mapping, None) | meshes.graph_values(shading, None)
-    mesh = mesh.as_seen_by(mapping.subject)
+    mesh = mesh.as_seen_by(mapping.definition)
     return texture_set.TextureSet(
-        now.recipe, now.time, now.aspect, mesh, mapping.subject, shading.subject, values, *request[:3]
+        now.recipe, now.time, now.aspect, mesh, mapping.definition, shading.definition, values, *request[:3]
     )
 
 
 def _check_for_cycles(context: Any, material: Any) -> None:
     if not hasattr(context.scene, "cycles"):
         raise InputError("Only Cycles can bake this material. Enable the Cycles add-on first.")
-    output = wiring.output_of(material.node_tree)
+    output = output_of(material.node_tree)
     if output is None or not output.inputs[0].is_linked:
         raise InputError("Nothing is linked to its Material Output.")
-    if any(node.type == "SHADERTORGB" and not node.mute for node in wiring.nodes_in_use(material.node_tree)):
+    if any(node.type == "SHADERTORGB" and not node.mute for node in material_graph.nodes_in_use(material.node_tree)):
         raise InputError("Shader to RGB depends on EEVEE's lighting, which a texture cannot hold.")
 
 
 def _likeness(obj: Any, material: Any, layout: Layout, mesh: CornerMesh) -> Hashable:
     """Equal for objects on which Cycles would bake the material alike."""
-    if wiring.reads_object(material) or (obj.modifiers and not layout.repeats):
+    if material_graph.reads_object(material) or (obj.modifiers and not layout.repeats):
         return obj.session_uid
     if layout.repeats:
         return None

@@ -16,8 +16,10 @@ from ...baker.mesh import uv_atlas
 from ...baker.mesh.sheets import FIRST_TILE
 from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
-from ..scene import meshes, scratch, slots
-from . import wiring
+from ..data import scratch
+from ..data.blocks import is_local
+from ..scene import meshes, slots
+from . import material_graph
 
 MOST_UV_MAPS = 8  # that Blender allows
 _NAME, _OBJ_COPY = "Fractal UV", "Fractal OBJ"
@@ -60,7 +62,7 @@ class Unwrapper:
         taken = {*names(obj, context), *(obj.data.attributes.keys() if obj.type == "MESH" else ())}
         numbered = (f"{_NAME} {number}" if number > 1 else _NAME for number in itertools.count(1))
         name = next(each for each in numbered if each not in taken)
-        if obj.type == "MESH" and slots.is_local(obj.data) and len(obj.data.polygons):
+        if obj.type == "MESH" and is_local(obj.data) and len(obj.data.polygons):
             if obj.data.session_uid not in self._by_mesh:
                 self._by_mesh[obj.data.session_uid] = _whole_map(obj.data, obj, gutter, in_use)
             uvs = self._by_mesh[obj.data.session_uid]
@@ -110,9 +112,9 @@ def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) ->
 def offer_to_exporters(obj: Any, materials: list[Any], is_gltf: bool) -> None:
     """Makes the UV map of these materials' textures the first one, which FBX readers take, and selects it for OBJ."""
     layers, rendered = obj.data.uv_layers, meshes.render_uvs(obj.data)
-    if rendered is None or not slots.is_local(obj.data):
+    if rendered is None or not is_local(obj.data):
         return
-    in_use = set(map(wiring.main_uv_map, materials))
+    in_use = set(map(material_graph.main_uv_map, materials))
     # Our newest map has the highest number, and holds a copy of the others where they are used.
     ours = [layer.name for layer in layers if layer.name.startswith(_NAME) and layer.name in in_use]
     if is_gltf and not ours:

@@ -11,7 +11,8 @@ from mathutils import Vector
 from ...baker import bake
 from ...color import srgb
 from ...search.views import parameter_plane
-from ..material.look import Look
+from ..bpy_types import Context, Event
+from ..model.stack import Layer
 from .modal_tool import Tool
 
 _MAP_SIDE, _MAP_MARGIN = 320, 64
@@ -26,21 +27,19 @@ class FRACTAL_OT_pick_constant(Tool):
     hint = "Move over the map. Wheel to magnify it. Click keeps"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (
-            None if "c" in cls.look(context).pattern.inputs else "Only a Julia set has a constant"
-        )
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return None if layer.pattern.definition.has_constant else "Only a Julia set has a constant"
 
-    def begin(self, context: Any, look: Look) -> None:
-        self._plane = parameter_plane(self.active_layer(context))
+    def begin(self, context: Context, layer: Layer) -> None:
+        self._plane = parameter_plane(self.selected_alone(context))
         self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
-        self._corner = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
-        self._constant = look.pattern.graph_value("c")
+        self._corner: Any = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
+        self._constant = layer.pattern.graph_value("c")
         self._paint(self._plane.graph_inputs()["center"], self._plane.parameters["radius"])
         self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
         self.region.tag_redraw()
 
-    def respond(self, context: Any, event: Any, look: Look) -> str:
+    def respond(self, context: Context, event: Event, layer: Layer) -> str:
         x, y = (Vector(self.cursor(event)) - self._corner) / self._side
         if not (0 <= x <= 1 and 0 <= y <= 1):
             return "RUNNING_MODAL"
@@ -50,15 +49,16 @@ class FRACTAL_OT_pick_constant(Tool):
             self._paint(under + (self._center - under) * scale, self._radius * scale)
         elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
             self._constant = complex(round(under.real, 7), round(under.imag, 7))
-            look.pattern.set_values(c=self._constant)
+            layer.pattern.set_values(c=self._constant)
         self.region.tag_redraw()
         return "FINISHED" if event.type == "LEFTMOUSE" and event.value == "PRESS" else "RUNNING_MODAL"
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, "WINDOW")
         super().cancel(context)
 
     def _paint(self, center: complex, radius: float) -> None:
+        """Bakes the map for this view."""
         self._center, self._radius = center, radius
         linear = bake(self._plane.replace(center=center, radius=radius), (self._side, self._side))[::-1].ravel()
         pixels: Any = srgb.encode(linear, np.where)

@@ -1,15 +1,14 @@
 """What the modal tools of the viewport share."""
 
-from typing import Any
-
 from ...errors import FractalError
-from ..material.look import Look
-from .base import LookOperator
+from ..bpy_types import Context, Event
+from ..model.stack import Layer
+from .base import LayerOperator, Result
 
 _CANCEL, _CONFIRM = ("ESC", "RIGHTMOUSE"), ("RET", "NUMPAD_ENTER", "SPACE")
 
 
-class Tool(LookOperator):
+class Tool(LayerOperator):
     """A modal edit of some parameters, which Esc takes back."""
 
     bl_options = {"UNDO"}
@@ -17,67 +16,72 @@ class Tool(LookOperator):
     hint: str
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def obstacle(cls, context: Context) -> str | None:
         if context.area is None or context.area.type != "VIEW_3D":
             return "It works in the 3D viewport"
         return super().obstacle(context)
 
-    def begin(self, context: Any, look: Look) -> None:
+    def begin(self, context: Context, layer: Layer) -> None:
         raise NotImplementedError
 
-    def respond(self, context: Any, event: Any, look: Look) -> str:
+    def respond(self, context: Context, event: Event, layer: Layer) -> str:
+        """Handles one event, and returns Blender's word for what is to happen next."""
         raise NotImplementedError
 
-    def keep(self, look: Look) -> None:
-        """Called when the user confirms."""
+    def keep(self, layer: Layer) -> None:
+        """Finishes the edit, when the user confirms it."""
 
-    def take_back(self, look: Look) -> None:
-        look.pattern.set_values(**self._before)
+    def take_back(self, layer: Layer) -> None:
+        layer.pattern.set_values(**self._before)
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        look = self.look(context)
+    def invoke(self, context: Context, event: Event) -> Result:
+        layer = self.selected(context)
         self.region = next(region for region in context.area.regions if region.type == "WINDOW")
         try:
-            self._before = {name: look.pattern.value(name) for name in self.edited}
-            self.begin(context, look)
+            self._before = {name: layer.pattern.value(name) for name in self.edited}
+            self.begin(context, layer)
         except FractalError as error:
             return self.fail(error)
-        self._identity, self._was_baked, self._area = look.identity, look.shows_baked, context.area
-        look.shows_baked = False
+        was_baked = layer.stack.shows_baked and layer.stack.has_users_bake
+        self._identity, self._was_baked, self._area = layer.identity, was_baked, context.area
+        if was_baked:
+            layer.stack.shows_baked = False
         context.area.header_text_set(f"{self.hint}. Esc restores")
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> Result:
         try:
-            look = Look.find(self._identity)
+            layer = Layer.find(self._identity)
             if event.type in _CANCEL and event.value == "PRESS":
-                self.take_back(look)
-                look.shows_baked, result = self._was_baked, "CANCELLED"
+                self.take_back(layer)
+                layer.stack.shows_baked |= self._was_baked
+                result = "CANCELLED"
             else:
                 result = (
                     "FINISHED"
                     if event.type in _CONFIRM and event.value == "PRESS"
-                    else self.respond(context, event, look)
+                    else self.respond(context, event, layer)
                 )
         except FractalError as error:
             (result,) = self.fail(error)
         if result == "FINISHED":
-            self.keep(look)
+            self.keep(layer)
         if result in ("FINISHED", "CANCELLED"):
             self.cancel(context)
         return {result}
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         self._area.header_text_set(None)
         self._area.tag_redraw()
         if context.window:
             context.window.cursor_modal_restore()
 
-    def cursor(self, event: Any) -> tuple[int, int]:
+    def cursor(self, event: Event) -> tuple[int, int]:
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
 
-def moves_the_view(event: Any) -> bool:
+def moves_the_view(event: Event) -> bool:
+    """Tells whether the event navigates the viewport, which a tool lets through."""
     return bool(event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")))

@@ -13,9 +13,11 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...patterns.base import SOLID
 from ...surface.shading_point import UNAPPLY_ROWS
-from ..bake import solid_meshes
-from ..material.look import Look
+from .. import tags
+from ..data.blocks import is_local
+from ..model.stack import Stack
 from . import meshes, slots, solids, texture_spaces
 from .objects import SURFACE_TYPES
 
@@ -44,7 +46,7 @@ def start_anew() -> None:
 
 def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
     """Records the transform of each `reshaped` object that has just had it applied, and remembers all the objects."""
-    has_pattern = functools.cache(lambda material: bool(Look.all_in(material)))
+    has_pattern = functools.cache(lambda material: bool(Stack.all_in(material)))
     for obj in (each for each in objects if each.type in SURFACE_TYPES and each.library is None):
         before, is_solid = _last_seen.pop(obj.session_uid, None), bool(obj.modifiers and solids.modifier_of(obj))
         if not (is_solid or any(has_pattern(slot.material) for slot in obj.material_slots)):
@@ -54,7 +56,7 @@ def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
                 _take_back(obj, moved, before)
             else:
                 _record(obj, moved)
-        has_our_mesh = is_solid and not solids.IS_LIVE and not solid_meshes.is_edited(obj.data)
+        has_our_mesh = is_solid and not solids.IS_LIVE and not solids.is_edited(obj.data)
         children = {
             child.session_uid: (child.matrix_parent_inverse.copy(), child.matrix_basis.copy())
             for child in (obj.children if is_solid else ())
@@ -96,14 +98,15 @@ def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
 
 
 def _record(obj: Any, moved: Matrix) -> None:
-    for user in filter(slots.is_local, (obj, *slots.sharers(obj))):
+    for user in filter(is_local, (obj, *slots.sharers(obj))):
         rows = np.array((moved @ meshes.applied_transform(user)).inverted()) - np.eye(4)
         for name, row in zip(UNAPPLY_ROWS, rows.tolist(), strict=False):
             user[name] = row
         user.update_tag()
     texture_spaces.transform(obj.data, moved)
-    for look in [look for slot in obj.material_slots for look in Look.all_in(slot.material) if not look.lock]:
-        for group in filter(None, (look.mapping, look.shading) if look.mapping else (look.is_solid and look.pattern,)):
+    for stack in [stack for slot in obj.material_slots for stack in Stack.all_in(slot.material) if not stack.lock]:
+        solid = [layer.pattern for layer in stack.layers if layer.space == SOLID]
+        for group in filter(None, (stack.mapping, stack.finish) if stack.mapping else solid):
             group.rebuild()  # one that an earlier release built does not read the record
 
 
@@ -114,7 +117,8 @@ def _take_back(obj: Any, moved: Matrix, before: _Sighting) -> None:
     """
     obj.data.transform(moved.inverted())
     if before.has_our_mesh:
-        solid_meshes.note_made(obj.data, "")
+        solids.note_unedited(obj.data)
+        tags.CACHE.write(obj.data, {})
     for user in (obj, *slots.sharers(obj)):
         is_unscaled = user.scale[:] == (1, 1, 1)
         user.matrix_basis = user.matrix_basis @ moved

@@ -5,14 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..animation import drivers
+from ..data import drivers, scratch
 
-_FROM_THE_SCENE = (
-    *("frame_start", "frame_end", "frame_step", "frame_current"),
-    *("render.resolution_x", "render.resolution_y", "render.resolution_percentage"),
-    *("render.pixel_aspect_x", "render.pixel_aspect_y", "render.fps", "render.fps_base"),
-    *("render.frame_map_old", "render.frame_map_new"),
-)
 _SAMPLES = 64
 _EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over each pixel
 _CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
@@ -20,10 +14,7 @@ _CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 def plain_scene(name: str, model: Any) -> Any:
     """It has no world, no lamp and no compositing, and writes colours as they are."""
-    scene: Any = bpy.data.scenes.new(name)
-    for path in _FROM_THE_SCENE:
-        holder, _, setting = path.rpartition(".")
-        setattr(scene.path_resolve(holder) if holder else scene, setting, model.path_resolve(path))
+    scene: Any = scratch.scene_like(model, name)
     with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
         scene.view_settings.view_transform = "Standard"
     scene.render.dither_intensity, scene.render.filter_size = 0, _EEVEE_FILTER

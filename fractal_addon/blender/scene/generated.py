@@ -9,8 +9,9 @@ from typing import Any
 
 import bpy
 
-_MARK = "fractal_materials"
-_FOLLOW_SECONDS = 0.3
+from .. import tags
+
+KEY = "materials"  # of the modifier's group
 _slots_seen: dict[int, list[int | None]] = {}  # by object, its materials; all as session_uid
 
 Replacements = list[tuple[Any, Any]]  # an old material, or None for faces that have none, and the new one
@@ -46,8 +47,8 @@ def follow(obj: Any, displaced: Any, material: Any) -> None:
     set_replacements(obj, [(old, new) for old, new in followed if old != new])
 
 
-def follow_slots() -> float:
-    """A timer. When the user picks another material in the active object's slot, the modifier gives that one."""
+def follow_slots() -> None:
+    """When the user picks another material in the active object's slot, the modifier gives that one."""
     obj = bpy.context.view_layer.objects.active
     if obj and _modifier(obj) and obj.library is None:
         given = {new.session_uid: new for _, new in replacements(obj) if new}
@@ -57,7 +58,6 @@ def follow_slots() -> float:
             if earlier in given and earlier not in now and slot.material:
                 follow(obj, given[earlier], slot.material)
         _slots_seen[obj.session_uid] = now
-    return _FOLLOW_SECONDS
 
 
 def new_group(name: str) -> tuple[Any, Any, Any]:
@@ -82,12 +82,14 @@ def chain(tree: Any, nodes: list[Any]) -> None:
 
 
 def _modifier(obj: Any) -> Any:
-    return next((each for each in obj.modifiers if _MARK in (getattr(each, "node_group", None) or ())), None)
+    return next(
+        (each for each in obj.modifiers if (getattr(each, "node_group", None) or {}).get(tags.KEY) == KEY), None
+    )
 
 
 def _group(wanted: Replacements) -> Any:
     tree, start, end = new_group("Fractal Material")
-    tree[_MARK] = True
+    tree[tags.KEY] = KEY
     parts, empty_slot, join = (
         tree.nodes.new(f"GeometryNode{kind}") for kind in ("SeparateComponents", "SetMaterial", "JoinGeometry")
     )

@@ -6,9 +6,10 @@ from typing import Any
 
 import bpy
 
-from . import meshes, slots
+from .. import tags
+from ..data.blocks import is_local
+from . import meshes
 
-_REPLACED = "fractal_replaced"  # on an object that we hid when a copy took its place
 _SETTINGS = (
     *("parent", "parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse", "rotation_mode"),
     *("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
@@ -36,7 +37,7 @@ def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
 
 def put_beside(copy: Any, obj: Any, context: Any) -> None:
     """The copy shows and is selected in the object's place."""
-    homes = [each for each in obj.users_collection if slots.is_local(each)]
+    homes = [each for each in obj.users_collection if is_local(each)]
     for collection in homes or [context.scene.collection]:
         collection.objects.link(copy)
     layer = context.view_layer
@@ -48,13 +49,16 @@ def put_beside(copy: Any, obj: Any, context: Any) -> None:
         layer.objects.active = copy
     obj.select_set(False)
     obj.hide_set(True)
-    obj.hide_render = obj[_REPLACED] = True
-    copy.pop(_REPLACED, None)
+    obj.hide_render = True
+    tags.NOTES.update(obj, is_replaced=True)
+    tags.NOTES.update(copy, is_replaced=None)
 
 
 def is_replaced(obj: bpy.types.Object) -> bool:
     """Whether the object is still hidden under the copy that took its place. Older files say so only by its name."""
-    has_copy = obj.get(_REPLACED) or any(f"{obj.name} {ending}" in bpy.data.objects for ending in ("Textured", "Mesh"))
+    has_copy = tags.NOTES.read(obj).get("is_replaced") or any(
+        f"{obj.name} {ending}" in bpy.data.objects for ending in ("Textured", "Mesh")
+    )
     return bool(has_copy) and obj.hide_render and not obj.visible_get()
 
 

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...baker.mesh.triangles import CornerMesh
 from ...surface.shading_point import UNAPPLY_ROWS
-from ..groups.group_node import GroupNode
+from ..nodes.group_node import GroupNode
 from . import generated
 
 
@@ -135,8 +135,8 @@ def world_to_screen(context: Any) -> Any:
 
 def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
     """The inputs of a mapping's or a shading's graph that are the same all over the object."""
-    defaults = group.subject.default_values  # for sockets that an older group lacks
-    values = {name: each.to_graph(defaults[name]) for name, each in group.subject.inputs.items()}
+    defaults = group.definition.default_values  # for sockets that an older group lacks
+    values = {name: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
     values |= {name: group.graph_value(name) for name in group.inputs}
     if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")

@@ -9,8 +9,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...patterns.base import SOLID
 from ...surface.shading_point import REST_NORMAL
-from ..material.look import LoneLook, Look
+from ..data.blocks import is_local
+from ..model.stack import Layer
 from . import meshes, slots
 
 # Displace, Shrinkwrap and the like are left out. They model a shape, and a picture should lie unstretched on that.
@@ -24,7 +26,7 @@ _CORNERS_COMPARED, _TOLERANCE = 32, 1e-3
 def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
     """Adds, refreshes or removes the attribute, according to whether an object with this mesh needs it."""
     mesh = obj.data
-    if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and slots.is_local(mesh)) or (mesh.is_editmode):
+    if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and is_local(mesh)) or (mesh.is_editmode):
         return
     stored = mesh.attributes.get(REST_NORMAL)
     if _needs_them(obj):
@@ -46,18 +48,18 @@ def _needs_them(obj: bpy.types.Object) -> bool:
         or (obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"))
         or any(modifier.type in _DEFORMING_MODIFIERS for modifier in obj.modifiers)
     )
-    looks = (look for slot in obj.material_slots for look in Look.all_in(slot.material))
-    return bool(is_deformed) and any(_reads_them(look, has_uvs=bool(obj.data.uv_layers)) for look in looks)
+    layers = (layer for slot in obj.material_slots for layer in Layer.all_in(slot.material))
+    return bool(is_deformed) and any(_reads_them(layer, has_uvs=bool(obj.data.uv_layers)) for layer in layers)
 
 
-def _reads_them(look: Look, has_uvs: bool) -> bool:
+def _reads_them(layer: Layer, has_uvs: bool) -> bool:
     """Without UVs, a UV mapping lays the picture on the side that the surface faces."""
-    if isinstance(look, LoneLook):
-        return look.is_solid or not has_uvs
-    mapping = look.mapping
+    if layer.pattern.is_self_contained:
+        return layer.space == SOLID or not has_uvs
+    mapping = layer.stack.mapping
     if mapping is None or "pinned" not in mapping.input_names:  # a volume's, or one that an earlier release built
         return False
-    return mapping.subject.follows_rest_pose or (mapping.options["coordinates"] == "UV" and not has_uvs)
+    return mapping.definition.follows_rest_pose or (mapping.options["coordinates"] == "UV" and not has_uvs)
 
 
 def _store(mesh: bpy.types.Mesh) -> None:

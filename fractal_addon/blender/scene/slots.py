@@ -4,14 +4,10 @@ from typing import Any
 
 import bpy
 
+from ..data.blocks import is_local
 from . import generated
 
 Slot = tuple[Any, int]  # an object, and the index of one of its slots
-
-
-def is_local(data: Any) -> bool:
-    """Whether every change to it is saved. A library override counts as editable, but forgets most."""
-    return data.library is None and data.override_library is None
 
 
 def obstacle(obj: Any) -> str | None:

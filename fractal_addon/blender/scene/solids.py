@@ -4,6 +4,7 @@ Its own mesh, which numpy makes, shows wherever those cannot: in a build of Blen
 """
 
 import contextlib
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,68 +17,69 @@ from ...backends.nodes.geometry import SURFACE_DENSITY
 from ...formats.meshes import ColoredMesh
 from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
-from .. import compat
-from ..animation import keys
-from ..groups import working_space
-from ..groups.group_node import GroupNode
-from ..groups.trees import add_node, interface_of, lay_out, socket_of
-from ..material.look import Look
-from . import generated, objects, slots
+from .. import compat, tags
+from ..bpy_types import Context, Mesh, Object
+from ..data import uniforms
+from ..data.blocks import is_local
+from ..model.stack import Layer
+from ..nodes import keys, working_space
+from ..nodes.group_node import GroupNode
+from ..nodes.trees import add_node, interface_of, lay_out, socket_of
+from . import generated, mesh_copies, meshes, objects, texture_spaces
 
 IS_LIVE: bool = bpy.app.build_options.openvdb  # type: ignore[attr-defined]
 RESOLUTIONS = {"Viewport": 96, "Render": 320}
 COLOR = "Color"  # the attribute
-MAPPING = {"coordinates": "solid", "sticks": False}  # under which the material lies on the shape
 _MOST_CELLS = 1024  # a Volume Cube holds every sample, which is 4 GB by then
 _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 
 
-def add(look: Look, layer: LayerRecipe, mesh: ColoredMesh, context: Any) -> Any:
+def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Any) -> Any:
     """It becomes the active object."""
-    material = look.owner
+    material: Any = layer.owner
     obj = bpy.data.objects.new(material.name, bpy.data.meshes.new(material.name))
     fill(obj.data, mesh)
     obj.data.materials.append(material)
     # Generated faces take no material from the mesh's slots, but they do from the object's.
     obj.material_slots[0].link, obj.material_slots[0].material = "OBJECT", material
-    tree = obj.modifiers.new("Fractal Solid", "NODES").node_group = _tree(material, layer)
-    look.pattern.set_twin(tree)
-    twin = look.pattern.twin
-    assert twin is not None
-    keys.write_animation(twin, layer.animation)
-    center, half = _bounds(twin)
+    tree = obj.modifiers.new("Fractal Solid", "NODES").node_group = _tree(material, recipe)
+    layer.pattern.set_shape_tree(tree)
+    shape = layer.pattern.shape_node
+    assert shape is not None
+    keys.write_animation(shape, recipe.animation)
+    center, half = _bounds(shape)
     obj.scale = (_HALF_SIDE / half,) * 3
     obj.location = context.scene.cursor.location - center * obj.scale.x
     objects.add_as_active(obj, context)
     return obj
 
 
-def _bounds(twin: GroupNode) -> tuple[Any, float]:
+def _bounds(shape: GroupNode) -> tuple[Any, float]:
     """The centre, and half of the longest side."""
-    values = {name: twin.graph_value(name) for name in twin.inputs}
-    center, half = Program.of(twin.subject.bounds._asdict()).evaluate(values).values()
+    values = {name: shape.graph_value(name) for name in shape.inputs}
+    center, half = Program.of(shape.definition.bounds._asdict()).evaluate(values).values()
     return Vector(center.ravel().tolist()), float(half.max())
 
 
-def objects_of(look: Look) -> list[Any]:
+def objects_of(layer: Layer) -> list[Any]:
     """Those that have this layer's shape."""
-    found = ((obj, look_of(obj)) for obj in bpy.data.objects) if look.pattern.twin else ()
-    return [obj for obj, own in found if own and own.identity == look.identity]
+    found = ((obj, layer_of(obj)) for obj in bpy.data.objects) if layer.pattern.shape_node else ()
+    return [obj for obj, own in found if own == layer]
 
 
 @contextlib.contextmanager
-def keeping_its_room(look: Look) -> Iterator[None]:
+def keeping_its_room(layer: Layer) -> Iterator[None]:
     """A shape that takes another's place is scaled to fill it, unless its object is animated or has children."""
-    twin = look.pattern.twin
-    if twin is None or any(twin.socket(name).is_linked for name in twin.inputs):
+    shape = layer.pattern.shape_node
+    if shape is None or not all(uniforms.is_readable(shape.socket(name)) for name in shape.inputs):
         yield
         return
-    old_center, old_half = _bounds(twin)
+    old_center, old_half = _bounds(shape)
     yield
-    center, half = _bounds(twin)
-    for obj in objects_of(look):
-        if slots.is_local(obj) and not (obj.animation_data or obj.children):
+    center, half = _bounds(shape)
+    for obj in objects_of(layer):
+        if is_local(obj) and not (obj.animation_data or obj.children):
             obj.location = obj.matrix_basis @ (old_center - center * (old_half / half))
             obj.scale *= old_half / half
 
@@ -88,13 +90,13 @@ def modifier_of(obj: Any) -> Any:
     return next((each for each in found if GroupNode.shape_in(each.node_group)), None)
 
 
-def look_of(obj: Any) -> Look | None:
+def layer_of(obj: Any) -> Layer | None:
     """The layer whose shape the object has. The user may have put another material in its place."""
     if (modifier := modifier_of(obj)) is None:
         return None
     materials = dict.fromkeys((*(slot.material for slot in obj.material_slots), *bpy.data.materials))
-    looks = (look for material in materials for look in Look.layers_of(material))
-    return next((look for look in looks if _shape_tree(look) == modifier.node_group), None)
+    layers = (layer for material in materials for layer in Layer.all_in(material))
+    return next((layer for layer in layers if _shape_tree(layer) == modifier.node_group), None)
 
 
 def resolution_inputs(obj: Any) -> dict[str, tuple[Any, str]]:
@@ -111,25 +113,25 @@ def resolution(obj: Any, name: str) -> int:
 def separate_copies(obj: Any) -> None:
     """Once the user has given a duplicate its own material, or its own nodes, it gets the other of the two as well."""
     modifier, material = modifier_of(obj), obj and obj.active_material
-    look = next((each for each in Look.layers_of(material) if each.pattern.twin), None) if modifier else None
-    if not (look and (twin := look.pattern.twin)) or look.lock or obj.library:
+    layer = next((each for each in Layer.all_in(material) if each.pattern.shape_node), None) if modifier else None
+    if not (layer and (shape := layer.pattern.shape_node)) or layer.stack.lock or obj.library:
         return
     tree = modifier.node_group
-    own = [each for other in bpy.data.materials for each in Look.layers_of(other) if _shape_tree(each) == tree]
-    if twin.node.id_data == tree and any(each.owner != material and _gives(tree, each.owner) for each in own):
+    own = [each for other in bpy.data.materials for each in Layer.all_in(other) if _shape_tree(each) == tree]
+    if shape.node.id_data == tree and any(each.owner != material and _gives(tree, each.owner) for each in own):
         tree = modifier.node_group = tree.copy()
-    elif not own and twin.kind is getattr(GroupNode.shape_in(tree), "kind", None):
+    elif not own and shape.kind is getattr(GroupNode.shape_in(tree), "kind", None):
         material = obj.active_material = material.copy()
-        look = next(each for each in Look.layers_of(material) if each.number == look.number)
+        layer = next(each for each in Layer.all_in(material) if each.key == layer.key)
     else:
         return
-    look.pattern.set_twin(tree)
+    layer.pattern.set_shape_tree(tree)
     for node in (node for node in tree.nodes if node.type == "SET_MATERIAL"):
         socket_of(node.inputs, "Material").default_value = material
 
 
-def _shape_tree(look: Look) -> Any:
-    return (twin := look.pattern.twin) and twin.node.id_data
+def _shape_tree(layer: Layer) -> Any:
+    return (shape := layer.pattern.shape_node) and shape.node.id_data
 
 
 def _gives(tree: Any, material: Any) -> bool:
@@ -147,6 +149,43 @@ def fill(data: Any, mesh: ColoredMesh) -> None:
     data.update(calc_edges=True)
     data.shade_smooth()
     paint(data, mesh.colors)
+    note_unedited(data)
+
+
+def note_unedited(data: Mesh) -> None:
+    """Records that a solid's own mesh is as we made it, so that it may be made again."""
+    tags.NOTES.update(data, checksum=_checksum(data))
+
+
+def is_edited(data: Mesh) -> bool:
+    return tags.NOTES.read(data).get("checksum") != _checksum(data) or bool(data.shape_keys or data.uv_layers)
+
+
+def _checksum(data: Mesh) -> str:
+    return f"{len(data.polygons)} {zlib.crc32(meshes.column(data.attributes['position'].data, 'vector', 3).tobytes())}"
+
+
+def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
+    """Shows a plain mesh in the solid's place. Its copy of the material no longer follows the shape."""
+    copy, shown = obj.copy(), obj.material_slots[0].material if obj.material_slots else None
+    copy.modifiers.remove(modifier_of(copy))
+    generated.set_replacements(copy, [])
+    copy.data = bpy.data.meshes.new("")
+    copy.name = copy.data.name = f"{obj.name} Mesh"
+    fill(copy.data, mesh)
+    if any(layer.pattern.shape_node for layer in Layer.all_in(shown)):
+        shown = shown.copy()
+        shown.name = copy.name
+        for layer in [layer for layer in Layer.all_in(shown) if layer.pattern.shape_node]:
+            layer.pattern.set_shape_tree(None)
+            layer.stack.set_host("surface")
+            if (mapping := layer.stack.mapping) and not mapping.value("sticks"):  # The colours must follow a rig.
+                mapping.set_values(sticks=True)
+                texture_spaces.center_on_origin(copy.data)
+    copy.data.materials.append(shown)
+    copy.material_slots[0].link, copy.material_slots[0].material = "OBJECT", None
+    copy.material_slots[0].link = "DATA"
+    mesh_copies.put_beside(copy, obj, context)
 
 
 def paint(data: Any, colors: Any) -> None:
@@ -159,7 +198,7 @@ def paint(data: Any, colors: Any) -> None:
     data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOR
 
 
-def _tree(material: Any, layer: LayerRecipe) -> Any:
+def _tree(material: Any, recipe: LayerRecipe) -> Any:
     tree, given, output = generated.new_group(f"{material.name} Shape")
     for name, cells in RESOLUTIONS.items():
         socket = tree.interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
@@ -168,11 +207,11 @@ def _tree(material: Any, layer: LayerRecipe) -> Any:
     position = add_node(tree, "GeometryNodeInputPosition")
     cells = _switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
     cells = add_node(tree, "ShaderNodeMath", cells, _MOST_CELLS, operation="MINIMUM")
-    shape = GroupNode.add(tree, f"{layer.pattern}_shape", layer.parameters)
+    shape = GroupNode.add(tree, f"{recipe.pattern}_shape", recipe.parameters)
     shape.node.label, shape.node.width = "Shape", _NODE_WIDTH
     tree.links.new(position, shape.socket("place"))
     tree.links.new(cells, shape.socket(RESOLUTION.name))
-    _, density, *grid = shape.node.outputs
+    _, density, *grid = map(shape.output, shape.output_names)
     surface = _surface(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
     surface = add_node(
         tree, "GeometryNodeSetMaterial", add_node(tree, "GeometryNodeSetShadeSmooth", surface), None, material

@@ -8,17 +8,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from . import meshes, slots
+from .. import tags
+from ..data.blocks import is_local
+from . import meshes
 
-_FITTED = "fractal_texture_space"  # on a curve or a mesh: the centre and size that we gave it
-_FOLLOW_SECONDS = 0.5
 _last_seen: list[Any] = [None]
 
 
 def fit(obj: Any, context: Any) -> bool:
     """Tells whether it took over from Blender's automatic texture space. One that the user has set is left."""
     data = obj.data
-    if obj.type in ("MESH", "META") or not slots.is_local(data) or not (data.use_auto_texspace or is_ours(data)):
+    if obj.type in ("MESH", "META") or not is_local(data) or not (data.use_auto_texspace or is_ours(data)):
         return False
     with meshes.evaluated(obj, context) as mesh:
         points = meshes.column(mesh.vertices, "co", 3) if mesh else np.empty(0)
@@ -40,12 +40,12 @@ def center_on_origin(mesh: Any) -> None:
 
 def _set(data: Any, center: Any, half: Any) -> None:
     data.use_auto_texspace, data.texspace_location, data.texspace_size = False, center, half
-    data[_FITTED] = _space(data)
+    tags.NOTES.update(data, texture_space=_space(data))
 
 
 def unfit(obj: Any) -> None:
     if is_ours(obj.data):
-        del obj.data[_FITTED]
+        tags.NOTES.update(obj.data, texture_space=None)
         obj.data.use_auto_texspace = True
 
 
@@ -61,16 +61,19 @@ def _space(data: Any) -> list[float]:
 
 
 def is_ours(data: Any) -> bool:
-    return not data.use_auto_texspace and list(data.get(_FITTED, ())) == _space(data)
+    return (
+        "texture_space" in (notes := tags.NOTES.read(data))
+        and not data.use_auto_texspace
+        and notes["texture_space"] == _space(data)
+    )
 
 
-def follow_edits() -> float:
+def follow_edits() -> None:
     """Keeps the active curve fitted while it is reshaped."""
     obj = bpy.context.view_layer.objects.active
-    if obj and obj.data and obj.data.get(_FITTED) and is_ours(obj.data):
+    if obj and obj.data and is_ours(obj.data):
         seen = obj.session_uid, np.array(obj.bound_box).tolist(), _space(obj.data)
         # Keys and modifiers move a surface without reshaping the curve, and the picture should move with it.
         if seen != _last_seen[0] and not (obj.modifiers or obj.data.animation_data or obj.data.shape_keys):
             fit(obj, bpy.context)
         _last_seen[0] = seen
-    return _FOLLOW_SECONDS

@@ -14,9 +14,9 @@ from ...patterns.sky.star_grids import star_color
 from ...patterns.sky.volumes import Volumetric
 from ...recipes.layer import LayerRecipe
 from .. import compat
-from ..animation import drivers
-from ..groups import working_space
-from ..groups.trees import add_node, lay_out, socket_of
+from ..data import drivers
+from ..nodes import working_space
+from ..nodes.trees import add_node, lay_out, socket_of
 from . import generated, objects, volume_grids
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
@@ -24,7 +24,7 @@ _PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
 # The stars' vertices lie this many times nearer to the middle than the stars do. The mesh is then no larger than the
 # gas when the modifier is off, which matters because EEVEE spreads its steps over the mesh's depth.
 _PACKING = 32
-_LIGHT = "fractal_light"
+LIGHT = "fractal_light"  # an attribute of the stars' vertices
 _STAR_RADIUS = 0.8 * 36 / 1920  # over the lens, at one radius away: under a pixel at 1080p
 _SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
 _LEAST_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
@@ -43,11 +43,14 @@ def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
 
 
 def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) -> bpy.types.Mesh:
-    places, luck = star_cloud(half_height, layer.parameters["seed"])
-    color = star_color(Vector.input("luck"), Vector.of((1, 7500, 0.9)), Complex.of(0))
-    light = Program.of({"color": color}, ["luck"]).evaluate({"luck": luck.T})["color"].T * _LEAST_LIGHT
+    places, random_values = star_cloud(half_height, layer.parameters["seed"])
+    color = star_color(Vector.input("random_values"), Vector.of((1, 7500, 0.9)), Complex.of(0))
+    light = (
+        Program.of({"color": color}, ["random_values"]).evaluate({"random_values": random_values.T})["color"].T
+        * _LEAST_LIGHT
+    )
     mesh, parts = bpy.data.meshes.new(material.name), bmesh.new()
-    light_layer = parts.verts.layers.float_vector.new(_LIGHT)
+    light_layer = parts.verts.layers.float_vector.new(LIGHT)
     bmesh.ops.create_icosphere(
         parts, subdivisions=2, radius=_PAST_THE_BALL, matrix=Matrix.Diagonal((1, 1, half_height, 1))
     )
@@ -63,7 +66,7 @@ def _star_material() -> Any:
     material = bpy.data.materials.new("Stars")
     tree = compat.node_tree(material)
     tree.nodes.clear()
-    light = add_node(tree, "ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=_LIGHT)
+    light = add_node(tree, "ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=LIGHT)
     # A diffuse ray that happened on a star would leave a firefly.
     is_diffuse = socket_of(tree.nodes.new("ShaderNodeLightPath").outputs, "Is Diffuse Ray")
     strength = add_node(tree, "ShaderNodeMath", 1, is_diffuse, operation="SUBTRACT")
@@ -94,7 +97,7 @@ def _star_nodes() -> Any:
     def named(first_output: Any, name: str) -> Any:
         return socket_of(first_output.node.outputs, name)
 
-    light = length("LENGTH", node("GeometryNodeInputNamedAttribute", _LIGHT, data_type="FLOAT_VECTOR"))
+    light = length("LENGTH", node("GeometryNodeInputNamedAttribute", LIGHT, data_type="FLOAT_VECTOR"))
     points = node("GeometryNodeSeparateGeometry", mesh, math("GREATER_THAN", light, 0))
     bounds = named(points, "Inverted")
 

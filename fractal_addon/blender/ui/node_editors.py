@@ -8,16 +8,19 @@ from ...parameters.kinds import Choice, Exponent, Switch, WholeOption
 from ...patterns import Pattern
 from ...patterns.escape.rules import FormulaText
 from .. import library
-from ..groups.group_node import GroupNode
-from ..operators.base import edited_geometry, edited_tree
+from ..bpy_types import Context
+from ..nodes.group_node import GroupNode
+from ..operators.context import edited_geometry, edited_tree
 from .properties import mistake_in
 from .sections import draw_option, note
 
 
 class FRACTAL_MT_add_node(bpy.types.Menu):
+    """Add a preset as one node"""
+
     bl_label = "Fractal"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.layout.operator_context = "INVOKE_REGION_WIN"
         row, operator = self.layout.row(), "fractal.add_field" if edited_geometry(context) else "fractal.add_node"
         for kind, items in library.items_by_kind().items():
@@ -27,7 +30,7 @@ class FRACTAL_MT_add_node(bpy.types.Menu):
                 column.operator(operator, text=title, icon_value=icon, translate=False).preset = name
 
 
-def draw_in_add_menu(menu: Any, context: Any) -> None:
+def draw_in_add_menu(menu: bpy.types.Menu, context: Context) -> None:
     if edited_tree(context) or edited_geometry(context):
         menu.layout.menu(FRACTAL_MT_add_node.__name__)
 
@@ -39,25 +42,25 @@ class FRACTAL_PT_field(bpy.types.Panel):
     bl_space_type, bl_region_type = "NODE_EDITOR", "UI"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         group = (tree := edited_geometry(context)) and GroupNode.of(tree.nodes.active)
         return bool(group and issubclass(group.kind, Pattern))
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         group, layout = GroupNode(edited_geometry(context).nodes.active), self.layout
         layout.use_property_split = True
-        for name, each in group.subject.parameters.items():
+        for name, each in group.definition.parameters.items():
             is_an_option = isinstance(each, Choice | Switch | WholeOption | Exponent | FormulaText)
-            if is_an_option and each.section and group.subject.matters(name):
+            if is_an_option and each.section and group.definition.matters(name):
                 draw_option(layout, group, each, each.full_label)
         if mistake := mistake_in(group.node):
             note(layout, mistake[1], icon="ERROR")
 
 
-def twin_of(panel: Any) -> type:
-    """The same panel in the Shader Editor. Blender does not let one registered class inherit from another."""
+def in_shader_editor(panel: type[bpy.types.Panel]) -> type:
+    """Copies a panel for the Shader Editor. Blender does not let one registered class inherit from another."""
 
-    def poll(cls: Any, context: Any) -> bool:
+    def poll(cls: Any, context: Context) -> bool:
         return bool(edited_tree(context)) and (not hasattr(panel, "poll") or panel.poll(context))
 
     own = {name: member for name, member in vars(panel).items() if not name.startswith("__") and name != "bl_rna"}

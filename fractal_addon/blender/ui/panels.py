@@ -5,33 +5,54 @@ from typing import Any
 import bpy
 
 from ...errors import InputError
+from ...patterns.base import VOLUME
 from ...patterns.solid import bounds, shape
 from ...recipes.picture import EQUIRECT
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
-from .. import compat, library, timers, watcher
-from ..bake import showing
-from ..bake.showing import Need
-from ..groups import images
-from ..material import browsing, layers, reading, swapping
-from ..material.look import Look
-from ..operators.baking import BakeSettings
-from ..operators.base import active_look, edited_tree, shows_world
-from ..operators.meshing import MeshSettings
-from ..operators.placing import is_subject
-from ..scene import assigning, objects, solids
-from ..tasks import running
+from .. import compat, library, tags
+from ..bpy_types import Context, Layout, Scene
+from ..cache import renders, scheduler, sequences, sync, timers
+from ..cache.policy import Need
+from ..cache.tasks import running
+from ..editing import gallery
+from ..model import framing, recipes
+from ..model.stack import Layer
+from ..operators.bake import BakeSettings
+from ..operators.context import active_layer, edited_tree, shows_world
+from ..operators.mesh import MeshSettings
+from ..scene import assignments, objects, solids
 from .sections import Sidebar, draw_rows, note
 
 
-def _is_panorama(look: Look) -> bool:
-    return reading.projection(look) == EQUIRECT
+def draw_progress(layout: Layout, context: Context) -> None:
+    """Draws a bar for the work that is going on. A sequence that is baked unasked can be paused."""
+    if task := next((each for each in (renders.task, running) if each.steps), None):
+        layout.progress(factor=task.share, text=f"{task.title}: {task.progress}  (Esc stops)", translate=False)
+        return
+    manager, task = context.window_manager, scheduler.background
+    if task.steps or (manager.fractal_pauses_bakes and scheduler.is_baking()):
+        row, is_paused = layout.row(align=True), manager.fractal_pauses_bakes
+        row.progress(factor=task.share, text="Paused" if is_paused else f"Baking: {task.progress}")
+        row.prop(manager, "fractal_pauses_bakes", text="", icon="PLAY" if is_paused else "PAUSE")
 
 
-def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> Any:
+def draw_in_status_bar(header: bpy.types.Header, context: Context) -> None:
+    if renders.task.steps or running.steps or scheduler.is_baking():
+        row = header.layout.row()
+        row.ui_units_x = 20
+        draw_progress(row, context)
+
+
+def _is_panorama(layer: Layer) -> bool:
+    return framing.projection(layer) == EQUIRECT
+
+
+def _bake_button(layout: Layout, layer: Layer, operator: str, **appearance: Any) -> Any:
+    """Draws a button that bakes with the Bake panel's settings."""
     button = layout.operator(f"fractal.{operator}", **appearance)
     for name in BakeSettings.__annotations__:
-        setattr(button, name, getattr(look.owner.fractal, name))
-    if _is_panorama(look):
+        setattr(button, name, getattr(layer.owner.fractal, name))
+    if _is_panorama(layer):
         button.width = button.height * (1 if operator == "bake_texture_set" else 2)
     return button
 
@@ -39,7 +60,7 @@ def _bake_button(layout: Any, look: Look, operator: str, **appearance: Any) -> A
 class FRACTAL_PT_presets(Sidebar):
     bl_label = "Presets"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         manager, column = context.window_manager, self.layout.column(align=True)
         column.grid_flow(row_major=True, columns=3, even_columns=True, align=True).prop(
             manager, "fractal_kind", expand=True
@@ -78,97 +99,90 @@ class FRACTAL_PT_presets(Sidebar):
 class FRACTAL_PT_main(Sidebar):
     bl_label = "Fractal"
 
-    def draw(self, context: Any) -> None:
-        layout, look = self.layout, active_look(context)
+    def draw(self, context: Context) -> None:
+        layout, layer = self.layout, active_layer(context)
         if not edited_tree(context):
             layout.row().prop(context.scene, "fractal_target", expand=True)
-        if running.steps is not None:
-            layout.progress(factor=running.share, text=f"{running.progress}  (Esc stops)")
+        draw_progress(layout, context)
         for problem in timers.problems.values():
             note(layout, problem, "ERROR")
-        if look is None:
+        if layer is None:
             is_ready = shows_world(context) or objects.targets(context)
             layout.label(text="Pick a preset, and add it" if is_ready else "Select a mesh first", icon="INFO")
             return
-        if not edited_tree(context):  # which has its own
+        if not edited_tree(context):  # The Shader Editor has its own selector.
             row, obj = layout.row(align=True), context.active_object
             row.template_ID(*((context.scene, "world") if shows_world(context) else (obj, "active_material")))
-            if not shows_world(context) and assigning.can_restore(obj):
+            if not shows_world(context) and assignments.can_restore(obj):
                 row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
         # What does not apply is greyed out, so that no button takes another's place.
         tools = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        if is_subject(look):
+        if layer.pattern.definition.is_placeable and layer.space != VOLUME:
             tools.operator("fractal.place", icon="VIEW_PAN")
             tools.operator("fractal.aim_lamp", icon="LIGHT_SUN")
         else:
             tools.operator("fractal.explore", icon="VIEW_ZOOM")
             tools.operator("fractal.pick_constant", text="Constant", icon="EYEDROPPER")
         tools.operator("fractal.randomize", icon="FILE_REFRESH")
-        _bake_button(tools, look, "bake", icon="RENDER_STILL")
-        if look.pattern.kind_name == "mandelbrot":
+        _bake_button(tools, layer, "bake", icon="RENDER_STILL")
+        if layer.pattern.kind_name == "mandelbrot":
             row = layout.row(align=True)
             row.operator("fractal.find", text="Find Minibrot", icon="VIEWZOOM").target = "MINIBROT"
             row.operator("fractal.find_deeper", text="Deeper...")
-        if look.baked_image():
-            layout.row().prop(look.pattern.node, "fractal_show", expand=True)
-        if run := browsing.run_of(swapping.browsed(look)):
+        if layer.stack.has_users_bake:
+            layout.row().prop(layer.pattern.node, "fractal_show", expand=True)
+        if run := gallery.run_of(gallery.browsed(layer)):
             layout.operator("fractal.swap_back", text=f"Back to {run.own_title}", icon="LOOP_BACK", translate=False)
         try:
-            _draw_state(layout, look, context.scene)
+            _draw_state(layout, layer, context.scene)
         except InputError as error:
             note(layout, str(error), icon="ERROR")
 
 
-def _draw_state(layout: Any, look: Look, scene: Any) -> None:
-    is_osl_on = scene.render.engine == "CYCLES" and scene.cycles.shading_system
-    if look.pattern.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
+def _draw_state(layout: Layout, layer: Layer, scene: Scene) -> None:
+    """Says what stands in for the live pattern, or why nothing can."""
+    stack, is_osl_on = layer.stack, scene.render.engine == "CYCLES" and scene.cycles.shading_system
+    if layer.pattern.description.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
         note(layout, "This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
-    if look.lock:
-        note(layout, look.lock, "LOCKED")
-    if running.steps or look.lock:
-        return
-    stack, image = layers.showing(look), look.baked_image()
-    # A layer that needs the user's help matters more than the one that the panels show.
-    waiting = [each for each in stack if not showing.shows_automatic_bake(each) and watcher.needs_help(each.identity)]
-    look = waiting[0] if waiting and not look.shows_baked else look
-    identity = look.identity
-    if showing.shows_automatic_bake(look):
-        note(layout, "It cannot be drawn live, so it is baked.")
-    elif image and look.shows_baked:
-        note(layout, f"Baked on the {image.get(images.DEVICE, 'CPU')}. Edits show in Live.")
-    elif failure := watcher.failures.get(identity):
-        note(layout, failure.message, "ERROR")
-    elif watcher.needs.get(identity) is Need.SEQUENCE:
-        note(layout, f"Some frames {'of a layer ' * bool(stack[1:])}cannot be drawn live.", "ERROR").operator(
-            "fractal.refresh", text="Bake Sequence"
-        )
-    elif watcher.needs.get(identity) is Need.STILL:
-        cause = "Too deep" if reading.outruns_float32(look) else "Too much work"
+    if stack.lock:
+        note(layout, stack.lock, "LOCKED")
+    need = sync.needs.get(layer.identity)
+    if stack.shows_baked and stack.has_users_bake:
+        note(layout, f"Baked on the {tags.NOTES.read(stack.baked_image()).get('device', 'CPU')}. Edits show in Live.")
+    elif failure := scheduler.failure_of(layer.owner):
+        note(layout, failure, "ERROR")
+    elif need is Need.SEQUENCE:
+        is_ready = sequences.is_shown(layer) or not scheduler.is_baking()
+        note(layout, f"Some frames cannot be drawn live, so they {'are' if is_ready else 'are being'} baked.")
+    elif need is Need.STILL:
+        cause = "Too deep" if recipes.outruns_float32(layer) else "Too much work"
         note(
             layout,
-            f"{cause} to draw live. " + ("Refining a bake..." if watcher.preview.steps else "Its shape is baked."),
+            f"{cause} to draw live. {'Refining a bake...' if scheduler.preview.steps else 'Its shape is baked.'}",
         )
 
 
-class LookPanel(Sidebar):
+class LayerPanel(Sidebar):
+    """A panel that is about the selected layer, and shows if it `suits` that."""
+
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        look = active_look(context)
-        return look is not None and cls.suits(look)
+    def poll(cls, context: Context) -> bool:
+        layer = active_layer(context)
+        return layer is not None and cls.suits(layer)
 
     @classmethod
-    def suits(cls, look: Look) -> bool:
+    def suits(cls, layer: Layer) -> bool:
         return True
 
-    def draw(self, context: Any) -> None:
-        look = active_look(context)
-        assert look is not None
+    def draw(self, context: Context) -> None:
+        layer = active_layer(context)
+        assert layer is not None
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        self.draw_for(look, look.owner.fractal)
+        self.draw_for(layer, layer.owner.fractal)
 
-    def draw_for(self, look: Look, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Any) -> None:
         raise NotImplementedError
 
 
@@ -176,24 +190,21 @@ class FRACTAL_PT_mesh(Sidebar):
     bl_label = "Mesh"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return not shows_world(context) and bool(solids.look_of(context.view_layer.objects.active))
+    def poll(cls, context: Context) -> bool:
+        return not shows_world(context) and bool(solids.layer_of(context.view_layer.objects.active))
 
-    def draw(self, context: Any) -> None:
-        obj, shown = context.view_layer.objects.active, active_look(context)
-        look, self.layout.use_property_split = solids.look_of(obj), True
-        assert look is not None
-        for section in () if shown and shown.identity == look.identity else (shape.SECTION, bounds.SECTION):
-            draw_rows(self.layout.column(), look, section)  # as the other panels show another material or layer
+    def draw(self, context: Context) -> None:
+        obj, shown = context.view_layer.objects.active, active_layer(context)
+        layer, self.layout.use_property_split = solids.layer_of(obj), True
+        assert layer is not None
+        for section in () if shown == layer else (shape.SECTION, bounds.SECTION):
+            draw_rows(self.layout.column(), layer, section)  # The other panels show another layer.
         self.layout.use_property_decorate = False
-        settings, column = look.owner.fractal, self.layout.column(align=True)
+        settings, column = layer.owner.fractal, self.layout.column(align=True)
         for name, (holder, path) in solids.resolution_inputs(obj).items():
             column.prop(holder, path, text=name)
         if not solids.IS_LIVE:
-            note(
-                self.layout,
-                "This Blender has no OpenVDB, so the mesh follows edits but not animation, until you edit it yourself.",
-            )
+            note(self.layout, "This Blender has no OpenVDB, so the mesh follows slowly, and not during playback.")
         self.layout.separator()
         for name in MeshSettings.__annotations__:
             self.layout.prop(settings, name)
@@ -203,16 +214,16 @@ class FRACTAL_PT_mesh(Sidebar):
             button.resolution, button.printable = settings.resolution, settings.printable
 
 
-class FRACTAL_PT_animate(LookPanel):
+class FRACTAL_PT_animate(LayerPanel):
     bl_label = "Animate"
 
     @classmethod
-    def suits(cls, look: Look) -> bool:
-        return not look.is_volume
+    def suits(cls, layer: Layer) -> bool:
+        return layer.space != VOLUME
 
-    def draw_for(self, look: Look, settings: Any) -> None:
-        can_zoom, row = showing.is_fractal(look), self.layout.row(align=True)
-        for kind, is_possible in (("LOOP", True), ("MORPH", "c" in look.pattern.inputs), ("ZOOM", can_zoom)):
+    def draw_for(self, layer: Layer, settings: Any) -> None:
+        can_zoom, row = layer.pattern.definition.has_view, self.layout.row(align=True)
+        for kind, is_possible in (("LOOP", True), ("MORPH", layer.pattern.definition.has_constant), ("ZOOM", can_zoom)):
             cell = row.row(align=True)
             cell.enabled = is_possible
             cell.operator("fractal.animate", text=kind.title()).kind = kind
@@ -222,15 +233,15 @@ class FRACTAL_PT_animate(LookPanel):
             self.layout.prop(settings, "sequence_size", text="Deep Size")
 
 
-class FRACTAL_PT_bake(LookPanel):
+class FRACTAL_PT_bake(LayerPanel):
     bl_label = "Bake"
 
-    def draw_for(self, look: Look, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Any) -> None:
         size = self.layout.column(align=True)
-        if not _is_panorama(look):
+        if not _is_panorama(layer):
             size.prop(settings, "width")
         size.prop(settings, "height")
-        if _is_panorama(look):
+        if _is_panorama(layer):
             size.label(text=f"Panorama: {2 * settings.height} × {settings.height}")
         for name in ("antialiasing", "file_format", "device"):
             self.layout.prop(settings, name)
@@ -242,16 +253,16 @@ class FRACTAL_PT_bake(LookPanel):
             ("bake_sequence", "Sequence"),
             ("bake_video", "Video..."),
         ):
-            _bake_button(buttons, look, operator, text=text)
-        for projection, text in () if look.has_a_surface else (("EQUIRECT", "Panorama..."), ("CUBE", "Cube...")):
+            _bake_button(buttons, layer, operator, text=text)
+        for projection, text in () if layer.host.has_surface else (("EQUIRECT", "Panorama..."), ("CUBE", "Cube...")):
             buttons.operator("fractal.bake_sky", text=text).projection = projection
-        _bake_button(column, look, "bake_texture_set", text="Texture Set")
+        _bake_button(column, layer, "bake_texture_set", text="Texture Set")
 
 
-class FRACTAL_PT_export(LookPanel):
+class FRACTAL_PT_export(LayerPanel):
     bl_label = "Export"
 
-    def draw_for(self, look: Look, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Any) -> None:
         self.layout.prop(settings, "language")
         row = self.layout.row(align=True)
         row.operator("fractal.export_shader", text="To File...", icon="EXPORT").language = settings.language

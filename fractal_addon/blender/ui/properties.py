@@ -1,7 +1,6 @@
 """What the panels edit besides sockets. Options store nothing here: they read and swap the node's group."""
 
 import contextlib
-import json
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -10,119 +9,97 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ...backends.nodes.limits import UNROLLED_LENGTHS
-from ...baker import finish
 from ...errors import InputError
 from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns import PATTERNS
 from ...patterns.escape.rules import FormulaText
-from .. import library
-from ..bake import sequences, showing, solid_meshes
-from ..groups.group_node import KINDS, GroupNode
-from ..material import layers, options, overlays, reading, transforms
-from ..material.look import LOOK, OWN_TRANSFORMS, Look, owners, tree_of
-from ..operators.baking import BakeSettings
-from ..operators.base import active_look
-from ..operators.exporting import ExportSettings
-from ..operators.meshing import MeshSettings
-
-_MISTAKE = "fractal_mistake"  # on a pattern's node
+from .. import library, migrate, tags
+from ..bpy_types import Context, Node
+from ..cache import scheduler, sequences
+from ..editing import options, transforms
+from ..hosts.overlay import Overlaid
+from ..model.stack import Layer
+from ..nodes.descriptions import KINDS
+from ..nodes.group_node import GroupNode
+from ..operators.bake import BakeSettings
+from ..operators.context import active_layer
+from ..operators.export import ExportSettings
+from ..operators.mesh import MeshSettings
 
 
 def option_property(kind: str, name: str) -> str:
-    """Its name on a group node."""
+    """Returns the name of the property on a group node that edits an option."""
     return f"fractal_{kind}_{name}"
 
 
-def _look_of(node: Any) -> Look | None:
-    """At the node's own layer, if it can be edited."""
-    layers_there = Look.all_in(next((owner for owner in owners() if tree_of(owner) == node.id_data), None))
-    same_look = (each for each in layers_there if each.key == node.get(LOOK, 0))
-    look = next((each for each in layers_there if node in each.own_nodes), None) or next(same_look, None)
-    return None if look is None or look.lock else look
+def _edit(node: Node, edit: Callable[[Layer], None]) -> None:
+    """Edits the node's layer, unless that is linked from another file."""
+    migrate.upgrade_new_data()
+    if (layer := Layer.with_node(node)) and not layer.stack.lock:
+        edit(layer)
+        scheduler.request(layer.owner)
 
 
-def _edit(node: Any, edit: Callable[[Look], None]) -> None:
-    if look := _look_of(node):
-        was_live = not look.shows_baked
-        had_still, shown = any(each.pattern.still for each in look.layers), len(layers.showing(look))
-        edit(look)
-        is_revealed = len(layers.showing(look)) > shown and any(map(reading.outruns_float32, look.layers))
-        needs_bake = (
-            had_still
-            or bool(solid_meshes.stand_ins(look))
-            or is_revealed
-            or any(map(showing.cannot_be_live, Look.all_in(look.owner)))
-        )
-        if was_live and bpy.app.background and needs_bake:
-            finish(showing.update(look))  # as there is no watcher
-
-
-def _change(node: Any, name: str, value: Any) -> None:
-    if not GroupNode(node).is_geometry:
-        _edit(node, lambda look: options.change(look, GroupNode(node), name, value))
+def _change(node: Node, name: str, value: Any) -> None:
+    if node.id_data.type == "SHADER":
+        _edit(node, lambda layer: options.change(layer, GroupNode(node), name, value))
     elif node.id_data.is_editable:
+        migrate.upgrade_new_data()
         GroupNode(node).set_options(**{name: value})
 
 
-def mistake_in(node: Any) -> tuple[str, str] | None:
-    """What was last typed as its formula, and why that was refused."""
-    typed, cause, instead = json.loads(node.get(_MISTAKE, "[null, null, null]"))
+def mistake_in(node: Node) -> tuple[str, str] | None:
+    """Returns what was last typed as the node's formula, and why that was refused; None if it was taken."""
+    typed, cause, instead = tags.STATE.read(node).get("mistake", [None] * 3)
     return (typed, cause) if instead == GroupNode(node).options.get("formula", "") else None
 
 
 def _formula(option: FormulaText) -> Any:
-    """A mistake stays in the field to be mended, while the material keeps its last good formula."""
+    """Declares the formula's field. A mistake stays in it to be mended, while the material keeps its last good one."""
 
-    def read(node: Any) -> str:
+    def read(node: Node) -> str:
         group = GroupNode.of(node)
         if group is None or "formula" not in group.options:
             return option.default
         return (mistake_in(node) or (group.options["formula"],))[0]
 
-    def write(node: Any, typed: str) -> None:
-        node.pop(_MISTAKE, None)
+    def write(node: Node, typed: str) -> None:
+        tags.STATE.update(node, mistake=None)
         try:
             _change(node, option.name, option.parse(typed))
         except InputError as error:
-            node[_MISTAKE] = json.dumps([typed, str(error), GroupNode(node).options["formula"]])
-            if bpy.app.background:  # where no panel shows it
+            tags.STATE.update(node, mistake=[typed, str(error), GroupNode(node).options["formula"]])
+            if bpy.app.background:  # No panel shows it there.
                 print(f"Fractal: {error}", file=sys.stderr)
 
     return StringProperty(name=option.label, description=option.help, get=read, set=write, options=set())
 
 
-def _sharing() -> Any:
+def _layer_toggle(
+    name: str, description: str, read: Callable[[Layer], bool], write: Callable[[Layer, bool], None]
+) -> Any:
+    """Declares a property of a node that reads and sets something about its layer."""
     return BoolProperty(
-        name="Shared by Layers",
-        description="Use the same transforms as the other layers. Off, this layer has its own",
-        get=lambda node: not node.get(OWN_TRANSFORMS),
-        set=lambda node, is_shared: _edit(node, lambda look: transforms.set_shared(look, is_shared)),
+        name=name,
+        description=description,
+        get=lambda node: bool((layer := Layer.with_node(node)) and read(layer)),
+        set=lambda node, value: _edit(node, lambda layer: write(layer, value)),
         options=set(),
     )
 
 
-def _overlay_eye() -> Any:
-    return BoolProperty(
-        name="Visible",
-        description="Show the layer",
-        get=lambda node: bool((look := _look_of(node)) is None or overlays.is_shown(look)),
-        set=lambda node, is_shown: _edit(node, lambda look: overlays.set_shown(look, is_shown)),
-        options=set(),
-    )
-
-
-def _browse(manager: Any, context: Any) -> None:
-    """The gallery belongs to no file, so the operator must make its own undo step."""
+def _browse(manager: bpy.types.WindowManager | Any, context: Context) -> None:
+    """Swaps in the preset that was clicked. The gallery belongs to no file, so the operator makes the undo step."""
     swap = bpy.ops.fractal.swap_preset  # type: ignore[attr-defined]
-    if manager.fractal_swaps and active_look(context) and swap.poll():
-        with contextlib.suppress(RuntimeError):  # it has reported why
+    if manager.fractal_swaps and active_layer(context) and swap.poll():
+        with contextlib.suppress(RuntimeError):  # It has reported why.
             swap("INVOKE_DEFAULT", not bpy.app.background, preset=manager.fractal_preset)
 
 
 def _kind() -> Any:
-    """It is that of the chosen preset. Turning to another kind chooses its first, and swaps nothing."""
+    """Declares the gallery's kind, which is the chosen preset's. Another chooses its first, and swaps nothing."""
 
-    def read(manager: Any) -> int:
+    def read(manager: bpy.types.WindowManager | Any) -> int:
         return list(library.items_by_kind()).index(library.kind_of(manager.fractal_preset))
 
     def write(_: Any, index: int) -> None:
@@ -132,29 +109,29 @@ def _kind() -> Any:
 
 
 def _thumbnail() -> Any:
-    """The chosen preset, among those of its kind."""
+    """Declares the gallery's thumbnail, which offers the presets of the chosen one's kind."""
 
-    def offered(manager: Any, _: Any) -> list[Any]:
+    def offered(manager: bpy.types.WindowManager | Any, _: Any) -> list[Any]:
         return library.items_by_kind()[library.kind_of(manager.fractal_preset)]
 
-    def read(manager: Any) -> int:
+    def read(manager: bpy.types.WindowManager | Any) -> int:
         return next((number for name, *_, number in library.preset_items() if name == manager.fractal_preset), 0)
 
-    def write(manager: Any, number: int) -> None:
+    def write(manager: bpy.types.WindowManager | Any, number: int) -> None:
         manager.fractal_preset = library.preset_items()[number][0]
 
     return EnumProperty(name="Preset", items=offered, get=read, set=write)
 
 
 def _options(option: Parameter[Any]) -> dict[str, Any]:
-    """The properties that edit a parameter, if it is an option, by what they add to its name."""
+    """Declares the properties that edit a parameter, if it is an option. Each goes by what it adds to the name."""
     name = option.name
 
-    def read(node: Any) -> Any:
+    def read(node: Node) -> Any:
         group = GroupNode.of(node)
         return group.options.get(name, option.default) if group else option.default
 
-    def write(node: Any, value: Any) -> None:
+    def write(node: Node, value: Any) -> None:
         _change(node, name, value)
 
     shared: dict[str, Any] = {"name": option.label, "description": option.help, "options": set()}
@@ -182,7 +159,7 @@ def _options(option: Parameter[Any]) -> dict[str, Any]:
     found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write, **shared)}
     if isinstance(option, Exponent):
 
-        def free(node: Any, is_fractional: bool) -> None:
+        def free(node: Node, is_fractional: bool) -> None:
             value = GroupNode(node).value(name)
             GroupNode(node).set_values(**{name: value})
             write(node, Exponent.FRACTIONAL if is_fractional else round(value))
@@ -202,7 +179,9 @@ _LENGTHS = [(str(length), str(length), f"Hold {length} steps", length) for lengt
 
 
 def _unrolled() -> Any:
-    def offered(node: Any, _: Any) -> list[Any]:
+    """Declares Blender 4's Limit menu."""
+
+    def offered(node: Node, _: Any) -> list[Any]:
         group = GroupNode.of(node)
         return [item for item in _LENGTHS if group and item[-1] in group.offered_lengths]
 
@@ -210,28 +189,27 @@ def _unrolled() -> Any:
         name="Iteration Limit",
         description="Blender 4 has no loops in shaders, so the material holds this many steps. More compile slowly",
         items=offered,
-        get=lambda node: group.unrolled if (group := GroupNode.of(node)) else 0,
+        get=lambda node: group.description.unrolled if (group := GroupNode.of(node)) else 0,
         set=lambda node, length: GroupNode(node).set_unrolled(length),
         options=set(),
     )
 
 
-def _version(look_of: Callable[[Any], Look | None]) -> Any:
-    def write(owner: Any, baked: int) -> None:
-        if (look := look_of(owner)) and not look.lock:
-            look.shows_baked = bool(baked)
-
+def _version() -> Any:
+    """Declares the Live | Baked switch."""
     return EnumProperty(
         name="Show",
         description="Which version is shown. The other is kept",
         items=[("LIVE", "Live", "The animated pattern"), ("BAKED", "Baked", "The baked image, which renders faster")],
-        get=lambda owner: int(bool((look := look_of(owner)) and look.shows_baked)),
-        set=write,
+        get=lambda node: int(bool((layer := Layer.with_node(node)) and layer.stack.shows_baked)),
+        set=lambda node, baked: _edit(node, lambda layer: setattr(layer.stack, "shows_baked", bool(baked))),
         options=set(),
     )
 
 
 class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.PropertyGroup):
+    """What the Bake, Export, Mesh and Animate panels keep on each material, world or node group."""
+
     sequence_size: IntProperty(
         name="Deep Zoom Size",
         description=BakeSettings.SEQUENCE_SIZE_HELP,
@@ -255,6 +233,7 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.
 
 
 def _properties() -> list[tuple[type, str, Any]]:
+    """Lists every property that we add to Blender's own types, with its type and its name."""
     types = bpy.types
     editors = [
         (owner, option_property(kind_name, name) + ending, definition)
@@ -267,13 +246,24 @@ def _properties() -> list[tuple[type, str, Any]]:
         ("MATERIAL", "Material", "Edit the active object's material", "MATERIAL", 0),
         ("WORLD", "World", "Edit the scene's world", "WORLD", 1),
     ]
+    overlay_eye = _layer_toggle(
+        "Visible",
+        "Show the layer",
+        lambda layer: isinstance(host := layer.host, Overlaid) and host.is_shown,
+        lambda layer, is_shown: setattr(layer.host, "is_shown", is_shown),
+    )
+    tip = "Use the same transforms as the other layers. Off, this layer has its own"
+    sharing = _layer_toggle("Shared by Layers", tip, lambda layer: not layer.has_own_transforms, transforms.set_shared)
+    pause = BoolProperty(
+        name="Pause", description="Bake no sequence in the background. A render still bakes what it needs"
+    )
     return [
         *editors,
-        (types.ShaderNodeGroup, "fractal_shows_overlay", _overlay_eye()),
-        (types.ShaderNodeGroup, "fractal_show", _version(_look_of)),
-        (types.ShaderNodeGroup, "fractal_shares_transforms", _sharing()),
+        (types.WindowManager, "fractal_pauses_bakes", pause),
+        (types.ShaderNodeGroup, "fractal_shows_overlay", overlay_eye),
+        (types.ShaderNodeGroup, "fractal_show", _version()),
+        (types.ShaderNodeGroup, "fractal_shares_transforms", sharing),
         (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
-        *((owner, "fractal_show", _version(Look.of)) for owner in (types.Material, types.World)),
         *(
             (owner, "fractal", PointerProperty(type=FRACTAL_PG_settings))
             for owner in (types.Material, types.World, types.ShaderNodeTree)

@@ -11,11 +11,11 @@ from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp
 from ...patterns.escape.rules import FormulaText
 from ...surface import blend_modes
 from .. import compat, library
-from ..bake import colors
-from ..groups.group_node import KINDS, GroupNode
-from ..material import projectors
-from ..material.look import Look
-from ..operators.base import active_look
+from ..bpy_types import Context, Layout
+from ..model.stack import Layer
+from ..nodes.descriptions import KINDS
+from ..nodes.group_node import GroupNode
+from ..operators.context import active_layer
 from .properties import mistake_in, option_property
 
 _OPEN = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
@@ -23,12 +23,15 @@ _LETTERS_IN_A_LINE = 30
 
 
 class Sidebar(bpy.types.Panel):
+    """A panel in the viewport's Fractal tab."""
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Fractal"
 
 
-def note(layout: Any, text: str, icon: str = "INFO") -> Any:
+def note(layout: Layout, text: str, icon: Any = "INFO") -> Layout:
+    """Draws a box of wrapped text."""
     column = layout.box().column(align=True)
     for index, line in enumerate(textwrap.wrap(text, _LETTERS_IN_A_LINE)):
         column.label(text=line, translate=False, icon="BLANK1" if index else icon)
@@ -40,7 +43,7 @@ class FRACTAL_PT_palettes(bpy.types.Panel):
     bl_description = "Replace the colors of the ramp with one of ours"
     bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 32
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True)
         for name, icons in library.palette_icons().items():
             cell = grid.column(align=True)
@@ -53,66 +56,66 @@ class FRACTAL_PT_palettes(bpy.types.Panel):
 
 
 class Section(Sidebar):
-    """The parameters that name this panel's label as their section."""
+    """A panel of the parameters that name its label as their section."""
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        look = active_look(context)
-        return look is not None and bool(_rows(look, cls.bl_label))
+    def poll(cls, context: Context) -> bool:
+        layer = active_layer(context)
+        return layer is not None and bool(_rows(layer, cls.bl_label))
 
-    def draw(self, context: Any) -> None:
-        look = active_look(context)
-        assert look is not None
+    def draw(self, context: Context) -> None:
+        layer = active_layer(context)
+        assert layer is not None
         self.layout.use_property_split = True
         column = self.layout.column()
-        column.enabled = not look.lock
-        draw_rows(column, look, self.bl_label)
-        if self.bl_label == "Color":  # Blender's default, AgX, fades every palette
+        column.enabled = not layer.stack.lock
+        draw_rows(column, layer, self.bl_label)
+        if self.bl_label == "Color":  # Blender's default view, AgX, fades every palette.
             column.separator()
             column.prop(context.scene.view_settings, "view_transform", text="Scene View")
 
 
-def _rows(look: Look, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
+def _rows(layer: Layer, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
     rows = [
         (group, parameter)
-        for group in look.groups
-        if not (look.pattern.twin and group.kind_name == "mapping")  # a solid's colours must lie on its shape
-        for name, parameter in group.subject.parameters.items()
-        if parameter.section == section and group.subject.matters(name)
+        for group in layer.groups
+        if not (group.kind_name == "mapping" and "mapping" in layer.host.refusals)
+        for name, parameter in group.definition.parameters.items()
+        if parameter.section == section and group.definition.matters(name)
     ]
     return sorted(rows, key=lambda row: row[1].rank)
 
 
-def draw_rows(layout: Any, look: Look, section: str) -> None:
+def draw_rows(layout: Layout, layer: Layer, section: str) -> None:
     try:
-        for group, parameter in _rows(look, section):
-            _draw_parameter(layout, look, group, parameter)
+        for group, parameter in _rows(layer, section):
+            _draw_parameter(layout, layer, group, parameter)
     except InputError:
         note(layout, "The node group was edited")
 
 
-def _draw_parameter(layout: Any, look: Look, group: GroupNode, parameter: Parameter[Any]) -> None:
+def _draw_parameter(layout: Layout, layer: Layer, group: GroupNode, parameter: Parameter[Any]) -> None:
     if isinstance(parameter, Ramp):
-        _draw_palette(layout, look)
+        _draw_palette(layout, layer)
     elif isinstance(parameter, FormulaText):
         _draw_formula(layout, group, option_property(group.kind_name, parameter.name))
     elif isinstance(parameter, Image):
         _draw_image(layout, group.options[parameter.name])
     elif isinstance(parameter, Option | Exponent):
         draw_option(layout, group, parameter)
-    elif parameter.name != "position" or not (look.is_world or look.is_mapped("position")):
+    elif parameter.name != "position" or not (layer.host.is_sky or layer.is_mapped("position")):
         draw_socket(layout, group, parameter)
     if parameter.name == "coordinates":
-        if projector := projectors.node_of(look):
+        if projector := layer.stack.projector_node:
             layout.prop(projector, "object", text="Empty")
         layout.operator("fractal.fit_mapping", icon="FULLSCREEN_ENTER")
-    if parameter.name == "displace" and group.options["displace"] and not look.is_world:
+    if parameter.name == "displace" and group.options["displace"]:
         layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
-    if parameter.name == ITERATIONS and group.unrolled and not compat.HAS_ZONES:
+    if parameter.name == ITERATIONS and group.description.unrolled and not compat.HAS_ZONES:
         layout.prop(group.node, "fractal_unrolled", text="Limit")
 
 
-def draw_option(layout: Any, group: GroupNode, parameter: Parameter[Any], label: str | None = None) -> None:
+def draw_option(layout: Layout, group: GroupNode, parameter: Parameter[Any], label: str | None = None) -> None:
     option = option_property(group.kind_name, parameter.name)
     if isinstance(parameter, Exponent) and group.options[parameter.name] == Exponent.FRACTIONAL:
         draw_socket(layout, group, parameter)
@@ -122,8 +125,8 @@ def draw_option(layout: Any, group: GroupNode, parameter: Parameter[Any], label:
         layout.prop(group.node, f"{option}_fractional")
 
 
-def draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> None:
-    if parameter.name not in group.input_names:  # a group from an older file
+def draw_socket(layout: Layout, group: GroupNode, parameter: Parameter[Any]) -> None:
+    if parameter.name not in group.input_names:  # The group is from an older file.
         layout.operator("fractal.upgrade", text=f"Add {parameter.label}", icon="ADD", translate=False)
         return
     socket = group.socket(parameter.name)
@@ -137,8 +140,8 @@ def draw_socket(layout: Any, group: GroupNode, parameter: Parameter[Any]) -> Non
         layout.prop(socket, "default_value", text=parameter.label)
 
 
-def _draw_formula(layout: Any, group: GroupNode, option: str) -> None:
-    """The field takes the panel's whole width, as a formula is long."""
+def _draw_formula(layout: Layout, group: GroupNode, option: str) -> None:
+    """Draws the formula's field across the panel's whole width, as a formula is long."""
     row, mistake = layout.row(align=True), mistake_in(group.node)
     row.use_property_split, row.alert = False, mistake is not None
     row.prop(group.node, option, text="", icon="DRIVER_TRANSFORM")
@@ -150,10 +153,10 @@ def _draw_formula(layout: Any, group: GroupNode, option: str) -> None:
 class FRACTAL_MT_formulas(bpy.types.Menu):
     bl_label = "Formulas"
 
-    def draw(self, context: Any) -> None:
-        look = active_look(context)
-        assert look is not None
-        named, current = look.pattern.subject.parameters["formula"].named, look.pattern.options["formula"]
+    def draw(self, context: Context) -> None:
+        layer = active_layer(context)
+        assert layer is not None
+        named, current = layer.pattern.definition.parameters["formula"].named, layer.pattern.options["formula"]
         for name in named:
             icon: Any = "RADIOBUT_ON" if name == current else "BLANK1"
             self.layout.operator("fractal.set_formula", text=name.replace("_", " ").title(), icon=icon).formula = name
@@ -164,7 +167,7 @@ class FRACTAL_MT_formulas(bpy.types.Menu):
             ]
 
 
-def _draw_image(layout: Any, text: str) -> None:
+def _draw_image(layout: Layout, text: str) -> None:
     column = layout.column()
     column.use_property_split = False
     if text:
@@ -180,7 +183,7 @@ class FRACTAL_MT_images(bpy.types.Menu):
     bl_label = "Images"
     bl_description = "Use an image that is in this .blend"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         offered = [each.name for each in bpy.data.images if each.source != "VIEWER" and not each.name.startswith(".")]
         for name in offered:
             self.layout.operator("fractal.set_trap_image", text=name, translate=False).image = name
@@ -188,14 +191,14 @@ class FRACTAL_MT_images(bpy.types.Menu):
             self.layout.label(text="This file has no images")
 
 
-def _draw_palette(layout: Any, look: Look) -> None:
-    ramp, column = look.node("ramp"), layout.column()
+def _draw_palette(layout: Layout, layer: Layer) -> None:
+    ramp, column = layer.node("ramp"), layout.column()
     column.use_property_split = False
     row = column.row(align=True)
     row.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
-    if colors.can_fit(look.pattern):
+    if layer.pattern.definition.fits_colors:
         row.operator("fractal.fit_colors", text="Fit", icon="SEQ_HISTOGRAM")
-    if look.node("strip"):
+    if layer.node("strip"):
         note(column, "It has too many colors for a ramp to edit")
     elif ramp:
         column.template_color_ramp(ramp, "color_ramp", expand=True)
@@ -203,6 +206,7 @@ def _draw_palette(layout: Any, look: Look) -> None:
 
 
 def by_name() -> dict[str, type]:
+    """Makes a panel for each section that any parameter names."""
     declared = (parameter.section for kind in KINDS.values() for parameter in kind.declared().values())
     return {
         name: type(

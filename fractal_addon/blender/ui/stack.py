@@ -1,4 +1,4 @@
-"""The panels that list a look's layers and its transforms."""
+"""The panels that list a material's layers and its transforms."""
 
 from typing import Any
 
@@ -6,29 +6,29 @@ import bpy
 
 from ...surface import blend_modes
 from ...surface.transforms import SECTION, kind_of, parameter_names
-from ..bake import showing
-from ..material import transforms
-from ..material.look import LoneLook, Look
-from ..operators.base import shown_owner
-from .panels import LookPanel
+from ..bpy_types import Layout
+from ..editing import transforms
+from ..model.stack import Layer
+from ..operators.context import shown_owner
+from .panels import LayerPanel
 from .properties import option_property
 from .sections import draw_rows, draw_socket
 
 _ARROWS: dict[str, Any] = {"UP": "TRIA_UP", "DOWN": "TRIA_DOWN"}
 
 
-class FRACTAL_PT_layers(LookPanel):
+class FRACTAL_PT_layers(LayerPanel):
     bl_label = blend_modes.SECTION
 
-    def draw_for(self, look: Look, settings: Any) -> None:
-        context: Any = bpy.context
+    def draw_for(self, layer: Layer, settings: Any) -> None:
+        context = bpy.context
         owner, row = shown_owner(context), self.layout.row()
-        stack, listed = Look.all_in(owner), row.box().column(align=True)
+        stack, listed = Layer.all_in(owner), row.box().column(align=True)
         listed.use_property_split = False
         for position, each in reversed(list(enumerate(stack, 1))):
-            _draw_line(listed.row(align=True), each, position, each.number == look.number)
-        if has_own_shader := stack[0].is_overlay:
-            listed.label(text=owner.name, icon="WORLD" if look.is_world else "MATERIAL", translate=False)
+            _draw_line(listed.row(align=True), each, position, each == layer)
+        if has_own_shader := stack[0].host.is_overlay:
+            listed.label(text=owner.name, icon=layer.host.icon, translate=False)
         for _ in range(4 - len(stack) - has_own_shader if len(stack) > 1 else not has_own_shader):
             listed.label(text="")
         buttons = row.column(align=True)
@@ -38,41 +38,47 @@ class FRACTAL_PT_layers(LookPanel):
             buttons.separator()
             for direction, arrow in _ARROWS.items():
                 buttons.operator("fractal.move_layer", text="", icon=arrow).direction = direction
-        if look.blend or look.is_overlay:
+        if layer.blend or layer.host.is_overlay:
             column = self.layout.column()
-            column.use_property_decorate, column.enabled = True, not look.lock
-            column.prop(look.pattern.node, "label", text="Name")
-            draw_rows(column, look, blend_modes.SECTION)
+            column.use_property_decorate, column.enabled = True, not layer.stack.lock
+            column.prop(layer.pattern.node, "label", text="Name")
+            draw_rows(column, layer, blend_modes.SECTION)
 
 
-def _draw_line(line: Any, layer: Look, position: int, is_active: bool) -> None:
-    name = f"{layer.name} ({layer.style.title()})" if layer.is_overlay else layer.name
-    icon = "NODE" if isinstance(layer, LoneLook) else "TEXTURE" if showing.is_fractal(layer) else "WORLD"
-    appearance = {"text": name, "icon": icon, "emboss": is_active, "depress": is_active, "translate": False}
+def _draw_line(line: Layout, layer: Layer, position: int, is_active: bool) -> None:
+    name = layer.host.caption(layer)
+    icon = "NODE" if layer.pattern.is_self_contained else "TEXTURE" if layer.pattern.definition.has_view else "WORLD"
+    appearance: dict[str, Any] = {
+        "text": name,
+        "icon": icon,
+        "emboss": is_active,
+        "depress": is_active,
+        "translate": False,
+    }
     line.operator("fractal.select_layer", **appearance).layer = position
     if layer.blend:
         node, eye = layer.blend.node, option_property("blend", "visible")
-    elif layer.is_overlay:
+    elif layer.host.is_overlay:
         node, eye = layer.pattern.node, "fractal_shows_overlay"
     else:
         return
     line.prop(node, eye, text="", icon="HIDE_OFF" if getattr(node, eye) else "HIDE_ON", emboss=False)
 
 
-class FRACTAL_PT_transforms(LookPanel):
+class FRACTAL_PT_transforms(LayerPanel):
     bl_label = SECTION
 
     @classmethod
-    def suits(cls, look: Look) -> bool:
-        return not look.fills_space
+    def suits(cls, layer: Layer) -> bool:
+        return not transforms.obstacle(layer)
 
-    def draw_for(self, look: Look, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Any) -> None:
         layout = self.layout.column()
-        layout.enabled = not look.lock
+        layout.enabled = not layer.stack.lock
         layout.operator_menu_enum("fractal.add_transform", "kind", icon="ADD")
-        if len(look.layers) > 1:
-            layout.prop(look.pattern.node, "fractal_shares_transforms")
-        order = transforms.order_of(look)
+        if len(layer.stack.layers) > 1:
+            layout.prop(layer.pattern.node, "fractal_shares_transforms")
+        order = transforms.order_of(layer)
         for index, name in enumerate(order):
             box = layout.box().column()
             head = box.row(align=True)
@@ -86,4 +92,4 @@ class FRACTAL_PT_transforms(LookPanel):
             head.operator("fractal.remove_transform", text="", icon="X", emboss=False).name = name
             box.use_property_decorate = True
             for parameter in parameter_names(name).values():
-                draw_socket(box, look.pattern, look.pattern.inputs[parameter])
+                draw_socket(box, layer.pattern, layer.pattern.inputs[parameter])

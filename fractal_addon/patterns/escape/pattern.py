@@ -29,6 +29,7 @@ _SOCKETS = ("vector", "aspect", "time", "position")  # the inputs that a mapping
 class EscapeTime(Pattern):
     """A pattern that iterates a formula at each point of the complex plane, until the orbit escapes."""
 
+    has_view = True
     gains_from_iterations: ClassVar[bool] = True  # whether more iterations make the picture more accurate
 
     def __init__(self, values: Mapping[str, Any] | None = None) -> None:
@@ -104,7 +105,7 @@ class EscapeTime(Pattern):
 class Painted(EscapeTime):
     """An escape-time pattern that is coloured by the full colour stage, `Painting`."""
 
-    has_mask = has_slope = True
+    has_mask = has_slope = fits_colors = True
 
     @property
     def painting(self) -> Painting:

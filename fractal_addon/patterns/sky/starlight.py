@@ -67,7 +67,7 @@ class Starlight(NamedTuple):
 class Sky(Stars, LensDependent):
     """A pattern that has a background of drifting, twinkling stars in several layers."""
 
-    repeats_by_itself = True
+    repeats_by_itself = has_stars = True
 
     star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
     star_scale = Number(

@@ -52,6 +52,8 @@ class _SurfaceDetail(NamedTuple):
 class SolidFractal(Solid):
     """A pattern that colours a `Shape` by an orbit trap."""
 
+    has_shape = True
+
     sliced = Switch(
         False, "Draw a flat picture as a slice through the shape, in place of a view from the eye", section=""
     )

@@ -1,0 +1,178 @@
+"""Loops: all that moves in a material comes round again after the scene's frames, for ever."""
+
+import math
+import re
+from collections.abc import Collection
+from typing import Any
+
+from ...errors import InputError
+from ...patterns.base import VOLUME
+from ...patterns.sky.star_grids import TWINKLE_CYCLES
+from ...search.morphs import Oval
+from ..bpy_types import Scene
+from ..data import curves, drivers
+from ..editing import skies
+from ..model import managed
+from ..model.managed import CLOSING, LOOP, MORPH, SPIRAL, ZOOM, Managed
+from ..model.stack import Identity, Layer, Stack
+from ..nodes.group_node import GroupNode
+from .animator import Animator, Span, shows_palette
+from .morph import Morpher
+
+PHASE = r"droste(_\d)?_phase"
+_SWAY = Oval(0.02j, 0.02)
+_SPEEDS = ("speed", "twinkle_speed", "drift", "churn")
+
+
+class MaterialLoop:
+    """Makes every layer of a material periodic. If one cannot be, it refuses when it is made, before any change."""
+
+    def __init__(self, layers: list[Layer], chosen: Identity, span: Span, kind: str) -> None:
+        """`kind` is the button that was pressed on the `chosen` layer: Loop or Morph."""
+        self._span, self._loopers = span, {}
+        for layer in layers:
+            looper = Looper(layer, span, kind, layer.identity == chosen)
+            if layer.identity == chosen or looper.moves:
+                if layer.stack.lock:
+                    raise InputError(f"'{layer.name}' in '{layer.owner.name}' cannot loop. {layer.stack.lock}.")
+                looper.check()
+                self._loopers[layer] = looper
+
+    def apply(self) -> list[Layer]:
+        """Returns the layers that it has changed."""
+        for layer, looper in self._loopers.items():
+            looper.apply()
+            Morpher(layer, self._span).refit()
+            if layer.transforms:
+                _Spirals(layer, self._span, SPIRAL, group=layer.transforms).apply()
+        return list(self._loopers)
+
+
+def repeats(stack: Stack, scene: Scene) -> bool:
+    """Tells whether the frame after the scene's last is its first again, by Animate's doing alone."""
+    ends = [frame * curves.pace(scene) for frame in (scene.frame_start, scene.frame_end + 1)]
+    for layer in stack.layers:
+        pattern, closed = layer.pattern, {"lens"} if skies.has_a_still_lens(layer, scene) else set()
+        for each in (*managed.animations(pattern), *managed.animations(layer.transforms)):
+            periods = {
+                name: change.frames for name, change in each.changes.items() if change.frames and each.author != ZOOM
+            }
+            if any([frames[0], frames[-1]] != ends for frames in periods.values()):
+                return False
+            closed |= periods.keys() & each.untouched
+        moving = pattern.moving_inputs | (layer.blend.moving_inputs if layer.blend else set())
+        is_timed = pattern.definition.period or any(_is_going(pattern, name) for name in _speeds(pattern))
+        if moving - closed or (is_timed and "time" not in closed):
+            return False
+    return True
+
+
+def _speeds(pattern: GroupNode) -> list[str]:
+    """Lists the inputs that move the pattern with time. A formula's slider may have such a name, and is left out."""
+    return [name for name in _SPEEDS if name in pattern.kind.declared() and name in pattern.inputs]
+
+
+def _phases(group: GroupNode) -> list[str]:
+    return [name for name in group.inputs if re.fullmatch(PHASE, name)]
+
+
+def _is_going(pattern: GroupNode, name: str) -> bool:
+    return curves.is_taken(pattern.socket(name)) or _is_nonzero(pattern.value(name))
+
+
+def _is_nonzero(value: Any) -> bool:
+    return any(map(float, value if isinstance(value, Collection) else [value]))
+
+
+class _Cycler(Animator):
+    """An animation whose keys repeat."""
+
+    def _renew(self) -> tuple[str, ...]:
+        """Takes back all but the keys that the user has edited. Those are fitted to the frames, and returned."""
+        edited = self._edited
+        self._managed.take_back(edited)
+        for name in edited:
+            self._retime([name], self._span.after)
+            curves.repeat(self._group.socket(name))
+        return edited
+
+    def _cycle(self, name: str, start: float, gain: float) -> None:
+        self._key(name, {self._span.first: start, self._span.after: start + gain}, repeats=True)
+
+
+class _Spirals(_Cycler):
+    """Moves each Droste transform on by one ring in each period."""
+
+    def apply(self) -> None:
+        free = list(filter(self._is_free, _phases(self._group)))
+        edited = self._renew()
+        for name in (name for name in free if name not in edited):
+            self._cycle(name, self._group.value(name), 1)
+
+
+class Looper(_Cycler):
+    """Makes one layer's animation periodic. The layer that Loop was pressed on is also made to move."""
+
+    def __init__(self, layer: Layer, span: Span, pressed: str = ZOOM, is_chosen: bool = False) -> None:
+        """Plans the changes. Under Zoom it leaves Offset to the dive's keys, and cycles by Cycle Speed."""
+        pattern = layer.pattern
+        is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)
+        super().__init__(layer, span, CLOSING, LOOP if is_loop else CLOSING)
+        ours, speeds, period = self._ours, _speeds(pattern), pattern.definition.period
+        is_sky, is_asked = pattern.definition.has_stars, is_chosen and pressed == LOOP
+        self._morphs = Morpher(layer, span).is_there or (is_chosen and pressed == MORPH)
+        self._going = [name for name in speeds if self._goes_by_itself(name)]
+
+        can_cycle = "speed" in speeds and (is_loop or not self._morphs)
+        was_cycling = "offset" in ours or {"speed", "time"} <= ours.keys()
+        self._cycles = can_cycle and ("speed" in self._going or was_cycling or (is_asked and shows_palette(layer)))
+        self._is_keyed = self._cycles and pressed != ZOOM and self._is_free("offset")
+        self._twinkles = is_sky and (is_asked or "twinkle_speed" in {*self._going, *ours})
+        should_sway = is_asked or bool(skies.AT_REST.keys() & self._going) or "pan" in ours
+        self._sways = is_sky and layer.space != VOLUME and should_sway and self._is_free("pan")
+        seems_still = not (is_sky or _phases(pattern) or ((speeds or period) and shows_palette(layer)))
+        self._spins = "rotation" in self._inputs and (seems_still if is_asked else "rotation" in ours)
+        self._is_timed = bool(self._twinkles or period or (self._cycles and not self._is_keyed))
+
+    @property
+    def moves(self) -> bool:
+        spirals = self._layer.transforms and Managed(self._layer.transforms, SPIRAL).changes
+        return bool(self._going or self._is_timed or self._ours or self._morphs or spirals)
+
+    def check(self) -> None:
+        self._check_free([*self._going, *["rotation"] * self._spins, *["time"] * self._is_timed])
+
+    def apply(self) -> None:
+        pattern, span = self._group, self._span
+        Managed(pattern, CLOSING).changes = {}
+        self._managed.changes = self._ours
+        edited = self._renew()
+        if self._spins and "rotation" not in edited:
+            self._cycle("rotation", pattern.value("rotation"), 360)
+        if self._cycles and "offset" not in edited:
+            self._cycle_palette()
+        elif "speed" in self._going:
+            self._set("speed", 0)
+        if self._twinkles:
+            rounds = max(round(pattern.value("twinkle_speed") * span.seconds / TWINKLE_CYCLES), 1)
+            self._set("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
+        for name in skies.AT_REST.keys() & self._going:
+            self._set(name, skies.AT_REST[name])
+        if self._sways:
+            self._circle("pan", _SWAY)
+        if self._is_timed:  # Time counts frames from now on, so the loop closes at any frame rate.
+            period = pattern.definition.period
+            seconds = max(round(span.seconds / period), 1) * period if period else span.seconds
+            drivers.drive(pattern.socket("time"), f"frame * {seconds / span.period:.9g}")
+            self._managed.note(["time"], "retimed", frames=[span.first, span.after])
+
+    def _cycle_palette(self) -> None:
+        span, speed = self._span, self._group.value("speed")
+        cycles = math.copysign(max(round(abs(speed) * span.seconds), 1), speed)
+        self._set("speed", 0 if self._is_keyed else cycles / span.seconds)
+        if self._is_keyed:
+            self._cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
+
+    def _goes_by_itself(self, name: str) -> bool:
+        """Tells whether a speed would move the pattern, once our own value for it is taken back."""
+        return _is_nonzero(self._ours[name].before) if name in self._untouched else _is_going(self._group, name)

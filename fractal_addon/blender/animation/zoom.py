@@ -1,0 +1,93 @@
+"""Zooms: keys from the whole set to the present view, where they come to rest."""
+
+import math
+
+import numpy as np
+
+from ...errors import InputError
+from ...recipes.recipe import Recipe
+from ..data import curves
+from ..model import managed, recipes
+from ..model.managed import CLOSING, LOOP, ZOOM, Managed
+from ..model.stack import Layer
+from .animator import Animator, Span, shows_palette
+from .loop import Looper
+from .morph import Morpher
+
+
+class Zoomer(Animator):
+    """Keys one layer's Zoom, and its colours on the way down."""
+
+    def __init__(self, layer: Layer, span: Span) -> None:
+        super().__init__(layer, span, ZOOM)
+
+    def check(self) -> None:
+        if not self._group.definition.has_view:
+            raise InputError("Only a fractal can be zoomed into.")
+        self._check_free(["zoom"])
+        self._group.value("radius")  # This raises if the socket has no one value.
+        morpher = Morpher(self._layer, self._span)
+        if morpher.is_there and morpher.is_too_deep(self._group.value("zoom") if self.is_new else morpher.dive.zoom):
+            raise InputError(
+                "This view is too deep to morph on the way down. Zoom out until it draws live, "
+                "or press Remove Animation first."
+            )
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it leads to the present view. A zoom that is there already is only fitted to the scene's frames."""
+        has_moved_on = self._layer.explored_zoom == self._group.value("zoom")
+        return has_moved_on or "zoom" not in self._ours or len(self._points("zoom")) < 2
+
+    def apply(self) -> None:
+        pattern, span, is_new = self._group, self._span, self.is_new
+        self._layer.explored_zoom = None
+        if not is_new:
+            kept = tuple(dict.fromkeys(("zoom", *self._edited)))
+            self._managed.take_back(kept)
+            self._retime(list(kept), span.last)
+            return
+        end = pattern.value("zoom")
+        self._managed.take_back()
+        pattern.set_values(zoom=end)
+        whole = math.log10(pattern.value("radius") / Recipe.of(pattern.kind_name).parameters["radius"])
+        self._key("zoom", {span.first: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), span.last: end})
+
+    @property
+    def colored_dive(self) -> tuple[Recipe, float, float] | None:
+        """The last view, the first zoom and the last, if it only goes inward and its colours are ours to key."""
+        if "density" not in self._inputs or not shows_palette(self._layer) or not self._is_free("density"):
+            return None
+        zooms = curves.sampled(self._group.socket("zoom"))[1]
+        if (np.diff(zooms) < 0).any() or self._ours.keys() & {
+            "density",
+            "offset",
+            "color_start",
+        }:  # The user has edited them.
+            return None
+        morpher = Morpher(self._layer, self._span)
+        try:
+            if looper := self._looper_to_move():
+                looper.check()
+            else:
+                self._check_free(["offset"])
+            recipe = recipes.pattern_recipe(self._layer, frame=self._span.last)
+        except InputError:
+            return None
+        rest = managed.values_at_rest(self._group) | ({"c": morpher.start} if morpher.is_there else {})
+        return recipe.replace(**rest), float(zooms[0]), float(zooms[-1])
+
+    def key_colors(self, tracks: dict[str, list[tuple[float, float]]]) -> None:
+        """Keys the colours. Each track's keys are given by zoom, and are put at the frames that reach it."""
+        if looper := self._looper_to_move():
+            looper.apply()
+        frames, zooms = curves.sampled(self._group.socket("zoom"))
+        for name in filter(self._is_free, tracks):
+            self._key(name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in tracks[name]})
+
+    def _looper_to_move(self) -> Looper | None:
+        """Returns the Looper of a loop whose own keys are on Offset, and must make way. It keeps its period."""
+        for each in (Managed(self._group, LOOP), Managed(self._group, CLOSING)):
+            if "offset" in each.untouched:
+                return Looper(self._layer, self._span.as_in(each.changes["offset"]))
+        return None

@@ -1,1 +1,0 @@
-"""Baked images inside a material, and when it needs them."""

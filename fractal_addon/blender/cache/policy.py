@@ -1,0 +1,76 @@
+"""What a layer must show: its live pattern, a still of it, or a sequence. That is decided here alone."""
+
+from collections.abc import Generator, Sequence
+from enum import Enum
+
+import bpy
+
+from ...baker import worker
+from ...errors import InputError
+from ...patterns.escape.view import depth_in_digits, most_steps
+from ...recipes.recipe import Recipe
+from ...search.iterations import limit_changes_picture, may_differ_in_a_shader
+from ..data import curves
+from ..model import recipes, sampling
+from ..model.stack import Layer
+from .shader_budget import is_crowded_out
+
+_DEEPENING = {"zoom", "radius", "iterations", "iterations_per_zoom"}
+
+
+class Need(Enum):
+    LIVE = "a shader can draw it"
+    STILL = "a shader cannot, and only its palette moves"
+    SEQUENCE = "a shader cannot, at some frame, and its shape moves"
+
+
+def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
+    """Decides what the layer needs over these frames. It raises if that is a bake, and none can be made."""
+    identity = layer.identity
+    if not cannot_be_live(layer):
+        most = layer.pattern.most_iterations
+        try:
+            shapes = (yield from hardest_shapes(layer, frames)) if layer.pattern.definition.has_view else []
+        except InputError:  # An input differs from point to point, so only the shader knows the picture.
+            if recipes.outruns_float32(Layer.find(identity)):
+                raise
+            shapes = []
+        for shape in shapes:
+            if (yield from exceeds_shader(shape, most)):
+                break
+        else:
+            return Need.LIVE
+    layer = Layer.find(identity)
+    if layer.pattern.definition.moves_with_time:
+        return Need.SEQUENCE
+    first, *others = (yield from sampling.input_values(layer, recipes.moving_shape_inputs(layer), frames)).values()
+    return Need.STILL if all(values == first for values in others) else Need.SEQUENCE
+
+
+def hardest_shapes(layer: Layer, frames: Sequence[int]) -> Generator[float, None, list[Recipe]]:
+    """Returns the shapes that ask most of a shader: the deepest, the longest to iterate, and those at the ends."""
+    identity, moving, now = layer.identity, recipes.moving_shape_inputs(layer), recipes.shape(layer)
+    if not moving:
+        return [now]
+    views = yield from sampling.input_values(layer, moving & _DEEPENING, frames)
+    deepest, longest = (
+        max(frames, key=lambda frame: measure({**now.parameters, **views[frame]}))
+        for measure in (depth_in_digits, most_steps)
+    )
+    layer, pace = Layer.find(identity), curves.pace(bpy.context.scene)
+    chosen = dict.fromkeys((deepest, longest, frames[-1], frames[0]))
+    return [recipes.shape(layer, frame * pace).replace(**views[frame]) for frame in chosen]
+
+
+def cannot_be_live(layer: Layer) -> bool:
+    """Tells whether the shader has no room for the layer, whatever its values are."""
+    return layer.pattern.most_iterations == 0 or is_crowded_out(layer)
+
+
+def exceeds_shader(shape: Recipe, most: int | None) -> Generator[float, None, bool]:
+    """Tells whether a shape would show blocks, or be plainly changed by a shader that stops at `most` steps."""
+    if shape.layers[0].outruns_float32:
+        return True
+    if most is None or not may_differ_in_a_shader(shape, most):
+        return False
+    return (yield from worker.remembered(limit_changes_picture, shape, most))

@@ -1,0 +1,177 @@
+"""Makes sure that each frame is right before Blender renders it, or stops the render and says why.
+
+A render does not tell whether it is a still or an animation. So its first frame is made right by itself, and the whole
+range only once a second frame follows. In the interface a render has its own thread, which must not edit the file.
+That thread waits here, while the timer does the work.
+"""
+
+import os
+import sys
+import threading
+import time
+from dataclasses import dataclass, field
+
+import bpy
+
+from ...baker import Steps, finish, in_turn
+from ...baker.time_estimate import TimeEstimate
+from ...errors import FractalError
+from ..bpy_types import Scene
+from ..data import curves, scratch
+from ..data.blocks import all_owners, with_uid
+from ..scene import usage
+from . import scheduler, solid_meshes, sync
+from .policy import Need
+from .tasks import Task, announce, redraw_progress
+from .timers import Failure
+
+_SILENCE_SECONDS = 60  # If the timer is silent this long, Blender is waiting for the render, as it does to quit.
+_REPORT_SECONDS = 5
+_RENDER_ARGUMENTS = {"-a", "-f", "--render-anim", "--render-frame"}
+
+
+@dataclass
+class _Render:
+    """The state of the render that is running."""
+
+    scene_uid: int = 0
+    frames_begun: int = 0
+    has_sequences: bool = True
+    has_moving_meshes: bool = True
+    waiting_frame: int | None = None
+    is_ready: threading.Event = field(default_factory=threading.Event)
+    last_tick: float = 0
+    cameras: list[int | None] | None = None  # of the scene and its markers, while they are taken away to stop it
+
+
+_render = _Render()
+task = Task()  # the work that the render is waiting for
+
+
+def begin(scene: Scene, *_: object) -> None:
+    if not scene.name.startswith(scratch.NAME):
+        _render.scene_uid, _render.frames_begun = scene.session_uid, 0
+        _render.has_sequences = _render.has_moving_meshes = True
+
+
+def before_frame(scene: Scene, *_: object) -> None:
+    if scene.name.startswith(scratch.NAME):
+        return
+    frame, _render.frames_begun = scene.frame_current, _render.frames_begun + 1
+    if not (_is_unchecked(scene, frame) or _render.has_moving_meshes):
+        return
+    if threading.current_thread() is threading.main_thread():
+        try:
+            with bpy.context.temp_override(scene=scene):
+                finish(_reported(_preparing(frame)))
+        except Exception as error:
+            stop(Failure(error).message)
+        return
+    _render.is_ready.clear()
+    _render.last_tick, _render.waiting_frame = time.monotonic(), frame
+    while not _render.is_ready.wait(0.1):
+        if time.monotonic() - _render.last_tick > _SILENCE_SECONDS:
+            _take_cameras(scene)
+            break
+    _render.waiting_frame = None
+
+
+def is_waiting() -> bool:
+    return _render.waiting_frame is not None and not _render.is_ready.is_set()
+
+
+def may_wait() -> bool:
+    """Tells whether a render is running that will need the timer again."""
+    return _render.has_moving_meshes and bpy.app.is_job_running("RENDER")
+
+
+def serve() -> None:
+    """Does a moment's work for a render that is waiting. The timer calls it."""
+    _render.last_tick = float("inf")
+    try:
+        with bpy.context.temp_override(scene=with_uid(bpy.data.scenes, _render.scene_uid)):
+            if is_new := task.steps is None:
+                scheduler.stop()
+                task.begin(_preparing(_render.waiting_frame or 0), "Baking for the render")
+            if task.advance():
+                _render.is_ready.set()
+        for window in bpy.context.window_manager.windows if is_new and task.steps else ():
+            with bpy.context.temp_override(window=window):
+                bpy.ops.fractal.wait_for_render("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+        redraw_progress()
+    except Exception as error:
+        stop(Failure(error).message)
+    finally:
+        _render.last_tick = time.monotonic()
+
+
+def stop(reason: str | None) -> None:
+    """Stops the render before its next frame. From the command line, Blender exits with an error."""
+    task.stop()
+    _take_cameras(with_uid(bpy.data.scenes, _render.scene_uid))
+    _render.is_ready.set()
+    if reason:
+        announce(f"The render was stopped, as its picture would be wrong. {reason}")
+    if bpy.app.background and _RENDER_ARGUMENTS.intersection(sys.argv[: [*sys.argv, "--"].index("--")]):
+        os._exit(1)
+
+
+def give_back_cameras(*_: object) -> None:
+    """Undoes `stop`, once the render has ended. A render's own thread leaves that to the timer."""
+    if _render.cameras is None or bpy.app.is_job_running("RENDER"):
+        return
+    uids, _render.cameras = _render.cameras, None
+    if scene := with_uid(bpy.data.scenes, _render.scene_uid):
+        for holder, uid in zip((scene, *scene.timeline_markers), uids, strict=False):
+            holder.camera = uid and with_uid(bpy.data.objects, uid)
+
+
+def _take_cameras(scene: Scene) -> None:
+    """Python cannot cancel a render, but Blender cancels one that has no camera."""
+    holders = (scene, *scene.timeline_markers)
+    _render.cameras = _render.cameras or [getattr(holder.camera, "session_uid", None) for holder in holders]
+    for holder in holders:
+        holder.camera = None
+
+
+def _is_unchecked(scene: Scene, frame: int) -> bool:
+    is_second = _render.frames_begun == 2 and _render.has_sequences
+    return _render.frames_begun == 1 or is_second or frame not in curves.scene_frames(scene)
+
+
+def _preparing(frame: int) -> Steps:
+    scene = bpy.context.scene
+    is_unchecked, is_one_frame = (
+        _is_unchecked(scene, frame),
+        _render.frames_begun == 1 or frame not in curves.scene_frames(scene),
+    )
+    uids, visible = ([each.session_uid for each in usage.owners_in(scene, hidden)] for hidden in (True, False))
+
+    def prepare(uid: int) -> Steps:
+        owner = with_uid(all_owners(), uid)
+        name = owner.name
+        try:
+            if is_unchecked:  # The graphics card is left to the render.
+                yield from sync.sync(owner, frame, is_one_frame, "CPU")
+            for layer in () if is_unchecked else list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
+                yield from solid_meshes.follow(layer, ("Render",), frame)
+        except Exception as error:
+            if uid in visible:
+                raise FractalError(f"In '{name}': {Failure(error).message}") from None
+
+    yield from in_turn([prepare(uid) for uid in uids])
+    layers = [layer for uid in uids for layer in sync.drawn_layers(with_uid(all_owners(), uid))]
+    _render.has_sequences = any(sync.needs.get(layer.identity) is Need.SEQUENCE for layer in layers)
+    _render.has_moving_meshes = any(map(solid_meshes.moves, layers))
+    for layer in layers if _render.has_sequences or _render.has_moving_meshes else ():
+        scheduler.request(layer.owner)
+
+
+def _reported(steps: Steps) -> Steps:
+    """Prints the progress now and then, for a render that has no window."""
+    estimate, reported_at = TimeEstimate(), time.monotonic()
+    for share in steps:
+        if time.monotonic() - reported_at > _REPORT_SECONDS:
+            print(f"Fractal: baking for the render, {share:.0%} {estimate.left(share)}", flush=True)
+            reported_at = time.monotonic()
+        yield share

@@ -1,0 +1,216 @@
+"""Keeps each material and world in sync as the user edits it, in the background.
+
+A handler says which ones Blender has updated, so a tick costs next to nothing while the user is idle. After an edit,
+the present frame is shown first. Any sequence is baked once the edits have paused.
+"""
+
+import time
+from dataclasses import dataclass
+
+import bpy
+
+from ...digests import digest
+from ...errors import FractalError
+from .. import tags
+from ..bpy_types import Node, Owner, Tree
+from ..data import curves
+from ..data.blocks import all_owners, with_uid
+from ..data.links import socket_values
+from ..model import framing
+from ..model.stack import Layer
+from ..nodes import working_space
+from ..scene import solids, usage
+from . import sequences, solid_meshes, sync
+from .policy import Need
+from .tasks import Task, redraw_progress, running
+from .timers import Failure
+
+_PAUSE_SECONDS = 1.0  # without an edit, before a sequence is baked
+
+
+@dataclass
+class _Watch:
+    """What is known of one material or world, and what remains to be done for it."""
+
+    signature: str = ""
+    is_preview_due: bool = True
+    sequence_due_at: float | None = 0
+    follows_frames: bool = False  # whether what it shows must be chosen again at each frame
+    failure: Failure | None = None
+
+
+class _OwnerTask(Task):
+    uid = 0  # of the material or world that it works on
+
+
+preview, background = _OwnerTask(), _OwnerTask()
+
+_updated: set[int] = set()  # These three go by session_uid.
+_watches: dict[int, _Watch] = {}
+_seen: dict[str, float] = {}  # the scene and the frame at the last tick
+
+
+def notice(owner: Owner) -> None:
+    """Notes that Blender has updated something that bears on an owner. The next tick sees if that changed anything."""
+    _updated.add(owner.session_uid)
+
+
+def request(owner: Owner) -> None:
+    """Has an owner synced again, even if its values are as they were."""
+    _watches.pop(owner.session_uid, None)
+    notice(owner)
+
+
+def stop() -> None:
+    """Drops the work in progress. It is still due, and a sequence resumes from its files."""
+    preview.stop()
+    background.stop()
+
+
+def start_anew() -> None:
+    """Forgets all that it knew, after an undo or when another file is opened."""
+    stop()
+    for known in (_updated, _watches, _seen, sync.needs):
+        known.clear()
+
+
+def failure_of(owner: Owner) -> str | None:
+    watch = _watches.get(owner.session_uid)
+    return watch.failure.message if watch and watch.failure else None
+
+
+def has_work() -> bool:
+    return bool(_updated) or any(map(_is_due, _watches.values()))
+
+
+def is_baking() -> bool:
+    """Tells whether a bake that a render would need is unfinished."""
+    due = {uid for uid, watch in _watches.items() if _is_due(watch)}
+    return any(uid in due and need is not Need.LIVE for (uid, _), need in sync.needs.items())
+
+
+def tick() -> None:
+    if preview.steps or background.steps:
+        bpy.context.view_layer.update()  # This reports any edit that the user has made since the last tick.
+    _follow_changes()
+    if running.steps:
+        stop()
+        return
+    is_playing = any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows)
+    due = {uid: watch for uid, watch in _watches.items() if _is_due(watch)}
+    previews = [uid for uid, watch in due.items() if watch.is_preview_due]
+    if is_playing:
+        preview.stop()
+        for layer in (layer for uid in previews for layer in _layers_with_sequences(uid) if not layer.stack.lock):
+            sequences.AutomaticSequence(layer).show()
+    if previews and not is_playing:
+        _advance(preview, preview.uid if preview.steps else previews[0])
+    elif not bpy.context.window_manager.fractal_pauses_bakes:
+        now = time.monotonic()
+        ready = [
+            uid for uid, watch in due.items() if watch.sequence_due_at is not None and watch.sequence_due_at <= now
+        ]
+        if ready:
+            _advance(background, background.uid if background.steps else ready[0])
+
+
+def _is_due(watch: _Watch) -> bool:
+    return (watch.is_preview_due or watch.sequence_due_at is not None) and (not watch.failure or watch.failure.is_due)
+
+
+def _follow_changes() -> None:
+    scene = bpy.context.scene
+    if _seen.get("scene") != scene.session_uid:
+        start_anew()
+        _updated.update(owner.session_uid for owner in usage.owners_in(scene))
+    has_moved = _seen.get("frame") != scene.frame_current_final
+    _seen.update(scene=scene.session_uid, frame=scene.frame_current_final)
+    moved = {uid for uid, watch in _watches.items() if watch.follows_frames} if has_moved else set()
+    if not (_updated or moved):
+        return
+    updated = _updated.copy()
+    _updated.clear()
+    solids.separate_copies(bpy.context.view_layer.objects.active)
+    for owner in (owner for owner in all_owners() if owner.session_uid in updated or owner.session_uid in moved):
+        uid, signature = owner.session_uid, _signature(owner)
+        watch = _watches.get(uid)
+        if uid in updated and (watch is None or watch.signature != signature):
+            _watches[uid] = _Watch(signature, sequence_due_at=time.monotonic() + _PAUSE_SECONDS)
+            stopped = (preview, background)
+        elif watch and uid in moved:
+            watch.signature, watch.is_preview_due, stopped = signature, True, (preview, preview)
+        else:
+            continue
+        for task in (task for task in stopped if task.uid == uid):
+            task.stop()
+
+
+def _advance(task: _OwnerTask, uid: int) -> None:
+    watch = _watches[uid]
+    try:
+        if task.steps is None:
+            if (owner := with_uid(all_owners(), uid)) is None:
+                del _watches[uid]
+                return
+            task.uid = uid
+            task.begin(sync.preview(owner) if task is preview else sync.sync(owner), f"Baking {owner.name}")
+        if task.advance():
+            _finish(task, watch)
+    except Exception as error:  # A fault in one material must not keep the others from being synced.
+        watch.failure = Failure(error, watch.failure)
+        task.stop()
+    redraw_progress()
+
+
+def _finish(task: _OwnerTask, watch: _Watch) -> None:
+    layers, has_sequences = sync.drawn_layers(with_uid(all_owners(), task.uid)), bool(_layers_with_sequences(task.uid))
+    watch.follows_frames = has_sequences or any(map(solid_meshes.moves, layers))
+    watch.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
+    if task is background or not (has_sequences or any(layer.stack.lock for layer in layers)):
+        watch.sequence_due_at, watch.failure = None, None
+
+
+def _layers_with_sequences(uid: int) -> list[Layer]:
+    layers = sync.drawn_layers(with_uid(all_owners(), uid))
+    return [layer for layer in layers if sync.needs.get(layer.identity) is Need.SEQUENCE]
+
+
+def _signature(owner: Owner) -> str:
+    """Returns a digest of all that bears on what an owner's layers need. Our own automatic bakes do not change it."""
+    layers, scene = sync.drawn_layers(owner), bpy.context.scene
+    if not layers:
+        return ""
+    stacks = dict.fromkeys(layer.stack for layer in layers)
+    shapes = [shape.node.id_data for layer in layers if (shape := layer.pattern.shape_node)]
+    switches = [node for stack in stacks for node in stack.nodes("color switch", "surface switch")]
+    trees = [_tree_content(tree, switches) for tree in dict.fromkeys((*(each.tree for each in layers), *shapes))]
+    try:
+        areas = [framing.area(stack.layers[0]) for stack in stacks]
+    except FractalError:
+        areas = []
+    meshes = [solids.resolution(obj, "Render") for layer in layers for obj in solid_meshes.stand_ins(layer)]
+    clock = curves.scene_frames(scene), curves.frames_per_second(scene), curves.pace(scene)
+    keys = [(layer.key, layer.needs_color_fit) for layer in layers]
+    return digest(keys, trees, areas, meshes, clock, sequences.default_side(owner), working_space.matrix())
+
+
+def _tree_content(tree: Tree, left_out: list[Node]) -> object:
+    links = sorted((link.from_node.name, link.to_node.name, link.is_muted) for link in tree.links)
+    targets = (
+        target.id for curve in curves.drivers_in(tree) for each in curve.driver.variables for target in each.targets
+    )
+    animation = [list(curves.animation_of(block).values()) for block in dict.fromkeys((tree, *filter(None, targets)))]
+    return [_node_content(node) for node in tree.nodes if node not in left_out], links, animation
+
+
+def _node_content(node: Node) -> object:
+    stored = tags.DESCRIPTION.read(node.node_tree) if getattr(node, "node_tree", None) else {}
+    is_shader = any(socket.type == "SHADER" for socket in node.outputs)
+    ramp = getattr(node, "color_ramp", None)
+    return (
+        node.mute,
+        [getattr(node, name, None) for name in ("operation", "use_clamp", "clamp", "integer", "boolean")],
+        (stored.get("options"), stored.get("unrolled"), tags.STATE.read(node).get("digits")),
+        None if is_shader else socket_values((*node.inputs, *node.outputs)),
+        ramp and (ramp.color_mode, ramp.interpolation, [(each.position, each.color[:]) for each in ramp.elements]),
+    )

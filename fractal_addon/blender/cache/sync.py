@@ -1,0 +1,165 @@
+"""Makes every layer of a material or a world show what its values need. The timer, operators and renders all call this.
+
+Each function may be called again at any time, and does nothing if all is right. The unit is the whole material, since
+on Blender 4 its layers share the room in one shader.
+"""
+
+import contextlib
+from collections.abc import Generator, Sequence
+
+import bpy
+
+from ...baker import Steps, at_share, in_turn
+from ...errors import InputError
+from ..bpy_types import Owner
+from ..data import curves
+from ..data.links import socket_values
+from ..editing import auto_colors, auto_iterations
+from ..model import recipes, sampling
+from ..model.bake_cache import BakeCache
+from ..model.stack import Identity, Layer, Stack
+from ..nodes.group_node import GroupNode
+from ..scene import solids
+from . import policy, sequences, solid_meshes, stills
+from .policy import Need
+from .sequences import AutomaticSequence
+
+needs: dict[Identity, Need] = {}  # what each layer was last found to need
+
+
+def sync(owner: Owner, frame: int | None = None, is_one_frame: bool = False, device: str = "AUTO") -> Steps:
+    """Makes all the scene's frames right, or only `frame`. A solid's mesh is made for `frame`, or as it is now."""
+    scene_frames = curves.scene_frames(bpy.context.scene)
+    wanted = [frame] if is_one_frame and frame is not None else scene_frames
+    identities = yield from _prepare(owner, sorted({*scene_frames, *wanted}), ("Render",), frame)
+    yield from in_turn([_sync_layer(identity, wanted, device) for identity in identities])
+
+
+def preview(owner: Owner, is_gradual: bool = True) -> Steps:
+    """Shows the values that the sockets hold now, keyed or not. If it `is_gradual`, coarse bakes come first."""
+    scene, first = bpy.context.scene, 0 if is_gradual else -1
+    frames = sorted({*curves.scene_frames(scene), scene.frame_current})
+    for identity in (yield from _prepare(owner, frames, tuple(solids.RESOLUTIONS)[first:], None)):
+        if not Layer.find(identity).stack.lock:
+            yield from _preview_layer(identity, stills.SIDES[first:])
+
+
+def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
+    """Updates the values that follow others: digits of new keys, a solid's colours, iterations and fitted colours."""
+    identity, pattern, scene = layer.identity, layer.pattern, bpy.context.scene
+    if layer.stack.lock:
+        return
+    for name in pattern.exact_inputs:
+        pattern.exact_point(name).follow_new_keys(scene.frame_current_final)
+    pattern.follow_shape()
+    if auto_iterations.is_following(pattern):
+        try:
+            shapes = yield from policy.hardest_shapes(layer, frames or curves.scene_frames(scene))
+        except InputError:  # An input differs from point to point, so its view is unknown.
+            return
+        yield from auto_iterations.fit(Layer.find(identity), shapes)
+    yield from auto_colors.fit(Layer.find(identity))
+
+
+def drawn_layers(owner: Owner | None) -> list[Layer]:
+    """Lists the layers that are in the shader, but for those behind a bake that the user has chosen to show."""
+    stacks = (stack for stack in Stack.all_in(owner) if not (stack.shows_baked and stack.has_users_bake))
+    return [layer for stack in stacks for layer in stack.drawn_layers]
+
+
+def _prepare(
+    owner: Owner, frames: Sequence[int], resolutions: Sequence[str], frame: int | None
+) -> Generator[float, None, list[Identity]]:
+    """Fits values, makes solids' meshes, and fills in `needs`. Returns the layers that it looked at."""
+    identities = [layer.identity for layer in drawn_layers(owner)]
+    for identity in identities:  # This comes first, as the iterations that one layer gains may crowd another out.
+        yield from at_share(0.0, fit_values(Layer.find(identity), frames))
+    for identity in identities:
+        layer = Layer.find(identity)
+        _free_copies(layer)
+        if shape := layer.pattern.shape_node:
+            list(map(shape.number, shape.inputs))  # This raises if the colours cannot follow the shape.
+            yield from solid_meshes.follow(layer, resolutions, frame)
+        needs[identity] = yield from at_share(0.0, policy.need(Layer.find(identity), frames))
+    return identities
+
+
+def _sync_layer(identity: Identity, frames: Sequence[int], device: str) -> Steps:
+    layer, need = Layer.find(identity), needs[identity]
+    if need is Need.SEQUENCE:
+        shots = yield from AutomaticSequence(layer).sample(frames)
+        layer = Layer.find(identity)
+        if not (sequence := AutomaticSequence(layer)).holds(shots):
+            _check_can_bake(layer)
+            yield from sequence.bake(shots, device)
+        elif not layer.stack.lock:
+            sequence.show()
+    elif need is Need.STILL:
+        shape = recipes.shape(layer)
+        if moving := recipes.moving_shape_inputs(layer):  # Their values are the same at every frame.
+            shape = shape.replace(**(yield from sampling.input_values(layer, moving, frames[:1]))[frames[0]])
+        layer = Layer.find(identity)
+        shown, wanted = BakeCache.of(layer.pattern.node.node_tree), stills.cache_for(layer, shape, stills.SIDES[-1])
+        if not (layer.stack.lock and shown.holds(wanted._replace(framing=shown.framing))):
+            _check_can_bake(layer)
+            yield from stills.bake(layer, shape, stills.SIDES[-1:])
+            sequences.discard(Layer.find(identity))
+    elif not layer.stack.lock:
+        layer.pattern.show_live()
+        sequences.discard(layer)
+
+
+def _preview_layer(identity: Identity, sides: Sequence[int]) -> Steps:
+    layer, need = Layer.find(identity), needs[identity]
+    if need is Need.LIVE:
+        layer.pattern.show_live()
+    elif need is Need.STILL:
+        yield from _after_first_still(layer, stills.bake(layer, recipes.shape(layer), sides))
+    else:
+        yield from _preview_frame(layer, sides)
+        return
+    sequences.discard(Layer.find(identity))
+
+
+def _preview_frame(layer: Layer, sides: Sequence[int]) -> Steps:
+    """Shows the layer's sequence if that is right at this frame. Otherwise it shows this frame alone, for now."""
+    identity, sequence = layer.identity, AutomaticSequence(layer)
+    if sequence.holds({bpy.context.scene.frame_current: sequence.read(layer)}):
+        sequence.show()
+        return
+    shape, has_room = recipes.shape(layer), not policy.cannot_be_live(layer)
+    if has_room and not (yield from policy.exceeds_shader(shape, layer.pattern.most_iterations)):
+        Layer.find(identity).pattern.show_live()
+    else:
+        layer = Layer.find(identity)
+        time = float(layer.pattern.number("time"))
+        yield from _after_first_still(layer, stills.bake(layer, shape, sides, time, has_room))
+    sequences.hide(Layer.find(identity))
+
+
+def _after_first_still(layer: Layer, baking: Steps) -> Steps:
+    """Hides a sequence of colours as soon as there is a new still to show in its place, and no sooner."""
+    identity, earlier = layer.identity, layer.pattern.node.node_tree.session_uid
+    is_hidden = not layer.stack.shows_baked
+    with contextlib.closing(baking):
+        for share in baking:
+            if not is_hidden and (is_hidden := Layer.find(identity).pattern.node.node_tree.session_uid != earlier):
+                sequences.hide(Layer.find(identity))
+            yield share
+
+
+def _check_can_bake(layer: Layer) -> None:
+    if layer.stack.lock:
+        raise InputError(
+            f"A shader cannot draw '{layer.name}', and it has no bake for these frames. {layer.stack.lock}."
+        )
+
+
+def _free_copies(layer: Layer) -> None:
+    """Gives back its loop to a user's copy of the pattern's node, as the bake that it shares follows the original."""
+    pattern = layer.pattern
+    is_shared = pattern.description.is_baked and not (pattern.is_self_contained or layer.stack.lock)
+    copies = (node for node in layer.tree.nodes if getattr(node, "node_tree", None) == pattern.node.node_tree)
+    for copy in map(GroupNode, copies if is_shared else ()):
+        if socket_values(map(copy.own_socket, copy.inputs)) != socket_values(map(pattern.own_socket, pattern.inputs)):
+            copy.show_live()

@@ -1,0 +1,102 @@
+"""A stack's frames as a video file, by Blender's own encoder."""
+
+import functools
+import shutil
+import zlib
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...baker import Steps, at_share
+from ...baker.film import matrices
+from ...baker.film import sequences as films
+from ...baker.image.job import Job
+from ...color import png
+from ...errors import FractalError, InputError
+from ...formats import mp4
+from ...formats.files import temporary_folder
+from ...recipes.picture_finish import FINISHED_ON_BLACK
+from .. import compat
+from ..data import curves, scratch
+from ..model import recipes, sampling
+from ..model.stack import Layer
+from . import color_images, gpu_bake, sequences
+
+
+def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str) -> Steps:
+    if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
+        raise InputError("This Blender was built with no video encoder. Use Sequence.")
+    scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
+    frames, rate = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base)
+    moving = obj if recipes.depends_on_object(layer.stack) else None
+    sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.finished(now.stack, at), moving)
+    shots = yield from at_share(0.0, sampled)
+
+    def job_at(frame: int) -> Job:
+        return color_images.file_job(shots[frame], size, samples, finishing=FINISHED_ON_BLACK)
+
+    run_on, _ = gpu_bake.choose([job_at(frames[0]), job_at(frames[-1])], device)
+    encode = functools.partial(_encoding, size, *rate)
+    yield from films.video(
+        {"": job_at(frames[0])}, frames, path, lambda each: sequences.to_files(job_at, frames, each, 8, run_on), encode
+    )
+
+
+def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[Path], video: Path) -> Steps:
+    """Older encoders write BT.601 with no tags, which players take for BT.709. One frame shows which kind this is.
+
+    Such an encoder is given frames that come out as BT.709. Colours too vivid for that stay BT.601, and say so.
+    """
+    yield 0.0
+    encode = functools.partial(_encode, size, fps, fps_base, video)
+    encode(frames[:1])
+    if mp4.has_color_tags(video):
+        encode(frames)
+        return
+    with temporary_folder(video.parent) as folder:
+        copies = [Path(folder, frame.name) for frame in frames]
+        for done, (frame, copy) in enumerate(zip(frames, copies, strict=True)):
+            if not _write_compensated(frame, copy):
+                break
+            yield done / len(frames)
+        is_compensated = copies[-1].exists()
+        encode(copies if is_compensated else frames)
+    mp4.add_color_tags(video, mp4.BT_709 if is_compensated else mp4.BT_601)
+
+
+def _write_compensated(frame: Path, copy: Path) -> bool:
+    """Returns whether the frame's colours allowed it."""
+    with scratch.data():
+        image: Any = bpy.data.images.load(str(frame))
+        pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+    if (levels := matrices.compensated(pixels[::-1, :, :3] * 255)) is not None:
+        height, width, _ = levels.shape
+        rows = zlib.compress(png.lines(levels.reshape(height, -1), 3).data, 1)  # quickly, as it is read only once
+        copy.write_bytes(png.header(width, height, 8, 3) + png.chunk(b"IDAT", rows) + png.chunk(b"IEND", b""))
+    return levels is not None
+
+
+def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> None:
+    """In a scene of its own, so that none of the user's settings or strips come into it."""
+    with scratch.data():
+        scene: Any = bpy.data.scenes.new(scratch.NAME)
+        strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", str(frames[0]), 1, 1)
+        for frame in frames[1:]:
+            strip.elements.append(frame.name)
+        strip.blend_type, strip.alpha_mode = "REPLACE", "STRAIGHT"
+        render, scene.frame_end = scene.render, len(frames)
+        render.resolution_x, render.resolution_y = size
+        render.fps, render.fps_base, render.dither_intensity = fps, fps_base, 0
+        compat.write_video(render.image_settings)
+        render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
+        with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
+            render.filepath = str(Path(folder, "video.mp4"))
+            try:
+                scene.view_settings.view_transform = "Standard"  # which a studio's colour config may lack
+                bpy.ops.render.render(animation=True, scene=scene.name)
+                shutil.move(render.filepath, video)
+            except (RuntimeError, OSError, TypeError) as error:
+                raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None

@@ -1,0 +1,202 @@
+"""The keys and drivers of a property, and the scene's time as they see it.
+
+A function that takes a `holder` and a `name` works on that property. The default is a socket's value.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import compat
+from ..bpy_types import Block, FCurve, Node, Scene, Socket, Struct, Tree
+
+VALUE = "default_value"
+_REPEATING = "REPEAT_OFFSET"
+_KEY_SETTINGS = (
+    *("co", "interpolation", "easing", "back", "amplitude", "period"),
+    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
+)
+
+
+def frames_per_second(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def scene_frames(scene: Scene) -> range:
+    return range(scene.frame_start, scene.frame_end + 1)
+
+
+def pace(scene: Scene) -> float:
+    """Returns how far keys and drivers advance in one frame of the scene. It is 1 without Time Stretching."""
+    return scene.render.frame_map_old / scene.render.frame_map_new
+
+
+def curves_of(holder: Struct, name: str = VALUE) -> list[FCurve]:
+    """Lists the property's keyed curves, one for each component that has keys."""
+    path = holder.path_from_id(name)
+    found = (curve for curve in compat.curves(holder.id_data) or () if curve.data_path == path)
+    return [curve for curve in found if curve.keyframe_points or curve.sampled_points or curve.modifiers]
+
+
+def drivers_in(block: Block | None) -> Iterable[FCurve]:
+    return block.animation_data.drivers if block and block.animation_data else ()
+
+
+def drivers_of(holder: Struct, name: str = VALUE) -> list[FCurve]:
+    path = holder.path_from_id(name)
+    return [curve for curve in drivers_in(holder.id_data) if curve.data_path == path]
+
+
+def is_played(socket: Socket) -> bool:
+    """Tells whether a driver or an NLA strip moves the socket, so that only Blender can give its value at a frame."""
+    path = socket.path_from_id(VALUE)
+    return bool(drivers_of(socket)) or any(curve.data_path == path for curve in compat.strip_curves(socket.id_data))
+
+
+def is_animated(socket: Socket) -> bool:
+    return bool(curves_of(socket)) or is_played(socket)
+
+
+def is_taken(socket: Socket) -> bool:
+    """Tells whether the socket is keyed, driven or linked, so that setting its value would have no lasting effect."""
+    return socket.is_linked or is_animated(socket)
+
+
+def animation_of(block: Block) -> dict[str, list[object]]:
+    """Returns the content of all the block's curves and drivers, by data path."""
+    found = defaultdict(list)
+    for curve in (*(compat.curves(block) or ()), *compat.strip_curves(block), *drivers_in(block)):
+        found[curve.data_path].append(content_of(curve))
+    return found
+
+
+def content_of(curve: FCurve) -> object:
+    """Returns plain data that is equal for two curves if they run alike."""
+    points = [
+        (key.co[:], key.interpolation, key.easing, key.back, key.amplitude, key.period)
+        + (key.handle_left[:], key.handle_right[:]) * _has_bezier(curve)
+        for key in curve.keyframe_points
+    ]
+    modifiers = [[np.array(value).tolist() for value in _settings(each).values()] for each in curve.modifiers]
+    driver = curve.driver
+    targets = [
+        (variable.name, variable.type, target.id and target.id.name, target.data_path, target.transform_type)
+        for variable in (driver.variables if driver else ())
+        for target in variable.targets
+    ]
+    return curve.array_index, points, modifiers, curve.mute, curve.extrapolation, driver and driver.expression, targets
+
+
+def _has_bezier(curve: FCurve) -> bool:
+    return any(key.interpolation == "BEZIER" for key in curve.keyframe_points)
+
+
+def _settings(modifier: bpy.types.FModifier) -> dict[str, Any]:
+    names = (each.identifier for each in modifier.bl_rna.properties if not each.is_readonly)
+    return {name: getattr(modifier, name) for name in names if name not in ("active", "show_expanded")}
+
+
+def is_at(key: bpy.types.Keyframe, frames: Iterable[float]) -> bool:
+    return any(abs(key.co.x - frame) < 1e-3 for frame in frames)
+
+
+def own_action(block: Block) -> None:
+    """Gives the block its own copy of any action that it shares, so that a change to its keys reaches no other."""
+    holders = compat.action_holders(block)
+    for action in {holder.action for holder in holders if holder.action}:
+        own = [holder for holder in holders if holder.action == action]
+        if action.users - action.use_fake_user > len(own) or action.library:
+            copy = action.copy()
+            for holder in own:
+                holder.action = copy
+
+
+def remove_keys(holder: Struct, name: str = VALUE) -> None:
+    if curves_of(holder, name):
+        own_action(holder.id_data)
+    for curve in curves_of(holder, name):
+        compat.curves(holder.id_data).remove(curve)
+
+
+def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
+    """Removes nodes and their keys, while a copy of the material that shares the action keeps its own."""
+    if nodes:
+        own_action(tree)
+    for node in nodes:
+        tree.nodes.remove(node)
+
+
+def write_keys(holder: Struct, name: str, keys: Mapping[float, Any]) -> None:
+    """Keys a property by frame, with straight lines between the keys. Its present value stays."""
+    if not keys:
+        return
+    own_action(holder.id_data)
+    holder.keyframe_insert(name)  # This is the one way to make an action that suits every version.
+    for curve in curves_of(holder, name):
+        curve.keyframe_points.clear()
+        for frame, value in keys.items():
+            part = value if isinstance(value, int | float) else value[curve.array_index]
+            curve.keyframe_points.insert(round(frame, 4), part, options={"FAST"}).interpolation = "LINEAR"
+        curve.update()
+
+
+def repeat(socket: Socket) -> None:
+    """Makes the socket's keys play again before and after themselves, each time from the value that they ended on."""
+    for curve in curves_of(socket):
+        if not curve.modifiers:
+            cycles = curve.modifiers.new("CYCLES")
+            cycles.mode_before = cycles.mode_after = _REPEATING
+
+
+def is_repeated(curve: FCurve) -> bool:
+    """Tells whether the curve's only modifier is the one that `repeat` adds, unchanged."""
+    if [each.type for each in curve.modifiers] != ["CYCLES"]:
+        return False
+    cycles: Any = curve.modifiers[0]
+    is_limited = cycles.mute or cycles.cycles_before or cycles.cycles_after or cycles.use_restricted_range
+    return cycles.mode_before == cycles.mode_after == _REPEATING and not is_limited
+
+
+def sampled(socket: Socket) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Returns evenly spaced frames from a number's first key to its last, and its values at them."""
+    (curve,) = curves_of(socket)
+    frames = np.linspace(curve.keyframe_points[0].co.x, curve.keyframe_points[-1].co.x, 256)
+    return frames, np.array([curve.evaluate(frame) for frame in frames])
+
+
+def value_at(socket: Socket, frame: float) -> Any:
+    """Returns the value that the socket's keys give it at a frame."""
+    found = {curve.array_index: curve.evaluate(frame) for curve in curves_of(socket) if not curve.mute}
+    now = socket.default_value
+    if isinstance(now, int | float):
+        return type(now)(found.get(0, now))
+    return [found.get(part, value) for part, value in enumerate(now)]
+
+
+def copy_motion(source: Struct, target: Struct, name: str = VALUE) -> None:
+    """Gives a property the value, the keys and the drivers of another, in place of its own."""
+    block, path = target.id_data, target.path_from_id(name)
+    setattr(target, name, getattr(source, name))
+    target.driver_remove(name)
+    for driver in drivers_of(source, name):
+        animation = block.animation_data or block.animation_data_create()
+        animation.drivers.from_existing(src_driver=driver).data_path = path
+    if curves_of(source, name):
+        own_action(block)
+        target.keyframe_insert(name)  # This is the one way to make an action that suits every version.
+        remove_keys(target, name)
+    for curve in curves_of(source, name):
+        copy = compat.curves(block).new(path, index=curve.array_index)
+        copy.extrapolation, copy.mute = curve.extrapolation, curve.mute
+        copy.keyframe_points.add(len(curve.keyframe_points))
+        for point, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
+            for setting in _KEY_SETTINGS:
+                setattr(new, setting, getattr(point, setting))
+        for modifier in curve.modifiers:
+            added = copy.modifiers.new(modifier.type)
+            for setting, value in _settings(modifier).items():
+                setattr(added, setting, value)

@@ -1,0 +1,105 @@
+"""Data that lasts only as long as a bake or an export needs it."""
+
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import bpy
+
+from ..bpy_types import Block, Object, Scene
+from .blocks import is_local
+
+NAME = "Fractal Bake"
+_KINDS = ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
+_RENDER_SETTINGS = (
+    *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
+    *("resolution_x", "resolution_y", "resolution_percentage", "pixel_aspect_x", "pixel_aspect_y"),
+    *("threads_mode", "threads"),
+)
+_sampled_scene: contextvars.ContextVar[Scene | None] = contextvars.ContextVar("sampled_scene", default=None)
+
+
+def everything() -> dict[int, Any]:
+    """Returns every data-block of the kinds that we make, by session_uid."""
+    return {each.session_uid: each for kind in _KINDS for each in getattr(bpy.data, kind)}
+
+
+def remove(uids: set[int]) -> None:
+    bpy.data.batch_remove([each for uid, each in everything().items() if uid in uids])
+
+
+@contextlib.contextmanager
+def data() -> Iterator[None]:
+    """Removes every data-block that is made within the block."""
+    before = everything().keys()
+    try:
+        yield
+    finally:
+        remove(everything().keys() - before)
+
+
+def scene_like(model: Scene, name: str = NAME) -> Scene:
+    """Makes an empty scene with those of the model's settings that drivers and modifiers read."""
+    scene = bpy.data.scenes.new(name)
+    for setting in _RENDER_SETTINGS:
+        setattr(scene.render, setting, getattr(model.render, setting))
+    for setting in ("frame_start", "frame_end", "frame_step", "frame_current"):
+        setattr(scene, setting, getattr(model, setting))
+    for key, value in model.items():
+        if isinstance(value, int | float):
+            scene[key] = value
+    return scene
+
+
+@contextlib.contextmanager
+def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
+    """Gives an empty scene like the model, and a function that evaluates what is put in it at any frame.
+
+    The user's own scene stays at its frame, and keeps its unkeyed edits. Read the results through `evaluated`.
+    """
+    with data():
+        scene = scene_like(model)
+        scene.camera = model.camera
+        for marker in (marker for marker in model.timeline_markers if marker.camera):
+            scene.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
+
+        def go_to(frame: int) -> None:
+            scene.frame_set(frame)
+            if (copy := evaluated(model)).is_evaluated:  # A driver names the user's scene, and may read its frame.
+                copy.frame_current = frame
+                scene.frame_set(frame)
+
+        token = _sampled_scene.set(scene)
+        try:
+            yield scene, go_to
+        finally:
+            _sampled_scene.reset(token)
+
+
+def evaluated(block: Block) -> Any:
+    """Returns the block as it is at the frame that is being sampled. Outside `sampler`, that is the block itself."""
+    scene = _sampled_scene.get()
+    graph: Any = scene and scene.view_layers[0].depsgraph
+    return block.evaluated_get(graph) if graph else block
+
+
+def current_scene() -> Scene:
+    """Returns the scene that gives the frame and the camera: the one being sampled, or else the user's."""
+    return evaluated(_sampled_scene.get() or bpy.context.scene)
+
+
+@contextlib.contextmanager
+def name_lent(original: Object, copy: Object) -> Iterator[None]:
+    """Gives the copy the original's name for a while, since Object Info's Random follows an object's name."""
+    name, can_lend = original.name, is_local(original)
+    if can_lend:
+        original.name = NAME
+        copy.name = name
+    try:
+        yield
+    finally:
+        if can_lend:
+            # The copy's earlier name may be taken by now, and Blender would then number it into one of the user's.
+            copy.name = NAME
+            original.name = name

@@ -1,0 +1,156 @@
+"""The value of a linked input, where the nodes that feed it give the same value at every point.
+
+Those nodes are translated into a driver's expression. Python evaluates that for bakes, and a driver can follow it.
+"""
+
+import math
+from typing import Any
+
+import bpy
+
+from ...errors import InputError
+from .. import compat
+from ..bpy_types import Node, Socket, Struct
+from . import curves, drivers, scratch
+from .drivers import Variable
+from .links import source_of
+
+_MATH = {
+    "ADD": "{0} + {1}",
+    "SUBTRACT": "{0} - {1}",
+    "MULTIPLY": "{0} * {1}",
+    "DIVIDE": "{0} / {1} if {1} else 0",
+    "MULTIPLY_ADD": "{0} * {1} + {2}",
+    "POWER": "pow({0}, {1})",
+    "MINIMUM": "min({0}, {1})",
+    "MAXIMUM": "max({0}, {1})",
+    "ABSOLUTE": "abs({0})",
+    "SQRT": "sqrt(max({0}, 0))",
+    "EXPONENT": "exp({0})",
+    "FLOOR": "floor({0})",
+    "FRACT": "{0} - floor({0})",
+    "SINE": "sin({0})",
+    "COSINE": "cos({0})",
+    "RADIANS": "radians({0})",
+}
+_FUNCTIONS = {name: getattr(math, name) for name in ("pow", "sqrt", "exp", "floor", "sin", "cos", "radians")}
+# The property that holds the constant of each of Geometry Nodes' input nodes.
+_CONSTANTS = {"INPUT_INT": "integer", "INPUT_BOOL": "boolean", "INPUT_VECTOR": "vector", "INPUT_COLOR": "value"}
+_PARTS = {"VECTOR": 3, "RGBA": 4}
+_LONGEST_EXPRESSION = 255  # that a driver holds
+
+
+class Uniform:
+    """An expression for each component of an input. It raises InputError if the nodes are not ones that it knows."""
+
+    def __init__(self, socket: Socket) -> None:
+        self._socket = socket
+        self.variables: dict[str, Variable] = {}
+        self.may_move = False  # whether anything that it reads is animated
+        self.expressions = [self._input(socket, part) for part in range(_PARTS.get(socket.type, 1))]
+
+    @property
+    def value(self) -> Any:
+        scene = scratch.current_scene()
+        names = {"frame": scene.frame_current_final, **_FUNCTIONS}
+        for name, (path, block) in self.variables.items():
+            names[name] = (block or scene).path_resolve(path)
+        try:
+            # The text is made of this file's own templates and variable names, and holds nothing of the user's.
+            parts = [eval(expression, names) for expression in self.expressions]
+        except (ArithmeticError, ValueError):
+            raise InputError(f"The nodes that feed '{self._socket.name}' give no number at this frame.") from None
+        if self._socket.type == "BOOLEAN":
+            return parts[0] > 0
+        return parts if parts[1:] else type(self._socket.default_value)(parts[0])
+
+    def drive(self, follower: Socket) -> None:
+        """Keeps another socket at this input's value."""
+        if max(map(len, self.expressions)) > _LONGEST_EXPRESSION:
+            raise InputError(f"Too many nodes feed '{self._socket.name}' for its colours to follow. Use fewer.")
+        for part, expression in enumerate(self.expressions):
+            drivers.drive(follower, expression, self.variables, part if self.expressions[1:] else -1)
+
+    def _input(self, socket: Socket, part: int) -> str:
+        source = source_of(socket)
+        if source is None:
+            return self._property(socket, curves.VALUE, part)
+        if source.type in _PARTS and socket.type not in _PARTS:
+            raise self._unknown(source.node)
+        return self._output(source, source.node, part) if part < 3 else "1"
+
+    def _output(self, output: Socket, node: Node, part: int) -> str:
+        if node.mute:
+            passed = [link.from_socket for link in node.internal_links if link.to_socket == output]
+            return self._input(passed[0], part) if passed else "0"
+        match node.type:
+            case "VALUE" | "RGB":
+                return self._property(output, curves.VALUE, part)
+            case kind if kind in _CONSTANTS:
+                return self._property(node, _CONSTANTS[kind], part)
+            case "COMBXYZ":
+                return self._input(node.inputs[part], 0)
+            case "SEPXYZ":
+                return self._input(node.inputs[0], list(node.outputs).index(output))
+            case "MATH" if node.operation in _MATH:
+                text = self._filled(_MATH[node.operation], node)
+                return f"min(max({text}, 0), 1)" if node.use_clamp else text
+            case "CLAMP" if node.clamp_type == "MINMAX":
+                return self._filled("min(max({0}, {1}), {2})", node)
+            case "MAP_RANGE" if (node.data_type, node.interpolation_type) == ("FLOAT", "LINEAR"):
+                share = "({0} - {1}) / ({2} - {1})"
+                return self._filled(
+                    f"{{3}} + ({{4}} - {{3}}) * {f'min(max({share}, 0), 1)' if node.clamp else share}", node
+                )
+            case "GROUP_INPUT" if node.id_data.type == "GEOMETRY":
+                return self._modifier_input(output, part)
+        if "SceneTime" not in node.bl_idname:
+            raise self._unknown(node)
+        self.variables, self.may_move = self.variables | drivers.FRAME_RATE, True
+        return f"({drivers.SCENE_TIME})" if output == node.outputs[0] else "frame"
+
+    def _filled(self, template: str, node: Node) -> str:
+        inputs = [self._input(each, 0) if f"{{{index}}}" in template else "" for index, each in enumerate(node.inputs)]
+        return f"({template.format(*inputs)})"
+
+    def _property(self, holder: Struct, name: str, part: int) -> str:
+        return self._variable(Variable(holder.path_from_id(name), holder.id_data), part)
+
+    def _modifier_input(self, output: Socket, part: int) -> str:
+        tree = output.id_data.original
+        users = (
+            each for obj in bpy.data.objects for each in obj.modifiers if getattr(each, "node_group", None) == tree
+        )
+        if (modifier := next(users, None)) is None:
+            raise self._unknown(output.node)
+        return self._variable(
+            Variable(compat.modifier_input_path(modifier, output.identifier), scratch.evaluated(modifier.id_data)), part
+        )
+
+    def _variable(self, variable: Variable, part: int) -> str:
+        path, block = variable
+        assert block is not None
+        self.may_move |= path in curves.animation_of(block)
+        if hasattr(block.path_resolve(path), "__len__"):
+            variable = Variable(f"{path}[{part}]", block)
+        name = next((name for name, known in self.variables.items() if known == variable), f"v{len(self.variables)}")
+        self.variables[name] = variable
+        return name
+
+    def _unknown(self, node: Node) -> InputError:
+        return InputError(
+            f"'{self._socket.name}' is linked to '{node.label or node.name}', so it has no one value to read. "
+            "Unlink it, or feed it from Value and Math nodes."
+        )
+
+
+def is_readable(socket: Socket) -> bool:
+    try:
+        return source_of(socket) is None or bool(Uniform(socket))
+    except InputError:
+        return False
+
+
+def moves(socket: Socket) -> bool:
+    """Tells whether the input's value may change from frame to frame, by its own animation or through its link."""
+    return is_readable(socket) and Uniform(socket).may_move if source_of(socket) else curves.is_animated(socket)

@@ -1,0 +1,256 @@
+"""What a material's nodes depend on, and whether they are still as we built them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...baker.mesh.triangles import CornerMesh
+from ...errors import InputError
+from ...patterns import Pattern
+from ...patterns.base import FLAT
+from ...surface.mappings import BaseMapping
+from ..data.links import output_of, source_of, upstream
+from ..editing import holes
+from ..model import record, wiring
+from ..model.stack import SWITCHES, Stack
+from ..nodes import trees
+from ..nodes.group_node import GroupNode
+from ..scene import meshes
+
+# Nodes whose result differs between two points that have the same UV.
+_PLACE_READERS = {
+    *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
+    *("LAYER_WEIGHT", "FRESNEL", "CAMERA", "VECT_TRANSFORM", "SCRIPT"),
+}
+# Those whose result may differ between two objects of the same shape.
+_OBJECT_READERS = _PLACE_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
+
+
+def nodes_in_use(tree: Any) -> Iterator[Any]:
+    """Yields the nodes that lead to the output, in the user's groups too."""
+    return upstream(output_of(tree), enters=lambda node: not GroupNode.of(node))
+
+
+def changes_with_the_view(material: Any) -> bool:
+    """Whether the user's nodes make a point look different from its back, or from another angle."""
+    return any(
+        node.type in holes.VIEW_ANGLE_NODES
+        or (node.type == "NEW_GEOMETRY" and trees.socket_of(node.outputs, "Backfacing").is_linked)
+        for node in nodes_in_use(material.node_tree)
+    )
+
+
+def depends_on_pattern(node: Any) -> bool:
+    """Whether the node is one of ours, or a group of the user's that uses one of ours."""
+    inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
+    return any(GroupNode.of(each) or record.is_ours(each) for each in (node, *inner))
+
+
+def alpha_clip_nodes(socket: Any) -> list[Any]:
+    """Finds the Math nodes that make an alpha either 0 or 1. glTF writes them as the alpha mode MASK."""
+    source = source_of(socket)
+    node = source.node if source and source.node.type == "MATH" and not source.node.mute else None
+    if node and node.operation == "SUBTRACT" and not node.inputs[0].is_linked and node.inputs[0].default_value == 1:
+        inner = alpha_clip_nodes(node.inputs[1])
+        return [node, *inner] if inner else []
+    return [node] if node and node.operation in ("ROUND", "LESS_THAN", "GREATER_THAN") else []
+
+
+def is_alpha_clipped(material: Any) -> bool:
+    """Whether the user's shaders have holes with hard edges, and are nowhere half clear."""
+    alphas = []
+    for node in (node for node in nodes_in_use(material.node_tree) if not record.is_ours(node)):
+        mixed = filter(None, map(source_of, node.inputs[1:] if node.type == "MIX_SHADER" else ()))
+        if any(source.node.type == "BSDF_TRANSPARENT" for source in mixed):
+            alphas.append(node.inputs[0])
+        elif node.type == "BSDF_PRINCIPLED":
+            alphas.append(trees.socket_of(node.inputs, "Alpha"))
+    alphas = [socket for socket in alphas if source_of(socket) or socket.default_value < 1]
+    return bool(alphas) and all(map(alpha_clip_nodes, alphas))
+
+
+def uv_map_of_image(node: Any) -> str | None:
+    """Names the UV map that places an Image Texture. It is empty for the rendered one, and None if no UV map does."""
+    source = source_of(node.inputs[0])
+    while source and source.node.type == "MAPPING":
+        source = source_of(source.node.inputs[0])
+    if source and source.node.type == "UVMAP":
+        return source.node.uv_map
+    return "" if source is None or (source.node.type, source.identifier) == ("TEX_COORD", "UV") else None
+
+
+def main_uv_map(material: Any) -> str | None:
+    """Names the UV map of the material's first image, which is usually its colour, as `uv_map_of_image` does."""
+    output = material and material.node_tree and output_of(material.node_tree)
+    if not output:
+        return None
+    images = [node for node in upstream(output.inputs[0]) if node.type == "TEX_IMAGE"]
+    return uv_map_of_image(images[0]) if images else "" if reads_uvs(material) else None
+
+
+def groups_in_use(material: Any, kind: type) -> list[GroupNode]:
+    tree = material.node_tree
+    groups = map(GroupNode.of, nodes_in_use(tree) if tree else ())
+    return [group for group in groups if group and issubclass(group.kind, kind)]
+
+
+def has_pattern(material: Any) -> bool:
+    """Whether one leads to the output, live or baked."""
+    nodes = nodes_in_use(material.node_tree)
+    return output_of(material.node_tree) is None or any(GroupNode.of(node) or record.is_ours(node) for node in nodes)
+
+
+def coordinates_in_use(material: Any) -> set[str]:
+    return {group.options.get("coordinates", "") for group in groups_in_use(material, BaseMapping)}
+
+
+def whole_stack(material: Any) -> Stack | None:
+    """Returns the stack that is the material's whole shader, and neither an overlay nor a single node."""
+    return next((stack for stack in Stack.all_in(material) if stack.finish and not stack.host.is_overlay), None)
+
+
+def displacement(material: Any) -> float | None:
+    """Returns how far our finish moves the surface by the pattern's height; None if that is not what moves it."""
+    stack, output = whole_stack(material), output_of(material.node_tree)
+    finish = stack.finish if stack else None
+    if not (stack and finish and output and finish.options.get("displace")) or finish.socket("displacement").is_linked:
+        return None
+    is_linked = all(source_of(socket) == source for socket, source in _displacement_links(stack, output))
+    return finish.value("displacement") if is_linked else None
+
+
+def _displacement_links(stack: Stack, output: Any) -> wiring.Links:
+    finish = stack.finish
+    return [(output.inputs[2], finish.output("displacement")), (finish.socket("height"), stack.result("height"))]
+
+
+def has_bump(material: Any) -> bool:
+    """Whether a material's Displacement output is baked into the normal map.
+
+    It is not if the textured material goes on moving the surface, by our Height map or by the user's own nodes.
+    """
+    nodes = list(upstream(output_of(material.node_tree).inputs[2]))
+    is_own_displacement = material.displacement_method != "BUMP" and not any(map(depends_on_pattern, nodes))
+    return bool(nodes) and displacement(material) is None and not is_own_displacement
+
+
+def is_as_built(stack: Stack) -> bool:
+    """Tells whether the nodes round the palettes are as we built them. A snapshot checks the palettes themselves."""
+    mapping, finish, output, layers = stack.mapping, stack.finish, output_of(stack.tree), stack.layers
+    switches = [stack.switch(switch) for switch in SWITCHES]
+    if not (mapping and finish and output and all(switches)):
+        return False
+    try:
+        expected = dict((*wiring.blend_links(stack), *wiring.switch_links(stack), *wiring.finish_links(stack)))
+    except InputError:
+        return False
+    expected |= {socket: source for layer in layers for socket, source in wiring.mapping_links(layer)}
+    expected[output.inputs[0]] = finish.output("shader")
+    if displacement(stack.owner) is not None:
+        expected |= dict(_displacement_links(stack, output))
+    if projector := stack.projector_node:
+        expected[mapping.socket("projected")] = trees.socket_of(projector.outputs, "Object")
+    groups = [group for layer in layers for group in (*layer.groups, layer.transforms) if group]
+    sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names)]
+    # A bake that nobody asked for only stands in for the pattern, which numpy draws more sharply.
+    may_be_muted = [] if stack.has_users_bake else switches
+    return (
+        all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
+        and (projector is not None or mapping.options["coordinates"] != "projector")
+        and all(map(_passes_live, switches))
+        and all(paint.operation == "MULTIPLY_ADD" for layer in layers for paint in layer.nodes("color"))
+        and not any(node.mute and node not in may_be_muted for node in nodes_in_use(stack.tree))
+        and not any(trees.is_edited(group.node.node_tree) for group in groups)
+    )
+
+
+def _passes_live(switch: Any) -> bool:
+    factor = switch.inputs[0]
+    is_plain = (switch.blend_type, switch.factor_mode, switch.clamp_result) == ("MIX", "UNIFORM", False)
+    return is_plain and not factor.is_linked and factor.default_value == 1
+
+
+def reads_uvs(material: Any) -> bool:
+    """Whether it might change, if a mesh that had no UV map were given one."""
+    return bool(material.node_tree) and any(map(_reads_uvs, nodes_in_use(material.node_tree)))
+
+
+def _reads_uvs(node: Any) -> bool:
+    if group := GroupNode.of(node):
+        return _is_unplaced_pattern(group) or group.options.get("coordinates") in ("UV", "curve")
+    if node.type == "TEX_COORD":
+        return trees.socket_of(node.outputs, "UV").is_linked
+    return getattr(node, "uv_map", None) == "" or (node.type == "TEX_IMAGE" and _is_unplaced_texture(node))
+
+
+def reads_only_uvs(material: Any, uv_name: str, mesh: CornerMesh) -> bool:
+    """Whether faces that overlap in this UV map are sure to look alike."""
+    if any(_reads_place(node, uv_name) for node in nodes_in_use(material.node_tree)):
+        return False
+    try:
+        mappings = groups_in_use(material, BaseMapping)
+        return all(mesh.is_placed_by_uvs(each.definition, meshes.graph_values(each, None)) for each in mappings)
+    except InputError:  # the user's nodes feed a mapping
+        return False
+
+
+def _is_unplaced_pattern(group: GroupNode) -> bool:
+    """A lone one then takes the UVs, or on a sphere Generated coordinates."""
+    return group.is_self_contained and source_of(group.socket("vector")) is None
+
+
+def _reads_place(node: Any, uv_name: str) -> bool:
+    if group := GroupNode.of(node):
+        if _is_unplaced_pattern(group):
+            return group.options["space"] != FLAT
+        return issubclass(group.kind, BaseMapping) and group.options.get("coordinates") != "UV"
+    if node.type == "TEX_COORD":
+        return any(socket.is_linked and socket.identifier != "UV" for socket in node.outputs)
+    if node.type == "NORMAL_MAP" and node.space != "TANGENT":
+        return True
+    if node.type in ("UVMAP", "NORMAL_MAP"):
+        return node.uv_map not in ("", uv_name)
+    return node.type in _PLACE_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
+
+
+def _is_unplaced_texture(node: Any) -> bool:
+    """It then takes Generated coordinates, or for an image the UVs."""
+    return node.type.startswith("TEX_") and bool(node.inputs) and source_of(node.inputs[0]) is None
+
+
+def repeats_in_every_tile(material: Any) -> bool:
+    """Whether a flat card of one UV tile shows all of a material that reads only UVs."""
+    tree, mappings = material.node_tree, groups_in_use(material, BaseMapping)
+    for node in nodes_in_use(tree):
+        is_unplaced = _is_unplaced_pattern(group) if (group := GroupNode.of(node)) else _is_unplaced_texture(node)
+        if is_unplaced or node.type in ("TEX_COORD", "UVMAP", "BUMP"):
+            return False
+    is_displaced = bool(mappings) and output_of(tree).inputs[2].is_linked and displacement(material) is None
+    return bool(mappings) and all(map(_repeats, mappings)) and not is_displaced
+
+
+def _repeats(mapping: GroupNode) -> bool:
+    if any(socket.is_linked for socket in mapping.node.inputs):
+        return False
+    readers = [link.to_node for link in mapping.output("unwrapped").links]
+    tiling = mapping.graph_value("tiling")
+    return (
+        bool(mapping.value("repeat"))
+        and tiling.real % 1 == tiling.imag % 1 == 0
+        and all(getattr(reader, "extension", "") == "REPEAT" for reader in readers)
+    )
+
+
+def reads_object(material: Any) -> bool:
+    """Whether two objects with the same mesh and scale may look different."""
+    return (
+        any("position" in each.inputs for each in groups_in_use(material, Pattern))
+        or "screen" in coordinates_in_use(material)
+        or any(map(_reads_object, nodes_in_use(material.node_tree)))
+    )
+
+
+def _reads_object(node: Any) -> bool:
+    if node.type == "TEX_COORD":
+        outer = (socket.is_linked for socket in node.outputs if socket.identifier in ("Camera", "Window", "Reflection"))
+        return node.object is not None or any(outer)
+    return node.type in _OBJECT_READERS

@@ -1,0 +1,181 @@
+"""Texture Set: each material that has a pattern, on the selected objects, as textures in a material that exports."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...baker import Steps, in_turn
+from ...baker.image.job import JobSettings, checked_size
+from ...baker.mesh.texture_set import DEFAULT_SAMPLES
+from ...errors import FractalError, InputError
+from ...formats.files import temporary_folder
+from ...patterns.base import FLAT
+from ..data import scratch
+from ..model.stack import Stack
+from ..scene import generated, mesh_copies, meshes, objects, slots
+from . import material_graph, texture_files, texture_materials, texture_plans, uv_maps
+from .own_shaders import Destination
+from .texture_plans import Plan, Request
+
+
+def sources(context: Any) -> list[Any]:
+    """The selected objects that have a Fractal material."""
+    chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
+    surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
+    return [obj for obj in surfaces if materials(obj, context)]
+
+
+def materials(obj: Any, context: Any) -> list[Any]:
+    """Those with a pattern: in its slots, and those that only Geometry Nodes give it."""
+    evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
+    found = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
+    return [material for material in found if any(stack.host.has_surface for stack in Stack.all_in(material))]
+
+
+def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Request:
+    return Request(
+        checked_size(size, FLAT), JobSettings.samples.parse(samples or DEFAULT_SAMPLES), margin, is_interactive
+    )
+
+
+def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
+    """Every object is checked before any is baked, and the file changes only once all are."""
+    wanted, chosen = request(size, samples, margin, is_interactive), sources(context)
+    for obj in chosen:
+        if reason := slots.obstacle(obj):
+            raise InputError(f"{reason}.")
+    with temporary_folder() as folder:
+        delivery = Delivery(folder)
+        for obj in chosen:
+            delivery.plan(context, obj, lambda _: wanted)
+        if not delivery.plans:
+            raise InputError("No face of the selected objects has a Fractal material.")
+        yield from delivery.baking()
+        with _in_object_mode(context):
+            copies = delivery.show(context)
+        for obj, copy in copies.items():
+            copy.name = copy.data.name = f"{obj.name} Textured"
+            mesh_copies.put_beside(copy, obj, context)
+
+
+@contextlib.contextmanager
+def _in_object_mode(context: Any) -> Iterator[None]:
+    """UV maps cannot be made or moved while their mesh is in Edit Mode."""
+    with contextlib.ExitStack() as changes:
+        if context.mode == "EDIT_MESH":
+            bpy.ops.object.mode_set(mode="OBJECT")
+            changes.callback(bpy.ops.object.mode_set, mode="EDIT")
+        yield
+
+
+class Delivery:
+    """With `warn`, what cannot be baked is told to it and left out. Without, that raises."""
+
+    def __init__(self, folder: Path, warn: Callable[[str], object] | None = None) -> None:
+        self._folder, self._warn, self._unwrapper = folder, warn, uv_maps.Unwrapper()
+        # By the session_uid of the object and of the material, as undo frees data during a bake.
+        self.plans: dict[tuple[int, int], Plan] = {}
+        self._distinct: dict[Hashable, tuple[Plan, str]] = {}
+        self._paths: dict[Hashable, dict[str, Path]] = {}
+        self.originals: dict[Any, Any] = {}  # of each new material
+
+    def plan(self, context: Any, obj: Any, request_for: Callable[[Any], Request]) -> None:
+        obj.update_from_editmode()
+        obj.data.update_tag()
+        shown = meshes.shown_materials(obj, context)
+        for material in (
+            each for each in materials(obj, context) if each in shown and material_graph.has_pattern(each)
+        ):
+            title = f"'{material.name}' on '{obj.name}'"
+            with self._explained(title):
+                plan = texture_plans.plan(context, obj, material, request_for(material), self._unwrapper)
+                if plan.layout.new_map and len(uv_maps.names(obj, context)) >= uv_maps.MOST_UV_MAPS:
+                    raise InputError("It needs one more UV map than Blender allows. Remove one.")
+                self.plans[obj.session_uid, material.session_uid] = plan
+                self._distinct.setdefault(plan.key, (plan, title))
+
+    def baking(self) -> Steps:
+        def bake(plan: Plan, title: str) -> Steps:
+            paths: dict[str, Path] = {}
+            with self._explained(title):
+                yield from texture_files.writing(plan, Path(tempfile.mkdtemp(dir=self._folder)), paths)
+                self._paths[plan.key] = paths
+
+        return in_turn([bake(*each) for each in self._distinct.values()])
+
+    def show(self, context: Any, is_gltf: bool = False) -> dict[Any, Any]:
+        """Puts the new materials on. Returns the copies that hold them for objects that cannot, which are in no scene.
+
+        Unless they are for one glTF file, their images are stored, and the live materials would still look the same.
+        """
+        found = scratch.everything()
+        if not all(uid in found for pair in self.plans for uid in pair):
+            raise InputError("An object or its material was removed while it was baking.")
+        plans = {(found[a], found[b]): plan for (a, b), plan in self.plans.items() if plan.key in self._paths}
+        new_maps = {obj: plan.layout.map_to_add for (obj, _), plan in plans.items() if plan.layout.map_to_add}
+        for obj, new in new_maps.items():
+            if uv_maps.corner_count(obj, context, new) != len(new.uvs):
+                raise InputError(f"'{obj.name}' was edited while it was baking.")
+        textured = self._new_materials(plans, is_gltf)
+        copies = {obj: mesh_copies.new(obj, context, keeps_rig=True) for obj, new in new_maps.items() if new.needs_copy}
+        for obj, new in new_maps.items():
+            holder = copies.get(obj, obj)
+            users = [holder, *slots.sharers(holder)]
+            staying = {slot.material for user in users for slot in user.material_slots if slot.material}
+            if obj in copies or is_gltf:
+                staying -= {material for other, material in plans if other == obj}
+            staying |= {material for (other, _), material in textured.items() if other == obj}
+            uv_maps.give(holder.data, new, any(map(material_graph.reads_uvs, staying)), obj.type != "MESH")
+        slots.assign(
+            {
+                (copies.get(obj, obj), index): material
+                for (obj, original), material in textured.items()
+                for index, slot in enumerate(copies.get(obj, obj).material_slots)
+                if slot.material == original
+            }
+        )
+        for (obj, original), material in textured.items():  # the user's own nodes may set the live material too
+            if obj not in copies and generated.has_nodes(obj) and original in meshes.shown_materials(obj, context):
+                generated.set_replacements(obj, [*generated.replacements(obj), (original, material)])
+        for obj in dict.fromkeys(obj for obj, _ in textured):
+            holder = copies.get(obj, obj)
+            shown = [*(slot.material for slot in holder.material_slots), *dict(generated.replacements(holder)).values()]
+            uv_maps.offer_to_exporters(holder, shown, is_gltf)
+        return copies
+
+    def _new_materials(self, plans: dict[tuple[Any, Any], Plan], is_gltf: bool) -> dict[tuple[Any, Any], Any]:
+        made = {}
+        for (obj, original), plan in plans.items():
+            if plan.key not in made:
+                is_one_of_several = len({other.key for (_, each), other in plans.items() if each == original}) > 1
+                name = f"{original.name} {obj.name} Textures" if is_one_of_several else f"{original.name} Textures"
+                first_plan, destination = self._distinct[plan.key][0], _destination(obj, plan, is_gltf)
+                made[plan.key] = texture_materials.new(original, name, self._paths[plan.key], first_plan, destination)
+                self.originals[made[plan.key]] = original
+        return {pair: made[plan.key] for pair, plan in plans.items()}
+
+    @contextlib.contextmanager
+    def _explained(self, title: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            message = f"Cannot bake {title}. {error}"
+            if self._warn:
+                self._warn(message)
+            elif isinstance(error, FractalError):
+                raise InputError(message) from None
+            else:
+                raise
+
+
+def _destination(obj: Any, plan: Plan, is_gltf: bool) -> Destination:
+    if plan.layout.image_uv_name:
+        uv_names: tuple[str, ...] = (plan.layout.image_uv_name,)
+    else:
+        rendered = meshes.render_uvs(obj.data)
+        uv_names = ("", rendered.name if rendered else "")
+    return Destination(uv_names, len(plan.sheet.tiles) == 1, is_gltf)

@@ -1,0 +1,1 @@
+"""Changes to stacks and layers that are the same on every host."""

@@ -1,0 +1,48 @@
+"""A preset's iterations follow its zoom, until the user sets them."""
+
+from typing import Any
+
+from ...baker import Steps, worker
+from ...patterns.escape.view import depth_in_digits
+from ...recipes.recipe import Recipe
+from ...search.iterations import is_zoomed_past, needed_iterations
+from ..model.managed import ITERATIONS, Managed
+from ..model.stack import Layer
+from ..nodes.group_node import GroupNode
+
+_COUNTS = {"iterations", "iterations_per_zoom"}
+
+
+def start(pattern: GroupNode) -> None:
+    """Has the count follow the zoom, from the view and the count that the pattern has now."""
+    preset = {name: pattern.value(name) for name in ("iterations", "zoom", "radius")}
+    Managed(pattern, ITERATIONS).note(_COUNTS, before=preset)
+
+
+def is_following(pattern: GroupNode) -> bool:
+    is_free = pattern.definition.has_view and not _COUNTS & pattern.taken_inputs
+    return is_free and Managed(pattern, ITERATIONS).untouched == _COUNTS
+
+
+def give(pattern: GroupNode, count: int | None = None) -> None:
+    """Sets the count as our own choice. By default it is the preset's."""
+    preset = _preset(pattern)
+    if (count := count or preset["iterations"]) != pattern.value("iterations"):
+        pattern.set_iterations(count)
+        Managed(pattern, ITERATIONS).note(_COUNTS, before=preset)
+
+
+def fit(layer: Layer, shapes: list[Recipe]) -> Steps:
+    """Gives the layer the count that the deepest of these views needs."""
+    if not is_following(layer.pattern):
+        return
+    preset, identity, count = _preset(layer.pattern), layer.identity, None
+    deepest = max(shapes, key=lambda recipe: depth_in_digits(recipe.parameters))
+    if is_zoomed_past(deepest, deepest.replace(**preset)):
+        count = yield from worker.remembered(needed_iterations, deepest.replace(iterations=preset["iterations"]))
+    if is_following(pattern := Layer.find(identity).pattern):
+        give(pattern, count)
+
+
+def _preset(pattern: GroupNode) -> dict[str, Any]:
+    return Managed(pattern, ITERATIONS).changes["iterations"].before

@@ -1,0 +1,42 @@
+"""Suiting one of our presets to where it lands. The user's own recipes stay as they are."""
+
+import dataclasses
+from typing import Any
+
+from ...formats import recipes
+from ...recipes.recipe import Recipe
+from ...search.variations import showing_mask
+from ..bpy_types import Owner
+from ..model.stack import Layer
+from . import auto_colors, auto_iterations
+
+
+def is_ours(recipe: Recipe) -> bool:
+    """Tells whether the recipe is one of our presets, and not a file that holds the same values."""
+    return any(recipe is preset for preset in recipes.presets().values())
+
+
+def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | None = None) -> Recipe:
+    """Returns the recipe as it should be under lamps, cut out by its mask, or `over` a material or a world."""
+    if not is_ours(recipe):
+        return recipe
+    changes: dict[str, Any] = {}
+    if is_lit and "lighting" in recipe.parameters:  # Painted light would be a second, wrong one.
+        changes |= {"lighting": "flat", "speed": 0}
+    if is_masked and "mask_level" in recipe.parameters:
+        changes |= showing_mask(recipe)
+    recipe = recipe.replace(**changes)
+    has_backdrop = recipe.layers[1:] and recipe.layers[0].pattern == "starfield"
+    if has_backdrop and any(layer.pattern.definition.has_stars for layer in Layer.all_in(over)):
+        return dataclasses.replace(recipe, layers=recipe.layers[1:])
+    return recipe
+
+
+def settle(layer: Layer) -> None:
+    """Places a layer that has just come from a preset. Its iterations and colours follow the view from now on."""
+    pattern = layer.pattern
+    auto_colors.give(pattern, {}, also=pattern.definition.parameters)
+    layer.host.place_preset(layer)
+    if pattern.definition.has_view:
+        auto_iterations.start(pattern)
+        auto_colors.take_as_model(layer)

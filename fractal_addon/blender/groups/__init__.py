@@ -1,1 +1,0 @@
-"""Node groups: building them, their stored format, and the values on their nodes."""

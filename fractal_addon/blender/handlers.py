@@ -1,0 +1,148 @@
+"""Every handler that the add-on gives Blender, and its one timer.
+
+No handler runs when the frame changes, and what they write is saved. So a file that is in sync needs no add-on.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..baker import finish, worker
+from . import migrate
+from .bpy_types import Scene
+from .cache import frame_folders, renders, scheduler, sync, tasks
+from .cache.timers import Chore, Failure
+from .data import scratch
+from .data.blocks import is_local, tree_of
+from .delivery import gltf_export
+from .model import channels
+from .model.stack import Stack
+from .nodes import gltf_guards
+from .scene import applied_transforms, generated, rest_normals, texture_spaces, usage, volume_grids
+
+IDLE_SECONDS = 0.15
+
+
+def _follow_edits() -> None:
+    if scheduler.has_work():
+        migrate.upgrade_new_data()
+    scheduler.tick()
+
+
+CHORES = (
+    Chore(_follow_edits, "follow your edits", scheduler.stop),
+    Chore(texture_spaces.follow_edits, "fit the picture to the curve"),
+    Chore(generated.follow_slots, "give the slot's material to Geometry Nodes"),
+    Chore(volume_grids.follow_viewports, "fit EEVEE's volume resolution to the view"),
+    Chore(renders.give_back_cameras, "give the scene its camera back"),
+)
+
+
+def tick() -> float:
+    """The timer. Returns the seconds until it is to run again."""
+    if renders.is_waiting():
+        renders.serve()
+        return tasks.TICK_SECONDS
+    for chore in CHORES:
+        chore()
+    is_working = scheduler.preview.steps or (
+        scheduler.background.steps and not bpy.context.window_manager.fractal_pauses_bakes
+    )
+    return tasks.TICK_SECONDS if is_working or renders.may_wait() else IDLE_SECONDS
+
+
+def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    """Stores what a shader cannot work out by itself, and tells the scheduler what has changed. Scripts call it too."""
+    is_a_job = depsgraph.mode != "VIEWPORT" or threading.current_thread() is not threading.main_thread()
+    if is_a_job or scene.name.startswith(scratch.NAME):
+        return
+    changed = {update.id.original: update.is_updated_geometry for update in depsgraph.updates}
+    reshaped = {data for data, is_reshaped in changed.items() if is_reshaped}
+    objects = [data for data in changed if isinstance(data, bpy.types.Object)]
+    applied_transforms.follow(objects, reshaped)
+    for obj in objects:
+        rest_normals.follow(obj, obj.data in reshaped)
+        for slot in (slot for slot in obj.material_slots if slot.material):
+            scheduler.notice(slot.material)
+    for owner in (data for data in changed if isinstance(data, bpy.types.Material | bpy.types.World) and tree_of(data)):
+        scheduler.notice(owner)
+        if is_local(owner):
+            channels.show_new_keys(owner)
+            for stack in Stack.all_in(owner):
+                stack.host.follow_edits()
+    if not tasks.is_blender_busy():
+        volume_grids.fit(scene)
+
+
+def _start_anew(*_: object) -> None:
+    """Takes the file as it is now, after it has been opened or an undo has changed it."""
+    scheduler.start_anew()
+    migrate.start_anew()
+    migrate.upgrade_new_data()
+    applied_transforms.start_anew()
+
+
+def _before_rendering(scene: Scene, *_: object) -> None:
+    if not tasks.is_blender_busy():  # A render from the command line may follow a change with no update between them.
+        migrate.upgrade_new_data()
+        volume_grids.fit(scene)
+    renders.begin(scene)
+
+
+def _before_saving(*_: object) -> None:
+    """Leaves the file so that it renders and exports where the add-on is off, or says that it will not."""
+    gltf_export.put_back()
+    renders.give_back_cameras()
+    migrate.upgrade_new_data()
+    gltf_guards.correct_names()
+    if not bpy.app.background:
+        if scheduler.is_baking():
+            tasks.announce(
+                "A bake is unfinished, so this file renders rightly only with Fractal on. Save again when it ends."
+            )
+        return
+    for owner in usage.owners_in(bpy.context.scene):
+        try:
+            finish(sync.sync(owner))
+        except Exception as error:
+            tasks.announce(f"'{owner.name}' is saved without the bake that it needs. {Failure(error).message}")
+
+
+_HANDLERS: dict[str, tuple[Callable[..., Any], ...]] = {
+    "depsgraph_update_post": (_after_an_edit,),
+    "load_post": (_start_anew, frame_folders.find_again),
+    "undo_post": (_start_anew,),
+    "redo_post": (_start_anew,),
+    "save_pre": (_before_saving, frame_folders.gather),
+    "save_post": (frame_folders.after_saving,),
+    "save_post_fail": (frame_folders.undo_gathering,),
+    "render_init": (_before_rendering,),
+    "render_pre": (renders.before_frame,),
+    "render_cancel": (renders.give_back_cameras,),
+}
+
+
+def register() -> None:
+    for event, handlers in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).extend(map(persistent, handlers))
+    migrate.start_anew()
+    bpy.app.timers.register(_start_anew)  # The file's data is out of reach while Blender enables an add-on.
+    if not bpy.app.background:
+        bpy.app.timers.register(tick, first_interval=IDLE_SECONDS, persistent=True)
+
+
+def unregister() -> None:
+    for event, handlers in _HANDLERS.items():
+        for handler in handlers:
+            getattr(bpy.app.handlers, event).remove(handler)
+    for timer in (_start_anew, tick):
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
+    if renders.is_waiting():
+        renders.stop(None)
+    tasks.running.stop()
+    scheduler.start_anew()
+    worker.end()

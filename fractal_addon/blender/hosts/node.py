@@ -1,0 +1,76 @@
+"""A single node from Add > Fractal, which holds its own palette and which the user wires by hand."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import bpy
+
+from ...backends.nodes.geometry import MOST_STEPS
+from ...errors import InputError
+from ...patterns.base import FLAT, SOLID, SPHERE
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ..bpy_types import Owner, Tree
+from ..data.blocks import tree_of
+from ..model.host import Host
+from ..model.stack import Layer, Stack
+from ..nodes import keys
+from ..nodes.group_node import GroupNode
+from .surface import SurfaceHost
+from .world import WorldHost
+
+_ONE_LAYER = {"stack": "A node that is wired by hand is one layer. Add another node, and mix the two"}
+
+
+class _SingleNode(Host):
+    """What a single node is like, in a material or in a world."""
+
+    @property
+    def title(self) -> str:
+        return self.stack.layers[0].name
+
+    def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
+        """Chooses the space by the pattern, as there is no mapping."""
+        wanted = SPHERE if self.is_sky else SOLID
+        values = super().pattern_values(recipe, wanted if wanted in recipe.definition.spaces else FLAT)
+        return values | {"own_palette": recipe.definition.as_own_palette(recipe.palette), "slope": not self.is_sky}
+
+
+class NodeHost(_SingleNode, SurfaceHost):
+    name = "node"
+    refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, **_ONE_LAYER}
+
+    def is_lit(self, recipe: Recipe) -> bool:
+        return not recipe.glows
+
+
+class WorldNodeHost(_SingleNode, WorldHost):
+    name = "world_node"
+    refusals: ClassVar[Mapping[str, str]] = {**WorldHost.refusals, **_ONE_LAYER}
+
+
+def add_to_shader(owner: Owner, recipe: LayerRecipe) -> Layer:
+    host = (WorldNodeHost if isinstance(owner, bpy.types.World) else NodeHost)(Stack(owner, ""))
+    pattern = _add(tree_of(owner), recipe, host.pattern_values(recipe, FLAT), has_clock=True)
+    layer = next(each for each in Layer.all_in(owner) if each.pattern.node == pattern.node)
+    layer.host.follow_camera(layer)
+    return layer
+
+
+def add_to_geometry(tree: Tree, recipe: LayerRecipe) -> GroupNode:
+    """Adds a field to Geometry Nodes. Time is driven only if it matters, as each frame would make the mesh again."""
+    if recipe.outruns_float32:
+        raise InputError("This view is too deep for nodes, which would show blocks. Bake it, and use the image.")
+    if recipe.most_steps > MOST_STEPS:
+        raise InputError(f"It takes {recipe.most_steps:,} iterations, and Geometry Nodes hold {MOST_STEPS:,}.")
+    values = NodeHost(Stack(tree, "")).pattern_values(recipe, FLAT) | {"slope": False}
+    return _add(tree, recipe, values, has_clock=recipe.definition.moves_with_time)
+
+
+def _add(tree: Tree, recipe: LayerRecipe, values: dict[str, Any], has_clock: bool) -> GroupNode:
+    pattern = GroupNode.add(tree, recipe.pattern, values)
+    pattern.node.label = recipe.name
+    if has_clock:
+        keys.write_clock(pattern, recipe.clock)
+    keys.write_animation(pattern, recipe.animation)
+    return pattern

@@ -1,0 +1,46 @@
+"""A stack that colours a live solid."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ...errors import InputError
+from ...patterns.solid.shape import Shape
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ..model.stack import Layer, Stack
+from ..nodes.group_node import GroupNode
+from .surface import SurfaceHost
+
+
+class SolidHost(SurfaceHost):
+    """The material of an object whose Geometry Nodes make one layer's shape. Its mapping must keep it on that shape."""
+
+    name = "solid"
+    refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, "mapping": "A solid's colors lie on its own shape"}
+
+    @classmethod
+    def build_for_shape(cls, recipe: Recipe, shaped: LayerRecipe) -> Stack:
+        """Builds the material. The keys of the `shaped` layer's shape are left for the modifier's node."""
+        shared = shaped.definition.part(Shape).inputs
+        still = dataclasses.replace(
+            shaped, animation={n: keys for n, keys in shaped.animation.items() if n not in shared}
+        )
+        layers = tuple(still if each is shaped else each for each in recipe.layers)
+        recipe = dataclasses.replace(recipe, layers=layers, finish={"style": "relief", **recipe.finish})
+        return cls.build(recipe, {"coordinates": "solid", "sticks": False})
+
+    def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
+        if layer.pattern.shape_node and not recipe.layers[0].definition.has_shape:
+            raise InputError(f"'{recipe.title}' has no shape, so it cannot take this solid's place. Use Add Layer.")
+        return recipe.named_layers
+
+    def accepts_coordinates(self, coordinates: str) -> bool:
+        return False
+
+    def parts(self) -> list[tuple[str, GroupNode | None]]:
+        return [("finish", self.stack.finish)]
+
+    def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
+        """Always names the style, since Add Solid's own default is not a material's."""
+        return super().saved_parts(values, layers) | {"finish.style": self.stack.style}

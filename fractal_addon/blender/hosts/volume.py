@@ -1,0 +1,58 @@
+"""A stack that fills a volume."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+import bpy
+
+from ...errors import InputError
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ..bpy_types import Object
+from ..editing import builder
+from ..model import recipes
+from ..model.host import Host
+from ..model.stack import Layer, Stack
+from ..nodes.group_node import GroupNode
+
+
+class VolumeHost(Host):
+    """A material whose one layer is a gas that the camera can fly through."""
+
+    name, has_surface = "volume", False
+    refusals: ClassVar[Mapping[str, str]] = {
+        "stack": "A volume is one layer. Add another volume, and place the two together",
+        "overlay": "A volume has no surface to lay a pattern on. Select another object, or choose World",
+        "bake": "An image cannot stand in for a volume. Use Panorama",
+        "texture_set": "A volume has no surface to bake on",
+        "mapping": "A volume fills its own bounds",
+        "place": "Move the volume's object to place it",
+        "lamp": "Select a sun among the world's layers",
+        "remove": "It has one layer only",
+    }
+
+    @classmethod
+    def build(cls, recipe: Recipe, layer: LayerRecipe) -> Stack:
+        recipe, material = (
+            dataclasses.replace(recipe, layers=Recipe.alone(layer).layers),
+            bpy.data.materials.new(recipe.title),
+        )
+        if cycles := getattr(material, "cycles", None):
+            cycles.volume_step_rate = 0.1  # Its own steps are a tenth of the object.
+        return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}), socket=1)
+
+    def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
+        """Takes only the same kind of pattern, for which the object's bounds and stars were made."""
+        if alike := [each for each in recipe.named_layers if each.pattern == layer.pattern.kind_name]:
+            return (alike[-1],)
+        kind = layer.pattern.kind.title.lower()
+        raise InputError(f"'{recipe.title}' cannot take this volume's place, as it is no {kind}.")
+
+    def parts(self) -> list[tuple[str, GroupNode | None]]:
+        return [("volume", self.stack.finish)]
+
+    def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
+        now, (spin, tilt, _) = recipes.finished(self.stack, obj), map(math.degrees, recipes.zxz_angles(obj))
+        return now._replace(recipe=now.recipe.replace(**{"world.spin": spin, "world.tilt": tilt}))

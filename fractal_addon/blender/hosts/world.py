@@ -1,0 +1,99 @@
+"""A stack that is a whole world, and what all stacks in a world share."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import bpy
+
+from ...errors import InputError
+from ...patterns.base import SPHERE
+from ...patterns.sky.optics import USUAL_LENS
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ..bpy_types import Object
+from ..data import curves, drivers
+from ..editing import builder, skies
+from ..model import recipes
+from ..model.host import Host
+from ..model.stack import Layer, Stack
+from ..nodes.group_node import GroupNode
+
+
+class WorldHost(Host):
+    """A world whose whole shader is one stack. Its patterns lie on the sphere, and follow the camera's lens."""
+
+    name, icon, has_surface, is_sky = "world", "WORLD", False, True
+    refusals: ClassVar[Mapping[str, str]] = {
+        "texture_set": "A world has no UVs. Bake makes it an environment texture",
+        "mapping": "It needs a material's own mapping node",
+        "remove": "It has one layer only",
+    }
+
+    @classmethod
+    def build(cls, recipe: Recipe) -> Stack:
+        mapping, world = cls.mapping_for(recipe), bpy.data.worlds.new(recipe.title)
+        world.sun_threshold = 0  # EEVEE would turn the brightest stars into a sun otherwise.
+        if cycles := getattr(world, "cycles", None):  # Its own choice, 1024, delays each render by seconds or minutes.
+            cycles.sampling_method, cycles.sample_map_resolution = "MANUAL", 256
+        return builder.build_whole(world, cls, recipe, mapping, ("world_shading", {}))
+
+    @staticmethod
+    def mapping_for(recipe: Recipe) -> builder.Part:
+        if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
+            raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
+        return "world_mapping", recipe.world_values
+
+    def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
+        has_lens = "any_lens" in recipe.definition.declared()
+        return super().pattern_values(recipe, space) | ({"any_lens": True, "lens": USUAL_LENS} if has_lens else {})
+
+    def follow_camera(self, layer: Layer) -> None:
+        """Drives Lens by the camera's while Any Lens is on. The user's own keys or driver are left alone."""
+        pattern = layer.pattern
+        if pattern.options.get("any_lens"):
+            pattern.upgrade()
+            if not curves.is_animated(pattern.socket("lens")):
+                drivers.drive_lens(pattern.socket("lens"))
+        elif "lens" in pattern.inputs and drivers.follows_lens(pattern.socket("lens")):
+            pattern.socket("lens").driver_remove(curves.VALUE)
+
+    def place_preset(self, layer: Layer) -> None:
+        """Stops a sky's drift, which is slow on a card but would race across a long lens."""
+        free = layer.pattern.inputs.keys() - layer.pattern.taken_inputs if layer.pattern.definition.has_stars else ()
+        layer.pattern.set_values(**{name: still for name, still in skies.AT_REST.items() if name in free})
+        skies.bring_into_view(layer)
+
+    def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
+        self.mapping_for(recipe)
+        return recipe.named_layers
+
+    def parts(self) -> list[tuple[str, GroupNode | None]]:
+        stack = self.stack
+        mapping = stack.mapping if stack.layers[0].is_mapped("vector") else None
+        return [("world", mapping), ("world", stack.finish), ("overlay", stack.finish)]
+
+    def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
+        """Returns the world's lowest stack, with those that glow on it as added layers."""
+        first, *others = Stack.all_in(self.stack.owner)
+        now = recipes.finished(first)
+        below = now.recipe
+        for stack in others:
+            added = recipes.finished(stack).recipe
+            is_turned = any(added.world.get(name, 0) != below.world.get(name, 0) for name in ("spin", "tilt"))
+            if stack.style != "glow" or stack.is_cut_out or is_turned or first.is_cut_out:
+                raise InputError(
+                    f"'{(first if first.is_cut_out else stack).host.title}' is painted on, masked or turned by itself, "
+                    "so one picture cannot hold it. Stack it with + in the Layers panel."
+                )
+            share = _brightness(added) / (_brightness(below) or 1)
+            if share > 1:
+                title = stack.host.title
+                raise InputError(f"'{title}' has a brighter Look than the sky below it. Raise its own Light instead.")
+            dimmed = [each.replace(blend="add", opacity=each.parameters["opacity"] * share) for each in added.layers]
+            now = now._replace(recipe=dataclasses.replace(now.recipe, layers=(*now.recipe.layers, *dimmed)))
+        return now
+
+
+def _brightness(sky: Recipe) -> float:
+    return float(sky.world_values["strength"] * sky.overlay.get("opacity", 1))

@@ -1,1 +1,0 @@
-"""A Fractal material or world, and its nodes."""

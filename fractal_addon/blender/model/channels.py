@@ -1,0 +1,34 @@
+"""Where the Timeline and the Dope Sheet list a layer's keys."""
+
+from .. import compat
+from ..bpy_types import Node, Owner
+from ..data.blocks import is_local
+from .stack import Layer
+
+
+def show_new_keys(owner: Owner) -> None:
+    """Puts each new curve in a channel group that is named after its layer, and selects the curve's node.
+
+    The Timeline shows the keys of selected nodes only. Curves that the user has grouped otherwise stay as they are.
+    """
+    for layer in (layer for layer in Layer.all_in(owner) if not layer.stack.lock):
+        shape, name, earlier = layer.pattern.shape_node, layer.name, layer.channel_group
+        shared = layer.stack.nodes() if layer == layer.stack.layers[0] else []
+        nodes = [layer.pattern.node, *layer.nodes(), *shared, *([shape.node] if shape else [])]
+        if any([_group_curves(node, name, earlier) for node in nodes]) and name != earlier:  # noqa: C419
+            layer.channel_group = name
+
+
+def _group_curves(node: Node, name: str, earlier_name: str) -> bool:
+    """Returns whether the node has any curves."""
+    channels, prefix = compat.channels(node.id_data), node.path_from_id()
+    found = [curve for curve in channels.fcurves if curve.data_path.startswith(prefix)] if channels else []
+    for curve in found if found and is_local(channels.id_data) else ():
+        earlier = curve.group
+        if earlier is None:
+            node.select = True
+        if earlier is None or earlier.name == earlier_name != name:
+            curve.group = channels.groups.get(name) or channels.groups.new(name)
+        if earlier and not earlier.channels:
+            channels.groups.remove(earlier)
+    return bool(found)

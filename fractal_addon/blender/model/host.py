@@ -1,0 +1,102 @@
+"""What a stack needs from the thing that it is on. The kinds of host are in the hosts package."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ...patterns.base import SOLID, VOLUME
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ..bpy_types import Object
+from ..nodes.group_node import GroupNode
+
+if TYPE_CHECKING:
+    from .recipes import Snapshot
+    from .stack import Layer, Stack
+
+
+class Host:
+    """A stack's place: a whole material, an overlay, a world, a volume, a solid or a single node.
+
+    All that differs between those is a method or an attribute here. Each subclass registers itself by its `name`.
+    """
+
+    kinds: ClassVar[dict[str, type[Host]]] = {}
+
+    name: ClassVar[str]
+    icon: ClassVar[Any] = "MATERIAL"  # of what the stack is on
+    has_surface: ClassVar[bool] = True  # whether the picture lies on an object's faces
+    is_sky: ClassVar[bool] = False  # whether the picture is a world's, and so comes with its finish in every file
+    is_overlay: ClassVar[bool] = False  # whether the stack lies over a shader of the user's
+    refusals: ClassVar[Mapping[str, str]] = {}  # why each operation that it lacks cannot be done
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            Host.kinds[cls.name] = cls
+
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+
+    @property
+    def title(self) -> str:
+        """The name of the whole stack, for files and messages."""
+        return self.stack.owner.name
+
+    def caption(self, layer: Layer) -> str:
+        """Returns the layer's text in the Layers panel."""
+        return layer.name
+
+    def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
+        """Returns the values for a pattern's node. A node cannot follow a ray, so it fills a space or is a slice."""
+        changes = {"volume": space == VOLUME, "sliced": space != SOLID}
+        declared = {name: value for name, value in changes.items() if name in recipe.definition.declared()}
+        return {**recipe.parameters, **declared, "space": space}
+
+    def follow_camera(self, layer: Layer) -> None:
+        """Adds or removes the drivers by which a pattern follows the scene's camera."""
+
+    def place_preset(self, layer: Layer) -> None:
+        """Suits a layer that has just come from one of our presets to the scene."""
+
+    def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
+        """Returns the recipe's layers that can take this layer's place, and raises if none can."""
+        return recipe.named_layers
+
+    def accepts_coordinates(self, coordinates: str) -> bool:
+        return True
+
+    def is_lit(self, recipe: Recipe) -> bool:
+        """Tells whether lamps will light a recipe that is swapped in."""
+        return False
+
+    def take_mapping(self, layer: Layer, recipe: Recipe) -> None:
+        """Keeps the mapping usable after the layer has taken this recipe's pattern."""
+
+    def take_finish(self, recipe: Recipe) -> None:
+        """Takes what it can of the finish of a recipe that is swapped in."""
+
+    def follow_options(self) -> None:
+        """Updates the nodes and settings round the stack, after one of its options has changed."""
+
+    def follow_edits(self) -> None:
+        """Updates what a shader cannot work out by itself, after the user has edited the material."""
+
+    def parts(self) -> list[tuple[str, GroupNode | None]]:
+        """Lists the parts of a recipe, such as "finish", that the stack holds, each with its node."""
+        return []
+
+    def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
+        """Chooses which of the parts' values a recipe of these layers needs, to be added like this stack again."""
+        return values
+
+    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
+        """Returns all that is round the camera. Only a host with no surface has that."""
+        raise NotImplementedError
+
+    def remove(self) -> None:
+        """Takes the whole stack away. Only an overlay can do that."""
+        raise NotImplementedError
+
+    def move(self, by: int) -> None:
+        """Moves the whole stack up or down among the others on its material."""

@@ -1,0 +1,134 @@
+"""What a stack or a layer draws, read from its nodes as a recipe."""
+
+import dataclasses
+import math
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from ...errors import InputError
+from ...patterns.base import VOLUME
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ...surface.finishes import FinishInputs
+from ...surface.mappings import Mapping
+from ...surface.unlit import unlit
+from ..bpy_types import Object
+from ..data import scratch, uniforms
+from ..data.links import source_of
+from ..nodes.group_node import GroupNode
+from . import framing, palettes, parts, wiring
+from .stack import Layer, Stack
+
+
+class Snapshot(NamedTuple):
+    """A stack at one moment, with all that a bake needs to frame it."""
+
+    recipe: Recipe
+    time: float
+    aspect: float  # of the frame that a flat pattern fills
+    projection: str
+    overhang: complex = 1 + 1j
+
+
+def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:
+    """Reads the whole stack before its mapping and its finish, as it is on `obj`."""
+    first, *_ = layers = stack.layers
+    if not first.pattern.is_self_contained:
+        wiring.check_picture(stack)
+        _check_mappings(layers)
+    time = float(first.pattern.number("time"))
+    read = [dataclasses.replace(layer_recipe(each, obj), lead=each.pattern.number("time") - time) for each in layers]
+    recipe = Recipe(tuple(read), stack.host.title)
+    return Snapshot(recipe, time, framing.aspect(first), framing.projection(first), framing.overhang(first))
+
+
+def finished(stack: Stack, obj: Object | None = None) -> Snapshot:
+    """Reads the whole stack with its finish, and for a world with its Spin and Tilt too."""
+    now, finish = snapshot(stack, obj), stack.finish
+    if finish is None:
+        return now
+    read = unlit(finish.definition, FinishInputs.inputs()).reads | {"spin", "tilt"}
+    for full_name, group in parts.holders(stack).items():
+        part, _, name = full_name.partition(".")
+        if name in read - {"cut_color"} and part != "mapping":  # The material below may feed a groove's colour.
+            group.number(name)  # This raises if the socket has no one value.
+    values = {name: value for name, value in parts.values(stack).items() if not name.startswith("mapping.")}
+    return now._replace(recipe=now.recipe.replace(**values))
+
+
+def layer_recipe(layer: Layer, obj: Object | None = None) -> LayerRecipe:
+    """Reads one layer, with its palette and its blend."""
+    (recipe,), blend = pattern_recipe(layer, obj).layers, layer.blend
+    values = declared_options(blend) | {name: blend.value(name) for name in blend.inputs} if blend else {}
+    if "cutout" in recipe.parameters:
+        values["cutout"] = layer.stack.is_cut_out
+    if ramp := recipe.definition.ramp:
+        values[ramp.name] = palettes.read(layer)
+    return dataclasses.replace(recipe.replace(**values), name=layer.pattern.node.label)
+
+
+def pattern_recipe(
+    layer: Layer, obj: Object | None = None, frame: float | None = None, zeroed: Collection[str] = ()
+) -> Recipe:
+    """Reads the pattern's own node, which holds all but the palette: now, or as its own keys have it at a frame."""
+    pattern = layer.pattern
+    values = declared_options(pattern)
+    for name in pattern.inputs:
+        if name == "position" and layer.is_mapped(name):
+            values[name] = Mapping.position(*obj.matrix_world.translation[:]) if obj else (0, 0)
+        else:
+            values[name] = 0 if name in zeroed else pattern.value(name, frame)
+    if layer.space == VOLUME and obj and (camera := scratch.current_scene().camera):
+        x, y, z = (obj.matrix_world.inverted_safe() @ camera.matrix_world.translation)[:]
+        values |= {"eye": (x, y), "eye_height": z, "eye_turn": math.degrees(zxz_angles(obj)[2])}
+    return Recipe.of(pattern.kind_name, layer.owner.name).replace(**values)
+
+
+def shape(layer: Layer, frame: float | None = None) -> Recipe:
+    """Reads the pattern before its palette. The inputs that only cycle the palette are zero."""
+    return pattern_recipe(layer, frame=frame, zeroed=layer.pattern.definition.cycling_inputs)
+
+
+def moving_shape_inputs(layer: Layer) -> set[str]:
+    """Returns the inputs that may change the pattern, before its palette, from frame to frame."""
+    return layer.pattern.moving_inputs - layer.pattern.definition.cycling_inputs
+
+
+def depends_on_object(stack: Stack) -> bool:
+    """Tells whether the stack's recipe changes as its object moves."""
+    return any(layer.space == VOLUME or "position" in layer.pattern.inputs for layer in stack.layers)
+
+
+def outruns_float32(layer: Layer) -> bool:
+    """Tells whether the live picture would show blocks now. Inputs that cannot be read count as their defaults."""
+    pattern = layer.pattern
+    names = [name for name in pattern.inputs if uniforms.is_readable(pattern.socket(name))]
+    if not (pattern.definition.has_view and {"center", "radius", "zoom"} <= set(names)):
+        return False
+    values = {name: pattern.inputs[name].parse(pattern.value(name)) for name in names}
+    return bool(pattern.definition.outruns_float32(pattern.definition.default_values | values))
+
+
+def declared_options(group: GroupNode) -> dict[str, Any]:
+    """Returns the options that a recipe holds, without those that our code sets."""
+    return {name: value for name, value in group.options.items() if name in group.definition.parameters}
+
+
+def zxz_angles(obj: Object) -> tuple[float, float, float]:
+    """Returns an object's rotation as turns about its Z, then its X, then its Z again."""
+    rows = obj.matrix_world.to_quaternion().to_matrix()
+    tilt = math.atan2(math.hypot(rows[2][0], rows[2][1]), rows[2][2])
+    if abs(math.sin(tilt)) < 1e-5:
+        return 0, tilt, math.atan2(-rows[0][1], rows[0][0])
+    return math.atan2(rows[0][2], -rows[1][2]), tilt, math.atan2(rows[2][0], rows[2][1])
+
+
+def _check_mappings(layers: list[Layer]) -> None:
+    first = layers[0]
+    for layer in layers:
+        if (vector := source_of(layer.pattern.socket("vector"))) is None:
+            raise InputError("Nothing is linked to the pattern's Vector. Link the mapping to it.")
+        if vector != source_of(first.pattern.socket("vector")) or framing.aspect(layer) != framing.aspect(first):
+            raise InputError(
+                f"'{layer.name}' is mapped differently from '{first.name}', so one image cannot hold both."
+            )

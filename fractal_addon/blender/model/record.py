@@ -1,0 +1,129 @@
+"""The record on a shader tree that says which nodes are ours. A node that it does not point at is the user's.
+
+The record is JSON, with these entries:
+
+    stacks   for each stack's key, from the bottom up: the name of its `host`, and the keys of its `layers`
+    nodes    for each stack's or layer's key, and for each role: the id and the name of the nodes in that role
+    active   the key of the layer that the sidebar shows
+    restore  what the first overlay changed about the user's tree, to be taken back with the last
+
+Shift+D copies a node's id, so the name tells the original from its copies. The id finds a node that was renamed.
+"""
+
+import contextlib
+import copy
+import re
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...errors import InputError
+from .. import tags
+from ..bpy_types import Node, Owner, Tree
+from ..data import curves
+from ..data.blocks import tree_of
+from ..nodes.group_node import GroupNode
+
+
+def read(tree: Tree, entry: str) -> Any:
+    return tags.STACKS.read(tree).get(entry, {})
+
+
+@contextlib.contextmanager
+def editing(tree: Tree) -> Iterator[dict[str, Any]]:
+    """Gives a copy of the record to change, and stores it afterwards."""
+    record: dict[str, Any] = {"stacks": {}, "nodes": {}} | copy.deepcopy(dict(tags.STACKS.read(tree)))
+    yield record
+    tags.STACKS.write(tree, {entry: content for entry, content in record.items() if content})
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex[:8]
+
+
+def is_ours(node: Node) -> bool:
+    """Tells whether one of the stacks in the node's tree owns it."""
+    tree, node_id = node.id_data, node.get(tags.NODE_ID)
+    scopes = read(tree, "nodes").values() if node_id else ()
+    references = (each for roles in scopes for listed in roles.values() for each in listed if each[0] == node_id)
+    return any(_resolve(tree, *each) == node for each in references)
+
+
+class NodeSet:
+    """The nodes that a stack or a layer owns, each in a role such as "ramp". It reads the record afresh each time."""
+
+    def __init__(self, owner: Owner, key: str) -> None:
+        self.owner, self.tree, self.key = owner, tree_of(owner), key
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and (self.owner, self.key) == (other.owner, other.key)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def nodes(self, *roles: str) -> list[Node]:
+        """Lists its nodes in these roles, or in any role if none is given. Deleted nodes are left out."""
+        listed = read(self.tree, "nodes").get(self.key, {})
+        found = (_resolve(self.tree, *each) for role in roles or listed for each in listed.get(role, ()))
+        return [node for node in found if node]
+
+    def node(self, role: str) -> Node:
+        """Returns its node in a role; None if there is none."""
+        return next(iter(self.nodes(role)), None)
+
+    def group(self, role: str) -> GroupNode | None:
+        return GroupNode.of(self.node(role))
+
+    def required(self, role: str, label: str) -> Node:
+        """Returns its node in a role, and raises if the user has deleted that."""
+        if (node := self.node(role)) is None:
+            raise InputError(f"The '{label}' node has been deleted. Undo that, or add a new material.")
+        return node
+
+    def claim(self, role: str, node: Node) -> Node:
+        """Makes a node its own, in place of any earlier owner."""
+        node[tags.NODE_ID] = new_key()
+        self._list(role, [*(each for each in self.nodes(role) if each != node), node])
+        return node
+
+    def add(self, role: str, kind: str, label: str, **settings: Any) -> Node:
+        node = self.claim(role, self.tree.nodes.new(kind))
+        node.label, node.select = label, False
+        for name, value in settings.items():
+            setattr(node, name, value)
+        return node
+
+    def add_group(self, role: str, kind: str, values: Mapping[str, Any]) -> GroupNode:
+        group = GroupNode.add(self.tree, kind, values)
+        self.claim(role, group.node)
+        return group
+
+    def remove(self, *nodes: Node) -> None:
+        """Deletes some of its nodes, with their keys."""
+        roles = read(self.tree, "nodes").get(self.key, ())
+        kept = {role: [node for node in self.nodes(role) if node not in nodes] for role in roles}
+        curves.remove_nodes(self.tree, nodes)
+        for role, listed in kept.items():
+            self._list(role, listed)
+
+    def _list(self, role: str, nodes: Sequence[Node]) -> None:
+        with editing(self.tree) as record:
+            roles = record["nodes"].pop(self.key, {}) | {role: [(node[tags.NODE_ID], node.name) for node in nodes]}
+            if roles := {role: listed for role, listed in roles.items() if listed}:
+                record["nodes"][self.key] = roles
+
+
+def _resolve(tree: Tree, node_id: str, name: str) -> Node | None:
+    """Finds the node that a reference means. If the original is gone, a copy counts only where it took its place."""
+    named = tree.nodes.get(name)
+    if named and named.get(tags.NODE_ID) == node_id:
+        return named
+    for node in (node for node in tree.nodes if node.get(tags.NODE_ID) == node_id):
+        is_renamed = _stem(node.name) != _stem(name)  # Blender names a copy by adding a number.
+        if is_renamed or any(link.to_node.get(tags.NODE_ID) for socket in node.outputs for link in socket.links):
+            return node
+    return None
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\.\d+$", "", name)

@@ -1,0 +1,333 @@
+"""Stacks and their layers: the pictures in a material, a world or a node group.
+
+    mapping -> for each layer: pattern -> ramp -> color -> blend -> switches -> finish -> output
+           `-> baked images -----------------------------------------^
+
+A single layer needs no blend. The values of transforms are on a node of their own, which layers can share. A tree
+holds one stack at most as its whole shader, any number as overlays, and one for each node from Add > Fractal.
+
+Both classes are views: they hold no state, and read the tree's record and the nodes when they are asked.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...errors import InputError
+from ...patterns.base import FLAT, SOLID, SPHERE, VOLUME
+from ...surface.blend_modes import MASK_OFFSETS
+from ...surface.mappings import VolumeMapping
+from .. import tags
+from ..bpy_types import Image, Node, Object, Owner, Socket
+from ..data.blocks import all_owners, tree_of, with_uid
+from ..data.links import source_of
+from ..nodes.group_node import GroupNode
+from ..tags import Stored
+from . import record
+from .host import Host
+from .record import NodeSet
+
+PALETTE_ROLES = ("ramp", "strip", "strip place", "color")
+
+Identity = tuple[int, str]  # the owner's session_uid, and the layer's key
+
+
+class BakeSwitch(NamedTuple):
+    """A Mix node that passes a live signal or, when it is muted, the baked image.
+
+    Muting takes the live pattern out of the shader. At any factor, EEVEE would still compute it.
+    """
+
+    signal: str
+    label: str
+    data_type: str
+    live: int  # These three are the positions of its sockets.
+    baked: int
+    result: int
+
+
+COLOR_SWITCH = BakeSwitch("color", "Live / Baked", "RGBA", 7, 6, 2)
+SURFACE_SWITCH = BakeSwitch("surface", "Live / Baked Surface", "VECTOR", 5, 4, 1)
+SWITCHES = (COLOR_SWITCH, SURFACE_SWITCH)
+
+
+class Stack(NodeSet):
+    """Layers that are blended together, and share a mapping and a finish."""
+
+    @staticmethod
+    def new(owner: Owner, host: type[Host]) -> Stack:
+        """Adds an empty stack above any others."""
+        key = record.new_key()
+        with record.editing(tree_of(owner)) as stored:
+            stored["stacks"][key] = {"host": host.name, "layers": []}
+        return Stack(owner, key)
+
+    @staticmethod
+    def all_in(owner: Owner | None) -> list[Stack]:
+        """Lists an owner's stacks from the bottom up, and then its single nodes, in the user's groups too."""
+        if not (owner and (tree := tree_of(owner))):
+            return []
+        stacks = [Stack(owner, key) for key in record.read(tree, "stacks")]
+        return [stack for stack in stacks if stack.layers] + _single_nodes(owner)
+
+    @property
+    def host(self) -> Host:
+        return Host.kinds[self._entry["host"]](self)
+
+    def set_host(self, name: str) -> None:
+        with record.editing(self.tree) as stored:
+            stored["stacks"][self.key]["host"] = name
+
+    @property
+    def layer_keys(self) -> list[str]:
+        """The keys of its layers from the bottom up, including those whose pattern the user has deleted."""
+        return list(self._entry["layers"])
+
+    @layer_keys.setter
+    def layer_keys(self, keys: list[str]) -> None:
+        with record.editing(self.tree) as stored:
+            stored["stacks"][self.key]["layers"] = keys
+
+    @property
+    def layers(self) -> list[Layer]:
+        """Its layers, from the bottom up."""
+        patterns = {key: NodeSet(self.owner, key).group("pattern") for key in self.layer_keys}
+        return [Layer(self, key, pattern) for key, pattern in patterns.items() if pattern]
+
+    @property
+    def drawn_layers(self) -> list[Layer]:
+        """The layers that are in the shader: those that are visible, and those that mask them."""
+        visible = [layer for layer in self.layers if not layer.blend or layer.blend.options["visible"]]
+        masks = [layer.masking_layer for layer in visible]
+        return [layer for layer in self.layers if layer in visible or layer in masks]
+
+    @property
+    def all_nodes(self) -> list[Node]:
+        """Its own nodes, and those of its layers."""
+        return [node for key in (self.key, *self.layer_keys) for node in NodeSet(self.owner, key).nodes()]
+
+    @property
+    def mapping(self) -> GroupNode | None:
+        return self.group("mapping")
+
+    @property
+    def finish(self) -> GroupNode | None:
+        return self.group("finish")
+
+    @property
+    def projector_node(self) -> Node | None:
+        """The Texture Coordinate node that names the Empty from which the mapping projects."""
+        is_projecting = self.mapping and self.mapping.options.get("coordinates") == "projector"
+        source = source_of(self.mapping.socket("projected")) if is_projecting else None
+        return source.node if source and source.node.type == "TEX_COORD" else None
+
+    @property
+    def projector(self) -> Object | None:
+        return self.projector_node.object if self.projector_node else None
+
+    @property
+    def space(self) -> str:
+        """The space that its mapping asks its patterns to fill."""
+        if (mapping := self.mapping) is None:
+            return FLAT
+        if mapping.kind is VolumeMapping:
+            return VOLUME
+        return SOLID if mapping.definition.is_solid else SPHERE if mapping.definition.is_round else FLAT
+
+    @property
+    def style(self) -> str:
+        return self.finish.options.get("style", "emissive") if self.finish else "emissive"
+
+    @property
+    def is_cut_out(self) -> bool:
+        """Whether it shows only within its mask."""
+        return self.style == "decal" or bool(self.finish and self.finish.options.get("masked"))
+
+    @property
+    def lock(self) -> str | None:
+        """The reason why an edit would not be saved, if there is one."""
+        if self.owner.override_library:
+            return "It is a library override, whose nodes cannot be changed. Make it local first"
+        return None if self.owner.is_editable else "It is linked from another file. Make it local first"
+
+    def result(self, name: str) -> Socket:
+        """Returns the output that gives the whole stack's color, surface, mask or height."""
+        top = self.layers[-1]
+        return top.blend.output(name) if top.blend else top.color if name == "color" else top.pattern.output(name)
+
+    def switch(self, switch: BakeSwitch) -> Node:
+        return self.node(f"{switch.signal} switch")
+
+    def baked_image(self, switch: BakeSwitch = COLOR_SWITCH) -> Image:
+        node = self.node(f"{switch.signal} image")
+        return node.image if node else None
+
+    @property
+    def shows_baked(self) -> bool:
+        """Whether Live / Baked passes the baked image."""
+        switch = self.switch(COLOR_SWITCH)
+        return bool(switch and switch.mute)
+
+    @shows_baked.setter
+    def shows_baked(self, baked: bool) -> None:
+        for switch in SWITCHES:
+            mute = baked and self.baked_image(switch) is not None
+            if (node := self.switch(switch)) and node.mute != mute:  # Setting it recompiles the material.
+                node.mute = mute
+
+    @property
+    def has_users_bake(self) -> bool:
+        """Whether Live / Baked holds an image that the user asked for. Nothing replaces that unasked."""
+        image = self.baked_image()
+        return bool(image) and not tags.CACHE.read(image)
+
+    @property
+    def _entry(self) -> dict[str, Any]:
+        return record.read(self.tree, "stacks").get(self.key) or {"host": "surface", "layers": []}
+
+
+class _NodeStack(Stack):
+    """A node from Add > Fractal, which the user may copy at will. The record lists it only once it has a bake."""
+
+    def __init__(self, owner: Owner, pattern: GroupNode) -> None:
+        self._pattern, keys = pattern, record.read(tree_of(owner), "nodes")
+        key = f"{tree_of(owner).name} {pattern.node.name}"
+        while key in keys:
+            key += "+"
+        super().__init__(
+            owner, next((each for each in keys if NodeSet(owner, each).node("pattern") == pattern.node), key)
+        )
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [Layer(self, self.key, self._pattern)]
+
+    def claim(self, role: str, node: Node) -> Node:
+        super().claim("pattern", self._pattern.node)
+        return super().claim(role, node)
+
+    @property
+    def _entry(self) -> dict[str, Any]:
+        return {"host": "world_node" if isinstance(self.owner, bpy.types.World) else "node", "layers": []}
+
+
+class Layer(NodeSet):
+    """One pattern in a stack, with its palette, its blend and its transforms."""
+
+    has_own_transforms = Stored(False)
+    is_seamless_by_preset = Stored(False)  # whether only its recipe made it seamless, and not its object or the user
+    preset_title = Stored("")  # the name that its material was given
+    preset_transforms = Stored[list[str]]([])  # those that came with its recipe
+    preset_ramp_keys = Stored("")  # a digest of the keys that a preset from the gallery put on its ramp
+    browsing = Stored[list[Any] | None](None)  # the gallery's Run
+    came_with = Stored[list[str] | None](None)  # the key of the layer that it was swapped in with, and its state then
+    color_model = Stored[dict[str, Any]]({})  # the view that its colours were chosen for
+    needs_color_fit = Stored(False)
+    explored_zoom = Stored[float | None](None)  # where Explore left a keyed zoom
+    channel_group = Stored("")  # the name under which the Timeline lists its keys
+
+    def __init__(self, stack: Stack, key: str, pattern: GroupNode) -> None:
+        super().__init__(stack.owner, key)
+        self.stack, self.pattern, self.state_node = stack, pattern, pattern.node
+
+    @staticmethod
+    def all_in(owner: Owner | None) -> list[Layer]:
+        return [layer for stack in Stack.all_in(owner) for layer in stack.layers]
+
+    @staticmethod
+    def of(owner: Owner | None) -> Layer | None:
+        """Returns the layer that the sidebar shows: the selected one, or the top one that is not a single node."""
+        layers = Layer.all_in(owner)
+        active = layers and record.read(tree_of(owner), "active")
+        return max(
+            reversed(layers), key=lambda each: (each.key == active, not each.pattern.is_self_contained), default=None
+        )
+
+    @staticmethod
+    def with_node(node: Node) -> Layer | None:
+        """Returns the layer that owns a node, or the lowest layer of the stack that owns it."""
+        layers = Layer.all_in(next((owner for owner in all_owners() if tree_of(owner) == node.id_data), None))
+        own = (layer for layer in layers if node in (layer.pattern.node, *layer.nodes()))
+        return next(own, None) or next((layer for layer in layers if node in layer.stack.nodes()), None)
+
+    @staticmethod
+    def find(identity: Identity) -> Layer:
+        """Finds a layer again. Undo frees data, so whatever outlasts one event holds an identity and no reference."""
+        layers = Layer.all_in(with_uid(all_owners(), identity[0]))
+        if layer := next((layer for layer in layers if layer.identity == identity), None):
+            return layer
+        raise InputError(f"The {'layer' if layers else 'material'} has been removed.")
+
+    @property
+    def identity(self) -> Identity:
+        return self.owner.session_uid, self.key
+
+    def select(self, within: Owner | None = None) -> None:
+        """Has the sidebar show it. A node in the user's group is selected `within` the material that uses that."""
+        with record.editing(tree_of(within or self.owner)) as stored:
+            stored["active"] = self.key
+
+    @property
+    def host(self) -> Host:
+        return self.stack.host
+
+    @property
+    def name(self) -> str:
+        return self.pattern.node.label or self.pattern.kind.title
+
+    @property
+    def space(self) -> str:
+        """The space that its pattern fills: flat, sphere, volume or solid."""
+        return self.pattern.options["space"]
+
+    @property
+    def blend(self) -> GroupNode | None:
+        return self.group("blend")
+
+    @property
+    def transforms(self) -> GroupNode | None:
+        """The node that holds the values of its transforms."""
+        if self.pattern.is_self_contained:
+            return self.pattern if self.pattern.options["transforms"] else None
+        return (self if self.has_own_transforms else self.stack).group("transforms")
+
+    @property
+    def groups(self) -> list[GroupNode]:
+        """The nodes whose parameters the sidebar shows for it."""
+        return [group for group in (self.pattern, self.blend, self.stack.mapping, self.stack.finish) if group]
+
+    @property
+    def has_ramp(self) -> bool:
+        """Whether its palette is applied by nodes after the pattern's."""
+        return bool(self.pattern.definition.ramp) and not self.pattern.is_self_contained
+
+    @property
+    def color(self) -> Socket:
+        """The output that gives its own colour."""
+        return self.required("color", "Color").outputs[0] if self.has_ramp else self.pattern.output("color")
+
+    @property
+    def masking_layer(self) -> Layer | None:
+        """The layer whose shape limits where this one shows, which may be itself."""
+        offset = MASK_OFFSETS.get(self.blend.options["layer_mask"]) if self.blend else None
+        layers = [] if offset is None else self.stack.layers
+        index = -1 if offset is None else layers.index(self) + offset
+        return layers[index] if 0 <= index < len(layers) else None
+
+    def is_mapped(self, name: str) -> bool:
+        """Tells whether our mapping feeds this input of the pattern."""
+        source, mapping = source_of(self.pattern.socket(name)), self.stack.mapping
+        return source is not None and mapping is not None and source.node == mapping.node
+
+
+def _single_nodes(owner: Owner) -> list[Stack]:
+    found: list[Stack] = []
+    for holder in (holders := [owner]):
+        for node in (node for node in tree_of(holder).nodes if node.type == "GROUP" and node.node_tree):
+            if (group := GroupNode.of(node)) and group.is_self_contained:
+                found.append(_NodeStack(holder, group))
+            elif tags.KEY not in node.node_tree and node.node_tree not in holders:
+                holders.append(node.node_tree)
+    return found

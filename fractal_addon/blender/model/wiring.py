@@ -1,0 +1,89 @@
+"""The links that a stack is expected to have. The same lists build it, repair it and check it."""
+
+from collections.abc import Iterable, Iterator
+
+from ...errors import InputError
+from ..bpy_types import Socket
+from ..data.links import source_of, unlink
+from . import palettes, record
+from .stack import COLOR_SWITCH, SWITCHES, Layer, Stack
+
+Links = Iterable[tuple[Socket, Socket | None]]  # each input, and the output that should feed it, if any
+
+
+def mapping_links(layer: Layer) -> Links:
+    mapping, pattern = layer.stack.mapping, layer.pattern
+    for name in ("vector", "aspect", "position"):
+        if mapping and name in mapping.output_names and name in pattern.input_names:
+            yield pattern.socket(name), mapping.output(name)
+
+
+def transform_links(layer: Layer) -> Links:
+    holder = layer.transforms
+    return [(layer.pattern.own_socket(name), holder.output(name)) for name in holder.inputs] if holder else []
+
+
+def palette_links(layer: Layer) -> Links:
+    if layer.has_ramp:
+        pattern, paint = layer.pattern, layer.required("color", "Color")
+        yield palettes.entry(layer), pattern.output("position")
+        sources = palettes.source(layer).outputs[0], pattern.output("weight"), pattern.output("color")
+        yield from zip(paint.inputs, sources, strict=False)
+
+
+def blend_links(stack: Stack) -> Iterator[tuple[Socket, Socket | None]]:
+    layers, below = stack.layers, None
+    for layer in layers:
+        if (blend := layer.blend) is None:
+            if layers[1:]:
+                raise InputError(
+                    f"The blend node of '{layer.name}' has been deleted. Move the layer to make a new one."
+                )
+            return
+        masking = layer.masking_layer
+        for name in ("color", "surface", "height", "coverage"):
+            yield blend.socket(f"below_{name}"), below.output(name) if below else None
+        yield blend.socket("color"), layer.color
+        yield from ((blend.socket(name), layer.pattern.output(name)) for name in ("surface", "height"))
+        yield blend.socket("masking_color"), masking.color if masking else None
+        yield blend.socket("masking_surface"), masking.pattern.output("surface") if masking else None
+        below = blend
+
+
+def switch_links(stack: Stack) -> Links:
+    return [(node.inputs[each.live], stack.result(each.signal)) for each in SWITCHES if (node := stack.switch(each))]
+
+
+def finish_links(stack: Stack) -> Links:
+    mapping, finish = stack.mapping, stack.finish
+    assert mapping is not None and finish is not None  # noqa: PT018
+    sources = {name: mapping.output(name) for name in ("across", "up", "reach") if name in mapping.output_names}
+    sources |= {each.signal: node.outputs[each.result] for each in SWITCHES if (node := stack.switch(each))}
+    return [(finish.socket(name), source) for name, source in sources.items() if name in finish.input_names]
+
+
+def connect(expected: Links) -> None:
+    """Makes these links, except where one of the user's own nodes feeds the input."""
+    ours = [(socket, source) for socket, source in expected if not is_fed_by_user(socket)]
+    wrong = [(socket, source) for socket, source in ours if source_of(socket) != source]
+    unlink(*(socket for socket, _ in wrong))  # This comes first, as a new order of layers could close a circle.
+    for socket, source in wrong:
+        if source:
+            socket.id_data.links.new(source, socket)
+
+
+def is_fed_by_user(socket: Socket) -> bool:
+    source = source_of(socket)
+    return source is not None and not record.is_ours(source.node)
+
+
+def check_picture(stack: Stack) -> None:
+    """Raises if the stack is more than patterns, palettes and blends, since a bake knows only those."""
+    switch = stack.required("color switch", COLOR_SWITCH.label).inputs[COLOR_SWITCH.live]
+    palette = [link for layer in stack.layers for link in palette_links(layer)]
+    for socket, source in [*palette, *blend_links(stack), (switch, stack.result("color"))]:
+        if source_of(socket) != source or (source and source.node.mute):
+            raise InputError(
+                f"The link into '{socket.node.label or socket.node.name}' has been changed, so a bake would "
+                f"differ from the material. Put your own nodes after '{COLOR_SWITCH.label}'."
+            )

@@ -1,0 +1,149 @@
+"""What one of our groups says of itself, and the group that suits a kind of part with some options."""
+
+import dataclasses
+import functools
+import json
+import uuid
+from collections.abc import Mapping as ByName
+from typing import Any, NamedTuple
+
+from ...backends.nodes import groups, sockets
+from ...backends.nodes.geometry import plan_geometry
+from ...backends.nodes.limits import Load, load
+from ...backends.nodes.plan import TreePlan
+from ...backends.nodes.still import Still, plan_still
+from ...parameters.configurable import Configurable
+from ...parameters.kinds import Input
+from ...patterns import PATTERNS, Pattern
+from ...patterns.solid.fractals import SOLID_FRACTALS
+from ...surface.blend_modes import Blending
+from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
+from ...surface.transforms import Transforms
+from ...surface.unlit import UnlitOverlay, UnlitShading
+from .. import compat, tags
+from ..bpy_types import Tree
+from . import trees, working_space
+
+KINDS: dict[str, type[Configurable]] = {
+    "mapping": Mapping,
+    "world_mapping": WorldMapping,
+    "volume_mapping": VolumeMapping,
+    "transforms": Transforms,
+    "blend": Blending,
+    "shading": Shading,
+    "world_shading": WorldShading,
+    "volume_shading": VolumeShading,
+    "overlay": SurfaceOverlay,
+    "world_overlay": WorldOverlay,
+    "unlit_shading": UnlitShading,
+    "unlit_overlay": UnlitOverlay,
+    **PATTERNS,
+}
+SHAPES = {f"{each.name}_shape": each.shape_kind() for each in SOLID_FRACTALS}
+ALL_KINDS = KINDS | SHAPES
+
+
+class Description(NamedTuple):
+    """A group's stored description, parsed."""
+
+    kind_name: str
+    definition: Any  # the pattern, mapping or other part, with the group's options
+    parameters: dict[str, Input[Any]]  # those that have sockets. An older group lacks the later ones
+    inputs: dict[str, str]  # the identifier of each socket, by name
+    outputs: dict[str, str]
+    unrolled: int  # how many steps the group holds; 0 if it has a real loop or none
+    is_scripted: bool  # whether it is one OSL script
+    working: str | None  # the working space that it was built for, as JSON
+    is_baked: bool  # whether it reads images in place of its loop
+
+
+def description_of(tree: Tree | None) -> Description | None:
+    """Returns None for the user's groups, and for those of a later Fractal, which an edit could spoil."""
+    stored = tree and tree.get(tags.DESCRIPTION.name)
+    return _parsed(stored) if isinstance(stored, str) else None
+
+
+@functools.lru_cache(256)
+def _parsed(text: str) -> Description | None:
+    stored = json.loads(text)
+    if stored.get("version") != tags.FORMAT or stored["kind"] not in ALL_KINDS:
+        return None
+    definition = ALL_KINDS[stored["kind"]].of(stored["options"])
+    return Description(
+        stored["kind"],
+        definition,
+        {name: each for name, each in definition.inputs.items() if name in stored["inputs"]},
+        stored["inputs"],
+        stored["outputs"],
+        stored["unrolled"],
+        stored["scripted"],
+        stored.get("working"),
+        stored.get("baked", False),
+    )
+
+
+def identifiers(tree: Tree, side: str, names: list[str]) -> dict[str, str]:
+    """Pairs names with the identifiers of a group's INPUT or OUTPUT sockets, in the order that they were made."""
+    numbers = (int(item.identifier.rpartition("_")[2]) for item in trees.interface_of(tree, side))
+    return {name: f"Socket_{number}" for number, name in enumerate(names, min(numbers, default=0))}
+
+
+def group_for(
+    kind: str, options: ByName[str, Any], tree_type: str, unrolled: int, scripted: bool, still: Still | None = None
+) -> Tree:
+    """Returns the file's group for a part with these options, and builds it if there is none."""
+    definition, working = ALL_KINDS[kind].of(options), working_space.matrix()
+    is_geometry, name = tree_type == trees.GEOMETRY_TREE, f"Fractal {definition.title}"
+    is_too_large = (
+        not (unrolled or scripted or is_geometry or compat.HAS_ZONES) and iteration_limit(definition, False) == 0
+    )
+    plan = _plan(definition, unrolled, is_too_large, scripted, working, is_geometry)
+    if still:
+        assert isinstance(definition, Pattern)
+        # Images are told apart only by their names, which can be used again, so no two stills share a group.
+        plan = dataclasses.replace(plan_still(definition, plan, still, working), name=uuid.uuid4().hex)
+    tree = trees.group_for(plan, f".{name} Still" if still else name, tree_type)
+    if description_of(tree) is None:
+        tags.DESCRIPTION.update(
+            tree,
+            version=tags.FORMAT,
+            kind=kind,
+            options=definition.options,
+            inputs=identifiers(tree, "INPUT", list(sockets.inputs_of(definition))),
+            outputs=identifiers(tree, "OUTPUT", list(sockets.outputs_of(definition, is_geometry))),
+            unrolled=unrolled,
+            scripted=scripted,
+            working=json.dumps(working),
+            baked=bool(still),
+        )
+    return tree
+
+
+def iteration_limit(definition: Configurable, has_zones: bool) -> int | None:
+    """Returns the most steps that a shader can hold, with or without real loops; None if the part has no loop."""
+    return groups.iteration_limit(definition, has_zones) if isinstance(definition, Pattern) else None
+
+
+@functools.lru_cache(256)
+def shader_load(definition: Configurable, unrolled: int) -> Load:
+    """Returns how much of a Blender 4 shader the part takes when it is live."""
+    return load(_plan(definition, unrolled, iteration_limit(definition, False) == 0, False, None, False))
+
+
+@functools.lru_cache(256)
+def _plan(
+    definition: Configurable,
+    unrolled: int,
+    is_too_large: bool,
+    scripted: bool,
+    working: groups.Matrix | None,
+    is_geometry: bool,
+) -> TreePlan:
+    plan = (
+        plan_geometry(definition, working)
+        if is_geometry
+        else groups.plan_group(definition, unrolled, scripted, working, is_too_large)
+    )
+    # Two sets of options may give the same nodes, and each needs a group to record it.
+    return dataclasses.replace(plan, name=f"{plan.name} {definition.options} {unrolled} {working}")

@@ -1,0 +1,115 @@
+"""Our images inside the .blend."""
+
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...color import exif, png, srgb
+from ...errors import InputError
+from ...formats.exr import ExrWriter
+from ...formats.files import temporary_folder
+from ...graph.bitmaps import Bitmap
+from ...recipes.picture import Kind
+from .. import tags
+from . import working_space
+
+
+def packed(path: str, name: str, is_data: bool = False) -> Any:
+    """An image that holds the file's own bytes. Blender's writers would change its values."""
+    image = bpy.data.images.load(path)
+    prepare(image, is_data)
+    image.pack()
+    image.name = name
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{os.path.splitext(path)[1]}"
+    image.packed_files[0].filepath = image.filepath_raw  # where File > Unpack would put it
+    tags.NOTES.update(image, checksum=_checksum(image))
+    return image
+
+
+def prepare(image: Any, is_data: bool) -> None:
+    if is_data:  # by role, as a studio's colour config may have no space named Non-Color
+        image.colorspace_settings.is_data = True
+    elif image.filepath_raw.lower().endswith((".exr", ".hdr")):
+        working_space.tag_linear(image)
+    else:
+        image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
+
+
+def of_pixels(pixels: Any, name: str) -> Any:
+    """From rows of linear RGB, top row first."""
+    height, width, _ = pixels.shape
+    with temporary_folder() as folder:
+        path = os.path.join(folder, "image.exr")
+        with open(path, "wb") as stream:
+            writer = ExrWriter(stream, (width, height), Kind.COLOR, 4)
+            writer.write(np.dstack([pixels, np.ones((height, width))]))
+            writer.finish()
+        return packed(path, name)
+
+
+def of_bitmap(bitmap: Bitmap) -> Any:
+    """The file's image that holds these very bytes. Groups share it, and menus do not show it."""
+    for image in bpy.data.images:
+        if tags.NOTES.read(image).get("bitmap") == bitmap.key and image.library is None and _is_untouched(image):
+            return image
+    with temporary_folder() as folder:
+        path = Path(folder, "image.png")
+        path.write_bytes(png.encode(bitmap.pixels))
+        image = packed(str(path), ".Fractal Trap", is_data=True)
+    image.alpha_mode = "CHANNEL_PACKED"
+    tags.NOTES.update(image, bitmap=bitmap.key)
+    return image
+
+
+def shown_pixels(image: Any) -> png.Pixels:
+    """Returns any image that Blender can read as an sRGB screen shows it, and upright."""
+    width, height = image.size
+    if not width * height:
+        raise InputError(f"Blender cannot read the image '{image.name}'.")
+    png.check_size(width, height)
+    values = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    pixels = np.full((height, width, 4), 255, np.uint8)
+    for row, shown in zip(values, pixels[::-1], strict=True):
+        colors, alpha = row[:, :3], row[:, 3:].clip(0, 1) if image.channels == 4 else 1
+        if image.is_float and not image.colorspace_settings.is_data:  # Blender holds it as light, times its alpha
+            light = colors if image.alpha_mode == "CHANNEL_PACKED" else colors / np.maximum(alpha, 1e-6)
+            light = working_space.to_rec709(light) if image.channels > 1 else light
+            colors = srgb.encode(light.clip(0, 1), np.where)
+        shown[:, :3], shown[:, 3:] = np.rint(np.nan_to_num(colors).clip(0, 1) * 255), np.rint(alpha * 255)
+    # Blender ignores a photograph's orientation tag. Pixels that the user has edited are left as they lie.
+    return pixels if image.is_dirty else exif.upright(pixels, _file_bytes(image))
+
+
+def _file_bytes(image: Any) -> bytes:
+    """The result is empty for an image that has no file of its own, or whose file has gone."""
+    if image.source != "FILE":
+        return b""
+    if image.packed_file:
+        return image.packed_file.data
+    try:
+        return Path(bpy.path.abspath(image.filepath, library=image.library)).read_bytes()
+    except OSError:
+        return b""
+
+
+def retire(image: Any) -> None:
+    """After a new image has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
+    if image is None or image.users:
+        return
+    if not (_is_untouched(image) or image.source == "SEQUENCE"):  # a sequence's files stay on disk
+        image.use_fake_user = True
+    elif not (bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("RENDER_PREVIEW")):  # Those may be reading it.
+        bpy.data.images.remove(image)
+
+
+def _is_untouched(image: Any) -> bool:
+    return bool(image.packed_file and not image.is_dirty and tags.NOTES.read(image).get("checksum") == _checksum(image))
+
+
+def _checksum(image: Any) -> str:
+    return f"{zlib.crc32(image.packed_file.data):08x}"

@@ -1,0 +1,215 @@
+"""Builds node groups from plans. Groups are shared, never edited, and found by key rather than by name."""
+
+import dataclasses
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
+from ...digests import digest
+from ...errors import FractalError
+from ...graph.bitmaps import Bitmap
+from ...graph.tables import Table
+from .. import tags
+from . import gltf_guards, images
+
+SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
+_HIDDEN = ".Fractal "
+_GEOMETRY_IMAGE = "GeometryNodeImageTexture"
+_COLUMN, _ROW = 220, 190
+
+
+def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Any:
+    """The file's group for this plan. Without a name it is hidden from menus."""
+    for group in bpy.data.node_groups:
+        is_alike = group.get(tags.KEY) == plan.key and group.bl_idname == kind
+        if is_alike and group.library is None and (name is None or "checksum" in tags.NOTES.read(group)):
+            return group
+    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, kind)
+    _build(tree, plan)
+    tree[tags.KEY] = plan.key
+    if name:
+        if kind == SHADER_TREE and gltf_guards.needs_guard(tree):
+            gltf_guards.guard(tree)
+        tags.NOTES.update(tree, checksum=_digest_of(tree))
+    return tree
+
+
+def is_shown_group(tree: Any) -> bool:
+    """Whether it is one of ours that a material holds directly."""
+    return tree.bl_idname == SHADER_TREE and "kind" in tags.DESCRIPTION.read(tree)
+
+
+def is_edited(tree: Any) -> bool:
+    """Whether the user has changed the nodes inside one of our groups."""
+    return tags.NOTES.read(tree).get("checksum") not in (None, _digest_of(tree))
+
+
+def _digest_of(tree: Any) -> str:
+    links = [(link.from_node.name, link.to_node.name, link.to_socket.identifier, link.is_muted) for link in tree.links]
+    nodes = [
+        (
+            node.name,
+            node.mute,
+            getattr(node, "operation", ""),
+            [np.array(getattr(socket, "default_value", 0)).tolist() for socket in node.inputs if not socket.is_linked],
+        )
+        for node in tree.nodes
+    ]
+    return digest(sorted(links), sorted(nodes))
+
+
+def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
+    """Returns its first output. Each source is an output, a value, or None to leave that input alone."""
+    node = tree.nodes.new(kind)
+    for name, value in settings.items():
+        setattr(node, name, value)
+    for socket, source in zip(node.inputs, sources, strict=False):
+        if isinstance(source, bpy.types.NodeSocket):
+            tree.links.new(source, socket)
+        elif source is not None and socket.type == "RGBA":
+            socket.default_value = (*(source[:3] if hasattr(source, "__len__") else (source,) * 3), 1)
+        elif source is not None:
+            socket.default_value = source
+    return node.outputs[0]
+
+
+def lay_out(tree: Any) -> None:
+    """In columns, each node just left of its first reader. For a small tree that was built by hand."""
+    columns = dict.fromkeys(tree.nodes, 0)
+    for _ in columns:
+        for link in tree.links:
+            columns[link.from_node] = min(columns[link.from_node], columns[link.to_node] - 1)
+    left = 0
+    for column in sorted(set(columns.values())):
+        top, nodes = 0, [node for node in columns if columns[node] == column]
+        for node in nodes:
+            node.location, node.select = (left, top), False
+            top -= _ROW + 40 * len(node.inputs)
+        left += max(node.width for node in nodes) + 60
+
+
+def fill_ramp(ramp: Any, table: Table) -> None:
+    if len(table.stops) == 1:  # EEVEE 4 draws a ramp of one stop wrongly
+        table = Table(((0, table.stops[0][1]), (1, table.stops[0][1])), table.stepped)
+    ramp.color_mode, ramp.interpolation = "RGB", "CONSTANT" if table.stepped else "LINEAR"
+    while len(ramp.elements) > 1:
+        ramp.elements.remove(ramp.elements[-1])
+    ramp.elements[0].position = table.stops[0][0]
+    for position, _ in table.stops[1:]:
+        ramp.elements.new(position)
+    for element, (_, color) in zip(ramp.elements, table.stops, strict=True):
+        element.color = (*color, 1)
+
+
+def socket_of(sockets: Any, which: int | str) -> Any:
+    return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
+
+
+def _build(tree: Any, plan: TreePlan) -> None:
+    for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
+        _add_sockets(tree, side, sockets)
+    plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
+    plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
+    plans = _needed(plans)
+    if tree.bl_idname == GEOMETRY_TREE:
+        plans = {index: _for_geometry(each) for index, each in plans.items()}
+    nodes: dict[int, Any] = {}
+    for index, node_plan in plans.items():
+        node = nodes[index] = tree.nodes.new(node_plan.kind)
+        node.select = False
+        for name, value in node_plan.settings:
+            value = images.of_bitmap(value) if isinstance(value, Bitmap) else value
+            if node.bl_idname == _GEOMETRY_IMAGE and name == "image":
+                node.inputs[0].default_value = value
+            else:
+                setattr(node, name, value)
+        if node_plan.tree:
+            node.node_tree = group_for(node_plan.tree, kind=tree.bl_idname)
+        if node_plan.ramp:
+            fill_ramp(node.color_ramp, node_plan.ramp)
+        if node_plan.script:
+            _compile_script(node, node_plan.script)
+        if node_plan.zone_input is not None:
+            _pair_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
+    for index, node_plan in plans.items():
+        for which, feed in node_plan.inputs:
+            _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
+    _lay_out(nodes, plans)
+
+
+def _for_geometry(plan: NodePlan) -> NodePlan:
+    """The two kinds of tree share all their other nodes."""
+    if plan.kind == "ShaderNodeTexImage":
+        return dataclasses.replace(plan, kind=_GEOMETRY_IMAGE, inputs=((1, plan.inputs[0][1]),))
+    return dataclasses.replace(plan, kind="GeometryNodeGroup") if plan.tree else plan
+
+
+def _needed(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
+    needed = {GROUP_INPUT, max(plans)}
+    for index in reversed(plans):
+        if index in needed:
+            needed.update(feed.node for _, feed in plans[index].inputs if isinstance(feed, Link))
+    return {index: plan for index, plan in plans.items() if index in needed}
+
+
+def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
+    names = dict.fromkeys(plan.panel for plan in plans if plan.panel)
+    panels = {name: tree.interface.new_panel(name, default_closed=index > 0) for index, name in enumerate(names)}
+    for index, plan in enumerate(plans):
+        kind = f"NodeSocket{plan.kind}"
+        tree.interface.new_socket(plan.name, in_out=side, socket_type=kind, parent=panels.get(plan.panel))
+        for name, value in plan.settings:
+            # Found afresh each time, as setting the subtype changes the socket's class.
+            setattr(interface_of(tree, side)[index], name, value)
+
+
+def interface_of(tree: Any, side: str) -> list[Any]:
+    """The declarations of its INPUT or OUTPUT sockets."""
+    return [item for item in tree.interface.items_tree if item.item_type == "SOCKET" and item.in_out == side]
+
+
+def _compile_script(node: Any, source: str) -> None:
+    from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
+
+    text = bpy.data.texts.new("Fractal.osl")
+    text.from_string(source)
+    node.script = text
+    if not node.outputs:  # Blender has compiled it already if Cycles is the scene's engine
+        osl.update_script_node(node, lambda *_: None)
+    if not node.outputs:
+        raise FractalError("The OSL script did not compile. The system console says why.")
+
+
+def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
+    assert start.bl_idname == ZONE_INPUT
+    start.pair_with_output(end)
+    end.repeat_items.clear()
+    for item in items:
+        end.repeat_items.new(item.kind.upper(), item.name)
+
+
+def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
+    if isinstance(feed, Link):
+        tree.links.new(socket_of(nodes[feed.node].outputs, feed.socket), socket)
+    elif socket.type == "VECTOR" and isinstance(feed, float):
+        socket.default_value = (feed,) * 3
+    elif socket.type == "RGBA":
+        socket.default_value = (*(feed if isinstance(feed, tuple) else (feed,) * 3), 1)
+    else:
+        socket.default_value = int(feed) if socket.type == "INT" else feed  # type: ignore[arg-type]
+
+
+def _lay_out(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
+    """In columns, each node just left of its first reader."""
+    columns = dict.fromkeys(plans, 0)
+    for index in reversed(plans):
+        for _, feed in plans[index].inputs:
+            if isinstance(feed, Link):
+                columns[feed.node] = min(columns[feed.node], columns[index] - 1)
+    heights: dict[int, float] = defaultdict(float)
+    for index, column in columns.items():
+        nodes[index].location = column * _COLUMN, -heights[column]
+        heights[column] += _ROW + (24 * len(plans[index].inputs) if plans[index].tree else 0)

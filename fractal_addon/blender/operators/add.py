@@ -1,0 +1,332 @@
+"""New materials, worlds, volumes, solids, layers and nodes."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+
+from ...baker import finish
+from ...baker.solid.mesher import shape_layer
+from ...errors import InputError
+from ...patterns.base import VOLUME
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
+from .. import compat, library
+from ..bpy_types import Context, Event, Node, Object, Scene, Tree
+from ..cache import solid_meshes
+from ..data.blocks import is_local
+from ..editing import builder, presets, projectors
+from ..hosts import node, overlay
+from ..hosts.solid import SolidHost
+from ..hosts.surface import SurfaceHost
+from ..hosts.volume import VolumeHost
+from ..hosts.world import WorldHost
+from ..model.stack import Stack
+from ..scene import assignments, mapping_fit, objects, solids, texture_spaces, volumes
+from .base import Operator, Result, mode_obstacle, preset_property
+from .context import edited_geometry, edited_tree, show_in_viewport, shown_owner, shows_world
+from .gallery import take_back_the_click
+
+
+def add_material(context: Context, recipe: Recipe) -> Stack:
+    targets = assignments.receivers(context)
+    stack = SurfaceHost.build(
+        presets.suited(recipe, not recipe.glows), mapping_fit.mapping_for(recipe, targets, context)
+    )
+    assignments.add(stack.owner, targets, context)
+    _place_projector(stack, targets[0], recipe)
+    return stack
+
+
+def add_world(context: Context, recipe: Recipe) -> Stack:
+    _check_scene(context.scene)
+    stack = WorldHost.build(recipe)
+    objects.show_world(stack.owner, context.scene)
+    return stack
+
+
+def add_volume(context: Context, recipe: Recipe) -> Stack:
+    _check_scene(context.scene)
+    layer = next((each for each in reversed(recipe.named_layers) if VOLUME in each.definition.spaces), None)
+    if layer is None:
+        raise InputError(f"'{recipe.title}' has no depth. Pick a nebula or a galaxy, such as 'cloud'.")
+    stack = VolumeHost.build(recipe, layer)
+    volumes.add(stack.owner, layer, context)
+    return stack
+
+
+def add_solid(context: Context, recipe: Recipe) -> Stack:
+    """Adds a live solid. Its own mesh is coarse, and a sync makes it finer if this Blender has no OpenVDB."""
+    _check_scene(context.scene)
+    shaped, resolution = shape_layer(recipe), solids.RESOLUTIONS["Viewport"]
+    mesh = finish(solid_meshes.meshed(recipe, resolution))
+    stack = SolidHost.build_for_shape(recipe, shaped)
+    layer = stack.layers[recipe.layers.index(shaped)]
+    obj = solids.add(layer, shaped, mesh, context)
+    solid_meshes.cache_for(layer, resolution).store(obj.data)
+    return stack
+
+
+def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | None = None) -> Stack:
+    style, obj, scene = style or _usual_style(recipe, is_world), _surface(context), context.scene
+    shown = presets.suited(recipe, style != "glow" and not is_world, True, scene.world if is_world else None)
+    if is_world:
+        if scene.world is None:
+            _check_scene(scene)
+        stack = overlay.add(scene.world or bpy.data.worlds.new("World"), shown, style, {})
+        if scene.world is None:
+            scene.world = stack.owner
+    else:
+        mapping, material = mapping_fit.mapping_for(recipe, [obj], context), obj.active_material
+        if material is None:
+            assignments.receivers(context)
+            material = bpy.data.materials.new("Material")
+            assignments.add(material, [obj], context)
+        stack = overlay.add(material, shown, style, mapping)
+        texture_spaces.fit(obj, context)
+        _place_projector(stack, obj, recipe)
+    builder.restore_parts(stack, shown)
+    return stack
+
+
+def add_as_saved(context: Context, recipe: Recipe) -> Stack:
+    """Adds a recipe on the kind of host that it was saved from. A plain picture goes where the sidebar is."""
+    is_world = bool(recipe.world) or shows_world(context)
+    if recipe.definition.is_marched:
+        if reason := mode_obstacle(context):
+            raise InputError(f"{reason}.")
+        return (add_solid if recipe.definition.has_shape else add_volume)(context, recipe)
+    if recipe.overlay and (recipe.world or (_surface(context) and not is_world)):
+        return add_layer(context, recipe, is_world)
+    return (add_world if is_world else add_material)(context, recipe)
+
+
+def _place_projector(stack: Stack, obj: Object, recipe: Recipe) -> None:
+    projectors.follow(stack.layers[-1], obj, is_as_saved=True)
+    projectors.set_place(stack, obj, recipe)
+
+
+def _usual_style(recipe: Recipe, is_world: bool) -> str:
+    if (saved := recipe.overlay.get("style")) in (WorldOverlay.style.among if is_world else OVERLAY_STYLES):
+        return str(saved)
+    glows = recipe.glows or is_world or recipe.finish.get("glow", 0) > 1
+    return "glow" if glows else "inlay" if "metal_color" in recipe.finish else "paint"
+
+
+def _check_scene(scene: Scene) -> None:
+    if not is_local(scene):
+        raise InputError("The scene is from another file, so what is added would not be saved. Make it local first.")
+
+
+def _surface(context: Context) -> Object:
+    """Returns the active object if it can show a material, and otherwise None."""
+    obj = context.view_layer.objects.active
+    return obj if obj and obj.type in objects.SURFACE_TYPES else None
+
+
+def _is_for_world(context: Context) -> bool:
+    """Tells whether Add Layer goes on the world. A script has no sidebar to switch, so with no object it does."""
+    return shows_world(context) or (context.area is None and not _surface(context))
+
+
+class Adder(Operator):
+    """An operator that adds a stack."""
+
+    def reveal(self, context: Context, stack: Stack, recipe: Recipe) -> None:
+        """Turns the sidebar and the viewport to a new stack, and syncs it."""
+        is_sky = stack.host.is_sky
+        if self.is_interactive or not is_sky:
+            context.scene.fractal_target = "WORLD" if is_sky else "MATERIAL"
+        if self.is_interactive:
+            show_in_viewport(context)
+            if is_sky and getattr(context.space_data, "type", "") == "VIEW_3D":
+                context.space_data.shading.use_scene_world = True
+        for layer in stack.layers if presets.is_ours(recipe) else ():
+            presets.settle(layer)
+        self.show_change(stack)
+
+
+class FRACTAL_OT_add_material(Adder):
+    """Show a new Fractal material on the selected objects. Their own materials are kept"""
+
+    bl_idname = "fractal.add_material"
+    bl_label = "Add Fractal Material"
+    preset: preset_property()
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if objects.targets(context) else "Select a mesh to put the material on"
+
+    def run(self, context: Context) -> None:
+        recipe = library.preset_named(self.preset)
+        take_back_the_click(self, context, recipe, is_for_world=False)
+        self.reveal(context, add_material(context, recipe), recipe)
+
+
+class FRACTAL_OT_add_world(Adder):
+    """Give the scene a new Fractal world. Its old one is kept"""
+
+    bl_idname = "fractal.add_world"
+    bl_label = "Add Fractal World"
+    preset: preset_property("nebula")
+
+    def run(self, context: Context) -> None:
+        recipe = library.preset_named(self.preset)
+        take_back_the_click(self, context, recipe, is_for_world=True)
+        self.reveal(context, add_world(context, recipe), recipe)
+
+
+class _ObjectAdder(Adder):
+    """An operator that adds an object of its own."""
+
+    preset: Any
+    add: Any
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return mode_obstacle(context)
+
+    def run(self, context: Context) -> None:
+        recipe = library.preset_named(self.preset)
+        take_back_the_click(self, context, recipe, is_for_world=False if shows_world(context) else None)
+        self.reveal(context, self.add(context, recipe), recipe)
+
+
+class FRACTAL_OT_add_volume(_ObjectAdder):
+    """Add a nebula or a galaxy that the camera can fly through, with stars in and around it"""
+
+    bl_idname = "fractal.add_volume"
+    bl_label = "Add Fractal Volume"
+    preset: preset_property("cloud")
+    add = staticmethod(add_volume)
+
+
+class FRACTAL_OT_add_solid(_ObjectAdder):
+    """Add a fractal in three dimensions, as an object that follows its sliders"""
+
+    bl_idname = "fractal.add_solid"
+    bl_label = "Add Fractal Solid"
+    preset: preset_property("mandelbulb")
+    add = staticmethod(add_solid)
+
+
+class FRACTAL_OT_add_layer(Adder):
+    """Lay the preset over the active material, or the world. Outside its mask, that stays as it is"""
+
+    bl_idname = "fractal.add_layer"
+    bl_label = "Add Fractal Layer"
+    preset: preset_property()
+    style: EnumProperty(
+        name="Style",
+        items=[(name.upper(), name.title(), tip) for name, tip in OVERLAY_STYLES.items()],
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return OVERLAY_STYLES[properties.style.lower()] if properties.is_property_set("style") else cls.__doc__ or ""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if _is_for_world(context) or _surface(context) else "Select an object, or choose World"
+
+    def run(self, context: Context) -> None:
+        recipe, is_world = library.preset_named(self.preset), _is_for_world(context)
+        if not self.properties.is_property_set("style"):
+            self.style = _usual_style(recipe, is_world).upper()
+        take_back_the_click(self, context, recipe)
+        self.reveal(context, add_layer(context, recipe, is_world, self.style.lower()), recipe)
+
+
+class _NodeAdder(Operator):
+    """An operator that adds one node for the user to wire."""
+
+    preset: Any
+
+    def layer_recipe(self) -> LayerRecipe:
+        recipe = library.preset_named(self.preset)
+        if len(recipe.layers) > 1:
+            raise InputError(f"'{recipe.title}' has several layers, and a node holds one. Use Add Layer.")
+        return presets.suited(recipe, not recipe.glows).named_layers[0]
+
+    def place(self, added: Node, context: Context) -> None:
+        """Selects the node. In an editor it then follows the pointer, as Blender's own do."""
+        others = [each for each in added.id_data.nodes if each != added]
+        for each in others:
+            each.select = False
+        left, lowest = (min((each.location[axis] for each in others), default=0) for axis in (0, 1))
+        added.id_data.nodes.active, added.select, added.location = added, True, (left - 300, lowest)
+        if self.is_interactive and _is_in_an_editor(context):
+            added.location = context.space_data.cursor_location
+            bpy.ops.node.translate_attach_remove_on_cancel("INVOKE_DEFAULT")
+
+    def invoke(self, context: Context, event: Event) -> Result:
+        if _is_in_an_editor(context) and context.region.type == "WINDOW":
+            context.space_data.cursor_location_from_region(event.mouse_region_x, event.mouse_region_y)
+        return self.execute(context)
+
+
+def _is_in_an_editor(context: Context) -> bool:
+    return bool(edited_tree(context) or edited_geometry(context))
+
+
+def _geometry_tree(context: Context) -> Tree:
+    """Returns the Geometry Nodes being edited. A script has no editor, so it gets the active modifier's."""
+    obj = context.view_layer.objects.active
+    return edited_geometry(context) or getattr(obj and obj.modifiers.active, "node_group", None)
+
+
+class FRACTAL_OT_add_field(_NodeAdder):
+    """Add the preset to Geometry Nodes, as one node that gives a color, a mask and a height"""
+
+    bl_idname = "fractal.add_field"
+    bl_label = "Add Fractal Field"
+    preset: preset_property()
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if (tree := _geometry_tree(context)) is None:
+            return "Give the object a Geometry Nodes modifier first"
+        return None if is_local(tree) else "It is from another file"
+
+    def run(self, context: Context) -> None:
+        self.place(node.add_to_geometry(_geometry_tree(context), self.layer_recipe()).node, context)
+
+
+class FRACTAL_OT_add_node(_NodeAdder):
+    """Add the preset as one node, which gives a color, a mask, a height and a normal"""
+
+    bl_idname = "fractal.add_node"
+    bl_label = "Add Fractal Node"
+    preset: preset_property()
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if (owner := shown_owner(context)) is None:
+            return "Give the object a material first"
+        return None if owner.is_editable and not owner.override_library else "It is from another file"
+
+    def run(self, context: Context) -> None:
+        recipe, owner = self.layer_recipe(), shown_owner(context)
+        if not isinstance(owner, bpy.types.NodeTree):
+            compat.used_node_tree(owner)
+        layer = node.add_to_shader(owner, recipe)
+        if presets.is_ours(library.preset_named(self.preset)):
+            presets.settle(layer)
+        self.show_change(layer.stack)
+        self.place(layer.pattern.node, context)
+
+
+class FRACTAL_OT_restore_materials(Operator):
+    """Bring back what the last Add Material displaced on the selected objects"""
+
+    bl_idname = "fractal.restore_materials"
+    bl_label = "Restore Materials"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if assignments.restorable(context) else "The mesh has no other material"
+
+    def run(self, context: Context) -> None:
+        assignments.restore(assignments.restorable(context))

@@ -1,0 +1,265 @@
+"""The buttons that bake."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ...baker import Steps, at_share, plan, writing
+from ...baker.image.job import Job, JobSettings
+from ...errors import InputError
+from ...patterns.base import SOLID
+from ...recipes.picture import COLOR, EQUIRECT
+from ...recipes.picture_finish import FINISHED_ON_BLACK
+from ..bpy_types import Context
+from ..cache import color_images, gpu_bake, sequences, sync, videos
+from ..cache.tasks import running
+from ..data import curves
+from ..data.blocks import with_uid
+from ..delivery import material_graph, texture_sets
+from ..model import framing, recipes, sampling
+from ..model.stack import Layer
+from .base import FileWriter, LayerOperator
+from .context import shows_world
+from .long_operator import LongOperator
+
+_FORMAT_ITEMS = [(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()]
+
+
+def _pixels(name: str, description: str, default: int) -> Any:
+    """Declares a size. It has no hard limits, so that a wrong size is refused and not silently changed."""
+    return IntProperty(
+        name=name,
+        description=description,
+        default=default,
+        soft_min=1,
+        soft_max=16384,
+        subtype="PIXEL",
+        options={"SKIP_SAVE"},
+    )
+
+
+class BakeSettings:
+    """The properties that the bake operators share with the Bake panel."""
+
+    SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
+
+    width: _pixels("Width", JobSettings.width.help, 2048)
+    height: _pixels("Height", JobSettings.height.help, 2048)
+    samples: IntProperty(
+        name="Samples",
+        description=f"{JobSettings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
+        soft_min=0,
+        soft_max=int(JobSettings.samples.limits[1]),
+        options={"HIDDEN"},  # the Bake panel sets it by name
+    )
+    file_format: EnumProperty(
+        name="Format",
+        description="How the pixels are stored",
+        items=_FORMAT_ITEMS,
+    )
+    device: EnumProperty(
+        name="Device",
+        description="What computes the pixels",
+        items=[
+            ("AUTO", "Auto", "The GPU where it is real, passes a self-check and is precise enough; else the CPU"),
+            ("GPU", "GPU", "The graphics card, in float32"),
+            ("CPU", "CPU", "The processor, in float64 or finer"),
+        ],
+    )
+
+    def settings(self, layer: Layer) -> tuple[color_images.Size, int | None, str, str]:
+        """Returns the size, samples, format and device. A panorama is 2:1, unless both of its sides are given."""
+        width, height, is_given = self.width, self.height, self.properties.is_property_set  # type: ignore[attr-defined]
+        if framing.projection(layer) == EQUIRECT:
+            if not is_given("width"):
+                width = 2 * height
+            elif not is_given("height"):
+                height = max(width // 2, 1)
+        return (width, height), self.samples or None, self.file_format, self.device
+
+
+class FRACTAL_OT_refresh(LayerOperator):
+    """Show the pattern as it is now: live if a shader can draw it, and else baked, as a sequence if it moves"""
+
+    bl_idname = "fractal.refresh"
+    bl_label = "Refresh"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Context) -> None:
+        context.view_layer.update()
+        self.show_change(self.selected(context).stack)
+
+
+class _ShownBake(BakeSettings, LongOperator):
+    """A bake that is shown in the pattern's place."""
+
+    operation = "bake"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return "One image cannot stand in for a solid pattern. Use Texture Set" if layer.space == SOLID else None
+
+
+class FRACTAL_OT_bake(_ShownBake):
+    """Bake the pattern at this frame to an image in the .blend, and show that in its place"""
+
+    bl_idname = "fractal.bake"
+    bl_label = "Bake"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Context) -> Steps:
+        context.view_layer.update()
+        layer = self.selected(context)
+        yield from color_images.bake(
+            layer.stack, recipes.snapshot(layer.stack, context.active_object), *self.settings(layer)
+        )
+
+
+class FRACTAL_OT_bake_sequence(_ShownBake):
+    """Bake every frame of the scene to a folder beside the .blend, and play that. A stopped bake resumes"""
+
+    bl_idname = "fractal.bake_sequence"
+    bl_label = "Bake Sequence"
+    bl_options = {"UNDO"}
+
+    def steps(self, context: Context) -> Steps:
+        layer, frames = self.selected(context), curves.scene_frames(context.scene)
+        identity, settings = layer.identity, self.settings(layer)
+        obj = context.view_layer.objects.active if recipes.depends_on_object(layer.stack) else None
+        recipes.snapshot(layer.stack)  # A refusal should come at once.
+        shots = yield from at_share(
+            0.0, sampling.over_frames(layer, frames, lambda now, at: recipes.snapshot(now.stack, at), obj)
+        )
+        yield from sequences.bake_colors(Layer.find(identity), shots, *settings)
+
+
+class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
+    """Bake color, emission, alpha, height and normal onto each selected object, as new materials that export"""
+
+    bl_idname = "fractal.bake_texture_set"
+    bl_label = "Bake Texture Set"
+    bl_options = {"UNDO"}
+    edits, operation = False, "texture_set"
+
+    margin: IntProperty(
+        name="Margin", description="Pixels to extend past each UV island", default=16, min=0, max=256, subtype="PIXEL"
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        # Any selected object may hold the materials, so the sidebar's own matters only for the reason.
+        if running.steps or shows_world(context) or not texture_sets.sources(context):
+            return super().obstacle(context) or "Select an object that has a Fractal material"
+        return None
+
+    def steps(self, context: Context) -> Steps:
+        materials = {each for obj in texture_sets.sources(context) for each in texture_sets.materials(obj, context)}
+        view_dependent = sorted(
+            material.name for material in materials if material_graph.changes_with_the_view(material)
+        )
+        for uid in [material.session_uid for material in materials]:  # Cycles bakes what is shown.
+            yield from at_share(0.0, sync.preview(with_uid(bpy.data.materials, uid), is_gradual=False))
+        size = self.width, self.height
+        yield from texture_sets.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
+        for name in view_dependent:
+            self.report({"WARNING"}, f"'{name}' changes with the view. Its textures show its front, seen head-on.")
+
+
+class _FileBake(FileWriter, LongOperator):
+    """A bake to a file, which leaves the material as it is."""
+
+    bl_options = set()
+    edits = False
+
+    file_format: Any
+
+    @property
+    def suffix(self) -> str:
+        return color_images.FORMATS[self.file_format][0]
+
+    @property
+    def depth(self) -> int | None:
+        """The bits to a channel. It is None, for the default, if the name ends in another format's suffix."""
+        return color_images.FORMATS[self.file_format][1] if self.path.lower().endswith(self.suffix) else None
+
+
+class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
+    """Bake what the surface shows at this frame, before any lamp, to an image file. The material stays as it is"""
+
+    bl_idname = "fractal.bake_to_file"
+    bl_label = "Bake to File"
+
+    map: EnumProperty(
+        name="Map",
+        items=[
+            ("color", "Color", "The picture"),
+            ("alpha", "Mask", "White on the set"),
+            ("height", "Height", "From 0 in open space to 1 on the set"),
+            ("normal", "Normal (OpenGL)", "Green points up, as in Blender, glTF, Godot and Unity"),
+            ("normal_directx", "Normal (DirectX)", "Green points down, as in Unreal"),
+        ],
+    )
+
+    def steps(self, context: Context) -> Steps:
+        context.view_layer.update()
+        layer, path = self.selected(context), self.path
+        read = recipes.finished if self.map == COLOR or layer.host.is_sky else recipes.snapshot
+        now = read(layer.stack, context.active_object)
+        size, samples, _, device = self.settings(layer)
+        job = color_images.file_job(now, size, samples, self.map)
+        run_on, note = gpu_bake.choose([job], device)
+        yield from writing({"": job}, path, self.depth, run_on)
+        self.report({"INFO"}, f"Saved {path} ({note})")
+
+
+class FRACTAL_OT_bake_video(BakeSettings, _FileBake):
+    """Bake every frame of the scene to an MP4 file, and leave the material as it is. A stopped bake resumes"""
+
+    bl_idname = "fractal.bake_video"
+    bl_label = "Bake Video"
+    suffix = ".mp4"
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split = True
+        for name in ("width", "height", "device"):
+            self.layout.prop(self, name)
+
+    def steps(self, context: Context) -> Steps:
+        layer, path = self.selected(context), self.path
+        if not path.lower().endswith(self.suffix):
+            raise InputError(f"Cannot write '{path}': its name must end in {self.suffix}.")
+        size, samples, _, device = self.settings(layer)
+        yield from videos.bake(layer, path, size, samples, device)
+        self.report({"INFO"}, f"Saved {path}")
+
+
+class FRACTAL_OT_bake_sky(_FileBake):
+    """Save all that is round the camera at this frame, as the shot shows it: the world, or a volume"""
+
+    bl_idname = "fractal.bake_sky"
+    bl_label = "Bake Sky"
+
+    projection: EnumProperty(
+        name="Projection",
+        items=[
+            ("EQUIRECT", "Panorama", "One image, twice as wide as it is high"),
+            ("CUBE", "Cube", "Six square images"),
+            ("CROSS", "Cross", "The six faces of a cube, in one image"),
+        ],
+    )
+    size: _pixels("Size", "Pixels across a quarter of the horizon", 1024)
+    file_format: EnumProperty(name="Format", items=_FORMAT_ITEMS, default="HDR")
+
+    operation = "sky"
+
+    def steps(self, context: Context) -> Steps:
+        context.view_layer.update()
+        layer, path = self.selected(context), self.path
+        now = layer.host.whole_sky(layer, context.active_object)
+        across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]
+        size = self.size * across, self.size * up
+        images = plan(now.recipe, self.projection, size=size, time=now.time, finishing=FINISHED_ON_BLACK)
+        jobs = [each for each in images.values() if isinstance(each, Job)]
+        yield from writing(images, path, self.depth, gpu_bake.choose(jobs, "AUTO" if jobs else "CPU")[0])
+        self.report({"INFO"}, f"Saved {path}")

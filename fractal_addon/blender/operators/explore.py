@@ -1,0 +1,118 @@
+"""Panning and zooming a fractal by hand, on its surface."""
+
+import decimal
+from decimal import Decimal
+
+import bpy
+
+from ...backends.arrays import Program
+from ...patterns import Sample
+from ...patterns.escape.view import depth_in_digits
+from ...search import minibrots
+from ..bpy_types import Context, Event
+from ..editing import auto_colors
+from ..model.stack import Layer
+from ..scene.pointer import Pointer
+from .modal_tool import Tool, moves_the_view
+
+_ZOOM_PER_NOTCH = 0.125
+_FOUND_BY = {"F": "MINIBROT", "J": "JULIA"}
+_LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
+
+
+class FRACTAL_OT_explore(Tool):
+    """Drag the fractal on its surface to pan, and turn the wheel to zoom about the cursor"""
+
+    bl_idname = "fractal.explore"
+    bl_label = "Explore"
+    edited = ("center", "zoom", "pan")
+    hint = "Drag to pan. Wheel to zoom. F finds a minibrot, and J its Julia set. Enter keeps"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        if not layer.pattern.definition.has_view:
+            return "Only a fractal has a view to explore"
+        return None if layer.is_mapped("vector") else "It needs the material's own mapping node"
+
+    def begin(self, context: Context, layer: Layer) -> None:
+        self._grabbed: complex | None = None
+        self._is_dragging, self._colors = False, auto_colors.fitted_values(layer.pattern)
+        self._pointer = Pointer(context, layer)
+        pattern = layer.pattern.definition
+        # Offsets are in half-pictures of the plane, so that only the depth need be kept in big numbers.
+        self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
+
+    def respond(self, context: Context, event: Event, layer: Layer) -> str:
+        notches: float = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type, 0)
+        if event.type == "TRACKPADZOOM":
+            notches = (event.mouse_x - event.mouse_prev_x) / 10
+        if notches:
+            if (offset := self._offset(context, event, layer)) is not None:
+                low, high = layer.pattern.inputs["zoom"].limits
+                zoom = layer.pattern.value("zoom")
+                gain = min(max(zoom + notches * _ZOOM_PER_NOTCH, low), high) - zoom
+                _move(layer, offset * (1 - 10**-gain))
+                layer.pattern.set_values(zoom=zoom + gain)
+        elif event.type == "LEFTMOUSE":
+            self._is_dragging = event.value == "PRESS"
+            self._grabbed = self._offset(context, event, layer)
+        elif event.type == "MOUSEMOVE" and self._is_dragging:
+            grabbed, self._grabbed = self._grabbed, self._offset(context, event, layer)
+            if grabbed is not None and self._grabbed is not None and abs(grabbed - self._grabbed) < 2 * _LARGEST_STEP:
+                _move(layer, grabbed - self._grabbed)
+        elif event.type in _FOUND_BY and event.value == "PRESS":
+            return self._find(context, event, layer)
+        elif moves_the_view(event):
+            return "PASS_THROUGH"
+        return "RUNNING_MODAL"
+
+    def _find(self, context: Context, event: Event, layer: Layer) -> str:
+        find = bpy.ops.fractal.find  # type: ignore[attr-defined]
+        if reason := minibrots.obstacle(layer.pattern.definition):
+            self.report({"WARNING"}, reason)
+        if (offset := self._offset(context, event, layer)) is None or not find.poll():
+            return "RUNNING_MODAL"
+        _move(layer, offset)
+        layer.pattern.set_values(pan=(0, 0))
+        find("INVOKE_DEFAULT", True, target=_FOUND_BY[event.type])
+        return "FINISHED"
+
+    def take_back(self, layer: Layer) -> None:
+        super().take_back(layer)
+        auto_colors.give(layer.pattern, self._colors)
+        layer.needs_color_fit = False
+
+    def keep(self, layer: Layer) -> None:
+        if layer.pattern.value("zoom") != self._before["zoom"]:
+            layer.explored_zoom = layer.pattern.value("zoom")
+
+    def _offset(self, context: Context, event: Event, layer: Layer) -> complex | None:
+        """Returns the offset from the view's centre to the point under the cursor; None if that is off the surface."""
+        placed = self._pointer.at(context, self.region, self.cursor(event))
+        if placed is None:
+            return None
+        names = "pan", "flip", "rotation", "tile_spread", *layer.pattern.definition.transforms.inputs
+        inputs = {name: layer.pattern.graph_value(name) for name in names if name in layer.pattern.inputs}
+        inputs |= {
+            "uv": placed["vector"],
+            "direction": placed["vector"],
+            "aspect": placed["aspect"],
+            "radius": 1,
+            "zoom": 0,
+        }
+        return complex(self._view.evaluate(inputs)["offset"][0])
+
+
+def _move(layer: Layer, by: complex) -> None:
+    """Moves the centre by so many half-pictures, keeping the digits that the depth calls for."""
+    pattern = layer.pattern
+    digits = depth_in_digits({name: pattern.value(name) for name in ("zoom", "radius")})
+    kept = max(int(digits), 0) + 9
+    with decimal.localcontext(prec=kept + 20):
+        scale = Decimal(10 ** -(digits % 1)).scaleb(-int(digits // 1))
+        moved = (
+            Decimal(str(part)) + Decimal(step) * scale
+            for part, step in zip(pattern.value("center"), (by.real, by.imag), strict=True)
+        )
+        pattern.set_values(center=[round(part, kept) for part in moved])
+    auto_colors.request_fit(layer)

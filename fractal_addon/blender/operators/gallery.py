@@ -1,0 +1,228 @@
+"""The gallery: swapping presets and palettes in, random variations, and the user's own presets."""
+
+import contextlib
+import dataclasses
+import random
+import re
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+
+from ...backends.nodes.groups import iteration_limit
+from ...baker import Steps, bake_to_file
+from ...color.palette import built_in_palettes
+from ...errors import InputError, known_name
+from ...formats import recipes as recipe_files
+from ...formats.files import make_folder
+from ...patterns.base import FLAT
+from ...recipes.picture_finish import FINISHED_ON_BLACK
+from ...recipes.recipe import Recipe
+from ...search.colors import FITTED
+from ...search.variations import ALWAYS_VARIED, vary
+from ...surface.finishes import GLOWING
+from ...surface.transforms import owner_of
+from .. import compat, library, user_files
+from ..animation import tracks
+from ..bpy_types import Context, Event
+from ..editing import auto_colors, auto_iterations, gallery, layers, presets, transforms
+from ..model import palettes, recipes
+from ..model.stack import Layer
+from ..scene import solids
+from .base import LayerOperator, Operator, Result, preset_property
+from .context import active_layer
+from .long_operator import LongOperator
+
+
+def take_back_the_click(operator: Operator, context: Context, recipe: Recipe, is_for_world: bool | None = None) -> None:
+    """Undoes a click in the gallery that only picked the preset that is now being added.
+
+    After several clicks the user was browsing the selected layer, unless they now add to the world and that layer is a
+    material's, or the reverse.
+    """
+    layer = active_layer(context)
+    layer = gallery.browsed(layer) if layer and not layer.stack.lock else None
+    run = gallery.run_of(layer) if layer else None
+    if not (layer and run and run.title == recipe.title and gallery.is_untouched(layer)):
+        return
+    if run.previous == run.origin if is_for_world is None else layer.host.is_sky != is_for_world:
+        operator.show_change(gallery.swap_back(layer, one_click=True).stack)
+
+
+class FRACTAL_OT_swap_preset(LayerOperator):
+    """Put this preset in place of the selected layer, where that lies"""
+
+    bl_idname = "fractal.swap_preset"
+    bl_label = "Swap Preset"
+
+    preset: preset_property()
+
+    def run(self, context: Context) -> None:
+        layer, recipe = gallery.browsed(self.selected(context)), library.preset_named(self.preset)
+
+        def prepare(swapped: Layer) -> None:
+            auto_colors.forget(swapped)
+            if presets.is_ours(recipe):
+                with contextlib.suppress(InputError):  # The user's nodes feed its view.
+                    presets.settle(swapped)
+
+        gallery.swap(layer, presets.suited(recipe, layer.host.is_lit(recipe), layer.host.is_overlay), prepare)
+        self.show_change(layer.stack)
+
+
+class FRACTAL_OT_swap_back(LayerOperator):
+    """Bring back the layer as it was before you browsed the gallery"""
+
+    bl_idname = "fractal.swap_back"
+    bl_label = "Back to Mine"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return None if gallery.run_of(gallery.browsed(layer)) else "Nothing was swapped"
+
+    def run(self, context: Context) -> None:
+        self.show_change(gallery.swap_back(self.selected(context)).stack)
+
+
+class FRACTAL_OT_set_palette(LayerOperator):
+    """Replace the colors of the ramp with this palette"""
+
+    bl_idname = "fractal.set_palette"
+    bl_label = "Set Palette"
+
+    palette: StringProperty(name="Palette", description="The name of a palette")
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return None if layer.pattern.definition.ramp else "It has no palette"
+
+    def run(self, context: Context) -> None:
+        layer = self.selected(context)
+        palettes.write(layer, built_in_palettes()[known_name("palette", self.palette, built_in_palettes())])
+        self.sync(layer.owner)
+
+
+class FRACTAL_OT_fit_colors(LayerOperator):
+    """Spread the palette over what the view shows. It sets Start, Density and Offset, unless they are animated"""
+
+    bl_idname = "fractal.fit_colors"
+    bl_label = "Fit Colors"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return None if layer.pattern.definition.fits_colors else "Only a fractal's palette can be fitted"
+
+    def run(self, context: Context) -> None:
+        layer = self.selected(context)
+        recipes.shape(layer)  # This raises if the view cannot be read.
+        layer.pattern.upgrade()
+        auto_colors.give(layer.pattern, {}, also=FITTED)
+        auto_colors.request_fit(layer)
+        self.show_change(layer.stack)
+
+
+class FRACTAL_OT_randomize(LayerOperator):
+    """Try another shape, view, palette and style. What you have animated, and a style that you have set, stay"""
+
+    bl_idname = "fractal.randomize"
+    bl_label = "Randomize"
+
+    seed: IntProperty(name="Seed", description="Picks the variation", min=0, options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        if not self.properties.is_property_set("seed"):
+            self.seed = random.randrange(100_000)
+        layer, recipe = self.selected(context), self.selected_alone(context)
+        pattern, stack = layer.pattern, layer.stack
+        if was_following := auto_iterations.is_following(pattern):
+            auto_iterations.give(pattern)
+            recipe = recipe.replace(iterations=pattern.value("iterations"))
+        kept = pattern.taken_inputs | (auto_colors.set_by_user(pattern) - ALWAYS_VARIED)
+        kept = kept - {"iterations"} if was_following else kept | {"iterations"}
+        kept |= {"transforms"} if stack.layers[1:] or any(map(owner_of, pattern.taken_inputs)) else set()
+        kept |= {"palette"} if palettes.has_users_keys(layer) else set()
+        is_picture = not stack.host.is_overlay and stack.style in GLOWING
+        changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
+
+        if recipe.palette and "palette" in changes:
+            palettes.write(layer, built_in_palettes()[changes.pop("palette")])
+        options = {name: value for name, value in changes.items() if name in pattern.options}
+        if options.pop("transforms", transforms.order_of(layer)) != transforms.order_of(layer):
+            transforms.set_order(layer, changes["transforms"])
+            layer.preset_transforms = list(changes["transforms"])
+        layers.set_options(layer, pattern, **options)
+        with solids.keeping_its_room(layer):
+            pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.definition.inputs})
+        if was_following:
+            pattern.set_iterations(pattern.value("iterations"))
+            auto_iterations.start(pattern)
+        auto_colors.give(pattern, {}, also=[*changes, *pattern.definition.transforms.inputs.keys() - kept])
+        if pattern.definition.has_view:
+            auto_colors.take_as_model(layer)
+        self.show_change(stack)
+
+
+class FRACTAL_OT_save_preset(LongOperator):
+    """Add the pattern to the gallery, for every file. It is kept even if the add-on is removed"""
+
+    bl_idname = "fractal.save_preset"
+    bl_label = "Save Preset"
+    bl_options = set()
+    edits = False
+
+    name: StringProperty(name="Name", options={"SKIP_SAVE"})
+    replace: BoolProperty(
+        name="Replace", description="Replace a preset of yours that has this name", options={"SKIP_SAVE"}
+    )
+
+    def invoke(self, context: Context, event: Event) -> Result:
+        self.name = self.selected(context).host.title
+        return context.window_manager.invoke_props_dialog(self)
+
+    def steps(self, context: Context) -> Steps:
+        stem = re.sub(r"[^\w -]", "_", self.name.strip())[:60]
+        if not stem:
+            raise InputError("A preset needs a name.")
+        path = user_files.presets() / f"{stem}.json"
+        if path.exists() and not self.replace:
+            raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
+        context.view_layer.update()
+        stack, obj = self.selected(context).stack, context.active_object
+        shown, time = tracks.whole_recipe(stack, obj), recipes.snapshot(stack).time
+        recipe = dataclasses.replace((yield from tracks.animated_recipe(stack, obj)), title=self.name.strip())
+        make_folder(path.parent)
+        framing: dict[str, Any] = {
+            "size": (recipe_files.THUMBNAIL_SIDE,) * 2,
+            "projection": FLAT,
+            "finishing": FINISHED_ON_BLACK,
+        }
+        bake_to_file(shown, path.with_suffix(".png"), time=time, **framing)
+        recipe_files.save(recipe, path)
+        library.forget()
+        library.choose(bpy.context, f"own:{stem}")
+
+
+class FRACTAL_OT_delete_preset(Operator):
+    """Delete this preset of yours from the gallery. It cannot be undone"""
+
+    bl_idname = "fractal.delete_preset"
+    bl_label = "Delete Preset"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return (
+            None
+            if context.window_manager.fractal_preset in library.own_presets()
+            else "Only your own presets can be deleted"
+        )
+
+    def invoke(self, context: Context, event: Event) -> Result:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def run(self, context: Context) -> None:
+        path = library.own_presets()[context.window_manager.fractal_preset]
+        library.choose(context, "julia")
+        for file in (path, path.with_suffix(".png")):
+            file.unlink(missing_ok=True)
+        library.forget()

@@ -1,0 +1,88 @@
+"""Putting a subject where the user wants it, and a lamp where a sun is."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backends.arrays import Program
+from ...patterns import Sample
+from ...patterns.base import PICTURE_ANGLE, SPHERE
+from ...patterns.sky.subjects import Subject, place_of
+from ..bpy_types import Context, Event
+from ..data import curves, drivers
+from ..model.stack import Layer
+from ..scene.pointer import Pointer
+from .base import LayerOperator
+from .modal_tool import Tool, moves_the_view
+
+_GROWTH_PER_NOTCH = 1.1
+
+
+class FRACTAL_OT_place(Tool):
+    """Drag the subject to its place, and turn the wheel for its size"""
+
+    bl_idname = "fractal.place"
+    bl_label = "Place"
+    edited = ("place", "radius")
+    hint = "Drag to place it. Wheel for its size. Enter keeps"
+
+    operation = "place"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        if not layer.pattern.definition.is_placeable:
+            return "Select a galaxy, a cluster or a sun in the Layers panel"
+        return None if layer.is_mapped("vector") else "It needs the material's own mapping node"
+
+    def begin(self, context: Context, layer: Layer) -> None:
+        self._pointer, self._is_dragging = Pointer(context, layer), False
+        pattern = layer.pattern.definition
+        at = pattern.transformed(Sample.inputs())
+        self._shown = Program.of({"place": at.direction if pattern.space == SPHERE else at.point})
+
+    def respond(self, context: Context, event: Event, layer: Layer) -> str:
+        pattern = layer.pattern
+        if notches := {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type):
+            pattern.set_values(
+                radius=float(np.clip(pattern.value("radius") * _GROWTH_PER_NOTCH**notches, *Subject.radius.limits))
+            )
+        if event.type == "LEFTMOUSE":
+            self._is_dragging = event.value == "PRESS"
+        if self._is_dragging and (placed := self._pointer.at(context, self.region, self.cursor(event))):
+            names = "tile_spread", *pattern.definition.transforms.inputs
+            inputs = {name: pattern.graph_value(name) for name in names} | {"aspect": placed["aspect"]}
+            shown = self._shown.evaluate(inputs | dict.fromkeys(("uv", "direction"), placed["vector"]))["place"].ravel()
+            pattern.set_values(place=place_of(*shown) if len(shown) == 3 else complex(shown[0]))
+        return "PASS_THROUGH" if moves_the_view(event) else "RUNNING_MODAL"
+
+
+class FRACTAL_OT_aim_lamp(LayerOperator):
+    """Add a sun lamp that shines from this subject, and follows it"""
+
+    bl_idname = "fractal.aim_lamp"
+    bl_label = "Add Lamp"
+    edits, operation = False, "lamp"
+
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return None if layer.pattern.definition.is_placeable else "Select a sun among the world's layers"
+
+    def run(self, context: Context) -> None:
+        layer = self.selected(context)
+        light: Any = bpy.data.lights.new(layer.name, "SUN")
+        light.energy, light.angle = 3, layer.pattern.value("radius") * 2 * PICTURE_ANGLE
+        lamp = bpy.data.objects.new(layer.name, light)
+        lamp.location = context.scene.cursor.location
+        context.collection.objects.link(lamp)
+        place, mapping = layer.pattern.socket("place").path_from_id(curves.VALUE), layer.stack.mapping
+        turns = [
+            ("rotation_euler", 0, f"value * {PICTURE_ANGLE} - pi / 2", f"{place}[1]"),
+            ("rotation_euler", 2, f"pi - value * {PICTURE_ANGLE}", f"{place}[0]"),
+        ]
+        for axis, name in ((0, "tilt"), (2, "spin")) if mapping else ():
+            turns.append(("delta_rotation_euler", axis, "value", mapping.socket(name).path_from_id(curves.VALUE)))
+        for setting, axis, expression, path in turns:
+            drivers.drive(
+                lamp, expression, {"value": drivers.Variable(f"node_tree.{path}", layer.owner)}, axis, setting
+            )

@@ -1,0 +1,169 @@
+"""Add Material's placing of its material, and the way back. Each object keeps a record of every Add."""
+
+from typing import Any
+
+from ...errors import InputError
+from .. import tags
+from ..model.stack import Stack
+from . import face_materials, generated, meshes, objects, slots, texture_spaces
+
+
+def receivers(context: Any) -> list[Any]:
+    """The objects that get the material. It raises if one of them cannot."""
+    targets = objects.targets(context)
+    if not targets:
+        raise InputError("Select a mesh to put the material on.")
+    targets = [obj for obj in targets if face_materials.selected_slots(obj)] or targets
+    for obj in targets:
+        if reason := slots.obstacle(obj):
+            raise InputError(f"{reason}.")
+    return targets
+
+
+def add(material: Any, targets: list[Any], context: Any) -> None:
+    records = {obj: {"shown": material.name, "replacements": _stored(generated.replacements(obj))} for obj in targets}
+    chosen: list[slots.Slot] = []
+    for data in dict.fromkeys(obj.data for obj in targets):
+        users = [obj for obj in targets if obj.data == data]
+        if not users[0].material_slots:
+            data.materials.append(None)
+        chosen += _choose_slots(users, records)
+    slots.assign(dict.fromkeys(chosen, material))
+    for obj, record in records.items():
+        if "faces" not in record and generated.has_nodes(obj):
+            _reach_generated(obj, material, context)
+        if texture_spaces.fit(obj, context):
+            record["fitted"] = True
+        _set_history(obj, [*_history(obj), record])
+
+
+def _choose_slots(users: list[Any], records: dict[Any, dict[str, Any]]) -> list[slots.Slot]:
+    """For objects that have the same data. What the slots hold now goes into their records."""
+    first = users[0]
+    if origins := face_materials.selected_slots(first):
+        whole = face_materials.whole_slot(first)
+        if whole is None:
+            return _split_faces(users, origins, records)
+        for obj in users:
+            obj.active_material_index = whole
+    for obj in users:
+        index = min(obj.active_material_index, len(obj.material_slots) - 1)
+        slot = obj.material_slots[index]
+        records[obj] |= _without_none(slot=index, link=slot.link, material=slot.material)
+    return [(obj, records[obj]["slot"]) for obj in users]
+
+
+def _split_faces(users: list[Any], origins: set[int], records: dict[Any, dict[str, Any]]) -> list[slots.Slot]:
+    # Faces belong to the mesh. An object that only shares it needs a slot for each material that they had.
+    is_shared = any(other not in users for other in slots.sharers(users[0]))
+    attribute, moves = face_materials.split_off(users[0], keep_apart=is_shared)
+    for obj in users:
+        before = [_without_none(slot=index, material=obj.material_slots[index].material) for index in origins]
+        records[obj] |= {"faces": attribute, "origins": before, "slot": min(moves.values())}
+        obj.active_material_index = records[obj]["slot"]
+    return [(obj, index) for obj in users for index in set(moves.values())]
+
+
+def _reach_generated(obj: Any, material: Any, context: Any) -> None:
+    """Generated faces that have no material get this one. If it still shows nowhere, it displaces their only one."""
+    shown = meshes.shown_materials(obj, context)
+    has_empty_slot = any(slot.material is None for slot in obj.material_slots)  # whose faces are not generated
+    if None in shown and not (has_empty_slot and material in shown):
+        replaced = None
+    elif len(shown) == 1 and material not in shown:
+        (replaced,) = shown
+    else:
+        return
+    if any(new == replaced for _, new in generated.replacements(obj)):
+        slots.keep(replaced)
+        generated.follow(obj, replaced, material)
+    else:
+        generated.set_replacements(obj, [*generated.replacements(obj), (replaced, material)])
+
+
+def can_restore(obj: Any) -> bool:
+    return obj.is_editable and bool(obj.material_slots) and (tags.DISPLACED in obj or bool(_covering_slots(obj)))
+
+
+def restorable(context: Any) -> list[Any]:
+    chosen = dict.fromkeys((context.active_object, *objects.targets(context)))
+    return [obj for obj in chosen if obj and can_restore(obj)]
+
+
+def restore(targets: list[Any]) -> None:
+    """Undoes each object's last Add, and keeps the material that it showed."""
+    records = {}
+    for obj in targets:
+        if history := _history(obj):
+            records[obj] = history.pop()
+            _set_history(obj, history)
+        else:
+            for slot in _covering_slots(obj):
+                slots.keep(slot.material)
+                slot.link = "DATA"
+    whole = {(obj, min(_slots_now(obj, record))): record for obj, record in records.items() if "faces" not in record}
+    slots.assign({slot: record.get("material") for slot, record in whole.items()})
+    for (obj, index), record in whole.items():
+        slot = obj.material_slots[index]
+        if slot.link != record["link"] == "DATA" and obj.data.materials[index] == slot.material:
+            slot.material, slot.link = None, "DATA"
+    for obj, record in records.items():
+        if "faces" in record:
+            _restore_faces(obj, record)
+        generated.set_replacements(obj, [(pair.get("old"), pair.get("new")) for pair in record["replacements"]])
+        if "fitted" in record:
+            texture_spaces.unfit(obj)
+
+
+def _restore_faces(obj: Any, record: dict[str, Any]) -> None:
+    added, homes = _slots_now(obj, record), {}
+    for index in added:
+        slots.keep(obj.material_slots[index].material)
+    for origin in record["origins"]:
+        material = origin.get("material")
+        found = [index for index, slot in enumerate(obj.material_slots) if slot.material == material]
+        if not found:  # its slot has been removed
+            obj.data.materials.append(material)
+            found = [len(obj.material_slots) - 1]
+        homes[origin["slot"]] = origin["slot"] if origin["slot"] in found else found[0]
+    face_materials.merge_back(obj, record["faces"], homes, added - set(homes.values()))
+
+
+def _slots_now(obj: Any, record: dict[str, Any]) -> set[int]:
+    """Where the added material is, as slots may have been moved since."""
+    found = {index for index, slot in enumerate(obj.material_slots) if slot.name == record["shown"]}
+    index = min(record["slot"], len(obj.material_slots) - 1)
+    return {index} if not found or (index in found and "faces" not in record) else found
+
+
+def _covering_slots(obj: Any) -> list[Any]:
+    """Those where one of our materials lies over the mesh's own, as Add Material once left them."""
+    pairs = zip(obj.material_slots, getattr(obj.data, "materials", ()), strict=False)
+    covering = (slot for slot, beneath in pairs if slot.link == "OBJECT" and beneath not in (None, slot.material))
+    return [slot for slot in covering if is_ours(slot.material)]
+
+
+def is_ours(material: Any) -> bool:
+    """Whether it is a Fractal material, or a texture set of one."""
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    images = filter(None, (getattr(node, "image", None) for node in nodes))
+    return bool(Stack.all_in(material)) or any(map(tags.NOTES.read, images))
+
+
+def _history(obj: Any) -> list[dict[str, Any]]:
+    return [record.to_dict() for record in obj.get(tags.DISPLACED, ())]
+
+
+def _set_history(obj: Any, records: list[dict[str, Any]]) -> None:
+    if records:
+        obj[tags.DISPLACED] = records
+    else:
+        del obj[tags.DISPLACED]
+
+
+def _stored(replacements: generated.Replacements) -> list[dict[str, Any]]:
+    return [_without_none(old=old, new=new) for old, new in replacements]
+
+
+def _without_none(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,42 @@
+"""The place in a picture that lies under the cursor."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from bpy_extras import view3d_utils
+from mathutils.bvhtree import BVHTree
+from mathutils.interpolate import poly_3d_calc
+
+from ...baker.mesh.triangles import placer
+from ..model.stack import Layer
+from . import meshes
+
+
+class Pointer:
+    def __init__(self, context: Any, layer: Layer) -> None:
+        mapping, obj = layer.stack.mapping, context.active_object if layer.host.has_surface else None
+        assert mapping is not None
+        self._placer = placer(mapping.definition)
+        self._values = meshes.graph_values(mapping, obj)
+        self._mesh = meshes.triangles(obj, context, layer.owner, layer.stack.projector) if obj else None
+        if self._mesh is not None:
+            points = self._mesh.points.reshape(-1, 3)
+            self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
+
+    def at(self, context: Any, region: Any, cursor: tuple[int, int]) -> dict[str, Any] | None:
+        """What the mapping gives there; None if the cursor is off the surface."""
+        view = region.data
+        origin = view3d_utils.region_2d_to_origin_3d(region, view, cursor)
+        direction: Any = view3d_utils.region_2d_to_vector_3d(region, view, cursor)
+        known: dict[str, Any] = {"generated": tuple(direction)}
+        if (mesh := self._mesh) is not None:
+            inward = context.active_object.matrix_world.inverted_safe()
+            point, _, index, _ = self._tree.ray_cast(inward @ origin, inward.to_3x3() @ direction)
+            if point is None:
+                return None
+            if view.view_perspective != "CAMERA":  # screen mapping follows whichever view is looking
+                to_screen = np.array(view.perspective_matrix @ context.active_object.matrix_world)
+                mesh = dataclasses.replace(mesh, to_screen=to_screen)
+            known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
+        return self._placer.evaluate(self._values | known)
