@@ -1,1 +1,1 @@
-"""Translations of the graph: to numpy arrays, and to plans for shader nodes."""
+"""The back ends, which translate the graph to numpy calls, to plans for node groups, and to shader source."""

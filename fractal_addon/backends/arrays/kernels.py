@@ -1,7 +1,7 @@
-"""Each op on arrays.
+"""The numpy implementation of each op.
 
-Over n points a real, bool or complex value has shape (n,) and a vector (3, n). For a value that is
-the same everywhere n is 1, and it broadcasts.
+Over n points, a real, bool or complex value has shape (n,) and a vector has shape (3, n). A value that is the same for
+every point has n = 1, and broadcasts.
 """
 
 import functools
@@ -18,8 +18,8 @@ from .noise import fractal_noise
 
 Array = NDArray[Any]
 
-_NEGLIGIBLE_EXPONENT = -80  # about where float32 ends
-_MOST_PRODUCTS = 64  # a whole power up to this is quicker by squaring
+_NEGLIGIBLE_EXPONENT = -80  # roughly where exp underflows in float32
+_MOST_POWER_BY_SQUARING = 64  # Integer powers up to this are faster by repeated squaring.
 _TWO, _MIRROR = Real.of(2).node, Complex.of(1 - 1j).node
 _ONE_ELSE_ZERO = Real.of(1).node, Real.of(0).node
 _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex128, Type.VECTOR: np.float64}
@@ -27,6 +27,7 @@ _SINGLE_DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float32, Type.COMPLEX: np.c
 
 
 def as_array(value: Any, kind: Type, is_single: bool = False) -> Array:
+    """Converts a value to the dtype and shape of its graph type. `is_single` selects float32."""
     return np.asarray(value, (_SINGLE_DTYPES if is_single else _DTYPES)[kind]).reshape(
         (3, -1) if kind is Type.VECTOR else -1
     )
@@ -43,7 +44,7 @@ def _reciprocal(a: Array) -> Array:
 
 
 def _power(a: Array, b: Array) -> Array:
-    if b.size == 1 and 1 <= b[0] <= _MOST_PRODUCTS and b[0] % 1 == 0:
+    if b.size == 1 and 1 <= b[0] <= _MOST_POWER_BY_SQUARING and b[0] % 1 == 0:
         result = base = np.maximum(a, np.zeros_like(b))
         for bit in f"{int(b[0]):b}"[1:]:
             result = result * result * base if bit == "1" else result * result
@@ -53,7 +54,10 @@ def _power(a: Array, b: Array) -> Array:
 
 
 def _exp(a: Array) -> Array:
-    """Most of a sky is far from any star, where the result is nothing and need not be computed."""
+    """Returns exp(a), or 0 where that is negligible.
+
+    Most of a sky is far from any star, so it pays to compute only the other points.
+    """
     matters = a > _NEGLIGIBLE_EXPONENT
     if np.count_nonzero(matters) * 2 >= a.size:
         return np.exp(a) * matters
@@ -68,11 +72,13 @@ def _log(a: Array) -> Array:
 
 
 def norm(z: Array) -> Array:
-    squares = np.square(np.ascontiguousarray(z).view(z.real.dtype))  # one contiguous pass beats two strided ones
+    """Returns the squared magnitude of each complex number."""
+    squares = np.square(np.ascontiguousarray(z).view(z.real.dtype))  # One contiguous pass beats two strided ones.
     return squares[0::2] + squares[1::2]
 
 
-def _by_parts(run: Callable[..., Array], z: Array, *constants: Array) -> Array:
+def _componentwise(run: Callable[..., Array], z: Array, *constants: Array) -> Array:
+    """Applies a real function to the real and imaginary parts of z separately."""
     return run(np.ascontiguousarray(z).view(z.real.dtype), *constants).view(z.dtype)
 
 
@@ -84,7 +90,7 @@ def _stretch(a: Array, b: Array) -> Array:
 
 
 def _limit(z: Array, bound: Array) -> Array:
-    return _by_parts(np.ndarray.clip, z, -bound[0], bound[0])
+    return _componentwise(np.ndarray.clip, z, -bound[0], bound[0])
 
 
 def _dot_complex(a: Array, b: Array) -> Array:
@@ -123,7 +129,7 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
     Op.SQRT: lambda a: np.sqrt(np.maximum(a, 0.0)),
     Op.SIN: np.sin,
     Op.COS: np.cos,
-    Op.ATAN2: lambda y, x: np.arctan2(y + 0.0, x + 0.0),  # adding zero turns -0.0 into 0.0
+    Op.ATAN2: lambda y, x: np.arctan2(y + 0.0, x + 0.0),  # Adding zero turns -0.0 into 0.0.
     Op.FLOOR: np.floor,
     Op.ABS: np.absolute,
     Op.SIGN: np.sign,
@@ -142,42 +148,43 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
 }
 
 
-def _is_a_square(node: Node) -> bool:
+def _is_squared_length(node: Node) -> bool:
     return node.op is Op.DOT and node.args[0] == node.args[1]
 
 
 def _is_positive(node: Node) -> bool:
-    """Where that is plain to see, so that it needs no guard."""
+    """Tells whether the node's form shows that it is always positive, so that it needs no guard."""
     if node.op is Op.ADD and node.type is Type.REAL:
-        return _is_a_square(node.args[0]) and node.args[1].op is Op.CONSTANT and node.args[1].attr >= 1e-30
+        return _is_squared_length(node.args[0]) and node.args[1].op is Op.CONSTANT and node.args[1].attr >= 1e-30
     return node.op is Op.SQRT and _is_positive(node.args[0])
 
 
 def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], tuple[Node, ...]]:
-    """The function that computes `node`, and its arguments."""
+    """Returns the numpy function that computes `node`, and the nodes to pass to it."""
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
     match node.op:
-        case Op.MULTIPLY if args[0] == args[1] and not on_complex:  # a complex square is at times far slower
+        # Np.square is sometimes far slower on complex values.
+        case Op.MULTIPLY if args[0] == args[1] and not on_complex:
             return np.square, args[:1]
         case Op.SELECT if args[1:] == _ONE_ELSE_ZERO:
             return operator.methodcaller("astype", np.float32 if is_single else np.float64), args[:1]
         case Op.SCALE if args[1] == _TWO:
             return np.add, args[:1] * 2
-        case Op.SCALE if on_complex and args[1].op is Op.CONSTANT:  # numpy would make it a complex product
-            return functools.partial(_by_parts, np.multiply), args
+        case Op.SCALE if on_complex and args[1].op is Op.CONSTANT:  # numpy would use a full complex product.
+            return functools.partial(_componentwise, np.multiply), args
         case Op.STRETCH if args[1] == _MIRROR:
             return np.conjugate, args[:1]
         case Op.DOT if on_complex:
             return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
         case Op.DOT:
             return _dot_vector, args
-        case Op.SQRT if _is_a_square(args[0]) or _is_positive(args[0]):
+        case Op.SQRT if _is_squared_length(args[0]) or _is_positive(args[0]):
             return np.sqrt, args
         case Op.DIVIDE if _is_positive(args[1]):
             return np.divide, args
         case Op.FLOOR | Op.ABS | Op.SIGN if on_complex:
-            return functools.partial(_by_parts, _KERNELS[node.op]), args
+            return functools.partial(_componentwise, _KERNELS[node.op]), args
         case Op.LOOK_UP:
             return node.attr.look_up, args
         case Op.TEXEL:

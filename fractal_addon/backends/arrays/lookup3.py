@@ -13,19 +13,21 @@ def _rotated(word: Words, bits: int) -> Words:
 
 
 def _mixed(a: Words, b: Words, c: Words) -> tuple[Words, Words, Words]:
+    """Applies lookup3's `mix` rounds to the three words."""
     for bits in MIX_ROTATIONS:
         a, b, c = b, c + b, (a - c) ^ _rotated(c, bits)
     return a, b, c
 
 
 def _finished(a: Words, b: Words, c: Words) -> Words:
+    """Applies lookup3's `final` rounds, and returns the hash."""
     for bits in FINAL_ROTATIONS:
         a, b, c = b, (c ^ b) - _rotated(b, bits), a
     return b
 
 
 def hash_words(words: Words) -> Words:
-    """One hash for each column of three or four words."""
+    """Returns one hash for each column of three or four words."""
     a, b, c = words[:3] + np.uint32(salt(len(words)))
     if len(words) == 4:
         a, b, c = _mixed(a, b, c)
@@ -34,7 +36,10 @@ def hash_words(words: Words) -> Words:
 
 
 def white_noise(point: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Red hashes the point; green and blue hash it with a fourth coordinate of 1 and 2."""
+    """Returns the colour of Blender's White Noise Texture at each point.
+
+    Red hashes the point. Green and blue hash it with a fourth coordinate of 1 and 2.
+    """
     words = point.astype(np.float32).view(np.uint32)
     a, b, c = _mixed(*(words + np.uint32(salt(4))))
     extras = np.array([1, 2], np.float32).view(np.uint32).reshape(2, *[1] * a.ndim)

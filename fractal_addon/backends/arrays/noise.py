@@ -14,10 +14,11 @@ Array = NDArray[Any]
 
 _GRADIENTS = {dimensions: np.array(gradients(dimensions), np.float32).T for dimensions in AMPLITUDES}
 _CORNERS = {dimensions: np.array(list(itertools.product((0, 1), repeat=dimensions))).T for dimensions in AMPLITUDES}
-_CHUNK = 24_576  # the corners' values for this many points stay in the cache
+_CHUNK = 24_576  # The corner values of this many points fit in the CPU cache.
 
 
 def fractal_noise(detail: int, point: Array, roughness: Array, w: Array | None = None) -> Array:
+    """Returns `detail` + 1 octaves of noise, normalised to 0 to 1. Giving `w` makes the noise four-dimensional."""
     if w is not None:
         point = np.stack(np.broadcast_arrays(*point, w))
     octaves = np.empty((detail + 1, point.shape[1]), np.float32)
@@ -30,7 +31,10 @@ def fractal_noise(detail: int, point: Array, roughness: Array, w: Array | None =
 
 
 def _perlin(point: Array) -> Array:
-    """Within a cell, float32 is as fine as Blender and twice as fast."""
+    """Returns one octave of Perlin noise, before it is scaled.
+
+    Positions within a cell are in float32, which is as precise as Blender and twice as fast as float64.
+    """
     dimensions = len(point)
     cell = np.floor(point)
     inside = (point - cell).astype(np.float32, copy=False)
@@ -38,7 +42,7 @@ def _perlin(point: Array) -> Array:
     corners, table = _CORNERS[dimensions], _GRADIENTS[dimensions]
     lattice = cell[:, None, first].astype(np.int64) + corners[:, :, None]
     picks = hash_words(lattice.astype(np.uint32)) & np.uint32(table.shape[1] - 1)
-    slopes = table.take(picks, 1)  # by axis, corner and run
+    slopes = table.take(picks, 1)  # indexed by axis, corner and run
 
     values = np.repeat(-(slopes * corners[:, :, None].astype(np.float32)).sum(0), lengths, -1)
     for slope, along in zip(slopes, inside, strict=True):

@@ -1,4 +1,7 @@
-"""Neighbouring points mostly share a grid cell, so what depends on the cell alone is computed once per run."""
+"""Finds runs of consecutive points with equal values.
+
+Neighbouring points mostly share a grid cell, so what depends only on the cell can be computed once per run.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +11,14 @@ from numpy.typing import NDArray
 
 
 def runs(arrays: Sequence[NDArray[Any]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first index and the length of each stretch of points over which no array changes."""
+    """Returns the first index and the length of each run of points over which no array changes."""
     count = max(array.shape[-1] for array in arrays)
     starts = np.zeros(count, np.bool_)
     starts[0] = True
     for array in arrays:
         if array.shape[-1] > 1:
             for row in array.reshape(-1, count):
-                if row.dtype == np.complex64 and row.flags.c_contiguous:  # one comparison in place of two
+                if row.dtype == np.complex64 and row.flags.c_contiguous:  # This takes one comparison instead of two.
                     row = row.view(np.int64)
                 starts[1:] |= row[1:] != row[:-1]
     first = np.flatnonzero(starts)

@@ -1,11 +1,13 @@
-"""How another thread ends a long computation."""
+"""Lets one thread cancel a long computation in another."""
 
 
 class StoppedError(Exception):
-    pass
+    """The error that ends a computation which was asked to stop."""
 
 
 class Stop:
+    """A cancellation flag. After any thread calls `request`, `check` raises StoppedError."""
+
     def __init__(self) -> None:
         self._requested = False
 
