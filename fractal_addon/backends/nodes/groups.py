@@ -1,4 +1,4 @@
-"""The groups that a material or world shows: its mapping, transforms, patterns, blends and shading."""
+"""Plans the node groups of a material or world: its mapping, transforms, patterns, blends and shading."""
 
 import functools
 from collections.abc import Mapping as ByName
@@ -26,22 +26,26 @@ from .op_nodes import Loops, Lowering
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan
 from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_lone, outputs_of
 
-Matrix = tuple[tuple[float, ...], ...]  # by rows
+Matrix = tuple[tuple[float, ...], ...]  # a tuple of rows
 
 
 @functools.lru_cache(256)
 def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
-    """None if it has no loop, and 0 if one step is too large for a shader."""
+    """Returns the most iterations that a shader can run of this pattern, in repeat zones or unrolled.
+
+    The result is None if the pattern has no loop, and 0 if its step is too large for a shader.
+    """
     return most_iterations((value.node for value in field_outputs(pattern).values()), zones)
 
 
 def plan_group(
     subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None, blank: bool = False
 ) -> TreePlan:
-    """`unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. `scripted` is for OSL.
+    """Plans the shader node group of a pattern, blend, set of transforms, mapping or finish.
 
-    `working` takes colours from Rec.709, in which patterns compute, to the space that the sockets are in.
-    A `blank` pattern is black. It stands in for one that no shader can hold, until that is baked.
+    `unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. A `scripted` pattern is computed
+    by an OSL Script node. `working` converts colours from Rec.709, in which patterns compute, to the colour space of
+    the sockets. A `blank` pattern is black, and stands in for one that no shader can hold until it is baked.
     """
     most = unrolled or (iteration_limit(subject, zones=True) if isinstance(subject, Pattern) and not scripted else None)
     wiring = TreeBuilder()
@@ -50,61 +54,67 @@ def plan_group(
     if isinstance(subject, Pattern | Blending):
         feeds |= colors_in_rec709(wiring, subject, feeds, working)
         if isinstance(subject, Blending):
-            results = lowered(wiring, _blended(subject), feeds)
+            results = lower_outputs(wiring, _blend_outputs(subject), feeds)
         elif scripted:
-            results = _scripted(wiring, subject, field_outputs(subject), feeds)
+            results = _script_outputs(wiring, subject, field_outputs(subject), feeds)
         else:
             field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
-            results = lowered(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
-        results["color"] = converted(wiring, results["color"], working)
+            results = lower_outputs(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
+        results["color"] = convert_color(wiring, results["color"], working)
         results = with_lone_outputs(wiring, subject, results, feeds, working)
-    elif isinstance(subject, Transforms):  # it only holds values, so that layers can share them
+    elif isinstance(subject, Transforms):  # This group only holds values, so that layers can share them.
         results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
     elif isinstance(subject, BaseMapping):
-        results = lowered(wiring, subject.place(ShadingPoint.inputs())._asdict(), feeds | _surface(wiring))
+        results = lower_outputs(
+            wiring, subject.place(ShadingPoint.inputs())._asdict(), feeds | _shading_point_feeds(wiring)
+        )
         results |= _solid_axes(wiring) if subject.is_solid else _axes(wiring, results["chart"])
     else:
         assert isinstance(subject, Finish)
-        results = _finished(wiring, subject, feeds)
+        results = _finish_outputs(wiring, subject, feeds)
     return wiring.finish(
         subject.title, list(inputs.values()), list(outputs.values()), [results[name] for name in outputs]
     )
 
 
 def socket_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
+    """Returns a feed for each input socket of the group, with parameters clamped to their limits."""
     feeds: dict[str, Feed] = {name: Link(GROUP_INPUT, index) for index, name in enumerate(inputs_of(subject))}
-    return feeds | {each.symbol: _held(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
+    return feeds | {each.symbol: _clamped(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
 
 
 def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
-    """What the group's sockets give to each input of its graph."""
+    """Returns a feed for each input of the subject's graph: the sockets, and the coordinates derived from them."""
     feeds = socket_feeds(wiring, subject)
     if isinstance(subject, Pattern):
-        feeds |= {"uv": _flattened(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+        feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:
-        feeds["facing"] = _at_the_point(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
-    if is_lone(subject):  # like Blender's own textures, it has coordinates of its own while none are linked
+        feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
+    if is_lone(subject):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
         on = ShadingPoint.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
         direction = select(dot(linked, linked) > 0, linked, on.local if is_solid else normalized(on.generated))
-        feeds |= lowered(wiring, {"uv": place, "direction": direction}, feeds | _surface(wiring))
+        feeds |= lower_outputs(wiring, {"uv": place, "direction": direction}, feeds | _shading_point_feeds(wiring))
     return feeds
 
 
 def with_lone_outputs(
     wiring: TreeBuilder, subject: Configurable, field: dict[str, Feed], feeds: ByName[str, Feed], working: Matrix | None
 ) -> dict[str, Feed]:
-    """A lone pattern applies its own palette, and gives a normal."""
+    """Adds a lone pattern's own outputs to `field`: a normal, and the colour with its palette applied.
+
+    For any other subject, `field` is returned unchanged.
+    """
     if not (isinstance(subject, Pattern) and is_lone(subject)):
         return field
     given, axes = FinishInputs.inputs(), _solid_axes(wiring) if subject.space == SOLID else _axes(wiring, feeds["uv"])
-    outputs = {"normal": given.leaning(given.tilt), "color": painted(subject, working)}
-    return field | lowered(wiring, outputs, field | axes | {"normal": _normal(wiring)})
+    outputs = {"normal": given.leaning(given.tilt), "color": color_with_palette(subject, working)}
+    return field | lower_outputs(wiring, outputs, field | axes | {"normal": _normal(wiring)})
 
 
-def painted(pattern: Pattern, working: Matrix | None) -> Vector:
-    """Its whole colour, from the outputs of its field."""
+def color_with_palette(pattern: Pattern, working: Matrix | None) -> Vector:
+    """Returns a pattern's colour with its own palette applied, if it has one, as a graph of its field's outputs."""
     if not (palette := pattern.own_palette):
         return Vector.input("color")
     matrix = np.array(working or np.eye(3))
@@ -112,16 +122,24 @@ def painted(pattern: Pattern, working: Matrix | None) -> Vector:
     return look_up(table, Real.input("position")) * Real.input("weight") + Vector.input("color")
 
 
-def _finished(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
+def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed]) -> dict[str, Feed]:
+    """Wires up a finish's shader node, and its overlay share or displacement if it has one."""
     given, on = FinishInputs.inputs(), ShadingPoint.inputs().before_apply()
     seen = Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray")
-    feeds = {"reach": 1.0, "normal": _normal(wiring), "seen": seen, "scale": _at_the_point(wiring, on.scale)} | feeds
+    feeds = {
+        "reach": 1.0,
+        "normal": _normal(wiring),
+        "seen": seen,
+        "scale": _shading_point_value(wiring, on.scale),
+    } | feeds
     node, inputs = finish.shader(given)
-    results: dict[str, Feed] = {"shader": Link(wiring.node(node, lowered(wiring, inputs, feeds)))}
+    results: dict[str, Feed] = {"shader": Link(wiring.node(node, lower_outputs(wiring, inputs, feeds)))}
     if isinstance(finish, Overlay):
-        results |= lowered(wiring, {"share": finish.share(given)}, feeds)
+        results |= lower_outputs(wiring, {"share": finish.share(given)}, feeds)
     if isinstance(finish, Shading):
-        distance = wiring.math("MULTIPLY", feeds["displacement"], _at_the_point(wiring, length(on.applied(on.normal))))
+        distance = wiring.math(
+            "MULTIPLY", feeds["displacement"], _shading_point_value(wiring, length(on.applied(on.normal)))
+        )
         moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": distance}
         results["displacement"] = Link(wiring.node("ShaderNodeDisplacement", moved)) if finish.displace else 0.0
     return results
@@ -129,6 +147,7 @@ def _finished(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed]) -> di
 
 @functools.lru_cache(64)
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
+    """Traces a pattern, and returns its field by the names of its group's outputs."""
     field = pattern.field(Sample.inputs())
     return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
@@ -138,7 +157,9 @@ def _as_outputs(field: Field) -> dict[str, Value]:
     return {name: values[name] for name in FIELD_OUTPUTS}
 
 
-def _blended(blending: Blending) -> dict[str, Value]:
+def _blend_outputs(blending: Blending) -> dict[str, Value]:
+    """Traces a layer's blend over those below it, and returns the result by the names of the group's outputs."""
+
     def given(prefix: str, coverage: Real) -> Composite:
         color, surface = (Vector.input(prefix + name) for name in ("color", "surface"))
         return Composite(color, surface.z, Real.input(f"{prefix}height"), Complex.join(surface.x, surface.y), coverage)
@@ -150,8 +171,8 @@ def _blended(blending: Blending) -> dict[str, Value]:
     return {name: values[name] for name in outputs_of(blending)}
 
 
-def _held(wiring: TreeBuilder, parameter: Input[Any], feed: Feed) -> Feed:
-    """Within the parameter's limits, whatever is typed, keyed or linked into the socket."""
+def _clamped(wiring: TreeBuilder, parameter: Input[Any], feed: Feed) -> Feed:
+    """Clamps a feed to the parameter's limits, whatever is typed, keyed or linked into its socket."""
     low, high = map(float, parameter.limits)
     match parameter.traced.type:
         case Type.REAL:
@@ -168,36 +189,40 @@ def _held(wiring: TreeBuilder, parameter: Input[Any], feed: Feed) -> Feed:
 def colors_in_rec709(
     wiring: TreeBuilder, subject: Configurable, feeds: ByName[str, Feed], working: Matrix | None
 ) -> dict[str, Feed]:
+    """Returns the feed of each colour socket, converted from the working colour space to Rec.709."""
     rows = np.linalg.inv(working).round(6).tolist() if working else None
     return {
-        name: converted(wiring, feeds[name], rows)
+        name: convert_color(wiring, feeds[name], rows)
         for name, socket in inputs_of(subject).items()
         if socket.kind == "Color"
     }
 
 
-def converted(wiring: TreeBuilder, color: Feed, rows: Sequence[Sequence[float]] | None) -> Feed:
+def convert_color(wiring: TreeBuilder, color: Feed, rows: Sequence[Sequence[float]] | None) -> Feed:
+    """Multiplies a colour by the matrix with these rows, if there is one."""
     if rows is None:
         return color
     parts = (wiring.vector_math("DOT_PRODUCT", color, tuple(row)) for row in rows)
     return Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(parts))))
 
 
-def _flattened(wiring: TreeBuilder, vector: Feed) -> Feed:
+def _without_z(wiring: TreeBuilder, vector: Feed) -> Feed:
     return wiring.vector_math("MULTIPLY", vector, (1.0, 1.0, 0.0))
 
 
-def lowered(
+def lower_outputs(
     wiring: TreeBuilder, outputs: ByName[str, Value], feeds: ByName[str, Feed], loops: Loops | None = None
 ) -> dict[str, Feed]:
+    """Wires up the nodes that compute `outputs`, and returns their feeds. `feeds` supplies the inputs by name."""
     function = function_of(outputs)
     lower = Lowering(wiring, {node: feeds[node.attr] for node in function.inputs}, function.outputs, loops or Loops())
     return dict(zip(function.output_names, map(lower, function.outputs), strict=True))
 
 
-def _scripted(
+def _script_outputs(
     wiring: TreeBuilder, pattern: Pattern, field: ByName[str, Value], feeds: ByName[str, Feed]
 ) -> dict[str, Feed]:
+    """Adds an OSL Script node that computes `field`, and returns its outputs."""
     source, parameters = osl.script(f"fractal_{pattern.name}", field)
     script = wiring.add(
         NodePlan(SCRIPT, tuple((socket, feeds[name]) for name, socket in parameters.items()), script=source)
@@ -206,11 +231,11 @@ def _scripted(
 
 
 @functools.cache
-def _readings() -> tuple[tuple[str, ...], TreePlan]:
-    """Returns the group that reads what the renderer knows of a point, and the names of its outputs.
+def _shading_point_group() -> tuple[tuple[str, ...], TreePlan]:
+    """Returns the output names and the plan of the group that reads the renderer's data about a shading point.
 
-    Cycles converts a socket's type only after all other nodes of the same tree. Were these nodes in the mapping's own
-    tree, every copy of it that Bump makes would wait at once for those conversions, and overflow the stack.
+    Cycles converts a socket's type only after all other nodes of the same tree. If these nodes were in the mapping's
+    own tree, every copy of it that Bump makes would wait for those conversions at once, and overflow the stack.
     """
     wiring = TreeBuilder()
 
@@ -237,22 +262,22 @@ def _readings() -> tuple[tuple[str, ...], TreePlan]:
     return tuple(feeds), wiring.finish("surface", [], sockets, [*feeds.values()])
 
 
-def _surface(wiring: TreeBuilder) -> dict[str, Feed]:
-    """Returns what feeds the fields of a `ShadingPoint`, but for those that come from the group's sockets."""
-    names, group = _readings()
+def _shading_point_feeds(wiring: TreeBuilder) -> dict[str, Feed]:
+    """Returns feeds for the fields of a `ShadingPoint`, except those that come from the group's sockets."""
+    names, group = _shading_point_group()
     feeds = dict(zip(names, wiring.group(group, []), strict=True))
-    # The renderer's normal faces the viewer, so the stored one must turn round on a face's back too.
+    # The renderer's normal faces the viewer, so the stored normal must be flipped on back faces too.
     side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
-    feeds |= {name: _flattened(wiring, feeds[name]) for name in ("uv", "window", "view")}
+    feeds |= {name: _without_z(wiring, feeds[name]) for name in ("uv", "window", "view")}
     feeds |= {"scale": _scales(wiring), "rest_normal": wiring.vector_math("SCALE", feeds["rest_normal"], side)}
     on = ShadingPoint.inputs()
-    offset = lowered(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
+    offset = lower_outputs(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
     return feeds | {"rest_offset": _to_world(wiring, offset)}
 
 
-def _at_the_point(wiring: TreeBuilder, value: Value) -> Feed:
+def _shading_point_value(wiring: TreeBuilder, value: Value) -> Feed:
     """Wires up a value that is worked out from a `ShadingPoint`."""
-    return lowered(wiring, {"value": value}, _surface(wiring))["value"]
+    return lower_outputs(wiring, {"value": value}, _shading_point_feeds(wiring))["value"]
 
 
 def _scales(wiring: TreeBuilder) -> Feed:
@@ -260,6 +285,7 @@ def _scales(wiring: TreeBuilder) -> Feed:
 
 
 def _scale(wiring: TreeBuilder, axis: int) -> Feed:
+    """Wires up the object's scale along one of its axes."""
     unit = tuple(float(axis == each) for each in range(3))
     return wiring.vector_math("LENGTH", _to_world(wiring, unit))
 
@@ -269,16 +295,17 @@ def _normal(wiring: TreeBuilder) -> Feed:
 
 
 def _axes(wiring: TreeBuilder, chart: Feed) -> dict[str, Feed]:
+    """Wires up the picture's across and up axes in the world, from the 2D coordinates `chart`."""
     return {name: _axis(wiring, chart, index) for index, name in enumerate(AXES)}
 
 
 def _solid_axes(wiring: TreeBuilder) -> dict[str, Feed]:
-    """Returns the axes along which a solid pattern gives its tilt, turned as the normal has since the rest pose."""
+    """Returns the axes along which a solid pattern gives its tilt, rotated with the normal from the rest pose."""
     on, rest = ShadingPoint.inputs().before_apply(), ShadingPoint.inputs().at_rest().before_apply().normal
     halfway = (rest + on.normal) * (1 / maximum(1 + dot(rest, on.normal), 1e-4))
     axes = (axis - halfway * dot(axis, on.normal) for axis in tangents(rest))
     return {
-        name: wiring.vector_math("NORMALIZE", _to_world(wiring, _at_the_point(wiring, on.applied(axis))))
+        name: wiring.vector_math("NORMALIZE", _to_world(wiring, _shading_point_value(wiring, on.applied(axis))))
         for name, axis in zip(AXES, axes, strict=True)
     }
 
@@ -288,7 +315,10 @@ def _to_world(wiring: TreeBuilder, vector: Feed) -> Feed:
 
 
 def _axis(wiring: TreeBuilder, chart: Feed, index: int) -> Feed:
-    """The direction in which a coordinate grows. Bump evaluates the mapping three times, but not the pattern."""
+    """Wires up the direction in which one coordinate of `chart` increases, using a Bump node.
+
+    Bump evaluates the mapping three times, but not the pattern.
+    """
     vector = wiring.vector_math
     height = vector("DOT_PRODUCT", chart, (float(index == 0), float(index == 1), 0.0))
     leaning = Link(wiring.node("ShaderNodeBump", {"Height": height, "Distance": 1.0}))

@@ -1,4 +1,4 @@
-"""How many iterations Blender can draw. Past these it renders pink or black, and raises nothing."""
+"""The limits on how many iterations Blender can draw. Past them it renders pink or black, and reports no error."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -16,17 +16,20 @@ _ZONE_NODES = 40_000
 _UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
 _UNIFORM_BYTES = 52_000
-# A material's patterns may have this many nodes together. Its bytes count every node, the user's too.
+# These limit a whole material: the nodes of all its patterns, and the bytes of all its nodes, the user's included.
 MATERIAL_NODES, MATERIAL_BYTES = 6_000, 64_000
-STILL_BYTES = 1_000  # what a pattern's group takes when it shows a still in place of its loop
-# A larger tree takes Blender many seconds to build.
+STILL_BYTES = 1_000  # the uniform bytes of a pattern's group that shows a still instead of its loop
+# A step with more nodes than this takes Blender many seconds to build.
 _STEP_NODES = 500
-# Each node's inputs, as the number of floats in each. The others have none to spare.
+# These are the numbers of floats in each input of a node. Other kinds of node have no unused inputs to count.
 _INPUT_WIDTHS = {MATH: (1, 1, 1), VECTOR_MATH: (3, 3, 3, 1), MIX: (1, 3, 1, 1, 3, 3, 4, 4)}
 
 
 def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
-    """None if there is no loop, and 0 if a shader has no room for one."""
+    """Returns the longest standard loop length that fits a shader, in repeat zones or unrolled.
+
+    The result is None if the graph has no loop, and 0 if a shader has no room for one.
+    """
     loops = list(_loops(outputs))
     if not loops:
         return None
@@ -40,7 +43,7 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
 
 
 class Load(NamedTuple):
-    """What a pattern's group takes of an EEVEE 4 shader, with its loop unrolled."""
+    """The nodes and uniform bytes that a pattern's group uses in an EEVEE 4 shader, with its loop unrolled."""
 
     nodes: int = 0
     bytes: int = 0
@@ -73,6 +76,7 @@ def _uniform_bytes(tree: TreePlan) -> int:
 
 
 def _unlinked_widths(tree: TreePlan) -> Iterator[int]:
+    """Yields the number of floats in each unlinked input of a tree, including those in nested groups."""
     for node in tree.nodes:
         linked = {socket for socket, feed in node.inputs if isinstance(feed, Link)}
         if node.tree:

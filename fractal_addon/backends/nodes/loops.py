@@ -1,15 +1,19 @@
-"""Repeating a step: in a zone on Blender 5, and in nested groups before it."""
+"""Repeats a loop's step: in a repeat zone on Blender 5, and in nested groups on earlier versions."""
 
 import functools
 from collections.abc import Sequence
 
 from .plan import ZONE_INPUT, ZONE_OUTPUT, Feed, Link, NodePlan, TreeBuilder, TreePlan, group_inputs
 
-_BRANCHING = 10  # one tree of thousands of nodes takes seconds to build; nested ones take none
+_BRANCHING = 10  # One tree of thousands of nodes takes seconds to build, while nested trees are instant.
 
 
 def repeat(wiring: TreeBuilder, step: TreePlan, count: Feed, inputs: Sequence[Feed], unrolled: int) -> list[Feed]:
-    """The steps taken and the last state. `inputs` are the first state, then the outer values."""
+    """Wires up a loop, and returns the number of steps taken followed by the last state.
+
+    `inputs` are the first state and then the outer values. `unrolled` is the number of steps to unroll, or 0 for a
+    zone.
+    """
     carried, fixed = [0.0, *inputs[: len(step.outputs) - 1]], [*inputs[len(step.outputs) - 1 :], count]
     if unrolled:
         return _chain(wiring, step, unrolled, carried, fixed)
@@ -20,6 +24,7 @@ def repeat(wiring: TreeBuilder, step: TreePlan, count: Feed, inputs: Sequence[Fe
 
 
 def _chain(wiring: TreeBuilder, step: TreePlan, length: int, carried: list[Feed], fixed: list[Feed]) -> list[Feed]:
+    """Wires up `length` steps as a chain of at most `_BRANCHING` groups, and returns the values carried out of it."""
     block = 1
     while block * _BRANCHING < length:
         block *= _BRANCHING
@@ -32,6 +37,7 @@ def _chain(wiring: TreeBuilder, step: TreePlan, length: int, carried: list[Feed]
 
 @functools.cache
 def _steps(step: TreePlan, length: int) -> TreePlan:
+    """Plans a group that takes `length` steps."""
     if length == 1:
         return step
     wiring, inputs, width = TreeBuilder(), group_inputs(len(step.inputs)), len(step.outputs)

@@ -1,4 +1,4 @@
-"""Node groups as plain data."""
+"""Plans, which describe node groups as plain data."""
 
 from __future__ import annotations
 
@@ -18,42 +18,48 @@ ZONE_INPUT, ZONE_OUTPUT = "GeometryNodeRepeatInput", "GeometryNodeRepeatOutput"
 
 
 class Link(NamedTuple):
-    """A node's output. Sockets go by position, as Blender may translate their names."""
+    """A reference to a node's output. Sockets go by index or identifier, as Blender may translate their names."""
 
     node: int
-    socket: int | str = 0  # a string is the socket's identifier
+    socket: int | str = 0  # an index, or the socket's identifier
 
 
-Feed = Link | float | tuple[float, ...]
+Feed = Link | float | tuple[float, ...]  # what an input socket is given: a link or a constant
 
 
 @dataclass(frozen=True)
 class SocketPlan:
+    """One input or output socket of a group."""
+
     name: str
     kind: str  # Float, Int, Bool, Vector, Color or Shader
     settings: tuple[tuple[str, Any], ...] = ()
-    panel: str = ""  # sockets of one panel must stand together, after those that have none
+    panel: str = ""  # Sockets of one panel must be adjacent, and come after those that have no panel.
 
     @classmethod
     def of(cls, name: str, kind: Type) -> SocketPlan:
-        """Truth is carried as 0 or 1, and a complex number as a vector whose z is 0."""
+        """Returns the socket for a graph value. A bool is carried as 0 or 1, and a complex number as (x, y, 0)."""
         return cls(name.replace("_", " ").title(), "Float" if kind in (Type.REAL, Type.BOOL) else "Vector")
 
 
 @dataclass(frozen=True)
 class NodePlan:
+    """One node: its Blender type, the feeds of its inputs, and its properties."""
+
     kind: str
     inputs: tuple[tuple[int | str, Feed], ...] = ()
     settings: tuple[tuple[str, Any], ...] = ()
-    tree: TreePlan | None = None  # of a group node
+    tree: TreePlan | None = None  # the tree of a group node
     script: str = ""  # the source of a Script node
     ramp: Table | None = None  # the stops of a Color Ramp
-    zone_input: int | None = None  # of a zone's output node
+    zone_input: int | None = None  # on a zone's output node, the index of its input node
     zone_items: tuple[SocketPlan, ...] = ()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class TreePlan:
+    """A whole node group. `results` holds the feed of each output socket."""
+
     name: str
     inputs: tuple[SocketPlan, ...]
     outputs: tuple[SocketPlan, ...]
@@ -62,7 +68,7 @@ class TreePlan:
 
     @functools.cached_property
     def key(self) -> str:
-        """Equal for plans that build the same group, in any process."""
+        """Returns a digest that is equal, in any process, for plans that build the same group."""
         return digest(self.name, self.inputs, self.outputs, self.nodes, self.results)
 
     def __repr__(self) -> str:
@@ -70,7 +76,7 @@ class TreePlan:
 
 
 class TreeBuilder:
-    """Collects one tree's nodes. Asking twice for the same node gives the first."""
+    """A collector of one tree's nodes. Adding a node that is already there returns the existing one."""
 
     def __init__(self) -> None:
         self._index: dict[NodePlan, int] = {}
@@ -79,6 +85,7 @@ class TreeBuilder:
         return self._index.setdefault(node, len(self._index))
 
     def node(self, kind: str, inputs: Mapping[Any, Feed] | None = None, **settings: Any) -> int:
+        """Adds a node of this Blender type, and returns its index."""
         return self.add(NodePlan(kind, tuple((inputs or {}).items()), tuple(settings.items())))
 
     def math(self, operation: str, *inputs: Feed) -> Link:

@@ -27,6 +27,7 @@ def _socket(name: str, kind: str, description: str = "", panel: str = "", **sett
 
 
 def _hidden(name: str, kind: str) -> SocketPlan:
+    """Returns a socket that defaults to zero or black, and does not show its value."""
     nothing = {"Color": (0, 0, 0, 1), "Vector": (0, 0, 0), "Float": 0}[kind]
     return _socket(name, kind, hide_value=True, default_value=nothing)
 
@@ -44,8 +45,8 @@ _MASK, _HEIGHT, _SHADER = _socket("Mask", "Float"), _socket("Height", "Float"), 
 _POSITION = _socket("Palette Position", "Float")
 _DISTANCE = _socket("Distance", "Float", "To the shape, or somewhat less")
 
-# The inputs that come before the parameters.
-_LEADING: dict[type[Configurable], Sockets] = {
+# These inputs come before the parameters.
+_LEADING_INPUTS: dict[type[Configurable], Sockets] = {
     Pattern: {
         "vector": _VECTOR,
         "aspect": _ASPECT,
@@ -129,17 +130,17 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
 
 
 def is_lone(subject: Configurable) -> bool:
-    """Whether it is a pattern's node that needs no other: it has its own palette and coordinates."""
+    """Tells whether the subject is a lone pattern: a node that has its own palette and coordinates."""
     return subject.options.get("own_palette") is not None
 
 
 @functools.lru_cache(256)
 def inputs_of(subject: Configurable, most_iterations: int | None = None) -> Sockets:
-    """A pattern has many, so they go in panels."""
+    """Returns the input sockets of the subject's group, by name. A pattern has many, so they go in panels."""
     parameters, has_panels = subject.inputs, isinstance(subject, Pattern)
     sections = list(dict.fromkeys((*_FIRST_PANELS, *(each.section for each in parameters.values()))))
     order = sorted(parameters, key=lambda name: sections.index(parameters[name].section) * has_panels)
-    return _for(subject, _LEADING) | {
+    return _entry_for(subject, _LEADING_INPUTS) | {
         name: _parameter_socket(parameters[name], subject.default_values[name], most_iterations, has_panels)
         for name in order
     }
@@ -151,18 +152,19 @@ def outputs_of(subject: Configurable, is_geometry: bool = False) -> Sockets:
         return {name: each for name, each in _LONE_OUTPUTS.items() if name != "normal"} | distance
     if isinstance(subject, Transforms):
         return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
-    return _LONE_OUTPUTS if is_lone(subject) else _for(subject, _OUTPUTS)
+    return _LONE_OUTPUTS if is_lone(subject) else _entry_for(subject, _OUTPUTS)
 
 
 def socket_value(parameter: Input[Any], value: Any) -> Any:
-    """A parsed value as its socket holds it."""
+    """Converts a parameter's parsed value to the form that its socket holds."""
     number = parameter.to_graph(value)
     if isinstance(parameter, Color):
         return (*number, 1.0)
     return constant(number) if isinstance(parameter, Pair) else number
 
 
-def _for(subject: Configurable, table: ByName[type[Configurable], Sockets]) -> Sockets:
+def _entry_for(subject: Configurable, table: ByName[type[Configurable], Sockets]) -> Sockets:
+    """Returns the table's first entry for a class of which the subject is an instance."""
     return next(sockets for base, sockets in table.items() if isinstance(subject, base))
 
 
