@@ -1,1 +1,1 @@
-"""The back end for C-like shading languages. One emitter writes GLSL, and a table respells it."""
+"""The back end for C-like shading languages. One emitter writes GLSL, and each dialect's table translates that."""

@@ -1,4 +1,4 @@
-"""A bitmap as functions that hold it, so that a shader needs no texture beside it."""
+"""Embeds a bitmap in shader source, so that the shader needs no texture file."""
 
 import numpy as np
 
@@ -6,17 +6,17 @@ from ...graph.bitmaps import Bitmap
 from .dialects import Dialect
 
 MOST_TEXELS = 104 * 104  # A shader's constants share 4096 slots of four numbers, and palettes need some of them.
-_LEAST_INT = 1 - 2**31  # that can be written as a literal
+_LEAST_INT = 1 - 2**31  # the lowest int that can be written as a literal
 
 
 def as_functions(name: str, bitmap: Bitmap, dialect: Dialect) -> str:
-    """Defines `name`, which gives a texel's four bytes as one int, and `name_color` and `name_alpha`."""
+    """Returns the source of `name_color`, `name_alpha` and `name`, which gives a texel's four bytes as one int."""
     texels = [*map(str, np.frombuffer(bitmap.rgba, "<i4").clip(_LEAST_INT).tolist())]
-    if dialect.has_pairs:  # outside the function, or Mesa takes minutes to copy the array into each call
+    if dialect.has_pairs:  # The array is global, or Mesa takes minutes to copy it into each call.
         fours = [f"ivec4({', '.join(four)})" for four in np.resize(texels, (-(-len(texels) // 4), 4))]
         outside = dialect.constant_array("ivec4", f"{name}_texels", fours).replace("\n    ", "\n") + "\n\n"
         inside, texel = f"ivec4 four = {name}_texels[index >> 2];", "four[index & 3]"
-    else:  # OSL has no global variables
+    else:  # OSL has no global variables.
         outside, inside, texel = "", dialect.constant_array("int", "texels", texels, per_line=8), "texels[index]"
     return f"""
 {outside}int {name}(vec2 place) {{

@@ -8,7 +8,7 @@ from ...graph.nodes import Loop, substitute
 from ..arrays import Program
 
 _HASH = 30
-_LOOP_STEP = 5  # for counting, testing and branching
+_LOOP_STEP = 5  # the cost of counting, testing and branching
 # An addition counts as 1. A GPU computes the functions below at about a quarter of that rate, or in several parts.
 _WEIGHTS = {
     **dict.fromkeys((Op.CONSTANT, Op.INPUT, Op.RESULT, Op.JOIN, Op.PART), 0),
@@ -24,7 +24,7 @@ def most_operations(graph: Function, inputs: Mapping[str, Any]) -> float:
 
 
 def _operations(function: Function, arguments: Mapping[Node, Node], inputs: Mapping[str, Any]) -> float:
-    """`arguments` express the function's inputs by those of the whole graph."""
+    """Returns the work for one function. `arguments` gives its inputs in terms of those of the whole graph."""
     total = 0.0
     for node in in_order(function.outputs):
         if node.op is Op.CALL:

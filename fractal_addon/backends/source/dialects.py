@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-# The last line is Metal's. Blender defines those words away in GLSL too.
+# The last line holds Metal's keywords, which Blender removes with macros in GLSL too.
 _RESERVED = """
 abs active all any asm atan bool break buffer case cast ceil centroid clamp class coherent common const continue cos
 cross default degrees discard distance do dot double else enum exp extern external false filter fixed flat float floor
@@ -18,31 +18,34 @@ constant device kernel thread threadgroup
 
 @dataclass(frozen=True)
 class Dialect:
+    """A shading language, described by its differences from GLSL. `words` maps GLSL's names to its own."""
+
     words: Mapping[str, str] = field(default_factory=dict)
     reserved: frozenset[str] = frozenset(_RESERVED.split())
     array: str = "const {type} {name}[{size}] = {type}[{size}]({items});"
     loop_hint: str = ""
-    has_bits: bool = True  # unsigned integers, and a float's bits as one
-    has_pairs: bool = True  # a vector of two
+    has_bits: bool = True  # whether it has unsigned integers, and can read a float's bits as one
+    has_pairs: bool = True  # whether it has a two-component vector
 
     def constant_array(self, kind: str, name: str, items: Sequence[str], per_line: int = 1) -> str:
-        """A declaration inside a function."""
+        """Returns the declaration of a constant array, indented for use inside a function."""
         lines = [", ".join(items[start : start + per_line]) for start in range(0, len(items), per_line)]
         body = "\n        " + ",\n        ".join(lines) + "\n    "
         return self.array.format(type=kind, name=name, size=len(items), items=body)
 
     def spell(self, glsl: str) -> str:
+        """Translates GLSL source to this dialect."""
         if not self.has_pairs:
             glsl = _padded_pairs(glsl)
         return re.sub(r"//.*|\b[A-Za-z_]\w*", lambda word: self.words.get(word[0], word[0]), glsl)
 
 
-def _also(words: str) -> frozenset[str]:
+def _reserved_with(words: str) -> frozenset[str]:
     return Dialect.reserved | set(words.split())
 
 
 def _padded_pairs(glsl: str) -> str:
-    """Gives each vec2(x, y) a third part of zero."""
+    """Gives each vec2(x, y) a third component of zero."""
     pieces, open_calls = [], []
     for piece in re.split(r"(\bvec2\(|[()])", glsl):
         if piece.endswith("("):
@@ -55,7 +58,7 @@ def _padded_pairs(glsl: str) -> str:
 GLSL = Dialect()
 GODOT = Dialect(
     array="const {type} {name}[{size}] = {{{items}}};",
-    reserved=_also("fog fragment global instance light process shader_type sky start vertex"),
+    reserved=_reserved_with("fog fragment global instance light process shader_type sky start vertex"),
 )
 HLSL = Dialect(
     words={
@@ -69,7 +72,7 @@ HLSL = Dialect(
         "fract": "frac",
         "mix": "lerp",
     },
-    reserved=_also(
+    reserved=_reserved_with(
         "atan2 clip compile frac lerp line linear lit matrix mul pass point saturate string triangle vector"
     ),
     array="static const {type} {name}[{size}] = {{{items}}};",
@@ -85,7 +88,7 @@ OSL = Dialect(
         "out": "output",
         "atan": "atan2",
     },
-    reserved=_also(
+    reserved=_reserved_with(
         "and area atan2 closure color emit hash matrix normal not or point shader string surface time u v vector"
     ),
     array="{type} {name}[{size}] = {{{items}}};",

@@ -1,4 +1,4 @@
-"""A graph as GLSL statements and functions."""
+"""Writes a graph as GLSL statements and functions."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from ...graph.tables import Table
 from .bitmaps import as_functions
 from .dialects import Dialect
 from .helpers import helpers
-from .idioms import TYPES, Binding, Idiom, form
+from .idioms import TYPES, Binding, Idiom, idiom_for
 from .tables import as_array
 
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
 _TEXEL_ENDINGS = {Op.TEXEL: "_color", Op.TEXEL_ALPHA: "_alpha"}
 
-TableSource = Callable[[str, Table, Dialect], str]  # defines a function of this name, from a position to a colour
+TableSource = Callable[[str, Table, Dialect], str]  # writes a named function from a palette position to a colour
 
 
 class Module:
@@ -33,7 +33,7 @@ class Module:
         self.dialect, self.prefix, self._table_source = dialect, prefix, table_source
         self._helpers = helpers(dialect)
         self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
-        self.unshadowable: set[str] = set()  # Godot lets no local share the name of a uniform
+        self.unshadowable: set[str] = set()  # names that no local may take, as Godot forbids shadowing a uniform
         self._definitions: dict[object, str] = {}
         self._functions: dict[Function | Table | Bitmap, str] = {}
 
@@ -42,22 +42,25 @@ class Module:
         return "".join(definition.strip("\n") + "\n\n" for definition in self._definitions.values())
 
     def define(self, key: object, definition: str) -> None:
+        """Adds a definition to the file, after those of the helpers that it uses."""
         self._definitions[key] = self.resolve(definition)
 
-    def written_by_hand(self, text: str) -> str:
+    def avoid_shadowing(self, text: str) -> str:
+        """Adds a suffix to each name in hand-written source that would shadow a uniform."""
         return re.sub(r"//.*|\w+", lambda word: word[0] + "_0" * (word[0] in self.unshadowable), text)
 
     def resolve(self, text: str, defining: str = "") -> str:
-        """Names each `$helper` in the text, and defines it."""
+        """Replaces each `$helper` in the text with that helper's full name, and defines the helper if it is new."""
 
         def named(found: re.Match[str]) -> str:
             if found[1] not in (defining, *self._definitions):
-                self._definitions[found[1]] = self.resolve(self.written_by_hand(self._helpers[found[1]]), found[1])
+                self._definitions[found[1]] = self.resolve(self.avoid_shadowing(self._helpers[found[1]]), found[1])
             return self.prefix + found[1]
 
         return re.sub(r"\$(\w+)", named, text)
 
     def function(self, function: Function) -> str:
+        """Returns the source name of a graph function, defining it on first use."""
         if function not in self._functions:
             self.define_callees(function.outputs)
             name = self._functions[function] = fresh(self.prefix + function.name.strip("_"), self.names)
@@ -65,22 +68,23 @@ class Module:
         return self._functions[function]
 
     def table(self, table: Table) -> str:
+        """Returns the name of the function that looks up a colour table, defining it on first use."""
         if table not in self._functions:
             name = self._functions[table] = fresh(f"{self.prefix}palette", self.names)
-            self.define(table, self.written_by_hand(self._table_source(name, table, self.dialect)))
+            self.define(table, self.avoid_shadowing(self._table_source(name, table, self.dialect)))
         return self._functions[table]
 
     def texel(self, node: Node) -> str:
-        """The function for one of the TEXEL ops."""
+        """Returns the name of the function for a TEXEL or TEXEL_ALPHA node, defining it on first use."""
         bitmap = node.attr
         if bitmap not in self._functions:
             name = self._functions[bitmap] = fresh(f"{self.prefix}bitmap", self.names)
             self.names |= {name + ending for ending in (*_TEXEL_ENDINGS.values(), "_texels")}
-            self.define(bitmap, self.written_by_hand(as_functions(name, bitmap, self.dialect)))
+            self.define(bitmap, self.avoid_shadowing(as_functions(name, bitmap, self.dialect)))
         return self._functions[bitmap] + _TEXEL_ENDINGS[node.op]
 
     def define_callees(self, outputs: Sequence[Node]) -> None:
-        """So that functions take their names before any local can."""
+        """Defines every function that `outputs` call, so that functions take their names before any local can."""
         for node in in_order(outputs):
             if node.op in (Op.CALL, Op.LOOK_UP):
                 (self.function if node.op is Op.CALL else self.table)(node.attr)
@@ -88,7 +92,7 @@ class Module:
                 self.texel(node)
 
     def color_function(self, traced: Callable[[Vector], Value]) -> str:
-        """The name of a traced function of one colour."""
+        """Defines a traced function of one colour, and returns its source name."""
         return self.function(traced(Vector.input("color")).node.args[0].attr)
 
     def _definition(self, name: str, function: Function) -> str:
@@ -110,7 +114,11 @@ class Module:
 
 
 class Block:
-    """The statements that compute `outputs`. A value gets a variable if the pattern named it or it is read twice."""
+    """The statements that compute `outputs`. A value gets a variable if the pattern named it or it is read twice.
+
+    `inputs` gives the source text of each input, `names` the names already taken, and `declared` the existing variables
+    that some nodes must be assigned to. With `as_expression`, values are inlined instead of getting variables.
+    """
 
     def __init__(
         self,
@@ -124,20 +132,20 @@ class Block:
         self._module, self._texts, self._declared = module, dict(inputs), declared or {}
         self._order = in_order(outputs)
         module.define_callees(outputs)
-        self._split = {node.args[0] for node in self._order if node.op is Op.PART}
-        self._nesting: Counter[Node] = Counter()  # of each expression that has no variable
+        self._swizzled = {node.args[0] for node in self._order if node.op is Op.PART}
+        self._nesting: Counter[Node] = Counter()  # the nesting depth of each inlined expression
         self._names = set(module.names) if names is None else names
-        self._holders: dict[str, Node] = {}  # what each of this block's variables holds now
-        self._unread = Counter(outputs)
+        self._variable_nodes: dict[str, Node] = {}  # the node that each of this block's variables holds now
+        self._reads_left = Counter(outputs)
         for node in reversed(self._order):
-            if self._unread[node]:
-                self._unread.update(self._operands(node))
+            if self._reads_left[node]:
+                self._reads_left.update(self._operands(node))
         self.lines: list[str] = []
-        for node in [node for node in self._order if self._unread[node]]:
+        for node in [node for node in self._order if self._reads_left[node]]:
             if node.op is Op.LOOP:
-                self._loop(node)
+                self._emit_loop(node)
             elif node.op is Op.CALL and len(node.attr.outputs) > 1:
-                self._call(node)
+                self._emit_call(node)
             elif node not in self._texts and not as_expression and self._deserves_variable(node):
                 self._assign(node, self._expression(node)[0], node.label or self._default_name(node))
         self.outputs = outputs
@@ -147,10 +155,13 @@ class Block:
         return [self.result(node) for node in self.outputs]
 
     def result(self, node: Node, loosest: int = Binding.CHOICE) -> str:
-        """An expression for an output, to follow the statements."""
+        """Returns the expression for an output, for use after the statements.
+
+        It is put in parentheses if it binds more loosely than `loosest`.
+        """
         return self._read(node, loosest)
 
-    def _form(self, node: Node) -> Idiom:
+    def _idiom(self, node: Node) -> Idiom:
         if node.op is Op.RESULT:
             call = node.args[0]
             slots = ", ".join(f"{{{index}}}" for index in range(len(call.args)))
@@ -159,27 +170,29 @@ class Block:
             return Idiom(f"{self._module.table(node.attr)}({{0}})", node.args)
         if node.op in _TEXEL_ENDINGS:
             return Idiom(f"{self._module.texel(node)}({{0}})", node.args)
-        return form(node, self._module.dialect.has_pairs)
+        return idiom_for(node, self._module.dialect.has_pairs)
 
     def _operands(self, node: Node) -> tuple[Node, ...]:
+        """Returns the nodes that this node's source reads, with repeats for those that it reads more than once."""
         is_plain_call = node.op is Op.RESULT and node.args[0].op is Op.CALL and len(node.args[0].attr.outputs) == 1
         is_structural = node.op in (Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT) and not is_plain_call
-        if node.op is Op.LOOP:  # its promises are for numpy; twice, as each step reads the outer values
+        # A loop's promises are only for numpy. Outer values count twice, as every step reads them.
+        if node.op is Op.LOOP:
             return node.args[0], *node.args[Loop.FIRST_INPUT :], *node.args[Loop.FIRST_INPUT + node.attr.width :]
-        return node.args if is_structural else self._form(node).operands
+        return node.args if is_structural else self._idiom(node).operands
 
     def _deserves_variable(self, node: Node) -> bool:
         if node.op is Op.CONSTANT or (node.op is Op.PART and not node.label):
             return False
         nesting = 1 + max(self._nesting[operand] for operand in self._operands(node))
-        # OSL can take a part only of a variable.
-        if node.label or self._unread[node] > 1 or node in self._split or nesting > _DEEPEST_EXPRESSION:
+        # OSL can take a component only of a variable.
+        if node.label or self._reads_left[node] > 1 or node in self._swizzled or nesting > _DEEPEST_EXPRESSION:
             return True
         self._nesting[node] = nesting
         return False
 
     def _default_name(self, node: Node) -> str:
-        """After what it is made of."""
+        """Makes up a variable name for an unlabelled node, from its op and the values around it."""
         if node.op is Op.RESULT:
             return str(node.args[0].attr.name)
         for reader in self._order:
@@ -192,36 +205,40 @@ class Block:
         return f"{stem}_{_NOUNS.get(node.op, node.op.name.lower())}".lower()
 
     def _expression(self, node: Node) -> tuple[str, Binding]:
-        template, operands, binding, loosest = self._form(node)
+        template, operands, binding, loosest = self._idiom(node)
         limits = itertools.chain(loosest, itertools.repeat(Binding.CHOICE))
         return self._module.resolve(template).format(*map(self._read, operands, limits)), binding
 
     def _read(self, node: Node, loosest: int = Binding.CHOICE) -> str:
+        """Returns a node's variable and counts the read, or else returns its expression, in parentheses if needed."""
         if node in self._texts:
-            self._unread[node] -= 1
+            self._reads_left[node] -= 1
             return self._texts[node]
         text, binding = self._expression(node)
         return f"({text})" if binding > loosest else text
 
     def _variable(self, node: Node, wanted: str) -> tuple[str, bool]:
-        """A name for `node`, and whether it is new. One whose value has been read for the last time is used again."""
+        """Returns a variable for `node`, and whether it must be declared.
+
+        A variable of the same base name and type is reused once its value has been read for the last time.
+        """
         if node in self._declared:
             self._texts[node] = self._declared[node]
             return self._declared[node], False
         wanted = wanted.strip("_")
-        spent = (
+        dead = (
             name
-            for name, held in self._holders.items()
-            if re.fullmatch(rf"{wanted}(_\d+)?", name) and held.type is node.type and self._is_spent(held)
+            for name, held in self._variable_nodes.items()
+            if re.fullmatch(rf"{wanted}(_\d+)?", name) and held.type is node.type and self._is_dead(held)
         )
-        reused = next(spent, None)
+        reused = next(dead, None)
         name = self._texts[node] = reused or fresh(wanted, self._names)
-        self._holders[name] = node
+        self._variable_nodes[name] = node
         return name, reused is None
 
-    def _is_spent(self, node: Node) -> bool:
-        # A part is read afresh each time, so the count of its vector's readers may run below the truth.
-        return self._unread[node] <= 0 and node not in self._split
+    def _is_dead(self, node: Node) -> bool:
+        # A component is read afresh each time, so the count of its vector's remaining reads may be too low.
+        return self._reads_left[node] <= 0 and node not in self._swizzled
 
     def _assign(self, node: Node, text: str, wanted: str) -> str:
         name, is_new = self._variable(node, wanted)
@@ -229,9 +246,11 @@ class Block:
         return name
 
     def _results(self, source: Node) -> dict[int, Node]:
+        """Returns the RESULT nodes that read a call or a loop, by index."""
         return {node.attr: node for node in self._order if node.op is Op.RESULT and node.args == (source,)}
 
-    def _call(self, node: Node) -> None:
+    def _emit_call(self, node: Node) -> None:
+        """Emits a call to a function with several outputs, which it returns through `out` parameters."""
         function: Function = node.attr
         outs, results = [], self._results(node)
         for index, (output, wanted) in enumerate(zip(function.outputs, function.output_names, strict=True)):
@@ -242,7 +261,8 @@ class Block:
                 self.lines.append(f"{TYPES[output.type]} {name};")
         self.lines.append(f"{self._module.function(function)}({', '.join([*map(self._read, node.args), *outs])});")
 
-    def _loop(self, node: Node) -> None:
+    def _emit_loop(self, node: Node) -> None:
+        """Emits a while loop, and records the source text of each of its results."""
         loop: Loop = node.attr
         body, results = loop.body, self._results(node)
         count, arguments = node.args[0], node.args[loop.FIRST_INPUT :]
@@ -281,7 +301,7 @@ class Block:
         self._texts |= {result: texts[index] for index, result in results.items()}
 
     def _updates(self, state: list[str], nodes: Sequence[Node]) -> list[str]:
-        """Assigns the next state, each member after every read of its old value."""
+        """Returns the statements that assign the next state, each variable after every read of its old value."""
         pending = {
             name: (text, node) for name, text, node in zip(state, self.results, nodes, strict=True) if name != text
         }
@@ -300,7 +320,7 @@ class Block:
 
 
 def _as_one_expression(test: Node) -> Node:
-    """A loop's test that is long, or would need a variable, becomes a call."""
+    """Returns a loop's test, wrapped in a function call if it is long or would need a variable."""
     reads = Counter(arg for node in in_order([test]) for arg in node.args if arg.args)
     if max(reads.values(), default=0) < 2 and len(reads) < 4 and all(node.op is not Op.PART for node in reads):
         return test
@@ -319,13 +339,15 @@ _NOUNS = {
 
 
 def _assignment(name: str, text: str, node: Node) -> str:
+    """Returns an assignment statement, written with += where that is equivalent."""
     if node.op is Op.ADD and text.startswith(f"{name} + ") and node.args[0].op is not Op.ADD:
         return f"{name} += {text.removeprefix(f'{name} + ')};"
     return f"{name} = {text};"
 
 
 def fresh(wanted: str, names: set[str]) -> str:
-    wanted = re.sub("_+", "_", wanted).strip("_")  # GLSL keeps names with two underscores for itself
+    """Returns an unused name based on `wanted`, and adds it to `names`."""
+    wanted = re.sub("_+", "_", wanted).strip("_")  # GLSL reserves names with two underscores in a row.
     numbered = (f"{wanted}_{number}" for number in itertools.count(1))
     name = next(name for name in itertools.chain([wanted], numbered) if name not in names)
     names.add(name)
@@ -333,11 +355,12 @@ def fresh(wanted: str, names: set[str]) -> str:
 
 
 def indented(lines: Sequence[str]) -> str:
+    """Joins the lines, indenting each by one level and wrapping long ones."""
     return "\n".join(piece for line in lines for piece in _wrapped(line, "    "))
 
 
 def _wrapped(line: str, indent: str) -> list[str]:
-    """Breaks a long statement after a comma or an operator, as far out of brackets as it can."""
+    """Breaks a long statement after a comma or an operator, inside as few parentheses as possible."""
     pieces = []
     margin = indent + " " * (len(line) - len(line.lstrip()) + 4)
     line = indent + line

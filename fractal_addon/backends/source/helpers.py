@@ -1,4 +1,4 @@
-"""The small functions that exported source may call, as GLSL. `$name` is another helper."""
+"""The small GLSL functions that exported source may call. `$name` refers to a helper."""
 
 from ..randomness import AMPLITUDES, FINAL_ROTATIONS, MIX_ROTATIONS, gradients, salt
 from .dialects import Dialect
@@ -41,11 +41,12 @@ float $safe_atan(float y, float x) {
 
 
 def _rounds(line: str, rotations: tuple[int, ...], order: str) -> str:
-    """lookup3's rounds. Each is the same line, with the three words taking the next roles."""
+    """Returns the source of lookup3's rounds. Each is the same line, with the three words' roles rotated."""
     return "\n".join("    " + line.format(*(order * 3)[index:], bits=bits) for index, bits in enumerate(rotations))
 
 
 def _perlin(size: int, dialect: Dialect) -> str:
+    """Returns the source of one octave of Perlin noise in `size` dimensions."""
     axes = "xyzw"[:size]
     rows = [f"vec{size}({', '.join(map(str, row))})" for row in gradients(size)]
     bits = ", ".join(f"(i >> {place}) & 1" if place else "i & 1" for place in range(size))
@@ -69,6 +70,7 @@ float $perlin{size}(vec{size} p) {{
 
 
 def _octaves(size: int, octave: str) -> str:
+    """Returns the source of fractal noise in `size` dimensions, given the expression for one octave."""
     return f"""
 // Blender's Noise Texture: normalised fBM.
 float $noise{size}(vec3 p, float roughness, {"float w, " if size == 4 else ""}int detail) {{
@@ -139,6 +141,7 @@ vec3 $white_noise(vec3 p) {
 
 
 def helpers(dialect: Dialect) -> dict[str, str]:
+    """Returns the source of every helper for this dialect, by name."""
     if not dialect.has_bits:
         return _SHARED | _WITHOUT_BITS
     return _SHARED | _WITH_BITS | {f"perlin{size}": _perlin(size, dialect) for size in AMPLITUDES}

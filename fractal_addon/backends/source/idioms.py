@@ -1,4 +1,4 @@
-"""Each op as a GLSL expression, put as a person would put it."""
+"""Translates each op to a GLSL expression, written the way a person would write it."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from ...graph import Node, Op, Type
 
 
 class Binding(IntEnum):
-    """How loosely an expression holds together."""
+    """The precedence of an expression. A higher value binds more loosely."""
 
     ATOM = 0
     UNARY = 1
@@ -21,10 +21,12 @@ class Binding(IntEnum):
 
 
 class Idiom(NamedTuple):
-    template: str  # `$name` is a helper
+    """A GLSL expression as a format string, with the nodes that fill it and its precedence."""
+
+    template: str  # GLSL in which `$name` refers to a helper
     operands: tuple[Node, ...] = ()
     binding: Binding = Binding.ATOM
-    loosest: tuple[int, ...] = ()  # for each operand, the loosest that needs no brackets; any, if left out
+    loosest: tuple[int, ...] = ()  # each operand's loosest binding that needs no parentheses. The default is any.
 
 
 TYPES = {Type.BOOL: "bool", Type.REAL: "float", Type.COMPLEX: "vec2", Type.VECTOR: "vec3"}
@@ -59,7 +61,7 @@ _CALLS = {
 
 
 def literal(value: object) -> str:
-    """The shortest text that gives the same float32."""
+    """Returns a GLSL literal, with each number as the shortest text that gives the same float32."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, complex):
@@ -69,7 +71,7 @@ def literal(value: object) -> str:
     return repr(float(str(np.float32(value))) + 0.0)  # type: ignore[arg-type]
 
 
-def form(node: Node, has_fract: bool) -> Idiom:
+def idiom_for(node: Node, has_fract: bool) -> Idiom:
     args = node.args
     if node.op is Op.CONSTANT:
         text = literal(node.attr)
@@ -111,6 +113,7 @@ def _call(name: str, *operands: Node) -> Idiom:
 
 
 def _shorthand(node: Node) -> Idiom | None:
+    """Returns a special form for the node, such as `clamp`, `length`, `mix` or a complex product, or None."""
     first, last = node.args[0], node.args[-1]
     match node.op:
         case Op.MULTIPLY if node.type is Type.COMPLEX:
@@ -131,16 +134,19 @@ def _shorthand(node: Node) -> Idiom | None:
 
 
 def _guarded(node: Node) -> Idiom | None:
-    """The ops that mean 0 where GLSL's are undefined, unless the argument cannot go there."""
+    """Returns a guarded form of an op that the graph defines as 0 where GLSL leaves it undefined.
+
+    The result is None for other ops, and where the argument is known to be safe.
+    """
     first, last = node.args[0], node.args[-1]
     match node.op:
-        case Op.DIVIDE if _floor_of(last) <= 0:
+        case Op.DIVIDE if _lower_bound(last) <= 0:
             return _call("$safe_divide", first, last)
-        case Op.POWER if _floor_of(first) <= 0:
+        case Op.POWER if _lower_bound(first) <= 0:
             return _call("$safe_pow", first, last)
-        case Op.LOG if _floor_of(first) <= 0:
+        case Op.LOG if _lower_bound(first) <= 0:
             return _call("$safe_log", first)
-        case Op.SQRT if _floor_of(first) < 0:
+        case Op.SQRT if _lower_bound(first) < 0:
             return Idiom("sqrt(max({0}, 0.0))", node.args)
     return None
 
@@ -149,15 +155,15 @@ def _is_norm(node: Node) -> bool:
     return node.op is Op.DOT and node.args[0] == node.args[1]
 
 
-def _floor_of(node: Node, depth: int = 6) -> float:
-    """A number that a real is never below."""
+def _lower_bound(node: Node, depth: int = 6) -> float:
+    """Returns a lower bound on a real node's value, looking at most `depth` levels into its arguments."""
     if node.op is Op.CONSTANT:
         return float(node.attr)
     if node.op in (Op.ABS, Op.SQRT, Op.EXP, Op.POWER) or _is_norm(node):
         return 0.0
     if node.op not in (Op.ADD, Op.MULTIPLY, Op.MAX, Op.MIN, Op.DIVIDE) or depth == 0:
         return -np.inf
-    a, b = (_floor_of(arg, depth - 1) for arg in node.args)
+    a, b = (_lower_bound(arg, depth - 1) for arg in node.args)
     if node.op in (Op.ADD, Op.MAX, Op.MIN):
         return {Op.ADD: a + b, Op.MAX: max(a, b), Op.MIN: min(a, b)}[node.op]
     if min(a, b) >= 0:

@@ -1,4 +1,4 @@
-"""A graph as an OSL shader."""
+"""Writes a graph as an OSL shader."""
 
 from collections.abc import Mapping
 
@@ -9,13 +9,14 @@ from .idioms import TYPES
 
 
 def shader_source(name: str, module: Module, parameters: list[str], lines: list[str]) -> str:
+    """Returns a whole OSL file: the module's functions, and then a shader whose body is `lines`."""
     declared = ",\n".join(f"    {parameter}" for parameter in parameters)
     # Only in an inner block may a variable have the name of one of the renderer's functions, such as sheen.
     return OSL.spell(f"{module.source}shader {name}(\n{declared})\n{{ {{\n{indented(lines)}\n}} }}\n")
 
 
 def script(name: str, results: Mapping[str, Value]) -> tuple[str, dict[str, str]]:
-    """For a Script node: the source, and the parameter that takes each input of the graph."""
+    """Returns the source for a Script node, and the name of the shader parameter for each input of the graph."""
     graph = function_of(results)
     module = Module(OSL, taken=["Vector", "Time"])
     names = {node.attr: fresh(f"in_{node.attr}", module.names) for node in graph.inputs}

@@ -1,4 +1,4 @@
-"""A table of colours as a function that holds them."""
+"""Embeds a colour table in shader source."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from .idioms import literal
 
 
 def as_array(name: str, table: Table, dialect: Dialect) -> str:
-    """Evenly spaced colours: the fewest that give the whole table."""
+    """Returns a function that looks a colour up in an array of the fewest evenly spaced colours that give the table."""
     entries = np.arange(TABLE_SIZE)
     for spans in (2**power for power in range(9)):
         stride = (TABLE_SIZE - 1) // spans
