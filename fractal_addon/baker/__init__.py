@@ -1,4 +1,4 @@
-"""Baking a recipe to an array or a file."""
+"""Bakes a recipe to an array or a file."""
 
 import contextlib
 import os
@@ -27,8 +27,8 @@ _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 
 Result = TypeVar("Result")
 Progress = Callable[[float], object]
-Steps = Generator[float, None, None]  # yields the share that is done, often; close it to cancel
-Images = dict[str, Job | Cross]  # by what each adds to a file's name
+Steps = Generator[float, None, None]  # work that often yields the fraction done. Closing it cancels the work.
+Images = dict[str, Job | Cross]  # keyed by the suffix that each image adds to the file name
 
 
 def bake(
@@ -41,11 +41,11 @@ def bake(
     projection: str | None = None,
     progress: Progress | None = None,
 ) -> Rows:
-    """The picture, top row first: linear float32 RGBA for "color", int32 for "iterations".
+    """Returns the picture, top row first: linear float32 RGBA for "color", int32 for "iterations".
 
-    `size` is (width, height). `samples=N` takes N by N per pixel; by default the picture is
-    antialiased. A cube is six pictures: +X, -X, +Y, -Y, +Z, -Z. `progress` is called with the
-    share that is done, and may raise to cancel. The projection is flat by default, and equirect for a world.
+    `size` is (width, height). `samples=N` takes N by N samples per pixel; by default the picture is antialiased. A cube
+    is six pictures: +X, -X, +Y, -Y, +Z, -Z. `progress` is called with the fraction that is done, and may raise to
+    cancel. The projection is flat by default, and equirect for a world.
     """
     images = list(plan(recipe, projection, size=size, map=map, time=time, samples=samples, threads=threads).values())
     width, height = images[0].size
@@ -72,7 +72,7 @@ def bake_to_file(
     dask: str | None = None,
     **settings: Any,
 ) -> None:
-    """Streams the picture to a .png, .exr, .hdr or .npy file, which appears only when whole.
+    """Streams the picture to a .png, .exr, .hdr or .npy file, which appears only once it is complete.
 
     `settings` are as for `bake`. `dask` is the address of a scheduler to compute on.
     """
@@ -82,10 +82,12 @@ def bake_to_file(
 
 
 def device_at(dask: str | None) -> contextlib.AbstractContextManager[Device]:
+    """Opens the device that computes a bake: the Dask cluster at this address, or else local threads."""
     return contextlib.nullcontext(tiles.bands) if dask is None else cluster.connected(dask)
 
 
 def plan(recipe: Recipe, projection: str | None = None, **settings: Any) -> Images:
+    """Returns the job for each image of a bake: six for a cube, and otherwise one."""
     usual = EQUIRECT if recipe.world else FLAT
     projection = known_name("projection", usual if projection is None else projection, PROJECTIONS)
     if projection == "cube":
@@ -94,11 +96,12 @@ def plan(recipe: Recipe, projection: str | None = None, **settings: Any) -> Imag
 
 
 def endings(projection: str | None) -> list[str]:
-    """What each file of a bake adds to its name."""
+    """Returns the suffix that each file of a bake adds to its name."""
     return list(_CUBE_ENDINGS) if projection and known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
 def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
+    """Computes an image, passing each band of rows to `receive`, and yields the fraction done."""
     done = 0
     with contextlib.closing(device(image) if isinstance(image, Job) else image.bands(device)) as bands:
         for rows in bands:
@@ -115,9 +118,9 @@ def writing(
     device: Device = tiles.bands,
     is_frame: bool = False,
 ) -> Steps:
-    """The files appear together, once all are whole."""
+    """Writes each image to its file, and yields the fraction done. The files appear together, once all are complete."""
     kind, paths = writer_for(path), [with_ending(path, ending) for ending in images]
-    if not is_frame:  # a sequence does this once, as its folder may be long
+    if not is_frame:  # A sequence does this only once, as its folder may hold many files.
         remove_abandoned(resolved(path).parent)
     with replacing(paths) as streams:
         writers = [
@@ -134,10 +137,12 @@ def writing(
 
 
 def stamp(image: Job | Cross, depth: int | None) -> str:
+    """Returns the text stored in an image file to identify the job and the bit depth that made it."""
     return f"{image.fingerprint}/{depth or 'default'}."
 
 
 def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
+    """Runs the parts one after another, and yields the fraction done of their weighted total."""
     weights = weights or [1] * len(parts)
     done, total = 0.0, sum(weights)
     for part, weight in zip(parts, weights, strict=True):
@@ -148,7 +153,7 @@ def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
 
 
 def at_share(share: float, work: Generator[Any, None, Result]) -> Generator[float, None, Result]:
-    """For work that cannot tell how far it has come."""
+    """Runs work that cannot report its progress, yielding the fixed fraction `share`, and returns its result."""
     with contextlib.closing(work):
         while True:
             try:
@@ -159,6 +164,7 @@ def at_share(share: float, work: Generator[Any, None, Result]) -> Generator[floa
 
 
 def finish(steps: Generator[Any, None, Result], progress: Progress | None = None) -> Result:
+    """Runs a generator to its end, passing what it yields to `progress`, and returns its result."""
     with contextlib.closing(steps):
         while True:
             try:

@@ -1,4 +1,4 @@
-"""Tiles on a Dask cluster. Each worker needs this package, in the same version. The scheduler does not."""
+"""Computes tiles on a Dask cluster. Each worker needs the same version of this package, but the scheduler does not."""
 
 import contextlib
 import functools
@@ -18,25 +18,26 @@ from .image.tiles import Bands, Device, Painted, TileGrid, assembled
 from .pool import results_in_order
 
 _CONNECT_SECONDS = 10
-_WORKER_SECONDS = 20  # to wait for one to join, or to be started again
-_ANSWER_SECONDS = 60  # a busy scheduler may be slow, and one whose machine is gone never answers
+_WORKER_SECONDS = 20  # how long to wait for a worker to join or restart
+_ANSWER_SECONDS = 60  # A busy scheduler may be slow, but one whose machine is gone never answers.
 _CHECK_SECONDS = 0.5
-_TILING = TileGrid(per_task=2)  # small tasks, so that a lost worker loses little
+_TILING = TileGrid(per_task=2)  # Tasks are small, so that little work is lost with a worker.
 
 # A program that hosts this package, as Blender does, adds a function here that raises if it forbids the network.
 network_checks: list[Callable[[], None]] = []
 
 
 class NoWorkersWarning(UserWarning):
-    pass
+    """A warning that the scheduler has no workers yet, so the bake is waiting for one."""
 
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Device]:
+    """Connects to a Dask scheduler, and gives a device that computes jobs on its workers."""
     for check in network_checks:
         check()
     try:
-        from distributed import Client  # an optional extra
+        from distributed import Client  # Dask is an optional extra.
     except ImportError:
         raise InputError("A cluster needs Dask. Install Fractal with its 'dask' extra.") from None
     try:
@@ -46,64 +47,72 @@ def connected(address: str) -> Iterator[Device]:
     try:
         yield _Cluster(client, address).bands
     finally:
-        with contextlib.suppress(OSError):  # a scheduler that is gone cannot be told
+        with contextlib.suppress(OSError):  # Closing fails if the scheduler is gone.
             client.close(timeout=_CONNECT_SECONDS)
 
 
 class _Cluster:
+    """A connection to a Dask scheduler. Its `bands` method is a device."""
+
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
 
     def bands(self, job: Job) -> Bands:
-        order = recipes.dumps(job.picture.recipe), json.dumps(job.request), job.fingerprint
+        job_arguments = recipes.dumps(job.picture.recipe), json.dumps(job.request), job.fingerprint
         executor, task = self._client.get_executor(pure=False), _task()
 
-        def run(hands: list[list[Tile]]) -> Generator[Painted | None, None, None]:
-            plain = ([tuple(tile) for tile in hand] for hand in hands)
-            waiting, checked = iter(hands), time.monotonic()
-            for pixels in results_in_order(functools.partial(executor.submit, task, *order), plain, threads):
+        def run(tile_groups: list[list[Tile]]) -> Generator[Painted | None, None, None]:
+            plain = ([tuple(tile) for tile in tiles] for tiles in tile_groups)
+            waiting, checked = iter(tile_groups), time.monotonic()
+            for pixels in results_in_order(functools.partial(executor.submit, task, *job_arguments), plain, threads):
                 if pixels is None and time.monotonic() > checked + _CHECK_SECONDS:
-                    yield from self._until_it_has_workers()
+                    yield from self._wait_for_workers()
                     checked = time.monotonic()
                 yield None if pixels is None else list(zip(next(waiting), pixels, strict=True))
 
         try:
-            threads = yield from self._until_it_has_workers()
+            threads = yield from self._wait_for_workers()
             yield from assembled(job, run, threads, _TILING)
         except FractalError:
             raise
-        except Exception as error:  # whatever a worker or the network raised
-            self._threads()  # a lost scheduler shows as many kinds of error
+        except Exception as error:  # A worker or the network may raise anything.
+            # A lost scheduler shows as many kinds of error, so this checks for it and raises a clear one.
+            self._thread_count()
             if isinstance(error, ModuleNotFoundError):
                 raise FractalError(f"A Dask worker needs Fractal installed: {error}.") from None
             raise FractalError(f"The Dask cluster failed: {error!r}") from None
         finally:
-            with contextlib.suppress(Exception):  # cancelling needs the scheduler too
+            with contextlib.suppress(Exception):  # Cancelling needs the scheduler too.
                 executor.shutdown(wait=False)
 
-    def _until_it_has_workers(self) -> Generator[None, None, int]:
-        """Returns their threads."""
-        if not (threads := self._threads()):
+    def _wait_for_workers(self) -> Generator[None, None, int]:
+        """Waits a limited time for the cluster to have workers, and returns their total number of threads."""
+        if not (threads := self._thread_count()):
             absent = f"The Dask scheduler at '{self._address}' has no workers"
             warnings.warn(f"{absent}. Waiting {_WORKER_SECONDS} s for one.", NoWorkersWarning, stacklevel=1)
             deadline = time.monotonic() + _WORKER_SECONDS
-            while not (threads := self._threads()):
+            while not (threads := self._thread_count()):
                 if time.monotonic() > deadline:
                     raise FractalError(f"{absent}. Start one with 'dask worker {self._address}'.")
                 time.sleep(_CHECK_SECONDS)
                 yield None
         return threads
 
-    def _threads(self) -> int:
+    def _thread_count(self) -> int:
+        """Returns the workers' total number of threads. Raises FractalError if the scheduler is lost."""
         client = self._client
         if client.status == "running":
-            with contextlib.suppress(Exception):  # of many kinds, as the connection may end at any point
+            with contextlib.suppress(Exception):  # The connection may end at any point, with many kinds of error.
                 return sum(client.sync(client.scheduler.ncores, callback_timeout=_ANSWER_SECONDS).values())
         raise FractalError(f"Lost the Dask scheduler at '{self._address}'.")
 
 
 def _task() -> Callable[..., list[Rows]]:
-    """The scheduler unpickles every task. A nested function is pickled whole, so it imports nothing of ours there."""
+    """Returns the function that is submitted to Dask.
+
+    The scheduler unpickles every task. A nested function is pickled by value, so the scheduler need not import this
+    package.
+    """
 
     def paint(*arguments: Any) -> list[Rows]:
         return importlib.import_module("fractal_addon.baker.cluster").paint_on_worker(*arguments)
@@ -112,11 +121,13 @@ def _task() -> Callable[..., list[Rows]]:
 
 
 def paint_on_worker(recipe: str, request: str, fingerprint: str, tiles: list[tuple[range, range]]) -> list[Rows]:
+    """Returns the pixels of each tile, on a Dask worker. `recipe` and `request` are JSON."""
     return [pixels for _, pixels in _painter(recipe, request, fingerprint).paint([Tile(*tile) for tile in tiles])]
 
 
 @functools.lru_cache(4)
 def _painter(recipe: str, request: str, fingerprint: str) -> Painter:
+    """Rebuilds the job on a worker, checks that it matches the client's, and returns its painter."""
     job = Job(recipes.parse(recipe.encode()), **json.loads(request))
     if job.fingerprint != fingerprint:
         raise FractalError("A Dask worker has another version of Fractal, and would draw another picture.")

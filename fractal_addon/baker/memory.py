@@ -1,4 +1,4 @@
-"""How much memory a job may ask for."""
+"""Finds how much memory a job may ask for."""
 
 import contextlib
 import ctypes
@@ -10,7 +10,7 @@ _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 
 
 def installed_bytes() -> int:
-    """The machine's, or less if a container or a ulimit says so."""
+    """Returns the machine's physical memory, or a container's or ulimit's limit if that is lower."""
     if sys.platform == "win32":
         status = (ctypes.c_uint64 * 8)(64)  # a MEMORYSTATUSEX, which starts with its own size
         ctypes.windll.kernel32.GlobalMemoryStatusEx(status)

@@ -1,4 +1,4 @@
-"""The only threads in the add-on. They are joined whenever the generator ends or is closed."""
+"""The add-on's only threads. They are joined whenever the generator that uses them ends or is closed."""
 
 import contextlib
 import os
@@ -12,9 +12,9 @@ from ..backends.arrays import Stop
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_THREADS_BY_DEFAULT = 8  # each holds its own tiles, and a large file must stream in under a gigabyte
-_PATIENCE_SECONDS = 0.02
-_TASKS_AHEAD_PER_WORKER = 2  # bounds the memory held by finished tiles that wait for a slow one
+_MOST_THREADS_BY_DEFAULT = 8  # Each thread holds its own tiles, and a large file must stream in under a gigabyte.
+_POLL_SECONDS = 0.02
+_TASKS_AHEAD_PER_WORKER = 2  # This bounds the memory held by finished tiles that wait for a slow one.
 
 
 def default_threads() -> int:
@@ -25,7 +25,11 @@ def default_threads() -> int:
 def in_parallel(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, stop: Stop
 ) -> Generator[Result | None, None, None]:
-    """The results in order. While the next is not ready it yields None, so the caller is never held up."""
+    """Runs `work` on each task in a thread pool, and yields the results in order.
+
+    While the next result is not ready it yields None, so the caller is never blocked. When the generator ends or is
+    closed, it requests `stop`.
+    """
     pool = ThreadPoolExecutor(threads, "fractal")
     try:
         yield from results_in_order(lambda task: pool.submit(work, task), tasks, threads)
@@ -35,7 +39,7 @@ def in_parallel(
 
 
 def awaited(work: Callable[[], Result], stop: Stop) -> Generator[None, None, Result]:
-    """The same for one piece of work."""
+    """Runs `work` on another thread, yielding while it waits, and returns the result."""
     with contextlib.closing(in_parallel(lambda _: [work()], [None], 1, stop)) as results:
         while (result := next(results)) is None:
             yield
@@ -43,15 +47,15 @@ def awaited(work: Callable[[], Result], stop: Stop) -> Generator[None, None, Res
 
 
 class BackgroundThread(ThreadPoolExecutor):
-    """One piece of work at a time, while the caller goes on to the next. Leaving its block waits for that."""
+    """A thread that does one piece of work while the caller prepares the next. Leaving its block waits for it."""
 
     def __init__(self) -> None:
         super().__init__(1, "fractal")
         self._running: list[Future[object]] = []
 
     def after_the_last(self, *work: Callable[[], object]) -> Generator[None, None, None]:
-        """It raises what the last one did. With no work, it only waits."""
-        while wait(self._running, _PATIENCE_SECONDS).not_done:
+        """Yields until the previous work is done, re-raises any error from it, and then starts `work`, if given."""
+        while wait(self._running, _POLL_SECONDS).not_done:
             yield
         for each in self._running:
             each.result()
@@ -61,10 +65,11 @@ class BackgroundThread(ThreadPoolExecutor):
 def results_in_order(
     submit: Callable[[Task], Future[Result]], tasks: Iterable[Task], workers: int
 ) -> Generator[Result | None, None, None]:
+    """Submits tasks a few ahead of the workers, and yields their results in order, or None while it waits."""
     waiting = deque(tasks)
     running: deque[Future[Result]] = deque()
     while waiting or running:
         while waiting and len(running) < workers * _TASKS_AHEAD_PER_WORKER:
             running.append(submit(waiting.popleft()))
-        finished, _ = wait([running[0]], _PATIENCE_SECONDS)
+        finished, _ = wait([running[0]], _POLL_SECONDS)
         yield running.popleft().result() if finished else None

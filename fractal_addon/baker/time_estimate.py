@@ -1,18 +1,21 @@
-"""The time that long work has left."""
+"""Estimates the time remaining in a long job."""
 
 import time
 from collections import deque
 from collections.abc import Callable
 
-_FIRST_GUESS_AFTER = 3  # seconds
+_FIRST_GUESS_AFTER = 3  # in seconds
 
 
 class TimeEstimate:
-    """It goes by the later half of the time so far, since a resumed run starts fast, and a zoom slows with depth."""
+    """An estimate of the time remaining, based on the rate of progress over the second half of the time so far.
+
+    Earlier progress is ignored because a resumed run starts fast, and a zoom slows down with depth.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._began = clock, clock()
-        self._marks: deque[tuple[float, float]] = deque([(0.0, 0.0)])  # seconds, and the share done by then
+        self._marks: deque[tuple[float, float]] = deque([(0.0, 0.0)])  # (seconds elapsed, fraction done)
         self._left = ""
 
     @property
@@ -20,7 +23,10 @@ class TimeEstimate:
         return self._clock() - self._began
 
     def left(self, share: float) -> str:
-        """Such as "3 min left". It is empty until there is something to go by, and changes once a second."""
+        """Returns text such as "3 min left", given the fraction done.
+
+        The text is empty until there is enough progress to estimate from, and changes at most once a second.
+        """
         now, marks = self.seconds, self._marks
         if now >= marks[-1][0] + 1:
             marks.append((now, share))

@@ -1,6 +1,6 @@
-"""Long work in a second Python process. Blender allows no Python thread to outlive the call that started it.
+"""Runs long work in a second Python process, as Blender allows no Python thread to outlive the call that started it.
 
-The worker runs a generator, and is asked for one item at a time. Its own threads work on between the questions.
+The worker runs a generator, and is asked for one item at a time. Its own threads keep working between requests.
 """
 
 import contextlib
@@ -38,8 +38,8 @@ for part in package.split("."):
     sys.modules[name].__path__ = [folder] if name == package else []
 importlib.import_module(package + ".baker.worker").serve()
 """
-_MOST_ANSWERS = 256
-_answers: dict[str, Any] = {}
+_MOST_CACHED_RESULTS = 256
+_cached_results: dict[str, Any] = {}
 _is_delegating = contextvars.ContextVar("is_delegating", default=False)
 _tickets = itertools.count()
 _process: list[subprocess.Popen[bytes]] = []
@@ -47,7 +47,7 @@ _process: list[subprocess.Popen[bytes]] = []
 
 @contextlib.contextmanager
 def delegating() -> Iterator[None]:
-    """Work that starts in this block goes to the worker. Any other runs in this process."""
+    """Sends work that starts inside this block to the worker. Any other work runs in this process."""
     token = _is_delegating.set(True)
     try:
         yield
@@ -56,10 +56,13 @@ def delegating() -> Iterator[None]:
 
 
 def run(function: Callable[..., Generator[Item, None, Result]], *arguments: Any) -> Generator[Item, None, Result]:
-    """Stands for `function(*arguments)`. All of that must pickle."""
+    """Acts as the generator `function(*arguments)`, but runs it in the worker when delegating.
+
+    The function, its arguments, and all that it yields or returns must be picklable.
+    """
     if not _is_delegating.get():
         return (yield from function(*arguments))
-    process, ticket = _started(), next(_tickets)
+    process, ticket = _running_worker(), next(_tickets)
     try:
         is_done, value = _ask(process, ticket, "start", (function, arguments))
         while not is_done:
@@ -72,29 +75,30 @@ def run(function: Callable[..., Generator[Item, None, Result]], *arguments: Any)
 
 
 def call(function: Callable[..., Result], *arguments: Any) -> Generator[float, None, Result]:
-    """The same for a plain function that takes some seconds."""
+    """Calls a slow plain function on a thread, in the worker when delegating. Yields 0 until it returns the result."""
     return run(_awaited, function, arguments)
 
 
 def remembered(
     probe: Callable[..., Generator[Item, None, Result]], recipe: Recipe, *arguments: Any
 ) -> Generator[Item, None, Result]:
-    """The same for a question that is often asked again, and has a short answer."""
-    question = digest(probe.__qualname__, recipe.layers, arguments)
-    if question not in _answers:
+    """Runs a generator as `run` does, and caches its result. It suits frequent queries with small answers."""
+    key = digest(probe.__qualname__, recipe.layers, arguments)
+    if key not in _cached_results:
         answer = yield from run(probe, recipe, *arguments)
-        if len(_answers) >= _MOST_ANSWERS:
-            _answers.clear()
-        _answers[question] = answer
-    return _answers[question]
+        if len(_cached_results) >= _MOST_CACHED_RESULTS:
+            _cached_results.clear()
+        _cached_results[key] = answer
+    return _cached_results[key]
 
 
 def bands(job: Job) -> tiles.Bands:
-    """The processor, as a device."""
+    """Computes a job on the CPU, in the worker when delegating. This function is a `Device`."""
     return run(_bands, job.picture.recipe, job.request, job.threads) if _is_delegating.get() else tiles.bands(job)
 
 
 def end() -> None:
+    """Kills the worker process, if there is one."""
     while _process:
         with contextlib.suppress(OSError), _process.pop() as process:
             process.kill()
@@ -108,7 +112,8 @@ def _awaited(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Gen
     return at_share(0.0, awaited(lambda: function(*arguments), Stop()))
 
 
-def _started() -> subprocess.Popen[bytes]:
+def _running_worker() -> subprocess.Popen[bytes]:
+    """Returns the worker process, starting it if it is not running."""
     if _process and _process[0].poll() is None:
         return _process[0]
     end()
@@ -128,7 +133,7 @@ def _started() -> subprocess.Popen[bytes]:
 
 
 def _ask(process: Any, ticket: int, request: str, work: Any = None) -> tuple[bool, Any]:
-    """Whether the generator has ended, and what it yielded or returned."""
+    """Sends a request about the generator `ticket`, and returns whether it ended and what it yielded or returned."""
     message = pickle.dumps((ticket, request, work))
     try:
         process.stdin.write(message)
@@ -143,17 +148,21 @@ def _ask(process: Any, ticket: int, request: str, work: Any = None) -> tuple[boo
 
 
 def serve() -> None:
-    """The worker's side. It ends when its input closes, and so never outlives Blender."""
+    """Answers requests, in the worker process. It exits when its input closes, so it never outlives Blender."""
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     generators: dict[int, Generator[Any, None, Any]] = {}
     with contextlib.suppress(EOFError, OSError, KeyboardInterrupt):
         while True:
             pickle.dump(_answer(generators, *pickle.load(sys.stdin.buffer)), answers)
             answers.flush()
-    os._exit(0)  # without waiting for the threads
+    os._exit(0)  # This does not wait for the threads.
 
 
 def _answer(generators: dict[int, Generator[Any, None, Any]], ticket: int, request: str, work: Any) -> Any:
+    """Carries out a "start", "next" or "close" request.
+
+    Returns (is_done, value), or an error for the client to raise.
+    """
     try:
         if request == "start":
             generators[ticket] = work[0](*work[1])
