@@ -1,1 +1,1 @@
-"""One image: its samples, tiles and antialiasing."""
+"""Bakes one image: its samples, tiles and antialiasing."""

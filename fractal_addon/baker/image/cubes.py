@@ -1,4 +1,4 @@
-"""The six faces of a cube, unfolded into one image."""
+"""Bakes the six faces of a cube map, unfolded into one image."""
 
 import contextlib
 from typing import Any
@@ -30,6 +30,7 @@ class Cross:
         return np.zeros((rows, self.size[0], *face.shape[2:]), face.dtype)
 
     def bands(self, device: Device) -> Bands:
+        """Yields the image's bands of rows, joining those of the faces that lie side by side."""
         side = self.size[0] // 4
         for faces in CROSS:
             with contextlib.ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""A checked request for one image: its picture, size, time and sampling."""
+"""A validated request for one image: its picture, size, time and sampling."""
 
 import dataclasses
 import functools
@@ -27,15 +27,15 @@ from .symmetry import Symmetry, symmetry_of
 MAX_SIDE = 32_768
 WHOLE_FRAME = (0.5, 0.5, 1.0)
 _ANTIALIASING = 4
-_ULPS_WORTH_KEEPING = 500  # between samples. With fewer, rounding starts to change the counts
-_ULPS_FOR_SINGLE = 64  # between pixels
-_MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # past these, float32 shows in a count or in a drift
+_ULPS_WORTH_KEEPING = 500  # With fewer float64 ulps than this between samples, rounding starts to change the counts.
+_ULPS_FOR_SINGLE = 64  # float32 is used only with more ulps than this between pixels.
+_MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # Past these, float32's rounding shows in a count or in a drift.
 
 Rows = NDArray[Any]
 
 
 class JobSettings:
-    """What a bake takes besides the recipe."""
+    """The parameters that a bake takes besides the recipe."""
 
     width = Whole(1024, "Pixels across", section="Bake", limits=(1, MAX_SIDE))
     height = Whole(1024, "Pixels down", section="Bake", limits=(1, MAX_SIDE))
@@ -45,6 +45,7 @@ class JobSettings:
 
 
 def checked_size(size: Any, projection: str) -> tuple[int, int]:
+    """Returns a validated (width, height), or the projection's default size for None."""
     if size is None:
         return JobSettings.width.default * (2 if projection == EQUIRECT else 1), JobSettings.height.default
     try:
@@ -55,12 +56,13 @@ def checked_size(size: Any, projection: str) -> tuple[int, int]:
 
 
 class Job:
-    """`samples=None` antialiases; 1 takes pixel centres.
+    """A request for one image, and the choices of sampling and precision that follow from it.
 
-    A flat pattern is framed by the image, unless `aspect` gives it another frame. The image then
-    covers that frame, and reaches past it along one axis. `window` moves the image's middle to
-    another u and v, and widens what it covers by a factor. With `as_shader`, values are held within float32's
-    range, as a shader holds them.
+    `samples=None` antialiases, and 1 samples only pixel centres.
+
+    A flat pattern is framed by the image, unless `aspect` gives it another frame. The image then covers that frame, and
+    extends past it along one axis. `window` holds the u and v of the image's centre, and a factor that widens what it
+    covers. With `as_shader`, values are clamped to float32's range, as they are in a shader.
     """
 
     def __init__(
@@ -88,7 +90,7 @@ class Job:
         aspect = aspect or width / height
         *self.middle, widening = window
         self.coverage = max(width / height / aspect, 1) * widening, max(aspect / (width / height), 1) * widening
-        self.pixel = self._pixel(aspect)
+        self.pixel = self._pixel_width(aspect)
 
         needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
         filtered, has_edges = max(filter(None, needs), default=0), None in needs
@@ -122,7 +124,10 @@ class Job:
         self.inputs = self.picture.graph_inputs() | self.framing
 
     def picture_to_compute(self) -> Picture:
-        """`picture` is safe on a GPU. This one takes shortcuts, and has only the bounds that its floats need."""
+        """Returns the picture for numpy, which takes shortcuts and has only the clamps that its precision needs.
+
+        `self.picture`, by contrast, is safe on a GPU.
+        """
         picture, is_single = self.picture, self.request["as_shader"] or self.is_single
         layers = self._deep, self._ranged
         epsilon = FLOAT32_EPSILON if is_single else FLOAT64_EPSILON
@@ -132,12 +137,12 @@ class Job:
 
     @property
     def may_approximate(self) -> bool:
-        """Whether it may stray from the exact picture by less than antialiasing does."""
+        """Tells whether the bake may differ from the exact picture, by less than antialiasing does."""
         return self.request["samples"] is None and self.picture.kind is Kind.COLOR
 
     @functools.cached_property
     def is_single(self) -> bool:
-        """Whether numpy computes it in float32, which is nearly twice as fast."""
+        """Tells whether numpy computes the job in float32, which is nearly twice as fast."""
         if not self.may_approximate or self.is_ranged or abs(self.request["time"]) > _LONGEST_SINGLE_TIME:
             return False
         patterns = [each.pattern for each in self.picture.layers]
@@ -146,11 +151,16 @@ class Job:
         return not (may_overflow or is_long) and self.spacing_in_ulps(FLOAT32_EPSILON) > _ULPS_FOR_SINGLE
 
     def _needs_range(self, drawn: DrawnLayer) -> bool:
+        """Tells whether a layer is zoomed in far enough to need a colour range of its own."""
         is_colored = isinstance(drawn.pattern, Painted) and self.picture.kind is not Kind.COUNTS
         is_colored &= self.picture.projection != LOG_POLAR
         return is_colored and depth_in_digits(drawn.layer.parameters) > color_range.FROM_DIGITS
 
     def _needs_perturbation(self, drawn: DrawnLayer) -> bool:
+        """Tells whether a layer must be computed by perturbation.
+
+        Raises InputError if the view is too deep for float64 and the formula cannot be perturbed.
+        """
         pattern = drawn.pattern
         if not isinstance(pattern, EscapeTime):
             return False
@@ -168,28 +178,30 @@ class Job:
 
     @property
     def fingerprint(self) -> str:
-        """Differs whenever the pixels may: for another recipe, request, or version of the pattern."""
+        """Returns a digest that changes whenever the pixels may: with the recipe, request or version of the pattern."""
         untitled = dataclasses.replace(self.picture.recipe.picture, title="", description="")
         finish = self.picture.finish and self.picture.finish.inputs
         return digest(dumps(untitled), finish, self.request, [value.node for value in self.picture.outputs.values()])
 
     @property
     def symmetry(self) -> Symmetry | None:
+        """Returns the symmetry that gives the image's lower half from its upper half, or None."""
         if self.picture.projection != FLAT or self.middle != [0.5, 0.5]:
             return None
         inputs = dict(self.inputs)
-        for each in self.picture.layers:  # only which values are zero matters, and a deep view's would underflow to it
+        # Only which values are zero matters, and a deep view's values would underflow to zero.
+        for each in self.picture.layers:
             if each.is_deep:
                 center = complex(*(float(bool(part)) for part in each.layer.parameters["center"]))
                 inputs |= {f"{each.prefix}zoom": 0, f"{each.prefix}center": center}
         return symmetry_of(tuple(value.node for value in self._plain.outputs.values()), inputs)
 
-    def _pixel(self, aspect: float) -> float:
-        """The width of the largest pixel, over the picture's shorter side."""
+    def _pixel_width(self, aspect: float) -> float:
+        """Returns the width of the largest pixel, as a fraction of the picture's shorter side."""
         width, height = self.size
         if self.picture.projection == EQUIRECT:
             return max(math.tau / width, math.pi / height) / PICTURE_ANGLE
-        if self.picture.projection == LOG_POLAR:  # the smallest, where precision runs out first
+        if self.picture.projection == LOG_POLAR:  # Here it is the smallest pixel, where precision runs out first.
             return math.tau / width * math.exp(-math.tau / aspect)
         if self.picture.space == SPHERE:
             if width != height:
@@ -198,6 +210,7 @@ class Job:
         return self.coverage[1] / (height * min(aspect, 1))
 
     def spacing_in_ulps(self, epsilon: float) -> float:
+        """Returns the distance between pixels in ulps of a float with this epsilon, for the worst layer."""
         spacings = (
             each.pattern.spacing_in_ulps(each.layer.parameters, 1 / self.pixel, epsilon) for each in self.picture.layers
         )
@@ -205,7 +218,7 @@ class Job:
 
     @property
     def sample_offsets(self) -> list[tuple[float, float]]:
-        """Across and down a pixel."""
+        """Returns the regular grid of samples within a pixel, as (across, down) fractions of it."""
         offsets = [(index + 0.5) / self.samples for index in range(self.samples)]
         return list(itertools.product(offsets, offsets))
 
@@ -222,6 +235,7 @@ class Job:
         return ((self.middle[1] - v) / self.coverage[1] + 0.5) * self.size[1]
 
     def empty(self, rows: int, columns: int | None = None) -> Rows:
+        """Returns an uninitialised array for this many rows of pixels, in the job's channels and dtype."""
         channels = () if self.picture.channels == 1 else (self.picture.channels,)
         return np.empty(
             (rows, columns or self.size[0], *channels), np.int32 if self.picture.kind is Kind.COUNTS else np.float32

@@ -1,7 +1,7 @@
-"""Probes that stand still in the plane while a view zooms, pans and turns over them.
+"""Lattices of probe points that stay fixed in the plane while a view zooms, pans and rotates over them.
 
-Near a fractal's edge a probe that moved would give another count in every frame. These keep theirs,
-and only their weights change, smoothly. Level n is a square lattice whose spacing is 2^-n.
+Near a fractal's edge, a probe that moved would give a different count in every frame. These keep their counts, and only
+their weights change, smoothly. Level n is a square lattice whose spacing is 2^-n.
 """
 
 import cmath
@@ -18,34 +18,35 @@ from ...parameters.kinds import MOST_DIGITS
 from ...patterns.escape.view import depth_in_digits
 from ..deep.view import span_over
 
-BLEND = 4  # a window blends the levels whose radius is within this factor of its own
+BLEND = 4  # A window blends the levels whose radius is within this factor of its own.
 
-CELLS = 9  # in a level's radius
-_SHIFT = (5 + 3j) / 16  # off the axes, where sets have their spikes, and still exact in float64
+CELLS = 9  # the number of cells in a level's radius
+_SHIFT = (5 + 3j) / 16  # This moves probes off the axes, where sets have their spikes, and is exact in float64.
 
 
 class ProbeLattice(NamedTuple):
-    """One level's probes about the middle of a view. Lengths are in pictures."""
+    """One level's probes around the centre of a view. Lengths are in pictures."""
 
     level: int
     radius: float
     places: Array
-    weights: Array  # they fall smoothly to nothing at the radius, and sum to 1
+    weights: Array  # These fall smoothly to zero at the radius, and sum to 1.
 
     def share_in(self, window: float) -> float:
-        """Its weight among the levels that stand for a disc of this radius."""
+        """Returns this level's weight among the levels that stand for a disc of radius `window`."""
         away = math.log(self.radius / window, BLEND)
         return math.cos(away * math.pi / 2) ** 2 if abs(away) < 1 else 0.0
 
 
 def lattices(values: Mapping[str, Any], least_window: float, greatest_window: float) -> list[ProbeLattice]:
-    """Every level that has a share in these windows, or those between."""
+    """Returns every level that has weight in any window between these two radii."""
     unit = depth_in_digits(values) * math.log2(10) + math.log2(CELLS / 2)  # the level whose radius is one picture
     first, last = unit - math.log2(greatest_window * BLEND), unit - math.log2(least_window / BLEND)
     return [lattice(values, level) for level in range(math.ceil(first), math.floor(last) + 1)]
 
 
 def lattice(values: Mapping[str, Any], level: int) -> ProbeLattice:
+    """Returns one level's probes for the view that the layer's parameter `values` describe."""
     with decimal.localcontext(prec=MOST_DIGITS):
         x, y = (float(part * Decimal(2) ** level % 1) for part in values["center"])
     center = complex(x, y) - _SHIFT

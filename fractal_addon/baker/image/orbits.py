@@ -1,4 +1,4 @@
-"""A layer's orbits by perturbation, where float64 is not enough."""
+"""Sets up perturbation for a layer's orbits, where float64 is not precise enough."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def perturbation(
     watch: OrbitObserver | None = None,
     leeway: ColorTolerance | None = None,
 ) -> Perturbation:
-    """`reach` is how far from the centre, in pictures, points may lie."""
+    """Builds the perturbation of a layer's view. `reach` is how far points may lie from the centre, in pictures."""
     values, inputs = layer.parameters, layer.graph_inputs()
     view = DeepView(
         start=iteration.formula.start["z"],
@@ -37,7 +37,7 @@ def perturbation(
         count=layer.most_steps,
         escape_radius=ScalarFunction([iteration.bailout])(inputs)[0],
         axes={f"z{axis}": along for axis, along in iteration.axes.items()},
-        statistics={name: _deep(each, iteration.c) for name, each in iteration.statistics.items()},
+        statistics={name: _deep_statistic(each, iteration.c) for name, each in iteration.statistics.items()},
         keeps_z_before=bool(iteration.remembered),
         watch=watch,
         leeway=leeway,
@@ -46,18 +46,20 @@ def perturbation(
 
 
 def exact_inputs(layer: LayerRecipe) -> dict[str, Any]:
+    """Returns the layer's graph inputs, with each complex one as its exact pair of Decimals."""
     pairs = {each.symbol: layer.parameters[name] for name, each in layer.inputs.items() if isinstance(each, Pair)}
     return layer.graph_inputs() | pairs
 
 
 def for_colors(layer: LayerRecipe, pattern: EscapeTime, reach: float, stop: Stop) -> Perturbation:
-    """With all that the pattern's picture reads of an orbit."""
+    """Builds a perturbation that tracks all that the pattern's colours need of an orbit, at a colour's tolerance."""
     watch = pattern.interior.watch if isinstance(pattern, Painted) and pattern.interior else None
     is_read = not isinstance(pattern, Painted) or pattern.painting.reads_last_state
     leeway = ColorTolerance(None if is_read else pattern.iteration.resumed())
     return perturbation(layer, pattern.iteration, reach, stop, watch=watch, leeway=leeway)
 
 
-def _deep(statistic: Statistic, c: Complex) -> DeepStatistic:
+def _deep_statistic(statistic: Statistic, c: Complex) -> DeepStatistic:
+    """Traces a statistic into the form that a deep view takes."""
     memory = statistic.memory(Z, c) if statistic.memory else None
     return DeepStatistic(statistic.start, statistic.sample(Z, c), statistic.is_sum, memory, statistic.counts_first)

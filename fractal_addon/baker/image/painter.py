@@ -1,4 +1,4 @@
-"""Tiles of pixels from samples."""
+"""Turns samples into tiles of pixels."""
 
 import functools
 import threading
@@ -16,11 +16,15 @@ _SAMPLES_AT_ONCE, _PARTS_IN_ONE_LOOP = 65_536, 16
 
 
 class Tile(NamedTuple):
+    """A rectangle of an image's pixels."""
+
     rows: range
     columns: range
 
 
 class Painter:
+    """A renderer of one job's tiles, which threads can share."""
+
     def __init__(self, job: Job, stop: Stop) -> None:
         self._job, self._stop = job, stop
         self._lock = threading.Lock()
@@ -28,11 +32,12 @@ class Painter:
 
     def paint(self, tiles: list[Tile]) -> list[tuple[Tile, Rows]]:
         job = self._job
-        with self._lock:  # a deep view takes a while to prepare, so a worker does it and the interface stays alive
+        # A deep view is slow to prepare, so a worker thread does it and the interface stays responsive.
+        with self._lock:
             self._sampler = sample = self._sampler or Sampler(job, self._stop)
         painted = []
         for tile, mean in zip(
-            tiles, self._adaptive(sample, tiles) if job.is_adaptive else self._even(sample, tiles), strict=True
+            tiles, self._adaptive(sample, tiles) if job.is_adaptive else self._supersampled(sample, tiles), strict=True
         ):
             pixels = job.empty(len(tile.rows), len(tile.columns))
             store(pixels.reshape(mean.shape[1], -1), mean, job.picture.kind)
@@ -40,10 +45,12 @@ class Painter:
         return painted
 
     def _grid(self, tile: Tile, across: float, down: float, margin: int = 0) -> tuple[Rows, Rows]:
+        """Returns a row of u and a column of v that sample each of the tile's pixels at this offset."""
         rows, columns = (np.arange(span.start - margin, span.stop + margin) for span in tile)
         return self._job.u(columns + across), self._job.v(rows + down)[:, None]
 
-    def _even(self, sample: Sampler, tiles: list[Tile]) -> Any:
+    def _supersampled(self, sample: Sampler, tiles: list[Tile]) -> Any:
+        """Returns each tile's mean over the same regular grid of samples in every pixel."""
         offsets = self._job.sample_offsets
         if len(offsets) == 1:
             return sample([self._grid(tile, *offsets[0]) for tile in tiles])
@@ -55,6 +62,7 @@ class Painter:
         return [total / len(offsets) for total in totals]
 
     def _adaptive(self, sample: Sampler, tiles: list[Tile]) -> list[Rows]:
+        """Samples each tile's pixel centres, and returns the tile after adaptive antialiasing."""
         grids = [self._grid(tile, 0.5, 0.5, margin=MARGIN) for tile in tiles]
         centres = [
             values.astype(np.float32).reshape(len(values), len(v), len(u))
@@ -64,6 +72,7 @@ class Painter:
         return antialiased(centres, corners, functools.partial(self._scattered, sample))
 
     def _scattered(self, sample: Sampler, columns: Rows, rows: Rows) -> Rows:
+        """Samples the picture at arbitrary fractional columns and rows, a limited number at a time."""
         spans = [slice(start, start + _SAMPLES_AT_ONCE) for start in range(0, len(rows), _SAMPLES_AT_ONCE)]
         parts: list[Rows] = []
         for start in range(0, len(spans), _PARTS_IN_ONE_LOOP):
@@ -75,9 +84,9 @@ class Painter:
 
 
 def store(pixels: Rows, mean: Rows, kind: Kind) -> None:
-    """Fills pixels, one to a row, from the mean of their samples."""
+    """Fills `pixels`, of shape (pixels, channels), from the means of their samples as a `Sampler` lays them out."""
     if kind is Kind.COLOR and len(mean) > 3:
-        # Straight alpha. A clear pixel keeps its colour, or filtering would darken the edge beside it.
+        # Alpha is straight. A transparent pixel keeps its colour, or filtering would darken the edge beside it.
         alpha = mean[6]
         mean = np.vstack([np.where(alpha > 1e-6, mean[3:6] / np.maximum(alpha, 1e-6), mean[:3]), alpha])
     elif kind is Kind.COLOR:

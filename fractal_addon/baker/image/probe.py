@@ -1,4 +1,4 @@
-"""The counts and the places in the palette of a few points of a view."""
+"""Measures iteration counts and palette positions at a few points of a view."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -19,11 +19,11 @@ Range = Mapping[str, float]  # a ColorRange's fields
 Routine = Callable[[Mapping[str, object]], dict[str, Array]]
 
 LIVE_RANGE: Range = {name: value.node.attr for name, value in ColorRange()._asdict().items()}
-_AT = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
+_SAMPLE = Sample.inputs()._replace(range=ColorRange(**traced_inputs(ColorRange)))
 
 
 class Probe:
-    """It follows orbits by `deep` if that is given, and otherwise in float64."""
+    """A sampler of one layer's orbits. It uses the perturbation `deep` if that is given, and otherwise float64."""
 
     def __init__(self, layer: LayerRecipe, deep: Perturbation | None, stop: Stop) -> None:
         self.layer, self.deep, self.stop = layer, deep, stop
@@ -39,33 +39,37 @@ class Probe:
         self._plain, self._given = plain, given
 
     @functools.cached_property
-    def _follow(self) -> Routine:
-        return self._compiled(_following(self._plain, bool(self.deep)))
+    def _orbit_routine(self) -> Routine:
+        return self._compiled(_orbit_function(self._plain, bool(self.deep)))
 
     @functools.cached_property
-    def _read(self) -> Routine:
-        return self._compiled(_reading(self._given))
+    def _shade_routine(self) -> Routine:
+        return self._compiled(_shade_function(self._given))
 
     def orbits(self, places: Array) -> Orbits:
-        """`places` are in pictures, from the middle of the view before any transform."""
+        """Returns how the orbits from `places` end.
+
+        Places are in pictures from the view's centre, before transforms.
+        """
         given = {"uv": places + (0.5 + 0.5j)}
-        found = self._follow(given)
+        found = self._orbit_routine(given)
         return given | (self.deep.over([found["offset"]])[0] if self.deep else found)
 
     def on(self, levels: list[ProbeLattice]) -> Orbits:
+        """Returns the orbits of all the lattices' probes, in order."""
         return self.orbits(np.concatenate([level.places for level in levels]))
 
     def of_wider(self, layer: LayerRecipe) -> "Probe":
-        """For the same centre, at a depth that float64 can reach."""
+        """Returns a float64 probe for `layer`, which has the same centre at a depth that float64 can reach."""
         return Probe(layer, None, self.stop)
 
     def counts(self, orbits: Orbits) -> Array:
-        """NaN where a point never escapes."""
-        return np.where(orbits["escaped"], self._read({**LIVE_RANGE, **orbits})["count"], np.nan)
+        """Returns each orbit's iteration count, or NaN where the point never escapes."""
+        return np.where(orbits["escaped"], self._shade_routine({**LIVE_RANGE, **orbits})["count"], np.nan)
 
     def shades(self, orbits: Orbits, color_range: Range = LIVE_RANGE) -> Array:
-        """Places in the palette, before density and offset. NaN where a point never escapes."""
-        return np.where(orbits["escaped"], self._read({**color_range, **orbits})["shade"], np.nan)
+        """Returns each orbit's palette position before density and offset, or NaN where the point never escapes."""
+        return np.where(orbits["escaped"], self._shade_routine({**color_range, **orbits})["shade"], np.nan)
 
     def _compiled(self, function: Function) -> Routine:
         uniform = {*self._inputs, *LIVE_RANGE}
@@ -74,11 +78,13 @@ class Probe:
 
 
 @functools.lru_cache(16)
-def _following(pattern: Painted, is_deep: bool) -> Function:
-    return function_of({"offset": pattern.view.offset(_AT.point)} if is_deep else pattern.ending(_AT))
+def _orbit_function(pattern: Painted, is_deep: bool) -> Function:
+    """Traces the function from a place to the end of its orbit, or in a deep view only to its offset."""
+    return function_of({"offset": pattern.view.offset(_SAMPLE.point)} if is_deep else pattern.ending(_SAMPLE))
 
 
 @functools.lru_cache(16)
-def _reading(pattern: Painted) -> Function:
-    escape = pattern.escape(pattern.orbit(_AT, pattern.iteration), _AT)
-    return function_of({"count": escape.count, "shade": pattern.painting.shade(escape, _AT)})
+def _shade_function(pattern: Painted) -> Function:
+    """Traces the function from the end of an orbit to its count and shade."""
+    escape = pattern.escape(pattern.orbit(_SAMPLE, pattern.iteration), _SAMPLE)
+    return function_of({"count": escape.count, "shade": pattern.painting.shade(escape, _SAMPLE)})

@@ -1,4 +1,4 @@
-"""A picture's value at given points, by the plain loop or by perturbation."""
+"""Evaluates a picture at given points, by the plain loop or by perturbation."""
 
 import itertools
 from collections.abc import Iterator
@@ -19,13 +19,16 @@ from .orbits import for_colors, perturbation
 from .probe import LIVE_RANGE, Probe
 from .slow_noises import SlowNoises, has_noise
 
-_FARTHEST = 2 * FARTHEST  # in pictures. The Riemann sphere goes on to infinity, within a pixel of its pole
+# This is in pictures. The Riemann sphere goes on to infinity, but only within a pixel of its pole.
+_FARTHEST = 2 * FARTHEST
 
 
 class Sampler:
+    """A job's picture, compiled so that it can be evaluated at any u and v."""
+
     def __init__(self, job: Job, stop: Stop) -> None:
         picture = job.picture_to_compute()
-        self.views = [_FarView(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
+        self.views = [_ZoomedLayer(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
         self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
         function = function_of(picture.outputs)
         self._noises = SlowNoises(job, function, self._inputs) if job.may_approximate and has_noise(function) else None
@@ -38,9 +41,9 @@ class Sampler:
         self._program = Program(rest, varying, stop, donated, is_single=job.is_single, may_stray=job.may_approximate)
 
     def __call__(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[Rows]:
-        """For each tile's u and v, one row per channel. With alpha: the colour, the colour times alpha, and alpha.
+        """Yields the samples at each tile's u and v, with one row per channel, as `channels_of` lays them out.
 
-        A v of two dimensions is a column, which makes a grid with u.
+        A two-dimensional v is a column, which forms a grid with u.
         """
         given: Iterator[dict[str, Any]] = (self._inputs | values for values in self._affine_values(tiles))
         if self._noises:
@@ -51,7 +54,10 @@ class Sampler:
             yield channels_of(outputs, np.broadcast(*tile).size)
 
     def _affine_values(self, tiles: list[tuple[Rows, Rows]]) -> Iterator[dict[str, Rows]]:
-        """On a grid they follow from one row, one column and the middle."""
+        """Yields each tile's values that are affine in uv.
+
+        On a grid they come from one row, one column and the centre.
+        """
         places = (
             u + 1j * v if v.ndim == 1 else np.concatenate([u + 0.5j, 0.5 + 1j * v[:, 0], [0.5 + 0.5j]])
             for u, v in tiles
@@ -69,14 +75,18 @@ class Sampler:
 
 
 def channels_of(outputs: dict[str, Rows], count: int) -> Rows:
+    """Stacks a picture's outputs, one row per channel.
+
+    With alpha, the rows are the colour, the colour times alpha, and alpha.
+    """
     color, *others = (np.broadcast_to(each, (len(each), count)) for each in map(np.atleast_2d, outputs.values()))
     if "alpha" in outputs:
         return np.vstack([color, color * others[0], *others])
     return np.vstack([color, *others]) if others else color
 
 
-class _FarView:
-    """What the graph must be given of a layer that is zoomed far in: its colour range, and perhaps its orbits."""
+class _ZoomedLayer:
+    """The extra graph inputs of a layer that is zoomed far in: its colour range and, if it is deep, its orbits."""
 
     def __init__(self, job: Job, drawn: DrawnLayer, stop: Stop) -> None:
         pattern, layer = drawn.pattern, drawn.layer
@@ -93,6 +103,7 @@ class _FarView:
         self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
 
     def orbits(self, tiles: list[tuple[Rows, Rows]]) -> list[dict[str, Rows]]:
+        """Returns each tile's perturbed orbits as graph inputs, which are empty if the layer is not deep."""
         if not self.deep:
             return [{}] * len(tiles)
         placed = self._offset.evaluate_tiles(self._inputs | {"uv": u + 1j * v} for u, v in tiles)
@@ -100,7 +111,7 @@ class _FarView:
         return [{self._drawn.prefix + name: values for name, values in tile.items()} for tile in found]
 
     def _reach(self) -> float:
-        """How far from the centre, in pictures, a sample or a probe may lie."""
+        """Returns how far from the centre a sample or a probe may lie, in pictures."""
         job, pattern, pan = self._job, self._drawn.pattern, abs(self._inputs["pan"])
         if pattern.space == SPHERE or pattern.is_tiled or pattern.transforms.transforms:
             return _FARTHEST + pan
@@ -110,11 +121,11 @@ class _FarView:
 
 
 class Survey:
-    """What a fractal's pixels show before its palette. It is NaN inside the set."""
+    """The counts and shades at the pixel centres of a one-layer fractal. They are NaN inside the set."""
 
     def __init__(self, job: Job, stop: Stop | None = None) -> None:
         (drawn,), stop = job.picture_to_compute().layers, stop or Stop()
-        self._view = _FarView(job, drawn, stop)
+        self._view = _ZoomedLayer(job, drawn, stop)
         self._probe = Probe(drawn.layer, self._view.deep, stop)
         width, height = job.size
         uv = (job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]).ravel()
@@ -127,5 +138,5 @@ class Survey:
         return self._probe.counts(self._orbits)
 
     def shades(self) -> Rows:
-        """Places in the palette, before density and offset."""
+        """Returns each pixel's palette position, before density and offset."""
         return self._probe.shades(self._orbits, self._view.range)

@@ -1,6 +1,6 @@
-"""Noise that changes slowly from pixel to pixel is computed on a coarser grid, and interpolated.
+"""Computes noise that changes slowly from pixel to pixel on a coarser grid, and interpolates it.
 
-The grids are fixed to the image, so no tiling changes a pixel.
+The grids are fixed to the image, so the tiling never changes a pixel.
 """
 
 from collections.abc import Mapping
@@ -14,11 +14,11 @@ from ...graph.maths import maximum
 from ...graph.nodes import downstream, substitute
 from .job import Job
 
-_STRIDES = (16, 8, 4, 3, 2)  # pixels
-_SAMPLES_PER_CELL = 3.5  # of the finest octave, where that is densest
-_STRONGER = 1.25  # each octave before it is stronger, and needs this many times as many
-_COARSE_ENOUGH = 4  # a stride at which all the earlier octaves cost little
-_PROBES = 24  # along each side
+_STRIDES = (16, 8, 4, 3, 2)  # the grid spacings to choose from, in pixels
+_SAMPLES_PER_CELL = 3.5  # the samples per noise cell of the finest octave, where its cells are densest
+_OVERSAMPLING_PER_OCTAVE = 1.25  # Each earlier octave is stronger, and needs this many times as many samples per cell.
+_COARSE_ENOUGH = 4  # At this stride, all the earlier octaves together cost little.
+_PROBES = 24  # the probes along each side of the image
 _SMOOTH_OPS = {
     *(Op.INPUT, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT),
     *(Op.JOIN, Op.PART, Op.SIN, Op.COS, Op.EXP, Op.NOISE),
@@ -30,7 +30,10 @@ def has_noise(function: Function) -> bool:
 
 
 class SlowNoises:
-    """`rest` is the function with those noises as inputs, which `at` gives."""
+    """The noises of a function that can be interpolated from coarse grids.
+
+    `rest` is the function with those noises replaced by inputs, and `at` returns the values for those inputs.
+    """
 
     def __init__(self, job: Job, function: Function, uniform: Mapping[str, Any]) -> None:
         self._job, self._uniform = job, uniform
@@ -42,15 +45,15 @@ class SlowNoises:
         rough = downstream(creases, ordered)
         noises = [node for node in ordered if node.op is Op.NOISE and node in varying - rough]
         self._strides: dict[Node, int] = {}
-        parted: dict[Node, Node] = {}
+        split: dict[Node, Node] = {}
         for noise in noises:
-            parted[noise] = self._in_parts(substitute([noise], parted)[0], self._cells_per_pixel(noise))
-        function = Function.of("", dict(zip(function.output_names, substitute(function.outputs, parted), strict=True)))
+            split[noise] = self._split_octaves(substitute([noise], split)[0], self._cells_per_pixel(noise))
+        function = Function.of("", dict(zip(function.output_names, substitute(function.outputs, split), strict=True)))
         self._names = {node: f"noise {index}" for index, node in enumerate(self._strides)}
-        self.rest = self._reading(dict(zip(function.output_names, function.outputs, strict=True)), 0)
+        self.rest = self._with_noise_inputs(dict(zip(function.output_names, function.outputs, strict=True)), 0)
         self._exact = self._program(Function.of("", {name: node for node, name in self._names.items()}))
         self._coarse = {
-            stride: self._reading(
+            stride: self._with_noise_inputs(
                 {self._names[node]: node for node, own in self._strides.items() if own == stride}, stride
             )
             for stride in set(self._strides.values())
@@ -61,8 +64,8 @@ class SlowNoises:
         varying = [node for node in function.inputs if node.attr not in self._uniform]
         return Program(function, varying, is_single=self._job.is_single)
 
-    def _reading(self, outputs: Mapping[str, Node], stride: int) -> Function:
-        """With the noises that are coarser than this stride as inputs."""
+    def _with_noise_inputs(self, outputs: Mapping[str, Node], stride: int) -> Function:
+        """Returns a function for `outputs` that takes the noises coarser than `stride` as inputs."""
         coarser = {
             node: Node(Op.INPUT, Type.REAL, attr=name)
             for node, name in self._names.items()
@@ -70,10 +73,16 @@ class SlowNoises:
         }
         return Function.of("", dict(zip(outputs, substitute(outputs.values(), coarser), strict=True)))
 
-    def _in_parts(self, noise: Node, cells: float) -> Node:
-        """The same noise, with its finest octaves apart from the rest, which can then be coarser."""
+    def _split_octaves(self, noise: Node, cells: float) -> Node:
+        """Rewrites a noise with its finest octaves apart from the rest, which can then use a coarser grid.
+
+        The stride of each partial sum that can be interpolated is recorded in `_strides`.
+        """
         detail, (place, roughness, *w) = noise.attr, map(traced, noise.args)
-        strides = [_stride_for(cells * 2**octave * _STRONGER ** (detail - octave)) for octave in range(detail + 1)]
+        strides = [
+            _stride_for(cells * 2**octave * _OVERSAMPLING_PER_OCTAVE ** (detail - octave))
+            for octave in range(detail + 1)
+        ]
         broad = next((octave for octave in reversed(range(detail + 1)) if strides[octave] >= _COARSE_ENOUGH), detail)
         weights = [Real.of(1), *(maximum(roughness, 0) ** octave for octave in range(1, detail + 1))]
         total = Real.of(0)
@@ -88,7 +97,7 @@ class SlowNoises:
         return (total / sum(weights)).node
 
     def _cells_per_pixel(self, noise: Node) -> float:
-        """Of its first octave, where they are densest."""
+        """Estimates the most cells of the noise's first octave that one pixel spans, anywhere in the image."""
         job, spread = self._job, (np.arange(_PROBES) + 0.5) / _PROBES
         columns, rows = spread * job.size[0], spread[:, None] * job.size[1]
         function = Function.of("", {str(index): each for index, each in enumerate(noise.args[::2])})
@@ -102,38 +111,41 @@ class SlowNoises:
         return max(np.linalg.norm(each - here, axis=0).max() for each in beside)
 
     def at(self, u: Array, v: Array) -> dict[str, Array]:
-        """A v of two dimensions is a column, which makes a grid with u. Scattered points get the exact noise."""
+        """Returns the noise inputs of `rest` at these points.
+
+        A two-dimensional v is a column, which forms a grid with u. Scattered points get the exact noise.
+        """
         if not self._names or v.ndim == 1:
             return self._exact.evaluate({**self._uniform, "uv": u + 1j * v})
         job = self._job
         return self._on_grid(self.rest, job.column(u).round(4), job.row(v[:, 0]).round(4))
 
     def _on_grid(self, reader: Function, columns: Array, rows: Array) -> dict[str, Array]:
-        """The noises that `reader` has as inputs."""
+        """Returns the noises that `reader` takes as inputs, interpolated to these columns and rows."""
         wanted, found = {node.attr for node in reader.inputs}, {}
         for stride, function in self._coarse.items():
             if names := wanted.intersection(function.output_names):
-                (own_columns, across), (own_rows, down) = _cubic(columns / stride), _cubic(rows / stride)
+                (own_columns, across), (own_rows, down) = _cubic_taps(columns / stride), _cubic_taps(rows / stride)
                 own_columns, own_rows = own_columns * stride, own_rows * stride
                 given = self._on_grid(function, own_columns, own_rows)
                 given["uv"] = self._job.u(own_columns) + 1j * self._job.v(own_rows)[:, None]
                 coarse = self._programs[stride].evaluate({**self._uniform, **given})
                 for name in names:
-                    lines = _blended(coarse[name].reshape(len(own_rows), -1).T.copy(), across)
-                    found[name] = _blended(lines.T.copy(), down)
+                    lines = _interpolated(coarse[name].reshape(len(own_rows), -1).T.copy(), across)
+                    found[name] = _interpolated(lines.T.copy(), down)
         return found
 
 
 def _stride_for(cells_per_pixel: float) -> int:
-    """0 if it needs every pixel."""
+    """Returns the widest grid spacing that resolves a noise, or 0 if it needs every pixel."""
     return next((stride for stride in _STRIDES if stride * cells_per_pixel * _SAMPLES_PER_CELL <= 1), 0)
 
 
-Taps = tuple[Array, Array]  # for each place, the first of its four knots, and their weights
+Taps = tuple[Array, Array]  # the first of each place's four knots, and their weights
 
 
-def _cubic(places: Array) -> tuple[Array, Taps]:
-    """The whole numbers that Lagrange's cubic needs for these places, and how it weighs them."""
+def _cubic_taps(places: Array) -> tuple[Array, Taps]:
+    """Returns the integer knots that cubic Lagrange interpolation needs for these places, and each place's taps."""
     below = np.floor(places)
     t = places - below
     weights = np.stack(
@@ -145,8 +157,8 @@ def _cubic(places: Array) -> tuple[Array, Taps]:
     )
 
 
-def _blended(knots: Array, taps: Taps) -> Array:
-    """Along the first axis."""
+def _interpolated(knots: Array, taps: Taps) -> Array:
+    """Interpolates the knots' values along the first axis."""
     first, weights = taps
     total = knots.take(first, 0) * weights[0]
     for offset in range(1, 4):
