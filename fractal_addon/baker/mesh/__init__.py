@@ -1,1 +1,1 @@
-"""Textures on a mesh's own UVs."""
+"""Bakes textures on a mesh's own UVs."""

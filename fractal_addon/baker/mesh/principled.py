@@ -1,4 +1,4 @@
-"""A finish as the inputs of one Principled BSDF, and the map that holds each input that varies."""
+"""Expresses a finish as the inputs of one Principled BSDF, with a texture map for each input that varies."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from ...backends.arrays import Program
 from ...graph import Real, Value, Vector, input_names, with_inputs
 from ...surface.finishes import PRINCIPLED, Finish, FinishInputs
 
-PACKED = ("Roughness", "Metallic")  # in the green and blue of the map "metal", as glTF has them
+PACKED = ("Roughness", "Metallic")  # packed in the green and blue of the map "metal", as in glTF
 COLOR_MAPS = ("color", "emission", "sheen tint")
 UNLIT = {"Base Color": (0, 0, 0), "Specular IOR Level": 0, "Roughness": 1}
 _ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(PACKED, "metal")}
@@ -18,18 +18,19 @@ _ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(P
 
 @dataclass
 class BsdfFeeds:
-    """The inputs that maps feed, and the values of others, by identifier."""
+    """The BSDF inputs that maps feed, and the constant values of the others, by socket identifier."""
 
     mapped: set[str] = field(default_factory=set)
     values: dict[str, Any] = field(default_factory=dict)
 
 
 def role_of(identifier: str) -> str:
-    """The name of an input's map."""
+    """Returns the name of the map that holds a BSDF input."""
     return _ROLES.get(identifier, identifier.lower())
 
 
 def sockets_of(finish: Finish) -> dict[str, Value]:
+    """Returns the graph value of each Principled input. An Emission shader's inputs become the emission inputs."""
     node, sockets = finish.shader(FinishInputs.inputs())
     return (
         sockets
@@ -39,7 +40,7 @@ def sockets_of(finish: Finish) -> dict[str, Value]:
 
 
 def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:
-    """An input that reads anything but `values` is a map."""
+    """Sorts a finish's BSDF inputs into constants and maps. An input that reads anything but `values` needs a map."""
     sockets = sockets_of(finish)
     fixed = {name: value for name, value in sockets.items() if input_names(value) <= values.keys()}
     found = {name: np.squeeze(value).tolist() for name, value in Program.of(fixed).evaluate(values).items()}
@@ -50,7 +51,10 @@ def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:
 
 
 def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
-    """From the colour, the surface and the height, to each map. The normal is along the picture's own axes."""
+    """Compiles the program from the picture's colour, surface and height to each texture map.
+
+    The normal is expressed in the picture's own axes.
+    """
     given, sockets = FinishInputs.inputs(), sockets_of(finish)
     maps: dict[str, Value] = {
         "color": given.color,

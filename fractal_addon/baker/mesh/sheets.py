@@ -1,7 +1,7 @@
-"""The UV tiles (UDIMs) that a mesh touches, side by side in one image, since glTF has no tiled images.
+"""Lays the UV tiles (UDIMs) that a mesh touches side by side in one image, since glTF has no tiled images.
 
-Tile (u, v) lies in column u and row v, modulo the sheet's columns and rows. So a repeating image finds each one when
-the UVs are only scaled, and a face may cross from one tile to the next.
+Tile (u, v) lies in column u and row v, modulo the sheet's columns and rows. So the UVs need only be scaled for a
+repeating image to show each tile in its place, and a face may cross from one tile to the next.
 """
 
 import itertools
@@ -17,16 +17,16 @@ from ...recipes.picture import Kind
 from ..image.job import MAX_SIDE
 from . import texels
 
-Tile = tuple[int, int]  # its lower left corner
+Tile = tuple[int, int]  # the lower left corner of a UV tile
 
 FIRST_TILE = (0, 0)
 _MOST_TILES = 100
-_OVERHANG = 0.001  # by which an island may pass its tile's edge, as unwraps are seldom exact
+_OVERHANG = 0.001  # An island may pass its tile's edge by this much, as unwraps are seldom exact.
 _ROWS_AT_ONCE = 64
 
 
 def touched_tiles(uvs: Array, size: tuple[int, int]) -> list[Tile]:
-    """Those that hold the middle of a triangle, however small, or a texel of one."""
+    """Returns the UV tiles that hold the centre of a triangle, however small, or a texel that one covers."""
     uvs = uvs[np.isfinite(uvs).all((1, 2))]
     uvs = uvs[texels.has_area(uvs)]
     middles = np.floor(uvs.mean(1))
@@ -46,6 +46,8 @@ def touched_tiles(uvs: Array, size: tuple[int, int]) -> list[Tile]:
 
 
 class Sheet:
+    """The smallest grid in which each of the UV tiles gets a cell of its own."""
+
     def __init__(self, tiles: list[Tile], tile_size: tuple[int, int]) -> None:
         self.tiles, self.tile_size = tiles, tile_size
         width, height = tile_size
@@ -61,11 +63,14 @@ class Sheet:
 
     @property
     def uv_scale(self) -> tuple[float, float]:
-        """The factors that take a mesh's UVs to the sheet's."""
+        """Returns the factors that take a mesh's UVs to the sheet's."""
         return 1 / self.columns, 1 / self.rows
 
     def write(self, path: Path, kind: Kind, pixels_of: Callable[[Tile], Array]) -> Generator[None, None, None]:
-        """As a PNG, a few rows to a step. `pixels_of` gives a tile's rows, columns and channels."""
+        """Writes the sheet as a PNG, yielding every few rows.
+
+        `pixels_of` returns a tile as (rows, columns, channels).
+        """
         width, height = self.tile_size
         cells = {(u % self.columns, v % self.rows): pixels_of((u, v)) for u, v in self.tiles}
         channels = next(iter(cells.values())).shape[2]
@@ -75,7 +80,7 @@ class Sheet:
             for row, top in itertools.product(reversed(range(self.rows)), range(0, height, _ROWS_AT_ONCE)):
                 band = np.ones((min(_ROWS_AT_ONCE, height - top), self.columns, width, written), np.float32)
                 for column in range(self.columns):
-                    # An empty cell copies a tile, so that nothing foreign bleeds over an edge.
+                    # An empty cell repeats a tile, so that no unrelated colour bleeds over an edge.
                     cell = cells.get((column, row), next(iter(cells.values())))
                     band[:, column, :, :channels] = cell[top : top + _ROWS_AT_ONCE]
                 writer.write(band.reshape(len(band), -1, written))

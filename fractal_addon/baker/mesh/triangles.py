@@ -1,4 +1,4 @@
-"""A mesh as arrays, and the place in the picture that a mapping gives each point of it."""
+"""Holds a mesh as arrays, and finds the place in the picture that a mapping gives to each point on it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from ...surface.mappings import BaseMapping
 from ...surface.shading_point import PROJECTOR_AXES, ShadingPoint
 from . import texels
 
-FAR_AWAY = (-100.0, -100.0, -100.0)  # bounds that are centred there fit no card
-_NEGLIGIBLE = 0.002  # of a surface
+FAR_AWAY = (-100.0, -100.0, -100.0)  # Bounds that are centred here are never taken for a card's.
+_NEGLIGIBLE = 0.002  # as a fraction of the surface's area
 _MOST_OVERLAP = 0.01
 _OVERLAP_PROBE = (512, 512)
 _OFF_CENTER = (0.21, 0.33, 0.46)  # barycentric weights
@@ -20,7 +20,7 @@ _OFF_CENTER = (0.21, 0.33, 0.46)  # barycentric weights
 
 @dataclass(frozen=True)
 class CornerMesh:
-    """Each array has a value for each corner of each triangle, in the object's space."""
+    """A triangle mesh whose `uvs`, `points` and `normals` have a value per triangle corner, in object space."""
 
     uvs: Array
     points: Array
@@ -34,7 +34,7 @@ class CornerMesh:
 
     @property
     def layout(self) -> Array:
-        """Where its textures lie. The material may read other UVs."""
+        """Returns the UVs on which the textures are laid out. The material may read other UVs."""
         return self.uvs if self.own_layout is None else self.own_layout
 
     @property
@@ -43,13 +43,17 @@ class CornerMesh:
 
     @property
     def is_all_mapped(self) -> bool:
+        """Tells whether all but a negligible part of the surface has finite UVs that enclose some area."""
         return self._is_negligible(~(texels.has_area(self.layout) & np.isfinite(self.layout).all((1, 2))))
 
     def overlaps_in(self, tile: tuple[int, int]) -> bool:
         return texels.overlap(self.layout - tile, _OVERLAP_PROBE) > _MOST_OVERLAP
 
     def is_placed_by_uvs(self, mapping: BaseMapping, values: Mapping[str, Any]) -> bool:
-        """A UV mapping reads the bounds too: to fit a card of another shape, and where V is zero."""
+        """Tells whether the UVs alone place the picture, so that a flat card can stand in for the mesh.
+
+        Even a UV mapping reads the bounds: to fit a card of another shape, and where V is zero.
+        """
         if mapping.is_solid:
             return False
         at = np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3))
@@ -60,16 +64,20 @@ class CornerMesh:
         return self._is_negligible(abs(own - plain) > 1e-4)
 
     def as_seen_by(self, mapping: BaseMapping) -> "CornerMesh":
-        """Without its place in the world, unless the mapping reads that. Objects that differ only so are then equal."""
+        """Returns the mesh without its location and rotation, and without the camera unless the mapping reads it.
+
+        Objects that differ only in those ways are then equal.
+        """
         to_screen = self.to_screen if mapping.options["coordinates"] == "screen" else None
         return replace(self, to_world=np.diag([*(float(f"{side:.5g}") for side in self.scale), 1]), to_screen=to_screen)
 
     def _is_negligible(self, chosen: Array) -> bool:
+        """Tells whether the chosen triangles make up a negligible part of the surface's area."""
         areas = np.linalg.norm(np.cross(*(self.points[:, 1:] - self.points[:, :1]).swapaxes(0, 1)), axis=1)
         return bool(areas[chosen].sum() <= _NEGLIGIBLE * areas.sum())
 
     def at(self, triangles: Array, weights: Array) -> dict[str, Array]:
-        """What a renderer would know at these barycentric weights."""
+        """Returns the fields of a `ShadingPoint`, as a renderer would give them, at these barycentric weights."""
         uv, local, normal = (
             np.einsum("nc,ncd->dn", weights, corners[triangles]) for corners in (self.uvs, self.points, self.normals)
         )
@@ -93,19 +101,20 @@ class CornerMesh:
             "size": self.bounds[1],
             **dict(zip(("unapply_x", "unapply_y", "unapply_z"), unapply[:3, :3], strict=True)),
             "unapply_offset": unapply[:3, 3],
-            **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),  # the mesh is taken as it is
+            # These are zero because the mesh is taken in its current pose.
+            **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),
         }
 
 
 def flat_card(corner: tuple[int, int] = (0, 0)) -> CornerMesh:
-    """It fills one UV tile, and stands in for any mesh whose picture depends on the UV alone."""
+    """Returns a square that fills one UV tile. It stands in for any mesh whose picture depends on the UVs alone."""
     uvs = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float) + corner
     points = np.dstack([uvs, np.zeros((2, 3))])
     return CornerMesh(uvs, points, points * 0 + (0, 0, 1), (np.array(FAR_AWAY), np.ones(3)), np.eye(4), None)
 
 
 def placer(mapping: BaseMapping) -> Program:
-    """It takes what `Mesh.at` gives, with the mapping's values."""
+    """Compiles a mapping. The program takes what `CornerMesh.at` returns, together with the mapping's values."""
     return Program.of(
         mapping.place(ShadingPoint.inputs())._asdict(),
         ("uv", "local", "generated", "normal", "window", "view", "projected"),

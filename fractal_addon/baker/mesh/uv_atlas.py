@@ -1,4 +1,7 @@
-"""A UV map with no overlap, for any mesh. Faces that touch and face the same way are flattened together."""
+"""Unwraps any mesh to a UV map with no overlap.
+
+Faces that touch, and that point along the same axis, are projected together as one chart (a UV island).
+"""
 
 from typing import NamedTuple
 
@@ -8,20 +11,25 @@ from ...backends.arrays import Array
 from . import texels
 
 _MOST_SPLITS = 12
-_PROBE = (1024, 1024)
-_TURNS = np.exp(1j * np.linspace(0, np.pi / 2, 12, endpoint=False))
-_WIDEST_GUTTER = 0.3  # of the side that a chart would have, if all were alike
+_OVERLAP_PROBE = (1024, 1024)
+_ROTATIONS = np.exp(1j * np.linspace(0, np.pi / 2, 12, endpoint=False))
+_WIDEST_GUTTER = 0.3  # as a fraction of a chart's side, if all charts were the same size
 
 
 class Faces(NamedTuple):
-    points: Array  # for each corner
-    edges: Array  # the number of each corner's edge
-    owners: Array  # and of its face
-    triangles: Array  # three corners each
+    """A polygon mesh, as arrays indexed by face corner, and its triangulation."""
+
+    points: Array  # each corner's position
+    edges: Array  # the index of each corner's edge
+    owners: Array  # the index of each corner's face
+    triangles: Array  # three corner indices per triangle
 
 
 def unwrap(faces: Faces, gutter: float) -> Array:
-    """A UV for each corner, within the unit square. Charts lie `gutter` apart, unless there are too many for that."""
+    """Returns a UV for each corner, in the unit square.
+
+    Charts lie `gutter` apart, unless there are too many for that.
+    """
     a, b, c = faces.points[faces.triangles.T]
     triangle_owners = faces.owners[faces.triangles[:, 0]]
     normals = np.stack([np.bincount(triangle_owners, part) for part in np.cross(b - a, c - a).T], 1)
@@ -32,20 +40,20 @@ def unwrap(faces: Faces, gutter: float) -> Array:
     depths = np.bincount(faces.owners, depth) / np.bincount(faces.owners)
     kinds = axes * 2 + faces_away
     for _ in range(_MOST_SPLITS):
-        charts = _connected(faces, kinds)
-        placed = _packed(flat, charts[faces.owners], gutter)
+        charts = _connected_charts(faces, kinds)
+        placed = _pack_charts(flat, charts[faces.owners], gutter)
         uvs = np.stack([placed.real, placed.imag], 1)
         folded = np.isin(charts, charts[_overlapping(uvs[faces.triangles], triangle_owners)])
         if not folded.any():
             break
-        # What winds over itself, as a spiral ramp does, is cut half way down.
+        # A chart that overlaps itself, as a spiral ramp does, is cut in two at its mean depth.
         middles = np.bincount(charts, depths) / np.bincount(charts)
         kinds = charts * 2 + (folded & (depths > middles[charts]))
     return uvs
 
 
-def _connected(faces: Faces, kinds: Array) -> Array:
-    """Each face's chart, numbered from 0. A chart's faces are of one kind."""
+def _connected_charts(faces: Faces, kinds: Array) -> Array:
+    """Returns each face's chart, numbered from 0. A chart is a connected set of faces of the same kind."""
     order = np.lexsort((kinds[faces.owners], faces.edges))
     first, second = faces.owners[order[:-1]], faces.owners[order[1:]]
     joined = (np.diff(faces.edges[order]) == 0) & (kinds[first] == kinds[second])
@@ -58,14 +66,18 @@ def _connected(faces: Faces, kinds: Array) -> Array:
 
 
 def _overlapping(uvs: Array, owners: Array) -> Array:
-    """Faces that share a texel with another."""
-    last, first = texels.rasterize(uvs, _PROBE), texels.rasterize(uvs[::-1], _PROBE)
+    """Returns faces that share a texel with another face."""
+    last, first = texels.rasterize(uvs, _OVERLAP_PROBE), texels.rasterize(uvs[::-1], _OVERLAP_PROBE)
     above, below = owners[last[last >= 0]], owners[::-1][first[last >= 0]]
     return above[above != below]
 
 
-def _packed(flat: Array, charts: Array, gutter: float) -> Array:
-    """Each chart is turned to lie in its smallest box, and the boxes stand on shelves."""
+def _pack_charts(flat: Array, charts: Array, gutter: float) -> Array:
+    """Packs the charts into the unit square, and returns each corner's UV as a complex number.
+
+    Each chart is rotated to its smallest bounding box, and the boxes are packed on shelves at the largest scale that
+    fits.
+    """
     order = np.argsort(charts)
     starts = np.searchsorted(charts[order], np.arange(charts.max() + 1))
 
@@ -76,21 +88,21 @@ def _packed(flat: Array, charts: Array, gutter: float) -> Array:
         )
         return low, high - low
 
-    tried = np.stack([boxes(flat * turn)[1] for turn in _TURNS])
+    tried = np.stack([boxes(flat * rotation)[1] for rotation in _ROTATIONS])
     best = (tried.real * tried.imag).argmin(0)
     sizes = tried[best, np.arange(len(best))]
-    flat = flat * (_TURNS[best] * np.where(sizes.imag > sizes.real, 1j, 1))[charts]
+    flat = flat * (_ROTATIONS[best] * np.where(sizes.imag > sizes.real, 1j, 1))[charts]
     low, sizes = boxes(flat)
     gap = min(gutter, _WIDEST_GUTTER / np.sqrt(len(sizes))) * (1 + 1j)
     fitting, too_large = 0.0, (1 - gap.real) / max(sizes.real.max(), 1e-30)
     for _ in range(16):
         scale = (fitting + too_large) / 2
-        fitting, too_large = (scale, too_large) if _shelved(sizes * scale + gap)[1] <= 1 else (fitting, scale)
-    return (flat - low[charts]) * fitting + _shelved(sizes * fitting + gap)[0][charts] + gap / 2
+        fitting, too_large = (scale, too_large) if _pack_shelves(sizes * scale + gap)[1] <= 1 else (fitting, scale)
+    return (flat - low[charts]) * fitting + _pack_shelves(sizes * fitting + gap)[0][charts] + gap / 2
 
 
-def _shelved(sizes: Array) -> tuple[Array, float]:
-    """The lower left corner of each box, on shelves of length 1, and the height of them all."""
+def _pack_shelves(sizes: Array) -> tuple[Array, float]:
+    """Packs boxes on shelves of length 1, tallest first. Returns their lower left corners and the total height."""
     order = np.argsort(-sizes.imag, kind="stable")
     ends = np.concatenate([[0], np.cumsum(sizes.real[order])])
     corners, start, height = np.empty_like(sizes), 0, 0.0
