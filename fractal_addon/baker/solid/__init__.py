@@ -1,1 +1,1 @@
-"""Meshing a shape."""
+"""Turns a solid shape into a mesh, by marching cubes."""

@@ -1,7 +1,7 @@
-"""The tables of marching cubes, worked out from one rule: solid corners that share a face's diagonal are joined.
+"""The tables of marching cubes, derived from one rule: solid corners that share a face's diagonal are joined.
 
-Both cubes at a face then cut it alike, so the mesh is closed and manifold. Corner 4x + 2y + z is at (x, y, z), and
-bit k of a cube's case says whether corner k is solid.
+The two cubes that share a face then cut it the same way, so the mesh is closed and manifold. Corner 4x + 2y + z is at
+(x, y, z), and bit k of a cube's case says whether corner k is solid.
 """
 
 import functools
@@ -16,11 +16,11 @@ CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 AXIS_BITS = (4, 2, 1)
 MOST_TRIANGLES = 5
 
-Edge = tuple[int, int]  # its lower corner, and its axis
+Edge = tuple[int, int]  # an edge's lower corner and its axis
 
 
 def _face(axis: int, side: int) -> list[int]:
-    """Its corners, counter-clockwise from outside the cube."""
+    """Returns a face's corners, counter-clockwise as seen from outside the cube."""
     first, second = AXIS_BITS[(axis + 1) % 3], AXIS_BITS[(axis + 2) % 3]
     ring = [AXIS_BITS[axis] * side + corner for corner in (0, first, first + second, second)]
     return ring if side else ring[::-1]
@@ -35,7 +35,7 @@ def _edge(a: int, b: int) -> Edge:
 
 
 def _outlines(case: int) -> Iterator[list[Edge]]:
-    """Of each piece of surface, counter-clockwise from the air."""
+    """Yields the loop of cut edges around each piece of surface, counter-clockwise as seen from outside the solid."""
     following: dict[Edge, Edge] = {}
     for face in FACES:
         sides = zip(face, face[1:] + face[:1], strict=True)
@@ -54,7 +54,7 @@ def _share_a_face(a: Edge, b: Edge) -> bool:
 
 
 def _fan(outline: list[Edge]) -> list[tuple[Edge, Edge, Edge]]:
-    """No diagonal lies in a face, or the next cube could draw it too."""
+    """Triangulates an outline as a fan with no diagonal in a cube face, where the next cube could draw it too."""
     turns = (outline[at:] + outline[:at] for at in range(len(outline)))
     hub, *rim = next(each for each in turns if not any(_share_a_face(each[0], far) for far in each[2:-1]))
     return [(hub, a, b) for a, b in itertools.pairwise(rim)]
@@ -62,7 +62,10 @@ def _fan(outline: list[Edge]) -> list[tuple[Edge, Edge, Edge]]:
 
 @functools.cache
 def triangles() -> tuple[Array, Array, Array]:
-    """For each case, how many it has. For each of those and each of its vertices, the edge's corner and its axis."""
+    """Returns the tables: each case's number of triangles, and the corner and axis of each vertex's edge.
+
+    The last two have shape (256 * MOST_TRIANGLES, 3).
+    """
     counts, edges = np.zeros(256, np.intp), np.zeros((256, MOST_TRIANGLES, 3, 2), np.int32)
     for case in range(1, 255):
         found = [triangle for outline in _outlines(case) for triangle in _fan(outline)]

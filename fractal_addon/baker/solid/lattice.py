@@ -1,4 +1,4 @@
-"""The points at which a shape is sampled."""
+"""The grid of points at which a shape is sampled."""
 
 import contextlib
 from collections.abc import Callable, Generator
@@ -11,14 +11,17 @@ from ...backends.arrays import Array, Stop
 from ..pool import in_parallel
 
 T = TypeVar("T")
-Work = Generator[None, None, T]  # it yields often, so that it can be stopped
+Work = Generator[None, None, T]  # work that yields often, so that it can be cancelled
 
 _CHUNK = 32_768
 
 
 @dataclass(frozen=True)
 class VoxelLattice:
-    """Its outermost points are always air, which closes the mesh. A point's key counts along Z first."""
+    """A regular 3D grid. A point's key is its flat index, in which Z varies fastest.
+
+    The outermost points always count as outside the shape, which closes the mesh.
+    """
 
     origin: tuple[float, ...]
     step: float
@@ -29,12 +32,13 @@ class VoxelLattice:
         return np.array((self.shape[1] * self.shape[2], self.shape[2], 1))
 
     def indices(self, keys: Array) -> Array:
-        """Shape (3, n)."""
+        """Converts keys to grid indices, of shape (3, n)."""
         rows = keys // self.shape[2]
         x = rows // self.shape[1]
         return np.stack([x, rows - x * self.shape[1], keys - rows * self.shape[2]])
 
     def places(self, indices: Array) -> Array:
+        """Converts grid indices to positions in space."""
         return indices * self.step + np.array(self.origin)[:, None]
 
     def is_on_the_border(self, indices: Array) -> Array:
@@ -42,7 +46,7 @@ class VoxelLattice:
 
 
 def in_chunks(work: Callable[[slice], object], count: int, threads: int) -> Work[None]:
-    """Each call fills its own slice of some result."""
+    """Calls `work` on slices that cover range(count), in parallel. Each call fills its own slice of some result."""
     parts = max(-(-count // _CHUNK), min(threads, count * 4 // _CHUNK), 1)
     chunks = [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
     if parts > 1:

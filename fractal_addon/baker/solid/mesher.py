@@ -1,4 +1,4 @@
-"""A recipe's shape as a closed mesh with vertex colours."""
+"""Builds a closed mesh with vertex colours from a recipe's shape."""
 
 import contextlib
 import math
@@ -27,21 +27,23 @@ from .sparse import PAGE
 from .surface import Isosurface
 from .triangulation import facing_of
 
-_BYTES_PER_CELL = 130  # that the surface passes through, at the peak
-_MOST_CELLS = 200_000_000  # so that int32 can number their samples
-_USABLE = 0.8  # of the memory
-_PROBES = 24, 48
-_ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # in a cell
+_BYTES_PER_CELL = 130  # the peak memory for each cell that the surface crosses
+_MOST_CELLS = 200_000_000  # few enough for int32 to index their samples
+_USABLE_MEMORY = 0.8  # the fraction of the memory that may be used
+_PROBE_RESOLUTIONS = 24, 48
+_ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # the float32 ulps that a cell must span
 
 
 def shape_layer(recipe: Recipe) -> LayerRecipe:
-    """The lowest that has a shape. Those above only colour it."""
+    """Returns the lowest layer that has a shape. The layers above it only colour that shape."""
     if layer := next((each for each in recipe.layers if each.definition.has_shape), None):
         return layer
     raise InputError(f"'{recipe.title}' has no shape to mesh. Pick a solid, such as 'mandelbulb' or 'menger'.")
 
 
-class _Sampler:
+class _DistanceSampler:
+    """A layer's distance estimate, compiled for its lattice. Calling it gives distances, in cells, at grid indices."""
+
     def __init__(self, layer: LayerRecipe, resolution: int) -> None:
         shape = layer.definition.of({**layer.parameters, **layer.definition.shortcuts(layer.parameters)}).part(Shape)
         self._inputs = layer.graph_inputs() | {RESOLUTION.name: resolution}
@@ -59,19 +61,23 @@ class _Sampler:
 
 
 def _cells_expected(layer: LayerRecipe, resolution: int) -> Work[float]:
-    """From how two coarse meshes differ. The count grows faster than the square, and slower than the cube."""
+    """Estimates how many cells the surface will cross, by extrapolating from two coarse grids.
+
+    The count grows faster than the square of the resolution, and slower than its cube.
+    """
     counts = []
-    for side in _PROBES:
-        sampler = _Sampler(layer, side)
+    for side in _PROBE_RESOLUTIONS:
+        sampler = _DistanceSampler(layer, side)
         yield from (surface := Isosurface(sampler.lattice, sampler, 1)).find()
         counts.append(max(surface.cell_count, 1))
     growth = min(max(math.log2(counts[1] / counts[0]), 2.3), 2.7)
-    return counts[1] * (resolution / _PROBES[1]) ** growth
+    return counts[1] * (resolution / _PROBE_RESOLUTIONS[1]) ** growth
 
 
-def _check_room(cells: float, lattice: VoxelLattice, resolution: int, more_per_cell: float) -> None:
+def _check_memory(cells: float, lattice: VoxelLattice, resolution: int, more_per_cell: float) -> None:
+    """Raises InputError, suggesting a lower resolution, if the mesh would not fit in memory."""
     needed = cells * (_BYTES_PER_CELL + more_per_cell) + math.prod(lattice.shape) * 4 / PAGE
-    room = memory.installed_bytes() * _USABLE
+    room = memory.installed_bytes() * _USABLE_MEMORY
     if needed > room or cells > _MOST_CELLS:
         fitting = int(resolution * min(room / needed, _MOST_CELLS / cells) ** (1 / 2.3)) // 32 * 32
         raise InputError(
@@ -88,17 +94,20 @@ def meshing(
     threads: int | None = None,
     more_per_cell: float = 0,
 ) -> Generator[float, None, ColoredMesh]:
-    """Yields the share that is done. `more_per_cell` is the bytes that the caller will need besides."""
+    """Builds the mesh, yielding the fraction done.
+
+    `more_per_cell` is the extra bytes per cell that the caller needs.
+    """
     resolution, time = RESOLUTION.parse(resolution), JobSettings.time.parse(time)
     threads, recipe = default_threads() if threads is None else JobSettings.threads.parse(threads), recipe.at(time)
     layer = shape_layer(recipe)
-    picture, sampler = solid_picture(recipe), _Sampler(layer, resolution)
+    picture, sampler = solid_picture(recipe), _DistanceSampler(layer, resolution)
     if sampler.ulps < _ULPS_FOR_VERTICES:
         raise InputError("The box is too small for a mesh's coordinates to hold. Enlarge it, or lower the resolution.")
     expected = yield from at_share(0, _cells_expected(layer, resolution))
-    _check_room(expected, sampler.lattice, resolution, more_per_cell)
+    _check_memory(expected, sampler.lattice, resolution, more_per_cell)
 
-    points, triangles = yield from _shell(sampler, threads, expected)
+    points, triangles = yield from _surface_mesh(sampler, threads, expected)
     if printable:
         points, triangles = yield from at_share(0.87, pieces.printable(points, triangles))
     colors = yield from at_share(
@@ -108,7 +117,10 @@ def meshing(
     return ColoredMesh(points, triangles, colors)
 
 
-def _shell(sampler: _Sampler, threads: int, expected: float) -> Generator[float, None, tuple[Array, Array]]:
+def _surface_mesh(
+    sampler: _DistanceSampler, threads: int, expected: float
+) -> Generator[float, None, tuple[Array, Array]]:
+    """Finds the surface and returns its vertices and triangles, yielding the fraction done."""
     surface = Isosurface(sampler.lattice, sampler, threads)
     with contextlib.closing(surface.find()) as finding:
         for _ in finding:
@@ -127,6 +139,7 @@ def solid_picture(recipe: Recipe) -> Picture:
 def colors_at(
     picture: Picture, points: Array, triangles: Array, time: float, threads: int, is_single: bool = False
 ) -> Work[Array]:
+    """Returns the picture's colour at each vertex."""
     program = Program.of({"color": picture.outputs["color"]}, ["direction", "facing"], is_single=is_single)
     inputs, colors = picture.graph_inputs() | {"time": time}, np.empty_like(points)
     facing = facing_of(points, triangles)
@@ -142,9 +155,9 @@ def colors_at(
 def mesh(
     recipe: Recipe, resolution: int = RESOLUTION.default, *, progress: Progress | None = None, **settings: Any
 ) -> ColoredMesh:
-    """The shape, in the formula's own units, with `resolution` cells along its longest side.
+    """Returns the shape as a mesh, in the formula's own units, with `resolution` cells along its longest side.
 
-    `printable=True` drops loose crumbs and cavities. `time`, `threads` and `progress` are as for `bake`.
+    `printable=True` drops small loose pieces and cavities. `time`, `threads` and `progress` are as for `bake`.
     """
     return finish(meshing(recipe, resolution, **settings), progress)
 
@@ -152,6 +165,6 @@ def mesh(
 def mesh_to_file(
     recipe: Recipe, path: str | os.PathLike[str], resolution: int = RESOLUTION.default, **settings: Any
 ) -> None:
-    """To a .ply or .stl file, which appears only when whole. `settings` are as for `mesh`."""
+    """Writes the mesh to a .ply or .stl file, which appears only once complete. `settings` are as for `mesh`."""
     with meshes.writing(path) as write:
         write(mesh(recipe, resolution, **settings))

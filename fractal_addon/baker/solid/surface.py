@@ -1,8 +1,8 @@
-"""Finds the cells that a surface passes through, and looks at few others.
+"""Finds the cells that a surface passes through, while sampling few others.
 
-Cells are halved only where the distance says that the shape may be. That gives a start on every piece, and from each
-start the surface is followed from cell to cell. So the mesh is closed however wrong the estimate is. A speck or a
-cavity less than two cells wide, or a cavity deep inside, may be missed.
+Coarse cells are subdivided only where the distance estimate says that the shape may be. That gives a seed cell on every
+piece, and from each seed the surface is followed from cell to cell. So the mesh is closed however wrong the estimate
+is. A speck or a cavity less than two cells wide, or a cavity deep inside, may be missed.
 """
 
 from collections.abc import Callable
@@ -12,22 +12,25 @@ import numpy as np
 from ...backends.arrays import Array
 from .cubes import CORNERS, FACE_MASKS
 from .lattice import VoxelLattice, Work, in_chunks
-from .sparse import Samples, distinct
+from .sparse import SparseSamples, distinct
 
-_COARSEST = 16  # cells along a side
+_COARSEST = 16  # roughly the fewest cells along the longest side of the coarsest grid
 _CELLS_AT_ONCE = 65_536
-_NEAR = 0.9  # in cells. No point of one is further than this from its nearest corner
+_NEAR = 0.9  # No point in a cell is further than this many cell widths from its nearest corner.
 _IS_SEEN = 1
 
 
 class Isosurface:
-    """`measure` gives the distance outside the surface, in cells, for indices of shape (3, n)."""
+    """The cells of a lattice that a surface crosses, and the samples at their corners. `find` fills them in.
+
+    `measure` returns the distance outside the surface, in cells, for indices of shape (3, n).
+    """
 
     def __init__(self, lattice: VoxelLattice, measure: Callable[[Array], Array], threads: int) -> None:
         self.lattice, self._measure, self._threads = lattice, measure, threads
         self.corner_keys = (CORNERS @ lattice.strides)[:, None]
-        self.samples = Samples(int(np.prod(lattice.shape)))
-        self.cells: list[tuple[Array, Array]] = []  # the keys of their lowest corners, and their cases
+        self.samples = SparseSamples(int(np.prod(lattice.shape)))
+        self.cells: list[tuple[Array, Array]] = []  # batches of cells, as lowest corners' keys and marching cubes cases
         self.sample_count = 0
 
     @property
@@ -35,7 +38,8 @@ class Isosurface:
         return sum(len(keys) for keys, _ in self.cells)
 
     def find(self) -> Work[None]:
-        waiting = [(yield from self._starts())]
+        """Flood-fills along the surface from the seed cells, and adds each cell that it reaches to `cells`."""
+        waiting = [(yield from self._seed_cells())]
         while waiting:
             wave = yield from self._unseen(np.concatenate(waiting))
             waiting = []
@@ -43,7 +47,8 @@ class Isosurface:
                 waiting.append((yield from self._visit(wave[start : start + _CELLS_AT_ONCE])))
 
     def _unseen(self, keys: Array) -> Work[Array]:
-        keys.sort()  # which also keeps neighbours together in the cache
+        """Returns the distinct cells among `keys` that have not been seen yet, and marks them as seen."""
+        keys.sort()  # Sorting also keeps neighbours together in the CPU cache.
         yield
         keys = keys[np.diff(keys, prepend=-1) > 0]
         addresses = self.samples.addresses(keys)
@@ -52,7 +57,7 @@ class Isosurface:
         return keys[is_new]
 
     def _visit(self, keys: Array) -> Work[Array]:
-        """Returns the cells that the surface goes on into."""
+        """Records these cells and their cases, and returns the neighbours into which the surface continues."""
         cases = _cases((yield from self._values(self.samples, keys + self.corner_keys, self.lattice, 1)))
         self.cells.append((keys, cases))
         steps = [sign * stride for stride in self.lattice.strides for sign in (-1, 1)]
@@ -64,8 +69,8 @@ class Isosurface:
             ]
         )
 
-    def _values(self, samples: Samples, keys: Array, lattice: VoxelLattice, spacing: int) -> Work[Array]:
-        """At points of a lattice that is `spacing` times as coarse. Each is measured once."""
+    def _values(self, samples: SparseSamples, keys: Array, lattice: VoxelLattice, spacing: int) -> Work[Array]:
+        """Returns the distances at points of a lattice that is `spacing` times as coarse, measuring each only once."""
         addresses = samples.addresses(keys.ravel())
         unknown = np.flatnonzero(np.isnan(samples.values.take(addresses)))
         unknown = unknown.take(distinct(addresses.take(unknown), samples.scratch))
@@ -78,8 +83,8 @@ class Isosurface:
         self.sample_count += len(unknown)
         return samples.values.take(addresses).reshape(keys.shape)
 
-    def _starts(self) -> Work[Array]:
-        """Cells that the surface is sure to cross."""
+    def _seed_cells(self) -> Work[Array]:
+        """Returns cells that the surface is sure to cross, found by subdividing a coarse grid."""
         spacing = 1 << max((max(self.lattice.shape) // _COARSEST).bit_length() - 1, 0)
         cells: Array = np.indices([-(-(count - 1) // spacing) for count in self.lattice.shape]).reshape(3, -1)
         found = []
@@ -87,13 +92,13 @@ class Isosurface:
             lattice = VoxelLattice(
                 (0, 0, 0), spacing, tuple(-(-(count - 1) // spacing) + 2 for count in self.lattice.shape)
             )
-            samples, near = Samples(int(np.prod(lattice.shape))), [cells[:, :0]]
+            samples, near = SparseSamples(int(np.prod(lattice.shape))), [cells[:, :0]]
             for start in range(0, cells.shape[1], _CELLS_AT_ONCE):
                 some = cells[:, start : start + _CELLS_AT_ONCE]
                 keys = lattice.strides @ some + (CORNERS @ lattice.strides)[:, None]
                 values = yield from self._values(samples, keys, lattice, spacing)
                 if spacing <= 2:
-                    found.append((yield from self._crossed(some * spacing, values <= 0, spacing)))
+                    found.append((yield from self._cells_on_cut_edges(some * spacing, values <= 0, spacing)))
                 else:
                     near.append(some[:, (values.min(0) < _NEAR * spacing) & (values.max(0) > 0)])
             if spacing <= 2:
@@ -102,8 +107,11 @@ class Isosurface:
             cells, spacing = halves.reshape(3, -1), spacing // 2
             cells = cells[:, (cells * spacing < np.array(self.lattice.shape)[:, None] - 1).all(0)]
 
-    def _crossed(self, lowest: Array, is_solid: Array, spacing: int) -> Work[Array]:
-        """A fine cell on each coarse edge along Z that the surface cuts. Every piece has a top, so none is missed."""
+    def _cells_on_cut_edges(self, lowest: Array, is_solid: Array, spacing: int) -> Work[Array]:
+        """Returns a fine cell on each coarse edge along Z that the surface cuts.
+
+        Every piece has a top, so edges along Z are enough to find them all.
+        """
         cut = is_solid[0] != is_solid[1]
         keys = self.lattice.strides @ lowest[:, cut].astype(np.int64)
         if spacing == 1:
@@ -112,4 +120,5 @@ class Isosurface:
 
 
 def _cases(values: Array) -> Array:
+    """Returns each cell's marching cubes case, from the distances at its eight corners."""
     return (np.less_equal(values, 0).view(np.uint8) << np.arange(8, dtype=np.uint8)[:, None]).sum(0, np.uint8)

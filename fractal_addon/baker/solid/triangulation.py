@@ -1,4 +1,4 @@
-"""The triangles of the cells that a surface passes through."""
+"""Builds the vertices and triangles of the cells that a surface passes through."""
 
 from collections.abc import Callable
 
@@ -9,16 +9,16 @@ from . import cubes
 from .lattice import Work
 from .surface import Isosurface
 
-_MARGIN = 0.02  # of a cell. It keeps vertices apart, as an STL file joins those that are at one place
-_AT_ONCE = 500_000
+_MARGIN = 0.02  # Vertices stay this fraction of a cell from its corners, as an STL file merges vertices that coincide.
+_TRIANGLES_AT_ONCE = 500_000
 _BITS = np.arange(256)[:, None] >> np.array([0, *cubes.AXIS_BITS]) & 1
-# Each cell owns the vertices on the three edges from its lowest corner. For each case, which of those it has.
+# Each cell owns the vertices on the three edges from its lowest corner. This tells which of them each case has.
 _OWNED = _BITS[:, 1:] != _BITS[:, :1]
 _RANKS = (np.cumsum(_OWNED, 1) - _OWNED).astype(np.uint8)
 
 
 def vertices(surface: Isosurface) -> Work[Array]:
-    """Shape (n, 3)."""
+    """Returns a vertex for each lattice edge that the surface cuts, in shape (n, 3)."""
     lattice, samples, done = surface.lattice, surface.samples, 0
     found = np.empty((sum(int(_OWNED.sum(1).take(cases).sum()) for _, cases in surface.cells), 3), np.float32)
     for keys, cases in surface.cells:
@@ -36,7 +36,10 @@ def vertices(surface: Isosurface) -> Work[Array]:
 
 
 def triangles(surface: Isosurface) -> Work[Array]:
-    """Shape (n, 3), counter-clockwise from outside. It writes over the samples, so the vertices must come first."""
+    """Returns the triangles' vertex indices, in shape (n, 3), counter-clockwise as seen from outside.
+
+    It overwrites the surface's samples, so `vertices` must be called first.
+    """
     samples, (counts, corners, axes), done = surface.samples, cubes.triangles(), 0
     for keys, cases in surface.cells:
         addresses, owned = samples.addresses(keys), _OWNED.sum(1).take(cases)
@@ -58,10 +61,13 @@ def triangles(surface: Isosurface) -> Work[Array]:
 
 
 def facing_of(points: Array, triangles: Array) -> Callable[[slice], Array]:
-    """Gives some of the points' normals, in shape (3, n). Each is that of one of its triangles, which is quick."""
+    """Returns a function that gives the normals of a slice of the points, in shape (3, n).
+
+    For speed, each point takes the normal of just one of its triangles.
+    """
     owners, numbers = np.zeros(len(points), np.int32), np.arange(len(triangles), dtype=np.int32)
-    for start in range(0, len(triangles), _AT_ONCE):
-        owners[triangles[start : start + _AT_ONCE]] = numbers[start : start + _AT_ONCE, None]
+    for start in range(0, len(triangles), _TRIANGLES_AT_ONCE):
+        owners[triangles[start : start + _TRIANGLES_AT_ONCE]] = numbers[start : start + _TRIANGLES_AT_ONCE, None]
 
     def facing(chunk: slice) -> Array:
         a, b, c = points.take(triangles.take(owners[chunk], 0).T, 0)
