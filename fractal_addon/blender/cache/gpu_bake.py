@@ -211,9 +211,8 @@ class _GpuPainter:
     ) -> Any:
         """Adds one batch of draws to the target, and reads it back. It leaves no state behind for Blender's drawing."""
         shader = self._shader
-        buffer: Any = gpu.types.GPUFrameBuffer(
-            color_slots=target
-        )  # a new one, as the next tick may be another window's
+        # The framebuffer is new each time, because the next timer tick may run in another window's GPU context.
+        buffer: Any = gpu.types.GPUFrameBuffer(color_slots=target)
         blending: Any = gpu.state.blend_get()
         with buffer.bind():
             if clears:

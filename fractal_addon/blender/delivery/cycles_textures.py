@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array
+from ...baker import at_share
 from ...baker.mesh import texels
 from ...baker.mesh.principled import role_of
 from ...baker.mesh.sheets import Tile
@@ -35,21 +36,11 @@ def bake_tile(
     covered = pixels[0, ..., 3] > 0
     if _has_lone_specks(uvs - tile, covered):
         specks = cycles_bake.bake(subject, tile, passes, specks=True)
-        pixels[:, ~covered] = (yield from _at_the_end(specks))[:, ~covered]
+        pixels[:, ~covered] = (yield from at_share(1, specks))[:, ~covered]  # so that progress does not restart
         covered = pixels[0, ..., 3] > 0
     covered.flat[0] |= not covered.any()  # a sliver that Cycles finds no texel in
     baked = {channel: np.nan_to_num(each[covered][:, :3]) for channel, each in zip(channels, pixels, strict=True)}
     return texels.with_margin(_maps(baked), covered, margin)
-
-
-def _at_the_end(steps: Generator[float, None, Array]) -> Generator[float, None, Array]:
-    """Keeps the progress bar from starting again."""
-    try:
-        while True:
-            next(steps)
-            yield 1
-    except StopIteration as end:
-        return end.value
 
 
 def _has_lone_specks(uvs: Array, covered: Array) -> bool:

@@ -13,6 +13,7 @@ import bpy
 from ...baker import finish
 from ...formats.files import temporary_folder
 from ..data import scratch
+from ..data.links import unlink
 from ..model.stack import Stack
 from ..nodes import gltf_guards, trees
 from ..scene import assignments, mesh_copies, solids, volumes
@@ -174,8 +175,7 @@ def _as_rendered(solid: Any, context: Any) -> Any:
     copy = _copy(solid, None, applies=True)
     if modifier := solids.modifier_of(copy):
         tree = modifier.node_group = modifier.node_group.copy()
-        for link in [link for link in tree.links if link.from_node.type == "IS_VIEWPORT"]:
-            tree.links.remove(link)
+        unlink(*(node.outputs[0] for node in tree.nodes if node.type == "IS_VIEWPORT"))
     context.scene.collection.objects.link(copy)
     try:
         return mesh_copies.new(copy, context)

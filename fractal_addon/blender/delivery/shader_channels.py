@@ -12,7 +12,8 @@ import bpy
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
-from ..data.links import output_of, source_of
+from ..data.links import link_all, output_of, source_of, unlink
+from ..editing.holes import CLEAR_SHADERS
 from ..model.stack import Stack
 from ..nodes.group_node import GroupNode
 from ..nodes.trees import add_node
@@ -24,7 +25,6 @@ WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
 DARKEST = 0.01  # what black counts for, when metallic is weighted by brightness
 _GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _GLOWING = ("EMISSION", "BACKGROUND")
-_CLEAR = ("BSDF_TRANSPARENT", "HOLDOUT")
 _METALS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC")
 _MATTE = ("BSDF_DIFFUSE", "BSDF_TRANSLUCENT", "SUBSURFACE_SCATTERING")
 
@@ -40,7 +40,7 @@ class Channel(Enum):
 
 
 def is_solid(shader: Any) -> bool:
-    return shader.type not in _CLEAR
+    return shader.type not in CLEAR_SHADERS
 
 
 def implied_weight(shader: Any, name: str) -> float:
@@ -51,7 +51,7 @@ def implied_weight(shader: Any, name: str) -> float:
 
 
 def reflects(shader: Any) -> bool:
-    return shader.type not in (*_GLOWING, *_CLEAR)
+    return shader.type not in (*_GLOWING, *CLEAR_SHADERS)
 
 
 def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> None:
@@ -64,12 +64,9 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
     output: Any = output_of(tree)
     is_displaced = not material_graph.has_bump(material)
     _rewire(tree, channel, to_screen)
-    # The textured material displaces too, so its normals must not.
-    for link in (
-        *output.inputs[1].links,
-        *(output.inputs[2].links if is_displaced and channel is Channel.NORMAL else ()),
-    ):
-        tree.links.remove(link)
+    unlink(output.inputs[1])
+    if is_displaced and channel is Channel.NORMAL:  # The textured material displaces too, so its normals must not.
+        unlink(output.inputs[2])
     if adds_height and stack:
         height = _node(tree, "Emission", _node(tree, "CombineXYZ", 0, 0, stack.result("height")))
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
@@ -86,9 +83,9 @@ def _rewire(tree: Any, channel: Channel, to_screen: Any, overlay: GroupNode | No
             node.node_tree = node.node_tree.copy()
             _rewire(node.node_tree, channel, to_screen, group if group and issubclass(group.kind, Overlay) else None)
         elif is_surface_shader(node):
-            _bypass(tree, node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
+            _bypass(node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
         elif node.type == "TEX_COORD" and to_screen is not None:
-            _bypass(tree, node.outputs["Window"], lambda: _window(tree, to_screen))
+            _bypass(node.outputs["Window"], lambda: _window(tree, to_screen))
 
 
 def _gives_shader(node: Any) -> bool:
@@ -101,11 +98,9 @@ def is_surface_shader(node: Any) -> bool:
     return _gives_shader(node) and not (passes_on or takes_shader or "VOLUME" in node.type or "BUNDLE" in node.type)
 
 
-def _bypass(tree: Any, output: Any, make: Callable[[], Any]) -> None:
+def _bypass(output: Any, make: Callable[[], Any]) -> None:
     if readers := [link.to_socket for link in output.links if not link.is_muted]:
-        source = make()
-        for reader in readers:
-            tree.links.new(source, reader)
+        link_all(make(), readers)
 
 
 def _stand_in(tree: Any, shader: Any, channel: Channel, overlay: GroupNode | None) -> Any:

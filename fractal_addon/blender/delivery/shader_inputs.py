@@ -30,9 +30,8 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
     found = list(shaders_in_use(material.node_tree))
     shaders = [each for each in found if shader_channels.is_solid(each.node)]
     lit = [each for each in shaders if shader_channels.reflects(each.node)]
-    mapped = (
-        {"Alpha"} if material_graph.is_alpha_clipped(material) else set()
-    )  # so that it stays MASK, even with no hole
+    # A clipped alpha always gets a map, so that its glTF alpha mode stays MASK even if the bake finds no hole.
+    mapped = {"Alpha"} if material_graph.is_alpha_clipped(material) else set()
     if not lit:
         return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(principled.UNLIT))
     # Each channel costs one more run of the patterns.

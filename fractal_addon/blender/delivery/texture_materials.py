@@ -162,12 +162,9 @@ def _coordinates(tree: Any, plan: Plan, left: float) -> Any:
     name, is_scaled = plan.layout.image_uv_name, len(plan.sheet.tiles) == 1 or plan.layout.sheet_name
     if is_scaled and not name:
         return None
-    uvs = tree.nodes.new("ShaderNodeUVMap")
-    uvs.location, uvs.uv_map = (left - 200, 0), name or ""
+    uvs = add_node(tree, "ShaderNodeUVMap", location=(left - 200, 0), uv_map=name or "")
     if is_scaled:
-        return uvs.outputs[0]
-    scale = tree.nodes.new("ShaderNodeMapping")
-    scale.location, scale.label = (left, 0), "UV Tiles"
-    socket_of(scale.inputs, "Scale").default_value = *plan.sheet.uv_scale, 1
-    tree.links.new(uvs.outputs[0], scale.inputs[0])
-    return scale.outputs[0]
+        return uvs
+    scaled = add_node(tree, "ShaderNodeMapping", uvs, location=(left, 0), label="UV Tiles")
+    socket_of(scaled.node.inputs, "Scale").default_value = *plan.sheet.uv_scale, 1
+    return scaled

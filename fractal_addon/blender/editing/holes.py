@@ -13,14 +13,14 @@ import numpy as np
 from ...digests import digest
 from .. import tags
 from ..bpy_types import Node, Socket, Tree
-from ..data import curves, links
-from ..data.links import output_of, source_of, upstream
+from ..data import curves
+from ..data.links import output_of, source_of, unlink, upstream
 from ..model import wiring
 from ..model.stack import Stack
 from ..nodes.trees import interface_of, socket_of
 
 _ROLE = "holes"  # of the mirror's nodes, and the key of its groups
-_CLEAR_SHADERS = ("BSDF_TRANSPARENT", "HOLDOUT")
+CLEAR_SHADERS = ("BSDF_TRANSPARENT", "HOLDOUT")
 VIEW_ANGLE_NODES = ("FRESNEL", "LAYER_WEIGHT")
 _LAYOUT_PROPERTIES = frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
 _COLUMN, _ROW = 180, 170
@@ -67,7 +67,7 @@ def remove(stack: Stack) -> None:
 def _may_have_holes(shader: Socket) -> bool:
     for node in _shaders_under(shader):
         alphas = (socket for socket in node.inputs if socket.identifier == "Alpha" and node.type == "BSDF_PRINCIPLED")
-        if node.type in _CLEAR_SHADERS or any(curves.is_taken(each) or each.default_value < 1 for each in alphas):
+        if node.type in CLEAR_SHADERS or any(curves.is_taken(each) or each.default_value < 1 for each in alphas):
             return True
     return False
 
@@ -111,7 +111,7 @@ def _plain(value: Any) -> object:
 
 
 def _feed(tree: Tree, alpha: Alpha, socket: Socket) -> None:
-    links.unlink(socket)
+    unlink(socket)
     if isinstance(alpha, float):
         socket.default_value = alpha
     else:
