@@ -15,6 +15,7 @@ from ..formats import recipes, sources
 from ..patterns.base import VOLUME
 from ..recipes.recipe import Recipe
 from . import user_files
+from .bpy_types import Context
 
 Item = Any  # of an enum: its identifier, name, description, icon and number
 
@@ -105,7 +106,7 @@ def image_icon(text: str) -> int:
     return preview.icon_id
 
 
-def choose(context: Any, preset: str) -> None:
+def choose(context: Context, preset: str) -> None:
     """Shows a preset in the gallery, and swaps nothing."""
     manager = context.window_manager
     was_swapping, manager.fractal_swaps = manager.fractal_swaps, False

@@ -8,7 +8,6 @@ import re
 import shutil
 import uuid
 from pathlib import Path
-from typing import Any
 
 import bpy
 
@@ -79,9 +78,9 @@ def store_textures(title: str, paths: dict[str, Path]) -> dict[str, Path] | None
     return stored
 
 
-def load_texture(path: Path, name: str, is_data: bool) -> Any:
+def load_texture(path: Path, name: str, is_data: bool) -> Image:
     """Loads one stored map as an image, which follows the .blend from then on."""
-    image: Any = bpy.data.images.load(str(path))
+    image: Image = bpy.data.images.load(str(path))
     images.prepare(image, is_data)
     image.name = name
     tags.NOTES.update(image, folder=path.parent.name)

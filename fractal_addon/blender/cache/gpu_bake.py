@@ -11,6 +11,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ...backends.arrays import Array
 from ...backends.source.cost import most_operations
 from ...backends.source.dialects import GLSL, Dialect
 from ...backends.source.idioms import literal
@@ -187,7 +188,7 @@ class _GpuPainter:
         store(pixels, mean if len(mean) == 7 else mean[: min(job.picture.channels, 3)], job.picture.kind)
         return pixels
 
-    def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Generator[None, None, Any]:
+    def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Generator[None, None, Array]:
         """Makes one draw for each sample, and adds them up by blending. The target's first row is the tile's top."""
         job = self._job
         draws = [

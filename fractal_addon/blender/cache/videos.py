@@ -19,6 +19,7 @@ from ...formats import mp4
 from ...formats.files import temporary_folder
 from ...recipes.picture_finish import FINISHED_ON_BLACK
 from .. import compat
+from ..bpy_types import Scene
 from ..data import curves, scratch
 from ..model import recipes, sampling
 from ..model.stack import Layer
@@ -82,7 +83,7 @@ def _write_compensated(frame: Path, copy: Path) -> bool:
 def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> None:
     """In a scene of its own, so that none of the user's settings or strips come into it."""
     with scratch.data():
-        scene: Any = bpy.data.scenes.new(scratch.NAME)
+        scene: Scene = bpy.data.scenes.new(scratch.NAME)
         strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", str(frames[0]), 1, 1)
         for frame in frames[1:]:
             strip.elements.append(frame.name)

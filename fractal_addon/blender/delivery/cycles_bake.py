@@ -17,6 +17,7 @@ from ...backends.arrays import Array
 from ...baker.mesh.sheets import Tile
 from ...baker.mesh.triangles import FAR_AWAY
 from ...errors import FractalError, InputError
+from ..bpy_types import Material, Mesh, Node, Object, Scene, Socket, Tree
 from ..data import scratch
 from ..data.blocks import with_uid
 from ..nodes import trees
@@ -43,7 +44,7 @@ class BakeTarget:
     uv_name: str | None = None  # of the map to bake on, unless it is the one that renders
     new_map: uv_maps.NewMap | None = None  # that map, if the object does not have it yet
 
-    def find(self) -> tuple[Any, Any]:
+    def find(self) -> tuple[Object, Material]:
         found = with_uid(bpy.data.objects, self.object_uid), with_uid(bpy.data.materials, self.material_uid)
         if not all(found):
             raise InputError("An object or its material was removed while it was baking.")
@@ -51,7 +52,7 @@ class BakeTarget:
 
 
 class Pass(NamedTuple):
-    rewire: Callable[[Any], None]  # may change a copy of the material
+    rewire: Callable[[Material], None]  # may change a copy of the material
     kind: str = "EMIT"  # Cycles' bake type
 
 
@@ -97,7 +98,7 @@ def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, speck
     layer = scene.view_layers[0]
     layer.update()
     obj.select_set(True, view_layer=layer)
-    chosen = {"active_object": obj, "object": obj, "selected_objects": [obj], "selected_editable_objects": [obj]}
+    chosen: Any = {"active_object": obj, "object": obj, "selected_objects": [obj], "selected_editable_objects": [obj]}
     with scratch.name_lent(original, obj), bpy.context.temp_override(scene=scene, view_layer=layer, **chosen):
         try:
             result = bpy.ops.object.bake(type=wanted.kind, margin=0, use_clear=False, uv_layer=_BAKE_UVS)  # type: ignore[arg-type]
@@ -109,10 +110,10 @@ def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, speck
     return pixels
 
 
-def _scene(subject: BakeTarget) -> Any:
+def _scene(subject: BakeTarget) -> Scene:
     """It has those of the user's settings that drivers and modifiers read."""
-    own: Any = bpy.context.scene
-    scene: Any = scratch.scene_like(own)
+    own: Scene = bpy.context.scene
+    scene: Scene = scratch.scene_like(own)
     scene.frame_current, scene.camera, scene.render.engine = subject.frame, own.camera, "CYCLES"
     cycles = scene.cycles
     cycles.device, cycles.shading_system = own.cycles.device, own.cycles.shading_system
@@ -121,8 +122,8 @@ def _scene(subject: BakeTarget) -> Any:
 
 
 def _stand_in(
-    subject: BakeTarget, original: Any, material: Any, shown: Any, tile: Tile, band: range, specks: bool
-) -> Any:
+    subject: BakeTarget, original: Object, material: Material, shown: Material, tile: Tile, band: range, specks: bool
+) -> Object:
     """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
     new, (tree, start, end) = subject.new_map, generated.new_group(_BAKE_UVS)
     is_frozen = bool(new and new.needs_copy and (original.type != "MESH" or generated.has_nodes(original)))
@@ -163,7 +164,7 @@ def _stand_in(
     return obj
 
 
-def _render_as_in_viewport(obj: Any) -> None:
+def _render_as_in_viewport(obj: Object) -> None:
     for modifier in obj.modifiers:
         modifier.show_render = modifier.show_viewport
         for name in ("levels", "steps"):
@@ -171,16 +172,16 @@ def _render_as_in_viewport(obj: Any) -> None:
                 setattr(modifier, f"render_{name}", getattr(modifier, name))
 
 
-def _store(tree: Any, name: str, uvs: Any) -> Any:
+def _store(tree: Tree, name: str, uvs: Socket) -> Node:
     store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
     store.data_type, store.domain, store.inputs["Name"].default_value = "FLOAT2", "CORNER", name
     tree.links.new(uvs, store.inputs["Value"])
     return store
 
 
-def _by_corner(tree: Any, uvs: Array) -> Any:
+def _by_corner(tree: Tree, uvs: Array) -> Socket:
     """Nodes can read an array only as geometry, so each UV is a point of another mesh."""
-    points: Any = bpy.data.meshes.new(_BAKE_UVS)
+    points: Mesh = bpy.data.meshes.new(_BAKE_UVS)
     points.vertices.add(len(uvs))
     points.vertices.foreach_set("co", np.pad(uvs, ((0, 0), (0, 1))).astype(np.float32).ravel())
     node = functools.partial(trees.add_node, tree)
@@ -190,9 +191,9 @@ def _by_corner(tree: Any, uvs: Array) -> Any:
     return node("GeometryNodeSampleIndex", geometry, place, index, data_type="FLOAT_VECTOR")
 
 
-def _card() -> Any:
+def _card() -> Mesh:
     corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
-    mesh: Any = bpy.data.meshes.new(_BAKE_UVS)
+    mesh: Mesh = bpy.data.meshes.new(_BAKE_UVS)
     mesh.from_pydata([(*corner, 0) for corner in corners], [], [range(4)])
     mesh.use_auto_texspace, mesh.texspace_location, mesh.texspace_size = False, FAR_AWAY, (1, 1, 1)
     mesh.materials.append(None)
@@ -201,13 +202,13 @@ def _card() -> Any:
 
 
 def _band_uvs(
-    tree: Any, uv_name: str, wanted: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
-) -> Any:
+    tree: Tree, uv_name: str, wanted: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
+) -> Socket:
     """UVs in which the band fills the unit square, and the faces of other slots lie outside it."""
 
     node = functools.partial(trees.add_node, tree)
 
-    def vector(operation: str, *sources: Any) -> Any:
+    def vector(operation: str, *sources: Any) -> Socket:
         return node("ShaderNodeVectorMath", *sources, operation=operation)
 
     uv = node("GeometryNodeInputNamedAttribute", uv_name, data_type="FLOAT_VECTOR")

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Generator
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,12 @@ _NEXT_TO_NOTHING = 1e-6
 
 
 def bake_tile(
-    subject: cycles_bake.BakeTarget, channels: list[Channel], uvs: Array, to_screen: Any, margin: int, tile: Tile
+    subject: cycles_bake.BakeTarget,
+    channels: list[Channel],
+    uvs: Array,
+    to_screen: Array | None,
+    margin: int,
+    tile: Tile,
 ) -> Generator[float, None, dict[str, Array]]:
     """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
     passes = [

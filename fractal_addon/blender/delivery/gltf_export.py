@@ -12,6 +12,7 @@ import bpy
 
 from ...baker import finish
 from ...formats.files import temporary_folder
+from ..bpy_types import Context, Material, Mesh, Object, Scene
 from ..data import scratch
 from ..data.links import unlink
 from ..model.stack import Stack
@@ -58,11 +59,11 @@ class Hooks:
     def __init__(self) -> None:
         # The exporter makes this object before it moves the scene to frame 0.
         self.frame_on_screen: int = bpy.context.scene.frame_current
-        self.stand_ins: dict[Any, Any] = {}  # by the user's object
-        self.original_materials: dict[Any, Any] = {}  # by the textured material
-        self.left_out: set[Any] = set()
+        self.stand_ins: dict[Object, Object] = {}  # by the user's object
+        self.original_materials: dict[Material, Material] = {}  # by the textured material
+        self.left_out: set[Object] = set()
         self.scratch_uids: set[int] = set()
-        self._swapped: list[tuple[Any, Any]] = []
+        self._swapped: list[tuple[Any, Object]] = []
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: Any) -> None:
         """Drops our own copies, which the exporter finds through their parents, and the objects that are left out."""
@@ -78,7 +79,7 @@ class Hooks:
         for node, obj in self._swapped:
             node.blender_object = self.stand_ins[obj]
 
-    def gather_scene_hook(self, gltf_scene: Any, scene: Any, settings: Any) -> None:
+    def gather_scene_hook(self, gltf_scene: Any, scene: Scene, settings: Any) -> None:
         """Animation is read next, and from the objects themselves."""
         for node, obj in self._swapped:
             node.blender_object = obj
@@ -95,7 +96,7 @@ class Hooks:
                 each.name = names.get(each.name, each.name)
 
 
-def _substitute(hooks: Hooks, context: Any, settings: dict[str, Any]) -> None:
+def _substitute(hooks: Hooks, context: Context, settings: dict[str, Any]) -> None:
     if not any(map(assignments.is_ours, bpy.data.materials)):
         return
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
@@ -111,12 +112,12 @@ def _substitute(hooks: Hooks, context: Any, settings: dict[str, Any]) -> None:
     _add_stand_ins(hooks, [obj for obj in exported if obj not in hooks.left_out], context, settings)
 
 
-def _is_volume(obj: Any) -> bool:
+def _is_volume(obj: Object) -> bool:
     found = [Stack.all_in(slot.material) for slot in obj.material_slots if slot.material]
     return bool(found) and all(stacks and not stacks[0].host.has_surface for stacks in found)
 
 
-def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: dict[str, Any]) -> None:
+def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, settings: dict[str, Any]) -> None:
     applies, has_materials = settings["gltf_apply"], settings["gltf_materials"] == "EXPORT"
     has_images = has_materials and settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
     painted = {obj: stack for obj in exported if has_materials and (stack := vertex_colors.stack_to_paint(obj))}
@@ -162,7 +163,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Any], context: Any, settings: di
 
 
 @contextlib.contextmanager
-def _at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
+def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
     with contextlib.ExitStack() as changes:
         if frame != scene.frame_current:
             changes.callback(scene.frame_set, scene.frame_current)
@@ -170,7 +171,7 @@ def _at_frame(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
         yield
 
 
-def _as_rendered(solid: Any, context: Any) -> Any:
+def _as_rendered(solid: Object, context: Context) -> Object:
     """Makes a plain mesh of a solid at its Render resolution. A solid is its modifier's work, so that is applied."""
     copy = _copy(solid, None, applies=True)
     if modifier := solids.modifier_of(copy):
@@ -183,7 +184,7 @@ def _as_rendered(solid: Any, context: Any) -> Any:
         bpy.data.objects.remove(copy)
 
 
-def _applied(obj: Any, context: Any, settings: dict[str, Any]) -> Any:
+def _applied(obj: Object, context: Context, settings: dict[str, Any]) -> Object:
     """The exporter cannot apply the modifiers of an object that is in no scene."""
     if not (settings["gltf_skins"] and all(modifier.type == "ARMATURE" for modifier in obj.modifiers)):
         return mesh_copies.new(obj, context, keeps_rig=settings["gltf_skins"])
@@ -193,7 +194,7 @@ def _applied(obj: Any, context: Any, settings: dict[str, Any]) -> Any:
     return obj
 
 
-def _exported(context: Any, settings: dict[str, Any]) -> Iterator[Any]:
+def _exported(context: Context, settings: dict[str, Any]) -> Iterator[Object]:
     """As the exporter chooses them."""
     collection = bpy.data.collections.get(settings.get("gltf_collection") or "")
     if collection:
@@ -211,7 +212,7 @@ def _exported(context: Any, settings: dict[str, Any]) -> Iterator[Any]:
             found += [each for each in obj.instance_collection.all_objects if each not in found]
 
 
-def _passes(obj: Any, context: Any, settings: dict[str, Any]) -> bool:
+def _passes(obj: Object, context: Context, settings: dict[str, Any]) -> bool:
     layer = context.view_layer  # of its own scene
     if (settings["gltf_selected"] or settings["gltf_visible"]) and len(bpy.data.scenes) > 1:
         homes = obj.users_scene
@@ -223,11 +224,11 @@ def _passes(obj: Any, context: Any, settings: dict[str, Any]) -> bool:
     )
 
 
-def _is_ours_on_object(slot: Any) -> bool:
+def _is_ours_on_object(slot: bpy.types.MaterialSlot) -> bool:
     return slot.link == "OBJECT" and assignments.is_ours(slot.material)
 
 
-def _copy(obj: Any, mesh: Any, applies: bool) -> Any:
+def _copy(obj: Object, mesh: Mesh | None, applies: bool) -> Object:
     """Its faces are those that would be exported."""
     copy = obj.copy()
     copy.data, copy.hide_viewport = mesh or obj.data, False
@@ -236,7 +237,7 @@ def _copy(obj: Any, mesh: Any, applies: bool) -> Any:
     return copy
 
 
-def _request_for(material: Any) -> Request:
+def _request_for(material: Material) -> Request:
     own = material.fractal
     is_sized = own.is_property_set("width") or own.is_property_set("height")
     size = (own.width, own.height) if is_sized else (_SIDE, _SIDE)

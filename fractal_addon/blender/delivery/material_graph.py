@@ -1,13 +1,13 @@
 """What a material's nodes depend on, and whether they are still as we built them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
 from ...patterns import Pattern
 from ...patterns.base import FLAT
 from ...surface.mappings import BaseMapping
+from ..bpy_types import Material, Node, Socket, Tree
 from ..data.links import output_of, source_of, upstream
 from ..editing import holes
 from ..model import record, wiring
@@ -25,12 +25,12 @@ _PLACE_READERS = {
 _OBJECT_READERS = _PLACE_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
 
 
-def nodes_in_use(tree: Any) -> Iterator[Any]:
+def nodes_in_use(tree: Tree) -> Iterator[Node]:
     """Yields the nodes that lead to the output, in the user's groups too."""
     return upstream(output_of(tree), enters=lambda node: not GroupNode.of(node))
 
 
-def changes_with_the_view(material: Any) -> bool:
+def changes_with_the_view(material: Material) -> bool:
     """Whether the user's nodes make a point look different from its back, or from another angle."""
     return any(
         node.type in holes.VIEW_ANGLE_NODES
@@ -39,13 +39,13 @@ def changes_with_the_view(material: Any) -> bool:
     )
 
 
-def depends_on_pattern(node: Any) -> bool:
+def depends_on_pattern(node: Node) -> bool:
     """Whether the node is one of ours, or a group of the user's that uses one of ours."""
     inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
     return any(GroupNode.of(each) or record.is_ours(each) for each in (node, *inner))
 
 
-def alpha_clip_nodes(socket: Any) -> list[Any]:
+def alpha_clip_nodes(socket: Socket) -> list[Node]:
     """Finds the Math nodes that make an alpha either 0 or 1. glTF writes them as the alpha mode MASK."""
     source = source_of(socket)
     node = source.node if source and source.node.type == "MATH" and not source.node.mute else None
@@ -55,7 +55,7 @@ def alpha_clip_nodes(socket: Any) -> list[Any]:
     return [node] if node and node.operation in ("ROUND", "LESS_THAN", "GREATER_THAN") else []
 
 
-def is_alpha_clipped(material: Any) -> bool:
+def is_alpha_clipped(material: Material) -> bool:
     """Whether the user's shaders have holes with hard edges, and are nowhere half clear."""
     alphas = []
     for node in (node for node in nodes_in_use(material.node_tree) if not record.is_ours(node)):
@@ -68,7 +68,7 @@ def is_alpha_clipped(material: Any) -> bool:
     return bool(alphas) and all(map(alpha_clip_nodes, alphas))
 
 
-def uv_map_of_image(node: Any) -> str | None:
+def uv_map_of_image(node: Node) -> str | None:
     """Names the UV map that places an Image Texture. It is empty for the rendered one, and None if no UV map does."""
     source = source_of(node.inputs[0])
     while source and source.node.type == "MAPPING":
@@ -78,7 +78,7 @@ def uv_map_of_image(node: Any) -> str | None:
     return "" if source is None or (source.node.type, source.identifier) == ("TEX_COORD", "UV") else None
 
 
-def main_uv_map(material: Any) -> str | None:
+def main_uv_map(material: Material) -> str | None:
     """Names the UV map of the material's first image, which is usually its colour, as `uv_map_of_image` does."""
     output = material and material.node_tree and output_of(material.node_tree)
     if not output:
@@ -87,28 +87,28 @@ def main_uv_map(material: Any) -> str | None:
     return uv_map_of_image(images[0]) if images else "" if reads_uvs(material) else None
 
 
-def groups_in_use(material: Any, kind: type) -> list[GroupNode]:
+def groups_in_use(material: Material, kind: type) -> list[GroupNode]:
     tree = material.node_tree
     groups = map(GroupNode.of, nodes_in_use(tree) if tree else ())
     return [group for group in groups if group and issubclass(group.kind, kind)]
 
 
-def has_pattern(material: Any) -> bool:
+def has_pattern(material: Material) -> bool:
     """Whether one leads to the output, live or baked."""
     nodes = nodes_in_use(material.node_tree)
     return output_of(material.node_tree) is None or any(GroupNode.of(node) or record.is_ours(node) for node in nodes)
 
 
-def coordinates_in_use(material: Any) -> set[str]:
+def coordinates_in_use(material: Material) -> set[str]:
     return {group.options.get("coordinates", "") for group in groups_in_use(material, BaseMapping)}
 
 
-def whole_stack(material: Any) -> Stack | None:
+def whole_stack(material: Material) -> Stack | None:
     """Returns the stack that is the material's whole shader, and neither an overlay nor a single node."""
     return next((stack for stack in Stack.all_in(material) if stack.finish and not stack.host.is_overlay), None)
 
 
-def displacement(material: Any) -> float | None:
+def displacement(material: Material) -> float | None:
     """Returns how far our finish moves the surface by the pattern's height; None if that is not what moves it."""
     stack, output = whole_stack(material), output_of(material.node_tree)
     finish = stack.finish if stack else None
@@ -118,12 +118,12 @@ def displacement(material: Any) -> float | None:
     return finish.value("displacement") if is_linked else None
 
 
-def _displacement_links(stack: Stack, output: Any) -> wiring.Links:
+def _displacement_links(stack: Stack, output: Node) -> wiring.Links:
     finish = stack.finish
     return [(output.inputs[2], finish.output("displacement")), (finish.socket("height"), stack.result("height"))]
 
 
-def has_bump(material: Any) -> bool:
+def has_bump(material: Material) -> bool:
     """Whether a material's Displacement output is baked into the normal map.
 
     It is not if the textured material goes on moving the surface, by our Height map or by the user's own nodes.
@@ -163,18 +163,18 @@ def is_as_built(stack: Stack) -> bool:
     )
 
 
-def _passes_live(switch: Any) -> bool:
+def _passes_live(switch: Node) -> bool:
     factor = switch.inputs[0]
     is_plain = (switch.blend_type, switch.factor_mode, switch.clamp_result) == ("MIX", "UNIFORM", False)
     return is_plain and not factor.is_linked and factor.default_value == 1
 
 
-def reads_uvs(material: Any) -> bool:
+def reads_uvs(material: Material) -> bool:
     """Whether it might change, if a mesh that had no UV map were given one."""
     return bool(material.node_tree) and any(map(_reads_uvs, nodes_in_use(material.node_tree)))
 
 
-def _reads_uvs(node: Any) -> bool:
+def _reads_uvs(node: Node) -> bool:
     if group := GroupNode.of(node):
         return _is_unplaced_pattern(group) or group.options.get("coordinates") in ("UV", "curve")
     if node.type == "TEX_COORD":
@@ -182,7 +182,7 @@ def _reads_uvs(node: Any) -> bool:
     return getattr(node, "uv_map", None) == "" or (node.type == "TEX_IMAGE" and _is_unplaced_texture(node))
 
 
-def reads_only_uvs(material: Any, uv_name: str, mesh: CornerMesh) -> bool:
+def reads_only_uvs(material: Material, uv_name: str, mesh: CornerMesh) -> bool:
     """Whether faces that overlap in this UV map are sure to look alike."""
     if any(_reads_place(node, uv_name) for node in nodes_in_use(material.node_tree)):
         return False
@@ -198,7 +198,7 @@ def _is_unplaced_pattern(group: GroupNode) -> bool:
     return group.is_self_contained and source_of(group.socket("vector")) is None
 
 
-def _reads_place(node: Any, uv_name: str) -> bool:
+def _reads_place(node: Node, uv_name: str) -> bool:
     if group := GroupNode.of(node):
         if _is_unplaced_pattern(group):
             return group.options["space"] != FLAT
@@ -212,12 +212,12 @@ def _reads_place(node: Any, uv_name: str) -> bool:
     return node.type in _PLACE_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
 
 
-def _is_unplaced_texture(node: Any) -> bool:
+def _is_unplaced_texture(node: Node) -> bool:
     """It then takes Generated coordinates, or for an image the UVs."""
     return node.type.startswith("TEX_") and bool(node.inputs) and source_of(node.inputs[0]) is None
 
 
-def repeats_in_every_tile(material: Any) -> bool:
+def repeats_in_every_tile(material: Material) -> bool:
     """Whether a flat card of one UV tile shows all of a material that reads only UVs."""
     tree, mappings = material.node_tree, groups_in_use(material, BaseMapping)
     for node in nodes_in_use(tree):
@@ -240,7 +240,7 @@ def _repeats(mapping: GroupNode) -> bool:
     )
 
 
-def reads_object(material: Any) -> bool:
+def reads_object(material: Material) -> bool:
     """Whether two objects with the same mesh and scale may look different."""
     return (
         any("position" in each.inputs for each in groups_in_use(material, Pattern))
@@ -249,7 +249,7 @@ def reads_object(material: Any) -> bool:
     )
 
 
-def _reads_object(node: Any) -> bool:
+def _reads_object(node: Node) -> bool:
     if node.type == "TEX_COORD":
         outer = (socket.is_linked for socket in node.outputs if socket.identifier in ("Camera", "Window", "Reflection"))
         return node.object is not None or any(outer)

@@ -1,8 +1,9 @@
 """The user's own Principled BSDF under the layers, and which of its inputs a textured material keeps."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...baker.mesh.principled import PACKED
+from ..bpy_types import Material, Node, Socket
 from ..data.links import source_of, upstream
 from ..model import record
 from ..nodes.trees import socket_of
@@ -26,7 +27,7 @@ class Destination(NamedTuple):
     is_gltf: bool  # glTF holds several UV maps and packed images, which OBJ and FBX do not
 
 
-def base_shader(material: Any) -> Any:
+def base_shader(material: Material) -> Node | None:
     """Finds the Principled BSDF that is the whole of the user's surface. Returns None if there is no such node."""
     tree = material.node_tree
     theirs = [each.node for each in shader_inputs.shaders_in_use(tree) if not each.is_ours]
@@ -36,7 +37,7 @@ def base_shader(material: Any) -> Any:
     return theirs[0] if theirs[0].type == "BSDF_PRINCIPLED" and theirs[0].id_data == tree else None
 
 
-def kept_inputs(material: Any, shader: Any, destination: Destination) -> set[str]:
+def kept_inputs(material: Material, shader: Node, destination: Destination) -> set[str]:
     """Lists the baked inputs of a base shader that no layer changes, and that an exporter can write as they are."""
     layers = [each.node for each in shader_inputs.shaders_in_use(material.node_tree) if each.is_ours]
     # A layer that reflects light covers everything but the alpha. One that glows only adds its light.
@@ -58,7 +59,7 @@ def kept_inputs(material: Any, shader: Any, destination: Destination) -> set[str
     return kept
 
 
-def _is_exportable(socket: Any, destination: Destination) -> bool:
+def _is_exportable(socket: Socket, destination: Destination) -> bool:
     nodes = list(upstream(socket))
     if socket.identifier == "Alpha":
         nodes = [node for node in nodes if node not in material_graph.alpha_clip_nodes(socket)]
@@ -75,7 +76,7 @@ def _is_exportable(socket: Any, destination: Destination) -> bool:
     return True
 
 
-def _lies_as_baked(socket: Any, destination: Destination) -> bool:
+def _lies_as_baked(socket: Socket, destination: Destination) -> bool:
     nodes = list(upstream(socket))
     uv_names = {material_graph.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
     is_moved = any(node.type == "MAPPING" for node in nodes)

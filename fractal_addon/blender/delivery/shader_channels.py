@@ -9,9 +9,11 @@ from typing import Any
 
 import bpy
 
+from ...backends.arrays import Array
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
+from ..bpy_types import Material, Node, Socket, Tree
 from ..data.links import link_all, output_of, source_of, unlink
 from ..editing.holes import CLEAR_SHADERS
 from ..model.stack import Stack
@@ -39,22 +41,22 @@ class Channel(Enum):
     NORMAL = "no light: only each shader's normal is left"
 
 
-def is_solid(shader: Any) -> bool:
+def is_solid(shader: Node) -> bool:
     return shader.type not in CLEAR_SHADERS
 
 
-def implied_weight(shader: Any, name: str) -> float:
+def implied_weight(shader: Node, name: str) -> float:
     """What a Principled BSDF's input would be, to look like this other shader."""
     if name == "Specular IOR Level":
         return 0.5 if reflects(shader) and shader.type not in _MATTE else 0
     return float(name == "Transmission Weight" and shader.type in _GLASSES)
 
 
-def reflects(shader: Any) -> bool:
+def reflects(shader: Node) -> bool:
     return shader.type not in (*_GLOWING, *CLEAR_SHADERS)
 
 
-def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> None:
+def show(channel: Channel, material: Material, to_screen: Array | None, adds_height: bool) -> None:
     """Rewires the material, which must be a copy. The groups that it enters are copied.
 
     With `adds_height`, the pattern's height is added to the blue.
@@ -72,9 +74,10 @@ def show(channel: Channel, material: Any, to_screen: Any, adds_height: bool) -> 
         tree.links.new(_node(tree, "AddShader", source_of(output.inputs[0]), height), output.inputs[0])
 
 
-def _rewire(tree: Any, channel: Channel, to_screen: Any, overlay: GroupNode | None = None) -> None:
+def _rewire(tree: Tree, channel: Channel, to_screen: Array | None, overlay: GroupNode | None = None) -> None:
     for link in list(tree.links):  # Blender shows a colour in a shader's socket as an emission
-        source, reader = link.from_socket, link.to_socket
+        source: Socket = link.from_socket
+        reader: Socket = link.to_socket
         if reader.type == "SHADER" and source.type != "SHADER" and not link.is_muted:
             tree.links.new(_node(tree, "Emission", source), reader)
     for node in list(tree.nodes):  # none is removed, as that would delete its keys from the original's action
@@ -88,22 +91,22 @@ def _rewire(tree: Any, channel: Channel, to_screen: Any, overlay: GroupNode | No
             _bypass(node.outputs["Window"], lambda: _window(tree, to_screen))
 
 
-def _gives_shader(node: Any) -> bool:
+def _gives_shader(node: Node) -> bool:
     return bool(node.outputs) and node.outputs[0].type == "SHADER" and not node.mute
 
 
-def is_surface_shader(node: Any) -> bool:
+def is_surface_shader(node: Node) -> bool:
     passes_on = node.type in ("GROUP", "GROUP_INPUT", "REROUTE", "MIX_SHADER", "ADD_SHADER") or "REPEAT" in node.type
     takes_shader = any(socket.type == "SHADER" for socket in node.inputs)
     return _gives_shader(node) and not (passes_on or takes_shader or "VOLUME" in node.type or "BUNDLE" in node.type)
 
 
-def _bypass(output: Any, make: Callable[[], Any]) -> None:
+def _bypass(output: Socket, make: Callable[[], Socket]) -> None:
     if readers := [link.to_socket for link in output.links if not link.is_muted]:
         link_all(make(), readers)
 
 
-def _stand_in(tree: Any, shader: Any, channel: Channel, overlay: GroupNode | None) -> Any:
+def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | None) -> Socket:
     sockets = {socket.identifier: socket for socket in shader.inputs}
 
     def read(*names: str, default: Source = 0) -> Source:
@@ -120,7 +123,7 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, overlay: GroupNode | Non
 
     paint = read("Base Color", "Color") if is_lit else 0
 
-    def weighted(source: Source) -> Any:
+    def weighted(source: Source) -> Socket:
         return _node(tree, "Math", source, weight, operation="MULTIPLY")
 
     match channel:
@@ -148,18 +151,18 @@ def _stand_in(tree: Any, shader: Any, channel: Channel, overlay: GroupNode | Non
     return _node(tree, "Emission", _node(tree, "CombineXYZ", *parts))
 
 
-def _brightness(tree: Any, color: Source) -> Any:
+def _brightness(tree: Tree, color: Source) -> Source:
     """The sum of its channels."""
     if not isinstance(color, bpy.types.NodeSocket):
         return sum(color[:3]) if color else 0
     return _node(tree, "VectorMath", color, (1, 1, 1), operation="DOT_PRODUCT").node.outputs[1]
 
 
-def _window(tree: Any, to_screen: Any) -> Any:
+def _window(tree: Tree, to_screen: Array) -> Socket:
     """Where the camera sees the point. A bake's own window is the image that it fills."""
     position = tree.nodes.new("ShaderNodeNewGeometry").outputs[0]
 
-    def applied(row: Any) -> Any:
+    def applied(row: Array) -> Socket:
         product = _node(tree, "VectorMath", position, tuple(row[:3]), operation="DOT_PRODUCT").node.outputs[1]
         return _node(tree, "Math", product, row[3], operation="ADD")
 
@@ -168,5 +171,5 @@ def _window(tree: Any, to_screen: Any) -> Any:
     return _node(tree, "CombineXYZ", *parts)
 
 
-def _node(tree: Any, kind: str, *sources: Source, **settings: Any) -> Any:
+def _node(tree: Tree, kind: str, *sources: Source, **settings: Any) -> Socket:
     return add_node(tree, f"ShaderNode{kind}", *sources, **settings)

@@ -9,6 +9,7 @@ import numpy as np
 from ...baker.mesh import principled
 from ...baker.mesh.principled import BsdfFeeds
 from ...errors import InputError
+from ..bpy_types import Material, Node, Tree
 from ..data.links import source_of
 from ..nodes import trees
 from ..nodes.group_node import GroupNode
@@ -20,12 +21,12 @@ _ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color
 
 
 class ShaderInUse(NamedTuple):
-    node: Any
+    node: Node
     values: dict[str, Any]  # of those inputs that do not vary
     is_ours: bool
 
 
-def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
+def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
     """The channels that are worth baking, and the wiring that is known beforehand."""
     found = list(shaders_in_use(material.node_tree))
     shaders = [each for each in found if shader_channels.is_solid(each.node)]
@@ -59,7 +60,7 @@ def survey(material: Any) -> tuple[list[Channel], BsdfFeeds]:
     return channels, feeds
 
 
-def _only_mixes(tree: Any) -> bool:
+def _only_mixes(tree: Tree) -> bool:
     """Whether its shaders' shares sum to 1. An empty socket takes a share too, and so does a colour in one."""
     for node in material_graph.nodes_in_use(tree):
         sockets = node.inputs[:1] if node.type == "OUTPUT_MATERIAL" else node.inputs
@@ -82,7 +83,7 @@ def _weight(shader: ShaderInUse, name: str) -> float | None:
     return round(shader.values[name], 5) if name in shader.values else None
 
 
-def shaders_in_use(tree: Any, finish: GroupNode | None = None) -> Iterator[ShaderInUse]:
+def shaders_in_use(tree: Tree, finish: GroupNode | None = None) -> Iterator[ShaderInUse]:
     """Yields the shaders that lead to the output, in groups too, from the top down."""
     for node in material_graph.nodes_in_use(tree):
         if (group := GroupNode.of(node)) and "shader" in group.output_names and not node.mute:

@@ -1,8 +1,8 @@
 """A plan's maps, as PNG files."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
 def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
     """A map that is the same all over becomes a value. Returns those that are then not worth keeping."""
 
-    def over_tiles(role: str, measure: Any) -> Array:
+    def over_tiles(role: str, measure: Callable[..., Array]) -> Array:
         return measure([measure(tile, axis=(0, 1)) for tile in maps[role]], axis=0)
 
     if peak := float(over_tiles("emission", np.max).max()):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
 from .. import compat
+from ..bpy_types import Image, Material, Node, Socket, Tree
 from ..cache import frame_folders
 from ..data import curves
 from ..data.links import output_of, unlink, upstream
@@ -22,7 +23,7 @@ from .texture_plans import Plan, Rows
 _NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1), "Emission Strength": 0, "Alpha": 1}
 
 
-def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destination: Destination) -> Any:
+def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, destination: Destination) -> Material:
     material = original.copy()
     material.name, material.use_fake_user = name, False
     tree = compat.node_tree(material)
@@ -44,7 +45,7 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destinatio
         if uvs:
             tree.links.new(uvs, node.inputs[0])
 
-    def through(kind: str, source: Any, socket: int | str) -> Any:
+    def through(kind: str, source: Socket, socket: int | str) -> Node:
         node = tree.nodes.new(kind)
         node.location = left - 260, source.node.location.y
         tree.links.new(source, socket_of(node.inputs, socket))
@@ -72,7 +73,7 @@ def new(original: Any, name: str, paths: dict[str, Path], plan: Plan, destinatio
     return material
 
 
-def _stretched(tree: Any, distance: float, rows: Rows, reader: Any) -> Any:
+def _stretched(tree: Tree, distance: float, rows: Rows, reader: Node) -> Socket:
     """Adds nodes beside the reader that give a distance along the normal, as Apply Scale has stretched it."""
     normal = socket_of(tree.nodes.new("ShaderNodeTexCoord").outputs, "Normal")
     parts = [
@@ -86,7 +87,7 @@ def _stretched(tree: Any, distance: float, rows: Rows, reader: Any) -> Any:
     return result
 
 
-def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
+def _without_patterns(material: Material, base: Node | None, replaced: Iterable[str]) -> Node:
     """Leaves one Principled BSDF as the surface, with its replaced inputs free, and returns it.
 
     The volume, the glTF settings and whatever else does not depend on a pattern stay as the user made them.
@@ -118,14 +119,14 @@ def _without_patterns(material: Any, base: Any, replaced: Iterable[str]) -> Any:
     return shader
 
 
-def _is_side_output(node: Any) -> bool:
+def _is_side_output(node: Node) -> bool:
     """Whether the node gives something beside the surface: a render pass, or glTF's occlusion and thickness."""
     if node.type != "GROUP" or not node.node_tree or material_graph.depends_on_pattern(node):
         return node.type == "OUTPUT_AOV"
     return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
 
 
-def _forget_patterns(material: Any) -> None:
+def _forget_patterns(material: Material) -> None:
     tree = material.node_tree
     for owner in (material, tree):
         for key in [key for key, _ in owner.items() if key.startswith("fractal")]:
@@ -136,7 +137,7 @@ def _forget_patterns(material: Any) -> None:
         bpy.data.batch_remove(list(actions))  # they are this copy's own
 
 
-def _images(name: str, paths: dict[str, Path], are_packed: bool) -> dict[str, Any]:
+def _images(name: str, paths: dict[str, Path], are_packed: bool) -> dict[str, Image]:
     """Loads each map. OBJ and FBX take only images that are files, so those for Texture Set are not packed."""
     titles = {role: f"{name} {role.title()}" for role in paths}
     stored = None if are_packed else frame_folders.store_textures(name, paths)
@@ -157,7 +158,7 @@ def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
     }
 
 
-def _coordinates(tree: Any, plan: Plan, left: float) -> Any:
+def _coordinates(tree: Tree, plan: Plan, left: float) -> Socket | None:
     """None if the images need none."""
     name, is_scaled = plan.layout.image_uv_name, len(plan.sheet.tiles) == 1 or plan.layout.sheet_name
     if is_scaled and not name:

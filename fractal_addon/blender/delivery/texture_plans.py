@@ -5,7 +5,7 @@ import functools
 import pickle
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ...baker.mesh.triangles import CornerMesh, flat_card
 from ...digests import digest
 from ...errors import InputError
 from ...patterns.base import SOLID
+from ..bpy_types import Context, Material, Object
 from ..data.links import output_of
 from ..model import recipes
 from ..model.stack import Stack
@@ -71,7 +72,7 @@ class Plan:
     stretch: Rows | None  # the transform that was applied to the mesh, if it changes how far a displacement goes
 
 
-def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
+def plan(context: Context, obj: Object, material: Material, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
     """It raises if the material cannot be baked there."""
     if "screen" in material_graph.coordinates_in_use(material) and meshes.world_to_screen(context) is None:
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
@@ -106,7 +107,9 @@ def plan(context: Any, obj: Any, material: Any, request: Request, unwrapper: uv_
     return Plan((*place, _likeness(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, stretch)
 
 
-def _layout(context: Any, obj: Any, material: Any, size: tuple[int, int], unwrapper: uv_maps.Unwrapper) -> Layout:
+def _layout(
+    context: Context, obj: Object, material: Material, size: tuple[int, int], unwrapper: uv_maps.Unwrapper
+) -> Layout:
     def new_map() -> uv_maps.NewMap:
         return unwrapper.map_for(obj, context, min(size), functools.partial(_uv_maps_in_use, context, obj, size))
 
@@ -131,7 +134,7 @@ def _layout(context: Any, obj: Any, material: Any, size: tuple[int, int], unwrap
     return layout
 
 
-def _existing_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) -> Layout | None:
+def _existing_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> Layout | None:
     """Tries the UV map that renders, and then those that we gave the object before."""
     own = _own_layout(context, obj, material, size) if obj.type == "MESH" else None
     if own and own.repeats:
@@ -147,7 +150,7 @@ def _existing_layout(context: Any, obj: Any, material: Any, size: tuple[int, int
     return None
 
 
-def _uv_maps_in_use(context: Any, obj: Any, size: tuple[int, int]) -> dict[Any, uv_maps.MapInUse]:
+def _uv_maps_in_use(context: Context, obj: Object, size: tuple[int, int]) -> dict[Material, uv_maps.MapInUse]:
     """Names the UV map of each material on the object whose textures need no new one."""
     found = {}
     for material in filter(None, meshes.shown_materials(obj, context)):
@@ -160,7 +163,7 @@ def _uv_maps_in_use(context: Any, obj: Any, size: tuple[int, int]) -> dict[Any, 
     return found
 
 
-def _own_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) -> Layout | None:
+def _own_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> Layout | None:
     names = [
         layer.name if (layer := meshes.render_uvs(mesh)) else None
         for piece, mesh in meshes.pieces(obj, context)
@@ -179,12 +182,12 @@ def _own_layout(context: Any, obj: Any, material: Any, size: tuple[int, int]) ->
     return None
 
 
-def _is_deformed(obj: Any) -> bool:
+def _is_deformed(obj: Object) -> bool:
     is_followed = all(modifier.type in _FOLLOWED_MODIFIERS for modifier in obj.modifiers)
     return not is_followed or any(getattr(obj.data, name, None) for name in ("shape_keys", "texture_mesh"))
 
 
-def _for_numpy(obj: Any, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
+def _for_numpy(obj: Object, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
     mapping, shading = stack.mapping, stack.finish
     if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID:
         return None
@@ -200,7 +203,7 @@ def _for_numpy(obj: Any, stack: Stack, mesh: CornerMesh, request: Request) -> te
     )
 
 
-def _check_for_cycles(context: Any, material: Any) -> None:
+def _check_for_cycles(context: Context, material: Material) -> None:
     if not hasattr(context.scene, "cycles"):
         raise InputError("Only Cycles can bake this material. Enable the Cycles add-on first.")
     output = output_of(material.node_tree)
@@ -210,7 +213,7 @@ def _check_for_cycles(context: Any, material: Any) -> None:
         raise InputError("Shader to RGB depends on EEVEE's lighting, which a texture cannot hold.")
 
 
-def _likeness(obj: Any, material: Any, layout: Layout, mesh: CornerMesh) -> Hashable:
+def _likeness(obj: Object, material: Material, layout: Layout, mesh: CornerMesh) -> Hashable:
     """Equal for objects on which Cycles would bake the material alike."""
     if material_graph.reads_object(material) or (obj.modifiers and not layout.repeats):
         return obj.session_uid

@@ -14,6 +14,7 @@ from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
 from ...formats.files import temporary_folder
 from ...patterns.base import FLAT
+from ..bpy_types import Context, Material, Object
 from ..data import scratch
 from ..model.stack import Stack
 from ..scene import generated, mesh_copies, meshes, objects, slots
@@ -22,14 +23,14 @@ from .own_shaders import Destination
 from .texture_plans import Plan, Request
 
 
-def sources(context: Any) -> list[Any]:
+def sources(context: Context) -> list[Object]:
     """The selected objects that have a Fractal material."""
     chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
     surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
     return [obj for obj in surfaces if materials(obj, context)]
 
 
-def materials(obj: Any, context: Any) -> list[Any]:
+def materials(obj: Any, context: Context) -> list[Material]:
     """Those with a pattern: in its slots, and those that only Geometry Nodes give it."""
     evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
     found = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
@@ -42,7 +43,7 @@ def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bo
     )
 
 
-def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
+def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
     """Every object is checked before any is baked, and the file changes only once all are."""
     wanted, chosen = request(size, samples, margin, is_interactive), sources(context)
     for obj in chosen:
@@ -63,7 +64,7 @@ def texture_sets(context: Any, size: tuple[int, int], samples: int, margin: int,
 
 
 @contextlib.contextmanager
-def _in_object_mode(context: Any) -> Iterator[None]:
+def _in_object_mode(context: Context) -> Iterator[None]:
     """UV maps cannot be made or moved while their mesh is in Edit Mode."""
     with contextlib.ExitStack() as changes:
         if context.mode == "EDIT_MESH":
@@ -81,9 +82,9 @@ class Delivery:
         self.plans: dict[tuple[int, int], Plan] = {}
         self._distinct: dict[Hashable, tuple[Plan, str]] = {}
         self._paths: dict[Hashable, dict[str, Path]] = {}
-        self.originals: dict[Any, Any] = {}  # of each new material
+        self.originals: dict[Material, Material] = {}  # of each new material
 
-    def plan(self, context: Any, obj: Any, request_for: Callable[[Any], Request]) -> None:
+    def plan(self, context: Context, obj: Object, request_for: Callable[[Material], Request]) -> None:
         obj.update_from_editmode()
         obj.data.update_tag()
         shown = meshes.shown_materials(obj, context)
@@ -107,7 +108,7 @@ class Delivery:
 
         return in_turn([bake(*each) for each in self._distinct.values()])
 
-    def show(self, context: Any, is_gltf: bool = False) -> dict[Any, Any]:
+    def show(self, context: Context, is_gltf: bool = False) -> dict[Object, Object]:
         """Puts the new materials on. Returns the copies that hold them for objects that cannot, which are in no scene.
 
         Unless they are for one glTF file, their images are stored, and the live materials would still look the same.
@@ -147,7 +148,9 @@ class Delivery:
             uv_maps.offer_to_exporters(holder, shown, is_gltf)
         return copies
 
-    def _new_materials(self, plans: dict[tuple[Any, Any], Plan], is_gltf: bool) -> dict[tuple[Any, Any], Any]:
+    def _new_materials(
+        self, plans: dict[tuple[Object, Material], Plan], is_gltf: bool
+    ) -> dict[tuple[Object, Material], Material]:
         made = {}
         for (obj, original), plan in plans.items():
             if plan.key not in made:
@@ -172,7 +175,7 @@ class Delivery:
                 raise
 
 
-def _destination(obj: Any, plan: Plan, is_gltf: bool) -> Destination:
+def _destination(obj: Object, plan: Plan, is_gltf: bool) -> Destination:
     if plan.layout.image_uv_name:
         uv_names: tuple[str, ...] = (plan.layout.image_uv_name,)
     else:

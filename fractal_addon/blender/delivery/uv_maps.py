@@ -16,6 +16,7 @@ from ...baker.mesh import uv_atlas
 from ...baker.mesh.sheets import FIRST_TILE
 from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
+from ..bpy_types import Context, Material, Mesh, Object
 from ..data import scratch
 from ..data.blocks import is_local
 from ..scene import meshes, slots
@@ -51,14 +52,16 @@ class Unwrapper:
         self._by_object: dict[int, NewMap] = {}
         self._by_mesh: dict[int, Array] = {}
 
-    def map_for(self, obj: Any, context: Any, side: int, maps_in_use: Callable[[], dict[Any, MapInUse]]) -> NewMap:
+    def map_for(
+        self, obj: Object, context: Context, side: int, maps_in_use: Callable[[], dict[Material, MapInUse]]
+    ) -> NewMap:
         """`maps_in_use` names the UV map of each material that will not use the new one."""
         if obj.session_uid not in self._by_object:
             gutter = max(_GUTTER_TEXELS / side, _LEAST_GUTTER)
             self._by_object[obj.session_uid] = self._new_map(obj, context, gutter, maps_in_use())
         return self._by_object[obj.session_uid]
 
-    def _new_map(self, obj: Any, context: Any, gutter: float, in_use: dict[Any, MapInUse]) -> NewMap:
+    def _new_map(self, obj: Object, context: Context, gutter: float, in_use: dict[Material, MapInUse]) -> NewMap:
         taken = {*names(obj, context), *(obj.data.attributes.keys() if obj.type == "MESH" else ())}
         numbered = (f"{_NAME} {number}" if number > 1 else _NAME for number in itertools.count(1))
         name = next(each for each in numbered if each not in taken)
@@ -74,12 +77,12 @@ class Unwrapper:
         return NewMap(name, uvs, uvs, True)
 
 
-def names(obj: Any, context: Any) -> list[str]:
+def names(obj: Object, context: Context) -> list[str]:
     with meshes.evaluated(obj, context) as mesh:
         return mesh.uv_layers.keys()
 
 
-def earlier(obj: Any, context: Any) -> list[str]:
+def earlier(obj: Object, context: Context) -> list[str]:
     """Those that we have given it before."""
     return [name for name in names(obj, context) if name.startswith(_NAME)]
 
@@ -89,14 +92,14 @@ def can_hold_textures(mesh: CornerMesh) -> bool:
     return is_in_square and mesh.is_all_mapped and not mesh.overlaps_in(FIRST_TILE)
 
 
-def corner_count(obj: Any, context: Any, new: NewMap) -> int:
+def corner_count(obj: Object, context: Context, new: NewMap) -> int:
     """Of the mesh that is to get the map, as that is now."""
     obj.update_from_editmode()
     with meshes.evaluated(obj, context) as mesh:
         return len((mesh if new.needs_copy else obj.data).loops)
 
 
-def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) -> None:
+def give(mesh: Mesh, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) -> None:
     """Adds the new map. The automatic UVs of text or a curve are dropped, unless a material reads them."""
     if new.name in mesh.uv_layers:  # objects share the mesh
         return
@@ -109,7 +112,7 @@ def give(mesh: Any, new: NewMap, are_uvs_read: bool, are_uvs_automatic: bool) ->
         mesh.uv_layers[0].active = mesh.uv_layers[0].active_render = True
 
 
-def offer_to_exporters(obj: Any, materials: list[Any], is_gltf: bool) -> None:
+def offer_to_exporters(obj: Object, materials: list[Material], is_gltf: bool) -> None:
     """Makes the UV map of these materials' textures the first one, which FBX readers take, and selects it for OBJ."""
     layers, rendered = obj.data.uv_layers, meshes.render_uvs(obj.data)
     if rendered is None or not is_local(obj.data):
@@ -135,7 +138,7 @@ def offer_to_exporters(obj: Any, materials: list[Any], is_gltf: bool) -> None:
     layers.active, layers[rendered_name].active_render = layers[name], True
 
 
-def _name_uv_map_in_modifiers(obj: Any, name: str) -> None:
+def _name_uv_map_in_modifiers(obj: Object, name: str) -> None:
     """A modifier that names no UV map reads the selected one, and must not change when we select another."""
     for modifier in obj.modifiers:
         reads_uvs = modifier.type in ("UV_PROJECT", "UV_WARP") or getattr(modifier, "texture_coords", "") == "UV"
@@ -143,7 +146,7 @@ def _name_uv_map_in_modifiers(obj: Any, name: str) -> None:
             modifier.uv_layer = name
 
 
-def _move_to_end(mesh: Any, name: str) -> None:
+def _move_to_end(mesh: Mesh, name: str) -> None:
     """Blender cannot reorder UV maps, so this makes the map again, with its pins."""
     layer = mesh.uv_layers[name]
     uvs, pins = meshes.column(layer.uv, "vector", 2), meshes.column(layer.data, "pin_uv", 1, bool)
@@ -153,7 +156,7 @@ def _move_to_end(mesh: Any, name: str) -> None:
         mesh.uv_layers[name].data.foreach_set("pin_uv", pins.ravel())
 
 
-def add(mesh: Any, name: str, uvs: Array | None = None) -> None:
+def add(mesh: Mesh, name: str, uvs: Array | None = None) -> None:
     """Without `uvs` it is blank, which a material cannot tell from having no UV map."""
     if (layer := mesh.uv_layers.new(name=name, do_init=False)) is None:
         raise InputError("It has as many UV maps as Blender allows, and the bake needs more. Remove one.")
@@ -161,13 +164,13 @@ def add(mesh: Any, name: str, uvs: Array | None = None) -> None:
         layer.uv.foreach_set("vector", uvs.astype(np.float32).ravel())
 
 
-def keep_unmapped(mesh: Any) -> None:
+def keep_unmapped(mesh: Mesh) -> None:
     """Materials read a mesh's first UV map. So one that has none gets a blank one, before ours."""
     if not mesh.uv_layers:
         add(mesh, "UVMap")
 
 
-def _whole_map(mesh: Any, obj: Any, gutter: float, in_use: dict[Any, MapInUse]) -> Array:
+def _whole_map(mesh: Mesh, obj: Object, gutter: float, in_use: dict[Material, MapInUse]) -> Array:
     """Gives each corner the UV that its material already uses, or else a newly unwrapped one."""
 
     def numbers(items: Any, name: str, width: int = 1) -> Array:
@@ -182,7 +185,8 @@ def _whole_map(mesh: Any, obj: Any, gutter: float, in_use: dict[Any, MapInUse]) 
             is_copied = corner_slots == slot
             uvs[is_copied], is_new[is_copied] = meshes.column(layer.uv, "vector", 2)[is_copied] * used.scale, False
     if is_new.any():
-        points = meshes.column(mesh.vertices, "co", 3) * np.maximum(np.abs(obj.matrix_world.to_scale()), 1e-9)
+        scale: Any = obj.matrix_world.to_scale()
+        points = meshes.column(mesh.vertices, "co", 3) * np.maximum(np.abs(scale), 1e-9)
         triangles = numbers(mesh.loop_triangles, "loops", 3)
         faces = uv_atlas.Faces(
             np.nan_to_num(points)[numbers(mesh.loops, "vertex_index")[is_new, 0]],
@@ -194,10 +198,11 @@ def _whole_map(mesh: Any, obj: Any, gutter: float, in_use: dict[Any, MapInUse]) 
     return uvs
 
 
-def _after_modifiers(obj: Any, context: Any, name: str, uvs: Array, materials: set[Any]) -> Array | None:
+def _after_modifiers(obj: Object, context: Context, name: str, uvs: Array, materials: set[Material]) -> Array | None:
     """Returns the UVs as the modifiers leave them, or None if they then cannot hold these materials' textures."""
     with scratch.data():
-        trial, shown = obj, uvs
+        trial: Any = obj
+        shown = uvs
         if obj.modifiers:
             trial = obj.copy()
             trial.data, trial.hide_viewport = obj.data.copy(), False

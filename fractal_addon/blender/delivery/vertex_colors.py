@@ -1,7 +1,5 @@
 """A solid's material as vertex colours. Its mesh is as fine as a texture would be, and far too rough to unwrap."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 
@@ -12,6 +10,7 @@ from ...baker.solid.mesher import colors_at, solid_picture
 from ...errors import InputError
 from ...patterns.base import SOLID
 from .. import compat
+from ..bpy_types import Material, Object
 from ..model import recipes
 from ..model.stack import Stack
 from ..nodes.trees import add_node, socket_of
@@ -19,7 +18,7 @@ from ..scene import meshes, solids, texture_spaces
 from . import material_graph
 
 
-def stack_to_paint(obj: Any) -> Stack | None:
+def stack_to_paint(obj: Object) -> Stack | None:
     """None unless its one material is a solid's, as Add Solid or Make Mesh gave it."""
     material = obj.active_material if obj.type == "MESH" and len(obj.material_slots) == 1 else None
     stack = material and material_graph.whole_stack(material)
@@ -41,7 +40,7 @@ def stack_to_paint(obj: Any) -> Stack | None:
     return stack if is_on_its_shape and not stack.is_cut_out else None
 
 
-def paint(obj: Any, stack: Stack) -> Any:
+def paint(obj: Object, stack: Stack) -> Material:
     """Paints the object's mesh, and returns the plain material that it gives it."""
     mesh, now, finished = obj.data, recipes.snapshot(stack), stack.finish
     assert finished is not None

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...digests import digest
 from .. import tags
-from ..bpy_types import Node, Socket, Tree
+from ..bpy_types import Node, Socket, Struct, Tree
 from ..data import curves
 from ..data.links import output_of, source_of, unlink, upstream
 from ..model import wiring
@@ -43,7 +43,7 @@ def follow(stack: Stack, shader: Socket | None) -> None:
     alpha: Alpha = 1.0
     if has_holes:
 
-        def add(kind: str) -> Any:
+        def add(kind: str) -> Node:
             node, count = stack.add(_ROLE, kind, "Holes"), len(stack.nodes(_ROLE))
             node.location = finish.node.location.x - _COLUMN, finish.node.location.y - 500 - _ROW * count
             return node
@@ -93,7 +93,7 @@ def _contents(shader: Socket) -> Iterator[object]:
                     yield animation.get(socket.path_from_id("default_value")) or _plain(socket.default_value)
 
 
-def _settings(holder: Any) -> list[object]:
+def _settings(holder: Struct) -> list[object]:
     """Lists the values of a node's own properties, such as its image or its ramp."""
     names = (each.identifier for each in holder.bl_rna.properties if not each.is_runtime)
     skipped = _LAYOUT_PROPERTIES if isinstance(holder, bpy.types.Node) else {"rna_type", "frame_current", "select"}
@@ -121,10 +121,10 @@ def _feed(tree: Tree, alpha: Alpha, socket: Socket) -> None:
 class _Mirror:
     """Adds nodes to a tree that work out the alpha of its shaders."""
 
-    def __init__(self, tree: Tree, add: Callable[[str], Any], inputs: dict[str, str] | None = None) -> None:
+    def __init__(self, tree: Tree, add: Callable[[str], Node], inputs: dict[str, str] | None = None) -> None:
         """In a group, `inputs` holds the identifier of the input that carries the alpha of each shader input."""
         self._tree, self._add, self._inputs = tree, add, inputs or {}
-        self._known: dict[Any, Alpha] = {}
+        self._known: dict[Socket, Alpha] = {}
 
     def alpha_of(self, shader: Socket) -> Alpha:
         if shader is None or shader.type != "SHADER" or not (self._inputs or _may_have_holes(shader)):
@@ -195,7 +195,7 @@ class _Mirror:
         return copy.outputs[0]
 
 
-def _mirrored_group(group: Tree, output: str) -> tuple[Any, dict[str, str]]:
+def _mirrored_group(group: Tree, output: str) -> tuple[Tree, dict[str, str]]:
     """Returns a copy whose one output is the alpha of this output, and the inputs that it has in place of shaders."""
     tree: Any = group.copy()
     tree.id_properties_ensure().clear()
