@@ -121,12 +121,12 @@ def gather(blend: str, *_: object) -> None:
         _before_saving[image.name] = image.filepath_raw, gathered
         # Save As turns a path that is relative to the old file into one relative to the new.
         has_moved = bpy.data.filepath and root != beside(bpy.data.filepath)
-        path = _from_the_open_file(gathered) if has_moved else relative(gathered)
+        path = _relative_to_open_file(gathered) if has_moved else relative(gathered)
         if image.filepath_raw != path:
             image.filepath_raw = path
 
 
-def _from_the_open_file(path: Path) -> str:
+def _relative_to_open_file(path: Path) -> str:
     try:
         return bpy.path.relpath(str(path))
     except ValueError:  # another drive
@@ -140,10 +140,12 @@ def after_saving(blend: str, *_: object) -> None:
         undo_gathering()
         return
     _before_saving.clear()
-    astray = [image for image, (_, frame) in moved.items() if image.filepath_raw.replace("\\", "/") != relative(frame)]
-    for image in astray:  # it was saved without remapping paths, which no handler is told beforehand
+    mispointed = [
+        image for image, (_, frame) in moved.items() if image.filepath_raw.replace("\\", "/") != relative(frame)
+    ]
+    for image in mispointed:  # it was saved without remapping paths, which no handler is told beforehand
         image.filepath_raw = relative(moved[image][1])
-    if astray:
+    if mispointed:
         paths = bpy.context.preferences.filepaths
         versions, paths.save_version = paths.save_version, 0
         try:

@@ -61,7 +61,7 @@ def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
     """The device for AUTO, GPU or CPU, and a few words on which it is and why."""
     obstacle = "" if wanted == "CPU" else next(filter(None, (_obstacle(job, wanted == "AUTO") for job in jobs)), None)
     if obstacle is None:
-        return _bands_on_either if wanted == "AUTO" else bands, "GPU"
+        return _bands_with_cpu_fallback if wanted == "AUTO" else bands, "GPU"
     if wanted == "GPU":
         raise InputError(f"The GPU cannot bake this: {obstacle}. Use Auto or CPU.")
     return worker.bands, f"CPU: {obstacle}" if obstacle else "CPU"
@@ -118,15 +118,15 @@ def passes_self_check() -> bool:
     """Loops, the palette, the hashes and blending, on a small picture of each kind."""
     for preset in ("mandelbrot", "nebula"):
         job = Job(presets()[preset], (40, 24), time=1.5, samples=2)
-        ours, theirs = (
+        on_cpu, on_gpu = (
             np.concatenate([rows for rows in device(job) if rows is not None]) for device in (tiles.bands, bands)
         )
-        if not np.isclose(theirs, ours, rtol=0.02, atol=0.004).all(-1).mean() >= 0.97:
+        if not np.isclose(on_gpu, on_cpu, rtol=0.02, atol=0.004).all(-1).mean() >= 0.97:
             return False
     return True
 
 
-def _bands_on_either(job: Job) -> tiles.Bands:
+def _bands_with_cpu_fallback(job: Job) -> tiles.Bands:
     """Each frame of a sequence has its own shader, so one may fail to compile though the first and the last did not."""
     try:
         yield from bands(job)

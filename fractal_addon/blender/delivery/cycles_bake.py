@@ -56,44 +56,44 @@ class Pass(NamedTuple):
     kind: str = "EMIT"  # Cycles' bake type
 
 
-def bake(subject: BakeTarget, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
+def bake(target: BakeTarget, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
     """Yields the share that is done. Returns RGBA for each pass, top row first, with alpha 1 on the material's faces.
 
     The passes sample the same points, so one may be divided by another. With `specks`, each face is baked to the one
     texel that holds its middle, however small it is.
     """
-    width, height = subject.size
+    width, height = target.size
     pixels = np.empty((len(passes), height, width, 4), np.float32)
-    done, rows, quickest = 0, max(_FIRST_BAND_TEXELS // width, 1) if subject.in_bands else height, np.inf
+    done, rows, quickest = 0, max(_FIRST_BAND_TEXELS // width, 1) if target.in_bands else height, np.inf
     while done < height:
         band, slowest = range(done, min(done + rows, height)), 0.0
         for index, each in enumerate(passes):
             yield (done + len(band) * index / len(passes)) / height
             start = time.monotonic()
             with scratch.data():
-                pixels[index, band.start : band.stop] = _bake_band(subject, tile, band, each, specks)
+                pixels[index, band.start : band.stop] = _bake_band(target, tile, band, each, specks)
             slowest = max(slowest, time.monotonic() - start)
         quickest = min(quickest, slowest)
         done, rows = band.stop, int(rows * min(max(_BAND_SECONDS, _WORK_PER_SET_UP * quickest) / slowest, 4)) + 1
     return pixels[:, ::-1]
 
 
-def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, specks: bool) -> Array:
+def _bake_band(target: BakeTarget, tile: Tile, band: range, bake_pass: Pass, specks: bool) -> Array:
     """Bottom row first."""
-    original, material = subject.find()
-    width = subject.size[0]
+    original, material = target.find()
+    width = target.size[0]
     image: Any = bpy.data.images.new(_BAKE_UVS, width, len(band), alpha=True, float_buffer=True, is_data=True)
     pixels = np.zeros((len(band), width, 4), np.float32)
     image.pixels.foreach_set(pixels.ravel())
-    shown = material.copy()
-    wanted.rewire(shown)
-    shown.cycles.emission_sampling = "NONE"  # nothing is lit, so its faces need not be sorted as lamps
-    for node in shown.node_tree.nodes:
+    rewired = material.copy()
+    bake_pass.rewire(rewired)
+    rewired.cycles.emission_sampling = "NONE"  # nothing is lit, so its faces need not be sorted as lamps
+    for node in rewired.node_tree.nodes:
         node.select = False
-    target = shown.node_tree.nodes.new("ShaderNodeTexImage")
-    target.image, shown.node_tree.nodes.active = image, target
+    image_node = rewired.node_tree.nodes.new("ShaderNodeTexImage")
+    image_node.image, rewired.node_tree.nodes.active = image, image_node
 
-    obj, scene = _stand_in(subject, original, material, shown, tile, band, specks), _scene(subject)
+    obj, scene = _stand_in(target, original, material, rewired, tile, band, specks), _bake_scene(target)
     scene.collection.objects.link(obj)
     layer = scene.view_layers[0]
     layer.update()
@@ -101,7 +101,7 @@ def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, speck
     chosen: Any = {"active_object": obj, "object": obj, "selected_objects": [obj], "selected_editable_objects": [obj]}
     with scratch.name_lent(original, obj), bpy.context.temp_override(scene=scene, view_layer=layer, **chosen):
         try:
-            result = bpy.ops.object.bake(type=wanted.kind, margin=0, use_clear=False, uv_layer=_BAKE_UVS)  # type: ignore[arg-type]
+            result = bpy.ops.object.bake(type=bake_pass.kind, margin=0, use_clear=False, uv_layer=_BAKE_UVS)  # type: ignore[arg-type]
         except RuntimeError as error:
             raise FractalError(f"Cycles could not bake '{material.name}'. {error}") from None
     if result != {"FINISHED"}:
@@ -110,42 +110,42 @@ def _bake_band(subject: BakeTarget, tile: Tile, band: range, wanted: Pass, speck
     return pixels
 
 
-def _scene(subject: BakeTarget) -> Scene:
+def _bake_scene(target: BakeTarget) -> Scene:
     """It has those of the user's settings that drivers and modifiers read."""
-    own: Scene = bpy.context.scene
-    scene: Scene = scratch.scene_like(own)
-    scene.frame_current, scene.camera, scene.render.engine = subject.frame, own.camera, "CYCLES"
+    user_scene: Scene = bpy.context.scene
+    scene: Scene = scratch.scene_like(user_scene)
+    scene.frame_current, scene.camera, scene.render.engine = target.frame, user_scene.camera, "CYCLES"
     cycles = scene.cycles
-    cycles.device, cycles.shading_system = own.cycles.device, own.cycles.shading_system
-    cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = subject.samples, False, False
+    cycles.device, cycles.shading_system = user_scene.cycles.device, user_scene.cycles.shading_system
+    cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = target.samples, False, False
     return scene
 
 
 def _stand_in(
-    subject: BakeTarget, original: Object, material: Material, shown: Material, tile: Tile, band: range, specks: bool
+    target: BakeTarget, original: Object, material: Material, rewired: Material, tile: Tile, band: range, specks: bool
 ) -> Object:
     """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
-    new, (tree, start, end) = subject.new_map, generated.new_group(_BAKE_UVS)
+    new, (tree, start, end) = target.new_map, generated.new_group(_BAKE_UVS)
     is_frozen = bool(new and new.needs_copy and (original.type != "MESH" or generated.has_nodes(original)))
     obj, stores = mesh_copies.new(original, bpy.context) if is_frozen else original.copy(), []
     obj.hide_render = obj.hide_viewport = obj.hide_select = obj.is_holdout = obj.is_shadow_catcher = False
     obj.visible_camera = True
-    if subject.on_card:
+    if target.on_card:
         obj.modifiers.clear()
         obj.data = _card()
-        held, wanted, uv_name = [], [0], obj.data.uv_layers[0].name
+        replaced, slot_indices, uv_name = [], [0], obj.data.uv_layers[0].name
     else:
         with meshes.evaluated(original, bpy.context) as mesh:
-            shows = meshes.slot_materials(original, mesh)
-            held = [*shows, *(each and each.original for each in mesh.materials)]
-            wanted = [index for index, each in enumerate(shows) if each == material]
-            uv_name = subject.uv_name or meshes.render_uvs(mesh).name
+            slot_materials = meshes.slot_materials(original, mesh)
+            replaced = [*slot_materials, *(each and each.original for each in mesh.materials)]
+            slot_indices = [index for index, each in enumerate(slot_materials) if each == material]
+            uv_name = target.uv_name or meshes.render_uvs(mesh).name
         obj.data = obj.data.copy()
     uv_maps.keep_unmapped(obj.data)
     if new and new.needs_copy and not is_frozen:  # it is a map of the faces that the viewport's modifiers make
         _render_as_in_viewport(obj)
         uv_maps.add(obj.data, new.name)
-        stores.append(_store(tree, new.name, _by_corner(tree, new.uvs)))
+        stores.append(_store_uvs(tree, new.name, _corner_uvs(tree, new.uvs)))
     elif new:
         uv_maps.add(obj.data, new.name, new.uvs)
     layers = obj.data.uv_layers
@@ -157,9 +157,11 @@ def _stand_in(
         obj.data.materials.append(None)
     for slot in obj.material_slots:
         slot.link = "OBJECT"
-        slot.material = shown
-    stores.append(_store(tree, _BAKE_UVS, _band_uvs(tree, uv_name, wanted, subject.size, tile, band, specks)))
-    generated.chain(tree, [start, *stores, *(generated.replace_node(tree, old, shown) for old in {None, *held}), end])
+        slot.material = rewired
+    stores.append(_store_uvs(tree, _BAKE_UVS, _band_uvs(tree, uv_name, slot_indices, target.size, tile, band, specks)))
+    generated.chain(
+        tree, [start, *stores, *(generated.replace_node(tree, old, rewired) for old in {None, *replaced}), end]
+    )
     obj.modifiers.new(_BAKE_UVS, "NODES").node_group = tree
     return obj
 
@@ -172,14 +174,14 @@ def _render_as_in_viewport(obj: Object) -> None:
                 setattr(modifier, f"render_{name}", getattr(modifier, name))
 
 
-def _store(tree: Tree, name: str, uvs: Socket) -> Node:
+def _store_uvs(tree: Tree, name: str, uvs: Socket) -> Node:
     store = tree.nodes.new("GeometryNodeStoreNamedAttribute")
     store.data_type, store.domain, store.inputs["Name"].default_value = "FLOAT2", "CORNER", name
     tree.links.new(uvs, store.inputs["Value"])
     return store
 
 
-def _by_corner(tree: Tree, uvs: Array) -> Socket:
+def _corner_uvs(tree: Tree, uvs: Array) -> Socket:
     """Nodes can read an array only as geometry, so each UV is a point of another mesh."""
     points: Mesh = bpy.data.meshes.new(_BAKE_UVS)
     points.vertices.add(len(uvs))
@@ -202,7 +204,7 @@ def _card() -> Mesh:
 
 
 def _band_uvs(
-    tree: Tree, uv_name: str, wanted: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
+    tree: Tree, uv_name: str, slot_indices: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
 ) -> Socket:
     """UVs in which the band fills the unit square, and the faces of other slots lie outside it."""
 
@@ -219,6 +221,6 @@ def _band_uvs(
         texel = vector("ADD", vector("MULTIPLY_ADD", outward, (0.5, 0.5, 0), (0.5, 0.5, 0)), vector("FLOOR", middle))
     placed = vector("DIVIDE", vector("SUBTRACT", texel, (0, band.start, 0)), (size[0], len(band), 1))
     slot, is_wanted = node("GeometryNodeInputMaterialIndex"), 0
-    for index in wanted:
+    for index in slot_indices:
         is_wanted = node("ShaderNodeMath", is_wanted, node("ShaderNodeMath", slot, index, 0.5, operation="COMPARE"))
     return vector("MULTIPLY_ADD", vector("ADD", placed, (1, 1, 0)), is_wanted, (-1, -1, 0))

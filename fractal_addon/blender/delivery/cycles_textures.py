@@ -17,11 +17,11 @@ from .shader_channels import DARKEST, WEIGHTS, Channel
 
 _FLAT_NORMAL = np.array((0.5, 0.5, 1), np.float32)
 _MATTE = np.array((1, 0), np.float32)  # roughness and metallic
-_NEXT_TO_NOTHING = 1e-6
+_EPSILON = 1e-6
 
 
 def bake_tile(
-    subject: cycles_bake.BakeTarget,
+    target: cycles_bake.BakeTarget,
     channels: list[Channel],
     uvs: Array,
     to_screen: Array | None,
@@ -36,10 +36,10 @@ def bake_tile(
         )
         for channel in channels
     ]
-    pixels = yield from cycles_bake.bake(subject, tile, passes)
+    pixels = yield from cycles_bake.bake(target, tile, passes)
     covered = pixels[0, ..., 3] > 0
     if _has_lone_specks(uvs - tile, covered):
-        specks = cycles_bake.bake(subject, tile, passes, specks=True)
+        specks = cycles_bake.bake(target, tile, passes, specks=True)
         pixels[:, ~covered] = (yield from at_share(1, specks))[:, ~covered]  # so that progress does not restart
         covered = pixels[0, ..., 3] > 0
     covered.flat[0] |= not covered.any()  # a sliver that Cycles finds no texel in
@@ -62,11 +62,11 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
     else:  # it is opaque and lit all over
         whole = np.ones_like(alpha)
         solid, lit, height, alpha = whole + CLEAR_WEIGHT, whole, alpha - 1, whole
-    solid = solid.clip(_NEXT_TO_NOTHING, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
+    solid = solid.clip(_EPSILON, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
     emission = working_space.to_rec709(baked.get(Channel.EMISSION, np.zeros(3, np.float32)) / solid)
     brightness = baked[Channel.COLOR].sum(1, keepdims=True) if Channel.COLOR in baked else 0
-    finish = finish / np.maximum(np.hstack([lit, brightness + DARKEST * lit]), _NEXT_TO_NOTHING)
-    finish = np.where(lit > _NEXT_TO_NOTHING, finish, _MATTE)
+    finish = finish / np.maximum(np.hstack([lit, brightness + DARKEST * lit]), _EPSILON)
+    finish = np.where(lit > _EPSILON, finish, _MATTE)
     maps = {
         "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
         "emission": emission,

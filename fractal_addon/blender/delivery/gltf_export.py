@@ -100,12 +100,17 @@ def _substitute(hooks: Hooks, context: Context, settings: dict[str, Any]) -> Non
     if not any(map(assignments.is_ours, bpy.data.materials)):
         return
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
-    gases = list(filter(_is_volume, exported))
-    for obj in gases:
+    volume_objects = list(filter(_is_volume, exported))
+    for obj in volume_objects:
         settings["log"].warning(f"'{obj.name}' is a volume, which glTF cannot hold. It is left out.", popup=True)
     # Older files keep a volume's stars in a child.
-    stars = [child for obj in gases for child in obj.children if volumes.LIGHT in getattr(child.data, "attributes", ())]
-    hooks.left_out = {*gases, *stars, *filter(mesh_copies.is_replaced, exported)}
+    stars = [
+        child
+        for obj in volume_objects
+        for child in obj.children
+        if volumes.LIGHT in getattr(child.data, "attributes", ())
+    ]
+    hooks.left_out = {*volume_objects, *stars, *filter(mesh_copies.is_replaced, exported)}
     # A parent stays as an Empty, so that its children still move with it.
     parents = [obj for obj in hooks.left_out if set(obj.children) - hooks.left_out]
     hooks.stand_ins = {obj: mesh_copies.object_like(obj, None) for obj in parents}
@@ -129,23 +134,23 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
     if not replaced:
         return
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
-    with contextlib.ExitStack() as lent:
+    with contextlib.ExitStack() as cleanup:
         for material in bpy.data.materials:  # Texture Set would protect those that it displaces
             if material.library is None and Stack.all_in(material):
-                lent.callback(setattr, material, "use_fake_user", material.use_fake_user)
-        folder = lent.enter_context(temporary_folder())
+                cleanup.callback(setattr, material, "use_fake_user", material.use_fake_user)
+        folder = cleanup.enter_context(temporary_folder())
         delivery = texture_sets.Delivery(folder, lambda message: _warn(settings, message))
         with _at_frame(context.scene, hooks.frame_on_screen):
             stand_ins = {
                 obj: _as_rendered(obj, context)
                 if obj in painted or solids.modifier_of(obj)
-                else _copy(obj, own_meshes.get(obj.data), applies)
+                else _export_copy(obj, own_meshes.get(obj.data), applies)
                 for obj in replaced
             }
             for obj, copy in stand_ins.items():
                 context.scene.collection.objects.link(copy)
-                lent.callback(context.scene.collection.objects.unlink, copy)
-                lent.enter_context(scratch.name_lent(obj, copy))
+                cleanup.callback(context.scene.collection.objects.unlink, copy)
+                cleanup.enter_context(scratch.name_lent(obj, copy))
             context.view_layer.update()
             for obj, stack in painted.items():
                 delivery.originals[vertex_colors.paint(stand_ins[obj], stack)] = stack.owner
@@ -158,7 +163,9 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
                 hooks.stand_ins[obj] = copies[copy]
                 copies[copy].matrix_world = obj.matrix_world  # the exporter places a skin by it
             elif copy.type == "MESH":
-                hooks.stand_ins[obj] = _applied(copy, context, settings) if applies and copy.modifiers else copy
+                hooks.stand_ins[obj] = (
+                    _with_modifiers_applied(copy, context, settings) if applies and copy.modifiers else copy
+                )
     hooks.original_materials = delivery.originals
 
 
@@ -173,7 +180,7 @@ def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
 
 def _as_rendered(solid: Object, context: Context) -> Object:
     """Makes a plain mesh of a solid at its Render resolution. A solid is its modifier's work, so that is applied."""
-    copy = _copy(solid, None, applies=True)
+    copy = _export_copy(solid, None, applies=True)
     if modifier := solids.modifier_of(copy):
         tree = modifier.node_group = modifier.node_group.copy()
         unlink(*(node.outputs[0] for node in tree.nodes if node.type == "IS_VIEWPORT"))
@@ -184,7 +191,7 @@ def _as_rendered(solid: Object, context: Context) -> Object:
         bpy.data.objects.remove(copy)
 
 
-def _applied(obj: Object, context: Context, settings: dict[str, Any]) -> Object:
+def _with_modifiers_applied(obj: Object, context: Context, settings: dict[str, Any]) -> Object:
     """The exporter cannot apply the modifiers of an object that is in no scene."""
     if not (settings["gltf_skins"] and all(modifier.type == "ARMATURE" for modifier in obj.modifiers)):
         return mesh_copies.new(obj, context, keeps_rig=settings["gltf_skins"])
@@ -205,14 +212,14 @@ def _exported(context: Context, settings: dict[str, Any]) -> Iterator[Object]:
     else:
         scenes = [context.scene] if settings["gltf_active_scene"] else bpy.data.scenes
         found = [obj for scene in scenes for obj in scene.objects]
-    found = [obj for obj in found if _passes(obj, context, settings)]
+    found = [obj for obj in found if _passes_filters(obj, context, settings)]
     for obj in found:
         yield obj
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             found += [each for each in obj.instance_collection.all_objects if each not in found]
 
 
-def _passes(obj: Object, context: Context, settings: dict[str, Any]) -> bool:
+def _passes_filters(obj: Object, context: Context, settings: dict[str, Any]) -> bool:
     layer = context.view_layer  # of its own scene
     if (settings["gltf_selected"] or settings["gltf_visible"]) and len(bpy.data.scenes) > 1:
         homes = obj.users_scene
@@ -228,7 +235,7 @@ def _is_ours_on_object(slot: bpy.types.MaterialSlot) -> bool:
     return slot.link == "OBJECT" and assignments.is_ours(slot.material)
 
 
-def _copy(obj: Object, mesh: Mesh | None, applies: bool) -> Object:
+def _export_copy(obj: Object, mesh: Mesh | None, applies: bool) -> Object:
     """Its faces are those that would be exported."""
     copy = obj.copy()
     copy.data, copy.hide_viewport = mesh or obj.data, False

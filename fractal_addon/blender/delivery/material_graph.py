@@ -17,12 +17,16 @@ from ..nodes.group_node import GroupNode
 from ..scene import meshes
 
 # Nodes whose result differs between two points that have the same UV.
-_PLACE_READERS = {
+_POSITION_READERS = {
     *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
     *("LAYER_WEIGHT", "FRESNEL", "CAMERA", "VECT_TRANSFORM", "SCRIPT"),
 }
 # Those whose result may differ between two objects of the same shape.
-_OBJECT_READERS = _PLACE_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
+_OBJECT_READERS = _POSITION_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {
+    "OBJECT_INFO",
+    "PARTICLE_INFO",
+    "BUMP",
+}
 
 
 def nodes_in_use(tree: Tree) -> Iterator[Node]:
@@ -184,7 +188,7 @@ def _reads_uvs(node: Node) -> bool:
 
 def reads_only_uvs(material: Material, uv_name: str, mesh: CornerMesh) -> bool:
     """Whether faces that overlap in this UV map are sure to look alike."""
-    if any(_reads_place(node, uv_name) for node in nodes_in_use(material.node_tree)):
+    if any(_reads_position(node, uv_name) for node in nodes_in_use(material.node_tree)):
         return False
     try:
         mappings = groups_in_use(material, BaseMapping)
@@ -198,7 +202,7 @@ def _is_unplaced_pattern(group: GroupNode) -> bool:
     return group.is_self_contained and source_of(group.socket("vector")) is None
 
 
-def _reads_place(node: Node, uv_name: str) -> bool:
+def _reads_position(node: Node, uv_name: str) -> bool:
     if group := GroupNode.of(node):
         if _is_unplaced_pattern(group):
             return group.options["space"] != FLAT
@@ -209,7 +213,7 @@ def _reads_place(node: Node, uv_name: str) -> bool:
         return True
     if node.type in ("UVMAP", "NORMAL_MAP"):
         return node.uv_map not in ("", uv_name)
-    return node.type in _PLACE_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
+    return node.type in _POSITION_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
 
 
 def _is_unplaced_texture(node: Node) -> bool:

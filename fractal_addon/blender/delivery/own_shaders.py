@@ -54,7 +54,7 @@ def kept_inputs(material: Material, shader: Node, destination: Destination) -> s
     # glTF puts colour and alpha into one image, so the two must lie alike.
     if source_of(sockets["Alpha"]) and not {"Base Color", "Alpha"} <= kept:
         kept.discard("Base Color")
-        if not _lies_as_baked(sockets["Alpha"], destination):
+        if not _has_baked_layout(sockets["Alpha"], destination):
             kept.discard("Alpha")
     return kept
 
@@ -76,7 +76,7 @@ def _is_exportable(socket: Socket, destination: Destination) -> bool:
     return True
 
 
-def _lies_as_baked(socket: Socket, destination: Destination) -> bool:
+def _has_baked_layout(socket: Socket, destination: Destination) -> bool:
     nodes = list(upstream(socket))
     uv_names = {material_graph.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
     is_moved = any(node.type == "MAPPING" for node in nodes)

@@ -88,7 +88,7 @@ def _rewire(tree: Tree, channel: Channel, to_screen: Array | None, overlay: Grou
         elif is_surface_shader(node):
             _bypass(node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
         elif node.type == "TEX_COORD" and to_screen is not None:
-            _bypass(node.outputs["Window"], lambda: _window(tree, to_screen))
+            _bypass(node.outputs["Window"], lambda: _window_coordinates(tree, to_screen))
 
 
 def _gives_shader(node: Node) -> bool:
@@ -158,16 +158,18 @@ def _brightness(tree: Tree, color: Source) -> Source:
     return _node(tree, "VectorMath", color, (1, 1, 1), operation="DOT_PRODUCT").node.outputs[1]
 
 
-def _window(tree: Tree, to_screen: Array) -> Socket:
+def _window_coordinates(tree: Tree, to_screen: Array) -> Socket:
     """Where the camera sees the point. A bake's own window is the image that it fills."""
     position = tree.nodes.new("ShaderNodeNewGeometry").outputs[0]
 
-    def applied(row: Array) -> Socket:
+    def transformed(row: Array) -> Socket:
         product = _node(tree, "VectorMath", position, tuple(row[:3]), operation="DOT_PRODUCT").node.outputs[1]
         return _node(tree, "Math", product, row[3], operation="ADD")
 
-    depth = applied(to_screen[3])
-    parts = (_node(tree, "Math", applied((row + to_screen[3]) / 2), depth, operation="DIVIDE") for row in to_screen[:2])
+    depth = transformed(to_screen[3])
+    parts = (
+        _node(tree, "Math", transformed((row + to_screen[3]) / 2), depth, operation="DIVIDE") for row in to_screen[:2]
+    )
     return _node(tree, "CombineXYZ", *parts)
 
 

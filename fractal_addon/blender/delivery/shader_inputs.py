@@ -37,8 +37,8 @@ def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
         return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(principled.UNLIT))
     # Each channel costs one more run of the patterns.
     is_all_lit = len(lit) == len(found) and _only_mixes(material.node_tree)
-    channels = [Channel.FINISH] if is_all_lit and _is_everywhere(lit, "Alpha", 1) else [Channel.SHARES, Channel.FINISH]
-    if not (is_all_lit and _is_everywhere(lit, "Emission Strength", 0)):
+    channels = [Channel.FINISH] if is_all_lit and _all_equal(lit, "Alpha", 1) else [Channel.SHARES, Channel.FINISH]
+    if not (is_all_lit and _all_equal(lit, "Emission Strength", 0)):
         channels.append(Channel.EMISSION)
     channels.append(Channel.COLOR)
     feeds = BsdfFeeds(mapped | {"Base Color"})
@@ -70,7 +70,7 @@ def _only_mixes(tree: Tree) -> bool:
     return True
 
 
-def _is_everywhere(shaders: list[ShaderInUse], name: str, value: float) -> bool:
+def _all_equal(shaders: list[ShaderInUse], name: str, value: float) -> bool:
     """On each of those that have this input."""
     having = (each for each in shaders if any(socket.identifier == name for socket in each.node.inputs))
     return all(each.values.get(name) == value for each in having)

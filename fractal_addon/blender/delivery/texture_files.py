@@ -35,7 +35,7 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
 
     yield from in_turn([bake(tile) for tile in plan.sheet.tiles])
     if plan.is_measured:
-        for role in _wire_by_maps(plan.wiring, {role: [pixels(role, t) for t in plan.sheet.tiles] for role in paths}):
+        for role in _update_wiring(plan.wiring, {role: [pixels(role, t) for t in plan.sheet.tiles] for role in paths}):
             del paths[role]
         for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
             np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
@@ -57,7 +57,7 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
             yield 1
 
 
-def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
+def _update_wiring(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
     """A map that is the same all over becomes a value. Returns those that are then not worth keeping."""
 
     def over_tiles(role: str, measure: Callable[..., Array]) -> Array:
@@ -72,7 +72,7 @@ def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
         wiring.mapped.add("Alpha")
     elif clearest < 1 - _ONE_LEVEL:
         wiring.values["Alpha"] = round(clearest, 4)
-    even = set()
+    constant = set()
     for name in (name for name in (*PACKED, *WEIGHTS, "Sheen Tint") if role_of(name) in maps):
         least, most = (over_tiles(role_of(name), measure).astype(float) for measure in (np.min, np.max))
         if (most - least).max() > _ONE_LEVEL:
@@ -80,5 +80,5 @@ def _wire_by_maps(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
         else:
             value = most[1 + PACKED.index(name)] if name in PACKED else most.squeeze()
             wiring.values[name] = value.round(4).tolist()
-            even.add(role_of(name))
-    return even - {role_of(name) for name in wiring.mapped}
+            constant.add(role_of(name))
+    return constant - {role_of(name) for name in wiring.mapped}

@@ -17,7 +17,7 @@ from ..nodes import images
 from ..nodes.trees import add_node, socket_of
 from . import material_graph, own_shaders
 from .own_shaders import Destination
-from .texture_plans import Plan, Rows
+from .texture_plans import MatrixRows, Plan
 
 # What a replaced input is, unless the bake says otherwise. FBX multiplies a colour map by the socket's own colour.
 _NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1), "Emission Strength": 0, "Alpha": 1}
@@ -31,7 +31,7 @@ def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, desti
     kept = own_shaders.kept_inputs(material, base, destination) if base else set()
     if base and "Alpha" in plan.wiring.mapped and not socket_of(base.inputs, "Alpha").is_linked:
         kept.discard("Alpha")  # a layer from an older version may fill holes
-    shader = _without_patterns(material, base, own_shaders.BAKED_INPUTS - kept)
+    shader = _remove_patterns(material, base, own_shaders.BAKED_INPUTS - kept)
     for identifier, value in (_NEUTRAL | _exportable(plan.wiring)).items():
         if identifier not in kept and (identifier in own_shaders.BAKED_INPUTS or not base):
             socket = socket_of(shader.inputs, identifier)
@@ -45,7 +45,7 @@ def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, desti
         if uvs:
             tree.links.new(uvs, node.inputs[0])
 
-    def through(kind: str, source: Socket, socket: int | str) -> Node:
+    def add_after(kind: str, source: Socket, socket: int | str) -> Node:
         node = tree.nodes.new(kind)
         node.location = left - 260, source.node.location.y
         tree.links.new(source, socket_of(node.inputs, socket))
@@ -55,25 +55,25 @@ def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, desti
     for identifier in plan.wiring.mapped - kept:
         source = maps[identifier.lower() if identifier in PACKED else role_of(identifier)].outputs[0]
         if identifier == "Normal":
-            normal = through("ShaderNodeNormalMap", source, "Color")
+            normal = add_after("ShaderNodeNormalMap", source, "Color")
             normal.uv_map, source = plan.layout.image_uv_name or "", normal.outputs[0]
         elif identifier == "Alpha":
             source = maps["color"].outputs[1]  # other programs look for it there
             if material_graph.is_alpha_clipped(original):
-                clip = through("ShaderNodeMath", source, 0)
+                clip = add_after("ShaderNodeMath", source, 0)
                 clip.operation, clip.label, source = "ROUND", "Alpha Clip", clip.outputs[0]
         tree.links.new(source, socket_of(shader.inputs, identifier))
     if (distance := material_graph.displacement(original)) is not None:
-        moved = through("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
+        moved = add_after("ShaderNodeDisplacement", maps["height"].outputs[0], "Height")
         socket_of(moved.inputs, "Midlevel").default_value, socket_of(moved.inputs, "Scale").default_value = 0, distance
         if plan.stretch:
-            tree.links.new(_stretched(tree, distance, plan.stretch, moved), socket_of(moved.inputs, "Scale"))
+            tree.links.new(_stretched_distance(tree, distance, plan.stretch, moved), socket_of(moved.inputs, "Scale"))
         tree.links.new(moved.outputs[0], output_of(tree).inputs[2])
     tree.nodes.active = maps["color"]  # the one that Solid view shows
     return material
 
 
-def _stretched(tree: Tree, distance: float, rows: Rows, reader: Node) -> Socket:
+def _stretched_distance(tree: Tree, distance: float, rows: MatrixRows, reader: Node) -> Socket:
     """Adds nodes beside the reader that give a distance along the normal, as Apply Scale has stretched it."""
     normal = socket_of(tree.nodes.new("ShaderNodeTexCoord").outputs, "Normal")
     parts = [
@@ -87,7 +87,7 @@ def _stretched(tree: Tree, distance: float, rows: Rows, reader: Node) -> Socket:
     return result
 
 
-def _without_patterns(material: Material, base: Node | None, replaced: Iterable[str]) -> Node:
+def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[str]) -> Node:
     """Leaves one Principled BSDF as the surface, with its replaced inputs free, and returns it.
 
     The volume, the glTF settings and whatever else does not depend on a pattern stay as the user made them.
@@ -115,7 +115,7 @@ def _without_patterns(material: Material, base: Node | None, replaced: Iterable[
     needed |= {node.parent for node in needed}
     curves.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
     output.is_active_output = True
-    _forget_patterns(material)
+    _clear_pattern_data(material)
     return shader
 
 
@@ -126,7 +126,7 @@ def _is_side_output(node: Node) -> bool:
     return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
 
 
-def _forget_patterns(material: Material) -> None:
+def _clear_pattern_data(material: Material) -> None:
     tree = material.node_tree
     for owner in (material, tree):
         for key in [key for key, _ in owner.items() if key.startswith("fractal")]:

@@ -29,7 +29,7 @@ from . import cycles_bake, cycles_textures, material_graph, shader_inputs, uv_ma
 _FOLLOWED_MODIFIERS = ("SUBSURF", "MIRROR", "ARRAY", "BEVEL", "SOLIDIFY", "TRIANGULATE", "EDGE_SPLIT")
 
 
-Rows = tuple[tuple[float, ...], ...]
+MatrixRows = tuple[tuple[float, ...], ...]
 
 
 class Request(NamedTuple):
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     is_interactive: bool
 
 
-class Layout(NamedTuple):
+class UvLayout(NamedTuple):
     """Where the textures lie on the object."""
 
     tiles: list[Tile]
@@ -65,11 +65,11 @@ class Layout(NamedTuple):
 class Plan:
     key: Hashable  # equal for plans that give the same textures
     sheet: Sheet
-    layout: Layout
+    layout: UvLayout
     bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
     wiring: BsdfFeeds
     is_measured: bool  # whether the maps decide the rest of the wiring
-    stretch: Rows | None  # the transform that was applied to the mesh, if it changes how far a displacement goes
+    stretch: MatrixRows | None  # the transform that was applied to the mesh, if it changes how far a displacement goes
 
 
 def plan(context: Context, obj: Object, material: Material, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
@@ -90,7 +90,7 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
         return Plan((*place, digest(pickle.dumps(wanted))), sheet, layout, bake, feeds, False, stretch)
 
     _check_for_cycles(context, material)
-    subject = cycles_bake.BakeTarget(
+    target = cycles_bake.BakeTarget(
         obj.session_uid,
         material.session_uid,
         context.scene.frame_current,
@@ -103,20 +103,20 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
     )
     channels, feeds = shader_inputs.survey(material)
     uvs, to_screen = (flat_card() if layout.repeats else mesh).layout, meshes.world_to_screen(context)
-    bake = functools.partial(cycles_textures.bake_tile, subject, channels, uvs, to_screen, request.margin)
-    return Plan((*place, _likeness(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, stretch)
+    bake = functools.partial(cycles_textures.bake_tile, target, channels, uvs, to_screen, request.margin)
+    return Plan((*place, _sharing_key(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, stretch)
 
 
 def _layout(
     context: Context, obj: Object, material: Material, size: tuple[int, int], unwrapper: uv_maps.Unwrapper
-) -> Layout:
+) -> UvLayout:
     def new_map() -> uv_maps.NewMap:
         return unwrapper.map_for(obj, context, min(size), functools.partial(_uv_maps_in_use, context, obj, size))
 
     layout = _existing_layout(context, obj, material, size)
     if layout is None:
         new = new_map()
-        return Layout([FIRST_TILE], new.name, new.shown, new)
+        return UvLayout([FIRST_TILE], new.name, new.shown, new)
     if len(layout.tiles) == 1:
         return layout
 
@@ -134,7 +134,7 @@ def _layout(
     return layout
 
 
-def _existing_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> Layout | None:
+def _existing_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
     """Tries the UV map that renders, and then those that we gave the object before."""
     own = _own_layout(context, obj, material, size) if obj.type == "MESH" else None
     if own and own.repeats:
@@ -146,7 +146,7 @@ def _existing_layout(context: Context, obj: Object, material: Material, size: tu
     for name in uv_maps.earlier(obj, context):
         uvs = meshes.corner_uvs(obj, context, name)
         if uv_maps.can_hold_textures(meshes.triangles(obj, context, material, layout=uvs)):
-            return Layout([FIRST_TILE], name, uvs)
+            return UvLayout([FIRST_TILE], name, uvs)
     return None
 
 
@@ -163,7 +163,7 @@ def _uv_maps_in_use(context: Context, obj: Object, size: tuple[int, int]) -> dic
     return found
 
 
-def _own_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> Layout | None:
+def _own_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
     names = [
         layer.name if (layer := meshes.render_uvs(mesh)) else None
         for piece, mesh in meshes.pieces(obj, context)
@@ -174,11 +174,11 @@ def _own_layout(context: Context, obj: Object, material: Material, size: tuple[i
         return None
     by_uvs = material_graph.reads_only_uvs(material, names[0], mesh)
     if by_uvs and material_graph.repeats_in_every_tile(material):
-        return Layout([FIRST_TILE], by_uvs=True, repeats=True)
+        return UvLayout([FIRST_TILE], by_uvs=True, repeats=True)
     with contextlib.suppress(InputError):  # they span too many tiles
         tiles = touched_tiles(mesh.uvs, size)
         if tiles and (by_uvs or not any(map(mesh.overlaps_in, tiles))):
-            return Layout(tiles, by_uvs=by_uvs)
+            return UvLayout(tiles, by_uvs=by_uvs)
     return None
 
 
@@ -213,7 +213,7 @@ def _check_for_cycles(context: Context, material: Material) -> None:
         raise InputError("Shader to RGB depends on EEVEE's lighting, which a texture cannot hold.")
 
 
-def _likeness(obj: Object, material: Material, layout: Layout, mesh: CornerMesh) -> Hashable:
+def _sharing_key(obj: Object, material: Material, layout: UvLayout, mesh: CornerMesh) -> Hashable:
     """Equal for objects on which Cycles would bake the material alike."""
     if material_graph.reads_object(material) or (obj.modifiers and not layout.repeats):
         return obj.session_uid

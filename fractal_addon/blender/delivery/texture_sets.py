@@ -92,7 +92,7 @@ class Delivery:
             each for each in materials(obj, context) if each in shown and material_graph.has_pattern(each)
         ):
             title = f"'{material.name}' on '{obj.name}'"
-            with self._explained(title):
+            with self._reporting_errors(title):
                 plan = texture_plans.plan(context, obj, material, request_for(material), self._unwrapper)
                 if plan.layout.new_map and len(uv_maps.names(obj, context)) >= uv_maps.MOST_UV_MAPS:
                     raise InputError("It needs one more UV map than Blender allows. Remove one.")
@@ -102,7 +102,7 @@ class Delivery:
     def baking(self) -> Steps:
         def bake(plan: Plan, title: str) -> Steps:
             paths: dict[str, Path] = {}
-            with self._explained(title):
+            with self._reporting_errors(title):
                 yield from texture_files.writing(plan, Path(tempfile.mkdtemp(dir=self._folder)), paths)
                 self._paths[plan.key] = paths
 
@@ -162,7 +162,7 @@ class Delivery:
         return {pair: made[plan.key] for pair, plan in plans.items()}
 
     @contextlib.contextmanager
-    def _explained(self, title: str) -> Iterator[None]:
+    def _reporting_errors(self, title: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:

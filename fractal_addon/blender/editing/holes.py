@@ -152,7 +152,7 @@ class _Mirror:
             case "BSDF_PRINCIPLED":
                 return self._copied(socket_of(node.inputs, "Alpha"))
             case "ADD_SHADER":  # the light that each lets through adds up
-                both = self.math("ADD", *self._under(node), is_clamped=False)
+                both = self.math("ADD", *self._input_alphas(node), is_clamped=False)
                 return self.math("SUBTRACT", both, 1.0)
             case "MIX_SHADER":
                 return self._mixed(node)
@@ -162,11 +162,11 @@ class _Mirror:
                 return self._through_group(node, shader)
         return 1.0
 
-    def _under(self, node: Node) -> list[Alpha]:
+    def _input_alphas(self, node: Node) -> list[Alpha]:
         return [self.alpha_of(source_of(socket)) for socket in node.inputs if socket.type == "SHADER"]
 
     def _mixed(self, node: Node) -> Alpha:
-        first, second = self._under(node)
+        first, second = self._input_alphas(node)
         factor = source_of(node.inputs[0])
         if factor and any(each.type in VIEW_ANGLE_NODES for each in upstream(factor.node)):
             return self.math("MAXIMUM", first, second)  # this is a window pane, which can be painted on
@@ -184,14 +184,15 @@ class _Mirror:
     def _through_group(self, node: Node, shader: Socket) -> Alpha:
         copy = self._add("ShaderNodeGroup")
         copy.node_tree, inputs = _mirrored_group(node.node_tree, shader.identifier)
-        for theirs in node.inputs:
-            ours, source = socket_of(copy.inputs, inputs.get(theirs.identifier, theirs.identifier)), source_of(theirs)
-            if theirs.type == "SHADER":
-                _feed(self._tree, self.alpha_of(source), ours)
+        for original in node.inputs:
+            mirrored = socket_of(copy.inputs, inputs.get(original.identifier, original.identifier))
+            source = source_of(original)
+            if original.type == "SHADER":
+                _feed(self._tree, self.alpha_of(source), mirrored)
             elif source:
-                self._tree.links.new(source, ours)
-            elif hasattr(theirs, "default_value"):
-                curves.copy_motion(theirs, ours)
+                self._tree.links.new(source, mirrored)
+            elif hasattr(original, "default_value"):
+                curves.copy_motion(original, mirrored)
         return copy.outputs[0]
 
 
