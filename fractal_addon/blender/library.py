@@ -1,4 +1,4 @@
-"""The gallery: our presets, the user's own, and the palettes, with their thumbnails."""
+"""Lists the gallery's built-in presets, the user's presets and the palettes, with their thumbnails."""
 
 import functools
 from pathlib import Path
@@ -17,7 +17,7 @@ from ..recipes.recipe import Recipe
 from . import user_files
 from .bpy_types import Context
 
-Item = Any  # of an enum: its identifier, name, description, icon and number
+Item = Any  # an enum item: identifier, name, description, icon and number
 
 _SLICES, _ICON_SIDE = 10, 32
 _previews: list[Any] = []
@@ -29,14 +29,14 @@ def own_presets() -> dict[str, Path]:
 
 
 def preset_named(name: str) -> Recipe:
-    """One of ours, one of the user's own, or a file."""
+    """Returns a built-in preset or one of the user's by its name, or else loads the name as a file."""
     if plain_name(name) in recipes.presets():
         return recipes.presets()[plain_name(name)]
     return sources.load_noting(own_presets().get(name, name), None, {}, notes=[])
 
 
 def may_have_depth(preset: str) -> bool:
-    """The user's own are not read until they are used."""
+    """Tells whether a preset may work as a volume. True for the user's presets, which are not read until used."""
     recipe = recipes.presets().get(preset)
     return recipe is None or any(VOLUME in layer.definition.spaces for layer in recipe.layers)
 
@@ -83,7 +83,7 @@ def kind_of(preset: str) -> str:
 
 @functools.cache
 def palette_icons() -> dict[str, list[int]]:
-    """Each palette as a row of icons. Blender draws a button's icon small, and a large picture takes no clicks."""
+    """Returns each palette as a row of icons. A button's icon is small, and a large preview cannot be clicked."""
     icons: dict[str, list[int]] = {}
     for name, palette in built_in_palettes().items():
         colors = srgb.encode(palette.look_up(np.linspace(0, 1, _SLICES * _ICON_SIDE)), np.where)
@@ -96,8 +96,8 @@ def palette_icons() -> dict[str, list[int]]:
 
 
 def image_icon(text: str) -> int:
-    """Of a trap's image."""
-    name = f"image {hash(text)}"  # a string keeps its hash
+    """Returns the icon of an orbit trap's image, given the image encoded as text."""
+    name = f"image {hash(text)}"  # Python caches a string's hash, so this is fast.
     if (preview := _collection().get(name)) is None:
         pixels, preview = small_images.pixels_of(text)[::-1] / 255, _collection().new(name)
         pixels[..., :3] *= pixels[..., 3:]
@@ -107,7 +107,7 @@ def image_icon(text: str) -> int:
 
 
 def choose(context: Context, preset: str) -> None:
-    """Shows a preset in the gallery, and swaps nothing."""
+    """Selects a preset in the gallery without swapping it into the active material."""
     manager = context.window_manager
     was_swapping, manager.fractal_swaps = manager.fractal_swaps, False
     manager.fractal_preset, manager.fractal_swaps = preset, was_swapping

@@ -1,4 +1,4 @@
-"""The user's own files. They lie outside the extension's folders, which uninstalling deletes."""
+"""Locates the user's own files. They are kept outside the extension's folders, which uninstalling deletes."""
 
 import shutil
 from pathlib import Path
@@ -13,12 +13,12 @@ def presets() -> Path:
 
 
 def unsaved_frames() -> Path:
-    """The sequences of files that have not been saved yet."""
+    """Returns the folder for the baked frames of .blend files that have not been saved yet."""
     return Path(bpy.utils.user_resource("DATAFILES")) / "fractal_sequences"
 
 
 def copy_folder(source: Path, target: Path) -> None:
-    """Adds the files that `target` lacks. One that is there may have been retouched."""
+    """Copies the files that `target` lacks. Existing files are kept, because the user may have retouched them."""
     make_folder(target)
     for file in source.iterdir():
         if file.is_file() and not (file.name.startswith(".") or (target / file.name).exists()):

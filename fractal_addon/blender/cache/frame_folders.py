@@ -1,6 +1,6 @@
-"""Where the files of sequences and texture sets lie.
+"""Manages the folders that hold baked sequences and texture sets.
 
-Each save brings them beside the .blend, so that its folder is the whole project.
+Each save copies them beside the .blend, so that the .blend's folder holds the whole project.
 """
 
 import os
@@ -21,8 +21,8 @@ from ..nodes import images
 from .tasks import announce
 
 _FOLDER = "fractal"
-_before_saving: dict[str, tuple[str, Path]] = {}  # by image: the path that it had, and where its frames have gone
-_unsaved_folders: set[Path] = set()  # those that we filled unasked, and that no saved file refers to
+_before_saving: dict[str, tuple[str, Path]] = {}  # by image name: its old path, and the path of the copy
+_unsaved_folders: set[Path] = set()  # the folders of automatic bakes that no saved file refers to
 
 
 def beside(blend: str) -> Path | None:
@@ -30,7 +30,7 @@ def beside(blend: str) -> Path | None:
 
 
 def home() -> Path:
-    """Where new frames go."""
+    """Returns the folder in which new bakes are stored."""
     return beside(bpy.data.filepath) or user_files.unsaved_frames()
 
 
@@ -45,9 +45,9 @@ def frame_file(image: Image, frame: int) -> Path:
 
 
 def folder_for(name: str, content: object, is_automatic: bool) -> Path:
-    """Makes a folder that is named after its content, so a second run resumes and nothing else is overwritten.
+    """Makes a folder named by a hash of its content, so that a second run resumes and overwrites nothing else.
 
-    It also removes the folders that we filled unasked since the last save, once nothing shows them.
+    Also removes the folders of automatic bakes made since the last save, if no image uses them any more.
     """
     folder = home() / f"{bpy.path.clean_name(name)}_{digest(content, size=4)}"
     for unused in _unsaved_folders - {folder, *(_path(image).parent for image in _stored_images())}:
@@ -79,7 +79,7 @@ def store_textures(title: str, paths: dict[str, Path]) -> dict[str, Path] | None
 
 
 def load_texture(path: Path, name: str, is_data: bool) -> Image:
-    """Loads one stored map as an image, which follows the .blend from then on."""
+    """Loads a stored map as an image, and tags it so that each save copies its file beside the .blend."""
     image: Image = bpy.data.images.load(str(path))
     images.prepare(image, is_data)
     image.name = name
@@ -134,7 +134,7 @@ def _relative_to_open_file(path: Path) -> str:
 
 
 def after_saving(blend: str, *_: object) -> None:
-    """After a copy was saved, the open file keeps its own frames."""
+    """Corrects the image paths after a save. After Save Copy, the open file goes back to its own frames."""
     moved = {bpy.data.images[name]: paths for name, paths in _before_saving.items()}
     if os.path.normpath(blend) != os.path.normpath(bpy.data.filepath):
         undo_gathering()
@@ -143,7 +143,7 @@ def after_saving(blend: str, *_: object) -> None:
     mispointed = [
         image for image, (_, frame) in moved.items() if image.filepath_raw.replace("\\", "/") != relative(frame)
     ]
-    for image in mispointed:  # it was saved without remapping paths, which no handler is told beforehand
+    for image in mispointed:  # The file was saved without Remap Relative, which no handler can know beforehand.
         image.filepath_raw = relative(moved[image][1])
     if mispointed:
         paths = bpy.context.preferences.filepaths
@@ -161,7 +161,7 @@ def undo_gathering(*_: object) -> None:
 
 
 def find_again(*_: object) -> None:
-    """Repoints each image whose files have gone from where the .blend says, if we hold them elsewhere."""
+    """Repoints each image whose files are missing, if they are beside the .blend or in the folder for unsaved files."""
     _unsaved_folders.clear()
     for image in _stored_images():
         frame = _path(image)

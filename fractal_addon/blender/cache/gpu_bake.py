@@ -1,4 +1,4 @@
-"""Baking on the graphics card, with the same GLSL that is exported."""
+"""Bakes on the GPU, with the same GLSL that is exported."""
 
 import functools
 import glob
@@ -30,8 +30,8 @@ from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import Kind
 from .. import compat
 
-# A driver's watchdog resets a card that is busy for two seconds. No more work than this is ever queued before we wait
-# for it. It should take some 30 ms on a card of 100 GFLOPS, as an operation is two or three of those.
+# A driver's watchdog resets a card that is busy for two seconds. So we wait for the GPU after each batch.
+# An operation is two or three FLOPs, so a batch should take about 30 ms on a card of 100 GFLOPS.
 _OPERATIONS_PER_BATCH = 1_000_000_000
 _MOST_STEPS, _MOST_OPERATIONS = 50_000, 20_000_000  # for one sample, which cannot be split between draws
 _ULPS_PER_SAMPLE = 8
@@ -54,11 +54,11 @@ void main() {{
 
 
 class _CompileError(FractalError):
-    """The driver has refused a picture's shader."""
+    """The driver could not compile a picture's shader."""
 
 
 def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
-    """The device for AUTO, GPU or CPU, and a few words on which it is and why."""
+    """Returns the device to use for AUTO, GPU or CPU, and a short label that names it and says why."""
     obstacle = "" if wanted == "CPU" else next(filter(None, (_obstacle(job, wanted == "AUTO") for job in jobs)), None)
     if obstacle is None:
         return _bands_with_cpu_fallback if wanted == "AUTO" else bands, "GPU"
@@ -68,6 +68,7 @@ def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
 
 
 def _obstacle(job: Job, needs_hardware: bool) -> str | None:
+    """Returns the reason why the GPU cannot bake the job, or None if it can."""
     if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.samples:
         return "too deep for float32"
     if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
@@ -102,7 +103,7 @@ def _operations_per_sample(job: Job) -> float:
 
 
 def has_card() -> bool:
-    """Starting the GPU on a server with no driver aborts Blender, so this looks first."""
+    """Tells whether there may be a GPU, without starting it. Starting it on a server with no driver aborts Blender."""
     is_headless = bpy.app.background and sys.platform == "linux"
     return not is_headless or bool(glob.glob("/dev/dri/renderD*") + glob.glob("/dev/nvidia[0-9]*"))
 
@@ -115,7 +116,7 @@ def is_software() -> bool:
 
 @functools.cache
 def passes_self_check() -> bool:
-    """Loops, the palette, the hashes and blending, on a small picture of each kind."""
+    """Tells whether the GPU matches the CPU on two small pictures that test loops, palettes, hashes and blending."""
     for preset in ("mandelbrot", "nebula"):
         job = Job(presets()[preset], (40, 24), time=1.5, samples=2)
         on_cpu, on_gpu = (
@@ -127,10 +128,13 @@ def passes_self_check() -> bool:
 
 
 def _bands_with_cpu_fallback(job: Job) -> tiles.Bands:
-    """Each frame of a sequence has its own shader, so one may fail to compile though the first and the last did not."""
+    """Bakes on the GPU, or on the CPU if the shader does not compile.
+
+    Each frame of a sequence has its own shader, so one may fail even though the first and the last compiled.
+    """
     try:
         yield from bands(job)
-    except _CompileError:  # which comes before any band
+    except _CompileError:  # This is raised before any band is yielded.
         yield from worker.bands(job)
 
 
@@ -158,7 +162,7 @@ class _GpuPainter:
         info = gpu.types.GPUShaderCreateInfo()
         info.vertex_in(0, "VEC2", "corner")
         info.fragment_out(0, "VEC4", "result")
-        info.push_constant("VEC4", "draw")  # one, as setting a uniform that the driver has dropped is an error
+        info.push_constant("VEC4", "draw")  # All in one, since setting an optimized-out uniform is an error.
         source = include(shader, GLSL, self._row_of)
         if self._rows:
             info.sampler(0, "FLOAT_2D", "palette_table")
@@ -170,7 +174,7 @@ class _GpuPainter:
         info.fragment_source(source + _MAIN.format(entry=shader.slug, pixel=pixel))
         try:
             self._shader = gpu.shader.create_from_info(info)
-        except Exception as error:  # Blender raises no narrower kind
+        except Exception as error:  # Blender raises a plain Exception.
             raise _CompileError("The GPU could not compile this picture. Bake it on the CPU.") from error
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
 
@@ -189,7 +193,7 @@ class _GpuPainter:
         return pixels
 
     def _mean(self, left: int, top: int, width: int, height: int, premultiplied: bool) -> Generator[None, None, Array]:
-        """Makes one draw for each sample, and adds them up by blending. The target's first row is the tile's top."""
+        """Returns a tile's mean colour, top row first. Each sample is one draw, and blending sums the draws."""
         job = self._job
         draws = [
             (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
@@ -199,7 +203,7 @@ class _GpuPainter:
         per_batch = self.samples_per_batch // (width * height)
         for first in range(0, len(draws), per_batch):
             is_last = first + per_batch >= len(draws)
-            # Reading waits for the card, which is the only way that Blender offers. One pixel is enough for that.
+            # Reading back is Blender's only way to wait for the GPU, and one pixel is enough for that.
             data = self._draw(
                 target, draws[first : first + per_batch], not first, (width, height) if is_last else (1, 1)
             )
@@ -210,7 +214,7 @@ class _GpuPainter:
     def _draw(
         self, target: gpu.types.GPUTexture, draws: Sequence[Sequence[float]], clears: bool, read_size: tuple[int, int]
     ) -> Any:
-        """Adds one batch of draws to the target, and reads it back. It leaves no state behind for Blender's drawing."""
+        """Adds one batch of draws to the target and reads it back. Restores the GPU state for Blender's own drawing."""
         shader = self._shader
         # The framebuffer is new each time, because the next timer tick may run in another window's GPU context.
         buffer: Any = gpu.types.GPUFrameBuffer(color_slots=target)

@@ -1,4 +1,4 @@
-"""A stack's frames as a video file, by Blender's own encoder."""
+"""Bakes a stack's frames to a video file with Blender's own encoder."""
 
 import functools
 import shutil
@@ -46,9 +46,11 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
 
 
 def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[Path], video: Path) -> Steps:
-    """Older encoders write BT.601 with no tags, which players take for BT.709. One frame shows which kind this is.
+    """Encodes the frames as a video with correct colour tags.
 
-    Such an encoder is given frames that come out as BT.709. Colours too vivid for that stay BT.601, and say so.
+    Older encoders write untagged BT.601, which players read as BT.709. A one-frame test detects such an encoder, and it
+    is then given frames adjusted to come out as BT.709. If the colours are too vivid for that, the video stays BT.601
+    and is tagged so.
     """
     yield 0.0
     encode = functools.partial(_encode, size, fps, fps_base, video)
@@ -68,20 +70,20 @@ def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[P
 
 
 def _write_compensated(frame: Path, copy: Path) -> bool:
-    """Returns whether the frame's colours allowed it."""
+    """Writes a copy of the frame adjusted for a BT.601 encoder. Returns False if its colours are too vivid for that."""
     with scratch.data():
         image: Any = bpy.data.images.load(str(frame))
         pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
         image.pixels.foreach_get(pixels.ravel())
     if (levels := matrices.compensated(pixels[::-1, :, :3] * 255)) is not None:
         height, width, _ = levels.shape
-        rows = zlib.compress(png.lines(levels.reshape(height, -1), 3).data, 1)  # quickly, as it is read only once
+        rows = zlib.compress(png.lines(levels.reshape(height, -1), 3).data, 1)  # fastest level: it is read once
         copy.write_bytes(png.header(width, height, 8, 3) + png.chunk(b"IDAT", rows) + png.chunk(b"IEND", b""))
     return levels is not None
 
 
 def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> None:
-    """In a scene of its own, so that none of the user's settings or strips come into it."""
+    """Encodes the frames in a temporary scene, so that the user's settings and strips have no effect."""
     with scratch.data():
         scene: Scene = bpy.data.scenes.new(scratch.NAME)
         strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", str(frames[0]), 1, 1)
@@ -96,7 +98,7 @@ def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, fra
         with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
             render.filepath = str(Path(folder, "video.mp4"))
             try:
-                scene.view_settings.view_transform = "Standard"  # which a studio's colour config may lack
+                scene.view_settings.view_transform = "Standard"  # A studio's colour config may lack this.
                 bpy.ops.render.render(animation=True, scene=scene.name)
                 shutil.move(render.filepath, video)
             except (RuntimeError, OSError, TypeError) as error:

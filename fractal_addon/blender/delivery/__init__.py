@@ -1,1 +1,1 @@
-"""Materials as textures that other programs can read."""
+"""Bakes materials to textures that other programs can read."""

@@ -1,7 +1,7 @@
-"""Cycles' own bake of one material on one object, for whatever numpy cannot follow.
+"""Bakes one material on one object with Cycles, for materials that numpy cannot evaluate.
 
-It bakes a band of rows at a time, on copies, in a scene of its own. All of that is removed before each pause, so the
-user may stop, save or undo at any time, and nothing of theirs is changed.
+The bake runs one band of rows at a time, on copies in a temporary scene. These are removed before each pause, so the
+user may cancel, save or undo at any time, and the user's data never changes.
 """
 
 import functools
@@ -27,21 +27,21 @@ from . import uv_maps
 _BAKE_UVS = scratch.NAME
 _FIRST_BAND_TEXELS = 4096
 _BAND_SECONDS = 0.5
-_WORK_PER_SET_UP = 4  # a heavy mesh is slow to set up, so its bands are larger
+_WORK_PER_SET_UP = 4  # A band may last this many times the quickest one, since a heavy mesh is slow to set up.
 
 
 @dataclass(frozen=True)
 class BakeTarget:
-    """By session_uid, as undo frees data between bands."""
+    """Says what to bake. Data-blocks are held by session_uid, because an undo between bands frees them."""
 
     object_uid: int
     material_uid: int
     frame: int
     size: tuple[int, int]
-    samples: int  # for each texel
-    on_card: bool = False  # a flat square of one UV tile stands in for the mesh
-    in_bands: bool = True  # each costs a set-up, which a script need not pay
-    uv_name: str | None = None  # of the map to bake on, unless it is the one that renders
+    samples: int  # per texel
+    on_card: bool = False  # bake on a flat square of one UV tile in place of the mesh
+    in_bands: bool = True  # Each band repeats Cycles' set-up, so scripts bake in one piece.
+    uv_name: str | None = None  # the UV map to bake on; None for the active render map
     new_map: uv_maps.NewMap | None = None  # that map, if the object does not have it yet
 
     def find(self) -> tuple[Object, Material]:
@@ -52,15 +52,15 @@ class BakeTarget:
 
 
 class Pass(NamedTuple):
-    rewire: Callable[[Material], None]  # may change a copy of the material
+    rewire: Callable[[Material], None]  # edits a copy of the material before the bake
     kind: str = "EMIT"  # Cycles' bake type
 
 
 def bake(target: BakeTarget, tile: Tile, passes: list[Pass], specks: bool = False) -> Generator[float, None, Array]:
-    """Yields the share that is done. Returns RGBA for each pass, top row first, with alpha 1 on the material's faces.
+    """Bakes each pass, yielding progress. Returns RGBA per pass, top row first, with alpha 1 on the material's faces.
 
-    The passes sample the same points, so one may be divided by another. With `specks`, each face is baked to the one
-    texel that holds its middle, however small it is.
+    All passes sample the same points, so one may be divided by another. With `specks`, each face is baked to the one
+    texel that contains its centre, however small the face is.
     """
     width, height = target.size
     pixels = np.empty((len(passes), height, width, 4), np.float32)
@@ -79,7 +79,7 @@ def bake(target: BakeTarget, tile: Tile, passes: list[Pass], specks: bool = Fals
 
 
 def _bake_band(target: BakeTarget, tile: Tile, band: range, bake_pass: Pass, specks: bool) -> Array:
-    """Bottom row first."""
+    """Bakes one pass over a band of rows. Returns RGBA, bottom row first."""
     original, material = target.find()
     width = target.size[0]
     image: Any = bpy.data.images.new(_BAKE_UVS, width, len(band), alpha=True, float_buffer=True, is_data=True)
@@ -87,7 +87,7 @@ def _bake_band(target: BakeTarget, tile: Tile, band: range, bake_pass: Pass, spe
     image.pixels.foreach_set(pixels.ravel())
     rewired = material.copy()
     bake_pass.rewire(rewired)
-    rewired.cycles.emission_sampling = "NONE"  # nothing is lit, so its faces need not be sorted as lamps
+    rewired.cycles.emission_sampling = "NONE"  # Nothing is lit, so skip building the light tree.
     for node in rewired.node_tree.nodes:
         node.select = False
     image_node = rewired.node_tree.nodes.new("ShaderNodeTexImage")
@@ -111,7 +111,7 @@ def _bake_band(target: BakeTarget, tile: Tile, band: range, bake_pass: Pass, spe
 
 
 def _bake_scene(target: BakeTarget) -> Scene:
-    """It has those of the user's settings that drivers and modifiers read."""
+    """Makes a Cycles scene with the user's settings that drivers and modifiers read."""
     user_scene: Scene = bpy.context.scene
     scene: Scene = scratch.scene_like(user_scene)
     scene.frame_current, scene.camera, scene.render.engine = target.frame, user_scene.camera, "CYCLES"
@@ -124,7 +124,10 @@ def _bake_scene(target: BakeTarget) -> Scene:
 def _stand_in(
     target: BakeTarget, original: Object, material: Material, rewired: Material, tile: Tile, band: range, specks: bool
 ) -> Object:
-    """A copy that keeps the modifiers and shape keys, and with them the undeformed Generated coordinates."""
+    """Makes the copy of the object that is baked.
+
+    The copy keeps the modifiers and shape keys, so that its Generated coordinates stay undeformed.
+    """
     new, (tree, start, end) = target.new_map, generated.new_group(_BAKE_UVS)
     is_frozen = bool(new and new.needs_copy and (original.type != "MESH" or generated.has_nodes(original)))
     obj, stores = mesh_copies.new(original, bpy.context) if is_frozen else original.copy(), []
@@ -142,17 +145,17 @@ def _stand_in(
             uv_name = target.uv_name or meshes.render_uvs(mesh).name
         obj.data = obj.data.copy()
     uv_maps.keep_unmapped(obj.data)
-    if new and new.needs_copy and not is_frozen:  # it is a map of the faces that the viewport's modifiers make
+    if new and new.needs_copy and not is_frozen:  # The map was made for the viewport's evaluated mesh.
         _render_as_in_viewport(obj)
         uv_maps.add(obj.data, new.name)
         stores.append(_store_uvs(tree, new.name, _corner_uvs(tree, new.uvs)))
     elif new:
         uv_maps.add(obj.data, new.name, new.uvs)
     layers = obj.data.uv_layers
-    layers.active = layers.get(uv_name) or layers.active  # normals are baked along its tangents
+    layers.active = layers.get(uv_name) or layers.active  # Normals are baked in the active map's tangent space.
     uv_maps.add(obj.data, _BAKE_UVS)
 
-    # Cycles writes to the active image of every material, so none of the user's may be left.
+    # Cycles writes to the active image of every material, so none of the user's materials may stay on the copy.
     if not obj.material_slots:
         obj.data.materials.append(None)
     for slot in obj.material_slots:
@@ -182,7 +185,7 @@ def _store_uvs(tree: Tree, name: str, uvs: Socket) -> Node:
 
 
 def _corner_uvs(tree: Tree, uvs: Array) -> Socket:
-    """Nodes can read an array only as geometry, so each UV is a point of another mesh."""
+    """Returns a field that gives each corner its UV. Nodes cannot read arrays, so the UVs become a mesh's points."""
     points: Mesh = bpy.data.meshes.new(_BAKE_UVS)
     points.vertices.add(len(uvs))
     points.vertices.foreach_set("co", np.pad(uvs, ((0, 0), (0, 1))).astype(np.float32).ravel())
@@ -206,7 +209,7 @@ def _card() -> Mesh:
 def _band_uvs(
     tree: Tree, uv_name: str, slot_indices: list[int], size: tuple[int, int], tile: Tile, band: range, specks: bool
 ) -> Socket:
-    """UVs in which the band fills the unit square, and the faces of other slots lie outside it."""
+    """Returns UVs in which the band fills the unit square, and the faces of other material slots lie outside it."""
 
     node = functools.partial(trees.add_node, tree)
 
@@ -215,7 +218,7 @@ def _band_uvs(
 
     uv = node("GeometryNodeInputNamedAttribute", uv_name, data_type="FLOAT_VECTOR")
     texel = vector("MULTIPLY", vector("SUBTRACT", uv, (*tile, 0)), (*size, 0))
-    if specks:  # each corner moves out to half a texel from the centre of the texel that holds the face's middle
+    if specks:  # Grow each face to a radius of half a texel, centred on the texel that contains its centre.
         middle = node("GeometryNodeFieldOnDomain", texel, data_type="FLOAT_VECTOR", domain="FACE")
         outward = vector("NORMALIZE", vector("SUBTRACT", texel, middle))
         texel = vector("ADD", vector("MULTIPLY_ADD", outward, (0.5, 0.5, 0), (0.5, 0.5, 0)), vector("FLOOR", middle))

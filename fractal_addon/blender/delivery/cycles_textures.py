@@ -1,4 +1,4 @@
-"""A texture set's maps from Cycles' bakes of a material's channels."""
+"""Builds a texture set's maps from Cycles' bakes of a material's channels."""
 
 import functools
 from collections.abc import Generator
@@ -28,7 +28,7 @@ def bake_tile(
     margin: int,
     tile: Tile,
 ) -> Generator[float, None, dict[str, Array]]:
-    """Yields the share that is done, and returns each map of one UV tile, with its top row first."""
+    """Bakes one UV tile, yielding progress. Returns each map by its role, top row first."""
     passes = [
         cycles_bake.Pass(
             functools.partial(shader_channels.show, channel, to_screen=to_screen, adds_height=channel is channels[0]),
@@ -42,13 +42,16 @@ def bake_tile(
         specks = cycles_bake.bake(target, tile, passes, specks=True)
         pixels[:, ~covered] = (yield from at_share(1, specks))[:, ~covered]  # so that progress does not restart
         covered = pixels[0, ..., 3] > 0
-    covered.flat[0] |= not covered.any()  # a sliver that Cycles finds no texel in
+    covered.flat[0] |= not covered.any()  # A thin sliver may cover no texel at all.
     baked = {channel: np.nan_to_num(each[covered][:, :3]) for channel, each in zip(channels, pixels, strict=True)}
     return texels.with_margin(_maps(baked), covered, margin)
 
 
 def _has_lone_specks(uvs: Array, covered: Array) -> bool:
-    """Those that touch a covered texel are the rim of an island, and the margin fills them."""
+    """Tells whether the bake missed any triangle that lies away from every covered texel.
+
+    A missed triangle next to a covered texel is only the rim of an island, and the margin fills it.
+    """
     near = np.pad(covered, 1)
     for axis in (0, 1):
         near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
@@ -56,13 +59,14 @@ def _has_lone_specks(uvs: Array, covered: Array) -> bool:
 
 
 def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
+    """Converts the baked channels to texture maps, dividing out the weights that they were baked with."""
     finish, alpha = np.hsplit(baked[Channel.FINISH], [2])
     if Channel.SHARES in baked:
         solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)
-    else:  # it is opaque and lit all over
+    else:  # The material is opaque and reflects light everywhere.
         whole = np.ones_like(alpha)
         solid, lit, height, alpha = whole + CLEAR_WEIGHT, whole, alpha - 1, whole
-    solid = solid.clip(_EPSILON, 1 + CLEAR_WEIGHT)  # colours were weighted by it, and alpha is straight
+    solid = solid.clip(_EPSILON, 1 + CLEAR_WEIGHT)  # Colours were premultiplied by this weight.
     emission = working_space.to_rec709(baked.get(Channel.EMISSION, np.zeros(3, np.float32)) / solid)
     brightness = baked[Channel.COLOR].sum(1, keepdims=True) if Channel.COLOR in baked else 0
     finish = finish / np.maximum(np.hstack([lit, brightness + DARKEST * lit]), _EPSILON)
@@ -70,7 +74,7 @@ def _maps(baked: dict[Channel, Array]) -> dict[str, Array]:
     maps = {
         "color": working_space.to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,
         "emission": emission,
-        "metal": np.hstack([np.ones_like(alpha), finish.clip(0, 1)]),  # in glTF's channels
+        "metal": np.hstack([np.ones_like(alpha), finish.clip(0, 1)]),  # in glTF's channel order
         "alpha": alpha.clip(0, 1),
         "height": height,
         "normal": baked.get(Channel.NORMAL, np.broadcast_to(_FLAT_NORMAL, emission.shape)),

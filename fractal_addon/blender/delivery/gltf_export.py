@@ -1,7 +1,7 @@
-"""Gives the glTF exporter textures for each live pattern.
+"""Bakes each live pattern to textures for the glTF exporter.
 
-They go on stand-ins, which are in no scene. The exporter reads those only for their meshes, so the user's objects are
-never changed. The stand-ins are removed afterwards.
+The textures go on temporary copies of the objects (stand-ins), which are in no scene. The exporter reads only their
+meshes, so the user's objects never change. The stand-ins are removed after the export.
 """
 
 import contextlib
@@ -27,11 +27,12 @@ _changes = contextlib.ExitStack()
 
 
 def prepare(settings: dict[str, Any]) -> None:
+    """Makes the stand-ins and other temporary changes that an export needs. `put_back` undoes them."""
     put_back()
-    # The exporter does not call back when it fails, and a script runs no timers.
+    # A failed export does not call back, so a timer cleans up. Scripts run no timers, and rely on the call above.
     bpy.app.timers.register(put_back)
     for tree in list(bpy.data.node_groups):
-        if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # from an older file
+        if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # saved by an older release
             gltf_guards.guard(tree)
             _changes.callback(gltf_guards.unguard, tree)
     for group, name in gltf_guards.correct_names().items():
@@ -54,19 +55,19 @@ def put_back(*_: object) -> None:
 
 
 class Hooks:
-    """What one export writes in place of the user's data. The exporter calls the methods by name."""
+    """Swaps the stand-ins for the user's data during one export. The exporter calls these methods by name."""
 
     def __init__(self) -> None:
         # The exporter makes this object before it moves the scene to frame 0.
         self.frame_on_screen: int = bpy.context.scene.frame_current
-        self.stand_ins: dict[Object, Object] = {}  # by the user's object
-        self.original_materials: dict[Material, Material] = {}  # by the textured material
+        self.stand_ins: dict[Object, Object] = {}  # keyed by the user's object
+        self.original_materials: dict[Material, Material] = {}  # keyed by the textured material
         self.left_out: set[Object] = set()
         self.scratch_uids: set[int] = set()
         self._swapped: list[tuple[Any, Object]] = []
 
     def gather_tree_filter_tag_hook(self, tree: Any, settings: Any) -> None:
-        """Drops our own copies, which the exporter finds through their parents, and the objects that are left out."""
+        """Drops the objects that are left out, and our copies, which the exporter finds through their parents."""
         for node in tree.nodes.values():
             source = node.blender_object or node.original_object  # the second one is for instances
             is_bare_parent = node.blender_object in self.stand_ins
@@ -80,12 +81,12 @@ class Hooks:
             node.blender_object = self.stand_ins[obj]
 
     def gather_scene_hook(self, gltf_scene: Any, scene: Scene, settings: Any) -> None:
-        """Animation is read next, and from the objects themselves."""
+        """Swaps the user's objects back in, because the exporter reads their animation next."""
         for node, obj in self._swapped:
             node.blender_object = obj
 
     def gather_gltf_extensions_hook(self, gltf: Any, settings: Any) -> None:
-        """Gives everything in the file the name that the user knows it by."""
+        """Gives the exported nodes, meshes and materials the names of their originals."""
         renamed = {
             "nodes": {new.name: old.name for old, new in self.stand_ins.items()},
             "meshes": {new.data.name: old.data.name for old, new in self.stand_ins.items() if new.data},
@@ -127,7 +128,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
     has_images = has_materials and settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
     painted = {obj: stack for obj in exported if has_materials and (stack := vertex_colors.stack_to_paint(obj))}
     live = [obj for obj in exported if has_images and obj not in painted and texture_sets.materials(obj, context)]
-    # With Apply Modifiers the exporter reads only the mesh's materials, and a shared mesh has another object's.
+    # With Apply Modifiers the exporter ignores slots linked to the object, and reads the shared mesh's materials.
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
     misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
     replaced = dict.fromkeys((*painted, *live, *misread, *filter(solids.modifier_of, exported)))
@@ -135,7 +136,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
         return
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
     with contextlib.ExitStack() as cleanup:
-        for material in bpy.data.materials:  # Texture Set would protect those that it displaces
+        for material in bpy.data.materials:  # Texture Set gives a fake user to the materials that it replaces.
             if material.library is None and Stack.all_in(material):
                 cleanup.callback(setattr, material, "use_fake_user", material.use_fake_user)
         folder = cleanup.enter_context(temporary_folder())
@@ -161,7 +162,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
         for obj, copy in stand_ins.items():
             if copy in copies:
                 hooks.stand_ins[obj] = copies[copy]
-                copies[copy].matrix_world = obj.matrix_world  # the exporter places a skin by it
+                copies[copy].matrix_world = obj.matrix_world  # The exporter places a skinned mesh by this.
             elif copy.type == "MESH":
                 hooks.stand_ins[obj] = (
                     _with_modifiers_applied(copy, context, settings) if applies and copy.modifiers else copy
@@ -179,7 +180,7 @@ def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
 
 
 def _as_rendered(solid: Object, context: Context) -> Object:
-    """Makes a plain mesh of a solid at its Render resolution. A solid is its modifier's work, so that is applied."""
+    """Returns a plain mesh copy of a solid, with its modifier applied at the Render resolution."""
     copy = _export_copy(solid, None, applies=True)
     if modifier := solids.modifier_of(copy):
         tree = modifier.node_group = modifier.node_group.copy()
@@ -192,17 +193,17 @@ def _as_rendered(solid: Object, context: Context) -> Object:
 
 
 def _with_modifiers_applied(obj: Object, context: Context, settings: dict[str, Any]) -> Object:
-    """The exporter cannot apply the modifiers of an object that is in no scene."""
+    """Applies a stand-in's modifiers, which the exporter cannot do for an object that is in no scene."""
     if not (settings["gltf_skins"] and all(modifier.type == "ARMATURE" for modifier in obj.modifiers)):
         return mesh_copies.new(obj, context, keeps_rig=settings["gltf_skins"])
-    obj.data = obj.data.copy()  # which keeps its shape keys
+    obj.data = obj.data.copy()  # A plain copy keeps the shape keys.
     for index, slot in enumerate(obj.material_slots):
         obj.data.materials[index] = slot.material
     return obj
 
 
 def _exported(context: Context, settings: dict[str, Any]) -> Iterator[Object]:
-    """As the exporter chooses them."""
+    """Yields the objects that will be exported, by the same rules as the exporter."""
     collection = bpy.data.collections.get(settings.get("gltf_collection") or "")
     if collection:
         found = list(collection.all_objects)
@@ -220,7 +221,7 @@ def _exported(context: Context, settings: dict[str, Any]) -> Iterator[Object]:
 
 
 def _passes_filters(obj: Object, context: Context, settings: dict[str, Any]) -> bool:
-    layer = context.view_layer  # of its own scene
+    layer = context.view_layer  # An object of another scene is tested in that scene's view layer.
     if (settings["gltf_selected"] or settings["gltf_visible"]) and len(bpy.data.scenes) > 1:
         homes = obj.users_scene
         layer = homes[0].view_layers[0] if homes and context.scene not in homes else layer
@@ -236,7 +237,7 @@ def _is_ours_on_object(slot: bpy.types.MaterialSlot) -> bool:
 
 
 def _export_copy(obj: Object, mesh: Mesh | None, applies: bool) -> Object:
-    """Its faces are those that would be exported."""
+    """Copies an object, keeping only the modifiers that the export would use."""
     copy = obj.copy()
     copy.data, copy.hide_viewport = mesh or obj.data, False
     for modifier in () if applies else [each for each in copy.modifiers if each.type != "ARMATURE"]:

@@ -1,4 +1,4 @@
-"""What a material's nodes depend on, and whether they are still as we built them."""
+"""Finds what a material's nodes depend on, and whether they are still as we built them."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,7 @@ _POSITION_READERS = {
     *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
     *("LAYER_WEIGHT", "FRESNEL", "CAMERA", "VECT_TRANSFORM", "SCRIPT"),
 }
-# Those whose result may differ between two objects of the same shape.
+# Nodes whose result may differ between two objects of the same shape.
 _OBJECT_READERS = _POSITION_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {
     "OBJECT_INFO",
     "PARTICLE_INFO",
@@ -35,7 +35,7 @@ def nodes_in_use(tree: Tree) -> Iterator[Node]:
 
 
 def changes_with_the_view(material: Material) -> bool:
-    """Whether the user's nodes make a point look different from its back, or from another angle."""
+    """Tells whether the user's nodes make a point look different from behind, or from another angle."""
     return any(
         node.type in holes.VIEW_ANGLE_NODES
         or (node.type == "NEW_GEOMETRY" and trees.socket_of(node.outputs, "Backfacing").is_linked)
@@ -44,7 +44,7 @@ def changes_with_the_view(material: Material) -> bool:
 
 
 def depends_on_pattern(node: Node) -> bool:
-    """Whether the node is one of ours, or a group of the user's that uses one of ours."""
+    """Tells whether the node is one of ours, or a user's group that uses one of ours."""
     inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
     return any(GroupNode.of(each) or record.is_ours(each) for each in (node, *inner))
 
@@ -60,7 +60,7 @@ def alpha_clip_nodes(socket: Socket) -> list[Node]:
 
 
 def is_alpha_clipped(material: Material) -> bool:
-    """Whether the user's shaders have holes with hard edges, and are nowhere half clear."""
+    """Tells whether the user's shaders have hard-edged holes and no partial transparency."""
     alphas = []
     for node in (node for node in nodes_in_use(material.node_tree) if not record.is_ours(node)):
         mixed = filter(None, map(source_of, node.inputs[1:] if node.type == "MIX_SHADER" else ()))
@@ -73,7 +73,7 @@ def is_alpha_clipped(material: Material) -> bool:
 
 
 def uv_map_of_image(node: Node) -> str | None:
-    """Names the UV map that places an Image Texture. It is empty for the rendered one, and None if no UV map does."""
+    """Returns the name of an Image Texture's UV map: empty for the active render map, None if it uses no UV map."""
     source = source_of(node.inputs[0])
     while source and source.node.type == "MAPPING":
         source = source_of(source.node.inputs[0])
@@ -83,7 +83,7 @@ def uv_map_of_image(node: Node) -> str | None:
 
 
 def main_uv_map(material: Material) -> str | None:
-    """Names the UV map of the material's first image, which is usually its colour, as `uv_map_of_image` does."""
+    """Returns `uv_map_of_image` for the material's first image, which is usually its colour."""
     output = material and material.node_tree and output_of(material.node_tree)
     if not output:
         return None
@@ -98,7 +98,7 @@ def groups_in_use(material: Material, kind: type) -> list[GroupNode]:
 
 
 def has_pattern(material: Material) -> bool:
-    """Whether one leads to the output, live or baked."""
+    """Tells whether a live or baked pattern leads to the output. A material with no output counts as having one."""
     nodes = nodes_in_use(material.node_tree)
     return output_of(material.node_tree) is None or any(GroupNode.of(node) or record.is_ours(node) for node in nodes)
 
@@ -113,7 +113,7 @@ def whole_stack(material: Material) -> Stack | None:
 
 
 def displacement(material: Material) -> float | None:
-    """Returns how far our finish moves the surface by the pattern's height; None if that is not what moves it."""
+    """Returns how far our finish displaces the surface by the pattern's height, or None if it does not."""
     stack, output = whole_stack(material), output_of(material.node_tree)
     finish = stack.finish if stack else None
     if not (stack and finish and output and finish.options.get("displace")) or finish.socket("displacement").is_linked:
@@ -128,9 +128,9 @@ def _displacement_links(stack: Stack, output: Node) -> wiring.Links:
 
 
 def has_bump(material: Material) -> bool:
-    """Whether a material's Displacement output is baked into the normal map.
+    """Tells whether the material's Displacement output is baked into the normal map.
 
-    It is not if the textured material goes on moving the surface, by our Height map or by the user's own nodes.
+    It is not baked if the textured material still displaces the surface, by our Height map or by the user's own nodes.
     """
     nodes = list(upstream(output_of(material.node_tree).inputs[2]))
     is_own_displacement = material.displacement_method != "BUMP" and not any(map(depends_on_pattern, nodes))
@@ -138,7 +138,7 @@ def has_bump(material: Material) -> bool:
 
 
 def is_as_built(stack: Stack) -> bool:
-    """Tells whether the nodes round the palettes are as we built them. A snapshot checks the palettes themselves."""
+    """Tells whether the stack's nodes are still as we built them. Palettes are left to `recipes.snapshot` to check."""
     mapping, finish, output, layers = stack.mapping, stack.finish, output_of(stack.tree), stack.layers
     switches = [stack.switch(switch) for switch in SWITCHES]
     if not (mapping and finish and output and all(switches)):
@@ -155,7 +155,7 @@ def is_as_built(stack: Stack) -> bool:
         expected[mapping.socket("projected")] = trees.socket_of(projector.outputs, "Object")
     groups = [group for layer in layers for group in (*layer.groups, layer.transforms) if group]
     sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names)]
-    # A bake that nobody asked for only stands in for the pattern, which numpy draws more sharply.
+    # An automatic bake is only a cache of the pattern, which numpy draws more sharply, so its switches may be muted.
     may_be_muted = [] if stack.has_users_bake else switches
     return (
         all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
@@ -174,7 +174,7 @@ def _passes_live(switch: Node) -> bool:
 
 
 def reads_uvs(material: Material) -> bool:
-    """Whether it might change, if a mesh that had no UV map were given one."""
+    """Tells whether the material might look different if a mesh with no UV map were given one."""
     return bool(material.node_tree) and any(map(_reads_uvs, nodes_in_use(material.node_tree)))
 
 
@@ -187,7 +187,7 @@ def _reads_uvs(node: Node) -> bool:
 
 
 def reads_only_uvs(material: Material, uv_name: str, mesh: CornerMesh) -> bool:
-    """Whether faces that overlap in this UV map are sure to look alike."""
+    """Tells whether faces that overlap in this UV map are sure to look alike."""
     if any(_reads_position(node, uv_name) for node in nodes_in_use(material.node_tree)):
         return False
     try:
@@ -198,7 +198,7 @@ def reads_only_uvs(material: Material, uv_name: str, mesh: CornerMesh) -> bool:
 
 
 def _is_unplaced_pattern(group: GroupNode) -> bool:
-    """A lone one then takes the UVs, or on a sphere Generated coordinates."""
+    """Tells whether a standalone pattern has no Vector link. It then uses UVs, or on a sphere Generated coordinates."""
     return group.is_self_contained and source_of(group.socket("vector")) is None
 
 
@@ -217,12 +217,12 @@ def _reads_position(node: Node, uv_name: str) -> bool:
 
 
 def _is_unplaced_texture(node: Node) -> bool:
-    """It then takes Generated coordinates, or for an image the UVs."""
+    """Tells whether a texture node has no Vector link. It then uses Generated coordinates, or for an image the UVs."""
     return node.type.startswith("TEX_") and bool(node.inputs) and source_of(node.inputs[0]) is None
 
 
 def repeats_in_every_tile(material: Material) -> bool:
-    """Whether a flat card of one UV tile shows all of a material that reads only UVs."""
+    """Tells whether a material that reads only UVs is the same in every UV tile."""
     tree, mappings = material.node_tree, groups_in_use(material, BaseMapping)
     for node in nodes_in_use(tree):
         is_unplaced = _is_unplaced_pattern(group) if (group := GroupNode.of(node)) else _is_unplaced_texture(node)
@@ -245,7 +245,7 @@ def _repeats(mapping: GroupNode) -> bool:
 
 
 def reads_object(material: Material) -> bool:
-    """Whether two objects with the same mesh and scale may look different."""
+    """Tells whether the material may look different on two objects with the same mesh and scale."""
     return (
         any("position" in each.inputs for each in groups_in_use(material, Pattern))
         or "screen" in coordinates_in_use(material)

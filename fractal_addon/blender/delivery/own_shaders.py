@@ -1,4 +1,4 @@
-"""The user's own Principled BSDF under the layers, and which of its inputs a textured material keeps."""
+"""Finds the user's Principled BSDF under the layers, and the inputs of it that a textured material keeps."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,19 @@ from ..nodes.trees import socket_of
 from . import material_graph, shader_channels, shader_inputs
 
 _EMISSION = ("Emission Color", "Emission Strength")
-# The inputs that are baked. Those of one row are kept or replaced together.
+# The inputs that are baked. The inputs of one tuple are kept or replaced together.
 _BAKED_TOGETHER = (
     *((name,) for name in ("Base Color", "Alpha", "Normal", *shader_channels.WEIGHTS)),
     *(PACKED, _EMISSION, ("Sheen Weight", "Sheen Tint")),
 )
 BAKED_INPUTS = frozenset(name for names in _BAKED_TOGETHER for name in names)
-_IMAGE_NODES = ("TEX_IMAGE", "UVMAP", "TEX_COORD", "MAPPING", "NORMAL_MAP")  # those that every exporter follows
+_IMAGE_NODES = ("TEX_IMAGE", "UVMAP", "TEX_COORD", "MAPPING", "NORMAL_MAP")  # Every exporter understands these.
 
 
 class Destination(NamedTuple):
-    """Where the baked textures go, which decides whether the user's own images can stay beside them."""
+    """Describes where the baked textures go, which decides whether the user's own images can be kept."""
 
-    uv_names: tuple[str, ...]  # the names by which nodes read the textures' UV map. An empty name is the rendered map
+    uv_names: tuple[str, ...]  # the names of the textures' UV map; an empty name means the active render map
     is_one_tile: bool
     is_gltf: bool  # glTF holds several UV maps and packed images, which OBJ and FBX do not
 
@@ -51,7 +51,7 @@ def kept_inputs(material: Material, shader: Node, destination: Destination) -> s
         if all(name not in changed and _is_exportable(sockets[name], destination) for name in names)
         for name in names
     }
-    # glTF puts colour and alpha into one image, so the two must lie alike.
+    # glTF puts colour and alpha into one image, so the two must use the same UVs.
     if source_of(sockets["Alpha"]) and not {"Base Color", "Alpha"} <= kept:
         kept.discard("Base Color")
         if not _has_baked_layout(sockets["Alpha"], destination):
@@ -77,6 +77,7 @@ def _is_exportable(socket: Socket, destination: Destination) -> bool:
 
 
 def _has_baked_layout(socket: Socket, destination: Destination) -> bool:
+    """Tells whether the images that feed the socket use the same UVs as the baked textures."""
     nodes = list(upstream(socket))
     uv_names = {material_graph.uv_map_of_image(node) for node in nodes if node.type == "TEX_IMAGE"}
     is_moved = any(node.type == "MAPPING" for node in nodes)

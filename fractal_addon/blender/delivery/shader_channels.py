@@ -1,6 +1,7 @@
-"""Makes a copy of a material give off one of its own inputs as light, so that Cycles can bake that input.
+"""Rewires a copy of a material to emit one of its shader inputs as light, so that Cycles can bake that input.
 
-An Emission bypasses each shader node. Mix Shader and Add Shader stay, and blend the inputs as they did the light.
+An Emission node replaces each shader node. Mix Shader and Add Shader nodes stay, so they blend the inputs just as they
+blended the shaders.
 """
 
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from . import material_graph
 Source = Any  # an output socket, a number, or three numbers
 
 WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
-DARKEST = 0.01  # what black counts for, when metallic is weighted by brightness
+DARKEST = 0.01  # the weight of black, when metallic is weighted by brightness
 _GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _GLOWING = ("EMISSION", "BACKGROUND")
 _METALS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC")
@@ -46,7 +47,7 @@ def is_solid(shader: Node) -> bool:
 
 
 def implied_weight(shader: Node, name: str) -> float:
-    """What a Principled BSDF's input would be, to look like this other shader."""
+    """Returns the value that a Principled BSDF's input needs to imitate another kind of shader."""
     if name == "Specular IOR Level":
         return 0.5 if reflects(shader) and shader.type not in _MATTE else 0
     return float(name == "Transmission Weight" and shader.type in _GLASSES)
@@ -57,9 +58,9 @@ def reflects(shader: Node) -> bool:
 
 
 def show(channel: Channel, material: Material, to_screen: Array | None, adds_height: bool) -> None:
-    """Rewires the material, which must be a copy. The groups that it enters are copied.
+    """Rewires a material to emit one channel. The material must be a copy; its node groups are copied here.
 
-    With `adds_height`, the pattern's height is added to the blue.
+    With `adds_height`, the pattern's height is added to the blue component.
     """
     tree = material.node_tree
     stack = next((each for each in Stack.all_in(material) if each.tree == tree), None)
@@ -80,7 +81,7 @@ def _rewire(tree: Tree, channel: Channel, to_screen: Array | None, overlay: Grou
         reader: Socket = link.to_socket
         if reader.type == "SHADER" and source.type != "SHADER" and not link.is_muted:
             tree.links.new(_node(tree, "Emission", source), reader)
-    for node in list(tree.nodes):  # none is removed, as that would delete its keys from the original's action
+    for node in list(tree.nodes):  # Remove no node: that would delete its keys from the original's action.
         group = GroupNode.of(node)
         if node.type == "GROUP" and node.node_tree and not (group and issubclass(group.kind, Pattern)):
             node.node_tree = node.node_tree.copy()
@@ -107,6 +108,7 @@ def _bypass(output: Socket, make: Callable[[], Socket]) -> None:
 
 
 def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | None) -> Socket:
+    """Adds the shader that replaces a surface shader while the channel is baked, and returns its output."""
     sockets = {socket.identifier: socket for socket in shader.inputs}
 
     def read(*names: str, default: Source = 0) -> Source:
@@ -116,7 +118,7 @@ def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | N
     solid, is_lit, is_glowing = is_solid(shader), reflects(shader), shader.type in _GLOWING
     is_added = overlay is not None and is_glowing
     alpha = _node(tree, "Clamp", read("Strength" if is_added else "Alpha", default=solid))
-    # A glow leaves the alpha as it is. Only one from an earlier release shines in holes, which it must then fill.
+    # A glowing overlay leaves the alpha unchanged, unless it is from an earlier release and so also shines in holes.
     if is_added and overlay and overlay.options.get("has_holes"):
         alpha = 0
     weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * (solid and not is_added), operation="ADD")
@@ -142,7 +144,7 @@ def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | N
             parts = tuple(weighted(read(name, default=implied_weight(shader, name))) for name in WEIGHTS)
         case Channel.FINISH:
             roughness = 1 if shader.type in _MATTE else read("Roughness")
-            # So a mix of bright metal and dark paint reflects as much, and scatters as little, as the two did.
+            # Metallic is weighted by brightness, so that bright metal mixed with dark paint reflects as the two did.
             brightness = _node(tree, "Math", _brightness(tree, paint), weight, DARKEST, operation="MULTIPLY_ADD")
             metallic = read("Metallic", default=shader.type in _METALS)
             parts = roughness, _node(tree, "Math", metallic, brightness, operation="MULTIPLY"), alpha
@@ -152,14 +154,14 @@ def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | N
 
 
 def _brightness(tree: Tree, color: Source) -> Source:
-    """The sum of its channels."""
+    """Returns the sum of a colour's red, green and blue."""
     if not isinstance(color, bpy.types.NodeSocket):
         return sum(color[:3]) if color else 0
     return _node(tree, "VectorMath", color, (1, 1, 1), operation="DOT_PRODUCT").node.outputs[1]
 
 
 def _window_coordinates(tree: Tree, to_screen: Array) -> Socket:
-    """Where the camera sees the point. A bake's own window is the image that it fills."""
+    """Returns the point's Window coordinates for the camera. In a bake, Blender's own refer to the baked image."""
     position = tree.nodes.new("ShaderNodeNewGeometry").outputs[0]
 
     def transformed(row: Array) -> Socket:

@@ -1,4 +1,4 @@
-"""Which inputs of a material's shaders must be baked, and which are the same all over."""
+"""Finds which inputs of a material's shaders must be baked, and which are constant."""
 
 import contextlib
 from collections.abc import Iterator
@@ -22,12 +22,12 @@ _ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color
 
 class ShaderInUse(NamedTuple):
     node: Node
-    values: dict[str, Any]  # of those inputs that do not vary
+    values: dict[str, Any]  # the constant inputs, by identifier
     is_ours: bool
 
 
 def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
-    """The channels that are worth baking, and the wiring that is known beforehand."""
+    """Returns the channels that need baking, and the BSDF inputs that are known before the bake."""
     found = list(shaders_in_use(material.node_tree))
     shaders = [each for each in found if shader_channels.is_solid(each.node)]
     lit = [each for each in shaders if shader_channels.reflects(each.node)]
@@ -42,7 +42,7 @@ def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
         channels.append(Channel.EMISSION)
     channels.append(Channel.COLOR)
     feeds = BsdfFeeds(mapped | {"Base Color"})
-    # One Principled BSDF has one IOR, one coat roughness and so on. They are those of the user's lowest.
+    # Inputs that are never baked, such as IOR and coat roughness, come from the user's lowest Principled BSDF.
     if theirs := [each for each in lit if each.node.type == "BSDF_PRINCIPLED" and not each.is_ours]:
         feeds.values = {name: value for name, value in theirs[-1].values.items() if name not in _ALWAYS_BAKED}
     weights = [[_weight(each, name) for name in WEIGHTS] for each in shaders]
@@ -61,7 +61,7 @@ def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
 
 
 def _only_mixes(tree: Tree) -> bool:
-    """Whether its shaders' shares sum to 1. An empty socket takes a share too, and so does a colour in one."""
+    """Tells whether the shaders' weights sum to 1. An Add Shader, or an empty or colour-fed input, breaks that."""
     for node in material_graph.nodes_in_use(tree):
         sockets = node.inputs[:1] if node.type == "OUTPUT_MATERIAL" else node.inputs
         sources = [source_of(socket) for socket in sockets if socket.type == "SHADER"]
@@ -71,13 +71,13 @@ def _only_mixes(tree: Tree) -> bool:
 
 
 def _all_equal(shaders: list[ShaderInUse], name: str, value: float) -> bool:
-    """On each of those that have this input."""
+    """Tells whether the input has this constant value on every shader that has the input."""
     having = (each for each in shaders if any(socket.identifier == name for socket in each.node.inputs))
     return all(each.values.get(name) == value for each in having)
 
 
 def _weight(shader: ShaderInUse, name: str) -> float | None:
-    """None if it varies."""
+    """Returns the constant value of a shader's weight input, or None if it varies."""
     if shader.node.type != "BSDF_PRINCIPLED":
         return shader_channels.implied_weight(shader.node, name)
     return round(shader.values[name], 5) if name in shader.values else None
@@ -92,6 +92,6 @@ def shaders_in_use(tree: Tree, finish: GroupNode | None = None) -> Iterator[Shad
             free = [socket for socket in node.inputs if not socket.is_linked and hasattr(socket, "default_value")]
             values = {socket.identifier: np.array(socket.default_value).tolist() for socket in free}
             if finish and not trees.is_edited(tree):
-                with contextlib.suppress(InputError):  # the user's nodes feed it
+                with contextlib.suppress(InputError):  # The user's nodes feed the finish.
                     values |= principled.feeds_of(finish.definition, meshes.graph_values(finish, None)).values
             yield ShaderInUse(node, values, finish is not None)

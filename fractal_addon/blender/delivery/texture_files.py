@@ -1,4 +1,4 @@
-"""A plan's maps, as PNG files."""
+"""Bakes a plan's maps and writes them as PNG files."""
 
 import functools
 from collections.abc import Callable
@@ -14,12 +14,13 @@ from ...recipes.picture import Kind
 from .shader_channels import WEIGHTS
 from .texture_plans import Plan
 
-_UNCLIPPED_PERCENT = 99.9  # of the texels. The brightest stars would leave the rest of an 8-bit image too few levels
+# The brightest texels are clipped, because a few stars would leave too few 8-bit levels for the rest.
+_UNCLIPPED_PERCENT = 99.9
 _ONE_LEVEL = 1 / 255
 
 
 def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
-    """Fills `paths` with a PNG for each map. Tiles wait on disk, as there may be many."""
+    """Bakes and writes a PNG for each map, and adds it to `paths`. Tiles are kept on disk, as there may be many."""
 
     def stored(role: str, tile: Tile) -> Path:
         return folder / f"{role} {tile}.npy"
@@ -39,7 +40,7 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
             del paths[role]
         for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
             np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
-    # Only glTF can take two inputs from one image, so each of the packed ones gets its own as well.
+    # Only glTF can take two inputs from one image, so each packed input also gets an image of its own.
     channels = {name.lower(): index for index, name in enumerate(PACKED, 1) if name in plan.wiring.mapped}
     paths |= {role: folder / f"{role}.png" for role in channels}
 
@@ -58,7 +59,7 @@ def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
 
 
 def _update_wiring(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:
-    """A map that is the same all over becomes a value. Returns those that are then not worth keeping."""
+    """Wires each map that varies, and turns each constant map into a value. Returns the roles no longer needed."""
 
     def over_tiles(role: str, measure: Callable[..., Array]) -> Array:
         return measure([measure(tile, axis=(0, 1)) for tile in maps[role]], axis=0)

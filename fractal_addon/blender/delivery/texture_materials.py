@@ -1,4 +1,4 @@
-"""A copy of the user's material in which baked textures replace the patterns, wired as exporters expect."""
+"""Makes a copy of the user's material in which baked textures replace the patterns, wired as exporters expect."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,7 +19,7 @@ from . import material_graph, own_shaders
 from .own_shaders import Destination
 from .texture_plans import MatrixRows, Plan
 
-# What a replaced input is, unless the bake says otherwise. FBX multiplies a colour map by the socket's own colour.
+# The default values of replaced inputs. FBX multiplies a colour map by the socket's own colour.
 _NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1), "Emission Strength": 0, "Alpha": 1}
 
 
@@ -58,7 +58,7 @@ def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, desti
             normal = add_after("ShaderNodeNormalMap", source, "Color")
             normal.uv_map, source = plan.layout.image_uv_name or "", normal.outputs[0]
         elif identifier == "Alpha":
-            source = maps["color"].outputs[1]  # other programs look for it there
+            source = maps["color"].outputs[1]  # Other programs expect alpha in the colour map.
             if material_graph.is_alpha_clipped(original):
                 clip = add_after("ShaderNodeMath", source, 0)
                 clip.operation, clip.label, source = "ROUND", "Alpha Clip", clip.outputs[0]
@@ -74,7 +74,7 @@ def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, desti
 
 
 def _stretched_distance(tree: Tree, distance: float, rows: MatrixRows, reader: Node) -> Socket:
-    """Adds nodes beside the reader that give a distance along the normal, as Apply Scale has stretched it."""
+    """Adds nodes beside the reader that scale a distance along the normal as Apply Scale stretched it."""
     normal = socket_of(tree.nodes.new("ShaderNodeTexCoord").outputs, "Normal")
     parts = [
         add_node(tree, "ShaderNodeVectorMath", normal, row, operation="DOT_PRODUCT").node.outputs[1] for row in rows
@@ -88,7 +88,7 @@ def _stretched_distance(tree: Tree, distance: float, rows: MatrixRows, reader: N
 
 
 def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[str]) -> Node:
-    """Leaves one Principled BSDF as the surface, with its replaced inputs free, and returns it.
+    """Reduces the surface to one Principled BSDF with its replaced inputs unlinked, and returns that node.
 
     The volume, the glTF settings and whatever else does not depend on a pattern stay as the user made them.
     """
@@ -104,7 +104,7 @@ def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[s
     for socket in freed:
         socket.driver_remove("default_value")
         curves.remove_keys(socket)
-    if has_bump:  # the normal map holds it now
+    if has_bump:  # The bump is now in the normal map.
         freed.append(output.inputs[2])
     ends = [output, shader, *(node for node in tree.nodes if _is_side_output(node))]
     inputs = [socket for node in ends for socket in node.inputs if socket != output.inputs[0]]
@@ -120,7 +120,7 @@ def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[s
 
 
 def _is_side_output(node: Node) -> bool:
-    """Whether the node gives something beside the surface: a render pass, or glTF's occlusion and thickness."""
+    """Tells whether the node outputs something besides the surface: an AOV, or glTF's occlusion and thickness."""
     if node.type != "GROUP" or not node.node_tree or material_graph.depends_on_pattern(node):
         return node.type == "OUTPUT_AOV"
     return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
@@ -134,7 +134,7 @@ def _clear_pattern_data(material: Material) -> None:
     if tree.animation_data and not (tree.animation_data.drivers or compat.every_curve(tree)):
         actions = {holder.action for holder in compat.action_holders(tree) if holder.action}
         tree.animation_data_clear()
-        bpy.data.batch_remove(list(actions))  # they are this copy's own
+        bpy.data.batch_remove(list(actions))  # Only this copy uses them.
 
 
 def _images(name: str, paths: dict[str, Path], are_packed: bool) -> dict[str, Image]:
@@ -149,7 +149,7 @@ def _images(name: str, paths: dict[str, Path], are_packed: bool) -> dict[str, Im
 
 
 def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
-    """glTF has no weight for sheen. A darker tint does the same."""
+    """Returns the input values with the sheen's weight folded into its tint, because glTF has no sheen weight."""
     if not (weight := feeds.values.get("Sheen Weight")):
         return feeds.values
     return feeds.values | {
@@ -159,7 +159,7 @@ def _exportable(feeds: BsdfFeeds) -> dict[str, Any]:
 
 
 def _coordinates(tree: Tree, plan: Plan, left: float) -> Socket | None:
-    """None if the images need none."""
+    """Adds the nodes that give the images their UVs, and returns the output. Returns None if the default UVs do."""
     name, is_scaled = plan.layout.image_uv_name, len(plan.sheet.tiles) == 1 or plan.layout.sheet_name
     if is_scaled and not name:
         return None

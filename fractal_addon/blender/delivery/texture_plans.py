@@ -1,4 +1,4 @@
-"""How one material on one object is to be baked: on which UVs, by numpy where that is exact, and else by Cycles."""
+"""Plans the bake of one material on one object: on which UVs, and with numpy if that is exact or else with Cycles."""
 
 import contextlib
 import functools
@@ -25,7 +25,7 @@ from ..model.stack import Stack
 from ..scene import meshes
 from . import cycles_bake, cycles_textures, material_graph, shader_inputs, uv_maps
 
-# Generated coordinates follow the faces that these make, so numpy can work them out.
+# After these modifiers, Generated coordinates still match the faces' positions, so numpy can compute them.
 _FOLLOWED_MODIFIERS = ("SUBSURF", "MIRROR", "ARRAY", "BEVEL", "SOLIDIFY", "TRIANGULATE", "EDGE_SPLIT")
 
 
@@ -40,20 +40,20 @@ class Request(NamedTuple):
 
 
 class UvLayout(NamedTuple):
-    """Where the textures lie on the object."""
+    """Describes the UV map and the tiles that the textures use."""
 
     tiles: list[Tile]
-    name: str | None = None  # of the UV map, unless it is the one that renders
-    uvs: Array | None = None  # of that map, for each corner after the modifiers
+    name: str | None = None  # the UV map; None for the active render map
+    uvs: Array | None = None  # that map's UV for each corner of the evaluated mesh
     new_map: uv_maps.NewMap | None = None
-    by_uvs: bool = False  # whether the material reads nothing else
-    repeats: bool = False  # whether it is the same in every tile, too
-    sheet_name: str | None = None  # of a copy of the UV map that is scaled to the image, if there are several tiles
+    by_uvs: bool = False  # whether the material depends only on the UVs
+    repeats: bool = False  # whether it is also the same in every tile
+    sheet_name: str | None = None  # a copy of the UV map, scaled so that several tiles fit one image
     sheet_map: uv_maps.NewMap | None = None  # that copy, if the object does not have it yet
 
     @property
     def image_uv_name(self) -> str | None:
-        """The UV map that the finished images read, unless it is the one that renders."""
+        """Returns the name of the UV map that the finished images read, or None for the active render map."""
         return self.sheet_name or self.name
 
     @property
@@ -68,12 +68,12 @@ class Plan:
     layout: UvLayout
     bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
     wiring: BsdfFeeds
-    is_measured: bool  # whether the maps decide the rest of the wiring
-    stretch: MatrixRows | None  # the transform that was applied to the mesh, if it changes how far a displacement goes
+    is_measured: bool  # whether the baked maps are inspected to complete the wiring
+    stretch: MatrixRows | None  # the mesh's applied transform, if it changes the displacement distance
 
 
 def plan(context: Context, obj: Object, material: Material, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
-    """It raises if the material cannot be baked there."""
+    """Plans the bake of a material on an object. Raises InputError if it cannot be baked there."""
     if "screen" in material_graph.coordinates_in_use(material) and meshes.world_to_screen(context) is None:
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
     layout, stack = _layout(context, obj, material, request.size, unwrapper), material_graph.whole_stack(material)
@@ -135,7 +135,7 @@ def _layout(
 
 
 def _existing_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
-    """Tries the UV map that renders, and then those that we gave the object before."""
+    """Returns a layout on the active render UV map, or else on one that we added before. None if neither fits."""
     own = _own_layout(context, obj, material, size) if obj.type == "MESH" else None
     if own and own.repeats:
         return own
@@ -151,7 +151,7 @@ def _existing_layout(context: Context, obj: Object, material: Material, size: tu
 
 
 def _uv_maps_in_use(context: Context, obj: Object, size: tuple[int, int]) -> dict[Material, uv_maps.MapInUse]:
-    """Names the UV map of each material on the object whose textures need no new one."""
+    """Returns the UV map of each material on the object that needs no new one."""
     found = {}
     for material in filter(None, meshes.shown_materials(obj, context)):
         if Stack.all_in(material) and material_graph.has_pattern(material):
@@ -214,7 +214,7 @@ def _check_for_cycles(context: Context, material: Material) -> None:
 
 
 def _sharing_key(obj: Object, material: Material, layout: UvLayout, mesh: CornerMesh) -> Hashable:
-    """Equal for objects on which Cycles would bake the material alike."""
+    """Returns a key that is equal for objects on which Cycles would bake the same textures."""
     if material_graph.reads_object(material) or (obj.modifiers and not layout.repeats):
         return obj.session_uid
     if layout.repeats:

@@ -1,4 +1,4 @@
-"""Texture Set: each material that has a pattern, on the selected objects, as textures in a material that exports."""
+"""The Texture Set bake, which replaces the patterns on the selected objects with textures that can be exported."""
 
 import contextlib
 import tempfile
@@ -24,14 +24,14 @@ from .texture_plans import Plan, Request
 
 
 def sources(context: Context) -> list[Object]:
-    """The selected objects that have a Fractal material."""
+    """Returns the selected objects that have a Fractal material."""
     chosen = dict.fromkeys((context.view_layer.objects.active, *context.selected_objects))
     surfaces = [obj for obj in chosen if obj and obj.type in objects.SURFACE_TYPES]
     return [obj for obj in surfaces if materials(obj, context)]
 
 
 def materials(obj: Any, context: Context) -> list[Material]:
-    """Those with a pattern: in its slots, and those that only Geometry Nodes give it."""
+    """Returns the object's materials that have a surface pattern, including those set only by Geometry Nodes."""
     evaluated = obj.evaluated_get(context.view_layer.depsgraph).material_slots if generated.has_nodes(obj) else ()
     found = dict.fromkeys(slot.material.original for slot in (*obj.material_slots, *evaluated) if slot.material)
     return [material for material in found if any(stack.host.has_surface for stack in Stack.all_in(material))]
@@ -44,7 +44,7 @@ def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bo
 
 
 def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
-    """Every object is checked before any is baked, and the file changes only once all are."""
+    """Bakes the selected objects. All are checked before any is baked, and the file changes only at the end."""
     wanted, chosen = request(size, samples, margin, is_interactive), sources(context)
     for obj in chosen:
         if reason := slots.obstacle(obj):
@@ -65,7 +65,7 @@ def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: 
 
 @contextlib.contextmanager
 def _in_object_mode(context: Context) -> Iterator[None]:
-    """UV maps cannot be made or moved while their mesh is in Edit Mode."""
+    """Leaves Edit Mode for a while, because UV maps cannot be added or reordered in it."""
     with contextlib.ExitStack() as changes:
         if context.mode == "EDIT_MESH":
             bpy.ops.object.mode_set(mode="OBJECT")
@@ -74,15 +74,18 @@ def _in_object_mode(context: Context) -> Iterator[None]:
 
 
 class Delivery:
-    """With `warn`, what cannot be baked is told to it and left out. Without, that raises."""
+    """Plans, bakes and assigns the textures of several objects.
+
+    A material that cannot be baked is reported to `warn` and skipped. Without `warn`, it raises an error.
+    """
 
     def __init__(self, folder: Path, warn: Callable[[str], object] | None = None) -> None:
         self._folder, self._warn, self._unwrapper = folder, warn, uv_maps.Unwrapper()
-        # By the session_uid of the object and of the material, as undo frees data during a bake.
+        # Keyed by the session_uids of the object and the material, because an undo during a bake frees them.
         self.plans: dict[tuple[int, int], Plan] = {}
         self._distinct: dict[Hashable, tuple[Plan, str]] = {}
         self._paths: dict[Hashable, dict[str, Path]] = {}
-        self.originals: dict[Material, Material] = {}  # of each new material
+        self.originals: dict[Material, Material] = {}  # keyed by the textured material
 
     def plan(self, context: Context, obj: Object, request_for: Callable[[Material], Request]) -> None:
         obj.update_from_editmode()
@@ -109,9 +112,9 @@ class Delivery:
         return in_turn([bake(*each) for each in self._distinct.values()])
 
     def show(self, context: Context, is_gltf: bool = False) -> dict[Object, Object]:
-        """Puts the new materials on. Returns the copies that hold them for objects that cannot, which are in no scene.
+        """Assigns the textured materials. Returns a mesh copy, in no scene, for each object that cannot take them.
 
-        Unless they are for one glTF file, their images are stored, and the live materials would still look the same.
+        Unless `is_gltf` is set, the images are stored as files, and the live materials keep the UVs that they read.
         """
         found = scratch.everything()
         if not all(uid in found for pair in self.plans for uid in pair):

@@ -1,7 +1,7 @@
-"""A UV map of our own, for an object whose own cannot hold its textures. The object's own UVs never move.
+"""Adds a UV map to an object whose own UVs cannot hold its textures. The existing UVs never move.
 
-OBJ holds one UV map, and FBX does not say which one an image uses. So ours serves the whole mesh: on faces whose
-material keeps its own UV map, it is a copy of that map.
+OBJ holds one UV map, and FBX does not say which one an image uses. So the added map serves the whole mesh: on faces
+whose material keeps its own UV map, it is a copy of that map.
 """
 
 import itertools
@@ -22,31 +22,31 @@ from ..data.blocks import is_local
 from ..scene import meshes, slots
 from . import material_graph
 
-MOST_UV_MAPS = 8  # that Blender allows
+MOST_UV_MAPS = 8  # Blender's limit for one mesh
 _NAME, _OBJ_COPY = "Fractal UV", "Fractal OBJ"
 _GUTTER_TEXELS, _LEAST_GUTTER = 4, 1 / 256
-_OVERHANG = 0.001  # by which Subdivision may push an island past the unit square
+_OVERHANG = 0.001  # how far Subdivision may push an island past the unit square
 
 
 @dataclass(frozen=True, eq=False)
 class NewMap:
-    """It is added only when the bake has ended."""
+    """A generated UV map that is not yet on the mesh. It is added when the bake has finished."""
 
     name: str
     uvs: Array  # for each corner of the object's own mesh, or of the copy's
     shown: Array  # for each corner after the modifiers
-    needs_copy: bool
+    needs_copy: bool  # whether the map must go on a copy with the modifiers applied
 
 
 class MapInUse(NamedTuple):
-    """The UV map that a material's textures lie on, and the scale that puts all its tiles into one image."""
+    """The UV map that a material's textures use, and the scale that fits all its tiles into one image."""
 
-    name: str  # it is empty for the map that renders
+    name: str  # empty for the active render map
     scale: tuple[float, float] = (1, 1)
 
 
 class Unwrapper:
-    """It unwraps each mesh once."""
+    """Generates UV maps and caches them, so that each mesh is unwrapped once."""
 
     def __init__(self) -> None:
         self._by_object: dict[int, NewMap] = {}
@@ -55,7 +55,7 @@ class Unwrapper:
     def map_for(
         self, obj: Object, context: Context, side: int, maps_in_use: Callable[[], dict[Material, MapInUse]]
     ) -> NewMap:
-        """`maps_in_use` names the UV map of each material that will not use the new one."""
+        """Returns the object's new UV map. `maps_in_use` gives the maps of the materials that will not use it."""
         if obj.session_uid not in self._by_object:
             gutter = max(_GUTTER_TEXELS / side, _LEAST_GUTTER)
             self._by_object[obj.session_uid] = self._new_map(obj, context, gutter, maps_in_use())
@@ -83,7 +83,7 @@ def names(obj: Object, context: Context) -> list[str]:
 
 
 def earlier(obj: Object, context: Context) -> list[str]:
-    """Those that we have given it before."""
+    """Returns the names of the UV maps that earlier bakes added to the object."""
     return [name for name in names(obj, context) if name.startswith(_NAME)]
 
 
@@ -93,7 +93,7 @@ def can_hold_textures(mesh: CornerMesh) -> bool:
 
 
 def corner_count(obj: Object, context: Context, new: NewMap) -> int:
-    """Of the mesh that is to get the map, as that is now."""
+    """Returns the current number of corners of the mesh that will get the new map."""
     obj.update_from_editmode()
     with meshes.evaluated(obj, context) as mesh:
         return len((mesh if new.needs_copy else obj.data).loops)
@@ -131,7 +131,7 @@ def offer_to_exporters(obj: Object, materials: list[Material], is_gltf: bool) ->
     if layers[0].name != name:
         for other in [layer.name for layer in layers if layer.name != name]:
             _move_to_end(obj.data, other)
-    # The USD exporter points the readers of the selected map at the one that renders. So a copy is selected instead.
+    # The USD exporter redirects nodes that read the selected map to the active render map, so select a copy instead.
     if name != rendered_name and not is_gltf and len(layers) < MOST_UV_MAPS and _OBJ_COPY not in layers:
         add(obj.data, _OBJ_COPY, meshes.column(layers[name].uv, "vector", 2))
         name = _OBJ_COPY
@@ -139,7 +139,7 @@ def offer_to_exporters(obj: Object, materials: list[Material], is_gltf: bool) ->
 
 
 def _name_uv_map_in_modifiers(obj: Object, name: str) -> None:
-    """A modifier that names no UV map reads the selected one, and must not change when we select another."""
+    """Sets this UV map on modifiers that name none. They read the selected map, and we are about to select another."""
     for modifier in obj.modifiers:
         reads_uvs = modifier.type in ("UV_PROJECT", "UV_WARP") or getattr(modifier, "texture_coords", "") == "UV"
         if reads_uvs and not modifier.uv_layer:
@@ -147,7 +147,7 @@ def _name_uv_map_in_modifiers(obj: Object, name: str) -> None:
 
 
 def _move_to_end(mesh: Mesh, name: str) -> None:
-    """Blender cannot reorder UV maps, so this makes the map again, with its pins."""
+    """Moves a UV map to the end of the list. Blender cannot reorder them, so it is recreated, with its pins."""
     layer = mesh.uv_layers[name]
     uvs, pins = meshes.column(layer.uv, "vector", 2), meshes.column(layer.data, "pin_uv", 1, bool)
     mesh.uv_layers.remove(layer)
@@ -157,7 +157,7 @@ def _move_to_end(mesh: Mesh, name: str) -> None:
 
 
 def add(mesh: Mesh, name: str, uvs: Array | None = None) -> None:
-    """Without `uvs` it is blank, which a material cannot tell from having no UV map."""
+    """Adds a UV map. Without `uvs` it is all zeros, which looks the same to a material as having no UV map."""
     if (layer := mesh.uv_layers.new(name=name, do_init=False)) is None:
         raise InputError("It has as many UV maps as Blender allows, and the bake needs more. Remove one.")
     if uvs is not None:
@@ -165,7 +165,7 @@ def add(mesh: Mesh, name: str, uvs: Array | None = None) -> None:
 
 
 def keep_unmapped(mesh: Mesh) -> None:
-    """Materials read a mesh's first UV map. So one that has none gets a blank one, before ours."""
+    """Adds a blank UV map to a mesh that has none, so that its materials do not start reading the one that we add."""
     if not mesh.uv_layers:
         add(mesh, "UVMap")
 

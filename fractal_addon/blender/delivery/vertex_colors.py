@@ -1,4 +1,4 @@
-"""A solid's material as vertex colours. Its mesh is as fine as a texture would be, and far too rough to unwrap."""
+"""Bakes a solid's material to vertex colours. Its mesh is as fine as a texture, and far too rough to unwrap."""
 
 import bpy
 import numpy as np
@@ -19,7 +19,7 @@ from . import material_graph
 
 
 def stack_to_paint(obj: Object) -> Stack | None:
-    """None unless its one material is a solid's, as Add Solid or Make Mesh gave it."""
+    """Returns the stack of the object's only material, if that is a solid's as Add Solid or Make Mesh set it up."""
     material = obj.active_material if obj.type == "MESH" and len(obj.material_slots) == 1 else None
     stack = material and material_graph.whole_stack(material)
     if not (
@@ -41,7 +41,7 @@ def stack_to_paint(obj: Object) -> Stack | None:
 
 
 def paint(obj: Object, stack: Stack) -> Material:
-    """Paints the object's mesh, and returns the plain material that it gives it."""
+    """Paints the object's vertices, assigns a plain material that shows them, and returns the material."""
     mesh, now, finished = obj.data, recipes.snapshot(stack), stack.finish
     assert finished is not None
     unapply = meshes.unapply_matrix(obj).astype(np.float32)

@@ -1,7 +1,7 @@
 """Gives a layer the alpha of the shader under it, so that the holes of a leaf or a fence stay empty.
 
-No node can read a shader's alpha. So we mirror the user's shader nodes with Math nodes that work it out, and mirror
-each of their node groups with a hidden copy that gives only the alpha. The mirror is built again when they change.
+No node can read a shader's alpha. So we build a "mirror" of the user's shader nodes: Math nodes that compute the alpha,
+and a hidden copy of each node group that outputs only the alpha. The mirror is rebuilt when the user's nodes change.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from ..model import wiring
 from ..model.stack import Stack
 from ..nodes.trees import interface_of, socket_of
 
-_ROLE = "holes"  # of the mirror's nodes, and the key of its groups
+_ROLE = "holes"  # tags the mirror's nodes and groups
 CLEAR_SHADERS = ("BSDF_TRANSPARENT", "HOLDOUT")
 VIEW_ANGLE_NODES = ("FRESNEL", "LAYER_WEIGHT")
 _LAYOUT_PROPERTIES = frozenset(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
@@ -29,7 +29,7 @@ Alpha = float | bpy.types.NodeSocket  # a constant, or the output that gives it
 
 
 def follow(stack: Stack, shader: Socket | None) -> None:
-    """Makes the layer's alpha that of the `shader` output, which is None where nothing lies under the layer."""
+    """Makes the layer's alpha follow that of the `shader` output. `shader` is None if nothing lies under the layer."""
     finish = stack.finish
     assert finish is not None
     has_holes = shader is not None and _may_have_holes(shader)
@@ -54,7 +54,7 @@ def follow(stack: Stack, shader: Socket | None) -> None:
 
 
 def is_followed(stack: Stack) -> bool:
-    """Tells whether the stack has a mirror. One from an earlier release has none until one of its options changes."""
+    """Tells whether the stack has a mirror. A stack from an earlier release gets one when an option changes."""
     return stack.finish is not None and "mirrored" in tags.STATE.read(stack.finish.node)
 
 
@@ -78,7 +78,7 @@ def _shaders_under(shader: Socket) -> list[Node]:
 
 
 def _contents(shader: Socket) -> Iterator[object]:
-    """Yields all that the mirror copies. That is the shader nodes, and everything in the groups among them."""
+    """Yields everything that the mirror depends on: the shader nodes, and all nodes of the groups among them."""
     shaders = _shaders_under(shader)
     groups = dict.fromkeys(node.id_data for node in shaders if node.id_data != shader.id_data)
     yield shader.path_from_id()
@@ -119,10 +119,10 @@ def _feed(tree: Tree, alpha: Alpha, socket: Socket) -> None:
 
 
 class _Mirror:
-    """Adds nodes to a tree that work out the alpha of its shaders."""
+    """Adds nodes to a tree that compute the alpha of its shaders."""
 
     def __init__(self, tree: Tree, add: Callable[[str], Node], inputs: dict[str, str] | None = None) -> None:
-        """In a group, `inputs` holds the identifier of the input that carries the alpha of each shader input."""
+        """Inside a group, `inputs` maps each shader input's identifier to that of the input that carries its alpha."""
         self._tree, self._add, self._inputs = tree, add, inputs or {}
         self._known: dict[Socket, Alpha] = {}
 
@@ -169,7 +169,7 @@ class _Mirror:
         first, second = self._input_alphas(node)
         factor = source_of(node.inputs[0])
         if factor and any(each.type in VIEW_ANGLE_NODES for each in upstream(factor.node)):
-            return self.math("MAXIMUM", first, second)  # this is a window pane, which can be painted on
+            return self.math("MAXIMUM", first, second)  # Treat it as a window pane, which can be painted on.
         difference = self.math("SUBTRACT", second, first, is_clamped=False)
         return self.math("MULTIPLY_ADD", self._copied(node.inputs[0]), difference, first)
 
@@ -197,7 +197,7 @@ class _Mirror:
 
 
 def _mirrored_group(group: Tree, output: str) -> tuple[Tree, dict[str, str]]:
-    """Returns a copy whose one output is the alpha of this output, and the inputs that it has in place of shaders."""
+    """Returns a copy of the group that outputs only this output's alpha, and the `inputs` that `_Mirror` takes."""
     tree: Any = group.copy()
     tree.id_properties_ensure().clear()
     tree.asset_clear()
