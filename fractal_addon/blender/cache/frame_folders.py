@@ -140,12 +140,10 @@ def after_saving(blend: str, *_: object) -> None:
         undo_gathering()
         return
     _before_saving.clear()
-    mispointed = [
-        image for image, (_, frame) in moved.items() if image.filepath_raw.replace("\\", "/") != relative(frame)
-    ]
-    for image in mispointed:  # The file was saved without Remap Relative, which no handler can know beforehand.
+    stale = [image for image, (_, frame) in moved.items() if image.filepath_raw.replace("\\", "/") != relative(frame)]
+    for image in stale:  # The file was saved without Remap Relative, which no handler can know beforehand.
         image.filepath_raw = relative(moved[image][1])
-    if mispointed:
+    if stale:
         paths = bpy.context.preferences.filepaths
         versions, paths.save_version = paths.save_version, 0
         try:

@@ -17,16 +17,12 @@ from ..nodes.group_node import GroupNode
 from ..scene import meshes
 
 # Nodes whose result differs between two points that have the same UV.
-_POSITION_READERS = {
+_POINT_READERS = {
     *("NEW_GEOMETRY", "ATTRIBUTE", "VERTEX_COLOR", "TANGENT", "WIREFRAME", "BEVEL", "AMBIENT_OCCLUSION"),
     *("LAYER_WEIGHT", "FRESNEL", "CAMERA", "VECT_TRANSFORM", "SCRIPT"),
 }
 # Nodes whose result may differ between two objects of the same shape.
-_OBJECT_READERS = _POSITION_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {
-    "OBJECT_INFO",
-    "PARTICLE_INFO",
-    "BUMP",
-}
+_OBJECT_READERS = _POINT_READERS - {"VERTEX_COLOR", "TANGENT", "WIREFRAME"} | {"OBJECT_INFO", "PARTICLE_INFO", "BUMP"}
 
 
 def nodes_in_use(tree: Tree) -> Iterator[Node]:
@@ -213,7 +209,7 @@ def _reads_position(node: Node, uv_name: str) -> bool:
         return True
     if node.type in ("UVMAP", "NORMAL_MAP"):
         return node.uv_map not in ("", uv_name)
-    return node.type in _POSITION_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
+    return node.type in _POINT_READERS or (node.type != "TEX_IMAGE" and _is_unplaced_texture(node))
 
 
 def _is_unplaced_texture(node: Node) -> bool:

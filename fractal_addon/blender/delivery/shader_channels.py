@@ -164,14 +164,12 @@ def _window_coordinates(tree: Tree, to_screen: Array) -> Socket:
     """Returns the point's Window coordinates for the camera. In a bake, Blender's own refer to the baked image."""
     position = tree.nodes.new("ShaderNodeNewGeometry").outputs[0]
 
-    def transformed(row: Array) -> Socket:
+    def dot_row(row: Array) -> Socket:
         product = _node(tree, "VectorMath", position, tuple(row[:3]), operation="DOT_PRODUCT").node.outputs[1]
         return _node(tree, "Math", product, row[3], operation="ADD")
 
-    depth = transformed(to_screen[3])
-    parts = (
-        _node(tree, "Math", transformed((row + to_screen[3]) / 2), depth, operation="DIVIDE") for row in to_screen[:2]
-    )
+    depth = dot_row(to_screen[3])
+    parts = (_node(tree, "Math", dot_row((row + to_screen[3]) / 2), depth, operation="DIVIDE") for row in to_screen[:2])
     return _node(tree, "CombineXYZ", *parts)
 
 
