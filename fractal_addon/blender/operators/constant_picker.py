@@ -13,7 +13,7 @@ from ...color import srgb
 from ...search.views import parameter_plane
 from ..bpy_types import Context, Event
 from ..model.stack import Layer
-from .modal_tool import Tool
+from .modal_tool import WHEEL_NOTCHES, Tool
 
 _MAP_SIDE, _MAP_MARGIN = 320, 64
 
@@ -44,7 +44,7 @@ class FRACTAL_OT_pick_constant(Tool):
         if not (0 <= x <= 1 and 0 <= y <= 1):
             return "RUNNING_MODAL"
         under = self._center + complex(2 * x - 1, 2 * y - 1) * self._radius
-        if event.type in ("WHEELUPMOUSE", "WHEELDOWNMOUSE"):
+        if event.type in WHEEL_NOTCHES:
             scale = min(max(self._radius * (0.6 if event.type == "WHEELUPMOUSE" else 1 / 0.6), 1e-4), 3) / self._radius
             self._paint(under + (self._center - under) * scale, self._radius * scale)
         elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
@@ -72,6 +72,5 @@ class FRACTAL_OT_pick_constant(Tool):
         draw_texture_2d(self._texture, self._corner, self._side, self._side)
         place = (self._constant - self._center) / self._radius
         if max(abs(place.real), abs(place.imag)) <= 1:
-            draw_circle_2d(
-                self._corner + Vector((place.real + 1, place.imag + 1)) * self._side / 2, (1, 0.8, 0.2, 1), 5
-            )
+            marker = self._corner + Vector((place.real + 1, place.imag + 1)) * self._side / 2
+            draw_circle_2d(marker, (1, 0.8, 0.2, 1), 5)

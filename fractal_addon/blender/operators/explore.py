@@ -13,7 +13,7 @@ from ..bpy_types import Context, Event
 from ..editing import auto_colors
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
-from .modal_tool import Tool, moves_the_view
+from .modal_tool import WHEEL_NOTCHES, Tool, moves_the_view
 
 _ZOOM_PER_NOTCH = 0.125
 _FOUND_BY = {"F": "MINIBROT", "J": "JULIA"}
@@ -43,7 +43,7 @@ class FRACTAL_OT_explore(Tool):
         self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
-        notches: float = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type, 0)
+        notches: float = WHEEL_NOTCHES.get(event.type, 0)
         if event.type == "TRACKPADZOOM":
             notches = (event.mouse_x - event.mouse_prev_x) / 10
         if notches:
@@ -93,13 +93,8 @@ class FRACTAL_OT_explore(Tool):
             return None
         names = "pan", "flip", "rotation", "tile_spread", *layer.pattern.definition.transforms.inputs
         inputs = {name: layer.pattern.graph_value(name) for name in names if name in layer.pattern.inputs}
-        inputs |= {
-            "uv": placed["vector"],
-            "direction": placed["vector"],
-            "aspect": placed["aspect"],
-            "radius": 1,
-            "zoom": 0,
-        }
+        vector = placed["vector"]
+        inputs |= {"uv": vector, "direction": vector, "aspect": placed["aspect"], "radius": 1, "zoom": 0}
         return complex(self._view.evaluate(inputs)["offset"][0])
 
 

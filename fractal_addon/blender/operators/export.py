@@ -84,9 +84,8 @@ class FRACTAL_OT_save_recipe(FileWriter, LongOperator):
     def steps(self, context: Context) -> Steps:
         context.view_layer.update()
         path = self.path
-        recipe_files.save(
-            (yield from tracks.animated_recipe(self.selected(context).stack, context.active_object)), path
-        )
+        recipe = yield from tracks.animated_recipe(self.selected(context).stack, context.active_object)
+        recipe_files.save(recipe, path)
 
 
 class FRACTAL_OT_make_osl(LayerOperator):

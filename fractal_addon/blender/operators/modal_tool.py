@@ -5,6 +5,7 @@ from ..bpy_types import Context, Event
 from ..model.stack import Layer
 from .base import LayerOperator, Result
 
+WHEEL_NOTCHES = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
 _CANCEL, _CONFIRM = ("ESC", "RIGHTMOUSE"), ("RET", "NUMPAD_ENTER", "SPACE")
 
 
@@ -58,12 +59,10 @@ class Tool(LayerOperator):
                 self.take_back(layer)
                 layer.stack.shows_baked |= self._was_baked
                 result = "CANCELLED"
+            elif event.type in _CONFIRM and event.value == "PRESS":
+                result = "FINISHED"
             else:
-                result = (
-                    "FINISHED"
-                    if event.type in _CONFIRM and event.value == "PRESS"
-                    else self.respond(context, event, layer)
-                )
+                result = self.respond(context, event, layer)
         except FractalError as error:
             (result,) = self.fail(error)
         if result == "FINISHED":

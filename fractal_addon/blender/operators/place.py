@@ -14,7 +14,7 @@ from ..data import curves, drivers
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
 from .base import LayerOperator
-from .modal_tool import Tool, moves_the_view
+from .modal_tool import WHEEL_NOTCHES, Tool, moves_the_view
 
 _GROWTH_PER_NOTCH = 1.1
 
@@ -43,10 +43,9 @@ class FRACTAL_OT_place(Tool):
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
         pattern = layer.pattern
-        if notches := {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}.get(event.type):
-            pattern.set_values(
-                radius=float(np.clip(pattern.value("radius") * _GROWTH_PER_NOTCH**notches, *Subject.radius.limits))
-            )
+        if notches := WHEEL_NOTCHES.get(event.type):
+            radius = pattern.value("radius") * _GROWTH_PER_NOTCH**notches
+            pattern.set_values(radius=float(np.clip(radius, *Subject.radius.limits)))
         if event.type == "LEFTMOUSE":
             self._is_dragging = event.value == "PRESS"
         if self._is_dragging and (placed := self._pointer.at(context, self.region, self.cursor(event))):
@@ -83,6 +82,5 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
         for axis, name in ((0, "tilt"), (2, "spin")) if mapping else ():
             turns.append(("delta_rotation_euler", axis, "value", mapping.socket(name).path_from_id(curves.VALUE)))
         for setting, axis, expression, path in turns:
-            drivers.drive(
-                lamp, expression, {"value": drivers.Variable(f"node_tree.{path}", layer.owner)}, axis, setting
-            )
+            variables = {"value": drivers.Variable(f"node_tree.{path}", layer.owner)}
+            drivers.drive(lamp, expression, variables, axis, setting)

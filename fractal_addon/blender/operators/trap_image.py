@@ -19,9 +19,8 @@ class _TrapOperator(LayerOperator):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
-        return (
-            None if "trap_image" in layer.pattern.options else "Only a Julia, Mandelbrot or Newton layer takes an image"
-        )
+        takes_image = "trap_image" in layer.pattern.options
+        return None if takes_image else "Only a Julia, Mandelbrot or Newton layer takes an image"
 
     def set_image(self, context: Context, text: str) -> None:
         layer = self.selected(context)

@@ -82,9 +82,8 @@ def chain(tree: Any, nodes: list[Any]) -> None:
 
 
 def _modifier(obj: Any) -> Any:
-    return next(
-        (each for each in obj.modifiers if (getattr(each, "node_group", None) or {}).get(tags.KEY) == KEY), None
-    )
+    with_groups = (each for each in obj.modifiers if getattr(each, "node_group", None))
+    return next((each for each in with_groups if each.node_group.get(tags.KEY) == KEY), None)
 
 
 def _group(wanted: Replacements) -> Any:

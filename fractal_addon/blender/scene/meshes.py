@@ -27,12 +27,7 @@ def render_uvs(mesh: Any) -> Any:
 @contextlib.contextmanager
 def evaluated(obj: Any, context: Any) -> Iterator[Any]:
     """The object's mesh after modifiers; None if it has none."""
-    with _mesh_of(obj.evaluated_get(context.evaluated_depsgraph_get())) as mesh:
-        yield mesh
-
-
-@contextlib.contextmanager
-def _mesh_of(evaluated_object: Any) -> Iterator[Any]:
+    evaluated_object = obj.evaluated_get(context.evaluated_depsgraph_get())
     try:
         yield evaluated_object.to_mesh()
     finally:

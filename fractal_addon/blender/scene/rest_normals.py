@@ -26,7 +26,7 @@ _CORNERS_COMPARED, _TOLERANCE = 32, 1e-3
 def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
     """Adds, refreshes or removes the attribute, according to whether an object with this mesh needs it."""
     mesh = obj.data
-    if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and is_local(mesh)) or (mesh.is_editmode):
+    if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and is_local(mesh)) or mesh.is_editmode:
         return
     stored = mesh.attributes.get(REST_NORMAL)
     if _needs_them(obj):

@@ -213,9 +213,8 @@ def _tree(material: Any, recipe: LayerRecipe) -> Any:
     tree.links.new(cells, shape.socket(RESOLUTION.name))
     _, density, *grid = map(shape.output, shape.output_names)
     surface = _surface(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
-    surface = add_node(
-        tree, "GeometryNodeSetMaterial", add_node(tree, "GeometryNodeSetShadeSmooth", surface), None, material
-    )
+    surface = add_node(tree, "GeometryNodeSetShadeSmooth", surface)
+    surface = add_node(tree, "GeometryNodeSetMaterial", surface, None, material)
     # Any build with OpenVDB meshes this block. A shape may be empty for a while, so it cannot be the test.
     block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label="OpenVDB Test")
     has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _surface(tree, block))

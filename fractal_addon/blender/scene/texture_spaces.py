@@ -61,11 +61,8 @@ def _space(data: Any) -> list[float]:
 
 
 def is_ours(data: Any) -> bool:
-    return (
-        "texture_space" in (notes := tags.NOTES.read(data))
-        and not data.use_auto_texspace
-        and notes["texture_space"] == _space(data)
-    )
+    notes = tags.NOTES.read(data)
+    return "texture_space" in notes and not data.use_auto_texspace and notes["texture_space"] == _space(data)
 
 
 def follow_edits() -> None:

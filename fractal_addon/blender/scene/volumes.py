@@ -45,10 +45,8 @@ def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
 def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) -> bpy.types.Mesh:
     places, random_values = star_cloud(half_height, layer.parameters["seed"])
     color = star_color(Vector.input("random_values"), Vector.of((1, 7500, 0.9)), Complex.of(0))
-    light = (
-        Program.of({"color": color}, ["random_values"]).evaluate({"random_values": random_values.T})["color"].T
-        * _LEAST_LIGHT
-    )
+    program = Program.of({"color": color}, ["random_values"])
+    light = program.evaluate({"random_values": random_values.T})["color"].T * _LEAST_LIGHT
     mesh, parts = bpy.data.meshes.new(material.name), bmesh.new()
     light_layer = parts.verts.layers.float_vector.new(LIGHT)
     bmesh.ops.create_icosphere(

@@ -21,7 +21,7 @@ from ..operators.bake import BakeSettings
 from ..operators.context import active_layer, edited_tree, shows_world
 from ..operators.mesh import MeshSettings
 from ..scene import assignments, objects, solids
-from .sections import Sidebar, draw_rows, note
+from .sections import Sidebar, draw_rows, enabled_if, note
 
 
 def draw_progress(layout: Layout, context: Context) -> None:
@@ -75,18 +75,15 @@ class FRACTAL_PT_presets(Sidebar):
         row.operator("fractal.add_material", text="Add Material", icon="MATERIAL").preset = manager.fractal_preset
         row.operator("fractal.add_world", text="Add World", icon="WORLD").preset = manager.fractal_preset
         row = column.row(align=True)
-        cell = row.row(align=True)
-        cell.enabled = library.may_have_a_shape(manager.fractal_preset)
+        cell = enabled_if(row, library.may_have_a_shape(manager.fractal_preset))
         cell.operator("fractal.add_solid", text="Add Solid", icon="MESH_ICOSPHERE").preset = manager.fractal_preset
-        cell = row.row(align=True)
-        cell.enabled = library.may_have_depth(manager.fractal_preset)
+        cell = enabled_if(row, library.may_have_depth(manager.fractal_preset))
         cell.operator("fractal.add_volume", text="Add Volume", icon="VOLUME_DATA").preset = manager.fractal_preset
         column = self.layout.column(align=True)
         column.operator("fractal.add_layer", text="Add Layer", icon="RENDERLAYERS").preset = manager.fractal_preset
         row = column.row(align=True)
         for style in OVERLAY_STYLES:
-            cell = row.row(align=True)
-            cell.enabled = style in WorldOverlay.style.among or not shows_world(context)
+            cell = enabled_if(row, style in WorldOverlay.style.among or not shows_world(context))
             button = cell.operator("fractal.add_layer", text=style.title())
             button.preset, button.style = manager.fractal_preset, style.upper()
         row = self.layout.row(align=True)
@@ -156,10 +153,8 @@ def _draw_state(layout: Layout, layer: Layer, scene: Scene) -> None:
         note(layout, f"Some frames cannot be drawn live, so they {'are' if is_ready else 'are being'} baked.")
     elif need is Need.STILL:
         cause = "Too deep" if recipes.outruns_float32(layer) else "Too much work"
-        note(
-            layout,
-            f"{cause} to draw live. {'Refining a bake...' if scheduler.preview.steps else 'Its shape is baked.'}",
-        )
+        state = "Refining a bake..." if scheduler.preview.steps else "Its shape is baked."
+        note(layout, f"{cause} to draw live. {state}")
 
 
 class LayerPanel(Sidebar):
@@ -224,9 +219,7 @@ class FRACTAL_PT_animate(LayerPanel):
     def draw_for(self, layer: Layer, settings: Any) -> None:
         can_zoom, row = layer.pattern.definition.has_view, self.layout.row(align=True)
         for kind, is_possible in (("LOOP", True), ("MORPH", layer.pattern.definition.has_constant), ("ZOOM", can_zoom)):
-            cell = row.row(align=True)
-            cell.enabled = is_possible
-            cell.operator("fractal.animate", text=kind.title()).kind = kind
+            enabled_if(row, is_possible).operator("fractal.animate", text=kind.title()).kind = kind
         self.layout.operator("fractal.remove_animation", icon="X")
         self.layout.operator("fractal.add_card", text="Add Card", icon="CAMERA_DATA")
         if can_zoom:

@@ -257,6 +257,10 @@ def _properties() -> list[tuple[type, str, Any]]:
     pause = BoolProperty(
         name="Pause", description="Bake no sequence in the background. A render still bakes what it needs"
     )
+    preset = EnumProperty(name="Preset", items=lambda _, __: library.items_under_headings(), update=_browse)
+    swaps = BoolProperty(
+        name="Swap in Place", description="A click in the gallery changes the selected layer", default=True
+    )
     return [
         *editors,
         (types.WindowManager, "fractal_pauses_bakes", pause),
@@ -269,20 +273,10 @@ def _properties() -> list[tuple[type, str, Any]]:
             for owner in (types.Material, types.World, types.ShaderNodeTree)
         ),
         (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
-        (
-            types.WindowManager,
-            "fractal_preset",
-            EnumProperty(name="Preset", items=lambda _, __: library.items_under_headings(), update=_browse),
-        ),
+        (types.WindowManager, "fractal_preset", preset),
         (types.WindowManager, "fractal_kind", _kind()),
         (types.WindowManager, "fractal_thumbnail", _thumbnail()),
-        (
-            types.WindowManager,
-            "fractal_swaps",
-            BoolProperty(
-                name="Swap in Place", description="A click in the gallery changes the selected layer", default=True
-            ),
-        ),
+        (types.WindowManager, "fractal_swaps", swaps),
     ]
 
 

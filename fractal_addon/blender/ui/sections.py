@@ -38,6 +38,13 @@ def note(layout: Layout, text: str, icon: Any = "INFO") -> Layout:
     return column
 
 
+def enabled_if(row: Layout, is_enabled: bool) -> Layout:
+    """Returns a new cell in the row, which is greyed out unless it is enabled."""
+    cell = row.row(align=True)
+    cell.enabled = is_enabled
+    return cell
+
+
 class FRACTAL_PT_palettes(bpy.types.Panel):
     bl_label = "Palettes"
     bl_description = "Replace the colors of the ramp with one of ours"
@@ -162,9 +169,8 @@ class FRACTAL_MT_formulas(bpy.types.Menu):
             self.layout.operator("fractal.set_formula", text=name.replace("_", " ").title(), icon=icon).formula = name
         if current in named:
             self.layout.separator()
-            self.layout.operator("fractal.set_formula", text="Edit as Text", icon="GREASEPENCIL").formula = named[
-                current
-            ]
+            button = self.layout.operator("fractal.set_formula", text="Edit as Text", icon="GREASEPENCIL")
+            button.formula = named[current]
 
 
 def _draw_image(layout: Layout, text: str) -> None:

@@ -12,7 +12,7 @@ from ..model.stack import Layer
 from ..operators.context import shown_owner
 from .panels import LayerPanel
 from .properties import option_property
-from .sections import draw_rows, draw_socket
+from .sections import draw_rows, draw_socket, enabled_if
 
 _ARROWS: dict[str, Any] = {"UP": "TRIA_UP", "DOWN": "TRIA_DOWN"}
 
@@ -48,14 +48,8 @@ class FRACTAL_PT_layers(LayerPanel):
 def _draw_line(line: Layout, layer: Layer, position: int, is_active: bool) -> None:
     name = layer.host.caption(layer)
     icon = "NODE" if layer.pattern.is_self_contained else "TEXTURE" if layer.pattern.definition.has_view else "WORLD"
-    appearance: dict[str, Any] = {
-        "text": name,
-        "icon": icon,
-        "emboss": is_active,
-        "depress": is_active,
-        "translate": False,
-    }
-    line.operator("fractal.select_layer", **appearance).layer = position
+    appearance: dict[str, Any] = {"text": name, "icon": icon, "emboss": is_active, "depress": is_active}
+    line.operator("fractal.select_layer", translate=False, **appearance).layer = position
     if layer.blend:
         node, eye = layer.blend.node, option_property("blend", "visible")
     elif layer.host.is_overlay:
@@ -85,8 +79,7 @@ class FRACTAL_PT_transforms(LayerPanel):
             head.label(text=kind_of(name).title + name.removeprefix(name.rstrip("_0123456789")).replace("_", " "))
             for direction, is_possible in (("UP", index > 0), ("DOWN", index < len(order) - 1)):
                 if len(order) > 1:
-                    cell = head.row(align=True)
-                    cell.enabled = is_possible
+                    cell = enabled_if(head, is_possible)
                     button = cell.operator("fractal.move_transform", text="", icon=_ARROWS[direction], emboss=False)
                     button.name, button.direction = name, direction
             head.operator("fractal.remove_transform", text="", icon="X", emboss=False).name = name
