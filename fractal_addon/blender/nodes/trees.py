@@ -16,9 +16,9 @@ from .. import tags
 from . import gltf_guards, images
 
 SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
-_HIDDEN = ".Fractal "
+_HIDDEN_PREFIX = ".Fractal "
 _GEOMETRY_IMAGE = "GeometryNodeImageTexture"
-_COLUMN, _ROW = 220, 190
+_COLUMN_WIDTH, _ROW_HEIGHT = 220, 190
 
 
 def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Any:
@@ -27,7 +27,7 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
         is_alike = group.get(tags.KEY) == plan.key and group.bl_idname == kind
         if is_alike and group.library is None and (name is None or "checksum" in tags.NOTES.read(group)):
             return group
-    tree: Any = bpy.data.node_groups.new(name or _HIDDEN + plan.name, kind)
+    tree: Any = bpy.data.node_groups.new(name or _HIDDEN_PREFIX + plan.name, kind)
     _build(tree, plan)
     tree[tags.KEY] = plan.key
     if name:
@@ -87,7 +87,7 @@ def lay_out(tree: Any) -> None:
         top, nodes = 0, [node for node in columns if columns[node] == column]
         for node in nodes:
             node.location, node.select = (left, top), False
-            top -= _ROW + 40 * len(node.inputs)
+            top -= _ROW_HEIGHT + 40 * len(node.inputs)
         left += max(node.width for node in nodes) + 60
 
 
@@ -113,7 +113,7 @@ def _build(tree: Any, plan: TreePlan) -> None:
         _add_sockets(tree, side, sockets)
     plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
     plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
-    plans = _needed(plans)
+    plans = _without_unused(plans)
     if tree.bl_idname == GEOMETRY_TREE:
         plans = {index: _for_geometry(each) for index, each in plans.items()}
     nodes: dict[int, Any] = {}
@@ -137,7 +137,7 @@ def _build(tree: Any, plan: TreePlan) -> None:
     for index, node_plan in plans.items():
         for which, feed in node_plan.inputs:
             _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
-    _lay_out(nodes, plans)
+    _lay_out_plans(nodes, plans)
 
 
 def _for_geometry(plan: NodePlan) -> NodePlan:
@@ -147,7 +147,7 @@ def _for_geometry(plan: NodePlan) -> NodePlan:
     return dataclasses.replace(plan, kind="GeometryNodeGroup") if plan.tree else plan
 
 
-def _needed(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
+def _without_unused(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
     needed = {GROUP_INPUT, max(plans)}
     for index in reversed(plans):
         if index in needed:
@@ -202,7 +202,7 @@ def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
         socket.default_value = int(feed) if socket.type == "INT" else feed  # type: ignore[arg-type]
 
 
-def _lay_out(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
+def _lay_out_plans(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
     """In columns, each node just left of its first reader."""
     columns = dict.fromkeys(plans, 0)
     for index in reversed(plans):
@@ -211,5 +211,5 @@ def _lay_out(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
                 columns[feed.node] = min(columns[feed.node], columns[index] - 1)
     heights: dict[int, float] = defaultdict(float)
     for index, column in columns.items():
-        nodes[index].location = column * _COLUMN, -heights[column]
-        heights[column] += _ROW + (24 * len(plans[index].inputs) if plans[index].tree else 0)
+        nodes[index].location = column * _COLUMN_WIDTH, -heights[column]
+        heights[column] += _ROW_HEIGHT + (24 * len(plans[index].inputs) if plans[index].tree else 0)

@@ -41,7 +41,7 @@ class FRACTAL_OT_add_card(Operator):
             raise InputError("There is no window to show a new scene in.")
         source = None if self.preset else layer_to_work_on(context)
         if source:
-            recipe = _picture_of(source.stack, context)
+            recipe = _recipe_of(source.stack, context)
         else:
             recipe = library.preset_named(self.preset or context.window_manager.fractal_preset)
         name = f"{recipe.title} Card"
@@ -67,7 +67,7 @@ class FRACTAL_OT_add_card(Operator):
             show_in_viewport(context)
 
 
-def _picture_of(stack: Stack, context: Context) -> Recipe:
+def _recipe_of(stack: Stack, context: Context) -> Recipe:
     context.view_layer.update()
     copies.check(stack)
     recipe, (first, *others) = recipes.finished(stack, context.view_layer.objects.active).recipe, stack.layers

@@ -35,7 +35,7 @@ class FRACTAL_OT_pick_constant(Tool):
         self._side = round(_MAP_SIDE * context.preferences.system.ui_scale)
         self._corner: Any = Vector((_MAP_MARGIN, _MAP_MARGIN)) * context.preferences.system.ui_scale
         self._constant = layer.pattern.graph_value("c")
-        self._paint(self._plane.graph_inputs()["center"], self._plane.parameters["radius"])
+        self._bake_map(self._plane.graph_inputs()["center"], self._plane.parameters["radius"])
         self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
         self.region.tag_redraw()
 
@@ -46,7 +46,7 @@ class FRACTAL_OT_pick_constant(Tool):
         under = self._center + complex(2 * x - 1, 2 * y - 1) * self._radius
         if event.type in WHEEL_NOTCHES:
             scale = min(max(self._radius * (0.6 if event.type == "WHEELUPMOUSE" else 1 / 0.6), 1e-4), 3) / self._radius
-            self._paint(under + (self._center - under) * scale, self._radius * scale)
+            self._bake_map(under + (self._center - under) * scale, self._radius * scale)
         elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
             self._constant = complex(round(under.real, 7), round(under.imag, 7))
             layer.pattern.set_values(c=self._constant)
@@ -57,7 +57,7 @@ class FRACTAL_OT_pick_constant(Tool):
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, "WINDOW")
         super().cancel(context)
 
-    def _paint(self, center: complex, radius: float) -> None:
+    def _bake_map(self, center: complex, radius: float) -> None:
         """Bakes the map for this view."""
         self._center, self._radius = center, radius
         linear = bake(self._plane.replace(center=center, radius=radius), (self._side, self._side))[::-1].ravel()

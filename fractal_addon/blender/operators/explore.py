@@ -13,10 +13,10 @@ from ..bpy_types import Context, Event
 from ..editing import auto_colors
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
-from .modal_tool import WHEEL_NOTCHES, Tool, moves_the_view
+from .modal_tool import WHEEL_NOTCHES, Tool, is_navigation
 
 _ZOOM_PER_NOTCH = 0.125
-_FOUND_BY = {"F": "MINIBROT", "J": "JULIA"}
+_FIND_KEYS = {"F": "MINIBROT", "J": "JULIA"}
 _LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
 
 
@@ -60,9 +60,9 @@ class FRACTAL_OT_explore(Tool):
             grabbed, self._grabbed = self._grabbed, self._offset(context, event, layer)
             if grabbed is not None and self._grabbed is not None and abs(grabbed - self._grabbed) < 2 * _LARGEST_STEP:
                 _move(layer, grabbed - self._grabbed)
-        elif event.type in _FOUND_BY and event.value == "PRESS":
+        elif event.type in _FIND_KEYS and event.value == "PRESS":
             return self._find(context, event, layer)
-        elif moves_the_view(event):
+        elif is_navigation(event):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
 
@@ -74,15 +74,15 @@ class FRACTAL_OT_explore(Tool):
             return "RUNNING_MODAL"
         _move(layer, offset)
         layer.pattern.set_values(pan=(0, 0))
-        find("INVOKE_DEFAULT", True, target=_FOUND_BY[event.type])
+        find("INVOKE_DEFAULT", True, target=_FIND_KEYS[event.type])
         return "FINISHED"
 
-    def take_back(self, layer: Layer) -> None:
-        super().take_back(layer)
+    def restore(self, layer: Layer) -> None:
+        super().restore(layer)
         auto_colors.give(layer.pattern, self._colors)
         layer.needs_color_fit = False
 
-    def keep(self, layer: Layer) -> None:
+    def confirm(self, layer: Layer) -> None:
         if layer.pattern.value("zoom") != self._before["zoom"]:
             layer.explored_zoom = layer.pattern.value("zoom")
 

@@ -9,14 +9,14 @@ from ..scene import mapping_fit, meshes
 from .base import LayerOperator
 
 _FACES_TO_DISPLACE = 250_000
-_GENTLE = 0.94  # the cosine of 20 degrees
+_MIN_COSINE = 0.94  # the cosine of 20 degrees
 _MODIFIER = "Fractal Subdivision"
 
 
 def _is_gently_curved(mesh: Mesh) -> bool:
     """Tells whether the mesh has no sharp corner, which smooth subdivision would round away."""
     corners = meshes.column(mesh.corner_normals, "vector", 3)[meshes.column(mesh.loop_triangles, "loops", 3, int)[:, 0]]
-    return bool((corners * meshes.column(mesh.loop_triangles, "normal", 3)).sum(1).min() > _GENTLE)
+    return bool((corners * meshes.column(mesh.loop_triangles, "normal", 3)).sum(1).min() > _MIN_COSINE)
 
 
 class FRACTAL_OT_fit_mapping(LayerOperator):

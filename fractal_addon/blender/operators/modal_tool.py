@@ -29,10 +29,10 @@ class Tool(LayerOperator):
         """Handles one event, and returns Blender's word for what is to happen next."""
         raise NotImplementedError
 
-    def keep(self, layer: Layer) -> None:
+    def confirm(self, layer: Layer) -> None:
         """Finishes the edit, when the user confirms it."""
 
-    def take_back(self, layer: Layer) -> None:
+    def restore(self, layer: Layer) -> None:
         layer.pattern.set_values(**self._before)
 
     def invoke(self, context: Context, event: Event) -> Result:
@@ -56,7 +56,7 @@ class Tool(LayerOperator):
         try:
             layer = Layer.find(self._identity)
             if event.type in _CANCEL and event.value == "PRESS":
-                self.take_back(layer)
+                self.restore(layer)
                 layer.stack.shows_baked |= self._was_baked
                 result = "CANCELLED"
             elif event.type in _CONFIRM and event.value == "PRESS":
@@ -66,7 +66,7 @@ class Tool(LayerOperator):
         except FractalError as error:
             (result,) = self.fail(error)
         if result == "FINISHED":
-            self.keep(layer)
+            self.confirm(layer)
         if result in ("FINISHED", "CANCELLED"):
             self.cancel(context)
         return {result}
@@ -81,6 +81,6 @@ class Tool(LayerOperator):
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
 
-def moves_the_view(event: Event) -> bool:
+def is_navigation(event: Event) -> bool:
     """Tells whether the event navigates the viewport, which a tool lets through."""
     return bool(event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")))

@@ -14,7 +14,7 @@ from ..data import curves, drivers
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
 from .base import LayerOperator
-from .modal_tool import WHEEL_NOTCHES, Tool, moves_the_view
+from .modal_tool import WHEEL_NOTCHES, Tool, is_navigation
 
 _GROWTH_PER_NOTCH = 1.1
 
@@ -53,7 +53,7 @@ class FRACTAL_OT_place(Tool):
             inputs = {name: pattern.graph_value(name) for name in names} | {"aspect": placed["aspect"]}
             shown = self._shown.evaluate(inputs | dict.fromkeys(("uv", "direction"), placed["vector"]))["place"].ravel()
             pattern.set_values(place=place_of(*shown) if len(shown) == 3 else complex(shown[0]))
-        return "PASS_THROUGH" if moves_the_view(event) else "RUNNING_MODAL"
+        return "PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"
 
 
 class FRACTAL_OT_aim_lamp(LayerOperator):

@@ -21,21 +21,21 @@ from ..model.stack import Stack
 from . import meshes, slots, solids, texture_spaces
 from .objects import SURFACE_TYPES
 
-# How far landmarks may miss their expected places, as a share of how far they moved. Bounds follow a turn only roughly.
-_VERTEX_SLACK, _BOUNDS_SLACK = 0.01, 0.5
+# How far sample_points may miss their expected places, as a share of how far they moved. Bounds follow a turn only roughly.
+_VERTEX_TOLERANCE, _BOUNDS_TOLERANCE = 0.01, 0.5
 
 
-class _Sighting(NamedTuple):
+class _Snapshot(NamedTuple):
     """An object as it was when it last changed."""
 
-    placements: tuple[Matrix, Matrix]  # in its parent, and in the world
-    landmarks: list[Vector]
+    matrices: tuple[Matrix, Matrix]  # in its parent, and in the world
+    sample_points: list[Vector]
     applied: Matrix
     has_our_mesh: bool  # whether it is a live solid whose own mesh the user has not edited
     children: dict[int, tuple[Matrix, Matrix]]  # of a live solid, by session_uid: their parent inverse and their basis
 
 
-_last_seen: dict[int, _Sighting] = {}  # by session_uid
+_last_seen: dict[int, _Snapshot] = {}  # by session_uid
 
 
 def start_anew() -> None:
@@ -53,7 +53,7 @@ def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
             continue
         if before and obj in reshaped and (moved := _moved_into_mesh(obj, before)):
             if is_solid:
-                _take_back(obj, moved, before)
+                _undo_apply(obj, moved, before)
             else:
                 _record(obj, moved)
         has_our_mesh = is_solid and not solids.IS_LIVE and not solids.is_edited(obj.data)
@@ -61,16 +61,16 @@ def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
             child.session_uid: (child.matrix_parent_inverse.copy(), child.matrix_basis.copy())
             for child in (obj.children if is_solid else ())
         }
-        _last_seen[obj.session_uid] = _Sighting(
-            _placements(obj), _landmarks(obj), meshes.applied_transform(obj), has_our_mesh, children
+        _last_seen[obj.session_uid] = _Snapshot(
+            _matrices(obj), _sample_points(obj), meshes.applied_transform(obj), has_our_mesh, children
         )
 
 
-def _placements(obj: Any) -> tuple[Matrix, Matrix]:
+def _matrices(obj: Any) -> tuple[Matrix, Matrix]:
     return obj.matrix_basis.copy(), obj.matrix_world.copy()
 
 
-def _landmarks(obj: Any) -> list[Vector]:
+def _sample_points(obj: Any) -> list[Vector]:
     """Returns a few points of the object's own data, in its own space."""
     if obj.type != "MESH":
         return [Vector(obj.bound_box[0]), Vector(obj.bound_box[6])]
@@ -78,7 +78,7 @@ def _landmarks(obj: Any) -> list[Vector]:
     return [vertices[index].co.copy() for index in (0, len(vertices) // 3, -1)] if vertices else []
 
 
-def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
+def _moved_into_mesh(obj: Any, before: _Snapshot) -> Matrix | None:
     """Returns the change of the object's transform, if its data has moved to make up for it.
 
     The change shows in the world's matrix if a parent's transform was applied in the same step. It shows only in the
@@ -87,12 +87,12 @@ def _moved_into_mesh(obj: Any, before: _Sighting) -> Matrix | None:
     """
     if meshes.applied_transform(obj) != before.applied:
         return None
-    pairs = list(zip(before.landmarks, _landmarks(obj), strict=False))
-    slack = _VERTEX_SLACK if obj.type == "MESH" else _BOUNDS_SLACK
-    most_missed = slack * sum((then - now).length for then, now in pairs)
-    for earlier, present in zip(before.placements, _placements(obj), strict=True):
+    pairs = list(zip(before.sample_points, _sample_points(obj), strict=False))
+    tolerance = _VERTEX_TOLERANCE if obj.type == "MESH" else _BOUNDS_TOLERANCE
+    max_error = tolerance * sum((then - now).length for then, now in pairs)
+    for earlier, present in zip(before.matrices, _matrices(obj), strict=True):
         moved = present.inverted_safe() @ earlier
-        if sum((moved @ then - now).length for then, now in pairs) < most_missed and moved.determinant():
+        if sum((moved @ then - now).length for then, now in pairs) < max_error and moved.determinant():
             return moved
     return None
 
@@ -110,7 +110,7 @@ def _record(obj: Any, moved: Matrix) -> None:
             group.rebuild()  # one that an earlier release built does not read the record
 
 
-def _take_back(obj: Any, moved: Matrix, before: _Sighting) -> None:
+def _undo_apply(obj: Any, moved: Matrix, before: _Snapshot) -> None:
     """A live solid's shape is in its formula's units whatever its mesh is, so the object must keep its transform.
 
     A scale that was applied goes to Delta Scale, so that Scale reads 1 as the user asked.

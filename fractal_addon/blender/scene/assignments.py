@@ -31,7 +31,7 @@ def add(material: Any, targets: list[Any], context: Any) -> None:
     slots.assign(dict.fromkeys(chosen, material))
     for obj, record in records.items():
         if "faces" not in record and generated.has_nodes(obj):
-            _reach_generated(obj, material, context)
+            _assign_to_generated_faces(obj, material, context)
         if texture_spaces.fit(obj, context):
             record["fitted"] = True
         _set_history(obj, [*_history(obj), record])
@@ -64,7 +64,7 @@ def _split_faces(users: list[Any], origins: set[int], records: dict[Any, dict[st
     return [(obj, index) for obj in users for index in set(moves.values())]
 
 
-def _reach_generated(obj: Any, material: Any, context: Any) -> None:
+def _assign_to_generated_faces(obj: Any, material: Any, context: Any) -> None:
     """Generated faces that have no material get this one. If it still shows nowhere, it displaces their only one."""
     shown = meshes.shown_materials(obj, context)
     has_empty_slot = any(slot.material is None for slot in obj.material_slots)  # whose faces are not generated
@@ -101,7 +101,7 @@ def restore(targets: list[Any]) -> None:
             for slot in _covering_slots(obj):
                 slots.keep(slot.material)
                 slot.link = "DATA"
-    whole = {(obj, min(_slots_now(obj, record))): record for obj, record in records.items() if "faces" not in record}
+    whole = {(obj, min(_added_slots(obj, record))): record for obj, record in records.items() if "faces" not in record}
     slots.assign({slot: record.get("material") for slot, record in whole.items()})
     for (obj, index), record in whole.items():
         slot = obj.material_slots[index]
@@ -116,7 +116,7 @@ def restore(targets: list[Any]) -> None:
 
 
 def _restore_faces(obj: Any, record: dict[str, Any]) -> None:
-    added, homes = _slots_now(obj, record), {}
+    added, current_slots = _added_slots(obj, record), {}
     for index in added:
         slots.keep(obj.material_slots[index].material)
     for origin in record["origins"]:
@@ -125,11 +125,11 @@ def _restore_faces(obj: Any, record: dict[str, Any]) -> None:
         if not found:  # its slot has been removed
             obj.data.materials.append(material)
             found = [len(obj.material_slots) - 1]
-        homes[origin["slot"]] = origin["slot"] if origin["slot"] in found else found[0]
-    face_materials.merge_back(obj, record["faces"], homes, added - set(homes.values()))
+        current_slots[origin["slot"]] = origin["slot"] if origin["slot"] in found else found[0]
+    face_materials.merge_back(obj, record["faces"], current_slots, added - set(current_slots.values()))
 
 
-def _slots_now(obj: Any, record: dict[str, Any]) -> set[int]:
+def _added_slots(obj: Any, record: dict[str, Any]) -> set[int]:
     """Where the added material is, as slots may have been moved since."""
     found = {index for index, slot in enumerate(obj.material_slots) if slot.name == record["shown"]}
     index = min(record["slot"], len(obj.material_slots) - 1)

@@ -49,18 +49,18 @@ def split_off(obj: Any, keep_apart: bool) -> tuple[str, dict[int, int]]:
     return name, moves
 
 
-def merge_back(obj: Any, attribute: str, homes: dict[int, int], added: set[int]) -> None:
-    """Returns the faces in the `added` slots. `homes` says where each of their old slots is now."""
+def merge_back(obj: Any, attribute: str, current_slots: dict[int, int], added: set[int]) -> None:
+    """Returns the faces in the `added` slots. `current_slots` says where each of their old slots is now."""
     with _faces(obj) as faces:
         if (layer := faces.layers.int.get(attribute)) is not None:
             for face in faces:
                 if face.material_index in added:
-                    face.material_index = homes.get(face[layer] - 1, face.material_index)
+                    face.material_index = current_slots.get(face[layer] - 1, face.material_index)
             faces.layers.int.remove(layer)
         last_used = max((face.material_index for face in faces), default=0)
     while (last := len(obj.material_slots) - 1) in added and last > last_used:
         obj.data.materials.pop()
-    obj.active_material_index = min(homes.values())
+    obj.active_material_index = min(current_slots.values())
 
 
 def _slot_of(face: Any, obj: Any) -> int:

@@ -92,11 +92,11 @@ def _group(wanted: Replacements) -> Any:
     parts, empty_slot, join = (
         tree.nodes.new(f"GeometryNode{kind}") for kind in ("SeparateComponents", "SetMaterial", "JoinGeometry")
     )
-    # A mesh with no slot has nothing to replace. Setting a material on none of its faces gives it an empty one.
-    nothing, faces = tree.nodes.new("FunctionNodeInputBool"), tree.nodes.new("GeometryNodeJoinGeometry")
+    # A mesh with no slot has no_faces to replace. Setting a material on none of its faces gives it an empty one.
+    no_faces, faces = tree.nodes.new("FunctionNodeInputBool"), tree.nodes.new("GeometryNodeJoinGeometry")
     chain(tree, [start, parts, faces, empty_slot, *(replace_node(tree, *pair) for pair in wanted), join, end])
-    nothing.location = faces.location.x, 150
-    tree.links.new(nothing.outputs[0], empty_slot.inputs[1])
+    no_faces.location = faces.location.x, 150
+    tree.links.new(no_faces.outputs[0], empty_slot.inputs[1])
     for part in parts.outputs[1:]:  # points, curves and volumes go round, as they would lose their material
         tree.links.new(part, (faces if part.identifier == "Instances" else join).inputs[0])
     return tree

@@ -22,7 +22,7 @@ _SETTINGS = (
 def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
     """It looks and moves as the object does, and is in no scene. With `keeps_rig`, armatures go on posing it."""
     rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
-    with _turned_off(rigs):
+    with _disabled(rigs):
         mesh = _evaluated_mesh(obj, context)
     if obj.type != "MESH":
         return object_like(obj, mesh)
@@ -37,8 +37,8 @@ def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
 
 def put_beside(copy: Any, obj: Any, context: Any) -> None:
     """The copy shows and is selected in the object's place."""
-    homes = [each for each in obj.users_collection if is_local(each)]
-    for collection in homes or [context.scene.collection]:
+    collections = [each for each in obj.users_collection if is_local(each)]
+    for collection in collections or [context.scene.collection]:
         collection.objects.link(copy)
     layer = context.view_layer
     layer.update()
@@ -63,7 +63,7 @@ def is_replaced(obj: bpy.types.Object) -> bool:
 
 
 @contextlib.contextmanager
-def _turned_off(modifiers: list[Any]) -> Iterator[None]:
+def _disabled(modifiers: list[Any]) -> Iterator[None]:
     with contextlib.ExitStack() as changes:
         for modifier in modifiers:
             changes.callback(setattr, modifier, "show_viewport", modifier.show_viewport)

@@ -31,8 +31,8 @@ class Pointer:
         direction: Any = view3d_utils.region_2d_to_vector_3d(region, view, cursor)
         known: dict[str, Any] = {"generated": tuple(direction)}
         if (mesh := self._mesh) is not None:
-            inward = context.active_object.matrix_world.inverted_safe()
-            point, _, index, _ = self._tree.ray_cast(inward @ origin, inward.to_3x3() @ direction)
+            to_local = context.active_object.matrix_world.inverted_safe()
+            point, _, index, _ = self._tree.ray_cast(to_local @ origin, to_local.to_3x3() @ direction)
             if point is None:
                 return None
             if view.view_perspective != "CAMERA":  # screen mapping follows whichever view is looking

@@ -29,10 +29,10 @@ def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
     if not (isinstance(mesh, bpy.types.Mesh) and obj.mode == "OBJECT" and is_local(mesh)) or mesh.is_editmode:
         return
     stored = mesh.attributes.get(REST_NORMAL)
-    if _needs_them(obj):
+    if _needs_normals(obj):
         if stored is None or is_mesh_changed or _looks_stale(mesh, stored):
             _store(mesh)
-    elif stored and not any(map(_needs_them, slots.sharers(obj))):
+    elif stored and not any(map(_needs_normals, slots.sharers(obj))):
         mesh.attributes.remove(stored)
 
 
@@ -42,17 +42,17 @@ def _looks_stale(mesh: bpy.types.Mesh, stored: Any) -> bool:
     return any((stored.data[at].vector - mesh.corner_normals[at].vector).length > _TOLERANCE for at in corners)
 
 
-def _needs_them(obj: bpy.types.Object) -> bool:
+def _needs_normals(obj: bpy.types.Object) -> bool:
     is_deformed = (
         obj.data.shape_keys
         or (obj.parent and obj.parent_type in ("ARMATURE", "LATTICE"))
         or any(modifier.type in _DEFORMING_MODIFIERS for modifier in obj.modifiers)
     )
     layers = (layer for slot in obj.material_slots for layer in Layer.all_in(slot.material))
-    return bool(is_deformed) and any(_reads_them(layer, has_uvs=bool(obj.data.uv_layers)) for layer in layers)
+    return bool(is_deformed) and any(_reads_normals(layer, has_uvs=bool(obj.data.uv_layers)) for layer in layers)
 
 
-def _reads_them(layer: Layer, has_uvs: bool) -> bool:
+def _reads_normals(layer: Layer, has_uvs: bool) -> bool:
     """Without UVs, a UV mapping lays the picture on the side that the surface faces."""
     if layer.pattern.is_self_contained:
         return layer.space == SOLID or not has_uvs

@@ -30,7 +30,7 @@ from . import generated, mesh_copies, meshes, objects, texture_spaces
 IS_LIVE: bool = bpy.app.build_options.openvdb  # type: ignore[attr-defined]
 RESOLUTIONS = {"Viewport": 96, "Render": 320}
 COLOR = "Color"  # the attribute
-_MOST_CELLS = 1024  # a Volume Cube holds every sample, which is 4 GB by then
+_MAX_CELLS = 1024  # a Volume Cube holds every sample, which is 4 GB by then
 _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 
@@ -111,14 +111,14 @@ def resolution(obj: Any, name: str) -> int:
 
 
 def separate_copies(obj: Any) -> None:
-    """Once the user has given a duplicate its own material, or its own nodes, it gets the other of the two as well."""
+    """Once the user has group_input a duplicate its own material, or its own nodes, it gets the other of the two as well."""
     modifier, material = modifier_of(obj), obj and obj.active_material
     layer = next((each for each in Layer.all_in(material) if each.pattern.shape_node), None) if modifier else None
     if not (layer and (shape := layer.pattern.shape_node)) or layer.stack.lock or obj.library:
         return
     tree = modifier.node_group
     own = [each for other in bpy.data.materials for each in Layer.all_in(other) if _shape_tree(each) == tree]
-    if shape.node.id_data == tree and any(each.owner != material and _gives(tree, each.owner) for each in own):
+    if shape.node.id_data == tree and any(each.owner != material and _assigns(tree, each.owner) for each in own):
         tree = modifier.node_group = tree.copy()
     elif not own and shape.kind is getattr(GroupNode.shape_in(tree), "kind", None):
         material = obj.active_material = material.copy()
@@ -134,7 +134,7 @@ def _shape_tree(layer: Layer) -> Any:
     return (shape := layer.pattern.shape_node) and shape.node.id_data
 
 
-def _gives(tree: Any, material: Any) -> bool:
+def _assigns(tree: Any, material: Any) -> bool:
     return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
 
 
@@ -199,14 +199,14 @@ def paint(data: Any, colors: Any) -> None:
 
 
 def _tree(material: Any, recipe: LayerRecipe) -> Any:
-    tree, given, output = generated.new_group(f"{material.name} Shape")
+    tree, group_input, output = generated.new_group(f"{material.name} Shape")
     for name, cells in RESOLUTIONS.items():
         socket = tree.interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
-        socket.default_value, socket.min_value, socket.max_value = cells, RESOLUTION.limits[0], _MOST_CELLS
-    own_mesh, coarse, fine, *_ = given.outputs
+        socket.default_value, socket.min_value, socket.max_value = cells, RESOLUTION.limits[0], _MAX_CELLS
+    own_mesh, coarse, fine, *_ = group_input.outputs
     position = add_node(tree, "GeometryNodeInputPosition")
     cells = _switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
-    cells = add_node(tree, "ShaderNodeMath", cells, _MOST_CELLS, operation="MINIMUM")
+    cells = add_node(tree, "ShaderNodeMath", cells, _MAX_CELLS, operation="MINIMUM")
     shape = GroupNode.add(tree, f"{recipe.pattern}_shape", recipe.parameters)
     shape.node.label, shape.node.width = "Shape", _NODE_WIDTH
     tree.links.new(position, shape.socket("place"))

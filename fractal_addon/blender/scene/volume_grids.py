@@ -11,17 +11,17 @@ import bpy
 from .. import tags
 
 _TILE, _STEPS = "volumetric_tile_size", "volumetric_samples"
-_BLENDERS_OWN = {_TILE: "8", _STEPS: 64}
-_BYTES_PER_CELL, _MOST_BYTES = 40, 500_000_000
+_BLENDER_DEFAULTS = {_TILE: "8", _STEPS: 64}
+_BYTES_PER_CELL, _MAX_BYTES = 40, 500_000_000
 _TILE_SIZES = (2, 4, 8, 16)  # in pixels. A size of 1 takes four times as long as 2, and looks much the same
 # With fewer steps, thin dust goes dark, and that is worse than the blur of the next tile size. More show little gain.
-_ENOUGH_STEPS, _MOST_STEPS = 80, 128
+_ENOUGH_STEPS, _MAX_STEPS = 80, 128
 
 
-def take_over(scene: bpy.types.Scene) -> None:
+def start_managing(scene: bpy.types.Scene) -> None:
     """Starts to manage each setting that the user has left at Blender's default, at which a volume is a blur."""
     if "volume_grid" not in tags.NOTES.read(scene):
-        tags.NOTES.update(scene, volume_grid=_BLENDERS_OWN)
+        tags.NOTES.update(scene, volume_grid=_BLENDER_DEFAULTS)
     fit(scene)
 
 
@@ -35,20 +35,20 @@ def fit(scene: bpy.types.Scene) -> None:
     if "volume_grid" not in tags.NOTES.read(scene) or not scene.is_editable:
         return
     record, eevee = tags.NOTES.read(scene)["volume_grid"], scene.eevee
-    ours = [name for name, value in record.items() if getattr(eevee, name) == value]
+    managed = [name for name, value in record.items() if getattr(eevee, name) == value]
     sizes = _frame_sizes(scene)
 
     def affordable_steps(tile: int) -> int:
         columns = max(math.ceil(width / tile) * math.ceil(height / tile) for width, height in sizes)
-        return _MOST_BYTES // (_BYTES_PER_CELL * max(columns, 1))
+        return _MAX_BYTES // (_BYTES_PER_CELL * max(columns, 1))
 
-    needed = _ENOUGH_STEPS if _STEPS in ours else eevee.volumetric_samples
+    needed = _ENOUGH_STEPS if _STEPS in managed else eevee.volumetric_samples
     finest = next((tile for tile in _TILE_SIZES if affordable_steps(tile) >= needed), _TILE_SIZES[-1])
-    tile = finest if _TILE in ours else int(eevee.volumetric_tile_size)
+    tile = finest if _TILE in managed else int(eevee.volumetric_tile_size)
     # A user who asks for fine tiles is paying for quality, so the steps are not cut to make room for them.
-    fewest = 1 if _TILE in ours else _ENOUGH_STEPS
-    steps = min(max(affordable_steps(tile) // 8 * 8, fewest), _MOST_STEPS)
-    wanted = {name: value for name, value in {_TILE: str(tile), _STEPS: steps}.items() if name in ours}
+    fewest = 1 if _TILE in managed else _ENOUGH_STEPS
+    steps = min(max(affordable_steps(tile) // 8 * 8, fewest), _MAX_STEPS)
+    wanted = {name: value for name, value in {_TILE: str(tile), _STEPS: steps}.items() if name in managed}
     if wanted != record:
         tags.NOTES.update(scene, volume_grid=wanted)
         for name, value in wanted.items():

@@ -20,14 +20,14 @@ from ..nodes.trees import add_node, lay_out, socket_of
 from . import generated, objects, volume_grids
 
 RADIUS = 4  # metres. It fills the frame of Blender's first camera
-_PAST_THE_BALL = 1.08  # so that the flat faces of the bounds clear it
+_BOUNDS_RADIUS = 1.08  # so that the flat faces of the bounds clear it
 # The stars' vertices lie this many times nearer to the middle than the stars do. The mesh is then no larger than the
 # gas when the modifier is off, which matters because EEVEE spreads its steps over the mesh's depth.
 _PACKING = 32
 LIGHT = "fractal_light"  # an attribute of the stars' vertices
 _STAR_RADIUS = 0.8 * 36 / 1920  # over the lens, at one radius away: under a pixel at 1080p
 _SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
-_LEAST_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
+_MIN_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
 
 
 def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
@@ -38,7 +38,7 @@ def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
     obj.location, obj.scale, obj.visible_shadow = context.scene.cursor.location, (RADIUS,) * 3, False
     obj.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     objects.add_as_active(obj, context)
-    volume_grids.take_over(context.scene)
+    volume_grids.start_managing(context.scene)
     return obj
 
 
@@ -46,11 +46,11 @@ def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) 
     places, random_values = star_cloud(half_height, layer.parameters["seed"])
     color = star_color(Vector.input("random_values"), Vector.of((1, 7500, 0.9)), Complex.of(0))
     program = Program.of({"color": color}, ["random_values"])
-    light = program.evaluate({"random_values": random_values.T})["color"].T * _LEAST_LIGHT
+    light = program.evaluate({"random_values": random_values.T})["color"].T * _MIN_LIGHT
     mesh, parts = bpy.data.meshes.new(material.name), bmesh.new()
     light_layer = parts.verts.layers.float_vector.new(LIGHT)
     bmesh.ops.create_icosphere(
-        parts, subdivisions=2, radius=_PAST_THE_BALL, matrix=Matrix.Diagonal((1, 1, half_height, 1))
+        parts, subdivisions=2, radius=_BOUNDS_RADIUS, matrix=Matrix.Diagonal((1, 1, half_height, 1))
     )
     for place, star_light in zip(places / _PACKING, working_space.from_rec709(light), strict=True):
         parts.verts.new(place)[light_layer] = star_light
@@ -81,9 +81,9 @@ def _star_nodes() -> Any:
 
     Sizes are worked out in the world, so the balls are round at any scale, and Apply Scale does not change them.
     """
-    tree, given, output = generated.new_group("Fractal Stars")
+    tree, group_input, output = generated.new_group("Fractal Stars")
     tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1
-    mesh, size, *_ = given.outputs
+    mesh, size, *_ = group_input.outputs
     node = functools.partial(add_node, tree)
 
     def math(operation: str, *sources: Any) -> Any:
@@ -107,7 +107,7 @@ def _star_nodes() -> Any:
     place = node("ShaderNodeVectorMath", offset, (_PACKING,) * 3, middle, operation="MULTIPLY_ADD")
     eye = named(node("GeometryNodeObjectInfo", node("GeometryNodeInputActiveCamera")), "Location")
     distance = length("DISTANCE", place, eye)
-    shrinking = math("POWER", math("DIVIDE", math("DIVIDE", reach, _PAST_THE_BALL), distance), _SHRINKING)
+    shrinking = math("POWER", math("DIVIDE", math("DIVIDE", reach, _BOUNDS_RADIUS), distance), _SHRINKING)
 
     lens = node("ShaderNodeValue", label="Lens")
     drivers.drive_lens(lens)

@@ -50,8 +50,8 @@ def _change(node: Node, name: str, value: Any) -> None:
 
 def mistake_in(node: Node) -> tuple[str, str] | None:
     """Returns what was last typed as the node's formula, and why that was refused; None if it was taken."""
-    typed, cause, instead = tags.STATE.read(node).get("mistake", [None] * 3)
-    return (typed, cause) if instead == GroupNode(node).options.get("formula", "") else None
+    typed, cause, kept_formula = tags.STATE.read(node).get("mistake", [None] * 3)
+    return (typed, cause) if kept_formula == GroupNode(node).options.get("formula", "") else None
 
 
 def _formula(option: FormulaText) -> Any:
@@ -96,7 +96,7 @@ def _browse(manager: bpy.types.WindowManager | Any, context: Context) -> None:
             swap("INVOKE_DEFAULT", not bpy.app.background, preset=manager.fractal_preset)
 
 
-def _kind() -> Any:
+def _gallery_kind() -> Any:
     """Declares the gallery's kind, which is the chosen preset's. Another chooses its first, and swaps nothing."""
 
     def read(manager: bpy.types.WindowManager | Any) -> int:
@@ -108,7 +108,7 @@ def _kind() -> Any:
     return EnumProperty(name="Kind", items=lambda _, __: library.kind_items(), get=read, set=write)
 
 
-def _thumbnail() -> Any:
+def _gallery_thumbnail() -> Any:
     """Declares the gallery's thumbnail, which offers the presets of the chosen one's kind."""
 
     def offered(manager: bpy.types.WindowManager | Any, _: Any) -> list[Any]:
@@ -123,7 +123,7 @@ def _thumbnail() -> Any:
     return EnumProperty(name="Preset", items=offered, get=read, set=write)
 
 
-def _options(option: Parameter[Any]) -> dict[str, Any]:
+def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
     """Declares the properties that edit a parameter, if it is an option. Each goes by what it adds to the name."""
     name = option.name
 
@@ -159,7 +159,7 @@ def _options(option: Parameter[Any]) -> dict[str, Any]:
     found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write, **shared)}
     if isinstance(option, Exponent):
 
-        def free(node: Node, is_fractional: bool) -> None:
+        def set_fractional(node: Node, is_fractional: bool) -> None:
             value = GroupNode(node).value(name)
             GroupNode(node).set_values(**{name: value})
             write(node, Exponent.FRACTIONAL if is_fractional else round(value))
@@ -169,7 +169,7 @@ def _options(option: Parameter[Any]) -> dict[str, Any]:
             description="Allow any power, which can be keyed. It is slower",
             options=set(),
             get=lambda node: read(node) == Exponent.FRACTIONAL,
-            set=free,
+            set=set_fractional,
         )
     return found
 
@@ -178,7 +178,7 @@ def _options(option: Parameter[Any]) -> dict[str, Any]:
 _LENGTHS = [(str(length), str(length), f"Hold {length} steps", length) for length in UNROLLED_LENGTHS]
 
 
-def _unrolled() -> Any:
+def _iteration_limit() -> Any:
     """Declares Blender 4's Limit menu."""
 
     def offered(node: Node, _: Any) -> list[Any]:
@@ -195,7 +195,7 @@ def _unrolled() -> Any:
     )
 
 
-def _version() -> Any:
+def _live_or_baked() -> Any:
     """Declares the Live | Baked switch."""
     return EnumProperty(
         name="Show",
@@ -240,7 +240,7 @@ def _properties() -> list[tuple[type, str, Any]]:
         for kind_name, kind in KINDS.items()
         for owner in (types.ShaderNodeGroup, *[types.GeometryNodeGroup] * (kind_name in PATTERNS))
         for name, parameter in kind.declared().items()
-        for ending, definition in _options(parameter).items()
+        for ending, definition in _option_properties(parameter).items()
     ]
     targets = [
         ("MATERIAL", "Material", "Edit the active object's material", "MATERIAL", 0),
@@ -265,17 +265,17 @@ def _properties() -> list[tuple[type, str, Any]]:
         *editors,
         (types.WindowManager, "fractal_pauses_bakes", pause),
         (types.ShaderNodeGroup, "fractal_shows_overlay", overlay_eye),
-        (types.ShaderNodeGroup, "fractal_show", _version()),
+        (types.ShaderNodeGroup, "fractal_show", _live_or_baked()),
         (types.ShaderNodeGroup, "fractal_shares_transforms", sharing),
-        (types.ShaderNodeGroup, "fractal_unrolled", _unrolled()),
+        (types.ShaderNodeGroup, "fractal_unrolled", _iteration_limit()),
         *(
             (owner, "fractal", PointerProperty(type=FRACTAL_PG_settings))
             for owner in (types.Material, types.World, types.ShaderNodeTree)
         ),
         (types.Scene, "fractal_target", EnumProperty(name="Edit", items=targets, options=set())),
         (types.WindowManager, "fractal_preset", preset),
-        (types.WindowManager, "fractal_kind", _kind()),
-        (types.WindowManager, "fractal_thumbnail", _thumbnail()),
+        (types.WindowManager, "fractal_kind", _gallery_kind()),
+        (types.WindowManager, "fractal_thumbnail", _gallery_thumbnail()),
         (types.WindowManager, "fractal_swaps", swaps),
     ]
 

@@ -18,8 +18,8 @@ from ..nodes.group_node import GroupNode
 from ..operators.context import active_layer
 from .properties import mistake_in, option_property
 
-_OPEN = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
-_LETTERS_IN_A_LINE = 30
+_OPEN_BY_DEFAULT = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
+_WRAP_WIDTH = 30
 
 
 class Sidebar(bpy.types.Panel):
@@ -33,7 +33,7 @@ class Sidebar(bpy.types.Panel):
 def note(layout: Layout, text: str, icon: Any = "INFO") -> Layout:
     """Draws a box of wrapped text."""
     column = layout.box().column(align=True)
-    for index, line in enumerate(textwrap.wrap(text, _LETTERS_IN_A_LINE)):
+    for index, line in enumerate(textwrap.wrap(text, _WRAP_WIDTH)):
         column.label(text=line, translate=False, icon="BLANK1" if index else icon)
     return column
 
@@ -218,7 +218,7 @@ def by_name() -> dict[str, type]:
         name: type(
             f"FRACTAL_PT_{name.lower()}",
             (Section,),
-            {"bl_label": name, "bl_options": set() if name in _OPEN else {"DEFAULT_CLOSED"}},
+            {"bl_label": name, "bl_options": set() if name in _OPEN_BY_DEFAULT else {"DEFAULT_CLOSED"}},
         )
         for name in declared
         if name and name != blend_modes.SECTION
