@@ -13,18 +13,19 @@ from typing import Any
 import bpy
 
 from .. import tags
+from ..bpy_types import Node, Tree
 
 KEY = "glTF guard"  # of the settings group
 _SETTINGS_NAME = "gltf material output"
 
 
-def needs_guard(tree: Any) -> bool:
+def needs_guard(tree: Tree) -> bool:
     """A group that gives a shader is small, and holds what the exporter is looking for."""
     outputs = _outputs(tree)
     return len(outputs) == 1 and all(socket.type != "SHADER" for socket in outputs[0].inputs)
 
 
-def guard(tree: Any) -> None:
+def guard(tree: Tree) -> None:
     (first,) = _outputs(tree)
     second, settings = tree.nodes.new("NodeGroupOutput"), tree.nodes.new("ShaderNodeGroup")
     settings.node_tree = _settings_group()
@@ -35,7 +36,7 @@ def guard(tree: Any) -> None:
     _move_output(tree, first, second)
 
 
-def unguard(tree: Any) -> None:
+def unguard(tree: Tree) -> None:
     first, second = _outputs(tree)
     _move_output(tree, second, first)
     first.location = second.location
@@ -60,15 +61,15 @@ def _unused_spelling() -> str:
     return next(name for name in map("".join, itertools.product(*cases)) if name not in bpy.data.node_groups)
 
 
-def _settings_groups() -> list[Any]:
+def _settings_groups() -> list[Tree]:
     return [group for group in bpy.data.node_groups if group.get(tags.KEY) == KEY and group.library is None]
 
 
-def _outputs(tree: Any) -> list[Any]:
+def _outputs(tree: Tree) -> list[Node]:
     return [node for node in tree.nodes if node.type == "GROUP_OUTPUT"]
 
 
-def _move_output(tree: Any, old: Any, new: Any) -> None:
+def _move_output(tree: Any, old: Node, new: Node) -> None:
     for source, target in zip(old.inputs, new.inputs, strict=True):
         if hasattr(source, "default_value"):
             target.default_value = source.default_value
@@ -78,7 +79,7 @@ def _move_output(tree: Any, old: Any, new: Any) -> None:
     new.is_active_output = True
 
 
-def _settings_group() -> Any:
+def _settings_group() -> Tree:
     if existing := _settings_groups():
         return existing[0]
     tree: Any = bpy.data.node_groups.new(_unused_spelling(), "ShaderNodeTree")

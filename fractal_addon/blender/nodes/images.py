@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ...color import exif, png, srgb
 from ...errors import InputError
@@ -15,10 +16,11 @@ from ...formats.files import temporary_folder
 from ...graph.bitmaps import Bitmap
 from ...recipes.picture import Kind
 from .. import tags
+from ..bpy_types import Image
 from . import working_space
 
 
-def packed(path: str, name: str, is_data: bool = False) -> Any:
+def packed(path: str, name: str, is_data: bool = False) -> Image:
     """An image that holds the file's own bytes. Blender's writers would change its values."""
     image = bpy.data.images.load(path)
     prepare(image, is_data)
@@ -30,7 +32,7 @@ def packed(path: str, name: str, is_data: bool = False) -> Any:
     return image
 
 
-def prepare(image: Any, is_data: bool) -> None:
+def prepare(image: Image, is_data: bool) -> None:
     if is_data:  # by role, as a studio's colour config may have no space named Non-Color
         image.colorspace_settings.is_data = True
     elif image.filepath_raw.lower().endswith((".exr", ".hdr")):
@@ -39,7 +41,7 @@ def prepare(image: Any, is_data: bool) -> None:
         image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
 
 
-def of_pixels(pixels: Any, name: str) -> Any:
+def of_pixels(pixels: NDArray[Any], name: str) -> Image:
     """From rows of linear RGB, top row first."""
     height, width, _ = pixels.shape
     with temporary_folder() as folder:
@@ -51,7 +53,7 @@ def of_pixels(pixels: Any, name: str) -> Any:
         return packed(path, name)
 
 
-def of_bitmap(bitmap: Bitmap) -> Any:
+def of_bitmap(bitmap: Bitmap) -> Image:
     """The file's image that holds these very bytes. Groups share it, and menus do not show it."""
     for image in bpy.data.images:
         if tags.NOTES.read(image).get("bitmap") == bitmap.key and image.library is None and _is_untouched(image):
@@ -85,7 +87,7 @@ def shown_pixels(image: Any) -> png.Pixels:
     return pixels if image.is_dirty else exif.upright(pixels, _file_bytes(image))
 
 
-def _file_bytes(image: Any) -> bytes:
+def _file_bytes(image: Image) -> bytes:
     """The result is empty for an image that has no file of its own, or whose file has gone."""
     if image.source != "FILE":
         return b""
@@ -97,7 +99,7 @@ def _file_bytes(image: Any) -> bytes:
         return b""
 
 
-def retire(image: Any) -> None:
+def retire(image: Image) -> None:
     """After a new image has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
     if image is None or image.users:
         return
@@ -107,9 +109,9 @@ def retire(image: Any) -> None:
         bpy.data.images.remove(image)
 
 
-def _is_untouched(image: Any) -> bool:
+def _is_untouched(image: Image) -> bool:
     return bool(image.packed_file and not image.is_dirty and tags.NOTES.read(image).get("checksum") == _checksum(image))
 
 
-def _checksum(image: Any) -> str:
+def _checksum(image: Image) -> str:
     return f"{zlib.crc32(image.packed_file.data):08x}"

@@ -13,6 +13,7 @@ from ...errors import FractalError
 from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
 from .. import tags
+from ..bpy_types import Node, Socket, Tree
 from . import gltf_guards, images
 
 SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
@@ -21,13 +22,13 @@ _GEOMETRY_IMAGE = "GeometryNodeImageTexture"
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 190
 
 
-def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Any:
+def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Tree:
     """The file's group for this plan. Without a name it is hidden from menus."""
     for group in bpy.data.node_groups:
         is_alike = group.get(tags.KEY) == plan.key and group.bl_idname == kind
         if is_alike and group.library is None and (name is None or "checksum" in tags.NOTES.read(group)):
             return group
-    tree: Any = bpy.data.node_groups.new(name or _HIDDEN_PREFIX + plan.name, kind)
+    tree: Tree = bpy.data.node_groups.new(name or _HIDDEN_PREFIX + plan.name, kind)
     _build(tree, plan)
     tree[tags.KEY] = plan.key
     if name:
@@ -37,17 +38,17 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
     return tree
 
 
-def is_shown_group(tree: Any) -> bool:
+def is_shown_group(tree: Tree) -> bool:
     """Whether it is one of ours that a material holds directly."""
     return tree.bl_idname == SHADER_TREE and "kind" in tags.DESCRIPTION.read(tree)
 
 
-def is_edited(tree: Any) -> bool:
+def is_edited(tree: Tree) -> bool:
     """Whether the user has changed the nodes inside one of our groups."""
     return tags.NOTES.read(tree).get("checksum") not in (None, _digest_of(tree))
 
 
-def _digest_of(tree: Any) -> str:
+def _digest_of(tree: Tree) -> str:
     links = [(link.from_node.name, link.to_node.name, link.to_socket.identifier, link.is_muted) for link in tree.links]
     nodes = [
         (
@@ -61,7 +62,7 @@ def _digest_of(tree: Any) -> str:
     return digest(sorted(links), sorted(nodes))
 
 
-def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
+def add_node(tree: Tree, kind: str, *sources: Any, **settings: Any) -> Any:
     """Returns its first output. Each source is an output, a value, or None to leave that input alone."""
     node = tree.nodes.new(kind)
     for name, value in settings.items():
@@ -76,13 +77,13 @@ def add_node(tree: Any, kind: str, *sources: Any, **settings: Any) -> Any:
     return node.outputs[0]
 
 
-def lay_out(tree: Any) -> None:
+def lay_out(tree: Tree) -> None:
     """In columns, each node just left of its first reader. For a small tree that was built by hand."""
     columns = dict.fromkeys(tree.nodes, 0)
     for _ in columns:
         for link in tree.links:
             columns[link.from_node] = min(columns[link.from_node], columns[link.to_node] - 1)
-    left = 0
+    left: float = 0
     for column in sorted(set(columns.values())):
         top, nodes = 0, [node for node in columns if columns[node] == column]
         for node in nodes:
@@ -104,11 +105,11 @@ def fill_ramp(ramp: Any, table: Table) -> None:
         element.color = (*color, 1)
 
 
-def socket_of(sockets: Any, which: int | str) -> Any:
+def socket_of(sockets: Any, which: int | str) -> Socket:
     return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
 
 
-def _build(tree: Any, plan: TreePlan) -> None:
+def _build(tree: Tree, plan: TreePlan) -> None:
     for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
         _add_sockets(tree, side, sockets)
     plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
@@ -116,7 +117,7 @@ def _build(tree: Any, plan: TreePlan) -> None:
     plans = _without_unused(plans)
     if tree.bl_idname == GEOMETRY_TREE:
         plans = {index: _for_geometry(each) for index, each in plans.items()}
-    nodes: dict[int, Any] = {}
+    nodes: dict[int, Node] = {}
     for index, node_plan in plans.items():
         node = nodes[index] = tree.nodes.new(node_plan.kind)
         node.select = False
@@ -166,12 +167,12 @@ def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
             setattr(interface_of(tree, side)[index], name, value)
 
 
-def interface_of(tree: Any, side: str) -> list[Any]:
+def interface_of(tree: Tree, side: str) -> list[Any]:
     """The declarations of its INPUT or OUTPUT sockets."""
     return [item for item in tree.interface.items_tree if item.item_type == "SOCKET" and item.in_out == side]
 
 
-def _compile_script(node: Any, source: str) -> None:
+def _compile_script(node: Node, source: str) -> None:
     from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
 
     text = bpy.data.texts.new("Fractal.osl")
@@ -183,7 +184,7 @@ def _compile_script(node: Any, source: str) -> None:
         raise FractalError("The OSL script did not compile. The system console says why.")
 
 
-def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
+def _pair_zone(start: Node, end: Node, items: tuple[SocketPlan, ...]) -> None:
     assert start.bl_idname == ZONE_INPUT
     start.pair_with_output(end)
     end.repeat_items.clear()
@@ -191,7 +192,7 @@ def _pair_zone(start: Any, end: Any, items: tuple[SocketPlan, ...]) -> None:
         end.repeat_items.new(item.kind.upper(), item.name)
 
 
-def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
+def _connect(tree: Tree, nodes: dict[int, Node], feed: Feed, socket: Socket) -> None:
     if isinstance(feed, Link):
         tree.links.new(socket_of(nodes[feed.node].outputs, feed.socket), socket)
     elif socket.type == "VECTOR" and isinstance(feed, float):
@@ -202,7 +203,7 @@ def _connect(tree: Any, nodes: dict[int, Any], feed: Feed, socket: Any) -> None:
         socket.default_value = int(feed) if socket.type == "INT" else feed  # type: ignore[arg-type]
 
 
-def _lay_out_plans(nodes: dict[int, Any], plans: dict[int, NodePlan]) -> None:
+def _lay_out_plans(nodes: dict[int, Node], plans: dict[int, NodePlan]) -> None:
     """In columns, each node just left of its first reader."""
     columns = dict.fromkeys(plans, 0)
     for index in reversed(plans):

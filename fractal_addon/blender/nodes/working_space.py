@@ -6,6 +6,7 @@ import numpy as np
 from mathutils import Color
 
 from ...backends.nodes.groups import Matrix
+from ..bpy_types import Image
 
 _LINEAR_REC709 = ("Linear Rec.709", "Linear Rec.709 (sRGB)", "Utility - Linear - sRGB", "lin_rec709", "lin_srgb")
 
@@ -30,7 +31,7 @@ def to_rec709(colors: Any) -> Any:
     return colors if rows is None else (np.asarray(colors) @ np.linalg.inv(rows).T).clip(0).round(7)
 
 
-def tag_linear(image: Any) -> None:
+def tag_linear(image: Image) -> None:
     """Says that a float image is Rec.709. Some colour configs would take it to be in the working space."""
     settings = image.colorspace_settings
     known = settings.bl_rna.properties["name"].enum_items

@@ -7,7 +7,7 @@ move, where shaders read it.
 
 import functools
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -16,12 +16,13 @@ from mathutils import Matrix, Vector
 from ...patterns.base import SOLID
 from ...surface.shading_point import UNAPPLY_ROWS
 from .. import tags
+from ..bpy_types import Object
 from ..data.blocks import is_local
 from ..model.stack import Stack
 from . import meshes, slots, solids, texture_spaces
 from .objects import SURFACE_TYPES
 
-# How far sample_points may miss their expected places, as a share of how far they moved. Bounds follow a turn only roughly.
+# How far the points may miss their expected places, as a share of how far they moved. Bounds follow a turn roughly.
 _VERTEX_TOLERANCE, _BOUNDS_TOLERANCE = 0.01, 0.5
 
 
@@ -44,7 +45,7 @@ def start_anew() -> None:
     follow(bpy.data.objects, reshaped=set())
 
 
-def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
+def follow(objects: Iterable[Object], reshaped: set[Object]) -> None:
     """Records the transform of each `reshaped` object that has just had it applied, and remembers all the objects."""
     has_pattern = functools.cache(lambda material: bool(Stack.all_in(material)))
     for obj in (each for each in objects if each.type in SURFACE_TYPES and each.library is None):
@@ -66,11 +67,11 @@ def follow(objects: Iterable[Any], reshaped: set[Any]) -> None:
         )
 
 
-def _matrices(obj: Any) -> tuple[Matrix, Matrix]:
+def _matrices(obj: Object) -> tuple[Matrix, Matrix]:
     return obj.matrix_basis.copy(), obj.matrix_world.copy()
 
 
-def _sample_points(obj: Any) -> list[Vector]:
+def _sample_points(obj: Object) -> list[Vector]:
     """Returns a few points of the object's own data, in its own space."""
     if obj.type != "MESH":
         return [Vector(obj.bound_box[0]), Vector(obj.bound_box[6])]
@@ -78,7 +79,7 @@ def _sample_points(obj: Any) -> list[Vector]:
     return [vertices[index].co.copy() for index in (0, len(vertices) // 3, -1)] if vertices else []
 
 
-def _moved_into_mesh(obj: Any, before: _Snapshot) -> Matrix | None:
+def _moved_into_mesh(obj: Object, before: _Snapshot) -> Matrix | None:
     """Returns the change of the object's transform, if its data has moved to make up for it.
 
     The change shows in the world's matrix if a parent's transform was applied in the same step. It shows only in the
@@ -97,7 +98,7 @@ def _moved_into_mesh(obj: Any, before: _Snapshot) -> Matrix | None:
     return None
 
 
-def _record(obj: Any, moved: Matrix) -> None:
+def _record(obj: Object, moved: Matrix) -> None:
     for user in filter(is_local, (obj, *slots.sharers(obj))):
         rows = np.array((moved @ meshes.applied_transform(user)).inverted()) - np.eye(4)
         for name, row in zip(UNAPPLY_ROWS, rows.tolist(), strict=False):
@@ -110,7 +111,7 @@ def _record(obj: Any, moved: Matrix) -> None:
             group.rebuild()  # one that an earlier release built does not read the record
 
 
-def _undo_apply(obj: Any, moved: Matrix, before: _Snapshot) -> None:
+def _undo_apply(obj: Object, moved: Matrix, before: _Snapshot) -> None:
     """A live solid's shape is in its formula's units whatever its mesh is, so the object must keep its transform.
 
     A scale that was applied goes to Delta Scale, so that Scale reads 1 as the user asked.

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import bpy
+
 from ...errors import InputError
 from .. import tags
+from ..bpy_types import Context, Material, Object
 from ..model.stack import Stack
 from . import face_materials, generated, meshes, objects, slots, texture_spaces
 
 
-def receivers(context: Any) -> list[Any]:
+def receivers(context: Context) -> list[Object]:
     """The objects that get the material. It raises if one of them cannot."""
     targets = objects.targets(context)
     if not targets:
@@ -20,7 +23,7 @@ def receivers(context: Any) -> list[Any]:
     return targets
 
 
-def add(material: Any, targets: list[Any], context: Any) -> None:
+def add(material: Material, targets: list[Object], context: Context) -> None:
     records = {obj: {"shown": material.name, "replacements": _stored(generated.replacements(obj))} for obj in targets}
     chosen: list[slots.Slot] = []
     for data in dict.fromkeys(obj.data for obj in targets):
@@ -37,7 +40,7 @@ def add(material: Any, targets: list[Any], context: Any) -> None:
         _set_history(obj, [*_history(obj), record])
 
 
-def _choose_slots(users: list[Any], records: dict[Any, dict[str, Any]]) -> list[slots.Slot]:
+def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
     """For objects that have the same data. What the slots hold now goes into their records."""
     first = users[0]
     if origins := face_materials.selected_slots(first):
@@ -47,13 +50,13 @@ def _choose_slots(users: list[Any], records: dict[Any, dict[str, Any]]) -> list[
         for obj in users:
             obj.active_material_index = whole
     for obj in users:
-        index = min(obj.active_material_index, len(obj.material_slots) - 1)
+        index = min(obj.active_material_index or 0, len(obj.material_slots) - 1)
         slot = obj.material_slots[index]
         records[obj] |= _without_none(slot=index, link=slot.link, material=slot.material)
     return [(obj, records[obj]["slot"]) for obj in users]
 
 
-def _split_faces(users: list[Any], origins: set[int], records: dict[Any, dict[str, Any]]) -> list[slots.Slot]:
+def _split_faces(users: list[Object], origins: set[int], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
     # Faces belong to the mesh. An object that only shares it needs a slot for each material that they had.
     is_shared = any(other not in users for other in slots.sharers(users[0]))
     attribute, moves = face_materials.split_off(users[0], keep_apart=is_shared)
@@ -64,7 +67,7 @@ def _split_faces(users: list[Any], origins: set[int], records: dict[Any, dict[st
     return [(obj, index) for obj in users for index in set(moves.values())]
 
 
-def _assign_to_generated_faces(obj: Any, material: Any, context: Any) -> None:
+def _assign_to_generated_faces(obj: Object, material: Material, context: Context) -> None:
     """Generated faces that have no material get this one. If it still shows nowhere, it displaces their only one."""
     shown = meshes.shown_materials(obj, context)
     has_empty_slot = any(slot.material is None for slot in obj.material_slots)  # whose faces are not generated
@@ -85,12 +88,12 @@ def can_restore(obj: Any) -> bool:
     return obj.is_editable and bool(obj.material_slots) and (tags.DISPLACED in obj or bool(_covering_slots(obj)))
 
 
-def restorable(context: Any) -> list[Any]:
+def restorable(context: Context) -> list[Object]:
     chosen = dict.fromkeys((context.active_object, *objects.targets(context)))
     return [obj for obj in chosen if obj and can_restore(obj)]
 
 
-def restore(targets: list[Any]) -> None:
+def restore(targets: list[Object]) -> None:
     """Undoes each object's last Add, and keeps the material that it showed."""
     records = {}
     for obj in targets:
@@ -115,7 +118,7 @@ def restore(targets: list[Any]) -> None:
             texture_spaces.unfit(obj)
 
 
-def _restore_faces(obj: Any, record: dict[str, Any]) -> None:
+def _restore_faces(obj: Object, record: dict[str, Any]) -> None:
     added, current_slots = _added_slots(obj, record), {}
     for index in added:
         slots.keep(obj.material_slots[index].material)
@@ -129,32 +132,32 @@ def _restore_faces(obj: Any, record: dict[str, Any]) -> None:
     face_materials.merge_back(obj, record["faces"], current_slots, added - set(current_slots.values()))
 
 
-def _added_slots(obj: Any, record: dict[str, Any]) -> set[int]:
+def _added_slots(obj: Object, record: dict[str, Any]) -> set[int]:
     """Where the added material is, as slots may have been moved since."""
     found = {index for index, slot in enumerate(obj.material_slots) if slot.name == record["shown"]}
     index = min(record["slot"], len(obj.material_slots) - 1)
     return {index} if not found or (index in found and "faces" not in record) else found
 
 
-def _covering_slots(obj: Any) -> list[Any]:
+def _covering_slots(obj: Object) -> list[bpy.types.MaterialSlot]:
     """Those where one of our materials lies over the mesh's own, as Add Material once left them."""
     pairs = zip(obj.material_slots, getattr(obj.data, "materials", ()), strict=False)
     covering = (slot for slot, beneath in pairs if slot.link == "OBJECT" and beneath not in (None, slot.material))
     return [slot for slot in covering if is_ours(slot.material)]
 
 
-def is_ours(material: Any) -> bool:
+def is_ours(material: Material) -> bool:
     """Whether it is a Fractal material, or a texture set of one."""
     nodes = material.node_tree.nodes if material and material.node_tree else ()
     images = filter(None, (getattr(node, "image", None) for node in nodes))
     return bool(Stack.all_in(material)) or any(map(tags.NOTES.read, images))
 
 
-def _history(obj: Any) -> list[dict[str, Any]]:
+def _history(obj: Object) -> list[dict[str, Any]]:
     return [record.to_dict() for record in obj.get(tags.DISPLACED, ())]
 
 
-def _set_history(obj: Any, records: list[dict[str, Any]]) -> None:
+def _set_history(obj: Object, records: list[dict[str, Any]]) -> None:
     if records:
         obj[tags.DISPLACED] = records
     else:

@@ -1,10 +1,10 @@
 """A scene whose render is the flat picture: one card, and a camera that it fills."""
 
 import contextlib
-from typing import Any
 
 import bpy
 
+from ..bpy_types import Material, Object, Scene
 from ..data import drivers, scratch
 
 _SAMPLES = 64
@@ -12,9 +12,9 @@ _EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over ea
 _CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
-def plain_scene(name: str, model: Any) -> Any:
+def plain_scene(name: str, model: Scene) -> Scene:
     """It has no world, no lamp and no compositing, and writes colours as they are."""
-    scene: Any = scratch.scene_like(model, name)
+    scene: Scene = scratch.scene_like(model, name)
     with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
         scene.view_settings.view_transform = "Standard"
     scene.render.dither_intensity, scene.render.filter_size = 0, _EEVEE_FILTER
@@ -27,7 +27,7 @@ def plain_scene(name: str, model: Any) -> Any:
     return scene
 
 
-def add_card(scene: Any, material: Any) -> Any:
+def add_card(scene: Scene, material: Material) -> Object:
     mesh = bpy.data.meshes.new(scene.name)
     mesh.from_pydata([(x, y, 0) for x, y in _CORNERS], [], [range(4)])
     mesh.uv_layers.new().data.foreach_set("uv", [(part + 1) / 2 for corner in _CORNERS for part in corner])
@@ -38,7 +38,7 @@ def add_card(scene: Any, material: Any) -> Any:
     return card
 
 
-def add_camera(scene: Any) -> None:
+def add_camera(scene: Scene) -> None:
     lens = bpy.data.cameras.new(f"{scene.name} Camera")
     lens.type, lens.ortho_scale = "ORTHO", 2
     scene.camera = bpy.data.objects.new(lens.name, lens)

@@ -7,24 +7,27 @@ from typing import Any
 
 import bmesh
 
+from ..bpy_types import Object
 from . import slots
 
 
-def selected_slots(obj: Any) -> set[int]:
+def selected_slots(obj: Object) -> set[int]:
     """The slots of the selected faces."""
     if obj.type != "MESH" or obj.mode != "EDIT":
         return set()
-    return {_slot_of(face, obj) for face in bmesh.from_edit_mesh(obj.data).faces if face.select}
+    mesh: Any = obj.data
+    return {_slot_of(face, obj) for face in bmesh.from_edit_mesh(mesh).faces if face.select}
 
 
-def whole_slot(obj: Any) -> int | None:
+def whole_slot(obj: Object) -> int | None:
     """The slot whose faces are exactly the selected ones, if there is one."""
     index, *others = selected_slots(obj)
-    faces = bmesh.from_edit_mesh(obj.data).faces
+    mesh: Any = obj.data
+    faces = bmesh.from_edit_mesh(mesh).faces
     return None if others or any(not face.select and _slot_of(face, obj) == index for face in faces) else index
 
 
-def split_off(obj: Any, keep_apart: bool) -> tuple[str, dict[int, int]]:
+def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
     """Moves the selected faces to a new slot, or with `keep_apart` to a copy of each one's slot.
 
     Returns the attribute's name, and the new slot for each old one.
@@ -49,7 +52,7 @@ def split_off(obj: Any, keep_apart: bool) -> tuple[str, dict[int, int]]:
     return name, moves
 
 
-def merge_back(obj: Any, attribute: str, current_slots: dict[int, int], added: set[int]) -> None:
+def merge_back(obj: Object, attribute: str, current_slots: dict[int, int], added: set[int]) -> None:
     """Returns the faces in the `added` slots. `current_slots` says where each of their old slots is now."""
     with _faces(obj) as faces:
         if (layer := faces.layers.int.get(attribute)) is not None:
@@ -63,13 +66,13 @@ def merge_back(obj: Any, attribute: str, current_slots: dict[int, int], added: s
     obj.active_material_index = min(current_slots.values())
 
 
-def _slot_of(face: Any, obj: Any) -> int:
+def _slot_of(face: bmesh.types.BMFace, obj: Object) -> int:
     return min(face.material_index, max(len(obj.material_slots) - 1, 0))
 
 
 @contextlib.contextmanager
-def _faces(obj: Any) -> Iterator[Any]:
-    mesh = obj.data
+def _faces(obj: Object) -> Iterator[bmesh.types.BMFaceSeq]:
+    mesh: Any = obj.data
     if mesh.is_editmode:
         editable = bmesh.from_edit_mesh(mesh)
         yield editable.faces

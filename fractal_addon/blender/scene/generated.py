@@ -10,24 +10,25 @@ from typing import Any
 import bpy
 
 from .. import tags
+from ..bpy_types import Material, Modifier, Node, Object, Tree
 
 KEY = "materials"  # of the modifier's group
 _slots_seen: dict[int, list[int | None]] = {}  # by object, its materials; all as session_uid
 
-Replacements = list[tuple[Any, Any]]  # an old material, or None for faces that have none, and the new one
+Replacements = list[tuple[Material | None, Material]]  # (old, new); None stands for faces that have no material
 
 
-def has_nodes(obj: Any) -> bool:
+def has_nodes(obj: Object) -> bool:
     return any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
-def replacements(obj: Any) -> Replacements:
+def replacements(obj: Object) -> Replacements:
     modifier = _modifier(obj)
     nodes = [node for node in modifier.node_group.nodes if node.type == "REPLACE_MATERIAL"] if modifier else []
     return [(node.inputs[1].default_value, node.inputs[2].default_value) for node in nodes]
 
 
-def set_replacements(obj: Any, wanted: Replacements) -> None:
+def set_replacements(obj: Object, wanted: Replacements) -> None:
     if wanted == replacements(obj):
         return
     if modifier := _modifier(obj):
@@ -41,7 +42,7 @@ def set_replacements(obj: Any, wanted: Replacements) -> None:
         obj.modifiers.active = active  # so that the node editor stays on the user's tree
 
 
-def follow(obj: Any, displaced: Any, material: Any) -> None:
+def follow(obj: Object, displaced: Material, material: Material) -> None:
     """What the modifier gave `displaced` now gets `material`."""
     followed = [(old, material if new == displaced else new) for old, new in replacements(obj)]
     set_replacements(obj, [(old, new) for old, new in followed if old != new])
@@ -60,7 +61,7 @@ def follow_slots() -> None:
         _slots_seen[obj.session_uid] = now
 
 
-def new_group(name: str) -> tuple[Any, Any, Any]:
+def new_group(name: str) -> tuple[Tree, Node, Node]:
     """A modifier's group, with its input and output nodes."""
     tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
@@ -68,25 +69,25 @@ def new_group(name: str) -> tuple[Any, Any, Any]:
     return tree, tree.nodes.new("NodeGroupInput"), tree.nodes.new("NodeGroupOutput")
 
 
-def replace_node(tree: Any, old: Any, new: Any) -> Any:
+def replace_node(tree: Tree, old: Material | None, new: Material) -> Node:
     node = tree.nodes.new("GeometryNodeReplaceMaterial")
     node.inputs[1].default_value, node.inputs[2].default_value = old, new
     return node
 
 
-def chain(tree: Any, nodes: list[Any]) -> None:
+def chain(tree: Tree, nodes: list[Node]) -> None:
     """Passes the geometry through the nodes, in a row."""
     for before, after in pairwise(nodes):
         tree.links.new(before.outputs[0], after.inputs[0])
         after.location = before.location.x + 200, before.location.y
 
 
-def _modifier(obj: Any) -> Any:
+def _modifier(obj: Object) -> Modifier | None:
     with_groups = (each for each in obj.modifiers if getattr(each, "node_group", None))
     return next((each for each in with_groups if each.node_group.get(tags.KEY) == KEY), None)
 
 
-def _group(wanted: Replacements) -> Any:
+def _group(wanted: Replacements) -> Tree:
     tree, start, end = new_group("Fractal Material")
     tree[tags.KEY] = KEY
     parts, empty_slot, join = (

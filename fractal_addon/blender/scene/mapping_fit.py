@@ -9,6 +9,7 @@ from ...patterns.base import SOLID, SPHERE
 from ...recipes.recipe import Recipe
 from ...search import placements
 from ...surface.mappings import Mapping
+from ..bpy_types import Context, Material, Object
 from ..model.managed import FIT, Managed
 from ..model.stack import Stack
 from ..nodes.group_node import GroupNode
@@ -19,7 +20,7 @@ from .objects import SURFACE_TYPES
 SIZES = ("tiling", "offset", "aspect", "fit")
 
 
-def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, Any]:
+def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict[str, Any]:
     """The recipe's own values, and for the rest what suits the objects."""
     own, shapes = dict(recipe.mapping), list(filter(None, (_shape(obj, context) for obj in objects)))
     if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
@@ -37,14 +38,14 @@ def mapping_for(recipe: Recipe, objects: list[Any], context: Any) -> dict[str, A
     return found | own
 
 
-def users_of(material: Any, context: Any) -> list[Any]:
+def users_of(material: Material, context: Context) -> list[Object]:
     """The objects that have it, the active one first."""
     surfaces = (obj for obj in context.view_layer.objects if obj.type in SURFACE_TYPES)
     users = [obj for obj in surfaces if slots.holds(obj, material)]
     return sorted(users, key=lambda obj: obj != context.view_layer.objects.active)
 
 
-def fitted_as(coordinates: str, obj: Any, context: Any) -> dict[str, Any]:
+def fitted_as(coordinates: str, obj: Object, context: Context) -> dict[str, Any]:
     shape = _shape(obj, context)
     return placements.fitted(coordinates, shape) if shape else {}
 
@@ -83,7 +84,7 @@ def _is_near(wanted: Any, held: Any) -> bool:
     return wanted == held if isinstance(wanted, str) else abs(float(wanted) - float(held)) <= 1e-6 * abs(float(held))
 
 
-def _shape(obj: Any, context: Any) -> placements.ObjectGeometry | None:
+def _shape(obj: Object, context: Context) -> placements.ObjectGeometry | None:
     """After its modifiers, which may make or drop UVs."""
     obj.data.update_tag()  # removing a UV map from a script does not
     for piece, mesh in meshes.pieces(obj, context):

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 import bpy
 
 from .. import tags
+from ..bpy_types import Context, Mesh, Modifier, Object
 from ..data.blocks import is_local
 from . import meshes
 
@@ -19,7 +19,7 @@ _SETTINGS = (
 )
 
 
-def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
+def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
     """It looks and moves as the object does, and is in no scene. With `keeps_rig`, armatures go on posing it."""
     rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
     with _disabled(rigs):
@@ -35,7 +35,7 @@ def new(obj: Any, context: Any, keeps_rig: bool = False) -> Any:
     return copy
 
 
-def put_beside(copy: Any, obj: Any, context: Any) -> None:
+def put_beside(copy: Object, obj: Object, context: Context) -> None:
     """The copy shows and is selected in the object's place."""
     collections = [each for each in obj.users_collection if is_local(each)]
     for collection in collections or [context.scene.collection]:
@@ -63,7 +63,7 @@ def is_replaced(obj: bpy.types.Object) -> bool:
 
 
 @contextlib.contextmanager
-def _disabled(modifiers: list[Any]) -> Iterator[None]:
+def _disabled(modifiers: list[Modifier]) -> Iterator[None]:
     with contextlib.ExitStack() as changes:
         for modifier in modifiers:
             changes.callback(setattr, modifier, "show_viewport", modifier.show_viewport)
@@ -71,11 +71,11 @@ def _disabled(modifiers: list[Any]) -> Iterator[None]:
         yield
 
 
-def _evaluated_mesh(obj: Any, context: Any) -> Any:
+def _evaluated_mesh(obj: Object, context: Context) -> Mesh:
     with meshes.evaluated(obj, context) as shown:
         materials, space = meshes.slot_materials(obj, shown), (shown.texspace_location[:], shown.texspace_size[:])
     graph = context.evaluated_depsgraph_get()
-    mesh: Any = bpy.data.meshes.new_from_object(
+    mesh: Mesh = bpy.data.meshes.new_from_object(
         obj.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
     )
     mesh.use_auto_texspace = False
@@ -85,9 +85,9 @@ def _evaluated_mesh(obj: Any, context: Any) -> Any:
     return mesh
 
 
-def object_like(obj: Any, mesh: Any) -> Any:
+def object_like(obj: Object, mesh: Mesh | None) -> Object:
     """Makes a new object that moves as `obj` does, since no object can change its type. With no mesh it is an Empty."""
-    copy: Any = bpy.data.objects.new(obj.name, mesh)
+    copy: Object = bpy.data.objects.new(obj.name, mesh)
     for name in _SETTINGS:
         setattr(copy, name, getattr(obj, name))
     for name, value in obj.items():

@@ -4,28 +4,31 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Matrix
+from numpy.typing import NDArray
 
 from ...baker.mesh.triangles import CornerMesh
 from ...surface.shading_point import UNAPPLY_ROWS
+from ..bpy_types import Context, Material, Mesh, Object
 from ..nodes.group_node import GroupNode
 from . import generated
 
 
-def column(items: Any, name: str, width: int, dtype: type = np.float32) -> Any:
+def column(items: Any, name: str, width: int, dtype: type = np.float32) -> NDArray[Any]:
     values: Any = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width)
 
 
-def render_uvs(mesh: Any) -> Any:
+def render_uvs(mesh: Mesh) -> bpy.types.MeshUVLoopLayer | None:
     """The UV layer that materials read; None if there is none."""
     return next((layer for layer in mesh.uv_layers if layer.active_render), None)
 
 
 @contextlib.contextmanager
-def evaluated(obj: Any, context: Any) -> Iterator[Any]:
+def evaluated(obj: Object, context: Context) -> Iterator[Mesh]:
     """The object's mesh after modifiers; None if it has none."""
     evaluated_object = obj.evaluated_get(context.evaluated_depsgraph_get())
     try:
@@ -34,7 +37,7 @@ def evaluated(obj: Any, context: Any) -> Iterator[Any]:
         evaluated_object.to_mesh_clear()
 
 
-def pieces(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+def pieces(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
     """The evaluated objects and meshes that show its faces: its own, then its instances. Each lasts for one turn."""
     with evaluated(obj, context) as mesh:
         if mesh and len(mesh.polygons):
@@ -42,7 +45,7 @@ def pieces(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
     yield from instances(obj, context)
 
 
-def instances(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
+def instances(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
     """Each mesh that its Geometry Nodes instance, once."""
     seen = set()
     for instance in context.evaluated_depsgraph_get().object_instances if generated.has_nodes(obj) else ():
@@ -54,7 +57,7 @@ def instances(obj: Any, context: Any) -> Iterator[tuple[Any, Any]]:
                 yield piece, mesh
 
 
-def slot_materials(piece: Any, mesh: Any) -> list[Any]:
+def slot_materials(piece: Object, mesh: Mesh) -> list[Material]:
     """The material in each slot of an evaluated mesh. Geometry Nodes may have changed its slots."""
     materials = list(mesh.materials) or [None]
     for index, slot in enumerate(piece.original.material_slots[: len(materials)]):
@@ -63,25 +66,27 @@ def slot_materials(piece: Any, mesh: Any) -> list[Any]:
     return [material and material.original for material in materials]
 
 
-def used_materials(piece: Any, mesh: Any) -> set[Any]:
+def used_materials(piece: Object, mesh: Mesh) -> set[Material]:
     materials = slot_materials(piece, mesh)
     indices = np.unique(column(mesh.polygons, "material_index", 1, np.int32).clip(0, len(materials) - 1))
     return {materials[index] for index in indices}
 
 
-def shown_materials(obj: Any, context: Any) -> set[Any]:
+def shown_materials(obj: Object, context: Context) -> set[Material]:
     """Those on its faces, with None for faces that have none."""
     return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
 
 
-def corner_uvs(obj: Any, context: Any, name: str) -> Any:
+def corner_uvs(obj: Object, context: Context, name: str) -> Any:
     """After modifiers; None if it has no such UV map then."""
     with evaluated(obj, context) as mesh:
         layer = mesh.uv_layers.get(name)
         return column(layer.uv, "vector", 2).astype(float) if layer else None
 
 
-def triangles(obj: Any, context: Any, material: Any = None, projector: Any = None, layout: Any = None) -> CornerMesh:
+def triangles(
+    obj: Object, context: Context, material: Material | None = None, projector: Any = None, layout: Any = None
+) -> CornerMesh:
     """After modifiers; only those that show `material`, if it is given. `layout` is a UV for each corner."""
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
@@ -102,7 +107,7 @@ def triangles(obj: Any, context: Any, material: Any = None, projector: Any = Non
     )
 
 
-def unapply_matrix(obj: Any) -> Any:
+def unapply_matrix(obj: Object) -> NDArray[np.float64]:
     """Returns the array that undoes `applied_transform`. The object stores its rows less those of the identity."""
     rows = [list(obj.get(name, (0,) * 4)) for name in UNAPPLY_ROWS]
     return np.array([*rows, (0,) * 4]) + np.eye(4)
@@ -113,7 +118,7 @@ def applied_transform(obj: Any) -> Matrix:
     return Matrix(unapply_matrix(obj).tolist()).inverted_safe() if UNAPPLY_ROWS[0] in obj else Matrix.Identity(4)
 
 
-def world_to_screen(context: Any) -> Any:
+def world_to_screen(context: Context) -> NDArray[np.float64] | None:
     """The scene camera's projection; None if it has no camera."""
     camera, render = context.scene.camera, context.scene.render
     if camera is None or camera.type != "CAMERA":
@@ -128,11 +133,11 @@ def world_to_screen(context: Any) -> Any:
     return np.array(lens @ camera.matrix_world.normalized().inverted())
 
 
-def graph_values(group: GroupNode, obj: Any) -> dict[str, Any]:
+def graph_values(group: GroupNode, obj: Object) -> dict[str, Any]:
     """The inputs of a mapping's or a shading's graph that are the same all over the object."""
     defaults = group.definition.default_values  # for sockets that an older group lacks
     values = {name: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
     values |= {name: group.graph_value(name) for name in group.inputs}
     if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")
-    return values | {"location": tuple(obj.matrix_world.translation) if obj else (0, 0, 0)}
+    return values | {"location": obj.matrix_world.translation[:] if obj else (0, 0, 0)}

@@ -1,32 +1,33 @@
 """The objects that can show a material."""
 
-from typing import Any
+import bpy
 
 from ...errors import InputError
+from ..bpy_types import Context, Material, Object, Owner, Scene
 from . import slots
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
-def targets(context: Any) -> list[Any]:
+def targets(context: Context) -> list[Object]:
     """The selected objects that can show a material, or the meshes being edited, the active one first."""
     chosen = context.objects_in_mode if context.mode == "EDIT_MESH" else context.selected_objects
     objects = [obj for obj in chosen if obj.type in SURFACE_TYPES and obj.is_editable]
     return sorted(objects, key=lambda obj: obj != context.active_object)
 
 
-def put(material: Any, slot: Any, obj: Any) -> None:
+def put(material: Material, slot: bpy.types.MaterialSlot, obj: Object) -> None:
     if reason := slots.obstacle(obj):
         raise InputError(f"{reason}.")
     slots.assign({(obj, slot.slot_index): material})
 
 
-def show_world(world: Any, scene: Any) -> None:
+def show_world(world: Owner, scene: Scene) -> None:
     slots.keep(scene.world)
     scene.world = world
 
 
-def add_as_active(obj: Any, context: Any) -> None:
+def add_as_active(obj: Object, context: Context) -> None:
     context.collection.objects.link(obj)
     for each in context.selected_objects:
         each.select_set(False)

@@ -3,18 +3,20 @@
 import dataclasses
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy_extras import view3d_utils
 from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
 from ...baker.mesh.triangles import placer
+from ..bpy_types import Context
 from ..model.stack import Layer
 from . import meshes
 
 
 class Pointer:
-    def __init__(self, context: Any, layer: Layer) -> None:
+    def __init__(self, context: Context, layer: Layer) -> None:
         mapping, obj = layer.stack.mapping, context.active_object if layer.host.has_surface else None
         assert mapping is not None
         self._placer = placer(mapping.definition)
@@ -24,9 +26,9 @@ class Pointer:
             points = self._mesh.points.reshape(-1, 3)
             self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
 
-    def at(self, context: Any, region: Any, cursor: tuple[int, int]) -> dict[str, Any] | None:
+    def at(self, context: Context, region: bpy.types.Region, cursor: tuple[int, int]) -> dict[str, Any] | None:
         """What the mapping gives there; None if the cursor is off the surface."""
-        view = region.data
+        view: Any = region.data
         origin = view3d_utils.region_2d_to_origin_3d(region, view, cursor)
         direction: Any = view3d_utils.region_2d_to_vector_3d(region, view, cursor)
         known: dict[str, Any] = {"generated": tuple(direction)}

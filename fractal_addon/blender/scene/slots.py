@@ -1,16 +1,15 @@
 """Changing what material slots hold, without losing a material or changing another object."""
 
-from typing import Any
-
 import bpy
 
+from ..bpy_types import Block, Material, Object
 from ..data.blocks import is_local
 from . import generated
 
-Slot = tuple[Any, int]  # an object, and the index of one of its slots
+Slot = tuple[Object, int]  # an object, and the index of one of its slots
 
 
-def obstacle(obj: Any) -> str | None:
+def obstacle(obj: Object) -> str | None:
     """Why a material put on the object would not last."""
     if obj.library:
         return f"'{obj.name}' is linked from another file. Make it local first"
@@ -19,23 +18,23 @@ def obstacle(obj: Any) -> str | None:
     return None
 
 
-def keep(displaced: Any) -> None:
+def keep(displaced: Block | None) -> None:
     """Blender drops what has no user when it saves, and its other users may yet be joined or deleted."""
     if displaced and displaced.library is None:
         displaced.use_fake_user = True
 
 
-def holds(obj: Any, material: Any) -> bool:
+def holds(obj: Object, material: Material) -> bool:
     return any(slot.material == material for slot in obj.material_slots)
 
 
-def sharers(obj: Any) -> list[Any]:
+def sharers(obj: Object) -> list[Object]:
     """The other objects with the same data."""
     candidates = bpy.data.objects if obj.data.users > 1 else ()
     return [other for other in candidates if other.data == obj.data and other != obj]
 
 
-def assign(materials: dict[Slot, Any]) -> None:
+def assign(materials: dict[Slot, Material | None]) -> None:
     """Links each to the data, unless the slot is the object's or that would change a slot that is not given."""
     displaced = {(obj, index): obj.material_slots[index].material for obj, index in materials}
     for obj, index in [slot for slot in materials if _needs_object_link(slot, materials)]:
@@ -46,7 +45,7 @@ def assign(materials: dict[Slot, Any]) -> None:
         generated.follow(obj, displaced[obj, index], material)
 
 
-def _needs_object_link(slot: Slot, materials: dict[Slot, Any]) -> bool:
+def _needs_object_link(slot: Slot, materials: dict[Slot, Material | None]) -> bool:
     obj, index = slot
     if obj.material_slots[index].link == "OBJECT" or not (is_local(obj) and is_local(obj.data)):
         return True

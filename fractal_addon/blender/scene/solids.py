@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 from mathutils import Vector
+from numpy.typing import NDArray
 
 from ...backends.arrays import Program
 from ...backends.nodes.geometry import SURFACE_DENSITY
@@ -18,7 +19,7 @@ from ...formats.meshes import ColoredMesh
 from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
 from .. import compat, tags
-from ..bpy_types import Context, Mesh, Object
+from ..bpy_types import Context, Material, Mesh, Modifier, Object, Socket, Tree
 from ..data import uniforms
 from ..data.blocks import is_local
 from ..model.stack import Layer
@@ -35,9 +36,9 @@ _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 
 
-def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Any) -> Any:
+def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) -> Object:
     """It becomes the active object."""
-    material: Any = layer.owner
+    material: Material = layer.owner
     obj = bpy.data.objects.new(material.name, bpy.data.meshes.new(material.name))
     fill(obj.data, mesh)
     obj.data.materials.append(material)
@@ -55,14 +56,14 @@ def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Any) -> A
     return obj
 
 
-def _bounds(shape: GroupNode) -> tuple[Any, float]:
+def _bounds(shape: GroupNode) -> tuple[Vector, float]:
     """The centre, and half of the longest side."""
     values = {name: shape.graph_value(name) for name in shape.inputs}
     center, half = Program.of(shape.definition.bounds._asdict()).evaluate(values).values()
     return Vector(center.ravel().tolist()), float(half.max())
 
 
-def objects_of(layer: Layer) -> list[Any]:
+def objects_of(layer: Layer) -> list[Object]:
     """Those that have this layer's shape."""
     found = ((obj, layer_of(obj)) for obj in bpy.data.objects) if layer.pattern.shape_node else ()
     return [obj for obj, own in found if own == layer]
@@ -84,13 +85,13 @@ def keeping_its_room(layer: Layer) -> Iterator[None]:
             obj.scale *= old_half / half
 
 
-def modifier_of(obj: Any) -> Any:
+def modifier_of(obj: Object) -> Modifier:
     """None unless the object is a live solid."""
     found = (each for each in getattr(obj, "modifiers", ()) if each.type == "NODES")
     return next((each for each in found if GroupNode.shape_in(each.node_group)), None)
 
 
-def layer_of(obj: Any) -> Layer | None:
+def layer_of(obj: Object) -> Layer | None:
     """The layer whose shape the object has. The user may have put another material in its place."""
     if (modifier := modifier_of(obj)) is None:
         return None
@@ -99,19 +100,19 @@ def layer_of(obj: Any) -> Layer | None:
     return next((layer for layer in layers if _shape_tree(layer) == modifier.node_group), None)
 
 
-def resolution_inputs(obj: Any) -> dict[str, tuple[Any, str]]:
+def resolution_inputs(obj: Object) -> dict[str, tuple[Any, str]]:
     modifier = modifier_of(obj)
     sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in RESOLUTIONS)
     return {each.name: compat.modifier_input(modifier, each.identifier) for each in sockets}
 
 
-def resolution(obj: Any, name: str) -> int:
+def resolution(obj: Object, name: str) -> int:
     found = resolution_inputs(obj).get(name)
     return found[0].path_resolve(found[1]) if found else RESOLUTIONS[name]
 
 
-def separate_copies(obj: Any) -> None:
-    """Once the user has group_input a duplicate its own material, or its own nodes, it gets the other of the two as well."""
+def separate_copies(obj: Object) -> None:
+    """Once the user has given a duplicate its own material, or its own nodes, it gets the other of the two as well."""
     modifier, material = modifier_of(obj), obj and obj.active_material
     layer = next((each for each in Layer.all_in(material) if each.pattern.shape_node), None) if modifier else None
     if not (layer and (shape := layer.pattern.shape_node)) or layer.stack.lock or obj.library:
@@ -130,15 +131,15 @@ def separate_copies(obj: Any) -> None:
         socket_of(node.inputs, "Material").default_value = material
 
 
-def _shape_tree(layer: Layer) -> Any:
+def _shape_tree(layer: Layer) -> Tree | None:
     return (shape := layer.pattern.shape_node) and shape.node.id_data
 
 
-def _assigns(tree: Any, material: Any) -> bool:
+def _assigns(tree: Tree, material: Material) -> bool:
     return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
 
 
-def fill(data: Any, mesh: ColoredMesh) -> None:
+def fill(data: Mesh, mesh: ColoredMesh) -> None:
     data.clear_geometry()
     data.vertices.add(len(mesh.points))
     data.loops.add(mesh.triangles.size)
@@ -188,7 +189,7 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
     mesh_copies.put_beside(copy, obj, context)
 
 
-def paint(data: Any, colors: Any) -> None:
+def paint(data: Mesh, colors: NDArray[Any]) -> None:
     """Gives its vertices these colours, which are in Rec.709."""
     if COLOR in data.attributes:
         data.attributes.remove(data.attributes[COLOR])
@@ -198,11 +199,12 @@ def paint(data: Any, colors: Any) -> None:
     data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOR
 
 
-def _tree(material: Any, recipe: LayerRecipe) -> Any:
+def _tree(material: Material, recipe: LayerRecipe) -> Tree:
     tree, group_input, output = generated.new_group(f"{material.name} Shape")
-    for name, cells in RESOLUTIONS.items():
-        socket = tree.interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
-        socket.default_value, socket.min_value, socket.max_value = cells, RESOLUTION.limits[0], _MAX_CELLS
+    interface: Any = tree.interface
+    for name, default in RESOLUTIONS.items():
+        socket = interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
+        socket.default_value, socket.min_value, socket.max_value = default, RESOLUTION.limits[0], _MAX_CELLS
     own_mesh, coarse, fine, *_ = group_input.outputs
     position = add_node(tree, "GeometryNodeInputPosition")
     cells = _switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
@@ -224,11 +226,11 @@ def _tree(material: Any, recipe: LayerRecipe) -> Any:
     return tree
 
 
-def _surface(tree: Any, volume: Any) -> Any:
+def _surface(tree: Tree, volume: Socket) -> Socket:
     surface = add_node(tree, "GeometryNodeVolumeToMesh", volume)
     socket_of(surface.node.inputs, "Threshold").default_value = SURFACE_DENSITY
     return surface
 
 
-def _switch(tree: Any, kind: str, condition: Any, otherwise: Any, then: Any) -> Any:
+def _switch(tree: Tree, kind: str, condition: Socket, otherwise: Socket, then: Socket) -> Socket:
     return add_node(tree, "GeometryNodeSwitch", condition, otherwise, then, input_type=kind)

@@ -7,15 +7,17 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from .. import tags
+from ..bpy_types import Block, Context, Mesh, Object
 from ..data.blocks import is_local
 from . import meshes
 
 _last_seen: list[Any] = [None]
 
 
-def fit(obj: Any, context: Any) -> bool:
+def fit(obj: Object, context: Context) -> bool:
     """Tells whether it took over from Blender's automatic texture space. One that the user has set is left."""
     data = obj.data
     if obj.type in ("MESH", "META") or not is_local(data) or not (data.use_auto_texspace or is_ours(data)):
@@ -33,34 +35,34 @@ def fit(obj: Any, context: Any) -> bool:
     return was_automatic
 
 
-def center_on_origin(mesh: Any) -> None:
+def center_on_origin(mesh: Mesh) -> None:
     """Makes a solid pattern that follows deforming lie on the mesh in the mesh's own coordinates."""
     _set(mesh, (0, 0, 0), abs(meshes.column(mesh.vertices, "co", 3)).max(0, initial=1e-3))
 
 
-def _set(data: Any, center: Any, half: Any) -> None:
+def _set(data: Block, center: Any, half: Any) -> None:
     data.use_auto_texspace, data.texspace_location, data.texspace_size = False, center, half
     tags.NOTES.update(data, texture_space=_space(data))
 
 
-def unfit(obj: Any) -> None:
+def unfit(obj: Object) -> None:
     if is_ours(obj.data):
         tags.NOTES.update(obj.data, texture_space=None)
         obj.data.use_auto_texspace = True
 
 
-def transform(data: Any, matrix: Any) -> None:
+def transform(data: Block, matrix: Matrix) -> None:
     """Makes a texture space that we fitted follow an applied transform, as Blender's automatic one does."""
     if is_ours(data):
         half = np.linalg.norm(np.array(matrix)[:3, :3] * data.texspace_size[:], axis=1)
         _set(data, matrix @ data.texspace_location, half)
 
 
-def _space(data: Any) -> list[float]:
+def _space(data: Block) -> list[float]:
     return [*data.texspace_location, *data.texspace_size]
 
 
-def is_ours(data: Any) -> bool:
+def is_ours(data: Block) -> bool:
     notes = tags.NOTES.read(data)
     return "texture_space" in notes and not data.use_auto_texspace and notes["texture_space"] == _space(data)
 

@@ -9,6 +9,7 @@ import math
 import bpy
 
 from .. import tags
+from ..bpy_types import Scene
 
 _TILE, _STEPS = "volumetric_tile_size", "volumetric_samples"
 _BLENDER_DEFAULTS = {_TILE: "8", _STEPS: 64}
@@ -18,7 +19,7 @@ _TILE_SIZES = (2, 4, 8, 16)  # in pixels. A size of 1 takes four times as long a
 _ENOUGH_STEPS, _MAX_STEPS = 80, 128
 
 
-def start_managing(scene: bpy.types.Scene) -> None:
+def start_managing(scene: Scene) -> None:
     """Starts to manage each setting that the user has left at Blender's default, at which a volume is a blur."""
     if "volume_grid" not in tags.NOTES.read(scene):
         tags.NOTES.update(scene, volume_grid=_BLENDER_DEFAULTS)
@@ -31,7 +32,7 @@ def follow_viewports() -> None:
         fit(window.scene)
 
 
-def fit(scene: bpy.types.Scene) -> None:
+def fit(scene: Scene) -> None:
     if "volume_grid" not in tags.NOTES.read(scene) or not scene.is_editable:
         return
     record, eevee = tags.NOTES.read(scene)["volume_grid"], scene.eevee
@@ -55,7 +56,7 @@ def fit(scene: bpy.types.Scene) -> None:
             setattr(eevee, name, value)
 
 
-def _frame_sizes(scene: bpy.types.Scene) -> list[tuple[float, float]]:
+def _frame_sizes(scene: Scene) -> list[tuple[float, float]]:
     """Returns the pixel sizes of the render and of each viewport on the scene, since all share the settings."""
     render, share = scene.render, scene.render.resolution_percentage / 100
     windows = () if bpy.app.background else bpy.context.window_manager.windows

@@ -14,6 +14,7 @@ from ...patterns.sky.star_grids import star_color
 from ...patterns.sky.volumes import Volumetric
 from ...recipes.layer import LayerRecipe
 from .. import compat
+from ..bpy_types import Context, Material, Object, Socket, Tree
 from ..data import drivers
 from ..nodes import working_space
 from ..nodes.trees import add_node, lay_out, socket_of
@@ -30,7 +31,7 @@ _SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
 _MIN_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
 
 
-def add(material: Any, layer: LayerRecipe, context: Any) -> Any:
+def add(material: Material, layer: LayerRecipe, context: Context) -> Object:
     """It becomes the active object."""
     pattern = layer.definition
     assert isinstance(pattern, Volumetric)
@@ -60,7 +61,7 @@ def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) 
     return mesh
 
 
-def _star_material() -> Any:
+def _star_material() -> Material:
     material = bpy.data.materials.new("Stars")
     tree = compat.node_tree(material)
     tree.nodes.clear()
@@ -76,23 +77,23 @@ def _star_material() -> Any:
     return material
 
 
-def _star_nodes() -> Any:
+def _star_nodes() -> Tree:
     """Gives each star a ball that stays about a pixel wide, however near the camera is and whatever its lens.
 
     Sizes are worked out in the world, so the balls are round at any scale, and Apply Scale does not change them.
     """
     tree, group_input, output = generated.new_group("Fractal Stars")
-    tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1
+    tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1  # type: ignore[arg-type]
     mesh, size, *_ = group_input.outputs
     node = functools.partial(add_node, tree)
 
-    def math(operation: str, *sources: Any) -> Any:
+    def math(operation: str, *sources: Any) -> Socket:
         return node("ShaderNodeMath", *sources, operation=operation)
 
-    def length(operation: str, *sources: Any) -> Any:
+    def length(operation: str, *sources: Any) -> Socket:
         return node("ShaderNodeVectorMath", *sources, operation=operation).node.outputs[1]
 
-    def named(first_output: Any, name: str) -> Any:
+    def named(first_output: Socket, name: str) -> Socket:
         return socket_of(first_output.node.outputs, name)
 
     light = length("LENGTH", node("GeometryNodeInputNamedAttribute", LIGHT, data_type="FLOAT_VECTOR"))

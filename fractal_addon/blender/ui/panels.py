@@ -10,7 +10,7 @@ from ...patterns.solid import bounds, shape
 from ...recipes.picture import EQUIRECT
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library, tags
-from ..bpy_types import Context, Layout, Scene
+from ..bpy_types import Context, Layout, Scene, Struct
 from ..cache import renders, scheduler, sequences, sync, timers
 from ..cache.policy import Need
 from ..cache.tasks import running
@@ -47,14 +47,13 @@ def _is_panorama(layer: Layer) -> bool:
     return framing.projection(layer) == EQUIRECT
 
 
-def _bake_button(layout: Layout, layer: Layer, operator: str, **appearance: Any) -> Any:
+def _bake_button(layout: Layout, layer: Layer, operator: str, **appearance: Any) -> None:
     """Draws a button that bakes with the Bake panel's settings."""
     button = layout.operator(f"fractal.{operator}", **appearance)
     for name in BakeSettings.__annotations__:
         setattr(button, name, getattr(layer.owner.fractal, name))
     if _is_panorama(layer):
         button.width = button.height * (1 if operator == "bake_texture_set" else 2)
-    return button
 
 
 class FRACTAL_PT_presets(Sidebar):
@@ -177,7 +176,7 @@ class LayerPanel(Sidebar):
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         self.draw_for(layer, layer.owner.fractal)
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         raise NotImplementedError
 
 
@@ -216,7 +215,7 @@ class FRACTAL_PT_animate(LayerPanel):
     def suits(cls, layer: Layer) -> bool:
         return layer.space != VOLUME
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         can_zoom, row = layer.pattern.definition.has_view, self.layout.row(align=True)
         for kind, is_possible in (("LOOP", True), ("MORPH", layer.pattern.definition.has_constant), ("ZOOM", can_zoom)):
             enabled_if(row, is_possible).operator("fractal.animate", text=kind.title()).kind = kind
@@ -229,7 +228,7 @@ class FRACTAL_PT_animate(LayerPanel):
 class FRACTAL_PT_bake(LayerPanel):
     bl_label = "Bake"
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         size = self.layout.column(align=True)
         if not _is_panorama(layer):
             size.prop(settings, "width")
@@ -255,7 +254,7 @@ class FRACTAL_PT_bake(LayerPanel):
 class FRACTAL_PT_export(LayerPanel):
     bl_label = "Export"
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         self.layout.prop(settings, "language")
         row = self.layout.row(align=True)
         row.operator("fractal.export_shader", text="To File...", icon="EXPORT").language = settings.language

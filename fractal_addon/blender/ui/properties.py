@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
@@ -25,6 +25,8 @@ from ..operators.bake import BakeSettings
 from ..operators.context import active_layer
 from ..operators.export import ExportSettings
 from ..operators.mesh import MeshSettings
+
+_WindowManager: TypeAlias = bpy.types.WindowManager | Any
 
 
 def option_property(kind: str, name: str) -> str:
@@ -88,7 +90,7 @@ def _layer_toggle(
     )
 
 
-def _browse(manager: bpy.types.WindowManager | Any, context: Context) -> None:
+def _browse(manager: _WindowManager, context: Context) -> None:
     """Swaps in the preset that was clicked. The gallery belongs to no file, so the operator makes the undo step."""
     swap = bpy.ops.fractal.swap_preset  # type: ignore[attr-defined]
     if manager.fractal_swaps and active_layer(context) and swap.poll():
@@ -99,10 +101,10 @@ def _browse(manager: bpy.types.WindowManager | Any, context: Context) -> None:
 def _gallery_kind() -> Any:
     """Declares the gallery's kind, which is the chosen preset's. Another chooses its first, and swaps nothing."""
 
-    def read(manager: bpy.types.WindowManager | Any) -> int:
+    def read(manager: _WindowManager) -> int:
         return list(library.items_by_kind()).index(library.kind_of(manager.fractal_preset))
 
-    def write(_: Any, index: int) -> None:
+    def write(_: _WindowManager, index: int) -> None:
         library.choose(bpy.context, list(library.items_by_kind().values())[index][0][0])
 
     return EnumProperty(name="Kind", items=lambda _, __: library.kind_items(), get=read, set=write)
@@ -111,13 +113,13 @@ def _gallery_kind() -> Any:
 def _gallery_thumbnail() -> Any:
     """Declares the gallery's thumbnail, which offers the presets of the chosen one's kind."""
 
-    def offered(manager: bpy.types.WindowManager | Any, _: Any) -> list[Any]:
+    def offered(manager: _WindowManager, _: Context) -> list[Any]:
         return library.items_by_kind()[library.kind_of(manager.fractal_preset)]
 
-    def read(manager: bpy.types.WindowManager | Any) -> int:
+    def read(manager: _WindowManager) -> int:
         return next((number for name, *_, number in library.preset_items() if name == manager.fractal_preset), 0)
 
-    def write(manager: bpy.types.WindowManager | Any, number: int) -> None:
+    def write(manager: _WindowManager, number: int) -> None:
         manager.fractal_preset = library.preset_items()[number][0]
 
     return EnumProperty(name="Preset", items=offered, get=read, set=write)
@@ -181,7 +183,7 @@ _LENGTHS = [(str(length), str(length), f"Hold {length} steps", length) for lengt
 def _iteration_limit() -> Any:
     """Declares Blender 4's Limit menu."""
 
-    def offered(node: Node, _: Any) -> list[Any]:
+    def offered(node: Node, _: Context) -> list[Any]:
         group = GroupNode.of(node)
         return [item for item in _LENGTHS if group and item[-1] in group.offered_lengths]
 

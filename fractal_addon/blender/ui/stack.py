@@ -6,7 +6,7 @@ import bpy
 
 from ...surface import blend_modes
 from ...surface.transforms import SECTION, kind_of, parameter_names
-from ..bpy_types import Layout
+from ..bpy_types import Layout, Struct
 from ..editing import transforms
 from ..model.stack import Layer
 from ..operators.context import shown_owner
@@ -20,7 +20,7 @@ _ARROWS: dict[str, Any] = {"UP": "TRIA_UP", "DOWN": "TRIA_DOWN"}
 class FRACTAL_PT_layers(LayerPanel):
     bl_label = blend_modes.SECTION
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         context = bpy.context
         owner, row = shown_owner(context), self.layout.row()
         stack, listed = Layer.all_in(owner), row.box().column(align=True)
@@ -66,7 +66,7 @@ class FRACTAL_PT_transforms(LayerPanel):
     def suits(cls, layer: Layer) -> bool:
         return not transforms.obstacle(layer)
 
-    def draw_for(self, layer: Layer, settings: Any) -> None:
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
         layout = self.layout.column()
         layout.enabled = not layer.stack.lock
         layout.operator_menu_enum("fractal.add_transform", "kind", icon="ADD")
