@@ -1,4 +1,4 @@
-"""Every difference between the versions of Blender that we run on."""
+"""Hides the differences between the versions of Blender that we run on."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def uses_nodes(owner: Owner) -> bool:
 
 
 def used_node_tree(owner: Owner) -> Tree:
-    """Returns the tree of the user's material or world. One that used no nodes gets some that look the same."""
+    """Returns the tree of the user's material or world. If it used no nodes, it gets nodes that look the same."""
     if uses_nodes(owner):
         return owner.node_tree
     shader = node_tree(owner).get_output_node("ALL").inputs[0].links[0].from_node
@@ -36,7 +36,7 @@ def used_node_tree(owner: Owner) -> Tree:
 
 
 def channels(block: Block) -> Any:
-    """Returns what holds a data-block's `fcurves` and their `groups`; None if it has no keys."""
+    """Returns the action or channelbag that holds a data-block's `fcurves` and `groups`; None if it has no keys."""
     return _channels_of(block.animation_data) if block.animation_data else None
 
 
@@ -73,7 +73,7 @@ def _channels_of(holder: Struct) -> Any:
 
 
 def start_gpu() -> bool:
-    """Tells whether the gpu module can be trusted. In the background of Blender 4 it returns wrong data silently."""
+    """Starts the gpu module, and tells whether it works. In the background, Blender 4 silently gives wrong data."""
     if not bpy.app.background:
         return True
     if not hasattr(gpu, "init"):
@@ -83,13 +83,13 @@ def start_gpu() -> bool:
 
 
 def device_runs_osl(scene: Scene) -> bool:
-    """Tells whether Cycles is set to the CPU or OptiX. On any other device, it drops Script nodes without a word."""
+    """Tells whether Cycles is set to the CPU or OptiX. On any other device, it silently ignores Script nodes."""
     preferences: Any = bpy.context.preferences.addons["cycles"].preferences
     return scene.cycles.device == "CPU" or preferences.compute_device_type == "OPTIX"
 
 
 def modifier_input(modifier: Struct, identifier: str) -> tuple[Struct, str]:
-    """Returns what holds one input of a Geometry Nodes modifier, and the path to the input from there."""
+    """Returns the struct that holds one input of a Geometry Nodes modifier, and the input's path from there."""
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, identifier), "value"
     return modifier, f'["{identifier}"]'

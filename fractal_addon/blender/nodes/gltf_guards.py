@@ -3,7 +3,7 @@
 The exporter follows a group's first Group Output, while renderers follow the active one. So the first is left unlinked.
 Blender 5's exporter would inline the groups beforehand, unless it finds a group with glTF's own settings among them.
 
-The exporter knows that group by its whole name, in any case. The importer and the Add menu reuse the group of exactly
+The exporter knows that group by its name, ignoring case. The importer and the Add menu reuse the group of exactly
 the usual spelling and expect their own sockets in it, so ours is spelled with other capitals.
 """
 
@@ -15,12 +15,12 @@ import bpy
 from .. import tags
 from ..bpy_types import Node, Tree
 
-KEY = "glTF guard"  # of the settings group
+KEY = "glTF guard"  # marks the settings group as ours
 _SETTINGS_NAME = "gltf material output"
 
 
 def needs_guard(tree: Tree) -> bool:
-    """A group that gives a shader is small, and holds what the exporter is looking for."""
+    """Tells whether the group needs a guard. One that outputs a shader is small, and is left for the exporter."""
     outputs = _outputs(tree)
     return len(outputs) == 1 and all(socket.type != "SHADER" for socket in outputs[0].inputs)
 

@@ -1,4 +1,4 @@
-"""Our images inside the .blend."""
+"""Packs, reads and removes the images that we keep in the .blend."""
 
 import os
 import zlib
@@ -21,7 +21,7 @@ from . import working_space
 
 
 def packed(path: str, name: str, is_data: bool = False) -> Image:
-    """An image that holds the file's own bytes. Blender's writers would change its values."""
+    """Loads a file and packs its bytes unchanged. Saving it through Blender would change its values."""
     image = bpy.data.images.load(path)
     prepare(image, is_data)
     image.pack()
@@ -33,16 +33,16 @@ def packed(path: str, name: str, is_data: bool = False) -> Image:
 
 
 def prepare(image: Image, is_data: bool) -> None:
-    if is_data:  # by role, as a studio's colour config may have no space named Non-Color
+    if is_data:  # Not set by name, as a studio's colour config may have no space named Non-Color
         image.colorspace_settings.is_data = True
     elif image.filepath_raw.lower().endswith((".exr", ".hdr")):
         working_space.tag_linear(image)
     else:
-        image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of clear pixels, so no edge darkens
+        image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of transparent pixels, so no edge darkens
 
 
 def of_pixels(pixels: NDArray[Any], name: str) -> Image:
-    """From rows of linear RGB, top row first."""
+    """Makes a packed float image from rows of linear RGB, top row first."""
     height, width, _ = pixels.shape
     with temporary_folder() as folder:
         path = os.path.join(folder, "image.exr")
@@ -54,7 +54,7 @@ def of_pixels(pixels: NDArray[Any], name: str) -> Image:
 
 
 def of_bitmap(bitmap: Bitmap) -> Image:
-    """The file's image that holds these very bytes. Groups share it, and menus do not show it."""
+    """Returns the file's image for a bitmap, and makes it if needed. Groups share it, and menus do not show it."""
     for image in bpy.data.images:
         if tags.NOTES.read(image).get("bitmap") == bitmap.key and image.library is None and _is_untouched(image):
             return image
@@ -68,7 +68,7 @@ def of_bitmap(bitmap: Bitmap) -> Image:
 
 
 def shown_pixels(image: Any) -> png.Pixels:
-    """Returns any image that Blender can read as an sRGB screen shows it, and upright."""
+    """Returns the pixels of any image that Blender can read as 8-bit sRGB with alpha, turned upright."""
     width, height = image.size
     if not width * height:
         raise InputError(f"Blender cannot read the image '{image.name}'.")
@@ -78,17 +78,17 @@ def shown_pixels(image: Any) -> png.Pixels:
     pixels = np.full((height, width, 4), 255, np.uint8)
     for row, shown in zip(values, pixels[::-1], strict=True):
         colors, alpha = row[:, :3], row[:, 3:].clip(0, 1) if image.channels == 4 else 1
-        if image.is_float and not image.colorspace_settings.is_data:  # Blender holds it as light, times its alpha
+        if image.is_float and not image.colorspace_settings.is_data:  # stored linear, with premultiplied alpha
             light = colors if image.alpha_mode == "CHANNEL_PACKED" else colors / np.maximum(alpha, 1e-6)
             light = working_space.to_rec709(light) if image.channels > 1 else light
             colors = srgb.encode(light.clip(0, 1), np.where)
         shown[:, :3], shown[:, 3:] = np.rint(np.nan_to_num(colors).clip(0, 1) * 255), np.rint(alpha * 255)
-    # Blender ignores a photograph's orientation tag. Pixels that the user has edited are left as they lie.
+    # Blender ignores a photograph's orientation tag. Pixels that the user has edited are not turned.
     return pixels if image.is_dirty else exif.upright(pixels, _file_bytes(image))
 
 
 def _file_bytes(image: Image) -> bytes:
-    """The result is empty for an image that has no file of its own, or whose file has gone."""
+    """Returns the bytes of the image's file. They are empty if it has no file, or the file has gone."""
     if image.source != "FILE":
         return b""
     if image.packed_file:
@@ -100,7 +100,7 @@ def _file_bytes(image: Image) -> bytes:
 
 
 def retire(image: Image) -> None:
-    """After a new image has taken its place, drops an earlier one, unless the user has worked on it or uses it."""
+    """Removes an image that has been replaced, unless it is still used or the user has edited it."""
     if image is None or image.users:
         return
     if not (_is_untouched(image) or image.source == "SEQUENCE"):  # a sequence's files stay on disk

@@ -23,7 +23,7 @@ _COLUMN_WIDTH, _ROW_HEIGHT = 220, 190
 
 
 def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Tree:
-    """The file's group for this plan. Without a name it is hidden from menus."""
+    """Returns the file's node group for a plan, and builds it if needed. Without a name, it is hidden from menus."""
     for group in bpy.data.node_groups:
         is_alike = group.get(tags.KEY) == plan.key and group.bl_idname == kind
         if is_alike and group.library is None and (name is None or "checksum" in tags.NOTES.read(group)):
@@ -39,12 +39,12 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
 
 
 def is_shown_group(tree: Tree) -> bool:
-    """Whether it is one of ours that a material holds directly."""
+    """Tells whether the tree is one of our groups that a material holds directly."""
     return tree.bl_idname == SHADER_TREE and "kind" in tags.DESCRIPTION.read(tree)
 
 
 def is_edited(tree: Tree) -> bool:
-    """Whether the user has changed the nodes inside one of our groups."""
+    """Tells whether the user has changed the nodes inside one of our groups."""
     return tags.NOTES.read(tree).get("checksum") not in (None, _digest_of(tree))
 
 
@@ -63,7 +63,7 @@ def _digest_of(tree: Tree) -> str:
 
 
 def add_node(tree: Tree, kind: str, *sources: Any, **settings: Any) -> Any:
-    """Returns its first output. Each source is an output, a value, or None to leave that input alone."""
+    """Adds a node and returns its first output. Each source is a socket, a value, or None to skip that input."""
     node = tree.nodes.new(kind)
     for name, value in settings.items():
         setattr(node, name, value)
@@ -78,7 +78,7 @@ def add_node(tree: Tree, kind: str, *sources: Any, **settings: Any) -> Any:
 
 
 def lay_out(tree: Tree) -> None:
-    """In columns, each node just left of its first reader. For a small tree that was built by hand."""
+    """Arranges a small hand-built tree in columns, with each node just left of the first that reads it."""
     columns = dict.fromkeys(tree.nodes, 0)
     for _ in columns:
         for link in tree.links:
@@ -142,7 +142,7 @@ def _build(tree: Tree, plan: TreePlan) -> None:
 
 
 def _for_geometry(plan: NodePlan) -> NodePlan:
-    """The two kinds of tree share all their other nodes."""
+    """Converts a shader node's plan for Geometry Nodes. Only image and group nodes differ between the two."""
     if plan.kind == "ShaderNodeTexImage":
         return dataclasses.replace(plan, kind=_GEOMETRY_IMAGE, inputs=((1, plan.inputs[0][1]),))
     return dataclasses.replace(plan, kind="GeometryNodeGroup") if plan.tree else plan
@@ -168,12 +168,12 @@ def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
 
 
 def interface_of(tree: Tree, side: str) -> list[Any]:
-    """The declarations of its INPUT or OUTPUT sockets."""
+    """Lists the group's interface sockets on one side, "INPUT" or "OUTPUT"."""
     return [item for item in tree.interface.items_tree if item.item_type == "SOCKET" and item.in_out == side]
 
 
 def _compile_script(node: Node, source: str) -> None:
-    from cycles import osl  # type: ignore[import-not-found]  # there only while Cycles is enabled
+    from cycles import osl  # type: ignore[import-not-found]  # exists only while Cycles is enabled
 
     text = bpy.data.texts.new("Fractal.osl")
     text.from_string(source)
@@ -204,7 +204,7 @@ def _connect(tree: Tree, nodes: dict[int, Node], feed: Feed, socket: Socket) -> 
 
 
 def _lay_out_plans(nodes: dict[int, Node], plans: dict[int, NodePlan]) -> None:
-    """In columns, each node just left of its first reader."""
+    """Arranges planned nodes in columns, with each node just left of the first that reads it."""
     columns = dict.fromkeys(plans, 0)
     for index in reversed(plans):
         for _, feed in plans[index].inputs:

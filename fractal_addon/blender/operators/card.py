@@ -1,4 +1,4 @@
-"""Add Card: a scene whose render is the flat picture."""
+"""The Add Card operator, which makes a scene that renders the flat picture."""
 
 import dataclasses
 
@@ -27,7 +27,7 @@ class FRACTAL_OT_add_card(Operator):
 
     preset: StringProperty(
         name="Preset",
-        description="A preset's name or a recipe file, in place of the sidebar's pattern",
+        description="A preset's name or a recipe file, to use instead of the sidebar's pattern",
         options={"SKIP_SAVE"},
     )
 
@@ -71,6 +71,6 @@ def _recipe_of(stack: Stack, context: Context) -> Recipe:
     context.view_layer.update()
     copies.check(stack)
     recipe, (first, *others) = recipes.finished(stack, context.view_layer.objects.active).recipe, stack.layers
-    # A key keeps the blend of a single layer that only fades at other frames.
+    # A single layer may be opaque now and fade at other frames. A key on its opacity makes the copy keep its blend.
     is_fading = first.blend and first.blend.animated_inputs and not others
     return recipe.animate(opacity=[(0, recipe.parameters["opacity"])]) if is_fading else recipe

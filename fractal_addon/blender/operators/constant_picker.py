@@ -1,4 +1,4 @@
-"""Picking a Julia set's constant from a map of the Mandelbrot set."""
+"""The tool that picks a Julia set's constant from a map of the Mandelbrot set."""
 
 from typing import Any
 
@@ -19,12 +19,12 @@ _MAP_SIDE, _MAP_MARGIN = 320, 64
 
 
 class FRACTAL_OT_pick_constant(Tool):
-    """Move over a map of the Mandelbrot set, and the Julia set follows. The richest lie along its edge"""
+    """Pick the Julia set's constant on a map of the Mandelbrot set. Points near its edge give the most detail"""
 
     bl_idname = "fractal.pick_constant"
     bl_label = "Pick Constant"
     edited = ("c",)
-    hint = "Move over the map. Wheel to magnify it. Click keeps"
+    hint = "Move over the map. Wheel to magnify it. Click to confirm"
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
@@ -58,7 +58,6 @@ class FRACTAL_OT_pick_constant(Tool):
         super().cancel(context)
 
     def _bake_map(self, center: complex, radius: float) -> None:
-        """Bakes the map for this view."""
         self._center, self._radius = center, radius
         linear = bake(self._plane.replace(center=center, radius=radius), (self._side, self._side))[::-1].ravel()
         pixels: Any = srgb.encode(linear, np.where)

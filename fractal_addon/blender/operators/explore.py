@@ -1,4 +1,4 @@
-"""Panning and zooming a fractal by hand, on its surface."""
+"""The Explore tool, which pans and zooms a fractal on its surface."""
 
 import decimal
 from decimal import Decimal
@@ -17,7 +17,7 @@ from .modal_tool import WHEEL_NOTCHES, Tool, is_navigation
 
 _ZOOM_PER_NOTCH = 0.125
 _FIND_KEYS = {"F": "MINIBROT", "J": "JULIA"}
-_LARGEST_STEP = 0.25  # pictures between two mouse events; more means that the cursor crossed a seam
+_LARGEST_STEP = 0.25  # in picture sizes, between two mouse events. More means that the cursor crossed a seam
 
 
 class FRACTAL_OT_explore(Tool):
@@ -39,7 +39,7 @@ class FRACTAL_OT_explore(Tool):
         self._is_dragging, self._colors = False, auto_colors.fitted_values(layer.pattern)
         self._pointer = Pointer(context, layer)
         pattern = layer.pattern.definition
-        # Offsets are in half-pictures of the plane, so that only the depth need be kept in big numbers.
+        # Offsets are in half picture sizes, whatever the zoom, so that only their scale needs big numbers.
         self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
@@ -99,7 +99,7 @@ class FRACTAL_OT_explore(Tool):
 
 
 def _move(layer: Layer, by: complex) -> None:
-    """Moves the centre by so many half-pictures, keeping the digits that the depth calls for."""
+    """Moves the view's centre by an offset in half picture sizes, with as many digits as the zoom needs."""
     pattern = layer.pattern
     digits = depth_in_digits({name: pattern.value(name) for name in ("zoom", "radius")})
     kept = max(int(digits), 0) + 9

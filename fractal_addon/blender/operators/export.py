@@ -1,4 +1,4 @@
-"""Taking a stack elsewhere: as a recipe, as shader source, or as a Script node for Cycles."""
+"""The operators that export a stack as a recipe, as shader source, or as a Script node for Cycles."""
 
 import bpy
 from bpy.props import EnumProperty
@@ -28,7 +28,7 @@ class ExportSettings:
     )
 
     def source(self, context: Context) -> str:
-        """Returns the shader's text. It has a world's finish, while a material's is left to the engine."""
+        """Returns the shader source. It includes a world's finish, but leaves a material's to the target engine."""
         context.view_layer.update()
         layer, obj = LayerOperator.selected(context), context.active_object
         stack = layer.stack
@@ -106,8 +106,8 @@ class FRACTAL_OT_make_osl(LayerOperator):
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         if isinstance(layer.owner, bpy.types.NodeTree):
-            return "Its node is in a group, which other materials may use"
-        return "It is an OSL version already" if layer.pattern.description.is_scripted else None
+            return "The layer's node is in a group, which other materials may use"
+        return "This is already an OSL version" if layer.pattern.description.is_scripted else None
 
     def run(self, context: Context) -> None:
         original = self.selected(context)

@@ -1,4 +1,4 @@
-"""The buttons that go to a minibrot."""
+"""The operators that move the view to a minibrot or an embedded Julia set."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from .long_operator import LongOperator
 
 _TARGETS = [
     ("MINIBROT", "Minibrot", "A small copy of the whole set"),
-    ("JULIA", "Julia Set", "The Julia set that is embedded round it, three quarters of the way down"),
+    ("JULIA", "Julia Set", "The Julia set embedded around the minibrot, at three quarters of its zoom depth"),
 ]
 
 

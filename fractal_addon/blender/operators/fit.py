@@ -1,4 +1,4 @@
-"""Suiting a material and its objects to each other."""
+"""The operators that fit a mapping to its objects, and subdivide a mesh for displacement."""
 
 import math
 
@@ -20,7 +20,7 @@ def _is_gently_curved(mesh: Mesh) -> bool:
 
 
 class FRACTAL_OT_fit_mapping(LayerOperator):
-    """Choose the mapping again, for all the objects that have this material, as they are now"""
+    """Fit the mapping again to the current shapes of all the objects that have this material"""
 
     bl_idname = "fractal.fit_mapping"
     bl_label = "Fit Mapping"
@@ -48,7 +48,7 @@ class FRACTAL_OT_subdivide(LayerOperator):
         obj = context.view_layer.objects.active
         if not (obj and obj.type == "MESH" and obj.is_editable and obj.data.polygons):
             return "Select a mesh first"
-        return "It has been subdivided" if _MODIFIER in obj.modifiers else super().obstacle(context)
+        return "The mesh is already subdivided" if _MODIFIER in obj.modifiers else super().obstacle(context)
 
     def run(self, context: Context) -> None:
         obj = context.view_layer.objects.active

@@ -1,4 +1,4 @@
-"""Recipes, locations and palettes from files."""
+"""The operators that import recipes, locations and palettes from files."""
 
 import os
 import textwrap
@@ -26,7 +26,7 @@ _entries: list[tuple[str, str, str]] = []
 
 
 class _Importer(Adder):
-    """An import that asks for a formula that it cannot find. That question then makes the undo step."""
+    """An import that opens a file browser if a formula is missing. The browser's operator then makes the undo step."""
 
     def run(self: Any, context: Context) -> None:
         formulas = bpy.path.abspath(self.formulas) or None
@@ -67,7 +67,7 @@ class FRACTAL_OT_import_file(_Importer):
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
     entry: StringProperty(
-        name="Entry", description="The entry of a file that holds several", options={"SKIP_SAVE", "HIDDEN"}
+        name="Entry", description="Which entry to import, if the file holds several", options={"SKIP_SAVE", "HIDDEN"}
     )
     formulas: StringProperty(
         name="Formulas", description="A file or folder that has a .par entry's formula", options={"SKIP_SAVE", "HIDDEN"}

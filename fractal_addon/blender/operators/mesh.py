@@ -1,4 +1,4 @@
-"""A live solid as a plain mesh, in the scene or in a file."""
+"""The operators that turn a live solid into a plain mesh, in the scene or in a file."""
 
 from collections.abc import Generator
 from typing import Any
@@ -27,7 +27,9 @@ class MeshSettings:
     resolution: IntProperty(
         name="Resolution", description=RESOLUTION.help, default=384, soft_min=16, soft_max=1024, options={"SKIP_SAVE"}
     )
-    printable: BoolProperty(name="For Printing", description="Drop loose crumbs and cavities", options={"SKIP_SAVE"})
+    printable: BoolProperty(
+        name="For Printing", description="Remove loose fragments and enclosed cavities", options={"SKIP_SAVE"}
+    )
 
 
 class _Mesher(LongOperator):

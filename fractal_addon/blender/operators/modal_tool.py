@@ -1,4 +1,4 @@
-"""What the modal tools of the viewport share."""
+"""The base class of the viewport's modal tools."""
 
 from ...errors import FractalError
 from ..bpy_types import Context, Event
@@ -10,7 +10,7 @@ _CANCEL, _CONFIRM = ("ESC", "RIGHTMOUSE"), ("RET", "NUMPAD_ENTER", "SPACE")
 
 
 class Tool(LayerOperator):
-    """A modal edit of some parameters, which Esc takes back."""
+    """A modal operator that edits some of a pattern's parameters. Esc restores their values."""
 
     bl_options = {"UNDO"}
     edited: tuple[str, ...]
@@ -26,7 +26,7 @@ class Tool(LayerOperator):
         raise NotImplementedError
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
-        """Handles one event, and returns Blender's word for what is to happen next."""
+        """Handles one event, and returns the modal status, such as "RUNNING_MODAL" or "FINISHED"."""
         raise NotImplementedError
 
     def confirm(self, layer: Layer) -> None:

@@ -1,4 +1,4 @@
-"""Putting a subject where the user wants it, and a lamp where a sun is."""
+"""The operators that place a galaxy, a cluster or a sun, and add a lamp that shines from it."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _GROWTH_PER_NOTCH = 1.1
 
 
 class FRACTAL_OT_place(Tool):
-    """Drag the subject to its place, and turn the wheel for its size"""
+    """Drag the subject to move it, and turn the wheel to resize it"""
 
     bl_idname = "fractal.place"
     bl_label = "Place"

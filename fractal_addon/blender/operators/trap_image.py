@@ -1,4 +1,4 @@
-"""Giving a fractal the user's image as its trap."""
+"""The operators that set and remove the image that a fractal uses as its orbit trap."""
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
@@ -36,7 +36,7 @@ class FRACTAL_OT_set_trap_image(_TrapOperator):
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
     image: StringProperty(
-        name="Image", description="One in this .blend, in place of a file", options={"SKIP_SAVE", "HIDDEN"}
+        name="Image", description="An image in this .blend to use instead of a file", options={"SKIP_SAVE", "HIDDEN"}
     )
     filter_image: BoolProperty(default=True, options={"HIDDEN"})
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})

@@ -1,8 +1,8 @@
-"""Keeps a pattern as it looks when the user applies its object's transform, or moves the object's origin.
+"""Keeps a pattern looking the same when the user applies its object's transform, or moves the object's origin.
 
-Those operators move the transform into the mesh, and leave no trace of it. A shader cannot tell that from a mesh that
-was modelled so. Therefore we compare each object with how it was last seen, and record on the object how to undo the
-move, where shaders read it.
+Those operators move the transform into the mesh and leave no trace, so a shader cannot tell the result from a mesh
+that was modelled that way. We compare each object with its last snapshot, and store the inverse of the move in custom
+properties of the object, where shaders read it.
 """
 
 import functools
@@ -22,31 +22,32 @@ from ..model.stack import Stack
 from . import meshes, slots, solids, texture_spaces
 from .objects import SURFACE_TYPES
 
-# How far the points may miss their expected places, as a share of how far they moved. Bounds follow a turn roughly.
+# How far the sample points may be from their expected places, as a fraction of how far they moved.
+# A bounding box follows a rotation only roughly.
 _VERTEX_TOLERANCE, _BOUNDS_TOLERANCE = 0.01, 0.5
 
 
 class _Snapshot(NamedTuple):
-    """An object as it was when it last changed."""
+    """The state of an object after its last change."""
 
-    matrices: tuple[Matrix, Matrix]  # in its parent, and in the world
+    matrices: tuple[Matrix, Matrix]  # the local matrix and the world matrix
     sample_points: list[Vector]
     applied: Matrix
     has_our_mesh: bool  # whether it is a live solid whose own mesh the user has not edited
-    children: dict[int, tuple[Matrix, Matrix]]  # of a live solid, by session_uid: their parent inverse and their basis
+    children: dict[int, tuple[Matrix, Matrix]]  # a live solid's children by session_uid: (parent inverse, basis)
 
 
 _last_seen: dict[int, _Snapshot] = {}  # by session_uid
 
 
 def start_anew() -> None:
-    """Takes the file as it is now, after it has been opened or an undo has changed it."""
+    """Takes a new snapshot of every object, after a file has been opened or an undo has changed it."""
     _last_seen.clear()
     follow(bpy.data.objects, reshaped=set())
 
 
 def follow(objects: Iterable[Object], reshaped: set[Object]) -> None:
-    """Records the transform of each `reshaped` object that has just had it applied, and remembers all the objects."""
+    """Takes a snapshot of each object, after handling any `reshaped` one whose transform was just applied."""
     has_pattern = functools.cache(lambda material: bool(Stack.all_in(material)))
     for obj in (each for each in objects if each.type in SURFACE_TYPES and each.library is None):
         before, is_solid = _last_seen.pop(obj.session_uid, None), bool(obj.modifiers and solids.modifier_of(obj))
@@ -80,10 +81,10 @@ def _sample_points(obj: Object) -> list[Vector]:
 
 
 def _moved_into_mesh(obj: Object, before: _Snapshot) -> Matrix | None:
-    """Returns the change of the object's transform, if its data has moved to make up for it.
+    """Returns the change in the object's transform if its data has moved to make up for it, and otherwise None.
 
-    The change shows in the world's matrix if a parent's transform was applied in the same step. It shows only in the
-    object's own if a parent or a constraint has moved the object since it was last seen.
+    Both matrices are tried. Only the world matrix shows the change if a parent's transform was applied in the same
+    step. Only the local one does if a parent or a constraint has moved the object since the snapshot.
     A redo may bring back such a step together with our record of it, and then there is nothing to add.
     """
     if meshes.applied_transform(obj) != before.applied:
@@ -108,13 +109,14 @@ def _record(obj: Object, moved: Matrix) -> None:
     for stack in [stack for slot in obj.material_slots for stack in Stack.all_in(slot.material) if not stack.lock]:
         solid = [layer.pattern for layer in stack.layers if layer.space == SOLID]
         for group in filter(None, (stack.mapping, stack.finish) if stack.mapping else solid):
-            group.rebuild()  # one that an earlier release built does not read the record
+            group.rebuild()  # A group from an earlier release does not read the stored inverse.
 
 
 def _undo_apply(obj: Object, moved: Matrix, before: _Snapshot) -> None:
-    """A live solid's shape is in its formula's units whatever its mesh is, so the object must keep its transform.
+    """Moves an applied transform from a live solid's mesh back to its object.
 
-    A scale that was applied goes to Delta Scale, so that Scale reads 1 as the user asked.
+    The shape is always generated in its formula's units, so the object must keep its transform. An applied scale goes
+    to Delta Scale, so that Scale reads 1 as the user asked.
     """
     obj.data.transform(moved.inverted())
     if before.has_our_mesh:

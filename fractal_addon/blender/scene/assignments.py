@@ -1,4 +1,4 @@
-"""Add Material's placing of its material, and the way back. Each object keeps a record of every Add."""
+"""Assigns the material that Add Material makes, and restores the earlier ones from a history on each object."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from . import face_materials, generated, meshes, objects, slots, texture_spaces
 
 
 def receivers(context: Context) -> list[Object]:
-    """The objects that get the material. It raises if one of them cannot."""
+    """Returns the objects that get the material. Raises InputError if there are none, or if one cannot take it."""
     targets = objects.targets(context)
     if not targets:
         raise InputError("Select a mesh to put the material on.")
@@ -41,7 +41,7 @@ def add(material: Material, targets: list[Object], context: Context) -> None:
 
 
 def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
-    """For objects that have the same data. What the slots hold now goes into their records."""
+    """Chooses the slots to fill on objects that share their data, and records what those slots hold now."""
     first = users[0]
     if origins := face_materials.selected_slots(first):
         whole = face_materials.whole_slot(first)
@@ -57,7 +57,7 @@ def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) ->
 
 
 def _split_faces(users: list[Object], origins: set[int], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
-    # Faces belong to the mesh. An object that only shares it needs a slot for each material that they had.
+    # Faces belong to the mesh. To look unchanged, another object that shares it needs a slot for each old material.
     is_shared = any(other not in users for other in slots.sharers(users[0]))
     attribute, moves = face_materials.split_off(users[0], keep_apart=is_shared)
     for obj in users:
@@ -68,9 +68,12 @@ def _split_faces(users: list[Object], origins: set[int], records: dict[Object, d
 
 
 def _assign_to_generated_faces(obj: Object, material: Material, context: Context) -> None:
-    """Generated faces that have no material get this one. If it still shows nowhere, it displaces their only one."""
+    """Gives the material to faces from Geometry Nodes that have none.
+
+    If it would still show nowhere and the faces all have one other material, it replaces that one.
+    """
     shown = meshes.shown_materials(obj, context)
-    has_empty_slot = any(slot.material is None for slot in obj.material_slots)  # whose faces are not generated
+    has_empty_slot = any(slot.material is None for slot in obj.material_slots)  # Its faces are not generated.
     if None in shown and not (has_empty_slot and material in shown):
         replaced = None
     elif len(shown) == 1 and material not in shown:
@@ -94,7 +97,7 @@ def restorable(context: Context) -> list[Object]:
 
 
 def restore(targets: list[Object]) -> None:
-    """Undoes each object's last Add, and keeps the material that it showed."""
+    """Undoes each object's last Add Material. The material that this removes is kept in the file."""
     records = {}
     for obj in targets:
         if history := _history(obj):
@@ -133,21 +136,21 @@ def _restore_faces(obj: Object, record: dict[str, Any]) -> None:
 
 
 def _added_slots(obj: Object, record: dict[str, Any]) -> set[int]:
-    """Where the added material is, as slots may have been moved since."""
+    """Returns the slots that hold the added material now. The user may have reordered them."""
     found = {index for index, slot in enumerate(obj.material_slots) if slot.name == record["shown"]}
     index = min(record["slot"], len(obj.material_slots) - 1)
     return {index} if not found or (index in found and "faces" not in record) else found
 
 
 def _covering_slots(obj: Object) -> list[bpy.types.MaterialSlot]:
-    """Those where one of our materials lies over the mesh's own, as Add Material once left them."""
+    """Lists the object-linked slots where our material hides the mesh's own, as earlier releases left them."""
     pairs = zip(obj.material_slots, getattr(obj.data, "materials", ()), strict=False)
     covering = (slot for slot, beneath in pairs if slot.link == "OBJECT" and beneath not in (None, slot.material))
     return [slot for slot in covering if is_ours(slot.material)]
 
 
 def is_ours(material: Material) -> bool:
-    """Whether it is a Fractal material, or a texture set of one."""
+    """Tells whether the material is a Fractal material, or a texture set baked from one."""
     nodes = material.node_tree.nodes if material and material.node_tree else ()
     images = filter(None, (getattr(node, "image", None) for node in nodes))
     return bool(Stack.all_in(material)) or any(map(tags.NOTES.read, images))

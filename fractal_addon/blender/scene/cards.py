@@ -1,4 +1,4 @@
-"""A scene whose render is the flat picture: one card, and a camera that it fills."""
+"""Builds a scene that renders the flat picture: one card, and a camera whose frame it fills."""
 
 import contextlib
 
@@ -8,12 +8,12 @@ from ..bpy_types import Material, Object, Scene
 from ..data import drivers, scratch
 
 _SAMPLES = 64
-_EEVEE_FILTER = 1.0  # the nearest that it comes to a bake's even weight over each pixel
+_EEVEE_FILTER = 1.0  # the filter size that is closest to a bake's box filter
 _CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
 
 
 def plain_scene(name: str, model: Scene) -> Scene:
-    """It has no world, no lamp and no compositing, and writes colours as they are."""
+    """Makes a scene like `model` that has no world, lamp or compositing, and writes colours unchanged."""
     scene: Scene = scratch.scene_like(model, name)
     with contextlib.suppress(TypeError):  # a studio's colour config may have no such view
         scene.view_settings.view_transform = "Standard"

@@ -1,4 +1,4 @@
-"""A material on the faces that are selected in Edit Mode. An attribute remembers which slot each came from."""
+"""Gives the faces selected in Edit Mode their own material slot. A face attribute records each one's old slot."""
 
 import contextlib
 import uuid
@@ -12,7 +12,7 @@ from . import slots
 
 
 def selected_slots(obj: Object) -> set[int]:
-    """The slots of the selected faces."""
+    """Returns the slot indices of the selected faces. The set is empty outside Edit Mode."""
     if obj.type != "MESH" or obj.mode != "EDIT":
         return set()
     mesh: Any = obj.data
@@ -20,7 +20,7 @@ def selected_slots(obj: Object) -> set[int]:
 
 
 def whole_slot(obj: Object) -> int | None:
-    """The slot whose faces are exactly the selected ones, if there is one."""
+    """Returns the slot whose faces are exactly the selected ones, if there is one."""
     index, *others = selected_slots(obj)
     mesh: Any = obj.data
     faces = bmesh.from_edit_mesh(mesh).faces
@@ -28,9 +28,9 @@ def whole_slot(obj: Object) -> int | None:
 
 
 def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
-    """Moves the selected faces to a new slot, or with `keep_apart` to a copy of each one's slot.
+    """Moves the selected faces to one new slot, or with `keep_apart` to a copy of each face's slot.
 
-    Returns the attribute's name, and the new slot for each old one.
+    Returns the name of the attribute that records their old slots, and the new slot for each old one.
     """
     mesh, origins = obj.data, sorted(selected_slots(obj))
     count = len(obj.material_slots)
@@ -53,7 +53,7 @@ def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
 
 
 def merge_back(obj: Object, attribute: str, current_slots: dict[int, int], added: set[int]) -> None:
-    """Returns the faces in the `added` slots. `current_slots` says where each of their old slots is now."""
+    """Moves the faces in the `added` slots back. `current_slots` maps each old slot index to its index now."""
     with _faces(obj) as faces:
         if (layer := faces.layers.int.get(attribute)) is not None:
             for face in faces:

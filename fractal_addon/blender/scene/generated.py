@@ -1,4 +1,4 @@
-"""Materials on what Geometry Nodes generate, which pays no heed to the object's slots.
+"""Assigns materials to geometry from Geometry Nodes, which ignores the object's slots.
 
 One modifier of ours, last in the stack, replaces some materials by others. Its group is never edited, as copies of the
 object share it.
@@ -12,8 +12,8 @@ import bpy
 from .. import tags
 from ..bpy_types import Material, Modifier, Node, Object, Tree
 
-KEY = "materials"  # of the modifier's group
-_slots_seen: dict[int, list[int | None]] = {}  # by object, its materials; all as session_uid
+KEY = "materials"  # marks the modifier's group as ours
+_slots_seen: dict[int, list[int | None]] = {}  # each object's materials when last checked, all as session_uid
 
 Replacements = list[tuple[Material | None, Material]]  # (old, new); None stands for faces that have no material
 
@@ -43,13 +43,13 @@ def set_replacements(obj: Object, wanted: Replacements) -> None:
 
 
 def follow(obj: Object, displaced: Material, material: Material) -> None:
-    """What the modifier gave `displaced` now gets `material`."""
+    """Makes the modifier assign `material` wherever it assigned `displaced`."""
     followed = [(old, material if new == displaced else new) for old, new in replacements(obj)]
     set_replacements(obj, [(old, new) for old, new in followed if old != new])
 
 
 def follow_slots() -> None:
-    """When the user picks another material in the active object's slot, the modifier gives that one."""
+    """Updates the active object's modifier when the user picks another material in one of its slots."""
     obj = bpy.context.view_layer.objects.active
     if obj and _modifier(obj) and obj.library is None:
         given = {new.session_uid: new for _, new in replacements(obj) if new}
@@ -62,7 +62,7 @@ def follow_slots() -> None:
 
 
 def new_group(name: str) -> tuple[Tree, Node, Node]:
-    """A modifier's group, with its input and output nodes."""
+    """Makes a node group for a modifier, and returns it with its input and output nodes."""
     tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
@@ -76,7 +76,7 @@ def replace_node(tree: Tree, old: Material | None, new: Material) -> Node:
 
 
 def chain(tree: Tree, nodes: list[Node]) -> None:
-    """Passes the geometry through the nodes, in a row."""
+    """Links the nodes in a row, each one's first output to the next one's first input."""
     for before, after in pairwise(nodes):
         tree.links.new(before.outputs[0], after.inputs[0])
         after.location = before.location.x + 200, before.location.y
@@ -93,11 +93,11 @@ def _group(wanted: Replacements) -> Tree:
     parts, empty_slot, join = (
         tree.nodes.new(f"GeometryNode{kind}") for kind in ("SeparateComponents", "SetMaterial", "JoinGeometry")
     )
-    # A mesh with no slot has no_faces to replace. Setting a material on none of its faces gives it an empty one.
+    # A mesh with no slot has nothing to replace. Setting a material on none of its faces gives it an empty one.
     no_faces, faces = tree.nodes.new("FunctionNodeInputBool"), tree.nodes.new("GeometryNodeJoinGeometry")
     chain(tree, [start, parts, faces, empty_slot, *(replace_node(tree, *pair) for pair in wanted), join, end])
     no_faces.location = faces.location.x, 150
     tree.links.new(no_faces.outputs[0], empty_slot.inputs[1])
-    for part in parts.outputs[1:]:  # points, curves and volumes go round, as they would lose their material
+    for part in parts.outputs[1:]:  # Points, curves and volumes bypass the chain, or they would lose their material.
         tree.links.new(part, (faces if part.identifier == "Instances" else join).inputs[0])
     return tree

@@ -1,4 +1,4 @@
-"""Fitting a mapping to the objects that show it."""
+"""Fits a mapping to the objects that show it."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ SIZES = ("tiling", "offset", "aspect", "fit")
 
 
 def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict[str, Any]:
-    """The recipe's own values, and for the rest what suits the objects."""
+    """Returns the mapping's values: those that the recipe sets, and for the rest, values fitted to the objects."""
     own, shapes = dict(recipe.mapping), list(filter(None, (_shape(obj, context) for obj in objects)))
     if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
         fitted = placements.fitted(SOLID, shapes[0]) if shapes else {"coordinates": SOLID}
@@ -31,7 +31,7 @@ def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict
     if "coordinates" in own:
         return placements.fitted(own["coordinates"], shapes[0]) | {"seamless": False} | own
     found = placements.suited(shapes, all(SPHERE in layer.definition.spaces for layer in recipe.layers))
-    if "tiling" in own:  # by itself, it says how much finer than usual the copies are
+    if "tiling" in own:  # Without coordinates, the recipe's tiling multiplies the fitted one.
         own["tiling"] = tuple(
             float(more) * usual for more, usual in zip(own["tiling"], found.get("tiling", (1, 1)), strict=True)
         )
@@ -39,7 +39,7 @@ def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict
 
 
 def users_of(material: Material, context: Context) -> list[Object]:
-    """The objects that have it, the active one first."""
+    """Lists the objects that have the material, the active one first."""
     surfaces = (obj for obj in context.view_layer.objects if obj.type in SURFACE_TYPES)
     users = [obj for obj in surfaces if slots.holds(obj, material)]
     return sorted(users, key=lambda obj: obj != context.view_layer.objects.active)
@@ -65,7 +65,7 @@ def has_fitted_sizes(mapping: GroupNode) -> bool:
 
 
 def would_fit_alike(stack: Stack, layers: Recipe, values: dict[str, Any]) -> bool:
-    """Tells whether these layers, added to the same objects again, would get the mapping that `values` hold."""
+    """Tells whether adding these layers to the same objects again would give the mapping in `values`."""
     mapping, context = stack.mapping, bpy.context
     if not (mapping and has_fitted_sizes(mapping)):
         return False
@@ -85,8 +85,8 @@ def _is_near(wanted: Any, held: Any) -> bool:
 
 
 def _shape(obj: Object, context: Context) -> placements.ObjectGeometry | None:
-    """After its modifiers, which may make or drop UVs."""
-    obj.data.update_tag()  # removing a UV map from a script does not
+    """Returns the object's geometry after its modifiers, which may add or drop UVs; None if it has no faces."""
+    obj.data.update_tag()  # Removing a UV map from a script does not tag the mesh.
     for piece, mesh in meshes.pieces(obj, context):
         # Mappings see the object as it was before any of its transform was applied.
         applied, faces, layer = meshes.applied_transform(piece.original), mesh.loop_triangles, render_uvs(mesh)

@@ -1,4 +1,4 @@
-"""A plain mesh in place of text, a curve, or a mesh with modifiers."""
+"""Makes plain mesh copies of text, curves, and meshes with modifiers."""
 
 import contextlib
 from collections.abc import Iterator
@@ -20,7 +20,10 @@ _SETTINGS = (
 
 
 def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
-    """It looks and moves as the object does, and is in no scene. With `keeps_rig`, armatures go on posing it."""
+    """Makes a mesh object that looks and moves like `obj`, and is in no scene.
+
+    With `keeps_rig`, Armature modifiers stay on the copy and are not applied.
+    """
     rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
     with _disabled(rigs):
         mesh = _evaluated_mesh(obj, context)
@@ -36,7 +39,7 @@ def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
 
 
 def put_beside(copy: Object, obj: Object, context: Context) -> None:
-    """The copy shows and is selected in the object's place."""
+    """Links the copy into the object's collections, gives it the object's selection, and hides the object."""
     collections = [each for each in obj.users_collection if is_local(each)]
     for collection in collections or [context.scene.collection]:
         collection.objects.link(copy)
@@ -55,7 +58,7 @@ def put_beside(copy: Object, obj: Object, context: Context) -> None:
 
 
 def is_replaced(obj: bpy.types.Object) -> bool:
-    """Whether the object is still hidden under the copy that took its place. Older files say so only by its name."""
+    """Tells whether the object is still hidden in favour of a copy. In older files, only the copy's name shows this."""
     has_copy = tags.NOTES.read(obj).get("is_replaced") or any(
         f"{obj.name} {ending}" in bpy.data.objects for ending in ("Textured", "Mesh")
     )

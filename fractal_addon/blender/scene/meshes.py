@@ -1,4 +1,4 @@
-"""An object's triangles as arrays, with what mappings need to know of them."""
+"""Reads an object's evaluated mesh into arrays, along with the matrices that mappings need."""
 
 import contextlib
 from collections.abc import Iterator
@@ -17,19 +17,20 @@ from . import generated
 
 
 def column(items: Any, name: str, width: int, dtype: type = np.float32) -> NDArray[Any]:
+    """Reads one property of every item in a Blender collection, as an array of `width` columns."""
     values: Any = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width)
 
 
 def render_uvs(mesh: Mesh) -> bpy.types.MeshUVLoopLayer | None:
-    """The UV layer that materials read; None if there is none."""
+    """Returns the UV layer that materials read; None if there is none."""
     return next((layer for layer in mesh.uv_layers if layer.active_render), None)
 
 
 @contextlib.contextmanager
 def evaluated(obj: Object, context: Context) -> Iterator[Mesh]:
-    """The object's mesh after modifiers; None if it has none."""
+    """Gives the object's mesh after modifiers, or None if it has none."""
     evaluated_object = obj.evaluated_get(context.evaluated_depsgraph_get())
     try:
         yield evaluated_object.to_mesh()
@@ -38,7 +39,10 @@ def evaluated(obj: Object, context: Context) -> Iterator[Mesh]:
 
 
 def pieces(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
-    """The evaluated objects and meshes that show its faces: its own, then its instances. Each lasts for one turn."""
+    """Yields each evaluated object and mesh that shows the object's faces: its own first, then its instances.
+
+    A pair is valid only until the next one is asked for.
+    """
     with evaluated(obj, context) as mesh:
         if mesh and len(mesh.polygons):
             yield obj.evaluated_get(context.evaluated_depsgraph_get()), mesh
@@ -46,7 +50,7 @@ def pieces(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
 
 
 def instances(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
-    """Each mesh that its Geometry Nodes instance, once."""
+    """Yields each distinct mesh that the object's Geometry Nodes instance, with its evaluated object."""
     seen = set()
     for instance in context.evaluated_depsgraph_get().object_instances if generated.has_nodes(obj) else ():
         piece = instance.object
@@ -58,7 +62,7 @@ def instances(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
 
 
 def slot_materials(piece: Object, mesh: Mesh) -> list[Material]:
-    """The material in each slot of an evaluated mesh. Geometry Nodes may have changed its slots."""
+    """Lists the material in each slot of an evaluated mesh. Geometry Nodes may have changed the slots."""
     materials = list(mesh.materials) or [None]
     for index, slot in enumerate(piece.original.material_slots[: len(materials)]):
         if slot.link == "OBJECT":
@@ -73,12 +77,12 @@ def used_materials(piece: Object, mesh: Mesh) -> set[Material]:
 
 
 def shown_materials(obj: Object, context: Context) -> set[Material]:
-    """Those on its faces, with None for faces that have none."""
+    """Returns the materials on the object's faces, with None for faces that have none."""
     return {material for piece in pieces(obj, context) for material in used_materials(*piece)}
 
 
 def corner_uvs(obj: Object, context: Context, name: str) -> Any:
-    """After modifiers; None if it has no such UV map then."""
+    """Returns the named UV map after modifiers, with one UV for each face corner; None if there is no such map."""
     with evaluated(obj, context) as mesh:
         layer = mesh.uv_layers.get(name)
         return column(layer.uv, "vector", 2).astype(float) if layer else None
@@ -87,7 +91,10 @@ def corner_uvs(obj: Object, context: Context, name: str) -> Any:
 def triangles(
     obj: Object, context: Context, material: Material | None = None, projector: Any = None, layout: Any = None
 ) -> CornerMesh:
-    """After modifiers; only those that show `material`, if it is given. `layout` is a UV for each corner."""
+    """Returns the object's triangles after modifiers, or only those that show `material` if that is given.
+
+    `layout` holds the UV of each face corner in the texture to be baked.
+    """
     with evaluated(obj, context) as mesh:
         faces = mesh.loop_triangles
         is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
@@ -108,7 +115,7 @@ def triangles(
 
 
 def unapply_matrix(obj: Object) -> NDArray[np.float64]:
-    """Returns the array that undoes `applied_transform`. The object stores its rows less those of the identity."""
+    """Returns the inverse of `applied_transform` as an array. The object stores its rows minus the identity's."""
     rows = [list(obj.get(name, (0,) * 4)) for name in UNAPPLY_ROWS]
     return np.array([*rows, (0,) * 4]) + np.eye(4)
 
@@ -119,7 +126,7 @@ def applied_transform(obj: Any) -> Matrix:
 
 
 def world_to_screen(context: Context) -> NDArray[np.float64] | None:
-    """The scene camera's projection; None if it has no camera."""
+    """Returns the view-projection matrix of the scene's camera; None if there is no camera."""
     camera, render = context.scene.camera, context.scene.render
     if camera is None or camera.type != "CAMERA":
         return None
@@ -134,7 +141,7 @@ def world_to_screen(context: Context) -> NDArray[np.float64] | None:
 
 
 def graph_values(group: GroupNode, obj: Object) -> dict[str, Any]:
-    """The inputs of a mapping's or a shading's graph that are the same all over the object."""
+    """Returns those inputs of a mapping or shading graph that are constant over the object."""
     defaults = group.definition.default_values  # for sockets that an older group lacks
     values = {name: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
     values |= {name: group.graph_value(name) for name in group.inputs}

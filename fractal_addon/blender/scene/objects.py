@@ -1,4 +1,4 @@
-"""The objects that can show a material."""
+"""Finds the objects that can show a material, and puts materials, worlds and new objects in the scene."""
 
 import bpy
 
@@ -10,7 +10,7 @@ SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
 def targets(context: Context) -> list[Object]:
-    """The selected objects that can show a material, or the meshes being edited, the active one first."""
+    """Lists the selected objects that can show a material, or the meshes being edited, the active one first."""
     chosen = context.objects_in_mode if context.mode == "EDIT_MESH" else context.selected_objects
     objects = [obj for obj in chosen if obj.type in SURFACE_TYPES and obj.is_editable]
     return sorted(objects, key=lambda obj: obj != context.active_object)

@@ -1,4 +1,4 @@
-"""The place in a picture that lies under the cursor."""
+"""Finds the place in a picture that lies under the cursor."""
 
 import dataclasses
 from typing import Any
@@ -27,7 +27,7 @@ class Pointer:
             self._tree: Any = BVHTree.FromPolygons(points.tolist(), np.arange(len(points)).reshape(-1, 3).tolist())
 
     def at(self, context: Context, region: bpy.types.Region, cursor: tuple[int, int]) -> dict[str, Any] | None:
-        """What the mapping gives there; None if the cursor is off the surface."""
+        """Returns the mapping's outputs under the cursor; None if the cursor is off the surface."""
         view: Any = region.data
         origin = view3d_utils.region_2d_to_origin_3d(region, view, cursor)
         direction: Any = view3d_utils.region_2d_to_vector_3d(region, view, cursor)
@@ -37,7 +37,7 @@ class Pointer:
             point, _, index, _ = self._tree.ray_cast(to_local @ origin, to_local.to_3x3() @ direction)
             if point is None:
                 return None
-            if view.view_perspective != "CAMERA":  # screen mapping follows whichever view is looking
+            if view.view_perspective != "CAMERA":  # Screen mapping then follows the viewport, not the camera.
                 to_screen = np.array(view.perspective_matrix @ context.active_object.matrix_world)
                 mesh = dataclasses.replace(mesh, to_screen=to_screen)
             known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))

@@ -1,6 +1,6 @@
-"""Stores the normals of a mesh at rest, so that mappings can stay on its skin as it deforms.
+"""Stores the normals of a mesh at rest, so that a mapping sticks to the surface as it deforms.
 
-Generated coordinates give a shader the undeformed place of a point, but Blender offers nothing for the undeformed
+Generated coordinates give a shader the undeformed position of a point, but Blender offers nothing for the undeformed
 normal. A plain attribute needs no add-on to render, and unlike a modifier it does not disturb exporters.
 """
 
@@ -37,7 +37,7 @@ def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
 
 
 def _looks_stale(mesh: bpy.types.Mesh, stored: Any) -> bool:
-    """Compares a few corners, because Blender does not report an edit that a change of frame has followed."""
+    """Compares a few stored normals with the mesh's. Blender reports no edit that is followed by a frame change."""
     corners = range(0, len(mesh.loops), len(mesh.loops) // _CORNERS_COMPARED + 1)
     return any((stored.data[at].vector - mesh.corner_normals[at].vector).length > _TOLERANCE for at in corners)
 
@@ -53,11 +53,11 @@ def _needs_normals(obj: bpy.types.Object) -> bool:
 
 
 def _reads_normals(layer: Layer, has_uvs: bool) -> bool:
-    """Without UVs, a UV mapping lays the picture on the side that the surface faces."""
+    """Tells whether the layer reads rest normals. Without UVs, a UV mapping does, to pick a side to project from."""
     if layer.pattern.is_self_contained:
         return layer.space == SOLID or not has_uvs
     mapping = layer.stack.mapping
-    if mapping is None or "pinned" not in mapping.input_names:  # a volume's, or one that an earlier release built
+    if mapping is None or "pinned" not in mapping.input_names:  # as in a volume, or a group from an earlier release
         return False
     return mapping.definition.follows_rest_pose or (mapping.options["coordinates"] == "UV" and not has_uvs)
 

@@ -1,4 +1,4 @@
-"""Changing what material slots hold, without losing a material or changing another object."""
+"""Changes what material slots hold, without losing a material or changing another object."""
 
 import bpy
 
@@ -10,7 +10,7 @@ Slot = tuple[Object, int]  # an object, and the index of one of its slots
 
 
 def obstacle(obj: Object) -> str | None:
-    """Why a material put on the object would not last."""
+    """Returns the reason why a material put on the object would not be saved, if there is one."""
     if obj.library:
         return f"'{obj.name}' is linked from another file. Make it local first"
     if not obj.material_slots and not (is_local(obj) and is_local(obj.data)):
@@ -19,7 +19,10 @@ def obstacle(obj: Object) -> str | None:
 
 
 def keep(displaced: Block | None) -> None:
-    """Blender drops what has no user when it saves, and its other users may yet be joined or deleted."""
+    """Gives a replaced material or world a fake user, since Blender does not save unused data.
+
+    It gets one even if it has other users, because those may later be joined or deleted.
+    """
     if displaced and displaced.library is None:
         displaced.use_fake_user = True
 
@@ -29,13 +32,16 @@ def holds(obj: Object, material: Material) -> bool:
 
 
 def sharers(obj: Object) -> list[Object]:
-    """The other objects with the same data."""
+    """Lists the other objects that have the same data."""
     candidates = bpy.data.objects if obj.data.users > 1 else ()
     return [other for other in candidates if other.data == obj.data and other != obj]
 
 
 def assign(materials: dict[Slot, Material | None]) -> None:
-    """Links each to the data, unless the slot is the object's or that would change a slot that is not given."""
+    """Puts each material in its slot, and keeps the one that it replaces.
+
+    A slot that is linked to the data is relinked to the object if another object would change, or the data isn't local.
+    """
     displaced = {(obj, index): obj.material_slots[index].material for obj, index in materials}
     for obj, index in [slot for slot in materials if _needs_object_link(slot, materials)]:
         obj.material_slots[index].link = "OBJECT"

@@ -1,6 +1,7 @@
-"""A live solid: an object whose Geometry Nodes mesh a shape.
+"""Makes and edits live solids: objects whose Geometry Nodes modifier meshes a fractal shape.
 
-Its own mesh, which numpy makes, shows wherever those cannot: in a build of Blender that has no OpenVDB.
+Each also has a mesh of its own, made with numpy. That shows in builds of Blender that lack OpenVDB, which the nodes
+need.
 """
 
 import contextlib
@@ -30,14 +31,14 @@ from . import generated, mesh_copies, meshes, objects, texture_spaces
 
 IS_LIVE: bool = bpy.app.build_options.openvdb  # type: ignore[attr-defined]
 RESOLUTIONS = {"Viewport": 96, "Render": 320}
-COLOR = "Color"  # the attribute
-_MAX_CELLS = 1024  # a Volume Cube holds every sample, which is 4 GB by then
+COLOR = "Color"  # the name of the colour attribute
+_MAX_CELLS = 1024  # per side. A Volume Cube stores every sample, which takes 4 GB at this size
 _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 
 
 def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) -> Object:
-    """It becomes the active object."""
+    """Adds a live solid at the 3D cursor, and makes it the active object."""
     material: Material = layer.owner
     obj = bpy.data.objects.new(material.name, bpy.data.meshes.new(material.name))
     fill(obj.data, mesh)
@@ -57,21 +58,24 @@ def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) 
 
 
 def _bounds(shape: GroupNode) -> tuple[Vector, float]:
-    """The centre, and half of the longest side."""
+    """Returns the centre of the shape's bounding box, and half of its longest side."""
     values = {name: shape.graph_value(name) for name in shape.inputs}
     center, half = Program.of(shape.definition.bounds._asdict()).evaluate(values).values()
     return Vector(center.ravel().tolist()), float(half.max())
 
 
 def objects_of(layer: Layer) -> list[Object]:
-    """Those that have this layer's shape."""
+    """Lists the objects that have this layer's shape."""
     found = ((obj, layer_of(obj)) for obj in bpy.data.objects) if layer.pattern.shape_node else ()
     return [obj for obj, own in found if own == layer]
 
 
 @contextlib.contextmanager
 def keeping_its_room(layer: Layer) -> Iterator[None]:
-    """A shape that takes another's place is scaled to fill it, unless its object is animated or has children."""
+    """Moves and scales the layer's objects so that a shape set within the block fills the old shape's bounds.
+
+    Objects that are animated or have children are left alone.
+    """
     shape = layer.pattern.shape_node
     if shape is None or not all(uniforms.is_readable(shape.socket(name)) for name in shape.inputs):
         yield
@@ -86,13 +90,13 @@ def keeping_its_room(layer: Layer) -> Iterator[None]:
 
 
 def modifier_of(obj: Object) -> Modifier:
-    """None unless the object is a live solid."""
+    """Returns the modifier that meshes a live solid; None for any other object."""
     found = (each for each in getattr(obj, "modifiers", ()) if each.type == "NODES")
     return next((each for each in found if GroupNode.shape_in(each.node_group)), None)
 
 
 def layer_of(obj: Object) -> Layer | None:
-    """The layer whose shape the object has. The user may have put another material in its place."""
+    """Returns the layer whose shape the object has, even if the user has since given it another material."""
     if (modifier := modifier_of(obj)) is None:
         return None
     materials = dict.fromkeys((*(slot.material for slot in obj.material_slots), *bpy.data.materials))
@@ -112,7 +116,7 @@ def resolution(obj: Object, name: str) -> int:
 
 
 def separate_copies(obj: Object) -> None:
-    """Once the user has given a duplicate its own material, or its own nodes, it gets the other of the two as well."""
+    """Gives a duplicated solid its own node group once it has its own material, and the other way round."""
     modifier, material = modifier_of(obj), obj and obj.active_material
     layer = next((each for each in Layer.all_in(material) if each.pattern.shape_node), None) if modifier else None
     if not (layer and (shape := layer.pattern.shape_node)) or layer.stack.lock or obj.library:
@@ -154,7 +158,7 @@ def fill(data: Mesh, mesh: ColoredMesh) -> None:
 
 
 def note_unedited(data: Mesh) -> None:
-    """Records that a solid's own mesh is as we made it, so that it may be made again."""
+    """Records that the user has not edited a solid's own mesh, so that it may be regenerated."""
     tags.NOTES.update(data, checksum=_checksum(data))
 
 
@@ -167,7 +171,7 @@ def _checksum(data: Mesh) -> str:
 
 
 def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
-    """Shows a plain mesh in the solid's place. Its copy of the material no longer follows the shape."""
+    """Hides the solid, and shows a plain mesh in its place. That gets a copy of the material without the shape."""
     copy, shown = obj.copy(), obj.material_slots[0].material if obj.material_slots else None
     copy.modifiers.remove(modifier_of(copy))
     generated.set_replacements(copy, [])
@@ -190,7 +194,7 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
 
 
 def paint(data: Mesh, colors: NDArray[Any]) -> None:
-    """Gives its vertices these colours, which are in Rec.709."""
+    """Sets the mesh's vertex colours, which are given in linear Rec.709."""
     if COLOR in data.attributes:
         data.attributes.remove(data.attributes[COLOR])
     opaque = np.ones((len(colors), 4), np.float32)
@@ -217,7 +221,7 @@ def _tree(material: Material, recipe: LayerRecipe) -> Tree:
     surface = _surface(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
     surface = add_node(tree, "GeometryNodeSetShadeSmooth", surface)
     surface = add_node(tree, "GeometryNodeSetMaterial", surface, None, material)
-    # Any build with OpenVDB meshes this block. A shape may be empty for a while, so it cannot be the test.
+    # This block gives a mesh only if Blender has OpenVDB. The shape cannot be the test, since it may be empty.
     block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label="OpenVDB Test")
     has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _surface(tree, block))
     tree.links.new(_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])

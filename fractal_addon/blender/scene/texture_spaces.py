@@ -18,7 +18,10 @@ _last_seen: list[Any] = [None]
 
 
 def fit(obj: Object, context: Context) -> bool:
-    """Tells whether it took over from Blender's automatic texture space. One that the user has set is left."""
+    """Fits a curve's or a text's texture space to its surface, unless the user has set one.
+
+    Returns whether that turned off Blender's automatic texture space.
+    """
     data = obj.data
     if obj.type in ("MESH", "META") or not is_local(data) or not (data.use_auto_texspace or is_ours(data)):
         return False
@@ -29,14 +32,14 @@ def fit(obj: Object, context: Context) -> bool:
     center, half = (points.max(0) + points.min(0)) / 2, np.ptp(points, axis=0) / 2
     half[half <= 1e-6 * half.max()] = 1  # as Blender does for a flat mesh
     if np.allclose(_space(data), [*center, *half], 0, 1e-3 * half.min()):
-        return False  # as plain text is from the start
+        return False  # It fits already, as plain text always does.
     was_automatic = data.use_auto_texspace
     _set(data, center, half)
     return was_automatic
 
 
 def center_on_origin(mesh: Mesh) -> None:
-    """Makes a solid pattern that follows deforming lie on the mesh in the mesh's own coordinates."""
+    """Centres the texture space on the origin, so a solid pattern that sticks to the mesh uses its coordinates."""
     _set(mesh, (0, 0, 0), abs(meshes.column(mesh.vertices, "co", 3)).max(0, initial=1e-3))
 
 
@@ -68,7 +71,7 @@ def is_ours(data: Block) -> bool:
 
 
 def follow_edits() -> None:
-    """Keeps the active curve fitted while it is reshaped."""
+    """Refits the active curve's texture space while the user reshapes the curve."""
     obj = bpy.context.view_layer.objects.active
     if obj and obj.data and is_ours(obj.data):
         seen = obj.session_uid, np.array(obj.bound_box).tolist(), _space(obj.data)

@@ -1,4 +1,4 @@
-"""Which materials and worlds a scene's render shows."""
+"""Finds the materials and worlds that a scene's render shows."""
 
 import bpy
 

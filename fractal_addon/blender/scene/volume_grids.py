@@ -1,7 +1,8 @@
-"""Keeps the grid in which EEVEE draws volumes as fine as a fixed amount of memory allows.
+"""Keeps EEVEE's volume grid as fine as a fixed memory budget allows.
 
-The grid spans the whole frame, so its memory grows with the render's size. Blender lets no driver set it. A scene that
-has had Add Volume therefore records the values that we last gave, and they follow its size until the user changes them.
+The grid spans the whole frame, so its memory grows with the render's size, and Blender allows no driver on its
+settings. After Add Volume, a scene therefore records the values that we last set. We keep fitting each one to the
+frame's size until the user changes it.
 """
 
 import math
@@ -20,14 +21,14 @@ _ENOUGH_STEPS, _MAX_STEPS = 80, 128
 
 
 def start_managing(scene: Scene) -> None:
-    """Starts to manage each setting that the user has left at Blender's default, at which a volume is a blur."""
+    """Starts to manage each setting that is still at Blender's default, which is so coarse that it blurs a volume."""
     if "volume_grid" not in tags.NOTES.read(scene):
         tags.NOTES.update(scene, volume_grid=_BLENDER_DEFAULTS)
     fit(scene)
 
 
 def follow_viewports() -> None:
-    """Fits each window's scene. No handler is called when a viewport is resized, or when a render ends."""
+    """Fits the grid of each window's scene. Blender calls no handler when a viewport is resized or a render ends."""
     for window in bpy.context.window_manager.windows:
         fit(window.scene)
 
@@ -57,7 +58,7 @@ def fit(scene: Scene) -> None:
 
 
 def _frame_sizes(scene: Scene) -> list[tuple[float, float]]:
-    """Returns the pixel sizes of the render and of each viewport on the scene, since all share the settings."""
+    """Returns the pixel sizes of the render and of each viewport that shows the scene. They share the settings."""
     render, share = scene.render, scene.render.resolution_percentage / 100
     windows = () if bpy.app.background else bpy.context.window_manager.windows
     areas = [area for window in windows if window.scene == scene for area in window.screen.areas]

@@ -1,4 +1,4 @@
-"""The object of a volume. Its mesh holds the bounds of the gas, and a loose vertex for each star."""
+"""Makes the object for a volume. Its mesh holds the bounds of the gas, and a loose vertex for each star."""
 
 import functools
 from typing import Any
@@ -20,19 +20,19 @@ from ..nodes import working_space
 from ..nodes.trees import add_node, lay_out, socket_of
 from . import generated, objects, volume_grids
 
-RADIUS = 4  # metres. It fills the frame of Blender's first camera
-_BOUNDS_RADIUS = 1.08  # so that the flat faces of the bounds clear it
+RADIUS = 4  # metres. It fills the frame of Blender's default camera
+_BOUNDS_RADIUS = 1.08  # so that the flat faces of the icosphere stay outside the unit ball of gas
 # The stars' vertices lie this many times nearer to the middle than the stars do. The mesh is then no larger than the
 # gas when the modifier is off, which matters because EEVEE spreads its steps over the mesh's depth.
 _PACKING = 32
 LIGHT = "fractal_light"  # an attribute of the stars' vertices
-_STAR_RADIUS = 0.8 * 36 / 1920  # over the lens, at one radius away: under a pixel at 1080p
-_SHRINKING = 0.25  # a star's picture shrinks by this power of its distance
+_STAR_RADIUS = 0.8 * 36 / 1920  # divided by the focal length, gives under a pixel at 1080p from one radius away
+_SHRINKING = 0.25  # a star's size on screen shrinks by this power of its distance
 _MIN_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
 
 
 def add(material: Material, layer: LayerRecipe, context: Context) -> Object:
-    """It becomes the active object."""
+    """Adds a volume at the 3D cursor, and makes it the active object."""
     pattern = layer.definition
     assert isinstance(pattern, Volumetric)
     obj = bpy.data.objects.new(material.name, _mesh(material, layer, pattern.half_height))
@@ -66,7 +66,7 @@ def _star_material() -> Material:
     tree = compat.node_tree(material)
     tree.nodes.clear()
     light = add_node(tree, "ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=LIGHT)
-    # A diffuse ray that happened on a star would leave a firefly.
+    # A diffuse ray that hit a star by chance would leave a firefly.
     is_diffuse = socket_of(tree.nodes.new("ShaderNodeLightPath").outputs, "Is Diffuse Ray")
     strength = add_node(tree, "ShaderNodeMath", 1, is_diffuse, operation="SUBTRACT")
     emission = add_node(tree, "ShaderNodeEmission", light, strength)
@@ -78,9 +78,9 @@ def _star_material() -> Material:
 
 
 def _star_nodes() -> Tree:
-    """Gives each star a ball that stays about a pixel wide, however near the camera is and whatever its lens.
+    """Builds the node group that draws each star as a ball about a pixel wide, at any distance and with any lens.
 
-    Sizes are worked out in the world, so the balls are round at any scale, and Apply Scale does not change them.
+    Sizes are computed in world space, so the balls are round at any scale, and Apply Scale does not change them.
     """
     tree, group_input, output = generated.new_group("Fractal Stars")
     tree.interface.new_socket("Size", socket_type="NodeSocketFloat").default_value = 1  # type: ignore[arg-type]

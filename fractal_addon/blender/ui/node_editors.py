@@ -36,7 +36,7 @@ def draw_in_add_menu(menu: bpy.types.Menu, context: Context) -> None:
 
 
 class FRACTAL_PT_field(bpy.types.Panel):
-    """The options of a pattern in Geometry Nodes. All else is on the node."""
+    """The options of a pattern in Geometry Nodes. Its other parameters are sockets on the node."""
 
     bl_label = bl_category = "Fractal"
     bl_space_type, bl_region_type = "NODE_EDITOR", "UI"

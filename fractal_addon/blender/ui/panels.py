@@ -1,4 +1,4 @@
-"""The sidebar's panels of actions."""
+"""The sidebar's panels of buttons: Presets, Fractal, Mesh, Animate, Bake and Export."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ from .sections import Sidebar, draw_rows, enabled_if, note
 
 
 def draw_progress(layout: Layout, context: Context) -> None:
-    """Draws a bar for the work that is going on. A sequence that is baked unasked can be paused."""
+    """Draws a progress bar for the running task. A sequence that is baking in the background gets a pause button."""
     if task := next((each for each in (renders.task, running) if each.steps), None):
         layout.progress(factor=task.share, text=f"{task.title}: {task.progress}  (Esc stops)", translate=False)
         return
@@ -111,7 +111,7 @@ class FRACTAL_PT_main(Sidebar):
             row.template_ID(*((context.scene, "world") if shows_world(context) else (obj, "active_material")))
             if not shows_world(context) and assignments.can_restore(obj):
                 row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
-        # What does not apply is greyed out, so that no button takes another's place.
+        # Buttons that do not apply are greyed out, so that the others keep their places.
         tools = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         if layer.pattern.definition.is_placeable and layer.space != VOLUME:
             tools.operator("fractal.place", icon="VIEW_PAN")
@@ -136,7 +136,7 @@ class FRACTAL_PT_main(Sidebar):
 
 
 def _draw_state(layout: Layout, layer: Layer, scene: Scene) -> None:
-    """Says what stands in for the live pattern, or why nothing can."""
+    """Draws notes on what is shown in place of the live pattern, and on any problem with the layer."""
     stack, is_osl_on = layer.stack, scene.render.engine == "CYCLES" and scene.cycles.shading_system
     if layer.pattern.description.is_scripted and not (is_osl_on and compat.device_runs_osl(scene)):
         note(layout, "This version draws only in Cycles with OSL on, on the CPU or OptiX", "ERROR")
@@ -157,7 +157,7 @@ def _draw_state(layout: Layout, layer: Layer, scene: Scene) -> None:
 
 
 class LayerPanel(Sidebar):
-    """A panel that is about the selected layer, and shows if it `suits` that."""
+    """A panel about the selected layer. It shows only if `suits` is true for that layer."""
 
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -198,7 +198,7 @@ class FRACTAL_PT_mesh(Sidebar):
         for name, (holder, path) in solids.resolution_inputs(obj).items():
             column.prop(holder, path, text=name)
         if not solids.IS_LIVE:
-            note(self.layout, "This Blender has no OpenVDB, so the mesh follows slowly, and not during playback.")
+            note(self.layout, "This Blender has no OpenVDB, so the mesh updates slowly, and not during playback.")
         self.layout.separator()
         for name in MeshSettings.__annotations__:
             self.layout.prop(settings, name)

@@ -1,4 +1,7 @@
-"""What the panels edit besides sockets. Options store nothing here: they read and swap the node's group."""
+"""The properties that the panels edit, other than sockets.
+
+An option's property stores nothing. It reads the option from the node's group, and swaps the group to change it.
+"""
 
 import contextlib
 import sys
@@ -51,13 +54,13 @@ def _change(node: Node, name: str, value: Any) -> None:
 
 
 def mistake_in(node: Node) -> tuple[str, str] | None:
-    """Returns what was last typed as the node's formula, and why that was refused; None if it was taken."""
+    """Returns the formula that was last typed on the node, and why it was refused; None if it was accepted."""
     typed, cause, kept_formula = tags.STATE.read(node).get("mistake", [None] * 3)
     return (typed, cause) if kept_formula == GroupNode(node).options.get("formula", "") else None
 
 
 def _formula(option: FormulaText) -> Any:
-    """Declares the formula's field. A mistake stays in it to be mended, while the material keeps its last good one."""
+    """Declares the formula's text field. A faulty formula stays in it, while the material keeps the last good one."""
 
     def read(node: Node) -> str:
         group = GroupNode.of(node)
@@ -80,7 +83,7 @@ def _formula(option: FormulaText) -> Any:
 def _layer_toggle(
     name: str, description: str, read: Callable[[Layer], bool], write: Callable[[Layer, bool], None]
 ) -> Any:
-    """Declares a property of a node that reads and sets something about its layer."""
+    """Declares a Boolean property on a node, which reads and writes a setting of the node's layer."""
     return BoolProperty(
         name=name,
         description=description,
@@ -91,7 +94,7 @@ def _layer_toggle(
 
 
 def _browse(manager: _WindowManager, context: Context) -> None:
-    """Swaps in the preset that was clicked. The gallery belongs to no file, so the operator makes the undo step."""
+    """Swaps in the preset that was clicked. The gallery's state has no undo, so an operator makes the undo step."""
     swap = bpy.ops.fractal.swap_preset  # type: ignore[attr-defined]
     if manager.fractal_swaps and active_layer(context) and swap.poll():
         with contextlib.suppress(RuntimeError):  # It has reported why.
@@ -99,7 +102,7 @@ def _browse(manager: _WindowManager, context: Context) -> None:
 
 
 def _gallery_kind() -> Any:
-    """Declares the gallery's kind, which is the chosen preset's. Another chooses its first, and swaps nothing."""
+    """Declares the gallery's tabs. A click on one chooses the first preset of that kind, without swapping it in."""
 
     def read(manager: _WindowManager) -> int:
         return list(library.items_by_kind()).index(library.kind_of(manager.fractal_preset))
@@ -111,7 +114,7 @@ def _gallery_kind() -> Any:
 
 
 def _gallery_thumbnail() -> Any:
-    """Declares the gallery's thumbnail, which offers the presets of the chosen one's kind."""
+    """Declares the gallery's thumbnail picker, which offers the presets of the same kind as the chosen one."""
 
     def offered(manager: _WindowManager, _: Context) -> list[Any]:
         return library.items_by_kind()[library.kind_of(manager.fractal_preset)]
@@ -126,7 +129,7 @@ def _gallery_thumbnail() -> Any:
 
 
 def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
-    """Declares the properties that edit a parameter, if it is an option. Each goes by what it adds to the name."""
+    """Declares the properties that edit an option, keyed by the suffix of their names. Other parameters get none."""
     name = option.name
 
     def read(node: Node) -> Any:
@@ -168,7 +171,7 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
 
         found["_fractional"] = BoolProperty(
             name="Fractional",
-            description="Allow any power, which can be keyed. It is slower",
+            description="Allow a fractional power, which can be keyed but renders more slowly",
             options=set(),
             get=lambda node: read(node) == Exponent.FRACTIONAL,
             set=set_fractional,
@@ -177,7 +180,7 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
 
 
 # Blender keeps no reference to the strings of a dynamic enum, so these must outlive each call.
-_LENGTHS = [(str(length), str(length), f"Hold {length} steps", length) for length in UNROLLED_LENGTHS]
+_LENGTHS = [(str(length), str(length), f"Unroll {length} iterations", length) for length in UNROLLED_LENGTHS]
 
 
 def _iteration_limit() -> Any:
@@ -189,7 +192,7 @@ def _iteration_limit() -> Any:
 
     return EnumProperty(
         name="Iteration Limit",
-        description="Blender 4 has no loops in shaders, so the material holds this many steps. More compile slowly",
+        description="Blender 4 has no loops in shaders, so this many iterations are unrolled. More compile slowly",
         items=offered,
         get=lambda node: group.description.unrolled if (group := GroupNode.of(node)) else 0,
         set=lambda node, length: GroupNode(node).set_unrolled(length),
@@ -210,7 +213,7 @@ def _live_or_baked() -> Any:
 
 
 class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.PropertyGroup):
-    """What the Bake, Export, Mesh and Animate panels keep on each material, world or node group."""
+    """The settings of the Bake, Export, Mesh and Animate panels, stored on each material, world or node group."""
 
     sequence_size: IntProperty(
         name="Deep Zoom Size",
@@ -226,7 +229,7 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.
         items=[
             ("0", "Automatic", "As many as each part of the picture needs", 0),
             ("1", "Off", "One, at the pixel's center", 1),
-            *((str(side), f"{side} × {side}", "So many everywhere", side) for side in range(2, 17)),
+            *((str(side), f"{side} × {side}", "This many samples in every pixel", side) for side in range(2, 17)),
         ],
         get=lambda settings: min(max(settings.samples, 0), 16),
         set=lambda settings, side: setattr(settings, "samples", side),
@@ -235,7 +238,7 @@ class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.
 
 
 def _properties() -> list[tuple[type, str, Any]]:
-    """Lists every property that we add to Blender's own types, with its type and its name."""
+    """Lists every property that we add to Blender's own types, as (type, name, definition)."""
     types = bpy.types
     editors = [
         (owner, option_property(kind_name, name) + ending, definition)
@@ -254,10 +257,10 @@ def _properties() -> list[tuple[type, str, Any]]:
         lambda layer: isinstance(host := layer.host, Overlaid) and host.is_shown,
         lambda layer, is_shown: setattr(layer.host, "is_shown", is_shown),
     )
-    tip = "Use the same transforms as the other layers. Off, this layer has its own"
+    tip = "Use the same transforms as the other layers. When off, this layer has its own"
     sharing = _layer_toggle("Shared by Layers", tip, lambda layer: not layer.has_own_transforms, transforms.set_shared)
     pause = BoolProperty(
-        name="Pause", description="Bake no sequence in the background. A render still bakes what it needs"
+        name="Pause", description="Stop baking sequences in the background. A render still bakes what it needs"
     )
     preset = EnumProperty(name="Preset", items=lambda _, __: library.items_under_headings(), update=_browse)
     swaps = BoolProperty(

@@ -1,4 +1,4 @@
-"""The panels of parameters. Their rows come from the declarations, and edit the sockets themselves."""
+"""The panels of parameters. Their rows are built from the parameters' declarations, and edit the sockets directly."""
 
 import textwrap
 from typing import Any
@@ -47,7 +47,7 @@ def enabled_if(row: Layout, is_enabled: bool) -> Layout:
 
 class FRACTAL_PT_palettes(bpy.types.Panel):
     bl_label = "Palettes"
-    bl_description = "Replace the colors of the ramp with one of ours"
+    bl_description = "Replace the colors of the ramp with a built-in palette"
     bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 32
 
     def draw(self, context: Context) -> None:
@@ -63,7 +63,7 @@ class FRACTAL_PT_palettes(bpy.types.Panel):
 
 
 class Section(Sidebar):
-    """A panel of the parameters that name its label as their section."""
+    """A panel that shows the parameters whose `section` equals its label."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -205,7 +205,7 @@ def _draw_palette(layout: Layout, layer: Layer) -> None:
     if layer.pattern.definition.fits_colors:
         row.operator("fractal.fit_colors", text="Fit", icon="SEQ_HISTOGRAM")
     if layer.node("strip"):
-        note(column, "It has too many colors for a ramp to edit")
+        note(column, "This palette has too many colors for a ramp to edit")
     elif ramp:
         column.template_color_ramp(ramp, "color_ramp", expand=True)
     column.separator()
