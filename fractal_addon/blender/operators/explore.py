@@ -82,7 +82,7 @@ class FRACTAL_OT_explore(Tool):
         auto_colors.give(layer.pattern, self._colors)
         layer.needs_color_fit = False
 
-    def confirm(self, layer: Layer) -> None:
+    def on_confirm(self, layer: Layer) -> None:
         if layer.pattern.value("zoom") != self._before["zoom"]:
             layer.explored_zoom = layer.pattern.value("zoom")
 

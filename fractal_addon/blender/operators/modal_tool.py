@@ -29,7 +29,7 @@ class Tool(LayerOperator):
         """Handles one event, and returns the modal status, such as "RUNNING_MODAL" or "FINISHED"."""
         raise NotImplementedError
 
-    def confirm(self, layer: Layer) -> None:
+    def on_confirm(self, layer: Layer) -> None:
         """Finishes the edit, when the user confirms it."""
 
     def restore(self, layer: Layer) -> None:
@@ -66,7 +66,7 @@ class Tool(LayerOperator):
         except FractalError as error:
             (result,) = self.fail(error)
         if result == "FINISHED":
-            self.confirm(layer)
+            self.on_confirm(layer)
         if result in ("FINISHED", "CANCELLED"):
             self.cancel(context)
         return {result}
