@@ -113,7 +113,7 @@ def test_baking_again_drops_only_an_untouched_unused_bake():
 
 
 def _link_a_socket(material):
-    material.tree.links.new(material.tree.nodes.new("ShaderNodeValue").outputs[0], material.pattern.socket("zoom"))
+    material.tree.links.new(material.tree.nodes.new("ShaderNodeTexNoise").outputs[0], material.pattern.socket("zoom"))
 
 
 def _rewire_the_ramp(material):

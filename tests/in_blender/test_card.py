@@ -121,8 +121,8 @@ def test_a_deep_zoom_is_baked_for_the_card(saved):
 
 def test_it_can_be_undone_and_a_refusal_leaves_nothing():
     look = stage.add("julia")
-    link = look.tree.links.new(look.tree.nodes.new("ShaderNodeValue").outputs[0], look.pattern.socket("zoom"))
-    with pytest.raises(RuntimeError, match="linked to another node"):
+    link = look.tree.links.new(look.tree.nodes.new("ShaderNodeTexNoise").outputs[0], look.pattern.socket("zoom"))
+    with pytest.raises(RuntimeError, match="'Zoom' is linked to 'Noise Texture'"):
         operators.add_card()
     assert (len(bpy.data.scenes), len(bpy.data.materials)) == (1, 1)
     look.tree.links.remove(link)
