@@ -229,10 +229,10 @@ def test_an_edit_shows_on_a_dive(add):
     assert look.stack.shows_baked
     stage.set_values(look.pattern, rotation=np.pi)
     settle()
-    assert error(at(1), dive.replace(palette="neon", rotation=180), 1 / 24) < 2
+    assert_matches(at(1), fractal_addon.bake(dive.replace(palette="neon", rotation=180), (SIDE, SIDE), time=1 / 24))
 
 
-def test_a_zoom_keyed_by_hand_is_right_at_this_frame_and_freezes_no_other():
+def test_a_zoom_keyed_by_hand_is_baked_at_every_frame():
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1))
     for frame, zoom in ((1, 0), (3, 9)):
@@ -242,10 +242,10 @@ def test_a_zoom_keyed_by_hand_is_right_at_this_frame_and_freezes_no_other():
     bpy.context.scene.frame_set(3)
     settle()
     deep = fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)
-    assert error(at(3), deep, 3 / 24) < 2
-    assert_matches(at(1), stage.baked("mandelbrot", (SIDE, SIDE), 1 / 24, center=(0, 1)))
-    bpy.ops.fractal.refresh()
-    assert_matches(at(3), fractal_addon.bake(deep, (SIDE, SIDE), time=3 / 24))
+    assert look.stack.shows_baked
+    deep = deep.replace(iterations=look.pattern.value("iterations"))
+    for frame, zoom in ((3, 9), (1, 0)):
+        assert_matches(at(frame), fractal_addon.bake(deep.replace(zoom=zoom), (SIDE, SIDE), time=frame / 24))
 
 
 def test_a_dive_reaches_the_users_nodes(add, tmp_path):
@@ -291,7 +291,7 @@ def ease(look):
 
 
 @pytest.mark.parametrize("edit", [lengthen, ease, lambda look: stage.set_values(look.stack.mapping, aspect=2)])
-def test_only_an_edit_ends_a_dives_sequence(add, edit):
+def test_only_an_edit_bakes_a_dives_sequence_again(add, edit):
     set_range(0, 1)
     look = add(DEEP.animate(zoom=[(0, 19), (1, 20)]))
     stop = look.node("ramp").color_ramp.elements[1]
@@ -299,13 +299,16 @@ def test_only_an_edit_ends_a_dives_sequence(add, edit):
         stop.color = frame, 0, 0, 1
         stop.keyframe_insert("color", frame=frame)
     bpy.ops.fractal.refresh()
+    first = look.stack.baked_image().filepath
     for frame in (0, 1):
         bpy.context.scene.frame_set(frame)
         settle()
     assert look.stack.shows_baked
+    assert look.stack.baked_image().filepath == first
     edit(look)
     settle()
-    assert not look.stack.shows_baked
+    assert look.stack.shows_baked
+    assert look.stack.baked_image().filepath != first
 
 
 def test_a_deep_view_that_does_not_repeat_carries_on(add):
