@@ -182,16 +182,13 @@ def test_no_frame_handlers_and_only_simple_drivers():
         assert [curve.driver.is_simple_expression for curve in drivers] == [True] * (
             1 + len(fractal_addon.load(preset).layers)
         )
-    handlers = [
-        each
+    events = {
+        name
         for name in dir(bpy.app.handlers)
-        if not name.startswith(("save_", "load_", "undo_post", "depsgraph_update_post"))
-        and isinstance(found := getattr(bpy.app.handlers, name), list)
-        for each in found
-    ]
-    ours = [handler for handler in handlers if "fractal" in handler.__module__]
-    assert ours == list(bpy.app.handlers.render_init)[-1:], "One handler may run, once, before a render starts."
-    assert ours[0].__module__.endswith("volume_grids")
+        if not name.startswith(("save_", "load_")) and isinstance(found := getattr(bpy.app.handlers, name), list)
+        if any("fractal" in each.__module__ for each in found)
+    }
+    assert events == {"depsgraph_update_post", "undo_post", "redo_post", "render_init", "render_pre", "render_cancel"}
 
 
 def test_no_handler_of_ours_edits_anything_during_a_render(monkeypatch, tmp_path):
