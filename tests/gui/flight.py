@@ -33,7 +33,7 @@ def journey():
     yield from user.click("fractal.add_volume(", RIGHT)
     shading("SOLID")
     assert look().host.name == "volume"
-    world = module("blender.material.look").Layer.all_in(bpy.context.scene.world)
+    world = module("blender.model.stack").Layer.all_in(bpy.context.scene.world)
     assert [each.pattern.kind_name for each in world] == ["starfield", "galaxy"]
     yield from portrait("volume")
     yield from user.undo()

@@ -249,6 +249,8 @@ def test_the_groups_of_a_released_file_bake(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
     with bpy.data.libraries.load(str(tmp_path / "project/scene.blend")) as (found, wanted):
         wanted.materials = found.materials
+    bpy.context.object.update_tag()
+    bpy.context.view_layer.update()
     look = next(look for look in map(Layer.of, wanted.materials) if look and not look.stack.shows_baked)
     assert "fit" not in look.stack.mapping.inputs
     bpy.context.scene.cycles.samples, bpy.context.scene.cycles.filter_width = 16, 1.5

@@ -147,7 +147,7 @@ def test_randomize_stays_live():
     pattern = stage.add("mandelbrot").pattern
     for seed in range(3):
         bpy.ops.fractal.randomize(seed=seed)
-        assert not pattern.still
+        assert not pattern.description.is_baked
         assert 60 <= pattern.value("iterations") <= pattern.most_iterations
 
 

@@ -140,6 +140,7 @@ def test_an_older_files_morph_takes_a_loop(saved):
     look.pattern.node["fractal_animation"] = json.dumps({"LOOP": rows})
     del look.pattern.node["fractal_state"]
     migrate.start_anew()
+    migrate.upgrade_new_data()
     press("LOOP")
     assert_matches(at(7), stage.baked(RABBIT, SIZE, 1 / 24, c=(-0.16, 0.71), offset=-0.5))
     operators.remove_animation()
@@ -200,6 +201,7 @@ def test_a_refusal_by_another_look_changes_nothing(saved):
         operators.add_layer(preset=saved(RABBIT), style=style)
     press("LOOP")
     Layer.all_in(material)[0].pattern.socket("speed").keyframe_insert("default_value")
+    bpy.context.view_layer.update()  # This shows the new key in the Timeline.
     before = state(material.node_tree)
     for kind in ("LOOP", "MORPH"):
         with pytest.raises(RuntimeError, match="'Speed' of"):

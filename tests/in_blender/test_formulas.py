@@ -114,7 +114,7 @@ def test_a_large_formula_is_drawn_live_or_baked(terms, engine, monkeypatch):
     stage.set_values(pattern, **CALM | {"iterations": 10})
     stage.set_option(pattern, "lighting", "relief")
     bpy.ops.fractal.set_formula(formula=formula)
-    assert terms < 28 or pattern.still
+    assert terms < 28 or pattern.description.is_baked
     expected = baked(load("julia", formula=formula, lighting="relief", **CALM | {"iterations": 10}))
     assert (
         np.median(abs(display(stage.render(engine, (SIDE, SIDE))) - display(expected)).max(-1))

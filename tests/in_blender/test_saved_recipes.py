@@ -275,7 +275,7 @@ def move_the_projector(look):
 
 
 def key_the_power_from_a_whole_one(look):
-    stage.set_option(look.pattern, "power", 2.5)
+    bpy.ops.fractal.set_value(name="power", value="2.5")
     key(look.pattern.socket("power"), "default_value", {1: 2, 6: 3})
 
 

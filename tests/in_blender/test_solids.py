@@ -124,7 +124,7 @@ def test_sliders_options_and_presets_change_the_shape():
     bpy.ops.fractal.swap_back()
     assert_has_shape(obj, load("mandelbulb", power=4, crop="box", box_center=(0.5, 0, 0), box_size=(1, 2, 1.5)))
     bpy.ops.fractal.randomize(seed=3)
-    assert_has_shape(obj, bpy.types.FRACTAL_OT_refresh.active_layer(bpy.context))
+    assert_has_shape(obj, bpy.types.FRACTAL_OT_refresh.selected_alone(bpy.context))
 
 
 @needs_volumes

@@ -13,9 +13,9 @@ from addon import (
     Layer,
     add_node,
     compat,
-    cycles_bake,
     meshes,
     recipes,
+    scratch,
     stills,
     texture_plans,
     texture_sets,
@@ -305,6 +305,7 @@ def test_a_stopped_or_failed_bake_leaves_no_trace(has_uvs, monkeypatch):
     bend(card)
     look = add("object")
     look.pattern.socket("zoom").keyframe_insert("default_value")
+    bpy.context.view_layer.update()  # This shows the new key in the Timeline.
     before = state()
     steps = texture_sets.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True)
     for _ in range(3):
@@ -313,7 +314,7 @@ def test_a_stopped_or_failed_bake_leaves_no_trace(has_uvs, monkeypatch):
     steps.close()
     assert state() == before
 
-    monkeypatch.setattr(cycles_bake, "_RENDER_SETTINGS", ("missing",))
+    monkeypatch.setattr(scratch, "_RENDER_SETTINGS", ("missing",))
     with pytest.raises(AttributeError):
         finish(texture_sets.texture_sets(bpy.context, (32, 32), 1, 0, is_interactive=True))
     assert state() == before
