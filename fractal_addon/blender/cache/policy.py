@@ -32,7 +32,9 @@ def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
         try:
             shapes = (yield from hardest_shapes(layer, frames)) if layer.pattern.definition.has_view else []
         except InputError:  # An input differs from point to point, so only the shader knows the picture.
-            if recipes.outruns_float32(Layer.find(identity)):
+            layer = Layer.find(identity)
+            views = yield from sampling.input_values(layer, layer.pattern.moving_inputs & {"zoom", "radius"}, frames)
+            if recipes.outruns_float32(Layer.find(identity), views.values()):
                 raise
             shapes = []
         for shape in shapes:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from ...errors import InputError
@@ -99,19 +99,23 @@ def depends_on_object(stack: Stack) -> bool:
     return any(layer.space == VOLUME or "position" in layer.pattern.inputs for layer in stack.layers)
 
 
-def outruns_float32(layer: Layer) -> bool:
-    """Tells whether the live picture would show blocks now. Inputs that cannot be read count as their defaults."""
+def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:
+    """Tells whether the live picture would show blocks: now, or with the values of any of the `views`.
+
+    Inputs that cannot be read count as their defaults.
+    """
     pattern = layer.pattern
     names = [name for name in pattern.inputs if uniforms.is_readable(pattern.socket(name))]
     if not (pattern.definition.has_view and {"center", "radius", "zoom"} <= set(names)):
         return False
     values = {name: pattern.inputs[name].parse(pattern.value(name)) for name in names}
-    return bool(pattern.definition.outruns_float32(pattern.definition.default_values | values))
+    return any(pattern.definition.outruns_float32(pattern.definition.default_values | values | view) for view in views)
 
 
 def declared_options(group: GroupNode) -> dict[str, Any]:
-    """Returns the options that a recipe holds, without those that our code sets."""
-    return {name: value for name, value in group.options.items() if name in group.definition.parameters}
+    """Returns the options that a recipe holds. A fractional power is left out, as its value is on a socket."""
+    names = group.options.keys() & group.definition.parameters.keys() - group.fractional_inputs
+    return {name: value for name, value in group.options.items() if name in names}
 
 
 def zxz_angles(obj: Object) -> tuple[float, float, float]:
