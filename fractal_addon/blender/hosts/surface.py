@@ -77,7 +77,7 @@ class SurfaceHost(Host):
         if issubclass(finish.kind, Overlay):  # It keeps its style, and the user's choice of metal.
             finish.set_options(masked=recipe.overlay_values(self.stack.style)["masked"])
         else:
-            finish.become(finish.kind_name, recipe.finish_values, finish.taken_inputs)
+            finish.become(finish.kind_name, recipe.finish_values)
             self.follow_options()
 
     def follow_options(self) -> None:

@@ -91,6 +91,11 @@ class GroupNode:
         return [name for name, each in self.inputs.items() if isinstance(each, Pair) and each.is_complex]
 
     @property
+    def fractional_inputs(self) -> set[str]:
+        """The powers that the group reads from their sockets. A whole power is built in."""
+        return {name for name in self.inputs if self.options.get(name) == Exponent.FRACTIONAL}
+
+    @property
     def animated_inputs(self) -> set[str]:
         """The inputs that have keys or drivers of their own."""
         return {name for name in self.inputs if curves.is_animated(self.socket(name))}
@@ -210,12 +215,17 @@ class GroupNode:
             self._show(self.kind_name, options)
 
     def become(self, kind: str, values: dict[str, Any], kept: Collection[str] = ()) -> None:
-        """Turns into a part of this kind with these values, and defaults for the rest. The inputs in `kept` stay."""
+        """Turns into a part of this kind with these values, and defaults for the rest.
+
+        Inputs that are keyed, driven or linked stay as they are, and so do those in `kept`.
+        """
         if sockets.ITERATIONS in values:
             self.wanted_length = _length_for(values[sockets.ITERATIONS])
         self._show(kind, ALL_KINDS[kind].of(values).options)
-        values = self.definition.default_values | values
-        self.set_values(**{name: values[name] for name in self.inputs if name not in kept})
+        values, taken = self.definition.default_values | values, self.taken_inputs
+        # A whole power is built in, and would ignore its keys.
+        self.set_options(**{name: Exponent.FRACTIONAL for name in taken if isinstance(self.inputs[name], Exponent)})
+        self.set_values(**{name: values[name] for name in self.inputs if name not in kept and name not in taken})
 
     def set_iterations(self, count: int) -> None:
         """Sets the iterations. On Blender 4, the group grows to hold them if it can."""
