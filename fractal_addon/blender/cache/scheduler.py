@@ -209,7 +209,10 @@ def _node_content(node: Node) -> object:
     ramp = getattr(node, "color_ramp", None)
     return (
         node.mute,
-        [getattr(node, name, None) for name in ("operation", "use_clamp", "clamp", "integer", "boolean")],
+        [
+            getattr(node, name, None)
+            for name in ("operation", "use_clamp", "clamp", "clamp_factor", "integer", "boolean")
+        ],
         (stored.get("options"), stored.get("unrolled"), tags.STATE.read(node).get("digits")),
         None if is_shader else socket_values((*node.inputs, *node.outputs)),
         ramp and (ramp.color_mode, ramp.interpolation, [(each.position, each.color[:]) for each in ramp.elements]),

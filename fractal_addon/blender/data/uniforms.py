@@ -15,7 +15,7 @@ from . import curves, drivers, scratch
 from .drivers import Variable
 from .links import source_of
 
-_MATH = {
+OPERATIONS = {  # of the Math node
     "ADD": "{0} + {1}",
     "SUBTRACT": "{0} - {1}",
     "MULTIPLY": "{0} * {1}",
@@ -27,13 +27,22 @@ _MATH = {
     "ABSOLUTE": "abs({0})",
     "SQRT": "sqrt(max({0}, 0))",
     "EXPONENT": "exp({0})",
+    "LOGARITHM": "log({0}) / log({1}) if {0} > 0 else 0",
+    "LESS_THAN": "1 if {0} < {1} else 0",
+    "GREATER_THAN": "1 if {0} > {1} else 0",
+    "ROUND": "floor({0} + 0.5)",
+    "CEIL": "-floor(-{0})",
     "FLOOR": "floor({0})",
+    "MODULO": "fmod({0}, {1}) if {1} else 0",
+    "FLOORED_MODULO": "{0} - floor({0} / {1}) * {1} if {1} else 0",
+    "PINGPONG": "abs(fmod(abs({0}) + {1}, 2 * {1}) - {1}) if {1} > 0 else 0",
     "FRACT": "{0} - floor({0})",
     "SINE": "sin({0})",
     "COSINE": "cos({0})",
+    "TANGENT": "tan({0})",
     "RADIANS": "radians({0})",
+    "DEGREES": "degrees({0})",
 }
-_FUNCTIONS = {name: getattr(math, name) for name in ("pow", "sqrt", "exp", "floor", "sin", "cos", "radians")}
 # The property that holds the constant of each of Geometry Nodes' input nodes.
 _CONSTANTS = {"INPUT_INT": "integer", "INPUT_BOOL": "boolean", "INPUT_VECTOR": "vector", "INPUT_COLOR": "value"}
 _PARTS = {"VECTOR": 3, "RGBA": 4}
@@ -52,7 +61,7 @@ class Uniform:
     @property
     def value(self) -> Any:
         scene = scratch.current_scene()
-        names = {"frame": scene.frame_current_final, **_FUNCTIONS}
+        names = {"frame": scene.frame_current_final, **vars(math)}
         for name, (path, block) in self.variables.items():
             names[name] = (block or scene).path_resolve(path)
         try:
@@ -92,9 +101,12 @@ class Uniform:
                 return self._input(node.inputs[part], 0)
             case "SEPXYZ":
                 return self._input(node.inputs[0], list(node.outputs).index(output))
-            case "MATH" if node.operation in _MATH:
-                text = self._filled(_MATH[node.operation], node)
+            case "MATH" if node.operation in OPERATIONS:
+                text = self._filled(OPERATIONS[node.operation], node)
                 return f"min(max({text}, 0), 1)" if node.use_clamp else text
+            case "MIX" if node.data_type == "FLOAT":
+                share = "min(max({0}, 0), 1)" if node.clamp_factor else "{0}"
+                return self._filled(f"{{2}} + ({{3}} - {{2}}) * {share}", node)
             case "CLAMP" if node.clamp_type == "MINMAX":
                 return self._filled("min(max({0}, {1}), {2})", node)
             case "MAP_RANGE" if (node.data_type, node.interpolation_type) == ("FLOAT", "LINEAR"):
