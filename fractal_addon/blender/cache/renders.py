@@ -42,6 +42,7 @@ class _Render:
     is_ready: threading.Event = field(default_factory=threading.Event)
     last_tick: float = 0
     cameras: list[int | None] | None = None  # of the scene and its markers, while they are taken away to stop it
+    message: str | None = None  # why it was stopped, until the user has been told
 
 
 _render = _Render()
@@ -110,8 +111,9 @@ def stop(reason: str | None) -> None:
     task.stop()
     _take_cameras(with_uid(bpy.data.scenes, _render.scene_uid))
     _render.is_ready.set()
-    if reason:
-        announce(f"The render was stopped, as its picture would be wrong. {reason}")
+    _render.message = reason and f"The render was stopped, as its picture would be wrong. {reason}"
+    if bpy.app.background:  # In the interface it waits for the render's end, or Blender's own error would cover it.
+        _tell_why()
     if bpy.app.background and _RENDER_ARGUMENTS.intersection(sys.argv[: [*sys.argv, "--"].index("--")]):
         os._exit(1)
 
@@ -124,6 +126,13 @@ def give_back_cameras(*_: object) -> None:
     if scene := with_uid(bpy.data.scenes, _render.scene_uid):
         for holder, uid in zip((scene, *scene.timeline_markers), uids, strict=False):
             holder.camera = uid and with_uid(bpy.data.objects, uid)
+    _tell_why()
+
+
+def _tell_why() -> None:
+    message, _render.message = _render.message, None
+    if message:
+        announce(message)
 
 
 def _take_cameras(scene: Scene) -> None:
