@@ -1,6 +1,7 @@
 """The errors that users see. Each message names its cause and stands alone."""
 
 import difflib
+import functools
 import reprlib
 from collections.abc import Iterable
 
@@ -22,6 +23,7 @@ def quoted(value: object) -> str:
     return reprlib.repr(value if isinstance(value, list | tuple | dict) else str(value))
 
 
+@functools.lru_cache(4096)
 def plain_name(name: str) -> str:
     """Normalises a name for comparison: lower case, with underscores in place of spaces and hyphens."""
     return "_".join(name.casefold().replace("-", " ").split())

@@ -73,8 +73,10 @@ def _prepare(
     """Fits values, makes solids' meshes, and fills in `needs`. Returns the layers that it looked at."""
     identities = [layer.identity for layer in drawn_layers(owner)]
     for identity in identities:  # This comes first, as the iterations that one layer gains may crowd another out.
+        yield 0.0
         yield from at_share(0.0, fit_values(Layer.find(identity), frames))
     for identity in identities:
+        yield 0.0
         layer = Layer.find(identity)
         _free_copies(layer)
         if shape := layer.pattern.shape_node:

@@ -1,18 +1,32 @@
 """Following and making the links of a node tree."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from ..bpy_types import Node, Socket, Tree
+
+_link_positions: dict[tuple[str, str], int] = {}  # where each input's link was last found, which is tried first
 
 
 def source_of(socket: Socket) -> Socket | None:
     """Returns the output that feeds an input, looking through reroutes and ignoring muted links."""
-    links = [link for link in socket.links if not link.is_muted] if socket.is_linked else []
-    if not links:
+    link = _link_into(socket) if socket.is_linked else None
+    if link is None:
         return None
-    node: Node = links[0].from_node
-    return source_of(node.inputs[0]) if node.type == "REROUTE" else links[0].from_socket
+    return source_of(link.from_node.inputs[0]) if link.from_node.type == "REROUTE" else link.from_socket
+
+
+def _link_into(socket: Socket) -> Any:
+    """Returns the input's first link that is not muted. Blender's `links` searches the whole tree, in Python."""
+    links, key = socket.id_data.links, (socket.node.name, socket.identifier)
+    known = _link_positions.get(key, 0)
+    for position, link in itertools.chain(enumerate(links[known : known + 1], known), enumerate(links)):
+        if link.to_socket == socket and not link.is_muted:
+            _link_positions[key] = position
+            return link
+    return None
 
 
 def readers_of(output: Socket) -> list[Socket]:
@@ -21,7 +35,7 @@ def readers_of(output: Socket) -> list[Socket]:
 
 def socket_values(sockets: Iterable[Socket]) -> list[object]:
     """Returns what each socket holds, as plain data."""
-    values = (getattr(socket, "default_value", None) for socket in sockets)
+    values: list[Any] = [getattr(socket, "default_value", None) for socket in sockets]
     return [value[:] if hasattr(value, "__len__") else value for value in values]
 
 

@@ -6,6 +6,7 @@ from ...baker import Steps, worker
 from ...patterns.escape.view import depth_in_digits
 from ...recipes.recipe import Recipe
 from ...search.iterations import is_zoomed_past, needed_iterations
+from ..data import curves
 from ..model.managed import ITERATIONS, Managed
 from ..model.stack import Layer
 from ..nodes.group_node import GroupNode
@@ -20,8 +21,8 @@ def start(pattern: GroupNode) -> None:
 
 
 def is_following(pattern: GroupNode) -> bool:
-    is_free = pattern.definition.has_view and not _COUNTS & pattern.taken_inputs
-    return is_free and Managed(pattern, ITERATIONS).untouched == _COUNTS
+    is_untouched = pattern.definition.has_view and Managed(pattern, ITERATIONS).untouched == _COUNTS
+    return is_untouched and not any(curves.is_taken(pattern.socket(name)) for name in _COUNTS)
 
 
 def give(pattern: GroupNode, count: int | None = None) -> None:
