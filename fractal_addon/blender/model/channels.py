@@ -24,11 +24,11 @@ def _group_curves(node: Node, name: str, earlier_name: str) -> bool:
     channels, prefix = compat.channels(node.id_data), node.path_from_id()
     found = [curve for curve in channels.fcurves if curve.data_path.startswith(prefix)] if channels else []
     for curve in found if found and is_local(channels.id_data) else ():
-        earlier = curve.group
-        if earlier is None:
+        if curve.group is None:
             node.select = True
-        if earlier is None or earlier.name == earlier_name != name:
+        if curve.group is None or curve.group.name == earlier_name != name:
             curve.group = channels.groups.get(name) or channels.groups.new(name)
-        if earlier and not earlier.channels:
-            channels.groups.remove(earlier)
+    # Some versions of Blender free a group as its last curve leaves, so it is looked up afresh.
+    if found and (earlier := channels.groups.get(earlier_name)) and not earlier.channels:
+        channels.groups.remove(earlier)
     return bool(found)
