@@ -114,13 +114,15 @@ class NodeSet:
 
 
 def _resolve(tree: Tree, node_id: str, name: str) -> Node | None:
-    """Finds the node that a reference means. If the original is gone, a copy counts only where it took its place."""
+    """Finds the node that a reference means. Under another name, it counts only while it is linked among ours."""
     named = tree.nodes.get(name)
     if named and named.get(tags.NODE_ID) == node_id:
         return named
     for node in (node for node in tree.nodes if node.get(tags.NODE_ID) == node_id):
-        is_renamed = _stem(node.name) != _stem(name)  # Blender names a copy by adding a number.
-        if is_renamed or any(link.to_node.get(tags.NODE_ID) for socket in node.outputs for link in socket.links):
+        neighbours = [link.to_node for socket in node.outputs for link in socket.links]
+        if _stem(node.name) != _stem(name):  # It was renamed. Blender names a copy by adding a number.
+            neighbours += [link.from_node for socket in node.inputs for link in socket.links]
+        if any(each.get(tags.NODE_ID) for each in neighbours):
             return node
     return None
 
