@@ -41,7 +41,7 @@ class JsonTag:
 DESCRIPTION = JsonTag("fractal")  # on a group that a material shows: its kind, its options and its sockets' names
 KEY = "fractal_key"  # on each of our groups: the hash of its plan, or the name of its job
 STACKS = JsonTag("fractal_stacks")  # on a shader tree: its stacks, their layers, and the nodes that each one owns
-NODE_ID = "fractal_node"  # on a node that STACKS points at, so that it is found again after a change of name
+NODE_ID = "fractal_node"  # on a node that we refer to, so that it is found again after a change of name
 STATE = JsonTag("fractal_state")  # on a group node: its `Stored` attributes
 GROUPS = "fractal_groups"  # on a pattern's node: pointers to the groups of its solid shape and of its sequence
 PARKED = "fractal_parked_"  # on a group node, before a socket's name: the value that its keys and drivers wait on

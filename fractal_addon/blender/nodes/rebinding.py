@@ -4,6 +4,7 @@ Blender finds values, keys, drivers and links by a socket's position, so they wo
 go by name. What a vanished socket held is parked on the node, keys and link too, in case the socket comes back.
 """
 
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 
 import bpy
@@ -25,7 +26,12 @@ def swap(node: Node, group: Tree, sockets: Callable[[], tuple[Sockets, Sockets]]
     tree, (inputs, outputs) = node.id_data, sockets()
     sources = dict(tags.STATE.read(node).get("parked_links", {}))
     for name, link in ((name, link) for name, socket in inputs.items() for link in socket.links):
-        sources[name] = link.from_node.name, link.from_socket.identifier, link.is_muted
+        sources[name] = (
+            link.from_node.name,
+            link.from_node.get(tags.NODE_ID),
+            link.from_socket.identifier,
+            link.is_muted,
+        )
     readers = [(name, link.to_socket, link.is_muted) for name, socket in outputs.items() for link in socket.links]
     park(node, {f"{name} {socket.type}": socket for name, socket in inputs.items()})
     links.unlink(*(socket for socket in (*node.inputs, *node.outputs) if socket.is_linked))
@@ -35,15 +41,26 @@ def swap(node: Node, group: Tree, sockets: Callable[[], tuple[Sockets, Sockets]]
     defaults = {item.identifier: item.default_value for item in interface_of(group, "INPUT")}
     for name, socket in inputs.items():
         socket.default_value = node.get(f"{tags.PARKED}{name} {socket.type}", defaults[socket.identifier])
-        source_name, identifier, is_muted = sources.pop(name, ("", "", False))
-        for output in getattr(tree.nodes.get(source_name), "outputs", ()):
-            if output.identifier == identifier:
-                tree.links.new(output, socket).is_muted = is_muted
+        if name in sources:
+            _relink(socket, *sources.pop(name))
+    for name, (node_name, node_id, *rest) in sources.items():  # These wait, and their nodes may be renamed meanwhile.
+        if not node_id and (source := tree.nodes.get(node_name)):
+            source[tags.NODE_ID] = source.get(tags.NODE_ID) or uuid.uuid4().hex
+            sources[name] = node_name, source[tags.NODE_ID], *rest
     unpark(node, {f"{name} {socket.type}": socket for name, socket in inputs.items()})
     tags.STATE.update(node, parked_links=sources or None)
     for name, reader, is_muted in readers:
         if name in outputs:
             tree.links.new(outputs[name], reader).is_muted = is_muted
+
+
+def _relink(socket: Socket, node_name: str, node_id: str | None, identifier: str, is_muted: bool) -> None:
+    tree = socket.id_data
+    candidates = (node for node in (tree.nodes.get(node_name), *(tree.nodes if node_id else ())) if node)
+    source = next((node for node in candidates if node.get(tags.NODE_ID) == node_id), None)
+    for output in source.outputs if source else ():
+        if output.identifier == identifier:
+            tree.links.new(output, socket).is_muted = is_muted
 
 
 def park(node: Node, sockets: Sockets) -> None:
