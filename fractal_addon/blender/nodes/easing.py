@@ -57,7 +57,9 @@ def _bezier(first: bpy.types.Keyframe, second: bpy.types.Keyframe, share: float,
     # A handle that reaches past the other key is shortened, so that time never runs backward.
     handles = first.handle_right - first.co, second.handle_left - second.co
     leaving, arriving = (handle * (length / max(abs(handle.x), length)) for handle in handles)
-    low, high = 0.0, 1.0
+    # Automatic handles reach a third of the way, as nearly as a float32 can. Time then runs evenly.
+    is_even = all(math.isclose(abs(handle.x), length / 3, rel_tol=1e-5) for handle in handles)
+    low, high = (share, share) if is_even else (0.0, 1.0)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         near, far, progress = 3 * middle * (1 - middle) ** 2, 3 * middle**2 * (1 - middle), middle**2 * (3 - 2 * middle)
