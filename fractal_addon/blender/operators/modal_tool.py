@@ -1,5 +1,7 @@
 """The base class of the viewport's modal tools."""
 
+import contextlib
+
 from ...errors import FractalError
 from ..bpy_types import Context, Event
 from ..model.stack import Layer
@@ -56,8 +58,7 @@ class Tool(LayerOperator):
         try:
             layer = Layer.find(self._identity)
             if event.type in _CANCEL and event.value == "PRESS":
-                self.restore(layer)
-                layer.stack.shows_baked |= self._was_baked
+                self._revert()
                 result = "CANCELLED"
             elif event.type in _CONFIRM and event.value == "PRESS":
                 result = "FINISHED"
@@ -65,11 +66,18 @@ class Tool(LayerOperator):
                 result = self.respond(context, event, layer)
         except FractalError as error:
             (result,) = self.fail(error)
+            with contextlib.suppress(FractalError):  # The layer has been removed.
+                self._revert()
         if result == "FINISHED":
             self.on_confirm(layer)
         if result in ("FINISHED", "CANCELLED"):
             self.cancel(context)
         return {result}
+
+    def _revert(self) -> None:
+        layer = Layer.find(self._identity)
+        self.restore(layer)
+        layer.stack.shows_baked |= self._was_baked
 
     def cancel(self, context: Context) -> None:
         self._area.header_text_set(None)
