@@ -26,14 +26,8 @@ from .scene import applied_transforms, generated, rest_normals, texture_spaces, 
 IDLE_SECONDS = 0.15
 
 
-def _follow_edits() -> None:
-    if scheduler.has_work():
-        migrate.upgrade_new_data()
-    scheduler.tick()
-
-
 CHORES = (
-    Chore(_follow_edits, "follow your edits", scheduler.stop),
+    Chore(scheduler.tick, "follow your edits", scheduler.stop),
     Chore(texture_spaces.follow_edits, "fit the picture to the curve"),
     Chore(generated.follow_slots, "give the slot's material to Geometry Nodes"),
     Chore(volume_grids.follow_viewports, "fit EEVEE's volume resolution to the view"),
@@ -60,6 +54,7 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     if is_a_job or scene.name.startswith(scratch.NAME):
         return
     changed = {update.id.original: update.is_updated_geometry for update in depsgraph.updates}
+    migrate.upgrade_new_data()
     reshaped = {data for data, is_reshaped in changed.items() if is_reshaped}
     objects = [data for data in changed if isinstance(data, bpy.types.Object)]
     applied_transforms.follow(objects, reshaped)
@@ -104,9 +99,12 @@ def _before_saving(*_: object) -> None:
                 "A bake is unfinished, so this file renders rightly only with Fractal on. Save again when it ends."
             )
         return
-    for owner in usage.owners_in(bpy.context.scene):
+    # An owner that several scenes share is baked for the frames of the present one.
+    scenes = {owner: scene for scene in (*bpy.data.scenes, bpy.context.scene) for owner in usage.owners_in(scene)}
+    for owner, scene in scenes.items():
         try:
-            finish(sync.sync(owner))
+            with bpy.context.temp_override(scene=scene):
+                finish(sync.sync(owner))
         except Exception as error:
             tasks.announce(f"'{owner.name}' is saved without the bake that it needs. {Failure(error).message}")
 

@@ -10,7 +10,6 @@ from bpy_extras.io_utils import ExportHelper
 from ...baker import finish
 from ...errors import FractalError
 from ...recipes.recipe import Recipe
-from .. import migrate
 from ..bpy_types import Context, Event, Owner
 from ..cache import scheduler, sync
 from ..model import recipes
@@ -65,8 +64,6 @@ class Operator(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if context.area is None:  # A script runs no timer that would have seen to this.
-            migrate.upgrade_new_data()
         if reason := cls.obstacle(context):
             cls.poll_message_set(reason)
         return not reason
@@ -114,7 +111,7 @@ class LayerOperator(Operator):
         return Recipe.alone(recipes.layer_recipe(cls.selected(context), context.active_object))
 
     def execute(self, context: Context) -> Result:
-        if not self.is_interactive:  # In the interface, the timer has done this.
+        if not self.is_interactive and layer_to_work_on(context):  # In the interface, the timer has done this.
             solids.separate_copies(context.view_layer.objects.active)
             with contextlib.suppress(FractalError):  # The operator has its own message for that.
                 for layer in self.selected(context).stack.layers:
