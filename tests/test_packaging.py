@@ -24,6 +24,12 @@ def test_imports_point_one_way():
     run(sys.executable, "-c", "from importlinter.cli import *; exit(lint_imports(no_cache=True))", folder=ROOT)
 
 
+def test_the_tests_import_the_blender_layer_through_one_facade():
+    imports = re.compile(r"(from|import) fractal_addon(\.| import )blender")
+    importers = [path.name for path in ROOT.glob("tests/**/*.py") if imports.search(path.read_text())]
+    assert importers == ["addon.py"]
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_pip_install_bakes_outside_the_checkout(source, tmp_path):
     if source == "wheel":
