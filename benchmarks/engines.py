@@ -65,6 +65,16 @@ def worlds() -> Iterator[Row]:
         )
 
 
+def idle() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Blender(next(iter(COMMANDS)), Path(folder)).script(Path(__file__).with_name("idle.py")).stdout
+    for case, seconds in json.loads(next(line for line in output.splitlines() if line.startswith("{"))).items():
+        goal = "<= 1" if case == "idle" else ""
+        yield Row(
+            f"Eight layers and transforms, {case}: a tick over 5 ms", f"{seconds * 1000:.2f} ms", seconds / 0.005, goal
+        )
+
+
 def blender() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(__file__).with_name("in_blender.py")

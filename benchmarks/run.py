@@ -8,14 +8,14 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from counts import color, counts, typed  # noqa: E402
 from depth import deep, scale  # noqa: E402
-from engines import blender, glsl, worlds  # noqa: E402
+from engines import blender, glsl, idle, worlds  # noqa: E402
 from films import films  # noqa: E402
 from pictures import numba, released  # noqa: E402
 from solids import solids  # noqa: E402
 
 SECTIONS = {
     section.__name__: section
-    for section in (numba, released, deep, films, counts, color, typed, scale, glsl, blender, worlds, solids)
+    for section in (numba, released, deep, films, counts, color, typed, scale, glsl, blender, idle, worlds, solids)
 }
 
 missed = 0
