@@ -17,6 +17,7 @@ ALIKE_IN_BOTH = [
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
         *("other_scenes", "placements", "slots", "space", "texture_sets"),
         *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
+        *("random_walk", "right_frames", "set_value", "users_work"),
     )
 ]
 

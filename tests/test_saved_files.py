@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from blenders import COMMANDS, ROOT
-from comparing import assert_differs, assert_matches, matches
+from comparing import assert_differs, assert_matches, display, matches
+from PIL import Image
 
-from fractal_addon import bake, load
+from fractal_addon import bake, load, save
 
 UPGRADES = [("old", "new")] if "old" in COMMANDS else []
 
@@ -48,3 +49,19 @@ def test_a_solid_moves_without_the_add_on(installed, saver, tmp_path):
     keyed, still = (np.load(tmp_path / f"{name}.npy") for name in ("keyed", "still"))
     assert_matches(keyed[1], still[1])
     assert_differs(keyed[0], still[0])
+
+
+def test_the_command_line_renders_the_right_frames_or_exits_with_the_reason(blender, tmp_path):
+    view = load("mandelbrot", center=(0, 1), iterations=100, speed=0)
+    save(view, tmp_path / "view.json")
+    blender.script(ROOT / "tests/scripts/stale_dive.py", tmp_path)
+    blender.run("-b", tmp_path / "dive.blend", "-o", tmp_path / "dive_#", "-a")
+    for frame in (1, 2, 3):
+        picture = np.asarray(Image.open(tmp_path / f"dive_{frame}.png"))[..., :3] / 255
+        expected = display(bake(view.replace(zoom=frame * 4), (32, 32)))
+        assert abs(picture - expected).max() < 3 / 255 < expected.std() / 10
+    for frames in (["-a"], ["-f", 3]):
+        done = blender.run("-b", tmp_path / "unbakeable.blend", "-o", tmp_path / "wrong_#", *frames, check=False)
+        assert done.returncode == 1
+        assert "'Density' is linked to 'Noise Texture'" in done.stderr
+    assert not list(tmp_path.glob("wrong*"))

@@ -89,3 +89,18 @@ def place(obj):
     bpy.context.view_layer.objects.active = obj
     obj.select_set(True)
     return obj
+
+
+def duplicate(node):
+    """Copies a node as Shift+D does, custom properties included. That operator needs a window."""
+    copy = node.id_data.nodes.new(node.bl_idname)
+    for name in ("node_tree", "label", "image", "operation", "data_type"):
+        if hasattr(node, name):
+            setattr(copy, name, getattr(node, name))
+    copy.name, copy.location = node.name, (node.location.x + 30, node.location.y - 30)
+    for name, value in node.items():
+        copy[name] = value
+    for old, new in zip(node.inputs, copy.inputs, strict=True):
+        if hasattr(old, "default_value"):
+            new.default_value = old.default_value
+    return copy
