@@ -371,7 +371,7 @@ def _adopt_bakes(layer: Layer) -> None:
         layer.pattern.set_pointer("sequence", group)
         _adopt_sequence(layer, group, group, side)
     elif stack.shows_baked and image and image.source == "SEQUENCE" and not stack.has_users_bake:
-        _adopt_sequence(layer, image, layer.tree, int(np.min(image.size)))
+        _adopt_sequence(layer, image, layer.tree, min(image.size))  # type: ignore[arg-type]
     elif signature and stack.lock:  # Any other still is soon made again.
         stills.cache_for(layer, recipes.shape(layer), side).store(group)
 
