@@ -31,4 +31,4 @@ def glTF2_pre_export_callback(settings: dict[str, object]) -> None:
 def glTF2_post_export_callback(settings: dict[str, object]) -> None:
     from .fractal_addon.blender.delivery import gltf_export
 
-    gltf_export.put_back()
+    gltf_export.restore_scene()

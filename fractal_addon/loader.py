@@ -9,7 +9,7 @@ from .errors import plain_name
 from .formats import locations, recipes, sources
 from .recipes.recipe import Recipe
 from .search import minibrots
-from .search.colors import fitting, has_colors_to_fit
+from .search.colors import fitted_color_values, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
 from .search.openings import opened
 
@@ -28,7 +28,7 @@ def load(
     from another program gets colours that fit its view.
     """
     notes: list[str] = []
-    recipe = load_noting(source, entry, changes, notes, formulas)
+    recipe = load_with_notes(source, entry, changes, notes, formulas)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return recipe
@@ -45,7 +45,9 @@ def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep
         if has_colors_to_fit(layer):
             kept = {name.removeprefix(f"{number}.") for name in map(plain_name, keep)} | layer.animation.keys()
             model = models.get(number)
-            changes = finish(fitting(layer.at(0), model if model and has_colors_to_fit(model) else None, kept))
+            changes = finish(
+                fitted_color_values(layer.at(0), model if model and has_colors_to_fit(model) else None, kept)
+            )
             recipe = recipe.replace(**{f"{number}.{name}": value for name, value in changes.items()})
     return recipe
 
@@ -60,7 +62,7 @@ def find(recipe: Recipe, julia: bool = False, past: float | None = None) -> Reci
     return recipe.replace(**{f"{len(recipe.layers)}.{name}": value for name, value in changes.items()})
 
 
-def load_noting(
+def load_with_notes(
     source: sources.Source | Recipe,
     entry: str | None,
     changes: dict[str, Any],
@@ -68,7 +70,7 @@ def load_noting(
     formulas: sources.Source | None = None,
 ) -> Recipe:
     """Loads a recipe as `load` does, but appends its warnings to `notes` instead of issuing them."""
-    recipe = sources.load_noting(source, entry, changes, notes, formulas)
+    recipe = sources.load_with_notes(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     changed = {name.rpartition(".")[2] for name in map(plain_name, changes)}
     counted = changed & _ITERATION_PARAMETERS

@@ -152,7 +152,7 @@ def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
         done += weight
 
 
-def at_share(share: float, work: Generator[Any, None, Result]) -> Generator[float, None, Result]:
+def at_progress(share: float, work: Generator[Any, None, Result]) -> Generator[float, None, Result]:
     """Runs work that cannot report its progress, yielding the fixed fraction `share`, and returns its result."""
     with contextlib.closing(work):
         while True:

@@ -19,7 +19,7 @@ from ..backends.arrays import Stop
 from ..digests import digest
 from ..errors import FractalError
 from ..recipes.recipe import Recipe
-from . import at_share
+from . import at_progress
 from .image import tiles
 from .image.job import Job
 from .pool import awaited
@@ -109,7 +109,7 @@ def _bands(recipe: Recipe, request: dict[str, Any], threads: int) -> tiles.Bands
 
 
 def _awaited(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
-    return at_share(0.0, awaited(lambda: function(*arguments), Stop()))
+    return at_progress(0.0, awaited(lambda: function(*arguments), Stop()))
 
 
 def _running_worker() -> subprocess.Popen[bytes]:

@@ -72,12 +72,12 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
         volume_grids.fit(scene)
 
 
-def _start_anew(*_: object) -> None:
+def _reset(*_: object) -> None:
     """Takes the file as it is now, after it has been opened or an undo has changed it."""
-    scheduler.start_anew()
-    migrate.start_anew()
+    scheduler.reset()
+    migrate.reset()
     migrate.upgrade_new_data()
-    applied_transforms.start_anew()
+    applied_transforms.reset()
 
 
 def _before_rendering(scene: Scene, *_: object) -> None:
@@ -89,7 +89,7 @@ def _before_rendering(scene: Scene, *_: object) -> None:
 
 def _before_saving(*_: object) -> None:
     """Leaves the file so that it renders and exports where the add-on is off, or says that it will not."""
-    gltf_export.put_back()
+    gltf_export.restore_scene()
     renders.give_back_cameras()
     migrate.upgrade_new_data()
     gltf_guards.correct_names()
@@ -111,10 +111,10 @@ def _before_saving(*_: object) -> None:
 
 _HANDLERS: dict[str, tuple[Callable[..., Any], ...]] = {
     "depsgraph_update_post": (_after_an_edit,),
-    "load_post": (_start_anew, frame_folders.find_again),
-    "undo_post": (_start_anew,),
-    "redo_post": (_start_anew,),
-    "save_pre": (_before_saving, frame_folders.gather),
+    "load_post": (_reset, frame_folders.relink_missing),
+    "undo_post": (_reset,),
+    "redo_post": (_reset,),
+    "save_pre": (_before_saving, frame_folders.copy_beside_blend),
     "save_post": (frame_folders.after_saving,),
     "save_post_fail": (frame_folders.undo_gathering,),
     "render_init": (_before_rendering,),
@@ -126,8 +126,8 @@ _HANDLERS: dict[str, tuple[Callable[..., Any], ...]] = {
 def register() -> None:
     for event, handlers in _HANDLERS.items():
         getattr(bpy.app.handlers, event).extend(map(persistent, handlers))
-    migrate.start_anew()
-    bpy.app.timers.register(_start_anew)  # The file's data is out of reach while Blender enables an add-on.
+    migrate.reset()
+    bpy.app.timers.register(_reset)  # The file's data is out of reach while Blender enables an add-on.
     if not bpy.app.background:
         bpy.app.timers.register(tick, first_interval=IDLE_SECONDS, persistent=True)
 
@@ -136,11 +136,11 @@ def unregister() -> None:
     for event, handlers in _HANDLERS.items():
         for handler in handlers:
             getattr(bpy.app.handlers, event).remove(handler)
-    for timer in (_start_anew, tick):
+    for timer in (_reset, tick):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     if renders.is_waiting():
         renders.stop(None)
     tasks.running.stop()
-    scheduler.start_anew()
+    scheduler.reset()
     worker.end()

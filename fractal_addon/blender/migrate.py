@@ -89,7 +89,7 @@ _EDITED = Fingerprint("edited", drivers="edited")
 _seen: set[int] = set()  # by session_uid
 
 
-def start_anew() -> None:
+def reset() -> None:
     """Has all data looked at again, as opening a file or an undo has replaced it."""
     _seen.clear()
 

@@ -15,7 +15,7 @@ Source = PathName
 _LARGEST_IMAGE = 200_000_000  # bytes
 
 
-def load_noting(
+def load_with_notes(
     source: Source | Recipe,
     entry: str | None,
     changes: dict[str, Any],

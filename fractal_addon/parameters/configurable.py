@@ -79,10 +79,10 @@ class Configurable(Reader):
         """Returns options that compute the same picture faster, but that are valid only for these values."""
         return {name: option for part in self._parts for name, option in part.shortcuts(values).items()}
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         """Tells whether a parameter can affect the picture under the current options."""
         owners = [part for part in self._parts if name in part.parameters]
-        return self.parameters[name].matters(self.options) and all(part.matters(name) for part in owners)
+        return self.parameters[name].has_effect(self.options) and all(part.has_effect(name) for part in owners)
 
     def part(self, kind: type[Part]) -> Part:
         """Returns the only part of this class, at any depth."""

@@ -72,7 +72,7 @@ class Parameter(Generic[T]):
         """Returns what the attribute reads as on an instance."""
         raise NotImplementedError
 
-    def matters(self, options: Mapping[str, Any]) -> bool:
+    def has_effect(self, options: Mapping[str, Any]) -> bool:
         """Tells whether the parameter has any effect under these options."""
         return not self.only_with or any(options[name] == value for name, value in self.only_with)
 

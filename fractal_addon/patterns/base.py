@@ -145,7 +145,7 @@ class Pattern(Configurable):
     @property
     def has_constant(self) -> bool:
         """Whether it is a Julia set, whose constant can be picked and morphed."""
-        return self.has_view and "c" in self.declared() and self.matters("c")
+        return self.has_view and "c" in self.declared() and self.has_effect("c")
 
     @functools.cached_property
     def cycling_inputs(self) -> set[str]:
@@ -164,12 +164,12 @@ class Pattern(Configurable):
         breaks_repeat = self.space != SPHERE and bool(self.transforms.transforms)
         return self.is_seamless and (breaks_repeat or not self.repeats_by_itself)
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         if name in ("fade_edges", "fade_width") and self.space != FLAT:
             return False
         if self.space == SOLID and name in self.part(Tiling).parameters:
             return False
-        return self.is_tiled if name == "tile_spread" else super().matters(name)
+        return self.is_tiled if name == "tile_spread" else super().has_effect(name)
 
     def transformed(self, at: Sample) -> Sample:
         """Returns the sample after the tiling and the transforms have moved it."""

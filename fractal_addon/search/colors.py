@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.arrays import Array, Stop
-from ..baker import at_share
+from ..baker import at_progress
 from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
@@ -42,7 +42,7 @@ def has_colors_to_fit(layer: LayerRecipe) -> bool:
     return layer.definition.fits_colors
 
 
-def fitting(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:
+def fitted_color_values(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:
     """Runs `fitted` on another thread as a cancellable search, aiming for the look of `model` if one is given.
 
     `model` is the same layer at the view for which its colours were chosen.
@@ -52,7 +52,7 @@ def fitting(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]
     def work() -> dict[str, Any]:
         return fitted(layer, _model_spread(model, layer, stop) if model else USUAL, kept, stop)
 
-    return (yield from at_share(0.0, awaited(work, stop)))
+    return (yield from at_progress(0.0, awaited(work, stop)))
 
 
 def _model_spread(model: LayerRecipe, layer: LayerRecipe, stop: Stop) -> Spread:
@@ -75,7 +75,7 @@ def fitted(
     """
     changes: dict[str, Any] = {}
     survey = _survey(layer, stop)
-    if "color_start" not in kept and layer.definition.matters("color_start"):
+    if "color_start" not in kept and layer.definition.has_effect("color_start"):
         changes["color_start"] = start_for(survey) if depth_in_digits(layer.parameters) < FULL_DIGITS else 0
         if changes["color_start"] != layer.parameters["color_start"]:
             survey = _survey(layer.replace(**changes), stop)
@@ -87,7 +87,7 @@ def fitted(
         density = changes["density"] = math.copysign(float(f"{most:.3g}"), wanted.span)
     if "offset" not in kept:
         changes["offset"] = round((wanted.low - found.low * density) % 1, 3)
-    if "offset" in changes and "inside_offset" not in kept and layer.definition.matters("inside_offset"):
+    if "offset" in changes and "inside_offset" not in kept and layer.definition.has_effect("inside_offset"):
         inside = layer.parameters["inside_offset"] + layer.parameters["offset"]  # The interior keeps its colour.
         changes["inside_offset"] = round((inside - changes["offset"]) % 1, 3)
     return changes

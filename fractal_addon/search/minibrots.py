@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..baker import at_share
+from ..baker import at_progress
 from ..baker.deep.expansion import expanded
 from ..baker.deep.nuclei import Nucleus, NucleusFinder, Point
 from ..baker.image.job import Job, Rows
@@ -64,8 +64,8 @@ def view_of_nearest(layer: LayerRecipe, julia: bool = False, past: float | None 
     wanted, began = least / gain - 1, search.zoom
     while True:
         while search.zoom < wanted:
-            yield from at_share((search.zoom - began) / (wanted - began) * 0.9, search.descend())
-        if not (found := (yield from at_share(0.9 * (search.zoom > began), search.nearest()))):
+            yield from at_progress((search.zoom - began) / (wanted - began) * 0.9, search.descend())
+        if not (found := (yield from at_progress(0.9 * (search.zoom > began), search.nearest()))):
             raise InputError(_NOT_FOUND)
         if (view := search.view(found, julia))["zoom"] >= least:
             return view

@@ -77,7 +77,7 @@ def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     changes = {"rotation": chance.randrange(0, 360, 15), "center": whole["center"], "radius": whole["radius"], **_HOME}
     if recipe.pattern == "newton":
         return changes | {"radius": round(chance.uniform(0.3, 1.6), 2)}
-    if "c" in values and recipe.definition.matters("c"):
+    if "c" in values and recipe.definition.has_effect("c"):
         radius = round(chance.uniform(0.22, 0.62) * whole["radius"], 2)
         return changes | {"c": _near_the_edge(parameter_plane(recipe), chance, 2)[0], "radius": radius}
     if recipe.pattern == "julia":  # Its formula has no constant to vary.

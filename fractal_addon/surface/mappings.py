@@ -207,7 +207,7 @@ class Mapping(BaseMapping):
         if self.is_solid:
             return on
         rest = on.at_rest()
-        if not self.matters("pinned"):
+        if not self.has_effect("pinned"):
             return rest
         return on._replace(
             local=select(self.pinned, rest.local, on.local),

@@ -52,7 +52,7 @@ class _UnlitFinish(Finish):
     def wants_slope(self) -> bool:
         return False
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         if name in self.inputs:
             return name in unlit(self.model.of(self.options), FinishInputs.inputs()).reads
         return name != "displace"

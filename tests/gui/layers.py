@@ -40,7 +40,7 @@ def journey():
 
     yield from type_a_formula("z^2 + c/")
     assert look().pattern.options["formula"] == "standard"
-    assert module("blender.ui.properties").mistake_in(look().pattern.node)
+    assert module("blender.ui.properties").formula_error(look().pattern.node)
     yield from user.screenshot("mistake")
     yield from type_a_formula("z^2 + c + k/99")
     assert value("k") == [1, 0]

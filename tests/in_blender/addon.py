@@ -19,7 +19,7 @@ from fractal_addon.blender.nodes.group_node import GroupNode
 from fractal_addon.blender.nodes.trees import add_node, group_for
 from fractal_addon.blender.scene import generated, meshes, rest_normals, solids, texture_spaces
 from fractal_addon.blender.tags import NOTES
-from fractal_addon.blender.ui.properties import mistake_in
+from fractal_addon.blender.ui.properties import formula_error
 
 
 def selected():

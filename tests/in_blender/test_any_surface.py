@@ -357,7 +357,9 @@ def test_gltf_bakes_only_what_it_exports(bold, tmp_path, monkeypatch):
     hidden = modelling.twin_of(card)
     hidden.hide_render = True
     hidden.hide_set(True)
-    monkeypatch.setattr(texture_sets.Delivery, "plan", lambda self, context, obj, request: planned.append(obj.name))
+    monkeypatch.setattr(
+        texture_sets.TextureSetBake, "plan", lambda self, context, obj, request: planned.append(obj.name)
+    )
     for options, expected in (
         ({}, {card.name, hidden.name}),
         *(({f"use_{name}": True}, {card.name}) for name in ("selection", "visible", "renderable")),

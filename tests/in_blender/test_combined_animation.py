@@ -139,7 +139,7 @@ def test_an_older_files_morph_takes_a_loop(saved):
     rows = {"c": ["driven", [-0.12, 0.75]], "speed": ["set", 0.05]}
     look.pattern.node["fractal_animation"] = json.dumps({"LOOP": rows})
     del look.pattern.node["fractal_state"]
-    migrate.start_anew()
+    migrate.reset()
     migrate.upgrade_new_data()
     press("LOOP")
     assert_matches(at(7), stage.baked(RABBIT, SIZE, 1 / 24, c=(-0.16, 0.71), offset=-0.5))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import random_formulas
 import stage
-from addon import Layer, compat, mistake_in, recipes, stills
+from addon import Layer, compat, formula_error, recipes, stills
 from comparing import assert_matches, display
 
 import fractal_addon
@@ -97,12 +97,12 @@ def test_a_mistake_keeps_the_last_good_formula():
     for typed, cause in (("z^2 + sinn(z)", "column 7"), ("z^2 + zoom", "another parameter")):
         pattern.node.fractal_julia_formula = typed
         assert pattern.node.fractal_julia_formula == typed
-        assert cause in mistake_in(pattern.node)[1]
+        assert cause in formula_error(pattern.node)[1]
         with pytest.raises(RuntimeError, match=cause):
             bpy.ops.fractal.set_formula(formula=typed)
     assert_matches(shown(), baked(load("julia", power=3, **CALM)))
     bpy.ops.fractal.set_formula(formula="magnet")
-    assert mistake_in(pattern.node) is None
+    assert formula_error(pattern.node) is None
     assert_matches(shown(), baked(load("julia", formula="magnet", **CALM | BUILT_IN["magnet"].julia)))
 
 

@@ -72,7 +72,7 @@ def settings():
         for index, look in enumerate(Layer.all_in(owner())):
             for group in [group for group in look.groups if look.stack.layers[1:] or group.kind_name != "blend"]:
                 for name, parameter in group.definition.parameters.items():
-                    if not (parameter.section and group.definition.matters(name)):
+                    if not (parameter.section and group.definition.has_effect(name)):
                         continue
                     if name in group.inputs and not group.socket(name).is_linked:
                         value = np.ravel(group.value(name)).astype(float).tolist()
@@ -145,7 +145,7 @@ class Editor:
         found = [
             each
             for name, each in group.definition.parameters.items()
-            if each.section and group.definition.matters(name) and name not in LEFT_ALONE and wanted(group, each)
+            if each.section and group.definition.has_effect(name) and name not in LEFT_ALONE and wanted(group, each)
         ]
         if not found:
             raise InputError("There is nothing to edit.")

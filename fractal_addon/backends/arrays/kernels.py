@@ -58,10 +58,10 @@ def _exp(a: Array) -> Array:
 
     Most of a sky is far from any star, so it pays to compute only the other points.
     """
-    matters = a > _NEGLIGIBLE_EXPONENT
-    if np.count_nonzero(matters) * 2 >= a.size:
-        return np.exp(a) * matters
-    chosen = matters.nonzero()[0]
+    has_effect = a > _NEGLIGIBLE_EXPONENT
+    if np.count_nonzero(has_effect) * 2 >= a.size:
+        return np.exp(a) * has_effect
+    chosen = has_effect.nonzero()[0]
     result = np.zeros_like(a)
     result[chosen] = np.exp(a.take(chosen))
     return result

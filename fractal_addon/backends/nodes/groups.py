@@ -24,7 +24,7 @@ from ..source import osl
 from .limits import most_iterations
 from .op_nodes import Loops, Lowering
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan
-from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_lone, outputs_of
+from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_self_contained, outputs_of
 
 Matrix = tuple[tuple[float, ...], ...]  # a tuple of rows
 
@@ -90,7 +90,9 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
-    if is_lone(subject):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
+    if is_self_contained(
+        subject
+    ):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
         on = ShadingPoint.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
@@ -106,7 +108,7 @@ def with_lone_outputs(
 
     For any other subject, `field` is returned unchanged.
     """
-    if not (isinstance(subject, Pattern) and is_lone(subject)):
+    if not (isinstance(subject, Pattern) and is_self_contained(subject)):
         return field
     given, axes = FinishInputs.inputs(), _solid_axes(wiring) if subject.space == SOLID else _axes(wiring, feeds["uv"])
     outputs = {"normal": given.leaning(given.tilt), "color": color_with_palette(subject, working)}

@@ -129,7 +129,7 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
 }
 
 
-def is_lone(subject: Configurable) -> bool:
+def is_self_contained(subject: Configurable) -> bool:
     """Tells whether the subject is a lone pattern: a node that has its own palette and coordinates."""
     return subject.options.get("own_palette") is not None
 
@@ -152,7 +152,7 @@ def outputs_of(subject: Configurable, is_geometry: bool = False) -> Sockets:
         return {name: each for name, each in _LONE_OUTPUTS.items() if name != "normal"} | distance
     if isinstance(subject, Transforms):
         return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
-    return _LONE_OUTPUTS if is_lone(subject) else _entry_for(subject, _OUTPUTS)
+    return _LONE_OUTPUTS if is_self_contained(subject) else _entry_for(subject, _OUTPUTS)
 
 
 def socket_value(parameter: Input[Any], value: Any) -> Any:

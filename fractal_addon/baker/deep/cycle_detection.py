@@ -17,8 +17,8 @@ class CycleDetector:
     """
 
     def __init__(self, view: DeepView) -> None:
-        assert view.watch is not None
-        self._observer, self._axes = view.watch, view.axes
+        assert view.observer is not None
+        self._observer, self._axes = view.observer, view.axes
         self.names = list(self._observer.start)
         varying = {"z", *self.names, *view.axes}
         self._step = Program.of(self._observer.step, varying)

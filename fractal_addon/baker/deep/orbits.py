@@ -15,7 +15,7 @@ import numpy as np
 
 from ...backends.arrays import Array, Stop
 from ...formulas.formula import LARGEST_SLOPE
-from ...patterns.escape.orbits import WATCHED, watched_steps
+from ...patterns.escape.orbits import WATCHED, observed_steps
 from . import floatexp
 from .accuracy import largest_term
 from .active_subset import ActiveSubset, select_points
@@ -85,7 +85,7 @@ class Orbits:
         self._carried = {name: rate if self._reads_pixel else None for name, rate in self._rates.items()}
         self._carried |= {ERROR: None} if self.may_glitch else {}
 
-        self._detector = CycleDetector(view) if view.watch else None
+        self._detector = CycleDetector(view) if view.observer else None
 
         first = first_point(self._start.at_center, bits)
         critical = critical_points.located(first, view.escape_radius, bits, stop)
@@ -97,10 +97,10 @@ class Orbits:
             for point in critical
         ]
         starts = critical if first in critical else [*critical, first]
-        rest = view.leeway.rest if view.leeway and not self.may_glitch else None
+        rest = view.color_tolerance.rest if view.color_tolerance and not self.may_glitch else None
         self._handover = Handover(rest, view, step.degree(Z), statistics, stop) if rest else None
         is_from_zero = starts == [(0, 0)] and not start.reads_pixel and step.is_plain_power
-        disc = ViewDisc(step.degree(Z), log_span) if view.leeway and is_from_zero else None
+        disc = ViewDisc(step.degree(Z), log_span) if view.color_tolerance and is_from_zero else None
         self._tests_inside = bool(rest and disc and step.is_holomorphic)
         with np.errstate(all="ignore"):
             self._before_start = Reference(self._start.at_center, self._start.columns, [(0, 0)], 0, 0, precision, stop)
@@ -167,7 +167,7 @@ class Orbits:
             base = self._reference.z.take(points["at"], mode="clip")
             z = base + points["delta"]
             plain = floatexp.to_float64(z)
-            ended = detector.is_done(points, plain) | (points["steps"] >= watched_steps(self._view.count))
+            ended = detector.is_done(points, plain) | (points["steps"] >= observed_steps(self._view.count))
             if (chosen := (ended & going).nonzero()[0]).size:
                 for name, values in found.items():
                     values[points["index"][chosen]] = points[name][chosen]

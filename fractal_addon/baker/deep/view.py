@@ -53,8 +53,8 @@ class DeepView:
     axes: Mapping[str, complex]  # the name of each wanted derivative of z, and its direction in the picture
     statistics: Mapping[str, DeepStatistic]
     keeps_z_before: bool = False  # whether to return "z_before", the z one step before the last
-    watch: OrbitObserver | None = None  # the cycle detection for points that never escape
-    leeway: ColorTolerance | None = None  # None if the counts must be exact
+    observer: OrbitObserver | None = None  # the cycle detection for points that never escape
+    color_tolerance: ColorTolerance | None = None  # None if the counts must be exact
 
     def turned_span(self, exponent: int) -> complex:
         """Returns the vector in the plane that spans one picture to the right, divided by 2^exponent."""
@@ -67,7 +67,7 @@ class DeepView:
 
     @property
     def tolerance_bits(self) -> int:
-        if not self.leeway:
+        if not self.color_tolerance:
             return EXACT_BITS
         return _STATISTICS_BITS if self.statistics else _COLOR_BITS
 

@@ -14,7 +14,7 @@ from ...formats.files import KeptAsideError, PathName, make_folder, replacing, r
 from ...formats.images import writer_for
 from ...parameters.kinds import Number, Whole
 from ...recipes.recipe import Recipe
-from .. import Images, Progress, Steps, at_share, device_at, finish, in_turn, plan, stamp, writing
+from .. import Images, Progress, Steps, at_progress, device_at, finish, in_turn, plan, stamp, writing
 from ..image import tiles
 from ..image.job import Job
 from ..image.tiles import Device
@@ -150,23 +150,23 @@ def sequence(
     def one(frame: int) -> Steps:
         nonlocal shot
         if frame not in shot.frames and may_map:
-            shot = yield from at_share(0.0, first_shot(images_at, range(frame, frames.stop)))
+            shot = yield from at_progress(0.0, first_shot(images_at, range(frame, frames.stop)))
         images = images_at(frame)
         stamps = {resolved(with_ending(paths[frame], ending)): stamp(image, depth) for ending, image in images.items()}
         if all(itertools.starmap(kind.is_finished, stamps.items())):
             pass
         elif shot.zoom and isinstance(job := images[""], Job):
-            picture = yield from at_share(0.0, shot.zoom.picture(job, device))
+            picture = yield from at_progress(0.0, shot.zoom.picture(job, device))
             steps = written(frame, images, lambda _: (each for each in [picture]))
-            yield from at_share(1.0, writer.after_the_last(lambda: finish(steps)))
+            yield from at_progress(1.0, writer.after_the_last(lambda: finish(steps)))
         else:
-            yield from at_share(0.0, writer.after_the_last())
+            yield from at_progress(0.0, writer.after_the_last())
             yield from written(frame, images, device)
         yield 1.0
 
     with BackgroundThread() as writer:
         yield from in_turn([one(frame) for frame in frames])
-        yield from at_share(1.0, writer.after_the_last())
+        yield from at_progress(1.0, writer.after_the_last())
     if kept_aside:
         others = f" In all, {len(kept_aside)} frames were kept under such names." if len(kept_aside) > 1 else ""
         raise KeptAsideError(kept_aside[0] + others)

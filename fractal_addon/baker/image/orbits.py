@@ -20,8 +20,8 @@ def perturbation(
     reach: float,
     stop: Stop,
     skipping: bool = True,
-    watch: OrbitObserver | None = None,
-    leeway: ColorTolerance | None = None,
+    observer: OrbitObserver | None = None,
+    color_tolerance: ColorTolerance | None = None,
 ) -> Perturbation:
     """Builds the perturbation of a layer's view. `reach` is how far points may lie from the centre, in pictures."""
     values, inputs = layer.parameters, layer.graph_inputs()
@@ -39,8 +39,8 @@ def perturbation(
         axes={f"z{axis}": along for axis, along in iteration.axes.items()},
         statistics={name: _deep_statistic(each, iteration.c) for name, each in iteration.statistics.items()},
         keeps_z_before=bool(iteration.remembered),
-        watch=watch,
-        leeway=leeway,
+        observer=observer,
+        color_tolerance=color_tolerance,
     )
     return Perturbation(view, reach, stop, skipping)
 
@@ -53,10 +53,10 @@ def exact_inputs(layer: LayerRecipe) -> dict[str, Any]:
 
 def for_colors(layer: LayerRecipe, pattern: EscapeTime, reach: float, stop: Stop) -> Perturbation:
     """Builds a perturbation that tracks all that the pattern's colours need of an orbit, at a colour's tolerance."""
-    watch = pattern.interior.watch if isinstance(pattern, Painted) and pattern.interior else None
+    observer = pattern.interior.observer if isinstance(pattern, Painted) and pattern.interior else None
     is_read = not isinstance(pattern, Painted) or pattern.painting.reads_last_state
-    leeway = ColorTolerance(None if is_read else pattern.iteration.resumed())
-    return perturbation(layer, pattern.iteration, reach, stop, watch=watch, leeway=leeway)
+    color_tolerance = ColorTolerance(None if is_read else pattern.iteration.resumed())
+    return perturbation(layer, pattern.iteration, reach, stop, observer=observer, color_tolerance=color_tolerance)
 
 
 def _deep_statistic(statistic: Statistic, c: Complex) -> DeepStatistic:

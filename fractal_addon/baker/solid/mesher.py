@@ -18,7 +18,7 @@ from ...patterns.solid.shape import RESOLUTION, Shape
 from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Picture
 from ...recipes.recipe import Recipe
-from .. import Progress, at_share, finish, memory
+from .. import Progress, at_progress, finish, memory
 from ..image.job import JobSettings
 from ..pool import default_threads
 from . import pieces, triangulation
@@ -104,13 +104,13 @@ def meshing(
     picture, sampler = solid_picture(recipe), _DistanceSampler(layer, resolution)
     if sampler.ulps < _ULPS_FOR_VERTICES:
         raise InputError("The box is too small for a mesh's coordinates to hold. Enlarge it, or lower the resolution.")
-    expected = yield from at_share(0, _cells_expected(layer, resolution))
+    expected = yield from at_progress(0, _cells_expected(layer, resolution))
     _check_memory(expected, sampler.lattice, resolution, more_per_cell)
 
     points, triangles = yield from _surface_mesh(sampler, threads, expected)
     if printable:
-        points, triangles = yield from at_share(0.87, pieces.printable(points, triangles))
-    colors = yield from at_share(
+        points, triangles = yield from at_progress(0.87, pieces.printable(points, triangles))
+    colors = yield from at_progress(
         0.92, colors_at(picture, points, triangles, time, threads, sampler.ulps > _ULPS_FOR_SINGLE)
     )
     yield 1
@@ -127,8 +127,8 @@ def _surface_mesh(
             yield 0.75 * math.tanh(surface.sample_count / (expected * 3))
     if not surface.cells:
         raise InputError("Nothing of the shape is there to mesh. Try fewer iterations, some thickness, or another box.")
-    points = yield from at_share(0.77, triangulation.vertices(surface))
-    triangles = yield from at_share(0.82, triangulation.triangles(surface))
+    points = yield from at_progress(0.77, triangulation.vertices(surface))
+    triangles = yield from at_progress(0.82, triangulation.triangles(surface))
     return points, triangles
 
 

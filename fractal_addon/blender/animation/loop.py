@@ -90,7 +90,7 @@ class _Cycler(Animator):
     def _renew(self) -> tuple[str, ...]:
         """Takes back all but the keys that the user has edited. Those are fitted to the frames, and returned."""
         edited = self._edited
-        self._managed.take_back(edited)
+        self._managed.revert(edited)
         for name in edited:
             self._retime([name], self._span.after)
             curves.repeat(self._group.socket(name))

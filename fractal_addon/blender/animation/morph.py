@@ -73,7 +73,9 @@ class Morpher(Animator):
             recipe = Recipe.alone(recipes.layer_recipe(self._layer))
         except InputError:
             return None
-        return recipe.replace(**managed.values_at_rest(self._group) | {"zoom": self.dive.zoom, "c": self.start})
+        return recipe.replace(
+            **managed.values_before_animating(self._group) | {"zoom": self.dive.zoom, "c": self.start}
+        )
 
     @property
     def untried_oval(self) -> Oval:
@@ -86,7 +88,7 @@ class Morpher(Animator):
         dive = self.dive
         most = min(dive.digits, self._depth)
         scale = f" * pow(10, clamp(({dive.end:.9g} - frame) * {dive.pace:.6g}, 0, {most:.6g}))" if most > 0 else ""
-        self._managed.take_back()
+        self._managed.revert()
         self._circle("c", oval, start, scale)
 
     def refit(self) -> None:

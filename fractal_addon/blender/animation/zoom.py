@@ -44,11 +44,11 @@ class Zoomer(Animator):
         self._layer.explored_zoom = None
         if not is_new:
             kept = tuple(dict.fromkeys(("zoom", *self._edited)))
-            self._managed.take_back(kept)
+            self._managed.revert(kept)
             self._retime(list(kept), span.last)
             return
         end = pattern.value("zoom")
-        self._managed.take_back()
+        self._managed.revert()
         pattern.set_values(zoom=end)
         whole = math.log10(pattern.value("radius") / Recipe.of(pattern.kind_name).parameters["radius"])
         self._key("zoom", {span.first: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), span.last: end})
@@ -74,7 +74,7 @@ class Zoomer(Animator):
             recipe = recipes.pattern_recipe(self._layer, frame=self._span.last)
         except InputError:
             return None
-        rest = managed.values_at_rest(self._group) | ({"c": morpher.start} if morpher.is_there else {})
+        rest = managed.values_before_animating(self._group) | ({"c": morpher.start} if morpher.is_there else {})
         return recipe.replace(**rest), float(zooms[0]), float(zooms[-1])
 
     def key_colors(self, tracks: dict[str, list[tuple[float, float]]]) -> None:

@@ -104,7 +104,7 @@ def _path(image: Image) -> Path:
     return Path(os.path.normpath(bpy.path.abspath(image.filepath_raw.replace("\\", "/"), library=image.library)))
 
 
-def gather(blend: str, *_: object) -> None:
+def copy_beside_blend(blend: str, *_: object) -> None:
     """Copies the images' folders beside the file that is about to be saved, and points the images at the copies."""
     _before_saving.clear()
     _unsaved_folders.clear()
@@ -158,7 +158,7 @@ def undo_gathering(*_: object) -> None:
     _before_saving.clear()
 
 
-def find_again(*_: object) -> None:
+def relink_missing(*_: object) -> None:
     """Repoints each image whose files are missing, if they are beside the .blend or in the folder for unsaved files."""
     _unsaved_folders.clear()
     for image in _stored_images():

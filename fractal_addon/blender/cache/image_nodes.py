@@ -41,7 +41,7 @@ def show(stack: Stack, switch: BakeSwitch, image: Image, coverage: tuple[float, 
     if coordinates := _coordinates(stack, coverage, texture):
         stack.tree.links.new(coordinates, texture.inputs[0])
     if earlier != image:
-        images.retire(earlier)
+        images.remove_if_unused(earlier)
     return texture
 
 
@@ -51,7 +51,7 @@ def clear(stack: Stack, switch: BakeSwitch) -> None:
         earlier = texture.image
         texture.image_user.driver_remove("frame_offset")
         stack.remove(texture)
-        images.retire(earlier)
+        images.remove_if_unused(earlier)
 
 
 def _coordinates(stack: Stack, coverage: tuple[float, float], texture: Node) -> Socket | None:

@@ -29,7 +29,7 @@ _PAUSE_SECONDS = 1.0  # without an edit, before a sequence is baked
 
 
 @dataclass
-class _Watch:
+class _Status:
     """What is known of one material or world, and what remains to be done for it."""
 
     signature: str = ""
@@ -46,7 +46,7 @@ class _OwnerTask(Task):
 preview, background = _OwnerTask(), _OwnerTask()
 
 _updated: set[int] = set()  # These three go by session_uid.
-_watches: dict[int, _Watch] = {}
+_statuses: dict[int, _Status] = {}
 _seen: dict[str, float] = {}  # the scene and the frame at the last tick
 
 
@@ -57,7 +57,7 @@ def notice(owner: Owner) -> None:
 
 def request(owner: Owner) -> None:
     """Has an owner synced again, even if its values are as they were."""
-    _watches.pop(owner.session_uid, None)
+    _statuses.pop(owner.session_uid, None)
     notice(owner)
 
 
@@ -67,25 +67,25 @@ def stop() -> None:
     background.stop()
 
 
-def start_anew() -> None:
+def reset() -> None:
     """Forgets all that it knew, after an undo or when another file is opened."""
     stop()
-    for known in (_updated, _watches, _seen, sync.needs):
+    for known in (_updated, _statuses, _seen, sync.needs):
         known.clear()
 
 
 def failure_of(owner: Owner) -> str | None:
-    watch = _watches.get(owner.session_uid)
-    return watch.failure.message if watch and watch.failure else None
+    status = _statuses.get(owner.session_uid)
+    return status.failure.message if status and status.failure else None
 
 
 def has_work() -> bool:
-    return bool(_updated) or any(map(_is_due, _watches.values()))
+    return bool(_updated) or any(map(_is_due, _statuses.values()))
 
 
 def is_baking() -> bool:
     """Tells whether a bake that a render would need is unfinished."""
-    due = {uid for uid, watch in _watches.items() if _is_due(watch)}
+    due = {uid for uid, status in _statuses.items() if _is_due(status)}
     return any(uid in due and need is not Need.LIVE for (uid, _), need in sync.needs.items())
 
 
@@ -97,8 +97,8 @@ def tick() -> None:
         stop()
         return
     is_playing = any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows)
-    due = {uid: watch for uid, watch in _watches.items() if _is_due(watch)}
-    previews = [uid for uid, watch in due.items() if watch.is_preview_due]
+    due = {uid: status for uid, status in _statuses.items() if _is_due(status)}
+    previews = [uid for uid, status in due.items() if status.is_preview_due]
     if is_playing:
         preview.stop()
         for layer in (layer for uid in previews for layer in _layers_with_sequences(uid) if not layer.stack.lock):
@@ -108,24 +108,26 @@ def tick() -> None:
     elif not bpy.context.window_manager.fractal_pauses_bakes:
         now = time.monotonic()
         ready = [
-            uid for uid, watch in due.items() if watch.sequence_due_at is not None and watch.sequence_due_at <= now
+            uid for uid, status in due.items() if status.sequence_due_at is not None and status.sequence_due_at <= now
         ]
         if ready:
             _advance(background, background.uid if background.steps else ready[0])
 
 
-def _is_due(watch: _Watch) -> bool:
-    return (watch.is_preview_due or watch.sequence_due_at is not None) and (not watch.failure or watch.failure.is_due)
+def _is_due(status: _Status) -> bool:
+    return (status.is_preview_due or status.sequence_due_at is not None) and (
+        not status.failure or status.failure.is_due
+    )
 
 
 def _follow_changes() -> None:
     scene = bpy.context.scene
     if _seen.get("scene") != scene.session_uid:
-        start_anew()
+        reset()
         _updated.update(owner.session_uid for owner in usage.owners_in(scene))
     has_moved = _seen.get("frame") != scene.frame_current_final
     _seen.update(scene=scene.session_uid, frame=scene.frame_current_final)
-    moved = {uid for uid, watch in _watches.items() if watch.follows_frames} if has_moved else set()
+    moved = {uid for uid, status in _statuses.items() if status.follows_frames} if has_moved else set()
     if not (_updated or moved):
         return
     updated = _updated.copy()
@@ -133,12 +135,12 @@ def _follow_changes() -> None:
     solids.separate_copies(bpy.context.view_layer.objects.active)
     for owner in (owner for owner in all_owners() if owner.session_uid in updated or owner.session_uid in moved):
         uid, signature = owner.session_uid, _signature(owner)
-        watch = _watches.get(uid)
-        if uid in updated and (watch is None or watch.signature != signature):
-            _watches[uid] = _Watch(signature, sequence_due_at=time.monotonic() + _PAUSE_SECONDS)
+        status = _statuses.get(uid)
+        if uid in updated and (status is None or status.signature != signature):
+            _statuses[uid] = _Status(signature, sequence_due_at=time.monotonic() + _PAUSE_SECONDS)
             stopped = (preview, background)
-        elif watch and uid in moved:
-            watch.signature, watch.is_preview_due, stopped = signature, True, (preview, preview)
+        elif status and uid in moved:
+            status.signature, status.is_preview_due, stopped = signature, True, (preview, preview)
         else:
             continue
         for task in (task for task in stopped if task.uid == uid):
@@ -146,28 +148,28 @@ def _follow_changes() -> None:
 
 
 def _advance(task: _OwnerTask, uid: int) -> None:
-    watch = _watches[uid]
+    status = _statuses[uid]
     try:
         if task.steps is None:
             if (owner := with_uid(all_owners(), uid)) is None:
-                del _watches[uid]
+                del _statuses[uid]
                 return
             task.uid = uid
             task.begin(sync.preview(owner) if task is preview else sync.sync(owner), f"Baking {owner.name}")
         if task.advance():
-            _finish(task, watch)
+            _finish(task, status)
     except Exception as error:  # A fault in one material must not keep the others from being synced.
-        watch.failure = Failure(error, watch.failure)
+        status.failure = Failure(error, status.failure)
         task.stop()
     redraw_progress()
 
 
-def _finish(task: _OwnerTask, watch: _Watch) -> None:
+def _finish(task: _OwnerTask, status: _Status) -> None:
     layers, has_sequences = sync.drawn_layers(with_uid(all_owners(), task.uid)), bool(_layers_with_sequences(task.uid))
-    watch.follows_frames = has_sequences or any(map(solid_meshes.moves, layers))
-    watch.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
+    status.follows_frames = has_sequences or any(map(solid_meshes.moves, layers))
+    status.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
     if task is background or not (has_sequences or any(layer.stack.lock for layer in layers)):
-        watch.sequence_due_at, watch.failure = None, None
+        status.sequence_due_at, status.failure = None, None
 
 
 def _layers_with_sequences(uid: int) -> list[Layer]:

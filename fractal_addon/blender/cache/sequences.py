@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 
 from ...backends.nodes.still import Still
-from ...baker import Steps, at_share, in_turn, worker
+from ...baker import Steps, at_progress, in_turn, worker
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
 from ...baker.image.tiles import Device
@@ -71,7 +71,7 @@ class AutomaticSequence:
         return Snapshot(recipes.shape(layer), float(layer.pattern.number("time")), 1, "")
 
     def sample(self, frames: Sequence[int]) -> Generator[float, None, dict[int, Snapshot]]:
-        return at_share(0.0, sampling.over_frames(self._layer, frames, self.read))
+        return at_progress(0.0, sampling.over_frames(self._layer, frames, self.read))
 
     def cache_for(self, shots: Mapping[int, Snapshot]) -> BakeCache:
         """Returns the record that a sequence of these frames would have."""

@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 
 import bpy
 
-from ...baker import Steps, at_share, in_turn
+from ...baker import Steps, at_progress, in_turn
 from ...errors import InputError
 from ..bpy_types import Owner
 from ..data import curves
@@ -74,7 +74,7 @@ def _prepare(
     identities = [layer.identity for layer in drawn_layers(owner)]
     for identity in identities:  # This comes first, as the iterations that one layer gains may crowd another out.
         yield 0.0
-        yield from at_share(0.0, fit_values(Layer.find(identity), frames))
+        yield from at_progress(0.0, fit_values(Layer.find(identity), frames))
     for identity in identities:
         yield 0.0
         layer = Layer.find(identity)
@@ -82,7 +82,7 @@ def _prepare(
         if shape := layer.pattern.shape_node:
             list(map(shape.number, shape.inputs))  # This raises if the colours cannot follow the shape.
             yield from solid_meshes.follow(layer, resolutions, frame)
-        needs[identity] = yield from at_share(0.0, policy.need(Layer.find(identity), frames))
+        needs[identity] = yield from at_progress(0.0, policy.need(Layer.find(identity), frames))
     return identities
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...baker import Steps, at_share
+from ...baker import Steps, at_progress
 from ...baker.film import matrices
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
@@ -33,7 +33,7 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
     frames, rate = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base)
     moving = obj if recipes.depends_on_object(layer.stack) else None
     sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.finished(now.stack, at), moving)
-    shots = yield from at_share(0.0, sampled)
+    shots = yield from at_progress(0.0, sampled)
 
     def job_at(frame: int) -> Job:
         return color_images.file_job(shots[frame], size, samples, finishing=FINISHED_ON_BLACK)

@@ -6,7 +6,7 @@ from collections.abc import Generator
 import numpy as np
 
 from ...backends.arrays import Array
-from ...baker import at_share
+from ...baker import at_progress
 from ...baker.mesh import texels
 from ...baker.mesh.principled import role_of
 from ...baker.mesh.sheets import Tile
@@ -40,7 +40,7 @@ def bake_tile(
     covered = pixels[0, ..., 3] > 0
     if _has_lone_specks(uvs - tile, covered):
         specks = cycles_bake.bake(target, tile, passes, specks=True)
-        pixels[:, ~covered] = (yield from at_share(1, specks))[:, ~covered]  # so that progress does not restart
+        pixels[:, ~covered] = (yield from at_progress(1, specks))[:, ~covered]  # so that progress does not restart
         covered = pixels[0, ..., 3] > 0
     covered.flat[0] |= not covered.any()  # A thin sliver may cover no texel at all.
     baked = {channel: np.nan_to_num(each[covered][:, :3]) for channel, each in zip(channels, pixels, strict=True)}

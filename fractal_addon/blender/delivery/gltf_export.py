@@ -27,10 +27,10 @@ _changes = contextlib.ExitStack()
 
 
 def prepare(settings: dict[str, Any]) -> None:
-    """Makes the stand-ins and other temporary changes that an export needs. `put_back` undoes them."""
-    put_back()
+    """Makes the stand-ins and other temporary changes that an export needs. `restore_scene` undoes them."""
+    restore_scene()
     # A failed export does not call back, so a timer cleans up. Scripts run no timers, and rely on the call above.
-    bpy.app.timers.register(put_back)
+    bpy.app.timers.register(restore_scene)
     for tree in list(bpy.data.node_groups):
         if trees.is_shown_group(tree) and gltf_guards.needs_guard(tree):  # saved by an older release
             gltf_guards.guard(tree)
@@ -43,13 +43,13 @@ def prepare(settings: dict[str, Any]) -> None:
         _substitute(hooks, bpy.context, settings)
     except BaseException:
         scratch.remove(scratch.everything().keys() - before)
-        put_back()
+        restore_scene()
         raise
     hooks.scratch_uids = scratch.everything().keys() - before
     _changes.callback(scratch.remove, hooks.scratch_uids)
 
 
-def put_back(*_: object) -> None:
+def restore_scene(*_: object) -> None:
     with contextlib.suppress(ReferenceError):  # another file has been opened since an export failed
         _changes.close()
 
@@ -140,7 +140,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
             if material.library is None and Stack.all_in(material):
                 cleanup.callback(setattr, material, "use_fake_user", material.use_fake_user)
         folder = cleanup.enter_context(temporary_folder())
-        delivery = texture_sets.Delivery(folder, lambda message: _warn(settings, message))
+        delivery = texture_sets.TextureSetBake(folder, lambda message: _warn(settings, message))
         with _at_frame(context.scene, hooks.frame_on_screen):
             stand_ins = {
                 obj: _as_rendered(obj, context)

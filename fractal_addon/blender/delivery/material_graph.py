@@ -39,7 +39,7 @@ def changes_with_the_view(material: Material) -> bool:
     )
 
 
-def depends_on_pattern(node: Node) -> bool:
+def holds_our_nodes(node: Node) -> bool:
     """Tells whether the node is one of ours, or a user's group that uses one of ours."""
     inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
     return any(GroupNode.of(each) or record.is_ours(each) for each in (node, *inner))
@@ -129,7 +129,7 @@ def has_bump(material: Material) -> bool:
     It is not baked if the textured material still displaces the surface, by our Height map or by the user's own nodes.
     """
     nodes = list(upstream(output_of(material.node_tree).inputs[2]))
-    is_own_displacement = material.displacement_method != "BUMP" and not any(map(depends_on_pattern, nodes))
+    is_own_displacement = material.displacement_method != "BUMP" and not any(map(holds_our_nodes, nodes))
     return bool(nodes) and displacement(material) is None and not is_own_displacement
 
 

@@ -64,7 +64,7 @@ def _is_exportable(socket: Socket, destination: Destination) -> bool:
     if socket.identifier == "Alpha":
         nodes = [node for node in nodes if node not in material_graph.alpha_clip_nodes(socket)]
     kinds = (*_IMAGE_NODES, "SEPARATE_COLOR") if destination.is_gltf else _IMAGE_NODES
-    if any(node.type not in kinds or node.mute or material_graph.depends_on_pattern(node) for node in nodes):
+    if any(node.type not in kinds or node.mute or material_graph.holds_our_nodes(node) for node in nodes):
         return False
     for node in (node for node in nodes if node.type == "TEX_IMAGE"):
         image, uv_name = node.image, material_graph.uv_map_of_image(node)

@@ -109,7 +109,7 @@ def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[s
     ends = [output, shader, *(node for node in tree.nodes if _is_side_output(node))]
     inputs = [socket for node in ends for socket in node.inputs if socket != output.inputs[0]]
     for socket in inputs:
-        if socket in freed or any(map(material_graph.depends_on_pattern, upstream(socket))):
+        if socket in freed or any(map(material_graph.holds_our_nodes, upstream(socket))):
             unlink(socket)
     needed = {*ends, *(node for socket in inputs for node in upstream(socket))}
     needed |= {node.parent for node in needed}
@@ -121,7 +121,7 @@ def _remove_patterns(material: Material, base: Node | None, replaced: Iterable[s
 
 def _is_side_output(node: Node) -> bool:
     """Tells whether the node outputs something besides the surface: an AOV, or glTF's occlusion and thickness."""
-    if node.type != "GROUP" or not node.node_tree or material_graph.depends_on_pattern(node):
+    if node.type != "GROUP" or not node.node_tree or material_graph.holds_our_nodes(node):
         return node.type == "OUTPUT_AOV"
     return node.node_tree.name.lower().startswith("gltf") or any(map(_is_side_output, node.node_tree.nodes))
 

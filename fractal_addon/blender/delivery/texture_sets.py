@@ -50,7 +50,7 @@ def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: 
         if reason := slots.obstacle(obj):
             raise InputError(f"{reason}.")
     with temporary_folder() as folder:
-        delivery = Delivery(folder)
+        delivery = TextureSetBake(folder)
         for obj in chosen:
             delivery.plan(context, obj, lambda _: wanted)
         if not delivery.plans:
@@ -60,7 +60,7 @@ def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: 
             copies = delivery.show(context)
         for obj, copy in copies.items():
             copy.name = copy.data.name = f"{obj.name} Textured"
-            mesh_copies.put_beside(copy, obj, context)
+            mesh_copies.replace_in_scene(copy, obj, context)
 
 
 @contextlib.contextmanager
@@ -73,7 +73,7 @@ def _in_object_mode(context: Context) -> Iterator[None]:
         yield
 
 
-class Delivery:
+class TextureSetBake:
     """Plans, bakes and assigns the textures of several objects.
 
     A material that cannot be baked is reported to `warn` and skipped. Without `warn`, it raises an error.
@@ -128,7 +128,7 @@ class Delivery:
         copies = {obj: mesh_copies.new(obj, context, keeps_rig=True) for obj, new in new_maps.items() if new.needs_copy}
         for obj, new in new_maps.items():
             holder = copies.get(obj, obj)
-            users = [holder, *slots.sharers(holder)]
+            users = [holder, *slots.objects_sharing_data(holder)]
             staying = {slot.material for user in users for slot in user.material_slots if slot.material}
             if obj in copies or is_gltf:
                 staying -= {material for other, material in plans if other == obj}

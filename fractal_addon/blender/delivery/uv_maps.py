@@ -124,7 +124,7 @@ def offer_to_exporters(obj: Object, materials: list[Material], is_gltf: bool) ->
         return
     rendered_name, name = rendered.name, max(ours, default=rendered.name)
     if layers.active and layers.active.name != name:
-        for user in (obj, *slots.sharers(obj)):
+        for user in (obj, *slots.objects_sharing_data(obj)):
             _name_uv_map_in_modifiers(user, layers.active.name)
     if _OBJ_COPY in layers and rendered_name != _OBJ_COPY:
         layers.remove(layers[_OBJ_COPY])

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...baker import Steps, worker
 from ...errors import InputError
-from ...search.colors import FITTED, fitting
+from ...search.colors import FITTED, fitted_color_values
 from ..model import recipes
 from ..model.managed import PRESET, Managed
 from ..model.stack import Layer
@@ -26,7 +26,7 @@ def set_by_user(pattern: GroupNode) -> set[str]:
     return (taken | (unusual | given.changes.keys()) - given.untouched) - {"trap_image"}
 
 
-def give(pattern: GroupNode, values: dict[str, Any], also: Iterable[str] = ()) -> None:
+def set_as_ours(pattern: GroupNode, values: dict[str, Any], also: Iterable[str] = ()) -> None:
     """Sets values as our own choice. The parameters in `also` count as ours too, as they are."""
     pattern.set_values(**values)
     Managed(pattern, PRESET).note([*values, *also])
@@ -60,9 +60,11 @@ def fit(layer: Layer) -> Steps:
         return
     modelled = {name: value for name, value in layer.color_model.items() if recipe.takes(name)}
     model = recipe.replace(**modelled) if modelled else None
-    changes = yield from worker.run(fitting, recipe, model, set_by_user(pattern) | (FITTED - pattern.inputs.keys()))
+    changes = yield from worker.run(
+        fitted_color_values, recipe, model, set_by_user(pattern) | (FITTED - pattern.inputs.keys())
+    )
     layer = Layer.find(identity)
-    give(layer.pattern, {name: changes[name] for name in changes.keys() - set_by_user(layer.pattern)})
+    set_as_ours(layer.pattern, {name: changes[name] for name in changes.keys() - set_by_user(layer.pattern)})
     layer.needs_color_fit = False
 
 

@@ -25,7 +25,7 @@ def is_following(pattern: GroupNode) -> bool:
     return is_untouched and not any(curves.is_taken(pattern.socket(name)) for name in _COUNTS)
 
 
-def give(pattern: GroupNode, count: int | None = None) -> None:
+def set_as_ours(pattern: GroupNode, count: int | None = None) -> None:
     """Sets the count as our own choice. By default it is the preset's."""
     preset = _preset(pattern)
     if (count := count or preset["iterations"]) != pattern.value("iterations"):
@@ -42,7 +42,7 @@ def fit(layer: Layer, shapes: list[Recipe]) -> Steps:
     if is_zoomed_past(deepest, deepest.replace(**preset)):
         count = yield from worker.remembered(needed_iterations, deepest.replace(iterations=preset["iterations"]))
     if is_following(pattern := Layer.find(identity).pattern):
-        give(pattern, count)
+        set_as_ours(pattern, count)
 
 
 def _preset(pattern: GroupNode) -> dict[str, Any]:

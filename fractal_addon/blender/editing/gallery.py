@@ -27,7 +27,7 @@ SHELF = "shelved "  # before the names under which Animate's keys and drivers ar
 _SWAPPED_PARTS = ("finish.", "world.strength", "world.light", "volume.")  # A mapping stays, and so does an overlay.
 
 
-class Run(NamedTuple):
+class BrowsingHistory(NamedTuple):
     """A series of clicks in the gallery, with no edit between them. The first three are recipes, as JSON."""
 
     origin: str  # the layer before the first click
@@ -39,28 +39,28 @@ class Run(NamedTuple):
     ramp: list[Any] | None = None  # all of the origin's Color Ramp
 
 
-def run_of(layer: Layer) -> Run | None:
-    return Run(*layer.browsing) if layer.browsing else None
+def history_of(layer: Layer) -> BrowsingHistory | None:
+    return BrowsingHistory(*layer.browsing) if layer.browsing else None
 
 
 def is_untouched(layer: Layer) -> bool:
     """Tells whether the layer is as the last click left it."""
-    run = run_of(layer)
+    history = history_of(layer)
     return (
-        run is not None
-        and _lasting(run.left) == _lasting(swapped_state(layer))
+        history is not None
+        and _lasting(history.left) == _lasting(swappable_state(layer))
         and not managed.animations(layer.pattern)
     )
 
 
-def browsed(layer: Layer) -> Layer:
+def layer_to_swap(layer: Layer) -> Layer:
     """Returns the layer that a click swaps: this one, or the lowest of several that one click brought."""
     return next((each for each in layer.stack.layers if _came_with(layer, each)), layer)
 
 
 def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda _: None) -> Layer:
     """Swaps a recipe in, and returns its top layer. What `prepare` does to each layer does not count as an edit."""
-    layer, stack = browsed(layer), layer.stack
+    layer, stack = layer_to_swap(layer), layer.stack
     first, *others = stack.host.accept(layer, recipe)
     if layer.space == SOLID and stack.layers[1:] and SOLID not in first.definition.spaces:
         raise InputError(f"'{recipe.title}' is flat, and the other layers are solid.")
@@ -69,15 +69,15 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
         layers.check_room(stack, tuple(others[len(companions) :]))
     layers.check_whole(stack)
 
-    run = _before_a_click(layer)
+    history = _before_a_click(layer)
     for each in companions:
         layers.remove(each)
     pattern, is_alone, readers = layer.pattern, len(stack.layers) == 1, links.readers_of(layer.color)
     for group in (pattern, stack.finish) if is_alone and stack.finish else (pattern,):
         brought = Managed(group, PRESET_KEYS)
         brought.changes = {name: brought.changes[name] for name in brought.untouched}
-        brought.take_back()
-    with solids.keeping_its_room(layer):
+        brought.revert()
+    with solids.keeping_bounds(layer):
         keyed = _swap_pattern(layer, first)
     if not pattern.is_self_contained:
         _swap_palette(layer, first, readers)
@@ -99,23 +99,23 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
     for added in others:
         top = layers.add(top, added)
         prepare(top)
-        top.came_with = [layer.key, digest(_lasting(swapped_state(top)))]
-    layer.browsing = list(run._replace(left=swapped_state(layer), title=recipe.title))
+        top.came_with = [layer.key, digest(_lasting(swappable_state(top)))]
+    layer.browsing = list(history._replace(left=swappable_state(layer), title=recipe.title))
     return top
 
 
 def swap_back(layer: Layer, one_click: bool = False) -> Layer:
     """Brings back the layer as it was before the first click, or before the last."""
-    layer = browsed(layer)
-    run, pattern = run_of(layer), layer.pattern
-    assert run is not None
-    wanted = run.previous if one_click else run.origin
+    layer = layer_to_swap(layer)
+    history, pattern = history_of(layer), layer.pattern
+    assert history is not None
+    wanted = history.previous if one_click else history.origin
     swap(layer, recipe_files.parse(wanted.encode()))
-    if wanted == run.origin:
-        palettes.restore_ramp(layer, run.ramp)
-        for author, changes in run.animations.items():
+    if wanted == history.origin:
+        palettes.restore_ramp(layer, history.ramp)
+        for author, changes in history.animations.items():
             Managed(pattern, author).changes = changes
-        moved = {name for changes in run.animations.values() for name in changes if name in pattern.input_names}
+        moved = {name for changes in history.animations.values() for name in changes if name in pattern.input_names}
         if "time" in moved and drivers.follows_scene_time(pattern.socket("time")):
             pattern.socket("time").driver_remove(curves.VALUE)
         # A socket that the user has animated since then keeps that animation.
@@ -126,7 +126,7 @@ def swap_back(layer: Layer, one_click: bool = False) -> Layer:
     return layer
 
 
-def swapped_state(layer: Layer) -> str:
+def swappable_state(layer: Layer) -> str:
     """Returns as a recipe all that a click replaces. That leaves out what the user's nodes and keys decide."""
     pattern, stack, moved = layer.pattern, layer.stack, _moved_by_animate(layer.pattern)
     values = recipes.declared_options(pattern)
@@ -135,18 +135,18 @@ def swapped_state(layer: Layer) -> str:
     if pattern.definition.ramp and not palettes.animation_digest(layer):
         with contextlib.suppress(InputError):  # Its ramp has been deleted.
             values["palette"] = palettes.read(layer)
-    recipe = Recipe.of(pattern.kind_name, _title(layer)).replace(**values | managed.values_at_rest(pattern))
+    recipe = Recipe.of(pattern.kind_name, _title(layer)).replace(**values | managed.values_before_animating(pattern))
     taken = {name for name, group in parts.holders(stack).items() if name.partition(".")[2] in group.taken_inputs}
     saved = stack.host.saved_parts(parts.values(stack), recipe)
     swapped = {name: value for name, value in saved.items() if name.startswith(_SWAPPED_PARTS) and name not in taken}
     return recipe_files.dumps(recipe.replace(**swapped))
 
 
-def _before_a_click(layer: Layer) -> Run:
+def _before_a_click(layer: Layer) -> BrowsingHistory:
     """Starts or continues a run. A new one parks Animate's work, as that was fitted to this picture."""
-    run, now, pattern = run_of(layer), swapped_state(layer), layer.pattern
-    if run and is_untouched(layer):
-        return run._replace(previous=now)
+    history, now, pattern = history_of(layer), swappable_state(layer), layer.pattern
+    if history and is_untouched(layer):
+        return history._replace(previous=now)
     moved = _moved_by_animate(pattern)
     animations = {
         each.author: {name: change for name, change in each.changes.items() if change.how == "set" or name in moved}
@@ -158,7 +158,7 @@ def _before_a_click(layer: Layer) -> Run:
         drivers.drive_time(moved["time"])
     for each in managed.animations(pattern):
         each.changes = {}
-    return Run(now, now, now, "", _title(layer), animations, palettes.ramp_settings(layer))
+    return BrowsingHistory(now, now, now, "", _title(layer), animations, palettes.ramp_settings(layer))
 
 
 def _moved_by_animate(pattern: GroupNode) -> dict[str, Socket]:
@@ -169,7 +169,7 @@ def _moved_by_animate(pattern: GroupNode) -> dict[str, Socket]:
 def _came_with(layer: Layer, lowest: Layer) -> bool:
     """Tells whether one click brought both layers, and the upper one has not been edited since."""
     key, state = layer.came_with or (None, None)
-    return key == lowest.key and state == digest(_lasting(swapped_state(layer)))
+    return key == lowest.key and state == digest(_lasting(swappable_state(layer)))
 
 
 def _title(layer: Layer) -> str:

@@ -35,7 +35,7 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | 
 def settle(layer: Layer) -> None:
     """Places a layer that has just come from a preset. Its iterations and colours follow the view from now on."""
     pattern = layer.pattern
-    auto_colors.give(pattern, {}, also=pattern.definition.parameters)
+    auto_colors.set_as_ours(pattern, {}, also=pattern.definition.parameters)
     layer.host.place_preset(layer)
     if pattern.definition.has_view:
         auto_iterations.start(pattern)

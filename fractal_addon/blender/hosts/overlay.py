@@ -70,7 +70,7 @@ class Overlaid(Host):
         for key in (*stack.layer_keys, stack.key):
             record.NodeSet(stack.owner, key).remove(*record.NodeSet(stack.owner, key).nodes())
         for image in shown:
-            images.retire(image)
+            images.remove_if_unused(image)
         with record.editing(tree) as stored:
             del stored["stacks"][stack.key]
             stored.pop("active", None)

@@ -23,7 +23,7 @@ def aspect(layer: Layer) -> float:
         return float(layer.pattern.number("aspect"))
     if mapping.options["coordinates"] == "screen":
         return float(mapping.number("screen_aspect"))
-    return float(mapping.value("aspect")) if mapping.definition.matters("aspect") else 1.0
+    return float(mapping.value("aspect")) if mapping.definition.has_effect("aspect") else 1.0
 
 
 def image_size(layer: Layer, shorter: int, stretch: float = 1) -> tuple[int, int]:
@@ -48,7 +48,7 @@ def area(layer: Layer) -> tuple[complex, complex] | None:
 def overhang(layer: Layer) -> complex:
     """Returns how many frames wide and high the picture must be, to cover every card that it is fitted to."""
     mapping, wide, high = layer.stack.mapping, 1.0, 1.0
-    fits = mapping and "fit" in mapping.inputs and mapping.definition.matters("aspect")
+    fits = mapping and "fit" in mapping.inputs and mapping.definition.has_effect("aspect")
     if not (mapping and fits and mapping.socket("fit").default_value):
         return 1 + 1j
     frame, fitted_to = (mapping.socket(name).default_value for name in ("aspect", "fitted_to"))

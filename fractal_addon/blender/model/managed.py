@@ -87,14 +87,14 @@ class Managed:
             return False
         return change.how == "keyed" or change.after.drivers == Fingerprint.of(self.group, name).drivers
 
-    def take_back(self, kept: Collection[str] = ()) -> None:
+    def revert(self, kept: Collection[str] = ()) -> None:
         """Undoes the changes, but for those `kept`. The user's own values, drivers and added keys all stay."""
         for name, change in self.changes.items():
             if name not in kept and (name in self.untouched or self.controls(name)):
-                self._take_back(name, change)
+                self._revert(name, change)
         self.changes = {name: change for name, change in self.changes.items() if name in kept}
 
-    def _take_back(self, name: str, change: Change) -> None:
+    def _revert(self, name: str, change: Change) -> None:
         socket, before = self.group.socket(name), change.before
         if change.how == "driven":
             socket.driver_remove(curves.VALUE)
@@ -117,7 +117,7 @@ def animations(group: GroupNode | None) -> list[Managed]:
     return [each for each in (Managed(group, author) for author in ANIMATORS) if each.changes] if group else []
 
 
-def values_at_rest(group: GroupNode) -> dict[str, Any]:
+def values_before_animating(group: GroupNode) -> dict[str, Any]:
     """Returns what the inputs that Animate moves held before it did, except for the zoom and the time."""
     return {
         name: change.before

@@ -137,7 +137,7 @@ def remove_strip(layer: Layer) -> None:
         if ramp := layer.node("ramp"):
             links.link_all(ramp.outputs[0], links.readers_of(strip.outputs[0]))
         layer.remove(*layer.nodes("strip", "strip place"))
-        images.retire(image)
+        images.remove_if_unused(image)
 
 
 def _add_strip(layer: Layer, palette: Palette, ramp: Node) -> Node:

@@ -52,6 +52,6 @@ def write(stack: Stack, recipe: Recipe, prefixes: tuple[str, ...] = tuple(PARTS)
 def _saved_names(group: GroupNode) -> list[str]:
     """Lists the parameters that a panel shows. The others describe the object, and are measured again on import."""
     definition = group.definition
-    shown = [name for name, each in definition.parameters.items() if each.section and definition.matters(name)]
+    shown = [name for name, each in definition.parameters.items() if each.section and definition.has_effect(name)]
     shown += ["fitted_to"] * ("aspect" in shown)  # Aspect is relative to this.
     return [name for name in shown if name in group.inputs or name in group.options]

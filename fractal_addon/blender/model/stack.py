@@ -221,7 +221,7 @@ class Layer(NodeSet):
     preset_title = Stored("")  # the name that its material was given
     preset_transforms = Stored[list[str]]([])  # those that came with its recipe
     preset_ramp_keys = Stored("")  # a digest of the keys that a preset from the gallery put on its ramp
-    browsing = Stored[list[Any] | None](None)  # the gallery's Run
+    browsing = Stored[list[Any] | None](None)  # the gallery's BrowsingHistory
     came_with = Stored[list[str] | None](None)  # the key of the layer that it was swapped in with, and its state then
     color_model = Stored[dict[str, Any]]({})  # the view that its colours were chosen for
     needs_color_fit = Stored(False)

@@ -117,7 +117,7 @@ class GroupNode:
     @property
     def is_self_contained(self) -> bool:
         """Whether it is a pattern that holds its own palette and transforms, as one from Add > Fractal does."""
-        return sockets.is_lone(self.definition)
+        return sockets.is_self_contained(self.definition)
 
     @property
     def most_iterations(self) -> int | None:
@@ -369,4 +369,4 @@ def _discard_if_unused(tree: Tree | None) -> None:
         shown = [node.image for node in tree.nodes if getattr(node, "image", None)]
         bpy.data.node_groups.remove(tree)
         for image in shown:
-            images.retire(image)
+            images.remove_if_unused(image)

@@ -99,7 +99,7 @@ def _file_bytes(image: Image) -> bytes:
         return b""
 
 
-def retire(image: Image) -> None:
+def remove_if_unused(image: Image) -> None:
     """Removes an image that has been replaced, unless it is still used or the user has edited it."""
     if image is None or image.users:
         return

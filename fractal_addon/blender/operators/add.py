@@ -26,7 +26,7 @@ from ..model.stack import Stack
 from ..scene import assignments, mapping_fit, objects, solids, texture_spaces, volumes
 from .base import Operator, Result, mode_obstacle, preset_property
 from .context import edited_geometry, edited_tree, show_in_viewport, shown_owner, shows_world
-from .gallery import take_back_the_click
+from .gallery import undo_gallery_click
 
 
 def add_material(context: Context, recipe: Recipe) -> Stack:
@@ -160,7 +160,7 @@ class FRACTAL_OT_add_material(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        take_back_the_click(self, context, recipe, is_for_world=False)
+        undo_gallery_click(self, context, recipe, is_for_world=False)
         self.reveal(context, add_material(context, recipe), recipe)
 
 
@@ -173,7 +173,7 @@ class FRACTAL_OT_add_world(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        take_back_the_click(self, context, recipe, is_for_world=True)
+        undo_gallery_click(self, context, recipe, is_for_world=True)
         self.reveal(context, add_world(context, recipe), recipe)
 
 
@@ -189,7 +189,7 @@ class _ObjectAdder(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        take_back_the_click(self, context, recipe, is_for_world=False if shows_world(context) else None)
+        undo_gallery_click(self, context, recipe, is_for_world=False if shows_world(context) else None)
         self.reveal(context, self.add(context, recipe), recipe)
 
 
@@ -235,7 +235,7 @@ class FRACTAL_OT_add_layer(Adder):
         recipe, is_world = library.preset_named(self.preset), _is_for_world(context)
         if not self.properties.is_property_set("style"):
             self.style = _usual_style(recipe, is_world).upper()
-        take_back_the_click(self, context, recipe)
+        undo_gallery_click(self, context, recipe)
         self.reveal(context, add_layer(context, recipe, is_world, self.style.lower()), recipe)
 
 

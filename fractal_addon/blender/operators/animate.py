@@ -107,7 +107,7 @@ class FRACTAL_OT_remove_animation(LayerOperator):
     def run(self, context: Context) -> None:
         changed = [layer for layer in _all_layers(self.selected(context)) if _animations(layer)]
         for each in (each for layer in changed for each in _animations(layer)):
-            each.take_back()
+            each.revert()
         # A still that the user has baked stays on show.
         _show_anew(
             self,

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ...baker import Steps, at_share, plan, writing
+from ...baker import Steps, at_progress, plan, writing
 from ...baker.image.job import Job, JobSettings
 from ...errors import InputError
 from ...patterns.base import SOLID
@@ -128,7 +128,7 @@ class FRACTAL_OT_bake_sequence(_ShownBake):
         identity, settings = layer.identity, self.settings(layer)
         obj = context.view_layer.objects.active if recipes.depends_on_object(layer.stack) else None
         recipes.snapshot(layer.stack)  # A refusal should come at once.
-        shots = yield from at_share(
+        shots = yield from at_progress(
             0.0, sampling.over_frames(layer, frames, lambda now, at: recipes.snapshot(now.stack, at), obj)
         )
         yield from sequences.bake_colors(Layer.find(identity), shots, *settings)
@@ -159,7 +159,7 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
             material.name for material in materials if material_graph.changes_with_the_view(material)
         )
         for uid in [material.session_uid for material in materials]:  # Cycles bakes what is shown.
-            yield from at_share(0.0, sync.preview(with_uid(bpy.data.materials, uid), is_gradual=False))
+            yield from at_progress(0.0, sync.preview(with_uid(bpy.data.materials, uid), is_gradual=False))
         size = self.width, self.height
         yield from texture_sets.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
         for name in view_dependent:

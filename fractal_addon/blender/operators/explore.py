@@ -79,7 +79,7 @@ class FRACTAL_OT_explore(Tool):
 
     def restore(self, layer: Layer) -> None:
         super().restore(layer)
-        auto_colors.give(layer.pattern, self._colors)
+        auto_colors.set_as_ours(layer.pattern, self._colors)
         layer.needs_color_fit = False
 
     def on_confirm(self, layer: Layer) -> None:

@@ -42,7 +42,7 @@ class _Finder(LongOperator):
         pattern, count = layer.pattern, view.pop("iterations")
         pattern.set_values(**view)
         if auto_iterations.is_following(pattern):
-            auto_iterations.give(pattern, count)
+            auto_iterations.set_as_ours(pattern, count)
         else:
             pattern.set_iterations(count)
         auto_colors.request_fit(layer)

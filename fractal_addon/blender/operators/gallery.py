@@ -34,15 +34,15 @@ from .context import active_layer
 from .long_operator import LongOperator
 
 
-def take_back_the_click(operator: Operator, context: Context, recipe: Recipe, is_for_world: bool | None = None) -> None:
+def undo_gallery_click(operator: Operator, context: Context, recipe: Recipe, is_for_world: bool | None = None) -> None:
     """Undoes a click in the gallery that only picked the preset that is now being added.
 
     After several clicks the user was browsing the selected layer, unless they now add to the world and that layer is a
     material's, or the reverse.
     """
     layer = active_layer(context)
-    layer = gallery.browsed(layer) if layer and not layer.stack.lock else None
-    run = gallery.run_of(layer) if layer else None
+    layer = gallery.layer_to_swap(layer) if layer and not layer.stack.lock else None
+    run = gallery.history_of(layer) if layer else None
     if not (layer and run and run.title == recipe.title and gallery.is_untouched(layer)):
         return
     if run.previous == run.origin if is_for_world is None else layer.host.is_sky != is_for_world:
@@ -58,7 +58,7 @@ class FRACTAL_OT_swap_preset(LayerOperator):
     preset: preset_property()
 
     def run(self, context: Context) -> None:
-        layer, recipe = gallery.browsed(self.selected(context)), library.preset_named(self.preset)
+        layer, recipe = gallery.layer_to_swap(self.selected(context)), library.preset_named(self.preset)
 
         def prepare(swapped: Layer) -> None:
             auto_colors.forget(swapped)
@@ -78,7 +78,7 @@ class FRACTAL_OT_swap_back(LayerOperator):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if gallery.run_of(gallery.browsed(layer)) else "Nothing was swapped"
+        return None if gallery.history_of(gallery.layer_to_swap(layer)) else "Nothing was swapped"
 
     def run(self, context: Context) -> None:
         self.show_change(gallery.swap_back(self.selected(context)).stack)
@@ -116,7 +116,7 @@ class FRACTAL_OT_fit_colors(LayerOperator):
         layer = self.selected(context)
         recipes.shape(layer)  # This raises if the view cannot be read.
         layer.pattern.upgrade()
-        auto_colors.give(layer.pattern, {}, also=FITTED)
+        auto_colors.set_as_ours(layer.pattern, {}, also=FITTED)
         auto_colors.request_fit(layer)
         self.show_change(layer.stack)
 
@@ -135,7 +135,7 @@ class FRACTAL_OT_randomize(LayerOperator):
         layer, recipe = self.selected(context), self.selected_alone(context)
         pattern, stack = layer.pattern, layer.stack
         if was_following := auto_iterations.is_following(pattern):
-            auto_iterations.give(pattern)
+            auto_iterations.set_as_ours(pattern)
             recipe = recipe.replace(iterations=pattern.value("iterations"))
         kept = pattern.taken_inputs | (auto_colors.set_by_user(pattern) - ALWAYS_VARIED)
         kept = kept - {"iterations"} if was_following else kept | {"iterations"}
@@ -151,12 +151,12 @@ class FRACTAL_OT_randomize(LayerOperator):
             transforms.set_order(layer, changes["transforms"])
             layer.preset_transforms = list(changes["transforms"])
         layers.set_options(layer, pattern, **options)
-        with solids.keeping_its_room(layer):
+        with solids.keeping_bounds(layer):
             pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.definition.inputs})
         if was_following:
             pattern.set_iterations(pattern.value("iterations"))
             auto_iterations.start(pattern)
-        auto_colors.give(pattern, {}, also=[*changes, *pattern.definition.transforms.inputs.keys() - kept])
+        auto_colors.set_as_ours(pattern, {}, also=[*changes, *pattern.definition.transforms.inputs.keys() - kept])
         if pattern.definition.has_view:
             auto_colors.take_as_model(layer)
         self.show_change(stack)

@@ -21,7 +21,7 @@ from ..model import recipes
 from ..model.stack import Layer
 from .base import LayerOperator, preset_property
 from .context import active_layer, edited_tree, shown_owner
-from .gallery import take_back_the_click
+from .gallery import undo_gallery_click
 
 _DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
 _MOST_AIMED_STEPS = 2000  # With more, the search would hold up the click.
@@ -174,7 +174,7 @@ class FRACTAL_OT_stack_layer(LayerOperator):
 
     def run(self, context: Context) -> None:
         recipe = preset_named(self.preset)
-        take_back_the_click(self, context, recipe)
+        undo_gallery_click(self, context, recipe)
         layer = self.selected(context)
         added = presets.suited(recipe, layer.stack.style not in GLOWING, over=layer.owner).laid_on_top()
         layers.check_room(layer.stack, added)

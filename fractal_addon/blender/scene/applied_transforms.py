@@ -40,7 +40,7 @@ class _Snapshot(NamedTuple):
 _last_seen: dict[int, _Snapshot] = {}  # by session_uid
 
 
-def start_anew() -> None:
+def reset() -> None:
     """Takes a new snapshot of every object, after a file has been opened or an undo has changed it."""
     _last_seen.clear()
     follow(bpy.data.objects, reshaped=set())
@@ -100,7 +100,7 @@ def _moved_into_mesh(obj: Object, before: _Snapshot) -> Matrix | None:
 
 
 def _record(obj: Object, moved: Matrix) -> None:
-    for user in filter(is_local, (obj, *slots.sharers(obj))):
+    for user in filter(is_local, (obj, *slots.objects_sharing_data(obj))):
         rows = np.array((moved @ meshes.applied_transform(user)).inverted()) - np.eye(4)
         for name, row in zip(UNAPPLY_ROWS, rows.tolist(), strict=False):
             user[name] = row
@@ -122,7 +122,7 @@ def _undo_apply(obj: Object, moved: Matrix, before: _Snapshot) -> None:
     if before.has_our_mesh:
         solids.note_unedited(obj.data)
         tags.CACHE.write(obj.data, {})
-    for user in (obj, *slots.sharers(obj)):
+    for user in (obj, *slots.objects_sharing_data(obj)):
         is_unscaled = user.scale[:] == (1, 1, 1)
         user.matrix_basis = user.matrix_basis @ moved
         if is_unscaled:

@@ -58,7 +58,7 @@ def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) ->
 
 def _split_faces(users: list[Object], origins: set[int], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
     # Faces belong to the mesh. To look unchanged, another object that shares it needs a slot for each old material.
-    is_shared = any(other not in users for other in slots.sharers(users[0]))
+    is_shared = any(other not in users for other in slots.objects_sharing_data(users[0]))
     attribute, moves = face_materials.split_off(users[0], keep_apart=is_shared)
     for obj in users:
         before = [_without_none(slot=index, material=obj.material_slots[index].material) for index in origins]

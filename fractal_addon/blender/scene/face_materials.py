@@ -44,7 +44,7 @@ def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
                 face[layer], face.material_index = face.material_index + 1, moves[face.material_index]
     for origin in origins if keep_apart else origins[:1]:
         mesh.materials.append(mesh.materials[origin])
-        for user in (obj, *slots.sharers(obj)):
+        for user in (obj, *slots.objects_sharing_data(obj)):
             old, new = user.material_slots[origin], user.material_slots[-1]
             if old.link == "OBJECT":
                 new.link = "OBJECT"

@@ -38,7 +38,7 @@ def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
     return copy
 
 
-def put_beside(copy: Object, obj: Object, context: Context) -> None:
+def replace_in_scene(copy: Object, obj: Object, context: Context) -> None:
     """Links the copy into the object's collections, gives it the object's selection, and hides the object."""
     collections = [each for each in obj.users_collection if is_local(each)]
     for collection in collections or [context.scene.collection]:

@@ -32,7 +32,7 @@ def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
     if _needs_normals(obj):
         if stored is None or is_mesh_changed or _looks_stale(mesh, stored):
             _store(mesh)
-    elif stored and not any(map(_needs_normals, slots.sharers(obj))):
+    elif stored and not any(map(_needs_normals, slots.objects_sharing_data(obj))):
         mesh.attributes.remove(stored)
 
 

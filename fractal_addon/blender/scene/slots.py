@@ -31,7 +31,7 @@ def holds(obj: Object, material: Material) -> bool:
     return any(slot.material == material for slot in obj.material_slots)
 
 
-def sharers(obj: Object) -> list[Object]:
+def objects_sharing_data(obj: Object) -> list[Object]:
     """Lists the other objects that have the same data."""
     candidates = bpy.data.objects if obj.data.users > 1 else ()
     return [other for other in candidates if other.data == obj.data and other != obj]
@@ -55,5 +55,5 @@ def _needs_object_link(slot: Slot, materials: dict[Slot, Material | None]) -> bo
     obj, index = slot
     if obj.material_slots[index].link == "OBJECT" or not (is_local(obj) and is_local(obj.data)):
         return True
-    followers = [(other, index) for other in sharers(obj) if other.material_slots[index].link == "DATA"]
+    followers = [(other, index) for other in objects_sharing_data(obj) if other.material_slots[index].link == "DATA"]
     return any(materials.get(follower, obj.data.materials[index]) != materials[slot] for follower in followers)

@@ -71,7 +71,7 @@ def objects_of(layer: Layer) -> list[Object]:
 
 
 @contextlib.contextmanager
-def keeping_its_room(layer: Layer) -> Iterator[None]:
+def keeping_bounds(layer: Layer) -> Iterator[None]:
     """Moves and scales the layer's objects so that a shape set within the block fills the old shape's bounds.
 
     Objects that are animated or have children are left alone.
@@ -190,7 +190,7 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
     copy.data.materials.append(shown)
     copy.material_slots[0].link, copy.material_slots[0].material = "OBJECT", None
     copy.material_slots[0].link = "DATA"
-    mesh_copies.put_beside(copy, obj, context)
+    mesh_copies.replace_in_scene(copy, obj, context)
 
 
 def paint(data: Mesh, colors: NDArray[Any]) -> None:

@@ -11,7 +11,7 @@ from .. import library
 from ..bpy_types import Context
 from ..nodes.group_node import GroupNode
 from ..operators.context import edited_geometry, edited_tree
-from .properties import mistake_in
+from .properties import formula_error
 from .sections import draw_option, note
 
 
@@ -51,9 +51,9 @@ class FRACTAL_PT_field(bpy.types.Panel):
         layout.use_property_split = True
         for name, each in group.definition.parameters.items():
             is_an_option = isinstance(each, Choice | Switch | WholeOption | Exponent | FormulaText)
-            if is_an_option and each.section and group.definition.matters(name):
+            if is_an_option and each.section and group.definition.has_effect(name):
                 draw_option(layout, group, each, each.full_label)
-        if mistake := mistake_in(group.node):
+        if mistake := formula_error(group.node):
             note(layout, mistake[1], icon="ERROR")
 
 

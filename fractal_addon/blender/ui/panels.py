@@ -127,7 +127,7 @@ class FRACTAL_PT_main(Sidebar):
             row.operator("fractal.find_deeper", text="Deeper...")
         if layer.stack.has_users_bake:
             layout.row().prop(layer.pattern.node, "fractal_show", expand=True)
-        if run := gallery.run_of(gallery.browsed(layer)):
+        if run := gallery.history_of(gallery.layer_to_swap(layer)):
             layout.operator("fractal.swap_back", text=f"Back to {run.own_title}", icon="LOOP_BACK", translate=False)
         try:
             _draw_state(layout, layer, context.scene)

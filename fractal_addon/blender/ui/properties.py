@@ -53,7 +53,7 @@ def _change(node: Node, name: str, value: Any) -> None:
         GroupNode(node).set_options(**{name: value})
 
 
-def mistake_in(node: Node) -> tuple[str, str] | None:
+def formula_error(node: Node) -> tuple[str, str] | None:
     """Returns the formula that was last typed on the node, and why it was refused; None if it was accepted."""
     typed, cause, kept_formula = tags.STATE.read(node).get("mistake", [None] * 3)
     return (typed, cause) if kept_formula == GroupNode(node).options.get("formula", "") else None
@@ -66,7 +66,7 @@ def _formula(option: FormulaText) -> Any:
         group = GroupNode.of(node)
         if group is None or "formula" not in group.options:
             return option.default
-        return (mistake_in(node) or (group.options["formula"],))[0]
+        return (formula_error(node) or (group.options["formula"],))[0]
 
     def write(node: Node, typed: str) -> None:
         tags.STATE.update(node, mistake=None)

@@ -16,7 +16,7 @@ from ..model.stack import Layer
 from ..nodes.descriptions import KINDS
 from ..nodes.group_node import GroupNode
 from ..operators.context import active_layer
-from .properties import mistake_in, option_property
+from .properties import formula_error, option_property
 
 _OPEN_BY_DEFAULT = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
 _WRAP_WIDTH = 30
@@ -88,7 +88,7 @@ def _rows(layer: Layer, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
         for group in layer.groups
         if not (group.kind_name == "mapping" and "mapping" in layer.host.refusals)
         for name, parameter in group.definition.parameters.items()
-        if parameter.section == section and group.definition.matters(name)
+        if parameter.section == section and group.definition.has_effect(name)
     ]
     return sorted(rows, key=lambda row: row[1].rank)
 
@@ -149,7 +149,7 @@ def draw_socket(layout: Layout, group: GroupNode, parameter: Parameter[Any]) -> 
 
 def _draw_formula(layout: Layout, group: GroupNode, option: str) -> None:
     """Draws the formula's field across the panel's whole width, as a formula is long."""
-    row, mistake = layout.row(align=True), mistake_in(group.node)
+    row, mistake = layout.row(align=True), formula_error(group.node)
     row.use_property_split, row.alert = False, mistake is not None
     row.prop(group.node, option, text="", icon="DRIVER_TRANSFORM")
     row.menu(FRACTAL_MT_formulas.__name__, text="", icon="DOWNARROW_HLT")

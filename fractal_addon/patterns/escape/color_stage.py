@@ -147,12 +147,12 @@ class Painting(Configurable):
         """Tells whether the colours read the final state of the points that never escape."""
         return self.inside in ("magnitude", "trap")
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         if any(name in coloring.parameters for coloring in self.parts_of(Coloring)):
             return any(name in coloring.parameters for coloring in self._active_colorings)
         special = {"depth": not self.outer_coloring.follows_count, "texture_strength": self.texture != "none"}
         special |= dict.fromkeys(("mask_level", "color_start"), self.coloring != "distance")
-        return special.get(name, True) and super().matters(name)
+        return special.get(name, True) and super().has_effect(name)
 
     def shade(self, escape: Escape, at: Sample) -> Real:
         """Returns an escaped point's position in the palette, before density and offset are applied."""

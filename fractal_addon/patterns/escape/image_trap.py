@@ -55,7 +55,7 @@ class ImageTrap(Configurable):
         slider=(0, 20),
     )
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         return name == "trap_image" or bool(self.trap_image)
 
     def statistics(self, counts_first: bool) -> dict[str, Statistic]:

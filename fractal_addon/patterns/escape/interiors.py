@@ -34,7 +34,7 @@ class Interior:
     iteration: Iteration  # a loop that tracks derivatives, and has no statistics
 
     @property
-    def watch(self) -> OrbitObserver:
+    def observer(self) -> OrbitObserver:
         """Returns the observer that measures an orbit: cycle detection for bulbs, or else the derivative's growth."""
         return self._cycle_observer() if self._has_bulbs else self._growth_observer()
 

@@ -70,7 +70,7 @@ class OrbitObserver(NamedTuple):
     clock: str = ""  # the name of the variable that counts the steps, if there is one
 
 
-def watched_steps(count: Any, least: Any = min) -> Any:
+def observed_steps(count: Any, least: Any = min) -> Any:
     """Returns the most steps that an observer may run.
 
     Further steps would cost the most, and would only resolve points on the very edge of the set.
@@ -193,7 +193,7 @@ class Iteration:
             with_inputs(self._start(), outer) | observer.start,
             lambda state: with_inputs(step, outer | state),
             lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"] & is_wanted,
-            floor(watched_steps(count, minimum)),
+            floor(observed_steps(count, minimum)),
         ).last
 
     def _loop_constants(self, pixel: Complex, frame: Complex) -> State:

@@ -151,7 +151,7 @@ class Painted(EscapeTime):
         """Runs the second loop for a point inside the set, and returns the dome there, if domes are in use."""
         if (interior := self.interior) is None:
             return None
-        observer = interior.watch
+        observer = interior.observer
         if self.options["deep"]:
             state = {name: value.input(WATCHED + name) for name, value in observer.start.items()}
         else:

@@ -60,14 +60,14 @@ class Rule(Configurable):
     def described(self) -> str:
         """Returns a phrase that names the formula, for use in a message to the user."""
         name = self.options.get("formula", "standard")
-        if self.options["power"] == Exponent.FRACTIONAL and self.matters("power"):
+        if self.options["power"] == Exponent.FRACTIONAL and self.has_effect("power"):
             return "a fractional power"
         return f"the {name} formula" if name in BUILT_IN else f"the formula {quoted(name)}"
 
     def added(self) -> dict[str, Parameter[Any]]:
         return {name: _slider(name, default) for name, default in sliders_of(self.text).items()}
 
-    def matters(self, name: str) -> bool:
+    def has_effect(self, name: str) -> bool:
         formula = compiled(self.text, self.form, None)
         if name == "root_spread":
             return formula.converge is not None

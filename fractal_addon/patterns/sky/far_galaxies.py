@@ -64,8 +64,8 @@ class FarGalaxies(Subject):
         "#86aeff", "The color of the young stars in the galaxies' arms", section=SECTION, label="Arm Color"
     )
 
-    def matters(self, name: str) -> bool:
-        return name not in ("rotation", "any_lens", "lens") and super().matters(name)
+    def has_effect(self, name: str) -> bool:
+        return name not in ("rotation", "any_lens", "lens") and super().has_effect(name)
 
     def plain_field(self, at: Sample) -> Field:
         frame, light = Frame.at(self.place), Vector.of(0)

@@ -65,5 +65,5 @@ class LensDependent(Pattern):
         """Returns the focal length relative to the usual lens, or 1 if the pattern does not follow the lens."""
         return self.lens * (1 / USUAL_LENS) if self.follows_lens else Real.of(1)
 
-    def matters(self, name: str) -> bool:
-        return super().matters(name) and (self.space == SPHERE or name not in ("any_lens", "lens"))
+    def has_effect(self, name: str) -> bool:
+        return super().has_effect(name) and (self.space == SPHERE or name not in ("any_lens", "lens"))

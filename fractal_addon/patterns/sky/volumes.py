@@ -62,8 +62,8 @@ class Volumetric(Pattern):
         """Asks for one sample when marching, as the faintest background stars are not worth more rays per pixel."""
         return 1 if self.is_marched else super().prefiltered_samples(values, pixel)
 
-    def matters(self, name: str) -> bool:
-        return name in self.medium_parameters if self.space == VOLUME else super().matters(name)
+    def has_effect(self, name: str) -> bool:
+        return name in self.medium_parameters if self.space == VOLUME else super().has_effect(name)
 
     def plain_field(self, at: Sample) -> Field:
         if self.space == VOLUME:

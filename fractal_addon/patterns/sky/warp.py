@@ -109,8 +109,8 @@ class WarpJump(Subject):
         "#4f8dff", "The color of the streaks' ends, and of the glow ahead", section=SECTION, label="Color"
     )
 
-    def matters(self, name: str) -> bool:
-        return name != "radius" and super().matters(name)
+    def has_effect(self, name: str) -> bool:
+        return name != "radius" and super().has_effect(name)
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         return math.ceil(pixel * _BLUR_ANGLE / _WIDEST_BLUR)

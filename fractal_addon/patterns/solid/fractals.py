@@ -82,8 +82,8 @@ class SolidFractal(Solid):
     def shape_kind(cls) -> type[Configurable]:
         return next(part for part in cls.parts if issubclass(part, Shape))
 
-    def matters(self, name: str) -> bool:
-        return not (self.sliced and name in Viewer.declared()) and super().matters(name)
+    def has_effect(self, name: str) -> bool:
+        return not (self.sliced and name in Viewer.declared()) and super().has_effect(name)
 
     @functools.cached_property
     def _shade_at(self) -> Callable[[Vector], Real]:
