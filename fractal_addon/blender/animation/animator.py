@@ -75,25 +75,27 @@ class Animator:
             label = f"'{self._group.socket(taken).name}'" + f" of '{self._layer.name}'" * has_company
             raise InputError(f"{label} has your own keys, driver or link, which this animation would have to replace.")
 
-    def _points(self, name: str) -> list[bpy.types.Keyframe]:
+    def _keyframes(self, name: str) -> list[bpy.types.Keyframe]:
         return [point for curve in curves.curves_of(self._group.socket(name)) for point in curve.keyframe_points]
 
     @property
     def _edited(self) -> tuple[str, ...]:
         """The inputs whose keys we made, and the user has worked on."""
-        keyed = (name for name, change in self._ours.items() if change.how == "keyed" and len(self._points(name)) > 1)
+        keyed = (
+            name for name, change in self._ours.items() if change.how == "keyed" and len(self._keyframes(name)) > 1
+        )
         return tuple(name for name in keyed if name not in self._untouched)
 
     def _retime(self, names: list[str], end: float) -> None:
         """Stretches these inputs' keys, the user's too, so that the first one's run from the scene's start to `end`."""
         curves.own_action(self._layer.tree)
-        first, (began, *_, ended) = self._span.first, (point.co.x for point in self._points(names[0]))
+        first, (began, *_, ended) = self._span.first, (point.co.x for point in self._keyframes(names[0]))
 
         def moved(frame: float) -> float:
             return round(first + (frame - began) * (end - first) / (ended - began), 4)
 
         for name in names:
-            change, points = self._ours[name], self._points(name)
+            change, points = self._ours[name], self._keyframes(name)
             places = [[moved(each.x) for each in (point.co, point.handle_left, point.handle_right)] for point in points]
             ours = [
                 frame
@@ -111,7 +113,7 @@ class Animator:
         self._group.set_values(**{name: value})
         self._managed.note([name], "set", before)
 
-    def _key(self, name: str, values: dict[float, Any], repeats: bool = False) -> None:
+    def _write_keyframes(self, name: str, values: dict[float, Any], repeats: bool = False) -> None:
         """Keys an input by frame, with straight lines between the keys."""
         before = self._group.value(name)
         keys.write_line(self._group, name, values)
@@ -119,7 +121,7 @@ class Animator:
             curves.repeat(self._group.socket(name))
         self._managed.note([name], "keyed", before, frames=list(values))
 
-    def _circle(self, name: str, oval: Oval, start: complex | None = None, scale: str = "") -> None:
+    def _drive_round_oval(self, name: str, oval: Oval, start: complex | None = None, scale: str = "") -> None:
         """Drives a point round an oval once in each period. `scale` is the end of an expression that multiplies it."""
         span, before = self._span, self._group.value(name)
         start = complex(*map(float, before)) if start is None else start

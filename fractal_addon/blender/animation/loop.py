@@ -61,22 +61,22 @@ def repeats(stack: Stack, scene: Scene) -> bool:
                 return False
             closed |= periods.keys() & each.untouched
         moving = pattern.moving_inputs | (layer.blend.moving_inputs if layer.blend else set())
-        is_timed = pattern.definition.period or any(_is_going(pattern, name) for name in _speeds(pattern))
+        is_timed = pattern.definition.period or any(_may_be_nonzero(pattern, name) for name in _speed_inputs(pattern))
         if moving - closed or (is_timed and "time" not in closed):
             return False
     return True
 
 
-def _speeds(pattern: GroupNode) -> list[str]:
+def _speed_inputs(pattern: GroupNode) -> list[str]:
     """Lists the inputs that move the pattern with time. A formula's slider may have such a name, and is left out."""
     return [name for name in _SPEEDS if name in pattern.kind.declared() and name in pattern.inputs]
 
 
-def _phases(group: GroupNode) -> list[str]:
+def _droste_phases(group: GroupNode) -> list[str]:
     return [name for name in group.inputs if re.fullmatch(PHASE, name)]
 
 
-def _is_going(pattern: GroupNode, name: str) -> bool:
+def _may_be_nonzero(pattern: GroupNode, name: str) -> bool:
     return curves.is_taken(pattern.socket(name)) or _is_nonzero(pattern.value(name))
 
 
@@ -87,7 +87,7 @@ def _is_nonzero(value: Any) -> bool:
 class _Cycler(Animator):
     """An animation whose keys repeat."""
 
-    def _renew(self) -> tuple[str, ...]:
+    def _revert_or_retime(self) -> tuple[str, ...]:
         """Takes back all but the keys that the user has edited. Those are fitted to the frames, and returned."""
         edited = self._edited
         self._managed.revert(edited)
@@ -96,18 +96,18 @@ class _Cycler(Animator):
             curves.repeat(self._group.socket(name))
         return edited
 
-    def _cycle(self, name: str, start: float, gain: float) -> None:
-        self._key(name, {self._span.first: start, self._span.after: start + gain}, repeats=True)
+    def _key_cycle(self, name: str, start: float, increase: float) -> None:
+        self._write_keyframes(name, {self._span.first: start, self._span.after: start + increase}, repeats=True)
 
 
 class _Spirals(_Cycler):
     """Moves each Droste transform on by one ring in each period."""
 
     def apply(self) -> None:
-        free = list(filter(self._is_free, _phases(self._group)))
-        edited = self._renew()
+        free = list(filter(self._is_free, _droste_phases(self._group)))
+        edited = self._revert_or_retime()
         for name in (name for name in free if name not in edited):
-            self._cycle(name, self._group.value(name), 1)
+            self._key_cycle(name, self._group.value(name), 1)
 
 
 class Looper(_Cycler):
@@ -118,49 +118,51 @@ class Looper(_Cycler):
         pattern = layer.pattern
         is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)
         super().__init__(layer, span, CLOSING, LOOP if is_loop else CLOSING)
-        ours, speeds, period = self._ours, _speeds(pattern), pattern.definition.period
+        ours, speeds, period = self._ours, _speed_inputs(pattern), pattern.definition.period
         is_sky, is_asked = pattern.definition.has_stars, is_chosen and pressed == LOOP
         self._morphs = Morpher(layer, span).is_there or (is_chosen and pressed == MORPH)
-        self._going = [name for name in speeds if self._goes_by_itself(name)]
+        self._nonzero_speeds = [name for name in speeds if self._is_nonzero_without_loop(name)]
 
         can_cycle = "speed" in speeds and (is_loop or not self._morphs)
         was_cycling = "offset" in ours or {"speed", "time"} <= ours.keys()
-        self._cycles = can_cycle and ("speed" in self._going or was_cycling or (is_asked and shows_palette(layer)))
-        self._is_keyed = self._cycles and pressed != ZOOM and self._is_free("offset")
-        self._twinkles = is_sky and (is_asked or "twinkle_speed" in {*self._going, *ours})
-        should_sway = is_asked or bool(skies.AT_REST.keys() & self._going) or "pan" in ours
+        self._cycles = can_cycle and (
+            "speed" in self._nonzero_speeds or was_cycling or (is_asked and shows_palette(layer))
+        )
+        self._keys_offset = self._cycles and pressed != ZOOM and self._is_free("offset")
+        self._twinkles = is_sky and (is_asked or "twinkle_speed" in {*self._nonzero_speeds, *ours})
+        should_sway = is_asked or bool(skies.AT_REST.keys() & self._nonzero_speeds) or "pan" in ours
         self._sways = is_sky and layer.space != VOLUME and should_sway and self._is_free("pan")
-        seems_still = not (is_sky or _phases(pattern) or ((speeds or period) and shows_palette(layer)))
+        seems_still = not (is_sky or _droste_phases(pattern) or ((speeds or period) and shows_palette(layer)))
         self._spins = "rotation" in self._inputs and (seems_still if is_asked else "rotation" in ours)
-        self._is_timed = bool(self._twinkles or period or (self._cycles and not self._is_keyed))
+        self._drives_time = bool(self._twinkles or period or (self._cycles and not self._keys_offset))
 
     @property
     def moves(self) -> bool:
         spirals = self._layer.transforms and Managed(self._layer.transforms, SPIRAL).changes
-        return bool(self._going or self._is_timed or self._ours or self._morphs or spirals)
+        return bool(self._nonzero_speeds or self._drives_time or self._ours or self._morphs or spirals)
 
     def check(self) -> None:
-        self._check_free([*self._going, *["rotation"] * self._spins, *["time"] * self._is_timed])
+        self._check_free([*self._nonzero_speeds, *["rotation"] * self._spins, *["time"] * self._drives_time])
 
     def apply(self) -> None:
         pattern, span = self._group, self._span
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
-        edited = self._renew()
+        edited = self._revert_or_retime()
         if self._spins and "rotation" not in edited:
-            self._cycle("rotation", pattern.value("rotation"), 360)
+            self._key_cycle("rotation", pattern.value("rotation"), 360)
         if self._cycles and "offset" not in edited:
             self._cycle_palette()
-        elif "speed" in self._going:
+        elif "speed" in self._nonzero_speeds:
             self._set("speed", 0)
         if self._twinkles:
             rounds = max(round(pattern.value("twinkle_speed") * span.seconds / TWINKLE_CYCLES), 1)
             self._set("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
-        for name in skies.AT_REST.keys() & self._going:
+        for name in skies.AT_REST.keys() & self._nonzero_speeds:
             self._set(name, skies.AT_REST[name])
         if self._sways:
-            self._circle("pan", _SWAY)
-        if self._is_timed:  # Time counts frames from now on, so the loop closes at any frame rate.
+            self._drive_round_oval("pan", _SWAY)
+        if self._drives_time:  # Time counts frames from now on, so the loop closes at any frame rate.
             period = pattern.definition.period
             seconds = max(round(span.seconds / period), 1) * period if period else span.seconds
             drivers.drive(pattern.socket("time"), f"frame * {seconds / span.period:.9g}")
@@ -169,10 +171,10 @@ class Looper(_Cycler):
     def _cycle_palette(self) -> None:
         span, speed = self._span, self._group.value("speed")
         cycles = math.copysign(max(round(abs(speed) * span.seconds), 1), speed)
-        self._set("speed", 0 if self._is_keyed else cycles / span.seconds)
-        if self._is_keyed:
-            self._cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
+        self._set("speed", 0 if self._keys_offset else cycles / span.seconds)
+        if self._keys_offset:
+            self._key_cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
 
-    def _goes_by_itself(self, name: str) -> bool:
+    def _is_nonzero_without_loop(self, name: str) -> bool:
         """Tells whether a speed would move the pattern, once our own value for it is taken back."""
-        return _is_nonzero(self._ours[name].before) if name in self._untouched else _is_going(self._group, name)
+        return _is_nonzero(self._ours[name].before) if name in self._untouched else _may_be_nonzero(self._group, name)

@@ -52,7 +52,7 @@ class Morpher(Animator):
     @property
     def dive(self) -> Dive:
         socket = self._group.socket("zoom")
-        if len(self._points("zoom")) < 2:
+        if len(self._keyframes("zoom")) < 2:
             return Dive(socket.default_value)
         frames, zooms = curves.sampled(socket)
         pace = float(((zooms.max() - zooms[:-1]) / (frames[-1] - frames[:-1])).min())
@@ -89,7 +89,7 @@ class Morpher(Animator):
         most = min(dive.digits, self._depth)
         scale = f" * pow(10, clamp(({dive.end:.9g} - frame) * {dive.pace:.6g}, 0, {most:.6g}))" if most > 0 else ""
         self._managed.revert()
-        self._circle("c", oval, start, scale)
+        self._drive_round_oval("c", oval, start, scale)
 
     def refit(self) -> None:
         """Fits an existing morph to the present frames, along the same path."""

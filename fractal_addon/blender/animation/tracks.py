@@ -37,7 +37,7 @@ def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, 
     exact = {name for name, group in sockets.items() if name.partition(".")[2] in group.exact_inputs}
     sampled = [name for name, track in tracks.items() if not track] + _other_motions(stack, obj)
     needed = obj if recipes.depends_on_object(stack) or stack.projector else None
-    shots = (yield from sampling.over_frames(stack.layers[0], frames, _values, needed)) if sampled else {}
+    shots = (yield from sampling.over_frames(stack.layers[0], frames, _stack_values, needed)) if sampled else {}
     held = {}
     for name in sampled:
         values = {frame * pace: shot[name] for frame, shot in shots.items()}
@@ -73,7 +73,7 @@ def _other_motions(stack: Stack, obj: Object | None) -> list[str]:
     return names
 
 
-def _values(first: Layer, obj: Object | None) -> dict[str, Any]:
+def _stack_values(first: Layer, obj: Object | None) -> dict[str, Any]:
     """Reads every value of a layer's whole stack."""
     found = parts.values(first.stack) | projectors.place_of(first.stack, obj)
     for number, layer in enumerate(first.stack.layers, 1):
@@ -109,11 +109,12 @@ def _straight_keys(group: GroupNode, name: str) -> Track:
     if not is_straight or curves.is_played(socket) or socket.is_linked:
         return {}
     return {
-        frame: group.value(name, frame) for frame in sorted({each for curve in found for each in _key_frames(curve)})
+        frame: group.value(name, frame)
+        for frame in sorted({each for curve in found for each in _keyframe_times(curve)})
     }
 
 
-def _key_frames(curve: FCurve) -> list[float]:
+def _keyframe_times(curve: FCurve) -> list[float]:
     """Lists the frames of a curve's keys. Those of a loop are repeated until they cover the scene's frames."""
     frames, scene = [point.co.x for point in curve.keyframe_points], bpy.context.scene
     if not curve.modifiers or len(frames) < 2:

@@ -37,7 +37,7 @@ class Zoomer(Animator):
     def is_new(self) -> bool:
         """Whether it leads to the present view. A zoom that is there already is only fitted to the scene's frames."""
         has_moved_on = self._layer.explored_zoom == self._group.value("zoom")
-        return has_moved_on or "zoom" not in self._ours or len(self._points("zoom")) < 2
+        return has_moved_on or "zoom" not in self._ours or len(self._keyframes("zoom")) < 2
 
     def apply(self) -> None:
         pattern, span, is_new = self._group, self._span, self.is_new
@@ -51,7 +51,9 @@ class Zoomer(Animator):
         self._managed.revert()
         pattern.set_values(zoom=end)
         whole = math.log10(pattern.value("radius") / Recipe.of(pattern.kind_name).parameters["radius"])
-        self._key("zoom", {span.first: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), span.last: end})
+        self._write_keyframes(
+            "zoom", {span.first: max(min(whole, end - 1), self._inputs["zoom"].limits[0]), span.last: end}
+        )
 
     @property
     def colored_dive(self) -> tuple[Recipe, float, float] | None:
@@ -67,7 +69,7 @@ class Zoomer(Animator):
             return None
         morpher = Morpher(self._layer, self._span)
         try:
-            if looper := self._looper_to_move():
+            if looper := self._looper_on_offset():
                 looper.check()
             else:
                 self._check_free(["offset"])
@@ -79,13 +81,15 @@ class Zoomer(Animator):
 
     def key_colors(self, tracks: dict[str, list[tuple[float, float]]]) -> None:
         """Keys the colours. Each track's keys are given by zoom, and are put at the frames that reach it."""
-        if looper := self._looper_to_move():
+        if looper := self._looper_on_offset():
             looper.apply()
         frames, zooms = curves.sampled(self._group.socket("zoom"))
         for name in filter(self._is_free, tracks):
-            self._key(name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in tracks[name]})
+            self._write_keyframes(
+                name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in tracks[name]}
+            )
 
-    def _looper_to_move(self) -> Looper | None:
+    def _looper_on_offset(self) -> Looper | None:
         """Returns the Looper of a loop whose own keys are on Offset, and must make way. It keeps its period."""
         for each in (Managed(self._group, LOOP), Managed(self._group, CLOSING)):
             if "offset" in each.untouched:

@@ -16,8 +16,8 @@ _COUNTS = {"iterations", "iterations_per_zoom"}
 
 def start(pattern: GroupNode) -> None:
     """Has the count follow the zoom, from the view and the count that the pattern has now."""
-    preset = {name: pattern.value(name) for name in ("iterations", "zoom", "radius")}
-    Managed(pattern, ITERATIONS).note(_COUNTS, before=preset)
+    initial = {name: pattern.value(name) for name in ("iterations", "zoom", "radius")}
+    Managed(pattern, ITERATIONS).note(_COUNTS, before=initial)
 
 
 def is_following(pattern: GroupNode) -> bool:
@@ -27,23 +27,23 @@ def is_following(pattern: GroupNode) -> bool:
 
 def set_as_ours(pattern: GroupNode, count: int | None = None) -> None:
     """Sets the count as our own choice. By default it is the preset's."""
-    preset = _preset(pattern)
-    if (count := count or preset["iterations"]) != pattern.value("iterations"):
+    initial = _starting_values(pattern)
+    if (count := count or initial["iterations"]) != pattern.value("iterations"):
         pattern.set_iterations(count)
-        Managed(pattern, ITERATIONS).note(_COUNTS, before=preset)
+        Managed(pattern, ITERATIONS).note(_COUNTS, before=initial)
 
 
 def fit(layer: Layer, shapes: list[Recipe]) -> Steps:
     """Gives the layer the count that the deepest of these views needs."""
     if not is_following(layer.pattern):
         return
-    preset, identity, count = _preset(layer.pattern), layer.identity, None
+    initial, identity, count = _starting_values(layer.pattern), layer.identity, None
     deepest = max(shapes, key=lambda recipe: depth_in_digits(recipe.parameters))
-    if is_zoomed_past(deepest, deepest.replace(**preset)):
-        count = yield from worker.remembered(needed_iterations, deepest.replace(iterations=preset["iterations"]))
+    if is_zoomed_past(deepest, deepest.replace(**initial)):
+        count = yield from worker.remembered(needed_iterations, deepest.replace(iterations=initial["iterations"]))
     if is_following(pattern := Layer.find(identity).pattern):
         set_as_ours(pattern, count)
 
 
-def _preset(pattern: GroupNode) -> dict[str, Any]:
+def _starting_values(pattern: GroupNode) -> dict[str, Any]:
     return Managed(pattern, ITERATIONS).changes["iterations"].before

@@ -48,7 +48,7 @@ def is_untouched(layer: Layer) -> bool:
     history = history_of(layer)
     return (
         history is not None
-        and _lasting(history.left) == _lasting(swappable_state(layer))
+        and _comparable_lines(history.left) == _comparable_lines(swappable_state(layer))
         and not managed.animations(layer.pattern)
     )
 
@@ -69,7 +69,7 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
         layers.check_room(stack, tuple(others[len(companions) :]))
     layers.check_whole(stack)
 
-    history = _before_a_click(layer)
+    history = _prepare_history(layer)
     for each in companions:
         layers.remove(each)
     pattern, is_alone, readers = layer.pattern, len(stack.layers) == 1, links.readers_of(layer.color)
@@ -99,7 +99,7 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
     for added in others:
         top = layers.add(top, added)
         prepare(top)
-        top.came_with = [layer.key, digest(_lasting(swappable_state(top)))]
+        top.came_with = [layer.key, digest(_comparable_lines(swappable_state(top)))]
     layer.browsing = list(history._replace(left=swappable_state(layer), title=recipe.title))
     return top
 
@@ -128,7 +128,7 @@ def swap_back(layer: Layer, one_click: bool = False) -> Layer:
 
 def swappable_state(layer: Layer) -> str:
     """Returns as a recipe all that a click replaces. That leaves out what the user's nodes and keys decide."""
-    pattern, stack, moved = layer.pattern, layer.stack, _moved_by_animate(layer.pattern)
+    pattern, stack, moved = layer.pattern, layer.stack, _sockets_we_animate(layer.pattern)
     values = recipes.declared_options(pattern)
     values |= {name: pattern.value(name) for name in pattern.inputs.keys() - pattern.taken_inputs}
     values |= {name: pattern.value(name) for name in moved.keys() & pattern.inputs if not moved[name].is_linked}
@@ -142,12 +142,12 @@ def swappable_state(layer: Layer) -> str:
     return recipe_files.dumps(recipe.replace(**swapped))
 
 
-def _before_a_click(layer: Layer) -> BrowsingHistory:
+def _prepare_history(layer: Layer) -> BrowsingHistory:
     """Starts or continues a run. A new one parks Animate's work, as that was fitted to this picture."""
     history, now, pattern = history_of(layer), swappable_state(layer), layer.pattern
     if history and is_untouched(layer):
         return history._replace(previous=now)
-    moved = _moved_by_animate(pattern)
+    moved = _sockets_we_animate(pattern)
     animations = {
         each.author: {name: change for name, change in each.changes.items() if change.how == "set" or name in moved}
         for each in managed.animations(pattern)
@@ -161,7 +161,7 @@ def _before_a_click(layer: Layer) -> BrowsingHistory:
     return BrowsingHistory(now, now, now, "", _title(layer), animations, palettes.ramp_settings(layer))
 
 
-def _moved_by_animate(pattern: GroupNode) -> dict[str, Socket]:
+def _sockets_we_animate(pattern: GroupNode) -> dict[str, Socket]:
     names = (name for each in managed.animations(pattern) for name in each.changes if each.controls(name))
     return {name: pattern.own_socket(name) for name in names}
 
@@ -169,14 +169,14 @@ def _moved_by_animate(pattern: GroupNode) -> dict[str, Socket]:
 def _came_with(layer: Layer, lowest: Layer) -> bool:
     """Tells whether one click brought both layers, and the upper one has not been edited since."""
     key, state = layer.came_with or (None, None)
-    return key == lowest.key and state == digest(_lasting(swappable_state(layer)))
+    return key == lowest.key and state == digest(_comparable_lines(swappable_state(layer)))
 
 
 def _title(layer: Layer) -> str:
     return layer.pattern.node.label or layer.preset_title or layer.name
 
 
-def _lasting(recipe: str) -> list[str]:
+def _comparable_lines(recipe: str) -> list[str]:
     """Returns a recipe's lines without its iterations, which follow the zoom, and without its format version."""
     return [line for line in recipe.splitlines() if '"iterations"' not in line and '"version"' not in line]
 

@@ -33,7 +33,7 @@ def follow(stack: Stack, shader: Socket | None) -> None:
     finish = stack.finish
     assert finish is not None
     has_holes = shader is not None and _may_have_holes(shader)
-    state = digest(list(_contents(shader))) if has_holes else ""
+    state = digest(list(_mirror_dependencies(shader))) if has_holes else ""
     is_set_by_user = is_followed(stack) and wiring.is_fed_by_user(finish.socket("under_alpha"))
     if tags.STATE.read(finish.node).get("mirrored") == state or is_set_by_user:
         return
@@ -77,7 +77,7 @@ def _shaders_under(shader: Socket) -> list[Node]:
     return list(upstream(shader.node, lambda _: True, only_shaders=True))
 
 
-def _contents(shader: Socket) -> Iterator[object]:
+def _mirror_dependencies(shader: Socket) -> Iterator[object]:
     """Yields everything that the mirror depends on: the shader nodes, and all nodes of the groups among them."""
     shaders = _shaders_under(shader)
     groups = dict.fromkeys(node.id_data for node in shaders if node.id_data != shader.id_data)
@@ -130,7 +130,7 @@ class _Mirror:
         if shader is None or shader.type != "SHADER" or not (self._inputs or _may_have_holes(shader)):
             return 1.0
         if shader not in self._known:
-            self._known[shader] = self._mirrored(shader, shader.node)
+            self._known[shader] = self._mirror_node(shader, shader.node)
         return self._known[shader]
 
     def math(self, operation: str, *operands: Alpha, is_clamped: bool = True) -> Alpha:
@@ -140,7 +140,7 @@ class _Mirror:
             _feed(self._tree, operand, socket)
         return node.outputs[0]
 
-    def _mirrored(self, shader: Socket, node: Node) -> Alpha:
+    def _mirror_node(self, shader: Socket, node: Node) -> Alpha:
         if node.mute:
             passed = (link.from_socket for link in node.internal_links if link.to_socket == shader)
             return self.alpha_of(next(map(source_of, passed), None))
@@ -148,32 +148,32 @@ class _Mirror:
             case "HOLDOUT":
                 return 0.0
             case "BSDF_TRANSPARENT":
-                return self.math("SUBTRACT", 1.0, self._copied(node.inputs[0]))
+                return self.math("SUBTRACT", 1.0, self._follow_input(node.inputs[0]))
             case "BSDF_PRINCIPLED":
-                return self._copied(socket_of(node.inputs, "Alpha"))
+                return self._follow_input(socket_of(node.inputs, "Alpha"))
             case "ADD_SHADER":  # the light that each lets through adds up
                 both = self.math("ADD", *self._input_alphas(node), is_clamped=False)
                 return self.math("SUBTRACT", both, 1.0)
             case "MIX_SHADER":
-                return self._mixed(node)
+                return self._mirror_mix(node)
             case "GROUP_INPUT":
                 return socket_of(node.outputs, self._inputs[shader.identifier])
             case "GROUP" if node.node_tree:
-                return self._through_group(node, shader)
+                return self._mirror_group_node(node, shader)
         return 1.0
 
     def _input_alphas(self, node: Node) -> list[Alpha]:
         return [self.alpha_of(source_of(socket)) for socket in node.inputs if socket.type == "SHADER"]
 
-    def _mixed(self, node: Node) -> Alpha:
+    def _mirror_mix(self, node: Node) -> Alpha:
         first, second = self._input_alphas(node)
         factor = source_of(node.inputs[0])
         if factor and any(each.type in VIEW_ANGLE_NODES for each in upstream(factor.node)):
             return self.math("MAXIMUM", first, second)  # Treat it as a window pane, which can be painted on.
         difference = self.math("SUBTRACT", second, first, is_clamped=False)
-        return self.math("MULTIPLY_ADD", self._copied(node.inputs[0]), difference, first)
+        return self.math("MULTIPLY_ADD", self._follow_input(node.inputs[0]), difference, first)
 
-    def _copied(self, socket: Socket) -> Alpha:
+    def _follow_input(self, socket: Socket) -> Alpha:
         """Returns a number from 0 to 1 that follows an input's link, or else its value and keys."""
         source = source_of(socket)
         if source is None:
@@ -181,7 +181,7 @@ class _Mirror:
             curves.copy_motion(socket, source)
         return self.math("ADD", source, 0.0)
 
-    def _through_group(self, node: Node, shader: Socket) -> Alpha:
+    def _mirror_group_node(self, node: Node, shader: Socket) -> Alpha:
         copy = self._add("ShaderNodeGroup")
         copy.node_tree, inputs = _mirrored_group(node.node_tree, shader.identifier)
         for original in node.inputs:

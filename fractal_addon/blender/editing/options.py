@@ -43,7 +43,7 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     if name == "coordinates":
         projectors.follow(layer, obj)
         if obj:
-            _measure(layer, group, obj)
+            _fit_coordinates(layer, group, obj)
     stack.host.follow_options()
 
 
@@ -81,7 +81,7 @@ def _fit_displacement(finish: GroupNode, obj: Object) -> None:
         finish.set_values(displacement=float(f"{default * size / 2:.2g}") or default)
 
 
-def _measure(layer: Layer, mapping: GroupNode, obj: Object) -> None:
+def _fit_coordinates(layer: Layer, mapping: GroupNode, obj: Object) -> None:
     """Fits newly chosen coordinates to the object. Sizes that the user has set stay as they are."""
     coordinates = mapping.options["coordinates"]
     values = mapping_fit.fitted_as(coordinates, obj, bpy.context)

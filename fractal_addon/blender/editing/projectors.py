@@ -77,7 +77,7 @@ def place_of(stack: Stack, obj: Object | None) -> dict[str, Any]:
     """Returns where the Empty lies on the object now, as changes to a recipe."""
     if not (obj and (empty := stack.projector)):
         return {}
-    location, rotation, scale = (_frame_of(obj).inverted_safe() @ empty.matrix_world).decompose()
+    location, rotation, scale = (_bounds_matrix(obj).inverted_safe() @ empty.matrix_world).decompose()
     place = {"location": location[:], "rotation": tuple(map(math.degrees, rotation.to_euler()[:])), "scale": scale[:]}
     return {f"projector.{name}": tuple(map(shortest, parts)) for name, parts in place.items()}
 
@@ -92,7 +92,7 @@ def set_place(stack: Stack, obj: Object, recipe: Recipe) -> None:
     """Moves and keys the Empty as a recipe says."""
     if not (recipe.projector and (empty := stack.projector)):
         return
-    empty.matrix_parent_inverse = obj.matrix_world.inverted_safe() @ _frame_of(obj)
+    empty.matrix_parent_inverse = obj.matrix_world.inverted_safe() @ _bounds_matrix(obj)
     place, rate = Projector().default_values | dict(recipe.projector), curves.frames_per_second(bpy.context.scene)
     for name, (path, unit) in _PROPERTIES.items():
         setattr(empty, path, Vector(place[name]) * unit)
@@ -100,7 +100,7 @@ def set_place(stack: Stack, obj: Object, recipe: Recipe) -> None:
         curves.write_keys(empty, path, {time * rate: Vector(value) * unit for time, value in track})
 
 
-def _frame_of(obj: Object) -> Matrix:
+def _bounds_matrix(obj: Object) -> Matrix:
     """Returns the axes by which a recipe measures. They are equally long, so a stretched object shears nothing."""
     middle = obj.matrix_world @ (sum(map(Vector, obj.bound_box), Vector()) / 8)
     return Matrix.LocRotScale(middle[:], obj.matrix_world.to_quaternion(), (max(*obj.dimensions[:], 1e-6),) * 3)

@@ -34,7 +34,7 @@ def set_order(layer: Layer, order: tuple[str, ...]) -> None:
     holder.set_options(transforms=order)
     rebinding.forget(holder.node)
     for each in [each for each in layer.stack.layers if each.transforms and each.transforms.node == holder.node]:
-        _follow_holder(each)
+        _link_to_transforms(each)
     if not order:
         owner.remove(holder.node)
 
@@ -45,7 +45,7 @@ def write(layer: Layer, recipe: LayerRecipe) -> None:
         layer.has_own_transforms = any(each != layer and not each.has_own_transforms for each in layer.stack.layers)
         fill(layer, recipe)
     else:
-        _follow_holder(layer)
+        _link_to_transforms(layer)
 
 
 def fill(layer: Layer, recipe: LayerRecipe) -> None:
@@ -80,6 +80,6 @@ def drop_unused(stack: Stack) -> None:
     stack.remove(*(node for node in stack.nodes("transforms") if not any(each.is_linked for each in node.outputs)))
 
 
-def _follow_holder(layer: Layer) -> None:
+def _link_to_transforms(layer: Layer) -> None:
     layer.pattern.set_options(transforms=layer.transforms.options["transforms"] if layer.transforms else ())
     wiring.connect(wiring.transform_links(layer))

@@ -102,7 +102,7 @@ class Overlaid(Host):
         for node in lower.stack.nodes("join"):
             lower._unjoin(node)
         for node in upper.stack.nodes("join"):
-            lower._join(_under(node)).mute = was_muted
+            lower._join(_lower_input(node)).mute = was_muted
 
     def _join(self, reader: Socket) -> Node:
         """Mixes the stack into what feeds a shader input."""
@@ -112,11 +112,11 @@ class Overlaid(Host):
         node = stack.add("join", kind, "Fractal Layer")
         node.location = finish.node.location.x + finish.node.width + layers.GAP, finish.node.location.y
         if live := [link for link in reader.links if not link.is_muted]:
-            links.link_all(live[0].from_socket, [_under(node)])
+            links.link_all(live[0].from_socket, [_lower_input(node)])
         elif reader.node.type == "OUTPUT_MATERIAL" and reader.node.inputs[1].is_linked:  # A volume must stay in sight.
             clear = stack.add("clear", "ShaderNodeBsdfTransparent", "No Surface")
             clear.location = finish.node.location + Vector((finish.node.width + layers.GAP, 140))
-            stack.tree.links.new(clear.outputs[0], _under(node))
+            stack.tree.links.new(clear.outputs[0], _lower_input(node))
         if not finish.definition.glows:
             stack.tree.links.new(finish.output("share"), node.inputs[0])
         stack.tree.links.new(finish.output("shader"), node.inputs[-1])
@@ -125,7 +125,7 @@ class Overlaid(Host):
 
     def _unjoin(self, node: Node) -> list[Socket]:
         """Removes a join. Returns the sockets that read it, and now read what was under it."""
-        readers, sources = links.readers_of(node.outputs[0]), [link.from_socket for link in _under(node).links]
+        readers, sources = links.readers_of(node.outputs[0]), [link.from_socket for link in _lower_input(node).links]
         stand_ins = [source.node for source in sources if source.node in self.stack.nodes("clear")]
         if sources and not stand_ins:
             links.link_all(sources[0], readers)
@@ -153,14 +153,16 @@ class OverlayHost(Overlaid, SurfaceHost):
 
     def _users_shader(self) -> Socket | None:
         """Returns the output of the user's shader that lies under all of our overlays."""
-        source = next((source_of(_under(node)) for node in self.stack.nodes("join")), None)
+        source = next((source_of(_lower_input(node)) for node in self.stack.nodes("join")), None)
         while source and source.node.type != "GROUP" and record.is_ours(source.node):
-            source = None if source.node.type == "BSDF_TRANSPARENT" else source_of(_under(source.node))
+            source = None if source.node.type == "BSDF_TRANSPARENT" else source_of(_lower_input(source.node))
         return source
 
     def _cut_into_shader(self) -> None:
         """Makes a groove of the same stuff as the nearest shader under it, by taking that one's values or links."""
-        nodes = (node for join in self.stack.nodes("join") for node in links.upstream(_under(join), only_shaders=True))
+        nodes = (
+            node for join in self.stack.nodes("join") for node in links.upstream(_lower_input(join), only_shaders=True)
+        )
         shader = next(
             (node for node in nodes if node.type.startswith("BSDF") and node.type != "BSDF_TRANSPARENT"), None
         )
@@ -215,6 +217,6 @@ def _outputs(tree: Tree) -> list[Node]:
     return list(dict.fromkeys(filter(None, map(tree.get_output_node, ("EEVEE", "CYCLES")))))
 
 
-def _under(join: Node) -> Socket:
+def _lower_input(join: Node) -> Socket:
     """Returns the input of a join that takes the shader under the overlay."""
     return join.inputs[-2]

@@ -63,7 +63,7 @@ class SurfaceHost(Host):
             return
         spaces = set.intersection(*(set(each.pattern.definition.spaces) for each in self.stack.layers))
         if mapping.definition.is_solid != (SOLID in spaces):
-            _change_dimension(layer, mapping, recipe)
+            _switch_flat_or_solid(layer, mapping, recipe)
         if mapping.definition.is_round and SPHERE not in spaces:
             tags.STATE.update(mapping.node, was_round=True)
             mapping.set_options(coordinates="box")
@@ -131,7 +131,7 @@ class SurfaceHost(Host):
             tags.STATE.update(finish.node, was_dithered=None)
 
 
-def _change_dimension(layer: Layer, mapping: GroupNode, recipe: Recipe) -> None:
+def _switch_flat_or_solid(layer: Layer, mapping: GroupNode, recipe: Recipe) -> None:
     """Gives a solid pattern the solid mapping, and a flat one the mapping that there was before that."""
     objects, earlier = mapping_fit.users_of(layer.owner, bpy.context), tags.STATE.read(mapping.node).get("was_flat")
     if not mapping.definition.is_solid:

@@ -46,7 +46,7 @@ def is_ours(node: Node) -> bool:
     tree, node_id = node.id_data, node.get(tags.NODE_ID)
     scopes = read(tree, "nodes").values() if node_id else ()
     references = (each for roles in scopes for listed in roles.values() for each in listed if each[0] == node_id)
-    return any(_resolve(tree, *each) == node for each in references)
+    return any(_find_node(tree, *each) == node for each in references)
 
 
 class NodeSet:
@@ -64,7 +64,7 @@ class NodeSet:
     def nodes(self, *roles: str) -> list[Node]:
         """Lists its nodes in these roles, or in any role if none is given. Deleted nodes are left out."""
         listed = read(self.tree, "nodes").get(self.key, {})
-        found = (_resolve(self.tree, *each) for role in roles or listed for each in listed.get(role, ()))
+        found = (_find_node(self.tree, *each) for role in roles or listed for each in listed.get(role, ()))
         return [node for node in found if node]
 
     def node(self, role: str) -> Node:
@@ -83,7 +83,7 @@ class NodeSet:
     def claim(self, role: str, node: Node) -> Node:
         """Makes a node its own, in place of any earlier owner."""
         node[tags.NODE_ID] = new_key()
-        self._list(role, [*(each for each in self.nodes(role) if each != node), node])
+        self._store_role(role, [*(each for each in self.nodes(role) if each != node), node])
         return node
 
     def add(self, role: str, kind: str, label: str, **settings: Any) -> Node:
@@ -104,28 +104,30 @@ class NodeSet:
         kept = {role: [node for node in self.nodes(role) if node not in nodes] for role in roles}
         curves.remove_nodes(self.tree, nodes)
         for role, listed in kept.items():
-            self._list(role, listed)
+            self._store_role(role, listed)
 
-    def _list(self, role: str, nodes: Sequence[Node]) -> None:
+    def _store_role(self, role: str, nodes: Sequence[Node]) -> None:
         with editing(self.tree) as record:
             roles = record["nodes"].pop(self.key, {}) | {role: [(node[tags.NODE_ID], node.name) for node in nodes]}
             if roles := {role: listed for role, listed in roles.items() if listed}:
                 record["nodes"][self.key] = roles
 
 
-def _resolve(tree: Tree, node_id: str, name: str) -> Node | None:
+def _find_node(tree: Tree, node_id: str, name: str) -> Node | None:
     """Finds the node that a reference means. Under another name, it counts only while it is linked among ours."""
     named = tree.nodes.get(name)
     if named and named.get(tags.NODE_ID) == node_id:
         return named
     for node in (node for node in tree.nodes if node.get(tags.NODE_ID) == node_id):
         neighbours = [link.to_node for socket in node.outputs for link in socket.links]
-        if _stem(node.name) != _stem(name):  # It was renamed. Blender names a copy by adding a number.
+        if _without_number(node.name) != _without_number(
+            name
+        ):  # It was renamed. Blender names a copy by adding a number.
             neighbours += [link.from_node for socket in node.inputs for link in socket.links]
         if any(each.get(tags.NODE_ID) for each in neighbours):
             return node
     return None
 
 
-def _stem(name: str) -> str:
+def _without_number(name: str) -> str:
     return re.sub(r"\.\d+$", "", name)

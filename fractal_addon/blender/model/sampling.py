@@ -34,7 +34,7 @@ def over_frames(
         if object_uid and not (obj := with_uid(bpy.data.objects, object_uid)):
             raise InputError("The object has been removed.")
         with scratch.sampler(bpy.context.scene) as (scene, go_to):
-            _show(layer.owner, obj, scene)
+            _add_to_scene(layer.owner, obj, scene)
             for frame in frames[len(found) :]:
                 go_to(frame)
                 moved = next(each for each in Layer.all_in(scratch.evaluated(layer.owner)) if each.key == layer.key)
@@ -59,7 +59,7 @@ def input_values(
     return {frame: {name: layer.pattern.value(name, frame * pace) for name in names} for frame in frames}
 
 
-def _show(owner: Owner, obj: Object | None, scene: Scene) -> None:
+def _add_to_scene(owner: Owner, obj: Object | None, scene: Scene) -> None:
     """Puts the owner and the object in the scene, so that Blender evaluates them there."""
     if obj:
         scene.collection.objects.link(obj)
