@@ -1,1 +1,1 @@
-"""The Loop, Morph and Zoom buttons, and the export of animation to recipes."""
+"""The work of the Animate operators (Loop, Morph and Zoom), and the export of animation to recipes."""

@@ -1,4 +1,4 @@
-"""What Loop, Morph and Zoom share: keys, values and drivers that are recorded as they are written."""
+"""What Loop, Morph and Zoom share: writing values, keyframes and drivers, and logging them so they can be undone."""
 
 from typing import Any, NamedTuple
 
@@ -23,12 +23,12 @@ def shows_palette(layer: Layer) -> bool:
 
 
 class Span(NamedTuple):
-    """The scene's range, in the frames of keys, which Time Stretching scales."""
+    """The scene's frame range as F-curves see it, which is after Time Stretching."""
 
     first: float
     last: float
     after: float  # the frame at which a loop is back at its first
-    rate: float
+    rate: float  # frames per second
 
     @classmethod
     def of(cls, scene: Scene) -> "Span":
@@ -39,6 +39,7 @@ class Span(NamedTuple):
 
     @property
     def period(self) -> float:
+        """The length of one loop, in frames."""
         return self.after - self.first
 
     @property
@@ -46,15 +47,15 @@ class Span(NamedTuple):
         return self.period / self.rate
 
     def as_in(self, change: Change) -> "Span":
-        """Returns it with the period that a loop was given, as the scene's frames may have changed since."""
+        """Returns this span with the period that `change` was made for, as the scene's range may have changed."""
         return self._replace(first=change.frames[0], after=change.frames[-1]) if change.frames else self
 
 
 class Animator:
-    """One kind of animation on one node. Each subclass has a check that changes nothing, to be called first."""
+    """One kind of animation on one node. Call a subclass's `check`, which changes nothing, before it writes."""
 
     def __init__(self, layer: Layer, span: Span, *authors: str, group: GroupNode | None = None) -> None:
-        """Works on the layer's pattern, unless another `group` is given. It writes as the last of the `authors`."""
+        """Animates `group`, by default the pattern. It reads the logs of all `authors`, and writes to the last."""
         self._layer, self._group, self._span = layer, group or layer.pattern, span
         records = [Managed(self._group, author) for author in authors]
         self._inputs, self._managed = self._group.inputs, records[-1]
@@ -80,14 +81,14 @@ class Animator:
 
     @property
     def _edited(self) -> tuple[str, ...]:
-        """The inputs whose keys we made, and the user has worked on."""
+        """The inputs that we keyed and the user has since edited, if they still have two keyframes or more."""
         keyed = (
             name for name, change in self._ours.items() if change.how == "keyed" and len(self._keyframes(name)) > 1
         )
         return tuple(name for name in keyed if name not in self._untouched)
 
     def _retime(self, names: list[str], end: float) -> None:
-        """Stretches these inputs' keys, the user's too, so that the first one's run from the scene's start to `end`."""
+        """Stretches all keyframes of these inputs alike, until the first input runs from the scene's start to `end`."""
         curves.own_action(self._layer.tree)
         first, (began, *_, ended) = self._span.first, (point.co.x for point in self._keyframes(names[0]))
 
@@ -114,7 +115,7 @@ class Animator:
         self._managed.note([name], "set", before)
 
     def _write_keyframes(self, name: str, values: dict[float, Any], repeats: bool = False) -> None:
-        """Keys an input by frame, with straight lines between the keys."""
+        """Gives an input linear keyframes from `values`, which are by frame, and logs that."""
         before = self._group.value(name)
         keys.write_line(self._group, name, values)
         if repeats:
@@ -122,7 +123,10 @@ class Animator:
         self._managed.note([name], "keyed", before, frames=list(values))
 
     def _drive_round_oval(self, name: str, oval: Oval, start: complex | None = None, scale: str = "") -> None:
-        """Drives a point round an oval once in each period. `scale` is the end of an expression that multiplies it."""
+        """Drives a 2D input round an oval once in each period, from `start` or its present value.
+
+        `scale` is text such as " * 2", which multiplies the oval in the driver's expression.
+        """
         span, before = self._span, self._group.value(name)
         start = complex(*map(float, before)) if start is None else start
         path = [(complex(point).real, complex(point).imag) for point in (*oval, start)]

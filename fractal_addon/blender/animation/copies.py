@@ -1,4 +1,4 @@
-"""Giving a stack the motion of another that has the same layers."""
+"""Copying one stack's animation to another that has the same layers."""
 
 from ...errors import InputError
 from ..data import curves
@@ -9,14 +9,14 @@ from ..nodes.group_node import GroupNode
 
 
 def check(source: Stack) -> None:
-    """Raises if the stack moves by a link, which a copy would lack."""
+    """Raises if the user's linked nodes animate one of the stack's inputs, since a copy would lack those nodes."""
     for group in (group for layer in source.layers for group in layer.groups if group.kind_name != "mapping"):
         if linked := group.moving_inputs - group.animated_inputs:
             raise InputError(f"'{group.socket(min(linked)).name}' moves with your own nodes, which are not copied.")
 
 
 def copy_animation(source: Stack, target: Stack) -> None:
-    """Copies the keys and the drivers, and Animate's record of them."""
+    """Copies the keyframes and the drivers, and the logs of which ones Loop, Morph and Zoom made."""
     if source.finish and target.finish:
         _copy_inputs(source.finish, target.finish)
     for old, new in zip(source.layers, target.layers, strict=True):

@@ -1,4 +1,4 @@
-"""Loops: all that moves in a material comes round again after the scene's frames, for ever."""
+"""Makes all that moves in a material repeat seamlessly, with the scene's frame range as its period."""
 
 import math
 import re
@@ -25,7 +25,7 @@ _SPEEDS = ("speed", "twinkle_speed", "drift", "churn")
 
 
 class MaterialLoop:
-    """Makes every layer of a material periodic. If one cannot be, it refuses when it is made, before any change."""
+    """Makes every moving layer of a material loop. If one cannot, the constructor raises before any change."""
 
     def __init__(self, layers: list[Layer], chosen: Identity, span: Span, kind: str) -> None:
         """`kind` is the button that was pressed on the `chosen` layer: Loop or Morph."""
@@ -39,7 +39,7 @@ class MaterialLoop:
                 self._loopers[layer] = looper
 
     def apply(self) -> list[Layer]:
-        """Returns the layers that it has changed."""
+        """Loops each layer with its morph and its Droste transforms, and returns those layers."""
         for layer, looper in self._loopers.items():
             looper.apply()
             Morpher(layer, self._span).refit()
@@ -49,7 +49,7 @@ class MaterialLoop:
 
 
 def repeats(stack: Stack, scene: Scene) -> bool:
-    """Tells whether the frame after the scene's last is its first again, by Animate's doing alone."""
+    """Tells whether the layers loop over the scene's frames, with no motion but what Loop and Morph made periodic."""
     ends = [frame * curves.pace(scene) for frame in (scene.frame_start, scene.frame_end + 1)]
     for layer in stack.layers:
         pattern, closed = layer.pattern, {"lens"} if skies.has_a_still_lens(layer, scene) else set()
@@ -73,10 +73,12 @@ def _speed_inputs(pattern: GroupNode) -> list[str]:
 
 
 def _droste_phases(group: GroupNode) -> list[str]:
+    """Lists the names of the node's Phase inputs, one for each Droste transform."""
     return [name for name in group.inputs if re.fullmatch(PHASE, name)]
 
 
 def _may_be_nonzero(pattern: GroupNode, name: str) -> bool:
+    """Tells whether an input is nonzero now, or is keyed, driven or linked."""
     return curves.is_taken(pattern.socket(name)) or _is_nonzero(pattern.value(name))
 
 
@@ -85,10 +87,13 @@ def _is_nonzero(value: Any) -> bool:
 
 
 class _Cycler(Animator):
-    """An animation whose keys repeat."""
+    """An animation whose keyframes repeat."""
 
     def _revert_or_retime(self) -> tuple[str, ...]:
-        """Takes back all but the keys that the user has edited. Those are fitted to the frames, and returned."""
+        """Undoes our earlier changes, except on inputs whose keyframes the user has edited.
+
+        Those keyframes are stretched to the new period and repeated. Returns the names of those inputs.
+        """
         edited = self._edited
         self._managed.revert(edited)
         for name in edited:
@@ -97,6 +102,7 @@ class _Cycler(Animator):
         return edited
 
     def _key_cycle(self, name: str, start: float, increase: float) -> None:
+        """Keyframes an input from `start` to `start + increase` over one period, and repeats that."""
         self._write_keyframes(name, {self._span.first: start, self._span.after: start + increase}, repeats=True)
 
 
@@ -111,10 +117,14 @@ class _Spirals(_Cycler):
 
 
 class Looper(_Cycler):
-    """Makes one layer's animation periodic. The layer that Loop was pressed on is also made to move."""
+    """Makes one layer's animation periodic. If Loop was pressed on this layer, it also sets a still one moving."""
 
     def __init__(self, layer: Layer, span: Span, pressed: str = ZOOM, is_chosen: bool = False) -> None:
-        """Plans the changes. Under Zoom it leaves Offset to the dive's keys, and cycles by Cycle Speed."""
+        """Decides what `apply` will animate, and changes nothing yet.
+
+        `pressed` is the button: LOOP, MORPH or ZOOM. `is_chosen` says that it was pressed on this layer. Zoom needs
+        Offset for its own keyframes, so the palette then cycles by Cycle Speed.
+        """
         pattern = layer.pattern
         is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)
         super().__init__(layer, span, CLOSING, LOOP if is_loop else CLOSING)
@@ -138,13 +148,16 @@ class Looper(_Cycler):
 
     @property
     def moves(self) -> bool:
+        """Whether the layer has motion to loop: a speed, a period of its own, or an earlier loop or morph."""
         spirals = self._layer.transforms and Managed(self._layer.transforms, SPIRAL).changes
         return bool(self._nonzero_speeds or self._drives_time or self._ours or self._morphs or spirals)
 
     def check(self) -> None:
+        """Raises if the user has keyed, driven or linked an input that the loop must change."""
         self._check_free([*self._nonzero_speeds, *["rotation"] * self._spins, *["time"] * self._drives_time])
 
     def apply(self) -> None:
+        """Replaces any earlier loop. Speeds are rounded to whole cycles, and those that cannot repeat are zeroed."""
         pattern, span = self._group, self._span
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
@@ -169,6 +182,7 @@ class Looper(_Cycler):
             self._managed.note(["time"], "retimed", frames=[span.first, span.after])
 
     def _cycle_palette(self) -> None:
+        """Cycles the palette a whole number of times in each period, by keyframes on Offset or by Cycle Speed."""
         span, speed = self._span, self._group.value("speed")
         cycles = math.copysign(max(round(abs(speed) * span.seconds), 1), speed)
         self._set("speed", 0 if self._keys_offset else cycles / span.seconds)
@@ -176,5 +190,5 @@ class Looper(_Cycler):
             self._key_cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
 
     def _is_nonzero_without_loop(self, name: str) -> bool:
-        """Tells whether a speed would move the pattern, once our own value for it is taken back."""
+        """Tells whether a speed may be nonzero, once the value that an earlier loop gave it is undone."""
         return _is_nonzero(self._ours[name].before) if name in self._untouched else _may_be_nonzero(self._group, name)

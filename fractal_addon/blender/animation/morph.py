@@ -1,4 +1,4 @@
-"""Morphs: drivers that lead a Julia constant round an oval. In a dive, the oval shrinks with the view."""
+"""Morphs: drivers that move a Julia constant round an oval. During a zoom, the oval shrinks with the view."""
 
 import math
 from typing import NamedTuple
@@ -12,20 +12,20 @@ from ..model.managed import MORPH
 from ..model.stack import Layer
 from .animator import Animator, Span
 
-_UNTRIED = 0.005  # the reach of an oval, in a view of the whole set
+_UNTRIED = 0.005  # the size of the default oval, in a view of the whole set
 
 
 class Dive(NamedTuple):
-    """A steady zoom that is nowhere shallower than the keys of Zoom."""
+    """A zoom at constant speed that stands in for Zoom's keyframes, and is at no frame shallower than they are."""
 
-    zoom: float  # the deepest
+    zoom: float  # the deepest zoom
     end: float = 0  # the frame that reaches it
-    pace: float = 0  # digits a frame
-    digits: float = 0
+    pace: float = 0  # powers of ten in each frame
+    digits: float = 0  # powers of ten in all
 
 
 class Morpher(Animator):
-    """Leads one layer's constant round an oval."""
+    """Drives one layer's Julia constant round an oval."""
 
     def __init__(self, layer: Layer, span: Span) -> None:
         super().__init__(layer, span, MORPH)
@@ -51,6 +51,7 @@ class Morpher(Animator):
 
     @property
     def dive(self) -> Dive:
+        """The steady zoom that fits Zoom's keyframes. With fewer than two, it rests at the present zoom."""
         socket = self._group.socket("zoom")
         if len(self._keyframes("zoom")) < 2:
             return Dive(socket.default_value)
@@ -60,7 +61,7 @@ class Morpher(Animator):
 
     @property
     def start(self) -> complex:
-        """The constant that it sets out from."""
+        """The constant's value at the start of the morph."""
         change = self._ours["c"] if self.is_there else None
         if change and change.path:
             return complex(*change.path[2])
@@ -68,7 +69,7 @@ class Morpher(Animator):
 
     @property
     def destination(self) -> Recipe | None:
-        """The deepest view, at rest. None if the user's own nodes are part of it, so that it cannot be tried out."""
+        """The layer's recipe at its deepest zoom, without our animation. None if its nodes cannot be read."""
         try:
             recipe = Recipe.alone(recipes.layer_recipe(self._layer))
         except InputError:
@@ -79,12 +80,12 @@ class Morpher(Animator):
 
     @property
     def untried_oval(self) -> Oval:
-        """A small oval, for a view that cannot be tried out."""
+        """A small default oval, for when there is no `destination` to test ovals on."""
         reach = _UNTRIED * 10**-self._depth
         return Oval(reach * 1j, reach)
 
     def follow(self, oval: Oval, start: complex) -> None:
-        """Drives the constant round the oval, which is given as it is in the deepest view."""
+        """Replaces any earlier morph with drivers that follow `oval`, whose size is that in the deepest view."""
         dive = self.dive
         most = min(dive.digits, self._depth)
         scale = f" * pow(10, clamp(({dive.end:.9g} - frame) * {dive.pace:.6g}, 0, {most:.6g}))" if most > 0 else ""
@@ -92,7 +93,7 @@ class Morpher(Animator):
         self._drive_round_oval("c", oval, start, scale)
 
     def refit(self) -> None:
-        """Fits an existing morph to the present frames, along the same path."""
+        """Fits an existing morph to the scene's present frame range and zoom, along the same path."""
         if self.is_there and (path := self._ours["c"].path):
             along, across, start = (complex(*point) for point in path)
             self.follow(Oval(along, across), start)

@@ -1,4 +1,4 @@
-"""A stack with its keys and drivers, as a recipe."""
+"""Reading a stack as a recipe, with its keyframes and drivers as tracks of linear keyframes."""
 
 import dataclasses
 import math
@@ -20,7 +20,7 @@ from ..scene import mapping_fit
 
 
 def whole_recipe(stack: Stack, obj: Object | None) -> Recipe:
-    """Reads the stack now, with all its parts. A mapping that would be fitted just so again is left out."""
+    """Reads the stack as it is now, with all its parts. It omits a mapping that automatic fitting would give again."""
     layers, values, mapping = recipes.snapshot(stack, obj).recipe, parts.values(stack), stack.mapping
     whole = layers.replace(**stack.host.saved_parts(values, layers) | projectors.place_of(stack, obj))
     if mapping and whole.mapping and not mapping.moving_inputs and mapping_fit.would_fit_alike(stack, layers, values):
@@ -29,7 +29,7 @@ def whole_recipe(stack: Stack, obj: Object | None) -> Recipe:
 
 
 def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, Recipe]:
-    """Reads the stack with its keys. What is driven or eased gets a key wherever it leaves a straight line."""
+    """Reads the stack with its animation, and yields progress. Driven or eased values become linear keyframes."""
     scene = bpy.context.scene
     rate, pace, frames = curves.frames_per_second(scene), curves.pace(scene), curves.scene_frames(scene)
     recipe, sockets, lenses = whole_recipe(stack, obj), _moving_sockets(stack), _own_lenses(stack)
@@ -65,7 +65,7 @@ def _moving_sockets(stack: Stack) -> dict[str, GroupNode]:
 
 
 def _other_motions(stack: Stack, obj: Object | None) -> list[str]:
-    """Names what may move and is no parameter's socket: palettes, the layers' own time, and a projector."""
+    """Lists the names of the other tracks that need sampling: palettes, each layer's own time, and a projector."""
     names = [*projectors.place_of(stack, obj)] if projectors.may_move(stack, obj) else []
     for number, layer in enumerate(stack.layers, 1):
         names += [f"{number}.palette"] * bool(layer.has_ramp and palettes.animation_digest(layer))
@@ -74,7 +74,7 @@ def _other_motions(stack: Stack, obj: Object | None) -> list[str]:
 
 
 def _stack_values(first: Layer, obj: Object | None) -> dict[str, Any]:
-    """Reads every value of a layer's whole stack."""
+    """Reads every value of the stack that `first` is in, by names such as "2.zoom"."""
     found = parts.values(first.stack) | projectors.place_of(first.stack, obj)
     for number, layer in enumerate(first.stack.layers, 1):
         own = {**recipes.layer_recipe(layer, obj).parameters, "clock": digits.shortest(layer.pattern.number("time"))}
@@ -83,11 +83,12 @@ def _stack_values(first: Layer, obj: Object | None) -> dict[str, Any]:
 
 
 def _is_scene_time(clock: list[tuple[float, float]]) -> bool:
+    """Tells whether a layer's time equals the scene's at each (scene time, own time) keyframe."""
     return len(clock) > 1 and all(math.isclose(time, own, rel_tol=1e-6, abs_tol=1e-6) for time, own in clock)
 
 
 def _own_lenses(stack: Stack) -> dict[str, Any]:
-    """Returns a key for each Lens that the user has taken over, since a new world's would follow the camera."""
+    """Returns a one-keyframe track for each Lens that the user has set, as a new world's would follow the camera."""
     return {
         f"{number}.lens": [(0, layer.pattern.value("lens"))]
         for number, layer in enumerate(stack.layers if stack.host.is_sky else (), 1)
@@ -96,7 +97,7 @@ def _own_lenses(stack: Stack) -> dict[str, Any]:
 
 
 def _straight_keys(group: GroupNode, name: str) -> Track:
-    """Returns an input's own keys, if straight lines between them are all that moves it. Otherwise there are none."""
+    """Returns an input's keyframes if they are linear and nothing else moves it, and otherwise an empty track."""
     socket = group.socket(name)
     found = curves.curves_of(socket)
     is_straight = all(
@@ -115,7 +116,7 @@ def _straight_keys(group: GroupNode, name: str) -> Track:
 
 
 def _keyframe_times(curve: FCurve) -> list[float]:
-    """Lists the frames of a curve's keys. Those of a loop are repeated until they cover the scene's frames."""
+    """Lists the frames of an F-curve's keyframes. Those of a loop are repeated to cover the scene's range."""
     frames, scene = [point.co.x for point in curve.keyframe_points], bpy.context.scene
     if not curve.modifiers or len(frames) < 2:
         return frames

@@ -1,4 +1,4 @@
-"""Zooms: keys from the whole set to the present view, where they come to rest."""
+"""Zooms: keyframes that lead from the whole fractal to the present view."""
 
 import math
 
@@ -16,7 +16,7 @@ from .morph import Morpher
 
 
 class Zoomer(Animator):
-    """Keys one layer's Zoom, and its colours on the way down."""
+    """Keyframes one layer's Zoom, and its colours on the way in."""
 
     def __init__(self, layer: Layer, span: Span) -> None:
         super().__init__(layer, span, ZOOM)
@@ -35,7 +35,7 @@ class Zoomer(Animator):
 
     @property
     def is_new(self) -> bool:
-        """Whether it leads to the present view. A zoom that is there already is only fitted to the scene's frames."""
+        """Whether `apply` will make a new zoom to the present view, and not just retime the existing one."""
         has_moved_on = self._layer.explored_zoom == self._group.value("zoom")
         return has_moved_on or "zoom" not in self._ours or len(self._keyframes("zoom")) < 2
 
@@ -57,7 +57,10 @@ class Zoomer(Animator):
 
     @property
     def colored_dive(self) -> tuple[Recipe, float, float] | None:
-        """The last view, the first zoom and the last, if it only goes inward and its colours are ours to key."""
+        """The last view, the first zoom and the last zoom, from which to work out the colours' keyframes.
+
+        It is None if the colours should not be keyed, as when the zoom turns back or the user has animated them.
+        """
         if "density" not in self._inputs or not shows_palette(self._layer) or not self._is_free("density"):
             return None
         zooms = curves.sampled(self._group.socket("zoom"))[1]
@@ -80,7 +83,7 @@ class Zoomer(Animator):
         return recipe.replace(**rest), float(zooms[0]), float(zooms[-1])
 
     def key_colors(self, tracks: dict[str, list[tuple[float, float]]]) -> None:
-        """Keys the colours. Each track's keys are given by zoom, and are put at the frames that reach it."""
+        """Keyframes the colour inputs. Each (zoom, value) in a track is keyed at the frame that reaches that zoom."""
         if looper := self._looper_on_offset():
             looper.apply()
         frames, zooms = curves.sampled(self._group.socket("zoom"))
@@ -90,7 +93,7 @@ class Zoomer(Animator):
             )
 
     def _looper_on_offset(self) -> Looper | None:
-        """Returns the Looper of a loop whose own keys are on Offset, and must make way. It keeps its period."""
+        """If a loop's keyframes are on Offset, returns a Looper that frees Offset and keeps the same period."""
         for each in (Managed(self._group, LOOP), Managed(self._group, CLOSING)):
             if "offset" in each.untouched:
                 return Looper(self._layer, self._span.as_in(each.changes["offset"]))

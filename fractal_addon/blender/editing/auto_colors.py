@@ -1,4 +1,4 @@
-"""Colours that follow a fractal's view, until the user sets them."""
+"""Fits a fractal's colour inputs to its view as that changes, until the user sets them."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,7 @@ _MODELLED = ("center", "radius", "zoom", "pan", "rotation", "iterations", "itera
 
 
 def set_by_user(pattern: GroupNode) -> set[str]:
-    """Returns the parameters that differ from what we gave them, or from their defaults where we gave nothing."""
+    """Returns the parameters that are animated or linked, or differ from what we set, or else from the default."""
     given, definition, taken = Managed(pattern, PRESET), pattern.definition, pattern.taken_inputs
     values = recipes.declared_options(pattern) | {name: pattern.value(name) for name in pattern.inputs.keys() - taken}
     unusual = {
@@ -27,13 +27,13 @@ def set_by_user(pattern: GroupNode) -> set[str]:
 
 
 def set_as_ours(pattern: GroupNode, values: dict[str, Any], also: Iterable[str] = ()) -> None:
-    """Sets values as our own choice. The parameters in `also` count as ours too, as they are."""
+    """Sets values and logs them as ours, so a later fit may change them. Those in `also` are only logged."""
     pattern.set_values(**values)
     Managed(pattern, PRESET).note([*values, *also])
 
 
 def take_as_model(layer: Layer) -> None:
-    """Has other views fitted to look as this one does."""
+    """Stores the present view and colour inputs as the look that later fits should match."""
     pattern, declared = layer.pattern, layer.pattern.inputs
     names = (name for name in _MODELLED if name in declared and not pattern.socket(name).is_linked)
     layer.color_model = {name: declared[name].to_json(declared[name].parse(pattern.value(name))) for name in names}
@@ -41,16 +41,17 @@ def take_as_model(layer: Layer) -> None:
 
 
 def forget(layer: Layer) -> None:
+    """Drops the stored look and any pending fit. Every value but a default then counts as the user's."""
     Managed(layer.pattern, PRESET).changes, layer.color_model, layer.needs_color_fit = {}, {}, False
 
 
 def request_fit(layer: Layer) -> None:
-    """Has the colours fitted at the next sync, once the layer has the iterations that it needs."""
+    """Asks the next sync to fit the colours, once the layer has the iterations that it needs."""
     layer.needs_color_fit = layer.pattern.definition.fits_colors
 
 
 def fit(layer: Layer) -> Steps:
-    """Fits the colours, if that has been requested."""
+    """Fits the colour inputs that the user has not set, if `request_fit` was called. Yields while the worker runs."""
     if not layer.needs_color_fit:
         return
     pattern, identity = layer.pattern, layer.identity

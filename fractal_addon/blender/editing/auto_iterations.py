@@ -1,4 +1,4 @@
-"""A preset's iterations follow its zoom, until the user sets them."""
+"""Adjusts Iterations to the zoom of a layer that came from a preset, until the user sets it."""
 
 from typing import Any
 
@@ -15,18 +15,19 @@ _COUNTS = {"iterations", "iterations_per_zoom"}
 
 
 def start(pattern: GroupNode) -> None:
-    """Has the count follow the zoom, from the view and the count that the pattern has now."""
+    """Turns automatic iterations on, and stores the present Iterations, Zoom and Radius as the starting values."""
     initial = {name: pattern.value(name) for name in ("iterations", "zoom", "radius")}
     Managed(pattern, ITERATIONS).note(_COUNTS, before=initial)
 
 
 def is_following(pattern: GroupNode) -> bool:
+    """Tells whether Iterations is still automatic: the user has not set, animated or linked either count."""
     is_untouched = pattern.definition.has_view and Managed(pattern, ITERATIONS).untouched == _COUNTS
     return is_untouched and not any(curves.is_taken(pattern.socket(name)) for name in _COUNTS)
 
 
 def set_as_ours(pattern: GroupNode, count: int | None = None) -> None:
-    """Sets the count as our own choice. By default it is the preset's."""
+    """Sets Iterations to `count`, or to its starting value, and keeps it automatic."""
     initial = _starting_values(pattern)
     if (count := count or initial["iterations"]) != pattern.value("iterations"):
         pattern.set_iterations(count)
@@ -34,7 +35,7 @@ def set_as_ours(pattern: GroupNode, count: int | None = None) -> None:
 
 
 def fit(layer: Layer, shapes: list[Recipe]) -> Steps:
-    """Gives the layer the count that the deepest of these views needs."""
+    """Sets an automatic Iterations to what the deepest view in `shapes` needs. Yields while the worker runs."""
     if not is_following(layer.pattern):
         return
     initial, identity, count = _starting_values(layer.pattern), layer.identity, None
@@ -46,4 +47,5 @@ def fit(layer: Layer, shapes: list[Recipe]) -> Steps:
 
 
 def _starting_values(pattern: GroupNode) -> dict[str, Any]:
+    """Returns the Iterations, Zoom and Radius that `start` stored."""
     return Managed(pattern, ITERATIONS).changes["iterations"].before

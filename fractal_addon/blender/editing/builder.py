@@ -18,7 +18,7 @@ Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
 
 def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part, socket: int = 0) -> Stack:
-    """Fills a new material or world with one stack, which feeds this `socket` of the output node."""
+    """Fills a new material or world with one stack. `socket` is the index of the output node's input to feed."""
     tree = compat.node_tree(owner)
     tree.nodes.clear()
     stack = build(owner, host, recipe, mapping, finish)
@@ -36,7 +36,7 @@ def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, f
 
 
 def build(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part) -> Stack:
-    """Adds a stack's nodes, from the origin rightward. Nothing reads its finish yet."""
+    """Adds a stack's nodes, from the origin rightward. The caller links the finish's output."""
     stack = Stack.new(owner, host)
     first, last = stack.add_group("mapping", *mapping), stack.add_group("finish", *finish)
     needs_repeat = mapping[1].get("seamless")
@@ -74,7 +74,7 @@ def add_switch(stack: Stack, switch: BakeSwitch) -> Node:
 
 
 def restore_parts(stack: Stack, recipe: Recipe) -> None:
-    """Gives a new stack the keys of a recipe's parts, and the values that only its own kind of host can take."""
+    """Gives a new stack the keyframes of the recipe's parts, and the values that only its kind of host takes."""
     if stack.finish.options.get("style") == recipe.overlay.get("style", "") and "masked" in recipe.overlay:
         stack.finish.set_options(masked=recipe.overlay["masked"])
     parts.write(stack, recipe)
@@ -85,5 +85,6 @@ def restore_parts(stack: Stack, recipe: Recipe) -> None:
 
 
 def _transforms_of(recipe: LayerRecipe) -> object:
+    """Returns the recipe's transforms with their values and keyframes, for comparing two layers."""
     names = ["transforms", *recipe.definition.transforms.inputs]
     return [(recipe.parameters[name], recipe.animation.get(name)) for name in names]

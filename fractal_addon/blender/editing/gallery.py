@@ -1,4 +1,8 @@
-"""Putting another recipe in a layer's place, and going back. Its mapping, its blend and the user's own work stay."""
+"""Replacing a layer with another recipe, and going back. The layer's mapping, blend and the user's own work stay.
+
+A "click" is one such swap, as when the user clicks a preset in the gallery. "Our animation" is the keyframes and
+drivers that the Animate operators (Loop, Morph and Zoom) made.
+"""
 
 import contextlib
 import re
@@ -23,19 +27,19 @@ from ..nodes.group_node import GroupNode
 from ..scene import solids
 from . import layers, transforms
 
-SHELF = "shelved "  # before the names under which Animate's keys and drivers are parked
+SHELF = "shelved "  # prefixes the names under which our animation waits on the node for `swap_back`
 _SWAPPED_PARTS = ("finish.", "world.strength", "world.light", "volume.")  # A mapping stays, and so does an overlay.
 
 
 class BrowsingHistory(NamedTuple):
-    """A series of clicks in the gallery, with no edit between them. The first three are recipes, as JSON."""
+    """What is needed to undo a series of clicks with no edit between them. The first three are recipes, as JSON."""
 
     origin: str  # the layer before the first click
     previous: str  # the layer before the last click
-    left: str  # the layer after the last click
+    left: str  # the layer as the last click left it
     title: str  # of the last click's preset
     own_title: str  # of the origin
-    animations: dict[str, Any]  # Animate's changes to the origin, by author
+    animations: dict[str, Any]  # the origin's logs of our animation, by `Managed.author`
     ramp: list[Any] | None = None  # all of the origin's Color Ramp
 
 
@@ -54,12 +58,15 @@ def is_untouched(layer: Layer) -> bool:
 
 
 def layer_to_swap(layer: Layer) -> Layer:
-    """Returns the layer that a click swaps: this one, or the lowest of several that one click brought."""
+    """Returns the layer that a click replaces. If this one came unedited from a layered recipe, that is its lowest."""
     return next((each for each in layer.stack.layers if _came_with(layer, each)), layer)
 
 
 def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda _: None) -> Layer:
-    """Swaps a recipe in, and returns its top layer. What `prepare` does to each layer does not count as an edit."""
+    """Replaces the layer with the recipe's layers, and returns the top one.
+
+    `prepare` is called on each new layer, and what it changes does not count as an edit by the user.
+    """
     layer, stack = layer_to_swap(layer), layer.stack
     first, *others = stack.host.accept(layer, recipe)
     if layer.space == SOLID and stack.layers[1:] and SOLID not in first.definition.spaces:
@@ -105,7 +112,7 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
 
 
 def swap_back(layer: Layer, one_click: bool = False) -> Layer:
-    """Brings back the layer as it was before the first click, or before the last."""
+    """Restores the layer as it was before the first click, or before the last if `one_click`. Returns the layer."""
     layer = layer_to_swap(layer)
     history, pattern = history_of(layer), layer.pattern
     assert history is not None
@@ -127,7 +134,7 @@ def swap_back(layer: Layer, one_click: bool = False) -> Layer:
 
 
 def swappable_state(layer: Layer) -> str:
-    """Returns as a recipe all that a click replaces. That leaves out what the user's nodes and keys decide."""
+    """Returns all that a click would replace, as a recipe in JSON. What the user animated or linked is left out."""
     pattern, stack, moved = layer.pattern, layer.stack, _sockets_we_animate(layer.pattern)
     values = recipes.declared_options(pattern)
     values |= {name: pattern.value(name) for name in pattern.inputs.keys() - pattern.taken_inputs}
@@ -143,7 +150,11 @@ def swappable_state(layer: Layer) -> str:
 
 
 def _prepare_history(layer: Layer) -> BrowsingHistory:
-    """Starts or continues a run. A new one parks Animate's work, as that was fitted to this picture."""
+    """Returns the history for a click that is about to happen. An edit since the last click starts a new one.
+
+    A new history also takes our animation off the sockets, as it was fitted to the old picture. That is stored on the
+    node for `swap_back`.
+    """
     history, now, pattern = history_of(layer), swappable_state(layer), layer.pattern
     if history and is_untouched(layer):
         return history._replace(previous=now)
@@ -162,12 +173,13 @@ def _prepare_history(layer: Layer) -> BrowsingHistory:
 
 
 def _sockets_we_animate(pattern: GroupNode) -> dict[str, Socket]:
+    """Returns the pattern's sockets that hold our animation, by name."""
     names = (name for each in managed.animations(pattern) for name in each.changes if each.controls(name))
     return {name: pattern.own_socket(name) for name in names}
 
 
 def _came_with(layer: Layer, lowest: Layer) -> bool:
-    """Tells whether one click brought both layers, and the upper one has not been edited since."""
+    """Tells whether one click added `layer` together with `lowest`, and `layer` has not been edited since."""
     key, state = layer.came_with or (None, None)
     return key == lowest.key and state == digest(_comparable_lines(swappable_state(layer)))
 
@@ -177,12 +189,12 @@ def _title(layer: Layer) -> str:
 
 
 def _comparable_lines(recipe: str) -> list[str]:
-    """Returns a recipe's lines without its iterations, which follow the zoom, and without its format version."""
+    """Returns a recipe's lines except those that change with no edit: the iterations and the format version."""
     return [line for line in recipe.splitlines() if '"iterations"' not in line and '"version"' not in line]
 
 
 def _swap_pattern(layer: Layer, recipe: LayerRecipe) -> list[tuple[GroupNode, str]]:
-    """Returns the inputs to which it gave the recipe's keys."""
+    """Gives the pattern's node the recipe's kind, values, transforms and keyframes. Returns the inputs it keyed."""
     pattern, spaces = layer.pattern, recipe.definition.spaces
     needs_repeat = pattern.options["seamless"] and not layer.is_seamless_by_preset
     layer.is_seamless_by_preset = not needs_repeat
@@ -218,7 +230,10 @@ def _swap_transforms(layer: Layer, recipe: LayerRecipe) -> None:
 
 
 def _swap_palette(layer: Layer, recipe: LayerRecipe, readers: list[Socket]) -> None:
-    """Writes the recipe's palette. A ramp that the user has keyed keeps its colours, and one in use is not deleted."""
+    """Writes the recipe's palette, unless the user has animated the ramp, and links the colour to `readers`.
+
+    A recipe with no palette removes the palette's nodes, unless the user has animated them or linked to them.
+    """
     palettes.remove_preset_keys(layer)
     is_keyed = palettes.has_users_keys(layer)
     if recipe.palette:

@@ -29,7 +29,7 @@ Alpha = float | bpy.types.NodeSocket  # a constant, or the output that gives it
 
 
 def follow(stack: Stack, shader: Socket | None) -> None:
-    """Makes the layer's alpha follow that of the `shader` output. `shader` is None if nothing lies under the layer."""
+    """Builds or updates the mirror of `shader`, the output under the stack. That is None if nothing lies under it."""
     finish = stack.finish
     assert finish is not None
     has_holes = shader is not None and _may_have_holes(shader)
@@ -54,11 +54,12 @@ def follow(stack: Stack, shader: Socket | None) -> None:
 
 
 def is_followed(stack: Stack) -> bool:
-    """Tells whether the stack has a mirror. A stack from an earlier release gets one when an option changes."""
+    """Tells whether `follow` has run on the stack. For one from an earlier release, it runs when an option changes."""
     return stack.finish is not None and "mirrored" in tags.STATE.read(stack.finish.node)
 
 
 def remove(stack: Stack) -> None:
+    """Deletes the stack's mirror nodes, and any mirror groups that are then unused."""
     stack.remove(*stack.nodes(_ROLE))
     while unused := [group for group in bpy.data.node_groups if group.get(tags.KEY) == _ROLE and not group.users]:
         bpy.data.batch_remove(unused)
@@ -101,6 +102,7 @@ def _settings(holder: Struct) -> list[object]:
 
 
 def _plain(value: Any) -> object:
+    """Converts a Blender property's value to plain data that can be hashed."""
     if isinstance(value, bpy.types.ID | bpy.types.Node):
         return value.name
     if isinstance(value, bpy.types.bpy_struct):
@@ -111,6 +113,7 @@ def _plain(value: Any) -> object:
 
 
 def _feed(tree: Tree, alpha: Alpha, socket: Socket) -> None:
+    """Links an output to the socket, or sets the socket to a constant."""
     unlink(socket)
     if isinstance(alpha, float):
         socket.default_value = alpha
@@ -174,7 +177,7 @@ class _Mirror:
         return self.math("MULTIPLY_ADD", self._follow_input(node.inputs[0]), difference, first)
 
     def _follow_input(self, socket: Socket) -> Alpha:
-        """Returns a number from 0 to 1 that follows an input's link, or else its value and keys."""
+        """Returns an output that gives the input's value, clamped from 0 to 1, with its link or its animation."""
         source = source_of(socket)
         if source is None:
             source = self._add("ShaderNodeRGB" if socket.type == "RGBA" else "ShaderNodeValue").outputs[0]
@@ -197,7 +200,7 @@ class _Mirror:
 
 
 def _mirrored_group(group: Tree, output: str) -> tuple[Tree, dict[str, str]]:
-    """Returns a copy of the group that outputs only this output's alpha, and the `inputs` that `_Mirror` takes."""
+    """Returns a copy of the group that gives only the alpha of `output`, and the `inputs` that `_Mirror` takes."""
     tree: Any = group.copy()
     tree.id_properties_ensure().clear()
     tree.asset_clear()

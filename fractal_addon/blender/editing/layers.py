@@ -25,7 +25,7 @@ Readers = list[tuple[str, Socket]]  # inputs that read the whole stack, each wit
 
 
 def build(stack: Stack, recipe: LayerRecipe, index: int, location: tuple[float, float]) -> Layer:
-    """Adds a layer's pattern and palette to the stack, at this position from the bottom."""
+    """Adds a layer's pattern and palette to the stack. `index` counts from the bottom, and `location` is the node's."""
     key, wants_slope = record.new_key(), bool(stack.finish and stack.finish.definition.wants_slope)
     values = stack.host.pattern_values(recipe, stack.space) | {"transforms": (), "slope": wants_slope}
     layer = Layer(stack, key, NodeSet(stack.owner, key).add_group("pattern", recipe.pattern, values))
@@ -43,7 +43,7 @@ def build(stack: Stack, recipe: LayerRecipe, index: int, location: tuple[float, 
 
 
 def add_palette(layer: Layer) -> None:
-    """Adds those of the ramp and the node after it that the layer lacks."""
+    """Adds and links the layer's Palette ramp and Color node, where they are missing."""
     x, y = layer.pattern.node.location[:]
     if not layer.node("ramp"):  # It sits high, so that the links that pass it do not run behind it.
         layer.add("ramp", "ShaderNodeValToRGB", "Palette", location=(x + _WIDTH + GAP, y + 230))
@@ -61,7 +61,7 @@ def add_blend(layer: Layer, recipe: LayerRecipe | None = None) -> GroupNode:
 
 
 def edit_blend(layer: Layer, edit: Callable[[GroupNode], None]) -> None:
-    """Edits the layer's blend. A single layer has that node only while it changes the picture."""
+    """Calls `edit` on the layer's blend node, adding one if needed. A lone layer keeps it only if it has an effect."""
     if layer.blend is None:
         readers, blend = _readers(layer.stack), add_blend(layer)
         blend.set_options(visible=False)  # This keeps the node while it is linked in.
@@ -91,7 +91,7 @@ def check_room(stack: Stack, added: tuple[LayerRecipe, ...]) -> None:
 
 
 def check_whole(stack: Stack) -> None:
-    """Raises if a node is missing that linking the layers would need, so that no change is left half done."""
+    """Raises if a layer's Color node has been deleted. Call it first, so that no change is left half done."""
     for layer in stack.layers:
         layer.color  # noqa: B018
 
@@ -114,7 +114,7 @@ def add(below: Layer, recipe: LayerRecipe) -> Layer:
 
 
 def remove(layer: Layer) -> Layer:
-    """Removes one of several layers, and returns the one that is selected in its place."""
+    """Removes one of several layers. Selects a neighbour, and returns that."""
     if layer.pattern.shape_node:
         raise InputError(f"'{layer.name}' is the solid's shape. Hide it, or give the object another material.")
     stack, index = layer.stack, layer.stack.layers.index(layer)
@@ -167,7 +167,10 @@ def connect(stack: Stack) -> None:
 
 
 def match_mapping_and_finish(stack: Stack) -> None:
-    """Puts the patterns in the mapping's space, and has them give a slope if the finish has relief."""
+    """Puts the patterns in the mapping's space, and turns their slope on if the finish has relief.
+
+    If a pattern cannot fill that space, the mapping changes to object coordinates first.
+    """
     layers = [layer for layer in stack.layers if not layer.pattern.is_self_contained]
     if stack.mapping and any(stack.space not in layer.pattern.definition.spaces for layer in layers):
         stack.mapping.set_options(coordinates="object")
@@ -179,7 +182,10 @@ def match_mapping_and_finish(stack: Stack) -> None:
 
 
 def _readers(stack: Stack) -> Readers:
-    """Lists what reads the whole stack. A single pattern's mask and height are left out, as the user chose that one."""
+    """Lists the inputs that the stack's results feed, so that they can be linked to a new top layer.
+
+    The user's links from a lone pattern's mask and height are left out, since the user chose that pattern.
+    """
     finish, has_blend = stack.node("finish"), stack.layers[-1].blend is not None
     found = (
         (name, each) for name in ("color", "surface", "mask", "height") for each in links.readers_of(stack.result(name))
@@ -188,7 +194,7 @@ def _readers(stack: Stack) -> Readers:
 
 
 def _rewire(stack: Stack, readers: Readers) -> None:
-    """Repairs the blends and their links, and points the readers at the top layer."""
+    """Adds or removes blend nodes as needed, repairs their links, and links the top layer to `readers`."""
     layers = stack.layers
     for key in set(stack.layer_keys) - {layer.key for layer in layers}:  # The pattern of each of these is gone.
         NodeSet(stack.owner, key).remove(*NodeSet(stack.owner, key).nodes())
@@ -208,10 +214,12 @@ def _rewire(stack: Stack, readers: Readers) -> None:
 
 
 def _hides_the_rest(blend: GroupNode) -> bool:
+    """Tells whether the blend is Normal, opaque and unmasked, and so would cover any layer below it."""
     return blend.options["blend"] == "normal" and _changes_nothing(blend)
 
 
 def _changes_nothing(blend: GroupNode) -> bool:
+    """Tells whether the blend is visible, opaque and unmasked, with no animated or linked parameter."""
     is_plain = blend.options["visible"] and blend.options["layer_mask"] == "none"
     return is_plain and not blend.taken_inputs and blend.socket("opacity").default_value == 1
 

@@ -20,6 +20,7 @@ from . import layers, projectors
 
 
 def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
+    """Sets an option on `group`, one of the layer's nodes, and updates what depends on it."""
     stack, obj = layer.stack, bpy.context.view_layer.objects.active
     obj = obj if obj and slots.holds(obj, layer.owner) else None
     if group.options.get(name) == value or (name == "coordinates" and not stack.host.accepts_coordinates(value)):

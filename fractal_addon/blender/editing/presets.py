@@ -1,4 +1,4 @@
-"""Suiting one of our presets to where it lands. The user's own recipes stay as they are."""
+"""Adapting a built-in preset to where it is added. The user's own recipes stay as they are."""
 
 import dataclasses
 from typing import Any
@@ -12,12 +12,15 @@ from . import auto_colors, auto_iterations
 
 
 def is_ours(recipe: Recipe) -> bool:
-    """Tells whether the recipe is one of our presets, and not a file that holds the same values."""
+    """Tells whether the recipe is a built-in preset itself, and not a file that holds the same values."""
     return any(recipe is preset for preset in recipes.presets().values())
 
 
 def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | None = None) -> Recipe:
-    """Returns the recipe as it should be under lamps, cut out by its mask, or `over` a material or a world."""
+    """Returns a built-in preset adapted to lamps or to being cut out by its mask. Other recipes are unchanged.
+
+    `over` is the material or world that it will lie on. If that has stars, the preset loses its own starfield.
+    """
     if not is_ours(recipe):
         return recipe
     changes: dict[str, Any] = {}
@@ -33,7 +36,7 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | 
 
 
 def settle(layer: Layer) -> None:
-    """Places a layer that has just come from a preset. Its iterations and colours follow the view from now on."""
+    """Places a layer that is new from a preset in the scene, and makes its iterations and colours automatic."""
     pattern = layer.pattern
     auto_colors.set_as_ours(pattern, {}, also=pattern.definition.parameters)
     layer.host.place_preset(layer)

@@ -16,16 +16,16 @@ from ..model.stack import Layer, Stack
 from ..nodes.digits import shortest
 from . import layers
 
-_SHARE = 0.6  # of the object's size, that a new picture covers
+_SHARE = 0.6  # the share of the object's size that a new picture covers
 # For each parameter of a recipe's projector: the Empty's property, and the size of one of the recipe's units.
 _PROPERTIES = {"location": ("location", 1), "rotation": ("rotation_euler", math.pi / 180), "scale": ("scale", 1)}
 
 
 def follow(layer: Layer, obj: Object | None, is_as_saved: bool = False) -> None:
-    """Starts or ends projecting, as the mapping's coordinates say.
+    """Sets up or ends projection, to match the mapping's Coordinates. A new Empty is put in front of `obj`.
 
-    A projector shows one picture, from an Empty in front of `obj`, so Repeat and Seamless are off until it ends.
-    A mapping that `is_as_saved` in a recipe has those values already.
+    A projector shows one picture, so Repeat and Seamless are turned off, and restored when it ends. `is_as_saved` says
+    that the mapping came from a recipe, and has those values already.
     """
     stack, mapping = layer.stack, layer.stack.mapping
     if mapping is None or "coordinates" not in mapping.options:
@@ -49,7 +49,7 @@ def follow(layer: Layer, obj: Object | None, is_as_saved: bool = False) -> None:
 
 
 def follow_empty(stack: Stack) -> None:
-    """Drives the mapping's axes by its Empty's. With those, it can project onto the mesh's rest pose."""
+    """Drives the mapping's axes from its Empty's matrix, so that it can project onto the mesh's rest pose."""
     mapping, empty = stack.mapping, stack.projector
     for column, name in enumerate(PROJECTOR_AXES):
         socket = mapping.socket(name) if mapping and name in mapping.input_names else None
@@ -74,7 +74,7 @@ def remove_empties(stack: Stack) -> None:
 
 
 def place_of(stack: Stack, obj: Object | None) -> dict[str, Any]:
-    """Returns where the Empty lies on the object now, as changes to a recipe."""
+    """Returns the Empty's transform relative to the object, as recipe values such as "projector.location"."""
     if not (obj and (empty := stack.projector)):
         return {}
     location, rotation, scale = (_bounds_matrix(obj).inverted_safe() @ empty.matrix_world).decompose()
@@ -89,7 +89,7 @@ def may_move(stack: Stack, obj: Object | None) -> bool:
 
 
 def set_place(stack: Stack, obj: Object, recipe: Recipe) -> None:
-    """Moves and keys the Empty as a recipe says."""
+    """Gives the Empty the transform and the keyframes of the recipe's projector."""
     if not (recipe.projector and (empty := stack.projector)):
         return
     empty.matrix_parent_inverse = obj.matrix_world.inverted_safe() @ _bounds_matrix(obj)
@@ -101,7 +101,10 @@ def set_place(stack: Stack, obj: Object, recipe: Recipe) -> None:
 
 
 def _bounds_matrix(obj: Object) -> Matrix:
-    """Returns the axes by which a recipe measures. They are equally long, so a stretched object shears nothing."""
+    """Returns the space in which a recipe places the Empty: at the object's middle, and as large as the object.
+
+    Its scale is uniform, so a stretched object shears nothing.
+    """
     middle = obj.matrix_world @ (sum(map(Vector, obj.bound_box), Vector()) / 8)
     return Matrix.LocRotScale(middle[:], obj.matrix_world.to_quaternion(), (max(*obj.dimensions[:], 1e-6),) * 3)
 

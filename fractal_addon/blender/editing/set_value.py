@@ -19,7 +19,10 @@ from . import layers, options, projectors, transforms
 
 
 def set_value(layer: Layer, given: str, text: str, notes: list[str]) -> Layer:
-    """Sets one parameter of the layer, of its stack or of the layer that `given` numbers. Returns that layer."""
+    """Sets the parameter `given`, such as "zoom", "2.zoom" or "finish.strength", from `text`.
+
+    Returns the layer that a number in `given` chose, or else `layer`. Warnings are added to `notes`.
+    """
     prefix, _, name = plain_name(given).rpartition(".")
     if prefix.isdecimal():
         if not 1 <= int(prefix) <= len(layer.stack.layers):
@@ -35,6 +38,7 @@ def set_value(layer: Layer, given: str, text: str, notes: list[str]) -> Layer:
 
 
 def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
+    """Copies one parameter from the recipe `after` to the layer."""
     value, stack = after.parameters[name], layer.stack
     fixed = stack.host.pattern_values(after.layers[0], layer.space)
     if name in ("volume", "sliced") and fixed.get(name, value) != value:
@@ -56,6 +60,7 @@ def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
 
 
 def _set_part(layer: Layer, part: str, after: Recipe) -> None:
+    """Copies the one value that the recipe `after` has in a part, such as "finish", to the layer's stack."""
     stack, obj = layer.stack, bpy.context.view_layer.objects.active
     ((name, value),) = getattr(after, part).items()
     if part == "projector" and obj and (place := projectors.place_of(stack, obj)):

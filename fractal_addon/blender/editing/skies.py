@@ -13,14 +13,17 @@ AT_REST = {"drift": (0, 0), "churn": 0}
 
 
 def has_a_still_lens(layer: Layer, scene: Scene) -> bool:
-    """Tells whether our driver gives the layer's Lens one value all through the shot."""
+    """Tells whether our driver feeds Lens, and the scene has no camera markers or animated camera data."""
     is_driven = "lens" in layer.pattern.inputs and drivers.follows_lens(layer.pattern.socket("lens"))
     is_cut = any(marker.camera for marker in scene.timeline_markers)
     return is_driven and not (is_cut or (scene.camera and scene.camera.data.animation_data))
 
 
 def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1) -> None:
-    """Moves a preset's subject to where the camera looks, or to the side of a ball that faces the camera."""
+    """Moves a sky object, such as a planet, to where the camera looks, or to the side of `ball` that faces it.
+
+    `growth` multiplies the object's radius.
+    """
     pattern, camera = layer.pattern, bpy.context.scene.camera
     free = (
         pattern.inputs.keys() - pattern.taken_inputs

@@ -22,7 +22,7 @@ def order_of(layer: Layer) -> tuple[str, ...]:
 
 
 def set_order(layer: Layer, order: tuple[str, ...]) -> None:
-    """Sets the transforms of every layer that shares this one's. One that is left out loses its values and keys."""
+    """Sets the list of transforms for this layer and those that share it. A dropped one loses its animation too."""
     order = Transforms.transforms.parse(order)
     if layer.pattern.is_self_contained:
         layer.pattern.set_options(transforms=order)
@@ -40,7 +40,7 @@ def set_order(layer: Layer, order: tuple[str, ...]) -> None:
 
 
 def write(layer: Layer, recipe: LayerRecipe) -> None:
-    """Sets up a new layer, which shares the stack's transforms unless its recipe brings others."""
+    """Gives a new layer the recipe's transforms. If the recipe has none, the layer shares the stack's."""
     if recipe.parameters["transforms"]:
         layer.has_own_transforms = any(each != layer and not each.has_own_transforms for each in layer.stack.layers)
         fill(layer, recipe)
@@ -49,7 +49,7 @@ def write(layer: Layer, recipe: LayerRecipe) -> None:
 
 
 def fill(layer: Layer, recipe: LayerRecipe) -> None:
-    """Gives a layer the recipe's transforms, with their values and keys."""
+    """Gives a layer the recipe's transforms, with their values and keyframes."""
     set_order(layer, recipe.parameters["transforms"])
     if holder := layer.transforms:
         holder.set_values(**{name: recipe.parameters[name] for name in holder.inputs})
@@ -57,7 +57,7 @@ def fill(layer: Layer, recipe: LayerRecipe) -> None:
 
 
 def set_shared(layer: Layer, is_shared: bool) -> None:
-    """Joins or leaves the shared transforms. A layer that leaves takes a copy, which waits if it joins again."""
+    """Makes the layer use the stack's transforms, or its own. Its own start as a copy, and are kept while it shares."""
     if is_shared != layer.has_own_transforms:
         return
     before, order = layer.transforms, order_of(layer)

@@ -23,14 +23,14 @@ _ONE_LAYER = {"stack": "A node that is wired by hand is one layer. Add another n
 
 
 class _SingleNode(Host):
-    """What a single node is like, in a material or in a world."""
+    """What the hosts of a single node share, in a material or in a world."""
 
     @property
     def title(self) -> str:
         return self.stack.layers[0].name
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
-        """Chooses the space by the pattern, as there is no mapping."""
+        """Puts the palette inside the node, and chooses the space from the pattern, as there is no mapping."""
         wanted = SPHERE if self.is_sky else SOLID
         values = super().pattern_values(recipe, wanted if wanted in recipe.definition.spaces else FLAT)
         return values | {"own_palette": recipe.definition.as_own_palette(recipe.palette), "slope": not self.is_sky}
@@ -50,6 +50,7 @@ class WorldNodeHost(_SingleNode, WorldHost):
 
 
 def add_to_shader(owner: Owner, recipe: LayerRecipe) -> Layer:
+    """Adds the pattern to a shader tree as one unlinked node, and returns its layer."""
     host = (WorldNodeHost if isinstance(owner, bpy.types.World) else NodeHost)(Stack(owner, ""))
     pattern = _add(tree_of(owner), recipe, host.pattern_values(recipe, FLAT), has_clock=True)
     layer = next(each for each in Layer.all_in(owner) if each.pattern.node == pattern.node)
@@ -58,7 +59,7 @@ def add_to_shader(owner: Owner, recipe: LayerRecipe) -> Layer:
 
 
 def add_to_geometry(tree: Tree, recipe: LayerRecipe) -> GroupNode:
-    """Adds a field to Geometry Nodes. Time is driven only if it matters, as each frame would make the mesh again."""
+    """Adds the pattern to Geometry Nodes. Time is driven only if it matters, as each frame would remake the mesh."""
     if recipe.outruns_float32:
         raise InputError("This view is too deep for nodes, which would show blocks. Bake it, and use the image.")
     if recipe.most_steps > MOST_STEPS:

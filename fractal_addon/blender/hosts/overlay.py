@@ -1,6 +1,6 @@
 """Stacks that lie over whatever shader a material or a world has.
 
-Each puts one Mix Shader or Add Shader before the output, and changes nothing else of the user's.
+Each puts a "join", which is a Mix Shader or an Add Shader, before the output, and changes nothing else of the user's.
 """
 
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _TAKEN_FROM_BELOW = {"cut_color": ("Base Color", "Color"), "metallic": ("Metalli
 
 
 class Overlaid(Host):
-    """What an overlay is like, on a material or on a world. Its "join" nodes mix it into the shader under it."""
+    """What the hosts of an overlay share, on a material or on a world."""
 
     is_overlay = True
 
@@ -90,7 +90,7 @@ class Overlaid(Host):
         index = [each.stack for each in hosts].index(self.stack)
         if not 0 <= index + by < len(hosts):
             return
-        upper, lower = hosts[min(index, index + by) :][:2]  # They are named as they will lie.
+        upper, lower = hosts[min(index, index + by) :][:2]  # These names describe the order after the move.
         with record.editing(self.stack.tree) as stored:
             swapped = {lower.stack.key: upper.stack.key, upper.stack.key: lower.stack.key}
             stored["stacks"] = {
@@ -105,7 +105,7 @@ class Overlaid(Host):
             lower._join(_lower_input(node)).mute = was_muted
 
     def _join(self, reader: Socket) -> Node:
-        """Mixes the stack into what feeds a shader input."""
+        """Inserts a join before the shader input `reader`, and returns the new node."""
         stack, finish = self.stack, self.stack.finish
         assert finish is not None
         kind = "ShaderNodeAddShader" if finish.definition.glows else "ShaderNodeMixShader"
@@ -124,7 +124,7 @@ class Overlaid(Host):
         return node
 
     def _unjoin(self, node: Node) -> list[Socket]:
-        """Removes a join. Returns the sockets that read it, and now read what was under it."""
+        """Removes a join, and links the shader under it to the inputs that the join fed. Returns those inputs."""
         readers, sources = links.readers_of(node.outputs[0]), [link.from_socket for link in _lower_input(node).links]
         stand_ins = [source.node for source in sources if source.node in self.stack.nodes("clear")]
         if sources and not stand_ins:
@@ -138,6 +138,7 @@ class OverlayHost(Overlaid, SurfaceHost):
     refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, "remove": ""}
 
     def follow_options(self) -> None:
+        """Also sets up the groove when the style first becomes Engrave, and follows the holes of the shader below."""
         super().follow_options()
         if (finish := self.stack.finish) is None:
             return
@@ -159,7 +160,7 @@ class OverlayHost(Overlaid, SurfaceHost):
         return source
 
     def _cut_into_shader(self) -> None:
-        """Makes a groove of the same stuff as the nearest shader under it, by taking that one's values or links."""
+        """Gives an engraved groove the colour and Metallic, or their links, of the nearest BSDF under it."""
         nodes = (
             node for join in self.stack.nodes("join") for node in links.upstream(_lower_input(join), only_shaders=True)
         )
@@ -182,7 +183,7 @@ class WorldOverlayHost(Overlaid, WorldHost):
 
 
 def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> Stack:
-    """Lays a recipe over a material or a world, and selects it. Only a material takes the `mapping`."""
+    """Lays a recipe over a material or a world as a new stack, and selects its top layer. A world ignores `mapping`."""
     host = WorldOverlayHost if isinstance(owner, bpy.types.World) else OverlayHost
     if not owner.is_editable or owner.override_library:
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")

@@ -1,4 +1,4 @@
-"""A stack that colours a live solid."""
+"""A stack that colours a live solid, which is a 3D fractal that Geometry Nodes mesh."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -14,14 +14,14 @@ from .surface import SurfaceHost
 
 
 class SolidHost(SurfaceHost):
-    """The material of an object whose Geometry Nodes make one layer's shape. Its mapping must keep it on that shape."""
+    """The material of an object whose Geometry Nodes make one layer's shape. The mapping is fixed to that shape."""
 
     name = "solid"
     refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, "mapping": "A solid's colors lie on its own shape"}
 
     @classmethod
     def build_for_shape(cls, recipe: Recipe, shaped: LayerRecipe) -> Stack:
-        """Builds the material. The keys of the `shaped` layer's shape are left for the modifier's node."""
+        """Builds the material. It omits the keyframes of `shaped`'s shape, which belong on the modifier's node."""
         shared = shaped.definition.part(Shape).inputs
         still = dataclasses.replace(
             shaped, animation={n: keys for n, keys in shaped.animation.items() if n not in shared}

@@ -58,7 +58,7 @@ class SurfaceHost(Host):
         return self.stack.style not in GLOWING if self.stack.layers[1:] or self.is_overlay else not recipe.glows
 
     def take_mapping(self, layer: Layer, recipe: Recipe) -> None:
-        """Moves between flat, round and solid coordinates as the patterns need, and back again when they allow it."""
+        """Switches between flat, sphere and solid coordinates as the patterns need, and back when they allow it."""
         if (mapping := self.stack.mapping) is None:
             return
         spaces = set.intersection(*(set(each.pattern.definition.spaces) for each in self.stack.layers))
@@ -95,7 +95,7 @@ class SurfaceHost(Host):
         return [("mapping", self.stack.mapping), (part, finish)]
 
     def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
-        """Leaves out the finish's usual values. An overlay gains the finish that is most like it, for Add Material."""
+        """Omits the finish's default values. An overlay also gets the finish most like it, for Add Material."""
         if self.stack.finish is None:
             return values
         finish = {name.partition(".")[2]: value for name, value in values.items() if not name.startswith("mapping.")}
@@ -120,7 +120,7 @@ class SurfaceHost(Host):
                 stack.owner.displacement_method = "DISPLACEMENT"  # A bump would run the pattern three more times.
 
     def _follow_veil(self, finish: GroupNode) -> None:
-        """Blends a veil, which would be grainy if it were dithered. Another style gets back the earlier method."""
+        """Sets the render method to Blended for the Veil style, which Dithered makes grainy, and back for others."""
         material, is_veil = self.stack.owner, self.stack.style == "veil"
         was_dithered = tags.STATE.read(finish.node).get("was_dithered")
         if is_veil and not was_dithered and material.surface_render_method != "BLENDED":
@@ -132,7 +132,7 @@ class SurfaceHost(Host):
 
 
 def _switch_flat_or_solid(layer: Layer, mapping: GroupNode, recipe: Recipe) -> None:
-    """Gives a solid pattern the solid mapping, and a flat one the mapping that there was before that."""
+    """Switches a flat mapping to solid coordinates, or a solid one back to its earlier or best-fitting flat ones."""
     objects, earlier = mapping_fit.users_of(layer.owner, bpy.context), tags.STATE.read(mapping.node).get("was_flat")
     if not mapping.definition.is_solid:
         if not earlier:

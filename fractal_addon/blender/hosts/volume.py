@@ -44,7 +44,7 @@ class VolumeHost(Host):
         return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}), socket=1)
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
-        """Takes only the same kind of pattern, for which the object's bounds and stars were made."""
+        """Accepts only the same kind of pattern, for which the object's bounds and stars were made."""
         if alike := [each for each in recipe.named_layers if each.pattern == layer.pattern.kind_name]:
             return (alike[-1],)
         kind = layer.pattern.kind.title.lower()
@@ -54,5 +54,6 @@ class VolumeHost(Host):
         return [("volume", self.stack.finish)]
 
     def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
+        """Reads the volume as the camera sees it, with the object's rotation as the sky's Spin and Tilt."""
         now, (spin, tilt, _) = recipes.finished(self.stack, obj), map(math.degrees, recipes.zxz_angles(obj))
         return now._replace(recipe=now.recipe.replace(**{"world.spin": spin, "world.tilt": tilt}))

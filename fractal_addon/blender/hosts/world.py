@@ -40,6 +40,7 @@ class WorldHost(Host):
 
     @staticmethod
     def mapping_for(recipe: Recipe) -> builder.Part:
+        """Returns the kind and the values of a world's mapping. Raises if a layer cannot lie on a sphere."""
         if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
             raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
         return "world_mapping", recipe.world_values
@@ -49,7 +50,7 @@ class WorldHost(Host):
         return super().pattern_values(recipe, space) | ({"any_lens": True, "lens": USUAL_LENS} if has_lens else {})
 
     def follow_camera(self, layer: Layer) -> None:
-        """Drives Lens by the camera's while Any Lens is on. The user's own keys or driver are left alone."""
+        """Drives Lens from the camera while Any Lens is on. The user's own keyframes or driver are left alone."""
         pattern = layer.pattern
         if pattern.options.get("any_lens"):
             pattern.upgrade()
@@ -59,7 +60,7 @@ class WorldHost(Host):
             pattern.socket("lens").driver_remove(curves.VALUE)
 
     def place_preset(self, layer: Layer) -> None:
-        """Stops a sky's drift, which is slow on a card but would race across a long lens."""
+        """Brings a sky object into view. Stops the stars' drift, which is slow on a card but races in a long lens."""
         free = layer.pattern.inputs.keys() - layer.pattern.taken_inputs if layer.pattern.definition.has_stars else ()
         layer.pattern.set_values(**{name: still for name, still in skies.AT_REST.items() if name in free})
         skies.bring_into_view(layer)
@@ -74,7 +75,7 @@ class WorldHost(Host):
         return [("world", mapping), ("world", stack.finish), ("overlay", stack.finish)]
 
     def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
-        """Returns the world's lowest stack, with those that glow on it as added layers."""
+        """Reads the world's lowest stack, with each Glow overlay as added layers. Raises for any other overlay."""
         first, *others = Stack.all_in(self.stack.owner)
         now = recipes.finished(first)
         below = now.recipe

@@ -1,1 +1,1 @@
-"""The stacks and layers in a .blend: which nodes they own, what we wrote there, and the recipes that they amount to."""
+"""The stacks and layers in a .blend: which nodes they own, what we wrote there, and how to read them as recipes."""

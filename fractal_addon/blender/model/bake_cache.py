@@ -1,4 +1,4 @@
-"""The record of a bake that we made unasked. It is stored on the group, the image or the mesh that holds the bake."""
+"""What an automatic bake was made from. This is stored on the node group, image or mesh that holds the bake."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,7 +12,7 @@ STILL = "still"  # stands in for the frame of a bake that has no frames
 
 
 class BakeCache(NamedTuple):
-    """What a bake shows. It is valid as long as the layer's values give the same fingerprints."""
+    """Describes a bake. The bake is valid as long as the layer's values give the same fingerprints."""
 
     fingerprints: Mapping[str, str] = {}  # of the values that each frame was baked from, by the frame's number
     framing: str = ""  # a digest of how the picture is laid in the image
@@ -20,20 +20,20 @@ class BakeCache(NamedTuple):
 
     @classmethod
     def of(cls, block: Block | None) -> "BakeCache":
-        """Returns the stored record. With none, it is an empty one that holds nothing."""
+        """Returns the cache that is stored on a data-block, or an empty one."""
         return cls(**tags.CACHE.read(block)) if block else cls()
 
     def store(self, block: Block) -> None:
         tags.CACHE.write(block, self._asdict())
 
     def holds(self, wanted: "BakeCache") -> bool:
-        """Tells whether it has every frame that is wanted, framed alike and at least as large."""
+        """Tells whether this bake has every frame of `wanted`, with the same framing and at least the same size."""
         has_frames = wanted.fingerprints.items() <= self.fingerprints.items()
         return has_frames and self.framing == wanted.framing and self.size >= wanted.size
 
 
 def fingerprint(recipe: Recipe, *more: object) -> str:
-    """Returns a digest of a still recipe. Defaults are left out, so that a release with more parameters agrees."""
+    """Returns a digest of an unanimated recipe. It omits defaults, so a release with more parameters agrees."""
     layers = [
         (layer.pattern, layer.lead, sorted(each for each in layer.parameters.items() if each not in defaults.items()))
         for layer in recipe.layers

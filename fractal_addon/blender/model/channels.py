@@ -1,4 +1,4 @@
-"""Where the Timeline and the Dope Sheet list a layer's keys."""
+"""The channel groups in which the Timeline and the Dope Sheet list a layer's keyframes."""
 
 from .. import compat
 from ..bpy_types import Node, Owner
@@ -7,9 +7,9 @@ from .stack import Layer
 
 
 def show_new_keys(owner: Owner) -> None:
-    """Puts each new curve in a channel group that is named after its layer, and selects the curve's node.
+    """Puts each new F-curve in a channel group that is named after its layer, and selects the F-curve's node.
 
-    The Timeline shows the keys of selected nodes only. Curves that the user has grouped otherwise stay as they are.
+    The Timeline shows the keyframes of selected nodes only. F-curves that the user has regrouped stay as they are.
     """
     for layer in (layer for layer in Layer.all_in(owner) if not layer.stack.lock):
         shape, name, earlier = layer.pattern.shape_node, layer.name, layer.channel_group
@@ -20,7 +20,10 @@ def show_new_keys(owner: Owner) -> None:
 
 
 def _group_curves(node: Node, name: str, earlier_name: str) -> bool:
-    """Returns whether the node has any curves."""
+    """Moves the node's ungrouped F-curves, and those in `earlier_name`, to the channel group `name`.
+
+    Returns whether the node has any F-curves.
+    """
     channels, prefix = compat.channels(node.id_data), node.path_from_id()
     found = [curve for curve in channels.fcurves if curve.data_path.startswith(prefix)] if channels else []
     for curve in found if found and is_local(channels.id_data) else ():

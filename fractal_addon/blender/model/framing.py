@@ -1,4 +1,7 @@
-"""The shape and the extent of the picture that a layer's mapping asks of its pattern."""
+"""The shape and the extent of the picture that a layer's mapping asks of its pattern.
+
+A "frame" here is the rectangle that one copy of the picture fills, not a moment in time.
+"""
 
 import math
 
@@ -17,7 +20,7 @@ def projection(layer: Layer) -> str:
 
 
 def aspect(layer: Layer) -> float:
-    """Returns the width of the frame that a flat pattern fills, over its height."""
+    """Returns the width over the height of the frame that a flat pattern fills."""
     mapping = layer.stack.mapping
     if not (mapping and layer.is_mapped("aspect")):
         return float(layer.pattern.number("aspect"))
@@ -27,14 +30,14 @@ def aspect(layer: Layer) -> float:
 
 
 def image_size(layer: Layer, shorter: int, stretch: float = 1) -> tuple[int, int]:
-    """Returns the size of an image of the frame with this shorter side. `stretch` multiplies its aspect."""
+    """Returns the width and height in pixels of an image of the frame. `stretch` multiplies its aspect."""
     wide = 2 if projection(layer) == EQUIRECT else aspect(layer) * stretch
     shorter = min(shorter, int(_LONGEST_SIDE / max(wide, 1 / wide)))
     return round(shorter * max(wide, 1)), round(shorter * max(1 / wide, 1))
 
 
 def area(layer: Layer) -> tuple[complex, complex] | None:
-    """Returns the middle and the size of the UVs that the pattern is given; None if it repeats one frame."""
+    """Returns the middle and the size of the UV region that the pattern gets, or None if it repeats one frame."""
     mapping = layer.stack.mapping
     if not (mapping and "repeat" in mapping.inputs and layer.is_mapped("vector")) or projection(layer) == EQUIRECT:
         return None
@@ -46,7 +49,7 @@ def area(layer: Layer) -> tuple[complex, complex] | None:
 
 
 def overhang(layer: Layer) -> complex:
-    """Returns how many frames wide and high the picture must be, to cover every card that it is fitted to."""
+    """Returns how many frames wide (real) and high (imaginary) the picture must be, to cover each fitted object."""
     mapping, wide, high = layer.stack.mapping, 1.0, 1.0
     fits = mapping and "fit" in mapping.inputs and mapping.definition.has_effect("aspect")
     if not (mapping and fits and mapping.socket("fit").default_value):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Host:
-    """A stack's place: a whole material, an overlay, a world, a volume, a solid or a single node.
+    """The kind of thing that a stack is on: a whole material, an overlay, a world, a volume, a solid or one node.
 
     All that differs between those is a method or an attribute here. Each subclass registers itself by its `name`.
     """
@@ -29,7 +29,7 @@ class Host:
     has_surface: ClassVar[bool] = True  # whether the picture lies on an object's faces
     is_sky: ClassVar[bool] = False  # whether the picture is a world's, and so comes with its finish in every file
     is_overlay: ClassVar[bool] = False  # whether the stack lies over a shader of the user's
-    refusals: ClassVar[Mapping[str, str]] = {}  # why each operation that it lacks cannot be done
+    refusals: ClassVar[Mapping[str, str]] = {}  # for each operation that this host lacks, the reason to show
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -48,7 +48,7 @@ class Host:
         return layer.name
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
-        """Returns the values for a pattern's node. A node cannot follow a ray, so it fills a space or is a slice."""
+        """Returns the values for a pattern's node. A node cannot march a ray, so it fills `space` or shows a slice."""
         changes = {"volume": space == VOLUME, "sliced": space != SOLID}
         declared = {name: value for name, value in changes.items() if name in recipe.definition.declared()}
         return {**recipe.parameters, **declared, "space": space}
@@ -57,24 +57,25 @@ class Host:
         """Adds or removes the drivers by which a pattern follows the scene's camera."""
 
     def place_preset(self, layer: Layer) -> None:
-        """Suits a layer that has just come from one of our presets to the scene."""
+        """Adjusts a layer that has just come from a built-in preset to the scene, as by moving it into view."""
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
-        """Returns the recipe's layers that can take this layer's place, and raises if none can."""
+        """Returns those of the recipe's layers that can replace `layer`. Raises if none can."""
         return recipe.named_layers
 
     def accepts_coordinates(self, coordinates: str) -> bool:
+        """Tells whether the stack's mapping may be switched to this value of its Coordinates option."""
         return True
 
     def is_lit(self, recipe: Recipe) -> bool:
-        """Tells whether lamps will light a recipe that is swapped in."""
+        """Tells whether lamps will light the recipe once it has replaced a layer of this stack."""
         return False
 
     def take_mapping(self, layer: Layer, recipe: Recipe) -> None:
-        """Keeps the mapping usable after the layer has taken this recipe's pattern."""
+        """Adapts the stack's mapping to the pattern that the layer has just been given from `recipe`."""
 
     def take_finish(self, recipe: Recipe) -> None:
-        """Takes what it can of the finish of a recipe that is swapped in."""
+        """Gives the stack as much of the recipe's finish as this host allows."""
 
     def follow_options(self) -> None:
         """Updates the nodes and settings round the stack, after one of its options has changed."""
@@ -87,16 +88,16 @@ class Host:
         return []
 
     def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
-        """Chooses which of the parts' values a recipe of these layers needs, to be added like this stack again."""
+        """Returns the part values to save with the recipe `layers`, so that adding it rebuilds this stack."""
         return values
 
     def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
-        """Returns all that is round the camera. Only a host with no surface has that."""
+        """Reads the full panorama round the camera. Only a world or a volume has one."""
         raise NotImplementedError
 
     def remove(self) -> None:
-        """Takes the whole stack away. Only an overlay can do that."""
+        """Removes the whole stack from its tree. Only an overlay can be removed."""
         raise NotImplementedError
 
     def move(self, by: int) -> None:
-        """Moves the whole stack up or down among the others on its material."""
+        """Moves an overlay up or down among the others. Any other host does nothing."""

@@ -1,6 +1,7 @@
-"""What we wrote to a node's parameters, and what was there before. It is the one answer to "did the user change this?"
+"""A log of what the add-on wrote to a node's parameters. It is the one answer to "did the user change this?"
 
-Each author of changes keeps its own list on the node. We replace or take back only what is still as we left it.
+An "author" is the feature that wrote, such as Loop or a preset, and each has its own log on the node. We replace or
+undo a value or a driver only while it is still as we left it.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -13,17 +14,17 @@ from ..data import curves, drivers
 from ..nodes.group_node import GroupNode
 
 LOOP, MORPH, ZOOM = "LOOP", "MORPH", "ZOOM"
-CLOSING = "CLOSING"  # makes the rest of a pattern loop along with a morph, until Loop takes that over
-SPIRAL = "SPIRAL"  # Loop's keys on transforms
+CLOSING = "CLOSING"  # what Morph changes so that the layer's other motion loops too, until Loop takes that over
+SPIRAL = "SPIRAL"  # Loop's keyframes on Droste transforms
 ANIMATORS = (LOOP, MORPH, ZOOM, CLOSING, SPIRAL)
 PRESET = "PRESET"  # values from a preset, from Randomize or from fitting the colours
-PRESET_KEYS = "PRESET_KEYS"  # keys that came with a preset from the gallery
-ITERATIONS = "ITERATIONS"  # the count that follows the zoom
+PRESET_KEYS = "PRESET_KEYS"  # keyframes that came with a preset from the gallery
+ITERATIONS = "ITERATIONS"  # Iterations, while it follows the zoom
 FIT = "FIT"  # a mapping's sizes, measured from its objects
 
 
 class Fingerprint(NamedTuple):
-    """Short digests of all that decides a parameter's value. The value itself counts only while nothing moves it."""
+    """Short digests of a parameter's value, keyframes and drivers. `value` is empty while it is animated."""
 
     value: str
     keys: str = ""
@@ -42,24 +43,24 @@ class Fingerprint(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One thing that we did to a parameter."""
+    """One entry in the log: what we did to a parameter, and how to undo it."""
 
-    how: str  # set, keyed, driven or retimed
+    how: str  # "set", "keyed", "driven", or "retimed" for the driver that Loop puts on Time
     before: Any = None  # the value to go back to
-    frames: list[float] | None = None  # the frames of our keys, or the ends of a driver's period
-    path: Any = None  # the two axes of the oval that a driver follows, and where it starts
-    after: Fingerprint = Fingerprint("")
+    frames: list[float] | None = None  # the frames of our keyframes, or the ends of a driver's period
+    path: Any = None  # for a driver that moves a point round an oval: the oval's two axes, and the starting point
+    after: Fingerprint = Fingerprint("")  # the parameter as we left it
 
 
 class Managed:
-    """One author's changes to one node."""
+    """The log of the changes that one author, such as LOOP, has made to one node."""
 
     def __init__(self, group: GroupNode, author: str) -> None:
         self.group, self.author = group, author
 
     @property
     def changes(self) -> dict[str, Change]:
-        """The changes by parameter, without those whose parameter has gone, as a removed transform's has."""
+        """The log by parameter name. It omits parameters that the node has lost, as by removing a transform."""
         rows = tags.STATE.read(self.group.node).get("managed", {}).get(self.author, {})
         present = {
             name: row for name, row in rows.items() if name in self.group.input_names or name in self.group.options
@@ -72,7 +73,7 @@ class Managed:
         tags.STATE.update(self.group.node, managed={name: rows for name, rows in authors.items() if rows} or None)
 
     def note(self, names: Iterable[str], how: str = "set", before: Any = None, **details: Any) -> None:
-        """Records that we have just written these parameters."""
+        """Logs that we have just written these parameters. The other arguments are fields of `Change`."""
         noted = {name: Change(how, before, after=Fingerprint.of(self.group, name), **details) for name in names}
         self.changes = self.changes | noted
 
@@ -82,13 +83,13 @@ class Managed:
         return {name for name, change in self.changes.items() if change.after == Fingerprint.of(self.group, name)}
 
     def controls(self, name: str) -> bool:
-        """Tells whether our keys or our driver are still on a socket. The user may have edited the keys."""
+        """Tells whether we keyed the input, even if the user has edited that since, or our driver is still on it."""
         if (change := self.changes.get(name)) is None or change.how == "set":
             return False
         return change.how == "keyed" or change.after.drivers == Fingerprint.of(self.group, name).drivers
 
     def revert(self, kept: Collection[str] = ()) -> None:
-        """Undoes the changes, but for those `kept`. The user's own values, drivers and added keys all stay."""
+        """Undoes and forgets all changes but those `kept`. The user's values, drivers and added keyframes stay."""
         for name, change in self.changes.items():
             if name not in kept and (name in self.untouched or self.controls(name)):
                 self._revert(name, change)
@@ -99,7 +100,7 @@ class Managed:
         if change.how == "driven":
             socket.driver_remove(curves.VALUE)
         if change.how == "keyed":
-            if name == "zoom" and (keyed := curves.curves_of(socket)):  # It stays at the view that it led to.
+            if name == "zoom" and (keyed := curves.curves_of(socket)):  # Zoom keeps its last keyframe's value.
                 before = self.group.value(name, keyed[0].range()[1])
             _remove_keys_at(socket, change.frames)
         if name == "time":
@@ -113,12 +114,12 @@ def curves_digest(found: list[FCurve]) -> str:
 
 
 def animations(group: GroupNode | None) -> list[Managed]:
-    """Lists what each of Animate's buttons has done to a node."""
+    """Returns the logs of the Animate operators (Loop, Morph and Zoom) that have changed this node."""
     return [each for each in (Managed(group, author) for author in ANIMATORS) if each.changes] if group else []
 
 
 def values_before_animating(group: GroupNode) -> dict[str, Any]:
-    """Returns what the inputs that Animate moves held before it did, except for the zoom and the time."""
+    """Returns the earlier value of each input that Loop, Morph or Zoom keys or drives, except Zoom and Time."""
     return {
         name: change.before
         for managed in animations(group)
@@ -128,7 +129,7 @@ def values_before_animating(group: GroupNode) -> dict[str, Any]:
 
 
 def _remove_keys_at(socket: Socket, frames: list[float] | None) -> None:
-    """Removes our keys. If there are just as many as we made, or `frames` is None, they are all ours."""
+    """Removes our keyframes, which are at `frames`. If the count is unchanged, or `frames` is None, all go."""
     curves.own_action(socket.id_data)
     for curve in curves.curves_of(socket):
         points = curve.keyframe_points

@@ -1,4 +1,4 @@
-"""A layer's palette: a Color Ramp, or a packed strip of pixels where a ramp's 32 stops cannot hold it."""
+"""A layer's palette: a Color Ramp, or a "strip" (a packed image one pixel high) if it needs over 32 stops."""
 
 from typing import Any
 
@@ -49,12 +49,12 @@ def read(layer: Layer) -> Palette:
         return Palette.of_table(working_space.to_rec709(table).T)
     colors = working_space.to_rec709(np.array([element.color[:3] for element in ramp.elements])).tolist()
     stops = tuple((element.position, tuple(color)) for element, color in zip(ramp.elements, colors, strict=True))
-    stops = tuple(sorted(stops, key=lambda stop: stop[0]))  # Keys may move one stop past another.
+    stops = tuple(sorted(stops, key=lambda stop: stop[0]))  # Keyframes may move one stop past another.
     return Palette(stops, ramp.interpolation == "CONSTANT").named_if_built_in()
 
 
 def write(layer: Layer, palette: Palette) -> None:
-    """Replaces the layer's colours. It raises if that would delete keys of the user's."""
+    """Replaces the layer's palette. Raises if that would delete the user's keyframes or drivers."""
     if layer.pattern.is_self_contained:
         layer.pattern.set_options(own_palette=layer.pattern.definition.as_own_palette(palette))
         return
@@ -72,7 +72,7 @@ def write(layer: Layer, palette: Palette) -> None:
 
 
 def write_keys(layer: Layer, track: Keys) -> None:
-    """Keys the stops of a layer's ramp. Palettes that one ramp cannot hold stop for stop are resampled until it can."""
+    """Keyframes the ramp's stops from a track of palettes. They are resampled if one ramp cannot hold them all."""
     if not track:
         return
     counts, rate = {len(palette.stops) for _, palette in track}, curves.frames_per_second(bpy.context.scene)
@@ -89,7 +89,7 @@ def write_keys(layer: Layer, track: Keys) -> None:
 
 
 def animation_digest(layer: Layer) -> str:
-    """Returns a digest of the keys and drivers on the ramp's stops. It is empty if there are none."""
+    """Returns a digest of the keyframes and drivers on the ramp's stops. It is empty if there are none."""
     ramp = layer.node("ramp")
     animation = curves.animation_of(layer.tree).items() if ramp else ()
     found = [content for path, content in animation if path.startswith(ramp.color_ramp.path_from_id())]
@@ -97,11 +97,12 @@ def animation_digest(layer: Layer) -> str:
 
 
 def has_users_keys(layer: Layer) -> bool:
+    """Tells whether the ramp has keyframes or drivers other than those that a preset put there."""
     return animation_digest(layer) not in ("", layer.preset_ramp_keys)
 
 
 def remove_preset_keys(layer: Layer) -> None:
-    """Removes the keys that a preset from the gallery put on the ramp, unless the user has edited them."""
+    """Removes the keyframes that a preset from the gallery put on the ramp, unless the user has edited them."""
     if layer.preset_ramp_keys and animation_digest(layer) == layer.preset_ramp_keys:
         for element in layer.node("ramp").color_ramp.elements:
             for name in ("position", "color"):
@@ -110,7 +111,10 @@ def remove_preset_keys(layer: Layer) -> None:
 
 
 def ramp_settings(layer: Layer) -> list[Any] | None:
-    """Returns all that a Color Ramp holds, as plain data. A Palette lacks its easing, colour mode and alpha."""
+    """Returns the whole Color Ramp as plain data, since a Palette lacks its easing, colour mode and alpha.
+
+    Returns None if the layer has a strip or no ramp, or if the user has animated the ramp.
+    """
     if layer.node("strip") or not (node := layer.node("ramp")) or has_users_keys(layer):
         return None
     stops = [[element.position, element.color[:]] for element in node.color_ramp.elements]
@@ -131,7 +135,7 @@ def restore_ramp(layer: Layer, settings: list[Any] | None) -> None:
 
 
 def remove_strip(layer: Layer) -> None:
-    """Removes the strip, if there is one. What read it then reads the ramp."""
+    """Removes the strip, if there is one, and links the ramp to the inputs that the strip fed."""
     if strip := layer.node("strip"):
         image = strip.image
         if ramp := layer.node("ramp"):
@@ -141,7 +145,7 @@ def remove_strip(layer: Layer) -> None:
 
 
 def _add_strip(layer: Layer, palette: Palette, ramp: Node) -> Node:
-    """Adds the palette as an image, so fine that it needs no interpolation."""
+    """Adds the palette as an Image Texture, so fine that it needs no interpolation. Returns that node."""
     place = layer.add("strip place", "ShaderNodeVectorMath", "Palette Place", operation="MULTIPLY_ADD")
     place.inputs[1].default_value = (_STRIP - 1) / _STRIP, 0, 0
     place.inputs[2].default_value = 0.5 / _STRIP, 0.5, 0

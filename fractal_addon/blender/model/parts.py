@@ -1,4 +1,4 @@
-"""A stack's mapping and finish as the parts of a recipe, in both directions. Names are such as "finish.strength"."""
+"""Reads and writes a stack's mapping and finish as the parts of a recipe, by names such as "finish.strength"."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from .stack import Stack
 
 
 def holders(stack: Stack) -> dict[str, GroupNode]:
-    """Returns the node that holds each parameter that can change the picture. Each goes by the first part with it."""
+    """Returns the node of each parameter that affects the picture, by full name. The first part to declare it wins."""
     found: dict[tuple[str, str], tuple[str, GroupNode]] = {}
     for part, group in stack.host.parts():
         for name in _saved_names(group) if group else ():
@@ -21,7 +21,7 @@ def holders(stack: Stack) -> dict[str, GroupNode]:
 
 
 def values(stack: Stack) -> dict[str, Any]:
-    """Returns every value that the parts hold now. A socket that differs from point to point has none."""
+    """Returns the parts' present values by full name, except where a linked input varies from point to point."""
     found: dict[str, Any] = {"world.spin": 0} if stack.host.is_sky and stack.finish else {}
     for full_name, group in holders(stack).items():
         name = full_name.partition(".")[2]
@@ -33,10 +33,10 @@ def values(stack: Stack) -> dict[str, Any]:
 
 
 def write(stack: Stack, recipe: Recipe, prefixes: tuple[str, ...] = tuple(PARTS)) -> list[tuple[GroupNode, str]]:
-    """Writes the values and keys whose names start with one of `prefixes`, and returns the inputs that it keyed.
+    """Writes the values and keyframes whose names start with one of `prefixes`. Returns the inputs that it keyed.
 
-    Keyed, driven and linked inputs are left alone. A material's mapping and finish get only their keys here, as their
-    values are set when their nodes are made.
+    Keyed, driven and linked inputs are left alone. A material's mapping and finish get only their keyframes here, as
+    their values are set when their nodes are made.
     """
     keyed = []
     for full_name, group in holders(stack).items():

@@ -31,7 +31,7 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:
-    """Reads the whole stack before its mapping and its finish, as it is on `obj`."""
+    """Reads the stack's layers as they are now on `obj`, without its mapping or its finish."""
     first, *_ = layers = stack.layers
     if not first.pattern.is_self_contained:
         wiring.check_picture(stack)
@@ -43,7 +43,7 @@ def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:
 
 
 def finished(stack: Stack, obj: Object | None = None) -> Snapshot:
-    """Reads the whole stack with its finish, and for a world with its Spin and Tilt too."""
+    """Returns a snapshot that includes the stack's finish, and a world's Spin and Tilt."""
     now, finish = snapshot(stack, obj), stack.finish
     if finish is None:
         return now
@@ -70,7 +70,10 @@ def layer_recipe(layer: Layer, obj: Object | None = None) -> LayerRecipe:
 def pattern_recipe(
     layer: Layer, obj: Object | None = None, frame: float | None = None, zeroed: Collection[str] = ()
 ) -> Recipe:
-    """Reads the pattern's own node, which holds all but the palette: now, or as its own keys have it at a frame."""
+    """Reads the pattern's node alone, without the ramp or the blend.
+
+    The values are the present ones, or those that its keyframes give at `frame`. Inputs in `zeroed` read as 0.
+    """
     pattern = layer.pattern
     values = declared_options(pattern)
     for name in pattern.inputs:
@@ -85,12 +88,12 @@ def pattern_recipe(
 
 
 def shape(layer: Layer, frame: float | None = None) -> Recipe:
-    """Reads the pattern before its palette. The inputs that only cycle the palette are zero."""
+    """Reads the pattern's node, with 0 for the inputs that only cycle the palette."""
     return pattern_recipe(layer, frame=frame, zeroed=layer.pattern.definition.cycling_inputs)
 
 
 def moving_shape_inputs(layer: Layer) -> set[str]:
-    """Returns the inputs that may change the pattern, before its palette, from frame to frame."""
+    """Returns the pattern's inputs that may change over time, except those that only cycle the palette."""
     return layer.pattern.moving_inputs - layer.pattern.definition.cycling_inputs
 
 
@@ -100,7 +103,7 @@ def depends_on_object(stack: Stack) -> bool:
 
 
 def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:
-    """Tells whether the live picture would show blocks: now, or with the values of any of the `views`.
+    """Tells whether float32 would draw the layer in blocks. Each of the `views` overrides some present values.
 
     Inputs that cannot be read count as their defaults.
     """
@@ -128,6 +131,7 @@ def zxz_angles(obj: Object) -> tuple[float, float, float]:
 
 
 def _check_mappings(layers: list[Layer]) -> None:
+    """Raises unless all the layers get the same Vector and have the same aspect."""
     first = layers[0]
     for layer in layers:
         if (vector := source_of(layer.pattern.socket("vector"))) is None:

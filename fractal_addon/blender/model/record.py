@@ -26,6 +26,7 @@ from ..nodes.group_node import GroupNode
 
 
 def read(tree: Tree, entry: str) -> Any:
+    """Returns one entry of the tree's record, such as "stacks"."""
     return tags.STACKS.read(tree).get(entry, {})
 
 
@@ -38,6 +39,7 @@ def editing(tree: Tree) -> Iterator[dict[str, Any]]:
 
 
 def new_key() -> str:
+    """Returns a random id for a stack, a layer or a node."""
     return uuid.uuid4().hex[:8]
 
 
@@ -75,18 +77,19 @@ class NodeSet:
         return GroupNode.of(self.node(role))
 
     def required(self, role: str, label: str) -> Node:
-        """Returns its node in a role, and raises if the user has deleted that."""
+        """Returns its node in a role. If the user has deleted that, it raises an error that names `label`."""
         if (node := self.node(role)) is None:
             raise InputError(f"The '{label}' node has been deleted. Undo that, or add a new material.")
         return node
 
     def claim(self, role: str, node: Node) -> Node:
-        """Makes a node its own, in place of any earlier owner."""
+        """Records the node under a role and returns it. The node gets a new id, so any earlier owner loses it."""
         node[tags.NODE_ID] = new_key()
         self._store_role(role, [*(each for each in self.nodes(role) if each != node), node])
         return node
 
     def add(self, role: str, kind: str, label: str, **settings: Any) -> Node:
+        """Adds a node of the type `kind` in a role. `settings` are attributes to set on the node."""
         node = self.claim(role, self.tree.nodes.new(kind))
         node.label, node.select = label, False
         for name, value in settings.items():
@@ -99,7 +102,7 @@ class NodeSet:
         return group
 
     def remove(self, *nodes: Node) -> None:
-        """Deletes some of its nodes, with their keys."""
+        """Deletes these nodes and their animation from the tree, and drops them from the record."""
         roles = read(self.tree, "nodes").get(self.key, ())
         kept = {role: [node for node in self.nodes(role) if node not in nodes] for role in roles}
         curves.remove_nodes(self.tree, nodes)
@@ -107,6 +110,7 @@ class NodeSet:
             self._store_role(role, listed)
 
     def _store_role(self, role: str, nodes: Sequence[Node]) -> None:
+        """Writes to the record that exactly these nodes have this role."""
         with editing(self.tree) as record:
             roles = record["nodes"].pop(self.key, {}) | {role: [(node[tags.NODE_ID], node.name) for node in nodes]}
             if roles := {role: listed for role, listed in roles.items() if listed}:
@@ -114,7 +118,10 @@ class NodeSet:
 
 
 def _find_node(tree: Tree, node_id: str, name: str) -> Node | None:
-    """Finds the node that a reference means. Under another name, it counts only while it is linked among ours."""
+    """Returns the node with this id and name, or else one with this id that is linked to a node of ours.
+
+    A node that looks like a Shift+D copy counts only if it feeds one of ours.
+    """
     named = tree.nodes.get(name)
     if named and named.get(tags.NODE_ID) == node_id:
         return named

@@ -1,7 +1,7 @@
 """Reading a layer at other frames, without playing the user's scene.
 
-Keys can be evaluated directly. Drivers, NLA strips and moving objects cannot, so the layer is evaluated in a scene of
-its own. That is quick however heavy the user's scene is, and drops none of their unkeyed edits.
+Keyframes can be evaluated directly. Drivers, NLA strips and moving objects cannot, so the layer is evaluated in a scene
+of its own. That is quick however heavy the user's scene is, and drops none of their unkeyed edits.
 """
 
 import time
@@ -25,7 +25,7 @@ _BATCH_SECONDS = 0.1  # The scene is made again for each batch, since nothing te
 def over_frames(
     layer: Layer, frames: Sequence[int], read: Callable[[Layer, Object | None], T], obj: Object | None = None
 ) -> Generator[float, None, dict[int, T]]:
-    """Calls `read` with the layer and the object as they are at each frame. It yields the share that is done."""
+    """Calls `read` on the layer and the object at each frame. Yields progress, and returns the results by frame."""
     identity, object_uid = layer.identity, obj and obj.session_uid
     found: dict[int, T] = {}
     while len(found) < len(frames):
@@ -45,14 +45,14 @@ def over_frames(
 
 
 def needs_sampling(layer: Layer, names: Collection[str]) -> bool:
-    """Tells whether anything but its own keys moves one of these inputs of the pattern."""
+    """Tells whether a link, a driver or an NLA strip feeds any of these inputs of the pattern."""
     return any(socket.is_linked or curves.is_played(socket) for socket in map(layer.pattern.socket, names))
 
 
 def input_values(
     layer: Layer, names: Collection[str], frames: Sequence[int]
 ) -> Generator[float, None, dict[int, dict[str, Any]]]:
-    """Returns the values of some inputs of the pattern at each frame, in the quickest way that is exact."""
+    """Returns the values of these pattern inputs by frame, in the quickest exact way. It may yield progress."""
     if needs_sampling(layer, names):
         return (yield from over_frames(layer, frames, lambda now, _: {name: now.pattern.value(name) for name in names}))
     pace = curves.pace(bpy.context.scene)

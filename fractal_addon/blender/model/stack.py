@@ -31,11 +31,11 @@ from .record import NodeSet
 
 PALETTE_ROLES = ("ramp", "strip", "strip place", "color")
 
-Identity = tuple[int, str]  # the owner's session_uid, and the layer's key
+Identity = tuple[int, str]  # the owner's session_uid, and the layer's id in the record
 
 
 class BakeSwitch(NamedTuple):
-    """A Mix node that passes a live signal or, when it is muted, the baked image.
+    """Describes a Mix node that passes the live result or, when it is muted, the baked image.
 
     Muting takes the live pattern out of the shader. At any factor, EEVEE would still compute it.
     """
@@ -66,7 +66,7 @@ class Stack(NodeSet):
 
     @staticmethod
     def all_in(owner: Owner | None) -> list[Stack]:
-        """Lists an owner's stacks from the bottom up, and then its single nodes, in the user's groups too."""
+        """Lists an owner's stacks from the bottom up, then its nodes from Add > Fractal, even inside groups."""
         if not (owner and (tree := tree_of(owner))):
             return []
         stacks = [Stack(owner, key) for key in record.read(tree, "stacks")]
@@ -82,7 +82,7 @@ class Stack(NodeSet):
 
     @property
     def layer_keys(self) -> list[str]:
-        """The keys of its layers from the bottom up, including those whose pattern the user has deleted."""
+        """The ids of its layers from the bottom up, including those whose pattern the user has deleted."""
         return list(self._entry["layers"])
 
     @layer_keys.setter
@@ -138,6 +138,7 @@ class Stack(NodeSet):
 
     @property
     def style(self) -> str:
+        """The style of its finish, such as "lit" or "decal"."""
         return self.finish.options.get("style", "emissive") if self.finish else "emissive"
 
     @property
@@ -147,7 +148,7 @@ class Stack(NodeSet):
 
     @property
     def lock(self) -> str | None:
-        """The reason why an edit would not be saved, if there is one."""
+        """The reason why the stack cannot be edited, or None if it can."""
         if self.owner.override_library:
             return "It is a library override, whose nodes cannot be changed. Make it local first"
         return None if self.owner.is_editable else "It is linked from another file. Make it local first"
@@ -158,6 +159,7 @@ class Stack(NodeSet):
         return top.blend.output(name) if top.blend else top.color if name == "color" else top.pattern.output(name)
 
     def switch(self, switch: BakeSwitch) -> Node:
+        """Returns the Mix node of a Live / Baked switch, or None."""
         return self.node(f"{switch.signal} switch")
 
     def baked_image(self, switch: BakeSwitch = COLOR_SWITCH) -> Image:
@@ -219,14 +221,14 @@ class Layer(NodeSet):
     has_own_transforms = Stored(False)
     is_seamless_by_preset = Stored(False)  # whether only its recipe made it seamless, and not its object or the user
     preset_title = Stored("")  # the name that its material was given
-    preset_transforms = Stored[list[str]]([])  # those that came with its recipe
-    preset_ramp_keys = Stored("")  # a digest of the keys that a preset from the gallery put on its ramp
+    preset_transforms = Stored[list[str]]([])  # the transforms that came with its recipe
+    preset_ramp_keys = Stored("")  # a digest of the keyframes that a preset from the gallery put on its ramp
     browsing = Stored[list[Any] | None](None)  # the gallery's BrowsingHistory
-    came_with = Stored[list[str] | None](None)  # the key of the layer that it was swapped in with, and its state then
+    came_with = Stored[list[str] | None](None)  # the lowest layer of its preset, by id, and a digest of its own state
     color_model = Stored[dict[str, Any]]({})  # the view that its colours were chosen for
     needs_color_fit = Stored(False)
     explored_zoom = Stored[float | None](None)  # where Explore left a keyed zoom
-    channel_group = Stored("")  # the name under which the Timeline lists its keys
+    channel_group = Stored("")  # the name under which the Timeline lists its keyframes
 
     def __init__(self, stack: Stack, key: str, pattern: GroupNode) -> None:
         super().__init__(stack.owner, key)
@@ -254,7 +256,10 @@ class Layer(NodeSet):
 
     @staticmethod
     def find(identity: Identity) -> Layer:
-        """Finds a layer again. Undo frees data, so whatever outlasts one event holds an identity and no reference."""
+        """Returns the layer with this identity, or raises if it is gone.
+
+        Undo frees data, so whatever outlasts one event must hold an identity, and not a Layer.
+        """
         layers = Layer.all_in(with_uid(all_owners(), identity[0]))
         if layer := next((layer for layer in layers if layer.identity == identity), None):
             return layer
@@ -265,7 +270,7 @@ class Layer(NodeSet):
         return self.owner.session_uid, self.key
 
     def select(self, within: Owner | None = None) -> None:
-        """Has the sidebar show it. A node in the user's group is selected `within` the material that uses that."""
+        """Makes the sidebar show this layer. For one in the user's group, `within` is the material that uses it."""
         with record.editing(tree_of(within or self.owner)) as stored:
             stored["active"] = self.key
 
@@ -295,7 +300,7 @@ class Layer(NodeSet):
 
     @property
     def groups(self) -> list[GroupNode]:
-        """The nodes whose parameters the sidebar shows for it."""
+        """The group nodes whose parameters the sidebar shows for this layer."""
         return [group for group in (self.pattern, self.blend, self.stack.mapping, self.stack.finish) if group]
 
     @property
@@ -323,6 +328,7 @@ class Layer(NodeSet):
 
 
 def _single_nodes(owner: Owner) -> list[Stack]:
+    """Returns a stack for each node from Add > Fractal in the owner's tree, and in the user's groups within it."""
     found: list[Stack] = []
     for holder in (holders := [owner]):
         for node in (node for node in tree_of(holder).nodes if node.type == "GROUP" and node.node_tree):

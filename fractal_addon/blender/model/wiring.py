@@ -63,7 +63,7 @@ def finish_links(stack: Stack) -> Links:
 
 
 def connect(expected: Links) -> None:
-    """Makes these links, except where one of the user's own nodes feeds the input."""
+    """Makes or removes links to match `expected`, except where one of the user's own nodes feeds the input."""
     ours = [(socket, source) for socket, source in expected if not is_fed_by_user(socket)]
     wrong = [(socket, source) for socket, source in ours if source_of(socket) != source]
     unlink(*(socket for socket, _ in wrong))  # This comes first, as a new order of layers could close a circle.
@@ -78,7 +78,7 @@ def is_fed_by_user(socket: Socket) -> bool:
 
 
 def check_picture(stack: Stack) -> None:
-    """Raises if the stack is more than patterns, palettes and blends, since a bake knows only those."""
+    """Raises if the palettes or blends have been rewired or muted, since a bake would not show that."""
     switch = stack.required("color switch", COLOR_SWITCH.label).inputs[COLOR_SWITCH.live]
     palette = [link for layer in stack.layers for link in palette_links(layer)]
     for socket, source in [*palette, *blend_links(stack), (switch, stack.result("color"))]:
