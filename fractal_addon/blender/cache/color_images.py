@@ -1,4 +1,4 @@
-"""A stack at one moment, baked to images in the .blend. The file changes only at the very end."""
+"""Bakes a stack's colours at one frame to images packed in the .blend, which changes only once the bake is done."""
 
 import os
 from typing import Any
@@ -29,7 +29,7 @@ Size = tuple[int, int]
 
 
 def job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR) -> Job:
-    """Returns the job for a material's own image, which comes before its finish and covers all of its cards."""
+    """Returns the job for an image that the material reads. It has no finish, and is wide enough for every object."""
     recipe = now.recipe.opaque  # A material takes its mask from the surface image, so its colour stays whole.
     framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect}
     covered = Job(recipe, size, map, now.time, samples, **framing).coverage
@@ -44,7 +44,7 @@ def file_job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR, f
 
 
 def maps(stack: Stack) -> dict[BakeSwitch, str]:
-    """Returns the map that each switch needs. The surface is baked only if the finish reads a mask or a normal."""
+    """Returns the map to bake for each Live / Baked switch. The surface map is baked only if the finish reads it."""
     has_mask = any(layer.pattern.definition.has_mask for layer in stack.layers)
     needs_surface = has_mask and stack.finish and stack.finish.definition.reads_surface and stack.switch(SURFACE_SWITCH)
     return {COLOR_SWITCH: COLOR, **({SURFACE_SWITCH: SURFACE} if needs_surface else {})}
@@ -56,7 +56,7 @@ def format_for(switch: BakeSwitch, file_format: str) -> tuple[str, int]:
 
 
 def bake(stack: Stack, now: Snapshot, size: Size, samples: int | None, file_format: str, device: str) -> Steps:
-    """Bakes the snapshot to packed images, and shows them through Live / Baked."""
+    """Bakes the snapshot `now` to packed images, and sets the stack's Live / Baked switches to show them."""
     jobs = {switch: job(now, size, samples, name) for switch, name in maps(stack).items()}
     if size[0] * size[1] > MAX_PIXELS_IN_MEMORY:
         raise InputError(f"An image in a .blend may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Bake to a file.")

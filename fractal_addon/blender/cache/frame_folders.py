@@ -26,6 +26,7 @@ _unsaved_folders: set[Path] = set()  # the folders of automatic bakes that no sa
 
 
 def beside(blend: str) -> Path | None:
+    """Returns the bake folder next to this .blend, or None if the path is empty because the file is unsaved."""
     return Path(blend).parent / _FOLDER if blend else None
 
 
@@ -35,6 +36,7 @@ def home() -> Path:
 
 
 def relative(frame: Path) -> str:
+    """Returns a baked file's path relative to the .blend, supposing that its folder is in the bake folder."""
     return f"//{_FOLDER}/{frame.parent.name}/{frame.name}"
 
 
@@ -94,6 +96,7 @@ def _stored_images() -> list[Image]:
 
 
 def _is_stored(image: Image) -> bool:
+    """Tells whether the image reads a texture map or a sequence from one of the folders that we baked."""
     notes = tags.NOTES.read(image)
     if "folder" in notes:  # The user may have packed it since, or saved it somewhere else.
         return not image.packed_file and _path(image).parent.name == notes["folder"]
@@ -153,6 +156,7 @@ def after_saving(blend: str, *_: object) -> None:
 
 
 def undo_gathering(*_: object) -> None:
+    """Gives the images back the paths that they had before `copy_beside_blend`."""
     for name, (path, _frame) in _before_saving.items():
         bpy.data.images[name].filepath_raw = path
     _before_saving.clear()

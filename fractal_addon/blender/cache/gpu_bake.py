@@ -67,8 +67,8 @@ def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
     return worker.bands, f"CPU: {obstacle}" if obstacle else "CPU"
 
 
-def _obstacle(job: Job, needs_hardware: bool) -> str | None:
-    """Returns the reason why the GPU cannot bake the job, or None if it can."""
+def _obstacle(job: Job, is_auto: bool) -> str | None:
+    """Returns why the GPU cannot bake the job, or None if it can. `is_auto` also rules out a slow or risky bake."""
     if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.samples:
         return "too deep for float32"
     if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
@@ -78,14 +78,14 @@ def _obstacle(job: Job, needs_hardware: bool) -> str | None:
     if _operations_per_sample(job) > _MOST_OPERATIONS:
         return "too much work for each pixel"
     patterns = [each.pattern for each in job.picture.layers]
-    if needs_hardware and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
+    if is_auto and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
         return "the formula may outgrow float32"
-    if needs_hardware and not has_card():
+    if is_auto and not has_card():
         return "no graphics card"
     try:
         if not compat.start_gpu():
             return "Blender 4 has no GPU in the background"
-        if needs_hardware and is_software():
+        if is_auto and is_software():
             return "no graphics card"
         if not passes_self_check():
             return "the GPU failed its self-check"
@@ -139,6 +139,7 @@ def _bands_with_cpu_fallback(job: Job) -> tiles.Bands:
 
 
 def bands(job: Job) -> tiles.Bands:
+    """Bakes on the GPU. Yields full-width bands of rows from the top down, and None after each batch of draws."""
     width, height = job.size
     painter = _GpuPainter(job)
     area = painter.samples_per_batch
@@ -154,6 +155,8 @@ def bands(job: Job) -> tiles.Bands:
 
 
 class _GpuPainter:
+    """Compiles a job's shader, and draws tiles of the image with it."""
+
     def __init__(self, job: Job) -> None:
         self._job, self._table = job, None
         self.samples_per_batch = max(int(_OPERATIONS_PER_BATCH / _operations_per_sample(job)), 1)
@@ -163,7 +166,7 @@ class _GpuPainter:
         info.vertex_in(0, "VEC2", "corner")
         info.fragment_out(0, "VEC4", "result")
         info.push_constant("VEC4", "draw")  # All in one, since setting an optimized-out uniform is an error.
-        source = include(shader, GLSL, self._row_of)
+        source = include(shader, GLSL, self._add_palette)
         if self._rows:
             info.sampler(0, "FLOAT_2D", "palette_table")
             colors = np.ravel([np.vstack([table.table, np.ones(TABLE_SIZE)]).T for table in self._rows])
@@ -178,7 +181,8 @@ class _GpuPainter:
             raise _CompileError("The GPU could not compile this picture. Bake it on the CPU.") from error
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
 
-    def _row_of(self, name: str, table: Table, _: Dialect) -> str:
+    def _add_palette(self, name: str, table: Table, _: Dialect) -> str:
+        """Gives a palette a row of the palette texture, and returns the GLSL function that reads that row."""
         blend = "0.0" if table.stepped else "place - float(index)"
         self._rows.append(table)
         return _PALETTE.format(name=name, spans=TABLE_SIZE - 1, row=len(self._rows) - 1, blend=blend)

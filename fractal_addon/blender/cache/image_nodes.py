@@ -11,7 +11,7 @@ from ..nodes import images
 
 
 def show(stack: Stack, switch: BakeSwitch, image: Image, coverage: tuple[float, float]) -> Node:
-    """Feeds a switch with an image that spans `coverage` frames in each direction, and returns the image's node."""
+    """Links an image to a Live / Baked switch, and returns its node. `coverage` is its size over the picture's."""
     layer, role = stack.layers[0], f"{switch.signal} image"
     if layer.pattern.is_self_contained and not stack.switch(switch):
         readers, node, pattern = links.readers_of(layer.color), builder.add_switch(stack, switch), layer.pattern.node
@@ -55,7 +55,7 @@ def clear(stack: Stack, switch: BakeSwitch) -> None:
 
 
 def _coordinates(stack: Stack, coverage: tuple[float, float], texture: Node) -> Socket | None:
-    """Returns the output that places the image, through a scaling node if the image is larger than the frame."""
+    """Returns the output that gives the image its coordinates. Adds a scaling node if it overhangs the picture."""
     layer, fit = stack.layers[0], stack.node("fit")
     source = source_of(layer.pattern.socket("vector")) or (source_of(fit.inputs[0]) if fit else None)
     if max(coverage) < 1.001:

@@ -1,4 +1,7 @@
-"""What a layer must show: its live pattern, a still of it, or a sequence. That is decided here alone."""
+"""Decides whether a layer is drawn live by a shader, from one bake (a still), or from a baked sequence.
+
+A layer's "shape" is the recipe of its pattern before the palette is applied, as `recipes.shape` returns it.
+"""
 
 from collections.abc import Generator, Sequence
 from enum import Enum
@@ -25,7 +28,10 @@ class Need(Enum):
 
 
 def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
-    """Decides what the layer needs over these frames. It raises if that is a bake, and none can be made."""
+    """Returns what the layer needs over these frames, and yields progress meanwhile.
+
+    Raises InputError if the layer needs a bake and none can be made, as when an input varies from point to point.
+    """
     identity = layer.identity
     if not cannot_be_live(layer):
         most = layer.pattern.most_iterations
@@ -50,7 +56,7 @@ def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
 
 
 def hardest_shapes(layer: Layer, frames: Sequence[int]) -> Generator[float, None, list[Recipe]]:
-    """Returns the shapes that ask most of a shader: the deepest, the longest to iterate, and those at the ends."""
+    """Returns the layer's shape at its deepest frame, at its frame of most iterations, and at the last and first."""
     identity, moving, now = layer.identity, recipes.moving_shape_inputs(layer), recipes.shape(layer)
     if not moving:
         return [now]
@@ -70,7 +76,7 @@ def cannot_be_live(layer: Layer) -> bool:
 
 
 def exceeds_shader(shape: Recipe, most: int | None) -> Generator[float, None, bool]:
-    """Tells whether a shape would show blocks, or be plainly changed by a shader that stops at `most` steps."""
+    """Tells whether a shader would draw the shape wrongly: blocky from float32, or cut short at `most` iterations."""
     if shape.layers[0].outruns_float32:
         return True
     if most is None or not may_differ_in_a_shader(shape, most):

@@ -1,8 +1,8 @@
-"""Makes sure that each frame is right before Blender renders it, or stops the render and says why.
+"""Bakes what each frame needs before Blender renders it, or stops the render and says why.
 
-A render does not tell whether it is a still or an animation. So its first frame is made right by itself, and the whole
-range only once a second frame follows. In the interface a render has its own thread, which must not edit the file.
-That thread waits here, while the timer does the work.
+Blender does not say whether a render is one image or an animation. So the first frame is baked alone, and the whole
+range only once a second frame follows. In the interface a render has its own thread, which must not edit the file. That
+thread waits here, while the timer does the work.
 """
 
 import os
@@ -50,21 +50,23 @@ task = Task()  # the work that the render is waiting for
 
 
 def begin(scene: Scene, *_: object) -> None:
+    """Resets the state for a new render. Renders of our own temporary scenes are ignored."""
     if not scene.name.startswith(scratch.NAME):
         _render.scene_uid, _render.frames_begun = scene.session_uid, 0
         _render.has_sequences = _render.has_moving_meshes = True
 
 
 def before_frame(scene: Scene, *_: object) -> None:
+    """Bakes what the coming frame needs. On a render's own thread, it waits while the timer does that."""
     if scene.name.startswith(scratch.NAME):
         return
     frame, _render.frames_begun = scene.frame_current, _render.frames_begun + 1
-    if not (_is_unchecked(scene, frame) or _render.has_moving_meshes):
+    if not (_needs_sync(scene, frame) or _render.has_moving_meshes):
         return
     if threading.current_thread() is threading.main_thread():
         try:
             with bpy.context.temp_override(scene=scene):
-                finish(_reported(_preparing(frame)))
+                finish(_printing_progress(_preparing(frame)))
         except Exception as error:
             stop(Failure(error).message)
         return
@@ -72,7 +74,7 @@ def before_frame(scene: Scene, *_: object) -> None:
     _render.last_tick, _render.waiting_frame = time.monotonic(), frame
     while not _render.is_ready.wait(0.1):
         if time.monotonic() - _render.last_tick > _SILENCE_SECONDS:
-            _take_cameras(scene)
+            _remove_cameras(scene)
             break
     _render.waiting_frame = None
 
@@ -82,12 +84,12 @@ def is_waiting() -> bool:
 
 
 def may_wait() -> bool:
-    """Tells whether a render is running that will need the timer again."""
+    """Tells whether a running render may wait for the timer again, because a solid needs a new mesh at each frame."""
     return _render.has_moving_meshes and bpy.app.is_job_running("RENDER")
 
 
 def serve() -> None:
-    """Does a moment's work for a render that is waiting. The timer calls it."""
+    """Advances the bake that a render is waiting for by one tick, and lets the render go on once it is done."""
     _render.last_tick = float("inf")
     try:
         with bpy.context.temp_override(scene=with_uid(bpy.data.scenes, _render.scene_uid)):
@@ -109,7 +111,7 @@ def serve() -> None:
 def stop(reason: str | None) -> None:
     """Stops the render before its next frame. From the command line, Blender exits with an error."""
     task.stop()
-    _take_cameras(with_uid(bpy.data.scenes, _render.scene_uid))
+    _remove_cameras(with_uid(bpy.data.scenes, _render.scene_uid))
     _render.is_ready.set()
     _render.message = reason and f"The render was stopped, as its picture would be wrong. {reason}"
     if bpy.app.background:  # In the interface it waits for the render's end, or Blender's own error would cover it.
@@ -119,7 +121,7 @@ def stop(reason: str | None) -> None:
 
 
 def give_back_cameras(*_: object) -> None:
-    """Undoes `stop`, once the render has ended. A render's own thread leaves that to the timer."""
+    """Restores the cameras that `stop` removed, and tells the user why it stopped. Does nothing during a render."""
     if _render.cameras is None or bpy.app.is_job_running("RENDER"):
         return
     uids, _render.cameras = _render.cameras, None
@@ -135,23 +137,25 @@ def _tell_why() -> None:
         announce(message)
 
 
-def _take_cameras(scene: Scene) -> None:
-    """Python cannot cancel a render, but Blender cancels one that has no camera."""
+def _remove_cameras(scene: Scene) -> None:
+    """Unsets the scene's and markers' cameras. Python cannot cancel a render, but Blender cancels one with none."""
     holders = (scene, *scene.timeline_markers)
     _render.cameras = _render.cameras or [getattr(holder.camera, "session_uid", None) for holder in holders]
     for holder in holders:
         holder.camera = None
 
 
-def _is_unchecked(scene: Scene, frame: int) -> bool:
+def _needs_sync(scene: Scene, frame: int) -> bool:
+    """Tells whether to sync before this frame: the first, the second if there are sequences, or one out of range."""
     is_second = _render.frames_begun == 2 and _render.has_sequences
     return _render.frames_begun == 1 or is_second or frame not in curves.scene_frames(scene)
 
 
 def _preparing(frame: int) -> Steps:
+    """Syncs the scene's materials and world for a frame. An error in one that only hidden objects use is ignored."""
     scene = bpy.context.scene
-    is_unchecked, is_one_frame = (
-        _is_unchecked(scene, frame),
+    needs_sync, is_one_frame = (
+        _needs_sync(scene, frame),
         _render.frames_begun == 1 or frame not in curves.scene_frames(scene),
     )
     uids, visible = ([each.session_uid for each in usage.owners_in(scene, hidden)] for hidden in (True, False))
@@ -160,9 +164,9 @@ def _preparing(frame: int) -> Steps:
         owner = with_uid(all_owners(), uid)
         name = owner.name
         try:
-            if is_unchecked:  # The graphics card is left to the render.
+            if needs_sync:  # The graphics card is left to the render.
                 yield from sync.sync(owner, frame, is_one_frame, "CPU")
-            for layer in () if is_unchecked else list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
+            for layer in () if needs_sync else list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
                 yield from solid_meshes.follow(layer, ("Render",), frame)
         except Exception as error:
             if uid in visible:
@@ -176,7 +180,7 @@ def _preparing(frame: int) -> Steps:
         scheduler.request(layer.owner)
 
 
-def _reported(steps: Steps) -> Steps:
+def _printing_progress(steps: Steps) -> Steps:
     """Prints the progress now and then, for a render that has no window."""
     estimate, reported_at = TimeEstimate(), time.monotonic()
     for share in steps:

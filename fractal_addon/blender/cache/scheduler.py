@@ -1,7 +1,7 @@
 """Keeps each material and world in sync as the user edits it, in the background.
 
-A handler says which ones Blender has updated, so a tick costs next to nothing while the user is idle. After an edit,
-the present frame is shown first. Any sequence is baked once the edits have paused.
+A handler reports what Blender has updated, so a timer tick costs next to nothing while the user is idle. After an edit,
+the `preview` task shows the current frame first. The `background` task bakes any sequence once the edits have paused.
 """
 
 import time
@@ -45,18 +45,18 @@ class _OwnerTask(Task):
 
 preview, background = _OwnerTask(), _OwnerTask()
 
-_updated: set[int] = set()  # These three go by session_uid.
+_updated: set[int] = set()  # This and `_statuses` go by the owner's session_uid.
 _statuses: dict[int, _Status] = {}
 _seen: dict[str, float] = {}  # the scene and the frame at the last tick
 
 
 def notice(owner: Owner) -> None:
-    """Notes that Blender has updated something that bears on an owner. The next tick sees if that changed anything."""
+    """Marks a material or world as updated by Blender. The next tick checks whether it really changed."""
     _updated.add(owner.session_uid)
 
 
 def request(owner: Owner) -> None:
-    """Has an owner synced again, even if its values are as they were."""
+    """Schedules a sync of a material or world, even if its values have not changed."""
     _statuses.pop(owner.session_uid, None)
     notice(owner)
 
@@ -68,7 +68,7 @@ def stop() -> None:
 
 
 def reset() -> None:
-    """Forgets all that it knew, after an undo or when another file is opened."""
+    """Stops the work and forgets every owner's status, after an undo or when another file or scene is opened."""
     stop()
     for known in (_updated, _statuses, _seen, sync.needs):
         known.clear()
@@ -90,9 +90,10 @@ def is_baking() -> bool:
 
 
 def tick() -> None:
+    """Looks for edits, then advances one due preview, or else one due background bake. The timer calls it."""
     if preview.steps or background.steps:
         bpy.context.view_layer.update()  # This reports any edit that the user has made since the last tick.
-    _follow_changes()
+    _schedule_changed_owners()
     if running.steps:
         stop()
         return
@@ -120,7 +121,8 @@ def _is_due(status: _Status) -> bool:
     )
 
 
-def _follow_changes() -> None:
+def _schedule_changed_owners() -> None:
+    """Marks work as due for each owner that was edited, or that needs a new preview because the frame changed."""
     scene = bpy.context.scene
     if _seen.get("scene") != scene.session_uid:
         reset()
@@ -148,6 +150,7 @@ def _follow_changes() -> None:
 
 
 def _advance(task: _OwnerTask, uid: int) -> None:
+    """Runs the task for one tick, first starting it on the owner `uid` if it is idle. An error is kept for a retry."""
     status = _statuses[uid]
     try:
         if task.steps is None:
@@ -157,14 +160,15 @@ def _advance(task: _OwnerTask, uid: int) -> None:
             task.uid = uid
             task.begin(sync.preview(owner) if task is preview else sync.sync(owner), f"Baking {owner.name}")
         if task.advance():
-            _finish(task, status)
+            _note_finished(task, status)
     except Exception as error:  # A fault in one material must not keep the others from being synced.
         status.failure = Failure(error, status.failure)
         task.stop()
     redraw_progress()
 
 
-def _finish(task: _OwnerTask, status: _Status) -> None:
+def _note_finished(task: _OwnerTask, status: _Status) -> None:
+    """Updates what is still due for an owner, now that one of its tasks has ended."""
     layers, has_sequences = sync.drawn_layers(with_uid(all_owners(), task.uid)), bool(_layers_with_sequences(task.uid))
     status.follows_frames = has_sequences or any(map(solid_meshes.moves, layers))
     status.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
@@ -178,7 +182,7 @@ def _layers_with_sequences(uid: int) -> list[Layer]:
 
 
 def _signature(owner: Owner) -> str:
-    """Returns a digest of all that bears on what an owner's layers need. Our own automatic bakes do not change it."""
+    """Returns a digest of everything that affects an owner's bakes. Our own automatic bakes do not change it."""
     layers, scene = sync.drawn_layers(owner), bpy.context.scene
     if not layers:
         return ""

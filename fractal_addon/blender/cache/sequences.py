@@ -1,7 +1,8 @@
-"""A layer's frames, baked to files and played on it.
+"""Bakes a layer's frames to image files, and plays them in its material or world.
 
-A sequence of colours is shown through Live / Baked. It is antialiased, and a zoom's frames share their work. Where it
-could not stand in for the pattern, the sequence holds the field instead, and is shown inside the pattern's group.
+A sequence of colours is shown through the Live / Baked switch. It is antialiased, and a zoom's frames share their work.
+Where colours cannot replace the pattern, the sequence holds the field (the pattern before its palette) instead, and is
+read inside the pattern's group. Here `shots` maps each frame's number to the values that it is baked from.
 """
 
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -38,7 +39,7 @@ _FIELD_FINENESS = 1.5  # A field is not antialiased, so it needs more texels.
 
 
 def default_side(owner: Owner) -> int:
-    """Returns the shorter side of a sequence. Unless the user has set one, it is no more than a render could show."""
+    """Returns a sequence's shorter side in pixels. Unless the user has set it, the render's longer side limits it."""
     settings, render = owner.fractal, bpy.context.scene.render
     if settings.is_property_set("sequence_size"):
         return settings.sequence_size
@@ -46,14 +47,17 @@ def default_side(owner: Owner) -> int:
 
 
 class AutomaticSequence:
-    """The sequence of a layer that a shader cannot draw. Hiding it keeps it, so it plays until a new one is ready."""
+    """The sequence that we bake unasked for a layer that a shader cannot draw.
+
+    Hiding it does not discard it, so it can play until a new one is ready.
+    """
 
     def __init__(self, layer: Layer, has_colors: bool | None = None) -> None:
-        self._layer, self._has_colors = layer, _colors_would_do(layer) if has_colors is None else has_colors
+        self._layer, self._has_colors = layer, _can_bake_as_colors(layer) if has_colors is None else has_colors
 
     @property
     def holder(self) -> Any:
-        """The image or the group that holds it, if there is one that fits the layer."""
+        """The image (for colours) or the node group (for a field) that holds the sequence; None if none fits."""
         if self._has_colors:
             return self._layer.stack.baked_image()
         group = self._layer.pattern.pointer("sequence")
@@ -65,7 +69,7 @@ class AutomaticSequence:
         )
 
     def read(self, layer: Layer, _: Object | None = None) -> Snapshot:
-        """Reads what one frame is baked from."""
+        """Returns the layer's current values, from which one frame is baked."""
         if self._has_colors:
             return recipes.snapshot(layer.stack)
         return Snapshot(recipes.shape(layer), float(layer.pattern.number("time")), 1, "")
@@ -74,7 +78,7 @@ class AutomaticSequence:
         return at_progress(0.0, sampling.over_frames(self._layer, frames, self.read))
 
     def cache_for(self, shots: Mapping[int, Snapshot]) -> BakeCache:
-        """Returns the record that a sequence of these frames would have."""
+        """Returns the BakeCache that a sequence of these frames would have."""
         layer, side = self._layer, default_side(self._layer.owner)
         layout = list(color_images.maps(layer.stack).values()) if self._has_colors else None
         framed = digest(layout, FieldLayout.of(layer, side).digest, curves.pace(bpy.context.scene), size=6)
@@ -83,7 +87,7 @@ class AutomaticSequence:
         )
 
     def holds(self, shots: Mapping[int, Snapshot]) -> bool:
-        """Tells whether it shows these very frames, and their files are there."""
+        """Tells whether the sequence was baked from these values at these frames, and its files still exist."""
         cache, wanted = BakeCache.of(self.holder), self.cache_for(shots)
         if self._layer.stack.lock:  # It cannot be framed anew for this file's objects and render size.
             wanted = wanted._replace(framing=cache.framing, size=0)
@@ -113,20 +117,20 @@ class AutomaticSequence:
 
 
 def is_shown(layer: Layer) -> bool:
-    """Tells whether a sequence that we chose to bake is on show."""
+    """Tells whether the layer is showing its automatic sequence."""
     if layer.stack.shows_baked:
         return not layer.stack.has_users_bake
     return layer.pattern.pointer("sequence") == layer.pattern.node.node_tree
 
 
 def hide(layer: Layer) -> None:
-    """Goes back to Live, from a sequence of colours that we chose to bake."""
+    """Sets the layer's stack back to Live, unless its baked image is one that the user asked for."""
     if not layer.stack.has_users_bake:
         layer.stack.shows_baked = False
 
 
 def discard(layer: Layer) -> None:
-    """Lets go of any sequence that we chose to bake."""
+    """Removes the layer's automatic sequence, of colours or of its field. The files stay on disk."""
     _discard_colors(layer)
     if layer.pattern.pointer("sequence"):
         layer.pattern.set_pointer("sequence", None)
@@ -141,7 +145,7 @@ def bake_colors(
     device: str,
     cache: BakeCache | None = None,
 ) -> Steps:
-    """Bakes the stack's colours, and shows them through Live / Baked. With no `cache`, the bake is the user's."""
+    """Bakes the stack's colours to a sequence and shows it. `cache` is given only if the bake is automatic."""
     identity, maps, frames = layer.identity, color_images.maps(layer.stack), _span(shots)
     ends = [color_images.job(shots[frame], size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
@@ -183,6 +187,7 @@ def to_files(job_at: Callable[[int], Job], frames: range, pattern: Path, depth: 
 
 
 def _bake_field(layer: Layer, shots: Mapping[int, Snapshot], layout: FieldLayout, cache: BakeCache) -> Steps:
+    """Bakes the layer's field to EXR sequences, and gives the pattern's node a group that plays them."""
     identity, frames = layer.identity, _span(shots)
     ends = [layout.job(*shots[frame][:2]).fingerprint for frame in (frames[0], frames[-1])]
     folder = frame_folders.folder_for(layer.owner.name, (cache, ends), is_automatic=True)
@@ -210,10 +215,10 @@ def _bake_field(layer: Layer, shots: Mapping[int, Snapshot], layout: FieldLayout
     _discard_colors(layer)
 
 
-def _colors_would_do(layer: Layer) -> bool:
-    """Tells whether baked colours stand for all that the pattern gives, and would replace no bake of the user's.
+def _can_bake_as_colors(layer: Layer) -> bool:
+    """Tells whether baked colours can replace all the pattern's outputs, without overwriting a bake of the user's.
 
-    They do not for a layer among others, which may stay live, nor where other nodes read the pattern.
+    They cannot for a layer among others, which may stay live, nor where other nodes read the pattern.
     """
     stack, finish = layer.stack, layer.stack.finish
     if layer.blend or stack.has_users_bake or finish is None or finish.options.get("displace") or framing.area(layer):

@@ -25,7 +25,9 @@ def is_crowded_out(layer: Layer) -> bool:
     patterns = [each.pattern.node for each in Layer.all_in(layer.owner)]
     free_bytes = MATERIAL_BYTES - packed_bytes(list(_unlinked_widths(layer.tree, patterns))) - STILL_BYTES * len(drawn)
     free_nodes = MATERIAL_NODES if drawn[1:] else float("inf")  # A single pattern has its own limit.
-    for each in sorted(drawn, key=lambda each: (each.space != SOLID, not _moves(each), each.pattern.load.nodes)):
+    for each in sorted(
+        drawn, key=lambda each: (each.space != SOLID, not _has_moving_shape(each), each.pattern.load.nodes)
+    ):
         load = each.pattern.load
         fits = each.space == SOLID or (load.nodes <= free_nodes and load.bytes - STILL_BYTES <= free_bytes)
         if each == layer:
@@ -35,12 +37,12 @@ def is_crowded_out(layer: Layer) -> bool:
     return False
 
 
-def _moves(layer: Layer) -> bool:
+def _has_moving_shape(layer: Layer) -> bool:
     return bool(layer.pattern.definition.moves_with_time or recipes.moving_shape_inputs(layer))
 
 
 def _unlinked_widths(tree: Tree, left_out: list[Node]) -> Iterator[int]:
-    """Yields the number of floats in each unlinked input of a tree and its groups, but for the nodes `left_out`."""
+    """Yields the number of floats in each unlinked input of a tree and its groups, skipping the nodes `left_out`."""
     for node in tree.nodes:
         if node in left_out or node.type in ("GROUP_OUTPUT", "REROUTE"):
             continue

@@ -1,4 +1,4 @@
-"""A live solid as a mesh from numpy: one to keep, or one to show where Geometry Nodes cannot make it."""
+"""Meshes a solid fractal with numpy, for the user to keep or to show where Geometry Nodes cannot make the mesh."""
 
 from collections.abc import Generator, Sequence
 
@@ -23,6 +23,7 @@ _BYTES_PER_CELL = 420  # for Blender's own copy, its edges and its normals
 def meshed(
     recipe: Recipe, resolution: int, time: float = 0, printable: bool = False
 ) -> Generator[float, None, ColoredMesh]:
+    """Meshes a solid's recipe. Yields progress, and returns the mesh."""
     return worker.run(meshing, recipe, resolution, time, printable, None, _BYTES_PER_CELL)
 
 
@@ -39,16 +40,16 @@ def moves(layer: Layer) -> bool:
 
 
 def cache_for(layer: Layer, resolution: int) -> BakeCache:
-    """Returns the record that a mesh of the layer's shape would have now."""
+    """Returns the BakeCache that a mesh of the layer's shape would have now."""
     shape = layer.pattern.shape_node
     values = {name: shape.value(name) for name in shape.inputs}
     return BakeCache({STILL: digest(shape.kind_name, shape.options, values, size=6)}, "", resolution)
 
 
 def follow(layer: Layer, names: Sequence[str], frame: int | None = None) -> Steps:
-    """Meshes the shape again if it has changed, at each of the named resolutions in turn: now, or at a frame.
+    """Remeshes the layer's `stand_ins` if its shape has changed. A mesh that the user has edited is left alone.
 
-    A mesh that the user has edited is left as it is.
+    `names` lists the resolutions to make in turn: "Viewport", "Render" or both. The shape is read at `frame`, or now.
     """
 
     def read(layer: Layer, _: Object | None = None) -> tuple[Snapshot, BakeCache]:

@@ -1,4 +1,4 @@
-"""Stills: a pattern's field, baked into its own group, where a shader cannot compute it."""
+"""Bakes stills: images of a pattern's field, which its node group reads where a shader cannot compute the pattern."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..model.bake_cache import STILL, BakeCache, fingerprint
 from ..model.stack import Layer
 from ..nodes import images, working_space
 
-SIDES = (96, 320, 1280)  # the shorter ones. A still has one sample to a texel, as the renderer antialiases it
+SIDES = (96, 320, 1280)  # shorter sides in pixels. A texel has one sample, as the renderer antialiases
 
 
 class FieldLayout(NamedTuple):
@@ -52,14 +52,14 @@ class FieldLayout(NamedTuple):
 
 
 def cache_for(layer: Layer, shape: Recipe, side: int, time: float | None = None) -> BakeCache:
-    """Returns the record that a still of this shape would have."""
+    """Returns the BakeCache that a still of this shape would have."""
     return BakeCache({STILL: fingerprint(shape, time)}, FieldLayout.of(layer, side).digest, side)
 
 
 def bake(layer: Layer, shape: Recipe, sides: Sequence[int], time: float | None = None, has_loop: bool = False) -> Steps:
-    """Shows a still at each of the `sides` in turn, but none that is no finer than what shows already.
+    """Bakes and shows a still at each size in `sides` in turn, skipping those that the current still already covers.
 
-    `time` is given if the pattern moves. If the group `has_loop` too, it is live at any other time.
+    `time` is given if the pattern moves. With `has_loop`, the group keeps its live nodes and uses them at other times.
     """
     identity = layer.identity
     for side in sides:
@@ -78,7 +78,7 @@ def bake(layer: Layer, shape: Recipe, sides: Sequence[int], time: float | None =
 
 
 def writing(job: Job, paths: list[Path]) -> Steps:
-    """Bakes a field, with a file for each of its images."""
+    """Bakes a field's job, and writes one EXR to `paths` for each of FIELD_IMAGES."""
     with replacing(paths) as streams:
         writers = [ExrWriter(stream, job.size, Kind.DATA, 3, 16) for stream in streams]
 

@@ -1,7 +1,7 @@
-"""Makes every layer of a material or a world show what its values need. The timer, operators and renders all call this.
+"""Brings each layer of a material or a world up to date: live, a still or a sequence, as `policy` decides.
 
-Each function may be called again at any time, and does nothing if all is right. The unit is the whole material, since
-on Blender 4 its layers share the room in one shader.
+The timer, operators and renders all call this. Each function may be called again at any time, and does nothing if all
+is up to date. The unit is the whole material, since on Blender 4 its layers share the room in one shader.
 """
 
 import contextlib
@@ -28,7 +28,10 @@ needs: dict[Identity, Need] = {}  # what each layer was last found to need
 
 
 def sync(owner: Owner, frame: int | None = None, is_one_frame: bool = False, device: str = "AUTO") -> Steps:
-    """Makes all the scene's frames right, or only `frame`. A solid's mesh is made for `frame`, or as it is now."""
+    """Bakes what the owner's layers need for the scene's frame range, or with `is_one_frame` for `frame` alone.
+
+    A solid's mesh is made for `frame` if that is given, and otherwise from the current values.
+    """
     scene_frames = curves.scene_frames(bpy.context.scene)
     wanted = [frame] if is_one_frame and frame is not None else scene_frames
     identities = yield from _prepare(owner, sorted({*scene_frames, *wanted}), ("Render",), frame)
@@ -36,7 +39,7 @@ def sync(owner: Owner, frame: int | None = None, is_one_frame: bool = False, dev
 
 
 def preview(owner: Owner, is_gradual: bool = True) -> Steps:
-    """Shows the values that the sockets hold now, keyed or not. If it `is_gradual`, coarse bakes come first."""
+    """Updates the owner to show its sockets' current values. With `is_gradual`, coarse bakes come first."""
     scene, first = bpy.context.scene, 0 if is_gradual else -1
     frames = sorted({*curves.scene_frames(scene), scene.frame_current})
     for identity in (yield from _prepare(owner, frames, tuple(solids.RESOLUTIONS)[first:], None)):
@@ -45,7 +48,7 @@ def preview(owner: Owner, is_gradual: bool = True) -> Steps:
 
 
 def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
-    """Updates the values that follow others: digits of new keys, a solid's colours, iterations and fitted colours."""
+    """Updates the values that depend on others: new keyframes' digits, a solid's inputs, iterations and colours."""
     identity, pattern, scene = layer.identity, layer.pattern, bpy.context.scene
     if layer.stack.lock:
         return
@@ -62,7 +65,7 @@ def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
 
 
 def drawn_layers(owner: Owner | None) -> list[Layer]:
-    """Lists the layers that are in the shader, but for those behind a bake that the user has chosen to show."""
+    """Lists the layers that are in the shader, except those hidden behind a bake that the user has chosen to show."""
     stacks = (stack for stack in Stack.all_in(owner) if not (stack.shows_baked and stack.has_users_bake))
     return [layer for stack in stacks for layer in stack.drawn_layers]
 
@@ -70,7 +73,7 @@ def drawn_layers(owner: Owner | None) -> list[Layer]:
 def _prepare(
     owner: Owner, frames: Sequence[int], resolutions: Sequence[str], frame: int | None
 ) -> Generator[float, None, list[Identity]]:
-    """Fits values, makes solids' meshes, and fills in `needs`. Returns the layers that it looked at."""
+    """Fits values, makes solids' meshes, and fills in `needs`. Returns the identities of the drawn layers."""
     identities = [layer.identity for layer in drawn_layers(owner)]
     for identity in identities:  # This comes first, as the iterations that one layer gains may crowd another out.
         yield 0.0
@@ -78,7 +81,7 @@ def _prepare(
     for identity in identities:
         yield 0.0
         layer = Layer.find(identity)
-        _free_copies(layer)
+        _make_copies_live(layer)
         if shape := layer.pattern.shape_node:
             list(map(shape.number, shape.inputs))  # This raises if the colours cannot follow the shape.
             yield from solid_meshes.follow(layer, resolutions, frame)
@@ -116,7 +119,7 @@ def _preview_layer(identity: Identity, sides: Sequence[int]) -> Steps:
     if need is Need.LIVE:
         layer.pattern.show_live()
     elif need is Need.STILL:
-        yield from _after_first_still(layer, stills.bake(layer, recipes.shape(layer), sides))
+        yield from _hiding_sequence(layer, stills.bake(layer, recipes.shape(layer), sides))
     else:
         yield from _preview_frame(layer, sides)
         return
@@ -124,7 +127,7 @@ def _preview_layer(identity: Identity, sides: Sequence[int]) -> Steps:
 
 
 def _preview_frame(layer: Layer, sides: Sequence[int]) -> Steps:
-    """Shows the layer's sequence if that is right at this frame. Otherwise it shows this frame alone, for now."""
+    """Shows the layer's sequence if it is up to date at this frame. Otherwise shows this frame live or as a still."""
     identity, sequence = layer.identity, AutomaticSequence(layer)
     if sequence.holds({bpy.context.scene.frame_current: sequence.read(layer)}):
         sequence.show()
@@ -135,12 +138,12 @@ def _preview_frame(layer: Layer, sides: Sequence[int]) -> Steps:
     else:
         layer = Layer.find(identity)
         time = float(layer.pattern.number("time"))
-        yield from _after_first_still(layer, stills.bake(layer, shape, sides, time, has_room))
+        yield from _hiding_sequence(layer, stills.bake(layer, shape, sides, time, has_room))
     sequences.hide(Layer.find(identity))
 
 
-def _after_first_still(layer: Layer, baking: Steps) -> Steps:
-    """Hides a sequence of colours as soon as there is a new still to show in its place, and no sooner."""
+def _hiding_sequence(layer: Layer, baking: Steps) -> Steps:
+    """Runs `baking`, and hides any sequence of colours as soon as a new still can take its place, and no sooner."""
     identity, earlier = layer.identity, layer.pattern.node.node_tree.session_uid
     is_hidden = not layer.stack.shows_baked
     with contextlib.closing(baking):
@@ -157,8 +160,8 @@ def _check_can_bake(layer: Layer) -> None:
         )
 
 
-def _free_copies(layer: Layer) -> None:
-    """Gives back its loop to a user's copy of the pattern's node, as the bake that it shares follows the original."""
+def _make_copies_live(layer: Layer) -> None:
+    """Makes a user's copy of the pattern's node live once its values differ, as the shared bake is the original's."""
     pattern = layer.pattern
     is_shared = pattern.description.is_baked and not (pattern.is_self_contained or layer.stack.lock)
     copies = (node for node in layer.tree.nodes if getattr(node, "node_tree", None) == pattern.node.node_tree)

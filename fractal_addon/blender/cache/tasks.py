@@ -1,4 +1,4 @@
-"""Long work that goes on between Blender's events, a moment at a time."""
+"""Runs long work in short slices between Blender's events, so that the interface stays responsive."""
 
 import sys
 import textwrap
@@ -69,7 +69,7 @@ def redraw_progress() -> None:
 
 
 def announce(message: str) -> None:
-    """Tells the user something from a handler or a timer, which have no reports."""
+    """Prints a message and shows it in a popup. Handlers and timers need this, as they cannot call `report`."""
     print(f"Fractal: {message}", file=sys.stderr, flush=True)
 
     def draw(menu: bpy.types.UIPopupMenu, _: bpy.types.Context) -> None:

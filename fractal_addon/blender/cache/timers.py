@@ -1,4 +1,4 @@
-"""Background chores that outlive a failure, and that leave the file alone while Blender is reading it."""
+"""Wraps the timer's functions, so that they are retried after an error and never run while Blender reads the file."""
 
 import time
 import traceback
@@ -31,6 +31,7 @@ class Failure:
 
     @property
     def is_due(self) -> bool:
+        """Whether it is time to try again."""
         return time.monotonic() >= self._retry_at
 
 

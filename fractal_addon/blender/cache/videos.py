@@ -27,6 +27,7 @@ from . import color_images, gpu_bake, sequences
 
 
 def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str) -> Steps:
+    """Bakes the layer's whole stack over the scene's frame range to an MP4 at `path`."""
     if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
         raise InputError("This Blender was built with no video encoder. Use Sequence.")
     scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
