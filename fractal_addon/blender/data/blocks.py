@@ -1,4 +1,4 @@
-"""Data-blocks: finding them again after a wait, and telling whether changes to them are saved."""
+"""Finds data-blocks again after an undo or a rename, and tells whether changes to them are saved."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -14,7 +14,7 @@ def with_uid(blocks: Iterable[Block], uid: int) -> Any:
 
 
 def is_local(block: Block) -> bool:
-    """Tells whether every change to the block is saved. A library override counts as editable, but forgets most."""
+    """Tells whether the block is neither linked nor a library override, which is editable but loses most edits."""
     return block.library is None and block.override_library is None
 
 

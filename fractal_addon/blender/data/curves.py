@@ -1,4 +1,4 @@
-"""The keys and drivers of a property, and the scene's time as they see it.
+"""Reads and writes a property's keyframes and drivers, and reads the scene's timing.
 
 A function that takes a `holder` and a `name` works on that property. The default is a socket's value.
 """
@@ -31,12 +31,12 @@ def scene_frames(scene: Scene) -> range:
 
 
 def pace(scene: Scene) -> float:
-    """Returns how far keys and drivers advance in one frame of the scene. It is 1 without Time Stretching."""
+    """Returns how many frames of animation pass in one frame of the scene. It is 1 without Time Stretching."""
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 
 def curves_of(holder: Struct, name: str = VALUE) -> list[FCurve]:
-    """Lists the property's keyed curves, one for each component that has keys."""
+    """Lists the property's F-curves in the active action, one for each component. Empty curves are left out."""
     path = holder.path_from_id(name)
     found = (curve for curve in compat.curves(holder.id_data) or () if curve.data_path == path)
     return [curve for curve in found if curve.keyframe_points or curve.sampled_points or curve.modifiers]
@@ -62,12 +62,12 @@ def is_animated(socket: Socket) -> bool:
 
 
 def is_taken(socket: Socket) -> bool:
-    """Tells whether the socket is keyed, driven or linked, so that setting its value would have no lasting effect."""
+    """Tells whether the socket is animated or linked, so that setting its value would have no lasting effect."""
     return socket.is_linked or is_animated(socket)
 
 
 def animation_of(block: Block) -> dict[str, list[object]]:
-    """Returns the content of all the block's curves and drivers, by data path."""
+    """Returns `content_of` each of the block's F-curves and drivers, NLA strips included, by data path."""
     found = defaultdict(list)
     for curve in (*(compat.curves(block) or ()), *compat.strip_curves(block), *drivers_in(block)):
         found[curve.data_path].append(content_of(curve))
@@ -75,7 +75,7 @@ def animation_of(block: Block) -> dict[str, list[object]]:
 
 
 def content_of(curve: FCurve) -> object:
-    """Returns plain data that is equal for two curves if they run alike."""
+    """Returns an F-curve's keyframes, modifiers and driver as plain data, for comparing or hashing."""
     points = [
         (key.co[:], key.interpolation, key.easing, key.back, key.amplitude, key.period)
         + (key.handle_left[:], key.handle_right[:]) * _has_bezier(curve)
@@ -105,7 +105,7 @@ def is_at(key: bpy.types.Keyframe, frames: Iterable[float]) -> bool:
 
 
 def own_action(block: Block) -> None:
-    """Gives the block its own copy of any action that it shares, so that a change to its keys reaches no other."""
+    """Gives the block its own copy of any shared or linked action, so that editing its keyframes affects no other."""
     holders = compat.action_holders(block)
     for action in {holder.action for holder in holders if holder.action}:
         own = [holder for holder in holders if holder.action == action]
@@ -123,7 +123,7 @@ def remove_keys(holder: Struct, name: str = VALUE) -> None:
 
 
 def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
-    """Removes nodes and their keys, while a copy of the material that shares the action keeps its own."""
+    """Removes nodes and their keyframes. A copy of the material that shared the action keeps its keyframes."""
     if nodes:
         own_action(tree)
     for node in nodes:
@@ -131,7 +131,7 @@ def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
 
 
 def write_keys(holder: Struct, name: str, keys: Mapping[float, Any]) -> None:
-    """Keys a property by frame, with straight lines between the keys. Its present value stays."""
+    """Replaces a property's keyframes with linear ones. `keys` maps frames to values. The current value stays."""
     if not keys:
         return
     own_action(holder.id_data)
@@ -145,7 +145,7 @@ def write_keys(holder: Struct, name: str, keys: Mapping[float, Any]) -> None:
 
 
 def repeat(socket: Socket) -> None:
-    """Makes the socket's keys play again before and after themselves, each time from the value that they ended on."""
+    """Adds a Cycles modifier, set to Repeat with Offset, to each of the socket's F-curves that has no modifier."""
     for curve in curves_of(socket):
         if not curve.modifiers:
             cycles = curve.modifiers.new("CYCLES")
@@ -162,14 +162,14 @@ def is_repeated(curve: FCurve) -> bool:
 
 
 def sampled(socket: Socket) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Returns evenly spaced frames from a number's first key to its last, and its values at them."""
+    """Returns evenly spaced frames from a scalar socket's first keyframe to its last, and its values at them."""
     (curve,) = curves_of(socket)
     frames = np.linspace(curve.keyframe_points[0].co.x, curve.keyframe_points[-1].co.x, 256)
     return frames, np.array([curve.evaluate(frame) for frame in frames])
 
 
 def value_at(socket: Socket, frame: float) -> Any:
-    """Returns the value that the socket's keys give it at a frame."""
+    """Returns the value that the socket's keyframes give it at a frame. Drivers and NLA strips are ignored."""
     found = {curve.array_index: curve.evaluate(frame) for curve in curves_of(socket) if not curve.mute}
     now = socket.default_value
     if isinstance(now, int | float):
@@ -178,7 +178,7 @@ def value_at(socket: Socket, frame: float) -> Any:
 
 
 def copy_motion(source: Struct, target: Struct, name: str = VALUE) -> None:
-    """Gives a property the value, the keys and the drivers of another, in place of its own."""
+    """Copies a property's value, keyframes and drivers from `source` to `target`."""
     block, path = target.id_data, target.path_from_id(name)
     setattr(target, name, getattr(source, name))
     target.driver_remove(name)

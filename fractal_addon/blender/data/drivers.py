@@ -1,4 +1,4 @@
-"""The drivers that we make. They are simple expressions, which run without Python or the add-on."""
+"""Makes and recognises our drivers. They are simple expressions, which run without Python or the add-on."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def drive(
     part: int = -1,
     name: str = curves.VALUE,
 ) -> None:
-    """Gives one component of a property a driver in place of any other. One that is the same already is left alone."""
+    """Sets the driver of a property, or of its component `part`. An identical driver is left alone."""
     existing = [curve.driver for curve in curves.drivers_of(holder, name) if curve.array_index == max(part, 0)]
     for driver in existing:
         read = {each.name: Variable(each.targets[0].data_path, each.targets[0].id) for each in driver.variables}
@@ -84,9 +84,10 @@ def follows_scene_time(socket: Socket) -> bool:
 
 
 def drive_sequence(player: Struct, frames: range, pace: float, repeats: bool = False) -> None:
-    """Makes an image user pick each frame's file. Outside `frames` it holds the nearest, unless it `repeats`.
+    """Drives the Offset of the ImageUser `player`, so that each frame shows its own file.
 
-    Blender's own playing is pink before the first frame, and its engines disagree under Time Stretching.
+    Outside `frames` the nearest file shows, or with `repeats` the sequence loops. Blender's own playback is pink before
+    the first frame, and its engines disagree under Time Stretching.
     """
     player.frame_start, player.frame_duration, player.use_auto_refresh = _LEAST_FRAME, 1, True
     frame, count = f"round(frame / {pace:.9g})", len(frames)
@@ -100,7 +101,7 @@ def drive_screen_aspect(socket: Socket) -> None:
 
 
 def drive_lens(socket: Socket) -> None:
-    """Drives a socket by the camera's focal length on a 36 mm sensor. With no perspective, it is the usual lens."""
+    """Drives a socket by the camera's focal length on a 36 mm sensor, or by USUAL_LENS if it has no perspective."""
     drive(socket, _LENS, _CAMERA)
     for variable in curves.drivers_of(socket)[0].driver.variables:
         variable.targets[0].use_fallback_value, variable.targets[0].fallback_value = True, 1
@@ -111,6 +112,6 @@ def follows_lens(socket: Socket) -> bool:
 
 
 def drive_to_fill_frame(card: Object) -> None:
-    """Scales a square, which is as large as the frame's longer side, to the frame's shape."""
+    """Drives a square card's X and Y scale to the render's aspect ratio. The longer side keeps a scale of 1."""
     for axis, share in enumerate((_ASPECT, f"1 / ({_ASPECT})")):
         drive(card, f"min({share}, 1)", _FRAME, axis, "scale")

@@ -30,11 +30,12 @@ def _link_into(socket: Socket) -> Any:
 
 
 def readers_of(output: Socket) -> list[Socket]:
+    """Lists the inputs linked directly to an output. Unlike `source_of`, it stops at reroutes and keeps muted links."""
     return [link.to_socket for link in output.links]
 
 
 def socket_values(sockets: Iterable[Socket]) -> list[object]:
-    """Returns what each socket holds, as plain data."""
+    """Returns each socket's `default_value` as plain data, or None if it has none."""
     values: list[Any] = [getattr(socket, "default_value", None) for socket in sockets]
     return [value[:] if hasattr(value, "__len__") else value for value in values]
 
@@ -60,7 +61,7 @@ def output_of(tree: Tree) -> Node | None:
 def upstream(
     start: Node | Socket | None, enters: Callable[[Node], bool] = lambda _: False, only_shaders: bool = False
 ) -> Iterator[Node]:
-    """Yields a node and all that lead to it, or all that lead to an input, depth first and in the order of inputs.
+    """Yields the nodes that feed a node or an input, depth first and in the order of inputs. A start node comes first.
 
     Muted links are not followed, and a muted node passes on only its internal links. The walk goes into the group of
     each node for which `enters` is true.

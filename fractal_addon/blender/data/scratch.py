@@ -1,4 +1,4 @@
-"""Data that lasts only as long as a bake or an export needs it."""
+"""Makes and removes the temporary data-blocks that a bake or an export needs."""
 
 import contextlib
 import contextvars
@@ -31,7 +31,7 @@ def remove(uids: set[int]) -> None:
 
 @contextlib.contextmanager
 def data() -> Iterator[None]:
-    """Removes every data-block that is made within the block."""
+    """Removes, on leaving the `with` statement, the data-blocks that were made inside it."""
     before = everything().keys()
     try:
         yield
@@ -54,7 +54,7 @@ def scene_like(model: Scene, name: str = NAME) -> Scene:
 
 @contextlib.contextmanager
 def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
-    """Gives an empty scene like the model, and a function that evaluates what is put in it at any frame.
+    """Gives a temporary empty scene like `model`, and a function that evaluates that scene at a frame.
 
     The user's own scene stays at its frame, and keeps its unkeyed edits. Read the results through `evaluated`.
     """

@@ -1,4 +1,4 @@
-"""The value of a linked input, where the nodes that feed it give the same value at every point.
+"""Computes the value of a linked input, if the nodes that feed it give the same value at every point.
 
 Those nodes are translated into a driver's expression. Python evaluates that for bakes, and a driver can follow it.
 """
@@ -50,7 +50,7 @@ _LONGEST_EXPRESSION = 255  # that a driver holds
 
 
 class Uniform:
-    """An expression for each component of an input. It raises InputError if the nodes are not ones that it knows."""
+    """The nodes that feed an input, as one driver expression for each component. Unknown nodes raise InputError."""
 
     def __init__(self, socket: Socket) -> None:
         self._socket = socket
@@ -74,18 +74,19 @@ class Uniform:
         return parts if parts[1:] else type(self._socket.default_value)(parts[0])
 
     def drive(self, follower: Socket) -> None:
-        """Keeps another socket at this input's value."""
+        """Gives `follower` drivers that keep it at this input's value."""
         if max(map(len, self.expressions)) > _LONGEST_EXPRESSION:
             raise InputError(f"Too many nodes feed '{self._socket.name}' for its colours to follow. Use fewer.")
         for part, expression in enumerate(self.expressions):
             drivers.drive(follower, expression, self.variables, part if self.expressions[1:] else -1)
 
     def _input(self, socket: Socket, part: int) -> str:
+        """Returns the expression for the component `part` of an input."""
         source = source_of(socket)
         if source is None:
             return self._property(socket, curves.VALUE, part)
         if source.type in _PARTS and socket.type not in _PARTS:
-            raise self._unknown(source.node)
+            raise self._unknown_node_error(source.node)
         return self._output(source, source.node, part) if part < 3 else "1"
 
     def _output(self, output: Socket, node: Node, part: int) -> str:
@@ -102,26 +103,26 @@ class Uniform:
             case "SEPXYZ":
                 return self._input(node.inputs[0], list(node.outputs).index(output))
             case "MATH" if node.operation in OPERATIONS:
-                text = self._filled(OPERATIONS[node.operation], node)
+                text = self._fill_template(OPERATIONS[node.operation], node)
                 return f"min(max({text}, 0), 1)" if node.use_clamp else text
             case "MIX" if node.data_type == "FLOAT":
                 share = "min(max({0}, 0), 1)" if node.clamp_factor else "{0}"
-                return self._filled(f"{{2}} + ({{3}} - {{2}}) * {share}", node)
+                return self._fill_template(f"{{2}} + ({{3}} - {{2}}) * {share}", node)
             case "CLAMP" if node.clamp_type == "MINMAX":
-                return self._filled("min(max({0}, {1}), {2})", node)
+                return self._fill_template("min(max({0}, {1}), {2})", node)
             case "MAP_RANGE" if (node.data_type, node.interpolation_type) == ("FLOAT", "LINEAR"):
                 share = "({0} - {1}) / ({2} - {1})"
-                return self._filled(
+                return self._fill_template(
                     f"{{3}} + ({{4}} - {{3}}) * {f'min(max({share}, 0), 1)' if node.clamp else share}", node
                 )
             case "GROUP_INPUT" if node.id_data.type == "GEOMETRY":
                 return self._modifier_input(output, part)
         if "SceneTime" not in node.bl_idname:
-            raise self._unknown(node)
+            raise self._unknown_node_error(node)
         self.variables, self.may_move = self.variables | drivers.FRAME_RATE, True
         return f"({drivers.SCENE_TIME})" if output == node.outputs[0] else "frame"
 
-    def _filled(self, template: str, node: Node) -> str:
+    def _fill_template(self, template: str, node: Node) -> str:
         inputs = [self._input(each, 0) if f"{{{index}}}" in template else "" for index, each in enumerate(node.inputs)]
         return f"({template.format(*inputs)})"
 
@@ -129,17 +130,19 @@ class Uniform:
         return self._variable(Variable(holder.path_from_id(name), holder.id_data), part)
 
     def _modifier_input(self, output: Socket, part: int) -> str:
+        """Returns a variable for a Group Input's value, read from the first modifier that uses the tree."""
         tree = output.id_data.original
         users = (
             each for obj in bpy.data.objects for each in obj.modifiers if getattr(each, "node_group", None) == tree
         )
         if (modifier := next(users, None)) is None:
-            raise self._unknown(output.node)
+            raise self._unknown_node_error(output.node)
         return self._variable(
             Variable(compat.modifier_input_path(modifier, output.identifier), scratch.evaluated(modifier.id_data)), part
         )
 
     def _variable(self, variable: Variable, part: int) -> str:
+        """Adds a driver variable for a property unless it has one, and returns the variable's name."""
         path, block = variable
         assert block is not None
         self.may_move |= path in curves.animation_of(block)
@@ -149,7 +152,7 @@ class Uniform:
         self.variables[name] = variable
         return name
 
-    def _unknown(self, node: Node) -> InputError:
+    def _unknown_node_error(self, node: Node) -> InputError:
         return InputError(
             f"'{self._socket.name}' is linked to '{node.label or node.name}', so it has no one value to read. "
             "Unlink it, or feed it from Value and Math nodes."
@@ -157,6 +160,7 @@ class Uniform:
 
 
 def is_readable(socket: Socket) -> bool:
+    """Tells whether the input has one value for all points: it is unlinked, or fed by nodes that `Uniform` knows."""
     try:
         return source_of(socket) is None or bool(Uniform(socket))
     except InputError:

@@ -1,4 +1,7 @@
-"""What one of our groups says of itself, and the group that suits a kind of part with some options."""
+"""Reads the description stored on each of our node groups, and finds or builds the group for a kind and options.
+
+A "part" is what one group computes, such as a pattern, a mapping or a finish. ALL_KINDS lists them.
+"""
 
 import dataclasses
 import functools
@@ -59,7 +62,7 @@ class Description(NamedTuple):
 
 
 def description_of(tree: Tree | None) -> Description | None:
-    """Returns None for the user's groups, and for those of a later Fractal, which an edit could spoil."""
+    """Returns a group's description; None for the user's groups, and a later release's, which an edit could spoil."""
     stored = tree and tree.get(tags.DESCRIPTION.name)
     return _parsed(stored) if isinstance(stored, str) else None
 
@@ -92,7 +95,10 @@ def identifiers(tree: Tree, side: str, names: list[str]) -> dict[str, str]:
 def group_for(
     kind: str, options: ByName[str, Any], tree_type: str, unrolled: int, scripted: bool, still: Still | None = None
 ) -> Tree:
-    """Returns the file's group for a part with these options, and builds it if there is none."""
+    """Returns the file's group for a part with these options, and builds it if there is none.
+
+    `unrolled` is how many iterations to unroll, or 0. `scripted` asks for OSL, and `still` for a group of baked images.
+    """
     definition, working = ALL_KINDS[kind].of(options), working_space.matrix()
     is_geometry, name = tree_type == trees.GEOMETRY_TREE, f"Fractal {definition.title}"
     is_too_large = (
@@ -127,7 +133,7 @@ def iteration_limit(definition: Configurable, has_zones: bool) -> int | None:
 
 @functools.lru_cache(256)
 def shader_load(definition: Configurable, unrolled: int) -> Load:
-    """Returns how much of a Blender 4 shader the part takes when it is live."""
+    """Returns how many nodes and bytes of a Blender 4 shader the part takes when it is live."""
     return load(_plan(definition, unrolled, iteration_limit(definition, False) == 0, False, None, False))
 
 

@@ -1,6 +1,6 @@
-"""Every digit of a point in the plane. Sockets and keys are float32, so the node stores the rest as text.
+"""Keeps every digit of a point in the plane. Sockets and keyframes are float32, so the node stores digits as text.
 
-Stored digits count only while the socket or the key holds their rounding, so dragging the socket discards them.
+Stored digits count only while they round to the socket's or the keyframe's value, so dragging the socket discards them.
 """
 
 import bisect
@@ -31,16 +31,16 @@ def shortest(number: float) -> float:
 
 
 def shortest_degrees(radians: float) -> float:
-    """Returns the angle with the fewest digits that gives a socket these very radians again."""
+    """Converts a socket's radians to degrees, with the fewest digits that give the same float32 back."""
     rounded = (float(f"{math.degrees(radians):.{count}g}") for count in range(1, 12))
     return next((each for each in rounded if np.float32(math.radians(each)) == np.float32(radians)), math.nan)
 
 
 class ExactPoint:
-    """The digits of one socket.
+    """The full-precision value of one socket.
 
-    The node stores the `point` that was last set, the `frame` at which that was done, and a row of a frame and two
-    numbers for each of the socket's `keys`. As with any socket, an edit overrides the keys until the frame changes.
+    The node stores the `point` that was last set, the `frame` at which that was done, and in `keys` a row of frame, x
+    and y for each keyframe. As with any socket, an edit overrides the keyframes until the frame changes.
     """
 
     def __init__(self, socket: Socket, name: str) -> None:
@@ -53,16 +53,16 @@ class ExactPoint:
         self._update(keys=[[frame, *map(str, point[:2])] for frame, point in sorted(keys.items())], frame=None)
 
     def now(self, frame: float) -> Point:
-        """Returns the point that the socket stands for, while the scene is at `frame`."""
+        """Returns the socket's current value with all its digits. `frame` is the scene's current frame."""
         rounded = self._socket.default_value[:2]
         if self._stored.get("frame") != frame and (keyed := self.at(frame)):
             pairs = zip(keyed, rounded, strict=True)
             if all(math.isclose(part, shown, rel_tol=_SAME_POINT, abs_tol=1e-12) for part, shown in pairs):
                 return keyed
-        return _matching(self._stored.get("point", _NO_DIGITS), rounded)
+        return _exact_or_rounded(self._stored.get("point", _NO_DIGITS), rounded)
 
     def keys(self) -> dict[float, Point]:
-        """Returns the keyed points by frame. There are none unless both components are keyed at the same frames."""
+        """Returns each keyframe's point by frame. It is empty unless x and y have keyframes at the same frames."""
         across, up = (curve.keyframe_points for curve in self._curves) if len(self._curves) == 2 else ((), ())
         frames = [key.co.x for key in across]
         if frames != [key.co.x for key in up]:
@@ -71,10 +71,13 @@ class ExactPoint:
         moved_to = frames if len(rows) == len(frames) else [float(np.float32(row[0])) for row in rows]
         known = {frame: row[1:] for frame, row in zip(moved_to, rows, strict=True)}
         latest = self._stored.get("point", _NO_DIGITS)
-        return {x.co.x: _matching(known.get(x.co.x, latest), (x.co.y, y.co.y)) for x, y in zip(across, up, strict=True)}
+        return {
+            x.co.x: _exact_or_rounded(known.get(x.co.x, latest), (x.co.y, y.co.y))
+            for x, y in zip(across, up, strict=True)
+        }
 
     def at(self, frame: float) -> Point | None:
-        """Returns the point that the keys give at a frame; None if they hold no more digits than their curves do."""
+        """Returns the point interpolated between the keyframes; None if none has more digits than a float32."""
         found = self.keys()
         if not any(map(has_extra_digits, found.values())):
             return None
@@ -93,13 +96,13 @@ class ExactPoint:
         return point
 
     def follow_new_keys(self, frame: float) -> None:
-        """Gives a key that the user has inserted the digits that were set at its frame."""
+        """Attaches the digits that were last set to a keyframe that the user has since inserted at the same frame."""
         set_at = self._stored.get("frame")
         if set_at is None or not (found := self.keys()):
             return
         if set_at in found:
             rounded = [float(np.float32(float(part))) for part in found[set_at]]
-            self.store_keys(found | {set_at: _matching(self._stored["point"], rounded)})
+            self.store_keys(found | {set_at: _exact_or_rounded(self._stored["point"], rounded)})
         elif set_at != frame:
             self.store_keys(found)
 
@@ -124,6 +127,7 @@ def has_extra_digits(point: Point) -> bool:
     return any(Decimal(str(part)) != Decimal(str(shortest(float(part)))) for part in point)
 
 
-def _matching(texts: Iterable[str], rounded: Iterable[float]) -> Point:
+def _exact_or_rounded(texts: Iterable[str], rounded: Iterable[float]) -> Point:
+    """Returns each component's stored digits if they still round to its float32, and otherwise the float32."""
     pairs = zip(texts, rounded, strict=True)
     return [Decimal(text) if np.float32(float(text)) == part else shortest(part) for text, part in pairs]

@@ -1,4 +1,4 @@
-"""Blender's interpolation between two keys, for values that have more digits than an F-curve holds."""
+"""Reproduces Blender's interpolation between two keyframes, for values with more digits than an F-curve holds."""
 
 import math
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def _bounce(share: float, _: float) -> float:
 
 
 _HOPS = ((1, 0, 0), (2, 1.5, 0.75), (2.5, 2.25, 0.9375), (math.inf, 2.625, 0.984375))  # their ends, middles and heights
-# Each eases in from 0 to 1. It takes the share of the time, and the key's Back.
+# Each eases in from 0 to 1. It takes the share of the time, and the keyframe's Back.
 _EASING_IN: dict[str, Callable[[float, float], float]] = {
     "LINEAR": lambda share, _: share,
     "SINE": lambda share, _: 1 - math.cos(share * math.pi / 2),
@@ -35,7 +35,10 @@ _EASING_IN: dict[str, Callable[[float, float], float]] = {
 
 
 def between(first: bpy.types.Keyframe, second: bpy.types.Keyframe, frame: float) -> tuple[float, float]:
-    """Returns the share of the way from the first key's value to the second's, and what Bézier handles add to that."""
+    """Returns `share` and `offset`, such that the value at `frame` is first + share * (second - first) + offset.
+
+    Only Bézier handles give an offset.
+    """
     length = second.co.x - first.co.x
     share = (frame - first.co.x) / length
     if first.interpolation == "CONSTANT":
@@ -54,7 +57,7 @@ def between(first: bpy.types.Keyframe, second: bpy.types.Keyframe, frame: float)
 
 
 def _bezier(first: bpy.types.Keyframe, second: bpy.types.Keyframe, share: float, length: float) -> tuple[float, float]:
-    # A handle that reaches past the other key is shortened, so that time never runs backward.
+    # A handle that reaches past the other keyframe is shortened, so that time never runs backward.
     handles = first.handle_right - first.co, second.handle_left - second.co
     leaving, arriving = (handle * (length / max(abs(handle.x), length)) for handle in handles)
     # Automatic handles reach a third of the way, as nearly as a float32 can. Time then runs evenly.

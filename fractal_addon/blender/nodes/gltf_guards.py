@@ -20,12 +20,13 @@ _SETTINGS_NAME = "gltf material output"
 
 
 def needs_guard(tree: Tree) -> bool:
-    """Tells whether the group needs a guard. One that outputs a shader is small, and is left for the exporter."""
+    """Tells whether the group still needs a guard. One that outputs a shader is small, so the exporter may walk it."""
     outputs = _outputs(tree)
     return len(outputs) == 1 and all(socket.type != "SHADER" for socket in outputs[0].inputs)
 
 
 def guard(tree: Tree) -> None:
+    """Moves the group's output links to a second, active Group Output, and adds a node with glTF's settings group."""
     (first,) = _outputs(tree)
     second, settings = tree.nodes.new("NodeGroupOutput"), tree.nodes.new("ShaderNodeGroup")
     settings.node_tree = _settings_group()

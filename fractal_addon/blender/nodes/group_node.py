@@ -27,9 +27,9 @@ _WIDTH = 200
 
 
 class GroupNode:
-    """A view of a node that shows one of our groups. Parameters go by their names in recipes."""
+    """Wraps a node that uses one of our groups. Parameters go by their names in recipes."""
 
-    # A costly option may hold the group's unrolled length below this for a while.
+    # The number of iterations to unroll on Blender 4. The group may hold fewer while a costly option is set.
     wanted_length = Stored[int | None](None)
     slider_defaults = Stored[dict[str, str]]({})  # what the typed formula last gave each of its sliders
 
@@ -38,6 +38,7 @@ class GroupNode:
 
     @classmethod
     def of(cls, node: Node | None) -> "GroupNode | None":
+        """Wraps the node, or returns None if it does not use one of our groups."""
         return cls(node) if node and description_of(getattr(node, "node_tree", None)) else None
 
     @classmethod
@@ -92,12 +93,12 @@ class GroupNode:
 
     @property
     def fractional_inputs(self) -> set[str]:
-        """The powers that the group reads from their sockets. A whole power is built in."""
+        """The exponents that the group reads from their sockets. A whole-number exponent is built into the group."""
         return {name for name in self.inputs if self.options.get(name) == Exponent.FRACTIONAL}
 
     @property
     def animated_inputs(self) -> set[str]:
-        """The inputs that have keys or drivers of their own."""
+        """The inputs that have keyframes or drivers of their own."""
         return {name for name in self.inputs if curves.is_animated(self.socket(name))}
 
     @property
@@ -107,7 +108,7 @@ class GroupNode:
 
     @property
     def taken_inputs(self) -> set[str]:
-        """The inputs that are keyed, driven or linked, and so not ours to set."""
+        """The inputs that are animated or linked, so that setting them would have no lasting effect."""
         return {name for name in self.inputs if curves.is_taken(self.socket(name))}
 
     @property
@@ -137,7 +138,7 @@ class GroupNode:
 
     @property
     def load(self) -> Load:
-        """How much of a Blender 4 shader it takes when it is live."""
+        """How many nodes and bytes of a Blender 4 shader it takes when it is live."""
         description = self.description
         return Load() if description.is_scripted else descriptions.shader_load(self.definition, description.unrolled)
 
@@ -153,6 +154,7 @@ class GroupNode:
         return socket
 
     def own_socket(self, name: str) -> Socket:
+        """Returns the input on this very node, even if `socket` finds the value on another."""
         return self._find(self.node.inputs, self.description.inputs, name)
 
     def output(self, name: str) -> Socket:
@@ -162,12 +164,12 @@ class GroupNode:
         return digits.ExactPoint(self.socket(name), name)
 
     def number(self, name: str) -> Any:
-        """Returns what the group is given for an input. It raises if linked nodes give no one value."""
+        """Returns an input's raw value, through any link. Raises InputError if that may vary from point to point."""
         socket = self.socket(name)
         return uniforms.Uniform(socket).value if source_of(socket) else socket.default_value
 
     def value(self, name: str, frame: float | None = None) -> Any:
-        """Returns a parameter's value for a recipe, within its limits: now, or as its own keys have it at a frame."""
+        """Returns a parameter's value in a recipe's units and limits: now, or from its own keyframes at `frame`."""
         parameter, socket = self.inputs[name], self.socket(name)
         if isinstance(parameter, Exponent) and self.options[name] != Exponent.FRACTIONAL:
             return self.options[name]
@@ -212,18 +214,18 @@ class GroupNode:
     def set_options(self, **changes: Any) -> None:
         options = self.kind.of(self.options | changes).options
         if options != self.options:
-            self._show(self.kind_name, options)
+            self._switch_group(self.kind_name, options)
 
     def become(self, kind: str, values: dict[str, Any], kept: Collection[str] = ()) -> None:
-        """Turns into a part of this kind with these values, and defaults for the rest.
+        """Changes the node to a part of this kind with these values, and defaults for the rest.
 
-        Inputs that are keyed, driven or linked stay as they are, and so do those in `kept`.
+        Inputs that are animated or linked stay as they are, and so do those in `kept`.
         """
         if sockets.ITERATIONS in values:
-            self.wanted_length = _length_for(values[sockets.ITERATIONS])
-        self._show(kind, ALL_KINDS[kind].of(values).options)
+            self.wanted_length = _unrolled_length_for(values[sockets.ITERATIONS])
+        self._switch_group(kind, ALL_KINDS[kind].of(values).options)
         values, taken = self.definition.default_values | values, self.taken_inputs
-        # A whole power is built in, and would ignore its keys.
+        # A whole power is built in, and would ignore keyframes.
         self.set_options(**{name: Exponent.FRACTIONAL for name in taken if isinstance(self.inputs[name], Exponent)})
         self.set_values(**{name: values[name] for name in self.inputs if name not in kept and name not in taken})
 
@@ -231,39 +233,40 @@ class GroupNode:
         """Sets the iterations. On Blender 4, the group grows to hold them if it can."""
         self.set_values(iterations=count)
         if 0 < self.description.unrolled < count <= max(self.offered_lengths):
-            self.set_unrolled(_length_for(count))
+            self.set_unrolled(_unrolled_length_for(count))
 
     def set_unrolled(self, length: int) -> None:
         self.wanted_length = length
-        self._show(self.kind_name, self.options)
+        self._switch_group(self.kind_name, self.options)
 
     def set_scripted(self) -> None:
-        self._show(self.kind_name, self.options, scripted=True)
+        """Switches to a group that is one OSL script."""
+        self._switch_group(self.kind_name, self.options, scripted=True)
 
     def upgrade(self) -> None:
-        """Gives an older group the sockets that it lacks."""
+        """Switches to a current group, if the node's older one lacks some sockets."""
         if list(self.input_names) != list(sockets.inputs_of(self.definition)):
-            self._show(self.kind_name, self.options)
+            self._switch_group(self.kind_name, self.options)
 
     def rebuild(self) -> None:
         """Swaps a group that an earlier release built for today's. One that may hold the user's edits is kept."""
         earlier = self.node.node_tree
-        self._show(self.kind_name, self.options)
+        self._switch_group(self.kind_name, self.options)
         if earlier != self.node.node_tree and earlier.is_editable and trees.is_edited(earlier):
             earlier.use_fake_user = True
 
     def show_still(self, still: Still) -> Tree:
-        """Shows images in place of the loop, and returns the new group that reads them."""
-        self._show(self.kind_name, self.options, still=still)
+        """Switches to a new group that reads baked images in place of computing the pattern, and returns it."""
+        self._switch_group(self.kind_name, self.options, still=still)
         return self.node.node_tree
 
     def show_live(self) -> None:
-        """Shows the loop, in the file's working space, which may have changed."""
+        """Switches to the live group, if the node's group is baked or was built for another working colour space."""
         if self.description.is_baked or self.description.working not in (None, json.dumps(working_space.matrix())):
-            self._show(self.kind_name, self.options)
+            self._switch_group(self.kind_name, self.options)
 
     def show_group(self, tree: Tree) -> None:
-        """Swaps the group. Values, keys, drivers and links stay with the sockets of the same names."""
+        """Switches to the group `tree`. Values, keyframes, drivers and links stay with sockets of the same names."""
         earlier, shape = self.node.node_tree, self.shape_node
         if earlier is None or _layout(earlier) == _layout(tree):
             self.node.node_tree = tree
@@ -271,12 +274,12 @@ class GroupNode:
             self.set_shape_tree(None)
             rebinding.swap(self.node, tree, self._sockets_by_name)
         if shape:
-            shape._show(f"{self.kind_name}_shape", self.options)
+            shape._switch_group(f"{self.kind_name}_shape", self.options)
             self.set_shape_tree(shape.node.id_data)
         _discard_if_unused(earlier)
 
     def pointer(self, role: str) -> Tree | None:
-        """Returns the other group that the node points at, in the role "shape" or "sequence"."""
+        """Returns a tree that the node refers to: its solid's Geometry Nodes ("shape"), or its baked "sequence"."""
         return self.node.get(tags.GROUPS, {}).get(role)
 
     def set_pointer(self, role: str, tree: Tree | None) -> None:
@@ -298,7 +301,7 @@ class GroupNode:
         return next((group for group in groups if group and group.kind_name in SHAPES), None)
 
     def set_shape_tree(self, tree: Tree | None) -> None:
-        """Follows the shape in a Geometry Nodes tree from now on. With None, it keeps the values that it has now."""
+        """Drives the shared inputs from the shape in this Geometry Nodes tree. None leaves them at their values."""
         if shape := self.shape_node:
             for name in shape.inputs.keys() & self.input_names:
                 self.own_socket(name).driver_remove(curves.VALUE)
@@ -333,7 +336,10 @@ class GroupNode:
             {name: outputs[each] for name, each in self.description.outputs.items() if each in outputs},
         )
 
-    def _show(self, kind: str, options: Mapping[str, Any], scripted: bool = False, still: Still | None = None) -> None:
+    def _switch_group(
+        self, kind: str, options: Mapping[str, Any], scripted: bool = False, still: Still | None = None
+    ) -> None:
+        """Finds or builds the group for this kind and these options, and gives it to the node."""
         scripted = scripted or bool(self.node.node_tree and self.description.is_scripted)
         has_loops = compat.HAS_ZONES or scripted or self.is_geometry
         most = None if has_loops else descriptions.iteration_limit(ALL_KINDS[kind].of(options), False)
@@ -352,7 +358,7 @@ class GroupNode:
         self.slider_defaults = known | {name: repr(parameter.default) for name, parameter in defaults.items()}
 
 
-def _length_for(iterations: int) -> int:
+def _unrolled_length_for(iterations: int) -> int:
     return next((length for length in UNROLLED_LENGTHS if length >= iterations), UNROLLED_LENGTHS[-1])
 
 

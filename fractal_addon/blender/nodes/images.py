@@ -33,6 +33,7 @@ def packed(path: str, name: str, is_data: bool = False) -> Image:
 
 
 def prepare(image: Image, is_data: bool) -> None:
+    """Sets a newly loaded image's colour space or alpha mode, so that Blender reads it as it was baked."""
     if is_data:  # Not set by name, as a studio's colour config may have no space named Non-Color
         image.colorspace_settings.is_data = True
     elif image.filepath_raw.lower().endswith((".exr", ".hdr")):
@@ -110,6 +111,7 @@ def remove_if_unused(image: Image) -> None:
 
 
 def _is_untouched(image: Image) -> bool:
+    """Tells whether the image is still packed with the bytes that we gave it, and has no unsaved edits."""
     return bool(image.packed_file and not image.is_dirty and tags.NOTES.read(image).get("checksum") == _checksum(image))
 
 

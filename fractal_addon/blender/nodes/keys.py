@@ -1,4 +1,4 @@
-"""Writing a recipe's keys to a group node's sockets."""
+"""Writes a recipe's animation to a group node's sockets as keyframes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from .group_node import GroupNode
 
 
 def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
-    """Keys a parameter by frame, with straight lines between the keys."""
+    """Inserts keyframes for a parameter: linear ones, or constant for a toggle. `keys` maps frames to values."""
     socket, parameter = group.socket(name), group.inputs[name]
     curves.own_action(socket.id_data)
     for frame, value in keys.items():
@@ -28,18 +28,18 @@ def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
 
 
 def write_animation(group: GroupNode, animation: Mapping[str, Keys]) -> list[str]:
-    """Keys each parameter that the node has and that is not keyed, driven or linked yet. Returns their names."""
+    """Inserts keyframes for each parameter that the node has, unless it is animated or linked. Returns their names."""
     rate = curves.frames_per_second(bpy.context.scene)
     names = [name for name in animation if name in group.inputs and not curves.is_taken(group.socket(name))]
     for name in names:
         if isinstance(group.inputs[name], Exponent) and len({value for _, value in animation[name]}) > 1:
-            group.set_options(**{name: Exponent.FRACTIONAL})  # A whole power is built in, and would ignore its keys.
+            group.set_options(**{name: Exponent.FRACTIONAL})  # A whole power is built in, and would ignore keyframes.
         write_line(group, name, {round(time * rate, 4): value for time, value in animation[name]})
     return names
 
 
 def write_clock(pattern: GroupNode, clock: Keys) -> None:
-    """Makes a pattern's Time follow these keys, or without any the scene's seconds."""
+    """Gives a pattern's Time the keyframes in `clock`. If there are none, drives it by the scene's time in seconds."""
     socket, rate = pattern.socket("time"), curves.frames_per_second(bpy.context.scene)
     if not clock:
         drivers.drive_time(socket)

@@ -1,7 +1,8 @@
-"""Swapping a node's group for one with other sockets.
+"""Swaps a node's group for one with other sockets.
 
-Blender finds values, keys, drivers and links by a socket's position, so they would land on the wrong ones. Here they
-go by name. What a vanished socket held is parked on the node, keys and link too, in case the socket comes back.
+Blender finds values, keyframes, drivers and links by a socket's position, so they would land on the wrong ones. Here
+they go by name. What a vanished socket held is "parked" in case it comes back: its value moves to a custom property of
+the node, its keyframes and drivers are pointed at that property, and its link is noted.
 """
 
 import uuid
@@ -64,21 +65,21 @@ def _relink(socket: Socket, node_name: str, node_id: str | None, identifier: str
 
 
 def park(node: Node, sockets: Sockets) -> None:
-    """Moves the sockets' values, keys and drivers to properties of the node, under the given names."""
+    """Copies each socket's value to a custom property of the node, and points its keyframes and drivers at that."""
     for name, socket in sockets.items():
         node[tags.PARKED + name] = socket.default_value
     repath(node.id_data, {each.path_from_id(curves.VALUE): parked_path(node, name) for name, each in sockets.items()})
 
 
 def unpark(node: Node, sockets: Sockets) -> None:
-    """Gives the sockets the keys and drivers that are parked under these names."""
+    """Points the parked keyframes and drivers at these sockets, and removes the properties. Restores no values."""
     repath(node.id_data, {parked_path(node, name): each.path_from_id(curves.VALUE) for name, each in sockets.items()})
     for name in sockets:
         node.pop(tags.PARKED + name, None)
 
 
 def forget(node: Node, prefix: str = "") -> None:
-    """Drops what is parked under the names that start with `prefix`."""
+    """Deletes the parked values, keyframes and drivers whose names start with `prefix`."""
     tree = node.id_data
     for name in [key.removeprefix(tags.PARKED) for key, _ in node.items() if key.startswith(tags.PARKED + prefix)]:
         curves.own_action(tree)

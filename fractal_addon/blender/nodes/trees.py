@@ -1,4 +1,4 @@
-"""Builds node groups from plans. Groups are shared, never edited, and found by key rather than by name."""
+"""Builds node groups from plans. Groups are shared, never edited, and found by their plan's hash, not by name."""
 
 import dataclasses
 from collections import defaultdict
@@ -39,7 +39,7 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
 
 
 def is_shown_group(tree: Tree) -> bool:
-    """Tells whether the tree is one of our groups that a material holds directly."""
+    """Tells whether the tree is one of our top-level shader groups, as opposed to a helper nested in them."""
     return tree.bl_idname == SHADER_TREE and "kind" in tags.DESCRIPTION.read(tree)
 
 
@@ -106,6 +106,7 @@ def fill_ramp(ramp: Any, table: Table) -> None:
 
 
 def socket_of(sockets: Any, which: int | str) -> Socket:
+    """Returns a socket by its index or its identifier."""
     return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
 
 
@@ -134,7 +135,7 @@ def _build(tree: Tree, plan: TreePlan) -> None:
         if node_plan.script:
             _compile_script(node, node_plan.script)
         if node_plan.zone_input is not None:
-            _pair_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
+            _pair_repeat_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
     for index, node_plan in plans.items():
         for which, feed in node_plan.inputs:
             _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
@@ -184,7 +185,7 @@ def _compile_script(node: Node, source: str) -> None:
         raise FractalError("The OSL script did not compile. The system console says why.")
 
 
-def _pair_zone(start: Node, end: Node, items: tuple[SocketPlan, ...]) -> None:
+def _pair_repeat_zone(start: Node, end: Node, items: tuple[SocketPlan, ...]) -> None:
     assert start.bl_idname == ZONE_INPUT
     start.pair_with_output(end)
     end.repeat_items.clear()
