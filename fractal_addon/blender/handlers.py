@@ -1,6 +1,7 @@
 """Every handler that the add-on gives Blender, and its one timer.
 
-No handler runs when the frame changes, and what they write is saved. So a file that is in sync needs no add-on.
+No handler runs when the frame changes, and what the handlers write is saved. So a file whose bakes are up to date
+renders without the add-on.
 """
 
 import threading
@@ -36,7 +37,7 @@ CHORES = (
 
 
 def tick() -> float:
-    """The timer. Returns the seconds until it is to run again."""
+    """Advances the bake that a render waits for, or else runs each chore. Returns the seconds until the next call."""
     if renders.is_waiting():
         renders.serve()
         return tasks.TICK_SECONDS
@@ -73,7 +74,7 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
 
 
 def _reset(*_: object) -> None:
-    """Takes the file as it is now, after it has been opened or an undo has changed it."""
+    """Drops what is remembered of the file and upgrades its old data, after a load, an undo or a redo."""
     scheduler.reset()
     migrate.reset()
     migrate.upgrade_new_data()
@@ -88,7 +89,10 @@ def _before_rendering(scene: Scene, *_: object) -> None:
 
 
 def _before_saving(*_: object) -> None:
-    """Leaves the file so that it renders and exports where the add-on is off, or says that it will not."""
+    """Prepares the file to render and export without the add-on.
+
+    In background mode it finishes every bake. In the interface it only warns if one is unfinished.
+    """
     gltf_export.restore_scene()
     renders.give_back_cameras()
     migrate.upgrade_new_data()

@@ -90,7 +90,7 @@ _seen: set[int] = set()  # by session_uid
 
 
 def reset() -> None:
-    """Has all data looked at again, as opening a file or an undo has replaced it."""
+    """Makes `upgrade_new_data` check every data-block again, after a load or an undo has replaced them."""
     _seen.clear()
 
 
@@ -102,10 +102,10 @@ def upgrade_new_data() -> None:
     _seen.update(block.session_uid for block in new)
     for tree in (block for block in new if isinstance(block, bpy.types.NodeTree)):
         _upgrade_group(tree)
-    old = [block for block in new if not block.get(tags.KEY) and _old_nodes(tree_of(block))]
+    old = [block for block in new if not block.get(tags.KEY) and _unmigrated_nodes(tree_of(block))]
     for block in (*bpy.data.images, *(old and (*bpy.data.objects, *bpy.data.meshes, *bpy.data.curves))):
         _move_notes(block)
-    tagged = {block: _old_nodes(tree_of(block)) for block in old}
+    tagged = {block: _unmigrated_nodes(tree_of(block)) for block in old}
     for group in (group for groups in tagged.values() for group in groups):
         _move_state(group)
     for owner in (owner for owner in old if owner in all_owners()):
@@ -125,16 +125,17 @@ def upgrade_new_data() -> None:
                 del holder[key]
 
 
-def _old(holder: Any, name: str, default: Any = None) -> Any:
+def _old_tag(holder: Any, name: str, default: Any = None) -> Any:
     return holder.get(f"fractal_{name}", default)
 
 
-def _old_nodes(tree: Tree | None) -> list[GroupNode]:
+def _unmigrated_nodes(tree: Tree | None) -> list[GroupNode]:
     return [each for each in map(GroupNode.of, tree.nodes if tree else ()) if each and not tags.STATE.read(each.node)]
 
 
 def _move_notes(block: Block) -> None:
-    if found := {new: block.pop(f"fractal_{old}") for old, new in _NOTES.items() if _old(block, old) is not None}:
+    """Moves a data-block's old tags into NOTES, and marks an old automatic bake with an empty BakeCache."""
+    if found := {new: block.pop(f"fractal_{old}") for old, new in _NOTES.items() if _old_tag(block, old) is not None}:
         tags.NOTES.update(block, **{name: np.array(value).tolist() for name, value in found.items()})
     if block.pop("fractal_is_automatic", None) or block.pop("fractal_preview_of", None):
         BakeCache().store(block)
@@ -160,48 +161,50 @@ def _upgrade_group(group: Tree) -> None:
 
 
 def _move_state(group: GroupNode) -> None:
+    """Copies a group node's old tags into STATE."""
     node = group.node
-    state = {new: _old(node, old) for old, new in _STATE.items()}
-    state |= {new: json.loads(_old(node, old, "null")) for old, new in _JSON_STATE.items()}
+    state = {new: _old_tag(node, old) for old, new in _STATE.items()}
+    state |= {new: json.loads(_old_tag(node, old, "null")) for old, new in _JSON_STATE.items()}
     digits = {
         name: {
-            "point": _old(node, f"digits_{name}", "nan,nan").split(","),
-            "frame": _old(node, f"digits_frame_{name}"),
-            "keys": json.loads(_old(node, f"key_digits_{name}", "[]")),
+            "point": _old_tag(node, f"digits_{name}", "nan,nan").split(","),
+            "frame": _old_tag(node, f"digits_frame_{name}"),
+            "keys": json.loads(_old_tag(node, f"key_digits_{name}", "[]")),
         }
         for name in group.exact_inputs
     }
-    transforms = _old(node, "brought_transforms", "").split()
+    transforms = _old_tag(node, "brought_transforms", "").split()
     tags.STATE.update(node, format=tags.FORMAT, digits=digits, preset_transforms=transforms, **state)
-    if shape := _old(node, "twin"):
+    if shape := _old_tag(node, "twin"):
         group.set_pointer("shape", shape)
 
 
 def _guess_stacks(owner: Owner) -> None:
+    """Works out an owner's stacks and layers from its nodes' old tags, and stores them on its tree."""
     tree = tree_of(owner)
     outputs = (node for node in tree.nodes if node.type.startswith("OUTPUT_"))
     in_use = {node for output in outputs for node in links.upstream(output)}
 
     def claim(scope: NodeSet, role: str, nodes: Iterable[Node]) -> None:
-        """Of a node and the user's copies of it, the one that leads to an output is ours, or else the oldest."""
+        """Gives the role to the node that leads to an output, or else the oldest. The rest are the user's copies."""
         nodes = sorted(nodes, key=lambda node: node not in in_use)
         for node in (
             [node for node in nodes if node in in_use or node == nodes[0]] if role in ("join", "clear") else nodes[:1]
         ):
             scope.claim(role, node)
 
-    for key in (0, *_old(tree, "overlays", ())):
-        nodes = [node for node in tree.nodes if _old(node, "look", 0) == key]
+    for key in (0, *_old_tag(tree, "overlays", ())):
+        nodes = [node for node in tree.nodes if _old_tag(node, "look", 0) == key]
         groups = [each for each in map(GroupNode.of, nodes) if each and not each.is_self_contained]
 
         def of_kind(kind: type, number: int | None = None, groups: list[GroupNode] = groups) -> list[Node]:
             return [
                 each.node
                 for each in groups
-                if issubclass(each.kind, kind) and number in (None, _old(each.node, "layer", 0))
+                if issubclass(each.kind, kind) and number in (None, _old_tag(each.node, "layer", 0))
             ]
 
-        numbers = _old(tree, f"layers {key}" if key else "layers", [0])
+        numbers = _old_tag(tree, f"layers {key}" if key else "layers", [0])
         patterns = {
             number: found for number in numbers if (found := list(filter(_was_built, of_kind(Pattern, number))))
         }
@@ -214,9 +217,11 @@ def _guess_stacks(owner: Owner) -> None:
             ("transforms", of_kind(Transforms, -1)),
         ):
             claim(stack, role, found)
-        for role in {_old(node, "role") for node in nodes} - {None, *PALETTE_ROLES}:
+        for role in {_old_tag(node, "role") for node in nodes} - {None, *PALETTE_ROLES}:
             claim(
-                stack, role, (node for node in nodes if _old(node, "role") == role and node not in _single_bakes(tree))
+                stack,
+                role,
+                (node for node in nodes if _old_tag(node, "role") == role and node not in _single_bakes(tree)),
             )
         for number, found in patterns.items():
             layer = NodeSet(owner, record.new_key())
@@ -231,23 +236,25 @@ def _guess_stacks(owner: Owner) -> None:
                 claim(
                     layer,
                     role,
-                    (each for each in nodes if (_old(each, "role"), _old(each, "layer", 0)) == (role, number)),
+                    (each for each in nodes if (_old_tag(each, "role"), _old_tag(each, "layer", 0)) == (role, number)),
                 )
-            if _old(tree, "active_layer") == number:
+            if _old_tag(tree, "active_layer") == number:
                 stack.layers[-1].select()
         if stack.finish and not key and owner.pop("fractal_was_dithered", None):
             tags.STATE.update(stack.finish.node, was_dithered=True)
     for node, pattern in _single_bakes(tree).items():
-        next(each for each in Layer.all_in(owner) if each.pattern.node == pattern).stack.claim(_old(node, "role"), node)
+        next(each for each in Layer.all_in(owner) if each.pattern.node == pattern).stack.claim(
+            _old_tag(node, "role"), node
+        )
     with record.editing(tree) as stored:
         stored["restore"] = [
-            new for old, new in (("had_no_nodes", "use_nodes"), ("was_still", "animation")) if _old(tree, old)
+            new for old, new in (("had_no_nodes", "use_nodes"), ("was_still", "animation")) if _old_tag(tree, old)
         ]
 
 
 def _was_built(pattern: Node) -> bool:
     """Tells whether we made a pattern's node, or the user did. In format 1 only the time's driver shows that."""
-    return _old(pattern, "layer") is not None or bool(curves.drivers_of(GroupNode(pattern).socket("time")))
+    return _old_tag(pattern, "layer") is not None or bool(curves.drivers_of(GroupNode(pattern).socket("time")))
 
 
 def _host_of(owner: Owner, key: int, patterns: list[GroupNode]) -> type[Host]:
@@ -258,21 +265,23 @@ def _host_of(owner: Owner, key: int, patterns: list[GroupNode]) -> type[Host]:
 
 
 def _single_bakes(tree: Tree) -> dict[Node, Node]:
-    """Finds the nodes that show the bake of each single node, by their links. Returns the pattern of each."""
+    """Maps each node that shows the bake of a self-contained pattern node to that pattern node, by following links."""
     found: dict[Node, Node] = {}
     for group in (each for each in map(GroupNode.of, tree.nodes) if each and each.is_self_contained):
         nodes = [
-            each.node for each in links.readers_of(group.output("color")) if _old(each.node, "role") == "color switch"
+            each.node
+            for each in links.readers_of(group.output("color"))
+            if _old_tag(each.node, "role") == "color switch"
         ]
         for node in nodes:
             sources = (link.from_node for socket in node.inputs for link in socket.links)
-            nodes += [source for source in sources if _old(source, "role") in ("color image", "fit", "coordinates")]
+            nodes += [source for source in sources if _old_tag(source, "role") in ("color image", "fit", "coordinates")]
         found |= dict.fromkeys(nodes, group.node)
     return found
 
 
 def _upgrade_changes(group: GroupNode) -> None:
-    """Turns the old records of what we had set into Managed ones. What the user had changed stays theirs."""
+    """Converts the old notes of the values that we set to `Managed` changes. The user's edits stay theirs."""
     node = group.node
 
     def raw(name: str) -> Any:
@@ -282,36 +291,41 @@ def _upgrade_changes(group: GroupNode) -> None:
     def noted(name: str, is_untouched: bool, *change: Any) -> Change:
         return Change(*change or ["set"])._replace(after=Fingerprint.of(group, name) if is_untouched else _EDITED)
 
-    given = json.loads(_old(node, "given", "{}"))
+    given = json.loads(_old_tag(node, "given", "{}"))
     Managed(group, managed.PRESET).changes = {
         name: noted(name, value in (raw(name), group.options.get(name))) for name, value in given.items()
     }
-    if counts := json.loads(_old(node, "iterations", "{}")):
+    if counts := json.loads(_old_tag(node, "iterations", "{}")):
         preset, names = {"iterations": counts["least"], **counts["view"]}, ("iterations", "iterations_per_zoom")
         Managed(group, managed.ITERATIONS).changes = {
             name: noted(name, raw(name) == value, "set", preset)
             for name, value in zip(names, counts["given"], strict=True)
         }
-    if (sizes := _old(node, "fitted_sizes")) and sizes == str({name: group.value(name) for name in mapping_fit.SIZES}):
+    if (sizes := _old_tag(node, "fitted_sizes")) and sizes == str(
+        {name: group.value(name) for name in mapping_fit.SIZES}
+    ):
         mapping_fit.note_sizes(group)
-    for author, rows in _by_author(json.loads(_old(node, "animation", "{}"))).items():
+    for author, rows in _by_animator(json.loads(_old_tag(node, "animation", "{}"))).items():
         Managed(group, author).changes = {
             name: noted(
-                name, _is_as_animated(group, name, how, after), how, before, frames, path or _oval_of(group, name)
+                name, _is_as_animated(group, name, how, after), how, before, frames, path or _morph_path_of(group, name)
             )
             for name, (how, before, frames, after, path) in rows.items()
             if name in group.input_names
         }
-    if run := json.loads(_old(node, "browsing", "null")):
+    if run := json.loads(_old_tag(node, "browsing", "null")):
         animations = {
-            author: {name: _shelved(node, name, *row) for name, row in rows.items()}
-            for author, rows in _by_author(run[5]).items()
+            author: {name: _upgrade_shelved(node, name, *row) for name, row in rows.items()}
+            for author, rows in _by_animator(run[5]).items()
         }
         tags.STATE.update(node, browsing=[*run[:5], animations])
 
 
-def _by_author(stored: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
-    """Returns Animate's old record with whole rows. Format 1 kept morphs and spirals under LOOP."""
+def _by_animator(stored: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
+    """Returns the old notes of the Animate operators (Loop, Morph and Zoom) by operator, each row padded to five.
+
+    Format 1 kept morphs and spirals under LOOP, so those are split out.
+    """
     found = {
         author: {name: [*row, None, None, None][:5] for name, row in rows.items()} for author, rows in stored.items()
     }
@@ -324,6 +338,7 @@ def _by_author(stored: Mapping[str, Any]) -> dict[str, dict[str, list[Any]]]:
 
 
 def _is_as_animated(group: GroupNode, name: str, how: str, after: Any) -> bool:
+    """Tells whether an input is still as an earlier release's Animate operator left it."""
     socket = group.socket(name)
     if how in ("driven", "retimed"):
         form = r".* \* sin\(\(frame - .*\(1 - cos\(.*" if how == "driven" else r"frame \* [\d.e-]+"
@@ -335,23 +350,23 @@ def _is_as_animated(group: GroupNode, name: str, how: str, after: Any) -> bool:
     return after in (None, [keys, [key.interpolation for each in points for key in each]])
 
 
-def _oval_of(group: GroupNode, name: str) -> list[tuple[float, ...]] | None:
-    """Reads the path of a morph from its drivers, as format 1 did not record it."""
+def _morph_path_of(group: GroupNode, name: str) -> list[tuple[float, ...]] | None:
+    """Reads the ellipse that a morph follows from its drivers' expressions, as format 1 did not store it."""
     form = r"([-+\d.e]+) \+ ([-+\d.e]+) \* sin\(.*\) \+ ([-+\d.e]+) \* \(1 - cos\(.*\)\)"
     parts = sorted(curves.drivers_of(group.socket(name)), key=lambda curve: curve.array_index)
     found = [match for curve in parts if (match := re.fullmatch(form, curve.driver.expression))]
     return [tuple(float(match[term]) for match in found) for term in (3, 2, 1)] if len(found) == 2 else None
 
 
-def _shelved(node: Node, name: str, how: str, before: Any, frames: Any, after: Any, path: Any) -> Change:
-    """Parks anew the keys and drivers that a click in the gallery had put aside, and returns their Change."""
+def _upgrade_shelved(node: Node, name: str, how: str, before: Any, frames: Any, after: Any, path: Any) -> Change:
+    """Moves the animation that a gallery click had put aside to today's custom property, and returns its Change."""
     tree, old = node.id_data, f'{node.path_from_id()}["fractal_shelved_{name}"]'
     found = [
         [each for each in listed if each.data_path == old]
         for listed in (compat.every_curve(tree), curves.drivers_in(tree))
     ]
     if how != "set":
-        node[tags.PARKED + gallery.SHELF + name] = _old(node, f"shelved_{name}", 0.0)
+        node[tags.PARKED + gallery.SHELF + name] = _old_tag(node, f"shelved_{name}", 0.0)
         rebinding.repath(tree, {old: rebinding.parked_path(node, gallery.SHELF + name)})
         return Change(
             how, before, frames, path, Fingerprint("", managed.curves_digest(found[0]), managed.curves_digest(found[1]))
@@ -361,7 +376,7 @@ def _shelved(node: Node, name: str, how: str, before: Any, frames: Any, after: A
 
 
 def _adopt_bakes(layer: Layer) -> None:
-    """Records that the bakes on show are of the present values. The old watcher saw to that, and some took hours."""
+    """Marks the layer's existing bakes as up to date. Earlier releases kept them so, and some took hours."""
     group, image, stack = layer.pattern.node.node_tree, layer.stack.baked_image(), layer.stack
     signature, side = tags.DESCRIPTION.read(group).get("still", ("", 0))
     for obj in solids.objects_of(layer):
@@ -377,6 +392,7 @@ def _adopt_bakes(layer: Layer) -> None:
 
 
 def _adopt_sequence(layer: Layer, holder: Block, player: Tree, side: int) -> None:
+    """Stores a BakeCache on an old sequence's `holder`. The frame range is read from the drivers in `player`."""
     expressions = " ".join(
         each.driver.expression for each in curves.drivers_in(player) if "frame_offset" in each.data_path
     )
@@ -396,7 +412,7 @@ def _adopt_sequence(layer: Layer, holder: Block, player: Tree, side: int) -> Non
 
 
 def move_user_files() -> None:
-    """Takes what version 0.1.0 kept in the extension's folder. Frames stay there too, for files that use them."""
+    """Moves 0.1.0's presets out of the extension's folder. Its frames are copied, as old files still use them."""
     old = Path(bpy.utils.extension_path_user(str(__package__).rsplit(".", 2)[0]))
     for recipe in sorted(old.glob("presets/*.json")):
         names = (f"{recipe.stem} {number}" for number in itertools.count(2))

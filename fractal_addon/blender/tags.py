@@ -44,14 +44,14 @@ STACKS = JsonTag("fractal_stacks")  # on a shader tree: its stacks, their layers
 NODE_ID = "fractal_node"  # on a node that we refer to, so that it is found again after a change of name
 STATE = JsonTag("fractal_state")  # on a group node: its `Stored` attributes
 GROUPS = "fractal_groups"  # on a pattern's node: pointers to the groups of its solid shape and of its sequence
-PARKED = "fractal_parked_"  # on a group node, before a socket's name: the value that its keys and drivers wait on
+PARKED = "fractal_parked_"  # on a group node, before a socket's name: its value and animation, while set aside
 CACHE = JsonTag("fractal_cache")  # on a group, an image or a mesh that we baked unasked: its BakeCache
 NOTES = JsonTag("fractal_notes")  # on any other data-block: what we wrote there, such as an image's checksum
 DISPLACED = "fractal_displaced"  # on an object: the materials that each Add Material replaced
 
 
 class Stored(Generic[T]):
-    """An attribute that is kept in STATE, on the node that its owner's `state_node` gives. It must suit JSON."""
+    """A descriptor that keeps an attribute in STATE, on the instance's `state_node`. Its value must suit JSON."""
 
     def __init__(self, default: T) -> None:
         self._default = default
