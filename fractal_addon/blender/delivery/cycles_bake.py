@@ -135,7 +135,7 @@ def _stand_in(
     obj.visible_camera = True
     if target.on_card:
         obj.modifiers.clear()
-        obj.data = _card()
+        obj.data = _unit_square()
         replaced, slot_indices, uv_name = [], [0], obj.data.uv_layers[0].name
     else:
         with meshes.evaluated(original, bpy.context) as mesh:
@@ -196,7 +196,7 @@ def _corner_uvs(tree: Tree, uvs: Array) -> Socket:
     return node("GeometryNodeSampleIndex", geometry, place, index, data_type="FLOAT_VECTOR")
 
 
-def _card() -> Mesh:
+def _unit_square() -> Mesh:
     corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
     mesh: Mesh = bpy.data.meshes.new(_BAKE_UVS)
     mesh.from_pydata([(*corner, 0) for corner in corners], [], [range(4)])

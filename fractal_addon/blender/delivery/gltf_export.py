@@ -40,7 +40,7 @@ def prepare(settings: dict[str, Any]) -> None:
     hooks = next(each for each in settings["gltf_user_extensions"] if isinstance(each, Hooks))
     before = scratch.everything().keys()
     try:
-        _substitute(hooks, bpy.context, settings)
+        _choose_substitutes(hooks, bpy.context, settings)
     except BaseException:
         scratch.remove(scratch.everything().keys() - before)
         restore_scene()
@@ -97,7 +97,8 @@ class Hooks:
                 each.name = names.get(each.name, each.name)
 
 
-def _substitute(hooks: Hooks, context: Context, settings: dict[str, Any]) -> None:
+def _choose_substitutes(hooks: Hooks, context: Context, settings: dict[str, Any]) -> None:
+    """Fills in `hooks` with the objects to leave out of the export, and the stand-ins for those that need one."""
     if not any(map(assignments.is_ours, bpy.data.materials)):
         return
     exported = [obj for obj in dict.fromkeys(_exported(context, settings)) if obj.type in _EXPORTED_TYPES]
@@ -124,6 +125,7 @@ def _is_volume(obj: Object) -> bool:
 
 
 def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, settings: dict[str, Any]) -> None:
+    """Copies the objects that the exporter would get wrong, bakes their patterns, and adds the copies to `hooks`."""
     applies, has_materials = settings["gltf_apply"], settings["gltf_materials"] == "EXPORT"
     has_images = has_materials and settings["gltf_image_format"] != "NONE" and settings["gltf_texcoords"]
     painted = {obj: stack for obj in exported if has_materials and (stack := vertex_colors.stack_to_paint(obj))}

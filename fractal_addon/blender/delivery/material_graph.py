@@ -40,7 +40,7 @@ def changes_with_the_view(material: Material) -> bool:
 
 
 def holds_our_nodes(node: Node) -> bool:
-    """Tells whether the node is one of ours, or a user's group that uses one of ours."""
+    """Tells whether the add-on made the node, or it is a user's group that uses such a node."""
     inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
     return any(GroupNode.of(each) or record.is_ours(each) for each in (node, *inner))
 
@@ -100,16 +100,17 @@ def has_pattern(material: Material) -> bool:
 
 
 def coordinates_in_use(material: Material) -> set[str]:
+    """Returns the `coordinates` option, such as "UV" or "screen", of each of our mappings that leads to the output."""
     return {group.options.get("coordinates", "") for group in groups_in_use(material, BaseMapping)}
 
 
 def whole_stack(material: Material) -> Stack | None:
-    """Returns the stack that is the material's whole shader, and neither an overlay nor a single node."""
+    """Returns the stack that is the material's whole shader; None if it has only overlays or lone pattern nodes."""
     return next((stack for stack in Stack.all_in(material) if stack.finish and not stack.host.is_overlay), None)
 
 
 def displacement(material: Material) -> float | None:
-    """Returns how far our finish displaces the surface by the pattern's height, or None if it does not."""
+    """Returns our finish's Displacement distance; None if that is linked, or the pattern's height displaces nothing."""
     stack, output = whole_stack(material), output_of(material.node_tree)
     finish = stack.finish if stack else None
     if not (stack and finish and output and finish.options.get("displace")) or finish.socket("displacement").is_linked:
@@ -124,7 +125,7 @@ def _displacement_links(stack: Stack, output: Node) -> wiring.Links:
 
 
 def has_bump(material: Material) -> bool:
-    """Tells whether the material's Displacement output is baked into the normal map.
+    """Tells whether what feeds the Material Output's Displacement must be baked into the normal map.
 
     It is not baked if the textured material still displaces the surface, by our Height map or by the user's own nodes.
     """
@@ -156,14 +157,15 @@ def is_as_built(stack: Stack) -> bool:
     return (
         all(source_of(socket) == expected.get(socket) for socket in (*sockets, *expected))
         and (projector is not None or mapping.options["coordinates"] != "projector")
-        and all(map(_passes_live, switches))
+        and all(map(_is_unedited_switch, switches))
         and all(paint.operation == "MULTIPLY_ADD" for layer in layers for paint in layer.nodes("color"))
         and not any(node.mute and node not in may_be_muted for node in nodes_in_use(stack.tree))
         and not any(trees.is_edited(group.node.node_tree) for group in groups)
     )
 
 
-def _passes_live(switch: Node) -> bool:
+def _is_unedited_switch(switch: Node) -> bool:
+    """Tells whether a Live / Baked Mix node still has the settings that we gave it, with an unlinked factor of 1."""
     factor = switch.inputs[0]
     is_plain = (switch.blend_type, switch.factor_mode, switch.clamp_result) == ("MIX", "UNIFORM", False)
     return is_plain and not factor.is_linked and factor.default_value == 1
@@ -184,7 +186,7 @@ def _reads_uvs(node: Node) -> bool:
 
 def reads_only_uvs(material: Material, uv_name: str, mesh: CornerMesh) -> bool:
     """Tells whether faces that overlap in this UV map are sure to look alike."""
-    if any(_reads_position(node, uv_name) for node in nodes_in_use(material.node_tree)):
+    if any(_may_differ_at_same_uv(node, uv_name) for node in nodes_in_use(material.node_tree)):
         return False
     try:
         mappings = groups_in_use(material, BaseMapping)
@@ -198,7 +200,8 @@ def _is_unplaced_pattern(group: GroupNode) -> bool:
     return group.is_self_contained and source_of(group.socket("vector")) is None
 
 
-def _reads_position(node: Node, uv_name: str) -> bool:
+def _may_differ_at_same_uv(node: Node, uv_name: str) -> bool:
+    """Tells whether a node reads more than the UV map `uv_name`, such as position, view angle or vertex colour."""
     if group := GroupNode.of(node):
         if _is_unplaced_pattern(group):
             return group.options["space"] != FLAT
@@ -225,10 +228,11 @@ def repeats_in_every_tile(material: Material) -> bool:
         if is_unplaced or node.type in ("TEX_COORD", "UVMAP", "BUMP"):
             return False
     is_displaced = bool(mappings) and output_of(tree).inputs[2].is_linked and displacement(material) is None
-    return bool(mappings) and all(map(_repeats, mappings)) and not is_displaced
+    return bool(mappings) and all(map(_repeats_per_tile, mappings)) and not is_displaced
 
 
-def _repeats(mapping: GroupNode) -> bool:
+def _repeats_per_tile(mapping: GroupNode) -> bool:
+    """Tells whether a mapping repeats its picture a whole number of times in each UV tile."""
     if any(socket.is_linked for socket in mapping.node.inputs):
         return False
     readers = [link.to_node for link in mapping.output("unwrapped").links]

@@ -43,6 +43,7 @@ class Channel(Enum):
 
 
 def is_solid(shader: Node) -> bool:
+    """Tells whether the shader covers the surface, as all but Transparent and Holdout do."""
     return shader.type not in CLEAR_SHADERS
 
 
@@ -76,6 +77,7 @@ def show(channel: Channel, material: Material, to_screen: Array | None, adds_hei
 
 
 def _rewire(tree: Tree, channel: Channel, to_screen: Array | None, overlay: GroupNode | None = None) -> None:
+    """Replaces each surface shader in the tree and its groups by one that gives the channel."""
     for link in list(tree.links):  # Blender shows a colour in a shader's socket as an emission
         source: Socket = link.from_socket
         reader: Socket = link.to_socket
@@ -87,9 +89,9 @@ def _rewire(tree: Tree, channel: Channel, to_screen: Array | None, overlay: Grou
             node.node_tree = node.node_tree.copy()
             _rewire(node.node_tree, channel, to_screen, group if group and issubclass(group.kind, Overlay) else None)
         elif is_surface_shader(node):
-            _bypass(node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
+            _replace_output(node.outputs[0], lambda: _stand_in(tree, node, channel, overlay))  # noqa: B023
         elif node.type == "TEX_COORD" and to_screen is not None:
-            _bypass(node.outputs["Window"], lambda: _window_coordinates(tree, to_screen))
+            _replace_output(node.outputs["Window"], lambda: _window_coordinates(tree, to_screen))
 
 
 def _gives_shader(node: Node) -> bool:
@@ -102,7 +104,8 @@ def is_surface_shader(node: Node) -> bool:
     return _gives_shader(node) and not (passes_on or takes_shader or "VOLUME" in node.type or "BUNDLE" in node.type)
 
 
-def _bypass(output: Socket, make: Callable[[], Socket]) -> None:
+def _replace_output(output: Socket, make: Callable[[], Socket]) -> None:
+    """Relinks all that reads `output` to the socket that `make` returns. `make` is called only if something does."""
     if readers := [link.to_socket for link in output.links if not link.is_muted]:
         link_all(make(), readers)
 

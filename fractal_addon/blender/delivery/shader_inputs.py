@@ -77,7 +77,7 @@ def _all_equal(shaders: list[ShaderInUse], name: str, value: float) -> bool:
 
 
 def _weight(shader: ShaderInUse, name: str) -> float | None:
-    """Returns the constant value of a shader's weight input, or None if it varies."""
+    """Returns the constant value of a shader's weight input, such as Coat Weight, or None if it varies."""
     if shader.node.type != "BSDF_PRINCIPLED":
         return shader_channels.implied_weight(shader.node, name)
     return round(shader.values[name], 5) if name in shader.values else None

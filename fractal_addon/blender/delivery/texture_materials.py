@@ -24,6 +24,7 @@ _NEUTRAL: dict[str, Any] = {"Base Color": (1, 1, 1), "Emission Color": (1, 1, 1)
 
 
 def new(original: Material, name: str, paths: dict[str, Path], plan: Plan, destination: Destination) -> Material:
+    """Returns a copy of `original` whose Principled BSDF reads the baked maps in `paths` in place of the patterns."""
     material = original.copy()
     material.name, material.use_fake_user = name, False
     tree = compat.node_tree(material)

@@ -110,6 +110,8 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
 def _layout(
     context: Context, obj: Object, material: Material, size: tuple[int, int], unwrapper: uv_maps.Unwrapper
 ) -> UvLayout:
+    """Chooses the UV map and the tiles to bake on. Plans a new UV map if no existing one fits."""
+
     def new_map() -> uv_maps.NewMap:
         return unwrapper.map_for(obj, context, min(size), functools.partial(_uv_maps_in_use, context, obj, size))
 
@@ -136,7 +138,7 @@ def _layout(
 
 def _existing_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
     """Returns a layout on the active render UV map, or else on one that we added before. None if neither fits."""
-    own = _own_layout(context, obj, material, size) if obj.type == "MESH" else None
+    own = _render_uv_layout(context, obj, material, size) if obj.type == "MESH" else None
     if own and own.repeats:
         return own
     if any(material in meshes.used_materials(*piece) for piece in meshes.instances(obj, context)):
@@ -163,7 +165,8 @@ def _uv_maps_in_use(context: Context, obj: Object, size: tuple[int, int]) -> dic
     return found
 
 
-def _own_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
+def _render_uv_layout(context: Context, obj: Object, material: Material, size: tuple[int, int]) -> UvLayout | None:
+    """Returns a layout on the active render UV map; None if it is missing, too large, or has overlaps that matter."""
     names = [
         layer.name if (layer := meshes.render_uvs(mesh)) else None
         for piece, mesh in meshes.pieces(obj, context)
@@ -183,11 +186,13 @@ def _own_layout(context: Context, obj: Object, material: Material, size: tuple[i
 
 
 def _is_deformed(obj: Object) -> bool:
+    """Tells whether modifiers, shape keys or a Texture Mesh may make Generated coordinates differ from positions."""
     is_followed = all(modifier.type in _FOLLOWED_MODIFIERS for modifier in obj.modifiers)
     return not is_followed or any(getattr(obj.data, name, None) for name in ("shape_keys", "texture_mesh"))
 
 
 def _for_numpy(obj: Object, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
+    """Returns the bake as data for numpy, or None if only Cycles can bake the material."""
     mapping, shading = stack.mapping, stack.finish
     if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID:
         return None

@@ -88,6 +88,7 @@ def earlier(obj: Object, context: Context) -> list[str]:
 
 
 def can_hold_textures(mesh: CornerMesh) -> bool:
+    """Tells whether every face has UVs within the unit square, and none overlap."""
     is_in_square = bool((abs(mesh.layout - 0.5) <= 0.5 + _OVERHANG).all())
     return is_in_square and mesh.is_all_mapped and not mesh.overlaps_in(FIRST_TILE)
 
