@@ -40,14 +40,14 @@ def add_material(context: Context, recipe: Recipe) -> Stack:
 
 
 def add_world(context: Context, recipe: Recipe) -> Stack:
-    _check_scene(context.scene)
+    _check_scene_is_local(context.scene)
     stack = WorldHost.build(recipe)
     objects.show_world(stack.owner, context.scene)
     return stack
 
 
 def add_volume(context: Context, recipe: Recipe) -> Stack:
-    _check_scene(context.scene)
+    _check_scene_is_local(context.scene)
     layer = next((each for each in reversed(recipe.named_layers) if VOLUME in each.definition.spaces), None)
     if layer is None:
         raise InputError(f"'{recipe.title}' has no depth. Pick a nebula or a galaxy, such as 'cloud'.")
@@ -58,7 +58,7 @@ def add_volume(context: Context, recipe: Recipe) -> Stack:
 
 def add_solid(context: Context, recipe: Recipe) -> Stack:
     """Adds a live solid. Its own mesh is coarse, and a sync makes it finer if this Blender has no OpenVDB."""
-    _check_scene(context.scene)
+    _check_scene_is_local(context.scene)
     shaped, resolution = shape_layer(recipe), solids.RESOLUTIONS["Viewport"]
     mesh = finish(solid_meshes.meshed(recipe, resolution))
     stack = SolidHost.build_for_shape(recipe, shaped)
@@ -69,11 +69,12 @@ def add_solid(context: Context, recipe: Recipe) -> Stack:
 
 
 def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | None = None) -> Stack:
-    style, obj, scene = style or _usual_style(recipe, is_world), _surface(context), context.scene
+    """Adds the recipe as an overlay on the active material or the world, and makes that first if there is none."""
+    style, obj, scene = style or _usual_style(recipe, is_world), _active_surface(context), context.scene
     shown = presets.suited(recipe, style != "glow" and not is_world, True, scene.world if is_world else None)
     if is_world:
         if scene.world is None:
-            _check_scene(scene)
+            _check_scene_is_local(scene)
         stack = overlay.add(scene.world or bpy.data.worlds.new("World"), shown, style, {})
         if scene.world is None:
             scene.world = stack.owner
@@ -97,7 +98,7 @@ def add_as_saved(context: Context, recipe: Recipe) -> Stack:
         if reason := mode_obstacle(context):
             raise InputError(f"{reason}.")
         return (add_solid if recipe.definition.has_shape else add_volume)(context, recipe)
-    if recipe.overlay and (recipe.world or (_surface(context) and not is_world)):
+    if recipe.overlay and (recipe.world or (_active_surface(context) and not is_world)):
         return add_layer(context, recipe, is_world)
     return (add_world if is_world else add_material)(context, recipe)
 
@@ -114,12 +115,12 @@ def _usual_style(recipe: Recipe, is_world: bool) -> str:
     return "glow" if glows else "inlay" if "metal_color" in recipe.finish else "paint"
 
 
-def _check_scene(scene: Scene) -> None:
+def _check_scene_is_local(scene: Scene) -> None:
     if not is_local(scene):
         raise InputError("The scene is from another file, so what is added would not be saved. Make it local first.")
 
 
-def _surface(context: Context) -> Object:
+def _active_surface(context: Context) -> Object:
     """Returns the active object if it can show a material, and otherwise None."""
     obj = context.view_layer.objects.active
     return obj if obj and obj.type in objects.SURFACE_TYPES else None
@@ -127,7 +128,7 @@ def _surface(context: Context) -> Object:
 
 def _is_for_world(context: Context) -> bool:
     """Tells whether Add Layer goes on the world. A script has no sidebar to switch, so with no object it does."""
-    return shows_world(context) or (context.area is None and not _surface(context))
+    return shows_world(context) or (context.area is None and not _active_surface(context))
 
 
 class Adder(Operator):
@@ -229,7 +230,7 @@ class FRACTAL_OT_add_layer(Adder):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if _is_for_world(context) or _surface(context) else "Select an object, or choose World"
+        return None if _is_for_world(context) or _active_surface(context) else "Select an object, or choose World"
 
     def run(self, context: Context) -> None:
         recipe, is_world = library.preset_named(self.preset), _is_for_world(context)

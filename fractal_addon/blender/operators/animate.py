@@ -70,7 +70,7 @@ class FRACTAL_OT_animate(LongOperator):
         if self.kind == ZOOM:
             Zoomer(layer, span).check()
             self._begin(layer)
-            yield from _dive(layer, span)
+            yield from _animate_zoom(layer, span)
             changed = [Layer.find(identity)]
         else:
             path = None
@@ -83,14 +83,14 @@ class FRACTAL_OT_animate(LongOperator):
             changed = loop.apply()
             if path:
                 Morpher(layer, span).follow(*path)
-        _show_anew(self, changed)
+        _refresh_stacks(self, changed)
 
     def _begin(self, layer: Layer) -> None:
         self.has_changed_the_file = True
         if self.properties.is_property_set("size"):
             layer.owner.fractal.sequence_size = self.size
         if self.kind == ZOOM and (image := layer.stack.baked_image()) and image.source == "SEQUENCE":
-            BakeCache.of(image).store(image)  # The dive's own sequence may take its place. Its files stay on disk.
+            BakeCache.of(image).store(image)  # Marked as automatic, the zoom's may replace it. Its files stay on disk.
 
 
 class FRACTAL_OT_remove_animation(LayerOperator):
@@ -109,18 +109,19 @@ class FRACTAL_OT_remove_animation(LayerOperator):
         for each in (each for layer in changed for each in _animations(layer)):
             each.revert()
         # A still that the user has baked stays on show.
-        _show_anew(
+        _refresh_stacks(
             self,
             [each for each in changed if not each.stack.shows_baked or each.stack.baked_image().source == "SEQUENCE"],
         )
 
 
 def _animations(layer: Layer) -> list[Managed]:
+    """Lists the changes that the Animate operators (Loop, Morph and Zoom) have made to an editable layer."""
     return [] if layer.stack.lock else [*managed.animations(layer.pattern), *managed.animations(layer.transforms)]
 
 
 def _all_layers(layer: Layer) -> list[Layer]:
-    """Lists the layers of its whole material or world. A node in the user's group belongs to the one on show."""
+    """Lists every layer of the material or world that holds this one. For a node group, that is the one on show."""
     context = bpy.context
     for owner in (getattr(context.space_data, "id", None), shown_owner(context), context.scene.world):
         if isinstance(owner, bpy.types.Material | bpy.types.World) and layer in Layer.all_in(owner):
@@ -128,14 +129,17 @@ def _all_layers(layer: Layer) -> list[Layer]:
     return Layer.all_in(layer.owner)
 
 
-def _show_anew(operator: LayerOperator, layers: list[Layer]) -> None:
+def _refresh_stacks(operator: LayerOperator, layers: list[Layer]) -> None:
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     for stack in dict.fromkeys(layer.stack for layer in layers):
         operator.show_change(stack)
 
 
 def _path_for(morpher: Morpher, shown: complex | None = None) -> Generator[float, None, tuple[Oval, complex]]:
-    """Searches for an oval and its start. `shown` is the constant with which the user chose the view."""
+    """Searches for the ellipse along which a morph moves the constant c. Returns it and its starting point.
+
+    `shown` is the constant with which the user chose the view.
+    """
     recipe, start, digits = morpher.destination, morpher.start, morpher.dive.digits
     if recipe is None:
         return morpher.untried_oval, start
@@ -144,17 +148,17 @@ def _path_for(morpher: Morpher, shown: complex | None = None) -> Generator[float
     return (yield from worker.call(oval_for, recipe.replace(c=start), digits)), start
 
 
-def _dive(layer: Layer, span: Span) -> Steps:
-    """Keys the zoom, and then fits the iterations, any morph and the colours to it."""
+def _animate_zoom(layer: Layer, span: Span) -> Steps:
+    """Inserts the zoom's keyframes, and then fits the iterations, any morph and the colours to it."""
     identity, zoomer, morphs = layer.identity, Zoomer(layer, span), Morpher(layer, span).is_there
     shown = layer.pattern.graph_value("c") if morphs and zoomer.is_new else None
     zoomer.apply()
     yield from sync.fit_values(layer)
-    if morphs:  # Its oval was chosen for another view.
+    if morphs:  # Its ellipse was chosen for another view.
         path = yield from _path_for(Morpher(Layer.find(identity), span), shown)
         layer = Layer.find(identity)
         Morpher(layer, span.as_in(Managed(layer.pattern, MORPH).changes["c"])).follow(*path)
-    # Counts crowd together on the way down, until a deep view's colours find their own range.
+    # Iteration counts crowd together on the way down, until a deep view's colours find their own range.
     dive = Zoomer(Layer.find(identity), span).colored_dive
     if dive and (tracks := (yield from worker.call(dive_keys, *dive))):
         Zoomer(Layer.find(identity), span).key_colors(tracks)

@@ -26,8 +26,8 @@ from .long_operator import LongOperator
 _FORMAT_ITEMS = [(name, label, tip) for name, (_, _, label, tip) in color_images.FORMATS.items()]
 
 
-def _pixels(name: str, description: str, default: int) -> Any:
-    """Declares a size. It has no hard limits, so that a wrong size is refused and not silently changed."""
+def _size_property(name: str, description: str, default: int) -> Any:
+    """Declares a size in pixels. It has no hard limits, so that a wrong size is refused and not silently changed."""
     return IntProperty(
         name=name,
         description=description,
@@ -44,8 +44,8 @@ class BakeSettings:
 
     SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
 
-    width: _pixels("Width", JobSettings.width.help, 2048)
-    height: _pixels("Height", JobSettings.height.help, 2048)
+    width: _size_property("Width", JobSettings.width.help, 2048)
+    height: _size_property("Height", JobSettings.height.help, 2048)
     samples: IntProperty(
         name="Samples",
         description=f"{JobSettings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
@@ -248,7 +248,7 @@ class FRACTAL_OT_bake_sky(_FileBake):
             ("CROSS", "Cross", "The six faces of a cube, in one image"),
         ],
     )
-    size: _pixels("Size", "Pixels across a quarter of the horizon", 1024)
+    size: _size_property("Size", "Pixels across a quarter of the horizon", 1024)
     file_format: EnumProperty(name="Format", items=_FORMAT_ITEMS, default="HDR")
 
     operation = "sky"

@@ -47,13 +47,13 @@ class Operator(bpy.types.Operator):
         return self.options.is_invoke and not bpy.app.background
 
     def sync(self, owner: Owner) -> None:
-        """Has an owner show what its values need. A script waits for that, and the interface does not."""
+        """Brings an owner's bakes up to date. A script waits for that, and in the interface the timer does it."""
         scheduler.request(owner)
         if not self.is_interactive:
             finish(sync.sync(owner))
 
     def show_change(self, stack: Stack) -> None:
-        """Syncs a stack whose pattern has changed. It goes back to Live from a bake of the user's."""
+        """Syncs a stack whose pattern has changed, first switching it to Live if it shows a bake of the user's."""
         if stack.has_users_bake:
             stack.shows_baked = False
         self.sync(stack.owner)
@@ -106,8 +106,8 @@ class LayerOperator(Operator):
 
     @classmethod
     def selected_alone(cls, context: Context) -> Recipe:
-        """Reads the layer as it would look by itself."""
-        context.view_layer.update()  # This brings keys and drivers to the present frame.
+        """Returns a recipe of the selected layer alone, without the rest of its stack."""
+        context.view_layer.update()  # This brings keyframes and drivers to the present frame.
         return Recipe.alone(recipes.layer_recipe(cls.selected(context), context.active_object))
 
     def execute(self, context: Context) -> Result:

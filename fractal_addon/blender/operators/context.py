@@ -1,4 +1,4 @@
-"""What the sidebar is about: the material, world or node group, and the layer in it."""
+"""Finds the material, world or node group that the sidebar shows, and the selected layer in it."""
 
 from ..bpy_types import Context, Owner, Tree
 from ..model.stack import Layer
@@ -15,6 +15,7 @@ def edited_geometry(context: Context) -> Tree | None:
 
 
 def shows_world(context: Context) -> bool:
+    """Tells whether the sidebar, or the Shader Editor that the call comes from, is set to World."""
     return (context.space_data.shader_type if edited_tree(context) else context.scene.fractal_target) == "WORLD"
 
 

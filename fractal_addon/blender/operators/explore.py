@@ -51,7 +51,7 @@ class FRACTAL_OT_explore(Tool):
                 low, high = layer.pattern.inputs["zoom"].limits
                 zoom = layer.pattern.value("zoom")
                 gain = min(max(zoom + notches * _ZOOM_PER_NOTCH, low), high) - zoom
-                _move(layer, offset * (1 - 10**-gain))
+                _move_center(layer, offset * (1 - 10**-gain))
                 layer.pattern.set_values(zoom=zoom + gain)
         elif event.type == "LEFTMOUSE":
             self._is_dragging = event.value == "PRESS"
@@ -59,7 +59,7 @@ class FRACTAL_OT_explore(Tool):
         elif event.type == "MOUSEMOVE" and self._is_dragging:
             grabbed, self._grabbed = self._grabbed, self._offset(context, event, layer)
             if grabbed is not None and self._grabbed is not None and abs(grabbed - self._grabbed) < 2 * _LARGEST_STEP:
-                _move(layer, grabbed - self._grabbed)
+                _move_center(layer, grabbed - self._grabbed)
         elif event.type in _FIND_KEYS and event.value == "PRESS":
             return self._find(context, event, layer)
         elif is_navigation(event):
@@ -72,7 +72,7 @@ class FRACTAL_OT_explore(Tool):
             self.report({"WARNING"}, reason)
         if (offset := self._offset(context, event, layer)) is None or not find.poll():
             return "RUNNING_MODAL"
-        _move(layer, offset)
+        _move_center(layer, offset)
         layer.pattern.set_values(pan=(0, 0))
         find("INVOKE_DEFAULT", True, target=_FIND_KEYS[event.type])
         return "FINISHED"
@@ -98,7 +98,7 @@ class FRACTAL_OT_explore(Tool):
         return complex(self._view.evaluate(inputs)["offset"][0])
 
 
-def _move(layer: Layer, by: complex) -> None:
+def _move_center(layer: Layer, by: complex) -> None:
     """Moves the view's centre by an offset in half picture sizes, with as many digits as the zoom needs."""
     pattern = layer.pattern
     digits = depth_in_digits({name: pattern.value(name) for name in ("zoom", "radius")})

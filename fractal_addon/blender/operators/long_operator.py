@@ -18,7 +18,10 @@ class LongOperator(LayerOperator):
         return "A bake or a search is running. Esc stops it" if running.steps else super().obstacle(context)
 
     def steps(self, context: Context) -> Steps:
-        """Does the work. The file may change at any yield, so it reads the context first and then finds things anew."""
+        """Does the work, yielding progress.
+
+        The file may change at any yield, so it must read the context first, and look data-blocks up again afterwards.
+        """
         raise NotImplementedError
 
     def run(self, context: Context) -> None:

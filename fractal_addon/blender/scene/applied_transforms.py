@@ -47,7 +47,7 @@ def reset() -> None:
 
 
 def follow(objects: Iterable[Object], reshaped: set[Object]) -> None:
-    """Takes a snapshot of each object, after handling any `reshaped` one whose transform was just applied."""
+    """Detects and makes up for Apply Transform on the `reshaped` objects, and takes a new snapshot of each object."""
     has_pattern = functools.cache(lambda material: bool(Stack.all_in(material)))
     for obj in (each for each in objects if each.type in SURFACE_TYPES and each.library is None):
         before, is_solid = _last_seen.pop(obj.session_uid, None), bool(obj.modifiers and solids.modifier_of(obj))
@@ -57,7 +57,7 @@ def follow(objects: Iterable[Object], reshaped: set[Object]) -> None:
             if is_solid:
                 _undo_apply(obj, moved, before)
             else:
-                _record(obj, moved)
+                _store_inverse(obj, moved)
         has_our_mesh = is_solid and not solids.IS_LIVE and not solids.is_edited(obj.data)
         children = {
             child.session_uid: (child.matrix_parent_inverse.copy(), child.matrix_basis.copy())
@@ -99,7 +99,8 @@ def _moved_into_mesh(obj: Object, before: _Snapshot) -> Matrix | None:
     return None
 
 
-def _record(obj: Object, moved: Matrix) -> None:
+def _store_inverse(obj: Object, moved: Matrix) -> None:
+    """Adds `moved` to the applied transform of each object that has this data, and stores the inverse for shaders."""
     for user in filter(is_local, (obj, *slots.objects_sharing_data(obj))):
         rows = np.array((moved @ meshes.applied_transform(user)).inverted()) - np.eye(4)
         for name, row in zip(UNAPPLY_ROWS, rows.tolist(), strict=False):

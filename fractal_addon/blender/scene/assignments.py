@@ -24,6 +24,7 @@ def receivers(context: Context) -> list[Object]:
 
 
 def add(material: Material, targets: list[Object], context: Context) -> None:
+    """Puts the material on each target, or on its selected faces, and notes what it replaced for `restore`."""
     records = {obj: {"shown": material.name, "replacements": _stored(generated.replacements(obj))} for obj in targets}
     chosen: list[slots.Slot] = []
     for data in dict.fromkeys(obj.data for obj in targets):
@@ -57,6 +58,7 @@ def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) ->
 
 
 def _split_faces(users: list[Object], origins: set[int], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
+    """Moves the selected faces to new slots, notes their old slots in `records`, and returns the new slots."""
     # Faces belong to the mesh. To look unchanged, another object that shares it needs a slot for each old material.
     is_shared = any(other not in users for other in slots.objects_sharing_data(users[0]))
     attribute, moves = face_materials.split_off(users[0], keep_apart=is_shared)

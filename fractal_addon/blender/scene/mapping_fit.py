@@ -46,6 +46,7 @@ def users_of(material: Material, context: Context) -> list[Object]:
 
 
 def fitted_as(coordinates: str, obj: Object, context: Context) -> dict[str, Any]:
+    """Returns the mapping values that fit these coordinates to the object. They are empty if it has no faces."""
     shape = _shape(obj, context)
     return placements.fitted(coordinates, shape) if shape else {}
 
@@ -56,6 +57,7 @@ def set_sizes(mapping: GroupNode, values: dict[str, Any]) -> None:
 
 
 def note_sizes(mapping: GroupNode) -> None:
+    """Notes the mapping's current sizes as fitted, so that `has_fitted_sizes` can detect the user's edits."""
     Managed(mapping, FIT).note(SIZES)
 
 

@@ -45,7 +45,7 @@ def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) 
     obj.data.materials.append(material)
     # Generated faces take no material from the mesh's slots, but they do from the object's.
     obj.material_slots[0].link, obj.material_slots[0].material = "OBJECT", material
-    tree = obj.modifiers.new("Fractal Solid", "NODES").node_group = _tree(material, recipe)
+    tree = obj.modifiers.new("Fractal Solid", "NODES").node_group = _new_shape_tree(material, recipe)
     layer.pattern.set_shape_tree(tree)
     shape = layer.pattern.shape_node
     assert shape is not None
@@ -105,6 +105,7 @@ def layer_of(obj: Object) -> Layer | None:
 
 
 def resolution_inputs(obj: Object) -> dict[str, tuple[Any, str]]:
+    """Returns the holder and the data path of the modifier's Viewport and Render resolutions, by name."""
     modifier = modifier_of(obj)
     sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in RESOLUTIONS)
     return {each.name: compat.modifier_input(modifier, each.identifier) for each in sockets}
@@ -123,7 +124,7 @@ def separate_copies(obj: Object) -> None:
         return
     tree = modifier.node_group
     own = [each for other in bpy.data.materials for each in Layer.all_in(other) if _shape_tree(each) == tree]
-    if shape.node.id_data == tree and any(each.owner != material and _assigns(tree, each.owner) for each in own):
+    if shape.node.id_data == tree and any(each.owner != material and _sets_material(tree, each.owner) for each in own):
         tree = modifier.node_group = tree.copy()
     elif not own and shape.kind is getattr(GroupNode.shape_in(tree), "kind", None):
         material = obj.active_material = material.copy()
@@ -139,11 +140,12 @@ def _shape_tree(layer: Layer) -> Tree | None:
     return (shape := layer.pattern.shape_node) and shape.node.id_data
 
 
-def _assigns(tree: Tree, material: Material) -> bool:
+def _sets_material(tree: Tree, material: Material) -> bool:
     return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
 
 
 def fill(data: Mesh, mesh: ColoredMesh) -> None:
+    """Replaces the geometry and vertex colours of `data` with those of `mesh`, and marks it as unedited."""
     data.clear_geometry()
     data.vertices.add(len(mesh.points))
     data.loops.add(mesh.triangles.size)
@@ -203,7 +205,7 @@ def paint(data: Mesh, colors: NDArray[Any]) -> None:
     data.color_attributes.active_color_name = data.color_attributes.default_color_name = COLOR
 
 
-def _tree(material: Material, recipe: LayerRecipe) -> Tree:
+def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
     tree, group_input, output = generated.new_group(f"{material.name} Shape")
     interface: Any = tree.interface
     for name, default in RESOLUTIONS.items():

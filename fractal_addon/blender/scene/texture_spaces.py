@@ -49,6 +49,7 @@ def _set(data: Block, center: Any, half: Any) -> None:
 
 
 def unfit(obj: Object) -> None:
+    """Turns the automatic texture space back on, unless the user has changed the one that we set."""
     if is_ours(obj.data):
         tags.NOTES.update(obj.data, texture_space=None)
         obj.data.use_auto_texspace = True
@@ -66,6 +67,7 @@ def _space(data: Block) -> list[float]:
 
 
 def is_ours(data: Block) -> bool:
+    """Tells whether the data still has the texture space that we set."""
     notes = tags.NOTES.read(data)
     return "texture_space" in notes and not data.use_auto_texspace and notes["texture_space"] == _space(data)
 

@@ -34,6 +34,7 @@ def follow_viewports() -> None:
 
 
 def fit(scene: Scene) -> None:
+    """Sets EEVEE's volume tile size and steps as fine as the budget allows, except those that the user has changed."""
     if "volume_grid" not in tags.NOTES.read(scene) or not scene.is_editable:
         return
     record, eevee = tags.NOTES.read(scene)["volume_grid"], scene.eevee
