@@ -76,7 +76,7 @@ def run(function: Callable[..., Generator[Item, None, Result]], *arguments: Any)
 
 def call(function: Callable[..., Result], *arguments: Any) -> Generator[float, None, Result]:
     """Calls a slow plain function on a thread, in the worker when delegating. Yields 0 until it returns the result."""
-    return run(_awaited, function, arguments)
+    return run(_call_on_thread, function, arguments)
 
 
 def remembered(
@@ -94,7 +94,11 @@ def remembered(
 
 def bands(job: Job) -> tiles.Bands:
     """Computes a job on the CPU, in the worker when delegating. This function is a `Device`."""
-    return run(_bands, job.picture.recipe, job.request, job.threads) if _is_delegating.get() else tiles.bands(job)
+    return (
+        run(_rebuilt_job_bands, job.picture.recipe, job.request, job.threads)
+        if _is_delegating.get()
+        else tiles.bands(job)
+    )
 
 
 def end() -> None:
@@ -104,11 +108,11 @@ def end() -> None:
             process.kill()
 
 
-def _bands(recipe: Recipe, request: dict[str, Any], threads: int) -> tiles.Bands:
+def _rebuilt_job_bands(recipe: Recipe, request: dict[str, Any], threads: int) -> tiles.Bands:
     return tiles.bands(Job(recipe, threads=threads, **request))
 
 
-def _awaited(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
+def _call_on_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
     return at_progress(0.0, awaited(lambda: function(*arguments), Stop()))
 
 

@@ -111,7 +111,7 @@ class Program:
         own = [(slot, node) for slot, node in enumerate(self._function.inputs) if node in self._varying]
         for tile in tiles:
             if not shared:
-                shared = self._slots_for([self._array(tile[node.attr], node) for node in self._function.inputs])
+                shared = self._values_from([self._array(tile[node.attr], node) for node in self._function.inputs])
                 with np.errstate(all="ignore"):
                     self._run(self._uniform_instructions, shared)
             values = shared.copy()
@@ -161,7 +161,7 @@ class Program:
 
     def __call__(self, *inputs: Array) -> list[Array]:
         """Returns the outputs for arrays that are given in the order of the function's inputs."""
-        values = self._slots_for(inputs)
+        values = self._values_from(inputs)
         self._run(self._instructions, values)
         outputs = [values[slot] for slot in self._outputs]
         for index in self._copied:
@@ -185,7 +185,7 @@ class Program:
         assert self._result_buffers is not None
         values = [
             value[0, ...] if value is not None and value.shape == (1,) else value  # Scalars dispatch faster.
-            for value in self._slots_for(inputs)
+            for value in self._values_from(inputs)
         ]
         calls: list[Callable[[], Array]] = []
         for run, arguments, _, result, _ in self._instructions:
@@ -203,7 +203,7 @@ class Program:
             buffers[result] = buffers.get(reused, reused)
         return buffers if [buffers.get(slot) for slot in self._outputs] == list(range(len(self._outputs))) else None
 
-    def _slots_for(self, inputs: Sequence[Array]) -> list[Any]:
+    def _values_from(self, inputs: Sequence[Array]) -> list[Any]:
         return [*inputs, *self._constants[len(inputs) :]]
 
     @staticmethod
@@ -245,15 +245,15 @@ class Program:
             case Op.RESULT:
                 return operator.itemgetter(node.attr), node.args
             case Op.CALL:
-                return self._call(node), node.args
+                return self._compile_call(node), node.args
             case Op.LOOP:
-                return self._loop(node), node.args
+                return self._compile_loop(node), node.args
         return kernel(node, self._is_single)
 
     def _varying_inputs(self, function: Function, arguments: Sequence[Node]) -> set[Node]:
         return {inner for inner, outer in zip(function.inputs, arguments, strict=True) if outer in self._varying}
 
-    def _call(self, node: Node) -> Callable[..., list[Array]]:
+    def _compile_call(self, node: Node) -> Callable[..., list[Array]]:
         callee = self._callees[node] = self._subprogram(node.attr, self._varying_inputs(node.attr, node.args))
         return callee._once_per_run if node.attr.per_cell else callee
 
@@ -266,7 +266,7 @@ class Program:
             for node, result in zip(self._function.outputs, results, strict=True)
         ]
 
-    def _loop(self, node: Node) -> BlockedLoop:
+    def _compile_loop(self, node: Node) -> BlockedLoop:
         """Compiles a loop. It takes two passes if it keeps records that are read, and its step fits a `Tape`."""
         loop: Loop = node.attr
         varying = self._varying_inputs(loop.body, node.args[loop.FIRST_INPUT :]).union(loop.body.inputs[: loop.width])

@@ -96,9 +96,9 @@ class _ZoomedLayer:
         self._offset = Program.of({"offset": pattern.offset(job.picture.at)}, ["uv"])
         self.deep = None
         if drawn.is_deep and job.picture.kind is Kind.COUNTS:
-            self.deep = perturbation(layer, pattern.counting, self._reach(), stop)
+            self.deep = perturbation(layer, pattern.counting, self._farthest_offset(), stop)
         elif drawn.is_deep:
-            self.deep = for_colors(layer, pattern, self._reach(), stop)
+            self.deep = for_colors(layer, pattern, self._farthest_offset(), stop)
         self.range = color_range.found_by(Probe(layer, self.deep, stop)) if drawn.is_ranged else LIVE_RANGE
         self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
 
@@ -110,7 +110,7 @@ class _ZoomedLayer:
         found = self.deep.over([tile["offset"] for tile in placed])
         return [{self._drawn.prefix + name: values for name, values in tile.items()} for tile in found]
 
-    def _reach(self) -> float:
+    def _farthest_offset(self) -> float:
         """Returns how far from the centre a sample or a probe may lie, in pictures."""
         job, pattern, pan = self._job, self._drawn.pattern, abs(self._inputs["pan"])
         if pattern.space == SPHERE or pattern.is_tiled or pattern.transforms.transforms:
