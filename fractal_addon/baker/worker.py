@@ -93,7 +93,10 @@ def remembered(
 
 
 def bands(job: Job) -> tiles.Bands:
-    """Computes a job on the CPU, in the worker when delegating. This function is a `Device`."""
+    """Computes a job on the CPU, in the worker when delegating. This function is a `Device`.
+
+    Yields the image as bands of full-width rows from the top down, and None while the next band is not ready.
+    """
     return (
         run(_rebuilt_job_bands, job.picture.recipe, job.request, job.threads)
         if _is_delegating.get()
@@ -109,10 +112,12 @@ def end() -> None:
 
 
 def _rebuilt_job_bands(recipe: Recipe, request: dict[str, Any], threads: int) -> tiles.Bands:
+    """Rebuilds a job in the worker from its picklable parts, and yields its bands."""
     return tiles.bands(Job(recipe, threads=threads, **request))
 
 
 def _call_on_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
+    """Calls `function` on a thread, yields a progress of 0 while it runs, and returns its result."""
     return at_progress(0.0, awaited(lambda: function(*arguments), Stop()))
 
 

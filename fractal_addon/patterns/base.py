@@ -202,9 +202,10 @@ class Pattern(Configurable):
         return {}
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
-        """Returns how many samples every pixel needs along each side, or None to use adaptive antialiasing.
+        """Returns how many samples a bake must take along each side of every pixel, or None for adaptive antialiasing.
 
-        `pixel` is the width of a pixel. Adaptive antialiasing looks for edges, so it would miss a small star.
+        `pixel` is a pixel's width, as a share of the picture's shorter side. Adaptive antialiasing looks for edges, so
+        it would miss a small star.
         """
         return None
 

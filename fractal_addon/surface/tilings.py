@@ -77,7 +77,10 @@ class Tiling(Configurable):
         return limit(numerator * reciprocal(denominator) * _OFF_THE_AXES * (self.tile_spread * _SADDLE), FARTHEST)
 
     def warp(self, start: Complex, extent: Complex | None) -> Warp:
-        """Returns the tiling's warp for a flat picture of this extent, or for the sphere if the extent is None."""
+        """Maps the position `start` into the pattern, and returns where it lands, with the map's derivatives there.
+
+        `extent` is a flat picture's width and height, which selects `wallpaper`. None means the sphere, and `ball`.
+        """
         warp = Warp.of(self.ball if extent is None else lambda place: self.wallpaper(place, extent), start)
         # The derivative is infinite at a pole and zero at a saddle point. Lines and relief would show each as a dot, so
         # both are damped.

@@ -34,7 +34,8 @@ class Program:
 
     It takes one value per point for the `varying` inputs, and a single value for each of the others. It may overwrite
     the `donated` inputs. With `is_step`, each output is a donated array or a new one, in the shape of the input that it
-    replaces. With `is_single` it computes in float32, as shaders do. `may_stray` is passed on to each `Tape`.
+    replaces. With `is_single` it computes in float32, as shaders do. With `may_stray` its loops may compute
+    derivatives and sums less precisely, for speed (see `Tape`).
     """
 
     def __init__(
@@ -139,6 +140,7 @@ class Program:
         yield from slots
 
     def _is_uniform(self, instruction: _Instruction) -> bool:
+        """Tells whether an instruction depends on no varying input, and so can run once for all tiles."""
         return self._order[instruction.result] not in self._per_tile_nodes
 
     @functools.cached_property
@@ -170,6 +172,7 @@ class Program:
 
     @property
     def size(self) -> int:
+        """Returns the number of instructions, as a rough measure of the program's cost."""
         return len(self._instructions)
 
     @property
@@ -204,6 +207,7 @@ class Program:
         return buffers if [buffers.get(slot) for slot in self._outputs] == list(range(len(self._outputs))) else None
 
     def _values_from(self, inputs: Sequence[Array]) -> list[Any]:
+        """Returns a new list with one value per slot: the inputs, the constants, and None for results to come."""
         return [*inputs, *self._constants[len(inputs) :]]
 
     @staticmethod
@@ -254,6 +258,7 @@ class Program:
         return {inner for inner, outer in zip(function.inputs, arguments, strict=True) if outer in self._varying}
 
     def _compile_call(self, node: Node) -> Callable[..., list[Array]]:
+        """Compiles the function that a CALL node calls, and returns the callable that runs it."""
         callee = self._callees[node] = self._subprogram(node.attr, self._varying_inputs(node.attr, node.args))
         return callee._once_per_run if node.attr.per_cell else callee
 
@@ -267,7 +272,11 @@ class Program:
         ]
 
     def _compile_loop(self, node: Node) -> BlockedLoop:
-        """Compiles a loop. It takes two passes if it keeps records that are read, and its step fits a `Tape`."""
+        """Compiles a LOOP node, to run in one pass or in two.
+
+        It takes two if it has records (variables that escape does not depend on, such as a derivative), the state of
+        escaped points is read, and `Tape` can compile its step. The first pass then only counts each point's steps.
+        """
         loop: Loop = node.attr
         varying = self._varying_inputs(loop.body, node.args[loop.FIRST_INPUT :]).union(loop.body.inputs[: loop.width])
         wanted = {reader.attr for reader in self._order if reader.args == (node,)}

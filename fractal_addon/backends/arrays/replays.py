@@ -1,4 +1,4 @@
-"""Runs a loop in two passes if it keeps records, such as a derivative or a sum, that escape does not depend on.
+"""Runs a loop in two passes if it has records: variables that escape does not depend on, such as a derivative or a sum.
 
 The first pass counts the steps, using only the variables that escape depends on. The second sorts the points by their
 counts, and steps them with no escape test. So hardly any work goes into records after a point has escaped, and none

@@ -1,4 +1,7 @@
-"""Compiles a loop's step to numpy calls that are bound to their buffers, so that threads seldom wait for the GIL."""
+"""Compiles a loop's step to numpy calls that are bound to their buffers, so that threads seldom wait for the GIL.
+
+That list of calls is a "tape". A "record" is a loop variable that escape does not depend on, such as a derivative.
+"""
 
 import collections
 import functools

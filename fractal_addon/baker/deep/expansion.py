@@ -55,7 +55,10 @@ class Expansion:
 
     @property
     def is_chain(self) -> bool:
-        """Tells whether each stage reads at most one symbol besides the pixel, and so is conformal between folds."""
+        """Tells whether each stage reads at most one variable besides the pixel, and so is conformal between folds.
+
+        A variable and its conjugate count as two, so a stage that mixes them breaks the chain.
+        """
         return all(sum(symbol.variable != PIXEL for symbol in stage.symbols) <= 1 for stage in self.stages)
 
     @property

@@ -111,7 +111,10 @@ class _ZoomedLayer:
         return [{self._drawn.prefix + name: values for name, values in tile.items()} for tile in found]
 
     def _farthest_offset(self) -> float:
-        """Returns how far from the centre a sample or a probe may lie, in pictures."""
+        """Returns how far from the view's centre an orbit may start, in units of the picture's shorter side.
+
+        This covers the image's samples, and the points around them at which the colour range is measured.
+        """
         job, pattern, pan = self._job, self._drawn.pattern, abs(self._inputs["pan"])
         if pattern.space == SPHERE or pattern.is_tiled or pattern.transforms.transforms:
             return _FARTHEST + pan
@@ -135,6 +138,7 @@ class Survey:
         )
 
     def counts(self) -> Rows:
+        """Returns each pixel's smooth (fractional) iteration count."""
         return self._probe.counts(self._orbits)
 
     def shades(self) -> Rows:

@@ -107,9 +107,10 @@ class Interior:
         return OrbitObserver(start, step, size < growth * _NEGLIGIBLE, tuple(curvatures))
 
     def _second_derivatives(self, steps: State, ending: str) -> State:
-        """Differentiates the steps of some derivatives again, along each axis of the picture.
+        """Returns the loop's update rules for second derivatives, given those for first derivatives in `steps`.
 
-        `ending` is the suffix in the names of those first derivatives.
+        `ending` is the suffix of the names in `steps`. Each rule is differentiated along each axis of the picture, and
+        named with that axis's suffix too: "z_tangent" gives "z_tangent_dx".
         """
         variables = self.iteration.formula.step
         inputs = {name + end: value for name, value in variables.items() for end in ("", ending)} | {"pixel": Z}

@@ -24,6 +24,7 @@ class FormulaText(Option[str]):
 
     @property
     def expects(self) -> str:
+        """Describes the valid formulas, worded to follow "must be" in an error message."""
         return f"a formula of up to {MOST_LETTERS:,} characters, or one of {', '.join(self.named)}"
 
     def _parse(self, raw: Any) -> str:
@@ -53,7 +54,7 @@ class Rule(Configurable):
         return BUILT_IN["standard"].text
 
     def compiled(self, epsilon: float) -> Formula:
-        """Compiles the formula for floats that have this machine epsilon."""
+        """Compiles the formula's text. Only overrides, such as Newton's, use the machine epsilon `epsilon`."""
         return compiled(self.text, self.form, self.options["power"] or None)
 
     @property
@@ -65,9 +66,11 @@ class Rule(Configurable):
         return f"the {name} formula" if name in BUILT_IN else f"the formula {quoted(name)}"
 
     def added(self) -> dict[str, Parameter[Any]]:
+        """Returns a parameter for each slider that the formula's text declares."""
         return {name: _slider(name, default) for name, default in sliders_of(self.text).items()}
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether the formula uses a parameter. `root_spread` needs a formula that tests for convergence."""
         formula = compiled(self.text, self.form, None)
         if name == "root_spread":
             return formula.converge is not None

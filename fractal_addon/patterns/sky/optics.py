@@ -66,4 +66,5 @@ class LensDependent(Pattern):
         return self.lens * (1 / USUAL_LENS) if self.follows_lens else Real.of(1)
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. The two lens parameters do so only on the sphere."""
         return super().has_effect(name) and (self.space == SPHERE or name not in ("any_lens", "lens"))

@@ -1,4 +1,7 @@
-"""The base class of objects in the sky, such as a sun or a galaxy, with a position, a size and their own stars."""
+"""The base class of objects in the sky, such as a sun or a galaxy, with a position, a size and their own stars.
+
+Positions are "in pictures": one unit is a flat picture's shorter side, or `PICTURE_ANGLE` radians on the sphere.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -26,7 +29,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def at(cls, place: Complex) -> "Frame":
-        """Builds the axes for a position that is given as longitude and latitude, in pictures from -Y."""
+        """Builds the axes that look at `place`: a longitude from -Y and a latitude, in units of `PICTURE_ANGLE`."""
         around, rise = turn(place.x * PICTURE_ANGLE + math.pi), turn(place.y * PICTURE_ANGLE)
         forward = Vector.join(around.y * rise.x, around.x * rise.x, rise.y)
         return cls(
@@ -37,7 +40,7 @@ class Frame(NamedTuple):
 
 
 def place_of(x: float, y: float, z: float) -> complex:
-    """Converts a direction to a position in the sky, in pictures. It is the inverse of `Frame.at(place).forward`."""
+    """Converts a direction to the longitude and latitude that `Frame.at` takes, in units of `PICTURE_ANGLE`."""
     return complex(math.atan2(-x, -y), math.atan2(z, math.hypot(x, y))) / PICTURE_ANGLE
 
 
@@ -80,6 +83,7 @@ class Subject(LensDependent):
         return self.space != SPHERE and super().is_tiled
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        """Asks for one sample per pixel, whatever its width, as the stars are already blurred to suit the pixel."""
         return 1
 
     def local(self, at: Sample) -> Complex:
@@ -115,6 +119,6 @@ class Subject(LensDependent):
         return stars + mean_star_color(traits) * (covered * (is_sharp - is_resolved))
 
     def field_of_light(self, light: Vector) -> Field:
-        """Builds the field for this emitted light, with a mask and a height that follow its brightness."""
+        """Returns the pattern's output for this light: scaled by `glow`, with mask and height from its brightness."""
         cover = clamp(sqrt(light.y) * 2)
         return Field(light * self.glow, mask=cover, height=cover)
