@@ -1,4 +1,8 @@
-"""The base class of all patterns, with the sample that a pattern is given and the field that it returns."""
+"""The base class of all patterns, with the sample that a pattern is given and the field that it returns.
+
+A "field" is a pattern's output before its palette is applied. A length "in pictures" is in units of the picture's
+shorter side.
+"""
 
 from __future__ import annotations
 

@@ -5,7 +5,8 @@ import math
 from ..graph import Complex, Real, Vector
 from ..graph.maths import exp, maximum, norm, normalized, select, turn
 
-EQUATOR = 0.45  # the radius, in pictures, that the stereographic projection gives a ball's front half
+# The stereographic projection gives a ball's front half this radius, in units of the picture's shorter side.
+EQUATOR = 0.45
 
 # Each OpenGL cube face has its forward, right and up vectors as the file shows it, in OpenGL's Y-up axes.
 CUBE_FACES = {

@@ -19,7 +19,7 @@ _NOME = math.exp(-math.pi)  # the theta functions' parameter q for a square latt
 _OFF_THE_AXES = cmath.rect(1, math.pi * 3 / 8)
 # This is the corner of a cube that Blender's default camera sees, as a point on the Riemann sphere.
 _CORNER = (1 + 1j) / (math.sqrt(3) + 1)
-_SADDLE, _FAR_OUTSIDE = 0.24, 0.7  # distances from the centre, in pictures
+_SADDLE, _FAR_OUTSIDE = 0.24, 0.7  # distances from the centre, in units of the picture's shorter side
 _LEAST_RATE = 0.7
 
 

@@ -36,7 +36,7 @@ from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Input, Number, Option, Pair, Parameter, Toggle, Whole
 
 MOST_TRANSFORMS = 8
-FARTHEST = 500  # the limit on a position, in pictures; without it, points near a pole would go to infinity
+FARTHEST = 500  # the limit on a position; without it, points near a pole would go to infinity
 SECTION = "Transforms"
 _RIM = 0.14  # the width of the band in which a half drop's copy bends, in copies
 

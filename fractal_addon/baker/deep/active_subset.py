@@ -5,7 +5,7 @@ import numpy as np
 from ...backends.arrays import Array
 from .floatexp import Points
 
-_CONSTANT = {"index", "offset", "pixel"}  # the fields that iteration never changes
+_CONSTANT = {"index", "offset", "pixel"}  # the arrays of Points that iteration never changes
 
 
 def select_points(points: Points, chosen: Array) -> Points:

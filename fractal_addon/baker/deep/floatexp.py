@@ -17,7 +17,7 @@ with np.errstate(over="ignore"):
     _POWERS = np.ldexp(1.0, np.arange(_LOWEST, 1024))
 
 Numbers = Any  # a FloatExp or an ordinary array
-Points = dict[str, Numbers]  # the state of a batch of points, with one array for each field
+Points = dict[str, Numbers]  # the state of a batch of points, with one array for each quantity, or "field"
 
 
 def _power_of_two(exponent: Any) -> Any:

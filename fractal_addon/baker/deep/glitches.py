@@ -13,7 +13,7 @@ from . import floatexp
 from .floatexp import Numbers, Points
 from .view import EXACT_BITS
 
-# These are fields of Points. The spread is z's derivative across the picture, in the direction SPREAD_AXIS.
+# These are keys of Points. The spread is z's derivative across the picture, in the direction SPREAD_AXIS.
 ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"
 SPREAD_AXIS = 0.8 + 0.6j  # It avoids both axes of the plane, where a symmetry could hide the spread.
 

@@ -37,7 +37,7 @@ class Nucleus(NamedTuple):
 
 
 class _Return(NamedTuple):
-    """A record of how near an orbit comes to its first z after some steps. The sizes are logarithms to base 2."""
+    """A measure of how near an orbit comes to its first z after some steps. The sizes are logarithms to base 2."""
 
     steps: int
     miss: float  # the distance from the first z

@@ -3,8 +3,8 @@
 A point is rebased when its z comes nearer to a critical point than to its reference: it continues as a delta from the
 orbit of that critical point. That keeps deltas small, so a few reference orbits serve the whole picture.
 
-A batch of points is a dict of arrays. "index" is each point's position in the results, "at" is its index in the
-reference orbit, "delta" is its z minus the reference's z, and "offset" is its pixel minus the centre.
+A batch of points is a dict of arrays, or "fields". "index" is each point's position in the results, "at" is its index
+in the reference orbit, "delta" is its z minus the reference's z, and "offset" is its pixel minus the centre.
 """
 
 import math
@@ -52,7 +52,8 @@ class _PeriodRun(NamedTuple):
 class Orbits:
     """The perturbation loop for a view's points, with reference orbits that are computed for the pixel `center`.
 
-    `reach` is how far from `center` the points may lie, in pictures. `skipping` turns bilinear approximation on.
+    `reach` is how far from `center` the points may lie, in units of the picture's shorter side. `skipping` turns
+    bilinear approximation on.
     """
 
     def __init__(

@@ -14,18 +14,19 @@ from .polynomials import Polynomial
 from .statistics import Statistics
 from .view import DeepView
 
-_PROBES = 64
+_PROBES = 64  # the number of probes: trial points that show whether a view can be computed reliably
 # A view is refused if a larger share of the probes glitch. Each glitch costs an orbit in big integers, so more would
 # take hours.
 _MOST_GLITCHED = 0.25
 _BIASED_PROBES = 20  # By chance alone, this many probes err the same way in one view out of half a million.
-_POINT_REACH = 2.0**-100  # the reach, in pictures, of a reference orbit that serves a single point
+_POINT_REACH = 2.0**-100  # the `reach` of a reference orbit that serves a single point
 
 
 class Perturbation:
     """A deep view that is ready to compute orbits. Building one raises InputError if rounding would ruin the view.
 
-    `reach` is how far from the centre the points may lie, in pictures. `skipping` turns bilinear approximation on.
+    `reach` is how far from the centre the points may lie, in units of the picture's shorter side. `skipping` turns
+    bilinear approximation on.
     """
 
     def __init__(self, view: DeepView, reach: float, stop: Stop, skipping: bool = True) -> None:

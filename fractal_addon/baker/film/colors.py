@@ -41,7 +41,7 @@ class ColorInvariants:
         self._program = Program(function, function.inputs)
 
     def __call__(self, orbits: Orbits) -> Orbits:
-        """Returns the invariant values, with the step counts and the fields that depend on the viewpoint."""
+        """Returns the invariant values, with the step counts and the values that depend on the viewpoint."""
         kept = {name: values for name, values in orbits.items() if depends_on_viewpoint(name) or name == "steps"}
         return kept | self._program.evaluate(orbits)
 

@@ -1,4 +1,7 @@
-"""The colour ranges of a zoom's frames. The probes are fixed in the plane, so many frames share each probe's orbit."""
+"""The colour ranges of a zoom's frames.
+
+A range is measured at sample points called probes. They are fixed in the plane, so many frames share each one's orbit.
+"""
 
 import functools
 import math

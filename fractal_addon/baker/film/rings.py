@@ -33,7 +33,7 @@ class Ring(NamedTuple):
     strip: Strip
     stride: int  # the spacing of the rows and columns that are sampled
     pixels: Array  # the pixels' row-major indices in the frame
-    depth: float  # minus the logarithm of its outer radius, in pictures
+    depth: float  # minus the logarithm of its outer radius, in units of the picture's shorter side
     across: Array  # each pixel's angle, in strides
     down: Array  # each pixel's distance inward from the outer radius, in strides
     width: Array  # the width of each pixel's box filter, in strides
@@ -85,7 +85,7 @@ class Ring(NamedTuple):
 def rings_of(places: Array, pixel: float, fine: Strip, coarse: Strip) -> Iterator[Ring]:
     """Groups a frame's pixels into rings, from the corners inward. The inner rings read the coarse strip.
 
-    `places` are the pixels' centres and `pixel` is their width, both in pictures.
+    `places` are the pixels' centres and `pixel` is their width, both in units of the picture's shorter side.
     """
     radii = np.maximum(abs(places), _NEAREST * pixel)
     order = np.argsort(-radii, kind="stable")

@@ -54,7 +54,7 @@ class Viewpoint(NamedTuple):
 
 
 def depends_on_viewpoint(name: str) -> bool:
-    """Tells whether this field of an orbit differs from one viewpoint to another."""
+    """Tells whether an orbit's value of this name differs from one viewpoint to another."""
     return name == "escaped" or name.endswith(("_dx", "_dy"))
 
 

@@ -33,7 +33,7 @@ class Zoom:
 
     def __init__(self, frame: Job, viewpoints: list[Viewpoint]) -> None:
         self._frame, self.viewpoints = frame, viewpoints
-        self.radius = math.hypot(*frame.size) / 2 * frame.pixel  # half of the frame's diagonal, in pictures
+        self.radius = math.hypot(*frame.size) / 2 * frame.pixel  # half of the frame's diagonal, over its shorter side
         columns = math.ceil(math.tau * self.radius / frame.pixel * _DENSITY / _COARSENESS / 16) * 16
         self._invariants = ColorInvariants(frame)
         self.fine = Strip(frame, columns * _COARSENESS, _FINE_DOUBLINGS, self._count_at, self._invariants)

@@ -21,8 +21,8 @@ from .probe import LIVE_RANGE, Probe, Range
 
 FROM_DIGITS, FULL_DIGITS = 5, 6.5  # The range eases in over these depths, from about where live pictures end.
 
-# These are the radii of the probe windows, in pictures: one for the shades, one that reaches the frame's lowest count,
-# and a wider one.
+# A window is a disc in which the view is measured at sample points, called probes. These are the windows' radii, in
+# units of the picture's shorter side: one for the shades, one that reaches the frame's lowest count, and a wider one.
 _FRAME, _RIM, _SURROUNDINGS = 0.8, 1.2, 6
 REACH = _SURROUNDINGS * BLEND
 
@@ -126,7 +126,7 @@ def _target_mean(probe: Probe, live_mean: float) -> float:
     """Returns the target for the mean shade: that of the wider view where the range eased in, advanced with depth."""
     values = probe.layer.parameters
     coloring, beyond = probe.coloring, depth_in_digits(values) - _ANCHOR_DIGITS
-    if coloring.needs_distance:  # Distances are measured in pictures, so they are alike at every depth.
+    if coloring.needs_distance:  # Distances are relative to the picture's size, so they are alike at every depth.
         return live_mean
     zoom = max(values["zoom"] - beyond, 0)
     wider = probe.layer.replace(

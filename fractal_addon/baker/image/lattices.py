@@ -1,4 +1,4 @@
-"""Lattices of probe points that stay fixed in the plane while a view zooms, pans and rotates over them.
+"""Lattices of probes (points at which a view is measured) that stay fixed in the plane as it zooms, pans and rotates.
 
 Near a fractal's edge, a probe that moved would give a different count in every frame. These keep their counts, and only
 their weights change, smoothly. Level n is a square lattice whose spacing is 2^-n.
@@ -25,7 +25,7 @@ _SHIFT = (5 + 3j) / 16  # This moves probes off the axes, where sets have their 
 
 
 class ProbeLattice(NamedTuple):
-    """One level's probes around the centre of a view. Lengths are in pictures."""
+    """One level's probes around the centre of a view. Lengths are in units of the picture's shorter side."""
 
     level: int
     radius: float

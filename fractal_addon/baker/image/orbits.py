@@ -23,7 +23,10 @@ def perturbation(
     observer: OrbitObserver | None = None,
     color_tolerance: ColorTolerance | None = None,
 ) -> Perturbation:
-    """Builds the perturbation of a layer's view. `reach` is how far points may lie from the centre, in pictures."""
+    """Builds the perturbation of a layer's view.
+
+    `reach` is how far points may lie from the centre, in units of the picture's shorter side.
+    """
     values, inputs = layer.parameters, layer.graph_inputs()
     view = DeepView(
         start=iteration.formula.start["z"],

@@ -1,4 +1,4 @@
-"""Measures iteration counts and palette positions at a few points of a view."""
+"""Measures iteration counts and palette positions at a few points of a view, which are called probes."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -49,7 +49,7 @@ class Probe:
     def orbits(self, places: Array) -> Orbits:
         """Returns how the orbits from `places` end.
 
-        Places are in pictures from the view's centre, before transforms.
+        Places are offsets from the view's centre, in units of the picture's shorter side, before transforms.
         """
         given = {"uv": places + (0.5 + 0.5j)}
         found = self._orbit_routine(given)
@@ -60,11 +60,11 @@ class Probe:
         return self.orbits(np.concatenate([level.places for level in levels]))
 
     def of_wider(self, layer: LayerRecipe) -> "Probe":
-        """Returns a float64 probe for `layer`, which has the same centre at a depth that float64 can reach."""
+        """Returns a float64 `Probe` for `layer`, which has the same centre at a depth that float64 can reach."""
         return Probe(layer, None, self.stop)
 
     def counts(self, orbits: Orbits) -> Array:
-        """Returns each orbit's iteration count, or NaN where the point never escapes."""
+        """Returns each orbit's smooth iteration count, or NaN where the point never escapes."""
         return np.where(orbits["escaped"], self._shade_routine({**LIVE_RANGE, **orbits})["count"], np.nan)
 
     def shades(self, orbits: Orbits, color_range: Range = LIVE_RANGE) -> Array:

@@ -19,7 +19,8 @@ from .orbits import for_colors, perturbation
 from .probe import LIVE_RANGE, Probe
 from .slow_noises import SlowNoises, has_noise
 
-# This is in pictures. The Riemann sphere goes on to infinity, but only within a pixel of its pole.
+# This is in units of the picture's shorter side. The Riemann sphere goes on to infinity, but only within a pixel of
+# its pole.
 _FARTHEST = 2 * FARTHEST
 
 

@@ -18,7 +18,7 @@ _STRIDES = (16, 8, 4, 3, 2)  # the grid spacings to choose from, in pixels
 _SAMPLES_PER_CELL = 3.5  # the samples per noise cell of the finest octave, where its cells are densest
 _OVERSAMPLING_PER_OCTAVE = 1.25  # Each earlier octave is stronger, and needs this many times as many samples per cell.
 _COARSE_ENOUGH = 4  # At this stride, all the earlier octaves together cost little.
-_PROBES = 24  # the probes along each side of the image
+_PROBES = 24  # the points along each side of the image at which a noise's frequency is measured
 _SMOOTH_OPS = {
     *(Op.INPUT, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT),
     *(Op.JOIN, Op.PART, Op.SIN, Op.COS, Op.EXP, Op.NOISE),

@@ -39,7 +39,7 @@ class Escape:
     def of(cls, iteration: Iteration, orbit: Orbit[State], state: State, pixel: Complex, range: ColorRange) -> Escape:
         """Measures a finished orbit. `state` is either `orbit.last` or `orbit.at_escape`.
 
-        The gradient is taken over the view's plane, in pictures, before any warp is accounted for.
+        The gradient is taken over the view's plane, in units of the picture's shorter side, before any warp.
         """
         formula, outer = iteration.formula, {"pixel": pixel, "escape_radius": iteration.bailout}
         variables = {name: state[name] for name in formula.step}

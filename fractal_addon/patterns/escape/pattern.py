@@ -74,7 +74,7 @@ class EscapeTime(Pattern):
         return self.view.point(at.place(self.space))
 
     def offset(self, at: Sample) -> Complex:
-        """Returns the offset from the view's centre to the point that a sample shows, in pictures."""
+        """Returns the offset from the view's centre to a sample's point, in units of the picture's shorter side."""
         return self.view.offset(self.transformed(at).place(self.space))
 
     def orbit(self, at: Sample, iteration: Iteration) -> Orbit[State]:

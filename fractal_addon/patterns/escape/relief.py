@@ -1,4 +1,7 @@
-"""The height field that rises toward a fractal's set, and the lighting that is painted onto it."""
+"""The height field that rises toward a fractal's set, and the lighting that is painted onto it.
+
+A length "in pictures" is in units of the picture's shorter side.
+"""
 
 import math
 
@@ -98,7 +101,7 @@ class Relief(Configurable):
         return 1 - self.bevel / climb * outside, Vector.join(slope.x * upright, slope.y * upright, upright)
 
     def lit(self, color: Vector, weight: Real, normal: Vector, polish: Real, distance: Real) -> tuple[Vector, Real]:
-        """Applies the painted lighting to a field's colour and palette weight, and returns both.
+        """Applies the painted lighting to a `Field`'s colour and palette weight, and returns both.
 
         `polish` is 1 on the glassy inside of the set, and 0 on the ground outside it.
         """

@@ -1,4 +1,7 @@
-"""The region of the complex plane that a fractal shows, and its iteration limit."""
+"""The region of the complex plane that a fractal shows, and its iteration limit.
+
+A length "in pictures" is in units of the picture's shorter side.
+"""
 
 import cmath
 import math

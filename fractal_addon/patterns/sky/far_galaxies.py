@@ -25,7 +25,7 @@ from ..base import SPHERE, Field, Sample
 from .star_grids import Scatter, StarGrid
 from .subjects import SECTION, Frame, Subject
 
-# Each grid has its cells per picture, and the brightness of its galaxies.
+# Each grid has its cells along the picture's shorter side, and the brightness of its galaxies.
 _GRIDS = ((1.7, 1.0), (3.7, 0.8), (8.1, 0.55), (17.3, 0.35), (39.0, 0.22))
 _CELLS = Scatter("galaxy", lambda random, traits, beat: random)
 

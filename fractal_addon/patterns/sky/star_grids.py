@@ -1,7 +1,7 @@
 """Jittered grids that place and colour stars, on a repeating flat picture or on the whole sphere.
 
 A grid has at most one star in each cell. A star keeps clear of its cell's edges, so it is never cut off, and a point
-needs to look at only one cell.
+needs to look at only one cell. As a length, a "picture" is the picture's shorter side.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""The layers of stars that make up a sky, as a camera sees them."""
+"""The layers of stars that make up a sky, as a camera sees them.
+
+A length "in pictures" is in units of the picture's shorter side.
+"""
 
 import math
 from collections.abc import Mapping

@@ -10,7 +10,7 @@ from ...surface.projections import turned
 from ..base import FLAT, SPHERE, TILE, VOLUME, Field, Pattern, Sample
 
 _MARCHED = (("volume", True),)
-_FOCAL_LENGTH = 1.4  # in pictures
+_FOCAL_LENGTH = 1.4  # in units of the picture's shorter side
 _OPAQUE = 0.002  # the transmittance at which a ray stops
 
 
@@ -40,7 +40,7 @@ class Volumetric(Pattern):
     ray_steps = Whole(96, "The number of samples along each ray", section="Eye", limits=(8, 2000), only_with=_MARCHED)
 
     def medium(self, place: Vector, time: Real) -> Field:
-        """Returns the medium at a position, as a field.
+        """Returns the medium at a position, as a `Field`.
 
         The field's colour is the emission and its mask is the extinction, both per unit length.
         """

@@ -37,7 +37,7 @@ _LONGEST_STREAK = 0.8  # the length of the longest streak, as a share of a cell
 _LANE_WIDTHS, _CELL_WIDTHS = 10, 26  # a star's width must fit this many times into its lane, and into its cell's length
 _TRAIL_LIGHT = 0.4  # the mean brightness along a trail, relative to its head
 _WIDEST_BLUR = 0.0014  # the blur, in radians, that most streaks have room for in their lanes
-_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # the blur in radians, per picture of a sample's footprint
+_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # the factor from a sample's footprint to its blur in radians
 
 
 @function

@@ -12,7 +12,7 @@ from ...surface.projections import turned
 from .shape import Shape
 
 SECTION = "Eye"
-_FOCAL_LENGTH = 1.4  # in pictures
+_FOCAL_LENGTH = 1.4  # in units of the picture's shorter side
 # A ray has hit when the surface is nearer than this share of the distance that the ray has travelled.
 _HIT_TOLERANCE = 0.0006
 _STRIDE = 0.9  # the share of the estimate that a ray advances by; the estimate is too large at a bulb's poles
