@@ -269,6 +269,7 @@ class Toggle(Input[Bool]):
         return parsers.parse_bool(raw)
 
     def between(self, before: Any, after: Any, share: float) -> bool:
+        """Keeps the earlier value, as a boolean cannot be interpolated."""
         return bool(before)
 
 

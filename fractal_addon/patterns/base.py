@@ -169,6 +169,7 @@ class Pattern(Configurable):
         return self.is_seamless and (breaks_repeat or not self.repeats_by_itself)
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. The fade needs a flat one, and a solid is never tiled."""
         if name in ("fade_edges", "fade_width") and self.space != FLAT:
             return False
         if self.space == SOLID and name in self.part(Tiling).parameters:

@@ -357,6 +357,7 @@ class Transforms(Configurable):
     transforms = _Order((), "The transforms that are applied to the picture, first to last", section="")
 
     def added(self) -> dict[str, Parameter[Any]]:
+        """Returns the inputs of all the transforms in the list."""
         return {
             name: parameter for transform in self.transforms for name, parameter in self.inputs_of(transform).items()
         }

@@ -53,6 +53,7 @@ class _UnlitFinish(Finish):
         return False
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. An input must reach the unlit colour or alpha."""
         if name in self.inputs:
             return name in unlit(self.model.of(self.options), FinishInputs.inputs()).reads
         return name != "displace"

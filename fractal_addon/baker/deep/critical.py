@@ -46,6 +46,7 @@ class CriticalPoints:
 
 
 def _is_same(a: Fixed, b: Fixed) -> bool:
+    """Tells whether two points are equal apart from rounding."""
     return abs(a[0] - b[0]) + abs(a[1] - b[1]) < 2**_SPARE_BITS
 
 

@@ -85,5 +85,6 @@ class Statistics:
             yield name, kind, next(columns), None if kind.memory is None else next(columns)
 
     def _weight(self, steps: Array) -> Array:
+        """Returns how much a sample at each of these steps counts, which rises from 0 to 1 over the fade."""
         start, end = self._fade
         return np.clip((steps - start) / (end - start), 0, 1)

@@ -47,6 +47,7 @@ class CornerMesh:
         return self._is_negligible(~(texels.has_area(self.layout) & np.isfinite(self.layout).all((1, 2))))
 
     def overlaps_in(self, tile: tuple[int, int]) -> bool:
+        """Tells whether the UV layout overlaps itself, by more than a small share, in this UV tile."""
         return texels.overlap(self.layout - tile, _OVERLAP_PROBE) > _MOST_OVERLAP
 
     def is_placed_by_uvs(self, mapping: BaseMapping, values: Mapping[str, Any]) -> bool:

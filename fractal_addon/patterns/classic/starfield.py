@@ -94,6 +94,7 @@ class StarfieldClassic(Stars):
     glow_color = Color("#24206e", "The color of the glow", section="Glow")
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
+        """Asks for 16 samples across each cell of the far stars, and at least 2 across each pixel."""
         return max(math.ceil(pixel * values["far_cells"] * 16), 2)
 
     def plain_field(self, at: Sample) -> Field:

@@ -140,6 +140,7 @@ class Painting(Configurable):
 
     @property
     def has_domes(self) -> bool:
+        """Tells whether the inside of the set is shaded as rounded domes, which `Interior` computes."""
         return self.inside == "multiplier"
 
     @property
@@ -148,6 +149,7 @@ class Painting(Configurable):
         return self.inside in ("magnitude", "trap")
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. A colouring's own do so only while it is in use."""
         if any(name in coloring.parameters for coloring in self.parts_of(Coloring)):
             return any(name in coloring.parameters for coloring in self._active_colorings)
         special = {"depth": not self.outer_coloring.follows_count, "texture_strength": self.texture != "none"}

@@ -112,6 +112,7 @@ class Sky(Stars, LensDependent):
     )
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        """Asks for enough samples that a star, widened by one sample's blur, still fits in its grid cell."""
         # A panorama cannot resolve all that a long lens sees, so the magnification is capped. Only the faintest stars
         # are lost.
         finer = min(max(values["lens"] / USUAL_LENS, 1), 2) if self.follows_lens else 1

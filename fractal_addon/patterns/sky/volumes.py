@@ -63,6 +63,7 @@ class Volumetric(Pattern):
         return 1 if self.is_marched else super().prefiltered_samples(values, pixel)
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. In a volume, only those of the medium do."""
         return name in self.medium_parameters if self.space == VOLUME else super().has_effect(name)
 
     def plain_field(self, at: Sample) -> Field:

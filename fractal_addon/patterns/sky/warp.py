@@ -113,6 +113,7 @@ class WarpJump(Subject):
         return name != "radius" and super().has_effect(name)
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
+        """Asks for enough samples that most streaks, widened by one sample's blur, still fit in their lanes."""
         return math.ceil(pixel * _BLUR_ANGLE / _WIDEST_BLUR)
 
     def plain_field(self, at: Sample) -> Field:

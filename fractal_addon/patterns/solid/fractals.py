@@ -83,6 +83,7 @@ class SolidFractal(Solid):
         return next(part for part in cls.parts if issubclass(part, Shape))
 
     def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. A slice ignores those of the `Viewer`."""
         return not (self.sliced and name in Viewer.declared()) and super().has_effect(name)
 
     @functools.cached_property
