@@ -58,7 +58,7 @@ def _read_image(path: Source) -> str:
 
 def names_a_palette_file(name: str, value: Any) -> bool:
     """Tells whether a parameter change sets the palette to the path of a file."""
-    return _names_a_file(name, value, "palette")
+    return _names_a_file(name, value, "palette") and not str(value).rstrip().endswith(("]", "}"))
 
 
 def _names_a_file(name: str, value: Any, parameter: str) -> bool:

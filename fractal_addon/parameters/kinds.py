@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -352,6 +353,8 @@ class Ramp(Parameter[Palette]):
     def _parse(self, raw: Any) -> Palette:
         if isinstance(raw, Palette):
             return raw
+        if isinstance(raw, str) and raw.lstrip().startswith(("[", "{")):
+            raw = json.loads(raw)
         if isinstance(raw, str):
             return built_in_palettes()[known_name("palette", raw, built_in_palettes())]
         stepped = isinstance(raw, Mapping)

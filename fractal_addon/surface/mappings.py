@@ -90,6 +90,8 @@ class _Profile(Option[tuple[float, ...]]):
     expects = f"{PROFILE_STEPS} numbers from 0 to 1000, or none"
 
     def _parse(self, raw: Any) -> tuple[float, ...]:
+        if isinstance(raw, str):
+            raw = () if raw.strip().lower() in ("", "none") else raw.split(",")
         steps = tuple(map(float, raw))
         if len(steps) not in (0, PROFILE_STEPS) or not all(0 <= step <= 1000 for step in steps):
             raise ValueError

@@ -34,6 +34,7 @@ def saved_again(folder):
         {"c": "-0.4,0.6", " Zoom ": "0.2", "rotation": "30", "inside_color": "#ff8000", "flip": "true"},
         {"formula": "z^2 + c + k*z/9", "k": "0.5,0.5", "coloring": "stripes", "palette": "ember"},
         {"power": "2.5", "opacity": "0.5", "palette": str(Path(__file__).parents[1] / "files/three.map")},
+        {"palette": '[[0, "#000000"], [0.5, "#ff8000"], [1, "#ffffff"]]', "mapping.profile": "none"},
         {"kaleidoscope": "5", "twist": "40", "transforms": "twist,kaleidoscope", "power": "3"},
     ],
     ids=lambda changes: next(iter(changes)),
