@@ -30,8 +30,8 @@ def _link_into(socket: Socket) -> Any:
 
 
 def readers_of(output: Socket) -> list[Socket]:
-    """Lists the inputs linked directly to an output. Unlike `source_of`, it stops at reroutes and keeps muted links."""
-    return [link.to_socket for link in output.links]
+    """Lists the inputs linked directly to an output. It stops at reroutes, and leaves out muted links."""
+    return [link.to_socket for link in output.links if not link.is_muted]
 
 
 def socket_values(sockets: Iterable[Socket]) -> list[object]:
