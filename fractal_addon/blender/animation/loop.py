@@ -12,7 +12,7 @@ from ...search.morphs import Oval
 from ..bpy_types import Scene
 from ..data import curves, drivers
 from ..editing import skies
-from ..model import managed
+from ..model import managed, palettes
 from ..model.managed import CLOSING, LOOP, MORPH, SPIRAL, ZOOM, Managed
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
@@ -62,7 +62,7 @@ def repeats(stack: Stack, scene: Scene) -> bool:
             closed |= periods.keys() & each.untouched
         moving = pattern.moving_inputs | (layer.blend.moving_inputs if layer.blend else set())
         is_timed = pattern.definition.period or any(_may_be_nonzero(pattern, name) for name in _speed_inputs(pattern))
-        if moving - closed or (is_timed and "time" not in closed):
+        if moving - closed or palettes.animation_digest(layer) or (is_timed and "time" not in closed):
             return False
     return True
 
