@@ -210,11 +210,13 @@ def _tree_content(tree: Tree, left_out: list[Node]) -> object:
 
 
 def _node_content(node: Node) -> object:
-    stored = tags.DESCRIPTION.read(node.node_tree) if getattr(node, "node_tree", None) else {}
+    group = getattr(node, "node_tree", None)
+    stored = tags.DESCRIPTION.read(group) if group else {}
     is_shader = any(socket.type == "SHADER" for socket in node.outputs)
     ramp = getattr(node, "color_ramp", None)
     return (
         node.mute,
+        _tree_content(group, []) if group and tags.KEY not in group else None,
         [
             getattr(node, name, None)
             for name in ("operation", "use_clamp", "clamp", "clamp_factor", "integer", "boolean")

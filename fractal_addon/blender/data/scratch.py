@@ -46,10 +46,24 @@ def scene_like(model: Scene, name: str = NAME) -> Scene:
         setattr(scene.render, setting, getattr(model.render, setting))
     for setting in ("frame_start", "frame_end", "frame_step", "frame_current"):
         setattr(scene, setting, getattr(model, setting))
-    for key, value in model.items():
-        if isinstance(value, int | float):
-            scene[key] = value
+    for key, value in _numeric_properties(model).items():
+        scene[key] = value
     return scene
+
+
+def _numeric_properties(scene: Scene) -> dict[str, Any]:
+    return {key: value for key, value in scene.items() if isinstance(value, int | float) or hasattr(value, "typecode")}
+
+
+def _share_animation(model: Scene, scene: Scene) -> None:
+    """Gives the scene the model's action, and copies of its drivers."""
+    if source := model.animation_data:
+        animation: Any = scene.animation_data_create()
+        animation.action = source.action
+        if getattr(source, "action_slot", None):
+            animation.action_slot = source.action_slot
+        for driver in source.drivers:
+            animation.drivers.from_existing(src_driver=driver)
 
 
 @contextlib.contextmanager
@@ -63,11 +77,15 @@ def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
         scene.camera = model.camera
         for marker in (marker for marker in model.timeline_markers if marker.camera):
             scene.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
+        _share_animation(model, scene)
 
         def go_to(frame: int) -> None:
             scene.frame_set(frame)
-            if (copy := evaluated(model)).is_evaluated:  # A driver names the user's scene, and may read its frame.
+            # A driver may read the frame or a custom property of the user's scene, which Blender does not animate here.
+            if (copy := evaluated(model)).is_evaluated:
                 copy.frame_current = frame
+                for key, value in _numeric_properties(evaluated(scene)).items():
+                    copy[key] = value
                 scene.frame_set(frame)
 
         token = _sampled_scene.set(scene)

@@ -9,11 +9,11 @@ from typing import Any
 import bpy
 
 from ...errors import InputError
-from .. import compat
+from .. import compat, tags
 from ..bpy_types import Node, Socket, Struct
 from . import curves, drivers, scratch
 from .drivers import Variable
-from .links import source_of
+from .links import output_of, source_of
 
 OPERATIONS = {  # of the Math node
     "ADD": "{0} + {1}",
@@ -54,6 +54,7 @@ class Uniform:
 
     def __init__(self, socket: Socket) -> None:
         self._socket = socket
+        self._callers: list[Node] = []  # the group nodes that the translation is inside, from the outermost
         self.variables: dict[str, Variable] = {}
         self.may_move = False  # whether anything that it reads is animated
         self.expressions = [self._input(socket, part) for part in range(_PARTS.get(socket.type, 1))]
@@ -115,12 +116,23 @@ class Uniform:
                 return self._fill_template(
                     f"{{3}} + ({{4}} - {{3}}) * {f'min(max({share}, 0), 1)' if node.clamp else share}", node
                 )
+            case "GROUP" if node.node_tree and tags.KEY not in node.node_tree and (end := output_of(node.node_tree)):
+                return self._across(output, end, [*self._callers, node], part)
+            case "GROUP_INPUT" if self._callers:
+                return self._across(output, self._callers[-1], self._callers[:-1], part)
             case "GROUP_INPUT" if node.id_data.type == "GEOMETRY":
                 return self._modifier_input(output, part)
         if "SceneTime" not in node.bl_idname:
             raise self._unknown_node_error(node)
         self.variables, self.may_move = self.variables | drivers.FRAME_RATE, True
         return f"({drivers.SCENE_TIME})" if output == node.outputs[0] else "frame"
+
+    def _across(self, output: Socket, node: Node, callers: list[Node], part: int) -> str:
+        """Follows an output into or out of the user's node group, to the input of `node` that stands for it."""
+        earlier, self._callers = self._callers, callers
+        text = self._input(next(each for each in node.inputs if each.identifier == output.identifier), part)
+        self._callers = earlier
+        return text
 
     def _fill_template(self, template: str, node: Node) -> str:
         inputs = [self._input(each, 0) if f"{{{index}}}" in template else "" for index, each in enumerate(node.inputs)]
