@@ -123,7 +123,8 @@ _HANDLERS: dict[str, tuple[Callable[..., Any], ...]] = {
     "save_post_fail": (frame_folders.undo_gathering,),
     "render_init": (_before_rendering,),
     "render_pre": (renders.before_frame,),
-    "render_cancel": (renders.give_back_cameras,),
+    "render_complete": (renders.end,),
+    "render_cancel": (renders.end,),
 }
 
 

@@ -188,7 +188,9 @@ def test_no_frame_handlers_and_only_simple_drivers():
         if not name.startswith(("save_", "load_")) and isinstance(found := getattr(bpy.app.handlers, name), list)
         if any("fractal" in each.__module__ for each in found)
     }
-    assert events == {"depsgraph_update_post", "undo_post", "redo_post", "render_init", "render_pre", "render_cancel"}
+    assert events == {"depsgraph_update_post", "undo_post", "redo_post"} | {
+        f"render_{name}" for name in ("init", "pre", "complete", "cancel")
+    }
 
 
 def test_no_handler_of_ours_edits_anything_during_a_render(monkeypatch, tmp_path):

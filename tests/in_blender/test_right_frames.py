@@ -96,13 +96,84 @@ def feed_through_math(socket):
     socket.id_data.links.new(double.outputs[0], socket)
 
 
-MOVES = [key, drive, drive_by_an_empty, drive_by_the_scenes_frame, feed_a_keyed_value, feed_through_math]
+def drive_by_the_scenes_property(socket):
+    scene = bpy.context.scene
+    for frame in (1, 3):
+        scene["dial"] = float(frame)
+        scene.keyframe_insert('["dial"]', frame=frame)
+    drive_by(socket, scene, '["dial"]')
+
+
+def feed_through_a_group(socket):
+    group, node = bpy.data.node_groups.new("Controls", "ShaderNodeTree"), socket.id_data.nodes.new("ShaderNodeGroup")
+    for side in ("INPUT", "OUTPUT"):
+        group.interface.new_socket("Value", in_out=side, socket_type="NodeSocketFloat")
+    total = group.nodes.new("ShaderNodeMath")
+    group.links.new(group.nodes.new("NodeGroupInput").outputs[0], total.inputs[0])
+    group.links.new(total.outputs[0], group.nodes.new("NodeGroupOutput").inputs[0])
+    key(value_node(total.inputs[1]))
+    node.node_tree, total.operation = group, "MULTIPLY"
+    node.inputs[0].default_value = 1
+    socket.id_data.links.new(node.outputs[0], socket)
+
+
+MOVES = [key, drive, drive_by_an_empty, drive_by_the_scenes_frame, drive_by_the_scenes_property]
+MOVES += [feed_a_keyed_value, feed_through_math, feed_through_a_group]
 
 
 @pytest.mark.parametrize("move", MOVES)
 def test_a_zoom_renders_rightly_however_it_moves(zoom, move, tmp_path):
     move(zoom)
     assert_matches(still(3), expected(12))
+    for frame, picture in zip((1, 2, 3), film(tmp_path), strict=True):
+        assert_matches(picture, expected(frame * 4))
+
+
+def as_an_override(card):
+    bpy.context.view_layer.material_override = card.active_material
+    card.active_material = None
+
+
+def by_object_info(card):
+    card.users_collection[0].objects.unlink(card)
+    bpy.ops.mesh.primitive_plane_add()
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    info = tree.nodes.new("GeometryNodeObjectInfo")
+    info.inputs[0].default_value = card
+    tree.links.new(info.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
+    bpy.context.object.modifiers.new("Scatter", "NODES").node_group = tree
+
+
+def editing_scene():
+    shot = bpy.context.scene
+    bpy.ops.scene.new(type="EMPTY")
+    bpy.context.scene.camera = shot.camera
+    return shot, bpy.context.scene
+
+
+def by_the_compositor(_):
+    shot, edit = editing_scene()
+    tree = edit.compositing_node_group = bpy.data.node_groups.new("Comp", "CompositorNodeTree")
+    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+    layers = tree.nodes.new("CompositorNodeRLayers")
+    layers.scene = shot
+    tree.links.new(layers.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+
+
+def as_a_later_strip(_):
+    shot, edit = editing_scene()
+    editor = edit.sequence_editor_create()
+    (editor.strips if hasattr(editor, "strips") else editor.sequences).new_scene("Shot", shot, 1, 11)
+    edit.frame_start, edit.frame_end = 11, 13
+
+
+@pytest.mark.parametrize("show", [as_an_override, by_object_info, by_the_compositor, as_a_later_strip])
+def test_a_dive_renders_rightly_however_the_scene_shows_it(zoom, show, tmp_path):
+    if show is by_the_compositor and not compat.HAS_ZONES:
+        pytest.skip("Blender 4 has no compositing node group")
+    key(zoom)
+    show(bpy.context.object)
     for frame, picture in zip((1, 2, 3), film(tmp_path), strict=True):
         assert_matches(picture, expected(frame * 4))
 
@@ -228,7 +299,7 @@ def test_linked_nodes_are_read_as_cycles_computes_them(zoom):
         for values in ((2.7, 2, 0.3), (-3.6, 3, 1)):
             for socket, value in zip(math.inputs, values, strict=True):
                 socket.default_value = value
-            assert pattern.number("offset") == pytest.approx(still(1)[0, 0, 0], abs=3e-3), (math.operation, values)
+            assert pattern.number("offset") == pytest.approx(still(1)[0, 0, 0], rel=1e-5), (math.operation, values)
 
 
 def test_a_linked_sequence_plays_and_refuses_frames_that_it_lacks(zoom, tmp_path, capsys):

@@ -5,11 +5,13 @@ range only once a second frame follows. In the interface a render has its own th
 thread waits here, while the timer does the work.
 """
 
+import contextlib
 import os
 import sys
 import threading
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
 import bpy
 
@@ -38,10 +40,12 @@ class _Render:
     frames_begun: int = 0
     has_sequences: bool = True
     has_moving_meshes: bool = True
+    strip_uids: list[int] = field(default_factory=list)  # of the scenes that its Video Sequencer renders
+    open_strips: int = 0  # how many renders of strips have begun inside it, and not ended
     waiting_frame: int | None = None
     is_ready: threading.Event = field(default_factory=threading.Event)
     last_tick: float = 0
-    cameras: list[int | None] | None = None  # of the scene and its markers, while they are taken away to stop it
+    cameras: dict[int, list[int | None]] | None = None  # those that were unset to stop it, by scene
     message: str | None = None  # why it was stopped, until the user has been told
 
 
@@ -50,19 +54,30 @@ task = Task()  # the work that the render is waiting for
 
 
 def begin(scene: Scene, *_: object) -> None:
-    """Resets the state for a new render. Renders of our own temporary scenes are ignored."""
-    if not scene.name.startswith(scratch.NAME):
+    """Resets the state for a new render. If it has scene strips, all their frames are baked now.
+
+    Later would be too late: Blender 5 crashes if a data-block is removed once such a render has begun a frame.
+    """
+    if scene.session_uid in _render.strip_uids:
+        _render.open_strips += 1
+    elif not _is_ignored(scene):
         _render.scene_uid, _render.frames_begun = scene.session_uid, 0
         _render.has_sequences = _render.has_moving_meshes = True
+        _render.strip_uids = [each.session_uid for each in usage.strip_scenes(scene)]
+        if _render.strip_uids:
+            _prepare(scene, scene.frame_current)
 
 
 def before_frame(scene: Scene, *_: object) -> None:
-    """Bakes what the coming frame needs. On a render's own thread, it waits while the timer does that."""
-    if scene.name.startswith(scratch.NAME):
-        return
-    frame, _render.frames_begun = scene.frame_current, _render.frames_begun + 1
-    if not (_needs_sync(scene, frame) or _render.has_moving_meshes):
-        return
+    """Bakes what the coming frame needs."""
+    if not (_render.strip_uids or _is_ignored(scene)):
+        _render.frames_begun += 1
+        if _needs_sync(scene, scene.frame_current) or _render.has_moving_meshes:
+            _prepare(scene, scene.frame_current)
+
+
+def _prepare(scene: Scene, frame: int) -> None:
+    """Does the bakes for a frame. On a render's own thread, it waits while the timer does them."""
     if threading.current_thread() is threading.main_thread():
         try:
             with bpy.context.temp_override(scene=scene):
@@ -74,9 +89,17 @@ def before_frame(scene: Scene, *_: object) -> None:
     _render.last_tick, _render.waiting_frame = time.monotonic(), frame
     while not _render.is_ready.wait(0.1):
         if time.monotonic() - _render.last_tick > _SILENCE_SECONDS:
-            _remove_cameras(scene)
+            _remove_cameras()
             break
     _render.waiting_frame = None
+
+
+def end(scene: Scene, *_: object) -> None:
+    if _render.open_strips:
+        _render.open_strips -= 1
+    elif scene.session_uid == _render.scene_uid:
+        _render.strip_uids = []
+        give_back_cameras()
 
 
 def is_waiting() -> bool:
@@ -111,7 +134,7 @@ def serve() -> None:
 def stop(reason: str | None) -> None:
     """Stops the render before its next frame. From the command line, Blender exits with an error."""
     task.stop()
-    _remove_cameras(with_uid(bpy.data.scenes, _render.scene_uid))
+    _remove_cameras()
     _render.is_ready.set()
     _render.message = reason and f"The render was stopped, as its picture would be wrong. {reason}"
     if bpy.app.background:  # In the interface it waits for the render's end, or Blender's own error would cover it.
@@ -120,13 +143,13 @@ def stop(reason: str | None) -> None:
         os._exit(1)
 
 
-def give_back_cameras(*_: object) -> None:
+def give_back_cameras() -> None:
     """Restores the cameras that `stop` removed, and tells the user why it stopped. Does nothing during a render."""
     if _render.cameras is None or bpy.app.is_job_running("RENDER"):
         return
-    uids, _render.cameras = _render.cameras, None
-    if scene := with_uid(bpy.data.scenes, _render.scene_uid):
-        for holder, uid in zip((scene, *scene.timeline_markers), uids, strict=False):
+    removed, _render.cameras = _render.cameras, None
+    for scene in (scene for scene in bpy.data.scenes if scene.session_uid in removed):
+        for holder, uid in zip((scene, *scene.timeline_markers), removed[scene.session_uid], strict=False):
             holder.camera = uid and with_uid(bpy.data.objects, uid)
     _tell_why()
 
@@ -137,12 +160,22 @@ def _tell_why() -> None:
         announce(message)
 
 
-def _remove_cameras(scene: Scene) -> None:
-    """Unsets the scene's and markers' cameras. Python cannot cancel a render, but Blender cancels one with none."""
-    holders = (scene, *scene.timeline_markers)
-    _render.cameras = _render.cameras or [getattr(holder.camera, "session_uid", None) for holder in holders]
-    for holder in holders:
-        holder.camera = None
+def _remove_cameras() -> None:
+    """Unsets the scenes' and markers' cameras. Python cannot cancel a render, but Blender cancels one with none."""
+    removed = _render.cameras = _render.cameras or {}
+    for scene in (each for each in bpy.data.scenes if each.session_uid in (_render.scene_uid, *_render.strip_uids)):
+        holders: list[Any] = [scene, *scene.timeline_markers]
+        removed.setdefault(scene.session_uid, [getattr(holder.camera, "session_uid", None) for holder in holders])
+        for holder in holders:
+            holder.camera = None
+
+
+def _is_ignored(scene: Scene) -> bool:
+    """Tells whether the scene is a temporary one of ours, or is being drawn in the Video Sequencer's preview."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return scene.name.startswith(scratch.NAME) or (
+        is_main and getattr(bpy.context.area, "type", "") == "SEQUENCE_EDITOR"
+    )
 
 
 def _needs_sync(scene: Scene, frame: int) -> bool:
@@ -159,15 +192,24 @@ def _preparing(frame: int) -> Steps:
         _render.frames_begun == 1 or frame not in curves.scene_frames(scene),
     )
     uids, visible = ([each.session_uid for each in usage.owners_in(scene, hidden)] for hidden in (True, False))
+    # A strip may show any of its scene's frames. These go by the session_uid of a material or a world.
+    strip_of = {
+        owner.session_uid: each.session_uid for each in usage.strip_scenes(scene) for owner in usage.owners_in(each)
+    }
 
     def prepare(uid: int) -> Steps:
         owner = with_uid(all_owners(), uid)
         name = owner.name
         try:
-            if needs_sync:  # The graphics card is left to the render.
+            if uid in strip_of:
+                if any(map(solid_meshes.moves, sync.drawn_layers(owner))):
+                    raise FractalError("This Blender has no OpenVDB, so a solid cannot change its shape in a strip.")
+                yield from _in_scene(strip_of[uid], sync.sync(owner, device="CPU"))
+            elif needs_sync:  # The graphics card is left to the render.
                 yield from sync.sync(owner, frame, is_one_frame, "CPU")
-            for layer in () if needs_sync else list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
-                yield from solid_meshes.follow(layer, ("Render",), frame)
+            else:
+                for layer in list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
+                    yield from solid_meshes.follow(layer, ("Render",), frame)
         except Exception as error:
             if uid in visible:
                 raise FractalError(f"In '{name}': {Failure(error).message}") from None
@@ -178,6 +220,16 @@ def _preparing(frame: int) -> Steps:
     _render.has_moving_meshes = any(map(solid_meshes.moves, layers))
     for layer in layers if _render.has_sequences or _render.has_moving_meshes else ():
         scheduler.request(layer.owner)
+
+
+def _in_scene(uid: int, steps: Steps) -> Steps:
+    """Runs each step with the scene of this session_uid as the context's."""
+    with contextlib.closing(steps):
+        while True:
+            with bpy.context.temp_override(scene=with_uid(bpy.data.scenes, uid)):
+                if (share := next(steps, None)) is None:
+                    return
+            yield share
 
 
 def _printing_progress(steps: Steps) -> Steps:

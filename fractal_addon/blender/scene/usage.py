@@ -1,28 +1,55 @@
-"""Finds the materials and worlds that a scene's render shows."""
+"""Finds the materials, worlds and other scenes that a scene's render shows."""
+
+from typing import Any
 
 import bpy
 
-from ..bpy_types import Owner, Scene
+from ..bpy_types import Block, Owner, Scene
 from ..model.stack import Stack
 from . import generated
 
 
 def owners_in(scene: Scene, with_hidden: bool = True) -> list[Owner]:
-    """Lists the scene's world and materials that have a stack. A hidden object may still be shown as an instance."""
-    ours = [material for material in bpy.data.materials if material.users and Stack.all_in(material)]
-    objects = [*scene.objects, *(scene.background_set.objects if scene.background_set else ())] if ours else []
-    seen = set(objects)
-    for obj in objects:
-        if obj.instance_type == "COLLECTION" and obj.instance_collection:
-            objects += set(obj.instance_collection.all_objects) - seen
-            seen.update(obj.instance_collection.all_objects)
-    slotted = {slot.material for obj in objects if with_hidden or not obj.hide_render for slot in obj.material_slots}
-    others = [material for material in ours if material not in slotted]
-    if others and (generators := set(filter(generated.has_nodes, objects))):  # Geometry Nodes can give any material.
-        users = bpy.data.user_map(subset=others)
-        slotted |= {
-            each
-            for each in others
-            if any(user in generators or isinstance(user, bpy.types.NodeTree) for user in users[each])
-        }
-    return [material for material in ours if material in slotted] + ([scene.world] if Stack.all_in(scene.world) else [])
+    """Lists the materials and worlds that have a stack, and that the scene uses in any way.
+
+    That may be through instances, Geometry Nodes, a material override, the compositor or another scene.
+    """
+    ours = [owner for owner in (*bpy.data.materials, *bpy.data.worlds) if owner.users and Stack.all_in(owner)]
+    users = bpy.data.user_map() if ours else {}
+
+    def is_used(owner: Owner) -> bool:
+        seen = set(found := [user for user in users[owner] if _may_show(user, owner)])
+        for block in found:
+            is_hidden = not with_hidden and isinstance(block, bpy.types.Object) and block.hide_render
+            for user in users.get(block, set()) - seen:  # Geometry Nodes may still show a hidden object.
+                if not is_hidden or isinstance(user, bpy.types.NodeTree) or _has_geometry_nodes(user):
+                    seen.add(user)
+                    found.append(user)
+            if scene in seen:
+                return True
+        return False
+
+    return list(filter(is_used, ours))
+
+
+def strip_scenes(scene: Scene) -> list[Scene]:
+    """Lists the scenes that this one's Video Sequencer renders, through their own strips too."""
+    found: list[Scene] = []
+    for each in (waiting := [scene]):
+        editor: Any = each.sequence_editor if each.render.use_sequencer else None
+        for strip in (editor.strips_all if hasattr(editor, "strips_all") else editor.sequences_all) if editor else ():
+            if strip.type == "SCENE" and strip.scene and strip.scene not in found and not strip.mute:
+                found.append(strip.scene)
+                waiting.append(strip.scene)
+    return found
+
+
+def _has_geometry_nodes(block: Block) -> bool:
+    return isinstance(block, bpy.types.Object) and generated.has_nodes(block)
+
+
+def _may_show(user: Block, owner: Owner) -> bool:
+    """Tells whether a user of a material may show it. An object also refers to those that Add Material displaced."""
+    if not isinstance(user, bpy.types.Object) or _has_geometry_nodes(user):
+        return True
+    return any(slot.material == owner for slot in user.material_slots)
