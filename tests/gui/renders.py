@@ -20,10 +20,16 @@ def is_rendering():
 def begin_film():
     for path in FILM.glob("*"):
         path.unlink()
+    yield from user.settle(10)
+    for height in (900, 800):  # This closes any report, which would take the key.
+        yield from user.move(600, height)
+    yield from user.settle(10)
     yield from user.to_viewport()
+    started = []
+    bpy.app.handlers.render_init.insert(0, lambda *_: started.append(True))
     user.event("F12", "PRESS", ctrl=True)
     user.event("F12", "RELEASE", ctrl=True)
-    yield from user.until(is_rendering)
+    yield from user.until(lambda: started)
 
 
 def assert_film_is_right(density):

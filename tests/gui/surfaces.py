@@ -94,7 +94,7 @@ def journey():
     rested_at = time.monotonic() + 1.5  # by then each timer has had its turn
     yield from user.until(lambda: time.monotonic() > rested_at)
     assert bpy.app.is_job_running("OBJECT_BAKE")
-    assert (round(curve.texspace_size[0]), look().pattern.description.is_baked) == (3, None)
+    assert (round(curve.texspace_size[0]), look().pattern.description.is_baked) == (3, False)
     yield from user.press("ESC")
     yield from user.until(lambda: round(curve.texspace_size[0]) == 6 and look().pattern.description.is_baked)
 
