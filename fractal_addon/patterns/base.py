@@ -131,7 +131,7 @@ class Pattern(Configurable):
     fade_edges = Switch(False, "Fade the picture out toward its edges, as for a card", section="Mapping", rank=1)
     fade_width = Number(
         0.3,
-        "How far in from the edges the fade reaches, in pictures",
+        "How far in from the edges the fade reaches, relative to the picture's size",
         section="Mapping",
         label="Fade",
         rank=1,

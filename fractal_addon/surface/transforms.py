@@ -82,7 +82,7 @@ class Kaleidoscope(Transform):
         6, "The number of mirrored sectors around the picture's center. 0 is off", section=SECTION, limits=(0, 64)
     )
     angle = Angle(0, "Turns the pattern behind the mirrors", section=SECTION)
-    shift = _place((0, 0), "Slides the pattern behind the mirrors, in pictures")
+    shift = _place((0, 0), "Slides the pattern behind the mirrors, relative to the picture's size")
 
     def moved(self, place: Complex) -> Complex:
         sector = math.tau / self.sectors
@@ -107,7 +107,7 @@ class Mirror(Transform):
     title, help = "Mirror Repeat", "Repeat the picture in a grid, with each copy mirrored so that its edges meet"
 
     repeats = _repeats(3)
-    size = _size(1, "How much of the pattern each copy shows, in pictures")
+    size = _size(1, "How much of the pattern each copy shows, relative to the picture's size")
 
     def moved(self, place: Complex) -> Complex:
         copies = fract(place * (self.repeats * 0.5) + (0.25 + 0.25j))
@@ -177,7 +177,9 @@ class Inversion(Transform):
     title, help = "Inversion", "Turn the picture inside out, through a circle"
 
     radius = _size(
-        0.25, "The radius of the circle whose inside and outside change places, in pictures. 0 is off", least=0
+        0.25,
+        "The radius of the circle whose inside and outside change places, relative to the picture's size. 0 is off",
+        least=0,
     )
     center = _place((0, 0), "The center of the circle")
 
@@ -210,7 +212,7 @@ class Twist(Transform):
     title, help = "Twist", "Wind the middle of the picture into a whirl"
 
     angle = Angle(120, "How far the center turns. 0 is off", section=SECTION)
-    radius = _size(0.35, "How far out the whirl reaches, in pictures")
+    radius = _size(0.35, "How far out the whirl reaches, relative to the picture's size")
 
     def moved(self, place: Complex) -> Complex:
         return place * turn(-self.angle * exp(-(norm(place) / (self.radius * self.radius))))
@@ -243,7 +245,7 @@ class Droste(Transform):
         limits=(0, 1000),
         slider=(1, 12),
     )
-    radius = _size(0.35, "The ring's outer radius, in pictures")
+    radius = _size(0.35, "The ring's outer radius, relative to the picture's size")
     arms = Whole(
         1,
         "The number of spiral arms. 0 gives rings, and a negative number winds the other way",

@@ -68,7 +68,7 @@ class View(Configurable):
     )
     pan = Pair(
         (0, 0),
-        "Slides the view, in pictures. It works at any depth",
+        "Slides the view, relative to the picture's size. It works at any depth",
         section="View",
         limits=(-1e3, 1e3),
         slider=(-1, 1),

@@ -75,7 +75,12 @@ class Nebula(Volumetric, Sky):
         0.7, "How tightly the gas and stars gather into a band", section="Band", label="Strength", limits=(0, 1)
     )
     band_width = Number(
-        0.3, "The width of the band, in pictures", section="Band", label="Width", limits=(0.01, 10), slider=(0.05, 1)
+        0.3,
+        "The width of the band, relative to the picture's size",
+        section="Band",
+        label="Width",
+        limits=(0.01, 10),
+        slider=(0.05, 1),
     )
     band_angle = Angle(25, "The tilt of the band. A seamless picture keeps it level", section="Band", label="Angle")
     band_color = Color(

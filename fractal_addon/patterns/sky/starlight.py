@@ -97,18 +97,21 @@ class Sky(Stars, LensDependent):
     twinkle_speed = Number(0.5, "Flickers per second", section="Motion", limits=(0, 100), slider=(0, 4))
     drift = Pair(
         (0.006, 0),
-        "How fast the nearest stars travel, in pictures per second. On a sphere, X turns the sky",
+        "How fast the nearest stars travel, in picture sizes per second. On a sphere, X turns the sky",
         section="Motion",
         slider=(-0.2, 0.2),
     )
     parallax = Number(
         0.05,
-        "How far the nearest stars slide as the object moves, in pictures per metre",
+        "How far the nearest stars slide as the object moves, in picture sizes per metre",
         section="Motion",
         slider=(0, 0.5),
     )
     pan = Pair(
-        (0, 0), "Slides the nearest stars, in pictures. On a sphere, X turns the sky", section="Motion", slider=(-1, 1)
+        (0, 0),
+        "Slides the nearest stars, relative to the picture's size. On a sphere, X turns the sky",
+        section="Motion",
+        slider=(-1, 1),
     )
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:

@@ -66,12 +66,16 @@ class Subject(LensDependent):
 
     place = Pair(
         (0, 0),
-        "The position, in pictures from the middle. On a sphere the middle is -Y, and a picture is 34 degrees",
+        "The position, in picture sizes from the middle. On a sphere the middle is -Y, and one size is 34 degrees",
         section=SECTION,
         slider=(-6, 6),
     )
     radius = Number(
-        0.4, "How large the subject is, as a radius in pictures", section=SECTION, limits=(0.001, 4), slider=(0.01, 1.5)
+        0.4,
+        "How large the subject is, as a radius relative to the picture's size",
+        section=SECTION,
+        limits=(0.001, 4),
+        slider=(0.01, 1.5),
     )
     rotation = Angle(0, "Turns the subject counter-clockwise", section=SECTION)
     glow = Number(1, "How bright the subject is", section=SECTION, label="Light", limits=(0, 1000), slider=(0, 4))
