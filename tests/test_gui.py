@@ -7,6 +7,7 @@ import pytest
 from blenders import ROOT
 
 JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
+FULL_ONLY = ("flight", "importing", "deliver", "layers", "materials")  # tests/in_blender has their operators
 IN_BOTH = ("surfaces", "solids")  # the fixed sample runs the others in the newer Blender alone
 
 
@@ -14,7 +15,7 @@ IN_BOTH = ("surfaces", "solids")  # the fixed sample runs the others in the newe
 @pytest.mark.parametrize("journey", JOURNEYS, ids=lambda path: path.stem)
 def test_journey(blender, journey, tmp_path, full):
     if not full["FRACTAL_FULL"] and (
-        journey.stem in ("flight", "importing") or (blender.name == "old" and journey.stem not in IN_BOTH)
+        journey.stem in FULL_ONLY or (blender.name == "old" and journey.stem not in IN_BOTH)
     ):
         pytest.skip("only with --full")
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]

@@ -70,7 +70,9 @@ def test_a_studios_colour_config(blender):
 def test_wheel(installed, version, name, full):
     if version == "4.5" and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
-    report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", **full))
+    # On Arm a wheel is emulated, and each shader takes long to compile.
+    sample = () if full["FRACTAL_FULL"] else ("-k", "not starfield and not mandelbrot_classic") * (version == "4.2")
+    report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", *sample, **full))
 
 
 @needs_tools
