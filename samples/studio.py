@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.fractal_addon.fractal_addon.baker.pace import Pace
+from bl_ext.user_default.fractal_addon.fractal_addon.baker.time_estimate import TimeEstimate
 
 
 def _options():
@@ -133,12 +133,12 @@ def finish(still_frame=1):
 
 
 def _render_film(scene):
-    scene.frame_step, pace = OPTIONS.film, Pace()
+    scene.frame_step, estimate = OPTIONS.film, TimeEstimate()
     frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
 
     def report(*_):
         done = frames.index(scene.frame_current) + 1
-        left = pace.left(done / len(frames)) if done < len(frames) else ""
+        left = estimate.left(done / len(frames)) if done < len(frames) else ""
         print(", ".join(filter(None, (f"Rendered {done} of {len(frames)} frames", left))), flush=True)
 
     bpy.app.handlers.render_write.append(report)
