@@ -114,6 +114,7 @@ def test_sliders_options_and_presets_change_the_shape():
     assert_has_shape(obj, load("mandelbulb", power=4))
     look.pattern.set_values(box_center=(0.5, 0, 0), box_size=(1, 2, 1.5))
     stage.set_option(look.pattern, "crop", "box")
+    bpy.ops.fractal.refresh()
     assert_has_shape(obj, load("mandelbulb", power=4, crop="box", box_center=(0.5, 0, 0), box_size=(1, 2, 1.5)))
     assert look.pattern.own_socket("power").default_value == 4
     bpy.ops.fractal.swap_preset(preset="citadel")
