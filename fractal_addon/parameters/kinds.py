@@ -88,7 +88,7 @@ class Parameter(Generic[T]):
             return self._parse(raw)
         except InputError:
             raise
-        except (ValueError, TypeError, InvalidOperation):
+        except (ValueError, TypeError, InvalidOperation, RecursionError):
             raise InputError(f"'{self.name}' must be {self.expects}, not {quoted(raw)}.") from None
 
     def _parse(self, raw: Any) -> Any:
