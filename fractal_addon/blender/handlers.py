@@ -4,7 +4,6 @@ No handler runs when the frame changes, and what the handlers write is saved. So
 renders without the add-on.
 """
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -51,7 +50,7 @@ def tick() -> float:
 
 def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     """Stores what a shader cannot work out by itself, and tells the scheduler what has changed. Scripts call it too."""
-    is_a_job = depsgraph.mode != "VIEWPORT" or threading.current_thread() is not threading.main_thread()
+    is_a_job = depsgraph.mode != "VIEWPORT" or not tasks.is_main_thread()
     if is_a_job or scene.name.startswith(scratch.NAME):
         return
     changed = {update.id.original: update.is_updated_geometry for update in depsgraph.updates}

@@ -24,7 +24,7 @@ from ..data.blocks import all_owners, with_uid
 from ..scene import usage
 from . import scheduler, solid_meshes, sync
 from .policy import Need
-from .tasks import Task, announce, redraw_progress
+from .tasks import Task, announce, is_main_thread, redraw_progress
 from .timers import Failure
 
 _SILENCE_SECONDS = 60  # If the timer is silent this long, Blender is waiting for the render, as it does to quit.
@@ -78,7 +78,7 @@ def before_frame(scene: Scene, *_: object) -> None:
 
 def _prepare(scene: Scene, frame: int) -> None:
     """Does the bakes for a frame. On a render's own thread, it waits while the timer does them."""
-    if threading.current_thread() is threading.main_thread():
+    if is_main_thread():
         try:
             with bpy.context.temp_override(scene=scene):
                 finish(_printing_progress(_preparing(frame)))
@@ -172,9 +172,8 @@ def _remove_cameras() -> None:
 
 def _is_ignored(scene: Scene) -> bool:
     """Tells whether the scene is a temporary one of ours, or is being drawn in the Video Sequencer's preview."""
-    is_main = threading.current_thread() is threading.main_thread()
     return scene.name.startswith(scratch.NAME) or (
-        is_main and getattr(bpy.context.area, "type", "") == "SEQUENCE_EDITOR"
+        is_main_thread() and getattr(bpy.context.area, "type", "") == "SEQUENCE_EDITOR"
     )
 
 

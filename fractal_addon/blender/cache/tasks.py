@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+import threading
 import time
 
 import bpy
@@ -46,6 +47,10 @@ class Task:
 
 
 running = Task()  # the one job that a button has started
+
+
+def is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def is_blender_busy() -> bool:
