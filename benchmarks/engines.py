@@ -1,6 +1,5 @@
 """Generated GLSL against a hand-written loop, and what Blender makes of our materials."""
 
-import json
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import shaders
 from blenders import COMMANDS, ROOT, Blender
-from timing import Row, best
+from timing import Row, best, printed_json
 
 from fractal_addon import export, load
 
@@ -50,7 +49,7 @@ def worlds() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             installed = Blender(next(iter(COMMANDS)), Path(folder), source)
             output = installed.script(Path(__file__).with_name("worlds.py"), *names, GALLIVM_PERF="").stdout
-        return json.loads(next(line for line in output.splitlines() if line.startswith("{")))
+        return printed_json(output)
 
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", _FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True)
@@ -68,7 +67,7 @@ def worlds() -> Iterator[Row]:
 def idle() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         output = Blender(next(iter(COMMANDS)), Path(folder)).script(Path(__file__).with_name("idle.py")).stdout
-    for case, seconds in json.loads(next(line for line in output.splitlines() if line.startswith("{"))).items():
+    for case, seconds in printed_json(output).items():
         goal = "<= 1" if case == "idle" else ""
         yield Row(
             f"Eight layers and transforms, {case}: a tick over 5 ms", f"{seconds * 1000:.2f} ms", seconds / 0.005, goal
@@ -80,7 +79,7 @@ def blender() -> Iterator[Row]:
         script = Path(__file__).with_name("in_blender.py")
         mesa = {"MESA_SHADER_CACHE_DISABLE": "true", "GALLIVM_PERF": ""}  # the tests leave shaders unoptimised
         output = Blender(next(iter(COMMANDS)), Path(folder)).script(script, **mesa).stdout
-    found = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
+    found = printed_json(output)
     plain = found["compile"].pop("plain")
     for name, seconds in found["compile"].items():
         yield Row(

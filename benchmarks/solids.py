@@ -1,6 +1,5 @@
 """The mesher against Geometry Nodes and Mandelbulber, on the power 8 bulb."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from blenders import COMMANDS, Blender
 from oracles import solids as oracle
-from timing import Row, best
+from timing import Row, best, printed_json
 
 from fractal_addon import load, mesh, mesh_to_file
 
@@ -32,7 +31,7 @@ def solids() -> Iterator[Row]:
         yield Row("128³ at 30 steps: voxels that agree with Mandelbulber's", f"{share:.3%}", share, ">= 0.999")
 
         output = Blender(next(iter(COMMANDS)), folder).script(Path(__file__).with_name("volume_cube.py"), _SIDE).stdout
-        nodes = json.loads(next(line for line in output.splitlines() if line.startswith("{")))["seconds"]
+        nodes = printed_json(output)["seconds"]
         ours = best(lambda: mesh(load("mandelbulb"), _SIDE), 3)[0]
         yield Row("256³: speed over a dense Volume Cube", f"{ours:.2f} s against {nodes:.2f} s", nodes / ours, ">= 3")
 

@@ -1,5 +1,6 @@
 """How the benchmarks time things and report them."""
 
+import json
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -30,3 +31,8 @@ def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:
         result = job()
         times.append(time.perf_counter() - began)
     return min(times), result
+
+
+def printed_json(output: str) -> Any:
+    """Returns the JSON object that a script printed among Blender's own lines."""
+    return json.loads(next(line for line in output.splitlines() if line.startswith("{")))
