@@ -19,7 +19,7 @@ def test_journey(blender, journey, tmp_path, full):
     ):
         pytest.skip("only with --full")
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
-    window = ["--enable-event-simulate", "--window-geometry", 0, 0, 1280, 1000]
+    window = [*["--enable-event-simulate"] * (journey.stem != "renders"), "--window-geometry", 0, 0, 1280, 1000]
     done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen, **full)
     assert (tmp_path / "passed").exists(), done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr

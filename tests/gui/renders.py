@@ -7,7 +7,10 @@ sys.path.insert(0, str(Path(__file__).parent))
 import bpy
 import numpy as np
 import user
-from journey import PACKAGE, add, look, module, start
+from journey import PACKAGE, draw_cheaply, look, module
+
+sys.path += [user.LENT_MODULES, *(str(Path(__file__).parents[1] / name) for name in ("scripts", "in_blender"))]
+import keyboard
 
 SIDE = 48
 FILM = user.FOLDER / "film"
@@ -21,14 +24,9 @@ def begin_film():
     for path in FILM.glob("*"):
         path.unlink()
     yield from user.settle(10)
-    for height in (900, 800):  # This closes any report, which would take the key.
-        yield from user.move(600, height)
-    yield from user.settle(10)
-    yield from user.to_viewport()
     started = []
     bpy.app.handlers.render_init.insert(0, lambda *_: started.append(True))
-    user.event("F12", "PRESS", ctrl=True)
-    user.event("F12", "RELEASE", ctrl=True)
+    keyboard.press("Control_L", "F12")
     yield from user.until(lambda: started)
 
 
@@ -45,8 +43,11 @@ def assert_film_is_right(density):
 def journey():
     scheduler, renders = module("blender.cache.scheduler"), module("blender.cache.renders")
     module("blender.cache.stills").SIDES = (96,)
-    yield from start("Bake")
-    sys.path.insert(0, str(Path(__file__).parents[1] / "in_blender"))
+    draw_cheaply()
+    user.viewport().spaces.active.show_region_ui = True
+    keyboard.press("Escape")  # the splash screen
+    yield from user.settle(10)
+    user.region("UI").active_panel_category = "Fractal"
     import rendering
 
     with user.in_viewport():
@@ -57,7 +58,7 @@ def journey():
     scene.render.resolution_x = scene.render.resolution_y = SIDE
     scene.frame_start, scene.frame_end, scene.render.engine, scene.render.filepath = 1, 3, "CYCLES", f"{FILM}/"
     bpy.context.preferences.view.render_display_type = "NONE"
-    yield from add("mandelbrot")
+    bpy.ops.fractal.add_material(preset="mandelbrot")
     look().pattern.set_values(center=(0, 1), iterations=100, speed=0, density=1)
 
     manager.fractal_pauses_bakes = True
@@ -66,6 +67,7 @@ def journey():
         look().pattern.set_values(zoom=frame * 4)
         look().pattern.socket("zoom").keyframe_insert("default_value")
     yield from user.until(lambda: look().pattern.description.is_baked)
+    yield from user.settle()
     assert scheduler.is_baking()
     assert [curve.group.name for curve in module("blender.compat").curves(look().tree)] == ["Mandelbrot Set"]
     yield from user.screenshot("paused")
@@ -83,10 +85,11 @@ def journey():
     yield from begin_film()
     yield from user.until(lambda: renders.task.steps)
     yield from user.screenshot("waiting")
-    yield from user.press("ESC")
+    keyboard.press("Escape")
     yield from user.until(lambda: not is_rendering() and scene.camera)
     assert not list(FILM.glob("*"))
 
+    # A report of Blender's that the camera is missing would take the next key, so no render would begin.
     tree = look().tree
     tree.links.new(tree.nodes.new("ShaderNodeTexNoise").outputs[0], look().pattern.socket("density"))
     yield from begin_film()

@@ -131,11 +131,16 @@ def serve() -> None:
         _render.last_tick = time.monotonic()
 
 
+def stop_waiting() -> None:
+    """Drops the bake and wakes the render. That is enough after a plain Esc, on which Blender cancels the render."""
+    task.stop()
+    _render.is_ready.set()
+
+
 def stop(reason: str | None) -> None:
     """Stops the render before its next frame. From the command line, Blender exits with an error."""
-    task.stop()
     _remove_cameras()
-    _render.is_ready.set()
+    stop_waiting()
     _render.message = reason and f"The render was stopped, as its picture would be wrong. {reason}"
     if bpy.app.background:  # In the interface it waits for the render's end, or Blender's own error would cover it.
         _tell_why()

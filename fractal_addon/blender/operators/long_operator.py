@@ -93,6 +93,7 @@ class FRACTAL_OT_wait_for_render(Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Result:
-        if renders.is_waiting() and event.type == "ESC":
-            renders.stop(None)
+        has_modifier = event.shift or event.ctrl or event.alt or event.oskey or getattr(event, "hyper", False)
+        if renders.is_waiting() and (event.type, event.value) == ("ESC", "PRESS") and not has_modifier:
+            renders.stop_waiting()
         return {"PASS_THROUGH"} if renders.is_waiting() else {"CANCELLED", "PASS_THROUGH"}
