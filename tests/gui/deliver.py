@@ -62,7 +62,7 @@ def journey():
 
     yield from user.scroll_to_end(up=True)
     yield from add("nebula", "add_world")
-    assert look().host.is_sky
+    assert look().host.name == "world"
     assert bpy.context.object.active_material.name == "turned"  # the click in the gallery is taken back
     user.region("WINDOW").data.view_perspective = "PERSP"
     user.region("WINDOW").data.view_rotation = 0.7, 0.7, 0.1, 0.1

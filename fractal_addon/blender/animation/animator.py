@@ -18,8 +18,7 @@ def shows_palette(layer: Layer) -> bool:
     """Tells whether the layer's colours show. An overlay that is inlaid or engraved shows only its shape."""
     pattern = layer.pattern
     read = {name for name in pattern.output_names if pattern.output(name).is_linked}
-    is_shape_only = layer.host.is_overlay and layer.stack.style in ("inlay", "engrave")
-    return not is_shape_only and (not read or bool(read & {"color", "position"}))
+    return layer.host.shows_colors and (not read or bool(read & {"color", "position"}))
 
 
 class Span(NamedTuple):

@@ -129,7 +129,7 @@ class Looper(_Cycler):
         is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)
         super().__init__(layer, span, CLOSING, LOOP if is_loop else CLOSING)
         ours, speeds, period = self._ours, _speed_inputs(pattern), pattern.definition.period
-        is_sky, is_asked = pattern.definition.has_stars, is_chosen and pressed == LOOP
+        has_stars, is_asked = pattern.definition.has_stars, is_chosen and pressed == LOOP
         self._morphs = Morpher(layer, span).is_there or (is_chosen and pressed == MORPH)
         self._nonzero_speeds = [name for name in speeds if self._is_nonzero_without_loop(name)]
 
@@ -139,10 +139,10 @@ class Looper(_Cycler):
             "speed" in self._nonzero_speeds or was_cycling or (is_asked and shows_palette(layer))
         )
         self._keys_offset = self._cycles and pressed != ZOOM and self._is_free("offset")
-        self._twinkles = is_sky and (is_asked or "twinkle_speed" in {*self._nonzero_speeds, *ours})
+        self._twinkles = has_stars and (is_asked or "twinkle_speed" in {*self._nonzero_speeds, *ours})
         should_sway = is_asked or bool(skies.AT_REST.keys() & self._nonzero_speeds) or "pan" in ours
-        self._sways = is_sky and layer.space != VOLUME and should_sway and self._is_free("pan")
-        seems_still = not (is_sky or _droste_phases(pattern) or ((speeds or period) and shows_palette(layer)))
+        self._sways = has_stars and layer.space != VOLUME and should_sway and self._is_free("pan")
+        seems_still = not (has_stars or _droste_phases(pattern) or ((speeds or period) and shows_palette(layer)))
         self._spins = "rotation" in self._inputs and (seems_still if is_asked else "rotation" in ours)
         self._drives_time = bool(self._twinkles or period or (self._cycles and not self._keys_offset))
 

@@ -32,7 +32,7 @@ def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, 
     """Reads the stack with its animation, and yields progress. Driven or eased values become linear keyframes."""
     scene = bpy.context.scene
     rate, pace, frames = curves.frames_per_second(scene), curves.pace(scene), curves.scene_frames(scene)
-    recipe, sockets, lenses = whole_recipe(stack, obj), _moving_sockets(stack), _own_lenses(stack)
+    recipe, sockets, fixed = whole_recipe(stack, obj), _moving_sockets(stack), stack.host.fixed_tracks()
     tracks = {name: _straight_keys(group, name.partition(".")[2]) for name, group in sockets.items()}
     exact = {name for name, group in sockets.items() if name.partition(".")[2] in group.exact_inputs}
     sampled = [name for name, track in tracks.items() if not track] + _other_motions(stack, obj)
@@ -48,7 +48,7 @@ def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, 
     timed = {name: keys for name, keys in timed.items() if not (name.endswith(".clock") and _is_scene_time(keys))}
     recipe = recipe.replace(**held)
     layers = tuple(dataclasses.replace(layer, lead=0) for layer in recipe.layers)
-    return dataclasses.replace(recipe, layers=layers).animate(**lenses | timed)
+    return dataclasses.replace(recipe, layers=layers).animate(**fixed | timed)
 
 
 def _moving_sockets(stack: Stack) -> dict[str, GroupNode]:
@@ -85,15 +85,6 @@ def _stack_values(first: Layer, obj: Object | None) -> dict[str, Any]:
 def _is_scene_time(clock: list[tuple[float, float]]) -> bool:
     """Tells whether a layer's time equals the scene's at each (scene time, own time) keyframe."""
     return len(clock) > 1 and all(math.isclose(time, own, rel_tol=1e-6, abs_tol=1e-6) for time, own in clock)
-
-
-def _own_lenses(stack: Stack) -> dict[str, Any]:
-    """Returns a one-keyframe track for each Lens that the user has set, as a new world's would follow the camera."""
-    return {
-        f"{number}.lens": [(0, layer.pattern.value("lens"))]
-        for number, layer in enumerate(stack.layers if stack.host.is_sky else (), 1)
-        if layer.pattern.options.get("any_lens") and not drivers.follows_lens(layer.pattern.socket("lens"))
-    }
 
 
 def _straight_keys(group: GroupNode, name: str) -> Track:

@@ -18,6 +18,11 @@ def is_local(block: Block) -> bool:
     return block.library is None and block.override_library is None
 
 
+def can_edit(owner: Owner) -> bool:
+    """Tells whether an owner's nodes may be changed: it is local, or an asset that Blender lets us edit."""
+    return owner.is_editable and not owner.override_library
+
+
 def tree_of(owner: Owner | None) -> Tree:
     """Returns the shader tree of a material, a world or a node group; None if there is none."""
     return owner if isinstance(owner, bpy.types.NodeTree) else owner and owner.node_tree

@@ -7,28 +7,25 @@ from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from .. import compat
 from ..bpy_types import Node, Owner
-from ..data import drivers
 from ..model import parts, wiring
 from ..model.host import Host
 from ..model.stack import SWITCHES, BakeSwitch, Stack
-from ..scene import mapping_fit
 from . import layers, transforms
 
 Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
 
-def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part, socket: int = 0) -> Stack:
-    """Fills a new material or world with one stack. `socket` is the index of the output node's input to feed."""
+def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part) -> Stack:
+    """Fills a new material or world with one stack."""
     tree = compat.node_tree(owner)
     tree.nodes.clear()
     stack = build(owner, host, recipe, mapping, finish)
     stack.layers[-1].preset_title = recipe.title
     restore_parts(stack, recipe)
-    last = stack.finish.node
-    output = tree.nodes.new("ShaderNodeOutputWorld" if host.is_sky else "ShaderNodeOutputMaterial")
+    last, output = stack.finish.node, tree.nodes.new(host.output[0])
     right = last.location.x + last.width + layers.GAP
     output.location, output.select = (right, 0), False
-    tree.links.new(stack.finish.output("shader"), output.inputs[socket])
+    tree.links.new(stack.finish.output("shader"), output.inputs[host.output[1]])
     for node in tree.nodes:
         node.location.x -= right / 2
     stack.host.follow_options()
@@ -59,10 +56,7 @@ def build(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish:
         node.location = left, -260 * row
     last.node.location = left + node.width + layers.GAP, 0
     wiring.connect(wiring.finish_links(stack))
-    if host.has_surface:
-        drivers.drive_screen_aspect(first.socket("screen_aspect"))
-        if "coordinates" not in recipe.mapping:
-            mapping_fit.note_sizes(first)
+    stack.host.set_up(recipe)
     return stack
 
 
@@ -78,10 +72,6 @@ def restore_parts(stack: Stack, recipe: Recipe) -> None:
     if stack.finish.options.get("style") == recipe.overlay.get("style", "") and "masked" in recipe.overlay:
         stack.finish.set_options(masked=recipe.overlay["masked"])
     parts.write(stack, recipe)
-    for layer, each in zip(stack.layers, recipe.layers, strict=True) if stack.host.is_sky and recipe.world else ():
-        if not each.parameters.get("any_lens", True):
-            layer.pattern.set_options(any_lens=False)
-            stack.host.follow_camera(layer)
 
 
 def _transforms_of(recipe: LayerRecipe) -> object:

@@ -227,12 +227,9 @@ def _changes_nothing(blend: GroupNode) -> bool:
 def _make_room(stack: Stack) -> None:
     """Moves the nodes that follow the stack to the right of its blends. An overlay moves none of the user's."""
     layers = stack.layers
-    blends, fixed = (
-        [each.blend.node for each in layers if each.blend],
-        [node for each in layers for node in each.nodes()],
-    )
-    others = stack.nodes() if stack.host.is_overlay else stack.tree.nodes
-    movable = [node for node in others if node not in fixed and node.parent is None]
+    blends = [each.blend.node for each in layers if each.blend]
+    fixed = [node for each in layers for node in each.nodes()]
+    movable = [node for node in stack.host.movable_nodes if node not in fixed and node.parent is None]
     readers = [link.to_node for node in blends for socket in node.outputs for link in socket.links]
     if starts := [node.location.x for node in readers if node in movable]:
         overlap = max(node.location.x + node.width for node in blends) + GAP - min(starts)

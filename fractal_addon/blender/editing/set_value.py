@@ -52,8 +52,8 @@ def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
     elif name == "cutout":
         _set_cutout(layer, value)
     elif name in Blending.declared():
-        if layer.pattern.is_self_contained:
-            raise InputError(f"{stack.host.refusals['stack']}.")
+        if reason := stack.host.refusals.get("blend"):
+            raise InputError(f"{reason}.")
         layers.edit_blend(layer, lambda blend: _write(layer, blend, name, value))
     elif name != "transforms":
         _write(layer, layer.pattern, name, value)

@@ -9,7 +9,6 @@ from ...backends.nodes.geometry import MOST_STEPS
 from ...errors import InputError
 from ...patterns.base import FLAT, SOLID, SPHERE
 from ...recipes.layer import LayerRecipe
-from ...recipes.recipe import Recipe
 from ..bpy_types import Owner, Tree
 from ..data.blocks import tree_of
 from ..model.host import Host
@@ -19,7 +18,9 @@ from ..nodes.group_node import GroupNode
 from .surface import SurfaceHost
 from .world import WorldHost
 
-_ONE_LAYER = {"stack": "A node that is wired by hand is one layer. Add another node, and mix the two"}
+_ONE_LAYER = dict.fromkeys(
+    ("stack", "blend"), "A node that is wired by hand is one layer. Add another node, and mix the two"
+)
 
 
 class _SingleNode(Host):
@@ -29,19 +30,19 @@ class _SingleNode(Host):
     def title(self) -> str:
         return self.stack.layers[0].name
 
+    def caption(self, layer: Layer) -> tuple[str, Any]:
+        return layer.name, "NODE"
+
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
         """Puts the palette inside the node, and chooses the space from the pattern, as there is no mapping."""
-        wanted = SPHERE if self.is_sky else SOLID
+        wanted = SOLID if self.has_surface else SPHERE
         values = super().pattern_values(recipe, wanted if wanted in recipe.definition.spaces else FLAT)
-        return values | {"own_palette": recipe.definition.as_own_palette(recipe.palette), "slope": not self.is_sky}
+        return values | {"own_palette": recipe.definition.as_own_palette(recipe.palette), "slope": self.has_surface}
 
 
 class NodeHost(_SingleNode, SurfaceHost):
     name = "node"
     refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, **_ONE_LAYER}
-
-    def is_lit(self, recipe: Recipe) -> bool:
-        return not recipe.glows
 
 
 class WorldNodeHost(_SingleNode, WorldHost):

@@ -3,7 +3,7 @@
 Each puts a "join", which is a Mix Shader or an Add Shader, before the output, and changes nothing else of the user's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import bpy
@@ -11,11 +11,13 @@ from mathutils import Vector
 
 from ...errors import InputError
 from ...recipes.recipe import Recipe
+from ...surface.finishes import GLOWING
 from .. import compat, tags
 from ..bpy_types import Node, Owner, Socket, Tree
 from ..data import links
+from ..data.blocks import can_edit
 from ..data.links import source_of
-from ..editing import builder, holes, layers, projectors
+from ..editing import builder, holes, layers, presets, projectors
 from ..model import record
 from ..model.host import Host
 from ..model.stack import Layer, Stack
@@ -31,14 +33,25 @@ _TAKEN_FROM_BELOW = {"cut_color": ("Base Color", "Color"), "metallic": ("Metalli
 class Overlaid(Host):
     """What the hosts of an overlay share, on a material or on a world."""
 
-    is_overlay = True
+    is_overlay, is_unlit_picture = True, False
 
     @property
     def title(self) -> str:
         return self.stack.layers[0].name
 
-    def caption(self, layer: Layer) -> str:
-        return f"{layer.name} ({self.stack.style.title()})"
+    @property
+    def shows_colors(self) -> bool:
+        return self.stack.style not in ("inlay", "engrave")
+
+    @property
+    def movable_nodes(self) -> Iterable[Node]:
+        return self.stack.nodes()
+
+    def caption(self, layer: Layer) -> tuple[str, Any]:
+        return f"{layer.name} ({self.stack.style.title()})", super().caption(layer)[1]
+
+    def suited(self, recipe: Recipe) -> Recipe:
+        return presets.suited(recipe, self.has_surface and self.stack.style not in GLOWING, is_masked=True)
 
     @property
     def is_shown(self) -> bool:
@@ -184,15 +197,16 @@ class WorldOverlayHost(Overlaid, WorldHost):
 
 def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> Stack:
     """Lays a recipe over a material or a world as a new stack, and selects its top layer. A world ignores `mapping`."""
-    host = WorldOverlayHost if isinstance(owner, bpy.types.World) else OverlayHost
-    if not owner.is_editable or owner.override_library:
+    is_world = isinstance(owner, bpy.types.World)
+    host = WorldOverlayHost if is_world else OverlayHost
+    if not can_edit(owner):
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")
     if reason := next(filter(None, (stack.host.refusals.get("overlay") for stack in Stack.all_in(owner))), None):
         raise InputError(f"{reason}.")
-    if host.is_sky and style not in ("paint", "glow"):
+    if is_world and style not in ("paint", "glow"):
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
     layers.check_count(sum(not each.pattern.is_self_contained for each in Layer.all_in(owner)) + len(recipe.layers))
-    mapped = WorldHost.mapping_for(recipe) if host.is_sky else ("mapping", mapping)
+    mapped = WorldHost.mapping_for(recipe) if is_world else ("mapping", mapping)
     used_nodes, tree = compat.uses_nodes(owner), compat.used_node_tree(owner)
     if not _outputs(tree):
         raise InputError(f"'{owner.name}' has no output node, so there is nothing to lay a pattern on.")
@@ -201,7 +215,7 @@ def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) ->
         stored["restore"] = [*stored.get("restore", ()), *lacked]
 
     lowest = min(node.location.y for node in tree.nodes if node.parent is None)
-    layered = Recipe(recipe.named_layers, mapping=recipe.mapping)
+    layered = Recipe(recipe.named_layers, mapping=recipe.mapping, world=recipe.world)
     stack = builder.build(owner, host, layered, mapped, (host.name, recipe.overlay_values(style)))
     stack.layers[-1].select()
     shift = Vector((_outputs(tree)[0].location.x - 520 - stack.finish.node.location.x, lowest - _BELOW_THE_REST))

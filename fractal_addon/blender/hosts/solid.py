@@ -38,6 +38,9 @@ class SolidHost(SurfaceHost):
     def accepts_coordinates(self, coordinates: str) -> bool:
         return False
 
+    def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
+        return group.kind_name != "mapping" and super().offers(layer, group, name)
+
     def parts(self) -> list[tuple[str, GroupNode | None]]:
         return [("finish", self.stack.finish)]
 

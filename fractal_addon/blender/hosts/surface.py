@@ -9,12 +9,13 @@ from ...patterns.base import SOLID, SPHERE
 from ...recipes.recipe import Recipe
 from ...surface.finishes import GLOWING, Overlay, Shading
 from .. import tags
+from ..bpy_types import Context
 from ..data import drivers, links
-from ..editing import builder, options, projectors, skies
+from ..editing import builder, options, presets, projectors, skies
 from ..model.host import Host
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
-from ..scene import mapping_fit
+from ..scene import mapping_fit, objects
 
 _STYLES_OF_OVERLAYS = {"paint": "lit", "glow": "emissive", "engrave": "relief"}  # as whole materials
 _ON_A_BALL = 3  # A ball shows half of the sphere, which is far more than a lens does, so subjects grow by this.
@@ -48,14 +49,24 @@ class SurfaceHost(Host):
         links.unlink(stack.mapping.output("position"))  # Stars stay as they were on their object.
         return stack
 
+    def set_up(self, recipe: Recipe) -> None:
+        assert self.stack.mapping is not None
+        drivers.drive_screen_aspect(self.stack.mapping.socket("screen_aspect"))
+        if "coordinates" not in recipe.mapping:
+            mapping_fit.note_sizes(self.stack.mapping)
+
     def place_preset(self, layer: Layer) -> None:
         skies.bring_into_view(layer, bpy.context.view_layer.objects.active, _ON_A_BALL)
 
     def accepts_coordinates(self, coordinates: str) -> bool:
         return coordinates != SOLID or all(SOLID in layer.pattern.definition.spaces for layer in self.stack.layers)
 
-    def is_lit(self, recipe: Recipe) -> bool:
-        return self.stack.style not in GLOWING if self.stack.layers[1:] or self.is_overlay else not recipe.glows
+    def suited(self, recipe: Recipe) -> Recipe:
+        """A single layer brings its own finish. One of several is lit as the others are."""
+        return presets.suited(recipe, self.stack.style not in GLOWING if self.stack.layers[1:] else not recipe.glows)
+
+    def show_in_scene(self, context: Context) -> None:
+        objects.put_in_active_slot(self.stack.owner, context.active_object)
 
     def take_mapping(self, layer: Layer, recipe: Recipe) -> None:
         """Switches between flat, sphere and solid coordinates as the patterns need, and back when they allow it."""
@@ -133,13 +144,13 @@ class SurfaceHost(Host):
 
 def _switch_flat_or_solid(layer: Layer, mapping: GroupNode, recipe: Recipe) -> None:
     """Switches a flat mapping to solid coordinates, or a solid one back to its earlier or best-fitting flat ones."""
-    objects, earlier = mapping_fit.users_of(layer.owner, bpy.context), tags.STATE.read(mapping.node).get("was_flat")
+    users, earlier = mapping_fit.users_of(layer.owner, bpy.context), tags.STATE.read(mapping.node).get("was_flat")
     if not mapping.definition.is_solid:
         if not earlier:
-            mapping.set_values(block_size=mapping_fit.mapping_for(recipe, objects, bpy.context).get("block_size", 1))
+            mapping.set_values(block_size=mapping_fit.mapping_for(recipe, users, bpy.context).get("block_size", 1))
         tags.STATE.update(mapping.node, was_flat=mapping.options["coordinates"])
         mapping.set_options(coordinates=SOLID)
     elif earlier:
         mapping.set_options(coordinates=earlier)
     else:
-        options.fit_mapping(layer, objects)
+        options.fit_mapping(layer, users)

@@ -10,18 +10,19 @@ import bpy
 from ...errors import InputError
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
-from ..bpy_types import Object
+from ..bpy_types import Context, Object
 from ..editing import builder
 from ..model import recipes
 from ..model.host import Host
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
+from ..scene import objects
 
 
 class VolumeHost(Host):
     """A material whose one layer is a gas that the camera can fly through."""
 
-    name, has_surface = "volume", False
+    name, has_surface, output = "volume", False, ("ShaderNodeOutputMaterial", 1)
     refusals: ClassVar[Mapping[str, str]] = {
         "stack": "A volume is one layer. Add another volume, and place the two together",
         "overlay": "A volume has no surface to lay a pattern on. Select another object, or choose World",
@@ -35,13 +36,11 @@ class VolumeHost(Host):
 
     @classmethod
     def build(cls, recipe: Recipe, layer: LayerRecipe) -> Stack:
-        recipe, material = (
-            dataclasses.replace(recipe, layers=Recipe.alone(layer).layers),
-            bpy.data.materials.new(recipe.title),
-        )
+        recipe = dataclasses.replace(recipe, layers=Recipe.alone(layer).layers)
+        material = bpy.data.materials.new(recipe.title)
         if cycles := getattr(material, "cycles", None):
             cycles.volume_step_rate = 0.1  # Its own steps are a tenth of the object.
-        return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}), socket=1)
+        return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}))
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
         """Accepts only the same kind of pattern, for which the object's bounds and stars were made."""
@@ -49,6 +48,9 @@ class VolumeHost(Host):
             return (alike[-1],)
         kind = layer.pattern.kind.title.lower()
         raise InputError(f"'{recipe.title}' cannot take this volume's place, as it is no {kind}.")
+
+    def show_in_scene(self, context: Context) -> None:
+        objects.put_in_active_slot(self.stack.owner, context.active_object)
 
     def parts(self) -> list[tuple[str, GroupNode | None]]:
         return [("volume", self.stack.finish)]

@@ -11,19 +11,21 @@ from ...patterns.base import SPHERE
 from ...patterns.sky.optics import USUAL_LENS
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
-from ..bpy_types import Object
+from ..bpy_types import Context, Object
 from ..data import curves, drivers
 from ..editing import builder, skies
 from ..model import recipes
 from ..model.host import Host
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
+from ..scene import objects
 
 
 class WorldHost(Host):
     """A world whose whole shader is one stack. Its patterns lie on the sphere, and follow the camera's lens."""
 
-    name, icon, has_surface, is_sky = "world", "WORLD", False, True
+    name, target, output = "world", "WORLD", ("ShaderNodeOutputWorld", 0)
+    has_surface, exports_finish = False, True
     refusals: ClassVar[Mapping[str, str]] = {
         "texture_set": "A world has no UVs. Bake makes it an environment texture",
         "mapping": "It needs a material's own mapping node",
@@ -44,6 +46,16 @@ class WorldHost(Host):
         if any(SPHERE not in layer.definition.spaces for layer in recipe.layers):
             raise InputError(f"'{recipe.title}' is flat, and cannot be a world. Try 'starfield' or 'nebula'.")
         return "world_mapping", recipe.world_values
+
+    def set_up(self, recipe: Recipe) -> None:
+        """Turns Any Lens off again for each layer that was saved from a world without it."""
+        for layer, each in zip(self.stack.layers, recipe.layers, strict=True) if recipe.world else ():
+            if not each.parameters.get("any_lens", True):
+                layer.pattern.set_options(any_lens=False)
+                self.follow_camera(layer)
+
+    def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
+        return name != "position"
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
         has_lens = "any_lens" in recipe.definition.declared()
@@ -73,6 +85,19 @@ class WorldHost(Host):
         stack = self.stack
         mapping = stack.mapping if stack.layers[0].is_mapped("vector") else None
         return [("world", mapping), ("world", stack.finish), ("overlay", stack.finish)]
+
+    def part_defaults(self) -> dict[str, Any]:
+        return {"world.spin": 0} if self.stack.finish else {}
+
+    def fixed_tracks(self) -> dict[str, Any]:
+        return {
+            f"{number}.lens": [(0, layer.pattern.value("lens"))]
+            for number, layer in enumerate(self.stack.layers, 1)
+            if layer.pattern.options.get("any_lens") and not drivers.follows_lens(layer.pattern.socket("lens"))
+        }
+
+    def show_in_scene(self, context: Context) -> None:
+        objects.show_world(self.stack.owner, context.scene)
 
     def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
         """Reads the world's lowest stack, with each Glow overlay as added layers. Raises for any other overlay."""

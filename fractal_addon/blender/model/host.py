@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...patterns.base import SOLID, VOLUME
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
-from ..bpy_types import Object
+from ...surface.finishes import GLOWING
+from ..bpy_types import Context, Node, Object
 from ..nodes.group_node import GroupNode
 
 if TYPE_CHECKING:
@@ -25,9 +26,10 @@ class Host:
     kinds: ClassVar[dict[str, type[Host]]] = {}
 
     name: ClassVar[str]
-    icon: ClassVar[Any] = "MATERIAL"  # of what the stack is on
+    target: ClassVar[Any] = "MATERIAL"  # the sidebar's tab that shows the stack, which is also the name of its icon
+    output: ClassVar[tuple[str, int]] = "ShaderNodeOutputMaterial", 0  # the node and the input that a whole stack feeds
     has_surface: ClassVar[bool] = True  # whether the picture lies on an object's faces
-    is_sky: ClassVar[bool] = False  # whether the picture is a world's, and so comes with its finish in every file
+    exports_finish: ClassVar[bool] = False  # whether every file and shader made from the stack includes its finish
     is_overlay: ClassVar[bool] = False  # whether the stack lies over a shader of the user's
     refusals: ClassVar[Mapping[str, str]] = {}  # for each operation that this host lacks, the reason to show
 
@@ -43,9 +45,31 @@ class Host:
         """The name of the whole stack, for files and messages."""
         return self.stack.owner.name
 
-    def caption(self, layer: Layer) -> str:
-        """Returns the layer's text in the Layers panel."""
-        return layer.name
+    @property
+    def shows_colors(self) -> bool:
+        """Whether the finish shows the layers' colours, and not only their shapes."""
+        return True
+
+    @property
+    def is_unlit_picture(self) -> bool:
+        """Whether the stack glows by itself, with no shader of the user's under it."""
+        return self.stack.style in GLOWING
+
+    @property
+    def movable_nodes(self) -> Iterable[Node]:
+        """The nodes that may be pushed aside in the editor to make room for a layer."""
+        return self.stack.tree.nodes
+
+    def caption(self, layer: Layer) -> tuple[str, Any]:
+        """Returns the layer's text and icon in the Layers panel."""
+        return layer.name, "TEXTURE" if layer.pattern.definition.has_view else "WORLD"
+
+    def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
+        """Tells whether the panels show this parameter of one of the layer's nodes."""
+        return name != "position" or not layer.is_mapped(name)
+
+    def set_up(self, recipe: Recipe) -> None:
+        """Adds what this kind of stack needs beyond its nodes, once those have been built from `recipe`."""
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
         """Returns the values for a pattern's node. A node cannot march a ray, so it fills `space` or shows a slice."""
@@ -67,9 +91,9 @@ class Host:
         """Tells whether the stack's mapping may be switched to this value of its Coordinates option."""
         return True
 
-    def is_lit(self, recipe: Recipe) -> bool:
-        """Tells whether lamps will light the recipe once it has replaced a layer of this stack."""
-        return False
+    def suited(self, recipe: Recipe) -> Recipe:
+        """Returns a preset adapted to replace a layer of this stack, which lamps may light or a mask may cut out."""
+        return recipe
 
     def take_mapping(self, layer: Layer, recipe: Recipe) -> None:
         """Adapts the stack's mapping to the pattern that the layer has just been given from `recipe`."""
@@ -86,6 +110,18 @@ class Host:
     def parts(self) -> list[tuple[str, GroupNode | None]]:
         """Lists the parts of a recipe, such as "finish", that the stack holds, each with its node."""
         return []
+
+    def part_defaults(self) -> dict[str, Any]:
+        """Returns the part values that mark a recipe as this kind's, where the stack's own nodes give none."""
+        return {}
+
+    def fixed_tracks(self) -> dict[str, Any]:
+        """Returns a one-keyframe track for each value that a new stack would drive, and that the user has set here."""
+        return {}
+
+    def show_in_scene(self, context: Context) -> None:
+        """Puts the stack's material on the active object, or its world in the scene. The earlier one is kept."""
+        raise NotImplementedError
 
     def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
         """Returns the part values to save with the recipe `layers`, so that adding it rebuilds this stack."""

@@ -22,7 +22,7 @@ def holders(stack: Stack) -> dict[str, GroupNode]:
 
 def values(stack: Stack) -> dict[str, Any]:
     """Returns the parts' present values by full name, except where a linked input varies from point to point."""
-    found: dict[str, Any] = {"world.spin": 0} if stack.host.is_sky and stack.finish else {}
+    found = stack.host.part_defaults()
     for full_name, group in holders(stack).items():
         name = full_name.partition(".")[2]
         if name not in group.inputs:

@@ -15,7 +15,7 @@ from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
 from ..bpy_types import Context, Event, Node, Object, Scene, Tree
 from ..cache import solid_meshes
-from ..data.blocks import is_local
+from ..data.blocks import can_edit, is_local
 from ..editing import builder, presets, projectors
 from ..hosts import node, overlay
 from ..hosts.solid import SolidHost
@@ -136,12 +136,12 @@ class Adder(Operator):
 
     def reveal(self, context: Context, stack: Stack, recipe: Recipe) -> None:
         """Turns the sidebar and the viewport to a new stack, and syncs it."""
-        is_sky = stack.host.is_sky
-        if self.is_interactive or not is_sky:
-            context.scene.fractal_target = "WORLD" if is_sky else "MATERIAL"
+        target = stack.host.target
+        if self.is_interactive or target == "MATERIAL":
+            context.scene.fractal_target = target
         if self.is_interactive:
             show_in_viewport(context)
-            if is_sky and getattr(context.space_data, "type", "") == "VIEW_3D":
+            if target == "WORLD" and getattr(context.space_data, "type", "") == "VIEW_3D":
                 context.space_data.shading.use_scene_world = True
         for layer in stack.layers if presets.is_ours(recipe) else ():
             presets.settle(layer)
@@ -161,7 +161,7 @@ class FRACTAL_OT_add_material(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, is_for_world=False)
+        undo_gallery_click(self, context, recipe, "MATERIAL")
         self.reveal(context, add_material(context, recipe), recipe)
 
 
@@ -174,7 +174,7 @@ class FRACTAL_OT_add_world(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, is_for_world=True)
+        undo_gallery_click(self, context, recipe, "WORLD")
         self.reveal(context, add_world(context, recipe), recipe)
 
 
@@ -190,7 +190,7 @@ class _ObjectAdder(Adder):
 
     def run(self, context: Context) -> None:
         recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, is_for_world=False if shows_world(context) else None)
+        undo_gallery_click(self, context, recipe, "MATERIAL" if shows_world(context) else None)
         self.reveal(context, self.add(context, recipe), recipe)
 
 
@@ -306,7 +306,7 @@ class FRACTAL_OT_add_node(_NodeAdder):
     def obstacle(cls, context: Context) -> str | None:
         if (owner := shown_owner(context)) is None:
             return "Give the object a material first"
-        return None if owner.is_editable and not owner.override_library else "It is from another file"
+        return None if can_edit(owner) else "It is from another file"
 
     def run(self, context: Context) -> None:
         recipe, owner = self.layer_recipe(), shown_owner(context)

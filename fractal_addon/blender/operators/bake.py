@@ -204,7 +204,7 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
     def steps(self, context: Context) -> Steps:
         context.view_layer.update()
         layer, path = self.selected(context), self.path
-        read = recipes.finished if self.map == COLOR or layer.host.is_sky else recipes.snapshot
+        read = recipes.finished if self.map == COLOR or layer.host.exports_finish else recipes.snapshot
         now = read(layer.stack, context.active_object)
         size, samples, _, device = self.settings(layer)
         job = color_images.file_job(now, size, samples, self.map)

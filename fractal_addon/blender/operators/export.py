@@ -13,7 +13,7 @@ from ..animation import tracks
 from ..bpy_types import Context
 from ..model import recipes
 from ..model.stack import Layer
-from ..scene import meshes, objects
+from ..scene import meshes
 from .base import FileWriter, LayerOperator
 from .long_operator import LongOperator
 
@@ -35,7 +35,7 @@ class ExportSettings:
         if self.language == "godot_sky" and not stack.host.has_surface:
             now = stack.host.whole_sky(layer, obj)
         else:
-            now = (recipes.finished if stack.host.is_sky else recipes.snapshot)(stack, obj)
+            now = (recipes.finished if stack.host.exports_finish else recipes.snapshot)(stack, obj)
         if layer.space == SOLID and not layer.pattern.shape_node and self.language != "shadertoy":
             block_size = stack.mapping.value("block_size") if stack.mapping else 1
             block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
@@ -121,9 +121,5 @@ class FRACTAL_OT_make_osl(LayerOperator):
         if not compat.device_runs_osl(scene):
             scene.cycles.device = "CPU"
             self.report({"INFO"}, "Cycles now renders on the CPU, as OSL runs only there and on OptiX")
-        if copy.host.is_sky:
-            objects.show_world(copy.owner, context.scene)
-        else:
-            obj = context.active_object
-            objects.put(copy.owner, obj.material_slots[obj.active_material_index or 0], obj)
+        copy.host.show_in_scene(context)
         self.show_change(copy.stack)

@@ -20,7 +20,6 @@ from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary
-from ...surface.finishes import GLOWING
 from ...surface.transforms import owner_of
 from .. import compat, library, user_files
 from ..animation import tracks
@@ -34,18 +33,18 @@ from .context import active_layer
 from .long_operator import LongOperator
 
 
-def undo_gallery_click(operator: Operator, context: Context, recipe: Recipe, is_for_world: bool | None = None) -> None:
+def undo_gallery_click(operator: Operator, context: Context, recipe: Recipe, target: str | None = None) -> None:
     """Undoes a click in the gallery that only picked the preset that is now being added.
 
-    After several clicks the user was browsing the selected layer, unless they now add to the world and that layer is a
-    material's, or the reverse.
+    After several clicks the user was browsing the selected layer, unless that is on another `target` ("MATERIAL" or
+    "WORLD") than the one that they now add to.
     """
     layer = active_layer(context)
     layer = gallery.layer_to_swap(layer) if layer and not layer.stack.lock else None
     run = gallery.history_of(layer) if layer else None
     if not (layer and run and run.title == recipe.title and gallery.is_untouched(layer)):
         return
-    if run.previous == run.origin if is_for_world is None else layer.host.is_sky != is_for_world:
+    if run.previous == run.origin if target is None else layer.host.target != target:
         operator.show_change(gallery.swap_back(layer, one_click=True).stack)
 
 
@@ -66,7 +65,7 @@ class FRACTAL_OT_swap_preset(LayerOperator):
                 with contextlib.suppress(InputError):  # The user's nodes feed its view.
                     presets.settle(swapped)
 
-        gallery.swap(layer, presets.suited(recipe, layer.host.is_lit(recipe), layer.host.is_overlay), prepare)
+        gallery.swap(layer, layer.host.suited(recipe), prepare)
         self.show_change(layer.stack)
 
 
@@ -141,7 +140,7 @@ class FRACTAL_OT_randomize(LayerOperator):
         kept = kept - {"iterations"} if was_following else kept | {"iterations"}
         kept |= {"transforms"} if stack.layers[1:] or any(map(owner_of, pattern.taken_inputs)) else set()
         kept |= {"palette"} if palettes.has_users_keys(layer) else set()
-        is_picture = not stack.host.is_overlay and stack.style in GLOWING
+        is_picture = stack.host.is_unlit_picture
         changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
 
         if recipe.palette and "palette" in changes:

@@ -1,7 +1,5 @@
 """Finds the objects that can show a material, and puts materials, worlds and new objects in the scene."""
 
-import bpy
-
 from ...errors import InputError
 from ..bpy_types import Context, Material, Object, Owner, Scene
 from . import slots
@@ -16,10 +14,10 @@ def targets(context: Context) -> list[Object]:
     return sorted(objects, key=lambda obj: obj != context.active_object)
 
 
-def put(material: Material, slot: bpy.types.MaterialSlot, obj: Object) -> None:
+def put_in_active_slot(material: Material, obj: Object) -> None:
     if reason := slots.obstacle(obj):
         raise InputError(f"{reason}.")
-    slots.assign({(obj, slot.slot_index): material})
+    slots.assign({(obj, obj.active_material_index or 0): material})
 
 
 def show_world(world: Owner, scene: Scene) -> None:

@@ -113,7 +113,7 @@ class FRACTAL_PT_main(Sidebar):
                 row.operator("fractal.restore_materials", text="", icon="LOOP_BACK")
         # Buttons that do not apply are greyed out, so that the others keep their places.
         tools = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        if layer.pattern.definition.is_placeable and layer.space != VOLUME:
+        if layer.pattern.definition.is_placeable and "place" not in layer.host.refusals:
             tools.operator("fractal.place", icon="VIEW_PAN")
             tools.operator("fractal.aim_lamp", icon="LIGHT_SUN")
         else:

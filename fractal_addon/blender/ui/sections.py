@@ -68,7 +68,10 @@ class Section(Sidebar):
     @classmethod
     def poll(cls, context: Context) -> bool:
         layer = active_layer(context)
-        return layer is not None and bool(_rows(layer, cls.bl_label))
+        try:
+            return layer is not None and bool(_rows(layer, cls.bl_label))
+        except InputError:  # The panel says that the group was edited.
+            return True
 
     def draw(self, context: Context) -> None:
         layer = active_layer(context)
@@ -86,9 +89,8 @@ def _rows(layer: Layer, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
     rows = [
         (group, parameter)
         for group in layer.groups
-        if not (group.kind_name == "mapping" and "mapping" in layer.host.refusals)
         for name, parameter in group.definition.parameters.items()
-        if parameter.section == section and group.definition.has_effect(name)
+        if parameter.section == section and group.definition.has_effect(name) and layer.host.offers(layer, group, name)
     ]
     return sorted(rows, key=lambda row: row[1].rank)
 
@@ -110,7 +112,7 @@ def _draw_parameter(layout: Layout, layer: Layer, group: GroupNode, parameter: P
         _draw_image(layout, group.options[parameter.name])
     elif isinstance(parameter, Option | Exponent):
         draw_option(layout, group, parameter)
-    elif parameter.name != "position" or not (layer.host.is_sky or layer.is_mapped("position")):
+    else:
         draw_socket(layout, group, parameter)
     if parameter.name == "coordinates":
         if projector := layer.stack.projector_node:

@@ -28,7 +28,7 @@ class FRACTAL_PT_layers(LayerPanel):
         for position, each in reversed(list(enumerate(stack, 1))):
             _draw_line(listed.row(align=True), each, position, each == layer)
         if has_own_shader := stack[0].host.is_overlay:
-            listed.label(text=owner.name, icon=layer.host.icon, translate=False)
+            listed.label(text=owner.name, icon=layer.host.target, translate=False)
         for _ in range(4 - len(stack) - has_own_shader if len(stack) > 1 else not has_own_shader):
             listed.label(text="")
         buttons = row.column(align=True)
@@ -46,8 +46,7 @@ class FRACTAL_PT_layers(LayerPanel):
 
 
 def _draw_line(line: Layout, layer: Layer, position: int, is_active: bool) -> None:
-    name = layer.host.caption(layer)
-    icon = "NODE" if layer.pattern.is_self_contained else "TEXTURE" if layer.pattern.definition.has_view else "WORLD"
+    name, icon = layer.host.caption(layer)
     appearance: dict[str, Any] = {"text": name, "icon": icon, "emboss": is_active, "depress": is_active}
     line.operator("fractal.select_layer", translate=False, **appearance).layer = position
     if layer.blend:
