@@ -205,7 +205,7 @@ class Editor:
         operators.stack_layer(preset=self.preset())
 
     def overlay(self, look):
-        styles = ["PAINT", "GLOW", *["INLAY", "ENGRAVE"] * look.host.has_surface]
+        styles = ["PAINT", "GLOW", *["INLAY", "ENGRAVE"] * (look.host.target == "MATERIAL")]
         self.story.append(style := self.random.choice(styles))
         operators.add_layer(preset=self.preset(), style=style)
 

@@ -31,9 +31,8 @@ from .gallery import undo_gallery_click
 
 def add_material(context: Context, recipe: Recipe) -> Stack:
     targets = assignments.receivers(context)
-    stack = SurfaceHost.build(
-        presets.suited(recipe, not recipe.glows), mapping_fit.mapping_for(recipe, targets, context)
-    )
+    mapping = mapping_fit.mapping_for(recipe, targets, context)
+    stack = SurfaceHost.build(presets.suited(recipe, not recipe.glows), mapping)
     assignments.add(stack.owner, targets, context)
     _place_projector(stack, targets[0], recipe)
     return stack
@@ -148,74 +147,58 @@ class Adder(Operator):
         self.show_change(stack)
 
 
-class FRACTAL_OT_add_material(Adder):
+class _PresetAdder(Adder):
+    """An operator that passes its preset to the function `add`."""
+
+    preset: Any
+    add: Any
+    target: str | None = None  # where the stack goes, if it replaces the material or the world that is there
+
+    def run(self, context: Context) -> None:
+        recipe = library.preset_named(self.preset)
+        undo_gallery_click(self, context, recipe, self.target or ("MATERIAL" if shows_world(context) else None))
+        self.reveal(context, self.add(context, recipe), recipe)
+
+
+class FRACTAL_OT_add_material(_PresetAdder):
     """Show a new Fractal material on the selected objects. Their own materials are kept"""
 
-    bl_idname = "fractal.add_material"
     bl_label = "Add Fractal Material"
     preset: preset_property()
+    add, target = staticmethod(add_material), "MATERIAL"
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         return None if objects.targets(context) else "Select a mesh to put the material on"
 
-    def run(self, context: Context) -> None:
-        recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, "MATERIAL")
-        self.reveal(context, add_material(context, recipe), recipe)
 
-
-class FRACTAL_OT_add_world(Adder):
+class FRACTAL_OT_add_world(_PresetAdder):
     """Give the scene a new Fractal world. Its old one is kept"""
 
-    bl_idname = "fractal.add_world"
     bl_label = "Add Fractal World"
     preset: preset_property("nebula")
-
-    def run(self, context: Context) -> None:
-        recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, "WORLD")
-        self.reveal(context, add_world(context, recipe), recipe)
+    add, target = staticmethod(add_world), "WORLD"
 
 
-class _ObjectAdder(Adder):
-    """An operator that adds an object of its own."""
-
-    preset: Any
-    add: Any
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return mode_obstacle(context)
-
-    def run(self, context: Context) -> None:
-        recipe = library.preset_named(self.preset)
-        undo_gallery_click(self, context, recipe, "MATERIAL" if shows_world(context) else None)
-        self.reveal(context, self.add(context, recipe), recipe)
-
-
-class FRACTAL_OT_add_volume(_ObjectAdder):
+class FRACTAL_OT_add_volume(_PresetAdder):
     """Add a nebula or a galaxy that the camera can fly through, with stars in and around it"""
 
-    bl_idname = "fractal.add_volume"
     bl_label = "Add Fractal Volume"
     preset: preset_property("cloud")
-    add = staticmethod(add_volume)
+    add, obstacle = staticmethod(add_volume), staticmethod(mode_obstacle)
 
 
-class FRACTAL_OT_add_solid(_ObjectAdder):
+class FRACTAL_OT_add_solid(_PresetAdder):
     """Add a fractal in three dimensions, as an object that follows its sliders"""
 
-    bl_idname = "fractal.add_solid"
     bl_label = "Add Fractal Solid"
     preset: preset_property("mandelbulb")
-    add = staticmethod(add_solid)
+    add, obstacle = staticmethod(add_solid), staticmethod(mode_obstacle)
 
 
 class FRACTAL_OT_add_layer(Adder):
     """Lay the preset over the active material, or the world. Outside its mask, that stays as it is"""
 
-    bl_idname = "fractal.add_layer"
     bl_label = "Add Fractal Layer"
     preset: preset_property()
     style: EnumProperty(
@@ -281,7 +264,6 @@ def _geometry_tree(context: Context) -> Tree:
 class FRACTAL_OT_add_field(_NodeAdder):
     """Add the preset to Geometry Nodes, as one node that gives a color, a mask and a height"""
 
-    bl_idname = "fractal.add_field"
     bl_label = "Add Fractal Field"
     preset: preset_property()
 
@@ -298,7 +280,6 @@ class FRACTAL_OT_add_field(_NodeAdder):
 class FRACTAL_OT_add_node(_NodeAdder):
     """Add the preset as one node, which gives a color, a mask, a height and a normal"""
 
-    bl_idname = "fractal.add_node"
     bl_label = "Add Fractal Node"
     preset: preset_property()
 
@@ -321,9 +302,6 @@ class FRACTAL_OT_add_node(_NodeAdder):
 
 class FRACTAL_OT_restore_materials(Operator):
     """Bring back what the last Add Material displaced on the selected objects"""
-
-    bl_idname = "fractal.restore_materials"
-    bl_label = "Restore Materials"
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

@@ -17,50 +17,35 @@ from ..bpy_types import Context
 from ..cache import sequences, sync
 from ..model import managed
 from ..model.bake_cache import BakeCache
-from ..model.managed import MORPH, ZOOM, Managed
+from ..model.managed import LOOP, MORPH, ZOOM, Managed
 from ..model.stack import Layer
 from .bake import BakeSettings
 from .base import LayerOperator
 from .context import shown_owner
 from .long_operator import LongOperator
 
-_KINDS = [
-    (
-        "LOOP",
-        "Loop",
-        "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
-    ),
-    (
-        "MORPH",
-        "Morph",
-        "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
-    ),
-    (
-        "ZOOM",
-        "Zoom",
-        "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
-    ),
-]
+_TIPS = {
+    LOOP: "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
+    MORPH: "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
+    ZOOM: "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
+}
 
 
 class FRACTAL_OT_animate(LongOperator):
     """Animate over the scene's frames, with ordinary keys and drivers"""
 
-    bl_idname = "fractal.animate"
-    bl_label = "Animate"
     bl_options = {"UNDO"}
 
-    kind: EnumProperty(name="Kind", items=_KINDS)
+    kind: EnumProperty(name="Kind", items=[(kind, kind.title(), tip) for kind, tip in _TIPS.items()])
     size: IntProperty(
         name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=sequences.SIDE, options={"SKIP_SAVE"}
     )
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        return next(tip for kind, _, tip in _KINDS if kind == properties.kind)
+        return _TIPS[properties.kind]
 
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         layer, span = self.selected(context), Span.of(context.scene)
         identity, everyone = layer.identity, [each.identity for each in _all_layers(layer)]
 
@@ -96,8 +81,6 @@ class FRACTAL_OT_animate(LongOperator):
 class FRACTAL_OT_remove_animation(LayerOperator):
     """Remove the keys and drivers that Animate made. Your own stay"""
 
-    bl_idname = "fractal.remove_animation"
-    bl_label = "Remove Animation"
     bl_options = {"UNDO"}
 
     @classmethod

@@ -82,18 +82,16 @@ class BakeSettings:
 class FRACTAL_OT_refresh(LayerOperator):
     """Show the pattern as it is now: live if a shader can draw it, and else baked, as a sequence if it moves"""
 
-    bl_idname = "fractal.refresh"
-    bl_label = "Refresh"
     bl_options = {"UNDO"}
 
-    def run(self, context: Context) -> None:
-        context.view_layer.update()
-        self.show_change(self.selected(context).stack)
+    def edit(self, layer: Layer) -> None:
+        """Changes nothing, as the sync that follows does the work."""
 
 
 class _ShownBake(BakeSettings, LongOperator):
     """A bake that is shown in the pattern's place."""
 
+    bl_options = {"UNDO"}
     operation = "bake"
 
     @classmethod
@@ -104,41 +102,28 @@ class _ShownBake(BakeSettings, LongOperator):
 class FRACTAL_OT_bake(_ShownBake):
     """Bake the pattern at this frame to an image in the .blend, and show that in its place"""
 
-    bl_idname = "fractal.bake"
-    bl_label = "Bake"
-    bl_options = {"UNDO"}
-
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         layer = self.selected(context)
-        yield from color_images.bake(
-            layer.stack, recipes.snapshot(layer.stack, context.active_object), *self.settings(layer)
-        )
+        now = recipes.snapshot(layer.stack, context.active_object)
+        yield from color_images.bake(layer.stack, now, *self.settings(layer))
 
 
 class FRACTAL_OT_bake_sequence(_ShownBake):
     """Bake every frame of the scene to a folder beside the .blend, and play that. A stopped bake resumes"""
-
-    bl_idname = "fractal.bake_sequence"
-    bl_label = "Bake Sequence"
-    bl_options = {"UNDO"}
 
     def steps(self, context: Context) -> Steps:
         layer, frames = self.selected(context), curves.scene_frames(context.scene)
         identity, settings = layer.identity, self.settings(layer)
         obj = context.view_layer.objects.active if recipes.depends_on_object(layer.stack) else None
         recipes.snapshot(layer.stack)  # A refusal should come at once.
-        shots = yield from at_progress(
-            0.0, sampling.over_frames(layer, frames, lambda now, at: recipes.snapshot(now.stack, at), obj)
-        )
+        sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.snapshot(now.stack, at), obj)
+        shots = yield from at_progress(0.0, sampled)
         yield from sequences.bake_colors(Layer.find(identity), shots, *settings)
 
 
 class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
     """Bake color, emission, alpha, height and normal onto each selected object, as new materials that export"""
 
-    bl_idname = "fractal.bake_texture_set"
-    bl_label = "Bake Texture Set"
     bl_options = {"UNDO"}
     edits, operation = False, "texture_set"
 
@@ -155,9 +140,7 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
 
     def steps(self, context: Context) -> Steps:
         materials = {each for obj in texture_sets.sources(context) for each in texture_sets.materials(obj, context)}
-        view_dependent = sorted(
-            material.name for material in materials if material_graph.changes_with_the_view(material)
-        )
+        view_dependent = sorted(each.name for each in filter(material_graph.changes_with_the_view, materials))
         for uid in [material.session_uid for material in materials]:  # Cycles bakes what is shown.
             yield from at_progress(0.0, sync.preview(with_uid(bpy.data.materials, uid), is_gradual=False))
         size = self.width, self.height
@@ -168,9 +151,6 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
 
 class _FileBake(FileWriter, LongOperator):
     """A bake to a file, which leaves the material as it is."""
-
-    bl_options = set()
-    edits = False
 
     file_format: Any
 
@@ -187,7 +167,6 @@ class _FileBake(FileWriter, LongOperator):
 class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
     """Bake what the surface shows at this frame, before any lamp, to an image file. The material stays as it is"""
 
-    bl_idname = "fractal.bake_to_file"
     bl_label = "Bake to File"
 
     map: EnumProperty(
@@ -202,7 +181,6 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
     )
 
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         layer, path = self.selected(context), self.path
         read = recipes.finished if self.map == COLOR or layer.host.exports_finish else recipes.snapshot
         now = read(layer.stack, context.active_object)
@@ -216,8 +194,6 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
 class FRACTAL_OT_bake_video(BakeSettings, _FileBake):
     """Bake every frame of the scene to an MP4 file, and leave the material as it is. A stopped bake resumes"""
 
-    bl_idname = "fractal.bake_video"
-    bl_label = "Bake Video"
     suffix = ".mp4"
 
     def draw(self, context: Context) -> None:
@@ -237,9 +213,6 @@ class FRACTAL_OT_bake_video(BakeSettings, _FileBake):
 class FRACTAL_OT_bake_sky(_FileBake):
     """Save all that is round the camera at this frame, as the shot shows it: the world, or a volume"""
 
-    bl_idname = "fractal.bake_sky"
-    bl_label = "Bake Sky"
-
     projection: EnumProperty(
         name="Projection",
         items=[
@@ -254,7 +227,6 @@ class FRACTAL_OT_bake_sky(_FileBake):
     operation = "sky"
 
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         layer, path = self.selected(context), self.path
         now = layer.host.whole_sky(layer, context.active_object)
         across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]

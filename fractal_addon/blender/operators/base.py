@@ -29,9 +29,16 @@ def preset_property(default: str = "julia") -> Any:
 
 
 class Operator(bpy.types.Operator):
-    """An operator that says why it cannot run, and turns our errors into reports."""
+    """An operator that says why it cannot run, and turns our errors into reports.
+
+    A subclass named FRACTAL_OT_add_card gets the id "fractal.add_card", and the label "Add Card" unless it has its own.
+    """
 
     bl_options = {"REGISTER", "UNDO"}
+
+    def __init_subclass__(cls) -> None:
+        if (name := cls.__name__.removeprefix("FRACTAL_OT_")) != cls.__name__:
+            cls.bl_idname, cls.bl_label = f"fractal.{name}", vars(cls).get("bl_label", name.replace("_", " ").title())
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -84,6 +91,7 @@ class LayerOperator(Operator):
 
     edits = True  # whether it changes the layer, which must then not be linked from another file
     operation = ""  # its name among the `refusals` of hosts
+    needs: tuple[str, str] | None = None  # what the pattern must declare, such as "has_view", and the reason if not
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -96,10 +104,21 @@ class LayerOperator(Operator):
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         """Returns the reason why it cannot work on this layer."""
-        return None
+        return cls.needs[1] if cls.needs and not getattr(layer.pattern.definition, cls.needs[0]) else None
+
+    def edit(self, layer: Layer) -> None:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> None:
+        """Calls `edit` on the selected layer, and then shows the change."""
+        layer = self.selected(context)
+        self.edit(layer)
+        self.show_change(layer.stack)
 
     @staticmethod
     def selected(context: Context) -> Layer:
+        """Returns the layer to work on, with its keyframes and drivers brought to the present frame."""
+        context.view_layer.update()
         layer = layer_to_work_on(context)
         assert layer is not None
         return layer
@@ -107,7 +126,6 @@ class LayerOperator(Operator):
     @classmethod
     def selected_alone(cls, context: Context) -> Recipe:
         """Returns a recipe of the selected layer alone, without the rest of its stack."""
-        context.view_layer.update()  # This brings keyframes and drivers to the present frame.
         return Recipe.alone(recipes.layer_recipe(cls.selected(context), context.active_object))
 
     def execute(self, context: Context) -> Result:
@@ -122,6 +140,8 @@ class LayerOperator(Operator):
 class FileWriter(ExportHelper):
     """Blender's own helper, for a file that is named after the stack, and whose suffix follows a setting."""
 
+    bl_options: set[Any] = set()
+    edits = False
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     suffix: Any
     selected: Any

@@ -21,7 +21,6 @@ from .context import layer_to_work_on, show_in_viewport
 class FRACTAL_OT_add_card(Operator):
     """Open a new scene in which a copy of the pattern fills the camera, so that it renders just as it bakes"""
 
-    bl_idname = "fractal.add_card"
     bl_label = "Add Fractal Card"
     bl_options = {"UNDO"}
 

@@ -21,14 +21,9 @@ _MAP_SIDE, _MAP_MARGIN = 320, 64
 class FRACTAL_OT_pick_constant(Tool):
     """Pick the Julia set's constant on a map of the Mandelbrot set. Points near its edge give the most detail"""
 
-    bl_idname = "fractal.pick_constant"
-    bl_label = "Pick Constant"
     edited = ("c",)
     hint = "Move over the map. Wheel to magnify it. Click to confirm"
-
-    @classmethod
-    def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if layer.pattern.definition.has_constant else "Only a Julia set has a constant"
+    needs = "has_constant", "Only a Julia set has a constant"
 
     def begin(self, context: Context, layer: Layer) -> None:
         self._plane = parameter_plane(self.selected_alone(context))

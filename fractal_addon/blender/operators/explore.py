@@ -23,8 +23,6 @@ _LARGEST_STEP = 0.25  # in picture sizes, between two mouse events. More means t
 class FRACTAL_OT_explore(Tool):
     """Drag the fractal on its surface to pan, and turn the wheel to zoom about the cursor"""
 
-    bl_idname = "fractal.explore"
-    bl_label = "Explore"
     edited = ("center", "zoom", "pan")
     hint = "Drag to pan. Wheel to zoom. F finds a minibrot, and J its Julia set. Enter keeps"
 

@@ -29,7 +29,6 @@ class ExportSettings:
 
     def source(self, context: Context) -> str:
         """Returns the shader source. It includes a world's finish, but leaves a material's to the target engine."""
-        context.view_layer.update()
         layer, obj = LayerOperator.selected(context), context.active_object
         stack = layer.stack
         if self.language == "godot_sky" and not stack.host.has_surface:
@@ -46,11 +45,6 @@ class ExportSettings:
 class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LayerOperator):
     """Save the pattern as shader source, with its values at this frame"""
 
-    bl_idname = "fractal.export_shader"
-    bl_label = "Export Shader"
-    bl_options = set()
-    edits = False
-
     @property
     def suffix(self) -> str:
         return FORMATS[self.language].suffix
@@ -62,8 +56,6 @@ class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LayerOperator):
 class FRACTAL_OT_copy_shader(ExportSettings, LayerOperator):
     """Copy the pattern to the clipboard as shader source, with its values at this frame"""
 
-    bl_idname = "fractal.copy_shader"
-    bl_label = "Copy Shader"
     bl_options = set()
     edits = False
 
@@ -75,14 +67,9 @@ class FRACTAL_OT_copy_shader(ExportSettings, LayerOperator):
 class FRACTAL_OT_save_recipe(FileWriter, LongOperator):
     """Save the pattern's values and animation as a recipe, for the command line or another file"""
 
-    bl_idname = "fractal.save_recipe"
-    bl_label = "Save Recipe"
-    bl_options = set()
-    edits = False
     suffix = ".json"
 
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         path = self.path
         recipe = yield from tracks.animated_recipe(self.selected(context).stack, context.active_object)
         recipe_files.save(recipe, path)
@@ -91,7 +78,6 @@ class FRACTAL_OT_save_recipe(FileWriter, LongOperator):
 class FRACTAL_OT_make_osl(LayerOperator):
     """Make a copy that runs as one OSL script, which stops at escape and has no iteration limit. Switches to Cycles"""
 
-    bl_idname = "fractal.make_osl"
     bl_label = "Make OSL Version"
     edits = False
 

@@ -32,7 +32,6 @@ class _Finder(LongOperator):
         return minibrots.obstacle(layer.pattern.definition)
 
     def steps(self, context: Context) -> Steps:
-        context.view_layer.update()
         layer = self.selected(context)
         if taken := layer.pattern.taken_inputs & {"center", "pan"}:
             raise InputError(f"Find moves the view, and its {min(taken).title()} is keyed or linked. Clear that first.")
@@ -53,17 +52,11 @@ class _Finder(LongOperator):
 class FRACTAL_OT_find(_Finder):
     """Go to the minibrot nearest the middle of the view. In Explore, F and J find what is under the cursor"""
 
-    bl_idname = "fractal.find"
-    bl_label = "Find"
-
     target: EnumProperty(name="Find", items=_TARGETS)
 
 
 class FRACTAL_OT_find_deeper(_Finder):
     """Dive along the edge of the set, to a minibrot or a Julia set at any depth"""
-
-    bl_idname = "fractal.find_deeper"
-    bl_label = "Find Deeper"
 
     target: EnumProperty(name="Find", items=_TARGETS, default="JULIA")
     past: FloatProperty(name="Past Zoom", description=minibrots.PAST.help, default=100, soft_min=5, soft_max=300)

@@ -2,6 +2,8 @@
 
 import math
 
+import bpy
+
 from ..bpy_types import Context, Mesh
 from ..editing import options
 from ..model.stack import Layer
@@ -22,25 +24,19 @@ def _is_gently_curved(mesh: Mesh) -> bool:
 class FRACTAL_OT_fit_mapping(LayerOperator):
     """Fit the mapping again to the current shapes of all the objects that have this material"""
 
-    bl_idname = "fractal.fit_mapping"
-    bl_label = "Fit Mapping"
-
     operation = "mapping"
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         return None if layer.stack.mapping else "It needs a material's own mapping node"
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
-        options.fit_mapping(layer, mapping_fit.users_of(layer.owner, context))
-        self.show_change(layer.stack)
+    def edit(self, layer: Layer) -> None:
+        options.fit_mapping(layer, mapping_fit.users_of(layer.owner, bpy.context))
 
 
 class FRACTAL_OT_subdivide(LayerOperator):
     """Add a modifier that makes the mesh fine enough to be displaced"""
 
-    bl_idname = "fractal.subdivide"
     bl_label = "Subdivide Mesh"
 
     @classmethod

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import random
 import re
-from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
@@ -51,9 +50,6 @@ def undo_gallery_click(operator: Operator, context: Context, recipe: Recipe, tar
 class FRACTAL_OT_swap_preset(LayerOperator):
     """Put this preset in place of the selected layer, where that lies"""
 
-    bl_idname = "fractal.swap_preset"
-    bl_label = "Swap Preset"
-
     preset: preset_property()
 
     def run(self, context: Context) -> None:
@@ -72,28 +68,21 @@ class FRACTAL_OT_swap_preset(LayerOperator):
 class FRACTAL_OT_swap_back(LayerOperator):
     """Bring back the layer as it was before you browsed the gallery"""
 
-    bl_idname = "fractal.swap_back"
     bl_label = "Back to Mine"
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         return None if gallery.history_of(gallery.layer_to_swap(layer)) else "Nothing was swapped"
 
-    def run(self, context: Context) -> None:
-        self.show_change(gallery.swap_back(self.selected(context)).stack)
+    def edit(self, layer: Layer) -> None:
+        gallery.swap_back(layer)
 
 
 class FRACTAL_OT_set_palette(LayerOperator):
     """Replace the colors of the ramp with this palette"""
 
-    bl_idname = "fractal.set_palette"
-    bl_label = "Set Palette"
-
     palette: StringProperty(name="Palette", description="The name of a palette")
-
-    @classmethod
-    def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if layer.pattern.definition.ramp else "It has no palette"
+    needs = "ramp", "It has no palette"
 
     def run(self, context: Context) -> None:
         layer = self.selected(context)
@@ -104,27 +93,17 @@ class FRACTAL_OT_set_palette(LayerOperator):
 class FRACTAL_OT_fit_colors(LayerOperator):
     """Spread the palette over what the view shows. It sets Start, Density and Offset, unless they are animated"""
 
-    bl_idname = "fractal.fit_colors"
-    bl_label = "Fit Colors"
+    needs = "fits_colors", "Only a fractal's palette can be fitted"
 
-    @classmethod
-    def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if layer.pattern.definition.fits_colors else "Only a fractal's palette can be fitted"
-
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         recipes.shape(layer)  # This raises if the view cannot be read.
         layer.pattern.upgrade()
         auto_colors.set_as_ours(layer.pattern, {}, also=FITTED)
         auto_colors.request_fit(layer)
-        self.show_change(layer.stack)
 
 
 class FRACTAL_OT_randomize(LayerOperator):
     """Try another shape, view, palette and style. What you have animated, and a style that you have set, stay"""
-
-    bl_idname = "fractal.randomize"
-    bl_label = "Randomize"
 
     seed: IntProperty(name="Seed", description="Picks the variation", min=0, options={"SKIP_SAVE"})
 
@@ -164,8 +143,6 @@ class FRACTAL_OT_randomize(LayerOperator):
 class FRACTAL_OT_save_preset(LongOperator):
     """Add the pattern to the gallery, for every file. It is kept even if the add-on is removed"""
 
-    bl_idname = "fractal.save_preset"
-    bl_label = "Save Preset"
     bl_options = set()
     edits = False
 
@@ -185,17 +162,12 @@ class FRACTAL_OT_save_preset(LongOperator):
         path = user_files.presets() / f"{stem}.json"
         if path.exists() and not self.replace:
             raise InputError(f"You have a preset named '{stem}'. Choose another name, or tick Replace.")
-        context.view_layer.update()
         stack, obj = self.selected(context).stack, context.active_object
         shown, time = tracks.whole_recipe(stack, obj), recipes.snapshot(stack).time
         recipe = dataclasses.replace((yield from tracks.animated_recipe(stack, obj)), title=self.name.strip())
         make_folder(path.parent)
-        framing: dict[str, Any] = {
-            "size": (recipe_files.THUMBNAIL_SIDE,) * 2,
-            "projection": FLAT,
-            "finishing": FINISHED_ON_BLACK,
-        }
-        bake_to_file(shown, path.with_suffix(".png"), time=time, **framing)
+        thumbnail, size = path.with_suffix(".png"), (recipe_files.THUMBNAIL_SIDE,) * 2
+        bake_to_file(shown, thumbnail, size=size, time=time, projection=FLAT, finishing=FINISHED_ON_BLACK)
         recipe_files.save(recipe, path)
         library.forget()
         library.choose(bpy.context, f"own:{stem}")
@@ -204,17 +176,12 @@ class FRACTAL_OT_save_preset(LongOperator):
 class FRACTAL_OT_delete_preset(Operator):
     """Delete this preset of yours from the gallery. It cannot be undone"""
 
-    bl_idname = "fractal.delete_preset"
-    bl_label = "Delete Preset"
     bl_options = set()
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return (
-            None
-            if context.window_manager.fractal_preset in library.own_presets()
-            else "Only your own presets can be deleted"
-        )
+        is_own = context.window_manager.fractal_preset in library.own_presets()
+        return None if is_own else "Only your own presets can be deleted"
 
     def invoke(self, context: Context, event: Event) -> Result:
         return context.window_manager.invoke_confirm(self, event)

@@ -43,7 +43,6 @@ class _Importer(Adder):
 class FRACTAL_OT_pick_entry(_Importer):
     """Pick one of the entries in a file"""
 
-    bl_idname = "fractal.pick_entry"
     bl_label = "Pick an Entry"
     bl_options = {"UNDO", "INTERNAL"}
     bl_property = "entry"
@@ -61,7 +60,6 @@ class FRACTAL_OT_pick_entry(_Importer):
 class FRACTAL_OT_import_file(_Importer):
     """Import a recipe, a location, a Fractint formula or a palette. You can drop one on the viewport too"""
 
-    bl_idname = "fractal.import_file"
     bl_label = "Import"
     bl_options = {"UNDO"}
 
@@ -96,7 +94,6 @@ class FRACTAL_OT_import_file(_Importer):
 class FRACTAL_OT_locate_formula(Adder):
     """Pick the file that has this entry's formula"""
 
-    bl_idname = "fractal.locate_formula"
     bl_label = "Use This Formula File"
     bl_options = {"UNDO", "INTERNAL"}
     is_interactive = True

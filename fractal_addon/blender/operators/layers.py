@@ -30,8 +30,6 @@ _MOST_AIMED_STEPS = 2000  # With more, the search would hold up the click.
 class FRACTAL_OT_set_value(LayerOperator):
     """Set a parameter of the selected layer, by the name and the text that the command line's --set takes"""
 
-    bl_idname = "fractal.set_value"
-    bl_label = "Set Value"
     name: StringProperty(name="Name", description="Such as zoom, 2.opacity or finish.coat")
     value: StringProperty(name="Value", description="Such as 1.5, -0.8,0.156 or #ff8000")
 
@@ -50,9 +48,6 @@ class FRACTAL_OT_set_value(LayerOperator):
 class FRACTAL_OT_set_formula(LayerOperator):
     """Iterate this formula"""
 
-    bl_idname = "fractal.set_formula"
-    bl_label = "Set Formula"
-
     formula: StringProperty(name="Formula", description="The next z, or the name of a built-in formula")
 
     @classmethod
@@ -64,8 +59,7 @@ class FRACTAL_OT_set_formula(LayerOperator):
         built_in = BUILT_IN.get(properties.formula)
         return f"{built_in.help}:  {built_in.text}" if built_in else "Put this text in the field, where you can edit it"
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         pattern, formula = layer.pattern, layer.pattern.definition.parameters["formula"].parse(self.formula)
         if formula != pattern.options["formula"] and (home := home_of(formula, pattern.kind_name)):
             # Another formula's view would show little of this one.
@@ -75,13 +69,11 @@ class FRACTAL_OT_set_formula(LayerOperator):
                 layers.set_options(layer, pattern, power=values["power"])
             pattern.set_values(**{name: value for name, value in values.items() if name not in kept})
         options.change(layer, pattern, "formula", formula)
-        self.show_change(layer.stack)
 
 
 class FRACTAL_OT_upgrade(LayerOperator):
     """Give the nodes of an older file the sliders that they lack. The picture stays the same"""
 
-    bl_idname = "fractal.upgrade"
     bl_label = "Upgrade Nodes"
 
     def run(self, context: Context) -> None:
@@ -94,23 +86,18 @@ class FRACTAL_OT_upgrade(LayerOperator):
 class FRACTAL_OT_add_transform(LayerOperator):
     """Add a transform to the picture"""
 
-    bl_idname = "fractal.add_transform"
-    bl_label = "Add Transform"
-
     kind: EnumProperty(name="Kind", items=[(name, each.title, each.help) for name, each in kinds.TRANSFORMS.items()])
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         return transforms.obstacle(layer)
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         order = transforms.order_of(layer)
         name = kinds.another(self.kind, order)
         transforms.set_order(layer, (*order, name))
         if self.kind == "kaleidoscope":
             _aim(layer, name)
-        self.show_change(layer.stack)
 
 
 def _aim(layer: Layer, kaleidoscope: str) -> None:
@@ -135,40 +122,27 @@ class _TransformOperator(LayerOperator):
 class FRACTAL_OT_remove_transform(_TransformOperator):
     """Remove this transform, with its keys"""
 
-    bl_idname = "fractal.remove_transform"
-    bl_label = "Remove Transform"
-
     name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         order, index = self.position(layer)
         transforms.set_order(layer, tuple(order[:index] + order[index + 1 :]))
-        self.show_change(layer.stack)
 
 
 class FRACTAL_OT_move_transform(_TransformOperator):
     """Change the order of the transforms. The top one is applied to the picture first"""
 
-    bl_idname = "fractal.move_transform"
-    bl_label = "Move Transform"
-
     name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
     direction: EnumProperty(name="Direction", items=_DIRECTIONS)
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         order, index = self.position(layer)
         order.insert(max(index + (-1 if self.direction == "UP" else 1), 0), order.pop(index))
         transforms.set_order(layer, tuple(order))
-        self.show_change(layer.stack)
 
 
 class FRACTAL_OT_stack_layer(LayerOperator):
     """Blend the gallery's preset into this picture, just above this layer. They share a mapping and a finish"""
-
-    bl_idname = "fractal.stack_layer"
-    bl_label = "Stack Layer"
 
     preset: preset_property()
 
@@ -198,9 +172,6 @@ class _StackEditor(LayerOperator):
 class FRACTAL_OT_remove_layer(_StackEditor):
     """Remove this layer, with its keys"""
 
-    bl_idname = "fractal.remove_layer"
-    bl_label = "Remove Layer"
-
     def run(self, context: Context) -> None:
         layer = self.selected(context)
         if layer.stack.layers[1:]:
@@ -213,21 +184,15 @@ class FRACTAL_OT_remove_layer(_StackEditor):
 class FRACTAL_OT_move_layer(_StackEditor):
     """Move this layer up or down the stack"""
 
-    bl_idname = "fractal.move_layer"
-    bl_label = "Move Layer"
     direction: EnumProperty(name="Direction", items=_DIRECTIONS)
 
-    def run(self, context: Context) -> None:
-        layer = self.selected(context)
+    def edit(self, layer: Layer) -> None:
         layers.move(layer, 1 if self.direction == "UP" else -1)
-        self.show_change(layer.stack)
 
 
 class FRACTAL_OT_select_layer(LayerOperator):
     """Show this layer in the panels"""
 
-    bl_idname = "fractal.select_layer"
-    bl_label = "Select Layer"
     bl_options = {"UNDO"}
     edits = False
 

@@ -84,7 +84,6 @@ class LongOperator(LayerOperator):
 class FRACTAL_OT_wait_for_render(Operator):
     """Let Esc stop a render that is waiting for a bake"""
 
-    bl_idname = "fractal.wait_for_render"
     bl_label = "Wait for Render"
     bl_options = {"INTERNAL"}
 

@@ -49,12 +49,12 @@ class _Mesher(LongOperator):
 
     @staticmethod
     def selected(context: Context) -> Layer:
+        context.view_layer.update()
         layer = solids.layer_of(context.view_layer.objects.active)
         assert layer is not None
         return layer
 
     def meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
-        context.view_layer.update()
         now = recipes.snapshot(self.selected(context).stack)
         return solid_meshes.meshed(now.recipe, self.resolution, now.time, self.printable)
 
@@ -62,8 +62,6 @@ class _Mesher(LongOperator):
 class FRACTAL_OT_make_mesh(MeshSettings, _Mesher):
     """Make a closed mesh of the solid at this frame, with vertex colors. The solid is kept, and hidden"""
 
-    bl_idname = "fractal.make_mesh"
-    bl_label = "Make Mesh"
     bl_options = {"UNDO"}
 
     def steps(self, context: Context) -> Steps:
@@ -77,10 +75,6 @@ class FRACTAL_OT_make_mesh(MeshSettings, _Mesher):
 
 class FRACTAL_OT_export_mesh(MeshSettings, FileWriter, _Mesher):
     """Save the solid at this frame as a closed mesh, in the formula's own units"""
-
-    bl_idname = "fractal.export_mesh"
-    bl_label = "Export Mesh"
-    bl_options = set()
 
     file_format: EnumProperty(
         name="Format", items=[("PLY", "PLY", "With vertex colors"), ("STL", "STL", "The shape alone, for any printer")]

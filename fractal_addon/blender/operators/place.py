@@ -22,8 +22,6 @@ _GROWTH_PER_NOTCH = 1.1
 class FRACTAL_OT_place(Tool):
     """Drag the subject to move it, and turn the wheel to resize it"""
 
-    bl_idname = "fractal.place"
-    bl_label = "Place"
     edited = ("place", "radius")
     hint = "Drag to place it. Wheel for its size. Enter keeps"
 
@@ -59,13 +57,9 @@ class FRACTAL_OT_place(Tool):
 class FRACTAL_OT_aim_lamp(LayerOperator):
     """Add a sun lamp that shines from this subject, and follows it"""
 
-    bl_idname = "fractal.aim_lamp"
     bl_label = "Add Lamp"
     edits, operation = False, "lamp"
-
-    @classmethod
-    def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if layer.pattern.definition.is_placeable else "Select a sun among the world's layers"
+    needs = "is_placeable", "Select a sun among the world's layers"
 
     def run(self, context: Context) -> None:
         layer = self.selected(context)

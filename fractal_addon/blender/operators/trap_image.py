@@ -22,16 +22,10 @@ class _TrapOperator(LayerOperator):
         takes_image = "trap_image" in layer.pattern.options
         return None if takes_image else "Only a Julia, Mandelbrot or Newton layer takes an image"
 
-    def set_image(self, context: Context, text: str) -> None:
-        layer = self.selected(context)
-        options.change(layer, layer.pattern, "trap_image", text)
-        self.show_change(layer.stack)
-
 
 class FRACTAL_OT_set_trap_image(_TrapOperator):
     """Scatter a picture or logo through the fractal. The material keeps a small copy of it"""
 
-    bl_idname = "fractal.set_trap_image"
     bl_label = "Use Image"
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
@@ -47,21 +41,20 @@ class FRACTAL_OT_set_trap_image(_TrapOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def run(self, context: Context) -> None:
+    def edit(self, layer: Layer) -> None:
         if self.image and self.image not in bpy.data.images:
             raise InputError(f"This file has no image named '{self.image}'.")
         pixels = images.shown_pixels(bpy.data.images[self.image]) if self.image else _read(self.filepath)
-        self.set_image(context, small_images.as_text(pixels))
+        options.change(layer, layer.pattern, "trap_image", small_images.as_text(pixels))
 
 
 class FRACTAL_OT_remove_trap_image(_TrapOperator):
     """Take the image out of the fractal"""
 
-    bl_idname = "fractal.remove_trap_image"
     bl_label = "Remove Image"
 
-    def run(self, context: Context) -> None:
-        self.set_image(context, "")
+    def edit(self, layer: Layer) -> None:
+        options.change(layer, layer.pattern, "trap_image", "")
 
 
 def _read(path: str) -> png.Pixels:
