@@ -1,6 +1,6 @@
 """Reads the description stored on each of our node groups, and finds or builds the group for a kind and options.
 
-A "part" is what one group computes, such as a pattern, a mapping or a finish. ALL_KINDS lists them.
+A "part" is what one group computes, such as a pattern, a mapping or a finish.
 """
 
 import dataclasses
@@ -10,41 +10,14 @@ import uuid
 from collections.abc import Mapping as ByName
 from typing import Any, NamedTuple
 
-from ...backends.nodes import groups, sockets
-from ...backends.nodes.geometry import plan_geometry
-from ...backends.nodes.limits import Load, load
-from ...backends.nodes.plan import TreePlan
+from ...backends.nodes import sockets
+from ...backends.nodes.parts import ALL_KINDS, iteration_limit, plan_part
 from ...backends.nodes.still import Still, plan_still
-from ...parameters.configurable import Configurable
 from ...parameters.kinds import Input
-from ...patterns import PATTERNS, Pattern
-from ...patterns.solid.fractals import SOLID_FRACTALS
-from ...surface.blend_modes import Blending
-from ...surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
-from ...surface.mappings import Mapping, VolumeMapping, WorldMapping
-from ...surface.transforms import Transforms
-from ...surface.unlit import UnlitOverlay, UnlitShading
+from ...patterns import Pattern
 from .. import compat, tags
 from ..bpy_types import Tree
 from . import trees, working_space
-
-KINDS: dict[str, type[Configurable]] = {
-    "mapping": Mapping,
-    "world_mapping": WorldMapping,
-    "volume_mapping": VolumeMapping,
-    "transforms": Transforms,
-    "blend": Blending,
-    "shading": Shading,
-    "world_shading": WorldShading,
-    "volume_shading": VolumeShading,
-    "overlay": SurfaceOverlay,
-    "world_overlay": WorldOverlay,
-    "unlit_shading": UnlitShading,
-    "unlit_overlay": UnlitOverlay,
-    **PATTERNS,
-}
-SHAPES = {f"{each.name}_shape": each.shape_kind() for each in SOLID_FRACTALS}
-ALL_KINDS = KINDS | SHAPES
 
 
 class Description(NamedTuple):
@@ -104,7 +77,7 @@ def group_for(
     is_too_large = (
         not (unrolled or scripted or is_geometry or compat.HAS_ZONES) and iteration_limit(definition, False) == 0
     )
-    plan = _plan(definition, unrolled, is_too_large, scripted, working, is_geometry)
+    plan = plan_part(definition, unrolled, is_too_large, scripted, working, is_geometry)
     if still:
         assert isinstance(definition, Pattern)
         # Images are told apart only by their names, which can be used again, so no two stills share a group.
@@ -124,32 +97,3 @@ def group_for(
             baked=bool(still),
         )
     return tree
-
-
-def iteration_limit(definition: Configurable, has_zones: bool) -> int | None:
-    """Returns the most steps that a shader can hold, with or without real loops; None if the part has no loop."""
-    return groups.iteration_limit(definition, has_zones) if isinstance(definition, Pattern) else None
-
-
-@functools.lru_cache(256)
-def shader_load(definition: Configurable, unrolled: int) -> Load:
-    """Returns how many nodes and bytes of a Blender 4 shader the part takes when it is live."""
-    return load(_plan(definition, unrolled, iteration_limit(definition, False) == 0, False, None, False))
-
-
-@functools.lru_cache(256)
-def _plan(
-    definition: Configurable,
-    unrolled: int,
-    is_too_large: bool,
-    scripted: bool,
-    working: groups.Matrix | None,
-    is_geometry: bool,
-) -> TreePlan:
-    plan = (
-        plan_geometry(definition, working)
-        if is_geometry
-        else groups.plan_group(definition, unrolled, scripted, working, is_too_large)
-    )
-    # Two sets of options may give the same nodes, and each needs a group to record it.
-    return dataclasses.replace(plan, name=f"{plan.name} {definition.options} {unrolled} {working}")

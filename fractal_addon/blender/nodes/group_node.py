@@ -10,6 +10,7 @@ import bpy
 from ...backends.nodes import sockets
 from ...backends.nodes.geometry import MOST_STEPS
 from ...backends.nodes.limits import UNROLLED_LENGTHS, Load
+from ...backends.nodes.parts import ALL_KINDS, SHAPES, iteration_limit, shader_load
 from ...backends.nodes.still import Still
 from ...errors import InputError
 from ...parameters.configurable import Configurable
@@ -21,7 +22,7 @@ from ..data import curves, scratch, uniforms
 from ..data.links import source_of
 from ..tags import Stored
 from . import descriptions, digits, images, rebinding, trees, working_space
-from .descriptions import ALL_KINDS, SHAPES, Description, description_of
+from .descriptions import Description, description_of
 
 _WIDTH = 200
 
@@ -127,20 +128,18 @@ class GroupNode:
             return MOST_STEPS
         if self.description.is_scripted:
             return None
-        return self.description.unrolled or descriptions.iteration_limit(self.definition, compat.HAS_ZONES)
+        return self.description.unrolled or iteration_limit(self.definition, compat.HAS_ZONES)
 
     @property
     def offered_lengths(self) -> list[int]:
         """The numbers of steps to which Blender 4 can unroll the loop."""
-        return [
-            each for each in UNROLLED_LENGTHS if each <= (descriptions.iteration_limit(self.definition, False) or 0)
-        ]
+        return [each for each in UNROLLED_LENGTHS if each <= (iteration_limit(self.definition, False) or 0)]
 
     @property
     def load(self) -> Load:
         """How many nodes and bytes of a Blender 4 shader it takes when it is live."""
         description = self.description
-        return Load() if description.is_scripted else descriptions.shader_load(self.definition, description.unrolled)
+        return Load() if description.is_scripted else shader_load(self.definition, description.unrolled)
 
     def socket(self, name: str) -> Socket:
         """Returns the socket that holds a value. That may be on the node of a solid's shape or of shared transforms."""
@@ -342,7 +341,7 @@ class GroupNode:
         """Finds or builds the group for this kind and these options, and gives it to the node."""
         scripted = scripted or bool(self.node.node_tree and self.description.is_scripted)
         has_loops = compat.HAS_ZONES or scripted or self.is_geometry
-        most = None if has_loops else descriptions.iteration_limit(ALL_KINDS[kind].of(options), False)
+        most = None if has_loops else iteration_limit(ALL_KINDS[kind].of(options), False)
         unrolled = min(most, self.wanted_length or most) if most else 0
         tree = descriptions.group_for(kind, options, self.node.id_data.bl_idname, unrolled, scripted, still)
         if tree != self.node.node_tree:

@@ -1,13 +1,12 @@
 """Builds node groups from plans. Groups are shared, never edited, and found by their plan's hash, not by name."""
 
-import dataclasses
-from collections import defaultdict
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...backends.nodes.plan import GROUP_INPUT, ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
+from ...backends.nodes import layout
+from ...backends.nodes.plan import ZONE_INPUT, Feed, Link, SocketPlan, TreePlan
 from ...digests import digest
 from ...errors import FractalError
 from ...graph.bitmaps import Bitmap
@@ -18,8 +17,6 @@ from . import gltf_guards, images
 
 SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
 _HIDDEN_PREFIX = ".Fractal "
-_GEOMETRY_IMAGE = "GeometryNodeImageTexture"
-_COLUMN_WIDTH, _ROW_HEIGHT = 220, 190
 
 
 def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) -> Tree:
@@ -88,7 +85,7 @@ def lay_out(tree: Tree) -> None:
         top, nodes = 0, [node for node in columns if columns[node] == column]
         for node in nodes:
             node.location, node.select = (left, top), False
-            top -= _ROW_HEIGHT + 40 * len(node.inputs)
+            top -= layout.ROW_HEIGHT + 40 * len(node.inputs)
         left += max(node.width for node in nodes) + 60
 
 
@@ -113,18 +110,14 @@ def socket_of(sockets: Any, which: int | str) -> Socket:
 def _build(tree: Tree, plan: TreePlan) -> None:
     for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
         _add_sockets(tree, side, sockets)
-    plans = {GROUP_INPUT: NodePlan("NodeGroupInput"), **dict(enumerate(plan.nodes))}
-    plans[len(plan.nodes)] = NodePlan("NodeGroupOutput", tuple(enumerate(plan.results)))
-    plans = _without_unused(plans)
-    if tree.bl_idname == GEOMETRY_TREE:
-        plans = {index: _for_geometry(each) for index, each in plans.items()}
+    plans = layout.nodes_of(plan, tree.bl_idname == GEOMETRY_TREE)
     nodes: dict[int, Node] = {}
     for index, node_plan in plans.items():
         node = nodes[index] = tree.nodes.new(node_plan.kind)
         node.select = False
         for name, value in node_plan.settings:
             value = images.of_bitmap(value) if isinstance(value, Bitmap) else value
-            if node.bl_idname == _GEOMETRY_IMAGE and name == "image":
+            if node.bl_idname == layout.GEOMETRY_IMAGE and name == "image":
                 node.inputs[0].default_value = value
             else:
                 setattr(node, name, value)
@@ -139,22 +132,8 @@ def _build(tree: Tree, plan: TreePlan) -> None:
     for index, node_plan in plans.items():
         for which, feed in node_plan.inputs:
             _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
-    _lay_out_plans(nodes, plans)
-
-
-def _for_geometry(plan: NodePlan) -> NodePlan:
-    """Converts a shader node's plan for Geometry Nodes. Only image and group nodes differ between the two."""
-    if plan.kind == "ShaderNodeTexImage":
-        return dataclasses.replace(plan, kind=_GEOMETRY_IMAGE, inputs=((1, plan.inputs[0][1]),))
-    return dataclasses.replace(plan, kind="GeometryNodeGroup") if plan.tree else plan
-
-
-def _without_unused(plans: dict[int, NodePlan]) -> dict[int, NodePlan]:
-    needed = {GROUP_INPUT, max(plans)}
-    for index in reversed(plans):
-        if index in needed:
-            needed.update(feed.node for _, feed in plans[index].inputs if isinstance(feed, Link))
-    return {index: plan for index, plan in plans.items() if index in needed}
+    for index, location in layout.locations(plans).items():
+        nodes[index].location = location
 
 
 def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
@@ -202,16 +181,3 @@ def _connect(tree: Tree, nodes: dict[int, Node], feed: Feed, socket: Socket) -> 
         socket.default_value = (*(feed if isinstance(feed, tuple) else (feed,) * 3), 1)
     else:
         socket.default_value = int(feed) if socket.type == "INT" else feed  # type: ignore[arg-type]
-
-
-def _lay_out_plans(nodes: dict[int, Node], plans: dict[int, NodePlan]) -> None:
-    """Arranges planned nodes in columns, with each node just left of the first that reads it."""
-    columns = dict.fromkeys(plans, 0)
-    for index in reversed(plans):
-        for _, feed in plans[index].inputs:
-            if isinstance(feed, Link):
-                columns[feed.node] = min(columns[feed.node], columns[index] - 1)
-    heights: dict[int, float] = defaultdict(float)
-    for index, column in columns.items():
-        nodes[index].location = column * _COLUMN_WIDTH, -heights[column]
-        heights[column] += _ROW_HEIGHT + (24 * len(plans[index].inputs) if plans[index].tree else 0)

@@ -12,6 +12,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ...backends.nodes.limits import UNROLLED_LENGTHS
+from ...backends.nodes.parts import KINDS
 from ...errors import InputError
 from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns import PATTERNS
@@ -22,7 +23,6 @@ from ..cache import scheduler, sequences
 from ..editing import options, transforms
 from ..hosts.overlay import Overlaid
 from ..model.stack import Layer
-from ..nodes.descriptions import KINDS
 from ..nodes.group_node import GroupNode
 from ..operators.bake import BakeSettings
 from ..operators.context import active_layer

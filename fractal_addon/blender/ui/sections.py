@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ...backends.nodes.parts import KINDS
 from ...backends.nodes.sockets import ITERATIONS
 from ...errors import InputError
 from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp
@@ -13,7 +14,6 @@ from ...surface import blend_modes
 from .. import compat, library
 from ..bpy_types import Context, Layout
 from ..model.stack import Layer
-from ..nodes.descriptions import KINDS
 from ..nodes.group_node import GroupNode
 from ..operators.context import active_layer
 from .properties import formula_error, option_property
