@@ -11,6 +11,7 @@ from ...graph import Real, Value, Vector, input_names, with_inputs
 from ...surface.finishes import PRINCIPLED, Finish, FinishInputs
 
 PACKED = ("Roughness", "Metallic")  # packed in the green and blue of the map "metal", as in glTF
+WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
 COLOR_MAPS = ("color", "emission", "sheen tint")
 UNLIT = {"Base Color": (0, 0, 0), "Specular IOR Level": 0, "Roughness": 1}
 _ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(PACKED, "metal")}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...baker.mesh.principled import PACKED
+from ...baker.mesh.principled import PACKED, WEIGHTS
 from ..bpy_types import Material, Node, Socket
 from ..data.links import source_of, upstream
 from ..model import record
@@ -12,7 +12,7 @@ from . import material_graph, shader_channels, shader_inputs
 _EMISSION = ("Emission Color", "Emission Strength")
 # The inputs that are baked. The inputs of one tuple are kept or replaced together.
 _BAKED_TOGETHER = (
-    *((name,) for name in ("Base Color", "Alpha", "Normal", *shader_channels.WEIGHTS)),
+    *((name,) for name in ("Base Color", "Alpha", "Normal", *WEIGHTS)),
     *(PACKED, _EMISSION, ("Sheen Weight", "Sheen Tint")),
 )
 BAKED_INPUTS = frozenset(name for names in _BAKED_TOGETHER for name in names)

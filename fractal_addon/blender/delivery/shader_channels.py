@@ -5,12 +5,13 @@ blended the shaders.
 """
 
 from collections.abc import Callable
-from enum import Enum
 from typing import Any
 
 import bpy
 
 from ...backends.arrays import Array
+from ...baker.mesh.channels import DARKEST, Channel
+from ...baker.mesh.principled import WEIGHTS
 from ...baker.mesh.texture_set import CLEAR_WEIGHT
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
@@ -24,22 +25,10 @@ from . import material_graph
 
 Source = Any  # an output socket, a number, or three numbers
 
-WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
-DARKEST = 0.01  # the weight of black, when metallic is weighted by brightness
 _GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _GLOWING = ("EMISSION", "BACKGROUND")
 _METALS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC")
 _MATTE = ("BSDF_DIFFUSE", "BSDF_TRANSLUCENT", "SUBSURFACE_SCATTERING")
-
-
-class Channel(Enum):
-    COLOR = "the base colour, times its weight"
-    EMISSION = "the light given off, times its weight"
-    FINISH = "roughness, metallic times the brightness of COLOR, and alpha"
-    SHARES = "that weight, which is about the alpha, and the share of shaders that reflect"
-    WEIGHTS = "coat, transmission and specular, times that weight"
-    SHEEN = "the sheen's tint, times its own weight and that one"
-    NORMAL = "no light: only each shader's normal is left"
 
 
 def is_solid(shader: Node) -> bool:

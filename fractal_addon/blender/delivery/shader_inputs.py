@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...baker.mesh import principled
-from ...baker.mesh.principled import BsdfFeeds
+from ...baker.mesh.channels import Channel
+from ...baker.mesh.principled import WEIGHTS, BsdfFeeds
 from ...errors import InputError
 from ..bpy_types import Material, Node, Tree
 from ..data.links import source_of
@@ -15,7 +16,6 @@ from ..nodes import trees
 from ..nodes.group_node import GroupNode
 from ..scene import meshes
 from . import material_graph, shader_channels
-from .shader_channels import WEIGHTS, Channel
 
 _ALWAYS_BAKED = ("Base Color", "Metallic", "Roughness", "Alpha", "Emission Color", "Emission Strength", "Weight")
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import pickle
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ import numpy as np
 from ...backends.arrays import Array
 from ...baker import worker
 from ...baker.mesh import principled, texture_set
-from ...baker.mesh.principled import BsdfFeeds
 from ...baker.mesh.sheets import FIRST_TILE, Sheet, Tile, touched_tiles
+from ...baker.mesh.texture_files import TextureBake
 from ...baker.mesh.triangles import CornerMesh, flat_card
 from ...digests import digest
 from ...errors import InputError
@@ -62,13 +62,11 @@ class UvLayout(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(TextureBake):
+    """A texture bake, and how its images lie on the object."""
+
     key: Hashable  # equal for plans that give the same textures
-    sheet: Sheet
     layout: UvLayout
-    bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
-    wiring: BsdfFeeds
-    is_measured: bool  # whether the baked maps are inspected to complete the wiring
     stretch: MatrixRows | None  # the mesh's applied transform, if it changes the displacement distance
 
 
@@ -87,7 +85,7 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
         wanted = replace(wanted, mesh=None) if layout.by_uvs else wanted
         bake = functools.partial(worker.run, texture_set.bake_tile, wanted)
         feeds = principled.feeds_of(wanted.shading, wanted.values)
-        return Plan((*place, digest(pickle.dumps(wanted))), sheet, layout, bake, feeds, False, stretch)
+        return Plan(sheet, bake, feeds, False, (*place, digest(pickle.dumps(wanted))), layout, stretch)
 
     _check_for_cycles(context, material)
     target = cycles_bake.BakeTarget(
@@ -104,7 +102,7 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
     channels, feeds = shader_inputs.survey(material)
     uvs, to_screen = (flat_card() if layout.repeats else mesh).layout, meshes.world_to_screen(context)
     bake = functools.partial(cycles_textures.bake_tile, target, channels, uvs, to_screen, request.margin)
-    return Plan((*place, _sharing_key(obj, material, layout, mesh)), sheet, layout, bake, feeds, True, stretch)
+    return Plan(sheet, bake, feeds, True, (*place, _sharing_key(obj, material, layout, mesh)), layout, stretch)
 
 
 def _layout(

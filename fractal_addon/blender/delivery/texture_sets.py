@@ -10,6 +10,7 @@ import bpy
 
 from ...baker import Steps, in_turn
 from ...baker.image.job import JobSettings, checked_size
+from ...baker.mesh import texture_files
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
 from ...formats.files import temporary_folder
@@ -18,7 +19,7 @@ from ..bpy_types import Context, Material, Object
 from ..data import scratch
 from ..model.stack import Stack
 from ..scene import generated, mesh_copies, meshes, objects, slots
-from . import material_graph, texture_files, texture_materials, texture_plans, uv_maps
+from . import material_graph, texture_materials, texture_plans, uv_maps
 from .own_shaders import Destination
 from .texture_plans import Plan, Request
 

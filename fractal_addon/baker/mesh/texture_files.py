@@ -1,25 +1,34 @@
-"""Bakes a plan's maps and writes them as PNG files."""
+"""Bakes a texture set's maps and writes them as PNG files."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ...backends.arrays import Array
-from ...baker import Steps, in_turn
-from ...baker.mesh.principled import COLOR_MAPS, PACKED, BsdfFeeds, role_of
-from ...baker.mesh.sheets import Tile
 from ...recipes.picture import Kind
-from .shader_channels import WEIGHTS
-from .texture_plans import Plan
+from .. import Steps, in_turn
+from .principled import COLOR_MAPS, PACKED, WEIGHTS, BsdfFeeds, role_of
+from .sheets import Sheet, Tile
 
 # The brightest texels are clipped, because a few stars would leave too few 8-bit levels for the rest.
 _UNCLIPPED_PERCENT = 99.9
 _ONE_LEVEL = 1 / 255
 
 
-def writing(plan: Plan, folder: Path, paths: dict[str, Path]) -> Steps:
+@dataclass(frozen=True)
+class TextureBake:
+    """Says how to bake each UV tile of one texture set, and which BSDF inputs its maps feed."""
+
+    sheet: Sheet
+    bake_tile: Callable[[Tile], Generator[float, None, dict[str, Array]]]
+    wiring: BsdfFeeds
+    is_measured: bool  # whether the baked maps are inspected to complete the wiring
+
+
+def writing(plan: TextureBake, folder: Path, paths: dict[str, Path]) -> Steps:
     """Bakes and writes a PNG for each map, and adds it to `paths`. Tiles are kept on disk, as there may be many."""
 
     def stored(role: str, tile: Tile) -> Path:
