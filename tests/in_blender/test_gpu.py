@@ -11,6 +11,7 @@ from comparing import assert_matches
 from composed import FEW
 
 import fractal_addon
+from fractal_addon.baker.image import gpu_source
 from fractal_addon.baker.image.job import Job
 
 BACKEND = os.environ.get("FRACTAL_GPU_BACKEND")  # set when these tests run again on a second back end
@@ -85,7 +86,7 @@ def test_auto_falls_back_to_the_cpu_if_a_shader_does_not_compile(monkeypatch):
     monkeypatch.setattr(gpu_bake, "is_software", lambda: False)
     chosen_earlier, note = gpu_bake.choose([job], "AUTO")
     assert note == "GPU"
-    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("draw.z", "undeclared"))
+    monkeypatch.setattr(gpu_source, "_MAIN", gpu_source._MAIN.replace("draw.z", "undeclared"))
     bpy.ops.fractal.bake(width=64, height=64, samples=1)
     assert device_of(look.stack.baked_image()) == "CPU: its shader did not compile"
     assert_matches(stage.render("cycles", (64, 64)), stage.baked("mandelbrot", (64, 64)))
@@ -123,7 +124,7 @@ def test_auto_takes_real_hardware_only_where_float32_will_do(monkeypatch):
 def test_the_self_check_notices_a_wrong_picture(monkeypatch):
     gpu_bake.compat.start_gpu()
     assert gpu_bake.passes_self_check.__wrapped__()
-    monkeypatch.setattr(gpu_bake, "_MAIN", gpu_bake._MAIN.replace("draw.z", "0.0"))
+    monkeypatch.setattr(gpu_source, "_MAIN", gpu_source._MAIN.replace("draw.z", "0.0"))
     assert not gpu_bake.passes_self_check.__wrapped__()
 
 

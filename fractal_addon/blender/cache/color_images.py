@@ -1,18 +1,15 @@
 """Bakes a stack's colours at one frame to images packed in the .blend, which changes only once the bake is done."""
 
 import os
-from typing import Any
 
 import bpy
 
 from ...baker import MAX_PIXELS_IN_MEMORY, Steps, in_turn, writing
-from ...baker.image.job import Job
+from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...formats.files import temporary_folder
 from ...recipes.picture import COLOR, SURFACE
-from ...recipes.picture_finish import FINISHED
 from .. import tags
-from ..model.recipes import Snapshot
 from ..model.stack import COLOR_SWITCH, SURFACE_SWITCH, SWITCHES, BakeSwitch, Layer, Stack
 from ..nodes import images
 from . import gpu_bake, image_nodes
@@ -26,21 +23,6 @@ FORMATS = {
 }
 
 Size = tuple[int, int]
-
-
-def job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR) -> Job:
-    """Returns the job for an image that the material reads. It has no finish, and is wide enough for every object."""
-    recipe = now.recipe.opaque  # A material takes its mask from the surface image, so its colour stays whole.
-    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect}
-    covered = Job(recipe, size, map, now.time, samples, **framing).coverage
-    framing["window"] = 0.5, 0.5, max(now.overhang.real / covered[0], now.overhang.imag / covered[1], 1)
-    return Job(recipe, size, map, now.time, samples, **framing)
-
-
-def file_job(now: Snapshot, size: Size, samples: int | None, map: str = COLOR, finishing: str = FINISHED) -> Job:
-    """Returns the job for a file, which holds one frame of the picture as its finish shows it."""
-    framing: dict[str, Any] = {"projection": now.projection, "aspect": now.aspect, "finishing": finishing}
-    return Job(now.recipe, size, map, now.time, samples, **framing)
 
 
 def maps(stack: Stack) -> dict[BakeSwitch, str]:
@@ -57,7 +39,7 @@ def format_for(switch: BakeSwitch, file_format: str) -> tuple[str, int]:
 
 def bake(stack: Stack, now: Snapshot, size: Size, samples: int | None, file_format: str, device: str) -> Steps:
     """Bakes the snapshot `now` to packed images, and sets the stack's Live / Baked switches to show them."""
-    jobs = {switch: job(now, size, samples, name) for switch, name in maps(stack).items()}
+    jobs = {switch: now.material_job(size, samples, name) for switch, name in maps(stack).items()}
     if size[0] * size[1] > MAX_PIXELS_IN_MEMORY:
         raise InputError(f"An image in a .blend may have {MAX_PIXELS_IN_MEMORY:,} pixels at most. Bake to a file.")
     run_on, device_note = gpu_bake.choose(list(jobs.values()), device)

@@ -12,45 +12,19 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...backends.arrays import Array
-from ...backends.source.cost import most_operations
-from ...backends.source.dialects import GLSL, Dialect
-from ...backends.source.idioms import literal
 from ...baker import worker
-from ...baker.image import tiles
+from ...baker.image import gpu_source, tiles
 from ...baker.image.job import Job, Rows
 from ...baker.image.painter import store
 from ...errors import FractalError, InputError
-from ...exporting.shader import Shader
-from ...exporting.targets import include
 from ...formats.recipes import presets
-from ...graph import function_of
-from ...graph.tables import TABLE_SIZE, Table
-from ...patterns.base import FLOAT32_EPSILON
-from ...patterns.escape.pattern import EscapeTime
-from ...recipes.picture import Kind
+from ...graph.tables import TABLE_SIZE
 from .. import compat
 
 # A driver's watchdog resets a card that is busy for two seconds. So we wait for the GPU after each batch.
 # An operation is two or three FLOPs, so a batch should take about 30 ms on a card of 100 GFLOPS.
 _OPERATIONS_PER_BATCH = 1_000_000_000
-_MOST_STEPS, _MOST_OPERATIONS = 50_000, 20_000_000  # for one sample, which cannot be split between draws
-_ULPS_PER_SAMPLE = 8
 _LARGEST_TILE = 2048, 256
-
-# Metal has no array constructors, so palettes are the rows of a texture.
-_PALETTE = """
-vec3 {name}(float position) {{
-    float place = position * {spans}.0;
-    int index = int(clamp(place, 0.0, {spans}.0 - 1.0));
-    vec3 low = texelFetch(palette_table, ivec2(index, {row}), 0).rgb;
-    vec3 high = texelFetch(palette_table, ivec2(index + 1, {row}), 0).rgb;
-    return mix(low, high, {blend});
-}}"""
-_MAIN = """
-void main() {{
-    vec4 value = {entry}(draw.xy + floor(gl_FragCoord.xy) * {pixel}, draw.z);
-    result = vec4(value.rgb * mix(1.0, value.a, draw.w), value.a);
-}}"""
 
 
 class _CompileError(FractalError):
@@ -69,17 +43,8 @@ def choose(jobs: list[Job], wanted: str) -> tuple[tiles.Device, str]:
 
 def _obstacle(job: Job, is_auto: bool) -> str | None:
     """Returns why the GPU cannot bake the job, or None if it can. `is_auto` also rules out a slow or risky bake."""
-    if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.samples:
-        return "too deep for float32"
-    if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
-        return "too many iterations"
-    if any(layer.parameters.get("trap_image") for layer in job.picture.recipe.layers):
-        return "it has an image trap"
-    if _operations_per_sample(job) > _MOST_OPERATIONS:
-        return "too much work for each pixel"
-    patterns = [each.pattern for each in job.picture.layers]
-    if is_auto and any(isinstance(each, EscapeTime) and each.formula.needs_clamps for each in patterns):
-        return "the formula may outgrow float32"
+    if reason := gpu_source.obstacle(job, is_auto):
+        return reason
     if is_auto and not has_card():
         return "no graphics card"
     try:
@@ -96,10 +61,6 @@ def _obstacle(job: Job, is_auto: bool) -> str | None:
     except _CompileError:
         return "its shader did not compile"
     return None
-
-
-def _operations_per_sample(job: Job) -> float:
-    return max(most_operations(function_of(job.picture.outputs), job.inputs), 1)
 
 
 def has_card() -> bool:
@@ -159,33 +120,23 @@ class _GpuPainter:
 
     def __init__(self, job: Job) -> None:
         self._job, self._table = job, None
-        self.samples_per_batch = max(int(_OPERATIONS_PER_BATCH / _operations_per_sample(job)), 1)
-        self._rows: list[Table] = []
-        shader = Shader(job.picture, job.inputs)
+        self.samples_per_batch = max(int(_OPERATIONS_PER_BATCH / gpu_source.operations_per_sample(job)), 1)
+        source, palettes = gpu_source.fragment_shader(job)
         info = gpu.types.GPUShaderCreateInfo()
         info.vertex_in(0, "VEC2", "corner")
         info.fragment_out(0, "VEC4", "result")
         info.push_constant("VEC4", "draw")  # All in one, since setting an optimized-out uniform is an error.
-        source = include(shader, GLSL, self._add_palette)
-        if self._rows:
+        if palettes.size:
             info.sampler(0, "FLOAT_2D", "palette_table")
-            colors = np.ravel([np.vstack([table.table, np.ones(TABLE_SIZE)]).T for table in self._rows])
-            data = gpu.types.Buffer("FLOAT", colors.size, colors.tolist())
-            self._table = gpu.types.GPUTexture((TABLE_SIZE, len(self._rows)), format="RGBA32F", data=data)
-        pixel = literal(complex(job.u(1) - job.u(0), job.v(1) - job.v(0)))
+            data = gpu.types.Buffer("FLOAT", palettes.size, palettes.ravel().tolist())
+            self._table = gpu.types.GPUTexture((TABLE_SIZE, len(palettes)), format="RGBA32F", data=data)
         info.vertex_source("void main() { gl_Position = vec4(corner, 0.0, 1.0); }")
-        info.fragment_source(source + _MAIN.format(entry=shader.slug, pixel=pixel))
+        info.fragment_source(source)
         try:
             self._shader = gpu.shader.create_from_info(info)
         except Exception as error:  # Blender raises a plain Exception.
             raise _CompileError("The GPU could not compile this picture. Bake it on the CPU.") from error
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
-
-    def _add_palette(self, name: str, table: Table, _: Dialect) -> str:
-        """Gives a palette a row of the palette texture, and returns the GLSL function that reads that row."""
-        blend = "0.0" if table.stepped else "place - float(index)"
-        self._rows.append(table)
-        return _PALETTE.format(name=name, spans=TABLE_SIZE - 1, row=len(self._rows) - 1, blend=blend)
 
     def tile(self, left: int, top: int, width: int, height: int) -> Generator[None, None, Rows]:
         job = self._job

@@ -15,6 +15,7 @@ from ...backends.nodes.still import Still
 from ...baker import Steps, at_progress, in_turn, worker
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
+from ...baker.image.snapshots import Snapshot
 from ...baker.image.tiles import Device
 from ...digests import digest
 from ...errors import InputError
@@ -26,7 +27,6 @@ from ..bpy_types import Image, Object, Owner, Struct
 from ..data import curves, drivers
 from ..model import framing, recipes, record, sampling
 from ..model.bake_cache import BakeCache, fingerprint
-from ..model.recipes import Snapshot
 from ..model.stack import SURFACE_SWITCH, SWITCHES, BakeSwitch, Layer
 from ..nodes import images
 from ..nodes.descriptions import description_of
@@ -147,7 +147,7 @@ def bake_colors(
 ) -> Steps:
     """Bakes the stack's colours to a sequence and shows it. `cache` is given only if the bake is automatic."""
     identity, maps, frames = layer.identity, color_images.maps(layer.stack), _span(shots)
-    ends = [color_images.job(shots[frame], size, samples) for frame in (frames[0], frames[-1])]
+    ends = [shots[frame].material_job(size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
     content = [(fingerprint(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format
     folder = frame_folders.folder_for(layer.owner.name, content, is_automatic=bool(cache))
@@ -156,7 +156,7 @@ def bake_colors(
 
     def frames_of(switch: BakeSwitch) -> Steps:
         def job_at(frame: int) -> Job:
-            return color_images.job(shots[frame], size, samples, maps[switch])
+            return shots[frame].material_job(size, samples, maps[switch])
 
         return to_files(job_at, frames, patterns[switch], formats[switch][1], run_on)
 

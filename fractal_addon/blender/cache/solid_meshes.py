@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 import bpy
 
 from ...baker import Steps, worker
+from ...baker.image.snapshots import Snapshot
 from ...baker.solid.mesher import meshing
 from ...digests import digest
 from ...formats.meshes import ColoredMesh
@@ -13,7 +14,6 @@ from ..bpy_types import Object
 from ..data.blocks import is_local, with_uid
 from ..model import recipes, sampling
 from ..model.bake_cache import STILL, BakeCache
-from ..model.recipes import Snapshot
 from ..model.stack import Layer
 from ..scene import solids
 

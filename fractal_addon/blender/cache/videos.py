@@ -37,7 +37,7 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
     shots = yield from at_progress(0.0, sampled)
 
     def job_at(frame: int) -> Job:
-        return color_images.file_job(shots[frame], size, samples, finishing=FINISHED_ON_BLACK)
+        return shots[frame].file_job(size, samples, finishing=FINISHED_ON_BLACK)
 
     run_on, _ = gpu_bake.choose([job_at(frames[0]), job_at(frames[-1])], device)
     encode = functools.partial(_encoding, size, *rate)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import bpy
 
+from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
@@ -55,7 +56,7 @@ class VolumeHost(Host):
     def parts(self) -> list[tuple[str, GroupNode | None]]:
         return [("volume", self.stack.finish)]
 
-    def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
+    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
         """Reads the volume as the camera sees it, with the object's rotation as the sky's Spin and Tilt."""
         now, (spin, tilt, _) = recipes.finished(self.stack, obj), map(math.degrees, recipes.zxz_angles(obj))
         return now._replace(recipe=now.recipe.replace(**{"world.spin": spin, "world.tilt": tilt}))

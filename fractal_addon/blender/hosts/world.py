@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import bpy
 
+from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...patterns.base import SPHERE
 from ...patterns.sky.optics import USUAL_LENS
@@ -99,7 +100,7 @@ class WorldHost(Host):
     def show_in_scene(self, context: Context) -> None:
         objects.show_world(self.stack.owner, context.scene)
 
-    def whole_sky(self, layer: Layer, obj: Object | None) -> recipes.Snapshot:
+    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
         """Reads the world's lowest stack, with each Glow overlay as added layers. Raises for any other overlay."""
         first, *others = Stack.all_in(self.stack.owner)
         now = recipes.finished(first)

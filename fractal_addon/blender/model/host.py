@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ...baker.image.snapshots import Snapshot
 from ...patterns.base import SOLID, VOLUME
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
@@ -13,7 +14,6 @@ from ..bpy_types import Context, Node, Object
 from ..nodes.group_node import GroupNode
 
 if TYPE_CHECKING:
-    from .recipes import Snapshot
     from .stack import Layer, Stack
 
 

@@ -3,8 +3,9 @@
 import dataclasses
 import math
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
+from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...patterns.base import VOLUME
 from ...recipes.layer import LayerRecipe
@@ -18,16 +19,6 @@ from ..data.links import source_of
 from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
 from .stack import Layer, Stack
-
-
-class Snapshot(NamedTuple):
-    """A stack at one moment, with all that a bake needs to frame it."""
-
-    recipe: Recipe
-    time: float
-    aspect: float  # of the frame that a flat pattern fills
-    projection: str
-    overhang: complex = 1 + 1j
 
 
 def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:

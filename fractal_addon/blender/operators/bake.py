@@ -185,7 +185,7 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
         read = recipes.finished if self.map == COLOR or layer.host.exports_finish else recipes.snapshot
         now = read(layer.stack, context.active_object)
         size, samples, _, device = self.settings(layer)
-        job = color_images.file_job(now, size, samples, self.map)
+        job = now.file_job(size, samples, self.map)
         run_on, note = gpu_bake.choose([job], device)
         yield from writing({"": job}, path, self.depth, run_on)
         self.report({"INFO"}, f"Saved {path} ({note})")
