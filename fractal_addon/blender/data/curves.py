@@ -3,6 +3,7 @@
 A function that takes a `holder` and a `name` works on that property. The default is a socket's value.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -16,6 +17,11 @@ from ..bpy_types import Block, FCurve, Node, Scene, Socket, Struct, Tree
 
 VALUE = "default_value"
 _REPEATING = "REPEAT_OFFSET"
+_ACTION_SETTINGS = ("action", "action_slot", "action_blend_type", "action_extrapolation", "action_influence", "use_nla")
+_STRIP_SETTINGS = (
+    *("action_slot", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui", "mute"),
+    *("blend_type", "extrapolation", "blend_in", "blend_out", "use_reverse"),
+)
 _KEY_SETTINGS = (
     *("co", "interpolation", "easing", "back", "amplitude", "period"),
     *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
@@ -113,6 +119,29 @@ def own_action(block: Block) -> None:
             copy = action.copy()
             for holder in own:
                 holder.action = copy
+
+
+def share_animation(source: Block, target: Block) -> None:
+    """Makes `target` play the same actions as `source`, in NLA strips too, and gives it copies of the drivers."""
+    if not (theirs := source.animation_data):
+        return
+    own = target.animation_data_create()
+    for track in theirs.nla_tracks:
+        copy = own.nla_tracks.new()
+        copy.mute, copy.is_solo = track.mute, track.is_solo
+        for strip in (strip for strip in track.strips if strip.action):
+            added = copy.strips.new(strip.name, math.ceil(strip.frame_start), strip.action)
+            _copy_settings(strip, added, _STRIP_SETTINGS)
+    _copy_settings(theirs, own, _ACTION_SETTINGS)
+    for driver in theirs.drivers:
+        own.drivers.from_existing(src_driver=driver)
+
+
+def _copy_settings(source: Struct, target: Struct, names: Iterable[str]) -> None:
+    """Copies the properties that this version of Blender has, and that differ."""
+    for name in names:
+        if getattr(source, name, None) != getattr(target, name, None):
+            setattr(target, name, getattr(source, name))
 
 
 def remove_keys(holder: Struct, name: str = VALUE) -> None:

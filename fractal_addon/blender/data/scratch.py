@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ..bpy_types import Block, Object, Scene
+from . import curves
 from .blocks import is_local
 
 NAME = "Fractal Bake"
@@ -55,17 +56,6 @@ def _numeric_properties(scene: Scene) -> dict[str, Any]:
     return {key: value for key, value in scene.items() if isinstance(value, int | float) or hasattr(value, "typecode")}
 
 
-def _share_animation(model: Scene, scene: Scene) -> None:
-    """Gives the scene the model's action, and copies of its drivers."""
-    if source := model.animation_data:
-        animation: Any = scene.animation_data_create()
-        animation.action = source.action
-        if getattr(source, "action_slot", None):
-            animation.action_slot = source.action_slot
-        for driver in source.drivers:
-            animation.drivers.from_existing(src_driver=driver)
-
-
 @contextlib.contextmanager
 def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
     """Gives a temporary empty scene like `model`, and a function that evaluates that scene at a frame.
@@ -77,7 +67,7 @@ def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
         scene.camera = model.camera
         for marker in (marker for marker in model.timeline_markers if marker.camera):
             scene.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
-        _share_animation(model, scene)
+        curves.share_animation(model, scene)
 
         def go_to(frame: int) -> None:
             scene.frame_set(frame)

@@ -7,6 +7,7 @@ import bpy
 
 from .. import tags
 from ..bpy_types import Context, Mesh, Modifier, Object
+from ..data import curves
 from ..data.blocks import is_local
 from . import meshes
 
@@ -97,11 +98,5 @@ def object_like(obj: Object, mesh: Mesh | None) -> Object:
         copy[name] = value
     for constraint in obj.constraints:
         copy.constraints.copy(constraint)
-    if theirs := obj.animation_data:
-        own = copy.animation_data_create()
-        own.action = theirs.action
-        if getattr(theirs, "action_slot", None):
-            own.action_slot = theirs.action_slot
-        for driver in theirs.drivers:
-            own.drivers.from_existing(src_driver=driver)
+    curves.share_animation(obj, copy)
     return copy
