@@ -100,7 +100,7 @@ def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bo
     """
     pattern = layer.pattern
     names = [name for name in pattern.inputs if uniforms.is_readable(pattern.socket(name))]
-    if not (pattern.definition.has_view and {"center", "radius", "zoom"} <= set(names)):
+    if not (pattern.definition.has_view and {"radius", "zoom"} <= set(names)):
         return False
     values = {name: pattern.inputs[name].parse(pattern.value(name)) for name in names}
     return any(pattern.definition.outruns_float32(pattern.definition.default_values | values | view) for view in views)
