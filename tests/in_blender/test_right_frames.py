@@ -1,5 +1,6 @@
 """A render gives the right frames with no button pressed, or stops and says why."""
 
+import contextlib
 from decimal import Decimal
 
 import bpy
@@ -104,6 +105,13 @@ def drive_by_the_scenes_property(socket):
     drive_by(socket, scene, '["dial"]')
 
 
+def drive_by_the_scenes_strip(socket):
+    drive_by_the_scenes_property(socket)
+    animation = bpy.context.scene.animation_data
+    animation.nla_tracks.new().strips.new("Dial", 1, animation.action)
+    animation.action = None
+
+
 def feed_through_a_group(socket):
     group, node = bpy.data.node_groups.new("Controls", "ShaderNodeTree"), socket.id_data.nodes.new("ShaderNodeGroup")
     for side in ("INPUT", "OUTPUT"):
@@ -118,7 +126,7 @@ def feed_through_a_group(socket):
 
 
 MOVES = [key, drive, drive_by_an_empty, drive_by_the_scenes_frame, drive_by_the_scenes_property]
-MOVES += [feed_a_keyed_value, feed_through_math, feed_through_a_group]
+MOVES += [drive_by_the_scenes_strip, feed_a_keyed_value, feed_through_math, feed_through_a_group]
 
 
 @pytest.mark.parametrize("move", MOVES)
@@ -276,6 +284,34 @@ def test_a_render_that_cannot_be_right_stops_and_says_why(zoom, tmp_path, capsys
     assert bpy.context.scene.camera == camera
     tree.links.remove(link)
     assert len(film(tmp_path)) == 3
+
+
+def test_a_deep_view_whose_centre_cannot_be_read_stops_a_render(zoom, tmp_path, capsys):
+    zoom.id_data.links.new(zoom.id_data.nodes.new("ShaderNodeTexNoise").outputs[1], selected().pattern.socket("center"))
+    assert len(film(tmp_path)) == 3
+    zoom.default_value = 12
+    with pytest.raises(RuntimeError):
+        film(tmp_path)
+    assert "'Center' is linked to 'Noise Texture'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["animation", "write_still"])
+@pytest.mark.parametrize("show", [by_the_compositor, as_a_later_strip])
+def test_a_shot_that_cannot_be_right_stops_the_render_of_its_edit(zoom, show, kind, tmp_path, capsys):
+    if show is by_the_compositor and not compat.HAS_ZONES:
+        pytest.skip("Blender 4 has no compositing node group")
+    shot, camera, zoom.default_value = bpy.context.scene, bpy.context.scene.camera, 12
+    zoom.id_data.links.new(zoom.id_data.nodes.new("ShaderNodeTexNoise").outputs[0], zoom.node.inputs["Density"])
+    show(None)
+    edit = bpy.context.scene
+    edit.render.filepath = str(tmp_path / "film")
+    edit.frame_set(edit.frame_start)
+    with contextlib.suppress(RuntimeError):  # Blender reports nothing for a scene that its compositor renders.
+        bpy.ops.render.render(**{kind: True})
+    assert "'Density' is linked to 'Noise Texture'" in capsys.readouterr().err
+    assert not list(tmp_path.glob("film*"))
+    assert shot.camera == edit.camera == camera
+    assert edit.render.use_sequencer
 
 
 def test_a_dive_that_cannot_be_baked_stops_a_render_that_starts_shallow(zoom, tmp_path, capsys):

@@ -11,14 +11,13 @@ import sys
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 
 from ...baker import Steps, finish, in_turn
 from ...baker.time_estimate import TimeEstimate
 from ...errors import FractalError
-from ..bpy_types import Scene
+from ..bpy_types import Scene, Struct
 from ..data import curves, scratch
 from ..data.blocks import all_owners, with_uid
 from ..scene import usage
@@ -45,7 +44,8 @@ class _Render:
     waiting_frame: int | None = None
     is_ready: threading.Event = field(default_factory=threading.Event)
     last_tick: float = 0
-    cameras: dict[int, list[int | None]] | None = None  # those that were unset to stop it, by scene
+    # By scene, while the render is being stopped: whether it used its strips, and its own and its markers' cameras.
+    removed: dict[int, tuple[bool, list[int | None]]] | None = None
     message: str | None = None  # why it was stopped, until the user has been told
 
 
@@ -150,11 +150,14 @@ def stop(reason: str | None) -> None:
 
 def give_back_cameras() -> None:
     """Restores the cameras that `stop` removed, and tells the user why it stopped. Does nothing during a render."""
-    if _render.cameras is None or bpy.app.is_job_running("RENDER"):
+    if _render.removed is None or bpy.app.is_job_running("RENDER"):
         return
-    removed, _render.cameras = _render.cameras, None
+    removed, _render.removed = _render.removed, None
     for scene in (scene for scene in bpy.data.scenes if scene.session_uid in removed):
-        for holder, uid in zip((scene, *scene.timeline_markers), removed[scene.session_uid], strict=False):
+        used_strips, cameras = removed[scene.session_uid]
+        if used_strips != scene.render.use_sequencer:
+            scene.render.use_sequencer = used_strips
+        for holder, uid in zip((scene, *scene.timeline_markers), cameras, strict=False):
             holder.camera = uid and with_uid(bpy.data.objects, uid)
     _tell_why()
 
@@ -166,11 +169,17 @@ def _tell_why() -> None:
 
 
 def _remove_cameras() -> None:
-    """Unsets the scenes' and markers' cameras. Python cannot cancel a render, but Blender cancels one with none."""
-    removed = _render.cameras = _render.cameras or {}
-    for scene in (each for each in bpy.data.scenes if each.session_uid in (_render.scene_uid, *_render.strip_uids)):
-        holders: list[Any] = [scene, *scene.timeline_markers]
-        removed.setdefault(scene.session_uid, [getattr(holder.camera, "session_uid", None) for holder in holders])
+    """Unsets the scenes' and markers' cameras. Python cannot cancel a render, but Blender cancels one with none.
+
+    The compositor may render any scene. The Video Sequencer would go on with black frames, so it is turned off.
+    """
+    removed = _render.removed = _render.removed or {}
+    for scene in (scene for scene in bpy.data.scenes if scene.session_uid not in removed):
+        holders: list[Struct] = [scene, *scene.timeline_markers]
+        cameras = [getattr(holder.camera, "session_uid", None) for holder in holders]
+        removed[scene.session_uid] = scene.render.use_sequencer, cameras
+        if _render.strip_uids:  # Such a render has not begun a frame. Later, this would crash Blender 5.
+            scene.render.use_sequencer = False
         for holder in holders:
             holder.camera = None
 
@@ -191,11 +200,9 @@ def _needs_sync(scene: Scene, frame: int) -> bool:
 def _preparing(frame: int) -> Steps:
     """Syncs the scene's materials and world for a frame. An error in one that only hidden objects use is ignored."""
     scene = bpy.context.scene
-    needs_sync, is_one_frame = (
-        _needs_sync(scene, frame),
-        _render.frames_begun == 1 or frame not in curves.scene_frames(scene),
-    )
-    uids, visible = ([each.session_uid for each in usage.owners_in(scene, hidden)] for hidden in (True, False))
+    needs_sync = _needs_sync(scene, frame)
+    is_one_frame = _render.frames_begun == 1 or frame not in curves.scene_frames(scene)
+    uids = [each.session_uid for each in usage.owners_in(scene)]
     # A strip may show any of its scene's frames. These go by the session_uid of a material or a world.
     strip_of = {
         owner.session_uid: each.session_uid for each in usage.strip_scenes(scene) for owner in usage.owners_in(each)
@@ -215,7 +222,7 @@ def _preparing(frame: int) -> Steps:
                 for layer in list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
                     yield from solid_meshes.follow(layer, ("Render",), frame)
         except Exception as error:
-            if uid in visible:
+            if with_uid(usage.owners_in(bpy.context.scene, with_hidden=False), uid):
                 raise FractalError(f"In '{name}': {Failure(error).message}") from None
 
     yield from in_turn([prepare(uid) for uid in uids])
