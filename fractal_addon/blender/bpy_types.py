@@ -1,7 +1,8 @@
 """Short names for the Blender types that the add-on passes around.
 
 Blender's stubs mark every pointer as optional, and declare most attributes of nodes and sockets on subclasses only.
-So each name is a union with Any: mypy checks what the stubs do declare, and allows the rest.
+So each name is a union with Any: mypy checks what the stubs do declare, and allows the rest. A plain Any
+remains where the stubs are wrong, as for the kinds of socket.
 """
 
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ Context: TypeAlias = bpy.types.Context | Any
 Event: TypeAlias = bpy.types.Event | Any
 FCurve: TypeAlias = bpy.types.FCurve | Any
 Image: TypeAlias = bpy.types.Image | Any
+Items: TypeAlias = "bpy.types.bpy_prop_collection[Any] | Any"  # such as a node's sockets or a mesh's vertices
 Layout: TypeAlias = bpy.types.UILayout | Any
 Material: TypeAlias = bpy.types.Material | Any
 Mesh: TypeAlias = bpy.types.Mesh | Any

@@ -1,12 +1,10 @@
 """Hides the differences between the versions of Blender that we run on."""
 
-from typing import Any
-
 import bpy
 import gpu
 from bpy_extras import anim_utils
 
-from .bpy_types import Block, FCurve, Owner, Scene, Struct, Tree
+from .bpy_types import Block, FCurve, Items, Owner, Scene, Struct, Tree
 
 HAS_ZONES = bpy.app.version >= (5, 0)  # repeat zones in shader trees
 
@@ -35,12 +33,12 @@ def used_node_tree(owner: Owner) -> Tree:
     return owner.node_tree
 
 
-def channels(block: Block) -> Any:
+def channels(block: Block) -> Struct:
     """Returns the action or channelbag that holds a data-block's `fcurves` and `groups`; None if it has no keys."""
     return _channels_of(block.animation_data) if block.animation_data else None
 
 
-def curves(block: Block) -> Any:
+def curves(block: Block) -> Items:
     """Returns the collection of a data-block's F-curves; None if it has no keys."""
     return getattr(channels(block), "fcurves", None)
 
@@ -66,7 +64,7 @@ def _curves_in(holders: list[Struct]) -> list[FCurve]:
     return [curve for found in filter(None, map(_channels_of, holders)) for curve in found.fcurves]
 
 
-def _channels_of(holder: Struct) -> Any:
+def _channels_of(holder: Struct) -> Struct:
     if not holder.action or bpy.app.version < (4, 4):
         return holder.action
     return anim_utils.action_get_channelbag_for_slot(holder.action, holder.action_slot)
@@ -84,7 +82,7 @@ def start_gpu() -> bool:
 
 def device_runs_osl(scene: Scene) -> bool:
     """Tells whether Cycles is set to the CPU or OptiX. On any other device, it silently ignores Script nodes."""
-    preferences: Any = bpy.context.preferences.addons["cycles"].preferences
+    preferences: Struct = bpy.context.preferences.addons["cycles"].preferences
     return scene.cycles.device == "CPU" or preferences.compute_device_type == "OPTIX"
 
 
@@ -101,7 +99,7 @@ def modifier_input_path(modifier: Struct, identifier: str) -> str:
     return holder.path_from_id() + path if holder == modifier else holder.path_from_id(path)
 
 
-def strips(editor: Struct) -> Any:
+def strips(editor: Struct) -> Items:
     """Returns the strips of a sequence editor."""
     return editor.strips if bpy.app.version >= (4, 4) else editor.sequences
 

@@ -28,7 +28,7 @@ from ..surface.mappings import BaseMapping
 from ..surface.transforms import Transforms
 from . import compat, tags, user_files
 from .animation.loop import PHASE
-from .bpy_types import Block, Node, Owner, Tree
+from .bpy_types import Block, Node, Owner, Struct, Tree
 from .cache import solid_meshes, stills
 from .cache.sequences import AutomaticSequence
 from .data import curves, drivers, links
@@ -125,7 +125,7 @@ def upgrade_new_data() -> None:
                 del holder[key]
 
 
-def _old_tag(holder: Any, name: str, default: Any = None) -> Any:
+def _old_tag(holder: Struct, name: str, default: Any = None) -> Any:
     return holder.get(f"fractal_{name}", default)
 
 

@@ -64,11 +64,8 @@ class Zoomer(Animator):
         if "density" not in self._inputs or not shows_palette(self._layer) or not self._is_free("density"):
             return None
         zooms = curves.sampled(self._group.socket("zoom"))[1]
-        if (np.diff(zooms) < 0).any() or self._ours.keys() & {
-            "density",
-            "offset",
-            "color_start",
-        }:  # The user has edited them.
+        has_edited_colors = self._ours.keys() & {"density", "offset", "color_start"}  # `apply` removed any others.
+        if (np.diff(zooms) < 0).any() or has_edited_colors:
             return None
         morpher = Morpher(self._layer, self._span)
         try:

@@ -7,7 +7,6 @@ read inside the pattern's group. Here `shots` maps each frame's number to the va
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import bpy
 
@@ -23,7 +22,7 @@ from ...recipes.picture import FIELD_IMAGES
 from ...recipes.recipe import Recipe
 from .. import tags
 from ..animation import loop
-from ..bpy_types import Image, Object, Owner, Struct
+from ..bpy_types import Block, Image, Object, Owner, Struct
 from ..data import curves, drivers
 from ..model import framing, recipes, record, sampling
 from ..model.bake_cache import BakeCache, fingerprint
@@ -56,7 +55,7 @@ class AutomaticSequence:
         self._layer, self._has_colors = layer, _can_bake_as_colors(layer) if has_colors is None else has_colors
 
     @property
-    def holder(self) -> Any:
+    def holder(self) -> Block:
         """The image (for colours) or the node group (for a field) that holds the sequence; None if none fits."""
         if self._has_colors:
             return self._layer.stack.baked_image()

@@ -185,7 +185,7 @@ def is_repeated(curve: FCurve) -> bool:
     """Tells whether the curve's only modifier is the one that `repeat` adds, unchanged."""
     if [each.type for each in curve.modifiers] != ["CYCLES"]:
         return False
-    cycles: Any = curve.modifiers[0]
+    cycles: Struct = curve.modifiers[0]
     is_limited = cycles.mute or cycles.cycles_before or cycles.cycles_after or cycles.use_restricted_range
     return cycles.mode_before == cycles.mode_after == _REPEATING and not is_limited
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import bpy
+
 from ..bpy_types import Node, Socket, Tree
 
 _link_positions: dict[tuple[str, str], int] = {}  # where each input's link was last found, which is tried first
@@ -18,7 +20,7 @@ def source_of(socket: Socket) -> Socket | None:
     return source_of(link.from_node.inputs[0]) if link.from_node.type == "REROUTE" else link.from_socket
 
 
-def _link_into(socket: Socket) -> Any:
+def _link_into(socket: Socket) -> bpy.types.NodeLink | None:
     """Returns the input's first link that is not muted. Blender's `links` searches the whole tree, in Python."""
     links, key = socket.id_data.links, (socket.node.name, socket.identifier)
     known = _link_positions.get(key, 0)

@@ -21,7 +21,7 @@ _RENDER_SETTINGS = (
 _sampled_scene: contextvars.ContextVar[Scene | None] = contextvars.ContextVar("sampled_scene", default=None)
 
 
-def everything() -> dict[int, Any]:
+def everything() -> dict[int, Block]:
     """Returns every data-block of the kinds that we make, by session_uid."""
     return {each.session_uid: each for kind in _KINDS for each in getattr(bpy.data, kind)}
 
@@ -85,7 +85,7 @@ def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
             _sampled_scene.reset(token)
 
 
-def evaluated(block: Block) -> Any:
+def evaluated(block: Block) -> Block:
     """Returns the block as it is at the frame that is being sampled. Outside `sampler`, that is the block itself."""
     scene = _sampled_scene.get()
     graph: Any = scene and scene.view_layers[0].depsgraph

@@ -223,7 +223,8 @@ def _band_uvs(
         outward = vector("NORMALIZE", vector("SUBTRACT", texel, middle))
         texel = vector("ADD", vector("MULTIPLY_ADD", outward, (0.5, 0.5, 0), (0.5, 0.5, 0)), vector("FLOOR", middle))
     placed = vector("DIVIDE", vector("SUBTRACT", texel, (0, band.start, 0)), (size[0], len(band), 1))
-    slot, is_wanted = node("GeometryNodeInputMaterialIndex"), 0
+    slot = node("GeometryNodeInputMaterialIndex")
+    is_wanted: Socket | int = 0
     for index in slot_indices:
         is_wanted = node("ShaderNodeMath", is_wanted, node("ShaderNodeMath", slot, index, 0.5, operation="COMPARE"))
     return vector("MULTIPLY_ADD", vector("ADD", placed, (1, 1, 0)), is_wanted, (-1, -1, 0))

@@ -54,7 +54,7 @@ def show(channel: Channel, material: Material, to_screen: Array | None, adds_hei
     """
     tree = material.node_tree
     stack = next((each for each in Stack.all_in(material) if each.tree == tree), None)
-    output: Any = output_of(tree)
+    output: Node = output_of(tree)
     is_displaced = not material_graph.has_bump(material)
     _rewire(tree, channel, to_screen)
     unlink(output.inputs[1])

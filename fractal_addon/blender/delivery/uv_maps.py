@@ -16,7 +16,7 @@ from ...baker.mesh import uv_atlas
 from ...baker.mesh.sheets import FIRST_TILE
 from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
-from ..bpy_types import Context, Material, Mesh, Object
+from ..bpy_types import Context, Items, Material, Mesh, Object
 from ..data import scratch
 from ..data.blocks import is_local
 from ..scene import meshes, slots
@@ -174,7 +174,7 @@ def keep_unmapped(mesh: Mesh) -> None:
 def _whole_map(mesh: Mesh, obj: Object, gutter: float, in_use: dict[Material, MapInUse]) -> Array:
     """Gives each corner the UV that its material already uses, or else a newly unwrapped one."""
 
-    def numbers(items: Any, name: str, width: int = 1) -> Array:
+    def numbers(items: Items, name: str, width: int = 1) -> Array:
         return meshes.column(items, name, width, np.int32)
 
     owners = np.repeat(np.arange(len(mesh.polygons)), numbers(mesh.polygons, "loop_total")[:, 0])

@@ -127,9 +127,8 @@ def _find_node(tree: Tree, node_id: str, name: str) -> Node | None:
         return named
     for node in (node for node in tree.nodes if node.get(tags.NODE_ID) == node_id):
         neighbours = [link.to_node for socket in node.outputs for link in socket.links]
-        if _without_number(node.name) != _without_number(
-            name
-        ):  # It was renamed. Blender names a copy by adding a number.
+        is_renamed = _without_number(node.name) != _without_number(name)  # Blender names a copy by adding a number.
+        if is_renamed:
             neighbours += [link.from_node for socket in node.inputs for link in socket.links]
         if any(each.get(tags.NODE_ID) for each in neighbours):
             return node

@@ -17,7 +17,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Color, Exponent, Input, Pair, Triple
 from ...surface.transforms import Transforms, owner_of
 from .. import compat, tags
-from ..bpy_types import Node, Socket, Tree
+from ..bpy_types import Items, Node, Socket, Tree
 from ..data import curves, scratch, uniforms
 from ..data.links import source_of
 from ..tags import Stored
@@ -321,7 +321,7 @@ class GroupNode:
                     self.own_socket(name).default_value = shape.number(name)
                 uniforms.Uniform(shape.socket(name)).drive(self.own_socket(name))
 
-    def _find(self, sockets: Any, identifiers: dict[str, str], name: str) -> Socket:
+    def _find(self, sockets: Items, identifiers: dict[str, str], name: str) -> Socket:
         identifier = identifiers[name]
         socket = sockets.get(identifier) or next((each for each in sockets if each.identifier == identifier), None)
         if socket is None:

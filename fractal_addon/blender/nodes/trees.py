@@ -12,7 +12,7 @@ from ...errors import FractalError
 from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
 from .. import tags
-from ..bpy_types import Node, Socket, Tree
+from ..bpy_types import Items, Node, Socket, Struct, Tree
 from . import gltf_guards, images
 
 SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
@@ -59,7 +59,7 @@ def _digest_of(tree: Tree) -> str:
     return digest(sorted(links), sorted(nodes))
 
 
-def add_node(tree: Tree, kind: str, *sources: Any, **settings: Any) -> Any:
+def add_node(tree: Tree, kind: str, *sources: Any, **settings: Any) -> Socket:
     """Adds a node and returns its first output. Each source is a socket, a value, or None to skip that input."""
     node = tree.nodes.new(kind)
     for name, value in settings.items():
@@ -89,7 +89,7 @@ def lay_out(tree: Tree) -> None:
         left += max(node.width for node in nodes) + 60
 
 
-def fill_ramp(ramp: Any, table: Table) -> None:
+def fill_ramp(ramp: Struct, table: Table) -> None:
     if len(table.stops) == 1:  # EEVEE 4 draws a ramp of one stop wrongly
         table = Table(((0, table.stops[0][1]), (1, table.stops[0][1])), table.stepped)
     ramp.color_mode, ramp.interpolation = "RGB", "CONSTANT" if table.stepped else "LINEAR"
@@ -102,7 +102,7 @@ def fill_ramp(ramp: Any, table: Table) -> None:
         element.color = (*color, 1)
 
 
-def socket_of(sockets: Any, which: int | str) -> Socket:
+def socket_of(sockets: Items, which: int | str) -> Socket:
     """Returns a socket by its index or its identifier."""
     return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
 

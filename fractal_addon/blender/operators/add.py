@@ -13,7 +13,7 @@ from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
-from ..bpy_types import Context, Event, Node, Object, Scene, Tree
+from ..bpy_types import Context, Event, Node, Object, Scene, Struct, Tree
 from ..cache import solid_meshes
 from ..data.blocks import can_edit, is_local
 from ..editing import builder, presets, projectors
@@ -208,7 +208,7 @@ class FRACTAL_OT_add_layer(Adder):
     )
 
     @classmethod
-    def description(cls, context: Context, properties: Any) -> str:
+    def description(cls, context: Context, properties: Struct) -> str:
         return OVERLAY_STYLES[properties.style.lower()] if properties.is_property_set("style") else cls.__doc__ or ""
 
     @classmethod

@@ -1,7 +1,6 @@
 """Animating a material or a world over the scene's frames."""
 
 from collections.abc import Generator
-from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
@@ -13,7 +12,7 @@ from ..animation.animator import Span
 from ..animation.loop import MaterialLoop
 from ..animation.morph import Morpher
 from ..animation.zoom import Zoomer
-from ..bpy_types import Context
+from ..bpy_types import Context, Struct
 from ..cache import sequences, sync
 from ..model import managed
 from ..model.bake_cache import BakeCache
@@ -42,7 +41,7 @@ class FRACTAL_OT_animate(LongOperator):
     )
 
     @classmethod
-    def description(cls, context: Context, properties: Any) -> str:
+    def description(cls, context: Context, properties: Struct) -> str:
         return _TIPS[properties.kind]
 
     def steps(self, context: Context) -> Steps:

@@ -1,7 +1,6 @@
 """Values, formulas, transforms and layers."""
 
 import contextlib
-from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
@@ -14,7 +13,7 @@ from ...search.variations import best_slice
 from ...search.views import home_of
 from ...surface import transforms as kinds
 from ...surface.finishes import GLOWING
-from ..bpy_types import Context
+from ..bpy_types import Context, Struct
 from ..editing import layers, options, presets, set_value, transforms
 from ..library import preset_named
 from ..model import recipes
@@ -55,7 +54,7 @@ class FRACTAL_OT_set_formula(LayerOperator):
         return None if "formula" in layer.pattern.options else "It has no formula"
 
     @classmethod
-    def description(cls, context: Context, properties: Any) -> str:
+    def description(cls, context: Context, properties: Struct) -> str:
         built_in = BUILT_IN.get(properties.formula)
         return f"{built_in.help}:  {built_in.text}" if built_in else "Put this text in the field, where you can edit it"
 

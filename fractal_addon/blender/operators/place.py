@@ -1,7 +1,5 @@
 """The operators that place a galaxy, a cluster or a sun, and add a lamp that shines from it."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 
@@ -9,7 +7,7 @@ from ...backends.arrays import Program
 from ...patterns import Sample
 from ...patterns.base import PICTURE_ANGLE, SPHERE
 from ...patterns.sky.subjects import Subject, place_of
-from ..bpy_types import Context, Event
+from ..bpy_types import Block, Context, Event
 from ..data import curves, drivers
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
@@ -63,7 +61,7 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
 
     def run(self, context: Context) -> None:
         layer = self.selected(context)
-        light: Any = bpy.data.lights.new(layer.name, "SUN")
+        light: Block = bpy.data.lights.new(layer.name, "SUN")
         light.energy, light.angle = 3, layer.pattern.value("radius") * 2 * PICTURE_ANGLE
         lamp = bpy.data.objects.new(layer.name, light)
         lamp.location = context.scene.cursor.location

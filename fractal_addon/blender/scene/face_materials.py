@@ -3,11 +3,10 @@
 import contextlib
 import uuid
 from collections.abc import Iterator
-from typing import Any
 
 import bmesh
 
-from ..bpy_types import Object
+from ..bpy_types import Mesh, Object
 from . import slots
 
 
@@ -15,14 +14,14 @@ def selected_slots(obj: Object) -> set[int]:
     """Returns the slot indices of the selected faces. The set is empty outside Edit Mode."""
     if obj.type != "MESH" or obj.mode != "EDIT":
         return set()
-    mesh: Any = obj.data
+    mesh: Mesh = obj.data
     return {_slot_of(face, obj) for face in bmesh.from_edit_mesh(mesh).faces if face.select}
 
 
 def whole_slot(obj: Object) -> int | None:
     """Returns the slot whose faces are exactly the selected ones, if there is one."""
     index, *others = selected_slots(obj)
-    mesh: Any = obj.data
+    mesh: Mesh = obj.data
     faces = bmesh.from_edit_mesh(mesh).faces
     return None if others or any(not face.select and _slot_of(face, obj) == index for face in faces) else index
 
@@ -72,7 +71,7 @@ def _slot_of(face: bmesh.types.BMFace, obj: Object) -> int:
 
 @contextlib.contextmanager
 def _faces(obj: Object) -> Iterator[bmesh.types.BMFaceSeq]:
-    mesh: Any = obj.data
+    mesh: Mesh = obj.data
     if mesh.is_editmode:
         editable = bmesh.from_edit_mesh(mesh)
         yield editable.faces

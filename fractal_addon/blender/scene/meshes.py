@@ -9,14 +9,15 @@ import numpy as np
 from mathutils import Matrix
 from numpy.typing import NDArray
 
+from ...backends.arrays import Array
 from ...baker.mesh.triangles import CornerMesh
 from ...surface.shading_point import UNAPPLY_ROWS
-from ..bpy_types import Context, Material, Mesh, Object
+from ..bpy_types import Context, Items, Material, Mesh, Object
 from ..nodes.group_node import GroupNode
 from . import generated
 
 
-def column(items: Any, name: str, width: int, dtype: type = np.float32) -> NDArray[Any]:
+def column(items: Items, name: str, width: int, dtype: type = np.float32) -> NDArray[Any]:
     """Reads one property of every item in a Blender collection, as an array of `width` columns."""
     values: Any = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
@@ -89,7 +90,11 @@ def corner_uvs(obj: Object, context: Context, name: str) -> Any:
 
 
 def triangles(
-    obj: Object, context: Context, material: Material | None = None, projector: Any = None, layout: Any = None
+    obj: Object,
+    context: Context,
+    material: Material | None = None,
+    projector: Object = None,
+    layout: Array | None = None,
 ) -> CornerMesh:
     """Returns the object's triangles after modifiers, or only those that show `material` if that is given.
 
@@ -106,7 +111,7 @@ def triangles(
         bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
     projection = world_to_screen(context)
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
-    to_projector = projector and np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world)
+    to_projector = np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
     return CornerMesh(

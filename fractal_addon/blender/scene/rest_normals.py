@@ -4,13 +4,12 @@ Generated coordinates give a shader the undeformed position of a point, but Blen
 normal. A plain attribute needs no add-on to render, and unlike a modifier it does not disturb exporters.
 """
 
-from typing import Any
-
 import bpy
 import numpy as np
 
 from ...patterns.base import SOLID
 from ...surface.shading_point import REST_NORMAL
+from ..bpy_types import Struct
 from ..data.blocks import is_local
 from ..model.stack import Layer
 from . import meshes, slots
@@ -36,7 +35,7 @@ def follow(obj: bpy.types.Object, is_mesh_changed: bool) -> None:
         mesh.attributes.remove(stored)
 
 
-def _looks_stale(mesh: bpy.types.Mesh, stored: Any) -> bool:
+def _looks_stale(mesh: bpy.types.Mesh, stored: Struct) -> bool:
     """Compares a few stored normals with the mesh's. Blender reports no edit that is followed by a frame change."""
     corners = range(0, len(mesh.loops), len(mesh.loops) // _CORNERS_COMPARED + 1)
     return any((stored.data[at].vector - mesh.corner_normals[at].vector).length > _TOLERANCE for at in corners)
@@ -65,7 +64,7 @@ def _reads_normals(layer: Layer, has_uvs: bool) -> bool:
 def _store(mesh: bpy.types.Mesh) -> None:
     """Writes the normals only if they differ from those stored, since each write is itself an update of the mesh."""
     normals = meshes.column(mesh.corner_normals, "vector", 3)
-    stored: Any = mesh.attributes.get(REST_NORMAL) or mesh.attributes.new(REST_NORMAL, "FLOAT_VECTOR", "CORNER")
+    stored: Struct = mesh.attributes.get(REST_NORMAL) or mesh.attributes.new(REST_NORMAL, "FLOAT_VECTOR", "CORNER")
     if not np.allclose(meshes.column(stored.data, "vector", 3), normals, atol=_TOLERANCE / 2, equal_nan=True):
         stored.data.foreach_set("vector", normals.ravel())
         mesh.update_tag()

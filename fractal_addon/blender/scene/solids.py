@@ -20,7 +20,7 @@ from ...formats.meshes import ColoredMesh
 from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
 from .. import compat, tags
-from ..bpy_types import Context, Material, Mesh, Modifier, Object, Socket, Tree
+from ..bpy_types import Context, Material, Mesh, Modifier, Object, Socket, Struct, Tree
 from ..data import uniforms
 from ..data.blocks import is_local
 from ..model.stack import Layer
@@ -207,7 +207,7 @@ def paint(data: Mesh, colors: NDArray[Any]) -> None:
 
 def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
     tree, group_input, output = generated.new_group(f"{material.name} Shape")
-    interface: Any = tree.interface
+    interface: Struct = tree.interface
     for name, default in RESOLUTIONS.items():
         socket = interface.new_socket(name, description=RESOLUTION.help, socket_type="NodeSocketInt")
         socket.default_value, socket.min_value, socket.max_value = default, RESOLUTION.limits[0], _MAX_CELLS

@@ -1,10 +1,8 @@
 """Finds the materials, worlds and other scenes that a scene's render shows."""
 
-from typing import Any
-
 import bpy
 
-from ..bpy_types import Block, Owner, Scene
+from ..bpy_types import Block, Owner, Scene, Struct
 from ..model.stack import Stack
 from . import generated
 
@@ -36,7 +34,7 @@ def strip_scenes(scene: Scene) -> list[Scene]:
     """Lists the scenes that this one's Video Sequencer renders, through their own strips too."""
     found: list[Scene] = []
     for each in (waiting := [scene]):
-        editor: Any = each.sequence_editor if each.render.use_sequencer else None
+        editor: Struct = each.sequence_editor if each.render.use_sequencer else None
         for strip in (editor.strips_all if hasattr(editor, "strips_all") else editor.sequences_all) if editor else ():
             if strip.type == "SCENE" and strip.scene and strip.scene not in found and not strip.mute:
                 found.append(strip.scene)
