@@ -55,7 +55,7 @@ def preset_items() -> list[Item]:
     ]
     rows += [(name, path.stem, "Your own preset", path.with_suffix(".png")) for name, path in own_presets().items()]
     return [
-        (*row[:3], _collection().load(f"preset {row[0]}", str(row[3]), "IMAGE", True).icon_id, index)
+        (*row[:3], _preview_collection().load(f"preset {row[0]}", str(row[3]), "IMAGE", True).icon_id, index)
         for index, row in enumerate(rows)
     ]
 
@@ -88,7 +88,7 @@ def palette_icons() -> dict[str, list[int]]:
     for name, palette in built_in_palettes().items():
         colors = srgb.encode(palette.look_up(np.linspace(0, 1, _SLICES * _ICON_SIDE)), np.where)
         for index, row in enumerate(np.split(np.insert(colors, 3, 1, axis=0).T, _SLICES)):
-            preview = _collection().new(f"palette {name} {index}")
+            preview = _preview_collection().new(f"palette {name} {index}")
             preview.icon_size = _ICON_SIDE, _ICON_SIDE
             preview.icon_pixels_float = np.tile(row, (_ICON_SIDE, 1)).ravel().tolist()
             icons.setdefault(name, []).append(preview.icon_id)
@@ -98,8 +98,8 @@ def palette_icons() -> dict[str, list[int]]:
 def image_icon(text: str) -> int:
     """Returns the icon of an orbit trap's image, given the image encoded as text."""
     name = f"image {hash(text)}"  # Python caches a string's hash, so this is fast.
-    if (preview := _collection().get(name)) is None:
-        pixels, preview = small_images.pixels_of(text)[::-1] / 255, _collection().new(name)
+    if (preview := _preview_collection().get(name)) is None:
+        pixels, preview = small_images.pixels_of(text)[::-1] / 255, _preview_collection().new(name)
         pixels[..., :3] *= pixels[..., 3:]
         preview.image_size = pixels.shape[1::-1]
         preview.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
@@ -114,13 +114,14 @@ def choose(context: Context, preset: str) -> None:
 
 
 def forget() -> None:
+    """Drops the cached lists and icons, so that the user's presets are read again."""
     for cached in (own_presets, preset_items, items_by_kind, kind_items, items_under_headings, palette_icons):
         cached.cache_clear()
     while _previews:
         bpy.utils.previews.remove(_previews.pop())
 
 
-def _collection() -> Any:
+def _preview_collection() -> Any:
     if not _previews:
         _previews.append(bpy.utils.previews.new())
     return _previews[0]

@@ -284,21 +284,21 @@ def _upgrade_changes(group: GroupNode) -> None:
     """Converts the old notes of the values that we set to `Managed` changes. The user's edits stay theirs."""
     node = group.node
 
-    def raw(name: str) -> Any:
+    def stored_form(name: str) -> Any:
         value = links.socket_values([group.socket(name)])[0] if name in group.inputs else group.options.get(name)
         return json.loads(json.dumps(value))
 
-    def noted(name: str, is_untouched: bool, *change: Any) -> Change:
+    def as_change(name: str, is_untouched: bool, *change: Any) -> Change:
         return Change(*change or ["set"])._replace(after=Fingerprint.of(group, name) if is_untouched else _EDITED)
 
     given = json.loads(_old_tag(node, "given", "{}"))
     Managed(group, managed.PRESET).changes = {
-        name: noted(name, value in (raw(name), group.options.get(name))) for name, value in given.items()
+        name: as_change(name, value in (stored_form(name), group.options.get(name))) for name, value in given.items()
     }
     if counts := json.loads(_old_tag(node, "iterations", "{}")):
         preset, names = {"iterations": counts["least"], **counts["view"]}, ("iterations", "iterations_per_zoom")
         Managed(group, managed.ITERATIONS).changes = {
-            name: noted(name, raw(name) == value, "set", preset)
+            name: as_change(name, stored_form(name) == value, "set", preset)
             for name, value in zip(names, counts["given"], strict=True)
         }
     if (sizes := _old_tag(node, "fitted_sizes")) and sizes == str(
@@ -307,7 +307,7 @@ def _upgrade_changes(group: GroupNode) -> None:
         mapping_fit.note_sizes(group)
     for author, rows in _by_animator(json.loads(_old_tag(node, "animation", "{}"))).items():
         Managed(group, author).changes = {
-            name: noted(
+            name: as_change(
                 name, _is_as_animated(group, name, how, after), how, before, frames, path or _morph_path_of(group, name)
             )
             for name, (how, before, frames, after, path) in rows.items()

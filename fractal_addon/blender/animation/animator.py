@@ -54,7 +54,10 @@ class Animator:
     """One kind of animation on one node. Call a subclass's `check`, which changes nothing, before it writes."""
 
     def __init__(self, layer: Layer, span: Span, *authors: str, group: GroupNode | None = None) -> None:
-        """Animates `group`, by default the pattern. It reads the logs of all `authors`, and writes to the last."""
+        """Prepares to animate `group`, which is the layer's pattern by default.
+
+        `authors` names the tools, such as Loop, whose logged changes count as ours. New ones go under the last.
+        """
         self._layer, self._group, self._span = layer, group or layer.pattern, span
         records = [Managed(self._group, author) for author in authors]
         self._inputs, self._managed = self._group.inputs, records[-1]
@@ -91,12 +94,14 @@ class Animator:
         curves.own_action(self._layer.tree)
         first, (began, *_, ended) = self._span.first, (point.co.x for point in self._keyframes(names[0]))
 
-        def moved(frame: float) -> float:
+        def retimed(frame: float) -> float:
             return round(first + (frame - began) * (end - first) / (ended - began), 4)
 
         for name in names:
             change, points = self._ours[name], self._keyframes(name)
-            places = [[moved(each.x) for each in (point.co, point.handle_left, point.handle_right)] for point in points]
+            places = [
+                [retimed(each.x) for each in (point.co, point.handle_left, point.handle_right)] for point in points
+            ]
             ours = [
                 frame
                 for index, (point, (frame, _, _)) in enumerate(zip(points, places, strict=True))
@@ -108,7 +113,7 @@ class Animator:
                 curve.update()
             self._managed.changes |= {name: change._replace(frames=ours)}
 
-    def _set(self, name: str, value: Any) -> None:
+    def _set_and_log(self, name: str, value: Any) -> None:
         before = self._group.value(name)
         self._group.set_values(**{name: value})
         self._managed.note([name], "set", before)

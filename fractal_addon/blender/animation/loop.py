@@ -110,6 +110,7 @@ class _Spirals(_Cycler):
     """Moves each Droste transform on by one ring in each period."""
 
     def apply(self) -> None:
+        """Keyframes each Phase that the user has not animated."""
         free = list(filter(self._is_free, _droste_phases(self._group)))
         edited = self._revert_or_retime()
         for name in (name for name in free if name not in edited):
@@ -157,7 +158,10 @@ class Looper(_Cycler):
         self._check_free([*self._nonzero_speeds, *["rotation"] * self._spins, *["time"] * self._drives_time])
 
     def apply(self) -> None:
-        """Replaces any earlier loop. Speeds are rounded to whole cycles, and those that cannot repeat are zeroed."""
+        """Replaces any earlier loop. It keyframes Rotation and Offset, and drives Pan and Time, as needed.
+
+        Speeds are rounded to whole cycles, and those that cannot repeat are zeroed.
+        """
         pattern, span = self._group, self._span
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
@@ -167,12 +171,12 @@ class Looper(_Cycler):
         if self._cycles and "offset" not in edited:
             self._cycle_palette()
         elif "speed" in self._nonzero_speeds:
-            self._set("speed", 0)
+            self._set_and_log("speed", 0)
         if self._twinkles:
             rounds = max(round(pattern.value("twinkle_speed") * span.seconds / TWINKLE_CYCLES), 1)
-            self._set("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
+            self._set_and_log("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
         for name in skies.AT_REST.keys() & self._nonzero_speeds:
-            self._set(name, skies.AT_REST[name])
+            self._set_and_log(name, skies.AT_REST[name])
         if self._sways:
             self._drive_round_oval("pan", _SWAY)
         if self._drives_time:  # Time counts frames from now on, so the loop closes at any frame rate.
@@ -185,7 +189,7 @@ class Looper(_Cycler):
         """Cycles the palette a whole number of times in each period, by keyframes on Offset or by Cycle Speed."""
         span, speed = self._span, self._group.value("speed")
         cycles = math.copysign(max(round(abs(speed) * span.seconds), 1), speed)
-        self._set("speed", 0 if self._keys_offset else cycles / span.seconds)
+        self._set_and_log("speed", 0 if self._keys_offset else cycles / span.seconds)
         if self._keys_offset:
             self._key_cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
 

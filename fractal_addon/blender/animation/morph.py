@@ -36,6 +36,7 @@ class Morpher(Animator):
         return "c" in self._controlled
 
     def check(self) -> None:
+        """Raises if the pattern has no constant, if the user has animated that, or if the view is too deep."""
         if not self._group.definition.has_constant:
             raise InputError("Only a Julia set can morph.")
         if self.is_too_deep(self.dive.zoom):

@@ -22,6 +22,7 @@ class Zoomer(Animator):
         super().__init__(layer, span, ZOOM)
 
     def check(self) -> None:
+        """Raises if the pattern has no view, if the user has animated Zoom, or if a morph could not follow."""
         if not self._group.definition.has_view:
             raise InputError("Only a fractal can be zoomed into.")
         self._check_free(["zoom"])
@@ -40,6 +41,7 @@ class Zoomer(Animator):
         return has_moved_on or "zoom" not in self._ours or len(self._keyframes("zoom")) < 2
 
     def apply(self) -> None:
+        """Keyframes Zoom from the whole set to the present view, or retimes the zoom that is there."""
         pattern, span, is_new = self._group, self._span, self.is_new
         self._layer.explored_zoom = None
         if not is_new:

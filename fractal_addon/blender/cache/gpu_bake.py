@@ -139,6 +139,7 @@ class _GpuPainter:
         self._triangle = batch_for_shader(self._shader, "TRIS", {"corner": [(-1, -1), (3, -1), (-1, 3)]})
 
     def tile(self, left: int, top: int, width: int, height: int) -> Generator[None, None, Rows]:
+        """Draws a rectangle of the image, pausing after each batch, and returns its pixels."""
         job = self._job
         mean = yield from self._mean(left, top, width, height, premultiplied=False)
         if "alpha" in job.picture.outputs:

@@ -95,6 +95,7 @@ def _prepare(scene: Scene, frame: int) -> None:
 
 
 def end(scene: Scene, *_: object) -> None:
+    """Notes that a render, or that of one of its strips, has ended."""
     if _render.open_strips:
         _render.open_strips -= 1
     elif scene.session_uid == _render.scene_uid:

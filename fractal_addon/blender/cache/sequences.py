@@ -74,6 +74,7 @@ class AutomaticSequence:
         return Snapshot(recipes.shape(layer), float(layer.pattern.number("time")), 1, "")
 
     def sample(self, frames: Sequence[int]) -> Generator[float, None, dict[int, Snapshot]]:
+        """Reads the layer's values at each of these frames."""
         return at_progress(0.0, sampling.over_frames(self._layer, frames, self.read))
 
     def cache_for(self, shots: Mapping[int, Snapshot]) -> BakeCache:
@@ -145,7 +146,7 @@ def bake_colors(
     cache: BakeCache | None = None,
 ) -> Steps:
     """Bakes the stack's colours to a sequence and shows it. `cache` is given only if the bake is automatic."""
-    identity, maps, frames = layer.identity, color_images.maps(layer.stack), _span(shots)
+    identity, maps, frames = layer.identity, color_images.maps(layer.stack), _frame_range(shots)
     ends = [shots[frame].material_job(size, samples) for frame in (frames[0], frames[-1])]
     run_on, device_note = gpu_bake.choose(ends, device)
     content = [(fingerprint(shot.recipe), *shot[1:]) for shot in shots.values()], frames, size, samples, file_format
@@ -165,8 +166,8 @@ def bake_colors(
     image_nodes.clear(layer.stack, SURFACE_SWITCH)
     for switch, pattern in patterns.items():
         name = f"{layer.owner.name} {switch.signal.title()} Sequence"
-        image = _load(films.frame_path(pattern, frames[0]), name, switch is SURFACE_SWITCH, device_note)
-        _play(image_nodes.show(layer.stack, switch, image, ends[0].coverage).image_user, layer, frames)
+        image = _load_sequence(films.frame_path(pattern, frames[0]), name, switch is SURFACE_SWITCH, device_note)
+        _drive_playback(image_nodes.show(layer.stack, switch, image, ends[0].coverage).image_user, layer, frames)
         if cache:
             cache.store(image)
     layer.stack.shows_baked = True
@@ -187,28 +188,28 @@ def to_files(job_at: Callable[[int], Job], frames: range, pattern: Path, depth: 
 
 def _bake_field(layer: Layer, shots: Mapping[int, Snapshot], layout: FieldLayout, cache: BakeCache) -> Steps:
     """Bakes the layer's field to EXR sequences, and gives the pattern's node a group that plays them."""
-    identity, frames = layer.identity, _span(shots)
+    identity, frames = layer.identity, _frame_range(shots)
     ends = [layout.job(*shots[frame][:2]).fingerprint for frame in (frames[0], frames[-1])]
     folder = frame_folders.folder_for(layer.owner.name, (cache, ends), is_automatic=True)
 
     def paths(frame: int) -> list[Path]:
         return [films.frame_path(folder / f"{name}_####.exr", frame) for name in FIELD_IMAGES]
 
-    def one(frame: int, shape: Recipe, time: float) -> Steps:
+    def bake_frame(frame: int, shape: Recipe, time: float) -> Steps:
         if not all(map(Path.exists, paths(frame))):
             yield from writing(layout.job(shape, time), paths(frame))
         yield 1.0
 
-    yield from in_turn([one(frame, shot.recipe, shot.time) for frame, shot in shots.items()])
+    yield from in_turn([bake_frame(frame, shot.recipe, shot.time) for frame, shot in shots.items()])
 
     layer = Layer.find(identity)
     loaded = {
-        name: _load(path, f".{layer.owner.name} {name.title()} Sequence", name != "color", "CPU")
+        name: _load_sequence(path, f".{layer.owner.name} {name.title()} Sequence", name != "color", "CPU")
         for name, path in zip(FIELD_IMAGES, paths(frames[0]), strict=True)
     }
     group = layer.pattern.show_still(Still(loaded, layout.size, layout.area, None))
     for node in (node for node in group.nodes if hasattr(node, "image_user")):
-        _play(node.image_user, layer, frames)
+        _drive_playback(node.image_user, layer, frames)
     cache.store(group)
     layer.pattern.set_pointer("sequence", group)
     _discard_colors(layer)
@@ -237,16 +238,16 @@ def _discard_colors(layer: Layer) -> None:
             image_nodes.clear(layer.stack, switch)
 
 
-def _span(shots: Mapping[int, Snapshot]) -> range:
+def _frame_range(shots: Mapping[int, Snapshot]) -> range:
     return range(min(shots), max(shots) + 1)
 
 
-def _play(player: Struct, layer: Layer, frames: range) -> None:
+def _drive_playback(player: Struct, layer: Layer, frames: range) -> None:
     scene = bpy.context.scene
     drivers.drive_sequence(player, frames, curves.pace(scene), loop.repeats(layer.stack, scene))
 
 
-def _load(first: Path, name: str, is_data: bool, device_note: str) -> Image:
+def _load_sequence(first: Path, name: str, is_data: bool, device_note: str) -> Image:
     image = bpy.data.images.load(str(first))
     images.prepare(image, is_data)
     image.name, image.source = name, "SEQUENCE"

@@ -50,13 +50,14 @@ class Chore:
 
     def __call__(self) -> None:
         try:
-            self._run()
+            self._run_if_due()
         except Exception as error:
             self._failure = Failure(error, self._failure)
             problems[self._purpose] = f"Fractal could not {self._purpose}, and will try again. {self._failure.message}"
             redraw_progress()
 
-    def _run(self) -> None:
+    def _run_if_due(self) -> None:
+        """Calls the function, or `interrupt` while Blender is busy or a retry is not due yet."""
         # The fault may lie in one object, so the chore does not wait once the user has turned to another.
         active = getattr(bpy.context.view_layer.objects.active, "session_uid", 0)
         if (self._failure and not self._failure.is_due and active == self._failed_on) or is_blender_busy():

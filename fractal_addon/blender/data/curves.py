@@ -87,7 +87,7 @@ def content_of(curve: FCurve) -> object:
         + (key.handle_left[:], key.handle_right[:]) * _has_bezier(curve)
         for key in curve.keyframe_points
     ]
-    modifiers = [[np.array(value).tolist() for value in _settings(each).values()] for each in curve.modifiers]
+    modifiers = [[np.array(value).tolist() for value in _modifier_settings(each).values()] for each in curve.modifiers]
     driver = curve.driver
     targets = [
         (variable.name, variable.type, target.id and target.id.name, target.data_path, target.transform_type)
@@ -101,7 +101,7 @@ def _has_bezier(curve: FCurve) -> bool:
     return any(key.interpolation == "BEZIER" for key in curve.keyframe_points)
 
 
-def _settings(modifier: bpy.types.FModifier) -> dict[str, Any]:
+def _modifier_settings(modifier: bpy.types.FModifier) -> dict[str, Any]:
     names = (each.identifier for each in modifier.bl_rna.properties if not each.is_readonly)
     return {name: getattr(modifier, name) for name in names if name not in ("active", "show_expanded")}
 
@@ -227,5 +227,5 @@ def copy_motion(source: Struct, target: Struct, name: str = VALUE) -> None:
                 setattr(new, setting, getattr(point, setting))
         for modifier in curve.modifiers:
             added = copy.modifiers.new(modifier.type)
-            for setting, value in _settings(modifier).items():
+            for setting, value in _modifier_settings(modifier).items():
                 setattr(added, setting, value)

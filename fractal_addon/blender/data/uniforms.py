@@ -85,20 +85,21 @@ class Uniform:
         """Returns the expression for the component `part` of an input."""
         source = source_of(socket)
         if source is None:
-            return self._property(socket, curves.VALUE, part)
+            return self._property_variable(socket, curves.VALUE, part)
         if source.type in _PARTS and socket.type not in _PARTS:
             raise self._unknown_node_error(source.node)
         return self._output(source, source.node, part) if part < 3 else "1"
 
     def _output(self, output: Socket, node: Node, part: int) -> str:
+        """Returns the expression for the component `part` of a node's output."""
         if node.mute:
             passed = [link.from_socket for link in node.internal_links if link.to_socket == output]
             return self._input(passed[0], part) if passed else "0"
         match node.type:
             case "VALUE" | "RGB":
-                return self._property(output, curves.VALUE, part)
+                return self._property_variable(output, curves.VALUE, part)
             case kind if kind in _CONSTANTS:
-                return self._property(node, _CONSTANTS[kind], part)
+                return self._property_variable(node, _CONSTANTS[kind], part)
             case "COMBXYZ":
                 return self._input(node.inputs[part], 0)
             case "SEPXYZ":
@@ -138,7 +139,7 @@ class Uniform:
         inputs = [self._input(each, 0) if f"{{{index}}}" in template else "" for index, each in enumerate(node.inputs)]
         return f"({template.format(*inputs)})"
 
-    def _property(self, holder: Struct, name: str, part: int) -> str:
+    def _property_variable(self, holder: Struct, name: str, part: int) -> str:
         return self._variable(Variable(holder.path_from_id(name), holder.id_data), part)
 
     def _modifier_input(self, output: Socket, part: int) -> str:

@@ -44,6 +44,7 @@ def implied_weight(shader: Node, name: str) -> float:
 
 
 def reflects(shader: Node) -> bool:
+    """Tells whether the shader reflects light, as all but glowing and clear ones do."""
     return shader.type not in (*_GLOWING, *CLEAR_SHADERS)
 
 

@@ -39,6 +39,7 @@ def materials(obj: Any, context: Context) -> list[Material]:
 
 
 def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Request:
+    """Checks a bake's settings, and fills in the default samples."""
     return Request(
         checked_size(size, FLAT), JobSettings.samples.parse(samples or DEFAULT_SAMPLES), margin, is_interactive
     )
@@ -89,6 +90,7 @@ class TextureSetBake:
         self.originals: dict[Material, Material] = {}  # keyed by the textured material
 
     def plan(self, context: Context, obj: Object, request_for: Callable[[Material], Request]) -> None:
+        """Plans the bake of each Fractal material that the object's faces show."""
         obj.update_from_editmode()
         obj.data.update_tag()
         shown = meshes.shown_materials(obj, context)
@@ -104,6 +106,8 @@ class TextureSetBake:
                 self._distinct.setdefault(plan.key, (plan, title))
 
     def baking(self) -> Steps:
+        """Bakes each distinct plan to files in the temporary folder, and yields progress."""
+
         def bake(plan: Plan, title: str) -> Steps:
             paths: dict[str, Path] = {}
             with self._reporting_errors(title):

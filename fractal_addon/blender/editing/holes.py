@@ -54,7 +54,7 @@ def follow(stack: Stack, shader: Socket | None) -> None:
 
 
 def is_followed(stack: Stack) -> bool:
-    """Tells whether `follow` has run on the stack. For one from an earlier release, it runs when an option changes."""
+    """Tells whether the stack has a mirror to keep current. An earlier release's gets one when an option changes."""
     return stack.finish is not None and "mirrored" in tags.STATE.read(stack.finish.node)
 
 
@@ -102,7 +102,7 @@ def _settings(holder: Struct) -> list[object]:
 
 
 def _plain(value: Any) -> object:
-    """Converts a Blender property's value to plain data that can be hashed."""
+    """Converts a Blender property's value to the numbers, strings and nested lists that `digest` takes."""
     if isinstance(value, bpy.types.ID | bpy.types.Node):
         return value.name
     if isinstance(value, bpy.types.bpy_struct):
@@ -169,6 +169,7 @@ class _Mirror:
         return [self.alpha_of(source_of(socket)) for socket in node.inputs if socket.type == "SHADER"]
 
     def _mirror_mix(self, node: Node) -> Alpha:
+        """Mixes the two alphas as a Mix Shader does, or takes the larger if its factor depends on the view angle."""
         first, second = self._input_alphas(node)
         factor = source_of(node.inputs[0])
         if factor and any(each.type in VIEW_ANGLE_NODES for each in upstream(factor.node)):

@@ -54,9 +54,9 @@ def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
     elif name in Blending.declared():
         if reason := stack.host.refusals.get("blend"):
             raise InputError(f"{reason}.")
-        layers.edit_blend(layer, lambda blend: _write(layer, blend, name, value))
+        layers.edit_blend(layer, lambda blend: _set_parameter(layer, blend, name, value))
     elif name != "transforms":
-        _write(layer, layer.pattern, name, value)
+        _set_parameter(layer, layer.pattern, name, value)
 
 
 def _set_part(layer: Layer, part: str, after: Recipe) -> None:
@@ -71,7 +71,7 @@ def _set_part(layer: Layer, part: str, after: Recipe) -> None:
     group = next((group for group in groups if group and name in group.definition.parameters), None)
     if group is None:
         raise InputError(f"'{stack.host.title}' has no {part}.{name} to set.")
-    _write(layer, group, name, group.definition.parameters[name].parse(value))
+    _set_parameter(layer, group, name, group.definition.parameters[name].parse(value))
 
 
 def _set_cutout(layer: Layer, is_cut_out: bool) -> None:
@@ -84,7 +84,8 @@ def _set_cutout(layer: Layer, is_cut_out: bool) -> None:
         raise InputError(f"'{layer.host.title}' has no finish that can be cut out.")
 
 
-def _write(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
+def _set_parameter(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
+    """Sets an option, a socket's value or both. Raises if the value would not last, or the host refuses it."""
     parameter = group.definition.parameters[name]
     if name in group.inputs and curves.is_taken(group.socket(name)):
         raise InputError(f"'{group.socket(name).name}' is keyed, driven or linked, so a value would not last.")

@@ -53,7 +53,7 @@ class WorldNodeHost(_SingleNode, WorldHost):
 def add_to_shader(owner: Owner, recipe: LayerRecipe) -> Layer:
     """Adds the pattern to a shader tree as one unlinked node, and returns its layer."""
     host = (WorldNodeHost if isinstance(owner, bpy.types.World) else NodeHost)(Stack(owner, ""))
-    pattern = _add(tree_of(owner), recipe, host.pattern_values(recipe, FLAT), has_clock=True)
+    pattern = _add_pattern_node(tree_of(owner), recipe, host.pattern_values(recipe, FLAT), has_clock=True)
     layer = next(each for each in Layer.all_in(owner) if each.pattern.node == pattern.node)
     layer.host.follow_camera(layer)
     return layer
@@ -66,10 +66,10 @@ def add_to_geometry(tree: Tree, recipe: LayerRecipe) -> GroupNode:
     if recipe.most_steps > MOST_STEPS:
         raise InputError(f"It takes {recipe.most_steps:,} iterations, and Geometry Nodes hold {MOST_STEPS:,}.")
     values = NodeHost(Stack(tree, "")).pattern_values(recipe, FLAT) | {"slope": False}
-    return _add(tree, recipe, values, has_clock=recipe.definition.moves_with_time)
+    return _add_pattern_node(tree, recipe, values, has_clock=recipe.definition.moves_with_time)
 
 
-def _add(tree: Tree, recipe: LayerRecipe, values: dict[str, Any], has_clock: bool) -> GroupNode:
+def _add_pattern_node(tree: Tree, recipe: LayerRecipe, values: dict[str, Any], has_clock: bool) -> GroupNode:
     pattern = GroupNode.add(tree, recipe.pattern, values)
     pattern.node.label = recipe.name
     if has_clock:

@@ -47,6 +47,7 @@ class ExactPoint:
         self._socket, self._name = socket, name
 
     def store(self, point: Point, frame: float) -> None:
+        """Keeps the digits of a point that was set at this frame."""
         self._update(point=list(map(str, point)), frame=frame)
 
     def store_keys(self, keys: Mapping[float, Point]) -> None:

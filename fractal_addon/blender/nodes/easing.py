@@ -57,6 +57,7 @@ def between(first: bpy.types.Keyframe, second: bpy.types.Keyframe, frame: float)
 
 
 def _bezier(first: bpy.types.Keyframe, second: bpy.types.Keyframe, share: float, length: float) -> tuple[float, float]:
+    """Returns what `between` does for Bézier keyframes, which are `length` frames apart."""
     # A handle that reaches past the other keyframe is shortened, so that time never runs backward.
     handles = first.handle_right - first.co, second.handle_left - second.co
     leaving, arriving = (handle * (length / max(abs(handle.x), length)) for handle in handles)

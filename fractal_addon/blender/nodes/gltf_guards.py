@@ -38,6 +38,7 @@ def guard(tree: Tree) -> None:
 
 
 def unguard(tree: Tree) -> None:
+    """Undoes `guard`."""
     first, second = _outputs(tree)
     _move_output(tree, second, first)
     first.location = second.location

@@ -154,10 +154,10 @@ class GroupNode:
 
     def own_socket(self, name: str) -> Socket:
         """Returns the input on this very node, even if `socket` finds the value on another."""
-        return self._find(self.node.inputs, self.description.inputs, name)
+        return self._named_socket(self.node.inputs, self.description.inputs, name)
 
     def output(self, name: str) -> Socket:
-        return self._find(self.node.outputs, self.description.outputs, name)
+        return self._named_socket(self.node.outputs, self.description.outputs, name)
 
     def exact_point(self, name: str) -> digits.ExactPoint:
         return digits.ExactPoint(self.socket(name), name)
@@ -321,7 +321,7 @@ class GroupNode:
                     self.own_socket(name).default_value = shape.number(name)
                 uniforms.Uniform(shape.socket(name)).drive(self.own_socket(name))
 
-    def _find(self, sockets: Items, identifiers: dict[str, str], name: str) -> Socket:
+    def _named_socket(self, sockets: Items, identifiers: dict[str, str], name: str) -> Socket:
         identifier = identifiers[name]
         socket = sockets.get(identifier) or next((each for each in sockets if each.identifier == identifier), None)
         if socket is None:

@@ -12,7 +12,7 @@ from .group_node import GroupNode
 
 
 def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
-    """Inserts keyframes for a parameter: linear ones, or constant for a toggle. `keys` maps frames to values."""
+    """Inserts keyframes, given by frame. All the parameter's keyframes become linear, or constant for a toggle."""
     socket, parameter = group.socket(name), group.inputs[name]
     curves.own_action(socket.id_data)
     for frame, value in keys.items():
@@ -28,7 +28,10 @@ def write_line(group: GroupNode, name: str, keys: Mapping[float, Any]) -> None:
 
 
 def write_animation(group: GroupNode, animation: Mapping[str, Keys]) -> list[str]:
-    """Inserts keyframes for each parameter that the node has, unless it is animated or linked. Returns their names."""
+    """Inserts keyframes for each parameter that the node has, unless it is animated or linked. Returns their names.
+
+    A whole power that changes becomes fractional.
+    """
     rate = curves.frames_per_second(bpy.context.scene)
     names = [name for name in animation if name in group.inputs and not curves.is_taken(group.socket(name))]
     for name in names:

@@ -56,6 +56,7 @@ def swap(node: Node, group: Tree, sockets: Callable[[], tuple[Sockets, Sockets]]
 
 
 def _relink(socket: Socket, node_name: str, node_id: str | None, identifier: str, is_muted: bool) -> None:
+    """Links an input to the output that fed it before, if that node is still there."""
     tree = socket.id_data
     candidates = (node for node in (tree.nodes.get(node_name), *(tree.nodes if node_id else ())) if node)
     source = next((node for node in candidates if node.get(tags.NODE_ID) == node_id), None)

@@ -26,7 +26,7 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
         if is_alike and group.library is None and (name is None or "checksum" in tags.NOTES.read(group)):
             return group
     tree: Tree = bpy.data.node_groups.new(name or _HIDDEN_PREFIX + plan.name, kind)
-    _build(tree, plan)
+    _build_from_plan(tree, plan)
     tree[tags.KEY] = plan.key
     if name:
         if kind == SHADER_TREE and gltf_guards.needs_guard(tree):
@@ -107,7 +107,7 @@ def socket_of(sockets: Items, which: int | str) -> Socket:
     return sockets[which] if isinstance(which, int) else next(item for item in sockets if item.identifier == which)
 
 
-def _build(tree: Tree, plan: TreePlan) -> None:
+def _build_from_plan(tree: Tree, plan: TreePlan) -> None:
     for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
         _add_sockets(tree, side, sockets)
     plans = layout.nodes_of(plan, tree.bl_idname == GEOMETRY_TREE)
@@ -131,7 +131,7 @@ def _build(tree: Tree, plan: TreePlan) -> None:
             _pair_repeat_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
     for index, node_plan in plans.items():
         for which, feed in node_plan.inputs:
-            _connect(tree, nodes, feed, socket_of(nodes[index].inputs, which))
+            _feed_socket(tree, nodes, feed, socket_of(nodes[index].inputs, which))
     for index, location in layout.locations(plans).items():
         nodes[index].location = location
 
@@ -172,7 +172,7 @@ def _pair_repeat_zone(start: Node, end: Node, items: tuple[SocketPlan, ...]) -> 
         end.repeat_items.new(item.kind.upper(), item.name)
 
 
-def _connect(tree: Tree, nodes: dict[int, Node], feed: Feed, socket: Socket) -> None:
+def _feed_socket(tree: Tree, nodes: dict[int, Node], feed: Feed, socket: Socket) -> None:
     if isinstance(feed, Link):
         tree.links.new(socket_of(nodes[feed.node].outputs, feed.socket), socket)
     elif socket.type == "VECTOR" and isinstance(feed, float):

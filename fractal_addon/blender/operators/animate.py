@@ -48,28 +48,28 @@ class FRACTAL_OT_animate(LongOperator):
         layer, span = self.selected(context), Span.of(context.scene)
         identity, everyone = layer.identity, [each.identity for each in _all_layers(layer)]
 
-        def planned() -> MaterialLoop:
+        def checked_loop() -> MaterialLoop:
             return MaterialLoop(list(map(Layer.find, everyone)), identity, span, self.kind)
 
         if self.kind == ZOOM:
             Zoomer(layer, span).check()
-            self._begin(layer)
+            self._prepare_to_change(layer)
             yield from _animate_zoom(layer, span)
             changed = [Layer.find(identity)]
         else:
             path = None
             if self.kind == MORPH:
                 Morpher(layer, span).check()
-                planned()  # A refusal should come before the search.
+                checked_loop()  # A refusal should come before the search.
                 path = yield from _path_for(Morpher(layer, span))
-            loop, layer = planned(), Layer.find(identity)
-            self._begin(layer)
+            loop, layer = checked_loop(), Layer.find(identity)
+            self._prepare_to_change(layer)
             changed = loop.apply()
             if path:
                 Morpher(layer, span).follow(*path)
         _refresh_stacks(self, changed)
 
-    def _begin(self, layer: Layer) -> None:
+    def _prepare_to_change(self, layer: Layer) -> None:
         self.has_changed_the_file = True
         if self.properties.is_property_set("size"):
             layer.owner.fractal.sequence_size = self.size

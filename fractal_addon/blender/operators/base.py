@@ -66,6 +66,7 @@ class Operator(bpy.types.Operator):
         self.sync(stack.owner)
 
     def fail(self, error: Exception) -> Result:
+        """Reports the error, and returns the operator's result."""
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 

@@ -59,12 +59,12 @@ class FRACTAL_OT_explore(Tool):
             if grabbed is not None and self._grabbed is not None and abs(grabbed - self._grabbed) < 2 * _LARGEST_STEP:
                 _move_center(layer, grabbed - self._grabbed)
         elif event.type in _FIND_KEYS and event.value == "PRESS":
-            return self._find(context, event, layer)
+            return self._find_under_cursor(context, event, layer)
         elif is_navigation(event):
             return "PASS_THROUGH"
         return "RUNNING_MODAL"
 
-    def _find(self, context: Context, event: Event, layer: Layer) -> str:
+    def _find_under_cursor(self, context: Context, event: Event, layer: Layer) -> str:
         find = bpy.ops.fractal.find  # type: ignore[attr-defined]
         if reason := minibrots.obstacle(layer.pattern.definition):
             self.report({"WARNING"}, reason)

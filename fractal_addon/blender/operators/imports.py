@@ -118,6 +118,7 @@ class FRACTAL_OT_locate_formula(Adder):
 
 
 def _import(operator: Adder, context: Context, path: str, entry: str | None, formulas: str | None) -> None:
+    """Loads a palette into the selected layer, or adds any other file as a new stack."""
     notes: list[str] = []
     if os.path.splitext(path)[1].lower() in palettes.SUFFIXES:
         palette, layer = palettes.read(path, entry, notes).palette(notes), layer_to_work_on(context)

@@ -36,13 +36,14 @@ class LongOperator(LayerOperator):
 
     def fail(self, error: Exception) -> Result:
         super().fail(error)
-        return self._unfinished
+        return self._result_if_stopped
 
     @property
-    def _unfinished(self) -> Result:
+    def _result_if_stopped(self) -> Result:
         return {"FINISHED" if self.has_changed_the_file else "CANCELLED"}
 
     def start(self, context: Context) -> Result:
+        """Runs the first step, and leaves the rest to a timer."""
         steps = self.steps(context)
         try:
             with worker.delegating():
@@ -60,10 +61,10 @@ class LongOperator(LayerOperator):
         if running.steps is None or (event.type == "ESC" and event.value == "PRESS"):
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} stopped")
-            return self._unfinished
+            return self._result_if_stopped
         if event.type != "TIMER" or is_blender_busy():
             return {"PASS_THROUGH"}
-        result = self._unfinished
+        result = self._result_if_stopped
         try:
             result = {"FINISHED" if running.advance() else "PASS_THROUGH"}
             redraw_progress()

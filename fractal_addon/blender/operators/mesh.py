@@ -55,6 +55,7 @@ class _Mesher(LongOperator):
         return layer
 
     def meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
+        """Meshes the solid as it is at this frame. Yields progress, and returns the mesh."""
         now = recipes.snapshot(self.selected(context).stack)
         return solid_meshes.meshed(now.recipe, self.resolution, now.time, self.printable)
 

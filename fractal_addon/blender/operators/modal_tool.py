@@ -25,6 +25,7 @@ class Tool(LayerOperator):
         return super().obstacle(context)
 
     def begin(self, context: Context, layer: Layer) -> None:
+        """Sets the tool up, before its first event."""
         raise NotImplementedError
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
@@ -35,6 +36,7 @@ class Tool(LayerOperator):
         """Finishes the edit, when the user confirms it."""
 
     def restore(self, layer: Layer) -> None:
+        """Gives the edited parameters their values from before the tool began."""
         layer.pattern.set_values(**self._before)
 
     def invoke(self, context: Context, event: Event) -> Result:
@@ -80,12 +82,14 @@ class Tool(LayerOperator):
         layer.stack.shows_baked |= self._was_baked
 
     def cancel(self, context: Context) -> None:
+        """Clears the header and the cursor, however the tool has ended."""
         self._area.header_text_set(None)
         self._area.tag_redraw()
         if context.window:
             context.window.cursor_modal_restore()
 
     def cursor(self, event: Event) -> tuple[int, int]:
+        """Returns the cursor's position in the viewport's pixels."""
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
 

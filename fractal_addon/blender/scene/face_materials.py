@@ -35,7 +35,7 @@ def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
     count = len(obj.material_slots)
     moves = {origin: count + place * keep_apart for place, origin in enumerate(origins)}
     name = f".fractal_slot_{uuid.uuid4().hex[:8]}"  # unique, as meshes may be joined
-    with _faces(obj) as faces:
+    with _editing_faces(obj) as faces:
         layer = faces.layers.int.new(name)
         for face in faces:
             face.material_index = _slot_of(face, obj)
@@ -53,7 +53,7 @@ def split_off(obj: Object, keep_apart: bool) -> tuple[str, dict[int, int]]:
 
 def merge_back(obj: Object, attribute: str, current_slots: dict[int, int], added: set[int]) -> None:
     """Moves the faces in the `added` slots back. `current_slots` maps each old slot index to its index now."""
-    with _faces(obj) as faces:
+    with _editing_faces(obj) as faces:
         if (layer := faces.layers.int.get(attribute)) is not None:
             for face in faces:
                 if face.material_index in added:
@@ -70,7 +70,7 @@ def _slot_of(face: bmesh.types.BMFace, obj: Object) -> int:
 
 
 @contextlib.contextmanager
-def _faces(obj: Object) -> Iterator[bmesh.types.BMFaceSeq]:
+def _editing_faces(obj: Object) -> Iterator[bmesh.types.BMFaceSeq]:
     mesh: Mesh = obj.data
     if mesh.is_editmode:
         editable = bmesh.from_edit_mesh(mesh)

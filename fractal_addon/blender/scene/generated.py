@@ -23,7 +23,8 @@ def has_nodes(obj: Object) -> bool:
 
 
 def replacements(obj: Object) -> Replacements:
-    modifier = _modifier(obj)
+    """Lists the materials that our modifier replaces, each with the one that takes its place."""
+    modifier = _our_modifier(obj)
     nodes = [node for node in modifier.node_group.nodes if node.type == "REPLACE_MATERIAL"] if modifier else []
     return [(node.inputs[1].default_value, node.inputs[2].default_value) for node in nodes]
 
@@ -31,14 +32,14 @@ def replacements(obj: Object) -> Replacements:
 def set_replacements(obj: Object, wanted: Replacements) -> None:
     if wanted == replacements(obj):
         return
-    if modifier := _modifier(obj):
+    if modifier := _our_modifier(obj):
         group = modifier.node_group
         obj.modifiers.remove(modifier)
         if not group.users:
             bpy.data.node_groups.remove(group)
     if wanted:
         active = obj.modifiers.active
-        obj.modifiers.new("Fractal Material", "NODES").node_group = _group(wanted)
+        obj.modifiers.new("Fractal Material", "NODES").node_group = _replacing_group(wanted)
         obj.modifiers.active = active  # so that the node editor stays on the user's tree
 
 
@@ -51,7 +52,7 @@ def follow(obj: Object, displaced: Material, material: Material) -> None:
 def follow_slots() -> None:
     """Updates the active object's modifier when the user picks another material in one of its slots."""
     obj = bpy.context.view_layer.objects.active
-    if obj and _modifier(obj) and obj.library is None:
+    if obj and _our_modifier(obj) and obj.library is None:
         given = {new.session_uid: new for _, new in replacements(obj) if new}
         now = [getattr(slot.material, "session_uid", None) for slot in obj.material_slots]
         before = _slots_seen.get(obj.session_uid, [])
@@ -82,12 +83,12 @@ def chain(tree: Tree, nodes: list[Node]) -> None:
         after.location = before.location.x + 200, before.location.y
 
 
-def _modifier(obj: Object) -> Modifier | None:
+def _our_modifier(obj: Object) -> Modifier | None:
     with_groups = (each for each in obj.modifiers if getattr(each, "node_group", None))
     return next((each for each in with_groups if each.node_group.get(tags.KEY) == KEY), None)
 
 
-def _group(wanted: Replacements) -> Tree:
+def _replacing_group(wanted: Replacements) -> Tree:
     tree, start, end = new_group("Fractal Material")
     tree[tags.KEY] = KEY
     parts, empty_slot, join = (

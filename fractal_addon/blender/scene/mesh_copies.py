@@ -26,7 +26,7 @@ def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
     With `keeps_rig`, Armature modifiers stay on the copy and are not applied.
     """
     rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
-    with _disabled(rigs):
+    with _hidden_in_viewport(rigs):
         mesh = _evaluated_mesh(obj, context)
     if obj.type != "MESH":
         return object_like(obj, mesh)
@@ -67,7 +67,7 @@ def is_replaced(obj: bpy.types.Object) -> bool:
 
 
 @contextlib.contextmanager
-def _disabled(modifiers: list[Modifier]) -> Iterator[None]:
+def _hidden_in_viewport(modifiers: list[Modifier]) -> Iterator[None]:
     with contextlib.ExitStack() as changes:
         for modifier in modifiers:
             changes.callback(setattr, modifier, "show_viewport", modifier.show_viewport)

@@ -213,30 +213,30 @@ def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
         socket.default_value, socket.min_value, socket.max_value = default, RESOLUTION.limits[0], _MAX_CELLS
     own_mesh, coarse, fine, *_ = group_input.outputs
     position = add_node(tree, "GeometryNodeInputPosition")
-    cells = _switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
+    cells = _add_switch(tree, "INT", add_node(tree, "GeometryNodeIsViewport"), fine, coarse)
     cells = add_node(tree, "ShaderNodeMath", cells, _MAX_CELLS, operation="MINIMUM")
     shape = GroupNode.add(tree, f"{recipe.pattern}_shape", recipe.parameters)
     shape.node.label, shape.node.width = "Shape", _NODE_WIDTH
     tree.links.new(position, shape.socket("place"))
     tree.links.new(cells, shape.socket(RESOLUTION.name))
     _, density, *grid = map(shape.output, shape.output_names)
-    surface = _surface(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
+    surface = _add_volume_to_mesh(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
     surface = add_node(tree, "GeometryNodeSetShadeSmooth", surface)
     surface = add_node(tree, "GeometryNodeSetMaterial", surface, None, material)
     # This block gives a mesh only if Blender has OpenVDB. The shape cannot be the test, since it may be empty.
     block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label="OpenVDB Test")
-    has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _surface(tree, block))
-    tree.links.new(_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])
+    has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _add_volume_to_mesh(tree, block))
+    tree.links.new(_add_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])
     lay_out(tree)
     tree.is_modifier, tree.nodes.active = True, shape.node
     return tree
 
 
-def _surface(tree: Tree, volume: Socket) -> Socket:
+def _add_volume_to_mesh(tree: Tree, volume: Socket) -> Socket:
     surface = add_node(tree, "GeometryNodeVolumeToMesh", volume)
     socket_of(surface.node.inputs, "Threshold").default_value = SURFACE_DENSITY
     return surface
 
 
-def _switch(tree: Tree, kind: str, condition: Socket, otherwise: Socket, then: Socket) -> Socket:
+def _add_switch(tree: Tree, kind: str, condition: Socket, otherwise: Socket, then: Socket) -> Socket:
     return add_node(tree, "GeometryNodeSwitch", condition, otherwise, then, input_type=kind)

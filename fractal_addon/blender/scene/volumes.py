@@ -35,7 +35,7 @@ def add(material: Material, layer: LayerRecipe, context: Context) -> Object:
     """Adds a volume at the 3D cursor, and makes it the active object."""
     pattern = layer.definition
     assert isinstance(pattern, Volumetric)
-    obj = bpy.data.objects.new(material.name, _mesh(material, layer, pattern.half_height))
+    obj = bpy.data.objects.new(material.name, _bounds_with_stars(material, layer, pattern.half_height))
     obj.location, obj.scale, obj.visible_shadow = context.scene.cursor.location, (RADIUS,) * 3, False
     obj.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     objects.add_as_active(obj, context)
@@ -43,7 +43,7 @@ def add(material: Material, layer: LayerRecipe, context: Context) -> Object:
     return obj
 
 
-def _mesh(material: bpy.types.Material, layer: LayerRecipe, half_height: float) -> bpy.types.Mesh:
+def _bounds_with_stars(material: bpy.types.Material, layer: LayerRecipe, half_height: float) -> bpy.types.Mesh:
     places, random_values = star_cloud(half_height, layer.parameters["seed"])
     color = star_color(Vector.input("random_values"), Vector.of((1, 7500, 0.9)), Complex.of(0))
     program = Program.of({"color": color}, ["random_values"])
@@ -93,20 +93,22 @@ def _star_nodes() -> Tree:
     def length(operation: str, *sources: Any) -> Socket:
         return node("ShaderNodeVectorMath", *sources, operation=operation).node.outputs[1]
 
-    def named(first_output: Socket, name: str) -> Socket:
+    def other_output(first_output: Socket, name: str) -> Socket:
         return socket_of(first_output.node.outputs, name)
 
     light = length("LENGTH", node("GeometryNodeInputNamedAttribute", LIGHT, data_type="FLOAT_VECTOR"))
     points = node("GeometryNodeSeparateGeometry", mesh, math("GREATER_THAN", light, 0))
-    bounds = named(points, "Inverted")
+    bounds = other_output(points, "Inverted")
 
-    to_world = named(node("GeometryNodeObjectInfo", node("GeometryNodeSelfObject")), "Transform")
+    to_world = other_output(node("GeometryNodeObjectInfo", node("GeometryNodeSelfObject")), "Transform")
     vertex = node("FunctionNodeTransformPoint", node("GeometryNodeInputPosition"), to_world)
     middle = node("GeometryNodeAttributeStatistic", bounds, None, vertex, data_type="FLOAT_VECTOR")
-    reach = named(node("GeometryNodeAttributeStatistic", bounds, None, length("DISTANCE", vertex, middle)), "Max")
+    reach = other_output(
+        node("GeometryNodeAttributeStatistic", bounds, None, length("DISTANCE", vertex, middle)), "Max"
+    )
     offset = node("ShaderNodeVectorMath", vertex, middle, operation="SUBTRACT")
     place = node("ShaderNodeVectorMath", offset, (_PACKING,) * 3, middle, operation="MULTIPLY_ADD")
-    eye = named(node("GeometryNodeObjectInfo", node("GeometryNodeInputActiveCamera")), "Location")
+    eye = other_output(node("GeometryNodeObjectInfo", node("GeometryNodeInputActiveCamera")), "Location")
     distance = length("DISTANCE", place, eye)
     shrinking = math("POWER", math("DIVIDE", math("DIVIDE", reach, _BOUNDS_RADIUS), distance), _SHRINKING)
 

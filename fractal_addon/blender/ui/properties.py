@@ -45,7 +45,7 @@ def _edit(node: Node, edit: Callable[[Layer], None]) -> None:
         scheduler.request(layer.owner)
 
 
-def _change(node: Node, name: str, value: Any) -> None:
+def _change_option(node: Node, name: str, value: Any) -> None:
     if node.id_data.type == "SHADER":
         _edit(node, lambda layer: options.change(layer, GroupNode(node), name, value))
     elif node.id_data.is_editable:
@@ -71,7 +71,7 @@ def _formula(option: FormulaText) -> Any:
     def write(node: Node, typed: str) -> None:
         tags.STATE.update(node, mistake=None)
         try:
-            _change(node, option.name, option.parse(typed))
+            _change_option(node, option.name, option.parse(typed))
         except InputError as error:
             tags.STATE.update(node, mistake=[typed, str(error), GroupNode(node).options["formula"]])
             if bpy.app.background:  # No panel shows it there.
@@ -137,7 +137,7 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
         return group.options.get(name, option.default) if group else option.default
 
     def write(node: Node, value: Any) -> None:
-        _change(node, name, value)
+        _change_option(node, name, value)
 
     shared: dict[str, Any] = {"name": option.label, "description": option.help, "options": set()}
     if isinstance(option, Choice):

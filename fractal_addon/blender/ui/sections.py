@@ -86,6 +86,7 @@ class Section(Sidebar):
 
 
 def _rows(layer: Layer, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
+    """Lists the parameters that a section shows for the layer, in order, each with its node."""
     rows = [
         (group, parameter)
         for group in layer.groups
