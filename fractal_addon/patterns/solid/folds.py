@@ -34,6 +34,7 @@ class Rotation(Configurable):
     lean = Angle(0, "Tips space about X at each step", section=SECTION)
 
     def applied(self, z: Vector) -> Vector:
+        """Returns z rotated by `swivel` and `lean`."""
         rows = (turned(Vector.of(axis), self.swivel, self.lean) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
         return Vector.join(*(dot(z, row) for row in rows))
 
@@ -58,19 +59,23 @@ class Box(Shape):
         stretch = self.scale / minimum(maximum(norm(folded), self.core * self.core), 1)
         return {"z": place + folded * stretch, "rate": 1 + abs(stretch) * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return length(orbit.last["z"]) / orbit.last["rate"]
 
     def within(self, state: State) -> Bool:
-        """Widens the escape radius to the bounding box's corners, which an orbit of the set may visit."""
-        return norm(state["z"]) <= maximum(norm(self.reach), self.escape_radius**2)
+        """Tells whether the orbit has not escaped yet.
+
+        The escape radius is widened to the bounding box's corners, which an orbit of the set may visit.
+        """
+        return norm(state["z"]) <= maximum(norm(self.half_extents), self.escape_radius**2)
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(2.04) * (self.fold_limit * self._enlargement)
 
     @property
     def thickness_margin(self) -> Real:
+        """Returns how far `thickness` moves the surface out, which is in proportion to the set's size."""
         return self.thickness * self._enlargement
 
     @property
@@ -101,11 +106,11 @@ class Sponge(Shape):
         z -= Vector.of((0, 0, 1)) * select(z.z > shift * 0.5, shift, 0)
         return {"z": self.part(Rotation).applied(z), "rate": self.scale * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return box_distance(orbit.last["z"], Vector.of(1)) / orbit.last["rate"]
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         rotation = self.part(Rotation)
         return Vector.of(1) * mix(
             Real.of(1), 1 + 0.74 / self.scale, clamp((abs(rotation.swivel) + abs(rotation.lean)) * 3)
@@ -153,11 +158,11 @@ class Kaleidoscopic(Shape):
         z = self.corner * (1 - self.scale) + self.part(Rotation).applied(z) * self.scale
         return {"z": z, "rate": self.scale * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return (length(orbit.last["z"]) - 2) / orbit.last["rate"]
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(1) * (length(self.corner) + self.scale**-self.iterations * 2)
 
 
@@ -174,11 +179,11 @@ class Gasket(Shape):
         stretch = self.packing / maximum(norm(z), _LEAST_NORM)
         return {"z": z * stretch, "rate": stretch * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return abs(orbit.last["z"].z) * 0.25 / orbit.last["rate"]
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(1)
 
 
@@ -200,9 +205,9 @@ class Kleinian(Shape):
         stretch = maximum(self.packing / maximum(norm(z), _LEAST_NORM), 1)
         return {"z": self.constant + z * stretch, "rate": stretch * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return abs(orbit.last["z"].z - self.floor_height) * 0.5 / orbit.last["rate"]
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return self.cell * Vector.of((2, 2, 1))

@@ -10,7 +10,7 @@ from ...parameters.kinds import Number, Triple
 from .shape import SECTION, Shape, State
 
 _OFF_THE_AXIS = 1e-12  # a tiny offset from the Z axis, where the longitude is undefined
-_SPARE_REACH = 0.04  # the smallest margin between a set and its `reach`
+_SPARE_EXTENT = 0.04  # the smallest margin between a set and its `half_extents`
 
 
 class _Power(Shape):
@@ -30,7 +30,8 @@ class _Power(Shape):
 
     @property
     def thickness_margin(self) -> Real:
-        return maximum(self.thickness, self.thickness * 2.5 - _SPARE_REACH)
+        """Returns how far the bounds must grow for `thickness`, given the room that `half_extents` already spares."""
+        return maximum(self.thickness, self.thickness * 2.5 - _SPARE_EXTENT)
 
 
 class Bulb(_Power):
@@ -48,6 +49,7 @@ class Bulb(_Power):
     )
 
     def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the option that speeds up the step if the power is an integer, and otherwise no option."""
         return {"whole_power": int(values["power"])} if values["power"] % 1 == 0 else {}
 
     def added_to_z(self, place: Vector) -> Vector:
@@ -69,11 +71,11 @@ class Bulb(_Power):
         raised = Vector.join(rise.x * around.x, rise.x * around.y, rise.y)
         return {"z": raised + self.added_to_z(place), "rate": 1 + growth * self.power * state["rate"]}
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return self.escape_distance(orbit, length(orbit.last["z"]), self.power, place)
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(1.06) * 2 ** (1 / (self.power - 1))
 
 
@@ -96,7 +98,7 @@ class JuliaBulb(Bulb):
         return self.constant
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(1.04) * maximum(length(self.constant) + 1, 2) ** (1 / (self.power - 1))
 
 
@@ -117,6 +119,7 @@ class Quaternion(_Power):
         return super().start(place) | {"w": self.cut}
 
     def within(self, state: State) -> Bool:
+        """Tells whether the orbit has not escaped yet, in all four dimensions."""
         return _norm(state) <= self.escape_radius**2
 
     def step(self, state: State, place: Vector) -> State:
@@ -128,11 +131,11 @@ class Quaternion(_Power):
             "w": twice_real * state["w"],
         }
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         return self.escape_distance(orbit, sqrt(_norm(orbit.last)), Real.of(2), place)
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         return Vector.of(1.04) * maximum(sqrt(length(self.constant) + 0.25) + 0.5, 2**2**-self.iterations + 0.3)
 
 

@@ -47,12 +47,12 @@ class Shape(Configurable):
         """Tells whether the orbit has not escaped yet."""
         return norm(state["z"]) <= self.escape_radius**2
 
-    def estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
         """Returns a lower bound on the distance from `place` to the set, given its finished orbit."""
         raise NotImplementedError
 
     @property
-    def reach(self) -> Vector:
+    def half_extents(self) -> Vector:
         """Returns how far the set extends from the origin along each axis."""
         raise NotImplementedError
 
@@ -67,12 +67,12 @@ class Shape(Configurable):
     @property
     def uncropped_side(self) -> Real:
         """Returns the longest side of the uncropped shape. Colours are scaled by it, so that no crop changes them."""
-        return greatest_part(self.reach) * 2
+        return greatest_part(self.half_extents) * 2
 
     @property
     def bounds(self) -> Bounds:
         """Returns the bounding box of the shape, after thickening and cropping."""
-        return self.part(Crop).bounds(self.reach + Vector.of(1) * self.thickness_margin)
+        return self.part(Crop).bounds(self.half_extents + Vector.of(1) * self.thickness_margin)
 
     @property
     def grid(self) -> SampleGrid:
@@ -97,7 +97,7 @@ class Shape(Configurable):
 
     def _distance(self, place: Vector) -> Real:
         outside = self.part(Crop).outside(place, self.bounds.half)
-        return maximum(self.estimate(self.orbit(place), place) - self.thickness, outside)
+        return maximum(self.distance_estimate(self.orbit(place), place) - self.thickness, outside)
 
     @functools.cached_property
     def distance(self) -> Callable[[Vector], Real]:
