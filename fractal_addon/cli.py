@@ -82,18 +82,18 @@ def _build_parser() -> argparse.ArgumentParser:
     parser = _ArgumentParser(prog="fractal", description="Bake fractal and starfield textures.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
+    def add_command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
         added.set_defaults(run=run)
         return added
 
-    command("list", _run_list, "list the presets")
-    show = command("show", _run_show, "print a whole recipe as JSON")
-    describe = command("parameters", _run_parameters, "describe the parameters that --set can change")
-    bake = command("bake", _run_bake, "bake a picture to a file")
-    shader = command("export", _run_export, "write a shader that draws the picture")
-    mesh = command("mesh", _run_mesh, "write a solid's shape as a closed mesh")
-    finder = command("find", _run_find, "print a recipe centred on the nearest minibrot")
+    add_command("list", _run_list, "list the presets")
+    show = add_command("show", _run_show, "print a whole recipe as JSON")
+    describe = add_command("parameters", _run_parameters, "describe the parameters that --set can change")
+    bake = add_command("bake", _run_bake, "bake a picture to a file")
+    shader = add_command("export", _run_export, "write a shader that draws the picture")
+    mesh = add_command("mesh", _run_mesh, "write a solid's shape as a closed mesh")
+    finder = add_command("find", _run_find, "print a recipe centred on the nearest minibrot")
     finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
     finder.add_argument("--past", metavar="ZOOM", help=PAST.help.lower())
     for reader in (show, describe, bake, shader, mesh, finder):
@@ -111,7 +111,7 @@ def _build_parser() -> argparse.ArgumentParser:
         reader.add_argument("--formulas", metavar="FILE_OR_FOLDER", help="where to find a .par entry's formula")
         reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
-    palette = command("palette", _run_palette, "print the stops of a palette file")
+    palette = add_command("palette", _run_palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
     for reader in (show, describe, bake, shader, mesh, finder, palette):
         reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
@@ -293,7 +293,7 @@ def _progress_bar() -> Iterator[Progress | None]:
     def draw(share: float) -> None:
         nonlocal shown
         bar = f"{'#' * int(share * _BAR_WIDTH):-<{_BAR_WIDTH}}"
-        line = f"\r[{bar}] {share:4.0%}  {pace.seconds:.1f} s  {pace.left(share):16}"
+        line = f"\r[{bar}] {share:4.0%}  {pace.elapsed_seconds:.1f} s  {pace.left(share):16}"
         if line != shown:
             print(shown := line, end="", file=sys.stderr, flush=True)
 

@@ -54,12 +54,12 @@ def bake(
     picture = images[0].empty(height * len(images))
     filled = 0
 
-    def keep(rows: Rows) -> None:
+    def append_rows(rows: Rows) -> None:
         nonlocal filled
         picture[filled : filled + len(rows)] = rows
         filled += len(rows)
 
-    finish(in_turn([streaming(image, keep) for image in images]), progress)
+    finish(in_turn([streaming(image, append_rows) for image in images]), progress)
     return picture if len(images) == 1 else np.reshape(picture, (len(images), height, *picture.shape[1:]))
 
 

@@ -19,7 +19,7 @@ class TimeEstimate:
         self._left = ""
 
     @property
-    def seconds(self) -> float:
+    def elapsed_seconds(self) -> float:
         return self._clock() - self._began
 
     def left(self, share: float) -> str:
@@ -27,7 +27,7 @@ class TimeEstimate:
 
         The text is empty until there is enough progress to estimate from, and changes at most once a second.
         """
-        now, marks = self.seconds, self._marks
+        now, marks = self.elapsed_seconds, self._marks
         if now >= marks[-1][0] + 1:
             marks.append((now, share))
             while marks[1][0] <= now / 2 and marks[1][1] < share:

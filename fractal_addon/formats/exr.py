@@ -23,7 +23,7 @@ class ExrWriter(ImageWriter):
     name = "EXR"
     depths: ClassVar = {Kind.COLOR: (32, 16), Kind.DATA: (32, 16), Kind.COUNTS: (32,)}
 
-    def _begin(self) -> None:
+    def _write_header(self) -> None:
         self._lines: list[bytes] = []
         self._offsets: list[int] = []
         names = "ABGR"[-self.channels :] if self.channels > 1 else "Y"  # The format sorts channels by name.
@@ -46,7 +46,7 @@ class ExrWriter(ImageWriter):
         self._checksum, self._checksum_offset = 0, self.stream.tell()
         self.stream.write(bytes(4 + 1 + _table_size(self.height)))
 
-    def _write(self, rows: NDArray[Any]) -> None:
+    def _write_rows(self, rows: NDArray[Any]) -> None:
         dtype = np.dtype(f"<f{self.depth // 8}")
         if self.kind is Kind.COLOR:  # The format uses premultiplied alpha.
             rows = np.concatenate([rows[..., :3] * rows[..., 3:], rows[..., 3:]], -1)

@@ -19,12 +19,12 @@ class HdrWriter(ImageWriter):
     name = "HDR"
     depths: ClassVar = dict.fromkeys(Kind, (32,))
 
-    def _begin(self) -> None:
+    def _write_header(self) -> None:
         if self.kind is not Kind.COLOR:
             raise InputError("A .hdr file holds only color, and too coarsely for a map. Bake it to .exr or .png.")
         self.stream.write(_heading(self.stamp) + f"-Y {self.height} +X {self.width}\n".encode())
 
-    def _write(self, rows: NDArray[Any]) -> None:
+    def _write_rows(self, rows: NDArray[Any]) -> None:
         light = (rows[..., :3] * rows[..., 3:]).clip(0, 1e38)  # There is no alpha, so a cutout is drawn over black.
         _, exponent = np.frexp(light.max(-1, keepdims=True) * (256.5 / 256))  # The factor leaves room to round up.
         mantissas = np.rint(np.ldexp(light, 8 - exponent)).clip(0, 255)

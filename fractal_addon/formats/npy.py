@@ -24,7 +24,7 @@ class NpyWriter(ImageWriter):
     name = "NPY"
     depths: ClassVar = dict.fromkeys(Kind, (32,))
 
-    def _begin(self) -> None:
+    def _write_header(self) -> None:
         self._dtype = "<i4" if self.kind is Kind.COUNTS else "<f4"
         self._hash = hashlib.sha256(self.stamp)
         channels = (self.channels,) if self.channels > 1 else ()
@@ -34,7 +34,7 @@ class NpyWriter(ImageWriter):
         )
         self._write_and_hash(header.getvalue())
 
-    def _write(self, rows: NDArray[Any]) -> None:
+    def _write_rows(self, rows: NDArray[Any]) -> None:
         self._write_and_hash(rows.astype(self._dtype, copy=False).tobytes())
 
     def _write_and_hash(self, data: bytes) -> None:

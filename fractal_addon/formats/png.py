@@ -26,13 +26,13 @@ class PngWriter(ImageWriter):
     name = "PNG"
     depths: ClassVar = {Kind.COLOR: (8, 16), Kind.DATA: (16, 8), Kind.COUNTS: (16, 8)}
 
-    def _begin(self) -> None:
+    def _write_header(self) -> None:
         self._deflate, self._top = zlib.compressobj(level=4), 0
         self.stream.write(png.header(self.width, self.height, self.depth, self.channels))
         if self.kind is Kind.COLOR:
             self._write_chunk(b"sRGB", b"\0")
 
-    def _write(self, rows: NDArray[Any]) -> None:
+    def _write_rows(self, rows: NDArray[Any]) -> None:
         levels = self._quantize(rows).astype(f">u{self.depth // 8}", order="C")
         self._top += len(rows)
         raw = levels.view(np.uint8).reshape(len(rows), -1)

@@ -105,7 +105,7 @@ def read_chosen(
 def _suggest_entries(entries: Mapping[str, str], read: Callable[[str], object]) -> str:
     """Returns a sentence that suggests entries which load without error. It tries only as many as its budget allows."""
 
-    def loads(name: str) -> bool:
+    def is_readable(name: str) -> bool:
         try:
             read(entries[name])
         except InputError:
@@ -114,7 +114,7 @@ def _suggest_entries(entries: Mapping[str, str], read: Callable[[str], object]) 
 
     work = itertools.accumulate(len(body) + _WORK_PER_ENTRY for body in entries.values())
     tried = [name for name, done in zip(entries, work, strict=True) if done < _MOST_WORK]
-    found = [name[:40] for name in itertools.islice(filter(loads, tried), _MOST_OFFERED + 1)]
+    found = [name[:40] for name in itertools.islice(filter(is_readable, tried), _MOST_OFFERED + 1)]
     if not found:
         return "No other entry loads either." if len(tried) == len(entries) else "Pick another entry."
     return f"Pick an entry that loads: {', '.join(found[:_MOST_OFFERED])}{' and more' * (len(found) > _MOST_OFFERED)}."

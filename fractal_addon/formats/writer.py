@@ -38,18 +38,18 @@ class ImageWriter:
         self.stream, self.kind, self.channels, self.depth = stream, kind, channels, depth or depths[0]
         self.width, self.height = size
         self.stamp = stamp.encode()
-        self._begin()
+        self._write_header()
 
-    def _begin(self) -> None:
+    def _write_header(self) -> None:
         """Writes the file's header."""
         raise NotImplementedError
 
     def write(self, rows: NDArray[Any]) -> None:
         step = max(_PIXELS_AT_ONCE // self.width, 1)
         for top in range(0, len(rows), step):
-            self._write(rows[top : top + step])
+            self._write_rows(rows[top : top + step])
 
-    def _write(self, rows: NDArray[Any]) -> None:
+    def _write_rows(self, rows: NDArray[Any]) -> None:
         """Encodes and writes one batch of rows."""
         raise NotImplementedError
 

@@ -83,13 +83,13 @@ def growth_of(step: Complex, z: Complex, previous: Complex) -> Growth | None:
     known: dict[Node, Growth | None] = {z.node: Growth(Term(_ONE, 1)), previous.node: Growth(None, (Term(_ONE, 1),))}
     for node in ordered:
         if node not in varying:
-            known[node] = None if node.type is Type.BOOL else Growth(Term(_size(node), 0))
+            known[node] = None if node.type is Type.BOOL else Growth(Term(_magnitude(node), 0))
         elif node not in known:
             known[node] = _of_node(node, known)
     return known[step.node]
 
 
-def _size(node: Node) -> Real:
+def _magnitude(node: Node) -> Real:
     if node.op is Op.CONSTANT:
         return Real.of(abs(node.attr))
     return abs(Real(node)) if node.type is Type.REAL else length(Complex(node))

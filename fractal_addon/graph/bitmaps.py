@@ -42,10 +42,10 @@ class Bitmap:
 
     def color_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:
         """Returns the unfiltered RGB at n points of the unit square, with shape (3, n)."""
-        return self._channels[:3].take(self._index(place), 1, mode="clip")
+        return self._channels[:3].take(self._texel_index(place), 1, mode="clip")
 
     def alpha_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:
-        return self._channels[3].take(self._index(place), mode="clip")
+        return self._channels[3].take(self._texel_index(place), mode="clip")
 
-    def _index(self, place: NDArray[np.complex128]) -> NDArray[np.intp]:
+    def _texel_index(self, place: NDArray[np.complex128]) -> NDArray[np.intp]:
         return (place.imag * self.height).astype(np.intp) * self.width + (place.real * self.width).astype(np.intp)

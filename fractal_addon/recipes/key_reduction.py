@@ -12,7 +12,7 @@ Track = dict[float, Any]  # values by frame
 
 def fewest_keys(values: Track, is_exact: bool) -> Track:
     """Greedily finds keys whose straight lines pass through every value, within float32 rounding unless `is_exact`."""
-    frames, rows = list(values), [_numbers(value) for value in values.values()]
+    frames, rows = list(values), [_flattened(value) for value in values.values()]
     if all(row == rows[0] for row in rows):
         return {frames[0]: values[frames[0]]}
     if len(set(map(len, rows))) > 1:  # It is a palette whose stops come and go.
@@ -38,9 +38,9 @@ def _end_of_line(rows: list[list[Decimal]], part: int, start: int, rounding: Dec
     return len(rows) - 1
 
 
-def _numbers(value: Any) -> list[Decimal]:
+def _flattened(value: Any) -> list[Decimal]:
     if isinstance(value, Palette):
-        return _numbers(value.stops)
+        return _flattened(value.stops)
     if isinstance(value, tuple | list):
-        return [number for part in value for number in _numbers(part)]
+        return [number for part in value for number in _flattened(part)]
     return [Decimal(value)]

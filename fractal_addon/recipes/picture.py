@@ -156,7 +156,7 @@ class Picture:
 
     def _outputs(self) -> dict[str, Value]:
         if self.kind is Kind.COUNTS:
-            return {"color": _counts(self.layers[0].pattern, self.projection, self._turn)}
+            return {"color": _iteration_counts(self.layers[0].pattern, self.projection, self._turn)}
         if self.projection == LOG_POLAR and isinstance(pattern := self.layers[0].pattern, Painted):
             return _as_reals(pattern.ending(self.at))
         if self.map == "field":
@@ -255,7 +255,7 @@ def _sample(projection: str, turn: Turn) -> Sample:
 
 
 @functools.lru_cache(64)
-def _counts(pattern: Pattern, projection: str, turn: Turn) -> Real:
+def _iteration_counts(pattern: Pattern, projection: str, turn: Turn) -> Real:
     return pattern.data_maps(_sample(projection, turn))[ITERATIONS]
 
 

@@ -99,11 +99,11 @@ class _Search:
         """Looks for a minibrot from the middle of the view, and then from the points that escape latest."""
         values = self._layer.parameters
         log_span = 1 - depth_in_digits(values) * _DIGIT
-        count = self._steps
+        count = self._iteration_limit
         middle = self._point(0)
         if found := (yield from self._near(middle, log_span - 1, count)):
             return found
-        counts = yield from self._counts(stopped_at(self._layer, count))
+        counts = yield from self._bake_counts(stopped_at(self._layer, count))
         for place in _seeds(counts):
             if found := (yield from self._near(self._point(place), log_span - 2, count)):
                 return found
@@ -111,9 +111,9 @@ class _Search:
 
     def descend(self) -> Generator[Any, None, None]:
         """Zooms one hop toward the set's edge. A pixel whose count is a local maximum contains part of the set."""
-        steps = self._steps
+        steps = self._iteration_limit
         while True:
-            counts = yield from self._counts(stopped_at(self._layer, steps))
+            counts = yield from self._bake_counts(stopped_at(self._layer, steps))
             around = sliding_window_view(np.where(counts, counts, steps + 1), (3, 3))
             inner = counts[1:-1, 1:-1]
             if (is_peak := (inner > 0) & ((around >= inner[..., None, None]).sum((2, 3)) == 1)).any():
@@ -131,7 +131,7 @@ class _Search:
         )
 
     @property
-    def _steps(self) -> int:
+    def _iteration_limit(self) -> int:
         return min(max(self._layer.most_steps, _LEAST_STEPS), _MOST_PERIOD)
 
     @property
@@ -156,11 +156,11 @@ class _Search:
     def _is_minibrot(self, found: Nucleus) -> Generator[Any, None, bool]:
         """Tells a minibrot from a bulb by a test bake. The part that a bulb grows on fills much of its view."""
         view = self.view(found, False)
-        inside = (yield from self._counts(self._layer.replace(**view | {"zoom": view["zoom"] - 0.15}))) == 0
+        inside = (yield from self._bake_counts(self._layer.replace(**view | {"zoom": view["zoom"] - 0.15}))) == 0
         return bool(0 < inside.mean() < _MOST_INSIDE)
 
     @staticmethod
-    def _counts(layer: LayerRecipe) -> Search[Rows]:
+    def _bake_counts(layer: LayerRecipe) -> Search[Rows]:
         return baked(Job(Recipe((layer,)), (_SIDE, _SIDE), "iterations", threads=1))
 
 

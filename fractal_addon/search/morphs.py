@@ -75,7 +75,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
     moments = [(turn, rise) for turn in _TURNS for rise in dict.fromkeys((0, dive * (1 - turn)))]
 
     @functools.cache
-    def view(rise: float) -> tuple[Recipe, _Character]:
+    def zoomed_out(rise: float) -> tuple[Recipe, _Character]:
         recipe = julia.replace(zoom=julia.parameters["zoom"] - rise) if rise else julia
         return recipe, _Character(recipe)
 
@@ -83,7 +83,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
         """Returns the largest loss of character along the oval, but stops as soon as it reaches `enough`."""
         worst = 0.0
         for turn, rise in moments:
-            recipe, character = view(rise)
+            recipe, character = zoomed_out(rise)
             moved = recipe.replace(c=c + oval.at(turn) * 10 ** min(rise, depth))
             worst = max(worst, character.lost_in(_Character(moved)))
             if worst >= enough:

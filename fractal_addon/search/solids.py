@@ -60,20 +60,20 @@ def vary_solid(
 ) -> dict[str, Any]:
     """Returns random changes to a solid's recipe, except to `kept` parameters. New shapes are tested by meshing."""
 
-    def free(changes: dict[str, Any]) -> dict[str, Any]:
+    def without_kept(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
     colors = {"palette": chance.choice(list(palettes))} if recipe.palette and recipe.palette.name else {}
     if recipe.pattern not in _CHANGES:
-        return free(colors | {"seed": chance.randrange(10_000)})
+        return without_kept(colors | {"seed": chance.randrange(10_000)})
     for _ in range(_TRIES):
-        changes = free(_CHANGES[recipe.pattern](chance))
+        changes = without_kept(_CHANGES[recipe.pattern](chance))
         with contextlib.suppress(InputError):  # The mesher raises this if the shape is empty.
             varied = recipe.replace(**changes)
             found = mesh(varied, _SIDE, printable=True, threads=1)
             if len(found.points) > _SIDE**2:  # A shape with fewer vertices is mostly dust.
-                return changes | free(colors | spread_over(varied, found, chance.uniform(0.1, 0.3), 0.55))
-    return free(colors)
+                return changes | without_kept(colors | spread_over(varied, found, chance.uniform(0.1, 0.3), 0.55))
+    return without_kept(colors)
 
 
 def spread_over(recipe: Recipe, surface: ColoredMesh, start: float, span: float) -> dict[str, float]:

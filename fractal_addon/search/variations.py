@@ -49,19 +49,19 @@ def vary(
     """
     chance = random.Random(seed)
 
-    def free(changes: dict[str, Any]) -> dict[str, Any]:
+    def without_kept(changes: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in changes.items() if name not in kept}
 
     if isinstance(recipe.definition, Solid):
         return vary_solid(recipe, chance, kept, _rich_palettes())
     if recipe.definition.is_marched:  # A ray-marched pattern is too slow for test bakes.
-        return free(_sky(recipe, chance))
+        return without_kept(_sky_changes(recipe, chance))
     if not recipe.definition.fits_colors:
-        tries = [free(_unpainted(recipe, chance)) for _ in range(_TRIES * (3 if recipe.most_steps else 1))]
+        tries = [without_kept(_unpainted(recipe, chance)) for _ in range(_TRIES * (3 if recipe.most_steps else 1))]
         return max(tries, key=lambda changes: interest(recipe.replace(**changes)))
 
-    changes = free(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
-    changes |= free(_style(recipe, chance, is_picture))
+    changes = without_kept(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
+    changes |= without_kept(_style(recipe, chance, is_picture))
     if changes.get("inside") == "multiplier":
         limit = most_steps(recipe.replace(**changes).definition)
         changes |= {} if limit is None or limit >= _FEWEST_STEPS_FOR_BEADS else {"inside": "flat"}
@@ -93,10 +93,10 @@ def _unpainted(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
             "color_by": chance.choice(["real", "steps"]),
             "power": chance.randint(2, 8),
         }
-    return any_view(recipe, chance) if recipe.definition.has_view else _sky(recipe, chance)
+    return any_view(recipe, chance) if recipe.definition.has_view else _sky_changes(recipe, chance)
 
 
-def _sky(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+def _sky_changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
     changes: dict[str, Any] = {"seed": chance.randrange(10_000)}
     if recipe.palette and recipe.palette.name:
         changes |= {"palette": chance.choice(_SKY_PALETTES), "offset": round(chance.uniform(-0.06, 0.1), 3)}

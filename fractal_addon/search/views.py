@@ -38,7 +38,7 @@ def random_view(recipe: Recipe, chance: random.Random, kept: Collection[str] = (
 
 def view_score(recipe: Recipe) -> float:
     """Scores a view from 0 to 1. The best mix detail with smooth background, and have little interior or noise."""
-    counts = _counts(recipe)
+    counts = _bake_counts(recipe)
     levels = np.log(np.where(counts, counts, recipe.most_steps) + 4)
     bend = abs(np.diff(levels, 2, 0))[:, 1:-1] + abs(np.diff(levels, 2, 1))[1:-1]
     is_detail = (bend > 0.1) & (abs(np.diff(counts, 2, 0))[:, 1:-1] + abs(np.diff(counts, 2, 1))[1:-1] > 2)
@@ -66,7 +66,7 @@ def home_of(formula: str, pattern: str) -> Mapping[str, Any]:
     return getattr(BUILT_IN.get(formula), pattern, {})
 
 
-def _counts(recipe: Recipe) -> Array:
+def _bake_counts(recipe: Recipe) -> Array:
     return bake(recipe, (_SIDE, _SIDE), "iterations", threads=1)
 
 
@@ -93,7 +93,7 @@ def any_view(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
 def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[complex, float]:
     """Zooms in `hops` times on random points that escape late, and returns the last point and the zoom reached."""
     for _ in range(hops):
-        counts, zoom = _counts(recipe), recipe.parameters["zoom"]
+        counts, zoom = _bake_counts(recipe), recipe.parameters["zoom"]
         late = counts >= max(min(recipe.most_steps * chance.choice([0.2, 0.4, 0.7]), counts.max() * 0.9), 1)
         place = chance.choices(_PLACES[late].tolist(), (1 / counts[late] ** 2).tolist())[0] if late.any() else 0
         recipe = recipe.replace(center=_point(recipe, place), zoom=round(zoom + 0.9, 2))
@@ -102,7 +102,7 @@ def _near_the_edge(recipe: Recipe, chance: random.Random, hops: int) -> tuple[co
 
 def _focus(recipe: Recipe) -> complex:
     """Returns the point where counts peak above their surroundings, as at the eye of a spiral or at a minibrot."""
-    counts = _counts(recipe)
+    counts = _bake_counts(recipe)
     levels = np.log(np.where(counts, counts, recipe.most_steps))
     peaks = _blurred(levels, 0.03) - _blurred(levels, 0.1) * 0.5 - _blurred(counts == 0, 0.15) * 3 - abs(_PLACES) ** 2
     return _point(recipe, _PLACES.flat[peaks.argmax()])

@@ -349,12 +349,12 @@ def _box_projection(point: Vector, normal: Vector, bias: Vector, mirrors: bool =
     side's two coordinates are returned as they are.
     """
 
-    def oriented(coordinate: Real, direction: Real) -> Real:
+    def flipped_on_back(coordinate: Real, direction: Real) -> Real:
         return select(direction < 0, 1 - coordinate, coordinate) if mirrors else coordinate
 
-    top = Complex.join(oriented(point.x, normal.z), point.y)
-    front = Complex.join(oriented(point.x, -normal.y), point.z)
-    side = Complex.join(oriented(point.y, normal.x), point.z)
+    top = Complex.join(flipped_on_back(point.x, normal.z), point.y)
+    front = Complex.join(flipped_on_back(point.x, -normal.y), point.z)
+    side = Complex.join(flipped_on_back(point.y, normal.x), point.z)
     # The margin keeps a face at exactly 45 degrees from speckling between two sides.
     bias += Vector.of((0, 0.001, 0.002))
     x, y, z = abs(normal.x) + bias.x, abs(normal.y) + bias.y, abs(normal.z) + bias.z

@@ -162,12 +162,14 @@ def _as_outputs(field: Field) -> dict[str, Value]:
 def _blend_outputs(blending: Blending) -> dict[str, Value]:
     """Traces a layer's blend over those below it, and returns the result by the names of the group's outputs."""
 
-    def given(prefix: str, coverage: Real) -> Composite:
+    def input_composite(prefix: str, coverage: Real) -> Composite:
         color, surface = (Vector.input(prefix + name) for name in ("color", "surface"))
         return Composite(color, surface.z, Real.input(f"{prefix}height"), Complex.join(surface.x, surface.y), coverage)
 
     stack = blending.over(
-        given("below_", Real.input("below_coverage")), given("", Real.of(1)), given("masking_", Real.of(1))
+        input_composite("below_", Real.input("below_coverage")),
+        input_composite("", Real.of(1)),
+        input_composite("masking_", Real.of(1)),
     )
     values = stack._asdict() | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
     return {name: values[name] for name in outputs_of(blending)}
@@ -271,7 +273,7 @@ def _shading_point_feeds(wiring: TreeBuilder) -> dict[str, Feed]:
     # The renderer's normal faces the viewer, so the stored normal must be flipped on back faces too.
     side = wiring.math("MULTIPLY_ADD", Link(wiring.node("ShaderNodeNewGeometry"), "Backfacing"), -2.0, 1.0)
     feeds |= {name: _without_z(wiring, feeds[name]) for name in ("uv", "window", "view")}
-    feeds |= {"scale": _scales(wiring), "rest_normal": wiring.vector_math("SCALE", feeds["rest_normal"], side)}
+    feeds |= {"scale": _object_scale(wiring), "rest_normal": wiring.vector_math("SCALE", feeds["rest_normal"], side)}
     on = ShadingPoint.inputs()
     offset = lower_outputs(wiring, {"offset": on.at_rest().local - on.local}, feeds)["offset"]
     return feeds | {"rest_offset": _to_world(wiring, offset)}
@@ -282,7 +284,7 @@ def _shading_point_value(wiring: TreeBuilder, value: Value) -> Feed:
     return lower_outputs(wiring, {"value": value}, _shading_point_feeds(wiring))["value"]
 
 
-def _scales(wiring: TreeBuilder) -> Feed:
+def _object_scale(wiring: TreeBuilder) -> Feed:
     return Link(wiring.node("ShaderNodeCombineXYZ", {axis: _scale(wiring, axis) for axis in range(3)}))
 
 

@@ -168,7 +168,7 @@ def _entry_for(subject: Configurable, table: ByName[type[Configurable], Sockets]
     return next(sockets for base, sockets in table.items() if isinstance(subject, base))
 
 
-def _parameter_socket(parameter: Input[Any], default: Any, most: int | None, in_panel: bool) -> SocketPlan:
+def _parameter_socket(parameter: Input[Any], default: Any, most_iterations: int | None, in_panel: bool) -> SocketPlan:
     kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Triple: "Vector", Color: "Color"}
     settings = {"default_value": socket_value(parameter, default)}
     if isinstance(parameter, Angle):
@@ -176,7 +176,7 @@ def _parameter_socket(parameter: Input[Any], default: Any, most: int | None, in_
     elif isinstance(parameter, Number | Pair | Triple | Exponent):
         low, high = parameter.slider or parameter.limits
         settings |= {"min_value": low, "max_value": high}
-        if most and parameter.name == ITERATIONS:
-            settings["max_value"] = min(most, parameter.limits[1])
+        if most_iterations and parameter.name == ITERATIONS:
+            settings["max_value"] = min(most_iterations, parameter.limits[1])
     kind = kinds.get(type(parameter), "Float")
     return _socket(parameter.full_label, kind, parameter.help, parameter.section * in_panel, **settings)

@@ -52,12 +52,12 @@ class Module:
     def resolve(self, text: str, defining: str = "") -> str:
         """Replaces each `$helper` in the text with that helper's full name, and defines the helper if it is new."""
 
-        def named(found: re.Match[str]) -> str:
+        def full_name(found: re.Match[str]) -> str:
             if found[1] not in (defining, *self._definitions):
                 self._definitions[found[1]] = self.resolve(self.avoid_shadowing(self._helpers[found[1]]), found[1])
             return self.prefix + found[1]
 
-        return re.sub(r"\$(\w+)", named, text)
+        return re.sub(r"\$(\w+)", full_name, text)
 
     def function(self, function: Function) -> str:
         """Returns the source name of a graph function, defining it on first use."""

@@ -89,7 +89,7 @@ class SingleSteps:
         """Returns the one-step runs that start at these indices of the reference orbit."""
         step, registers = self._step, Registers(self.reference, at, True)
 
-        def filled(numbers: Numbers) -> FloatExp:
+        def per_run(numbers: Numbers) -> FloatExp:
             if isinstance(numbers, FloatExp) and len(numbers) == len(at):
                 return numbers
             return floatexp.zeros(len(at), True) + (0 if numbers is None else numbers)
@@ -98,9 +98,9 @@ class SingleSteps:
         square = step.stages[-1].coefficients.get((Symbol(Z), Symbol(Z)))
         arrived = floatexp.to_float64(self.reference.z.take(at + 1, mode="clip")) if self.statistics.kinds else None
         return Runs(
-            tuple(filled(step.rate(registers, unit, None, at_reference=True)) for unit in units.values()),
-            tuple(filled(step.rate(registers, None, units[unit], at_reference=True)) for unit in self._pixel_units),
-            (filled(square and registers[square]),) if self._is_holomorphic else (),
+            tuple(per_run(step.rate(registers, unit, None, at_reference=True)) for unit in units.values()),
+            tuple(per_run(step.rate(registers, None, units[unit], at_reference=True)) for unit in self._pixel_units),
+            (per_run(square and registers[square]),) if self._is_holomorphic else (),
             () if arrived is None else self.statistics.samples(arrived),
         )
 

@@ -13,25 +13,25 @@ def compiled(polynomial: Polynomial, bits: int) -> Routine:
     """Returns a function that evaluates the polynomial by Horner's rule, one symbol after another."""
     terms = polynomial.terms
     if not polynomial.symbols:
-        constant = _rounded(terms[()], bits) if terms else (0, 0)
+        constant = _to_fixed(terms[()], bits) if terms else (0, 0)
         return lambda _: constant
     symbol = polynomial.symbols[0]
     power = min(monomial.count(symbol) for monomial in terms if symbol in monomial)
     inner = Polynomial((without(m, symbol, power), factor) for m, factor in terms.items() if symbol in m)
     rest = Polynomial((m, factor) for m, factor in terms.items() if symbol not in m)
-    routine = _power(_symbol(symbol), power, bits)
+    routine = _power(_symbol_reader(symbol), power, bits)
     if inner.terms != {(): ONE}:
         routine = _product(compiled(inner, bits), routine, bits)
     if rest.symbols:
         return _sum(routine, compiled(rest, bits))
-    return _shifted(routine, *_rounded(rest.terms[()], bits)) if rest.terms else routine
+    return _shifted(routine, *_to_fixed(rest.terms[()], bits)) if rest.terms else routine
 
 
-def _rounded(number: BigComplex, bits: int) -> Fixed:
+def _to_fixed(number: BigComplex, bits: int) -> Fixed:
     return int(number.real * 2**bits), int(number.imag * 2**bits)
 
 
-def _symbol(symbol: Symbol) -> Routine:
+def _symbol_reader(symbol: Symbol) -> Routine:
     def conjugate(values: dict[int, Fixed]) -> Fixed:
         x, y = values[symbol.variable]
         return x, -y

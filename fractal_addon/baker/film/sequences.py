@@ -141,13 +141,13 @@ def sequence(
     kept_aside: list[str] = []
     shot = Shot(range(0), None)
 
-    def written(frame: int, images: Images, by: Device) -> Steps:
+    def write_frame(frame: int, images: Images, by: Device) -> Steps:
         try:
             yield from writing(images, paths[frame], depth, by, is_frame=True)
         except KeptAsideError as error:  # One frame that is open in a viewer must not stop a long bake.
             kept_aside.append(str(error))
 
-    def one(frame: int) -> Steps:
+    def bake_frame(frame: int) -> Steps:
         nonlocal shot
         if frame not in shot.frames and may_map:
             shot = yield from at_progress(0.0, first_shot(images_at, range(frame, frames.stop)))
@@ -157,15 +157,15 @@ def sequence(
             pass
         elif shot.zoom and isinstance(job := images[""], Job):
             picture = yield from at_progress(0.0, shot.zoom.picture(job, device))
-            steps = written(frame, images, lambda _: (each for each in [picture]))
+            steps = write_frame(frame, images, lambda _: (each for each in [picture]))
             yield from at_progress(1.0, writer.after_the_last(lambda: finish(steps)))
         else:
             yield from at_progress(0.0, writer.after_the_last())
-            yield from written(frame, images, device)
+            yield from write_frame(frame, images, device)
         yield 1.0
 
     with BackgroundThread() as writer:
-        yield from in_turn([one(frame) for frame in frames])
+        yield from in_turn([bake_frame(frame) for frame in frames])
         yield from at_progress(1.0, writer.after_the_last())
     if kept_aside:
         others = f" In all, {len(kept_aside)} frames were kept under such names." if len(kept_aside) > 1 else ""

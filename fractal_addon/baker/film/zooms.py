@@ -46,7 +46,7 @@ class Zoom:
         return max((each.most_steps for each in self.viewpoints if each.depth <= deepest), default=1)
 
     @functools.cached_property
-    def _rings(self) -> list[Ring]:
+    def _pixel_rings(self) -> list[Ring]:
         job, (width, height) = self._frame, self._frame.size
         uv = job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]
         places = Program.of({"place": Sample.inputs().point}, ["uv"]).evaluate(job.framing | {"uv": uv.ravel()})
@@ -56,7 +56,7 @@ class Zoom:
         """Renders one frame, after computing the bands of the map that it still lacks."""
         layer, stop = job.picture.layers[0].layer, Stop()
         viewpoint = Viewpoint.of(layer)
-        rings = yield from awaited(lambda: self._rings, Stop())
+        rings = yield from awaited(lambda: self._pixel_rings, Stop())
         for strip in (self.coarse, self.fine):
             yield from strip.load_rows([ring.rows(viewpoint) for ring in rings if ring.strip is strip], device)
         color_range = (yield from awaited(lambda: self._ranges.of(layer, stop), stop)) if job.is_ranged else LIVE_RANGE

@@ -73,14 +73,14 @@ class SlowNoises:
         }
         return Function.of("", dict(zip(outputs, substitute(outputs.values(), coarser), strict=True)))
 
-    def _split_octaves(self, noise: Node, cells: float) -> Node:
+    def _split_octaves(self, noise: Node, cells_per_pixel: float) -> Node:
         """Rewrites a noise with its finest octaves apart from the rest, which can then use a coarser grid.
 
         The stride of each partial sum that can be interpolated is recorded in `_strides`.
         """
         detail, (place, roughness, *w) = noise.attr, map(traced, noise.args)
         strides = [
-            _stride_for(cells * 2**octave * _OVERSAMPLING_PER_OCTAVE ** (detail - octave))
+            _stride_for(cells_per_pixel * 2**octave * _OVERSAMPLING_PER_OCTAVE ** (detail - octave))
             for octave in range(detail + 1)
         ]
         broad = next((octave for octave in reversed(range(detail + 1)) if strides[octave] >= _COARSE_ENOUGH), detail)
@@ -103,11 +103,11 @@ class SlowNoises:
         function = Function.of("", {str(index): each for index, each in enumerate(noise.args[::2])})
         program = Program(function, [node for node in function.inputs if node.attr == "uv"])
 
-        def coordinates(across: int, down: int) -> Array:
+        def noise_coordinates(across: int, down: int) -> Array:
             found = program.evaluate({**self._uniform, "uv": job.u(columns + across) + 1j * job.v(rows + down)})
             return np.vstack([np.atleast_2d(each) + np.zeros(_PROBES**2) for each in found.values()])
 
-        here, beside = coordinates(0, 0), (coordinates(1, 0), coordinates(0, 1))
+        here, beside = noise_coordinates(0, 0), (noise_coordinates(1, 0), noise_coordinates(0, 1))
         return max(np.linalg.norm(each - here, axis=0).max() for each in beside)
 
     def at(self, u: Array, v: Array) -> dict[str, Array]:

@@ -31,39 +31,39 @@ class TextureBake:
 def writing(plan: TextureBake, folder: Path, paths: dict[str, Path]) -> Steps:
     """Bakes and writes a PNG for each map, and adds it to `paths`. Tiles are kept on disk, as there may be many."""
 
-    def stored(role: str, tile: Tile) -> Path:
+    def tile_path(role: str, tile: Tile) -> Path:
         return folder / f"{role} {tile}.npy"
 
-    def pixels(role: str, tile: Tile) -> Array:
-        return np.load(stored(role, tile), mmap_mode="r")
+    def loaded(role: str, tile: Tile) -> Array:
+        return np.load(tile_path(role, tile), mmap_mode="r")
 
     def bake(tile: Tile) -> Steps:
         maps = yield from plan.bake_tile(tile)
         for role, values in maps.items():
-            np.save(stored(role, tile), values)
+            np.save(tile_path(role, tile), values)
             paths[role] = folder / f"{role}.png"
 
     yield from in_turn([bake(tile) for tile in plan.sheet.tiles])
     if plan.is_measured:
-        for role in _update_wiring(plan.wiring, {role: [pixels(role, t) for t in plan.sheet.tiles] for role in paths}):
+        for role in _update_wiring(plan.wiring, {role: [loaded(role, t) for t in plan.sheet.tiles] for role in paths}):
             del paths[role]
         for tile in plan.sheet.tiles if "Emission Color" in plan.wiring.mapped else ():
-            np.save(stored("emission", tile), pixels("emission", tile) / plan.wiring.values["Emission Strength"])
+            np.save(tile_path("emission", tile), loaded("emission", tile) / plan.wiring.values["Emission Strength"])
     # Only glTF can take two inputs from one image, so each packed input also gets an image of its own.
     channels = {name.lower(): index for index, name in enumerate(PACKED, 1) if name in plan.wiring.mapped}
     paths |= {role: folder / f"{role}.png" for role in channels}
 
-    def written(role: str, tile: Tile) -> Array:
+    def pixels_to_write(role: str, tile: Tile) -> Array:
         if role in channels:
-            return pixels("metal", tile)[..., channels[role], None]
+            return loaded("metal", tile)[..., channels[role], None]
         if role == "color" and "Alpha" in plan.wiring.mapped:
-            np.save(stored("color and alpha", tile), np.dstack([pixels(role, tile), pixels("alpha", tile)]))
-            return pixels("color and alpha", tile)
-        return pixels(role, tile)
+            np.save(tile_path("color and alpha", tile), np.dstack([loaded(role, tile), loaded("alpha", tile)]))
+            return loaded("color and alpha", tile)
+        return loaded(role, tile)
 
     for role, path in paths.items():
         kind = Kind.COLOR if role in COLOR_MAPS else Kind.DATA
-        for _ in plan.sheet.write(path, kind, functools.partial(written, role)):
+        for _ in plan.sheet.write(path, kind, functools.partial(pixels_to_write, role)):
             yield 1
 
 

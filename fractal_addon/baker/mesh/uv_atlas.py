@@ -81,18 +81,18 @@ def _pack_charts(flat: Array, charts: Array, gutter: float) -> Array:
     order = np.argsort(charts)
     starts = np.searchsorted(charts[order], np.arange(charts.max() + 1))
 
-    def boxes(places: Array) -> tuple[Array, Array]:
+    def corners_and_sizes(places: Array) -> tuple[Array, Array]:
         low, high = (
             pick.reduceat(places.real[order], starts) + 1j * pick.reduceat(places.imag[order], starts)
             for pick in (np.minimum, np.maximum)
         )
         return low, high - low
 
-    tried = np.stack([boxes(flat * rotation)[1] for rotation in _ROTATIONS])
+    tried = np.stack([corners_and_sizes(flat * rotation)[1] for rotation in _ROTATIONS])
     best = (tried.real * tried.imag).argmin(0)
     sizes = tried[best, np.arange(len(best))]
     flat = flat * (_ROTATIONS[best] * np.where(sizes.imag > sizes.real, 1j, 1))[charts]
-    low, sizes = boxes(flat)
+    low, sizes = corners_and_sizes(flat)
     gap = min(gutter, _WIDEST_GUTTER / np.sqrt(len(sizes))) * (1 + 1j)
     fitting, too_large = 0.0, (1 - gap.real) / max(sizes.real.max(), 1e-30)
     for _ in range(16):

@@ -13,7 +13,7 @@ def printable(points: Array, triangles: Array) -> Work[tuple[Array, Array]]:
     """Returns the mesh without small pieces, cavities or pieces inside cavities. It overwrites `triangles`."""
     pieces = yield from _connected_components(len(points), triangles)
     volumes, middle = np.zeros(pieces.max() + 1), points[0].astype(float)
-    for some in _slices(triangles):
+    for some in _in_batches(triangles):
         a, b, c = (points.take(corner, 0) - middle for corner in some.T)
         volumes += np.bincount(pieces.take(some[:, 0]), (np.cross(a, b) * c).sum(1), len(volumes))
         yield
@@ -23,7 +23,7 @@ def printable(points: Array, triangles: Array) -> Work[tuple[Array, Array]]:
         yield
     stays = is_kept.take(pieces)
     numbers, done = np.cumsum(stays, dtype=np.int32) - 1, 0
-    for some in _slices(triangles):
+    for some in _in_batches(triangles):
         kept = numbers.take(some[stays.take(some[:, 0])])
         triangles[done : done + len(kept)] = kept
         done += len(kept)
@@ -31,7 +31,7 @@ def printable(points: Array, triangles: Array) -> Work[tuple[Array, Array]]:
     return points[stays], triangles[:done]
 
 
-def _slices(triangles: Array) -> list[Array]:
+def _in_batches(triangles: Array) -> list[Array]:
     return np.array_split(triangles, len(triangles) // _TRIANGLES_AT_ONCE + 1)
 
 
@@ -41,7 +41,7 @@ def _connected_components(count: int, triangles: Array) -> Work[Array]:
     This is union-find on arrays: each round attaches trees of vertices to others that they touch.
     """
     roots = np.arange(count, dtype=np.int32)
-    edges = [(some[:, 0], some[:, corner]) for some in _slices(triangles) for corner in (1, 2)]
+    edges = [(some[:, 0], some[:, corner]) for some in _in_batches(triangles) for corner in (1, 2)]
     while edges:
         parents, open_edges = roots.copy(), []
         for first, second in edges:

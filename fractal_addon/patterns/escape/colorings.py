@@ -102,9 +102,9 @@ class OrbitTrap(Coloring):
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        return {"nearest": Statistic(self._distance, is_sum=False)}
+        return {"nearest": Statistic(self._trap_distance, is_sum=False)}
 
-    def _distance(self, z: Complex, c: Complex) -> Real:
+    def _trap_distance(self, z: Complex, c: Complex) -> Real:
         offset = z - self.trap_center
         if self.trap == "point":
             return length(offset)
@@ -269,7 +269,7 @@ class Sparks(_RunningMean, OrbitTrap):
     name = "spark_sum"
 
     def sample(self, z: Complex, c: Complex) -> Real:
-        return exp(self._distance(z, c) * -9)
+        return exp(self._trap_distance(z, c) * -9)
 
     def tone(self, escape: Escape) -> Real:
         return sqrt(self.total(escape)) * 3.5 - 0.9

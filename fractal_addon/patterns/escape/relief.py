@@ -120,14 +120,14 @@ class Relief(Configurable):
     ) -> tuple[Vector, Real]:
         """Applies the studio lighting, which has a key, a fill and a rim light, to the colour and the weight."""
 
-        def facing(turned: float, height: float) -> Real:
+        def cosine_to_light(turned: float, height: float) -> Real:
             side = toward * complex(math.cos(turned), math.sin(turned))
             return dot(normal, normalized(Vector.join(side.x, side.y, height)))
 
         def glint(turned: float, height: float, tightness: float) -> Real:
-            return exp((facing(turned, height) - 1) * (polish * 9 + 1) * tightness) * (polish * 1.5 + 1)
+            return exp((cosine_to_light(turned, height) - 1) * (polish * 9 + 1) * tightness) * (polish * 1.5 + 1)
 
-        key, fill = smoothstep(facing(0, 0.8) * 0.62 + 0.34), maximum(facing(_FILL_TURN, 0.6), 0)
+        key, fill = smoothstep(cosine_to_light(0, 0.8) * 0.62 + 0.34), maximum(cosine_to_light(_FILL_TURN, 0.6), 0)
         closeness = (1 - polish) / (distance * (1 / _EDGE_WIDTH) + 1)
         light = (key * key * 1.2 + fill * 0.16 + 0.07) * exp(closeness * self.edge_light)
         # The ground's highlight is mostly in its own colour, as on silk. A broad white one would turn it grey.

@@ -158,15 +158,15 @@ class Galaxy(Volumetric, Subject):
     def medium(self, place: Vector, time: Real) -> Field:
         disc = self._disc(Complex.join(place.x, place.y), place.z, 4)
 
-        def layer(thickness: float) -> Real:
+        def vertical_gaussian(thickness: float) -> Real:
             return exp(place.z * place.z * (-0.5 / thickness**2)) * (1 / (thickness * math.sqrt(math.tau)))
 
         rounded = place * Vector.of((1, 1, 1 / _BULGE_FLATTENING))
         distance = sqrt(dot(rounded, rounded))
         to_ball = place * Vector.of((1, 1, 1 / self.half_height))
         bulge = self._bulge(distance) / (distance + self.bulge * 0.4) * 0.55 * smoothstep(1 - dot(to_ball, to_ball))
-        light = disc.light * layer(_THICKNESS * 0.6) + self.core_color * bulge
-        return Field(light * self.glow, mask=disc.dust * layer(_THICKNESS * 0.55) * 1.5)
+        light = disc.light * vertical_gaussian(_THICKNESS * 0.6) + self.core_color * bulge
+        return Field(light * self.glow, mask=disc.dust * vertical_gaussian(_THICKNESS * 0.55) * 1.5)
 
 
 def _dimmed(light: Vector, depth: Real) -> Vector:

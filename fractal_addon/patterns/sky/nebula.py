@@ -99,24 +99,24 @@ class Nebula(Volumetric, Sky):
         noise_offset = self._noise_offset
         point = place * (self.scale * 1.7) + noise_offset + Vector.of((0, 0, 1)) * (at.time * self.churn)
 
-        def cloud(where: Vector, frequency: float, detail: int, roughness: Real | float) -> Real:
+        def signed_noise(where: Vector, frequency: float, detail: int, roughness: Real | float) -> Real:
             depth = None if w is None else w * (self.scale * (1.7 * frequency))
             return noise(where * frequency, detail, roughness, depth) - 0.5
 
-        swirl = cloud(point + 7.3, 1.1, 3, 0.5)
-        twist = cloud(point - 5.9, 1.1, 3, 0.5)
+        swirl = signed_noise(point + 7.3, 1.1, 3, 0.5)
+        twist = signed_noise(point - 5.9, 1.1, 3, 0.5)
         warped = point + Vector.join(swirl, twist, swirl - twist) * (self.warp * 0.55)
-        billows = cloud(warped, 1.0, 6, self.roughness)
+        billows = signed_noise(warped, 1.0, 6, self.roughness)
         among_dust = warped + (point - warped) * 0.45 + 11.7
-        grains = cloud(among_dust, 1.6, 6, self.roughness * 1.1)
+        grains = signed_noise(among_dust, 1.6, 6, self.roughness * 1.1)
         sharpness, fine = Real.of(1), Real.of(0)
         if self.follows_lens:
             # The noise above has no detail finer than a wide lens resolves. Finer noise is added at more than its true
             # strength, at which the haze would hide it.
             closeness = maximum(log(self.magnification) * (1 / math.log(2)), 0)
-            fine = cloud(warped - noise_offset, 13, 7, 0.64) * (smoothstep(closeness * 0.24) * self.roughness)
+            fine = signed_noise(warped - noise_offset, 13, 7, 0.64) * (smoothstep(closeness * 0.24) * self.roughness)
             billows, grains, sharpness = billows + fine * 0.45, grains - fine * 0.5, closeness * 0.3 + 1
-        region = cloud(point + 3.1, 0.45, 1, 0.5)
+        region = signed_noise(point + 3.1, 0.45, 1, 0.5)
 
         across = (latitude + region * 0.35 + swirl * 0.2) / self.band_width
         band = exp(-(across * across))
@@ -140,7 +140,7 @@ class Nebula(Volumetric, Sky):
                 if self.space == SPHERE
                 else Vector.join(toward.x, toward.y, 0)
             )
-            lee, windward = (cloud(among_dust + aside * side, 1.6, 1, self.roughness * 1.1) for side in (-1, 1))
+            lee, windward = (signed_noise(among_dust + aside * side, 1.6, 1, self.roughness * 1.1) for side in (-1, 1))
             rim = exp(maximum(thinning * 2.5 - 0.25, 0.1 - thinning) * (sharpness * -7)) * clamp(self.dust * 10)
             rim *= smoothstep((lee - windward) * 22 + 0.2) * (minimum(thickness, 0.5) + 0.04) * self.dust_light
             heat, shown = heat + rim * 0.6, shown + rim * 1.5
