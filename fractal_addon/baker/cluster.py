@@ -58,6 +58,7 @@ class _Cluster:
         self._client, self._address = client, address
 
     def bands(self, job: Job) -> Bands:
+        """Computes the job's tiles on the workers, and yields its bands of rows, or None while it waits."""
         job_arguments = recipes.dumps(job.picture.recipe), json.dumps(job.request), job.fingerprint
         executor, task = self._client.get_executor(pure=False), _task()
 

@@ -62,6 +62,7 @@ class Setting(NamedTuple):
 
     @property
     def default(self) -> str:
+        """Returns the setting's value as a literal in shader source."""
         return str(self.value) if self.type == "int" else literal(self.value)
 
     @property

@@ -252,12 +252,14 @@ class _Compiler:
         return value
 
     def _real(self, expression: Expression) -> Real:
+        """Evaluates an expression that must be a real number."""
         value = self._operand(expression)
         if isinstance(value, Complex):
             raise self._mistake(expression, "A real number belongs here. Take re(z), im(z), or the size |z|.")
         return value
 
     def _condition(self, expression: Expression) -> Condition:
+        """Evaluates an expression that must be a test."""
         was_in_test, self._is_in_test = self._is_in_test, True
         value = self._value(expression)
         self._is_in_test = was_in_test

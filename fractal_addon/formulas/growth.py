@@ -152,6 +152,7 @@ def _raised_to_the_power(node: Node) -> Node | None:
 
 
 def _sum(a: Growth, b: Growth) -> Growth | None:
+    """Returns bounds on the sum of two values, or None if the Power parameter leaves their degrees' order unknown."""
     low, high = sorted((a, b), key=lambda growth: max(term.least_degree for term in growth.terms))
     if max(term.least_degree for term in low.terms) < max(term.least_degree for term in high.terms):
         return Growth(high.leading, _merged([*high.rest, *low.terms])) if _has_whole_degrees(low) else None
@@ -159,6 +160,7 @@ def _sum(a: Growth, b: Growth) -> Growth | None:
 
 
 def _product(a: Growth, b: Growth) -> Growth | None:
+    """Returns bounds on the product of two values, or None if a degree is the Power parameter or grows too high."""
     if not (_has_whole_degrees(a) and _has_whole_degrees(b)):
         return None
     first, *others = (

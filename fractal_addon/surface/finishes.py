@@ -37,6 +37,7 @@ class FinishInputs(NamedTuple):
 
     @classmethod
     def inputs(cls) -> "FinishInputs":
+        """Returns an instance whose fields are all inputs of the graph."""
         return cls(**traced_inputs(cls))
 
     @property

@@ -41,6 +41,7 @@ class ShadingPoint(NamedTuple):
 
     @classmethod
     def inputs(cls) -> "ShadingPoint":
+        """Returns an instance whose fields are all inputs of the graph."""
         return cls(**traced_inputs(cls))
 
     @property

@@ -59,6 +59,7 @@ class _UnlitFinish(Finish):
         return name != "displace"
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
+        """Returns the type of the shader node that emits the unlit colour, and the values for its sockets by name."""
         color, alpha = unlit(self.model.of(self.options), given)
         if alpha is None:
             return EMISSION, {"Color": color, "Strength": Real.of(1)}

@@ -83,6 +83,7 @@ def _componentwise(run: Callable[..., Array], z: Array, *constants: Array) -> Ar
 
 
 def _stretch(a: Array, b: Array) -> Array:
+    """Multiplies real part by real part, and imaginary part by imaginary part."""
     stretched = np.empty(np.broadcast(a, b).shape, np.result_type(a, b))
     np.multiply(a.real, b.real, out=stretched.real)
     np.multiply(a.imag, b.imag, out=stretched.imag)
@@ -90,6 +91,7 @@ def _stretch(a: Array, b: Array) -> Array:
 
 
 def _limit(z: Array, bound: Array) -> Array:
+    """Clamps each part of z to the range from -bound to bound."""
     return _componentwise(np.ndarray.clip, z, -bound[0], bound[0])
 
 

@@ -29,6 +29,7 @@ class ReplayedLoop(BlockedLoop):
     tape: Tape
 
     def over(self, tiles: list[list[Array]]) -> list[list[Array]]:
+        """Runs the points of all the tiles together, in two passes if it can, and returns each tile's loop results."""
         if not all(tile[1].all() for tile in tiles):  # If escape is not permanent, every step is tested anyway.
             return super().over(tiles)
         body, sizes = self.body, [max(array.shape[-1] for array in tile) for tile in tiles]

@@ -82,6 +82,7 @@ class TreeBuilder:
         self._index: dict[NodePlan, int] = {}
 
     def add(self, node: NodePlan) -> int:
+        """Adds a node if it is new, and returns its index in the tree."""
         return self._index.setdefault(node, len(self._index))
 
     def node(self, kind: str, inputs: Mapping[Any, Feed] | None = None, **settings: Any) -> int:
@@ -104,6 +105,7 @@ class TreeBuilder:
         return Link(self.node(MIX, inputs, data_type=data_type, clamp_factor=False), output)
 
     def group(self, tree: TreePlan, inputs: Sequence[Feed]) -> list[Feed]:
+        """Adds a group node that runs `tree`, and returns a link from each of its outputs."""
         index = self.add(NodePlan(GROUP, tuple(enumerate(inputs)), tree=tree))
         return [Link(index, socket) for socket in range(len(tree.outputs))]
 

@@ -169,6 +169,7 @@ def _entry_for(subject: Configurable, table: ByName[type[Configurable], Sockets]
 
 
 def _parameter_socket(parameter: Input[Any], default: Any, most_iterations: int | None, in_panel: bool) -> SocketPlan:
+    """Returns a parameter's input socket. `most_iterations`, if given, is where the Iterations slider ends."""
     kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Triple: "Vector", Color: "Color"}
     settings = {"default_value": socket_value(parameter, default)}
     if isinstance(parameter, Angle):

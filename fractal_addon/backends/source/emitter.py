@@ -241,6 +241,7 @@ class Block:
         return self._reads_left[node] <= 0 and node not in self._swizzled
 
     def _assign(self, node: Node, text: str, wanted: str) -> str:
+        """Emits a statement that stores `text` in a variable named after `wanted`, and returns that variable."""
         name, is_new = self._variable(node, wanted)
         self.lines.append(f"{TYPES[node.type]} {name} = {text};" if is_new else _assignment(name, text, node))
         return name

@@ -60,6 +60,7 @@ class Runs(NamedTuple):
         return Runs(*(tuple(map(change, columns)) for columns in self))
 
     def columns(self) -> Iterator[Numbers]:
+        """Yields every array of every field."""
         return (column for columns in self for column in columns)
 
     @staticmethod

@@ -32,6 +32,7 @@ class CycleDetector:
         return {name: np.full(count, value.node.attr) for name, value in self._observer.start.items()}
 
     def is_done(self, points: Points, z: Array) -> Array:
+        """Tells for each point whether the observer has finished measuring its orbit, as when its cycle has closed."""
         return self._test.evaluate(self._given(points, z))["is_done"]
 
     def step(self, points: Points, z: Array) -> None:

@@ -63,6 +63,7 @@ class _SharingProbe(Probe):
         self._ranges = ranges
 
     def on(self, levels: list[ProbeLattice]) -> Orbits:
+        """Returns the cached orbits of all the lattices' probes, in order."""
         parts = [self._ranges.orbits_at(level, Viewpoint.of(self.layer)) for level in levels]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

@@ -40,6 +40,7 @@ class Ring(NamedTuple):
 
     @property
     def columns(self) -> int:
+        """Returns how many of the strip's columns the ring samples in a full turn."""
         return self.strip.columns // self.stride
 
     def rows(self, viewpoint: Viewpoint) -> range:

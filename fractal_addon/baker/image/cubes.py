@@ -26,6 +26,7 @@ class Cross:
         self.picture, self.fingerprint = self._faces["pz"].picture, f"cross {self._faces['pz'].fingerprint}"
 
     def empty(self, rows: int) -> Rows:
+        """Returns this many rows of zeroed pixels, as wide as the cross, in the faces' channels and dtype."""
         face = self._faces["pz"].empty(0)
         return np.zeros((rows, self.size[0], *face.shape[2:]), face.dtype)
 

@@ -76,7 +76,8 @@ class SlowNoises:
     def _split_octaves(self, noise: Node, cells_per_pixel: float) -> Node:
         """Rewrites a noise with its finest octaves apart from the rest, which can then use a coarser grid.
 
-        The stride of each partial sum that can be interpolated is recorded in `_strides`.
+        `cells_per_pixel` is the most cells of its first octave that one pixel spans. The stride of each partial sum
+        that can be interpolated is recorded in `_strides`.
         """
         detail, (place, roughness, *w) = noise.attr, map(traced, noise.args)
         strides = [
@@ -104,6 +105,7 @@ class SlowNoises:
         program = Program(function, [node for node in function.inputs if node.attr == "uv"])
 
         def noise_coordinates(across: int, down: int) -> Array:
+            """Returns where the noise is sampled, one row for each axis, at the probes shifted by this many pixels."""
             found = program.evaluate({**self._uniform, "uv": job.u(columns + across) + 1j * job.v(rows + down)})
             return np.vstack([np.atleast_2d(each) + np.zeros(_PROBES**2) for each in found.values()])
 

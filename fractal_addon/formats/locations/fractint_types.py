@@ -44,6 +44,7 @@ def _real_power(real: Decimal, imaginary: Decimal) -> Decimal:
 
 
 def _phoenix(x: Decimal, y: Decimal, degree: Decimal) -> dict[str, Any]:
+    """Returns the Phoenix formula's values for a feedback of x + iy, and raises InputError for an unusual degree."""
     if not -3 < degree < 2:  # Any degree in this range means the usual formula.
         refuse(f"a phoenix of degree {degree:.3g} (params), which is another formula")
     return {"formula": "phoenix", "feedback": (x, y)}

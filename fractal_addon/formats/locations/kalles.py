@@ -35,6 +35,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
         raise InputError("It has none of Re, Im, Zoom, Power and FractalType.")
 
     def peek(key: str, default: object) -> Any:
+        """Parses a key's value as a number, without removing the key."""
         return number(keys.get(key, default), names.get(key, key))
 
     def take(key: str, default: object) -> Any:

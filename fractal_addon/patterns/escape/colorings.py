@@ -141,6 +141,7 @@ class Stripes(Coloring):
         return {"stripe_sum": Statistic(self._stripe, is_sum=True)}
 
     def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the option that fixes the number of stripes, so that their sine needs no trigonometry."""
         return {"known_stripes": values["stripes"]}
 
     def _stripe(self, z: Complex, c: Complex) -> Real:

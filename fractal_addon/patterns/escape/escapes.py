@@ -46,6 +46,7 @@ class Escape:
         before = variables | {name: state[f"{name}_before"] for name in iteration.remembered}
 
         def evaluated(values: State, measure: Real) -> Real:
+            """Returns `measure` with `values` in place of the formula's variables, clamped so that it stays finite."""
             return with_inputs(iteration.finite({"measure": measure}), outer | values)["measure"]
 
         measure = maximum(formula.potential, _LEAST_POTENTIAL)

@@ -38,11 +38,13 @@ class _RootsOfUnity(Formula):
 
     @property
     def potential(self) -> Real:
+        """Returns minus the logarithm of the scaled residual, which doubles with each step near a root."""
         residual_squared = maximum(norm(_residual(self.power, self.epsilon)), self.epsilon**2)
         return log(residual_squared * self._convergence**2) * -0.5
 
     @property
     def threshold(self) -> Real:
+        """Returns the potential at which an orbit counts as converged."""
         return Real.of(-math.log(_TOLERANCE * self._convergence))
 
     @property
@@ -51,6 +53,7 @@ class _RootsOfUnity(Formula):
 
     @property
     def hue(self) -> Real:
+        """Returns a palette shift from 0 to 1 that tells which root the orbit reached."""
         root = floor(atan2(Z.y, Z.x) * (self.power / math.tau) + 0.5)
         return wrap(root, Real.of(self.power)) * (1 / self.power)
 
@@ -119,6 +122,7 @@ class NewtonRule(EditableRule):
 
     @property
     def described(self) -> str:
+        """Returns a phrase that names the formula in a message to the user."""
         return "Newton's method"
 
 

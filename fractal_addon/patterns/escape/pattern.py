@@ -162,6 +162,7 @@ class Painted(EscapeTime):
         return dome._replace(outward=self._over_surface(limit(dome.outward, LARGEST_SLOPE), at))
 
     def phase(self, at: Sample, height: Real) -> Real:
+        """Returns how far the palette has cycled."""
         return self.painting.phase(at, height)
 
     def plain_field(self, at: Sample) -> Field:

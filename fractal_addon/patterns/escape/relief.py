@@ -87,7 +87,8 @@ class Relief(Configurable):
     def ground(self, escape: Escape, count: Real, outside: Real) -> tuple[Real, Vector]:
         """Returns the height, which rises with the count toward 1 on the set, and the normal.
 
-        The normal is that of the height exactly, with the satin's slope added.
+        The normal is that of the height scaled by `relief`, with the satin's slope added. `outside` is 1 where the
+        orbit escaped, and 0 on the set, which is flat.
         """
         bend = sqrt(count * count + 4)
         rise = (count + bend) * 0.5  # the count, smoothly clamped so that it is never negative
@@ -103,7 +104,8 @@ class Relief(Configurable):
     def lit(self, color: Vector, weight: Real, normal: Vector, polish: Real, distance: Real) -> tuple[Vector, Real]:
         """Applies the painted lighting to a `Field`'s colour and palette weight, and returns both.
 
-        `polish` is 1 on the glassy inside of the set, and 0 on the ground outside it.
+        `polish` is 1 on the glassy inside of the set, and 0 on the ground outside it. `distance` is the distance to the
+        set in pictures, which places the studio's edge light.
         """
         toward = turn(self.light_angle)
         if self.lighting == "studio":
@@ -121,10 +123,12 @@ class Relief(Configurable):
         """Applies the studio lighting, which has a key, a fill and a rim light, to the colour and the weight."""
 
         def cosine_to_light(turned: float, height: float) -> Real:
+            """Returns N·L for a light that is `turned` radians from the key light, and whose slope is `height`."""
             side = toward * complex(math.cos(turned), math.sin(turned))
             return dot(normal, normalized(Vector.join(side.x, side.y, height)))
 
         def glint(turned: float, height: float, tightness: float) -> Real:
+            """Returns a highlight that peaks where the normal faces that way, and is sharper and brighter on polish."""
             return exp((cosine_to_light(turned, height) - 1) * (polish * 9 + 1) * tightness) * (polish * 1.5 + 1)
 
         key, fill = smoothstep(cosine_to_light(0, 0.8) * 0.62 + 0.34), maximum(cosine_to_light(_FILL_TURN, 0.6), 0)

@@ -156,6 +156,7 @@ class Galaxy(Volumetric, Subject):
         return exp((scaled + 0.004) ** 0.6 * -2.7) * 4.2 * smoothstep(1.6 - distance * 1.3)
 
     def medium(self, place: Vector, time: Real) -> Field:
+        """Returns the emission at a position as the field's colour, and the dust's extinction as its mask."""
         disc = self._disc(Complex.join(place.x, place.y), place.z, 4)
 
         def vertical_gaussian(thickness: float) -> Real:

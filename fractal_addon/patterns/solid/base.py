@@ -30,6 +30,7 @@ class Solid(Pattern):
     speed = Painting.speed.copy(default=0)
 
     def phase(self, at: Sample, height: Real) -> Real:
+        """Returns how far the palette has cycled."""
         return self.offset - at.time * self.speed
 
     def in_palette(self, shade: Real, at: Sample) -> Real:
