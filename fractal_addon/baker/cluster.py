@@ -87,7 +87,7 @@ class _Cluster:
                 executor.shutdown(wait=False)
 
     def _wait_for_workers(self) -> Generator[None, None, int]:
-        """Waits a limited time for the cluster to have workers, and returns their total number of threads."""
+        """Waits for workers and returns their total number of threads, or raises FractalError if none come in time."""
         if not (threads := self._thread_count()):
             absent = f"The Dask scheduler at '{self._address}' has no workers"
             warnings.warn(f"{absent}. Waiting {_WORKER_SECONDS} s for one.", NoWorkersWarning, stacklevel=1)

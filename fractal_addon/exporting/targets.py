@@ -208,7 +208,10 @@ def export(
     aspect: float = 1.0,
     block_size: float = 1.0,
 ) -> str:
-    """Returns the source of a shader that draws the picture, with the recipe's values as its defaults."""
+    """Returns the source of a shader that draws the picture, with the recipe's values as its defaults.
+
+    It raises InputError if the view is too deep for a shader, or if the format lacks the projection.
+    """
     write = FORMATS[known_name("format", format, FORMATS)].write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")

@@ -148,12 +148,12 @@ class Pattern(Configurable):
 
     @property
     def has_constant(self) -> bool:
-        """Whether it is a Julia set, whose constant can be picked and morphed."""
+        """Tells whether it is a Julia set, whose constant can be picked and morphed."""
         return self.has_view and "c" in self.declared() and self.has_effect("c")
 
     @functools.cached_property
     def cycling_inputs(self) -> set[str]:
-        """The inputs that only turn the palette."""
+        """Returns the names of the inputs that only cycle the palette."""
         phase = function_of({"phase": self.phase(Sample.inputs(), Real.input("height"))})
         return {node.attr for node in phase.inputs} & self.inputs.keys()
 

@@ -172,7 +172,7 @@ class Recipe:
 
     @property
     def on_a_surface(self) -> Recipe:
-        """A copy with the layers and a flat finish. A world's Look, or a volume's Strength, becomes that of a glow."""
+        """Returns a copy with the layers and a flat finish. A world's Look or a volume's Strength becomes a glow's."""
         part = "overlay" if self.overlay else "finish"
         source = "volume" if self.volume else "world" if self.world else part
         values = {name: value for name, value in getattr(self, part).items() if name != "displace"}

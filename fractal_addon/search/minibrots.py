@@ -154,7 +154,7 @@ class _Search:
         return None
 
     def _is_minibrot(self, found: Nucleus) -> Generator[Any, None, bool]:
-        """Tells a minibrot from a bulb by a test bake. The part that a bulb grows on fills much of its view."""
+        """Tells whether a test bake shows a minibrot and not a bulb, whose parent would fill much of the view."""
         view = self.view(found, False)
         inside = (yield from self._bake_counts(self._layer.replace(**view | {"zoom": view["zoom"] - 0.15}))) == 0
         return bool(0 < inside.mean() < _MOST_INSIDE)

@@ -167,7 +167,7 @@ class HalfDrop(Transform):
 
     @property
     def greatest_rate(self) -> Real:
-        """Caps the derivative, which is infinite at points on the rims that lines and relief would show as dots."""
+        """Returns a cap on the derivative, whose infinities on the rims would show as dots in lines and relief."""
         return select(self.repeats > 0, self.repeats * self.size * 9, 2.0)
 
 

@@ -26,7 +26,10 @@ _ROWS_AT_ONCE = 64
 
 
 def touched_tiles(uvs: Array, size: tuple[int, int]) -> list[Tile]:
-    """Returns the UV tiles that hold the centre of a triangle, however small, or a texel that one covers."""
+    """Returns the UV tiles that hold the centre of a triangle, however small, or a texel that one covers.
+
+    It raises InputError if the UVs span too many tiles.
+    """
     uvs = uvs[np.isfinite(uvs).all((1, 2))]
     uvs = uvs[texels.has_area(uvs)]
     middles = np.floor(uvs.mean(1))

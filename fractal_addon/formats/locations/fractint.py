@@ -82,7 +82,10 @@ def _named_formula(keys: dict[str, str], find_formula: Callable[[str, str], str]
 
 
 def _as_formula(kind: FormulaType, keys: dict[str, str]) -> str:
-    """Returns the Fractint formula for a built-in type, with the entry's bailout test appended."""
+    """Returns the Fractint formula for a built-in type, with the entry's bailout test appended.
+
+    It gives the entry the type's default params, and raises InputError for an unusual initorbit or bailoutest.
+    """
     keys.setdefault("params", kind.params)
     for key, usual in (("initorbit", "pixel"), ("bailoutest", "mod")):
         if keys.pop(key, usual).lower() != usual:
@@ -106,7 +109,7 @@ def _as_complex_numbers(parts: list[Decimal]) -> list[complex]:
 
 
 def _match_built_in_type(name: str, keys: dict[str, str]) -> MatchedFractal:
-    """Returns our fractal that matches one of Fractint's built-in types, with the entry's parameters."""
+    """Returns our match for a built-in type with the entry's parameters, or raises InputError if we have none."""
     kind = TYPES[name]
     shape = kind.shape(*[*numbers(keys.pop("params", kind.params), "params"), *[Decimal(0)] * 4][:5])
     if keys.get("passes", "").lower() == "p":  # Perturbation draws the Burning Ship the other way up.

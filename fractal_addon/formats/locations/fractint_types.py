@@ -56,7 +56,10 @@ def _newton(degree: Decimal, by_root: bool) -> MatchedFractal:
 
 
 def _complex_newton(degree: Decimal, imaginary: Decimal, x: Decimal, y: Decimal, by_root: bool) -> MatchedFractal:
-    """Returns Newton's method for the roots of x + iy, which are the roots of 1, scaled and rotated."""
+    """Returns Newton's method for the roots of x + iy, which are the roots of 1, scaled and rotated.
+
+    It raises InputError unless the degree is a whole number of 2 or more.
+    """
     if _real_power(degree, imaginary) != degree.to_integral_value() or degree < 2:
         refuse(f"Newton's method of degree {degree:.3g} (params)")
     return _newton(degree, by_root)._replace(scale=_factor(x, y) ** (-1 / float(degree)))

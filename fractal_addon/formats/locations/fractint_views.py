@@ -70,7 +70,8 @@ def view_from_corners(text: str, notes: list[str]) -> Location:
 def _with_aspect_and_skew(view: Location, aspect: float, skew: float, notes: list[str]) -> Location:
     """Applies an aspect ratio and a skew to a view whose radius is half its height.
 
-    The result's radius is half its shorter side. A skew or an extreme aspect ratio becomes a Skew transform.
+    The result's radius is half its shorter side. A skew or an extreme aspect ratio becomes a Skew transform, or raises
+    InputError if it is beyond that transform's limits.
     """
     skew, stretch = math.remainder(skew, 180) if math.isfinite(skew) else 90, 1.0
     if abs(skew) > Skew.angle.limits[1]:
@@ -87,7 +88,7 @@ def _with_aspect_and_skew(view: Location, aspect: float, skew: float, notes: lis
 
 
 def inverted(view: Location, text: str) -> Location:
-    """Applies the value of an invert key, a circle inversion, to the view.
+    """Applies the value of an invert key, a circle inversion, to the view, or raises InputError for an extreme view.
 
     Its numbers are the square of the circle's radius, and then the circle's centre, which defaults to the view's.
     """

@@ -57,7 +57,7 @@ def read_f3(text: str, notes: list[str]) -> Recipe:
 
 
 def _match_formula(formula: Any) -> MatchedFractal:
-    """Returns our fractal that matches the file's [[formula]] tables."""
+    """Returns our fractal that matches the file's [[formula]] tables, or raises InputError if none does."""
     steps = formula if isinstance(formula, list) else [formula]
     if not all(isinstance(step, dict) for step in steps):
         raise InputError("Each formula must be a table, under [[formula]].")

@@ -74,7 +74,7 @@ def read_kfr(text: str, notes: list[str]) -> Recipe:
 
 
 def _match_hybrid(text: str) -> MatchedFractal:
-    """Returns our fractal that matches a HybridFormula value.
+    """Returns our fractal that matches a HybridFormula value, or raises InputError if none does.
 
     The value is `start/stanza/...`, and a stanza is `repeats|line|...`. The stanzas are steps, taken in turn.
     """

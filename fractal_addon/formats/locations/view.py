@@ -111,9 +111,10 @@ def _check_depth(recipe: Recipe) -> None:
 
 
 def _with_escape_radius(escape_radius: float, recipe: Recipe, shape: MatchedFractal) -> Recipe:
-    """Returns the recipe with the other program's escape radius, but only if an orbit could return from beyond it.
+    """Applies the other program's escape radius to the recipe, or raises InputError if we cannot draw that cut.
 
-    Otherwise both radii give the same set, and our own larger radius gives smoother colours.
+    The radius is applied only if an orbit could return from beyond it. Otherwise both radii give the same set, and our
+    own larger radius gives smoother colours. A cut is refused if its radius is below 2, or if the plane is shifted.
     """
     values = recipe.parameters
     radius = min(escape_radius * abs(shape.scale) - abs(shape.shift), upper_limit("escape_radius"))
