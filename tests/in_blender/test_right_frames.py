@@ -417,3 +417,18 @@ def test_idle_ticks_look_at_nothing(saved, monkeypatch):
     pattern_node(bpy.context.object.active_material).inputs["Zoom"].default_value = 1
     tick()
     assert looked_at
+
+
+@pytest.mark.parametrize("frame", [1, 3])
+def test_a_recipe_has_the_lens_of_each_frames_camera(frame, tmp_path):
+    scene = bpy.context.scene
+    operators.add_world(preset="starfield")
+    for cut, lens in ((2, 20), (3, 300)):
+        bpy.ops.object.camera_add()
+        bpy.context.object.data.lens = lens
+        scene.timeline_markers.new("Cut", frame=cut).camera = bpy.context.object
+    scene.frame_set(frame)
+    operators.save_recipe(filepath=str(tmp_path / "sky.json"))
+    recipe = fractal_addon.load(tmp_path / "sky.json")
+    times, lenses = zip(*recipe.animation["lens"], strict=True)
+    assert np.interp(np.array([1, 2, 3]) / 24, times, lenses) == pytest.approx([20, 20, 300], abs=0.1)

@@ -56,6 +56,13 @@ def _numeric_properties(scene: Scene) -> dict[str, Any]:
     return {key: value for key, value in scene.items() if isinstance(value, int | float) or hasattr(value, "typecode")}
 
 
+def _camera_at(scene: Scene, frame: int) -> Object | None:
+    """Returns the camera that the scene's markers choose at a frame, or its own if there are none."""
+    cuts = [marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render]
+    cuts.sort(key=lambda marker: (marker.frame > frame, abs(marker.frame - frame)))
+    return cuts[0].camera if cuts else scene.camera
+
+
 @contextlib.contextmanager
 def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
     """Gives a temporary empty scene like `model`, and a function that evaluates that scene at a frame.
@@ -64,12 +71,10 @@ def sampler(model: Scene) -> Iterator[tuple[Scene, Callable[[int], None]]]:
     """
     with data():
         scene = scene_like(model)
-        scene.camera = model.camera
-        for marker in (marker for marker in model.timeline_markers if marker.camera):
-            scene.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
         curves.share_animation(model, scene)
 
         def go_to(frame: int) -> None:
+            scene.camera = _camera_at(model, frame)  # Blender would switch only after evaluating the frame.
             scene.frame_set(frame)
             # A driver may read the frame or a custom property of the user's scene, which Blender does not animate here.
             if (copy := evaluated(model)).is_evaluated:
