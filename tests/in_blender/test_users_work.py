@@ -193,3 +193,16 @@ def test_reading_other_frames_keeps_unkeyed_edits(tree, tmp_path):
     operators.bake_sequence(width=8, height=8, samples=1)
     assert camera.location.x == 3
     assert len(fractal_addon.load(tmp_path / "out.json").animation["rotation"]) == 6
+
+
+def test_a_lens_that_was_set_by_hand_survives_the_gallery():
+    operators.add_world(preset="starfield")
+    lens = pattern_node(bpy.context.scene.world).inputs["Lens"]
+    lens.driver_remove("default_value")
+    lens.default_value = 200
+    bpy.context.scene.fractal_target = "WORLD"
+    for click in (lambda: operators.swap_preset(preset="nebula"), lambda: operators.swap_preset(), operators.swap_back):
+        click()
+    bpy.context.scene.frame_set(2)
+    lens = pattern_node(bpy.context.scene.world).inputs["Lens"]
+    assert (lens.default_value, curves.drivers_of(lens)) == (200, [])

@@ -201,7 +201,7 @@ def _swap_pattern(layer: Layer, recipe: LayerRecipe) -> list[tuple[GroupNode, st
     values = {"slope": pattern.options["slope"]}
     values |= layer.host.pattern_values(recipe, layer.space if layer.space in spaces else spaces[0])
     values |= {"transforms": transforms.order_of(layer), "seamless": needs_repeat or recipe.parameters["seamless"]}
-    kept = set(pattern.definition.transforms.inputs)
+    kept = set(pattern.definition.transforms.inputs) | layer.host.keep_own_inputs(layer)
     if pattern.options.get("trap_image") and values.get("trap_image") == "":
         values["trap_image"] = pattern.options["trap_image"]
         kept |= set(ImageTrap.of({}).inputs if recipe.pattern == pattern.kind_name else ())

@@ -67,10 +67,17 @@ class WorldHost(Host):
         pattern = layer.pattern
         if pattern.options.get("any_lens"):
             pattern.upgrade()
-            if not curves.is_animated(pattern.socket("lens")):
+            if not (layer.has_own_lens or curves.is_animated(pattern.socket("lens"))):
                 drivers.drive_lens(pattern.socket("lens"))
-        elif "lens" in pattern.inputs and drivers.follows_lens(pattern.socket("lens")):
-            pattern.socket("lens").driver_remove(curves.VALUE)
+        elif "lens" in pattern.inputs:
+            layer.has_own_lens = False
+            if drivers.follows_lens(pattern.socket("lens")):
+                pattern.socket("lens").driver_remove(curves.VALUE)
+
+    def keep_own_inputs(self, layer: Layer) -> set[str]:
+        if layer.pattern.options.get("any_lens") and "lens" in layer.pattern.inputs:
+            layer.has_own_lens = not curves.is_animated(layer.pattern.socket("lens"))
+        return {"lens"} if layer.has_own_lens else set()
 
     def place_preset(self, layer: Layer) -> None:
         """Brings a sky object into view. Stops the stars' drift, which is slow on a card but races in a long lens."""

@@ -80,6 +80,10 @@ class Host:
     def follow_camera(self, layer: Layer) -> None:
         """Adds or removes the drivers by which a pattern follows the scene's camera."""
 
+    def keep_own_inputs(self, layer: Layer) -> set[str]:
+        """Notes and returns the inputs that the user has taken over from the scene, so that a swap leaves them."""
+        return set()
+
     def place_preset(self, layer: Layer) -> None:
         """Adjusts a layer that has just come from a built-in preset to the scene, as by moving it into view."""
 

@@ -219,6 +219,7 @@ class Layer(NodeSet):
     """One pattern in a stack, with its palette, its blend and its transforms."""
 
     has_own_transforms = Stored(False)
+    has_own_lens = Stored(False)  # whether the user had removed the driver from Lens, as of the last swap
     is_seamless_by_preset = Stored(False)  # whether only its recipe made it seamless, and not its object or the user
     preset_title = Stored("")  # the name that its material was given
     preset_transforms = Stored[list[str]]([])  # the transforms that came with its recipe
