@@ -8,7 +8,7 @@ import logos
 import numpy as np
 import pytest
 import stage
-from addon import GroupNode, Layer, add_node, generated, meshes, solids
+from addon import GroupNode, Layer, add_node, compat, generated, meshes, solids
 from comparing import assert_differs, assert_matches, display
 from mathutils.bvhtree import BVHTree
 
@@ -345,3 +345,29 @@ def test_a_field_holds_a_trap_image_and_a_shapes_distance(saved):
     assert_matches(read(), stage.baked(recipe, (65, 65)))
     _, read = field_on_a_grid("menger", "distance")
     assert read()[32, 32, 0] == pytest.approx(2**0.5 / 3, 0.01)
+
+
+def test_copies_that_differ_in_a_modifiers_input_stop_a_render_until_each_has_its_material(capsys):
+    def set_input(obj, value):
+        holder, path = compat.modifier_input(obj.modifiers[0], socket.identifier)
+        setattr(holder, path, value) if path == "value" else holder.__setitem__(socket.identifier, value)
+        obj.update_tag()
+
+    first, look = add_solid()
+    tree = first.modifiers[0].node_group
+    socket = tree.interface.new_socket("Fat", socket_type="NodeSocketFloat")
+    source = next(node for node in tree.nodes if node.type == "GROUP_INPUT").outputs["Fat"]
+    tree.links.new(source, look.pattern.socket("thickness"))
+    set_input(first, 0.01)
+    bpy.ops.object.duplicate()
+    second = bpy.context.object
+    stage.render("cycles", (8, 8))
+    set_input(second, 0.03)
+    with pytest.raises(RuntimeError):
+        stage.render("cycles", (8, 8))
+    assert "differ in 'Fat'" in capsys.readouterr().err
+    second.active_material = second.active_material.copy()
+    bpy.ops.fractal.refresh()
+    stage.render("cycles", (8, 8))
+    shown = [Layer.of(obj.active_material).pattern.own_socket("thickness").default_value for obj in (first, second)]
+    assert shown == pytest.approx([0.01, 0.03])

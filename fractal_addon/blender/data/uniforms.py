@@ -7,10 +7,11 @@ import math
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...errors import InputError
 from .. import compat, tags
-from ..bpy_types import Node, Socket, Struct
+from ..bpy_types import Modifier, Node, Socket, Struct
 from . import curves, drivers, scratch
 from .drivers import Variable
 from .links import output_of, source_of
@@ -143,16 +144,22 @@ class Uniform:
         return self._variable(Variable(holder.path_from_id(name), holder.id_data), part)
 
     def _modifier_input(self, output: Socket, part: int) -> str:
-        """Returns a variable for a Group Input's value, read from the first modifier that uses the tree."""
+        """Returns a variable for a Group Input, on whose value all the tree's rendered modifiers must agree."""
         tree = output.id_data.original
-        users = (
+        users = [
             each for obj in bpy.data.objects for each in obj.modifiers if getattr(each, "node_group", None) == tree
-        )
-        if (modifier := next(users, None)) is None:
+        ]
+        if not users:
             raise self._unknown_node_error(output.node)
-        return self._variable(
-            Variable(compat.modifier_input_path(modifier, output.identifier), scratch.evaluated(modifier.id_data)), part
-        )
+        first, *others = [each for each in users if not each.id_data.hide_render] or users[:1]
+        for other in others:
+            if _motion_of(other, output.identifier) != _motion_of(first, output.identifier):
+                raise InputError(
+                    f"'{first.id_data.name}' and '{other.id_data.name}' differ in '{output.name}', and one material "
+                    "cannot follow both. Give one its own copy of the material."
+                )
+        path = compat.modifier_input_path(first, output.identifier)
+        return self._variable(Variable(path, scratch.evaluated(first.id_data)), part)
 
     def _variable(self, variable: Variable, part: int) -> str:
         """Adds a driver variable for a property unless it has one, and returns the variable's name."""
@@ -170,6 +177,12 @@ class Uniform:
             f"'{self._socket.name}' is linked to '{node.label or node.name}', so it has no one value to read. "
             "Unlink it, or feed it from Value and Math nodes."
         )
+
+
+def _motion_of(modifier: Modifier, identifier: str) -> object:
+    """Returns the keyframes and drivers of a modifier's input as plain data, or its value if it has none."""
+    path, obj = compat.modifier_input_path(modifier, identifier), modifier.id_data
+    return curves.animation_of(obj).get(path) or np.array(obj.path_resolve(path)).tolist()
 
 
 def is_readable(socket: Socket) -> bool:
