@@ -371,3 +371,21 @@ def test_copies_that_differ_in_a_modifiers_input_stop_a_render_until_each_has_it
     stage.render("cycles", (8, 8))
     shown = [Layer.of(obj.active_material).pattern.own_socket("thickness").default_value for obj in (first, second)]
     assert shown == pytest.approx([0.01, 0.03])
+
+
+def test_make_mesh_keeps_the_users_nodes_and_the_solid_stays_hidden():
+    solid, _ = add_solid()
+    tree = solid.modifiers[0].node_group
+    output = next(node for node in tree.nodes if node.type == "GROUP_OUTPUT").inputs[0]
+    squashed = add_node(tree, "GeometryNodeTransform", output.links[0].from_socket)
+    squashed.node.inputs["Scale"].default_value = 1, 1, 0.4
+    tree.links.new(squashed, output)
+    solid.keyframe_insert("hide_render", frame=1)
+    size = np.ptp(points_of(solid), axis=0)
+    bpy.ops.fractal.make_mesh(resolution=SIDE)
+    made = bpy.context.object
+    bpy.context.scene.frame_set(3)
+    assert np.ptp(points_of(made), axis=0) == pytest.approx(size, rel=0.05)
+    assert meshes.shown_materials(made, bpy.context) == {made.active_material}
+    assert (solid.hide_render, made.hide_render, solids.modifier_of(made)) == (True, False, None)
+    assert not any(curve.mute for curve in compat.curves(made))

@@ -53,6 +53,10 @@ def replace_in_scene(copy: Object, obj: Object, context: Context) -> None:
         layer.objects.active = copy
     obj.select_set(False)
     obj.hide_set(True)
+    if curves.curves_of(obj, "hide_render"):  # The copy has these keyframes now, and they would show the object again.
+        curves.own_action(obj)
+    for curve in (*curves.curves_of(obj, "hide_render"), *curves.drivers_of(obj, "hide_render")):
+        curve.mute = True
     obj.hide_render = True
     tags.NOTES.update(obj, is_replaced=True)
     tags.NOTES.update(copy, is_replaced=None)

@@ -20,9 +20,10 @@ from ...formats.meshes import ColoredMesh
 from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
 from .. import compat, tags
-from ..bpy_types import Context, Material, Mesh, Modifier, Object, Socket, Struct, Tree
-from ..data import uniforms
+from ..bpy_types import Context, Material, Mesh, Modifier, Node, Object, Socket, Struct, Tree
+from ..data import curves, uniforms
 from ..data.blocks import is_local
+from ..data.links import link_all, output_of, readers_of, source_of, upstream
 from ..model.stack import Layer
 from ..nodes import keys, working_space
 from ..nodes.group_node import GroupNode
@@ -35,6 +36,7 @@ COLOR = "Color"  # the name of the colour attribute
 _MAX_CELLS = 1024  # per side. A Volume Cube stores every sample, which takes 4 GB at this size
 _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
+_OPENVDB_TEST = "OpenVDB Test"  # the label of a node
 
 
 def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) -> Object:
@@ -141,7 +143,7 @@ def _shape_tree(layer: Layer) -> Tree | None:
 
 
 def _sets_material(tree: Tree, material: Material) -> bool:
-    return any(node.type == "SET_MATERIAL" and node.inputs[2].default_value == material for node in tree.nodes)
+    return any(node.type == "SET_MATERIAL" and _material_of(node) == material for node in tree.nodes)
 
 
 def fill(data: Mesh, mesh: ColoredMesh) -> None:
@@ -175,7 +177,7 @@ def _checksum(data: Mesh) -> str:
 def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
     """Hides the solid, and shows a plain mesh in its place. That gets a copy of the material without the shape."""
     copy, shown = obj.copy(), obj.material_slots[0].material if obj.material_slots else None
-    copy.modifiers.remove(modifier_of(copy))
+    _keep_users_nodes(modifier_of(copy))
     generated.set_replacements(copy, [])
     copy.data = bpy.data.meshes.new("")
     copy.name = copy.data.name = f"{obj.name} Mesh"
@@ -193,6 +195,37 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
     copy.material_slots[0].link, copy.material_slots[0].material = "OBJECT", None
     copy.material_slots[0].link = "DATA"
     mesh_copies.replace_in_scene(copy, obj, context)
+
+
+def _keep_users_nodes(modifier: Modifier) -> None:
+    """Leaves a solid's modifier only the nodes that the user has added, fed by its own mesh. With none, removes it."""
+    tree = modifier.node_group.copy()
+    own_mesh = tree.nodes.new("NodeGroupInput").outputs[0]
+    for node in tree.nodes:
+        sources = list(upstream(node.inputs[0])) if node.inputs else []
+        if node.type == "VOLUME_TO_MESH" and any(map(GroupNode.of, sources)):
+            link_all(own_mesh, readers_of(node.outputs[0]))
+        elif node.type == "SWITCH" and any(each.label == _OPENVDB_TEST for each in sources):
+            _bypass(node, node.inputs[2])
+        elif node.type == "SET_MATERIAL" and any(each.pattern.shape_node for each in Layer.all_in(_material_of(node))):
+            _bypass(node, node.inputs[0])
+    needed = set(upstream(output_of(tree)))
+    if {node.type for node in needed} <= {"GROUP_INPUT", "SET_SHADE_SMOOTH", "REROUTE", "GROUP_OUTPUT"}:
+        modifier.id_data.modifiers.remove(modifier)
+        bpy.data.node_groups.remove(tree)
+    else:
+        curves.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
+        modifier.node_group = tree
+
+
+def _bypass(node: Node, passed: Socket) -> None:
+    """Links what feeds the input `passed` to all that read the node's first output."""
+    if source := source_of(passed):
+        link_all(source, readers_of(node.outputs[0]))
+
+
+def _material_of(set_material: Node) -> Material | None:
+    return socket_of(set_material.inputs, "Material").default_value
 
 
 def paint(data: Mesh, colors: NDArray[Any]) -> None:
@@ -224,7 +257,7 @@ def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
     surface = add_node(tree, "GeometryNodeSetShadeSmooth", surface)
     surface = add_node(tree, "GeometryNodeSetMaterial", surface, None, material)
     # This block gives a mesh only if Blender has OpenVDB. The shape cannot be the test, since it may be empty.
-    block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label="OpenVDB Test")
+    block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label=_OPENVDB_TEST)
     has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _add_volume_to_mesh(tree, block))
     tree.links.new(_add_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])
     lay_out(tree)
