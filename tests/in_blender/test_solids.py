@@ -389,3 +389,14 @@ def test_make_mesh_keeps_the_users_nodes_and_the_solid_stays_hidden():
     assert meshes.shown_materials(made, bpy.context) == {made.active_material}
     assert (solid.hide_render, made.hide_render, solids.modifier_of(made)) == (True, False, None)
     assert not any(curve.mute for curve in compat.curves(made))
+
+
+def test_keys_in_place_of_the_materials_driver_are_not_driven_again():
+    _, look = add_solid()
+    thickness = look.pattern.own_socket("thickness")
+    thickness.driver_remove("default_value")
+    thickness.default_value = 0.125
+    thickness.keyframe_insert("default_value")
+    stage.render("cycles", (8, 8))
+    bpy.context.scene.frame_set(2)
+    assert look.pattern.own_socket("thickness").default_value == 0.125

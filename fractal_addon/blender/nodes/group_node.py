@@ -313,13 +313,17 @@ class GroupNode:
         self.follow_shape()
 
     def follow_shape(self) -> None:
-        """Drives each shared input by the shape's own socket, or by the nodes that are linked to that."""
+        """Drives each shared input by the shape's own socket, or by the nodes that are linked to that.
+
+        An input whose driver the user has replaced by keyframes is left alone.
+        """
         shape = self.shape_node
         for name in shape.inputs.keys() & self.input_names if shape else ():
-            if uniforms.is_readable(shape.socket(name)):
-                if not curves.drivers_of(self.own_socket(name)):
-                    self.own_socket(name).default_value = shape.number(name)
-                uniforms.Uniform(shape.socket(name)).drive(self.own_socket(name))
+            follower, is_driven = self.own_socket(name), curves.drivers_of(self.own_socket(name))
+            if uniforms.is_readable(shape.socket(name)) and (is_driven or not curves.curves_of(follower)):
+                if not is_driven:
+                    follower.default_value = shape.number(name)
+                uniforms.Uniform(shape.socket(name)).drive(follower)
 
     def _named_socket(self, sockets: Items, identifiers: dict[str, str], name: str) -> Socket:
         identifier = identifiers[name]
