@@ -117,12 +117,24 @@ def test_a_volumes_grid_follows_a_size_that_is_set_on_the_command_line(installed
     assert re.findall(r"(?m)^tile (\d+)", installed(next(iter(COMMANDS))).run(*arguments).stdout) == ["4", "8"]
 
 
+# A sample saves its scene once it has set the size, and again before it renders.
+SHRINK = """
+import bpy
+@bpy.app.handlers.save_pre.append
+@bpy.app.handlers.persistent
+def shrink(*_):
+    scene = bpy.context.scene
+    scene.render.resolution_x, scene.render.resolution_y, scene.eevee.taa_render_samples = 128, 72, 1
+"""
+SMALL = "--python-expr", SHRINK
+
+
 @pytest.mark.parametrize("scene", ["vase", "orb", "flight", "halls", "dive"])
 def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
     if scene != "orb" and not request.config.getoption("--full"):
         pytest.skip("only with --full")
     step = 12 if scene == "vase" else 40
-    done = installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, "--film", step)
+    done = installed(next(iter(COMMANDS))).script(ROOT / f"samples/{scene}.py", tmp_path, "--film", step, flags=SMALL)
     assert "Rendered 2 of " in done.stdout
     first, later, *_ = (np.asarray(Image.open(path), float) for path in sorted(tmp_path.glob("frames/*")))
     assert first[..., :3].std((0, 1)).max() > 10
@@ -131,13 +143,6 @@ def test_a_sample_builds_and_renders(installed, scene, request, tmp_path):
 
 
 def test_a_sample_makes_one_still_by_default(installed, tmp_path):
-    quick = """
-import bpy
-@bpy.app.handlers.save_pre.append
-@bpy.app.handlers.persistent
-def shrink(*_):
-    bpy.context.scene.render.resolution_percentage, bpy.context.scene.eevee.taa_render_samples = 10, 1
-"""
-    installed(next(iter(COMMANDS))).script(ROOT / "samples/orb.py", tmp_path, flags=("--python-expr", quick))
+    installed(next(iter(COMMANDS))).script(ROOT / "samples/orb.py", tmp_path, flags=SMALL)
     assert [path.name for path in tmp_path.rglob("*.png")] == ["still.png"]
     assert np.asarray(Image.open(tmp_path / "still.png"))[..., :3].std() > 10
