@@ -39,8 +39,8 @@ def shading(kind):
 
 
 def portrait(name):
-    """For a person to look at. It checks nothing, and takes seconds, so only --full makes it."""
-    if os.environ.get("FRACTAL_FULL") != "1":
+    """For a person to look at. It checks nothing and takes seconds, so FRACTAL_PORTRAITS=1 must ask for it."""
+    if os.environ.get("FRACTAL_PORTRAITS") != "1":
         return
     bpy.context.scene.world.probe_resolution = "128"  # the journey may have added a world
     shading("MATERIAL")
