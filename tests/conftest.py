@@ -14,9 +14,12 @@ settings.load_profile("seeded")
 # All that need no Blender and take ten seconds or more belong here, as --quick leaves these out.
 LONGEST = (
     "test_wheel",
+    "test_limits]",
     "test_space]",
     "test_journey",
     "test_parity]",
+    "test_a_sample_builds",
+    "test_the_numpy_tests_pass",
     "test_surfaces]",
     "test_texture_sets]",
     "test_delivery_passes_the_gltf_validator",

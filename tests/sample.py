@@ -17,3 +17,6 @@ SAMPLE = [
     "starfield_classic",
 ]
 BAKED_IN_BLENDER_4 = ["koi", "glass_beads"]  # their beads take a second loop, which it has no room to unroll
+
+
+OSL_TIME = 1.25  # in seconds

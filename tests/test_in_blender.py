@@ -5,8 +5,12 @@ import os
 import re
 import subprocess
 
+import numpy as np
 import pytest
 from blenders import COMMANDS, ROOT, needs_tools
+from sample import OSL_TIME
+
+from fractal_addon import bake, load
 
 FOLDER = ROOT / "tests/in_blender"
 # They depend little on Blender's version, so the fixed sample runs them in the newer one alone,
@@ -66,13 +70,20 @@ def test_a_studios_colour_config(blender):
 
 
 @needs_tools
-@pytest.mark.parametrize(("version", "name"), [("4.2", "test_release"), ("4.5", "test_release"), ("5.2", "osl")])
-def test_wheel(installed, version, name, full):
+def test_wheel_with_osl(installed, chosen_presets, full, tmp_path):
+    for preset in chosen_presets:  # On Arm the wheel is emulated, and would bake these many times more slowly.
+        np.save(tmp_path / f"{preset}.npy", bake(load(preset), (192, 192), time=OSL_TIME, samples=1))
+    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "osl.py", FRACTAL_BAKES=tmp_path, **full))
+
+
+@needs_tools
+@pytest.mark.parametrize("version", ["4.2", "4.5"])
+def test_wheel(installed, version, full):
     if version == "4.5" and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     # On Arm a wheel is emulated, and each shader takes long to compile.
-    sample = () if full["FRACTAL_FULL"] else ("-k", "not starfield and not mandelbrot_classic") * (version == "4.2")
-    report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / f"{name}.py", *sample, **full))
+    sample = () if full["FRACTAL_FULL"] else ("-k", "not starfield and not mandelbrot_classic")
+    report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / "test_release.py", *sample, **full))
 
 
 @needs_tools

@@ -1,5 +1,7 @@
 """OSL in Cycles. Only Blender's own wheels have it, so this file is not run in the other builds."""
 
+import os
+
 import bpy
 import numpy as np
 import op_shader
@@ -10,6 +12,7 @@ from addon import Layer, compat
 from comparing import assert_matches
 from composed import FEW
 from oracles.solids import sponge
+from sample import OSL_TIME
 
 import fractal_addon
 from fractal_addon.backends.source import dialects
@@ -42,8 +45,9 @@ def test_op_cases():
 
 @pytest.mark.parametrize("preset", stage.PRESETS)
 def test_preset(preset):
-    show_script(fractal_addon.export(fractal_addon.load(preset), "osl")).inputs["Time"].default_value = 1.25
-    assert_matches(stage.render("cycles", (192, 192)), stage.baked(preset, (192, 192), 1.25), f"{preset} in OSL")
+    show_script(fractal_addon.export(fractal_addon.load(preset), "osl")).inputs["Time"].default_value = OSL_TIME
+    expected = np.load(os.path.join(os.environ["FRACTAL_BAKES"], f"{preset}.npy"))
+    assert_matches(stage.render("cycles", expected.shape[:2]), expected, f"{preset} in OSL")
 
 
 def test_formulas_transforms_and_layers():

@@ -1,5 +1,7 @@
 """Each preset, without its finish, renders as numpy bakes it."""
 
+import functools
+
 import bpy
 import numpy as np
 import pytest
@@ -12,6 +14,12 @@ from fractal_addon.patterns.solid.shape import Shape
 SIZE = (256, 256)
 
 
+@functools.lru_cache(2)
+def baked(preset, **changes):
+    return fractal_addon.bake(fractal_addon.load(preset, **changes), SIZE, time=30 / 24, samples=1)
+
+
+@pytest.mark.parametrize("engine", stage.ENGINES)
 @pytest.mark.parametrize("preset", stage.PRESETS)
 def test_preset_matches_numpy(preset, engine):
     if fractal_addon.load(preset).definition.parts_of(Shape):
@@ -19,11 +27,7 @@ def test_preset_matches_numpy(preset, engine):
     stage.add_picture(preset)
     bpy.context.scene.frame_set(30)
     picture = stage.render(engine, SIZE)
-    recipe = fractal_addon.load(preset)
-
-    def baked(**changes):
-        return fractal_addon.bake(recipe.replace(**changes), SIZE, time=30 / 24, samples=1)
-
-    assert_matches(picture, baked(), f"{preset} in {engine}")
-    assert not matches(np.zeros_like(picture), baked())
-    assert not matches(picture, baked(seed=1234) if "seed" in recipe.parameters else baked(rotation=2))
+    other = {"seed": 1234} if "seed" in fractal_addon.load(preset).parameters else {"rotation": 2}
+    assert_matches(picture, baked(preset), f"{preset} in {engine}")
+    assert not matches(np.zeros_like(picture), baked(preset))
+    assert not matches(picture, baked(preset, **other))
