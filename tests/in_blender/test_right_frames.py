@@ -295,6 +295,18 @@ def test_a_deep_view_whose_centre_cannot_be_read_stops_a_render(zoom, tmp_path, 
     assert "'Center' is linked to 'Noise Texture'" in capsys.readouterr().err
 
 
+def test_a_zoom_through_a_curve_stops_a_render_only_if_it_can_get_deep(zoom, tmp_path, capsys):
+    tree = zoom.id_data
+    curve, scale = tree.nodes.new("ShaderNodeFloatCurve"), tree.nodes.new("ShaderNodeMapRange")
+    tree.links.new(curve.outputs[0], scale.inputs[0])
+    tree.links.new(scale.outputs[0], zoom)
+    assert_is_still_of(still(1), zoom=1)
+    scale.inputs[4].default_value = 12
+    with pytest.raises(RuntimeError):
+        film(tmp_path)
+    assert "'Zoom' is linked to 'Float Curve'" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("kind", ["animation", "write_still"])
 @pytest.mark.parametrize("show", [by_the_compositor, as_a_later_strip])
 def test_a_shot_that_cannot_be_right_stops_the_render_of_its_edit(zoom, show, kind, tmp_path, capsys):

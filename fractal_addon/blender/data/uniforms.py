@@ -53,8 +53,9 @@ _LONGEST_EXPRESSION = 255  # that a driver holds
 class Uniform:
     """The nodes that feed an input, as one driver expression for each component. Unknown nodes raise InputError."""
 
-    def __init__(self, socket: Socket) -> None:
-        self._socket = socket
+    def __init__(self, socket: Socket, guess: float | None = None) -> None:
+        """With a `guess`, each unknown node counts as giving that number, and nothing is raised."""
+        self._socket, self._guess = socket, guess
         self._callers: list[Node] = []  # the group nodes that the translation is inside, from the outermost
         self.variables: dict[str, Variable] = {}
         self.may_move = False  # whether anything that it reads is animated
@@ -88,7 +89,7 @@ class Uniform:
         if source is None:
             return self._property_variable(socket, curves.VALUE, part)
         if source.type in _PARTS and socket.type not in _PARTS:
-            raise self._unknown_node_error(source.node)
+            return self._unknown_node(source.node)
         return self._output(source, source.node, part) if part < 3 else "1"
 
     def _output(self, output: Socket, node: Node, part: int) -> str:
@@ -125,7 +126,7 @@ class Uniform:
             case "GROUP_INPUT" if node.id_data.type == "GEOMETRY":
                 return self._modifier_input(output, part)
         if "SceneTime" not in node.bl_idname:
-            raise self._unknown_node_error(node)
+            return self._unknown_node(node)
         self.variables, self.may_move = self.variables | drivers.FRAME_RATE, True
         return f"({drivers.SCENE_TIME})" if output == node.outputs[0] else "frame"
 
@@ -150,7 +151,7 @@ class Uniform:
             each for obj in bpy.data.objects for each in obj.modifiers if getattr(each, "node_group", None) == tree
         ]
         if not users:
-            raise self._unknown_node_error(output.node)
+            return self._unknown_node(output.node)
         first, *others = [each for each in users if not each.id_data.hide_render] or users[:1]
         for other in others:
             if _motion_of(other, output.identifier) != _motion_of(first, output.identifier):
@@ -172,8 +173,11 @@ class Uniform:
         self.variables[name] = variable
         return name
 
-    def _unknown_node_error(self, node: Node) -> InputError:
-        return InputError(
+    def _unknown_node(self, node: Node) -> str:
+        """Returns the guess as an expression, or raises if there is none."""
+        if self._guess is not None:
+            return repr(self._guess)
+        raise InputError(
             f"'{self._socket.name}' is linked to '{node.label or node.name}', so it has no one value to read. "
             "Unlink it, or feed it from Value and Math nodes."
         )

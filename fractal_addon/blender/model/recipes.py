@@ -20,6 +20,8 @@ from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
 from .stack import Layer, Stack
 
+_GUESSES = 0.01, 1.0  # The least is not 0, as a Radius of 0 would be endlessly deep.
+
 
 def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:
     """Reads the stack's layers as they are now on `obj`, without its mapping or its finish."""
@@ -96,14 +98,21 @@ def depends_on_object(stack: Stack) -> bool:
 def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:
     """Tells whether float32 would draw the layer in blocks. Each of the `views` overrides some present values.
 
-    Inputs that cannot be read count as their defaults.
+    A node that cannot be read, such as a texture or a curve, is taken to give Zoom or Radius any number up to 1. Other
+    inputs that cannot be read count as their defaults.
     """
-    pattern = layer.pattern
-    names = [name for name in pattern.inputs if uniforms.is_readable(pattern.socket(name))]
-    if not (pattern.definition.has_view and {"radius", "zoom"} <= set(names)):
+    pattern, definition = layer.pattern, layer.pattern.definition
+    if not definition.has_view:
         return False
-    values = {name: pattern.inputs[name].parse(pattern.value(name)) for name in names}
-    return any(pattern.definition.outruns_float32(pattern.definition.default_values | values | view) for view in views)
+    names = [name for name in pattern.inputs if uniforms.is_readable(pattern.socket(name))]
+    values = definition.default_values | {name: pattern.inputs[name].parse(pattern.value(name)) for name in names}
+
+    def guessed(name: str, guess: float) -> float:
+        low, high = pattern.inputs[name].limits
+        return min(max(uniforms.Uniform(pattern.socket(name), guess).value, low), high)
+
+    guesses = [{name: guessed(name, guess) for name in {"zoom", "radius"} - set(names)} for guess in _GUESSES]
+    return any(definition.outruns_float32(values | view | guess) for view in views for guess in guesses)
 
 
 def declared_options(group: GroupNode) -> dict[str, Any]:
