@@ -2,6 +2,7 @@
 
 import itertools
 
+import bpy
 import pytest
 import stage
 from addon import compat
@@ -32,6 +33,16 @@ HEAVIEST = (
 )
 
 
+@pytest.fixture(autouse=True)
+def stay_live():
+    """A render would first bake a pattern that is past its limit, and the shader would go untested."""
+    handlers = bpy.app.handlers.render_pre
+    ours = handlers[:]
+    handlers.clear()
+    yield
+    handlers.extend(ours)
+
+
 def raise_the_limit(pattern):
     if not compat.HAS_ZONES:
         pattern.set_unrolled(pattern.offered_lengths[-1])
@@ -49,6 +60,7 @@ def test_most_iterations(preset, power, engine):
     recipe = fractal_addon.load(preset, power=power, iterations=most, **values)
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{preset}, power {power}, {most} iterations, {engine}")
+    assert not pattern.description.is_baked
 
 
 @pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
@@ -66,3 +78,4 @@ def test_every_formula_and_every_colouring(shape, look, engine, tmp_path):
     stage.set_values(pattern, iterations=5000)  # typed in, since a recipe past the limit may be shown from a bake
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{shape} {look}, {most} iterations, {engine}")
+    assert not pattern.description.is_baked
