@@ -4,7 +4,7 @@ import bpy
 import modelling
 import pytest
 import stage
-from addon import compat, curves
+from addon import compat, curves, selected
 from comparing import assert_differs, assert_matches
 from projects import pattern_node
 
@@ -206,3 +206,17 @@ def test_a_lens_that_was_set_by_hand_survives_the_gallery():
     bpy.context.scene.frame_set(2)
     lens = pattern_node(bpy.context.scene.world).inputs["Lens"]
     assert (lens.default_value, curves.drivers_of(lens)) == (200, [])
+
+
+@pytest.mark.blender_4  # It leaves a removed node's F-curves in their channel group.
+def test_keys_outlast_the_removal_of_a_keyed_layer_and_a_change_of_name():
+    lower = stage.add("julia_classic")
+    operators.stack_layer(preset="mandelbrot_classic")
+    for layer, name in ((lower, "c"), (selected(), "rotation")):
+        layer.pattern.socket(name).keyframe_insert("default_value", frame=1)
+        bpy.context.view_layer.update()
+    operators.remove_layer()
+    lower.pattern.node.label = "Renamed"
+    lower.pattern.socket("zoom").default_value = 0.1
+    bpy.context.view_layer.update()
+    assert [curve.group.name for curve in curves.curves_of(lower.pattern.socket("c"))] == ["Renamed"] * 3

@@ -156,6 +156,9 @@ def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
     if nodes:
         own_action(tree)
     for node in nodes:
+        # Blender 4 would free these itself but leave them in their channel group, which then loses other F-curves.
+        for curve in [each for each in compat.curves(tree) or () if each.data_path.startswith(node.path_from_id())]:
+            compat.curves(tree).remove(curve)
         tree.nodes.remove(node)
 
 
