@@ -18,7 +18,7 @@ from .cache.timers import Chore, Failure
 from .data import scratch
 from .data.blocks import is_local, tree_of
 from .delivery import gltf_export
-from .model import channels
+from .model import channels, wiring
 from .model.stack import Stack
 from .nodes import gltf_guards
 from .scene import applied_transforms, generated, rest_normals, texture_spaces, usage, volume_grids
@@ -67,6 +67,7 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
         if is_local(owner):
             channels.show_new_keys(owner)
             for stack in Stack.all_in(owner):
+                wiring.connect(list(wiring.order_links(stack)))
                 stack.host.follow_edits()
     if not tasks.is_blender_busy():
         volume_grids.fit(scene)

@@ -122,6 +122,7 @@ class Pattern(Configurable):
     has_slope: ClassVar[bool] = False
     has_view: ClassVar[bool] = False  # whether it has a centre, a zoom and iterations, and so can be explored
     has_shape: ClassVar[bool] = False  # whether it encloses a solid that can be meshed
+    is_sky: ClassVar[bool] = False  # whether it is a whole sky or a part of one, which are drawn from random numbers
     has_stars: ClassVar[bool] = False  # whether it is a whole sky, with stars that twinkle and drift
     is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
     fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows

@@ -259,3 +259,21 @@ def test_a_refused_loop_names_its_layer_and_changes_nothing(saved):
     with pytest.raises(RuntimeError, match=r"'Speed' of 'Mandelbrot Set'"):
         operators.animate(kind="LOOP")
     assert len(compat.curves(look().tree)) == 1
+
+
+@pytest.mark.blender_4  # Its Cycles renders black once its stack is full.
+def test_a_stack_of_many_skies_fits_in_cycles():
+    stage.add("nebula")
+    for preset in ("galaxy", "globular", "sun"):
+        operators.stack_layer(preset=preset)
+    operators.move_layer(direction="DOWN")
+    assert_matches(shown(), baked(recipes.snapshot(look().stack).recipe), "four skies")
+
+
+def test_the_user_may_feed_a_sky_from_the_one_above_it():
+    stars, galaxy = stage.add("galaxy").stack.layers
+    before = shown()
+    stars.tree.links.new(galaxy.pattern.output("mask"), stars.pattern.socket("brightness"))
+    bpy.context.view_layer.update()
+    assert all(link.is_valid for link in stars.tree.links)
+    assert 0.5 < shown()[..., :3].mean() / before[..., :3].mean() < 1

@@ -24,7 +24,7 @@ from ..source import osl
 from .limits import most_iterations
 from .op_nodes import Loops, Lowering
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan
-from .sockets import AXES, FIELD_OUTPUTS, inputs_of, is_self_contained, outputs_of
+from .sockets import AFTER, AXES, FIELD_OUTPUTS, inputs_of, is_self_contained, outputs_of
 
 Matrix = tuple[tuple[float, ...], ...]  # a tuple of rows
 
@@ -86,6 +86,9 @@ def socket_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
 def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     """Returns a feed for each input of the subject's graph: the sockets, and the coordinates derived from them."""
     feeds = socket_feeds(wiring, subject)
+    if AFTER in feeds:  # Cycles 4 would work on all of a stack's skies at once, and overflow its stack.
+        zero = wiring.math("LESS_THAN", wiring.vector_math("LENGTH", feeds[AFTER]), 0.0)
+        feeds["vector"] = wiring.vector_math("ADD", feeds["vector"], zero)
     if isinstance(subject, Pattern):
         feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
     if isinstance(subject, Pattern) and subject.space == SOLID:

@@ -16,7 +16,7 @@ from ...surface.transforms import Transforms
 from .op_nodes import constant
 from .plan import SocketPlan
 
-ITERATIONS = "iterations"
+ITERATIONS, AFTER = "iterations", "after"
 _FIRST_PANELS = ("Subject", "Solid", "Color", "Gas", "Stars", "View")
 
 Sockets = dict[str, SocketPlan]
@@ -41,6 +41,7 @@ AXES = {
 _VECTOR = _socket("Vector", "Vector", "0 to 1 across the picture, or a direction on a sphere", hide_value=True)
 _ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
 _REACH = _socket("Reach", "Float", "0 where the mapping puts no picture", default_value=1, hide_value=True)
+_AFTER = _socket("After", "Vector", "A sky that Cycles must finish first. It changes no pixel", hide_value=True)
 _MASK, _HEIGHT, _SHADER = _socket("Mask", "Float"), _socket("Height", "Float"), _socket("Shader", "Shader")
 _POSITION = _socket("Palette Position", "Float")
 _DISTANCE = _socket("Distance", "Float", "To the shape, or somewhat less")
@@ -140,10 +141,15 @@ def inputs_of(subject: Configurable, most_iterations: int | None = None) -> Sock
     parameters, has_panels = subject.inputs, isinstance(subject, Pattern)
     sections = list(dict.fromkeys((*_FIRST_PANELS, *(each.section for each in parameters.values()))))
     order = sorted(parameters, key=lambda name: sections.index(parameters[name].section) * has_panels)
-    return _entry_for(subject, _LEADING_INPUTS) | {
-        name: _parameter_socket(parameters[name], subject.default_values[name], most_iterations, has_panels)
-        for name in order
-    }
+    waits = isinstance(subject, Pattern) and subject.is_sky and not is_self_contained(subject)
+    return (
+        _entry_for(subject, _LEADING_INPUTS)
+        | ({AFTER: _AFTER} if waits else {})
+        | {
+            name: _parameter_socket(parameters[name], subject.default_values[name], most_iterations, has_panels)
+            for name in order
+        }
+    )
 
 
 def outputs_of(subject: Configurable, is_geometry: bool = False) -> Sockets:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...backends.nodes.sockets import AFTER
 from ...baker.mesh.triangles import CornerMesh
 from ...errors import InputError
 from ...patterns import Pattern
@@ -151,7 +152,7 @@ def is_as_built(stack: Stack) -> bool:
     if projector := stack.projector_node:
         expected[mapping.socket("projected")] = trees.socket_of(projector.outputs, "Object")
     groups = [group for layer in layers for group in (*layer.groups, layer.transforms) if group]
-    sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names)]
+    sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names if name != AFTER)]
     # An automatic bake is only a cache of the pattern, which numpy draws more sharply, so its switches may be muted.
     may_be_muted = [] if stack.has_users_bake else switches
     return (

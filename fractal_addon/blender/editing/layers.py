@@ -207,7 +207,7 @@ def _rewire(stack: Stack, readers: Readers) -> None:
     if len(layers) == 1 and _changes_nothing(blend) and not any(map(wiring.is_fed_by_user, blend.node.inputs)):
         readers = [*readers, *_readers(stack)]
         layer.remove(blend.node)
-    wiring.connect(wiring.blend_links(stack))
+    wiring.connect((*wiring.blend_links(stack), *wiring.order_links(stack)))
     for name, socket in readers:
         stack.tree.links.new(stack.result(name), socket)
     wiring.connect((socket, source) for socket, source in wiring.switch_links(stack) if not socket.is_linked)

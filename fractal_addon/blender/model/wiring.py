@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...backends.nodes.sockets import AFTER
 from ...errors import InputError
 from ..bpy_types import Socket
-from ..data.links import source_of, unlink
+from ..data.links import source_of, unlink, upstream
 from . import palettes, record
 from .stack import COLOR_SWITCH, SWITCHES, Layer, Stack
 
@@ -48,6 +49,15 @@ def blend_links(stack: Stack) -> Iterator[tuple[Socket, Socket | None]]:
         yield blend.socket("masking_color"), masking.color if masking else None
         yield blend.socket("masking_surface"), masking.pattern.output("surface") if masking else None
         below = blend
+
+
+def order_links(stack: Stack) -> Links:
+    """Makes each sky wait for the one below it. These links change no pixel, so nothing checks them."""
+    earlier, drawn = None, stack.drawn_layers
+    for layer in (layer for layer in stack.layers if AFTER in layer.pattern.input_names):
+        would_close_a_circle = earlier and layer.pattern.node in upstream(earlier.node)  # through the user's own links
+        yield layer.pattern.socket(AFTER), None if would_close_a_circle else earlier
+        earlier = layer.pattern.output("color") if layer in drawn else earlier
 
 
 def switch_links(stack: Stack) -> Links:

@@ -11,6 +11,8 @@ class Stars(Pattern):
 
     moves_with_time = True
 
+    is_sky = True
+
     seed = Whole(0, "Picks another sky", section="Stars", limits=(0, 1_000_000))
     position = Pair((0, 0), "Where the object is, in metres. Moving it slides the layers", section="Motion")
 

@@ -62,7 +62,7 @@ def _speck(corner: Complex, seed: Real, traits: Vector) -> _CellStar:
 class Subject(LensDependent):
     """An object that is placed in the sky or in a flat picture, and has its own mask."""
 
-    has_mask = is_placeable = True
+    has_mask = is_placeable = is_sky = True
 
     place = Pair(
         (0, 0),
