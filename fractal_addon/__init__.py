@@ -8,6 +8,7 @@ from .exporting.targets import export
 from .formats.recipes import presets, save
 from .loader import find, fit_colors, load
 from .recipes.recipe import Recipe
+from .search.swatches import recolor
 
 __all__ = [
     "FractalError",
@@ -23,5 +24,6 @@ __all__ = [
     "mesh",
     "mesh_to_file",
     "presets",
+    "recolor",
     "save",
 ]

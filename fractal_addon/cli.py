@@ -25,12 +25,14 @@ from .formats import palettes, recipes
 from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.frm.files import MissingFormulaError
 from .formats.images import writer_for
+from .formats.paper import DPI
 from .formats.sources import names_a_palette_file, names_an_image_file
 from .loader import find, fit_colors, load_with_notes
 from .patterns.solid.shape import RESOLUTION
 from .recipes.parts import PARTS
 from .recipes.picture import COLOR
 from .recipes.recipe import Recipe
+from .search import swatches
 from .search.minibrots import PAST
 
 _BAR_WIDTH = 30
@@ -110,6 +112,9 @@ def _build_parser() -> argparse.ArgumentParser:
         )
         reader.add_argument("--formulas", metavar="FILE_OR_FOLDER", help="where to find a .par entry's formula")
         reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
+        reader.add_argument(
+            "--colors", metavar="COLORS", help="recolour with 2 to 5, as in '#c8102e,#0b3d2e', or a .png"
+        )
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = add_command("palette", _run_palette, "print the stops of a palette file")
     palette.add_argument("file", metavar="FILE", help=", ".join(palettes.SUFFIXES))
@@ -119,6 +124,8 @@ def _build_parser() -> argparse.ArgumentParser:
         "-o", "--output", required=True, metavar="FILE", help="a .png, .exr, .hdr or .npy file, or an .mp4"
     )
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
+    bake.add_argument("--paper", metavar="WxH", help="the size on paper, in place of --size: 210x297, 53x53cm or A4")
+    bake.add_argument("--dpi", metavar="N", help=f"{DPI.help.lower()}; default with --paper: {DPI.default}")
     mesh.add_argument("-o", "--output", required=True, metavar="FILE", help="a .ply or .stl file")
     mesh.add_argument(
         "--resolution", default=RESOLUTION.default, metavar="N", help=f"{RESOLUTION.help.lower()}; default: %(default)s"
@@ -166,7 +173,8 @@ def _load_recipe(options: argparse.Namespace) -> Recipe:
     else:
         recipe = load_with_notes(options.source, options.entry, changes, options.notes, options.formulas)
     preset = recipes.presets().get(plain_name(options.source))
-    return fit_colors(recipe, preset, changes) if options.fit_colors else recipe
+    recipe = fit_colors(recipe, preset, changes) if options.fit_colors else recipe
+    return recipe if options.colors is None else swatches.recolor(recipe, options.colors)
 
 
 def _input_files(options: argparse.Namespace) -> list[str]:
@@ -180,6 +188,7 @@ def _input_files(options: argparse.Namespace) -> list[str]:
     inputs += [source for source in (options.source, *options.layer) if plain_name(source) not in recipes.presets()]
     if Path(options.source).suffix.lower() == ".par" and resolved(options.output).suffix.lower() in (".map", ".frm"):
         inputs.append(options.output)  # An entry may take its colours or its formula from any such file.
+    inputs += [options.colors] * swatches.names_a_file(options.colors or "")
     return inputs + [options.formulas] * bool(options.formulas)
 
 
@@ -242,6 +251,8 @@ def _run_bake(options: argparse.Namespace) -> None:
     if options.frames is not None and (options.time is not None or options.frames.count(":") != 1):
         raise InputError("--frames takes FIRST:LAST, such as 1:48, and sets the time itself.")
     frames = None if options.frames is None else options.frames.split(":")
+    if frames and (options.paper or options.dpi):
+        raise InputError("--paper and --dpi are for one picture, and not for --frames.")
     paths = [options.output]
     if not is_video(options.output):
         paths = [frame_path(options.output, frame) for frame in frame_range(*frames)] if frames else paths
@@ -256,6 +267,7 @@ def _run_bake(options: argparse.Namespace) -> None:
         if frames:
             bake_sequence(recipe, options.output, frames, options.fps, **settings)
         else:
+            settings |= {"paper": options.paper, "dpi": options.dpi}
             bake_to_file(recipe, options.output, time=options.time or JobSettings.time.default, **settings)
 
 

@@ -11,6 +11,7 @@ from .recipes.recipe import Recipe
 from .search import minibrots
 from .search.colors import fitted_color_values, has_colors_to_fit
 from .search.iterations import is_zoomed_past, needed_iterations
+from .search.logos import undistorted
 from .search.openings import opened
 
 _ITERATION_PARAMETERS = {"iterations", "iterations_per_zoom"}
@@ -79,6 +80,11 @@ def load_with_notes(
     ):
         if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
             recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
+    new_images = {plain_name(name) for name, value in changes.items() if sources.names_an_image_file(name, value)}
+    if changed.isdisjoint(("image_center", "image_keeps_shape")):
+        for number, layer in enumerate(recipe.layers, 1):
+            if new_images & {"trap_image", f"{number}.trap_image"} and "trap_image" in layer.parameters:
+                recipe = recipe.replace(**{f"{number}.{name}": value for name, value in undistorted(layer).items()})
     if isinstance(source, Recipe) or not locations.is_one(source):
         return recipe
     return fit_colors(opened(recipe, locations.has_a_view(source), changed), keep=changes)

@@ -11,6 +11,7 @@ from ..errors import InputError, known_name
 from ..formats.claims import remove_abandoned
 from ..formats.files import replacing, resolved, with_ending
 from ..formats.images import writer_for
+from ..formats.paper import DPI, millimetres, pixels
 from ..patterns.base import FLAT, TILE
 from ..recipes.picture import COLOR, EQUIRECT
 from ..recipes.recipe import Recipe
@@ -70,15 +71,24 @@ def bake_to_file(
     depth: int | None = None,
     progress: Progress | None = None,
     dask: str | None = None,
+    paper: str | None = None,
+    dpi: float | None = None,
     **settings: Any,
 ) -> None:
     """Streams the picture to a .png, .exr, .hdr or .npy file, which appears only once it is complete.
 
-    `settings` are as for `bake`. `dask` is the address of a scheduler to compute on.
+    `settings` are as for `bake`. `dask` is the address of a scheduler to compute on. `paper`, such as "A4" or
+    "53x53cm", takes the place of `size`. `dpi` is written in the file, and is 300 by default if `paper` is given.
     """
+    if paper is not None or dpi is not None:
+        dpi = DPI.parse(DPI.default if dpi is None else dpi)
+    if paper is not None and dpi:
+        if settings.get("size") is not None:
+            raise InputError("Give a size in pixels or a size on paper, but not both.")
+        settings["size"] = pixels(millimetres(paper), dpi)
     images = plan(recipe, **settings)
     with device_at(dask) as device:
-        finish(writing(images, path, depth, device), progress)
+        finish(writing(images, path, depth, device, dpi=dpi), progress)
 
 
 def device_at(dask: str | None) -> contextlib.AbstractContextManager[Device]:
@@ -117,6 +127,7 @@ def writing(
     depth: int | None,
     device: Device = tiles.bands,
     is_frame: bool = False,
+    dpi: float | None = None,
 ) -> Steps:
     """Writes each image to its file, and yields the fraction done. The files appear together, once all are complete."""
     kind, paths = writer_for(path), [with_ending(path, ending) for ending in images]
@@ -124,7 +135,7 @@ def writing(
         remove_abandoned(resolved(path).parent)
     with replacing(paths) as streams:
         writers = [
-            kind(stream, image.size, image.picture.kind, image.picture.channels, depth, stamp(image, depth))
+            kind(stream, image.size, image.picture.kind, image.picture.channels, depth, stamp(image, depth), dpi)
             for stream, image in zip(streams, images.values(), strict=True)
         ]
         yield from in_turn(

@@ -1,4 +1,4 @@
-"""The form in which a recipe stores a user's image: a small PNG in a data URI."""
+"""The form in which a recipe stores a user's image: a PNG in a data URI."""
 
 import base64
 import binascii
@@ -13,7 +13,8 @@ from . import png, srgb
 from .png import Pixels
 
 PREFIX = "data:image/png;base64,"
-LONGEST_SIDE = 256
+LONGEST_SIDE = 4096
+_LONGEST_TEXT = 400_000  # A logo fits this at any size. A photograph is scaled down until it does.
 _PIXELS_AT_ONCE = 2**20
 
 
@@ -25,12 +26,22 @@ def as_text(pixels: Pixels, most_pixels: int = LONGEST_SIDE**2) -> str:
     pixels = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     height, width, _ = pixels.shape
     scale = min(LONGEST_SIDE / max(width, height), math.sqrt(most_pixels / (width * height)))
-    if scale < 1:
-        pixels = _scaled_down(pixels, max(round(width * scale), 1), max(round(height * scale), 1))
-    return PREFIX + base64.b64encode(png.encode(pixels * (pixels[..., 3:] > 0))).decode()
+    while True:
+        fitting = (
+            _scaled_down(pixels, max(round(width * scale), 1), max(round(height * scale), 1)) if scale < 1 else pixels
+        )
+        text = PREFIX + base64.b64encode(png.encode(fitting * (fitting[..., 3:] > 0))).decode()
+        if fits(text):
+            return text
+        scale = min(scale, 1) * math.sqrt(_LONGEST_TEXT / len(text)) * 0.97
 
 
-@functools.lru_cache(16)
+def fits(text: str) -> bool:
+    """Tells whether an encoded image is small enough to be kept as it is."""
+    return len(text) <= _LONGEST_TEXT and max(pixels_of(text).shape) <= LONGEST_SIDE
+
+
+@functools.lru_cache(8)
 def pixels_of(text: str) -> Pixels:
     """Decodes a PNG data URI. The result is cached and shared, so it must not be changed."""
     try:

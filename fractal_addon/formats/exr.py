@@ -20,7 +20,7 @@ _LARGEST_HEADER, _BYTES_AT_ONCE = 1024, 2**20
 class ExrWriter(ImageWriter):
     """A writer of OpenEXR files: linear scan lines, ZIP-compressed in blocks of sixteen."""
 
-    name = "EXR"
+    name, holds_dpi = "EXR", True
     depths: ClassVar = {Kind.COLOR: (32, 16), Kind.DATA: (32, 16), Kind.COUNTS: (32,)}
 
     def _write_header(self) -> None:
@@ -40,6 +40,7 @@ class ExrWriter(ImageWriter):
             ("pixelAspectRatio", "float", struct.pack("<f", 1)),
             ("screenWindowCenter", "v2f", struct.pack("<2f", 0, 0)),
             ("screenWindowWidth", "float", struct.pack("<f", 1)),
+            *([("xDensity", "float", struct.pack("<f", self.dpi))] if self.dpi else []),
         ):
             self.stream.write(f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value)
         self.stream.write(_CHECKSUM)

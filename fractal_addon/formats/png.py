@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..color import png, srgb
 from ..errors import InputError
 from ..recipes.picture import Kind
+from .paper import MM_PER_INCH
 from .writer import ImageWriter
 
 _STAMP_KEYWORD = b"Fractal\0"
@@ -23,7 +24,7 @@ _DITHER_SPAN = 0.98
 class PngWriter(ImageWriter):
     """A writer of PNG files: sRGB colour with alpha, or data and counts without any colour transform."""
 
-    name = "PNG"
+    name, holds_dpi = "PNG", True
     depths: ClassVar = {Kind.COLOR: (8, 16), Kind.DATA: (16, 8), Kind.COUNTS: (16, 8)}
 
     def _write_header(self) -> None:
@@ -31,6 +32,9 @@ class PngWriter(ImageWriter):
         self.stream.write(png.header(self.width, self.height, self.depth, self.channels))
         if self.kind is Kind.COLOR:
             self._write_chunk(b"sRGB", b"\0")
+        if self.dpi:
+            per_metre = round(self.dpi * 1000 / MM_PER_INCH)
+            self._write_chunk(b"pHYs", struct.pack(">IIB", per_metre, per_metre, 1))
 
     def _write_rows(self, rows: NDArray[Any]) -> None:
         levels = self._quantize(rows).astype(f">u{self.depth // 8}", order="C")

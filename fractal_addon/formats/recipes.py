@@ -1,5 +1,6 @@
 """The recipe file format, which is versioned JSON, and the presets that ship in it."""
 
+import dataclasses
 import functools
 import json
 import os
@@ -21,7 +22,7 @@ from .files import write_text
 
 _PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
-_LAYER_KEYS = ("name", "pattern", "parameters", "animation")
+_LAYER_KEYS = ("name", "pattern", "parameters", "animation", "sliders")
 _KEYS = ("version", "title", "description", "layers", *_LAYER_KEYS, *PARTS)
 
 
@@ -102,7 +103,10 @@ def _parse_layer(document: dict[str, Any]) -> LayerRecipe:
     if "pattern" not in document:
         raise InputError(f'A recipe needs a "pattern": one of {", ".join(PATTERNS)}.')
     layer = LayerRecipe.of(document["pattern"], _text_at(document, "name"))
-    return layer.replace(**_object_at(document, "parameters")).animate(**_object_at(document, "animation"))
+    layer = layer.replace(**_object_at(document, "parameters")).animate(**_object_at(document, "animation"))
+    if not isinstance(sliders := document.get("sliders", []), list):
+        raise InputError('"sliders" must be a list of the names of parameters.')
+    return dataclasses.replace(layer, sliders=tuple(known_name("slider", name, layer.inputs) for name in sliders))
 
 
 def _text_at(document: dict[str, Any], key: str) -> str:
@@ -143,6 +147,9 @@ def _layer_members(layer: LayerRecipe) -> dict[str, str]:
     tracks = {name: _format_track(declared[name], keys) for name, keys in layer.animation.items()}
     tracks |= {CLOCK.name: _format_track(CLOCK, layer.clock)} if layer.clock else {}
     members = {"name": layer.name and json.dumps(layer.name), "pattern": json.dumps(layer.pattern)}
+    members["sliders"] = (
+        json.dumps(sliders) if (sliders := [each for each in layer.sliders if each in layer.inputs]) else ""
+    )
     members |= {"parameters": _format_object(values), "animation": _format_object(tracks) if tracks else ""}
     return {key: written for key, written in members.items() if written}
 

@@ -49,11 +49,17 @@ def names_an_image_file(name: str, value: Any) -> bool:
     return _names_a_file(name, value, "trap_image") and not str(value).startswith(small_images.PREFIX)
 
 
-def _read_image(path: Source) -> str:
-    """Reads a PNG file, and returns it as the data URI that a recipe stores."""
+def read_png(path: Source) -> png.Pixels:
     data = text.read_bytes(path, _LARGEST_IMAGE)
     with text.about(path):
-        return small_images.as_text(png.decode(data))
+        return png.decode(data)
+
+
+def _read_image(path: Source) -> str:
+    """Reads a PNG file, and returns it as the data URI that a recipe stores."""
+    pixels = read_png(path)
+    with text.about(path):
+        return small_images.as_text(pixels)
 
 
 def names_a_palette_file(name: str, value: Any) -> bool:

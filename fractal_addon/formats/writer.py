@@ -17,10 +17,12 @@ class ImageWriter:
     """A streaming writer of one image, which takes rows from the top down, as `bake` returns them.
 
     `stamp` identifies the picture. It is saved with the file, so that a resumed sequence can skip finished frames.
+    `dpi` is saved too, so that the picture prints at its size.
     """
 
     name: ClassVar[str]
     depths: ClassVar[dict[Kind, tuple[int, ...]]]  # the bit depths for each kind of picture, with the default first
+    holds_dpi: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -30,6 +32,7 @@ class ImageWriter:
         channels: int,
         depth: int | None = None,
         stamp: str = "",
+        dpi: float | None = None,
     ) -> None:
         depths = self.depths[kind]
         if depth is not None and depth not in depths:
@@ -37,7 +40,9 @@ class ImageWriter:
             raise InputError(f"{self.name} holds {kind.value} at depth {allowed}, not {depth}.")
         self.stream, self.kind, self.channels, self.depth = stream, kind, channels, depth or depths[0]
         self.width, self.height = size
-        self.stamp = stamp.encode()
+        if dpi and not self.holds_dpi:
+            raise InputError(f"{self.name} cannot hold a size on paper. Use .png or .exr.")
+        self.stamp, self.dpi = stamp.encode(), dpi
         self._write_header()
 
     def _write_header(self) -> None:

@@ -1,4 +1,4 @@
-"""Small images, which the TEXEL ops read."""
+"""The images that the TEXEL ops read."""
 
 import functools
 from dataclasses import dataclass
@@ -36,16 +36,16 @@ class Bitmap:
         return f"<Bitmap {self.key}>"
 
     @functools.cached_property
-    def _channels(self) -> NDArray[np.float64]:
-        """Returns the pixels as floats from 0 to 1, with shape (4, pixel count) and the bottom row first."""
-        return np.ascontiguousarray(self.pixels[::-1].reshape(-1, 4).T) / 255
+    def _channels(self) -> NDArray[np.uint8]:
+        """Returns the pixels with shape (4, pixel count), and the bottom row first."""
+        return np.ascontiguousarray(self.pixels[::-1].reshape(-1, 4).T)
 
     def color_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:
         """Returns the unfiltered RGB at n points of the unit square, with shape (3, n)."""
-        return self._channels[:3].take(self._texel_index(place), 1, mode="clip")
+        return self._channels[:3].take(self._texel_index(place), 1, mode="clip") / 255
 
     def alpha_at(self, place: NDArray[np.complex128]) -> NDArray[np.float64]:
-        return self._channels[3].take(self._texel_index(place), mode="clip")
+        return self._channels[3].take(self._texel_index(place), mode="clip") / 255
 
     def _texel_index(self, place: NDArray[np.complex128]) -> NDArray[np.intp]:
         return (place.imag * self.height).astype(np.intp) * self.width + (place.real * self.width).astype(np.intp)

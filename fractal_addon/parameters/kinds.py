@@ -40,8 +40,10 @@ class Parameter(Generic[T]):
     help: str
     section: str = field(kw_only=True)
     label: str = field(default="", kw_only=True)
+    title: str = field(default="", kw_only=True)  # its label away from its panel, if its name would not do
     # If any (option, value) pairs are listed, the parameter has an effect only when one of them holds.
     only_with: tuple[tuple[str, Any], ...] = field(default=(), kw_only=True)
+    needs: str = field(default="", kw_only=True)  # another input, without which (at 0) this one does nothing
     rank: int = field(default=0, kw_only=True)  # the sort order in the panel, lowest first
     symbol: str = field(default="", kw_only=True)  # the name of its graph input, if that differs from `name`
     name: str = field(init=False)
@@ -61,6 +63,11 @@ class Parameter(Generic[T]):
     def full_label(self) -> str:
         """Returns a label made from the whole name, for places where no panel title gives context."""
         return self.name.replace("_", " ").title()
+
+    @property
+    def lone_label(self) -> str:
+        """Returns a label that is clear away from its panel."""
+        return self.title or (self.full_label if self.label.lower() in self.name.split("_") else self.label)
 
     @overload
     def __get__(self, instance: Reader, owner: type) -> T: ...
@@ -151,7 +158,7 @@ class Switch(Option[bool]):
 
 
 class Image(Option[str]):
-    """An option that holds a small PNG as a data URI, or an empty string for no image."""
+    """An option that holds a PNG as a data URI, or an empty string for no image."""
 
     expects = f"none, or a PNG as text that starts with {small_images.PREFIX}"
 
@@ -160,8 +167,16 @@ class Image(Option[str]):
             return ""
         if not str(raw).startswith(small_images.PREFIX):
             raise ValueError
-        pixels = small_images.pixels_of(raw)
-        return raw if max(pixels.shape) <= small_images.LONGEST_SIDE else small_images.as_text(pixels)
+        return raw if small_images.fits(raw) else small_images.as_text(small_images.pixels_of(raw))
+
+
+class Text(Parameter[str]):
+    """A name of something in a .blend. It is no part of the graph."""
+
+    expects = "text"
+
+    def _parse(self, raw: Any) -> str:
+        return str(raw)
 
 
 class Input(Parameter[V]):
@@ -219,6 +234,10 @@ class Whole(Number):
 
     def between(self, before: Any, after: Any, share: float) -> int:
         return int(before + (after - before) * share + 1e-9)  # This truncates, as Blender's integer sockets do.
+
+
+class Length(Number):
+    """A distance in metres, which Blender shows in the scene's units."""
 
 
 class Angle(Number):
@@ -328,8 +347,11 @@ class Triple(_Ranged[Vector]):
         return list(value)
 
 
+@dataclass(eq=False)
 class Color(Input[Vector]):
     """A colour input, held as linear RGB."""
+
+    is_light: bool = field(default=False, kw_only=True)  # whether it is a light's, which swatches only tint
 
     traced = Vector
     limits = parsers.COLOR_LIMITS

@@ -8,18 +8,19 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ..color.palette import Palette
-from ..graph import Complex, Real, Vector, function_of, named
-from ..graph.maths import dot, fold, length, maximum, smoothstep, stretch
+from ..graph import Complex, Real, Value, Vector, function_of, named, with_inputs
+from ..graph.maths import dot, floor, fold, length, maximum, smoothstep, stretch, turn
 from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Number, Ramp, Switch
 from ..surface.projections import from_stereographic, stereographic, stereographic_scale
 from ..surface.tilings import Tiling
 from ..surface.transforms import Transforms, Warp
+from .controls import FRAMING, Controls, Framing
 
 FLAT, TILE, SPHERE, VOLUME, SOLID = "flat", "tile", "sphere", "volume", "solid"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
@@ -81,6 +82,11 @@ class Sample(NamedTuple):
             return Complex.join(dot(gradient, self.warp.across), dot(gradient, self.warp.up))
         return gradient * stereographic_scale(self.direction) if space == SPHERE else gradient
 
+    def rolled(self, angle: Real) -> Sample:
+        """Returns the sample of a sphere that is turned about Y, counter-clockwise as the front view sees it."""
+        around = Complex.join(self.direction.x, self.direction.z) * turn(-angle)
+        return self._replace(direction=Vector.join(around.x, self.direction.y, around.y))
+
     def warped(self, warp: Warp, space: str) -> Sample:
         """Returns the sample moved by a warp, with its footprint scaled by the warp's derivatives."""
         if space != SPHERE:
@@ -104,12 +110,12 @@ class Field(NamedTuple):
     tilt: Complex = Complex.of(0)  # the x and y of the unit normal
 
 
-class Pattern(Configurable):
+class Pattern(Controls):
     """A picture defined by parameters and by a function from a `Sample` to a `Field`."""
 
     name: ClassVar[str]
     parts: ClassVar[tuple[type[Configurable], ...]] = (Transforms, Tiling)
-    context: ClassVar = {
+    context: ClassVar = Controls.context | {
         "space": FLAT,  # the space that the pattern fills
         "slope": False,  # whether the surface needs the field's tilt
         "deep": False,  # whether the orbits are computed by perturbation elsewhere, and given as inputs
@@ -127,6 +133,7 @@ class Pattern(Configurable):
     is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
     fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows
     moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette
+    sliders: ClassVar[tuple[str, ...]] = ()  # the inputs that are most worth trying, unless a preset names its own
     period: ClassVar[float | None] = None  # the length of its animation loop in seconds, if no parameter sets the speed
 
     fade_edges = Switch(False, "Fade the picture out toward its edges, as for a card", section="Mapping", rank=1)
@@ -155,7 +162,7 @@ class Pattern(Configurable):
     @functools.cached_property
     def cycling_inputs(self) -> set[str]:
         """Returns the names of the inputs that only cycle the palette."""
-        phase = function_of({"phase": self.phase(Sample.inputs(), Real.input("height"))})
+        phase = function_of({"phase": self.phase(self.paced(Sample.inputs()), Real.input("height"))})
         return {node.attr for node in phase.inputs} & self.inputs.keys()
 
     @property
@@ -175,19 +182,95 @@ class Pattern(Configurable):
             return False
         if self.space == SOLID and name in self.part(Tiling).parameters:
             return False
+        if name == "seamless" and self.space == SPHERE and self.is_sky:  # A sky has no seam there.
+            return False
+        if name in self.control_names and self.uses(name) and not self.follows_control(name):
+            return False
         return self.is_tiled if name == "tile_spread" else super().has_effect(name)
 
+    def usable(self, sliders: Sequence[str]) -> list[str]:
+        """Returns those of a layer's best sliders that are inputs with an effect. With none, it returns its own."""
+        own, usual = (
+            [name for name in names if name in self.inputs and self.has_effect(name)]
+            for names in (sliders, self.sliders)
+        )
+        return own or usual
+
+    @property
+    def is_scaled_whole(self) -> bool:
+        """Tells whether Size and Rotate can act on the picture as a whole, and not on the pattern's own inputs."""
+        if self.space == SPHERE:
+            return self.has_view
+        return self.space in (FLAT, TILE) and (self.is_tiled or not self.is_seamless)
+
+    def follows_control(self, name: str) -> bool:
+        """Tells whether one of the controls at the top of the sidebar can affect the picture."""
+        return {
+            "picture_size": self.is_scaled_whole or bool(self.sized_inputs),
+            "move": self.space in (FLAT, TILE),
+            "rotate": self.is_scaled_whole or self.space == SPHERE,
+            "detail": bool(self.calmed_inputs),
+        }.get(name, True)
+
+    def is_warped(self, values: Mapping[str, Any]) -> bool:
+        """Tells whether a tiling, a transform or a control moves the picture's points, under these values."""
+        is_framed = not self.changed_controls(values).isdisjoint((*FRAMING, "vary"))
+        return self.is_tiled or bool(self.transforms.transforms) or is_framed
+
+    @property
+    def detail_input(self) -> str:
+        """Returns the input that the sidebar shows as Detail."""
+        return "detail"
+
+    @property
+    def own_framing(self) -> Framing:
+        return self.framing(self.is_seamless)
+
+    def paced(self, at: Sample) -> Sample:
+        """Returns the sample at the time that Speed gives."""
+        return at._replace(time=at.time * self.control("pace"))
+
     def transformed(self, at: Sample) -> Sample:
-        """Returns the sample after the tiling and the transforms have moved it."""
-        place, extent = at.place(self.space), None if self.space == SPHERE else at.extent
-        tiled = self.part(Tiling).warp(place, extent) if self.is_tiled else None
-        warp = self.transforms.warp(tiled.place if tiled else place)
-        warp = warp.after(tiled) if warp and tiled else warp or tiled
+        """Returns the sample after Size, Move and Rotate, the tiling and the transforms have moved it.
+
+        A seamless picture must still repeat. So Size takes the nearest whole number of cells, and then scales the
+        pattern within each cell by what remains. Rotate also acts within each cell.
+        """
+        (size, move, angle), is_flat = self.own_framing, self.space != SPHERE
+        is_framed = self.uses(*FRAMING, "vary")
+        if is_framed and not (is_flat or self.is_scaled_whole):
+            at, is_framed = self.turned_on_sphere(at), False
+        place, warp = at.place(self.space) - (move if is_flat else 0), None
+        if self.is_tiled:
+            cells = maximum(floor(1 / size + 0.5), 1) if is_framed and is_flat else Real.of(1)
+            warp = self.part(Tiling).warp(place * cells, at.extent if is_flat else None)
+            at, place, size = at._replace(footprint=at.footprint * cells), warp.place, size * cells
+        if is_framed:
+            size, axis = (size, turn(-angle)) if self.is_scaled_whole else (Real.of(1), Complex.of(1))
+            # The derivatives leave the size out, so that lines and relief grow with the pattern.
+            framed = Warp(place * (axis * (1 / size)), axis, axis * 1j)
+            at, warp = at._replace(footprint=at.footprint / size), framed.after(warp) if warp else framed
+        if transformed := self.transforms.warp(warp.place if warp else place):
+            warp = transformed.after(warp) if warp else transformed
         return at.warped(warp, self.space) if warp else at
 
+    def turned_on_sphere(self, at: Sample) -> Sample:
+        """Returns the sample after Rotate, for a pattern that reads directions on the sphere."""
+        return at.rolled(self.own_framing.angle)
+
+    def adjusted_inputs(self) -> dict[str, Value]:
+        """Returns the value that stands in for each input that Size, Detail or Vary acts on."""
+        adjusted, size = super().adjusted_inputs(), self.own_framing.size
+        is_sized = self.uses("picture_size", "vary") and not self.is_scaled_whole and self.space != VOLUME
+        for name, power in self.sized_inputs.items() if is_sized else ():
+            adjusted[name] = Real.input(name) * (size if power > 0 else 1 / size)
+        return adjusted
+
     def field(self, at: Sample) -> Field:
-        """Evaluates the whole pattern, with its tiling, its transforms and the fade at its edges."""
-        field = self.plain_field(at if self.space in (VOLUME, SOLID) else self.transformed(at))
+        """Evaluates the whole pattern, with its controls, its tiling, its transforms and the fade at its edges."""
+        now = self.paced(at)
+        field = self.plain_field(now if self.space in (VOLUME, SOLID) else self.transformed(now))
+        field = Field(**with_inputs(field._asdict(), self.adjusted_inputs()))
         if not (self.fade_edges and self.space == FLAT):
             return field
         inward = stretch(0.5 + 0.5j - fold(at.uv - (0.5 + 0.5j)), at.extent) * (1 / self.fade_width)

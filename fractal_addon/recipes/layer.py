@@ -30,6 +30,7 @@ class LayerRecipe:
     lead: float = 0.0  # The seconds by which the layer's clock is ahead. In Blender, Loop may set this per layer.
     name: str = field(default="", compare=False)
     clock: Keys = ()  # Keys that map the scene's time to the layer's. Without keys, the two times are the same.
+    sliders: tuple[str, ...] = field(default=(), compare=False)  # the inputs that are most worth trying on this picture
 
     @classmethod
     def of(cls, pattern: object, name: str = "") -> LayerRecipe:
@@ -61,6 +62,11 @@ class LayerRecipe:
     @property
     def keyable(self) -> dict[str, Keyable]:
         return {name: each for name, each in self.declared.items() if isinstance(each, Input | Ramp)}
+
+    @property
+    def best_sliders(self) -> list[str]:
+        """Returns the inputs that the layer names as its best, or else its pattern's, if they have an effect."""
+        return self.definition.usable(self.sliders)
 
     def takes(self, name: str) -> bool:
         """Tells whether the layer has a parameter of this name, or would gain one by adding a transform."""

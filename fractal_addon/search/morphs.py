@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..patterns.escape.pattern import OVAL_THINNESS
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
 from .probes import stopped_at
@@ -16,7 +17,6 @@ _REACHES = [0.05 * 0.65**step for step in range(10)]  # the oval sizes to try, f
 _DIRECTIONS = [cmath.exp(1j * math.tau * step / 12) for step in range(12)]
 # These positions on an oval are tested, starting with those that are likeliest to fail.
 _TURNS = [step / 16 for step in (8, 4, 12, 2, 14, 6, 10, 3, 13, 5, 11, 7, 9, 1, 15)]
-_THINNESS = 0.25
 _MOST_STEPS, _MOST_STEPS_IN_A_DIVE = 300, 1000
 _DARKNESS = 3  # Losing brightness counts as this many times as bad as gaining it.
 _TOLERANCE = 0.3
@@ -32,7 +32,7 @@ class Oval(NamedTuple):
         return self.across * math.sin(turn * math.tau) + self.along * (1 - math.cos(turn * math.tau))
 
 
-class _Character:
+class Character:
     """A summary of a picture's look: its distribution of tones, regardless of position, and its amount of detail."""
 
     def __init__(self, recipe: Recipe) -> None:
@@ -41,7 +41,7 @@ class _Character:
         self._contrast = float(abs(self._tones - self._tones.mean(0)).mean()) + 1e-9
         self.detail = sum(float(abs(np.diff(shown, axis=axis)).mean()) for axis in (0, 1)) + 1e-9
 
-    def lost_in(self, other: "_Character") -> float:
+    def lost_in(self, other: "Character") -> float:
         """Returns how much of this look `other` has lost, through shifted tones or less detail. 0 means nothing."""
         gained = other._tones - self._tones
         shift = float(np.maximum(gained, -_DARKNESS * gained).mean()) / self._contrast
@@ -60,7 +60,7 @@ def start_for(julia: Recipe, shown: complex) -> complex:
     returned if it gives more than twice the detail.
     """
     julia = _quick(julia, _MOST_STEPS_IN_A_DIVE)
-    is_emptier = _Character(julia).detail < _Character(julia.replace(c=shown)).detail / 2
+    is_emptier = Character(julia).detail < Character(julia.replace(c=shown)).detail / 2
     return shown if is_emptier else complex(julia.graph_inputs()["c"])
 
 
@@ -75,9 +75,9 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
     moments = [(turn, rise) for turn in _TURNS for rise in dict.fromkeys((0, dive * (1 - turn)))]
 
     @functools.cache
-    def zoomed_out(rise: float) -> tuple[Recipe, _Character]:
+    def zoomed_out(rise: float) -> tuple[Recipe, Character]:
         recipe = julia.replace(zoom=julia.parameters["zoom"] - rise) if rise else julia
-        return recipe, _Character(recipe)
+        return recipe, Character(recipe)
 
     def worst_loss(oval: Oval, enough: float) -> float:
         """Returns the largest loss of character along the oval, but stops as soon as it reaches `enough`."""
@@ -85,7 +85,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
         for turn, rise in moments:
             recipe, character = zoomed_out(rise)
             moved = recipe.replace(c=c + oval.at(turn) * 10 ** min(rise, depth))
-            worst = max(worst, character.lost_in(_Character(moved)))
+            worst = max(worst, character.lost_in(Character(moved)))
             if worst >= enough:
                 break
         return worst
@@ -95,7 +95,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
         if reach == _REACHES[-1]:
             least = math.inf
         for along in (reach * closeness * direction for direction in _DIRECTIONS):
-            oval = Oval(along, along * 1j * _THINNESS)
+            oval = Oval(along, along * 1j * OVAL_THINNESS)
             if (loss := worst_loss(oval, least)) < least:
                 best, least = oval, loss
         if best.along:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.arrays import Array
+from ..digests import digest
 from ..surface.mappings import PROFILE_STEPS
 
 _NEARLY_SQUARE = 1.1  # A UV map whose aspect ratio is below this is taken to be square.
@@ -16,6 +17,7 @@ _MOST_UNMAPPED, _MOST_CAPS = 0.05, 0.25
 _MOST_UV_STRETCH = 2.2  # the most that the UV aspect may vary over a surface that is tiled with copies
 _THIN = 0.15  # the ratio of thickness to breadth below which an object counts as flat
 _COPIES_ROUND_A_CYLINDER = 3
+UNLIKE_ANY = 2  # No shape has this kind of mapping in its `own_fit`, nor any lower number.
 
 
 class ObjectGeometry:
@@ -115,6 +117,15 @@ def suited(shapes: Sequence[ObjectGeometry], may_be_round: bool = True) -> dict[
     return fitted("box", shapes[0])
 
 
+def own_fit(shape: ObjectGeometry) -> tuple[float, float, float]:
+    """Returns the shape's `ShadingPoint.own_fit`: the sizes of a tile and of a picture, and the kind of its mapping."""
+    values, (thinnest, middle, widest) = suited([shape]), np.sort(shape.sides) / max(shape.scale.max(), 1e-9)
+    kind = (
+        int(digest(*(values.get(name) for name in ("coordinates", "seamless", "tiling"))), 16) % 2**23 + UNLIKE_ANY + 1
+    )
+    return float(middle if thinnest < _THIN * middle else middle / 1.2), float(widest), kind
+
+
 def _coordinates(shape: ObjectGeometry, may_be_round: bool) -> str:
     """Chooses the kind of texture coordinates that suits a shape."""
     thinnest, middle, widest = np.sort(shape.sides)
@@ -139,13 +150,15 @@ def fitted(coordinates: str, shape: ObjectGeometry) -> dict[str, Any]:
     """Returns the mapping values that lay a picture on the shape without stretching, using these coordinates."""
     values: dict[str, Any] = {
         "coordinates": coordinates,
-        "seamless": coordinates in ("box", "cylinder", "curve", "sphere"),
+        "seamless": coordinates in ("box", "world", "cylinder", "curve", "sphere"),
     }
     if coordinates in ("UV", "object"):
         return values | _flat(shape, coordinates == "UV" and shape.uvs is not None)
     if coordinates == "box":
         copies = round(float(np.clip(2.4 * shape.scale.max() / max(np.median(shape.sides), 1e-9), 1e-3, 1e5)), 3)
         return values | {"tiling": (copies, copies), "offset": (0.5 - copies / 2,) * 2, "fit": True}
+    if coordinates == "world":
+        return values | {"size": float(f"{np.clip(np.median(shape.sides) / 3, 1e-3, 1e5):.1g}")}
     if coordinates == "solid":  # The pattern's two units span the geometric mean of the two longest sides.
         span = np.sqrt(np.sort(shape.sides)[1:].prod()) / max(shape.scale.max(), 1e-9)
         return values | {"block_size": float(f"{np.clip(span / 2, 1e-4, 1e6):.3g}"), "fit": True}

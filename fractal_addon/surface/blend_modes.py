@@ -8,6 +8,7 @@ from ..graph import Complex, Real, Vector
 from ..graph.maths import clamp, dot, maximum, minimum, mix, select, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Number, Switch, Toggle
+from .regions import Region
 
 SECTION = "Layers"
 
@@ -65,9 +66,11 @@ class Blending(Configurable):
     """The settings that composite one layer over the layers below: its blend mode, opacity and mask."""
 
     title = "Layer"
+    parts = (Region,)
     context: ClassVar = {
         "has_mask": True,  # whether the layer's pattern has a shape, and a height
         "has_masking": True,  # whether there is a layer where `layer_mask` points
+        "is_alone": False,  # whether it is its stack's only layer, whose finish then applies its Where
     }
 
     visible = Switch(True, "Show the layer. A hidden one can still mask another", section="")
@@ -102,12 +105,16 @@ class Blending(Configurable):
         False, "Show the layer outside the mask", section=SECTION, label="Invert", only_with=_MASKED
     )
 
-    def over(self, below: Composite, own: Composite, masking: Composite) -> Composite:
-        """Composites the layer `own` over the stack `below`. `masking` is the layer that `layer_mask` names."""
+    def over(self, below: Composite, own: Composite, masking: Composite, where: Real | float = 1) -> Composite:
+        """Composites the layer `own` over the stack `below`.
+
+        `masking` is the layer that `layer_mask` names, and `where` is the share that its `Region` gives.
+        """
         if not self.visible:
             return below
         is_masked = self.layer_mask != "none" and self.options["has_masking"]
         share = self.opacity * self._mask(masking) if is_masked else self.opacity
+        share *= where
         color, mask, relief_share = own.color, own.mask, share
         if self.blend != "normal" and below.coverage.node != Real.of(0).node:
             beneath = below.color * (1 / below.coverage)

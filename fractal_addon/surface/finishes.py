@@ -17,6 +17,7 @@ def _styles(*names: str) -> tuple[tuple[str, str], ...]:
 
 
 GLOWING = ("emissive", "veil", "glow")  # the styles that need no lamp
+BEVELLED_STYLES = ("inlay", "engrave")  # the styles that cut the mask's shape into a surface
 _LIT = _styles("lit", "relief", "inlay", "decal")
 # An inlay is only this metallic, because pure metal would be black wherever it has nothing bright to reflect.
 _INLAY_METALLIC = 0.9
@@ -65,6 +66,10 @@ class Finish(Configurable):
         """Returns the type of a Blender shader node, and the values for its sockets by name."""
         raise NotImplementedError
 
+    def limited(self, given: FinishInputs, where: Real) -> FinishInputs:
+        """Returns the inputs with the picture taken away where `where` is 0, which leaves black and no mask."""
+        return given._replace(color=given.color * where, surface=given.surface * where, height=given.height * where)
+
     @property
     def wants_slope(self) -> bool:
         """Tells whether the pattern must compute its tilt for this finish."""
@@ -85,6 +90,7 @@ class Shading(Finish):
     """The finish that makes the picture a surface's whole shader."""
 
     title = "Shading"
+    context: ClassVar = {"is_bevelled": False}  # whether the patterns give the mask a flat top and a bevel
 
     style = Choice(
         "emissive",
@@ -143,8 +149,9 @@ class Shading(Finish):
         return self.wants_slope or self.style == "decal"
 
     def tilt(self, given: FinishInputs) -> Complex:
-        """Returns the tilt for the shading normal. An inlay is flat, as the set's fine slopes make metal sparkle."""
-        return given.tilt * (1 - given.mask) if self.style == "inlay" else given.tilt
+        """Returns the tilt for the shading normal. Without a bevel an inlay is flat, or its metal would sparkle."""
+        is_flat = self.style == "inlay" and not self.options["is_bevelled"]
+        return given.tilt * (1 - given.mask) if is_flat else given.tilt
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         if self.style == "emissive":
@@ -230,6 +237,10 @@ class Overlay(Finish):
     def reads_surface(self) -> bool:
         return True
 
+    def limited(self, given: FinishInputs, where: Real) -> FinishInputs:
+        """Returns the inputs with the overlay taken away where `where` is 0, so that the material below shows."""
+        return given._replace(reach=given.reach * where)
+
     def share(self, given: FinishInputs) -> Real:
         """Returns the overlay's mix factor, from its opacity, the mapping's coverage and the mask."""
         return self.opacity * given.reach * (given.mask if self.masked else 1)
@@ -248,7 +259,7 @@ class SurfaceOverlay(Overlay):
 
     title = "Overlay"
     # The alpha is connected only if the material has holes, because any alpha slows EEVEE down, even an alpha of 1.
-    context: ClassVar = {"has_holes": False}
+    context: ClassVar = {"has_holes": False, **Shading.context}
 
     style = Choice("paint", "What the layer does to the material", section=SECTION, among=OVERLAY_STYLES)
     strength = Shading.strength.copy(default=2, only_with=_styles("glow"))
@@ -275,7 +286,7 @@ class SurfaceOverlay(Overlay):
 
     @property
     def wants_slope(self) -> bool:
-        return self.style == "engrave"
+        return self.style == "engrave" or (self.style == "inlay" and self.options["is_bevelled"])
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         if self.glows:
@@ -293,6 +304,7 @@ class SurfaceOverlay(Overlay):
                 "Roughness": self.metal_roughness,
                 "Metallic": Real.of(_INLAY_METALLIC),
             }
+            sockets |= {"Normal": given.leaning(given.tilt)} if self.wants_slope else {}
         return {"Base Color": given.paint, "Coat Weight": self.coat} | sockets
 
 

@@ -1,17 +1,32 @@
 """The mappings, which compute a picture's texture coordinates on a surface, in a volume or in the world."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ..graph import Bool, Complex, Real, Vector
-from ..graph.maths import atan2, clamp, floor, greatest_part, maximum, minimum, normalized, select, stretch, white_noise
+from ..graph.maths import (
+    atan2,
+    clamp,
+    floor,
+    greatest_part,
+    maximum,
+    minimum,
+    normalized,
+    select,
+    sqrt,
+    stretch,
+    turn,
+    white_noise,
+)
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Angle, Choice, Number, Option, Pair, Toggle, Triple
-from .projections import stereographic, turned
+from ..parameters.kinds import Angle, Choice, Length, Number, Option, Pair, Toggle, Triple
+from .projections import from_stereographic, stereographic, turned
 from .shading_point import ShadingPoint
 
 PROFILE_STEPS = 24
 _MIDDLE = 0.5 + 0.5j
+_WALL_HEADINGS = 24  # A mapping in world space snaps a wall to the nearest of this many headings.
+_GUEST_SPAN = 0.62  # how much of a sphere's stereographic plane a guest shows, in pictures
 _LID = 0.94  # the normal's |Z| above which a cylinder's surface is a lid, and is projected from above
 
 
@@ -20,7 +35,8 @@ def _with_coordinates(*names: str) -> tuple[tuple[str, str], ...]:
     return tuple(("coordinates", name) for name in names)
 
 
-_FLAT = _with_coordinates("UV", "object", "screen", "box", "cylinder", "curve", "projector")
+_FLAT = _with_coordinates("UV", "object", "screen", "box", "cylinder", "curve", "projector", "world")
+TRAVELLING = ("UV", "object", "box", "sphere", "cylinder", "curve")  # the coordinates that follow an object's shape
 
 
 class Placement(NamedTuple):
@@ -105,6 +121,9 @@ class Mapping(BaseMapping):
     """The mapping of a surface, which offers UVs and several kinds of projection."""
 
     title = "Mapping"
+    # A "guest" is an object that the mapping was not fitted to, and that gets a box projection of its own size.
+    # This is "tiled" or "whole" once there are guests, according to whether the picture is seamless.
+    context: ClassVar = {"guests": ""}
 
     coordinates = Choice(
         "UV",
@@ -114,13 +133,30 @@ class Mapping(BaseMapping):
             "UV": "Follow the UV map, or the object's bounds where a mesh has none",
             "object": "Fit the picture to each side of the object's bounds",
             "screen": "Fill the camera's frame, with the object as a window on it",
-            "box": "Project along all three axes, two metres to a picture, and blend where they meet",
+            "box": "Project the picture from all sides, and blend where they meet",
+            "world": "Lay the picture on walls and floors at a real size, however they are scaled",
             "sphere": "Wrap the whole plane, or the whole sky, around a ball with no seam",
             "cylinder": "Wrap the picture round the object's Z axis, as on a vase",
             "curve": "Run the picture along a bevelled curve, and wrap it round",
             "projector": "Project the picture along the Z axis of an Empty",
             "solid": "Carve the object from a block of a solid pattern, with no UVs and no seam",
         },
+    )
+    size = Length(
+        0,
+        "The distance from one repeat to the next, whatever the object's scale. At 0, Tiling sets it",
+        section="Mapping",
+        label="Repeat Every",
+        symbol="repeat_size",  # A shading point has a size too.
+        limits=(0, 1e6),
+        slider=(0, 10),
+        only_with=_with_coordinates("box", "world"),
+    )
+    turn = Angle(
+        0,
+        "Turns the whole grid of repeats counter-clockwise",
+        section="Mapping",
+        only_with=_with_coordinates("box", "world"),
     )
     tiling = Pair((1, 1), "How many times the picture repeats", section="Mapping", slider=(-16, 16), only_with=_FLAT)
     offset = Pair((0, 0), "Slides the picture, in whole pictures", section="Mapping", slider=(-2, 2), only_with=_FLAT)
@@ -152,6 +188,9 @@ class Mapping(BaseMapping):
     )
     fitted_to = Number(
         1, "The proportions of the object that the mapping was set up for", section="", limits=(0.001, 1000)
+    )
+    fitted_like = Number(
+        0, "The number that objects share if the mapping suits them. At 0 it suits all", section="", limits=(0, 2**24)
     )
     block_size = Number(
         1,
@@ -202,7 +241,11 @@ class Mapping(BaseMapping):
     @property
     def follows_rest_pose(self) -> bool:
         """Tells whether the mapping reads the undeformed mesh's normals, assuming that the mesh has UVs."""
-        return self.coordinates in ("object", "box", "cylinder", "projector", "solid")
+        return self.has_guests or self.coordinates in ("object", "box", "cylinder", "projector", "solid")
+
+    @property
+    def has_guests(self) -> bool:
+        return bool(self.options["guests"]) and self.coordinates in TRAVELLING
 
     def _in_rest_pose(self, on: ShadingPoint) -> ShadingPoint:
         """Moves the point back to the rest pose. Generated coordinates and UVs are in the rest pose already."""
@@ -218,7 +261,32 @@ class Mapping(BaseMapping):
         )
 
     def place(self, on: ShadingPoint) -> Placement:
+        """Returns where a shading point lies in the picture, by the guests' own mapping if it is on one of them."""
         on = self._in_rest_pose(on).before_apply()
+        own = self._fitted_placement(on)
+        if not self.has_guests:
+            return own
+        kind = on.own_fit.z
+        is_guest = (kind < 0) | ((kind * self.fitted_like > 0) & (abs(kind - self.fitted_like) > 0.5))
+        pairs: Any = zip(self._guest_placement(on, own), own, strict=True)
+        return Placement(*(home if guest is home else select(is_guest, guest, home) for guest, home in pairs))
+
+    def _guest_placement(self, on: ShadingPoint, own: Placement) -> Placement:
+        """Projects the picture from all sides, at the size that the object asks for."""
+        is_tiled, (tile, whole) = self.options["guests"] == "tiled", (on.own_fit.x, on.own_fit.y)
+        side = sqrt(tile * whole) if self.is_round else tile if is_tiled else whole
+        point = on.from_center * on.scale * (1 / (greatest_part(on.scale) * side)) + 0.5
+        jitter = white_noise(on.local) * self.blend
+        flat, smooth = (_box_projection(point, on.normal, bias) - _MIDDLE for bias in (jitter, Vector.of(0)))
+        if self.is_round:  # A seamless ball has one of its copies at a corner of a cube, and this looks at that.
+            aim = (Real.of(-math.pi / 4), Real.of(math.asin(3**-0.5))) if is_tiled else (Real.of(0), Real.of(0))
+            shown, chart = (turned(_aimed(each * _GUEST_SPAN, *aim), self.spin, self.tilt) for each in (flat, smooth))
+            return own._replace(vector=shown, unwrapped=shown, chart=stereographic(chart))
+        aspect = own.aspect
+        unwrapped = stretch(flat, Complex.join(minimum(1 / aspect, 1), minimum(aspect, 1))) + _MIDDLE
+        return own._replace(vector=unwrapped - floor(unwrapped), unwrapped=unwrapped, chart=smooth)
+
+    def _fitted_placement(self, on: ShadingPoint) -> Placement:
         if self.is_round:
             return self._spherical_placement(normalized(on.generated - 0.5), self.spin, self.tilt)
         if self.is_solid:
@@ -226,17 +294,20 @@ class Mapping(BaseMapping):
             place = place * (1 / self.block_size) + self.block_offset
             return Placement(place, Real.of(1), Complex.of(0), place, Complex.of(0))
         flat, smooth = self._flat_coordinates(on)
+        if self.has_effect("turn"):
+            flat, smooth = ((each - _MIDDLE) * turn(-self.turn) + _MIDDLE for each in (flat, smooth))
         is_fitted = self.coordinates in ("UV", "object")
         aspect = self.aspect if is_fitted else on.screen_aspect if self.coordinates == "screen" else Real.of(1)
         is_centred = self.coordinates in ("cylinder", "curve", "projector")
-        unwrapped = stretch(flat - _MIDDLE, self.tiling) + _MIDDLE if is_centred else stretch(flat, self.tiling)
+        tiling = select(self.size > 0, Complex.of(1 + 1j), self.tiling) if self.has_effect("size") else self.tiling
+        unwrapped = stretch(flat - _MIDDLE, tiling) + _MIDDLE if is_centred else stretch(flat, tiling)
         unwrapped += self.offset
         wrapped = unwrapped - floor(unwrapped) * select(self.repeat, 1.0, 0.0)
         if is_fitted:
             more = self._size_in_frames(on) - (1 + 1j)
             wrapped, unwrapped = (each + stretch(each - _MIDDLE, more) for each in (wrapped, unwrapped))
         position = Complex.join(*self.position(on.location.x, on.location.y, on.location.z))
-        chart = stretch(smooth, self.tiling)
+        chart = stretch(smooth, tiling)
         return Placement(wrapped, aspect, position, unwrapped, chart, self._coverage(on, unwrapped))
 
     def _size_in_frames(self, on: ShadingPoint) -> Complex:
@@ -259,9 +330,12 @@ class Mapping(BaseMapping):
                 return on.window, on.view
             # Each sample picks one side at random, so blending evaluates the pattern once and not three times.
             case "box":
-                point = on.local * self._scale_correction(on) * 0.5 + 0.5
+                in_metres = on.local * on.scale * (1 / self.size)
+                point = select(self.size > 0, in_metres, on.local * self._scale_correction(on) * 0.5) + 0.5
                 jitter = white_noise(on.local) * self.blend
                 return _box_projection(point, on.normal, jitter), _box_projection(point, on.normal, Vector.of(0))
+            case "world":
+                side = _on_walls_and_floors(on.world, on.world_normal) * (1 / select(self.size > 0, self.size, 2))
             case "cylinder":
                 around = atan2(on.generated.x - 0.5, 0.5 - on.generated.y) * (1 / math.tau) + 0.5
                 size = on.size * on.scale
@@ -311,6 +385,22 @@ class Mapping(BaseMapping):
         Y and Z add up, because the picture's up is Y for a card on the floor and Z for a standing one.
         """
         return x, y + z
+
+
+def _aimed(place: Complex, spin: Real, rise: Real) -> Vector:
+    """Returns the direction at a stereographic place, once the plane's centre is raised and turned about Z."""
+    direction = from_stereographic(place)
+    raised = Complex.join(direction.y, direction.z) * turn(-rise)
+    level = Complex.join(direction.x, raised.x) * turn(-spin)
+    return Vector.join(level.x, level.y, raised.y)
+
+
+def _on_walls_and_floors(point: Vector, normal: Vector) -> Complex:
+    """Returns a point's place in metres: along and up the wall that it is on, or as seen from above on a floor."""
+    step = math.tau / _WALL_HEADINGS
+    facing = turn(floor(atan2(normal.y, normal.x) * (1 / step) + 0.4837) * step)
+    wall = Complex.join(point.y * facing.x - point.x * facing.y, point.z)
+    return select(abs(normal.z) > 0.72, Complex.join(select(normal.z < 0, -point.x, point.x), point.y), wall)
 
 
 def _card_aspect(on: ShadingPoint) -> Real:

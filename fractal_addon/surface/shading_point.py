@@ -8,6 +8,7 @@ from ..graph.maths import dot, length, norm, normalized, select
 # The add-on keeps these up to date, and shaders read them by name. Each reads as zero where it is missing.
 UNAPPLY_ROWS = ("fractal_unapply_x", "fractal_unapply_y", "fractal_unapply_z")  # custom properties of the object
 REST_NORMAL = "fractal_rest_normal"  # an attribute of the mesh
+OWN_FIT, OWN_UP = "fractal_fit", "fractal_up"  # custom properties of the object
 PROJECTOR_AXES = ("projector_x", "projector_y", "projector_z")
 
 _Rows = tuple[Vector, Vector, Vector]
@@ -38,6 +39,12 @@ class ShadingPoint(NamedTuple):
     unapply_y: Vector
     unapply_z: Vector
     unapply_offset: Vector
+    world: Vector  # the position in the world
+    world_normal: Vector
+    # X and Y are the lengths in the object's units of one tile and of one whole picture that suit it. Z is a number
+    # that objects share if one mapping suits them all. It is negative if the object insists on its own fit.
+    own_fit: Vector
+    own_up: Vector  # the object's axis that stood upright when it first got a Where
 
     @classmethod
     def inputs(cls) -> "ShadingPoint":

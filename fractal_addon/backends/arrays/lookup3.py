@@ -1,5 +1,7 @@
 """Bob Jenkins' public-domain lookup3 hash, which Blender's noises are built on."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,6 +35,13 @@ def hash_words(words: Words) -> Words:
         a, b, c = _mixed(a, b, c)
         a = a + words[3]
     return _finished(a, b, c)
+
+
+def object_random(name: str) -> float:
+    """Returns the Random output of Blender's Object Info node for an object of this name, if it is no instance."""
+    text = functools.reduce(lambda total, byte: (total * 37 + byte) % 2**32, name.encode(), 0)
+    a, b, c = np.array([[text], [0], [0]], np.uint32) + np.uint32(salt(2))
+    return float(_finished(a, b, c)[0] / (2**32 - 1))
 
 
 def white_noise(point: NDArray[np.float64]) -> NDArray[np.float64]:

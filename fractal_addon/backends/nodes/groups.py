@@ -18,7 +18,8 @@ from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
 from ...surface.mappings import BaseMapping, uv_or_side
 from ...surface.projections import tangents
-from ...surface.shading_point import REST_NORMAL, UNAPPLY_ROWS, ShadingPoint
+from ...surface.regions import Region
+from ...surface.shading_point import OWN_FIT, OWN_UP, REST_NORMAL, UNAPPLY_ROWS, ShadingPoint
 from ...surface.transforms import Transforms
 from ..source import osl
 from .limits import most_iterations
@@ -54,7 +55,9 @@ def plan_group(
     if isinstance(subject, Pattern | Blending):
         feeds |= colors_in_rec709(wiring, subject, feeds, working)
         if isinstance(subject, Blending):
-            results = lower_outputs(wiring, _blend_outputs(subject), feeds)
+            is_limited = subject.options["where"] != "none"
+            point = _shading_point_feeds(wiring) if is_limited else {}
+            results = lower_outputs(wiring, _blend_outputs(subject), feeds | point)
         elif scripted:
             results = _script_outputs(wiring, subject, field_outputs(subject), feeds)
         else:
@@ -91,6 +94,8 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         feeds["vector"] = wiring.vector_math("ADD", feeds["vector"], zero)
     if isinstance(subject, Pattern):
         feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+        own = wiring.math("ADD", feeds["vary_pick"], Link(wiring.node("ShaderNodeObjectInfo"), "Random"))
+        feeds["vary_pick"] = wiring.math("FRACT", own)
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
     if is_self_contained(
@@ -137,6 +142,8 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
         "seen": seen,
         "scale": _shading_point_value(wiring, on.scale),
     } | feeds
+    if "where" in feeds:
+        given = finish.limited(given, Real.input("where"))
     node, inputs = finish.shader(given)
     results: dict[str, Feed] = {"shader": Link(wiring.node(node, lower_outputs(wiring, inputs, feeds)))}
     if isinstance(finish, Overlay):
@@ -145,7 +152,11 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
         distance = wiring.math(
             "MULTIPLY", feeds["displacement"], _shading_point_value(wiring, length(on.applied(on.normal)))
         )
-        moved = {"Height": feeds["height"], "Midlevel": 0.0, "Scale": distance}
+        moved = {
+            "Height": lower_outputs(wiring, {"height": given.height}, feeds)["height"],
+            "Midlevel": 0.0,
+            "Scale": distance,
+        }
         results["displacement"] = Link(wiring.node("ShaderNodeDisplacement", moved)) if finish.displace else 0.0
     return results
 
@@ -169,12 +180,20 @@ def _blend_outputs(blending: Blending) -> dict[str, Value]:
         color, surface = (Vector.input(prefix + name) for name in ("color", "surface"))
         return Composite(color, surface.z, Real.input(f"{prefix}height"), Complex.join(surface.x, surface.y), coverage)
 
+    where = blending.part(Region).share(ShadingPoint.inputs(), Real.input("painted") * Real.input("painted_alpha"))
+    is_alone = blending.options["is_alone"]
     stack = blending.over(
         input_composite("below_", Real.input("below_coverage")),
         input_composite("", Real.of(1)),
         input_composite("masking_", Real.of(1)),
+        1 if is_alone else where,
     )
-    values = stack._asdict() | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
+    # A lone layer's Where goes to the finish, and so still applies when a bake stands in for the layer.
+    values = (
+        stack._asdict()
+        | {"where": where if is_alone else stack.coverage}
+        | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
+    )
     return {name: values[name] for name in outputs_of(blending)}
 
 
@@ -249,7 +268,7 @@ def _shading_point_group() -> tuple[tuple[str, ...], TreePlan]:
     def attribute(kind: str, name: str, output: str = "Vector") -> Feed:
         return Link(wiring.node("ShaderNodeAttribute", attribute_type=kind, attribute_name=name), output)
 
-    coordinates = wiring.node("ShaderNodeTexCoord")
+    coordinates, geometry = wiring.node("ShaderNodeTexCoord"), wiring.node("ShaderNodeNewGeometry")
     offsets = [attribute("OBJECT", name, "Alpha") for name in UNAPPLY_ROWS]  # the fourth number of each row
     feeds = {
         "uv": Link(coordinates, "UV"),
@@ -264,6 +283,10 @@ def _shading_point_group() -> tuple[tuple[str, ...], TreePlan]:
         **{name.removeprefix("fractal_"): attribute("OBJECT", name) for name in UNAPPLY_ROWS},
         "unapply_offset": Link(wiring.node("ShaderNodeCombineXYZ", dict(enumerate(offsets)))),
         "rest_normal": attribute("GEOMETRY", REST_NORMAL),
+        "own_fit": attribute("OBJECT", OWN_FIT),
+        "own_up": attribute("OBJECT", OWN_UP),
+        "world": Link(geometry, "Position"),
+        "world_normal": Link(geometry, "Normal"),
     }
     sockets = [SocketPlan.of(name, Type.VECTOR) for name in feeds]
     return tuple(feeds), wiring.finish("surface", [], sockets, [*feeds.values()])

@@ -5,7 +5,7 @@ from collections.abc import Mapping as ByName
 from typing import Any
 
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Angle, Color, Exponent, Input, Number, Pair, Toggle, Triple, Whole
+from ...parameters.kinds import Angle, Color, Exponent, Input, Length, Number, Pair, Toggle, Triple, Whole
 from ...patterns import Pattern
 from ...patterns.solid.shape import RESOLUTION, Shape
 from ...surface.blend_modes import Blending
@@ -17,7 +17,16 @@ from .op_nodes import constant
 from .plan import SocketPlan
 
 ITERATIONS, AFTER = "iterations", "after"
-_FIRST_PANELS = ("Subject", "Solid", "Color", "Gas", "Stars", "View")
+_FIRST_PANELS = (
+    "",
+    "Controls",
+    "Subject",
+    "Solid",
+    "Color",
+    "Gas",
+    "Stars",
+    "View",
+)  # Blender lists loose sockets first.
 
 Sockets = dict[str, SocketPlan]
 
@@ -41,6 +50,7 @@ AXES = {
 _VECTOR = _socket("Vector", "Vector", "0 to 1 across the picture, or a direction on a sphere", hide_value=True)
 _ASPECT = _socket("Aspect", "Float", "Width over height", default_value=1)
 _REACH = _socket("Reach", "Float", "0 where the mapping puts no picture", default_value=1, hide_value=True)
+_WHERE = _socket("Where", "Float", "0 where the layers are hidden", default_value=1, hide_value=True)
 _AFTER = _socket("After", "Vector", "A sky that Cycles must finish first. It changes no pixel", hide_value=True)
 _MASK, _HEIGHT, _SHADER = _socket("Mask", "Float"), _socket("Height", "Float"), _socket("Shader", "Shader")
 _POSITION = _socket("Palette Position", "Float")
@@ -75,11 +85,13 @@ _LEADING_INPUTS: dict[type[Configurable], Sockets] = {
         "height": _hidden("Height", "Float"),
         "masking_color": _hidden("Masking Color", "Color"),
         "masking_surface": _hidden("Masking Surface", "Vector"),
+        "painted": _hidden("Painted", "Float"),
+        "painted_alpha": _socket("Painted Alpha", "Float", default_value=1, hide_value=True),
     },
-    Shading: {"color": _COLOR, "surface": _SURFACE, **AXES, "height": _hidden("Height", "Float")},
+    Shading: {"color": _COLOR, "surface": _SURFACE, **AXES, "height": _hidden("Height", "Float"), "where": _WHERE},
     WorldShading: {"color": _COLOR},
     VolumeShading: {"color": _COLOR, "surface": _SURFACE},
-    SurfaceOverlay: {"color": _COLOR, "surface": _SURFACE, **AXES, "reach": _REACH},
+    SurfaceOverlay: {"color": _COLOR, "surface": _SURFACE, **AXES, "reach": _REACH, "where": _WHERE},
     WorldOverlay: {"color": _COLOR, "surface": _SURFACE},
 }
 FIELD_OUTPUTS = {
@@ -122,6 +134,7 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
         "mask": _MASK,
         "height": _HEIGHT,
         "coverage": _socket("Coverage", "Float"),
+        "where": _WHERE,
     },
     Shading: {"shader": _SHADER, "displacement": _socket("Displacement", "Vector")},
     WorldShading: {"shader": _SHADER},
@@ -183,6 +196,8 @@ def _parameter_socket(parameter: Input[Any], default: Any, most_iterations: int 
     elif isinstance(parameter, Number | Pair | Triple | Exponent):
         low, high = parameter.slider or parameter.limits
         settings |= {"min_value": low, "max_value": high}
+        if isinstance(parameter, Length):
+            settings = {"subtype": "DISTANCE", **settings}
         if most_iterations and parameter.name == ITERATIONS:
             settings["max_value"] = min(most_iterations, parameter.limits[1])
     kind = kinds.get(type(parameter), "Float")

@@ -74,7 +74,7 @@ def _jittered_coordinates(pattern: Pattern, still: Still) -> Value:
 def _field_from_images(pattern: Pattern) -> dict[str, Value]:
     """Rebuilds the field from the images' values, and adds the live phase to the palette position."""
     color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_IMAGES)
-    position: Real = fract(palette.x + pattern.phase(Sample.inputs(), palette.z))
+    position: Real = fract(palette.x + pattern.phase(pattern.paced(Sample.inputs()), palette.z))
     return {
         "color": color,
         "position": position,

@@ -43,7 +43,8 @@ class ColorInvariants:
     def __call__(self, orbits: Orbits) -> Orbits:
         """Returns the invariant values, with the step counts and the values that depend on the viewpoint."""
         kept = {name: values for name, values in orbits.items() if depends_on_viewpoint(name) or name == "steps"}
-        return kept | self._program.evaluate(orbits)
+        shape = orbits["steps"].shape  # An invariant may also be the same for every orbit, and so come as one value.
+        return kept | {name: np.broadcast_to(values, shape) for name, values in self._program.evaluate(orbits).items()}
 
 
 def compact(values: Array, least_steps: float) -> Array:

@@ -72,10 +72,10 @@ def orbit_sharing_key(job: Job) -> object:
     pattern, layer = drawn.pattern, drawn.layer
     if not (isinstance(pattern, Painted) and job.is_adaptive and picture.projection == FLAT):
         return None
-    is_moved = any(layer.parameters["pan"]) or job.middle != [0.5, 0.5] or pattern.transforms.transforms
+    is_moved = any(layer.parameters["pan"]) or job.middle != [0.5, 0.5] or pattern.is_warped(layer.parameters)
     # The slope of an interior colouring, and the steps that a deep view leaves out of its statistics, differ by frame.
     is_framed = pattern.interior or (job.is_ranged and pattern.iteration.has_lasting)
-    if is_moved or is_framed or pattern.is_tiled or pattern.formula.needs_clamps:
+    if is_moved or is_framed or pattern.formula.needs_clamps:
         return None
     shallow: Any = pattern.of(pattern.options | {"deep": False})
     read, free = _orbit_inputs(shallow), _MAY_CHANGE | (set() if pattern.painting.reads_last_state else _COUNTS)

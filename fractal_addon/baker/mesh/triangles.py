@@ -31,6 +31,7 @@ class CornerMesh:
     to_projector: Array | None = None
     own_layout: Array | None = None
     unapply: Array | None = None  # the matrix that undoes the transforms that were applied to the mesh
+    own_fit: tuple[float, ...] = (0, 0, 0)  # as in `ShadingPoint`
 
     @property
     def layout(self) -> Array:
@@ -55,7 +56,7 @@ class CornerMesh:
 
         Even a UV mapping reads the bounds: to fit a card of another shape, and where V is zero.
         """
-        if mapping.is_solid:
+        if mapping.is_solid or mapping.options["guests"]:
             return False
         at = np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3))
         own, plain = (
@@ -67,8 +68,10 @@ class CornerMesh:
     def as_seen_by(self, mapping: BaseMapping) -> "CornerMesh":
         """Returns the mesh without its location and rotation, and without the camera unless the mapping reads it.
 
-        Objects that differ only in those ways are then equal.
+        Objects that differ only in those ways are then equal. A mapping in world space keeps the whole transform.
         """
+        if mapping.options["coordinates"] == "world":
+            return replace(self, to_screen=None)
         to_screen = self.to_screen if mapping.options["coordinates"] == "screen" else None
         return replace(self, to_world=np.diag([*(float(f"{side:.5g}") for side in self.scale), 1]), to_screen=to_screen)
 
@@ -87,6 +90,7 @@ class CornerMesh:
             (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
         )
         unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
+        world_normal = np.linalg.pinv(self.to_world[:3, :3]).T @ normal
         return {
             "uv": uv[0] + 1j * uv[1],
             "local": local,
@@ -97,6 +101,9 @@ class CornerMesh:
             "projected": local
             if self.to_projector is None
             else self.to_projector[:3, :3] @ local + self.to_projector[:3, 3:],
+            "world": self.to_world[:3, :3] @ local + self.to_world[:3, 3:],
+            "world_normal": world_normal / np.maximum(np.linalg.norm(world_normal, axis=0), 1e-12),
+            "own_fit": np.array(self.own_fit, float),
             "scale": self.scale,
             "center": self.bounds[0],
             "size": self.bounds[1],
@@ -118,5 +125,5 @@ def placer(mapping: BaseMapping) -> Program:
     """Compiles a mapping. The program takes what `CornerMesh.at` returns, together with the mapping's values."""
     return Program.of(
         mapping.place(ShadingPoint.inputs())._asdict(),
-        ("uv", "local", "generated", "normal", "window", "view", "projected"),
+        ("uv", "local", "generated", "normal", "window", "view", "projected", "world", "world_normal"),
     )

@@ -25,6 +25,7 @@ class JuliaClassic(EscapeTime):
     title = "Classic Julia Set"
     parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
     defaults: ClassVar = {"radius": 1.6}
+    sliders = ("c", "zoom", "iterations")
     moves_with_time = True
     period = math.tau / 2.5
     gains_from_iterations = False  # because it draws only the points that have not escaped yet
@@ -44,6 +45,7 @@ class MandelbrotClassic(EscapeTime):
     title = "Classic Mandelbrot Set"
     parts: ClassVar = (View, JuliaRule, Transforms, Tiling)
     defaults: ClassVar = {"radius": 2, "iterations": 23, "escape_radius": 2}
+    sliders = ("power", "zoom", "iterations")
 
     variant = Choice(
         "mandelbrot",
@@ -63,7 +65,7 @@ class MandelbrotClassic(EscapeTime):
         "real",
         "What picks the color",
         section="Color",
-        among={"real": "The real part of z as it escapes", "steps": "The number of steps before it escapes"},
+        among={"real": "Scales round the shape", "steps": "Bands that follow the outline"},
     )
 
     @property

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ...color.display import to_display, to_linear
 from ...graph import Complex, Real, Vector, cell_function, function
@@ -74,6 +74,8 @@ class StarfieldClassic(Stars):
     title = "Classic Starfield"
     spaces = (FLAT, TILE)
     period = math.tau
+    sliders = ("seed", "near_cells", "far_cells", "glow_radius")
+    calmed_inputs: ClassVar = {"far_brightness": 0}
 
     parallax = Number(
         100, "The near layer slides one picture per 1000 / parallax metres", section="Motion", slider=(0, 1000)
@@ -95,7 +97,7 @@ class StarfieldClassic(Stars):
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int:
         """Asks for 16 samples across each cell of the far stars, and at least 2 across each pixel."""
-        return max(math.ceil(pixel * values["far_cells"] * 16), 2)
+        return max(math.ceil(pixel * values["far_cells"] * 16 / values["picture_size"]), 2)
 
     def plain_field(self, at: Sample) -> Field:
         point = at.point + (0.5 + 0.5j)

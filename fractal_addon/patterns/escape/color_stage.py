@@ -10,33 +10,38 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Ramp, Switch, Toggle
 from ..base import Field, Sample
 from .colorings import COLORINGS, TEXTURES, Coloring, Distance, OrbitTexture, OrbitTrap, smooth
+from .edges import Edge
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome
 from .orbits import Statistic
 from .relief import Relief
+from .shaping import Shaped, Shaping
 
+_COUNTS_OF_A_BEVEL = 4  # how far the count rises across the widest bevel, where the mask follows the count
 _LEAST_COUNT = -6  # the lower end of the range into which counts below `color_start` are compressed
 
 
 class Painting(Configurable):
     """The part of a fractal that turns a finished orbit into a `Field`, with the chosen colouring and relief."""
 
-    parts: ClassVar = (*COLORINGS.values(), Relief, ImageTrap)
+    parts: ClassVar = (*COLORINGS.values(), Relief, Edge, ImageTrap)
 
     coloring = Choice(
         "smooth",
-        "What picks each point's place in the palette",
+        "The style in which the palette is laid on",
         section="Color",
         rank=-2,
         among={name: coloring.help for name, coloring in COLORINGS.items()},
     )
     palette = Ramp("aurora", "The colors of the picture", section="Color", rank=-2)
-    offset = Number(0, "Slides the colors along the palette", section="Color", rank=-1, slider=(0, 1))
-    density = Number(1, "How quickly the colors change", section="Color", rank=-1, slider=(0, 8))
+    offset = Number(
+        0, "Slides the colors along the palette", section="Color", title="Color Shift", rank=-1, slider=(0, 1)
+    )
+    density = Number(1, "How quickly the colors change", section="Color", title="Color Repeat", rank=-1, slider=(0, 8))
     color_start = Number(
         0,
-        "The iteration count where the colors start. Set it just below a view's lowest count to color open space",
+        "Moves the start of the palette in toward the shape. A close view needs more, and Fit sets it",
         section="Color",
         label="Start",
         rank=-1,
@@ -63,9 +68,7 @@ class Painting(Configurable):
         limits=(0, 0.999),
         only_with=(("hold_background", True),),
     )
-    depth = Number(
-        0, "How much smooth coloring is added to the chosen coloring", section="Color", rank=-1, slider=(-2, 2)
-    )
+    depth = Number(0, "Adds soft bands that follow the outline", section="Color", rank=-1, slider=(-2, 2))
     texture = Choice(
         "none",
         "Light and dark marks over the colors",
@@ -78,19 +81,19 @@ class Painting(Configurable):
     )
     inside = Choice(
         "flat",
-        "How the points that never escape are colored",
+        "How the solid inside of the shape is colored",
         section="Inside",
         label="Coloring",
         among={
             "flat": "One color",
-            "magnitude": "From the palette, by the final |z|",
-            "trap": "From the palette, by how near the orbit comes to the trap",
-            "multiplier": "Domed like glass beads, by the multiplier of each cycle",
+            "magnitude": "Soft patches from the palette",
+            "trap": "Beads, stalks or rings from the palette",
+            "multiplier": "Domed like glass beads",
         },
     )
     inside_color = Color(
         "#000000",
-        "The color of points that never escape, or of the rims of beads",
+        "The color of the shape's solid inside, or of the rims of beads",
         section="Inside",
         label="Color",
         only_with=(("inside", "flat"), ("inside", "multiplier")),
@@ -105,9 +108,10 @@ class Painting(Configurable):
     )
     mask_level = Number(
         24,
-        "Points that take at least this many steps to escape are in the mask",
+        "How thin the cut-out shape is. Less spreads it wider",
         section="Mask",
         label="Level",
+        title="Thinness",
         slider=(0, 200),
     )
     invert_mask = Toggle(False, "Mask the open space in place of the set", section="Mask", label="Invert")
@@ -156,10 +160,17 @@ class Painting(Configurable):
         special |= dict.fromkeys(("mask_level", "color_start"), self.coloring != "distance")
         return special.get(name, True) and super().has_effect(name)
 
-    def shade(self, escape: Escape, at: Sample) -> Real:
-        """Returns an escaped point's position in the palette, before density and offset are applied."""
+    def shade(self, escape: Escape, at: Sample, calmed: Shaped | None = None) -> Real:
+        """Returns an escaped point's position in the palette, before density and offset are applied.
+
+        `calmed` is the point after Detail, which fades the finest marks.
+        """
         escape = dataclasses.replace(escape, count=self._from_start(escape.count, at))
-        position = self.outer_coloring.position(escape)
+        position = (
+            self.outer_coloring.position(escape)
+            if calmed is None
+            else self.outer_coloring.calm_position(escape, calmed)
+        )
         if not self.outer_coloring.follows_count:
             position += smooth(escape.count) * self.depth
         return position * at.range.gain + at.range.shift
@@ -184,45 +195,55 @@ class Painting(Configurable):
         between = mix(still, moving, smoothstep((height - self.background_reach) * 2.8 / (1 - self.background_reach)))
         return atan2(between.y, between.x) * (1 / math.tau)
 
-    def field(self, escape: Escape, escaped: Bool, hue: Real, dome: Dome | None, at: Sample) -> Field:
+    def field(self, escape: Escape, escaped: Bool, hue: Real, dome: Dome | None, at: Sample, shaping: Shaping) -> Field:
         """Builds the field of one point: its colour, palette position, mask, height and tilt.
 
         The dome's `outward` must already be a gradient over the surface.
         """
-        outside = select(escaped, 1.0, 0.0)
-        shade = self.shade(escape, at) * self.density + hue
+        shaped = shaping.of(escape, escaped, self.color_start * at.range.start_share, self.coloring == "distance")
+        escape, presence = shaped.escape, shaped.presence
+        outside = select(escaped, 1.0, 0.0 if shaping.is_neutral else 1 - shaped.solidity * shaped.inside)
+        shade = self.shade(escape, at, None if shaping.detail is None else shaped) * self.density + hue
         color, weight = self.inside_color * (1 - outside), outside
         if self.inside != "flat":
             shade = select(escaped, shade, self._inner_shade(escape, dome) + self.inside_offset)
             rim = dome.rim * (1 - outside) if dome else Real.of(0)
             color, weight = self.inside_color * rim if dome else Vector.of(0), 1 - rim
         if isinstance(texture := self.texture != "none" and self._coloring(self.texture), OrbitTexture):
-            weight *= _brightness(texture.tone(escape) * self.texture_strength * outside)
+            weight *= _brightness(texture.tone(escape) * self.texture_strength * outside * presence * shaped.sharpness)
 
         count = at.range.steps_above_ground(escape.count)
-        cover = smoothstep(count - self.mask_level + 0.5)
+        edge, above = self.part(Edge), at.range.steps_above_ground(shaped.mask_count) - self.mask_level
+        inward = above * (1 / _COUNTS_OF_A_BEVEL)
+        cover = edge.cover(inward) if edge.bevelled else smoothstep(above + 0.5)
         if isinstance(lines := self.outer_coloring, Distance):
             # A line extends half of its width to each side of its filament.
-            widths = escape.distance / (lines.line_width * 0.0005 + 1e-12)
-            cover = smoothstep(2.5 - widths * 2)
+            width, ink = lines.stroke(None if shaping.detail is None else shaped.calm)
+            widths = edge.line_distance(escape) / (width * 0.0005 + 1e-12)
+            inward = 1 - minimum(widths, 2)
+            cover = edge.cover(inward) if edge.bevelled else smoothstep(2.5 - widths * 2)
             falloff = 1 / (minimum(widths, 1e6) * 0.15 + 1)
-            color += lines.line_color * ((cover + lines.line_glow * falloff * falloff) * outside)
-            weight *= 1 - cover * outside
+            color += lines.line_color * ((cover * ink + lines.line_glow * falloff * falloff) * outside)
+            weight *= 1 - cover * ink * outside
         if (trap := self.part(ImageTrap)).trap_image:
             copies, alpha = trap.copies(escape)
-            alpha *= outside
+            alpha *= outside * presence
+            inward = mix(inward, Real.of(1), alpha)
             color, weight, cover = mix(color, copies, alpha), weight * (1 - alpha), maximum(cover, alpha)
-        cover = select(escaped, cover, 1)
+        cover = select(escaped, cover, 1) * shaped.solidity
 
         relief = self.part(Relief)
-        height, normal = relief.ground(escape, count, outside)
+        height, normal = relief.ground(escape, count, outside, shaped.sharpness)
+        mask = select(self.invert_mask, (1 - cover) * shaped.reached, cover)
+        if edge.bevelled:
+            side = select(self.invert_mask, -1.0, 1.0)
+            normal = edge.normal(normal, escape.gradient * side, select(escaped, inward * side, 1), mask)
         if dome:
-            tilt = dome.outward * (dome.lean / length(dome.outward))
+            tilt = dome.outward * (dome.lean * presence / length(dome.outward))
             normal = select(escaped, normal, Vector.join(tilt.x, tilt.y, sqrt(1 - norm(tilt))))
         if relief.is_painted:
             color, weight = relief.lit(color, weight, normal, 1 - outside, escape.distance)
-        position = fract(shade + self.phase(at, height))
-        mask = select(self.invert_mask, 1 - cover, cover)
+        position = fract(shade * presence + self.phase(at, height))
         return Field(color, position, weight, mask, height, Complex.join(normal.x, normal.y))
 
     def _inner_shade(self, escape: Escape, dome: Dome | None) -> Real:

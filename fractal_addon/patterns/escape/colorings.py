@@ -11,10 +11,13 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Choice, Color, Number, Pair, Whole
 from .escapes import Escape
 from .orbits import Statistic
+from .shaping import Shaped
 from .view import PLANE
 
 KNEE = 8  # the count at which `smooth` turns from a line into a logarithm
 _MOST_STRIPES_BY_SINES = 10
+_MIDDLE = 0.25  # the palette position round which stripes, traps and the like vary
+_WASH = 0.004  # at a Detail of 0, the distance from the set within which its colours level off, in pictures
 
 
 class Coloring(Configurable):
@@ -34,6 +37,11 @@ class Coloring(Configurable):
         """Returns the position in the palette of a point that escaped."""
         raise NotImplementedError
 
+    def calm_position(self, escape: Escape, shaped: Shaped) -> Real:
+        """Returns the position after Detail. Marks fade toward their mean where the count is high."""
+        position = self.position(escape)
+        return position if self.follows_count else position + (_MIDDLE - position) * (1 - shaped.sharpness)
+
 
 def smooth(count: Real) -> Real:
     """Maps a count to a palette position logarithmically.
@@ -46,7 +54,7 @@ def smooth(count: Real) -> Real:
 class Smooth(Coloring):
     """A colouring by the smooth iteration count."""
 
-    help = "By how soon each point escapes"
+    help = "Soft bands that follow the outline"
     follows_count, spread = True, 0.12
 
     def position(self, escape: Escape) -> Real:
@@ -56,7 +64,7 @@ class Smooth(Coloring):
 class Distance(Coloring):
     """A colouring by the logarithm of the distance estimate. `Painting.field` draws its lines."""
 
-    help = "By distance from the set, with its filaments drawn as lines"
+    help = "Fine lines along the branches, with a glow round them"
     needs_distance = follows_count = True
 
     line_width = Number(
@@ -73,27 +81,47 @@ class Distance(Coloring):
     )
 
     def position(self, escape: Escape) -> Real:
-        return log(escape.distance + 1e-6) * -0.06
+        return self._position_at(escape.distance)
+
+    def calm_position(self, escape: Escape, shaped: Shaped) -> Real:
+        """Returns the position after Detail, which turns the bands between close twigs into one wash."""
+        return self._position_at(escape.distance + shaped.calm * shaped.calm * _WASH)
+
+    @staticmethod
+    def _position_at(distance: Real) -> Real:
+        return log(distance + 1e-6) * -0.06
+
+    def stroke(self, calm: Real | None) -> tuple[Real, Real]:
+        """Returns the lines' width and opacity. As `calm` rises from 0 to 1, they merge, and hairlines fade."""
+        if calm is None:
+            return self.line_width, Real.of(1)
+        return self.line_width * (calm * 1.5 + 1), 1 - calm * 2 / (self.line_width * self.line_width + calm * 2)
 
 
 class OrbitTrap(Coloring):
     """A colouring by the orbit's least distance from a point, a cross or a circle."""
 
-    help = "By how near the orbit comes to a shape"
+    help = "Beads, stalks or rings"
 
     trap = Choice(
         "point",
-        "The shape that orbits are measured against",
+        "The kind of mark that repeats through the picture",
         section="Trap",
         label="Shape",
         among={"point": "Beads", "cross": "Stalks", "circle": "Rings"},
     )
     trap_center = Pair(
-        (0, 0), "Where the shape lies", section="Trap", label="Center", parts=PLANE, limits=(-100, 100), slider=(-2, 2)
+        (0, 0),
+        "Shifts the marks, which changes their pattern",
+        section="Trap",
+        label="Center",
+        parts=PLANE,
+        limits=(-100, 100),
+        slider=(-2, 2),
     )
     trap_size = Number(
         0.5,
-        "The radius of the trap, if its shape is a circle",
+        "How large the rings are",
         section="Trap",
         label="Size",
         limits=(0, 100),
@@ -130,11 +158,11 @@ class OrbitTrap(Coloring):
 class Stripes(Coloring):
     """The stripe average colouring, which is the mean of sin(stripes * arg z) over the orbit."""
 
-    help = "By the orbit's average direction, in silky stripes"
+    help = "Silky stripes"
     # If the number of stripes cannot change, `known_stripes` holds it, and products replace the slower trigonometry.
     context: ClassVar = {"known_stripes": 0}
 
-    stripes = Whole(5, "The number of stripes in one full turn", section="Color", rank=2, limits=(1, 32))
+    stripes = Whole(5, "How many stripes fan out from each branch", section="Color", rank=2, limits=(1, 32))
 
     @property
     def statistics(self) -> dict[str, Statistic]:
@@ -173,7 +201,7 @@ def _sine_of_multiple(z: Complex, multiple: int) -> Real:
 class Triangle(Coloring):
     """The triangle inequality average colouring."""
 
-    help = "By the triangle inequality average, in flames that lick outward"
+    help = "Flames that lick outward"
 
     @property
     def statistics(self) -> dict[str, Statistic]:
@@ -195,7 +223,7 @@ class Triangle(Coloring):
 class Exponential(Coloring):
     """The exponential smoothing colouring, which sums exp(-|z|) over the orbit."""
 
-    help = "By exponential smoothing, in soft clouds that work however fast the formula grows"
+    help = "Soft clouds, which suit any formula"
     spread = 0.12
 
     @property
@@ -231,8 +259,9 @@ class _RunningMean(OrbitTexture):
 
     memory = Number(
         0.88,
-        "How much earlier steps still count. More gives broader, softer marks",
+        "More gives broader, softer marks",
         section="Color",
+        label="Softness",
         rank=2,
         limits=(0.05, 0.99),
     )
@@ -254,7 +283,7 @@ class _RunningMean(OrbitTexture):
 class Feathers(_RunningMean, Stripes):
     """A texture that is the stripe average of the orbit's last steps."""
 
-    help = "By the direction of the orbit's last steps, in feathers that stay broad at any depth"
+    help = "Feathers, which stay broad at any zoom"
     name = "feather_sum"
 
     sample = Stripes._stripe
@@ -266,7 +295,7 @@ class Feathers(_RunningMean, Stripes):
 class Sparks(_RunningMean, OrbitTrap):
     """A texture that is bright where the orbit's last steps pass close to the trap."""
 
-    help = "By how near the orbit's last steps come to the trap"
+    help = "Bright sparks"
     name = "spark_sum"
 
     def sample(self, z: Complex, c: Complex) -> Real:
@@ -279,9 +308,9 @@ class Sparks(_RunningMean, OrbitTrap):
 class FieldLines(OrbitTexture):
     """A texture that draws field lines (external rays) from the angle at which the orbit escapes."""
 
-    help = "By the lines that run in from infinity, and fork as they near the set"
+    help = "Rays that fork as they near the shape"
 
-    rays = Whole(2, "The number of field lines or sectors in one full turn", section="Color", rank=2, limits=(1, 32))
+    rays = Whole(2, "How many rays or tiles fan out from each branch", section="Color", rank=2, limits=(1, 32))
 
     def tone(self, escape: Escape) -> Real:
         """Cross-fades two generations of lines, which branch at each step, so that no iteration bands show."""
@@ -295,7 +324,7 @@ class FieldLines(OrbitTexture):
 class Decomposition(FieldLines):
     """A generalised binary decomposition, which cuts each iteration band into tiles by the angle of escape."""
 
-    help = "By the sector in which the orbit leaves, in rows of tiles"
+    help = "Rows of tiles, like scales"
 
     def tone(self, escape: Escape) -> Real:
         arch = abs(sin(escape.angle * self.rays * 0.5) * sin(escape.last_step * math.pi))

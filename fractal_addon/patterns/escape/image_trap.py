@@ -8,9 +8,21 @@ from ...color import small_images
 from ...color.display import to_linear
 from ...graph import Complex, Real, Vector
 from ...graph.bitmaps import Bitmap
-from ...graph.maths import floor, fold, limit, maximum, select, smoothstep, stretch, texel, texel_alpha, turn
+from ...graph.maths import (
+    floor,
+    fold,
+    limit,
+    maximum,
+    reciprocal,
+    select,
+    smoothstep,
+    stretch,
+    texel,
+    texel_alpha,
+    turn,
+)
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Angle, Image, Number, Pair
+from ...parameters.kinds import Angle, Image, Number, Pair, Switch
 from .escapes import Escape
 from .orbits import Statistic
 from .view import PLANE
@@ -27,7 +39,7 @@ class ImageTrap(Configurable):
     trap_image = Image("", "A picture or logo to scatter through the fractal", section=SECTION, label="Image")
     image_center = Pair(
         (0, 2.2),
-        "Where the image lies in the plane. A copy appears wherever orbits land on it",
+        "Slides all the copies along the branches, or nearer to them",
         section=SECTION,
         label="Center",
         parts=PLANE,
@@ -36,11 +48,14 @@ class ImageTrap(Configurable):
     )
     image_size = Number(
         1.9,
-        "The length of the image's longer side, in the complex plane",
+        "How large the copies are",
         section=SECTION,
         label="Size",
         limits=(0.001, 100),
         slider=(0.1, 4),
+    )
+    image_keeps_shape = Switch(
+        False, "Straighten the small copies, which the fractal would bend", section=SECTION, label="Keep Shape"
     )
     image_rotation = Angle(0, "Turns the image counter-clockwise", section=SECTION, label="Rotation")
     image_opacity = Number(
@@ -102,9 +117,14 @@ class ImageTrap(Configurable):
     def _uv_of(self, z: Complex) -> Complex:
         """Returns the bitmap's UV coordinates at a point of the plane, clamped to the transparent border."""
         width, height = self._bitmap.width, self._bitmap.height
-        upright = (z - self.image_center) * (turn(-self.image_rotation) * (1 / self.image_size))
+        offset = z - self.image_center
+        if self.image_keeps_shape:
+            # Small copies are straight if the image lies on the logarithm of z. This is its Padé approximation.
+            offset = limit(offset * reciprocal(z + self.image_center) * (self.image_center * 2), 1e6)
+        upright = offset * (turn(-self.image_rotation) * (1 / self.image_size))
         side = max(width, height) - 2 * _MARGIN
-        return limit(stretch(upright, complex(side / width, side / height)), 0.499) + _MIDDLE
+        in_border = 0.5 - min(0.001, 1 / max(width, height))
+        return limit(stretch(upright, complex(side / width, side / height)), in_border) + _MIDDLE
 
     def _is_hit(self, z: Complex) -> Real:
         """Returns 1 if z lies on a texel that is not fully transparent, and 0 otherwise."""

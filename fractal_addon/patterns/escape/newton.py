@@ -108,14 +108,16 @@ class NewtonRule(EditableRule):
 
     formula = FormulaText(
         ROOTS,
-        "The function whose roots are sought, such as z^3 - 2z + 2",
+        "The function that makes the pattern, such as z^3 - 2z + 2",
         {ROOTS: "z^power - 1"},
         Form.NEWTON,
         section="Shape",
         label="Function",
         rank=-3,
     )
-    power = WholeOption(3, "The number of roots", section="Shape", label="Roots", rank=-1, limits=(2, 16))
+    power = WholeOption(
+        3, "How many regions meet in the pattern", section="Shape", label="Roots", rank=-1, limits=(2, 16)
+    )
 
     def compiled(self, epsilon: float) -> Formula:
         return _roots_of_unity(self.power, epsilon) if self.formula == ROOTS else super().compiled(epsilon)

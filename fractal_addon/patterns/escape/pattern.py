@@ -2,27 +2,33 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ...formulas import PIXEL, Form, Formula
 from ...formulas.formula import LARGEST_SLOPE
-from ...graph import Bool, Complex, Orbit, Real
-from ...graph.maths import limit, select, stretch
+from ...graph import Bool, Complex, Orbit, Real, Value
+from ...graph.maths import limit, select, stretch, turn
 from ...graph.polynomials import is_polynomial
+from ...parameters.kinds import Number, Pair
 from ...surface.blend_modes import Blending
 from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms, owner_of
 from ..base import Field, Pattern, Sample
 from . import precision
 from .color_stage import Painting
+from .edges import Edge
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
 from .orbits import WATCHED, Iteration, State
 from .rules import EditableJuliaRule, EditableMandelbrotRule, EditableRule, Rule, refuse_taken_names
+from .shaping import Shaping, age_at
 from .view import View
 
+GROWTH = "Growth"  # the section of Grow
+OVAL_THINNESS = 0.25  # the width over the length of the oval on which Morph and Vary move a constant
 _SOCKETS = ("vector", "aspect", "time", "position")  # the inputs that a mapping node feeds
 
 
@@ -36,6 +42,7 @@ class EscapeTime(Pattern):
         super().__init__(values)
         self.view = self.part(View)
         taken = {*self.declared(), *self.context, *Blending.declared(), *Blending.context, *_SOCKETS}
+        taken -= set(self.control_names)  # Such a slider takes the control's place.
         refuse_taken_names(self.rule, taken | set(filter(owner_of, self.rule.added())))
 
     @property
@@ -88,7 +95,8 @@ class EscapeTime(Pattern):
         return {"iterations": orbit.steps * select(orbit.escaped, 1.0, 0.0)}
 
     def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
-        spacing = precision.spacing_in_ulps(values, pixels, epsilon)
+        size = values["picture_size"] if self.uses("picture_size") else 1
+        spacing = precision.spacing_in_ulps(values, pixels * size, epsilon)
         return spacing and spacing * self.contraction(values, epsilon)
 
     def contraction(self, values: Mapping[str, Any], epsilon: float) -> float:
@@ -106,6 +114,24 @@ class Painted(EscapeTime):
     """An escape-time pattern that is coloured by the full colour stage, `Painting`."""
 
     has_mask = has_slope = fits_colors = True
+    sliders = ("c", "density", "offset", "zoom")
+    control_names = (*Pattern.control_names, "grow")
+    calmed_inputs: ClassVar = {"texture_strength": 0.35}
+
+    grow = Number(
+        1,
+        "How far the pattern has grown. Keyframe it from 0 to 1, and it spreads along its branches",
+        section=GROWTH,
+        limits=(0, 1),
+    )
+    grow_from = Pair(
+        (0, 0),
+        "Where the growth starts, measured from the middle of the pattern",
+        section=GROWTH,
+        label="From",
+        limits=(-10, 10),
+        slider=(-0.5, 0.5),
+    )
 
     @property
     def painting(self) -> Painting:
@@ -115,8 +141,9 @@ class Painted(EscapeTime):
     def iteration(self) -> Iteration:
         wants_slope = self.slope or self.painting.wants_slope
         plain = super().iteration
-        trap = self.part(ImageTrap).statistics(counts_first=self.rule.form is not Form.MANDELBROT)
-        statistics = self.painting.statistics | trap
+        counts_first = self.rule.form is not Form.MANDELBROT
+        statistics = self.painting.statistics | self.part(ImageTrap).statistics(counts_first)
+        statistics |= self.part(Edge).statistics(self.painting.coloring == "distance", counts_first)
         return dataclasses.replace(plain, statistics=statistics, wants_slope=wants_slope, is_smoothed=True)
 
     def _state_of(self, orbit: Orbit[State]) -> State:
@@ -169,7 +196,13 @@ class Painted(EscapeTime):
         orbit = self.orbit(at, self.iteration)
         escape = self.escape(orbit, at)
         hue = escape.hue * self.part(EditableRule).root_spread
-        return self.painting.field(escape, orbit.escaped, hue, self._dome(at, ~orbit.escaped), at)
+        shaping = Shaping(
+            self.view.count,
+            self.detail if self.uses("detail") else None,
+            age_at(at.place(self.space) - self.grow_from, self.grow) if self.uses("grow") else None,
+            melts_inside=self.is_julia,
+        )
+        return self.painting.field(escape, orbit.escaped, hue, self._dome(at, ~orbit.escaped), at, shaping)
 
 
 class Julia(Painted):
@@ -178,6 +211,18 @@ class Julia(Painted):
     name = "julia"
     title = "Julia Set"
     parts: ClassVar = (View, EditableJuliaRule, Painting, Transforms, Tiling)
+
+    vary_path = Pair(
+        (0, 0), "The long axis of the oval along which Vary moves the constant. Blender finds a safe one", section=""
+    )
+
+    def adjusted_inputs(self) -> dict[str, Value]:
+        """Returns the value that stands in for each input that a control acts on, with each object's own constant."""
+        if not (self.uses("vary") and self.has_constant):
+            return super().adjusted_inputs()
+        around = turn(self.drawn_at_random(4) * math.tau)
+        on_oval = self.vary_path * Complex.join(1 - around.x, around.y * OVAL_THINNESS)
+        return super().adjusted_inputs() | {"c": Complex.input("c") + on_oval * self.vary}
 
 
 class Mandelbrot(Painted):

@@ -36,22 +36,24 @@ class Relief(Configurable):
     )
     relief = Number(
         0.3,
-        "How high the set rises, as a share of the picture's shorter side",
+        "How high the shape stands out",
         section="Relief",
         label="Height",
+        title="Relief",
         limits=(-100, 100),
         slider=(-2, 2),
     )
     bevel = Number(
         16,
-        "How gradually the ground rises to the set. It is half way up at this iteration count",
+        "How narrow the slope round the shape is",
         section="Relief",
+        label="Steepness",
         limits=(0.1, 1e6),
         slider=(1, 200),
     )
     satin = Number(
         0,
-        "Slopes the open ground at any iteration count and zoom, so that it drapes like cloth",
+        "Drapes the open ground like cloth",
         section="Relief",
         limits=(-10, 10),
         slider=(-2, 2),
@@ -61,13 +63,28 @@ class Relief(Configurable):
         0.4, "The strength of the highlights", section="Relief", limits=(0, 100), slider=(0, 2), only_with=_PAINTED
     )
     key_color = Color(
-        "#fff0dc", "The color of the main light's highlights", section="Relief", label="Key", only_with=_STUDIO
+        "#fff0dc",
+        "The color of the main light's highlights",
+        section="Relief",
+        label="Key",
+        only_with=_STUDIO,
+        is_light=True,
     )
     fill_color = Color(
-        "#3f7dff", "The color of a broad sheen from the side", section="Relief", label="Fill", only_with=_STUDIO
+        "#3f7dff",
+        "The color of a broad sheen from the side",
+        section="Relief",
+        label="Fill",
+        only_with=_STUDIO,
+        is_light=True,
     )
     rim_color = Color(
-        "#ff7a45", "The color of a low light from behind", section="Relief", label="Rim", only_with=_STUDIO
+        "#ff7a45",
+        "The color of a low light from behind",
+        section="Relief",
+        label="Rim",
+        only_with=_STUDIO,
+        is_light=True,
     )
     edge_light = Number(
         0,
@@ -84,11 +101,11 @@ class Relief(Configurable):
         """Tells whether lighting is painted into the colours."""
         return self.lighting != "flat"
 
-    def ground(self, escape: Escape, count: Real, outside: Real) -> tuple[Real, Vector]:
+    def ground(self, escape: Escape, count: Real, outside: Real, sharpness: Real) -> tuple[Real, Vector]:
         """Returns the height, which rises with the count toward 1 on the set, and the normal.
 
         The normal is that of the height scaled by `relief`, with the satin's slope added. `outside` is 1 where the
-        orbit escaped, and 0 on the set, which is flat.
+        orbit escaped, and 0 on the set, which is flat. `sharpness` is below 1 where Detail flattens the ground.
         """
         bend = sqrt(count * count + 4)
         rise = (count + bend) * 0.5  # the count, smoothly clamped so that it is never negative
@@ -97,7 +114,7 @@ class Relief(Configurable):
         # The gradient's length is 1 / distance. Next to the set its direction is noise, which would look like grit.
         nearness = sqrt(norm(limit(escape.gradient, 1e9)) + _SATIN_FAR**-2)
         steepness += self.satin * outside / (nearness * (nearness * _SATIN_NEAR + 1))
-        slope = limit(escape.gradient * steepness, 1e6)
+        slope = limit(escape.gradient * (steepness * sharpness * sharpness), 1e6)
         upright = 1 / sqrt(norm(slope) + 1)
         return 1 - self.bevel / climb * outside, Vector.join(slope.x * upright, slope.y * upright, upright)
 

@@ -95,9 +95,13 @@ class MandelbrotRule(Rule):
 
     form = Form.MANDELBROT
 
-    power = Exponent(2, "The exponent of z. Higher powers have more arms", section="Shape", rank=-1, limits=(2, 16))
+    power = Exponent(2, "A higher power has more arms", section="Shape", rank=-1, limits=(2, 16))
     escape_radius = Number(
-        100, "A point has escaped once it is this far from zero", section="Shape", limits=(2, 1e15), slider=(2, 1000)
+        100,
+        "Low values bring out rings and petals round the shape. High ones are smooth",
+        section="Shape",
+        limits=(2, 1e15),
+        slider=(2, 1000),
     )
 
 
@@ -108,9 +112,9 @@ class JuliaRule(MandelbrotRule):
 
     c = Pair(
         (-0.8, 0.156),
-        "The constant that shapes the Julia set",
+        "Bends and branches the whole shape. Small changes go a long way",
         section="Shape",
-        label="Constant",
+        label="Form",
         rank=-2,
         parts=PLANE,
         limits=(-100, 100),
@@ -130,7 +134,12 @@ class EditableRule(Rule):
         rank=-3,
     )
     root_spread = Number(
-        1, "How far apart the colors of different roots are in the palette", section="Color", rank=1, slider=(0, 1)
+        1,
+        "How much the colors of neighboring regions differ",
+        section="Color",
+        label="Color Spread",
+        rank=1,
+        slider=(0, 1),
     )
 
     @property
@@ -143,7 +152,7 @@ class _WithFeedback(EditableRule):
 
     feedback = Pair(
         (-0.5, 0),
-        "How much of the previous z each step adds",
+        "Curls the shape into feathers and flames",
         section="Shape",
         rank=-1,
         parts=PLANE,

@@ -48,21 +48,32 @@ class View(Configurable):
 
     center = Pair((0, 0), "The point in the middle of the picture", section="View", parts=PLANE, slider=(-2, 2))
     radius = Number(
-        1.5, "Half of the picture's shorter side, before zooming", section="View", limits=(1e-30, 1e3), slider=(0.1, 4)
+        1.5,
+        "How much of the fractal the picture takes in, before zooming",
+        section="View",
+        limits=(1e-30, 1e3),
+        slider=(0.1, 4),
     )
-    zoom = Number(0, "Magnification, in powers of ten", section="View", limits=(-3, 5000), slider=(-1, 5))
+    zoom = Number(
+        0,
+        "Dives into the fractal. Each step of 1 is ten times closer",
+        section="View",
+        limits=(-3, 5000),
+        slider=(-1, 5),
+    )
     rotation = Angle(0, "Turns the picture counter-clockwise", section="View")
     iterations = Whole(
         200,
-        "The most steps that are computed for each point. More reveals finer detail",
+        "More opens up the solid areas into finer branches, and takes longer. For a calmer look, lower Detail",
         section="Shape",
         limits=(1, MOST_ITERATIONS),
     )
     iterations_per_zoom = Whole(
         0,
-        "Iterations added for each power of ten of zoom",
+        "Adds this many iterations for each step of Zoom, to keep a dive sharp",
         section="Shape",
         label="Per Zoom",
+        needs="zoom",
         limits=(0, 1_000_000),
         slider=(0, 1000),
     )
@@ -73,7 +84,7 @@ class View(Configurable):
         limits=(-1e3, 1e3),
         slider=(-1, 1),
     )
-    flip = Toggle(False, "Let the imaginary axis run down, as some programs draw it", section="View")
+    flip = Toggle(False, "Mirror the picture from top to bottom, as some programs draw it", section="View")
 
     @property
     def flip_scale(self) -> Complex:

@@ -28,6 +28,7 @@ class Cluster(Subject):
 
     name = "cluster"
     title = "Globular Cluster"
+    sliders = ("glow", "core", "temperature")
     defaults: ClassVar = {"radius": 0.45}
 
     core = Number(

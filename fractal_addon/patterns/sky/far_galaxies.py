@@ -1,6 +1,7 @@
 """The pattern of distant galaxies."""
 
 import math
+from typing import ClassVar
 
 from ...graph import Complex, Real, Vector, function
 from ...graph.maths import (
@@ -57,6 +58,8 @@ class FarGalaxies(Subject):
     name = "galaxies"
     title = "Far Galaxies"
     repeats_by_itself = True
+    sliders = ("seed", "density", "glow")
+    calmed_inputs: ClassVar = {"density": 0.15}
 
     density = Number(0.55, "The share of galaxies that show", section=SECTION, limits=(0, 1))
     core_color = Color("#ffd9a8", "The color of the old stars in the galaxies' cores", section=SECTION, label="Core")

@@ -51,6 +51,8 @@ class Galaxy(Volumetric, Subject):
     title = "Spiral Galaxy"
     defaults: ClassVar = {"radius": 0.6, "rotation": 20, "eye": (0, -1.9), "eye_height": 1.2}
     half_height = 0.25
+    sliders = ("arms", "winding", "inclination", "bulge")
+    calmed_inputs: ClassVar = {"dust": 0.2, "knots": 0, "brightness": 0}
     medium_parameters = (
         "seed",
         "glow",
@@ -62,6 +64,8 @@ class Galaxy(Volumetric, Subject):
         "core_color",
         "arm_color",
         "knot_color",
+        "detail",
+        "vary",
     )
 
     inclination = Angle(

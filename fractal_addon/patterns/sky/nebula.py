@@ -35,6 +35,9 @@ class Nebula(Volumetric, Sky):
     title = "Nebula"
     defaults: ClassVar = {"drift": (0.003, 0), "twinkle": 0.2}
     has_mask = True
+    sliders = ("seed", "gas", "dust", "glow")
+    calmed_inputs: ClassVar = {**Sky.calmed_inputs, "roughness": 0.45, "warp": 0.6}
+    sized_inputs: ClassVar = {**Sky.sized_inputs, "scale": -1, "band_width": 1}
     medium_parameters = (
         "gas_seed",
         "scale",
@@ -48,6 +51,9 @@ class Nebula(Volumetric, Sky):
         "offset",
         "variety",
         "churn",
+        "detail",
+        "pace",
+        "vary",
     )
 
     gas_seed = Whole(0, "Picks other gas, and changes nothing else", section="Gas", limits=(0, 1_000_000))

@@ -15,6 +15,7 @@ class Starfield(Sky):
 
     name = "starfield"
     title = "Starfield"
+    sliders = ("seed", "brightness", "temperature", "spikes")
 
     sky_color = Color("#020309", "The color between the stars", section="Glow", label="Sky")
     glow_color = Color("#151a3c", "The color of the glow", section="Glow", label="Color")

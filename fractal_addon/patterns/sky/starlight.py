@@ -5,7 +5,7 @@ A length "in pictures" is in units of the picture's shorter side.
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Vector
 from ...graph.maths import minimum, norm, smoothstep, turn
@@ -71,6 +71,8 @@ class Sky(Stars, LensDependent):
     """A pattern that has a background of drifting, twinkling stars in several layers."""
 
     repeats_by_itself = has_stars = True
+    calmed_inputs: ClassVar[Mapping[str, float]] = {"density": 0.15}
+    sized_inputs: ClassVar[Mapping[str, int]] = {"star_scale": -1, "size": 1}
 
     star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
     star_scale = Number(
@@ -119,7 +121,7 @@ class Sky(Stars, LensDependent):
         # A panorama cannot resolve all that a long lens sees, so the magnification is capped. Only the faintest stars
         # are lost.
         finer = min(max(values["lens"] / USUAL_LENS, 1), 2) if self.follows_lens else 1
-        widest = WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"] * finer)
+        widest = WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"] * finer) * values["picture_size"]
         return math.ceil(pixel * BLUR / widest)
 
     def slide(self, at: Sample) -> Complex:

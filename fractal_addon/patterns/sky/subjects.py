@@ -5,9 +5,9 @@ Positions are "in pictures": one unit is a flat picture's shorter side, or `PICT
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from ...graph import Complex, Real, Vector, cell_function
+from ...graph import Complex, Real, Value, Vector, cell_function
 from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, norm, sqrt, turn
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
@@ -63,6 +63,7 @@ class Subject(LensDependent):
     """An object that is placed in the sky or in a flat picture, and has its own mask."""
 
     has_mask = is_placeable = is_sky = True
+    sized_inputs: ClassVar = {"radius": 1}
 
     place = Pair(
         (0, 0),
@@ -85,6 +86,20 @@ class Subject(LensDependent):
     def is_tiled(self) -> bool:
         # A subject has no seam on the sphere, so it needs no tiling there.
         return self.space != SPHERE and super().is_tiled
+
+    def follows_control(self, name: str) -> bool:
+        """Tells whether a control can affect the picture. On the sphere, Move carries the subject across the sky."""
+        return name == "move" or super().follows_control(name)
+
+    def turned_on_sphere(self, at: Sample) -> Sample:
+        """Leaves the sky as it is, since the subject turns about its own centre."""
+        return at
+
+    def adjusted_inputs(self) -> dict[str, Value]:
+        """Returns the value that stands in for each input that a control acts on, with its place on the sphere."""
+        _, move, angle = self.own_framing
+        moved: dict[str, Value] = {"place": self.place + move, "rotation": self.rotation + angle}
+        return super().adjusted_inputs() | (moved if self.space == SPHERE else {})
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Asks for one sample per pixel, whatever its width, as the stars are already blurred to suit the pixel."""

@@ -16,6 +16,8 @@ class Sun(Subject):
     title = "Sun"
     defaults: ClassVar = {"radius": 0.14}
     moves_with_time = True
+    sliders = ("glow", "corona", "prominences")
+    calmed_inputs: ClassVar = {"corona": 0.3, "prominences": 0}
 
     disc_color = Color("#ffb347", "The color of the sun's face", section=SECTION, label="Color")
     disc_light = Number(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from ...graph import Complex, Real, Vector, function
 from ...graph.maths import (
@@ -91,6 +91,9 @@ class WarpJump(Subject):
     name = "warp"
     title = "Warp Jump"
     moves_with_time = True
+    sliders = ("streak", "density", "glow")
+    calmed_inputs: ClassVar = {"density": 0.15}
+    sized_inputs: ClassVar = {}
 
     streak = Number(
         0.7, "How long the stars' streaks are. Animate it up from 0 for the jump", section=SECTION, limits=(0, 1)

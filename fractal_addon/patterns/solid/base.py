@@ -29,6 +29,11 @@ class Solid(Pattern):
     density = Painting.density.copy()
     speed = Painting.speed.copy(default=0)
 
+    @property
+    def detail_input(self) -> str:
+        """Returns the input that the sidebar shows as Detail. Fewer steps make a solid smoother."""
+        return "iterations"
+
     def phase(self, at: Sample, height: Real) -> Real:
         """Returns how far the palette has cycled."""
         return self.offset - at.time * self.speed

@@ -30,8 +30,8 @@ def repeated(z: Vector) -> Vector:
 class Rotation(Configurable):
     """An optional rotation of space at each step of a fractal."""
 
-    swivel = Angle(0, "Turns space about Z at each step", section=SECTION)
-    lean = Angle(0, "Tips space about X at each step", section=SECTION)
+    swivel = Angle(0, "Twists the smaller parts about the upright", section=SECTION)
+    lean = Angle(0, "Tips the smaller parts over", section=SECTION)
 
     def applied(self, z: Vector) -> Vector:
         """Returns z rotated by `swivel` and `lean`."""
@@ -47,12 +47,12 @@ class Box(Shape):
 
     scale = Number(
         -1.8,
-        "How much each step enlarges space. Between -1 and 1, the shape fills all space",
+        "Changes the whole structure. Below -1 it is organic, and above 2 like a machine",
         section=SECTION,
         limits=(-5, 5),
     )
-    fold_limit = Number(1, "How far from the center space folds back", section=SECTION, label="Fold", limits=(0.1, 3))
-    core = Number(0.5, "Within this radius space is only enlarged, not inverted", section=SECTION, limits=(0.01, 1))
+    fold_limit = Number(1, "How wide the walls and chambers are", section=SECTION, label="Fold", limits=(0.1, 3))
+    core = Number(0.5, "How round and swollen the details are", section=SECTION, limits=(0.01, 1))
 
     def step(self, state: State, place: Vector) -> State:
         folded = box_fold(state["z"], Vector.of(1) * self.fold_limit)
@@ -95,7 +95,7 @@ class Sponge(Shape):
     parts: ClassVar = (Crop, Rotation)
     escape_radius = 1e6
 
-    scale = Number(3, "How much each step enlarges space. Less closes the holes", section=SECTION, limits=(2, 5))
+    scale = Number(3, "How quickly the parts shrink. Less closes the holes", section=SECTION, limits=(2, 5))
 
     def step(self, state: State, place: Vector) -> State:
         z = abs(state["z"])
@@ -136,7 +136,7 @@ class Kaleidoscopic(Shape):
 
     mirrors = Choice(
         "octahedral",
-        "The symmetry of each step",
+        "The symmetry of the shape",
         section=SECTION,
         among={
             "tetrahedral": "The symmetry of a pyramid with four faces",
@@ -145,7 +145,7 @@ class Kaleidoscopic(Shape):
         },
     )
     scale = Sponge.scale.copy(default=2, limits=(1.2, 5))
-    corner = Triple((1, 0, 0), "The point that each step stretches away from", section=SECTION, limits=(-3, 3))
+    corner = Triple((1, 0, 0), "Where the smaller copies gather", section=SECTION, limits=(-3, 3))
 
     def step(self, state: State, place: Vector) -> State:
         z = state["z"]
@@ -172,7 +172,7 @@ class Gasket(Shape):
     title = "Apollonian Shape"
     escape_radius, distance_ratio = 1e9, 4
 
-    packing = Number(1.2, "The strength of each inversion. More opens the gaps", section=SECTION, limits=(0.5, 2.5))
+    packing = Number(1.2, "More opens the gaps between the bubbles", section=SECTION, limits=(0.5, 2.5))
 
     def step(self, state: State, place: Vector) -> State:
         z = repeated(state["z"])
@@ -193,11 +193,11 @@ class Kleinian(Shape):
     title = "Pseudo-Kleinian Shape"
     escape_radius, distance_ratio = 1e9, 2
 
-    cell = Triple((0.92, 0.91, 0.92), "How far from the center space folds back", section=SECTION, limits=(0.1, 3))
+    cell = Triple((0.92, 0.91, 0.92), "How wide the walls and chambers are", section=SECTION, limits=(0.1, 3))
     packing = Gasket.packing.copy(default=1)
-    constant = Triple((0, 0, 0), "The offset that is added at each step", section=SECTION, limits=(-2, 2))
+    constant = Triple((0, 0, 0), "Bends and breaks up the whole shape", section=SECTION, limits=(-2, 2))
     floor_height = Number(
-        0, "The height of the plane whose copies make up the shape", section=SECTION, label="Floor", limits=(-5, 5)
+        0, "Raises the floors, and so reshapes the arches", section=SECTION, label="Floor", limits=(-5, 5)
     )
 
     def step(self, state: State, place: Vector) -> State:

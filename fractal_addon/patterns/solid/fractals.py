@@ -86,6 +86,10 @@ class SolidFractal(Solid):
         """Tells whether a parameter can affect the picture. A slice ignores those of the `Viewer`."""
         return not (self.sliced and name in Viewer.declared()) and super().has_effect(name)
 
+    def follows_control(self, name: str) -> bool:
+        """Tells whether a control can affect the picture. On its own mesh, the shape must stay where the mesh is."""
+        return super().follows_control(name) and not (name == "vary" and self.space == SOLID)
+
     @functools.cached_property
     def _shade_at(self) -> Callable[[Vector], Real]:
         """Returns the graph function that gives the orbit trap's raw shade at a position."""
@@ -161,6 +165,7 @@ class Mandelbulb(SolidFractal):
     """The pattern that shows the `Bulb` shape."""
 
     name, title = "mandelbulb", "Mandelbulb"
+    sliders = ("power", "density", "offset")
     parts: ClassVar = (*_PARTS, Bulb)
 
 
@@ -168,6 +173,7 @@ class Juliabulb(SolidFractal):
     """The pattern that shows the `JuliaBulb` shape."""
 
     name, title = "juliabulb", "Juliabulb"
+    sliders = ("power", "constant", "offset")
     parts: ClassVar = (*_PARTS, JuliaBulb)
 
 
@@ -175,6 +181,7 @@ class Mandelbox(SolidFractal):
     """The pattern that shows the `Box` shape."""
 
     name, title = "mandelbox", "Mandelbox"
+    sliders = ("scale", "fold_limit", "core")
     parts: ClassVar = (*_PARTS, Box)
     defaults: ClassVar = {"iterations": 12, "eye_distance": 5.3}
 
@@ -183,6 +190,7 @@ class Menger(SolidFractal):
     """The pattern that shows the `Sponge` shape."""
 
     name, title = "menger", "Menger Sponge"
+    sliders = ("swivel", "lean", "scale")
     parts: ClassVar = (*_PARTS, Sponge)
     defaults: ClassVar = {"iterations": 4, "eye_distance": 5.3}
 
@@ -191,6 +199,7 @@ class KaleidoscopicIfs(SolidFractal):
     """The pattern that shows the `Kaleidoscopic` shape."""
 
     name, title = "kaleidoscopic", "Kaleidoscopic IFS"
+    sliders = ("swivel", "lean", "scale")
     parts: ClassVar = (*_PARTS, Kaleidoscopic)
 
 
@@ -198,6 +207,7 @@ class QuaternionJulia(SolidFractal):
     """The pattern that shows the `Quaternion` shape."""
 
     name, title = "quaternion_julia", "Quaternion Julia"
+    sliders = ("constant", "cut", "offset")
     parts: ClassVar = (*_PARTS, Quaternion)
     defaults: ClassVar = {"iterations": 10}
 
@@ -206,6 +216,7 @@ class Apollonian(SolidFractal):
     """The pattern that shows the `Gasket` shape."""
 
     name, title = "apollonian", "Apollonian"
+    sliders = ("packing", "thickness", "offset")
     parts: ClassVar = (*_PARTS, Gasket)
     defaults: ClassVar = {"iterations": 6, "crop": "ball"}
 
@@ -214,6 +225,7 @@ class PseudoKleinian(SolidFractal):
     """The pattern that shows the `Kleinian` shape."""
 
     name, title = "pseudo_kleinian", "Pseudo-Kleinian"
+    sliders = ("packing", "floor_height", "offset")
     parts: ClassVar = (*_PARTS, Kleinian)
 
 

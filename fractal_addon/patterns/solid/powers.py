@@ -43,7 +43,7 @@ class Bulb(_Power):
 
     power = Number(
         8,
-        "The exponent of the formula. The bulb has one lobe fewer than this around it",
+        "The bulb has one lobe fewer than this around it",
         section=SECTION,
         limits=(2, 16),
     )
@@ -92,7 +92,7 @@ class JuliaBulb(Bulb):
 
     title = "Juliabulb Shape"
 
-    constant = Triple((0.4, 0.6, 0.5), "The offset that is added at each step", section=SECTION, limits=(-2, 2))
+    constant = Triple((0.4, 0.6, 0.5), "Bends and breaks up the whole shape", section=SECTION, limits=(-2, 2))
 
     def added_to_z(self, place: Vector) -> Vector:
         return self.constant
@@ -108,12 +108,8 @@ class Quaternion(_Power):
     title = "Quaternion Julia Shape"
     rate_may_overflow = False  # until the orbit diverges, a step multiplies the derivative by 5 at most
 
-    constant = JuliaBulb.constant.copy(
-        default=(-0.2, 0.6, 0.2), help="The offset that is added at each step. X is the real part"
-    )
-    cut = Number(
-        0, "Where the 4D shape is sliced, along its fourth axis", section=SECTION, label="Slice", limits=(-2, 2)
-    )
+    constant = JuliaBulb.constant.copy(default=(-0.2, 0.6, 0.2), help="Twists and splits the whole shape")
+    cut = Number(0, "Melts the shape from one form into another", section=SECTION, label="Slice", limits=(-2, 2))
 
     def start(self, place: Vector) -> State:
         return super().start(place) | {"w": self.cut}

@@ -73,8 +73,10 @@ class Viewer(Configurable):
         8, "How fast the eye circles the shape, in degrees per second", section=SECTION, label="Speed", slider=(-90, 90)
     )
     ray_steps = Whole(160, "The most steps that a ray takes to reach the surface", section=SECTION, limits=(8, 2000))
-    sun_color = Color((2.1, 1.85, 1.5), "The color of the main light", section=SECTION, label="Sun")
-    sky_color = Color((0.42, 0.52, 0.72), "The color of the light from all around", section=SECTION, label="Sky")
+    sun_color = Color((2.1, 1.85, 1.5), "The color of the main light", section=SECTION, label="Sun", is_light=True)
+    sky_color = Color(
+        (0.42, 0.52, 0.72), "The color of the light from all around", section=SECTION, label="Sky", is_light=True
+    )
     backdrop = Color("#232836", "The color behind the shape", section=SECTION)
     haze = Number(0, "How quickly things fade into the backdrop", section=SECTION, limits=(0, 100), slider=(0, 2))
     gloss = Number(0.4, "The strength of highlights", section=SECTION, limits=(0, 10), slider=(0, 2))

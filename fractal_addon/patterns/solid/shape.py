@@ -30,7 +30,7 @@ class Shape(Configurable):
     rate_may_overflow: ClassVar[bool] = True
 
     iterations = Whole(
-        8, "The number of steps. Each one adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 16), rank=1
+        8, "More adds finer detail, and less is smoother", section=SECTION, limits=(1, 40), slider=(1, 16), rank=1
     )
     thickness = Number(
         0, "Swells the shape, which joins loose parts", section=SECTION, limits=(0, 10), slider=(0, 0.05), rank=1

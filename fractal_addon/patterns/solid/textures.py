@@ -4,11 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from ...graph import Real, Vector, iterate, place_function
-from ...graph.maths import fract, length, maximum, minimum, norm, select, smoothstep, sqrt, white_noise
+from ...graph import Complex, Real, Vector, iterate, place_function
+from ...graph.maths import fract, length, maximum, minimum, norm, select, smoothstep, sqrt, turn, white_noise
 from ...parameters.kinds import Color, Number, Whole
 from ...surface.projections import turned
 from ..base import Field, Sample
+from ..controls import FRAMING
 from ..escape.color_stage import Painting
 from .base import Solid, gradient
 from .folds import Gasket, repeated
@@ -30,7 +31,7 @@ class SolidTexture(Solid):
     """A 3D texture of coloured ground crossed by veins, which also give the mask and the relief."""
 
     iterations = Whole(
-        10, "The number of steps. Each one adds finer detail", section=SECTION, limits=(1, 40), slider=(1, 20)
+        10, "More adds finer detail, and less is smoother", section=SECTION, limits=(1, 40), slider=(1, 20)
     )
     seed = Whole(0, "Picks another part of the block", section=SECTION, limits=(0, 1_000_000))
     vein_width = Number(
@@ -60,7 +61,23 @@ class SolidTexture(Solid):
 
     @functools.cached_property
     def _grain(self) -> Callable[[Vector], Grain]:
-        return place_function("grain", self.grain)
+        return place_function("grain", lambda place: self.grain(self._framed(place)))
+
+    def follows_control(self, name: str) -> bool:
+        """Tells whether a control can affect the picture. In space, all of Size, Move and Rotate move the block."""
+        return name in FRAMING or super().follows_control(name)
+
+    def turned_on_sphere(self, at: Sample) -> Sample:
+        """Leaves the sphere as it is, since the block turns within it."""
+        return at
+
+    def _framed(self, place: Vector) -> Vector:
+        """Applies Size, Move and Rotate to a position in space, as the front view sees them."""
+        if self.is_scaled_whole or not self.uses(*FRAMING, "vary"):
+            return place
+        size, move, angle = self.framing(is_periodic=True)
+        front = (Complex.join(place.x, place.z) - move * 2) * turn(-angle)
+        return Vector.join(front.x, place.y, front.y) * (1 / size)
 
     def _height(self, vein: Real) -> Real:
         return 1 - smoothstep(vein / (self.vein_width * 1.5 + 1e-9))
@@ -74,7 +91,8 @@ class SolidTexture(Solid):
         if not self.slope:
             return field
         rise = gradient(lambda near: self._height(self._grain(near).vein), place, height, Real.of(_NORMAL_STEP))
-        downhill = self.along_surface(rise, at) * -(self.relief * self.vein_width * 2)
+        scale = 2 if self.is_scaled_whole else self.own_framing.size * 2
+        downhill = self.along_surface(rise, at) * -(self.relief * self.vein_width * scale)
         return field._replace(tilt=downhill * (1 / sqrt(norm(downhill) + 1)))
 
 
@@ -82,9 +100,10 @@ class Stone(SolidTexture):
     """A stone texture. Each step folds space into one octant, and inverts that in a sphere."""
 
     name, title = "stone", "Stone"
+    sliders = ("seed", "fold", "density", "vein_width")
     defaults: ClassVar = {"iterations": 12}
 
-    fold = Number(0.62, "Where space folds. Small changes give another stone", section=SECTION, limits=(0.1, 1.5))
+    fold = Number(0.62, "Small changes give another stone", section=SECTION, limits=(0.1, 1.5))
 
     def grain(self, place: Vector) -> Grain:
         def step(state: State) -> State:
@@ -107,6 +126,7 @@ class Marble(SolidTexture):
     """A marble texture, made of flat layers that ever finer folds distort."""
 
     name, title = "marble", "Marble"
+    sliders = ("seed", "swirl", "raggedness", "vein_width")
 
     swirl = Number(0.5, "How far the layers wander", section=SECTION, limits=(0, 10), slider=(0, 2))
     raggedness = Number(0.6, "How ragged the fine folds make the layers", section=SECTION, limits=(0, 1))
@@ -130,6 +150,7 @@ class Filigree(SolidTexture):
     """A texture of repeatedly inverted spheres, which look like wires where a surface cuts them."""
 
     name, title = "filigree", "Filigree"
+    sliders = ("seed", "packing", "vein_width")
     defaults: ClassVar = {"iterations": 3}
 
     packing = Gasket.packing.copy(default=3, limits=(0.5, 4))

@@ -15,7 +15,7 @@ class SolidTrap(Configurable):
 
     coloring = Choice(
         "nearest",
-        "What picks each point's place in the palette",
+        "The style in which the palette is laid on",
         section="Color",
         rank=-2,
         among={

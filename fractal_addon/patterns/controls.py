@@ -1,0 +1,112 @@
+"""The controls that every pattern has, and that mean the same for each: Size, Move, Rotate, Detail, Speed and Vary.
+
+At their defaults they change nothing, so a bake leaves them out of its graph.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from ..graph import Complex, Real, Value
+from ..graph.maths import exp, floor, fract, mix
+from ..parameters.configurable import Configurable
+from ..parameters.kinds import Angle, Number, Pair
+
+SECTION = "Controls"
+FRAMING = ("picture_size", "move", "rotate")
+_STRIDES = (1, 37, 101, 271, 613)  # Each spreads an object's one random number into another.
+_VARIED_SIZE, _VARIED_SLIDE = 0.4, 0.24  # the whole range of the size's logarithm, and of the slide in pictures
+_VARIED_SEEDS = 1000
+
+
+class Framing(NamedTuple):
+    """How large a picture is, where it lies and how it is turned, on one object."""
+
+    size: Real
+    move: Complex
+    angle: Real
+
+
+class Controls(Configurable):
+    """The base class that gives a pattern the controls at the top of the sidebar.
+
+    A subclass says what Size and Detail do to it by naming its own inputs, which the controls then scale.
+    """
+
+    context: ClassVar = {"resting": ""}  # the controls that are known to be at their defaults, with spaces between
+    control_names: ClassVar[tuple[str, ...]] = (*FRAMING, "detail", "pace", "vary")
+    # For each input that Detail lowers, this holds the share of its value that remains at a Detail of 0.
+    calmed_inputs: ClassVar[Mapping[str, float]] = {}
+    # Where the picture cannot be scaled whole, as on the sky, each of these inputs is multiplied by this power of Size.
+    sized_inputs: ClassVar[Mapping[str, int]] = {}
+
+    picture_size = Number(
+        1, "Makes the pattern bigger or smaller", section=SECTION, label="Size", limits=(0.02, 50), slider=(0.1, 5)
+    )
+    move = Pair(
+        (0, 0),
+        "Slides the pattern. A step of 1 is the width of the picture",
+        section=SECTION,
+        limits=(-100, 100),
+        slider=(-1, 1),
+    )
+    rotate = Angle(0, "Turns the pattern counter-clockwise", section=SECTION)
+    detail = Number(1, "How busy the pattern is. Less is calmer", section=SECTION, limits=(0, 1))
+    pace = Number(
+        1,
+        "Makes the motion faster or slower. At 0 it stands still",
+        section=SECTION,
+        label="Speed",
+        limits=(0, 100),
+        slider=(0, 4),
+    )
+    vary = Number(0, "How much the pattern differs from one object to the next", section=SECTION, limits=(0, 1))
+    vary_pick = Number(
+        0, "Picks one of Vary's pictures. A material adds each object's own number to it", section="", limits=(0, 1)
+    )
+
+    def uses(self, *names: str) -> bool:
+        """Tells whether any of these controls is in the graph. A formula's slider of the same name replaces it."""
+        return any(
+            name not in self.options["resting"].split() and name in self.declared() and name not in self.added()
+            for name in names
+        )
+
+    def control(self, name: str) -> Any:
+        """Returns a control as a traced value, which is its default if the graph does not use it."""
+        parameter: Any = self.declared()[name]
+        default = parameter.to_graph(parameter.parse(parameter.default))
+        return getattr(self, name) if self.uses(name) else parameter.traced.of(default)
+
+    def changed_controls(self, values: Mapping[str, Any]) -> set[str]:
+        """Returns the controls that these values move off their defaults."""
+        return {name for name in self.control_names if self.uses(name) and values[name] != self.default_values[name]}
+
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the options that hold only for these values, with the controls that the graph can leave out."""
+        changed = self.changed_controls(values)
+        return super().shortcuts(values) | {
+            "resting": " ".join(name for name in self.control_names if name not in changed)
+        }
+
+    def drawn_at_random(self, index: int) -> Real:
+        """Returns one of the object's random numbers, from -0.5 to 0.5. All are 0 where there is no object."""
+        return fract(self.vary_pick * _STRIDES[index] + 0.5) - 0.5
+
+    def framing(self, is_periodic: bool) -> Framing:
+        """Returns Size, Move and Rotate, with what Vary adds to them. A periodic picture may slide any distance."""
+        size, move, angle = map(self.control, FRAMING)
+        if not self.uses("vary"):
+            return Framing(size, move, angle)
+        turn, scale, across, up = (self.drawn_at_random(index) * self.vary for index in range(4))
+        slide = Complex.join(across, up) * (1 if is_periodic else _VARIED_SLIDE)
+        return Framing(size * exp(scale * _VARIED_SIZE), move + slide, angle + turn * math.tau)
+
+    def adjusted_inputs(self) -> dict[str, Value]:
+        """Returns the value that stands in for each input that Detail or Vary acts on."""
+        adjusted: dict[str, Value] = {}
+        for name, least in self.calmed_inputs.items() if self.uses("detail") else ():
+            adjusted[name] = Real.input(name) * mix(Real.of(1), Real.of(least), 1 - self.detail)
+        if self.uses("vary") and "seed" in self.declared():
+            adjusted["seed"] = Real.input("seed") - floor(self.vary_pick * self.vary * -_VARIED_SEEDS)
+        return adjusted
