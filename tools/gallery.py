@@ -16,12 +16,13 @@ from PIL.PngImagePlugin import PngInfo
 ROOT = Path(__file__).parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from fractal_addon import presets  # noqa: E402
+from fractal_addon import bake_to_file, presets  # noqa: E402
 from fractal_addon.digests import digest  # noqa: E402
 from fractal_addon.formats.recipes import THUMBNAIL_SIDE, THUMBNAILS, preset_kinds  # noqa: E402
 from fractal_addon.parameters.configurable import Configurable  # noqa: E402
 from fractal_addon.parameters.kinds import Choice, Input  # noqa: E402
 from fractal_addon.patterns import PATTERNS  # noqa: E402
+from fractal_addon.recipes.picture_finish import FINISHED_ON_BLACK  # noqa: E402
 from fractal_addon.surface.blend_modes import Blending  # noqa: E402
 from fractal_addon.surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading  # noqa: E402
 from fractal_addon.surface.mappings import Mapping, WorldMapping  # noqa: E402
@@ -33,7 +34,18 @@ SHOWN_ON_OBJECTS = ("porcelain", "lacquer", "jade", "julia")
 
 def stamp(name: str) -> str:
     """Changes whenever the preset does."""
-    return digest(json.loads((THUMBNAILS.parent / f"{name}.json").read_bytes()))
+    return digest(json.loads((THUMBNAILS.parent / f"{name}.json").read_bytes()), is_flat(name))
+
+
+def is_flat(name: str) -> bool:
+    """Whether the thumbnail is the picture itself. Materials and solids are shown lit, on a ball or as themselves."""
+    return name not in (*preset_kinds()["Materials"], *preset_kinds()["Solids"])
+
+
+def flat_picture(name: str) -> Image.Image:
+    with tempfile.TemporaryDirectory() as folder:
+        bake_to_file(presets()[name], Path(folder, "flat.png"), size=(2 * CELL,) * 2, finishing=FINISHED_ON_BLACK)
+        return Image.open(Path(folder, "flat.png")).copy()
 
 
 def rendered(names: Sequence[str], objects: str, side: int, samples: int) -> dict[str, Image.Image]:
@@ -64,7 +76,8 @@ def thumbnails() -> None:
     stale = [
         name for name, path in paths.items() if not path.exists() or Image.open(path).info["preset"] != stamp(name)
     ]
-    for name, picture in rendered(stale, "sphere", CELL, 16).items():
+    lit = rendered([name for name in stale if not is_flat(name)], "sphere", CELL, 16)
+    for name, picture in (lit | {name: flat_picture(name) for name in filter(is_flat, stale)}).items():
         notes = PngInfo()
         notes.add_text("preset", stamp(name))
         picture.resize((THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS).save(paths[name], optimize=True, pnginfo=notes)
