@@ -11,7 +11,7 @@ from .. import cli
 from ..baker import cluster
 from ..errors import FractalError, InputError
 from . import handlers, hosts, library, migrate, operators  # noqa: F401  # Importing the hosts registers them.
-from .ui import node_editors, panels, properties, sections, stack
+from .ui import animate, look, node_editors, output, presets, properties, rows, shape, status
 
 _OPERATORS = [
     kind
@@ -19,24 +19,13 @@ _OPERATORS = [
     for name, kind in vars(importlib.import_module(found.name)).items()
     if name.startswith("FRACTAL_")
 ]
-_SECTIONS = sections.by_name()
-# In an artist's order: the picture, its place and its colours first, and the maths last.
-_PANELS = [
-    *panels.FIRST,
-    *(_SECTIONS.pop(name) for name in ("Solid", "Crop")),
-    panels.FRACTAL_PT_mesh,
-    stack.FRACTAL_PT_layers,
-    *(_SECTIONS.pop(name) for name in ("Subject", "Finish", "Light", "Mapping", "Color", "Gas", "Stars", "View")),
-    stack.FRACTAL_PT_transforms,
-    *(panel for name, panel in _SECTIONS.items() if name != "Shape"),
-    *panels.LAST,
-    _SECTIONS["Shape"],
-]
+_PANELS = [panel for module in (presets, look, shape, animate, output) for panel in module.PANELS]
 _CLASSES = [
     *_OPERATORS,
-    sections.FRACTAL_PT_palettes,
-    sections.FRACTAL_MT_formulas,
-    sections.FRACTAL_MT_images,
+    rows.FRACTAL_PT_palettes,
+    rows.FRACTAL_MT_formulas,
+    rows.FRACTAL_MT_images,
+    presets.FRACTAL_MT_add,
     node_editors.FRACTAL_MT_add_node,
     node_editors.FRACTAL_PT_field,
     *_PANELS,
@@ -58,8 +47,9 @@ def register() -> None:
     properties.register()
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
+    bpy.types.VIEW3D_MT_add.append(presets.draw_in_add_menu)  # type: ignore[arg-type]
     bpy.types.NODE_MT_add.append(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
-    bpy.types.STATUSBAR_HT_header.append(panels.draw_in_status_bar)  # type: ignore[arg-type]
+    bpy.types.STATUSBAR_HT_header.append(status.draw_in_status_bar)  # type: ignore[arg-type]
     _commands.append(bpy.utils.register_cli_command("fractal", cli.main))
     handlers.register()
     with contextlib.suppress(OSError, FractalError):  # On a read-only install, the files stay where they are.
@@ -69,7 +59,8 @@ def register() -> None:
 def unregister() -> None:
     handlers.unregister()
     bpy.utils.unregister_cli_command(_commands.pop())
-    bpy.types.STATUSBAR_HT_header.remove(panels.draw_in_status_bar)  # type: ignore[arg-type]
+    bpy.types.STATUSBAR_HT_header.remove(status.draw_in_status_bar)  # type: ignore[arg-type]
+    bpy.types.VIEW3D_MT_add.remove(presets.draw_in_add_menu)  # type: ignore[arg-type]
     bpy.types.NODE_MT_add.remove(node_editors.draw_in_add_menu)  # type: ignore[arg-type]
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

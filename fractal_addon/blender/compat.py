@@ -6,6 +6,7 @@ from bpy_extras import anim_utils
 
 from .bpy_types import Block, FCurve, Items, Owner, Scene, Struct, Tree
 
+READS_VERTEX_GROUPS = bpy.app.version >= (5, 0)  # whether EEVEE's Attribute node reads a vertex group
 HAS_ZONES = bpy.app.version >= (5, 0)  # repeat zones in shader trees
 
 

@@ -18,10 +18,11 @@ from .cache.timers import Chore, Failure
 from .data import scratch
 from .data.blocks import is_local, tree_of
 from .delivery import gltf_export
+from .editing import guests, limits
 from .model import channels, wiring
 from .model.stack import Stack
 from .nodes import gltf_guards
-from .scene import applied_transforms, generated, rest_normals, texture_spaces, usage, volume_grids
+from .scene import applied_transforms, generated, group_weights, rest_normals, texture_spaces, usage, volume_grids
 
 IDLE_SECONDS = 0.15
 
@@ -58,8 +59,11 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     reshaped = {data for data, is_reshaped in changed.items() if is_reshaped}
     objects = [data for data in changed if isinstance(data, bpy.types.Object)]
     applied_transforms.follow(objects, reshaped)
+    guests.follow(objects)
+    limits.follow(objects)
     for obj in objects:
         rest_normals.follow(obj, obj.data in reshaped)
+        group_weights.follow(obj, obj.data in reshaped or obj.mode == "WEIGHT_PAINT")
         for slot in (slot for slot in obj.material_slots if slot.material):
             scheduler.notice(slot.material)
     for owner in (data for data in changed if isinstance(data, bpy.types.Material | bpy.types.World) and tree_of(data)):
@@ -85,6 +89,10 @@ def _before_rendering(scene: Scene, *_: object) -> None:
     if not tasks.is_blender_busy():  # A render from the command line may follow a change with no update between them.
         migrate.upgrade_new_data()
         volume_grids.fit(scene)
+        guests.follow(scene.objects)
+        limits.follow(scene.objects)
+        for obj in scene.objects:
+            group_weights.follow(obj, is_mesh_changed=True)
     renders.begin(scene)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import bpy.utils.previews
 import numpy as np
+from numpy.typing import NDArray
 
 from ..color import small_images, srgb
 from ..color.palette import built_in_palettes
@@ -15,11 +16,11 @@ from ..formats import recipes, sources
 from ..patterns.base import VOLUME
 from ..recipes.recipe import Recipe
 from . import user_files
-from .bpy_types import Context
+from .bpy_types import Context, Struct
 
 Item = Any  # an enum item: identifier, name, description, icon and number
 
-_SLICES, _ICON_SIDE = 10, 32
+_SLICES, _ICON_SIDE, _LARGEST_PREVIEW = 10, 32, 256
 _previews: list[Any] = []
 
 
@@ -98,12 +99,47 @@ def palette_icons() -> dict[str, list[int]]:
 def image_icon(text: str) -> int:
     """Returns the icon of an orbit trap's image, given the image encoded as text."""
     name = f"image {hash(text)}"  # Python caches a string's hash, so this is fast.
-    if (preview := _preview_collection().get(name)) is None:
-        pixels, preview = small_images.pixels_of(text)[::-1] / 255, _preview_collection().new(name)
-        pixels[..., :3] *= pixels[..., 3:]
-        preview.image_size = pixels.shape[1::-1]
-        preview.image_pixels_float.foreach_set(pixels.astype(np.float32).ravel())
-    return preview.icon_id
+    if (preview := _preview_collection().get(name)) is not None:
+        return preview.icon_id
+    pixels = small_images.pixels_of(text)
+    step = max(pixels.shape) // _LARGEST_PREVIEW + 1
+    return picture_icon(name, pixels[::step, ::step] / 255)
+
+
+def picture_icon(name: str, picture: NDArray[np.float64]) -> int:
+    """Shows a picture, in sRGB with or without alpha, in the icon of this name. Returns the icon."""
+    previews = _preview_collection()
+    if name in previews:  # Blender would go on drawing the old pixels.
+        del previews[name]
+    show_in_preview(previews.new(name), picture)
+    return previews[name].icon_id
+
+
+def show_in_preview(preview: Struct, picture: NDArray[np.float64]) -> None:
+    """Fills a preview with a picture whose top row is first."""
+    alpha = picture[::-1, :, 3:] if picture.shape[2] == 4 else np.ones((*picture.shape[:2], 1))
+    preview.image_size = picture.shape[1::-1]
+    preview.image_pixels_float.foreach_set(np.dstack([picture[::-1, :, :3] * alpha, alpha]).astype(np.float32).ravel())
+
+
+@functools.lru_cache(32)
+def items_matching(search: str) -> list[Item]:
+    """Returns the presets that have every word of `search` in their name, kind or description. Titles come first."""
+    words = search.lower().split()
+    found = [
+        item
+        for item in preset_items()
+        if all(word in " ".join((*item[:3], kind_of(item[0]))).lower() for word in words)
+    ]
+    return sorted(found, key=lambda item: not all(word in f"{item[0]} {item[1]}".lower() for word in words))
+
+
+def usual_host(preset: str) -> str:
+    """Returns what a preset is best added as: a "solid", a "world" or a "material"."""
+    recipe = recipes.presets().get(preset)
+    if recipe and recipe.definition.has_shape:
+        return "solid"
+    return "world" if preset in recipes.preset_kinds()["Skies"] else "material"
 
 
 def choose(context: Context, preset: str) -> None:
@@ -115,7 +151,15 @@ def choose(context: Context, preset: str) -> None:
 
 def forget() -> None:
     """Drops the cached lists and icons, so that the user's presets are read again."""
-    for cached in (own_presets, preset_items, items_by_kind, kind_items, items_under_headings, palette_icons):
+    for cached in (
+        own_presets,
+        preset_items,
+        items_by_kind,
+        kind_items,
+        items_under_headings,
+        items_matching,
+        palette_icons,
+    ):
         cached.cache_clear()
     while _previews:
         bpy.utils.previews.remove(_previews.pop())

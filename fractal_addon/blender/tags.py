@@ -1,6 +1,6 @@
 """Every custom property that the add-on stores in a .blend. Those of earlier releases are read in migrate.py alone.
 
-Objects also carry the rows of an applied transform, which shaders read. See `UNAPPLY_ROWS`.
+Objects also carry what a shader cannot work out, such as their own fit and an applied transform. See `ShadingPoint`.
 """
 
 import functools

@@ -12,6 +12,11 @@ def presets() -> Path:
     return Path(bpy.utils.user_resource("SCRIPTS", path="presets")) / "fractal"
 
 
+def assets() -> Path:
+    """Returns the folder of the asset library that holds the presets."""
+    return Path(bpy.utils.user_resource("DATAFILES")) / "fractal_assets"
+
+
 def unsaved_frames() -> Path:
     """Returns the folder for the baked frames of .blend files that have not been saved yet."""
     return Path(bpy.utils.user_resource("DATAFILES")) / "fractal_sequences"

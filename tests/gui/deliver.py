@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import FILES, LEFT, RIGHT, add, card, look, module, portrait, shading, start, value
+from journey import FILES, RIGHT, add, card, look, module, portrait, shading, start, value
 
 
 def drop(name):
@@ -20,7 +20,7 @@ def curves():
 
 
 def journey():
-    yield from start("Animate", "Bake", "Export")
+    yield from start("Animate", "Export", "More Ways to Add")
     yield from card()
     yield from drop("turned.xpf")
     assert value("iterations") == 100
@@ -34,12 +34,12 @@ def journey():
     yield from user.undo()
     assert len(look().node("ramp").color_ramp.elements) == stops
 
-    yield from user.click("fractal.animate(", LEFT)
+    yield from user.click("kind='LOOP'", 0.15)
     assert curves() == 1
-    yield from user.click("kind='ZOOM'", RIGHT)
+    yield from user.click("kind='ZOOM'", 0.5)
     assert curves() == 2
     yield from user.screenshot("panels")
-    yield from user.click("fractal.remove_animation(")
+    yield from user.click("fractal.remove_animation(", 0.8)
     assert curves() == 0
     yield from user.undo()
     assert curves() == 2

@@ -36,7 +36,7 @@ def wheel(notches):
 
 def journey():
     module("blender.cache.stills").SIDES = 96, 320
-    yield from start("View")
+    yield from start("Shape")
     yield from card()
     yield from add("neon_dendrite")
     look().pattern.set_values(rotation=0)

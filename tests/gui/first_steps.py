@@ -34,9 +34,9 @@ def load_a_palette():
 
 
 def journey():
-    yield from start("Shape", "Color")
+    yield from start("Variations", "Color", "Output")
     side = user.region("UI")
-    yield from user.move(side.x + side.width / 2, side.y + side.height - 80)
+    yield from user.move(side.x + side.width / 5, side.y + side.height - 100)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("gallery")
     yield from user.move(user.Mouse.x - 200, user.Mouse.y - 250)
@@ -44,13 +44,13 @@ def journey():
     yield from user.press("LEFTMOUSE")
     assert bpy.context.window_manager.fractal_preset != "julia"
     bpy.context.window_manager.fractal_preset = "rings"
-    yield from user.click("fractal.add_material(", LEFT)
+    yield from user.click("fractal.add_material(", RIGHT)
     assert look().owner.name == "Rings"
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     yield from portrait("added")
 
     groups, constant = len(bpy.data.node_groups), value("c")
-    yield from user.hover(look().pattern.socket("c").path_from_id("default_value"))
+    yield from user.hover(look().pattern.socket("c").path_from_id("default_value"), 0.45)
     yield from user.drag(-20, 0)
     assert value("c") != constant
     assert len(bpy.data.node_groups) == groups
@@ -60,13 +60,13 @@ def journey():
     yield from user.scroll_to_end(up=True)
     yield from load_a_palette()
 
-    yield from user.click("fractal.randomize(", LEFT)
+    yield from user.click("fractal.randomize(", RIGHT)
     assert value("c") != constant
     yield from user.undo()
     assert value("c") == constant
 
     look().owner.fractal.width = look().owner.fractal.height = 10_000
-    yield from user.click("fractal.bake(", RIGHT)
+    yield from user.click("fractal.bake(", LEFT)
     assert is_baking()
     yield from user.screenshot("baking")
     yield from user.press("ESC")
@@ -75,7 +75,7 @@ def journey():
 
     look().owner.fractal.width = look().owner.fractal.height = 512
     look().owner.fractal.device = "GPU"
-    yield from user.click("fractal.bake(", RIGHT)
+    yield from user.click("fractal.bake(", LEFT)
     yield from user.until(lambda: look().stack.shows_baked)
     assert module("blender.tags").NOTES.read(look().stack.baked_image())["device"] == "GPU"
     yield from user.undo()

@@ -11,7 +11,7 @@ from journey import LEFT, RIGHT, add, look, module, pick, portrait, shading, sta
 
 
 def journey():
-    yield from start("Subject")
+    yield from start("Shape", "More Ways to Add")
     yield from add("galaxy", "add_world")
     before = value("place"), value("radius")
 

@@ -62,11 +62,15 @@ def draw_cheaply():
 
 
 def start(*open_panels):
-    """The script sets which panels start open. A tall sidebar would need scrolling otherwise."""
+    """The script sets which panels start open, besides Presets. A tall sidebar would need scrolling otherwise."""
     draw_cheaply()
-    for panel in module("blender")._PANELS if open_panels else ():
+    panels = module("blender")._PANELS if open_panels else []
+    wanted = {panel.__name__ for panel in panels if panel.bl_label in ("Presets", *open_panels)}
+    for panel in reversed(panels):
         bpy.utils.unregister_class(panel)
-        panel.bl_options = set() if panel.bl_label in ("Presets", "Fractal", *open_panels) else {"DEFAULT_CLOSED"}
+        wanted |= {getattr(panel, "bl_parent_id", "")} if panel.__name__ in wanted else set()
+    for panel in panels:
+        panel.bl_options = set() if panel.__name__ in wanted else {"DEFAULT_CLOSED"}
         bpy.utils.register_class(panel)
     yield from user.open_sidebar()
 
@@ -93,6 +97,6 @@ def pick(preset):
 
 def add(preset, button="add_material"):
     yield from pick(preset)
-    yield from user.click(f"fractal.{button}(", LEFT if button in ("add_material", "add_solid") else RIGHT)
+    yield from user.click(f"fractal.{button}(", RIGHT)
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     shading("SOLID")

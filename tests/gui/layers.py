@@ -7,12 +7,12 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, add, card, look, module, pick, portrait, start, value
+from journey import add, card, look, module, pick, portrait, start, value
 
 # isort: split
 from comparing import assert_differs, assert_matches  # journey puts this on the path
 
-BESIDE_THE_LIST = 0.8
+ADD_TRANSFORM_BELOW = 88  # in pixels, from the last row of Shape
 
 
 def picture(frame):
@@ -28,12 +28,12 @@ def type_a_formula(text):
 
 
 def journey():
-    yield from start("Layers", "Transforms", "Shape", "Animate")
+    yield from start("Layers", "Transforms", "Animate")
     yield from card(16 / 9)
     yield from add("nebula")
     gas = picture(1)
     yield from pick("neon_dendrite")
-    yield from user.click("fractal.stack_layer(", BESIDE_THE_LIST)
+    yield from user.click("fractal.stack_layer(", 0.4)
     assert [each.pattern.kind_name for each in look().stack.layers] == ["nebula", "julia"]
     assert look().blend.options["blend"] == "screen"
     assert_differs(picture(1), gas)
@@ -45,8 +45,8 @@ def journey():
     yield from type_a_formula("z^2 + c + k/99")
     assert value("k") == [1, 0]
 
-    yield from user.hover("fractal_shares_transforms", 0.45)
-    yield from user.move(user.Mouse.x, user.Mouse.y + 22)
+    yield from user.hover(look().pattern.socket("escape_radius").path_from_id("default_value"))
+    yield from user.move(user.Mouse.x, user.Mouse.y - ADD_TRANSFORM_BELOW)
     yield from user.press("LEFTMOUSE")
     yield from user.press("K")
     assert value("kaleidoscope") == 6
@@ -56,7 +56,7 @@ def journey():
     yield from user.press("Z", ctrl=True, shift=True)
     yield from portrait("layers")
 
-    yield from user.click("fractal.animate(", LEFT)
+    yield from user.click("kind='LOOP'", 0.15)
     last = bpy.context.scene.frame_end
     assert_matches(picture(last + 1), picture(1))
     assert_differs(picture(last // 2), picture(1))

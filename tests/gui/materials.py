@@ -28,7 +28,7 @@ def the_clients_scene():
 
 
 def journey():
-    yield from start("Layers", "Finish", "Mapping")
+    yield from start("More Ways to Add", "Mapping")
     floor, vase = yield from the_clients_scene()
     yield from pick("julia")
     yield from user.click("style='INLAY'", INLAY)
@@ -48,7 +48,7 @@ def journey():
     showroom.select(bpy.data.objects[floor])
     yield from add("azulejo")
     yield from user.scroll_to_end()
-    yield from user.click(look().stack.mapping.socket("tiling").path_from_id("default_value"))
+    yield from user.click(look().stack.mapping.socket("tiling").path_from_id("default_value"), 0.48)
     yield from user.write("5", ending="TAB")
     yield from user.write("5")
     assert look().stack.mapping.value("tiling") == [5, 5]

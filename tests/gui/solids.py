@@ -16,7 +16,7 @@ def vertex_count():
 def journey():
     module("blender.scene.solids").RESOLUTIONS.update(Viewport=48, Render=48)
     bpy.data.objects["Cube"].hide_set(True)
-    yield from start("Solid", "Mesh")
+    yield from start("Mesh")
     yield from add("mandelbulb", "add_solid")
     bulb = vertex_count()
     yield from portrait("bulb")

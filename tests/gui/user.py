@@ -44,7 +44,7 @@ def until(condition):
 
 
 class Mouse:
-    x = y = 0
+    x = y = clicks = 0
 
 
 def event(kind, value, **more):
@@ -58,6 +58,7 @@ def move(x, y):
 
 
 def press(key, **modifiers):
+    Mouse.clicks += key == "LEFTMOUSE"
     event(key, "PRESS", **modifiers)
     yield
     event(key, "RELEASE", **modifiers)
@@ -158,10 +159,10 @@ def _buttons(across):
     return _noted
 
 
-def hover(text, across=0.6):
+def hover(text, across=0.6, pages=5):
     """Moves onto the sidebar's first button whose Python holds `text`. If none shows, it looks from the top down."""
     yield from settle()
-    for page in range(5):
+    for page in range(pages):
         buttons = yield from _buttons(across)
         for y in [y for y, python in buttons.items() if text in python]:
             yield from move(Mouse.x, y)

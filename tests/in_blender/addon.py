@@ -6,6 +6,7 @@ import time
 
 import bpy
 
+from fractal_addon.blender import _PANELS as PANELS
 from fractal_addon.blender import compat, handlers, library, migrate, user_files
 from fractal_addon.blender.animation import loop
 from fractal_addon.blender.cache import gpu_bake, scheduler, stills, timers

@@ -21,6 +21,15 @@ def shows_palette(layer: Layer) -> bool:
     return layer.host.shows_colors and (not read or bool(read & {"color", "position"}))
 
 
+def steady_pace(layer: Layer) -> float:
+    """Returns the layer's Speed, or 1 if that is keyed, driven or linked."""
+    pattern = layer.pattern
+    is_steady = (
+        "pace" in pattern.inputs and pattern.definition.uses("pace") and not curves.is_taken(pattern.socket("pace"))
+    )
+    return float(pattern.value("pace")) if is_steady else 1.0
+
+
 class Span(NamedTuple):
     """The scene's frame range as F-curves see it, which is after Time Stretching."""
 
@@ -64,6 +73,10 @@ class Animator:
         self._ours = {name: change for each in records for name, change in each.changes.items()}
         self._untouched = {name for each in records for name in each.untouched}
         self._controlled = {name for each in records for name in each.changes if each.controls(name)}
+
+    @property
+    def _pace(self) -> float:
+        return steady_pace(self._layer)
 
     def _is_free(self, name: str) -> bool:
         """Tells whether an input has no link, and no animation but our own."""
@@ -118,10 +131,14 @@ class Animator:
         self._group.set_values(**{name: value})
         self._managed.note([name], "set", before)
 
-    def _write_keyframes(self, name: str, values: dict[float, Any], repeats: bool = False) -> None:
-        """Gives an input linear keyframes from `values`, which are by frame, and logs that."""
+    def _write_keyframes(
+        self, name: str, values: dict[float, Any], repeats: bool = False, is_eased: bool = False
+    ) -> None:
+        """Gives an input linear or eased keyframes from `values`, which are by frame, and logs that."""
         before = self._group.value(name)
         keys.write_line(self._group, name, values)
+        for point in self._keyframes(name) if is_eased else ():
+            point.interpolation, point.easing = "SINE", "EASE_IN_OUT"
         if repeats:
             curves.repeat(self._group.socket(name))
         self._managed.note([name], "keyed", before, frames=list(values))
@@ -129,12 +146,14 @@ class Animator:
     def _drive_round_oval(self, name: str, oval: Oval, start: complex | None = None, scale: str = "") -> None:
         """Drives a 2D input round an oval once in each period, from `start` or its present value.
 
-        `scale` is text such as " * 2", which multiplies the oval in the driver's expression.
+        `scale` is text such as " * 2", which multiplies the oval in the driver's expression. A higher Speed goes round
+        more often. A lower one shrinks the oval, as it must still close.
         """
         span, before = self._span, self._group.value(name)
         start = complex(*map(float, before)) if start is None else start
         path = [(complex(point).real, complex(point).imag) for point in (*oval, start)]
-        angle = f"(frame - {span.first:.9g}) * 2 * pi / {span.period:.9g}"
+        scale += f" * {self._pace:.4g}" * (self._pace < 1)
+        angle = f"(frame - {span.first:.9g}) * {2 * max(round(self._pace), 1)} * pi / {span.period:.9g}"
         for part, (along, across, origin) in enumerate(zip(*path, strict=True)):
             expression = f"{origin:.9g} + ({across:.4g} * sin({angle}) + {along:.4g} * (1 - cos({angle}))){scale}"
             drivers.drive(self._group.socket(name), expression, part=part)

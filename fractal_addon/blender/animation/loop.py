@@ -1,25 +1,30 @@
 """Makes all that moves in a material repeat seamlessly, with the scene's frame range as its period."""
 
+import contextlib
 import math
 import re
 from collections.abc import Collection
 from typing import Any
 
+import bpy
+
 from ...errors import InputError
 from ...patterns.base import VOLUME
 from ...patterns.sky.star_grids import TWINKLE_CYCLES
+from ...patterns.sky.starlight import Sky
 from ...search.morphs import Oval
 from ..bpy_types import Scene
 from ..data import curves, drivers
 from ..editing import skies
 from ..model import managed, palettes
-from ..model.managed import CLOSING, LOOP, MORPH, SPIRAL, ZOOM, Managed
+from ..model.managed import CLOSING, GROW, LOOP, MORPH, SPIRAL, ZOOM, Managed
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
-from .animator import Animator, Span, shows_palette
+from .animator import Animator, Span, shows_palette, steady_pace
 from .morph import Morpher
 
 PHASE = r"droste(_\d)?_phase"
+_LEAST_CYCLE = 0.75  # A slower motion cannot come full circle in one period.
 _SWAY = Oval(0.02j, 0.02)
 _SPEEDS = ("speed", "twinkle_speed", "drift", "churn")
 
@@ -27,7 +32,7 @@ _SPEEDS = ("speed", "twinkle_speed", "drift", "churn")
 class MaterialLoop:
     """Makes every moving layer of a material loop. If one cannot, the constructor raises before any change."""
 
-    def __init__(self, layers: list[Layer], chosen: Identity, span: Span, kind: str) -> None:
+    def __init__(self, layers: list[Layer], chosen: Identity | None, span: Span, kind: str) -> None:
         """`kind` is the button that was pressed on the `chosen` layer: Loop or Morph."""
         self._span, self._loopers = span, {}
         for layer in layers:
@@ -41,11 +46,23 @@ class MaterialLoop:
     def apply(self) -> list[Layer]:
         """Loops each layer with its morph and its Droste transforms, and returns those layers."""
         for layer, looper in self._loopers.items():
+            layer.looped_pace = steady_pace(layer)
             looper.apply()
             Morpher(layer, self._span).refit()
             if layer.transforms:
                 _Spirals(layer, self._span, SPIRAL, group=layer.transforms).apply()
         return list(self._loopers)
+
+
+def follow_speed(layer: Layer) -> None:
+    """Fits the layer's loop and its morph to its Speed, over the period that they have, if that has changed."""
+    logs = [each for each in managed.animations(layer.pattern) if each.author not in (ZOOM, GROW)]
+    periodic = (change for each in (*logs, *managed.animations(layer.transforms)) for change in each.changes.values())
+    change = next((change for change in periodic if change.frames), None)
+    if change and layer.looped_pace != steady_pace(layer):
+        with contextlib.suppress(InputError):  # The user has taken over an input that the loop needs.
+            kind = LOOP if Managed(layer.pattern, LOOP).changes else MORPH
+            MaterialLoop([layer], None, Span.of(bpy.context.scene).as_in(change), kind).apply()
 
 
 def repeats(stack: Stack, scene: Scene) -> bool:
@@ -55,7 +72,9 @@ def repeats(stack: Stack, scene: Scene) -> bool:
         pattern, closed = layer.pattern, {"lens"} if skies.has_a_still_lens(layer, scene) else set()
         for each in (*managed.animations(pattern), *managed.animations(layer.transforms)):
             periods = {
-                name: change.frames for name, change in each.changes.items() if change.frames and each.author != ZOOM
+                name: change.frames
+                for name, change in each.changes.items()
+                if change.frames and each.author not in (ZOOM, GROW)
             }
             if any([frames[0], frames[-1]] != ends for frames in periods.values()):
                 return False
@@ -101,9 +120,23 @@ class _Cycler(Animator):
             curves.repeat(self._group.socket(name))
         return edited
 
-    def _key_cycle(self, name: str, start: float, increase: float) -> None:
-        """Keyframes an input from `start` to `start + increase` over one period, and repeats that."""
-        self._write_keyframes(name, {self._span.first: start, self._span.after: start + increase}, repeats=True)
+    def _key_cycle(self, name: str, start: float, cycle: float, cycles: float = 1) -> None:
+        """Keyframes an input to rise from `start` by `cycles` times `cycle` over one period, and repeats that.
+
+        Speed scales the count to the nearest whole number. Where that is less than one,
+        the input sways there and back instead.
+        """
+        span, wanted = self._span, cycles * self._pace
+        if abs(wanted) >= _LEAST_CYCLE:
+            self._write_keyframes(name, {span.first: start, span.after: start + round(wanted) * cycle}, repeats=True)
+            return
+        reach = wanted * cycle / math.pi  # With eased ends, its fastest is then the wanted speed.
+        self._write_keyframes(
+            name,
+            {span.first: start, span.first + span.period / 2: start + reach, span.after: start},
+            repeats=True,
+            is_eased=True,
+        )
 
 
 class _Spirals(_Cycler):
@@ -165,7 +198,7 @@ class Looper(_Cycler):
         pattern, span = self._group, self._span
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
-        edited = self._revert_or_retime()
+        edited, own_seconds = self._revert_or_retime(), span.seconds * (self._pace or 1)
         if self._spins and "rotation" not in edited:
             self._key_cycle("rotation", pattern.value("rotation"), 360)
         if self._cycles and "offset" not in edited:
@@ -173,15 +206,15 @@ class Looper(_Cycler):
         elif "speed" in self._nonzero_speeds:
             self._set_and_log("speed", 0)
         if self._twinkles:
-            rounds = max(round(pattern.value("twinkle_speed") * span.seconds / TWINKLE_CYCLES), 1)
-            self._set_and_log("twinkle_speed", rounds * TWINKLE_CYCLES / span.seconds)
+            rounds = max(round(pattern.value("twinkle_speed") * own_seconds / TWINKLE_CYCLES), 1)
+            self._set_and_log("twinkle_speed", min(rounds * TWINKLE_CYCLES / own_seconds, Sky.twinkle_speed.limits[1]))
         for name in skies.AT_REST.keys() & self._nonzero_speeds:
             self._set_and_log(name, skies.AT_REST[name])
         if self._sways:
             self._drive_round_oval("pan", _SWAY)
         if self._drives_time:  # Time counts frames from now on, so the loop closes at any frame rate.
             period = pattern.definition.period
-            seconds = max(round(span.seconds / period), 1) * period if period else span.seconds
+            seconds = max(round(own_seconds / period), 1) * period / (self._pace or 1) if period else span.seconds
             drivers.drive(pattern.socket("time"), f"frame * {seconds / span.period:.9g}")
             self._managed.note(["time"], "retimed", frames=[span.first, span.after])
 
@@ -189,9 +222,10 @@ class Looper(_Cycler):
         """Cycles the palette a whole number of times in each period, by keyframes on Offset or by Cycle Speed."""
         span, speed = self._span, self._group.value("speed")
         cycles = math.copysign(max(round(abs(speed) * span.seconds), 1), speed)
-        self._set_and_log("speed", 0 if self._keys_offset else cycles / span.seconds)
+        paced = math.copysign(max(round(abs(cycles) * self._pace), 1), speed) / (self._pace or 1)
+        self._set_and_log("speed", 0 if self._keys_offset else paced / span.seconds)
         if self._keys_offset:
-            self._key_cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -cycles)
+            self._key_cycle("offset", self._group.value("offset") - speed * span.first / span.rate, -1, cycles)
 
     def _is_nonzero_without_loop(self, name: str) -> bool:
         """Tells whether a speed may be nonzero, once the value that an earlier loop gave it is undone."""

@@ -21,7 +21,7 @@ from ..scene import mapping_fit
 
 def whole_recipe(stack: Stack, obj: Object | None) -> Recipe:
     """Reads the stack as it is now, with all its parts. It omits a mapping that automatic fitting would give again."""
-    layers, values, mapping = recipes.snapshot(stack, obj).recipe, parts.values(stack), stack.mapping
+    layers, values, mapping = recipes.snapshot(stack, obj, is_own_pick=False).recipe, parts.values(stack), stack.mapping
     whole = layers.replace(**stack.host.saved_parts(values, layers) | projectors.place_of(stack, obj))
     if mapping and whole.mapping and not mapping.moving_inputs and mapping_fit.would_fit_alike(stack, layers, values):
         return dataclasses.replace(whole, mapping={})

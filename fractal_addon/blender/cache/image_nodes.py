@@ -34,7 +34,8 @@ def show(stack: Stack, switch: BakeSwitch, image: Image, coverage: tuple[float, 
             mix.location.y - (420 if switch is COLOR_SWITCH else 460),
         )
     # These mappings jump from sample to sample, which sends EEVEE's linear filter to the smallest mip map.
-    jumps = stack.mapping and stack.mapping.options.get("coordinates") in ("box", "cylinder")
+    jumps = stack.mapping and stack.mapping.options.get("coordinates") in ("box", "cylinder", "world")
+    jumps = jumps or (stack.mapping and stack.mapping.options.get("guests"))
     texture.image, texture.interpolation = image, "Cubic" if jumps else "Linear"
     if source_of(mix.inputs[switch.baked]) is None:
         stack.tree.links.new(texture.outputs[0], mix.inputs[switch.baked])

@@ -11,10 +11,11 @@ import bpy
 
 from ...baker import Steps, at_progress, in_turn
 from ...errors import InputError
+from ..animation import loop
 from ..bpy_types import Owner
 from ..data import curves
 from ..data.links import socket_values
-from ..editing import auto_colors, auto_iterations
+from ..editing import auto_colors, auto_iterations, variety
 from ..model import recipes, sampling
 from ..model.bake_cache import BakeCache
 from ..model.stack import Identity, Layer, Stack
@@ -48,13 +49,14 @@ def preview(owner: Owner, is_gradual: bool = True) -> Steps:
 
 
 def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
-    """Updates the values that depend on others: new keyframes' digits, a solid's inputs, iterations and colours."""
+    """Updates the values that depend on others: new keyframes' digits, a solid's inputs, a loop and more."""
     identity, pattern, scene = layer.identity, layer.pattern, bpy.context.scene
     if layer.stack.lock:
         return
     for name in pattern.exact_inputs:
         pattern.exact_point(name).follow_new_keys(scene.frame_current_final)
     pattern.follow_shape()
+    loop.follow_speed(layer)
     if auto_iterations.is_following(pattern):
         try:
             shapes = yield from policy.hardest_shapes(layer, frames or curves.scene_frames(scene))
@@ -62,6 +64,7 @@ def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
             return
         yield from auto_iterations.fit(Layer.find(identity), shapes)
     yield from auto_colors.fit(Layer.find(identity))
+    yield from variety.fit(Layer.find(identity))
 
 
 def drawn_layers(owner: Owner | None) -> list[Layer]:

@@ -12,7 +12,7 @@ from . import curves
 from .blocks import is_local
 
 NAME = "Fractal Bake"
-_KINDS = ("scenes", "objects", "meshes", "materials", "node_groups", "images", "actions")
+_KINDS = ("scenes", "objects", "meshes", "materials", "worlds", "node_groups", "images", "actions")
 _RENDER_SETTINGS = (
     *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
     *("resolution_x", "resolution_y", "resolution_percentage", "pixel_aspect_x", "pixel_aspect_y"),
@@ -100,6 +100,16 @@ def evaluated(block: Block) -> Block:
 def current_scene() -> Scene:
     """Returns the scene that gives the frame and the camera: the one being sampled, or else the user's."""
     return evaluated(_sampled_scene.get() or bpy.context.scene)
+
+
+@contextlib.contextmanager
+def name_taken(block: Block, name: str) -> Iterator[None]:
+    """Gives a temporary data-block this name for a while, even if one of the user's has it."""
+    rivals = (each for each in everything().values() if each.id_type == block.id_type and each != block)
+    rival = next((each for each in rivals if each.name == name and is_local(each)), None)
+    with name_lent(rival, block) if rival else contextlib.nullcontext():
+        block.name = name
+        yield
 
 
 @contextlib.contextmanager

@@ -11,8 +11,8 @@ from ...surface.mappings import BaseMapping
 from ..bpy_types import Material, Node, Socket, Tree
 from ..data.links import output_of, source_of, upstream
 from ..editing import holes
-from ..model import record, wiring
-from ..model.stack import SWITCHES, Stack
+from ..model import recipes, record, wiring
+from ..model.stack import SWITCHES, Layer, Stack
 from ..nodes import trees
 from ..nodes.group_node import GroupNode
 from ..scene import meshes
@@ -206,7 +206,8 @@ def _may_differ_at_same_uv(node: Node, uv_name: str) -> bool:
     if group := GroupNode.of(node):
         if _is_unplaced_pattern(group):
             return group.options["space"] != FLAT
-        return issubclass(group.kind, BaseMapping) and group.options.get("coordinates") != "UV"
+        is_limited = group.options.get("where", "none") != "none"
+        return is_limited or (issubclass(group.kind, BaseMapping) and group.options.get("coordinates") != "UV")
     if node.type == "TEX_COORD":
         return any(socket.is_linked and socket.identifier != "UV" for socket in node.outputs)
     if node.type == "NORMAL_MAP" and node.space != "TANGENT":
@@ -249,7 +250,9 @@ def reads_object(material: Material) -> bool:
     """Tells whether the material may look different on two objects with the same mesh and scale."""
     return (
         any("position" in each.inputs for each in groups_in_use(material, Pattern))
-        or "screen" in coordinates_in_use(material)
+        or any(recipes.varies(layer) or layer.where != "none" for layer in Layer.all_in(material))
+        or not coordinates_in_use(material).isdisjoint(("screen", "world"))
+        or any(each.options.get("guests") for each in groups_in_use(material, BaseMapping))
         or any(map(_reads_object, nodes_in_use(material.node_tree)))
     )
 

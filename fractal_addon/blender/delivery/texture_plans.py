@@ -140,7 +140,7 @@ def _existing_layout(context: Context, obj: Object, material: Material, size: tu
     if own and own.repeats:
         return own
     if any(material in meshes.used_materials(*piece) for piece in meshes.instances(obj, context)):
-        raise InputError("Its instances cannot each have their own textures. Realize them first.")
+        raise InputError("Its instances cannot each have their own textures. Use Make Instances Real first.")
     if own:
         return own
     for name in uv_maps.earlier(obj, context):
@@ -192,7 +192,7 @@ def _is_deformed(obj: Object) -> bool:
 def _for_numpy(obj: Object, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
     """Returns the bake as data for numpy, or None if only Cycles can bake the material."""
     mapping, shading = stack.mapping, stack.finish
-    if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID:
+    if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID or stack.is_limited:
         return None
     try:
         now = recipes.snapshot(stack, obj)

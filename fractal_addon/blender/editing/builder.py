@@ -35,7 +35,8 @@ def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, f
 def build(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part) -> Stack:
     """Adds a stack's nodes, from the origin rightward. The caller links the finish's output."""
     stack = Stack.new(owner, host)
-    first, last = stack.add_group("mapping", *mapping), stack.add_group("finish", *finish)
+    edge = {"is_bevelled": any(each.parameters.get("bevelled") for each in recipe.layers)}
+    first, last = stack.add_group("mapping", *mapping), stack.add_group("finish", finish[0], {**finish[1], **edge})
     needs_repeat = mapping[1].get("seamless")
     recipes = recipe.replace(seamless=True).layers if needs_repeat else recipe.layers
     for row, each in enumerate(recipes):

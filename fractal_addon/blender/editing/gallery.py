@@ -5,8 +5,9 @@ drivers that the Animate operators (Loop, Morph and Zoom) made.
 """
 
 import contextlib
+import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from ...digests import digest
@@ -62,10 +63,13 @@ def layer_to_swap(layer: Layer) -> Layer:
     return next((each for each in layer.stack.layers if _came_with(layer, each)), layer)
 
 
-def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda _: None) -> Layer:
+def swap(
+    layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda _: None, kept: Collection[str] = ()
+) -> Layer:
     """Replaces the layer with the recipe's layers, and returns the top one.
 
-    `prepare` is called on each new layer, and what it changes does not count as an edit by the user.
+    `prepare` is called on each new layer, and what it changes does not count as an edit by the user. The inputs
+    in `kept` stay as they are.
     """
     layer, stack = layer_to_swap(layer), layer.stack
     first, *others = stack.host.accept(layer, recipe)
@@ -85,7 +89,7 @@ def swap(layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda
         brought.changes = {name: brought.changes[name] for name in brought.untouched}
         brought.revert()
     with solids.keeping_bounds(layer):
-        keyed = _swap_pattern(layer, first)
+        keyed = _swap_pattern(layer, first, kept)
     if not pattern.is_self_contained:
         _swap_palette(layer, first, readers)
         wiring.connect(wiring.mapping_links(layer))
@@ -143,6 +147,7 @@ def swappable_state(layer: Layer) -> str:
         with contextlib.suppress(InputError):  # Its ramp has been deleted.
             values["palette"] = palettes.read(layer)
     recipe = Recipe.of(pattern.kind_name, _title(layer)).replace(**values | managed.values_before_animating(pattern))
+    recipe = dataclasses.replace(recipe, layers=(dataclasses.replace(recipe.layers[0], sliders=tuple(layer.sliders)),))
     taken = {name for name, group in parts.holders(stack).items() if name.partition(".")[2] in group.taken_inputs}
     saved = stack.host.saved_parts(parts.values(stack), recipe)
     swapped = {name: value for name, value in saved.items() if name.startswith(_SWAPPED_PARTS) and name not in taken}
@@ -193,7 +198,7 @@ def _comparable_lines(recipe: str) -> list[str]:
     return [line for line in recipe.splitlines() if '"iterations"' not in line and '"version"' not in line]
 
 
-def _swap_pattern(layer: Layer, recipe: LayerRecipe) -> list[tuple[GroupNode, str]]:
+def _swap_pattern(layer: Layer, recipe: LayerRecipe, kept: Collection[str]) -> list[tuple[GroupNode, str]]:
     """Gives the pattern's node the recipe's kind, values, transforms and keyframes. Returns the inputs it keyed."""
     pattern, spaces = layer.pattern, recipe.definition.spaces
     needs_repeat = pattern.options["seamless"] and not layer.is_seamless_by_preset
@@ -201,11 +206,12 @@ def _swap_pattern(layer: Layer, recipe: LayerRecipe) -> list[tuple[GroupNode, st
     values = {"slope": pattern.options["slope"]}
     values |= layer.host.pattern_values(recipe, layer.space if layer.space in spaces else spaces[0])
     values |= {"transforms": transforms.order_of(layer), "seamless": needs_repeat or recipe.parameters["seamless"]}
-    kept = set(pattern.definition.transforms.inputs) | layer.host.keep_own_inputs(layer)
+    kept = {*kept, *pattern.definition.transforms.inputs} | layer.host.keep_own_inputs(layer)
     if pattern.options.get("trap_image") and values.get("trap_image") == "":
-        values["trap_image"] = pattern.options["trap_image"]
+        values |= {name: pattern.options[name] for name in ("trap_image", "image_keeps_shape")}
         kept |= set(ImageTrap.of({}).inputs if recipe.pattern == pattern.kind_name else ())
     pattern.become(recipe.pattern, values, kept)
+    layer.sliders, layer.varied_view = list(recipe.sliders), ""
     _swap_transforms(layer, recipe)
     layer.host.follow_camera(layer)
     keyed = keys.write_animation(pattern, recipe.animation)

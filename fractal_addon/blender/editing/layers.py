@@ -8,6 +8,7 @@ from ...patterns.base import SOLID
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import MOST_LAYERS
 from ...surface.blend_modes import Blending
+from ...surface.regions import Region
 from ..bpy_types import Socket
 from ..data import links
 from ..model import palettes, record, wiring
@@ -15,7 +16,7 @@ from ..model.record import NodeSet
 from ..model.stack import Layer, Stack
 from ..nodes import keys
 from ..nodes.group_node import GroupNode
-from . import transforms
+from . import regions, transforms
 
 ROW = 1100  # the height of a layer's nodes in the editor
 GAP, _WIDTH = 60, 200
@@ -31,6 +32,7 @@ def build(stack: Stack, recipe: LayerRecipe, index: int, location: tuple[float, 
     layer = Layer(stack, key, NodeSet(stack.owner, key).add_group("pattern", recipe.pattern, values))
     stack.layer_keys = [*stack.layer_keys[:index], key, *stack.layer_keys[index:]]
     layer.pattern.node.label, layer.pattern.node.location = recipe.name, location
+    layer.sliders = list(recipe.sliders)
     keys.write_clock(layer.pattern, recipe.clock)
     keys.write_animation(layer.pattern, recipe.animation)
     wiring.connect(wiring.mapping_links(layer))
@@ -57,6 +59,7 @@ def add_blend(layer: Layer, recipe: LayerRecipe | None = None) -> GroupNode:
     blend, origin = layer.add_group("blend", "blend", recipe.parameters if recipe else {}), layer.pattern.node.location
     blend.node.location = origin.x + _BLEND_X, origin.y
     keys.write_animation(blend, recipe.animation if recipe else {})
+    regions.set_name(layer, recipe.parameters["where_name"] if recipe else "")
     return blend
 
 
@@ -130,6 +133,7 @@ def remove(layer: Layer) -> Layer:
 def delete_nodes(layer: Layer) -> None:
     """Deletes a layer's nodes, and the images that only they showed."""
     palettes.remove_strip(layer)
+    regions.keep_image(layer)
     layer.pattern.show_live()
     layer.pattern.set_pointer("sequence", None)
     layer.remove(*layer.nodes())
@@ -174,11 +178,18 @@ def match_mapping_and_finish(stack: Stack) -> None:
     layers = [layer for layer in stack.layers if not layer.pattern.is_self_contained]
     if stack.mapping and any(stack.space not in layer.pattern.definition.spaces for layer in layers):
         stack.mapping.set_options(coordinates="object")
+    if stack.finish:
+        stack.finish.set_options(is_bevelled=any(layer.pattern.options.get("bevelled") for layer in layers))
     space, slope = stack.space, bool(stack.finish and stack.finish.definition.wants_slope)
     for layer in layers:
         if layer.space != space:  # A flat bake does not fit a sphere, nor the reverse.
             stack.shows_baked = False
         layer.pattern.set_options(space=space, slope=slope, sliced=space != SOLID)
+    if stack.mapping and stack.mapping.options.get("guests"):
+        stack.mapping.set_options(guests=stack.layout_for_guests)
+    if stack.finish and stack.is_limited:
+        stack.finish.upgrade()
+    wiring.connect(list(wiring.where_links(stack)))
 
 
 def _readers(stack: Stack) -> Readers:
@@ -203,11 +214,14 @@ def _rewire(stack: Stack, readers: Readers) -> None:
     for layer in layers:
         blend = layer.blend or add_blend(layer)
         blend.set_options(has_mask=layer.pattern.definition.has_mask, has_masking=layer.masking_layer is not None)
+        blend.set_options(is_alone=len(layers) == 1 and layer.where != "none")
         blend.node.label = f"Blend {layer.name}"
-    if len(layers) == 1 and _changes_nothing(blend) and not any(map(wiring.is_fed_by_user, blend.node.inputs)):
+        regions.follow(layer)
+    is_idle = _changes_nothing(blend) and not any(map(wiring.is_fed_by_user, blend.node.inputs))
+    if len(layers) == 1 and is_idle and not _holds_a_region(blend):
         readers = [*readers, *_readers(stack)]
         layer.remove(blend.node)
-    wiring.connect((*wiring.blend_links(stack), *wiring.order_links(stack)))
+    wiring.connect((*wiring.blend_links(stack), *wiring.order_links(stack), *wiring.where_links(stack)))
     for name, socket in readers:
         stack.tree.links.new(stack.result(name), socket)
     wiring.connect((socket, source) for socket, source in wiring.switch_links(stack) if not socket.is_linked)
@@ -220,8 +234,15 @@ def _hides_the_rest(blend: GroupNode) -> bool:
 
 def _changes_nothing(blend: GroupNode) -> bool:
     """Tells whether the blend is visible, opaque and unmasked, with no animated or linked parameter."""
-    is_plain = blend.options["visible"] and blend.options["layer_mask"] == "none"
+    is_plain = blend.options["visible"] and blend.options["layer_mask"] == blend.options["where"] == "none"
     return is_plain and not blend.taken_inputs and blend.socket("opacity").default_value == 1
+
+
+def _holds_a_region(blend: GroupNode) -> bool:
+    """Tells whether the user has set values for a Where, which are kept while that is off."""
+    usual, names = blend.definition.default_values, Region.declared()
+    values = {name: blend.value(name) for name in names.keys() & blend.inputs}
+    return any(value != usual[name] for name, value in (values | {"where_axis": blend.options["where_axis"]}).items())
 
 
 def _make_room(stack: Stack) -> None:

@@ -10,7 +10,7 @@ from ...baker.image.job import Job
 from ...errors import InputError
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
-from ...surface.finishes import Shading
+from ...surface.finishes import BEVELLED_STYLES, Shading
 from ..bpy_types import Object
 from ..model import recipes
 from ..model.stack import Layer
@@ -30,6 +30,9 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     if name == "hold_background" and value:
         layer.pattern.set_values(background_offset=layer.pattern.socket("offset").default_value)
     layers.set_options(layer, group, **{name: value})
+    if name == "style" and value in BEVELLED_STYLES:
+        for each in (each for each in stack.layers if "bevelled" in each.pattern.options):
+            layers.set_options(each, each.pattern, bevelled=True)
     if name == "displace" and obj:
         _fit_displacement(group, obj)
     if name == "any_lens":
@@ -43,6 +46,7 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
         layer.is_seamless_by_preset = False
     if name == "coordinates":
         projectors.follow(layer, obj)
+        group.set_values(fitted_like=0)  # What the user chooses holds for every object.
         if obj:
             _fit_coordinates(layer, group, obj)
     stack.host.follow_options()
@@ -57,7 +61,7 @@ def fit_mapping(layer: Layer, objects: list[Object]) -> None:
     values = mapping_fit.mapping_for(patterns, objects, bpy.context)
     layers.set_options(layer, mapping, coordinates=values["coordinates"], profile=values.get("profile", ()))
     projectors.follow(layer, None)
-    mapping.set_values(fitted_to=values.get("fitted_to", 1), repeat=True)
+    mapping.set_values(fitted_to=values.get("fitted_to", 1), repeat=True, size=0)
     mapping_fit.set_sizes(mapping, values)
     if "block_size" in values:
         mapping.set_values(block_size=values["block_size"])
@@ -90,8 +94,10 @@ def _fit_coordinates(layer: Layer, mapping: GroupNode, obj: Object) -> None:
         mapping_fit.set_sizes(mapping, values)
     if "block_size" in values:
         mapping.set_values(block_size=values["block_size"], fit=True)
+    if "size" in values and not mapping.value("size"):
+        mapping.set_values(size=values["size"])
     mapping.set_options(profile=values.get("profile", ()))
     if "fitted_to" in values and (is_untouched or coordinates == "cylinder"):
         mapping.set_values(fitted_to=values["fitted_to"])
-    if coordinates in ("cylinder", "curve"):
+    if coordinates in ("cylinder", "curve", "world"):
         layers.set_options(layer, layer.pattern, seamless=True)

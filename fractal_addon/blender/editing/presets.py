@@ -6,6 +6,7 @@ from typing import Any
 from ...formats import recipes
 from ...recipes.recipe import Recipe
 from ...search.variations import showing_mask
+from ...surface.finishes import BEVELLED_STYLES
 from ..bpy_types import Owner
 from ..model.stack import Layer
 from . import auto_colors, auto_iterations
@@ -35,11 +36,22 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | 
     return recipe
 
 
+def bevelled(recipe: Recipe, style: str) -> Recipe:
+    """Returns the recipe with a bevel on its fractals, if a finish in this style cuts their shapes out."""
+    has_edge = any("bevelled" in layer.parameters for layer in recipe.layers)
+    return recipe.replace(bevelled=True) if has_edge and style in BEVELLED_STYLES else recipe
+
+
 def settle(layer: Layer) -> None:
     """Places a layer that is new from a preset in the scene, and makes its iterations and colours automatic."""
+    make_automatic(layer)
+    layer.host.place_preset(layer)
+
+
+def make_automatic(layer: Layer) -> None:
+    """Makes the iterations and the colours of a layer that is new from a preset follow its view."""
     pattern = layer.pattern
     auto_colors.set_as_ours(pattern, {}, also=pattern.definition.parameters)
-    layer.host.place_preset(layer)
     if pattern.definition.has_view:
         auto_iterations.start(pattern)
         auto_colors.take_as_model(layer)

@@ -10,12 +10,13 @@ from ...parameters.kinds import Exponent
 from ...recipes.parts import PARTS
 from ...recipes.recipe import Recipe
 from ...surface.blend_modes import Blending
+from ...surface.regions import PAINTED
 from ...surface.transforms import owner_of
 from ..data import curves
 from ..model import palettes, recipes
 from ..model.stack import Layer
 from ..nodes.group_node import GroupNode
-from . import layers, options, projectors, transforms
+from . import layers, limits, options, projectors, transforms, trap_images
 
 
 def set_value(layer: Layer, given: str, text: str, notes: list[str]) -> Layer:
@@ -54,7 +55,12 @@ def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
     elif name in Blending.declared():
         if reason := stack.host.refusals.get("blend"):
             raise InputError(f"{reason}.")
-        layers.edit_blend(layer, lambda blend: _set_parameter(layer, blend, name, value))
+        if name in ("where", "where_name"):
+            _set_where(layer, name, value)
+        else:
+            layers.edit_blend(layer, lambda blend: _set_parameter(layer, blend, name, value))
+    elif name == "trap_image":
+        trap_images.put(layer, value)
     elif name != "transforms":
         _set_parameter(layer, layer.pattern, name, value)
 
@@ -71,7 +77,20 @@ def _set_part(layer: Layer, part: str, after: Recipe) -> None:
     group = next((group for group in groups if group and name in group.definition.parameters), None)
     if group is None:
         raise InputError(f"'{stack.host.title}' has no {part}.{name} to set.")
+    if (part, name) == ("mapping", "size") and value and not group.definition.has_effect(name):
+        _set_parameter(layer, group, "coordinates", "box")  # Only Box and World have a size in metres.
     _set_parameter(layer, group, name, group.definition.parameters[name].parse(value))
+    if (part, name) == ("mapping", "size") and value:
+        layers.set_options(layer, layer.pattern, seamless=True)
+        group.set_values(fitted_like=0)
+
+
+def _set_where(layer: Layer, name: str, value: str) -> None:
+    """Sets the kind of the layer's Where, or the name of its vertex group or image."""
+    if name == "where_name" and value and layer.where not in PAINTED:
+        raise InputError("Only a vertex group or an image has a name. Set 'where' first.")
+    kind, painted = (value, "") if name == "where" else (layer.where, value)
+    limits.limit(layer, kind, painted, bpy.context.view_layer.objects.active)
 
 
 def _set_cutout(layer: Layer, is_cut_out: bool) -> None:

@@ -19,7 +19,7 @@ from .surface import SurfaceHost
 from .world import WorldHost
 
 _ONE_LAYER = dict.fromkeys(
-    ("stack", "blend"), "A node that is wired by hand is one layer. Add another node, and mix the two"
+    ("stack", "blend", "where"), "A node that is wired by hand is one layer. Add another node, and mix the two"
 )
 
 

@@ -51,7 +51,8 @@ class Overlaid(Host):
         return f"{layer.name} ({self.stack.style.title()})", super().caption(layer)[1]
 
     def suited(self, recipe: Recipe) -> Recipe:
-        return presets.suited(recipe, self.has_surface and self.stack.style not in GLOWING, is_masked=True)
+        lit = presets.suited(recipe, self.has_surface and self.stack.style not in GLOWING, is_masked=True)
+        return presets.bevelled(lit, self.stack.style) if presets.is_ours(recipe) else lit
 
     @property
     def is_shown(self) -> bool:
@@ -195,17 +196,22 @@ class WorldOverlayHost(Overlaid, WorldHost):
         self.stack.finish.set_options(masked=recipe.overlay_values(self.stack.style)["masked"])
 
 
-def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> Stack:
-    """Lays a recipe over a material or a world as a new stack, and selects its top layer. A world ignores `mapping`."""
-    is_world = isinstance(owner, bpy.types.World)
-    host = WorldOverlayHost if is_world else OverlayHost
+def check(owner: Owner, recipe: Recipe, style: str) -> None:
+    """Raises if the recipe cannot be laid over this material or world."""
     if not can_edit(owner):
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")
     if reason := next(filter(None, (stack.host.refusals.get("overlay") for stack in Stack.all_in(owner))), None):
         raise InputError(f"{reason}.")
-    if is_world and style not in ("paint", "glow"):
+    if isinstance(owner, bpy.types.World) and style not in ("paint", "glow"):
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
     layers.check_count(sum(not each.pattern.is_self_contained for each in Layer.all_in(owner)) + len(recipe.layers))
+
+
+def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> Stack:
+    """Lays a recipe over a material or a world as a new stack, and selects its top layer. A world ignores `mapping`."""
+    is_world = isinstance(owner, bpy.types.World)
+    host = WorldOverlayHost if is_world else OverlayHost
+    check(owner, recipe, style)
     mapped = WorldHost.mapping_for(recipe) if is_world else ("mapping", mapping)
     used_nodes, tree = compat.uses_nodes(owner), compat.used_node_tree(owner)
     if not _outputs(tree):

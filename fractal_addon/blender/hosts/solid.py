@@ -16,7 +16,7 @@ from .surface import SurfaceHost
 class SolidHost(SurfaceHost):
     """The material of an object whose Geometry Nodes make one layer's shape. The mapping is fixed to that shape."""
 
-    name = "solid"
+    name, is_an_object = "solid", True
     refusals: ClassVar[Mapping[str, str]] = {**SurfaceHost.refusals, "mapping": "A solid's colors lie on its own shape"}
 
     @classmethod

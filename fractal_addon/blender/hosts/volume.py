@@ -24,11 +24,13 @@ class VolumeHost(Host):
     """A material whose one layer is a gas that the camera can fly through."""
 
     name, has_surface, output = "volume", False, ("ShaderNodeOutputMaterial", 1)
+    is_an_object = True
     refusals: ClassVar[Mapping[str, str]] = {
         "stack": "A volume is one layer. Add another volume, and place the two together",
         "overlay": "A volume has no surface to lay a pattern on. Select another object, or choose World",
         "bake": "An image cannot stand in for a volume. Use Panorama",
         "texture_set": "A volume has no surface to bake on",
+        "where": "A volume has no surface",
         "mapping": "A volume fills its own bounds",
         "place": "Move the volume's object to place it",
         "lamp": "Select a sun among the world's layers",

@@ -29,6 +29,7 @@ class WorldHost(Host):
     has_surface, exports_finish = False, True
     refusals: ClassVar[Mapping[str, str]] = {
         "texture_set": "A world has no UVs. Bake makes it an environment texture",
+        "where": "A world has no object",
         "mapping": "It needs a material's own mapping node",
         "remove": "It has one layer only",
     }
@@ -56,7 +57,9 @@ class WorldHost(Host):
                 self.follow_camera(layer)
 
     def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
-        return name != "position"
+        """Hides what needs an object, and Lens while the camera sets it."""
+        is_driven = name == "lens" and name in group.inputs and drivers.follows_lens(group.socket(name))
+        return name not in ("position", "vary") and not is_driven
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
         has_lens = "any_lens" in recipe.definition.declared()
@@ -118,7 +121,7 @@ class WorldHost(Host):
             if stack.style != "glow" or stack.is_cut_out or is_turned or first.is_cut_out:
                 raise InputError(
                     f"'{(first if first.is_cut_out else stack).host.title}' is painted on, masked or turned by itself, "
-                    "so one picture cannot hold it. Stack it with + in the Layers panel."
+                    "so one picture cannot hold it. Add it with Blend In Preset, under Layers."
                 )
             share = _brightness(added) / (_brightness(below) or 1)
             if share > 1:

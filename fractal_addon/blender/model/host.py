@@ -30,6 +30,7 @@ class Host:
     output: ClassVar[tuple[str, int]] = "ShaderNodeOutputMaterial", 0  # the node and the input that a whole stack feeds
     has_surface: ClassVar[bool] = True  # whether the picture lies on an object's faces
     exports_finish: ClassVar[bool] = False  # whether every file and shader made from the stack includes its finish
+    is_an_object: ClassVar[bool] = False  # whether the pattern is its object, whose transform sizes and moves it
     is_overlay: ClassVar[bool] = False  # whether the stack lies over a shader of the user's
     refusals: ClassVar[Mapping[str, str]] = {}  # for each operation that this host lacks, the reason to show
 
@@ -61,7 +62,7 @@ class Host:
         return self.stack.tree.nodes
 
     def caption(self, layer: Layer) -> tuple[str, Any]:
-        """Returns the layer's text and icon in the Layers panel."""
+        """Returns the layer's text and icon in the list of layers."""
         return layer.name, "TEXTURE" if layer.pattern.definition.has_view else "WORLD"
 
     def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:

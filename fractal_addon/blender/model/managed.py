@@ -13,10 +13,10 @@ from ..bpy_types import FCurve, Socket
 from ..data import curves, drivers
 from ..nodes.group_node import GroupNode
 
-LOOP, MORPH, ZOOM = "LOOP", "MORPH", "ZOOM"
+LOOP, MORPH, ZOOM, GROW = "LOOP", "MORPH", "ZOOM", "GROW"
 CLOSING = "CLOSING"  # what Morph changes so that the layer's other motion loops too, until Loop takes that over
 SPIRAL = "SPIRAL"  # Loop's keyframes on Droste transforms
-ANIMATORS = (LOOP, MORPH, ZOOM, CLOSING, SPIRAL)
+ANIMATORS = (LOOP, MORPH, ZOOM, GROW, CLOSING, SPIRAL)
 PRESET = "PRESET"  # values from a preset, from Randomize or from fitting the colours
 PRESET_KEYS = "PRESET_KEYS"  # keyframes that came with a preset from the gallery
 ITERATIONS = "ITERATIONS"  # Iterations, while it follows the zoom

@@ -5,16 +5,18 @@ import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from ...backends.arrays.lookup3 import object_random
 from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...patterns.base import VOLUME
+from ...patterns.controls import FRAMING
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import FinishInputs
 from ...surface.mappings import Mapping
 from ...surface.unlit import unlit
 from ..bpy_types import Object
-from ..data import scratch, uniforms
+from ..data import curves, scratch, uniforms
 from ..data.links import source_of
 from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
@@ -23,14 +25,19 @@ from .stack import Layer, Stack
 _GUESSES = 0.01, 1.0  # The least is not 0, as a Radius of 0 would be endlessly deep.
 
 
-def snapshot(stack: Stack, obj: Object | None = None) -> Snapshot:
-    """Reads the stack's layers as they are now on `obj`, without its mapping or its finish."""
+def snapshot(stack: Stack, obj: Object | None = None, is_own_pick: bool = True) -> Snapshot:
+    """Reads the stack's layers as they are now on `obj`, without its mapping or its finish.
+
+    With `is_own_pick`, the picture is the one that Vary gives this object.
+    """
     first, *_ = layers = stack.layers
     if not first.pattern.is_self_contained:
         wiring.check_picture(stack)
         _check_mappings(layers)
     time = float(first.pattern.number("time"))
     read = [dataclasses.replace(layer_recipe(each, obj), lead=each.pattern.number("time") - time) for each in layers]
+    if obj and is_own_pick and stack.host.has_surface:
+        read = [_as_picked_by(obj, each) for each in read]
     recipe = Recipe(tuple(read), stack.host.title)
     return Snapshot(recipe, time, framing.aspect(first), framing.projection(first), framing.overhang(first))
 
@@ -53,11 +60,12 @@ def layer_recipe(layer: Layer, obj: Object | None = None) -> LayerRecipe:
     """Reads one layer, with its palette and its blend."""
     (recipe,), blend = pattern_recipe(layer, obj).layers, layer.blend
     values = declared_options(blend) | {name: blend.value(name) for name in blend.inputs} if blend else {}
+    values["where_name"] = layer.where_name
     if "cutout" in recipe.parameters:
         values["cutout"] = layer.stack.is_cut_out
     if ramp := recipe.definition.ramp:
         values[ramp.name] = palettes.read(layer)
-    return dataclasses.replace(recipe.replace(**values), name=layer.pattern.node.label)
+    return dataclasses.replace(recipe.replace(**values), name=layer.pattern.node.label, sliders=tuple(layer.sliders))
 
 
 def pattern_recipe(
@@ -91,8 +99,8 @@ def moving_shape_inputs(layer: Layer) -> set[str]:
 
 
 def depends_on_object(stack: Stack) -> bool:
-    """Tells whether the stack's recipe changes as its object moves."""
-    return any(layer.space == VOLUME or "position" in layer.pattern.inputs for layer in stack.layers)
+    """Tells whether the stack's recipe depends on its object."""
+    return any(layer.space == VOLUME or "position" in layer.pattern.inputs or varies(layer) for layer in stack.layers)
 
 
 def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:
@@ -128,6 +136,37 @@ def zxz_angles(obj: Object) -> tuple[float, float, float]:
     if abs(math.sin(tilt)) < 1e-5:
         return 0, tilt, math.atan2(-rows[0][1], rows[0][0])
     return math.atan2(rows[0][2], -rows[1][2]), tilt, math.atan2(rows[2][0], rows[2][1])
+
+
+def placing_inputs(layer: Layer, obj: Object | None) -> dict[str, Any]:
+    """Returns the graph inputs that decide where the pattern lies in its picture, on this object."""
+    pattern, definition = layer.pattern, layer.pattern.definition
+    names = {"pan", "flip", "rotation", "tile_spread", "vary_pick", *definition.transforms.inputs}
+    names = names & definition.inputs.keys() | set(filter(definition.uses, (*FRAMING, "vary")))
+    values = {
+        name: pattern.graph_value(name)
+        if name in pattern.inputs
+        else definition.inputs[name].to_graph(definition.default_values[name])
+        for name in names
+    }
+    return values | {
+        "vary_pick": values["vary_pick"] + (object_random(obj.name) if obj and layer.host.has_surface else 0)
+    }
+
+
+def varies(layer: Layer) -> bool:
+    """Tells whether Vary may give each object its own picture."""
+    pattern = layer.pattern
+    if not ("vary" in pattern.inputs and pattern.definition.uses("vary")):
+        return False
+    return bool(pattern.socket("vary").default_value) or curves.is_taken(pattern.socket("vary"))
+
+
+def _as_picked_by(obj: Object, layer: LayerRecipe) -> LayerRecipe:
+    """Returns the layer with the object's own random number added to its pick, as the shader adds it."""
+    if "vary" not in layer.definition.changed_controls(layer.parameters):
+        return layer
+    return layer.replace(vary_pick=(layer.parameters["vary_pick"] + object_random(obj.original.name)) % 1)
 
 
 def _check_mappings(layers: list[Layer]) -> None:

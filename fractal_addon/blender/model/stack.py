@@ -147,6 +147,16 @@ class Stack(NodeSet):
         return self.style == "decal" or bool(self.finish and self.finish.options.get("masked"))
 
     @property
+    def is_limited(self) -> bool:
+        """Whether any layer's Where limits it to part of the object."""
+        return any(layer.where != "none" for layer in self.layers)
+
+    @property
+    def layout_for_guests(self) -> str:
+        """The value of its mapping's `guests` option that suits its patterns."""
+        return "tiled" if self.layers[0].pattern.options["seamless"] else "whole"
+
+    @property
     def lock(self) -> str | None:
         """The reason why the stack cannot be edited, or None if it can."""
         if self.owner.override_library:
@@ -229,6 +239,10 @@ class Layer(NodeSet):
     color_model = Stored[dict[str, Any]]({})  # the view that its colours were chosen for
     needs_color_fit = Stored(False)
     explored_zoom = Stored[float | None](None)  # where Explore left a keyed zoom
+    sliders = Stored[list[str]]([])  # the inputs that its recipe named as the best to try
+    swatches = Stored[dict[str, Any]]({})  # the colours that it was last given, and those that it had before
+    varied_view = Stored("")  # a digest of the view for which Vary's path was found
+    looped_pace = Stored(1.0)  # the Speed to which its loop and its morph were fitted
     channel_group = Stored("")  # the name under which the Timeline lists its keyframes
 
     def __init__(self, stack: Stack, key: str, pattern: GroupNode) -> None:
@@ -291,6 +305,17 @@ class Layer(NodeSet):
     @property
     def blend(self) -> GroupNode | None:
         return self.group("blend")
+
+    @property
+    def where(self) -> str:
+        """The kind of its Where, such as "band"."""
+        return self.blend.options["where"] if self.blend else "none"
+
+    @property
+    def where_name(self) -> str:
+        """The name of the vertex group or the image that its Where reads. It is empty for the other kinds."""
+        node = self.node("where")
+        return getattr(node, "attribute_name", None) or (node.image.name if getattr(node, "image", None) else "")
 
     @property
     def transforms(self) -> GroupNode | None:

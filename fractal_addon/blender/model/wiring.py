@@ -51,6 +51,20 @@ def blend_links(stack: Stack) -> Iterator[tuple[Socket, Socket | None]]:
         below = blend
 
 
+def where_links(stack: Stack) -> Iterator[tuple[Socket, Socket | None]]:
+    """Links each vertex group or image to its layer's blend, and the top blend's Where to the finish if it needs it."""
+    layers, finish = stack.layers, stack.finish
+    for layer in layers:
+        if (node := layer.node("weights") or layer.node("where")) and (blend := layer.blend):
+            is_image = node.type == "TEX_IMAGE"
+            yield blend.socket("painted"), node.outputs[0 if is_image else 2]
+            yield blend.socket("painted_alpha"), node.outputs[1] if is_image else None
+    if finish and "where" in finish.input_names:
+        top, is_unmasked = layers[-1].blend, finish.options.get("masked") is False
+        is_needed = top and stack.is_limited and "where" in top.output_names and (is_unmasked or len(layers) == 1)
+        yield finish.socket("where"), top.output("where") if top and is_needed else None
+
+
 def order_links(stack: Stack) -> Links:
     """Makes each sky wait for the one below it. These links change no pixel, so nothing checks them."""
     earlier, drawn = None, stack.drawn_layers

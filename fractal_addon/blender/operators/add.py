@@ -13,17 +13,17 @@ from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
-from ..bpy_types import Context, Event, Node, Object, Scene, Struct, Tree
+from ..bpy_types import Context, Event, Material, Node, Object, Scene, Struct, Tree
 from ..cache import solid_meshes
 from ..data.blocks import can_edit, is_local
-from ..editing import builder, presets, projectors
+from ..editing import builder, guests, presets, projectors
 from ..hosts import node, overlay
 from ..hosts.solid import SolidHost
 from ..hosts.surface import SurfaceHost
 from ..hosts.volume import VolumeHost
 from ..hosts.world import WorldHost
 from ..model.stack import Stack
-from ..scene import assignments, mapping_fit, objects, solids, texture_spaces, volumes
+from ..scene import assignments, mapping_fit, objects, slots, solids, texture_spaces, volumes
 from .base import Operator, Result, mode_obstacle, preset_property
 from .context import edited_geometry, edited_tree, show_in_viewport, shown_owner, shows_world
 from .gallery import undo_gallery_click
@@ -35,6 +35,8 @@ def add_material(context: Context, recipe: Recipe) -> Stack:
     stack = SurfaceHost.build(presets.suited(recipe, not recipe.glows), mapping)
     assignments.add(stack.owner, targets, context)
     _place_projector(stack, targets[0], recipe)
+    if "coordinates" not in recipe.mapping:
+        guests.adopt(stack, targets)
     return stack
 
 
@@ -67,26 +69,47 @@ def add_solid(context: Context, recipe: Recipe) -> Stack:
     return stack
 
 
-def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | None = None) -> Stack:
-    """Adds the recipe as an overlay on the active material or the world, and makes that first if there is none."""
-    style, obj, scene = style or _usual_style(recipe, is_world), _active_surface(context), context.scene
+def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | None = None) -> list[Stack]:
+    """Adds the recipe as an overlay on the world, or on each selected object's material. Returns the new stacks.
+
+    A missing world is made first, and so is one material for the objects that have none.
+    """
+    style, scene = style or _usual_style(recipe, is_world), context.scene
     shown = presets.suited(recipe, style != "glow" and not is_world, True, scene.world if is_world else None)
+    shown = presets.bevelled(shown, style) if presets.is_ours(recipe) else shown
     if is_world:
         if scene.world is None:
             _check_scene_is_local(scene)
-        stack = overlay.add(scene.world or bpy.data.worlds.new("World"), shown, style, {})
+        stacks = [overlay.add(scene.world or bpy.data.worlds.new("World"), shown, style, {})]
         if scene.world is None:
-            scene.world = stack.owner
+            scene.world = stacks[0].owner
     else:
-        mapping, material = mapping_fit.mapping_for(recipe, [obj], context), obj.active_material
-        if material is None:
-            assignments.receivers(context)
-            material = bpy.data.materials.new("Material")
-            assignments.add(material, [obj], context)
-        stack = overlay.add(material, shown, style, mapping)
+        users: dict[Material, list[Object]] = {}
+        for obj in dict.fromkeys(filter(None, (_active_surface(context), *objects.targets(context)))):
+            users.setdefault(obj.active_material, []).append(obj)
+        for material in filter(None, users):
+            overlay.check(material, shown, style)
+        if reason := next(filter(None, map(slots.obstacle, users.get(None, ()))), None):
+            raise InputError(f"{reason}.")
+        stacks = [_lay_on(material, each, shown, style, context) for material, each in users.items()]
+    for stack in stacks:
+        builder.restore_parts(stack, shown)
+    return stacks
+
+
+def _lay_on(material: Material, users: list[Object], recipe: Recipe, style: str, context: Context) -> Stack:
+    """Adds an overlay to a material, or to a new one, and fits it to the selected objects that show it."""
+    mapping = mapping_fit.mapping_for(recipe, users, context)
+    if material is None:
+        material = bpy.data.materials.new("Material")
+        assignments.add(material, users, context)
+    stack = overlay.add(material, recipe, style, mapping)
+    for obj in users:
         texture_spaces.fit(obj, context)
-        _place_projector(stack, obj, recipe)
-    builder.restore_parts(stack, shown)
+    _place_projector(stack, users[0], recipe)
+    if "coordinates" not in recipe.mapping:
+        guests.adopt(stack, users)
+        guests.follow(mapping_fit.users_of(material, context))
     return stack
 
 
@@ -98,7 +121,7 @@ def add_as_saved(context: Context, recipe: Recipe) -> Stack:
             raise InputError(f"{reason}.")
         return (add_solid if recipe.definition.has_shape else add_volume)(context, recipe)
     if recipe.overlay and (recipe.world or (_active_surface(context) and not is_world)):
-        return add_layer(context, recipe, is_world)
+        return add_layer(context, recipe, is_world)[0]
     return (add_world if is_world else add_material)(context, recipe)
 
 
@@ -196,8 +219,25 @@ class FRACTAL_OT_add_solid(_PresetAdder):
     add, obstacle = staticmethod(add_solid), staticmethod(mode_obstacle)
 
 
+class FRACTAL_OT_add_preset(_PresetAdder):
+    """Add the preset as it looks best: as a solid, as the world, or on the selected objects or a new plane"""
+
+    bl_label = "Add Fractal"
+    preset: preset_property()
+    obstacle = staticmethod(mode_obstacle)
+
+    def run(self, context: Context) -> None:
+        recipe, host = library.preset_named(self.preset), library.usual_host(self.preset)
+        if host == "material" and not objects.targets(context):
+            _check_scene_is_local(context.scene)
+            bpy.ops.mesh.primitive_plane_add()
+        add = {"solid": add_solid, "world": add_world, "material": add_material}[host]
+        self.reveal(context, add(context, recipe), recipe)
+        library.choose(context, self.preset)
+
+
 class FRACTAL_OT_add_layer(Adder):
-    """Lay the preset over the active material, or the world. Outside its mask, that stays as it is"""
+    """Lay the preset over the materials of the selected objects, or over the world. They show between its shapes"""
 
     bl_label = "Add Fractal Layer"
     preset: preset_property()
@@ -213,14 +253,19 @@ class FRACTAL_OT_add_layer(Adder):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if _is_for_world(context) or _active_surface(context) else "Select an object, or choose World"
+        return (
+            None
+            if _is_for_world(context) or _active_surface(context) or objects.targets(context)
+            else "Select an object, or choose World"
+        )
 
     def run(self, context: Context) -> None:
         recipe, is_world = library.preset_named(self.preset), _is_for_world(context)
         if not self.properties.is_property_set("style"):
             self.style = _usual_style(recipe, is_world).upper()
         undo_gallery_click(self, context, recipe)
-        self.reveal(context, add_layer(context, recipe, is_world, self.style.lower()), recipe)
+        for stack in add_layer(context, recipe, is_world, self.style.lower()):
+            self.reveal(context, stack, recipe)
 
 
 class _NodeAdder(Operator):

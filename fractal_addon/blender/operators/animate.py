@@ -3,12 +3,13 @@
 from collections.abc import Generator
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ...baker import Steps, worker
 from ...search.dives import dive_keys
 from ...search.morphs import Oval, oval_for, start_for
 from ..animation.animator import Span
+from ..animation.growth import Grower
 from ..animation.loop import MaterialLoop
 from ..animation.morph import Morpher
 from ..animation.zoom import Zoomer
@@ -16,7 +17,7 @@ from ..bpy_types import Context, Struct
 from ..cache import sequences, sync
 from ..model import managed
 from ..model.bake_cache import BakeCache
-from ..model.managed import LOOP, MORPH, ZOOM, Managed
+from ..model.managed import GROW, LOOP, MORPH, ZOOM, Managed
 from ..model.stack import Layer
 from .bake import BakeSettings
 from .base import LayerOperator
@@ -27,10 +28,19 @@ _TIPS = {
     LOOP: "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
     MORPH: "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
     ZOOM: "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
+    GROW: "Grow the pattern from nothing along its branches, starting at the scene's first frame",
 }
 
 
-class FRACTAL_OT_animate(LongOperator):
+class GrowthSettings:
+    """The property that Animate shares with its panel."""
+
+    seconds: FloatProperty(
+        name="Seconds", description="How long the pattern takes to grow", default=2, min=0.05, max=100_000, soft_max=20
+    )
+
+
+class FRACTAL_OT_animate(GrowthSettings, LongOperator):
     """Animate over the scene's frames, with ordinary keys and drivers"""
 
     bl_options = {"UNDO"}
@@ -51,7 +61,10 @@ class FRACTAL_OT_animate(LongOperator):
         def checked_loop() -> MaterialLoop:
             return MaterialLoop(list(map(Layer.find, everyone)), identity, span, self.kind)
 
-        if self.kind == ZOOM:
+        if self.kind == GROW:
+            Grower(layer, span).apply(self.seconds)
+            changed = [layer]
+        elif self.kind == ZOOM:
             Zoomer(layer, span).check()
             self._prepare_to_change(layer)
             yield from _animate_zoom(layer, span)

@@ -3,11 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...baker import Steps, at_progress, plan, writing
 from ...baker.image.job import Job, JobSettings
 from ...errors import InputError
+from ...formats import paper as paper_sizes
 from ...patterns.base import SOLID
 from ...recipes.picture import COLOR, EQUIRECT
 from ...recipes.picture_finish import FINISHED_ON_BLACK
@@ -40,7 +41,7 @@ def _size_property(name: str, description: str, default: int) -> Any:
 
 
 class BakeSettings:
-    """The properties that the bake operators share with the Bake panel."""
+    """The properties that the bake operators share with the Output panel."""
 
     SEQUENCE_SIZE_HELP = "The shorter side of each frame, if a zoom is too deep to draw live and has to be baked"
 
@@ -51,7 +52,7 @@ class BakeSettings:
         description=f"{JobSettings.samples.help}. 0 antialiases as the pattern needs, and 1 takes pixel centers",
         soft_min=0,
         soft_max=int(JobSettings.samples.limits[1]),
-        options={"HIDDEN"},  # the Bake panel sets it by name
+        options={"HIDDEN"},  # the Output panel sets it by name
     )
     file_format: EnumProperty(
         name="Format",
@@ -79,6 +80,26 @@ class BakeSettings:
         return (width, height), self.samples or None, self.file_format, self.device
 
 
+class PaperSettings:
+    """The properties that To File shares with the Output panel."""
+
+    paper: StringProperty(
+        name="Paper",
+        description="For To File, a size on paper in place of the pixels: such as A4, 53x53cm or 8x10in",
+        options={"SKIP_SAVE"},
+    )
+    dpi: FloatProperty(
+        name="DPI",
+        description=paper_sizes.DPI.help,
+        default=paper_sizes.DPI.default,
+        precision=0,
+        soft_min=72,
+        soft_max=1200,
+        step=100,
+        options={"SKIP_SAVE"},
+    )
+
+
 class FRACTAL_OT_refresh(LayerOperator):
     """Show the pattern as it is now: live if a shader can draw it, and else baked, as a sequence if it moves"""
 
@@ -96,6 +117,8 @@ class _ShownBake(BakeSettings, LongOperator):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
+        if layer.stack.is_limited and layer.stack.layers[1:]:
+            return "One image cannot hold the Where of several layers. Use Texture Set"
         return "One image cannot stand in for a solid pattern. Use Texture Set" if layer.space == SOLID else None
 
 
@@ -164,7 +187,7 @@ class _FileBake(FileWriter, LongOperator):
         return color_images.FORMATS[self.file_format][1] if self.path.lower().endswith(self.suffix) else None
 
 
-class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
+class FRACTAL_OT_bake_to_file(BakeSettings, PaperSettings, _FileBake):
     """Bake what the surface shows at this frame, before any lamp, to an image file. The material stays as it is"""
 
     bl_label = "Bake to File"
@@ -185,9 +208,11 @@ class FRACTAL_OT_bake_to_file(BakeSettings, _FileBake):
         read = recipes.finished if self.map == COLOR or layer.host.exports_finish else recipes.snapshot
         now = read(layer.stack, context.active_object)
         size, samples, _, device = self.settings(layer)
+        dpi = paper_sizes.DPI.parse(self.dpi) if self.paper.strip() else None
+        size = paper_sizes.pixels(paper_sizes.millimetres(self.paper), dpi) if dpi else size
         job = now.file_job(size, samples, self.map)
         run_on, note = gpu_bake.choose([job], device)
-        yield from writing({"": job}, path, self.depth, run_on)
+        yield from writing({"": job}, path, self.depth, run_on, dpi=dpi)
         self.report({"INFO"}, f"Saved {path} ({note})")
 
 

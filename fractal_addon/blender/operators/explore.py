@@ -11,6 +11,7 @@ from ...patterns.escape.view import depth_in_digits
 from ...search import minibrots
 from ..bpy_types import Context, Event
 from ..editing import auto_colors
+from ..model import recipes
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
 from .modal_tool import WHEEL_NOTCHES, Tool, is_navigation
@@ -89,8 +90,7 @@ class FRACTAL_OT_explore(Tool):
         placed = self._pointer.at(context, self.region, self.cursor(event))
         if placed is None:
             return None
-        names = "pan", "flip", "rotation", "tile_spread", *layer.pattern.definition.transforms.inputs
-        inputs = {name: layer.pattern.graph_value(name) for name in names if name in layer.pattern.inputs}
+        inputs = recipes.placing_inputs(layer, context.active_object)
         vector = placed["vector"]
         inputs |= {"uv": vector, "direction": vector, "aspect": placed["aspect"], "radius": 1, "zoom": 0}
         return complex(self._view.evaluate(inputs)["offset"][0])

@@ -5,9 +5,9 @@ import math
 import bpy
 
 from ..bpy_types import Context, Mesh
-from ..editing import options
+from ..editing import guests
 from ..model.stack import Layer
-from ..scene import mapping_fit, meshes
+from ..scene import meshes
 from .base import LayerOperator
 
 _FACES_TO_DISPLACE = 250_000
@@ -22,7 +22,7 @@ def _is_gently_curved(mesh: Mesh) -> bool:
 
 
 class FRACTAL_OT_fit_mapping(LayerOperator):
-    """Fit the mapping again to the current shapes of all the objects that have this material"""
+    """Fit the picture again to the selected objects as they are now. Others that have the material do not change"""
 
     operation = "mapping"
 
@@ -31,7 +31,7 @@ class FRACTAL_OT_fit_mapping(LayerOperator):
         return None if layer.stack.mapping else "It needs a material's own mapping node"
 
     def edit(self, layer: Layer) -> None:
-        options.fit_mapping(layer, mapping_fit.users_of(layer.owner, bpy.context))
+        guests.refit(layer, [bpy.context.view_layer.objects.active, *bpy.context.selected_objects])
 
 
 class FRACTAL_OT_subdivide(LayerOperator):

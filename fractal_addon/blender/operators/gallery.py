@@ -15,6 +15,7 @@ from ...errors import InputError, known_name
 from ...formats import recipes as recipe_files
 from ...formats.files import make_folder
 from ...patterns.base import FLAT
+from ...patterns.controls import FRAMING
 from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
@@ -61,7 +62,9 @@ class FRACTAL_OT_swap_preset(LayerOperator):
                 with contextlib.suppress(InputError):  # The user's nodes feed its view.
                     presets.settle(swapped)
 
-        gallery.swap(layer, layer.host.suited(recipe), prepare)
+        # A built-in preset takes the place, the size and the growth that the user has given the layer.
+        kept = (*FRAMING, "vary", "grow", "grow_from") if presets.is_ours(recipe) else ()
+        gallery.swap(layer, layer.host.suited(recipe), prepare, kept)
         self.show_change(layer.stack)
 
 

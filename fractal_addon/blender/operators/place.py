@@ -9,6 +9,7 @@ from ...patterns.base import PICTURE_ANGLE, SPHERE
 from ...patterns.sky.subjects import Subject, place_of
 from ..bpy_types import Block, Context, Event
 from ..data import curves, drivers
+from ..model import recipes
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
 from .base import LayerOperator
@@ -28,7 +29,7 @@ class FRACTAL_OT_place(Tool):
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
         if not layer.pattern.definition.is_placeable:
-            return "Select a galaxy, a cluster or a sun in the Layers panel"
+            return "Select a galaxy, a cluster or a sun in the list of layers"
         return None if layer.is_mapped("vector") else "It needs the material's own mapping node"
 
     def begin(self, context: Context, layer: Layer) -> None:
@@ -45,10 +46,9 @@ class FRACTAL_OT_place(Tool):
         if event.type == "LEFTMOUSE":
             self._is_dragging = event.value == "PRESS"
         if self._is_dragging and (placed := self._pointer.at(context, self.region, self.cursor(event))):
-            names = "tile_spread", *pattern.definition.transforms.inputs
-            inputs = {name: pattern.graph_value(name) for name in names} | {"aspect": placed["aspect"]}
+            inputs = recipes.placing_inputs(layer, context.active_object) | {"aspect": placed["aspect"]}
             shown = self._shown.evaluate(inputs | dict.fromkeys(("uv", "direction"), placed["vector"]))["place"].ravel()
-            pattern.set_values(place=place_of(*shown) if len(shown) == 3 else complex(shown[0]))
+            pattern.set_values(place=place_of(*shown) - inputs["move"] if len(shown) == 3 else complex(shown[0]))
         return "PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"
 
 
@@ -66,13 +66,23 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
         lamp = bpy.data.objects.new(layer.name, light)
         lamp.location = context.scene.cursor.location
         context.collection.objects.link(lamp)
-        place, mapping = layer.pattern.socket("place").path_from_id(curves.VALUE), layer.stack.mapping
+        if not layer.stack.lock:
+            layer.pattern.upgrade()
+        mapping = layer.stack.mapping
+        paths: dict[str, str] = {
+            name: layer.pattern.socket(name).path_from_id(curves.VALUE)
+            for name in ("place", "move")
+            if name in layer.pattern.inputs
+        }
+        across, up = ({name: f"{path}[{part}]" for name, path in paths.items()} for part in (0, 1))
         turns = [
-            ("rotation_euler", 0, f"value * {PICTURE_ANGLE} - pi / 2", f"{place}[1]"),
-            ("rotation_euler", 2, f"pi - value * {PICTURE_ANGLE}", f"{place}[0]"),
+            ("rotation_euler", 0, f"({' + '.join(paths)}) * {PICTURE_ANGLE} - pi / 2", up),
+            ("rotation_euler", 2, f"pi - ({' + '.join(paths)}) * {PICTURE_ANGLE}", across),
         ]
         for axis, name in ((0, "tilt"), (2, "spin")) if mapping else ():
-            turns.append(("delta_rotation_euler", axis, "value", mapping.socket(name).path_from_id(curves.VALUE)))
-        for setting, axis, expression, path in turns:
-            variables = {"value": drivers.Variable(f"node_tree.{path}", layer.owner)}
+            turns.append(
+                ("delta_rotation_euler", axis, "value", {"value": mapping.socket(name).path_from_id(curves.VALUE)})
+            )
+        for setting, axis, expression, read in turns:
+            variables = {name: drivers.Variable(f"node_tree.{path}", layer.owner) for name, path in read.items()}
             drivers.drive(lamp, expression, variables, axis, setting)

@@ -22,12 +22,16 @@ SIZES = ("tiling", "offset", "aspect", "fit")
 
 def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict[str, Any]:
     """Returns the mapping's values: those that the recipe sets, and for the rest, values fitted to the objects."""
-    own, shapes = dict(recipe.mapping), list(filter(None, (_shape(obj, context) for obj in objects)))
+    own, shapes = dict(recipe.mapping), list(filter(None, (shape_of(obj, context) for obj in objects)))
+    if own.get("size"):
+        own = {"coordinates": "box", "seamless": True} | own
     if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
         fitted = placements.fitted(SOLID, shapes[0]) if shapes else {"coordinates": SOLID}
         return fitted | own | {"block_size": fitted.get("block_size", 1) * own.get("block_size", 1)}
     if not shapes:
         return {"coordinates": "object"} | own
+    if own.get("coordinates") == "world":
+        return placements.fitted("world", shapes[0]) | own
     if "coordinates" in own:
         return placements.fitted(own["coordinates"], shapes[0]) | {"seamless": False} | own
     found = placements.suited(shapes, all(SPHERE in layer.definition.spaces for layer in recipe.layers))
@@ -47,7 +51,7 @@ def users_of(material: Material, context: Context) -> list[Object]:
 
 def fitted_as(coordinates: str, obj: Object, context: Context) -> dict[str, Any]:
     """Returns the mapping values that fit these coordinates to the object. They are empty if it has no faces."""
-    shape = _shape(obj, context)
+    shape = shape_of(obj, context)
     return placements.fitted(coordinates, shape) if shape else {}
 
 
@@ -86,9 +90,13 @@ def _is_near(wanted: Any, held: Any) -> bool:
     return wanted == held if isinstance(wanted, str) else abs(float(wanted) - float(held)) <= 1e-6 * abs(float(held))
 
 
-def _shape(obj: Object, context: Context) -> placements.ObjectGeometry | None:
-    """Returns the object's geometry after its modifiers, which may add or drop UVs; None if it has no faces."""
-    obj.data.update_tag()  # Removing a UV map from a script does not tag the mesh.
+def shape_of(obj: Object, context: Context, is_current: bool = False) -> placements.ObjectGeometry | None:
+    """Returns the object's geometry after its modifiers, which may add or drop UVs; None if it has no faces.
+
+    `is_current` says that Blender has just evaluated the object.
+    """
+    if not is_current:
+        obj.data.update_tag()  # Removing a UV map from a script does not tag the mesh.
     for piece, mesh in meshes.pieces(obj, context):
         # Mappings see the object as it was before any of its transform was applied.
         applied, faces, layer = meshes.applied_transform(piece.original), mesh.loop_triangles, render_uvs(mesh)

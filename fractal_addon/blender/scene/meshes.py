@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...backends.arrays import Array
 from ...baker.mesh.triangles import CornerMesh
-from ...surface.shading_point import UNAPPLY_ROWS
+from ...surface.shading_point import OWN_FIT, UNAPPLY_ROWS
 from ..bpy_types import Context, Items, Material, Mesh, Object
 from ..nodes.group_node import GroupNode
 from . import generated
@@ -114,9 +114,8 @@ def triangles(
     to_projector = np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
-    return CornerMesh(
-        *corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, unapply_matrix(obj)
-    )
+    stored = unapply_matrix(obj), tuple(obj.get(OWN_FIT, (0, 0, 0)))
+    return CornerMesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, *stored)
 
 
 def unapply_matrix(obj: Object) -> NDArray[np.float64]:
@@ -148,8 +147,8 @@ def world_to_screen(context: Context) -> NDArray[np.float64] | None:
 def graph_values(group: GroupNode, obj: Object) -> dict[str, Any]:
     """Returns those inputs of a mapping or shading graph that are constant over the object."""
     defaults = group.definition.default_values  # for sockets that an older group lacks
-    values = {name: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
-    values |= {name: group.graph_value(name) for name in group.inputs}
+    values = {each.symbol: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
+    values |= {each.symbol: group.graph_value(name) for name, each in group.inputs.items()}
     if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")
     return values | {"location": obj.matrix_world.translation[:] if obj else (0, 0, 0)}

@@ -7,12 +7,12 @@ import bpy
 from ...parameters.kinds import Choice, Exponent, Switch, WholeOption
 from ...patterns import Pattern
 from ...patterns.escape.rules import FormulaText
-from .. import library
 from ..bpy_types import Context
 from ..nodes.group_node import GroupNode
 from ..operators.context import edited_geometry, edited_tree
+from .presets import draw_gallery_menu
 from .properties import formula_error
-from .sections import draw_option, note
+from .rows import draw_option, note
 
 
 class FRACTAL_MT_add_node(bpy.types.Menu):
@@ -21,13 +21,7 @@ class FRACTAL_MT_add_node(bpy.types.Menu):
     bl_label = "Fractal"
 
     def draw(self, context: Context) -> None:
-        self.layout.operator_context = "INVOKE_REGION_WIN"
-        row, operator = self.layout.row(), "fractal.add_field" if edited_geometry(context) else "fractal.add_node"
-        for kind, items in library.items_by_kind().items():
-            column = row.column()
-            column.label(text=kind)
-            for name, title, _, icon, _ in items:
-                column.operator(operator, text=title, icon_value=icon, translate=False).preset = name
+        draw_gallery_menu(self.layout, "fractal.add_field" if edited_geometry(context) else "fractal.add_node")
 
 
 def draw_in_add_menu(menu: bpy.types.Menu, context: Context) -> None:
@@ -65,4 +59,5 @@ def in_shader_editor(panel: type[bpy.types.Panel]) -> type:
 
     own = {name: member for name, member in vars(panel).items() if not name.startswith("__") and name != "bl_rna"}
     changes = {"bl_space_type": "NODE_EDITOR", "poll": classmethod(poll)}
+    changes |= {"bl_parent_id": f"{own['bl_parent_id']}_in_nodes"} if "bl_parent_id" in own else {}
     return type(f"{panel.__name__}_in_nodes", panel.__bases__, own | changes)

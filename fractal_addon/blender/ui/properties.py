@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
 
 from ...backends.nodes.limits import UNROLLED_LENGTHS
 from ...backends.nodes.parts import KINDS
@@ -17,17 +18,21 @@ from ...errors import InputError
 from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
 from ...patterns import PATTERNS
 from ...patterns.escape.rules import FormulaText
+from ...search import swatches
 from .. import library, migrate, tags
 from ..bpy_types import Context, Node
-from ..cache import scheduler, sequences
-from ..editing import options, transforms
+from ..cache import scheduler, sequences, tasks
+from ..editing import colors, options, transforms
 from ..hosts.overlay import Overlaid
 from ..model.stack import Layer
+from ..nodes import working_space
 from ..nodes.group_node import GroupNode
-from ..operators.bake import BakeSettings
+from ..operators.animate import GrowthSettings
+from ..operators.bake import BakeSettings, PaperSettings
 from ..operators.context import active_layer
 from ..operators.export import ExportSettings
 from ..operators.mesh import MeshSettings
+from ..operators.variations import VariationSettings
 
 _WindowManager: TypeAlias = bpy.types.WindowManager | Any
 
@@ -101,8 +106,61 @@ def _browse(manager: _WindowManager, context: Context) -> None:
             swap("INVOKE_DEFAULT", not bpy.app.background, preset=manager.fractal_preset)
 
 
+def _search(manager: _WindowManager, context: Context) -> None:
+    """Chooses the first preset that the search finds, without swapping it in."""
+    if manager.fractal_search.strip() and (found := library.items_matching(manager.fractal_search)):
+        library.choose(context, found[0][0])
+
+
+def _recolor(node: Node, given: Callable[[Layer], list[Any]]) -> None:
+    """Gives the node's layer the swatches that `given` returns, or says why it cannot."""
+
+    def edit(layer: Layer) -> None:
+        try:
+            colors.recolor(layer, given(layer))
+        except InputError as error:
+            tasks.announce(str(error))
+        else:
+            layer.stack.shows_baked &= not layer.stack.has_users_bake
+
+    _edit(node, edit)
+
+
+def _shown_colors(node: Node) -> list[Any]:
+    with contextlib.suppress(InputError):  # Its ramp has been deleted.
+        return colors.shown(layer) if (layer := Layer.with_node(node)) else []
+    return []
+
+
+def _swatch(index: int) -> Any:
+    """Declares one of a layer's swatches."""
+
+    def read(node: Node) -> Any:
+        shown = _shown_colors(node)
+        return working_space.from_rec709(shown[index]) if index < len(shown) else (0, 0, 0)
+
+    def write(node: Node, color: Any) -> None:
+        new = tuple(working_space.to_rec709(np.array(color[:])).clip(0, 1).tolist())
+        _recolor(node, lambda layer: [new if at == index else each for at, each in enumerate(colors.shown(layer))])
+
+    tip = "One of the layer's colors, from dark on the left to light on the right"
+    return FloatVectorProperty(
+        name="Color", description=tip, subtype="COLOR", min=0, max=1, get=read, set=write, options=set()
+    )
+
+
+def _swatches_as_text() -> Any:
+    return StringProperty(
+        name="Colors",
+        description="Type or paste two to five hex codes, such as #c8102e,#0b3d2e, to recolor all of the layer",
+        get=lambda node: swatches.as_text(shown) if (shown := _shown_colors(node)) else "",
+        set=lambda node, text: _recolor(node, lambda _: swatches.parse(text)),
+        options=set(),
+    )
+
+
 def _gallery_kind() -> Any:
-    """Declares the gallery's tabs. A click on one chooses the first preset of that kind, without swapping it in."""
+    """Declares the gallery's menu of kinds. A click chooses a kind's first preset, without swapping it in."""
 
     def read(manager: _WindowManager) -> int:
         return list(library.items_by_kind()).index(library.kind_of(manager.fractal_preset))
@@ -114,10 +172,11 @@ def _gallery_kind() -> Any:
 
 
 def _gallery_thumbnail() -> Any:
-    """Declares the gallery's thumbnail picker, which offers the presets of the same kind as the chosen one."""
+    """Declares the thumbnail picker, which offers what the search finds, or else the chosen preset's kind."""
 
     def offered(manager: _WindowManager, _: Context) -> list[Any]:
-        return library.items_by_kind()[library.kind_of(manager.fractal_preset)]
+        found = library.items_matching(manager.fractal_search) if manager.fractal_search else None
+        return found or library.items_by_kind()[library.kind_of(manager.fractal_preset)]
 
     def read(manager: _WindowManager) -> int:
         return next((number for name, *_, number in library.preset_items() if name == manager.fractal_preset), 0)
@@ -161,7 +220,11 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
     if not isinstance(option, WholeOption | Exponent):
         return {}
     low, high = map(int, option.limits)
-    found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write, **shared)}
+
+    def write_within_limits(node: Node, value: int) -> None:
+        write(node, min(max(value, low), high))  # Blender 5 does not hold a script to them.
+
+    found = {"": IntProperty(min=low, max=high, default=option.default, get=read, set=write_within_limits, **shared)}
     if isinstance(option, Exponent):
 
         def set_fractional(node: Node, is_fractional: bool) -> None:
@@ -212,8 +275,16 @@ def _live_or_baked() -> Any:
     )
 
 
-class FRACTAL_PG_settings(BakeSettings, ExportSettings, MeshSettings, bpy.types.PropertyGroup):
-    """The settings of the Bake, Export, Mesh and Animate panels, stored on each material, world or node group."""
+class FRACTAL_PG_settings(
+    BakeSettings,
+    PaperSettings,
+    ExportSettings,
+    MeshSettings,
+    GrowthSettings,
+    VariationSettings,
+    bpy.types.PropertyGroup,
+):
+    """The settings of the Output, Animate and Variations panels, stored on each material, world or node group."""
 
     sequence_size: IntProperty(
         name="Deep Zoom Size",
@@ -266,8 +337,17 @@ def _properties() -> list[tuple[type, str, Any]]:
     swaps = BoolProperty(
         name="Swap in Place", description="A click in the gallery changes the selected layer", default=True
     )
+    search = StringProperty(
+        name="Search",
+        description="Find presets by their names and descriptions",
+        update=_search,
+        options={"TEXTEDIT_UPDATE"},
+    )
     return [
         *editors,
+        *((types.ShaderNodeGroup, f"fractal_swatch_{index}", _swatch(index)) for index in range(swatches.MOST)),
+        (types.ShaderNodeGroup, "fractal_colors", _swatches_as_text()),
+        (types.WindowManager, "fractal_search", search),
         (types.WindowManager, "fractal_pauses_bakes", pause),
         (types.ShaderNodeGroup, "fractal_shows_overlay", overlay_eye),
         (types.ShaderNodeGroup, "fractal_show", _live_or_baked()),

@@ -1,25 +1,20 @@
-"""The panels of parameters. Their rows are built from the parameters' declarations, and edit the sockets directly."""
+"""The base classes of the sidebar's panels, and the subpanels that list a section of parameters."""
 
-import textwrap
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, ClassVar
 
 import bpy
 
-from ...backends.nodes.parts import KINDS
-from ...backends.nodes.sockets import ITERATIONS
 from ...errors import InputError
-from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp
-from ...patterns.escape.rules import FormulaText
-from ...surface import blend_modes
-from .. import compat, library
-from ..bpy_types import Context, Layout
+from ...parameters.kinds import Parameter
+from ..bpy_types import Context, Layout, Struct
+from ..model import effects
 from ..model.stack import Layer
 from ..nodes.group_node import GroupNode
 from ..operators.context import active_layer
-from .properties import formula_error, option_property
+from .rows import draw_parameter, note
 
-_OPEN_BY_DEFAULT = ("Subject", "Solid", "Finish", "Mapping", "Color", "Gas", "Stars")
-_WRAP_WIDTH = 30
+Row = tuple[GroupNode, Parameter[Any]]
 
 
 class Sidebar(bpy.types.Panel):
@@ -30,199 +25,77 @@ class Sidebar(bpy.types.Panel):
     bl_category = "Fractal"
 
 
-def note(layout: Layout, text: str, icon: Any = "INFO") -> Layout:
-    """Draws a box of wrapped text."""
-    column = layout.box().column(align=True)
-    for index, line in enumerate(textwrap.wrap(text, _WRAP_WIDTH)):
-        column.label(text=line, translate=False, icon="BLANK1" if index else icon)
-    return column
+class LayerPanel(Sidebar):
+    """A panel about the selected layer. It shows only if `suits` is true for that layer."""
 
-
-def enabled_if(row: Layout, is_enabled: bool) -> Layout:
-    """Returns a new cell in the row, which is greyed out unless it is enabled."""
-    cell = row.row(align=True)
-    cell.enabled = is_enabled
-    return cell
-
-
-class FRACTAL_PT_palettes(bpy.types.Panel):
-    bl_label = "Palettes"
-    bl_description = "Replace the colors of the ramp with a built-in palette"
-    bl_space_type, bl_region_type, bl_ui_units_x = "VIEW_3D", "HEADER", 32
-
-    def draw(self, context: Context) -> None:
-        grid = self.layout.grid_flow(row_major=True, columns=4, even_columns=True)
-        for name, icons in library.palette_icons().items():
-            cell = grid.column(align=True)
-            strip = cell.row(align=True)
-            strip.alignment = "CENTER"
-            for icon in icons:
-                strip.operator("fractal.set_palette", text="", icon_value=icon, emboss=False).palette = name
-            cell.operator("fractal.set_palette", text=name.title()).palette = name
-            cell.separator()
-
-
-class Section(Sidebar):
-    """A panel that shows the parameters whose `section` equals its label."""
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         layer = active_layer(context)
+        return layer is not None and cls.suits(layer)
+
+    @classmethod
+    def suits(cls, layer: Layer) -> bool:
+        return True
+
+    def draw(self, context: Context) -> None:
+        layer = active_layer(context)
+        assert layer is not None
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
         try:
-            return layer is not None and bool(_rows(layer, cls.bl_label))
+            self.draw_for(layer, layer.owner.fractal)
+        except InputError:
+            note(self.layout, "The node group was edited")
+
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
+        raise NotImplementedError
+
+
+class Section(LayerPanel):
+    """A subpanel that shows the parameters of some sections, if any of them changes a pixel."""
+
+    sections: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def suits(cls, layer: Layer) -> bool:
+        try:
+            return bool(rows_of(layer, cls.sections))
         except InputError:  # The panel says that the group was edited.
             return True
 
-    def draw(self, context: Context) -> None:
-        layer = active_layer(context)
-        assert layer is not None
-        self.layout.use_property_split = True
-        column = self.layout.column()
-        column.enabled = not layer.stack.lock
-        draw_rows(column, layer, self.bl_label)
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
+        column = editable_column(self.layout, layer)
+        for section in self.sections:
+            if (rows := rows_of(layer, [section])) and section != self.sections[0]:
+                column.separator()
+                column.label(text=section)
+            draw_rows(column, layer, rows)
         if self.bl_label == "Color":  # Blender's default view, AgX, fades every palette.
             column.separator()
-            column.prop(context.scene.view_settings, "view_transform", text="Scene View")
+            column.prop(bpy.context.scene.view_settings, "view_transform", text="Scene View")
 
 
-def _rows(layer: Layer, section: str) -> list[tuple[GroupNode, Parameter[Any]]]:
-    """Lists the parameters that a section shows for the layer, in order, each with its node."""
-    rows = [
-        (group, parameter)
-        for group in layer.groups
-        for name, parameter in group.definition.parameters.items()
-        if parameter.section == section and group.definition.has_effect(name) and layer.host.offers(layer, group, name)
-    ]
+def subpanel(parent: type, *sections: str) -> type:
+    """Makes a subpanel that is named after the first of these sections, and shows them all."""
+    members = {"bl_label": sections[0], "bl_parent_id": parent.__name__, "sections": sections}
+    return type(f"FRACTAL_PT_{sections[0].lower()}", (Section,), members)
+
+
+def editable_column(layout: Layout, layer: Layer) -> Layout:
+    """Returns a column for rows that can be keyed. It is greyed out if the layer is from another file."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate, column.enabled = True, True, not layer.stack.lock
+    return column
+
+
+def rows_of(layer: Layer, sections: Iterable[str]) -> list[Row]:
+    """Lists the layer's parameters in these sections that can change a pixel, in order, each with its node."""
+    found = effects.of(layer)
+    rows = [(group, each) for group, each in found.parameters if each.section in sections and found.has(group, each)]
     return sorted(rows, key=lambda row: row[1].rank)
 
 
-def draw_rows(layout: Layout, layer: Layer, section: str) -> None:
-    try:
-        for group, parameter in _rows(layer, section):
-            _draw_parameter(layout, layer, group, parameter)
-    except InputError:
-        note(layout, "The node group was edited")
-
-
-def _draw_parameter(layout: Layout, layer: Layer, group: GroupNode, parameter: Parameter[Any]) -> None:
-    if isinstance(parameter, Ramp):
-        _draw_palette(layout, layer)
-    elif isinstance(parameter, FormulaText):
-        _draw_formula(layout, group, option_property(group.kind_name, parameter.name))
-    elif isinstance(parameter, Image):
-        _draw_image(layout, group.options[parameter.name])
-    elif isinstance(parameter, Option | Exponent):
-        draw_option(layout, group, parameter)
-    else:
-        draw_socket(layout, group, parameter)
-    if parameter.name == "coordinates":
-        if projector := layer.stack.projector_node:
-            layout.prop(projector, "object", text="Empty")
-        layout.operator("fractal.fit_mapping", icon="FULLSCREEN_ENTER")
-    if parameter.name == "displace" and group.options["displace"]:
-        layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
-    if parameter.name == ITERATIONS and group.description.unrolled and not compat.HAS_ZONES:
-        layout.prop(group.node, "fractal_unrolled", text="Limit")
-
-
-def draw_option(layout: Layout, group: GroupNode, parameter: Parameter[Any], label: str | None = None) -> None:
-    option = option_property(group.kind_name, parameter.name)
-    if isinstance(parameter, Exponent) and group.options[parameter.name] == Exponent.FRACTIONAL:
-        draw_socket(layout, group, parameter)
-    else:
-        layout.prop(group.node, option, text=label)
-    if isinstance(parameter, Exponent):
-        layout.prop(group.node, f"{option}_fractional")
-
-
-def draw_socket(layout: Layout, group: GroupNode, parameter: Parameter[Any]) -> None:
-    if parameter.name not in group.input_names:  # The group is from an older file.
-        layout.operator("fractal.upgrade", text=f"Add {parameter.label}", icon="ADD", translate=False)
-        return
-    socket = group.socket(parameter.name)
-    if socket.is_linked:
-        layout.label(text=f"{parameter.label} is linked", icon="NODETREE")
-    elif isinstance(parameter, Pair):
-        column = layout.column(align=True)
-        column.prop(socket, "default_value", index=0, text=f"{parameter.label} {parameter.parts[0]}")
-        column.prop(socket, "default_value", index=1, text=parameter.parts[1])
-    else:
-        layout.prop(socket, "default_value", text=parameter.label)
-
-
-def _draw_formula(layout: Layout, group: GroupNode, option: str) -> None:
-    """Draws the formula's field across the panel's whole width, as a formula is long."""
-    row, mistake = layout.row(align=True), formula_error(group.node)
-    row.use_property_split, row.alert = False, mistake is not None
-    row.prop(group.node, option, text="", icon="DRIVER_TRANSFORM")
-    row.menu(FRACTAL_MT_formulas.__name__, text="", icon="DOWNARROW_HLT")
-    if mistake:
-        note(layout, mistake[1], icon="ERROR")
-
-
-class FRACTAL_MT_formulas(bpy.types.Menu):
-    bl_label = "Formulas"
-
-    def draw(self, context: Context) -> None:
-        layer = active_layer(context)
-        assert layer is not None
-        named, current = layer.pattern.definition.parameters["formula"].named, layer.pattern.options["formula"]
-        for name in named:
-            icon: Any = "RADIOBUT_ON" if name == current else "BLANK1"
-            self.layout.operator("fractal.set_formula", text=name.replace("_", " ").title(), icon=icon).formula = name
-        if current in named:
-            self.layout.separator()
-            button = self.layout.operator("fractal.set_formula", text="Edit as Text", icon="GREASEPENCIL")
-            button.formula = named[current]
-
-
-def _draw_image(layout: Layout, text: str) -> None:
-    column = layout.column()
-    column.use_property_split = False
-    if text:
-        column.template_icon(library.image_icon(text), scale=4)
-    row = column.row(align=True)
-    row.menu(FRACTAL_MT_images.__name__, text="", icon="IMAGE_DATA")
-    row.operator("fractal.set_trap_image", text="Open...", icon="FILEBROWSER")
-    if text:
-        row.operator("fractal.remove_trap_image", text="", icon="X")
-
-
-class FRACTAL_MT_images(bpy.types.Menu):
-    bl_label = "Images"
-    bl_description = "Use an image that is in this .blend"
-
-    def draw(self, context: Context) -> None:
-        offered = [each.name for each in bpy.data.images if each.source != "VIEWER" and not each.name.startswith(".")]
-        for name in offered:
-            self.layout.operator("fractal.set_trap_image", text=name, translate=False).image = name
-        if not offered:
-            self.layout.label(text="This file has no images")
-
-
-def _draw_palette(layout: Layout, layer: Layer) -> None:
-    ramp, column = layer.node("ramp"), layout.column()
-    column.use_property_split = False
-    row = column.row(align=True)
-    row.popover(FRACTAL_PT_palettes.__name__, text="Load Palette", icon="COLOR")
-    if layer.pattern.definition.fits_colors:
-        row.operator("fractal.fit_colors", text="Fit", icon="SEQ_HISTOGRAM")
-    if layer.node("strip"):
-        note(column, "This palette has too many colors for a ramp to edit")
-    elif ramp:
-        column.template_color_ramp(ramp, "color_ramp", expand=True)
-    column.separator()
-
-
-def by_name() -> dict[str, type]:
-    """Makes a panel for each section that any parameter names."""
-    declared = (parameter.section for kind in KINDS.values() for parameter in kind.declared().values())
-    return {
-        name: type(
-            f"FRACTAL_PT_{name.lower()}",
-            (Section,),
-            {"bl_label": name, "bl_options": set() if name in _OPEN_BY_DEFAULT else {"DEFAULT_CLOSED"}},
-        )
-        for name in declared
-        if name and name != blend_modes.SECTION
-    }
+def draw_rows(layout: Layout, layer: Layer, rows: Iterable[Row]) -> None:
+    for group, parameter in rows:
+        draw_parameter(layout, layer, group, parameter)

@@ -1,0 +1,76 @@
+"""Limiting a layer to part of its object, as the Where panel does."""
+
+import functools
+from collections.abc import Iterable
+
+import bpy
+from mathutils import Vector
+
+from ...errors import InputError
+from ...surface.regions import AXES
+from ...surface.shading_point import OWN_UP
+from ..bpy_types import Object
+from ..data.blocks import is_local
+from ..model.stack import Layer, Stack
+from ..nodes.group_node import GroupNode
+from ..scene import group_weights, mapping_fit, meshes
+from . import layers, regions
+
+
+def limit(layer: Layer, kind: str, name: str, obj: Object | None, **heights: float) -> None:
+    """Gives the layer a Where of this kind. `name` is its vertex group or image, and `heights` its start and end.
+
+    With no name, it takes the object's active vertex group, or a new image.
+    """
+    if reason := kind != "none" and layer.host.refusals.get("where"):
+        raise InputError(f"{reason}.")
+    name = _checked_name(kind, name, obj) if name or kind != layer.where else layer.where_name
+    if kind == layer.where == "none":
+        return
+
+    def edit(blend: GroupNode) -> None:
+        blend.set_options(where=kind)
+        blend.set_values(**{name: value for name, value in heights.items() if name not in blend.taken_inputs})
+        if kind == "worn" and not blend.value("where_wear"):
+            blend.set_values(where_wear=0.4)
+        regions.set_name(layer, name)
+
+    layers.edit_blend(layer, edit)
+    bpy.context.view_layer.update()
+    follow(users := mapping_fit.users_of(layer.owner, bpy.context))
+    for user in users:
+        group_weights.follow(user, is_mesh_changed=True)
+
+
+def follow(changed: Iterable[Object]) -> None:
+    """Stores which way is up on each object that has just got a limited layer."""
+    is_limited = functools.cache(lambda material: any(stack.is_limited for stack in Stack.all_in(material)))
+    for obj in (each for each in changed if is_local(each) and not each.get(OWN_UP)):
+        if any(is_limited(slot.material) for slot in obj.material_slots):
+            obj[OWN_UP] = [float(part) for part in AXES[_upright_axis(obj)]]
+            obj.update_tag()
+
+
+def _checked_name(kind: str, name: str, obj: Object | None) -> str:
+    if kind == "image" and name and name not in bpy.data.images:
+        raise InputError(f"This file has no image named '{name}'.")
+    if kind != "vertex_group":
+        return name
+    groups = obj.vertex_groups if obj and obj.type == "MESH" else None
+    if not groups:
+        raise InputError("The object has no vertex group. Add one under Object Data, and paint its weights.")
+    if name and name not in groups:
+        raise InputError(f"The object has no vertex group named '{name}'.")
+    return name or (groups.active or groups[0]).name
+
+
+def _upright_axis(obj: Object) -> str:
+    """Returns the object's axis that points most nearly up. An imported model often stands along its own Y."""
+    to_world = (obj.matrix_world @ meshes.applied_transform(obj)).to_3x3()
+    rises = {name: (to_world @ Vector(axis)).normalized().z for name, axis in AXES.items()}
+    # A flat object, such as a floor, has no height, so its band runs across it.
+    sides = (to_world.inverted_safe() @ obj.matrix_world.to_3x3()) @ (
+        Vector(obj.bound_box[6]) - Vector(obj.bound_box[0])
+    )
+    thick = [name for name, axis in AXES.items() if abs(sides.dot(axis)) > 1e-4 * sides.length] or ["Z"]
+    return max(thick, key=lambda name: (round(rises[name], 3), name == "Y"))
