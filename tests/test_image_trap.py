@@ -106,13 +106,13 @@ def test_a_large_image_is_trimmed_and_scaled_down_in_linear_light():
     pixels = np.full((700, 1100, 4), (255, 0, 0, 0), np.uint8)
     pixels[100:612, 50:1074] = 0, 0, 0, 255
     pixels[100:612:2, 50:1074] = 255
-    small = small_images.pixels_of(small_images.as_text(pixels))
+    small = small_images.pixels_of(small_images.as_text(pixels, 128 * 256))
     assert small.shape == (128, 256, 4)
     assert (small == (188, 188, 188, 255)).all()
 
 
 def test_a_recipe_holds_the_image_and_needs_no_file(file, tmp_path):
-    recipe = load("julia", trap_image=file)
+    recipe = load("julia", trap_image=file, image_keeps_shape=False)
     save(recipe, tmp_path / "a.json")
     file.unlink()
     assert load(tmp_path / "a.json") == recipe == load("julia", trap_image=LOGO)

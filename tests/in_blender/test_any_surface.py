@@ -326,6 +326,7 @@ def test_gltf_keeps_children_keys_shapes_and_rigs(applies, bold, tmp_path):
         key.value = text.location.x = frame / 2
         key.keyframe_insert("value", frame=frame)
         text.keyframe_insert("location", frame=frame)
+    bpy.context.view_layer.update()  # The text gets its own fit here, and not during the export.
     gltf = export(tmp_path, 16, export_cameras=True, export_apply=applies)
     nodes = {node["name"]: node for node in gltf["nodes"]}
     assert "skin" in nodes[card.name]

@@ -36,10 +36,11 @@ def test_an_image_is_opened_saved_with_the_file_and_removed(tmp_path):
     path.write_bytes(png.encode(logo()))
     assert bpy.ops.fractal.set_trap_image(filepath=str(path)) == {"FINISHED"}
     assert [image.name for image in bpy.data.images] == [".Fractal Trap"]
+    expected = stage.baked("julia", trap_image=path, iterations=30)
     path.unlink()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
-    assert_matches(stage.render("cycles"), stage.baked("julia", trap_image=LOGO, iterations=30))
+    assert_matches(stage.render("cycles"), expected)
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "a.json"))
     assert fractal_addon.load(tmp_path / "a.json").parameters["trap_image"] == LOGO
     bpy.ops.fractal.swap_preset(preset="neon_dendrite")

@@ -41,7 +41,7 @@ def test_it_gives_colour_mask_height_and_normal(node, engine):
     normal = baked("normal") * 2 - 1
     assert (abs(wired(node.outputs["Normal"], engine) - normal)[normal > 0] < 0.02).mean() > 0.97
     panels = [item.name for item in node.node_tree.interface.items_tree if item.item_type == "PANEL"]
-    assert panels[:2] == ["Color", "View"]
+    assert panels[:2] == ["Controls", "Color"]
 
 
 def test_the_sidebar_edits_bakes_and_exports_it(node, tmp_path):

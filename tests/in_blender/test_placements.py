@@ -184,6 +184,7 @@ def test_fit_mapping_follows_the_objects_that_have_the_material(saved):
     material = stage.add(saved(DISC)).owner
     card.data.materials.append(material)
     showroom.select(card)
+    ball.select_set(True)
     bpy.ops.fractal.fit_mapping()
     assert Layer.of(material).stack.mapping.options["coordinates"] == "box"
     bpy.data.objects.remove(ball)

@@ -24,7 +24,7 @@ def test_the_panels_do_not_depend_on_the_engine():
         bpy.context.scene.render.engine = engine
         assert bpy.context.engine == engine
         assert bpy.types.FRACTAL_PT_stars.poll(bpy.context)
-        assert bpy.types.FRACTAL_PT_bake.poll(bpy.context)
+        assert bpy.types.FRACTAL_PT_output.poll(bpy.context)
 
 
 def test_add_edit_and_remove_an_animation():
