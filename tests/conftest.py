@@ -21,6 +21,7 @@ LONGEST = (
     "test_a_sample_builds",
     "test_the_numpy_tests_pass",
     "test_surfaces]",
+    "test_directing]",
     "test_texture_sets]",
     "test_delivery_passes_the_gltf_validator",
     "test_a_16k_picture_streams_in_under_a_gigabyte",

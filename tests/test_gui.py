@@ -18,8 +18,9 @@ def test_journey(blender, journey, tmp_path, full):
         journey.stem in FULL_ONLY or (blender.name == "old" and journey.stem not in IN_BOTH)
     ):
         pytest.skip("only with --full")
-    screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 1280x1000x24 -fbdir {tmp_path}"]
-    window = [*["--enable-event-simulate"] * (journey.stem != "renders"), "--window-geometry", 0, 0, 1280, 1000]
+    width, height = (1920, 1080) if journey.stem == "directing" else (1280, 1000)
+    screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 {width}x{height}x24 -fbdir {tmp_path}"]
+    window = [*["--enable-event-simulate"] * (journey.stem != "renders"), "--window-geometry", 0, 0, width, height]
     done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen, **full)
     assert (tmp_path / "passed").exists(), done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr
