@@ -21,9 +21,11 @@ ALIKE_IN_BOTH = [
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
         *("other_scenes", "placements", "slots", "space", "texture_sets"),
         *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
-        *("random_walk", "right_frames", "set_value", "users_work"),
+        *("random_walk", "right_frames", "set_value", "users_work", "directing", "sidebar_rows"),
+        *("formulas", "gltf", "bake"),
     )
 ]
+CYCLES_ALONE = ("test_deforming",)  # In software, EEVEE takes seconds to compile each of their many materials.
 
 
 def report(done):
@@ -35,7 +37,8 @@ def report(done):
 def test_file(blender, name, full):
     if blender.name == "old" and name in ALIKE_IN_BOTH and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
-    report(blender.pytest(FOLDER / f"{name}.py", **full))
+    sample = ("-k", "not eevee") if name in CYCLES_ALONE and not full["FRACTAL_FULL"] else ()
+    report(blender.pytest(FOLDER / f"{name}.py", *sample, **full))
 
 
 @pytest.mark.skipif("old" not in COMMANDS, reason="the user's own Blender runs every file")
