@@ -6,7 +6,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent))
 import bpy
 import user
-from journey import RIGHT, add, card, look, module, portrait, start, value
+from journey import LEFT, add, card, look, module, portrait, start, value
 
 
 def journey():
@@ -15,7 +15,7 @@ def journey():
     yield from card()
     yield from add("mandelbrot")
 
-    yield from user.click("fractal.find_deeper(", RIGHT)
+    yield from user.click("fractal.find_deeper(", LEFT)
     yield from user.screenshot("deeper")
     yield from user.press("RET")
     yield from user.until(lambda: value("zoom") >= 100 and look().pattern.description.is_baked)

@@ -95,8 +95,8 @@ def pick(preset):
     yield from user.settle()
 
 
-def add(preset, button="add_material"):
+def add(preset, button="add_material", across=RIGHT):
     yield from pick(preset)
-    yield from user.click(f"fractal.{button}(", RIGHT)
+    yield from user.click(f"fractal.{button}(", across)
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     shading("SOLID")

@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import add, card, look, module, pick, portrait, start, value
+from journey import LEFT, add, card, look, module, pick, portrait, start, value
 
 # isort: split
 from comparing import assert_differs, assert_matches  # journey puts this on the path
@@ -28,9 +28,9 @@ def type_a_formula(text):
 
 
 def journey():
-    yield from start("Layers", "Transforms", "Animate")
+    yield from start("More Ways to Add", "Layers", "Transforms", "Animate")
     yield from card(16 / 9)
-    yield from add("nebula")
+    yield from add("nebula", across=LEFT)
     gas = picture(1)
     yield from pick("neon_dendrite")
     yield from user.click("fractal.stack_layer(", 0.4)
@@ -45,6 +45,7 @@ def journey():
     yield from type_a_formula("z^2 + c + k/99")
     assert value("k") == [1, 0]
 
+    yield from user.scroll_to_end()
     yield from user.hover(look().pattern.socket("escape_radius").path_from_id("default_value"))
     yield from user.move(user.Mouse.x, user.Mouse.y - ADD_TRANSFORM_BELOW)
     yield from user.press("LEFTMOUSE")
