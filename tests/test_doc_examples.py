@@ -90,7 +90,7 @@ def test_a_script(script, monkeypatch):
     def shrunk(bake, *arguments, size=(1, 1), **settings):
         if "frames" in settings:
             settings["frames"] = settings["frames"][0], settings["frames"][0] + 1
-        return bake(*arguments, size=smaller(size), **settings)
+        return bake(*arguments, size=None if "paper" in settings else smaller(size), **settings)
 
     for name in ("bake", "bake_to_file", "bake_sequence"):
         monkeypatch.setattr(fractal_addon, name, functools.partial(shrunk, getattr(fractal_addon, name)))
