@@ -17,7 +17,7 @@ from ..bpy_types import Scene
 from ..data import curves, drivers
 from ..editing import skies
 from ..model import managed, palettes
-from ..model.managed import CLOSING, GROW, LOOP, MORPH, SPIRAL, ZOOM, Managed
+from ..model.managed import CLOSING, LOOP, MORPH, ONE_WAY, SPIRAL, ZOOM, Managed
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
 from .animator import Animator, Span, shows_palette, steady_pace
@@ -56,7 +56,7 @@ class MaterialLoop:
 
 def follow_speed(layer: Layer) -> None:
     """Fits the layer's loop and its morph to its Speed, over the period that they have, if that has changed."""
-    logs = [each for each in managed.animations(layer.pattern) if each.author not in (ZOOM, GROW)]
+    logs = [each for each in managed.animations(layer.pattern) if each.author not in ONE_WAY]
     periodic = (change for each in (*logs, *managed.animations(layer.transforms)) for change in each.changes.values())
     change = next((change for change in periodic if change.frames), None)
     if change and layer.looped_pace != steady_pace(layer):
@@ -74,7 +74,7 @@ def repeats(stack: Stack, scene: Scene) -> bool:
             periods = {
                 name: change.frames
                 for name, change in each.changes.items()
-                if change.frames and each.author not in (ZOOM, GROW)
+                if change.frames and each.author not in ONE_WAY
             }
             if any([frames[0], frames[-1]] != ends for frames in periods.values()):
                 return False

@@ -54,9 +54,7 @@ class Effects:
             return is_changed(group, "grow")
         if name == "vary" and group.description.is_baked:  # All objects share the one bake.
             return False
-        if name == "pace" and any(
-            each.author not in (managed.ZOOM, managed.GROW) for each in managed.animations(group)
-        ):
+        if name == "pace" and any(each.author not in managed.ONE_WAY for each in managed.animations(group)):
             return True
         is_built_in = bool(group.options.get(name))  # A whole power is no input of the graph.
         return is_built_in or parameter.symbol in self._symbols

@@ -17,6 +17,7 @@ LOOP, MORPH, ZOOM, GROW = "LOOP", "MORPH", "ZOOM", "GROW"
 CLOSING = "CLOSING"  # what Morph changes so that the layer's other motion loops too, until Loop takes that over
 SPIRAL = "SPIRAL"  # Loop's keyframes on Droste transforms
 ANIMATORS = (LOOP, MORPH, ZOOM, GROW, CLOSING, SPIRAL)
+ONE_WAY = (ZOOM, GROW)  # the animators whose motion ends, where that of the others repeats
 PRESET = "PRESET"  # values from a preset, from Randomize or from fitting the colours
 PRESET_KEYS = "PRESET_KEYS"  # keyframes that came with a preset from the gallery
 ITERATIONS = "ITERATIONS"  # Iterations, while it follows the zoom
