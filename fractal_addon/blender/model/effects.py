@@ -15,7 +15,7 @@ from .stack import Identity, Layer
 
 _COLOR, _ALL = {"color", "position", "weight"}, {"color", "position", "weight", "mask", "tilt", "height"}
 _COLOR_OPTIONS = ("palette", "texture", "inside", "lighting", "hold_background")  # These change no shape.
-
+_BY_OBJECT = ("vary_pick", "position")
 
 _known: dict[Identity, "Effects"] = {}
 
@@ -97,14 +97,8 @@ def _is_zero(group: GroupNode, name: str) -> bool:
 
 def _steady_values(pattern: GroupNode) -> dict[str, object]:
     """Returns the graph's value of each input that is neither keyed, driven nor linked, nor differs by object."""
-    definition = pattern.definition
-    values = {each.symbol: each.to_graph(definition.default_values[name]) for name, each in definition.inputs.items()}
-    for name, each in pattern.inputs.items():
-        if curves.is_taken(pattern.socket(name)) or name in ("vary_pick", "position"):
-            del values[each.symbol]
-        else:
-            values[each.symbol] = pattern.graph_value(name)
-    return values
+    varying = {name for name in pattern.inputs if curves.is_taken(pattern.socket(name)) or name in _BY_OBJECT}
+    return pattern.graph_values(without=varying)
 
 
 @functools.lru_cache(64)

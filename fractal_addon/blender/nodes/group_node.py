@@ -193,6 +193,15 @@ class GroupNode:
             return min(max(digits.shortest_degrees(raw), low), high)
         return clamped(parameter.from_graph(raw))
 
+    def graph_values(self, without: Collection[str] = ()) -> dict[str, Any]:
+        """Returns the inputs as the graph takes them, by symbol. One that an older group lacks has its default."""
+        present, defaults = self.inputs, self.definition.default_values
+        return {
+            each.symbol: self.graph_value(name) if name in present else each.to_graph(defaults[name])
+            for name, each in self.definition.inputs.items()
+            if name not in without
+        }
+
     def graph_value(self, name: str) -> Any:
         """Returns a parameter's value as the graph takes it: a pair is a complex number, and an angle is in radians."""
         parameter = self.inputs[name]

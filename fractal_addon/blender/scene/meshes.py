@@ -146,9 +146,7 @@ def world_to_screen(context: Context) -> NDArray[np.float64] | None:
 
 def graph_values(group: GroupNode, obj: Object) -> dict[str, Any]:
     """Returns those inputs of a mapping or shading graph that are constant over the object."""
-    defaults = group.definition.default_values  # for sockets that an older group lacks
-    values = {each.symbol: each.to_graph(defaults[name]) for name, each in group.definition.inputs.items()}
-    values |= {each.symbol: group.graph_value(name) for name, each in group.inputs.items()}
+    values = group.graph_values()
     if "screen_aspect" in group.input_names:
         values["screen_aspect"] = group.number("screen_aspect")
     return values | {"location": obj.matrix_world.translation[:] if obj else (0, 0, 0)}
