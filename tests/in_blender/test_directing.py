@@ -471,6 +471,7 @@ def test_the_add_menu_makes_a_plane_if_nothing_is_selected():
     assert Layer.of(bpy.context.scene.world)
 
 
+@pytest.mark.blender_4
 def test_presets_become_assets_and_a_dropped_one_fits_its_object(capfd):
     names = ["julia", "starfield", "menger"]
     folder, libraries = user_files.assets(), bpy.context.preferences.filepaths.asset_libraries

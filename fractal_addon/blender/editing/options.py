@@ -52,13 +52,17 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     stack.host.follow_options()
 
 
-def fit_mapping(layer: Layer, objects: list[Object]) -> None:
-    """Gives the stack the mapping that suits these objects as they are now."""
+def suited_mapping(layer: Layer, objects: list[Object], is_current: bool = False) -> dict[str, Any]:
+    """Returns the mapping values that suit these objects as they are now. `is_current` is as for `shape_of`."""
+    patterns = Recipe(tuple(LayerRecipe.of(each.pattern.kind_name) for each in layer.stack.layers))
+    return mapping_fit.mapping_for(patterns, objects, bpy.context, is_current)
+
+
+def fit_mapping(layer: Layer, values: dict[str, Any]) -> None:
+    """Gives the stack the mapping that `suited_mapping` returned."""
     mapping = layer.stack.mapping
     assert mapping is not None
     mapping.upgrade()
-    patterns = Recipe(tuple(LayerRecipe.of(each.pattern.kind_name) for each in layer.stack.layers))
-    values = mapping_fit.mapping_for(patterns, objects, bpy.context)
     layers.set_options(layer, mapping, coordinates=values["coordinates"], profile=values.get("profile", ()))
     projectors.follow(layer, None)
     mapping.set_values(fitted_to=values.get("fitted_to", 1), repeat=True, size=0)

@@ -20,9 +20,9 @@ from .objects import SURFACE_TYPES
 SIZES = ("tiling", "offset", "aspect", "fit")
 
 
-def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict[str, Any]:
+def mapping_for(recipe: Recipe, objects: list[Object], context: Context, is_current: bool = False) -> dict[str, Any]:
     """Returns the mapping's values: those that the recipe sets, and for the rest, values fitted to the objects."""
-    own, shapes = dict(recipe.mapping), list(filter(None, (shape_of(obj, context) for obj in objects)))
+    own, shapes = dict(recipe.mapping), list(filter(None, (shape_of(obj, context, is_current) for obj in objects)))
     if own.get("size"):
         own = {"coordinates": "box", "seamless": True} | own
     if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
