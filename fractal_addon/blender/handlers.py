@@ -22,7 +22,16 @@ from .editing import guests, limits
 from .model import channels, wiring
 from .model.stack import Stack
 from .nodes import gltf_guards
-from .scene import applied_transforms, generated, group_weights, rest_normals, texture_spaces, usage, volume_grids
+from .scene import (
+    applied_transforms,
+    generated,
+    group_weights,
+    meshes,
+    rest_normals,
+    texture_spaces,
+    usage,
+    volume_grids,
+)
 
 IDLE_SECONDS = 0.15
 
@@ -59,7 +68,8 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     reshaped = {data for data, is_reshaped in changed.items() if is_reshaped}
     objects = [data for data in changed if isinstance(data, bpy.types.Object)]
     applied_transforms.follow(objects, reshaped)
-    guests.follow(objects)
+    with meshes.as_reported(depsgraph):
+        guests.follow(objects)
     limits.follow(objects)
     for obj in objects:
         rest_normals.follow(obj, obj.data in reshaped)

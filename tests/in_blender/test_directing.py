@@ -425,6 +425,21 @@ def test_a_material_from_a_cube_suits_a_plane_and_text_and_the_cube_stays(preset
     assert_matches(picture_of(cube, engine=engine), approved)
 
 
+@pytest.mark.blender_4
+def test_many_objects_can_take_a_material_in_one_step():
+    card, layer = bpy.context.object, add_picture("julia")
+    approved, others = picture_of(card), [text(6), text(9)]
+    for x in (12, 15):
+        bpy.ops.mesh.primitive_monkey_add(location=(x, 0, 0))
+        others.append(bpy.context.object)
+        others[-1].modifiers.new("smooth", "SUBSURF")
+    for obj in others:
+        obj.data.materials.append(layer.owner)
+    bpy.context.view_layer.update()
+    assert not any(is_blank(picture_of(obj)[28:36, 24:40]) for obj in others)
+    assert_matches(picture_of(card), approved)
+
+
 def test_fitting_one_object_changes_no_other():
     card, layer = bpy.context.object, add_picture("julia")
     approved = picture_of(card)

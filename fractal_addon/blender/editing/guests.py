@@ -6,7 +6,6 @@ shader reads. An object whose shape needs another kind of mapping is a "guest", 
 
 import functools
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
 
@@ -27,15 +26,12 @@ def follow(changed: Iterable[Object]) -> None:
     fitted_in = functools.cache(lambda material: list(filter(_fitted_like, Stack.all_in(material))))
     for obj in (each for each in changed if each.type in objects.SURFACE_TYPES and is_local(each)):
         for stack in (stack for slot in obj.material_slots for stack in fitted_in(slot.material)):
-            # This is read before any change, as Blender 4 crashes if it must evaluate again inside an update handler.
-            is_awaited = _fitted_like(stack) == AWAITS_AN_OBJECT
-            suited = options.suited_mapping(stack.layers[0], [obj], is_current=True) if is_awaited else None
             if not (obj.get(OWN_FIT) or _measure(obj)):
                 break
             if stack.lock:
                 continue
-            if suited:
-                _fit_mapping_to(stack.layers[0], [obj], suited)
+            if _fitted_like(stack) == AWAITS_AN_OBJECT:
+                _fit_mapping_to(stack.layers[0], [obj])
             elif is_guest(obj, stack):
                 _make_room(stack)
 
@@ -64,7 +60,7 @@ def refit(layer: Layer, chosen: list[Object]) -> None:
     if set(users) <= set(chosen) or not _can_travel(stack):
         for obj in filter(is_local, users):
             _measure(obj)
-        _fit_mapping_to(layer, users, options.suited_mapping(layer, users))
+        _fit_mapping_to(layer, users)
         return
     for obj in (each for each in users if each in chosen and is_local(each) and _measure(each)):
         if obj[OWN_FIT][2] != _fitted_like(stack):
@@ -72,12 +68,12 @@ def refit(layer: Layer, chosen: list[Object]) -> None:
             _make_room(stack)
 
 
-def _fit_mapping_to(layer: Layer, users: list[Object], values: dict[str, Any]) -> None:
+def _fit_mapping_to(layer: Layer, users: list[Object]) -> None:
     mapping = layer.stack.mapping
     assert mapping is not None
     mapping.set_values(fitted_like=0)
     mapping.set_options(guests="")
-    options.fit_mapping(layer, values)
+    options.fit_mapping(layer, users)
     adopt(layer.stack, users)
 
 
@@ -98,7 +94,7 @@ def _fitted_like(stack: Stack) -> float:
 
 def _measure(obj: Object) -> bool:
     """Stores the object's own fit on it. Returns False if it has no faces."""
-    shape = mapping_fit.shape_of(obj, bpy.context, is_current=True)
+    shape = mapping_fit.shape_of(obj, bpy.context)
     if shape is None:
         return False
     obj[OWN_FIT] = [float(part) for part in placements.own_fit(shape)]

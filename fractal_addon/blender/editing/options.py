@@ -52,14 +52,10 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     stack.host.follow_options()
 
 
-def suited_mapping(layer: Layer, objects: list[Object], is_current: bool = False) -> dict[str, Any]:
-    """Returns the mapping values that suit these objects as they are now. `is_current` is as for `shape_of`."""
+def fit_mapping(layer: Layer, objects: list[Object]) -> None:
+    """Gives the stack the mapping that suits these objects as they are now."""
     patterns = Recipe(tuple(LayerRecipe.of(each.pattern.kind_name) for each in layer.stack.layers))
-    return mapping_fit.mapping_for(patterns, objects, bpy.context, is_current)
-
-
-def fit_mapping(layer: Layer, values: dict[str, Any]) -> None:
-    """Gives the stack the mapping that `suited_mapping` returned."""
+    values = mapping_fit.mapping_for(patterns, objects, bpy.context)
     mapping = layer.stack.mapping
     assert mapping is not None
     mapping.upgrade()

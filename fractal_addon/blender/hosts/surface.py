@@ -153,4 +153,4 @@ def _switch_flat_or_solid(layer: Layer, mapping: GroupNode, recipe: Recipe) -> N
     elif earlier:
         mapping.set_options(coordinates=earlier)
     else:
-        options.fit_mapping(layer, options.suited_mapping(layer, users))
+        options.fit_mapping(layer, users)

@@ -20,9 +20,9 @@ from .objects import SURFACE_TYPES
 SIZES = ("tiling", "offset", "aspect", "fit")
 
 
-def mapping_for(recipe: Recipe, objects: list[Object], context: Context, is_current: bool = False) -> dict[str, Any]:
+def mapping_for(recipe: Recipe, objects: list[Object], context: Context) -> dict[str, Any]:
     """Returns the mapping's values: those that the recipe sets, and for the rest, values fitted to the objects."""
-    own, shapes = dict(recipe.mapping), list(filter(None, (shape_of(obj, context, is_current) for obj in objects)))
+    own, shapes = dict(recipe.mapping), list(filter(None, (shape_of(obj, context) for obj in objects)))
     if own.get("size"):
         own = {"coordinates": "box", "seamless": True} | own
     if all(SOLID in layer.definition.spaces for layer in recipe.layers) and "coordinates" not in own:
@@ -90,13 +90,9 @@ def _is_near(wanted: Any, held: Any) -> bool:
     return wanted == held if isinstance(wanted, str) else abs(float(wanted) - float(held)) <= 1e-6 * abs(float(held))
 
 
-def shape_of(obj: Object, context: Context, is_current: bool = False) -> placements.ObjectGeometry | None:
-    """Returns the object's geometry after its modifiers, which may add or drop UVs; None if it has no faces.
-
-    `is_current` says that Blender has just evaluated the object.
-    """
-    if not is_current:
-        obj.data.update_tag()  # Removing a UV map from a script does not tag the mesh.
+def shape_of(obj: Object, context: Context) -> placements.ObjectGeometry | None:
+    """Returns the object's geometry after its modifiers, which may add or drop UVs; None if it has no faces."""
+    meshes.refresh(obj)
     for piece, mesh in meshes.pieces(obj, context):
         # Mappings see the object as it was before any of its transform was applied.
         applied, faces, layer = meshes.applied_transform(piece.original), mesh.loop_triangles, render_uvs(mesh)

@@ -16,6 +16,8 @@ from ..bpy_types import Context, Items, Material, Mesh, Object
 from ..nodes.group_node import GroupNode
 from . import generated
 
+_reported: list[bpy.types.Depsgraph] = []  # the graph whose update Blender is reporting, while its handler runs
+
 
 def column(items: Items, name: str, width: int, dtype: type = np.float32) -> NDArray[Any]:
     """Reads one property of every item in a Blender collection, as an array of `width` columns."""
@@ -30,9 +32,29 @@ def render_uvs(mesh: Mesh) -> bpy.types.MeshUVLoopLayer | None:
 
 
 @contextlib.contextmanager
+def as_reported(graph: bpy.types.Depsgraph) -> Iterator[None]:
+    """Reads all meshes from this graph as it is. Blender 4 crashes if an update handler makes it evaluate again."""
+    _reported.append(graph)
+    try:
+        yield
+    finally:
+        _reported.pop()
+
+
+def _depsgraph(context: Context) -> bpy.types.Depsgraph:
+    return _reported[-1] if _reported else context.evaluated_depsgraph_get()
+
+
+def refresh(obj: Object) -> None:
+    """Has the object's data evaluated again before it is next read. A script may have changed it without a report."""
+    if not _reported:
+        obj.data.update_tag()
+
+
+@contextlib.contextmanager
 def evaluated(obj: Object, context: Context) -> Iterator[Mesh]:
     """Gives the object's mesh after modifiers, or None if it has none."""
-    evaluated_object = obj.evaluated_get(context.evaluated_depsgraph_get())
+    evaluated_object = obj.evaluated_get(_depsgraph(context))
     try:
         yield evaluated_object.to_mesh()
     finally:
@@ -46,14 +68,14 @@ def pieces(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
     """
     with evaluated(obj, context) as mesh:
         if mesh and len(mesh.polygons):
-            yield obj.evaluated_get(context.evaluated_depsgraph_get()), mesh
+            yield obj.evaluated_get(_depsgraph(context)), mesh
     yield from instances(obj, context)
 
 
 def instances(obj: Object, context: Context) -> Iterator[tuple[Object, Mesh]]:
     """Yields each distinct mesh that the object's Geometry Nodes instance, with its evaluated object."""
     seen = set()
-    for instance in context.evaluated_depsgraph_get().object_instances if generated.has_nodes(obj) else ():
+    for instance in _depsgraph(context).object_instances if generated.has_nodes(obj) else ():
         piece = instance.object
         if instance.is_instance and instance.parent.original == obj and piece.type == "MESH":
             mesh = piece.data
@@ -135,7 +157,7 @@ def world_to_screen(context: Context) -> NDArray[np.float64] | None:
     if camera is None or camera.type != "CAMERA":
         return None
     lens = camera.calc_matrix_camera(
-        context.evaluated_depsgraph_get(),
+        _depsgraph(context),
         x=render.resolution_x,
         y=render.resolution_y,
         scale_x=render.pixel_aspect_x,
