@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ..color.palette import Palette
 from ..graph import Complex, Real, Value, Vector, function_of, named, with_inputs
-from ..graph.maths import dot, floor, fold, length, maximum, smoothstep, stretch, turn
+from ..graph.maths import dot, floor, fold, length, maximum, reciprocal, smoothstep, stretch, turn
 from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Number, Ramp, Switch
@@ -69,6 +69,10 @@ class Sample(NamedTuple):
         """Returns the offset from the picture's centre after any warp, in units of the picture's shorter side."""
         return self.warp.place if self.warp else stretch(self.uv - (0.5 + 0.5j), self.extent)
 
+    def uv_of(self, point: Complex) -> Complex:
+        """Returns the UV at which a sample that has no warp has this `point`."""
+        return Complex.join(point.x / self.extent.x, point.y / self.extent.y) + (0.5 + 0.5j)
+
     def place(self, space: str) -> Complex:
         """Returns the 2D position: `point`, or on the sphere the stereographic projection of the direction."""
         return stereographic(self.direction) if space == SPHERE and not self.warp else self.point
@@ -90,9 +94,8 @@ class Sample(NamedTuple):
     def warped(self, warp: Warp, space: str) -> Sample:
         """Returns the sample moved by a warp, with its footprint scaled by the warp's derivatives."""
         if space != SPHERE:
-            uv = Complex.join(warp.place.x / self.extent.x, warp.place.y / self.extent.y) + (0.5 + 0.5j)
             widening = maximum(length(warp.across), length(warp.up))
-            return self._replace(uv=uv, footprint=self.footprint * widening, warp=warp)
+            return self._replace(uv=self.uv_of(warp.place), footprint=self.footprint * widening, warp=warp)
         scale, direction = stereographic_scale(self.direction), from_stereographic(warp.place)
         warp = warp._replace(across=warp.across * scale, up=warp.up * scale)
         widening = maximum(length(warp.across), length(warp.up)) / stereographic_scale(direction)
@@ -230,12 +233,29 @@ class Pattern(Controls):
         """Returns the sample at the time that Speed gives."""
         return at._replace(time=at.time * self.control("pace"))
 
+    def moved_whole(self, at: Sample) -> tuple[Sample, Complex]:
+        """Returns the point of the finished picture that Vary shows at a sample, and the picture's turn.
+
+        A sphere only turns, and a seamless picture only slides, so that no seam opens.
+        """
+        size, slide, angle = self.variation(self.is_seamless)
+        if self.space == SPHERE:
+            return at.rolled(angle), turn(angle)
+        size, axis = (Real.of(1), Complex.of(1)) if self.is_seamless else (size, turn(angle))
+        place = (at.point - slide) * reciprocal(axis) * (1 / size)
+        return at._replace(uv=at.uv_of(place), footprint=at.footprint / size), axis
+
+    @property
+    def _is_moved_whole(self) -> bool:
+        return self.uses("vary") and not self.varies_form and self.space not in (VOLUME, SOLID)
+
     def transformed(self, at: Sample) -> Sample:
         """Returns the sample after Size, Move and Rotate, the tiling and the transforms have moved it.
 
         A seamless picture must still repeat. So Size takes the nearest whole number of cells, and then scales the
         pattern within each cell by what remains. Rotate also acts within each cell.
         """
+        at = self.moved_whole(at)[0] if self._is_moved_whole else at
         (size, move, angle), is_flat = self.own_framing, self.space != SPHERE
         is_framed = self.uses(*FRAMING, "vary")
         if is_framed and not (is_flat or self.is_scaled_whole):
@@ -271,6 +291,8 @@ class Pattern(Controls):
         now = self.paced(at)
         field = self.plain_field(now if self.space in (VOLUME, SOLID) else self.transformed(now))
         field = Field(**with_inputs(field._asdict(), self.adjusted_inputs()))
+        if self._is_moved_whole:
+            field = field._replace(tilt=field.tilt * self.moved_whole(at)[1])
         if not (self.fade_edges and self.space == FLAT):
             return field
         inward = stretch(0.5 + 0.5j - fold(at.uv - (0.5 + 0.5j)), at.extent) * (1 / self.fade_width)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from ..graph import Complex, Real, Value
 from ..graph.maths import exp, floor, fract, mix
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Angle, Number, Pair
+from ..parameters.kinds import Angle, Number, Pair, Switch
 
 SECTION = "Controls"
 FRAMING = ("picture_size", "move", "rotate")
@@ -25,6 +25,11 @@ class Framing(NamedTuple):
     size: Real
     move: Complex
     angle: Real
+
+
+def varied_reach(distance: float) -> float:
+    """Returns the farthest from a picture's centre that Vary may look, from a point at this distance, in pictures."""
+    return (distance + _VARIED_SLIDE / math.sqrt(2)) * math.exp(_VARIED_SIZE / 2)
 
 
 class Controls(Configurable):
@@ -65,6 +70,10 @@ class Controls(Configurable):
         0, "Picks one of Vary's pictures. A material adds each object's own number to it", section="", limits=(0, 1)
     )
 
+    varies_form = Switch(
+        True, "Let Vary change the pattern. Off, it only moves the whole picture, as it does on a bake", section=""
+    )
+
     def uses(self, *names: str) -> bool:
         """Tells whether any of these controls is in the graph. A formula's slider of the same name replaces it."""
         return any(
@@ -93,20 +102,29 @@ class Controls(Configurable):
         """Returns one of the object's random numbers, from -0.5 to 0.5. All are 0 where there is no object."""
         return fract(self.vary_pick * _STRIDES[index] + 0.5) - 0.5
 
-    def framing(self, is_periodic: bool) -> Framing:
-        """Returns Size, Move and Rotate, with what Vary adds to them. A periodic picture may slide any distance."""
-        size, move, angle = map(self.control, FRAMING)
-        if not self.uses("vary"):
-            return Framing(size, move, angle)
+    @property
+    def is_form_varied(self) -> bool:
+        return self.uses("vary") and self.varies_form
+
+    def variation(self, is_periodic: bool) -> Framing:
+        """Returns how Vary scales, slides and turns the picture. A periodic one may slide any distance."""
         turn, scale, across, up = (self.drawn_at_random(index) * self.vary for index in range(4))
         slide = Complex.join(across, up) * (1 if is_periodic else _VARIED_SLIDE)
-        return Framing(size * exp(scale * _VARIED_SIZE), move + slide, angle + turn * math.tau)
+        return Framing(exp(scale * _VARIED_SIZE), slide, turn * math.tau)
+
+    def framing(self, is_periodic: bool) -> Framing:
+        """Returns Size, Move and Rotate, with what Vary adds to them."""
+        size, move, angle = map(self.control, FRAMING)
+        if not self.is_form_varied:
+            return Framing(size, move, angle)
+        more = self.variation(is_periodic)
+        return Framing(size * more.size, move + more.move, angle + more.angle)
 
     def adjusted_inputs(self) -> dict[str, Value]:
         """Returns the value that stands in for each input that Detail or Vary acts on."""
         adjusted: dict[str, Value] = {}
         for name, least in self.calmed_inputs.items() if self.uses("detail") else ():
             adjusted[name] = Real.input(name) * mix(Real.of(1), Real.of(least), 1 - self.detail)
-        if self.uses("vary") and "seed" in self.declared():
+        if self.is_form_varied and "seed" in self.declared():
             adjusted["seed"] = Real.input("seed") - floor(self.vary_pick * self.vary * -_VARIED_SEEDS)
         return adjusted

@@ -6,7 +6,7 @@ import shutil
 import bpy
 import numpy as np
 import pytest
-from addon import Layer, recipes, selected, user_files
+from addon import Layer, recipes, selected, stills, user_files
 from comparing import assert_differs, assert_matches, display, is_blank, matches
 from modelling import RED, grid, is_all, paint, reopen, twin_of
 from stage import FULL, add, add_picture, add_sun, baked, pixels, render, shorten
@@ -307,6 +307,36 @@ def test_a_file_holds_the_picture_that_vary_gives_its_object(tmp_path, engine):
     ops.bake_to_file(filepath=str(tmp_path / "own.exr"), width=128, height=128, samples=1, file_format="EXR32")
     assert_matches(render(engine), pixels(bpy.data.images.load(str(tmp_path / "own.exr"))))
     assert_differs(render(engine), baked("porcelain"))
+
+
+@pytest.mark.parametrize("coordinates", ["UV", "box", "sphere"])
+def test_vary_moves_the_automatic_bake_of_a_deep_view_and_a_file_agrees(coordinates, tmp_path, monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (256,))
+    card = bpy.context.object
+    if coordinates == "sphere":
+        bpy.data.objects.remove(card)
+        bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4)
+        card = bpy.context.object
+    layer, twin = add_picture("julia"), twin_of(card, 3)
+    set_values(mapping__coordinates=coordinates, center="1.2,0.9", zoom=1e6, density=3e7, iterations=30)
+    assert layer.pattern.description.is_baked
+    assert_matches(picture_of(twin), picture_of(card))
+    set_values(vary=1)
+    assert layer.pattern.description.is_baked
+    assert_differs(picture_of(twin), picture_of(card))
+    if coordinates == "UV":
+        ops.bake_to_file(filepath=str(tmp_path / "own.exr"), width=64, height=64, samples=1, file_format="EXR32")
+        own = pixels(bpy.data.images.load(str(tmp_path / "own.exr")))
+        assert abs(display(picture_of(card)) - display(own)).mean() < 0.02
+
+
+def test_one_bake_is_refused_for_objects_that_vary():
+    card = bpy.context.object
+    add_picture("julia")
+    set_values(vary=1)
+    assert ops.bake.poll()
+    twin_of(card, 3)
+    assert not ops.bake.poll()
 
 
 def test_a_recipe_keeps_the_picture_that_vary_gave(tmp_path):

@@ -54,13 +54,18 @@ def plan_still(pattern: Pattern, live: TreePlan, still: Still, working: Matrix |
     return wiring.finish(f"{live.name} still", live.inputs, live.outputs, results)
 
 
+def _varied(pattern: Pattern) -> tuple[Sample, Complex]:
+    """Returns the point of the images that Vary shows on this object, and the turn that it gives them."""
+    return pattern.moved_whole(Sample.inputs()) if pattern.uses("vary") else (Sample.inputs(), Complex.of(1))
+
+
 def _jittered_coordinates(pattern: Pattern, still: Still) -> Value:
     """Returns the coordinates at which to read the images, with a random jitter of about a texel.
 
     Palette positions cannot be interpolated. So each sample takes one nearby texel, and the renderer averages the
     resulting colours.
     """
-    at, (width, height) = Sample.inputs(), still.size
+    at, (width, height) = _varied(pattern)[0], still.size
     if pattern.space == SPHERE:
         return at.direction + (white_noise(at.direction) - 0.5) * (2.5 / height)
     jitter = white_noise(Vector.join(at.uv.x, at.uv.y, 0.5)) - 0.5
@@ -75,11 +80,12 @@ def _field_from_images(pattern: Pattern) -> dict[str, Value]:
     """Rebuilds the field from the images' values, and adds the live phase to the palette position."""
     color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_IMAGES)
     position: Real = fract(palette.x + pattern.phase(pattern.paced(Sample.inputs()), palette.z))
+    tilt = Complex.join(surface.x, surface.y) * _varied(pattern)[1]
     return {
         "color": color,
         "position": position,
         "weight": palette.y,
-        "surface": surface,
+        "surface": Vector.join(tilt.x, tilt.y, surface.z),
         "mask": surface.z,
         "height": palette.z,
     }

@@ -191,7 +191,7 @@ def _signature(owner: Owner) -> str:
     switches = [node for stack in stacks for node in stack.nodes("color switch", "surface switch")]
     trees = [_tree_content(tree, switches) for tree in dict.fromkeys((*(each.tree for each in layers), *shapes))]
     try:
-        areas = [framing.area(stack.layers[0]) for stack in stacks]
+        areas = [framing.varied_area(stack.layers[0]) for stack in stacks]
     except FractalError:
         areas = []
     meshes = [solids.resolution(obj, "Render") for layer in layers for obj in solid_meshes.stand_ins(layer)]

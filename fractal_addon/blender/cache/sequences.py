@@ -218,10 +218,13 @@ def _bake_field(layer: Layer, shots: Mapping[int, Snapshot], layout: FieldLayout
 def _can_bake_as_colors(layer: Layer) -> bool:
     """Tells whether baked colours can replace all the pattern's outputs, without overwriting a bake of the user's.
 
-    They cannot for a layer among others, which may stay live, nor where other nodes read the pattern.
+    They cannot for a layer among others, which may stay live, nor for one that varies by object, nor where other nodes
+    read the pattern.
     """
     stack, finish = layer.stack, layer.stack.finish
-    if layer.blend or stack.has_users_bake or finish is None or finish.options.get("displace") or framing.area(layer):
+    if layer.blend or layer.varies or stack.has_users_bake or framing.area(layer):
+        return False
+    if finish is None or finish.options.get("displace"):
         return False
     try:
         recipes.snapshot(stack)

@@ -33,7 +33,8 @@ class FieldLayout(NamedTuple):
 
     @classmethod
     def of(cls, layer: Layer, side: int) -> "FieldLayout":
-        area = framing.area(layer)
+        area = framing.varied_area(layer)
+        side *= 1 if area == framing.area(layer) else 2  # Each object shows about half of the wider area.
         size = framing.image_size(layer, side, area[1].real / area[1].imag if area else 1)
         return cls(size, layer.pattern.definition.slope, framing.aspect(layer), framing.projection(layer), area)
 

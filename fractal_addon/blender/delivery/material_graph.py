@@ -11,7 +11,7 @@ from ...surface.mappings import BaseMapping
 from ..bpy_types import Material, Node, Socket, Tree
 from ..data.links import output_of, source_of, upstream
 from ..editing import holes
-from ..model import recipes, record, wiring
+from ..model import record, wiring
 from ..model.stack import SWITCHES, Layer, Stack
 from ..nodes import trees
 from ..nodes.group_node import GroupNode
@@ -250,7 +250,7 @@ def reads_object(material: Material) -> bool:
     """Tells whether the material may look different on two objects with the same mesh and scale."""
     return (
         any("position" in each.inputs for each in groups_in_use(material, Pattern))
-        or any(recipes.varies(layer) or layer.where != "none" for layer in Layer.all_in(material))
+        or any(layer.varies or layer.where != "none" for layer in Layer.all_in(material))
         or not coordinates_in_use(material).isdisjoint(("screen", "world"))
         or any(each.options.get("guests") for each in groups_in_use(material, BaseMapping))
         or any(map(_reads_object, nodes_in_use(material.node_tree)))

@@ -15,7 +15,7 @@ _AT_REST = ("vary", "grow", "detail")  # These would hide a flooded picture from
 def fit(layer: Layer) -> Steps:
     """Searches for a new path if Vary is in use and the view has changed. Yields while the worker runs."""
     pattern, identity = layer.pattern, layer.identity
-    if not (pattern.definition.has_constant and "vary_path" in pattern.inputs and recipes.varies(layer)):
+    if not (pattern.definition.has_constant and "vary_path" in pattern.inputs and layer.varies):
         return
     try:
         recipe = Recipe.alone(recipes.layer_recipe(layer)).replace(**managed.values_before_animating(pattern))

@@ -40,7 +40,7 @@ class Effects:
         name = parameter.name
         if not (group.definition.has_effect(name) and self._layer.host.offers(self._layer, group, name)):
             return False
-        if parameter.needs and parameter.needs in group.inputs and _is_zero(group, parameter.needs):
+        if parameter.needs and parameter.needs in group.inputs and group.is_zero(parameter.needs):
             return False
         if name == "masked" and self._layer.stack.layers == [self._layer] and not group.options[name]:
             return _field_values(self._pattern.definition)["mask"].node.op is not Op.CONSTANT
@@ -52,7 +52,7 @@ class Effects:
             return self.shows_colors or name not in _COLOR_OPTIONS
         if name == "grow_from":
             return is_changed(group, "grow")
-        if name == "vary" and group.description.is_baked:  # All objects share the one bake.
+        if name == "vary" and self._layer.stack.shows_baked:  # All objects share the one image of colours.
             return False
         if name == "pace" and any(each.author not in managed.ONE_WAY for each in managed.animations(group)):
             return True
@@ -74,7 +74,7 @@ def forget() -> None:
 
 def has_real_size(mapping: GroupNode) -> bool:
     """Tells whether a mapping repeats at a size in metres."""
-    return "size" in mapping.inputs and mapping.definition.has_effect("size") and not _is_zero(mapping, "size")
+    return "size" in mapping.inputs and mapping.definition.has_effect("size") and not mapping.is_zero("size")
 
 
 def is_changed(group: GroupNode, name: str) -> bool:
@@ -88,11 +88,7 @@ def is_changed(group: GroupNode, name: str) -> bool:
 
 
 def _cycles(pattern: GroupNode) -> bool:
-    return not _is_zero(pattern, "speed") or curves.is_taken(pattern.socket("offset"))
-
-
-def _is_zero(group: GroupNode, name: str) -> bool:
-    return name not in group.inputs or not (group.socket(name).default_value or curves.is_taken(group.socket(name)))
+    return not pattern.is_zero("speed") or curves.is_taken(pattern.socket("offset"))
 
 
 def _steady_values(pattern: GroupNode) -> dict[str, object]:

@@ -8,10 +8,12 @@ import math
 import bpy
 
 from ...patterns.base import FLAT, SPHERE
+from ...patterns.controls import varied_reach
 from ...recipes.picture import EQUIRECT
 from .stack import Layer
 
 _SAME_SHAPE, _MOST_OVERHANG = 0.02, 8
+_MIDDLE = 0.5 + 0.5j
 _LONGEST_SIDE = 16_384  # that graphics cards allow
 
 
@@ -43,9 +45,19 @@ def area(layer: Layer) -> tuple[complex, complex] | None:
         return None
     if any(mapping.socket(name).is_linked for name in ("repeat", "tiling", "offset")) or mapping.value("repeat"):
         extent = overhang(layer)
-        return None if extent == 1 + 1j else (0.5 + 0.5j, extent)
+        return None if extent == 1 + 1j else (_MIDDLE, extent)
     tiling, offset = mapping.graph_value("tiling"), mapping.graph_value("offset")
     return offset + tiling / 2, complex(max(abs(tiling.real), 0.01), max(abs(tiling.imag), 0.01))
+
+
+def varied_area(layer: Layer) -> tuple[complex, complex] | None:
+    """Returns `area`, widened to hold all that Vary can bring into view. A seamless picture only repeats."""
+    if not layer.varies or layer.pattern.definition.is_seamless or projection(layer) == EQUIRECT:
+        return area(layer)
+    (middle, span), shape = area(layer) or (_MIDDLE, 1 + 1j), aspect(layer)
+    wide, high, offset = max(shape, 1), max(1 / shape, 1), middle - _MIDDLE
+    corner = math.hypot((abs(offset.real) + span.real / 2) * wide, (abs(offset.imag) + span.imag / 2) * high)
+    return _MIDDLE, complex(1 / wide, 1 / high) * 2 * varied_reach(corner)
 
 
 def overhang(layer: Layer) -> complex:

@@ -16,7 +16,7 @@ from ...surface.finishes import FinishInputs
 from ...surface.mappings import Mapping
 from ...surface.unlit import unlit
 from ..bpy_types import Object
-from ..data import curves, scratch, uniforms
+from ..data import scratch, uniforms
 from ..data.links import source_of
 from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
@@ -37,7 +37,7 @@ def snapshot(stack: Stack, obj: Object | None = None, is_own_pick: bool = True) 
     time = float(first.pattern.number("time"))
     read = [dataclasses.replace(layer_recipe(each, obj), lead=each.pattern.number("time") - time) for each in layers]
     if obj and is_own_pick and stack.host.has_surface:
-        read = [_as_picked_by(obj, each) for each in read]
+        read = [_as_picked_by(obj, each, layer.pattern) for each, layer in zip(read, layers, strict=True)]
     recipe = Recipe(tuple(read), stack.host.title)
     return Snapshot(recipe, time, framing.aspect(first), framing.projection(first), framing.overhang(first))
 
@@ -89,18 +89,24 @@ def pattern_recipe(
 
 
 def shape(layer: Layer, frame: float | None = None) -> Recipe:
-    """Reads the pattern's node, with 0 for the inputs that only cycle the palette."""
-    return pattern_recipe(layer, frame=frame, zeroed=layer.pattern.definition.cycling_inputs)
+    """Reads the pattern's node, with 0 for the inputs that stay live over a bake of its field."""
+    return pattern_recipe(layer, frame=frame, zeroed=_live_inputs(layer))
 
 
 def moving_shape_inputs(layer: Layer) -> set[str]:
-    """Returns the pattern's inputs that may change over time, except those that only cycle the palette."""
-    return layer.pattern.moving_inputs - layer.pattern.definition.cycling_inputs
+    """Returns the pattern's inputs that may change over time, except those that stay live over a bake."""
+    return layer.pattern.moving_inputs - _live_inputs(layer)
+
+
+def _live_inputs(layer: Layer) -> set[str]:
+    """Returns the inputs that a bake of the field does not hold: those that only cycle the palette, and Vary."""
+    definition = layer.pattern.definition
+    return definition.cycling_inputs | ({"vary", "vary_pick"} if definition.uses("vary") else set())
 
 
 def depends_on_object(stack: Stack) -> bool:
     """Tells whether the stack's recipe depends on its object."""
-    return any(layer.space == VOLUME or "position" in layer.pattern.inputs or varies(layer) for layer in stack.layers)
+    return any(layer.space == VOLUME or "position" in layer.pattern.inputs or layer.varies for layer in stack.layers)
 
 
 def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:
@@ -143,30 +149,20 @@ def placing_inputs(layer: Layer, obj: Object | None) -> dict[str, Any]:
     pattern, definition = layer.pattern, layer.pattern.definition
     names = {"pan", "flip", "rotation", "tile_spread", "vary_pick", *definition.transforms.inputs}
     names = names & definition.inputs.keys() | set(filter(definition.uses, (*FRAMING, "vary")))
-    values = {
-        name: pattern.graph_value(name)
-        if name in pattern.inputs
-        else definition.inputs[name].to_graph(definition.default_values[name])
-        for name in names
-    }
+    values = pattern.graph_values(without=definition.inputs.keys() - names)
     return values | {
         "vary_pick": values["vary_pick"] + (object_random(obj.name) if obj and layer.host.has_surface else 0)
     }
 
 
-def varies(layer: Layer) -> bool:
-    """Tells whether Vary may give each object its own picture."""
-    pattern = layer.pattern
-    if not ("vary" in pattern.inputs and pattern.definition.uses("vary")):
-        return False
-    return bool(pattern.socket("vary").default_value) or curves.is_taken(pattern.socket("vary"))
-
-
-def _as_picked_by(obj: Object, layer: LayerRecipe) -> LayerRecipe:
+def _as_picked_by(obj: Object, layer: LayerRecipe, pattern: GroupNode) -> LayerRecipe:
     """Returns the layer with the object's own random number added to its pick, as the shader adds it."""
     if "vary" not in layer.definition.changed_controls(layer.parameters):
         return layer
-    return layer.replace(vary_pick=(layer.parameters["vary_pick"] + object_random(obj.original.name)) % 1)
+    pick = (layer.parameters["vary_pick"] + object_random(obj.original.name)) % 1
+    return layer.replace(
+        vary_pick=pick, varies_form=layer.parameters["varies_form"] and not pattern.description.is_baked
+    )
 
 
 def _check_mappings(layers: list[Layer]) -> None:

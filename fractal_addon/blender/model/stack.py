@@ -303,6 +303,11 @@ class Layer(NodeSet):
         return self.pattern.options["space"]
 
     @property
+    def varies(self) -> bool:
+        """Whether Vary may give each object its own picture."""
+        return self.pattern.definition.uses("vary") and not self.pattern.is_zero("vary")
+
+    @property
     def blend(self) -> GroupNode | None:
         return self.group("blend")
 

@@ -193,6 +193,10 @@ class GroupNode:
             return min(max(digits.shortest_degrees(raw), low), high)
         return clamped(parameter.from_graph(raw))
 
+    def is_zero(self, name: str) -> bool:
+        """Tells whether an input is 0, and is neither keyed, driven nor linked. So is one that the group lacks."""
+        return name not in self.inputs or not (self.socket(name).default_value or curves.is_taken(self.socket(name)))
+
     def graph_values(self, without: Collection[str] = ()) -> dict[str, Any]:
         """Returns the inputs as the graph takes them, by symbol. One that an older group lacks has its default."""
         present, defaults = self.inputs, self.definition.default_values

@@ -20,6 +20,7 @@ from ..data.blocks import with_uid
 from ..delivery import material_graph, texture_sets
 from ..model import framing, recipes, sampling
 from ..model.stack import Layer
+from ..scene import mapping_fit
 from .base import FileWriter, LayerOperator
 from .context import shows_world
 from .long_operator import LongOperator
@@ -119,6 +120,8 @@ class _ShownBake(BakeSettings, LongOperator):
     def layer_obstacle(cls, layer: Layer) -> str | None:
         if layer.stack.is_limited and layer.stack.layers[1:]:
             return "One image cannot hold the Where of several layers. Use Texture Set"
+        if any(each.varies for each in layer.stack.layers) and mapping_fit.users_of(layer.owner, bpy.context)[1:]:
+            return "One image cannot vary from object to object. Use Texture Set"
         return "One image cannot stand in for a solid pattern. Use Texture Set" if layer.space == SOLID else None
 
 

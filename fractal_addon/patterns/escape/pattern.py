@@ -218,7 +218,7 @@ class Julia(Painted):
 
     def adjusted_inputs(self) -> dict[str, Value]:
         """Returns the value that stands in for each input that a control acts on, with each object's own constant."""
-        if not (self.uses("vary") and self.has_constant):
+        if not (self.is_form_varied and self.has_constant):
             return super().adjusted_inputs()
         around = turn(self.drawn_at_random(4) * math.tau)
         on_oval = self.vary_path * Complex.join(1 - around.x, around.y * OVAL_THINNESS)
