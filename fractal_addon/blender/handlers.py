@@ -73,6 +73,7 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     limits.follow(objects)
     for obj in objects:
         rest_normals.follow(obj, obj.data in reshaped)
+        group_weights.follow_renames(obj)
         group_weights.follow(obj, obj.data in reshaped or obj.mode == "WEIGHT_PAINT")
         for slot in (slot for slot in obj.material_slots if slot.material):
             scheduler.notice(slot.material)
@@ -93,6 +94,7 @@ def _reset(*_: object) -> None:
     migrate.reset()
     migrate.upgrade_new_data()
     applied_transforms.reset()
+    group_weights.reset()
 
 
 def _before_rendering(scene: Scene, *_: object) -> None:
