@@ -12,11 +12,12 @@ from ..baker.image.color_range import FULL_DIGITS
 from ..baker.image.job import Job
 from ..baker.image.sampler import Survey
 from ..baker.pool import awaited
+from ..graph.tables import RGB
 from ..patterns.escape.colorings import KNEE
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
-from .probes import Search, outside
+from .probes import Search, baked, outside
 
 FITTED = ("color_start", "density", "offset", "inside_offset")
 
@@ -116,3 +117,12 @@ def _range_of(shades: Array) -> Spread | None:
         return None
     low, high = np.quantile(found, (_LOW, _HIGH)).tolist()
     return Spread(low, high - low)
+
+
+def ground_color(recipe: Recipe) -> Search[RGB]:
+    """Returns the colour of a one-layer picture's open ground. For a pattern that cannot grow, it is the median."""
+    (layer,) = recipe.layers
+    bare = recipe.replace(grow=0) if layer.definition.uses("grow") else recipe
+    pixels = yield from baked(Job(bare, (16, 16), samples=1))
+    red, green, blue = np.median(pixels[..., :3], axis=(0, 1)).clip(0, 1).tolist()
+    return red, green, blue

@@ -6,6 +6,7 @@ from ..graph import Complex, Real, Value, Vector, traced_inputs
 from ..graph.maths import clamp, greatest_part, maximum, minimum, mix, norm, normalized, select, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Color, Number, Switch
+from . import regions
 
 SECTION = "Finish"
 EMISSION, PRINCIPLED, BACKGROUND = "ShaderNodeEmission", "ShaderNodeBsdfPrincipled", "ShaderNodeBackground"
@@ -19,6 +20,7 @@ def _styles(*names: str) -> tuple[tuple[str, str], ...]:
 GLOWING = ("emissive", "veil", "glow")  # the styles that need no lamp
 BEVELLED_STYLES = ("inlay", "engrave")  # the styles that cut the mask's shape into a surface
 _LIT = _styles("lit", "relief", "inlay", "decal")
+_OPAQUE = _styles("emissive", "lit", "relief", "inlay")
 # An inlay is only this metallic, because pure metal would be black wherever it has nothing bright to reflect.
 _INLAY_METALLIC = 0.9
 _GROOVE_SHADE = 0.25  # the brightness of an engraved groove, relative to the uncut surface
@@ -139,6 +141,27 @@ class Shading(Finish):
         slider=(-0.5, 0.5),
         only_with=(("displace", True),),
     )
+    elsewhere = Choice(
+        "ground",
+        "What the surface shows where the layers do not",
+        section=regions.SECTION,
+        rank=1,
+        among={"ground": "The color of the pattern's own open ground", "color": "A plain color that you choose"},
+        only_with=_OPAQUE,
+    )
+    bare_color = Color(
+        "#000000",
+        "The color of the surface where the layers do not show",
+        section=regions.SECTION,
+        label="Color",
+        rank=1,
+        only_with=_OPAQUE,
+    )
+
+    def limited(self, given: FinishInputs, where: Real) -> FinishInputs:
+        """Returns the inputs with a plain colour where the picture is taken away, unless the style is clear there."""
+        left, bare = super().limited(given, where), 1 - where * Real.input("coverage")
+        return left._replace(color=left.color + self.bare_color * bare) if self.has_effect("bare_color") else left
 
     @property
     def wants_slope(self) -> bool:

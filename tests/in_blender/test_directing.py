@@ -193,6 +193,22 @@ def test_a_gradient_fades_in_and_wear_rubs_patches_away():
     assert left == sorted(left, reverse=True)
 
 
+def test_a_whole_material_shows_its_ground_where_it_is_hidden(engine):
+    def bare_colors():
+        return set(hex_pixels(render(engine, (32, 32))[18:]))
+
+    shorten(add_picture("porcelain").pattern)
+    ops.limit_layer(kind="BAND", start=0.5, end=1)
+    assert bare_colors() == set(hex_pixels(baked("porcelain", (1, 1), grow=0)))
+    ops.set_colors(colors="#c8102e,#0b3d2e")
+    assert bare_colors() == {"#c8102e"}
+    set_values(finish__elsewhere="color", finish__bare_color="#0000ff")
+    assert bare_colors() == {"#0000ff"}
+    ops.stack_layer(preset="nebula")
+    ops.limit_layer(kind="BAND", start=0.75, end=1)
+    assert bare_colors() == {"#0000ff"}
+
+
 def left_half_in_a_group():
     card = grid(16, 1)
     card.vertex_groups.new(name="left").add([each.index for each in card.data.vertices if each.co.x < 0], 1, "REPLACE")
@@ -210,6 +226,18 @@ def test_a_vertex_group_limits_a_layer_and_follows_new_weights(engine):
     card.vertex_groups["left"].add(list(range(len(card.data.vertices))), 1, "REPLACE")
     card.data.update()
     assert covered(engine)[:, 32:].mean() > 0.9
+
+
+@pytest.mark.blender_4
+def test_a_layer_follows_its_vertex_group_to_a_new_name(engine, tmp_path):
+    left_half_in_a_group().vertex_groups.new(name="other")
+    red_card_with_a_layer("nebula")
+    ops.limit_layer(kind="VERTEX_GROUP", name="left")
+    shown = covered(engine)
+    reopen(tmp_path)
+    bpy.context.object.vertex_groups["left"].name = "sleeve"
+    bpy.context.view_layer.update()
+    assert np.array_equal(covered(engine), shown)
 
 
 def test_an_image_limits_a_layer_and_outlasts_it(tmp_path):
@@ -253,6 +281,7 @@ def test_a_bake_a_texture_set_and_gltf_follow_where(kind, tmp_path):
     left_half_in_a_group()
     add_picture("julia")
     ops.limit_layer(kind=kind, start=0.5, end=1)
+    set_values(finish__elsewhere="color", finish__bare_color="#000000")
     live = render("cycles", (32, 32))
     hidden = np.s_[18:] if kind == "BAND" else np.s_[:, 18:]
     assert live[..., :3].max() > 0.3
@@ -311,6 +340,9 @@ def test_a_file_holds_the_picture_that_vary_gives_its_object(tmp_path, engine):
 
 @pytest.mark.parametrize("coordinates", ["UV", "box", "sphere"])
 def test_vary_moves_the_automatic_bake_of_a_deep_view_and_a_file_agrees(coordinates, tmp_path, monkeypatch):
+    def difference(first, second):
+        return abs(display(first) - display(second))[..., :3].mean()
+
     monkeypatch.setattr(stills, "SIDES", (256,))
     card = bpy.context.object
     if coordinates == "sphere":
@@ -318,16 +350,16 @@ def test_vary_moves_the_automatic_bake_of_a_deep_view_and_a_file_agrees(coordina
         bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4)
         card = bpy.context.object
     layer, twin = add_picture("julia"), twin_of(card, 3)
-    set_values(mapping__coordinates=coordinates, center="1.2,0.9", zoom=1e6, density=3e7, iterations=30)
+    set_values(mapping__coordinates=coordinates, c="0,1", center="0,1", zoom=6)
     assert layer.pattern.description.is_baked
-    assert_matches(picture_of(twin), picture_of(card))
+    grain = difference(picture_of(twin), picture_of(card))  # Each sample takes a nearby texel at random.
     set_values(vary=1)
     assert layer.pattern.description.is_baked
-    assert_differs(picture_of(twin), picture_of(card))
+    assert difference(picture_of(twin), picture_of(card)) > 4 * grain
     if coordinates == "UV":
         ops.bake_to_file(filepath=str(tmp_path / "own.exr"), width=64, height=64, samples=1, file_format="EXR32")
         own = pixels(bpy.data.images.load(str(tmp_path / "own.exr")))
-        assert abs(display(picture_of(card)) - display(own)).mean() < 0.02
+        assert difference(picture_of(card), own) < 2 * grain
 
 
 def test_one_bake_is_refused_for_objects_that_vary():

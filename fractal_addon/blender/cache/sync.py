@@ -15,7 +15,7 @@ from ..animation import loop
 from ..bpy_types import Owner
 from ..data import curves
 from ..data.links import socket_values
-from ..editing import auto_colors, auto_iterations, variety
+from ..editing import auto_colors, auto_iterations, limits, variety
 from ..model import recipes, sampling
 from ..model.bake_cache import BakeCache
 from ..model.stack import Identity, Layer, Stack
@@ -65,6 +65,7 @@ def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
         yield from auto_iterations.fit(Layer.find(identity), shapes)
     yield from auto_colors.fit(Layer.find(identity))
     yield from variety.fit(Layer.find(identity))
+    yield from at_progress(0.0, limits.fit_bare_color(Layer.find(identity)))
 
 
 def drawn_layers(owner: Owner | None) -> list[Layer]:

@@ -4,13 +4,18 @@ import functools
 from collections.abc import Iterable
 
 import bpy
+import numpy as np
 from mathutils import Vector
 
+from ...baker import Steps, worker
 from ...errors import InputError
+from ...recipes.recipe import Recipe
+from ...search.colors import ground_color
 from ...surface.regions import AXES
 from ...surface.shading_point import OWN_UP
 from ..bpy_types import Object
 from ..data.blocks import is_local
+from ..model import managed, recipes
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
 from ..scene import group_weights, mapping_fit, meshes
@@ -49,6 +54,23 @@ def follow(changed: Iterable[Object]) -> None:
         if any(is_limited(slot.material) for slot in obj.material_slots):
             obj[OWN_UP] = [float(part) for part in AXES[_upright_axis(obj)]]
             obj.update_tag()
+
+
+def fit_bare_color(layer: Layer) -> Steps:
+    """Fills the parts that a whole material's Where leaves bare with the colour of its pattern's open ground."""
+    stack, identity, pattern = layer.stack, layer.identity, layer.pattern
+    if not (stack.has_bare_parts and layer == stack.layers[0] and stack.finish.options["elsewhere"] == "ground"):
+        return
+    # The colour must not depend on the present frame.
+    first = {name: pattern.value(name, bpy.context.scene.frame_start) for name in pattern.animated_inputs}
+    try:
+        recipe = Recipe.alone(recipes.layer_recipe(layer)).replace(**first | managed.values_before_animating(pattern))
+    except InputError:  # The user's nodes feed it, so its colours are unknown.
+        return
+    color = yield from worker.remembered(ground_color, recipe)
+    finish = Layer.find(identity).stack.finish
+    if "bare_color" not in finish.taken_inputs and not np.allclose(finish.value("bare_color"), color, atol=1e-5):
+        finish.set_values(bare_color=color)
 
 
 def _checked_name(kind: str, name: str, obj: Object | None) -> str:

@@ -58,6 +58,11 @@ class SurfaceHost(Host):
     def place_preset(self, layer: Layer) -> None:
         skies.bring_into_view(layer, bpy.context.view_layer.objects.active, _ON_A_BALL)
 
+    def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
+        if name in ("elsewhere", "bare_color"):
+            return self.stack.has_bare_parts and (name == "elsewhere" or group.options["elsewhere"] == "color")
+        return super().offers(layer, group, name)
+
     def accepts_coordinates(self, coordinates: str) -> bool:
         return coordinates != SOLID or all(SOLID in layer.pattern.definition.spaces for layer in self.stack.layers)
 

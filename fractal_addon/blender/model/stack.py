@@ -152,6 +152,13 @@ class Stack(NodeSet):
         return any(layer.where != "none" for layer in self.layers)
 
     @property
+    def has_bare_parts(self) -> bool:
+        """Whether its finish fills in a plain colour somewhere, because the lowest layer has a Where."""
+        finish = self.finish
+        fills_in = bool(finish and "bare_color" in finish.inputs and finish.definition.has_effect("bare_color"))
+        return fills_in and self.layers[0].where != "none"
+
+    @property
     def layout_for_guests(self) -> str:
         """The value of its mapping's `guests` option that suits its patterns."""
         return "tiled" if self.layers[0].pattern.options["seamless"] else "whole"

@@ -63,6 +63,9 @@ def where_links(stack: Stack) -> Iterator[tuple[Socket, Socket | None]]:
         top, is_unmasked = layers[-1].blend, finish.options.get("masked") is False
         is_needed = top and stack.is_limited and "where" in top.output_names and (is_unmasked or len(layers) == 1)
         yield finish.socket("where"), top.output("where") if top and is_needed else None
+    if finish and "coverage" in finish.input_names:
+        top = layers[-1].blend
+        yield finish.socket("coverage"), top.output("coverage") if top and stack.is_limited and layers[1:] else None
 
 
 def order_links(stack: Stack) -> Links:
