@@ -11,6 +11,7 @@ from .. import cli
 from ..baker import cluster
 from ..errors import FractalError, InputError
 from . import handlers, hosts, library, migrate, operators  # noqa: F401  # Importing the hosts registers them.
+from .nodes import batches
 from .ui import animate, look, node_editors, output, presets, properties, rows, shape, status
 
 _OPERATORS = [
@@ -21,6 +22,7 @@ _OPERATORS = [
 ]
 _PANELS = [panel for module in (presets, look, shape, animate, output) for panel in module.PANELS]
 _CLASSES = [
+    batches.ScratchTree,
     *_OPERATORS,
     rows.FRACTAL_PT_palettes,
     rows.FRACTAL_MT_formulas,

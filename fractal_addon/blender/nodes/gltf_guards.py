@@ -14,6 +14,7 @@ import bpy
 
 from .. import tags
 from ..bpy_types import Node, Tree
+from . import batches
 
 KEY = "glTF guard"  # marks the settings group as ours
 _SETTINGS_NAME = "gltf material output"
@@ -27,14 +28,18 @@ def needs_guard(tree: Tree) -> bool:
 
 def guard(tree: Tree) -> None:
     """Moves the group's output links to a second, active Group Output, and adds a node with glTF's settings group."""
-    (first,) = _outputs(tree)
-    second, settings = tree.nodes.new("NodeGroupOutput"), tree.nodes.new("ShaderNodeGroup")
-    settings.node_tree = _settings_group()
-    second.location = first.location
-    first.location.x += 300
-    settings.location = first.location.x + 200, first.location.y
-    second.select = settings.select = False
-    _move_output(tree, first, second)
+    (first,), group = _outputs(tree), _settings_group()
+
+    def add_nodes() -> None:
+        second, settings = tree.nodes.new("NodeGroupOutput"), tree.nodes.new("ShaderNodeGroup")
+        settings.node_tree = group
+        second.location = first.location
+        first.location.x += 300
+        settings.location = first.location.x + 200, first.location.y
+        second.select = settings.select = False
+        _move_output(tree, first, second)
+
+    batches.edit(tree, add_nodes)
 
 
 def unguard(tree: Tree) -> None:

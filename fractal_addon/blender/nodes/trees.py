@@ -1,19 +1,20 @@
 """Builds node groups from plans. Groups are shared, never edited, and found by their plan's hash, not by name."""
 
+from collections.abc import Collection
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...backends.nodes import layout
-from ...backends.nodes.plan import ZONE_INPUT, Feed, Link, SocketPlan, TreePlan
+from ...backends.nodes.plan import ZONE_INPUT, Feed, Link, NodePlan, SocketPlan, TreePlan
 from ...digests import digest
 from ...errors import FractalError
 from ...graph.bitmaps import Bitmap
 from ...graph.tables import Table
 from .. import tags
 from ..bpy_types import Items, Node, Socket, Struct, Tree
-from . import gltf_guards, images
+from . import batches, gltf_guards, images
 
 SHADER_TREE, GEOMETRY_TREE = "ShaderNodeTree", "GeometryNodeTree"
 _HIDDEN_PREFIX = ".Fractal "
@@ -32,6 +33,18 @@ def group_for(plan: TreePlan, name: str | None = None, kind: Any = SHADER_TREE) 
         if kind == SHADER_TREE and gltf_guards.needs_guard(tree):
             gltf_guards.guard(tree)
         tags.NOTES.update(tree, checksum=_digest_of(tree))
+    return tree
+
+
+def empty_group(inputs: Collection[SocketPlan], outputs: Collection[SocketPlan]) -> Tree:
+    """Makes a shader group that has these sockets and no nodes."""
+    tree: Tree = bpy.data.node_groups.new(_HIDDEN_PREFIX + "Draft", SHADER_TREE)  # type: ignore[arg-type]
+
+    def add_sockets() -> None:
+        _add_sockets(tree, "INPUT", inputs)
+        _add_sockets(tree, "OUTPUT", outputs)
+
+    batches.edit(tree, add_sockets)
     return tree
 
 
@@ -108,43 +121,55 @@ def socket_of(sockets: Items, which: int | str) -> Socket:
 
 
 def _build_from_plan(tree: Tree, plan: TreePlan) -> None:
-    for side, sockets in (("INPUT", plan.inputs), ("OUTPUT", plan.outputs)):
-        _add_sockets(tree, side, sockets)
     plans = layout.nodes_of(plan, tree.bl_idname == GEOMETRY_TREE)
+    settings = {index: _settings_of(each, tree.bl_idname) for index, each in plans.items()}
     nodes: dict[int, Node] = {}
-    for index, node_plan in plans.items():
-        node = nodes[index] = tree.nodes.new(node_plan.kind)
-        node.select = False
-        for name, value in node_plan.settings:
-            value = images.of_bitmap(value) if isinstance(value, Bitmap) else value
-            if node.bl_idname == layout.GEOMETRY_IMAGE and name == "image":
-                node.inputs[0].default_value = value
-            else:
-                setattr(node, name, value)
-        if node_plan.tree:
-            node.node_tree = group_for(node_plan.tree, kind=tree.bl_idname)
-        if node_plan.ramp:
-            fill_ramp(node.color_ramp, node_plan.ramp)
-        if node_plan.script:
-            _compile_script(node, node_plan.script)
-        if node_plan.zone_input is not None:
-            _pair_repeat_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
-    for index, node_plan in plans.items():
-        for which, feed in node_plan.inputs:
-            _feed_socket(tree, nodes, feed, socket_of(nodes[index].inputs, which))
-    for index, location in layout.locations(plans).items():
-        nodes[index].location = location
+
+    def add_nodes() -> None:
+        _add_sockets(tree, "INPUT", plan.inputs)
+        _add_sockets(tree, "OUTPUT", plan.outputs)
+        for index, node_plan in plans.items():
+            node = nodes[index] = tree.nodes.new(node_plan.kind)
+            for name, value in settings[index].items():
+                if node_plan.kind == layout.GEOMETRY_IMAGE and name == "image":
+                    node.inputs[0].default_value = value
+                else:
+                    setattr(node, name, value)
+            if node_plan.ramp:
+                fill_ramp(node.color_ramp, node_plan.ramp)
+            if node_plan.zone_input is not None:
+                _pair_repeat_zone(nodes[node_plan.zone_input], node, plans[node_plan.zone_input].zone_items)
+        places = layout.locations(plans)
+        tree.nodes.foreach_set("location", [part for index in plans for part in places[index]])
+        tree.nodes.foreach_set("select", [False] * len(plans))
+
+    def feed_sockets() -> None:
+        for index, node_plan in plans.items():
+            for which, feed in node_plan.inputs:
+                _feed_socket(tree, nodes, feed, socket_of(nodes[index].inputs, which))
+
+    batches.edit(tree, add_nodes)
+    for index in (index for index, each in plans.items() if each.script):
+        _compile_script(nodes[index], plans[index].script)
+    batches.edit(tree, feed_sockets)
 
 
-def _add_sockets(tree: Any, side: str, plans: tuple[SocketPlan, ...]) -> None:
+def _settings_of(plan: NodePlan, tree_type: str) -> dict[str, Any]:
+    """Returns the values of a node's properties. It makes the image or the group that the node needs."""
+    settings = {name: images.of_bitmap(value) if isinstance(value, Bitmap) else value for name, value in plan.settings}
+    return settings | ({"node_tree": group_for(plan.tree, kind=tree_type)} if plan.tree else {})
+
+
+def _add_sockets(tree: Any, side: str, plans: Collection[SocketPlan]) -> None:
     names = dict.fromkeys(plan.panel for plan in plans if plan.panel)
     panels = {name: tree.interface.new_panel(name, default_closed=index > 0) for index, name in enumerate(names)}
-    for index, plan in enumerate(plans):
+    for plan in plans:
         kind = f"NodeSocket{plan.kind}"
-        tree.interface.new_socket(plan.name, in_out=side, socket_type=kind, parent=panels.get(plan.panel))
+        item = tree.interface.new_socket(plan.name, in_out=side, socket_type=kind, parent=panels.get(plan.panel))
         for name, value in plan.settings:
-            # Found afresh each time, as setting the subtype changes the socket's class.
-            setattr(interface_of(tree, side)[index], name, value)
+            setattr(item, name, value)
+            if name == "subtype":  # That has changed the socket's class.
+                item = tree.interface.items_tree[item.index]
 
 
 def interface_of(tree: Tree, side: str) -> list[Any]:
