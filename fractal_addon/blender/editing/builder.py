@@ -10,11 +10,13 @@ from ..bpy_types import Node, Owner
 from ..model import parts, wiring
 from ..model.host import Host
 from ..model.stack import SWITCHES, BakeSwitch, Stack
+from ..nodes.descriptions import drafting
 from . import layers, transforms
 
 Part = tuple[str, Mapping[str, Any]]  # a kind of group, and its values
 
 
+@drafting()
 def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part) -> Stack:
     """Fills a new material or world with one stack."""
     tree = compat.node_tree(owner)
@@ -32,6 +34,7 @@ def build_whole(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, f
     return stack
 
 
+@drafting()
 def build(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish: Part) -> Stack:
     """Adds a stack's nodes, from the origin rightward. The caller links the finish's output."""
     stack = Stack.new(owner, host)

@@ -24,6 +24,7 @@ from ..model import managed, palettes, parts, recipes, record, wiring
 from ..model.managed import PRESET_KEYS, Managed
 from ..model.stack import PALETTE_ROLES, Layer
 from ..nodes import keys, rebinding
+from ..nodes.descriptions import drafting
 from ..nodes.group_node import GroupNode
 from ..scene import solids
 from . import layers, transforms
@@ -63,6 +64,7 @@ def layer_to_swap(layer: Layer) -> Layer:
     return next((each for each in layer.stack.layers if _came_with(layer, each)), layer)
 
 
+@drafting()
 def swap(
     layer: Layer, recipe: Recipe, prepare: Callable[[Layer], None] = lambda _: None, kept: Collection[str] = ()
 ) -> Layer:

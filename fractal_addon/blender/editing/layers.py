@@ -15,6 +15,7 @@ from ..model import palettes, record, wiring
 from ..model.record import NodeSet
 from ..model.stack import Layer, Stack
 from ..nodes import keys
+from ..nodes.descriptions import drafting
 from ..nodes.group_node import GroupNode
 from . import regions, transforms
 
@@ -63,6 +64,7 @@ def add_blend(layer: Layer, recipe: LayerRecipe | None = None) -> GroupNode:
     return blend
 
 
+@drafting()
 def edit_blend(layer: Layer, edit: Callable[[GroupNode], None]) -> None:
     """Calls `edit` on the layer's blend node, adding one if needed. A lone layer keeps it only if it has an effect."""
     if layer.blend is None:
@@ -99,6 +101,7 @@ def check_whole(stack: Stack) -> None:
         layer.color  # noqa: B018
 
 
+@drafting()
 def add(below: Layer, recipe: LayerRecipe) -> Layer:
     """Adds a layer just above another, and selects it."""
     stack, readers = below.stack, _readers(below.stack)

@@ -14,11 +14,13 @@ from ...surface.finishes import BEVELLED_STYLES, Shading
 from ..bpy_types import Object
 from ..model import recipes
 from ..model.stack import Layer
+from ..nodes.descriptions import drafting
 from ..nodes.group_node import GroupNode
 from ..scene import mapping_fit, slots
 from . import layers, projectors
 
 
+@drafting()
 def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     """Sets an option on `group`, one of the layer's nodes, and updates what depends on it."""
     stack, obj = layer.stack, bpy.context.view_layer.objects.active
@@ -52,6 +54,7 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     stack.host.follow_options()
 
 
+@drafting()
 def fit_mapping(layer: Layer, objects: list[Object]) -> None:
     """Gives the stack the mapping that suits these objects as they are now."""
     patterns = Recipe(tuple(LayerRecipe.of(each.pattern.kind_name) for each in layer.stack.layers))

@@ -22,6 +22,7 @@ from ..model import record
 from ..model.host import Host
 from ..model.stack import Layer, Stack
 from ..nodes import images
+from ..nodes.descriptions import drafting
 from .surface import SurfaceHost
 from .world import WorldHost
 
@@ -207,6 +208,7 @@ def check(owner: Owner, recipe: Recipe, style: str) -> None:
     layers.check_count(sum(not each.pattern.is_self_contained for each in Layer.all_in(owner)) + len(recipe.layers))
 
 
+@drafting()
 def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) -> Stack:
     """Lays a recipe over a material or a world as a new stack, and selects its top layer. A world ignores `mapping`."""
     is_world = isinstance(owner, bpy.types.World)

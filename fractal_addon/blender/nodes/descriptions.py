@@ -3,12 +3,16 @@
 A "part" is what one group computes, such as a pattern, a mapping or a finish.
 """
 
+import contextlib
 import dataclasses
 import functools
 import json
 import uuid
+from collections.abc import Iterator
 from collections.abc import Mapping as ByName
 from typing import Any, NamedTuple
+
+import bpy
 
 from ...backends.nodes import sockets
 from ...backends.nodes.parts import ALL_KINDS, iteration_limit, plan_part
@@ -18,6 +22,8 @@ from ...patterns import Pattern
 from .. import compat, tags
 from ..bpy_types import Tree
 from . import trees, working_space
+
+_drafts: list[list[Tree]] = []  # This holds one list while `drafting` is in force.
 
 
 class Description(NamedTuple):
@@ -65,8 +71,34 @@ def identifiers(tree: Tree, side: str, names: list[str]) -> dict[str, str]:
     return {name: f"Socket_{number}" for number, name in enumerate(names, min(numbers, default=0))}
 
 
+@contextlib.contextmanager
+def drafting() -> Iterator[None]:
+    """Puts off building groups until the block ends, since an edit may switch a node's group several times.
+
+    Meanwhile a node has a "draft", which is a group with the right sockets and description, and no nodes.
+    """
+    if _drafts:
+        yield
+        return
+    _drafts.append([])
+    try:
+        yield
+    finally:
+        for draft in _drafts.pop():
+            if draft.users and (wanted := description_of(draft)):
+                draft.user_remap(
+                    group_for(wanted.kind_name, wanted.definition.options, draft.bl_idname, wanted.unrolled)
+                )
+            bpy.data.node_groups.remove(draft)
+
+
 def group_for(
-    kind: str, options: ByName[str, Any], tree_type: str, unrolled: int, scripted: bool, still: Still | None = None
+    kind: str,
+    options: ByName[str, Any],
+    tree_type: str,
+    unrolled: int,
+    scripted: bool = False,
+    still: Still | None = None,
 ) -> Tree:
     """Returns the file's group for a part with these options, and builds it if there is none.
 
@@ -74,23 +106,26 @@ def group_for(
     """
     definition, working = ALL_KINDS[kind].of(options), working_space.matrix()
     is_geometry, name = tree_type == trees.GEOMETRY_TREE, f"Fractal {definition.title}"
-    is_too_large = (
-        not (unrolled or scripted or is_geometry or compat.HAS_ZONES) and iteration_limit(definition, False) == 0
-    )
-    plan = plan_part(definition, unrolled, is_too_large, scripted, working, is_geometry)
-    if still:
-        assert isinstance(definition, Pattern)
-        # Images are told apart only by their names, which can be used again, so no two stills share a group.
-        plan = dataclasses.replace(plan_still(definition, plan, still, working), name=uuid.uuid4().hex)
-    tree = trees.group_for(plan, f".{name} Still" if still else name, tree_type)
+    inputs, outputs = sockets.inputs_of(definition), sockets.outputs_of(definition, is_geometry)
+    if _drafts and not (is_geometry or scripted or still):
+        _drafts[0].append(tree := trees.empty_group(inputs.values(), outputs.values()))
+    else:
+        has_loops = unrolled or scripted or is_geometry or compat.HAS_ZONES
+        is_too_large = not has_loops and iteration_limit(definition, False) == 0
+        plan = plan_part(definition, unrolled, is_too_large, scripted, working, is_geometry)
+        if still:
+            assert isinstance(definition, Pattern)
+            # Images are told apart only by their names, which can be used again, so no two stills share a group.
+            plan = dataclasses.replace(plan_still(definition, plan, still, working), name=uuid.uuid4().hex)
+        tree = trees.group_for(plan, f".{name} Still" if still else name, tree_type)
     if description_of(tree) is None:
         tags.DESCRIPTION.update(
             tree,
             version=tags.FORMAT,
             kind=kind,
             options=definition.options,
-            inputs=identifiers(tree, "INPUT", list(sockets.inputs_of(definition))),
-            outputs=identifiers(tree, "OUTPUT", list(sockets.outputs_of(definition, is_geometry))),
+            inputs=identifiers(tree, "INPUT", list(inputs)),
+            outputs=identifiers(tree, "OUTPUT", list(outputs)),
             unrolled=unrolled,
             scripted=scripted,
             working=json.dumps(working),

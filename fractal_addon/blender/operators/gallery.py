@@ -27,6 +27,7 @@ from ..bpy_types import Context, Event
 from ..editing import auto_colors, auto_iterations, gallery, layers, presets, transforms
 from ..model import palettes, recipes
 from ..model.stack import Layer
+from ..nodes.descriptions import drafting
 from ..scene import solids
 from .base import LayerOperator, Operator, Result, preset_property
 from .context import active_layer
@@ -128,10 +129,11 @@ class FRACTAL_OT_randomize(LayerOperator):
         if recipe.palette and "palette" in changes:
             palettes.write(layer, built_in_palettes()[changes.pop("palette")])
         options = {name: value for name, value in changes.items() if name in pattern.options}
-        if options.pop("transforms", transforms.order_of(layer)) != transforms.order_of(layer):
-            transforms.set_order(layer, changes["transforms"])
-            layer.preset_transforms = list(changes["transforms"])
-        layers.set_options(layer, pattern, **options)
+        with drafting():
+            if options.pop("transforms", transforms.order_of(layer)) != transforms.order_of(layer):
+                transforms.set_order(layer, changes["transforms"])
+                layer.preset_transforms = list(changes["transforms"])
+            layers.set_options(layer, pattern, **options)
         with solids.keeping_bounds(layer):
             pattern.set_values(**{name: value for name, value in changes.items() if name in pattern.definition.inputs})
         if was_following:
