@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ..color.palette import Palette
-from ..graph import Complex, Real, Value, Vector, function_of, named, with_inputs
+from ..graph import Complex, Real, Value, Vector, function, function_of, named, with_inputs
 from ..graph.maths import dot, floor, fold, length, maximum, reciprocal, smoothstep, stretch, turn
 from ..graph.tables import RAMP_STOPS
 from ..parameters.configurable import Configurable
@@ -113,6 +113,16 @@ class Field(NamedTuple):
     tilt: Complex = Complex.of(0)  # the x and y of the unit normal
 
 
+@function
+def fine_detail(light: Vector, fineness: Real) -> Vector:
+    """Returns `light`, and marks it for a bake to sample apart from the rest of the picture, and more finely.
+
+    `fineness` is the share of `prefiltered_samples` that it needs, and is the same at every point. It is 0 if the light
+    is black.
+    """
+    return light
+
+
 class Pattern(Controls):
     """A picture defined by parameters and by a function from a `Sample` to a `Field`."""
 
@@ -133,6 +143,7 @@ class Pattern(Controls):
     has_shape: ClassVar[bool] = False  # whether it encloses a solid that can be meshed
     is_sky: ClassVar[bool] = False  # whether it is a whole sky or a part of one, which are drawn from random numbers
     has_stars: ClassVar[bool] = False  # whether it is a whole sky, with stars that twinkle and drift
+    marks_detail: ClassVar[bool] = False  # whether all that needs more than one sample can be marked as `fine_detail`
     is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
     fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows
     moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette

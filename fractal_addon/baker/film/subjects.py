@@ -70,7 +70,7 @@ def orbit_sharing_key(job: Job) -> object:
         return None
     (drawn,) = picture.layers
     pattern, layer = drawn.pattern, drawn.layer
-    if not (isinstance(pattern, Painted) and job.is_adaptive and picture.projection == FLAT):
+    if not (isinstance(pattern, Painted) and job.whole.is_adaptive and picture.projection == FLAT):
         return None
     is_moved = any(layer.parameters["pan"]) or job.middle != [0.5, 0.5] or pattern.is_warped(layer.parameters)
     # The slope of an interior colouring, and the steps that a deep view leaves out of its statistics, differ by frame.

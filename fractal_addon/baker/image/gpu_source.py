@@ -39,7 +39,7 @@ def operations_per_sample(job: Job) -> float:
 
 def obstacle(job: Job, is_auto: bool) -> str | None:
     """Returns why no GPU can bake the job, or None. `is_auto` also rules out a formula that may overflow."""
-    if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.samples:
+    if job.is_deep or job.is_ranged or job.spacing_in_ulps(FLOAT32_EPSILON) < _ULPS_PER_SAMPLE * job.whole.side:
         return "too deep for float32"
     if job.picture.kind is Kind.COUNTS or job.picture.recipe.most_steps > _MOST_STEPS:
         return "too many iterations"

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -22,11 +21,11 @@ from ...recipes.picture_finish import UNFINISHED
 from ...recipes.recipe import Recipe
 from ..pool import default_threads
 from . import color_range
+from .sampling import MOST_SAMPLES, Sampling
 from .symmetry import Symmetry, symmetry_of
 
 MAX_SIDE = 32_768
 WHOLE_FRAME = (0.5, 0.5, 1.0)
-_ANTIALIASING = 4
 _ULPS_WORTH_KEEPING = 500  # With fewer float64 ulps than this between samples, rounding starts to change the counts.
 _ULPS_FOR_SINGLE = 64  # float32 is used only with more ulps than this between pixels.
 _MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # Past these, float32's rounding shows in a count or in a drift.
@@ -40,7 +39,7 @@ class JobSettings:
     width = Whole(1024, "Pixels across", section="Bake", limits=(1, MAX_SIDE))
     height = Whole(1024, "Pixels down", section="Bake", limits=(1, MAX_SIDE))
     time = Number(0, "The moment to bake, in seconds", section="Bake", limits=(-1e9, 1e9))
-    samples = Whole(1, "Samples along each side of a pixel", section="Bake", limits=(1, 16))
+    samples = Whole(1, "Samples along each side of a pixel", section="Bake", limits=(1, MOST_SAMPLES))
     threads = Whole(1, "Threads to compute on", section="Bake", limits=(1, 1024))
 
 
@@ -92,13 +91,14 @@ class Job:
         self.coverage = max(width / height / aspect, 1) * widening, max(aspect / (width / height), 1) * widening
         self.pixel = self._pixel_width(aspect)
 
+        if samples is not None:
+            samples = 1 if picture.kind is Kind.COUNTS else JobSettings.samples.parse(samples)
         needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
-        filtered, has_edges = max(filter(None, needs), default=0), None in needs
-        chosen = min(max(filtered, _ANTIALIASING * has_edges, 1), int(JobSettings.samples.limits[1]))
-        self.samples = (
-            1 if picture.kind is Kind.COUNTS else JobSettings.samples.parse(chosen if samples is None else samples)
+        unmarked = [1 if each.pattern.marks_detail else need for each, need in zip(picture.layers, needs, strict=True)]
+        # A GPU takes the same samples of the whole picture. numpy takes the marked fine detail apart from the rest.
+        self.whole, self.coarse = (
+            Sampling.of(each, 1 if picture.kind is Kind.COUNTS else samples) for each in (needs, unmarked)
         )
-        self.is_adaptive = samples is None and filtered <= 1 and has_edges and self.samples > 1
 
         self._ranged = {each.number for each in picture.layers if self._needs_range(each)}
         self._deep = {each.number for each in picture.layers if self._needs_perturbation(each)}
@@ -109,18 +109,14 @@ class Job:
             "size": self.size,
             "map": map if isinstance(map, FieldMap) else picture.map,
             "time": time,
-            "samples": None if samples is None else self.samples,
+            "samples": samples,
             "projection": picture.projection,
             "aspect": given_aspect,
             "finishing": finishing,
             "window": tuple(window),
             "as_shader": as_shader,
         }
-        # An adaptive bake may take a pixel's centre alone, so a star must be as wide as a pixel.
-        footprint = (
-            0 if samples is not None and self.samples == 1 else self.pixel / (1 if self.is_adaptive else self.samples)
-        )
-        self.framing = {"aspect": aspect, "time": time, "footprint": footprint}
+        self.framing = {"aspect": aspect, "time": time, "footprint": self.pixel * self.whole.footprint}
         self.inputs = self.picture.graph_inputs() | self.framing
 
     def picture_to_compute(self) -> Picture:
@@ -164,7 +160,7 @@ class Job:
         pattern = drawn.pattern
         if not isinstance(pattern, EscapeTime):
             return False
-        spacing = pattern.spacing_in_ulps(drawn.layer.parameters, 1 / self.pixel, FLOAT64_EPSILON) / self.samples
+        spacing = pattern.spacing_in_ulps(drawn.layer.parameters, 1 / self.pixel, FLOAT64_EPSILON) / self.whole.side
         # Only perturbation can leave the steps that all points share out of a statistic.
         is_wanted = spacing < _ULPS_WORTH_KEEPING or (drawn.number in self._ranged and pattern.iteration.has_lasting)
         if not is_wanted or pattern.can_go_deep:
@@ -215,12 +211,6 @@ class Job:
             each.pattern.spacing_in_ulps(each.layer.parameters, 1 / self.pixel, epsilon) for each in self.picture.layers
         )
         return min(spacings, default=math.inf)
-
-    @property
-    def sample_offsets(self) -> list[tuple[float, float]]:
-        """Returns the regular grid of samples within a pixel, as (across, down) fractions of it."""
-        offsets = [(index + 0.5) / self.samples for index in range(self.samples)]
-        return list(itertools.product(offsets, offsets))
 
     def u(self, column: Any) -> Any:
         return self.middle[0] + (column / self.size[0] - 0.5) * self.coverage[0]

@@ -37,7 +37,9 @@ class Painter:
             self._sampler = sample = self._sampler or Sampler(job, self._stop)
         painted = []
         for tile, mean in zip(
-            tiles, self._adaptive(sample, tiles) if job.is_adaptive else self._supersampled(sample, tiles), strict=True
+            tiles,
+            self._adaptive(sample, tiles) if job.coarse.is_adaptive else self._supersampled(sample, tiles),
+            strict=True,
         ):
             pixels = job.empty(len(tile.rows), len(tile.columns))
             store(pixels.reshape(mean.shape[1], -1), mean, job.picture.kind)
@@ -51,7 +53,7 @@ class Painter:
 
     def _supersampled(self, sample: Sampler, tiles: list[Tile]) -> Any:
         """Returns each tile's mean over the same regular grid of samples in every pixel."""
-        offsets = self._job.sample_offsets
+        offsets = self._job.coarse.offsets
         if len(offsets) == 1:
             return sample([self._grid(tile, *offsets[0]) for tile in tiles])
         totals: list[Any] = [0] * len(tiles)

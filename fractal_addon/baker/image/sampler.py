@@ -14,6 +14,7 @@ from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import DrawnLayer, Kind
 from ...surface.transforms import FARTHEST
 from . import color_range
+from .fine_details import FineDetails, marked_in
 from .job import Job, Rows
 from .orbits import for_colors, perturbation
 from .probe import LIVE_RANGE, Probe
@@ -31,7 +32,11 @@ class Sampler:
         picture = job.picture_to_compute()
         self.views = [_ZoomedLayer(job, each, stop) for each in picture.layers if each.is_deep or each.is_ranged]
         self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
+        self._inputs["footprint"] = job.pixel * job.coarse.footprint
         function = function_of(picture.outputs)
+        is_marked = job.request["samples"] is None and marked_in(function)
+        self._details = FineDetails(job, function, self._inputs, stop) if is_marked else None
+        function = self._details.rest if self._details else function
         self._noises = SlowNoises(job, function, self._inputs) if job.may_approximate and has_noise(function) else None
         function = self._noises.rest if self._noises else function
         affine, rest = split_affine(function, Sample.inputs().uv.node, frozenset(self._inputs))
@@ -47,8 +52,8 @@ class Sampler:
         A two-dimensional v is a column, which forms a grid with u.
         """
         given: Iterator[dict[str, Any]] = (self._inputs | values for values in self._affine_values(tiles))
-        if self._noises:
-            given = map(dict.__or__, given, itertools.starmap(self._noises.at, tiles))
+        for apart in (each.at for each in (self._details, self._noises) if each):
+            given = map(dict.__or__, given, itertools.starmap(apart, tiles))
         for view in self.views:
             given = map(dict.__or__, given, view.orbits(tiles))
         for tile, outputs in zip(tiles, self._program.evaluate_tiles(given), strict=True):

@@ -83,7 +83,7 @@ class _TexelPainter:
             ]
         }
         self._samplers = {name: Sampler(job, stop) for name, job in jobs.items()}
-        self._offsets, self.threads = jobs[COLOR].sample_offsets, jobs[COLOR].threads
+        self._offsets, self.threads = jobs[COLOR].whole.offsets, jobs[COLOR].threads
 
     def paint(self, chunk: Array) -> dict[str, Array]:
         """Returns each map's values, by channel and texel, for the texels whose flat indices are in `chunk`."""

@@ -153,7 +153,7 @@ class _GpuPainter:
         job = self._job
         draws = [
             (job.u(left + across), job.v(top + down), job.inputs["time"], premultiplied)
-            for across, down in job.sample_offsets
+            for across, down in job.whole.offsets
         ]
         target = gpu.types.GPUTexture((width, height), format="RGBA32F")
         per_batch = self.samples_per_batch // (width * height)
@@ -165,7 +165,7 @@ class _GpuPainter:
             )
             yield None
         data.dimensions = width * height * 4  # Blender 4 reverses the strides of any other shape
-        return np.array(data, np.float32).reshape(-1, 4).T / job.samples**2
+        return np.array(data, np.float32).reshape(-1, 4).T / job.whole.side**2
 
     def _draw(
         self, target: gpu.types.GPUTexture, draws: Sequence[Sequence[float]], clears: bool, read_size: tuple[int, int]

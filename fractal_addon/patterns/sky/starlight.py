@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import minimum, norm, smoothstep, turn
+from ...graph.maths import maximum, minimum, norm, select, smoothstep, turn
 from ...parameters.kinds import Number, Pair, Whole
-from ..base import PICTURE_ANGLE, SPHERE, Sample
+from ..base import PICTURE_ANGLE, SPHERE, Sample, fine_detail
 from .optics import BLUR, USUAL_LENS, WIDEST, LensDependent, bell, rays, skirt
 from .star_grids import REACH, STARS, StarGrid
 from .stars import Stars
@@ -40,6 +40,9 @@ _LAYERS = (
 # take its place.
 _HIDDEN_CELLS = (78.0, 148.0, 281.0, 535.0, 1016.0)
 _FADING_IN = 30  # the range of cells across the frame over which a layer fades in, below `_HIDDEN_CELLS[0]`
+# A panorama cannot resolve all that a long lens sees, so a bake samples it for this magnification at most. Only the
+# faintest stars are lost.
+_MOST_MAGNIFIED = 2
 _MOST_WITH_RAYS = 150  # the most cells of a layer with spikes; denser layers never get sparse enough at a usual lens
 
 
@@ -70,7 +73,8 @@ class Starlight(NamedTuple):
 class Sky(Stars, LensDependent):
     """A pattern that has a background of drifting, twinkling stars in several layers."""
 
-    repeats_by_itself = has_stars = True
+    repeats_by_itself = has_stars = marks_detail = True
+    context: ClassVar = {**Stars.context, "is_marked": False}  # whether each grid's light is marked as `fine_detail`
     calmed_inputs: ClassVar[Mapping[str, float]] = {"density": 0.15}
     sized_inputs: ClassVar[Mapping[str, int]] = {"star_scale": -1, "size": 1}
 
@@ -116,11 +120,13 @@ class Sky(Stars, LensDependent):
         slider=(-1, 1),
     )
 
+    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the options that only a bake takes, with the one that lets it sample the stars apart."""
+        return super().shortcuts(values) | {"is_marked": not self.is_marched}
+
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Asks for enough samples that a star, widened by one sample's blur, still fits in its grid cell."""
-        # A panorama cannot resolve all that a long lens sees, so the magnification is capped. Only the faintest stars
-        # are lost.
-        finer = min(max(values["lens"] / USUAL_LENS, 1), 2) if self.follows_lens else 1
+        finer = min(max(values["lens"] / USUAL_LENS, 1), _MOST_MAGNIFIED) if self.follows_lens else 1
         widest = WIDEST * REACH / (_LAYERS[0].cells * values["star_scale"] * finer) * values["picture_size"]
         return math.ceil(pixel * BLUR / widest)
 
@@ -159,10 +165,11 @@ class Sky(Stars, LensDependent):
                     reach = minimum(reach, (REACH * 1.05 / _LAYERS[-1].cells) / (self.star_scale * self.magnification))
                 shape += skirt(distance_squared, width, reach) * (self.halo * layer.rays * 0.004)
                 shape += rays(offset, width, blur, reach) * (self.spikes * layer.rays * 0.05)
-            if layer.is_faint:
-                faint += light * (shape * (self.brightness * layer.light))
-            else:
-                bright += light * (shape * (self.brightness * layer.light))
+            light *= shape * (self.brightness * layer.light)
+            if self.options["is_marked"]:
+                fineness = layer.cells / _LAYERS[0].cells / minimum(maximum(self.magnification, 1), _MOST_MAGNIFIED)
+                light = fine_detail(light, select(self.brightness * layer.light > 0, minimum(fineness, 1), 0))
+            faint, bright = (faint + light, bright) if layer.is_faint else (faint, bright + light)
         return Starlight(faint, bright)
 
     def _fixed_layers(self) -> list[_VisibleLayer]:
