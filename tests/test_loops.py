@@ -14,7 +14,7 @@ SIDE = 48
 
 def in_few_lanes(count, *arguments, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lanes, "_LANES", count)
+        patch.setattr(lanes, "points_in_cache", lambda _: count)
         patch.setattr(loops, "_ROUND_COST", 100)
         patch.setattr(escapes, "_FEW", 0)
         return bake(*arguments, **options)

@@ -9,7 +9,7 @@ from .kernels import Array
 from .overshoot import Overshoot
 from .step_programs import State, StepPrograms
 
-_REPLAYED_AT_ONCE = 90_000
+_REPLAYED_AT_ONCE = 24_000
 _FEW = 300  # If no more points than this escape in a round, replaying them is faster than reading their overshoot.
 
 

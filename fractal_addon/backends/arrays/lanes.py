@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .batches import Batch, join_batches, put_points, take_points
+from .batches import Batch, join_batches, points_in_cache, put_points, take_points
 from .escapes import Escapes
 from .kernels import Array
 from .step_programs import State, StepPrograms
 from .stop_signal import Stop
 
-_LANES = 65_536
 _LEAST_ROUND_FOR_CYCLE_CHECK = 30  # in steps
 
 
@@ -51,7 +50,7 @@ class Lanes:
         ]
         self._clock = self._late_escapes = 0
         self._survivors = [take_points(queue[0], np.arange(0))]
-        self._lanes = join_batches([self._dequeue(_LANES)])
+        self._lanes = join_batches([self._dequeue(points_in_cache([*queue[0], *queue[0][self._state_columns]]))])
 
     def run(self, stop: Stop) -> tuple[Batch, float]:
         """Runs the stage, and returns the points that are still iterating and the escape rate.

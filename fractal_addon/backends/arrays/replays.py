@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 
 from ...graph import Loop
-from .batches import put_points, take_points
+from .batches import points_in_cache, put_points, take_points
 from .kernels import Array
 from .loops import BlockedLoop
 from .tapes import Tape
-
-_POINTS_AT_ONCE = 65_536
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,9 @@ class ReplayedLoop(BlockedLoop):
         order = np.arange(len(steps)) if body.keep_interior else np.flatnonzero(escaped)
         lengths = steps.take(order).astype(np.uint16 if tiles[0][0][0] < 2**16 else np.int64)
         longest_first = np.argsort(lengths, kind="stable")[::-1]
-        for start in range(0, len(order), _POINTS_AT_ONCE):
-            some = longest_first[start : start + _POINTS_AT_ONCE]
+        at_once = points_in_cache([*given, *last])
+        for start in range(0, len(order), at_once):
+            some = longest_first[start : start + at_once]
             points = order.take(some)
             state, outer = body.unpacked([points, *take_points(given, points)], inputs)
             put_points(last, points, self.tape.stepped(state, outer, lengths.take(some), self.stop.check))

@@ -5,8 +5,10 @@ That list of calls is a "tape". A "record" is a loop variable that escape does n
 
 import collections
 import functools
+import math
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ Call = Callable[[], Any]
 
 _STEPS_BETWEEN_CLAMPS = 8  # too few steps for a derivative to grow from its clamp to float32's maximum
 _HIGHEST_SINGLE_CLAMP = 1e19
+_FORGOTTEN = 0.003  # the weight below which a sample of a decaying sum may be left out
 
 
 class _TapeOperand(NamedTuple):
@@ -42,7 +45,8 @@ class Tape:
     """A loop's step as a fixed list of calls, with a buffer allocated to each value as in register allocation.
 
     `step` takes the state and then the outer values, and returns the next state. With `may_stray`, derivatives
-    and sums are kept in float32 even if the orbit is in float64, and derivatives are clamped only every few steps.
+    and sums are kept in float32 even if the orbit is in float64, derivatives are clamped only every few steps, and a
+    decaying sum leaves out the early samples that it would have forgotten.
     """
 
     def __init__(self, step: Function, controlling: Sequence[int], is_single: bool, may_stray: bool) -> None:
@@ -57,6 +61,10 @@ class Tape:
         self._free: list[int] = []
         self._instructions: list[_TapeInstruction] = []
         self._compile(outputs)
+        decays = {index: _decay_of(step, index) for index in records}
+        self._decays = [step.inputs.index(each) for each in decays.values() if each]
+        kept = tuple(step.inputs[index] if decays.get(index) else node for index, node in enumerate(step.outputs))
+        self._early = Tape(replace(step, outputs=kept), controlling, is_single, may_stray) if self._decays else None
 
     @staticmethod
     def supports(step: Function) -> bool:
@@ -69,6 +77,17 @@ class Tape:
         `lengths` must be sorted longest first, so the unfinished points are always a prefix of the arrays. `check` is
         called every few steps, and may raise to cancel.
         """
+        decays = [(state + outer)[index] for index in self._decays]
+        if self._early and all(each.size == 1 and 0 < each[0] < 1 for each in decays):
+            remembered = math.ceil(math.log(_FORGOTTEN, max(decays)[0]))
+            if count := np.count_nonzero(lengths > remembered):
+                first, others = ([array[:count] for array in each] for each in (state, outer))
+                ahead = self._early.stepped(first, others, lengths[:count] - remembered, check)
+                state = [
+                    np.concatenate([new, np.broadcast_to(old, len(lengths))[count:]])
+                    for new, old in zip(ahead, state, strict=True)
+                ]
+                lengths = np.minimum(lengths, remembered)
         size, width = len(lengths), len(state)
         given = [self._array_for(node, array) for node, array in zip(self._inputs, state + outer, strict=True)]
         sides = [[np.broadcast_to(array, size).copy() for array in given[:width]] for _ in range(2)]
@@ -175,6 +194,14 @@ class Tape:
         for node, output_place in zip(outputs, output_places, strict=True):
             if places[node] != output_place:
                 emit(_TapeInstruction(np.asarray, [places[node]], output_place))
+
+
+def _decay_of(step: Function, index: int) -> Node | None:
+    """Returns the outer value that multiplies a sum at each step, if the sum decays so and nothing else reads it."""
+    own, output, outer = step.inputs[index], step.outputs[index], step.inputs[len(step.outputs) :]
+    readers = [node for node in in_order(step.outputs) if own in node.args]
+    is_sum = output.op is Op.ADD and readers == [output.args[0]] and readers[0].op is Op.MULTIPLY
+    return readers[0].args[0] if is_sum and readers[0].args[0] in outer else None
 
 
 def _fits_float32(record: Node) -> bool:
