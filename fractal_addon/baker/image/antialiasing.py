@@ -18,9 +18,9 @@ _BUSY = 0.3  # A pixel whose surroundings are this rough takes the first set of 
 _VERY_BUSY = 2.4  # A pixel whose surroundings are this rough takes the second set too.
 _SPECK = 0.6  # A pixel that is this rough itself, in smooth surroundings, has hit a lone speck.
 _SPECK_SHARE = 0.17  # Each of a speck's four neighbours takes this fraction of it.
-# These weights are least-squares fits to the mean of the whole 4 by 4 grid.
-_CENTRE_AND_NEIGHBOURS_WEIGHT = 0.15
-_CENTRE_AMONG_EIGHT = 0.4  # the centre's weight, where each of the eight samples has 1
+# These are the weights of a pixel's centre and of the mean of its neighbours' centres, beside four samples and beside
+# eight. They are least-squares fits to the mean of the whole 4 by 4 grid.
+_BESIDE_FOUR, _BESIDE_EIGHT = (0.15, 0.1), (0.095, 0.045)
 
 SampleFunction = Callable[[Rows, Rows], Rows]  # returns the channels at fractional columns and rows
 
@@ -101,19 +101,22 @@ def _refined(places: Rows, known: Rows, is_very_busy: Rows, probe: SampleFunctio
 
     `known` holds the centre samples of each pixel and its four neighbours, in shape (channels, 5, pixels).
     """
-    centre, total = known[:, 0], _sum_of_four(_sampled(places, _SAMPLE_SETS[0], probe))
-    mean = total / 4
-    mean += (centre + _sum_of_four(known[:, 1:]) / 4 - mean * 2) * _CENTRE_AND_NEIGHBOURS_WEIGHT
-    if (again := np.flatnonzero(is_very_busy)).size:
-        eight = total[:, again] + _sum_of_four(_sampled(places[:, again], _SAMPLE_SETS[1], probe))
-        mean[:, again] = (eight + centre[:, again] * _CENTRE_AMONG_EIGHT) / (8 + _CENTRE_AMONG_EIGHT)
-    return mean
+
+    def blended(mean: Rows, centre: Rows, around: Rows, weights: tuple[float, float]) -> Rows:
+        return mean + (centre - mean) * weights[0] + (around - mean) * weights[1]
+
+    centre, around, again = known[:, 0], _sum_of_four(known[:, 1:]) / 4, np.flatnonzero(is_very_busy)
+    wanted = (_offset(each, offsets) for each, offsets in zip((places, places[:, again]), _SAMPLE_SETS, strict=True))
+    first, second = np.split(probe(*np.hstack([*wanted])), [4 * places.shape[1]], 1)
+    total, more = (_sum_of_four(each.reshape(len(each), 4, -1)) for each in (first, second))
+    found = blended(total / 4, centre, around, _BESIDE_FOUR)
+    found[:, again] = blended((total[:, again] + more) / 8, centre[:, again], around[:, again], _BESIDE_EIGHT)
+    return found
 
 
-def _sampled(places: Rows, offsets: Rows, probe: SampleFunction) -> Rows:
-    """Samples each pixel at the offsets, and returns the values in shape (channels, samples, pixels)."""
-    values = probe(*(places[:, None] + offsets[:, :, None]).reshape(2, -1))
-    return values.reshape(len(values), offsets.shape[1], -1)
+def _offset(places: Rows, offsets: Rows) -> Rows:
+    """Returns the columns and the rows of samples at these offsets in each pixel, offset by offset."""
+    return (places[:, None] + offsets[:, :, None]).reshape(2, -1)
 
 
 def _sum_of_four(four: Rows) -> Rows:
