@@ -8,8 +8,9 @@ from blenders import needs_tools
 from oracles.classic import pixel_centres
 
 from fractal_addon import InputError, bake, bake_to_file, load
-from fractal_addon.backends.arrays import Program
+from fractal_addon.backends.arrays import Program, Stop
 from fractal_addon.baker.image.job import Job
+from fractal_addon.baker.image.painter import Painter, Tile
 from fractal_addon.graph import Function
 from fractal_addon.patterns import Sample
 from fractal_addon.patterns.sky.starfield import Starfield
@@ -206,3 +207,14 @@ def test_a_subject_keeps_its_light_in_a_small_picture(recipe):
     truth = bake(recipe, (1024, 512), samples=1).mean((0, 1))
     for size in ((128, 64), (400, 200)):
         np.testing.assert_allclose(bake(recipe, size).mean((0, 1)), truth, 0.04)
+
+
+@pytest.mark.parametrize("preset", ["starfield", "nebula", "galaxy"])
+def test_stars_that_are_sampled_apart_keep_their_light(preset):
+    recipe, patch = load(preset), Tile(range(100, 164), range(200, 328))
+    apart, together = (
+        Painter(Job(recipe, (1024, 512), projection="equirect", samples=samples), Stop()).paint([patch])[0][1][..., :3]
+        for samples in (None, 4)
+    )
+    assert apart.mean() == pytest.approx(together.mean(), rel=0.02)
+    assert np.corrcoef(apart.ravel(), together.ravel())[0, 1] > 0.95

@@ -12,14 +12,14 @@ from ..backends.arrays import Stop
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_THREADS_BY_DEFAULT = 8  # Each thread holds its own tiles, and a large file must stream in under a gigabyte.
+_MOST_THREADS_BY_DEFAULT = 8  # More would only wait for one another.
 _POLL_SECONDS = 0.02
 _TASKS_AHEAD_PER_WORKER = 2  # This bounds the memory held by finished tiles that wait for a slow one.
 
 
-def default_threads() -> int:
+def default_threads(most: int = _MOST_THREADS_BY_DEFAULT) -> int:
     processors = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(processors, _MOST_THREADS_BY_DEFAULT)
+    return min(processors, most)
 
 
 def in_parallel(

@@ -323,6 +323,10 @@ class Pattern(Controls):
         """Returns the integer maps, such as iteration counts, that a bake can output in place of colour."""
         return {}
 
+    def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns options with which numpy bakes nearly the same colours faster, for these values."""
+        return {}
+
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Returns how many samples a bake must take along each side of every pixel, or None for adaptive antialiasing.
 

@@ -73,8 +73,9 @@ class Picture:
 
     The layers whose indices are in `deep` take their orbits as graph inputs, and those in `ranged` take their colour
     range as graph inputs. `epsilon` is the machine epsilon of the floats that will compute the picture. If `is_fixed`
-    is true, the graph takes shortcuts that are valid only for the recipe's own values. `finishing` says whether a
-    colour map includes the recipe's finish, as it looks before any lighting. A world's colour map always does.
+    is true, the graph takes shortcuts that are valid only for the recipe's own values, and if `may_approximate` is,
+    ones that change the colours a little. `finishing` says whether a colour map includes the recipe's finish, as it
+    looks before any lighting. A world's colour map always does.
     """
 
     def __init__(
@@ -87,6 +88,7 @@ class Picture:
         finishing: str = UNFINISHED,
         epsilon: float = FLOAT32_EPSILON,
         is_fixed: bool = False,
+        may_approximate: bool = False,
     ) -> None:
         self.recipe, self.finishing = recipe, finishing
         self.projection = known_name("projection", projection, _SPACES)
@@ -110,6 +112,7 @@ class Picture:
                         **context,
                         **_palette_option(layer),
                         **(layer.definition.shortcuts(layer.parameters) if is_fixed else {}),
+                        **(layer.definition.approximations(layer.parameters) if may_approximate else {}),
                         "deep": number in deep,
                     }
                 ),

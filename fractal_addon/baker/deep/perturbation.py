@@ -34,7 +34,7 @@ class Perturbation:
         self._start, self._step = expanded(view.start, view.inputs), expanded(view.step, view.inputs)
         if any(Z in stage.variables for stage in self._start.stages):
             raise InputError("The first z cannot depend on z.")
-        self._center, self._statistics = Polynomial.constant(*view.center), Statistics(view)
+        self._center, self.statistics = Polynomial.constant(*view.center), Statistics(view)
         self._orbits = self._orbits_about(self._center, reach)
         if self._orbits.may_glitch and self._is_unreliable(_spiral(min(reach, 1))):
             raise InputError(
@@ -47,7 +47,7 @@ class Perturbation:
 
         Returns the number of steps that are left out. That number is also subtracted from each point's count.
         """
-        return self._statistics.fade_in(start, end)
+        return self.statistics.fade_in(start, end)
 
     def over(self, tiles: list[Array]) -> list[dict[str, Array]]:
         """Returns "steps", "escaped", "z" and whatever else the view asks for, for each tile's array of places."""
@@ -57,7 +57,7 @@ class Perturbation:
             own = self._with_own_reference(places[index])
             for name, values in found.items():
                 values[index] = own[name][0]
-        found["steps"] -= self._statistics.lost_steps
+        found["steps"] -= self.statistics.lost_steps
         cuts = np.cumsum([len(tile) for tile in tiles])[:-1]
         return [
             dict(zip(found, parts, strict=True))
@@ -65,7 +65,7 @@ class Perturbation:
         ]
 
     def _orbits_about(self, center: Polynomial, reach: float) -> Orbits:
-        return Orbits(self._view, self._start, self._step, center, self._statistics, reach, self._stop, self._skipping)
+        return Orbits(self._view, self._start, self._step, center, self.statistics, reach, self._stop, self._skipping)
 
     def _with_own_reference(self, place: complex) -> dict[str, Array]:
         """Returns one point's results, computed with its own orbit in big integers as the reference."""

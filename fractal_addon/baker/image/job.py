@@ -19,6 +19,7 @@ from ...patterns.escape.view import depth_in_digits
 from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, DrawnLayer, FieldMap, Kind, Picture
 from ...recipes.picture_finish import UNFINISHED
 from ...recipes.recipe import Recipe
+from ..memory import installed_bytes
 from ..pool import default_threads
 from . import color_range
 from .sampling import MOST_SAMPLES, Sampling
@@ -28,6 +29,8 @@ MAX_SIDE = 32_768
 WHOLE_FRAME = (0.5, 0.5, 1.0)
 _ULPS_WORTH_KEEPING = 500  # With fewer float64 ulps than this between samples, rounding starts to change the counts.
 _ULPS_FOR_SINGLE = 64  # float32 is used only with more ulps than this between pixels.
+_MOST_WORKERS, _BYTES_PER_WORKER = 32, 2**30  # A worker uses about a fifth of that memory.
+_LEAST_INTERPOLATED_SIDE = 700  # in pixels
 _MOST_SINGLE_STEPS, _LONGEST_SINGLE_TIME = 20_000, 600  # Past these, float32's rounding shows in a count or in a drift.
 
 Rows = NDArray[Any]
@@ -52,6 +55,11 @@ def checked_size(size: Any, projection: str) -> tuple[int, int]:
     except (TypeError, ValueError):
         raise InputError(f"'size' must be a width and a height, not {quoted(size)}.") from None
     return JobSettings.width.parse(width), JobSettings.height.parse(height)
+
+
+def _default_workers() -> int:
+    """Returns one for each processor, as far as memory allows. All but one of them may be a helper process."""
+    return default_threads(max(min(installed_bytes() // _BYTES_PER_WORKER, _MOST_WORKERS), 1))
 
 
 class Job:
@@ -83,7 +91,7 @@ class Job:
         recipe = recipe.at(time)
         self.picture = picture = Picture(recipe, map, projection, finishing=finishing)
         self.size = width, height = checked_size(size, picture.projection)
-        self.threads = default_threads() if threads is None else JobSettings.threads.parse(threads)
+        self.threads = _default_workers() if threads is None else JobSettings.threads.parse(threads)
         if picture.space == SPHERE:
             aspect = width / height
         aspect = aspect or width / height
@@ -101,7 +109,7 @@ class Job:
         )
 
         self._ranged = {each.number for each in picture.layers if self._needs_range(each)}
-        self._deep = {each.number for each in picture.layers if self._needs_perturbation(each)}
+        self._deep = {each.number for each in picture.layers if self._is_too_deep(each)}
         self.is_deep, self.is_ranged, self._plain = bool(self._deep), bool(self._ranged), picture
         if self.is_deep or self.is_ranged:
             self.picture = Picture(recipe, map, projection, self._deep, self._ranged, finishing)
@@ -125,16 +133,43 @@ class Job:
         `self.picture`, by contrast, is safe on a GPU.
         """
         picture, is_single = self.picture, self.request["as_shader"] or self.is_single
-        layers = self._deep, self._ranged
+        layers = self._deep | {each.number for each in picture.layers if self.shares_steps(each)}, self._ranged
         epsilon = FLOAT32_EPSILON if is_single else FLOAT64_EPSILON
         return Picture(
-            picture.recipe, self.request["map"], picture.projection, *layers, picture.finishing, epsilon, True
+            picture.recipe,
+            self.request["map"],
+            picture.projection,
+            *layers,
+            picture.finishing,
+            epsilon,
+            True,
+            self.may_approximate,
         )
 
     @property
     def may_approximate(self) -> bool:
         """Tells whether the bake may differ from the exact picture, by less than antialiasing does."""
         return self.request["samples"] is None and self.picture.kind is Kind.COLOR
+
+    @property
+    def may_interpolate(self) -> bool:
+        """Tells whether smooth regions may be interpolated from fewer samples than they have pixels.
+
+        That would miss stars, and in a small image specks of dust. It would also spoil the colour under a faint alpha.
+        """
+        has_stars = any(each.pattern.is_sky for each in self.picture.layers)
+        is_opaque, is_large = "alpha" not in self.picture.outputs, self.pixel <= 1 / _LEAST_INTERPOLATED_SIDE
+        return self.may_approximate and is_opaque and is_large and not has_stars
+
+    def shares_steps(self, drawn: DrawnLayer) -> bool:
+        """Tells whether blocks of a layer's pixels take their first steps together. That pays only in a zoomed view."""
+        pattern, values = drawn.pattern, drawn.layer.parameters
+        if not (self.may_approximate and isinstance(pattern, Painted) and pattern.can_share_steps):
+            return False
+        single, double = (
+            pattern.spacing_in_ulps(values, 1 / self.pixel, each) for each in (FLOAT32_EPSILON, FLOAT64_EPSILON)
+        )
+        return single <= _ULPS_FOR_SINGLE and double / self.whole.side >= _ULPS_WORTH_KEEPING
 
     @functools.cached_property
     def is_single(self) -> bool:
@@ -146,13 +181,16 @@ class Job:
         is_long = self.picture.recipe.most_steps > _MOST_SINGLE_STEPS
         return not (may_overflow or is_long) and self.spacing_in_ulps(FLOAT32_EPSILON) > _ULPS_FOR_SINGLE
 
+    def needs_perturbation(self, drawn: DrawnLayer) -> bool:
+        return drawn.number in self._deep
+
     def _needs_range(self, drawn: DrawnLayer) -> bool:
         """Tells whether a layer is zoomed in far enough to need a colour range of its own."""
         is_colored = isinstance(drawn.pattern, Painted) and self.picture.kind is not Kind.COUNTS
         is_colored &= self.picture.projection != LOG_POLAR
         return is_colored and depth_in_digits(drawn.layer.parameters) > color_range.FROM_DIGITS
 
-    def _needs_perturbation(self, drawn: DrawnLayer) -> bool:
+    def _is_too_deep(self, drawn: DrawnLayer) -> bool:
         """Tells whether a layer must be computed by perturbation.
 
         Raises InputError if the view is too deep for float64 and the formula cannot be perturbed.

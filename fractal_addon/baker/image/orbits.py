@@ -27,8 +27,18 @@ def perturbation(
 
     `reach` is how far points may lie from the centre, in units of the picture's shorter side.
     """
+    return Perturbation(deep_view(layer, iteration, observer, color_tolerance), reach, stop, skipping)
+
+
+def deep_view(
+    layer: LayerRecipe,
+    iteration: Iteration,
+    observer: OrbitObserver | None = None,
+    color_tolerance: ColorTolerance | None = None,
+) -> DeepView:
+    """Describes a layer's view and its loop as plain data."""
     values, inputs = layer.parameters, layer.graph_inputs()
-    view = DeepView(
+    return DeepView(
         start=iteration.formula.start["z"],
         step=iteration.formula.step["z"],
         inputs=exact_inputs(layer),
@@ -45,7 +55,6 @@ def perturbation(
         observer=observer,
         color_tolerance=color_tolerance,
     )
-    return Perturbation(view, reach, stop, skipping)
 
 
 def exact_inputs(layer: LayerRecipe) -> dict[str, Any]:

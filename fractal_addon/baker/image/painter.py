@@ -10,6 +10,7 @@ from ...backends.arrays import Stop
 from ...recipes.picture import Kind
 from .antialiasing import MARGIN, antialiased
 from .job import Job, Rows
+from .refinement import Lattice, centres
 from .sampler import Sampler
 
 _SAMPLES_AT_ONCE, _PARTS_IN_ONE_LOOP = 65_536, 16
@@ -46,32 +47,37 @@ class Painter:
             painted.append((tile, pixels))
         return painted
 
-    def _grid(self, tile: Tile, across: float, down: float, margin: int = 0) -> tuple[Rows, Rows]:
-        """Returns a row of u and a column of v that sample each of the tile's pixels at this offset."""
-        rows, columns = (np.arange(span.start - margin, span.stop + margin) for span in tile)
+    def _grid(self, lattice: Lattice, across: float = 0.5, down: float = 0.5) -> tuple[Rows, Rows]:
+        """Returns a row of u and a column of v that sample each of the lattice's pixels at this offset."""
+        rows, columns = (np.array(span) * lattice.spacing for span in (lattice.rows, lattice.columns))
         return self._job.u(columns + across), self._job.v(rows + down)[:, None]
 
     def _supersampled(self, sample: Sampler, tiles: list[Tile]) -> Any:
         """Returns each tile's mean over the same regular grid of samples in every pixel."""
         offsets = self._job.coarse.offsets
         if len(offsets) == 1:
-            return sample([self._grid(tile, *offsets[0]) for tile in tiles])
+            return sample([self._grid(Lattice(*tile), *offsets[0]) for tile in tiles])
         totals: list[Any] = [0] * len(tiles)
         for offset in offsets:
             self._stop.check()
-            for index, values in enumerate(sample([self._grid(tile, *offset) for tile in tiles])):
+            for index, values in enumerate(sample([self._grid(Lattice(*tile), *offset) for tile in tiles])):
                 totals[index] += values
         return [total / len(offsets) for total in totals]
 
     def _adaptive(self, sample: Sampler, tiles: list[Tile]) -> list[Rows]:
         """Samples each tile's pixel centres, and returns the tile after adaptive antialiasing."""
-        grids = [self._grid(tile, 0.5, 0.5, margin=MARGIN) for tile in tiles]
-        centres = [
+        lattices = [Lattice(_with_margin(tile.rows), _with_margin(tile.columns)) for tile in tiles]
+        on_grid, probe = functools.partial(self._on_grid, sample), functools.partial(self._scattered, sample)
+        found = centres(lattices, on_grid, probe) if self._job.may_interpolate else on_grid(lattices)
+        return antialiased(found, [(tile.columns.start, tile.rows.start) for tile in tiles], probe)
+
+    def _on_grid(self, sample: Sampler, lattices: list[Lattice]) -> list[Rows]:
+        """Samples the centres of each lattice's pixels, and returns them indexed by channel, row and column."""
+        grids = [*map(self._grid, lattices)]
+        return [
             values.astype(np.float32).reshape(len(values), len(v), len(u))
             for (u, v), values in zip(grids, sample(grids), strict=True)
         ]
-        corners = [(tile.columns.start, tile.rows.start) for tile in tiles]
-        return antialiased(centres, corners, functools.partial(self._scattered, sample))
 
     def _scattered(self, sample: Sampler, columns: Rows, rows: Rows) -> Rows:
         """Samples the picture at arbitrary fractional columns and rows, a limited number at a time."""
@@ -81,8 +87,12 @@ class Painter:
             places = [
                 (self._job.u(columns[span]), self._job.v(rows[span])) for span in spans[start:][:_PARTS_IN_ONE_LOOP]
             ]
-            parts += (values.astype(np.float32) for values in sample(places))
+            parts += (values.astype(np.float32, copy=False) for values in sample(places))
         return np.hstack(parts)
+
+
+def _with_margin(span: range) -> range:
+    return range(span.start - MARGIN, span.stop + MARGIN)
 
 
 def store(pixels: Rows, mean: Rows, kind: Kind) -> None:

@@ -13,11 +13,14 @@ from ...patterns.base import SPHERE, Sample
 from ...patterns.escape.pattern import EscapeTime
 from ...recipes.picture import DrawnLayer, Kind
 from ...surface.transforms import FARTHEST
+from ..deep.perturbation import Perturbation
+from ..deep.statistics import Statistics
 from . import color_range
 from .fine_details import FineDetails, marked_in
 from .job import Job, Rows
-from .orbits import for_colors, perturbation
+from .orbits import deep_view, for_colors, perturbation
 from .probe import LIVE_RANGE, Probe
+from .shared_steps import SharedSteps
 from .slow_noises import SlowNoises, has_noise
 
 # This is in units of the picture's shorter side. The Riemann sphere goes on to infinity, but only within a pixel of
@@ -34,8 +37,7 @@ class Sampler:
         self._inputs = job.inputs | {name: value for view in self.views for name, value in view.range_inputs.items()}
         self._inputs["footprint"] = job.pixel * job.coarse.footprint
         function = function_of(picture.outputs)
-        is_marked = job.request["samples"] is None and marked_in(function)
-        self._details = FineDetails(job, function, self._inputs, stop) if is_marked else None
+        self._details = FineDetails(job, function, self._inputs, stop) if marked_in(function) else None
         function = self._details.rest if self._details else function
         self._noises = SlowNoises(job, function, self._inputs) if job.may_approximate and has_noise(function) else None
         function = self._noises.rest if self._noises else function
@@ -101,19 +103,25 @@ class _ZoomedLayer:
         self._inputs = job.framing | layer.graph_inputs()
         self._offset = Program.of({"offset": pattern.offset(job.picture.at)}, ["uv"])
         self.deep = None
-        if drawn.is_deep and job.picture.kind is Kind.COUNTS:
+        if job.needs_perturbation(drawn) and job.picture.kind is Kind.COUNTS:
             self.deep = perturbation(layer, pattern.counting, self._farthest_offset(), stop)
-        elif drawn.is_deep:
+        elif job.needs_perturbation(drawn):
             self.deep = for_colors(layer, pattern, self._farthest_offset(), stop)
         self.range = color_range.found_by(Probe(layer, self.deep, stop)) if drawn.is_ranged else LIVE_RANGE
         self.range_inputs = {drawn.prefix + name: value for name, value in self.range.items()}
+        self._source: Perturbation | SharedSteps | None = self.deep
+        if job.shares_steps(drawn):
+            pixel = job.pixel / (layer.parameters["picture_size"] if pattern.uses("picture_size") else 1)
+            view = deep_view(layer, pattern.iteration)
+            statistics = self.deep.statistics if self.deep else Statistics(view)
+            self._source = SharedSteps(view, pattern.iteration, pixel, statistics, stop)
 
     def orbits(self, tiles: list[tuple[Rows, Rows]]) -> list[dict[str, Rows]]:
-        """Returns each tile's perturbed orbits as graph inputs, which are empty if the layer is not deep."""
-        if not self.deep:
+        """Returns each tile's orbits as graph inputs, which are empty if the graph's own loop computes them."""
+        if not self._source:
             return [{}] * len(tiles)
         placed = self._offset.evaluate_tiles(self._inputs | {"uv": u + 1j * v} for u, v in tiles)
-        found = self.deep.over([tile["offset"] for tile in placed])
+        found = self._source.over([tile["offset"] for tile in placed])
         return [{self._drawn.prefix + name: values for name, values in tile.items()} for tile in found]
 
     def _farthest_offset(self) -> float:

@@ -1,16 +1,16 @@
 """Cuts a job into tiles, and reassembles their pixels as bands of rows."""
 
 import contextlib
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from ...backends.arrays import Stop
 from ..pool import in_parallel
+from .helpers import Team
 from .job import Job, Rows
-from .painter import Painter, Tile
+from .painter import Tile
 from .symmetry import Symmetry
 
 # Bands come from the top down, with None while the next is not ready. Closing the generator cancels the job.
@@ -30,28 +30,26 @@ class TileGrid(NamedTuple):
 
 
 _DEEP_TILING = TileGrid(128, 128, 4)  # Deep pixels are slow, so even a small picture is worth splitting.
-_LOOPLESS_TILING = TileGrid(512, 512, 1)
+_LOOP_TILINGS = TileGrid(512, 256, 4), TileGrid(), TileGrid(128, 128, 32)
+_LOOPLESS_TILINGS = TileGrid(512, 512, 1), TileGrid()
 _WIDE, _WIDE_TILING = 7000, TileGrid(1024, 64)  # A taller band would be too large for its memory to be reused.
 
 
 def _tiling_for(job: Job) -> TileGrid:
-    if job.is_deep:
+    if any(job.needs_perturbation(each) and not job.shares_steps(each) for each in job.picture.layers):
         return _DEEP_TILING
     if job.size[0] > _WIDE:
         return _WIDE_TILING
-    # With no loop to merge tiles, only large ones keep threads from waiting for the GIL.
-    is_large = job.size[0] * job.size[1] >= _LOOPLESS_TILING.width * _LOOPLESS_TILING.height * job.threads * 2
-    return _LOOPLESS_TILING if is_large and not job.picture.recipe.most_steps else TileGrid()
+    # Larger tiles waste less on their margins and in the interpreter, but a thread needs several for a fair share.
+    choices, least = (_LOOP_TILINGS, 8) if job.picture.recipe.most_steps else (_LOOPLESS_TILINGS, 2)
+    share = job.size[0] * job.size[1] / job.threads
+    return next((each for each in choices if each.width * each.height * least <= share), choices[-1])
 
 
 def bands(job: Job, tiling: TileGrid | None = None) -> Bands:
-    """Computes a job on this process's threads, and yields its bands of rows."""
-    # Freeing one large block makes glibc keep memory instead of returning each array to the system.
-    np.empty(30_000_000, np.uint8)
-    tiling = tiling or _tiling_for(job)
-    stop = Stop()
-    painter = Painter(job, stop)
-    yield from assembled(job, lambda work: in_parallel(painter.paint, work, job.threads, stop), job.threads, tiling)
+    """Computes a job on this machine's processors, and yields its bands of rows."""
+    team, tiling = Team(job), tiling or _tiling_for(job)
+    yield from assembled(job, lambda work: in_parallel(team.paint, work, job.threads, team), job.threads, tiling)
 
 
 def assembled(
@@ -70,7 +68,7 @@ def assembled(
         for left in range(0, width, tiling.width)
     ]
     upper = []
-    with contextlib.closing(run(_deal_into_tasks(tiles, workers, tiling.per_task))) as results:
+    with contextlib.closing(run(_deal_into_tasks(tiles, workers, tiling))) as results:
         for band in _collect_bands(job, results):
             if symmetry and band is not None:
                 upper.append(band)
@@ -81,20 +79,19 @@ def assembled(
             yield band[::-1, ::-1] if symmetry is Symmetry.TURNED else band[::-1]
 
 
-def _deal_into_tasks(tiles: list[Tile], workers: int, per_task: int) -> list[list[Tile]]:
-    """Deals the tiles into tasks like cards, so that each worker gets its share of the slow regions."""
-    rounds = math.ceil(len(tiles) / (workers * per_task))
+def _deal_into_tasks(tiles: list[Tile], workers: int, tiling: TileGrid) -> list[list[Tile]]:
+    """Deals the tiles into tasks like cards, so that each worker gets its share of the slow regions.
+
+    Each row of tiles starts with another worker, or a slow column would go to one of them alone.
+    """
+    rounds = math.ceil(len(tiles) / (workers * tiling.per_task))
     size = math.ceil(len(tiles) / rounds)
-    tasks = (
-        [
-            tile
-            for place, tile in enumerate(tiles[start : start + size])
-            if (place + place // (2 * workers)) % workers == worker
-        ]
-        for start in range(0, len(tiles), size)
-        for worker in range(workers)
-    )
-    return [task for task in tasks if task]
+    skew = next(each for each in itertools.count(round(workers * 0.38)) if math.gcd(each, workers) == 1)
+    tasks = defaultdict(list)
+    for place, tile in enumerate(tiles):
+        column, row = tile.columns.start // tiling.width, tile.rows.start // tiling.height
+        tasks[place // size, (column + row * skew) % workers].append(tile)
+    return list(tasks.values())
 
 
 def _collect_bands(job: Job, results: Iterable[Painted | None]) -> Bands:

@@ -36,11 +36,11 @@ class Interior:
     @property
     def observer(self) -> OrbitObserver:
         """Returns the observer that measures an orbit: cycle detection for bulbs, or else the derivative's growth."""
-        return self._cycle_observer() if self._has_bulbs else self._growth_observer()
+        return self._cycle_observer() if self.has_bulbs else self._growth_observer()
 
     def dome(self, state: State) -> Dome:
         """Builds the dome from the observer's last state."""
-        if self._has_bulbs:
+        if self.has_bulbs:
             size_squared = state["multiplier_squared"]
             rim = 1 - (1 - size_squared**5) * (1 - smoothstep(sqrt(state["miss"]) * (2 / _NEAR))) ** 2
             return Dome(size_squared * 0.6, rim, sqrt(size_squared) * _STEEPEST, state["outward"])
@@ -50,7 +50,7 @@ class Interior:
         return Dome(log(total) * 0.04, total / (total + 1e6), sqrt(norm(rise) / (norm(rise) + 1)), rise)
 
     @property
-    def _has_bulbs(self) -> bool:
+    def has_bulbs(self) -> bool:
         """Tells whether the step depends on the pixel, as in a Mandelbrot set, so that the cycle varies by point."""
         return "pixel" in input_names(*self.iteration.formula.step.values())
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...formulas import PIXEL, Formula, Z
 from ...formulas.formula import ESCAPE_RADIUS
 from ...graph import Bool, Complex, Orbit, Real, derivative, input_names, iterate, named, traced, with_inputs
-from ...graph.maths import exp, floor, limit, maximum, minimum, norm
+from ...graph.maths import exp, floor, limit, maximum, minimum, norm, select
 from ...graph.saturation import saturated
 from ..base import FLOAT32_EPSILON, FLOAT64_EPSILON
 
@@ -19,6 +19,8 @@ LARGEST = {FLOAT32_EPSILON: 1e18, FLOAT64_EPSILON: 1e150}  # by epsilon, a bound
 _LARGEST_Z = 1e9  # a bound that leaves float32 room for the square of z, and for its derivative
 _WIDEST_RADIUS, _WIDEST_EXACT_RADIUS = 1e3, 1e15  # the largest escape radii for a formula of unknown growth
 _USUAL_INPUT = 1e6  # the assumed bound on c, the pixel and the sliders
+# An observer that may skip steps watches this many at an orbit's start, and this many at its end.
+_STEPS_TO_SETTLE_QUICKLY, LAST_OBSERVED_STEPS = 24, 900
 
 
 class Statistic(NamedTuple):
@@ -138,20 +140,25 @@ class Iteration:
         steps = maximum(Real.input("steps"), 1) if self.is_exact else Real.input("steps")
         return Orbit(steps, Bool.input("escaped"), state, state)
 
-    def resumed(self) -> Orbit[State]:
+    @property
+    def is_known_inside(self) -> Bool:
+        """Tells whether a formula shows that the input `pixel` never escapes. That holds for only some such points."""
+        return _in_cardioid_or_disc(PIXEL) if self.formula.is_mandelbrots else Bool.of(False)
+
+    def resumed(self, has_exact_pixel: bool = False) -> Orbit[State]:
         """Builds a loop that continues an orbit that is already under way.
 
         The state, the pixel, the pixel's derivatives and the `count` of remaining steps are all inputs of the graph.
         """
         outer = {"pixel": PIXEL, "escape_radius": self.bailout}
-        return self._build_loop(dict(self.given().last), outer, Real.input("count"), has_begun=True)
+        return self._build_loop(dict(self.given().last), outer, Real.input("count"), has_exact_pixel)
 
     def run(self, pixel: Complex, frame: Complex, count: Real) -> Orbit[State]:
         """Builds the loop that follows a pixel's orbit for up to `count` steps. `frame` is `View.frame`."""
         outer = self._loop_constants(pixel, frame)
         return self._build_loop(with_inputs(self._start(), outer), outer, count)
 
-    def _build_loop(self, start: State, outer: State, count: Real, has_begun: bool = False) -> Orbit[State]:
+    def _build_loop(self, start: State, outer: State, count: Real, has_exact_pixel: bool = True) -> Orbit[State]:
         """Builds the loop from a first state, with the promises that let a back end take shortcuts."""
         formula, step = self.formula, self._step()
         goes_on = self.finite({"goes_on": formula.goes_on})["goes_on"]
@@ -167,12 +174,12 @@ class Iteration:
         remainder = growth.remainder_squared if growth and degree else None
         promises: State = {"permanent": Bool.of(formula.ends_for_good)}
         promises |= {} if remainder is None else {"remainder_squared": remainder}
+        promises |= {"interior": self.is_known_inside} if has_exact_pixel else {}
         orbit = iterate(
             start,
             lambda state: with_inputs(step, outer | state),
             lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"],
             count,
-            interior=_in_cardioid_or_disc(outer["pixel"]) if formula.is_mandelbrots and not has_begun else False,
             degree=0 if remainder is None else degree,
             overflows=formula.overflows,
             **with_inputs(promises, outer),
@@ -180,21 +187,45 @@ class Iteration:
         return Orbit(orbit.steps + 1, orbit.escaped, orbit.last, orbit.at_escape) if self.is_exact else orbit
 
     def run_observer(
-        self, observer: OrbitObserver, pixel: Complex, frame: Complex, count: Real, is_wanted: Bool
+        self,
+        observer: OrbitObserver,
+        pixel: Complex,
+        frame: Complex,
+        count: Real,
+        is_wanted: Bool,
+        may_skip: bool = False,
     ) -> State:
         """Runs the orbit with an observer until that is done, and returns the last state.
 
-        Points for which `is_wanted` is false take no steps.
+        Points for which `is_wanted` is false take no steps. With `may_skip`, an orbit that is slow to settle takes most
+        of its steps unobserved, which costs far less, and the observer then starts afresh.
         """
-        outer, step = self._loop_constants(pixel, frame), self._step() | observer.step
-        bounds = self.finite({"goes_on": self.formula.goes_on})["goes_on"]
-        goes_on = ~observer.is_done if self.formula.must_step_first else bounds & ~observer.is_done
-        return iterate(
-            with_inputs(self._start(), outer) | observer.start,
-            lambda state: with_inputs(step, outer | state),
-            lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"] & is_wanted,
-            floor(observed_steps(count, minimum)),
-        ).last
+        outer, most = self._loop_constants(pixel, frame), floor(observed_steps(count, minimum))
+        start, bounds = with_inputs(self._start(), outer), self.finite({"goes_on": self.formula.goes_on})["goes_on"]
+        watching = ~observer.is_done if self.formula.must_step_first else bounds & ~observer.is_done
+
+        def run(first: State, step: State, goes_on: Bool, steps: Real, wanted: Bool, **promises: Any) -> State:
+            return iterate(
+                first,
+                lambda state: with_inputs(step, outer | state),
+                lambda state: with_inputs({"goes_on": goes_on}, outer | state)["goes_on"] & wanted,
+                steps,
+                **promises,
+            ).last
+
+        def observed(first: State, steps: Real, wanted: Bool, **clock: Real) -> State:
+            return run(first | observer.start | clock, self._step() | observer.step, watching, steps, wanted)
+
+        if not may_skip:
+            return observed(start, most, is_wanted)
+        quick = observed(start, Real.of(_STEPS_TO_SETTLE_QUICKLY), is_wanted)
+        is_slow = is_wanted & ~with_inputs({"is_done": observer.is_done}, quick)["is_done"]
+        settled = run(
+            start, self._step(), bounds, most - LAST_OBSERVED_STEPS, is_slow, permanent=True, interior=is_slow
+        )
+        # A late clock makes the observer wait for a long period from the start.
+        slow = observed(settled, Real.of(LAST_OBSERVED_STEPS), is_slow, **{observer.clock: most})
+        return {name: select(is_slow, slow[name], quick[name]) for name in quick}
 
     def _loop_constants(self, pixel: Complex, frame: Complex) -> State:
         """Returns the values that stay constant during the loop: the pixel, its derivatives and the escape radius."""

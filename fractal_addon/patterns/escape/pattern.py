@@ -15,17 +15,17 @@ from ...parameters.kinds import Number, Pair
 from ...surface.blend_modes import Blending
 from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms, owner_of
-from ..base import Field, Pattern, Sample
+from ..base import FLAT, Field, Pattern, Sample
 from . import precision
 from .color_stage import Painting
 from .edges import Edge
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
-from .orbits import WATCHED, Iteration, State
+from .orbits import LAST_OBSERVED_STEPS, WATCHED, Iteration, State, observed_steps
 from .rules import EditableJuliaRule, EditableMandelbrotRule, EditableRule, Rule, refuse_taken_names
 from .shaping import Shaping, age_at
-from .view import View
+from .view import View, most_steps
 
 GROWTH = "Growth"  # the section of Grow
 OVAL_THINNESS = 0.25  # the width over the length of the oval on which Morph and Vary move a constant
@@ -117,6 +117,7 @@ class Painted(EscapeTime):
     sliders = ("c", "density", "offset", "zoom")
     control_names = (*Pattern.control_names, "grow")
     calmed_inputs: ClassVar = {"texture_strength": 0.35}
+    context: ClassVar = {**Pattern.context, "skips_to_cycles": False}  # as `Iteration.run_observer` may
 
     grow = Number(
         1,
@@ -145,6 +146,21 @@ class Painted(EscapeTime):
         statistics = self.painting.statistics | self.part(ImageTrap).statistics(counts_first)
         statistics |= self.part(Edge).statistics(self.painting.coloring == "distance", counts_first)
         return dataclasses.replace(plain, statistics=statistics, wants_slope=wants_slope, is_smoothed=True)
+
+    @property
+    def can_share_steps(self) -> bool:
+        """Tells whether a series can stand for the first steps of nearby orbits, as far as the colours need."""
+        is_analytic = self.can_go_deep and self.formula.is_conformal and self.formula.ends_for_good is not False
+        reads_more = self.painting.reads_last_state or self.painting.has_domes or self.part(ImageTrap).trap_image
+        is_even = self.space == FLAT and not (self.is_tiled or self.transforms.transforms)
+        return is_analytic and is_even and not reads_more
+
+    def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the option that skips to the cycles of the inside, if the orbits are long enough for that to pay."""
+        is_long = observed_steps(most_steps(values)) > LAST_OBSERVED_STEPS * 1.5
+        return {
+            "skips_to_cycles": is_long and bool(self.interior and self.interior.has_bulbs) and self.formula.is_plain
+        }
 
     def _state_of(self, orbit: Orbit[State]) -> State:
         """Returns the loop state that the colours read. The last state is used only if the inside needs it."""
@@ -182,8 +198,9 @@ class Painted(EscapeTime):
         if self.options["deep"]:
             state = {name: value.input(WATCHED + name) for name, value in observer.start.items()}
         else:
+            view, may_skip = self.view, self.options["skips_to_cycles"]
             state = interior.iteration.run_observer(
-                observer, self.pixel(at), self.view.frame, self.view.count, is_inside
+                observer, self.pixel(at), view.frame, view.count, is_inside, may_skip
             )
         dome = interior.dome(state)
         return dome._replace(outward=self._over_surface(limit(dome.outward, LARGEST_SLOPE), at))

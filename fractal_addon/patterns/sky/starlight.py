@@ -120,9 +120,9 @@ class Sky(Stars, LensDependent):
         slider=(-1, 1),
     )
 
-    def shortcuts(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns the options that only a bake takes, with the one that lets it sample the stars apart."""
-        return super().shortcuts(values) | {"is_marked": not self.is_marched}
+    def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the option that lets a bake sample the stars apart."""
+        return {"is_marked": not self.is_marched}
 
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Asks for enough samples that a star, widened by one sample's blur, still fits in its grid cell."""
