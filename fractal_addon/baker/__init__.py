@@ -163,15 +163,17 @@ def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
         done += weight
 
 
-def at_progress(share: float, work: Generator[Any, None, Result]) -> Generator[float, None, Result]:
-    """Runs work that cannot report its progress, yielding the fixed fraction `share`, and returns its result."""
+def at_progress(
+    share: float | Callable[[], float], work: Generator[Any, None, Result]
+) -> Generator[float, None, Result]:
+    """Runs work that cannot report its progress, yielding `share` or what that gives, and returns its result."""
     with contextlib.closing(work):
         while True:
             try:
                 next(work)
             except StopIteration as end:
                 return end.value
-            yield share
+            yield share() if callable(share) else share
 
 
 def finish(steps: Generator[Any, None, Result], progress: Progress | None = None) -> Result:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ..backends.arrays import Stop
 from ..digests import digest
 from ..recipes.recipe import Recipe
-from . import at_progress
+from . import at_progress, finish
 from .image import helpers, tiles
 from .image.job import Job
 from .pool import awaited
@@ -36,6 +36,11 @@ def delegating() -> Iterator[None]:
         _is_delegating.reset(token)
 
 
+def is_delegating() -> bool:
+    """Tells whether the present work is for the interface, which must not be held up."""
+    return _is_delegating.get()
+
+
 def run(function: Callable[..., Generator[Item, None, Result]], *arguments: Any) -> Generator[Item, None, Result]:
     """Acts as the generator `function(*arguments)`, but runs it in the worker when delegating.
 
@@ -49,6 +54,13 @@ def run(function: Callable[..., Generator[Item, None, Result]], *arguments: Any)
 def call(function: Callable[..., Result], *arguments: Any) -> Generator[float, None, Result]:
     """Calls a slow plain function on a thread, in the worker when delegating. Yields 0 until it returns the result."""
     return run(_call_on_thread, function, arguments)
+
+
+def run_on_thread(
+    function: Callable[..., Generator[float, None, Result]], *arguments: Any
+) -> Generator[float, None, Result]:
+    """Acts as `run` does, for a generator whose steps may be long. It yields the latest progress meanwhile."""
+    return run(_finish_on_thread, function, arguments)
 
 
 def remembered(
@@ -91,6 +103,19 @@ def _rebuilt_job_bands(recipe: Recipe, request: dict[str, Any], threads: int) ->
 def _call_on_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Generator[float, None, Result]:
     """Calls `function` on a thread, yields a progress of 0 while it runs, and returns its result."""
     return at_progress(0.0, awaited(lambda: function(*arguments), Stop()))
+
+
+def _finish_on_thread(
+    function: Callable[..., Generator[float, None, Result]], arguments: tuple[Any, ...]
+) -> Generator[float, None, Result]:
+    """Runs a generator to its end on a thread. Yields the progress that it last gave, and returns its result."""
+    latest, stop = [0.0], Stop()
+
+    def note(share: float) -> None:
+        stop.check()
+        latest[0] = share
+
+    return at_progress(lambda: latest[0], awaited(lambda: finish(function(*arguments), note), stop))
 
 
 def _running_worker() -> Process:

@@ -9,7 +9,7 @@ import bpy
 from fractal_addon.blender import _PANELS as PANELS
 from fractal_addon.blender import compat, handlers, library, migrate, user_files
 from fractal_addon.blender.animation import loop
-from fractal_addon.blender.cache import gpu_bake, scheduler, stills, timers
+from fractal_addon.blender.cache import gpu_bake, scheduler, stills, timers, videos
 from fractal_addon.blender.data import curves, drivers, scratch, uniforms
 from fractal_addon.blender.delivery import cycles_bake, texture_plans, texture_sets, uv_maps
 from fractal_addon.blender.model import recipes, record

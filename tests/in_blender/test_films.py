@@ -1,13 +1,16 @@
 """Find, and videos by Blender's own encoder."""
 
+import subprocess
+
 import bpy
 import numpy as np
 import pytest
 import stage
-from addon import compat, scratch, stills
+from addon import compat, scratch, stills, videos
 from comparing import display
 
 import fractal_addon
+from fractal_addon.baker import finish, worker
 from fractal_addon.formats import mp4
 
 
@@ -85,3 +88,29 @@ def test_a_video_follows_a_keyed_finish_and_lies_on_black(saved, tmp_path):
     bpy.context.scene.sequence_editor_clear()
     cut, _ = played(tmp_path / "cut.mp4")
     assert (cut[32, 32].min(), cut[0, 0].max()) == pytest.approx((255, 0), abs=3)
+
+
+def test_in_the_interface_a_second_blender_encodes_and_can_be_stopped(tmp_path, monkeypatch):
+    def baking(name):
+        return videos.bake(look, str(tmp_path / name), (64, 64), 1, "CPU")
+
+    look = stage.add("julia")
+    look.pattern.set_values(speed=2, iterations=12)
+    bpy.context.scene.frame_end, before = 4, scratch.everything().keys()
+    finish(baking("here.mp4"))
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **named: started.append(start(*given, **named)) or started[-1]
+    )
+    with worker.delegating():
+        stopped = baking("stopped.mp4")
+        while not any(bpy.app.binary_path in each.args for each in started):
+            next(stopped)
+        stopped.close()
+        assert started[-1].poll() not in (None, 0)
+        finish(baking("apart.mp4"))
+    assert scratch.everything().keys() == before
+    assert sorted(each.name for each in tmp_path.glob("*.mp4")) == ["apart.mp4", "here.mp4"]
+    here = played(tmp_path / "here.mp4")
+    bpy.context.scene.sequence_editor_clear()
+    assert abs(np.subtract(played(tmp_path / "apart.mp4"), here)).mean() < 1

@@ -1,7 +1,10 @@
 """Bakes a stack's frames to a video file with Blender's own encoder."""
 
 import functools
+import json
 import shutil
+import subprocess
+import time
 import zlib
 from pathlib import Path
 from typing import Any
@@ -9,7 +12,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...baker import Steps, at_progress
+from ...baker import Steps, at_progress, worker
 from ...baker.film import matrices
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
@@ -24,6 +27,17 @@ from ..data import curves, scratch
 from ..model import recipes, sampling
 from ..model.stack import Layer
 from . import color_images, gpu_bake, sequences
+
+_POLL_SECONDS = 0.01
+_FRAME_DONE = "Fractal: a frame is done"
+_SCRIPT = f"""
+import bpy, json, pathlib, sys
+folder, request = json.loads(pathlib.Path(sys.argv[-1]).read_text())
+sys.path.insert(0, folder)
+from fractal_addon.blender.cache import videos
+bpy.app.handlers.render_post.append(lambda *_: print({_FRAME_DONE!r}, flush=True))
+videos.render(*request)
+"""
 
 
 def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str) -> Steps:
@@ -55,18 +69,18 @@ def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[P
     """
     yield 0.0
     encode = functools.partial(_encode, size, fps, fps_base, video)
-    encode(frames[:1])
+    yield from at_progress(0.0, encode(frames[:1]))
     if mp4.has_color_tags(video):
-        encode(frames)
+        yield from encode(frames)
         return
     with temporary_folder(video.parent) as folder:
         copies = [Path(folder, frame.name) for frame in frames]
         for done, (frame, copy) in enumerate(zip(frames, copies, strict=True)):
             if not _write_compensated(frame, copy):
                 break
-            yield done / len(frames)
+            yield done / len(frames) / 2
         is_compensated = copies[-1].exists()
-        encode(copies if is_compensated else frames)
+        yield from (0.5 + share / 2 for share in encode(copies if is_compensated else frames))
     mp4.add_color_tags(video, mp4.BT_709 if is_compensated else mp4.BT_601)
 
 
@@ -83,24 +97,53 @@ def _write_compensated(frame: Path, copy: Path) -> bool:
     return levels is not None
 
 
-def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> None:
-    """Encodes the frames in a temporary scene, so that the user's settings and strips have no effect."""
+def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> Steps:
+    """Encodes the frames. In the interface a second Blender does that, as a render would hold the window to its end."""
+    with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
+        encoded = Path(folder, "video.mp4")
+        request: Any = size, fps, fps_base, str(encoded), [*map(str, frames)]
+        try:
+            if worker.is_delegating() and bpy.app.binary_path and frames[1:]:
+                yield from _rendering_apart(request, len(frames), Path(folder))
+            else:
+                render(*request)
+            shutil.move(encoded, video)
+        except (RuntimeError, OSError, TypeError) as error:
+            raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None
+
+
+def render(size: color_images.Size, fps: int, fps_base: float, video: str, frames: list[str]) -> None:
+    """Renders the frames to a video in a temporary scene, so that the user's settings and strips have no effect."""
     with scratch.data():
         scene: Scene = bpy.data.scenes.new(scratch.NAME)
-        strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", str(frames[0]), 1, 1)
+        strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", frames[0], 1, 1)
         for frame in frames[1:]:
-            strip.elements.append(frame.name)
+            strip.elements.append(Path(frame).name)
         strip.blend_type, strip.alpha_mode = "REPLACE", "STRAIGHT"
-        render, scene.frame_end = scene.render, len(frames)
-        render.resolution_x, render.resolution_y = size
-        render.fps, render.fps_base, render.dither_intensity = fps, fps_base, 0
-        compat.write_video(render.image_settings)
-        render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
-        with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
-            render.filepath = str(Path(folder, "video.mp4"))
-            try:
-                scene.view_settings.view_transform = "Standard"  # A studio's colour config may lack this.
-                bpy.ops.render.render(animation=True, scene=scene.name)
-                shutil.move(render.filepath, video)
-            except (RuntimeError, OSError, TypeError) as error:
-                raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None
+        output, scene.frame_end = scene.render, len(frames)
+        output.resolution_x, output.resolution_y = size
+        output.fps, output.fps_base, output.dither_intensity, output.filepath = fps, fps_base, 0, video
+        compat.write_video(output.image_settings)
+        output.ffmpeg.format, output.ffmpeg.codec, output.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
+        scene.view_settings.view_transform = "Standard"  # A studio's colour config may lack this.
+        bpy.ops.render.render(animation=True, scene=scene.name)
+
+
+def _rendering_apart(request: Any, count: int, folder: Path) -> Steps:
+    """Calls `render` in a second Blender, and yields the share of the `count` frames that is done."""
+    log, arguments = folder / "log.txt", folder / "request.json"
+    arguments.write_text(json.dumps([str(Path(__file__).parents[3]), request]))
+    command = [bpy.app.binary_path, "--background", "--factory-startup", "--python-exit-code", "1"]
+    command += ["--python-expr", _SCRIPT, "--", str(arguments)]
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as blender,
+    ):
+        try:
+            while blender.poll() is None:
+                yield min(log.read_bytes().count(_FRAME_DONE.encode()) / count, 1)
+                time.sleep(_POLL_SECONDS)
+        finally:
+            blender.kill()
+    if blender.returncode:
+        raise RuntimeError(log.read_text(errors="replace")[-300:].strip())
