@@ -46,6 +46,14 @@ class FieldMap(NamedTuple):
     """
 
     slope: bool
+    name: str = "field"
+
+
+class ShadingMap(NamedTuple):
+    """A request, given in place of a map's name, for all that a finish reads: colour, `SURFACE` and height."""
+
+    slope: bool
+    name: str = "shading"
 
 
 FIELD_IMAGES = "color", "palette", SURFACE  # The palette image holds the position, the weight and the height.
@@ -81,7 +89,7 @@ class Picture:
     def __init__(
         self,
         recipe: Recipe,
-        map: str | FieldMap = COLOR,
+        map: str | FieldMap | ShadingMap = COLOR,
         projection: str = FLAT,
         deep: Collection[int] = (),
         ranged: Collection[int] = (),
@@ -95,12 +103,12 @@ class Picture:
         self.space = _SPACES[self.projection]
         self._turn = _world_rotation(recipe) if self.space == SPHERE else (0, 0)
         self.at = _sample(self.projection, self._turn)
-        self.map = "field" if isinstance(map, FieldMap) else self._checked_map(map)
+        self.map = map.name if isinstance(map, FieldMap | ShadingMap) else self._checked_map(map)
         self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
         self.kind = Kind.DATA if self.projection == LOG_POLAR else self.kind
         is_finished = self.kind is Kind.COLOR and (finishing != UNFINISHED or recipe.world)
         self.finish = PictureFinish(recipe) if is_finished else None
-        slope = map.slope if isinstance(map, FieldMap) else self.map in (*_NORMALS, SURFACE)
+        slope = map.slope if isinstance(map, FieldMap | ShadingMap) else self.map in (*_NORMALS, SURFACE)
         context = {"space": self.space, "slope": slope, "epsilon": epsilon}
         self.layers = [
             DrawnLayer(
@@ -169,6 +177,8 @@ class Picture:
         stack = self._blend_layers()
         if self.map == COLOR:
             return self._colors(stack)
+        if self.map == "shading":
+            return {"color": stack.color, SURFACE: _surface(stack), "height": stack.height}
         if self.map in _NORMALS:
             green = stack.tilt.y if self.map == "normal" else -stack.tilt.y
             return {"color": Vector.join(stack.tilt.x, green, sqrt(1 - norm(stack.tilt))) * 0.5 + 0.5}

@@ -13,6 +13,7 @@ import stage
 from addon import Layer, add_node, compat, meshes, recipes, solids, stills
 
 from fractal_addon.baker import finish
+from fractal_addon.baker.mesh import texture_files
 
 
 def is_guard(tree):
@@ -294,3 +295,43 @@ def test_a_textured_material_keeps_only_the_keys_of_what_it_keeps():
     assert [curve.data_path for curve in compat.curves(tree)] == [shader.inputs["IOR"].path_from_id("default_value")]
     assert not tree.animation_data.drivers
     assert len(compat.curves(own.node_tree)) == 2
+
+
+@pytest.mark.parametrize("is_plain", [True, False], ids=["numpy", "cycles"])
+def test_an_export_bakes_again_only_what_has_changed(is_plain, tmp_path, monkeypatch):
+    def bakes():
+        before = len(baked)
+        export(tmp_path)
+        return len(baked) > before
+
+    baked, write, card = [], texture_files.writing, bpy.context.object
+    monkeypatch.setattr(texture_files, "writing", lambda *given: baked.append(1) or write(*given))
+    card.data.materials.append(material := bpy.data.materials.new(tmp_path.name))
+    tree, image = compat.used_node_tree(material), bpy.data.images.new("paint", 4, 4)
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    if not is_plain:
+        tree.links.new(add_node(tree, "ShaderNodeTexImage", image=image), shader.inputs["Base Color"])
+    bpy.ops.fractal.add_layer(preset="julia_classic", style="PAINT")
+    stage.set_option(Layer.of(material).stack.mapping, "coordinates", "box")
+    stage.shorten(Layer.of(material).pattern)
+    assert bakes()
+    first = {each.name: each.read_bytes() for each in tmp_path.iterdir()}
+    assert not bakes()
+    assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == first
+    card.location.x, shader.location.x = 3, 50
+    assert not bakes()
+    edits = [
+        lambda: bpy.ops.fractal.set_value(name="zoom", value="0.2"),
+        lambda: setattr(shader.inputs["Roughness"], "default_value", 0.1),
+        lambda: setattr(card.data.vertices[0].co, "x", -2),
+        lambda: setattr(card.data.uv_layers[0].uv[0].vector, "x", 0.2),
+    ]
+    edits += (
+        []
+        if is_plain
+        else [lambda: setattr(image, "generated_color", (1, 0, 0, 1)), lambda: setattr(image, "pixels", [1] * 64)]
+    )
+    for edit in edits:
+        edit()
+        card.data.update()
+        assert bakes()

@@ -480,3 +480,45 @@ def test_a_glow_leaves_a_half_clear_material_as_clear():
     tree = bpy.context.object.active_material.node_tree
     alpha = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED").inputs["Alpha"]
     assert (alpha.is_linked, alpha.default_value) == (False, 0.5)
+
+
+LAYERS = {
+    "worn band": [("lacquer", "INLAY", {"where": "band", "where_start": 0.3, "where_wear": 0.4})],
+    "groove and glow": [("lacquer", "ENGRAVE", {}), ("julia", "GLOW", {"overlay.opacity": 0.5})],
+    "paint on glass": [("porcelain", "PAINT", {"overlay.coat": 1, "mapping.coordinates": "cylinder"})],
+}
+
+
+@pytest.mark.parametrize("case", LAYERS)
+def test_numpy_bakes_layers_on_a_plain_material_as_cycles_does(case, monkeypatch):
+    def maps():
+        request = texture_plans.Request((96, 96), 3, 2, False)
+        plan = texture_plans.plan(bpy.context, ball, material, request, uv_maps.Unwrapper())
+        return plan.needs_cycles, finish(plan.bake_tile((0, 0)))
+
+    bpy.data.objects.remove(bpy.context.object)
+    bpy.ops.mesh.primitive_uv_sphere_add(rotation=(0.2, 0, 1))
+    bpy.ops.object.shade_smooth()
+    ball, material = bpy.context.object, bpy.data.materials.new("glaze")
+    ball.data.materials.append(material)
+    ball.scale.z = 1.3
+    shader = next(each for each in compat.used_node_tree(material).nodes if each.type == "BSDF_PRINCIPLED")
+    values = {"Base Color": (0.1, 0.3, 0.6, 1), "Roughness": 0.1, "Coat Weight": 0.5, "Sheen Weight": 0.3}
+    for name, value in (values | ({"Transmission Weight": 1} if "glass" in case else {})).items():
+        shader.inputs[name].default_value = value
+    for preset, style, changes in LAYERS[case]:
+        bpy.ops.fractal.add_layer(preset=preset, style=style)
+        for name, value in (changes | {"picture_size": 3}).items():
+            bpy.ops.fractal.set_value(name=name, value=str(value))
+        stage.shorten(Layer.of(material).pattern)
+    needs_cycles, ours = maps()
+    assert not needs_cycles
+    monkeypatch.setattr(texture_plans, "_for_numpy", lambda *_: None)
+    _, theirs = maps()
+    assert ours.keys() == theirs.keys()
+    assert theirs["color"].std((0, 1)).max() > 0.03
+    # The two take different samples, so the difference is averaged over blocks of texels.
+    blocks = {role: (ours[role] - theirs[role]).reshape(8, 12, 8, 12, -1).mean((1, 3)) for role in ours}
+    errors = {role: round(float(abs(each).mean() * 255), 2) for role, each in blocks.items()}
+    print(f"measured numpy against Cycles, {case}: {errors}")
+    assert max(errors.values()) < 3

@@ -16,7 +16,7 @@ from ...parameters.kinds import Number, Whole
 from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
 from ...patterns.escape.pattern import EscapeTime, Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, DrawnLayer, FieldMap, Kind, Picture
+from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, DrawnLayer, FieldMap, Kind, Picture, ShadingMap
 from ...recipes.picture_finish import UNFINISHED
 from ...recipes.recipe import Recipe
 from ..memory import installed_bytes
@@ -76,7 +76,7 @@ class Job:
         self,
         recipe: Recipe,
         size: tuple[int, int] | None = None,
-        map: str | FieldMap = COLOR,
+        map: str | FieldMap | ShadingMap = COLOR,
         time: float = JobSettings.time.default,
         samples: int | None = None,
         threads: int | None = None,
@@ -115,7 +115,7 @@ class Job:
             self.picture = Picture(recipe, map, projection, self._deep, self._ranged, finishing)
         self.request: dict[str, Any] = {
             "size": self.size,
-            "map": map if isinstance(map, FieldMap) else picture.map,
+            "map": map if isinstance(map, FieldMap | ShadingMap) else picture.map,
             "time": time,
             "samples": samples,
             "projection": picture.projection,

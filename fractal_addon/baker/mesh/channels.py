@@ -1,19 +1,23 @@
-"""Turns a renderer's bakes of a material's shader inputs, here called channels, into texture maps."""
+"""Packs a material's shader inputs into colours that can be baked, here called channels, and turns those into maps."""
 
 from collections.abc import Callable
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
 from ...backends.arrays import Array
+from ...graph import Real, Vector
+from ...graph.maths import clamp, dot, mix
 from . import texels
 from .principled import WEIGHTS, role_of
-from .texture_set import CLEAR_WEIGHT
 
+# Samples are weighted by alpha, or hidden colour would fringe a cutout. Transparent ones still have this weight.
+CLEAR_WEIGHT = 0.001
 _FLAT_NORMAL = np.array((0.5, 0.5, 1), np.float32)
 _MATTE = np.array((1, 0), np.float32)  # roughness and metallic
 _EPSILON = 1e-6
-DARKEST = 0.01  # the weight of black, when metallic is weighted by brightness
+_DARKEST = 0.01  # the weight of black, when metallic is weighted by brightness
 
 
 class Channel(Enum):
@@ -28,7 +32,55 @@ class Channel(Enum):
     NORMAL = "no light: only each shader's normal is left"
 
 
-def maps_of(baked: dict[Channel, Array], to_rec709: Callable[[Array], Array]) -> dict[str, Array]:
+class ShaderInputs(NamedTuple):
+    """What the channels read of one shader, in the terms of a Principled BSDF. The last three are 1 or 0."""
+
+    paint: Vector
+    alpha: Real
+    roughness: Real
+    metallic: Real
+    emission: Vector
+    strength: Real
+    sheen_tint: Vector
+    sheen: Real
+    coat: Real
+    transmission: Real
+    specular: Real
+    is_solid: Real  # whether it covers the surface, as all but a clear shader do
+    is_lit: Real  # whether it reflects light
+    is_added: Real  # whether its light is added to the shaders below it, as that of a glowing overlay is
+
+    def emitted(self, channel: Channel) -> Vector:
+        """Returns the shader's part of a channel other than NORMAL. The parts mix and add as the shaders do."""
+        alpha = clamp(self.alpha)
+        weight = alpha + self.is_solid * (1 - self.is_added) * CLEAR_WEIGHT
+        # Metallic is weighted by brightness, so that bright metal mixed with dark paint reflects as the two did.
+        brightness = dot(self.paint, Vector.of(1)) * weight + _DARKEST
+        return {
+            Channel.COLOR: self.paint * weight,
+            Channel.EMISSION: self.emission * (self.strength * mix(weight, Real.of(1), self.is_added)),
+            Channel.SHEEN: self.sheen_tint * (self.sheen * weight),
+            Channel.WEIGHTS: Vector.join(self.coat, self.transmission, self.specular) * weight,
+            Channel.FINISH: Vector.join(self.roughness, self.metallic * brightness, alpha),
+            Channel.SHARES: Vector.join(weight, self.is_lit, 0),
+        }[channel]
+
+
+# This holds the field of `ShaderInputs` for each input of a Principled BSDF.
+FIELDS = {
+    "Base Color": "paint",
+    "Alpha": "alpha",
+    "Roughness": "roughness",
+    "Metallic": "metallic",
+    "Emission Color": "emission",
+    "Emission Strength": "strength",
+    "Sheen Tint": "sheen_tint",
+    "Sheen Weight": "sheen",
+    **dict(zip(WEIGHTS, ("coat", "transmission", "specular"), strict=True)),
+}
+
+
+def maps_of(baked: dict[Channel, Array], to_rec709: Callable[[Array], Array] = np.asarray) -> dict[str, Array]:
     """Converts the baked channels to texture maps, dividing out the weights that they were baked with."""
     finish, alpha = np.hsplit(baked[Channel.FINISH], [2])
     if Channel.SHARES in baked:
@@ -39,7 +91,7 @@ def maps_of(baked: dict[Channel, Array], to_rec709: Callable[[Array], Array]) ->
     solid = solid.clip(_EPSILON, 1 + CLEAR_WEIGHT)  # Colours were premultiplied by this weight.
     emission = to_rec709(baked.get(Channel.EMISSION, np.zeros(3, np.float32)) / solid)
     brightness = baked[Channel.COLOR].sum(1, keepdims=True) if Channel.COLOR in baked else 0
-    finish = finish / np.maximum(np.hstack([lit, brightness + DARKEST * lit]), _EPSILON)
+    finish = finish / np.maximum(np.hstack([lit, brightness + _DARKEST * lit]), _EPSILON)
     finish = np.where(lit > _EPSILON, finish, _MATTE)
     maps = {
         "color": to_rec709(baked[Channel.COLOR] / solid) if Channel.COLOR in baked else emission,

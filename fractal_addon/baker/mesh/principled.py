@@ -30,9 +30,9 @@ def role_of(identifier: str) -> str:
     return _ROLES.get(identifier, identifier.lower())
 
 
-def sockets_of(finish: Finish) -> dict[str, Value]:
+def sockets_of(finish: Finish, given: FinishInputs | None = None) -> dict[str, Value]:
     """Returns the graph value of each Principled input. An Emission shader's inputs become the emission inputs."""
-    node, sockets = finish.shader(FinishInputs.inputs())
+    node, sockets = finish.shader(given or FinishInputs.inputs())
     return (
         sockets
         if node == PRINCIPLED
@@ -52,10 +52,7 @@ def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:
 
 
 def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
-    """Compiles the program from the picture's colour, surface and height to each texture map.
-
-    The normal is expressed in the picture's own axes.
-    """
+    """Compiles the program from the picture's colour, surface, height and axes to each texture map."""
     given, sockets = FinishInputs.inputs(), sockets_of(finish)
     maps: dict[str, Value] = {
         "color": given.color,
@@ -68,5 +65,6 @@ def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
         maps[role_of(name)] = (
             Vector.join(1, *map(Real.of, map(sockets.get, PACKED))) if name in PACKED else sockets[name]
         )
-    axes = {"across": Vector.of((1, 0, 0)), "up": Vector.of((0, 1, 0)), "normal": Vector.of((0, 0, 1))}
-    return Program.of(with_inputs(maps, axes), ("color", "surface", "height"))
+    return Program.of(
+        with_inputs(maps, {"normal": Vector.of((0, 0, 1))}), ("color", "surface", "height", "across", "up")
+    )

@@ -73,7 +73,7 @@ def with_margin(values: dict[str, Array], covered: Array, margin: int) -> dict[s
     Texels past the margin hold the mean value.
     """
     source = _nearest_covered(covered, margin)
-    return {name: np.concatenate([rows, rows.mean(0, keepdims=True)])[source] for name, rows in values.items()}
+    return {name: np.concatenate([rows, rows.mean(0, keepdims=True)]).take(source, 0) for name, rows in values.items()}
 
 
 def _nearest_covered(covered: Array, margin: int) -> Array:

@@ -1,9 +1,11 @@
 """Bakes a texture set's maps and writes them as PNG files."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +30,17 @@ class TextureBake:
     is_measured: bool  # whether the baked maps are inspected to complete the wiring
 
 
-def writing(plan: TextureBake, folder: Path, paths: dict[str, Path]) -> Steps:
-    """Bakes and writes a PNG for each map, and adds it to `paths`. Tiles are kept on disk, as there may be many."""
+class Baked(NamedTuple):
+    """The files of a texture set, and the BSDF inputs that they feed."""
+
+    folder: Path
+    paths: dict[str, Path]  # by role
+    wiring: BsdfFeeds
+
+
+def writing(plan: TextureBake, folder: Path) -> Generator[float, None, Baked]:
+    """Bakes and writes a PNG for each map. Meanwhile the tiles are kept on disk, as there may be many."""
+    paths: dict[str, Path] = {}
 
     def tile_path(role: str, tile: Tile) -> Path:
         return folder / f"{role} {tile}.npy"
@@ -42,6 +53,7 @@ def writing(plan: TextureBake, folder: Path, paths: dict[str, Path]) -> Steps:
         for role, values in maps.items():
             np.save(tile_path(role, tile), values)
             paths[role] = folder / f"{role}.png"
+            yield 1
 
     yield from in_turn([bake(tile) for tile in plan.sheet.tiles])
     if plan.is_measured:
@@ -65,6 +77,10 @@ def writing(plan: TextureBake, folder: Path, paths: dict[str, Path]) -> Steps:
         kind = Kind.COLOR if role in COLOR_MAPS else Kind.DATA
         for _ in plan.sheet.write(path, kind, functools.partial(pixels_to_write, role)):
             yield 1
+    for file in folder.glob("*.npy"):
+        with contextlib.suppress(OSError):  # Windows keeps a file that is still mapped.
+            file.unlink()
+    return Baked(folder, paths, plan.wiring)
 
 
 def _update_wiring(wiring: BsdfFeeds, maps: dict[str, list[Array]]) -> set[str]:

@@ -1,58 +1,62 @@
-"""Bakes a material's maps on a mesh's own UVs, through whatever mapping the material uses."""
+"""Bakes a material's maps on a mesh's own UVs: one of our materials, or our layers on a plain Principled BSDF."""
 
 import contextlib
-import math
+import typing
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...backends.arrays import Array, Stop
-from ...recipes.picture import COLOR, EQUIRECT, SURFACE
-from ...recipes.recipe import Recipe
-from ...surface.finishes import Shading
-from ...surface.mappings import Mapping as SurfaceMapping
-from ..image.job import Job
-from ..image.sampler import Sampler
-from ..pool import in_parallel
-from . import principled, texels
+from ...backends.arrays import Array, Program, Stop
+from ...graph import Real, Value, Vector, input_names, traced, with_inputs
+from ...graph.maths import mix
+from ...graph.tracer import function_of
+from ...recipes.picture import COLOR, SURFACE
+from ...surface.finishes import FinishInputs, Overlay
+from ..pool import default_threads, in_parallel
+from . import channels, principled, texels
+from .channels import CLEAR_WEIGHT, FIELDS, Channel, ShaderInputs
 from .sheets import Tile
-from .triangles import CornerMesh, flat_card, placer
+from .stacks import StackOnMesh, StackSampler, Texels
 
 _CHUNK = 16_384
-_SPECK_SHRINK = 1e-3
 DEFAULT_SAMPLES = 3
-# Samples are weighted by alpha, or hidden colour would fringe a cutout. Transparent ones still have this weight.
-CLEAR_WEIGHT = 0.001
+_UPRIGHT = Vector.of((0, 0, 1))
+_PRINCIPLED_DEFAULTS = dict.fromkeys(FIELDS, 0.0) | {"Alpha": 1.0, "Specular IOR Level": 0.5}
 
 
 @dataclass(frozen=True)
 class TextureSet:
-    """A request to bake a material's maps. `values` holds the graph inputs of the mapping and the shading."""
+    """A request to bake a material's maps. Without `base`, its one stack is the whole material."""
 
-    recipe: Recipe
-    time: float
-    aspect: float
-    mesh: CornerMesh | None  # None if a flat card can stand in
-    mapping: SurfaceMapping
-    shading: Shading
-    values: Mapping[str, Any]
+    stacks: tuple[StackOnMesh, ...]  # from the bottom up
     size: tuple[int, int]
     samples: int
     margin: int
+    base: Mapping[str, Any] | None = None  # the inputs of the Principled BSDF under the stacks, by identifier
+    channels: tuple[Channel, ...] = ()  # what the layers need to have baked
 
 
 def bake_tile(request: TextureSet, tile: Tile) -> Generator[float, None, dict[str, Array]]:
     """Yields the fraction done, and returns each map of one UV tile, with its top row first."""
-    mesh = request.mesh or flat_card(tile)
-    owners = texels.rasterize(mesh.layout - tile, request.size)
-    specks, speck_texels = texels.specks(mesh.layout - tile, owners >= 0)
+    stop, parts = Stop(), []
+    painter = (_WholePainter if request.base is None else _LayersPainter)(request, tile, stop)
+    layout = painter.samplers[0].mesh.layout - tile
+    owners = texels.rasterize(layout, request.size)
+    specks, speck_texels = texels.specks(layout, owners >= 0)
     owners.ravel()[speck_texels] = specks
-    covered, stop, parts = np.flatnonzero(owners >= 0), Stop(), []
-    painter = _TexelPainter(request, mesh, tile, owners, speck_texels, stop)
+
+    def paint(chunk: Array) -> dict[str, Array]:
+        located = Texels.of(layout, request.size, chunk, owners.ravel()[chunk], np.isin(chunk, speck_texels))
+        return {
+            name: np.atleast_2d(each + np.zeros(len(chunk))).astype(np.float32)
+            for name, each in painter.paint(located).items()
+        }
+
+    covered = np.flatnonzero(owners >= 0)
     chunks = [covered[start : start + _CHUNK] for start in range(0, len(covered), _CHUNK)]
-    with contextlib.closing(in_parallel(painter.paint, chunks, painter.threads, stop)) as work:
+    with contextlib.closing(in_parallel(paint, chunks, default_threads(), stop)) as work:
         for part in work:
             parts += [part] if part else []
             yield len(parts) / len(chunks)
@@ -60,87 +64,86 @@ def bake_tile(request: TextureSet, tile: Tile) -> Generator[float, None, dict[st
     return texels.with_margin(values, owners >= 0, request.margin)
 
 
-class _TexelPainter:
-    """A renderer of one UV tile's texels. `owners` holds the index of the triangle under each texel."""
+class _WholePainter:
+    """A renderer of the texels of a material that is one stack."""
 
-    def __init__(
-        self, request: TextureSet, mesh: CornerMesh, tile: Tile, owners: Array, specks: Array, stop: Stop
-    ) -> None:
-        self._mesh, self._tile, self._owners, self._specks = mesh, complex(*tile), owners, specks
-        self._size, self._values = request.size, request.values
-        self._is_cut_out = "Alpha" in principled.sockets_of(request.shading)
-        self._placer, self._maps = placer(request.mapping), principled.maps_of(request.shading, request.values)
-        framing: dict[str, Any] = (
-            {"projection": EQUIRECT, "size": (self._size[0], max(self._size[0] // 2, 1))}
-            if request.mapping.is_round
-            else {"aspect": request.aspect, "size": self._size}
-        )
-        jobs = {
-            name: Job(request.recipe.opaque, map=name, time=request.time, samples=request.samples, **framing)
-            for name in [
-                COLOR,
-                *([SURFACE, "height"] if any(each.definition.has_mask for each in request.recipe.layers) else []),
-            ]
-        }
-        self._samplers = {name: Sampler(job, stop) for name, job in jobs.items()}
-        self._offsets, self.threads = jobs[COLOR].whole.offsets, jobs[COLOR].threads
+    def __init__(self, request: TextureSet, tile: Tile, stop: Stop) -> None:
+        (self._stack,) = request.stacks
+        self.samplers = [StackSampler(self._stack, tile, request.size, request.samples, True, stop)]
+        self._is_cut_out = "Alpha" in principled.sockets_of(self._stack.finish)
+        self._maps = principled.maps_of(self._stack.finish, self._stack.values)
 
-    def paint(self, chunk: Array) -> dict[str, Array]:
-        """Returns each map's values, by channel and texel, for the texels whose flat indices are in `chunk`."""
-        triangles, offsets = self._owners.ravel()[chunk], self._offsets
-        places = [self._mapped_at(chunk, triangles, *offset)["vector"] for offset in offsets]
-        spots = [_image_coordinates(place) for place in places]
-        samples = {name: [np.array(values) for values in sample(spots)] for name, sample in self._samplers.items()}
-        found: dict[str, Any] = {name: sum(values) / len(offsets) for name, values in samples.items()}
-        if self._is_cut_out and SURFACE in samples:
-            weights = np.stack(samples[SURFACE])[:, 2:] + CLEAR_WEIGHT
-            found[COLOR] = (np.stack(samples[COLOR]) * weights).sum(0) / weights.sum(0)
-        flat = {SURFACE: np.array([[0.0], [0.0], [1.0]]) + np.zeros(len(chunk)), "height": np.zeros((1, len(chunk)))}
-        found = flat | found
-        given = {"color": found[COLOR], "surface": found[SURFACE], "height": found["height"][0]}
-        maps = dict(self._maps.evaluate({**self._values, **given}))
-        (x, y, z), (across, up) = maps["normal"], self._axes(chunk, triangles)
-        tilt = across * x + up * y
-        normal = np.stack([tilt.real, tilt.imag, z])
-        maps["normal"] = normal / np.linalg.norm(normal, axis=0) * 0.5 + 0.5
-        return {name: np.atleast_2d(values + np.zeros(len(chunk))).astype(np.float32) for name, values in maps.items()}
+    def paint(self, located: Texels) -> dict[str, Array]:
+        """Returns each map's values, by channel and texel."""
+        samples, axes = self.samplers[0].samples(located)
+        found = {name: np.mean([each[name] for each in samples], 0) for name in (COLOR, SURFACE, "height")}
+        if self._is_cut_out:
+            weights = [each[SURFACE][2] + CLEAR_WEIGHT for each in samples]
+            found[COLOR] = np.sum(
+                [each[COLOR] * weight for each, weight in zip(samples, weights, strict=True)], 0
+            ) / sum(weights)
+        maps = dict(self._maps.evaluate({**self._stack.values, **found, **axes}))
+        return maps | {"normal": _encoded(maps["normal"])}
 
-    def _mapped_at(self, chunk: Array, triangles: Array, across: float, down: float) -> dict[str, Array]:
-        """Returns the mapping's outputs and the world position (less translation) at an offset within each texel."""
-        rows, columns = np.divmod(chunk, self._size[0])
-        uv = self._tile + (columns + across) / self._size[0] + 1j * (1 - (rows + down) / self._size[1])
-        corners = self._mesh.layout[triangles] @ np.array([1, 1j])
-        # A texel may be far larger than a speck, so its samples are pulled in to the speck's centre.
-        uv = np.where(np.isin(chunk, self._specks), corners.mean(1) + (uv - corners.mean(1)) * _SPECK_SHRINK, uv)
-        offset, first, second = uv - corners[:, 0], corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-        b, c = (_cross(*pair) / _cross(first, second) for pair in ((offset, second), (first, offset)))
-        known = self._mesh.at(triangles, np.stack([1 - b - c, b, c], 1))
-        return self._placer.evaluate({**self._values, **known}) | {
-            "world": self._mesh.to_world[:3, :3] @ known["local"]
+
+class _LayersPainter:
+    """A renderer of the texels of overlays on a plain Principled BSDF. It bakes the channels that Cycles would."""
+
+    def __init__(self, request: TextureSet, tile: Tile, stop: Stop) -> None:
+        assert request.base is not None
+        stacks = request.stacks
+        self._values: dict[str, Any] = {}
+        self.samplers = [
+            StackSampler(each, tile, request.size, request.samples, each.finish.wants_slope, stop) for each in stacks
+        ]
+        mixed = _channels_of(request.base, request.channels, is_glowing=False)
+        for index, stack in enumerate(stacks):
+            mixed = _covered(mixed, stack, f"{index} ")
+            self._values |= {f"{index} {name}": value for name, value in stack.values.items()}
+        mixed[request.channels[0]] += Vector.join(0, 0, Real.input("0 height"))
+        outputs = {channel.name: value for channel, value in mixed.items()}
+        self._program = Program.of(outputs, input_names(*outputs.values()) - self._values.keys(), is_single=True)
+
+    def paint(self, located: Texels) -> dict[str, Array]:
+        """Returns each map's values, by channel and texel."""
+        given: list[dict[str, Any]] = [dict(self._values) for _ in self.samplers[0].job.whole.offsets]
+        for index, sampler in enumerate(self.samplers):
+            samples, axes = sampler.samples(located)
+            for inputs, sample in zip(given, samples, strict=True):
+                inputs |= {f"{index} {name}": values for name, values in (sample | axes).items()}
+        found, count = [dict(each) for each in self._program.evaluate_tiles(given)], len(located.triangles)
+        means = {Channel[name]: sum(each[name] for each in found) / len(found) + np.zeros(count) for name in found[0]}
+        if Channel.NORMAL in means:
+            means[Channel.NORMAL] = _encoded(means[Channel.NORMAL])
+        return {
+            role: values.T for role, values in channels.maps_of({key: each.T for key, each in means.items()}).items()
         }
 
-    def _axes(self, chunk: Array, triangles: Array) -> tuple[Array, Array]:
-        """Returns the picture's axes in tangent space, as complex numbers whose real part runs along U."""
-        here, right, above = (
-            self._mapped_at(chunk, triangles, *offset) for offset in ((0.5, 0.5), (0.51, 0.5), (0.5, 0.49))
-        )
-        along_u, along_v = right["world"] - here["world"], above["world"] - here["world"]
-        length = np.maximum(np.linalg.norm(along_u, axis=0), 1e-30)
-        shear = (along_u * along_v).sum(0) / length
-        breadth = np.sqrt(np.maximum((along_v**2).sum(0) - shear**2, 1e-60))
-        x = (right["chart"] - here["chart"]) / length
-        y = (above["chart"] - here["chart"] - x * shear) / breadth
-        first, second = x.real + 1j * y.real, x.imag + 1j * y.imag
-        return first / np.maximum(abs(first), 1e-30), second / np.maximum(abs(second), 1e-30)
+
+def _covered(below: dict[Channel, Vector], stack: StackOnMesh, prefix: str) -> dict[Channel, Vector]:
+    """Returns the channels with an overlay mixed in or added. The names of its inputs get the prefix."""
+    finish = stack.finish
+    assert isinstance(finish, Overlay)
+    given = finish.limited(FinishInputs.inputs(), Real.input("where"))._replace(normal=_UPRIGHT)
+    own: dict[str, Value] = {**principled.sockets_of(finish, given), "share": finish.share(given)}
+    own = with_inputs(own, {node.attr: traced(node).input(prefix + node.attr) for node in function_of(own).inputs})
+    above, share = _channels_of(own, tuple(below), finish.glows), Real.of(own["share"])
+    return {
+        channel: value + above[channel] if finish.glows else mix(value, above[channel], share)
+        for channel, value in below.items()
+    }
 
 
-def _cross(a: Array, b: Array) -> Array:
-    return a.real * b.imag - a.imag * b.real
+def _channels_of(sockets: Mapping[str, Any], wanted: tuple[Channel, ...], is_glowing: bool) -> dict[Channel, Vector]:
+    """Returns one shader's part of each channel, given the values of its inputs as a Principled BSDF names them."""
+    given = (dict.fromkeys(FIELDS, 0.0) if is_glowing else _PRINCIPLED_DEFAULTS) | dict(sockets)
+    fields = {field: given[name] for name, field in FIELDS.items()}
+    fields |= {"is_solid": 1.0, "is_lit": float(not is_glowing), "is_added": float(is_glowing)}
+    shader = ShaderInputs(**{name: kind.of(fields[name]) for name, kind in typing.get_type_hints(ShaderInputs).items()})
+    normal = Vector.of(0) if is_glowing else sockets.get("Normal", _UPRIGHT)
+    return {channel: normal if channel is Channel.NORMAL else shader.emitted(channel) for channel in wanted}
 
 
-def _image_coordinates(place: Array) -> tuple[Array, Array]:
-    """Returns the u and v of a place in a flat picture, or of a direction in an equirectangular one."""
-    if place.ndim == 1:
-        return place.real, place.imag
-    x, y, z = place
-    return 0.5 - np.arctan2(y, x) / math.tau, 0.5 + np.arctan2(z, np.hypot(x, y)) / math.pi
+def _encoded(normals: Array) -> Array:
+    """Returns normals of any length as a normal map holds them."""
+    return normals / np.linalg.norm(normals, axis=0) * 0.5 + 0.5

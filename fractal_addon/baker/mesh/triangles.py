@@ -1,12 +1,13 @@
 """Holds a mesh as arrays, and finds the place in the picture that a mapping gives to each point on it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...backends.arrays import Array, Program
+from ...graph import Value, input_names
 from ...surface.mappings import BaseMapping
 from ...surface.shading_point import PROJECTOR_AXES, ShadingPoint
 from . import texels
@@ -15,6 +16,7 @@ FAR_AWAY = (-100.0, -100.0, -100.0)  # Bounds that are centred here are never ta
 _NEGLIGIBLE = 0.002  # as a fraction of the surface's area
 _MOST_OVERLAP = 0.01
 _OVERLAP_PROBE = (512, 512)
+_VARYING = ("uv", "local", "generated", "normal", "window", "view", "projected", "world", "world_normal")
 _OFF_CENTER = (0.21, 0.33, 0.46)  # barycentric weights
 
 
@@ -31,7 +33,8 @@ class CornerMesh:
     to_projector: Array | None = None
     own_layout: Array | None = None
     unapply: Array | None = None  # the matrix that undoes the transforms that were applied to the mesh
-    own_fit: tuple[float, ...] = (0, 0, 0)  # as in `ShadingPoint`
+    own_fit: tuple[float, ...] = (0, 0, 0)  # This and the next are as in `ShadingPoint`.
+    own_up: tuple[float, ...] = (0, 0, 0)
 
     @property
     def layout(self) -> Array:
@@ -58,10 +61,10 @@ class CornerMesh:
         """
         if mapping.is_solid or mapping.options["guests"]:
             return False
-        at = np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3))
+        at = self.interpolated(np.arange(len(self.uvs)), np.broadcast_to(_OFF_CENTER, (len(self.uvs), 3)))
+        place = {"vector": mapping.place(ShadingPoint.inputs()).vector}
         own, plain = (
-            placer(mapping).evaluate({**values, **mesh.at(*at)})["vector"]
-            for mesh in (self, replace(self, bounds=flat_card().bounds))
+            mesh.evaluator(place, values)(at)["vector"] for mesh in (self, replace(self, bounds=flat_card().bounds))
         )
         return self._is_negligible(abs(own - plain) > 1e-4)
 
@@ -80,30 +83,40 @@ class CornerMesh:
         areas = np.linalg.norm(np.cross(*(self.points[:, 1:] - self.points[:, :1]).swapaxes(0, 1)), axis=1)
         return bool(areas[chosen].sum() <= _NEGLIGIBLE * areas.sum())
 
-    def at(self, triangles: Array, weights: Array) -> dict[str, Array]:
-        """Returns the fields of a `ShadingPoint`, as a renderer would give them, at these barycentric weights."""
-        uv, local, normal = (
-            np.einsum("nc,ncd->dn", weights, corners[triangles]) for corners in (self.uvs, self.points, self.normals)
-        )
-        clip = np.ones((4, 1)) if self.to_screen is None else self.to_screen[:, :3] @ local + self.to_screen[:, 3:]
-        window = np.broadcast_to(
-            (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j), len(triangles)
-        )
-        unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
-        world_normal = np.linalg.pinv(self.to_world[:3, :3]).T @ normal
-        return {
-            "uv": uv[0] + 1j * uv[1],
-            "local": local,
-            "generated": (local - self.bounds[0][:, None]) / (2 * self.bounds[1][:, None]) + 0.5,
-            "normal": normal / np.maximum(np.linalg.norm(normal, axis=0), 1e-12),
+    def interpolated(self, triangles: Array, weights: Array) -> Array:
+        """Returns the UV, the position and the normal at these barycentric weights, in eight rows."""
+        corners = (each[triangles] for each in (self.uvs, self.points, self.normals))
+        return np.vstack([np.einsum("nc,ncd->dn", weights, each) for each in corners])
+
+    def shading_point(self, interpolated: Array, names: Collection[str]) -> dict[str, Array]:
+        """Returns these fields of a `ShadingPoint`, as a renderer would give them. Other names are ignored."""
+        uv, local, normal = np.split(interpolated, [2, 5])
+
+        def moved(matrix: Array | None) -> Array:
+            return local if matrix is None else matrix[:, :3] @ local + matrix[:, 3:]
+
+        def unit(vectors: Array) -> Array:
+            return vectors / np.maximum(np.sqrt(np.square(vectors).sum(0)), 1e-12)
+
+        def window() -> Array:
+            clip = np.ones((4, local.shape[1])) if self.to_screen is None else moved(self.to_screen)
+            return (clip[0] + 1j * clip[1]) / np.maximum(clip[3], 1e-9) / 2 + (0.5 + 0.5j)
+
+        varying: dict[str, Callable[[], Array]] = {
+            "uv": lambda: uv[0] + 1j * uv[1],
+            "local": lambda: local,
+            "generated": lambda: (local - self.bounds[0][:, None]) / (2 * self.bounds[1][:, None]) + 0.5,
+            "normal": lambda: unit(normal),
             "window": window,
             "view": window,
-            "projected": local
-            if self.to_projector is None
-            else self.to_projector[:3, :3] @ local + self.to_projector[:3, 3:],
-            "world": self.to_world[:3, :3] @ local + self.to_world[:3, 3:],
-            "world_normal": world_normal / np.maximum(np.linalg.norm(world_normal, axis=0), 1e-12),
+            "projected": lambda: moved(self.to_projector)[:3],
+            "world": lambda: moved(self.to_world)[:3],
+            "world_normal": lambda: unit(np.linalg.pinv(self.to_world[:3, :3]).T @ normal),
+        }
+        unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
+        return {name: find() for name, find in varying.items() if name in names} | {
             "own_fit": np.array(self.own_fit, float),
+            "own_up": np.array(self.own_up, float),
             "scale": self.scale,
             "center": self.bounds[0],
             "size": self.bounds[1],
@@ -113,17 +126,16 @@ class CornerMesh:
             **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),
         }
 
+    def evaluator(
+        self, outputs: Mapping[str, Value], values: Mapping[str, Any], is_single: bool = False
+    ) -> Callable[[Array], dict[str, Array]]:
+        """Compiles graphs of a `ShadingPoint` and of these values, into a function of what `interpolated` returns."""
+        program, names = Program.of(outputs, _VARYING, is_single=is_single), input_names(*outputs.values())
+        return lambda interpolated: program.evaluate({**values, **self.shading_point(interpolated, names)})
+
 
 def flat_card(corner: tuple[int, int] = (0, 0)) -> CornerMesh:
     """Returns a square that fills one UV tile. It stands in for any mesh whose picture depends on the UVs alone."""
     uvs = np.array([[(0, 0), (1, 0), (1, 1)], [(0, 0), (1, 1), (0, 1)]], float) + corner
     points = np.dstack([uvs, np.zeros((2, 3))])
     return CornerMesh(uvs, points, points * 0 + (0, 0, 1), (np.array(FAR_AWAY), np.ones(3)), np.eye(4), None)
-
-
-def placer(mapping: BaseMapping) -> Program:
-    """Compiles a mapping. The program takes what `CornerMesh.at` returns, together with the mapping's values."""
-    return Program.of(
-        mapping.place(ShadingPoint.inputs())._asdict(),
-        ("uv", "local", "generated", "normal", "window", "view", "projected", "world", "world_normal"),
-    )

@@ -38,4 +38,7 @@ def bake_tile(
         covered = pixels[0, ..., 3] > 0
     covered.flat[0] |= not covered.any()  # A thin sliver may cover no texel at all.
     baked = {channel: np.nan_to_num(each[covered][:, :3]) for channel, each in zip(channels, pixels, strict=True)}
-    return texels.with_margin(maps_of(baked, working_space.to_rec709), covered, margin)
+    yield 1
+    maps = maps_of(baked, working_space.to_rec709)
+    yield 1
+    return texels.with_margin(maps, covered, margin)

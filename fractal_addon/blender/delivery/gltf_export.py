@@ -5,13 +5,15 @@ meshes, so the user's objects never change. The stand-ins are removed after the 
 """
 
 import contextlib
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...baker import finish
-from ...formats.files import temporary_folder
+from ...baker.mesh.texture_files import Baked
 from ..bpy_types import Context, Material, Mesh, Object, Scene
 from ..data import scratch
 from ..data.links import unlink
@@ -23,7 +25,9 @@ from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
 _EXPORTED_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
+_MOST_KEPT = 100
 _changes = contextlib.ExitStack()
+_textures: dict[str, Baked] = {}  # those of earlier exports by their content, with the latest used last
 
 
 def prepare(settings: dict[str, Any]) -> None:
@@ -141,8 +145,8 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
         for material in bpy.data.materials:  # Texture Set gives a fake user to the materials that it replaces.
             if material.library is None and Stack.all_in(material):
                 cleanup.callback(setattr, material, "use_fake_user", material.use_fake_user)
-        folder = cleanup.enter_context(temporary_folder())
-        delivery = texture_sets.TextureSetBake(folder, lambda message: _warn(settings, message))
+        cleanup.callback(_forget_old_textures)
+        delivery = texture_sets.TextureSetBake(Path(bpy.app.tempdir), lambda message: _warn(settings, message))
         with _at_frame(context.scene, hooks.frame_on_screen):
             stand_ins = {
                 obj: _as_rendered(obj, context)
@@ -159,7 +163,10 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
                 delivery.originals[vertex_colors.paint(stand_ins[obj], stack)] = stack.owner
             for obj in live:
                 delivery.plan(context, stand_ins[obj], _request_for)
-            finish(delivery.baking())
+            manager = context.window_manager  # The exporter holds the window, so only the cursor can show progress.
+            manager.progress_begin(0, 1)
+            cleanup.callback(manager.progress_end)
+            finish(delivery.baking(_textures), manager.progress_update)
             copies = delivery.show(context, is_gltf=True)
         for obj, copy in stand_ins.items():
             if copy in copies:
@@ -170,6 +177,11 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
                     _with_modifiers_applied(copy, context, settings) if applies and copy.modifiers else copy
                 )
     hooks.original_materials = delivery.originals
+
+
+def _forget_old_textures() -> None:
+    for content in list(_textures)[:-_MOST_KEPT]:
+        shutil.rmtree(_textures.pop(content).folder, ignore_errors=True)
 
 
 @contextlib.contextmanager

@@ -135,24 +135,54 @@ def has_bump(material: Material) -> bool:
     return bool(nodes) and displacement(material) is None and not is_own_displacement
 
 
-def is_as_built(stack: Stack) -> bool:
-    """Tells whether the stack's nodes are still as we built them. Palettes are left to `recipes.snapshot` to check."""
-    mapping, finish, output, layers = stack.mapping, stack.finish, output_of(stack.tree), stack.layers
+def plain_stacks(material: Material) -> tuple[Node | None, list[Stack]]:
+    """Returns the stacks, from the bottom up, of a material that is only our own nodes as we built them.
+
+    If they are overlays, they may lie on one Principled BSDF with nothing linked to it, which is returned too. For any
+    other material the list is empty.
+    """
+    output, stacks = output_of(material.node_tree), list[Stack]()
+    if whole := whole_stack(material):
+        is_plain = output and _is_as_built(whole, _output_links(whole, output))
+        return None, [whole] if is_plain else []
+    joins = {node: stack for stack in Stack.all_in(material) for node in stack.nodes("join")}
+    source = source_of(output.inputs[0]) if output and not any(each.is_linked for each in output.inputs[1:]) else None
+    while source and (stack := joins.get(source.node)) and stack.finish and stack not in stacks:
+        join, finish = source.node, stack.finish
+        links = {join.inputs[-1]: finish.output("shader")}
+        links |= {} if finish.definition.glows else {join.inputs[0]: finish.output("share")}
+        if not _is_as_built(stack, links) or (join.type == "ADD_SHADER") != finish.definition.glows:
+            return None, []
+        stacks, source = [stack, *stacks], source_of(join.inputs[-2])
+    base = source.node if source and source.node.type == "BSDF_PRINCIPLED" else None
+    return (base, stacks) if base and not any(each.is_linked for each in base.inputs) else (None, [])
+
+
+def _output_links(stack: Stack, output: Node) -> dict[Socket, Socket | None]:
+    """Returns what should feed each input of a whole material's output node."""
+    links = dict.fromkeys(output.inputs) | {output.inputs[0]: stack.finish.output("shader")}
+    return links | dict(_displacement_links(stack, output) if displacement(stack.owner) is not None else ())
+
+
+def _is_as_built(stack: Stack, onward: dict[Socket, Socket | None]) -> bool:
+    """Tells whether the stack's nodes are still as we built them. Palettes are left to `recipes.snapshot` to check.
+
+    `onward` holds the links by which its finish should lead to the output.
+    """
+    mapping, finish, layers = stack.mapping, stack.finish, stack.layers
     switches = [stack.switch(switch) for switch in SWITCHES]
-    if not (mapping and finish and output and all(switches)):
+    if not (mapping and finish and all(switches)):
         return False
     try:
         expected = dict((*wiring.blend_links(stack), *wiring.switch_links(stack), *wiring.finish_links(stack)))
     except InputError:
         return False
     expected |= {socket: source for layer in layers for socket, source in wiring.mapping_links(layer)}
-    expected[output.inputs[0]] = finish.output("shader")
-    if displacement(stack.owner) is not None:
-        expected |= dict(_displacement_links(stack, output))
+    expected |= dict(wiring.where_links(stack)) | onward
     if projector := stack.projector_node:
         expected[mapping.socket("projected")] = trees.socket_of(projector.outputs, "Object")
     groups = [group for layer in layers for group in (*layer.groups, layer.transforms) if group]
-    sockets = [*output.inputs, *(group.socket(name) for group in groups for name in group.input_names if name != AFTER)]
+    sockets = [group.socket(name) for group in groups for name in group.input_names if name != AFTER]
     # An automatic bake is only a cache of the pattern, which numpy draws more sharply, so its switches may be muted.
     may_be_muted = [] if stack.has_users_bake else switches
     return (

@@ -5,14 +5,17 @@ blended the shaders.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...backends.arrays import Array
-from ...baker.mesh.channels import DARKEST, Channel
+from ...backends.nodes.op_nodes import Loops, function_plan
+from ...baker.mesh.channels import FIELDS, Channel, ShaderInputs
 from ...baker.mesh.principled import WEIGHTS
-from ...baker.mesh.texture_set import CLEAR_WEIGHT
+from ...graph import Type, function_of, traced_inputs
 from ...patterns import Pattern
 from ...surface.finishes import Overlay
 from ..bpy_types import Material, Node, Socket, Tree
@@ -20,7 +23,7 @@ from ..data.links import link_all, output_of, source_of, unlink
 from ..editing.holes import CLEAR_SHADERS
 from ..model.stack import Stack
 from ..nodes.group_node import GroupNode
-from ..nodes.trees import add_node
+from ..nodes.trees import add_node, group_for
 from . import material_graph
 
 Source = Any  # an output socket, a number, or three numbers
@@ -109,48 +112,35 @@ def _stand_in(tree: Tree, shader: Node, channel: Channel, overlay: GroupNode | N
         return default if socket is None else source_of(socket) or socket.default_value
 
     solid, is_lit, is_glowing = is_solid(shader), reflects(shader), shader.type in _GLOWING
+    if channel is Channel.NORMAL:
+        normal = source_of(sockets["Normal"]) if "Normal" in sockets else None
+        return _node(tree, "BsdfDiffuse", (float(solid),) * 3, 0, normal)
     is_added = overlay is not None and is_glowing
-    alpha = _node(tree, "Clamp", read("Strength" if is_added else "Alpha", default=solid))
+    given = {field: read(name) for name, field in FIELDS.items()}
+    given |= {FIELDS[name]: read(name, default=implied_weight(shader, name)) for name in WEIGHTS}
+    given |= {
+        "paint": read("Base Color", "Color") if is_lit else 0,
+        "alpha": read("Alpha", default=solid),
+        "roughness": 1 if shader.type in _MATTE else read("Roughness"),
+        "metallic": read("Metallic", default=shader.type in _METALS),
+        **({"emission": read("Color"), "strength": read("Strength")} if is_glowing else {}),
+    }
+    given |= {"is_solid": solid, "is_lit": is_lit, "is_added": is_added}
     # A glowing overlay leaves the alpha unchanged, unless it is from an earlier release and so also shines in holes.
-    if is_added and overlay and overlay.options.get("has_holes"):
-        alpha = 0
-    weight = _node(tree, "Math", alpha, CLEAR_WEIGHT * (solid and not is_added), operation="ADD")
-
-    paint = read("Base Color", "Color") if is_lit else 0
-
-    def weighted(source: Source) -> Socket:
-        return _node(tree, "Math", source, weight, operation="MULTIPLY")
-
-    match channel:
-        case Channel.NORMAL:
-            normal = source_of(sockets["Normal"]) if "Normal" in sockets else None
-            return _node(tree, "BsdfDiffuse", (float(solid),) * 3, 0, normal)
-        case Channel.COLOR:
-            return _node(tree, "Emission", paint, weight)
-        case Channel.EMISSION:
-            names = ("Color", "Strength") if is_glowing else ("Emission Color", "Emission Strength")
-            color, strength = map(read, names)
-            return _node(tree, "Emission", color, strength if is_added else weighted(strength))
-        case Channel.SHEEN:
-            return _node(tree, "Emission", read("Sheen Tint"), weighted(read("Sheen Weight")))
-        case Channel.WEIGHTS:
-            parts = tuple(weighted(read(name, default=implied_weight(shader, name))) for name in WEIGHTS)
-        case Channel.FINISH:
-            roughness = 1 if shader.type in _MATTE else read("Roughness")
-            # Metallic is weighted by brightness, so that bright metal mixed with dark paint reflects as the two did.
-            brightness = _node(tree, "Math", _brightness(tree, paint), weight, DARKEST, operation="MULTIPLY_ADD")
-            metallic = read("Metallic", default=shader.type in _METALS)
-            parts = roughness, _node(tree, "Math", metallic, brightness, operation="MULTIPLY"), alpha
-        case Channel.SHARES:
-            parts = weight, is_lit, 0
-    return _node(tree, "Emission", _node(tree, "CombineXYZ", *parts))
+    if is_added and overlay:
+        given["alpha"] = 0 if overlay.options.get("has_holes") else given["strength"]
+    function = function_of({"light": ShaderInputs(**traced_inputs(ShaderInputs)).emitted(channel)})
+    sources = (_as_type(given[node.attr], node.type) for node in function.inputs)
+    group = group_for(function_plan(replace(function, name="Channel"), Loops()))
+    return _node(tree, "Emission", _node(tree, "Group", *sources, node_tree=group))
 
 
-def _brightness(tree: Tree, color: Source) -> Source:
-    """Returns the sum of a colour's red, green and blue."""
-    if not isinstance(color, bpy.types.NodeSocket):
-        return sum(color[:3]) if color else 0
-    return _node(tree, "VectorMath", color, (1, 1, 1), operation="DOT_PRODUCT").node.outputs[1]
+def _as_type(source: Source, kind: Type) -> Source:
+    """Converts a constant to what a socket of this type takes. A socket is returned as it is."""
+    if isinstance(source, bpy.types.NodeSocket):
+        return source
+    parts = np.resize(np.array(source, float), 3).tolist()
+    return parts if kind is Type.VECTOR else parts[0]
 
 
 def _window_coordinates(tree: Tree, to_screen: Array) -> Socket:

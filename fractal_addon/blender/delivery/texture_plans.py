@@ -3,27 +3,33 @@
 import contextlib
 import functools
 import pickle
-from collections.abc import Hashable
+from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...backends.arrays import Array
 from ...baker import worker
-from ...baker.mesh import principled, texture_set
+from ...baker.mesh import principled, texture_files, texture_set
+from ...baker.mesh.channels import FIELDS
 from ...baker.mesh.sheets import FIRST_TILE, Sheet, Tile, touched_tiles
-from ...baker.mesh.texture_files import TextureBake
+from ...baker.mesh.stacks import StackOnMesh
+from ...baker.mesh.texture_files import Baked, TextureBake
 from ...baker.mesh.triangles import CornerMesh, flat_card
-from ...digests import digest
+from ...digests import digest, digest_of_bytes
 from ...errors import InputError
 from ...patterns.base import SOLID
-from ..bpy_types import Context, Material, Object
+from ...surface.regions import PAINTED
+from ..bpy_types import Context, Material, Node, Object
 from ..data.links import output_of
 from ..model import recipes
 from ..model.stack import Stack
+from ..nodes import working_space
+from ..nodes.trees import socket_of
 from ..scene import meshes
-from . import cycles_bake, cycles_textures, material_graph, shader_inputs, uv_maps
+from . import contents, cycles_bake, cycles_textures, material_graph, shader_inputs, uv_maps
 
 # After these modifiers, Generated coordinates still match the faces' positions, so numpy can compute them.
 _FOLLOWED_MODIFIERS = ("SUBSURF", "MIRROR", "ARRAY", "BEVEL", "SOLIDIFY", "TRIANGULATE", "EDGE_SPLIT")
@@ -65,27 +71,40 @@ class UvLayout(NamedTuple):
 class Plan(TextureBake):
     """A texture bake, and how its images lie on the object."""
 
+    needs_cycles: bool
     key: Hashable  # equal for plans that give the same textures
+    content: Callable[[], str]  # gives a digest of all that the textures depend on, while the object is as planned
     layout: UvLayout
     stretch: MatrixRows | None  # the mesh's applied transform, if it changes the displacement distance
+
+    def writing(self, folder: Path) -> Generator[float, None, Baked]:
+        """Bakes the textures to files in the folder. Unless Cycles is needed, all of that can go to the worker."""
+        bake = TextureBake(self.sheet, self.bake_tile, self.wiring, self.is_measured)
+        if self.needs_cycles:
+            return texture_files.writing(bake, folder)
+        return worker.run_on_thread(texture_files.writing, bake, folder)
 
 
 def plan(context: Context, obj: Object, material: Material, request: Request, unwrapper: uv_maps.Unwrapper) -> Plan:
     """Plans the bake of a material on an object. Raises InputError if it cannot be baked there."""
     if "screen" in material_graph.coordinates_in_use(material) and meshes.world_to_screen(context) is None:
         raise InputError("Screen mapping is baked as the camera sees it, and the scene has none.")
-    layout, stack = _layout(context, obj, material, request.size, unwrapper), material_graph.whole_stack(material)
-    mesh = meshes.triangles(obj, context, material, stack and stack.projector, layout.uvs)
+    layout = _layout(context, obj, material, request.size, unwrapper)
     sheet, applied = Sheet(layout.tiles, request.size), np.array(meshes.applied_transform(obj))[:3, :3]
     is_stretched = material_graph.displacement(material) is not None and not np.allclose(applied, np.eye(3))
     stretch = tuple(map(tuple, applied.tolist())) if is_stretched else None
     place = material.session_uid, tuple(layout.tiles), layout.image_uv_name, stretch
 
-    if stack and (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(obj, stack, mesh, request)):
-        wanted = replace(wanted, mesh=None) if layout.by_uvs else wanted
-        bake = functools.partial(worker.run, texture_set.bake_tile, wanted)
-        feeds = principled.feeds_of(wanted.shading, wanted.values)
-        return Plan(sheet, bake, feeds, False, (*place, digest(pickle.dumps(wanted))), layout, stretch)
+    if (layout.by_uvs or not _is_deformed(obj)) and (wanted := _for_numpy(context, obj, material, layout, request)):
+        (first, *_), is_layered = wanted.stacks, wanted.base is not None
+        channels, feeds = (
+            shader_inputs.survey(material) if is_layered else ([], principled.feeds_of(first.finish, first.values))
+        )
+        bake = functools.partial(texture_set.bake_tile, replace(wanted, channels=tuple(channels)))
+        content = digest(
+            layout.tiles, digest_of_bytes(pickle.dumps(wanted)), channels, sorted(feeds.mapped), feeds.values
+        )
+        return Plan(sheet, bake, feeds, is_layered, False, (*place, content), lambda: content, layout, stretch)
 
     _check_for_cycles(context, material)
     target = cycles_bake.BakeTarget(
@@ -100,9 +119,25 @@ def plan(context: Context, obj: Object, material: Material, request: Request, un
         layout.new_map,
     )
     channels, feeds = shader_inputs.survey(material)
+    mesh = meshes.triangles(obj, context, material, layout=layout.uvs)
     uvs, to_screen = (flat_card() if layout.repeats else mesh).layout, meshes.world_to_screen(context)
     bake = functools.partial(cycles_textures.bake_tile, target, channels, uvs, to_screen, request.margin)
-    return Plan(sheet, bake, feeds, True, (*place, _sharing_key(obj, material, layout, mesh)), layout, stretch)
+
+    def cycles_content() -> str:
+        laid_out = layout.tiles, layout.repeats, digest_of_bytes(np.ascontiguousarray(uvs))
+        return digest(contents.of_bake(context, obj, material), request, laid_out)
+
+    return Plan(
+        sheet,
+        bake,
+        feeds,
+        True,
+        True,
+        (*place, _sharing_key(obj, material, layout, mesh)),
+        cycles_content,
+        layout,
+        stretch,
+    )
 
 
 def _layout(
@@ -189,21 +224,46 @@ def _is_deformed(obj: Object) -> bool:
     return not is_followed or any(getattr(obj.data, name, None) for name in ("shape_keys", "texture_mesh"))
 
 
-def _for_numpy(obj: Object, stack: Stack, mesh: CornerMesh, request: Request) -> texture_set.TextureSet | None:
+def _for_numpy(
+    context: Context, obj: Object, material: Material, layout: UvLayout, request: Request
+) -> texture_set.TextureSet | None:
     """Returns the bake as data for numpy, or None if only Cycles can bake the material."""
-    mapping, shading = stack.mapping, stack.finish
-    if not (mapping and shading and material_graph.is_as_built(stack)) or stack.space == SOLID or stack.is_limited:
+    base, stacks = material_graph.plain_stacks(material)
+    if not stacks or not all(map(_suits_numpy, stacks)):
         return None
+
+    def on_mesh(stack: Stack) -> StackOnMesh:
+        mapping, finish, now = stack.mapping, stack.finish, recipes.snapshot(stack, obj)
+        assert mapping is not None and finish is not None  # noqa: PT018
+        # The recipe holds the object's position, if that matters.
+        values = meshes.graph_values(mapping, None) | meshes.graph_values(finish, None)
+        mesh = None if layout.by_uvs else meshes.triangles(obj, context, material, stack.projector, layout.uvs)
+        seen = mesh and mesh.as_seen_by(mapping.definition)
+        return StackOnMesh(now.recipe, now.time, now.aspect, seen, mapping.definition, finish.definition, values)
+
     try:
-        now = recipes.snapshot(stack, obj)
+        return texture_set.TextureSet(tuple(map(on_mesh, stacks)), *request[:3], _values_of(base) if base else None)
     except InputError:  # the palette's nodes have been changed
         return None
-    # The recipe holds the object's position, if that matters.
-    values = meshes.graph_values(mapping, None) | meshes.graph_values(shading, None)
-    mesh = mesh.as_seen_by(mapping.definition)
-    return texture_set.TextureSet(
-        now.recipe, now.time, now.aspect, mesh, mapping.definition, shading.definition, values, *request[:3]
-    )
+
+
+def _suits_numpy(stack: Stack) -> bool:
+    """Tells whether numpy has all that the stack reads. Of a Where, it has only an unpainted one on a lone overlay."""
+    first, *others = stack.layers
+    if stack.is_limited and (others or not stack.host.is_overlay or first.where in PAINTED):
+        return False
+    return stack.space != SOLID
+
+
+def _values_of(shader: Node) -> dict[str, Any]:
+    """Returns the inputs of a Principled BSDF that textures hold, with its colours in Rec.709."""
+    sockets = (socket_of(shader.inputs, name) for name in FIELDS)
+    return {
+        each.identifier: tuple(map(float, working_space.to_rec709(each.default_value[:3])))
+        if each.type == "RGBA"
+        else each.default_value
+        for each in sockets
+    }
 
 
 def _check_for_cycles(context: Context, material: Material) -> None:

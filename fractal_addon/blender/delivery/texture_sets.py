@@ -10,7 +10,7 @@ import bpy
 
 from ...baker import Steps, in_turn
 from ...baker.image.job import JobSettings, checked_size
-from ...baker.mesh import texture_files
+from ...baker.mesh.texture_files import Baked
 from ...baker.mesh.texture_set import DEFAULT_SAMPLES
 from ...errors import FractalError, InputError
 from ...formats.files import temporary_folder
@@ -105,14 +105,22 @@ class TextureSetBake:
                 self.plans[obj.session_uid, material.session_uid] = plan
                 self._distinct.setdefault(plan.key, (plan, title))
 
-    def baking(self) -> Steps:
-        """Bakes each distinct plan to files in the temporary folder, and yields progress."""
+    def baking(self, earlier: dict[str, Baked] | None = None) -> Steps:
+        """Bakes each distinct plan to files in the folder, and yields progress.
+
+        If `earlier` is given, a plan whose content it holds takes those textures, and the others are added to it.
+        """
 
         def bake(plan: Plan, title: str) -> Steps:
-            paths: dict[str, Path] = {}
             with self._reporting_errors(title):
-                yield from texture_files.writing(plan, Path(tempfile.mkdtemp(dir=self._folder)), paths)
-                self._paths[plan.key] = paths
+                content = "" if earlier is None else plan.content()
+                baked = (earlier or {}).pop(content, None)
+                if not (baked and all(map(Path.exists, baked.paths.values()))):
+                    baked = yield from plan.writing(Path(tempfile.mkdtemp(dir=self._folder)))
+                vars(plan.wiring).update(vars(baked.wiring))
+                self._paths[plan.key] = baked.paths
+                if earlier is not None:
+                    earlier[content] = baked
 
         return in_turn([bake(*each) for each in self._distinct.values()])
 

@@ -26,7 +26,7 @@ def stack_to_paint(obj: Object) -> Stack | None:
         stack
         and stack.layers[0].pattern.definition.has_shape
         and stack.space == SOLID
-        and material_graph.is_as_built(stack)
+        and material_graph.plain_stacks(stack.owner)[1]
     ):
         return None
     try:

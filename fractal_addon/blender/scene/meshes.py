@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...backends.arrays import Array
 from ...baker.mesh.triangles import CornerMesh
-from ...surface.shading_point import OWN_FIT, UNAPPLY_ROWS
+from ...surface.shading_point import OWN_FIT, OWN_UP, UNAPPLY_ROWS
 from ..bpy_types import Context, Items, Material, Mesh, Object
 from ..nodes.group_node import GroupNode
 from . import generated
@@ -136,7 +136,8 @@ def triangles(
     to_projector = np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
-    stored = unapply_matrix(obj), tuple(obj.get(OWN_FIT, (0, 0, 0)))
+    own_fit, own_up = (tuple(obj.get(name, (0, 0, 0))) for name in (OWN_FIT, OWN_UP))
+    stored = unapply_matrix(obj), own_fit, own_up
     return CornerMesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, *stored)
 
 

@@ -9,7 +9,8 @@ from bpy_extras import view3d_utils
 from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
-from ...baker.mesh.triangles import placer
+from ...backends.arrays import Program
+from ...surface.shading_point import ShadingPoint
 from ..bpy_types import Context
 from ..model.stack import Layer
 from . import meshes
@@ -19,7 +20,7 @@ class Pointer:
     def __init__(self, context: Context, layer: Layer) -> None:
         mapping, obj = layer.stack.mapping, context.active_object if layer.host.has_surface else None
         assert mapping is not None
-        self._placer = placer(mapping.definition)
+        self._placer = Program.of(mapping.definition.place(ShadingPoint.inputs())._asdict())
         self._values = meshes.graph_values(mapping, obj)
         self._mesh = meshes.triangles(obj, context, layer.owner, layer.stack.projector) if obj else None
         if self._mesh is not None:
@@ -40,5 +41,6 @@ class Pointer:
             if view.view_perspective != "CAMERA":  # Screen mapping then follows the viewport, not the camera.
                 to_screen = np.array(view.perspective_matrix @ context.active_object.matrix_world)
                 mesh = dataclasses.replace(mesh, to_screen=to_screen)
-            known = mesh.at(np.array([index]), np.array([poly_3d_calc(mesh.points[index].tolist(), point)]))
+            weights = np.array([poly_3d_calc(mesh.points[index].tolist(), point)])
+            known = mesh.shading_point(mesh.interpolated(np.array([index]), weights), ShadingPoint._fields)
         return self._placer.evaluate(self._values | known)
