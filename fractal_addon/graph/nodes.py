@@ -132,10 +132,12 @@ def _simplify(op: Op, args: tuple[Node, ...], attr: Any) -> Node | None:
     if op is Op.PART and first.op is Op.CONSTANT:
         parts = first.attr if first.type is Type.VECTOR else (first.attr.real, first.attr.imag)
         return Node(Op.CONSTANT, Type.REAL, attr=parts[attr])
-    if op in (Op.MULTIPLY, Op.SCALE, Op.STRETCH) and _equals_constant(first, 0):
+    if op in (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DIVIDE) and _equals_constant(first, 0):
         return first
     if op is Op.MULTIPLY and _equals_constant(last, 0):
         return last
+    if op is Op.SUBTRACT and first == last and first.type is Type.REAL:
+        return Node(Op.CONSTANT, Type.REAL, attr=0.0)
     neutral = {Op.ADD: 0, Op.SUBTRACT: 0, Op.MULTIPLY: 1, Op.SCALE: 1, Op.DIVIDE: 1}.get(op)
     if _equals_constant(last, neutral):
         return first

@@ -68,7 +68,7 @@ def _pattern_outputs(
     """Wires up a pattern's outputs. While the Vector socket is unlinked, a flat picture fills a 2-metre plane."""
     linked, position = Vector.input("vector"), Vector.input("vertex")
     place = select(linked.z < _UNLINKED / 2, linked, position if pattern.space == SOLID else position * 0.5 + 0.5)
-    feeds |= {"vertex": Link(wiring.node("GeometryNodeInputPosition")), "footprint": 0.0}
+    feeds |= {"vertex": Link(wiring.node("GeometryNodeInputPosition"))}
     feeds["facing"] = Link(wiring.node("GeometryNodeInputNormal"))
     feeds |= lower_outputs(wiring, {"direction": place, "uv": Complex.join(place.x, place.y)}, feeds)
     shapes = pattern.parts_of(Shape)

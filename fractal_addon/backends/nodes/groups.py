@@ -93,7 +93,7 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         zero = wiring.math("LESS_THAN", wiring.vector_math("LENGTH", feeds[AFTER]), 0.0)
         feeds["vector"] = wiring.vector_math("ADD", feeds["vector"], zero)
     if isinstance(subject, Pattern):
-        feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"], "footprint": 0.0}
+        feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"]}
         own = wiring.math("ADD", feeds["vary_pick"], Link(wiring.node("ShaderNodeObjectInfo"), "Random"))
         feeds["vary_pick"] = wiring.math("FRACT", own)
     if isinstance(subject, Pattern) and subject.space == SOLID:
@@ -164,7 +164,7 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
 @functools.lru_cache(64)
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
     """Traces a pattern, and returns its field by the names of its group's outputs."""
-    field = pattern.field(Sample.inputs())
+    field = pattern.field(Sample.inputs()._replace(footprint=Real.of(0)))  # The renderer does the antialiasing.
     return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
 

@@ -132,7 +132,8 @@ class Subject(LensDependent):
         shape = bell(norm(spot - center), width * cells, blur * cells, Real.of(REACH))
         # Stars that are too wide for their cells fade out. Stars that only the pixel's blur makes too wide are replaced
         # by their mean glow.
-        is_sharp, is_resolved = (clamp(1.6 - each * (cells * 4)) for each in (width, sqrt(width * width + blur * blur)))
+        widening = blur * blur / (sqrt(width * width + blur * blur) + width)  # With no blur, it needs no nodes.
+        is_sharp, is_resolved = (clamp(1.6 - each * (cells * 4)) for each in (width, width + widening))
         stars = light * (shape * is_resolved * clamp((share(center * (1 / (twist * cells))) - rank) * 30))
         covered = minimum(width * cells, REACH * WIDEST) ** 2 * math.tau * clamp(share(self.local(at)) - 1 / 60)
         return stars + mean_star_color(traits) * (covered * (is_sharp - is_resolved))
