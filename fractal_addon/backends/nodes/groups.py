@@ -22,7 +22,7 @@ from ...surface.regions import Region
 from ...surface.shading_point import OWN_FIT, OWN_UP, REST_NORMAL, UNAPPLY_ROWS, ShadingPoint
 from ...surface.transforms import Transforms
 from ..source import osl
-from .limits import most_iterations
+from .limits import most_iterations, nodes_per_iteration
 from .op_nodes import Loops, Lowering
 from .plan import GROUP_INPUT, SCRIPT, Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan
 from .sockets import AFTER, AXES, FIELD_OUTPUTS, inputs_of, is_self_contained, outputs_of
@@ -37,6 +37,12 @@ def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
     The result is None if the pattern has no loop, and 0 if its step is too large for a shader.
     """
     return most_iterations((value.node for value in field_outputs(pattern).values()), zones)
+
+
+@functools.lru_cache(256)
+def iteration_cost(pattern: Pattern) -> int:
+    """Returns how many nodes a shader with repeat zones runs for each iteration of this pattern."""
+    return nodes_per_iteration(value.node for value in field_outputs(pattern).values())
 
 
 def plan_group(

@@ -12,6 +12,9 @@ _ZONE_LENGTHS: tuple[int, ...] = (50, 100, 200, 300, 500, 750, 1000, 2000, 3000,
 
 # Cycles unrolls a zone itself, and its compile time grows with the nodes.
 _ZONE_NODES = 40_000
+# These are the nodes that all the zones of a material run for one point. At this many, Cycles takes about a second to
+# start each frame, and that time grows with their square. A graphics card runs them all, for every pixel and sample.
+MATERIAL_EVALUATIONS = 14_000
 # EEVEE 4's compile time grows faster than the nodes do.
 _UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
@@ -40,6 +43,11 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
     )
     lengths = _ZONE_LENGTHS if zones else UNROLLED_LENGTHS
     return max((length for length in lengths if length <= most and nodes <= _STEP_NODES), default=0)
+
+
+def nodes_per_iteration(outputs: Iterable[Node]) -> int:
+    """Returns how many nodes the graph's repeat zones run, all together, for each iteration."""
+    return sum(_node_count(step_plan(loop, Loops())) for loop in _loops(outputs))
 
 
 class Load(NamedTuple):

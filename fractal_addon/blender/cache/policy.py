@@ -16,7 +16,7 @@ from ...search.iterations import limit_changes_picture, may_differ_in_a_shader
 from ..data import curves
 from ..model import recipes, sampling
 from ..model.stack import Layer
-from .shader_budget import is_crowded_out
+from .shader_budget import is_crowded_out, is_over_budget
 
 _DEEPENING = {"zoom", "radius", "iterations", "iterations_per_zoom"}
 
@@ -34,7 +34,6 @@ def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
     """
     identity = layer.identity
     if not cannot_be_live(layer):
-        most = layer.pattern.most_iterations
         try:
             shapes = (yield from hardest_shapes(layer, frames)) if layer.pattern.definition.has_view else []
         except InputError:  # An input differs from point to point, so only the shader knows the picture.
@@ -44,7 +43,7 @@ def need(layer: Layer, frames: Sequence[int]) -> Generator[float, None, Need]:
                 raise
             shapes = []
         for shape in shapes:
-            if (yield from exceeds_shader(shape, most)):
+            if (yield from exceeds_shader(Layer.find(identity), shape)):
                 break
         else:
             return Need.LIVE
@@ -75,10 +74,11 @@ def cannot_be_live(layer: Layer) -> bool:
     return layer.pattern.most_iterations == 0 or is_crowded_out(layer)
 
 
-def exceeds_shader(shape: Recipe, most: int | None) -> Generator[float, None, bool]:
-    """Tells whether a shader would draw the shape wrongly: blocky from float32, or cut short at `most` iterations."""
-    if shape.layers[0].outruns_float32:
+def exceeds_shader(layer: Layer, shape: Recipe) -> Generator[float, None, bool]:
+    """Tells whether a shader would draw this shape of the layer too slowly, or blocky from float32, or cut short."""
+    if shape.layers[0].outruns_float32 or is_over_budget(layer, shape.most_steps):
         return True
+    most = layer.pattern.most_iterations
     if most is None or not may_differ_in_a_shader(shape, most):
         return False
     return (yield from worker.remembered(limit_changes_picture, shape, most))

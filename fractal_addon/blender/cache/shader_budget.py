@@ -1,33 +1,35 @@
-"""Decides which layers of a material must be baked on Blender 4, because one shader cannot hold them all."""
+"""Decides which layers of a material must be baked, because one shader cannot hold them all, or would be too slow.
 
-from collections.abc import Iterator
+Layers that stand still are baked first, as they need one image and not a sequence, and then the largest are.
+A solid pattern always stays live, since no image can hold it.
+"""
 
-from ...backends.nodes.limits import MATERIAL_BYTES, MATERIAL_NODES, STILL_BYTES, packed_bytes
+from collections.abc import Callable, Iterator
+
+from ...backends.nodes.groups import iteration_cost
+from ...backends.nodes.limits import MATERIAL_BYTES, MATERIAL_EVALUATIONS, MATERIAL_NODES, STILL_BYTES, packed_bytes
+from ...errors import InputError
 from ...patterns.base import SOLID, VOLUME
+from ...patterns.escape.view import most_steps
 from .. import compat, tags
 from ..bpy_types import Node, Tree
 from ..model import recipes
 from ..model.stack import Layer, Stack
 
+_STEP_INPUTS = ("iterations", "iterations_per_zoom", "zoom")
 _FLOATS = {"VALUE": 1, "INT": 1, "BOOLEAN": 1, "VECTOR": 3, "RGBA": 4}
 _widths_by_key: dict[str, list[int]] = {}  # Our own groups are never edited, so each is measured once.
 
 
 def is_crowded_out(layer: Layer) -> bool:
-    """Tells whether the layer has no room to stay live.
-
-    Layers that stand still are baked first, as they need one image and not a sequence, and then the largest are.
-    A solid pattern always stays live, since no image can hold it.
-    """
+    """Tells whether a Blender 4 shader has no room for the layer to stay live."""
     if compat.HAS_ZONES or layer.space in (SOLID, VOLUME):
         return False
-    drawn = [each for stack in Stack.all_in(layer.owner) for each in stack.drawn_layers]
+    drawn = _by_precedence(layer, lambda each: each.pattern.load.nodes)
     patterns = [each.pattern.node for each in Layer.all_in(layer.owner)]
     free_bytes = MATERIAL_BYTES - packed_bytes(list(_unlinked_widths(layer.tree, patterns))) - STILL_BYTES * len(drawn)
     free_nodes = MATERIAL_NODES if drawn[1:] else float("inf")  # A single pattern has its own limit.
-    for each in sorted(
-        drawn, key=lambda each: (each.space != SOLID, not _has_moving_shape(each), each.pattern.load.nodes)
-    ):
+    for each in drawn:
         load = each.pattern.load
         fits = each.space == SOLID or (load.nodes <= free_nodes and load.bytes - STILL_BYTES <= free_bytes)
         if each == layer:
@@ -35,6 +37,43 @@ def is_crowded_out(layer: Layer) -> bool:
         if fits:
             free_nodes, free_bytes = free_nodes - load.nodes, free_bytes - load.bytes + STILL_BYTES
     return False
+
+
+def is_over_budget(layer: Layer, steps: int) -> bool:
+    """Tells whether a Blender 5 shader would be too slow if the layer stayed live and took this many steps."""
+    if not compat.HAS_ZONES or layer.space in (SOLID, VOLUME) or layer.stack.lock or not _evaluations(layer, steps):
+        return False
+
+    def cost(each: Layer) -> int:
+        return _evaluations(each, steps if each == layer else None)
+
+    free = MATERIAL_EVALUATIONS
+    for each in _by_precedence(layer, cost):
+        fits = each.space == SOLID or cost(each) <= free
+        if each == layer:
+            return not fits
+        free -= cost(each) * fits
+    return False
+
+
+def _evaluations(layer: Layer, steps: int | None) -> int:
+    """Returns how many nodes the layer's loops run when it is live, with these steps or else with its present ones."""
+    pattern = layer.pattern
+    if not (most := pattern.most_iterations):
+        return 0
+    if steps is None:
+        try:
+            values = {name: pattern.number(name) for name in _STEP_INPUTS if name in pattern.inputs}
+        except InputError:  # They differ from point to point.
+            values = {"iterations": most}
+        steps = most_steps(dict.fromkeys(_STEP_INPUTS, 0) | values)
+    return min(steps, most) * iteration_cost(pattern.definition)
+
+
+def _by_precedence(layer: Layer, size: Callable[[Layer], int]) -> list[Layer]:
+    """Returns the drawn layers of the layer's material or world, with the first to stay live first."""
+    drawn = [each for stack in Stack.all_in(layer.owner) for each in stack.drawn_layers]
+    return sorted(drawn, key=lambda each: (each.space != SOLID, not _has_moving_shape(each), size(each)))
 
 
 def _has_moving_shape(layer: Layer) -> bool:

@@ -137,7 +137,7 @@ def _preview_frame(layer: Layer, sides: Sequence[int]) -> Steps:
         sequence.show()
         return
     shape, has_room = recipes.shape(layer), not policy.cannot_be_live(layer)
-    if has_room and not (yield from policy.exceeds_shader(shape, layer.pattern.most_iterations)):
+    if has_room and not (yield from policy.exceeds_shader(layer, shape)):
         Layer.find(identity).pattern.show_live()
     else:
         layer = Layer.find(identity)
