@@ -1,57 +1,19 @@
 """Compiles and runs exported shaders. Each runner returns pixels, top row first."""
 
-import functools
 import json
 import re
 import subprocess
 
-import moderngl
 import numpy as np
 from blenders import ROOT
+from opengl import PREAMBLES, drawing, entry, whole_glsl
 from PIL import Image
-
-PREAMBLES = {"330": "#version 330\n", "300 es": "#version 300 es\nprecision highp float;\nprecision highp int;\n"}
-
-
-@functools.cache
-def context():
-    return moderngl.create_context(standalone=True, backend="egl")
-
-
-def drawing(fragment, size, version="330"):
-    """A function that draws, given the uniforms."""
-    gl = context()
-    vertex = (
-        PREAMBLES[version]
-        + "void main() { gl_Position = vec4(ivec2(gl_VertexID & 1, gl_VertexID >> 1) * 4 - 1, 0, 1); }"
-    )
-    program = gl.program(vertex_shader=vertex, fragment_shader=fragment)
-    target = gl.framebuffer(gl.texture(size, 4, dtype="f4"))
-    triangle = gl.vertex_array(program, [])
-
-    def draw(**uniforms):
-        for name in uniforms.keys() & set(program):
-            program[name].value = uniforms[name]
-        target.use()
-        triangle.render(vertices=3)
-        return np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(size[1], size[0], 4)[::-1]
-
-    return draw
 
 
 def _tool(*command, text=None):
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False, timeout=1500)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
-
-
-def _entry(source):
-    return re.search(r"4 (\w+)\(\w+2 uv, float time\)", source)[1]
-
-
-def whole_glsl(source, size, version="330"):
-    main = f"void main() {{ pixel = {_entry(source)}(gl_FragCoord.xy / vec2{size}, seconds); }}"
-    return f"{PREAMBLES[version]}{source}uniform float seconds;\nout vec4 pixel;\n{main}\n"
 
 
 def glsl(source, size, time, version="330"):
@@ -69,7 +31,7 @@ def shadertoy(source, size, time):
 
 def hlsl(source, size, time, folder, call="NAME_float(UV, Time, pixel);"):
     """By default, through the wrapper that Unity calls."""
-    call = call.replace("NAME", _entry(source))
+    call = call.replace("NAME", entry(source))
     body = f"float2 UV = place.xy / float2{size}; float Time = {time}; float4 pixel; {call} return pixel;"
     (folder / "a.hlsl").write_text(f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ {body} }}\n")
     _tool("glslangValidator", "-D", "-V", "-S", "frag", "-e", "main", "-o", folder / "a.spv", folder / "a.hlsl")

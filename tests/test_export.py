@@ -2,13 +2,16 @@
 
 import dataclasses
 import re
+import subprocess
+import sys
 
 import numpy as np
 import op_shader
+import opengl
 import pytest
 import random_formulas
 import shaders
-from blenders import needs_tools
+from blenders import ROOT, needs_tools
 from comparing import assert_matches, display, linear, matches
 from composed import COMPOSED, FEW, slightly_changed
 
@@ -33,7 +36,7 @@ def test_preset(preset, request, tmp_path):
     recipe = load(preset)
     size = (128, 128) if recipe.definition.is_marched and not request.config.getoption("--full") else SIZE
     wanted = expected(recipe, size)
-    for version in shaders.PREAMBLES:
+    for version in opengl.PREAMBLES:
         assert_matches(shaders.glsl(export(recipe, "glsl"), size, TIME, version), wanted, f"{preset} in GLSL {version}")
     picture = shaders.hlsl(export(recipe, "hlsl"), size, TIME, tmp_path)
     assert_matches(picture, wanted, f"{preset} in HLSL")
@@ -112,7 +115,7 @@ def test_godot(method, chosen_presets, tmp_path):
         assert_matches(linear(picture), expected(FEW.get(name) or load(name)), f"{name} in Godot, {method}")
 
 
-@pytest.mark.parametrize("language", [*shaders.PREAMBLES, "HLSL"])
+@pytest.mark.parametrize("language", [*opengl.PREAMBLES, "HLSL"])
 def test_op_cases(language, tmp_path):
     size, dialect = (len(op_shader.ROWS), 1), dialects.HLSL if language == "HLSL" else dialects.GLSL
     verdict = f"verdict(int(uv.x * {size[0]}.0), sign(uv.y))"
@@ -297,3 +300,11 @@ def test_a_formula_that_passes_the_range_of_float32_is_clamped_there(formula):
 def test_a_pole_is_no_black_hole():
     recipe = load("julia", formula="z^16 + c/z^16", c=(0.01, 0), radius=0.2)
     assert shaders.glsl(export(recipe, "glsl", "height"), (32, 32), TIME)[..., 0].max() < 0.5
+
+
+def test_the_gpu_check_needs_only_numpy_and_moderngl():
+    script = ROOT / "tools/check_gpu.py"
+    blocked = "import runpy, sys; sys.modules.update(dict.fromkeys(['PIL', 'pytest', 'bpy']))"
+    command = [sys.executable, "-c", f"{blocked}; runpy.run_path({str(script)!r}, run_name='__main__')", "julia"]
+    row = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
+    assert re.fullmatch(r"\| julia \| (99|100)\.\d+% \| [\d.]+% \| yes \| [\d.]+ \|", row)

@@ -2,8 +2,8 @@
 
 import moderngl
 import numpy as np
+import opengl
 import pytest
-import shaders
 from blenders import needs_tools
 from oracles.classic import pixel_centres
 
@@ -142,7 +142,7 @@ def test_a_tile_has_no_seam(preset):
 def test_opengl_reads_the_cube_as_the_same_sky():
     """A nebula with no stars labels every direction. Y is up in OpenGL, and -Z is Blender's +Y."""
     recipe = load("nebula", brightness=0, band=0, gas=0.8, roughness=0.3, dust=0)
-    cube = shaders.context().texture_cube(
+    cube = opengl.context().texture_cube(
         (96, 96), 4, bake(recipe, (96, 96), projection="cube", samples=1).tobytes(), dtype="f4"
     )
     cube.filter = moderngl.LINEAR, moderngl.LINEAR
@@ -155,7 +155,7 @@ def test_opengl_reads_the_cube_as_the_same_sky():
             pixel = texture(sky, vec3(cos(around) * cos(up), sin(up), -sin(around) * cos(up)));
         }"""
     panorama = bake(recipe, (128, 64), projection="equirect", samples=1)
-    assert abs(shaders.drawing(fragment, (128, 64))() - panorama).mean() < 0.02 * panorama[..., :3].std()
+    assert abs(opengl.drawing(fragment, (128, 64))() - panorama).mean() < 0.02 * panorama[..., :3].std()
 
 
 def test_cube_files_and_the_cross(tmp_path):
