@@ -1,18 +1,15 @@
 """Generated GLSL against a hand-written loop, and what Blender makes of our materials."""
 
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import shaders
-from blenders import COMMANDS, ROOT, Blender
+import opengl
+from releases import FIRST, installed
 from timing import Row, best, printed_json
 
 from fractal_addon import export, load
 
-_FIRST_RELEASE = "5d8774f"
 _WORLDS = ["starfield", "nebula", "cloud", "galaxy", "deep_field", "globular", "sun", "warp"]  # one of each shader
 _SIZE = (1536, 1536)
 _BY_HAND = """
@@ -31,11 +28,10 @@ vec4 by_hand(vec2 uv, float time) {
 
 def glsl() -> Iterator[Row]:
     draws = (
-        shaders.drawing(shaders.whole_glsl(source, _SIZE), _SIZE)
-        for source in (export(load("julia"), "glsl"), _BY_HAND)
+        opengl.drawing(opengl.whole_glsl(source, _SIZE), _SIZE) for source in (export(load("julia"), "glsl"), _BY_HAND)
     )
     ours, theirs = (best(partial(draw, seconds=1.0), 7)[0] for draw in draws)
-    renderer = shaders.context().info["GL_RENDERER"].split()[0]
+    renderer = opengl.context().info["GL_RENDERER"].split()[0]
     yield Row(
         f"Julia GLSL: time over a hand-written loop's, on {renderer}",
         f"{ours:.3f} s against {theirs:.3f} s",
@@ -45,17 +41,12 @@ def glsl() -> Iterator[Row]:
 
 
 def worlds() -> Iterator[Row]:
-    def costs(source: Path, names: list[str]) -> dict[str, float]:
-        with tempfile.TemporaryDirectory() as folder:
-            installed = Blender(next(iter(COMMANDS)), Path(folder), source)
-            output = installed.script(Path(__file__).with_name("worlds.py"), *names, GALLIVM_PERF="").stdout
-        return printed_json(output)
+    def costs(commit: str | None, names: list[str]) -> dict[str, float]:
+        with installed(commit) as blender:
+            return printed_json(blender.script(Path(__file__).with_name("worlds.py"), *names, GALLIVM_PERF="").stdout)
 
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", _FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        first = costs(Path(folder), ["nebula"])["nebula"]
-    for name, seconds in costs(ROOT, _WORLDS).items():
+    first = costs(FIRST, ["nebula"])["nebula"]
+    for name, seconds in costs(None, _WORLDS).items():
         yield Row(
             f"{name} at 1080p: EEVEE's time over 0.1.0's nebula",
             f"{seconds:.1f} s against {first:.1f} s",
@@ -65,8 +56,8 @@ def worlds() -> Iterator[Row]:
 
 
 def idle() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Blender(next(iter(COMMANDS)), Path(folder)).script(Path(__file__).with_name("idle.py")).stdout
+    with installed() as blender:
+        output = blender.script(Path(__file__).with_name("idle.py")).stdout
     for case, seconds in printed_json(output).items():
         goal = "<= 1" if case == "idle" else ""
         yield Row(
@@ -74,21 +65,23 @@ def idle() -> Iterator[Row]:
         )
 
 
-def blender() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(__file__).with_name("in_blender.py")
+def blender(*presets: str) -> Iterator[Row]:
+    with installed() as blender:
         mesa = {"MESA_SHADER_CACHE_DISABLE": "true", "GALLIVM_PERF": ""}  # the tests leave shaders unoptimised
-        output = Blender(next(iter(COMMANDS)), Path(folder)).script(script, **mesa).stdout
-    found = printed_json(output)
-    plain = found["compile"].pop("plain")
-    for name, seconds in found["compile"].items():
-        yield Row(
-            f"{name}: first EEVEE render over plain emission's",
-            f"{seconds:.1f} s against {plain:.1f} s",
-            seconds / plain,
-            "<= 5",
-        )
+        found = printed_json(blender.script(Path(__file__).with_name("in_blender.py"), *presets, **mesa).stdout)
+    for kind, what in (("compile", "first EEVEE render"), ("preview", "asset preview")):
+        plain = found[kind].pop("plain")
+        for name, seconds in found[kind].items():
+            measured = f"{seconds:.1f} s against {plain:.1f} s"
+            yield Row(f"{name}: {what} over a plain material's", measured, seconds / plain, "<= 5")
+    for name, seconds in found["start"].items():
+        yield Row(f"{name}: seconds for Cycles to start a frame", "", seconds, "<= 1?")
     for name, (ours, theirs) in found["bake"].items():
         yield Row(
             f"{name} at 2048²: speed over Cycles' bake", f"{ours:.1f} s against {theirs:.1f} s", theirs / ours, ">= 1?"
         )
+
+
+def heavy() -> Iterator[Row]:
+    """This is `blender` for the heaviest presets alone."""
+    return blender("globular", "galaxy", "deep_field", "koi", "glass_beads", "azulejo")

@@ -36,6 +36,20 @@ def first_render(preset):
     return timed(bpy.ops.render.render)
 
 
+def preview(material):
+    material.asset_mark()
+    return timed(material.asset_generate_preview)
+
+
+def cycles_start(preset, **values):
+    """The time for a frame of a few pixels, after the first one."""
+    bpy.ops.fractal.add_material(preset=preset)
+    for name, value in values.items():
+        bpy.ops.fractal.set_value(name=name, value=str(value))
+    bpy.ops.render.render()
+    return timed(bpy.ops.render.render)
+
+
 def bakes(preset):
     """One sample to a pixel in both."""
     bpy.ops.fractal.add_material(preset=preset)
@@ -53,7 +67,15 @@ scene = bpy.context.scene
 scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = rendering.EEVEE, 64, 64
 scene.eevee.use_shadows = True  # as users have them. The tests turn them off
 plain_emission(0)  # EEVEE's own shaders
+names = sys.argv[sys.argv.index("--") + 1 :]
 compiles = {"plain": min(plain_emission(1), plain_emission(2))} | {
-    name: first_render(name) for name in fractal_addon.presets()
+    name: first_render(name) for name in names or fractal_addon.presets()
 }
-print(json.dumps({"compile": compiles, "bake": {name: bakes(name) for name in ("starfield", "nebula")}}))
+previews = {"plain": min(preview(bpy.data.materials.new("plain")) for _ in range(2))}
+bpy.ops.fractal.add_material(preset="azulejo")
+previews["azulejo"] = preview(bpy.context.object.active_material)
+scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = "CYCLES", 8, 8
+starts = {name: cycles_start(name) for name in ("koi", "glass_beads", "globular")}
+starts |= {f"mandelbrot, {count} iterations": cycles_start("mandelbrot", iterations=count) for count in (1750, 5000)}
+baked = {name: bakes(name) for name in ("starfield", "nebula") if not names}
+print(json.dumps({"compile": compiles, "preview": previews, "start": starts, "bake": baked}))

@@ -37,23 +37,17 @@ def _smoothstep(x: float) -> float:
 
 
 @compiled
-def _stripe_by_angle(z: complex) -> float:
-    return math.sin(5 * math.atan2(z.imag, z.real))
-
-
-@compiled
-def _stripe_by_products(z: complex) -> float:
+def stripe(z: complex) -> float:
     unit = z * (1 / math.sqrt(_norm(z) + 1e-300))
     square = unit * unit
     return (square * square * unit).imag
 
 
-def painter(recipe: Recipe, scene: Scene, is_tuned: bool = False) -> Callable[[int], np.ndarray]:
-    """For the smooth colouring, or five stripes with relief. A tuned one finds those with no trigonometry."""
+def painter(recipe: Recipe, scene: Scene) -> Callable[[int], np.ndarray]:
+    """For the smooth colouring, or five stripes with relief. It finds those with no trigonometry."""
     values = recipe.parameters
     step, is_polynomial = STEPS[values["formula"]], "sin" not in values["formula"]
     is_striped, is_julia, constant = values["coloring"] == "stripes", scene.c is not None, scene.c or 0j
-    stripe = _stripe_by_products if is_tuned else _stripe_by_angle
     has_cardioid = values["formula"] == "standard" and not is_julia
     table, center, span, count = (
         np.ascontiguousarray(recipe.palette.table.T),

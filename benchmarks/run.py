@@ -8,18 +8,20 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from counts import color, counts, typed  # noqa: E402
 from depth import deep, scale  # noqa: E402
-from engines import blender, glsl, idle, worlds  # noqa: E402
+from engines import blender, glsl, heavy, idle, worlds  # noqa: E402
 from films import films  # noqa: E402
 from pictures import numba, released  # noqa: E402
 from solids import solids  # noqa: E402
+from waits import bakes, clicks, cores, operators, texture_set  # noqa: E402
 
-SECTIONS = {
-    section.__name__: section
-    for section in (numba, released, deep, films, counts, color, typed, scale, glsl, blender, idle, worlds, solids)
-}
+EVERYTHING = (
+    *(clicks, operators, bakes, numba, released, texture_set, cores, deep, films, counts, color, typed),
+    *(scale, glsl, blender, idle, worlds, solids),
+)
+SECTIONS = {section.__name__: section for section in (*EVERYTHING, heavy)}
 
 missed = 0
-for name in sys.argv[1:] or SECTIONS:
+for name in sys.argv[1:] or [section.__name__ for section in EVERYTHING]:
     print(f"\n### {name}\n\n| What | Measured | Ratio | |\n|---|---|---|---|")
     for row in SECTIONS[name]():
         print(row, flush=True)

@@ -36,6 +36,12 @@ SCENES = {
     "siegel": Scene(-0.15 + 0.1j, 1.2, -0.391 - 0.587j, 500),
     "bulb": Scene(-0.12 + 0.8j, 0.25, None, 1000),
 }
+# These are places that other programs' galleries show.
+PLACES = {
+    "crown": Scene(-0.5503294068052128 - 0.6259345982965358j, 1.02e-7, None, 5000),
+    "tiles": Scene(-0.7544994328281658 + 0.0571799725463834j, 2.235e-5, None, 5000),
+    "interior": Scene(-0.746223962861 - 0.0959468433527j, 0.003725, None, 25_000),
+}
 # Other views, which have no goal.
 OTHER_SCENES = {
     "elephants": Scene(0.2825 + 0.011j, 0.006, None, 1500),
