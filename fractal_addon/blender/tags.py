@@ -47,7 +47,7 @@ GROUPS = "fractal_groups"  # on a pattern's node: pointers to the groups of its 
 PARKED = "fractal_parked_"  # on a group node, before a socket's name: its value and animation, while set aside
 CACHE = JsonTag("fractal_cache")  # on a group, an image or a mesh that we baked unasked: its BakeCache
 NOTES = JsonTag("fractal_notes")  # on any other data-block: what we wrote there, such as an image's checksum
-DISPLACED = "fractal_displaced"  # on an object: the materials that each Add Material replaced
+DISPLACED = "fractal_displaced"  # on an object and its hidden text: the materials that each Add Material replaced
 
 
 class Stored(Generic[T]):

@@ -159,14 +159,23 @@ def is_ours(material: Material) -> bool:
 
 
 def _history(obj: Object) -> list[dict[str, Any]]:
-    return [record.to_dict() for record in obj.get(tags.DISPLACED, ())]
+    holder = obj.get(tags.DISPLACED)
+    records = holder.get(tags.DISPLACED) if isinstance(holder, bpy.types.Text) else holder
+    return [record.to_dict() for record in records or ()]
 
 
 def _set_history(obj: Object, records: list[dict[str, Any]]) -> None:
+    """Stores the records in a hidden text. Cycles would compile, for every frame, each material that an object names.
+
+    The text is always a new one, since copies of the object share the old one.
+    """
+    earlier = obj.pop(tags.DISPLACED, None)
+    if isinstance(earlier, bpy.types.Text) and not earlier.users:
+        bpy.data.texts.remove(earlier)
     if records:
-        obj[tags.DISPLACED] = records
-    else:
-        del obj[tags.DISPLACED]
+        holder: Any = bpy.data.texts.new(".Fractal history")
+        holder.use_fake_user, holder[tags.DISPLACED] = False, records
+        obj[tags.DISPLACED] = holder
 
 
 def _stored(replacements: generated.Replacements) -> list[dict[str, Any]]:
