@@ -31,7 +31,7 @@ _SKY_PALETTES = ("emission", "hubble", "glacier", "orchid", "lagoon", "sunset", 
 _PLAIN_PALETTES = ("graphite", "hubble", "emission")  # These vary too little in hue or brightness for a fractal.
 _FORMULAS = {"standard": 14, "phoenix": 2, "lambda": 2, "celtic": 1, "tricorn": 1}
 _TEXTURES = {"feathers": 8, "sparks": 3, "field_lines": 1, "decomposition": 1, "none": 2}
-_USUAL_STEPS, _FEWEST_STEPS_FOR_BEADS = 200, 150
+_USUAL_STEPS, _FEWEST_STEPS_FOR_BEADS = 200, 90
 _OWN_TRANSFORMS = ((), ("kaleidoscope",))
 
 
@@ -45,7 +45,7 @@ def vary(
     """Returns random changes to a recipe, except to `kept` parameters. The user's own palette or formula stays.
 
     `is_picture` is false for a lit material, which keeps its formula and transforms and gets no painted lighting.
-    `most_steps` gives the most iterations that a shader can hold for a pattern.
+    `most_steps` gives the most iterations that a shader can draw of a pattern.
     """
     chance = random.Random(seed)
 
@@ -62,10 +62,12 @@ def vary(
 
     changes = without_kept(_shape(recipe, chance, kept) if is_picture or recipe.pattern == "newton" else {})
     changes |= without_kept(_style(recipe, chance, is_picture))
+    may_change_steps = {"iterations", "iterations_per_zoom"}.isdisjoint(kept)
     if changes.get("inside") == "multiplier":
+        fewest = _FEWEST_STEPS_FOR_BEADS if may_change_steps else max(recipe.most_steps, _FEWEST_STEPS_FOR_BEADS)
         limit = most_steps(recipe.replace(**changes).definition)
-        changes |= {} if limit is None or limit >= _FEWEST_STEPS_FOR_BEADS else {"inside": "flat"}
-    if {"iterations", "iterations_per_zoom"}.isdisjoint(kept):  # The count is limited so that a shader can draw it.
+        changes |= {} if limit is None or limit >= fewest else {"inside": "flat"}
+    if may_change_steps:  # The count is limited so that a shader can draw it.
         wanted_steps = max(recipe.most_steps, 0 if recipe.pattern == "newton" else _USUAL_STEPS)
         limit = most_steps(recipe.replace(**changes).definition) or wanted_steps
         changes |= {"iterations": min(wanted_steps, limit), "iterations_per_zoom": 0}

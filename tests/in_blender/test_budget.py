@@ -57,3 +57,25 @@ def test_the_loops_of_each_preset_fit_unless_it_needs_a_bake_anyway():
         layers = [each for each in recipe.layers if not (each.outruns_float32 or each.definition.is_marched)]
         cost = sum(each.parameters.get("iterations", 0) * iteration_cost(each.definition) for each in layers)
         assert cost <= MATERIAL_EVALUATIONS, name
+
+
+def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path):
+    for preset in ("koi", "julia", "mandelbrot"):
+        stage.add(preset)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    evaluated = bpy.context.evaluated_depsgraph_get().ids
+    assert [each.name for each in evaluated if isinstance(each, bpy.types.Material)] == ["Mandelbrot Set"]
+    for name in ("Julia Set", "Koi"):
+        bpy.ops.fractal.restore_materials()
+        assert bpy.context.object.active_material.name == name
+    bpy.ops.fractal.restore_materials()
+    assert not bpy.data.texts
+
+
+@pytest.mark.parametrize(("add", "preset"), [(stage.add_picture, "julia"), (stage.add, "koi")])
+def test_randomize_stays_live(add, preset):
+    add(preset)
+    for seed in range(4):
+        bpy.ops.fractal.randomize(seed=seed)
+        assert baked_layers() == [False]

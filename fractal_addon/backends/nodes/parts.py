@@ -13,7 +13,7 @@ from ...surface.transforms import Transforms
 from ...surface.unlit import UnlitOverlay, UnlitShading
 from . import groups
 from .geometry import plan_geometry
-from .limits import Load, load
+from .limits import MATERIAL_EVALUATIONS, Load, load
 from .plan import TreePlan
 
 KINDS: dict[str, type[Configurable]] = {
@@ -38,6 +38,12 @@ ALL_KINDS = KINDS | SHAPES
 def iteration_limit(definition: Configurable, has_zones: bool) -> int | None:
     """Returns the most steps that a shader can hold, with or without real loops; None if the part has no loop."""
     return groups.iteration_limit(definition, has_zones) if isinstance(definition, Pattern) else None
+
+
+def live_iterations(pattern: Pattern, has_zones: bool) -> int | None:
+    """Returns the most steps with which a pattern stays live when it is alone in a material; None if it has no loop."""
+    most = groups.iteration_limit(pattern, has_zones)
+    return min(most, MATERIAL_EVALUATIONS // groups.iteration_cost(pattern)) if most and has_zones else most
 
 
 @functools.lru_cache(256)

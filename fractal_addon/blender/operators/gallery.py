@@ -8,7 +8,7 @@ import re
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ...backends.nodes.groups import iteration_limit
+from ...backends.nodes.parts import live_iterations
 from ...baker import Steps, bake_to_file
 from ...color.palette import built_in_palettes
 from ...errors import InputError, known_name
@@ -124,7 +124,7 @@ class FRACTAL_OT_randomize(LayerOperator):
         kept |= {"transforms"} if stack.layers[1:] or any(map(owner_of, pattern.taken_inputs)) else set()
         kept |= {"palette"} if palettes.has_users_keys(layer) else set()
         is_picture = stack.host.is_unlit_picture
-        changes = vary(recipe, self.seed, kept, is_picture, lambda each: iteration_limit(each, compat.HAS_ZONES))
+        changes = vary(recipe, self.seed, kept, is_picture, lambda each: live_iterations(each, compat.HAS_ZONES))
 
         if recipe.palette and "palette" in changes:
             palettes.write(layer, built_in_palettes()[changes.pop("palette")])
