@@ -310,7 +310,8 @@ def test_an_export_bakes_again_only_what_has_changed(is_plain, tmp_path, monkeyp
     tree, image = compat.used_node_tree(material), bpy.data.images.new("paint", 4, 4)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     if not is_plain:
-        tree.links.new(add_node(tree, "ShaderNodeTexImage", image=image), shader.inputs["Base Color"])
+        curved = add_node(tree, "ShaderNodeRGBCurve", None, add_node(tree, "ShaderNodeTexImage", image=image))
+        tree.links.new(curved, shader.inputs["Base Color"])
     bpy.ops.fractal.add_layer(preset="julia_classic", style="PAINT")
     stage.set_option(Layer.of(material).stack.mapping, "coordinates", "box")
     stage.shorten(Layer.of(material).pattern)
@@ -329,7 +330,11 @@ def test_an_export_bakes_again_only_what_has_changed(is_plain, tmp_path, monkeyp
     edits += (
         []
         if is_plain
-        else [lambda: setattr(image, "generated_color", (1, 0, 0, 1)), lambda: setattr(image, "pixels", [1] * 64)]
+        else [
+            lambda: setattr(curved.node.mapping.curves[0].points[1], "location", (1, 0.1)),
+            lambda: setattr(image, "generated_color", (1, 0, 0, 1)),
+            lambda: setattr(image, "pixels", [1] * 64),
+        ]
     )
     for edit in edits:
         edit()

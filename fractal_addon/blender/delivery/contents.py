@@ -14,9 +14,10 @@ from ..nodes import trees
 from ..scene import meshes
 from . import material_graph
 
-# These properties lead back to their owner, or only say how the editor shows it.
-_UNREAD = {"rna_type", "node", "parent", "internal_links", "paired_output", "location", "location_absolute", "select"}
-_UNREAD |= {"dimensions", "width", "height", "execution_time", "is_active", "persistent_uid"}
+# These properties lead back to their owner, or say nothing of the picture.
+_UNREAD = {"rna_type", "node", "parent", "internal_links", "paired_output", "select"}
+_UNREAD |= {"execution_time", "is_active", "persistent_uid"}
+_NODE_LAYOUT = {"location", "location_absolute", "dimensions", "width", "height"}
 _DTYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}
 
 
@@ -85,7 +86,9 @@ def _struct(struct: Struct) -> object:
     """Returns the values of all of a node's, a socket's or a modifier's properties, and of all that those hold."""
     if isinstance(struct, bpy.types.NodeSocket):
         return _value(getattr(struct, "default_value", None))
-    names = (each.identifier for each in struct.bl_rna.properties if each.identifier not in _UNREAD)
+    unread = _UNREAD | _NODE_LAYOUT if isinstance(struct, bpy.types.Node) else _UNREAD
+    # Add-ons declare the runtime properties, which Cycles does not read.
+    names = (each.identifier for each in struct.bl_rna.properties if not (each.is_runtime or each.identifier in unread))
     return [_value(getattr(struct, name)) for name in names]
 
 
