@@ -294,3 +294,16 @@ def test_a_material_on_an_overrides_instances_lasts(tmp_path):
     add()
     reopen(tmp_path, times=2)
     assert_matches(stage.render("cycles"), stage.baked(QUICK))
+
+
+def test_restore_undoes_a_texture_set_in_every_slot():
+    card = bpy.context.object
+    stage.add("julia_classic")
+    card.data.materials.append(card.active_material)
+    live = card.active_material
+    before = stage.render("cycles")
+    bpy.ops.fractal.bake_texture_set(width=16, height=16)
+    assert live not in [slot.material for slot in card.material_slots]
+    bpy.ops.fractal.restore_materials()
+    assert [slot.material for slot in card.material_slots] == [live, live]
+    assert (stage.render("cycles") == before).all()

@@ -18,7 +18,7 @@ from ...patterns.base import FLAT
 from ..bpy_types import Context, Material, Object
 from ..data import scratch
 from ..model.stack import Stack
-from ..scene import generated, mesh_copies, meshes, objects, slots
+from ..scene import assignments, generated, mesh_copies, meshes, objects, slots
 from . import material_graph, texture_materials, texture_plans, uv_maps
 from .own_shaders import Destination
 from .texture_plans import Plan, Request
@@ -147,7 +147,7 @@ class TextureSetBake:
                 staying -= {material for other, material in plans if other == obj}
             staying |= {material for (other, _), material in textured.items() if other == obj}
             uv_maps.give(holder.data, new, any(map(material_graph.reads_uvs, staying)), obj.type != "MESH")
-        slots.assign(
+        (slots.assign if is_gltf else assignments.replace)(
             {
                 (copies.get(obj, obj), index): material
                 for (obj, original), material in textured.items()

@@ -41,6 +41,22 @@ def add(material: Material, targets: list[Object], context: Context) -> None:
         _set_history(obj, [*_history(obj), record])
 
 
+def replace(materials: dict[slots.Slot, Material]) -> None:
+    """Puts each material in its slot, as one step that `restore` can undo on each object."""
+    notes: dict[Object, list[dict[str, Any]]] = {}
+    for (obj, index), material in materials.items():
+        notes.setdefault(obj, []).append({"shown": material.name, **_note_of_slot(obj, index)})
+    for obj, (first, *others) in notes.items():
+        record = first | {"other_slots": others, "replacements": _stored(generated.replacements(obj))}
+        _set_history(obj, [*_history(obj), record])
+    slots.assign(materials)
+
+
+def _note_of_slot(obj: Object, index: int) -> dict[str, Any]:
+    slot = obj.material_slots[index]
+    return _without_none(slot=index, link=slot.link, material=slot.material)
+
+
 def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) -> list[slots.Slot]:
     """Chooses the slots to fill on objects that share their data, and records what those slots hold now."""
     first = users[0]
@@ -52,8 +68,7 @@ def _choose_slots(users: list[Object], records: dict[Object, dict[str, Any]]) ->
             obj.active_material_index = whole
     for obj in users:
         index = min(obj.active_material_index or 0, len(obj.material_slots) - 1)
-        slot = obj.material_slots[index]
-        records[obj] |= _without_none(slot=index, link=slot.link, material=slot.material)
+        records[obj] |= _note_of_slot(obj, index)
     return [(obj, records[obj]["slot"]) for obj in users]
 
 
@@ -99,7 +114,7 @@ def restorable(context: Context) -> list[Object]:
 
 
 def restore(targets: list[Object]) -> None:
-    """Undoes each object's last Add Material. The material that this removes is kept in the file."""
+    """Undoes each object's last Add Material or Texture Set. The material that this removes is kept in the file."""
     records = {}
     for obj in targets:
         if history := _history(obj):
@@ -109,7 +124,12 @@ def restore(targets: list[Object]) -> None:
             for slot in _covering_slots(obj):
                 slots.keep(slot.material)
                 slot.link = "DATA"
-    whole = {(obj, min(_added_slots(obj, record))): record for obj, record in records.items() if "faces" not in record}
+    whole = {
+        (obj, min(_added_slots(obj, note))): note
+        for obj, record in records.items()
+        if "faces" not in record
+        for note in (record, *record.get("other_slots", ()))
+    }
     slots.assign({slot: record.get("material") for slot, record in whole.items()})
     for (obj, index), record in whole.items():
         slot = obj.material_slots[index]
