@@ -40,6 +40,11 @@ def changes_with_the_view(material: Material) -> bool:
     )
 
 
+def sees_other_objects(material: Material) -> bool:
+    """Tells whether the user's nodes shade a point by the objects near it."""
+    return any(node.type == "AMBIENT_OCCLUSION" and not node.only_local for node in nodes_in_use(material.node_tree))
+
+
 def holds_our_nodes(node: Node) -> bool:
     """Tells whether the add-on made the node, or it is a user's group that uses such a node."""
     inner = nodes_in_use(node.node_tree) if node.type == "GROUP" and node.node_tree and not GroupNode.of(node) else ()
