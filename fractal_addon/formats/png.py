@@ -15,6 +15,7 @@ from .writer import ImageWriter
 
 _STAMP_KEYWORD = b"Fractal\0"
 _LARGEST_CHUNK = 2**24  # The most bytes to read for one chunk. Ours are far smaller.
+_DATA_CHUNK = 2**18  # A fixed size keeps the file the same, however its rows arrive.
 # These are the steps of the R2 sequence (the inverse powers of the plastic number), as fractions of 2^32.
 _DITHER_ACROSS, _DITHER_DOWN = np.uint32(3_242_174_889), np.uint32(2_447_445_414)
 # The dither spans a little less than one level, so a colour that is exactly on a level is not changed.
@@ -28,7 +29,7 @@ class PngWriter(ImageWriter):
     depths: ClassVar = {Kind.COLOR: (8, 16), Kind.DATA: (16, 8), Kind.COUNTS: (16, 8)}
 
     def _write_header(self) -> None:
-        self._deflate, self._top = zlib.compressobj(level=4), 0
+        self._deflate, self._top, self._unwritten = zlib.compressobj(level=4), 0, bytearray()
         self.stream.write(png.header(self.width, self.height, self.depth, self.channels))
         if self.kind is Kind.COLOR:
             self._write_chunk(b"sRGB", b"\0")
@@ -40,11 +41,13 @@ class PngWriter(ImageWriter):
         levels = self._quantize(rows).astype(f">u{self.depth // 8}", order="C")
         self._top += len(rows)
         raw = levels.view(np.uint8).reshape(len(rows), -1)
-        if data := self._deflate.compress(png.lines(raw, raw.shape[1] // self.width).data):
-            self._write_chunk(b"IDAT", data)
+        self._unwritten += self._deflate.compress(png.lines(raw, raw.shape[1] // self.width).data)
+        while len(self._unwritten) > _DATA_CHUNK:
+            self._write_chunk(b"IDAT", bytes(self._unwritten[:_DATA_CHUNK]))
+            del self._unwritten[:_DATA_CHUNK]
 
     def finish(self) -> None:
-        self._write_chunk(b"IDAT", self._deflate.flush())
+        self._write_chunk(b"IDAT", bytes(self._unwritten) + self._deflate.flush())
         self._write_chunk(b"tEXt", _STAMP_KEYWORD + self.stamp)
         self._write_chunk(b"IEND", b"")
 
