@@ -112,5 +112,7 @@ def _set_parameter(layer: Layer, group: GroupNode, name: str, value: Any) -> Non
         raise InputError(f"'{layer.host.title}' cannot take {value} coordinates.")
     if name in group.options:
         options.change(layer, group, name, parameter.to_option(value) if isinstance(parameter, Exponent) else value)
+        if not isinstance(parameter, Exponent):  # The change may have removed the node, as it does an idle blend.
+            return
     if name in group.definition.inputs:
         group.set_values(**{name: value})
