@@ -117,7 +117,8 @@ class SurfaceHost(Host):
         finish = {name.partition(".")[2]: value for name, value in values.items() if not name.startswith("mapping.")}
         finish["style"] = _STYLES_OF_OVERLAYS.get(self.stack.style, self.stack.style)
         usual = Shading().default_values | layers.finish_values
-        unusual = {f"finish.{name}": value for name, value in finish.items() if usual.get(name, value) != value}
+        parsed = {name: each.parse(finish[name]) for name, each in Shading.declared().items() if name in finish}
+        unusual = {f"finish.{name}": finish[name] for name, value in parsed.items() if usual[name] != value}
         return {name: value for name, value in values.items() if not name.startswith("finish.")} | unusual
 
     def _follow_displacement(self, finish: GroupNode) -> None:
