@@ -193,7 +193,8 @@ def test_float32_draws_the_same_sky_at_any_seed(pattern, seed, monkeypatch):
     recipe = Recipe.of(pattern).replace(seed=seed)
     recipe = recipe.replace(**{"starfield": {"star_seed": seed}, "galaxy": {"inclination": 88}}.get(pattern, {}))
     default = bake(recipe, (96, 96))[..., :3]
-    monkeypatch.setattr(Job, "may_approximate", False)
+    # A default bake samples a starfield's grids apart, so only its precision is changed.
+    monkeypatch.setattr(Job, "is_single" if pattern == "starfield" else "may_approximate", False)
     exact = bake(recipe, (96, 96))[..., :3]
     assert abs(default - exact).sum() < 0.002 * exact.sum()
 

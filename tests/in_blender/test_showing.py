@@ -372,9 +372,9 @@ def test_a_count_past_the_live_limit_is_kept_and_shown(add, tmp_path, monkeypatc
     assert_matches(np.load(tmp_path / "a.npy"), stage.baked(recipe, (SIDE, SIDE)))
 
 
-def test_a_limit_that_changes_nothing_stays_live_and_the_count_is_kept(add, tmp_path):
+def test_a_limit_that_changes_nothing_keeps_the_count(add, tmp_path):
     recipe = fractal_addon.load("neon_dendrite", iterations=20_000)
-    assert not add(recipe).pattern.description.is_baked
+    assert add(recipe).pattern.description.is_baked == compat.HAS_ZONES  # Blender 5's limit is past its budget.
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "again.json"))
     assert fractal_addon.load(tmp_path / "again.json").parameters["iterations"] == 20_000
     bpy.ops.fractal.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
