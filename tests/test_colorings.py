@@ -119,7 +119,7 @@ def test_a_deep_minibrot_is_a_bead_like_the_whole_set():
 def test_perturbation_draws_what_float64_does(changes, monkeypatch):
     recipe = SPIRAL.replace(zoom=4, palette=[[0, "#806040"], [1, "#806040"]], **changes)
     plain = bake(recipe, (48, 48), samples=1)
-    monkeypatch.setattr(Job, "_needs_perturbation", lambda *_: True)
+    monkeypatch.setattr(Job, "_is_too_deep", lambda *_: True)
     assert Job(recipe).is_deep
     assert_matches(bake(recipe, (48, 48), samples=1), plain)
 

@@ -3,23 +3,23 @@
 import bpy
 import pytest
 import stage
-from addon import compat
+from addon import compat, selected
 from comparing import display
 
 import fractal_addon
 from fractal_addon.backends.nodes.groups import iteration_cost
 from fractal_addon.backends.nodes.limits import MATERIAL_EVALUATIONS
-from fractal_addon.blender.model.stack import Stack
 
-pytestmark = pytest.mark.skipif(not compat.HAS_ZONES, reason="Blender 4 has limits of its own")
+with_zones = pytest.mark.skipif(not compat.HAS_ZONES, reason="Blender 4 has limits of its own")
 SIZE = (96, 96)
 
 
 def baked_layers():
-    (stack,) = Stack.all_in(bpy.context.object.active_material)
+    stack = selected().stack
     return [layer.pattern.description.is_baked for layer in stack.layers]
 
 
+@with_zones
 def test_a_slow_loop_is_baked_and_is_live_again_with_fewer_iterations():
     stage.set_values(stage.add_picture("mandelbrot").pattern, iterations=3000)
     picture = stage.render("CYCLES", SIZE)
@@ -27,22 +27,24 @@ def test_a_slow_loop_is_baked_and_is_live_again_with_fewer_iterations():
     expected = stage.baked("mandelbrot", SIZE, iterations=3000)
     assert abs(display(picture) - display(expected))[..., :3].mean() < 0.01
 
-    (stack,) = Stack.all_in(bpy.context.object.active_material)
+    stack = selected().stack
     stage.set_values(stack.layers[0].pattern, iterations=1000)
     stage.render("CYCLES", SIZE)
     assert baked_layers() == [False]
 
 
+@with_zones
 def test_layers_share_the_budget_and_the_largest_is_baked():
     stage.add_picture("mandelbrot")
     bpy.ops.fractal.stack_layer(preset="mandelbrot")
-    (stack,) = Stack.all_in(bpy.context.object.active_material)
+    stack = selected().stack
     for layer, iterations in zip(stack.layers, (1200, 800), strict=True):
         stage.set_values(layer.pattern, iterations=iterations)
     assert stage.render("CYCLES", SIZE)[..., :3].std() > 0.05
     assert baked_layers() == [True, False]
 
 
+@with_zones
 def test_a_slow_loop_that_no_bake_can_follow_stays_live():
     pattern = stage.add_picture("mandelbrot").pattern
     stage.set_values(pattern, iterations=1800)
@@ -73,6 +75,7 @@ def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path
     assert not bpy.data.texts
 
 
+@with_zones
 @pytest.mark.parametrize(("add", "preset"), [(stage.add_picture, "julia"), (stage.add, "koi")])
 def test_randomize_stays_live(add, preset):
     add(preset)
