@@ -89,6 +89,8 @@ class _Cluster:
     def _wait_for_workers(self) -> Generator[None, None, int]:
         """Waits for workers and returns their total number of threads, or raises FractalError if none come in time."""
         if not (threads := self._thread_count()):
+            time.sleep(_CHECK_SECONDS)  # A scheduler that is closing dismisses its workers first, and needs no warning.
+        if not (threads := threads or self._thread_count()):
             absent = f"The Dask scheduler at '{self._address}' has no workers"
             warnings.warn(f"{absent}. Waiting {_WORKER_SECONDS} s for one.", NoWorkersWarning, stacklevel=1)
             deadline = time.monotonic() + _WORKER_SECONDS
