@@ -25,7 +25,7 @@ def is_crowded_out(layer: Layer) -> bool:
     """Tells whether a Blender 4 shader has no room for the layer to stay live."""
     if compat.HAS_ZONES or layer.space in (SOLID, VOLUME):
         return False
-    drawn = _by_precedence(layer, lambda each: each.pattern.load.nodes)
+    drawn = _by_precedence(_drawn_with(layer), lambda each: each.pattern.load.nodes)
     patterns = [each.pattern.node for each in Layer.all_in(layer.owner)]
     free_bytes = MATERIAL_BYTES - packed_bytes(list(_unlinked_widths(layer.tree, patterns))) - STILL_BYTES * len(drawn)
     free_nodes = MATERIAL_NODES if drawn[1:] else float("inf")  # A single pattern has its own limit.
@@ -44,15 +44,13 @@ def is_over_budget(layer: Layer, steps: int) -> bool:
     if not compat.HAS_ZONES or layer.space in (SOLID, VOLUME) or layer.stack.lock or not _evaluations(layer, steps):
         return False
 
-    def cost(each: Layer) -> int:
-        return _evaluations(each, steps if each == layer else None)
-
-    free = MATERIAL_EVALUATIONS
-    for each in _by_precedence(layer, cost):
-        fits = each.space == SOLID or cost(each) <= free
+    drawn, free = _drawn_with(layer), MATERIAL_EVALUATIONS
+    costs = {each.identity: _evaluations(each, steps if each == layer else None) for each in drawn}
+    for each in _by_precedence(drawn, lambda each: costs[each.identity]):
+        fits = each.space == SOLID or costs[each.identity] <= free
         if each == layer:
             return not fits
-        free -= cost(each) * fits
+        free -= costs[each.identity] * fits
     return False
 
 
@@ -70,9 +68,13 @@ def _evaluations(layer: Layer, steps: int | None) -> int:
     return min(steps, most) * iteration_cost(pattern.definition)
 
 
-def _by_precedence(layer: Layer, size: Callable[[Layer], int]) -> list[Layer]:
-    """Returns the drawn layers of the layer's material or world, with the first to stay live first."""
-    drawn = [each for stack in Stack.all_in(layer.owner) for each in stack.drawn_layers]
+def _drawn_with(layer: Layer) -> list[Layer]:
+    """Returns the drawn layers of the layer's material or world."""
+    return [each for stack in Stack.all_in(layer.owner) for each in stack.drawn_layers]
+
+
+def _by_precedence(drawn: list[Layer], size: Callable[[Layer], int]) -> list[Layer]:
+    """Sorts the layers, with the first to stay live first."""
     return sorted(drawn, key=lambda each: (each.space != SOLID, not _has_moving_shape(each), size(each)))
 
 
