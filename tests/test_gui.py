@@ -24,3 +24,4 @@ def test_journey(blender, journey, tmp_path, full):
     done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen, **full)
     assert (tmp_path / "passed").exists(), done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr
+    assert "GPU_material_compile" not in done.stdout + done.stderr, "A material was pink for a moment."

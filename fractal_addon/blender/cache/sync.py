@@ -48,6 +48,15 @@ def preview(owner: Owner, is_gradual: bool = True) -> Steps:
             yield from _preview_layer(identity, stills.SIDES[first:])
 
 
+def make_room(owner: Owner) -> Steps:
+    """Shows a coarse bake of each live layer that the shader has no room for. EEVEE would draw the material pink."""
+    for identity in [layer.identity for layer in drawn_layers(owner)]:
+        layer = Layer.find(identity)
+        if not (layer.stack.lock or layer.pattern.description.is_baked) and policy.cannot_be_live(layer):
+            with contextlib.suppress(InputError):  # The next sync reports it.
+                yield from stills.bake(layer, recipes.shape(layer), stills.SIDES[:1])
+
+
 def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
     """Updates the values that depend on others: new keyframes' digits, a solid's inputs, a loop and more."""
     identity, pattern, scene = layer.identity, layer.pattern, bpy.context.scene

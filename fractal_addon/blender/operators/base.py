@@ -56,8 +56,7 @@ class Operator(bpy.types.Operator):
     def sync(self, owner: Owner) -> None:
         """Brings an owner's bakes up to date. A script waits for that, and in the interface the timer does it."""
         scheduler.request(owner)
-        if not self.is_interactive:
-            finish(sync.sync(owner))
+        finish(sync.make_room(owner) if self.is_interactive else sync.sync(owner))
 
     def show_change(self, stack: Stack) -> None:
         """Syncs a stack whose pattern has changed, first switching it to Live if it shows a bake of the user's."""
