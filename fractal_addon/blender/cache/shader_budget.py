@@ -4,7 +4,8 @@ Layers that stand still are baked first, as they need one image and not a sequen
 A solid pattern always stays live, since no image can hold it.
 """
 
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Iterator, Sequence
 
 from ...backends.nodes.groups import iteration_cost
 from ...backends.nodes.limits import MATERIAL_BYTES, MATERIAL_EVALUATIONS, MATERIAL_NODES, STILL_BYTES, packed_bytes
@@ -16,6 +17,8 @@ from ..bpy_types import Node, Tree
 from ..model import recipes
 from ..model.stack import Layer, Stack
 
+Amounts = tuple[float, ...]  # one for each thing that a shader has only so much of
+
 _STEP_INPUTS = ("iterations", "iterations_per_zoom", "zoom")
 _FLOATS = {"VALUE": 1, "INT": 1, "BOOLEAN": 1, "VECTOR": 3, "RGBA": 4}
 _widths_by_key: dict[str, list[int]] = {}  # Our own groups are never edited, so each is measured once.
@@ -25,32 +28,34 @@ def is_crowded_out(layer: Layer) -> bool:
     """Tells whether a Blender 4 shader has no room for the layer to stay live."""
     if compat.HAS_ZONES or layer.space in (SOLID, VOLUME):
         return False
-    drawn = _by_precedence(_drawn_with(layer), lambda each: each.pattern.load.nodes)
-    patterns = [each.pattern.node for each in Layer.all_in(layer.owner)]
+    drawn, patterns = _drawn_with(layer), [each.pattern.node for each in Layer.all_in(layer.owner)]
     free_bytes = MATERIAL_BYTES - packed_bytes(list(_unlinked_widths(layer.tree, patterns))) - STILL_BYTES * len(drawn)
     free_nodes = MATERIAL_NODES if drawn[1:] else float("inf")  # A single pattern has its own limit.
-    for each in drawn:
-        load = each.pattern.load
-        fits = each.space == SOLID or (load.nodes <= free_nodes and load.bytes - STILL_BYTES <= free_bytes)
-        if each == layer:
-            return not fits
-        if fits:
-            free_nodes, free_bytes = free_nodes - load.nodes, free_bytes - load.bytes + STILL_BYTES
-    return False
+    costs = [(load.nodes, load.bytes - STILL_BYTES) for load in (each.pattern.load for each in drawn)]
+    return _is_left_out(layer, drawn, costs, (free_nodes, free_bytes))
 
 
 def is_over_budget(layer: Layer, steps: int) -> bool:
     """Tells whether a Blender 5 shader would be too slow if the layer stayed live and took this many steps."""
     if not compat.HAS_ZONES or layer.space in (SOLID, VOLUME) or layer.stack.lock or not _evaluations(layer, steps):
         return False
+    drawn = _drawn_with(layer)
+    costs = [(_evaluations(each, steps if each == layer else None),) for each in drawn]
+    return _is_left_out(layer, drawn, costs, (MATERIAL_EVALUATIONS,))
 
-    drawn, free = _drawn_with(layer), MATERIAL_EVALUATIONS
-    costs = {each.identity: _evaluations(each, steps if each == layer else None) for each in drawn}
-    for each in _by_precedence(drawn, lambda each: costs[each.identity]):
-        fits = each.space == SOLID or costs[each.identity] <= free
+
+def _is_left_out(layer: Layer, drawn: list[Layer], costs: Sequence[Amounts], free: Amounts) -> bool:
+    """Tells whether `free` is too little for the layer, once those that come first have taken their costs from it."""
+
+    def precedence(pair: tuple[Layer, Amounts]) -> tuple[bool, bool, Amounts]:
+        return pair[0].space != SOLID, not _has_moving_shape(pair[0]), pair[1]
+
+    for each, cost in sorted(zip(drawn, costs, strict=True), key=precedence):
+        left = tuple(map(operator.sub, free, cost))
+        fits = each.space == SOLID or min(left) >= 0
         if each == layer:
             return not fits
-        free -= costs[each.identity] * fits
+        free = left if fits else free
     return False
 
 
@@ -71,11 +76,6 @@ def _evaluations(layer: Layer, steps: int | None) -> int:
 def _drawn_with(layer: Layer) -> list[Layer]:
     """Returns the drawn layers of the layer's material or world."""
     return [each for stack in Stack.all_in(layer.owner) for each in stack.drawn_layers]
-
-
-def _by_precedence(drawn: list[Layer], size: Callable[[Layer], int]) -> list[Layer]:
-    """Sorts the layers, with the first to stay live first."""
-    return sorted(drawn, key=lambda each: (each.space != SOLID, not _has_moving_shape(each), size(each)))
 
 
 def _has_moving_shape(layer: Layer) -> bool:
