@@ -83,9 +83,9 @@ def gold_band():
     assert look().stack.style == "inlay"
     assert (glazed[..., 0] > 2 * glazed[..., 2]).mean() > 0.05
     banded = picture()
-    look().blend.set_values({"where_wear": 1})  # Blender 4 now shows a bake of the glaze, which differs a little.
+    look().blend.set_values(where_wear=1)  # Blender 4 now shows a bake of the glaze, which differs a little.
     rows = np.flatnonzero(abs(banded - picture()).max((1, 2)) > 0.1)
-    look().blend.set_values({"where_wear": 0.3})
+    look().blend.set_values(where_wear=0.3)
     assert 3 < np.ptp(rows) < 22
     yield from user.screenshot("where")
     yield from open_panel(1)
