@@ -414,6 +414,21 @@ def test_it_warns_of_nodes_that_change_with_the_view(capfd):
     assert "changes with the view" in capfd.readouterr().out
 
 
+def test_ambient_occlusion_from_other_objects_is_baked():
+    look, card = add(), bpy.context.object
+    show(look, node(look, "AmbientOcclusion", Color=color_of(look)))
+    for x, is_hidden in ((1.5, False), (-1.5, True)):
+        bpy.ops.mesh.primitive_cube_add(location=(x * 4 / 3, 0, 0))
+        bpy.context.object.hide_render = is_hidden
+    bpy.context.object.select_set(False)
+    card.select_set(True)
+    bpy.context.view_layer.objects.active = card
+    live = render()
+    bpy.ops.fractal.bake_texture_set(width=128, height=128, samples=3)
+    for side in (np.s_[:, :8], np.s_[:, -8:]):
+        assert render()[side].mean() == pytest.approx(live[side].mean(), rel=0.02)
+
+
 def test_the_textures_move_with_the_projects_folder(tmp_path):
     add()
     live = assert_bakes_alike("moved project")

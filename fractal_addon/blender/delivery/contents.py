@@ -23,6 +23,8 @@ _DTYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}
 
 def of_bake(context: Context, obj: Object, material: Material) -> str:
     """Returns a digest that differs whenever the material's textures on this object may."""
+    if material_graph.occluders(context, obj, material):
+        return uuid.uuid4().hex  # Such a bake depends on the whole scene, so it is never reused.
     with meshes.evaluated(obj, context) as mesh:
         shape = _mesh(mesh), _mesh(obj.data) if obj.type == "MESH" else None
     weights = (

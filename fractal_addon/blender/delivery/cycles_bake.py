@@ -22,7 +22,7 @@ from ..data import scratch
 from ..data.blocks import with_uid
 from ..nodes import trees
 from ..scene import generated, mesh_copies, meshes
-from . import uv_maps
+from . import material_graph, uv_maps
 
 _BAKE_UVS = scratch.NAME
 _FIRST_BAND_TEXELS = 4096
@@ -94,7 +94,8 @@ def _bake_band(target: BakeTarget, tile: Tile, band: range, bake_pass: Pass, spe
     image_node.image, rewired.node_tree.nodes.active = image, image_node
 
     obj, scene = _stand_in(target, original, material, rewired, tile, band, specks), _bake_scene(target)
-    scene.collection.objects.link(obj)
+    for each in (obj, *material_graph.occluders(bpy.context, original, material)):
+        scene.collection.objects.link(each)
     layer = scene.view_layers[0]
     layer.update()
     obj.select_set(True, view_layer=layer)

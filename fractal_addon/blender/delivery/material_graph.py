@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...patterns import Pattern
 from ...patterns.base import FLAT
 from ...surface.mappings import BaseMapping
-from ..bpy_types import Material, Node, Socket, Tree
+from ..bpy_types import Context, Material, Node, Object, Socket, Tree
 from ..data.links import output_of, source_of, upstream
 from ..editing import holes
 from ..model import record, wiring
@@ -40,9 +40,17 @@ def changes_with_the_view(material: Material) -> bool:
     )
 
 
-def sees_other_objects(material: Material) -> bool:
-    """Tells whether the user's nodes shade a point by the objects near it."""
-    return any(node.type == "AMBIENT_OCCLUSION" and not node.only_local for node in nodes_in_use(material.node_tree))
+def occluders(context: Context, obj: Object, material: Material) -> list[Object]:
+    """Lists the other rendered objects, if an Ambient Occlusion node of the material shades a point by them."""
+    if not any(node.type == "AMBIENT_OCCLUSION" and not node.only_local for node in nodes_in_use(material.node_tree)):
+        return []
+    found: dict[Object, None] = {}
+    layers = [context.view_layer.layer_collection]
+    for layer in layers:
+        if not (layer.exclude or layer.collection.hide_render):
+            found |= dict.fromkeys(layer.collection.objects)
+            layers += layer.children
+    return [each for each in found if each != obj and not each.hide_render]
 
 
 def holds_our_nodes(node: Node) -> bool:

@@ -167,15 +167,12 @@ class FRACTAL_OT_bake_texture_set(BakeSettings, LongOperator):
     def steps(self, context: Context) -> Steps:
         materials = {each for obj in texture_sets.sources(context) for each in texture_sets.materials(obj, context)}
         view_dependent = sorted(each.name for each in filter(material_graph.changes_with_the_view, materials))
-        occluded = sorted(each.name for each in filter(material_graph.sees_other_objects, materials))
         for uid in [material.session_uid for material in materials]:  # Cycles bakes what is shown.
             yield from at_progress(0.0, sync.preview(with_uid(bpy.data.materials, uid), is_gradual=False))
         size = self.width, self.height
         yield from texture_sets.texture_sets(bpy.context, size, self.samples, self.margin, self.is_interactive)
         for name in view_dependent:
             self.report({"WARNING"}, f"'{name}' changes with the view. Its textures show its front, seen head-on.")
-        for name in occluded:
-            self.report({"WARNING"}, f"The textures of '{name}' hold no ambient occlusion from other objects.")
 
 
 class _FileBake(FileWriter, LongOperator):
