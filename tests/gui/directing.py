@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
 import showroom
 import user
-from journey import RIGHT, look, portrait, shading, start, value
+from journey import RIGHT, look, module, portrait, shading, start, value
 
 # isort: split
 from comparing import display  # journey puts these on the path
@@ -98,6 +98,7 @@ def character():
     body.vertex_groups.new(name="Bone").add(range(len(body.data.vertices)), 1, "REPLACE")
     body.modifiers.new("Rig", "ARMATURE").object, body.parent = rig, rig
     body.data.materials.append(bpy.data.materials.new("Skin"))
+    module("blender.compat").node_tree(body.active_material)  # Without nodes, Cycles 4 gives it no highlights.
     showroom.select(body)
 
 
