@@ -12,6 +12,7 @@ for fract goto half highp if in inline inout input int interface invariant layou
 mix mod namespace noise normalize out output partition patch pow precise precision public radians reflect resource
 restrict return round sample shared short sign sin sizeof smooth smoothstep sqrt static step struct switch tan template
 texture this true trunc typedef uint uniform union unsigned using varying void volatile while
+attribute noperspective packed readonly row_major subroutine superp writeonly
 constant device kernel thread threadgroup
 """
 
