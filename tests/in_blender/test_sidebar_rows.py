@@ -76,9 +76,9 @@ def other_values(holder, name, index):
     if declared.type == "BOOLEAN":
         return [not now]
     if declared.type == "STRING":
-        return ["#00ff00,#ff00ff" if name == "fractal_colors" else "z^3 + c"]
+        return ["#00ff00,#c000ff" if name == "fractal_colors" else "z^3 + c"]
     if declared.is_array and index < 0:
-        return [(0, 1, 0, 1)[: len(now)], (1, 0, 1, 1)[: len(now)]]
+        return [(0, 1, 0, 1)[: len(now)], (0.8, 0, 1, 1)[: len(now)]]
     now = now[index] if index >= 0 else now
     steps = [now * 0.6, now + 0.37, now * 0.03, now + 3, now - 0.5, now + 20]
     return [value for value in (map(round, steps) if declared.type == "INT" else steps) if value != now]
