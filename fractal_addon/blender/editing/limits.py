@@ -61,6 +61,9 @@ def fit_bare_color(layer: Layer) -> Steps:
     stack, identity, pattern = layer.stack, layer.identity, layer.pattern
     if not (stack.has_bare_parts and layer == stack.layers[0] and stack.finish.options["elsewhere"] == "ground"):
         return
+    if "bare_color" in stack.finish.taken_inputs:  # The user has keyed or linked it, so a recipe must keep it.
+        stack.finish.set_options(elsewhere="color")
+        return
     # The colour must not depend on the present frame.
     first = {name: pattern.value(name, bpy.context.scene.frame_start) for name in pattern.animated_inputs}
     try:
