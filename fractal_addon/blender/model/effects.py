@@ -3,9 +3,10 @@
 import functools
 
 from ...backends.nodes.groups import field_outputs
-from ...graph import Op, Value, input_names
+from ...graph import Complex, Op, Value, Vector, input_names
 from ...parameters.kinds import Input, Parameter
 from ...patterns import Pattern
+from ...patterns.escape.colorings import OrbitTrap
 from ...search.effects import effective_inputs
 from ...surface.finishes import Finish, FinishInputs, Overlay
 from ..data import curves, links
@@ -48,6 +49,8 @@ class Effects:
             return not (name in ("tiling", "fit") and has_real_size(group))
         if name == "hold_background" and not (group.options[name] or _cycles(group)):
             return False
+        if self._pattern.definition.has_view and self._is_covered(name):
+            return False
         if not isinstance(parameter, Input):
             return self.shows_colors or name not in _COLOR_OPTIONS
         if name == "grow_from":
@@ -58,6 +61,17 @@ class Effects:
             return True
         is_built_in = bool(group.options.get(name))  # A whole power is no input of the graph.
         return is_built_in or parameter.symbol in self._symbols
+
+    def _is_covered(self, name: str) -> bool:
+        """Tells whether a fractal's parameter does nothing here, for a reason that its graph does not show."""
+        pattern, stack = self._pattern, self._layer.stack
+        if name == "bevelled":
+            return self._read <= _COLOR
+        if name == "inside_color":
+            return stack.style == "inlay" and len(stack.layers) == 1 and not is_changed(pattern, "invert_mask")
+        if name == "color_start" and pattern.definition.has_effect("depth") and pattern.is_zero("depth"):
+            return not (is_changed(pattern, "detail") or is_changed(pattern, "grow"))
+        return name in OrbitTrap.declared() and not self.shows_colors
 
 
 def of(layer: Layer) -> Effects:
@@ -100,7 +114,8 @@ def _steady_values(pattern: GroupNode) -> dict[str, object]:
 @functools.lru_cache(64)
 def _field_values(pattern: Pattern) -> dict[str, Value]:
     outputs = field_outputs(pattern)
-    return {name: outputs["surface" if name == "tilt" else name] for name in sorted(_ALL)}
+    surface = Vector.of(outputs["surface"])
+    return {name: Complex.join(surface.x, surface.y) if name == "tilt" else outputs[name] for name in sorted(_ALL)}
 
 
 def _fields_in_use(layer: Layer) -> set[str]:

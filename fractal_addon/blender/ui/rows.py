@@ -6,8 +6,10 @@ from typing import Any
 import bpy
 
 from ...backends.nodes.sockets import ITERATIONS
-from ...parameters.kinds import Exponent, Image, Option, Pair, Parameter, Ramp, Triple
+from ...parameters.kinds import Date, Exponent, Image, Option, Pair, Parameter, Ramp, Triple
+from ...patterns.base import SPHERE
 from ...patterns.escape.rules import FormulaText
+from ...patterns.sky.starlight import Sky
 from .. import compat, library
 from ..bpy_types import Context, Layout, Struct
 from ..model.stack import Layer
@@ -91,7 +93,8 @@ def draw_socket(layout: Layout, group: GroupNode, parameter: Parameter[Any], lab
     if socket.is_linked:
         layout.label(text=f"{label} is linked", icon="NODETREE")
     elif isinstance(parameter, Pair):
-        draw_side_by_side(layout, label, [(socket, "default_value", index) for index in range(2)])
+        is_a_turn = parameter in (Sky.drift, Sky.pan) and group.options["space"] == SPHERE  # Only X acts there.
+        draw_side_by_side(layout, label, [(socket, "default_value", index) for index in range(1 if is_a_turn else 2)])
     elif isinstance(parameter, Triple):
         draw_side_by_side(layout, label, [(socket, "default_value", index) for index in range(3)])
     else:
