@@ -25,6 +25,8 @@ MORE_CASES = [
     ("add_volume", "cloud", {}),
     ("add_solid", "mandelbulb", {}),
 ]
+# Without these, a row that works has nothing to act on: no point is inside, or the picture is its own mirror image.
+PREPARED = {"newton": {"iterations": 6}, "mandelbrot": {"center": (-0.6, 0.3)}, "starfield": {"lens": 50}}
 NOT_OF_THE_PICTURE = ("label", "fractal_unrolled", "fractal_target", "view_transform")
 
 
@@ -76,7 +78,9 @@ def other_values(holder, name, index):
     if declared.type == "BOOLEAN":
         return [not now]
     if declared.type == "STRING":
-        return ["#00ff00,#c000ff" if name == "fractal_colors" else "z^3 + c"]
+        return (
+            ["#00ff00,#c000ff"] if name == "fractal_colors" else ["2030-06-01"] if "date" in name else ["z^4 - 1 + z"]
+        )
     if declared.is_array and index < 0:
         return [(0, 1, 0, 1)[: len(now)], (0.8, 0, 1, 1)[: len(now)]]
     now = now[index] if index >= 0 else now
@@ -127,6 +131,10 @@ def add(operator, preset, options):
                 holder[path[2:-2]] = 16
             else:
                 setattr(holder, path, 16)
+    if preset in PREPARED:
+        Layer.of(scene.world if operator == "add_world" else bpy.context.object.active_material).pattern.set_values(
+            **PREPARED[preset]
+        )
     if operator == "add_world":
         scene.fractal_target = "WORLD"
         bpy.ops.mesh.primitive_ico_sphere_add(radius=0.7, location=(1.6, 0, -1))  # for the sky to light
