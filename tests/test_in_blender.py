@@ -14,7 +14,7 @@ from fractal_addon import bake, load
 
 FOLDER = ROOT / "tests/in_blender"
 # They depend little on Blender's version, so the fixed sample runs them in the newer one alone,
-# except for the tests that have the marker blender_4.
+# except for the tests that have the marker blender_4. --full runs their sample in the older one too.
 ALIKE_IN_BOTH = [
     f"test_{name}"
     for name in (
@@ -38,7 +38,8 @@ def test_file(blender, name, full):
     if blender.name == "old" and name in ALIKE_IN_BOTH and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     sample = ("-k", "not eevee") if name in CYCLES_ALONE and not full["FRACTAL_FULL"] else ()
-    report(blender.pytest(FOLDER / f"{name}.py", *sample, **full))
+    is_repeat = blender.name == "old" and name in ALIKE_IN_BOTH
+    report(blender.pytest(FOLDER / f"{name}.py", *sample, **({} if is_repeat else full)))
 
 
 @pytest.mark.skipif("old" not in COMMANDS, reason="the user's own Blender runs every file")
