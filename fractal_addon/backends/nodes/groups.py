@@ -11,7 +11,7 @@ from ...graph import Complex, Real, Type, Value, Vector, function_of
 from ...graph.maths import dot, length, look_up, maximum, normalized, select
 from ...graph.tables import Table
 from ...parameters.configurable import Configurable
-from ...parameters.kinds import Input
+from ...parameters.kinds import Angle, Input
 from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...surface.blend_modes import Blending, Composite
@@ -205,7 +205,7 @@ def _blend_outputs(blending: Blending) -> dict[str, Value]:
 
 def _clamped(wiring: TreeBuilder, parameter: Input[Any], feed: Feed) -> Feed:
     """Clamps a feed to the parameter's limits, whatever is typed, keyed or linked into its socket."""
-    low, high = map(float, parameter.limits)
+    low, high = map(parameter.to_graph if isinstance(parameter, Angle) else float, parameter.limits)
     match parameter.traced.type:
         case Type.REAL:
             return wiring.math("MINIMUM", wiring.math("MAXIMUM", feed, low), high)

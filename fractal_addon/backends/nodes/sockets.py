@@ -199,7 +199,8 @@ def _parameter_socket(parameter: Input[Any], default: Any, most_iterations: int 
     kinds = {Whole: "Int", Toggle: "Bool", Pair: "Vector", Triple: "Vector", Color: "Color"}
     settings = {"default_value": socket_value(parameter, default)}
     if isinstance(parameter, Angle):
-        settings = {"subtype": "ANGLE", **settings}
+        low, high = map(parameter.to_graph, parameter.limits)
+        settings = {"subtype": "ANGLE", **settings, "min_value": low, "max_value": high}
     elif isinstance(parameter, Number | Pair | Triple | Exponent):
         low, high = parameter.slider or parameter.limits
         settings |= {"min_value": low, "max_value": high}
