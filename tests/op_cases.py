@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fractal_addon.graph import Complex, Function, Real, Vector, cell_function, function, iterate, maths
 from fractal_addon.graph.bitmaps import Bitmap
+from fractal_addon.graph.floats import Floats
 from fractal_addon.graph.tables import Table
 
 KINDS = {int: Real, float: Real, complex: Complex, tuple: Vector}
@@ -71,6 +72,7 @@ def _truth(condition):
 
 
 _BITMAP = Bitmap(3, 2, bytes([*[9] * 8, 102, 153, 204, 51, 255, 51, 0, 255, *[0] * 8]))
+_FLOATS = Floats.of([-1.25, 1e-3, *range(2, 299), 2**24 - 1])
 _RAMP = Table(((0, (1, 0, 0)), (0.25, (0, 2, 0)), (1, (0, 0, 1))))
 _STEPS = [(0j, 1 + 0j, 3), (0j, -2 + 0j, 20), (3 + 0j, 0j, 0), (0j, 1j, 20), (0j, 0.5 + 0j, 5), (0j, 0.3 + 0j, 12)]
 
@@ -101,6 +103,10 @@ CASES = {
         lambda a: maths.look_up(_RAMP, a), [(0, (1, 0, 0)), (0.125, (0.5, 1, 0)), (0.625, (0, 1, 0.5)), (1, (0, 0, 1))]
     ),
     "look up steps": Case(lambda a: maths.look_up(Table(_RAMP.stops, True), a), [(0.2, (1, 0, 0)), (0.3, (0, 2, 0))]),
+    "entry": Case(
+        lambda a: maths.entry(_FLOATS, a) - 2**24 * _truth(a > 200),
+        [(0, -1.25), (1, 1e-3), (127, 127), (128, 128), (129, 129), (299, -1)],
+    ),
     "texel": Case(lambda a: maths.texel(_BITMAP, a), [(0.1 + 0.9j, (1, 0.2, 0)), (0.9 + 0.4j, (0.4, 0.6, 0.8))]),
     "texel alpha": Case(lambda a: maths.texel_alpha(_BITMAP, a), [(0.1 + 0.9j, 1), (0.5 + 0.6j, 0), (0.9 + 0.1j, 0.2)]),
     "power": Case(

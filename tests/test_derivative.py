@@ -27,7 +27,7 @@ from fractal_addon.graph.ops import SIGNATURES
 
 KINDS = {kind.type: kind for kind in (Bool, Real, Complex, Vector)}
 POINTS, NUDGE = 200, 1e-6
-WITHOUT_RULES = (Op.NOISE, Op.WHITE_NOISE, Op.LOOK_UP, Op.TEXEL, Op.TEXEL_ALPHA)
+WITHOUT_RULES = (Op.NOISE, Op.WHITE_NOISE, Op.LOOK_UP, Op.ENTRY, Op.TEXEL, Op.TEXEL_ALPHA)
 FORMS = [
     pytest.param(op, types, attr, id=f"{op.name}({', '.join(each.value for each in types)}){attr or ''}")
     for op, forms in SIGNATURES.items()

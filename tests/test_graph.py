@@ -69,8 +69,8 @@ def test_loops_nest():
 
 
 def is_scalar(name):
-    nodes = in_order(CASES[name].function.outputs)
-    return all(node.type not in (Type.VECTOR, Type.RESULTS) and node.op is not Op.TEXEL_ALPHA for node in nodes)
+    nodes, tables = in_order(CASES[name].function.outputs), (Op.TEXEL_ALPHA, Op.ENTRY)
+    return all(node.type not in (Type.VECTOR, Type.RESULTS) and node.op not in tables for node in nodes)
 
 
 @pytest.mark.parametrize("name", list(filter(is_scalar, CASES)))

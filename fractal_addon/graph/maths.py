@@ -3,6 +3,7 @@
 from typing import Any, TypeVar, overload
 
 from .bitmaps import Bitmap
+from .floats import Floats
 from .nodes import apply
 from .ops import Op
 from .tables import Table
@@ -25,6 +26,11 @@ def log(x: Real) -> Real:
 
 def exp(x: Real) -> Real:
     return _real(Op.EXP, x)
+
+
+def each_exp(vector: Vector) -> Vector:
+    """Raises e to each of the vector's components."""
+    return Vector.join(exp(vector.x), exp(vector.y), exp(vector.z))
 
 
 def sqrt(x: Real) -> Real:
@@ -70,6 +76,11 @@ def look_up(table: Table, position: Real) -> Vector:
     return Vector(apply(Op.LOOK_UP, position.node, attr=Table(table.stops, table.stepped)))
 
 
+def entry(table: Floats, index: Real) -> Real:
+    """Returns the table's number at a whole index, counted from 0."""
+    return Real(apply(Op.ENTRY, index.node, attr=table))
+
+
 def texel(bitmap: Bitmap, place: Complex) -> Vector:
     """Returns the bitmap's unfiltered RGB at a point of the unit square."""
     return Vector(apply(Op.TEXEL, place.node, attr=bitmap))
@@ -104,6 +115,10 @@ def greatest_part(vector: Vector) -> Real:
 
 def dot(a: N, b: N) -> Real:
     return Real(apply(Op.DOT, a.node, b.node))
+
+
+def cross(a: Vector, b: Vector) -> Vector:
+    return Vector.join(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
 def bounded(z: Complex, radius: Real | float) -> Bool:

@@ -53,6 +53,7 @@ class Op(Enum):
     JOIN = "a complex number or a vector from its parts"
     PART = "part number `attr` of a complex number or a vector"
     LOOK_UP = "the colour of the table in `attr` at a, which is from 0 to 1"
+    ENTRY = "the number at index a of the table of floats in `attr`, where a is a whole number within it"
     TEXEL = "the red, green and blue of the bitmap in `attr`, unfiltered, at an a whose parts are between 0 and 1"
     TEXEL_ALPHA = "the alpha of that texel"
     WHITE_NOISE = "the colour of Blender's 3D White Noise: three numbers in 0..1 from the float32 bits of a"
@@ -66,7 +67,7 @@ SIGNATURES: dict[Op, dict[tuple[Type, ...], Type]] = {
     **{op: {(t, t): t for t in (_R, _C, _V)} for op in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)},
     **{op: {(_R, _R): _R} for op in (Op.DIVIDE, Op.POWER, Op.ATAN2)},
     **{op: {(t, t): t for t in (_R, _V)} for op in (Op.MIN, Op.MAX)},
-    **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS)},
+    **{op: {(_R,): _R} for op in (Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS, Op.ENTRY)},
     **{op: {(t,): t for t in (_R, _C, _V)} for op in (Op.FLOOR, Op.ABS)},
     Op.SIGN: {(t,): t for t in (_R, _C)},
     **{op: {(_R, _R): _B} for op in (Op.LESS, Op.AT_MOST)},

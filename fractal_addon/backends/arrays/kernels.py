@@ -189,6 +189,8 @@ def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], t
             return functools.partial(_componentwise, _KERNELS[node.op]), args
         case Op.LOOK_UP:
             return node.attr.look_up, args
+        case Op.ENTRY:
+            return node.attr.at, args
         case Op.TEXEL:
             return node.attr.color_at, args
         case Op.TEXEL_ALPHA:

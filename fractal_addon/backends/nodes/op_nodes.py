@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, in_order
+from ...graph.floats import Floats
 from ...graph.tables import RAMP_STOPS
 from .loops import repeat
 from .plan import Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan, group_inputs
@@ -70,6 +71,17 @@ class Lowering:
             return node.args[1 - product], *node.args[product].args
         return node.args
 
+    def _entry(self, table: Floats, index: Feed) -> Feed:
+        """Reads a table from an image whose rows repeat sideways, so that the index itself gives the column."""
+        wiring, (height, width) = self._wiring, table.rows.shape
+        row = wiring.math("FLOOR", wiring.math("MULTIPLY", index, 1 / width))
+        texel = Link(wiring.node("ShaderNodeCombineXYZ", {0: index, 1: row}))
+        place = wiring.vector_math(
+            "MULTIPLY_ADD", texel, (1 / width, 1 / height, 0.0), (0.5 / width, 0.5 / height, 0.0)
+        )
+        image = wiring.node("ShaderNodeTexImage", {0: place}, image=table, interpolation="Closest", extension="REPEAT")
+        return wiring.vector_math("DOT_PRODUCT", Link(image), (1.0, 0.0, 0.0))
+
     def _lower(self, node: Node) -> Feed:
         wiring, args = self._wiring, node.args
         match node.op:
@@ -108,6 +120,8 @@ class Lowering:
                 settings = {"image": node.attr, "interpolation": "Closest", "extension": "EXTEND"}
                 image = wiring.node("ShaderNodeTexImage", {0: self(args[0])}, **settings)
                 return Link(image, int(node.op is Op.TEXEL_ALPHA))
+            case Op.ENTRY:
+                return self._entry(node.attr, self(args[0]))
             case Op.AT_MOST:
                 return wiring.math("SUBTRACT", 1.0, wiring.math("LESS_THAN", self(args[1]), self(args[0])))
             case Op.SIGN if node.type is Type.COMPLEX:  # Vector Math has no Sign before Blender 4.5.

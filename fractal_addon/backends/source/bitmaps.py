@@ -4,6 +4,7 @@ import numpy as np
 
 from ...graph.bitmaps import Bitmap
 from .dialects import Dialect
+from .tables import constant_list
 
 MOST_TEXELS = 104 * 104  # A shader's constants share 4096 slots of four numbers, and palettes need some of them.
 _LEAST_INT = 1 - 2**31  # the lowest int that can be written as a literal
@@ -12,12 +13,7 @@ _LEAST_INT = 1 - 2**31  # the lowest int that can be written as a literal
 def as_functions(name: str, bitmap: Bitmap, dialect: Dialect) -> str:
     """Returns the source of `name_color`, `name_alpha` and `name`, which gives a texel's four bytes as one int."""
     texels = [*map(str, np.frombuffer(bitmap.rgba, "<i4").clip(_LEAST_INT).tolist())]
-    if dialect.has_pairs:  # The array is global, or Mesa takes minutes to copy it into each call.
-        fours = [f"ivec4({', '.join(four)})" for four in np.resize(texels, (-(-len(texels) // 4), 4))]
-        outside = dialect.constant_array("ivec4", f"{name}_texels", fours).replace("\n    ", "\n") + "\n\n"
-        inside, texel = f"ivec4 four = {name}_texels[index >> 2];", "four[index & 3]"
-    else:  # OSL has no global variables.
-        outside, inside, texel = "", dialect.constant_array("int", "texels", texels, per_line=8), "texels[index]"
+    outside, inside, texel = constant_list(f"{name}_texels", "int", texels, dialect)
     return f"""
 {outside}int {name}(vec2 place) {{
     int index = int(place.y * {bitmap.height}.0) * {bitmap.width} + int(place.x * {bitmap.width}.0);

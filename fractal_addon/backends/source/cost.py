@@ -13,7 +13,7 @@ _LOOP_STEP = 5  # the cost of counting, testing and branching
 _WEIGHTS = {
     **dict.fromkeys((Op.CONSTANT, Op.INPUT, Op.RESULT, Op.JOIN, Op.PART), 0),
     **dict.fromkeys((Op.DIVIDE, Op.RECIPROCAL, Op.LOG, Op.EXP, Op.SQRT, Op.SIN, Op.COS), 4),
-    **dict.fromkeys((Op.POWER, Op.ATAN2, Op.LOOK_UP), 10),
+    **dict.fromkeys((Op.POWER, Op.ATAN2, Op.LOOK_UP, Op.ENTRY), 10),
     Op.WHITE_NOISE: 3 * _HASH,
 }
 

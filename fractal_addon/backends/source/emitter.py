@@ -10,12 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, Value, Vector, in_order
 from ...graph.bitmaps import Bitmap
+from ...graph.floats import Floats
 from ...graph.tables import Table
 from .bitmaps import as_functions
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Idiom, idiom_for
-from .tables import as_array
+from .tables import as_array, as_list
 
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
@@ -35,7 +36,7 @@ class Module:
         self.names = {*dialect.reserved, *taken, *(prefix + name for name in self._helpers)}
         self.unshadowable: set[str] = set()  # names that no local may take, as Godot forbids shadowing a uniform
         self._definitions: dict[object, str] = {}
-        self._functions: dict[Function | Table | Bitmap, str] = {}
+        self._functions: dict[Function | Table | Bitmap | Floats, str] = {}
 
     @property
     def source(self) -> str:
@@ -74,6 +75,14 @@ class Module:
             self.define(table, self.avoid_shadowing(self._table_source(name, table, self.dialect)))
         return self._functions[table]
 
+    def floats(self, table: Floats) -> str:
+        """Returns the name of the function that reads a table of floats, defining it on first use."""
+        if table not in self._functions:
+            name = self._functions[table] = fresh(f"{self.prefix}table", self.names)
+            self.names.add(f"{name}_items")
+            self.define(table, self.avoid_shadowing(as_list(name, table, self.dialect)))
+        return self._functions[table]
+
     def texel(self, node: Node) -> str:
         """Returns the name of the function for a TEXEL or TEXEL_ALPHA node, defining it on first use."""
         bitmap = node.attr
@@ -90,6 +99,8 @@ class Module:
                 (self.function if node.op is Op.CALL else self.table)(node.attr)
             elif node.op in _TEXEL_ENDINGS:
                 self.texel(node)
+            elif node.op is Op.ENTRY:
+                self.floats(node.attr)
 
     def color_function(self, traced: Callable[[Vector], Value]) -> str:
         """Defines a traced function of one colour, and returns its source name."""
@@ -168,6 +179,8 @@ class Block:
             return Idiom(f"{self._module.function(call.attr)}({slots})", call.args)
         if node.op is Op.LOOK_UP:
             return Idiom(f"{self._module.table(node.attr)}({{0}})", node.args)
+        if node.op is Op.ENTRY:
+            return Idiom(f"{self._module.floats(node.attr)}({{0}})", node.args)
         if node.op in _TEXEL_ENDINGS:
             return Idiom(f"{self._module.texel(node)}({{0}})", node.args)
         return idiom_for(node, self._module.dialect.has_pairs)

@@ -1,7 +1,8 @@
-"""Embeds a colour table in shader source."""
+"""Embeds a table of colours or of numbers in shader source."""
 
 import numpy as np
 
+from ...graph.floats import Floats
 from ...graph.tables import TABLE_SIZE, Table
 from .dialects import Dialect
 from .idioms import literal
@@ -24,4 +25,30 @@ vec3 {name}(float position) {{
     float place = position * {spans}.0;
     int index = int(clamp(place, 0.0, {spans - 1}.0));
     return {pick};
+}}"""
+
+
+def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> tuple[str, str, str]:
+    """Returns three pieces of source for a function that reads a long list of ints or floats at its local `index`.
+
+    They are what goes before the function, what goes in it, and the expression for the item.
+    """
+    if not dialect.has_pairs:  # OSL has no global variables.
+        return "", dialect.constant_array(kind, "items", items, per_line=8), "items[index]"
+    # The array is global, or Mesa takes minutes to copy it into each call.
+    four = "ivec4" if kind == "int" else "vec4"
+    fours = [f"{four}({', '.join(each)})" for each in np.resize(items, (-(-len(items) // 4), 4))]
+    outside = dialect.constant_array(four, name, fours).replace("\n    ", "\n") + "\n\n"
+    return outside, f"{four} four = {name}[index >> 2];", "four[index & 3]"
+
+
+def as_list(name: str, table: Floats, dialect: Dialect) -> str:
+    """Returns a function that gives the table's number at an index."""
+    items = [np.format_float_positional(number, trim="0") for number in table.numbers]
+    outside, inside, item = constant_list(f"{name}_items", "float", items, dialect)
+    return f"""
+{outside}float {name}(float place) {{
+    int index = int(clamp(place, 0.0, {len(items) - 1}.0));
+    {inside}
+    return {item};
 }}"""

@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...formats.exr import ExrWriter
 from ...formats.files import temporary_folder
 from ...graph.bitmaps import Bitmap
+from ...graph.floats import Floats
 from ...recipes.picture import Kind
 from .. import tags
 from ..bpy_types import Image
@@ -42,7 +43,7 @@ def prepare(image: Image, is_data: bool) -> None:
         image.alpha_mode = "CHANNEL_PACKED"  # keeps the colour of transparent pixels, so no edge darkens
 
 
-def of_pixels(pixels: NDArray[Any], name: str) -> Image:
+def of_pixels(pixels: NDArray[Any], name: str, is_data: bool = False) -> Image:
     """Makes a packed float image from rows of linear RGB, top row first."""
     height, width, _ = pixels.shape
     with temporary_folder() as folder:
@@ -51,20 +52,24 @@ def of_pixels(pixels: NDArray[Any], name: str) -> Image:
             writer = ExrWriter(stream, (width, height), Kind.COLOR, 4)
             writer.write(np.dstack([pixels, np.ones((height, width))]))
             writer.finish()
-        return packed(path, name)
+        return packed(path, name, is_data)
 
 
-def of_bitmap(bitmap: Bitmap) -> Image:
-    """Returns the file's image for a bitmap, and makes it if needed. Groups share it, and menus do not show it."""
+def of_constant(constant: Bitmap | Floats) -> Image:
+    """Returns the file's image for a graph's bitmap or table, and makes it if needed. Menus do not show it."""
     for image in bpy.data.images:
-        if tags.NOTES.read(image).get("bitmap") == bitmap.key and image.library is None and _is_untouched(image):
+        if tags.NOTES.read(image).get("bitmap") == constant.key and image.library is None and _is_untouched(image):
             return image
-    with temporary_folder() as folder:
-        path = Path(folder, "image.png")
-        path.write_bytes(png.encode(bitmap.pixels))
-        image = packed(str(path), ".Fractal Trap", is_data=True)
+    if isinstance(constant, Floats):
+        image = of_pixels(np.dstack([constant.rows[::-1]] * 3), ".Fractal Table", is_data=True)
+        image.use_half_precision = False
+    else:
+        with temporary_folder() as folder:
+            path = Path(folder, "image.png")
+            path.write_bytes(png.encode(constant.pixels))
+            image = packed(str(path), ".Fractal Trap", is_data=True)
     image.alpha_mode = "CHANNEL_PACKED"
-    tags.NOTES.update(image, bitmap=bitmap.key)
+    tags.NOTES.update(image, bitmap=constant.key)
     return image
 
 

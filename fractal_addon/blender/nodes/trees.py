@@ -11,6 +11,7 @@ from ...backends.nodes.plan import ZONE_INPUT, Feed, Link, NodePlan, SocketPlan,
 from ...digests import digest
 from ...errors import FractalError
 from ...graph.bitmaps import Bitmap
+from ...graph.floats import Floats
 from ...graph.tables import Table
 from .. import tags
 from ..bpy_types import Items, Node, Socket, Struct, Tree
@@ -156,7 +157,10 @@ def _build_from_plan(tree: Tree, plan: TreePlan) -> None:
 
 def _settings_of(plan: NodePlan, tree_type: str) -> dict[str, Any]:
     """Returns the values of a node's properties. It makes the image or the group that the node needs."""
-    settings = {name: images.of_bitmap(value) if isinstance(value, Bitmap) else value for name, value in plan.settings}
+    settings = {
+        name: images.of_constant(value) if isinstance(value, Bitmap | Floats) else value
+        for name, value in plan.settings
+    }
     return settings | ({"node_tree": group_for(plan.tree, kind=tree_type)} if plan.tree else {})
 
 

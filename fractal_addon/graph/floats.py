@@ -1,0 +1,43 @@
+"""The tables of numbers that the ENTRY op reads."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..digests import digest
+
+IMAGE_WIDTH = 128  # of the image that holds a table in Blender. No texture limit there shrinks one so narrow.
+
+
+@dataclass(frozen=True, repr=False)
+class Floats:
+    """An immutable, hashable table of float32 numbers that can be embedded in a graph."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, numbers: ArrayLike) -> "Floats":
+        return cls(np.asarray(numbers, "<f4").tobytes())
+
+    @property
+    def numbers(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.data, "<f4")
+
+    @property
+    def rows(self) -> NDArray[np.float32]:
+        """Returns the numbers in rows of `IMAGE_WIDTH`. Zeros fill the last one."""
+        return np.pad(self.numbers, (0, -len(self.numbers) % IMAGE_WIDTH)).reshape(-1, IMAGE_WIDTH)
+
+    @functools.cached_property
+    def key(self) -> str:
+        """Returns a hash that identifies the table by its content."""
+        return digest(self.data)
+
+    def __repr__(self) -> str:
+        return f"<Floats {self.key}>"
+
+    def at(self, index: NDArray[Any]) -> NDArray[Any]:
+        return self.numbers.take(index.astype(np.intp), mode="clip").astype(index.dtype, copy=False)
