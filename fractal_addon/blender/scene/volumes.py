@@ -37,6 +37,8 @@ def add(material: Material, layer: LayerRecipe, context: Context) -> Object:
     assert isinstance(pattern, Volumetric)
     obj = bpy.data.objects.new(material.name, _bounds_with_stars(material, layer, pattern.half_height))
     obj.location, obj.scale, obj.visible_shadow = context.scene.cursor.location, (RADIUS,) * 3, False
+    if pattern.has_a_front and (camera := context.scene.camera):
+        obj.rotation_euler = (obj.location - camera.matrix_world.translation).to_track_quat("Y", "Z").to_euler()
     obj.modifiers.new("Stars", "NODES").node_group = _star_nodes()
     objects.add_as_active(obj, context)
     volume_grids.start_managing(context.scene)

@@ -23,6 +23,7 @@ from ...graph.maths import (
 )
 from ...parameters.kinds import Angle, Color, Number, Whole
 from ..base import Field, Sample
+from .optics import dimmed
 from .subjects import SECTION, Subject
 from .volumes import Volumetric
 
@@ -31,7 +32,6 @@ _BULGE_FLATTENING = 0.62
 # The dust lane has this many variations. More would take its finest noise past 100,000, where Blender wraps the
 # coordinates and float32 blurs them.
 _LANE_SEEDS = 2281
-_REDDENING = (0.62, 0.95, 1.35)  # how strongly dust dims each channel
 # Each star grid has its cells per radius, and the light of its faintest star.
 _GRIDS = ((13, 0.5), (23, 0.3), (41, 0.2), (73, 0.14), (131, 0.1))
 
@@ -141,18 +141,18 @@ class Galaxy(Volumetric, Subject):
         )
 
         depth = disc.dust / (facing * 0.75 + 0.25) * (1 - edge_on)
-        within = _dimmed(mix(disc.light * (1 / (facing * 0.5 + 0.5)), band, edge_on), depth * 0.8)
+        within = dimmed(mix(disc.light * (1 / (facing * 0.5 + 0.5)), band, edge_on), depth * 0.8)
         oval = sqrt(1 - leaning * leaning * (1 - _BULGE_FLATTENING**2))
         bulge = self.core_color * self._bulge(length(Complex.join(place.x, place.y / oval)))
         # The near side of the disc is the lower one in the picture.
         behind = smoothstep(0.5 - place.y * leaning / self.bulge * 0.6)
-        light = within + mix(bulge, _dimmed(bulge, depth * 1.3), behind)
+        light = within + mix(bulge, dimmed(bulge, depth * 1.3), behind)
 
         traits, richness = Vector.join(1, 9500, 0.8), mix(disc.young * 5, band.y * 0.5, edge_on)
         for index, (cells, faintest) in enumerate(_GRIDS):
             shown = clamp(richness) * exp(-depth) * self.brightness * faintest
             light += self.star_layer(at, index, cells, traits, lambda _: Real.of(0.55)) * shown
-        return self.field_of_light(_dimmed(light, lane * edge_on))
+        return self.field_of_light(dimmed(light, lane * edge_on))
 
     def _bulge(self, distance: Real) -> Real:
         """Returns the brightness of the central bulge at a distance from the centre."""
@@ -172,8 +172,3 @@ class Galaxy(Volumetric, Subject):
         bulge = self._bulge(distance) / (distance + self.bulge * 0.4) * 0.55 * smoothstep(1 - dot(to_ball, to_ball))
         light = disc.light * vertical_gaussian(_THICKNESS * 0.6) + self.core_color * bulge
         return Field(light * self.glow, mask=disc.dust * vertical_gaussian(_THICKNESS * 0.55) * 1.5)
-
-
-def _dimmed(light: Vector, depth: Real) -> Vector:
-    """Returns light that is dimmed and reddened by dust of this optical depth."""
-    return light * Vector.join(*(exp(depth * -strength) for strength in _REDDENING))

@@ -13,6 +13,7 @@ from ...graph.maths import (
     maximum,
     minimum,
     noise,
+    norm,
     sin,
     smoothstep,
     sqrt,
@@ -22,6 +23,7 @@ from ...graph.maths import (
 from ...parameters.kinds import Angle, Color, Number, Ramp, Switch, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
 from .starlight import Sky
+from .subjects import Subject, offset_from
 from .volumes import Volumetric
 
 _LIT = (("lit_dust", True),)
@@ -92,7 +94,23 @@ class Nebula(Volumetric, Sky):
     band_color = Color(
         "#2b2a3d", "The color of the haze of stars that are too faint to see", section="Band", label="Haze"
     )
+    region = Number(
+        0,
+        "Thickens and brightens the gas in one part of the sky. Below 0, it clears that part",
+        section="Region",
+        label="Gas",
+        limits=(-1, 1),
+    )
+    place = Subject.place.copy(section="Region", needs="region")
+    radius = Subject.radius.copy(
+        help="How far the region reaches, relative to the picture's size", section="Region", needs="region"
+    )
     churn = Number(0.01, "How quickly the clouds change shape", section="Motion", slider=(0, 0.2))
+
+    @property
+    def _has_region(self) -> bool:
+        """Tells whether a region can be placed. In a picture that repeats by itself, one would leave a seam."""
+        return self.is_tiled or not self.is_seamless or self.space == SPHERE
 
     @property
     def _noise_offset(self) -> Vector:
@@ -122,17 +140,22 @@ class Nebula(Volumetric, Sky):
             closeness = maximum(log(self.magnification) * (1 / math.log(2)), 0)
             fine = signed_noise(warped - noise_offset, 13, 7, 0.64) * (smoothstep(closeness * 0.24) * self.roughness)
             billows, grains, sharpness = billows + fine * 0.45, grains - fine * 0.5, closeness * 0.3 + 1
-        region = signed_noise(point + 3.1, 0.45, 1, 0.5)
+        broad = signed_noise(point + 3.1, 0.45, 1, 0.5)
 
-        across = (latitude + region * 0.35 + swirl * 0.2) / self.band_width
+        off_center = norm(offset_from(self.place, at, self.space)) / (self.radius * self.radius)
+        favour = exp(off_center * off_center * exp(swirl * 5) * -0.7) * self.region if self._has_region else Real.of(0)
+        kept = minimum(favour, 0) + 1
+
+        across = (latitude + broad * 0.35 + swirl * 0.2) / self.band_width
         band = exp(-(across * across))
-        thickness = maximum(billows * 2.3 + region * 0.5 + (band - 0.75) * self.band * 0.8 + self.gas * 0.9 - 0.05, 0)
+        thickness = maximum(billows * 2.3 + broad * 0.5 + (band - 0.75) * self.band * 0.8 + self.gas * 0.9 - 0.05, 0)
+        thickness = (thickness + maximum(favour, 0) * (billows + 0.3)) * kept
         # Wisps follow a contour of the noise, which looks like a shock front seen edge on.
         wisps = exp(abs(grains + 0.06) * (sharpness * -26))
         light = thickness * thickness * (thickness * 0.9 + wisps * 0.55 + 0.32)
-        lanes = 0.1 - abs(swirl + region * 0.5 + grains * 0.5)
+        lanes = 0.1 - abs(swirl + broad * 0.5 + grains * 0.5)
         thinning = grains * 2.6 + lanes * 3 + (band - 1) * self.band * 0.3 + self.dust - 0.42
-        dust_depth = maximum(thinning, 0) * clamp(self.dust * 10)
+        dust_depth = maximum(thinning, 0) * clamp(self.dust * 10) * kept
         clear = exp(dust_depth * dust_depth * -9 - dust_depth * 2 * sharpness)
         heat = thickness * 0.7 * (clear * 0.5 + 0.5)
         shown = light * (clear * 1.45 + 0.05)
@@ -148,14 +171,14 @@ class Nebula(Volumetric, Sky):
             )
             lee, windward = (signed_noise(among_dust + aside * side, 1.6, 1, self.roughness * 1.1) for side in (-1, 1))
             rim = exp(maximum(thinning * 2.5 - 0.25, 0.1 - thinning) * (sharpness * -7)) * clamp(self.dust * 10)
-            rim *= smoothstep((lee - windward) * 22 + 0.2) * (minimum(thickness, 0.5) + 0.04) * self.dust_light
+            rim *= smoothstep((lee - windward) * 22 + 0.2) * (minimum(thickness, 0.5) + kept * 0.04) * self.dust_light
             heat, shown = heat + rim * 0.6, shown + rim * 1.5
 
         stars = self.starlight(at, direction)
         crowd = (band * 1.8 - 0.55) * self.band + 1
         behind = stars.faint * crowd + self.band_color * (band * (grains * -1.2 + 0.7) * self.band)
         color = behind * clear + stars.bright * (clear * 0.7 + 0.3)
-        position = fract(smoothstep(heat) * 0.55 + (twist - region * 1.2) * self.variety + self.offset + 0.06)
+        position = fract(smoothstep(heat) * 0.55 + (twist - broad * 1.2) * self.variety + self.offset + 0.06)
         # Dense gas saturates, as photographic film does.
         weight = (1 - exp(-shown)) * self.glow
         return Field(color, position, weight, mask=clamp(light * 4 + (1 - clear)), height=clamp(thickness * 0.7))

@@ -1,15 +1,23 @@
 """The camera's lens, and the shapes that it gives a point of light: a core, diffraction spikes and a halo."""
 
 import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
-from ...graph import Complex, Real, function
-from ...graph.maths import clamp, exp, fold, length, maximum, minimum, sqrt
+from ...graph import Complex, Real, Vector, function
+from ...graph.maths import clamp, exp, fold, length, maximum, minimum, norm, sqrt
 from ...parameters.kinds import Number, Switch
-from ..base import SPHERE, Pattern
+from ..base import SPHERE, Pattern, fine_detail
 
 USUAL_LENS = 24
 WIDEST = 0.3  # the largest standard deviation of a star, as a share of its reach
 BLUR = 0.53  # the antialiasing blur, in footprints; with less, a star would flicker as it crosses pixels
+_REDDENING = (0.62, 0.95, 1.35)  # how strongly dust dims each channel
+
+
+def dimmed(light: Vector, depth: Real) -> Vector:
+    """Returns light that is dimmed and reddened by dust or air of this optical depth."""
+    return light * Vector.join(*(exp(depth * -strength) for strength in _REDDENING))
 
 
 @function
@@ -40,6 +48,18 @@ def skirt(distance_squared: Real, width: Real, reach: Real) -> Real:
     return falloff * (falloff + 0.12) * room * room
 
 
+def star_shape(offset: Complex, width: Real, blur: Real, reach: Real, is_bright: bool) -> Real:
+    """Returns the light of a subject's star. A bright one is wider, and has a halo and spikes."""
+    if not is_bright:
+        return bell(norm(offset), width, blur, reach)
+    width *= 2.2
+    return (
+        bell(norm(offset), width, blur, reach)
+        + skirt(norm(offset), width * 1.5, reach) * 0.035
+        + rays(offset, width, blur, reach) * 0.07
+    )
+
+
 class LensDependent(Pattern):
     """A pattern that can show more detail as the camera's focal length grows."""
 
@@ -68,3 +88,17 @@ class LensDependent(Pattern):
     def has_effect(self, name: str) -> bool:
         """Tells whether a parameter can affect the picture. The two lens parameters do so only on the sphere."""
         return super().has_effect(name) and (self.space == SPHERE or name not in ("any_lens", "lens"))
+
+
+class Starry(LensDependent):
+    """A whole sky of stars, which a bake can sample apart from the rest."""
+
+    marks_detail = True
+    context: ClassVar = {**LensDependent.context, "is_marked": False}  # whether starlight is marked as `fine_detail`
+
+    def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the option that lets a bake sample the stars apart."""
+        return {"is_marked": not self.is_marched}
+
+    def marked(self, light: Vector, fineness: Real | float) -> Vector:
+        return fine_detail(light, Real.of(fineness)) if self.options["is_marked"] else light

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, NamedTuple
 from ...graph import Complex, Real, Vector
 from ...graph.maths import maximum, minimum, norm, select, smoothstep, turn
 from ...parameters.kinds import Number, Pair, Whole
-from ..base import PICTURE_ANGLE, SPHERE, Sample, fine_detail
-from .optics import BLUR, USUAL_LENS, WIDEST, LensDependent, bell, rays, skirt
+from ..base import PICTURE_ANGLE, SPHERE, Sample
+from .optics import BLUR, USUAL_LENS, WIDEST, Starry, bell, rays, skirt
 from .star_grids import REACH, STARS, StarGrid
 from .stars import Stars
 
@@ -70,11 +70,10 @@ class Starlight(NamedTuple):
     bright: Vector
 
 
-class Sky(Stars, LensDependent):
+class Sky(Stars, Starry):
     """A pattern that has a background of drifting, twinkling stars in several layers."""
 
-    repeats_by_itself = has_stars = marks_detail = True
-    context: ClassVar = {**Stars.context, "is_marked": False}  # whether each grid's light is marked as `fine_detail`
+    repeats_by_itself = has_stars = True
     calmed_inputs: ClassVar[Mapping[str, float]] = {"density": 0.15}
     sized_inputs: ClassVar[Mapping[str, int]] = {"star_scale": -1, "size": 1}
 
@@ -120,10 +119,6 @@ class Sky(Stars, LensDependent):
         slider=(-1, 1),
     )
 
-    def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns the option that lets a bake sample the stars apart."""
-        return {"is_marked": not self.is_marched}
-
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Asks for enough samples that a star, widened by one sample's blur, still fits in its grid cell."""
         finer = min(max(values["lens"] / USUAL_LENS, 1), _MOST_MAGNIFIED) if self.follows_lens else 1
@@ -166,9 +161,8 @@ class Sky(Stars, LensDependent):
                 shape += skirt(distance_squared, width, reach) * (self.halo * layer.rays * 0.004)
                 shape += rays(offset, width, blur, reach) * (self.spikes * layer.rays * 0.05)
             light *= shape * (self.brightness * layer.light)
-            if self.options["is_marked"]:
-                fineness = layer.cells / _LAYERS[0].cells / minimum(maximum(self.magnification, 1), _MOST_MAGNIFIED)
-                light = fine_detail(light, select(self.brightness * layer.light > 0, minimum(fineness, 1), 0))
+            fineness = layer.cells / _LAYERS[0].cells / minimum(maximum(self.magnification, 1), _MOST_MAGNIFIED)
+            light = self.marked(light, select(self.brightness * layer.light > 0, minimum(fineness, 1), 0))
             faint, bright = (faint + light, bright) if layer.is_faint else (faint, bright + light)
         return Starlight(faint, bright)
 

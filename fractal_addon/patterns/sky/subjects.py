@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Value, Vector, cell_function
-from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, norm, sqrt, turn
+from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, sqrt, turn
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
-from .optics import BLUR, WIDEST, LensDependent, bell
+from .optics import BLUR, WIDEST, LensDependent, star_shape
 from .star_grids import REACH, jittered, mean_star_color, star_color
 from .stars import cell_random
 
@@ -42,6 +42,15 @@ class Frame(NamedTuple):
 def place_of(x: float, y: float, z: float) -> complex:
     """Converts a direction to the longitude and latitude that `Frame.at` takes, in units of `PICTURE_ANGLE`."""
     return complex(math.atan2(-x, -y), math.atan2(z, math.hypot(x, y))) / PICTURE_ANGLE
+
+
+def offset_from(place: Complex, at: Sample, space: str) -> Complex:
+    """Returns how far a sample is from a position, in pictures. On the sphere, a circle round it stays a circle."""
+    if space != SPHERE:
+        return at.point - place
+    frame = Frame.at(place)
+    widening = (2 / PICTURE_ANGLE) / maximum(dot(at.direction, frame.forward) + 1, 1e-3)
+    return Complex.join(dot(at.direction, frame.right), dot(at.direction, frame.up)) * widening
 
 
 class _CellStar(NamedTuple):
@@ -107,29 +116,31 @@ class Subject(LensDependent):
 
     def local(self, at: Sample) -> Complex:
         """Returns a sample's position in the subject's own rotated axes, in radii from its centre."""
-        offset = at.point - self.place
-        if self.space == SPHERE:
-            frame = Frame.at(self.place)
-            widening = (2 / PICTURE_ANGLE) / maximum(dot(at.direction, frame.forward) + 1, 1e-3)
-            offset = Complex.join(dot(at.direction, frame.right), dot(at.direction, frame.up)) * widening
-        return offset * (turn(-self.rotation) * (1 / self.radius))
+        return offset_from(self.place, at, self.space) * (turn(-self.rotation) * (1 / self.radius))
 
     def star_width(self, at: Sample) -> tuple[Real, Real]:
         """Returns the width of a star, and the width of the pixel's blur, both in radii."""
         return _STAR_WIDTH / (self.magnification * self.radius), at.footprint * BLUR / self.radius
 
     def star_layer(
-        self, at: Sample, index: int, cells: float, traits: Vector, share: Callable[[Complex], Real]
+        self,
+        at: Sample,
+        index: int,
+        cells: float,
+        traits: Vector,
+        share: Callable[[Complex], Real],
+        is_bright: bool = False,
     ) -> Vector:
         """Returns the light of one grid of the subject's stars, which has `cells` cells per radius.
 
         `share` gives the share of stars that show at a position. `index` gives each grid its own rotation and seed.
+        A grid that `is_bright` has wider stars, with halos and spikes.
         """
         twist = complex(math.cos(index * _GOLDEN_ANGLE), math.sin(index * _GOLDEN_ANGLE))
         spot = self.local(at) * (twist * cells)
         center, light, rank = _speck(floor(spot), self.seed * 16 + index, traits)
         width, blur = self.star_width(at)
-        shape = bell(norm(spot - center), width * cells, blur * cells, Real.of(REACH))
+        shape = star_shape(spot - center, width * cells, blur * cells, Real.of(REACH), is_bright)
         # Stars that are too wide for their cells fade out. Stars that only the pixel's blur makes too wide are replaced
         # by their mean glow.
         widening = blur * blur / (sqrt(width * width + blur * blur) + width)  # With no blur, it needs no nodes.

@@ -29,6 +29,7 @@ class Volumetric(Pattern):
 
     spaces: ClassVar = (FLAT, TILE, SPHERE, VOLUME)
     half_height: ClassVar[float] = 1  # the half height of the bounding ellipsoid, whose radius is 1
+    has_a_front: ClassVar[bool] = False  # whether the medium is best seen from -Y
     medium_parameters: ClassVar[tuple[str, ...]]  # the names of the parameters that affect the medium
 
     volume = Switch(False, "Draw the pattern as a 3D volume seen from the eye, as Add Volume does", section="")

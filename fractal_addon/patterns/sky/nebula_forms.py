@@ -1,0 +1,246 @@
+"""The forms of a lit nebula. Each is a few sheets of gas and dust, made from the same turbulence.
+
+Lengths are in the nebula's radii, with X rightward and Y upward as it is seen from the front.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...graph import Complex, Real, Vector
+from ...graph.maths import clamp, exp, floor, fract, length, maximum, minimum, mix, norm, sin, smoothstep, sqrt, stretch
+
+
+class Sheet(NamedTuple):
+    """One layer of a nebula, as it is seen from the front. A volume spreads it in depth."""
+
+    light: Vector  # what leaves it toward the eye
+    dust: Real | float  # its optical depth
+    depth: Real | float  # how far behind the nebula's middle it lies
+    thickness: Real | float
+
+
+class Gas(NamedTuple):
+    """The turbulence at one point, and the nebula's settings. Each noise is about 0, give or take 0.1."""
+
+    place: Complex
+    warped: Complex  # the place, carried along by the swirl
+    swirl: Real  # This and `twist` are broad and smooth.
+    twist: Real
+    streaks: Real  # drawn out along the flow
+    billows: Real
+    facing: Real  # how steeply the billows fall toward the source
+    grains: Real
+    hot: Vector  # the colours of the three gases
+    warm: Vector
+    cool: Vector
+    dust: Real
+    filaments: Real
+    blur: Real  # of a pixel
+
+    def front(self, inside: Real, fading: float, softness: Real | float) -> Real:
+        """Returns the light of a shock front that is seen edge on: sharp ahead, and fading slowly behind."""
+        return smoothstep(inside / (self.blur * 2.5 + softness) + 0.5) * exp(maximum(inside, 0) * -fading)
+
+
+class Form(NamedTuple):
+    """A kind of nebula."""
+
+    help: str
+    sheets: Callable[[Gas], list[Sheet]]  # from back to front
+    source: complex  # where the stars that light it are
+    flow: float  # the power of the distance that squeezes the streaks. Above 0 they run outward, and below 0 round
+    rough: float  # the streaks' share of the roughness
+    stars: float  # how bright the source looks
+
+
+def _cloud(gas: Gas) -> list[Sheet]:
+    """A cavity that young stars have blown in a dark cloud, with its near wall broken open."""
+    place, distance = gas.warped, length(gas.warped)
+    starlight = exp(distance * -1.5) / (distance * distance * 11 + 0.22)
+    relief = exp(gas.facing * 11 * smoothstep(gas.twist * 6 + 0.7))
+    threads = exp(gas.streaks * gas.filaments * 6)
+    silk = exp(abs(gas.streaks + gas.billows * 0.35) * -70) * gas.filaments
+
+    # Where the hot gas fills the cavity, the warm gas is gone, so that the two do not mix to grey.
+    heated = smoothstep(gas.swirl * 5 - place.y * 1.1 - place.x * 0.6 - distance * 0.6 + gas.streaks * 1.5 + 0.68)
+    tint = smoothstep(distance * 1.6 + gas.twist * 4.5 + gas.grains - 0.3)
+    color = mix(mix(gas.warm, gas.cool, tint), gas.hot, heated * 0.9)
+    wall = color * (starlight * relief * exp(gas.billows * 6 + gas.grains * 4) * (distance * 0.8 + 0.14))
+    core = (gas.hot + gas.cool + 0.25) * (exp(distance * distance * -38 + gas.grains * 6 + gas.facing * 6) * 0.75)
+    streamers = mix(gas.warm, gas.hot, heated) * (
+        starlight * (threads * threads + silk * 1.6) * exp(distance * -1.2 - gas.swirl * 5) * distance * 0.75
+    )
+
+    shell = distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.2 - place.x * 0.22
+    near = shell * 0.8 + gas.twist * 0.6 + 0.16
+    softness = exp(gas.twist * 11 + gas.grains * 9) * 0.05
+    arcs = (
+        gas.front(shell, 26, softness) * exp(gas.swirl * 12) * 1.5
+        + gas.front(near, 45, 0.0025 / softness) * exp(gas.swirl * -12) * 0.35
+    )
+    shells = mix(gas.warm, gas.cool, clamp(shell * 10 + 0.6)) * (
+        arcs * starlight * exp(gas.facing * 16 + gas.grains * 7) * (silk + 0.8) * gas.filaments
+    )
+
+    bank = gas.billows * 0.6 + gas.grains * 0.25 + gas.streaks * 0.45 - place.x * 0.4 + place.y * 0.2
+    bank += gas.dust * 0.3 - 0.18 - abs(place.x * 0.5 + place.y) * 0.2
+    strands = (
+        exp(abs(gas.streaks * 0.8 - gas.grains * 0.45 + 0.03) * -38 + gas.billows * 12 + minimum(bank, 0) * 11) * 1.1
+    )
+    depth = (maximum(bank, 0) * 26 * exp(gas.grains * 8) + strands + smoothstep(shell * 5) * 0.8) * clamp(gas.dust * 10)
+    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 20) * starlight * smoothstep(bank * 18)
+    bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.9)
+
+    haze = maximum(gas.grains * 0.3 - gas.streaks * 0.9 + distance * 0.12 - 0.06, 0) * gas.dust * 10
+    scattered = gas.hot * (((1 - exp(-haze)) * 0.5 + silk * distance * 0.25 + 0.06) * distance * starlight)
+    return [
+        Sheet(wall, 0.5, 0.4 - distance * distance * 0.7 - gas.billows, 0.05),
+        Sheet(core + streamers, 0, gas.swirl, 0.16),
+        Sheet(shells, 0, gas.twist * 1.5, 0.1),
+        Sheet(bank_light, depth, -0.15 - gas.billows - gas.swirl, 0.07),
+        Sheet(scattered, haze, distance * 0.3 - 0.45 + gas.twist, 0.06),
+    ]
+
+
+_PILLARS_SOURCE = 0.3 + 0.75j
+# Each pillar has its tip, how far it leans to the right for each unit of height, and its radius at the tip.
+_PILLARS = ((-0.2 + 0.33j, 0.3, 0.075), (0.13 + 0.12j, 0.2, 0.04), (0.4 - 0.12j, -0.06, 0.04))
+
+
+def _within_pillar(place: Complex, tip: complex, lean: float, radius: float) -> Real:
+    """Returns how far a point lies inside a column that has a round head, a neck and a wide foot."""
+    below = tip.imag - place.y
+    aside = place.x - tip.real + below * lean
+    girth = radius + maximum(below, 0) ** 2 * 0.3 - exp((below - 0.2) * (below - 0.2) * -90) * (radius * 0.3)
+    return girth + 0.008 - sqrt(norm(Complex.join(aside, minimum(below, 0))) + 0.0002)
+
+
+def _pillars(gas: Gas) -> list[Sheet]:
+    """Columns of dust that stand in the shadows of their own dense heads, and point to the stars that erode them."""
+    place = mix(gas.place, gas.warped, Real.of(0.45))
+    distance = length(place - _PILLARS_SOURCE)
+    starlight = 1 / (distance * distance * 2.2 + 0.25)
+    threads = exp(gas.streaks * gas.filaments * 5)
+
+    def columns(at: Complex) -> Real:
+        first, *others = (_within_pillar(at, *each) for each in _PILLARS)
+        return maximum(maximum(first, others[0]), others[1])
+
+    smooth = columns(place)
+    inside = smooth + gas.billows * 0.3 + gas.grains * 0.17 + gas.streaks * 0.1 + gas.dust * 0.06 - 0.03
+    slope = (smooth - columns(place + (0.012 + 0.02j))) * 43
+    facing = clamp(slope * 0.6 + gas.facing * 8 + 0.35, 0, 1.5)
+    silk = exp(abs(gas.streaks + gas.billows * 0.3) * -60) * gas.filaments
+
+    tint = smoothstep(distance * 1.1 + gas.twist * 3 + gas.grains - 0.8)
+    lit_gas = starlight * exp(gas.swirl * 5 + gas.grains * 2.5 - gas.billows * 3) * (sqrt(threads) + silk * 0.15)
+    backdrop = mix(gas.hot, gas.cool * 0.6, tint) * (lit_gas * 0.27)
+    boiling = exp(minimum(inside, 0) * 22 / sqrt(threads)) * (threads + silk) * (clamp(slope + 0.5) + 0.4) * starlight
+    vapour = mix(gas.hot, gas.warm, clamp(boiling * 0.35 + 0.1)) * (boiling * 0.75)
+
+    ridge = gas.billows * -0.6 + gas.grains * 0.25 + gas.twist * 0.6 - place.y * 0.6 + place.x * place.x * 0.5 - 0.2
+    ridge_depth = maximum(ridge, 0) * 13 * exp(gas.grains * 8)
+    ridge_glow = (1 - exp(-ridge_depth)) * exp(gas.facing * -12 + gas.grains * 5) * 0.2
+    ridge_glow += gas.front(ridge, 26, exp(gas.swirl * 12) * 0.05) * clamp(0.4 - gas.facing * 9) * threads
+    ridge_light = mix(gas.cool, gas.warm, exp(ridge_depth * -1.5)) * (ridge_glow * 0.8)
+
+    # The dust lies in layers, each with a lit edge of its own. Where it is thin, the gas behind shows through.
+    fold = gas.billows * 0.3 - gas.streaks * 0.25 + gas.grains * 0.14 + smooth * 0.3 - 0.02
+    depth = maximum(inside, 0) * 70 * exp(gas.grains * 10 + gas.streaks * 8) * clamp(gas.dust * 10)
+    edges = (
+        gas.front(inside, 150, exp(gas.twist * 14) * 0.006) * 3
+        + gas.front(fold, 120, 0.006) * smoothstep(inside * 40) * 0.5
+    )
+    rim = edges * facing * facing * exp(gas.grains * 8)
+    opacity = 1 - exp(-depth)
+    body = exp(gas.facing * 12 + slope * 0.6 + gas.grains * 9 - maximum(inside, 0) * 9) * opacity * 0.2
+    veiling = mix(gas.hot, gas.warm, Real.of(0.25)) * (
+        opacity * (threads * threads + silk * 2) * exp(gas.twist * 11) * 0.024
+    )
+    shown = (gas.cool * mix(gas.cool, Vector.of(1), clamp(body * 3)) * body + gas.warm * rim + veiling) * starlight
+    middle = gas.swirl + place.x * 0.3
+    return [
+        Sheet(backdrop, 0.6, 0.5 - norm(place) * 0.5 + gas.twist, 0.1),
+        Sheet(ridge_light * starlight, ridge_depth, gas.billows + 0.25, 0.08),
+        Sheet(vapour, 0, middle + 0.08, 0.07),
+        Sheet(shown, depth, middle, sqrt(maximum(smooth, 0)) * 0.14 + 0.02),
+    ]
+
+
+def _ring(gas: Gas) -> list[Sheet]:
+    """The shells that a dying star has shed, seen nearly along their axis."""
+    place = mix(gas.place, gas.warped, Real.of(0.25))
+    oval = length(stretch(place, 1 + 1.22j))
+    ragged = oval + gas.billows * 0.16 + gas.streaks * gas.filaments * 0.13
+    threads = exp(gas.streaks * gas.filaments * 5)
+
+    bubble = (
+        smoothstep((0.44 - ragged) * 5)
+        * (oval * oval * 18 + 0.4)
+        * exp(gas.swirl * 6 + gas.billows * 3 + gas.grains * 2)
+    )
+    spiral = ragged + gas.twist * 0.25
+    inner = exp(abs(spiral - 0.37) * -24) * exp(gas.grains * 6 + gas.swirl * 7) * sqrt(threads)
+    outer = exp(-maximum((0.47 - ragged) * 20, (ragged - 0.47) * 24) + gas.facing * 8 + gas.grains * 6 - gas.swirl * 7)
+    wide = length(stretch(place * (0.85 + 0.53j), 0.8 + 1.15j)) + gas.billows * 0.3 + gas.streaks * 0.2
+    petals = (
+        gas.front(0.64 - wide, 30, 0.07) + gas.front(0.82 - oval + gas.billows * 0.3 + gas.twist * 0.5, 50, 0.05) * 0.3
+    )
+    halo = petals * exp(gas.twist * 13 + gas.grains * 6) * 0.09 + exp(oval * -8 + gas.billows * 5) * threads * 2
+    halo *= smoothstep(oval * 5 - 1.6) * threads
+    mist = exp(oval * -3.6 + gas.swirl * 9 + gas.billows * 4) * sqrt(threads) * 0.13
+
+    # Small, dense knots stand in the ring, each lit on the side that faces the star.
+    knots = maximum(gas.grains - gas.billows * 0.5 - 0.03, 0) * exp(abs(oval - 0.4) * -16) * gas.dust * 26
+    tipped = place.y * 0.6
+    return [
+        Sheet(gas.cool * gas.cool * (halo * 1.5) + gas.hot * mist, 0.1, gas.twist * 2 - tipped * 0.5, 0.13),
+        Sheet(gas.hot * (bubble * 0.42), bubble * 0.5, 0, sqrt(maximum(0.25 - oval * oval, 0)) * 0.5 + 0.03),
+        Sheet(gas.warm * (inner * 0.85) + gas.cool * (outer * 1.7), 0.3, tipped + gas.billows, 0.06),
+        Sheet(gas.cool * ((1 - exp(-knots)) * exp(gas.facing * 12) * 0.45), knots, tipped - 0.12, 0.03),
+    ]
+
+
+def _veil(gas: Gas) -> list[Sheet]:
+    """A supernova's rippled shell, which shines wherever a fold of it is seen edge on."""
+    distance = length(gas.warped)
+    inside = 0.68 - distance
+
+    def folds(ripple: Real, patches: Real, count: float, lag: float = 0) -> Real:
+        """Returns the light of a run of folds, each of which fades in and out along its length."""
+        level = inside + ripple * gas.filaments + gas.grains * 0.008 - lag
+        behind = (fract(level * count) - 0.15) * (1 / count)
+        fold = (
+            gas.front(behind, 120, exp(gas.billows * 14) * 0.002)
+            * (1 - fract(level * count))
+            / sqrt(maximum(behind, 0) * 900 + 1)
+        )
+        shown = exp(sin(floor(level * count) * 2.4 + patches * 30) * 2.2 - 1.8)
+        return (fold * shown + 0.022) * exp(patches * 8 + gas.grains * 8 - maximum(level * -60, level * 24))
+
+    # The gas cools behind each shock, so its colours follow one another.
+    first, second = gas.streaks * 0.25 + gas.twist * 0.2 + 0.02, gas.swirl * 0.2 - gas.streaks * 0.3
+    silk = (
+        exp(abs(gas.streaks + gas.grains * 0.12) * -110 / (gas.blur * 700 + 1)) * gas.filaments / (gas.blur * 700 + 1)
+    )
+    cooled = exp(gas.grains * 13 + gas.facing * 10 - abs(inside - 0.06 + first) * 22) * (silk + 0.16)
+    hot = folds(first, gas.swirl + gas.billows * 0.4, 23) + folds(second, gas.billows * 0.6 + gas.twist, 41)
+    warm = folds(first, gas.billows * 0.8, 23, 0.004) * 0.4 + cooled * exp(gas.twist * 14) * 0.5
+    cool = folds(second, gas.billows * -0.6 - gas.swirl, 41, 0.005) * 0.7 + cooled * exp(gas.twist * -14) * 0.6
+    haze = smoothstep(inside * 7 + 0.5) * exp(inside * -5 + gas.billows * 8 + gas.grains * 7) * 0.03
+    smoke = maximum(gas.grains + gas.dust * 0.2 - 0.12, 0) * gas.dust * 14
+    cap = sqrt(maximum(0.5 - distance * distance, 0))
+    return [
+        Sheet(mix(gas.hot, gas.cool, smoothstep(gas.twist * 6 + 0.3)) * haze, 0, cap, 0.06),
+        Sheet(gas.cool * (cool * 1.8), 0, gas.swirl * 1.5 + cap * 0.5, 0.06),
+        Sheet(gas.warm * (warm * 1.5), 0, gas.twist * 1.5, 0.06),
+        Sheet(gas.hot * (hot * 3), smoke, gas.swirl * -1.5 - cap * 0.5, 0.06),
+    ]
+
+
+FORMS = {
+    "cloud": Form("A glowing cavity round young stars, behind a bank of dust", _cloud, 0, 0.75, 0.95, 1),
+    "pillars": Form("Columns of dust that point to the stars that light them", _pillars, _PILLARS_SOURCE, 0.7, 1, 1),
+    "ring": Form("The shells round a dying star", _ring, 0, 0.85, 1.15, 0.3),
+    "veil": Form("The thin, folded shell of a supernova", _veil, 0, -1.8, 0.88, 0),
+}
