@@ -145,9 +145,13 @@ class Pattern(Controls):
     has_stars: ClassVar[bool] = False  # whether it is a whole sky, with stars that twinkle and drift
     marks_detail: ClassVar[bool] = False  # whether all that needs more than one sample can be marked as `fine_detail`
     is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
+    is_a_light: ClassVar[bool] = False  # whether it is a sun, which lights the planets among the other layers
+    is_sunlit: ClassVar[bool] = False  # whether it is a planet, which is nearer than all else and can follow a sun
     fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows
     moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette
     sliders: ClassVar[tuple[str, ...]] = ()  # the inputs that are most worth trying, unless a preset names its own
+    relayed_inputs: ClassVar[tuple[str, ...]] = ()  # those that its node gives out again, for other layers to read
+    turned_input: ClassVar[str] = "rotation"  # what Loop keys to turn it
     period: ClassVar[float | None] = None  # the length of its animation loop in seconds, if no parameter sets the speed
 
     fade_edges = Switch(False, "Fade the picture out toward its edges, as for a card", section="Mapping", rank=1)

@@ -12,7 +12,7 @@ from ..color.palette import Palette
 from ..errors import InputError, known_name, plain_name
 from ..patterns import Pattern
 from ..surface.blend_modes import MASK_OFFSETS, Blending
-from ..surface.finishes import GLOWING, Shading, SurfaceOverlay
+from ..surface.finishes import GLOWING, IN_FRONT, Shading, SurfaceOverlay
 from .keys import Keys, parse_keys, value_at
 from .layer import LayerRecipe
 from .parts import PARTS, World
@@ -139,12 +139,12 @@ class Recipe:
         return dataclasses.replace(self, layers=tuple(layers))
 
     def at(self, time: float) -> Recipe:
-        """Returns the recipe with its animated parameters fixed at their values for this time."""
+        """Returns the recipe with its animated parameters fixed at their values for this time, and its sun in force."""
         values = {}
         for full_name, keys in self.part_keys.items():
             part, _, name = full_name.partition(".")
             values[full_name] = value_at(PARTS[part].of({}).inputs[name], keys, time)
-        still = dataclasses.replace(self, layers=tuple(layer.at(time) for layer in self.layers))
+        still = dataclasses.replace(self, layers=_lit_by_their_sun([layer.at(time) for layer in self.layers]))
         return still.replace(**values) if values else still
 
     def masking(self, index: int) -> int | None:
@@ -168,7 +168,7 @@ class Recipe:
         values = {name: value for name, value in self.finish.items() if name in SurfaceOverlay.declared()}
         if Shading.of(self.finish).style == "inlay":  # Its other values are those of the ground.
             values = {name: value for name, value in values.items() if name.startswith("metal_")}
-        return values | {"style": style, "masked": has_a_shape or style != "glow"}
+        return values | {"style": style, "masked": style != IN_FRONT and (has_a_shape or style != "glow")}
 
     @property
     def on_a_surface(self) -> Recipe:
@@ -231,3 +231,10 @@ class Recipe:
 
     def graph_inputs(self) -> dict[str, Any]:
         return self.layers[-1].graph_inputs()
+
+
+def _lit_by_their_sun(layers: list[LayerRecipe]) -> tuple[LayerRecipe, ...]:
+    """Returns the layers, with the place of the lowest sun given to each planet that follows it."""
+    sun = next((layer for layer in layers if layer.definition.is_a_light), None)
+    given = {f"sun_{name}": sun.parameters[name] for name in sun.definition.relayed_inputs} if sun else {}
+    return tuple(each.replace(**given) if each.parameters.get("follows_sun") else each for each in layers)

@@ -18,6 +18,7 @@ def _styles(*names: str) -> tuple[tuple[str, str], ...]:
 
 
 GLOWING = ("emissive", "veil", "glow")  # the styles that need no lamp
+IN_FRONT = "in_front"  # the style of a world's overlay that acts as the blend mode of that name does
 BEVELLED_STYLES = ("inlay", "engrave")  # the styles that cut the mask's shape into a surface
 _LIT = _styles("lit", "relief", "inlay", "decal")
 _OPAQUE = _styles("emissive", "lit", "relief", "inlay")
@@ -340,11 +341,27 @@ class WorldOverlay(Overlay):
         "glow",
         "What the layer does to the sky",
         section=SECTION,
-        among={"paint": "Cover the sky with the pattern", "glow": "Add the pattern's light to the sky"},
+        among={
+            "paint": "Cover the sky with the pattern",
+            "glow": "Add the pattern's light to the sky",
+            IN_FRONT: "Add the pattern's light, and hide the sky behind its shape",
+        },
     )
     strength = WorldShading.strength.copy()
     light = WorldShading.light.copy()
 
     def shader(self, given: FinishInputs) -> tuple[str, dict[str, Value]]:
         strength = mix(self.light, self.strength, given.seen)
+        if self.style == IN_FRONT:  # The mix multiplies all by the cover, so this keeps a glow round the shape whole.
+            strength /= self._cover(given)
         return BACKGROUND, {"Color": given.color, "Strength": strength * self.share(given) if self.glows else strength}
+
+    def has_effect(self, name: str) -> bool:
+        return super().has_effect(name) and not (name == "masked" and self.style == IN_FRONT)
+
+    def share(self, given: FinishInputs) -> Real:
+        return self.opacity * self._cover(given) if self.style == IN_FRONT else super().share(given)
+
+    @staticmethod
+    def _cover(given: FinishInputs) -> Real:
+        return maximum(given.mask, 0.002)

@@ -14,6 +14,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Input
 from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
+from ...patterns.sky.sun import Sun
 from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
 from ...surface.mappings import BaseMapping, uv_or_side
@@ -70,7 +71,7 @@ def plan_group(
             field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
             results = lower_outputs(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         results["color"] = convert_color(wiring, results["color"], working)
-        results = with_lone_outputs(wiring, subject, results, feeds, working)
+        results = with_lone_outputs(wiring, subject, results, feeds, working) | relays(subject)
     elif isinstance(subject, Transforms):  # This group only holds values, so that layers can share them.
         results = {name: Link(GROUP_INPUT, index) for index, name in enumerate(subject.inputs)}
     elif isinstance(subject, BaseMapping):
@@ -92,6 +93,13 @@ def socket_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     return feeds | {each.symbol: _clamped(wiring, each, feeds[name]) for name, each in subject.inputs.items()}
 
 
+def relays(subject: Configurable) -> dict[str, Feed]:
+    """Returns the feeds of the outputs that only pass an input on."""
+    return {
+        name: Link(GROUP_INPUT, list(inputs_of(subject)).index(name)) for name in getattr(subject, "relayed_inputs", ())
+    }
+
+
 def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     """Returns a feed for each input of the subject's graph: the sockets, and the coordinates derived from them."""
     feeds = socket_feeds(wiring, subject)
@@ -102,6 +110,10 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         feeds |= {"uv": _without_z(wiring, feeds["vector"]), "direction": feeds["vector"]}
         own = wiring.math("ADD", feeds["vary_pick"], Link(wiring.node("ShaderNodeObjectInfo"), "Random"))
         feeds["vary_pick"] = wiring.math("FRACT", own)
+    if isinstance(subject, Sun):  # With a lamp, only the camera sees its true brightness.
+        unseen = wiring.math("SUBTRACT", 1.0, Link(wiring.node("ShaderNodeLightPath"), "Is Camera Ray"))
+        shown = wiring.math("SUBTRACT", 1.0, wiring.math("MULTIPLY", unseen, feeds["has_lamp"]))
+        feeds["power"] = wiring.math("MULTIPLY", feeds["power"], shown)
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
     if is_self_contained(

@@ -178,7 +178,11 @@ def outputs_of(subject: Configurable, is_geometry: bool = False) -> Sockets:
         return {name: each for name, each in _LONE_OUTPUTS.items() if name != "normal"} | distance
     if isinstance(subject, Transforms):
         return {name: SocketPlan.of(name, each.traced.type) for name, each in subject.inputs.items()}
-    return _LONE_OUTPUTS if is_self_contained(subject) else _entry_for(subject, _OUTPUTS)
+    relayed = {
+        name: _socket(name.title(), "Vector", "For other layers to follow")
+        for name in getattr(subject, "relayed_inputs", ())
+    }
+    return _LONE_OUTPUTS if is_self_contained(subject) else _entry_for(subject, _OUTPUTS) | relayed
 
 
 def socket_value(parameter: Input[Any], value: Any) -> Any:

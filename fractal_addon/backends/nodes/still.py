@@ -11,7 +11,7 @@ from ...graph.maths import fract, stretch, white_noise
 from ...patterns import Pattern, Sample
 from ...patterns.base import SPHERE
 from ...recipes.picture import FIELD_IMAGES
-from .groups import Matrix, input_feeds, lower_outputs, with_lone_outputs
+from .groups import Matrix, input_feeds, lower_outputs, relays, with_lone_outputs
 from .plan import Link, TreeBuilder, TreePlan, group_inputs
 from .sockets import outputs_of
 
@@ -43,7 +43,7 @@ def plan_still(pattern: Pattern, live: TreePlan, still: Still, working: Matrix |
     found = with_lone_outputs(
         wiring, pattern, lower_outputs(wiring, _field_from_images(pattern), feeds), feeds, working
     )
-    results = [found[name] for name in outputs_of(pattern)]
+    results = [(found | relays(pattern))[name] for name in outputs_of(pattern)]
     if still.only_at is not None:
         is_now = wiring.math("COMPARE", feeds["time"], still.only_at, _SAME_MOMENT)
         computed = wiring.group(live, group_inputs(len(live.inputs)))
