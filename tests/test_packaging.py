@@ -81,7 +81,11 @@ def test_every_picture_and_preset_that_ships_is_cc0():
     patterns = [line.split()[-1] for line in (ROOT / "LICENSE-ASSETS").read_text().splitlines() if line[:2] == "- "]
     dedicated = {path for pattern in patterns for path in ROOT.glob(pattern)}
     shipped = {path for path in ROOT.glob("fractal_addon/**/*.*") if path.suffix not in (".py", ".pyc")}
-    assert {path.name for path in shipped - dedicated} == {"gallery.json", "version_1.json"}  # tables of the code
+    assert {path.name for path in shipped - dedicated} == {
+        "gallery.json",
+        "version_1.json",
+        "bright_stars.csv",
+    }  # tables of the code, and the catalogue
 
 
 @pytest.mark.parametrize("mode", ["offline", "online"])

@@ -7,6 +7,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation, localcontext
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -168,6 +169,19 @@ class Image(Option[str]):
         if not str(raw).startswith(small_images.PREFIX):
             raise ValueError
         return raw if small_images.fits(raw) else small_images.as_text(small_images.pixels_of(raw))
+
+
+class Date(Option[str]):
+    """An option that holds a moment, as ISO 8601 text with its time zone."""
+
+    expects = "a date from 1600 to 2400 with an optional time and zone, such as 2027-01-14T21:30+01:00"
+
+    def _parse(self, raw: Any) -> str:
+        moment = datetime.fromisoformat("T".join(str(raw).upper().split(maxsplit=1)).replace(" ", ""))
+        if not 1600 <= moment.year <= 2400:
+            raise ValueError
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+        return moment.isoformat(timespec="seconds" if moment.second else "minutes").replace("+00:00", "Z")
 
 
 class Text(Parameter[str]):

@@ -8,7 +8,10 @@ from .escape.pattern import Julia, Mandelbrot
 from .sky.cluster import Cluster
 from .sky.far_galaxies import FarGalaxies
 from .sky.galaxy import Galaxy
+from .sky.lit_nebula import LitNebula
 from .sky.nebula import Nebula
+from .sky.night.pattern import NightSky
+from .sky.planet import Planet
 from .sky.starfield import Starfield
 from .sky.sun import Sun
 from .sky.warp import WarpJump
@@ -21,10 +24,13 @@ _ALL: tuple[type[Pattern], ...] = (
     Newton,
     Starfield,
     Nebula,
+    LitNebula,
     Galaxy,
     FarGalaxies,
     Cluster,
     Sun,
+    Planet,
+    NightSky,
     WarpJump,
     *SOLID_FRACTALS,
     Stone,

@@ -22,7 +22,9 @@ from .views import any_view, home_of, random_view
 T = TypeVar("T")
 
 # These are varied even if the user set them, since changing them is the point of a variation.
-ALWAYS_VARIED = frozenset(("c", "center", "radius", "zoom", "pan", "rotation", "seed", "band_angle", "palette"))
+ALWAYS_VARIED = frozenset(
+    ("c", "center", "radius", "zoom", "pan", "rotation", "seed", "hours", "band_angle", "palette")
+)
 
 _TRIES = 8
 _SIDE = 64
@@ -99,6 +101,8 @@ def _unpainted(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
 
 
 def _sky_changes(recipe: Recipe, chance: random.Random) -> dict[str, Any]:
+    if "hours" in recipe.parameters:  # The real sky has no seed.
+        return {"hours": round(chance.uniform(-12, 12), 1)}
     changes: dict[str, Any] = {"seed": chance.randrange(10_000)}
     if recipe.palette and recipe.palette.name:
         changes |= {"palette": chance.choice(_SKY_PALETTES), "offset": round(chance.uniform(-0.06, 0.1), 3)}

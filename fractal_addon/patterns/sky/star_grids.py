@@ -24,6 +24,15 @@ _MEAN_RANDOM = 81 / 256  # the random number that gives a star the mean magnitud
 _ROUNDING = 0.4837  # a rounding offset just off 0.5, because float32 and float64 would break ties differently
 
 
+def tint_at(coolness: Real) -> Vector:
+    """Returns a star's colour, with a luminance of 1. `coolness` is 6500 K over its temperature, less 1.
+
+    The tint follows Wien's law at 610 and 465 nm, relative to green at 550 nm and to white at 6500 K.
+    """
+    tint = Vector.join(exp(coolness * 0.396), 1, exp(coolness * -0.736))
+    return tint * (1 / dot(tint, Vector.of(LUMINANCE)))
+
+
 @function
 def star_color(random: Vector, traits: Vector, beat: Complex) -> Vector:
     """Returns a star's linear colour and brightness, from its cell's three random numbers.
@@ -40,11 +49,8 @@ def star_color(random: Vector, traits: Vector, beat: Complex) -> Vector:
     flicker = (
         sin(phase * (floor(heat * 3.999) + TWINKLE_CYCLES - 1) * (1 / TWINKLE_CYCLES) + start * math.tau) * twinkle + 1
     )
-    # The tint follows Wien's law at 610 and 465 nm, relative to green at 550 nm and to white at 6500 K.
     coolness = 6500 / temperature * exp((0.5 - heat) * spread * 2) - 1
-    tint = Vector.join(exp(coolness * 0.396), 1, exp(coolness * -0.736))
-    luminance = dot(tint, Vector.of(LUMINANCE))
-    return tint * (magnitude * present * flicker / luminance)
+    return tint_at(coolness) * (magnitude * present * flicker)
 
 
 def mean_star_color(traits: Vector) -> Vector:
@@ -86,6 +92,24 @@ class _OnSphere(NamedTuple):
     east: Vector
     north: Vector
     content: Vector
+
+
+class Axes(NamedTuple):
+    """The directions along the sphere at one point of it."""
+
+    east: Vector
+    north: Vector
+
+
+def _axes(longitude: Real, colatitude: Real) -> Axes:
+    around, down = turn(longitude), turn(colatitude)
+    return Axes(Vector.join(-around.y, around.x, 0), Vector.join(-(down.x * around.x), -(down.x * around.y), down.y))
+
+
+@cell_function
+def axes_at(longitude: Real, colatitude: Real) -> Axes:
+    """Returns the axes at the middle of a cell."""
+    return _axes(longitude, colatitude)
 
 
 @cell_function
@@ -165,10 +189,7 @@ class Scatter:
             random = cell_random(cell, seed)
             longitude = (cell.x + (random.x - 0.5) * _JITTER + 0.5) / columns * math.tau
             colatitude = (cell.y + (random.y - 0.5) * _JITTER) / rows * math.pi
-            around, down = turn(longitude), turn(colatitude)
-            east = Vector.join(-around.y, around.x, 0)
-            north = Vector.join(-(down.x * around.x), -(down.x * around.y), down.y)
-            return _OnSphere(east, north, self._content(random, traits, beat))
+            return _OnSphere(*_axes(longitude, colatitude), self._content(random, traits, beat))
 
         def nearby(
             direction: Vector, around: Real, down: Real, across: Real, seed: Real, traits: Vector, beat: Complex

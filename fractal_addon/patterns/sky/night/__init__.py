@@ -1,0 +1,1 @@
+"""The night sky as it is seen from a place on Earth."""
