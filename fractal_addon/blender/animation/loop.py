@@ -26,7 +26,7 @@ from .morph import Morpher
 PHASE = r"droste(_\d)?_phase"
 _LEAST_CYCLE = 0.75  # A slower motion cannot come full circle in one period.
 _SWAY = Oval(0.02j, 0.02)
-_SPEEDS = ("speed", "twinkle_speed", "drift", "churn")
+_SPEEDS = ("speed", "twinkle_speed", "drift", "churn", "spin_speed", "time_lapse")
 
 
 class MaterialLoop:
@@ -177,7 +177,9 @@ class Looper(_Cycler):
         should_sway = is_asked or bool(skies.AT_REST.keys() & self._nonzero_speeds) or "pan" in ours
         self._sways = has_stars and layer.space != VOLUME and should_sway and self._is_free("pan")
         seems_still = not (has_stars or _droste_phases(pattern) or ((speeds or period) and shows_palette(layer)))
-        self._spins = "rotation" in self._inputs and (seems_still if is_asked else "rotation" in ours)
+        self._turned = pattern.definition.turned_input
+        is_wanted = (seems_still or self._turned != "rotation") if is_asked else self._turned in ours
+        self._spins = self._turned in self._inputs and is_wanted
         self._drives_time = bool(self._twinkles or period or (self._cycles and not self._keys_offset))
 
     @property
@@ -188,7 +190,7 @@ class Looper(_Cycler):
 
     def check(self) -> None:
         """Raises if the user has keyed, driven or linked an input that the loop must change."""
-        self._check_free([*self._nonzero_speeds, *["rotation"] * self._spins, *["time"] * self._drives_time])
+        self._check_free([*self._nonzero_speeds, *[self._turned] * self._spins, *["time"] * self._drives_time])
 
     def apply(self) -> None:
         """Replaces any earlier loop. It keyframes Rotation and Offset, and drives Pan and Time, as needed.
@@ -199,8 +201,11 @@ class Looper(_Cycler):
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
         edited, own_seconds = self._revert_or_retime(), span.seconds * (self._pace or 1)
-        if self._spins and "rotation" not in edited:
-            self._key_cycle("rotation", pattern.value("rotation"), 360)
+        if self._spins and self._turned not in edited:
+            # The Moon would not be back after a whole day, so the real sky only sways.
+            self._key_cycle(
+                self._turned, pattern.value(self._turned), *((1, 0.5) if self._turned == "hours" else (360,))
+            )
         if self._cycles and "offset" not in edited:
             self._cycle_palette()
         elif "speed" in self._nonzero_speeds:

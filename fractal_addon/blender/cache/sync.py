@@ -15,7 +15,7 @@ from ..animation import loop
 from ..bpy_types import Owner
 from ..data import curves
 from ..data.links import socket_values
-from ..editing import auto_colors, auto_iterations, limits, variety
+from ..editing import auto_colors, auto_iterations, limits, skies, variety
 from ..model import recipes, sampling
 from ..model.bake_cache import BakeCache
 from ..model.stack import Identity, Layer, Stack
@@ -65,6 +65,7 @@ def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
     for name in pattern.exact_inputs:
         pattern.exact_point(name).follow_new_keys(scene.frame_current_final)
     pattern.follow_shape()
+    skies.follow_the_sun(layer)
     loop.follow_speed(layer)
     if auto_iterations.is_following(pattern):
         try:

@@ -119,7 +119,7 @@ class Uniform:
                 return self._fill_template(
                     f"{{3}} + ({{4}} - {{3}}) * {f'min(max({share}, 0), 1)' if node.clamp else share}", node
                 )
-            case "GROUP" if node.node_tree and tags.KEY not in node.node_tree and (end := output_of(node.node_tree)):
+            case "GROUP" if node.node_tree and (end := output_of(node.node_tree)) and _may_enter(output, end):
                 return self._across(output, end, [*self._callers, node], part)
             case "GROUP_INPUT" if self._callers:
                 return self._across(output, self._callers[-1], self._callers[:-1], part)
@@ -181,6 +181,12 @@ class Uniform:
             f"'{self._socket.name}' is linked to '{node.label or node.name}', so it has no one value to read. "
             "Unlink it, or feed it from Value and Math nodes."
         )
+
+
+def _may_enter(output: Socket, end: Node) -> bool:
+    """Tells whether to follow a group's output inside. In our own groups, only an input that is passed on is read."""
+    source = next((source_of(each) for each in end.inputs if each.identifier == output.identifier), None)
+    return not end.id_data.get(tags.KEY) or bool(source and source.node.type == "GROUP_INPUT")
 
 
 def _motion_of(modifier: Modifier, identifier: str) -> object:

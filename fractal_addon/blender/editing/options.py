@@ -17,7 +17,7 @@ from ..model.stack import Layer
 from ..nodes.descriptions import drafting
 from ..nodes.group_node import GroupNode
 from ..scene import mapping_fit, slots
-from . import layers, projectors
+from . import layers, projectors, skies
 
 
 @drafting()
@@ -31,6 +31,8 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
         _check_depth(layer, value)
     if name == "hold_background" and value:
         layer.pattern.set_values(background_offset=layer.pattern.socket("offset").default_value)
+    if name == "face":
+        group.set_values(**skies.values_to_face(layer, value))
     layers.set_options(layer, group, **{name: value})
     if name == "style" and value in BEVELLED_STYLES:
         for each in (each for each in stack.layers if "bevelled" in each.pattern.options):

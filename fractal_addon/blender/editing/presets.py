@@ -1,15 +1,17 @@
 """Adapting a built-in preset to where it is added. The user's own recipes stay as they are."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 from ...formats import recipes
+from ...patterns.sky.optics import Starry
 from ...recipes.recipe import Recipe
 from ...search.variations import showing_mask
-from ...surface.finishes import BEVELLED_STYLES
+from ...surface.finishes import BEVELLED_STYLES, GLOWING, IN_FRONT
 from ..bpy_types import Owner
 from ..model.stack import Layer
-from . import auto_colors, auto_iterations
+from . import auto_colors, auto_iterations, layers, skies
 
 
 def is_ours(recipe: Recipe) -> bool:
@@ -30,10 +32,49 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | 
     if is_masked and "mask_level" in recipe.parameters:
         changes |= showing_mask(recipe)
     recipe = recipe.replace(**changes)
+    has_stars = any(issubclass(layer.pattern.kind, Starry) for layer in Layer.all_in(over))
+    return without_backdrop(recipe) if has_stars else recipe
+
+
+def without_backdrop(recipe: Recipe) -> Recipe:
+    """Returns the recipe without the starfield behind its subjects."""
     has_backdrop = recipe.layers[1:] and recipe.layers[0].pattern == "starfield"
-    if has_backdrop and any(layer.pattern.definition.has_stars for layer in Layer.all_in(over)):
-        return dataclasses.replace(recipe, layers=recipe.layers[1:])
-    return recipe
+    return dataclasses.replace(recipe, layers=recipe.layers[1:]) if has_backdrop else recipe
+
+
+def on_a_ball(recipe: Recipe) -> Recipe:
+    """Returns a planet's built-in preset as the surface of a ball, for lamps to light. Other recipes are unchanged."""
+    *_, planet = subjects = without_backdrop(recipe).layers
+    if not (is_ours(recipe) and planet.definition.is_sunlit) or subjects[1:]:
+        return recipe
+    finish = {"style": "relief", "roughness": 0.65, "glow": float(planet.parameters["terrain"] == "lava")}
+    return dataclasses.replace(
+        Recipe.alone(planet.replace(globe=True, spin_speed=0)), title=recipe.title, finish=finish
+    )
+
+
+def blend_in(below: Layer, recipe: Recipe) -> Layer:
+    """Adds the recipe's layers to a stack, above the layer `below`, and returns the top one.
+
+    A built-in sun or nebula goes behind the planets that it would otherwise cover.
+    """
+    stack = below.stack
+    added = suited(recipe, stack.style not in GLOWING, over=below.owner)
+    new = (without_backdrop(added) if is_ours(recipe) and stack.style == IN_FRONT else added).laid_on_top()
+    layers.check_room(stack, new)
+    if not below.pattern.node.label and len(stack.layers) == 1:
+        below.pattern.node.label = below.owner.name
+    layer = below
+    for each in new:
+        layer = layers.add(layer, each)
+        under = stack.layers[: stack.layers.index(layer)]
+        if is_ours(recipe) and each.definition.is_placeable and not each.definition.is_sunlit:
+            planets = list(itertools.takewhile(lambda other: other.pattern.definition.is_sunlit, reversed(under)))
+            if planets:
+                layers.move(layer, -len(planets))
+        if is_ours(recipe):
+            settle(layer)
+    return layer
 
 
 def bevelled(recipe: Recipe, style: str) -> Recipe:
@@ -46,6 +87,7 @@ def settle(layer: Layer) -> None:
     """Places a layer that is new from a preset in the scene, and makes its iterations and colours automatic."""
     make_automatic(layer)
     layer.host.place_preset(layer)
+    skies.meet_the_sun(layer)
 
 
 def make_automatic(layer: Layer) -> None:

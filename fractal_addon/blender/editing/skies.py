@@ -1,15 +1,25 @@
-"""Fitting a sky to the scene's camera."""
+"""Fitting a sky to the scene's camera, and its planets to its sun."""
+
+import math
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Vector
 
+from ...backends.arrays import Program
+from ...errors import InputError
 from ...patterns.base import SPHERE
+from ...patterns.sky.nebula import Nebula
 from ...patterns.sky.subjects import place_of
+from ...patterns.sky.sun import Sun
 from ..bpy_types import Object, Scene
-from ..data import drivers
+from ..data import curves, drivers, links
+from ..model import wiring
 from ..model.stack import Layer
+from ..nodes.group_node import GroupNode
 
-AT_REST = {"drift": (0, 0), "churn": 0}
+AT_REST = {"drift": (0, 0), "churn": 0, "spin_speed": 0, "time_lapse": 0}
+_LOWEST_STAR = 0.2  # in radians. A star that is lower is dim, or behind the hills.
 
 
 def has_a_still_lens(layer: Layer, scene: Scene) -> bool:
@@ -17,6 +27,14 @@ def has_a_still_lens(layer: Layer, scene: Scene) -> bool:
     is_driven = "lens" in layer.pattern.inputs and drivers.follows_lens(layer.pattern.socket("lens"))
     is_cut = any(marker.camera for marker in scene.timeline_markers)
     return is_driven and not (is_cut or (scene.camera and scene.camera.data.animation_data))
+
+
+def has_a_place(layer: Layer) -> bool:
+    """Tells whether the layer has something to drag: a subject, or the region of an all-over nebula."""
+    pattern = layer.pattern
+    return (
+        pattern.definition.is_placeable or (pattern.kind is Nebula and not pattern.is_zero("region"))
+    ) and pattern.definition.has_effect("place")
 
 
 def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1) -> None:
@@ -35,11 +53,89 @@ def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1)
     if "place" not in free or camera is None:
         return
     bpy.context.view_layer.update()
-    toward = camera.matrix_world.to_quaternion() @ Vector((0, 0, -1))
-    if ball:
-        toward = ball.matrix_world.inverted_safe() @ camera.matrix_world.translation
+    toward = ball.matrix_world.inverted_safe() @ camera.matrix_world.translation if ball else _forward(camera)
+    place = pattern.graph_value("place") + place_of(*_in_the_sky(layer, toward)[:])
+    pattern.set_values(place=(round(place.real, 4), round(place.imag, 4)))
+
+
+def _forward(camera: Object) -> Vector:
+    return camera.matrix_world.to_quaternion() @ Vector((0, 0, -1))
+
+
+def _in_the_sky(layer: Layer, direction: Vector) -> Vector:
+    """Returns the direction in the layer's own sky, before Spin and Tilt, that shows in this one."""
     mapping = layer.stack.mapping
     spin, tilt = (mapping.socket(name).default_value if mapping else 0 for name in ("spin", "tilt"))
-    to_world = Matrix.Rotation(spin, 3, "Z") @ Matrix.Rotation(tilt, 3, "X")
-    place = pattern.graph_value("place") + place_of(*(to_world.transposed() @ toward)[:])
-    pattern.set_values(place=(round(place.real, 4), round(place.imag, 4)))
+    return (Matrix.Rotation(spin, 3, "Z") @ Matrix.Rotation(tilt, 3, "X")).transposed() @ direction
+
+
+def values_to_face(layer: Layer, star: str) -> dict[str, float]:
+    """Returns the values that put a named star before the camera. If it is too high or too low, the hours change.
+
+    Raises InputError if the star never rises there.
+    """
+    pattern, camera = layer.pattern, bpy.context.scene.camera
+    if star == "none":
+        return {}
+    values = pattern.graph_values()
+    hours = values["hours"] + np.array(sorted(np.arange(-12, 12, 0.05).round(2), key=abs))
+    height = Program.of({"height": pattern.kind.of(pattern.options | {"face": star}).faced.z}, ["hours"])  # type: ignore[attr-defined]
+    now, later = (
+        np.arcsin(height.evaluate(values | {"hours": each})["height"].clip(-1, 1)) for each in (hours, hours + 0.1)
+    )
+    if now.max() < 0:
+        raise InputError(
+            f"{star.replace('_', ' ').title()} never rises at a latitude of {pattern.value('latitude'):g}°."
+        )
+    found, pitch, leeway = {}, _LOWEST_STAR, math.pi
+    if camera and not layer.host.has_surface:
+        bpy.context.view_layer.update()
+        x, y, z = _in_the_sky(layer, _forward(camera))[:]
+        found["bearing"], pitch = round(math.degrees(math.atan2(x, y)), 2), max(math.asin(z), pitch)
+        leeway = getattr(camera.data, "angle_y", 0) * 0.25
+    if now[0] < _LOWEST_STAR * 0.9 or abs(now[0] - pitch) > leeway:
+        found["hours"] = round(
+            float(hours[np.argmin(abs(now - pitch) + (later < now) * 0.02)]), 2
+        )  # It had best be rising.
+    return {name: value for name, value in found.items() if name not in pattern.taken_inputs}
+
+
+def _suns_of(layer: Layer) -> list[Layer]:
+    """Lists the suns in the layer's material or world, with those of its own stack first."""
+    patterns = (
+        each for each in Layer.all_in(layer.owner) if each.tree == layer.tree and not each.pattern.is_self_contained
+    )
+    return sorted(
+        (each for each in patterns if each.pattern.definition.is_a_light), key=lambda each: each.stack != layer.stack
+    )
+
+
+def meet_the_sun(layer: Layer) -> None:
+    """Has a new planet follow a sun that is there, or the planets that are there follow their first sun."""
+    suns = _suns_of(layer)
+    for each in Layer.all_in(layer.owner) if suns == [layer] else [layer] if suns else ():
+        if each.pattern.definition.is_sunlit and not (
+            each.stack.lock or {"phase_angle", "light_angle"} & each.pattern.taken_inputs
+        ):
+            each.pattern.set_options(follows_sun=True)
+
+
+def follow_the_sun(layer: Layer) -> None:
+    """Links a planet to its sun's place while it follows one. A driver within one tree would be a dependency cycle."""
+    pattern = layer.pattern
+    if not pattern.definition.is_sunlit:
+        return
+    sun = next((each.pattern for each in _suns_of(layer) if pattern.options["follows_sun"]), None)
+    if sun:
+        sun.upgrade()
+    wanted = [(pattern.socket(f"sun_{name}"), sun and sun.output(name)) for name in Sun.relayed_inputs]
+    if any(links.source_of(socket) != source and not wiring.is_fed_by_user(socket) for socket, source in wanted):
+        wiring.connect([(socket, None) for socket, _ in wiring.order_links(layer.stack)])  # They could close a circle.
+        wiring.connect(wanted)
+        wiring.connect(list(wiring.order_links(layer.stack)))
+
+
+def variable_of(layer: Layer, group: GroupNode, name: str, part: int | None = None) -> drivers.Variable:
+    """Returns the driver variable that reads an input of one of the layer's nodes, or one part of it."""
+    path = group.socket(name).path_from_id(curves.VALUE) + ("" if part is None else f"[{part}]")
+    return drivers.Variable(path if layer.tree == layer.owner else f"node_tree.{path}", layer.owner)

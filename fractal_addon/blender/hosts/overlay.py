@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from ...errors import InputError
 from ...recipes.recipe import Recipe
-from ...surface.finishes import GLOWING
+from ...surface.finishes import GLOWING, WorldOverlay
 from .. import compat, tags
 from ..bpy_types import Node, Owner, Socket, Tree
 from ..data import links
@@ -203,7 +203,7 @@ def check(owner: Owner, recipe: Recipe, style: str) -> None:
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")
     if reason := next(filter(None, (stack.host.refusals.get("overlay") for stack in Stack.all_in(owner))), None):
         raise InputError(f"{reason}.")
-    if isinstance(owner, bpy.types.World) and style not in ("paint", "glow"):
+    if isinstance(owner, bpy.types.World) and style not in WorldOverlay.style.among:
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
     layers.check_count(sum(not each.pattern.is_self_contained for each in Layer.all_in(owner)) + len(recipe.layers))
 

@@ -68,6 +68,8 @@ class SurfaceHost(Host):
 
     def suited(self, recipe: Recipe) -> Recipe:
         """A single layer brings its own finish. One of several is lit as the others are."""
+        if self.stack.space == SPHERE and not self.stack.layers[1:]:
+            recipe = presets.on_a_ball(recipe)
         return presets.suited(recipe, self.stack.style not in GLOWING if self.stack.layers[1:] else not recipe.glows)
 
     def show_in_scene(self, context: Context) -> None:

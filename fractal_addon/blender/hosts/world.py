@@ -12,6 +12,7 @@ from ...patterns.base import SPHERE
 from ...patterns.sky.optics import USUAL_LENS
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
+from ...surface.finishes import IN_FRONT
 from ..bpy_types import Context, Object
 from ..data import curves, drivers
 from ..editing import builder, skies
@@ -20,6 +21,8 @@ from ..model.host import Host
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
 from ..scene import objects
+
+_BRIGHTEST_STAR = 150
 
 
 class WorldHost(Host):
@@ -59,7 +62,7 @@ class WorldHost(Host):
     def offers(self, layer: Layer, group: GroupNode, name: str) -> bool:
         """Hides what needs an object, and Lens while the camera sets it."""
         is_driven = name == "lens" and name in group.inputs and drivers.follows_lens(group.socket(name))
-        return name not in ("position", "vary") and not is_driven
+        return name not in ("position", "vary", "globe") and not is_driven
 
     def pattern_values(self, recipe: LayerRecipe, space: str) -> dict[str, Any]:
         has_lens = "any_lens" in recipe.definition.declared()
@@ -87,6 +90,15 @@ class WorldHost(Host):
         free = layer.pattern.inputs.keys() - layer.pattern.taken_inputs if layer.pattern.definition.has_stars else ()
         layer.pattern.set_values(**{name: still for name, still in skies.AT_REST.items() if name in free})
         skies.bring_into_view(layer)
+        if layer.pattern.definition.is_a_light and layer.pattern.value("power") and not self.stack.owner.sun_threshold:
+            self._sample_the_sun()
+
+    def _sample_the_sun(self) -> None:
+        """Has both engines find a small, bright sun, so that it casts shadows and leaves no noise."""
+        world = self.stack.owner
+        world.sun_threshold = _BRIGHTEST_STAR
+        if (cycles := getattr(world, "cycles", None)) and cycles.sampling_method == "MANUAL":
+            cycles.sample_map_resolution = max(cycles.sample_map_resolution, 512)
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
         self.mapping_for(recipe)
@@ -111,14 +123,14 @@ class WorldHost(Host):
         objects.show_world(self.stack.owner, context.scene)
 
     def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
-        """Reads the world's lowest stack, with each Glow overlay as added layers. Raises for any other overlay."""
+        """Reads the world's lowest stack, with the layers of each overlay on top. Raises if one is painted on."""
         first, *others = Stack.all_in(self.stack.owner)
         now = recipes.finished(first)
         below = now.recipe
         for stack in others:
             added = recipes.finished(stack).recipe
             is_turned = any(added.world.get(name, 0) != below.world.get(name, 0) for name in ("spin", "tilt"))
-            if stack.style != "glow" or stack.is_cut_out or is_turned or first.is_cut_out:
+            if stack.style not in ("glow", IN_FRONT) or stack.is_cut_out or is_turned or first.is_cut_out:
                 raise InputError(
                     f"'{(first if first.is_cut_out else stack).host.title}' is painted on, masked or turned by itself, "
                     "so one picture cannot hold it. Add it with Blend In Preset, under Layers."
@@ -127,7 +139,8 @@ class WorldHost(Host):
             if share > 1:
                 title = stack.host.title
                 raise InputError(f"'{title}' has a brighter Look than the sky below it. Raise its own Light instead.")
-            dimmed = [each.replace(blend="add", opacity=each.parameters["opacity"] * share) for each in added.layers]
+            blend = IN_FRONT if stack.style == IN_FRONT else "add"
+            dimmed = [each.replace(blend=blend, opacity=each.parameters["opacity"] * share) for each in added.layers]
             now = now._replace(recipe=dataclasses.replace(now.recipe, layers=(*now.recipe.layers, *dimmed)))
         return now
 

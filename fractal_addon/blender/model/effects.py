@@ -8,7 +8,7 @@ from ...parameters.kinds import Input, Parameter
 from ...patterns import Pattern
 from ...patterns.escape.colorings import OrbitTrap
 from ...search.effects import effective_inputs
-from ...surface.finishes import Finish, FinishInputs, Overlay
+from ...surface.finishes import IN_FRONT, Finish, FinishInputs, Overlay
 from ..data import curves, links
 from ..nodes.group_node import GroupNode
 from . import managed, record
@@ -53,6 +53,10 @@ class Effects:
             return False
         if not isinstance(parameter, Input):
             return self.shows_colors or name not in _COLOR_OPTIONS
+        if name == "sun_place" and group.socket(name).is_linked:
+            return False
+        if name == "has_lamp":  # It acts in the nodes alone.
+            return not self._layer.host.has_surface
         if name == "grow_from":
             return is_changed(group, "grow")
         if name == "vary" and self._layer.stack.shows_baked:  # All objects share the one image of colours.
@@ -136,7 +140,10 @@ def _fields_read_by(finish: Finish) -> set[str]:
     used = input_names(
         *finish.shader(given)[1].values(), *([finish.share(given)] if isinstance(finish, Overlay) else [])
     )
-    is_masked = finish.options.get("masked", finish.options.get("style") in ("inlay", "decal", None))
+    is_masked = (
+        finish.options.get("masked", finish.options.get("style") in ("inlay", "decal", None))
+        or finish.options.get("style") == IN_FRONT
+    )
     wanted = {
         "mask": is_masked and "surface" in used,
         "tilt": finish.wants_slope,

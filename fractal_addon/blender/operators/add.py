@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...patterns.base import VOLUME
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
-from ...surface.finishes import OVERLAY_STYLES, WorldOverlay
+from ...surface.finishes import IN_FRONT, OVERLAY_STYLES, WorldOverlay
 from .. import compat, library
 from ..bpy_types import Context, Event, Material, Node, Object, Scene, Struct, Tree
 from ..cache import solid_meshes
@@ -32,7 +32,8 @@ from .gallery import undo_gallery_click
 def add_material(context: Context, recipe: Recipe) -> Stack:
     targets = assignments.receivers(context)
     mapping = mapping_fit.mapping_for(recipe, targets, context)
-    stack = SurfaceHost.build(presets.suited(recipe, not recipe.glows), mapping)
+    shown = presets.on_a_ball(recipe) if mapping["coordinates"] == "sphere" else recipe
+    stack = SurfaceHost.build(presets.suited(shown, not shown.glows), mapping)
     assignments.add(stack.owner, targets, context)
     _place_projector(stack, targets[0], recipe)
     if "coordinates" not in recipe.mapping:
@@ -78,6 +79,7 @@ def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | Non
     shown = presets.suited(recipe, style != "glow" and not is_world, True, scene.world if is_world else None)
     shown = presets.bevelled(shown, style) if presets.is_ours(recipe) else shown
     if is_world:
+        shown = presets.without_backdrop(shown) if style == IN_FRONT and presets.is_ours(recipe) else shown
         if scene.world is None:
             _check_scene_is_local(scene)
         stacks = [overlay.add(scene.world or bpy.data.worlds.new("World"), shown, style, {})]
@@ -133,8 +135,19 @@ def _place_projector(stack: Stack, obj: Object, recipe: Recipe) -> None:
 def _usual_style(recipe: Recipe, is_world: bool) -> str:
     if (saved := recipe.overlay.get("style")) in (WorldOverlay.style.among if is_world else OVERLAY_STYLES):
         return str(saved)
+    if is_world and recipe.parameters["blend"] == IN_FRONT:
+        return IN_FRONT
     glows = recipe.glows or is_world or recipe.finish.get("glow", 0) > 1
     return "glow" if glows else "inlay" if "metal_color" in recipe.finish else "paint"
+
+
+def _sky_for_subjects(scene: Scene) -> Stack | None:
+    """Returns the world's top stack if planets, suns and nebulae can join it, and so share their order and light."""
+    for top in Stack.all_in(scene.world)[-1:]:
+        is_whole = top.finish and not (top.host.is_overlay or top.is_cut_out or top.shows_baked)
+        if (is_whole or top.style == IN_FRONT) and not top.lock:
+            return top
+    return None
 
 
 def _check_scene_is_local(scene: Scene) -> None:
@@ -156,8 +169,8 @@ def _is_for_world(context: Context) -> bool:
 class Adder(Operator):
     """An operator that adds a stack."""
 
-    def reveal(self, context: Context, stack: Stack, recipe: Recipe) -> None:
-        """Turns the sidebar and the viewport to a new stack, and syncs it."""
+    def reveal(self, context: Context, stack: Stack, recipe: Recipe | None) -> None:
+        """Turns the sidebar and the viewport to a stack, and syncs it. `recipe` is given if the stack is new."""
         target = stack.host.target
         if self.is_interactive or target == "MATERIAL":
             context.scene.fractal_target = target
@@ -165,7 +178,7 @@ class Adder(Operator):
             show_in_viewport(context)
             if target == "WORLD" and getattr(context.space_data, "type", "") == "VIEW_3D":
                 context.space_data.shading.use_scene_world = True
-        for layer in stack.layers if presets.is_ours(recipe) else ():
+        for layer in stack.layers if recipe and presets.is_ours(recipe) else ():
             presets.settle(layer)
         self.show_change(stack)
 
@@ -261,10 +274,14 @@ class FRACTAL_OT_add_layer(Adder):
 
     def run(self, context: Context) -> None:
         recipe, is_world = library.preset_named(self.preset), _is_for_world(context)
-        if not self.properties.is_property_set("style"):
-            self.style = _usual_style(recipe, is_world).upper()
+        style = self.style.lower() if self.properties.is_property_set("style") else _usual_style(recipe, is_world)
+        if style in OVERLAY_STYLES:
+            self.style = style.upper()
         undo_gallery_click(self, context, recipe)
-        for stack in add_layer(context, recipe, is_world, self.style.lower()):
+        if style == IN_FRONT and (sky := _sky_for_subjects(context.scene)):
+            self.reveal(context, presets.blend_in(sky.layers[-1], recipe).stack, None)
+            return
+        for stack in add_layer(context, recipe, is_world, style):
             self.reveal(context, stack, recipe)
 
 

@@ -12,7 +12,6 @@ from ...recipes.recipe import Recipe
 from ...search.variations import best_slice
 from ...search.views import home_of
 from ...surface import transforms as kinds
-from ...surface.finishes import GLOWING
 from ..bpy_types import Context, Struct
 from ..editing import layers, options, presets, set_value, transforms
 from ..library import preset_named
@@ -148,16 +147,7 @@ class FRACTAL_OT_stack_layer(LayerOperator):
     def run(self, context: Context) -> None:
         recipe = preset_named(self.preset)
         undo_gallery_click(self, context, recipe)
-        layer = self.selected(context)
-        added = presets.suited(recipe, layer.stack.style not in GLOWING, over=layer.owner).laid_on_top()
-        layers.check_room(layer.stack, added)
-        if not layer.pattern.node.label and len(layer.stack.layers) == 1:
-            layer.pattern.node.label = layer.owner.name
-        for each in added:
-            layer = layers.add(layer, each)
-            if presets.is_ours(recipe):
-                presets.settle(layer)
-        self.show_change(layer.stack)
+        self.show_change(presets.blend_in(self.selected(context), recipe).stack)
 
 
 class _StackEditor(LayerOperator):

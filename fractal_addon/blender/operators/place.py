@@ -1,4 +1,6 @@
-"""The operators that place a galaxy, a cluster or a sun, and add a lamp that shines from it."""
+"""The operators that place a subject of the sky, and add a lamp that shines from it."""
+
+import functools
 
 import bpy
 import numpy as np
@@ -8,7 +10,8 @@ from ...patterns import Sample
 from ...patterns.base import PICTURE_ANGLE, SPHERE
 from ...patterns.sky.subjects import Subject, place_of
 from ..bpy_types import Block, Context, Event
-from ..data import curves, drivers
+from ..data import drivers
+from ..editing import skies
 from ..model import recipes
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
@@ -28,8 +31,8 @@ class FRACTAL_OT_place(Tool):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
-        if not layer.pattern.definition.is_placeable:
-            return "Select a galaxy, a cluster or a sun in the list of layers"
+        if not skies.has_a_place(layer):
+            return "Select a subject, such as a planet or a galaxy, in the list of layers"
         return None if layer.is_mapped("vector") else "It needs the material's own mapping node"
 
     def begin(self, context: Context, layer: Layer) -> None:
@@ -48,12 +51,13 @@ class FRACTAL_OT_place(Tool):
         if self._is_dragging and (placed := self._pointer.at(context, self.region, self.cursor(event))):
             inputs = recipes.placing_inputs(layer, context.active_object) | {"aspect": placed["aspect"]}
             shown = self._shown.evaluate(inputs | dict.fromkeys(("uv", "direction"), placed["vector"]))["place"].ravel()
-            pattern.set_values(place=place_of(*shown) - inputs["move"] if len(shown) == 3 else complex(shown[0]))
+            moved = inputs["move"] if pattern.definition.follows_control("move") else 0
+            pattern.set_values(place=place_of(*shown) - moved if len(shown) == 3 else complex(shown[0]))
         return "PASS_THROUGH" if is_navigation(event) else "RUNNING_MODAL"
 
 
 class FRACTAL_OT_aim_lamp(LayerOperator):
-    """Add a sun lamp that shines from this subject, and follows it"""
+    """Add a sun lamp that shines from this subject, and follows its place, color and power"""
 
     bl_label = "Add Lamp"
     edits, operation = False, "lamp"
@@ -62,27 +66,26 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
     def run(self, context: Context) -> None:
         layer = self.selected(context)
         light: Block = bpy.data.lights.new(layer.name, "SUN")
-        light.energy, light.angle = 3, layer.pattern.value("radius") * 2 * PICTURE_ANGLE
+        light.energy = 3
         lamp = bpy.data.objects.new(layer.name, light)
         lamp.location = context.scene.cursor.location
         context.collection.objects.link(lamp)
         if not layer.stack.lock:
             layer.pattern.upgrade()
-        mapping = layer.stack.mapping
-        paths: dict[str, str] = {
-            name: layer.pattern.socket(name).path_from_id(curves.VALUE)
-            for name in ("place", "move")
-            if name in layer.pattern.inputs
-        }
-        across, up = ({name: f"{path}[{part}]" for name, path in paths.items()} for part in (0, 1))
-        turns = [
-            ("rotation_euler", 0, f"({' + '.join(paths)}) * {PICTURE_ANGLE} - pi / 2", up),
-            ("rotation_euler", 2, f"pi - ({' + '.join(paths)}) * {PICTURE_ANGLE}", across),
-        ]
-        for axis, name in ((0, "tilt"), (2, "spin")) if mapping else ():
-            turns.append(
-                ("delta_rotation_euler", axis, "value", {"value": mapping.socket(name).path_from_id(curves.VALUE)})
-            )
-        for setting, axis, expression, read in turns:
-            variables = {name: drivers.Variable(f"node_tree.{path}", layer.owner) for name, path in read.items()}
-            drivers.drive(lamp, expression, variables, axis, setting)
+        pattern, mapping, finish = layer.pattern, layer.stack.mapping, layer.stack.finish
+        read = functools.partial(skies.variable_of, layer)
+        names: list[str] = [name for name in ("place", "move") if name in pattern.inputs]
+        across, up = ({name: read(pattern, name, part) for name in names} for part in (0, 1))
+        drivers.drive(lamp, f"({' + '.join(names)}) * {PICTURE_ANGLE} - pi / 2", up, 0, "rotation_euler")
+        drivers.drive(lamp, f"pi - ({' + '.join(names)}) * {PICTURE_ANGLE}", across, 2, "rotation_euler")
+        if mapping:
+            for axis, name in ((0, "tilt"), (2, "spin")):
+                drivers.drive(lamp, "value", {"value": read(mapping, name)}, axis, "delta_rotation_euler")
+        drivers.drive(light, f"radius * {2 * PICTURE_ANGLE}", {"radius": read(pattern, "radius")}, name="angle")
+        for part in range(3) if pattern.definition.is_a_light else ():
+            drivers.drive(light, "color", {"color": read(pattern, "disc_color", part)}, part, "color")
+        if not (pattern.is_zero("power") or layer.stack.lock):
+            factors = {name: read(pattern, name) for name in ("power", "glow")}
+            factors |= {"light": read(finish, "light")} if finish and "light" in finish.inputs else {}
+            drivers.drive(light, " * ".join(factors), factors, name="energy")
+            pattern.set_values(has_lamp=True)

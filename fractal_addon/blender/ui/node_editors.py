@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ...parameters.kinds import Choice, Exponent, Switch, WholeOption
+from ...parameters.kinds import Choice, Date, Exponent, Switch, WholeOption
 from ...patterns import Pattern
 from ...patterns.escape.rules import FormulaText
 from ..bpy_types import Context
@@ -44,7 +44,7 @@ class FRACTAL_PT_field(bpy.types.Panel):
         group, layout = GroupNode(edited_geometry(context).nodes.active), self.layout
         layout.use_property_split = True
         for name, each in group.definition.parameters.items():
-            is_an_option = isinstance(each, Choice | Switch | WholeOption | Exponent | FormulaText)
+            is_an_option = isinstance(each, Choice | Date | Switch | WholeOption | Exponent | FormulaText)
             if is_an_option and each.section and group.definition.has_effect(name):
                 draw_option(layout, group, each, each.full_label)
         if mistake := formula_error(group.node):

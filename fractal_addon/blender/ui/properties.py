@@ -15,7 +15,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProper
 from ...backends.nodes.limits import UNROLLED_LENGTHS
 from ...backends.nodes.parts import KINDS
 from ...errors import InputError
-from ...parameters.kinds import Choice, Exponent, Parameter, Switch, WholeOption
+from ...parameters.kinds import Choice, Date, Exponent, Parameter, Switch, WholeOption
 from ...patterns import PATTERNS
 from ...patterns.escape.rules import FormulaText
 from ...search import swatches
@@ -196,7 +196,10 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
         return group.options.get(name, option.default) if group else option.default
 
     def write(node: Node, value: Any) -> None:
-        _change_option(node, name, value)
+        try:
+            _change_option(node, name, option.parse(value) if isinstance(option, Date) else value)
+        except InputError as error:
+            tasks.announce(str(error))
 
     shared: dict[str, Any] = {"name": option.label, "description": option.help, "options": set()}
     if isinstance(option, Choice):
@@ -215,6 +218,8 @@ def _option_properties(option: Parameter[Any]) -> dict[str, Any]:
         }
     if isinstance(option, FormulaText):
         return {"": _formula(option)}
+    if isinstance(option, Date):
+        return {"": StringProperty(get=read, set=write, **shared)}
     if isinstance(option, Switch):
         return {"": BoolProperty(get=read, set=write, **shared)}
     if not isinstance(option, WholeOption | Exponent):

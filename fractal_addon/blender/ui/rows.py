@@ -58,6 +58,10 @@ def draw_parameter(layout: Layout, layer: Layer, group: GroupNode, parameter: Pa
         _draw_palette(layout, layer)
     elif isinstance(parameter, FormulaText):
         _draw_formula(layout, group, option_property(group.kind_name, parameter.name))
+    elif isinstance(parameter, Date):  # It needs the panel's whole width.
+        row = layout.row()
+        row.use_property_split = False
+        row.prop(group.node, option_property(group.kind_name, parameter.name), text="", icon="TIME")
     elif isinstance(parameter, Image):
         _draw_image(layout, group.options[parameter.name])
     elif isinstance(parameter, Option | Exponent):

@@ -2,7 +2,7 @@
 
 from ...surface.transforms import SECTION, kind_of, parameter_names
 from ..bpy_types import Struct
-from ..editing import transforms
+from ..editing import skies, transforms
 from ..model.stack import Layer
 from .rows import ARROWS, draw_socket, enabled_if
 from .sections import LayerPanel, draw_rows, editable_column, rows_of, subpanel
@@ -14,8 +14,9 @@ class FRACTAL_PT_shape(LayerPanel):
     def draw_for(self, layer: Layer, settings: Struct) -> None:
         definition = layer.pattern.definition
         tools = self.layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        if definition.is_placeable and "place" not in layer.host.refusals:
+        if skies.has_a_place(layer) and "place" not in layer.host.refusals:
             tools.operator("fractal.place", icon="VIEW_PAN")
+        if definition.is_placeable and not definition.is_sunlit and "place" not in layer.host.refusals:
             tools.operator("fractal.aim_lamp", icon="LIGHT_SUN")
         if definition.has_view:
             tools.operator("fractal.explore", icon="VIEW_ZOOM")
@@ -24,7 +25,9 @@ class FRACTAL_PT_shape(LayerPanel):
         if layer.pattern.kind_name == "mandelbrot":
             tools.operator("fractal.find", text="Find Minibrot", icon="VIEWZOOM").target = "MINIBROT"
             tools.operator("fractal.find_deeper", text="Deeper...")
-        draw_rows(editable_column(self.layout, layer), layer, rows_of(layer, ("Shape", "Subject", "Solid", "Gas")))
+        draw_rows(
+            editable_column(self.layout, layer), layer, rows_of(layer, ("Shape", "Subject", "Solid", "Gas", "Night"))
+        )
 
 
 class FRACTAL_PT_transforms(LayerPanel):
@@ -58,6 +61,7 @@ class FRACTAL_PT_transforms(LayerPanel):
 
 PANELS = [
     FRACTAL_PT_shape,
-    *(subpanel(FRACTAL_PT_shape, name) for name in ("View", "Crop", "Stars", "Band", "Glow", "Near", "Far")),
+    *(subpanel(FRACTAL_PT_shape, name) for name in ("View", "Crop", "Ground", "Sunlight", "Rings", "Region")),
+    *(subpanel(FRACTAL_PT_shape, name) for name in ("Stars", "Band", "Glow", "Near", "Far")),
     FRACTAL_PT_transforms,
 ]
