@@ -11,6 +11,7 @@ from timing import Row, best, printed_json
 from fractal_addon import export, load
 
 _WORLDS = ["starfield", "nebula", "cloud", "galaxy", "deep_field", "globular", "sun", "warp"]  # one of each shader
+_COMPOSED = {"alien_sky": "<= 2", "planet": "", "night_sky": ""}
 _SIZE = (1536, 1536)
 _BY_HAND = """
 vec4 by_hand(vec2 uv, float time) {
@@ -46,7 +47,13 @@ def worlds() -> Iterator[Row]:
             return printed_json(blender.script(Path(__file__).with_name("worlds.py"), *names, GALLIVM_PERF="").stdout)
 
     first = costs(FIRST, ["nebula"])["nebula"]
-    for name, seconds in costs(None, _WORLDS).items():
+    found = costs(None, [*_WORLDS, *_COMPOSED])
+    for name, goal in _COMPOSED.items():
+        ours, galaxy = found.pop(name), found["galaxy"]
+        yield Row(
+            f"{name} at 1080p: EEVEE's time over galaxy", f"{ours:.1f} s against {galaxy:.1f} s", ours / galaxy, goal
+        )
+    for name, seconds in found.items():
         yield Row(
             f"{name} at 1080p: EEVEE's time over 0.1.0's nebula",
             f"{seconds:.1f} s against {first:.1f} s",

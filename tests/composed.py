@@ -46,5 +46,5 @@ COMPOSED = {
 
 def slightly_changed(recipe):
     """For a comparison that must fail."""
-    name = next(name for name in ("seed", "zoom", "eye_turn") if name in recipe.parameters)
-    return recipe.replace(**{name: {"seed": 1234, "zoom": 0.02, "eye_turn": 39}[name]})
+    name = next(name for name in ("seed", "zoom", "eye_turn", "hours") if name in recipe.parameters)
+    return recipe.replace(**{name: {"seed": 1234, "zoom": 0.02, "eye_turn": 39, "hours": 1}[name]})

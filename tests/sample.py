@@ -1,4 +1,4 @@
-"""The presets that the slow back ends check by default. With test_space.py, they cover every pattern."""
+"""The presets that the slow back ends check by default. With the tests of skies, they cover every pattern."""
 
 SAMPLE = [
     "julia",

@@ -34,7 +34,8 @@ def expected(recipe, size=SIZE, **settings):
 @pytest.mark.parametrize("preset", presets())
 def test_preset(preset, request, tmp_path):
     recipe = load(preset)
-    size = (128, 128) if recipe.definition.is_marched and not request.config.getoption("--full") else SIZE
+    is_slow = recipe.definition.is_marched or recipe.pattern in ("lit_nebula", "planet", "night_sky")
+    size = (128, 128) if is_slow and not request.config.getoption("--full") else SIZE
     wanted = expected(recipe, size)
     for version in opengl.PREAMBLES:
         assert_matches(shaders.glsl(export(recipe, "glsl"), size, TIME, version), wanted, f"{preset} in GLSL {version}")

@@ -19,7 +19,7 @@ ALIKE_IN_BOTH = [
     f"test_{name}"
     for name in (
         *("any_surface", "browsing", "card", "combined_animation", "library", "lone_nodes"),
-        *("other_scenes", "placements", "slots", "space", "texture_sets"),
+        *("other_scenes", "placements", "skies", "slots", "space", "texture_sets"),
         *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
         *("random_walk", "right_frames", "set_value", "users_work", "directing", "sidebar_rows"),
         *("formulas", "gltf", "bake"),

@@ -150,7 +150,7 @@ def test_a_panorama_from_inside_is_the_sum_along_each_ray(preset):
 
 
 def test_hdr_keeps_bright_light_and_resumes(tmp_path):
-    recipe = load("sun", disc_light=300)
+    recipe = load("sunspots", disc_light=300)
     bake_to_file(recipe, tmp_path / "a.HDR", size=(40, 20), samples=1)
     head, _, body = (tmp_path / "a.HDR").read_bytes().partition(b"\n\n-Y 20 +X 40\n")
     assert head.startswith(b"#?RADIANCE\n")

@@ -11,14 +11,14 @@ sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
 import showroom
 import user
-from journey import RIGHT, look, module, portrait, shading, start, value
+from journey import FIELD, RIGHT, look, module, path_of, portrait, shading, start, type_into, value
 
 # isort: split
 from comparing import display  # journey puts these on the path
 from in_blender.rendering import render
 
 MOST_CLICKS = 12
-FIELD, HEADER, FIRST_HEADER = 0.55, 26, 33  # across the sidebar; and in pixels, from header to header and from a row
+HEADER, FIRST_HEADER = 26, 33  # in pixels, from header to header and from a row
 
 
 def brief(name, build, direct):
@@ -40,15 +40,6 @@ def picture(size=64):
     shown = display(render("cycles", (size, size)))
     bpy.context.scene.render.engine = engine
     return shown
-
-
-def type_into(python, text, across=FIELD):
-    yield from user.click(python, across)
-    yield from user.write(text)
-
-
-def path_of(group, name):
-    return group.socket(name).path_from_id("default_value")
 
 
 def add(search, button):

@@ -10,7 +10,7 @@ import user
 sys.path.insert(0, str(Path(__file__).parents[1]))
 FILES = Path(__file__).parents[1] / "files"
 PACKAGE = "bl_ext.user_default.fractal_addon.fractal_addon"
-LEFT, RIGHT = 0.25, 0.7
+LEFT, FIELD, RIGHT = 0.25, 0.55, 0.7  # across the sidebar
 
 
 def module(name):
@@ -100,3 +100,12 @@ def add(preset, button="add_material", across=RIGHT):
     yield from user.click(f"fractal.{button}(", across)
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
     shading("SOLID")
+
+
+def type_into(python, text, across=FIELD):
+    yield from user.click(python, across)
+    yield from user.write(text)
+
+
+def path_of(group, name):
+    return group.socket(name).path_from_id("default_value")

@@ -27,7 +27,8 @@ def test_preset_matches_numpy(preset, engine):
     stage.add_picture(preset)
     bpy.context.scene.frame_set(30)
     picture = stage.render(engine, SIZE)
-    other = {"seed": 1234} if "seed" in fractal_addon.load(preset).parameters else {"rotation": 2}
+    name = next(name for name in ("seed", "rotation", "hours") if name in fractal_addon.load(preset).parameters)
+    other = {name: 1234 if name == "seed" else 2}
     assert_matches(picture, baked(preset), f"{preset} in {engine}")
     assert not matches(np.zeros_like(picture), baked(preset))
     assert not matches(picture, baked(preset, **other))

@@ -22,11 +22,16 @@ MORE_CASES = [
     *(("add_material", name, {}) for name in ("julia", "koi", "mandala", "brocade", "newton", "marble", "starfield")),
     *(("add_layer", "rings", {"style": style}) for style in ("PAINT", "GLOW", "ENGRAVE")),
     *(("add_world", name, {}) for name in ("nebula", "deep_field", "galaxy", "mandelbrot")),
+    *(("add_material", name, {}) for name in ("dust_towers", "planet", "ringed_planet", "night_sky")),
     ("add_volume", "cloud", {}),
     ("add_solid", "mandelbulb", {}),
 ]
 # Without these, a row that works has nothing to act on: no point is inside, or the picture is its own mirror image.
-PREPARED = {"newton": {"iterations": 6}, "mandelbrot": {"center": (-0.6, 0.3)}, "starfield": {"lens": 50}}
+PREPARED = {
+    "newton": {"iterations": 6, "mask_level": 3},
+    "mandelbrot": {"center": (-0.6, 0.3)},
+    "starfield": {"lens": 50},
+}
 NOT_OF_THE_PICTURE = ("label", "fractal_unrolled", "fractal_target", "view_transform")
 
 
@@ -79,7 +84,11 @@ def other_values(holder, name, index):
         return [not now]
     if declared.type == "STRING":
         return (
-            ["#00ff00,#c000ff"] if name == "fractal_colors" else ["2030-06-01"] if "date" in name else ["z^4 - 1 + z"]
+            ["#00ff00,#c000ff"]
+            if name == "fractal_colors"
+            else ["2030-06-01"]
+            if "date" in name
+            else ["z^3 + c", "z^4 - 1 + z"]
         )
     if declared.is_array and index < 0:
         return [(0, 1, 0, 1)[: len(now)], (0.8, 0, 1, 1)[: len(now)]]
