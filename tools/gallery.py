@@ -108,7 +108,7 @@ def _table(kind: Configurable, names: list[str]) -> list[str]:
     for name in names:
         parameter = kind.parameters[name]
         takes = (
-            "; ".join(f"`{value}`: {tip.lower()}" for value, tip in parameter.among.items())
+            "; ".join(f"`{value}`" + f": {tip.lower()}" * bool(tip) for value, tip in parameter.among.items())
             if isinstance(parameter, Choice)
             else parameter.expects
         )
