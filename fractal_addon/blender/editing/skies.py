@@ -10,6 +10,7 @@ from ...backends.arrays import Program
 from ...errors import InputError
 from ...patterns.base import SPHERE
 from ...patterns.sky.nebula import Nebula
+from ...patterns.sky.night.pattern import NightSky
 from ...patterns.sky.subjects import place_of
 from ...patterns.sky.sun import Sun
 from ..bpy_types import Object, Scene
@@ -32,9 +33,8 @@ def has_a_still_lens(layer: Layer, scene: Scene) -> bool:
 def has_a_place(layer: Layer) -> bool:
     """Tells whether the layer has something to drag: a subject, or the region of an all-over nebula."""
     pattern = layer.pattern
-    return (
-        pattern.definition.is_placeable or (pattern.kind is Nebula and not pattern.is_zero("region"))
-    ) and pattern.definition.has_effect("place")
+    has_region = pattern.kind is Nebula and not pattern.is_zero("region")
+    return (pattern.definition.is_placeable or has_region) and pattern.definition.has_effect("place")
 
 
 def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1) -> None:
@@ -79,44 +79,38 @@ def values_to_face(layer: Layer, star: str) -> dict[str, float]:
         return {}
     values = pattern.graph_values()
     hours = values["hours"] + np.array(sorted(np.arange(-12, 12, 0.05).round(2), key=abs))
-    height = Program.of({"height": pattern.kind.of(pattern.options | {"face": star}).faced.z}, ["hours"])  # type: ignore[attr-defined]
-    now, later = (
-        np.arcsin(height.evaluate(values | {"hours": each})["height"].clip(-1, 1)) for each in (hours, hours + 0.1)
-    )
-    if now.max() < 0:
-        raise InputError(
-            f"{star.replace('_', ' ').title()} never rises at a latitude of {pattern.value('latitude'):g}°."
-        )
+    height = Program.of({"height": NightSky.of(pattern.options | {"face": star}).faced.z}, ["hours"])
+    now, later = (height.evaluate(values | {"hours": each})["height"] for each in (hours, hours + 0.1))
+    altitudes, is_setting = np.arcsin(now.clip(-1, 1)), later < now
+    if altitudes.max() < 0:
+        name = star.replace("_", " ").title()
+        raise InputError(f"{name} never rises at a latitude of {pattern.value('latitude'):g}°.")
     found, pitch, leeway = {}, _LOWEST_STAR, math.pi
     if camera and not layer.host.has_surface:
         bpy.context.view_layer.update()
         x, y, z = _in_the_sky(layer, _forward(camera))[:]
         found["bearing"], pitch = round(math.degrees(math.atan2(x, y)), 2), max(math.asin(z), pitch)
         leeway = getattr(camera.data, "angle_y", 0) * 0.25
-    if now[0] < _LOWEST_STAR * 0.9 or abs(now[0] - pitch) > leeway:
-        found["hours"] = round(
-            float(hours[np.argmin(abs(now - pitch) + (later < now) * 0.02)]), 2
-        )  # It had best be rising.
+    if altitudes[0] < _LOWEST_STAR * 0.9 or abs(altitudes[0] - pitch) > leeway:
+        misses = abs(altitudes - pitch) + is_setting * 0.02  # Of two hours that suit, it takes the one of rising.
+        found["hours"] = round(float(hours[np.argmin(misses)]), 2)
     return {name: value for name, value in found.items() if name not in pattern.taken_inputs}
 
 
 def _suns_of(layer: Layer) -> list[Layer]:
     """Lists the suns in the layer's material or world, with those of its own stack first."""
-    patterns = (
-        each for each in Layer.all_in(layer.owner) if each.tree == layer.tree and not each.pattern.is_self_contained
-    )
-    return sorted(
-        (each for each in patterns if each.pattern.definition.is_a_light), key=lambda each: each.stack != layer.stack
-    )
+    suns = (each for each in Layer.all_in(layer.owner) if each.pattern.definition.is_a_light)
+    linkable = (each for each in suns if each.tree == layer.tree and not each.pattern.is_self_contained)
+    return sorted(linkable, key=lambda each: each.stack != layer.stack)
 
 
 def meet_the_sun(layer: Layer) -> None:
     """Has a new planet follow a sun that is there, or the planets that are there follow their first sun."""
-    suns = _suns_of(layer)
-    for each in Layer.all_in(layer.owner) if suns == [layer] else [layer] if suns else ():
-        if each.pattern.definition.is_sunlit and not (
-            each.stack.lock or {"phase_angle", "light_angle"} & each.pattern.taken_inputs
-        ):
+    if not (suns := _suns_of(layer)):
+        return
+    for each in Layer.all_in(layer.owner) if suns == [layer] else [layer]:
+        is_lit_by_hand = not each.pattern.taken_inputs.isdisjoint(("phase_angle", "light_angle"))
+        if each.pattern.definition.is_sunlit and not (each.stack.lock or is_lit_by_hand):
             each.pattern.set_options(follows_sun=True)
 
 
