@@ -13,7 +13,7 @@ _LEAST_INT = 1 - 2**31  # the lowest int that can be written as a literal
 def as_functions(name: str, bitmap: Bitmap, dialect: Dialect) -> str:
     """Returns the source of `name_color`, `name_alpha` and `name`, which gives a texel's four bytes as one int."""
     texels = [*map(str, np.frombuffer(bitmap.rgba, "<i4").clip(_LEAST_INT).tolist())]
-    outside, inside, texel = constant_list(f"{name}_texels", "int", texels, dialect)
+    outside, inside, texel = constant_list(name, "int", texels, dialect)
     return f"""
 {outside}int {name}(vec2 place) {{
     int index = int(place.y * {bitmap.height}.0) * {bitmap.width} + int(place.x * {bitmap.width}.0);

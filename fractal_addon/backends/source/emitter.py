@@ -16,7 +16,7 @@ from .bitmaps import as_functions
 from .dialects import Dialect
 from .helpers import helpers
 from .idioms import TYPES, Binding, Idiom, idiom_for
-from .tables import as_array, as_list
+from .tables import ARRAY_ENDINGS, as_array, as_list
 
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
@@ -79,7 +79,7 @@ class Module:
         """Returns the name of the function that reads a table of floats, defining it on first use."""
         if table not in self._functions:
             name = self._functions[table] = fresh(f"{self.prefix}table", self.names)
-            self.names.add(f"{name}_items")
+            self.names |= {name + ending for ending in ARRAY_ENDINGS}
             self.define(table, self.avoid_shadowing(as_list(name, table, self.dialect)))
         return self._functions[table]
 
@@ -88,7 +88,7 @@ class Module:
         bitmap = node.attr
         if bitmap not in self._functions:
             name = self._functions[bitmap] = fresh(f"{self.prefix}bitmap", self.names)
-            self.names |= {name + ending for ending in (*_TEXEL_ENDINGS.values(), "_texels")}
+            self.names |= {name + ending for ending in (*_TEXEL_ENDINGS.values(), *ARRAY_ENDINGS)}
             self.define(bitmap, self.avoid_shadowing(as_functions(name, bitmap, self.dialect)))
         return self._functions[bitmap] + _TEXEL_ENDINGS[node.op]
 

@@ -1,11 +1,16 @@
 """Embeds a table of colours or of numbers in shader source."""
 
+import math
+
 import numpy as np
 
 from ...graph.floats import Floats
 from ...graph.tables import TABLE_SIZE, Table
 from .dialects import Dialect
 from .idioms import literal
+
+_MOST_IN_AN_ARRAY = 1024  # NVIDIA's compiler refuses an array of about 2,000 vectors.
+ARRAY_ENDINGS = tuple(f"_items_{number}" for number in range(4))  # of the arrays of one list. A shader holds no more.
 
 
 def as_array(name: str, table: Table, dialect: Dialect) -> str:
@@ -31,21 +36,29 @@ vec3 {name}(float position) {{
 def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> tuple[str, str, str]:
     """Returns three pieces of source for a function that reads a long list of ints or floats at its local `index`.
 
-    They are what goes before the function, what goes in it, and the expression for the item.
+    `name` is the function's. The pieces are what goes before it, what goes in it, and the expression for the item.
     """
     if not dialect.has_pairs:  # OSL has no global variables.
         return "", dialect.constant_array(kind, "items", items, per_line=8), "items[index]"
     # The array is global, or Mesa takes minutes to copy it into each call.
     four = "ivec4" if kind == "int" else "vec4"
-    fours = [f"{four}({', '.join(each)})" for each in np.resize(items, (-(-len(items) // 4), 4))]
-    outside = dialect.constant_array(four, name, fours).replace("\n    ", "\n") + "\n\n"
-    return outside, f"{four} four = {name}[index >> 2];", "four[index & 3]"
+    count = math.ceil(len(items) / 4 / _MOST_IN_AN_ARRAY)
+    size = math.ceil(len(items) / 4 / count)
+    outside, read = "", ""
+    for number, rows in enumerate(np.resize(items, (count, size, 4))):
+        array = dialect.constant_array(
+            four, name + ARRAY_ENDINGS[number], [f"{four}({', '.join(row)})" for row in rows]
+        )
+        outside += array.replace("\n    ", "\n") + "\n\n"
+        own = f"{name}{ARRAY_ENDINGS[number]}[(index >> 2) % {size}]"
+        read = f"index >= {number * size * 4} ? {own} : {read}" if read else own
+    return outside, f"{four} four = {read};", "four[index & 3]"
 
 
 def as_list(name: str, table: Floats, dialect: Dialect) -> str:
     """Returns a function that gives the table's number at an index."""
     items = [np.format_float_positional(number, trim="0") for number in table.numbers]
-    outside, inside, item = constant_list(f"{name}_items", "float", items, dialect)
+    outside, inside, item = constant_list(name, "float", items, dialect)
     return f"""
 {outside}float {name}(float place) {{
     int index = int(clamp(place, 0.0, {len(items) - 1}.0));
