@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..digests import digest
 
 IMAGE_WIDTH = 128  # of the image that holds a table in Blender. No texture limit there shrinks one so narrow.
+PLACE_VALUES = (65_536.0, 256.0, 1.0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,9 +28,15 @@ class Floats:
         return np.frombuffer(self.data, "<f4")
 
     @property
-    def rows(self) -> NDArray[np.float32]:
-        """Returns the numbers in rows of `IMAGE_WIDTH`. Zeros fill the last one."""
-        return np.pad(self.numbers, (0, -len(self.numbers) % IMAGE_WIDTH)).reshape(-1, IMAGE_WIDTH)
+    def texels(self) -> NDArray[np.float32]:
+        """Returns the numbers in rows of `IMAGE_WIDTH`, each as three multiples of the `PLACE_VALUES`.
+
+        Whole numbers below 2^24 then stay exact in EEVEE 4, which may hold an image as half floats.
+        """
+        rest = np.pad(self.numbers, (0, -len(self.numbers) % IMAGE_WIDTH)).reshape(-1, IMAGE_WIDTH)
+        first, second, _ = PLACE_VALUES
+        high, middle = np.trunc(rest / first), np.trunc(np.fmod(rest, first) / second)
+        return np.dstack([high, middle, np.fmod(rest, second)])
 
     @functools.cached_property
     def key(self) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...errors import UntranslatableError
 from ...graph import Function, Loop, Node, Op, Type, in_order
-from ...graph.floats import Floats
+from ...graph.floats import PLACE_VALUES, Floats
 from ...graph.tables import RAMP_STOPS
 from .loops import repeat
 from .plan import Feed, Link, NodePlan, SocketPlan, TreeBuilder, TreePlan, group_inputs
@@ -73,14 +73,14 @@ class Lowering:
 
     def _entry(self, table: Floats, index: Feed) -> Feed:
         """Reads a table from an image whose rows repeat sideways, so that the index itself gives the column."""
-        wiring, (height, width) = self._wiring, table.rows.shape
+        wiring, (height, width, _) = self._wiring, table.texels.shape
         row = wiring.math("FLOOR", wiring.math("MULTIPLY", index, 1 / width))
         texel = Link(wiring.node("ShaderNodeCombineXYZ", {0: index, 1: row}))
         place = wiring.vector_math(
             "MULTIPLY_ADD", texel, (1 / width, 1 / height, 0.0), (0.5 / width, 0.5 / height, 0.0)
         )
         image = wiring.node("ShaderNodeTexImage", {0: place}, image=table, interpolation="Closest", extension="REPEAT")
-        return wiring.vector_math("DOT_PRODUCT", Link(image), (1.0, 0.0, 0.0))
+        return wiring.vector_math("DOT_PRODUCT", Link(image), PLACE_VALUES)
 
     def _lower(self, node: Node) -> Feed:
         wiring, args = self._wiring, node.args

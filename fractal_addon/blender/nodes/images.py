@@ -61,7 +61,7 @@ def of_constant(constant: Bitmap | Floats) -> Image:
         if tags.NOTES.read(image).get("bitmap") == constant.key and image.library is None and _is_untouched(image):
             return image
     if isinstance(constant, Floats):
-        image = of_pixels(np.dstack([constant.rows[::-1]] * 3), ".Fractal Table", is_data=True)
+        image = of_pixels(constant.texels[::-1], ".Fractal Table", is_data=True)
         image.use_half_precision = False
     else:
         with temporary_folder() as folder:
