@@ -46,7 +46,7 @@ def plain_world(color):
     sampling.sampling_method, sampling.sample_map_resolution = "MANUAL", 128
 
 
-@pytest.mark.parametrize("preset", ["alien_sky", "night_sky"])
+@pytest.mark.parametrize("preset", ["alien_sky", pytest.param("night_sky", marks=pytest.mark.blender_4)])
 def test_a_world_equals_its_saved_recipe(camera, preset, engine, tmp_path):
     look = add_world(preset)
     if preset == "night_sky":  # The stars are wider than either engine's narrowest filter.

@@ -125,9 +125,11 @@ class Sun(Subject):
     def _radiance(self, place: Complex, blur: Real) -> Real:
         """Returns the light of a disc that gives a surface an irradiance of 1, and of its glare."""
         angle, distance = self.radius * PICTURE_ANGLE, length(place)
-        # A disc that is smaller than a pixel is spread out, and keeps its light.
-        spread = maximum(blur * 3, 1)
-        disc = smoothstep((spread - distance) / (blur * 3) + 0.5) / ((spread * spread + blur * blur * 0.45) * math.pi)
+        # A disc that is smaller than a pixel is spread out, and keeps its light. Its edge is always soft, as Cycles
+        # would rarely sample a sharp one.
+        edge = blur * 3 + 0.9
+        spread = maximum(edge, 1)
+        disc = smoothstep((spread - distance) / edge + 0.5) / ((spread * spread + edge * edge * 0.05) * math.pi)
         burst = (place * (1 / maximum(distance, 1e-3))) ** _RAYS
         # The rays keep their width as they go out, and a pixel's blur widens and dims them.
         width = blur * blur * 9 + 0.3
