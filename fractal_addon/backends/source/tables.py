@@ -51,7 +51,7 @@ def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> t
         )
         outside += array.replace("\n    ", "\n") + "\n\n"
         own = f"{name}{ARRAY_ENDINGS[number]}[(index >> 2) % {size}]"
-        read = f"index >= {number * size * 4} ? {own} : {read}" if read else own
+        read = f"index >= {number * size * 4} ? {own}\n        : {read}" if read else own
     return outside, f"{four} four = {read};", "four[index & 3]"
 
 
