@@ -18,7 +18,6 @@ from ...graph.maths import (
     smoothstep,
     sqrt,
     turn,
-    white_noise,
     wrap,
 )
 from ...parameters.kinds import Angle, Color, Number, Whole
@@ -97,7 +96,7 @@ class Galaxy(Volumetric, Subject):
     def _disc(self, place: Complex, height: Real, detail: int) -> _Disc:
         """Evaluates the disc at a position in its plane. `height` and `detail` are the noise's Z and its detail."""
         distance = length(place)
-        noise_offset = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 16
+        noise_offset = self.seed_point * 16
         wound = log(distance + 0.06) * self.winding
         # The clouds are sheared so that they trail as the arms do.
         sheared = place * turn(wound * -0.28)

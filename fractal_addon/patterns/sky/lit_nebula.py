@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import clamp, each_exp, exp, length, limit, maximum, noise, norm, select, smoothstep, white_noise
+from ...graph.maths import clamp, each_exp, exp, length, limit, maximum, noise, norm, select, smoothstep
 from ...parameters.kinds import Choice, Color, Number
 from ..base import Field, Sample
 from .nebula_forms import FORMS, Gas, Sheet
@@ -57,7 +57,7 @@ class LitNebula(Volumetric, Subject):
     def _sheets(self, place: Complex, depth: Real, time: Real, detail: int, blur: Real) -> list[Sheet]:
         """Returns the form's sheets at a point. `depth` moves the noise, and `detail` is that of the finest one."""
         form = FORMS[self.form]
-        start = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 8
+        start = self.seed_point * 8
 
         def signed(at: Complex, frequency: float, octaves: int, roughness: Real | float, shift: float) -> Real:
             point = Vector.join(at.x, at.y, depth + time * self.churn) * frequency + (start + shift)

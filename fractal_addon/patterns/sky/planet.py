@@ -21,7 +21,6 @@ from ...graph.maths import (
     smoothstep,
     sqrt,
     turn,
-    white_noise,
 )
 from ...parameters.kinds import Angle, Choice, Color, Number, Pair, Switch
 from ...surface.projections import equirect_direction, from_stereographic, stereographic, stereographic_scale, turned
@@ -141,7 +140,7 @@ class Planet(Subject):
 
     @functools.cached_property
     def _landscape(self) -> Landscape:
-        start = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 16
+        start = self.seed_point * 16
         return Landscape(start, 8 + self.follows_lens, self.cover, self.low_color, self.high_color, self.covering_color)
 
     @functools.cached_property

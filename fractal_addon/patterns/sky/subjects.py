@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Value, Vector, cell_function
-from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, sqrt, turn
+from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, sqrt, turn, white_noise
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
 from .optics import BLUR, WIDEST, LensDependent, star_shape
@@ -113,6 +113,11 @@ class Subject(LensDependent):
     def prefiltered_samples(self, values: Mapping[str, Any], pixel: float) -> int | None:
         """Asks for one sample per pixel, whatever its width, as the stars are already blurred to suit the pixel."""
         return 1
+
+    @property
+    def seed_point(self) -> Vector:
+        """Returns the random point of the unit cube that the seed picks, from which a subject's noise starts."""
+        return white_noise(Vector.join(self.seed, 0, 0) + 0.5)
 
     def local(self, at: Sample) -> Complex:
         """Returns a sample's position in the subject's own rotated axes, in radii from its centre."""

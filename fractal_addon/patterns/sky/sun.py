@@ -17,7 +17,6 @@ from ...graph.maths import (
     norm,
     smoothstep,
     sqrt,
-    white_noise,
 )
 from ...parameters.kinds import Color, Number, Switch, Toggle
 from ..base import PICTURE_ANGLE, Field, Sample
@@ -93,7 +92,7 @@ class Sun(Subject):
     def _face_and_corona(self, place: Complex, time: Real) -> tuple[Vector, Vector]:
         """Returns the light of a point if it is on the disc, and if it is off it."""
         distance = maximum(length(place), 1e-3)
-        noise_offset = white_noise(Vector.join(self.seed, 0, 0) + 0.5) * 32 + Vector.of((0, 0, 1)) * (time * self.churn)
+        noise_offset = self.seed_point * 32 + Vector.of((0, 0, 1)) * (time * self.churn)
         facing = sqrt(1 - norm(place))
         ball = Vector.join(place.x, place.y, facing)
         granules = noise(ball * 17 + noise_offset, 4, 0.72) - 0.5
