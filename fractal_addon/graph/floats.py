@@ -27,7 +27,7 @@ class Floats:
     def numbers(self) -> NDArray[np.float32]:
         return np.frombuffer(self.data, "<f4")
 
-    @property
+    @functools.cached_property
     def texels(self) -> NDArray[np.float32]:
         """Returns the numbers in rows of `IMAGE_WIDTH`, each as three multiples of the `PLACE_VALUES`.
 

@@ -43,7 +43,8 @@ def plan_still(pattern: Pattern, live: TreePlan, still: Still, working: Matrix |
     found = with_lone_outputs(
         wiring, pattern, lower_outputs(wiring, _field_from_images(pattern), feeds), feeds, working
     )
-    results = [(found | relays(pattern))[name] for name in outputs_of(pattern)]
+    found |= relays(pattern)
+    results = [found[name] for name in outputs_of(pattern)]
     if still.only_at is not None:
         is_now = wiring.math("COMPARE", feeds["time"], still.only_at, _SAME_MOMENT)
         computed = wiring.group(live, group_inputs(len(live.inputs)))
