@@ -39,3 +39,12 @@ def saved(tmp_path):
         return str(path)
 
     return path_of
+
+
+@pytest.fixture
+def camera():
+    """A camera that looks at the sky from the origin, in a scene with no card."""
+    bpy.data.objects.remove(bpy.context.object)
+    camera = bpy.context.scene.camera
+    camera.data.type, camera.location, camera.rotation_euler = "PERSP", (0, 0, 0), (1.9, 0, 0.7)
+    return camera

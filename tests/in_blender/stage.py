@@ -62,3 +62,10 @@ def add_sun(tilt=(0.9, 0, 0)):
     sun.data.energy, sun.data.angle, sun.rotation_euler = 3, 0, tilt
     bpy.context.scene.collection.objects.link(sun)
     bpy.context.scene.eevee.use_shadows = True
+
+
+def add_world(preset, **values):
+    bpy.ops.fractal.add_world(preset=preset)
+    look = Layer.of(bpy.context.scene.world)
+    look.pattern.set_values(**values)
+    return look

@@ -9,28 +9,17 @@ import stage
 from addon import Layer, compat, loop
 from comparing import assert_matches, display
 from mathutils import Vector
+from stage import add_world
 
 import fractal_addon
 from fractal_addon.backends.arrays import Program
 
 SIZE = 48, 48
-
-
-@pytest.fixture(autouse=True)
-def camera():
-    bpy.data.objects.remove(bpy.context.object)
-    camera = bpy.context.scene.camera
-    camera.data.type, camera.location, camera.rotation_euler = "PERSP", (0, 0, 0), (1.9, 0, 0.7)
-    return camera
+pytestmark = pytest.mark.usefixtures("camera")
 
 
 def layers():
     return {each.pattern.kind_name: each for each in Layer.all_in(bpy.context.scene.world)}
-
-
-def add_world(preset):
-    bpy.ops.fractal.add_world(preset=preset)
-    return Layer.of(bpy.context.scene.world)
 
 
 def set_value(**values):

@@ -9,25 +9,12 @@ import stage
 from addon import Layer, compat, loop
 from comparing import agreement, assert_matches, display, is_blank
 from mathutils import Vector
+from stage import add_world
 
 import fractal_addon
 
 PLAIN_STARS = {"sky_color": (0, 0, 0), "glow_color": (0, 0, 0), "twinkle": 0, "drift": (0, 0), "halo": 0, "spikes": 0}
-
-
-@pytest.fixture(autouse=True)
-def camera():
-    bpy.data.objects.remove(bpy.context.object)
-    camera = bpy.context.scene.camera
-    camera.data.type, camera.location, camera.rotation_euler = "PERSP", (0, 0, 0), (1.9, 0, 0.7)
-    return camera
-
-
-def add_world(preset, **values):
-    bpy.ops.fractal.add_world(preset=preset)
-    look = Layer.of(bpy.context.scene.world)
-    look.pattern.set_values(**values)
-    return look
+pytestmark = pytest.mark.usefixtures("camera")
 
 
 def crop_of_1080p(engine, samples=1):
