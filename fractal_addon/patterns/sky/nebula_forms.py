@@ -3,11 +3,29 @@
 Lengths are in the nebula's radii, with X rightward and Y upward as it is seen from the front.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import clamp, exp, floor, fract, length, maximum, minimum, mix, norm, sin, smoothstep, sqrt, stretch
+from ...graph.maths import (
+    atan2,
+    clamp,
+    exp,
+    floor,
+    fract,
+    length,
+    log,
+    maximum,
+    minimum,
+    mix,
+    norm,
+    sin,
+    smoothstep,
+    sqrt,
+    stretch,
+)
+from .stars import cell_random
 
 
 class Sheet(NamedTuple):
@@ -167,74 +185,100 @@ def _pillars(gas: Gas) -> list[Sheet]:
     ]
 
 
+def _knots(gas: Gas, around: int, share: Real) -> tuple[Real, Real]:
+    """Returns the lit heads and the dark tails of dense knots that point to the middle.
+
+    Each circle has `around` cells, and `share` of the cells hold a knot.
+    """
+    distance = maximum(length(gas.warped * 0.15 + gas.place * 0.85), 0.01)
+    across = atan2(gas.place.y, gas.place.x) * (around / math.tau)
+    along = log(distance) * (around / 26) + cell_random(Complex.join(floor(across), around), Real.of(0)).x
+    random = cell_random(Complex.join(floor(across), floor(along)), Real.of(around))
+    aside, behind = fract(across) - random.x * 0.3 - 0.35 + gas.grains * 0.5, fract(along) - 0.15
+    sharpness = 1 / (gas.blur * around * 1.5 / distance + 1)
+    body = exp(aside * aside * sharpness * (random.y * -60 - 35)) * clamp((share - random.z) * 3) * sharpness
+    head = exp(abs(behind + aside * aside * -1.5) * -22)
+    return body * head, body * smoothstep(behind * 9) * (0.85 - behind) ** 2
+
+
 def _ring(gas: Gas) -> list[Sheet]:
-    """The shells that a dying star has shed, seen nearly along their axis."""
-    place = mix(gas.place, gas.warped, Real.of(0.25))
-    oval = length(stretch(place, 1 + 1.22j))
-    ragged = oval + gas.billows * 0.16 + gas.streaks * gas.filaments * 0.13
-    threads = exp(gas.streaks * gas.filaments * 5)
+    """The shells that a dying star has shed: a bubble in a round ring, and a wider ring that is tipped across it."""
+    place = mix(gas.place, gas.warped, Real.of(0.14))
+    distance, spokes = length(place), gas.streaks * gas.filaments
+    ragged = distance + gas.billows * 0.07 + spokes * 0.09 + gas.grains * 0.03
+    oval = length(stretch(place * (0.82 - 0.57j), 0.76 + 1.08j)) + gas.billows * 0.1 + spokes * 0.05
+    threads, side = exp(spokes * 3.2), place.y * 0.8 - place.x * 0.6
+    ends = side * side / (distance * distance + 0.01)  # It is 1 where the two rings cross, and they are brightest.
 
     bubble = (
-        smoothstep((0.44 - ragged) * 5)
-        * (oval * oval * 18 + 0.4)
-        * exp(gas.swirl * 6 + gas.billows * 3 + gas.grains * 2)
+        smoothstep((0.37 - ragged) * 9)
+        * (distance**3 * 42 + 0.42)
+        * exp(gas.swirl * 5 + spokes * 2 + gas.billows * 2 + side * 1.6)
     )
-    spiral = ragged + gas.twist * 0.25
-    inner = exp(abs(spiral - 0.37) * -24) * exp(gas.grains * 6 + gas.swirl * 7) * sqrt(threads)
-    outer = exp(-maximum((0.47 - ragged) * 20, (ragged - 0.47) * 24) + gas.facing * 8 + gas.grains * 6 - gas.swirl * 7)
-    wide = length(stretch(place * (0.85 + 0.53j), 0.8 + 1.15j)) + gas.billows * 0.3 + gas.streaks * 0.2
-    petals = (
-        gas.front(0.64 - wide, 30, 0.07) + gas.front(0.82 - oval + gas.billows * 0.3 + gas.twist * 0.5, 50, 0.05) * 0.3
+    lining = exp(-maximum((0.33 - ragged) * 30, (ragged - 0.33) * 24) + gas.grains * 3) * threads * (ends + 0.3)
+    rim = exp(-maximum((0.47 - oval) * 17, (oval - 0.47) * 30) + gas.facing * 7 + gas.grains * 3.5) * (
+        ends**2 * 1.4 + 0.3
     )
-    halo = petals * exp(gas.twist * 13 + gas.grains * 6) * 0.09 + exp(oval * -8 + gas.billows * 5) * threads * 2
-    halo *= smoothstep(oval * 5 - 1.6) * threads
-    mist = exp(oval * -3.6 + gas.swirl * 9 + gas.billows * 4) * sqrt(threads) * 0.13
+    disc = smoothstep(ragged * 9 - 2.3) * exp(maximum(oval - 0.4, 0) * -15 + gas.billows * 3) * sqrt(threads)
+    wide = length(stretch(place * (0.85 + 0.53j), 0.85 + 1.1j)) + gas.billows * 0.22 + gas.grains * 0.05
+    arcs = gas.front(0.74 - wide, 30, 0.015) * exp(gas.twist * 14) + gas.front(0.62 - oval + gas.twist * 0.3, 22, 0.02)
+    halo = (arcs * exp(gas.grains * 6 - gas.swirl * 8) * 0.035 + exp(oval * -7) * threads * threads * 1.2) * smoothstep(
+        oval * 6 - 2.2
+    )
 
-    # Small, dense knots stand in the ring, each lit on the side that faces the star.
-    knots = maximum(gas.grains - gas.billows * 0.5 - 0.03, 0) * exp(abs(oval - 0.4) * -16) * gas.dust * 26
-    tipped = place.y * 0.6
+    crowd = exp(abs(ragged - 0.31) * -13 + gas.billows * 5) * gas.dust * 1.5
+    heads, tails = (sum(each, Real.of(0)) for each in zip(_knots(gas, 90, crowd), _knots(gas, 170, crowd), strict=True))
+    tipped, ember = side * 0.6, gas.cool * gas.cool
     return [
-        Sheet(gas.cool * gas.cool * (halo * 1.5) + gas.hot * mist, 0.1, gas.twist * 2 - tipped * 0.5, 0.13),
-        Sheet(gas.hot * (bubble * 0.42), bubble * 0.5, 0, sqrt(maximum(0.25 - oval * oval, 0)) * 0.5 + 0.03),
-        Sheet(gas.warm * (inner * 0.85) + gas.cool * (outer * 1.7), 0.3, tipped + gas.billows, 0.06),
-        Sheet(gas.cool * ((1 - exp(-knots)) * exp(gas.facing * 12) * 0.45), knots, tipped - 0.12, 0.03),
+        Sheet(ember * halo, 0, gas.twist * 2 - tipped * 0.5, 0.13),
+        Sheet(
+            mix(gas.cool, gas.warm * gas.warm, clamp(rim * 0.6)) * (rim * 1.6)
+            + mix(gas.cool, gas.hot, clamp(1.15 - ragged * 3 + gas.swirl * 2)) * (disc * 0.17),
+            0,
+            -tipped,
+            0.07,
+        ),
+        Sheet(gas.hot * (bubble * 0.42), 0, 0, sqrt(maximum(0.16 - distance * distance, 0)) * 0.5 + 0.03),
+        Sheet(mix(gas.warm, Vector.of(0.8), Real.of(0.15)) * (lining * 0.95), 0, tipped + gas.billows, 0.06),
+        Sheet(gas.warm * (heads * 0.9) + gas.cool * (tails * 0.35), tails * 2.2, tipped - 0.1, 0.03),
     ]
 
 
 def _veil(gas: Gas) -> list[Sheet]:
     """A supernova's rippled shell, which shines wherever a fold of it is seen edge on."""
     distance = length(gas.warped)
-    inside = 0.68 - distance
+    inside = 0.68 - distance + gas.streaks * 0.14
 
-    def folds(ripple: Real, patches: Real, count: float, lag: float = 0) -> Real:
-        """Returns the light of a run of folds, each of which fades in and out along its length."""
-        level = inside + ripple * gas.filaments + gas.grains * 0.008 - lag
-        behind = (fract(level * count) - 0.15) * (1 / count)
-        fold = (
-            gas.front(behind, 120, exp(gas.billows * 14) * 0.002)
-            * (1 - fract(level * count))
-            / sqrt(maximum(behind, 0) * 900 + 1)
-        )
-        shown = exp(sin(floor(level * count) * 2.4 + patches * 30) * 2.2 - 1.8)
-        return (fold * shown + 0.022) * exp(patches * 8 + gas.grains * 8 - maximum(level * -60, level * 24))
+    def folds(level: Real, count: float, patches: Real) -> Real:
+        """Returns the light of the folds along a level's contours, each of which fades in and out along its length."""
+        behind, softness = fract(level * count) - 0.2, gas.blur * (count * 1.5) + 0.035
+        fold = exp(minimum(behind, 0) / softness) * (0.8 - behind) / (maximum(behind, 0) / softness + 1)
+        return fold * exp(sin(floor(level * count) * 2.4 + patches * 34) * 2.2 - 1.6) * (0.19 / sqrt(softness))
 
-    # The gas cools behind each shock, so its colours follow one another.
-    first, second = gas.streaks * 0.25 + gas.twist * 0.2 + 0.02, gas.swirl * 0.2 - gas.streaks * 0.3
-    silk = (
-        exp(abs(gas.streaks + gas.grains * 0.12) * -110 / (gas.blur * 700 + 1)) * gas.filaments / (gas.blur * 700 + 1)
+    # Long ribbons run round the shock. Behind it the gas cools into lace, and its colours follow one another.
+    ripple = gas.streaks * gas.filaments
+    first = inside + ripple * 0.08 + gas.twist * 0.2 + gas.grains * 0.004
+    second = inside - ripple * 0.4 + gas.swirl * 0.4 + gas.billows * 0.05
+    lace, mesh = gas.billows * 0.7 + ripple - inside * 1.5, gas.grains * 0.4 - ripple + gas.billows * 0.3 - inside * 2
+    shock = exp(gas.swirl * 4 + gas.billows * 4 + gas.grains * 5 - maximum(inside * -90, inside * 25))
+    wake = (
+        exp(gas.grains * 9 + gas.facing * 9 - gas.swirl * 4 - maximum((0.035 - inside) * 60, (inside - 0.035) * 18))
+        * gas.filaments
     )
-    cooled = exp(gas.grains * 13 + gas.facing * 10 - abs(inside - 0.06 + first) * 22) * (silk + 0.16)
-    hot = folds(first, gas.swirl + gas.billows * 0.4, 23) + folds(second, gas.billows * 0.6 + gas.twist, 41)
-    warm = folds(first, gas.billows * 0.8, 23, 0.004) * 0.4 + cooled * exp(gas.twist * 14) * 0.5
-    cool = folds(second, gas.billows * -0.6 - gas.swirl, 41, 0.005) * 0.7 + cooled * exp(gas.twist * -14) * 0.6
-    haze = smoothstep(inside * 7 + 0.5) * exp(inside * -5 + gas.billows * 8 + gas.grains * 7) * 0.03
-    smoke = maximum(gas.grains + gas.dust * 0.2 - 0.12, 0) * gas.dust * 14
+    ribbons = folds(first, 47, gas.swirl + gas.billows * 0.3) + folds(second, 31, gas.twist - gas.billows * 0.3)
+    hot = (ribbons + 0.05) * shock + folds(lace, 10, gas.twist) * wake * 0.3
+    warm = (folds(lace - 0.009, 10, gas.grains * 0.6 + gas.twist) + 0.035) * wake * exp(gas.twist * 8)
+    warm += folds(first - 0.003, 47, gas.billows * 0.7) * shock * 0.3
+    cool = (folds(mesh, 11, gas.billows) + 0.025) * wake * exp(gas.twist * -8)
+    cool += folds(second - 0.004, 31, gas.swirl - gas.billows * 0.5) * shock * 0.7
+    haze = smoothstep(inside * 9 + 0.5) * exp(inside * -6 + gas.billows * 6 + gas.grains * 7) * 0.014
+    smoke = maximum(gas.grains + gas.dust * 0.2 - 0.14, 0) * gas.dust * 9
     cap = sqrt(maximum(0.5 - distance * distance, 0))
     return [
         Sheet(mix(gas.hot, gas.cool, smoothstep(gas.twist * 6 + 0.3)) * haze, 0, cap, 0.06),
-        Sheet(gas.cool * (cool * 1.8), 0, gas.swirl * 1.5 + cap * 0.5, 0.06),
-        Sheet(gas.warm * (warm * 1.5), 0, gas.twist * 1.5, 0.06),
-        Sheet(gas.hot * (hot * 3), smoke, gas.swirl * -1.5 - cap * 0.5, 0.06),
+        Sheet(gas.cool * (cool * 3), 0, gas.swirl * 1.5 + cap * 0.5, 0.06),
+        Sheet(gas.warm * (warm * 2.3), 0, gas.twist * 1.5, 0.06),
+        Sheet(gas.hot * (hot * 3.4), smoke, gas.swirl * -1.5 - cap * 0.5, 0.06),
     ]
 
 
