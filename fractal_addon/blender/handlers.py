@@ -18,7 +18,7 @@ from .cache.timers import Chore, Failure
 from .data import scratch
 from .data.blocks import is_local, tree_of
 from .delivery import gltf_export
-from .editing import guests, limits
+from .editing import guests, limits, skies
 from .model import channels, wiring
 from .model.stack import Stack
 from .nodes import gltf_guards
@@ -71,6 +71,8 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     with meshes.as_reported(depsgraph):
         guests.follow(objects)
     limits.follow(objects)
+    if any(isinstance(data, bpy.types.Collection | bpy.types.Scene) for data in changed):
+        skies.follow_lamps(scene.world)
     for obj in objects:
         rest_normals.follow(obj, obj.data in reshaped)
         group_weights.follow_renames(obj)
@@ -103,6 +105,7 @@ def _before_rendering(scene: Scene, *_: object) -> None:
         volume_grids.fit(scene)
         guests.follow(scene.objects)
         limits.follow(scene.objects)
+        skies.follow_lamps(scene.world)
         for obj in scene.objects:
             group_weights.follow(obj, is_mesh_changed=True)
     renders.begin(scene)

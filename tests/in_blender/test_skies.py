@@ -58,6 +58,11 @@ def test_a_sun_goes_behind_a_planet_and_lights_it_from_where_it_is_put(tmp_path)
     bpy.context.scene.fractal_target = "WORLD"
     bpy.ops.fractal.add_layer(preset="sun")
     assert list(layers()) == ["starfield", "sun", "planet"]
+    picture = stage.render("cycles", SIZE)[..., 0]
+    assert picture[:20, :14].max() > 100, "The sun arrives beside the planet."
+    assert picture[17:24, 14:20].mean() > 0.05, "The planet is not black."
+    planet.set_values(fullness=0)
+    layers()["sun"].pattern.set_values(place=planet.value("place"))
     assert stage.render("cycles", SIZE)[20:28, 20:28].max((0, 1))[:3].max() < 0.05, "It eclipses the sun."
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
@@ -113,6 +118,7 @@ def test_the_lamp_the_sky_and_its_panorama_light_a_card_alike(camera, tmp_path):
 
     bpy.ops.fractal.bake_sky(filepath=str(tmp_path / "sky.hdr"), size=96)
     bpy.data.objects.remove(next(obj for obj in scene.objects if obj.type == "LIGHT"))
+    assert light() == pytest.approx(by_sky * 2, rel=0.05), "The sky takes over from a deleted lamp."
     plain_world((0, 0, 0))
     tree = scene.world.node_tree
     texture = tree.nodes.new("ShaderNodeTexEnvironment")
@@ -132,6 +138,21 @@ def test_on_a_ball_a_planet_is_its_surface_under_the_scenes_lamp(camera):
     in_the_sky = fractal_addon.bake(fractal_addon.load("moon", radius=0.5, phase_angle=0), SIZE)
     on_the_ball = stage.render("cycles", SIZE)
     assert np.corrcoef(*(each[10:38, 10:38, 1].ravel() for each in (in_the_sky, on_the_ball)))[0, 1] > 0.85
+
+
+@pytest.mark.parametrize("side", [0, 90])
+def test_a_balls_craters_are_lit_on_the_same_side_as_in_the_sky(camera, side):
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=64, ring_count=32)
+    bpy.ops.object.shade_smooth()
+    camera.location, camera.rotation_euler, camera.data.type = (0, -5, 0), (math.pi / 2, 0, 0), "ORTHO"
+    stage.add_sun((math.pi / 2, 0, 1) if side == 0 else (math.pi / 2 - 1, 0, 0))
+    ball, moon = stage.add("moon").pattern, fractal_addon.load("moon", radius=0.5, phase_angle=57, light_angle=side)
+    shading = []
+    for relief in (0, 1):
+        ball.set_values(relief=relief)
+        pictures = stage.render("cycles", SIZE), fractal_addon.bake(moon.replace(relief=relief), SIZE, samples=1)
+        shading.append(np.array(pictures)[:, 14:34, 14:34, 1].reshape(2, -1))
+    assert np.corrcoef(shading[1] - shading[0])[0, 1] > 0.7
 
 
 def test_the_sky_faces_a_star_whatever_the_camera_and_the_hour(camera):

@@ -65,6 +65,12 @@ def drive(
     curve.driver.expression = expression
 
 
+def variables_in(block: Block) -> list[Variable]:
+    """Lists the properties that any of a data-block's drivers read."""
+    targets = (each.targets[0] for curve in curves.drivers_in(block) for each in curve.driver.variables)
+    return [Variable(target.data_path, target.id) for target in targets]
+
+
 def expressions_of(socket: Socket) -> list[str]:
     return [curve.driver.expression for curve in curves.drivers_of(socket)]
 

@@ -8,18 +8,22 @@ from mathutils import Matrix, Vector
 
 from ...backends.arrays import Program
 from ...errors import InputError
-from ...patterns.base import SPHERE
+from ...patterns.base import PICTURE_ANGLE, SPHERE
 from ...patterns.sky.nebula import Nebula
 from ...patterns.sky.night.pattern import NightSky
 from ...patterns.sky.subjects import place_of
 from ...patterns.sky.sun import Sun
-from ..bpy_types import Object, Scene
+from ..bpy_types import Object, Owner, Scene
 from ..data import curves, drivers, links
 from ..model import wiring
 from ..model.stack import Layer
 from ..nodes.group_node import GroupNode
 
 AT_REST = {"drift": (0, 0), "churn": 0, "spin_speed": 0, "time_lapse": 0}
+_USUAL_VIEW = 0.69  # the width of a 50 mm lens's frame, in radians
+_CORNERS = (-0.37 + 0.18j, 0.37 - 0.15j, 0.37 + 0.18j, -0.37 - 0.15j)  # in widths of the frame, from its middle
+_MOON_SHARE = 0.25
+_DARKEST_PHASE = -0.2  # the cosine of the phase angle of a fat crescent
 _LOWEST_STAR = 0.2  # in radians. A star that is lower is dim, or behind the hills.
 
 
@@ -55,7 +59,39 @@ def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1)
     bpy.context.view_layer.update()
     toward = ball.matrix_world.inverted_safe() @ camera.matrix_world.translation if ball else _forward(camera)
     place = pattern.graph_value("place") + place_of(*_in_the_sky(layer, toward)[:])
+    if _is_a_body(layer) and "radius" in free and not (ball or pattern.graph_value("place")):
+        place = _clear_of_other_bodies(layer, place, getattr(camera.data, "angle", _USUAL_VIEW))
     pattern.set_values(place=(round(place.real, 4), round(place.imag, 4)))
+
+
+def _is_a_body(layer: Layer) -> bool:
+    """Tells whether the layer is a sun or a planet, either of which would spoil another in the same place."""
+    return layer.pattern.definition.is_a_light or layer.pattern.definition.is_sunlit
+
+
+def _position(layer: Layer) -> complex:
+    """Returns where a subject's sockets put it, with its Move."""
+    sockets = (layer.pattern.socket(name) for name in ("place", "move") if name in layer.pattern.inputs)
+    return sum((complex(*socket.default_value[:2]) for socket in sockets), 0j)
+
+
+def _clear_of_other_bodies(layer: Layer, middle: complex, view_angle: float) -> complex:
+    """Returns the middle of the frame for a new body, or the emptiest corner if another body is in the middle.
+
+    A planet that gives way to another planet shrinks to a moon.
+    """
+    pattern, others = layer.pattern, [each for each in Layer.all_in(layer.owner) if each != layer and _is_a_body(each)]
+
+    def gap(place: complex, other: Layer) -> float:
+        return abs(_position(other) - place) - float(other.pattern.socket("radius").default_value)
+
+    in_the_way = [each for each in others if gap(middle, each) < pattern.value("radius")]
+    if not in_the_way:
+        return middle
+    if pattern.definition.is_sunlit and any(each.pattern.definition.is_sunlit for each in in_the_way):
+        pattern.set_values(radius=round(pattern.value("radius") * _MOON_SHARE, 4))
+    corners = (middle + each * view_angle / PICTURE_ANGLE for each in _CORNERS)
+    return max(corners, key=lambda corner: round(min(gap(corner, each) for each in others), 2))
 
 
 def _forward(camera: Object) -> Vector:
@@ -112,6 +148,9 @@ def meet_the_sun(layer: Layer) -> None:
         is_lit_by_hand = not each.pattern.taken_inputs.isdisjoint(("phase_angle", "light_angle"))
         if each.pattern.definition.is_sunlit and not (each.stack.lock or is_lit_by_hand):
             each.pattern.set_options(follows_sun=True)
+            behind = math.cos(abs(_position(each) - _position(suns[0])) * PICTURE_ANGLE)
+            if each.pattern.is_zero("fullness") and behind > -_DARKEST_PHASE:  # Its true phase would be nearly black.
+                each.pattern.set_values(fullness=round((_DARKEST_PHASE + behind) / (1 + behind), 2))
 
 
 def follow_the_sun(layer: Layer) -> None:
@@ -127,6 +166,19 @@ def follow_the_sun(layer: Layer) -> None:
         wiring.connect([(socket, None) for socket, _ in wiring.order_links(layer.stack)])  # They could close a circle.
         wiring.connect(wanted)
         wiring.connect(list(wiring.order_links(layer.stack)))
+
+
+def follow_lamps(world: Owner | None) -> None:
+    """Lets a sun light the scene again while the lamp that Add Lamp gave it is deleted, or hidden from renders."""
+    for layer in (each for each in Layer.all_in(world) if each.lamp_shines is not None):
+        if layer.stack.lock or "has_lamp" not in layer.pattern.inputs:
+            continue
+        power = variable_of(layer, layer.pattern, "power")
+        lamps = (obj for obj in bpy.data.objects if obj.type == "LIGHT" and obj.users_scene and not obj.hide_render)
+        has_lamp = any(power in drivers.variables_in(obj.data) for obj in lamps)
+        if layer.lamp_shines != has_lamp:
+            layer.lamp_shines = has_lamp
+            layer.pattern.set_values(has_lamp=has_lamp)
 
 
 def variable_of(layer: Layer, group: GroupNode, name: str, part: int | None = None) -> drivers.Variable:

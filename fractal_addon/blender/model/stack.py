@@ -250,6 +250,7 @@ class Layer(NodeSet):
     swatches = Stored[dict[str, Any]]({})  # the colours that it was last given, and those that it had before
     varied_view = Stored("")  # a digest of the view for which Vary's path was found
     looped_pace = Stored(1.0)  # the Speed to which its loop and its morph were fitted
+    lamp_shines = Stored[bool | None](None)  # whether the lamp from Add Lamp was there at the last look, if it had one
     channel_group = Stored("")  # the name under which the Timeline lists its keyframes
 
     def __init__(self, stack: Stack, key: str, pattern: GroupNode) -> None:

@@ -89,3 +89,4 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
             factors |= {"light": read(finish, "light")} if finish and "light" in finish.inputs else {}
             drivers.drive(light, " * ".join(factors), factors, name="energy")
             pattern.set_values(has_lamp=True)
+            layer.lamp_shines = True
