@@ -17,7 +17,7 @@ _BRIGHTEST = 1.3  # Gas saturates at this level, as film does.
 _DEPTH_SQUEEZE = 0.4
 _CORE_STARS = ((0, 1), (0.028 + 0.017j, 0.4), (-0.016 + 0.03j, 0.25))  # each one's offset from the source, and light
 # Each grid of stars in the gas has its cells per radius, the light of its faintest star, and a temperature.
-_GRIDS = ((4.3, 2, 9000), (17, 0.5, 4500))
+_GRIDS = ((4.3, 5, 9000), (17, 0.7, 4500))
 _CORE_COLOR = (0.8, 0.9, 1.2)
 
 
@@ -97,7 +97,7 @@ class LitNebula(Volumetric, Subject):
         for offset, strength in _CORE_STARS[: math.ceil(form.stars * len(_CORE_STARS))]:
             shape = star_shape(place - (form.source + offset), width, blur, reach, is_bright=True)
             light += Vector.of(_CORE_COLOR) * (shape * strength)
-        light *= form.stars * 30
+        light *= form.stars * 60
         for index, (cells, faintest, temperature) in enumerate(_GRIDS):
             traits = Vector.join(1, temperature, 1)
             light += self.star_layer(at, index, cells, traits, _star_share, is_bright=index == 0) * faintest

@@ -59,6 +59,16 @@ class Gas(NamedTuple):
         """Returns the light of a shock front that is seen edge on: sharp ahead, and fading slowly behind."""
         return smoothstep(inside / (self.blur * 2.5 + softness) + 0.5) * exp(maximum(inside, 0) * -fading)
 
+    def folds(self, level: Real, count: float, patches: Real, width: Real | float = 0.035) -> Real:
+        """Returns the light of a sheet that folds along a level's contours. Each fold fades in and out by `patches`."""
+        behind, softness = fract(level * count) - 0.4, self.blur * (count * 1.5) + width
+        fold = (
+            smoothstep(behind / minimum(softness * 2, 0.4) + 1)
+            * smoothstep(1 - behind * 1.7)
+            / (maximum(behind, 0) / softness + 1)
+        )
+        return fold * exp(sin(floor(level * count) * 2.4 + patches * 34) * 2.2 - 1.6) * (0.16 / sqrt(softness))
+
 
 class Form(NamedTuple):
     """A kind of nebula."""
@@ -74,8 +84,8 @@ class Form(NamedTuple):
 def _cloud(gas: Gas) -> list[Sheet]:
     """A cavity that young stars have blown in a dark cloud, with its near wall broken open."""
     place, distance = gas.warped, length(gas.warped)
-    starlight = exp(distance * -1.5) / (distance * distance * 11 + 0.22)
-    relief = exp(gas.facing * 11 * smoothstep(gas.twist * 6 + 0.7))
+    starlight = exp(distance * -1.3) / (distance * distance * 8 + 0.34)
+    relief = exp(gas.facing * 8 * smoothstep(gas.twist * 6 + 0.7))
     threads = exp(gas.streaks * gas.filaments * 6)
     silk = exp(abs(gas.streaks + gas.billows * 0.35) * -70) * gas.filaments
 
@@ -83,10 +93,18 @@ def _cloud(gas: Gas) -> list[Sheet]:
     heated = smoothstep(gas.swirl * 5 - place.y * 1.1 - place.x * 0.6 - distance * 0.6 + gas.streaks * 1.5 + 0.68)
     tint = smoothstep(distance * 1.6 + gas.twist * 4.5 + gas.grains - 0.3)
     color = mix(mix(gas.warm, gas.cool, tint), gas.hot, heated * 0.9)
-    wall = color * (starlight * relief * exp(gas.billows * 6 + gas.grains * 4) * (distance * 0.8 + 0.14))
-    core = (gas.hot + gas.cool + 0.25) * (exp(distance * distance * -38 + gas.grains * 6 + gas.facing * 6) * 0.75)
+    wall = color * (
+        starlight * relief * exp(gas.billows * 4.5 + gas.grains * 2.5 + gas.streaks * 3) * (distance * 0.6 + 0.12)
+    )
+    core = (gas.cool * 1.1 + 0.16) * exp(distance * distance * -30 + gas.grains * 5 + gas.streaks * 4)
     streamers = mix(gas.warm, gas.hot, heated) * (
         starlight * (threads * threads + silk * 1.6) * exp(distance * -1.2 - gas.swirl * 5) * distance * 0.75
+    )
+
+    drift, hem = gas.streaks * 0.3 + gas.twist * 0.7, exp(gas.grains * 9 + gas.billows * 6) * 0.3
+    drapes = gas.folds(drift, 10, gas.swirl * 0.7, hem) + gas.folds(gas.swirl - gas.streaks * 0.3, 8, gas.twist, hem)
+    streamers += mix(color, Vector.of(0.7), Real.of(0.16)) * (
+        drapes * starlight * distance * threads * threads * gas.filaments * 1.7
     )
 
     shell = distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.2 - place.x * 0.22
@@ -100,17 +118,17 @@ def _cloud(gas: Gas) -> list[Sheet]:
         arcs * starlight * exp(gas.facing * 16 + gas.grains * 7) * (silk + 0.8) * gas.filaments
     )
 
-    bank = gas.billows * 0.6 + gas.grains * 0.25 + gas.streaks * 0.45 - place.x * 0.4 + place.y * 0.2
-    bank += gas.dust * 0.3 - 0.18 - abs(place.x * 0.5 + place.y) * 0.2
+    bank = gas.billows * 0.45 + gas.grains * 0.16 + gas.streaks * 0.7 - place.x * 0.4 + place.y * 0.2
+    bank += gas.dust * 0.3 - 0.21 - abs(place.x * 0.5 + place.y) * 0.2
     strands = (
-        exp(abs(gas.streaks * 0.8 - gas.grains * 0.45 + 0.03) * -38 + gas.billows * 12 + minimum(bank, 0) * 11) * 1.1
+        exp(abs(gas.streaks * 0.8 - gas.grains * 0.45 + 0.03) * -38 + gas.billows * 12 + minimum(bank, 0) * 14) * 0.5
     )
     depth = (maximum(bank, 0) * 26 * exp(gas.grains * 8) + strands + smoothstep(shell * 5) * 0.8) * clamp(gas.dust * 10)
-    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 20) * starlight * smoothstep(bank * 18)
-    bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.9)
+    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 13 + gas.streaks * 7) * starlight * smoothstep(bank * 18)
+    bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.9) + gas.hot * (drapes * starlight * 0.2)
 
-    haze = maximum(gas.grains * 0.3 - gas.streaks * 0.9 + distance * 0.12 - 0.06, 0) * gas.dust * 10
-    scattered = gas.hot * (((1 - exp(-haze)) * 0.5 + silk * distance * 0.25 + 0.06) * distance * starlight)
+    haze = maximum(gas.grains * 0.3 - gas.streaks * 0.9 + distance * 0.1 - 0.08, 0) * gas.dust * 9
+    scattered = gas.hot * (((1 - exp(-haze)) * 0.5 + silk * distance * 0.25 + 0.04) * distance * starlight)
     return [
         Sheet(wall, 0.5, 0.4 - distance * distance * 0.7 - gas.billows, 0.05),
         Sheet(core + streamers, 0, gas.swirl, 0.16),
@@ -137,7 +155,7 @@ def _pillars(gas: Gas) -> list[Sheet]:
     """Columns of dust that stand in the shadows of their own dense heads, and point to the stars that erode them."""
     place = mix(gas.place, gas.warped, Real.of(0.45))
     distance = length(place - _PILLARS_SOURCE)
-    starlight = 1 / (distance * distance * 2.2 + 0.25)
+    starlight = 1 / (distance * distance * 1.3 + 0.4)
     threads = exp(gas.streaks * gas.filaments * 5)
 
     def columns(at: Complex) -> Real:
@@ -145,37 +163,47 @@ def _pillars(gas: Gas) -> list[Sheet]:
         return maximum(maximum(first, others[0]), others[1])
 
     smooth = columns(place)
-    inside = smooth + gas.billows * 0.3 + gas.grains * 0.17 + gas.streaks * 0.1 + gas.dust * 0.06 - 0.03
+    inside = smooth + gas.billows * 0.28 + gas.grains * 0.16 + gas.streaks * 0.13 + gas.dust * 0.06 - 0.02
     slope = (smooth - columns(place + (0.012 + 0.02j))) * 43
     facing = clamp(slope * 0.6 + gas.facing * 8 + 0.35, 0, 1.5)
     silk = exp(abs(gas.streaks + gas.billows * 0.3) * -60) * gas.filaments
 
     tint = smoothstep(distance * 1.1 + gas.twist * 3 + gas.grains - 0.8)
     lit_gas = starlight * exp(gas.swirl * 5 + gas.grains * 2.5 - gas.billows * 3) * (sqrt(threads) + silk * 0.15)
-    backdrop = mix(gas.hot, gas.cool * 0.6, tint) * (lit_gas * 0.27)
+    deep = gas.hot * gas.hot * 0.9 + gas.cool * gas.cool * 0.25
+    near = mix(gas.hot, gas.warm * sqrt(gas.hot.z), smoothstep(smooth * 4 + gas.swirl * 3 - place.y + 0.3) * 0.5)
+    drapes = gas.folds(gas.streaks * 0.6 + gas.twist * 0.6, 12, gas.swirl * 0.7, exp(gas.grains * 9) * 0.2)
+    backdrop = mix(near, deep, smoothstep(gas.twist * 3 - smooth * 3 - 0.2))
+    backdrop = mix(backdrop, gas.cool * 0.8, tint * 0.75) * (lit_gas * (drapes * gas.filaments * 0.3 + 0.33))
     boiling = exp(minimum(inside, 0) * 22 / sqrt(threads)) * (threads + silk) * (clamp(slope + 0.5) + 0.4) * starlight
-    vapour = mix(gas.hot, gas.warm, clamp(boiling * 0.35 + 0.1)) * (boiling * 0.75)
+    vapour = mix(gas.hot, gas.warm, clamp(boiling * 0.35 + 0.1)) * (boiling * 0.55)
 
     ridge = gas.billows * -0.6 + gas.grains * 0.25 + gas.twist * 0.6 - place.y * 0.6 + place.x * place.x * 0.5 - 0.2
-    ridge_depth = maximum(ridge, 0) * 13 * exp(gas.grains * 8)
-    ridge_glow = (1 - exp(-ridge_depth)) * exp(gas.facing * -12 + gas.grains * 5) * 0.2
-    ridge_glow += gas.front(ridge, 26, exp(gas.swirl * 12) * 0.05) * clamp(0.4 - gas.facing * 9) * threads
+    ridge_depth = maximum(ridge - 0.02, 0) ** 1.4 * 34 * exp(gas.grains * 8)
+    ridge_glow = (1 - exp(-ridge_depth)) * exp(gas.facing * -12 + gas.grains * 6) * 0.13
+    ridge_glow += (
+        gas.front(ridge, 22, exp(gas.swirl * 9 + gas.grains * 8) * 0.09) * clamp(0.4 - gas.facing * 9) * threads
+    )
     ridge_light = mix(gas.cool, gas.warm, exp(ridge_depth * -1.5)) * (ridge_glow * 0.8)
 
     # The dust lies in layers, each with a lit edge of its own. Where it is thin, the gas behind shows through.
     fold = gas.billows * 0.3 - gas.streaks * 0.25 + gas.grains * 0.14 + smooth * 0.3 - 0.02
-    depth = maximum(inside, 0) * 70 * exp(gas.grains * 10 + gas.streaks * 8) * clamp(gas.dust * 10)
+    depth = maximum(inside, 0) * 75 * exp(gas.grains * 10 + gas.streaks * 10 + slope * 0.7) * clamp(gas.dust * 10)
     edges = (
-        gas.front(inside, 150, exp(gas.twist * 14) * 0.006) * 3
-        + gas.front(fold, 120, 0.006) * smoothstep(inside * 40) * 0.5
+        gas.front(inside, 150, exp(gas.twist * 14 + gas.streaks * 10) * 0.008) * 3.6
+        + gas.front(fold, 70, exp(gas.streaks * 16) * 0.014) * smoothstep(inside * 40) * 0.5
     )
     rim = edges * facing * facing * exp(gas.grains * 8)
     opacity = 1 - exp(-depth)
-    body = exp(gas.facing * 12 + slope * 0.6 + gas.grains * 9 - maximum(inside, 0) * 9) * opacity * 0.2
+    body = exp(gas.facing * 15 + slope * 1.1 + gas.grains * 11 - maximum(inside, 0) * 7) * opacity * 0.11
     veiling = mix(gas.hot, gas.warm, Real.of(0.25)) * (
-        opacity * (threads * threads + silk * 2) * exp(gas.twist * 11) * 0.024
+        opacity * (threads * threads + silk * 2) * exp(gas.twist * 11) * 0.016
     )
-    shown = (gas.cool * mix(gas.cool, Vector.of(1), clamp(body * 3)) * body + gas.warm * rim + veiling) * starlight
+    shown = (
+        gas.cool * mix(gas.cool, Vector.of(1), clamp(body * 3)) * body
+        + gas.warm * mix(gas.cool, Vector.of(1), clamp(rim * 0.5 + 0.3)) * rim
+        + veiling
+    ) * starlight
     middle = gas.swirl + place.x * 0.3
     return [
         Sheet(backdrop, 0.6, 0.5 - norm(place) * 0.5 + gas.twist, 0.1),
@@ -194,7 +222,7 @@ def _knots(gas: Gas, around: int, share: Real) -> tuple[Real, Real]:
     across = atan2(gas.place.y, gas.place.x) * (around / math.tau)
     along = log(distance) * (around / 26) + cell_random(Complex.join(floor(across), around), Real.of(0)).x
     random = cell_random(Complex.join(floor(across), floor(along)), Real.of(around))
-    aside, behind = fract(across) - random.x * 0.3 - 0.35 + gas.grains * 0.5, fract(along) - 0.15
+    aside, behind = fract(across) - random.x * 0.3 - 0.35 + gas.grains * 1.1, fract(along) - 0.15
     sharpness = 1 / (gas.blur * around * 1.5 / distance + 1)
     body = exp(aside * aside * sharpness * (random.y * -60 - 35)) * clamp((share - random.z) * 3) * sharpness
     head = exp(abs(behind + aside * aside * -1.5) * -22)
@@ -205,7 +233,7 @@ def _ring(gas: Gas) -> list[Sheet]:
     """The shells that a dying star has shed: a bubble in a round ring, and a wider ring that is tipped across it."""
     place = mix(gas.place, gas.warped, Real.of(0.14))
     distance, spokes = length(place), gas.streaks * gas.filaments
-    ragged = distance + gas.billows * 0.07 + spokes * 0.09 + gas.grains * 0.03
+    ragged = distance + gas.billows * 0.1 + spokes * 0.12 + gas.grains * 0.07
     oval = length(stretch(place * (0.82 - 0.57j), 0.76 + 1.08j)) + gas.billows * 0.1 + spokes * 0.05
     threads, side = exp(spokes * 3.2), place.y * 0.8 - place.x * 0.6
     ends = side * side / (distance * distance + 0.01)  # It is 1 where the two rings cross, and they are brightest.
@@ -216,21 +244,29 @@ def _ring(gas: Gas) -> list[Sheet]:
         * exp(gas.swirl * 5 + spokes * 2 + gas.billows * 2 + side * 1.6)
     )
     lining = exp(-maximum((0.33 - ragged) * 30, (ragged - 0.33) * 24) + gas.grains * 3) * threads * (ends + 0.3)
-    rim = exp(-maximum((0.47 - oval) * 17, (oval - 0.47) * 30) + gas.facing * 7 + gas.grains * 3.5) * (
+    rim = exp(-maximum((0.47 - oval) * 17, (oval - 0.47) * 30) + gas.facing * 10 + gas.grains * 6) * (
         ends**2 * 1.4 + 0.3
     )
-    disc = smoothstep(ragged * 9 - 2.3) * exp(maximum(oval - 0.4, 0) * -15 + gas.billows * 3) * sqrt(threads)
+    disc = smoothstep(ragged * 9 - 2.3) * exp(maximum(oval - 0.4, 0) * -15 + gas.billows * 4 + gas.grains * 4) * threads
     wide = length(stretch(place * (0.85 + 0.53j), 0.85 + 1.1j)) + gas.billows * 0.22 + gas.grains * 0.05
     arcs = gas.front(0.74 - wide, 30, 0.015) * exp(gas.twist * 14) + gas.front(0.62 - oval + gas.twist * 0.3, 22, 0.02)
     halo = (arcs * exp(gas.grains * 6 - gas.swirl * 8) * 0.035 + exp(oval * -7) * threads * threads * 1.2) * smoothstep(
         oval * 6 - 2.2
     )
 
-    crowd = exp(abs(ragged - 0.31) * -13 + gas.billows * 5) * gas.dust * 1.5
+    shells = gas.folds(oval + gas.billows * 0.08, 12, gas.swirl * 0.6, exp(gas.grains * 8) * 0.12) * threads
+    shells *= exp(abs(oval - 0.5) * -9) * gas.filaments
+
+    crowd = exp(abs(ragged - 0.31) * -13 + gas.billows * 9 + gas.swirl * 6) * gas.dust * 0.9
     heads, tails = (sum(each, Real.of(0)) for each in zip(_knots(gas, 90, crowd), _knots(gas, 170, crowd), strict=True))
     tipped, ember = side * 0.6, gas.cool * gas.cool
     return [
-        Sheet(ember * halo, 0, gas.twist * 2 - tipped * 0.5, 0.13),
+        Sheet(
+            ember * halo + mix(gas.cool, gas.hot, clamp(oval * 6 - 3)) * (shells * 0.4),
+            0,
+            gas.twist * 2 - tipped * 0.5,
+            0.13,
+        ),
         Sheet(
             mix(gas.cool, gas.warm * gas.warm, clamp(rim * 0.6)) * (rim * 1.6)
             + mix(gas.cool, gas.hot, clamp(1.15 - ragged * 3 + gas.swirl * 2)) * (disc * 0.17),
@@ -240,7 +276,7 @@ def _ring(gas: Gas) -> list[Sheet]:
         ),
         Sheet(gas.hot * (bubble * 0.42), 0, 0, sqrt(maximum(0.16 - distance * distance, 0)) * 0.5 + 0.03),
         Sheet(mix(gas.warm, Vector.of(0.8), Real.of(0.15)) * (lining * 0.95), 0, tipped + gas.billows, 0.06),
-        Sheet(gas.warm * (heads * 0.9) + gas.cool * (tails * 0.35), tails * 2.2, tipped - 0.1, 0.03),
+        Sheet(gas.warm * (heads * 0.7) + gas.cool * (tails * 0.3), tails * 1.3, tipped - 0.1, 0.03),
     ]
 
 
@@ -249,35 +285,29 @@ def _veil(gas: Gas) -> list[Sheet]:
     distance = length(gas.warped)
     inside = 0.68 - distance + gas.streaks * 0.14
 
-    def folds(level: Real, count: float, patches: Real) -> Real:
-        """Returns the light of the folds along a level's contours, each of which fades in and out along its length."""
-        behind, softness = fract(level * count) - 0.2, gas.blur * (count * 1.5) + 0.035
-        fold = exp(minimum(behind, 0) / softness) * (0.8 - behind) / (maximum(behind, 0) / softness + 1)
-        return fold * exp(sin(floor(level * count) * 2.4 + patches * 34) * 2.2 - 1.6) * (0.19 / sqrt(softness))
-
     # Long ribbons run round the shock. Behind it the gas cools into lace, and its colours follow one another.
     ripple = gas.streaks * gas.filaments
     first = inside + ripple * 0.08 + gas.twist * 0.2 + gas.grains * 0.004
     second = inside - ripple * 0.4 + gas.swirl * 0.4 + gas.billows * 0.05
-    lace, mesh = gas.billows * 0.7 + ripple - inside * 1.5, gas.grains * 0.4 - ripple + gas.billows * 0.3 - inside * 2
+    lace, mesh = gas.billows * 0.7 + ripple - inside * 1.5, gas.grains * 0.2 - ripple + gas.billows * 0.3 - inside * 2
     shock = exp(gas.swirl * 4 + gas.billows * 4 + gas.grains * 5 - maximum(inside * -90, inside * 25))
     wake = (
-        exp(gas.grains * 9 + gas.facing * 9 - gas.swirl * 4 - maximum((0.035 - inside) * 60, (inside - 0.035) * 18))
+        exp(gas.grains * 7 + gas.facing * 9 - gas.swirl * 3 - maximum((0.035 - inside) * 60, (inside - 0.035) * 18))
         * gas.filaments
     )
-    ribbons = folds(first, 47, gas.swirl + gas.billows * 0.3) + folds(second, 31, gas.twist - gas.billows * 0.3)
-    hot = (ribbons + 0.05) * shock + folds(lace, 10, gas.twist) * wake * 0.3
-    warm = (folds(lace - 0.009, 10, gas.grains * 0.6 + gas.twist) + 0.035) * wake * exp(gas.twist * 8)
-    warm += folds(first - 0.003, 47, gas.billows * 0.7) * shock * 0.3
-    cool = (folds(mesh, 11, gas.billows) + 0.025) * wake * exp(gas.twist * -8)
-    cool += folds(second - 0.004, 31, gas.swirl - gas.billows * 0.5) * shock * 0.7
+    ribbons = gas.folds(first, 47, gas.swirl + gas.billows * 0.3) + gas.folds(second, 31, gas.twist - gas.billows * 0.3)
+    hot = (ribbons + 0.05) * shock + gas.folds(lace, 10, gas.twist) * wake * 0.55
+    warm = (gas.folds(lace - 0.009, 10, gas.grains * 0.6 + gas.twist) + 0.012) * wake * exp(gas.twist * 5)
+    warm += gas.folds(first - 0.003, 47, gas.billows * 0.7) * shock * 0.3
+    cool = (gas.folds(mesh, 11, gas.billows) + 0.01) * wake * exp(gas.twist * -5)
+    cool += gas.folds(second - 0.004, 31, gas.swirl - gas.billows * 0.5) * shock * 0.7
     haze = smoothstep(inside * 9 + 0.5) * exp(inside * -6 + gas.billows * 6 + gas.grains * 7) * 0.014
     smoke = maximum(gas.grains + gas.dust * 0.2 - 0.14, 0) * gas.dust * 9
     cap = sqrt(maximum(0.5 - distance * distance, 0))
     return [
         Sheet(mix(gas.hot, gas.cool, smoothstep(gas.twist * 6 + 0.3)) * haze, 0, cap, 0.06),
         Sheet(gas.cool * (cool * 3), 0, gas.swirl * 1.5 + cap * 0.5, 0.06),
-        Sheet(gas.warm * (warm * 2.3), 0, gas.twist * 1.5, 0.06),
+        Sheet(mix(gas.warm * gas.cool, gas.warm, clamp(warm * 5)) * (warm * 3), 0, gas.twist * 1.5, 0.06),
         Sheet(gas.hot * (hot * 3.4), smoke, gas.swirl * -1.5 - cap * 0.5, 0.06),
     ]
 
