@@ -73,8 +73,10 @@ class LitNebula(Volumetric, Subject):
         flowing = outward * (distance + 0.12) ** -form.flow + meander
         streaks = signed(flowing, 4.2, 5, self.roughness * form.rough, 5.1)
         grains = signed(warped, 7, 6, self.roughness * 1.06, 9.4)
+        curled = flowing + Complex.join(billows + grains * 0.25, streaks) * (self.warp * 0.1)
+        wisps = signed(curled, 11, 4, self.roughness * 1.1, 2.3)
         colors = self.hot_color, self.warm_color, self.cool_color
-        turbulence = swirl, twist, streaks, billows, billows - ahead, grains
+        turbulence = swirl, twist, streaks, billows, billows - ahead, grains, wisps
         sheets = form.sheets(Gas(place, warped, *turbulence, *colors, self.dust, self.filaments, blur))
         # The edge is ragged, so that the nebula does not look like a ball.
         within = smoothstep((1 - length(place)) * 2.2 * exp(billows * 4 + swirl * 3)) ** 1.5

@@ -48,6 +48,7 @@ class Gas(NamedTuple):
     billows: Real
     facing: Real  # how steeply the billows fall toward the source
     grains: Real
+    wisps: Real  # finer streaks, which curl round the billows
     hot: Vector  # the colours of the three gases
     warm: Vector
     cool: Vector
@@ -59,7 +60,12 @@ class Gas(NamedTuple):
         """Returns the light of a shock front that is seen edge on: sharp ahead, and fading slowly behind."""
         return smoothstep(inside / (self.blur * 2.5 + softness) + 0.5) * exp(maximum(inside, 0) * -fading)
 
-    def folds(self, level: Real, count: float, patches: Real, width: Real | float = 0.035) -> Real:
+    def thread(self, level: Real, fineness: float) -> Real:
+        """Returns the light of a thin thread along the zero of a level, with a faint glow on both sides."""
+        sharpness = 1 / (self.blur * (fineness * 3) + 1)
+        return sharpness / (level * level * (sharpness * sharpness * fineness**2) + 1) * self.filaments
+
+    def folds(self, level: Real, count: float, patches: Real, width: Real | float) -> Real:
         """Returns the light of a sheet that folds along a level's contours. Each fold fades in and out by `patches`."""
         behind, softness = fract(level * count) - 0.4, self.blur * (count * 1.5) + width
         fold = (
@@ -84,50 +90,52 @@ class Form(NamedTuple):
 def _cloud(gas: Gas) -> list[Sheet]:
     """A cavity that young stars have blown in a dark cloud, with its near wall broken open."""
     place, distance = gas.warped, length(gas.warped)
-    starlight = exp(distance * -1.3) / (distance * distance * 8 + 0.34)
+    starlight = exp(distance * -1.5 + gas.twist * 3) / (distance * distance * 10 + 0.26)
     relief = exp(gas.facing * 8 * smoothstep(gas.twist * 6 + 0.7))
     threads = exp(gas.streaks * gas.filaments * 6)
-    silk = exp(abs(gas.streaks + gas.billows * 0.35) * -70) * gas.filaments
+    silk = gas.thread(gas.wisps * 0.6 + gas.streaks, 34) * exp(gas.billows * 6 + gas.grains * 7) * 0.8
 
     # Where the hot gas fills the cavity, the warm gas is gone, so that the two do not mix to grey.
     heated = smoothstep(gas.swirl * 5 - place.y * 1.1 - place.x * 0.6 - distance * 0.6 + gas.streaks * 1.5 + 0.68)
     tint = smoothstep(distance * 1.6 + gas.twist * 4.5 + gas.grains - 0.3)
     color = mix(mix(gas.warm, gas.cool, tint), gas.hot, heated * 0.9)
     wall = color * (
-        starlight * relief * exp(gas.billows * 4.5 + gas.grains * 2.5 + gas.streaks * 3) * (distance * 0.6 + 0.12)
+        starlight * relief * exp(gas.billows * 4.5 + gas.grains * 2 + gas.streaks * 2 + gas.wisps * 1.5) * (distance * 0.6 + 0.12)
     )
-    core = (gas.cool * 1.1 + 0.16) * exp(distance * distance * -30 + gas.grains * 5 + gas.streaks * 4)
+    core = (gas.cool * 1.3 + 0.4) * exp(distance * distance * -42 + gas.grains * 4 + gas.wisps * 2)
     streamers = mix(gas.warm, gas.hot, heated) * (
-        starlight * (threads * threads + silk * 1.6) * exp(distance * -1.2 - gas.swirl * 5) * distance * 0.75
+        starlight * (threads * threads * 0.7 + silk * 1.5) * exp(distance * -1.2 - gas.swirl * 5) * distance * 0.75
     )
 
     drift, hem = gas.streaks * 0.3 + gas.twist * 0.7, exp(gas.grains * 9 + gas.billows * 6) * 0.3
     drapes = gas.folds(drift, 10, gas.swirl * 0.7, hem) + gas.folds(gas.swirl - gas.streaks * 0.3, 8, gas.twist, hem)
     streamers += mix(color, Vector.of(0.7), Real.of(0.16)) * (
-        drapes * starlight * distance * threads * threads * gas.filaments * 1.7
+        drapes * starlight * distance * threads * (silk + 0.7) * gas.filaments * 1.7
     )
 
-    shell = distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.2 - place.x * 0.22
+    shell = distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.15 + gas.wisps * 0.14 - place.x * 0.22
     near = shell * 0.8 + gas.twist * 0.6 + 0.16
-    softness = exp(gas.twist * 11 + gas.grains * 9) * 0.05
+    softness = exp(gas.twist * 5 + gas.grains * 6) * 0.11
     arcs = (
-        gas.front(shell, 26, softness) * exp(gas.swirl * 12) * 1.5
-        + gas.front(near, 45, 0.0025 / softness) * exp(gas.swirl * -12) * 0.35
+        gas.front(shell, 26, softness) * exp(gas.swirl * 9) * 1.4
+        + gas.front(near, 45, 0.005 / softness) * exp(gas.swirl * -12) * 0.35
     )
     shells = mix(gas.warm, gas.cool, clamp(shell * 10 + 0.6)) * (
         arcs * starlight * exp(gas.facing * 16 + gas.grains * 7) * (silk + 0.8) * gas.filaments
     )
 
-    bank = gas.billows * 0.45 + gas.grains * 0.16 + gas.streaks * 0.7 - place.x * 0.4 + place.y * 0.2
-    bank += gas.dust * 0.3 - 0.21 - abs(place.x * 0.5 + place.y) * 0.2
+    bank = gas.billows * 0.65 + gas.grains * 0.22 + gas.streaks * 0.3 + gas.wisps * 0.08 - place.x * 0.4 + place.y * 0.2
+    bank += gas.dust * 0.3 - 0.18 - abs(place.x * 0.5 + place.y) * 0.2
     strands = (
         exp(abs(gas.streaks * 0.8 - gas.grains * 0.45 + 0.03) * -38 + gas.billows * 12 + minimum(bank, 0) * 14) * 0.5
     )
-    depth = (maximum(bank, 0) * 26 * exp(gas.grains * 8) + strands + smoothstep(shell * 5) * 0.8) * clamp(gas.dust * 10)
-    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 13 + gas.streaks * 7) * starlight * smoothstep(bank * 18)
-    bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.9) + gas.hot * (drapes * starlight * 0.2)
+    depth = (maximum(bank, 0) * 38 * exp(gas.grains * 8) + strands + smoothstep(shell * 5) * 0.8) * clamp(gas.dust * 10)
+    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 13 + gas.streaks * 5 + gas.wisps * 6) * starlight * smoothstep(bank * 18)
+    bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.7) + gas.hot * (drapes * starlight * 0.14)
+    rim = gas.front(bank, 70, exp(gas.twist * 9 + gas.wisps * 8) * 0.02) * clamp(gas.facing * 14 + 0.3, 0, 1.5)
+    bank_light += (gas.cool + 0.12) * (rim * rim * starlight * clamp(gas.dust * 10) * 2.2)
 
-    haze = maximum(gas.grains * 0.3 - gas.streaks * 0.9 + distance * 0.1 - 0.08, 0) * gas.dust * 9
+    haze = maximum(gas.grains * 0.3 - gas.wisps * 0.35 - gas.streaks * 0.8 + distance * 0.1 - 0.08, 0) * gas.dust * 9
     scattered = gas.hot * (((1 - exp(-haze)) * 0.5 + silk * distance * 0.25 + 0.04) * distance * starlight)
     return [
         Sheet(wall, 0.5, 0.4 - distance * distance * 0.7 - gas.billows, 0.05),
@@ -166,7 +174,7 @@ def _pillars(gas: Gas) -> list[Sheet]:
     inside = smooth + gas.billows * 0.28 + gas.grains * 0.16 + gas.streaks * 0.13 + gas.dust * 0.06 - 0.02
     slope = (smooth - columns(place + (0.012 + 0.02j))) * 43
     facing = clamp(slope * 0.6 + gas.facing * 8 + 0.35, 0, 1.5)
-    silk = exp(abs(gas.streaks + gas.billows * 0.3) * -60) * gas.filaments
+    silk = gas.thread(gas.wisps * 0.6 + gas.streaks, 45) * exp(gas.billows * 5)
 
     tint = smoothstep(distance * 1.1 + gas.twist * 3 + gas.grains - 0.8)
     lit_gas = starlight * exp(gas.swirl * 5 + gas.grains * 2.5 - gas.billows * 3) * (sqrt(threads) + silk * 0.15)
@@ -195,7 +203,7 @@ def _pillars(gas: Gas) -> list[Sheet]:
     )
     rim = edges * facing * facing * exp(gas.grains * 8)
     opacity = 1 - exp(-depth)
-    body = exp(gas.facing * 15 + slope * 1.1 + gas.grains * 11 - maximum(inside, 0) * 7) * opacity * 0.11
+    body = exp(gas.facing * 15 + slope * 1.1 + gas.grains * 9 + gas.wisps * 6 - maximum(inside, 0) * 7) * opacity * 0.11
     veiling = mix(gas.hot, gas.warm, Real.of(0.25)) * (
         opacity * (threads * threads + silk * 2) * exp(gas.twist * 11) * 0.016
     )
@@ -235,7 +243,7 @@ def _ring(gas: Gas) -> list[Sheet]:
     distance, spokes = length(place), gas.streaks * gas.filaments
     ragged = distance + gas.billows * 0.1 + spokes * 0.12 + gas.grains * 0.07
     oval = length(stretch(place * (0.82 - 0.57j), 0.76 + 1.08j)) + gas.billows * 0.1 + spokes * 0.05
-    threads, side = exp(spokes * 3.2), place.y * 0.8 - place.x * 0.6
+    threads, side = exp(spokes * 2.5 + gas.wisps * gas.filaments * 2), place.y * 0.8 - place.x * 0.6
     ends = side * side / (distance * distance + 0.01)  # It is 1 where the two rings cross, and they are brightest.
 
     bubble = (
@@ -244,7 +252,7 @@ def _ring(gas: Gas) -> list[Sheet]:
         * exp(gas.swirl * 5 + spokes * 2 + gas.billows * 2 + side * 1.6)
     )
     lining = exp(-maximum((0.33 - ragged) * 30, (ragged - 0.33) * 24) + gas.grains * 3) * threads * (ends + 0.3)
-    rim = exp(-maximum((0.47 - oval) * 17, (oval - 0.47) * 30) + gas.facing * 10 + gas.grains * 6) * (
+    rim = exp(-maximum((0.47 - oval) * 17, (oval - 0.47) * 30) + gas.facing * 7 + gas.grains * 3.5 + gas.wisps * 3) * (
         ends**2 * 1.4 + 0.3
     )
     disc = smoothstep(ragged * 9 - 2.3) * exp(maximum(oval - 0.4, 0) * -15 + gas.billows * 4 + gas.grains * 4) * threads
@@ -286,28 +294,25 @@ def _veil(gas: Gas) -> list[Sheet]:
     inside = 0.68 - distance + gas.streaks * 0.14
 
     # Long ribbons run round the shock. Behind it the gas cools into lace, and its colours follow one another.
-    ripple = gas.streaks * gas.filaments
-    first = inside + ripple * 0.08 + gas.twist * 0.2 + gas.grains * 0.004
-    second = inside - ripple * 0.4 + gas.swirl * 0.4 + gas.billows * 0.05
-    lace, mesh = gas.billows * 0.7 + ripple - inside * 1.5, gas.grains * 0.2 - ripple + gas.billows * 0.3 - inside * 2
-    shock = exp(gas.swirl * 4 + gas.billows * 4 + gas.grains * 5 - maximum(inside * -90, inside * 25))
-    wake = (
-        exp(gas.grains * 7 + gas.facing * 9 - gas.swirl * 3 - maximum((0.035 - inside) * 60, (inside - 0.035) * 18))
-        * gas.filaments
-    )
-    ribbons = gas.folds(first, 47, gas.swirl + gas.billows * 0.3) + gas.folds(second, 31, gas.twist - gas.billows * 0.3)
-    hot = (ribbons + 0.05) * shock + gas.folds(lace, 10, gas.twist) * wake * 0.55
-    warm = (gas.folds(lace - 0.009, 10, gas.grains * 0.6 + gas.twist) + 0.012) * wake * exp(gas.twist * 5)
-    warm += gas.folds(first - 0.003, 47, gas.billows * 0.7) * shock * 0.3
-    cool = (gas.folds(mesh, 11, gas.billows) + 0.01) * wake * exp(gas.twist * -5)
-    cool += gas.folds(second - 0.004, 31, gas.swirl - gas.billows * 0.5) * shock * 0.7
-    haze = smoothstep(inside * 9 + 0.5) * exp(inside * -6 + gas.billows * 6 + gas.grains * 7) * 0.014
+    fray = gas.wisps * 0.016
+    first, second = inside + gas.streaks * 0.1 + gas.twist * 0.2 + fray, inside - gas.streaks * 0.4 + gas.swirl * 0.4 - fray
+    shock = exp(gas.swirl * 4 + gas.billows * 4 + gas.grains * 5 - maximum(inside * -90, inside * 27))
+    wake = exp(gas.grains * 8 + gas.facing * 8 - gas.swirl * 3 - maximum((0.04 - inside) * 55, (inside - 0.04) * 17))
+    ribbons = gas.folds(first, 43, gas.swirl + gas.billows * 0.3, 0.1) + gas.folds(second, 29, gas.twist - gas.billows * 0.3, 0.1)
+    silk = gas.thread(gas.wisps + gas.streaks * 0.6, 70)
+    lace = gas.thread(gas.billows + gas.streaks * 0.6 + gas.wisps * 0.35, 45)
+    mesh = gas.thread(gas.streaks - gas.grains * 0.45 - gas.wisps * 0.3, 60)
+    hot = (ribbons * (silk + 0.35) + silk * 0.1 + 0.02) * shock + silk * wake * 0.05
+    warm = (lace * (silk + 0.4) + silk * 0.07) * wake * exp(gas.twist * 8) * 0.6
+    cool = (mesh * (silk + 0.5) + silk * 0.1) * wake * exp(gas.twist * -8) * 0.5
+    cool += gas.folds(second - 0.004, 29, gas.swirl - gas.billows * 0.5, 0.1) * shock * 0.35
+    haze = smoothstep(inside * 9 + 0.5) * exp(inside * -6 + gas.billows * 6 + gas.grains * 7) * 0.02
     smoke = maximum(gas.grains + gas.dust * 0.2 - 0.14, 0) * gas.dust * 9
     cap = sqrt(maximum(0.5 - distance * distance, 0))
     return [
         Sheet(mix(gas.hot, gas.cool, smoothstep(gas.twist * 6 + 0.3)) * haze, 0, cap, 0.06),
         Sheet(gas.cool * (cool * 3), 0, gas.swirl * 1.5 + cap * 0.5, 0.06),
-        Sheet(mix(gas.warm * gas.cool, gas.warm, clamp(warm * 5)) * (warm * 3), 0, gas.twist * 1.5, 0.06),
+        Sheet(mix(gas.warm * sqrt(gas.cool.y + 0.1), gas.warm, clamp(warm * 5)) * (warm * 3), 0, gas.twist * 1.5, 0.06),
         Sheet(gas.hot * (hot * 3.4), smoke, gas.swirl * -1.5 - cap * 0.5, 0.06),
     ]
 
