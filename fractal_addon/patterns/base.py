@@ -146,10 +146,12 @@ class Pattern(Controls):
     marks_detail: ClassVar[bool] = False  # whether all that needs more than one sample can be marked as `fine_detail`
     is_placeable: ClassVar[bool] = False  # whether it is one object in the sky, with a place and a radius
     is_a_light: ClassVar[bool] = False  # whether it is a sun, which lights the planets among the other layers
-    is_sunlit: ClassVar[bool] = False  # whether it is a planet, which is nearer than all else and can follow a sun
+    is_sunlit: ClassVar[bool] = False  # whether it is a planet, which can follow a sun
+    nearness: ClassVar[int] = 0  # above 0 for a body, such as a sun. A new subject goes behind those that have more
     fits_colors: ClassVar[bool] = False  # whether its palette can be spread over what a view shows
     moves_with_time: ClassVar[bool] = False  # whether time changes more than the cycling of its palette
     sliders: ClassVar[tuple[str, ...]] = ()  # the inputs that are most worth trying, unless a preset names its own
+    staging: ClassVar[tuple[str, ...]] = ()  # what says where and when it is, and so outlasts a click in the gallery
     relayed_inputs: ClassVar[tuple[str, ...]] = ()  # those that its node gives out again, for other layers to read
     turned_input: ClassVar[str] = "rotation"  # what Loop keys to turn it
     period: ClassVar[float | None] = None  # the length of its animation loop in seconds, if no parameter sets the speed

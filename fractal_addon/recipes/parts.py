@@ -2,7 +2,7 @@
 
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Triple
-from ..surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldShading
+from ..surface.finishes import Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
 from ..surface.mappings import Mapping, WorldMapping
 
 
@@ -10,6 +10,12 @@ class World(Configurable):
     """The parameters of a world background: its mapping and its shading."""
 
     parts = (WorldMapping, WorldShading)
+
+
+class Overlay(SurfaceOverlay):
+    """The parameters of an overlay, on a material or on a world."""
+
+    style = SurfaceOverlay.style.copy(among={**WorldOverlay.style.among, **SurfaceOverlay.style.among})
 
 
 class Projector(Configurable):
@@ -24,7 +30,7 @@ PARTS: dict[str, type[Configurable]] = {
     "mapping": Mapping,
     "projector": Projector,
     "finish": Shading,
-    "overlay": SurfaceOverlay,
+    "overlay": Overlay,
     "world": World,
     "volume": VolumeShading,
 }

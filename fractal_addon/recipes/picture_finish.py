@@ -8,7 +8,16 @@ from ..graph import Real, Value, Vector, with_inputs
 from ..patterns import PATTERNS, Field, Pattern
 from ..patterns.sky.volumes import Volumetric
 from ..surface.blend_modes import Composite
-from ..surface.finishes import Finish, FinishInputs, Shading, SurfaceOverlay, VolumeShading, WorldOverlay, WorldShading
+from ..surface.finishes import (
+    IN_FRONT,
+    Finish,
+    FinishInputs,
+    Shading,
+    SurfaceOverlay,
+    VolumeShading,
+    WorldOverlay,
+    WorldShading,
+)
 from ..surface.unlit import unlit
 from .layer import LayerRecipe
 from .recipe import Recipe
@@ -56,7 +65,7 @@ def _finish_of(recipe: Recipe) -> tuple[type[Finish], dict[str, Any]]:
     """Returns the class of finish that the recipe calls for, and the values that the recipe gives it."""
     if recipe.volume:
         return VolumeShading, dict(recipe.volume)
-    if recipe.world:
+    if recipe.world or recipe.overlay.get("style") == IN_FRONT:
         return WorldOverlay if recipe.overlay else WorldShading, {**recipe.overlay, **recipe.world}
     return (SurfaceOverlay, dict(recipe.overlay)) if recipe.overlay else (Shading, recipe.finish_values)
 

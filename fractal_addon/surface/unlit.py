@@ -3,7 +3,8 @@
 from typing import ClassVar, NamedTuple
 
 from ..graph import Real, Value, Vector, input_names
-from .finishes import EMISSION, PRINCIPLED, Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
+from ..graph.maths import clamp, greatest_part, maximum
+from .finishes import EMISSION, IN_FRONT, PRINCIPLED, Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
 
 
 class Unlit(NamedTuple):
@@ -22,6 +23,10 @@ def unlit(finish: Finish, given: FinishInputs) -> Unlit:
     """Reads the colour and the alpha from the sockets of the finish's own shader."""
     if not isinstance(finish, Overlay):
         return _of_shader(finish, given)
+    if finish.style == IN_FRONT:  # The glow round its shape needs an alpha too, or a file would lose it.
+        light = _of_shader(finish, given).color * finish.share(given)
+        cover = clamp(maximum(greatest_part(light), finish.share(given)))
+        return Unlit(light * (1 / cover), cover)
     if not finish.glows:
         color, alpha = _of_shader(finish, given)
         return Unlit(color, finish.share(given) * (1 if alpha is None else alpha))

@@ -190,3 +190,78 @@ def test_a_nebulas_volume_faces_the_camera(camera):
     recipe = fractal_addon.load("ring_nebula", radius=0.48, brightness=0)
     flat, deep = (display(each).ravel() for each in (fractal_addon.bake(recipe, SIZE), stage.render("eevee", SIZE)))
     assert np.corrcoef(flat, deep)[0, 1] > 0.9
+
+
+def test_a_click_in_the_gallery_swaps_one_subject_where_it_is():
+    add_world("star_nursery")
+    bpy.context.scene.fractal_target = "WORLD"
+    for preset in ("ringed_planet", "sun"):
+        bpy.ops.fractal.add_layer(preset=preset)
+    bpy.ops.fractal.aim_lamp()
+    assert not bpy.ops.fractal.aim_lamp.poll()
+    layers()["planet"].select()
+    set_value(radius=0.05)
+    places, before = (
+        {name: layers()[name].pattern.value("place") for name in ("sun", "planet")},
+        stage.render("cycles", SIZE),
+    )
+    for name, presets in (("planet", ("moon", "ice_moon")), ("sun", ("eclipse", "sun"))):
+        layers()[name].select()
+        for preset in presets:
+            bpy.ops.fractal.swap_preset(preset=preset)
+        assert layers()[name].pattern.value("place") == places[name]
+    assert [each.pattern.kind_name for each in Layer.all_in(bpy.context.scene.world)] == list(layers())
+    assert (layers()["planet"].pattern.value("radius"), layers()["sun"].pattern.value("has_lamp")) == (0.05, True)
+    assert stage.render("cycles", SIZE)[:, 34:] == pytest.approx(before[:, 34:], abs=1e-3)
+
+
+def test_a_night_keeps_its_place_and_date_through_a_click():
+    look = add_world("desert_night")
+    bpy.context.scene.fractal_target = "WORLD"
+    set_value(date="1999-01-01T22:00Z", latitude=12)
+    bpy.ops.fractal.swap_preset(preset="star_trails")
+    assert (look.pattern.options["date"], look.pattern.value("latitude")) == ("1999-01-01T22:00Z", 12)
+    assert look.pattern.options["trails"]
+
+
+def test_subjects_arrive_apart_and_in_order_in_a_long_shifted_lens(camera):
+    camera.data.lens, camera.data.shift_x = 200, 0.3
+    add_world("starfield")
+    bpy.context.scene.fractal_target = "WORLD"
+    for preset in ("planet", "sun", "star_nursery"):
+        bpy.ops.fractal.add_layer(preset=preset)
+    assert list(layers()) == ["starfield", "lit_nebula", "sun", "planet"]
+    layers()["lit_nebula"].pattern.set_values(glow=0)
+    layers()["sun"].pattern.set_values(power=0, disc_light=0)
+    rows, columns = np.nonzero(stage.render("cycles", SIZE)[..., 2] > 0.08)
+    assert len(rows) > 40
+    assert max(abs(np.percentile([rows, columns], [3, 97], axis=1).ravel() - 23.5)) < 15
+
+
+def test_a_subject_over_the_users_world_can_be_saved_baked_and_added_again(tmp_path):
+    plain_world((0.3, 0, 0))
+    sampling = bpy.context.scene.world.cycles
+    sampling.sampling_method = "AUTOMATIC"
+    bpy.ops.fractal.add_layer(preset="moon")
+    assert sampling.sampling_method == "MANUAL"
+    before = stage.render("cycles", SIZE)
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "moon.json"))
+    bpy.ops.fractal.export_shader(filepath=str(tmp_path / "moon.glsl"))
+    bpy.ops.fractal.bake_sky(filepath=str(tmp_path / "moon.npy"), size=24)
+    assert np.load(tmp_path / "moon.npy")[..., 1].max() > 0.2
+    bpy.ops.fractal.remove_layer()
+    assert sampling.sampling_method == "AUTOMATIC"
+    bpy.ops.fractal.add_layer(preset=str(tmp_path / "moon.json"))
+    assert_matches(stage.render("cycles", SIZE), before)
+
+
+def test_face_finds_a_star_during_a_time_lapse_and_leaves_the_hour_for_the_pole_star(camera):
+    look = add_world("night_sky", time_lapse=1, size=20, moonlight=0)
+    bpy.context.scene.frame_set(100)
+    bpy.context.scene.fractal_target, camera.rotation_euler.x, camera.data.lens = "WORLD", math.pi / 2 + 0.35, 200
+    set_value(face="polaris")
+    assert look.pattern.value("hours") == 0
+    set_value(face="sirius")
+    picture = stage.render("cycles", SIZE)[..., 2]
+    assert np.unravel_index(picture.argmax(), SIZE) == pytest.approx((23.5, 23.5), abs=3)
+    assert picture.max() > 2

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 from ...formats import recipes
@@ -56,7 +57,7 @@ def on_a_ball(recipe: Recipe) -> Recipe:
 def blend_in(below: Layer, recipe: Recipe) -> Layer:
     """Adds the recipe's layers to a stack, above the layer `below`, and returns the top one.
 
-    A built-in sun or nebula goes behind the planets that it would otherwise cover.
+    A built-in subject goes behind the nearer ones, such as planets, that it would otherwise cover.
     """
     stack = below.stack
     added = suited(recipe, stack.style not in GLOWING, over=below.owner)
@@ -68,10 +69,10 @@ def blend_in(below: Layer, recipe: Recipe) -> Layer:
     for each in new:
         layer = layers.add(layer, each)
         under = stack.layers[: stack.layers.index(layer)]
-        if is_ours(recipe) and each.definition.is_placeable and not each.definition.is_sunlit:
-            planets = list(itertools.takewhile(lambda other: other.pattern.definition.is_sunlit, reversed(under)))
-            if planets:
-                layers.move(layer, -len(planets))
+        if is_ours(recipe) and each.definition.is_placeable:
+            is_nearer = [other.pattern.definition.nearness > each.definition.nearness for other in reversed(under)]
+            if nearer := list(itertools.takewhile(bool, is_nearer)):
+                layers.move(layer, -len(nearer))
         if is_ours(recipe):
             settle(layer)
     return layer
@@ -83,10 +84,31 @@ def bevelled(recipe: Recipe, style: str) -> Recipe:
     return recipe.replace(bevelled=True) if has_edge and style in BEVELLED_STYLES else recipe
 
 
-def settle(layer: Layer) -> None:
-    """Places a layer that is new from a preset in the scene, and makes its iterations and colours automatic."""
+def staging_of(layer: Layer) -> dict[str, Any]:
+    """Returns what the user has set of where and when the layer's sky is, for the next preset to take over."""
+    pattern = layer.pattern
+    names = set(pattern.definition.staging) & (auto_colors.set_by_user(pattern) | {"place"} & pattern.inputs.keys())
+    return {
+        name: pattern.options[name] if name in pattern.options else pattern.value(name)
+        for name in names - pattern.taken_inputs
+    }
+
+
+def settle(layer: Layer, staging: Mapping[str, Any] | None = None) -> None:
+    """Places a layer that is new from a preset in the scene, and makes its iterations and colours automatic.
+
+    `staging` is that of the layer that it replaces.
+    """
+    pattern = layer.pattern
     make_automatic(layer)
     layer.host.place_preset(layer)
+    own = set(pattern.definition.staging) - pattern.taken_inputs
+    pattern.set_options(
+        **{name: value for name, value in (staging or {}).items() if name in own & pattern.options.keys()}
+    )
+    pattern.set_values(
+        **{name: value for name, value in (staging or {}).items() if name in own & pattern.inputs.keys()}
+    )
     skies.meet_the_sun(layer)
 
 

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...patterns.base import PICTURE_ANGLE, SPHERE
 from ...patterns.sky.nebula import Nebula
 from ...patterns.sky.night.pattern import NightSky
-from ...patterns.sky.subjects import place_of
+from ...patterns.sky.subjects import Subject, place_of
 from ...patterns.sky.sun import Sun
 from ..bpy_types import Object, Owner, Scene
 from ..data import curves, drivers, links
@@ -24,6 +24,7 @@ _USUAL_VIEW = 0.69  # the width of a 50 mm lens's frame, in radians
 _CORNERS = (-0.37 + 0.18j, 0.37 - 0.15j, 0.37 + 0.18j, -0.37 - 0.15j)  # in widths of the frame, from its middle
 _MOON_SHARE = 0.25
 _DARKEST_PHASE = -0.2  # the cosine of the phase angle of a fat crescent
+_LEAST_GAIN = 0.04  # in radians. The hour is not changed to move a star less than this, as it would the pole star.
 _LOWEST_STAR = 0.2  # in radians. A star that is lower is dim, or behind the hills.
 
 
@@ -59,14 +60,12 @@ def bring_into_view(layer: Layer, ball: Object | None = None, growth: float = 1)
     bpy.context.view_layer.update()
     toward = ball.matrix_world.inverted_safe() @ camera.matrix_world.translation if ball else _forward(camera)
     place = pattern.graph_value("place") + place_of(*_in_the_sky(layer, toward)[:])
-    if _is_a_body(layer) and "radius" in free and not (ball or pattern.graph_value("place")):
-        place = _clear_of_other_bodies(layer, place, getattr(camera.data, "angle", _USUAL_VIEW))
+    if pattern.definition.nearness and "radius" in free and not (ball or pattern.graph_value("place")):
+        view_angle = camera.data.angle if getattr(camera.data, "type", "") == "PERSP" else _USUAL_VIEW
+        if pattern.definition.is_sunlit and view_angle < _USUAL_VIEW:
+            pattern.set_values(radius=round(pattern.value("radius") * view_angle / _USUAL_VIEW, 4))
+        place = _clear_of_other_bodies(layer, place, view_angle)
     pattern.set_values(place=(round(place.real, 4), round(place.imag, 4)))
-
-
-def _is_a_body(layer: Layer) -> bool:
-    """Tells whether the layer is a sun or a planet, either of which would spoil another in the same place."""
-    return layer.pattern.definition.is_a_light or layer.pattern.definition.is_sunlit
 
 
 def _position(layer: Layer) -> complex:
@@ -80,7 +79,8 @@ def _clear_of_other_bodies(layer: Layer, middle: complex, view_angle: float) -> 
 
     A planet that gives way to another planet shrinks to a moon.
     """
-    pattern, others = layer.pattern, [each for each in Layer.all_in(layer.owner) if each != layer and _is_a_body(each)]
+    pattern, others = layer.pattern, [each for each in Layer.all_in(layer.owner) if each != layer]
+    others = [each for each in others if each.pattern.definition.nearness]
 
     def gap(place: complex, other: Layer) -> float:
         return abs(_position(other) - place) - float(other.pattern.socket("radius").default_value)
@@ -89,13 +89,16 @@ def _clear_of_other_bodies(layer: Layer, middle: complex, view_angle: float) -> 
     if not in_the_way:
         return middle
     if pattern.definition.is_sunlit and any(each.pattern.definition.is_sunlit for each in in_the_way):
-        pattern.set_values(radius=round(pattern.value("radius") * _MOON_SHARE, 4))
+        pattern.set_values(radius=max(round(pattern.value("radius") * _MOON_SHARE, 4), Subject.radius.limits[0]))
     corners = (middle + each * view_angle / PICTURE_ANGLE for each in _CORNERS)
     return max(corners, key=lambda corner: round(min(gap(corner, each) for each in others), 2))
 
 
 def _forward(camera: Object) -> Vector:
-    return camera.matrix_world.to_quaternion() @ Vector((0, 0, -1))
+    """Returns the direction of the middle of the camera's frame, which Shift may have moved."""
+    is_perspective = getattr(camera.data, "type", "") == "PERSP"
+    corners = camera.data.view_frame(scene=bpy.context.scene) if is_perspective else [Vector((0, 0, -1))]
+    return camera.matrix_world.to_quaternion() @ sum(corners, Vector()).normalized()
 
 
 def _in_the_sky(layer: Layer, direction: Vector) -> Vector:
@@ -114,22 +117,29 @@ def values_to_face(layer: Layer, star: str) -> dict[str, float]:
     if star == "none":
         return {}
     values = pattern.graph_values()
-    hours = values["hours"] + np.array(sorted(np.arange(-12, 12, 0.05).round(2), key=abs))
-    height = Program.of({"height": NightSky.of(pattern.options | {"face": star}).faced.z}, ["hours"])
-    now, later = (height.evaluate(values | {"hours": each})["height"] for each in (hours, hours + 0.1))
-    altitudes, is_setting = np.arcsin(now.clip(-1, 1)), later < now
+    steps = np.array(sorted(np.arange(-12, 12, 0.05).round(2), key=abs))
+    lapse = values["time_lapse"] * values["pace"] * pattern.number("time")
+    faced = Program.of({"faced": NightSky.of(pattern.options | {"face": star}).faced}, ["hours"])
+    at_rest, now, later = (
+        faced.evaluate(values | {"hours": values["hours"] + steps + each})["faced"] for each in (0, lapse, lapse + 0.1)
+    )
+    altitudes, is_setting = np.arcsin(now[2].clip(-1, 1)), later[2] < now[2]
     if altitudes.max() < 0:
         name = star.replace("_", " ").title()
         raise InputError(f"{name} never rises at a latitude of {pattern.value('latitude'):g}°.")
-    found, pitch, leeway = {}, _LOWEST_STAR, math.pi
+    ahead, pitch, leeway = None, _LOWEST_STAR, math.pi
     if camera and not layer.host.has_surface:
         bpy.context.view_layer.update()
-        x, y, z = _in_the_sky(layer, _forward(camera))[:]
-        found["bearing"], pitch = round(math.degrees(math.atan2(x, y)), 2), max(math.asin(z), pitch)
-        leeway = getattr(camera.data, "angle_y", 0) * 0.25
-    if altitudes[0] < _LOWEST_STAR * 0.9 or abs(altitudes[0] - pitch) > leeway:
-        misses = abs(altitudes - pitch) + is_setting * 0.02  # Of two hours that suit, it takes the one of rising.
-        found["hours"] = round(float(hours[np.argmin(misses)]), 2)
+        ahead = _in_the_sky(layer, _forward(camera))
+        pitch, leeway = max(math.asin(ahead.z), pitch), getattr(camera.data, "angle_y", 0) * 0.25
+    best = int(np.argmin(abs(altitudes - pitch) + is_setting * 0.02))  # Of two hours that suit, this is that of rising.
+    gain = abs(altitudes[0] - pitch) - abs(altitudes[best] - pitch)
+    is_out_of_sight = altitudes[0] < _LOWEST_STAR * 0.9 or abs(altitudes[0] - pitch) > leeway
+    chosen = best if is_out_of_sight and gain > _LEAST_GAIN else 0
+    found = {"hours": round(float(values["hours"] + steps[chosen]), 2)} if chosen else {}
+    if ahead:
+        drift = math.atan2(*now[:2, chosen]) - math.atan2(*at_rest[:2, chosen])
+        found["bearing"] = round(math.degrees(math.atan2(ahead.x, ahead.y) - drift), 2)
     return {name: value for name, value in found.items() if name not in pattern.taken_inputs}
 
 

@@ -24,7 +24,7 @@ from ..model.stack import Layer, Stack
 from ..nodes import images
 from ..nodes.descriptions import drafting
 from .surface import SurfaceHost
-from .world import WorldHost
+from .world import SUNLIT_MAP_SIZE, WorldHost
 
 _BELOW_THE_REST = 900
 # The inputs of a groove that start as those of the shader under it, with the identifiers that those may have.
@@ -97,6 +97,9 @@ class Overlaid(Host):
             and not (tree.animation_data.drivers or compat.every_curve(tree))
         ):
             tree.animation_data_clear()
+        if "sampling" in restore and stack.owner.cycles.sample_map_resolution == SUNLIT_MAP_SIZE:
+            stack.owner.cycles.sampling_method = "AUTOMATIC"
+            stack.owner.cycles.property_unset("sample_map_resolution")
         if "use_nodes" in restore and len(tree.nodes) == 2:
             stack.owner.use_nodes = False
 
@@ -220,6 +223,10 @@ def add(owner: Owner, recipe: Recipe, style: str, mapping: Mapping[str, Any]) ->
         raise InputError(f"'{owner.name}' has no output node, so there is nothing to lay a pattern on.")
     with record.editing(tree) as stored:
         lacked = ["use_nodes"] * (not used_nodes) + ["animation"] * (tree.animation_data is None)
+        if getattr(getattr(owner, "cycles", None), "sampling_method", "") == "AUTOMATIC":
+            # Cycles would work our pattern out on a map of 1024 or more before each render, which can take minutes.
+            owner.cycles.sampling_method, owner.cycles.sample_map_resolution = "MANUAL", SUNLIT_MAP_SIZE
+            lacked.append("sampling")
         stored["restore"] = [*stored.get("restore", ()), *lacked]
 
     lowest = min(node.location.y for node in tree.nodes if node.parent is None)

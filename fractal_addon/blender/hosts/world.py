@@ -23,6 +23,7 @@ from ..nodes.group_node import GroupNode
 from ..scene import objects
 
 _BRIGHTEST_STAR = 150
+SUNLIT_MAP_SIZE = 512  # of the map by which Cycles samples a world, if that is to find a sun
 
 
 class WorldHost(Host):
@@ -98,7 +99,7 @@ class WorldHost(Host):
         world = self.stack.owner
         world.sun_threshold = _BRIGHTEST_STAR
         if (cycles := getattr(world, "cycles", None)) and cycles.sampling_method == "MANUAL":
-            cycles.sample_map_resolution = max(cycles.sample_map_resolution, 512)
+            cycles.sample_map_resolution = max(cycles.sample_map_resolution, SUNLIT_MAP_SIZE)
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
         self.mapping_for(recipe)

@@ -14,12 +14,13 @@ from ...color.palette import built_in_palettes
 from ...errors import InputError, known_name
 from ...formats import recipes as recipe_files
 from ...formats.files import make_folder
-from ...patterns.base import FLAT
+from ...patterns.base import FLAT, SPHERE
 from ...patterns.controls import FRAMING
 from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from ...search.colors import FITTED
 from ...search.variations import ALWAYS_VARIED, vary
+from ...surface.finishes import IN_FRONT
 from ...surface.transforms import owner_of
 from .. import compat, library, user_files
 from ..animation import tracks
@@ -56,16 +57,22 @@ class FRACTAL_OT_swap_preset(LayerOperator):
 
     def run(self, context: Context) -> None:
         layer, recipe = gallery.layer_to_swap(self.selected(context)), library.preset_named(self.preset)
+        shown, staging = layer.host.suited(recipe), {}
+        if presets.is_ours(recipe):
+            lies_over_a_sky = layer.stack.style == IN_FRONT or (layer.blend and layer != layer.stack.layers[0])
+            shown = presets.without_backdrop(shown) if lies_over_a_sky else shown
+            is_alone = sum(each.definition.is_placeable for each in shown.layers) < 2
+            staging = presets.staging_of(self.selected(context)) if is_alone and layer.space == SPHERE else {}
 
         def prepare(swapped: Layer) -> None:
             auto_colors.forget(swapped)
             if presets.is_ours(recipe):
                 with contextlib.suppress(InputError):  # The user's nodes feed its view.
-                    presets.settle(swapped)
+                    presets.settle(swapped, staging)
 
         # A built-in preset takes the place, the size and the growth that the user has given the layer.
         kept = (*FRAMING, "vary", "grow", "grow_from") if presets.is_ours(recipe) else ()
-        gallery.swap(layer, layer.host.suited(recipe), prepare, kept)
+        gallery.swap(layer, shown, prepare, kept)
         self.show_change(layer.stack)
 
 

@@ -63,6 +63,10 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
     edits, operation = False, "lamp"
     needs = "is_placeable", "Select a sun among the world's layers"
 
+    @classmethod
+    def layer_obstacle(cls, layer: Layer) -> str | None:
+        return "It has a lamp already" if layer.lamp_shines else super().layer_obstacle(layer)
+
     def run(self, context: Context) -> None:
         layer = self.selected(context)
         light: Block = bpy.data.lights.new(layer.name, "SUN")
@@ -87,6 +91,7 @@ class FRACTAL_OT_aim_lamp(LayerOperator):
         if not (pattern.is_zero("power") or layer.stack.lock):
             factors = {name: read(pattern, name) for name in ("power", "glow")}
             factors |= {"light": read(finish, "light")} if finish and "light" in finish.inputs else {}
+            factors |= {"opacity": read(layer.blend, "opacity")} if layer.blend else {}
             drivers.drive(light, " * ".join(factors), factors, name="energy")
             pattern.set_values(has_lamp=True)
             layer.lamp_shines = True

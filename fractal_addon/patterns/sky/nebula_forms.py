@@ -100,7 +100,10 @@ def _cloud(gas: Gas) -> list[Sheet]:
     tint = smoothstep(distance * 1.6 + gas.twist * 4.5 + gas.grains - 0.3)
     color = mix(mix(gas.warm, gas.cool, tint), gas.hot, heated * 0.9)
     wall = color * (
-        starlight * relief * exp(gas.billows * 4.5 + gas.grains * 2 + gas.streaks * 2 + gas.wisps * 1.5) * (distance * 0.6 + 0.12)
+        starlight
+        * relief
+        * exp(gas.billows * 4.5 + gas.grains * 2 + gas.streaks * 2 + gas.wisps * 1.5)
+        * (distance * 0.6 + 0.12)
     )
     core = (gas.cool * 1.3 + 0.4) * exp(distance * distance * -42 + gas.grains * 4 + gas.wisps * 2)
     streamers = mix(gas.warm, gas.hot, heated) * (
@@ -113,7 +116,9 @@ def _cloud(gas: Gas) -> list[Sheet]:
         drapes * starlight * distance * threads * (silk + 0.7) * gas.filaments * 1.7
     )
 
-    shell = distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.15 + gas.wisps * 0.14 - place.x * 0.22
+    shell = (
+        distance - 0.47 - gas.billows * 0.3 + gas.grains * 0.1 + gas.streaks * 0.15 + gas.wisps * 0.14 - place.x * 0.22
+    )
     near = shell * 0.8 + gas.twist * 0.6 + 0.16
     softness = exp(gas.twist * 5 + gas.grains * 6) * 0.11
     arcs = (
@@ -130,7 +135,12 @@ def _cloud(gas: Gas) -> list[Sheet]:
         exp(abs(gas.streaks * 0.8 - gas.grains * 0.45 + 0.03) * -38 + gas.billows * 12 + minimum(bank, 0) * 14) * 0.5
     )
     depth = (maximum(bank, 0) * 38 * exp(gas.grains * 8) + strands + smoothstep(shell * 5) * 0.8) * clamp(gas.dust * 10)
-    lit = (exp(depth * -0.9) + 0.06) * exp(gas.facing * 13 + gas.streaks * 5 + gas.wisps * 6) * starlight * smoothstep(bank * 18)
+    lit = (
+        (exp(depth * -0.9) + 0.06)
+        * exp(gas.facing * 13 + gas.streaks * 5 + gas.wisps * 6)
+        * starlight
+        * smoothstep(bank * 18)
+    )
     bank_light = mix(gas.cool, gas.warm, exp(depth * -1.5)) * (lit * 0.7) + gas.hot * (drapes * starlight * 0.14)
     rim = gas.front(bank, 70, exp(gas.twist * 9 + gas.wisps * 8) * 0.02) * clamp(gas.facing * 14 + 0.3, 0, 1.5)
     bank_light += (gas.cool + 0.12) * (rim * rim * starlight * clamp(gas.dust * 10) * 2.2)
@@ -295,10 +305,15 @@ def _veil(gas: Gas) -> list[Sheet]:
 
     # Long ribbons run round the shock. Behind it the gas cools into lace, and its colours follow one another.
     fray = gas.wisps * 0.016
-    first, second = inside + gas.streaks * 0.1 + gas.twist * 0.2 + fray, inside - gas.streaks * 0.4 + gas.swirl * 0.4 - fray
+    first, second = (
+        inside + gas.streaks * 0.1 + gas.twist * 0.2 + fray,
+        inside - gas.streaks * 0.4 + gas.swirl * 0.4 - fray,
+    )
     shock = exp(gas.swirl * 4 + gas.billows * 4 + gas.grains * 5 - maximum(inside * -90, inside * 27))
     wake = exp(gas.grains * 8 + gas.facing * 8 - gas.swirl * 3 - maximum((0.04 - inside) * 55, (inside - 0.04) * 17))
-    ribbons = gas.folds(first, 43, gas.swirl + gas.billows * 0.3, 0.1) + gas.folds(second, 29, gas.twist - gas.billows * 0.3, 0.1)
+    ribbons = gas.folds(first, 43, gas.swirl + gas.billows * 0.3, 0.1) + gas.folds(
+        second, 29, gas.twist - gas.billows * 0.3, 0.1
+    )
     silk = gas.thread(gas.wisps + gas.streaks * 0.6, 70)
     lace = gas.thread(gas.billows + gas.streaks * 0.6 + gas.wisps * 0.35, 45)
     mesh = gas.thread(gas.streaks - gas.grains * 0.45 - gas.wisps * 0.3, 60)

@@ -67,7 +67,7 @@ class Planet(Subject):
     parts = (*Subject.parts, Rings)
     defaults: ClassVar = {"radius": 0.3, "rotation": -12}
     moves_with_time = has_slope = is_sunlit = True
-    turned_input = "spin"
+    turned_input, nearness = "spin", 2
     sliders = ("seed", "phase_angle", "fullness", "cover", "clouds")
     calmed_inputs: ClassVar = {"relief": 0.2, "clouds": 0.3, "city_lights": 0}
 

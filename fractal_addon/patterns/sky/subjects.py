@@ -73,6 +73,7 @@ class Subject(LensDependent):
 
     has_mask = is_placeable = is_sky = True
     sized_inputs: ClassVar = {"radius": 1}
+    staging = ("place", "radius", "has_lamp", "fullness")
 
     place = Pair(
         (0, 0),

@@ -33,7 +33,7 @@ class Sun(Subject):
     name = "sun"
     title = "Sun"
     defaults: ClassVar = {"radius": 0.14}
-    moves_with_time = True
+    moves_with_time, nearness = True, 1
     is_a_light, relayed_inputs = True, ("place", "move")
     sliders = ("power", "glare", "glow", "corona", "prominences")
     calmed_inputs: ClassVar = {"corona": 0.3, "prominences": 0}

@@ -55,6 +55,7 @@ class NightSky(Starry):
     name = "night_sky"
     title = "Night Sky"
     is_sky = moves_with_time = True
+    staging = ("date", "latitude", "longitude", "hours", "time_lapse", "face", "bearing")
     turned_input = "hours"
     sliders = ("hours", "light_pollution", "brightness", "milky_way")
     calmed_inputs: ClassVar = {"depth": 0.55, "milky_way": 0.3}
