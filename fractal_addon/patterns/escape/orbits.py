@@ -11,6 +11,7 @@ from ...graph import Bool, Complex, Orbit, Real, derivative, input_names, iterat
 from ...graph.maths import exp, floor, limit, maximum, minimum, norm, select
 from ...graph.saturation import saturated
 from ..base import FLOAT32_EPSILON, FLOAT64_EPSILON
+from .endless import Entry
 
 State = dict[str, Any]  # z and the other loop variables, by name
 
@@ -47,6 +48,14 @@ class Statistic(NamedTuple):
         """Returns the statistic's value before the first step."""
         sample = self.sample(z, c)
         return sample if self.counts_first else sample.of(self.start)
+
+    def entering(self, z: Complex, c: Complex, entry: Entry) -> Real | Complex:
+        """Returns the statistic's value before the first step of an endless zoom, whose first point fades out."""
+        sample = self.sample(z, c)
+        if not self.is_sum:
+            return sample + (1 / maximum(entry.first_share, 1e-3) - 1)
+        faded = sample * entry.first_share
+        return faded - self.sample(entry.fixed_point, c) * entry.lingering if self.is_lasting else faded
 
     def after(self, name: str, z: Complex, c: Complex) -> Real | Complex:
         """Returns the statistic's next value, given a new z. Its current value is the input called `name`."""
@@ -152,6 +161,14 @@ class Iteration:
         """
         outer = {"pixel": PIXEL, "escape_radius": self.bailout}
         return self._build_loop(dict(self.given().last), outer, Real.input("count"), has_exact_pixel)
+
+    def run_endless(self, entry: Entry, count: Real) -> Orbit[State]:
+        """Builds the loop of a point of an endless zoom, whose steps and statistics are alike in every round."""
+        outer = self._loop_constants(entry.pixel, entry.frame)
+        statistics = {name: each.entering(entry.pixel, self.c, entry) for name, each in self.statistics.items()}
+        orbit = self._build_loop(with_inputs(self._start(), outer) | statistics, outer, count)
+        steps = orbit.steps + entry.first_share - entry.lingering
+        return Orbit(steps, orbit.escaped, orbit.last, orbit.at_escape)
 
     def run(self, pixel: Complex, frame: Complex, count: Real) -> Orbit[State]:
         """Builds the loop that follows a pixel's orbit for up to `count` steps. `frame` is `View.frame`."""

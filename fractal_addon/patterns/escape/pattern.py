@@ -19,6 +19,7 @@ from ..base import FLAT, Field, Pattern, Sample
 from . import precision
 from .color_stage import Painting
 from .edges import Edge
+from .endless import EndlessZoom, Entry, can_be_endless
 from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
@@ -80,6 +81,10 @@ class EscapeTime(Pattern):
         """Returns the point of the complex plane that a sample shows."""
         return self.view.point(at.place(self.space))
 
+    def frame(self, at: Sample) -> Complex:
+        """Returns the derivative of `pixel` with respect to the sample's place in the picture."""
+        return self.view.frame
+
     def offset(self, at: Sample) -> Complex:
         """Returns the offset from the view's centre to a sample's point, in units of the picture's shorter side."""
         return self.view.offset(self.transformed(at).place(self.space))
@@ -88,7 +93,7 @@ class EscapeTime(Pattern):
         """Runs the loop for a sample. In a deep view, the loop's results are inputs of the graph instead."""
         if self.options["deep"]:
             return iteration.given()
-        return iteration.run(self.pixel(at), self.view.frame, self.view.count)
+        return iteration.run(self.pixel(at), self.frame(at), self.view.count)
 
     def data_maps(self, at: Sample) -> dict[str, Real]:
         orbit = self.orbit(self.transformed(at), self.counting)
@@ -198,9 +203,9 @@ class Painted(EscapeTime):
         if self.options["deep"]:
             state = {name: value.input(WATCHED + name) for name, value in observer.start.items()}
         else:
-            view, may_skip = self.view, self.options["skips_to_cycles"]
+            may_skip = self.options["skips_to_cycles"]
             state = interior.iteration.run_observer(
-                observer, self.pixel(at), view.frame, view.count, is_inside, may_skip
+                observer, self.pixel(at), self.frame(at), self.view.count, is_inside, may_skip
             )
         dome = interior.dome(state)
         return dome._replace(outward=self._over_surface(limit(dome.outward, LARGEST_SLOPE), at))
@@ -227,11 +232,42 @@ class Julia(Painted):
 
     name = "julia"
     title = "Julia Set"
-    parts: ClassVar = (View, EditableJuliaRule, Painting, Transforms, Tiling)
+    parts: ClassVar = (View, EditableJuliaRule, EndlessZoom, Painting, Transforms, Tiling)
 
     vary_path = Pair(
         (0, 0), "The long axis of the oval along which Vary moves the constant. Blender finds a safe one", section=""
     )
+
+    @property
+    def is_endless(self) -> bool:
+        return bool(self.options["endless"]) and can_be_endless(self.formula)
+
+    @property
+    def can_go_deep(self) -> bool:
+        return super().can_go_deep and not self.is_endless
+
+    def has_effect(self, name: str) -> bool:
+        """Tells whether a parameter can affect the picture. An endless zoom has its own centre and scale."""
+        return super().has_effect(name) and not (self.is_endless and name in ("center", "radius", "zoom"))
+
+    def _entry(self, at: Sample) -> Entry:
+        view = self.view
+        offset, rotation = view.offset(at.place(self.space)), -view.rotation * view.flip_scale.y
+        return self.part(EndlessZoom).entry(self.formula, offset, rotation)
+
+    def pixel(self, at: Sample) -> Complex:
+        return self._entry(at).pixel if self.is_endless else super().pixel(at)
+
+    def frame(self, at: Sample) -> Complex:
+        return self._entry(at).frame if self.is_endless else super().frame(at)
+
+    def orbit(self, at: Sample, iteration: Iteration) -> Orbit[State]:
+        if self.is_endless and not iteration.is_exact:
+            return iteration.run_endless(self._entry(at), self.view.count)
+        return super().orbit(at, iteration)
+
+    def spacing_in_ulps(self, values: Mapping[str, Any], pixels: float, epsilon: float) -> float:
+        return math.inf if self.is_endless else super().spacing_in_ulps(values, pixels, epsilon)
 
     def adjusted_inputs(self) -> dict[str, Value]:
         """Returns the value that stands in for each input that a control acts on, with each object's own constant."""
