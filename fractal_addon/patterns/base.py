@@ -20,7 +20,7 @@ from ..parameters.kinds import Number, Ramp, Switch
 from ..surface.projections import from_stereographic, stereographic, stereographic_scale
 from ..surface.tilings import Tiling
 from ..surface.transforms import Transforms, Warp
-from .controls import FRAMING, Controls, Framing
+from .controls import MOVERS, Controls, Framing
 
 FLAT, TILE, SPHERE, VOLUME, SOLID = "flat", "tile", "sphere", "volume", "solid"
 FLOAT32_EPSILON, FLOAT64_EPSILON = 2.0**-23, 2.0**-52
@@ -179,11 +179,16 @@ class Pattern(Controls):
         """Tells whether it is a Julia set, whose constant can be picked and morphed."""
         return self.has_view and "c" in self.declared() and self.has_effect("c")
 
+    @property
+    def is_endless(self) -> bool:
+        """Tells whether it shows a zoom that repeats, in place of its own view."""
+        return False
+
     @functools.cached_property
     def cycling_inputs(self) -> set[str]:
         """Returns the names of the inputs that only cycle the palette."""
         phase = function_of({"phase": self.phase(self.paced(Sample.inputs()), Real.input("height"))})
-        return {node.attr for node in phase.inputs} & self.inputs.keys()
+        return {node.attr for node in phase.inputs} & self.inputs.keys() - {"flow"}
 
     @property
     def is_seamless(self) -> bool:
@@ -234,7 +239,7 @@ class Pattern(Controls):
 
     def is_warped(self, values: Mapping[str, Any]) -> bool:
         """Tells whether a tiling, a transform or a control moves the picture's points, under these values."""
-        is_framed = not self.changed_controls(values).isdisjoint((*FRAMING, "vary"))
+        is_framed = not self.changed_controls(values).isdisjoint(MOVERS)
         return self.is_tiled or bool(self.transforms.transforms) or is_framed
 
     @property
@@ -247,8 +252,8 @@ class Pattern(Controls):
         return self.framing(self.is_seamless)
 
     def paced(self, at: Sample) -> Sample:
-        """Returns the sample at the time that Speed gives."""
-        return at._replace(time=at.time * self.control("pace"))
+        """Returns the sample at the time that Flow and Speed give."""
+        return at._replace(time=(at.time + self.flow if self.uses("flow") else at.time) * self.control("pace"))
 
     def moved_whole(self, at: Sample) -> tuple[Sample, Complex]:
         """Returns the point of the finished picture that Vary shows at a sample, and the picture's turn.
@@ -274,7 +279,7 @@ class Pattern(Controls):
         """
         at = self.moved_whole(at)[0] if self._is_moved_whole else at
         (size, move, angle), is_flat = self.own_framing, self.space != SPHERE
-        is_framed = self.uses(*FRAMING, "vary")
+        is_framed = self.uses(*MOVERS)
         if is_framed and not (is_flat or self.is_scaled_whole):
             at, is_framed = self.turned_on_sphere(at), False
         place, warp = at.place(self.space) - (move if is_flat else 0), None
@@ -283,7 +288,7 @@ class Pattern(Controls):
             warp = self.part(Tiling).warp(place * cells, at.extent if is_flat else None)
             at, place, size = at._replace(footprint=at.footprint * cells), warp.place, size * cells
         if is_framed:
-            size, axis = (size, turn(-angle)) if self.is_scaled_whole else (Real.of(1), Complex.of(1))
+            size, axis = (size * self.swell, turn(-angle)) if self.is_scaled_whole else (Real.of(1), Complex.of(1))
             # The derivatives leave the size out, so that lines and relief grow with the pattern.
             framed = Warp(place * (axis * (1 / size)), axis, axis * 1j)
             at, warp = at._replace(footprint=at.footprint / size), framed.after(warp) if warp else framed
@@ -307,7 +312,9 @@ class Pattern(Controls):
         """Evaluates the whole pattern, with its controls, its tiling, its transforms and the fade at its edges."""
         now = self.paced(at)
         field = self.plain_field(now if self.space in (VOLUME, SOLID) else self.transformed(now))
-        field = Field(**with_inputs(field._asdict(), self.adjusted_inputs()))
+        field = Field(**with_inputs(field._asdict(), self.with_music(self.adjusted_inputs())))
+        if self.uses("pulse"):
+            field = field._replace(color=field.color * self.flash, weight=field.weight * self.flash)
         if self._is_moved_whole:
             field = field._replace(tilt=field.tilt * self.moved_whole(at)[1])
         if not (self.fade_edges and self.space == FLAT):

@@ -1,5 +1,6 @@
 """The controls that every pattern has, and that mean the same for each: Size, Move, Rotate, Detail, Speed and Vary.
 
+Pulse, Sway and Flow are controls too. Music moves them, and so leaves every other input to the user and to Animate.
 At their defaults they change nothing, so a bake leaves them out of its graph.
 """
 
@@ -8,12 +9,15 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ..graph import Complex, Real, Value
-from ..graph.maths import exp, floor, fract, mix
+from ..graph.maths import exp, floor, fract, mix, sin
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Angle, Number, Pair, Switch
 
 SECTION = "Controls"
 FRAMING = ("picture_size", "move", "rotate")
+MUSICAL = ("pulse", "sway", "flow")
+MOVERS = (*FRAMING, "vary", "pulse", "sway")  # the controls that move the picture's points
+_SWELL, _FLASH = 0.06, 0.55  # what a full Pulse adds to the size, and to the light
 _STRIDES = (1, 37, 101, 271, 613)  # Each spreads an object's one random number into another.
 _VARIED_SIZE, _VARIED_SLIDE = 0.4, 0.24  # the whole range of the size's logarithm, and of the slide in pictures
 _VARIED_SEEDS = 1000
@@ -39,11 +43,15 @@ class Controls(Configurable):
     """
 
     context: ClassVar = {"resting": ""}  # the controls that are known to be at their defaults, with spaces between
-    control_names: ClassVar[tuple[str, ...]] = (*FRAMING, "detail", "pace", "vary")
+    control_names: ClassVar[tuple[str, ...]] = (*FRAMING, "detail", "pace", "vary", *MUSICAL)
     # For each input that Detail lowers, this holds the share of its value that remains at a Detail of 0.
     calmed_inputs: ClassVar[Mapping[str, float]] = {}
     # Where the picture cannot be scaled whole, as on the sky, each of these inputs is multiplied by this power of Size.
     sized_inputs: ClassVar[Mapping[str, int]] = {}
+    sway_angle: ClassVar[float] = 0.14  # how far Sway turns the picture each way, in radians
+    # Sway also swings each of these inputs this far each way, and a full Pulse adds this share to each of the others.
+    swayed_inputs: ClassVar[Mapping[str, float]] = {"offset": 0.06}
+    pulsed_inputs: ClassVar[Mapping[str, float]] = {}
 
     picture_size = Number(
         1, "Makes the pattern bigger or smaller", section=SECTION, label="Size", limits=(0.02, 50), slider=(0.1, 5)
@@ -68,6 +76,12 @@ class Controls(Configurable):
     vary = Number(0, "How much the pattern differs from one object to the next", section=SECTION, limits=(0, 1))
     vary_pick = Number(
         0, "Picks one of Vary's pictures. A material adds each object's own number to it", section="", limits=(0, 1)
+    )
+
+    pulse = Number(0, "Makes the pattern swell and brighten, as on a beat", section="", limits=(-1, 10), slider=(0, 1))
+    sway = Number(0, "Rocks the pattern and its colors. Each step of 1 is once to and fro", section="", slider=(0, 1))
+    flow = Number(
+        0, "Seconds that are added to the time, to hurry the pattern's own motion", section="", slider=(0, 60)
     )
 
     varies_form = Switch(
@@ -113,12 +127,36 @@ class Controls(Configurable):
         return Framing(exp(scale * _VARIED_SIZE), slide, turn * math.tau)
 
     def framing(self, is_periodic: bool) -> Framing:
-        """Returns Size, Move and Rotate, with what Vary adds to them."""
+        """Returns Size, Move and Rotate, with what Sway and Vary add to them."""
         size, move, angle = map(self.control, FRAMING)
+        if self.uses("sway") and self.sway_angle:
+            angle += sin(self.sway * math.tau) * self.sway_angle
         if not self.is_form_varied:
             return Framing(size, move, angle)
         more = self.variation(is_periodic)
         return Framing(size * more.size, move + more.move, angle + more.angle)
+
+    @property
+    def swell(self) -> Real:
+        """Returns the factor by which Pulse enlarges the picture."""
+        return self.pulse * _SWELL + 1 if self.uses("pulse") else Real.of(1)
+
+    @property
+    def flash(self) -> Real:
+        """Returns the factor by which Pulse brightens the picture."""
+        return self.pulse * _FLASH + 1 if self.uses("pulse") else Real.of(1)
+
+    def with_music(self, adjusted: dict[str, Value]) -> dict[str, Value]:
+        """Returns the values that stand in for inputs, with what Pulse and Sway add."""
+        own = {name: each for name, each in self.inputs.items() if name not in self.added()}
+        moved: dict[str, Any] = {}
+        for name in own.keys() & self.swayed_inputs if self.uses("sway") else ():
+            swing: Any = sin(self.sway * (2 * math.tau)) * self.swayed_inputs[name]
+            rest: Any = adjusted.get(name, own[name].traced.input(name))
+            moved[name] = rest + (Complex.join(swing, 0) if isinstance(own[name], Pair) else swing)
+        for name in own.keys() & self.pulsed_inputs if self.uses("pulse") else ():
+            moved[name] = (self.pulse * self.pulsed_inputs[name] + 1) * Real.of(adjusted.get(name, Real.input(name)))
+        return adjusted | moved
 
     def adjusted_inputs(self) -> dict[str, Value]:
         """Returns the value that stands in for each input that Detail or Vary acts on."""

@@ -9,7 +9,7 @@ from ...backends.arrays.lookup3 import object_random
 from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...patterns.base import VOLUME
-from ...patterns.controls import FRAMING
+from ...patterns.controls import MOVERS
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import FinishInputs
@@ -148,7 +148,7 @@ def placing_inputs(layer: Layer, obj: Object | None) -> dict[str, Any]:
     """Returns the graph inputs that decide where the pattern lies in its picture, on this object."""
     pattern, definition = layer.pattern, layer.pattern.definition
     names = {"pan", "flip", "rotation", "tile_spread", "vary_pick", *definition.transforms.inputs}
-    names = names & definition.inputs.keys() | set(filter(definition.uses, (*FRAMING, "vary")))
+    names = names & definition.inputs.keys() | set(filter(definition.uses, MOVERS))
     values = pattern.graph_values(without=definition.inputs.keys() - names)
     return values | {
         "vary_pick": values["vary_pick"] + (object_random(obj.name) if obj and layer.host.has_surface else 0)

@@ -76,6 +76,8 @@ class Sky(Stars, Starry):
     repeats_by_itself = has_stars = True
     calmed_inputs: ClassVar[Mapping[str, float]] = {"density": 0.15}
     sized_inputs: ClassVar[Mapping[str, int]] = {"star_scale": -1, "size": 1}
+    swayed_inputs: ClassVar[Mapping[str, float]] = {"pan": 0.04, "warp": 0.08}
+    pulsed_inputs: ClassVar[Mapping[str, float]] = {"size": 0.25, "spikes": 1, "halo": 1}
 
     star_seed = Whole(0, "Picks other stars, and changes nothing else", section="Stars", limits=(0, 1_000_000))
     star_scale = Number(

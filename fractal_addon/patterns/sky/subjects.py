@@ -73,6 +73,8 @@ class Subject(LensDependent):
 
     has_mask = is_placeable = is_sky = True
     sized_inputs: ClassVar = {"radius": 1}
+    swayed_inputs: ClassVar = {"warp": 0.3, "spin": 0.2}
+    pulsed_inputs: ClassVar = {"radius": 0.035}
     staging = ("place", "radius", "has_lamp", "fullness")
 
     place = Pair(

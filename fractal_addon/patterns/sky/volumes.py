@@ -8,6 +8,7 @@ from ...graph.maths import dot, exp, look_up, maximum, normalized, select, sqrt
 from ...parameters.kinds import Angle, Number, Pair, Switch, Whole
 from ...surface.projections import turned
 from ..base import FLAT, SPHERE, TILE, VOLUME, Field, Pattern, Sample
+from ..controls import MUSICAL
 
 _MARCHED = (("volume", True),)
 _FOCAL_LENGTH = 1.4  # in units of the picture's shorter side
@@ -65,7 +66,7 @@ class Volumetric(Pattern):
 
     def has_effect(self, name: str) -> bool:
         """Tells whether a parameter can affect the picture. In a volume, only those of the medium do."""
-        return name in self.medium_parameters if self.space == VOLUME else super().has_effect(name)
+        return name in (*self.medium_parameters, *MUSICAL) if self.space == VOLUME else super().has_effect(name)
 
     def plain_field(self, at: Sample) -> Field:
         if self.space == VOLUME:

@@ -9,7 +9,7 @@ from ...graph.maths import fract, length, maximum, minimum, norm, select, smooth
 from ...parameters.kinds import Color, Number, Whole
 from ...surface.projections import turned
 from ..base import Field, Sample
-from ..controls import FRAMING
+from ..controls import FRAMING, MOVERS
 from ..escape.color_stage import Painting
 from .base import Solid, gradient
 from .folds import Gasket, repeated
@@ -73,11 +73,11 @@ class SolidTexture(Solid):
 
     def _framed(self, place: Vector) -> Vector:
         """Applies Size, Move and Rotate to a position in space, as the front view sees them."""
-        if self.is_scaled_whole or not self.uses(*FRAMING, "vary"):
+        if self.is_scaled_whole or not self.uses(*MOVERS):
             return place
         size, move, angle = self.framing(is_periodic=True)
         front = (Complex.join(place.x, place.z) - move * 2) * turn(-angle)
-        return Vector.join(front.x, place.y, front.y) * (1 / size)
+        return Vector.join(front.x, place.y, front.y) * (1 / (size * self.swell))
 
     def _height(self, vein: Real) -> Real:
         return 1 - smoothstep(vein / (self.vein_width * 1.5 + 1e-9))

@@ -55,6 +55,9 @@ class NightSky(Starry):
     name = "night_sky"
     title = "Night Sky"
     is_sky = moves_with_time = True
+    sway_angle = 0  # The horizon stays level.
+    swayed_inputs: ClassVar = {"hours": 0.15}
+    pulsed_inputs: ClassVar = {"size": 0.3}
     staging = ("date", "latitude", "longitude", "hours", "time_lapse", "face", "bearing")
     turned_input = "hours"
     sliders = ("hours", "light_pollution", "brightness", "milky_way")
