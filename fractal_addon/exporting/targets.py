@@ -19,6 +19,7 @@ from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipes.recipe import Recipe
 from . import unity
 from .godot import godot, godot_sky
+from .isf import isf
 from .shader import Shader
 
 
@@ -180,6 +181,7 @@ class Format(NamedTuple):
     help: str
 
 
+FLAT_ONLY = (shadertoy, isf)
 SHADER_PROJECTIONS = (FLAT, TILE, EQUIRECT, SOLID)
 FORMATS = {
     "glsl": Format(glsl, ".glsl", "GLSL", "One function for OpenGL 3.3 and WebGL 2"),
@@ -189,6 +191,7 @@ FORMATS = {
     "osl": Format(osl, ".osl", "OSL", "A shader for Cycles and other renderers"),
     "unreal": Format(unreal, ".ush", "Unreal", "An HLSL include file for Unreal's Custom node"),
     "godot_sky": Format(godot_sky, ".gdshader", "Godot Sky", "A sky shader with uniforms"),
+    "isf": Format(isf, ".fs", "ISF", "A generator with sliders, for VJ programs"),
 }
 
 
@@ -212,14 +215,15 @@ def export(
 
     It raises InputError if the view is too deep for a shader, or if the format lacks the projection.
     """
-    write = FORMATS[known_name("format", format, FORMATS)].write
+    chosen = FORMATS[known_name("format", format, FORMATS)]
+    write = chosen.write
     if projection in ("cube", "cross"):
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
     if write is godot_sky or projection is None:
         projection = EQUIRECT if write is godot_sky or recipe.world else FLAT
     picture = Picture(_with_smaller_images(recipe.at(0)), map, projection)
-    if picture.space == SOLID and write is shadertoy:
-        raise InputError("Shadertoy draws a flat picture, so it has no solid projection.")
+    if picture.space == SOLID and write in FLAT_ONLY:
+        raise InputError(f"{chosen.label} draws a flat picture, so it has no solid projection.")
     if any(each.layer.outruns_float32 for each in picture.layers):
         raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
     return write(Shader(picture, {"aspect": aspect, "block_size": block_size}))

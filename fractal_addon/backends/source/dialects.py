@@ -15,6 +15,7 @@ texture this true trunc typedef uint uniform union unsigned using varying void v
 attribute noperspective packed readonly row_major subroutine superp writeonly
 constant device kernel thread threadgroup
 """
+IF_NEW_GLSL = "#if __VERSION__ >= 300"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Dialect:
     loop_hint: str = ""
     has_bits: bool = True  # whether it has unsigned integers, and can read a float's bits as one
     has_pairs: bool = True  # whether it has a two-component vector
+    may_be_old: bool = False  # whether it may be compiled as GLSL 1, which has no arrays, bits or open-ended loops
 
     def constant_array(self, kind: str, name: str, items: Sequence[str], per_line: int = 1) -> str:
         """Returns the declaration of a constant array, indented for use inside a function."""
@@ -57,6 +59,7 @@ def _padded_pairs(glsl: str) -> str:
 
 
 GLSL = Dialect()
+ISF = Dialect(may_be_old=True)
 GODOT = Dialect(
     array="const {type} {name}[{size}] = {{{items}}};",
     reserved=_reserved_with("fog fragment global instance light process shader_type sky start vertex"),

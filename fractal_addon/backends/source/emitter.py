@@ -18,6 +18,7 @@ from .helpers import helpers
 from .idioms import TYPES, Binding, Idiom, idiom_for
 from .tables import ARRAY_ENDINGS, as_array, as_list
 
+MOST_LAPS = 30_000  # of a loop in a dialect that needs a constant bound
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
 _TEXEL_ENDINGS = {Op.TEXEL: "_color", Op.TEXEL_ALPHA: "_alpha"}
@@ -296,12 +297,12 @@ class Block:
             raise UntranslatableError("A loop's test must be one expression.")
         step = Block(self._module, inputs, body.outputs[1:], set(self._names))
         statements = step.lines + step._updates(state, body.outputs[1:]) + [f"{steps}++;"]
-        self.lines += [
-            f"int {steps} = 0;",
-            f"{self._module.dialect.loop_hint}while ({steps} < {most} && {within.result(test, Binding.COMPARISON)}) {{",
-            *(f"    {line}" for line in statements),
-            "}",
-        ]
+        goes_on = f"{steps} < {most} && {within.result(test, Binding.COMPARISON)}"
+        opening = [f"{self._module.dialect.loop_hint}while ({goes_on}) {{"]
+        if self._module.dialect.may_be_old:
+            lap = fresh("lap", set(step._names))
+            opening = [f"for (int {lap} = 0; {lap} < {MOST_LAPS}; {lap}++) {{", f"    if (!({goes_on})) break;"]
+        self.lines += [f"int {steps} = 0;", *opening, *(f"    {line}" for line in statements), "}"]
 
         texts = {0: f"float({steps})", **dict(zip(loop.last_state, state, strict=True))}
         if not results.keys().isdisjoint([1, *loop.escape_state]):

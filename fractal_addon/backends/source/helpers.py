@@ -1,7 +1,7 @@
 """The small GLSL functions that exported source may call. `$name` refers to a helper."""
 
 from ..randomness import AMPLITUDES, FINAL_ROTATIONS, MIX_ROTATIONS, gradients, salt
-from .dialects import Dialect
+from .dialects import IF_NEW_GLSL, Dialect
 
 _SHARED = {
     "complex_multiply": """
@@ -140,8 +140,48 @@ vec3 $white_noise(vec3 p) {
 }
 
 
+# GLSL 1 cannot work out Blender's hash. These draw other stars and clouds of the same kind.
+_FOR_OLD_GLSL = {
+    "white_noise": """
+vec3 $white_noise(vec3 p) {
+    vec3 mixed = fract(p * vec3(0.1271, 0.0913, 0.1117) + fract(p.yzx * 0.0031));
+    mixed += dot(mixed, mixed.zxy + 27.19);
+    return fract((mixed + mixed.yzx) * mixed.zxy);
+}""",
+    "perlin3": f"""
+float $perlin3(vec3 p) {{
+    vec3 cell = floor(p);
+    vec3 inside = p - cell;
+    vec3 fade = inside * inside * inside * (inside * (inside * 6.0 - 15.0) + 10.0);
+    float total = 0.0;
+    for (int i = 0; i < 8; i++) {{
+        vec3 corner = mod(floor(float(i) * vec3(1.0, 0.5, 0.25)), 2.0);
+        vec3 weight = mix(1.0 - fade, fade, corner);
+        total += weight.x * weight.y * weight.z * dot($white_noise(cell + corner) - 0.5, inside - corner);
+    }}
+    return total * {AMPLITUDES[3] * 2 * 2**0.5:.3f};
+}}""",
+    "perlin4": """
+float $perlin4(vec4 p) {
+    float slice = floor(p.w);
+    float angle = (p.w - slice) * 1.5708;
+    return $perlin3(p.xyz + slice * 37.0) * cos(angle) + $perlin3(p.xyz + slice * 37.0 + 37.0) * sin(angle);
+}""",
+}
+
+
+def _in_any_glsl(name: str, source: str) -> str:
+    """Returns a helper that uses bits, so that GLSL 1 either skips it or takes a simpler one."""
+    if name.startswith("noise"):
+        return source.replace(
+            "octave <= detail; octave++) {", "octave < 16; octave++) {\n        if (octave > detail) break;"
+        )
+    return IF_NEW_GLSL + source + (f"\n#else{_FOR_OLD_GLSL[name]}" if name in _FOR_OLD_GLSL else "") + "\n#endif"
+
+
 def helpers(dialect: Dialect) -> dict[str, str]:
     """Returns the source of every helper for this dialect, by name."""
     if not dialect.has_bits:
         return _SHARED | _WITHOUT_BITS
-    return _SHARED | _WITH_BITS | {f"perlin{size}": _perlin(size, dialect) for size in AMPLITUDES}
+    hashed = _WITH_BITS | {f"perlin{size}": _perlin(size, dialect) for size in AMPLITUDES}
+    return _SHARED | {name: _in_any_glsl(name, each) if dialect.may_be_old else each for name, each in hashed.items()}

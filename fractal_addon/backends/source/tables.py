@@ -6,7 +6,7 @@ import numpy as np
 
 from ...graph.floats import Floats
 from ...graph.tables import TABLE_SIZE, Table
-from .dialects import Dialect
+from .dialects import IF_NEW_GLSL, Dialect
 from .idioms import literal
 
 _MOST_IN_AN_ARRAY = 1024  # NVIDIA's compiler refuses an array of about 2,000 vectors.
@@ -23,6 +23,9 @@ def as_array(name: str, table: Table, dialect: Dialect) -> str:
         if np.allclose(colors[:, entries // stride] if table.stepped else blended, table.table, atol=1e-6):
             break
     items = [literal(tuple(color)) for color in colors.T.round(6)]
+    if dialect.may_be_old:
+        lines = "\n".join(f"    {line}" for line in _branches(items, 0, spans, table.stepped))
+        return f"\nvec3 {name}(float position) {{\n    float place = position * {spans}.0;\n{lines}\n}}"
     pick = "colors[index]" if table.stepped else "mix(colors[index], colors[index + 1], place - float(index))"
     return f"""
 vec3 {name}(float position) {{
@@ -31,6 +34,17 @@ vec3 {name}(float position) {{
     int index = int(clamp(place, 0.0, {spans - 1}.0));
     return {pick};
 }}"""
+
+
+def _branches(colors: list[str], first: int, last: int, is_stepped: bool) -> list[str]:
+    """Returns statements that find the colour at `place`, among those from `first` to `last`, by halving the range."""
+    if last == first + 1:
+        return [
+            f"return {colors[first] if is_stepped else f'mix({colors[first]}, {colors[last]}, place - {first}.0)'};"
+        ]
+    middle = (first + last) // 2
+    lower = (f"  {line}" for line in _branches(colors, first, middle, is_stepped))
+    return [f"if (place < {middle}.0) {{", *lower, "}", *_branches(colors, middle, last, is_stepped)]
 
 
 def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> tuple[str, str, str]:
@@ -44,7 +58,8 @@ def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> t
     four = "ivec4" if kind == "int" else "vec4"
     count = math.ceil(len(items) / 4 / _MOST_IN_AN_ARRAY)
     size = math.ceil(len(items) / 4 / count)
-    outside, read = "", ""
+    refusal = f"{IF_NEW_GLSL}\n#else\n#error This picture holds a table, which needs GLSL 3\n#endif\n"
+    outside, read = refusal * dialect.may_be_old, ""
     for number, rows in enumerate(np.resize(items, (count, size, 4))):
         array = dialect.constant_array(
             four, name + ARRAY_ENDINGS[number], [f"{four}({', '.join(row)})" for row in rows]

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import EnumProperty
 
 from ...baker import Steps
-from ...exporting.targets import FORMATS, export
+from ...exporting.targets import FLAT_ONLY, FORMATS, export
 from ...formats import recipes as recipe_files
 from ...formats.files import write_text
 from ...patterns.base import SOLID
@@ -35,7 +35,7 @@ class ExportSettings:
             now = stack.host.whole_sky(layer, obj)
         else:
             now = (recipes.finished if stack.host.exports_finish else recipes.snapshot)(stack, obj)
-        if layer.space == SOLID and not layer.pattern.shape_node and self.language != "shadertoy":
+        if layer.space == SOLID and not layer.pattern.shape_node and FORMATS[self.language].write not in FLAT_ONLY:
             block_size = stack.mapping.value("block_size") if stack.mapping else 1
             block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
             return export(now.recipe, self.language, projection=SOLID, block_size=block_size)

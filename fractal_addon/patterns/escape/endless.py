@@ -56,7 +56,11 @@ class EndlessZoom(Configurable):
 
     endless = Switch(False, "Show a zoom that repeats for ever, in place of the view. Endless sets it up", section="")
     endless_phase = Number(
-        0, "How far the endless zoom has gone. Each step of 1 brings the same picture back", section="", only_with=_ON
+        0,
+        "How far the endless zoom has gone. Each step of 1 brings the same picture back",
+        slider=(0, 1),
+        section="",
+        only_with=_ON,
     )
     endless_point = Pair(
         (-0.5, 0.1), "Near the fixed point into which the endless zoom goes", section="", parts=PLANE, only_with=_ON
