@@ -6,7 +6,7 @@ from .baker.solid.mesher import mesh, mesh_to_file
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save
-from .loader import find, fit_colors, load
+from .loader import find, fit_colors, load, react
 from .recipes.recipe import Recipe
 from .search.swatches import recolor
 
@@ -24,6 +24,7 @@ __all__ = [
     "mesh",
     "mesh_to_file",
     "presets",
+    "react",
     "recolor",
     "save",
 ]

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
 from .baker.cluster import NoWorkersWarning
+from .baker.film.ffmpeg import CODECS
 from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range, is_video
 from .baker.image.job import JobSettings
 from .baker.solid.mesher import mesh_to_file
@@ -27,7 +28,7 @@ from .formats.frm.files import MissingFormulaError
 from .formats.images import writer_for
 from .formats.paper import DPI
 from .formats.sources import names_a_palette_file, names_an_image_file
-from .loader import find, fit_colors, load_with_notes
+from .loader import find, fit_colors, load_with_notes, react
 from .patterns.solid.shape import RESOLUTION
 from .recipes.parts import PARTS
 from .recipes.picture import COLOR
@@ -121,7 +122,11 @@ def _build_parser() -> argparse.ArgumentParser:
     for reader in (show, describe, bake, shader, mesh, finder, palette):
         reader.add_argument("--entry", metavar="NAME", help="the entry of a file that holds several")
     bake.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help="a .png, .exr, .hdr or .npy file, or an .mp4"
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help="a .png, .exr, .hdr or .npy file, or a .mp4, .mov or .webm",
     )
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
     bake.add_argument("--paper", metavar="WxH", help="the size on paper, in place of --size: 210x297, 53x53cm or A4")
@@ -152,7 +157,10 @@ def _build_parser() -> argparse.ArgumentParser:
     bake.add_argument(
         "--frames", metavar="A:B", help="a sequence, B included, to a video or a FILE with #### in its name"
     )
-    bake.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
+    for player in (show, bake):
+        player.add_argument("--fps", default=Timing.fps.default, metavar="F", help="default: %(default)s")
+        player.add_argument("--sound", metavar="FILE", help="move to this sound, which starts at the first frame")
+    bake.add_argument("--codec", metavar="NAME", help=f"{', '.join(CODECS)}; default: one that suits the file")
     bake.add_argument("--dask", metavar="ADDRESS", help="compute on the cluster of this Dask scheduler")
     return parser
 
@@ -189,7 +197,7 @@ def _input_files(options: argparse.Namespace) -> list[str]:
     if Path(options.source).suffix.lower() == ".par" and resolved(options.output).suffix.lower() in (".map", ".frm"):
         inputs.append(options.output)  # An entry may take its colours or its formula from any such file.
     inputs += [options.colors] * swatches.names_a_file(options.colors or "")
-    return inputs + [options.formulas] * bool(options.formulas)
+    return inputs + [each for each in (options.formulas, getattr(options, "sound", None)) if each]
 
 
 def _run_palette(options: argparse.Namespace) -> None:
@@ -203,7 +211,8 @@ def _run_list(_: argparse.Namespace) -> None:
 
 
 def _run_show(options: argparse.Namespace) -> None:
-    print(recipes.dumps(_load_recipe(options)), end="")
+    recipe = _load_recipe(options)
+    print(recipes.dumps(recipe if options.sound is None else react(recipe, options.sound, options.fps)), end="")
 
 
 def _run_find(options: argparse.Namespace) -> None:
@@ -262,10 +271,16 @@ def _run_bake(options: argparse.Namespace) -> None:
     refuse_inputs(
         itertools.starmap(with_ending, itertools.product(paths, endings(options.projection))), _input_files(options)
     )
+    if options.codec and not is_video(options.output):
+        raise InputError("Only a video has a codec.")
+    if options.sound is not None:
+        recipe = react(recipe, options.sound, options.fps, frames[0] if frames else Timing.frame.default)
     with _progress_bar() as progress, _cancelled_by_termination(), _quiet_cluster():
         settings |= {"size": _parse_size(options.size), "progress": progress}
         if frames:
-            bake_sequence(recipe, options.output, frames, options.fps, **settings)
+            bake_sequence(
+                recipe, options.output, frames, options.fps, sound=options.sound, codec=options.codec, **settings
+            )
         else:
             settings |= {"paper": options.paper, "dpi": options.dpi}
             bake_to_file(recipe, options.output, time=options.time or JobSettings.time.default, **settings)

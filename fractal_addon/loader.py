@@ -1,12 +1,18 @@
 """Recipe loading for the Python interface and the command line, which also adjusts iteration counts and colours."""
 
+import contextlib
 import warnings
 from collections.abc import Collection
 from typing import Any
 
 from .baker import finish
+from .baker.film.sequences import Timing
 from .errors import plain_name
-from .formats import locations, recipes, sources
+from .formats import locations, recipes, sounds, sources
+from .formats.files import PathName
+from .music.reactions import reacting
+from .music.signals import Heard
+from .music.spectrum import spectrum
 from .recipes.recipe import Recipe
 from .search import minibrots
 from .search.colors import fitted_color_values, has_colors_to_fit
@@ -61,6 +67,16 @@ def find(recipe: Recipe, julia: bool = False, past: float | None = None) -> Reci
     """
     changes = finish(minibrots.view_of_nearest(recipe.layers[-1].at(0), julia, past))
     return recipe.replace(**{f"{len(recipe.layers)}.{name}": value for name, value in changes.items()})
+
+
+def react(recipe: Recipe, sound: PathName, fps: float = Timing.fps.default, first_frame: int = 1) -> Recipe:
+    """Returns a copy of the recipe that moves to a sound file, which starts at `first_frame`.
+
+    It hits on the kicks, each at its nearest frame, and flows faster when the sound is louder.
+    """
+    rate, first = Timing.fps.parse(fps), Timing.frame.parse(first_frame)
+    with contextlib.closing(sounds.blocks(sound)) as blocks:
+        return reacting(recipe, Heard.of(finish(spectrum(blocks))), rate, first)
 
 
 def load_with_notes(

@@ -1,5 +1,6 @@
 """Reads a sound file a block at a time, so that a long one never has to be in memory."""
 
+import contextlib
 import shutil
 import subprocess
 import tempfile
@@ -34,6 +35,12 @@ def not_a_sound(path: PathName) -> InputError:
 def check_is_a_file(path: PathName) -> None:
     if not resolved(path).is_file():
         raise InputError(f"There is no sound file '{path}'.")
+
+
+def check(path: PathName) -> None:
+    """Raises InputError unless the file starts with a sound."""
+    with contextlib.closing(blocks(path)) as read:
+        next(read, None)
 
 
 def blocks(path: PathName, start: float = 0) -> Blocks:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...formats import sounds
 from ...formats.claims import remove_abandoned
 from ...formats.files import KeptAsideError, PathName, make_folder, replacing, resolved, with_ending
 from ...formats.images import writer_for
 from ...parameters.kinds import Number, Whole
+from ...recipes.picture_finish import FINISHED_ON_BLACK
 from ...recipes.recipe import Recipe
 from .. import Images, Progress, Steps, at_progress, device_at, finish, in_turn, plan, stamp, writing
 from ..image import tiles
@@ -61,33 +63,47 @@ def bake_sequence(
     depth: int | None = None,
     progress: Progress | None = None,
     dask: str | None = None,
+    sound: PathName | None = None,
+    codec: str | None = None,
     **settings: Any,
 ) -> None:
     """Bakes a range of frames to a video, or to numbered files if the path has #### in its name.
 
-    `frames` holds the first and the last frame number. Each frame is drawn at the time frame / fps.
+    `frames` holds the first and the last frame number. Each frame is drawn at the time frame / fps. A video
+    carries the file `sound` from its first frame on. Its `codec` is h264, prores, hap or vp9.
     """
     rate, numbers = Timing.fps.parse(fps), frame_range(*frames)
+    if sound is not None and is_video(path):
+        sounds.check(sound)
 
     def images_at(frame: int) -> Images:
         return plan(recipe, time=frame / rate, **settings)
 
     with device_at(dask) as device:
         if is_video(path):
-            encode = ffmpeg.encoder(rate)
+            first = next(iter(images_at(numbers[0]).values()))
+            is_cut_out = "alpha" in first.picture.outputs
+            chosen = ffmpeg.codec_for(Path(path).suffix.lower(), codec, is_cut_out)
+            if is_cut_out and not chosen.options[1]:
+                is_cut_out, settings["finishing"] = False, FINISHED_ON_BLACK
+                recipe = recipe if recipe.world else recipe.picture  # A flat bake leaves a material's finish out.
+            encode = ffmpeg.encoder(rate, chosen, is_cut_out, sound)
             steps = video(
                 images_at(numbers[0]),
                 numbers,
                 path,
                 lambda each: sequence(images_at, numbers, each, depth, device),
                 encode,
+                chosen.block,
             )
         else:
             steps = sequence(images_at, numbers, path, depth, device)
         finish(steps, progress)
 
 
-def video(first: Images, frames: range, path: PathName, baking: Callable[[Path], Steps], encode: Encoder) -> Steps:
+def video(
+    first: Images, frames: range, path: PathName, baking: Callable[[Path], Steps], encode: Encoder, block: int = 2
+) -> Steps:
     """Bakes frames and encodes them to a video. `first` is the first frame, and `baking` bakes to a path pattern.
 
     The frames stay in a hidden folder until the video is complete, so a stopped video resumes too.
@@ -95,8 +111,9 @@ def video(first: Images, frames: range, path: PathName, baking: Callable[[Path],
     if list(first) != [""]:
         raise InputError("A video holds one picture, and a cube has six. Use the cross, or numbered frames.")
     (width, height), target = first[""].size, resolved(path)
-    if width % 2 or height % 2:
-        raise InputError(f"A video's width and height must be even, and {width}x{height} is not.")
+    if width % block or height % block:
+        wanted = "even" if block == 2 else f"multiples of {block}"
+        raise InputError(f"A video's width and height must be {wanted}, and {width}x{height} is not.")
     folder = target.with_name(f".{target.name}.fractal-frames")
     pattern, encoded = folder / "######.png", folder / f"video{target.suffix.lower()}"
     remove_abandoned(target.parent)
