@@ -27,6 +27,8 @@ _CLASSES = [
     rows.FRACTAL_PT_palettes,
     rows.FRACTAL_MT_formulas,
     rows.FRACTAL_MT_images,
+    animate.FRACTAL_MT_follow,
+    animate.FRACTAL_MT_transition,
     presets.FRACTAL_MT_add,
     node_editors.FRACTAL_MT_add_node,
     node_editors.FRACTAL_PT_field,

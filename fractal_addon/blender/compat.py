@@ -105,6 +105,25 @@ def strips(editor: Struct) -> Items:
     return editor.strips if bpy.app.version >= (4, 4) else editor.sequences
 
 
+def strip_frames(strip: Struct) -> tuple[float, float, float]:
+    """Returns the frame at which a strip's content starts, its first frame, and the frame after its last."""
+    if hasattr(strip, "left_handle"):
+        return strip.content_start, strip.left_handle, strip.right_handle
+    return strip.frame_start, strip.frame_final_start, strip.frame_final_end
+
+
+def held_frames(strip: Struct) -> float:
+    """Returns how many frames a hard cut has taken off the start of a strip's content."""
+    return strip.content_trim_start if hasattr(strip, "left_handle") else strip.animation_offset_start
+
+
+def trim_strip(strip: Struct, first: int, after: int) -> None:
+    if hasattr(strip, "left_handle"):
+        strip.left_handle, strip.right_handle = first, after
+    else:
+        strip.frame_final_start, strip.frame_final_end = first, after
+
+
 def write_video(image_settings: Struct) -> None:
     """Sets a scene's output format to video."""
     if bpy.app.version >= (5, 0):

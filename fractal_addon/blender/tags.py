@@ -47,6 +47,7 @@ GROUPS = "fractal_groups"  # on a pattern's node: pointers to the groups of its 
 PARKED = "fractal_parked_"  # on a group node, before a socket's name: its value and animation, while set aside
 CACHE = JsonTag("fractal_cache")  # on a group, an image or a mesh that we baked unasked: its BakeCache
 NOTES = JsonTag("fractal_notes")  # on any other data-block: what we wrote there, such as an image's checksum
+HEARD = "fractal_heard"  # on a material or a world: the signals of the sound that it moves to, as an .npz file
 DISPLACED = "fractal_displaced"  # on an object and its hidden text: the materials that each Add Material replaced
 
 

@@ -201,6 +201,13 @@ class Recipe:
         return self.replace(cutout=False) if self.is_cut_out else self
 
     @property
+    def cut_out(self) -> Recipe:
+        """Returns a copy whose colour is cut out by its mask."""
+        if not any("cutout" in layer.parameters for layer in self.layers):
+            raise InputError(f"'{self.title}' has no shape to cut out.")
+        return self.replace(cutout=True, **({"overlay.masked": True} if self.overlay else {}))
+
+    @property
     def is_cut_out(self) -> bool:
         return any(layer.parameters.get("cutout") for layer in self.layers)
 

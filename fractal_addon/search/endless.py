@@ -17,8 +17,8 @@ from .morphs import Character
 _GROWTH_PER_SECOND = 0.35  # the logarithm of the factor by which the picture grows
 _WEAKEST, _STRONGEST = 1.015, 30  # the sizes of the multipliers that suit
 _MOST_TRIED = 6
-_PIXELS = 40  # The zoom's middle is a blob of about this many pixels to the picture's side, or less.
-_MOST_ITERATIONS = 600
+_NEAREST = 40  # Points that are this many times nearer the middle than the picture is high get all their steps.
+MOST_ITERATIONS = 600
 
 
 def obstacle(pattern: Any) -> str | None:
@@ -30,11 +30,14 @@ def obstacle(pattern: Any) -> str | None:
     return None
 
 
-def endless_values(julia: Recipe, seconds: float) -> dict[str, Any]:
-    """Returns the values that turn a Julia set into an endless zoom, one round of which should take these seconds."""
+def endless_values(julia: Recipe, seconds: float, most_steps: int = MOST_ITERATIONS) -> dict[str, Any]:
+    """Returns the values that turn a Julia set into an endless zoom, one round of which should take these seconds.
+
+    The iterations may rise, up to `most_steps`.
+    """
     if reason := obstacle(julia.definition):
         raise InputError(f"{reason}.")
-    choices = [_values_at(julia, *each, seconds) for each in _repelling_points(julia)[:_MOST_TRIED]]
+    choices = [_values_at(julia, *each, seconds, most_steps) for each in _repelling_points(julia)[:_MOST_TRIED]]
     if not choices:
         raise InputError("This Julia set has no point about which it repeats. Try another Form.")
     return max(choices, key=lambda values: Character(julia.opaque.replace(**values, color_start=0)).detail)
@@ -56,7 +59,7 @@ def _repelling_points(julia: Recipe) -> list[tuple[complex, complex]]:
     return sorted(points.items(), key=lambda each: abs(each[1]))
 
 
-def _values_at(julia: Recipe, point: complex, multiplier: complex, seconds: float) -> dict[str, Any]:
+def _values_at(julia: Recipe, point: complex, multiplier: complex, seconds: float, most_steps: int) -> dict[str, Any]:
     growth, twist = math.log(abs(multiplier)), cmath.phase(multiplier)
     wanted = min(seconds * _GROWTH_PER_SECOND / growth, EndlessZoom.endless_steps.limits[1] / 2)
 
@@ -66,7 +69,5 @@ def _values_at(julia: Recipe, point: complex, multiplier: complex, seconds: floa
 
     steps = min(range(max(round(wanted * 0.6), 1), round(wanted * 1.6) + 3), key=awkwardness)
     # Each orbit lingers at the fixed point before it goes the way of those in the usual view.
-    iterations = min(
-        julia.most_steps + round(math.log(_PIXELS / SPAN) / growth), max(_MOST_ITERATIONS, julia.most_steps)
-    )
+    iterations = min(julia.most_steps + round(math.log(_NEAREST / SPAN) / growth), max(most_steps, julia.most_steps))
     return {"endless": True, "endless_point": point, "endless_steps": steps, "iterations": iterations}

@@ -5,12 +5,13 @@ from typing import ClassVar, NamedTuple
 
 from ..color.srgb import LUMINANCE
 from ..graph import Complex, Real, Vector
-from ..graph.maths import clamp, dot, maximum, minimum, mix, select, sqrt
+from ..graph.maths import clamp, dot, maximum, minimum, mix, select, smoothstep, sqrt
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Choice, Number, Switch, Toggle
 from .regions import Region
 
 SECTION = "Layers"
+_REVEAL_EDGE = 0.14  # the range of levels over which a point fades in
 
 
 class Composite(NamedTuple):
@@ -21,6 +22,10 @@ class Composite(NamedTuple):
     height: Real = Real.of(0)
     tilt: Complex = Complex.of(0)
     coverage: Real = Real.of(0)
+
+
+def _brightness(layer: Composite) -> Real:
+    return clamp(sqrt(dot(layer.color, Vector.of(LUMINANCE))))
 
 
 def _screen(below: Real, own: Real) -> Real:
@@ -104,6 +109,14 @@ class Blending(Configurable):
     invert_layer_mask = Toggle(
         False, "Show the layer outside the mask", section=SECTION, label="Invert", only_with=_MASKED
     )
+    is_revealed = Switch(False, "Let Reveal uncover the layer, as a transition does", section="")
+    reveal = Number(
+        1,
+        "How much of the layer shows, starting from its highest and brightest parts",
+        section=SECTION,
+        limits=(0, 1),
+        only_with=(("is_revealed", True),),
+    )
 
     def over(self, below: Composite, own: Composite, masking: Composite, where: Real | float = 1) -> Composite:
         """Composites the layer `own` over the stack `below`.
@@ -114,7 +127,7 @@ class Blending(Configurable):
             return below
         is_masked = self.layer_mask != "none" and self.options["has_masking"]
         share = self.opacity * self._mask(masking) if is_masked else self.opacity
-        share *= where
+        share *= self._revealed(own) * where if self.is_revealed else where
         color, mask, relief_share = own.color, own.mask, share
         if self.blend != "normal" and below.coverage.node != Real.of(0).node:
             beneath = below.color * (1 / below.coverage)
@@ -134,7 +147,13 @@ class Blending(Configurable):
             mix(below.coverage, Real.of(1), share),
         )
 
+    def _revealed(self, layer: Composite) -> Real:
+        """Returns the share of a point that Reveal has uncovered."""
+        brightness = _brightness(layer)
+        level = mix(sqrt(clamp(layer.height)), brightness, Real.of(0.2)) if self.options["has_mask"] else brightness
+        return smoothstep((level - 1 + self.reveal * (1 + _REVEAL_EDGE)) * (1 / _REVEAL_EDGE))
+
     def _mask(self, layer: Composite) -> Real:
         """Returns the mask that a layer gives, from its shape or its brightness, inverted if that is asked for."""
-        mask = layer.mask if self.layer_mask_by == "shape" else clamp(sqrt(dot(layer.color, Vector.of(LUMINANCE))))
+        mask = layer.mask if self.layer_mask_by == "shape" else _brightness(layer)
         return select(self.invert_layer_mask, 1 - mask, mask)

@@ -39,8 +39,9 @@ class Span(NamedTuple):
     rate: float  # frames per second
 
     @classmethod
-    def of(cls, scene: Scene) -> "Span":
-        frames, pace = curves.scene_frames(scene), curves.pace(scene)
+    def of(cls, scene: Scene, last: int | None = None) -> "Span":
+        """Returns the scene's range, or the one that it would have if it ended at the frame `last`."""
+        frames, pace = range(scene.frame_start, (scene.frame_end if last is None else last) + 1), curves.pace(scene)
         if len(frames) < 2:
             raise InputError("The scene's frame range must be at least two frames long.")
         return cls(frames[0] * pace, frames[-1] * pace, frames.stop * pace, curves.frames_per_second(scene))

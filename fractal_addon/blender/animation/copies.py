@@ -1,9 +1,10 @@
 """Copying one stack's animation to another that has the same layers."""
 
 from ...errors import InputError
+from .. import tags
 from ..data import curves
 from ..model import managed
-from ..model.managed import SPIRAL, Managed
+from ..model.managed import Managed
 from ..model.stack import Stack
 from ..nodes.group_node import GroupNode
 
@@ -17,6 +18,8 @@ def check(source: Stack) -> None:
 
 def copy_animation(source: Stack, target: Stack) -> None:
     """Copies the keyframes and the drivers, and the logs of which ones Loop, Morph and Zoom made."""
+    if source.owner.get(tags.HEARD):
+        target.owner[tags.HEARD] = source.owner[tags.HEARD]
     if source.finish and target.finish:
         _copy_inputs(source.finish, target.finish)
     for old, new in zip(source.layers, target.layers, strict=True):
@@ -24,9 +27,11 @@ def copy_animation(source: Stack, target: Stack) -> None:
         curves.copy_motion(old.pattern.socket("time"), new.pattern.socket("time"))
         if old.blend and new.blend:
             _copy_inputs(old.blend, new.blend)
-        for each in (*managed.animations(old.pattern), *managed.animations(old.transforms)):
-            if group := new.transforms if each.author == SPIRAL else new.pattern:
-                Managed(group, each.author).changes = each.changes
+        new.follows, new.reaction, new.is_transition = old.follows, old.reaction, old.is_transition
+        pairs = (old.pattern, new.pattern), (old.transforms, new.transforms), (old.blend, new.blend)
+        for theirs, ours in (*pairs, (source.finish, target.finish)):
+            for each in managed.animations(theirs) if ours else ():
+                Managed(ours or each.group, each.author).changes = each.changes
         stops = [ramp.color_ramp.elements if (ramp := layer.node("ramp")) else () for layer in (old, new)]
         for pair in zip(*stops, strict=True) if len(stops[0]) == len(stops[1]) else ():
             for name in ("color", "position"):

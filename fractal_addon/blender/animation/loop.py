@@ -3,21 +3,23 @@
 import contextlib
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import bpy
 
 from ...errors import InputError
 from ...patterns.base import VOLUME
+from ...patterns.escape.endless import EndlessZoom
 from ...patterns.sky.star_grids import TWINKLE_CYCLES
 from ...patterns.sky.starlight import Sky
+from ...search import endless
 from ...search.morphs import Oval
-from ..bpy_types import Scene
+from ..bpy_types import Owner, Scene
 from ..data import curves, drivers
 from ..editing import skies
 from ..model import managed, palettes
-from ..model.managed import CLOSING, LOOP, MORPH, ONE_WAY, SPIRAL, ZOOM, Managed
+from ..model.managed import CLOSING, ENDLESS, LOOP, MORPH, ONE_WAY, SPIRAL, ZOOM, Change, Managed
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
 from .animator import Animator, Span, shows_palette, steady_pace
@@ -44,21 +46,47 @@ class MaterialLoop:
                 self._loopers[layer] = looper
 
     def apply(self) -> list[Layer]:
-        """Loops each layer with its morph and its Droste transforms, and returns those layers."""
+        """Loops each layer with its morph, its endless zoom and its Droste transforms, and returns those layers."""
         for layer, looper in self._loopers.items():
             layer.looped_pace = steady_pace(layer)
             looper.apply()
             Morpher(layer, self._span).refit()
+            EndlessZoomer(layer, self._span).refit()
             if layer.transforms:
                 _Spirals(layer, self._span, SPIRAL, group=layer.transforms).apply()
         return list(self._loopers)
 
 
+def _periodic_change(layer: Layer) -> Change | None:
+    """Returns one of the changes by which we have made the layer repeat, which holds the period."""
+    logs = (each for group in (layer.pattern, layer.transforms) for each in managed.animations(group))
+    periodic = (change for each in logs if each.author not in ONE_WAY for change in each.changes.values())
+    return next((change for change in periodic if change.frames), None)
+
+
+def period_of(owner: Owner, span: Span) -> Span | None:
+    """Returns `span` with the period of the material's loop, or None if it has none."""
+    change = next(filter(None, map(_periodic_change, Layer.all_in(owner))), None)
+    return span.as_in(change) if change else None
+
+
+def own_seconds(layer: Layer, span: Span) -> float:
+    """Returns how far a looping layer's Time goes in the span. That is a whole number of any period of its own."""
+    period, pace = layer.pattern.definition.period, steady_pace(layer) or 1
+    return max(round(span.seconds * pace / period), 1) * period / pace if period else span.seconds
+
+
+def looper_on_offset(layer: Layer, span: Span) -> "Looper | None":
+    """If a loop's keyframes are on Offset, returns a Looper that frees Offset and keeps the same period."""
+    for each in (Managed(layer.pattern, LOOP), Managed(layer.pattern, CLOSING)):
+        if "offset" in each.untouched:
+            return Looper(layer, span.as_in(each.changes["offset"]))
+    return None
+
+
 def follow_speed(layer: Layer) -> None:
     """Fits the layer's loop and its morph to its Speed, over the period that they have, if that has changed."""
-    logs = [each for each in managed.animations(layer.pattern) if each.author not in ONE_WAY]
-    periodic = (change for each in (*logs, *managed.animations(layer.transforms)) for change in each.changes.values())
-    change = next((change for change in periodic if change.frames), None)
+    change = _periodic_change(layer)
     if change and layer.looped_pace != steady_pace(layer):
         with contextlib.suppress(InputError):  # The user has taken over an input that the loop needs.
             kind = LOOP if Managed(layer.pattern, LOOP).changes else MORPH
@@ -150,6 +178,47 @@ class _Spirals(_Cycler):
             self._key_cycle(name, self._group.value(name), 1)
 
 
+class EndlessZoomer(_Cycler):
+    """Takes a Julia set's endless zoom once round in each period."""
+
+    def __init__(self, layer: Layer, span: Span) -> None:
+        super().__init__(layer, span, ENDLESS)
+
+    @property
+    def is_there(self) -> bool:
+        return self._group.definition.is_endless and "endless_phase" in self._controlled
+
+    def check(self) -> None:
+        """Raises if the pattern cannot zoom endlessly, or the user has animated such a zoom."""
+        if reason := endless.obstacle(self._group.definition):
+            raise InputError(f"{reason}.")
+        self._check_free([name for name in EndlessZoom.declared() if name in self._inputs])
+
+    def start(self, values: Mapping[str, Any]) -> None:
+        """Replaces the view, and any zoom of ours into it, with the endless zoom that has these values."""
+        pattern = self._group
+        Managed(pattern, ZOOM).revert()
+        self._managed.revert()
+        before = {"endless": pattern.options["endless"], "iterations": pattern.value("iterations")}
+        pattern.set_options(endless=True)
+        pattern.set_values(**{name: values[name] for name in ("endless_point", "endless_steps")})
+        self._managed.note(["endless"], "set", before["endless"])
+        if not curves.is_taken(pattern.socket("iterations")):
+            pattern.set_iterations(values["iterations"])
+            self._managed.note(["iterations"], "set", before["iterations"])
+        self._key_phase()
+
+    def refit(self) -> None:
+        """Fits an endless zoom that is there to the span."""
+        if self.is_there:
+            self._managed.revert(self._ours.keys() - {"endless_phase"})
+            self._key_phase()
+
+    def _key_phase(self) -> None:
+        rounds, span = max(round(self._pace), 1) * bool(self._pace), self._span
+        self._write_keyframes("endless_phase", {span.first: 0, span.after: rounds}, repeats=True)
+
+
 class Looper(_Cycler):
     """Makes one layer's animation periodic. If Loop was pressed on this layer, it also sets a still one moving."""
 
@@ -157,14 +226,15 @@ class Looper(_Cycler):
         """Decides what `apply` will animate, and changes nothing yet.
 
         `pressed` is the button: LOOP, MORPH or ZOOM. `is_chosen` says that it was pressed on this layer. Zoom needs
-        Offset for its own keyframes, so the palette then cycles by Cycle Speed.
+        Offset for its own keyframes, and music hurries Time, so with either the palette cycles by Cycle Speed.
         """
         pattern = layer.pattern
         is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)
         super().__init__(layer, span, CLOSING, LOOP if is_loop else CLOSING)
         ours, speeds, period = self._ours, _speed_inputs(pattern), pattern.definition.period
         has_stars, is_asked = pattern.definition.has_stars, is_chosen and pressed == LOOP
-        self._morphs = Morpher(layer, span).is_there or (is_chosen and pressed == MORPH)
+        self._morphs = Morpher(layer, span).is_there or EndlessZoomer(layer, span).is_there
+        self._morphs |= is_chosen and pressed in (MORPH, ENDLESS)
         self._nonzero_speeds = [name for name in speeds if self._is_nonzero_without_loop(name)]
 
         can_cycle = "speed" in speeds and (is_loop or not self._morphs)
@@ -172,7 +242,7 @@ class Looper(_Cycler):
         self._cycles = can_cycle and (
             "speed" in self._nonzero_speeds or was_cycling or (is_asked and shows_palette(layer))
         )
-        self._keys_offset = self._cycles and pressed != ZOOM and self._is_free("offset")
+        self._keys_offset = self._cycles and pressed != ZOOM and self._is_free("offset") and "flow" not in layer.follows
         self._twinkles = has_stars and (is_asked or "twinkle_speed" in {*self._nonzero_speeds, *ours})
         should_sway = is_asked or bool(skies.AT_REST.keys() & self._nonzero_speeds) or "pan" in ours
         self._sways = has_stars and layer.space != VOLUME and should_sway and self._is_free("pan")
@@ -200,7 +270,7 @@ class Looper(_Cycler):
         pattern, span = self._group, self._span
         Managed(pattern, CLOSING).changes = {}
         self._managed.changes = self._ours
-        edited, own_seconds = self._revert_or_retime(), span.seconds * (self._pace or 1)
+        edited, seconds = self._revert_or_retime(), span.seconds * (self._pace or 1)
         if self._spins and self._turned not in edited:
             # The Moon would not be back after a whole day, so the real sky only sways.
             self._key_cycle(
@@ -211,16 +281,14 @@ class Looper(_Cycler):
         elif "speed" in self._nonzero_speeds:
             self._set_and_log("speed", 0)
         if self._twinkles:
-            rounds = max(round(pattern.value("twinkle_speed") * own_seconds / TWINKLE_CYCLES), 1)
-            self._set_and_log("twinkle_speed", min(rounds * TWINKLE_CYCLES / own_seconds, Sky.twinkle_speed.limits[1]))
+            rounds = max(round(pattern.value("twinkle_speed") * seconds / TWINKLE_CYCLES), 1)
+            self._set_and_log("twinkle_speed", min(rounds * TWINKLE_CYCLES / seconds, Sky.twinkle_speed.limits[1]))
         for name in skies.AT_REST.keys() & self._nonzero_speeds:
             self._set_and_log(name, skies.AT_REST[name])
         if self._sways:
             self._drive_round_oval("pan", _SWAY)
         if self._drives_time:  # Time counts frames from now on, so the loop closes at any frame rate.
-            period = pattern.definition.period
-            seconds = max(round(own_seconds / period), 1) * period / (self._pace or 1) if period else span.seconds
-            drivers.drive(pattern.socket("time"), f"frame * {seconds / span.period:.9g}")
+            drivers.drive(pattern.socket("time"), f"frame * {own_seconds(self._layer, span) / span.period:.9g}")
             self._managed.note(["time"], "retimed", frames=[span.first, span.after])
 
     def _cycle_palette(self) -> None:

@@ -8,10 +8,10 @@ from ...errors import InputError
 from ...recipes.recipe import Recipe
 from ..data import curves
 from ..model import managed, recipes
-from ..model.managed import CLOSING, LOOP, ZOOM, Managed
+from ..model.managed import ZOOM
 from ..model.stack import Layer
 from .animator import Animator, Span, shows_palette
-from .loop import Looper
+from .loop import looper_on_offset
 from .morph import Morpher
 
 
@@ -25,6 +25,8 @@ class Zoomer(Animator):
         """Raises if the pattern has no view, if the user has animated Zoom, or if a morph could not follow."""
         if not self._group.definition.has_view:
             raise InputError("Only a fractal can be zoomed into.")
+        if self._group.definition.is_endless:
+            raise InputError("This layer zooms endlessly. Press Remove Animation first.")
         self._check_free(["zoom"])
         self._group.value("radius")  # This raises if the socket has no one value.
         morpher = Morpher(self._layer, self._span)
@@ -71,7 +73,7 @@ class Zoomer(Animator):
             return None
         morpher = Morpher(self._layer, self._span)
         try:
-            if looper := self._looper_on_offset():
+            if looper := looper_on_offset(self._layer, self._span):
                 looper.check()
             else:
                 self._check_free(["offset"])
@@ -83,17 +85,10 @@ class Zoomer(Animator):
 
     def key_colors(self, tracks: dict[str, list[tuple[float, float]]]) -> None:
         """Keyframes the colour inputs. Each (zoom, value) in a track is keyed at the frame that reaches that zoom."""
-        if looper := self._looper_on_offset():
+        if looper := looper_on_offset(self._layer, self._span):
             looper.apply()
         frames, zooms = curves.sampled(self._group.socket("zoom"))
         for name in filter(self._is_free, tracks):
             self._write_keyframes(
                 name, {round(float(np.interp(zoom, zooms, frames)), 2): value for zoom, value in tracks[name]}
             )
-
-    def _looper_on_offset(self) -> Looper | None:
-        """If a loop's keyframes are on Offset, returns a Looper that frees Offset and keeps the same period."""
-        for each in (Managed(self._group, LOOP), Managed(self._group, CLOSING)):
-            if "offset" in each.untouched:
-                return Looper(self._layer, self._span.as_in(each.changes["offset"]))
-        return None

@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import time
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -20,14 +21,21 @@ from ...color import png
 from ...errors import FractalError, InputError
 from ...formats import mp4
 from ...formats.files import temporary_folder
-from ...recipes.picture_finish import FINISHED_ON_BLACK
+from ...recipes.picture_finish import FINISHED, FINISHED_ON_BLACK
 from .. import compat
 from ..bpy_types import Scene
 from ..data import curves, scratch
 from ..model import recipes, sampling
 from ..model.stack import Layer
+from ..scene import sounds
 from . import color_images, gpu_bake, sequences
 
+# Each kind of file has its container, its video codecs with the best first, and its sound codec.
+FORMATS = {
+    ".mp4": ("MPEG4", ["H264"], "AAC"),
+    ".mov": ("QUICKTIME", ["PRORES", "QTRLE"], "PCM"),
+    ".webm": ("WEBM", ["WEBM"], "OPUS"),
+}
 _POLL_SECONDS = 0.01
 _FRAME_DONE = "Fractal: a frame is done"
 _SCRIPT = f"""
@@ -40,35 +48,55 @@ videos.render(*request)
 """
 
 
-def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str) -> Steps:
-    """Bakes the layer's whole stack over the scene's frame range to an MP4 at `path`."""
+class Encoding(NamedTuple):
+    """All that Blender's encoder needs but the frames, as plain data."""
+
+    size: color_images.Size
+    fps: int
+    fps_base: float
+    suffix: str
+    has_alpha: bool
+    clips: list[sounds.Clip]  # timed as if the video began at frame 1
+
+
+def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str, cutout: bool) -> Steps:
+    """Bakes the layer's whole stack over the scene's frame range to a video at `path`, with the scene's sound.
+
+    With `cutout`, the picture is cut out by its mask even if the material is not.
+    """
     if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
         raise InputError("This Blender was built with no video encoder. Use Sequence.")
-    scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
+    scene, obj, suffix = bpy.context.scene, bpy.context.view_layer.objects.active, Path(path).suffix.lower()
     frames, rate = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base)
     moving = obj if recipes.depends_on_object(layer.stack) else None
-    sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.finished(now.stack, at), moving)
-    shots = yield from at_progress(0.0, sampled)
+    with temporary_folder() as folder:
+        delay = (scene.frame_start - 1) / curves.frames_per_second(scene)
+        clips = [each._replace(start=each.start - delay) for each in sounds.clips_in(scene, Path(folder))]
+        sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.finished(now.stack, at), moving)
+        shots = yield from at_progress(0.0, sampled)
 
-    def job_at(frame: int) -> Job:
-        return shots[frame].file_job(size, samples, finishing=FINISHED_ON_BLACK)
+        def job_at(frame: int) -> Job:
+            shot = shots[frame]._replace(recipe=shots[frame].recipe.cut_out) if cutout else shots[frame]
+            return shot.file_job(size, samples, finishing=FINISHED_ON_BLACK if suffix == ".mp4" else FINISHED)
 
-    run_on, _ = gpu_bake.choose([job_at(frames[0]), job_at(frames[-1])], device)
-    encode = functools.partial(_encoding, size, *rate)
-    yield from films.video(
-        {"": job_at(frames[0])}, frames, path, lambda each: sequences.to_files(job_at, frames, each, 8, run_on), encode
-    )
+        first = job_at(frames[0])
+        run_on, _ = gpu_bake.choose([first, job_at(frames[-1])], device)
+        encoding = Encoding(size, *rate, suffix, "alpha" in first.picture.outputs, clips)
+        encode = functools.partial(_tagged if suffix == ".mp4" else _encode, encoding)
+        yield from films.video(
+            {"": first}, frames, path, lambda each: sequences.to_files(job_at, frames, each, 8, run_on), encode
+        )
 
 
-def _encoding(size: color_images.Size, fps: int, fps_base: float, frames: list[Path], video: Path) -> Steps:
-    """Encodes the frames as a video with correct colour tags.
+def _tagged(encoding: Encoding, frames: list[Path], video: Path) -> Steps:
+    """Encodes the frames as an MP4 with correct colour tags.
 
     Older encoders write untagged BT.601, which players read as BT.709. A one-frame test detects such an encoder, and it
     is then given frames adjusted to come out as BT.709. If the colours are too vivid for that, the video stays BT.601
     and is tagged so.
     """
     yield 0.0
-    encode = functools.partial(_encode, size, fps, fps_base, video)
+    encode = functools.partial(_encode, encoding, video=video)
     yield from at_progress(0.0, encode(frames[:1]))
     if mp4.has_color_tags(video):
         yield from encode(frames)
@@ -97,11 +125,11 @@ def _write_compensated(frame: Path, copy: Path) -> bool:
     return levels is not None
 
 
-def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, frames: list[Path]) -> Steps:
+def _encode(encoding: Encoding, frames: list[Path], video: Path) -> Steps:
     """Encodes the frames. In the interface a second Blender does that, as a render would hold the window to its end."""
     with temporary_folder() as folder:  # Blender would read a # or a { in the user's path as a pattern
-        encoded = Path(folder, "video.mp4")
-        request: Any = size, fps, fps_base, str(encoded), [*map(str, frames)]
+        encoded = Path(folder, f"video{encoding.suffix}")
+        request: Any = encoding, str(encoded), [*map(str, frames)]
         try:
             if worker.is_delegating() and bpy.app.binary_path and frames[1:]:
                 yield from _rendering_apart(request, len(frames), Path(folder))
@@ -112,8 +140,9 @@ def _encode(size: color_images.Size, fps: int, fps_base: float, video: Path, fra
             raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None
 
 
-def render(size: color_images.Size, fps: int, fps_base: float, video: str, frames: list[str]) -> None:
+def render(given: Sequence[Any], video: str, frames: list[str]) -> None:
     """Renders the frames to a video in a temporary scene, so that the user's settings and strips have no effect."""
+    size, fps, fps_base, suffix, has_alpha, clips = given
     with scratch.data():
         scene: Scene = bpy.data.scenes.new(scratch.NAME)
         strip = compat.strips(scene.sequence_editor_create()).new_image("Frames", frames[0], 1, 1)
@@ -124,7 +153,16 @@ def render(size: color_images.Size, fps: int, fps_base: float, video: str, frame
         output.resolution_x, output.resolution_y = size
         output.fps, output.fps_base, output.dither_intensity, output.filepath = fps, fps_base, 0, video
         compat.write_video(output.image_settings)
-        output.ffmpeg.format, output.ffmpeg.codec, output.ffmpeg.constant_rate_factor = "MPEG4", "H264", "PERC_LOSSLESS"
+        encoder, (container, codecs, sound) = output.ffmpeg, FORMATS[suffix]
+        known = encoder.bl_rna.properties["codec"].enum_items
+        encoder.format = container
+        encoder.codec, encoder.constant_rate_factor = next(each for each in codecs if each in known), "PERC_LOSSLESS"
+        if encoder.codec == "PRORES":
+            encoder.ffmpeg_prores_profile = "4444" if has_alpha else "422_HQ"
+        output.image_settings.color_mode = "RGBA" if has_alpha else "RGB"
+        encoder.audio_codec, encoder.audio_bitrate = sound if clips else "NONE", 256
+        for clip in clips:
+            sounds.add_strip(scene, sounds.Clip(*clip))
         scene.view_settings.view_transform = "Standard"  # A studio's colour config may lack this.
         bpy.ops.render.render(animation=True, scene=scene.name)
 

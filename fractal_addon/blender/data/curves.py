@@ -4,6 +4,7 @@ A function that takes a `holder` and a `name` works on that property. The defaul
 """
 
 import math
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ from ..bpy_types import Block, FCurve, Node, Scene, Socket, Struct, Tree
 
 VALUE = "default_value"
 _REPEATING = "REPEAT_OFFSET"
+_MANY_KEYS = 100
+_LINEAR = 1  # the number that Blender stores for linear interpolation
 _ACTION_SETTINGS = ("action", "action_slot", "action_blend_type", "action_extrapolation", "action_influence", "use_nla")
 _STRIP_SETTINGS = (
     *("action_slot", "action_frame_start", "action_frame_end", "scale", "repeat", "frame_start_ui", "mute"),
@@ -82,11 +85,7 @@ def animation_of(block: Block) -> dict[str, list[object]]:
 
 def content_of(curve: FCurve) -> object:
     """Returns an F-curve's keyframes, modifiers and driver as plain data, for comparing or hashing."""
-    points = [
-        (key.co[:], key.interpolation, key.easing, key.back, key.amplitude, key.period)
-        + (key.handle_left[:], key.handle_right[:]) * _has_bezier(curve)
-        for key in curve.keyframe_points
-    ]
+    points = _keyframes_of(curve)
     modifiers = [[np.array(value).tolist() for value in _modifier_settings(each).values()] for each in curve.modifiers]
     driver = curve.driver
     targets = [
@@ -97,8 +96,22 @@ def content_of(curve: FCurve) -> object:
     return curve.array_index, points, modifiers, curve.mute, curve.extrapolation, driver and driver.expression, targets
 
 
-def _has_bezier(curve: FCurve) -> bool:
-    return any(key.interpolation == "BEZIER" for key in curve.keyframe_points)
+def _keyframes_of(curve: FCurve) -> object:
+    """Returns an F-curve's keyframes as plain data. Of a long run, such as music gives, it returns a digest."""
+    keys = curve.keyframe_points
+    if len(keys) > _MANY_KEYS:
+        places, kinds = np.empty((3, 2 * len(keys)), np.float32), np.empty((2, len(keys)), np.int32)
+        for name, row in zip(
+            ("co", "handle_left", "handle_right", "interpolation", "easing"), (*places, *kinds), strict=True
+        ):
+            keys.foreach_get(name, row)
+        return zlib.crc32(places.data), zlib.crc32(kinds.data)
+    has_bezier = any(key.interpolation == "BEZIER" for key in keys)
+    return [
+        (key.co[:], key.interpolation, key.easing, key.back, key.amplitude, key.period)
+        + (key.handle_left[:], key.handle_right[:]) * has_bezier
+        for key in keys
+    ]
 
 
 def _modifier_settings(modifier: bpy.types.FModifier) -> dict[str, Any]:
@@ -164,15 +177,21 @@ def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
 
 def write_keys(holder: Struct, name: str, keys: Mapping[float, Any]) -> None:
     """Replaces a property's keyframes with linear ones. `keys` maps frames to values. The current value stays."""
-    if not keys:
-        return
+    if frames := sorted(keys):
+        write_rows(holder, name, np.array(frames), np.reshape([keys[frame] for frame in frames], (len(frames), -1)))
+
+
+def write_rows(holder: Struct, name: str, frames: NDArray[Any], rows: NDArray[Any]) -> None:
+    """Acts as `write_keys`, given rising frames and a row of components for each. Other components get no keys."""
+    remove_keys(holder, name)
     own_action(holder.id_data)
-    holder.keyframe_insert(name)  # This is the one way to make an action that suits every version.
+    for part in [-1] if isinstance(getattr(holder, name), int | float) else range(rows.shape[1]):
+        holder.keyframe_insert(name, index=part)  # This is the one way to make an action that suits every version.
     for curve in curves_of(holder, name):
-        curve.keyframe_points.clear()
-        for frame, value in keys.items():
-            part = value if isinstance(value, int | float) else value[curve.array_index]
-            curve.keyframe_points.insert(round(frame, 4), part, options={"FAST"}).interpolation = "LINEAR"
+        points = curve.keyframe_points
+        points.add(len(frames) - 1)
+        points.foreach_set("co", np.stack([frames.round(4), rows[:, curve.array_index]], 1).astype(np.float32).ravel())
+        points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
         curve.update()
 
 

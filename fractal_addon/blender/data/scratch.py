@@ -12,7 +12,7 @@ from . import curves
 from .blocks import is_local
 
 NAME = "Fractal Bake"
-_KINDS = ("scenes", "objects", "meshes", "materials", "worlds", "node_groups", "images", "actions")
+_KINDS = ("scenes", "objects", "meshes", "materials", "worlds", "node_groups", "images", "actions", "sounds")
 _RENDER_SETTINGS = (
     *("fps", "fps_base", "frame_map_old", "frame_map_new", "use_simplify", "simplify_subdivision_render"),
     *("resolution_x", "resolution_y", "resolution_percentage", "pixel_aspect_x", "pixel_aspect_y"),

@@ -47,6 +47,7 @@ def build(owner: Owner, host: type[Host], recipe: Recipe, mapping: Part, finish:
         layer.has_own_transforms = _transforms_of(each) != _transforms_of(recipes[0])
         layer.preset_transforms = list(each.parameters["transforms"])
         layer.is_seamless_by_preset = each.parameters["seamless"] and not needs_repeat
+    layers.mark_as_company(stack.layers)
     for row, (layer, each) in enumerate(zip(stack.layers, recipes, strict=True)):
         if row == 0 or layer.has_own_transforms:
             transforms.fill(layer, each)

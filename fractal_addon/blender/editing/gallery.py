@@ -55,7 +55,7 @@ def is_untouched(layer: Layer) -> bool:
     return (
         history is not None
         and _comparable_lines(history.left) == _comparable_lines(swappable_state(layer))
-        and not managed.animations(layer.pattern)
+        and not managed.fitted_animations(layer.pattern)
     )
 
 
@@ -107,12 +107,13 @@ def swap(
     if is_alone and re.sub(r"\.\d+$", "", layer.owner.name) == layer.preset_title:
         layer.owner.name = layer.preset_title = recipe.title
     pattern.node.label = first.name if pattern.node.label or others or not is_alone else ""
-    top = layer
+    top, together = layer, [layer]
     prepare(top)
     for added in others:
-        top = layers.add(top, added)
+        together.append(top := layers.add(top, added))
         prepare(top)
         top.came_with = [layer.key, digest(_comparable_lines(swappable_state(top)))]
+    layers.mark_as_company(together)
     layer.browsing = list(history._replace(left=swappable_state(layer), title=recipe.title))
     return top
 
@@ -168,20 +169,20 @@ def _prepare_history(layer: Layer) -> BrowsingHistory:
     moved = _sockets_we_animate(pattern)
     animations = {
         each.author: {name: change for name, change in each.changes.items() if change.how == "set" or name in moved}
-        for each in managed.animations(pattern)
+        for each in managed.fitted_animations(pattern)
     }
     rebinding.forget(pattern.node, SHELF)
     rebinding.park(pattern.node, {SHELF + name: socket for name, socket in moved.items()})
     if "time" in moved:
         drivers.drive_time(moved["time"])
-    for each in managed.animations(pattern):
+    for each in managed.fitted_animations(pattern):
         each.changes = {}
     return BrowsingHistory(now, now, now, "", _title(layer), animations, palettes.ramp_settings(layer))
 
 
 def _sockets_we_animate(pattern: GroupNode) -> dict[str, Socket]:
     """Returns the pattern's sockets that hold our animation, by name."""
-    names = (name for each in managed.animations(pattern) for name in each.changes if each.controls(name))
+    names = (name for each in managed.fitted_animations(pattern) for name in each.changes if each.controls(name))
     return {name: pattern.own_socket(name) for name in names}
 
 

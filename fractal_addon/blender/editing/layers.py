@@ -119,6 +119,13 @@ def add(below: Layer, recipe: LayerRecipe) -> Layer:
     return added
 
 
+def mark_as_company(together: list[Layer]) -> None:
+    """Notes that these layers came from one recipe."""
+    company = record.new_key() if together[1:] else ""
+    for layer in together:
+        layer.company = company
+
+
 def remove(layer: Layer) -> Layer:
     """Removes one of several layers. Selects a neighbour, and returns that."""
     if layer.pattern.shape_node:

@@ -11,7 +11,7 @@ from ...recipes.recipe import Recipe
 from ...search.variations import showing_mask
 from ...surface.finishes import BEVELLED_STYLES, GLOWING, IN_FRONT
 from ..bpy_types import Owner
-from ..model.stack import Layer
+from ..model.stack import Layer, Stack
 from . import auto_colors, auto_iterations, layers, skies
 
 
@@ -37,6 +37,11 @@ def suited(recipe: Recipe, is_lit: bool, is_masked: bool = False, over: Owner | 
     return without_backdrop(recipe) if has_stars else recipe
 
 
+def is_lit(stack: Stack) -> bool:
+    """Tells whether lamps light a stack, so that a preset in it needs no painted light."""
+    return stack.style not in GLOWING
+
+
 def without_backdrop(recipe: Recipe) -> Recipe:
     """Returns the recipe without the starfield behind its subjects."""
     has_backdrop = recipe.layers[1:] and recipe.layers[0].pattern == "starfield"
@@ -60,14 +65,14 @@ def blend_in(below: Layer, recipe: Recipe) -> Layer:
     A built-in subject goes behind the nearer ones, such as planets, that it would otherwise cover.
     """
     stack = below.stack
-    added = suited(recipe, stack.style not in GLOWING, over=below.owner)
+    added = suited(recipe, is_lit(stack), over=below.owner)
     new = (without_backdrop(added) if is_ours(recipe) and stack.style == IN_FRONT else added).laid_on_top()
     layers.check_room(stack, new)
     if not below.pattern.node.label and len(stack.layers) == 1:
         below.pattern.node.label = below.owner.name
-    layer = below
+    layer, together = below, []
     for each in new:
-        layer = layers.add(layer, each)
+        together.append(layer := layers.add(layer, each))
         under = stack.layers[: stack.layers.index(layer)]
         if is_ours(recipe) and each.definition.is_placeable:
             is_nearer = [other.pattern.definition.nearness > each.definition.nearness for other in reversed(under)]
@@ -75,6 +80,7 @@ def blend_in(below: Layer, recipe: Recipe) -> Layer:
                 layers.move(layer, -len(nearer))
         if is_ours(recipe):
             settle(layer)
+    layers.mark_as_company(together)
     return layer
 
 

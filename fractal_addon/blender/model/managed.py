@@ -16,8 +16,9 @@ from ..nodes.group_node import GroupNode
 LOOP, MORPH, ZOOM, GROW = "LOOP", "MORPH", "ZOOM", "GROW"
 CLOSING = "CLOSING"  # what Morph changes so that the layer's other motion loops too, until Loop takes that over
 SPIRAL = "SPIRAL"  # Loop's keyframes on Droste transforms
-ANIMATORS = (LOOP, MORPH, ZOOM, GROW, CLOSING, SPIRAL)
-ONE_WAY = (ZOOM, GROW)  # the animators whose motion ends, where that of the others repeats
+ENDLESS, TRANSITION, REACT = "ENDLESS", "TRANSITION", "REACT"
+ANIMATORS = (LOOP, MORPH, ZOOM, GROW, CLOSING, SPIRAL, ENDLESS, TRANSITION, REACT)
+ONE_WAY = (ZOOM, GROW, TRANSITION, REACT)  # the animators whose motion ends, where that of the others repeats
 PRESET = "PRESET"  # values from a preset, from Randomize or from fitting the colours
 PRESET_KEYS = "PRESET_KEYS"  # keyframes that came with a preset from the gallery
 ITERATIONS = "ITERATIONS"  # Iterations, while it follows the zoom
@@ -97,11 +98,14 @@ class Managed:
         self.changes = {name: change for name, change in self.changes.items() if name in kept}
 
     def _revert(self, name: str, change: Change) -> None:
+        if name not in self.group.input_names:
+            self.group.set_options(**{name: change.before})
+            return
         socket, before = self.group.socket(name), change.before
         if change.how == "driven":
             socket.driver_remove(curves.VALUE)
         if change.how == "keyed":
-            if name == "zoom" and (keyed := curves.curves_of(socket)):  # Zoom keeps its last keyframe's value.
+            if (self.author, name) == (ZOOM, "zoom") and (keyed := curves.curves_of(socket)):  # The view stays.
                 before = self.group.value(name, keyed[0].range()[1])
             _remove_keys_at(socket, change.frames)
         if name == "time":
@@ -115,8 +119,13 @@ def curves_digest(found: list[FCurve]) -> str:
 
 
 def animations(group: GroupNode | None) -> list[Managed]:
-    """Returns the logs of the Animate operators (Loop, Morph and Zoom) that have changed this node."""
+    """Returns the logs of the Animate operators, such as Loop, that have changed this node."""
     return [each for each in (Managed(group, author) for author in ANIMATORS) if each.changes] if group else []
+
+
+def fitted_animations(group: GroupNode) -> list[Managed]:
+    """Returns the `animations` that were fitted to one picture. What music does suits any."""
+    return [each for each in animations(group) if each.author != REACT]
 
 
 def values_before_animating(group: GroupNode) -> dict[str, Any]:
@@ -131,10 +140,12 @@ def values_before_animating(group: GroupNode) -> dict[str, Any]:
 
 def _remove_keys_at(socket: Socket, frames: list[float] | None) -> None:
     """Removes our keyframes, which are at `frames`. If the count is unchanged, or `frames` is None, all go."""
+    if frames is None:
+        curves.remove_keys(socket)
     curves.own_action(socket.id_data)
     for curve in curves.curves_of(socket):
         points = curve.keyframe_points
-        are_all_ours = frames is None or len(points) == len(frames)
+        are_all_ours = len(points) == len(frames or ())
         for index in reversed(range(len(points))):
             if are_all_ours or curves.is_at(points[index], frames or ()):
                 points.remove(points[index])

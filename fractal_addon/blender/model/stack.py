@@ -250,6 +250,10 @@ class Layer(NodeSet):
     swatches = Stored[dict[str, Any]]({})  # the colours that it was last given, and those that it had before
     varied_view = Stored("")  # a digest of the view for which Vary's path was found
     looped_pace = Stored(1.0)  # the Speed to which its loop and its morph were fitted
+    company = Stored("")  # an id that it shares with the other layers that came from its recipe, if there were any
+    follows = Stored[dict[str, list[Any]]]({})  # the signal and the amount of each slider that follows the sound
+    reaction = Stored(1.0)  # what all of those amounts are multiplied by
+    is_transition = Stored(False)  # whether a transition brought it
     lamp_shines = Stored[bool | None](None)  # whether the lamp from Add Lamp was there at the last look, if it had one
     channel_group = Stored("")  # the name under which the Timeline lists its keyframes
 
@@ -341,6 +345,11 @@ class Layer(NodeSet):
     def groups(self) -> list[GroupNode]:
         """The group nodes whose parameters the sidebar shows for this layer."""
         return [group for group in (self.pattern, self.blend, self.stack.mapping, self.stack.finish) if group]
+
+    @property
+    def animatable_groups(self) -> list[GroupNode]:
+        """The group nodes on which the Animate operators may have logged changes for this layer."""
+        return [*self.groups, *filter(None, [None if self.pattern.is_self_contained else self.transforms])]
 
     @property
     def has_ramp(self) -> bool:

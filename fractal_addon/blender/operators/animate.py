@@ -1,23 +1,32 @@
 """Animating a material or a world over the scene's frames."""
 
+import math
 from collections.abc import Generator
 
 import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ...baker import Steps, worker
+from ...baker.film.sequences import frame_range
+from ...music.signals import BARS, BPM, seconds_of
+from ...recipes.recipe import Recipe
 from ...search.dives import dive_keys
+from ...search.endless import MOST_ITERATIONS, endless_values
 from ...search.morphs import Oval, oval_for, start_for
+from .. import tags
+from ..animation import reactions
 from ..animation.animator import Span
 from ..animation.growth import Grower
-from ..animation.loop import MaterialLoop
+from ..animation.loop import EndlessZoomer, MaterialLoop
 from ..animation.morph import Morpher
 from ..animation.zoom import Zoomer
-from ..bpy_types import Context, Struct
+from ..bpy_types import Context, Scene, Struct
 from ..cache import sequences, sync
-from ..model import managed
+from ..data import curves
+from ..editing import auto_colors, layers
+from ..model import managed, recipes
 from ..model.bake_cache import BakeCache
-from ..model.managed import GROW, LOOP, MORPH, ZOOM, Managed
+from ..model.managed import ENDLESS, GROW, LOOP, MORPH, ZOOM, Managed
 from ..model.stack import Layer
 from .bake import BakeSettings
 from .base import LayerOperator
@@ -28,8 +37,11 @@ _TIPS = {
     LOOP: "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
     MORPH: "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
     ZOOM: "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
+    ENDLESS: "Zoom into a Julia set for ever, in a seamless loop that stays live",
     GROW: "Grow the pattern from nothing along its branches, starting at the scene's first frame",
 }
+_WHOLE = 0.005  # A number of frames that is this near a whole one is taken to be it.
+_FRAME_RATES = (24, 25, 30, 60, 50, 48)
 
 
 class GrowthSettings:
@@ -49,13 +61,16 @@ class FRACTAL_OT_animate(GrowthSettings, LongOperator):
     size: IntProperty(
         name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=sequences.SIDE, options={"SKIP_SAVE"}
     )
+    bpm: FloatProperty(name="BPM", description=f"{BPM.help}. With Bars, it sets the frame range", options={"SKIP_SAVE"})
+    bars: IntProperty(name="Bars", description=BARS.help, options={"SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Context, properties: Struct) -> str:
-        return _TIPS[properties.kind]
+        return "Set the frame range to these bars, and loop over it" if properties.bars else _TIPS[properties.kind]
 
     def steps(self, context: Context) -> Steps:
-        layer, span = self.selected(context), Span.of(context.scene)
+        layer, last = self.selected(context), self._last_frame(context.scene)
+        span = Span.of(context.scene, last)
         identity, everyone = layer.identity, [each.identity for each in _all_layers(layer)]
 
         def checked_loop() -> MaterialLoop:
@@ -70,17 +85,42 @@ class FRACTAL_OT_animate(GrowthSettings, LongOperator):
             yield from _animate_zoom(layer, span)
             changed = [Layer.find(identity)]
         else:
-            path = None
-            if self.kind == MORPH:
-                Morpher(layer, span).check()
+            path = endless = None
+            if self.kind != LOOP:
+                (Morpher if self.kind == MORPH else EndlessZoomer)(layer, span).check()
                 checked_loop()  # A refusal should come before the search.
+            if self.kind == MORPH:
                 path = yield from _path_for(Morpher(layer, span))
-            loop, layer = checked_loop(), Layer.find(identity)
-            self._prepare_to_change(layer)
-            changed = loop.apply()
+            if self.kind == ENDLESS:
+                endless = yield from worker.call(endless_values, *_endless_request(layer, span))
+            checked_loop()
+            self._prepare_to_change(layer := Layer.find(identity))
+            if endless:
+                EndlessZoomer(layer, span).start(endless)
+                auto_colors.request_fit(layer)
+            changed = checked_loop().apply()
             if path:
                 Morpher(layer, span).follow(*path)
-        _refresh_stacks(self, changed)
+            for each in map(Layer.find, everyone):
+                reactions.refit(each)
+        bpy.context.scene.frame_end = last
+        refresh_stacks(self, changed)
+
+    def _last_frame(self, scene: Scene) -> int:
+        """Returns the scene's last frame, or that of the bars if they or a tempo are given."""
+        is_given = self.properties.is_property_set
+        if not (is_given("bpm") or is_given("bars")):
+            return scene.frame_end
+        bpm, bars = (
+            self.bpm if is_given("bpm") else scene.fractal_bpm,
+            self.bars if is_given("bars") else scene.fractal_bars,
+        )
+        rate = curves.frames_per_second(scene)
+        frames = seconds_of(bars, bpm) * rate
+        frame_range(scene.frame_start, scene.frame_start + max(round(frames), 1) - 1)
+        if abs(frames - round(frames)) > _WHOLE:
+            self.report({"WARNING"}, _uneven_bars(bars, bpm, rate, frames))
+        return int(scene.frame_start + round(frames) - 1)
 
     def _prepare_to_change(self, layer: Layer) -> None:
         self.has_changed_the_file = True
@@ -97,22 +137,50 @@ class FRACTAL_OT_remove_animation(LayerOperator):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if any(map(_animations, _all_layers(layer))) else "Animate has made none"
+        return None if any(map(animations_of, _all_layers(layer))) else "Animate has made none"
 
     def run(self, context: Context) -> None:
-        changed = [layer for layer in _all_layers(self.selected(context)) if _animations(layer)]
-        for each in (each for layer in changed for each in _animations(layer)):
-            each.revert()
+        everyone = _all_layers(self.selected(context))
+        changed = [layer for layer in everyone if animations_of(layer)]
+        for layer in changed:
+            was_endless, layer.follows = layer.pattern.definition.is_endless, {}
+            for each in animations_of(layer):
+                each.revert()
+            if was_endless:
+                auto_colors.request_fit(layer)
+        for layer in (each for each in everyone if each.is_transition and not each.stack.lock):
+            if layer.stack.layers[1:]:
+                changed = [*(each for each in changed if each != layer), layers.remove(layer)]
+        for layer in changed:
+            layer.owner.pop(tags.HEARD, None)
         # A still that the user has baked stays on show.
-        _refresh_stacks(
+        refresh_stacks(
             self,
             [each for each in changed if not each.stack.shows_baked or each.stack.baked_image().source == "SEQUENCE"],
         )
 
 
-def _animations(layer: Layer) -> list[Managed]:
-    """Lists the changes that the Animate operators (Loop, Morph and Zoom) have made to an editable layer."""
-    return [] if layer.stack.lock else [*managed.animations(layer.pattern), *managed.animations(layer.transforms)]
+def _uneven_bars(bars: int, bpm: float, rate: float, frames: float) -> str:
+    """Words the warning that some bars are no whole number of frames, with a frame rate at which they would be."""
+    whole = next((each for each in _FRAME_RATES if abs(math.remainder(frames / rate * each, 1)) <= _WHOLE), None)
+    played = f"The loop has {round(frames)}, which is {bpm * frames / max(round(frames), 1):.2f} BPM"
+    return f"{bars} bars at {bpm:g} BPM are {frames:.2f} frames. {played}." + f" At {whole} fps it is exact." * bool(
+        whole
+    )
+
+
+def _endless_request(layer: Layer, span: Span) -> tuple[Recipe, float, int]:
+    """Returns the picture before any animation, the length of the loop, and the most steps that can be live."""
+    pattern, log = layer.pattern, Managed(layer.pattern, ENDLESS)
+    earlier = {"iterations": log.changes["iterations"].before} if "iterations" in log.untouched else {}
+    recipe = Recipe.alone(recipes.layer_recipe(layer)).replace(**managed.values_before_animating(pattern) | earlier)
+    live = max(pattern.offered_lengths, default=0) if pattern.description.unrolled else pattern.most_iterations
+    return recipe, span.seconds, min(live or MOST_ITERATIONS, MOST_ITERATIONS)
+
+
+def animations_of(layer: Layer) -> list[Managed]:
+    """Lists the changes that the Animate operators, such as Loop, have made to an editable layer."""
+    return [] if layer.stack.lock else [each for group in layer.animatable_groups for each in managed.animations(group)]
 
 
 def _all_layers(layer: Layer) -> list[Layer]:
@@ -124,9 +192,9 @@ def _all_layers(layer: Layer) -> list[Layer]:
     return Layer.all_in(layer.owner)
 
 
-def _refresh_stacks(operator: LayerOperator, layers: list[Layer]) -> None:
+def refresh_stacks(operator: LayerOperator, changed: list[Layer]) -> None:
     bpy.context.scene.frame_set(bpy.context.scene.frame_current)
-    for stack in dict.fromkeys(layer.stack for layer in layers):
+    for stack in dict.fromkeys(layer.stack for layer in changed):
         operator.show_change(stack)
 
 

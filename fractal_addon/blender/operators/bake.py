@@ -1,9 +1,10 @@
 """The buttons that bake."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...baker import Steps, at_progress, plan, writing
 from ...baker.image.job import Job, JobSettings
@@ -12,7 +13,7 @@ from ...formats import paper as paper_sizes
 from ...patterns.base import SOLID
 from ...recipes.picture import COLOR, EQUIRECT
 from ...recipes.picture_finish import FINISHED_ON_BLACK
-from ..bpy_types import Context
+from ..bpy_types import Context, Event
 from ..cache import color_images, gpu_bake, sequences, sync, videos
 from ..cache.tasks import running
 from ..data import curves
@@ -21,7 +22,7 @@ from ..delivery import material_graph, texture_sets
 from ..model import framing, recipes, sampling
 from ..model.stack import Layer
 from ..scene import mapping_fit
-from .base import FileWriter, LayerOperator
+from .base import FileWriter, LayerOperator, Result
 from .context import shows_world
 from .long_operator import LongOperator
 
@@ -220,21 +221,49 @@ class FRACTAL_OT_bake_to_file(BakeSettings, PaperSettings, _FileBake):
 
 
 class FRACTAL_OT_bake_video(BakeSettings, _FileBake):
-    """Bake every frame of the scene to an MP4 file, and leave the material as it is. A stopped bake resumes"""
+    """Bake every frame of the scene to a video, with the scene's sound. The material stays as it is"""
 
-    suffix = ".mp4"
+    container: EnumProperty(
+        name="Format",
+        items=[
+            (".mp4", "MP4", "H.264, which plays anywhere. It has no alpha"),
+            (".mov", "MOV", "ProRes, or Animation before Blender 4.5, for editors and VJ programs. It keeps alpha"),
+            (".webm", "WebM", "VP9, for the web. It keeps alpha"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+    cutout: BoolProperty(
+        name="Transparent",
+        description="Cut the pattern's shape out, so that the video has alpha",
+        options={"SKIP_SAVE"},
+    )
+
+    @property
+    def suffix(self) -> str:
+        return ".mov" if self.cutout and self.container == ".mp4" else self.container
+
+    def invoke(self, context: Context, event: Event) -> Result:
+        if self.selected(context).stack.is_cut_out and not self.properties.is_property_set("container"):
+            self.container = ".mov"
+        return super().invoke(context, event)
+
+    def check(self, context: Context) -> bool:
+        before, self.container = self.filepath, self.suffix
+        if (path := Path(self.filepath)).suffix.lower() in videos.FORMATS:
+            self.filepath = str(path.with_suffix(self.suffix))
+        return bool(super().check(context) or before != self.filepath)
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
-        for name in ("width", "height", "device"):
+        for name in ("container", "cutout", "width", "height", "device"):
             self.layout.prop(self, name)
 
     def steps(self, context: Context) -> Steps:
         layer, path = self.selected(context), self.path
-        if not path.lower().endswith(self.suffix):
-            raise InputError(f"Cannot write '{path}': its name must end in {self.suffix}.")
+        if Path(path).suffix.lower() not in videos.FORMATS:
+            raise InputError(f"Cannot write '{path}': its name must end in {', '.join(videos.FORMATS)}.")
         size, samples, _, device = self.settings(layer)
-        yield from videos.bake(layer, path, size, samples, device)
+        yield from videos.bake(layer, path, size, samples, device, self.cutout)
         self.report({"INFO"}, f"Saved {path}")
 
 

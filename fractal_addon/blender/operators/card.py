@@ -13,7 +13,7 @@ from ..editing import presets
 from ..hosts.surface import SurfaceHost
 from ..model import recipes
 from ..model.stack import Stack
-from ..scene import cards
+from ..scene import cards, sounds
 from .base import Operator, mode_obstacle
 from .context import layer_to_work_on, show_in_viewport
 
@@ -50,7 +50,11 @@ class FRACTAL_OT_add_card(Operator):
         for layer in stack.layers if presets.is_ours(recipe) else ():
             presets.settle(layer)
 
-        scene = window.scene = cards.plain_scene(name, context.scene)
+        model = context.scene
+        scene = window.scene = cards.plain_scene(name, model)
+        scene.fractal_bpm, scene.fractal_bars = model.fractal_bpm, model.fractal_bars
+        if source:
+            sounds.copy_strips(model, scene)
         stack.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)
         card = cards.add_card(scene, stack.owner)
         cards.add_camera(scene)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from ...patterns.base import SOLID
 from ...patterns.solid import bounds, ray_marcher, shape
 from ...recipes.picture import EQUIRECT
@@ -29,6 +31,10 @@ def _bake_button(layout: Layout, layer: Layer, operator: str, **appearance: Any)
         setattr(button, name, getattr(layer.owner.fractal, name))
     if operator == "bake_to_file":
         button.paper, button.dpi = layer.owner.fractal.paper, layer.owner.fractal.dpi
+    if operator == "bake_video" and not any(map(layer.owner.fractal.is_property_set, ("width", "height"))):
+        render = bpy.context.scene.render
+        sides = (side * render.resolution_percentage // 200 * 2 for side in (render.resolution_x, render.resolution_y))
+        button.width, button.height = sides
     if _is_panorama(layer):
         button.width = button.height * (1 if operator == "bake_texture_set" else 2)
 

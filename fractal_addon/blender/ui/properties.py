@@ -10,16 +10,26 @@ from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ...backends.nodes.limits import UNROLLED_LENGTHS
 from ...backends.nodes.parts import KINDS
 from ...errors import InputError
+from ...music.signals import BARS, BPM
 from ...parameters.kinds import Choice, Date, Exponent, Parameter, Switch, WholeOption
 from ...patterns import PATTERNS
 from ...patterns.escape.rules import FormulaText
 from ...search import swatches
 from .. import library, migrate, tags
+from ..animation import reactions
 from ..bpy_types import Context, Node
 from ..cache import scheduler, sequences, tasks
 from ..editing import colors, options, transforms
@@ -280,6 +290,34 @@ def _live_or_baked() -> Any:
     )
 
 
+def _reaction() -> Any:
+    """Declares the slider that scales all that a layer does to the sound."""
+
+    def scale(layer: Layer, amount: float) -> None:
+        layer.reaction = amount
+        reactions.refit(layer)
+
+    return FloatProperty(
+        name="Amount",
+        description="How strongly the layer moves to the sound",
+        min=0,
+        max=10,
+        soft_max=3,
+        get=lambda node: layer.reaction if (layer := Layer.with_node(node)) else 1,
+        set=lambda node, amount: _edit(node, lambda layer: scale(layer, amount)),
+        options=set(),
+    )
+
+
+def _tempo() -> list[tuple[type, str, Any]]:
+    """Declares a scene's tempo, and the length of a loop or a transition in it."""
+    low, high = BPM.limits
+    tip = f"{BPM.help}. React finds it, and you can type another"
+    bpm = FloatProperty(name="BPM", description=tip, default=BPM.default, min=low, max=high, step=100, options=set())
+    bars = IntProperty(name="Bars", description=BARS.help, default=BARS.default, min=1, soft_max=64, options=set())
+    return [(bpy.types.Scene, "fractal_bpm", bpm), (bpy.types.Scene, "fractal_bars", bars)]
+
+
 class FRACTAL_PG_settings(
     BakeSettings,
     PaperSettings,
@@ -350,6 +388,8 @@ def _properties() -> list[tuple[type, str, Any]]:
     )
     return [
         *editors,
+        *_tempo(),
+        (types.ShaderNodeGroup, "fractal_reaction", _reaction()),
         *((types.ShaderNodeGroup, f"fractal_swatch_{index}", _swatch(index)) for index in range(swatches.MOST)),
         (types.ShaderNodeGroup, "fractal_colors", _swatches_as_text()),
         (types.WindowManager, "fractal_search", search),

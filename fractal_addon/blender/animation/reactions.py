@@ -1,0 +1,178 @@
+"""React: keyframes with which a layer's sliders follow a sound."""
+
+import io
+import math
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...errors import InputError, known_name, plain_name
+from ...music import reactions
+from ...music.reactions import Cycle, Follow
+from ...music.signals import Heard
+from ...parameters.kinds import Angle, Color, Exponent, Toggle
+from ...search.morphs import Oval
+from .. import tags
+from ..bpy_types import Owner
+from ..data import curves
+from ..model import effects, parts
+from ..model.managed import REACT, Managed
+from ..model.stack import Layer
+from ..nodes import working_space
+from ..nodes.group_node import GroupNode
+from . import loop
+from .animator import Animator, Span
+
+_SPARE_SECONDS = 0.5  # A sound that outlasts a loop by no more than this is taken to be a loop itself.
+
+
+class Sound(NamedTuple):
+    """What a material or a world moves to."""
+
+    heard: Heard
+    start: float  # the scene's time at which it starts, in seconds
+
+    @classmethod
+    def of(cls, owner: Owner) -> "Sound":
+        if not owner.get(tags.HEARD):
+            raise InputError("There is no sound to follow yet. Press React first.")
+        stored = np.load(io.BytesIO(owner[tags.HEARD]))
+        *arrays, (bpm, start) = (stored[name] for name in (*Heard._fields[:-1], "numbers"))
+        return cls(Heard(*arrays, float(bpm)), float(start))  # type: ignore[call-arg]
+
+    def store(self, owner: Owner) -> None:
+        file, arrays = io.BytesIO(), self.heard._asdict()
+        np.savez(file, numbers=(arrays.pop("bpm"), self.start), **arrays)
+        owner[tags.HEARD] = file.getvalue()
+
+
+def sliders(layer: Layer) -> dict[str, tuple[GroupNode, str]]:
+    """Returns the node and the input of each slider that could follow a sound, by the name that --set gives it."""
+    own = {name: (group, name) for group in filter(None, (layer.pattern, layer.blend)) for name in group.inputs}
+    shared = {full: (group, full.partition(".")[2]) for full, group in parts.holders(layer.stack).items()}
+    return {
+        full: (group, name)
+        for full, (group, name) in (own | shared).items()
+        if name in group.inputs and name != "sway" and not isinstance(group.inputs[name], Toggle)
+    }
+
+
+def offered_sliders(layer: Layer) -> dict[str, tuple[GroupNode, str]]:
+    """Returns those of the `sliders` that the sidebar shows and that are free, with Pulse and Flow."""
+    found = effects.of(layer)
+    return {
+        full: (group, name)
+        for full, (group, name) in sliders(layer).items()
+        if name in reactions.USUAL or (group.inputs[name].section and found.has(group, group.inputs[name]))
+        if full in layer.follows or not curves.is_taken(group.socket(name))
+    }
+
+
+def slider_named(layer: Layer, given: str) -> str:
+    return known_name("slider", plain_name(given), sliders(layer))
+
+
+def resting_value(layer: Layer, full_name: str) -> object:
+    """Returns a slider's value when the sound is silent."""
+    group, name = sliders(layer)[full_name]
+    log = Managed(group, REACT)
+    return log.changes[name].before if log.controls(name) else group.value(name)
+
+
+def add_follow(layer: Layer, full_name: str, follow: Follow, oval: Oval | None, rest: float | None) -> None:
+    """Has a slider follow the sound, from `rest` if that is given. Raises if the user has animated it."""
+    group, name = sliders(layer)[full_name]
+    Sound.of(layer.owner)
+    (follower := _Follower(layer, group)).check(name)
+    follower.revert(name)
+    if rest is not None:
+        group.set_values(**{name: rest})
+    path = [[each.real, each.imag] for each in oval or ()]
+    layer.follows = layer.follows | {full_name: [*follow, *path]}
+    _write(layer, full_name)
+
+
+def remove_follow(layer: Layer, full_name: str) -> None:
+    if full_name in (found := sliders(layer)):
+        _Follower(layer, found[full_name][0]).revert(found[full_name][1])
+    layer.follows = {name: each for name, each in layer.follows.items() if name != full_name}
+
+
+def start(layer: Layer) -> None:
+    """Gives the layer a pulse and a flow, unless it follows the sound already, and writes all of its keyframes."""
+    layer.pattern.upgrade()
+    for name, follow in () if layer.follows else reactions.USUAL.items():
+        definition, names = layer.pattern.definition, reactions.inputs_of(name)
+        if all(definition.uses(each) and not curves.is_taken(layer.pattern.socket(each)) for each in names):
+            layer.follows = layer.follows | {name: list(follow)}
+    refit(layer)
+
+
+def refit(layer: Layer) -> None:
+    """Writes the layer's keyframes again, for its material's present sound, loop and frame rate.
+
+    A slider that the layer has lost, or that the user has taken over, stops following.
+    """
+    if not (layer.follows and layer.owner.get(tags.HEARD)) or layer.stack.lock:
+        return
+    if "flow" in layer.follows and (looper := loop.looper_on_offset(layer, _span())):
+        looper.apply()  # The palette then cycles by time, which Flow hurries.
+    for full_name in layer.follows:
+        try:
+            _write(layer, slider_named(layer, full_name))
+        except InputError:
+            layer.follows = {name: each for name, each in layer.follows.items() if name != full_name}
+
+
+def _span() -> Span:
+    scene = bpy.context.scene
+    first, pace = scene.frame_start * curves.pace(scene), curves.pace(scene)
+    return Span(first, first, first + pace, curves.frames_per_second(scene))
+
+
+def _write(layer: Layer, full_name: str) -> None:
+    (group, name), (signal, amount, *path) = sliders(layer)[full_name], layer.follows[full_name]
+    follower = _Follower(layer, group)
+    follower.check(name)
+    follower.revert(name)
+    follower.write(
+        name, Follow(signal, amount * layer.reaction), Oval(*(complex(*each) for each in path)) if path else None
+    )
+
+
+class _Follower(Animator):
+    """Keyframes the inputs of one node to follow the sound."""
+
+    def __init__(self, layer: Layer, group: GroupNode) -> None:
+        super().__init__(layer, _span(), REACT, group=group)
+
+    def check(self, name: str) -> None:
+        self._check_free(list(reactions.inputs_of(name)))
+
+    def revert(self, name: str) -> None:
+        self._managed.revert(self._ours.keys() - set(reactions.inputs_of(name)))
+
+    def write(self, name: str, follow: Follow, oval: Oval | None) -> None:
+        """Writes keyframes from the sound's start to its end, and so that any loop of the material still closes."""
+        group, (heard, start), rate = self._group, Sound.of(self._layer.owner), self._span.rate
+        pace, period = curves.pace(bpy.context.scene), loop.period_of(self._layer.owner, self._span)
+        ends = [round(frame / pace) for frame in (period.first, period.after)] if period else []
+        first = min([round(start * rate) - (start * rate > self._span.first / pace + 0.5), *ends[:1]])
+        repeats = bool(ends) and start + heard.seconds <= ends[1] / rate + _SPARE_SECONDS and first == ends[0]
+        last = ends[1] if repeats else max([math.ceil((start + heard.seconds) * rate) + 1, *ends])
+        frames = np.arange(first, last + 1)
+        cycle = Cycle(ends[0] - first, ends[1] - first, loop.own_seconds(self._layer, period)) if period else None
+
+        parameter, rests = group.inputs[name], {each: group.value(each) for each in reactions.inputs_of(name)}
+        if isinstance(parameter, Exponent):  # A whole power is built in, and would ignore keyframes.
+            group.set_values(**rests)
+            group.set_options(**{name: Exponent.FRACTIONAL})
+        tracks = reactions.tracks(heard, frames / rate - start, parameter, rests[name], follow, cycle, oval)
+        for each, (indices, values) in tracks.items():
+            values = np.radians(values) if isinstance(parameter, Angle) else values
+            values = np.array([*map(working_space.from_rec709, values)]) if isinstance(parameter, Color) else values
+            curves.write_rows(group.socket(each), curves.VALUE, frames[indices] * pace, values)
+            if repeats:
+                curves.repeat(group.socket(each))
+            self._managed.note([each], "keyed", rests[each])

@@ -1,0 +1,96 @@
+"""Transitions: a preset that comes in over the picture, as new layers with keyframes."""
+
+import math
+from typing import Any
+
+import bpy
+
+from ...recipes.layer import LayerRecipe
+from ...recipes.recipe import Recipe
+from ...search import transitions
+from ..data import curves
+from ..editing import layers, presets
+from ..model import recipes
+from ..model.managed import TRANSITION
+from ..model.stack import Layer
+from ..nodes import keys
+from ..nodes.group_node import GroupNode
+from . import reactions
+from .animator import Animator, Span
+
+_GROWING = 0.7  # the share of a reveal that the growth takes
+
+
+class Transition:
+    """The way from the top of a stack to a recipe, from the present frame on. The constructor changes nothing."""
+
+    def __init__(self, top: Layer, recipe: Recipe, span: Span, seconds: float) -> None:
+        self._identity, self._span, self._recipe = top.identity, span, recipe
+        first, *others = presets.suited(recipe, presets.is_lit(top.stack)).named_layers
+        self._added = first.replace(blend="normal"), *others
+        layers.check_room(top.stack, self._added)
+        earlier = (
+            curves.curves_of(top.blend.socket("reveal" if top.blend.options["is_revealed"] else "opacity"))
+            if top.is_transition and top.blend
+            else []
+        )
+        self._first = max([bpy.context.scene.frame_current_final, *(curve.range()[1] for curve in earlier)])
+        self._frames = seconds * span.rate * curves.pace(bpy.context.scene)
+
+    @property
+    def ends(self) -> tuple[LayerRecipe, LayerRecipe] | None:
+        """The layer and the preset, if values can lead from one to the other."""
+        top = Layer.find(self._identity)
+        if self._added[1:] or self._added[0].animation or not top.pattern.definition.has_view:
+            return None
+        start = recipes.pattern_recipe(top, frame=self._first).layers[0]
+        names, keyer = transitions.moved_inputs(start, self._added[0]), _Keyer(top, self._span, top.pattern)
+        return (start, self._added[0]) if names and keyer.are_free([*names, "radius"]) else None
+
+    def apply(self, path: list[dict[str, Any]] | None) -> Layer:
+        """Adds the layers, and returns the top one. With a `path`, both shapes follow it while the colours fade."""
+        source = layer = Layer.find(self._identity)
+        for each in self._added:
+            layer = layers.add(layer, each.replace(is_revealed=not path))
+            layer.is_transition, layer.reaction = True, source.reaction
+            if presets.is_ours(self._recipe):
+                presets.settle(layer)
+            assert layer.blend is not None
+            if path:
+                self._key(layer, layer.blend, "opacity", [0, 0, 1, 1])
+                for shaped in (source, layer):
+                    self._follow(shaped, path)
+            else:
+                self._key(layer, layer.blend, "reveal", [0, 1])
+            if not path and layer.pattern.definition.uses("grow") and "grow" not in each.animation:
+                self._key(layer, layer.pattern, "grow", [0, each.parameters["grow"]], _GROWING)
+            if source.follows:
+                reactions.start(layer)
+        return layer
+
+    def _follow(self, layer: Layer, path: list[dict[str, Any]]) -> None:
+        closeness = math.log10(layer.pattern.value("radius"))
+        for name in path[0]:
+            values = [step[name] + closeness if name == "zoom" else step[name] for step in path]
+            if any(each != values[0] for each in values):
+                self._key(layer, layer.pattern, name, values)
+
+    def _key(self, layer: Layer, group: GroupNode, name: str, values: list[Any], share: float = 1) -> None:
+        step = self._frames * share / (len(values) - 1)
+        _Keyer(layer, self._span, group).add(name, {self._first + at * step: each for at, each in enumerate(values)})
+
+
+class _Keyer(Animator):
+    """Adds a transition's keyframes to one node, after those of any earlier transition."""
+
+    def __init__(self, layer: Layer, span: Span, group: GroupNode) -> None:
+        super().__init__(layer, span, TRANSITION, group=group)
+
+    def are_free(self, names: list[str]) -> bool:
+        return all(map(self._is_free, names))
+
+    def add(self, name: str, values: dict[float, Any]) -> None:
+        before = self._ours[name].before if name in self._controlled else self._group.value(name)
+        known = self._group.exact_point(name).keys() if name in self._group.exact_inputs else {}
+        keys.write_line(self._group, name, {**known, **values})
+        self._managed.note([name], "keyed", before)

@@ -1,0 +1,231 @@
+"""React, tempo, the endless zoom, transitions, and videos with sound and alpha."""
+
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+import stage
+import tracks
+from addon import Layer, compat
+from comparing import assert_differs, assert_matches, display
+
+import fractal_addon
+
+SIZE = 48, 48
+
+
+@pytest.fixture
+def song(tmp_path):
+    samples, _, kicks = tracks.track(120, 5, lead=0.25)
+    bpy.context.scene.frame_set(1)
+    return tracks.write(tmp_path / "song.wav", samples), kicks * 24
+
+
+def at(frame, engine="cycles"):
+    bpy.context.scene.frame_set(frame)
+    return stage.render(engine, SIZE)
+
+
+def jumps(layer, name="pulse", frames=range(-20, 140)):
+    values = [layer.pattern.value(name, frame) for frame in frames]
+    return np.array(frames[1:])[np.diff(values) > 0.3]
+
+
+def saved(tmp_path):
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "saved.json"))
+    return fractal_addon.load(tmp_path / "saved.json")
+
+
+def strips():
+    return compat.strips(bpy.context.scene.sequence_editor_create())
+
+
+@pytest.mark.blender_4
+def test_react_draws_what_the_command_line_does_and_adds_the_sound_once(song):
+    layer, (path, kicks) = stage.add("neon_dendrite"), song
+    for _ in range(2):
+        bpy.ops.fractal.react(filepath=path)
+    assert (len(strips()), len(bpy.data.sounds), bpy.context.scene.fractal_bpm) == (1, 1, 120)
+    assert jumps(layer) == pytest.approx(kicks + 1, abs=0.6)
+    recipe = fractal_addon.react(fractal_addon.load("neon_dendrite"), path)
+    assert layer.pattern.value("flow", 90) == pytest.approx(recipe.at(90 / 24).parameters["flow"], rel=0.03)
+    assert_matches(at(8), fractal_addon.bake(recipe, SIZE, time=8 / 24, samples=1))
+    assert_differs(at(6), at(7))
+    bpy.ops.fractal.remove_animation()
+    assert_matches(at(8), stage.baked("neon_dendrite", SIZE, 8 / 24))
+
+
+@pytest.mark.blender_4
+def test_the_scenes_sound_counts_as_its_strips_play_it(song, tmp_path):
+    layer, (path, kicks), scene = stage.add(), song, bpy.context.scene
+    with pytest.raises(RuntimeError, match="no sound strip"):
+        bpy.ops.fractal.react()
+    scene.render.fps, scene.render.fps_base = 30, 1.25
+    strip = strips().new_sound("cut", path, 1, -10)
+    compat.trim_strip(strip, 20, 85)
+    strip.sound.pack()
+    strips().new_sound("muted", path, 2, 3).mute = True
+    strip.sound.filepath = str(tmp_path / "gone.wav")
+    bpy.ops.fractal.react()
+    assert jumps(layer) == pytest.approx([each for each in kicks - 10 if 20 <= each < 85], abs=0.6)
+
+
+def test_what_is_no_music_changes_nothing(tmp_path):
+    layer = stage.add()
+    (tmp_path / "text.mp3").write_text("no sound")
+    silence = tracks.write(tmp_path / "silence.wav", np.zeros(9000))
+    for path, message in ((tmp_path / "text.mp3", "not a sound"), (silence, "silent"), ("none.ogg", "no sound file")):
+        with pytest.raises(RuntimeError, match=message):
+            bpy.ops.fractal.react(filepath=str(path))
+    assert not (layer.pattern.animated_inputs or bpy.data.sounds)
+
+
+@pytest.mark.parametrize("kinds", ["REACT LOOP", "LOOP REACT", "MORPH REACT LOOP", "REACT ENDLESS MORPH"])
+def test_with_a_loop_in_any_order_it_still_hits_and_closes(song, kinds):
+    layer = stage.add("neon_dendrite")
+    for kind in kinds.split():
+        if kind == "REACT":
+            bpy.ops.fractal.react(filepath=song[0])
+        else:
+            bpy.ops.fractal.animate(kind=kind, bpm=120, bars=2)
+    assert bpy.context.scene.frame_end == 96
+    assert jumps(layer, frames=range(96)) == pytest.approx(song[1][:8] + 1, abs=0.6)
+    assert_matches(at(97), at(1))
+    assert_differs(at(50), at(2))
+
+
+@pytest.mark.parametrize("kind", ["ZOOM", "GROW"])
+def test_with_a_zoom_or_a_growth_a_recipe_holds_it_all(song, kind, tmp_path):
+    stage.add("neon_dendrite").pattern.set_values(zoom=0.5)
+    bpy.context.scene.frame_end = 60
+    bpy.ops.fractal.react(filepath=song[0])
+    bpy.ops.fractal.animate(kind=kind)
+    recipe = saved(tmp_path)
+    assert {"pulse", kind.lower()} <= recipe.animation.keys()
+    assert_matches(at(32), fractal_addon.bake(recipe, SIZE, time=32 / 24, samples=1))
+
+
+def test_any_slider_can_follow_any_signal(song):
+    layer = stage.add()
+    assert not bpy.ops.fractal.follow_sound.poll()
+    bpy.ops.fractal.react(filepath=song[0])
+    pattern, finish = layer.pattern, layer.stack.finish
+    bpy.ops.fractal.follow_sound(name="Rotate", signal="BEAT", amount=30, rest=5)
+    bpy.ops.fractal.follow_sound(name="finish.strength", signal="HITS", amount=2)
+    for name in ("inside_color", "move", "power", "iterations", "c"):
+        bpy.ops.fractal.follow_sound(name=name, signal="TREBLE")
+    assert [pattern.value("rotate", frame) for frame in (2, 19)] == pytest.approx([5, 35], abs=1e-3)
+    assert finish.value("strength", 19) == pytest.approx(3, abs=0.2)
+    assert 0 < abs(complex(*pattern.value("c", 100)) - (-0.8 + 0.156j)) < 0.12
+    pattern.node.fractal_reaction = 0.5
+    assert pattern.value("rotate", 19) == pytest.approx(20)
+    bpy.ops.fractal.stop_following(name="rotate")
+    assert pattern.value("rotate", 19) == pytest.approx(5)
+    pattern.socket("density").keyframe_insert("default_value")
+    for name, message in (("density", "your own keys"), ("flip", "Unknown slider")):
+        with pytest.raises(RuntimeError, match=message):
+            bpy.ops.fractal.follow_sound(name=name)
+    bpy.ops.fractal.remove_animation()
+    assert (pattern.animated_inputs, finish.animated_inputs, finish.value("strength")) == ({"density"}, set(), 1)
+
+
+def test_it_outlasts_a_click_in_the_gallery_and_goes_to_a_card(song):
+    stage.add()
+    bpy.ops.fractal.react(filepath=song[0])
+    for preset in ("nebula", "halo"):
+        bpy.ops.fractal.swap_preset(preset=preset)
+    bpy.ops.fractal.add_card()
+    first, second = Layer.all_in(bpy.context.object.active_material)
+    assert list(jumps(first)) == list(jumps(second)) == list(np.rint(song[1] + 1))
+    assert (len(strips()), len(bpy.data.sounds)) == (1, 1)
+    second.pattern.node.fractal_reaction = 0
+    assert not len(jumps(second))
+
+
+@pytest.mark.parametrize(
+    ("adder", "preset"), [("add_world", "nebula"), ("add_material", "marble"), ("add_solid", "menger")]
+)
+def test_skies_and_solids_move_too(song, adder, preset, camera):
+    if adder == "add_material":
+        bpy.ops.mesh.primitive_uv_sphere_add()
+    camera.location, camera.rotation_euler = (0, -5, 0), (np.pi / 2, 0, 0)
+    stage.add_sun()
+    getattr(bpy.ops.fractal, adder)(preset=preset)
+    bpy.ops.fractal.react(filepath=song[0])
+    before, last, hit = (display(at(frame)) for frame in (17, 18, 19))
+    assert abs(hit - last).mean() > abs(last - before).mean() * 2 > 0
+
+
+def test_bars_that_are_no_whole_number_of_frames_are_rounded_with_a_warning(capfd):
+    scene = bpy.context.scene
+    stage.add()
+    scene.render.fps, scene.frame_start = 25, 11
+    bpy.ops.fractal.animate(kind="LOOP", bpm=128, bars=4)
+    assert scene.frame_end == 198
+    assert "are 187.50 frames. The loop has 188, which is 127.66 BPM. At 24 fps it is exact" in capfd.readouterr().out
+    for wrong in ({"bpm": 0, "bars": 4}, {"bpm": 120, "bars": -1}, {"bpm": 20, "bars": 10_000}):
+        with pytest.raises(RuntimeError):
+            bpy.ops.fractal.animate(kind="LOOP", **wrong)
+    assert scene.frame_end == 198
+
+
+@pytest.mark.blender_4
+def test_an_endless_zoom_is_live_and_its_last_frame_leads_into_its_first(engine, tmp_path):
+    layer, bpy.context.scene.frame_end = stage.add("neon_dendrite"), 72
+    before = at(0)
+    bpy.ops.fractal.animate(kind="ENDLESS")
+    assert not (layer.pattern.description.is_baked or layer.stack.shows_baked)
+    recipe = saved(tmp_path)
+    last, first, second = (at(frame, engine) for frame in (72, 1, 2))
+    assert_matches(last, fractal_addon.bake(recipe, SIZE, time=3, samples=1))
+    assert abs(first - last).mean() == pytest.approx(abs(second - first).mean(), rel=0.3)
+    bpy.ops.fractal.remove_animation()
+    assert_matches(at(0), before)
+
+
+def test_only_a_smooth_julia_set_zooms_endlessly():
+    for preset, message in (("mandelbrot", "Only a Julia set"), ("phoenix", "smooth formula")):
+        stage.add(preset)
+        with pytest.raises(RuntimeError, match=message):
+            bpy.ops.fractal.animate(kind="ENDLESS")
+
+
+def test_transitions_follow_one_another_and_end_on_their_presets():
+    first = stage.add("neon_dendrite")
+    first.pattern.set_values(speed=0)
+    bpy.context.scene.frame_set(10)
+    before = at(10)
+    for preset in ("julia", "burning_ship"):
+        bpy.ops.fractal.transition(preset=preset, bars=1, bpm=240)
+    _, second, third = first.stack.layers
+    assert first.pattern.value("c", 22) == second.pattern.value("c", 22) != second.pattern.value("c", 34)
+    assert {"reveal", "grow"} == third.blend.animated_inputs | third.pattern.animated_inputs
+    assert_matches(at(10), before)
+    for frame, preset in ((34, "julia"), (58, "burning_ship")):
+        assert_matches(at(frame), stage.baked(preset, SIZE, frame / 24))
+    for frame, preset in ((34, "julia"), (58, "burning_ship")):
+        assert_differs(at(48), stage.baked(preset, SIZE, frame / 24))
+    bpy.ops.fractal.remove_animation()
+    assert_matches(at(58), before)
+
+
+@pytest.mark.blender_4
+@pytest.mark.parametrize("suffix", ["mov", "webm", "mp4"])
+def test_a_video_carries_the_scenes_sound_and_keeps_alpha(song, suffix, tmp_path):
+    stage.add().pattern.set_values(radius=0.9, detail=0.2)
+    scene, path, size = bpy.context.scene, str(tmp_path / f"loop.{suffix}"), {"width": 128, "height": 72}
+    bpy.ops.fractal.react(filepath=song[0])
+    scene.frame_start, scene.frame_end = 15, 26
+    bpy.ops.fractal.bake_video(filepath=path, cutout=True, **size)
+    assert len(bpy.data.sounds) == 1
+    scene.frame_set(20)
+    bpy.ops.fractal.set_value(name="cutout", value="true")
+    bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "frame.npy"), **size)
+    wanted, found = np.load(tmp_path / "frame.npy"), tracks.frames_of(path, (128, 72))
+    assert len(found) == 12
+    assert abs(found[5, ..., 3] - (1 if suffix == "mp4" else wanted[..., 3])).mean() < 0.02
+    assert abs(found[5, ..., :3] - display(wanted))[wanted[..., 3] > 0.99].mean() < 0.05
+    command = ["ffmpeg", "-v", "error", "-i", path, "-ac", "1", "-ar", "24000", "-f", "f32le", "-"]
+    sound = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "<f4")
+    assert np.argmax(abs(sound) > 0.3) / 1000 == pytest.approx(song[1][1] - 14, abs=0.6)
