@@ -13,6 +13,7 @@ from ..color import small_images
 from ..color.display import to_display
 from ..digests import digest
 from ..errors import InputError, known_name
+from ..graph import Op, in_order
 from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import FLAT, SOLID, TILE
 from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
@@ -128,6 +129,13 @@ def osl(shader: Shader) -> str:
     """Returns a complete Open Shading Language shader, with a parameter for each setting."""
     module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance"])
     names, parameters = _osl_inputs(shader, module)
+    starts = ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
+    split = {node.args[0] for node in in_order(shader.graph.outputs) if node.op is Op.PART}
+    for name in (
+        each.node.attr for each in shader.settings if isinstance(each.parameter, Color) and each.node in split
+    ):
+        given, names[name] = names[name], fresh(name, module.names)  # A color has no x, y or z.
+        starts.append(f"vec3 {names[name]} = {given};")
     lines, color, alpha = shader.body(module, names)
     outputs, lines = (
         ["output color Color = 0", "output float Alpha = 1"],
@@ -144,7 +152,7 @@ def osl(shader: Shader) -> str:
         shader.slug,
         module,
         [*parameters, *outputs],
-        [*["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv"), *lines],
+        [*starts, *lines],
     )
 
 
