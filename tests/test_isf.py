@@ -10,7 +10,7 @@ import pytest
 from blenders import ROOT
 from comparing import assert_matches, display, linear
 
-from fractal_addon import bake, export, load
+from fractal_addon import Recipe, bake, export, load
 from fractal_addon.search.endless import endless_values
 
 pytestmark = pytest.mark.needs_tools
@@ -30,10 +30,10 @@ def loaded(recipe):
 
 def drawn(isf, is_old=False, **changes):
     """The loader writes GLSL 1 for WebGL. Macros let that compile as GLSL 3.3, or with `is_old` pass for 1."""
-    source = isf["fragment"].replace("varying vec2 isf_FragNormCoord;", "").replace("gl_FragColor", "pixel")
+    source = isf["fragment"].replace("varying vec2 isf_FragNormCoord;", "").replace("gl_FragColor", "result")
     source = source.replace("__VERSION__", "100" if is_old else "330").replace("texture2D", "texture")
     start = (
-        f"#version 330\n#define varying\n#define isf_FragNormCoord (gl_FragCoord.xy / vec2{SIZE})\nout vec4 pixel;\n"
+        f"#version 330\n#define varying\n#define isf_FragNormCoord (gl_FragCoord.xy / vec2{SIZE})\nout vec4 result;\n"
     )
     values = {each["NAME"]: each["DEFAULT"] for each in isf["inputs"]} | changes
     return opengl.drawing(start + source, SIZE)(**values, TIME=TIME, RENDERSIZE=SIZE)
@@ -46,17 +46,18 @@ def compiles_in_webgl_1(isf):
 
 @pytest.mark.parametrize("preset", ["julia", "pearls", "newton", "halo", "galaxy", "marble", "mandelbulb"])
 def test_the_loader_takes_a_generator_that_draws_the_bake_and_compiles_as_glsl_1(preset):
-    isf = loaded(load(preset))
+    recipe = Recipe.alone(load(preset).layers[-1]) if preset == "galaxy" else load(preset)
+    isf = loaded(recipe)
     assert isf["kind"] == "generator"
     assert all(each["MIN"] <= each["DEFAULT"] <= each["MAX"] for each in isf["inputs"] if each["TYPE"] == "float")
     done = compiles_in_webgl_1(isf)
     assert done.returncode == 0, done.stdout
     picture = drawn(isf)
     if preset == "galaxy":  # Its stars are as wide as a pixel, as a bake's are by default.
-        assert_matches(linear(picture), bake(load(preset), SIZE, time=TIME))
+        assert_matches(linear(picture), bake(recipe, SIZE, time=TIME))
         assert display(linear(drawn(isf, is_old=True))).mean() == pytest.approx(picture[..., :3].mean(), rel=0.2)
     else:
-        assert_matches(linear(picture), bake(load(preset), SIZE, time=TIME, samples=1))
+        assert_matches(linear(picture), bake(recipe, SIZE, time=TIME, samples=1))
 
 
 def test_its_sliders_are_ours_and_a_cut_out_has_alpha():

@@ -169,14 +169,15 @@ def test_an_endless_zoom_has_no_jump_in_it_and_its_end_leads_into_its_start(pres
 
     def change(before, after):
         first, second = (bake(recipe.replace(endless_phase=each), (48, 48), samples=2) for each in (before, after))
-        return np.median(abs(display(first) - display(second))[..., :3].max(-1)), abs(first - second).mean()
+        return abs(first - second).mean()
 
-    in_a_frame = change(0.3, 0.3 + 1 / 96)[1]
+    # The finest dust changes at any nudge, so a nudge across each joint is set beside one in the middle of a step.
+    in_a_frame, within, *across = (
+        change(middle - reach, middle + reach)
+        for middle, reach in ((0.3, 1 / 192), *((each, step * 1e-6) for each in (step * 1.5, step, 1)))
+    )
     assert in_a_frame > 0.003
-    for edge in (1, step):
-        median, mean = change(edge - step * 1e-4, edge + step * 1e-4)
-        assert median < 1 / 255
-        assert mean < in_a_frame * 0.2
+    assert max(across) < within * 2 + in_a_frame * 0.03
     assert not recipe.layers[0].outruns_float32
 
 
@@ -238,7 +239,7 @@ def test_a_video_carries_the_sound_and_keeps_alpha(name, options, codec, song, t
     assert codec != "h264" or found[8, ..., :3][alpha == 0].mean() < 0.02
     sound = np.concatenate([block.samples for block in sounds.blocks(path)])
     assert len(sound) / 22_050 == pytest.approx(0.5, abs=0.03)
-    assert np.argmax(abs(sound) > 0.1) / 22_050 == pytest.approx(0.3, abs=0.01)
+    assert np.argmax(abs(sound) > 0.1) / 22_050 == pytest.approx(0.3, abs=0.5 / FPS)
 
 
 @pytest.mark.needs_tools

@@ -16,7 +16,7 @@ _GIVEN = {
     "uv": "isf_FragNormCoord",
     "time": "TIME",
     "aspect": "(RENDERSIZE.x / RENDERSIZE.y)",
-    "footprint": "min(1.0 / min(RENDERSIZE.x, RENDERSIZE.y), 0.01)",
+    "footprint": "(1.0 / min(RENDERSIZE.x, RENDERSIZE.y))",
 }
 
 

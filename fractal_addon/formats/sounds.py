@@ -47,7 +47,7 @@ def blocks(path: PathName, start: float = 0) -> Blocks:
     """Yields a file's sound from `start` seconds on. With ffmpeg it may be in any format, and otherwise a PCM WAV."""
     check_is_a_file(path)
     program = shutil.which("ffmpeg")
-    return _from_ffmpeg(program, path, start) if program else _from_wave(path, start)
+    return _from_ffmpeg(program, path, start) if program else from_wave(path, start)
 
 
 def _from_ffmpeg(program: str, path: PathName, start: float) -> Blocks:
@@ -67,7 +67,7 @@ def _from_ffmpeg(program: str, path: PathName, start: float) -> Blocks:
             process.kill()
 
 
-def _from_wave(path: PathName, start: float) -> Blocks:
+def from_wave(path: PathName, start: float) -> Blocks:
     try:
         with wave.open(str(resolved(path))) as file:
             channels, width, rate, count, *_ = file.getparams()

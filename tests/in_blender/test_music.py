@@ -1,7 +1,5 @@
 """React, tempo, the endless zoom, transitions, and videos with sound and alpha."""
 
-import subprocess
-
 import bpy
 import numpy as np
 import pytest
@@ -42,8 +40,8 @@ def strips():
 
 
 @pytest.mark.blender_4
-def test_react_draws_what_the_command_line_does_and_adds_the_sound_once(song):
-    layer, (path, kicks) = stage.add("neon_dendrite"), song
+def test_react_draws_what_the_command_line_does_and_adds_the_sound_once(song, tmp_path):
+    layer, (path, kicks) = stage.add_picture("neon_dendrite"), song
     for _ in range(2):
         bpy.ops.fractal.react(filepath=path)
     assert (len(strips()), len(bpy.data.sounds), bpy.context.scene.fractal_bpm) == (1, 1, 120)
@@ -52,6 +50,11 @@ def test_react_draws_what_the_command_line_does_and_adds_the_sound_once(song):
     assert layer.pattern.value("flow", 90) == pytest.approx(recipe.at(90 / 24).parameters["flow"], rel=0.03)
     assert_matches(at(8), fractal_addon.bake(recipe, SIZE, time=8 / 24, samples=1))
     assert_differs(at(6), at(7))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    layer = Layer.of(bpy.context.object.active_material)
+    layer.pattern.node.fractal_reaction = 2
+    assert layer.pattern.value("pulse", 7) > 1.8
     bpy.ops.fractal.remove_animation()
     assert_matches(at(8), stage.baked("neon_dendrite", SIZE, 8 / 24))
 
@@ -71,6 +74,7 @@ def test_the_scenes_sound_counts_as_its_strips_play_it(song, tmp_path):
     assert jumps(layer) == pytest.approx([each for each in kicks - 10 if 20 <= each < 85], abs=0.6)
 
 
+@pytest.mark.blender_4
 def test_what_is_no_music_changes_nothing(tmp_path):
     layer = stage.add()
     (tmp_path / "text.mp3").write_text("no sound")
@@ -78,12 +82,13 @@ def test_what_is_no_music_changes_nothing(tmp_path):
     for path, message in ((tmp_path / "text.mp3", "not a sound"), (silence, "silent"), ("none.ogg", "no sound file")):
         with pytest.raises(RuntimeError, match=message):
             bpy.ops.fractal.react(filepath=str(path))
-    assert not (layer.pattern.animated_inputs or bpy.data.sounds)
+    assert not layer.pattern.animated_inputs
+    assert not bpy.data.sounds
 
 
 @pytest.mark.parametrize("kinds", ["REACT LOOP", "LOOP REACT", "MORPH REACT LOOP", "REACT ENDLESS MORPH"])
 def test_with_a_loop_in_any_order_it_still_hits_and_closes(song, kinds):
-    layer = stage.add("neon_dendrite")
+    layer = stage.add_picture("neon_dendrite")
     for kind in kinds.split():
         if kind == "REACT":
             bpy.ops.fractal.react(filepath=song[0])
@@ -97,7 +102,7 @@ def test_with_a_loop_in_any_order_it_still_hits_and_closes(song, kinds):
 
 @pytest.mark.parametrize("kind", ["ZOOM", "GROW"])
 def test_with_a_zoom_or_a_growth_a_recipe_holds_it_all(song, kind, tmp_path):
-    stage.add("neon_dendrite").pattern.set_values(zoom=0.5)
+    stage.add_picture("neon_dendrite").pattern.set_values(zoom=0.5)
     bpy.context.scene.frame_end = 60
     bpy.ops.fractal.react(filepath=song[0])
     bpy.ops.fractal.animate(kind=kind)
@@ -144,7 +149,7 @@ def test_it_outlasts_a_click_in_the_gallery_and_goes_to_a_card(song):
 
 
 @pytest.mark.parametrize(
-    ("adder", "preset"), [("add_world", "nebula"), ("add_material", "marble"), ("add_solid", "menger")]
+    ("adder", "preset"), [("add_world", "nebula"), ("add_material", "marble"), *[("add_solid", "menger")] * stage.FULL]
 )
 def test_skies_and_solids_move_too(song, adder, preset, camera):
     if adder == "add_material":
@@ -172,10 +177,11 @@ def test_bars_that_are_no_whole_number_of_frames_are_rounded_with_a_warning(capf
 
 @pytest.mark.blender_4
 def test_an_endless_zoom_is_live_and_its_last_frame_leads_into_its_first(engine, tmp_path):
-    layer, bpy.context.scene.frame_end = stage.add("neon_dendrite"), 72
+    layer, bpy.context.scene.frame_end = stage.add_picture("neon_dendrite"), 72
     before = at(0)
     bpy.ops.fractal.animate(kind="ENDLESS")
-    assert not (layer.pattern.description.is_baked or layer.stack.shows_baked)
+    assert not layer.pattern.description.is_baked
+    assert not layer.stack.shows_baked
     recipe = saved(tmp_path)
     last, first, second = (at(frame, engine) for frame in (72, 1, 2))
     assert_matches(last, fractal_addon.bake(recipe, SIZE, time=3, samples=1))
@@ -192,7 +198,7 @@ def test_only_a_smooth_julia_set_zooms_endlessly():
 
 
 def test_transitions_follow_one_another_and_end_on_their_presets():
-    first = stage.add("neon_dendrite")
+    first = stage.add_picture("neon_dendrite")
     first.pattern.set_values(speed=0)
     bpy.context.scene.frame_set(10)
     before = at(10)
@@ -213,19 +219,21 @@ def test_transitions_follow_one_another_and_end_on_their_presets():
 @pytest.mark.blender_4
 @pytest.mark.parametrize("suffix", ["mov", "webm", "mp4"])
 def test_a_video_carries_the_scenes_sound_and_keeps_alpha(song, suffix, tmp_path):
-    stage.add().pattern.set_values(radius=0.9, detail=0.2)
+    (layer := stage.add()).pattern.set_values(radius=0.9, detail=0.2)
     scene, path, size = bpy.context.scene, str(tmp_path / f"loop.{suffix}"), {"width": 128, "height": 72}
     bpy.ops.fractal.react(filepath=song[0])
     scene.frame_start, scene.frame_end = 15, 26
     bpy.ops.fractal.bake_video(filepath=path, cutout=True, **size)
     assert len(bpy.data.sounds) == 1
-    scene.frame_set(20)
+    scene.frame_set(15)
     bpy.ops.fractal.set_value(name="cutout", value="true")
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "frame.npy"), **size)
-    wanted, found = np.load(tmp_path / "frame.npy"), tracks.frames_of(path, (128, 72))
-    assert len(found) == 12
-    assert abs(found[5, ..., 3] - (1 if suffix == "mp4" else wanted[..., 3])).mean() < 0.02
-    assert abs(found[5, ..., :3] - display(wanted))[wanted[..., 3] > 0.99].mean() < 0.05
-    command = ["ffmpeg", "-v", "error", "-i", path, "-ac", "1", "-ar", "24000", "-f", "f32le", "-"]
-    sound = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, "<f4")
-    assert np.argmax(abs(sound) > 0.3) / 1000 == pytest.approx(song[1][1] - 14, abs=0.6)
+    movie = bpy.data.images.load(path)
+    wanted, found = np.load(tmp_path / "frame.npy"), stage.pixels(movie)
+    assert movie.frame_duration == 12
+    has_alpha = suffix == "mov" or (suffix == "webm" and bpy.app.version >= (5, 0))  # Blender 4 cannot read a WebM's.
+    assert abs(found[..., 3] - (wanted[..., 3] if has_alpha else 1)).mean() < 0.02
+    shown = display(found) if movie.is_float else found[..., :3]
+    assert abs(shown - display(wanted))[wanted[..., 3] > 0.99].mean() < 0.05
+    bpy.ops.fractal.react(filepath=path)
+    assert jumps(layer) == pytest.approx([song[1][1] + 1], abs=0.6)

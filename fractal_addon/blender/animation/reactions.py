@@ -44,6 +44,7 @@ class Sound(NamedTuple):
     def store(self, owner: Owner) -> None:
         file, arrays = io.BytesIO(), self.heard._asdict()
         np.savez(file, numbers=(arrays.pop("bpm"), self.start), **arrays)
+        owner.pop(tags.HEARD, None)  # Bytes that overwrite others are cut off at their first zero.
         owner[tags.HEARD] = file.getvalue()
 
 

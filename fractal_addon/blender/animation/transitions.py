@@ -92,5 +92,6 @@ class _Keyer(Animator):
     def add(self, name: str, values: dict[float, Any]) -> None:
         before = self._ours[name].before if name in self._controlled else self._group.value(name)
         known = self._group.exact_point(name).keys() if name in self._group.exact_inputs else {}
-        keys.write_line(self._group, name, {**known, **values})
+        parsed = {frame: self._inputs[name].parse(value) for frame, value in values.items()}
+        keys.write_line(self._group, name, {**known, **parsed})
         self._managed.note([name], "keyed", before)

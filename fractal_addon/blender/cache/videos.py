@@ -19,7 +19,7 @@ from ...baker.film import sequences as films
 from ...baker.image.job import Job
 from ...color import png
 from ...errors import FractalError, InputError
-from ...formats import mp4
+from ...formats import mp4, prores
 from ...formats.files import temporary_folder
 from ...recipes.picture_finish import FINISHED, FINISHED_ON_BLACK
 from .. import compat
@@ -135,6 +135,8 @@ def _encode(encoding: Encoding, frames: list[Path], video: Path) -> Steps:
                 yield from _rendering_apart(request, len(frames), Path(folder))
             else:
                 render(*request)
+            if encoding.suffix == ".mov":
+                prores.add_color_tags(encoded, encoding.size)
             shutil.move(encoded, video)
         except (RuntimeError, OSError, TypeError) as error:
             raise FractalError(f"Blender could not encode the frames in '{video.parent}': {error}") from None

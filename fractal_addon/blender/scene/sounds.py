@@ -14,11 +14,13 @@ import numpy as np
 
 from ...baker import at_progress
 from ...formats import sounds
+from ...formats.files import temporary_folder
 from ...music import spectrum
 from .. import compat, tags
 from ..bpy_types import Scene, Struct
-from ..data import curves
+from ..data import curves, scratch
 
+_HAS_SOUND = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 _VOLUMES_A_SECOND = 10
 
 
@@ -89,19 +91,23 @@ def copy_strips(source: Scene, target: Scene) -> None:
     strips = _audible(source.sequence_editor, -math.inf, math.inf)
     for clip, (theirs, *_) in zip(clips_in(source, None), strips, strict=True):
         strip = add_strip(target, clip)
-        loaded, strip.sound = strip.sound, theirs.sound
-        bpy.data.sounds.remove(loaded)
+        loaded, strip.sound = strip.sound.session_uid, theirs.sound
+        _remove_if_unused(loaded)
+
+
+def _remove_if_unused(uid: int) -> None:
+    bpy.data.batch_remove([each for each in bpy.data.sounds if each.session_uid == uid and not each.users])
 
 
 def play(scene: Scene, clip: Clip) -> None:
     """Has the scene play a whole file, in place of one that it was given in this way before."""
-    if not bpy.app.build_options.audaspace:  # type: ignore[attr-defined]
+    if not _HAS_SOUND:
         return
     strips = compat.strips(scene.sequence_editor_create())
     for strip in [each for each in strips if each.type == "SOUND" and each.sound and tags.NOTES.read(each.sound)]:
-        sound = strip.sound
+        uid = strip.sound.session_uid
         strips.remove(strip)
-        bpy.data.batch_remove([sound] * (not sound.users))
+        _remove_if_unused(uid)
     first = round(clip.start * curves.frames_per_second(scene))
     for strip, *_ in _audible(scene.sequence_editor, -math.inf, math.inf):
         if Path(bpy.path.abspath(strip.sound.filepath)) == Path(clip.path) and compat.strip_frames(strip)[0] == first:
@@ -130,19 +136,39 @@ def spectrum_of(clips: list[Clip]) -> Generator[float, None, tuple[float, spectr
 
 
 def _blocks(path: str, start: float) -> sounds.Blocks:
-    """Yields a file's sound by Blender's own decoder. Some builds have none, and they read it as the command does."""
-    if importlib.util.find_spec("aud") is None:
-        yield from sounds.blocks(path, start)
-        return
-    aud: Any = importlib.import_module("aud")
+    """Yields a file's sound from `start` seconds on, by whichever decoder this build of Blender has."""
     sounds.check_is_a_file(path)
+    if importlib.util.find_spec("aud"):
+        return _decoded(path, start)
+    return _mixed_down(path, start) if _HAS_SOUND else sounds.blocks(path, start)
+
+
+def _decoded(path: str, start: float) -> sounds.Blocks:
+    aud: Any = importlib.import_module("aud")
     try:
         sound = aud.Sound(path)
-        rate = sound.specs[0]
-        for begin in itertools.count(start, sounds.BLOCK_SECONDS):
-            if begin * rate >= sound.length:
-                return
+        rate, length = sound.specs[0], sound.length
+        for begin in np.arange(start, length / rate, sounds.BLOCK_SECONDS):
             samples = sound.limit(begin, begin + sounds.BLOCK_SECONDS).data()
             yield sounds.Block(samples.reshape(len(samples), -1).mean(1, np.float32), rate)
     except aud.error:
         raise sounds.not_a_sound(path) from None
+
+
+def _mixed_down(path: str, start: float) -> sounds.Blocks:
+    """Decodes through a scene's mixdown, for Debian's Blender 4. In Blender 5 a mixdown cannot be waited for."""
+    with temporary_folder() as folder:
+        mixed = str(Path(folder, "block.wav"))
+        for skipped in itertools.count(start, sounds.BLOCK_SECONDS):
+            with scratch.data():
+                scene = bpy.data.scenes.new(scratch.NAME)
+                scene.render.fps, scene.frame_start = spectrum.RATE, 0
+                strip = add_strip(scene, Clip(path, 0, skipped, math.inf, [1]))
+                if not strip.sound.samplerate:
+                    raise sounds.not_a_sound(path)
+                if (left := compat.strip_frames(strip)[2]) <= 1:
+                    return
+                scene.frame_end = int(min(left, sounds.BLOCK_SECONDS * spectrum.RATE)) - 1
+                with bpy.context.temp_override(scene=scene):
+                    bpy.ops.sound.mixdown(filepath=mixed, container="WAV", codec="PCM", format="S16")
+            yield from list(sounds.from_wave(mixed, 0))[:1]  # A mixdown runs a little past its end.
