@@ -326,9 +326,9 @@ def _veil(gas: Gas) -> list[Sheet]:
     cap = sqrt(maximum(0.5 - distance * distance, 0))
     return [
         Sheet(mix(gas.hot, gas.cool, smoothstep(gas.twist * 6 + 0.3)) * haze, 0, cap, 0.06),
-        Sheet(gas.cool * (cool * 3), 0, gas.swirl * 1.5 + cap * 0.5, 0.04),
-        Sheet(mix(gas.warm * sqrt(gas.cool.y + 0.1), gas.warm, clamp(warm * 5)) * (warm * 3), 0, gas.twist * 1.5, 0.04),
-        Sheet(gas.hot * (hot * 3.4), smoke, gas.swirl * -1.5 - cap * 0.5, 0.04),
+        Sheet(gas.cool * (cool * 3), 0, gas.swirl * 1.1 + cap * 0.2, 0.06),
+        Sheet(mix(gas.warm * sqrt(gas.cool.y + 0.1), gas.warm, clamp(warm * 5)) * (warm * 3), 0, gas.twist * 1.1, 0.06),
+        Sheet(gas.hot * (hot * 3.4), smoke, gas.swirl * -1.1 - cap * 0.2, 0.06),
     ]
 
 
