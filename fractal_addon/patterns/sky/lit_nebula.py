@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import clamp, each_exp, exp, length, limit, maximum, noise, norm, select, smoothstep
+from ...graph.maths import clamp, dot, each_exp, exp, length, limit, maximum, noise, norm, select, smoothstep
 from ...parameters.kinds import Choice, Color, Number
 from ..base import Field, Sample
 from .nebula_forms import FORMS, Gas, Sheet
@@ -114,7 +114,8 @@ class LitNebula(Volumetric, Subject):
         for sheet in self._sheets(Complex.join(place.x, place.z), place.y * _DEPTH_SQUEEZE, time, 6, Real.of(0.002)):
             off, dust = (place.y - sheet.depth) / sheet.thickness, Real.of(sheet.dust)
             share = exp(off * off * -0.5) / (Real.of(sheet.thickness) * math.sqrt(math.tau))
-            light += sheet.light * (share * select(dust < 0.01, 1.0, dust / (1 - exp(-dust))))
+            saturation = dot(sheet.light, Vector.of(0.5 / _BRIGHTEST)) + 1  # nearly that of the flat picture
+            light += sheet.light * (share / saturation * select(dust < 0.01, 1.0, dust / (1 - exp(-dust))))
             extinction += dust * share
         within = smoothstep((1 - norm(place)) * 6)
         return Field(light * (within * self.glow), mask=extinction * within)
