@@ -37,6 +37,7 @@ SET, SKY = call("add_material", preset="seahorse_valley"), call("add_world", pre
 SOLID, INLAY = call("add_solid", preset="mandelbulb"), call("add_layer", preset="lacquer", style="INLAY")
 LAYER, MIRRORS = call("stack_layer", preset="starfield"), call("add_transform", kind="kaleidoscope")
 LOOP, TRAP = call("animate", kind="LOOP"), call("set_trap_image", filepath=LOGO)
+REACT = call("react", filepath=tracks.write(FOLDER / "song.wav", tracks.track(128, 180)[0]))
 # In each case the last call is timed, and the others set the scene.
 CASES = [
     *([each] for each in (FRACTAL, SKY, SOLID, INLAY)),
@@ -64,7 +65,10 @@ CASES = [
     [FRACTAL, TRAP, call("remove_trap_image")],
     *([FRACTAL, LAYER, call(name)] for name in ("select_layer", "move_layer", "remove_layer")),
     *([FRACTAL, MIRRORS, call(name, name="kaleidoscope")] for name in ("move_transform", "remove_transform")),
-    *([FRACTAL, call("animate", kind=kind)] for kind in ("MORPH", "GROW")),
+    *([FRACTAL, call("animate", kind=kind)] for kind in ("MORPH", "GROW", "ENDLESS")),
+    *([host, REACT] for host in (FRACTAL, SKY, SOLID)),
+    *([FRACTAL, REACT, call(name, name="density")] for name in ("follow_sound", "stop_following")),
+    *([FRACTAL, call("transition", preset=preset)] for preset in ("julia", "nebula")),
     [SET, call("set_value", name="zoom", value="2"), call("animate", kind="ZOOM")],
     [FRACTAL, LOOP, call("remove_animation")],
     [SET, call("find", target="MINIBROT")],

@@ -7,7 +7,8 @@ import pytest
 from blenders import ROOT
 
 JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
-FULL_ONLY = ("flight", "importing", "deliver", "layers", "materials", "skies")  # tests/in_blender has their operators
+# tests/in_blender has the operators of these.
+FULL_ONLY = ("flight", "importing", "deliver", "layers", "materials", "skies", "music")
 IN_BOTH = ("surfaces", "solids")  # the fixed sample runs the others in the newer Blender alone
 
 
@@ -18,7 +19,7 @@ def test_journey(blender, journey, tmp_path, full):
         journey.stem in FULL_ONLY or (blender.name == "old" and journey.stem not in IN_BOTH)
     ):
         pytest.skip("only with --full")
-    width, height = (1920, 1080) if journey.stem in ("directing", "skies") else (1280, 1000)
+    width, height = (1920, 1080) if journey.stem in ("directing", "skies", "music") else (1280, 1000)
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 {width}x{height}x24 -fbdir {tmp_path}"]
     window = [*["--enable-event-simulate"] * (journey.stem != "renders"), "--window-geometry", 0, 0, width, height]
     done = blender.run(*window, "--python", journey, "--", blender.lent, tmp_path, prefix=screen, **full)

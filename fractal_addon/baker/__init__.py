@@ -20,6 +20,7 @@ from . import cluster
 from .image import tiles
 from .image.cubes import Cross
 from .image.job import Job, JobSettings, Rows
+from .image.overlays import Overlays
 from .image.tiles import Device
 
 MAX_PIXELS_IN_MEMORY = 16_384**2
@@ -29,7 +30,8 @@ _CUBE_ENDINGS = {f"_{face}": face for face in CUBE_FACES}
 Result = TypeVar("Result")
 Progress = Callable[[float], object]
 Steps = Generator[float, None, None]  # work that often yields the fraction done. Closing it cancels the work.
-Images = dict[str, Job | Cross]  # keyed by the suffix that each image adds to the file name
+Image = Job | Cross | Overlays
+Images = dict[str, Image]  # keyed by the suffix that each image adds to the file name
 
 
 def bake(
@@ -110,7 +112,7 @@ def endings(projection: str | None) -> list[str]:
     return list(_CUBE_ENDINGS) if projection and known_name("projection", projection, PROJECTIONS) == "cube" else [""]
 
 
-def streaming(image: Job | Cross, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
+def streaming(image: Image, receive: Callable[[Rows], object], device: Device = tiles.bands) -> Steps:
     """Computes an image, passing each band of rows to `receive`, and yields the fraction done."""
     done = 0
     with contextlib.closing(device(image) if isinstance(image, Job) else image.bands(device)) as bands:
@@ -147,7 +149,7 @@ def writing(
                 writer.note_frame(resolved(each))
 
 
-def stamp(image: Job | Cross, depth: int | None) -> str:
+def stamp(image: Image, depth: int | None) -> str:
     """Returns the text stored in an image file to identify the job and the bit depth that made it."""
     return f"{image.fingerprint}/{depth or 'default'}."
 

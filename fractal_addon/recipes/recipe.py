@@ -203,9 +203,11 @@ class Recipe:
     @property
     def cut_out(self) -> Recipe:
         """Returns a copy whose colour is cut out by its mask."""
-        if not any("cutout" in layer.parameters for layer in self.layers):
+        if self.overlay:
+            return self.replace(**{"overlay.masked": True})
+        if self.world or not any("cutout" in layer.parameters for layer in self.layers):
             raise InputError(f"'{self.title}' has no shape to cut out.")
-        return self.replace(cutout=True, **({"overlay.masked": True} if self.overlay else {}))
+        return self.replace(cutout=True)
 
     @property
     def is_cut_out(self) -> bool:

@@ -237,3 +237,18 @@ def test_a_video_carries_the_scenes_sound_and_keeps_alpha(song, suffix, tmp_path
     assert abs(shown - display(wanted))[wanted[..., 3] > 0.99].mean() < 0.05
     bpy.ops.fractal.react(filepath=path)
     assert jumps(layer) == pytest.approx([song[1][1] + 1], abs=0.6)
+
+
+@pytest.mark.parametrize("style", ["GLOW", "PAINT"])
+def test_a_video_holds_all_of_a_materials_layers(style, tmp_path):
+    stage.add()
+    bpy.ops.fractal.add_layer(preset="neon_dendrite", style=style)
+    bpy.context.scene.frame_end, size = 1, {"width": 64, "height": 64, "samples": 1}
+    for name, cutout in (("whole", False), ("cut", True)):
+        bpy.ops.fractal.bake_video(filepath=str(tmp_path / f"{name}.mov"), cutout=cutout, **size)
+    whole, cut = (stage.pixels(bpy.data.images.load(str(tmp_path / f"{name}.mov"))) for name in ("whole", "cut"))
+    bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "top.npy"), **size)
+    top, below = np.load(tmp_path / "top.npy"), stage.baked("julia", (64, 64), 1 / 24, cutout=True)
+    light = below * (1 if style == "GLOW" else 1 - top[..., 3:]) + top * top[..., 3:]
+    assert abs(display(whole) - display(light)).mean() < 0.02
+    assert abs(cut[..., 3] - (1 - (1 - top[..., 3]) * (1 - below[..., 3]))).mean() < 0.01

@@ -13,20 +13,24 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...baker import Steps, at_progress, worker
+from ...baker import Images, Steps, at_progress, worker
 from ...baker.film import matrices
 from ...baker.film import sequences as films
 from ...baker.image.job import Job
+from ...baker.image.overlays import Overlays
+from ...baker.image.snapshots import Snapshot
 from ...color import png
 from ...errors import FractalError, InputError
 from ...formats import mp4, prores
 from ...formats.files import temporary_folder
+from ...patterns.base import FLAT
+from ...recipes.picture import EQUIRECT
 from ...recipes.picture_finish import FINISHED, FINISHED_ON_BLACK
 from .. import compat
-from ..bpy_types import Scene
+from ..bpy_types import Object, Scene
 from ..data import curves, scratch
 from ..model import recipes, sampling
-from ..model.stack import Layer
+from ..model.stack import Layer, Stack
 from ..scene import sounds
 from . import color_images, gpu_bake, sequences
 
@@ -60,32 +64,53 @@ class Encoding(NamedTuple):
 
 
 def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, device: str, cutout: bool) -> Steps:
-    """Bakes the layer's whole stack over the scene's frame range to a video at `path`, with the scene's sound.
+    """Bakes the layer's material or world over the scene's frame range to a video at `path`, with the scene's sound.
 
-    With `cutout`, the picture is cut out by its mask even if the material is not.
+    With `cutout`, each picture is cut out by its mask even if the material is not.
     """
     if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
         raise InputError("This Blender was built with no video encoder. Use Sequence.")
     scene, obj, suffix = bpy.context.scene, bpy.context.view_layer.objects.active, Path(path).suffix.lower()
-    frames, rate = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base)
-    moving = obj if recipes.depends_on_object(layer.stack) else None
+    frames, rate, stacks = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base), _shown_stacks(layer)
+    moving, is_opaque = obj if any(map(recipes.depends_on_object, stacks)) else None, suffix == ".mp4"
+    glows = [each.host.is_overlay and each.style == "glow" for each in stacks]
+
+    def read(now: Layer, at: Object | None) -> list[Snapshot]:
+        found = [recipes.finished(each, at) for each in _shown_stacks(now)]
+        if now.host.has_surface and size[0] != 2 * size[1]:  # A ball's picture is a panorama only in that shape.
+            found = [
+                each._replace(projection=FLAT, aspect=1) if each.projection == EQUIRECT else each for each in found
+            ]
+        return [each._replace(recipe=each.recipe.cut_out) if cutout else each for each in found]
+
+    def jobs_at(frame: int) -> list[Job]:
+        finishing = FINISHED_ON_BLACK if is_opaque and not glows[1:] else FINISHED
+        return [each.file_job(size, samples, finishing=finishing) for each in shots[frame]]
+
+    def images_at(frame: int) -> Images:
+        return {"": Overlays(list(zip(jobs_at(frame), glows, strict=True)), is_opaque)}
+
+    def baking(pattern: Path) -> Steps:
+        if glows[1:]:
+            return films.sequence(images_at, frames, pattern, 8, run_on)
+        return sequences.to_files(lambda frame: jobs_at(frame)[0], frames, pattern, 8, run_on)
+
     with temporary_folder() as folder:
         delay = (scene.frame_start - 1) / curves.frames_per_second(scene)
         clips = [each._replace(start=each.start - delay) for each in sounds.clips_in(scene, Path(folder))]
-        sampled = sampling.over_frames(layer, frames, lambda now, at: recipes.finished(now.stack, at), moving)
-        shots = yield from at_progress(0.0, sampled)
+        shots = yield from at_progress(0.0, sampling.over_frames(layer, frames, read, moving))
+        run_on, _ = gpu_bake.choose([*(first := jobs_at(frames[0])), *jobs_at(frames[-1])], device)
+        has_alpha = not is_opaque and all("alpha" in job.picture.outputs for job in first)
+        encode = functools.partial(_tagged if is_opaque else _encode, Encoding(size, *rate, suffix, has_alpha, clips))
+        yield from films.video(images_at(frames[0]), frames, path, baking, encode)
 
-        def job_at(frame: int) -> Job:
-            shot = shots[frame]._replace(recipe=shots[frame].recipe.cut_out) if cutout else shots[frame]
-            return shot.file_job(size, samples, finishing=FINISHED_ON_BLACK if suffix == ".mp4" else FINISHED)
 
-        first = job_at(frames[0])
-        run_on, _ = gpu_bake.choose([first, job_at(frames[-1])], device)
-        encoding = Encoding(size, *rate, suffix, "alpha" in first.picture.outputs, clips)
-        encode = functools.partial(_tagged if suffix == ".mp4" else _encode, encoding)
-        yield from films.video(
-            {"": first}, frames, path, lambda each: sequences.to_files(job_at, frames, each, 8, run_on), encode
-        )
+def _shown_stacks(layer: Layer) -> list[Stack]:
+    """Lists the stacks that make up the layer's picture, from the bottom up. A lone node is a picture by itself."""
+    if layer.pattern.is_self_contained:
+        return [layer.stack]
+    stacks = (each for each in Stack.all_in(layer.owner) if not each.layers[0].pattern.is_self_contained)
+    return [each for each in stacks if each == layer.stack or not any(node.mute for node in each.nodes("join"))]
 
 
 def _tagged(encoding: Encoding, frames: list[Path], video: Path) -> Steps:

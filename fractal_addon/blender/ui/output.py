@@ -31,11 +31,12 @@ def _bake_button(layout: Layout, layer: Layer, operator: str, **appearance: Any)
         setattr(button, name, getattr(layer.owner.fractal, name))
     if operator == "bake_to_file":
         button.paper, button.dpi = layer.owner.fractal.paper, layer.owner.fractal.dpi
-    if operator == "bake_video" and not any(map(layer.owner.fractal.is_property_set, ("width", "height"))):
+    has_own_size = any(map(layer.owner.fractal.is_property_set, ("width", "height")))
+    if operator == "bake_video" and layer.host.has_surface and not has_own_size:
         render = bpy.context.scene.render
         sides = (side * render.resolution_percentage // 200 * 2 for side in (render.resolution_x, render.resolution_y))
         button.width, button.height = sides
-    if _is_panorama(layer):
+    elif _is_panorama(layer):
         button.width = button.height * (1 if operator == "bake_texture_set" else 2)
 
 
