@@ -16,6 +16,9 @@ from bl_ext.user_default.fractal_addon.fractal_addon import baker
 from bl_ext.user_default.fractal_addon.fractal_addon.baker import worker
 from bl_ext.user_default.fractal_addon.fractal_addon.blender.operators import base, long_operator
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import tracks
+
 ops, FOLDER = bpy.ops.fractal, Path(tempfile.mkdtemp())
 LOGO = str(Path(baker.__file__).parents[1] / "recipes/presets/thumbnails/koi.png")
 SMALL, LARGE = {"width": 256, "height": 256}, {"width": 2048, "height": 2048}
