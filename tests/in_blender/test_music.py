@@ -198,7 +198,7 @@ def test_only_a_smooth_julia_set_zooms_endlessly():
 
 
 def test_transitions_follow_one_another_and_end_on_their_presets():
-    first = stage.add_picture("neon_dendrite")
+    first = stage.add("neon_dendrite")
     first.pattern.set_values(speed=0)
     bpy.context.scene.frame_set(10)
     before = at(10)
@@ -209,9 +209,9 @@ def test_transitions_follow_one_another_and_end_on_their_presets():
     assert {"reveal", "grow"} == third.blend.animated_inputs | third.pattern.animated_inputs
     assert_matches(at(10), before)
     for frame, preset in ((34, "julia"), (58, "burning_ship")):
-        assert_matches(at(frame), stage.baked(preset, SIZE, frame / 24))
-    for frame, preset in ((34, "julia"), (58, "burning_ship")):
-        assert_differs(at(48), stage.baked(preset, SIZE, frame / 24))
+        wanted = stage.baked(preset, SIZE, frame / 24) * fractal_addon.load(preset).finish.get("strength", 1)
+        assert_matches(at(frame), wanted)
+        assert_differs(at(46), wanted)
     bpy.ops.fractal.remove_animation()
     assert_matches(at(58), before)
 

@@ -19,7 +19,7 @@ from ..data import curves
 from ..model import effects, parts
 from ..model.managed import REACT, Managed
 from ..model.stack import Layer
-from ..nodes import working_space
+from ..nodes import digits, working_space
 from ..nodes.group_node import GroupNode
 from . import loop
 from .animator import Animator, Span
@@ -169,6 +169,8 @@ class _Follower(Animator):
         if isinstance(parameter, Exponent):  # A whole power is built in, and would ignore keyframes.
             group.set_values(**rests)
             group.set_options(**{name: Exponent.FRACTIONAL})
+        if name in group.exact_inputs:  # Keyframes this many hold only a float32.
+            group.set_values(**{name: [digits.shortest(float(part)) for part in rests[name]]})
         tracks = reactions.tracks(heard, frames / rate - start, parameter, rests[name], follow, cycle, oval)
         for each, (indices, values) in tracks.items():
             values = np.radians(values) if isinstance(parameter, Angle) else values

@@ -18,6 +18,7 @@ from ..nodes.group_node import GroupNode
 from . import reactions
 from .animator import Animator, Span
 
+_REVEALING = [0, 0.4, 0.6, 0.8, 1]  # It starts quickly, as little of a picture is at its very highest.
 _GROWING = 0.7  # the share of a reveal that the growth takes
 
 
@@ -29,12 +30,14 @@ class Transition:
         first, *others = presets.suited(recipe, presets.is_lit(top.stack)).named_layers
         self._added = first.replace(blend="normal"), *others
         layers.check_room(top.stack, self._added)
-        earlier = (
-            curves.curves_of(top.blend.socket("reveal" if top.blend.options["is_revealed"] else "opacity"))
+        fades = (
+            curves.curves_of(top.blend.socket(name))
+            for name in ("reveal", "opacity")
             if top.is_transition and top.blend
-            else []
         )
-        self._first = max([bpy.context.scene.frame_current_final, *(curve.range()[1] for curve in earlier)])
+        self._first = max(
+            [bpy.context.scene.frame_current_final, *(curve.range()[1] for each in fades for curve in each)]
+        )
         self._frames = seconds * span.rate * curves.pace(bpy.context.scene)
 
     @property
@@ -61,12 +64,24 @@ class Transition:
                 for shaped in (source, layer):
                     self._follow(shaped, path)
             else:
-                self._key(layer, layer.blend, "reveal", [0, 1])
+                self._key(layer, layer.blend, "reveal", _REVEALING)
             if not path and layer.pattern.definition.uses("grow") and "grow" not in each.animation:
                 self._key(layer, layer.pattern, "grow", [0, each.parameters["grow"]], _GROWING)
             if source.follows:
                 reactions.start(layer)
+        self._take_glow(layer)
         return layer
+
+    def _take_glow(self, layer: Layer) -> None:
+        """Keyframes a glowing finish to the preset's own strength."""
+        finish = layer.stack.finish
+        if finish and layer.stack.style == "emissive" and "strength" in finish.inputs and layer.host.has_surface:
+            ends = (
+                finish.value("strength", self._first),
+                self._recipe.finish.get("strength", 1) if self._recipe.glows else 1,
+            )
+            if ends[0] != ends[1] and _Keyer(layer, self._span, finish).are_free(["strength"]):
+                self._key(layer, finish, "strength", list(ends))
 
     def _follow(self, layer: Layer, path: list[dict[str, Any]]) -> None:
         closeness = math.log10(layer.pattern.value("radius"))

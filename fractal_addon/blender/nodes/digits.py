@@ -79,7 +79,7 @@ class ExactPoint:
 
     def at(self, frame: float) -> Point | None:
         """Returns the point interpolated between the keyframes; None if none has more digits than a float32."""
-        found = self.keys()
+        found = self.keys() if self._holds_digits else {}
         if not any(map(has_extra_digits, found.values())):
             return None
         if any(curve.modifiers or curve.extrapolation != "CONSTANT" for curve in self._curves):
@@ -99,13 +99,19 @@ class ExactPoint:
     def follow_new_keys(self, frame: float) -> None:
         """Attaches the digits that were last set to a keyframe that the user has since inserted at the same frame."""
         set_at = self._stored.get("frame")
-        if set_at is None or not (found := self.keys()):
+        if set_at is None or not self._holds_digits or not (found := self.keys()):
             return
         if set_at in found:
             rounded = [float(np.float32(float(part))) for part in found[set_at]]
             self.store_keys(found | {set_at: _exact_or_rounded(self._stored["point"], rounded)})
         elif set_at != frame:
             self.store_keys(found)
+
+    @property
+    def _holds_digits(self) -> bool:
+        """Whether anything stored is finer than a float32. If not, a long run of keyframes need not be read."""
+        points = [self._stored.get("point", ()), *(row[1:] for row in self._stored.get("keys", ()))]
+        return any(has_extra_digits([*map(Decimal, each)]) for each in points)
 
     @property
     def _curves(self) -> list[FCurve]:
