@@ -76,11 +76,7 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
     glows = [each.host.is_overlay and each.style == "glow" for each in stacks]
 
     def read(now: Layer, at: Object | None) -> list[Snapshot]:
-        found = [recipes.finished(each, at) for each in _shown_stacks(now)]
-        if now.host.has_surface and size[0] != 2 * size[1]:  # A ball's picture is a panorama only in that shape.
-            found = [
-                each._replace(projection=FLAT, aspect=1) if each.projection == EQUIRECT else each for each in found
-            ]
+        found = [_picture_of(each, at, size) for each in _shown_stacks(now)]
         return [each._replace(recipe=each.recipe.cut_out) if cutout else each for each in found]
 
     def jobs_at(frame: int) -> list[Job]:
@@ -103,6 +99,15 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
         has_alpha = not is_opaque and all("alpha" in job.picture.outputs for job in first)
         encode = functools.partial(_tagged if is_opaque else _encode, Encoding(size, *rate, suffix, has_alpha, clips))
         yield from films.video(images_at(frames[0]), frames, path, baking, encode)
+
+
+def _picture_of(stack: Stack, obj: Object | None, size: color_images.Size) -> Snapshot:
+    """Reads a stack for a video. A ball's picture is a panorama only in a panorama's shape, and is otherwise flat."""
+    now = recipes.finished(stack, obj)
+    if not (stack.host.has_surface and now.projection == EQUIRECT) or size[0] == 2 * size[1]:
+        return now
+    is_tiled = all(layer.is_seamless_by_preset and layer.pattern.options["seamless"] for layer in stack.layers)
+    return now._replace(recipe=now.recipe.replace(seamless=is_tiled), projection=FLAT, aspect=1)
 
 
 def _shown_stacks(layer: Layer) -> list[Stack]:
