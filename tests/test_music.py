@@ -198,7 +198,7 @@ def test_a_formula_that_does_not_repeat_is_refused():
         endless_values(load("phoenix"), 4)
 
 
-@pytest.mark.parametrize("names", [("julia", "peacock"), ("mandelbrot", "seahorse_valley")])
+@pytest.mark.parametrize("names", [("julia", "peacock"), ("julia", "neon_dendrite"), ("mandelbrot", "seahorse_valley")])
 def test_a_transitions_path_joins_two_presets_through_pictures_with_detail(names):
     start, end = (load(name).layers[0] for name in names)
     path = transitions.path(start, end)

@@ -44,7 +44,9 @@ class Heard(NamedTuple):
     @classmethod
     def of(cls, power: Floats, bpm: float | None = None) -> "Heard":
         """Listens to a spectrum. `bpm` is its tempo, if that is known. Raises InputError if it is silent."""
-        if len(power) < _SHORTEST or power.sum(1).max() < _QUIETEST**2:
+        if 0 < len(power) < _SHORTEST:
+            raise InputError("The sound is shorter than a tenth of a second, so there is nothing to move to.")
+        if not len(power) or power.sum(1).max() < _QUIETEST**2:
             raise InputError("The sound is silent, so there is nothing to move to.")
         flux = beats.onsets(power)
         gaps = np.array([60 * RATE / BPM.parse(bpm)]) if bpm else beats.periods(flux)

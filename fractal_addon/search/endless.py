@@ -59,15 +59,24 @@ def _repelling_points(julia: Recipe) -> list[tuple[complex, complex]]:
     return sorted(points.items(), key=lambda each: abs(each[1]))
 
 
-def _values_at(julia: Recipe, point: complex, multiplier: complex, seconds: float, most_steps: int) -> dict[str, Any]:
-    growth, twist = math.log(abs(multiplier)), cmath.phase(multiplier)
-    wanted = min(seconds * _GROWTH_PER_SECOND / growth, EndlessZoom.endless_steps.limits[1] / 2)
+def steps_in_a_round(julia: Recipe, seconds: float) -> int:
+    """Returns the steps of a round that suit these seconds, for a recipe that zooms endlessly."""
+    points = _repelling_points(julia) or [(0j, 2 + 0j)]
+    return _steps_for(min(points, key=lambda each: abs(each[0] - julia.graph_inputs()["endless_point"]))[1], seconds)
+
+
+def _steps_for(multiplier: complex, seconds: float) -> int:
+    wanted = min(seconds * _GROWTH_PER_SECOND / math.log(abs(multiplier)), EndlessZoom.endless_steps.limits[1] / 2)
 
     def awkwardness(steps: int) -> float:
         """Returns how far a round is from the wanted length, and how far it must turn to close."""
-        return abs(math.log(steps / wanted)) * 3 + abs(math.remainder(steps * twist, math.tau))
+        return abs(math.log(steps / wanted)) * 3 + abs(math.remainder(steps * cmath.phase(multiplier), math.tau))
 
-    steps = min(range(max(round(wanted * 0.6), 1), round(wanted * 1.6) + 3), key=awkwardness)
+    return min(range(max(round(wanted * 0.6), 1), round(wanted * 1.6) + 3), key=awkwardness)
+
+
+def _values_at(julia: Recipe, point: complex, multiplier: complex, seconds: float, most_steps: int) -> dict[str, Any]:
+    growth, steps = math.log(abs(multiplier)), _steps_for(multiplier, seconds)
     # Each orbit lingers at the fixed point before it goes the way of those in the usual view.
     iterations = min(julia.most_steps + round(math.log(_NEAREST / SPAN) / growth), max(most_steps, julia.most_steps))
     return {"endless": True, "endless_point": point, "endless_steps": steps, "iterations": iterations}

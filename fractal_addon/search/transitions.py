@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.arrays import Array, Program
+from ..graph import Complex, Real
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.layer import LayerRecipe
-from ..recipes.recipe import Recipe
-from .morphs import Character
 
 _ALIKE = ("formula", "power", "transforms", "flip")
-_BENDS = (0, 0.2, -0.2, 0.4, -0.4, 0.7, -0.7)  # how far the constant's arc may stray, in lengths of its chord
-_PROBES = (0.15, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85)
+_STRAYS, _FARTHEST = 48, 0.8  # the constants that are tried on each side of the straight way, and how far they reach
+_MOST_STEPS = 100
+_FLOODING, _STIFFNESS = 6, 12  # what a set's solid inside costs, and a sideways step
 STEPS = 48
 
 
@@ -29,19 +30,37 @@ def moved_inputs(start: LayerRecipe, end: LayerRecipe) -> list[str]:
     return [name for name in (*names, "center", "zoom", "rotation", "pan") if pattern.has_effect(name)]
 
 
+def _constants(start: LayerRecipe, end: LayerRecipe, shares: Array) -> Array:
+    """Returns a smooth way from one Julia constant to another, on which the set neither floods nor crumbles.
+
+    Every constant on a grid across the straight way is tried on a few points, and the cheapest path through it wins.
+    """
+    first, last = (each.graph_inputs()["c"] for each in (start, end))
+    strays = np.linspace(-_FARTHEST, _FARTHEST, 2 * _STRAYS + 1)
+    grid = first + (last - first) * (shares[:, None] + strays * 1j)
+    assert isinstance(end.definition, EscapeTime)
+    orbit = end.definition.counting.run(Complex.input("point"), Complex.of(1), Real.of(_MOST_STEPS))
+    points = (np.linspace(-1.1, 1.17, 7) + np.linspace(-0.9, 0.97, 7)[:, None] * 1j).ravel()
+    given = {"c": np.repeat(grid, len(points)), "point": np.tile(points, grid.size)}
+    steps = Program.of({"steps": orbit.steps}, list(given)).evaluate(end.graph_inputs() | given)["steps"]
+    steps = steps.reshape(*grid.shape, -1)
+    looks = np.stack([np.log(steps).mean(-1), (steps >= _MOST_STEPS).mean(-1) * _FLOODING], -1)
+    wanted = looks[0, _STRAYS] + (looks[-1, _STRAYS] - looks[0, _STRAYS]) * shares[:, None]
+    costs = np.square(looks - wanted[:, None]).sum(-1)
+
+    totals, choices = np.where(np.arange(len(strays)) == _STRAYS, 0, np.inf), []
+    for row in costs[1:]:
+        options = totals + np.square(strays[:, None] - strays) * _STIFFNESS
+        totals = options.min(1) + row
+        choices.append(options.argmin(1))
+    taken = [_STRAYS]
+    for row in reversed(choices):
+        taken.append(row[taken[-1]])
+    return grid[np.arange(len(shares)), taken[::-1]]
+
+
 def path(start: LayerRecipe, end: LayerRecipe) -> list[dict[str, Any]]:
     """Returns the values of `moved_inputs` at evenly spaced moments. Zoom is given for a Radius of 1."""
-    if "c" not in moved_inputs(start, end) or start.parameters["c"] == end.parameters["c"]:
-        return _path(start, end, 0)
-
-    def detail(values: list[dict[str, Any]]) -> float:
-        probes = (end.replace(**values[round(share * STEPS)], radius=1, cutout=False) for share in _PROBES)
-        return sum(math.log(Character(Recipe.alone(each)).detail) for each in probes)
-
-    return max((_path(start, end, bend) for bend in _BENDS), key=detail)
-
-
-def _path(start: LayerRecipe, end: LayerRecipe, bend: float) -> list[dict[str, Any]]:
     before, after = start.graph_inputs(), end.graph_inputs()
     shares = 0.5 - np.cos(np.linspace(0, math.pi, STEPS + 1)) / 2
     # The view draws back to hold both places, or the whole set if that changes, and travels while it is wide.
@@ -59,7 +78,7 @@ def _path(start: LayerRecipe, end: LayerRecipe, bend: float) -> list[dict[str, A
             name: each.between(start.parameters[name], end.parameters[name], share) for name, each in inputs.items()
         }
         values |= {"zoom": depth, "center": before["center"] + travel * gone}
-        if "c" in values:
-            values["c"] = before["c"] + (after["c"] - before["c"]) * complex(share, bend * math.sin(share * math.pi))
         found.append(values)
-    return found
+    if "c" not in found[0]:
+        return found
+    return [values | {"c": c} for values, c in zip(found, _constants(start, end, shares).tolist(), strict=True)]

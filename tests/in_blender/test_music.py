@@ -252,3 +252,53 @@ def test_a_video_holds_all_of_a_materials_layers(style, tmp_path):
     light = below * (1 if style == "GLOW" else 1 - top[..., 3:]) + top * top[..., 3:]
     assert abs(display(whole) - display(light)).mean() < 0.02
     assert abs(cut[..., 3] - (1 - (1 - top[..., 3]) * (1 - below[..., 3]))).mean() < 0.01
+
+
+def test_a_speed_follows_by_way_of_flow_and_so_never_jerks(song):
+    layer = stage.add()
+    bpy.ops.fractal.react(filepath=song[0])
+    for name in ("speed", "pace"):
+        bpy.ops.fractal.follow_sound(name=name, signal="HITS")
+    assert (layer.pattern.animated_inputs, layer.follows["flow"][0]) == ({"pulse", "sway", "flow"}, "hits")
+    assert (
+        0 <= min(steps := np.diff([layer.pattern.value("flow", frame) for frame in range(1, 120)])) < max(steps) < 0.11
+    )
+
+
+def test_react_replaces_an_imported_recipes_music_and_keeps_a_typed_tempo(song, tmp_path):
+    stage.add()
+    bpy.ops.fractal.react(filepath=song[0])
+    saved(tmp_path)
+    layer, (samples, _, kicks) = stage.add(str(tmp_path / "saved.json")), tracks.track(90, 4)
+    bpy.ops.fractal.react(filepath=tracks.write(tmp_path / "other.wav", samples))
+    assert jumps(layer, frames=range(1, 140)) == pytest.approx(kicks[1:] * 24 + 1, abs=0.6)
+    bpy.context.scene.fractal_bpm = 45
+    for _ in range(2):
+        bpy.ops.fractal.react()
+    assert bpy.context.scene.fractal_bpm == 45
+    bpy.ops.fractal.react(filepath=song[0])
+    assert bpy.context.scene.fractal_bpm == 120
+
+
+def test_a_slider_that_follows_takes_the_next_presets_value(song):
+    layer = stage.add()
+    bpy.ops.fractal.react(filepath=song[0])
+    bpy.ops.fractal.follow_sound(name="c")
+    with pytest.raises(RuntimeError, match="follows the sound"):
+        bpy.ops.fractal.animate(kind="MORPH")
+    bpy.ops.fractal.swap_preset(preset="neon_dendrite")
+    assert layer.pattern.value("c", 1) == pytest.approx([-0.1, 0.96], abs=1e-6) != layer.pattern.value("c", 100)
+    bpy.ops.fractal.swap_preset(preset="mandelbrot")
+    bpy.ops.fractal.remove_animation()
+    bpy.ops.fractal.swap_preset(preset="julia")
+    assert not layer.pattern.animated_inputs
+
+
+def test_removing_its_layer_undoes_a_transition():
+    first = stage.add("neon_dendrite")
+    before = at(60)
+    bpy.context.scene.frame_set(1)
+    bpy.ops.fractal.transition(preset="julia", bars=1)
+    bpy.ops.fractal.remove_layer()
+    assert first.stack.layers == [first]
+    assert_matches(at(60), before)

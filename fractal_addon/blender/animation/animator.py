@@ -8,7 +8,7 @@ from ...errors import InputError
 from ...search.morphs import Oval
 from ..bpy_types import Scene
 from ..data import curves, drivers
-from ..model.managed import Change, Managed
+from ..model.managed import REACT, TRANSITION, Change, Managed
 from ..model.stack import Layer
 from ..nodes import keys
 from ..nodes.group_node import GroupNode
@@ -90,6 +90,9 @@ class Animator:
         if taken := next((name for name in names if not self._is_free(name)), None):
             has_company = len(Layer.all_in(self._layer.owner)) > 1
             label = f"'{self._group.socket(taken).name}'" + f" of '{self._layer.name}'" * has_company
+            for author, mover in ((REACT, "follows the sound"), (TRANSITION, "is moved by a transition")):
+                if Managed(self._group, author).controls(taken):
+                    raise InputError(f"{label} {mover}, which this animation would have to replace.")
             raise InputError(f"{label} has your own keys, driver or link, which this animation would have to replace.")
 
     def _keyframes(self, name: str) -> list[bpy.types.Keyframe]:

@@ -18,7 +18,7 @@ from ...search.morphs import Oval
 from ..bpy_types import Owner, Scene
 from ..data import curves, drivers
 from ..editing import skies
-from ..model import managed, palettes
+from ..model import managed, palettes, recipes
 from ..model.managed import CLOSING, ENDLESS, LOOP, MORPH, ONE_WAY, SPIRAL, ZOOM, Change, Managed
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
@@ -28,7 +28,7 @@ from .morph import Morpher
 PHASE = r"droste(_\d)?_phase"
 _LEAST_CYCLE = 0.75  # A slower motion cannot come full circle in one period.
 _SWAY = Oval(0.02j, 0.02)
-_SPEEDS = ("speed", "twinkle_speed", "drift", "churn", "spin_speed", "time_lapse")
+SPEEDS = ("speed", "twinkle_speed", "drift", "churn", "spin_speed", "time_lapse")
 
 
 class MaterialLoop:
@@ -116,7 +116,7 @@ def repeats(stack: Stack, scene: Scene) -> bool:
 
 def _speed_inputs(pattern: GroupNode) -> list[str]:
     """Lists the inputs that move the pattern with time. A formula's slider may have such a name, and is left out."""
-    return [name for name in _SPEEDS if name in pattern.kind.declared() and name in pattern.inputs]
+    return [name for name in SPEEDS if name in pattern.kind.declared() and name in pattern.inputs]
 
 
 def _droste_phases(group: GroupNode) -> list[str]:
@@ -215,8 +215,12 @@ class EndlessZoomer(_Cycler):
             self._key_phase()
 
     def _key_phase(self) -> None:
-        rounds, span = max(round(self._pace), 1) * bool(self._pace), self._span
-        self._write_keyframes("endless_phase", {span.first: 0, span.after: rounds}, repeats=True)
+        """Keyframes one round, whose depth follows the span and Speed."""
+        pattern, span = self._group, self._span
+        if self._pace and self._is_free("endless_steps"):
+            recipe = recipes.pattern_recipe(self._layer).replace(**managed.values_before_animating(pattern))
+            pattern.set_values(endless_steps=endless.steps_in_a_round(recipe, span.seconds * self._pace))
+        self._write_keyframes("endless_phase", {span.first: 0, span.after: float(self._pace > 0)}, repeats=True)
 
 
 class Looper(_Cycler):

@@ -1,7 +1,9 @@
 """React: keyframes with which a layer's sliders follow a sound."""
 
+import contextlib
 import io
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import bpy
@@ -12,11 +14,12 @@ from ...music import reactions
 from ...music.reactions import Cycle, Follow
 from ...music.signals import Heard
 from ...parameters.kinds import Angle, Color, Exponent, Toggle
-from ...search.morphs import Oval
+from ...recipes.recipe import Recipe
+from ...search.morphs import Oval, oval_for
 from .. import tags
 from ..bpy_types import Owner
 from ..data import curves
-from ..model import effects, parts
+from ..model import effects, managed, parts, recipes
 from ..model.managed import REACT, Managed
 from ..model.stack import Layer
 from ..nodes import digits, working_space
@@ -65,13 +68,20 @@ def offered_sliders(layer: Layer) -> dict[str, tuple[GroupNode, str]]:
     return {
         full: (group, name)
         for full, (group, name) in sliders(layer).items()
+        if not _is_a_speed(group, name)
         if name in reactions.USUAL or (group.inputs[name].section and found.has(group, group.inputs[name]))
         if full in layer.follows or not curves.is_taken(group.socket(name))
     }
 
 
 def slider_named(layer: Layer, given: str) -> str:
-    return known_name("slider", plain_name(given), sliders(layer))
+    """Returns a slider's full name. Flow stands in for a speed, which would jerk the picture if it changed."""
+    full_name = known_name("slider", plain_name(given), found := sliders(layer))
+    return "flow" if _is_a_speed(*found[full_name]) else full_name
+
+
+def _is_a_speed(group: GroupNode, name: str) -> bool:
+    return name in ("pace", *loop.SPEEDS) and name not in group.definition.added()
 
 
 def resting_value(layer: Layer, full_name: str) -> object:
@@ -81,7 +91,7 @@ def resting_value(layer: Layer, full_name: str) -> object:
     return log.changes[name].before if log.controls(name) else group.value(name)
 
 
-def add_follow(layer: Layer, full_name: str, follow: Follow, oval: Oval | None, rest: float | None) -> None:
+def add_follow(layer: Layer, full_name: str, follow: Follow, rest: float | None) -> None:
     """Has a slider follow the sound, from `rest` if that is given. Raises if the user has animated it."""
     group, name = sliders(layer)[full_name]
     Sound.of(layer.owner)
@@ -89,8 +99,7 @@ def add_follow(layer: Layer, full_name: str, follow: Follow, oval: Oval | None, 
     follower.revert(name)
     if rest is not None:
         group.set_values(**{name: rest})
-    path = [[each.real, each.imag] for each in oval or ()]
-    layer.follows = layer.follows | {full_name: [*follow, *path]}
+    layer.follows = layer.follows | {full_name: [*follow, *layer.follows.get(full_name, [])[2:]]}
     _write(layer, full_name)
 
 
@@ -105,9 +114,25 @@ def start(layer: Layer) -> None:
     layer.pattern.upgrade()
     for name, follow in () if layer.follows else reactions.USUAL.items():
         definition, names = layer.pattern.definition, reactions.inputs_of(name)
-        if all(definition.uses(each) and not curves.is_taken(layer.pattern.socket(each)) for each in names):
+        if all(map(definition.uses, names)):
+            for each in names:  # Keyframes here came with a recipe, and are another sound's.
+                curves.remove_keys(layer.pattern.socket(each))
+                layer.pattern.set_values(**{each: 0})
             layer.follows = layer.follows | {name: list(follow)}
     refit(layer)
+
+
+@contextlib.contextmanager
+def set_aside(layer: Layer) -> Iterator[None]:
+    """Takes the sound's keyframes off a layer's sliders while it gets other values, and then fits them to those."""
+    for full_name, (group, name) in sliders(layer).items() if layer.follows else ():
+        if full_name in layer.follows.keys() - reactions.USUAL:
+            _Follower(layer, group).revert(name)
+    layer.follows = {name: each[:2] for name, each in layer.follows.items()}
+    try:
+        yield
+    finally:
+        refit(layer)
 
 
 def refit(layer: Layer) -> None:
@@ -137,6 +162,10 @@ def _write(layer: Layer, full_name: str) -> None:
     follower = _Follower(layer, group)
     follower.check(name)
     follower.revert(name)
+    if full_name == "c" and not path:
+        picture = Recipe.alone(recipes.layer_recipe(layer)).replace(**managed.values_before_animating(group))
+        path = [[each.real, each.imag] for each in oval_for(picture)]
+        layer.follows = layer.follows | {full_name: [signal, amount, *path]}
     follower.write(
         name, Follow(signal, amount * layer.reaction), Oval(*(complex(*each) for each in path)) if path else None
     )

@@ -8,10 +8,11 @@ import bpy
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...search import transitions
+from ..bpy_types import FCurve
 from ..data import curves
 from ..editing import layers, presets
 from ..model import recipes
-from ..model.managed import TRANSITION
+from ..model.managed import TRANSITION, Managed
 from ..model.stack import Layer
 from ..nodes import keys
 from ..nodes.group_node import GroupNode
@@ -30,14 +31,7 @@ class Transition:
         first, *others = presets.suited(recipe, presets.is_lit(top.stack)).named_layers
         self._added = first.replace(blend="normal"), *others
         layers.check_room(top.stack, self._added)
-        fades = (
-            curves.curves_of(top.blend.socket(name))
-            for name in ("reveal", "opacity")
-            if top.is_transition and top.blend
-        )
-        self._first = max(
-            [bpy.context.scene.frame_current_final, *(curve.range()[1] for each in fades for curve in each)]
-        )
+        self._first = max([bpy.context.scene.frame_current_final, *(curve.range()[1] for curve in _fades(top))])
         self._frames = seconds * span.rate * curves.pace(bpy.context.scene)
 
     @property
@@ -93,6 +87,25 @@ class Transition:
     def _key(self, layer: Layer, group: GroupNode, name: str, values: list[Any], share: float = 1) -> None:
         step = self._frames * share / (len(values) - 1)
         _Keyer(layer, self._span, group).add(name, {self._first + at * step: each for at, each in enumerate(values)})
+
+
+def cancel_approach(layer: Layer) -> None:
+    """Takes away the keyframes with which the layer below goes to meet this one, if a transition brought it."""
+    below, fades = layer.stack.layers[: layer.stack.layers.index(layer)], _fades(layer)
+    if below and fades:
+        start, end = fades[0].range()[:]
+        for group in filter(None, (below[-1].pattern, layer.stack.finish)):
+            log = Managed(group, TRANSITION)
+            for name in log.changes.keys() - {"grow"}:
+                curves.remove_keys_between(group.socket(name), start + 1e-3, end + 1e-3)
+                if all(len(each.keyframe_points) < 2 for each in curves.curves_of(group.socket(name))):
+                    log.revert(log.changes.keys() - {name})
+
+
+def _fades(layer: Layer) -> list[FCurve]:
+    """Lists the F-curves by which a transition brings the layer in."""
+    blend = layer.blend if layer.is_transition else None
+    return [curve for name in ("reveal", "opacity") if blend for curve in curves.curves_of(blend.socket(name))]
 
 
 class _Keyer(Animator):

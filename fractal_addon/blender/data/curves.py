@@ -164,6 +164,13 @@ def remove_keys(holder: Struct, name: str = VALUE) -> None:
         compat.curves(holder.id_data).remove(curve)
 
 
+def remove_keys_between(socket: Socket, first: float, last: float) -> None:
+    own_action(socket.id_data)
+    for points in (curve.keyframe_points for curve in curves_of(socket)):
+        for index in reversed([index for index, point in enumerate(points) if first <= point.co.x <= last]):
+            points.remove(points[index])
+
+
 def remove_nodes(tree: Tree, nodes: Sequence[Node]) -> None:
     """Removes nodes and their keyframes. A copy of the material that shared the action keeps its keyframes."""
     if nodes:

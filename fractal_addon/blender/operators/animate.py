@@ -4,8 +4,11 @@ import math
 from collections.abc import Generator
 
 import bpy
+import numpy as np
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
+from ...backends.nodes.groups import iteration_cost
+from ...backends.nodes.limits import MATERIAL_EVALUATIONS
 from ...baker import Steps, worker
 from ...baker.film.sequences import frame_range
 from ...music.signals import BARS, BPM, seconds_of
@@ -13,7 +16,7 @@ from ...recipes.recipe import Recipe
 from ...search.dives import dive_keys
 from ...search.endless import MOST_ITERATIONS, endless_values
 from ...search.morphs import Oval, oval_for, start_for
-from .. import tags
+from .. import compat, tags
 from ..animation import reactions
 from ..animation.animator import Span
 from ..animation.growth import Grower
@@ -103,7 +106,9 @@ class FRACTAL_OT_animate(GrowthSettings, LongOperator):
                 Morpher(layer, span).follow(*path)
             for each in map(Layer.find, everyone):
                 reactions.refit(each)
-        bpy.context.scene.frame_end = last
+        if bpy.context.scene.frame_end != last:
+            bpy.context.scene.frame_end = last
+            warn_of_no_kicks(self, Layer.find(identity))
         refresh_stacks(self, changed)
 
     def _last_frame(self, scene: Scene) -> int:
@@ -160,6 +165,17 @@ class FRACTAL_OT_remove_animation(LayerOperator):
         )
 
 
+def warn_of_no_kicks(operator: LayerOperator, layer: Layer) -> None:
+    """Says where the sound's kicks start, if the layer moves to it and none is within the scene's frames."""
+    if layer.follows and layer.owner.get(tags.HEARD):
+        scene, (heard, start) = bpy.context.scene, reactions.Sound.of(layer.owner)
+        frames = np.rint((heard.hits + start) * curves.frames_per_second(scene))
+        if len(later := frames[frames >= scene.frame_start]) and later[0] > scene.frame_end:
+            operator.report(
+                {"WARNING"}, f"These frames have no kick. The first is at frame {later[0]:.0f}: start there"
+            )
+
+
 def _uneven_bars(bars: int, bpm: float, rate: float, frames: float) -> str:
     """Words the warning that some bars are no whole number of frames, with a frame rate at which they would be."""
     whole = next((each for each in _FRAME_RATES if abs(math.remainder(frames / rate * each, 1)) <= _WHOLE), None)
@@ -174,7 +190,11 @@ def _endless_request(layer: Layer, span: Span) -> tuple[Recipe, float, int]:
     pattern, log = layer.pattern, Managed(layer.pattern, ENDLESS)
     earlier = {"iterations": log.changes["iterations"].before} if "iterations" in log.untouched else {}
     recipe = Recipe.alone(recipes.layer_recipe(layer)).replace(**managed.values_before_animating(pattern) | earlier)
-    live = max(pattern.offered_lengths, default=0) if pattern.description.unrolled else pattern.most_iterations
+    live = max(pattern.offered_lengths, default=0)
+    if compat.HAS_ZONES:
+        live = min(
+            pattern.most_iterations or MOST_ITERATIONS, MATERIAL_EVALUATIONS // iteration_cost(pattern.definition)
+        )
     return recipe, span.seconds, min(live or MOST_ITERATIONS, MOST_ITERATIONS)
 
 

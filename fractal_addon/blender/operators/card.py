@@ -52,7 +52,8 @@ class FRACTAL_OT_add_card(Operator):
 
         model = context.scene
         scene = window.scene = cards.plain_scene(name, model)
-        scene.fractal_bpm, scene.fractal_bars = model.fractal_bpm, model.fractal_bars
+        for setting in ("fractal_bpm", "fractal_bars", "fractal_is_bpm_typed"):
+            setattr(scene, setting, getattr(model, setting))
         if source:
             sounds.copy_strips(model, scene)
         stack.owner.fractal.sequence_size = min(scene.render.resolution_x, scene.render.resolution_y)

@@ -23,7 +23,7 @@ from ...search.variations import ALWAYS_VARIED, vary
 from ...surface.finishes import IN_FRONT
 from ...surface.transforms import owner_of
 from .. import compat, library, user_files
-from ..animation import reactions, tracks
+from ..animation import reactions, tracks, transitions
 from ..bpy_types import Context, Event
 from ..editing import auto_colors, auto_iterations, gallery, layers, presets, transforms
 from ..model import palettes, recipes
@@ -72,10 +72,11 @@ class FRACTAL_OT_swap_preset(LayerOperator):
 
         # A built-in preset takes the place, the size and the growth that the user has given the layer.
         kept = (*FRAMING, "vary", "grow", "grow_from") if presets.is_ours(recipe) else ()
-        top = gallery.swap(layer, shown, prepare, kept)
+        with reactions.set_aside(layer):
+            top = gallery.swap(layer, shown, prepare, kept)
+        transitions.cancel_approach(layer)
         for each in (each for each in layer.stack.layers if layer.follows and each.company == top.company != ""):
             reactions.start(each)
-        reactions.refit(layer)
         self.show_change(layer.stack)
 
 
@@ -89,7 +90,8 @@ class FRACTAL_OT_swap_back(LayerOperator):
         return None if gallery.history_of(gallery.layer_to_swap(layer)) else "Nothing was swapped"
 
     def edit(self, layer: Layer) -> None:
-        gallery.swap_back(layer)
+        with reactions.set_aside(gallery.layer_to_swap(layer)):
+            gallery.swap_back(layer)
 
 
 class FRACTAL_OT_set_palette(LayerOperator):

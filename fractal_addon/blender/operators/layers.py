@@ -12,6 +12,7 @@ from ...recipes.recipe import Recipe
 from ...search.variations import best_slice
 from ...search.views import home_of
 from ...surface import transforms as kinds
+from ..animation import transitions
 from ..bpy_types import Context, Struct
 from ..editing import layers, options, presets, set_value, transforms
 from ..library import preset_named
@@ -164,6 +165,7 @@ class FRACTAL_OT_remove_layer(_StackEditor):
     def run(self, context: Context) -> None:
         layer = self.selected(context)
         if layer.stack.layers[1:]:
+            transitions.cancel_approach(layer)
             self.show_change(layers.remove(layer).stack)
         else:
             layer.host.remove()

@@ -12,9 +12,8 @@ from ...errors import InputError
 from ...formats.files import temporary_folder
 from ...music.reactions import AMOUNT, Follow, usual_amount
 from ...music.signals import BARS, BPM, SIGNALS, Heard, seconds_of
-from ...recipes.recipe import Recipe
+from ...patterns.escape.view import span_of
 from ...search import transitions
-from ...search.morphs import oval_for
 from .. import library, tags
 from ..animation import reactions
 from ..animation.animator import Span
@@ -22,12 +21,14 @@ from ..animation.transitions import Transition
 from ..bpy_types import Context, Event, Struct
 from ..data import curves
 from ..data.blocks import is_local
-from ..model import managed, recipes
+from ..model import recipes
 from ..model.stack import Layer
 from ..scene import sounds
-from .animate import refresh_stacks
+from .animate import refresh_stacks, warn_of_no_kicks
 from .base import LayerOperator, Result, preset_property
 from .long_operator import LongOperator
+
+_NUDGE = 0.03  # how far a view's centre follows a signal by default, in pictures
 
 
 def _bpm_property(description: str) -> Any:
@@ -59,7 +60,10 @@ class FRACTAL_OT_react(LongOperator):
         return {"RUNNING_MODAL"}
 
     def steps(self, context: Context) -> Steps:
-        scene, identity, bpm = context.scene, self.selected(context).identity, self.bpm and BPM.parse(self.bpm)
+        scene, layer = context.scene, self.selected(context)
+        is_another_sound = self.filepath and layer.owner.get(tags.HEARD)
+        typed = scene.fractal_bpm if scene.fractal_is_bpm_typed and not is_another_sound else 0
+        identity, bpm = layer.identity, BPM.parse(self.bpm) if self.bpm else typed
         start = scene.frame_start / curves.frames_per_second(scene)
         given = sounds.Clip(bpy.path.abspath(self.filepath), start, 0, math.inf, [1]) if self.filepath else None
         with temporary_folder() as folder:
@@ -76,11 +80,13 @@ class FRACTAL_OT_react(LongOperator):
             reactions.start(each)
         if is_local(scene):
             scene.fractal_bpm = heard.bpm or scene.fractal_bpm
+            scene.fractal_is_bpm_typed = bool(bpm)
             if given:
                 sounds.play(scene, given)
             if given and self.is_interactive:  # Otherwise a slow viewport falls behind the sound.
                 scene.sync_mode = "AUDIO_SYNC"
         self.report({"INFO"}, f"The tempo is {heard.bpm:g} BPM" if heard.bpm else "The sound has no steady beat")
+        warn_of_no_kicks(self, layer)
         refresh_stacks(self, changed)
 
 
@@ -120,16 +126,17 @@ class FRACTAL_OT_follow_sound(LayerOperator):
 
     def run(self, context: Context) -> None:
         (layer := self.selected(context)).pattern.upgrade()
-        full_name, oval = reactions.slider_named(layer, self.name), None
+        full_name = reactions.slider_named(layer, self.name)
         group, name = reactions.sliders(layer)[full_name]
         if not self.properties.is_property_set("amount"):
             self.amount = usual_amount(group.inputs[name], reactions.resting_value(layer, full_name))
+            if full_name == "center":
+                self.amount = span_of(recipes.pattern_recipe(layer).parameters) * _NUDGE
         follow = Follow(self.signal.lower(), AMOUNT.parse(self.amount))
-        if full_name == "c":
-            picture = Recipe.alone(recipes.layer_recipe(layer))
-            oval = oval_for(picture.replace(**managed.values_before_animating(group)))
-        rest = group.inputs[name].parse(self.rest) if self.properties.is_property_set("rest") else None
-        reactions.add_follow(layer, full_name, follow, oval, rest)
+        rest = (
+            group.inputs[name].parse(self.rest) if self.properties.is_property_set("rest") and name != "flow" else None
+        )
+        reactions.add_follow(layer, full_name, follow, rest)
         refresh_stacks(self, [layer])
 
 

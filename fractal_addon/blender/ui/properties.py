@@ -313,9 +313,19 @@ def _tempo() -> list[tuple[type, str, Any]]:
     """Declares a scene's tempo, and the length of a loop or a transition in it."""
     low, high = BPM.limits
     tip = f"{BPM.help}. React finds it, and you can type another"
-    bpm = FloatProperty(name="BPM", description=tip, default=BPM.default, min=low, max=high, step=100, options=set())
+    bpm = FloatProperty(
+        update=lambda scene, _: setattr(scene, "fractal_is_bpm_typed", True),
+        name="BPM",
+        description=tip,
+        default=BPM.default,
+        min=low,
+        max=high,
+        step=100,
+        options=set(),
+    )
     bars = IntProperty(name="Bars", description=BARS.help, default=BARS.default, min=1, soft_max=64, options=set())
-    return [(bpy.types.Scene, "fractal_bpm", bpm), (bpy.types.Scene, "fractal_bars", bars)]
+    declared = {"bpm": bpm, "bars": bars, "is_bpm_typed": BoolProperty(options={"HIDDEN"})}
+    return [(bpy.types.Scene, f"fractal_{name}", each) for name, each in declared.items()]
 
 
 class FRACTAL_PG_settings(
