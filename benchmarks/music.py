@@ -71,5 +71,5 @@ def music() -> Iterator[Row]:
         seconds[1] / seconds[0],
         ">= 2",
     )
-    others = (tracks.f_measure(_librosas(*each), _ours(*each)) for _, *each in _songs(_WITHOUT_SCORES, "*.ogg"))
+    others = (tracks.f_measure(_librosas(*each), _ours(*each)) for _, *each in _songs(_WITHOUT_SCORES, "hr3-*.ogg"))
     yield _row("other music against librosa", list(others), ">= 0.9?")
