@@ -10,6 +10,7 @@ from pathlib import Path
 
 import clusters
 import pytest
+import tracks
 from blenders import ROOT
 from logos import logo
 
@@ -60,7 +61,8 @@ def test_the_examples_are_found():
 
 
 @pytest.mark.parametrize(
-    "command", [pytest.param(each, marks=[pytest.mark.needs_tools] * (".mp4" in each)) for each in COMMANDS]
+    "command",
+    [pytest.param(each, marks=[pytest.mark.needs_tools] * (".mp4" in each or ".mov" in each)) for each in COMMANDS],
 )
 def test_a_command(command, tmp_path_factory, capsys):
     _, name, *words = shlex.split(command.replace("--frames=", "--frames ").replace("--dask=", "--dask "))
@@ -69,6 +71,8 @@ def test_a_command(command, tmp_path_factory, capsys):
     changes, files = {}, [given["-o"]] if "-o" in given else []
     if name == "bake":
         changes["--size"] = "{}x{}".format(*smaller(given.get("--size", "1x1").split("x")))
+    if "--sound" in given:  # ffmpeg goes by what the file holds, and not by its suffix.
+        tracks.write(Path(given["--sound"]), tracks.track(120, seconds=8)[0])
     if "--frames" in given:
         first = int(given["--frames"].split(":")[0])
         changes["--frames"] = f"{first}:{first + 1}"
