@@ -3,6 +3,7 @@
 import pickle
 import shutil
 
+import bmesh
 import bpy
 import modelling
 import numpy as np
@@ -443,7 +444,10 @@ def test_the_textures_move_with_the_projects_folder(tmp_path):
 def test_putting_our_uv_map_first_changes_nothing_of_the_users():
     card = modelling.grid(4, 4)
     set_uvs(card, lambda uv, _: (abs(uv[0] * 2 - 1), uv[1]))
-    card.data.uv_layers[0].data[2].pin_uv = True
+    edited = bmesh.new()  # as the UV Editor pins a corner
+    edited.from_mesh(card.data)
+    [*edited.faces][-1].loops[2][edited.loops.layers.uv[0]].pin_uv = True
+    edited.to_mesh(card.data)
     waves = card.modifiers.new("Waves", "DISPLACE")
     waves.texture, waves.texture_coords = bpy.data.textures.new("Waves", "WOOD"), "UV"
     add("object")
@@ -455,6 +459,7 @@ def test_putting_our_uv_map_first_changes_nothing_of_the_users():
         return [(each.uv[:], each.pin_uv) for each in layer.data], layer.active_render, shape
 
     before = users_own()
+    assert sum(is_pinned for _, is_pinned in before[0]) == 1
     bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
     assert card.data.uv_layers.keys() == ["Fractal UV", "UVMap", "Fractal OBJ"]
     assert users_own() == before

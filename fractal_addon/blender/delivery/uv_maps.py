@@ -153,8 +153,9 @@ def _move_to_end(mesh: Mesh, name: str) -> None:
     uvs, pins = meshes.column(layer.uv, "vector", 2), meshes.column(layer.data, "pin_uv", 1, bool)
     mesh.uv_layers.remove(layer)
     add(mesh, name, uvs)
-    if pins.any():
-        mesh.uv_layers[name].data.foreach_set("pin_uv", pins.ravel())
+    if pins.any():  # Setting `pin_uv` on a map with no pins yet writes past the end of an array in Blender 4.
+        held: Any = mesh.attributes.get(f".pn.{name}") or mesh.attributes.new(f".pn.{name}", "BOOLEAN", "CORNER")
+        held.data.foreach_set("value", pins.ravel())
 
 
 def add(mesh: Mesh, name: str, uvs: Array | None = None) -> None:
