@@ -92,7 +92,7 @@ def test_a_video_follows_a_keyed_finish_and_lies_on_black(saved, tmp_path):
 
 def test_in_the_interface_a_second_blender_encodes_and_can_be_stopped(tmp_path, monkeypatch):
     def baking(name):
-        return videos.bake(look, str(tmp_path / name), (64, 64), 1, "CPU")
+        return videos.bake(look, str(tmp_path / name), (64, 64), 1, "CPU", cutout=False)
 
     look = stage.add("julia")
     look.pattern.set_values(speed=2, iterations=12)
