@@ -33,6 +33,7 @@ PREPARED = {
     "starfield": {"lens": 50},
 }
 NOT_OF_THE_PICTURE = ("label", "fractal_unrolled", "fractal_target", "view_transform")
+BUTTON_SETTINGS = ("fractal_bpm", "fractal_bars")  # They act when Loop Bars or Endless Zoom is pressed.
 
 
 class Recorder:
@@ -45,7 +46,7 @@ class Recorder:
         return lambda *_, **__: Recorder(self.rows)
 
     def prop(self, holder, name, index=-1, **_):
-        is_a_setting = isinstance(holder, bpy.types.PropertyGroup | bpy.types.WindowManager)
+        is_a_setting = isinstance(holder, bpy.types.PropertyGroup | bpy.types.WindowManager) or name in BUTTON_SETTINGS
         if not (is_a_setting or name in NOT_OF_THE_PICTURE or name.endswith("_fractional")):
             self.rows.append((holder, name, index))
 
