@@ -246,11 +246,13 @@ def test_a_video_holds_all_of_a_materials_layers(style, tmp_path):
     bpy.context.scene.frame_end, size = 1, {"width": 64, "height": 64, "samples": 1}
     for name, cutout in (("whole", False), ("cut", True)):
         bpy.ops.fractal.bake_video(filepath=str(tmp_path / f"{name}.mov"), cutout=cutout, **size)
-    whole, cut = (stage.pixels(bpy.data.images.load(str(tmp_path / f"{name}.mov"))) for name in ("whole", "cut"))
+    videos = [bpy.data.images.load(str(tmp_path / f"{name}.mov")) for name in ("whole", "cut")]
+    whole, cut = map(stage.pixels, videos)
+    shown = display(whole) if videos[0].is_float else whole[..., :3]  # Blender 4 decodes a video to sRGB bytes.
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "top.npy"), **size)
     top, below = np.load(tmp_path / "top.npy"), stage.baked("julia", (64, 64), 1 / 24, cutout=True)
     light = below * (1 if style == "GLOW" else 1 - top[..., 3:]) + top * top[..., 3:]
-    assert abs(display(whole) - display(light)).mean() < 0.02
+    assert abs(shown - display(light)).mean() < 0.02
     assert abs(cut[..., 3] - (1 - (1 - top[..., 3]) * (1 - below[..., 3]))).mean() < 0.01
 
 
