@@ -172,7 +172,8 @@ def test_a_title_stays_text(title, tmp_path):
     wanted = expected(recipe, (64, 64))
     assert_matches(shaders.glsl(export(recipe, "glsl"), (64, 64), TIME, "300 es"), wanted)
     assert_matches(shaders.hlsl(export(recipe, "hlsl"), (64, 64), TIME, tmp_path), wanted)
-    for name in FORMATS:
+    assert re.search(r'(?m)^  "DESCRIPTION": "[A-Za-z0-9 ]{1,60}",$', export(recipe, "isf"))
+    for name in FORMATS.keys() - {"isf"}:
         assert re.fullmatch(r"// [A-Za-z0-9 ]{1,60}, exported from Fractal\.", export(recipe, name).partition("\n")[0])
 
 
