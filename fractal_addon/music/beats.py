@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .spectrum import EDGES, RATE, Floats
+from .spectrum import EDGES, RATE, TOP_OF_BASS, Floats
 
 Rows = NDArray[np.intp]
 
@@ -50,7 +50,7 @@ def _rise(values: Floats) -> Floats:
 def onsets(power: Floats) -> Floats:
     """Returns how sharply the sound rises at each row, which is its spectral flux. The bass counts most."""
     floor, total = float(power.mean()) * 0.003 + 1e-30, np.zeros(len(power), np.float32)
-    weights = np.where(EDGES[:-1] < 140, 4, 1)
+    weights = np.where(EDGES[:-1] < TOP_OF_BASS, 4, 1)
     for band, weight in zip(power.T, weights / weights.sum(), strict=True):
         total += _rise(np.log1p(band / floor)) * weight
     return total
@@ -107,7 +107,7 @@ def tempo(rows: Rows) -> float:
 
 def hits(power: Floats, beat_rows: Rows) -> tuple[Rows, Floats]:
     """Returns the rows of the kicks and their strengths from 0 to 1. A sound with no bass gives its sharpest notes."""
-    bass, whole = (np.sqrt(each.sum(1)) for each in (power[:, EDGES[:-1] < 140], power))
+    bass, whole = (np.sqrt(each.sum(1)) for each in (power[:, EDGES[:-1] < TOP_OF_BASS], power))
     strength = _rise(bass) + _rise(whole) * 0.2
     strength = np.where(strength > running(whole, 5) * 0.12, strength, 0)  # A steady note only wavers.
     on_beat = np.zeros(len(strength), np.float32)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..parameters.kinds import Number, Whole
 from . import beats
-from .spectrum import EDGES, RATE, Floats
+from .spectrum import EDGES, RATE, TOP_OF_BASS, Floats
 
 SIGNALS = {
     "level": "How loud the sound is",
@@ -20,7 +20,7 @@ SIGNALS = {
 }
 BPM = Number(120, "The tempo, in beats per minute", section="", label="BPM", limits=(20, 400)).copy("bpm")
 BARS = Whole(4, "How many bars, of four beats each", section="", limits=(1, 10_000)).copy("bars")
-_PITCHES = {"level": (0, 1e6), "bass": (0, 140), "middle": (140, 2500), "treble": (2500, 1e6)}
+_PITCHES = {"level": (0, 1e6), "bass": (0, TOP_OF_BASS), "middle": (TOP_OF_BASS, 2500), "treble": (2500, 1e6)}
 _QUIETEST = 1e-4  # A sound that never passes this amplitude is silence.
 _RELEASE = 0.13  # the seconds in which a signal falls by a factor of e
 _SHORTEST = 10  # rows

@@ -14,6 +14,7 @@ RATE = 100  # rows per second
 LONGEST = 3 * 3600  # seconds
 # These are the bands' edges in hertz. They are evenly spaced on the mel scale, apart from the narrow lowest two.
 EDGES = np.array([25, 80, *(700 * (np.geomspace(1 + 150 / 700, 1 + 10_000 / 700, 27) - 1))])
+TOP_OF_BASS = 140  # hertz. A band that starts below this is bass.
 _WINDOW_SECONDS = 0.035
 _ROWS_AT_ONCE = 128  # Their windows fit in the processor's cache.
 
