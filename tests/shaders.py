@@ -81,13 +81,29 @@ func _initialize():
 
 def godot(jobs, time, method, folder):
     """`jobs` are a source and a size by name, with any skies last. Returns display values."""
-    (folder / "project.godot").write_text("config_version=5\n")
-    (folder / "run.gd").write_text(_GODOT_SCRIPT)
     listed = [
         {"name": name, "code": re.sub(r"\bTIME\b", str(time), code), "size": size}
         for name, (code, size) in jobs.items()
     ]
     (folder / "jobs.json").write_text(json.dumps(listed))
+    run_godot(_GODOT_SCRIPT, method, folder)
+    return {name: np.asarray(Image.open(folder / f"{name}.png").convert("RGB")) / 255 for name in jobs}
+
+
+def browse(page, *flags):
+    """Opens a file in headless Chromium, which reaches no network, and returns what that prints."""
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-proxy-server"
+    software = "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-watchdog"
+    local = "--no-sandbox", "--allow-file-access-from-files", f"--user-data-dir={page.parent / 'profile'}"
+    waiting = "--virtual-time-budget=300", "--enable-logging=stderr"
+    output = _tool("chromium", "--headless", *offline, *software, *local, *waiting, *flags, page.as_uri())
+    assert not re.search("Shader Error|Uncaught", output), output[-6000:]
+    return output
+
+
+def run_godot(script, method, folder):
+    (folder / "project.godot").write_text("config_version=5\n")
+    (folder / "run.gd").write_text(script)
     output = _tool(
         "xvfb-run",
         "-a",
@@ -103,7 +119,6 @@ def godot(jobs, time, method, folder):
     )
     assert not re.search("SHADER ERROR|Error compiling", output), output[-6000:]
     assert {"forward_plus": "Forward+", "gl_compatibility": "Compatibility"}[method] in output
-    return {name: np.asarray(Image.open(folder / f"{name}.png").convert("RGB")) / 255 for name in jobs}
 
 
 def godot_as_glsl(source, size):

@@ -1,18 +1,28 @@
 """Spatial and sky shaders for Godot 4."""
 
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
 import numpy as np
 
 from ..backends.source.dialects import GODOT
 from ..backends.source.emitter import Module, fresh, indented
-from ..backends.source.idioms import literal
+from ..backends.source.idioms import TYPES, literal
 from ..color import srgb
 from ..color.display import to_display, to_linear
+from ..digests import digest
+from ..formats.files import resolved, write_text
 from ..graph import Real, Vector, derivative, function
 from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import PICTURE_ANGLE, SOLID
-from .shader import Body, Shader
+from .materials import MaterialShader
+from .shader import Body, Setting, Shader, Source
+from .surfaces import INPUTS, point_lines
 
 _FADE_SECONDS = 20.0
+_SIGNATURE = "; exported from Fractal, "
 _ROLLOVER = "time_rollover"
 _ROLLOVER_UNIFORM = (
     "/** The seconds after which TIME starts again: the project's rendering/limits/time/time_rollover_secs. */\n"
@@ -25,6 +35,12 @@ void vertex() {
 }
 
 """
+_TIME_UNIFORM = (
+    "/** Seconds. This sky stands still, so set this from a script if you give it motion. */\n"
+    "uniform float time = 0.0;\n"
+)
+_TO_BLENDER = "vec3 to_blender(vec3 own) {\n    return vec3(own.x, -own.z, own.y);\n}\n\n"
+_COLUMNS = ("MODEL_MATRIX[0]", "(-MODEL_MATRIX[2])", "MODEL_MATRIX[1]")  # Blender's X, Y and Z
 _SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
 #define IS_SRGB (CURRENT_RENDERER == RENDERER_COMPATIBILITY)
 #else
@@ -54,81 +70,171 @@ def _for_compatibility(light: Vector) -> Vector:
 def godot(shader: Shader) -> str:
     """Returns the source of an unshaded spatial shader."""
     is_solid = shader.picture.space == SOLID
-    module, uniforms, lines, has_alpha, distance = _shared_source(
-        shader, "OUTPUT_IS_SRGB", {"place": "own_place"} if is_solid else {}
+    code = _Code(shader, "OUTPUT_IS_SRGB", {"place": "own_place"} if is_solid else {"uv": "uv"})
+    lines = [*["vec2 uv = vec2(UV.x, 1.0 - UV.y);"] * (not is_solid), *code.lines, f"ALBEDO = {code.shown('color')};"]
+    lines += [f"ALPHA = {code.results['alpha']};"] if "alpha" in code.results else []
+    distance, fragment = (
+        shader.distance_function(code.module, code.names),
+        f"void fragment() {{\n{indented(lines)}\n}}\n",
     )
-    lines = [*["vec2 uv = vec2(UV.x, 1.0 - UV.y);"] * (not is_solid), *lines]
-    lines.append(f"ALBEDO = OUTPUT_IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
-    lines += ["ALPHA = result.a;"] * has_alpha
-    fragment = f"void fragment() {{\n{indented(lines)}\n}}\n"
     header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
-    functions = module.source + distance + _VERTEX * is_solid + fragment
-    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{uniforms}\n{functions}"
+    functions = code.module.source + distance + _VERTEX * is_solid + fragment
+    return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{code.uniforms}\n{functions}"
+
+
+def godot_material(shader: MaterialShader) -> str:
+    """Returns the source of a lit spatial shader."""
+    code = _Code(shader, "OUTPUT_IS_SRGB", {name: name for name in INPUTS})
+    results, ours = code.results, "to_blender({}.xyz)"
+    given = {"local": "own_place", "uv": "vec2(UV.x, 1.0 - UV.y)", "window": "vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y)"}
+    given |= {
+        "world_normal": ours.format("(INV_VIEW_MATRIX * vec4(NORMAL, 0.0))"),
+        "origin": ours.format("MODEL_MATRIX[3]"),
+    }
+    given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", _COLUMNS, strict=True)}
+    lines = [
+        *point_lines(shader, given),
+        *code.lines,
+        f"ALBEDO = {code.shown('base_color')};",
+        f"EMISSION = {code.shown('emission')};",
+    ]
+    lines += [f"{name.upper()} = {results[name]};" for name in ("metallic", "roughness", "specular")]
+    lines.append(f"NORMAL = normalize(mat3(VIEW_MATRIX) * ({results['normal']}.xzy * vec3(1.0, 1.0, -1.0)));")
+    lines += [f"CLEARCOAT = {results['coat']};", "CLEARCOAT_ROUGHNESS = 0.1;"] * shader.varies("coat", 0)
+    lines += [f"RIM = {results['sheen']} * 0.5;", "RIM_TINT = 0.5;"] * shader.varies("sheen", 0)
+    is_clear = shader.varies("alpha", 1)
+    lines += [f"ALPHA = {results['alpha']};"] * is_clear
+    header = shader.header("Give it to a ShaderMaterial on a mesh from glTF, in Godot 4.")
+    functions = f"{code.module.source}{_TO_BLENDER}{_VERTEX}void fragment() {{\n{indented(lines)}\n}}\n"
+    modes = "cull_disabled" + ", depth_prepass_alpha" * is_clear
+    return f"{header}shader_type spatial;\nrender_mode {modes};\n\n{code.uniforms}\n{functions}"
+
+
+def write_resource(shader: MaterialShader, shader_path: Path) -> bool:
+    """Writes the material's resource beside its shader. Returns False, and writes nothing, if the user has one there.
+
+    Ours ends with a comment that holds its digest. Godot drops that comment when it saves the resource.
+    """
+    path = resolved(shader_path.with_suffix(".tres"))
+    if os.path.lexists(path):
+        held = path.read_text("utf-8", "replace") if path.is_file() else ""
+        if held != _signed(held.rpartition(_SIGNATURE)[0]):
+            return False
+    write_text(path, _signed(_resource(shader, shader_path.name)))
+    return True
+
+
+def _signed(resource: str) -> str:
+    return f"{resource}{_SIGNATURE}{digest(resource, size=8)}\n"
+
+
+def _resource(shader: MaterialShader, shader_file: str) -> str:
+    """Returns a ShaderMaterial as a text resource, which names its shader's file beside it and holds the values."""
+    names = _Code(shader, "", {name: name for name in INPUTS}).uniform_names
+    lines = [
+        '[gd_resource type="ShaderMaterial" load_steps=2 format=3]\n',
+        f'[ext_resource type="Shader" path={json.dumps(shader_file, ensure_ascii=False)} id="1"]\n',
+        "[resource]",
+        f'resource_name = "{shader.title}"',
+        'shader = ExtResource("1")',
+    ]
+    for setting in shader.settings:
+        value = _default(setting).replace("vec", "Vector")
+        value = (
+            value.replace("Vector3", "Color").replace(")", ", 1)") if isinstance(setting.parameter, Color) else value
+        )
+        lines.append(f"shader_parameter/{names[setting.node.attr]} = {value}")
+    return "\n".join(lines) + "\n"
 
 
 def godot_sky(shader: Shader) -> str:
     """Returns the source of a sky shader for an equirectangular panorama.
 
-    Godot's Y is Blender's Z, and its -Z is Blender's Y.
+    Godot's Y is Blender's Z, and its -Z is Blender's Y. A sky that reads TIME has its radiance drawn again every frame.
     """
-    module, uniforms, lines, *_ = _shared_source(shader, "IS_SRGB", {"footprint": "footprint"})
+    code = _Code(shader, "IS_SRGB", {"uv": "uv", "footprint": "footprint"}, is_still=not shader.moves)
     opening = [
         "vec2 angles = vec2(atan(EYEDIR.z, EYEDIR.x), atan(EYEDIR.y, length(EYEDIR.xz)));",
         "vec2 uv = angles / vec2(TAU, PI) + 0.5;",
         f"float footprint = length(dFdx(EYEDIR)) / {literal(PICTURE_ANGLE)};",
     ]
-    lines.append(f"COLOR = IS_SRGB ? {module.color_function(_for_compatibility)}(result.rgb) : result.rgb;")
+    lines = [*opening, *code.lines, f"COLOR = {code.shown('color')};"]
     header = shader.header("Give it to the ShaderMaterial of a Sky, in Godot 4.")
-    sky = f"void sky() {{\n{indented(opening + lines)}\n}}\n"
-    return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{uniforms}\n{module.source}{sky}"
+    sky = f"void sky() {{\n{indented(lines)}\n}}\n"
+    return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{code.uniforms}\n{code.module.source}{sky}"
 
 
-def _shared_source(shader: Shader, is_srgb: str, given: dict[str, str]) -> tuple[Module, str, list[str], bool, str]:
-    """Builds the pieces that the spatial and sky shaders share.
+def _default(setting: Setting) -> str:
+    """Returns a setting's default as a literal. Godot takes a colour in sRGB."""
+    if isinstance(setting.parameter, Color):
+        return literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
+    return setting.default
 
-    It returns the module of functions, the uniform declarations, the statements that compute `result`, whether the
-    result has an alpha, and the source of the distance function, if any. `is_srgb` is the shader's test for sRGB
-    output. `given` maps the inputs that the caller supplies to their names in the source.
+
+class _Code:
+    """What all of Godot's shaders share: the uniforms, the functions, and statements that compute the `results`.
+
+    `is_srgb` is the shader's test for sRGB output. `given` maps the inputs that the caller supplies to their names in
+    the source. If it `is_still`, the time is a uniform.
     """
-    module = Module(GODOT, taken=["uv", "angles", "result", "time", "clock", "fade", "lap", _ROLLOVER, *given.values()])
-    settings = [setting for setting in shader.settings if setting.node.attr not in given]
-    module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER}
-    names, uniforms, opening = {"uv": "uv", "time": "time", **given}, [], []
-    for setting in settings:
-        name = names[setting.node.attr] = fresh(setting.node.attr, module.names)
-        hint, default = "", setting.default
+
+    def __init__(self, shader: Source, is_srgb: str, given: Mapping[str, str], is_still: bool = False) -> None:
+        self.results = {name: f"{name}_result" for name in shader.graph.output_names}
+        own = ["angles", "time", "clock", "fade", "lap", "share", "own_place", "to_blender", _ROLLOVER]
+        self.module = module = Module(GODOT, taken=[*own, *given.values(), *self.results.values()])
+        settings = [setting for setting in shader.settings if setting.node.attr not in given]
+        module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER, *["time"] * is_still}
+        self.uniform_names = {each.node.attr: fresh(each.node.attr, module.names) for each in settings}
+        self.names, self.uniforms, self.lines = {**self.uniform_names, **given, "time": "time"}, "", list[str]()
+        self._is_srgb = is_srgb
+        for setting in settings:
+            self._declare(setting)
+        kinds = {name: TYPES[node.type] for name, node in zip(self.results, shader.graph.outputs, strict=True)}
+        kinds |= {"color": "vec3"}
+        is_timed = any(node.attr == "time" for node in shader.graph.inputs)
+        if is_timed and not is_still:
+            self.uniforms += _ROLLOVER_UNIFORM
+            before, body = shader.body_by_time(module, self.names)
+            self.lines += [*before, *self._fade_across_rollover(body, kinds)]
+            return
+        self.uniforms += _TIME_UNIFORM * is_timed
+        lines, results = shader.body(module, self.names)
+        self.lines += [*lines, *(f"{kinds[name]} {own} = {results[name]};" for name, own in self.results.items())]
+
+    def shown(self, output: str) -> str:
+        """Returns the expression for one of the results that is a colour, as the renderer takes it."""
+        own = self.results[output]
+        return f"{self._is_srgb} ? {self.module.color_function(_for_compatibility)}({own}) : {own}"
+
+    def _declare(self, setting: Setting) -> None:
+        name, hint = self.names[setting.node.attr], ""
         if isinstance(setting.parameter, Color):
-            hint, default = " : source_color", literal(tuple(srgb.encode(np.array(setting.value), np.where).round(6)))
-            linear = names[setting.node.attr] = fresh(f"linear_{name}", module.names)
-            opening.append(f"vec3 {linear} = {is_srgb} ? {module.color_function(to_linear)}({name}) : {name};")
+            hint, linear = " : source_color", fresh(f"linear_{name}", self.module.names)
+            self.names[setting.node.attr] = linear
+            self.lines.append(
+                f"vec3 {linear} = {self._is_srgb} ? {self.module.color_function(to_linear)}({name}) : {name};"
+            )
         elif not isinstance(setting.parameter, Pair | Triple | Toggle):
             hint = f" : hint_range({', '.join(setting.slider)})"
-        uniforms.append(f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {default};\n")
-    if any(node.attr == "time" for node in shader.graph.inputs):
-        uniforms.append(_ROLLOVER_UNIFORM)
-        lines, body = shader.body_by_time(module, names)
-        lines += _fade_across_rollover(body)
-    else:
-        body = shader.body(module, names)
-        lines = [*body.lines, f"vec4 result = vec4({body.color}, {body.alpha});"]
-    return module, "".join(uniforms), opening + lines, body.alpha != "1.0", shader.distance_function(module, names)
+        self.uniforms += (
+            f"/** {setting.parameter.help}. */\nuniform {setting.type} {name}{hint} = {_default(setting)};\n"
+        )
 
+    def _fade_across_rollover(self, body: Body, kinds: Mapping[str, str]) -> list[str]:
+        """Returns statements that run the body and cross-fade it to hide the jump when Godot's TIME wraps to zero.
 
-def _fade_across_rollover(body: Body) -> list[str]:
-    """Returns statements that run the body and cross-fade it to hide the jump when Godot's TIME wraps to zero.
-
-    Drifting stars and churning gas never repeat, so no choice of speeds would make the two ends meet.
-    """
-    start = f"{_ROLLOVER} - min({literal(_FADE_SECONDS)}, {_ROLLOVER} * 0.25)"
-    share = "(lap == 0 ? 1.0 - fade : fade)"
-    return [
-        "// Before TIME starts again, the picture fades into the moments that lead up to time zero.",
-        f"float clock = mod(TIME, {_ROLLOVER});",
-        f"float fade = smoothstep({start}, {_ROLLOVER}, clock);",
-        "vec4 result = vec4(0.0);",
-        "for (int lap = 0; lap < (fade > 0.0 ? 2 : 1); lap++) {",
-        f"    float time = clock - float(lap) * {_ROLLOVER};",
-        *(f"    {line}" for line in body.lines),
-        f"    result += vec4({body.color}, {body.alpha}) * {share};",
-        "}",
-    ]
+        Drifting stars and churning gas never repeat, so no choice of speeds would make the two ends meet.
+        """
+        start = f"{_ROLLOVER} - min({literal(_FADE_SECONDS)}, {_ROLLOVER} * 0.25)"
+        return [
+            "// Before TIME starts again, the picture fades into the moments that lead up to time zero.",
+            f"float clock = mod(TIME, {_ROLLOVER});",
+            f"float fade = smoothstep({start}, {_ROLLOVER}, clock);",
+            *(f"{kinds[name]} {own} = {kinds[name]}(0.0);" for name, own in self.results.items()),
+            "for (int lap = 0; lap < (fade > 0.0 ? 2 : 1); lap++) {",
+            f"    float time = clock - float(lap) * {_ROLLOVER};",
+            "    float share = lap == 0 ? 1.0 - fade : fade;",
+            *(f"    {line}" for line in body.lines),
+            *(f"    {own} += ({body.results[name]}) * share;" for name, own in self.results.items()),
+            "}",
+        ]

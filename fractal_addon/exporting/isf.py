@@ -33,7 +33,7 @@ def isf(shader: Shader) -> str:
             inputs += declared
         names[each.node.attr] = name if value == name else fresh(f"{name}_value", module.names)
         starts += [f"{each.type} {names[each.node.attr]} = {value};"] * (value != name)
-    lines, color, alpha = shader.body(module, names)
+    lines, color, alpha = (drawn := shader.body(module, names)).lines, drawn.color, drawn.alpha
     if shader.picture.kind is Kind.COLOR:
         color = f"{module.color_function(to_display)}({color})"
     header = {"ISFVSN": "2", "DESCRIPTION": shader.title, "CREDIT": "Fractal", "CATEGORIES": ["Generator"]}

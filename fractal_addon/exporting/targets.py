@@ -1,40 +1,26 @@
 """The export formats, each of which wraps a picture's code in the complete file that its engine expects."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ..backends.source.bitmaps import MOST_TEXELS
 from ..backends.source.dialects import GLSL, HLSL, OSL, Dialect
-from ..backends.source.emitter import Module, TableSource, fresh, indented
+from ..backends.source.emitter import Module, TableSource, indented
 from ..backends.source.osl import shader_source
 from ..backends.source.tables import as_array
-from ..color import small_images
 from ..color.display import to_display
 from ..digests import digest
 from ..errors import InputError, known_name
-from ..graph import Op, in_order
-from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import FLAT, SOLID, TILE
 from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipes.recipe import Recipe
-from . import unity
-from .godot import godot, godot_sky
+from . import surfaces, three, unity
+from .godot import godot, godot_material, godot_sky
 from .isf import isf
+from .materials import Material, MaterialShader
+from .settings import OSL_TIME, global_settings, osl_parameters
 from .shader import Shader
-
-
-def _global_settings(
-    shader: Shader, module: Module, qualifier: str, given: Mapping[str, str]
-) -> tuple[str, dict[str, str]]:
-    """Returns global declarations for the settings that are not `given`, and the source name of every input."""
-    settings = [setting for setting in shader.settings if setting.node.attr not in given]
-    names = {setting.node.attr: fresh(module.prefix + setting.node.attr, module.names) for setting in settings}
-    lines = [
-        f"{qualifier}{each.type} {names[each.node.attr]} = {each.default};  // {each.parameter.help}\n"
-        for each in settings
-    ]
-    return "".join(lines) + "\n", names | dict(given)
+from .stills import first_moment
 
 
 def include(shader: Shader, dialect: Dialect, tables: TableSource = as_array) -> str:
@@ -50,10 +36,10 @@ def _include_with_names(
     given = {name: name for name in (shader.coordinate.name, "time")}
     taken = [*given, shader.slug, f"{shader.slug}_distance"]
     module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), taken, tables)
-    settings, names = _global_settings(shader, module, qualifier, given)
-    lines, color, alpha = shader.body(module, names)
-    distance, body = shader.distance_function(module, names), indented([*lines, f"return vec4({color}, {alpha});"])
-    entry = f"vec4 {shader.slug}({shader.coordinate.declaration}, float time) {{\n{body}\n}}\n"
+    settings, names = global_settings(shader, module, qualifier, given)
+    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
+    distance, text = shader.distance_function(module, names), indented([*lines, f"return vec4({color}, {alpha});"])
+    entry = f"vec4 {shader.slug}({shader.coordinate.declaration}, float time) {{\n{text}\n}}\n"
     return dialect.spell(settings + module.source + distance + entry), names
 
 
@@ -110,8 +96,8 @@ def _hlsl_file(shader: Shader, usage: list[str], for_unity: bool) -> str:
 def shadertoy(shader: Shader) -> str:
     """Returns a complete shader for Shadertoy's Image tab."""
     module = Module(GLSL, taken=["uv", "aspect", "fragColor", "fragCoord"])
-    settings, names = _global_settings(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
-    lines, color, alpha = shader.body(module, names)
+    settings, names = global_settings(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
+    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
     if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout is drawn over black.
         color = f"{module.color_function(to_display)}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
     framing = ["float aspect = iResolution.x / iResolution.y;"] * (
@@ -128,15 +114,13 @@ _OSL_PLACE = 'transform("object", P)'
 def osl(shader: Shader) -> str:
     """Returns a complete Open Shading Language shader, with a parameter for each setting."""
     module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance"])
-    names, parameters = _osl_inputs(shader, module)
-    starts = ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
-    split = {node.args[0] for node in in_order(shader.graph.outputs) if node.op is Op.PART}
-    for name in (
-        each.node.attr for each in shader.settings if isinstance(each.parameter, Color) and each.node in split
-    ):
-        given, names[name] = names[name], fresh(name, module.names)  # A color has no x, y or z.
-        starts.append(f"vec3 {names[name]} = {given};")
-    lines, color, alpha = shader.body(module, names)
+    unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
+    module.names.add("uv")
+    names, settings, starts = osl_parameters(shader, module)
+    names |= {"uv": "uv", "place": "Vector", "time": "Time"}
+    parameters = [f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]', OSL_TIME, *settings]
+    starts += ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
+    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
     outputs, lines = (
         ["output color Color = 0", "output float Alpha = 1"],
         [*lines, f"Color = {color};", f"Alpha = {alpha};"],
@@ -156,37 +140,15 @@ def osl(shader: Shader) -> str:
     )
 
 
-def _osl_inputs(shader: Shader, module: Module) -> tuple[dict[str, str], list[str]]:
-    """Returns the source name of every input, and the declarations of the shader's input parameters."""
-    names = {"uv": "uv", "place": "Vector", "time": "Time"}
-    module.names.add("uv")
-    unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
-    parameters = [
-        f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]',
-        'float Time = 0 [[ string label = "Time" ]]',
-    ]
-    for setting in shader.settings:
-        parameter = setting.parameter
-        name = names[setting.node.attr] = fresh(setting.node.attr.title().replace("_", ""), module.names)
-        notes = [f'string label = "{setting.label}"', f'string help = "{parameter.help}"']
-        kind, default = setting.type, setting.default
-        if isinstance(parameter, Color):
-            kind, default = "color", default.replace("vec3", "color")
-        elif isinstance(parameter, Toggle):
-            notes.append('string widget = "checkBox"')
-        elif not isinstance(parameter, Pair | Triple):
-            notes += [f"{kind} {key} = {end}" for key, end in zip(("min", "max"), setting.slider, strict=True)]
-        parameters.append(f"{kind} {name} = {default}\n        [[ {', '.join(notes)} ]]")
-    return names, parameters
-
-
 class Format(NamedTuple):
     """An export format: the function that writes it, its file suffix, and its text in menus."""
 
-    write: Callable[[Shader], str]
+    write: Callable[[Shader], str] | None  # what writes a picture or a sky
     suffix: str
     label: str
     help: str
+    write_material: Callable[[MaterialShader], str] | None = None
+    for_a_sky: str = ""  # the format to use in place of one that holds only materials
 
 
 FLAT_ONLY = (shadertoy, isf)
@@ -200,15 +162,23 @@ FORMATS = {
     "unreal": Format(unreal, ".ush", "Unreal", "An HLSL include file for Unreal's Custom node"),
     "godot_sky": Format(godot_sky, ".gdshader", "Godot Sky", "A sky shader with uniforms"),
     "isf": Format(isf, ".fs", "ISF", "A generator with sliders, for VJ programs"),
+    "godot_material": Format(
+        None, ".gdshader", "Godot Material", "The whole material, lit, with its mapping", godot_material, "godot_sky"
+    ),
+    "three": Format(three.sky, ".js", "three.js", "A module that gives a physical material, or a sky", three.material),
+    "three_page": Format(
+        three.sky_page, ".html", "Web Page", "A page that shows the object turning", three.material_page
+    ),
+    "unity_surface": Format(
+        None, ".hlsl", "Unity Surface", "The whole material, for a Custom Function node", surfaces.unity, "hlsl"
+    ),
+    "unreal_surface": Format(
+        None, ".ush", "Unreal Surface", "The whole material, for a Custom node", surfaces.unreal, "unreal"
+    ),
+    "osl_surface": Format(
+        None, ".osl", "OSL Surface", "The whole material, for the inputs of a BSDF", surfaces.osl, "osl"
+    ),
 }
-
-
-def _with_smaller_images(recipe: Recipe) -> Recipe:
-    """Returns the recipe with its trap images scaled down, so that together they fit in a shader's source."""
-    images = {number: layer.parameters.get("trap_image") for number, layer in enumerate(recipe.layers, 1)}
-    held = {number: small_images.pixels_of(image) for number, image in images.items() if image}
-    smaller = {number: small_images.as_text(pixels, MOST_TEXELS // len(held)) for number, pixels in held.items()}
-    return recipe.replace(**{f"{number}.trap_image": image for number, image in smaller.items()})
 
 
 def export(
@@ -229,9 +199,14 @@ def export(
         raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
     if write is godot_sky or projection is None:
         projection = EQUIRECT if write is godot_sky or recipe.world else FLAT
-    picture = Picture(_with_smaller_images(recipe.at(0)), map, projection)
+    if chosen.write_material and projection != EQUIRECT:
+        if map != COLOR:
+            raise InputError(f"{chosen.label} holds a whole material, and not one of its maps.")
+        return chosen.write_material(MaterialShader(Material.of(recipe)))
+    if write is None:
+        raise InputError(f"{chosen.label} is for a surface. For a sky, export {chosen.for_a_sky}.")
+    moving, still = first_moment(recipe)
+    picture = Picture(still, map, projection, moving=moving)
     if picture.space == SOLID and write in FLAT_ONLY:
         raise InputError(f"{chosen.label} draws a flat picture, so it has no solid projection.")
-    if any(each.layer.outruns_float32 for each in picture.layers):
-        raise InputError("This view is too deep for a shader, which would show blocks. Bake it instead.")
-    return write(Shader(picture, {"aspect": aspect, "block_size": block_size}))
+    return write(Shader(picture, {"aspect": aspect, "block_size": block_size}, moving))

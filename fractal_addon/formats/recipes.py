@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import InputError, known_name, plain_name, quoted
 from ..parameters.kinds import Parameter
 from ..patterns import PATTERNS
-from ..recipes.keys import Keys
+from ..recipes.keys import Keys, RepeatedKeys
 from ..recipes.layer import CLOCK, LayerRecipe
 from ..recipes.parts import PARTS
 from ..recipes.recipe import MOST_LAYERS, Recipe
@@ -137,7 +137,8 @@ def _part_members(recipe: Recipe, part: str) -> dict[str, str]:
 
 def _format_track(parameter: Parameter[Any], keys: Keys) -> str:
     """Returns a parameter's animation keys as JSON text."""
-    return json.dumps([[time, parameter.to_json(value)] for time, value in keys])
+    rows = json.dumps([[time, parameter.to_json(value)] for time, value in keys])
+    return f'{{"{RepeatedKeys.LABEL}": {rows}}}' if isinstance(keys, RepeatedKeys) else rows
 
 
 def _layer_members(layer: LayerRecipe) -> dict[str, str]:

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ..errors import InputError, known_name
-from ..graph import Bool, Complex, Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
+from ..graph import Bool, Complex, Node, Real, Value, Vector, function_of, traced, traced_inputs, with_inputs
 from ..graph.maths import look_up, norm, select, sqrt
 from ..patterns import PATTERNS, Field, Pattern, Sample
 from ..patterns.base import FLAT, FLOAT32_EPSILON, SOLID, SPHERE, TILE, ColorRange
@@ -15,15 +15,27 @@ from ..patterns.escape.pattern import EscapeTime, Painted
 from ..patterns.solid.shape import Shape
 from ..surface.blend_modes import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, log_polar_place, turned
+from ..surface.regions import Region
+from ..surface.shading_point import ShadingPoint
 from .layer import LayerRecipe
+from .parts import World
 from .picture_finish import FINISHED_ON_BLACK, UNFINISHED, PictureFinish
+from .playback import played, played_clock, played_palette
 from .recipe import Recipe
 
 COLOR, EQUIRECT, ITERATIONS = "color", "equirect", "iterations"
 SURFACE = "surface"  # the map that a material's shading reads: the normal's x and y, then the mask
 # This projection draws a strip of a film's exponential map. The strip holds orbit data, which is coloured later.
 LOG_POLAR = "log_polar"
-_SPACES = {FLAT: FLAT, LOG_POLAR: FLAT, TILE: TILE, EQUIRECT: SPHERE, SOLID: SOLID, **dict.fromkeys(CUBE_FACES, SPHERE)}
+_SPACES = {
+    FLAT: FLAT,
+    LOG_POLAR: FLAT,
+    TILE: TILE,
+    EQUIRECT: SPHERE,
+    SPHERE: SPHERE,
+    SOLID: SOLID,
+    **dict.fromkeys(CUBE_FACES, SPHERE),
+}
 _MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
 _SHARED_INPUTS = ("uv", "direction", "facing", "aspect", "time", "footprint")
 
@@ -36,7 +48,7 @@ class Kind(Enum):
     COUNTS = "counts"  # iteration counts
 
 
-Turn = tuple[float, float]  # a world's spin and tilt, in radians
+Turn = tuple[Any, Any]  # a world's spin and tilt in radians, as numbers or as the nodes of a graph
 
 
 class FieldMap(NamedTuple):
@@ -76,7 +88,8 @@ class DrawnLayer(NamedTuple):
 class Picture:
     """The graph for one map of a recipe under one projection.
 
-    `projection` is flat, tile, equirect, log_polar, a cube face, or solid, whose inputs are a position and its normal.
+    `projection` is flat, tile, equirect, log_polar, a cube face, sphere, whose input is a direction, or solid, whose
+    inputs are a position and its normal.
     `outputs` holds `color`, and also `alpha` if that varies.
 
     The layers whose indices are in `deep` take their orbits as graph inputs, and those in `ranged` take their colour
@@ -84,6 +97,9 @@ class Picture:
     is true, the graph takes shortcuts that are valid only for the recipe's own values, and if `may_approximate` is,
     ones that change the colours a little. `finishing` says whether a colour map includes the recipe's finish, as it
     looks before any lighting. A world's colour map always does.
+
+    `moving` is the recipe with its keys, of which `recipe` is one moment. Its clocks, its palettes and a world's
+    turn are then played from the time. `on` is the point of a surface, for the layers that show only on part of one.
     """
 
     def __init__(
@@ -97,11 +113,16 @@ class Picture:
         epsilon: float = FLOAT32_EPSILON,
         is_fixed: bool = False,
         may_approximate: bool = False,
+        moving: Recipe | None = None,
+        on: ShadingPoint | None = None,
     ) -> None:
+        self._moving, self._on = moving, on
         self.recipe, self.finishing = recipe, finishing
         self.projection = known_name("projection", projection, _SPACES)
         self.space = _SPACES[self.projection]
         self._turn = _world_rotation(recipe) if self.space == SPHERE else (0, 0)
+        if moving and self.space == SPHERE and recipe.world:
+            self._turn = _played_rotation(moving, self._turn)
         self.at = _sample(self.projection, self._turn)
         self.map = map.name if isinstance(map, FieldMap | ShadingMap) else self._checked_map(map)
         self.kind = {COLOR: Kind.COLOR, ITERATIONS: Kind.COUNTS}.get(self.map, Kind.DATA)
@@ -174,7 +195,7 @@ class Picture:
             field = self._field(self.layers[0])
             palette = Vector.join(field.position, field.weight, field.height)
             return dict(zip(FIELD_IMAGES, (field.color, palette, _surface(field)), strict=True))
-        stack = self._blend_layers()
+        stack = self.stack = self._blend_layers()
         if self.map == COLOR:
             return self._colors(stack)
         if self.map == "shading":
@@ -200,22 +221,33 @@ class Picture:
             _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix),
             drawn.layer.lead,
         )
-        return Field(**with_inputs(field._asdict(), {"time": self.at.time + lead})) if lead else field
+        clock = self._moving.layers[drawn.number].clock if self._moving else ()
+        own_time = played_clock(clock, self.at.time) if clock else self.at.time + lead
+        return Field(**with_inputs(field._asdict(), {"time": own_time})) if lead or clock else field
+
+    def _colored(self, drawn: DrawnLayer, field: Field) -> Vector:
+        """Applies a layer's palette to its field."""
+        if (palette := drawn.layer.palette) is None:
+            return field.color
+        shade = look_up(palette, field.position)
+        if keys := self._moving and self._moving.layers[drawn.number].animation.get("palette"):
+            shade = played_palette(drawn.layer.keyable["palette"], keys, self.at.time, field.position)
+        return shade * field.weight + field.color
 
     def _blend_layers(self) -> Composite:
         """Applies each layer's palette, and blends the layers from bottom to top."""
         alone = {}
         for each in self.layers:
-            field, palette = self._field(each), each.layer.palette
-            color = look_up(palette, field.position) * field.weight + field.color if palette else field.color
-            alone[each.number] = Composite(color, field.mask, field.height, field.tilt, Real.of(1))
+            field = self._field(each)
+            alone[each.number] = Composite(self._colored(each, field), field.mask, field.height, field.tilt, Real.of(1))
         if len(self.recipe.layers) == 1 and not self.recipe.layers[0].is_blended:
             return alone[0]
         stack = Composite()
         for each in self.layers:
             masking = self.recipe.masking(each.number)
             blending = Blending.of(each.layer.blending.options | {"has_masking": masking is not None})
-            blended = blending.over(stack, alone[each.number], alone.get(masking or 0, Composite()))
+            where = blending.part(Region).share(self._on, Real.of(1)) if self._on else 1
+            blended = blending.over(stack, alone[each.number], alone.get(masking or 0, Composite()), where)
             own = {name: kind.traced.input(each.prefix + name) for name, kind in blending.inputs.items()}
             stack = Composite(**with_inputs(blended._asdict(), own))
         return stack
@@ -224,6 +256,16 @@ class Picture:
 def _world_rotation(recipe: Recipe) -> Turn:
     values = recipe.world_values
     return (math.radians(values["spin"]), math.radians(values["tilt"])) if recipe.world else (0, 0)
+
+
+def _played_rotation(moving: Recipe, still: Turn) -> Turn:
+    """Returns a world's spin and tilt, each as a graph of the time if it has keys."""
+    tracks = ((World.of({}).inputs[name], moving.part_keys.get(f"world.{name}")) for name in ("spin", "tilt"))
+    spin, tilt = (
+        played(kind, keys, Real.input("time")).node if keys else each
+        for (kind, keys), each in zip(tracks, still, strict=True)
+    )
+    return spin, tilt
 
 
 def _palette_option(layer: LayerRecipe) -> dict[str, str]:
@@ -263,7 +305,9 @@ def _sample(projection: str, turn: Turn) -> Sample:
     elif projection in CUBE_FACES:
         at = at._replace(direction=cube_direction(at.uv, projection))
     if any(turn):
-        at = at._replace(direction=turned(at.direction, *map(Real.of, turn)))
+        at = at._replace(
+            direction=turned(at.direction, *(Real(each) if isinstance(each, Node) else Real.of(each) for each in turn))
+        )
     return at
 
 

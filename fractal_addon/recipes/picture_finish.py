@@ -20,6 +20,7 @@ from ..surface.finishes import (
 )
 from ..surface.unlit import unlit
 from .layer import LayerRecipe
+from .playback import played
 from .recipe import Recipe
 
 # These say how much of the finish a colour picture includes. A world always includes its finish.
@@ -40,11 +41,15 @@ class PictureFinish:
         values = self.subject.default_values | given
         self.inputs = {_PREFIX + name: each.to_graph(values[name]) for name, each in self.subject.inputs.items()}
 
-    @property
-    def constants(self) -> dict[str, Value]:
-        """Returns the finish's inputs as constants, to be fixed in a shader's source."""
-        kinds = self.subject.inputs.items()
-        return {_PREFIX + name: each.traced.of(self.inputs[_PREFIX + name]) for name, each in kinds}
+    def fixed(self, moving: Recipe | None) -> dict[str, Value]:
+        """Returns the finish's inputs as a shader's source fixes them: as constants, or played from `moving`'s keys."""
+        tracks = {name.partition(".")[2]: keys for name, keys in moving.part_keys.items()} if moving else {}
+        return {
+            _PREFIX + name: played(each, tracks[name], Real.input("time"))
+            if name in tracks
+            else each.traced.of(self.inputs[_PREFIX + name])
+            for name, each in self.subject.inputs.items()
+        }
 
     def pattern_kind(self, layer: LayerRecipe) -> type[Pattern]:
         """Returns the pattern class that draws a layer. For a volume, this is a subclass that applies the finish.

@@ -8,12 +8,12 @@ import numpy as np
 
 from ...backends.arrays import Program
 from ...graph import Real, Value, Vector, input_names, with_inputs
-from ...surface.finishes import PRINCIPLED, Finish, FinishInputs
+from ...surface.finishes import Finish, FinishInputs
+from ...surface.principled import UNLIT, sockets_of
 
 PACKED = ("Roughness", "Metallic")  # packed in the green and blue of the map "metal", as in glTF
 WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
 COLOR_MAPS = ("color", "emission", "sheen tint")
-UNLIT = {"Base Color": (0, 0, 0), "Specular IOR Level": 0, "Roughness": 1}
 _ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(PACKED, "metal")}
 
 
@@ -28,16 +28,6 @@ class BsdfFeeds:
 def role_of(identifier: str) -> str:
     """Returns the name of the map that holds a BSDF input."""
     return _ROLES.get(identifier, identifier.lower())
-
-
-def sockets_of(finish: Finish, given: FinishInputs | None = None) -> dict[str, Value]:
-    """Returns the graph value of each Principled input. An Emission shader's inputs become the emission inputs."""
-    node, sockets = finish.shader(given or FinishInputs.inputs())
-    return (
-        sockets
-        if node == PRINCIPLED
-        else {"Emission Color": sockets["Color"], "Emission Strength": sockets["Strength"]}
-    )
 
 
 def feeds_of(finish: Finish, values: Mapping[str, Any]) -> BsdfFeeds:

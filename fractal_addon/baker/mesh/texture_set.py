@@ -14,6 +14,7 @@ from ...graph.maths import mix
 from ...graph.tracer import function_of
 from ...recipes.picture import COLOR, SURFACE
 from ...surface.finishes import FinishInputs, Overlay
+from ...surface.principled import sockets_of
 from ..pool import default_threads, in_parallel
 from . import channels, principled, texels
 from .channels import CLEAR_WEIGHT, FIELDS, Channel, ShaderInputs
@@ -70,7 +71,7 @@ class _WholePainter:
     def __init__(self, request: TextureSet, tile: Tile, stop: Stop) -> None:
         (self._stack,) = request.stacks
         self.samplers = [StackSampler(self._stack, tile, request.size, request.samples, True, stop)]
-        self._is_cut_out = "Alpha" in principled.sockets_of(self._stack.finish)
+        self._is_cut_out = "Alpha" in sockets_of(self._stack.finish)
         self._maps = principled.maps_of(self._stack.finish, self._stack.values)
 
     def paint(self, located: Texels) -> dict[str, Array]:
@@ -125,7 +126,7 @@ def _covered(below: dict[Channel, Vector], stack: StackOnMesh, prefix: str) -> d
     finish = stack.finish
     assert isinstance(finish, Overlay)
     given = finish.limited(FinishInputs.inputs(), Real.input("where"))._replace(normal=_UPRIGHT)
-    own: dict[str, Value] = {**principled.sockets_of(finish, given), "share": finish.share(given)}
+    own: dict[str, Value] = {**sockets_of(finish, given), "share": finish.share(given)}
     own = with_inputs(own, {node.attr: traced(node).input(prefix + node.attr) for node in function_of(own).inputs})
     above, share = _channels_of(own, tuple(below), finish.glows), Real.of(own["share"])
     return {

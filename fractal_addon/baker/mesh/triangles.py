@@ -46,6 +46,17 @@ class CornerMesh:
         return np.linalg.norm(self.to_world[:3, :3], axis=0)
 
     @property
+    def stored(self) -> dict[str, Array]:
+        """Returns the fields of a `ShadingPoint` that the object holds as custom properties."""
+        unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
+        return {
+            "own_fit": np.array(self.own_fit, float),
+            "own_up": np.array(self.own_up, float),
+            **dict(zip(("unapply_x", "unapply_y", "unapply_z"), unapply[:3, :3], strict=True)),
+            "unapply_offset": unapply[:3, 3],
+        }
+
+    @property
     def is_all_mapped(self) -> bool:
         """Tells whether all but a negligible part of the surface has finite UVs that enclose some area."""
         return self._is_negligible(~(texels.has_area(self.layout) & np.isfinite(self.layout).all((1, 2))))
@@ -113,15 +124,11 @@ class CornerMesh:
             "world": lambda: moved(self.to_world)[:3],
             "world_normal": lambda: unit(np.linalg.pinv(self.to_world[:3, :3]).T @ normal),
         }
-        unapply = np.zeros((4, 4)) if self.unapply is None else self.unapply - np.eye(4)
         return {name: find() for name, find in varying.items() if name in names} | {
-            "own_fit": np.array(self.own_fit, float),
-            "own_up": np.array(self.own_up, float),
+            **self.stored,
             "scale": self.scale,
             "center": self.bounds[0],
             "size": self.bounds[1],
-            **dict(zip(("unapply_x", "unapply_y", "unapply_z"), unapply[:3, :3], strict=True)),
-            "unapply_offset": unapply[:3, 3],
             # These are zero because the mesh is taken in its current pose.
             **dict.fromkeys(("rest_normal", "rest_offset", *PROJECTOR_AXES), np.zeros(3)),
         }

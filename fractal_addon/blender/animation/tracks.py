@@ -3,11 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
 from ...recipes.key_reduction import Track, fewest_keys
+from ...recipes.keys import Keys, RepeatedKeys
 from ...recipes.recipe import Recipe
 from ..bpy_types import FCurve, Object
 from ..data import curves, drivers
@@ -28,12 +29,32 @@ def whole_recipe(stack: Stack, obj: Object | None) -> Recipe:
     return whole
 
 
+class Motion(NamedTuple):
+    """A stack's animation, by names such as "2.zoom"."""
+
+    held: dict[str, Any]  # the values of what could move, but stays still over the scene's range
+    tracks: dict[str, Keys]
+
+    def given_to(self, recipe: Recipe) -> Recipe:
+        """Returns a recipe that was read from the stack at one moment, with this animation."""
+        recipe = recipe.replace(**self.held)
+        layers = tuple(dataclasses.replace(layer, lead=0) for layer in recipe.layers)
+        return dataclasses.replace(recipe, layers=layers).animate(**self.tracks)
+
+
 def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, Recipe]:
-    """Reads the stack with its animation, and yields progress. Driven or eased values become linear keyframes."""
+    """Reads the stack with all its parts and its animation, and yields progress."""
+    recipe = whole_recipe(stack, obj)
+    return (yield from motion(stack, obj)).given_to(recipe)
+
+
+def motion(stack: Stack, obj: Object | None) -> Generator[float, None, Motion]:
+    """Reads the stack's animation, and yields progress. Driven or eased values become linear keyframes."""
     scene = bpy.context.scene
     rate, pace, frames = curves.frames_per_second(scene), curves.pace(scene), curves.scene_frames(scene)
-    recipe, sockets, fixed = whole_recipe(stack, obj), _moving_sockets(stack), stack.host.fixed_tracks()
-    tracks = {name: _straight_keys(group, name.partition(".")[2]) for name, group in sockets.items()}
+    sockets, fixed = _moving_sockets(stack), stack.host.fixed_tracks()
+    loops = {name: _one_round(group, name.partition(".")[2]) for name, group in sockets.items()}
+    tracks = {name: loops[name] or _straight_keys(group, name.partition(".")[2]) for name, group in sockets.items()}
     exact = {name for name, group in sockets.items() if name.partition(".")[2] in group.exact_inputs}
     sampled = [name for name, track in tracks.items() if not track] + _other_motions(stack, obj)
     needed = obj if recipes.depends_on_object(stack) or stack.projector else None
@@ -44,11 +65,12 @@ def animated_recipe(stack: Stack, obj: Object | None) -> Generator[float, None, 
         tracks[name] = fewest_keys(values, name in exact and any(map(digits.has_extra_digits, values.values())))
         if len(tracks[name]) == 1 and not name.endswith(".clock"):
             (held[name],) = tracks.pop(name).values()
-    timed = {name: [(frame / rate, value) for frame, value in track.items()] for name, track in tracks.items()}
+    timed = {
+        name: (RepeatedKeys if loops.get(name) else tuple)((frame / rate, value) for frame, value in track.items())
+        for name, track in tracks.items()
+    }
     timed = {name: keys for name, keys in timed.items() if not (name.endswith(".clock") and _is_scene_time(keys))}
-    recipe = recipe.replace(**held)
-    layers = tuple(dataclasses.replace(layer, lead=0) for layer in recipe.layers)
-    return dataclasses.replace(recipe, layers=layers).animate(**fixed | timed)
+    return Motion(held, fixed | timed)
 
 
 def _moving_sockets(stack: Stack) -> dict[str, GroupNode]:
@@ -82,36 +104,43 @@ def _stack_values(first: Layer, obj: Object | None) -> dict[str, Any]:
     return found
 
 
-def _is_scene_time(clock: list[tuple[float, float]]) -> bool:
+def _is_scene_time(clock: Keys) -> bool:
     """Tells whether a layer's time equals the scene's at each (scene time, own time) keyframe."""
     return len(clock) > 1 and all(math.isclose(time, own, rel_tol=1e-6, abs_tol=1e-6) for time, own in clock)
 
 
 def _straight_keys(group: GroupNode, name: str) -> Track:
     """Returns an input's keyframes if they are linear and nothing else moves it, and otherwise an empty track."""
+    found = _sole_curves(group, name)
+    if any(curve.modifiers or curve.extrapolation != "CONSTANT" or not _is_linear(curve) for curve in found):
+        return {}
+    return {frame: group.value(name, frame) for frame in _keyed_frames(found)}
+
+
+def _one_round(group: GroupNode, name: str) -> Track:
+    """Returns one round of an input whose keyframes all repeat together, and otherwise an empty track."""
+    found = _sole_curves(group, name)
+    frames = _keyed_frames(found)
+    if not (
+        frames[1:] and all(curves.is_repeated(each) and each.range()[:] == (frames[0], frames[-1]) for each in found)
+    ):
+        return {}
+    if not all(map(_is_linear, found)):
+        frames = sorted({*frames, *range(math.ceil(frames[0]), math.ceil(frames[-1]))})
+    track = {frame: group.value(name, frame) for frame in frames}
+    return track if RepeatedKeys.suits(group.inputs[name], track[frames[0]], track[frames[-1]]) else {}
+
+
+def _sole_curves(group: GroupNode, name: str) -> list[FCurve]:
+    """Returns an input's F-curves, or none if one is muted or if anything else moves the input too."""
     socket = group.socket(name)
     found = curves.curves_of(socket)
-    is_straight = all(
-        not curve.mute
-        and (not curve.modifiers or curves.is_repeated(curve))
-        and curve.extrapolation == "CONSTANT"
-        and all(point.interpolation == "LINEAR" for point in curve.keyframe_points)
-        for curve in found
-    )
-    if not is_straight or curves.is_played(socket) or socket.is_linked:
-        return {}
-    return {
-        frame: group.value(name, frame)
-        for frame in sorted({each for curve in found for each in _keyframe_times(curve)})
-    }
+    return [] if curves.is_played(socket) or socket.is_linked or any(curve.mute for curve in found) else [*found]
 
 
-def _keyframe_times(curve: FCurve) -> list[float]:
-    """Lists the frames of an F-curve's keyframes. Those of a loop are repeated to cover the scene's range."""
-    frames, scene = [point.co.x for point in curve.keyframe_points], bpy.context.scene
-    if not curve.modifiers or len(frames) < 2:
-        return frames
-    period = frames[-1] - frames[0]
-    first, last = ((frame * curves.pace(scene) - frames[0]) / period for frame in (scene.frame_start, scene.frame_end))
-    turns = range(min(math.floor(first), 0), max(math.ceil(last), 1))
-    return [round(frame + turn * period, 4) for turn in turns for frame in frames]
+def _is_linear(curve: FCurve) -> bool:
+    return all(point.interpolation == "LINEAR" for point in curve.keyframe_points)
+
+
+def _keyed_frames(found: list[FCurve]) -> list[float]:
+    return sorted({point.co.x for curve in found for point in curve.keyframe_points})

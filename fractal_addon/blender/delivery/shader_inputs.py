@@ -10,6 +10,7 @@ from ...baker.mesh import principled
 from ...baker.mesh.channels import Channel
 from ...baker.mesh.principled import WEIGHTS, BsdfFeeds
 from ...errors import InputError
+from ...surface.principled import UNLIT
 from ..bpy_types import Material, Node, Tree
 from ..data.links import source_of
 from ..nodes import trees
@@ -34,7 +35,7 @@ def survey(material: Material) -> tuple[list[Channel], BsdfFeeds]:
     # A clipped alpha always gets a map, so that its glTF alpha mode stays MASK even if the bake finds no hole.
     mapped = {"Alpha"} if material_graph.is_alpha_clipped(material) else set()
     if not lit:
-        return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(principled.UNLIT))
+        return [Channel.SHARES, Channel.FINISH, Channel.EMISSION], BsdfFeeds(mapped, dict(UNLIT))
     # Each channel costs one more run of the patterns.
     is_all_lit = len(lit) == len(found) and _only_mixes(material.node_tree)
     channels = [Channel.FINISH] if is_all_lit and _all_equal(lit, "Alpha", 1) else [Channel.SHARES, Channel.FINISH]

@@ -242,7 +242,7 @@ def _for_numpy(
         return StackOnMesh(now.recipe, now.time, now.aspect, seen, mapping.definition, finish.definition, values)
 
     try:
-        return texture_set.TextureSet(tuple(map(on_mesh, stacks)), *request[:3], _values_of(base) if base else None)
+        return texture_set.TextureSet(tuple(map(on_mesh, stacks)), *request[:3], values_of(base) if base else None)
     except InputError:  # the palette's nodes have been changed
         return None
 
@@ -255,7 +255,7 @@ def _suits_numpy(stack: Stack) -> bool:
     return stack.space != SOLID
 
 
-def _values_of(shader: Node) -> dict[str, Any]:
+def values_of(shader: Node) -> dict[str, Any]:
     """Returns the inputs of a Principled BSDF that textures hold, with its colours in Rec.709."""
     sockets = (socket_of(shader.inputs, name) for name in FIELDS)
     return {

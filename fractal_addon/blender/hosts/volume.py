@@ -14,7 +14,7 @@ from ...recipes.recipe import Recipe
 from ..bpy_types import Context, Object
 from ..editing import builder
 from ..model import recipes
-from ..model.host import Host
+from ..model.host import Host, Reader
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
 from ..scene import objects
@@ -58,7 +58,7 @@ class VolumeHost(Host):
     def parts(self) -> list[tuple[str, GroupNode | None]]:
         return [("volume", self.stack.finish)]
 
-    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
+    def whole_sky(self, obj: Object | None, read: Reader) -> Snapshot:
         """Reads the volume as the camera sees it, with the object's rotation as the sky's Spin and Tilt."""
-        now, (spin, tilt, _) = recipes.finished(self.stack, obj), map(math.degrees, recipes.zxz_angles(obj))
+        now, (spin, tilt, _) = read(self.stack, obj), map(math.degrees, recipes.zxz_angles(obj))
         return now._replace(recipe=now.recipe.replace(**{"world.spin": spin, "world.tilt": tilt}))

@@ -16,8 +16,7 @@ from ...surface.finishes import IN_FRONT
 from ..bpy_types import Context, Object
 from ..data import curves, drivers
 from ..editing import builder, skies
-from ..model import recipes
-from ..model.host import Host
+from ..model.host import Host, Reader
 from ..model.stack import Layer, Stack
 from ..nodes.group_node import GroupNode
 from ..scene import objects
@@ -123,13 +122,13 @@ class WorldHost(Host):
     def show_in_scene(self, context: Context) -> None:
         objects.show_world(self.stack.owner, context.scene)
 
-    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
+    def whole_sky(self, obj: Object | None, read: Reader) -> Snapshot:
         """Reads the world's lowest stack, with the layers of each overlay on top. Raises if one is painted on."""
         first, *others = Stack.all_in(self.stack.owner)
-        now = recipes.finished(first)
+        now = read(first, None)
         below = now.recipe
         for stack in others:
-            added = recipes.finished(stack).recipe
+            added = read(stack, None).recipe
             is_turned = any(added.world.get(name, 0) != below.world.get(name, 0) for name in ("spin", "tilt"))
             if stack.style not in ("glow", IN_FRONT) or stack.is_cut_out or is_turned or first.is_cut_out:
                 raise InputError(
@@ -141,9 +140,14 @@ class WorldHost(Host):
                 title = stack.host.title
                 raise InputError(f"'{title}' has a brighter Look than the sky below it. Raise its own Light instead.")
             blend = IN_FRONT if stack.style == IN_FRONT else "add"
-            dimmed = [each.replace(blend=blend, opacity=each.parameters["opacity"] * share) for each in added.layers]
+            dimmed = [_dimmed(each, share).replace(blend=blend) for each in added.layers]
             now = now._replace(recipe=dataclasses.replace(now.recipe, layers=(*now.recipe.layers, *dimmed)))
         return now
+
+
+def _dimmed(layer: LayerRecipe, share: float) -> LayerRecipe:
+    keys = [(time, opacity * share) for time, opacity in layer.animation.get("opacity", ())]
+    return layer.replace(opacity=layer.parameters["opacity"] * share).animate(**{"opacity": keys} if keys else {})
 
 
 def _brightness(sky: Recipe) -> float:

@@ -2,12 +2,12 @@
 
 import functools
 
+from ...backends.arrays.effects import effective_inputs
 from ...backends.nodes.groups import field_outputs
 from ...graph import Complex, Op, Value, Vector, input_names
 from ...parameters.kinds import Input, Parameter
 from ...patterns import Pattern
 from ...patterns.escape.colorings import OrbitTrap
-from ...search.effects import effective_inputs
 from ...surface.finishes import IN_FRONT, Finish, FinishInputs, Overlay
 from ..data import curves, links
 from ..nodes.group_node import GroupNode

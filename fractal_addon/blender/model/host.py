@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...baker.image.snapshots import Snapshot
@@ -15,6 +15,8 @@ from ..nodes.group_node import GroupNode
 
 if TYPE_CHECKING:
     from .stack import Layer, Stack
+
+Reader = Callable[["Stack", Object | None], Snapshot]  # reads a stack on an object, with its finish
 
 
 class Host:
@@ -132,7 +134,7 @@ class Host:
         """Returns the part values to save with the recipe `layers`, so that adding it rebuilds this stack."""
         return values
 
-    def whole_sky(self, layer: Layer, obj: Object | None) -> Snapshot:
+    def whole_sky(self, obj: Object | None, read: Reader) -> Snapshot:
         """Reads the full panorama round the camera. Only a world or a volume has one."""
         raise NotImplementedError
 

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...parameters.kinds import Exponent, Pair, Toggle
-from ...recipes.keys import Keys
+from ...recipes.keys import Keys, RepeatedKeys
 from ..data import curves, drivers
 from .group_node import GroupNode
 
@@ -38,6 +38,8 @@ def write_animation(group: GroupNode, animation: Mapping[str, Keys]) -> list[str
         if isinstance(group.inputs[name], Exponent) and len({value for _, value in animation[name]}) > 1:
             group.set_options(**{name: Exponent.FRACTIONAL})  # A whole power is built in, and would ignore keyframes.
         write_line(group, name, {round(time * rate, 4): value for time, value in animation[name]})
+        if isinstance(animation[name], RepeatedKeys):
+            curves.repeat(group.socket(name))
     return names
 
 

@@ -285,7 +285,7 @@ class FRACTAL_OT_bake_sky(_FileBake):
 
     def steps(self, context: Context) -> Steps:
         layer, path = self.selected(context), self.path
-        now = layer.host.whole_sky(layer, context.active_object)
+        now = layer.host.whole_sky(context.active_object, recipes.finished)
         across, up = {"EQUIRECT": (4, 2), "CUBE": (1, 1), "CROSS": (4, 3)}[self.projection]
         size = self.size * across, self.size * up
         images = plan(now.recipe, self.projection, size=size, time=now.time, finishing=FINISHED_ON_BLACK)

@@ -1,19 +1,20 @@
 """The operators that export a stack as a recipe, as shader source, or as a Script node for Cycles."""
 
+from pathlib import Path
+
 import bpy
 from bpy.props import EnumProperty
 
 from ...baker import Steps
-from ...exporting.targets import FLAT_ONLY, FORMATS, export
+from ...exporting import godot
+from ...exporting.targets import FORMATS
 from ...formats import recipes as recipe_files
 from ...formats.files import write_text
-from ...patterns.base import SOLID
 from .. import compat
 from ..animation import tracks
 from ..bpy_types import Context
-from ..model import recipes
+from ..delivery.shader_exports import exported
 from ..model.stack import Layer
-from ..scene import meshes
 from .base import FileWriter, LayerOperator
 from .long_operator import LongOperator
 
@@ -27,40 +28,31 @@ class ExportSettings:
         items=[(name, each.label, each.help) for name, each in FORMATS.items()],
     )
 
-    def source(self, context: Context) -> str:
-        """Returns the shader source. It includes a world's finish, but leaves a material's to the target engine."""
-        layer, obj = LayerOperator.selected(context), context.active_object
-        stack = layer.stack
-        if self.language == "godot_sky" and not stack.host.has_surface:
-            now = stack.host.whole_sky(layer, obj)
-        else:
-            now = (recipes.finished if stack.host.exports_finish else recipes.snapshot)(stack, obj)
-        if layer.space == SOLID and not layer.pattern.shape_node and FORMATS[self.language].write not in FLAT_ONLY:
-            block_size = stack.mapping.value("block_size") if stack.mapping else 1
-            block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
-            return export(now.recipe, self.language, projection=SOLID, block_size=block_size)
-        return export(now.recipe, self.language, projection=now.projection, aspect=now.aspect)
 
-
-class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LayerOperator):
-    """Save the pattern as shader source, with its values at this frame"""
+class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LongOperator):
+    """Save the pattern, or its whole material, as a shader that plays its animation"""
 
     @property
     def suffix(self) -> str:
         return FORMATS[self.language].suffix
 
-    def run(self, context: Context) -> None:
-        write_text(self.path, self.source(context))
+    def steps(self, context: Context) -> Steps:
+        path = Path(self.path)
+        source, material = yield from exported(self.selected(context), context.active_object, self.language)
+        write_text(path, source)
+        if material and self.language == "godot_material" and not godot.write_resource(material, path):
+            self.report({"WARNING"}, f"Kept '{path.stem}.tres', as it has your changes. Delete it to get a new one")
 
 
-class FRACTAL_OT_copy_shader(ExportSettings, LayerOperator):
-    """Copy the pattern to the clipboard as shader source, with its values at this frame"""
+class FRACTAL_OT_copy_shader(ExportSettings, LongOperator):
+    """Copy the pattern, or its whole material, to the clipboard as a shader that plays its animation"""
 
     bl_options = set()
     edits = False
 
-    def run(self, context: Context) -> None:
-        context.window_manager.clipboard = self.source(context)
+    def steps(self, context: Context) -> Steps:
+        source, _ = yield from exported(self.selected(context), context.active_object, self.language)
+        bpy.context.window_manager.clipboard = source
         self.report({"INFO"}, f"Copied as {FORMATS[self.language].label}")
 
 

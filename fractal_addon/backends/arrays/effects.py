@@ -1,4 +1,4 @@
-"""Which inputs of a part change the picture at their present values, so that the sidebar can leave out the rest."""
+"""Which inputs of a part change the picture at their present values."""
 
 import functools
 from collections.abc import Mapping
@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..backends.arrays import Program
-from ..graph import Function, Node, Op, Type, in_order
-from ..graph.influence import influences
-from ..graph.nodes import downstream
+from ...graph import Function, Node, Op, Type, in_order
+from ...graph.influence import influences
+from ...graph.nodes import downstream
+from .program import Program
 
 
 def effective_inputs(outputs: tuple[Node, ...], values: Mapping[str, Any]) -> set[str]:

@@ -1,0 +1,121 @@
+"""Reads a stack, or its whole material, with its animation, and writes it as a shader."""
+
+import bisect
+from collections.abc import Generator
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...baker.image.snapshots import Snapshot
+from ...errors import InputError
+from ...exporting import three
+from ...exporting.materials import Covering, Material, MaterialShader
+from ...exporting.targets import FLAT_ONLY, FORMATS, export
+from ...patterns.base import SOLID
+from ...recipes.keys import Keys, RepeatedKeys
+from ...surface.mappings import Mapping
+from ..animation import tracks
+from ..bpy_types import Object
+from ..data import curves
+from ..data.blocks import with_uid
+from ..model import parts, recipes
+from ..model.host import Reader
+from ..model.stack import Layer, Stack
+from ..scene import meshes, objects
+from . import material_graph, texture_plans
+
+_MOST_UNCROPPED_KEYS = 200
+
+
+class Exported(NamedTuple):
+    source: str
+    material: MaterialShader | None = None  # what the source was written from, if it is a whole material
+
+
+def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float, None, Exported]:
+    """Writes the layer's stack in one of `FORMATS`. It yields progress while it samples drivers."""
+    chosen, is_surface = FORMATS[language], layer.host.has_surface
+    is_material = is_surface and chosen.write_material is not None
+    is_sky = not is_surface and (language == "godot_sky" or chosen.write_material is not None)
+    stacks = _plain_stacks(layer)[1] if is_material else Stack.all_in(layer.owner) if is_sky else [layer.stack]
+    identity, object_uid, motions = layer.identity, obj and obj.session_uid, {}
+    for first in [stack.layers[0].identity for stack in stacks]:
+        motions[first] = _cropped((yield from tracks.motion(Layer.find(first).stack, obj)))
+        if object_uid and not (obj := with_uid(bpy.data.objects, object_uid)):
+            raise InputError("The object has been removed.")
+    layer = Layer.find(identity)
+
+    def read(stack: Stack, on: Object | None) -> Snapshot:
+        now = (recipes.finished if stack.host.exports_finish or is_sky else recipes.snapshot)(stack, on)
+        recipe = now.recipe.replace(**parts.values(stack)) if is_material else now.recipe
+        if (motion := motions.get(stack.layers[0].identity)) is None:
+            raise InputError("The layers were changed during the export.")
+        return now._replace(recipe=motion.given_to(recipe))
+
+    if is_material:
+        return _as_a_material(layer, obj, language, read)
+    stack = layer.stack
+    now = stack.host.whole_sky(obj, read) if is_sky else read(stack, obj)
+    if layer.space == SOLID and not layer.pattern.shape_node and chosen.write not in FLAT_ONLY:
+        block_size = stack.mapping.value("block_size") if stack.mapping else 1
+        block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
+        return Exported(export(now.recipe, language, projection=SOLID, block_size=block_size))
+    return Exported(export(now.recipe, language, projection=now.projection, aspect=now.aspect))
+
+
+def _cropped(motion: tracks.Motion) -> tracks.Motion:
+    """Keeps of each long track, such as a song's, only the keys that the scene's range needs."""
+    scene = bpy.context.scene
+    seconds = curves.pace(scene) / curves.frames_per_second(scene)
+
+    def crop(keys: Keys) -> Keys:
+        if len(keys) <= _MOST_UNCROPPED_KEYS or isinstance(keys, RepeatedKeys):
+            return keys
+        times = [time for time, _ in keys]
+        first, last = (bisect.bisect(times, frame * seconds) for frame in (scene.frame_start, scene.frame_end))
+        return keys[max(first - 1, 0) : last + 1]
+
+    return motion._replace(tracks={name: crop(keys) for name, keys in motion.tracks.items()})
+
+
+def _plain_stacks(layer: Layer) -> tuple[dict[str, object] | None, list[Stack]]:
+    """Returns the values of the Principled BSDF that the material's stacks lie on, if any, and those stacks."""
+    is_a_material = isinstance(layer.owner, bpy.types.Material)
+    base, stacks = material_graph.plain_stacks(layer.owner) if is_a_material else (None, [])
+    if not stacks:
+        raise InputError(
+            "This material has nodes of your own, which a shader cannot hold. Use Texture Set, or export the pattern "
+            "alone in another format."
+        )
+    return texture_plans.values_of(base) if base else None, stacks
+
+
+def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader) -> Exported:
+    if not (obj and obj.type in objects.SURFACE_TYPES):
+        raise InputError("Select an object that has this material, so that its mapping can be fitted.")
+    base, stacks = _plain_stacks(layer)
+    mesh = meshes.triangles(obj, bpy.context, layer.owner)
+    coverings = tuple(_covering(stack, obj, read) for stack in stacks)
+    bounds = dict(zip(("bounds_center", "bounds_size"), (each.tolist() for each in mesh.bounds), strict=True))
+    shader = MaterialShader(Material(coverings, base, bounds, mesh.stored))
+    write = FORMATS[language].write_material
+    assert write is not None
+    if write is three.material_page:
+        corners = {"position": mesh.points, "normal": mesh.normals, "uv": mesh.uvs, "matrix": mesh.to_world}
+        return Exported(three.material_page(shader, corners), shader)
+    return Exported(write(shader), shader)
+
+
+def _covering(stack: Stack, obj: Object, read: Reader) -> Covering:
+    """Reads a stack with every value of its mapping, since a shader cannot fit one by itself."""
+    mapping, projector = stack.mapping, stack.projector
+    assert mapping is not None
+    values = mapping.options | {name: mapping.value(name) for name in mapping.inputs}
+    own = {f"mapping.{name}": values[name] for name in Mapping.declared() if name in values and name != "guests"}
+    return Covering(
+        read(stack, obj).recipe.replace(**own),
+        mapping.options.get("guests", ""),
+        np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None,
+        meshes.graph_values(mapping, None).get("screen_aspect", 1),
+    )
