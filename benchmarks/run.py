@@ -10,6 +10,7 @@ from counts import color, counts, typed  # noqa: E402
 from depth import deep, scale  # noqa: E402
 from engines import blender, glsl, heavy, idle, worlds  # noqa: E402
 from films import films  # noqa: E402
+from materials import materials  # noqa: E402
 from music import music  # noqa: E402
 from pictures import numba, released  # noqa: E402
 from solids import solids  # noqa: E402
@@ -17,7 +18,7 @@ from waits import bakes, clicks, cores, operators, texture_set  # noqa: E402
 
 EVERYTHING = (
     *(clicks, operators, bakes, numba, released, texture_set, cores, deep, films, counts, color, typed),
-    *(scale, glsl, blender, idle, worlds, solids, music),
+    *(scale, glsl, blender, idle, worlds, solids, music, materials),
 )
 SECTIONS = {section.__name__: section for section in (*EVERYTHING, heavy)}
 

@@ -25,6 +25,7 @@ LONGEST = (
     "test_texture_sets]",
     "test_delivery_passes_the_gltf_validator",
     "test_a_16k_picture_streams_in_under_a_gigabyte",
+    "test_props_match_blender",
     "test_godot[",
     "test_counts_equal_direct_iteration",
     "test_a_public_location_past_float64",

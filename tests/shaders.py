@@ -16,16 +16,21 @@ def _tool(*command, text=None):
     return done.stdout + done.stderr
 
 
+def validate(fragment):
+    """Compiles it with glslang, which is stricter than Mesa."""
+    _tool("glslangValidator", "--stdin", "-S", "frag", text=fragment)
+
+
 def glsl(source, size, time, version="330"):
     fragment = whole_glsl(source, size, version)
-    _tool("glslangValidator", "--stdin", "-S", "frag", text=fragment)  # stricter than Mesa
+    validate(fragment)
     return drawing(fragment, size, version)(seconds=time)
 
 
 def shadertoy(source, size, time):
     inputs = "uniform vec3 iResolution;\nuniform float iTime;\nout vec4 pixel;\n"
     fragment = f"{PREAMBLES['300 es']}{inputs}{source}void main() {{ mainImage(pixel, gl_FragCoord.xy); }}\n"
-    _tool("glslangValidator", "--stdin", "-S", "frag", text=fragment)
+    validate(fragment)
     return drawing(fragment, size, "300 es")(iResolution=(*size, 1), iTime=time)
 
 
@@ -93,10 +98,12 @@ def godot(jobs, time, method, folder):
 def browse(page, *flags):
     """Opens a file in headless Chromium, which reaches no network, and returns what that prints."""
     offline = "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-proxy-server"
-    software = "--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-watchdog"
+    software = "--use-angle=gl", "--ignore-gpu-blocklist", "--disable-gpu-watchdog"
     local = "--no-sandbox", "--allow-file-access-from-files", f"--user-data-dir={page.parent / 'profile'}"
     waiting = "--virtual-time-budget=300", "--enable-logging=stderr"
-    output = _tool("chromium", "--headless", *offline, *software, *local, *waiting, *flags, page.as_uri())
+    output = _tool(
+        "xvfb-run", "-a", "chromium", "--headless", *offline, *software, *local, *waiting, *flags, page.as_uri()
+    )
     assert not re.search("Shader Error|Uncaught", output), output[-6000:]
     return output
 

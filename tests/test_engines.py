@@ -9,7 +9,7 @@ import shutil
 import numpy as np
 import shaders
 from blenders import COMMANDS, ROOT, needs_tools
-from comparing import ALL_SHARE, LIT_SHARE, agreement, is_blank, linear, matches
+from comparing import ALL_SHARE, LIT_SHARE, TOLERANCE, agreement, display, is_blank, linear, matches
 from engines import CHANNELS, PROP_SIDE, PROP_SPACING, SHAPES, TIMES
 from PIL import Image
 
@@ -63,17 +63,20 @@ def assert_engines_match(folder, looks):
             print(f"measured {look}'s {channel} in {engine}: {everywhere:.2%} of all pixels, {lit:.2%} of the lit")
             unlike += [(engine, look, channel)] * bool(everywhere < ALL_SHARE or lit < LIT_SHARE)
     assert not unlike
-    first, *_, last = (np.load(folder / f"julia emission {time}.npy") for time in TIMES)
+    first, *_, last = (np.load(folder / f"julia emission {time}.npy")[0] for time in TIMES)
     assert not matches(first, last)
 
 
 def compare(folder, engine, look, channel, at):
-    """Returns the agreement on each prop, over the pixels that it covers in Blender."""
-    expected = np.load(folder / f"{look} {channel} {TIMES[at]}.npy")
+    """Returns the agreement on each prop, over its pixels that stay the same when Blender's camera is nudged."""
+    renders = np.load(folder / f"{look} {channel} {TIMES[at]}.npy")
     drawn = linear(np.asarray(Image.open(folder / f"{engine} {look} {channel} {at}.png")) / 255)
-    assert channel == "finish" or not is_blank(expected[expected[..., 3] > 0.5][None])
-    props = zip(np.hsplit(drawn, len(SHAPES)), np.hsplit(expected, len(SHAPES)), strict=True)
-    return [agreement(ours[theirs[..., 3] > 0.5], theirs[theirs[..., 3] > 0.5]) for ours, theirs in props]
+    expected, is_covered = renders[0], (renders[..., 3] > 0.5).all(0)
+    is_steady = is_covered & (np.ptp(display(renders), axis=0).max(-1) <= TOLERANCE)
+    assert channel == "finish" or not is_blank(expected[is_steady][None])
+    assert is_steady.sum() > is_covered.sum() / 2 > is_covered.size / 10
+    props = zip(*(np.hsplit(each, len(SHAPES)) for each in (drawn, expected, is_steady)), strict=True)
+    return [agreement(ours[kept], theirs[kept]) for ours, theirs, kept in props]
 
 
 def assert_the_page_shows_the_object(page):

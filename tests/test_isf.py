@@ -74,3 +74,10 @@ def test_its_sliders_are_ours_and_a_cut_out_has_alpha():
 
 def test_a_table_of_stars_says_that_it_needs_a_newer_glsl():
     assert "needs GLSL 3" in compiles_in_webgl_1(loaded(load("night_sky"))).stdout
+
+
+def test_a_generator_plays_its_keys_in_glsl_1():
+    recipe = load("julia").animate(zoom=[(each**1.5 / 9, each % 3 / 9) for each in range(12)])
+    isf = loaded(recipe)
+    assert compiles_in_webgl_1(isf).returncode == 0
+    assert_matches(linear(drawn(isf)), bake(recipe, SIZE, time=TIME, samples=1))

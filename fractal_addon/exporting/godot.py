@@ -88,7 +88,7 @@ def godot_material(shader: MaterialShader) -> str:
     results, ours = code.results, "to_blender({}.xyz)"
     given = {"local": "own_place", "uv": "vec2(UV.x, 1.0 - UV.y)", "window": "vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y)"}
     given |= {
-        "world_normal": ours.format("(INV_VIEW_MATRIX * vec4(NORMAL, 0.0))"),
+        "world_normal": ours.format("normalize(INV_VIEW_MATRIX * vec4(NORMAL, 0.0))"),
         "origin": ours.format("MODEL_MATRIX[3]"),
     }
     given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", _COLUMNS, strict=True)}

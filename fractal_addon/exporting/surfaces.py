@@ -64,7 +64,7 @@ def unity(shader: MaterialShader) -> str:
     }
     given = {
         "local": ours.format("Position"),
-        "world_normal": ours.format("WorldNormal"),
+        "world_normal": ours.format("normalize(WorldNormal)"),
         "uv": "UV",
         "window": "Screen",
     }
@@ -82,7 +82,7 @@ def unity(shader: MaterialShader) -> str:
 def unreal(shader: MaterialShader) -> str:
     """Returns an include file for a Custom node. Unreal mirrors Y as it imports a model, and uses centimetres."""
     ours, name = "({0} * vec3(1.0, -1.0, 1.0))", f"{shader.slug}_surface"
-    given = {"local": ours.format("Position") + " * 0.01", "world_normal": ours.format("WorldNormal")}
+    given = {"local": ours.format("Position") + " * 0.01", "world_normal": ours.format("normalize(WorldNormal)")}
     given |= {"axis_x": ours.format("AxisX"), "axis_y": "-" + ours.format("AxisY"), "axis_z": ours.format("AxisZ")}
     given |= {
         "origin": ours.format("Origin") + " * 0.01",

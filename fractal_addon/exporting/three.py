@@ -99,7 +99,7 @@ def _page(shader: Source, module: str, mesh: object) -> str:
 def _start(shader: Source, given: Mapping[str, str]) -> tuple[Module, dict[str, str], str]:
     """Returns an empty module, the source name of each input, and the declarations of the uniforms."""
     settings = [each for each in shader.settings if each.node.attr not in given]
-    names = {each.node.attr: f"{_PREFIX}{each.node.attr}" for each in settings}
+    names = {each.node.attr: f"{_PREFIX}set_{each.node.attr}" for each in settings}
     taken = [*given.values(), *names.values(), "facing", "saturate", *(_PREFIX + name for name in _OWN_NAMES)]
     lines = [f"uniform {each.type} {names[each.node.attr]};\n" for each in settings]
     return (

@@ -18,7 +18,7 @@ import fractal_addon
 from fractal_addon.backends.source import dialects
 
 
-def show_script(source):
+def show_script(source, port="Vector"):
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.shading_system = "CYCLES", True
     material = bpy.data.materials.new("script")
@@ -28,7 +28,7 @@ def show_script(source):
     script.script = text
     assert script.outputs, "It did not compile."
     emission = tree.nodes.new("ShaderNodeEmission")
-    tree.links.new(tree.nodes.new("ShaderNodeTexCoord").outputs["UV"], script.inputs["Vector"])
+    tree.links.new(tree.nodes.new("ShaderNodeTexCoord").outputs["UV"], script.inputs[port])
     tree.links.new(script.outputs[0], emission.inputs[0])
     tree.links.new(emission.outputs[0], tree.get_output_node("ALL").inputs[0])
     bpy.context.object.data.materials.append(material)
@@ -93,3 +93,11 @@ def test_a_shapes_distance_is_an_output():
     u, v = np.meshgrid((np.arange(64) + 0.5) / 32 - 1, 1 - (np.arange(64) + 0.5) / 32)
     wanted = [sponge(np.array((x, y, 0)), **recipe.parameters) for x, y in zip(u.ravel(), v.ravel(), strict=True)]
     assert np.allclose(stage.render("cycles", (64, 64))[..., 0].ravel().clip(0), np.clip(wanted, 0, None), atol=1e-3)
+
+
+def test_a_whole_surface_has_the_base_colour_of_its_recipe():
+    recipe = fractal_addon.load("copper_relief")
+    script = show_script(fractal_addon.export(recipe, "osl_surface"), "UV")
+    assert [each.name for each in script.outputs][:3] == ["BaseColor", "Metallic", "Roughness"]
+    wanted = fractal_addon.bake(recipe, (96, 96), samples=1)
+    assert_matches(stage.render("cycles", (96, 96)), wanted, "copper_relief's surface in OSL")

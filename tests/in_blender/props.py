@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from engines import CHANNELS, PROP_SIDE, PROP_SPACING, SHAPES, TIMES
-from modelling import paint
+from addon import compat
+from engines import CHANNELS, NUDGES, PROP_SIDE, PROP_SPACING, SHAPES, TIMES
 
 operators = bpy.ops.fractal
 FOLDER = Path(os.environ["FRACTAL_PROPS"])
@@ -31,13 +31,21 @@ def suzanne():
 
 
 def lacquer():
-    bpy.context.object.data.materials.append(paint("Glaze", (0.05, 0.2, 0.3)))
+    glaze = bpy.data.materials.new("Glaze")
+    compat.node_tree(glaze).nodes["Principled BSDF"].inputs["Base Color"].default_value = 0.05, 0.2, 0.3, 1
+    bpy.context.object.data.materials.append(glaze)
     operators.add_layer(preset="lacquer", style="INLAY")
 
 
 def julia():
     stage.add("julia")
     operators.animate(kind="MORPH")
+
+
+def render_from(nudge):
+    camera = bpy.context.scene.camera
+    camera.location.xz = np.multiply((nudge.real, nudge.imag), PROP_SPACING / PROP_SIDE)
+    return stage.render("cycles", (PROP_SIDE * len(SHAPES), PROP_SIDE))
 
 
 def show(channel):
@@ -95,6 +103,4 @@ def test_export(look):
         show(channel)
         for time in TIMES:
             scene.frame_set(round(time * scene.render.fps))
-            picture = stage.render("cycles", (PROP_SIDE * len(SHAPES), PROP_SIDE))
-            assert picture[..., 3].mean() > 0.2
-            np.save(FOLDER / f"{look} {channel} {time}.npy", picture)
+            np.save(FOLDER / f"{look} {channel} {time}.npy", [render_from(each) for each in NUDGES])

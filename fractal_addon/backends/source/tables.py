@@ -10,6 +10,7 @@ from .dialects import IF_NEW_GLSL, Dialect
 from .idioms import literal
 
 _MOST_IN_AN_ARRAY = 1024  # NVIDIA's compiler refuses an array of about 2,000 vectors.
+_MOST_BRANCHES = 512  # GLSL 1 has no constant arrays, so a short list is written as branches there.
 ARRAY_ENDINGS = tuple(f"_items_{number}" for number in range(4))  # of the arrays of one list. A shader holds no more.
 
 
@@ -37,7 +38,7 @@ vec3 {name}(float position) {{
 
 
 def _branches(colors: list[str], first: int, last: int, is_stepped: bool) -> list[str]:
-    """Returns statements that find the colour at `place`, among those from `first` to `last`, by halving the range."""
+    """Returns statements that find the item at `place`, among those from `first` to `last`, by halving the range."""
     if last == first + 1:
         return [
             f"return {colors[first] if is_stepped else f'mix({colors[first]}, {colors[last]}, place - {first}.0)'};"
@@ -73,6 +74,9 @@ def constant_list(name: str, kind: str, items: list[str], dialect: Dialect) -> t
 def as_list(name: str, table: Floats, dialect: Dialect) -> str:
     """Returns a function that gives the table's number at an index."""
     items = [np.format_float_positional(number, trim="0") for number in table.numbers]
+    if dialect.may_be_old and len(items) <= _MOST_BRANCHES:
+        lines = "\n".join(f"    {line}" for line in _branches(items, 0, len(items), is_stepped=True))
+        return f"\nfloat {name}(float place) {{\n{lines}\n}}"
     outside, inside, item = constant_list(name, "float", items, dialect)
     return f"""
 {outside}float {name}(float place) {{

@@ -6,6 +6,7 @@ from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 
 from ...recipes.key_reduction import Track, fewest_keys
 from ...recipes.keys import Keys, RepeatedKeys
@@ -58,10 +59,15 @@ def motion(stack: Stack, obj: Object | None) -> Generator[float, None, Motion]:
     exact = {name for name, group in sockets.items() if name.partition(".")[2] in group.exact_inputs}
     sampled = [name for name, track in tracks.items() if not track] + _other_motions(stack, obj)
     needed = obj if recipes.depends_on_object(stack) or stack.projector else None
+    driven = {name for name, group in sockets.items() if curves.is_played(group.socket(name.partition(".")[2]))}
+    frames = range(frames[0], frames[-1] + 2)  # One more frame shows whether a driver, such as a morph's, is a loop.
     shots = (yield from sampling.over_frames(stack.layers[0], frames, _stack_values, needed)) if sampled else {}
     held = {}
     for name in sampled:
         values = {frame * pace: shot[name] for frame, shot in shots.items()}
+        (_, after), first = values.popitem(), shots[frames[0]][name]
+        if name in driven and np.allclose(np.array(after, float), np.array(first, float), rtol=1e-6, atol=1e-9):
+            loops[name] = values = values | {frames[-1] * pace: first}
         tracks[name] = fewest_keys(values, name in exact and any(map(digits.has_extra_digits, values.values())))
         if len(tracks[name]) == 1 and not name.endswith(".clock"):
             (held[name],) = tracks.pop(name).values()

@@ -48,7 +48,7 @@ def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float
 
     def read(stack: Stack, on: Object | None) -> Snapshot:
         now = (recipes.finished if stack.host.exports_finish or is_sky else recipes.snapshot)(stack, on)
-        recipe = now.recipe.replace(**parts.values(stack)) if is_material else now.recipe
+        recipe = now.recipe.replace(**_all_part_values(stack)) if is_material else now.recipe
         if (motion := motions.get(stack.layers[0].identity)) is None:
             raise InputError("The layers were changed during the export.")
         return now._replace(recipe=motion.given_to(recipe))
@@ -107,14 +107,20 @@ def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader
     return Exported(write(shader), shader)
 
 
-def _covering(stack: Stack, obj: Object, read: Reader) -> Covering:
-    """Reads a stack with every value of its mapping, since a shader cannot fit one by itself."""
-    mapping, projector = stack.mapping, stack.projector
+def _all_part_values(stack: Stack) -> dict[str, object]:
+    """Reads the stack's parts with every value of its mapping, since a shader cannot fit one by itself."""
+    mapping = stack.mapping
     assert mapping is not None
     values = mapping.options | {name: mapping.value(name) for name in mapping.inputs}
-    own = {f"mapping.{name}": values[name] for name in Mapping.declared() if name in values and name != "guests"}
+    names = values.keys() & Mapping.declared().keys() - {"guests"}
+    return parts.values(stack) | {f"mapping.{name}": values[name] for name in names}
+
+
+def _covering(stack: Stack, obj: Object, read: Reader) -> Covering:
+    mapping, projector = stack.mapping, stack.projector
+    assert mapping is not None
     return Covering(
-        read(stack, obj).recipe.replace(**own),
+        read(stack, obj).recipe,
         mapping.options.get("guests", ""),
         np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None,
         meshes.graph_values(mapping, None).get("screen_aspect", 1),

@@ -3,7 +3,7 @@ function settingsOf(given) {
   const uniforms = { fractal_time: { value: 0 } };
   const settings = { time: null };
   for (const [name, value] of Object.entries(defaults())) {
-    const uniform = (uniforms[`fractal_${name}`] = { value });
+    const uniform = (uniforms[`fractal_set_${name}`] = { value });
     const set = (next) => (value.isColor ? value.set(next) : value.copy ? value.copy(next) : (uniform.value = next));
     Object.defineProperty(settings, name, { enumerable: true, get: () => uniform.value, set });
   }
