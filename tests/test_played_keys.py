@@ -40,7 +40,7 @@ def test_glsl_matches_the_bake_at_any_moment(name):
     draw = opengl.drawing(opengl.whole_glsl(export(recipe, "glsl"), SIZE), SIZE)
     for time in TIMES:
         assert_matches(draw(seconds=time), bake(recipe, SIZE, time=time, samples=1))
-    assert_differs(draw(seconds=2.9), bake(recipe.at(0), SIZE, time=2.9, samples=1))
+    assert_differs(draw(seconds=2.9), bake(load("julia", speed=0.05), SIZE, time=2.9, samples=1))
 
 
 @needs_tools

@@ -82,16 +82,9 @@ def test_a_title_and_a_formula_stay_text(format):
     assert not any(part in source for part in ("evil()", "[evil", "`${evil"))
 
 
-def test_a_resource_with_the_users_changes_is_kept(tmp_path):
-    first, second = (MaterialShader(Material.of(load("julia", zoom=zoom))) for zoom in (0.25, 0.75))
-    shader, resource = tmp_path / 'a "b".gdshader', tmp_path / 'a "b".tres'
-    assert godot.write_resource(first, shader)
-    assert godot.write_resource(second, shader)
-    assert "shader_parameter/zoom = 0.75" in resource.read_text()
-    assert r'path="a \"b\".gdshader"' in resource.read_text()
-    resource.write_text(edited := resource.read_text().replace("zoom = 0.75", "zoom = 0.5"))
-    assert not godot.write_resource(first, shader)
-    assert resource.read_text() == edited
+def test_a_files_name_stays_text_in_the_resource():
+    resource = godot.material_resource(MaterialShader(Material.of(load("julia"))), 'a "b".gdshader')
+    assert r'path="a \"b\".gdshader"' in resource
 
 
 def test_a_sky_is_sent_to_its_own_format():

@@ -1,9 +1,7 @@
 """Spatial and sky shaders for Godot 4."""
 
 import json
-import os
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from ..backends.source.idioms import TYPES, literal
 from ..color import srgb
 from ..color.display import to_display, to_linear
 from ..digests import digest
-from ..formats.files import resolved, write_text
 from ..graph import Real, Vector, derivative, function
 from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import PICTURE_ANGLE, SOLID
@@ -110,18 +107,13 @@ def godot_material(shader: MaterialShader) -> str:
     return f"{header}shader_type spatial;\nrender_mode {modes};\n\n{code.uniforms}\n{functions}"
 
 
-def write_resource(shader: MaterialShader, shader_path: Path) -> bool:
-    """Writes the material's resource beside its shader. Returns False, and writes nothing, if the user has one there.
+def material_resource(shader: MaterialShader, shader_file: str) -> str:
+    """Returns the material's resource, with a last comment that holds its digest. Godot drops that when it saves."""
+    return _signed(_resource(shader, shader_file))
 
-    Ours ends with a comment that holds its digest. Godot drops that comment when it saves the resource.
-    """
-    path = resolved(shader_path.with_suffix(".tres"))
-    if os.path.lexists(path):
-        held = path.read_text("utf-8", "replace") if path.is_file() else ""
-        if held != _signed(held.rpartition(_SIGNATURE)[0]):
-            return False
-    write_text(path, _signed(_resource(shader, shader_path.name)))
-    return True
+
+def is_as_exported(resource: str) -> bool:
+    return resource == _signed(resource.rpartition(_SIGNATURE)[0])
 
 
 def _signed(resource: str) -> str:

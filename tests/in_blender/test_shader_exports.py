@@ -52,10 +52,15 @@ def test_a_keyed_finish_and_mapping_go_with_the_material(exported):
     assert "mapping_tiling_is_keyed" in source
 
 
-def test_godot_gets_a_resource_beside_its_shader(exported, tmp_path):
-    stage.set_values(stage.add("copper_relief").pattern, zoom=0.375)
+def test_godot_gets_a_resource_unless_the_user_has_changed_the_one_there(exported, tmp_path):
+    pattern, resource = stage.add("copper_relief").pattern, tmp_path / "a.tres"
+    for zoom in (0.125, 0.375):
+        stage.set_values(pattern, zoom=zoom)
+        exported("godot_material", ".gdshader")
+        assert f"shader_parameter/zoom = {zoom}" in resource.read_text()
+    resource.write_text(edited := resource.read_text().replace("zoom = 0.375", "zoom = 0.5"))
     exported("godot_material", ".gdshader")
-    assert "shader_parameter/zoom = 0.375" in (tmp_path / "a.tres").read_text()
+    assert resource.read_text() == edited
 
 
 def test_the_users_own_nodes_are_not_dropped_silently(exported):

@@ -2,6 +2,7 @@
 
 import bisect
 from collections.abc import Generator
+from pathlib import Path
 from typing import NamedTuple
 
 import bpy
@@ -9,9 +10,10 @@ import numpy as np
 
 from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
-from ...exporting import three
+from ...exporting import godot, three
 from ...exporting.materials import Covering, Material, MaterialShader
 from ...exporting.targets import FLAT_ONLY, FORMATS, export
+from ...formats.files import resolved, write_text
 from ...patterns.base import SOLID
 from ...recipes.keys import Keys, RepeatedKeys
 from ...surface.mappings import Mapping
@@ -62,6 +64,15 @@ def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float
         block_size *= max(map(abs, meshes.applied_transform(obj).to_scale()[:])) if obj else 1
         return Exported(export(now.recipe, language, projection=SOLID, block_size=block_size))
     return Exported(export(now.recipe, language, projection=now.projection, aspect=now.aspect))
+
+
+def write_godot_resource(material: MaterialShader, shader_path: Path) -> bool:
+    """Writes the material's resource beside its shader. Returns False, and leaves it, if the user has one there."""
+    path = resolved(shader_path.with_suffix(".tres"))
+    if path.exists() and not (path.is_file() and godot.is_as_exported(path.read_text("utf-8", "replace"))):
+        return False
+    write_text(path, godot.material_resource(material, shader_path.name))
+    return True
 
 
 def _cropped(motion: tracks.Motion) -> tracks.Motion:

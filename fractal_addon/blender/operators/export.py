@@ -6,14 +6,13 @@ import bpy
 from bpy.props import EnumProperty
 
 from ...baker import Steps
-from ...exporting import godot
 from ...exporting.targets import FORMATS
 from ...formats import recipes as recipe_files
 from ...formats.files import write_text
 from .. import compat
 from ..animation import tracks
 from ..bpy_types import Context
-from ..delivery.shader_exports import exported
+from ..delivery.shader_exports import exported, write_godot_resource
 from ..model.stack import Layer
 from .base import FileWriter, LayerOperator
 from .long_operator import LongOperator
@@ -40,7 +39,7 @@ class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LongOperator):
         path = Path(self.path)
         source, material = yield from exported(self.selected(context), context.active_object, self.language)
         write_text(path, source)
-        if material and self.language == "godot_material" and not godot.write_resource(material, path):
+        if material and self.language == "godot_material" and not write_godot_resource(material, path):
             self.report({"WARNING"}, f"Kept '{path.stem}.tres', as it has your changes. Delete it to get a new one")
 
 
