@@ -130,7 +130,9 @@ def run_godot(script, method, folder):
 
 def godot_as_glsl(source, size):
     """A function of TIME that draws a Godot shader's own statements in Mesa, which is quicker than Godot."""
-    source = re.sub(r"(shader_type|render_mode) .*| : (source_color|hint_range\(.*\))(?= =)", "", source)
+    source = re.sub(
+        r"(shader_type |render_mode |group_uniforms).*| : (source_color|hint_range\(.*\))(?= =)", "", source
+    )
     source = source.replace("OUTPUT_IS_SRGB ? to_linear", "true ? to_linear").replace("OUTPUT_IS_SRGB", "false")
     source = re.sub(r"(const \w+ \w+\[\d+\] = )\{(.*?)\};", r"\1$(\2);", source, flags=re.DOTALL)
     source = re.sub(r"const (\w+) (\w+)(\[\d+\]) = \$", r"const \1 \2\3 = \1\3", source)

@@ -42,7 +42,7 @@ def draw_in_a_browser(folder, job):
 
 
 def test_props_match_blender(installed, full, tmp_path):
-    looks = ["copper_relief", "julia", *["lacquer", "marble"] * full["FRACTAL_FULL"]]
+    looks = ["copper_relief", "julia", *["lacquer", "marble", "moving_decal"] * full["FRACTAL_FULL"]]
     variables = {"FRACTAL_PROPS": tmp_path, "FRACTAL_LOOKS": " ".join(looks)}
     installed(next(iter(COMMANDS))).pytest(ROOT / "tests/in_blender/props.py", **variables)
     assert_engines_match(tmp_path, looks)

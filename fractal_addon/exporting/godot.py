@@ -1,6 +1,7 @@
 """Spatial and sky shaders for Godot 4."""
 
 import json
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -83,13 +84,21 @@ def godot_material(shader: MaterialShader) -> str:
     """Returns the source of a lit spatial shader."""
     code = _Code(shader, "OUTPUT_IS_SRGB", {name: name for name in INPUTS})
     results, ours = code.results, "to_blender({}.xyz)"
-    given = {"local": "own_place", "uv": "vec2(UV.x, 1.0 - UV.y)", "window": "vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y)"}
+    uv = "UV2" if shader.uv_map else "UV"
+    given = {
+        "local": "own_place",
+        "uv": f"vec2({uv}.x, 1.0 - {uv}.y)",
+        "window": "vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y)",
+    }
     given |= {
         "world_normal": ours.format("normalize(INV_VIEW_MATRIX * vec4(NORMAL, 0.0))"),
         "origin": ours.format("MODEL_MATRIX[3]"),
     }
     given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", _COLUMNS, strict=True)}
     lines = [
+        "// Godot takes the outside of a mirrored mesh for its back, and turns the normal away from the camera.",
+        "vec3 face = cross(dFdx(VERTEX), dFdy(VERTEX));",
+        "NORMAL *= dot(face, NORMAL) * dot(face, VIEW) < 0.0 ? -1.0 : 1.0;",
         *point_lines(shader, given),
         *code.lines,
         f"ALBEDO = {code.shown('base_color')};",
@@ -156,6 +165,11 @@ def godot_sky(shader: Shader) -> str:
     return f"{header}shader_type sky;\n\n{_SKY_IS_SRGB}\n{code.uniforms}\n{code.module.source}{sky}"
 
 
+def _group_of(setting: Setting) -> str:
+    """Returns the name of the Inspector's group for a setting, such as Layer_2_View."""
+    return "_".join(dict.fromkeys(re.findall(r"\w+", f"{setting.layer} {setting.parameter.section or 'Other'}")))
+
+
 def _default(setting: Setting) -> str:
     """Returns a setting's default as a literal. Godot takes a colour in sRGB."""
     if isinstance(setting.parameter, Color):
@@ -172,15 +186,18 @@ class _Code:
 
     def __init__(self, shader: Source, is_srgb: str, given: Mapping[str, str], is_still: bool = False) -> None:
         self.results = {name: f"{name}_result" for name in shader.graph.output_names}
-        own = ["angles", "time", "clock", "fade", "lap", "share", "own_place", "to_blender", _ROLLOVER]
+        own = ["angles", "time", "clock", "fade", "lap", "share", "face", "own_place", "to_blender", _ROLLOVER]
         self.module = module = Module(GODOT, taken=[*own, *given.values(), *self.results.values()])
         settings = [setting for setting in shader.settings if setting.node.attr not in given]
         module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER, *["time"] * is_still}
         self.uniform_names = {each.node.attr: fresh(each.node.attr, module.names) for each in settings}
         self.names, self.uniforms, self.lines = {**self.uniform_names, **given, "time": "time"}, "", list[str]()
         self._is_srgb = is_srgb
-        for setting in settings:
-            self._declare(setting)
+        for group in dict.fromkeys(map(_group_of, settings)):
+            self.uniforms += f"group_uniforms {group};\n"
+            for setting in (each for each in settings if _group_of(each) == group):
+                self._declare(setting)
+        self.uniforms += "group_uniforms;\n" * bool(settings)
         kinds = {name: TYPES[node.type] for name, node in zip(self.results, shader.graph.outputs, strict=True)}
         kinds |= {"color": "vec3"}
         is_timed = any(node.attr == "time" for node in shader.graph.inputs)

@@ -15,9 +15,11 @@ from ..errors import InputError
 from ..graph import Complex, Real, Value, Vector, derivative, traced, traced_inputs, with_inputs
 from ..graph.maths import cross, dot, length, mix, normalized, sign
 from ..parameters.configurable import Configurable
-from ..parameters.kinds import Triple
+from ..parameters.kinds import Number, Triple
 from ..patterns.base import FLAT, SOLID, SPHERE
+from ..recipes.keys import Keys
 from ..recipes.picture import Picture, ShadingMap
+from ..recipes.playback import check_count, played
 from ..recipes.recipe import Recipe
 from ..surface.finishes import Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
 from ..surface.mappings import Mapping as SurfaceMapping
@@ -39,6 +41,8 @@ OUTPUTS = {
     "alpha": ("Alpha", 1),
 }
 SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}  # from pixel to pixel
+PROJECTOR = "projector"  # With its stack's number, this names a `to_projector`.
+_ANY_NUMBER = Number(0, "A number with keys", section="")
 
 Matrix = NDArray[np.float64]
 
@@ -83,6 +87,16 @@ class Material:
     base: Mapping[str, Any] | None = None  # the inputs of the Principled BSDF under the stacks, by identifier
     bounds: Mapping[str, Any] = field(default_factory=dict)  # the values of `Bounds`
     stored: Mapping[str, Matrix] = field(default_factory=dict)  # the fields of a `ShadingPoint` that the object holds
+    uv_map: int | None = 0  # which of the mesh's UV maps the mappings read, if it has any
+    # The keys of each number of `base` or of a `to_projector` that moves, by the names that `numbers` gives.
+    tracks: Mapping[str, Keys] = field(default_factory=dict)
+
+    def played(self, name: str, value: Any) -> list[Real]:
+        """Returns each number of a value, from its keys if it has any."""
+        return [
+            Real.of(played(_ANY_NUMBER, self.tracks[own], Real.input("time")) if own in self.tracks else number)
+            for own, number in numbers(name, value).items()
+        ]
 
     @classmethod
     def of(cls, recipe: Recipe) -> "Material":
@@ -94,16 +108,24 @@ class Material:
         return cls((Covering(dataclasses.replace(recipe, mapping=mapping)),), {} if recipe.overlay else None)
 
 
+def numbers(name: str, value: Any) -> dict[str, float]:
+    """Names each number of a colour or a matrix, as in "Base Color 2"."""
+    return {f"{name} {index}": number for index, number in enumerate(np.ravel(value).tolist())}
+
+
 class MaterialShader(Source):
     """The source of a material. Its outputs are those of `OUTPUTS`, and `normal` and `emission`."""
 
     def __init__(self, material: Material) -> None:
         at, declared = EnginePoint(**traced_inputs(EnginePoint)), dict[str, Declaration]()
-        surface = _as_outputs(material.base or {}, at)
+        at, self.uv_map = at._replace(uv=Complex.of(0)) if material.uv_map is None else at, material.uv_map
+        check_count([*material.tracks.values()])
+        base = {name: material.played(name, value) for name, value in (material.base or {}).items()}
+        surface = _as_outputs({name: Vector.join(*each) if each[1:] else each[0] for name, each in base.items()}, at)
         for number, stack in enumerate(material.stacks, 1):
             prefix = f"stack{number}_" * (len(material.stacks) > 1)
             is_overlay = number > 1 or material.base is not None
-            built = _Stack(stack, material, at, is_overlay)
+            built = _Stack(stack, number, material, at, is_overlay)
             own = {name: each.parameter.traced.input(prefix + name) for name, each in built.declared.items()}
             found = with_inputs({**_as_outputs(built.sockets, at), "share": built.share}, own)
             surface = _covered(surface, found, built.finish)
@@ -162,7 +184,7 @@ def _prefixed(part: Configurable, outputs: Mapping[str, Value], prefix: str) -> 
 class _Stack:
     """One stack's shader inputs, its share of the surface, and its settings."""
 
-    def __init__(self, stack: Covering, material: Material, at: EnginePoint, is_overlay: bool) -> None:
+    def __init__(self, stack: Covering, number: int, material: Material, at: EnginePoint, is_overlay: bool) -> None:
         moving, still = first_moment(stack.recipe)
         if any(layer.parameters["where"] in PAINTED for layer in still.layers):
             raise InputError("A layer shows on a vertex group or an image, which a shader lacks. Use Texture Set.")
@@ -171,7 +193,10 @@ class _Stack:
         is_bevelled = any(layer.parameters.get("bevelled") for layer in still.layers)
         self.finish = finish = (SurfaceOverlay if is_overlay else Shading).of(values | {"is_bevelled": is_bevelled})
 
-        on = _shading_point(at, material, stack)
+        to_projector = material.played(
+            f"{PROJECTOR} {number}", np.eye(4) if stack.to_projector is None else stack.to_projector
+        )
+        on = _shading_point(at, material, stack, to_projector)
         place = type(placed := mapping.place(on))(**_prefixed(mapping, placed._asdict(), "mapping_"))
         space = SOLID if mapping.is_solid else SPHERE if mapping.is_round else FLAT
         picture = Picture(
@@ -213,11 +238,11 @@ def _apart(on: ShadingPoint) -> dict[str, Any]:
     return {name: value.input(f"point {name}") for name, value in on._asdict().items()}
 
 
-def _shading_point(at: EnginePoint, material: Material, stack: Covering) -> ShadingPoint:
+def _shading_point(at: EnginePoint, material: Material, stack: Covering, to_projector: list[Real]) -> ShadingPoint:
     """Works out all that a mapping reads from what the engine gives. The mesh is taken to be at rest."""
     center, size = (Vector.input(name) for name in Bounds.declared())
     axes = at.axis_x, at.axis_y, at.axis_z
-    rows = (np.eye(4) if stack.to_projector is None else stack.to_projector)[:3].tolist()
+    rows = [to_projector[start : start + 4] for start in (0, 4, 8)]
     known: dict[str, Any] = {
         "uv": at.uv,
         "generated": (at.local - center) * Vector.join(0.5 / size.x, 0.5 / size.y, 0.5 / size.z) + 0.5,
@@ -230,7 +255,7 @@ def _shading_point(at: EnginePoint, material: Material, stack: Covering) -> Shad
         "scale": Vector.join(*map(length, axes)),
         "center": center,
         "size": size,
-        "projected": Vector.join(*(dot(at.local, Vector.of(tuple(row[:3]))) + row[3] for row in rows)),
+        "projected": Vector.join(*(dot(at.local, Vector.join(*row[:3])) + row[3] for row in rows)),
         "world": at.origin + at.to_world(at.local),
         "world_normal": at.world_normal,
         **{name: tuple(each.tolist()) for name, each in material.stored.items()},
@@ -243,7 +268,12 @@ def _chart_axes(at: EnginePoint, chart: Complex) -> tuple[Vector, Vector]:
     steps = {axis: Vector.input(f"local_d{axis}") for axis in "xy"}
     rates = {
         axis: derivative(
-            chart, [(at.local, steps[axis]), (at.uv, Complex.input(f"uv_d{axis}")), (at.window, Complex.of(along))]
+            chart,
+            [
+                (at.local, steps[axis]),
+                (Complex.input("uv"), Complex.input(f"uv_d{axis}")),
+                (at.window, Complex.of(along)),
+            ],
         )
         for axis, along in (("x", 1), ("y", 1j))
     }

@@ -53,8 +53,9 @@ def material(shader: MaterialShader) -> str:
         "transparent": shader.varies("alpha", 1),
     }
     source = uniforms + module.source + _TO_BLENDER + entry
+    constants = f'const PROPERTIES = {json.dumps(properties)};\nconst UV = "{"uv1" if shader.uv_map else "uv"}";\n'
     usage = ("mesh.material = create();", "mesh.material.settings.time = 2;  // or leave it, and it runs by itself")
-    return _module(shader, usage, source, f"const PROPERTIES = {json.dumps(properties)};\n", "material.js")
+    return _module(shader, usage, source, constants, "material.js")
 
 
 def sky(shader: Shader) -> str:
@@ -74,15 +75,19 @@ def material_page(shader: MaterialShader, mesh: Mapping[str, NDArray[Any]] | Non
     """Returns a page that shows the material on a mesh, or on a ball.
 
     `mesh` holds the `position`, `normal` and `uv` of each triangle's corners, and the object's `matrix`, as Blender
-    has them.
+    has them. Its `is_shown` tells which triangles have this material. The others are drawn grey.
     """
     if mesh is None:
         return _page(shader, material(shader), None)
+    order, matrix = np.argsort(~mesh["is_shown"]), (_TO_Y_UP @ mesh["matrix"] @ _TO_Y_UP.T).T.ravel().tolist()
     attributes = {name: mesh[name] @ _TO_Y_UP[:3, :3].T for name in ("position", "normal")}
     attributes["uv"] = mesh["uv"] * (1, -1) + (0, 1)
-    encoded = {name: base64.b64encode(each.astype("<f4").tobytes()).decode() for name, each in attributes.items()}
-    matrix = (_TO_Y_UP @ mesh["matrix"] @ _TO_Y_UP.T).T.ravel().tolist()
-    return _page(shader, material(shader), {"attributes": encoded, "matrix": matrix})
+    encoded = {
+        name: base64.b64encode(each[order].astype("<f4").tobytes()).decode() for name, each in attributes.items()
+    }
+    return _page(
+        shader, material(shader), {"attributes": encoded, "matrix": matrix, "shown": int(mesh["is_shown"].sum()) * 3}
+    )
 
 
 def sky_page(shader: Shader) -> str:

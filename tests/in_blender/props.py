@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from addon import compat
+from addon import Layer, compat
 from engines import CHANNELS, NUDGES, PROP_SIDE, PROP_SPACING, SHAPES, TIMES
 
 operators = bpy.ops.fractal
@@ -35,6 +35,21 @@ def lacquer():
     compat.node_tree(glaze).nodes["Principled BSDF"].inputs["Base Color"].default_value = 0.05, 0.2, 0.3, 1
     bpy.context.object.data.materials.append(glaze)
     operators.add_layer(preset="lacquer", style="INLAY")
+
+
+def moving_decal():
+    """The material below has keys, and so has the projector. The object is mirrored."""
+    lacquer()
+    operators.set_value(name="mapping.coordinates", value="projector")
+    obj, material = bpy.context.object, bpy.context.object.active_material
+    color, empty = material.node_tree.nodes["Principled BSDF"].inputs["Base Color"], Layer.of(material).stack.projector
+    obj.scale.x *= -1
+    bpy.context.scene.frame_end = 100
+    for frame in (1, 60):
+        color.keyframe_insert("default_value", frame=frame)
+        empty.keyframe_insert("location", frame=frame)
+        color.default_value, empty.location.z = (0.6, 0.1, 0.1, 1), empty.location.z + 0.4
+    bpy.context.scene.frame_set(0)
 
 
 def julia():

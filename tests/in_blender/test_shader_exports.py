@@ -7,13 +7,15 @@ from addon import compat
 from comparing import assert_differs, assert_matches
 
 import fractal_addon
+from fractal_addon.exporting.targets import FORMATS
 
 operators = bpy.ops.fractal
 
 
 @pytest.fixture
 def exported(tmp_path):
-    def source(language, suffix=".txt"):
+    def source(language):
+        suffix = FORMATS[language].suffix
         operators.export_shader(language=language, filepath=str(tmp_path / f"a{suffix}"))
         return (tmp_path / f"a{suffix}").read_text()
 
@@ -56,10 +58,10 @@ def test_godot_gets_a_resource_unless_the_user_has_changed_the_one_there(exporte
     pattern, resource = stage.add("copper_relief").pattern, tmp_path / "a.tres"
     for zoom in (0.125, 0.375):
         stage.set_values(pattern, zoom=zoom)
-        exported("godot_material", ".gdshader")
+        exported("godot_material")
         assert f"shader_parameter/zoom = {zoom}" in resource.read_text()
     resource.write_text(edited := resource.read_text().replace("zoom = 0.375", "zoom = 0.5"))
-    exported("godot_material", ".gdshader")
+    exported("godot_material")
     assert resource.read_text() == edited
 
 
@@ -79,3 +81,28 @@ def test_a_world_goes_to_the_web_as_a_sky(exported):
     assert "fractal_sky(" in exported("three")
     with pytest.raises(RuntimeError, match="export godot_sky"):
         exported("godot_material")
+
+
+def glaze(**values):
+    material = bpy.data.materials.new("glaze")
+    bpy.context.object.data.materials.append(material)
+    sockets = compat.node_tree(material).nodes["Principled BSDF"].inputs
+    for name, value in values.items():
+        sockets[name].default_value = value
+    return sockets
+
+
+def test_a_layer_on_a_half_clear_material_keeps_its_alpha(exported):
+    glaze(Alpha=0.375)
+    operators.add_layer(preset="julia", style="PAINT")
+    assert "alpha_result += (0.375)" in exported("godot_material")
+
+
+def test_the_rendered_uv_map_is_read_and_none_is_if_there_is_none(exported):
+    stage.add("julia")
+    layers = bpy.context.object.data.uv_layers
+    layers.new(name="Second").active_render = True
+    assert "UV2.x" in exported("godot_material")
+    while layers:
+        layers.remove(layers[0])
+    assert "UV.x" not in exported("godot_material")

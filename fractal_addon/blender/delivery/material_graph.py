@@ -148,11 +148,11 @@ def has_bump(material: Material) -> bool:
     return bool(nodes) and displacement(material) is None and not is_own_displacement
 
 
-def plain_stacks(material: Material) -> tuple[Node | None, list[Stack]]:
+def plain_stacks(material: Material, with_holes: bool = False) -> tuple[Node | None, list[Stack]]:
     """Returns the stacks, from the bottom up, of a material that is only our own nodes as we built them.
 
     If they are overlays, they may lie on one Principled BSDF with nothing linked to it, which is returned too. For any
-    other material the list is empty.
+    other material the list is empty. Only `with_holes` may the overlays take their alpha from that BSDF.
     """
     output, stacks = output_of(material.node_tree), list[Stack]()
     if whole := whole_stack(material):
@@ -164,6 +164,8 @@ def plain_stacks(material: Material) -> tuple[Node | None, list[Stack]]:
         join, finish = source.node, stack.finish
         links = {join.inputs[-1]: finish.output("shader")}
         links |= {} if finish.definition.glows else {join.inputs[0]: finish.output("share")}
+        if with_holes and finish.options.get("has_holes") and (mirror := source_of(finish.socket("under_alpha"))):
+            links |= {finish.socket("under_alpha"): mirror} if record.is_ours(mirror.node) else {}
         if not _is_as_built(stack, links) or (join.type == "ADD_SHADER") != finish.definition.glows:
             return None, []
         stacks, source = [stack, *stacks], source_of(join.inputs[-2])

@@ -1,27 +1,31 @@
 """Reads a stack, or its whole material, with its animation, and writes it as a shader."""
 
 import bisect
+import functools
 from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
 from ...exporting import godot, three
-from ...exporting.materials import Covering, Material, MaterialShader
+from ...exporting.materials import PROJECTOR, Bounds, Covering, Material, MaterialShader, numbers
 from ...exporting.targets import FLAT_ONLY, FORMATS, export
 from ...formats.files import resolved, write_text
 from ...patterns.base import SOLID
+from ...recipes.key_reduction import fewest_keys
 from ...recipes.keys import Keys, RepeatedKeys
 from ...surface.mappings import Mapping
 from ..animation import tracks
-from ..bpy_types import Object
+from ..bpy_types import Node, Object
 from ..data import curves
-from ..data.blocks import with_uid
-from ..model import parts, recipes
+from ..data.blocks import tree_of, with_uid
+from ..editing import projectors
+from ..model import parts, recipes, sampling
 from ..model.host import Reader
 from ..model.stack import Layer, Stack
 from ..scene import meshes, objects
@@ -33,6 +37,7 @@ _MOST_UNCROPPED_KEYS = 200
 class Exported(NamedTuple):
     source: str
     material: MaterialShader | None = None  # what the source was written from, if it is a whole material
+    left_out: tuple[str, ...] = ()  # what the material has that no exported one can hold
 
 
 def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float, None, Exported]:
@@ -41,12 +46,12 @@ def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float
     is_material = is_surface and chosen.write_material is not None
     is_sky = not is_surface and (language == "godot_sky" or chosen.write_material is not None)
     stacks = _plain_stacks(layer)[1] if is_material else Stack.all_in(layer.owner) if is_sky else [layer.stack]
-    identity, object_uid, motions = layer.identity, obj and obj.session_uid, {}
+    identity, object_uid, motions = layer.identity, obj.session_uid if obj else None, {}
     for first in [stack.layers[0].identity for stack in stacks]:
         motions[first] = _cropped((yield from tracks.motion(Layer.find(first).stack, obj)))
-        if object_uid and not (obj := with_uid(bpy.data.objects, object_uid)):
-            raise InputError("The object has been removed.")
-    layer = Layer.find(identity)
+        obj = _found_again(object_uid)
+    surroundings = (yield from _surrounding_tracks(Layer.find(identity), obj)) if is_material and obj else {}
+    layer, obj = Layer.find(identity), _found_again(object_uid)
 
     def read(stack: Stack, on: Object | None) -> Snapshot:
         now = (recipes.finished if stack.host.exports_finish or is_sky else recipes.snapshot)(stack, on)
@@ -56,7 +61,7 @@ def exported(layer: Layer, obj: Object | None, language: str) -> Generator[float
         return now._replace(recipe=motion.given_to(recipe))
 
     if is_material:
-        return _as_a_material(layer, obj, language, read)
+        return _as_a_material(layer, obj, language, read, surroundings)
     stack = layer.stack
     now = stack.host.whole_sky(obj, read) if is_sky else read(stack, obj)
     if layer.space == SOLID and not layer.pattern.shape_node and chosen.write not in FLAT_ONLY:
@@ -90,32 +95,77 @@ def _cropped(motion: tracks.Motion) -> tracks.Motion:
     return motion._replace(tracks={name: crop(keys) for name, keys in motion.tracks.items()})
 
 
-def _plain_stacks(layer: Layer) -> tuple[dict[str, object] | None, list[Stack]]:
-    """Returns the values of the Principled BSDF that the material's stacks lie on, if any, and those stacks."""
+def _plain_stacks(layer: Layer) -> tuple[Node | None, list[Stack]]:
+    """Returns the Principled BSDF that the material's stacks lie on, if any, and those stacks."""
     is_a_material = isinstance(layer.owner, bpy.types.Material)
-    base, stacks = material_graph.plain_stacks(layer.owner) if is_a_material else (None, [])
+    base, stacks = material_graph.plain_stacks(layer.owner, with_holes=True) if is_a_material else (None, [])
     if not stacks:
         raise InputError(
             "This material has nodes of your own, which a shader cannot hold. Use Texture Set, or export the pattern "
             "alone in another format."
         )
-    return texture_plans.values_of(base) if base else None, stacks
+    return base, stacks
 
 
-def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader) -> Exported:
+def _surrounding_tracks(layer: Layer, obj: Object) -> Generator[float, None, dict[str, Keys]]:
+    """Samples what moves a material from outside its stacks: the BSDF that they lie on, and their projectors."""
+    (base, stacks), scene = _plain_stacks(layer), bpy.context.scene
+    is_base_moving = base is not None and any(map(curves.is_taken, base.inputs))
+    if not (is_base_moving or any(projectors.may_move(stack, obj) for stack in stacks)):
+        return {}
+    base_name, keys = base and base.name, [stack.layers[0].key for stack in stacks]
+    seconds = curves.pace(scene) / curves.frames_per_second(scene)
+
+    def read(now: Layer, on: Object | None) -> dict[str, float]:
+        values = texture_plans.values_of(tree_of(now.owner).nodes[base_name]) if base_name else {}
+        layers = {each.key: each for each in Layer.all_in(now.owner)}
+        placed = {f"{PROJECTOR} {number}": _to_projector(layers[key].stack, on) for number, key in enumerate(keys, 1)}
+        values |= {name: matrix for name, matrix in placed.items() if matrix is not None}
+        return {own: number for name, value in values.items() for own, number in numbers(name, value).items()}
+
+    shots = yield from sampling.over_frames(layer, curves.scene_frames(scene), read, obj)
+    found = {
+        name: fewest_keys({frame * seconds: round(shot[name], 5) for frame, shot in shots.items()}, is_exact=False)
+        for name in next(iter(shots.values()))
+    }
+    return {name: tuple(track.items()) for name, track in found.items() if len(track) > 1}
+
+
+def _to_projector(stack: Stack, obj: Object) -> NDArray[np.float64] | None:
+    return np.array(stack.projector.matrix_world.inverted_safe() @ obj.matrix_world) if stack.projector else None
+
+
+def _found_again(object_uid: int | None) -> Object | None:
+    """Looks an object up after a yield, during which an undo may have replaced it."""
+    obj = object_uid and with_uid(bpy.data.objects, object_uid)
+    if object_uid and not obj:
+        raise InputError("The object has been removed.")
+    return obj
+
+
+def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader, moving: dict[str, Keys]) -> Exported:
     if not (obj and obj.type in objects.SURFACE_TYPES):
         raise InputError("Select an object that has this material, so that its mapping can be fitted.")
-    base, stacks = _plain_stacks(layer)
-    mesh = meshes.triangles(obj, bpy.context, layer.owner)
-    coverings = tuple(_covering(stack, obj, read) for stack in stacks)
-    bounds = dict(zip(("bounds_center", "bounds_size"), (each.tolist() for each in mesh.bounds), strict=True))
-    shader = MaterialShader(Material(coverings, base, bounds, mesh.stored))
+    shader_below, stacks = _plain_stacks(layer)
+    base = texture_plans.values_of(shader_below) if shader_below else None
+    mesh, coverings = meshes.triangles(obj, bpy.context), tuple(_covering(stack, obj, read) for stack in stacks)
+    bounds = dict(zip(Bounds.declared(), (each.tolist() for each in mesh.bounds), strict=True))
+    with meshes.evaluated(obj, bpy.context) as shown:
+        rendered, is_shown = meshes.render_uvs(shown), meshes.shows(obj, shown, layer.owner)
+        uv_map = shown.uv_layers.find(rendered.name) if rendered else None
+    shader = MaterialShader(Material(coverings, base, bounds, mesh.stored, uv_map, moving))
+    if (uv_map or 0) > 1 and any(node.attr == "uv" for node in shader.graph.inputs):
+        raise InputError("An engine reads only the first two UV maps. Render with one of those, or use Texture Set.")
+    has = {
+        "Transmission": bool(base and base["Transmission Weight"]),
+        "Displacement": material_graph.displacement(layer.owner) is not None,
+    }
     write = FORMATS[language].write_material
     assert write is not None
     if write is three.material_page:
-        corners = {"position": mesh.points, "normal": mesh.normals, "uv": mesh.uvs, "matrix": mesh.to_world}
-        return Exported(three.material_page(shader, corners), shader)
-    return Exported(write(shader), shader)
+        corners = {"position": mesh.points, "normal": mesh.normals, "uv": mesh.uvs}
+        write = functools.partial(three.material_page, mesh=corners | {"matrix": mesh.to_world, "is_shown": is_shown})
+    return Exported(write(shader), shader, tuple(name for name in has if has[name]))
 
 
 def _all_part_values(stack: Stack) -> dict[str, object]:
@@ -128,11 +178,11 @@ def _all_part_values(stack: Stack) -> dict[str, object]:
 
 
 def _covering(stack: Stack, obj: Object, read: Reader) -> Covering:
-    mapping, projector = stack.mapping, stack.projector
+    mapping = stack.mapping
     assert mapping is not None
     return Covering(
         read(stack, obj).recipe,
         mapping.options.get("guests", ""),
-        np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None,
+        _to_projector(stack, obj),
         meshes.graph_values(mapping, None).get("screen_aspect", 1),
     )

@@ -1,18 +1,21 @@
 """The operators that export a stack as a recipe, as shader source, or as a Script node for Cycles."""
 
+from collections.abc import Generator
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty
 
 from ...baker import Steps
+from ...errors import InputError
 from ...exporting.targets import FORMATS
 from ...formats import recipes as recipe_files
 from ...formats.files import write_text
 from .. import compat
 from ..animation import tracks
 from ..bpy_types import Context
-from ..delivery.shader_exports import exported, write_godot_resource
+from ..delivery.shader_exports import Exported, exported, write_godot_resource
 from ..model.stack import Layer
 from .base import FileWriter, LayerOperator
 from .long_operator import LongOperator
@@ -26,6 +29,13 @@ class ExportSettings:
         description="The language of the shader",
         items=[(name, each.label, each.help) for name, each in FORMATS.items()],
     )
+    report: Any
+
+    def exporting(self, context: Context) -> Generator[float, None, Exported]:
+        result = yield from exported(LayerOperator.selected(context), context.active_object, self.language)
+        if result.left_out:
+            self.report({"WARNING"}, f"The shader has no {' or '.join(result.left_out)}. Texture Set carries that")
+        return result
 
 
 class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LongOperator):
@@ -37,7 +47,9 @@ class FRACTAL_OT_export_shader(ExportSettings, FileWriter, LongOperator):
 
     def steps(self, context: Context) -> Steps:
         path = Path(self.path)
-        source, material = yield from exported(self.selected(context), context.active_object, self.language)
+        if self.language == "godot_material" and path.suffix.lower() != self.suffix:
+            raise InputError(f"Godot loads a shader only from a file that ends in {self.suffix}.")
+        source, material, _ = yield from self.exporting(context)
         write_text(path, source)
         if material and self.language == "godot_material" and not write_godot_resource(material, path):
             self.report({"WARNING"}, f"Kept '{path.stem}.tres', as it has your changes. Delete it to get a new one")
@@ -50,7 +62,7 @@ class FRACTAL_OT_copy_shader(ExportSettings, LongOperator):
     edits = False
 
     def steps(self, context: Context) -> Steps:
-        source, _ = yield from exported(self.selected(context), context.active_object, self.language)
+        source, *_ = yield from self.exporting(context)
         bpy.context.window_manager.clipboard = source
         self.report({"INFO"}, f"Copied as {FORMATS[self.language].label}")
 

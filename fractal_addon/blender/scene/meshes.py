@@ -111,6 +111,12 @@ def corner_uvs(obj: Object, context: Context, name: str) -> Any:
         return column(layer.uv, "vector", 2).astype(float) if layer else None
 
 
+def shows(obj: Object, mesh: Mesh, material: Material | None) -> NDArray[np.bool_]:
+    """Tells for each triangle of an evaluated mesh whether it has the material. For None, all have."""
+    is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
+    return is_wanted.take(column(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0], mode="clip")
+
+
 def triangles(
     obj: Object,
     context: Context,
@@ -123,9 +129,7 @@ def triangles(
     `layout` holds the UV of each face corner in the texture to be baked.
     """
     with evaluated(obj, context) as mesh:
-        faces = mesh.loop_triangles
-        is_wanted = np.array([material is None or each == material for each in slot_materials(obj, mesh)])
-        kept = is_wanted.take(column(faces, "material_index", 1, np.int32)[:, 0], mode="clip")
+        faces, kept = mesh.loop_triangles, shows(obj, mesh, material)
         loops, layer = column(faces, "loops", 3, np.int32)[kept], render_uvs(mesh)
         uvs = column(layer.uv, "vector", 2)[loops] if layer else np.zeros((*loops.shape, 2))
         points = column(mesh.vertices, "co", 3)[column(faces, "vertices", 3, np.int32)[kept]]

@@ -1,7 +1,7 @@
 const VARYINGS = "varying vec3 fractal_place; varying vec2 fractal_uv; varying mat4 fractal_model; varying vec4 fractal_clip;";
 const VERTEX = `
 fractal_place = position;
-fractal_uv = uv;
+fractal_uv = ${UV};
 fractal_model = modelMatrix;
 #ifdef USE_INSTANCING
 fractal_model *= instanceMatrix;
@@ -32,7 +32,9 @@ const after = (source, chunk, lines) => source.replace(`#include <${chunk}>`, (f
 export default function create(given = {}) {
   const { uniforms, settings, tick } = settingsOf(given);
   const material = new THREE.MeshPhysicalMaterial({ side: THREE.DoubleSide, ...PROPERTIES });
+  if (UV === "uv1") material.defines.USE_UV1 = "";
   material.onBeforeRender = tick;
+  material.clone = () => Object.assign(create(settings).copy(material), { defines: { ...material.defines } });
   material.customProgramCacheKey = () => SOURCE;
   material.onBeforeCompile = (shader) => {
     Object.assign(shader.uniforms, uniforms);
