@@ -98,7 +98,8 @@ def godot_material(shader: MaterialShader) -> str:
     lines = [
         "// Godot takes the outside of a mirrored mesh for its back, and turns the normal away from the camera.",
         "vec3 face = cross(dFdx(VERTEX), dFdy(VERTEX));",
-        "NORMAL *= dot(face, NORMAL) * dot(face, VIEW) < 0.0 ? -1.0 : 1.0;",
+        "face *= PROJECTION_MATRIX[3][3] > 0.5 ? sign(face.z) : sign(dot(face, VIEW));",
+        "NORMAL *= dot(face, NORMAL) < 0.0 ? -1.0 : 1.0;",
         *point_lines(shader, given),
         *code.lines,
         f"ALBEDO = {code.shown('base_color')};",

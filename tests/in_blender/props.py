@@ -115,7 +115,7 @@ def test_export(look):
             operators.export_shader(language=language, filepath=str(FOLDER / f"{look}_{shape}.{suffix}"))
     bpy.ops.export_scene.gltf(filepath=str(FOLDER / "props.glb"), export_materials="NONE")
     for channel in CHANNELS.get(look, CHANNELS[None]):
-        show(channel)
         for time in TIMES:
             scene.frame_set(round(time * scene.render.fps))
+            show(channel)
             np.save(FOLDER / f"{look} {channel} {time}.npy", [render_from(each) for each in NUDGES])
