@@ -173,7 +173,8 @@ def test_a_title_stays_text(title, tmp_path):
     assert_matches(shaders.glsl(export(recipe, "glsl"), (64, 64), TIME, "300 es"), wanted)
     assert_matches(shaders.hlsl(export(recipe, "hlsl"), (64, 64), TIME, tmp_path), wanted)
     assert re.search(r'(?m)^  "DESCRIPTION": "[A-Za-z0-9 ]{1,60}",$', export(recipe, "isf"))
-    for name in FORMATS.keys() - {"isf"}:
+    assert re.search(r"(?m)^<title>[A-Za-z0-9 ]{1,60}</title>$", export(recipe, "three_page"))
+    for name in FORMATS.keys() - {"isf", "three_page"}:
         assert re.fullmatch(r"// [A-Za-z0-9 ]{1,60}, exported from Fractal\.", export(recipe, name).partition("\n")[0])
 
 
