@@ -5,7 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import shaders
+from PIL import Image
 from timing import Row
 
 from fractal_addon import export, load
@@ -16,6 +18,7 @@ _SCRIPT = """
 extends SceneTree
 
 func _initialize():
+    DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
     var view = SubViewport.new()
     view.render_target_update_mode = SubViewport.UPDATE_ALWAYS
     view.size = Vector2i(768, 768)
@@ -31,15 +34,18 @@ func _initialize():
     var sources = JSON.parse_string(FileAccess.get_file_as_string("res://sources.json"))
     var seconds = {}
     for name in sources:
-        card.material_override = ShaderMaterial.new()
-        card.material_override.shader = Shader.new()
-        card.material_override.shader.code = sources[name]
+        var shader = Shader.new()
+        shader.code = sources[name]
+        var material = ShaderMaterial.new()
+        material.shader = shader
+        card.material_override = material
         var times = []
         for frame in 16:
             var began = Time.get_ticks_usec()
             await RenderingServer.frame_post_draw
             view.get_texture().get_image()
             times.append((Time.get_ticks_usec() - began) / 1e6)
+        view.get_texture().get_image().save_png("res://%s.png" % name)
         seconds[name] = times.slice(6).min()
     FileAccess.open("res://seconds.json", FileAccess.WRITE).store_string(JSON.stringify(seconds))
     quit()
@@ -57,6 +63,7 @@ def materials() -> Iterator[Row]:
         Path(folder, "sources.json").write_text(json.dumps(sources))
         shaders.run_godot(_SCRIPT, "gl_compatibility", Path(folder))
         seconds = json.loads(Path(folder, "seconds.json").read_text())
+        assert all(np.asarray(Image.open(Path(folder, f"{name}.png"))).std((0, 1)).max() > 5 for name in sources)
     for name in _PRESETS:
         for kind in _PLAIN:
             ours, flat = seconds[name], seconds[f"{name} {kind}"]
