@@ -37,6 +37,7 @@ _TIME_UNIFORM = (
     "/** Seconds. This sky stands still, so set this from a script if you give it motion. */\n"
     "uniform float time = 0.0;\n"
 )
+_BEHIND = "uniform sampler2D behind : hint_screen_texture, filter_linear_mipmap;\n"
 _TO_BLENDER = "vec3 to_blender(vec3 own) {\n    return vec3(own.x, -own.z, own.y);\n}\n\n"
 _COLUMNS = ("MODEL_MATRIX[0]", "(-MODEL_MATRIX[2])", "MODEL_MATRIX[1]")  # Blender's X, Y and Z
 _SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
@@ -109,12 +110,17 @@ def godot_material(shader: MaterialShader) -> str:
     lines.append(f"NORMAL = normalize(mat3(VIEW_MATRIX) * ({results['normal']}.xzy * vec3(1.0, 1.0, -1.0)));")
     lines += [f"CLEARCOAT = {results['coat']};", "CLEARCOAT_ROUGHNESS = 0.1;"] * shader.varies("coat", 0)
     lines += [f"RIM = {results['sheen']} * 0.5;", "RIM_TINT = 0.5;"] * shader.varies("sheen", 0)
-    is_clear = shader.varies("alpha", 1)
+    is_clear, is_glass = shader.varies("alpha", 1), shader.varies("transmission", 0)
+    lines += [
+        f"float passed = {results['transmission']} * (1.0 - METALLIC);",
+        "EMISSION += textureLod(behind, SCREEN_UV, ROUGHNESS * 8.0).rgb * ALBEDO * passed;",
+        "ALBEDO *= 1.0 - passed;",
+    ] * is_glass
     lines += [f"ALPHA = {results['alpha']};"] * is_clear
     header = shader.header("Give it to a ShaderMaterial on a mesh from glTF, in Godot 4.")
     functions = f"{code.module.source}{_TO_BLENDER}{_VERTEX}void fragment() {{\n{indented(lines)}\n}}\n"
-    modes = "cull_disabled" + ", depth_prepass_alpha" * is_clear
-    return f"{header}shader_type spatial;\nrender_mode {modes};\n\n{code.uniforms}\n{functions}"
+    modes = "cull_disabled" + (", depth_draw_always" if is_glass else ", depth_prepass_alpha" * is_clear)
+    return f"{header}shader_type spatial;\nrender_mode {modes};\n\n{code.uniforms}{_BEHIND * is_glass}\n{functions}"
 
 
 def material_resource(shader: MaterialShader, shader_file: str) -> str:
@@ -188,6 +194,7 @@ class _Code:
     def __init__(self, shader: Source, is_srgb: str, given: Mapping[str, str], is_still: bool = False) -> None:
         self.results = {name: f"{name}_result" for name in shader.graph.output_names}
         own = ["angles", "time", "clock", "fade", "lap", "share", "face", "own_place", "to_blender", _ROLLOVER]
+        own += ["behind", "passed"]
         self.module = module = Module(GODOT, taken=[*own, *given.values(), *self.results.values()])
         settings = [setting for setting in shader.settings if setting.node.attr not in given]
         module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER, *["time"] * is_still}

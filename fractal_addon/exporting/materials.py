@@ -38,6 +38,7 @@ OUTPUTS = {
     "specular": ("Specular IOR Level", 0.5),
     "coat": ("Coat Weight", 0),
     "sheen": ("Sheen Weight", 0),
+    "transmission": ("Transmission Weight", 0),
     "alpha": ("Alpha", 1),
 }
 SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}  # from pixel to pixel

@@ -50,6 +50,7 @@ def material(shader: MaterialShader) -> str:
         "sheen": float(shader.varies("sheen", 0)),
         "sheenRoughness": 0.5,
         "specularIntensity": float(shader.varies("specular", 0)),
+        "transmission": float(shader.varies("transmission", 0)),
         "transparent": shader.varies("alpha", 1),
     }
     source = uniforms + module.source + _TO_BLENDER + entry

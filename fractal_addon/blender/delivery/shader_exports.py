@@ -157,7 +157,7 @@ def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader
     if (uv_map or 0) > 1 and any(node.attr == "uv" for node in shader.graph.inputs):
         raise InputError("An engine reads only the first two UV maps. Render with one of those, or use Texture Set.")
     has = {
-        "Transmission": bool(base and base["Transmission Weight"]),
+        "Transmission": shader.varies("transmission", 0) and language.endswith("_surface"),
         "Displacement": material_graph.displacement(layer.owner) is not None,
     }
     write = FORMATS[language].write_material

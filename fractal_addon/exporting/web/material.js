@@ -20,6 +20,7 @@ diffuseColor = vec4(fractal.base_color, diffuseColor.a * fractal.alpha);
 metalnessFactor = fractal.metallic;
 roughnessFactor = fractal.roughness;
 totalEmissiveRadiance = fractal.emission;
+float transmission = fractal.transmission; // This hides the uniform of that name.
 normal = transformDirection(fractal.normal.xzy * vec3(1.0, 1.0, -1.0), viewMatrix);`;
 
 const after = (source, chunk, lines) => source.replace(`#include <${chunk}>`, (found) => `${found}\n${lines}`);
