@@ -93,7 +93,7 @@ def test_a_stack_bakes_exports_and_comes_back(saved, tmp_path):
     assert_matches(baked(load(tmp_path / "stack.json"), 1), expected)
     assert_matches(baked(load(tmp_path / "stack.json"), 1 / 24), baked(recipe, 1 / 24))
     operators.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
-    assert "layer2_opacity = 0.25;" in (tmp_path / "a.glsl").read_text()
+    assert "layer2_opacity_is_keyed = true;" in (tmp_path / "a.glsl").read_text()
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
     assert_matches(stage.pixels(look().stack.baked_image()), expected)
     stage.add(str(tmp_path / "stack.json"))
