@@ -61,7 +61,7 @@ def materials() -> Iterator[Row]:
         sources[name] = export(load(name), "godot_material")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "sources.json").write_text(json.dumps(sources))
-        shaders.run_godot(_SCRIPT, "gl_compatibility", Path(folder))
+        shaders.run_godot(_SCRIPT, "forward_plus", Path(folder))
         seconds = json.loads(Path(folder, "seconds.json").read_text())
         assert all(np.asarray(Image.open(Path(folder, f"{name}.png"))).std((0, 1)).max() > 5 for name in sources)
     for name in _PRESETS:
