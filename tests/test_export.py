@@ -14,6 +14,7 @@ import shaders
 from blenders import ROOT, needs_tools
 from comparing import assert_matches, display, linear, matches
 from composed import COMPOSED, FEW, slightly_changed
+from sample import SAMPLE
 
 from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.arrays import Program
@@ -87,6 +88,7 @@ def test_a_solid_texture_takes_a_place_in_space(tmp_path):
 
 @pytest.mark.parametrize("method", ["forward_plus", "gl_compatibility"])
 def test_godot(method, chosen_presets, tmp_path):
+    chosen_presets = SAMPLE if method == "forward_plus" else chosen_presets  # It compiles four times as slowly.
     rows = len(op_shader.ROWS)
     main = f"void fragment() {{ ALBEDO = vec3(verdict(int(UV.x * {rows}.0), sign(UV.y))); }}"
     jobs = {

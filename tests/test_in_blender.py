@@ -86,7 +86,7 @@ def test_wheel(installed, version, full):
     if version == "4.5" and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     # On Arm a wheel is emulated, and each shader takes long to compile.
-    sample = () if full["FRACTAL_FULL"] else ("-k", "not starfield and not mandelbrot_classic")
+    sample = () if full["FRACTAL_FULL"] else ("-k", "not starfield and not mandelbrot_classic and not a_world")
     report(installed(next(iter(COMMANDS))).in_wheel(version, FOLDER / "test_release.py", *sample, **full))
 
 

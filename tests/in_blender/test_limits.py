@@ -19,8 +19,9 @@ if stage.FULL:
     CASES += [("mandelbrot_classic", 15)]
 
 SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None is Newton's
-# Each formula meets two colourings, and each colouring several formulas.
+# Each formula meets one colouring in Blender 5, and another in Blender 4.
 MATRIX = [(shape, {"coloring": name}) for shape, name in zip(SHAPES * 2, itertools.cycle(COLORINGS))]
+MATRIX = MATRIX[: len(SHAPES)] if compat.HAS_ZONES else MATRIX[len(SHAPES) :]
 OWN_VIEWS = {  # at the usual one, nothing of these escapes
     "lambda": {"c": (0.8, 0.3), "radius": 2.5},
     "sine": {"c": (0.5, 0.1), "radius": 5},
