@@ -145,7 +145,7 @@ def _build_parser() -> argparse.ArgumentParser:
             "--map",
             default=COLOR,
             metavar="NAME",
-            help="color (default), alpha, height, normal, normal_directx or iterations",
+            help="color (default), alpha, height, normal, normal_directx, iterations or depth",
         )
     for maker, names in ((bake, PROJECTIONS), (shader, SHADER_PROJECTIONS)):
         maker.add_argument(

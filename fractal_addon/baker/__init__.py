@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..formats.files import replacing, resolved, with_ending
 from ..formats.images import writer_for
 from ..formats.paper import DPI, millimetres, pixels
 from ..patterns.base import FLAT, TILE
+from ..patterns.solid.fractals import DEPTH
 from ..recipes.picture import COLOR, EQUIRECT
 from ..recipes.recipe import Recipe
 from ..surface.projections import CUBE_FACES
@@ -133,6 +135,8 @@ def writing(
 ) -> Steps:
     """Writes each image to its file, and yields the fraction done. The files appear together, once all are complete."""
     kind, paths = writer_for(path), [with_ending(path, ending) for ending in images]
+    if Path(path).suffix.lower() == ".png" and any(image.picture.map == DEPTH for image in images.values()):
+        raise InputError("A PNG cannot hold distances. Bake depth to .exr or .npy, or bake the map 'height'.")
     if not is_frame:  # A sequence does this only once, as its folder may hold many files.
         remove_abandoned(resolved(path).parent)
     with replacing(paths) as streams:

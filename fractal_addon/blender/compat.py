@@ -1,5 +1,7 @@
 """Hides the differences between the versions of Blender that we run on."""
 
+from typing import Any
+
 import bpy
 import gpu
 from bpy_extras import anim_utils
@@ -92,6 +94,15 @@ def modifier_input(modifier: Struct, identifier: str) -> tuple[Struct, str]:
     if hasattr(modifier, "properties"):
         return getattr(modifier.properties.inputs, identifier), "value"
     return modifier, f'["{identifier}"]'
+
+
+def set_modifier_input(modifier: Struct, identifier: str, value: Any) -> None:
+    holder, path = modifier_input(modifier, identifier)
+    if holder == modifier:
+        modifier[identifier] = value
+    else:
+        setattr(holder, path, value)
+    modifier.id_data.update_tag()
 
 
 def modifier_input_path(modifier: Struct, identifier: str) -> str:

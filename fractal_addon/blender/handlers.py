@@ -28,6 +28,7 @@ from .scene import (
     group_weights,
     meshes,
     rest_normals,
+    solids,
     texture_spaces,
     usage,
     volume_grids,
@@ -73,6 +74,9 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     limits.follow(objects)
     if any(isinstance(data, bpy.types.Collection | bpy.types.Scene) for data in changed):
         skies.follow_lamps(scene.world)
+    if any(isinstance(data, bpy.types.Scene | bpy.types.Camera) or data == scene.camera for data in changed):
+        for material in (each for each in bpy.data.materials if solids.is_a_solids(each)):
+            scheduler.notice(material)
     for obj in objects:
         rest_normals.follow(obj, obj.data in reshaped)
         group_weights.follow_renames(obj)
@@ -132,6 +136,7 @@ def _before_saving(*_: object) -> None:
         try:
             with bpy.context.temp_override(scene=scene):
                 finish(sync.sync(owner))
+                finish(sync.store_close_ups(owner))
         except Exception as error:
             tasks.announce(f"'{owner.name}' is saved without the bake that it needs. {Failure(error).message}")
 

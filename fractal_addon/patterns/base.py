@@ -50,6 +50,7 @@ class Sample(NamedTuple):
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
     footprint: Real  # the filter width, as a share of the picture's shorter side; 0 for a point sample
+    closeness: Real = Real.of(0)  # rises to 1 on the parts of a solid's mesh that were made for a close-up
     range: ColorRange = ColorRange()
     warp: Warp | None = None  # the result of the transforms and the tiling, once they have been applied
 
@@ -333,7 +334,7 @@ class Pattern(Controls):
         return Real.of(0)
 
     def data_maps(self, at: Sample) -> dict[str, Real]:
-        """Returns the integer maps, such as iteration counts, that a bake can output in place of colour."""
+        """Returns the maps of plain numbers, such as iteration counts, that a bake can output in place of colour."""
         return {}
 
     def approximations(self, values: Mapping[str, Any]) -> dict[str, Any]:

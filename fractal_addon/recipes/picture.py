@@ -12,6 +12,7 @@ from ..graph.maths import look_up, norm, select, sqrt
 from ..patterns import PATTERNS, Field, Pattern, Sample
 from ..patterns.base import FLAT, FLOAT32_EPSILON, SOLID, SPHERE, TILE, ColorRange
 from ..patterns.escape.pattern import EscapeTime, Painted
+from ..patterns.solid.fractals import DEPTH
 from ..patterns.solid.shape import Shape
 from ..surface.blend_modes import Blending, Composite
 from ..surface.projections import CUBE_FACES, cube_direction, equirect_direction, log_polar_place, turned
@@ -36,6 +37,7 @@ _SPACES = {
     SOLID: SOLID,
     **dict.fromkeys(CUBE_FACES, SPHERE),
 }
+PLAIN_NUMBERS = (ITERATIONS, DEPTH)  # the maps whose samples must not be averaged
 _MASKS, _NORMALS = ["alpha", "mask", "height", SURFACE], ["normal", "normal_directx"]
 _SHARED_INPUTS = ("uv", "direction", "facing", "aspect", "time", "footprint")
 
@@ -180,15 +182,18 @@ class Picture:
         maps = [COLOR, *_MASKS * any(each.has_mask for each in patterns)]
         maps += _NORMALS * (any(each.has_slope for each in patterns) and self.space != SOLID)
         maps += [ITERATIONS] * (len(patterns) == 1 and isinstance(patterns[0], EscapeTime))
+        maps += [DEPTH] * (
+            len(patterns) == 1 and patterns[0].is_marched and patterns[0].has_shape and self.space == FLAT
+        )
         return known_name(f"map for {'a stack of layers' if patterns[1:] else self.recipe.pattern}", map, maps)
 
     def _is_drawn(self, number: int) -> bool:
         shown = [index for index, layer in enumerate(self.recipe.layers) if layer.parameters["visible"]]
-        return self.map in ("field", ITERATIONS) or number in shown or number in map(self.recipe.masking, shown)
+        return self.map in ("field", *PLAIN_NUMBERS) or number in shown or number in map(self.recipe.masking, shown)
 
     def _outputs(self) -> dict[str, Value]:
-        if self.kind is Kind.COUNTS:
-            return {"color": _iteration_counts(self.layers[0].pattern, self.projection, self._turn)}
+        if self.map in PLAIN_NUMBERS:
+            return {"color": _data_maps(self.layers[0].pattern, self.projection, self._turn)[self.map]}
         if self.projection == LOG_POLAR and isinstance(pattern := self.layers[0].pattern, Painted):
             return _as_reals(pattern.ending(self.at))
         if self.map == "field":
@@ -312,8 +317,8 @@ def _sample(projection: str, turn: Turn) -> Sample:
 
 
 @functools.lru_cache(64)
-def _iteration_counts(pattern: Pattern, projection: str, turn: Turn) -> Real:
-    return pattern.data_maps(_sample(projection, turn))[ITERATIONS]
+def _data_maps(pattern: Pattern, projection: str, turn: Turn) -> dict[str, Real]:
+    return pattern.data_maps(_sample(projection, turn))
 
 
 @functools.lru_cache(64)

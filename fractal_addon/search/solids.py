@@ -13,8 +13,9 @@ from ..baker.solid.triangulation import facing_of
 from ..errors import InputError
 from ..formats.meshes import ColoredMesh
 from ..graph import Vector
-from ..patterns.solid.fractals import SolidFractal
+from ..patterns.solid.fractals import Hybrid, SolidFractal
 from ..recipes.recipe import Recipe
+from .hybrids import any_hybrid
 
 _TRIES, _SIDE = 4, 40
 
@@ -64,10 +65,11 @@ def vary_solid(
         return {name: value for name, value in changes.items() if name not in kept}
 
     colors = {"palette": chance.choice(list(palettes))} if recipe.palette and recipe.palette.name else {}
-    if recipe.pattern not in _CHANGES:
+    if not recipe.definition.has_shape:
         return without_kept(colors | {"seed": chance.randrange(10_000)})
     for _ in range(_TRIES):
-        changes = without_kept(_CHANGES[recipe.pattern](chance))
+        is_hybrid = recipe.pattern == Hybrid.name
+        changes = any_hybrid(recipe, chance, kept) if is_hybrid else without_kept(_CHANGES[recipe.pattern](chance))
         with contextlib.suppress(InputError):  # The mesher raises this if the shape is empty.
             varied = recipe.replace(**changes)
             found = mesh(varied, _SIDE, printable=True, threads=1)

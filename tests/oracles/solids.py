@@ -96,10 +96,27 @@ def run_mandelbulber(folder, half, side, iterations, export):
         "voxel_image_path": folder,
         "mesh_output_filename": folder / "bulb.ply",
     }
+    _run(folder, main, "-V", export)
+
+
+def render_in_mandelbulber(folder, eye, target, lens, size):
+    """Of the power 8 bulb, with its default lighting. Returns the picture's path."""
+    main = {
+        "image_width": size[0],
+        "image_height": size[1],
+        "camera_top": "0 0 1",
+        "fov": 36 / lens * size[1] / size[0],
+    }
+    main |= {"camera": " ".join(map(str, eye)), "target": " ".join(map(str, target))}
+    _run(folder, main, "-f", "png", "-o", folder / "bulb.png")
+    return folder / "bulb.png"
+
+
+def _run(folder, main, *flags):
     lines = ["# Mandelbulber settings file", "# version 2.20", "# only modified parameters", "[main_parameters]"]
     lines += [*(f"{name} {value};" for name, value in main.items()), "[fractal_1]", "power 8;", ""]
     (folder / "bulb.fract").write_text("\n".join(lines))
-    command = ["env", f"HOME={folder}", "mandelbulber2", "-n", "-C", "-V", export, folder / "bulb.fract"]
+    command = ["env", f"HOME={folder}", "mandelbulber2", "-n", "-C", *flags, folder / "bulb.fract"]
     subprocess.run(command, check=True, capture_output=True, timeout=1200)
 
 

@@ -59,7 +59,14 @@ def _shape_outputs(shape: Shape) -> dict[str, Value]:
     grid, distance = shape.grid, shape.distance(Vector.input("place"))
     counts = {f"count_{axis}": getattr(grid.counts, axis) for axis in "xyz"}
     density = SURFACE_DENSITY - minimum(grid.gap(distance), SURFACE_DENSITY)
-    return {"distance": distance, "density": density, "low": grid.low, "high": grid.high, **counts}
+    return {
+        "distance": distance,
+        "density": density,
+        "low": grid.low,
+        "high": grid.high,
+        **counts,
+        "signature": shape.signature,
+    }
 
 
 def _pattern_outputs(
@@ -69,7 +76,7 @@ def _pattern_outputs(
     linked, position = Vector.input("vector"), Vector.input("vertex")
     place = select(linked.z < _UNLINKED / 2, linked, position if pattern.space == SOLID else position * 0.5 + 0.5)
     feeds |= {"vertex": Link(wiring.node("GeometryNodeInputPosition"))}
-    feeds["facing"] = Link(wiring.node("GeometryNodeInputNormal"))
+    feeds |= {"facing": Link(wiring.node("GeometryNodeInputNormal")), "closeness": 0.0}
     feeds |= lower_outputs(wiring, {"direction": place, "uv": Complex.join(place.x, place.y)}, feeds)
     shapes = pattern.parts_of(Shape)
     distance = {"distance": shapes[0].distance(Vector.input("direction"))} if shapes else {}

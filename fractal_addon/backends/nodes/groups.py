@@ -15,6 +15,7 @@ from ...parameters.kinds import Angle, Input
 from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...patterns.sky.sun import Sun
+from ...patterns.solid.shape import CLOSENESS
 from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
 from ...surface.mappings import BaseMapping, uv_or_side
@@ -116,6 +117,7 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         feeds["power"] = wiring.math("MULTIPLY", feeds["power"], shown)
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
+        feeds["closeness"] = Link(wiring.node("ShaderNodeAttribute", attribute_name=CLOSENESS), 2)
     if is_self_contained(
         subject
     ):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
@@ -182,7 +184,8 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
 @functools.lru_cache(64)
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
     """Traces a pattern, and returns its field by the names of its group's outputs."""
-    field = pattern.field(Sample.inputs()._replace(footprint=Real.of(0)))  # The renderer does the antialiasing.
+    at = Sample.inputs()._replace(footprint=Real.of(0))  # The renderer does the antialiasing.
+    field = pattern.field(at._replace(closeness=Real.input("closeness")))
     return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
 

@@ -132,6 +132,7 @@ _OUTPUTS: dict[type[Configurable], Sockets] = {
         "low": _socket("Min", "Vector"),
         "high": _socket("Max", "Vector"),
         **{f"count_{axis}": _socket(f"Resolution {axis.upper()}", "Int") for axis in "xyz"},
+        "signature": _socket("Signature", "Float", "A number that changes with any of the shape's values"),
     },
     WorldMapping: {"vector": _VECTOR},
     VolumeMapping: {"vector": _VECTOR},

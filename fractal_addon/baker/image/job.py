@@ -16,7 +16,17 @@ from ...parameters.kinds import Number, Whole
 from ...patterns.base import FLAT, FLOAT32_EPSILON, FLOAT64_EPSILON, PICTURE_ANGLE, SPHERE
 from ...patterns.escape.pattern import EscapeTime, Painted
 from ...patterns.escape.view import depth_in_digits
-from ...recipes.picture import COLOR, EQUIRECT, LOG_POLAR, DrawnLayer, FieldMap, Kind, Picture, ShadingMap
+from ...recipes.picture import (
+    COLOR,
+    EQUIRECT,
+    LOG_POLAR,
+    PLAIN_NUMBERS,
+    DrawnLayer,
+    FieldMap,
+    Kind,
+    Picture,
+    ShadingMap,
+)
 from ...recipes.picture_finish import UNFINISHED
 from ...recipes.recipe import Recipe
 from ..memory import installed_bytes
@@ -100,12 +110,12 @@ class Job:
         self.pixel = self._pixel_width(aspect)
 
         if samples is not None:
-            samples = 1 if picture.kind is Kind.COUNTS else JobSettings.samples.parse(samples)
+            samples = 1 if picture.map in PLAIN_NUMBERS else JobSettings.samples.parse(samples)
         needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
         unmarked = [1 if each.pattern.marks_detail else need for each, need in zip(picture.layers, needs, strict=True)]
         # A GPU takes the same samples of the whole picture. numpy takes the marked fine detail apart from the rest.
         self.whole, self.coarse = (
-            Sampling.of(each, 1 if picture.kind is Kind.COUNTS else samples) for each in (needs, unmarked)
+            Sampling.of(each, 1 if picture.map in PLAIN_NUMBERS else samples) for each in (needs, unmarked)
         )
 
         self._ranged = {each.number for each in picture.layers if self._needs_range(each)}

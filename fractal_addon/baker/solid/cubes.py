@@ -72,3 +72,10 @@ def triangles() -> tuple[Array, Array, Array]:
         counts[case], edges[case, : len(found)] = len(found), found
     corners, axes = np.ascontiguousarray(edges.reshape(-1, 3, 2).transpose(2, 0, 1))
     return counts, corners, axes
+
+
+def rows_of(cases: Array, counts: Array) -> Array:
+    """Returns the row in those tables of each triangle of some cubes, given each one's case and count."""
+    rows = np.repeat(cases.astype(np.intp) * MOST_TRIANGLES - (np.cumsum(counts) - counts), counts)
+    rows += np.arange(len(rows))
+    return rows

@@ -14,7 +14,7 @@ from ...formats import meshes
 from ...formats.meshes import ColoredMesh
 from ...graph import Vector
 from ...patterns.base import FLOAT32_EPSILON, FLOAT64_EPSILON, SOLID
-from ...patterns.solid.shape import RESOLUTION, Shape
+from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Picture
 from ...recipes.recipe import Recipe
@@ -22,6 +22,7 @@ from .. import Progress, at_progress, finish, memory
 from ..image.job import JobSettings
 from ..pool import default_threads
 from . import pieces, triangulation
+from .estimates import shape_of
 from .lattice import VoxelLattice, Work, in_chunks
 from .sparse import PAGE
 from .surface import Isosurface
@@ -45,7 +46,7 @@ class _DistanceSampler:
     """A layer's distance estimate, compiled for its lattice. Calling it gives distances, in cells, at grid indices."""
 
     def __init__(self, layer: LayerRecipe, resolution: int) -> None:
-        shape = layer.definition.of({**layer.parameters, **layer.definition.shortcuts(layer.parameters)}).part(Shape)
+        shape = shape_of(layer)
         self._inputs = layer.graph_inputs() | {RESOLUTION.name: resolution}
         low, high, counts, cell = (
             each.ravel() for each in Program.of(shape.grid._asdict()).evaluate(self._inputs).values()

@@ -50,8 +50,7 @@ def triangles(surface: Isosurface) -> Work[Array]:
     offsets = surface.corner_keys.take(corners)
     for keys, cases in surface.cells:
         each = counts.take(cases)
-        rows = np.repeat(cases.astype(np.intp) * cubes.MOST_TRIANGLES - (np.cumsum(each) - each), each)
-        rows += np.arange(len(rows))
+        rows = cubes.rows_of(cases, each)
         owners = samples.addresses(np.repeat(keys, each)[:, None] + offsets.take(rows, 0))
         ranks = _RANKS.take(samples.flags.take(owners).astype(np.int32) * 3 + axes.take(rows, 0))
         np.add(samples.scratch.take(owners), ranks, out=found[done : done + len(rows)])

@@ -12,7 +12,7 @@ from ...recipes.key_reduction import Track, fewest_keys
 from ...recipes.keys import Keys, RepeatedKeys
 from ...recipes.recipe import Recipe
 from ..bpy_types import FCurve, Object
-from ..data import curves, drivers
+from ..data import cameras, curves, drivers
 from ..editing import projectors
 from ..model import palettes, parts, recipes, sampling
 from ..model.stack import Layer, Stack
@@ -93,11 +93,13 @@ def _moving_sockets(stack: Stack) -> dict[str, GroupNode]:
 
 
 def _other_motions(stack: Stack, obj: Object | None) -> list[str]:
-    """Lists the names of the other tracks that need sampling: palettes, each layer's own time, and a projector."""
+    """Lists the names of the other tracks that need sampling: palettes, layers' own times, a projector and an eye."""
     names = [*projectors.place_of(stack, obj)] if projectors.may_move(stack, obj) else []
     for number, layer in enumerate(stack.layers, 1):
         names += [f"{number}.palette"] * bool(layer.has_ramp and palettes.animation_digest(layer))
         names += [f"{number}.clock"] * (not drivers.follows_scene_time(layer.pattern.socket("time")))
+        if obj and layer.looks_from_camera and cameras.may_change(obj):
+            names += [f"{number}.{name}" for name in cameras.eye_values(obj) if name != "eye"]
     return names
 
 

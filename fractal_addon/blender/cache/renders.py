@@ -21,7 +21,7 @@ from ..bpy_types import Scene, Struct
 from ..data import curves, scratch
 from ..data.blocks import all_owners, with_uid
 from ..scene import usage
-from . import scheduler, solid_meshes, sync
+from . import close_ups, scheduler, solid_meshes, sync
 from .policy import Need
 from .tasks import Task, announce, is_main_thread, redraw_progress
 from .timers import Failure
@@ -217,11 +217,14 @@ def _preparing(frame: int) -> Steps:
                 if any(map(solid_meshes.moves, sync.drawn_layers(owner))):
                     raise FractalError("This Blender has no OpenVDB, so a solid cannot change its shape in a strip.")
                 yield from _in_scene(strip_of[uid], sync.sync(owner, device="CPU"))
+                yield from _in_scene(strip_of[uid], sync.store_close_ups(with_uid(all_owners(), uid)))
             elif needs_sync:  # The graphics card is left to the render.
                 yield from sync.sync(owner, frame, is_one_frame, "CPU")
             else:
                 for layer in list(filter(solid_meshes.moves, sync.drawn_layers(owner))):
                     yield from solid_meshes.follow(layer, ("Render",), frame)
+            for layer in () if uid in strip_of else sync.drawn_layers(with_uid(all_owners(), uid)):
+                yield from close_ups.for_a_frame(layer, frame)
         except Exception as error:
             if with_uid(usage.owners_in(bpy.context.scene, with_hidden=False), uid):
                 raise FractalError(f"In '{name}': {Failure(error).message}") from None
@@ -229,7 +232,7 @@ def _preparing(frame: int) -> Steps:
     yield from in_turn([prepare(uid) for uid in uids])
     layers = [layer for uid in uids for layer in sync.drawn_layers(with_uid(all_owners(), uid))]
     _render.has_sequences = any(sync.needs.get(layer.identity) is Need.SEQUENCE for layer in layers)
-    _render.has_moving_meshes = any(map(solid_meshes.moves, layers))
+    _render.has_moving_meshes = any(solid_meshes.moves(layer) or close_ups.followers(layer) for layer in layers)
     for layer in layers if _render.has_sequences or _render.has_moving_meshes else ():
         scheduler.request(layer.owner)
 

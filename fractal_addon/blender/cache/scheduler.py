@@ -20,7 +20,7 @@ from ..model import framing
 from ..model.stack import Layer
 from ..nodes import working_space
 from ..scene import solids, usage
-from . import sequences, solid_meshes, sync
+from . import close_ups, sequences, solid_meshes, sync
 from .policy import Need
 from .tasks import Task, redraw_progress, running
 from .timers import Failure
@@ -170,7 +170,9 @@ def _advance(task: _OwnerTask, uid: int) -> None:
 def _note_finished(task: _OwnerTask, status: _Status) -> None:
     """Updates what is still due for an owner, now that one of its tasks has ended."""
     layers, has_sequences = sync.drawn_layers(with_uid(all_owners(), task.uid)), bool(_layers_with_sequences(task.uid))
-    status.follows_frames = has_sequences or any(map(solid_meshes.moves, layers))
+    status.follows_frames = has_sequences or any(
+        solid_meshes.moves(each) or close_ups.followers(each) for each in layers
+    )
     status.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
     if task is background or not (has_sequences or any(layer.stack.lock for layer in layers)):
         status.sequence_due_at, status.failure = None, None
@@ -194,7 +196,10 @@ def _signature(owner: Owner) -> str:
         areas = [framing.varied_area(stack.layers[0]) for stack in stacks]
     except FractalError:
         areas = []
-    meshes = [solids.resolution(obj, "Render") for layer in layers for obj in solid_meshes.stand_ins(layer)]
+    meshes: list[object] = [
+        solids.resolution(obj, "Render") for layer in layers for obj in solid_meshes.stand_ins(layer)
+    ]
+    meshes += map(close_ups.signature, layers)
     clock = curves.scene_frames(scene), curves.frames_per_second(scene), curves.pace(scene)
     keys = [(layer.key, layer.needs_color_fit) for layer in layers]
     return digest(keys, trees, areas, meshes, clock, sequences.default_side(owner), working_space.matrix())

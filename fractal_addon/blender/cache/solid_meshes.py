@@ -67,6 +67,8 @@ def follow(layer: Layer, names: Sequence[str], frame: int | None = None) -> Step
             data = with_uid(bpy.data.meshes, uid)
             if not data or BakeCache.of(data) == cache._replace(size=resolutions[-1]) or solids.is_edited(data):
                 break
+            if solids.is_close_up(data) and BakeCache.of(data).fingerprints == cache.fingerprints:
+                break
             mesh = yield from meshed(now.recipe, resolution, now.time)
             if (data := with_uid(bpy.data.meshes, uid)) and not solids.is_edited(data):
                 solids.fill(data, mesh)

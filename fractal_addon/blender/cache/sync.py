@@ -21,7 +21,7 @@ from ..model.bake_cache import BakeCache
 from ..model.stack import Identity, Layer, Stack
 from ..nodes.group_node import GroupNode
 from ..scene import solids
-from . import policy, sequences, solid_meshes, stills
+from . import close_ups, policy, sequences, solid_meshes, stills
 from .policy import Need
 from .sequences import AutomaticSequence
 
@@ -46,6 +46,13 @@ def preview(owner: Owner, is_gradual: bool = True) -> Steps:
     for identity in (yield from _prepare(owner, frames, tuple(solids.RESOLUTIONS)[first:], None)):
         if not Layer.find(identity).stack.lock:
             yield from _preview_layer(identity, stills.SIDES[first:])
+        yield from close_ups.for_the_viewport(Layer.find(identity))
+
+
+def store_close_ups(owner: Owner) -> Steps:
+    """Gives each of the owner's solids the one close-up that serves all of the scene's frames, if it needs one."""
+    for identity in [layer.identity for layer in drawn_layers(owner)]:
+        yield from close_ups.for_the_shot(Layer.find(identity))
 
 
 def make_room(owner: Owner) -> Steps:

@@ -15,6 +15,7 @@ import bpy
 from ...baker import finish
 from ...baker.mesh.texture_files import Baked
 from ..bpy_types import Context, Material, Mesh, Object, Scene
+from ..cache import close_ups
 from ..data import scratch
 from ..data.links import unlink
 from ..model.stack import Stack
@@ -195,6 +196,7 @@ def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
 
 def _as_rendered(solid: Object, context: Context) -> Object:
     """Returns a plain mesh copy of a solid, with its modifier applied at the Render resolution."""
+    finish(close_ups.discard(solid))
     copy = _export_copy(solid, None, applies=True)
     if modifier := solids.modifier_of(copy):
         tree = modifier.node_group = modifier.node_group.copy()

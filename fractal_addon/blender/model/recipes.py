@@ -16,7 +16,7 @@ from ...surface.finishes import FinishInputs
 from ...surface.mappings import Mapping
 from ...surface.unlit import unlit
 from ..bpy_types import Object
-from ..data import scratch, uniforms
+from ..data import cameras, scratch, uniforms
 from ..data.links import source_of
 from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
@@ -85,6 +85,8 @@ def pattern_recipe(
     if layer.space == VOLUME and obj and (camera := scratch.current_scene().camera):
         x, y, z = (obj.matrix_world.inverted_safe() @ camera.matrix_world.translation)[:]
         values |= {"eye": (x, y), "eye_height": z, "eye_turn": math.degrees(zxz_angles(obj)[2])}
+    if obj and layer.looks_from_camera:
+        values |= cameras.eye_values(obj)
     return Recipe.of(pattern.kind_name, layer.owner.name).replace(**values)
 
 
@@ -106,7 +108,10 @@ def _live_inputs(layer: Layer) -> set[str]:
 
 def depends_on_object(stack: Stack) -> bool:
     """Tells whether the stack's recipe depends on its object."""
-    return any(layer.space == VOLUME or "position" in layer.pattern.inputs or layer.varies for layer in stack.layers)
+    return any(
+        layer.space == VOLUME or "position" in layer.pattern.inputs or layer.varies or layer.looks_from_camera
+        for layer in stack.layers
+    )
 
 
 def outruns_float32(layer: Layer, views: Iterable[dict[str, Any]] = ({},)) -> bool:

@@ -34,7 +34,7 @@ def over_frames(
         if object_uid and not (obj := with_uid(bpy.data.objects, object_uid)):
             raise InputError("The object has been removed.")
         with scratch.sampler(bpy.context.scene) as (scene, go_to):
-            _add_to_scene(layer.owner, obj, scene)
+            _add_to_scene(layer.owner, _follower(obj) if obj and layer.pattern.shape_node else obj, scene)
             for frame in frames[len(found) :]:
                 go_to(frame)
                 moved = next(each for each in Layer.all_in(scratch.evaluated(layer.owner)) if each.key == layer.key)
@@ -57,6 +57,14 @@ def input_values(
         return (yield from over_frames(layer, frames, lambda now, _: {name: now.pattern.value(name) for name in names}))
     pace = curves.pace(bpy.context.scene)
     return {frame: {name: layer.pattern.value(name, frame * pace) for name in names} for frame in frames}
+
+
+def _follower(solid: Object) -> Object:
+    """Returns an Empty that has Blender work out where a solid is, which is far quicker than meshing it."""
+    empty = bpy.data.objects.new(scratch.NAME, None)
+    constraint: Any = empty.constraints.new("COPY_TRANSFORMS")
+    constraint.target = solid
+    return empty
 
 
 def _add_to_scene(owner: Owner, obj: Object | None, scene: Scene) -> None:

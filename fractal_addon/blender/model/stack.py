@@ -236,6 +236,7 @@ class Layer(NodeSet):
     """One pattern in a stack, with its palette, its blend and its transforms."""
 
     has_own_transforms = Stored(False)
+    looks_from_camera = Stored(False)  # whether a solid's flat pictures are seen from the scene's camera
     has_own_lens = Stored(False)  # whether the user had removed the driver from Lens, as of the last swap
     is_seamless_by_preset = Stored(False)  # whether only its recipe made it seamless, and not its object or the user
     preset_title = Stored("")  # the name that its material was given

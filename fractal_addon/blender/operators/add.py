@@ -65,7 +65,7 @@ def add_solid(context: Context, recipe: Recipe) -> Stack:
     mesh = finish(solid_meshes.meshed(recipe, resolution))
     stack = SolidHost.build_for_shape(recipe, shaped)
     layer = stack.layers[recipe.layers.index(shaped)]
-    obj = solids.add(layer, shaped, mesh, context)
+    obj, layer.looks_from_camera = solids.add(layer, shaped, mesh, context), True
     solid_meshes.cache_for(layer, resolution).store(obj.data)
     return stack
 

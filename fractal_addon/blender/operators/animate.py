@@ -17,7 +17,7 @@ from ...search.dives import dive_keys
 from ...search.endless import MOST_ITERATIONS, endless_values
 from ...search.morphs import Oval, oval_for, start_for
 from .. import compat, tags
-from ..animation import reactions
+from ..animation import flights, reactions
 from ..animation.animator import Span
 from ..animation.growth import Grower
 from ..animation.loop import EndlessZoomer, MaterialLoop
@@ -39,7 +39,7 @@ from .long_operator import LongOperator
 _TIPS = {
     LOOP: "Cycle the palette, turn an inlay, or twinkle and sway, so that the last frame leads into the first",
     MORPH: "Move a Julia set's constant round a small loop, chosen so that the picture keeps its character",
-    ZOOM: "Dive steadily from the whole set into this view, and stay there. If too deep to be live, it is baked",
+    ZOOM: "Dive steadily from the whole set into this view, and stay there. For a solid, it flies the scene's camera",
     ENDLESS: "Zoom into a Julia set for ever, in a seamless loop that stays live",
     GROW: "Grow the pattern from nothing along its branches, starting at the scene's first frame",
 }
@@ -82,6 +82,9 @@ class FRACTAL_OT_animate(GrowthSettings, LongOperator):
         if self.kind == GROW:
             Grower(layer, span).apply(self.seconds)
             changed = [layer]
+        elif self.kind == ZOOM and layer.pattern.shape_node:
+            flights.key(layer, context.active_object, span)
+            changed = []
         elif self.kind == ZOOM:
             Zoomer(layer, span).check()
             self._prepare_to_change(layer)
@@ -142,11 +145,13 @@ class FRACTAL_OT_remove_animation(LayerOperator):
 
     @classmethod
     def layer_obstacle(cls, layer: Layer) -> str | None:
-        return None if any(map(animations_of, _all_layers(layer))) else "Animate has made none"
+        return None if any(map(is_animated, _all_layers(layer))) else "Animate has made none"
 
     def run(self, context: Context) -> None:
         everyone = _all_layers(self.selected(context))
         changed = [layer for layer in everyone if animations_of(layer)]
+        if any(map(_is_flown_into, everyone)):
+            flights.remove(context.scene.camera)
         for layer in changed:
             was_endless, layer.follows = layer.pattern.definition.is_endless, {}
             for each in animations_of(layer):
@@ -201,6 +206,15 @@ def _endless_request(layer: Layer, span: Span) -> tuple[Recipe, float, int]:
 def animations_of(layer: Layer) -> list[Managed]:
     """Lists the changes that the Animate operators, such as Loop, have made to an editable layer."""
     return [] if layer.stack.lock else [each for group in layer.animatable_groups for each in managed.animations(group)]
+
+
+def _is_flown_into(layer: Layer) -> bool:
+    return bool(layer.pattern.shape_node) and flights.has_flight(bpy.context.scene.camera)
+
+
+def is_animated(layer: Layer) -> bool:
+    """Tells whether Remove Animation has anything to take back."""
+    return bool(animations_of(layer)) or _is_flown_into(layer)
 
 
 def _all_layers(layer: Layer) -> list[Layer]:

@@ -14,7 +14,7 @@ from ..editing import auto_colors
 from ..model import recipes
 from ..model.stack import Layer
 from ..scene.pointer import Pointer
-from .modal_tool import WHEEL_NOTCHES, Tool, is_navigation
+from .modal_tool import Tool, is_navigation, wheel_notches
 
 _ZOOM_PER_NOTCH = 0.125
 _FIND_KEYS = {"F": "MINIBROT", "J": "JULIA"}
@@ -42,10 +42,7 @@ class FRACTAL_OT_explore(Tool):
         self._view = Program.of({"offset": pattern.offset(Sample.inputs()) * pattern.view.frame})
 
     def respond(self, context: Context, event: Event, layer: Layer) -> str:
-        notches: float = WHEEL_NOTCHES.get(event.type, 0)
-        if event.type == "TRACKPADZOOM":
-            notches = (event.mouse_x - event.mouse_prev_x) / 10
-        if notches:
+        if notches := wheel_notches(event):
             if (offset := self._offset(context, event, layer)) is not None:
                 low, high = layer.pattern.inputs["zoom"].limits
                 zoom = layer.pattern.value("zoom")

@@ -18,6 +18,7 @@ from ..editing import layers, options, presets, set_value, transforms
 from ..library import preset_named
 from ..model import recipes
 from ..model.stack import Layer
+from ..scene import solids
 from .base import LayerOperator, preset_property
 from .context import active_layer, edited_tree, shown_owner
 from .gallery import undo_gallery_click
@@ -79,6 +80,8 @@ class FRACTAL_OT_upgrade(LayerOperator):
         layer = self.selected(context)
         for group in layer.groups:
             group.upgrade()
+        if shape := layer.pattern.shape_node:
+            solids.add_close_up_nodes(shape)
         self.sync(layer.owner)
 
 

@@ -93,6 +93,13 @@ class Tool(LayerOperator):
         return event.mouse_x - self.region.x, event.mouse_y - self.region.y
 
 
+def wheel_notches(event: Event) -> float:
+    """Returns how far an event turns the wheel upward, or pinches the trackpad."""
+    return (
+        (event.mouse_x - event.mouse_prev_x) / 10 if event.type == "TRACKPADZOOM" else WHEEL_NOTCHES.get(event.type, 0)
+    )
+
+
 def is_navigation(event: Event) -> bool:
     """Tells whether the event navigates the viewport, which a tool lets through."""
     return bool(event.type in ("MIDDLEMOUSE", "TRACKPADPAN") or event.type.startswith(("NUMPAD", "NDOF")))

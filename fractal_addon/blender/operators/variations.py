@@ -58,7 +58,7 @@ class _Offerer(VariationSettings, LongOperator):
         seed = self.seed if self.properties.is_property_set("seed") else random.randrange(100_000)
         made_for, kept = (layer.identity, layer.pattern.options), layer.pattern.taken_inputs
         if layer.pattern.definition.has_shape:  # It is shown whole, and not as the slice that a material has.
-            recipe = recipe.replace(sliced=False)
+            recipe = recipe.replace(sliced=False, eye="circling")
         found = yield from worker.run(neighbours, recipe, seed, self.distance, kept)
         present = {name: recipe.parameters[name] for each in found for name in each.changes}
         icons = [library.picture_icon(f"variation {index}", each.picture) for index, each in enumerate(found)]

@@ -58,7 +58,7 @@ def follow(objects: Iterable[Object], reshaped: set[Object]) -> None:
                 _undo_apply(obj, moved, before)
             else:
                 _store_inverse(obj, moved)
-        has_our_mesh = is_solid and not solids.IS_LIVE and not solids.is_edited(obj.data)
+        has_our_mesh = is_solid and not solids.is_edited(obj.data)
         children = {
             child.session_uid: (child.matrix_parent_inverse.copy(), child.matrix_basis.copy())
             for child in (obj.children if is_solid else ())

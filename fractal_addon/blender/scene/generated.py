@@ -84,8 +84,11 @@ def chain(tree: Tree, nodes: list[Node]) -> None:
 
 
 def _our_modifier(obj: Object) -> Modifier | None:
-    with_groups = (each for each in obj.modifiers if getattr(each, "node_group", None))
-    return next((each for each in with_groups if each.node_group.get(tags.KEY) == KEY), None)
+    return next(filter(is_ours, obj.modifiers), None)
+
+
+def is_ours(modifier: Modifier) -> bool:
+    return bool(getattr(modifier, "node_group", None) and modifier.node_group.get(tags.KEY) == KEY)
 
 
 def _replacing_group(wanted: Replacements) -> Tree:

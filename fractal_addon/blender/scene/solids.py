@@ -1,12 +1,12 @@
 """Makes and edits live solids: objects whose Geometry Nodes modifier meshes a fractal shape.
 
 Each also has a mesh of its own, made with numpy. That shows in builds of Blender that lack OpenVDB, which the nodes
-need.
+need. It also holds any close-up.
 """
 
 import contextlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import bpy
@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from ...backends.arrays import Program
 from ...backends.nodes.geometry import SURFACE_DENSITY
+from ...baker.solid.close_ups import CloseUp
 from ...formats.meshes import ColoredMesh
-from ...patterns.solid.shape import RESOLUTION
+from ...patterns.solid.shape import CLOSENESS, RESOLUTION
 from ...recipes.layer import LayerRecipe
 from .. import compat, tags
 from ..bpy_types import Context, Material, Mesh, Modifier, Node, Object, Socket, Struct, Tree
@@ -36,6 +37,9 @@ COLOR = "Color"  # the name of the colour attribute
 _MAX_CELLS = 1024  # per side. A Volume Cube stores every sample, which takes 4 GB at this size
 _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
+FOLLOW_CAMERA = "Follow Camera"  # the name of the modifier's input
+_SIGNATURE = "fractal_signature"  # the attribute in which a close-up holds its shape's signature
+_SIGNATURE_TOLERANCE = 3e-5
 _OPENVDB_TEST = "OpenVDB Test"  # the label of a node
 
 
@@ -64,6 +68,10 @@ def _bounds(shape: GroupNode) -> tuple[Vector, float]:
     values = {name: shape.graph_value(name) for name in shape.inputs}
     center, half = Program.of(shape.definition.bounds._asdict()).evaluate(values).values()
     return Vector(center.ravel().tolist()), float(half.max())
+
+
+def is_a_solids(material: Material) -> bool:
+    return any(layer.pattern.shape_node for layer in Layer.all_in(material))
 
 
 def objects_of(layer: Layer) -> list[Object]:
@@ -106,16 +114,26 @@ def layer_of(obj: Object) -> Layer | None:
     return next((layer for layer in layers if _shape_tree(layer) == modifier.node_group), None)
 
 
-def resolution_inputs(obj: Object) -> dict[str, tuple[Any, str]]:
-    """Returns the holder and the data path of the modifier's Viewport and Render resolutions, by name."""
+def resolution_inputs(obj: Object, names: Collection[str] = RESOLUTIONS) -> dict[str, tuple[Any, str]]:
+    """Returns the holder and the data path of the modifier's resolutions or other inputs, by name."""
     modifier = modifier_of(obj)
-    sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in RESOLUTIONS)
+    sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in names)
     return {each.name: compat.modifier_input(modifier, each.identifier) for each in sockets}
 
 
 def resolution(obj: Object, name: str) -> int:
     found = resolution_inputs(obj).get(name)
     return found[0].path_resolve(found[1]) if found else RESOLUTIONS[name]
+
+
+def follows_camera(obj: Object) -> bool:
+    """Tells whether a solid may show a close-up. It may not if anything moves its mesh on, such as the user's nodes."""
+    modifier, found = modifier_of(obj), resolution_inputs(obj, [FOLLOW_CAMERA]).get(FOLLOW_CAMERA)
+    others = [each for each in obj.modifiers if each != modifier and each.show_render and not generated.is_ours(each)]
+    is_last = (switch := _own_mesh_switch(modifier.node_group)) and output_of(modifier.node_group).inputs[
+        0
+    ] in readers_of(switch.outputs[0])
+    return bool(found and found[0].path_resolve(found[1]) and is_last and not others)
 
 
 def separate_copies(obj: Object) -> None:
@@ -146,8 +164,8 @@ def _sets_material(tree: Tree, material: Material) -> bool:
     return any(node.type == "SET_MATERIAL" and _material_of(node) == material for node in tree.nodes)
 
 
-def fill(data: Mesh, mesh: ColoredMesh) -> None:
-    """Replaces the geometry and vertex colours of `data` with those of `mesh`, and marks it as unedited."""
+def fill(data: Mesh, mesh: ColoredMesh | CloseUp, signature: float = 0) -> None:
+    """Replaces all of `data` with `mesh`, and marks it as unedited. A close-up needs its shape's `signature`."""
     data.clear_geometry()
     data.vertices.add(len(mesh.points))
     data.loops.add(mesh.triangles.size)
@@ -157,8 +175,16 @@ def fill(data: Mesh, mesh: ColoredMesh) -> None:
     data.polygons.foreach_set("loop_start", np.arange(0, mesh.triangles.size, 3, dtype=np.int32))
     data.update(calc_edges=True)
     data.shade_smooth()
-    paint(data, mesh.colors)
+    if isinstance(mesh, CloseUp):
+        for name, values in ((CLOSENESS, mesh.closeness), (_SIGNATURE, np.full_like(mesh.closeness, signature))):
+            data.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", values)
+    else:
+        paint(data, mesh.colors)
     note_unedited(data)
+
+
+def is_close_up(data: Mesh) -> bool:
+    return _SIGNATURE in data.attributes
 
 
 def note_unedited(data: Mesh) -> None:
@@ -182,7 +208,7 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
     copy.data = bpy.data.meshes.new("")
     copy.name = copy.data.name = f"{obj.name} Mesh"
     fill(copy.data, mesh)
-    if any(layer.pattern.shape_node for layer in Layer.all_in(shown)):
+    if is_a_solids(shown):
         shown = shown.copy()
         shown.name = copy.name
         for layer in [layer for layer in Layer.all_in(shown) if layer.pattern.shape_node]:
@@ -201,13 +227,13 @@ def _keep_users_nodes(modifier: Modifier) -> None:
     """Leaves a solid's modifier only the nodes that the user has added, fed by its own mesh. With none, removes it."""
     tree = modifier.node_group.copy()
     own_mesh = tree.nodes.new("NodeGroupInput").outputs[0]
+    if switch := _own_mesh_switch(tree):
+        _bypass(switch, switch.inputs[2])
     for node in tree.nodes:
         sources = list(upstream(node.inputs[0])) if node.inputs else []
         if node.type == "VOLUME_TO_MESH" and any(map(GroupNode.of, sources)):
             link_all(own_mesh, readers_of(node.outputs[0]))
-        elif node.type == "SWITCH" and any(each.label == _OPENVDB_TEST for each in sources):
-            _bypass(node, node.inputs[2])
-        elif node.type == "SET_MATERIAL" and any(each.pattern.shape_node for each in Layer.all_in(_material_of(node))):
+        elif node.type == "SET_MATERIAL" and is_a_solids(_material_of(node)):
             _bypass(node, node.inputs[0])
     needed = set(upstream(output_of(tree)))
     if {node.type for node in needed} <= {"GROUP_INPUT", "SET_SHADE_SMOOTH", "REROUTE", "GROUP_OUTPUT"}:
@@ -216,6 +242,36 @@ def _keep_users_nodes(modifier: Modifier) -> None:
     else:
         curves.remove_nodes(tree, [node for node in tree.nodes if node not in needed])
         modifier.node_group = tree
+
+
+def _own_mesh_switch(tree: Tree) -> Node | None:
+    """Returns the Switch that chooses between the object's own mesh and the one that the nodes make."""
+    switches = (node for node in tree.nodes if node.type == "SWITCH")
+    return next(
+        (node for node in switches if any(each.label == _OPENVDB_TEST for each in upstream(node.inputs[0]))), None
+    )
+
+
+def add_close_up_nodes(shape: GroupNode) -> None:
+    """Has a solid's nodes show the object's own mesh while that is a close-up of the shape as it is now."""
+    tree, interface = shape.node.id_data, shape.node.id_data.interface
+    if not (switch := _own_mesh_switch(tree)) or FOLLOW_CAMERA in interface.items_tree:
+        return
+    tip = "When the camera comes close, make a mesh that is as fine as the render's pixels"
+    socket = interface.new_socket(FOLLOW_CAMERA, description=tip, socket_type="NodeSocketBool")
+    socket.default_value, given = True, tree.nodes.new("NodeGroupInput").outputs
+    stored = add_node(tree, "GeometryNodeInputNamedAttribute", _SIGNATURE, data_type="FLOAT")
+    stored = add_node(tree, "GeometryNodeSampleIndex", given[0], stored, data_type="FLOAT")
+    is_current = add_node(
+        tree, "ShaderNodeMath", stored, shape.output("signature"), _SIGNATURE_TOLERANCE, operation="COMPARE"
+    )
+    shows = add_node(tree, "FunctionNodeBooleanMath", is_current, given[FOLLOW_CAMERA], operation="AND")
+    is_live = add_node(tree, "FunctionNodeBooleanMath", source_of(switch.inputs[0]), shows, operation="NIMPLY")
+    tree.links.new(is_live, switch.inputs[0])
+    lay_out(tree)
+    for modifier in filter(None, map(modifier_of, filter(is_local, bpy.data.objects))):
+        if modifier.node_group == tree:
+            compat.set_modifier_input(modifier, socket.identifier, True)
 
 
 def _bypass(node: Node, passed: Socket) -> None:
@@ -252,7 +308,7 @@ def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
     shape.node.label, shape.node.width = "Shape", _NODE_WIDTH
     tree.links.new(position, shape.socket("place"))
     tree.links.new(cells, shape.socket(RESOLUTION.name))
-    _, density, *grid = map(shape.output, shape.output_names)
+    _, density, *grid, _ = map(shape.output, shape.output_names)
     surface = _add_volume_to_mesh(tree, add_node(tree, "GeometryNodeVolumeCube", density, 0, *grid))
     surface = add_node(tree, "GeometryNodeSetShadeSmooth", surface)
     surface = add_node(tree, "GeometryNodeSetMaterial", surface, None, material)
@@ -260,7 +316,7 @@ def _new_shape_tree(material: Material, recipe: LayerRecipe) -> Tree:
     block = add_node(tree, "GeometryNodeVolumeCube", SURFACE_DENSITY * 2, 0, None, None, 4, 4, 4, label=_OPENVDB_TEST)
     has_volumes = add_node(tree, "GeometryNodeAttributeDomainSize", _add_volume_to_mesh(tree, block))
     tree.links.new(_add_switch(tree, "GEOMETRY", has_volumes, own_mesh, surface), output.inputs[0])
-    lay_out(tree)
+    add_close_up_nodes(shape)
     tree.is_modifier, tree.nodes.active = True, shape.node
     return tree
 

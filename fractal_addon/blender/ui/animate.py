@@ -10,7 +10,7 @@ from ..animation import reactions
 from ..bpy_types import Context, Layout, Struct
 from ..model import managed
 from ..model.stack import Layer
-from ..operators.animate import animations_of
+from ..operators.animate import is_animated
 from ..operators.context import active_layer
 from .presets import draw_gallery_menu
 from .sections import LayerPanel, draw_rows, editable_column, rows_of, subpanel
@@ -24,13 +24,13 @@ class FRACTAL_PT_animate(LayerPanel):
         can_do = {
             "LOOP": layer.space != VOLUME,
             "MORPH": definition.has_constant,
-            "ZOOM": definition.has_view and not definition.is_endless,
+            "ZOOM": (definition.has_view and not definition.is_endless) or layer.pattern.shape_node,
             "GROW": definition.uses("grow"),
         }
         for kind in filter(can_do.get, can_do):
             button = row.operator("fractal.animate", text=kind.title())
             button.kind, button.seconds = kind, settings.seconds
-        if any(map(animations_of, Layer.all_in(layer.owner))):
+        if any(map(is_animated, Layer.all_in(layer.owner))):
             row.operator("fractal.remove_animation", text="", icon="X")
         column = editable_column(self.layout, layer).column(align=True)
         draw_rows(column, layer, rows_of(layer, [GROWTH]))

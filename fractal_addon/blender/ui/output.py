@@ -131,8 +131,16 @@ class FRACTAL_PT_eye(LayerPanel):
         return layer.pattern.definition.has_shape and layer.space == SOLID
 
     def draw_for(self, layer: Layer, settings: Struct) -> None:
-        rows = [(layer.pattern, each) for each in layer.pattern.inputs.values() if each.section == self.bl_label]
-        draw_rows(editable_column(self.layout, layer), layer, rows)
+        column, pattern = editable_column(self.layout, layer), layer.pattern
+        if pattern.shape_node:
+            column.prop(pattern.node, "fractal_looks_from_camera")
+        own = [each for each in pattern.inputs.values() if each.section == self.bl_label]
+        shown = [
+            each
+            for each in own
+            if each.has_effect(pattern.options) and not (each.only_with and layer.looks_from_camera)
+        ]
+        draw_rows(column, layer, [(pattern, each) for each in shown])
 
 
 PANELS = [FRACTAL_PT_output, FRACTAL_PT_mesh, FRACTAL_PT_size, FRACTAL_PT_eye, FRACTAL_PT_export]

@@ -383,6 +383,12 @@ def _properties() -> list[tuple[type, str, Any]]:
     )
     tip = "Use the same transforms as the other layers. When off, this layer has its own"
     sharing = _layer_toggle("Shared by Layers", tip, lambda layer: not layer.has_own_transforms, transforms.set_shared)
+    from_camera = _layer_toggle(
+        "From Scene Camera",
+        "Files and shaders show the solid as the scene's camera sees it",
+        lambda layer: layer.looks_from_camera,
+        lambda layer, value: setattr(layer, "looks_from_camera", value),
+    )
     pause = BoolProperty(
         name="Pause", description="Stop baking sequences in the background. A render still bakes what it needs"
     )
@@ -405,6 +411,7 @@ def _properties() -> list[tuple[type, str, Any]]:
         (types.WindowManager, "fractal_search", search),
         (types.WindowManager, "fractal_pauses_bakes", pause),
         (types.ShaderNodeGroup, "fractal_shows_overlay", overlay_eye),
+        (types.ShaderNodeGroup, "fractal_looks_from_camera", from_camera),
         (types.ShaderNodeGroup, "fractal_show", _live_or_baked()),
         (types.ShaderNodeGroup, "fractal_shares_transforms", sharing),
         (types.ShaderNodeGroup, "fractal_unrolled", _iteration_limit()),

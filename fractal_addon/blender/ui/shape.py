@@ -20,6 +20,8 @@ class FRACTAL_PT_shape(LayerPanel):
             tools.operator("fractal.aim_lamp", icon="LIGHT_SUN")
         if definition.has_view:
             tools.operator("fractal.explore", icon="VIEW_ZOOM")
+        if layer.pattern.shape_node:
+            tools.operator("fractal.fly", icon="VIEW_ZOOM")
         if definition.has_constant:
             tools.operator("fractal.pick_constant", text="Pick Form", icon="EYEDROPPER")
         if layer.pattern.kind_name == "mandelbrot":
@@ -61,7 +63,7 @@ class FRACTAL_PT_transforms(LayerPanel):
 
 PANELS = [
     FRACTAL_PT_shape,
-    *(subpanel(FRACTAL_PT_shape, name) for name in ("View", "Crop", "Ground", "Sunlight", "Rings", "Region")),
+    *(subpanel(FRACTAL_PT_shape, name) for name in ("Steps", "View", "Crop", "Ground", "Sunlight", "Rings", "Region")),
     *(subpanel(FRACTAL_PT_shape, name) for name in ("Stars", "Band", "Glow", "Near", "Far")),
     FRACTAL_PT_transforms,
 ]

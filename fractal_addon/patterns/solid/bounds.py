@@ -10,7 +10,7 @@ from ...parameters.kinds import Choice, Triple
 SECTION = "Crop"
 DEEPEST = 4  # the greatest depth that is reported, in cells; inside a shape, only the estimate's sign is reliable
 # A mesh lies this many cells outside the set, because the estimate is zero only on the set itself, which may be dust.
-_MESH_OFFSET = 0.5
+MESH_OFFSET = 0.5
 _ROUNDING = 1e-3
 _CROPPED = (("crop", "box"), ("crop", "ball"))
 
@@ -39,7 +39,7 @@ class SampleGrid(NamedTuple):
 
     def gap(self, distance: Real) -> Real:
         """Converts a distance estimate to the signed distance from the mesh's surface, in cells."""
-        return maximum(distance / self.cell - _MESH_OFFSET, -DEEPEST)
+        return maximum(distance / self.cell - MESH_OFFSET, -DEEPEST)
 
 
 def box_distance(place: Vector, half: Vector) -> Real:

@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from ...graph import Bool, Orbit, Real, Vector
-from ...graph.maths import clamp, dot, floor, greatest_part, length, maximum, minimum, mix, norm, select
+from ...graph.maths import clamp, dot, floor, greatest_part, length, log, maximum, minimum, mix, norm, select
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Choice, Number, Triple
 from ...surface.projections import turned
@@ -27,6 +27,11 @@ def repeated(z: Vector) -> Vector:
     return z - floor(z * 0.5 + 0.5) * 2
 
 
+def _steps_per_doubling(scale: Real) -> Real:
+    """Returns how many steps halve the details of a shape that each step scales by this much."""
+    return math.log(2) / log(maximum(abs(scale), 1.4))
+
+
 class Rotation(Configurable):
     """An optional rotation of space at each step of a fractal."""
 
@@ -43,7 +48,7 @@ class Box(Shape):
     """The Mandelbox, whose step is a box fold, a sphere fold and a scaling."""
 
     title = "Mandelbox Shape"
-    escape_radius = 100
+    escape_radius, is_hollow = 100, True
 
     scale = Number(
         -1.8,
@@ -59,7 +64,7 @@ class Box(Shape):
         stretch = self.scale / minimum(maximum(norm(folded), self.core * self.core), 1)
         return {"z": place + folded * stretch, "rate": 1 + abs(stretch) * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         return length(orbit.last["z"]) / orbit.last["rate"]
 
     def within(self, state: State) -> Bool:
@@ -68,6 +73,10 @@ class Box(Shape):
         The escape radius is widened to the bounding box's corners, which an orbit of the set may visit.
         """
         return norm(state["z"]) <= maximum(norm(self.half_extents), self.escape_radius**2)
+
+    @property
+    def steps_per_doubling(self) -> Real:
+        return _steps_per_doubling(self.scale)
 
     @property
     def half_extents(self) -> Vector:
@@ -106,8 +115,12 @@ class Sponge(Shape):
         z -= Vector.of((0, 0, 1)) * select(z.z > shift * 0.5, shift, 0)
         return {"z": self.part(Rotation).applied(z), "rate": self.scale * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         return box_distance(orbit.last["z"], Vector.of(1)) / orbit.last["rate"]
+
+    @property
+    def steps_per_doubling(self) -> Real:
+        return _steps_per_doubling(self.scale)
 
     @property
     def half_extents(self) -> Vector:
@@ -158,8 +171,12 @@ class Kaleidoscopic(Shape):
         z = self.corner * (1 - self.scale) + self.part(Rotation).applied(z) * self.scale
         return {"z": z, "rate": self.scale * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         return (length(orbit.last["z"]) - 2) / orbit.last["rate"]
+
+    @property
+    def steps_per_doubling(self) -> Real:
+        return _steps_per_doubling(self.scale)
 
     @property
     def half_extents(self) -> Vector:
@@ -170,7 +187,7 @@ class Gasket(Shape):
     """An Apollonian gasket, whose step wraps space into one cell and inverts it in a sphere."""
 
     title = "Apollonian Shape"
-    escape_radius, distance_ratio = 1e9, 4
+    escape_radius, distance_ratio, is_hollow = 1e9, 4, True
 
     packing = Number(1.2, "More opens the gaps between the bubbles", section=SECTION, limits=(0.5, 2.5))
 
@@ -179,7 +196,7 @@ class Gasket(Shape):
         stretch = self.packing / maximum(norm(z), _LEAST_NORM)
         return {"z": z * stretch, "rate": stretch * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         return abs(orbit.last["z"].z) * 0.25 / orbit.last["rate"]
 
     @property
@@ -191,7 +208,7 @@ class Kleinian(Shape):
     """A pseudo-Kleinian fractal, whose step is a box fold and an inversion of the inside of a sphere."""
 
     title = "Pseudo-Kleinian Shape"
-    escape_radius, distance_ratio = 1e9, 2
+    escape_radius, distance_ratio, is_hollow = 1e9, 2, True
 
     cell = Triple((0.92, 0.91, 0.92), "How wide the walls and chambers are", section=SECTION, limits=(0.1, 3))
     packing = Gasket.packing.copy(default=1)
@@ -205,7 +222,7 @@ class Kleinian(Shape):
         stretch = maximum(self.packing / maximum(norm(z), _LEAST_NORM), 1)
         return {"z": self.constant + z * stretch, "rate": stretch * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         return abs(orbit.last["z"].z - self.floor_height) * 0.5 / orbit.last["rate"]
 
     @property

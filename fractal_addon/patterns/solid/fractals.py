@@ -23,11 +23,13 @@ from ...parameters.kinds import Number, Switch
 from ..base import SOLID, SPHERE, Field, Pattern, Sample
 from .base import FACING, Solid, gradient
 from .folds import Box, Gasket, Kaleidoscopic, Kleinian, Sponge
+from .hybrids import Chain
 from .powers import Bulb, JuliaBulb, Quaternion
-from .ray_marcher import Viewer, ambient_occlusion
+from .ray_marcher import RayMarcher, Viewer, ambient_occlusion
 from .shape import Shape
 from .traps import SolidTrap
 
+DEPTH = "depth"  # the map of how far ahead of the eye each point lies
 _PARTS = (*Pattern.parts, SolidTrap, Viewer)
 # Each of these lengths is a share of the longest side of the bounding box.
 _NORMAL_STEP, _CREVICE, _RIM = 0.0004, 0.02, 0.004
@@ -113,7 +115,10 @@ class SolidFractal(Solid):
             return field
         # A fine normal that faces away from the mesh's normal would render black, so its tilt fades out.
         tilt_weight = clamp(dot(skin.normal, FACING) * 3 + 0.5) * clamp(self.fine_detail * 4) * _STEEPEST
-        occluded = 1 - ambient_occlusion(shape, place, FACING, gap, shape.uncropped_side * _CREVICE)
+        tilt_weight *= 1 - at.closeness  # A close-up's own normals show finer detail than these.
+        occluded = 1 - ambient_occlusion(
+            shape.distance, shape.distance_ratio, place, FACING, gap, shape.uncropped_side * _CREVICE
+        )
         return field._replace(
             weight=1 - occluded * self.crevices, tilt=self.along_surface(skin.normal, at) * tilt_weight
         )
@@ -142,20 +147,24 @@ class SolidFractal(Solid):
         """Returns the step out to a level of the estimate, for a point that lies nearer the set, as in a close-up."""
         return facing * (maximum(level - maximum(gap, 0), 0) * (self.shape.distance_ratio / _FLATTENING))
 
+    def data_maps(self, at: Sample) -> dict[str, Real]:
+        if not self.is_marched or self.space == SPHERE:
+            return {}
+        marcher = RayMarcher(self.part(Viewer), self.shape, self.transformed(self.paced(at)))
+        return {DEPTH: marcher.depth(marcher.cast(marcher.heading))}
+
     def _marched_field(self, at: Sample) -> Field:
         """Renders the shape by ray marching. The mask is its silhouette, and the height is its nearness to the eye."""
-        viewer, palette = self.part(Viewer), self.own_palette
+        marcher, palette = RayMarcher(self.part(Viewer), self.shape, at), self.own_palette
         assert palette is not None
-        hit = viewer.cast(
-            self.shape, at.direction if self.space == SPHERE else viewer.heading(at.point, at.time), at.time
-        )
-        gap = self.shape.distance(hit.place)
-        normal = normalized(gradient(self.shape.distance, hit.place, gap, hit.blur))
+        hit = marcher.cast(at.direction if self.space == SPHERE else marcher.heading)
+        gap = marcher.distance(hit.place)
+        normal = normalized(gradient(marcher.distance, hit.place, gap, hit.blur))
         shade = self._shade_at(
             hit.place + self._step_out_to_level(gap, self.shape.uncropped_side * _LEAST_RAY_LEVEL, normal)
         )
         paint = look_up(palette, self.in_palette(shade, at))
-        color = viewer.lit(self.shape, hit, paint, gap, normal, at.time)
+        color = marcher.lit(hit, paint, gap, normal)
         cover = select(hit.hits_surface, 1.0, 0.0)
         nearness = 1 / (hit.travelled / greatest_part(self.shape.bounds.half) + 1)
         return Field(color, mask=cover, height=nearness * cover, tilt=Complex.of(0))
@@ -229,6 +238,15 @@ class PseudoKleinian(SolidFractal):
     parts: ClassVar = (*_PARTS, Kleinian)
 
 
+class Hybrid(SolidFractal):
+    """The pattern that shows the `Chain` shape."""
+
+    name, title = "hybrid", "Hybrid"
+    sliders = ("step1_swivel", "step2_swivel", "step2_lean")
+    parts: ClassVar = (*_PARTS, Chain)
+    defaults: ClassVar = {"coloring": "mean", "eye_distance": 4.4}
+
+
 SOLID_FRACTALS = (
     Mandelbulb,
     Juliabulb,
@@ -238,4 +256,5 @@ SOLID_FRACTALS = (
     QuaternionJulia,
     Apollonian,
     PseudoKleinian,
+    Hybrid,
 )

@@ -18,12 +18,12 @@ class _Power(Shape):
 
     escape_radius, distance_ratio = 10, 2
 
-    def escape_distance(self, orbit: Orbit[State], size: Real, power: Real, place: Vector) -> Real:
+    def escape_distance(self, orbit: Orbit[State], size: Real, power: Real, place: Vector, count: Real) -> Real:
         """Returns the distance estimate from the potential, given the last |z| as `size`.
 
         The estimate is zero where the last iteration ends at |z| = 2, so that a few iterations give a smooth surface.
         """
-        height = log(size) - power ** (orbit.steps - self.iterations) * math.log(2)
+        height = log(size) - power ** (orbit.steps - count) * math.log(2)
         near = size * height * 0.5 / maximum(orbit.last["rate"], 1e-6)
         # Far from the set the estimate would be too large, so it is capped.
         return minimum(near, maximum(length(place) * 0.4, 1))
@@ -71,8 +71,8 @@ class Bulb(_Power):
         raised = Vector.join(rise.x * around.x, rise.x * around.y, rise.y)
         return {"z": raised + self.added_to_z(place), "rate": 1 + growth * self.power * state["rate"]}
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
-        return self.escape_distance(orbit, length(orbit.last["z"]), self.power, place)
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
+        return self.escape_distance(orbit, length(orbit.last["z"]), self.power, place, count)
 
     @property
     def half_extents(self) -> Vector:
@@ -127,8 +127,8 @@ class Quaternion(_Power):
             "w": twice_real * state["w"],
         }
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
-        return self.escape_distance(orbit, sqrt(_norm(orbit.last)), Real.of(2), place)
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
+        return self.escape_distance(orbit, sqrt(_norm(orbit.last)), Real.of(2), place, count)
 
     @property
     def half_extents(self) -> Vector:

@@ -1,11 +1,14 @@
 """The base class of the 3D fractal shapes, which iterates an orbit and estimates a distance from it."""
 
+import dataclasses
 import functools
+import math
+import zlib
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from ...graph import Bool, Orbit, Real, Vector, iterate, place_function
-from ...graph.maths import greatest_part, maximum, minimum, norm
+from ...graph.maths import dot, floor, greatest_part, log, maximum, minimum, mix, norm, select
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Number, Whole
 from .bounds import Bounds, Crop, SampleGrid
@@ -14,7 +17,9 @@ SECTION = "Solid"
 RESOLUTION = Whole(256, "The number of mesh cells along the shape's longest side", section="", limits=(4, 4096)).copy(
     "resolution"
 )
-_GREATEST_RATE = 1e18  # a cap on the derivative, low enough that one more step cannot overflow float32
+CLOSENESS = "fractal_closeness"  # the attribute of a close-up's mesh that gives `Sample.closeness`
+_MOST_STEPS = 60  # of an orbit in a close-up
+GREATEST_RATE = 1e18  # a cap on the derivative, low enough that one more step cannot overflow float32
 
 State = dict[str, Any]  # `z`, and `rate`, which is the size of z's derivative with respect to the position
 
@@ -25,6 +30,7 @@ class Shape(Configurable):
     parts: ClassVar[tuple[type[Configurable], ...]] = (Crop,)
     escape_radius: ClassVar[float] = 1000
     distance_ratio: ClassVar[float] = 1  # the typical ratio of the true distance to the estimate
+    is_hollow: ClassVar[bool] = False  # whether it is all surface, with no inside where the estimate is negative
     # A shape whose derivative cannot overflow float32 skips the clamp. That saves a node in each step, which matters in
     # Blender 4.
     rate_may_overflow: ClassVar[bool] = True
@@ -34,6 +40,14 @@ class Shape(Configurable):
     )
     thickness = Number(
         0, "Swells the shape, which joins loose parts", section=SECTION, limits=(0, 10), slider=(0, 0.05), rank=1
+    )
+
+    deepen = Number(
+        1,
+        "How much new detail opens as the camera comes close. At 0 the shape stays as it is from afar",
+        section=SECTION,
+        limits=(0, 2),
+        rank=1,
     )
 
     def start(self, place: Vector) -> State:
@@ -47,14 +61,19 @@ class Shape(Configurable):
         """Tells whether the orbit has not escaped yet."""
         return norm(state["z"]) <= self.escape_radius**2
 
-    def distance_estimate(self, orbit: Orbit[State], place: Vector) -> Real:
-        """Returns a lower bound on the distance from `place` to the set, given its finished orbit."""
+    def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
+        """Returns a lower bound on the distance from `place` to the set, given its orbit of at most `count` steps."""
         raise NotImplementedError
 
     @property
     def half_extents(self) -> Vector:
         """Returns how far the set extends from the origin along each axis."""
         raise NotImplementedError
+
+    @property
+    def steps_per_doubling(self) -> Real:
+        """Returns about how many more iterations give details of half the size."""
+        return Real.of(1)
 
     @property
     def thickness_margin(self) -> Real:
@@ -88,18 +107,63 @@ class Shape(Configurable):
         """
 
         def step(state: State) -> State:
-            following = state | self.step(state, place)
-            if self.rate_may_overflow:
-                following["rate"] = minimum(following["rate"], _GREATEST_RATE)
+            following = self._following(state, place)
             return following | update_records(following)
 
         return iterate(self.start(place) | (records or {}), step, self.within, self.iterations)
 
-    def _distance(self, place: Vector) -> Real:
-        outside = self.part(Crop).outside(place, self.bounds.half)
-        return maximum(self.distance_estimate(self.orbit(place), place) - self.thickness, outside)
+    def _following(self, state: State, place: Vector) -> State:
+        following = state | self.step(state, place)
+        return following | {"rate": minimum(following["rate"], GREATEST_RATE)} if self.rate_may_overflow else following
+
+    def _finished(self, estimate: Real, place: Vector) -> Real:
+        """Thickens and crops a distance estimate."""
+        return maximum(estimate - self.thickness, self.part(Crop).outside(place, self.bounds.half))
 
     @functools.cached_property
     def distance(self) -> Callable[[Vector], Real]:
         """Returns the distance estimate of the thickened and cropped shape, as a function in the graph."""
-        return place_function("estimate", self._distance)
+        return place_function(
+            "estimate",
+            lambda place: self._finished(self.distance_estimate(self.orbit(place), place, self.iterations), place),
+        )
+
+    def doublings(self, frame: Real) -> Real:
+        """Returns how many times a picture that spans `frame` has been halved since the shape just filled it."""
+        return log(maximum(self.uncropped_side / frame, 1)) / math.log(2)
+
+    @property
+    def signature(self) -> Real:
+        """Returns a number that changes with any of the shape's values. It tells Geometry Nodes if a mesh is stale."""
+        total = Real.of(1 + zlib.crc32(repr(self.options).encode()) % 1000 / 1000)
+        for index, each in enumerate(self.inputs.values()):
+            value = each.traced.input(each.symbol)
+            number = dot(value, Vector.of((0.71, 0.93, 1.13))) if isinstance(value, Vector) else Real.of(value)
+            total += number * (0.5 + index * 0.618 % 1)
+        return total
+
+    def close_distance(self, place: Vector, frame: Real) -> Real:
+        """Returns the distance estimate for a camera whose picture's shorter side spans `frame` at this place.
+
+        Once the shape overflows the picture, its iterations rise. Each one fades in, so that nothing pops in a flight.
+        """
+        wanted = minimum(self.iterations + self.doublings(frame) * self.steps_per_doubling * self.deepen, _MOST_STEPS)
+        start, whole = self.start(place), floor(wanted)
+        orbit = iterate(
+            start | {"left": whole},
+            lambda state: self._following(state, place) | {"left": state["left"] - 1},
+            lambda state: self.within(state) & (state["left"] > 0.5),
+            Real.of(_MOST_STEPS),
+        )
+        goes_on = self.within(orbit.last)
+
+        def chosen(then: State, otherwise: State) -> State:
+            return {name: select(goes_on, then[name], otherwise[name]) for name in start}
+
+        # An escaped orbit could overflow in one more step, so it takes that step from its start, and ignores it.
+        last = chosen(self._following(chosen(orbit.last, start), place), orbit.last)
+        further = dataclasses.replace(orbit, steps=orbit.steps + select(goes_on, 1.0, 0.0), last=last)
+        coarse, fine = (
+            self.distance_estimate(each, place, count) for each, count in ((orbit, whole), (further, whole + 1))
+        )
+        return self._finished(mix(coarse, fine, wanted - whole), place)

@@ -1,0 +1,134 @@
+"""Meshes a shape as finely as some cameras see it, and coarsely elsewhere.
+
+The cells are fixed in the shape's space, and the surface's level changes smoothly with the distance from the eye. So a
+camera that moves gets nearly the same surface at each frame.
+"""
+
+import functools
+import itertools
+from collections.abc import Generator, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...backends.arrays import Array, Program
+from ...graph import Real
+from ...graph.maths import smoothstep
+from ...patterns.solid.bounds import DEEPEST, MESH_OFFSET
+from ...recipes.layer import LayerRecipe
+from .. import at_progress
+from ..pool import default_threads
+from .estimates import Estimate
+from .lattice import Work, in_chunks
+from .octree import Octree
+from .views import RAY_SPACING, Sight, View
+
+FINEST = 1.5  # A cell in view is at most this many pixels wide, unless the picture would then need too many.
+MOST_CELLS = 24_000_000  # They give about six million vertices, and take under 2 GB with Blender's copy.
+LEAST_ULPS = 16  # the float32 ulps that a cell must span to be split
+_CELLS_PER_FACE = 24  # the usual number of cells in the octree for each that faces the camera
+_ROOM = 1.25  # An octree may outgrow its budget by this much before it is begun again with wider cells.
+_COARSEST = 16  # The first cells are this many times the side of the hidden parts' cells.
+_SOLID_OFFSET = 0.35  # This stands in for `MESH_OFFSET` in a shape that has an inside.
+_NEAR = 0.75  # A cell may hold some surface if its middle is within this many sides of that.
+_HALO, _LAST_HALO = 1.5, 0.6  # A cell this many sides from what is seen is split too, so that its shadow is true.
+
+
+class CloseUp(NamedTuple):
+    """A closed mesh. `closeness` is as in a `Sample`, for each of its points."""
+
+    points: Array
+    triangles: Array
+    closeness: Array
+
+
+def close_up(
+    layer: LayerRecipe, views: Sequence[View], hidden_resolution: int, most_cells: int = MOST_CELLS
+) -> Generator[float, None, CloseUp]:
+    """Builds the mesh, and yields the fraction done. What no view sees has this many cells along the longest side."""
+    refiner, threads = _Refiner(Estimate(layer), views, hidden_resolution), default_threads()
+    estimate = refiner.estimate
+    for number, view in enumerate(views):
+        yield from at_progress(0.2 * number / len(views), refiner.look(view, threads))
+    refiner.widen_to_fit(most_cells)
+    points, triangles = yield from _surface(refiner, most_cells, threads)
+    closeness = np.empty(len(points), np.float32)
+    program = Program.of({"it": smoothstep(estimate.shape.doublings(Real.input("frame")))}, ["frame"])
+
+    def measure(chunk: slice) -> None:
+        frames = refiner.frames([view.pixel_at(points[chunk].T) for view in views])
+        closeness[chunk] = program.evaluate(estimate.inputs | {"frame": frames})["it"]
+
+    yield from at_progress(0.95, in_chunks(measure, len(points), threads))
+    return CloseUp(points, triangles, closeness)
+
+
+def _surface(refiner: "_Refiner", most_cells: int, threads: int) -> Generator[float, None, tuple[Array, Array]]:
+    estimate, side = refiner.estimate, refiner.hidden_side * _COARSEST
+    counts = np.ceil((estimate.half + refiner.hidden_side * 2) / side).astype(int) * 2 + 2
+
+    def share_done() -> float:
+        return 0.2 + 0.55 * min(tree.size / refiner.expected_cells, 1)
+
+    for attempt in itertools.count():  # The room grows in the end, as the hidden parts alone may need more.
+        tree, room = Octree(estimate.middle, side, counts), most_cells * _ROOM * (1 + attempt // 3)
+        if (yield from at_progress(share_done, tree.grow(refiner.sample, threads, room))):
+            break
+        refiner.widest *= 1.4
+    return (yield from at_progress(0.8, tree.surface()))
+
+
+def _least(arrays: Iterable[Array]) -> Array:
+    return functools.reduce(np.minimum, arrays)
+
+
+class _Refiner:
+    """Decides which cells of the octree to split."""
+
+    def __init__(self, estimate: Estimate, views: Sequence[View], hidden_resolution: int) -> None:
+        self.estimate, self._views, self.hidden_side = estimate, views, estimate.half.max() * 2 / hidden_resolution
+        self.widest = FINEST  # in pixels
+        self._sights: list[Sight] = []
+        self._pixels = np.empty(0)  # the width of a pixel where each of the views' sparse rays meets the surface
+
+    def look(self, view: View, threads: int) -> Work[None]:
+        """Finds what one of the views sees."""
+        grid = view.sparse_headings
+        headings, depths = grid.reshape(3, -1), np.empty(grid[0].size)
+
+        def cast(chunk: slice) -> None:
+            depths[chunk] = self.estimate.depths(view, headings[:, chunk])
+
+        yield from in_chunks(cast, len(depths), threads)
+        self._sights.append(Sight(view, depths.reshape(grid[0].shape)))
+        hits = np.array(view.eye)[:, None] + (headings * depths)[:, np.isfinite(depths)]
+        self._pixels = np.append(self._pixels, view.pixel_at(hits))
+
+    @property
+    def expected_cells(self) -> float:
+        finest = np.maximum(self._pixels * self.widest, self.estimate.ulp * LEAST_ULPS)
+        sides = self.hidden_side * 2 ** np.floor(np.log2(np.minimum(finest / self.hidden_side, 1)))
+        return float(np.square(self._pixels * RAY_SPACING / sides).sum()) * _CELLS_PER_FACE + 1
+
+    def widen_to_fit(self, most_cells: int) -> None:
+        while self.expected_cells > most_cells and (self._pixels * self.widest < self.hidden_side).any():
+            self.widest *= 1.02
+
+    def frames(self, pixels: Sequence[Array]) -> Array:
+        """Returns the least that any view's shorter side spans, given the width of each view's pixel."""
+        return _least(each * min(view.size) for each, view in zip(pixels, self._views, strict=True))
+
+    def sample(self, places: Array, side: float) -> tuple[Array, Array]:
+        """Returns how far outside the surface the middles of some cells are, and whether to split each."""
+        shape, pixels = self.estimate.shape, [view.pixel_at(places) for view in self._views]
+        level = (_least(pixels) * self.widest).clip(side, max(self.hidden_side, side))
+        level *= MESH_OFFSET if shape.is_hollow else _SOLID_OFFSET
+        gaps = np.maximum(self.estimate(places, self.frames(pixels)) * shape.distance_ratio - level, -DEEPEST * side)
+        is_coarse = side > self.hidden_side * 1.5
+        is_near = gaps < side * _NEAR * (shape.distance_ratio if is_coarse else 1)
+        splits = is_near & (gaps > -DEEPEST * side) & is_coarse
+        for sight, pixel in zip(self._sights, pixels, strict=True) if side > self.estimate.ulp * LEAST_ULPS else ():
+            excess = side / (pixel * self.widest)
+            unsure = np.flatnonzero(is_near & ~splits & (excess > np.where(gaps > -_NEAR * side, 1, 2)))
+            splits[unsure] = sight.touches(places[:, unsure], np.where(excess[unsure] > 2, _HALO, _LAST_HALO) * side)
+        return gaps, splits
