@@ -2,7 +2,7 @@
 
 from .baker import bake, bake_to_file
 from .baker.film.sequences import bake_sequence
-from .baker.solid.mesher import mesh, mesh_to_file
+from .baker.solid.prints import mesh, mesh_to_file
 from .errors import FractalError, InputError
 from .exporting.targets import export
 from .formats.recipes import presets, save

@@ -17,7 +17,7 @@ from .baker.cluster import NoWorkersWarning
 from .baker.film.ffmpeg import CODECS
 from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range, is_video
 from .baker.image.job import JobSettings
-from .baker.solid.mesher import mesh_to_file
+from .baker.solid.prints import PrintSettings, mesh_to_file
 from .baker.time_estimate import TimeEstimate
 from .color.palette import built_in_palettes
 from .errors import FractalError, InputError, known_name, plain_name, quoted
@@ -95,7 +95,7 @@ def _build_parser() -> argparse.ArgumentParser:
     describe = add_command("parameters", _run_parameters, "describe the parameters that --set can change")
     bake = add_command("bake", _run_bake, "bake a picture to a file")
     shader = add_command("export", _run_export, "write a shader that draws the picture")
-    mesh = add_command("mesh", _run_mesh, "write a solid's shape as a closed mesh")
+    mesh = add_command("mesh", _run_mesh, "write a solid as a closed mesh, or a flat pattern as a plaque")
     finder = add_command("find", _run_find, "print a recipe centred on the nearest minibrot")
     finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
     finder.add_argument("--past", metavar="ZOOM", help=PAST.help.lower())
@@ -131,11 +131,17 @@ def _build_parser() -> argparse.ArgumentParser:
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
     bake.add_argument("--paper", metavar="WxH", help="the size on paper, in place of --size: 210x297, 53x53cm or A4")
     bake.add_argument("--dpi", metavar="N", help=f"{DPI.help.lower()}; default with --paper: {DPI.default}")
-    mesh.add_argument("-o", "--output", required=True, metavar="FILE", help="a .ply or .stl file")
+    mesh.add_argument("-o", "--output", required=True, metavar="FILE", help="a .ply, .stl or .3mf file")
     mesh.add_argument(
-        "--resolution", default=RESOLUTION.default, metavar="N", help=f"{RESOLUTION.help.lower()}; default: %(default)s"
+        "--resolution",
+        metavar="N",
+        help=f"{RESOLUTION.help.lower()}; default: {RESOLUTION.default}, or what --triangles allows",
     )
-    mesh.add_argument("--printable", action="store_true", help="drop loose crumbs and cavities")
+    for name, setting in PrintSettings.declared().items():
+        mesh.add_argument(f"--{name}", metavar="N", help=setting.help.replace("%", "%%"))
+    mesh.add_argument(
+        "--printable", action="store_true", default=None, help="drop loose crumbs and cavities, as --size does"
+    )
     for maker in (bake, mesh):
         maker.add_argument("--time", metavar="SECONDS", help=f"default: {JobSettings.time.default}")
         maker.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
@@ -238,10 +244,11 @@ def _run_export(options: argparse.Namespace) -> None:
 
 
 def _run_mesh(options: argparse.Namespace) -> None:
-    recipe, settings = _load_recipe(options), {"printable": options.printable, "threads": options.threads}
+    recipe = _load_recipe(options)
+    settings = {name: getattr(options, name) for name in ("printable", "threads", "time", *PrintSettings.declared())}
     refuse_inputs([options.output], _input_files(options))
     with _progress_bar() as progress, _cancelled_by_termination():
-        mesh_to_file(recipe, options.output, options.resolution, time=options.time or 0, progress=progress, **settings)
+        mesh_to_file(recipe, options.output, options.resolution, progress=progress, **settings)
 
 
 def _parse_size(text: str | None) -> tuple[str, str] | None:

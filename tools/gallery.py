@@ -92,8 +92,8 @@ def objects() -> None:
 
 
 def solids() -> None:
-    names = preset_kinds()["Solids"][:10]  # those that have a shape
-    sheet(rendered(names, "sphere", 360, 10), 5).save(ROOT / "docs/images/solids.jpg", quality=90, subsampling=0)
+    names = [name for name in preset_kinds()["Solids"] if presets()[name].definition.has_shape]
+    sheet(rendered(names, "sphere", 320, 8), 4).save(ROOT / "docs/images/solids.jpg", quality=90, subsampling=0)
 
 
 def whole_sheet() -> None:

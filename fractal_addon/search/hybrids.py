@@ -1,5 +1,6 @@
 """Finds hybrids that are worth looking at. Most chains of steps give dust, a ball or a cube."""
 
+import itertools
 import math
 import random
 from collections.abc import Collection
@@ -15,7 +16,7 @@ from ..recipes.recipe import Recipe
 _TRIES, _ENOUGH = 40, 0.55
 _SIDE, _PROBE_SIDE = 28, 16
 _WIDEST_REACH = 7.0
-_SECTORS = 5  # along each side of a cube's face
+_DIRECTIONS = np.array([each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if any(each)])
 _RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "box": {"scale": (1.4, 2.4), "fold_limit": (0.7, 1.2), "core": (0.35, 0.8)},
     "bulb": {"power": (2, 7)},
@@ -43,9 +44,9 @@ class Form(NamedTuple):
         """Returns 0 for dust, crumbs, a ball or a cube, and rises to 1."""
         shares = (
             (self.body - 0.2) / 0.25,
-            (self.wholeness - 0.8) / 0.15,
-            (self.outline - 0.07) / 0.1,
-            self.intricacy - 1.4,
+            (self.wholeness - 0.9) / 0.09,
+            (self.outline - 0.035) / 0.035,
+            (self.intricacy - 1.3) * 2,
         )
         return float(np.clip(shares, 0, 1).prod())
 
@@ -79,14 +80,15 @@ def _joined_share(solid: Array) -> float:
     return float(joined.sum() / solid.sum())
 
 
-def _unevenness(places: Array, radii: Array) -> float:
-    """Returns how much the greatest of these radii varies from one direction to another."""
-    on_cube = places / abs(places).max(0)
-    sectors = np.ravel_multi_index(tuple(((on_cube + 1) * (_SECTORS / 2.001)).astype(int)), (_SECTORS,) * 3)
-    greatest = np.zeros(_SECTORS**3)
-    np.maximum.at(greatest, sectors, radii)
-    outer = greatest[(abs(np.indices((_SECTORS,) * 3) - _SECTORS // 2).max(0) == _SECTORS // 2).ravel()]
-    return float(outer.std() / outer.mean())
+def _outline(places: Array) -> float:
+    """Returns how much some points' reach varies by direction, beside a cube's, a die's or a ball's."""
+    reaches = (_DIRECTIONS @ places).max(1)
+    return float(
+        min(
+            each.std() / each.mean()
+            for each in (reaches / np.linalg.norm(_DIRECTIONS, order, 1) for order in (1, 1.4, 2))
+        )
+    )
 
 
 def form_of(recipe: Recipe, fits_reach: bool = False) -> Form:
@@ -102,10 +104,10 @@ def form_of(recipe: Recipe, fits_reach: bool = False) -> Form:
     places, cell = places[:, solid.ravel()], places[2, 1] - places[2, 0]
     area = sum((np.diff(solid, axis=axis)).sum() for axis in range(3)) / 1.5
     return Form(
-        round(float(abs(places).max() + cell), 2),
+        round(float(abs(places).max() + cell * 1.5), 2),
         float((gaps < 0.05).sum() / solid.sum()),
         _joined_share(solid),
-        min(_unevenness(places, np.linalg.norm(places, order, 0)) for order in (2, np.inf)),
+        _outline(places),
         float(area / (36 * math.pi * solid.sum() ** 2) ** (1 / 3)),
     )
 

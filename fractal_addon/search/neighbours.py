@@ -3,7 +3,7 @@
 import cmath
 import math
 import random
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from ..parameters.kinds import Angle, Exponent, Input, Number, Pair, Triple, Whole
 from ..patterns.escape.view import depth_in_digits
+from ..patterns.solid.fractals import Hybrid
 from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
+from .hybrids import form_of
 from .morphs import Character
 from .probes import stopped_at
 from .variations import preview
@@ -40,14 +42,13 @@ def neighbours(
     """
     chance, found = random.Random(seed), []
     quick = stopped_at(recipe, min(recipe.most_steps, _MOST_STEPS)).opaque if recipe.definition.has_view else recipe
-    # A solid or a sky cannot flood, and takes longer to test.
-    character = Character(quick) if recipe.definition.has_view else None
+    loss = _loss_from(quick)
     for index in range(COUNT):
         yield index / COUNT
         tried = []
         for _ in range(_TRIES):
             changes = _wandered(recipe.layers[-1], chance, distance, kept)
-            tried.append((character.lost_in(Character(quick.replace(**changes))) if character else 0, changes))
+            tried.append((loss(quick.replace(**changes)), changes))
             if tried[-1][0] <= _LOSS_NEAR + (_LOSS_FAR - _LOSS_NEAR) * distance:
                 break
         changes = min(tried, key=lambda each: each[0])[1]
@@ -57,11 +58,24 @@ def neighbours(
     return found
 
 
+def _loss_from(recipe: Recipe) -> Callable[[Recipe], float]:
+    """Returns a function that tells how much of a recipe's character another has lost, from 0 to 1."""
+    if recipe.pattern == Hybrid.name:
+        score = max(form_of(recipe).score, 1e-6)
+        return lambda other: 1 - form_of(other).score / score
+    if not recipe.definition.has_view:  # A sky or another solid cannot flood or crumble, and takes longer to test.
+        return lambda _: 0
+    character = Character(recipe)
+    return lambda other: character.lost_in(Character(other))
+
+
 def _wandered(layer: LayerRecipe, chance: random.Random, distance: float, kept: Collection[str]) -> dict[str, Any]:
     """Returns a random step for the layer's best sliders, and for its constant, its view or its seed."""
     pattern, values = layer.definition, layer.parameters
     changes = {name: _stepped(layer.inputs[name], values[name], chance, distance) for name in layer.best_sliders}
     changes.pop("seed", None)
+    if layer.pattern == Hybrid.name:
+        changes |= {name: _stepped(layer.inputs[name], values[name], chance, distance / 2) for name in pattern.added()}
     if pattern.has_view:
         changes["rotation"] = round(values["rotation"] + chance.uniform(-90, 90) * distance**2, 1)
         changes["zoom"] = round(values["zoom"] + chance.uniform(-0.25, 0.5) * distance, 3)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..backends.arrays import Program
-from ..baker.solid.mesher import mesh
+from ..baker.solid.prints import mesh
 from ..baker.solid.triangulation import facing_of
 from ..errors import InputError
 from ..formats.meshes import ColoredMesh

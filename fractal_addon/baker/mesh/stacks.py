@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...backends.arrays import Array, Stop
-from ...graph import Real, Value
-from ...recipes.picture import EQUIRECT, SURFACE, ShadingMap
+from ...graph import Real, Value, with_inputs
+from ...patterns.base import SOLID
+from ...recipes.picture import EQUIRECT, SURFACE, Picture, ShadingMap
 from ...recipes.recipe import Recipe
 from ...surface.finishes import Finish
 from ...surface.mappings import Mapping as SurfaceMapping
@@ -17,10 +18,13 @@ from ...surface.regions import Region
 from ...surface.shading_point import ShadingPoint
 from ..image.job import Job
 from ..image.sampler import Sampler
+from ..solid.lattice import Work, in_chunks
 from .sheets import Tile
 from .triangles import CornerMesh, flat_card
 
 _SPECK_SHRINK = 1e-3
+_CORNER_SIDE = 2048  # A picture is sampled at corners as finely as in a texture of this size.
+_INSET = 1e-4  # A corner is sampled this far inside its triangle, where no seam of the mapping runs.
 _AXIS_STEP = 0.01  # in texels
 
 
@@ -102,6 +106,32 @@ class StackSampler:
             name: axis / np.maximum(np.hypot(*axis[:2]), 1e-30)
             for name, axis in zip(("across", "up"), axes, strict=True)
         }
+
+
+def at_corners(stack: StackOnMesh, corners: Array) -> Work[dict[str, Array]]:
+    """Returns the stack's `color` and `height` at some corners of its mesh, which are numbered three to a triangle."""
+    assert stack.mesh is not None
+    mesh, found = stack.mesh, {"color": np.empty((3, len(corners))), "height": np.empty(len(corners))}
+    if stack.mapping.is_solid:
+        picture = Picture(stack.recipe.opaque, ShadingMap(False), SOLID, is_fixed=True)
+        point = ShadingPoint.inputs()
+        placed = {"direction": stack.mapping.place(point).vector, "facing": point.before_apply().normal}
+        inputs = {**picture.graph_inputs(), **stack.values, "time": stack.time}
+        solid = mesh.evaluator(with_inputs(picture.outputs, placed), inputs)
+    else:
+        flat = StackSampler(stack, (0, 0), (_CORNER_SIDE, _CORNER_SIDE), 1, False, Stop())
+
+    def sample(chunk: slice) -> None:
+        triangles, weights = corners[chunk] // 3, np.eye(3)[corners[chunk] % 3] * (1 - 3 * _INSET) + _INSET
+        if stack.mapping.is_solid:
+            own = solid(mesh.interpolated(triangles, weights))
+        else:
+            (own,), _ = flat.samples(Texels(triangles, np.stack([weights, weights * 0, weights * 0])))
+        for name, values in found.items():
+            values[..., chunk] = own[name]
+
+    yield from in_chunks(sample, len(corners), 1)
+    return found
 
 
 def _cross(a: Array, b: Array) -> Array:

@@ -2,15 +2,13 @@
 
 import contextlib
 import math
-import os
-from collections.abc import Generator
-from typing import Any
+from collections.abc import Callable, Generator
+from typing import NamedTuple
 
 import numpy as np
 
 from ...backends.arrays import Array, Program
 from ...errors import InputError
-from ...formats import meshes
 from ...formats.meshes import ColoredMesh
 from ...graph import Vector
 from ...patterns.base import FLOAT32_EPSILON, FLOAT64_EPSILON, SOLID
@@ -18,10 +16,11 @@ from ...patterns.solid.shape import RESOLUTION
 from ...recipes.layer import LayerRecipe
 from ...recipes.picture import Picture
 from ...recipes.recipe import Recipe
-from .. import Progress, at_progress, finish, memory
+from .. import at_progress, memory
 from ..image.job import JobSettings
 from ..pool import default_threads
 from . import pieces, triangulation
+from . import walls as dense
 from .estimates import shape_of
 from .lattice import VoxelLattice, Work, in_chunks
 from .sparse import PAGE
@@ -33,6 +32,14 @@ _MOST_CELLS = 200_000_000  # few enough for int32 to index their samples
 _USABLE_MEMORY = 0.8  # the fraction of the memory that may be used
 _PROBE_RESOLUTIONS = 24, 48
 _ULPS_FOR_SINGLE, _ULPS_FOR_VERTICES = 2000, 100  # the float32 ulps that a cell must span
+
+
+class Walls(NamedTuple):
+    """Thicknesses for printing, in the formula's units."""
+
+    least: float  # of any part
+    shell: float
+    drain: float  # the width of the hole in a hollow shape, or 0 for a full one
 
 
 def shape_layer(recipe: Recipe) -> LayerRecipe:
@@ -94,6 +101,7 @@ def meshing(
     printable: bool = False,
     threads: int | None = None,
     more_per_cell: float = 0,
+    walls: Walls | None = None,
 ) -> Generator[float, None, ColoredMesh]:
     """Builds the mesh, yielding the fraction done.
 
@@ -108,7 +116,10 @@ def meshing(
     expected = yield from at_progress(0, _cells_expected(layer, resolution))
     _check_memory(expected, sampler.lattice, resolution, more_per_cell)
 
-    points, triangles = yield from _surface_mesh(sampler, threads, expected)
+    lattice, measure = (
+        (yield from at_progress(0.1, _with_walls(sampler, walls, threads))) if walls else (sampler.lattice, sampler)
+    )
+    points, triangles = yield from _surface_mesh(Isosurface(lattice, measure, threads), expected)
     if printable:
         points, triangles = yield from at_progress(0.87, pieces.printable(points, triangles))
     colors = yield from at_progress(
@@ -118,11 +129,24 @@ def meshing(
     return ColoredMesh(points, triangles, colors)
 
 
-def _surface_mesh(
-    sampler: _DistanceSampler, threads: int, expected: float
-) -> Generator[float, None, tuple[Array, Array]]:
+def _with_walls(
+    sampler: _DistanceSampler, walls: Walls, threads: int
+) -> Work[tuple[VoxelLattice, Callable[[Array], Array]]]:
+    """Returns a lattice with room for the shape once it is thickened, and the distances on it."""
+    lattice = sampler.lattice
+    least, shell, drain = (each / lattice.step for each in walls)
+    gaps, room = (yield from dense.dense_gaps(lattice, sampler, threads)), math.ceil(least / 2) + 2
+    gaps = np.pad(gaps, room, constant_values=1)
+    if least:
+        gaps = yield from dense.thickened(gaps, least)
+    if drain:
+        gaps = yield from dense.hollowed(gaps, shell, drain)
+    wider = VoxelLattice(tuple(each - room * lattice.step for each in lattice.origin), lattice.step, gaps.shape)
+    return wider, lambda indices: np.minimum(gaps.take(np.ravel_multi_index(tuple(indices), gaps.shape, "clip")), 1)
+
+
+def _surface_mesh(surface: Isosurface, expected: float) -> Generator[float, None, tuple[Array, Array]]:
     """Finds the surface and returns its vertices and triangles, yielding the fraction done."""
-    surface = Isosurface(sampler.lattice, sampler, threads)
     with contextlib.closing(surface.find()) as finding:
         for _ in finding:
             yield 0.75 * math.tanh(surface.sample_count / (expected * 3))
@@ -151,21 +175,3 @@ def colors_at(
 
     yield from in_chunks(paint, len(points), threads)
     return colors
-
-
-def mesh(
-    recipe: Recipe, resolution: int = RESOLUTION.default, *, progress: Progress | None = None, **settings: Any
-) -> ColoredMesh:
-    """Returns the shape as a mesh, in the formula's own units, with `resolution` cells along its longest side.
-
-    `printable=True` drops small loose pieces and cavities. `time`, `threads` and `progress` are as for `bake`.
-    """
-    return finish(meshing(recipe, resolution, **settings), progress)
-
-
-def mesh_to_file(
-    recipe: Recipe, path: str | os.PathLike[str], resolution: int = RESOLUTION.default, **settings: Any
-) -> None:
-    """Writes the mesh to a .ply or .stl file, which appears only once complete. `settings` are as for `mesh`."""
-    with meshes.writing(path) as write:
-        write(mesh(recipe, resolution, **settings))

@@ -41,7 +41,7 @@ class Octree:
     def grow(self, sample: Sampler, threads: int, most_cells: float) -> Work[bool]:
         """Samples the cells level by level, and splits those that the sampler asks for. Tells whether all fitted."""
         parents = self._corner + (np.indices(tuple(self._counts // 2)).reshape(3, -1) * 2 + 1) * self._side
-        side, levels = self._side, []
+        side, levels = self._side, list[tuple[Array, ...]]()
         while parents.size:
             if self.size + parents.shape[1] * 8 > most_cells:
                 return False

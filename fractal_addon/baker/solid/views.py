@@ -49,7 +49,7 @@ class View(NamedTuple):
     def pixel_near(self, middle: Array, half: Array) -> float:
         """Returns about the least width of a pixel on a shape with these bounds, or infinity if it is out of view."""
         whole = Sight(self, np.full(self.sparse_headings.shape[1:], np.inf))
-        if not whole.touches(middle[:, None], np.linalg.norm(half, keepdims=True))[0]:
+        if not whole.touches(middle[:, None], np.array([math.hypot(*half)]))[0]:
             return math.inf
         away = self.eye - middle
         nearest = middle + away * min(half.max() / max(np.linalg.norm(away), 1e-30), 1)

@@ -36,7 +36,7 @@ def estimate_of(layer: Layer) -> Estimate:
     return Estimate(recipes.pattern_recipe(layer).layers[0])
 
 
-def moved_about(pose: Matrix, spot: Vector, eye: Vector) -> Matrix:
+def moved_about(pose: Any, spot: Any, eye: Any) -> Matrix:
     """Returns a camera's pose moved to `eye`, and turned so that the spot stays where it was in the picture."""
     turn = (pose.translation - spot).rotation_difference(eye - spot)
     return Matrix.LocRotScale(eye, turn @ pose.to_quaternion(), pose.to_scale())
@@ -67,11 +67,11 @@ def _last_pose(camera: Object) -> Matrix:
     )
     present = [value for each in _keyed(camera)[:2] for value in getattr(*each)]
     if not (place and np.allclose(present, [curve.evaluate(frame) for curve in (*place, *rotation)], 1e-6, 1e-7)):
-        return Matrix(camera.matrix_world)
+        return camera.matrix_world.copy()
     with scratch.sampler(scene) as (sampled, go_to):
         sampled.collection.objects.link(camera)
         go_to(math.ceil(place[0].range()[1] / curves.pace(scene)))
-        return Matrix(scratch.evaluated(camera).matrix_world)
+        return scratch.evaluated(camera).matrix_world.copy()
 
 
 def remove(camera: Object) -> None:

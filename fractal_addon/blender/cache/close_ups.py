@@ -12,10 +12,11 @@ import numpy as np
 
 from ...backends.arrays import Program
 from ...baker import Steps, worker
-from ...baker.solid.close_ups import close_up
+from ...baker.solid.close_ups import CloseUp, close_up
 from ...baker.solid.estimates import Estimate
 from ...baker.solid.views import View
 from ...digests import digest
+from ...formats.meshes import ColoredMesh
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ..bpy_types import Object
@@ -134,6 +135,7 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
     is_current = solids.is_close_up(obj.data) and BakeCache.of(obj.data).holds(wanted)
     if is_current or not (is_needed or solids.is_close_up(obj.data)) or solids.is_edited(obj.data):
         return
+    mesh: CloseUp | ColoredMesh
     if is_needed and not _is_copied_elsewhere(obj):
         mesh = yield from worker.run(close_up, now.layer, drawn, max(resolution // 2, _LEAST_HIDDEN_RESOLUTION))
     elif solids.is_close_up(obj.data):

@@ -58,7 +58,7 @@ def eye_values(obj: Object) -> dict[str, Any]:
     if (camera := camera_now()) and camera.data.type == "ORTHO":  # From so far back, float32 would blur the shape.
         eye, pixel = eye + ahead * view.near * 0.98, pixel * 50
     places = {"eye_place": eye, "eye_target": eye + ahead / np.linalg.norm(ahead)}
-    places["eye_up"] = view.up / np.linalg.norm(view.up)
+    places["eye_up"] = np.divide(view.up, math.hypot(*view.up))
     rounded = {name: each.round(8).tolist() for name, each in places.items()}
     return rounded | {"eye": "camera", "eye_lens": round(SENSOR / (pixel * max(view.size)), 4)}
 

@@ -21,7 +21,7 @@ from ..data.links import unlink
 from ..model.stack import Stack
 from ..nodes import gltf_guards, trees
 from ..scene import assignments, mesh_copies, solids, volumes
-from . import texture_sets, vertex_colors
+from . import displacements, texture_sets, vertex_colors
 from .texture_plans import Request
 
 _SIDE, _SAMPLES, _MARGIN = 1024, 2, 16
@@ -139,6 +139,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
     misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
     replaced = dict.fromkeys((*painted, *live, *misread, *filter(solids.modifier_of, exported)))
+    displaced = [obj for obj in live if displacements.is_displaced(obj) and not _is_deformable(obj)]
     if not replaced:
         return
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
@@ -152,6 +153,8 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
             stand_ins = {
                 obj: _as_rendered(obj, context)
                 if obj in painted or solids.modifier_of(obj)
+                else _subdivided(obj, context)
+                if obj in displaced
                 else _export_copy(obj, own_meshes.get(obj.data), applies)
                 for obj in replaced
             }
@@ -160,6 +163,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
                 cleanup.callback(context.scene.collection.objects.unlink, copy)
                 cleanup.enter_context(scratch.name_lent(obj, copy))
             context.view_layer.update()
+            moved = {stand_ins[obj]: finish(displacements.displaced(stand_ins[obj], context)) for obj in displaced}
             for obj, stack in painted.items():
                 delivery.originals[vertex_colors.paint(stand_ins[obj], stack)] = stack.owner
             for obj in live:
@@ -169,6 +173,9 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
             cleanup.callback(manager.progress_end)
             finish(delivery.baking(_textures), manager.progress_update)
             copies = delivery.show(context, is_gltf=True)
+            for copy, mesh in moved.items():
+                copies.get(copy, copy).data.vertices.foreach_set("co", mesh.points.ravel())
+                copies.get(copy, copy).data.update()
         for obj, copy in stand_ins.items():
             if copy in copies:
                 hooks.stand_ins[obj] = copies[copy]
@@ -192,6 +199,16 @@ def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
             changes.callback(scene.frame_set, scene.frame_current)
             scene.frame_set(frame)
         yield
+
+
+def _is_deformable(obj: Object) -> bool:
+    return bool(obj.find_armature() or getattr(obj.data, "shape_keys", None))
+
+
+def _subdivided(obj: Object, context: Context) -> Object:
+    """Returns a plain mesh copy of an object, as finely divided as a render has it."""
+    with displacements.as_finely_as_rendered(obj):
+        return mesh_copies.new(obj, context)
 
 
 def _as_rendered(solid: Object, context: Context) -> Object:

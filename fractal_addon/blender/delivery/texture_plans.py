@@ -233,18 +233,23 @@ def _for_numpy(
         return None
 
     def on_mesh(stack: Stack) -> StackOnMesh:
-        mapping, finish, now = stack.mapping, stack.finish, recipes.snapshot(stack, obj)
-        assert mapping is not None and finish is not None  # noqa: PT018
-        # The recipe holds the object's position, if that matters.
-        values = meshes.graph_values(mapping, None) | meshes.graph_values(finish, None)
         mesh = None if layout.by_uvs else meshes.triangles(obj, context, material, stack.projector, layout.uvs)
-        seen = mesh and mesh.as_seen_by(mapping.definition)
-        return StackOnMesh(now.recipe, now.time, now.aspect, seen, mapping.definition, finish.definition, values)
+        return stack_on(mesh, stack, obj)
 
     try:
         return texture_set.TextureSet(tuple(map(on_mesh, stacks)), *request[:3], values_of(base) if base else None)
     except InputError:  # the palette's nodes have been changed
         return None
+
+
+def stack_on(mesh: CornerMesh | None, stack: Stack, obj: Object) -> StackOnMesh:
+    """Reads a stack as plain data, to be sampled on the object's mesh."""
+    mapping, finish, now = stack.mapping, stack.finish, recipes.snapshot(stack, obj)
+    assert mapping is not None and finish is not None  # noqa: PT018
+    # The recipe holds the object's position, if that matters.
+    values = meshes.graph_values(mapping, None) | meshes.graph_values(finish, None)
+    seen = mesh and mesh.as_seen_by(mapping.definition)
+    return StackOnMesh(now.recipe, now.time, now.aspect, seen, mapping.definition, finish.definition, values)
 
 
 def _suits_numpy(stack: Stack) -> bool:

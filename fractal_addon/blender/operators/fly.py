@@ -25,6 +25,8 @@ class FRACTAL_OT_fly(Tool):
     bl_label = "Explore"
     edits = False
     edited = ()
+    region: Any
+    _camera: Any
     hint = "Wheel flies toward the cursor. Drag to circle. Enter keeps"
 
     @classmethod
@@ -77,7 +79,7 @@ class FRACTAL_OT_fly(Tool):
     def _pilot(self) -> Pilot:
         return Pilot(self._estimate, cameras.views_of(self._solid, self._camera)[0])
 
-    def _in_world(self, place: Any) -> Vector:
+    def _in_world(self, place: Any) -> Any:
         return self._solid.matrix_world @ Vector(place.tolist())
 
     def _spot_at(self, event: Event) -> Any:

@@ -1,24 +1,39 @@
-"""The operators that turn a live solid into a plain mesh, in the scene or in a file."""
+"""The operators that make a mesh: of a live solid in the scene, or of anything printable in a file."""
 
 from collections.abc import Generator
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
-from ...baker import Steps
+from ...baker import Steps, worker
+from ...baker.solid.prints import PrintSettings, has_shape, printing, resized, stretched
 from ...errors import InputError
 from ...formats import meshes
+from ...parameters.kinds import Whole
 from ...patterns.solid.shape import RESOLUTION
-from ..bpy_types import Context
-from ..cache import solid_meshes
+from ..bpy_types import Context, Object, Scene
+from ..cache import close_ups, solid_meshes
 from ..cache.tasks import running
 from ..data.blocks import with_uid
+from ..delivery import displacements
 from ..model import recipes
 from ..model.stack import Layer
 from ..scene import solids
-from .base import FileWriter
+from .base import FileWriter, mode_obstacle
+from .context import shows_world
 from .long_operator import LongOperator
+
+
+def _print_property(name: str) -> Any:
+    """Declares one of the `PrintSettings`. It has no hard limits, so that a wrong value is refused and not changed."""
+    setting: Any = PrintSettings.declared()[name]
+    low, high = setting.slider or setting.limits
+    kind, precision = (IntProperty, {}) if isinstance(setting, Whole) else (FloatProperty, {"precision": 1, "step": 10})
+    tip = setting.help + ". At 0 the file keeps the object's size" * (name == "size")
+    shared = {"name": setting.label, "description": tip, "default": setting.default, "options": {"SKIP_SAVE"}}
+    return kind(soft_min=low, soft_max=high, **shared, **precision)
 
 
 class MeshSettings:
@@ -28,17 +43,31 @@ class MeshSettings:
         name="Resolution", description=RESOLUTION.help, default=384, soft_min=16, soft_max=1024, options={"SKIP_SAVE"}
     )
     printable: BoolProperty(
-        name="For Printing", description="Remove loose fragments and enclosed cavities", options={"SKIP_SAVE"}
+        name="One Piece", description="Remove loose fragments and enclosed cavities", options={"SKIP_SAVE"}
     )
 
 
-class _Mesher(LongOperator):
-    """An operator that meshes the active solid, whichever layer the sidebar shows."""
+class PrintProperties:
+    """The properties that To File shares with the Print panel."""
 
+    size: _print_property("size")
+    triangles: _print_property("triangles")
+    wall: _print_property("wall")
+    drain: _print_property("drain")
+    relief: _print_property("relief")
+    slope: _print_property("slope")
+
+
+def millimetres(obj: Object, scene: Scene) -> float:
+    """Returns the object's longest side in millimetres."""
+    return float(max(obj.dimensions) * scene.unit_settings.scale_length * 1000)
+
+
+class FRACTAL_OT_make_mesh(MeshSettings, LongOperator):
+    """Make a closed mesh of the solid at this frame, with vertex colors. The solid is kept, and hidden"""
+
+    bl_options = {"UNDO"}
     edits = False
-
-    resolution: Any
-    printable: Any
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -49,44 +78,79 @@ class _Mesher(LongOperator):
 
     @staticmethod
     def selected(context: Context) -> Layer:
+        """Returns the active solid's layer, whichever layer the sidebar shows. Without a solid, it returns that."""
         context.view_layer.update()
-        layer = solids.layer_of(context.view_layer.objects.active)
-        assert layer is not None
-        return layer
-
-    def meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
-        """Meshes the solid as it is at this frame. Yields progress, and returns the mesh."""
-        now = recipes.snapshot(self.selected(context).stack)
-        return solid_meshes.meshed(now.recipe, self.resolution, now.time, self.printable)
-
-
-class FRACTAL_OT_make_mesh(MeshSettings, _Mesher):
-    """Make a closed mesh of the solid at this frame, with vertex colors. The solid is kept, and hidden"""
-
-    bl_options = {"UNDO"}
+        return solids.layer_of(context.view_layer.objects.active) or LongOperator.selected(context)
 
     def steps(self, context: Context) -> Steps:
-        uid = context.view_layer.objects.active.session_uid
-        mesh = yield from self.meshed(context)
+        uid, now = context.view_layer.objects.active.session_uid, recipes.snapshot(self.selected(context).stack)
+        mesh = yield from solid_meshes.meshed(now.recipe, self.resolution, now.time, self.printable)
         obj = with_uid(bpy.context.view_layer.objects, uid)
         if not solids.layer_of(obj):
             raise InputError("The solid was removed while it was being meshed.")
         solids.put_mesh_beside(obj, mesh, bpy.context)
 
 
-class FRACTAL_OT_export_mesh(MeshSettings, FileWriter, _Mesher):
-    """Save the solid at this frame as a closed mesh, in the formula's own units"""
+class FRACTAL_OT_store_detail(LongOperator):
+    """Keep the camera's close-ups in the file, so that they also render where Fractal is not installed"""
+
+    bl_options = {"UNDO"}
+    obstacle, selected = FRACTAL_OT_make_mesh.obstacle, staticmethod(FRACTAL_OT_make_mesh.selected)
+
+    def steps(self, context: Context) -> Steps:
+        yield from close_ups.for_the_shot(self.selected(context))
+
+
+class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOperator):
+    """Save a mesh to print, in millimetres: a solid, a displaced surface, or else the pattern as a plaque"""
 
     file_format: EnumProperty(
-        name="Format", items=[("PLY", "PLY", "With vertex colors"), ("STL", "STL", "The shape alone, for any printer")]
+        name="Format",
+        items=[
+            ("3MF", "3MF", "With colors and units, for slicers"),
+            ("PLY", "PLY", "With vertex colors"),
+            ("STL", "STL", "The shape alone, for any printer"),
+        ],
     )
+    selected = staticmethod(FRACTAL_OT_make_mesh.selected)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if solids.layer_of(context.view_layer.objects.active) and not shows_world(context):
+            return FRACTAL_OT_make_mesh.obstacle(context)
+        return (
+            "Select an object to print" if shows_world(context) else super().obstacle(context) or mode_obstacle(context)
+        )
 
     @property
     def suffix(self) -> str:
         return f".{self.file_format.lower()}"
 
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "file_format", expand=True)
+
     def steps(self, context: Context) -> Steps:
         path = self.path
         with meshes.writing(path) as write:
-            write((yield from self.meshed(context)))
-        self.report({"INFO"}, f"Saved {path}")
+            write(mesh := (yield from self._meshed(context)))
+        sides = " × ".join(f"{side:,.1f}" for side in np.ptp(mesh.points, axis=0))
+        self.report({"INFO"}, f"Saved {path}: {sides} mm, {len(mesh.triangles):,} triangles")
+
+    def _meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
+        layer, obj = self.selected(context), context.view_layer.objects.active
+        settings = {name: each.parse(getattr(self, name)) for name, each in PrintSettings.declared().items()}
+        scale, unit = np.array(obj.matrix_world.to_scale()), context.scene.unit_settings.scale_length * 1000
+        if displacements.is_displaced(obj) and not layer.pattern.shape_node:
+            mesh = stretched((yield from displacements.displaced(obj, context)), scale * unit)
+            return resized(mesh, settings["size"] or float(np.ptp(mesh.points, axis=0).max()))
+        now, is_given = recipes.snapshot(layer.stack, obj), self.properties.is_property_set
+        settings |= {
+            "size": settings["size"] or millimetres(obj, context.scene),
+            "time": now.time,
+            "aspect": now.aspect,
+        }
+        settings |= {"printable": self.printable} if is_given("printable") else {}
+        mesh = yield from worker.run(
+            printing, now.recipe, self.resolution if is_given("resolution") else None, settings
+        )
+        return resized(stretched(mesh, scale), settings["size"]) if has_shape(now.recipe) else mesh

@@ -8,11 +8,12 @@ from ...patterns.base import SOLID
 from ...patterns.solid import bounds, ray_marcher, shape
 from ...recipes.picture import EQUIRECT
 from ..bpy_types import Context, Layout, Struct
+from ..delivery import displacements
 from ..model import framing
 from ..model.stack import Layer
 from ..operators.bake import BakeSettings
 from ..operators.context import active_layer, shows_world
-from ..operators.mesh import MeshSettings
+from ..operators.mesh import MeshSettings, millimetres
 from ..scene import solids
 from .rows import note
 from .sections import LayerPanel, Sidebar, draw_rows, editable_column, rows_of
@@ -110,15 +111,44 @@ class FRACTAL_PT_mesh(Sidebar):
         settings, column = layer.owner.fractal, self.layout.column(align=True)
         for name, (holder, path) in solids.resolution_inputs(obj).items():
             column.prop(holder, path, text=name)
+        row = self.layout.row()
+        for holder, path in solids.resolution_inputs(obj, [solids.FOLLOW_CAMERA]).values():
+            row.prop(holder, path, text=solids.FOLLOW_CAMERA)
+        if not solids.resolution_inputs(obj, [solids.FOLLOW_CAMERA]):
+            row.operator("fractal.upgrade", text=f"Add {solids.FOLLOW_CAMERA}", icon="ADD")
+        if solids.follows_camera(obj):
+            self.layout.operator("fractal.store_detail")
         if not solids.IS_LIVE:
             note(self.layout, "This Blender has no OpenVDB, so the mesh updates slowly, and not during playback.")
         self.layout.separator()
         for name in MeshSettings.__annotations__:
             self.layout.prop(settings, name)
-        row = self.layout.row(align=True)
-        for operator, text in (("make_mesh", "Make Mesh"), ("export_mesh", "To File...")):
-            button = row.operator(f"fractal.{operator}", text=text)
-            button.resolution, button.printable = settings.resolution, settings.printable
+        button = self.layout.operator("fractal.make_mesh")
+        button.resolution, button.printable = settings.resolution, settings.printable
+
+
+class FRACTAL_PT_print(LayerPanel):
+    bl_label, bl_parent_id = "Print", FRACTAL_PT_output.__name__
+
+    @classmethod
+    def suits(cls, layer: Layer) -> bool:
+        return layer.host.has_surface and bpy.context.view_layer.objects.active is not None
+
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
+        obj = bpy.context.view_layer.objects.active
+        if solids.layer_of(obj):
+            kind, names = "Solid", ["size", "triangles", "wall", "drain"]
+        elif displacements.is_displaced(obj):
+            kind, names = "Surface", ["size"]
+        else:
+            kind, names = "Plaque", ["size", "triangles", "wall", "relief", "slope"]
+        column = self.layout.column(align=True)
+        for name in names:
+            column.prop(settings, name)
+        size = settings.size or millimetres(obj, bpy.context.scene)
+        button = self.layout.operator("fractal.export_mesh", text=f"{kind} of {size:,.0f} mm...", icon="EXPORT")
+        for name in names:
+            setattr(button, name, getattr(settings, name))
 
 
 class FRACTAL_PT_eye(LayerPanel):
@@ -143,4 +173,4 @@ class FRACTAL_PT_eye(LayerPanel):
         draw_rows(column, layer, [(pattern, each) for each in shown])
 
 
-PANELS = [FRACTAL_PT_output, FRACTAL_PT_mesh, FRACTAL_PT_size, FRACTAL_PT_eye, FRACTAL_PT_export]
+PANELS = [FRACTAL_PT_output, FRACTAL_PT_mesh, FRACTAL_PT_print, FRACTAL_PT_size, FRACTAL_PT_eye, FRACTAL_PT_export]

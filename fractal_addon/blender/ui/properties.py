@@ -41,7 +41,7 @@ from ..operators.animate import GrowthSettings
 from ..operators.bake import BakeSettings, PaperSettings
 from ..operators.context import active_layer
 from ..operators.export import ExportSettings
-from ..operators.mesh import MeshSettings
+from ..operators.mesh import MeshSettings, PrintProperties
 from ..operators.variations import VariationSettings
 
 _WindowManager: TypeAlias = bpy.types.WindowManager | Any
@@ -333,6 +333,7 @@ class FRACTAL_PG_settings(
     PaperSettings,
     ExportSettings,
     MeshSettings,
+    PrintProperties,
     GrowthSettings,
     VariationSettings,
     bpy.types.PropertyGroup,

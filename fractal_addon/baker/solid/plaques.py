@@ -1,0 +1,84 @@
+"""Turns a flat picture into a closed slab with a relief on top: a plaque, or with more relief a terrain."""
+
+import itertools
+import math
+from collections.abc import Generator
+
+import numpy as np
+
+from ...backends.arrays import Array
+from ...color import srgb
+from ...formats.meshes import ColoredMesh
+from ...recipes.picture import COLOR
+from ...recipes.recipe import Recipe
+from .. import in_turn, streaming
+from ..image.job import Job
+
+_DOWNWARD = [
+    (1, 0),
+    (1, 1),
+    (1, -1),
+    (1, 2),
+    (1, -2),
+    (2, 1),
+    (2, -1),
+    (1, 3),
+    (1, -3),
+    (3, 1),
+    (3, -1),
+]  # rows, columns
+
+
+def plaque(
+    recipe: Recipe, counts: tuple[int, int], time: float, threads: int, base: float, relief: float, slope: float
+) -> Generator[float, None, ColoredMesh]:
+    """Builds a slab with `counts` points across and up, whose longer side is 1, and yields the fraction done.
+
+    Its top is `base` high at the least, and rises by up to `relief`, nowhere more steeply than `slope` radians.
+    """
+    has_height = any(layer.definition.has_mask and not layer.definition.is_sky for layer in recipe.layers)
+    bands: dict[str, list[Array]] = {name: [] for name in (COLOR, "height")[: 1 + has_height]}
+    jobs = {name: Job(recipe.opaque, counts, name, time, threads=threads) for name in bands}
+    for share in in_turn([streaming(job, bands[name].append) for name, job in jobs.items()]):
+        yield share * 0.9
+    colors, *heights = (np.concatenate(each)[::-1] for each in bands.values())
+    height = heights[0] if heights else srgb.encode(colors[..., :3].clip(0, 1), np.where).mean(-1)
+    step = 1 / (max(counts) - 1)
+    height = (height - height.min()) * (relief / max(np.ptp(height), 1e-6))
+    top = with_slopes(height.astype(float), math.tan(slope) * step)
+    return _slab(top + base, step, colors[..., :3])
+
+
+def with_slopes(heights: Array, rise: float) -> Array:
+    """Returns the lowest heights at or above these that change by at most `rise` per step. So needles become ridges."""
+    heights, ramp = np.pad(heights, 3), np.arange(heights.shape[1] + 6) * rise
+    for rows in (heights, heights[::-1]):
+        for at, row in enumerate(rows[3:-3], 3):
+            for down, across in _DOWNWARD:
+                np.maximum(row, np.roll(rows[at - down], across) - rise * math.hypot(down, across), out=row)
+            for run in (row, row[::-1]):
+                run[:] = np.maximum.accumulate(run + ramp) - ramp
+            row[:3] = row[-3:] = 0
+    return heights[3:-3, 3:-3]
+
+
+def _slab(top: Array, step: float, colors: Array) -> ColoredMesh:
+    """Closes a grid of heights with four walls and a floor."""
+    grid = np.arange(top.size, dtype=np.int32).reshape(top.shape)
+    y, x = (np.indices(top.shape) - (np.array(top.shape)[:, None, None] - 1) / 2) * step
+    points = np.stack([x, y, top], -1).reshape(-1, 3)
+    rim = np.concatenate([grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1], grid[:0:-1, 0]])  # counter-clockwise
+    foot = top.size + np.arange(len(rim), dtype=np.int32)
+    corners = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], -1).reshape(-1, 4)
+    a, b, c, d = top.take(corners).T
+    corners = np.where(
+        (abs(a - c) > abs(b - d))[:, None], np.roll(corners, 1, 1), corners
+    )  # The more level diagonal is cut.
+    walls = np.stack([foot, np.roll(foot, -1), np.roll(rim, -1), rim], 1)
+    floor = np.stack([np.full_like(foot, foot[-1] + 1), np.roll(foot, -1), foot], 1)
+    halves = (quads[:, half] for quads, half in itertools.product((corners, walls), ((0, 1, 2), (0, 2, 3))))
+    return ColoredMesh(
+        np.concatenate([points, points[rim] * (1, 1, 0), [(0, 0, 0)]]).astype(np.float32),
+        np.concatenate([*halves, floor]),
+        colors.reshape(-1, 3)[np.concatenate([grid.ravel(), rim, rim[:1]])],
+    )

@@ -1,0 +1,58 @@
+"""Moves a mesh's vertices as its materials displace them in a render, for files that cannot displace."""
+
+import contextlib
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ...baker import at_progress
+from ...baker.mesh.stacks import at_corners
+from ...formats.meshes import ColoredMesh
+from ..bpy_types import Context, Object
+from ..scene import meshes
+from . import material_graph, texture_plans
+
+_PLAIN_GREY = 0.8
+
+
+def is_displaced(obj: Object) -> bool:
+    """Tells whether one of our finishes moves the object's surface."""
+    found = (slot.material for slot in obj.material_slots if slot.material and slot.material.node_tree)
+    return any(each.displacement_method != "BUMP" and material_graph.displacement(each) for each in found)
+
+
+@contextlib.contextmanager
+def as_finely_as_rendered(obj: Object) -> Iterator[None]:
+    """Has the viewport subdivide the object as a render does, for the length of the block."""
+    with contextlib.ExitStack() as changes:
+        for modifier in (each for each in obj.modifiers if each.type == "SUBSURF"):
+            changes.callback(setattr, modifier, "levels", modifier.levels)
+            modifier.levels = modifier.render_levels
+        bpy.context.view_layer.update()
+        yield
+
+
+def displaced(obj: Object, context: Context) -> Generator[float, None, ColoredMesh]:
+    """Returns the object's triangles as they render, in its own space. It reads the file before it first yields."""
+    parts: list[tuple[Any, NDArray[Any], NDArray[Any], float]] = []
+    with as_finely_as_rendered(obj):
+        with meshes.evaluated(obj, context) as mesh:
+            points, normals = meshes.column(mesh.vertices, "co", 3), meshes.column(mesh.vertex_normals, "vector", 3)
+            triangles = meshes.column(mesh.loop_triangles, "vertices", 3, np.int32)
+            shown = {each: meshes.shows(obj, mesh, each) for each in meshes.slot_materials(obj, mesh) if each}
+        for material, is_shown in shown.items():
+            if material.node_tree and (stack := material_graph.whole_stack(material)) and is_shown.any():
+                on = texture_plans.stack_on(meshes.triangles(obj, context, material, stack.projector), stack, obj)
+                parts.append(
+                    (on, *np.unique(triangles[is_shown], return_index=True), material_graph.displacement(material) or 0)
+                )
+    moves = normals @ np.array(meshes.applied_transform(obj))[:3, :3]
+    moves = normals * np.linalg.norm(moves, axis=1, keepdims=True)
+    colors, heights = np.full_like(points, _PLAIN_GREY), np.zeros(len(points), np.float32)
+    for number, (on, vertices, corners, distance) in enumerate(parts):
+        found = yield from at_progress(number / len(parts), at_corners(on, corners))
+        colors[vertices], heights[vertices] = found["color"].T, found["height"] * distance
+    return ColoredMesh(points + moves * heights[:, None], triangles, colors)
