@@ -84,6 +84,7 @@ CASES = [
     [FRACTAL, call("bake_sequence", **SMALL)],
     *([FRACTAL, to_file("bake_video", ".mp4", width=side * 16, height=side * 9)] for side in (16, 80)),
     *([SKY, to_file("bake_sky", ".hdr", size=size)] for size in (64, 512)),
+    [SOLID, call("store_detail")],
     *([SOLID, call("make_mesh", resolution=count)] for count in (64, 384)),
     *([SOLID, to_file("export_mesh", ".stl", resolution=count)] for count in (64, 384)),
     [FRACTAL, to_file("export_shader", ".glsl")],

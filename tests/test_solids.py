@@ -248,8 +248,31 @@ def test_a_size_that_cannot_fit_is_refused_before_it_starts(monkeypatch, tmp_pat
     assert max(shares) == 0
     for arguments, cause in (
         (["mandelbulb", "--resolution", "100000"], "from 4 to 4,096"),
-        (["julia"], "no shape to mesh"),
-        (["marble"], "no shape to mesh"),
+        (["julia", "--drain", "5"], "Only a solid can be hollowed"),
+        (["menger", "--wall", "1"], "needs a size"),
+        (["menger", "--size", "20", "--wall", "6"], "too large for a size of 20 mm"),
+        (
+            [
+                "menger",
+                "--size",
+                "20",
+                "--wall",
+                "2",
+                "--drain",
+                "3",
+                "--triangles",
+                "9000",
+                "--set",
+                "iterations=1",
+                "--set",
+                "crop=box",
+                "--set",
+                "box_size=2,2,0.1",
+            ],
+            "too thin to hollow",
+        ),
+        (["menger", "--size", "-1"], "'size' must be"),
+        (["menger", "--triangles", "5"], "from 1,000 to"),
         (["mandelbulb", "--set", "crop=box", "--set", "box_center=9,9,9"], "Nothing of the shape"),
         (["mandelbulb", "--set", "crop=box", "--set", "box_center=1,2"], "three numbers"),
         (

@@ -173,13 +173,22 @@ def at_progress(
     share: float | Callable[[], float], work: Generator[Any, None, Result]
 ) -> Generator[float, None, Result]:
     """Runs work that cannot report its progress, yielding `share` or what that gives, and returns its result."""
+    return _reporting(work, lambda _: share() if callable(share) else share)
+
+
+def between(first: float, last: float, work: Generator[float, None, Result]) -> Generator[float, None, Result]:
+    """Runs work whose progress is to count from `first` to `last`, and returns its result."""
+    return _reporting(work, lambda share: first + (last - first) * share)
+
+
+def _reporting(work: Generator[Any, None, Result], progress: Callable[[Any], float]) -> Generator[float, None, Result]:
     with contextlib.closing(work):
         while True:
             try:
-                next(work)
+                reported = next(work)
             except StopIteration as end:
                 return end.value
-            yield share() if callable(share) else share
+            yield progress(reported)
 
 
 def finish(steps: Generator[Any, None, Result], progress: Progress | None = None) -> Result:

@@ -13,6 +13,27 @@ def vertex_count():
     return len(bpy.context.object.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices)
 
 
+def explore():
+    """The wheel flies the scene's camera, a finer mesh follows, and Esc puts the camera back."""
+    module("blender.cache.close_ups").PREVIEW_SIDE = 96
+    camera, is_close_up = bpy.context.scene.camera, module("blender.scene.solids").is_close_up
+    before = camera.location.copy()
+    yield from user.to_viewport()
+    with user.in_viewport():
+        bpy.ops.fractal.fly("INVOKE_DEFAULT")
+    yield from user.settle()
+    for _ in range(16):
+        user.event("WHEELUPMOUSE", "PRESS")
+        yield
+    yield from user.drag(20, 10, steps=2)
+    assert 1 < camera.location.length < 2.2
+    yield from user.until(lambda: is_close_up(bpy.context.object.data))
+    yield from user.screenshot("explored")
+    yield from user.press("ESC")
+    assert camera.location == before
+    yield from user.until(lambda: not is_close_up(bpy.context.object.data))
+
+
 def journey():
     module("blender.scene.solids").RESOLUTIONS.update(Viewport=48, Render=48)
     bpy.data.objects["Cube"].hide_set(True)
@@ -26,6 +47,8 @@ def journey():
     yield from user.undo()
     yield from user.until(lambda: vertex_count() == bulb)
     assert look().pattern.shape_node.kind_name == "mandelbulb_shape"
+
+    yield from explore()
 
     look().owner.fractal.resolution = 900
     yield from user.click("fractal.make_mesh(", LEFT)

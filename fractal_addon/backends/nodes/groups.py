@@ -38,7 +38,9 @@ def iteration_limit(pattern: Pattern, zones: bool) -> int | None:
 
     The result is None if the pattern has no loop, and 0 if its step is too large for a shader.
     """
-    return most_iterations((value.node for value in field_outputs(pattern).values()), zones)
+    return most_iterations(
+        (value.node for value in field_outputs(pattern).values()), zones, pattern.has_shape and not pattern.is_marched
+    )
 
 
 @functools.lru_cache(256)

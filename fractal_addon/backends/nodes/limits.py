@@ -28,7 +28,7 @@ _STEP_NODES = 500
 _INPUT_WIDTHS = {MATH: (1, 1, 1), VECTOR_MATH: (3, 3, 3, 1), MIX: (1, 3, 1, 1, 3, 3, 4, 4)}
 
 
-def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
+def most_iterations(outputs: Iterable[Node], zones: bool, is_solid: bool = False) -> int | None:
     """Returns the longest standard loop length that fits a shader, in repeat zones or unrolled.
 
     The result is None if the graph has no loop, and 0 if a shader has no room for one.
@@ -42,6 +42,8 @@ def most_iterations(outputs: Iterable[Node], zones: bool) -> int | None:
         _ZONE_NODES / nodes if zones else min(_UNROLLED_NODES / nodes, _UNIFORM_BYTES / sum(map(_uniform_bytes, steps)))
     )
     lengths = _ZONE_LENGTHS if zones else UNROLLED_LENGTHS
+    if is_solid:  # A few steps are enough for it, and its many loops share their groups, so they are soon built.
+        lengths, nodes = (*range(1, lengths[0]), *lengths), 0
     return max((length for length in lengths if length <= most and nodes <= _STEP_NODES), default=0)
 
 

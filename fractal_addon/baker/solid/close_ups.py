@@ -31,7 +31,9 @@ _ROOM = 1.25  # An octree may outgrow its budget by this much before it is begun
 _COARSEST = 16  # The first cells are this many times the side of the hidden parts' cells.
 _SOLID_OFFSET = 0.35  # This stands in for `MESH_OFFSET` in a shape that has an inside.
 _NEAR = 0.75  # A cell may hold some surface if its middle is within this many sides of that.
-_HALO, _LAST_HALO = 1.5, 0.6  # A cell this many sides from what is seen is split too, so that its shadow is true.
+# A cell that is near what is seen is split too, so that its shadow is true. In sides of the cell, this halo grows with
+# the number of times that the cell is too wide.
+_HALO_GROWTH, _WIDEST_HALO = 0.4, 4
 
 
 class CloseUp(NamedTuple):
@@ -75,7 +77,7 @@ def _surface(refiner: "_Refiner", most_cells: int, threads: int) -> Generator[fl
         if (yield from at_progress(share_done, tree.grow(refiner.sample, threads, room))):
             break
         refiner.widest *= 1.4
-    return (yield from at_progress(0.8, tree.surface()))
+    return (yield from at_progress(0.8, tree.surface(refiner.gaps, threads)))
 
 
 def _least(arrays: Iterable[Array]) -> Array:
@@ -118,17 +120,23 @@ class _Refiner:
         """Returns the least that any view's shorter side spans, given the width of each view's pixel."""
         return _least(each * min(view.size) for each, view in zip(pixels, self._views, strict=True))
 
+    def gaps(self, places: Array, sides: Array | float, pixels: Sequence[Array] = ()) -> Array:
+        """Returns how far some places are outside the surface, as cells with these sides have it."""
+        shape, pixels = self.estimate.shape, pixels or [view.pixel_at(places) for view in self._views]
+        level = np.maximum(np.minimum(_least(pixels) * self.widest, self.hidden_side), sides)
+        level *= MESH_OFFSET if shape.is_hollow else _SOLID_OFFSET
+        return np.maximum(self.estimate(places, self.frames(pixels)) * shape.distance_ratio - level, -DEEPEST * sides)
+
     def sample(self, places: Array, side: float) -> tuple[Array, Array]:
         """Returns how far outside the surface the middles of some cells are, and whether to split each."""
         shape, pixels = self.estimate.shape, [view.pixel_at(places) for view in self._views]
-        level = (_least(pixels) * self.widest).clip(side, max(self.hidden_side, side))
-        level *= MESH_OFFSET if shape.is_hollow else _SOLID_OFFSET
-        gaps = np.maximum(self.estimate(places, self.frames(pixels)) * shape.distance_ratio - level, -DEEPEST * side)
-        is_coarse = side > self.hidden_side * 1.5
+        gaps, is_coarse = self.gaps(places, side, pixels), side > self.hidden_side * 1.5
         is_near = gaps < side * _NEAR * (shape.distance_ratio if is_coarse else 1)
         splits = is_near & (gaps > -DEEPEST * side) & is_coarse
         for sight, pixel in zip(self._sights, pixels, strict=True) if side > self.estimate.ulp * LEAST_ULPS else ():
             excess = side / (pixel * self.widest)
             unsure = np.flatnonzero(is_near & ~splits & (excess > np.where(gaps > -_NEAR * side, 1, 2)))
-            splits[unsure] = sight.touches(places[:, unsure], np.where(excess[unsure] > 2, _HALO, _LAST_HALO) * side)
+            splits[unsure] = sight.touches(
+                places[:, unsure], np.minimum(excess[unsure] * _HALO_GROWTH, _WIDEST_HALO) * side
+            )
         return gaps, splits

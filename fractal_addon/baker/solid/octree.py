@@ -17,6 +17,7 @@ from .lattice import Work, in_chunks
 # A sampler takes the middles of some cells, in shape (3, n), and their side. It returns each one's distance outside the
 # surface, and whether to split it.
 Sampler = Callable[[Array, float], tuple[Array, Array]]
+Measure = Callable[[Array, Array], Array]  # It returns just those distances, and takes a side for each place.
 
 _SOLID, _EMPTY, _SPLIT = 1, 2, 4
 _CELLS_AT_ONCE = 20_000
@@ -89,7 +90,7 @@ class Octree:
                 finer.append(block.take(np.flatnonzero(is_kept) + rows[:, None] * len(is_kept)))
             yield from self._crossed_cells(np.concatenate(finer, 1))
 
-    def surface(self) -> Work[tuple[Array, Array]]:
+    def surface(self, measure: Measure, threads: int) -> Work[tuple[Array, Array]]:
         """Returns the vertices and the triangles.
 
         A vertex lies between two leaves. The later of those is no larger, so it has one neighbour on that side, and
@@ -106,7 +107,7 @@ class Octree:
                 is_new = owned.take(owners) & 1 << side == 0
                 owners, first = np.unique(owners[is_new], return_index=True)
                 owned[owners] |= 1 << side
-                found.append((owners << 3 | side, self._crossings(owners, others.take(chosen[is_new][first]))))
+                found.append((owners << 3 | side, others.take(chosen[is_new][first])))
             yield
         starts = self._first_children  # Its memory is no longer needed.
         np.cumsum(_BIT_COUNTS.take(owned), dtype=np.int32, out=starts)
@@ -115,8 +116,13 @@ class Octree:
             return starts.take(names >> 3) - _BIT_COUNTS.take(owned.take(names >> 3) >> (names & 7))
 
         points = np.empty((starts[-1], 3), np.float32)
-        for names, places in found:
-            points[numbered(names)] = places
+        vertices, neighbours = map(np.concatenate, zip(*found, strict=True))
+        found.clear()
+
+        def place(chunk: slice) -> None:
+            points[numbered(vertices[chunk])] = self._crossings(vertices[chunk] >> 3, neighbours[chunk], measure).T
+
+        yield from in_chunks(place, len(points), threads)
         for names in batches:
             names[:] = numbered(names)
             yield
@@ -134,10 +140,19 @@ class Octree:
         has_area = (names != np.roll(names, 1, 1)).all(1)
         return names[has_area], np.minimum(first, second)[has_area]
 
-    def _crossings(self, first: Array, second: Array) -> Array:
-        near, far, start = self._gaps.take(first), self._gaps.take(second), self._middles(first)
-        share = (near / (near - far)).clip(_MARGIN, 1 - _MARGIN)
-        return (start + (self._middles(second) - start) * share).T.astype(np.float32)
+    def _crossings(self, first: Array, second: Array, measure: Measure) -> Array:
+        """Returns where the surface lies between pairs of leaves.
+
+        An estimate is true only outside the shape, and turns back beyond a thin sheet. So a first guess is measured,
+        and mended by the slope from the outer leaf.
+        """
+        outer = np.where(self._gaps.take(first) > 0, first, second)
+        inner = first + second - outer
+        gaps, start = self._gaps.take(outer), self._middles(outer)
+        edges, guess = self._middles(inner) - start, gaps / (gaps - self._gaps.take(inner))
+        drop = gaps - measure(start + edges * guess, self._sides.take(first >> 3))
+        share = guess * gaps / np.maximum(drop, gaps * 0.5 + 1e-30)
+        return start + edges * share.clip(_MARGIN, 1 - _MARGIN)
 
 
 def _sample_families(parents: Array, side: float, sample: Sampler, threads: int) -> Work[tuple[Array, Array]]:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Number, Whole
 from ...patterns.solid.shape import RESOLUTION
 from ...recipes.recipe import Recipe
-from .. import Progress, at_progress, finish
+from .. import Progress, at_progress, between, finish
 from ..image.job import JobSettings
 from ..pool import default_threads
 from .mesher import Walls, meshing
@@ -23,7 +23,7 @@ from .plaques import plaque
 
 _PROBE_RESOLUTION, _MOST_RESOLUTION, _MOST_WITH_WALLS = 64, 1024, 400
 _USUAL_GROWTH = 2.4  # The triangles grow as about this power of the resolution.
-_FULL_ENOUGH = 0.7  # of the budget
+_AIM, _FULL_ENOUGH = 0.93, 0.7  # shares of the budget
 _PLAQUE_SIZE, _PLAQUE_BASE, _PLAQUE_RELIEF = 100, 0.02, 0.03  # in millimetres, and then as shares of the size
 _HOLLOW_WALL = 2  # in millimetres
 
@@ -96,21 +96,27 @@ def printing(
     def attempt(cells: int, walls: Walls | None = None) -> Generator[float, None, ColoredMesh]:
         return meshing(recipe, cells, time, printable, threads, walls=walls)
 
-    found = yield from at_progress(0, attempt(_PROBE_RESOLUTION))
-    unit, walls = _longest_side(found.points) / (size or 1), None  # a millimetre, in the formula's units
-    if has_walls:
-        unit *= size / (size - values["wall"])  # Thickening makes the shape this much larger at most.
+    probe, walls = (yield from at_progress(0, attempt(_PROBE_RESOLUTION))), None
+    if has_walls:  # A millimetre is this long in the formula's units, if thickening makes the shape one wall larger.
+        unit = _longest_side(probe.points) / (size - values["wall"])
         walls = Walls(values["wall"] * unit, (values["wall"] or _HOLLOW_WALL) * unit, values["drain"] * unit)
-    most, budget = min(resolution or _MOST_RESOLUTION, _MOST_WITH_WALLS if walls else math.inf), values["triangles"]
-    cells, is_first = _PROBE_RESOLUTION, True
-    while is_first or len(found.triangles) > budget or (cells < most and len(found.triangles) < budget * _FULL_ENOUGH):
-        is_over = len(found.triangles) > budget and not is_first
-        wanted = int(cells * (0.93 * budget / len(found.triangles)) ** (1 / (2 if is_over else _USUAL_GROWTH)))
-        cells, is_first = int(min(max(wanted, RESOLUTION.limits[0]), most)), False
-        found = yield from attempt(cells, walls)
-        most = cells - 1 if len(found.triangles) > budget or wanted <= RESOLUTION.limits[0] else most
-        most = min(most, cells) if is_over else most
+    most = min(resolution or _MOST_RESOLUTION, _MOST_WITH_WALLS if walls else RESOLUTION.limits[1])
+    found = yield from _finest_within(values["triangles"], probe, int(most), lambda cells: attempt(cells, walls))
     return resized(found, size) if size else found
+
+
+def _finest_within(
+    budget: int, probe: ColoredMesh, most: int, attempt: Callable[[int], Generator[float, None, ColoredMesh]]
+) -> Generator[float, None, ColoredMesh]:
+    """Returns a mesh that nearly fills a budget of triangles, or that has the `most` cells along its side."""
+    found, cells, done, least = probe, _PROBE_RESOLUTION, 0.0, int(RESOLUTION.limits[0])
+    while True:
+        cells = min(max(int(cells * (_AIM * budget / len(found.triangles)) ** (1 / _USUAL_GROWTH)), least), most)
+        found = yield from between(done, done := (done + 2) / 3, attempt(cells))
+        if len(found.triangles) > budget and cells > least:
+            most = cells - 1
+        elif len(found.triangles) >= budget * _FULL_ENOUGH or cells == most or done > 0.95:
+            return found
 
 
 def _longest_side(points: Array) -> float:

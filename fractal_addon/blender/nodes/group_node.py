@@ -244,7 +244,7 @@ class GroupNode:
     def set_iterations(self, count: int) -> None:
         """Sets the iterations. On Blender 4, the group grows to hold them if it can."""
         self.set_values(iterations=count)
-        if 0 < self.description.unrolled < count <= max(self.offered_lengths):
+        if 0 < self.description.unrolled < count <= max(self.offered_lengths, default=0):
             self.set_unrolled(_unrolled_length_for(count))
 
     def set_unrolled(self, length: int) -> None:

@@ -74,7 +74,7 @@ def draw_parameter(layout: Layout, layer: Layer, group: GroupNode, parameter: Pa
         layout.operator("fractal.fit_mapping", icon="FULLSCREEN_ENTER")
     if parameter.name == "displace" and group.options["displace"]:
         layout.operator("fractal.subdivide", icon="MOD_SUBSURF")
-    if parameter.name == ITERATIONS and group.description.unrolled and not compat.HAS_ZONES:
+    if parameter.name == ITERATIONS and group.description.unrolled and group.offered_lengths and not compat.HAS_ZONES:
         layout.prop(group.node, "fractal_unrolled", text="Limit")
 
 

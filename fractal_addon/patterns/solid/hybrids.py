@@ -62,7 +62,7 @@ def _times_option(number: int) -> WholeOption:
         "How many times in a row the step is taken",
         section=SECTION,
         label="Times",
-        limits=(1, 3),
+        limits=(1, 2),
         rank=number * _ROWS_PER_STEP + 1,
         only_with=tuple((f"step{number}", name) for name in KINDS),
     )

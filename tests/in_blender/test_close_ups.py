@@ -1,0 +1,222 @@
+"""A solid's detail follows the camera, and the camera flies toward it."""
+
+import bpy
+import numpy as np
+import pytest
+import stage
+from addon import Layer, add_node, compat, recipes, settle, solids
+from comparing import assert_differs, assert_matches
+from mathutils import Vector
+from mathutils.kdtree import KDTree
+
+import fractal_addon
+
+operators = bpy.ops.fractal
+SIZE = (128, 72)
+EYE, TARGET = Vector((0.635, -1.132, 0.566)), Vector((0.46, -0.82, 0.41))
+
+
+@pytest.fixture(autouse=True)
+def coarse(monkeypatch):
+    monkeypatch.setitem(solids.RESOLUTIONS, "Viewport", 32)
+    monkeypatch.setitem(solids.RESOLUTIONS, "Render", 64)
+
+
+def close_to(preset="mandelbulb", eye=EYE, target=TARGET, lens=144):
+    """The solid is moved, turned and scaled, and the camera is placed in its space."""
+    scene = bpy.context.scene
+    bpy.data.objects.remove(bpy.data.objects["Plane"])
+    operators.add_solid(preset=preset)
+    solid, camera = bpy.context.object, scene.camera
+    solid.location, solid.rotation_euler = (1, 2, 0.5), (0.3, 0, 1)
+    bpy.context.view_layer.update()
+    eye, target = (solid.matrix_world @ Vector(each) for each in (eye, target))
+    camera.location, camera.rotation_euler = eye, (target - eye).to_track_quat("-Z", "Y").to_euler()
+    camera.data.type, camera.data.lens, camera.data.clip_start = "PERSP", lens, 0.01
+    scene.render.resolution_x, scene.render.resolution_y = SIZE
+    bpy.context.view_layer.update()
+    return solid
+
+
+def show_places(solid):
+    """Has the solid give off its own coordinates, plus 2, in place of its colours."""
+    tree = solid.active_material.node_tree
+    place = add_node(tree, "ShaderNodeTexCoord").node.outputs["Object"]
+    light = add_node(tree, "ShaderNodeEmission", add_node(tree, "ShaderNodeVectorMath", place, (2, 2, 2)))
+    tree.links.new(light, tree.get_output_node("ALL").inputs[0])
+
+
+def marched(recipe, size):
+    """Returns the points that our ray marcher finds, and the width of a pixel at each."""
+    values, depths = recipe.parameters, fractal_addon.bake(recipe, size, "depth").reshape(-1, 1)
+    ahead = np.subtract(values["eye_target"], values["eye_place"])
+    right = np.cross(ahead, values["eye_up"])
+    pixel, right = 36 / values["eye_lens"] / size[0], right / np.linalg.norm(right)
+    x, y = (each.reshape(-1, 1) for each in np.meshgrid(*(np.arange(side) - side / 2 + 0.5 for side in size)))
+    return values["eye_place"] + (ahead + (right * x - np.cross(right, ahead) * y) * pixel) * depths, depths[
+        :, 0
+    ] * pixel
+
+
+@pytest.mark.parametrize(
+    ("preset", "eye", "target", "lens"),
+    [
+        ("mandelbulb", EYE, TARGET, 144),
+        ("mandelbulb", EYE, TARGET, 1440),
+        ("mandelbox", (0.9, -2.5, 0.8), (0.5, -2, 0.5), 70),
+        *[("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40), ("citadel", (3, 0.1, 0.2), (0, 1, 0), 24)] * stage.FULL,
+    ],
+    ids=str,
+)
+def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
+    solid = close_to(preset, eye, target, lens)
+    recipe = recipes.snapshot(Layer.of(solid.active_material).stack, solid).recipe
+    show_places(solid)
+    rendered = stage.render("cycles", SIZE)[..., :3].reshape(-1, 3)
+    (fine, _), (_, pixels) = marched(recipe, (SIZE[0] * 2, SIZE[1] * 2)), marched(recipe, SIZE)
+    tree = KDTree(len(fine))
+    for index, point in enumerate(fine.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+    is_hit = pixels > 0
+    gaps = np.array([tree.find(point)[2] for point in (rendered[is_hit] - 2).tolist()]) / pixels[is_hit]
+    print(f"measured {preset} at {lens} mm: {(gaps < 2).mean():.1%} of points within two pixels")
+    assert is_hit.mean() > 0.5
+    assert (gaps < 2).mean() > 0.9
+    assert (rendered[is_hit] > 0).all(1).mean() > 0.995, "There is a hole."
+
+
+def lit(engine="cycles"):
+    return stage.render(engine, SIZE)
+
+
+def test_a_close_up_keeps_its_colours_and_can_be_turned_off(engine):
+    solid = close_to(lens=60)
+    stage.add_sun(bpy.context.scene.camera.rotation_euler)
+    crisp = lit(engine)
+    assert solids.is_close_up(solid.data)
+    compat.set_modifier_input(
+        solid.modifiers[0], solid.modifiers[0].node_group.interface.items_tree["Follow Camera"].identifier, False
+    )
+    blobs = lit(engine)
+    assert not solids.is_close_up(solid.data)
+    assert_differs(crisp, blobs)
+    first, second = (each[..., :3].mean((0, 1)) for each in (crisp, blobs))
+    assert first / first.sum() == pytest.approx(second / second.sum(), abs=0.08)
+
+
+@pytest.fixture
+def without_the_add_on():
+    def reopen(path):
+        bpy.ops.wm.save_as_mainfile(filepath=str(path))
+        bpy.ops.preferences.addon_disable(module="bl_ext.user_default.fractal_addon")
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+
+    yield reopen
+    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.fractal_addon")
+
+
+def test_a_saved_close_up_renders_without_the_add_on_until_the_shape_changes(without_the_add_on, tmp_path):
+    solid = close_to()
+    show_places(solid)
+    shape = Layer.of(solid.active_material).pattern.shape_node.node.name
+    expected = lit()
+    without_the_add_on(tmp_path / "a.blend")
+    assert_matches(lit(), expected)
+    if solids.IS_LIVE:
+        bpy.context.object.modifiers[0].node_group.nodes[shape].inputs["Power"].default_value = 8.01
+        assert len(bpy.context.object.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices) < 9000
+
+
+def test_a_far_camera_and_a_modified_solid_get_no_close_up():
+    solid = close_to()
+    show_places(solid)
+    array = solid.modifiers.new("Array", "ARRAY")
+    lit()
+    assert not solids.is_close_up(solid.data)
+    solid.modifiers.remove(array)
+    lit()
+    assert solids.is_close_up(solid.data)
+    bpy.context.scene.camera.data.lens = 1
+    bpy.context.scene.camera.location.y -= 20
+    lit()
+    assert not solids.is_close_up(solid.data)
+
+
+def test_the_viewport_follows_the_camera_and_keeps_what_a_render_made(monkeypatch):
+    monkeypatch.setattr("fractal_addon.blender.cache.close_ups.PREVIEW_SIDE", 48)
+    solid = close_to()
+    show_places(solid)
+    settle()
+    preview = len(solid.data.vertices)
+    assert solids.is_close_up(solid.data)
+    lit()
+    rendered = len(solid.data.vertices)
+    settle()
+    assert len(solid.data.vertices) == rendered > 2 * preview
+    bpy.context.scene.camera.location.z += 0.02
+    settle()
+    assert len(solid.data.vertices) < rendered / 2
+
+
+def test_zoom_keys_a_flight_whose_frames_render_and_export(tmp_path):
+    solid, scene = close_to(lens=50), bpy.context.scene
+    scene.frame_start, scene.frame_end, end = 1, 12, scene.camera.matrix_world.copy()
+    show_places(solid)
+    last = lit()
+    for _ in range(2):  # The second press finds the camera at the start, and must keep the end.
+        operators.animate(kind="ZOOM")
+    scene.frame_set(1)
+    first = lit()
+    assert first[[0, -1], :, :3].max() == 0 < first[36, 64, 0], "The flight starts on the whole solid."
+    scene.frame_set(12)
+    assert_matches(lit(), last)
+    operators.save_recipe(filepath=str(tmp_path / "a.json"))
+    recipe = fractal_addon.load(tmp_path / "a.json")
+    assert ((fractal_addon.bake(recipe, SIZE, "mask", 1 / 24, 1) > 0.5) == (first[..., 0] > 0)).mean() > 0.97
+    assert recipe.at(0.5).parameters["eye_place"] == pytest.approx(EYE, abs=1e-4)
+    scene.frame_set(3)
+    operators.remove_animation()
+    scene.frame_set(5)
+    assert np.allclose(scene.camera.matrix_world, end, atol=1e-5)
+    scene.camera.keyframe_insert("location")
+    with pytest.raises(RuntimeError, match="your own keys"):
+        operators.animate(kind="ZOOM")
+
+
+def read_stl(path):
+    return np.frombuffer(path.read_bytes()[84:], [("", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")])["corners"]
+
+
+def test_to_file_keeps_the_objects_size(tmp_path):
+    solid = close_to("quaternion")
+    solid.scale *= 0.06 / max(solid.dimensions)
+    solid.scale.x *= -1
+    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=20_000)
+    corners = read_stl(tmp_path / "a.stl")
+    assert np.ptp(corners, axis=(0, 1)).max() == pytest.approx(60, 1e-3)
+    assert 10_000 < len(corners) <= 20_000
+    assert np.linalg.det(corners).sum() > 0
+
+
+def test_a_card_prints_as_a_plaque_and_a_displaced_one_as_it_renders(tmp_path, monkeypatch):
+    monkeypatch.setattr("fractal_addon.blender.operators.fit._FACES_TO_DISPLACE", 4096)
+    card, layer = bpy.context.object, stage.add("copper_relief")
+    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=5000, size=40)
+    assert np.ptp(read_stl(tmp_path / "a.stl"), axis=(0, 1)) == pytest.approx((40, 40, 2))
+    stage.set_option(layer.stack.finish, "displace", True)
+    layer.stack.finish.set_values(displacement=0.2)
+    operators.subdivide()
+    operators.export_mesh(filepath=str(tmp_path / "b.stl"))
+    layer.owner.fractal.width = layer.owner.fractal.height = 64
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    show_places(card)
+    expected = stage.render("cycles", (64, 64))
+    assert np.ptp(expected[..., 2]) > 0.1
+    assert np.ptp(read_stl(tmp_path / "b.stl"), axis=(0, 1)) == pytest.approx(
+        (2000, 2000, np.ptp(expected[..., 2]) * 1000), 0.1
+    )
+    bpy.data.objects.remove(card)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    show_places(bpy.context.object)
+    assert (abs(stage.render("cycles", (64, 64)) - expected)[..., 2] < 0.01).mean() > 0.95
