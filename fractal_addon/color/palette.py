@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,25 +35,29 @@ class Palette(Table):
         return Palette.of_table(self.look_up(np.linspace(0, 1, stops)), self.stepped)
 
     def simplified(self) -> Palette:
-        """Returns a palette that looks the same and has few enough stops for a Color Ramp, or else this palette.
-
-        Stops are added one at a time, each where the error in sRGB is largest.
-        """
-        entries, kept = np.arange(TABLE_SIZE), [0, TABLE_SIZE - 1]
-        while len(kept) <= RAMP_STOPS:
-            blended = np.array([np.interp(entries, kept, channel[kept]) for channel in self.table])
-            error = abs(srgb.encode(blended, np.where) - srgb.encode(self.table, np.where)).max(0)
-            if error.max() < 1.5 / 255:
-                return Palette(
-                    tuple((entry / (TABLE_SIZE - 1), tuple(self.table[:, entry].tolist())) for entry in kept)
-                )
-            kept = sorted([*kept, int(error.argmax())])
-        return self
+        """Returns a palette that looks the same and has few enough stops for a Color Ramp, or else this palette."""
+        ramp, is_close = fitted_ramp(self.table, 1.5 / 255)
+        return ramp if is_close else self
 
     def named_if_built_in(self) -> Palette:
         """Returns the built-in palette that equals this one apart from float32 rounding, or else this palette."""
         alike = (known for known in built_in_palettes().values() if np.allclose(known.table, self.table, atol=1e-6))
         return next(alike, self)
+
+
+def fitted_ramp(table: NDArray[np.float64], tolerance: float, pinned: Iterable[int] = ()) -> tuple[Palette, bool]:
+    """Fits a Color Ramp's stops to a table of shape (3, TABLE_SIZE), and tells whether it came within `tolerance`.
+
+    Both ends and the `pinned` entries get a stop. More are added one at a time, where the error in sRGB is largest.
+    """
+    kept = sorted({0, TABLE_SIZE - 1, *pinned})
+    while True:
+        blended = np.array([np.interp(np.arange(TABLE_SIZE), kept, channel[kept]) for channel in table])
+        error = abs(srgb.encode(blended, np.where) - srgb.encode(table, np.where)).max(0)
+        if (is_close := bool(error.max() < tolerance)) or len(kept) >= RAMP_STOPS:
+            stops = tuple((entry / (TABLE_SIZE - 1), tuple(table[:, entry].tolist())) for entry in kept)
+            return Palette(stops), is_close
+        kept = sorted([*kept, int(error.argmax())])
 
 
 def from_hex(digits: str) -> RGB:
@@ -87,9 +92,9 @@ def _oklab_stops(keys: list[RGB]) -> list[tuple[float, RGB]]:
     A ramp interpolates in linear light, so it gets evenly spaced stops, and extra ones where that interpolation would
     stray furthest from the curve.
     """
-    shown = np.rint(srgb.encode(oklab.ring_through(np.array(keys), 2 * _RING_STOPS), np.where) * 255)
-    colors = [from_hex(color.astype(np.uint8).tobytes().hex()) for color in shown]
+    shown = srgb.to_bytes(oklab.ring_through(np.array(keys), 2 * _RING_STOPS))
+    colors = [from_hex(color.tobytes().hex()) for color in shown]
     even = np.array(colors[::2])
-    error = abs(np.rint(srgb.encode((even + np.roll(even, -1, 0)) / 2, np.where) * 255) - shown[1::2]).max(1)
+    error = abs(srgb.to_bytes((even + np.roll(even, -1, 0)) / 2).astype(int) - shown[1::2]).max(1)
     worst = np.argsort(-error, kind="stable")[: _INTERPOLATED_STOPS - _RING_STOPS] * 2 + 1
     return [(index / len(colors), color) for index, color in enumerate(colors) if index % 2 == 0 or index in worst]

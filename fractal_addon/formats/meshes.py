@@ -63,14 +63,10 @@ def _pack_records(**columns: NDArray[Any]) -> bytes:
     ).tobytes()
 
 
-def _as_bytes(colors: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.asarray(np.rint(srgb.encode(colors.clip(0, 1), np.where) * 255), np.uint8)
-
-
 def _write_ply(stream: BinaryIO, mesh: ColoredMesh) -> None:
     stream.write(_PLY_HEADER.format(len(mesh.points), len(mesh.triangles)).encode())
     for points, colors in zip(_batches(mesh.points), _batches(mesh.colors), strict=True):
-        stream.write(_pack_records(place=points.astype("<f4"), color=_as_bytes(colors)))
+        stream.write(_pack_records(place=points.astype("<f4"), color=srgb.to_bytes(colors)))
     for some in _batches(mesh.triangles):
         stream.write(_pack_records(sides=np.full(len(some), 3, np.uint8), corners=some.astype("<i4")))
 
@@ -88,7 +84,7 @@ def _write_stl(stream: BinaryIO, mesh: ColoredMesh) -> None:
 
 def _write_3mf(stream: BinaryIO, mesh: ColoredMesh) -> None:
     """Writes the mesh in millimetres, with a colour at each corner as the materials extension has it."""
-    colors, numbers = np.unique(_as_bytes(mesh.colors) @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
+    colors, numbers = np.unique(srgb.to_bytes(mesh.colors) @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
     faces = np.hstack([mesh.triangles, numbers.astype(np.int32).take(mesh.triangles)])
     model = f'<model unit="millimeter" xmlns="{_3MF_SCHEMAS}/core/2015/02" xmlns:m="{_3MF_SCHEMAS}/material/2015/02">'
     sections = (

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..color import oklab, png, srgb
-from ..color.palette import Palette, from_hex
+from ..color.oklab import Colors
+from ..color.palette import Palette, fitted_ramp, from_hex
 from ..errors import InputError, quoted
 from ..formats import sources
-from ..graph.tables import RAMP_STOPS, RGB
+from ..graph.tables import RAMP_STOPS, RGB, TABLE_SIZE
 from ..parameters.configurable import Configurable
 from ..parameters.kinds import Color
 from ..recipes.layer import LayerRecipe
@@ -27,12 +27,9 @@ from ..surface.finishes import Shading, SurfaceOverlay
 FEWEST, MOST = 2, 5
 _FLAT = 0.27  # the share of the way from one swatch to the next that still has the first one's colour
 _APART = 0.24  # how much lighter or darker than the palette a colour must be to get a swatch of its own
-_ENTRIES = 257
 _CLOSING = 0.08  # the share of a palette that is blended back into its start, if its ends differ
 _ALIKE = 0.09  # the distance in Oklab within which an image's colours count as one
 _LEAST_SHARE = 0.01  # the share of an image that a colour must cover to count
-
-Colors = NDArray[np.float64]
 
 
 def names_a_file(colors: object) -> bool:
@@ -55,8 +52,7 @@ def parse(colors: Any) -> list[RGB]:
 
 def as_text(swatches: Sequence[RGB]) -> str:
     """Returns the swatches as hex codes, with commas between."""
-    levels = np.rint(srgb.encode(np.clip(swatches, 0, 1), np.where) * 255).astype(np.uint8)
-    return ",".join(f"#{color.tobytes().hex()}" for color in levels)
+    return ",".join(f"#{color.tobytes().hex()}" for color in srgb.to_bytes(swatches))
 
 
 def halfway(first: RGB, second: RGB) -> RGB:
@@ -117,7 +113,7 @@ def recolored(colors: Mapping[str, Any], layer: LayerRecipe, swatches: Sequence[
     changed: dict[str, Any] = {}
     for name, value in colors.items():
         if isinstance(value, Palette):
-            own = value.look_up(np.linspace(0, 1, _ENTRIES)).T
+            own = value.look_up(np.linspace(0, 1, TABLE_SIZE)).T
             ranks = _closed(rank(own))
             mixed = _between(swatches, ranks)
             changed[name] = _ramp(_as_light(mixed, own) if layer.definition.is_sky else mixed)
@@ -206,13 +202,6 @@ def _as_light(tints: Colors, lights: Colors) -> Colors:
 
 def _ramp(colors: Colors) -> Palette:
     """Returns a palette with few enough stops for a Color Ramp. It has a stop at each end of every flat stretch."""
-    entries, is_step = np.arange(_ENTRIES), (np.diff(colors, axis=0) != 0).any(1)
+    is_step = (np.diff(colors, axis=0) != 0).any(1)
     ends = np.flatnonzero(is_step[1:] != is_step[:-1]) + 1
-    kept = sorted({0, _ENTRIES - 1, *ends[: RAMP_STOPS // 2].tolist()})
-    while len(kept) < RAMP_STOPS:
-        blended = np.stack([np.interp(entries, kept, channel[kept]) for channel in colors.T], 1)
-        error = abs(srgb.encode(blended, np.where) - srgb.encode(colors, np.where)).max(1)
-        if error.max() < 2 / 255:
-            break
-        kept = sorted([*kept, int(error.argmax())])
-    return Palette(tuple((entry / (_ENTRIES - 1), _rgb(colors[entry])) for entry in kept))
+    return fitted_ramp(colors.T, 2 / 255, ends[: RAMP_STOPS // 2].tolist())[0]
