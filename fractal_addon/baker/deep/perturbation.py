@@ -42,13 +42,6 @@ class Perturbation:
                 "Lower 'zoom', or move the centre."
             )
 
-    def fade_statistics_in(self, start: float, end: float) -> float:
-        """Fades the statistics in between two steps, to leave out the early steps that every point shares.
-
-        Returns the number of steps that are left out. That number is also subtracted from each point's count.
-        """
-        return self.statistics.fade_in(start, end)
-
     def over(self, tiles: list[Array]) -> list[dict[str, Array]]:
         """Returns "steps", "escaped", "z" and whatever else the view asks for, for each tile's array of places."""
         places = np.concatenate(tiles)

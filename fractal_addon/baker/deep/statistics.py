@@ -27,7 +27,10 @@ class Statistics:
         self._fade, self.lost_steps = (-1.0, 0.0), 0.0
 
     def fade_in(self, start: float, end: float) -> float:
-        """Ramps the samples' weight from 0 at step `start` to 1 at `end`, and returns the total weight left out."""
+        """Ramps the samples' weight from 0 at step `start` to 1 at `end`, to leave out steps that all points share.
+
+        Returns the total weight left out. That is `lost_steps`, which is also subtracted from each point's count.
+        """
         self._fade = start, end
         before = max(math.floor(start), 0)
         self.lost_steps = before + float((1 - self._weight(np.arange(before + 1, math.ceil(end)))).sum())

@@ -108,7 +108,7 @@ def found_by(probe: Probe) -> Range:
         # so it starts later.
         is_mean = any(each.is_sum for each in probe.lasting)
         first, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
-        least -= probe.deep.fade_statistics_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
+        least -= probe.deep.statistics.fade_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _LatticeSurvey(lattices(values, _FRAME, _FRAME))
         orbits = probe.on(survey.levels)
     counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}

@@ -14,20 +14,12 @@ from ..deep.perturbation import Perturbation
 from ..deep.view import ColorTolerance, DeepStatistic, DeepView
 
 
-def perturbation(
-    layer: LayerRecipe,
-    iteration: Iteration,
-    reach: float,
-    stop: Stop,
-    skipping: bool = True,
-    observer: OrbitObserver | None = None,
-    color_tolerance: ColorTolerance | None = None,
-) -> Perturbation:
+def perturbation(layer: LayerRecipe, iteration: Iteration, reach: float, stop: Stop) -> Perturbation:
     """Builds the perturbation of a layer's view.
 
     `reach` is how far points may lie from the centre, in units of the picture's shorter side.
     """
-    return Perturbation(deep_view(layer, iteration, observer, color_tolerance), reach, stop, skipping)
+    return Perturbation(deep_view(layer, iteration), reach, stop)
 
 
 def deep_view(
@@ -68,7 +60,7 @@ def for_colors(layer: LayerRecipe, pattern: EscapeTime, reach: float, stop: Stop
     observer = pattern.interior.observer if isinstance(pattern, Painted) and pattern.interior else None
     is_read = not isinstance(pattern, Painted) or pattern.painting.reads_last_state
     color_tolerance = ColorTolerance(None if is_read else pattern.iteration.resumed())
-    return perturbation(layer, pattern.iteration, reach, stop, observer=observer, color_tolerance=color_tolerance)
+    return Perturbation(deep_view(layer, pattern.iteration, observer, color_tolerance), reach, stop)
 
 
 def _deep_statistic(statistic: Statistic, c: Complex) -> DeepStatistic:
