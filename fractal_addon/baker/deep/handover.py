@@ -3,6 +3,8 @@
 Once a point is far from the reference orbit, float64 alone tells it from its neighbours, and is ten times as fast.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
@@ -17,6 +19,14 @@ from .view import DeepView, in_float64
 _LOST_BITS = 32
 
 
+def compiled_rest(rest: Orbit[State], view: DeepView, stop: Stop) -> tuple[Program, dict[str, Any]]:
+    """Compiles a loop that resumes orbits. Also returns the uniform inputs of that loop and of the first z."""
+    outputs = {"steps": rest.steps, "escaped": rest.escaped, **rest.at_escape}
+    known = {**view.inputs, **view.pixel_rates, "count": view.count}
+    inputs = {name: in_float64(known[name]) for name in input_names(view.start, *outputs.values()) & known.keys()}
+    return Program.of(outputs, [*rest.at_escape, "pixel"], stop, may_stray=True), inputs
+
+
 class Handover:
     """The float64 loop that finishes the orbits whose deltas have grown large.
 
@@ -25,11 +35,7 @@ class Handover:
 
     def __init__(self, rest: Orbit[State], view: DeepView, degree: int, statistics: Statistics, stop: Stop) -> None:
         self._view, self._statistics, self._least = view, statistics, -_LOST_BITS / max(degree, 2)
-        outputs = {"steps": rest.steps, "escaped": rest.escaped, **rest.at_escape}
-        self._state = list(rest.at_escape)
-        self._program = Program.of(outputs, [*self._state, "pixel"], stop, may_stray=True)
-        known = {**view.inputs, **view.pixel_rates, "count": view.count}
-        self._inputs = {name: in_float64(known[name]) for name in input_names(*outputs.values()) & known.keys()}
+        self._program, self._inputs = compiled_rest(rest, view, stop)
 
     def can_take(self, points: Points) -> Array:
         """Tells for each point whether its delta is large enough for float64, and its statistics have faded in."""

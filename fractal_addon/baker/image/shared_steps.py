@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
-from ...graph import Value, function_of, input_names
+from ...graph import Value, function_of
 from ...patterns.escape.orbits import Iteration
+from ..deep.handover import compiled_rest
 from ..deep.statistics import Statistics
 from ..deep.view import DeepView, in_float64
+from .probe import Orbits
 
 _BLOCK = 16  # the side of a block, in pixels
 _RING = 12  # the nodes round a block, and so the terms of its series
@@ -32,7 +34,6 @@ _SUM_TOLERANCE, _TOLERANCE_PER_STEP, _MINIMUM_TOLERANCE = 0.04, 0.001, 0.01
 _MOST_BLOCKS_KEPT = 50_000
 
 Nodes = dict[str, Array]  # z, the pixel, the steps and the statistics, indexed by node and block; the centre is last
-Orbits = dict[str, Array]
 
 
 class SharedSteps:
@@ -44,12 +45,7 @@ class SharedSteps:
     def __init__(self, view: DeepView, iteration: Iteration, pixel: float, statistics: Statistics, stop: Stop) -> None:
         self._view, self._statistics, self._stop, self._side = view, statistics, stop, pixel * _BLOCK
         self._center, self._span = in_float64(view.center), view.turned_span(0)
-        rest = iteration.resumed(has_exact_pixel=True)
-        outputs = {"steps": rest.steps, "escaped": rest.escaped, **rest.at_escape}
-        known = {**view.inputs, **view.pixel_rates, "count": view.count}
-        read = input_names(view.start, *outputs.values()) & known.keys()
-        self._inputs = {name: in_float64(known[name]) for name in read}
-        self._rest = Program.of(outputs, [*rest.at_escape, "pixel"], stop, may_stray=True)
+        self._rest, self._inputs = compiled_rest(iteration.resumed(has_exact_pixel=True), view, stop)
         self._start, self._step, self._is_inside = map(
             self._compiled, (view.start, view.step, iteration.is_known_inside)
         )
