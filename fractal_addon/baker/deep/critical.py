@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...backends.arrays import Stop
 from .expansion import Expansion
-from .fixed_point import Fixed
+from .fixed_point import Fixed, to_fixed
 from .polynomials import ZERO, Polynomial
 from .roots import Coefficients, roots, square_free
 
@@ -39,7 +39,7 @@ class CriticalPoints:
         points: list[Fixed] = []
         for polynomial in self._distinct:
             for root in roots(list(polynomial), bits, stop):
-                point = int(root.real * 2**bits), int(root.imag * 2**bits)
+                point = to_fixed(root, bits)
                 if root.size <= 2 * radius and not any(_is_same(point, other) for other in points):
                     points.append(start if _is_same(point, start) else point)
         return points or [(0, 0)]

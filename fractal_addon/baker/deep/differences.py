@@ -15,7 +15,7 @@ from . import floatexp
 from .expansion import PIXEL, Expansion, Fold, Z
 from .floatexp import FloatExp, Numbers
 from .polynomials import ONE, BigComplex, Monomial, Polynomial, Symbol, without
-from .reference import Column, Reference
+from .reference import Z_COLUMN, Column, Reference
 
 _MODEST_BITS = 40  # A constant within this many bits of 1 needs no separate exponent.
 
@@ -75,7 +75,7 @@ class TaylorStep:
     def __init__(self, step: Expansion, center: Polynomial) -> None:
         self.expansion, self._center = step, center
         self.at_center = step.at_pixel(center)
-        self.columns = [Column(Polynomial.variable(Z), False)]
+        self.columns = [Z_COLUMN]
         self._column_readers: dict[int, Routine] = {}
         self._powers: dict[Monomial, Routine] = {}
         self.z = self._column(self.columns[0].value)

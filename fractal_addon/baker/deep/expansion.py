@@ -6,14 +6,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...graph import Complex, Node, Op, Type, in_order, input_names, traced
 from ...graph.polynomials import POLYNOMIAL_OPS, is_polynomial
 from ...graph.scalars import ScalarFunction
-from .polynomials import ONE, ZERO, BigComplex, Polynomial, Symbol
+from .polynomials import ONE, ZERO, Polynomial, Symbol
 from .view import in_float64
 
 Z, PIXEL, _FIRST_FOLD = range(3)  # the numbers of the variables
@@ -191,4 +190,4 @@ def _constant(value: Any) -> Polynomial:
     decimals = [part if isinstance(part, Decimal) else Decimal(repr(float(part))) for part in parts]
     if not all(part.is_finite() for part in decimals):
         raise InputError("A constant in the formula is too large to compute.")
-    return Polynomial([((), BigComplex(*map(Fraction, decimals)))])
+    return Polynomial.constant(*decimals)

@@ -13,7 +13,7 @@ def compiled(polynomial: Polynomial, bits: int) -> Routine:
     """Returns a function that evaluates the polynomial by Horner's rule, one symbol after another."""
     terms = polynomial.terms
     if not polynomial.symbols:
-        constant = _to_fixed(terms[()], bits) if terms else (0, 0)
+        constant = to_fixed(terms[()], bits) if terms else (0, 0)
         return lambda _: constant
     symbol = polynomial.symbols[0]
     power = min(monomial.count(symbol) for monomial in terms if symbol in monomial)
@@ -24,10 +24,10 @@ def compiled(polynomial: Polynomial, bits: int) -> Routine:
         routine = _product(compiled(inner, bits), routine, bits)
     if rest.symbols:
         return _sum(routine, compiled(rest, bits))
-    return _shifted(routine, *_to_fixed(rest.terms[()], bits)) if rest.terms else routine
+    return _shifted(routine, *to_fixed(rest.terms[()], bits)) if rest.terms else routine
 
 
-def _to_fixed(number: BigComplex, bits: int) -> Fixed:
+def to_fixed(number: BigComplex, bits: int) -> Fixed:
     return int(number.real * 2**bits), int(number.imag * 2**bits)
 
 

@@ -16,9 +16,10 @@ from .view import EXACT_BITS
 # These are keys of Points. The spread is z's derivative across the picture, in the direction SPREAD_AXIS.
 ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"
 SPREAD_AXIS = 0.8 + 0.6j  # It avoids both axes of the plane, where a symmetry could hide the spread.
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 _GOOD_BITS = 20  # An error of a millionth of the picture is far less than a pixel.
-_DIRECTIONS = np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(1, 252))
+_DIRECTIONS = np.exp(1j * GOLDEN_ANGLE * np.arange(1, 252))
 
 
 def add_rounding(points: Points, log_term: Array) -> None:

@@ -12,10 +12,10 @@ from collections.abc import Generator, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from .expansion import Expansion, Z
+from .expansion import Expansion
 from .fixed_point import Fixed
-from .polynomials import BigComplex, Polynomial
-from .reference import Column, first_point, orbit_in_batches
+from .polynomials import Polynomial
+from .reference import Z_COLUMN, first_point, orbit_in_batches
 
 Point = tuple[Fraction, Fraction]
 _ESCAPE_RADIUS = 1000
@@ -110,12 +110,12 @@ class NucleusFinder:
 
     def _at(self, point: Point, bits: int) -> tuple[Expansion, Fixed]:
         """Returns the step and the first z, with `point` substituted for the pixel."""
-        pixel = Polynomial([((), BigComplex(*point))])
+        pixel = Polynomial.constant(*point)
         return self._step.at_pixel(pixel), first_point(self._start.at_pixel(pixel), bits)
 
     @staticmethod
     def _orbit(step: Expansion, z: Fixed, count: int, bits: int) -> Iterator[Fixed]:
-        for batch in orbit_in_batches(step, [Column(Polynomial.variable(Z), False)], z, count, _ESCAPE_RADIUS, bits):
+        for batch in orbit_in_batches(step, [Z_COLUMN], z, count, _ESCAPE_RADIUS, bits):
             yield from zip(batch[::2], batch[1::2], strict=True)
 
     def _returns(

@@ -1,6 +1,5 @@
 """The entry point of deep zoom. It computes a view's orbits, and gives each glitched point its own reference orbit."""
 
-import math
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ...backends.arrays import Array, Stop
 from ...errors import InputError
 from .expansion import Z, expanded
-from .glitches import GLITCHED
+from .glitches import GLITCHED, GOLDEN_ANGLE
 from .orbits import Orbits
 from .polynomials import Polynomial
 from .statistics import Statistics
@@ -90,4 +89,4 @@ class Perturbation:
 def _spiral(radius: float) -> Array:
     """Returns probes spread evenly over a disc. They are fixed, so tiles never affect whether a view is refused."""
     order = np.arange(_PROBES) + 0.5
-    return radius * np.sqrt(order / _PROBES) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * order)
+    return radius * np.sqrt(order / _PROBES) * np.exp(1j * GOLDEN_ANGLE * order)

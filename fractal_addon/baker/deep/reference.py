@@ -27,6 +27,9 @@ class Column(NamedTuple):
     in_parts: bool  # whether x and y have separate exponents, as a fold needs
 
 
+Z_COLUMN = Column(Polynomial.variable(Z), False)
+
+
 class Precision(NamedTuple):
     """The number formats that a deep view needs."""
 
@@ -115,7 +118,7 @@ class _FromParts:
 
 def first_point(start: Expansion, bits: int) -> Fixed:
     """Returns the first z, from an expansion that reads neither z nor the pixel."""
-    batches = orbit_in_batches(start, [Column(Polynomial.variable(Z), False)], (0, 0), 1, 0, bits)
+    batches = orbit_in_batches(start, [Z_COLUMN], (0, 0), 1, 0, bits)
     *_, x, y = itertools.chain.from_iterable(batches)
     return x, y
 
