@@ -1,7 +1,6 @@
 """Bakes a recipe to an array or a file."""
 
 import contextlib
-import os
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError, known_name
 from ..formats.claims import remove_abandoned
-from ..formats.files import replacing, resolved, with_ending
+from ..formats.files import PathName, replacing, resolved, with_ending
 from ..formats.images import writer_for
 from ..formats.paper import DPI, millimetres, pixels
 from ..patterns.base import FLAT, TILE
@@ -70,7 +69,7 @@ def bake(
 
 def bake_to_file(
     recipe: Recipe,
-    path: str | os.PathLike[str],
+    path: PathName,
     *,
     depth: int | None = None,
     progress: Progress | None = None,
@@ -127,7 +126,7 @@ def streaming(image: Image, receive: Callable[[Rows], object], device: Device = 
 
 def writing(
     images: Images,
-    path: str | os.PathLike[str],
+    path: PathName,
     depth: int | None,
     device: Device = tiles.bands,
     is_frame: bool = False,

@@ -17,6 +17,8 @@ _QUALITY = "-crf 16 -b:v 0"  # Fine detail in motion needs more than the default
 _SCALING = "scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int"
 _TAGS = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv"
 
+Encoder = Callable[[list[Path], Path], Steps]  # a function that encodes PNG files to a video
+
 
 class Codec(NamedTuple):
     """A way to compress a video. Each pair is for an opaque video, and for one with alpha."""
@@ -55,7 +57,7 @@ def codec_for(suffix: str, name: str | None, is_cut_out: bool) -> Codec:
 
 def encoder(
     fps: float, codec: Codec = CODECS["h264"], has_alpha: bool = False, sound: PathName | None = None
-) -> Callable[[list[Path], Path], Steps]:
+) -> Encoder:
     """Returns a function that encodes PNG files to a video. Raises InputError if ffmpeg is not on the PATH."""
     if not (program := shutil.which("ffmpeg")):
         raise InputError("A video needs ffmpeg, which is not on the PATH. Install it, or bake to frames/####.png.")

@@ -1,7 +1,6 @@
 """Baking of numbered frames and videos. A bake that was stopped resumes where it left off."""
 
 import itertools
-import os
 import re
 import shutil
 from collections.abc import Callable
@@ -22,13 +21,11 @@ from ..image.job import Job
 from ..image.tiles import Device
 from ..pool import BackgroundThread
 from . import ffmpeg
+from .ffmpeg import Encoder
 from .shots import Shot, first_shot
 
 _MOST_FRAMES = 100_000
 _ENCODING_SHARE = 0.05
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm")
-
-Encoder = Callable[[list[Path], Path], Steps]  # a function that encodes PNG files to a video
 
 
 class Timing:
@@ -46,7 +43,7 @@ def frame_range(first: object, last: object) -> range:
     return frames
 
 
-def frame_path(pattern: str | os.PathLike[str], frame: int) -> Path:
+def frame_path(pattern: PathName, frame: int) -> Path:
     """Returns the path with the last run of # in its name replaced by the zero-padded frame number."""
     parts = re.fullmatch(r"(.*?)(#+)([^#]*)", Path(pattern).name)
     if not parts:
@@ -56,7 +53,7 @@ def frame_path(pattern: str | os.PathLike[str], frame: int) -> Path:
 
 def bake_sequence(
     recipe: Recipe,
-    path: str | os.PathLike[str],
+    path: PathName,
     frames: tuple[int, int],
     fps: float = Timing.fps.default,
     *,
@@ -126,7 +123,7 @@ def video(
 
 
 def is_video(path: PathName) -> bool:
-    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+    return any(Path(path).suffix.lower() in codec.suffixes for codec in ffmpeg.CODECS.values())
 
 
 def sequence_of(
@@ -139,7 +136,7 @@ def sequence_of(
 def sequence(
     images_at: Callable[[int], Images],
     frames: range,
-    pattern: str | os.PathLike[str],
+    pattern: PathName,
     depth: int | None,
     device: Device = tiles.bands,
     may_map: bool = True,

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...patterns.escape.pattern import Painted
+from ...recipes.picture import ITERATIONS
 from .. import Images, streaming
 from ..image.job import Job, Rows
 from .subjects import Viewpoint, orbit_sharing_key
@@ -94,7 +95,7 @@ def _orbit_cost(job: Job) -> Generator[None, None, float]:
         return _DEEP_ORBIT
     pattern, bands = job.picture.layers[0].pattern, list[Rows]()
     assert isinstance(pattern, Painted)
-    yield from (None for _ in streaming(Job(job.picture.recipe, _PROBE, "iterations", threads=1), bands.append))
+    yield from (None for _ in streaming(Job(job.picture.recipe, _PROBE, ITERATIONS, threads=1), bands.append))
     counts = np.concatenate(bands)
     steps = np.where(counts, counts, min(job.picture.recipe.most_steps, _STEPS_INSIDE)).mean()
     return float(steps) * (_STEP_WITH_RECORDS if pattern.iteration.axes or pattern.iteration.statistics else _STEP)

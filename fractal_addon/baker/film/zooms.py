@@ -48,9 +48,10 @@ class Zoom:
     @functools.cached_property
     def _pixel_rings(self) -> list[Ring]:
         """Returns a frame's pixels, grouped into rings by their distance from the centre. Every frame shares them."""
-        job, (width, height) = self._frame, self._frame.size
-        uv = job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]
-        places = Program.of({"place": Sample.inputs().point}, ["uv"]).evaluate(job.framing | {"uv": uv.ravel()})
+        job = self._frame
+        places = Program.of({"place": Sample.inputs().point}, ["uv"]).evaluate(
+            job.framing | {"uv": job.pixel_centres()}
+        )
         return list(rings_of(places["place"], job.pixel, self.fine, self.coarse))
 
     def picture(self, job: Job, device: Device) -> Generator[None, None, Rows]:

@@ -272,6 +272,11 @@ class Job:
     def row(self, v: Any) -> Any:
         return ((self.middle[1] - v) / self.coverage[1] + 0.5) * self.size[1]
 
+    def pixel_centres(self) -> Rows:
+        """Returns u + iv at the centre of each pixel, in reading order."""
+        width, height = self.size
+        return (self.u(np.arange(width) + 0.5) + 1j * self.v(np.arange(height) + 0.5)[:, None]).ravel()
+
     def empty(self, rows: int, columns: int | None = None) -> Rows:
         """Returns an uninitialised array for this many rows of pixels, in the job's channels and dtype."""
         channels = () if self.picture.channels == 1 else (self.picture.channels,)

@@ -144,11 +144,9 @@ class Survey:
         (drawn,), stop = job.picture_to_compute().layers, stop or Stop()
         self._view = _ZoomedLayer(job, drawn, stop)
         self._probe = Probe(drawn.layer, self._view.deep, stop)
-        width, height = job.size
-        uv = (job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]).ravel()
         shown = Program.of({"place": drawn.pattern.transformed(job.picture.at).place(drawn.pattern.space)}, ["uv"])
         self._orbits = self._probe.orbits(
-            shown.evaluate(job.framing | drawn.layer.graph_inputs() | {"uv": uv})["place"]
+            shown.evaluate(job.framing | drawn.layer.graph_inputs() | {"uv": job.pixel_centres()})["place"]
         )
 
     def counts(self) -> Rows:

@@ -14,6 +14,7 @@ from ...surface.principled import UNLIT, sockets_of
 PACKED = ("Roughness", "Metallic")  # packed in the green and blue of the map "metal", as in glTF
 WEIGHTS = ("Coat Weight", "Transmission Weight", "Specular IOR Level")
 COLOR_MAPS = ("color", "emission", "sheen tint")
+UPRIGHT = Vector.of((0, 0, 1))  # the normal of a flat surface, in tangent space
 _ROLES = {"Base Color": "color", "Emission Color": "emission", **dict.fromkeys(PACKED, "metal")}
 
 
@@ -55,6 +56,4 @@ def maps_of(finish: Finish, values: Mapping[str, Any]) -> Program:
         maps[role_of(name)] = (
             Vector.join(1, *map(Real.of, map(sockets.get, PACKED))) if name in PACKED else sockets[name]
         )
-    return Program.of(
-        with_inputs(maps, {"normal": Vector.of((0, 0, 1))}), ("color", "surface", "height", "across", "up")
-    )
+    return Program.of(with_inputs(maps, {"normal": UPRIGHT}), ("color", "surface", "height", "across", "up"))

@@ -19,7 +19,7 @@ from ...surface.shading_point import ShadingPoint
 from ..image.job import Job
 from ..image.sampler import Sampler
 from ..solid.lattice import Work, in_chunks
-from .sheets import Tile
+from .sheets import FIRST_TILE, Tile
 from .triangles import CornerMesh, flat_card
 
 _SPECK_SHRINK = 1e-3
@@ -119,7 +119,7 @@ def at_corners(stack: StackOnMesh, corners: Array) -> Work[dict[str, Array]]:
         inputs = {**picture.graph_inputs(), **stack.values, "time": stack.time}
         solid = mesh.evaluator(with_inputs(picture.outputs, placed), inputs)
     else:
-        flat = StackSampler(stack, (0, 0), (_CORNER_SIDE, _CORNER_SIDE), 1, False, Stop())
+        flat = StackSampler(stack, FIRST_TILE, (_CORNER_SIDE, _CORNER_SIDE), 1, False, Stop())
 
     def sample(chunk: slice) -> None:
         triangles, weights = corners[chunk] // 3, np.eye(3)[corners[chunk] % 3] * (1 - 3 * _INSET) + _INSET

@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 
 from ...backends.arrays import Array, Program, Stop
-from ...graph import Real, Value, Vector, input_names, traced, with_inputs
+from ...graph import Real, Value, Vector, function_of, input_names, traced, with_inputs
 from ...graph.maths import mix
-from ...graph.tracer import function_of
 from ...recipes.picture import COLOR, SURFACE
 from ...surface.finishes import FinishInputs, Overlay
 from ...surface.principled import sockets_of
 from ..pool import default_threads, in_parallel
 from . import channels, principled, texels
 from .channels import CLEAR_WEIGHT, FIELDS, Channel, ShaderInputs
+from .principled import UPRIGHT
 from .sheets import Tile
 from .stacks import StackOnMesh, StackSampler, Texels
 
 _CHUNK = 16_384
 DEFAULT_SAMPLES = 3
-_UPRIGHT = Vector.of((0, 0, 1))
 _PRINCIPLED_DEFAULTS = dict.fromkeys(FIELDS, 0.0) | {"Alpha": 1.0, "Specular IOR Level": 0.5}
 
 
@@ -125,7 +124,7 @@ def _covered(below: dict[Channel, Vector], stack: StackOnMesh, prefix: str) -> d
     """Returns the channels with an overlay mixed in or added. The names of its inputs get the prefix."""
     finish = stack.finish
     assert isinstance(finish, Overlay)
-    given = finish.limited(FinishInputs.inputs(), Real.input("where"))._replace(normal=_UPRIGHT)
+    given = finish.limited(FinishInputs.inputs(), Real.input("where"))._replace(normal=UPRIGHT)
     own: dict[str, Value] = {**sockets_of(finish, given), "share": finish.share(given)}
     own = with_inputs(own, {node.attr: traced(node).input(prefix + node.attr) for node in function_of(own).inputs})
     above, share = _channels_of(own, tuple(below), finish.glows), Real.of(own["share"])
@@ -141,7 +140,7 @@ def _channels_of(sockets: Mapping[str, Any], wanted: tuple[Channel, ...], is_glo
     fields = {field: given[name] for name, field in FIELDS.items()}
     fields |= {"is_solid": 1.0, "is_lit": float(not is_glowing), "is_added": float(is_glowing)}
     shader = ShaderInputs(**{name: kind.of(fields[name]) for name, kind in typing.get_type_hints(ShaderInputs).items()})
-    normal = Vector.of(0) if is_glowing else sockets.get("Normal", _UPRIGHT)
+    normal = Vector.of(0) if is_glowing else sockets.get("Normal", UPRIGHT)
     return {channel: normal if channel is Channel.NORMAL else shader.emitted(channel) for channel in wanted}
 
 
