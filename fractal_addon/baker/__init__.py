@@ -171,7 +171,7 @@ def in_turn(parts: list[Steps], weights: Sequence[float] = ()) -> Steps:
 def at_progress(
     share: float | Callable[[], float], work: Generator[Any, None, Result]
 ) -> Generator[float, None, Result]:
-    """Runs work that cannot report its progress, yielding `share` or what that gives, and returns its result."""
+    """Runs work that cannot report its progress, and returns its result. Meanwhile it yields `share` or `share()`."""
     with contextlib.closing(work):
         while True:
             try:

@@ -21,11 +21,11 @@ Encoder = Callable[[list[Path], Path], Steps]  # a function that encodes PNG fil
 
 
 class Codec(NamedTuple):
-    """A way to compress a video. Each pair is for an opaque video, and for one with alpha."""
+    """A way to compress a video. Each pair holds a value for an opaque video, and then one for a video with alpha."""
 
     suffixes: tuple[str, ...]
-    options: tuple[str, str | None]
-    pixels: tuple[str, str]
+    options: tuple[str, str | None]  # ffmpeg's options, or None if the codec cannot hold alpha
+    pixels: tuple[str, str]  # ffmpeg's pixel formats
     block: int = 2  # the number of pixels of which the width and the height must be multiples
 
 

@@ -31,9 +31,8 @@ _MOST_GAIN = 100
 _LOWEST_SHARE = 0.1  # This fraction of the probes is averaged for the lowest count, which is steadier than the minimum.
 _ENOUGH_ESCAPED = 0.05  # A level gets less weight if a smaller fraction of its probes escape.
 _ANCHOR_DIGITS, _MOST_ANCHOR_STEPS = 5.5, 20_000
-_ADVANCE_PER_DIGIT = (
-    0.35  # The palette advances this much per power of ten, which roughly keeps a point's colour constant.
-)
+# The palette advances this much per power of ten, which roughly keeps a point's colour constant.
+_ADVANCE_PER_DIGIT = 0.35
 # Statistics reach full weight _LEAD steps before the lowest count, after fading in over _FADE steps.
 _LEAD, _FADE = 30, 16
 

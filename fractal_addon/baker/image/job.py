@@ -68,7 +68,7 @@ def checked_size(size: Any, projection: str) -> tuple[int, int]:
 
 
 def _default_workers() -> int:
-    """Returns one for each processor, as far as memory allows. All but one of them may be a helper process."""
+    """Returns how many threads to bake on: one per processor, if there is memory for a helper process each."""
     return default_threads(max(min(installed_bytes() // _BYTES_PER_WORKER, _MOST_WORKERS), 1))
 
 
@@ -113,7 +113,7 @@ class Job:
             samples = 1 if picture.map in PLAIN_NUMBERS else JobSettings.samples.parse(samples)
         needs = [each.pattern.prefiltered_samples(each.layer.parameters, self.pixel) for each in picture.layers]
         unmarked = [1 if each.pattern.marks_detail else need for each, need in zip(picture.layers, needs, strict=True)]
-        # A GPU takes the same samples of the whole picture. numpy takes the marked fine detail apart from the rest.
+        # A GPU samples the whole picture by `whole`. numpy samples marked fine detail apart, and the rest by `coarse`.
         self.whole, self.coarse = (
             Sampling.of(each, 1 if picture.map in PLAIN_NUMBERS else samples) for each in (needs, unmarked)
         )

@@ -23,8 +23,8 @@ from .probe import LIVE_RANGE, Probe
 from .shared_steps import SharedSteps
 from .slow_noises import SlowNoises, has_noise
 
-# This is in units of the picture's shorter side. The Riemann sphere goes on to infinity, but only within a pixel of
-# its pole.
+# A tiled, transformed or spherical view is taken to reach this far, in units of the picture's shorter side. The Riemann
+# sphere goes on to infinity, but only within a pixel of its pole.
 _FARTHEST = 2 * FARTHEST
 
 

@@ -178,11 +178,9 @@ class SharedSteps:
     def _series(self, nodes: Nodes) -> Array:
         """Returns each block's steps, the terms of z, and for each statistic its bulge at the centre and its terms."""
         terms = [nodes["steps"][0], *(_term(nodes["z"], power) for power in range(_RING))]
-        terms[1] = np.where(
-            terms[0] > self._view.count, self._view.escape_radius * 2, terms[1]
-        )  # The loop ends at once.
-        for values in map(nodes.get, self._statistics.kinds):
-            assert values is not None
+        # A block that never escapes gets a z beyond the escape radius, so that the loop spends no steps on it.
+        terms[1] = np.where(terms[0] > self._view.count, self._view.escape_radius * 2, terms[1])
+        for values in (nodes[name] for name in self._statistics.kinds):
             terms += [
                 values[-1] - _term(values, 0),
                 *(_term(values, power) * (2 if power else 1) for power in range(_HARMONICS)),

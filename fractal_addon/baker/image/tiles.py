@@ -32,7 +32,8 @@ class TileGrid(NamedTuple):
 _DEEP_TILING = TileGrid(128, 128, 4)  # Deep pixels are slow, so even a small picture is worth splitting.
 _LOOP_TILINGS = TileGrid(512, 256, 4), TileGrid(), TileGrid(128, 128, 32)
 _LOOPLESS_TILINGS = TileGrid(512, 512, 1), TileGrid()
-_WIDE, _WIDE_TILING = 7000, TileGrid(1024, 64)  # A taller band would be too large for its memory to be reused.
+# An image wider than this gets low tiles, since a taller band would be too large for its memory to be reused.
+_WIDE, _WIDE_TILING = 7000, TileGrid(1024, 64)
 
 
 def _tiling_for(job: Job) -> TileGrid:

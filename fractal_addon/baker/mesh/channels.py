@@ -81,7 +81,10 @@ FIELDS = {
 
 
 def maps_of(baked: dict[Channel, Array], to_rec709: Callable[[Array], Array] = np.asarray) -> dict[str, Array]:
-    """Converts the baked channels to texture maps, dividing out the weights that they were baked with."""
+    """Converts the baked channels to texture maps, dividing out the weights that they were baked with.
+
+    The height has been added to the blue of SHARES, or to that of FINISH if SHARES was not baked.
+    """
     finish, alpha = np.hsplit(baked[Channel.FINISH], [2])
     if Channel.SHARES in baked:
         solid, lit, height = np.hsplit(baked[Channel.SHARES], 3)

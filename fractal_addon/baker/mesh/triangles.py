@@ -100,7 +100,7 @@ class CornerMesh:
         return np.vstack([np.einsum("nc,ncd->dn", weights, each) for each in corners])
 
     def shading_point(self, interpolated: Array, names: Collection[str]) -> dict[str, Array]:
-        """Returns these fields of a `ShadingPoint`, as a renderer would give them. Other names are ignored."""
+        """Returns a `ShadingPoint`'s fields as a renderer gives them. Of those that vary, it finds only `names`."""
         uv, local, normal = np.split(interpolated, [2, 5])
 
         def moved(matrix: Array | None) -> Array:
