@@ -24,7 +24,7 @@ _ITERATION_PARAMETERS = {"iterations", "iterations_per_zoom"}
 
 
 def load(
-    source: sources.Source | Recipe, /, entry: str | None = None, formulas: sources.Source | None = None, **changes: Any
+    source: PathName | Recipe, /, entry: str | None = None, formulas: PathName | None = None, **changes: Any
 ) -> Recipe:
     """Loads a recipe from a preset's name or a file, and changes the given parameters. `palette` may name a file.
 
@@ -41,7 +41,7 @@ def load(
     return recipe
 
 
-def fit_colors(recipe: Recipe, like: sources.Source | Recipe | None = None, keep: Collection[str] = ()) -> Recipe:
+def fit_colors(recipe: Recipe, like: PathName | Recipe | None = None, keep: Collection[str] = ()) -> Recipe:
     """Returns a copy of the recipe in which each fractal's palette is spread over its view.
 
     Parameters that are animated, or named in `keep`, do not change. If `like` is given, the view uses the same stretch
@@ -80,11 +80,11 @@ def react(recipe: Recipe, sound: PathName, fps: float = Timing.fps.default, firs
 
 
 def load_with_notes(
-    source: sources.Source | Recipe,
+    source: PathName | Recipe,
     entry: str | None,
     changes: dict[str, Any],
     notes: list[str],
-    formulas: sources.Source | None = None,
+    formulas: PathName | None = None,
 ) -> Recipe:
     """Loads a recipe as `load` does, but appends its warnings to `notes` instead of issuing them."""
     recipe = sources.load_with_notes(source, entry, changes, notes, formulas)

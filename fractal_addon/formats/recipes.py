@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import os
 import textwrap
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -18,7 +17,7 @@ from ..recipes.parts import PARTS
 from ..recipes.recipe import MOST_LAYERS, Recipe
 from ..recipes.upgrades import VERSION, upgraded
 from . import text
-from .files import write_text
+from .files import PathName, write_text
 
 _PRESETS = Path(__file__).parents[1] / "recipes/presets"
 THUMBNAILS, THUMBNAIL_SIDE = _PRESETS / "thumbnails", 160
@@ -38,7 +37,7 @@ def presets() -> dict[str, Recipe]:
     return {name: read(_PRESETS / f"{name}.json") for names in preset_kinds().values() for name in names}
 
 
-def read(path: str | os.PathLike[str]) -> Recipe:
+def read(path: PathName) -> Recipe:
     data = text.read_bytes(path)
     with text.about(path):
         return parse(data)
@@ -165,7 +164,7 @@ def _format_block(brackets: str, items: list[str]) -> str:
     return "\n".join([brackets[0], textwrap.indent(",\n".join(items), "  "), brackets[1]])
 
 
-def save(recipe: Recipe, path: str | os.PathLike[str]) -> None:
+def save(recipe: Recipe, path: PathName) -> None:
     write_text(path, dumps(recipe))
 
 

@@ -10,17 +10,15 @@ from ..recipes.recipe import Recipe
 from . import locations, palettes, recipes, text
 from .files import PathName
 
-Source = PathName
-
 _LARGEST_IMAGE = 200_000_000  # bytes
 
 
 def load_with_notes(
-    source: Source | Recipe,
+    source: PathName | Recipe,
     entry: str | None,
     changes: dict[str, Any],
     notes: list[str],
-    formulas: Source | None = None,
+    formulas: PathName | None = None,
 ) -> Recipe:
     """Loads a recipe and applies `changes`, reading any palette or image files that they name.
 
@@ -49,13 +47,13 @@ def names_an_image_file(name: str, value: Any) -> bool:
     return _names_a_file(name, value, "trap_image") and not str(value).startswith(small_images.PREFIX)
 
 
-def read_png(path: Source) -> png.Pixels:
+def read_png(path: PathName) -> png.Pixels:
     data = text.read_bytes(path, _LARGEST_IMAGE)
     with text.about(path):
         return png.decode(data)
 
 
-def _read_image(path: Source) -> str:
+def _read_image(path: PathName) -> str:
     """Reads a PNG file, and returns it as the data URI that a recipe stores."""
     pixels = read_png(path)
     with text.about(path):
@@ -73,7 +71,7 @@ def _names_a_file(name: str, value: Any, parameter: str) -> bool:
     return is_meant and isinstance(value, str | os.PathLike) and bool(Path(value).suffix)
 
 
-def entries(path: Source) -> list[str]:
+def entries(path: PathName) -> list[str]:
     """Returns the names of a file's entries, or an empty list if its format holds only one thing."""
     if not _holds_entries(path):
         return []
@@ -84,11 +82,11 @@ def entries(path: Source) -> list[str]:
         )
 
 
-def _holds_entries(path: Source) -> bool:
+def _holds_entries(path: PathName) -> bool:
     return locations.holds_entries(path) or Path(path).suffix.lower() in palettes.COLLECTIONS
 
 
-def _read(source: Source, entry: str | None, notes: list[str], formulas: Source | None) -> Recipe:
+def _read(source: PathName, entry: str | None, notes: list[str], formulas: PathName | None) -> Recipe:
     """Reads a location file, a recipe file or a preset. A preset wins over a file of the same bare name."""
     suffix = Path(source).suffix.lower()
     if locations.is_one(source):

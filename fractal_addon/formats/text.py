@@ -9,6 +9,7 @@ from decimal import Decimal, InvalidOperation
 from typing import TypeVar
 
 from ..errors import InputError, known_name, quoted
+from .files import PathName
 
 MAX_BYTES = 10_000_000
 _MOST_NAMED = 8  # the most names that a note lists
@@ -19,7 +20,7 @@ _MOST_WORK, _WORK_PER_ENTRY = 200_000, 500
 T = TypeVar("T")
 
 
-def read_bytes(path: str | os.PathLike[str], most: int = MAX_BYTES) -> bytes:
+def read_bytes(path: PathName, most: int = MAX_BYTES) -> bytes:
     """Reads a file, and raises InputError if it is unreadable or has more than `most` bytes."""
     try:
         with open(os.path.expanduser(path), "rb") as file:

@@ -1,10 +1,10 @@
 """Readers of other programs' palette files."""
 
-import os
 from pathlib import Path
 
 from ...errors import InputError
 from .. import text
+from ..files import PathName
 from .gimp import read_ggr
 from .gradient import Gradient
 from .kalles import read_kfp
@@ -16,7 +16,7 @@ COLLECTIONS = (".ugr", ".gradient")
 SUFFIXES = (*_SINGLE, ".kfp", *COLLECTIONS)
 
 
-def read(path: str | os.PathLike[str], entry: str | None, notes: list[str]) -> Gradient:
+def read(path: PathName, entry: str | None, notes: list[str]) -> Gradient:
     """Reads a palette file, and adds to `notes` whatever it ignores. `entry` picks from a file that holds several."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
