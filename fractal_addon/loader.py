@@ -15,7 +15,7 @@ from .music.signals import Heard
 from .music.spectrum import spectrum
 from .recipes.recipe import Recipe
 from .search import minibrots
-from .search.colors import fitted_color_values, has_colors_to_fit
+from .search.colors import fitted_color_values
 from .search.iterations import is_zoomed_past, needed_iterations
 from .search.logos import undistorted
 from .search.openings import opened
@@ -49,11 +49,11 @@ def fit_colors(recipe: Recipe, like: PathName | Recipe | None = None, keep: Coll
     """
     models = dict(enumerate(load(like).layers, 1)) if like else {}
     for number, layer in enumerate(recipe.layers, 1):
-        if has_colors_to_fit(layer):
+        if layer.definition.fits_colors:
             kept = {name.removeprefix(f"{number}.") for name in map(plain_name, keep)} | layer.animation.keys()
             model = models.get(number)
             changes = finish(
-                fitted_color_values(layer.at(0), model if model and has_colors_to_fit(model) else None, kept)
+                fitted_color_values(layer.at(0), model if model and model.definition.fits_colors else None, kept)
             )
             recipe = recipe.replace(**{f"{number}.{name}": value for name, value in changes.items()})
     return recipe
@@ -90,12 +90,10 @@ def load_with_notes(
     recipe = sources.load_with_notes(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     changed = {name.rpartition(".")[2] for name in map(plain_name, changes)}
-    counted = changed & _ITERATION_PARAMETERS
-    for number, (layer, own) in enumerate(
-        zip(recipe.layers, preset.layers, strict=True) if preset and not counted else (), 1
-    ):
-        if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
-            recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
+    if preset and changed.isdisjoint(_ITERATION_PARAMETERS):
+        for number, (layer, own) in enumerate(zip(recipe.layers, preset.layers, strict=True), 1):
+            if is_zoomed_past(alone := Recipe.alone(layer), Recipe.alone(own)):
+                recipe = recipe.replace(**{f"{number}.iterations": finish(needed_iterations(alone))})
     new_images = {plain_name(name) for name, value in changes.items() if sources.names_an_image_file(name, value)}
     if changed.isdisjoint(("image_center", "image_keeps_shape")):
         for number, layer in enumerate(recipe.layers, 1):

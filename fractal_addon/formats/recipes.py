@@ -58,15 +58,11 @@ def parse(data: bytes) -> Recipe:
     recipe = Recipe(
         layers, _text_at(document, "title") or layers[-1].definition.title, _text_at(document, "description")
     )
-    for part in PARTS:
+    for part in (each for each in PARTS if each in document):
         values = dict(_object_at(document, part))
         tracks = _object_at(values, "animation")
         values.pop("animation", None)
-        recipe = (
-            recipe.replace(**_prefixed_with_part(part, values)).animate(**_prefixed_with_part(part, tracks))
-            if part in document
-            else recipe
-        )
+        recipe = recipe.replace(**_prefixed_with_part(part, values)).animate(**_prefixed_with_part(part, tracks))
     return recipe
 
 

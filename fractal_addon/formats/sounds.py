@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import subprocess
-import tempfile
 import wave
 from collections.abc import Generator
 from typing import NamedTuple
@@ -53,10 +52,8 @@ def blocks(path: PathName, start: float = 0) -> Blocks:
 def _from_ffmpeg(program: str, path: PathName, start: float) -> Blocks:
     command = [program, "-v", "error", "-ss", f"{start:f}", "-i", f"file:{resolved(path)}", "-map", "0:a:0"]
     command += ["-ac", "1", "-ar", str(_DECODED_RATE), "-f", "f32le", "-"]
-    with (
-        tempfile.TemporaryFile() as complaints,
-        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints) as process,
-    ):
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as process:
         assert process.stdout is not None
         try:
             while data := process.stdout.read(BLOCK_SECONDS * _DECODED_RATE * 4):

@@ -1,7 +1,6 @@
 """The base class of the image writers. They stream, so a whole picture never needs to be in memory."""
 
 import struct
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
@@ -70,7 +69,7 @@ class ImageWriter:
         try:
             with path.open("rb") as file:
                 return cls._is_finished(file, stamp.encode())
-        except (OSError, ValueError, struct.error, zlib.error):
+        except (OSError, ValueError, struct.error):
             return False
 
     @classmethod

@@ -39,10 +39,6 @@ class Spread(NamedTuple):
 USUAL = Spread(0.06, 0.85)
 
 
-def has_colors_to_fit(layer: LayerRecipe) -> bool:
-    return layer.definition.fits_colors
-
-
 def fitted_color_values(layer: LayerRecipe, model: LayerRecipe | None, kept: Collection[str]) -> Search[dict[str, Any]]:
     """Runs `fitted` on another thread as a cancellable search, aiming for the look of `model` if one is given.
 

@@ -27,8 +27,7 @@ from .probes import Search, baked, pixel_places, stopped_at
 
 PAST = Number(
     0, "Dive along the edge of the set first, so that the zoom ends past this", section="View", limits=(-3, 1000)
-)
-PAST.name = "past"
+).copy("past")
 
 _DIGIT = math.log2(10)
 _TRIES = 5  # the number of periods that are tried from each starting point

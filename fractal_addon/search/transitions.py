@@ -15,7 +15,7 @@ _ALIKE = ("formula", "power", "transforms", "flip")
 _STRAYS, _FARTHEST = 48, 0.8  # the constants that are tried on each side of the straight way, and how far they reach
 _MOST_STEPS = 100
 _FLOODING, _STIFFNESS = 6, 12  # what a set's solid inside costs, and a sideways step
-STEPS = 48
+_MOMENTS = 49
 
 
 def moved_inputs(start: LayerRecipe, end: LayerRecipe) -> list[str]:
@@ -62,7 +62,7 @@ def _constants(start: LayerRecipe, end: LayerRecipe, shares: Array) -> Array:
 def path(start: LayerRecipe, end: LayerRecipe) -> list[dict[str, Any]]:
     """Returns the values of `moved_inputs` at evenly spaced moments. Zoom is given for a Radius of 1."""
     before, after = start.graph_inputs(), end.graph_inputs()
-    shares = 0.5 - np.cos(np.linspace(0, math.pi, STEPS + 1)) / 2
+    shares = 0.5 - np.cos(np.linspace(0, math.pi, _MOMENTS)) / 2
     # The view draws back to hold both places, or the whole set if that changes, and travels while it is wide.
     ends = depth_in_digits(start.parameters), depth_in_digits(end.parameters)
     travel = after["center"] - before["center"]
@@ -71,9 +71,8 @@ def path(start: LayerRecipe, end: LayerRecipe) -> list[dict[str, Any]]:
     depths -= (sum(ends) / 2 - widest) * np.sin(shares * math.pi) * (widest < min(ends))
     strides = np.diff(shares) * 10 ** (depths.min() - np.maximum(depths[1:], depths[:-1]))
     travelled = np.append(0, np.cumsum(strides)) / strides.sum()
-    found = []
+    inputs, found = {name: start.inputs[name] for name in moved_inputs(start, end)}, []
     for share, depth, gone in zip(shares.tolist(), depths.tolist(), travelled.tolist(), strict=True):
-        inputs = {name: start.inputs[name] for name in moved_inputs(start, end)}
         values = {
             name: each.between(start.parameters[name], end.parameters[name], share) for name, each in inputs.items()
         }
