@@ -14,7 +14,7 @@ from ..baker.image.sampler import Survey
 from ..patterns.escape.pattern import Painted
 from ..recipes.recipe import Recipe
 from .colors import start_for
-from .probes import outside, stopped_at
+from .probes import capped, outside
 
 _FIRST_DIGITS, _CROWDED_DIGITS, _LAST_DIGITS = 1, 2, FULL_DIGITS + 0.5
 _KEYS_PER_DIGIT = 4
@@ -64,8 +64,7 @@ def dive_keys(recipe: Recipe, first_zoom: float, last_zoom: float) -> dict[str, 
 
 def _view(recipe: Recipe, zoom: float, is_last: bool) -> Recipe:
     """Returns the recipe at one key's zoom, with its iterations capped and its `color_start` lowered to suit."""
-    view = recipe.replace(zoom=zoom)
-    view = stopped_at(view, min(view.most_steps, _MOST_STEPS))
+    view = capped(recipe.replace(zoom=zoom), _MOST_STEPS)
     if is_last or not (own := view.parameters["color_start"]):
         return view
     return view.replace(color_start=min(own, start_for(Survey(Job(view, _SIZE, samples=1)))))

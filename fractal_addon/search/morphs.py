@@ -10,7 +10,7 @@ import numpy as np
 from ..patterns.escape.pattern import OVAL_THINNESS
 from ..patterns.escape.view import depth_in_digits
 from ..recipes.recipe import Recipe
-from .probes import stopped_at
+from .probes import capped
 from .variations import preview
 
 _REACHES = [0.05 * 0.65**step for step in range(10)]  # the oval sizes to try, for a view of the whole set
@@ -48,18 +48,13 @@ class Character:
         return max(shift, 1 - other.detail / self.detail)
 
 
-def _quick(julia: Recipe, most: int) -> Recipe:
-    """Returns an opaque copy of the recipe with at most `most` iterations, for quick test bakes."""
-    return stopped_at(julia.opaque, min(julia.most_steps, most))
-
-
 def start_for(julia: Recipe, shown: complex) -> complex:
     """Returns the constant at which the path should start, which is normally the recipe's own.
 
     If the view was chosen while a morph had reached `shown`, it may be empty at the recipe's constant. So `shown` is
     returned if it gives more than twice the detail.
     """
-    julia = _quick(julia, _MOST_STEPS_IN_A_DIVE)
+    julia = capped(julia.opaque, _MOST_STEPS_IN_A_DIVE)
     is_emptier = Character(julia).detail < Character(julia.replace(c=shown)).detail / 2
     return shown if is_emptier else complex(julia.graph_inputs()["c"])
 
@@ -69,7 +64,7 @@ def oval_for(julia: Recipe, dive: float = 0) -> Oval:
 
     That also holds during a zoom of `dive` digits into this view, provided that the oval shrinks with the view.
     """
-    julia = _quick(julia, _MOST_STEPS_IN_A_DIVE if dive else _MOST_STEPS)
+    julia = capped(julia.opaque, _MOST_STEPS_IN_A_DIVE if dive else _MOST_STEPS)
     c, depth = julia.graph_inputs()["c"], max(depth_in_digits(julia.parameters), 0)
     closeness = 10**-depth
     moments = [(turn, rise) for turn in _TURNS for rise in dict.fromkeys((0, dive * (1 - turn)))]

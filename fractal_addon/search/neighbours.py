@@ -16,7 +16,7 @@ from ..recipes.layer import LayerRecipe
 from ..recipes.recipe import Recipe
 from .hybrids import form_of
 from .morphs import Character
-from .probes import stopped_at
+from .probes import capped
 from .variations import preview
 
 COUNT, SIDE = 9, 96
@@ -41,7 +41,7 @@ def neighbours(
     `distance` runs from 0, for the same picture, to 1. A neighbour that floods or crumbles is drawn again.
     """
     chance, found = random.Random(seed), []
-    quick = stopped_at(recipe, min(recipe.most_steps, _MOST_STEPS)).opaque if recipe.definition.has_view else recipe
+    quick = capped(recipe, _MOST_STEPS).opaque if recipe.definition.has_view else recipe
     loss = _loss_from(quick)
     for index in range(COUNT):
         yield index / COUNT

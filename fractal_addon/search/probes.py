@@ -29,6 +29,11 @@ def stopped_at(drawn: Drawn, steps: int) -> Drawn:
     return drawn.replace(iterations=steps, iterations_per_zoom=0)
 
 
+def capped(recipe: Recipe, most: int) -> Recipe:
+    """Returns a copy that takes at most `most` steps, for quick test bakes."""
+    return stopped_at(recipe, min(recipe.most_steps, most))
+
+
 def baked(job: Job, done: int = 0, total: float = 1) -> Search[Rows]:
     """Bakes a job and returns its pixels. Progress counts it as one of `total` bakes, with `done` finished."""
     bands: list[Rows] = []

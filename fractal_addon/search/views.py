@@ -12,7 +12,7 @@ from ..formulas import BUILT_IN
 from ..patterns.escape.pattern import EscapeTime
 from ..patterns.escape.view import span_of
 from ..recipes.recipe import Recipe
-from .probes import pixel_places, stopped_at
+from .probes import capped, pixel_places
 
 _TRIES, _MOST_TRIES = 10, 32
 _GOOD_ENOUGH = 0.3
@@ -25,7 +25,7 @@ _PLACES = pixel_places(_SIDE)
 
 def random_view(recipe: Recipe, chance: random.Random, kept: Collection[str] = ()) -> dict[str, Any]:
     """Returns the changes that give the best of several random views. No `kept` parameter changes."""
-    recipe = stopped_at(recipe, min(recipe.most_steps, _MOST_STEPS))
+    recipe = capped(recipe, _MOST_STEPS)
     best, score = {}, -1.0
     for attempt in range(_MOST_TRIES):
         if attempt >= _TRIES and score > _GOOD_ENOUGH:
