@@ -182,7 +182,7 @@ def _load_recipe(options: argparse.Namespace) -> Recipe:
     if options.layer:
         recipe = load_with_notes(options.source, options.entry, {}, options.notes, options.formulas)
         for source in options.layer:
-            recipe = recipe.with_layer(load_with_notes(source, None, {}, options.notes))
+            recipe = recipe.with_layer(load_with_notes(source, None, {}, options.notes, options.formulas))
         recipe = load_with_notes(recipe, None, changes, options.notes)
     else:
         recipe = load_with_notes(options.source, options.entry, changes, options.notes, options.formulas)
