@@ -114,7 +114,7 @@ def _build_parser() -> argparse.ArgumentParser:
         reader.add_argument("--formulas", metavar="FILE_OR_FOLDER", help="where to find a .par entry's formula")
         reader.add_argument("--fit-colors", action="store_true", help="spread the palette over the view")
         reader.add_argument(
-            "--colors", metavar="COLORS", help="recolour with 2 to 5, as in '#c8102e,#0b3d2e', or a .png"
+            "--colors", metavar="COLORS", help="recolour from 2 to 5 hex codes, as in '#c8102e,#0b3d2e', or a .png"
         )
         reader.add_argument("--palette", metavar="NAME_OR_FILE", help=", ".join(built_in_palettes()))
     palette = add_command("palette", _run_palette, "print the stops of a palette file")
@@ -142,9 +142,9 @@ def _build_parser() -> argparse.ArgumentParser:
     mesh.add_argument(
         "--printable", action="store_true", default=None, help="drop loose crumbs and cavities, as --size does"
     )
-    for maker in (bake, mesh):
+    for maker, most in ((bake, "32 and to one per GB of memory"), (mesh, "8")):
         maker.add_argument("--time", metavar="SECONDS", help=f"default: {JobSettings.time.default}")
-        maker.add_argument("--threads", metavar="N", help="default: one per processor, up to 8")
+        maker.add_argument("--threads", metavar="N", help=f"default: one per processor, up to {most}")
     bake.add_argument("--depth", type=int, metavar="8|16|32", help="bits per channel; default: 8 for PNG, 32 for EXR")
     for maker in (bake, shader):
         maker.add_argument(
@@ -172,7 +172,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def _load_recipe(options: argparse.Namespace) -> Recipe:
-    """Loads the recipe that the options name, with their extra layers, parameter changes and colour fitting."""
+    """Loads the recipe that the options name, with their extra layers, parameter changes and colours."""
     changes = {}
     for setting in options.set + [f"palette={options.palette}"] * (options.palette is not None):
         name, equals, value = setting.partition("=")

@@ -10,5 +10,5 @@ def digest(*content: object, size: int = 16) -> str:
 
 
 def digest_of_bytes(content: Any) -> str:
-    """Returns a hexadecimal hash of bytes, or of a contiguous array's."""
+    """Returns a hexadecimal hash of bytes, or of the bytes of a contiguous array."""
     return hashlib.blake2b(content, digest_size=16).hexdigest()

@@ -1,1 +1,1 @@
-"""Colour spaces and palettes."""
+"""Colour spaces, palettes, and the small images that recipes hold."""

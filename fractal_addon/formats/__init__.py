@@ -1,1 +1,1 @@
-"""Readers and writers of files: recipes, images, meshes, and other programs' palettes, locations and formulas."""
+"""File formats: recipes, images, meshes, sounds, video tags, and other programs' fractals and palettes."""

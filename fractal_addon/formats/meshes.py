@@ -16,7 +16,7 @@ from .claims import remove_abandoned
 from .files import PathName, replacing, resolved
 
 _ROWS_PER_BATCH = 250_000
-_MOST_WITHOUT_ZIP64 = 15_000_000  # triangles. Some slicers cannot read that larger form of a zip file.
+_MOST_WITHOUT_ZIP64 = 15_000_000  # in triangles. Zip64 is used only when needed, as some slicers cannot read it.
 _PLY_HEADER = """ply
 format binary_little_endian 1.0
 comment Made by Fractal
@@ -83,7 +83,7 @@ def _write_stl(stream: BinaryIO, mesh: ColoredMesh) -> None:
 
 
 def _write_3mf(stream: BinaryIO, mesh: ColoredMesh) -> None:
-    """Writes the mesh in millimetres, with a colour at each corner as the materials extension has it."""
+    """Writes the mesh in millimetres, with a colour at each corner by 3MF's materials extension."""
     colors, numbers = np.unique(srgb.to_bytes(mesh.colors) @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
     faces = np.hstack([mesh.triangles, numbers.astype(np.int32).take(mesh.triangles)])
     model = f'<model unit="millimeter" xmlns="{_3MF_SCHEMAS}/core/2015/02" xmlns:m="{_3MF_SCHEMAS}/material/2015/02">'

@@ -1,4 +1,4 @@
-"""Helpers shared by the readers of other programs' text files."""
+"""Helpers shared by the readers of files, most of which are other programs' text files."""
 
 import contextlib
 import itertools

@@ -23,7 +23,7 @@ _MULTIPLES = (0.5, 1, 2, 4, 8)  # A period is judged by the autocorrelation at t
 _PERIODS = np.geomspace(60 * RATE / FASTEST, 60 * RATE / SLOWEST, 1000)
 # Pictures that flash more than three times a second can cause seizures, so hits are kept this far apart.
 LEAST_GAP = math.ceil(RATE / 3)
-_WEAKEST_HIT = 0.45  # of the strongest one nearby
+_WEAKEST_HIT = 0.45  # as a share of the strongest hit nearby
 
 
 def running(values: Floats, reach: int) -> Floats:

@@ -16,7 +16,7 @@ AMOUNT = Number(1, "How far the value moves when the signal is full", section=""
 _HURRY = 2.5  # the seconds that Flow gains in each second of a full signal
 _SWAYS, _ROUNDS = 0.06, 0.04  # how often Sway goes to and fro, and a constant goes round, in each second of Flow
 _SMOOTHING = 0.15  # A speed is averaged over this many seconds each way, so that the picture does not jerk.
-_KEYS_A_SECOND = 8  # of a value that only ever speeds up and slows down
+_KEYS_A_SECOND = 8  # for Flow, Sway and a constant, which change smoothly
 
 
 class Follow(NamedTuple):
@@ -34,7 +34,7 @@ class Cycle(NamedTuple):
 
     first: int
     after: int
-    seconds: float  # of the pattern's own time
+    seconds: float  # its length in the pattern's own time
 
 
 class Track(NamedTuple):
@@ -109,7 +109,7 @@ def reacting(recipe: Recipe, heard: Heard, fps: float, first: int) -> Recipe:
     times, keys = np.arange(math.ceil(heard.seconds * fps) + 2) / fps, {}
     for number, layer in enumerate(recipe.layers, 1):
         for name, follow in USUAL.items():
-            if all(layer.definition.uses(each) for each in inputs_of(name)):  # A formula's slider may have its name.
+            if all(layer.definition.uses(each) for each in inputs_of(name)):  # A formula's slider may replace one.
                 for each, track in tracks(heard, times, layer.inputs[name], 0, follow).items():
                     keys[f"{number}.{each}"] = zip((track.indices + first) / fps, track.values[:, 0], strict=True)
     return recipe.animate(**keys)

@@ -15,14 +15,14 @@ from ..recipes.recipe import Recipe
 from .morphs import Character
 
 _GROWTH_PER_SECOND = 0.35  # the logarithm of the factor by which the picture grows
-_WEAKEST, _STRONGEST = 1.015, 30  # the sizes of the multipliers that suit
+_WEAKEST, _STRONGEST = 1.015, 30  # the range in which the size of a fixed point's multiplier must lie
 _MOST_TRIED = 6
 _NEAREST = 40  # Points that are this many times nearer the middle than the picture is high get all their steps.
 MOST_ITERATIONS = 600
 
 
 def obstacle(pattern: Any) -> str | None:
-    """Returns the reason why a pattern cannot zoom endlessly."""
+    """Returns the reason why a pattern cannot zoom endlessly, or None if it can."""
     if not isinstance(pattern, Julia):
         return "Only a Julia set can zoom endlessly"
     if not can_be_endless(pattern.formula):

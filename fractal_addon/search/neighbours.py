@@ -22,7 +22,7 @@ from .variations import preview
 COUNT, SIDE = 9, 96
 _TRIES = 4
 _MOST_STEPS = 2000
-_LOSS_NEAR, _LOSS_FAR = 0.3, 0.65  # how much of the picture's character a neighbour may lose
+_LOSS_NEAR, _LOSS_FAR = 0.3, 0.65  # how much character a neighbour may lose, at distances of 0 and 1
 _NEW_SEED = 0.3  # the distance from which a sky or a stone is drawn afresh
 _STEP = 0.3  # at a distance of 1, the share of a slider's range by which it may move
 _CONSTANT_STEP = 0.11  # the same for a Julia set's constant, in a view of the whole set

@@ -17,7 +17,7 @@ _MOST_UNMAPPED, _MOST_CAPS = 0.05, 0.25
 _MOST_UV_STRETCH = 2.2  # the most that the UV aspect may vary over a surface that is tiled with copies
 _THIN = 0.15  # the ratio of thickness to breadth below which an object counts as flat
 _COPIES_ROUND_A_CYLINDER = 3
-UNLIKE_ANY = 2  # No shape has this kind of mapping in its `own_fit`, nor any lower number.
+UNLIKE_ANY = 2  # a kind of mapping that matches no shape, since `own_fit` numbers every kind above it
 
 
 class ObjectGeometry:

@@ -14,7 +14,7 @@ from ..recipes.layer import LayerRecipe
 _ALIKE = ("formula", "power", "transforms", "flip")
 _STRAYS, _FARTHEST = 48, 0.8  # the constants that are tried on each side of the straight way, and how far they reach
 _MOST_STEPS = 100
-_FLOODING, _STIFFNESS = 6, 12  # what a set's solid inside costs, and a sideways step
+_FLOODING, _STIFFNESS = 6, 12  # the weights, in a path's cost, of a set's interior and of a sideways step
 _MOMENTS = 49
 
 
