@@ -48,11 +48,9 @@ class Zoom:
     @functools.cached_property
     def _pixel_rings(self) -> list[Ring]:
         """Returns a frame's pixels, grouped into rings by their distance from the centre. Every frame shares them."""
-        job = self._frame
-        places = Program.of({"place": Sample.inputs().point}, ["uv"]).evaluate(
-            job.framing | {"uv": job.pixel_centres()}
-        )
-        return list(rings_of(places["place"], job.pixel, self.fine, self.coarse))
+        job, program = self._frame, Program.of({"place": Sample.inputs().point}, ["uv"])
+        places = program.evaluate(job.framing | {"uv": job.pixel_centres()})["place"]
+        return list(rings_of(places, job.pixel, self.fine, self.coarse))
 
     def picture(self, job: Job, device: Device) -> Generator[None, None, Rows]:
         """Renders one frame, after computing the bands of the map that it still lacks."""
