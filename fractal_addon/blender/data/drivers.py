@@ -89,7 +89,7 @@ def follows_scene_time(socket: Socket) -> bool:
     return expressions_of(socket) == [SCENE_TIME] and not (socket.is_linked or curves.curves_of(socket))
 
 
-def drive_sequence(player: Struct, frames: range, pace: float, repeats: bool = False) -> None:
+def drive_sequence(player: Struct, frames: range, pace: float, repeats: bool) -> None:
     """Drives the Offset of the ImageUser `player`, so that each frame shows its own file.
 
     Outside `frames` the nearest file shows, or with `repeats` the sequence loops. Blender's own playback is pink before

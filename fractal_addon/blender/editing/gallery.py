@@ -6,7 +6,6 @@ drivers that the Animate operators (Loop, Morph and Zoom) made.
 
 import contextlib
 import dataclasses
-import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
@@ -104,7 +103,7 @@ def swap(
     for group, name in keyed:
         Managed(group, PRESET_KEYS).note([name], "keyed")
 
-    if is_alone and re.sub(r"\.\d+$", "", layer.owner.name) == layer.preset_title:
+    if is_alone and record.without_number(layer.owner.name) == layer.preset_title:
         layer.owner.name = layer.preset_title = recipe.title
     pattern.node.label = first.name if pattern.node.label or others or not is_alone else ""
     top, together = layer, [layer]

@@ -16,12 +16,12 @@ from ..model.record import NodeSet
 from ..model.stack import Layer, Stack
 from ..nodes import keys
 from ..nodes.descriptions import drafting
-from ..nodes.group_node import GroupNode
+from ..nodes.group_node import WIDTH, GroupNode
 from . import regions, transforms
 
 ROW = 1100  # the height of a layer's nodes in the editor
-GAP, _WIDTH = 60, 200
-_BLEND_X = 2 * _WIDTH + 240 + 3 * GAP  # from the pattern, past the ramp and the colour
+GAP = 60
+_BLEND_X = 2 * WIDTH + 240 + 3 * GAP  # from the pattern, past the ramp and the colour
 
 Readers = list[tuple[str, Socket]]  # inputs that read the whole stack, each with the name of what it reads
 
@@ -49,9 +49,9 @@ def add_palette(layer: Layer) -> None:
     """Adds and links the layer's Palette ramp and Color node, where they are missing."""
     x, y = layer.pattern.node.location[:]
     if not layer.node("ramp"):  # It sits high, so that the links that pass it do not run behind it.
-        layer.add("ramp", "ShaderNodeValToRGB", "Palette", location=(x + _WIDTH + GAP, y + 230))
+        layer.add("ramp", "ShaderNodeValToRGB", "Palette", location=(x + WIDTH + GAP, y + 230))
     if not layer.node("color"):
-        place = x + _BLEND_X - _WIDTH - GAP, y
+        place = x + _BLEND_X - WIDTH - GAP, y
         layer.add("color", "ShaderNodeVectorMath", "Color", operation="MULTIPLY_ADD", location=place)
     wiring.connect(wiring.palette_links(layer))
 
@@ -86,8 +86,7 @@ def check_count(count: int) -> None:
 def check_room(stack: Stack, added: tuple[LayerRecipe, ...]) -> None:
     """Raises if the stack cannot take these layers."""
     check_count(len(stack.layers) + len(added))
-    if reason := stack.host.refusals.get("stack"):
-        raise InputError(f"{reason}.")
+    stack.host.check("stack")
     for recipe in added:
         if stack.space not in recipe.definition.spaces:
             where = "fill a solid. Use Add Layer" if stack.space == SOLID else "lie on a sphere"
@@ -146,7 +145,7 @@ def delete_nodes(layer: Layer) -> None:
     regions.keep_image(layer)
     layer.pattern.show_live()
     layer.pattern.set_pointer("sequence", None)
-    layer.remove(*layer.nodes())
+    layer.remove_all()
 
 
 def move(layer: Layer, by: int) -> None:
@@ -218,7 +217,7 @@ def _rewire(stack: Stack, readers: Readers) -> None:
     """Adds or removes blend nodes as needed, repairs their links, and links the top layer to `readers`."""
     layers = stack.layers
     for key in set(stack.layer_keys) - {layer.key for layer in layers}:  # The pattern of each of these is gone.
-        NodeSet(stack.owner, key).remove(*NodeSet(stack.owner, key).nodes())
+        NodeSet(stack.owner, key).remove_all()
     stack.layer_keys = [layer.key for layer in layers]
     match_mapping_and_finish(stack)
     for layer in layers:

@@ -27,8 +27,8 @@ def limit(layer: Layer, kind: str, name: str, obj: Object | None, **heights: flo
 
     With no name, it takes the object's active vertex group, or a new image.
     """
-    if reason := kind != "none" and layer.host.refusals.get("where"):
-        raise InputError(f"{reason}.")
+    if kind != "none":
+        layer.host.check("where")
     name = _checked_name(kind, name, obj) if name or kind != layer.where else layer.where_name
     if kind == layer.where == "none":
         return

@@ -109,12 +109,9 @@ def settle(layer: Layer, staging: Mapping[str, Any] | None = None) -> None:
     make_automatic(layer)
     layer.host.place_preset(layer)
     own = set(pattern.definition.staging) - pattern.taken_inputs
-    pattern.set_options(
-        **{name: value for name, value in (staging or {}).items() if name in own & pattern.options.keys()}
-    )
-    pattern.set_values(
-        **{name: value for name, value in (staging or {}).items() if name in own & pattern.inputs.keys()}
-    )
+    kept = {name: value for name, value in (staging or {}).items() if name in own}
+    pattern.set_options(**{name: value for name, value in kept.items() if name in pattern.options})
+    pattern.set_values(**{name: value for name, value in kept.items() if name in pattern.inputs})
     skies.meet_the_sun(layer)
 
 

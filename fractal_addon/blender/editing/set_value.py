@@ -53,8 +53,7 @@ def _set_layer(layer: Layer, name: str, after: Recipe) -> None:
     elif name == "cutout":
         _set_cutout(layer, value)
     elif name in Blending.declared():
-        if reason := stack.host.refusals.get("blend"):
-            raise InputError(f"{reason}.")
+        stack.host.check("blend")
         if name in ("where", "where_name"):
             _set_where(layer, name, value)
         else:

@@ -11,10 +11,10 @@ from mathutils import Vector
 
 from ...errors import InputError
 from ...recipes.recipe import Recipe
-from ...surface.finishes import GLOWING, WorldOverlay
+from ...surface.finishes import WorldOverlay
 from .. import compat, tags
 from ..bpy_types import Node, Owner, Socket, Tree
-from ..data import links
+from ..data import curves, links
 from ..data.blocks import can_edit
 from ..data.links import source_of
 from ..editing import builder, holes, layers, presets, projectors
@@ -52,7 +52,7 @@ class Overlaid(Host):
         return f"{layer.name} ({self.stack.style.title()})", super().caption(layer)[1]
 
     def suited(self, recipe: Recipe) -> Recipe:
-        lit = presets.suited(recipe, self.has_surface and self.stack.style not in GLOWING, is_masked=True)
+        lit = presets.suited(recipe, self.has_surface and presets.is_lit(self.stack), is_masked=True)
         return presets.bevelled(lit, self.stack.style) if presets.is_ours(recipe) else lit
 
     @property
@@ -83,7 +83,7 @@ class Overlaid(Host):
             layers.delete_nodes(layer)
         shown = [node.image for node in stack.nodes("color image", "surface image")]
         for key in (*stack.layer_keys, stack.key):
-            record.NodeSet(stack.owner, key).remove(*record.NodeSet(stack.owner, key).nodes())
+            record.NodeSet(stack.owner, key).remove_all()
         for image in shown:
             images.remove_if_unused(image)
         with record.editing(tree) as stored:
@@ -91,11 +91,7 @@ class Overlaid(Host):
             stored.pop("active", None)
             is_last = not any(Host.kinds[each["host"]].is_overlay for each in stored["stacks"].values())
             restore = stored.pop("restore", ()) if is_last else ()
-        if (
-            "animation" in restore
-            and tree.animation_data
-            and not (tree.animation_data.drivers or compat.every_curve(tree))
-        ):
+        if "animation" in restore and not (curves.drivers_in(tree) or compat.every_curve(tree)):
             tree.animation_data_clear()
         if "sampling" in restore and stack.owner.cycles.sample_map_resolution == SUNLIT_MAP_SIZE:
             stack.owner.cycles.sampling_method = "AUTOMATIC"
@@ -204,8 +200,8 @@ def check(owner: Owner, recipe: Recipe, style: str) -> None:
     """Raises if the recipe cannot be laid over this material or world."""
     if not can_edit(owner):
         raise InputError(f"'{owner.name}' is from another file, so a layer would not be saved. Make it local first.")
-    if reason := next(filter(None, (stack.host.refusals.get("overlay") for stack in Stack.all_in(owner))), None):
-        raise InputError(f"{reason}.")
+    for stack in Stack.all_in(owner):
+        stack.host.check("overlay")
     if isinstance(owner, bpy.types.World) and style not in WorldOverlay.style.among:
         raise InputError(f"A sky has no surface to {style}. Paint it, or let it glow.")
     layers.check_count(sum(not each.pattern.is_self_contained for each in Layer.all_in(owner)) + len(recipe.layers))

@@ -7,7 +7,7 @@ import bpy
 
 from ...patterns.base import SOLID, SPHERE
 from ...recipes.recipe import Recipe
-from ...surface.finishes import GLOWING, Overlay, Shading
+from ...surface.finishes import Overlay, Shading
 from .. import tags
 from ..bpy_types import Context
 from ..data import drivers, links
@@ -26,9 +26,9 @@ class SurfaceHost(Host):
 
     name = "surface"
     refusals: ClassVar[Mapping[str, str]] = {
+        **Host.refusals,
         "sky": "Choose World, or select a volume",
         "lamp": "Select a sun among the world's layers",
-        "remove": "It has one layer only",
     }
 
     @classmethod
@@ -70,7 +70,7 @@ class SurfaceHost(Host):
         """A single layer brings its own finish. One of several is lit as the others are."""
         if self.stack.space == SPHERE and not self.stack.layers[1:]:
             recipe = presets.on_a_ball(recipe)
-        return presets.suited(recipe, self.stack.style not in GLOWING if self.stack.layers[1:] else not recipe.glows)
+        return presets.suited(recipe, presets.is_lit(self.stack) if self.stack.layers[1:] else not recipe.glows)
 
     def show_in_scene(self, context: Context) -> None:
         objects.put_in_active_slot(self.stack.owner, context.active_object)

@@ -26,6 +26,7 @@ class VolumeHost(Host):
     name, has_surface, output = "volume", False, ("ShaderNodeOutputMaterial", 1)
     is_an_object = True
     refusals: ClassVar[Mapping[str, str]] = {
+        **Host.refusals,
         "stack": "A volume is one layer. Add another volume, and place the two together",
         "overlay": "A volume has no surface to lay a pattern on. Select another object, or choose World",
         "bake": "An image cannot stand in for a volume. Use Panorama",
@@ -34,7 +35,6 @@ class VolumeHost(Host):
         "mapping": "A volume fills its own bounds",
         "place": "Move the volume's object to place it",
         "lamp": "Select a sun among the world's layers",
-        "remove": "It has one layer only",
     }
 
     @classmethod

@@ -31,10 +31,10 @@ class WorldHost(Host):
     name, target, output = "world", "WORLD", ("ShaderNodeOutputWorld", 0)
     has_surface, exports_finish = False, True
     refusals: ClassVar[Mapping[str, str]] = {
+        **Host.refusals,
         "texture_set": "A world has no UVs. Bake makes it an environment texture",
         "where": "A world has no object",
         "mapping": "It needs a material's own mapping node",
-        "remove": "It has one layer only",
     }
 
     @classmethod

@@ -92,7 +92,7 @@ def forget() -> None:
 
 def has_real_size(mapping: GroupNode) -> bool:
     """Tells whether a mapping repeats at a size in metres."""
-    return "size" in mapping.inputs and mapping.definition.has_effect("size") and not mapping.is_zero("size")
+    return not mapping.is_zero("size") and mapping.definition.has_effect("size")
 
 
 def is_changed(group: GroupNode, name: str) -> bool:

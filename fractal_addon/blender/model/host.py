@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...baker.image.snapshots import Snapshot
+from ...errors import InputError
 from ...patterns.base import SOLID, VOLUME
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
@@ -34,7 +35,8 @@ class Host:
     exports_finish: ClassVar[bool] = False  # whether every file and shader made from the stack includes its finish
     is_an_object: ClassVar[bool] = False  # whether the pattern is its object, whose transform sizes and moves it
     is_overlay: ClassVar[bool] = False  # whether the stack lies over a shader of the user's
-    refusals: ClassVar[Mapping[str, str]] = {}  # for each operation that this host lacks, the reason to show
+    # For each operation that this host lacks, the reason to show. An empty reason allows the operation.
+    refusals: ClassVar[Mapping[str, str]] = {"remove": "It has one layer only"}
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -62,6 +64,11 @@ class Host:
     def movable_nodes(self) -> Iterable[Node]:
         """The nodes that may be pushed aside in the editor to make room for a layer."""
         return self.stack.tree.nodes
+
+    def check(self, operation: str) -> None:
+        """Raises with the reason if this host lacks the operation."""
+        if reason := self.refusals.get(operation):
+            raise InputError(f"{reason}.")
 
     def caption(self, layer: Layer) -> tuple[str, Any]:
         """Returns the layer's text and icon in the list of layers."""

@@ -109,6 +109,9 @@ class NodeSet:
         for role, listed in kept.items():
             self._store_role(role, listed)
 
+    def remove_all(self) -> None:
+        self.remove(*self.nodes())
+
     def _store_role(self, role: str, nodes: Sequence[Node]) -> None:
         """Writes to the record that exactly these nodes have this role."""
         with editing(self.tree) as record:
@@ -127,7 +130,7 @@ def _find_node(tree: Tree, node_id: str, name: str) -> Node | None:
         return named
     for node in (node for node in tree.nodes if node.get(tags.NODE_ID) == node_id):
         neighbours = [link.to_node for socket in node.outputs for link in socket.links]
-        is_renamed = _without_number(node.name) != _without_number(name)  # Blender names a copy by adding a number.
+        is_renamed = without_number(node.name) != without_number(name)
         if is_renamed:
             neighbours += [link.from_node for socket in node.inputs for link in socket.links]
         if any(each.get(tags.NODE_ID) for each in neighbours):
@@ -135,5 +138,6 @@ def _find_node(tree: Tree, node_id: str, name: str) -> Node | None:
     return None
 
 
-def _without_number(name: str) -> str:
+def without_number(name: str) -> str:
+    """Returns a name without the number, such as ".001", that Blender adds to that of a copy."""
     return re.sub(r"\.\d+$", "", name)

@@ -24,7 +24,7 @@ from ..tags import Stored
 from . import descriptions, digits, images, rebinding, trees, working_space
 from .descriptions import Description, description_of
 
-_WIDTH = 200
+WIDTH = 200
 
 
 class GroupNode:
@@ -47,7 +47,7 @@ class GroupNode:
         added = cls(tree.nodes.new(tree.bl_idname.replace("Tree", "Group")))
         tags.STATE.update(added.node, format=tags.FORMAT)
         added.become(kind, dict(values))
-        added.node.width, added.node.select = _WIDTH, False
+        added.node.width, added.node.select = WIDTH, False
         return added
 
     @property
