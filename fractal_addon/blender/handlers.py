@@ -60,7 +60,7 @@ def tick() -> float:
 
 
 def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    """Stores what a shader cannot work out by itself, and tells the scheduler what has changed. Scripts call it too."""
+    """Stores what a shader cannot work out by itself, and tells the scheduler what has changed."""
     is_a_job = depsgraph.mode != "VIEWPORT" or not tasks.is_main_thread()
     if is_a_job or scene.name.startswith(scratch.NAME):
         return

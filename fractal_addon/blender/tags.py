@@ -42,11 +42,11 @@ DESCRIPTION = JsonTag("fractal")  # on a group that a material shows: its kind, 
 KEY = "fractal_key"  # on each of our groups: the hash of its plan, or the name of its job
 STACKS = JsonTag("fractal_stacks")  # on a shader tree: its stacks, their layers, and the nodes that each one owns
 NODE_ID = "fractal_node"  # on a node that we refer to, so that it is found again after a change of name
-STATE = JsonTag("fractal_state")  # on a group node: its `Stored` attributes
+STATE = JsonTag("fractal_state")  # on a group node: its `Stored` attributes, `Managed` logs and exact digits
 GROUPS = "fractal_groups"  # on a pattern's node: pointers to the groups of its solid shape and of its sequence
 PARKED = "fractal_parked_"  # on a group node, before a socket's name: its value and animation, while set aside
 CACHE = JsonTag("fractal_cache")  # on a group, an image or a mesh that we baked unasked: its BakeCache
-NOTES = JsonTag("fractal_notes")  # on any other data-block: what we wrote there, such as an image's checksum
+NOTES = JsonTag("fractal_notes")  # on a data-block: small facts about it, such as an image's checksum
 HEARD = "fractal_heard"  # on a material or a world: the signals of the sound that it moves to, as an .npz file
 DISPLACED = "fractal_displaced"  # on an object and its hidden text: the materials that each Add Material replaced
 

@@ -1,1 +1,1 @@
-"""Plain Blender data, with nothing particular to Fractal: links, F-curves, drivers and temporary data-blocks."""
+"""Plain Blender data, below the level of stacks and layers: links, F-curves, drivers and temporary data-blocks."""

@@ -17,7 +17,7 @@ class Variable(NamedTuple):
 
 SCENE_TIME = "frame * base / fps"
 FRAME_RATE = {"base": Variable("render.fps_base"), "fps": Variable("render.fps")}
-_LEAST_FRAME = -1_048_574
+_LEAST_FRAME = -1_048_574  # This is the earliest frame that Blender allows.
 _ASPECT = "max(floor(width * share / 100), 1) * pixel_x / (max(floor(height * share / 100), 1) * pixel_y)"
 _FRAME = {
     "width": Variable("render.resolution_x"),

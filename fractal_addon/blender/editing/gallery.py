@@ -1,7 +1,7 @@
 """Replacing a layer with another recipe, and going back. The layer's mapping, blend and the user's own work stay.
 
 A "click" is one such swap, as when the user clicks a preset in the gallery. "Our animation" is the keyframes and
-drivers that the Animate operators (Loop, Morph and Zoom) made.
+drivers that the Animate operators, such as Loop and Zoom, made.
 """
 
 import contextlib

@@ -64,7 +64,7 @@ def refit(layer: Layer, chosen: list[Object]) -> None:
         return
     for obj in (each for each in users if each in chosen and is_local(each) and _measure(each)):
         if obj[OWN_FIT][2] != _fitted_like(stack):
-            obj[OWN_FIT][2] *= -1
+            obj[OWN_FIT][2] *= -1  # A negative kind makes the object a guest of every mapping.
             _make_room(stack)
 
 

@@ -54,7 +54,7 @@ def follow(stack: Stack, shader: Socket | None) -> None:
 
 
 def is_followed(stack: Stack) -> bool:
-    """Tells whether the stack has a mirror to keep current. An earlier release's gets one when an option changes."""
+    """Tells whether the stack has a mirror to keep current. One from an old file gets it at a change of option."""
     return stack.finish is not None and "mirrored" in tags.STATE.read(stack.finish.node)
 
 

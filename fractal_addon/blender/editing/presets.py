@@ -91,7 +91,7 @@ def bevelled(recipe: Recipe, style: str) -> Recipe:
 
 
 def staging_of(layer: Layer) -> dict[str, Any]:
-    """Returns what the user has set of where and when the layer's sky is, for the next preset to take over."""
+    """Returns the values that the next preset takes over from this layer, such as a sky's place and date."""
     pattern = layer.pattern
     names = set(pattern.definition.staging) & (auto_colors.set_by_user(pattern) | {"place"} & pattern.inputs.keys())
     return {

@@ -20,9 +20,7 @@ def follow(layer: Layer) -> None:
     if blend and layer.where in PAINTED and not layer.node("where"):
         place = blend.node.location.x - 300, blend.node.location.y - 420
         layer.add("where", _NODE_TYPES[layer.where], "Where", location=place)
-        if (
-            layer.where == "vertex_group" and not compat.READS_VERTEX_GROUPS
-        ):  # The first node then only names the group.
+        if layer.where == "vertex_group" and not compat.READS_VERTEX_GROUPS:  # "Where" then only names the group.
             layer.add("weights", _NODE_TYPES[layer.where], "Copied Weights", location=(place[0], place[1] - 200))
 
 

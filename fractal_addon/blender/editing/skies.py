@@ -24,7 +24,7 @@ _USUAL_VIEW = 0.69  # the width of a 50 mm lens's frame, in radians
 _CORNERS = (-0.37 + 0.18j, 0.37 - 0.15j, 0.37 + 0.18j, -0.37 - 0.15j)  # in widths of the frame, from its middle
 _MOON_SHARE = 0.25
 _DARKEST_PHASE = -0.2  # the cosine of the phase angle of a fat crescent
-_LEAST_GAIN = 0.04  # in radians. The hour is not changed to move a star less than this, as it would the pole star.
+_LEAST_GAIN = 0.04  # in radians. The hour stays as it is if changing it would move the star less than this.
 _LOWEST_STAR = 0.2  # in radians. A star that is lower is dim, or behind the hills.
 
 
@@ -132,7 +132,7 @@ def values_to_face(layer: Layer, star: str) -> dict[str, float]:
         bpy.context.view_layer.update()
         ahead = _in_the_sky(layer, _forward(camera))
         pitch, leeway = max(math.asin(ahead.z), pitch), getattr(camera.data, "angle_y", 0) * 0.25
-    best = int(np.argmin(abs(altitudes - pitch) + is_setting * 0.02))  # Of two hours that suit, this is that of rising.
+    best = int(np.argmin(abs(altitudes - pitch) + is_setting * 0.02))  # A rising star is preferred to a setting one.
     gain = abs(altitudes[0] - pitch) - abs(altitudes[best] - pitch)
     is_out_of_sight = altitudes[0] < _LOWEST_STAR * 0.9 or abs(altitudes[0] - pitch) > leeway
     chosen = best if is_out_of_sight and gain > _LEAST_GAIN else 0

@@ -67,7 +67,7 @@ class SurfaceHost(Host):
         return coordinates != SOLID or all(SOLID in layer.pattern.definition.spaces for layer in self.stack.layers)
 
     def suited(self, recipe: Recipe) -> Recipe:
-        """A single layer brings its own finish. One of several is lit as the others are."""
+        """A preset that replaces a lone layer is lit as its own finish says. Among others, it is lit as they are."""
         if self.stack.space == SPHERE and not self.stack.layers[1:]:
             recipe = presets.on_a_ball(recipe)
         return presets.suited(recipe, presets.is_lit(self.stack) if self.stack.layers[1:] else not recipe.glows)

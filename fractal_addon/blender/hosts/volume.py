@@ -42,7 +42,7 @@ class VolumeHost(Host):
         recipe = dataclasses.replace(recipe, layers=Recipe.alone(layer).layers)
         material = bpy.data.materials.new(recipe.title)
         if cycles := getattr(material, "cycles", None):
-            cycles.volume_step_rate = 0.1  # Its own steps are a tenth of the object.
+            cycles.volume_step_rate = 0.1  # Cycles would otherwise take steps of a tenth of the object.
         return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}))
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:

@@ -22,7 +22,7 @@ from ..nodes.group_node import GroupNode
 from ..scene import objects
 
 _BRIGHTEST_STAR = 150
-SUNLIT_MAP_SIZE = 512  # of the map by which Cycles samples a world, if that is to find a sun
+SUNLIT_MAP_SIZE = 512  # Cycles samples a world through a map, which needs this size to find a sun.
 
 
 class WorldHost(Host):
@@ -41,7 +41,7 @@ class WorldHost(Host):
     def build(cls, recipe: Recipe) -> Stack:
         mapping, world = cls.mapping_for(recipe), bpy.data.worlds.new(recipe.title)
         world.sun_threshold = 0  # EEVEE would turn the brightest stars into a sun otherwise.
-        if cycles := getattr(world, "cycles", None):  # Its own choice, 1024, delays each render by seconds or minutes.
+        if cycles := getattr(world, "cycles", None):  # Cycles' own map size, 1024, can delay a render by minutes.
             cycles.sampling_method, cycles.sample_map_resolution = "MANUAL", 256
         return builder.build_whole(world, cls, recipe, mapping, ("world_shading", {}))
 

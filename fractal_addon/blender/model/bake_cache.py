@@ -33,7 +33,7 @@ class BakeCache(NamedTuple):
 
 
 def fingerprint(recipe: Recipe, *more: object) -> str:
-    """Returns a digest of an unanimated recipe. It omits defaults, so a release with more parameters agrees."""
+    """Returns a digest of an unanimated recipe. It omits defaults, so that adding a parameter spoils no bake."""
     layers = [
         (layer.pattern, layer.lead, sorted(each for each in layer.parameters.items() if each not in defaults.items()))
         for layer in recipe.layers

@@ -124,12 +124,12 @@ def animations(group: GroupNode | None) -> list[Managed]:
 
 
 def fitted_animations(group: GroupNode) -> list[Managed]:
-    """Returns the `animations` that were fitted to one picture. What music does suits any."""
+    """Returns the `animations` that were fitted to the present picture: all but React, which suits any picture."""
     return [each for each in animations(group) if each.author != REACT]
 
 
 def values_before_animating(group: GroupNode) -> dict[str, Any]:
-    """Returns the earlier value of each input that Loop, Morph or Zoom keys or drives, except Zoom and Time."""
+    """Returns the earlier value of each input that an Animate operator keys or drives, except Zoom and Time."""
     return {
         name: change.before
         for managed in animations(group)

@@ -22,7 +22,8 @@ from ..nodes.group_node import GroupNode
 from . import framing, palettes, parts, wiring
 from .stack import Layer, Stack
 
-_GUESSES = 0.01, 1.0  # The least is not 0, as a Radius of 0 would be endlessly deep.
+# An unreadable node is taken to give each of these in turn. Neither is 0, as a Radius of 0 would be endlessly deep.
+_GUESSES = 0.01, 1.0
 
 
 def snapshot(stack: Stack, obj: Object | None = None, is_own_pick: bool = True) -> Snapshot:

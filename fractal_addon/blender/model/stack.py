@@ -243,7 +243,7 @@ class Layer(NodeSet):
     preset_transforms = Stored[list[str]]([])  # the transforms that came with its recipe
     preset_ramp_keys = Stored("")  # a digest of the keyframes that a preset from the gallery put on its ramp
     browsing = Stored[list[Any] | None](None)  # the gallery's BrowsingHistory
-    came_with = Stored[list[str] | None](None)  # the lowest layer of its preset, by id, and a digest of its own state
+    came_with = Stored[list[str] | None](None)  # the id of its preset's lowest layer, and a digest of itself as added
     color_model = Stored[dict[str, Any]]({})  # the view that its colours were chosen for
     needs_color_fit = Stored(False)
     explored_zoom = Stored[float | None](None)  # where Explore left a keyed zoom
@@ -253,9 +253,9 @@ class Layer(NodeSet):
     looped_pace = Stored(1.0)  # the Speed to which its loop and its morph were fitted
     company = Stored("")  # an id that it shares with the other layers that came from its recipe, if there were any
     follows = Stored[dict[str, list[Any]]]({})  # the signal and the amount of each slider that follows the sound
-    reaction = Stored(1.0)  # what all of those amounts are multiplied by
+    reaction = Stored(1.0)  # the factor on every amount in `follows`
     is_transition = Stored(False)  # whether a transition brought it
-    lamp_shines = Stored[bool | None](None)  # whether the lamp from Add Lamp was there at the last look, if it had one
+    lamp_shines = Stored[bool | None](None)  # whether its lamp was on when last checked; None before Add Lamp
     channel_group = Stored("")  # the name under which the Timeline lists its keyframes
 
     def __init__(self, stack: Stack, key: str, pattern: GroupNode) -> None:

@@ -194,7 +194,7 @@ class GroupNode:
         return clamped(parameter.from_graph(raw))
 
     def is_zero(self, name: str) -> bool:
-        """Tells whether an input is 0, and is neither keyed, driven nor linked. So is one that the group lacks."""
+        """Tells whether an input is 0, and neither keyed, driven nor linked. One that the group lacks counts as 0."""
         return name not in self.inputs or not (self.socket(name).default_value or curves.is_taken(self.socket(name)))
 
     def graph_values(self, without: Collection[str] = ()) -> dict[str, Any]:
