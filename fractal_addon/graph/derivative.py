@@ -6,12 +6,10 @@ from typing import Any, TypeVar
 from ..errors import UntranslatableError
 from . import maths
 from .nodes import Node, apply, in_order
-from .ops import Op, Type
+from .ops import PRODUCTS, Op, Type
 from .values import Complex, Numeric, Real, Value, Vector, traced
 
 N = TypeVar("N", bound=Numeric)
-
-_BILINEAR = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
 
 
 def _abs_derivative(x: Any, rate: Any) -> Any:
@@ -61,7 +59,7 @@ def derivative(value: N, rates: Sequence[tuple[Value, Value]]) -> N:
 def _node_derivative(node: Node, known: dict[Node, Node]) -> Node:
     """Returns the derivative of one node by the chain rule, given the `known` derivatives of its arguments."""
     args = node.args
-    if node.op in _BILINEAR:
+    if node.op in PRODUCTS:
         a, b = args
         if a == b:
             return (traced(apply(node.op, a, known[a])) * 2).node

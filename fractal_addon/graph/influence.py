@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from .nodes import Node, in_order
-from .ops import Op
-
-_PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
+from .ops import PRODUCTS, Op
 
 
 def influences(outputs: Iterable[Node], zeros: Collection[Node]) -> set[str]:
@@ -15,12 +13,12 @@ def influences(outputs: Iterable[Node], zeros: Collection[Node]) -> set[str]:
     """
     ordered, is_zero = in_order(outputs := list(outputs)), set(zeros)
     for node in ordered:
-        factors = node.args if node.op in _PRODUCTS else node.args[:1] if node.op is Op.DIVIDE else ()
+        factors = node.args if node.op in PRODUCTS else node.args[:1] if node.op is Op.DIVIDE else ()
         if not is_zero.isdisjoint(factors):
             is_zero.add(node)
     reached = set(outputs)
     for node in (node for node in reversed(ordered) if node in reached):
-        if node.op in _PRODUCTS:
+        if node.op in PRODUCTS:
             first, second = node.args
             reached.update(
                 own for own, other in ((first, second), (second, first)) if other not in is_zero or own == other

@@ -151,6 +151,11 @@ def _equals_constant(node: Node, number: int | None) -> bool:
     return node.op is Op.CONSTANT and node.attr in (number, (number,) * 3)
 
 
+def is_norm(node: Node) -> bool:
+    """Tells whether the node is a squared length, which is a value's dot product with itself."""
+    return node.op is Op.DOT and node.args[0] == node.args[1]
+
+
 def in_order(roots: Iterable[Node]) -> list[Node]:
     """Returns `roots` and all that they depend on in topological order: each node once, after its arguments."""
     ordered: dict[Node, None] = {}

@@ -60,6 +60,8 @@ class Op(Enum):
     NOISE = "Blender's normalised fBM Noise Texture at a (and c, in 4D), with roughness b and the detail in `attr`"
 
 
+PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)  # the ops that are linear in each of their two arguments
+
 _B, _R, _C, _V = Type.BOOL, Type.REAL, Type.COMPLEX, Type.VECTOR
 
 # For each op, this maps every accepted list of argument types to the result type.

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from .nodes import downstream, in_order
-from .ops import Op
+from .ops import PRODUCTS, Op
 from .values import Value
 
 # An expression that uses only these ops is a polynomial on each side of its folds (absolute values).
-POLYNOMIAL_OPS = (Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT, Op.ABS, Op.JOIN, Op.PART)
+POLYNOMIAL_OPS = (Op.ADD, Op.SUBTRACT, *PRODUCTS, Op.ABS, Op.JOIN, Op.PART)
 
 
 def is_polynomial(values: Iterable[Value], variables: Collection[str]) -> bool:

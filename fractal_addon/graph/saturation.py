@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from . import maths
 from .nodes import Node, in_order
-from .ops import Op, Type
+from .ops import PRODUCTS, Op, Type
 from .values import Complex, Real
 
-_PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH, Op.DOT)
 _BOUNDED_OPS = (Op.SIN, Op.COS, Op.SIGN, Op.ATAN2)
 
 
@@ -36,7 +35,7 @@ def saturated(outputs: Sequence[Node], bounds: Mapping[Node, float], largest: fl
             new[node] = node, abs(node.attr) if node.op is Op.CONSTANT else largest
             continue
         # A product of reals can be clamped afterwards. Other products would be NaN by then, so clamp their factors.
-        clamps_factors = node.op in _PRODUCTS and (node.op, node.type) != (Op.MULTIPLY, Type.REAL)
+        clamps_factors = node.op in PRODUCTS and (node.op, node.type) != (Op.MULTIPLY, Type.REAL)
         args, sizes = zip(*map(within_limit if clamps_factors else new.__getitem__, node.args), strict=True)
         if node.op is Op.EXP and sizes[0] > highest_exponent:
             args, sizes = (maths.minimum(Real(args[0]), highest_exponent).node,), (highest_exponent,)
@@ -52,7 +51,7 @@ def _bound(node: Node, sizes: Sequence[float]) -> float:
     """Returns an upper bound on a node's magnitude, given the bounds on its arguments."""
     if node.type is Type.BOOL:
         return 1
-    if node.op in _PRODUCTS:
+    if node.op in PRODUCTS:
         return math.prod(sizes)
     if node.op in _BOUNDED_OPS:
         return math.pi if node.op is Op.ATAN2 else 1

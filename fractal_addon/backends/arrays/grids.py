@@ -7,9 +7,9 @@ import functools
 
 from ...graph import Function, Node, Op, Type, in_order
 from ...graph.nodes import downstream, substitute
+from ...graph.ops import PRODUCTS
 
 _SUMS = (Op.ADD, Op.SUBTRACT)
-_PRODUCTS = (Op.MULTIPLY, Op.SCALE, Op.STRETCH)
 
 
 @functools.lru_cache(16)
@@ -24,7 +24,7 @@ def split_affine(function: Function, uv: Node, uniform: frozenset[str]) -> tuple
     for node in ordered:
         varying_args = [arg for arg in node.args if arg in varying]
         if varying_args:
-            is_linear = node.op in _SUMS or (node.op in _PRODUCTS and len(varying_args) == 1)
+            is_linear = node.op in _SUMS or (node.op in PRODUCTS and len(varying_args) == 1)
             if (
                 is_linear
                 and node.type is Type.COMPLEX

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...graph import Complex, Node, Op, Real, Type
+from ...graph.nodes import is_norm
 from .lookup3 import white_noise
 from .noise import fractal_noise
 
@@ -150,14 +151,10 @@ _KERNELS: dict[Op, Callable[..., Array]] = {
 }
 
 
-def _is_squared_length(node: Node) -> bool:
-    return node.op is Op.DOT and node.args[0] == node.args[1]
-
-
 def _is_positive(node: Node) -> bool:
     """Tells whether the node's form shows that it is always positive, so that it needs no guard."""
     if node.op is Op.ADD and node.type is Type.REAL:
-        return _is_squared_length(node.args[0]) and node.args[1].op is Op.CONSTANT and node.args[1].attr >= 1e-30
+        return is_norm(node.args[0]) and node.args[1].op is Op.CONSTANT and node.args[1].attr >= 1e-30
     return node.op is Op.SQRT and _is_positive(node.args[0])
 
 
@@ -178,10 +175,10 @@ def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], t
         case Op.STRETCH if args[1] == _MIRROR:
             return np.conjugate, args[:1]
         case Op.DOT if on_complex:
-            return (norm, args[:1]) if args[0] == args[1] else (_dot_complex, args)
+            return (norm, args[:1]) if is_norm(node) else (_dot_complex, args)
         case Op.DOT:
             return _dot_vector, args
-        case Op.SQRT if _is_squared_length(args[0]) or _is_positive(args[0]):
+        case Op.SQRT if is_norm(args[0]) or _is_positive(args[0]):
             return np.sqrt, args
         case Op.DIVIDE if _is_positive(args[1]):
             return np.divide, args

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...graph import Node, Op, Type
+from ...graph.nodes import is_norm
 
 
 class Binding(IntEnum):
@@ -122,9 +123,9 @@ def _shorthand(node: Node) -> Idiom | None:
             return Idiom("-{0}", (first,), Binding.UNARY, (Binding.ATOM,))
         case Op.MIN if first.op is Op.MAX and not first.label and first.args[1].op is last.op is Op.CONSTANT:
             return _call("clamp", *first.args, last) if first.args[1].attr <= last.attr else None
-        case Op.SQRT if _is_norm(first) and not first.label:
+        case Op.SQRT if is_norm(first) and not first.label:
             return _call("length", first.args[0])
-        case Op.DOT if _is_norm(node) and first.type is Type.COMPLEX and first.args and not first.label:
+        case Op.DOT if is_norm(node) and first.type is Type.COMPLEX and first.args and not first.label:
             return _call("$length_squared", first)
         case Op.ADD if last.op in (Op.MULTIPLY, Op.SCALE) and last.args[1].type is Type.REAL and not last.label:
             gap, share = last.args
@@ -151,15 +152,11 @@ def _guarded(node: Node) -> Idiom | None:
     return None
 
 
-def _is_norm(node: Node) -> bool:
-    return node.op is Op.DOT and node.args[0] == node.args[1]
-
-
 def _lower_bound(node: Node, depth: int = 6) -> float:
     """Returns a lower bound on a real node's value, looking at most `depth` levels into its arguments."""
     if node.op is Op.CONSTANT:
         return float(node.attr)
-    if node.op in (Op.ABS, Op.SQRT, Op.EXP, Op.POWER) or _is_norm(node):
+    if node.op in (Op.ABS, Op.SQRT, Op.EXP, Op.POWER) or is_norm(node):
         return 0.0
     if node.op not in (Op.ADD, Op.MULTIPLY, Op.MAX, Op.MIN, Op.DIVIDE) or depth == 0:
         return -np.inf
