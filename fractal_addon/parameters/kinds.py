@@ -221,16 +221,17 @@ class _Ranged(Input[V]):
 
     limits: Range = field(default=(-1e6, 1e6), kw_only=True)
     slider: Range | None = field(default=None, kw_only=True)  # the range of dragging, if it differs from the limits
+    _what = "a number"  # the words that come before the range in `expects`
+
+    @property
+    def expects(self) -> str:
+        return parsers.describe_range(self._what, self.limits)
 
 
 class Number(_Ranged[Real]):
     """A real-valued input."""
 
     traced = Real
-
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
         return float(parsers.parse_decimal(raw, self.limits))
@@ -239,9 +240,7 @@ class Number(_Ranged[Real]):
 class Whole(Number):
     """An integer input, which the graph holds as a real."""
 
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("a whole number", self.limits)
+    _what = "a whole number"
 
     def _parse(self, raw: Any) -> int:
         return parsers.parse_integer(raw, self.limits)
@@ -257,9 +256,7 @@ class Length(Number):
 class Angle(Number):
     """An angle input, which is in degrees for users and in radians in the graph."""
 
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("degrees", self.limits)
+    _what = "degrees"
 
     def to_graph(self, value: Any) -> float:
         return math.radians(value)
@@ -276,10 +273,6 @@ class Exponent(_Ranged[int | Real]):
 
     traced = Real
     FRACTIONAL = 0
-
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("a number", self.limits)
 
     def _parse(self, raw: Any) -> float:
         number = parsers.parse_decimal(raw, self.limits)
@@ -313,10 +306,7 @@ class Pair(_Ranged[Complex]):
 
     traced = Complex
     parts: tuple[str, str] = field(default=("X", "Y"), kw_only=True)
-
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("two numbers such as -0.8,0.156, each", self.limits)
+    _what = "two numbers such as -0.8,0.156, each"
 
     def _parse(self, raw: Any) -> tuple[Decimal, Decimal]:
         if self.is_complex and (parts := parsers.complex_parts(raw)):
@@ -345,10 +335,7 @@ class Triple(_Ranged[Vector]):
     """An input of three numbers, such as a position or a size in space."""
 
     traced = Vector
-
-    @property
-    def expects(self) -> str:
-        return parsers.describe_range("three numbers such as 1,0.5,-2, each", self.limits)
+    _what = "three numbers such as 1,0.5,-2, each"
 
     def _parse(self, raw: Any) -> tuple[float, float, float]:
         x, y, z = (float(parsers.parse_decimal(part, self.limits)) for part in parsers.split_list(raw))
