@@ -18,7 +18,7 @@ from ..parameters.configurable import Configurable
 from ..parameters.kinds import Number, Triple
 from ..patterns.base import FLAT, SOLID, SPHERE
 from ..recipes.keys import Keys
-from ..recipes.picture import Picture, ShadingMap
+from ..recipes.picture import Picture, ShadingMap, packed_surface
 from ..recipes.playback import check_count, played
 from ..recipes.recipe import Recipe
 from ..surface.finishes import Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
@@ -210,7 +210,7 @@ class _Stack:
         shown = type(picture.stack)(**with_inputs(picture.stack._asdict(), fed))
 
         across, up = _solid_axes(at, on) if mapping.is_solid else _chart_axes(at, place.chart)
-        surface = Vector.join(shown.tilt.x, shown.tilt.y, shown.mask)
+        surface = packed_surface(shown)
         given = FinishInputs(shown.color, surface, shown.height, across, up, at.world_normal, place.reach, Real.of(1))
         plain = FinishInputs.inputs()
         is_limited = any(layer.parameters["where"] != "none" for layer in still.layers)

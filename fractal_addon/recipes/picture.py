@@ -199,17 +199,21 @@ class Picture:
         if self.map == "field":
             field = self._field(self.layers[0])
             palette = Vector.join(field.position, field.weight, field.height)
-            return dict(zip(FIELD_IMAGES, (field.color, palette, _surface(field)), strict=True))
+            return dict(zip(FIELD_IMAGES, (field.color, palette, packed_surface(field)), strict=True))
         stack = self.stack = self._blend_layers()
         if self.map == COLOR:
             return self._colors(stack)
         if self.map == "shading":
-            return {"color": stack.color, SURFACE: _surface(stack), "height": stack.height}
+            return {"color": stack.color, SURFACE: packed_surface(stack), "height": stack.height}
         if self.map in _NORMALS:
             green = stack.tilt.y if self.map == "normal" else -stack.tilt.y
             return {"color": Vector.join(stack.tilt.x, green, sqrt(1 - norm(stack.tilt))) * 0.5 + 0.5}
         return {
-            "color": _surface(stack) if self.map == SURFACE else stack.height if self.map == "height" else stack.mask
+            "color": packed_surface(stack)
+            if self.map == SURFACE
+            else stack.height
+            if self.map == "height"
+            else stack.mask
         }
 
     def _colors(self, stack: Composite) -> dict[str, Value]:
@@ -294,7 +298,7 @@ def _as_reals(values: dict[str, Any]) -> dict[str, Value]:
     return parts
 
 
-def _surface(field: Field | Composite) -> Vector:
+def packed_surface(field: Field | Composite) -> Vector:
     """Packs the normal's x and y and the mask into one vector, as the SURFACE map stores them."""
     return Vector.join(field.tilt.x, field.tilt.y, field.mask)
 

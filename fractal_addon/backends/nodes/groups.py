@@ -16,6 +16,7 @@ from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...patterns.sky.sun import Sun
 from ...patterns.solid.shape import CLOSENESS
+from ...recipes.picture import packed_surface
 from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
 from ...surface.mappings import BaseMapping, uv_or_side
@@ -69,7 +70,7 @@ def plan_group(
         elif scripted:
             results = _script_outputs(wiring, subject, field_outputs(subject), feeds)
         else:
-            field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
+            field = as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
             results = lower_outputs(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         results["color"] = convert_color(wiring, results["color"], working)
         results = with_lone_outputs(wiring, subject, results, feeds, working) | relays(subject)
@@ -183,14 +184,15 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
 
 @functools.lru_cache(64)
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
-    """Traces a pattern, and returns its field by the names of its group's outputs."""
+    """Traces a pattern, and returns the outputs of its group."""
     at = Sample.inputs()._replace(footprint=Real.of(0))  # The renderer does the antialiasing.
     field = pattern.field(at._replace(closeness=Real.input("closeness")))
-    return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
+    return as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
 
-def _as_outputs(field: Field) -> dict[str, Value]:
-    values = field._asdict() | {"surface": Vector.join(field.tilt.x, field.tilt.y, field.mask)}
+def as_outputs(field: Field) -> dict[str, Value]:
+    """Returns a field's values by the names of a pattern group's outputs."""
+    values = field._asdict() | {"surface": packed_surface(field)}
     return {name: values[name] for name in FIELD_OUTPUTS}
 
 
@@ -210,11 +212,7 @@ def _blend_outputs(blending: Blending) -> dict[str, Value]:
         1 if is_alone else where,
     )
     # A lone layer's Where goes to the finish, and so still applies when a bake stands in for the layer.
-    values = (
-        stack._asdict()
-        | {"where": where if is_alone else stack.coverage}
-        | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
-    )
+    values = stack._asdict() | {"where": where if is_alone else stack.coverage, "surface": packed_surface(stack)}
     return {name: values[name] for name in outputs_of(blending)}
 
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from ...graph import Complex, Real, Type, Value, Vector
 from ...graph.maths import fract, stretch, white_noise
-from ...patterns import Pattern, Sample
+from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SPHERE
 from ...recipes.picture import FIELD_IMAGES
-from .groups import Matrix, input_feeds, lower_outputs, relays, with_lone_outputs
+from .groups import Matrix, as_outputs, input_feeds, lower_outputs, relays, with_lone_outputs
 from .plan import Link, TreeBuilder, TreePlan, group_inputs
 from .sockets import outputs_of
 
@@ -82,11 +82,4 @@ def _field_from_images(pattern: Pattern) -> dict[str, Value]:
     color, palette, surface = (Vector.input(f"{layer} layer") for layer in FIELD_IMAGES)
     position: Real = fract(palette.x + pattern.phase(pattern.paced(Sample.inputs()), palette.z))
     tilt = Complex.join(surface.x, surface.y) * _varied(pattern)[1]
-    return {
-        "color": color,
-        "position": position,
-        "weight": palette.y,
-        "surface": Vector.join(tilt.x, tilt.y, surface.z),
-        "mask": surface.z,
-        "height": palette.z,
-    }
+    return as_outputs(Field(color, position, weight=palette.y, mask=surface.z, height=palette.z, tilt=tilt))
