@@ -8,7 +8,7 @@ import numpy as np
 
 from ..backends.source.dialects import GODOT
 from ..backends.source.emitter import Module, fresh, indented
-from ..backends.source.idioms import TYPES, literal
+from ..backends.source.idioms import literal
 from ..color import srgb
 from ..color.display import to_display, to_linear
 from ..digests import digest
@@ -72,10 +72,8 @@ def godot(shader: Shader) -> str:
     code = _Code(shader, "OUTPUT_IS_SRGB", {"place": "own_place"} if is_solid else {"uv": "uv"})
     lines = [*["vec2 uv = vec2(UV.x, 1.0 - UV.y);"] * (not is_solid), *code.lines, f"ALBEDO = {code.shown('color')};"]
     lines += [f"ALPHA = {code.results['alpha']};"] if "alpha" in code.results else []
-    distance, fragment = (
-        shader.distance_function(code.module, code.names),
-        f"void fragment() {{\n{indented(lines)}\n}}\n",
-    )
+    distance = shader.distance_function(code.module, code.names)
+    fragment = f"void fragment() {{\n{indented(lines)}\n}}\n"
     header = shader.header("Give it to a ShaderMaterial on a mesh, in Godot 4.")
     functions = code.module.source + distance + _VERTEX * is_solid + fragment
     return f"{header}shader_type spatial;\nrender_mode unshaded;\n\n{code.uniforms}\n{functions}"
@@ -196,7 +194,7 @@ class _Code:
         own = ["angles", "time", "clock", "fade", "lap", "share", "face", "own_place", "to_blender", _ROLLOVER]
         own += ["behind", "passed"]
         self.module = module = Module(GODOT, taken=[*own, *given.values(), *self.results.values()])
-        settings = [setting for setting in shader.settings if setting.node.attr not in given]
+        settings = shader.settings_except(given)
         module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER, *["time"] * is_still}
         self.uniform_names = {each.node.attr: fresh(each.node.attr, module.names) for each in settings}
         self.names, self.uniforms, self.lines = {**self.uniform_names, **given, "time": "time"}, "", list[str]()
@@ -206,8 +204,7 @@ class _Code:
             for setting in (each for each in settings if _group_of(each) == group):
                 self._declare(setting)
         self.uniforms += "group_uniforms;\n" * bool(settings)
-        kinds = {name: TYPES[node.type] for name, node in zip(self.results, shader.graph.outputs, strict=True)}
-        kinds |= {"color": "vec3"}
+        kinds = shader.output_types | {"color": "vec3"}
         is_timed = any(node.attr == "time" for node in shader.graph.inputs)
         if is_timed and not is_still:
             self.uniforms += _ROLLOVER_UNIFORM

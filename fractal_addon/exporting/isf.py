@@ -24,7 +24,7 @@ def isf(shader: Shader) -> str:
     """Returns an ISF generator. What the sidebar shows becomes an input, starting with those to play live."""
     module, names = Module(ISF, taken=["uv", "main", "inputImage", "progress"]), dict(_GIVEN, uv="uv")
     best = [*MUSICAL, *(name for each in shader.picture.layers for name in each.layer.best_sliders)]
-    settings = [each for each in shader.settings if each.node.attr not in _GIVEN]
+    settings = shader.settings_except(_GIVEN)
     inputs, starts = [], [f"vec2 uv = {_GIVEN['uv']};"]
     for each in sorted(settings, key=lambda each: [*best, each.parameter.name].index(each.parameter.name)):
         name, value = fresh(each.node.attr, module.names), each.default

@@ -14,7 +14,7 @@ def global_settings(
     shader: Source, module: Module, qualifier: str, given: Mapping[str, str]
 ) -> tuple[str, dict[str, str]]:
     """Returns global declarations for the settings that are not `given`, and the source name of every input."""
-    settings = [setting for setting in shader.settings if setting.node.attr not in given]
+    settings = shader.settings_except(given)
     names = {setting.node.attr: fresh(module.prefix + setting.node.attr, module.names) for setting in settings}
     lines = [
         f"{qualifier}{each.type} {names[each.node.attr]} = {each.default};  // {each.parameter.help}\n"
@@ -29,7 +29,7 @@ def osl_parameters(shader: Source, module: Module) -> tuple[dict[str, str], list
     split = {node.args[0] for node in in_order(shader.graph.outputs) if node.op is Op.PART}
     for setting in shader.settings:
         parameter = setting.parameter
-        name = names[setting.node.attr] = fresh(setting.node.attr.title().replace("_", ""), module.names)
+        name = names[setting.node.attr] = fresh(setting.port, module.names)
         notes = [f'string label = "{setting.label}"', f'string help = "{parameter.help}"']
         kind, default = setting.type, setting.default
         if isinstance(parameter, Color):

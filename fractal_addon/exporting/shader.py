@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +67,11 @@ class Setting(NamedTuple):
         return self.layer + self.parameter.full_label
 
     @property
+    def port(self) -> str:
+        """Returns the name of its port in a node editor, such as LineWidth."""
+        return str(self.node.attr).title().replace("_", "")
+
+    @property
     def type(self) -> str:
         return "int" if isinstance(self.parameter, Whole) else TYPES[self.node.type]
 
@@ -86,13 +91,9 @@ class Setting(NamedTuple):
 
     def read_from(self, name: str) -> str:
         """Returns an expression that converts the variable `name` to the type and units that the graph expects."""
-        return (
-            f"radians({name})"
-            if isinstance(self.parameter, Angle)
-            else f"float({name})"
-            if self.type == "int"
-            else name
-        )
+        if isinstance(self.parameter, Angle):
+            return f"radians({name})"
+        return f"float({name})" if self.type == "int" else name
 
 
 class Body(NamedTuple):
@@ -167,6 +168,19 @@ class Source:
         self._steady = {name: each.value for name, each in declared.items() if name not in keyed}
 
     @property
+    def prefix(self) -> str:
+        """Returns what every name in an include file starts with. It never starts with a digit or GLSL's own gl_."""
+        return re.sub(r"^fractal_(?!\d|gl_)", "", f"{self.slug}_")
+
+    @property
+    def output_types(self) -> dict[str, str]:
+        return {name: TYPES[node.type] for name, node in zip(self.graph.output_names, self.graph.outputs, strict=True)}
+
+    def settings_except(self, given: Container[str]) -> list[Setting]:
+        """Returns the settings that are left once a format supplies the `given` inputs itself."""
+        return [each for each in self.settings if each.node.attr not in given]
+
+    @property
     def moves(self) -> bool:
         """Tells whether time changes the result, while the settings have their defaults."""
         return "time" in effective_inputs(tuple(self.graph.outputs), self._steady)
@@ -227,7 +241,7 @@ def _key_switch(name: str, declared: Declaration) -> Declaration:
     switch = Toggle(
         True, f"Play the keys of {label}, unless it is given another value", section=declared.parameter.section
     )
-    return Declaration(switch.copy(name + _IS_KEYED, title=f"{label} Is Keyed"), True, declared.group)
+    return Declaration(switch.copy(name + _IS_KEYED), True, declared.group)
 
 
 class Shader(Source):

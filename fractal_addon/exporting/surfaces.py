@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from ..backends.source.dialects import HLSL, OSL, Dialect
+from ..backends.source.dialects import HLSL, OSL
 from ..backends.source.emitter import Module, indented
 from ..backends.source.idioms import TYPES
 from ..backends.source.osl import shader_source
@@ -32,15 +32,10 @@ def point_lines(shader: MaterialShader, given: Mapping[str, str], slope: str = "
     return lines + [f"{POINT[of]} {name} = {slope.format(axis=axis)}({of});" for name, (of, axis) in slopes.items()]
 
 
-def _types(shader: MaterialShader) -> dict[str, str]:
-    return {name: TYPES[node.type] for name, node in zip(shader.graph.output_names, shader.graph.outputs, strict=True)}
-
-
 def _hlsl(shader: MaterialShader, usage: list[str], name: str, ports: str, given: Mapping[str, str], back: str) -> str:
     """Returns an HLSL file with one function. `back` is the form of a vector on the engine's axes."""
-    dialect: Dialect = HLSL
     taken = [*INPUTS, name, *_PORTS.values(), *re.findall(r"\w+", ports)]
-    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), taken)
+    module = Module(HLSL, shader.prefix, taken)
     settings, names = global_settings(shader, module, "static ", {each: each for each in INPUTS} | {"time": "Time"})
     lines, results = shader.body(module, names)
     lines = [
@@ -48,9 +43,9 @@ def _hlsl(shader: MaterialShader, usage: list[str], name: str, ports: str, given
         *lines,
         *(f"{port} = {results[each]};" for each, port in _PORTS.items()),
     ]
-    outs = ", ".join(f"out {_types(shader)[each]} {port}" for each, port in _PORTS.items())
+    outs = ", ".join(f"out {shader.output_types[each]} {port}" for each, port in _PORTS.items())
     body = indented([*lines, f"Normal = {back.format('Normal')};"])
-    source = dialect.spell(f"{settings}{module.source}void {name}(\n    {ports},\n    {outs}) {{\n{body}\n}}\n")
+    source = HLSL.spell(f"{settings}{module.source}void {name}(\n    {ports},\n    {outs}) {{\n{body}\n}}\n")
     guard = f"{shader.slug}_SURFACE_INCLUDED".upper()
     return f"{shader.header(*usage)}#ifndef {guard}\n#define {guard}\n\n{source}\n#endif\n"
 
@@ -124,7 +119,7 @@ def osl(shader: MaterialShader) -> str:
     }
     given["window"] = 'transform("NDC", P) * vector(1, 1, 0)'
     lines, results = shader.body(module, names | {each: each for each in INPUTS} | {"time": "Time"})
-    kinds = _types(shader) | {"base_color": "color", "emission": "color", "normal": "normal"}
+    kinds = shader.output_types | {"base_color": "color", "emission": "color", "normal": "normal"}
     outputs = [f"output {kinds[each]} {port} = 0" for each, port in _PORTS.items()]
     lines = [
         *starts,

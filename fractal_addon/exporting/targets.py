@@ -1,6 +1,5 @@
 """The export formats, each of which wraps a picture's code in the complete file that its engine expects."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -32,13 +31,13 @@ def _include_with_names(
     shader: Shader, dialect: Dialect, qualifier: str = "", tables: TableSource = as_array
 ) -> tuple[str, dict[str, str]]:
     """Returns the source that `include` gives, together with the source name of every input."""
-    # Every name has a prefix, so that one shader can include several pictures. GLSL reserves the prefix gl_.
+    # Every name has a prefix, so that one shader can include several pictures.
     given = {name: name for name in (shader.coordinate.name, "time")}
     taken = [*given, shader.slug, f"{shader.slug}_distance"]
-    module = Module(dialect, re.sub(r"^fractal_(?!\d|gl_)", "", f"{shader.slug}_"), taken, tables)
+    module = Module(dialect, shader.prefix, taken, tables)
     settings, names = global_settings(shader, module, qualifier, given)
-    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
-    distance, text = shader.distance_function(module, names), indented([*lines, f"return vec4({color}, {alpha});"])
+    body, distance = shader.body(module, names), shader.distance_function(module, names)
+    text = indented([*body.lines, f"return vec4({body.color}, {body.alpha});"])
     entry = f"vec4 {shader.slug}({shader.coordinate.declaration}, float time) {{\n{text}\n}}\n"
     return dialect.spell(settings + module.source + distance + entry), names
 
@@ -113,18 +112,14 @@ _OSL_PLACE = 'transform("object", P)'
 
 def osl(shader: Shader) -> str:
     """Returns a complete Open Shading Language shader, with a parameter for each setting."""
-    module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance"])
+    module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance", "uv"])
     unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
-    module.names.add("uv")
     names, settings, starts = osl_parameters(shader, module)
     names |= {"uv": "uv", "place": "Vector", "time": "Time"}
     parameters = [f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]', OSL_TIME, *settings]
     starts += ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
-    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
-    outputs, lines = (
-        ["output color Color = 0", "output float Alpha = 1"],
-        [*lines, f"Color = {color};", f"Alpha = {alpha};"],
-    )
+    body, outputs = shader.body(module, names), ["output color Color = 0", "output float Alpha = 1"]
+    lines = [*starts, *body.lines, f"Color = {body.color};", f"Alpha = {body.alpha};"]
     if shader.distance:
         parameters.append(f'vec3 Position = {_OSL_PLACE} [[ string help = "Where Distance is measured from" ]]')
         outputs.append("output float Distance = 0")
@@ -132,12 +127,7 @@ def osl(shader: Shader) -> str:
     return shader.header(
         "Give it to a Script node in Cycles, with Open Shading Language turned on.",
         _usage(shader).replace(shader.coordinate.name, "Vector", 1).replace("time", "Time", 1).replace(" RGBA", ""),
-    ) + shader_source(
-        shader.slug,
-        module,
-        [*parameters, *outputs],
-        [*starts, *lines],
-    )
+    ) + shader_source(shader.slug, module, [*parameters, *outputs], lines)
 
 
 class Format(NamedTuple):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..backends.source.dialects import GLSL
 from ..backends.source.emitter import Module, indented
-from ..backends.source.idioms import TYPES, literal
+from ..backends.source.idioms import literal
 from ..parameters.kinds import Color
 from ..patterns.base import PICTURE_ANGLE
 from .materials import MaterialShader
@@ -41,7 +41,7 @@ def material(shader: MaterialShader) -> str:
     columns = ("fractal_model[0]", "(-fractal_model[2])", "fractal_model[1]")
     given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", columns, strict=True)}
     lines, results = shader.body(module, names)
-    fields = " ".join(f"{TYPES[node.type]} {name};" for name, node in zip(results, shader.graph.outputs, strict=True))
+    fields = " ".join(f"{kind} {name};" for name, kind in shader.output_types.items())
     body = indented([*point_lines(shader, given), *lines, f"return FractalSurface({', '.join(results.values())});"])
     entry = f"struct FractalSurface {{ {fields} }};\n\nFractalSurface fractal_surface(vec3 facing) {{\n{body}\n}}\n"
     properties = {
@@ -104,7 +104,7 @@ def _page(shader: Source, module: str, mesh: object) -> str:
 
 def _start(shader: Source, given: Mapping[str, str]) -> tuple[Module, dict[str, str], str]:
     """Returns an empty module, the source name of each input, and the declarations of the uniforms."""
-    settings = [each for each in shader.settings if each.node.attr not in given]
+    settings = shader.settings_except(given)
     names = {each.node.attr: f"{_PREFIX}set_{each.node.attr}" for each in settings}
     taken = [*given.values(), *names.values(), "facing", "saturate", *(_PREFIX + name for name in _OWN_NAMES)]
     lines = [f"uniform {each.type} {names[each.node.attr]};\n" for each in settings]
@@ -122,7 +122,7 @@ def _class_of(setting: Setting) -> str | None:
 def _module(
     shader: Source, usage: tuple[str, ...], source: str, constants: str, file: str, given: tuple[str, ...] = ()
 ) -> str:
-    settings, types, defaults = [each for each in shader.settings if each.node.attr not in given], [], []
+    settings, types, defaults = shader.settings_except(given), [], []
     for each in settings:
         name, kind = each.node.attr, _class_of(each)
         annotation = kind or ("boolean" if each.type == "bool" else "number")

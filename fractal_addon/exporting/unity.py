@@ -27,7 +27,7 @@ def nodes(shader: Shader, names: Mapping[str, str]) -> str:
     # Unity has Y up, and is left-handed.
     draw, ports, assignments, setters = f"Color = {name}({place if size == 2 else f'{place}.xzy'}, Time);", [], [], []
     for setting in shader.settings:
-        variable, port = names[setting.node.attr], fresh(setting.node.attr.title().replace("_", ""), taken)
+        variable, port = names[setting.node.attr], fresh(setting.port, taken)
         ports.append(_port(setting, port))
         assignments.append(_assignment(setting, variable, port))
         # The setter passes the coordinate through, which makes Shader Graph call it before the picture's node.
