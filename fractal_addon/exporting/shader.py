@@ -210,7 +210,7 @@ class Source:
         steady, taken = invariants(outputs, [time]), set(module.names)
         before = Block(module, inputs, steady, taken)
         stand_ins = {node: Node(Op.INPUT, node.type, attr=f"steady {index}") for index, node in enumerate(steady)}
-        given = {stand_ins[node]: before.result(node, Binding.ATOM) for node in steady} | {time: names["time"]}
+        given = {stand_ins[node]: before.read(node, Binding.ATOM) for node in steady} | {time: names["time"]}
         return before.lines, self._body(Block(module, given, substitute(outputs, stand_ins), taken))
 
     def _body(self, block: Block) -> Body:
@@ -291,4 +291,4 @@ class Shader(Source):
     def _body(self, block: Block) -> Body:
         if self.picture.channels != 1:
             return super()._body(block)
-        return Body(block.lines, {"color": f"vec3(1.0, 1.0, 1.0) * {block.result(block.outputs[0], Binding.UNARY)}"})
+        return Body(block.lines, {"color": f"vec3(1.0, 1.0, 1.0) * {block.read(block.outputs[0], Binding.UNARY)}"})

@@ -47,10 +47,10 @@ class Recipe:
             raise InputError(f"A recipe has from 1 to {MOST_LAYERS} layers, not {len(self.layers)}.")
 
     @classmethod
-    def of(cls, pattern: object, title: str = "", description: str = "") -> Recipe:
+    def of(cls, pattern: object, title: str = "") -> Recipe:
         """Builds a one-layer recipe of the named pattern, with default values."""
         layer = LayerRecipe.of(pattern)
-        return cls((layer,), title or layer.definition.title, description)
+        return cls((layer,), title or layer.definition.title)
 
     @classmethod
     def alone(cls, layer: LayerRecipe) -> Recipe:

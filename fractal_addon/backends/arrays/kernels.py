@@ -27,7 +27,7 @@ _DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float64, Type.COMPLEX: np.complex1
 _SINGLE_DTYPES = {Type.BOOL: np.bool_, Type.REAL: np.float32, Type.COMPLEX: np.complex64, Type.VECTOR: np.float32}
 
 
-def as_array(value: Any, kind: Type, is_single: bool = False) -> Array:
+def as_array(value: Any, kind: Type, is_single: bool) -> Array:
     """Converts a value to the dtype and shape of its graph type. `is_single` selects float32."""
     return np.asarray(value, (_SINGLE_DTYPES if is_single else _DTYPES)[kind]).reshape(
         (3, -1) if kind is Type.VECTOR else -1
@@ -158,7 +158,7 @@ def _is_positive(node: Node) -> bool:
     return node.op is Op.SQRT and _is_positive(node.args[0])
 
 
-def kernel(node: Node, is_single: bool = False) -> tuple[Callable[..., Array], tuple[Node, ...]]:
+def kernel(node: Node, is_single: bool) -> tuple[Callable[..., Array], tuple[Node, ...]]:
     """Returns the numpy function that computes `node`, and the nodes to pass to it."""
     args = node.args
     on_complex = args[0].type is Type.COMPLEX

@@ -91,9 +91,9 @@ class Overshoot:
 _cached = functools.lru_cache(8)(Overshoot)
 
 
-def overshoot(radius: float, power: int, remainder: float, is_single: bool = False) -> Overshoot | None:
+def overshoot(radius: float, power: int, remainder: float, is_single: bool) -> Overshoot | None:
     """Returns a cached table, or None if c is too large for |z| to tell the step. `remainder` is the largest |c|."""
-    if not (power and math.isfinite(remainder)):
+    if not math.isfinite(remainder):
         return None
     found = _cached(
         radius, power, 2 ** (math.ceil(2 * math.log2(max(remainder, 0.25))) / 2), _SINGLE if is_single else _DOUBLE

@@ -48,12 +48,8 @@ class Program:
         is_single: bool = False,
         may_stray: bool = False,
     ) -> None:
-        self._function, self._stop, self._is_single, self._may_stray = (
-            function,
-            stop or Stop(),
-            is_single,
-            may_stray,
-        )
+        self._function, self._stop = function, stop or Stop()
+        self._is_single, self._may_stray = is_single, may_stray
         self._order = in_order(function.inputs + function.outputs)
         self._slots = {node: slot for slot, node in enumerate(self._order)}
         self._constants = [self._array(node.attr, node) if node.op is Op.CONSTANT else None for node in self._order]

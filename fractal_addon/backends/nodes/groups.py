@@ -48,9 +48,7 @@ def iteration_cost(pattern: Pattern) -> int:
     return nodes_per_iteration(value.node for value in field_outputs(pattern).values())
 
 
-def plan_group(
-    subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None, blank: bool = False
-) -> TreePlan:
+def plan_group(subject: Configurable, unrolled: int, scripted: bool, working: Matrix | None, blank: bool) -> TreePlan:
     """Plans the shader node group of a pattern, blend, set of transforms, mapping or finish.
 
     `unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. A `scripted` pattern is computed

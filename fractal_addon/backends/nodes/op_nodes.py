@@ -193,12 +193,11 @@ class Lowering:
         test = loop.body.outputs[0]
         stopped_at = dict(zip(loop.body.inputs, last + feeds[loop.width :], strict=True))
         within = Lowering(self._wiring, stopped_at, [test], self._loops)(test)
+        escaped = self._wiring.math("SUBTRACT", 1.0, within)
         if index == 1:
-            return self._wiring.math("SUBTRACT", 1.0, within)
+            return escaped
         member = loop.escape_state.index(index)
-        return _math_for(self._wiring, inputs[member].type)(
-            "MULTIPLY", last[member], self._wiring.math("SUBTRACT", 1.0, within)
-        )
+        return _math_for(self._wiring, inputs[member].type)("MULTIPLY", last[member], escaped)
 
 
 def constant(value: complex | tuple[float, ...]) -> Feed:

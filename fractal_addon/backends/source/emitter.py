@@ -164,14 +164,7 @@ class Block:
 
     @property
     def results(self) -> list[str]:
-        return [self.result(node) for node in self.outputs]
-
-    def result(self, node: Node, loosest: int = Binding.CHOICE) -> str:
-        """Returns the expression for an output, for use after the statements.
-
-        It is put in parentheses if it binds more loosely than `loosest`.
-        """
-        return self._read(node, loosest)
+        return [self.read(node) for node in self.outputs]
 
     def _idiom(self, node: Node) -> Idiom:
         if node.op is Op.RESULT:
@@ -221,10 +214,13 @@ class Block:
     def _expression(self, node: Node) -> tuple[str, Binding]:
         template, operands, binding, loosest = self._idiom(node)
         limits = itertools.chain(loosest, itertools.repeat(Binding.CHOICE))
-        return self._module.resolve(template).format(*map(self._read, operands, limits)), binding
+        return self._module.resolve(template).format(*map(self.read, operands, limits)), binding
 
-    def _read(self, node: Node, loosest: int = Binding.CHOICE) -> str:
-        """Returns a node's variable and counts the read, or else returns its expression, in parentheses if needed."""
+    def read(self, node: Node, loosest: int = Binding.CHOICE) -> str:
+        """Returns a node's variable and counts the read, or else returns its expression.
+
+        The expression is put in parentheses if it binds more loosely than `loosest`.
+        """
         if node in self._texts:
             self._reads_left[node] -= 1
             return self._texts[node]
@@ -274,7 +270,7 @@ class Block:
             outs.append(name)
             if is_new:
                 self.lines.append(f"{TYPES[output.type]} {name};")
-        self.lines.append(f"{self._module.function(function)}({', '.join([*map(self._read, node.args), *outs])});")
+        self.lines.append(f"{self._module.function(function)}({', '.join([*map(self.read, node.args), *outs])});")
 
     def _emit_loop(self, node: Node) -> None:
         """Emits a while loop, and records the source text of each of its results."""
@@ -284,20 +280,20 @@ class Block:
         inputs: dict[Node, str] = {}
         state: list[str] = []
         for inner, outer in zip(body.inputs, arguments, strict=True):
-            text = inputs[inner] = self._read(outer, Binding.ATOM if len(state) == loop.width else Binding.CHOICE)
+            text = inputs[inner] = self.read(outer, Binding.ATOM if len(state) == loop.width else Binding.CHOICE)
             if len(state) < loop.width:
                 state.append(fresh(inner.attr, self._names))
                 inputs[inner] = state[-1]
                 self.lines.append(f"{TYPES[inner.type]} {state[-1]} = {text};")
         steps = fresh("steps", self._names)
-        most = re.sub(r"^int\((?:float\((\w+)\)|(\d+)\.0)\)$", r"\1\2", f"int({self._read(count)})")
+        most = re.sub(r"^int\((?:float\((\w+)\)|(\d+)\.0)\)$", r"\1\2", f"int({self.read(count)})")
         test = _as_one_expression(body.outputs[0])
         within = Block(self._module, inputs, [test], set(self._names), as_expression=True)
         if within.lines:
             raise UntranslatableError("A loop's test must be one expression.")
         step = Block(self._module, inputs, body.outputs[1:], set(self._names))
         statements = step.lines + step._updates(state, body.outputs[1:]) + [f"{steps}++;"]
-        goes_on = f"{steps} < {most} && {within.result(test, Binding.COMPARISON)}"
+        goes_on = f"{steps} < {most} && {within.read(test, Binding.COMPARISON)}"
         opening = [f"{self._module.dialect.loop_hint}while ({goes_on}) {{"]
         if self._module.dialect.may_be_old:
             lap = fresh("lap", set(step._names))
