@@ -30,7 +30,7 @@ from ..surface.shading_point import ShadingPoint
 from .shader import Declaration, Source, declarations
 from .stills import first_moment
 
-# Each output of the graph has the input of a Principled BSDF that it is, and that input's default.
+# This maps the graph's outputs to the matching inputs of a Principled BSDF, with those inputs' defaults.
 OUTPUTS = {
     "base_color": ("Base Color", (0.8, 0.8, 0.8)),
     "metallic": ("Metallic", 0),
@@ -41,8 +41,9 @@ OUTPUTS = {
     "transmission": ("Transmission Weight", 0),
     "alpha": ("Alpha", 1),
 }
-SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}  # from pixel to pixel
-PROJECTOR = "projector"  # With its stack's number, this names a `to_projector`.
+# These inputs say how much `local` and `uv` change from one pixel to the next, along each axis of the screen.
+SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}
+PROJECTOR = "projector"  # In `Material.tracks`, a `to_projector` goes by this word and its stack's number.
 _ANY_NUMBER = Number(0, "A number with keys", section="")
 
 Matrix = NDArray[np.float64]

@@ -33,7 +33,7 @@ def point_lines(shader: MaterialShader, given: Mapping[str, str], slope: str = "
 
 
 def _hlsl(shader: MaterialShader, usage: list[str], name: str, ports: str, given: Mapping[str, str], back: str) -> str:
-    """Returns an HLSL file with one function. `back` is the form of a vector on the engine's axes."""
+    """Returns an HLSL file with one function. The template `back` converts a vector to the engine's axes."""
     taken = [*INPUTS, name, *_PORTS.values(), *re.findall(r"\w+", ports)]
     module = Module(HLSL, shader.prefix, taken)
     settings, names = global_settings(shader, module, "static ", {each: each for each in INPUTS} | {"time": "Time"})

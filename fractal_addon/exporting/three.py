@@ -21,7 +21,7 @@ from .surfaces import INPUTS, point_lines
 
 LIBRARY = "https://cdn.jsdelivr.net/npm/three@0.180.0"
 _FILES = Path(__file__).parent / "web"
-_PREFIX = "fractal_"  # of every name in our GLSL, as three.js has many of its own
+_PREFIX = "fractal_"  # Our GLSL names start with this, as three.js has many names of its own.
 _CLASSES = {"vec2": "THREE.Vector2", "vec3": "THREE.Vector3"}
 _TO_BLENDER = "vec3 fractal_to_blender(vec3 own) {\n    return vec3(own.x, -own.z, own.y);\n}\n\n"
 _TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..digests import digest
 
-IMAGE_WIDTH = 128  # of the image that holds a table in Blender. No texture limit there shrinks one so narrow.
-PLACE_VALUES = (65_536.0, 256.0, 1.0)
+IMAGE_WIDTH = 128  # In Blender an image holds the table. No texture limit there shrinks an image this narrow.
+PLACE_VALUES = (65_536.0, 256.0, 1.0)  # what a unit of a texel's red, green and blue adds to its number
 
 
 @dataclass(frozen=True, repr=False)

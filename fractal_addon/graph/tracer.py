@@ -132,7 +132,7 @@ def iterate(
 
     The state is a traced value, or a dict or NamedTuple of them. `count` must be the same for every point.
 
-    The keyword arguments are optimisation hints. They must be true, and then they save time and change no result:
+    The keyword arguments are optimisation hints. If what they claim holds, they save time and change no result:
     - `permanent`: A state that is out of bounds never comes back, so numpy can test for escape less often.
     - `interior`: This point never escapes, so numpy can skip it.
     - `degree`: `within` is `bounded` on the first state variable, and each step raises that variable's magnitude to

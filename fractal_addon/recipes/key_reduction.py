@@ -5,7 +5,7 @@ from typing import Any
 
 from ..color.palette import Palette
 
-_ROUNDING = Decimal("3e-7")  # of a float32, as a share of its value
+_ROUNDING = Decimal("3e-7")  # the rounding error of a float32, as a share of its value
 
 Track = dict[float, Any]  # values by frame
 

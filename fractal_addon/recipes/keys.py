@@ -50,7 +50,7 @@ def parse_keys(name: str, parameter: Keyable, rows: Any) -> Keys:
 
 
 def value_at(parameter: Keyable, keys: Keys, time: float) -> Any:
-    """Interpolates the keys at this time. Before the first key and after the last, the value is constant."""
+    """Interpolates the keys at this time. Unless they repeat, the value is constant beyond the first and last."""
     if isinstance(keys, RepeatedKeys):
         (began, first), (ends, last) = keys[0], keys[-1]
         rounds, within = divmod(time - began, ends - began)

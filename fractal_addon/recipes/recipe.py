@@ -139,7 +139,10 @@ class Recipe:
         return dataclasses.replace(self, layers=tuple(layers))
 
     def at(self, time: float) -> Recipe:
-        """Returns the recipe with its animated parameters fixed at their values for this time, and its sun in force."""
+        """Returns the recipe with its animated parameters fixed at their values for this time.
+
+        Each planet that follows the sun is given the sun's place.
+        """
         values = {}
         for full_name, keys in self.part_keys.items():
             part, _, name = full_name.partition(".")

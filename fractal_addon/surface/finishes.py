@@ -22,7 +22,7 @@ IN_FRONT = "in_front"  # the style of a world's overlay that acts as the blend m
 BEVELLED_STYLES = ("inlay", "engrave")  # the styles that cut the mask's shape into a surface
 _LIT = _styles("lit", "relief", "inlay", "decal")
 _OPAQUE = _styles("emissive", "lit", "relief", "inlay")
-# An inlay is only this metallic, because pure metal would be black wherever it has nothing bright to reflect.
+# An overlay's inlay is only this metallic, as pure metal would be black wherever it has nothing bright to reflect.
 _INLAY_METALLIC = 0.9
 _GROOVE_SHADE = 0.25  # the brightness of an engraved groove, relative to the uncut surface
 
@@ -266,7 +266,7 @@ class Overlay(Finish):
         return given._replace(reach=given.reach * where)
 
     def share(self, given: FinishInputs) -> Real:
-        """Returns the overlay's mix factor, from its opacity, the mapping's coverage and the mask."""
+        """Returns the overlay's mix factor, from its opacity, the mapping's reach and the mask."""
         return self.opacity * given.reach * (given.mask if self.masked else 1)
 
 

@@ -261,7 +261,7 @@ class Mapping(BaseMapping):
         )
 
     def place(self, on: ShadingPoint) -> Placement:
-        """Returns where a shading point lies in the picture, by the guests' own mapping if it is on one of them."""
+        """Returns where a shading point lies in the picture, or in its box projection if the object is a guest."""
         on = self._in_rest_pose(on).before_apply()
         own = self._fitted_placement(on)
         if not self.has_guests:
@@ -346,9 +346,8 @@ class Mapping(BaseMapping):
                 smooth = select(upright > _LID, lid, Complex.join(around, on.generated.z))
                 return select(upright + blur > _LID, lid, wall), smooth
             case "curve":
-                thinnest = minimum(
-                    minimum(on.size.x, on.size.y), on.size.z
-                )  # roughly the curve's radius, which scales its caps
+                # The thinnest side of the bounds is roughly the curve's radius, which scales its caps.
+                thinnest = minimum(minimum(on.size.x, on.size.y), on.size.z)
                 cap = _box_projection(on.local * (1 / (thinnest * math.tau)), on.normal, Vector.of(0))
                 wall = Complex.join(self._lengthwise(on.uv.x), on.uv.y)
                 return select(_has_uv(on), wall, cap), select(_has_uv(on), on.uv, cap)

@@ -163,7 +163,7 @@ def kernel(node: Node, is_single: bool) -> tuple[Callable[..., Array], tuple[Nod
     args = node.args
     on_complex = args[0].type is Type.COMPLEX
     match node.op:
-        # Np.square is sometimes far slower on complex values.
+        # On complex values, np.square is sometimes far slower than a product.
         case Op.MULTIPLY if args[0] == args[1] and not on_complex:
             return np.square, args[:1]
         case Op.SELECT if args[1:] == _ONE_ELSE_ZERO:

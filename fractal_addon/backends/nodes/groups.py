@@ -117,9 +117,8 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
         feeds["closeness"] = Link(wiring.node("ShaderNodeAttribute", attribute_name=CLOSENESS), 2)
-    if is_self_contained(
-        subject
-    ):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
+    # Like Blender's textures, a lone pattern has default coordinates while none are linked.
+    if is_self_contained(subject):
         on = ShadingPoint.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))

@@ -17,16 +17,8 @@ from .op_nodes import constant
 from .plan import SocketPlan
 
 ITERATIONS, AFTER = "iterations", "after"
-_FIRST_PANELS = (
-    "",
-    "Controls",
-    "Subject",
-    "Solid",
-    "Color",
-    "Gas",
-    "Stars",
-    "View",
-)  # Blender lists loose sockets first.
+# The empty name stands for the sockets that are in no panel, which Blender lists first.
+_FIRST_PANELS = ("", "Controls", "Subject", "Solid", "Color", "Gas", "Stars", "View")
 
 Sockets = dict[str, SocketPlan]
 

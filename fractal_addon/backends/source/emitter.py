@@ -18,7 +18,7 @@ from .helpers import helpers
 from .idioms import TYPES, Binding, Idiom, idiom_for
 from .tables import ARRAY_ENDINGS, as_array, as_list
 
-MOST_LAPS = 30_000  # of a loop in a dialect that needs a constant bound
+MOST_LAPS = 30_000  # the most steps of a loop, in a dialect that needs a constant bound
 _LINE_WIDTH = 116
 _DEEPEST_EXPRESSION = 12
 _TEXEL_ENDINGS = {Op.TEXEL: "_color", Op.TEXEL_ALPHA: "_alpha"}
@@ -183,7 +183,7 @@ class Block:
         """Returns the nodes that this node's source reads, with repeats for those that it reads more than once."""
         is_plain_call = node.op is Op.RESULT and node.args[0].op is Op.CALL and len(node.args[0].attr.outputs) == 1
         is_structural = node.op in (Op.INPUT, Op.CALL, Op.LOOP, Op.RESULT) and not is_plain_call
-        # A loop's promises are only for numpy. Outer values count twice, as every step reads them.
+        # A loop's hints are only for numpy. Outer values count twice, as every step reads them.
         if node.op is Op.LOOP:
             return node.args[0], *node.args[Loop.FIRST_INPUT :], *node.args[Loop.FIRST_INPUT + node.attr.width :]
         return node.args if is_structural else self._idiom(node).operands

@@ -11,7 +11,7 @@ from .idioms import literal
 
 _MOST_IN_AN_ARRAY = 1024  # NVIDIA's compiler refuses an array of about 2,000 vectors.
 _MOST_BRANCHES = 512  # GLSL 1 has no constant arrays, so a short list is written as branches there.
-ARRAY_ENDINGS = tuple(f"_items_{number}" for number in range(4))  # of the arrays of one list. A shader holds no more.
+ARRAY_ENDINGS = tuple(f"_items_{number}" for number in range(4))  # A list is split into four arrays at most.
 
 
 def as_array(name: str, table: Table, dialect: Dialect) -> str:
