@@ -28,10 +28,7 @@ def played(parameter: Input[Any], keys: Keys, time: Real) -> Value:
     rows = np.array([np.atleast_1d(parameter.to_graph(value)) for _, value in keys])
     rows = np.hstack([rows.real, rows.imag]) if rows.dtype == complex else rows.astype(float)
     times = np.array([moment for moment, _ in keys])
-    rounds = Real.of(0)
-    if isinstance(keys, RepeatedKeys):
-        rounds = floor((time - times[0]) * (1 / (times[-1] - times[0])))
-        time -= rounds * (times[-1] - times[0])
+    time, rounds = _in_first_round(keys, time)
     parts = _interpolated(times, rows, time, is_stepped=isinstance(parameter, Toggle))
     parts = [
         part + rounds * gain if gain else part for part, gain in zip(parts, (rows[-1] - rows[0]).tolist(), strict=True)
@@ -60,6 +57,7 @@ def played_palette(ramp: Keyable, keys: Keys, time: Real, position: Real) -> Vec
     if len(times) > _MOST_PALETTES or (len(places) > 1 and len(set(map(len, places))) == 1):
         times = np.linspace(times[0], times[-1], _MOST_PALETTES).tolist()
     palettes: list[Palette] = [value_at(ramp, keys, moment) for moment in times]
+    time, _ = _in_first_round(keys, time)
     color = look_up(palettes[0], position)
     for (began, ends), palette in zip(itertools.pairwise(times), palettes[1:], strict=True):
         color = mix(color, look_up(palette, position), clamp((time - began) * (1 / (ends - began))))
@@ -73,6 +71,15 @@ def check_count(tracks: Sequence[Keys]) -> None:
         raise InputError(
             f"The keys hold {count:,} numbers, and a shader has room for {MOST_NUMBERS:,}. Export fewer frames."
         )
+
+
+def _in_first_round(keys: Keys, time: Real) -> tuple[Real, Real]:
+    """Returns the time moved back into the span of keys that repeat, and the number of rounds that it was moved by."""
+    if not isinstance(keys, RepeatedKeys):
+        return time, Real.of(0)
+    began, span = keys[0][0], keys[-1][0] - keys[0][0]
+    rounds = floor((time - began) * (1 / span))
+    return time - rounds * span, rounds
 
 
 def _interpolated(times: Rows, rows: Rows, time: Real, is_stepped: bool = False) -> list[Real]:
