@@ -63,13 +63,16 @@ class Statement(NamedTuple):
     value: Expression
 
 
+def _where(text: str, place: int) -> str:
+    line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
+    return f"line {line}, column {column}" if "\n" in text else f"column {column}"
+
+
 def mistake(text: str, place: int, cause: str) -> InputError:
     """Builds an error that points at a place in the formula's text, and quotes what stands there."""
-    line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
-    where = f"line {line}, column {column}" if "\n" in text else f"column {column}"
     following = text[place:].partition("\n")[0].strip()
     shown = repr(following[:16] + "..." * (len(following) > 16)) if following else "its end"
-    return InputError(f"The formula has a mistake at {where}, at {shown}. {cause}")
+    return InputError(f"The formula has a mistake at {_where(text, place)}, at {shown}. {cause}")
 
 
 @functools.lru_cache(256)
@@ -193,7 +196,7 @@ class _FormulaParser:
                 return self._node("not", token, self._expression(_NOT))
             case "|":
                 inner = self._expression(_COMPARISON)
-                self._expect("|", f"The | at column {token.place + 1} is not closed.")
+                self._expect("|", f"The | at {_where(self._text, token.place)} is not closed.")
                 return self._node("call", token._replace(text="cabs"), inner)
             case "(":
                 parts = self._listed(token)
