@@ -129,8 +129,8 @@ class _FormulaParser:
             return token
         hints = {"=": "Only a name can be set. To compare, write ==.", ",": "Decimals take a point, as in 0.5."}
         hints |= {"|": "To multiply by a size, write *|...|."}
-        hints |= {"=": "Write only the right side, as in z^2 + c."} if kind == _END else {}
-        hints |= {")": "This bracket was never opened."} if kind == _END else {}
+        if kind == _END:
+            hints |= {"=": "Write only the right side, as in z^2 + c.", ")": "This bracket was never opened."}
         raise mistake(self._text, self._next.place, hints.get(self._next.kind, cause))
 
     def _statement(self) -> Statement:

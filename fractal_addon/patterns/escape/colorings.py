@@ -178,7 +178,7 @@ class Stripes(Coloring):
         return sin(atan2(z.y, z.x) * self.stripes)
 
     def position(self, escape: Escape) -> Real:
-        return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + 0.25
+        return escape.mean(escape.state["stripe_sum"], self._stripe(escape.state["z"], escape.c)) * 0.6 + _MIDDLE
 
 
 def _sine_of_multiple(z: Complex, multiple: int) -> Real:
@@ -205,9 +205,9 @@ class Triangle(Coloring):
 
     @property
     def statistics(self) -> dict[str, Statistic]:
-        return {"triangle_sum": Statistic(self._triangle_ratio, is_sum=True)}
+        return {"triangle_sum": Statistic(self._sample, is_sum=True)}
 
-    def _triangle_ratio(self, z: Complex, c: Complex) -> Real:
+    def _sample(self, z: Complex, c: Complex) -> Real:
         """Returns where |z| lies between the least (-1) and the greatest (1) size that adding c could give.
 
         The expression is arranged so that no large terms cancel.
@@ -217,7 +217,7 @@ class Triangle(Coloring):
         return (lesser + dot(z - c, c) * 2 / lesser) / (length(z) + maximum(*sizes))
 
     def position(self, escape: Escape) -> Real:
-        return escape.mean(escape.state["triangle_sum"], self._triangle_ratio(escape.state["z"], escape.c)) * 0.6 + 0.25
+        return escape.mean(escape.state["triangle_sum"], self._sample(escape.state["z"], escape.c)) * 0.6 + _MIDDLE
 
 
 class Exponential(Coloring):
@@ -249,7 +249,7 @@ class OrbitTexture(Coloring):
         raise NotImplementedError
 
     def position(self, escape: Escape) -> Real:
-        return self.tone(escape) * 0.2 + 0.25
+        return self.tone(escape) * 0.2 + _MIDDLE
 
 
 class _RunningMean(OrbitTexture):

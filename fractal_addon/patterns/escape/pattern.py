@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from ...errors import InputError
 from ...formulas import PIXEL, Form, Formula
 from ...formulas.formula import LARGEST_SLOPE
 from ...graph import Bool, Complex, Orbit, Real, Value
@@ -15,7 +16,7 @@ from ...parameters.kinds import Number, Pair
 from ...surface.blend_modes import Blending
 from ...surface.tilings import Tiling
 from ...surface.transforms import Transforms, owner_of
-from ..base import FLAT, Field, Pattern, Sample
+from ..base import FLAT, FLOAT64_EPSILON, Field, Pattern, Sample
 from . import precision
 from .color_stage import Painting
 from .edges import Edge
@@ -24,7 +25,7 @@ from .escapes import Escape
 from .image_trap import ImageTrap
 from .interiors import Dome, Interior
 from .orbits import LAST_OBSERVED_STEPS, WATCHED, Iteration, State, observed_steps
-from .rules import EditableJuliaRule, EditableMandelbrotRule, EditableRule, Rule, refuse_taken_names
+from .rules import EditableJuliaRule, EditableMandelbrotRule, EditableRule, Rule
 from .shaping import Shaping, age_at
 from .view import View, most_steps
 
@@ -44,7 +45,8 @@ class EscapeTime(Pattern):
         self.view = self.part(View)
         taken = {*self.declared(), *self.context, *Blending.declared(), *Blending.context, *_SOCKETS}
         taken -= set(self.control_names)  # Such a slider takes the control's place.
-        refuse_taken_names(self.rule, taken | set(filter(owner_of, self.rule.added())))
+        if clashes := [name for name in self.rule.added() if name in taken or owner_of(name)]:
+            raise InputError(f"The formula's '{min(clashes)}' is the name of another parameter. Choose another name.")
 
     @property
     def rule(self) -> Rule:
@@ -112,7 +114,7 @@ class EscapeTime(Pattern):
     def disc(self, values: Mapping[str, Any]) -> precision.Disc:
         """Returns the disc that stands for the view when its precision is estimated."""
         inputs = {each.symbol: each.to_graph(values[name]) for name, each in self.rule.inputs.items()}
-        return precision.Disc.of(self.rule.compiled(precision.FINEST), values, inputs)
+        return precision.Disc.of(self.rule.compiled(FLOAT64_EPSILON), values, inputs)
 
 
 class Painted(EscapeTime):

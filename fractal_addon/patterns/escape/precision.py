@@ -15,10 +15,8 @@ from ...formulas import PREVIOUS, Formula, Z
 from ...graph import Complex, Real, derivative, in_order, with_inputs
 from ...graph.maths import length, maximum
 from ...graph.scalars import ScalarFunction
-from ..base import FLOAT64_EPSILON
 from .view import middle_of, most_steps, span_of
 
-FINEST = FLOAT64_EPSILON
 LEAST_RADIUS = 1e-300
 # A disc that is still small after this much work is assumed to lie inside the set.
 _MOST_STEPS, _MOST_OPERATIONS = 20_000, 600_000

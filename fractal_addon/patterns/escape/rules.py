@@ -30,16 +30,12 @@ class FormulaText(Option[str]):
     def _parse(self, raw: Any) -> str:
         if not isinstance(raw, str):
             raise TypeError
-        text = raw.strip()
-        is_a_name = re.fullmatch(r"[a-z_]{3,}", plain_name(text)) and {"z", "c", "pixel"}.isdisjoint(
-            plain_name(text).split("_")
-        )
-        if is_a_name and self.form is Form.NEWTON and plain_name(text) not in self.named:
+        text, name = raw.strip(), plain_name(raw)
+        is_a_name = re.fullmatch(r"[a-z_]{3,}", name) and {"z", "c", "pixel"}.isdisjoint(name.split("_"))
+        if is_a_name and self.form is Form.NEWTON and name not in self.named:
             raise InputError(f"Type a function of z, such as sin(z) or z^3 - 1, or else {', '.join(self.named)}.")
         if is_a_name:
-            return (
-                "standard" if plain_name(text) in ("mandelbrot", "julia") else known_name("formula", text, self.named)
-            )
+            return "standard" if name in ("mandelbrot", "julia") else known_name("formula", text, self.named)
         compiled(text, self.form, 2)
         return text
 
@@ -168,9 +164,3 @@ class EditableMandelbrotRule(_WithFeedback, MandelbrotRule):
 
 class EditableJuliaRule(_WithFeedback, JuliaRule):
     """An editable formula in Julia form."""
-
-
-def refuse_taken_names(rule: Rule, taken: set[str]) -> None:
-    """Raises `InputError` if one of the formula's sliders has the name of another parameter."""
-    if clashes := taken.intersection(rule.added()):
-        raise InputError(f"The formula's '{min(clashes)}' is the name of another parameter. Choose another name.")

@@ -4,22 +4,7 @@ import math
 from typing import ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import (
-    atan2,
-    clamp,
-    cos,
-    dot,
-    exp,
-    length,
-    log,
-    mix,
-    noise,
-    sin,
-    smoothstep,
-    sqrt,
-    turn,
-    wrap,
-)
+from ...graph.maths import atan2, clamp, cos, exp, length, log, mix, noise, norm, sin, smoothstep, sqrt, turn, wrap
 from ...parameters.kinds import Angle, Color, Number, Whole
 from ..base import Field, Sample
 from .optics import dimmed
@@ -166,8 +151,8 @@ class Galaxy(Volumetric, Subject):
             return exp(place.z * place.z * (-0.5 / thickness**2)) * (1 / (thickness * math.sqrt(math.tau)))
 
         rounded = place * Vector.of((1, 1, 1 / _BULGE_FLATTENING))
-        distance = sqrt(dot(rounded, rounded))
+        distance = length(rounded)
         to_ball = place * Vector.of((1, 1, 1 / self.half_height))
-        bulge = self._bulge(distance) / (distance + self.bulge * 0.4) * 0.55 * smoothstep(1 - dot(to_ball, to_ball))
+        bulge = self._bulge(distance) / (distance + self.bulge * 0.4) * 0.55 * smoothstep(1 - norm(to_ball))
         light = disc.light * vertical_gaussian(_THICKNESS * 0.6) + self.core_color * bulge
         return Field(light * self.glow, mask=disc.dust * vertical_gaussian(_THICKNESS * 0.55) * 1.5)

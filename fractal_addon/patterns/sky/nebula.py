@@ -6,7 +6,6 @@ from typing import ClassVar
 from ...graph import Complex, Real, Vector
 from ...graph.maths import (
     clamp,
-    dot,
     exp,
     fract,
     log,
@@ -196,11 +195,11 @@ class Nebula(Volumetric, Sky):
         swirl, twist = (noise(point * 0.9 + shift, 1) - 0.5 for shift in (7.3, -5.9))
         warped = point + Vector.join(swirl, twist, swirl - twist) * (self.warp * 0.5)
         inward = Vector.of(_CORE) - place
-        distance = sqrt(dot(inward, inward) + 1e-4)
+        distance = sqrt(norm(inward) + 1e-4)
         billows = noise(warped * 1.5, 8, self.roughness * 1.08) - 0.5
         ahead = noise((warped + inward * (self.scale * 0.09 / distance)) * 1.5, 3, self.roughness * 1.08) - 0.5
 
-        radius_squared = dot(place, place)
+        radius_squared = norm(place)
         # The boundary is ragged, so that the cloud does not look like a ball.
         outward = radius_squared * (twist * 2.2 + 1.25)
         within = smoothstep((1 - radius_squared) * 5) * smoothstep((1.25 - outward) * 2)

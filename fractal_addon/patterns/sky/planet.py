@@ -25,6 +25,7 @@ from ...graph.maths import (
 from ...parameters.kinds import Angle, Choice, Color, Number, Pair, Switch
 from ...surface.projections import equirect_direction, from_stereographic, stereographic, stereographic_scale, turned
 from ..base import SPHERE, Field, Sample
+from ..controls import FRAMING
 from .optics import dimmed
 from .rings import Rings
 from .subjects import SECTION, Frame, Subject
@@ -39,7 +40,7 @@ _SUNLIGHT = 1.25  # the brightness of white ground under the sun
 _CITY_COLOR = (1, 0.55, 0.18)
 _GLOBE_SECTIONS = (SURFACE, "Controls", "")
 _GLOBE_PARAMETERS = ("terrain", "globe", "seed", "spin", "spin_speed")
-_NOT_OF_A_GLOBE = ("picture_size", "move", "rotate", "air", "air_color", "city_lights")
+_NOT_OF_A_GLOBE = (*FRAMING, "air", "air_color", "city_lights")
 
 
 class _Surface(NamedTuple):

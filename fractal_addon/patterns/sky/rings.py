@@ -25,8 +25,6 @@ class RingHit(NamedTuple):
 class Rings(Configurable):
     """Bands of ice that shade their planet, and lie in its shadow."""
 
-    title = "Rings"
-
     rings = Switch(False, "Give the planet rings", section=SECTION)
     ring_start = Number(
         1.3,

@@ -3,7 +3,7 @@
 import math
 
 from ...graph import Complex, Real, Vector
-from ...graph.maths import dot, exp, norm, sin, stretch
+from ...graph.maths import exp, norm, sin, stretch
 from ...parameters.kinds import Color, Number, Pair
 from ...surface.projections import equirect_direction
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
@@ -33,7 +33,7 @@ class Starfield(Sky):
     def _glow_distance_squared(self, at: Sample) -> Real:
         if self.space == SPHERE:
             chord: Vector = self.heading(at) - equirect_direction(self.glow_center)
-            return dot(chord, chord) * (0.1 / PICTURE_ANGLE**2)
+            return norm(chord) * (0.1 / PICTURE_ANGLE**2)
         # The distance is made of sines, so that the glow repeats with the picture.
         angle = (at.uv - self.glow_center) * math.pi
         return norm(stretch(Complex.join(sin(angle.x), sin(angle.y)), at.extent)) * (1 / math.pi**2)

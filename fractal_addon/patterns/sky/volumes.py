@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Real, Vector, iterate
-from ...graph.maths import dot, exp, look_up, maximum, normalized, select, sqrt
+from ...graph.maths import dot, exp, look_up, maximum, norm, normalized, select, sqrt
 from ...parameters.kinds import Angle, Number, Pair, Switch, Whole
 from ...surface.projections import turned
 from ..base import FLAT, SPHERE, TILE, VOLUME, Field, Pattern, Sample
@@ -93,8 +93,8 @@ class Volumetric(Pattern):
         """Returns the distances along a ray at which it enters and leaves the bounding ellipsoid."""
         to_ball = Vector.of((1, 1, 1 / self.half_height))
         eye, along = self._eye * to_ball, heading * to_ball
-        middle = -dot(eye, along) / dot(along, along)
-        half = sqrt(middle * middle - (dot(eye, eye) - 1) / dot(along, along))
+        middle = -dot(eye, along) / norm(along)
+        half = sqrt(middle * middle - (norm(eye) - 1) / norm(along))
         return maximum(middle - half, 0), maximum(middle + half, 0)
 
     def _march(self, heading: Vector, time: Real) -> tuple[Vector, Real]:

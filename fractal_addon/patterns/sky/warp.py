@@ -37,7 +37,8 @@ _LONGEST_STREAK = 0.8  # the length of the longest streak, as a share of a cell
 _LANE_WIDTHS, _CELL_WIDTHS = 10, 26  # a star's width must fit this many times into its lane, and into its cell's length
 _TRAIL_LIGHT = 0.4  # the mean brightness along a trail, relative to its head
 _WIDEST_BLUR = 0.0014  # the blur, in radians, that most streaks have room for in their lanes
-_BLUR_ANGLE = BLUR * PICTURE_ANGLE * 1.4  # the factor from a sample's footprint to its blur in radians
+_WIDENING = 1.4  # A flat picture of the jump takes in this many times the usual angle.
+_BLUR_ANGLE = BLUR * PICTURE_ANGLE * _WIDENING  # the factor from a sample's footprint to its blur in radians
 
 
 @function
@@ -120,7 +121,7 @@ class WarpJump(Subject):
         return math.ceil(pixel * _BLUR_ANGLE / _WIDEST_BLUR)
 
     def plain_field(self, at: Sample) -> Field:
-        aside, ahead = (at.point - self.place) * PICTURE_ANGLE * 1.4, Real.of(1)
+        aside, ahead = (at.point - self.place) * PICTURE_ANGLE * _WIDENING, Real.of(1)
         if self.space == SPHERE:
             frame = Frame.at(self.place)
             aside = Complex.join(dot(at.direction, frame.right), dot(at.direction, frame.up))
