@@ -178,7 +178,10 @@ class _Compiler:
         return [each for each in self._statements if each.directive == directive]
 
     def _start(self, first_z: Complex) -> dict[str, Any]:
-        """Evaluates the start statements, and returns each variable's first value."""
+        """Evaluates the start statements, and returns each variable's first value.
+
+        Only a Mandelbrot set takes its first z from them. In the other forms, z starts at the pixel.
+        """
         is_mandelbrot = self._form is Form.MANDELBROT
         self._scope = self._given | {"z": first_z if is_mandelbrot else PIXEL, "previous": Complex.of(0)}
         for each in self._with_directive("start"):

@@ -18,7 +18,7 @@ FRAMING = ("picture_size", "move", "rotate")
 MUSICAL = ("pulse", "sway", "flow")
 MOVERS = (*FRAMING, "vary", "pulse", "sway")  # the controls that move the picture's points
 _SWELL, _FLASH = 0.06, 0.55  # what a full Pulse adds to the size, and to the light
-_STRIDES = (1, 37, 101, 271, 613)  # Each spreads an object's one random number into another.
+_STRIDES = (1, 37, 101, 271, 613)  # These factors make several random numbers out of an object's one.
 _VARIED_SIZE, _VARIED_SLIDE = 0.4, 0.24  # the whole range of the size's logarithm, and of the slide in pictures
 _VARIED_SEEDS = 1000
 
@@ -49,9 +49,8 @@ class Controls(Configurable):
     # Where the picture cannot be scaled whole, as on the sky, each of these inputs is multiplied by this power of Size.
     sized_inputs: ClassVar[Mapping[str, int]] = {}
     sway_angle: ClassVar[float] = 0.14  # how far Sway turns the picture each way, in radians
-    # Sway also swings each of these inputs this far each way, and a full Pulse adds this share to each of the others.
-    swayed_inputs: ClassVar[Mapping[str, float]] = {"offset": 0.06}
-    pulsed_inputs: ClassVar[Mapping[str, float]] = {}
+    swayed_inputs: ClassVar[Mapping[str, float]] = {"offset": 0.06}  # how far Sway swings these inputs each way
+    pulsed_inputs: ClassVar[Mapping[str, float]] = {}  # the share that a full Pulse adds to these inputs
 
     picture_size = Number(
         1, "Makes the pattern bigger or smaller", section=SECTION, label="Size", limits=(0.02, 50), slider=(0.1, 5)

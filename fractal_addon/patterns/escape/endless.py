@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     """Where the orbit of a point of an endless zoom starts."""
 
     pixel: Complex
-    frame: Complex  # the derivative of that with respect to the place in the picture
+    frame: Complex  # the derivative of `pixel` with respect to the place in the picture
     first_share: Real  # how much the orbit's first point counts, which falls from 1 to 0 during each step of the zoom
     fixed_point: Complex
     lingering: Real  # the steps that are left out of each orbit, since all of them spend those at the fixed point

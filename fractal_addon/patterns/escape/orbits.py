@@ -30,7 +30,7 @@ class Statistic(NamedTuple):
     sample: Callable[[Complex, Complex], Any]  # a function of each new z, and of c; real, or for a sum maybe complex
     is_sum: bool  # true for a sum, false for a minimum
     memory: Callable[[Complex, Complex], Real] | None = None  # the factor by which each step decays the sum so far
-    counts_first: bool = False  # whether a sum includes a sample of the first z
+    counts_first: bool = False  # whether it includes a sample of the first z
 
     @property
     def start(self) -> float:
@@ -151,13 +151,14 @@ class Iteration:
 
     @property
     def is_known_inside(self) -> Bool:
-        """Tells whether a formula shows that the input `pixel` never escapes. That holds for only some such points."""
+        """Tells whether the input `pixel` is known in advance never to escape. It misses some such points."""
         return _in_cardioid_or_disc(PIXEL) if self.formula.is_mandelbrots else Bool.of(False)
 
     def resumed(self, has_exact_pixel: bool = False) -> Orbit[State]:
         """Builds a loop that continues an orbit that is already under way.
 
         The state, the pixel, the pixel's derivatives and the `count` of remaining steps are all inputs of the graph.
+        With `has_exact_pixel`, the pixel is precise enough for `is_known_inside` to be trusted.
         """
         outer = {"pixel": PIXEL, "escape_radius": self.bailout}
         return self._build_loop(dict(self.given().last), outer, Real.input("count"), has_exact_pixel)

@@ -124,7 +124,7 @@ class Painted(EscapeTime):
     sliders = ("c", "density", "offset", "zoom")
     control_names = (*Pattern.control_names, "grow")
     calmed_inputs: ClassVar = {"texture_strength": 0.35}
-    context: ClassVar = {**Pattern.context, "skips_to_cycles": False}  # as `Iteration.run_observer` may
+    context: ClassVar = {**Pattern.context, "skips_to_cycles": False}  # see `may_skip` in `Iteration.run_observer`
 
     grow = Number(
         1,
@@ -272,7 +272,7 @@ class Julia(Painted):
         return math.inf if self.is_endless else super().spacing_in_ulps(values, pixels, epsilon)
 
     def adjusted_inputs(self) -> dict[str, Value]:
-        """Returns the value that stands in for each input that a control acts on, with each object's own constant."""
+        """Returns the value that stands in for each input that a control acts on. Vary also moves the constant."""
         if not (self.is_form_varied and self.has_constant):
             return super().adjusted_inputs()
         around = turn(self.drawn_at_random(4) * math.tau)

@@ -34,7 +34,7 @@ class Shaped(NamedTuple):
     escape: Escape  # its count is lowered, and where it is young the set seems farther away
     mask_count: Real  # the count from which the mask is cut
     presence: Real = Real.of(1)  # 0 where nothing has grown yet, and 1 where the point stands clear of the water
-    solidity: Real = Real.of(1)  # how opaque the set and its lines are, which are whole while they are still thin
+    solidity: Real = Real.of(1)  # how opaque the set and its lines are; lines turn opaque early, while still thin
     inside: Real = Real.of(1)  # how much the inside keeps its own colour
     sharpness: Real = Real.of(1)  # the share of the finest marks that remains
     calm: Real = Real.of(0)  # 1 minus Detail

@@ -1,1 +1,1 @@
-"""The space patterns: stars, nebulae, galaxies and suns."""
+"""The space patterns: stars, nebulae, galaxies, suns, planets, warp jumps and the real night sky."""

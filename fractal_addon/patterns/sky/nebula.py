@@ -39,7 +39,7 @@ class Nebula(Volumetric, Sky):
     sliders = ("seed", "gas", "dust", "glow")
     calmed_inputs: ClassVar = {**Sky.calmed_inputs, "roughness": 0.45, "warp": 0.6}
     sized_inputs: ClassVar = {**Sky.sized_inputs, "scale": -1, "band_width": 1}
-    medium_parameters = (
+    medium_parameters = (  # `seed` moves the gas too, but a volume has no stars, so `gas_seed` is enough.
         "gas_seed",
         "scale",
         "gas",

@@ -31,7 +31,7 @@ from .stars import cell_random
 class Sheet(NamedTuple):
     """One layer of a nebula, as it is seen from the front. A volume spreads it in depth."""
 
-    light: Vector  # what leaves it toward the eye
+    light: Vector  # the light that leaves it toward the eye
     dust: Real | float  # its optical depth
     depth: Real | float  # how far behind the nebula's middle it lies
     thickness: Real | float
@@ -44,7 +44,7 @@ class Gas(NamedTuple):
     warped: Complex  # the place, carried along by the swirl
     swirl: Real  # This and `twist` are broad and smooth.
     twist: Real
-    streaks: Real  # drawn out along the flow
+    streaks: Real  # a noise that is drawn out along the flow
     billows: Real
     facing: Real  # how steeply the billows fall toward the source
     grains: Real
@@ -54,7 +54,7 @@ class Gas(NamedTuple):
     cool: Vector
     dust: Real
     filaments: Real
-    blur: Real  # of a pixel
+    blur: Real  # the width of a pixel's blur
 
     def front(self, inside: Real, fading: float, softness: Real | float) -> Real:
         """Returns the light of a shock front that is seen edge on: sharp ahead, and fading slowly behind."""

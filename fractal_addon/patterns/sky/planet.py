@@ -33,11 +33,12 @@ from .terrains import TERRAINS, Ground, Landscape
 
 SURFACE, LIGHT = "Ground", "Sunlight"
 _BY_HAND, _BY_SUN = (("follows_sun", False),), (("follows_sun", True),)
-_STEP = 0.002  # over which a slope is measured
+_STEP = 0.002  # the least distance over which a slope is measured
 _STEEPNESS = 0.22  # the height of the ground in radii, for each unit of a terrain's height
-_AIR_HEIGHT = 0.009  # over which the air thins by a factor of e
+_AIR_HEIGHT = 0.009  # the height over which the air thins by a factor of e
 _SUNLIGHT = 1.25  # the brightness of white ground under the sun
 _CITY_COLOR = (1, 0.55, 0.18)
+# A globe uses the parameters of these sections and those that are named next, except for `_NOT_OF_A_GLOBE`.
 _GLOBE_SECTIONS = (SURFACE, "Controls", "")
 _GLOBE_PARAMETERS = ("terrain", "globe", "seed", "spin", "spin_speed")
 _NOT_OF_A_GLOBE = (*FRAMING, "air", "air_color", "city_lights")

@@ -9,9 +9,7 @@ from ..base import Pattern
 class Stars(Pattern):
     """A star pattern, which has a seed and slides with its object's position in the world."""
 
-    moves_with_time = True
-
-    is_sky = True
+    moves_with_time = is_sky = True
 
     seed = Whole(0, "Picks another sky", section="Stars", limits=(0, 1_000_000))
     position = Pair((0, 0), "Where the object is, in metres. Moving it slides the layers", section="Motion")

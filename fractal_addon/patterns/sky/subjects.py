@@ -108,7 +108,10 @@ class Subject(LensDependent):
         return at
 
     def adjusted_inputs(self) -> dict[str, Value]:
-        """Returns the value that stands in for each input that a control acts on, with its place on the sphere."""
+        """Returns the value that stands in for each input that a control acts on.
+
+        On the sphere, Move and Rotate are added to the subject's own place and rotation.
+        """
         _, move, angle = self.own_framing
         moved: dict[str, Value] = {"place": self.place + move, "rotation": self.rotation + angle}
         return super().adjusted_inputs() | (moved if self.space == SPHERE else {})
@@ -151,7 +154,7 @@ class Subject(LensDependent):
         shape = star_shape(spot - center, width * cells, blur * cells, Real.of(REACH), is_bright)
         # Stars that are too wide for their cells fade out. Stars that only the pixel's blur makes too wide are replaced
         # by their mean glow.
-        widening = blur * blur / (sqrt(width * width + blur * blur) + width)  # With no blur, it needs no nodes.
+        widening = blur * blur / (sqrt(width * width + blur * blur) + width)  # This folds to 0 if the blur is 0.
         is_sharp, is_resolved = (clamp(1.6 - each * (cells * 4)) for each in (width, width + widening))
         stars = light * (shape * is_resolved * clamp((share(center * (1 / (twist * cells))) - rank) * 30))
         covered = minimum(width * cells, REACH * WIDEST) ** 2 * math.tau * clamp(share(self.local(at)) - 1 / 60)

@@ -24,7 +24,7 @@ from .stars import waves
 from .subjects import SECTION, Subject
 
 _RAYS = 6
-_GLARE = 0.0005  # The glare then holds about a hundredth of the light.
+_GLARE = 0.0005  # At this strength, the glare holds about a hundredth of the light.
 
 
 class Sun(Subject):

@@ -22,7 +22,7 @@ class Landscape(NamedTuple):
     """The settings of one planet's surface."""
 
     start: Vector  # where its seed puts it in the noise
-    detail: int  # of the finest noise
+    detail: int  # the detail of the finest noise
     cover: Real
     low: Vector  # the colours of low ground, of high ground, and of what covers the ground
     high: Vector
@@ -50,8 +50,8 @@ class Terrain(NamedTuple):
     """A kind of surface."""
 
     help: str
-    height: Callable[[Landscape, Vector], Real] | None  # about 0, give or take 0.1. A giant has none
-    ground: Callable[[Landscape, Vector, Real], Ground]  # takes the height too
+    height: Callable[[Landscape, Vector], Real] | None  # It is about 0, give or take 0.1. A giant has none.
+    ground: Callable[[Landscape, Vector, Real], Ground]  # Its last argument is the height.
     has_weather: bool = True  # whether clouds lie over it
     is_dusty: bool = False
 

@@ -91,7 +91,7 @@ def direction_of(name: str, epoch: Epoch) -> Vector:
 class Listed(NamedTuple):
     """One of the stars that a point's cell lists."""
 
-    offset: Complex  # of the point from the star, eastward and northward, in radians
+    offset: Complex  # the point's offset from the star, eastward and northward, in radians
     magnitude: Real
     heat: Real  # from 0 for a red star to 1 for a blue one
 
@@ -103,7 +103,7 @@ class StarList(NamedTuple):
     faintest: float
     rings: int
     reach: float  # how far a star's light may spread, in degrees
-    most: int  # stars in one cell. A crowded cell keeps its brightest
+    most: int  # A cell lists at most this many stars, and a crowded one keeps its brightest.
     is_for_trails: bool = False  # If so, each ring is one cell, and an offset's X is in right ascension.
 
     @property

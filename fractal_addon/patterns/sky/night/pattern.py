@@ -35,7 +35,7 @@ from .milky_way import milky_way
 SECTION = "Night"
 _STAR_WIDTH = 0.00036  # in radians, through the usual lens
 _USUAL_VIEW = math.radians(46)  # the height of that lens's frame
-_FAINTEST_LIGHT = 0.24  # of a star at the catalogue's limit
+_FAINTEST_LIGHT = 0.24  # the brightness of a star at the catalogue's limit
 _DIMMING = 0.72  # Light falls by this power of e with each magnitude. The true 0.92 is more than a screen can show.
 # Each grid of the random stars beyond the catalogue has its cells per picture, and the light of its faintest star.
 _GRIDS = ((37, 0.016), (71, 0.007), (163, 0.0014), (389, 0.00025))
