@@ -93,14 +93,7 @@ def resting_value(layer: Layer, full_name: str) -> object:
 
 def add_follow(layer: Layer, full_name: str, follow: Follow, rest: float | None) -> None:
     """Has a slider follow the sound, from `rest` if that is given. Raises if the user has animated it."""
-    group, name = sliders(layer)[full_name]
-    Sound.of(layer.owner)
-    (follower := _Follower(layer, group)).check(name)
-    follower.revert(name)
-    if rest is not None:
-        group.set_values(**{name: rest})
-    layer.follows = layer.follows | {full_name: [*follow, *layer.follows.get(full_name, [])[2:]]}
-    _write(layer, full_name)
+    _write(layer, Sound.of(layer.owner), full_name, follow, rest)
 
 
 def remove_follow(layer: Layer, full_name: str) -> None:
@@ -144,31 +137,35 @@ def refit(layer: Layer) -> None:
         return
     if "flow" in layer.follows and (looper := loop.looper_on_offset(layer, _span())):
         looper.apply()  # The palette then cycles by time, which Flow hurries.
+    sound = Sound.of(layer.owner)
     for full_name in layer.follows:
         try:
-            _write(layer, slider_named(layer, full_name))
+            slider = slider_named(layer, full_name)
+            _write(layer, sound, slider, Follow(*layer.follows[slider][:2]))
         except InputError:
             layer.follows = {name: each for name, each in layer.follows.items() if name != full_name}
 
 
 def _span() -> Span:
+    """Returns the scene's range. A range of one frame, which `Span.of` would refuse, is lengthened to two."""
     scene = bpy.context.scene
-    first, pace = scene.frame_start * curves.pace(scene), curves.pace(scene)
-    return Span(first, first, first + pace, curves.frames_per_second(scene))
+    return Span.of(scene, max(scene.frame_end, scene.frame_start + 1))
 
 
-def _write(layer: Layer, full_name: str) -> None:
-    (group, name), (signal, amount, *path) = sliders(layer)[full_name], layer.follows[full_name]
+def _write(layer: Layer, sound: Sound, full_name: str, follow: Follow, rest: float | None = None) -> None:
+    """Replaces our keyframes on one slider, and stores how it follows. A Julia constant also stores its oval."""
+    (group, name), path = sliders(layer)[full_name], layer.follows.get(full_name, [])[2:]
     follower = _Follower(layer, group)
     follower.check(name)
     follower.revert(name)
+    if rest is not None:
+        group.set_values(**{name: rest})
     if full_name == "c" and not path:
         picture = Recipe.alone(recipes.layer_recipe(layer)).replace(**managed.values_before_animating(group))
         path = [[each.real, each.imag] for each in oval_for(picture)]
-        layer.follows = layer.follows | {full_name: [signal, amount, *path]}
-    follower.write(
-        name, Follow(signal, amount * layer.reaction), Oval(*(complex(*each) for each in path)) if path else None
-    )
+    layer.follows = layer.follows | {full_name: [*follow, *path]}
+    oval = Oval(*(complex(*each) for each in path)) if path else None
+    follower.write(name, sound, Follow(follow.signal, follow.amount * layer.reaction), oval)
 
 
 class _Follower(Animator):
@@ -183,9 +180,9 @@ class _Follower(Animator):
     def revert(self, name: str) -> None:
         self._managed.revert(self._ours.keys() - set(reactions.inputs_of(name)))
 
-    def write(self, name: str, follow: Follow, oval: Oval | None) -> None:
+    def write(self, name: str, sound: Sound, follow: Follow, oval: Oval | None) -> None:
         """Writes keyframes from the sound's start to its end, and so that any loop of the material still closes."""
-        group, (heard, start), rate = self._group, Sound.of(self._layer.owner), self._span.rate
+        group, (heard, start), rate = self._group, sound, self._span.rate
         pace, period = curves.pace(bpy.context.scene), loop.period_of(self._layer.owner, self._span)
         ends = [round(frame / pace) for frame in (period.first, period.after)] if period else []
         first = min([round(start * rate) - (start * rate > self._span.first / pace + 0.5), *ends[:1]])
