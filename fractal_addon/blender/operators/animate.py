@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from typing import Any
 
 import bpy
 import numpy as np
@@ -47,6 +48,10 @@ _WHOLE = 0.005  # A number of frames that is this near a whole one is taken to b
 _FRAME_RATES = (24, 25, 30, 60, 50, 48)
 
 
+def bpm_property(description: str) -> Any:
+    return FloatProperty(name="BPM", description=f"{BPM.help}. {description}", options={"SKIP_SAVE"})
+
+
 class GrowthSettings:
     """The property that Animate shares with its panel."""
 
@@ -64,7 +69,7 @@ class FRACTAL_OT_animate(GrowthSettings, LongOperator):
     size: IntProperty(
         name="Size", description=BakeSettings.SEQUENCE_SIZE_HELP, default=sequences.SIDE, options={"SKIP_SAVE"}
     )
-    bpm: FloatProperty(name="BPM", description=f"{BPM.help}. With Bars, it sets the frame range", options={"SKIP_SAVE"})
+    bpm: bpm_property("With Bars, it sets the frame range")
     bars: IntProperty(name="Bars", description=BARS.help, options={"SKIP_SAVE"})
 
     @classmethod
@@ -185,9 +190,8 @@ def _uneven_bars(bars: int, bpm: float, rate: float, frames: float) -> str:
     """Words the warning that some bars are no whole number of frames, with a frame rate at which they would be."""
     whole = next((each for each in _FRAME_RATES if abs(math.remainder(frames / rate * each, 1)) <= _WHOLE), None)
     played = f"The loop has {round(frames)}, which is {bpm * frames / max(round(frames), 1):.2f} BPM"
-    return f"{bars} bars at {bpm:g} BPM are {frames:.2f} frames. {played}." + f" At {whole} fps it is exact." * bool(
-        whole
-    )
+    advice = f" At {whole} fps it is exact." if whole else ""
+    return f"{bars} bars at {bpm:g} BPM are {frames:.2f} frames. {played}.{advice}"
 
 
 def _endless_request(layer: Layer, span: Span) -> tuple[Recipe, float, int]:

@@ -39,8 +39,8 @@ class FRACTAL_OT_pick_constant(Tool):
         if not (0 <= x <= 1 and 0 <= y <= 1):
             return "RUNNING_MODAL"
         under = self._center + complex(2 * x - 1, 2 * y - 1) * self._radius
-        if event.type in WHEEL_NOTCHES:
-            scale = min(max(self._radius * (0.6 if event.type == "WHEELUPMOUSE" else 1 / 0.6), 1e-4), 3) / self._radius
+        if notches := WHEEL_NOTCHES.get(event.type):
+            scale = min(max(self._radius * 0.6**notches, 1e-4), 3) / self._radius
             self._bake_map(under + (self._center - under) * scale, self._radius * scale)
         elif event.type in ("MOUSEMOVE", "LEFTMOUSE"):
             self._constant = complex(round(under.real, 7), round(under.imag, 7))

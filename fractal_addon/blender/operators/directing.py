@@ -25,7 +25,6 @@ class FRACTAL_OT_set_colors(LayerOperator):
 class FRACTAL_OT_take_colors(ImageReader, LayerOperator):
     """Recolor the layer with the main colors of a picture or a logo"""
 
-    bl_label = "Take Colors"
     bl_options = {"UNDO"}
 
     def edit(self, layer: Layer) -> None:

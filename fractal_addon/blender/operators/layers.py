@@ -113,6 +113,8 @@ def _aim(layer: Layer, kaleidoscope: str) -> None:
 class _TransformOperator(LayerOperator):
     """An operator on the transform that its `name` gives."""
 
+    name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
+
     def position(self, layer: Layer) -> tuple[list[str], int]:
         """Returns the layer's transforms, and the index of the named one."""
         order = list(transforms.order_of(layer))
@@ -124,8 +126,6 @@ class _TransformOperator(LayerOperator):
 class FRACTAL_OT_remove_transform(_TransformOperator):
     """Remove this transform, with its keys"""
 
-    name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
-
     def edit(self, layer: Layer) -> None:
         order, index = self.position(layer)
         transforms.set_order(layer, tuple(order[:index] + order[index + 1 :]))
@@ -134,7 +134,6 @@ class FRACTAL_OT_remove_transform(_TransformOperator):
 class FRACTAL_OT_move_transform(_TransformOperator):
     """Change the order of the transforms. The top one is applied to the picture first"""
 
-    name: StringProperty(name="Name", description="As a recipe has it, such as twist or twist_2")
     direction: EnumProperty(name="Direction", items=_DIRECTIONS)
 
     def edit(self, layer: Layer) -> None:

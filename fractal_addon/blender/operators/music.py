@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
@@ -24,15 +23,11 @@ from ..data.blocks import is_local
 from ..model import recipes
 from ..model.stack import Layer
 from ..scene import sounds
-from .animate import refresh_stacks, warn_of_no_kicks
+from .animate import bpm_property, refresh_stacks, warn_of_no_kicks
 from .base import LayerOperator, Result, preset_property
 from .long_operator import LongOperator
 
 _NUDGE = 0.03  # how far a view's centre follows a signal by default, in pictures
-
-
-def _bpm_property(description: str) -> Any:
-    return FloatProperty(name="BPM", description=f"{BPM.help}. {description}", options={"SKIP_SAVE"})
 
 
 class FRACTAL_OT_react(LongOperator):
@@ -41,7 +36,7 @@ class FRACTAL_OT_react(LongOperator):
     bl_options = {"UNDO"}
 
     filepath: StringProperty(name="Sound", subtype="FILE_PATH", options={"SKIP_SAVE"})
-    bpm: _bpm_property("At 0 it is found from the sound")
+    bpm: bpm_property("At 0 it is found from the sound")
     browses: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
     filter_sound: BoolProperty(default=True, options={"HIDDEN"})
     filter_movie: BoolProperty(default=True, options={"HIDDEN"})
@@ -157,7 +152,7 @@ class FRACTAL_OT_transition(LongOperator):
     bl_options = {"UNDO"}
 
     preset: preset_property()
-    bpm: _bpm_property("At 0 it is the scene's")
+    bpm: bpm_property("At 0 it is the scene's")
     bars: IntProperty(name="Bars", description=f"{BARS.help}. At 0 it is the scene's", options={"SKIP_SAVE"})
 
     def steps(self, context: Context) -> Steps:

@@ -53,7 +53,7 @@ class _Offerer(VariationSettings, LongOperator):
 
     seed: IntProperty(name="Seed", description="Picks the nine", min=0, options={"SKIP_SAVE"})
 
-    def offer(self, context: Context) -> Steps:
+    def steps(self, context: Context) -> Steps:
         layer, recipe = self.selected(context), self.selected_alone(context)
         seed = self.seed if self.properties.is_property_set("seed") else random.randrange(100_000)
         made_for, kept = (layer.identity, layer.pattern.options), layer.pattern.taken_inputs
@@ -69,9 +69,6 @@ class FRACTAL_OT_show_variations(_Offerer):
     """Show nine pictures that are like this one"""
 
     bl_options = set()
-
-    def steps(self, context: Context) -> Steps:
-        yield from self.offer(context)
 
 
 class FRACTAL_OT_take_variation(_Offerer):
@@ -100,4 +97,4 @@ class FRACTAL_OT_take_variation(_Offerer):
         if pattern.definition.has_view:
             auto_colors.take_as_model(layer)
         self.show_change(layer.stack)
-        yield from self.offer(context)
+        yield from super().steps(context)

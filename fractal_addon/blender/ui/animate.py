@@ -54,12 +54,11 @@ class FRACTAL_PT_music(LayerPanel):
         row.prop(scene, "fractal_bpm")
         row.prop(scene, "fractal_bars")
         row = column.row(align=True)
-        kinds = {"LOOP": layer.space != VOLUME, "ENDLESS": not endless.obstacle(layer.pattern.definition)}
-        for kind in filter(kinds.get, kinds):
-            button = row.operator("fractal.animate", text="Loop Bars" if kind == "LOOP" else "Endless Zoom")
-            button.kind = kind
-            if kind == "LOOP":
-                button.bpm, button.bars = scene.fractal_bpm, scene.fractal_bars
+        if layer.space != VOLUME:
+            button = row.operator("fractal.animate", text="Loop Bars")
+            button.kind, button.bpm, button.bars = "LOOP", scene.fractal_bpm, scene.fractal_bars
+        if not endless.obstacle(layer.pattern.definition):
+            row.operator("fractal.animate", text="Endless Zoom").kind = "ENDLESS"
         if "stack" not in layer.host.refusals:
             column.menu(FRACTAL_MT_transition.__name__)
 
