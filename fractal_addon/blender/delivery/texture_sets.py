@@ -48,9 +48,7 @@ def request(size: tuple[int, int], samples: int, margin: int, is_interactive: bo
 def texture_sets(context: Context, size: tuple[int, int], samples: int, margin: int, is_interactive: bool) -> Steps:
     """Bakes the selected objects. All are checked before any is baked, and the file changes only at the end."""
     wanted, chosen = request(size, samples, margin, is_interactive), sources(context)
-    for obj in chosen:
-        if reason := slots.obstacle(obj):
-            raise InputError(f"{reason}.")
+    slots.check_can_assign(chosen)
     with temporary_folder() as folder:
         delivery = TextureSetBake(folder)
         for obj in chosen:

@@ -91,8 +91,7 @@ def add_layer(context: Context, recipe: Recipe, is_world: bool, style: str | Non
             users.setdefault(obj.active_material, []).append(obj)
         for material in filter(None, users):
             overlay.check(material, shown, style)
-        if reason := next(filter(None, map(slots.obstacle, users.get(None, ()))), None):
-            raise InputError(f"{reason}.")
+        slots.check_can_assign(users.get(None, ()))
         stacks = [_lay_on(material, each, shown, style, context) for material, each in users.items()]
     for stack in stacks:
         builder.restore_parts(stack, shown)

@@ -17,9 +17,7 @@ def receivers(context: Context) -> list[Object]:
     if not targets:
         raise InputError("Select a mesh to put the material on.")
     targets = [obj for obj in targets if face_materials.selected_slots(obj)] or targets
-    for obj in targets:
-        if reason := slots.obstacle(obj):
-            raise InputError(f"{reason}.")
+    slots.check_can_assign(targets)
     return targets
 
 

@@ -1,6 +1,5 @@
 """Finds the objects that can show a material, and puts materials, worlds and new objects in the scene."""
 
-from ...errors import InputError
 from ..bpy_types import Context, Material, Object, Owner, Scene
 from . import slots
 
@@ -15,8 +14,7 @@ def targets(context: Context) -> list[Object]:
 
 
 def put_in_active_slot(material: Material, obj: Object) -> None:
-    if reason := slots.obstacle(obj):
-        raise InputError(f"{reason}.")
+    slots.check_can_assign([obj])
     slots.assign({(obj, obj.active_material_index or 0): material})
 
 

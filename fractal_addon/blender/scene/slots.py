@@ -1,7 +1,10 @@
 """Changes what material slots hold, without losing a material or changing another object."""
 
+from collections.abc import Iterable
+
 import bpy
 
+from ...errors import InputError
 from ..bpy_types import Block, Material, Object
 from ..data.blocks import is_local
 from . import generated
@@ -9,13 +12,16 @@ from . import generated
 Slot = tuple[Object, int]  # an object, and the index of one of its slots
 
 
-def obstacle(obj: Object) -> str | None:
-    """Returns the reason why a material put on the object would not be saved, if there is one."""
-    if obj.library:
-        return f"'{obj.name}' is linked from another file. Make it local first"
-    if not obj.material_slots and not (is_local(obj) and is_local(obj.data)):
-        return f"'{obj.name}' has no material slot, and a linked mesh or library override can gain none. Make it local"
-    return None
+def check_can_assign(objects: Iterable[Object]) -> None:
+    """Raises InputError if a material that was put on one of these objects would not be saved."""
+    for obj in objects:
+        if obj.library:
+            raise InputError(f"'{obj.name}' is linked from another file. Make it local first.")
+        if not obj.material_slots and not (is_local(obj) and is_local(obj.data)):
+            raise InputError(
+                f"'{obj.name}' has no material slot, and a linked mesh or library override can gain none. "
+                "Make it local."
+            )
 
 
 def keep(displaced: Block | None) -> None:
