@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bpy
-import numpy as np
-from numpy.typing import NDArray
 
 from ...baker.image.snapshots import Snapshot
 from ...errors import InputError
@@ -119,8 +117,9 @@ def _surrounding_tracks(layer: Layer, obj: Object) -> Generator[float, None, dic
     def read(now: Layer, on: Object | None) -> dict[str, float]:
         values = texture_plans.values_of(tree_of(now.owner).nodes[base_name]) if base_name else {}
         layers = {each.key: each for each in Layer.all_in(now.owner)}
-        placed = {f"{PROJECTOR} {number}": _to_projector(layers[key].stack, on) for number, key in enumerate(keys, 1)}
-        values |= {name: matrix for name, matrix in placed.items() if matrix is not None}
+        for number, key in enumerate(keys, 1):
+            if (matrix := meshes.projector_matrix(on, layers[key].stack.projector)) is not None:
+                values[f"{PROJECTOR} {number}"] = matrix
         return {own: number for name, value in values.items() for own, number in numbers(name, value).items()}
 
     shots = yield from sampling.over_frames(layer, curves.scene_frames(scene), read, obj)
@@ -129,10 +128,6 @@ def _surrounding_tracks(layer: Layer, obj: Object) -> Generator[float, None, dic
         for name in next(iter(shots.values()))
     }
     return {name: tuple(track.items()) for name, track in found.items() if len(track) > 1}
-
-
-def _to_projector(stack: Stack, obj: Object) -> NDArray[np.float64] | None:
-    return np.array(stack.projector.matrix_world.inverted_safe() @ obj.matrix_world) if stack.projector else None
 
 
 def _found_again(object_uid: int | None) -> Object | None:
@@ -183,6 +178,6 @@ def _covering(stack: Stack, obj: Object, read: Reader) -> Covering:
     return Covering(
         read(stack, obj).recipe,
         mapping.options.get("guests", ""),
-        _to_projector(stack, obj),
+        meshes.projector_matrix(obj, stack.projector),
         meshes.graph_values(mapping, None).get("screen_aspect", 1),
     )

@@ -137,12 +137,17 @@ def triangles(
         bounds = np.array(mesh.texspace_location), np.array(mesh.texspace_size)
     projection = world_to_screen(context)
     to_screen = None if projection is None else projection @ np.array(obj.matrix_world)
-    to_projector = np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None
+    to_projector = projector_matrix(obj, projector)
     corners = uvs.astype(float), points.astype(float), normals.astype(float)
     own_layout = None if layout is None else layout[loops]
     own_fit, own_up = (tuple(obj.get(name, (0, 0, 0))) for name in (OWN_FIT, OWN_UP))
     stored = unapply_matrix(obj), own_fit, own_up
     return CornerMesh(*corners, bounds, np.array(obj.matrix_world), to_screen, to_projector, own_layout, *stored)
+
+
+def projector_matrix(obj: Object, projector: Object | None) -> NDArray[np.float64] | None:
+    """Returns the matrix from the object's space to the projector's; None if there is no projector."""
+    return np.array(projector.matrix_world.inverted_safe() @ obj.matrix_world) if projector else None
 
 
 def unapply_matrix(obj: Object) -> NDArray[np.float64]:
