@@ -4,7 +4,7 @@ import bpy
 
 from ..bpy_types import Block, Owner, Scene, Struct
 from ..model.stack import Stack
-from . import generated
+from . import generated, slots
 
 
 def owners_in(scene: Scene, with_hidden: bool = True) -> list[Owner]:
@@ -47,7 +47,10 @@ def _has_geometry_nodes(block: Block) -> bool:
 
 
 def _may_show(user: Block, owner: Owner) -> bool:
-    """Tells whether a user of a material may show it. An object also refers to those that Add Material displaced."""
-    if not isinstance(user, bpy.types.Object) or _has_geometry_nodes(user):
-        return True
-    return any(slot.material == owner for slot in user.material_slots)
+    """Tells whether a user of a material may show it.
+
+    The materials that Add Material displaced are held by a hidden text, or in an older file by the object itself.
+    """
+    if isinstance(user, bpy.types.Object):
+        return generated.has_nodes(user) or slots.holds(user, owner)
+    return not isinstance(user, bpy.types.Text)
