@@ -1,1 +1,1 @@
-"""The work of the Animate operators (Loop, Morph and Zoom), and the export of animation to recipes."""
+"""Makes the keyframes and drivers of the Animate and Music panels, and reads animation into recipes."""

@@ -1,4 +1,4 @@
-"""What Loop, Morph and Zoom share: writing values, keyframes and drivers, and logging them so they can be undone."""
+"""What all our animations share: writing values, keyframes and drivers, and logging them so they can be undone."""
 
 from typing import Any, NamedTuple
 

@@ -17,7 +17,7 @@ def check(source: Stack) -> None:
 
 
 def copy_animation(source: Stack, target: Stack) -> None:
-    """Copies the keyframes and the drivers, and the logs of which ones Loop, Morph and Zoom made."""
+    """Copies the keyframes and the drivers, and the logs of which ones the add-on made."""
     if source.owner.get(tags.HEARD):
         target.owner[tags.HEARD] = source.owner[tags.HEARD]
     if source.finish and target.finish:

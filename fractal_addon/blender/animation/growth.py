@@ -1,4 +1,4 @@
-"""Keyframes Grow."""
+"""Growth: keyframes that take a layer's Grow input from 0 to 1."""
 
 from ...errors import InputError
 from ..model.managed import GROW

@@ -35,7 +35,7 @@ class MaterialLoop:
     """Makes every moving layer of a material loop. If one cannot, the constructor raises before any change."""
 
     def __init__(self, layers: list[Layer], chosen: Identity | None, span: Span, kind: str) -> None:
-        """`kind` is the button that was pressed on the `chosen` layer: Loop or Morph."""
+        """`kind` is the button that was pressed on the `chosen` layer: LOOP, MORPH or ENDLESS."""
         self._span, self._loopers = span, {}
         for layer in layers:
             looper = Looper(layer, span, kind, layer.identity == chosen)
@@ -229,8 +229,8 @@ class Looper(_Cycler):
     def __init__(self, layer: Layer, span: Span, pressed: str = ZOOM, is_chosen: bool = False) -> None:
         """Decides what `apply` will animate, and changes nothing yet.
 
-        `pressed` is the button: LOOP, MORPH or ZOOM. `is_chosen` says that it was pressed on this layer. Zoom needs
-        Offset for its own keyframes, and music hurries Time, so with either the palette cycles by Cycle Speed.
+        `pressed` is the button: LOOP, MORPH, ENDLESS or ZOOM. `is_chosen` says that it was pressed on this layer. Zoom
+        needs Offset for its own keyframes, and music hurries Time, so with either the palette cycles by Cycle Speed.
         """
         pattern = layer.pattern
         is_loop = pressed == LOOP or bool(Managed(pattern, LOOP).changes)

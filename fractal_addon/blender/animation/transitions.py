@@ -19,7 +19,8 @@ from ..nodes.group_node import GroupNode
 from . import reactions
 from .animator import Animator, Span
 
-_REVEALING = [0, 0.4, 0.6, 0.8, 1]  # It starts quickly, as little of a picture is at its very highest.
+# The values of Reveal, at equal times. The highest parts of a picture show first. They are few, so it starts quickly.
+_REVEALING = [0, 0.4, 0.6, 0.8, 1]
 _GROWING = 0.7  # the share of a reveal that the growth takes
 
 

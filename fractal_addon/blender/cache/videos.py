@@ -69,7 +69,7 @@ def bake(layer: Layer, path: str, size: color_images.Size, samples: int | None, 
     With `cutout`, each picture is cut out by its mask even if the material is not.
     """
     if not bpy.app.build_options.codec_ffmpeg:  # type: ignore[attr-defined]
-        raise InputError("This Blender was built with no video encoder. Use Sequence.")
+        raise InputError("This Blender was built with no video encoder. Use Bake Sequence.")
     scene, obj, suffix = bpy.context.scene, bpy.context.view_layer.objects.active, Path(path).suffix.lower()
     frames, rate, stacks = curves.scene_frames(scene), (scene.render.fps, scene.render.fps_base), _shown_stacks(layer)
     moving, is_opaque = obj if any(map(recipes.depends_on_object, stacks)) else None, suffix == ".mp4"

@@ -1,1 +1,1 @@
-"""Bakes materials to textures that other programs can read."""
+"""Turns materials into what other programs can read: textures, vertex colours, displaced meshes and shaders."""

@@ -362,7 +362,7 @@ class FRACTAL_OT_add_node(_NodeAdder):
 
 
 class FRACTAL_OT_restore_materials(Operator):
-    """Bring back what the last Add Material displaced on the selected objects"""
+    """Bring back what the last Add Material or Texture Set displaced on the selected objects"""
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:

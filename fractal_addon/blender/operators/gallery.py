@@ -38,8 +38,8 @@ from .long_operator import LongOperator
 def undo_gallery_click(operator: Operator, context: Context, recipe: Recipe, target: str | None = None) -> None:
     """Undoes a click in the gallery that only picked the preset that is now being added.
 
-    After several clicks the user was browsing the selected layer, unless that is on another `target` ("MATERIAL" or
-    "WORLD") than the one that they now add to.
+    With no `target`, only a single click is undone, as several mean that the user was browsing. With a `target`
+    ("MATERIAL" or "WORLD"), the last click is undone only if it changed a layer on the other one.
     """
     layer = active_layer(context)
     layer = gallery.layer_to_swap(layer) if layer and not layer.stack.lock else None

@@ -1,4 +1,7 @@
-"""Keeps a layer's Where reading its vertex group: under a new name, and in EEVEE on Blender 4, which needs a copy."""
+"""Keeps a layer's Where reading its vertex group, even once that is renamed.
+
+EEVEE on Blender 4 cannot read a vertex group, so there the weights are copied to an attribute.
+"""
 
 import bpy
 import numpy as np

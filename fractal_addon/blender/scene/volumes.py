@@ -26,7 +26,8 @@ _BOUNDS_RADIUS = 1.08  # so that the flat faces of the icosphere stay outside th
 # gas when the modifier is off, which matters because EEVEE spreads its steps over the mesh's depth.
 _PACKING = 32
 LIGHT = "fractal_light"  # an attribute of the stars' vertices
-_STAR_RADIUS = 0.8 * 36 / 1920  # divided by the focal length, gives under a pixel at 1080p from one radius away
+# Divided by the focal length, this is the angle of 0.8 pixels at 1080p. A star has that radius from one RADIUS away.
+_STAR_RADIUS = 0.8 * 36 / 1920
 _SHRINKING = 0.25  # a star's size on screen shrinks by this power of its distance
 _MIN_LIGHT = 1.2  # a star is opaque, so a faint one would be a dark speck on the gas
 
