@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shaders
 from blenders import needs_tools
-from comparing import assert_differs, assert_matches
+from comparing import assert_differs, assert_matches, linear
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -85,9 +85,9 @@ def test_a_picture_from_a_camera_has_the_depth_that_plain_rays_find(tmp_path):
 @pytest.mark.parametrize("preset", ["menger", "heartstone"])
 def test_a_shadertoy_looks_from_the_camera(preset):
     recipe = load(preset, eye="camera", eye_place=(0.9, -1.6, 0.8), eye_target=(0.4, -0.7, 0.4), eye_lens=90)
-    expected = bake(recipe, SIZE, samples=1)
-    assert_matches(shaders.glsl(export(recipe, "glsl"), SIZE, 0), expected)
-    assert_differs(expected, bake(load(preset), SIZE, samples=1))
+    expected = bake(recipe, (64, 64), samples=1)
+    assert_matches(linear(shaders.shadertoy(export(recipe, "shadertoy"), (64, 64), 0)), expected)
+    assert_differs(expected, bake(load(preset), (64, 64), samples=1))
 
 
 @pytest.mark.parametrize("preset", ["mandelbulb", "menger", "citadel", "apollonian"])

@@ -30,6 +30,11 @@ ANIMATIONS = {
     "a power": {"power": [(0, 2), (20, 2.2)]},
     "a clock": {"clock": [(0, 3), (1, 12), (3, 16)]},
     "a palette": {"palette": [(0, load("julia").palette), (4, load("mandelbrot").palette)]},
+    "a palette that repeats": {
+        "palette": RepeatedKeys(
+            [(0, load("julia").palette), (1, load("mandelbrot").palette), (2, load("julia").palette)]
+        )
+    },
 }
 
 

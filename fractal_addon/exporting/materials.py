@@ -18,7 +18,7 @@ from ..parameters.configurable import Configurable
 from ..parameters.kinds import Number, Triple
 from ..patterns.base import FLAT, SOLID, SPHERE
 from ..recipes.keys import Keys
-from ..recipes.picture import Picture, ShadingMap
+from ..recipes.picture import Picture, ShadingMap, packed_surface
 from ..recipes.playback import check_count, played
 from ..recipes.recipe import Recipe
 from ..surface.finishes import Finish, FinishInputs, Overlay, Shading, SurfaceOverlay
@@ -30,7 +30,7 @@ from ..surface.shading_point import ShadingPoint
 from .shader import Declaration, Source, declarations
 from .stills import first_moment
 
-# Each output of the graph has the input of a Principled BSDF that it is, and that input's default.
+# This maps the graph's outputs to the matching inputs of a Principled BSDF, with those inputs' defaults.
 OUTPUTS = {
     "base_color": ("Base Color", (0.8, 0.8, 0.8)),
     "metallic": ("Metallic", 0),
@@ -41,8 +41,9 @@ OUTPUTS = {
     "transmission": ("Transmission Weight", 0),
     "alpha": ("Alpha", 1),
 }
-SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}  # from pixel to pixel
-PROJECTOR = "projector"  # With its stack's number, this names a `to_projector`.
+# These inputs say how much `local` and `uv` change from one pixel to the next, along each axis of the screen.
+SLOPES = {f"{name}_d{axis}": (name, axis) for name in ("local", "uv") for axis in "xy"}
+PROJECTOR = "projector"  # In `Material.tracks`, a `to_projector` goes by this word and its stack's number.
 _ANY_NUMBER = Number(0, "A number with keys", section="")
 
 Matrix = NDArray[np.float64]
@@ -210,7 +211,7 @@ class _Stack:
         shown = type(picture.stack)(**with_inputs(picture.stack._asdict(), fed))
 
         across, up = _solid_axes(at, on) if mapping.is_solid else _chart_axes(at, place.chart)
-        surface = Vector.join(shown.tilt.x, shown.tilt.y, shown.mask)
+        surface = packed_surface(shown)
         given = FinishInputs(shown.color, surface, shown.height, across, up, at.world_normal, place.reach, Real.of(1))
         plain = FinishInputs.inputs()
         is_limited = any(layer.parameters["where"] != "none" for layer in still.layers)

@@ -47,10 +47,10 @@ class Recipe:
             raise InputError(f"A recipe has from 1 to {MOST_LAYERS} layers, not {len(self.layers)}.")
 
     @classmethod
-    def of(cls, pattern: object, title: str = "", description: str = "") -> Recipe:
+    def of(cls, pattern: object, title: str = "") -> Recipe:
         """Builds a one-layer recipe of the named pattern, with default values."""
         layer = LayerRecipe.of(pattern)
-        return cls((layer,), title or layer.definition.title, description)
+        return cls((layer,), title or layer.definition.title)
 
     @classmethod
     def alone(cls, layer: LayerRecipe) -> Recipe:
@@ -139,7 +139,10 @@ class Recipe:
         return dataclasses.replace(self, layers=tuple(layers))
 
     def at(self, time: float) -> Recipe:
-        """Returns the recipe with its animated parameters fixed at their values for this time, and its sun in force."""
+        """Returns the recipe with its animated parameters fixed at their values for this time.
+
+        Each planet that follows the sun is given the sun's place.
+        """
         values = {}
         for full_name, keys in self.part_keys.items():
             part, _, name = full_name.partition(".")

@@ -18,7 +18,7 @@ from fractal_addon.blender.model.stack import COLOR_SWITCH, SURFACE_SWITCH, Laye
 from fractal_addon.blender.nodes import keys, working_space
 from fractal_addon.blender.nodes.group_node import GroupNode
 from fractal_addon.blender.nodes.trees import add_node, group_for
-from fractal_addon.blender.scene import generated, meshes, rest_normals, solids, texture_spaces
+from fractal_addon.blender.scene import generated, meshes, rest_normals, solids, texture_spaces, usage
 from fractal_addon.blender.tags import NOTES
 from fractal_addon.blender.ui.properties import formula_error
 

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 import stage
-from addon import compat, selected
+from addon import compat, selected, usage
 from comparing import display
 
 import fractal_addon
@@ -68,6 +68,7 @@ def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
     evaluated = bpy.context.evaluated_depsgraph_get().ids
     assert [each.name for each in evaluated if isinstance(each, bpy.types.Material)] == ["Mandelbrot Set"]
+    assert [each.name for each in usage.owners_in(bpy.context.scene)] == ["Mandelbrot Set"]
     for name in ("Julia Set", "Koi"):
         bpy.ops.fractal.restore_materials()
         assert bpy.context.object.active_material.name == name

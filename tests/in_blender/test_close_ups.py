@@ -38,12 +38,13 @@ def close_to(preset="mandelbulb", eye=EYE, target=TARGET, lens=144):
     return solid
 
 
-def show_places(solid):
-    """Has the solid give off its own coordinates, plus 2, in place of its colours."""
+def show_places(solid, stripes=20):
+    """Has the solid give off its own coordinates in place of its colours: as stripes, or else plus 8."""
     tree = solid.active_material.node_tree
     place = add_node(tree, "ShaderNodeTexCoord").node.outputs["Object"]
-    light = add_node(tree, "ShaderNodeEmission", add_node(tree, "ShaderNodeVectorMath", place, (2, 2, 2)))
-    tree.links.new(light, tree.get_output_node("ALL").inputs[0])
+    shown = add_node(tree, "ShaderNodeVectorMath", place, (stripes or 1,) * 3, (8, 8, 8), operation="MULTIPLY_ADD")
+    shown = add_node(tree, "ShaderNodeVectorMath", shown, operation="FRACTION") if stripes else shown
+    tree.links.new(add_node(tree, "ShaderNodeEmission", shown), tree.get_output_node("ALL").inputs[0])
 
 
 def marched(recipe, size):
@@ -66,12 +67,11 @@ def marched(recipe, size):
         ("mandelbox", (0.9, -2.5, 0.8), (0.5, -2, 0.5), 70),
         *[("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40), ("citadel", (3, 0.1, 0.2), (0, 1, 0), 24)] * stage.FULL,
     ],
-    ids=str,
 )
 def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
     solid = close_to(preset, eye, target, lens)
     recipe = recipes.snapshot(Layer.of(solid.active_material).stack, solid).recipe
-    show_places(solid)
+    show_places(solid, 0)
     rendered = stage.render("cycles", SIZE)[..., :3].reshape(-1, 3)
     (fine, _), (_, pixels) = marched(recipe, (SIZE[0] * 2, SIZE[1] * 2)), marched(recipe, SIZE)
     tree = KDTree(len(fine))
@@ -79,7 +79,7 @@ def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
         tree.insert(point, index)
     tree.balance()
     is_hit = pixels > 0
-    gaps = np.array([tree.find(point)[2] for point in (rendered[is_hit] - 2).tolist()]) / pixels[is_hit]
+    gaps = np.array([tree.find(point)[2] for point in (rendered[is_hit] - 8).tolist()]) / pixels[is_hit]
     print(f"measured {preset} at {lens} mm: {(gaps < 2).mean():.1%} of points within two pixels")
     assert is_hit.mean() > 0.5
     assert (gaps < 2).mean() > 0.9
@@ -167,13 +167,13 @@ def test_zoom_keys_a_flight_whose_frames_render_and_export(tmp_path):
     for _ in range(2):  # The second press finds the camera at the start, and must keep the end.
         operators.animate(kind="ZOOM")
     scene.frame_set(1)
-    first = lit()
-    assert first[[0, -1], :, :3].max() == 0 < first[36, 64, 0], "The flight starts on the whole solid."
+    first = lit()[..., :3].sum(-1) > 0
+    assert first[36, 64] > first[[0, -1]].any(), "The flight starts on the whole solid."
     scene.frame_set(12)
     assert_matches(lit(), last)
     operators.save_recipe(filepath=str(tmp_path / "a.json"))
     recipe = fractal_addon.load(tmp_path / "a.json")
-    assert ((fractal_addon.bake(recipe, SIZE, "mask", 1 / 24, 1) > 0.5) == (first[..., 0] > 0)).mean() > 0.97
+    assert ((fractal_addon.bake(recipe, SIZE, "mask", 1 / 24, 1) > 0.5) == first).mean() > 0.97
     assert recipe.at(0.5).parameters["eye_place"] == pytest.approx(EYE, abs=1e-4)
     scene.frame_set(3)
     operators.remove_animation()
@@ -210,7 +210,7 @@ def test_a_card_prints_as_a_plaque_and_a_displaced_one_as_it_renders(tmp_path, m
     operators.export_mesh(filepath=str(tmp_path / "b.stl"))
     layer.owner.fractal.width = layer.owner.fractal.height = 64
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    show_places(card)
+    show_places(card, 0)
     expected = stage.render("cycles", (64, 64))
     assert np.ptp(expected[..., 2]) > 0.1
     assert np.ptp(read_stl(tmp_path / "b.stl"), axis=(0, 1)) == pytest.approx(
@@ -218,5 +218,5 @@ def test_a_card_prints_as_a_plaque_and_a_displaced_one_as_it_renders(tmp_path, m
     )
     bpy.data.objects.remove(card)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    show_places(bpy.context.object)
+    show_places(bpy.context.object, 0)
     assert (abs(stage.render("cycles", (64, 64)) - expected)[..., 2] < 0.01).mean() > 0.95

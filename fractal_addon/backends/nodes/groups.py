@@ -16,6 +16,7 @@ from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...patterns.sky.sun import Sun
 from ...patterns.solid.shape import CLOSENESS
+from ...recipes.picture import packed_surface
 from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
 from ...surface.mappings import BaseMapping, uv_or_side
@@ -49,9 +50,7 @@ def iteration_cost(pattern: Pattern) -> int:
     return nodes_per_iteration(value.node for value in field_outputs(pattern).values())
 
 
-def plan_group(
-    subject: Configurable, unrolled: int = 0, scripted: bool = False, working: Matrix | None = None, blank: bool = False
-) -> TreePlan:
+def plan_group(subject: Configurable, unrolled: int, scripted: bool, working: Matrix | None, blank: bool) -> TreePlan:
     """Plans the shader node group of a pattern, blend, set of transforms, mapping or finish.
 
     `unrolled` is the length of a loop made of nested groups, or 0 for a repeat zone. A `scripted` pattern is computed
@@ -71,7 +70,7 @@ def plan_group(
         elif scripted:
             results = _script_outputs(wiring, subject, field_outputs(subject), feeds)
         else:
-            field = _as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
+            field = as_outputs(Field(Vector.of(0))) if blank or most == 0 else field_outputs(subject)
             results = lower_outputs(wiring, field, feeds, Loops(most or 0, bool(unrolled)))
         results["color"] = convert_color(wiring, results["color"], working)
         results = with_lone_outputs(wiring, subject, results, feeds, working) | relays(subject)
@@ -120,9 +119,8 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
         feeds["closeness"] = Link(wiring.node("ShaderNodeAttribute", attribute_name=CLOSENESS), 2)
-    if is_self_contained(
-        subject
-    ):  # Like Blender's textures, a lone pattern has default coordinates while none are linked.
+    # Like Blender's textures, a lone pattern has default coordinates while none are linked.
+    if is_self_contained(subject):
         on = ShadingPoint.inputs().at_rest().before_apply()
         linked, is_solid = Vector.input("vector"), subject.options["space"] == SOLID
         place = select(dot(linked, linked) > 0, Complex.join(linked.x, linked.y), uv_or_side(on))
@@ -185,14 +183,15 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
 
 @functools.lru_cache(64)
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
-    """Traces a pattern, and returns its field by the names of its group's outputs."""
+    """Traces a pattern, and returns the outputs of its group."""
     at = Sample.inputs()._replace(footprint=Real.of(0))  # The renderer does the antialiasing.
     field = pattern.field(at._replace(closeness=Real.input("closeness")))
-    return _as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
+    return as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
 
-def _as_outputs(field: Field) -> dict[str, Value]:
-    values = field._asdict() | {"surface": Vector.join(field.tilt.x, field.tilt.y, field.mask)}
+def as_outputs(field: Field) -> dict[str, Value]:
+    """Returns a field's values by the names of a pattern group's outputs."""
+    values = field._asdict() | {"surface": packed_surface(field)}
     return {name: values[name] for name in FIELD_OUTPUTS}
 
 
@@ -212,11 +211,7 @@ def _blend_outputs(blending: Blending) -> dict[str, Value]:
         1 if is_alone else where,
     )
     # A lone layer's Where goes to the finish, and so still applies when a bake stands in for the layer.
-    values = (
-        stack._asdict()
-        | {"where": where if is_alone else stack.coverage}
-        | {"surface": Vector.join(stack.tilt.x, stack.tilt.y, stack.mask)}
-    )
+    values = stack._asdict() | {"where": where if is_alone else stack.coverage, "surface": packed_surface(stack)}
     return {name: values[name] for name in outputs_of(blending)}
 
 

@@ -1,6 +1,5 @@
 """The entry point of deep zoom. It computes a view's orbits, and gives each glitched point its own reference orbit."""
 
-import math
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ...backends.arrays import Array, Stop
 from ...errors import InputError
 from .expansion import Z, expanded
-from .glitches import GLITCHED
+from .glitches import GLITCHED, GOLDEN_ANGLE
 from .orbits import Orbits
 from .polynomials import Polynomial
 from .statistics import Statistics
@@ -41,13 +40,6 @@ class Perturbation:
                 "The formula squeezes this view so much more one way than the other that rounding would spoil it. "
                 "Lower 'zoom', or move the centre."
             )
-
-    def fade_statistics_in(self, start: float, end: float) -> float:
-        """Fades the statistics in between two steps, to leave out the early steps that every point shares.
-
-        Returns the number of steps that are left out. That number is also subtracted from each point's count.
-        """
-        return self.statistics.fade_in(start, end)
 
     def over(self, tiles: list[Array]) -> list[dict[str, Array]]:
         """Returns "steps", "escaped", "z" and whatever else the view asks for, for each tile's array of places."""
@@ -97,4 +89,4 @@ class Perturbation:
 def _spiral(radius: float) -> Array:
     """Returns probes spread evenly over a disc. They are fixed, so tiles never affect whether a view is refused."""
     order = np.arange(_PROBES) + 0.5
-    return radius * np.sqrt(order / _PROBES) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * order)
+    return radius * np.sqrt(order / _PROBES) * np.exp(1j * GOLDEN_ANGLE * order)

@@ -31,9 +31,8 @@ _MOST_GAIN = 100
 _LOWEST_SHARE = 0.1  # This fraction of the probes is averaged for the lowest count, which is steadier than the minimum.
 _ENOUGH_ESCAPED = 0.05  # A level gets less weight if a smaller fraction of its probes escape.
 _ANCHOR_DIGITS, _MOST_ANCHOR_STEPS = 5.5, 20_000
-_ADVANCE_PER_DIGIT = (
-    0.35  # The palette advances this much per power of ten, which roughly keeps a point's colour constant.
-)
+# The palette advances this much per power of ten, which roughly keeps a point's colour constant.
+_ADVANCE_PER_DIGIT = 0.35
 # Statistics reach full weight _LEAD steps before the lowest count, after fading in over _FADE steps.
 _LEAD, _FADE = 30, 16
 
@@ -108,7 +107,7 @@ def found_by(probe: Probe) -> Range:
         # so it starts later.
         is_mean = any(each.is_sum for each in probe.lasting)
         first, end = (max(2 * lower - low, 0), lower) if is_mean else (lower, low)
-        least -= probe.deep.fade_statistics_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
+        least -= probe.deep.statistics.fade_in(first * share**3 - _LEAD - _FADE, end * share - _LEAD)
         survey = _LatticeSurvey(lattices(values, _FRAME, _FRAME))
         orbits = probe.on(survey.levels)
     counted = {**LIVE_RANGE, "least_count": least, "count_scale": KNEE / knee, "ground_lift": ground_lift}

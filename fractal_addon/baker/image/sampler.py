@@ -23,8 +23,8 @@ from .probe import LIVE_RANGE, Probe
 from .shared_steps import SharedSteps
 from .slow_noises import SlowNoises, has_noise
 
-# This is in units of the picture's shorter side. The Riemann sphere goes on to infinity, but only within a pixel of
-# its pole.
+# A tiled, transformed or spherical view is taken to reach this far, in units of the picture's shorter side. The Riemann
+# sphere goes on to infinity, but only within a pixel of its pole.
 _FARTHEST = 2 * FARTHEST
 
 
@@ -144,11 +144,9 @@ class Survey:
         (drawn,), stop = job.picture_to_compute().layers, stop or Stop()
         self._view = _ZoomedLayer(job, drawn, stop)
         self._probe = Probe(drawn.layer, self._view.deep, stop)
-        width, height = job.size
-        uv = (job.u(np.arange(width) + 0.5) + 1j * job.v(np.arange(height) + 0.5)[:, None]).ravel()
         shown = Program.of({"place": drawn.pattern.transformed(job.picture.at).place(drawn.pattern.space)}, ["uv"])
         self._orbits = self._probe.orbits(
-            shown.evaluate(job.framing | drawn.layer.graph_inputs() | {"uv": uv})["place"]
+            shown.evaluate(job.framing | drawn.layer.graph_inputs() | {"uv": job.pixel_centres()})["place"]
         )
 
     def counts(self) -> Rows:

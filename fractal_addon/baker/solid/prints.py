@@ -1,7 +1,6 @@
 """Meshes for files: a solid or a plaque, at a size in millimetres and within a number of triangles."""
 
 import math
-import os
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from ...backends.arrays import Array
 from ...errors import InputError, known_name
 from ...formats import meshes
+from ...formats.files import PathName
 from ...formats.meshes import ColoredMesh
 from ...parameters.configurable import Configurable
 from ...parameters.kinds import Angle, Number, Whole
@@ -25,6 +25,8 @@ _PROBE_RESOLUTION, _MOST_RESOLUTION, _MOST_WITH_WALLS = 64, 1024, 400
 _USUAL_GROWTH = 2.4  # The triangles grow as about this power of the resolution.
 _AIM, _FULL_ENOUGH = 0.93, 0.7  # shares of the budget
 _PLAQUE_SIZE, _PLAQUE_BASE, _PLAQUE_RELIEF = 100, 0.02, 0.03  # in millimetres, and then as shares of the size
+_FOOT_AREA, _HIGHEST_FOOT = 0.006, 0.03  # shares of the longest side's square, and of that side
+_FOOT_SQUEEZE = 0.02  # A foot keeps this share of its height, so that no two of its triangles coincide.
 _HOLLOW_WALL = 2  # in millimetres
 
 
@@ -102,7 +104,7 @@ def printing(
         walls = Walls(values["wall"] * unit, (values["wall"] or _HOLLOW_WALL) * unit, values["drain"] * unit)
     most = min(resolution or _MOST_RESOLUTION, _MOST_WITH_WALLS if walls else RESOLUTION.limits[1])
     found = yield from _finest_within(values["triangles"], probe, int(most), lambda cells: attempt(cells, walls))
-    return resized(found, size) if size else found
+    return resized(_with_a_foot(found) if printable else found, size) if size else found
 
 
 def _finest_within(
@@ -117,6 +119,17 @@ def _finest_within(
             most = cells - 1
         elif len(found.triangles) >= budget * _FULL_ENOUGH or cells == most or done > 0.95:
             return found
+
+
+def _with_a_foot(mesh: ColoredMesh) -> ColoredMesh:
+    """Presses the lowest tips flat, until the mesh stands on enough area for a printer's first layer."""
+    side, (a, b, c) = _longest_side(mesh.points), mesh.points[mesh.triangles.T]
+    heights, areas = np.maximum.reduce([a[:, 2], b[:, 2], c[:, 2]]), np.cross(c - a, b - a)[:, 2] / 2
+    order, points = np.argsort(heights), mesh.points.copy()
+    level = heights[order[(areas[order].cumsum() > _FOOT_AREA * side**2).argmax()]]
+    level = min(level, points[:, 2].min() + _HIGHEST_FOOT * side)
+    points[:, 2] = np.maximum(points[:, 2], level + (points[:, 2] - level) * _FOOT_SQUEEZE)
+    return mesh._replace(points=points)
 
 
 def _longest_side(points: Array) -> float:
@@ -165,7 +178,7 @@ def mesh(
     return finish(printing(recipe, resolution, settings), progress)
 
 
-def mesh_to_file(recipe: Recipe, path: str | os.PathLike[str], resolution: int | None = None, **settings: Any) -> None:
+def mesh_to_file(recipe: Recipe, path: PathName, resolution: int | None = None, **settings: Any) -> None:
     """Writes the mesh to a .ply, .stl or .3mf file, which appears only once complete. `settings` are as for `mesh`."""
     with meshes.writing(path) as write:
         write(mesh(recipe, resolution, **settings))

@@ -62,7 +62,7 @@ def _last_pose(camera: Object) -> Matrix:
     """Returns the pose at which a camera's flight ends, or its present one if it has been moved off its keyframes."""
     scene = bpy.context.scene
     frame, (place, rotation, _) = (
-        scene.frame_current_final * curves.pace(scene),
+        scene.frame_current_final,
         (curves.curves_of(*each) for each in _keyed(camera)),
     )
     present = [value for each in _keyed(camera)[:2] for value in getattr(*each)]

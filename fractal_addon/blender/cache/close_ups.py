@@ -98,10 +98,13 @@ def for_the_shot(layer: Layer) -> Steps:
         yield from _follow(uid, now, views, views, views)
 
 
-def discard(obj: Object) -> Steps:
-    """Gives a solid a plain mesh of its own again, if it has a close-up."""
-    if layer := solids.layer_of(obj):
-        yield from _follow(obj.session_uid, _read(layer, obj), (), (), ())
+def plain_mesh(obj: Object, layer: LayerRecipe) -> Generator[float, None, ColoredMesh]:
+    """Returns the mesh that a solid has of its own when it has no close-up."""
+    return solid_meshes.meshed(Recipe.alone(layer), _plain_resolution(obj))
+
+
+def _plain_resolution(obj: Object) -> int:
+    return solids.resolution(obj, "Viewport" if solids.IS_LIVE else "Render")
 
 
 def _read(layer: Layer, obj: Object | None) -> _Moment:
@@ -132,15 +135,14 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
     nearest = min((view.pixel_near(estimate.middle, estimate.half) for view in deciding), default=np.inf)
     is_needed = solids.follows_camera(obj) and nearest * _WIDEST_LIVE_CELL < estimate.half.max() * 2 / resolution
     wanted = now.cache_for(resolution, views, drawn)
-    is_current = solids.is_close_up(obj.data) and BakeCache.of(obj.data).holds(wanted)
+    is_current = solids.is_close_up(obj.data) and solids.follows_camera(obj) and BakeCache.of(obj.data).holds(wanted)
     if is_current or not (is_needed or solids.is_close_up(obj.data)) or solids.is_edited(obj.data):
         return
     mesh: CloseUp | ColoredMesh
     if is_needed and not _is_copied_elsewhere(obj):
         mesh = yield from worker.run(close_up, now.layer, drawn, max(resolution // 2, _LEAST_HIDDEN_RESOLUTION))
     elif solids.is_close_up(obj.data):
-        wanted = now.cache._replace(size=solids.resolution(obj, "Viewport") if solids.IS_LIVE else resolution)
-        mesh = yield from solid_meshes.meshed(Recipe.alone(now.layer), wanted.size)
+        wanted, mesh = now.cache._replace(size=_plain_resolution(obj)), (yield from plain_mesh(obj, now.layer))
     else:
         return
     if (obj := with_uid(bpy.data.objects, uid)) and obj.mode == "OBJECT" and not solids.is_edited(obj.data):

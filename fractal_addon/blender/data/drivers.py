@@ -17,7 +17,7 @@ class Variable(NamedTuple):
 
 SCENE_TIME = "frame * base / fps"
 FRAME_RATE = {"base": Variable("render.fps_base"), "fps": Variable("render.fps")}
-_LEAST_FRAME = -1_048_574
+_LEAST_FRAME = -1_048_574  # This is the earliest frame that Blender allows.
 _ASPECT = "max(floor(width * share / 100), 1) * pixel_x / (max(floor(height * share / 100), 1) * pixel_y)"
 _FRAME = {
     "width": Variable("render.resolution_x"),
@@ -89,7 +89,7 @@ def follows_scene_time(socket: Socket) -> bool:
     return expressions_of(socket) == [SCENE_TIME] and not (socket.is_linked or curves.curves_of(socket))
 
 
-def drive_sequence(player: Struct, frames: range, pace: float, repeats: bool = False) -> None:
+def drive_sequence(player: Struct, frames: range, pace: float, repeats: bool) -> None:
     """Drives the Offset of the ImageUser `player`, so that each frame shows its own file.
 
     Outside `frames` the nearest file shows, or with `repeats` the sequence loops. Blender's own playback is pink before

@@ -18,6 +18,7 @@ from ..bpy_types import Context, Material, Mesh, Object, Scene
 from ..cache import close_ups
 from ..data import scratch
 from ..data.links import unlink
+from ..model import recipes
 from ..model.stack import Stack
 from ..nodes import gltf_guards, trees
 from ..scene import assignments, mesh_copies, solids, volumes
@@ -213,8 +214,10 @@ def _subdivided(obj: Object, context: Context) -> Object:
 
 def _as_rendered(solid: Object, context: Context) -> Object:
     """Returns a plain mesh copy of a solid, with its modifier applied at the Render resolution."""
-    finish(close_ups.discard(solid))
     copy = _export_copy(solid, None, applies=True)
+    if (layer := solids.layer_of(solid)) and solids.is_close_up(solid.data):
+        copy.data = solid.data.copy()
+        solids.fill(copy.data, finish(close_ups.plain_mesh(solid, recipes.layer_recipe(layer))))
     if modifier := solids.modifier_of(copy):
         tree = modifier.node_group = modifier.node_group.copy()
         unlink(*(node.outputs[0] for node in tree.nodes if node.type == "IS_VIEWPORT"))

@@ -91,7 +91,7 @@ def bevelled(recipe: Recipe, style: str) -> Recipe:
 
 
 def staging_of(layer: Layer) -> dict[str, Any]:
-    """Returns what the user has set of where and when the layer's sky is, for the next preset to take over."""
+    """Returns the values that the next preset takes over from this layer, such as a sky's place and date."""
     pattern = layer.pattern
     names = set(pattern.definition.staging) & (auto_colors.set_by_user(pattern) | {"place"} & pattern.inputs.keys())
     return {
@@ -109,12 +109,9 @@ def settle(layer: Layer, staging: Mapping[str, Any] | None = None) -> None:
     make_automatic(layer)
     layer.host.place_preset(layer)
     own = set(pattern.definition.staging) - pattern.taken_inputs
-    pattern.set_options(
-        **{name: value for name, value in (staging or {}).items() if name in own & pattern.options.keys()}
-    )
-    pattern.set_values(
-        **{name: value for name, value in (staging or {}).items() if name in own & pattern.inputs.keys()}
-    )
+    kept = {name: value for name, value in (staging or {}).items() if name in own}
+    pattern.set_options(**{name: value for name, value in kept.items() if name in pattern.options})
+    pattern.set_values(**{name: value for name, value in kept.items() if name in pattern.inputs})
     skies.meet_the_sun(layer)
 
 

@@ -26,6 +26,7 @@ class VolumeHost(Host):
     name, has_surface, output = "volume", False, ("ShaderNodeOutputMaterial", 1)
     is_an_object = True
     refusals: ClassVar[Mapping[str, str]] = {
+        **Host.refusals,
         "stack": "A volume is one layer. Add another volume, and place the two together",
         "overlay": "A volume has no surface to lay a pattern on. Select another object, or choose World",
         "bake": "An image cannot stand in for a volume. Use Panorama",
@@ -34,7 +35,6 @@ class VolumeHost(Host):
         "mapping": "A volume fills its own bounds",
         "place": "Move the volume's object to place it",
         "lamp": "Select a sun among the world's layers",
-        "remove": "It has one layer only",
     }
 
     @classmethod
@@ -42,7 +42,7 @@ class VolumeHost(Host):
         recipe = dataclasses.replace(recipe, layers=Recipe.alone(layer).layers)
         material = bpy.data.materials.new(recipe.title)
         if cycles := getattr(material, "cycles", None):
-            cycles.volume_step_rate = 0.1  # Its own steps are a tenth of the object.
+            cycles.volume_step_rate = 0.1  # Cycles would otherwise take steps of a tenth of the object.
         return builder.build_whole(material, cls, recipe, ("volume_mapping", {}), ("volume_shading", {}))
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:

@@ -24,7 +24,7 @@ from ..tags import Stored
 from . import descriptions, digits, images, rebinding, trees, working_space
 from .descriptions import Description, description_of
 
-_WIDTH = 200
+WIDTH = 200
 
 
 class GroupNode:
@@ -47,7 +47,7 @@ class GroupNode:
         added = cls(tree.nodes.new(tree.bl_idname.replace("Tree", "Group")))
         tags.STATE.update(added.node, format=tags.FORMAT)
         added.become(kind, dict(values))
-        added.node.width, added.node.select = _WIDTH, False
+        added.node.width, added.node.select = WIDTH, False
         return added
 
     @property
@@ -194,7 +194,7 @@ class GroupNode:
         return clamped(parameter.from_graph(raw))
 
     def is_zero(self, name: str) -> bool:
-        """Tells whether an input is 0, and is neither keyed, driven nor linked. So is one that the group lacks."""
+        """Tells whether an input is 0, and neither keyed, driven nor linked. One that the group lacks counts as 0."""
         return name not in self.inputs or not (self.socket(name).default_value or curves.is_taken(self.socket(name)))
 
     def graph_values(self, without: Collection[str] = ()) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     """Where the orbit of a point of an endless zoom starts."""
 
     pixel: Complex
-    frame: Complex  # the derivative of that with respect to the place in the picture
+    frame: Complex  # the derivative of `pixel` with respect to the place in the picture
     first_share: Real  # how much the orbit's first point counts, which falls from 1 to 0 during each step of the zoom
     fixed_point: Complex
     lingering: Real  # the steps that are left out of each orbit, since all of them spend those at the fixed point
@@ -54,7 +54,9 @@ class Entry(NamedTuple):
 class EndlessZoom(Configurable):
     """The part of a Julia set that replaces its view with a zoom that repeats."""
 
-    endless = Switch(False, "Show a zoom that repeats for ever, in place of the view. Endless sets it up", section="")
+    endless = Switch(
+        False, "Show a zoom that repeats for ever, in place of the view. Endless Zoom sets it up", section=""
+    )
     endless_phase = Number(
         0,
         "How far the endless zoom has gone. Each step of 1 brings the same picture back",
