@@ -13,12 +13,12 @@ from films import films  # noqa: E402
 from materials import materials  # noqa: E402
 from music import music  # noqa: E402
 from pictures import numba, released  # noqa: E402
-from solids import solids  # noqa: E402
+from solids import close_ups, solids  # noqa: E402
 from waits import bakes, clicks, cores, operators, texture_set  # noqa: E402
 
 EVERYTHING = (
     *(clicks, operators, bakes, numba, released, texture_set, cores, deep, films, counts, color, typed),
-    *(scale, glsl, blender, idle, worlds, solids, music, materials),
+    *(scale, glsl, blender, idle, worlds, solids, close_ups, music, materials),
 )
 SECTIONS = {section.__name__: section for section in (*EVERYTHING, heavy)}
 

@@ -1,5 +1,7 @@
 """The mesher against Geometry Nodes and Mandelbulber, on the power 8 bulb."""
 
+import functools
+import json
 import subprocess
 import sys
 import tempfile
@@ -48,3 +50,16 @@ def solids() -> Iterator[Row]:
         (before, _), (after, _) = costs[side // 2], costs[side]
         yield Row(f"{side}³: time over {side // 2}³", f"{after:.1f} s against {before:.1f} s", after / before, "<= 7")
     yield Row("1024³: peak memory in GB", f"{costs[1024][1]:.2f} GB", costs[1024][1], "<= 4")
+
+
+def close_ups() -> Iterator[Row]:
+    """Ours is the geometry alone, in Blender, and Mandelbulber's is its whole picture."""
+    view = (0.635, -1.132, 0.566), (0.46, -0.82, 0.41), 144
+    with tempfile.TemporaryDirectory() as name:
+        blender, script = Blender(next(iter(COMMANDS)), Path(name)), Path(__file__).with_name("close_up.py")
+        for size in ((480, 270), (1920, 1080)):
+            ours = printed_json(blender.script(script, size[0], json.dumps(view)).stdout)
+            theirs = best(functools.partial(oracle.render_in_mandelbulber, Path(name), *view, size), 1)[0]
+            measured = f"{ours['seconds']:.1f} s against {theirs:.1f} s, for {ours['triangles']:,} triangles"
+            yield Row(f"A close-up at {size}: time over Mandelbulber's", measured, ours["seconds"] / theirs, "<= 2")
+    yield Row("Blender's peak memory for it, in GB", f"{ours['gigabytes']:.2f} GB", ours["gigabytes"], "<= 2")

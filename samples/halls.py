@@ -12,14 +12,9 @@ scene = studio.begin(frames=48, location=(0, 0, 0), lens=17, size=(640, 360), vi
 scene.view_settings.look = "AgX - High Contrast"
 scene.eevee.taa_render_samples, scene.eevee.volumetric_end = 4, 40
 
-# Only the halls that the camera sees are meshed. The rest of the script is in the formula's units, times five.
+# The solid's detail follows the camera. The rest of the script is in the formula's units, times five.
 bpy.ops.fractal.add_solid(preset="citadel")
-halls, shape = bpy.context.object, bpy.context.object.modifiers[0].node_group.nodes.active
-halls.location, halls.scale = (0, 0, 0), (5, 5, 5)
-studio.adjust(studio.group(halls.active_material, "mandelbox"), crop="box")
-studio.adjust(shape, box_center=(1.85, 0.45, 0), box_size=(2.9, 5, 2.2))
-studio.set_modifier(halls.modifiers[0], "Render", 448)
-bpy.ops.fractal.refresh()  # which a script needs only where Blender has no OpenVDB
+bpy.context.object.location, bpy.context.object.scale = (0, 0, 0), (5, 5, 5)
 
 path = {1: (7.3, -9.6, 0.3), 15: (8.6, -6.2, 0.1), 25: (8.5, -3.6, -0.1), 37: (7, -1.3, 0), 48: (6.9, 1.2, 0.1)}
 studio.key(scene.camera, "location", path)

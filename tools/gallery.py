@@ -1,7 +1,8 @@
 """Writes the parameter reference, and renders the presets' thumbnails and the pictures of them in the docs.
 
-gallery.py [reference] [thumbnails] [objects] [solids] [sheet]. It does the first four unless some are named. All but
-the reference need the Blender of tools/test. The sheet, of every preset on seven objects, goes to out/sheet.
+gallery.py [reference] [thumbnails] [objects] [solids] [close_ups] [sheet]. It does all but the last unless some are
+named. All but the reference need the Blender of tools/test. The sheet, of every preset on seven objects, goes to
+out/sheet.
 """
 
 import json
@@ -96,6 +97,16 @@ def solids() -> None:
     sheet(rendered(names, "sphere", 320, 8), 4).save(ROOT / "docs/images/solids.jpg", quality=90, subsampling=0)
 
 
+def close_ups() -> None:
+    from blenders import COMMANDS, Blender
+
+    with tempfile.TemporaryDirectory() as folder:
+        Blender(next(iter(COMMANDS)), Path(folder)).script(ROOT / "tools/render_close_ups.py", folder)
+        titles = "mandelbulb at 10 times", "mandelbulb at 100 times", "menger", "inside the citadel"
+        pictures = {title: Image.open(Path(folder, f"{number}.png")).copy() for number, title in enumerate(titles)}
+    sheet(pictures, 2).save(ROOT / "docs/images/close_ups.jpg", quality=90, subsampling=0)
+
+
 def whole_sheet() -> None:
     names, folder = list(presets()), ROOT / "out/sheet"
     folder.mkdir(parents=True, exist_ok=True)
@@ -170,6 +181,7 @@ if __name__ == "__main__":
         "thumbnails": thumbnails,
         "objects": objects,
         "solids": solids,
+        "close_ups": close_ups,
         "sheet": whole_sheet,
     }
     for job in sys.argv[1:] or list(jobs)[:4]:

@@ -43,7 +43,8 @@ class PictureFinish:
 
     def fixed(self, moving: Recipe | None) -> dict[str, Value]:
         """Returns the finish's inputs as a shader's source fixes them: as constants, or played from `moving`'s keys."""
-        tracks = {name.partition(".")[2]: keys for name, keys in moving.part_keys.items()} if moving else {}
+        keyed = ((*name.split("."), keys) for name, keys in (moving.part_keys.items() if moving else ()))
+        tracks = {name: keys for part, name, keys in keyed if part != "finish" or isinstance(self.subject, Shading)}
         return {
             _PREFIX + name: played(each, tracks[name], Real.input("time"))
             if name in tracks

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import stage
 from addon import Layer, add_node, compat, recipes, settle, solids
-from comparing import assert_differs, assert_matches
+from comparing import assert_differs, assert_matches, display
 from mathutils import Vector
 from mathutils.kdtree import KDTree
 
@@ -90,19 +90,26 @@ def lit(engine="cycles"):
     return stage.render(engine, SIZE)
 
 
-def test_a_close_up_keeps_its_colours_and_can_be_turned_off(engine):
+def test_a_patch_keeps_its_colours_as_the_camera_nears(engine):
     solid = close_to(lens=60)
-    stage.add_sun(bpy.context.scene.camera.rotation_euler)
-    crisp = lit(engine)
-    assert solids.is_close_up(solid.data)
-    compat.set_modifier_input(
-        solid.modifiers[0], solid.modifiers[0].node_group.interface.items_tree["Follow Camera"].identifier, False
-    )
-    blobs = lit(engine)
+    layer = Layer.of(solid.active_material)
+    tree = layer.tree
+    tree.links.new(add_node(tree, "ShaderNodeEmission", layer.color), tree.get_output_node("ALL").inputs[0])
+    far = stage.render(engine, (128, 128))[48:80, 48:80]
+    bpy.context.scene.camera.data.lens *= 4
+    near = stage.render(engine, (128, 128))
+    far, near = (display(each).reshape(4, len(each) // 4, 4, -1, 3).mean((1, 3)) for each in (far, near))
+    print(f"measured the change of colour at four times in {engine}: {abs(far - near).mean():.3f}")
+    assert abs(far - near).mean() < far.std((0, 1)).mean() / 2
+
+
+def test_it_can_be_turned_off():
+    solid = close_to()
+    show_places(solid)
+    crisp, modifier = lit(), solid.modifiers[0]
+    compat.set_modifier_input(modifier, modifier.node_group.interface.items_tree["Follow Camera"].identifier, False)
+    assert_differs(lit(), crisp)
     assert not solids.is_close_up(solid.data)
-    assert_differs(crisp, blobs)
-    first, second = (each[..., :3].mean((0, 1)) for each in (crisp, blobs))
-    assert first / first.sum() == pytest.approx(second / second.sum(), abs=0.08)
 
 
 @pytest.fixture

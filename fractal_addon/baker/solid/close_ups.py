@@ -23,8 +23,8 @@ from .lattice import Work, in_chunks
 from .octree import Octree
 from .views import RAY_SPACING, Sight, View
 
-FINEST = 1.5  # A cell in view is at most this many pixels wide, unless the picture would then need too many.
-MOST_CELLS = 24_000_000  # They give about six million vertices, and take under 2 GB with Blender's copy.
+_FINEST = 1.75  # A cell in view is at most this many pixels wide, unless the picture would then need too many.
+MOST_CELLS = 20_000_000  # They give about five million vertices, and take under 2 GB with Blender's copy.
 LEAST_ULPS = 16  # the float32 ulps that a cell must span to be split
 _CELLS_PER_FACE = 24  # the usual number of cells in the octree for each that faces the camera
 _ROOM = 1.25  # An octree may outgrow its budget by this much before it is begun again with wider cells.
@@ -69,8 +69,10 @@ def _surface(refiner: "_Refiner", most_cells: int, threads: int) -> Generator[fl
     estimate, side = refiner.estimate, refiner.hidden_side * _COARSEST
     counts = np.ceil((estimate.half + refiner.hidden_side * 2) / side).astype(int) * 2 + 2
 
+    expected = refiner.expected_cells
+
     def share_done() -> float:
-        return 0.2 + 0.55 * min(tree.size / refiner.expected_cells, 1)
+        return 0.2 + 0.55 * min(tree.size / expected, 1)
 
     for attempt in itertools.count():  # The room grows in the end, as the hidden parts alone may need more.
         tree, room = Octree(estimate.middle, side, counts), most_cells * _ROOM * (1 + attempt // 3)
@@ -89,7 +91,7 @@ class _Refiner:
 
     def __init__(self, estimate: Estimate, views: Sequence[View], hidden_resolution: int) -> None:
         self.estimate, self._views, self.hidden_side = estimate, views, estimate.half.max() * 2 / hidden_resolution
-        self.widest = FINEST  # in pixels
+        self.widest = _FINEST  # in pixels
         self._sights: list[Sight] = []
         self._pixels = np.empty(0)  # the width of a pixel where each of the views' sparse rays meets the surface
 

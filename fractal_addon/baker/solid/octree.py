@@ -13,6 +13,7 @@ from ...backends.arrays import Array
 from . import cubes
 from .cubes import CORNERS
 from .lattice import Work, in_chunks
+from .sparse import distinct
 
 # A sampler takes the middles of some cells, in shape (3, n), and their side. It returns each one's distance outside the
 # surface, and whether to split it.
@@ -98,19 +99,20 @@ class Octree:
         """
         windows = np.lib.stride_tricks.sliding_window_view(self._grid, (2, 2, 2))
         owned, batches, found = np.zeros(self.size, np.uint8), [], []
+        scratch = np.empty(self.size, np.int32)
         for cells in self._crossed_cells(windows.reshape(-1, 8).T):
             names, others = self._triangles_in(cells)
             batches.append(names)
+            # The cells around an edge share its vertex, and each has it in several triangles.
+            is_new = owned.take(names >> 3) >> (names & 7) & 1 == 0
+            names, others = names[is_new], others[is_new]
             for side in range(6):
-                chosen = np.flatnonzero(names.ravel() & 7 == side)
-                owners = names.take(chosen) >> 3
-                is_new = owned.take(owners) & 1 << side == 0
-                owners, first = np.unique(owners[is_new], return_index=True)
-                owned[owners] |= 1 << side
-                found.append((owners << 3 | side, others.take(chosen[is_new][first])))
+                chosen = np.flatnonzero(names & 7 == side)
+                chosen = chosen.take(distinct(names.take(chosen) >> 3, scratch))
+                owned[names.take(chosen) >> 3] |= 1 << side
+                found.append((names.take(chosen), others.take(chosen)))
             yield
-        starts = self._first_children  # Its memory is no longer needed.
-        np.cumsum(_BIT_COUNTS.take(owned), dtype=np.int32, out=starts)
+        starts = np.cumsum(_BIT_COUNTS.take(owned), dtype=np.int32, out=scratch)
 
         def numbered(names: Array) -> Array:
             return starts.take(names >> 3) - _BIT_COUNTS.take(owned.take(names >> 3) >> (names & 7))

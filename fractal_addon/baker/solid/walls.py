@@ -19,14 +19,14 @@ def dense_gaps(lattice: VoxelLattice, measure: Callable[[Array], Array], threads
     gaps = measure(np.indices(counts).reshape(3, -1) * _BLOCK + _BLOCK // 2).astype(np.float32).reshape(counts)
     is_near = gaps < _BLOCK * 1.5
     is_near[-1], is_near[:, -1], is_near[..., -1] = True, True, True  # Their middles may lie beyond the lattice.
-    gaps, is_near = (each[np.ix_(*(np.arange(side) // _BLOCK for side in lattice.shape))] for each in (gaps, is_near))
-    keys = np.flatnonzero(is_near)
+    blocks = np.ix_(*(np.arange(side) // _BLOCK for side in lattice.shape))
+    gaps, keys = np.ascontiguousarray(gaps[blocks]), np.flatnonzero(is_near[blocks])
 
     def fill(chunk: slice) -> None:
         gaps.put(keys[chunk], measure(lattice.indices(keys[chunk])))
 
     yield from in_chunks(fill, len(keys), threads)
-    return np.ascontiguousarray(gaps)
+    return gaps
 
 
 def _distances(to: Array, most: float) -> Work[Array]:

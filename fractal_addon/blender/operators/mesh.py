@@ -30,10 +30,10 @@ def _print_property(name: str) -> Any:
     """Declares one of the `PrintSettings`. It has no hard limits, so that a wrong value is refused and not changed."""
     setting: Any = PrintSettings.declared()[name]
     low, high = setting.slider or setting.limits
-    kind, precision = (IntProperty, {}) if isinstance(setting, Whole) else (FloatProperty, {"precision": 1, "step": 10})
     tip = setting.help + ". At 0 the file keeps the object's size" * (name == "size")
-    shared = {"name": setting.label, "description": tip, "default": setting.default, "options": {"SKIP_SAVE"}}
-    return kind(soft_min=low, soft_max=high, **shared, **precision)
+    shared: Any = {"name": setting.label, "description": tip, "default": setting.default, "options": {"SKIP_SAVE"}}
+    shared |= {"soft_min": low, "soft_max": high}
+    return IntProperty(**shared) if isinstance(setting, Whole) else FloatProperty(precision=1, step=10, **shared)
 
 
 class MeshSettings:
@@ -60,7 +60,7 @@ class PrintProperties:
 
 def millimetres(obj: Object, scene: Scene) -> float:
     """Returns the object's longest side in millimetres."""
-    return float(max(obj.dimensions) * scene.unit_settings.scale_length * 1000)
+    return float(max(obj.dimensions[:]) * scene.unit_settings.scale_length * 1000)
 
 
 class FRACTAL_OT_make_mesh(MeshSettings, LongOperator):
