@@ -63,14 +63,6 @@ def adjust(node, **settings):
             node.inputs[name.replace("_", " ").title()].default_value = value
 
 
-def set_modifier(modifier, name, value):
-    identifier = modifier.node_group.interface.items_tree[name].identifier
-    if hasattr(modifier, "properties"):
-        getattr(modifier.properties.inputs, identifier).value = value
-    else:
-        modifier[identifier] = value
-
-
 def key(owner, path, values):
     for frame, value in values.items():
         setattr(owner, path, value)

@@ -26,12 +26,14 @@ LONGEST = (
     "test_delivery_passes_the_gltf_validator",
     "test_a_16k_picture_streams_in_under_a_gigabyte",
     "test_props_match_blender",
+    "test_a_slicer_takes_it",
     "test_godot[",
     "test_counts_equal_direct_iteration",
     "test_a_public_location_past_float64",
     "test_1k_and_4k_hold_the_same_light",
     "test_a_cube_holds_the_same_light_as_a_panorama",
     "test_pip_install_bakes_outside_the_checkout",
+    "test_randomize_and_variations_find_good_ones",
 )
 
 

@@ -184,5 +184,5 @@ if __name__ == "__main__":
         "close_ups": close_ups,
         "sheet": whole_sheet,
     }
-    for job in sys.argv[1:] or list(jobs)[:4]:
+    for job in sys.argv[1:] or list(jobs)[:-1]:
         jobs[job]()

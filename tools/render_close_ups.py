@@ -8,7 +8,7 @@ from mathutils import Vector
 
 SHOTS = (  # a preset, an eye, a target and a lens, in the formula's units
     ("mandelbulb", (0.635, -1.132, 0.566), (0.46, -0.82, 0.41), 144),
-    ("mandelbulb", (0.635, -1.132, 0.566), (0.45, -0.82, 0.422), 1440),
+    ("mandelbulb", (0.635, -1.132, 0.566), (0.4616, -0.8257, 0.3968), 1440),
     ("menger", (0.42, -1.1, 0.4), (0.3, -0.95, 0.3), 35),
     ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 17),
 )

@@ -43,8 +43,11 @@ class PictureFinish:
 
     def fixed(self, moving: Recipe | None) -> dict[str, Value]:
         """Returns the finish's inputs as a shader's source fixes them: as constants, or played from `moving`'s keys."""
-        keyed = ((*name.split("."), keys) for name, keys in (moving.part_keys.items() if moving else ()))
-        tracks = {name: keys for part, name, keys in keyed if part != "finish" or isinstance(self.subject, Shading)}
+        keyed = moving.part_keys if moving else {}
+        is_a_surface = isinstance(self.subject, Shading)  # A world's recipe may also hold the keys of such a finish.
+        tracks = {
+            name.partition(".")[2]: keyed[name] for name in keyed if is_a_surface or not name.startswith("finish.")
+        }
         return {
             _PREFIX + name: played(each, tracks[name], Real.input("time"))
             if name in tracks

@@ -43,7 +43,7 @@ class MeshSettings:
         name="Resolution", description=RESOLUTION.help, default=384, soft_min=16, soft_max=1024, options={"SKIP_SAVE"}
     )
     printable: BoolProperty(
-        name="One Piece", description="Remove loose fragments and enclosed cavities", options={"SKIP_SAVE"}
+        name="For Printing", description="Remove loose fragments and enclosed cavities", options={"SKIP_SAVE"}
     )
 
 
