@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .baker import PROJECTIONS, Progress, bake_to_file, endings
-from .baker.cluster import NoWorkersWarning
 from .baker.film.ffmpeg import CODECS
 from .baker.film.sequences import Timing, bake_sequence, frame_path, frame_range, is_video
 from .baker.image.job import JobSettings
@@ -247,7 +246,7 @@ def _run_mesh(options: argparse.Namespace) -> None:
     recipe = _load_recipe(options)
     settings = {name: getattr(options, name) for name in ("printable", "threads", "time", *PrintSettings.declared())}
     refuse_inputs([options.output], _input_files(options))
-    with _progress_bar() as progress, _cancelled_by_termination():
+    with _progress_bar() as progress, _cancelled_by_termination(), _warnings_as_notes():
         mesh_to_file(recipe, options.output, options.resolution, progress=progress, **settings)
 
 
@@ -282,7 +281,7 @@ def _run_bake(options: argparse.Namespace) -> None:
         raise InputError("Only a video has a codec.")
     if options.sound is not None:
         recipe = react(recipe, options.sound, options.fps, frames[0] if frames else Timing.frame.default)
-    with _progress_bar() as progress, _cancelled_by_termination(), _quiet_cluster():
+    with _progress_bar() as progress, _cancelled_by_termination(), _warnings_as_notes():
         settings |= {"size": _parse_size(options.size), "progress": progress}
         if frames:
             bake_sequence(
@@ -304,7 +303,7 @@ def _cancelled_by_termination() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _quiet_cluster() -> Iterator[None]:
+def _warnings_as_notes() -> Iterator[None]:
     """Disables logging within the block, and prints each warning as a one-line note.
 
     Dask would otherwise log a traceback for each broken connection, where we report the failure in one line.
@@ -312,7 +311,7 @@ def _quiet_cluster() -> Iterator[None]:
     logging.disable()
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("always", NoWorkersWarning)
+            warnings.simplefilter("always", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _print_note(" ".join(str(message).split()))
             yield
     finally:

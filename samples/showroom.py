@@ -1,4 +1,4 @@
-"""Seven everyday objects under soft lamps. The samples and tools/thumbnails.py build on it."""
+"""Seven everyday objects under soft lamps. The samples and tools/gallery.py build on it."""
 
 import math
 

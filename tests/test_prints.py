@@ -108,6 +108,29 @@ def test_a_hollow_shape_is_a_shell_that_is_open_below():
     assert on_the_axis.min() > 40
 
 
+def test_a_shell_that_is_thinner_than_a_cell_has_no_holes():
+    shell = checked(mesh(load("mandelbulb", iterations=2), size=150, wall=1, drain=42, triangles=20_000))
+    assert shell.euler_number == 2
+
+
+def test_loose_pieces_are_reported(tmp_path, capsys):
+    crumbs = [
+        "menger",
+        "--set",
+        "crop=box",
+        "--set",
+        "box_size=2,2,0.2",
+        "--set",
+        "iterations=1",
+        "--size",
+        "40",
+        "--resolution",
+        "32",
+    ]
+    assert main(["mesh", *crumbs, "-o", str(tmp_path / "a.stl")]) == 0
+    assert "4 separate pieces" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(("preset", "slope"), [("julia", 60), ("mandelbrot", 30), ("nebula", 45)])
 def test_a_plaque_is_closed_and_no_steeper_than_asked(preset, slope):
     outside = checked(mesh(load(preset), 96, size=50, wall=2, relief=6, slope=slope))

@@ -74,7 +74,8 @@ def _after_an_edit(scene: Scene, depsgraph: bpy.types.Depsgraph) -> None:
     limits.follow(objects)
     if any(isinstance(data, bpy.types.Collection | bpy.types.Scene) for data in changed):
         skies.follow_lamps(scene.world)
-    if any(isinstance(data, bpy.types.Scene | bpy.types.Camera) or data == scene.camera for data in changed):
+    is_reframed = any(isinstance(data, bpy.types.Scene | bpy.types.Camera) or data == scene.camera for data in changed)
+    if is_reframed and solids.any_may_follow():
         for material in (each for each in bpy.data.materials if solids.is_a_solids(each)):
             scheduler.notice(material)
     for obj in objects:

@@ -191,6 +191,27 @@ def test_zoom_keys_a_flight_whose_frames_render_and_export(tmp_path):
         operators.animate(kind="ZOOM")
 
 
+def test_a_bake_lines_up_with_the_render_of_a_stretched_and_mirrored_solid(tmp_path):
+    solid, camera = close_to("toadstool", (2.5, -4, 2), (0.3, 0, 0), 35), bpy.context.scene.camera
+    solid.scale.xz, camera.rotation_euler.y = (-solid.scale.x, solid.scale.z * 0.6), 0.3
+    show_places(solid, 0)
+    rendered = lit()[..., 0] > 0
+    operators.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIZE[0], height=SIZE[1], map="depth")
+    baked = np.load(tmp_path / "a.npy") > 0
+    assert (baked & rendered).sum() > 0.8 * (baked | rendered).sum() > 100
+
+
+def test_a_flight_stays_within_the_clipping_and_in_focus():
+    close_to(lens=50)
+    scene, lens = bpy.context.scene, bpy.context.scene.camera.data
+    scene.frame_start, scene.frame_end, lens.clip_end, lens.dof.use_dof, lens.dof.focus_distance = 1, 5, 2, True, 0.5
+    operators.animate(kind="ZOOM")
+    scene.frame_set(1)
+    assert 5 < lens.dof.focus_distance < lens.clip_end
+    operators.remove_animation()
+    assert lens.dof.focus_distance == pytest.approx(0.5, abs=1e-4)
+
+
 def read_stl(path):
     return np.frombuffer(path.read_bytes()[84:], [("", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")])["corners"]
 
@@ -215,14 +236,17 @@ def test_a_card_prints_as_a_plaque_and_a_displaced_one_as_it_renders(tmp_path, m
     layer.stack.finish.set_values(displacement=0.2)
     operators.subdivide()
     operators.export_mesh(filepath=str(tmp_path / "b.stl"))
+    operators.export_mesh(filepath=str(tmp_path / "c.stl"), triangles=5000)
     layer.owner.fractal.width = layer.owner.fractal.height = 64
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
     show_places(card, 0)
     expected = stage.render("cycles", (64, 64))
     assert np.ptp(expected[..., 2]) > 0.1
     assert np.ptp(read_stl(tmp_path / "b.stl"), axis=(0, 1)) == pytest.approx(
-        (2000, 2000, np.ptp(expected[..., 2]) * 1000), 0.1
+        (2000, 2000, (expected[..., 2].max() - 8) * 1000 + 40), 0.1
     )
+    assert 1000 < len(few := read_stl(tmp_path / "c.stl")) <= 5000
+    assert np.linalg.det(few.astype(float)).sum() > 2000 * 2000 * 40 * 6, "It must be a closed slab."
     bpy.data.objects.remove(card)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
     show_places(bpy.context.object, 0)

@@ -31,6 +31,10 @@ def printable(points: Array, triangles: Array) -> Work[tuple[Array, Array]]:
     return points[stays], triangles[:done]
 
 
+def count(points: Array, triangles: Array) -> Work[int]:
+    return int((yield from _connected_components(len(points), triangles)).max()) + 1
+
+
 def _in_batches(triangles: Array) -> list[Array]:
     return np.array_split(triangles, len(triangles) // _TRIANGLES_AT_ONCE + 1)
 

@@ -1,6 +1,7 @@
 """Meshes for files: a solid or a plaque, at a size in millimetres and within a number of triangles."""
 
 import math
+import warnings
 from collections.abc import Callable, Generator
 from typing import Any
 
@@ -18,13 +19,14 @@ from ...recipes.recipe import Recipe
 from .. import Progress, at_progress, between, finish
 from ..image.job import JobSettings
 from ..pool import default_threads
+from . import pieces
 from .mesher import Walls, meshing
 from .plaques import plaque
 
-_PROBE_RESOLUTION, _MOST_RESOLUTION, _MOST_WITH_WALLS = 64, 1024, 400
+_PROBE_RESOLUTION, _MOST_BY_DEFAULT, _MOST_WITH_WALLS = 64, 1024, 400
 _USUAL_GROWTH = 2.4  # The triangles grow as about this power of the resolution.
 _AIM, _FULL_ENOUGH = 0.93, 0.7  # shares of the budget
-_PLAQUE_SIZE, _PLAQUE_BASE, _PLAQUE_RELIEF = 100, 0.02, 0.03  # in millimetres, and then as shares of the size
+_PLAQUE_SIZE, PLAQUE_BASE, _PLAQUE_RELIEF = 100, 0.02, 0.03  # in millimetres, and then as shares of the size
 _FOOT_AREA, _HIGHEST_FOOT = 0.006, 0.03  # shares of the longest side's square, and of that side
 _FOOT_SQUEEZE = 0.02  # A foot keeps this share of its height, so that no two of its triangles coincide.
 _HOLLOW_WALL = 2  # in millimetres
@@ -102,7 +104,7 @@ def printing(
     if has_walls:  # A millimetre is this long in the formula's units, if thickening makes the shape one wall larger.
         unit = _longest_side(probe.points) / (size - values["wall"])
         walls = Walls(values["wall"] * unit, (values["wall"] or _HOLLOW_WALL) * unit, values["drain"] * unit)
-    most = min(resolution or _MOST_RESOLUTION, _MOST_WITH_WALLS if walls else RESOLUTION.limits[1])
+    most = min(resolution or _MOST_BY_DEFAULT, _MOST_WITH_WALLS if walls else RESOLUTION.limits[1])
     found = yield from _finest_within(values["triangles"], probe, int(most), lambda cells: attempt(cells, walls))
     return resized(_with_a_foot(found) if printable else found, size) if size else found
 
@@ -141,6 +143,18 @@ def stretched(mesh: ColoredMesh, scale: Array) -> ColoredMesh:
     return mesh._replace(points=mesh.points * scale, triangles=mesh.triangles[:, :: -1 if scale.prod() < 0 else 1])
 
 
+def with_a_back(front: ColoredMesh, back: Array) -> ColoredMesh:
+    """Closes an open surface with a rim, and a copy of it whose points are at `back`. A closed one stays as it is."""
+    count, starts, ends = len(back), front.triangles.ravel().astype(np.int64), np.roll(front.triangles, -1, 1).ravel()
+    is_open = ~np.isin(starts * count + ends, ends.astype(np.int64) * count + starts)
+    if not is_open.any():
+        return front
+    a, b = starts[is_open], ends[is_open]
+    rim = np.stack([b, a, a + count, b, a + count, b + count], 1).reshape(-1, 3)
+    triangles = np.concatenate([front.triangles, front.triangles[:, ::-1] + count, rim]).astype(np.int32)
+    return ColoredMesh(np.concatenate([front.points, back]), triangles, np.concatenate([front.colors] * 2))
+
+
 def resized(mesh: ColoredMesh, size: float) -> ColoredMesh:
     """Returns the mesh with this longest side, standing on the middle of the plane Z = 0."""
     low, high = mesh.points.min(0), mesh.points.max(0)
@@ -159,7 +173,7 @@ def _plaque(
     # Each point of the top has two triangles, and each point of the rim three more.
     longer = min(int(math.sqrt(values["triangles"] / 2 / narrow) - 1 - 1 / narrow), (resolution or 1 << 30) + 1)
     counts = max(longer, 2), max(int(longer * narrow), 2)
-    base, relief = values["wall"] / size or _PLAQUE_BASE, values["relief"] / size or _PLAQUE_RELIEF
+    base, relief = values["wall"] / size or PLAQUE_BASE, values["relief"] / size or _PLAQUE_RELIEF
     found = yield from plaque(
         recipe, counts if aspect >= 1 else counts[::-1], time, threads, base, relief, math.radians(values["slope"])
     )
@@ -181,4 +195,16 @@ def mesh(
 def mesh_to_file(recipe: Recipe, path: PathName, resolution: int | None = None, **settings: Any) -> None:
     """Writes the mesh to a .ply, .stl or .3mf file, which appears only once complete. `settings` are as for `mesh`."""
     with meshes.writing(path) as write:
-        write(mesh(recipe, resolution, **settings))
+        write(found := mesh(recipe, resolution, **settings))
+    if settings.get("size") and (note := loose_pieces(found)):
+        warnings.warn(note, stacklevel=2)
+
+
+def loose_pieces(mesh: ColoredMesh) -> str | None:
+    """Returns a warning if a mesh would print as several pieces."""
+    count = finish(pieces.count(mesh.points, mesh.triangles))
+    return (
+        f"It will print as {count} separate pieces. A thicker wall, or more thickness, may join them."
+        if count > 1
+        else None
+    )

@@ -10,6 +10,8 @@ from ...errors import InputError
 from .lattice import VoxelLattice, Work, in_chunks
 
 _BLOCK = 4  # A block of this many cells along each side is skipped if its middle is far outside.
+_THINNEST_SHELL = 1.5  # in cells. A thinner one would break into holes.
+_TO_SURFACE = 0.75  # The surface mostly lies within this many cells of the nearest point outside it.
 _BLUNT = 1.6  # A part is thin if it lies this many half walls from any thick one. Less would swell every sharp edge.
 
 
@@ -61,7 +63,8 @@ def thickened(gaps: Array, wall: float) -> Work[Array]:
 
 def hollowed(gaps: Array, wall: float, drain: float) -> Work[Array]:
     """Returns the distances for a shell of this thickness, with a hole as wide as `drain` down from its cavity."""
-    depths = _smoothed((yield from _distances(gaps > 0, wall + 2))) - (wall + 0.5)
+    wall = max(wall, _THINNEST_SHELL)
+    depths = _smoothed((yield from _distances(gaps > 0, wall + 3))) - (wall + _TO_SURFACE)
     inside = np.argwhere(depths > 1)
     if not len(inside):
         raise InputError("The shape is too thin to hollow. Make it larger, or its wall thinner.")

@@ -45,7 +45,7 @@ def moved_about(pose: Any, spot: Any, eye: Any) -> Matrix:
 def _keyed(camera: Object) -> list[tuple[Struct, str]]:
     """Lists the properties that a flight keys."""
     rotation = _ROTATIONS.get(camera.rotation_mode, "rotation_euler")
-    return [(camera, "location"), (camera, rotation), (camera.data, "clip_start")]
+    return [(camera, "location"), (camera, rotation), (camera.data, "clip_start"), (camera.data.dof, "focus_distance")]
 
 
 def _digest(camera: Object) -> str:
@@ -61,7 +61,7 @@ def has_flight(camera: Object | None) -> bool:
 def _last_pose(camera: Object) -> Matrix:
     """Returns the pose at which a camera's flight ends, or its present one if it has been moved off its keyframes."""
     scene = bpy.context.scene
-    frame, (place, rotation, _) = (
+    frame, (place, rotation, *_) = (
         scene.frame_current_final,
         (curves.curves_of(*each) for each in _keyed(camera)),
     )
@@ -74,9 +74,23 @@ def _last_pose(camera: Object) -> Matrix:
         return scratch.evaluated(camera).matrix_world.copy()
 
 
+def _last_value(holder: Struct, name: str) -> float:
+    found = curves.curves_of(holder, name)
+    return float(found[0].keyframe_points[-1].co.y if found else getattr(holder, name))
+
+
+def keep_in_range(camera: Object, obj: Object) -> None:
+    """Raises the camera's Clip End, if that would cut the solid off."""
+    farthest = (camera.matrix_world.translation - obj.matrix_world.translation).length + obj.dimensions.length
+    camera.data.clip_end = max(camera.data.clip_end, farthest)
+
+
 def remove(camera: Object) -> None:
     """Removes the flight, and leaves the camera at its end."""
-    pose, nearest = _last_pose(camera), curves.curves_of(camera.data, "clip_start")[0].keyframe_points[-1].co.y
+    pose, nearest, camera.data.dof.focus_distance = (
+        _last_pose(camera),
+        *(_last_value(*each) for each in _keyed(camera)[2:]),
+    )
     for each in _keyed(camera):
         curves.remove_keys(*each)
     camera.matrix_world, camera.data.clip_start = pose, min(nearest, camera.data.clip_start)
@@ -93,7 +107,7 @@ def key(layer: Layer, obj: Object, span: Span) -> None:
         raise InputError("The camera has your own keys or drivers, which a flight would have to replace.")
     if camera.parent != obj and (cameras.may_move(obj) or cameras.may_move(camera.parent)):
         raise InputError("The solid or the camera's parent is animated. Parent the camera to the solid first.")
-    last = _last_pose(camera)
+    last, focus = _last_pose(camera), _last_value(camera.data.dof, "focus_distance")
     to_world, frames = obj.matrix_world, np.unique([*np.arange(span.first, span.last), span.last])
     flight = Pilot(estimate_of(layer), cameras.views_of(obj, camera, pose=last)[0]).flight_here()
     offsets = flight.offsets((span.last - frames) / (span.last - span.first))
@@ -101,11 +115,15 @@ def key(layer: Layer, obj: Object, span: Span) -> None:
     for offset in offsets.T:
         camera.matrix_world = pose = moved_about(last, spot, to_world @ Vector((flight.spot + offset).tolist()))
         camera.data.clip_start = (pose.translation - spot).length * CLIP_SHARE
+        # The focus keeps its distance from the spot.
+        camera.data.dof.focus_distance = focus + (pose.translation - spot).length - (last.translation - spot).length
+        keep_in_range(camera, obj)
         rows.append([np.array(getattr(*each), ndmin=1) for each in _keyed(camera)])
     for (holder, name), column in zip(_keyed(camera), map(np.array, zip(*rows, strict=True)), strict=True):
         if name == "rotation_euler":
             column = np.unwrap(column, axis=0)
         elif name == "rotation_quaternion":
             column[1:] *= np.sign((column[1:] * column[:-1]).sum(1)).cumprod()[:, None]
-        curves.write_rows(holder, name, frames, column)
+        if holder != camera.data.dof or holder.use_dof or curves.curves_of(holder, name):
+            curves.write_rows(holder, name, frames, column)
     tags.NOTES.update(camera, flight=_digest(camera))

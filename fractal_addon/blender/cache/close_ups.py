@@ -139,12 +139,11 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
     if is_current or not (is_needed or solids.is_close_up(obj.data)) or solids.is_edited(obj.data):
         return
     mesh: CloseUp | ColoredMesh
-    if is_needed and not _is_copied_elsewhere(obj):
-        mesh = yield from worker.run(close_up, now.layer, drawn, max(resolution // 2, _LEAST_HIDDEN_RESOLUTION))
-    elif solids.is_close_up(obj.data):
-        wanted, mesh = now.cache._replace(size=_plain_resolution(obj)), (yield from plain_mesh(obj, now.layer))
+    if is_needed:
+        hidden = max(resolution if _is_copied_elsewhere(obj) else resolution // 2, _LEAST_HIDDEN_RESOLUTION)
+        mesh = yield from worker.run(close_up, now.layer, drawn, hidden)
     else:
-        return
+        wanted, mesh = now.cache._replace(size=_plain_resolution(obj)), (yield from plain_mesh(obj, now.layer))
     if (obj := with_uid(bpy.data.objects, uid)) and obj.mode == "OBJECT" and not solids.is_edited(obj.data):
         if obj.data.users > 1:  # Linked duplicates are seen from different places.
             obj.data = obj.data.copy()
@@ -153,7 +152,7 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
 
 
 def _is_copied_elsewhere(obj: Object) -> bool:
-    """Tells whether instances or other objects' nodes show the solid's mesh, from sides that a close-up has coarse."""
+    """Tells whether instances or other objects' nodes show the solid's mesh, perhaps from its hidden sides."""
     users = bpy.data.user_map(subset=[obj, *obj.users_collection])
     readers = [user for found in users.values() for user in found if not user.name.startswith(scratch.NAME)]
     return any(

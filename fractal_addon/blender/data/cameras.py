@@ -7,11 +7,12 @@ import bpy
 import numpy as np
 
 from ...baker.solid.views import View
-from ...patterns.solid.ray_marcher import SENSOR
+from ...patterns.solid.ray_marcher import SENSOR, Viewer
 from ..bpy_types import Object, Scene
 from . import scratch
 
 _FAR_EYE = 1000  # An orthographic camera counts as one that stands this many picture widths further back.
+_NEARER = 50  # For a ray-marched picture, it stands this many times nearer than that.
 _SIX_WAYS = [np.roll(np.eye(3), shift, 0) * sign for shift in range(3) for sign in (1, -1)]
 
 
@@ -48,19 +49,26 @@ def views_of(obj: Object, camera: Object | None, longest: int | None = None, pos
     return (view([(width, 0, 0), (0, height, 0), (x, y, -1)], size, back),)
 
 
+def render_aspect() -> float:
+    render = scratch.current_scene().render
+    return render.resolution_x / render.resolution_y
+
+
 def eye_values(obj: Object) -> dict[str, Any]:
     """Returns the values with which a ray-marched picture is seen from the scene's camera, if it has one."""
     views = views_of(obj, camera_now())
     if len(views) != 1:
         return {}
-    (view,) = views
-    eye, ahead, pixel = np.array(view.eye), np.array(view.ahead), math.hypot(*view.right) / math.hypot(*view.ahead)
+    (view,), scale = views, np.array(obj.matrix_world.to_scale())
+    stretch = scale / (abs(scale).max() or 1)
+    eye, ahead, right, up = (np.array(each) for each in view[:4])
+    pixel = np.linalg.norm(right * stretch) / np.linalg.norm(ahead * stretch)
     if (camera := camera_now()) and camera.data.type == "ORTHO":  # From so far back, float32 would blur the shape.
-        eye, pixel = eye + ahead * view.near * 0.98, pixel * 50
-    places = {"eye_place": eye, "eye_target": eye + ahead / np.linalg.norm(ahead)}
-    places["eye_up"] = np.divide(view.up, math.hypot(*view.up))
-    rounded = {name: each.round(8).tolist() for name, each in places.items()}
-    return rounded | {"eye": "camera", "eye_lens": round(SENSOR / (pixel * max(view.size)), 4)}
+        eye, pixel = eye + ahead * view.near * (1 - 1 / _NEARER), pixel * _NEARER
+    vectors = {"place": eye, "target": eye + ahead / np.linalg.norm(ahead), "up": up / np.linalg.norm(up)}
+    values = {f"eye_{name}": each.round(8).tolist() for name, each in vectors.items()}
+    lens = min(round(float(SENSOR / (pixel * max(view.size))), 4), Viewer.eye_lens.limits[1])
+    return values | {"eye": "camera", "eye_lens": lens, "eye_stretch": stretch.round(5).tolist()}
 
 
 def may_move(obj: Object | None) -> bool:

@@ -1,6 +1,7 @@
 """Moves a mesh's vertices as its materials displace them in a render, for files that cannot displace."""
 
 import contextlib
+import math
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from ...baker import at_progress
 from ...baker.mesh.stacks import at_corners
+from ...baker.solid.prints import with_a_back
+from ...errors import InputError
 from ...formats.meshes import ColoredMesh
 from ..bpy_types import Context, Object
 from ..scene import meshes
@@ -25,20 +28,26 @@ def is_displaced(obj: Object) -> bool:
 
 
 @contextlib.contextmanager
-def as_finely_as_rendered(obj: Object) -> Iterator[None]:
-    """Has the viewport subdivide the object as a render does, for the length of the block."""
+def as_finely_as_rendered(obj: Object, fewer: int = 0) -> Iterator[None]:
+    """Has the viewport subdivide the object as a render does, or by `fewer` levels, for the length of the block."""
     with contextlib.ExitStack() as changes:
         for modifier in (each for each in obj.modifiers if each.type == "SUBSURF"):
             changes.callback(setattr, modifier, "levels", modifier.levels)
-            modifier.levels = modifier.render_levels
+            modifier.levels = max(modifier.render_levels - fewer, 0)
         bpy.context.view_layer.update()
         yield
 
 
-def displaced(obj: Object, context: Context) -> Generator[float, None, ColoredMesh]:
-    """Returns the object's triangles as they render, in its own space. It reads the file before it first yields."""
+def displaced(
+    obj: Object, context: Context, wall: float = 0, budget: float = math.inf
+) -> Generator[float, None, ColoredMesh]:
+    """Returns the object's triangles as they render, in its own space. It reads the file before it first yields.
+
+    With a `wall`, an open surface is closed by a back that far behind it. It is subdivided less if the `budget` of
+    triangles calls for that.
+    """
     parts: list[tuple[Any, NDArray[Any], NDArray[Any], float]] = []
-    with as_finely_as_rendered(obj):
+    with as_finely_as_rendered(obj, _levels_too_many(obj, context, budget, bool(wall))):
         with meshes.evaluated(obj, context) as mesh:
             points, normals = meshes.column(mesh.vertices, "co", 3), meshes.column(mesh.vertex_normals, "vector", 3)
             triangles = meshes.column(mesh.loop_triangles, "vertices", 3, np.int32)
@@ -55,4 +64,18 @@ def displaced(obj: Object, context: Context) -> Generator[float, None, ColoredMe
     for number, (on, vertices, corners, distance) in enumerate(parts):
         found = yield from at_progress(number / len(parts), at_corners(on, corners))
         colors[vertices], heights[vertices] = found["color"].T, found["height"] * distance
-    return ColoredMesh(points + moves * heights[:, None], triangles, colors)
+    front = ColoredMesh(points + moves * heights[:, None], triangles, colors)
+    return with_a_back(front, points + moves * min(heights.min(), 0) - normals * wall) if wall else front
+
+
+def _levels_too_many(obj: Object, context: Context, budget: float, closes: bool) -> int:
+    """Returns how many of a render's levels of subdivision must go, for the mesh to have at most so many triangles."""
+    levels = max((each.render_levels for each in obj.modifiers if each.type == "SUBSURF"), default=0)
+    for fewer in range(levels + 1) if budget < math.inf else ():
+        with as_finely_as_rendered(obj, fewer), meshes.evaluated(obj, context) as mesh:
+            count, open_edges = len(mesh.loop_triangles), max(2 * len(mesh.edges) - len(mesh.loops), 0)
+        if (2 * (count + open_edges) if closes and open_edges else count) <= budget:
+            return fewer
+    if budget < math.inf:
+        raise InputError(f"The mesh needs more than {budget:,} triangles. Raise Triangles.")
+    return 0

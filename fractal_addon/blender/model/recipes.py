@@ -40,7 +40,10 @@ def snapshot(stack: Stack, obj: Object | None = None, is_own_pick: bool = True) 
     if obj and is_own_pick and stack.host.has_surface:
         read = [_as_picked_by(obj, each, layer.pattern) for each, layer in zip(read, layers, strict=True)]
     recipe = Recipe(tuple(read), stack.host.title)
-    return Snapshot(recipe, time, framing.aspect(first), framing.projection(first), framing.overhang(first))
+    aspect = (
+        cameras.render_aspect() if obj and any(each.looks_from_camera for each in layers) else framing.aspect(first)
+    )
+    return Snapshot(recipe, time, aspect, framing.projection(first), framing.overhang(first))
 
 
 def finished(stack: Stack, obj: Object | None = None) -> Snapshot:

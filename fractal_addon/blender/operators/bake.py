@@ -204,6 +204,7 @@ class FRACTAL_OT_bake_to_file(BakeSettings, PaperSettings, _FileBake):
             ("height", "Height", "From 0 in open space to 1 on the set"),
             ("normal", "Normal (OpenGL)", "Green points up, as in Blender, glTF, Godot and Unity"),
             ("normal_directx", "Normal (DirectX)", "Green points down, as in Unreal"),
+            ("depth", "Depth", "A solid's distance from the eye, in its formula's units. It needs an EXR"),
         ],
     )
 

@@ -99,4 +99,5 @@ class FRACTAL_OT_fly(Tool):
 
     def _put(self, context: Context, pose: Matrix) -> None:
         self._camera.matrix_world = pose
+        flights.keep_in_range(self._camera, self._solid)
         context.view_layer.update()

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from ...baker import Steps, worker
-from ...baker.solid.prints import PrintSettings, has_shape, printing, resized, stretched
+from ...baker.solid.prints import PLAQUE_BASE, PrintSettings, has_shape, loose_pieces, printing, resized, stretched
 from ...errors import InputError
 from ...formats import meshes
 from ...parameters.kinds import Whole
@@ -135,13 +135,19 @@ class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOper
             write(mesh := (yield from self._meshed(context)))
         sides = " × ".join(f"{side:,.1f}" for side in np.ptp(mesh.points, axis=0))
         self.report({"INFO"}, f"Saved {path}: {sides} mm, {len(mesh.triangles):,} triangles")
+        if note := loose_pieces(mesh):
+            self.report({"WARNING"}, note)
 
     def _meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
         layer, obj = self.selected(context), context.view_layer.objects.active
         settings = {name: each.parse(getattr(self, name)) for name, each in PrintSettings.declared().items()}
         scale, unit = np.array(obj.matrix_world.to_scale()), context.scene.unit_settings.scale_length * 1000
         if displacements.is_displaced(obj) and not layer.pattern.shape_node:
-            mesh = stretched((yield from displacements.displaced(obj, context)), scale * unit)
+            longest = float(np.ptp(np.array(obj.bound_box), axis=0).max())
+            wall = longest * (settings["wall"] / (settings["size"] or millimetres(obj, context.scene)) or PLAQUE_BASE)
+            mesh = stretched(
+                (yield from displacements.displaced(obj, context, wall, settings["triangles"])), scale * unit
+            )
             return resized(mesh, settings["size"] or float(np.ptp(mesh.points, axis=0).max()))
         now, is_given = recipes.snapshot(layer.stack, obj), self.properties.is_property_set
         settings |= {

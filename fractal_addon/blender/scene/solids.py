@@ -39,6 +39,7 @@ _HALF_SIDE = 1.5  # metres
 _NODE_WIDTH = 260
 FOLLOW_CAMERA = "Follow Camera"  # the name of the modifier's input
 _SIGNATURE = "fractal_signature"  # the attribute in which a close-up holds its shape's signature
+_HARMLESS_MODIFIERS = ("WEIGHTED_NORMAL", "TRIANGULATE", "EDGE_SPLIT", "UV_PROJECT", "COLLISION")
 _SIGNATURE_TOLERANCE = 3e-5
 _OPENVDB_TEST = "OpenVDB Test"  # the label of a node
 
@@ -127,13 +128,23 @@ def resolution(obj: Object, name: str) -> int:
 
 
 def follows_camera(obj: Object) -> bool:
-    """Tells whether a solid may show a close-up. It may not if anything moves its mesh on, such as the user's nodes."""
-    modifier, found = modifier_of(obj), resolution_inputs(obj, [FOLLOW_CAMERA]).get(FOLLOW_CAMERA)
-    others = [each for each in obj.modifiers if each != modifier and each.show_render and not generated.is_ours(each)]
-    is_last = (switch := _own_mesh_switch(modifier.node_group)) and output_of(modifier.node_group).inputs[
-        0
-    ] in readers_of(switch.outputs[0])
-    return bool(found and found[0].path_resolve(found[1]) and is_last and not others)
+    """Tells whether a solid may show a close-up."""
+    found = resolution_inputs(obj, [FOLLOW_CAMERA]).get(FOLLOW_CAMERA)
+    return bool(found and found[0].path_resolve(found[1])) and not is_moved_on(obj)
+
+
+def any_may_follow() -> bool:
+    """Tells quickly whether the file may have a solid that follows the camera."""
+    return any(tree.type == "GEOMETRY" and FOLLOW_CAMERA in tree.interface.items_tree for tree in bpy.data.node_groups)
+
+
+def is_moved_on(obj: Object) -> bool:
+    """Tells whether modifiers or the user's nodes reshape a solid's mesh. That would misplace a close-up."""
+    own = modifier_of(obj)
+    others = (each for each in obj.modifiers if each != own and each.show_render and not generated.is_ours(each))
+    switch, end = _own_mesh_switch(own.node_group), output_of(own.node_group)
+    is_last = switch and end and end.inputs[0] in readers_of(switch.outputs[0])
+    return not is_last or any(each.type not in _HARMLESS_MODIFIERS for each in others)
 
 
 def separate_copies(obj: Object) -> None:
@@ -212,6 +223,7 @@ def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:
         shown = shown.copy()
         shown.name = copy.name
         for layer in [layer for layer in Layer.all_in(shown) if layer.pattern.shape_node]:
+            layer.looks_from_camera = False
             layer.pattern.set_shape_tree(None)
             layer.stack.set_host("surface")
             if (mapping := layer.stack.mapping) and not mapping.value("sticks"):  # The colours must follow a rig.

@@ -15,7 +15,7 @@ from ..operators.bake import BakeSettings
 from ..operators.context import active_layer, shows_world
 from ..operators.mesh import MeshSettings, millimetres
 from ..scene import solids
-from .rows import note
+from .rows import draw_socket, note
 from .sections import LayerPanel, Sidebar, draw_rows, editable_column, rows_of
 
 _BAKES = {"bake": "Bake", "bake_to_file": "To File...", "bake_video": "Video...", "bake_texture_set": "Texture Set"}
@@ -117,7 +117,10 @@ class FRACTAL_PT_mesh(Sidebar):
         if not solids.resolution_inputs(obj, [solids.FOLLOW_CAMERA]):
             row.operator("fractal.upgrade", text=f"Add {solids.FOLLOW_CAMERA}", icon="ADD")
         if solids.follows_camera(obj):
+            draw_socket(self.layout, layer.pattern, layer.pattern.definition.inputs["deepen"])
             self.layout.operator("fractal.store_detail")
+        elif solids.is_moved_on(obj):
+            note(self.layout, "Its other modifiers or nodes keep it from following the camera.")
         if not solids.IS_LIVE:
             note(self.layout, "This Blender has no OpenVDB, so the mesh updates slowly, and not during playback.")
         self.layout.separator()
@@ -139,7 +142,7 @@ class FRACTAL_PT_print(LayerPanel):
         if solids.layer_of(obj):
             kind, names = "Solid", ["size", "triangles", "wall", "drain"]
         elif displacements.is_displaced(obj):
-            kind, names = "Surface", ["size"]
+            kind, names = "Surface", ["size", "triangles", "wall"]
         else:
             kind, names = "Plaque", ["size", "triangles", "wall", "relief", "slope"]
         column = self.layout.column(align=True)

@@ -51,6 +51,7 @@ def _step_option(number: int, default: str) -> Choice:
         default,
         "One link of the chain that each iteration runs",
         section=SECTION,
+        label=f"Step {number}",
         among=among,
         rank=number * _ROWS_PER_STEP,
     )

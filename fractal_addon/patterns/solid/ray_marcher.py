@@ -98,6 +98,13 @@ class Viewer(Configurable):
     eye_up = Triple(
         (0, 0, 1), "The direction that is up in the picture", section=SECTION, label="Up", only_with=_CAMERA
     )
+    eye_stretch = Triple(
+        (1, 1, 1),
+        "The shape's scale along each axis, as the eye sees it",
+        section=SECTION,
+        label="Stretch",
+        only_with=_CAMERA,
+    )
     eye_lens = Number(
         50,
         "The focal length in millimetres",
@@ -168,9 +175,17 @@ class RayMarcher:
         if self._is_circling:
             tipped = turned(direction, Real.of(0), Real.of(0) if is_level else viewer.eye_rise)
             return turned(tipped, self._at.time * viewer.eye_speed * -math.radians(1) - viewer.eye_turn, Real.of(0))
-        ahead = normalized(viewer.eye_target - viewer.eye_place)
-        right = normalized(cross(ahead, viewer.eye_up + Vector.of((0, 1e-6, 0))))  # It may look straight down.
-        return right * direction.x + ahead * direction.y + cross(right, ahead) * direction.z
+        ahead, stretch = self._ahead, viewer.eye_stretch
+        right = normalized(
+            cross(ahead, viewer.eye_up * stretch + Vector.of((0, 1e-6, 0)))
+        )  # It may look straight down.
+        seen = right * direction.x + ahead * direction.y + cross(right, ahead) * direction.z
+        return normalized(Vector.join(seen.x / stretch.x, seen.y / stretch.y, seen.z / stretch.z))
+
+    @property
+    def _ahead(self) -> Vector:
+        """Returns the direction in which a camera looks, in the space of the stretched shape."""
+        return normalized((self._viewer.eye_target - self._viewer.eye_place) * self._viewer.eye_stretch)
 
     @property
     def heading(self) -> Vector:
@@ -179,7 +194,8 @@ class RayMarcher:
 
     def depth(self, hit: Hit) -> Real:
         """Returns how far ahead of the eye a hit lies, or 0 for a miss."""
-        return select(hit.hits_surface, hit.travelled * dot(hit.heading, self._from_camera(Vector.of((0, 1, 0)))), 0)
+        ahead = self._from_camera(Vector.of((0, 1, 0))) if self._is_circling else self._ahead * self._viewer.eye_stretch
+        return select(hit.hits_surface, hit.travelled * dot(hit.heading, ahead), 0)
 
     def cast(self, heading: Vector) -> Hit:
         """Marches a ray from the camera until it hits the shape, leaves its bounding sphere or runs out of steps."""
