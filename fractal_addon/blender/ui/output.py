@@ -147,7 +147,8 @@ class FRACTAL_PT_print(LayerPanel):
             kind, names = "Plaque", ["size", "triangles", "wall", "relief", "slope"]
         column = self.layout.column(align=True)
         for name in names:
-            column.prop(settings, name)
+            unit = {"triangles": "", "slope": " °"}.get(name, " mm")
+            column.prop(settings, name, text=settings.bl_rna.properties[name].name + unit)
         size = settings.size or millimetres(obj, bpy.context.scene)
         button = self.layout.operator("fractal.export_mesh", text=f"{kind} of {size:,.0f} mm...", icon="EXPORT")
         for name in names:
@@ -166,7 +167,9 @@ class FRACTAL_PT_eye(LayerPanel):
     def draw_for(self, layer: Layer, settings: Struct) -> None:
         column, pattern = editable_column(self.layout, layer), layer.pattern
         if pattern.shape_node:
-            column.prop(pattern.node, "fractal_looks_from_camera")
+            row = column.row()
+            row.use_property_split = False
+            row.prop(pattern.node, "fractal_looks_from_camera")
         own = [each for each in pattern.inputs.values() if each.section == self.bl_label]
         shown = [
             each
