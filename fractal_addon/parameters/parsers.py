@@ -28,7 +28,7 @@ def parse_color(raw: Any) -> RGB:
 
 def color_to_json(color: RGB) -> str | list[float]:
     """Returns the colour as #rrggbb if that loses nothing, and otherwise as three linear numbers."""
-    text = "#" + np.rint(srgb.encode(np.minimum(color, 1.0), np.where) * 255).astype(np.uint8).tobytes().hex()
+    text = "#" + srgb.to_bytes(np.array(color)).tobytes().hex()
     return text if parse_color(text) == color else list(color)
 
 

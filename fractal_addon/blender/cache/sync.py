@@ -87,7 +87,7 @@ def fit_values(layer: Layer, frames: Sequence[int] | None = None) -> Steps:
 
 def drawn_layers(owner: Owner | None) -> list[Layer]:
     """Lists the layers that are in the shader, except those hidden behind a bake that the user has chosen to show."""
-    stacks = (stack for stack in Stack.all_in(owner) if not (stack.shows_baked and stack.has_users_bake))
+    stacks = (stack for stack in Stack.all_in(owner) if not stack.shows_users_bake)
     return [layer for stack in stacks for layer in stack.drawn_layers]
 
 

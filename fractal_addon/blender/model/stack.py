@@ -197,6 +197,10 @@ class Stack(NodeSet):
                 node.mute = mute
 
     @property
+    def shows_users_bake(self) -> bool:
+        return self.shows_baked and self.has_users_bake
+
+    @property
     def has_users_bake(self) -> bool:
         """Whether Live / Baked holds an image that the user asked for. Nothing replaces that unasked."""
         image = self.baked_image()

@@ -47,7 +47,7 @@ class Tool(LayerOperator):
             self.begin(context, layer)
         except FractalError as error:
             return self.fail(error)
-        was_baked = layer.stack.shows_baked and layer.stack.has_users_bake
+        was_baked = layer.stack.shows_users_bake
         self._identity, self._was_baked, self._area = layer.identity, was_baked, context.area
         if was_baked:
             layer.stack.shows_baked = False

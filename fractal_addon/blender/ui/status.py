@@ -39,7 +39,7 @@ def draw_state(layout: Layout, layer: Layer, scene: Scene) -> None:
     if stack.lock:
         note(layout, stack.lock, "LOCKED")
     need = sync.needs.get(layer.identity)
-    if stack.shows_baked and stack.has_users_bake:
+    if stack.shows_users_bake:
         note(layout, f"Baked on the {tags.NOTES.read(stack.baked_image()).get('device', 'CPU')}. Edits show in Live.")
     elif failure := scheduler.failure_of(layer.owner):
         note(layout, failure, "ERROR")
