@@ -26,7 +26,7 @@ from .formats.files import refuse_inputs, resolved, with_ending, write_text
 from .formats.frm.files import MissingFormulaError
 from .formats.images import writer_for
 from .formats.paper import DPI
-from .formats.sources import names_a_palette_file, names_an_image_file
+from .formats.sources import holds_entries, names_a_palette_file, names_an_image_file
 from .loader import find, fit_colors, load_with_notes, react
 from .patterns.solid.shape import RESOLUTION
 from .recipes.parts import PARTS
@@ -179,10 +179,11 @@ def _load_recipe(options: argparse.Namespace) -> Recipe:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(setting)}.")
         changes[plain_name(name)] = value
     if options.layer:
-        recipe = load_with_notes(options.source, options.entry, {}, options.notes, options.formulas)
+        own_entry = options.entry if holds_entries(options.source) else None  # Otherwise it is the palette's.
+        recipe = load_with_notes(options.source, own_entry, {}, options.notes, options.formulas)
         for source in options.layer:
             recipe = recipe.with_layer(load_with_notes(source, None, {}, options.notes, options.formulas))
-        recipe = load_with_notes(recipe, None, changes, options.notes)
+        recipe = load_with_notes(recipe, None if own_entry else options.entry, changes, options.notes)
     else:
         recipe = load_with_notes(options.source, options.entry, changes, options.notes, options.formulas)
     preset = recipes.presets().get(plain_name(options.source))

@@ -89,3 +89,13 @@ def test_a_signal_leaves_nothing_behind(cause, tmp_path):
     process.send_signal(cause)
     assert process.communicate(timeout=60)[1] == b"fractal: Cancelled.\n"
     assert (process.returncode, list(tmp_path.iterdir())) == (1, [])
+
+
+def test_an_entry_picks_a_palette_for_a_stack_of_layers_too(tmp_path, capsys):
+    gradients = (
+        f"{name} {{\ngradient:\nindex=0 color={color}\nindex=200 color=0\n}}\n"
+        for name, color in (("a", 255), ("b", 65280))
+    )
+    (tmp_path / "two.ugr").write_text("".join(gradients))
+    assert main(["show", "julia", "--layer", "mandelbrot", "--palette", str(tmp_path / "two.ugr"), "--entry", "b"]) == 0
+    assert "#00ff00" in capsys.readouterr().out

@@ -25,8 +25,8 @@ def load_with_notes(
     `entry` picks from the source or the palette file, whichever holds several entries. Warnings go into `notes`.
     """
     files = {name: value for name, value in changes.items() if names_a_palette_file(name, value)}
-    palette: Any = next(filter(_holds_entries, files.values()), None)
-    source_entry = entry if not isinstance(source, Recipe) and _holds_entries(source) else None
+    palette: Any = next(filter(holds_entries, files.values()), None)
+    source_entry = entry if not isinstance(source, Recipe) and holds_entries(source) else None
     palette_entry = entry if palette else None
     if source_entry and palette_entry:  # The entry's name applies to whichever file has it.
         offered = [entries(source), entries(palette)]  # type: ignore[arg-type]
@@ -73,7 +73,7 @@ def _names_a_file(name: str, value: Any, parameter: str) -> bool:
 
 def entries(path: PathName) -> list[str]:
     """Returns the names of a file's entries, or an empty list if its format holds only one thing."""
-    if not _holds_entries(path):
+    if not holds_entries(path):
         return []
     data = text.read_bytes(path)
     with text.about(path):
@@ -82,7 +82,7 @@ def entries(path: PathName) -> list[str]:
         )
 
 
-def _holds_entries(path: PathName) -> bool:
+def holds_entries(path: PathName) -> bool:
     return locations.holds_entries(path) or Path(path).suffix.lower() in palettes.COLLECTIONS
 
 
