@@ -115,7 +115,7 @@ def osl(shader: Shader) -> str:
     module = Module(OSL, taken=["Vector", "Time", "Color", "Alpha", "Position", "Distance", "uv"])
     unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
     names, settings, starts = osl_parameters(shader, module)
-    names |= {"uv": "uv", "place": "Vector", "time": "Time"}
+    names |= {"time": "Time"} | ({"uv": "uv"} if shader.coordinate.name == "uv" else {"place": "Vector"})
     parameters = [f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]', OSL_TIME, *settings]
     starts += ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
     body, outputs = shader.body(module, names), ["output color Color = 0", "output float Alpha = 1"]
