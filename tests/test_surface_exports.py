@@ -99,3 +99,8 @@ def test_every_pattern_compiles_as_a_material(chosen_presets):
     for preset in chosen_presets:
         source = export(load(preset), "three", projection="flat").split("`")[1]
         shaders.validate(f"{PREAMBLES['300 es']}{varyings}\n{source}{main}")
+
+
+def test_a_subjects_place_is_not_taken_for_the_coordinate_in_osl():
+    body = export(load("warp"), "osl").partition("{ {")[2]
+    assert "- Place)" in body

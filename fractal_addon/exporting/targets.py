@@ -117,7 +117,7 @@ def osl(shader: Shader) -> str:
     unlinked = "vec3(u, v, 0)" if shader.coordinate.name == "uv" else _OSL_PLACE
     module.names.add("uv")
     names, settings, starts = osl_parameters(shader, module)
-    names |= {"uv": "uv", "place": "Vector", "time": "Time"}
+    names |= {"time": "Time"} | ({"uv": "uv"} if shader.coordinate.name == "uv" else {"place": "Vector"})
     parameters = [f'vec3 Vector = {unlinked} [[ string label = "Vector" ]]', OSL_TIME, *settings]
     starts += ["vec2 uv = vec2(Vector.x, Vector.y);"] * (shader.coordinate.name == "uv")
     lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
