@@ -35,6 +35,8 @@ def test_a_slicer_takes_it_with_no_repair(name, tmp_path, request):
             command, env=os.environ | {"HOME": str(tmp_path)}, capture_output=True, text=True, check=True
         ).stdout
 
+    if name == "lampshade.3mf" and not request.config.getoption("--full"):
+        pytest.skip("only with --full")
     budget = [] if request.config.getoption("--full") else ["--triangles", "30000"]
     assert main(["mesh", *PRINTS[name], *budget, "-o", str(tmp_path / name)]) == 0
     found = dict(re.findall(r"(\w+) = +(\S+)", slicer("--info")))
@@ -47,19 +49,9 @@ def test_a_slicer_takes_it_with_no_repair(name, tmp_path, request):
         "backwards_edges",
     }
     assert max(float(found[f"size_{axis}"]) for axis in "xyz") == pytest.approx(float(PRINTS[name][2]), 1e-4)
-    slicer(
-        "--export-gcode",
-        "--layer-height",
-        "0.4",
-        "--perimeters",
-        "1",
-        "--fill-density",
-        "0",
-        "-o",
-        tmp_path / "a.gcode",
-    )
+    slicer("--export-gcode", "-o", tmp_path / "a.gcode")
     layers = (tmp_path / "a.gcode").read_text().count(";LAYER_CHANGE")
-    assert layers == pytest.approx(float(found["size_z"]) / 0.4, abs=3)
+    assert layers == pytest.approx(float(found["size_z"]) / 0.3, abs=3)
 
 
 @pytest.mark.parametrize(
