@@ -7,6 +7,7 @@ import re
 import shutil
 
 import numpy as np
+import pytest
 import shaders
 from blenders import COMMANDS, ROOT, needs_tools
 from comparing import ALL_SHARE, LIT_SHARE, TOLERANCE, agreement, display, is_blank, linear, matches
@@ -41,11 +42,25 @@ def draw_in_a_browser(folder, job):
         (folder / f"{name}.png").write_bytes(base64.b64decode(picture))
 
 
-def test_props_match_blender(installed, full, tmp_path):
-    looks = ["copper_relief", "julia", *["lacquer", "marble", "moving_decal"] * full["FRACTAL_FULL"]]
-    variables = {"FRACTAL_PROPS": tmp_path, "FRACTAL_LOOKS": " ".join(looks)}
+def export_props(installed, folder, looks):
+    variables = {"FRACTAL_PROPS": folder, "FRACTAL_LOOKS": " ".join(looks)}
     installed(next(iter(COMMANDS))).pytest(ROOT / "tests/in_blender/props.py", **variables)
+
+
+def test_props_match_blender_when_mirrored(installed, full, tmp_path):
+    """The looks in a folder share their meshes, so this one has its own."""
+    if not full["FRACTAL_FULL"]:
+        pytest.skip("only with --full")
+    export_props(installed, tmp_path, ["moving_decal"])
+    assert_engines_match(tmp_path, ["moving_decal"])
+
+
+def test_props_match_blender(installed, full, tmp_path):
+    looks = ["copper_relief", "julia", *["lacquer", "marble"] * full["FRACTAL_FULL"]]
+    export_props(installed, tmp_path, looks)
     assert_engines_match(tmp_path, looks)
+    first, *_, last = (np.load(tmp_path / f"julia emission {time}.npy")[0] for time in TIMES)
+    assert not matches(first, last)
     assert_the_page_shows_the_object(tmp_path / "copper_relief_suzanne.html")
 
 
@@ -63,8 +78,6 @@ def assert_engines_match(folder, looks):
             print(f"measured {look}'s {channel} in {engine}: {everywhere:.2%} of all pixels, {lit:.2%} of the lit")
             unlike += [(engine, look, channel)] * bool(everywhere < ALL_SHARE or lit < LIT_SHARE)
     assert not unlike
-    first, *_, last = (np.load(folder / f"julia emission {time}.npy")[0] for time in TIMES)
-    assert not matches(first, last)
 
 
 def compare(folder, engine, look, channel, at):

@@ -65,7 +65,8 @@ def marched(recipe, size):
         ("mandelbulb", EYE, TARGET, 144),
         ("mandelbulb", EYE, TARGET, 1440),
         ("mandelbox", (0.9, -2.5, 0.8), (0.5, -2, 0.5), 70),
-        *[("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40), ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 24)] * stage.FULL,
+        *[("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40), ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 24)]
+        * stage.FULL,
     ],
 )
 def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
