@@ -9,7 +9,7 @@ from blenders import ROOT
 JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
 # tests/in_blender has the operators of these.
 FULL_ONLY = ("flight", "importing", "deliver", "layers", "materials", "skies", "music", "directing", "surfaces")
-# Blender 4 takes the first in the fixed sample, and all of these with --full.
+# In the fixed sample the first of these runs in Blender 4 alone, and the other journeys in Blender 5 alone.
 IN_BLENDER_4 = ("solids", "surfaces", "first_steps", "explore", "renders", "layers", "materials")
 
 
@@ -18,9 +18,8 @@ IN_BLENDER_4 = ("solids", "surfaces", "first_steps", "explore", "renders", "laye
 def test_journey(blender, journey, tmp_path, full):
     if blender.name == "old" and journey.stem not in IN_BLENDER_4:
         pytest.skip("only in the newer Blender")
-    if not full["FRACTAL_FULL"] and (
-        journey.stem in FULL_ONLY or (blender.name == "old" and journey.stem in IN_BLENDER_4[1:])
-    ):
+    is_in_the_sample = journey.stem not in FULL_ONLY and (blender.name == "old") == (journey.stem == IN_BLENDER_4[0])
+    if not (full["FRACTAL_FULL"] or is_in_the_sample):
         pytest.skip("only with --full")
     width, height = (1920, 1080) if journey.stem in ("directing", "skies", "music") else (1280, 1000)
     screen = ["xvfb-run", "--auto-servernum", "--server-args", f"-screen 0 {width}x{height}x24 -fbdir {tmp_path}"]

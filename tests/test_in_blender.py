@@ -22,7 +22,7 @@ ALIKE_IN_BOTH = [
         *("other_scenes", "placements", "skies", "slots", "space", "texture_sets"),
         *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
         *("random_walk", "right_frames", "set_value", "users_work", "directing", "sidebar_rows"),
-        *("formulas", "gltf", "bake", "music", "shader_exports", "close_ups"),
+        *("formulas", "gltf", "bake", "music", "shader_exports", "close_ups", "released_0_1"),
     )
 ]
 CYCLES_ALONE = ("test_deforming",)  # In software, EEVEE takes seconds to compile each of their many materials.
@@ -77,7 +77,8 @@ def test_a_studios_colour_config(blender):
 def test_wheel_with_osl(installed, chosen_presets, full, tmp_path):
     for preset in chosen_presets:  # On Arm the wheel is emulated, and would bake these many times more slowly.
         np.save(tmp_path / f"{preset}.npy", bake(load(preset), (192, 192), time=OSL_TIME, samples=1))
-    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "osl.py", FRACTAL_BAKES=tmp_path, **full))
+    sample = () if full["FRACTAL_FULL"] else ("-k", "not formulas_transforms")
+    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "osl.py", *sample, FRACTAL_BAKES=tmp_path, **full))
 
 
 @needs_tools

@@ -20,6 +20,7 @@ from fractal_addon.recipes.picture import Picture
 
 SIDE = 32
 SHAPES = [name for name, recipe in fractal_addon.presets().items() if recipe.definition.parts_of(Shape)]
+SHAPES = SHAPES if stage.FULL else [name for name in SHAPES if load(name).pattern != "hybrid" or name == "reef"]
 needs_volumes = pytest.mark.skipif(not solids.IS_LIVE, reason="this build has no OpenVDB")
 
 
