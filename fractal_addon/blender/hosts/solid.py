@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ...errors import InputError
+from ...patterns.solid.ray_marcher import Viewer
 from ...patterns.solid.shape import Shape
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
@@ -26,14 +27,14 @@ class SolidHost(SurfaceHost):
         still = dataclasses.replace(
             shaped, animation={n: keys for n, keys in shaped.animation.items() if n not in shared}
         )
-        layers = tuple(still if each is shaped else each for each in recipe.layers)
+        layers = tuple(_without_camera(still if each is shaped else each) for each in recipe.layers)
         recipe = dataclasses.replace(recipe, layers=layers, finish={"style": "relief", **recipe.finish})
         return cls.build(recipe, {"coordinates": "solid", "sticks": False})
 
     def accept(self, layer: Layer, recipe: Recipe) -> tuple[LayerRecipe, ...]:
         if layer.pattern.shape_node and not recipe.layers[0].definition.has_shape:
             raise InputError(f"'{recipe.title}' has no shape, so it cannot take this solid's place. Use Add Layer.")
-        return recipe.named_layers
+        return tuple(map(_without_camera, recipe.named_layers))
 
     def accepts_coordinates(self, coordinates: str) -> bool:
         return False
@@ -47,3 +48,11 @@ class SolidHost(SurfaceHost):
     def saved_parts(self, values: dict[str, Any], layers: Recipe) -> dict[str, Any]:
         """Always names the style, since Add Solid's own default is not a material's."""
         return super().saved_parts(values, layers) | {"finish.style": self.stack.style}
+
+
+def _without_camera(layer: LayerRecipe) -> LayerRecipe:
+    """Returns the layer without a camera that was saved in its recipe. A live solid is seen from the scene's own."""
+    if layer.parameters.get("eye") != "camera":
+        return layer
+    names = ["eye", *(name for name, each in Viewer.declared().items() if ("eye", "camera") in each.only_with)]
+    return layer.replace(**{name: layer.definition.default_values[name] for name in names})
