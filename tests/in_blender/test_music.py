@@ -113,6 +113,7 @@ def test_with_a_zoom_or_a_growth_a_recipe_holds_it_all(song, kind, tmp_path):
 
 def test_any_slider_can_follow_any_signal(song):
     layer = stage.add()
+    layer.owner.fractal.sequence_size = 16  # Blender 4 bakes the song's frames, once the iterations follow it.
     assert not bpy.ops.fractal.follow_sound.poll()
     bpy.ops.fractal.react(filepath=song[0])
     pattern, finish = layer.pattern, layer.stack.finish
