@@ -5,8 +5,11 @@ import pytest
 
 from fractal_addon import InputError, Recipe, load, presets, save
 from fractal_addon.backends.arrays import Program
+from fractal_addon.backends.nodes.limits import UNIFORM_BYTES
+from fractal_addon.backends.nodes.parts import iteration_limit, shader_load
 from fractal_addon.baker import finish
 from fractal_addon.graph import Vector
+from fractal_addon.patterns.solid.fractals import Hybrid
 from fractal_addon.patterns.solid.shape import Shape
 from fractal_addon.search.hybrids import form_of
 from fractal_addon.search.neighbours import neighbours
@@ -68,3 +71,14 @@ def test_randomize_and_variations_find_good_ones():
     assert not {"step1", "step2", "step1_scale"} & vary(recipe, 1, ["step1_scale"]).keys()
     near = finish(neighbours(recipe.replace(ray_steps=8), 1, 0.45))
     assert sum(form_of(recipe.replace(**each.changes)).score > 0 for each in near) >= 8
+
+
+@pytest.mark.parametrize(
+    ("steps", "times"), [("box ball bulb none", 1), ("bulb ball none none", 2), ("bulb ball box sponge", 2)]
+)
+def test_a_long_chain_fits_a_shader_of_blender_4(steps, times):
+    chain = {f"step{number}": name for number, name in enumerate(steps.split(), 1)}
+    pattern = Hybrid.of({**chain, **{f"{name}_times": times for name in chain}, "space": "solid", "slope": True})
+    most = iteration_limit(pattern, False)
+    assert most >= 2
+    assert shader_load(pattern, most).bytes <= UNIFORM_BYTES

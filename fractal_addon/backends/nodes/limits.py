@@ -18,7 +18,7 @@ MATERIAL_EVALUATIONS = 14_000
 # EEVEE 4's compile time grows faster than the nodes do.
 _UNROLLED_NODES = 4_500
 # EEVEE 4 keeps every unlinked input, shown or not, in a 64 KB uniform block. The rest is left for the user's nodes.
-_UNIFORM_BYTES = 52_000
+UNIFORM_BYTES = 52_000
 # These limit a whole material: the nodes of all its patterns, and the bytes of all its nodes, the user's included.
 MATERIAL_NODES, MATERIAL_BYTES = 6_000, 64_000
 STILL_BYTES = 1_000  # the uniform bytes of a pattern's group that shows a still instead of its loop
@@ -39,7 +39,7 @@ def most_iterations(outputs: Iterable[Node], zones: bool, is_solid: bool = False
     steps = [step_plan(loop, Loops(unrolled=not zones)) for loop in loops]
     nodes = sum(map(_node_count, steps))
     most = (
-        _ZONE_NODES / nodes if zones else min(_UNROLLED_NODES / nodes, _UNIFORM_BYTES / sum(map(_uniform_bytes, steps)))
+        _ZONE_NODES / nodes if zones else min(_UNROLLED_NODES / nodes, UNIFORM_BYTES / sum(map(_uniform_bytes, steps)))
     )
     lengths = _ZONE_LENGTHS if zones else UNROLLED_LENGTHS
     if is_solid:  # A few steps are enough for it, and its many loops share their groups, so they are soon built.

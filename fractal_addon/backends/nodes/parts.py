@@ -13,7 +13,7 @@ from ...surface.transforms import Transforms
 from ...surface.unlit import UnlitOverlay, UnlitShading
 from . import groups
 from .geometry import plan_geometry
-from .limits import MATERIAL_EVALUATIONS, Load, load
+from .limits import MATERIAL_EVALUATIONS, UNIFORM_BYTES, Load, load
 from .plan import TreePlan
 
 KINDS: dict[str, type[Configurable]] = {
@@ -35,9 +35,17 @@ SHAPES = {f"{each.name}_shape": each.shape_kind() for each in SOLID_FRACTALS}
 ALL_KINDS = KINDS | SHAPES
 
 
+@functools.lru_cache(256)
 def iteration_limit(definition: Configurable, has_zones: bool) -> int | None:
     """Returns the most steps that a shader can hold, with or without real loops; None if the part has no loop."""
-    return groups.iteration_limit(definition, has_zones) if isinstance(definition, Pattern) else None
+    if not isinstance(definition, Pattern):
+        return None
+    most = groups.iteration_limit(definition, has_zones)
+    if has_zones or not (most and most > 1 and definition.has_shape):
+        return most
+    # A solid measures its distance several times, so what lies outside its loops takes much of the room too.
+    least, full = (load(groups.plan_group(definition, length, False, None, False)).bytes for length in (1, most))
+    return most if full <= UNIFORM_BYTES else 1 + max((UNIFORM_BYTES - least) * (most - 1) // (full - least), 0)
 
 
 def live_iterations(pattern: Pattern, has_zones: bool) -> int | None:

@@ -129,6 +129,8 @@ class SolidFractal(Solid):
         The mesh lies half a cell outside the set, where the distance estimate and the colours are too smooth to show
         detail.
         """
+        if self.shape.is_costly:
+            return _SurfaceDetail(facing, self._shade_at(place))
         shape, gap = self.shape, self.shape.distance(place)
         under = place - facing * (maximum(gap, 0) * (shape.distance_ratio * _DETAIL_DEPTH) * self.fine_detail)
         gap_under = shape.distance(under)

@@ -159,6 +159,10 @@ class Chain(Shape):
         return minimum(near, self.reach * 0.5)
 
     @property
+    def is_costly(self) -> bool:
+        return len(self.links) + sum(link.times for link in self.links) > 6
+
+    @property
     def steps_per_doubling(self) -> Real:
         return Real.of(1.2 / sum(link.times for link in self.links))
 

@@ -71,6 +71,11 @@ class Shape(Configurable):
         raise NotImplementedError
 
     @property
+    def is_costly(self) -> bool:
+        """Tells whether its step is so long that a material has no room for the loops that give fine detail."""
+        return False
+
+    @property
     def steps_per_doubling(self) -> Real:
         """Returns about how many more iterations give details of half the size."""
         return Real.of(1)
