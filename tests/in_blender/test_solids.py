@@ -94,7 +94,8 @@ def test_its_material_has_numpys_colours(preset, engine):
 def test_the_light_shows_detail_that_the_mesh_lacks(engine):
     bpy.data.objects.remove(bpy.context.object)
     obj, look = add_solid()
-    obj.scale = (0.85,) * 3
+    obj.scale, modifier = (0.85,) * 3, obj.modifiers[0]
+    compat.set_modifier_input(modifier, modifier.node_group.interface.items_tree["Follow Camera"].identifier, False)
     stage.add_sun((0.5, 0.4, 0))
     bpy.context.scene.eevee.use_shadows = False
     look.pattern.set_values(density=0, offset=0.45, crevices=0)
