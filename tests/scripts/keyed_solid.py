@@ -15,6 +15,7 @@ if job == "save":
     rendering.set_up()
     bpy.data.objects.remove(bpy.context.object)
     bpy.ops.object.light_add(type="SUN")
+    bpy.context.scene.render.resolution_x = bpy.context.scene.render.resolution_y = 64  # This needs no close-up.
     solids = next(module for name, module in sys.modules.items() if name.endswith("scene.solids"))
     solids.RESOLUTIONS.update(Viewport=16, Render=40)
     for name, powers in (("keyed", {0: 8, 10: 4}), ("still", {0: 4})):
