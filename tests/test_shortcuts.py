@@ -34,7 +34,7 @@ def bake_plainly(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(orbits, "iterate", lambda *loop, **promises: iterate(*loop))
             patch.setattr(job.Job, "symmetry", None)
-            for name in ("_field", "_iteration_counts"):
+            for name in ("_field", "_data_maps"):
                 patch.setattr(picture, name, getattr(picture, name).__wrapped__)
             return bake(*arguments, **settings)
 
