@@ -9,7 +9,7 @@ from ..backends.source.osl import shader_source
 from ..backends.source.tables import as_array
 from ..color.display import to_display
 from ..digests import digest
-from ..errors import InputError, known_name
+from ..errors import InputError, known_name, plain_name
 from ..patterns.base import FLAT, SOLID, TILE
 from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipes.recipe import Recipe
@@ -185,12 +185,11 @@ def export(
     """
     chosen = FORMATS[known_name("format", format, FORMATS)]
     write = chosen.write
-    if projection in ("cube", "cross"):
-        raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
-    if write is godot_sky or projection is None:
-        projection = EQUIRECT if write is godot_sky or recipe.world else FLAT
+    projection = _checked_projection(projection, recipe)
+    if write is godot_sky:
+        projection = EQUIRECT
     if chosen.write_material and projection != EQUIRECT:
-        if map != COLOR:
+        if plain_name(map) != COLOR:
             raise InputError(f"{chosen.label} holds a whole material, and not one of its maps.")
         return chosen.write_material(MaterialShader(Material.of(recipe)))
     if write is None:
@@ -200,3 +199,12 @@ def export(
     if picture.space == SOLID and write in FLAT_ONLY:
         raise InputError(f"{chosen.label} draws a flat picture, so it has no solid projection.")
     return write(Shader(picture, {"aspect": aspect, "block_size": block_size}, moving))
+
+
+def _checked_projection(projection: str | None, recipe: Recipe) -> str:
+    """Returns the standard spelling of a shader's projection, or the recipe's own if none is given."""
+    if projection is None:
+        return EQUIRECT if recipe.world else FLAT
+    if plain_name(projection) in ("cube", "cross"):
+        raise InputError("A shader draws one image. Export a sphere with the equirect projection.")
+    return known_name("projection", projection, SHADER_PROJECTIONS)
