@@ -27,8 +27,8 @@ from ..surface.principled import UNLIT, sockets_of
 from ..surface.projections import tangents
 from ..surface.regions import PAINTED
 from ..surface.shading_point import ShadingPoint
+from .first_moment import first_moment
 from .shader import Declaration, Source, declarations
-from .stills import first_moment
 
 # This maps the graph's outputs to the matching inputs of a Principled BSDF, with those inputs' defaults.
 OUTPUTS = {

@@ -14,12 +14,12 @@ from ..patterns.base import FLAT, SOLID, TILE
 from ..recipes.picture import COLOR, EQUIRECT, Kind, Picture
 from ..recipes.recipe import Recipe
 from . import surfaces, three, unity
+from .first_moment import first_moment
 from .godot import godot, godot_material, godot_sky
 from .isf import isf
 from .materials import Material, MaterialShader
 from .settings import OSL_TIME, global_settings, osl_parameters
 from .shader import Shader
-from .stills import first_moment
 
 
 def include(shader: Shader, dialect: Dialect, tables: TableSource = as_array) -> str:
