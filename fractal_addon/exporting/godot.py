@@ -17,7 +17,7 @@ from ..parameters.kinds import Color, Pair, Toggle, Triple
 from ..patterns.base import PICTURE_ANGLE, SOLID
 from .materials import MaterialShader
 from .shader import Body, Setting, Shader, Source
-from .surfaces import INPUTS, point_lines
+from .surfaces import INPUTS, from_y_up, placement, point_lines
 
 _FADE_SECONDS = 20.0
 _SIGNATURE = "; exported from Fractal, "
@@ -38,8 +38,7 @@ _TIME_UNIFORM = (
     "uniform float time = 0.0;\n"
 )
 _BEHIND = "uniform sampler2D behind : hint_screen_texture, filter_linear_mipmap;\n"
-_TO_BLENDER = "vec3 to_blender(vec3 own) {\n    return vec3(own.x, -own.z, own.y);\n}\n\n"
-_COLUMNS = ("MODEL_MATRIX[0]", "(-MODEL_MATRIX[2])", "MODEL_MATRIX[1]")  # Blender's X, Y and Z
+_TO_BLENDER = from_y_up("to_blender")
 _SKY_IS_SRGB = """#if defined(CURRENT_RENDERER)
 #define IS_SRGB (CURRENT_RENDERER == RENDERER_COMPATIBILITY)
 #else
@@ -88,12 +87,9 @@ def godot_material(shader: MaterialShader) -> str:
         "local": "own_place",
         "uv": f"vec2({uv}.x, 1.0 - {uv}.y)",
         "window": "vec2(SCREEN_UV.x, 1.0 - SCREEN_UV.y)",
-    }
-    given |= {
         "world_normal": ours.format("normalize(INV_VIEW_MATRIX * vec4(NORMAL, 0.0))"),
-        "origin": ours.format("MODEL_MATRIX[3]"),
+        **placement("MODEL_MATRIX", ours),
     }
-    given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", _COLUMNS, strict=True)}
     lines = [
         "// Godot takes the outside of a mirrored mesh for its back, and turns the normal away from the camera.",
         "vec3 face = cross(dFdx(VERTEX), dFdy(VERTEX));",
@@ -127,6 +123,7 @@ def material_resource(shader: MaterialShader, shader_file: str) -> str:
 
 
 def is_as_exported(resource: str) -> bool:
+    """Tells whether a resource is one that we wrote, and that nobody has changed since."""
     return resource == _signed(resource.rpartition(_SIGNATURE)[0])
 
 
@@ -146,9 +143,8 @@ def _resource(shader: MaterialShader, shader_file: str) -> str:
     ]
     for setting in shader.settings:
         value = _default(setting).replace("vec", "Vector")
-        value = (
-            value.replace("Vector3", "Color").replace(")", ", 1)") if isinstance(setting.parameter, Color) else value
-        )
+        if isinstance(setting.parameter, Color):
+            value = value.replace("Vector3", "Color").replace(")", ", 1)")
         lines.append(f"shader_parameter/{names[setting.node.attr]} = {value}")
     return "\n".join(lines) + "\n"
 
@@ -197,7 +193,8 @@ class _Code:
         settings = shader.settings_except(given)
         module.unshadowable = {setting.node.attr for setting in settings} | {_ROLLOVER, *["time"] * is_still}
         self.uniform_names = {each.node.attr: fresh(each.node.attr, module.names) for each in settings}
-        self.names, self.uniforms, self.lines = {**self.uniform_names, **given, "time": "time"}, "", list[str]()
+        self.names = {**self.uniform_names, **given, "time": "time"}
+        self.uniforms, self.lines = "", list[str]()
         self._is_srgb = is_srgb
         for group in dict.fromkeys(map(_group_of, settings)):
             self.uniforms += f"group_uniforms {group};\n"

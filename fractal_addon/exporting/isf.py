@@ -33,12 +33,13 @@ def isf(shader: Shader) -> str:
             inputs += declared
         names[each.node.attr] = name if value == name else fresh(f"{name}_value", module.names)
         starts += [f"{each.type} {names[each.node.attr]} = {value};"] * (value != name)
-    lines, color, alpha = (drawn := shader.body(module, names)).lines, drawn.color, drawn.alpha
+    drawn = shader.body(module, names)
+    color = drawn.color
     if shader.picture.kind is Kind.COLOR:
         color = f"{module.color_function(to_display)}({color})"
     header = {"ISFVSN": "2", "DESCRIPTION": shader.title, "CREDIT": "Fractal", "CATEGORIES": ["Generator"]}
     rows = ",\n".join(f"    {json.dumps(each)}" for each in inputs)
-    body = indented([*starts, *lines, f"gl_FragColor = vec4({color}, {alpha});"])
+    body = indented([*starts, *drawn.lines, f"gl_FragColor = vec4({color}, {drawn.alpha});"])
     opening = f'/*{json.dumps(header, indent=2)[:-2]},\n  "INPUTS": [\n{rows}\n  ]\n}}*/\n\n'
     return f"{opening}{module.source}void main() {{\n{body}\n}}\n"
 
@@ -68,5 +69,4 @@ def _inputs_for(setting: Setting, name: str, module: Module) -> tuple[list[dict[
 
 def _slider(setting: Setting) -> dict[str, Any]:
     low, high = map(float, setting.slider)
-    default = float(setting.default)
-    return {"TYPE": "float", "DEFAULT": default, "MIN": low, "MAX": high}
+    return {"TYPE": "float", "DEFAULT": float(setting.default), "MIN": low, "MAX": high}

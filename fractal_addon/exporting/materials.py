@@ -119,8 +119,10 @@ class MaterialShader(Source):
     """The source of a material. Its outputs are those of `OUTPUTS`, and `normal` and `emission`."""
 
     def __init__(self, material: Material) -> None:
+        self.uv_map = material.uv_map
         at, declared = EnginePoint(**traced_inputs(EnginePoint)), dict[str, Declaration]()
-        at, self.uv_map = at._replace(uv=Complex.of(0)) if material.uv_map is None else at, material.uv_map
+        if material.uv_map is None:
+            at = at._replace(uv=Complex.of(0))
         check_count([*material.tracks.values()])
         base = {name: material.played(name, value) for name, value in (material.base or {}).items()}
         surface = _as_outputs({name: Vector.join(*each) if each[1:] else each[0] for name, each in base.items()}, at)
@@ -180,6 +182,7 @@ def _declared(
 
 
 def _prefixed(part: Configurable, outputs: Mapping[str, Value], prefix: str) -> dict[str, Any]:
+    """Returns the outputs with `prefix` added to the name of each of the part's inputs."""
     return with_inputs(outputs, {each.symbol: each.traced.input(prefix + each.symbol) for each in part.inputs.values()})
 
 
@@ -199,7 +202,8 @@ class _Stack:
             f"{PROJECTOR} {number}", np.eye(4) if stack.to_projector is None else stack.to_projector
         )
         on = _shading_point(at, material, stack, to_projector)
-        place = type(placed := mapping.place(on))(**_prefixed(mapping, placed._asdict(), "mapping_"))
+        unprefixed = mapping.place(on)
+        place = unprefixed._replace(**_prefixed(mapping, unprefixed._asdict(), "mapping_"))
         space = SOLID if mapping.is_solid else SPHERE if mapping.is_round else FLAT
         picture = Picture(
             still.picture.opaque, ShadingMap(finish.wants_slope), space, moving=moving, on=ShadingPoint(**_apart(on))
@@ -208,14 +212,14 @@ class _Stack:
         fed |= {"footprint": Real.of(0), "facing": on.before_apply().normal}
         fed |= {each.prefix + "position": place.position for each in picture.layers if "position" in each.layer.inputs}
         fed |= {f"point {name}": value for name, value in on._asdict().items()}
-        shown = type(picture.stack)(**with_inputs(picture.stack._asdict(), fed))
+        shown = picture.stack._replace(**with_inputs(picture.stack._asdict(), fed))
 
         across, up = _solid_axes(at, on) if mapping.is_solid else _chart_axes(at, place.chart)
         surface = packed_surface(shown)
         given = FinishInputs(shown.color, surface, shown.height, across, up, at.world_normal, place.reach, Real.of(1))
         plain = FinishInputs.inputs()
         is_limited = any(layer.parameters["where"] != "none" for layer in still.layers)
-        limited = finish.limited(plain, Real.of(1) if not is_overlay else Real.input("where")) if is_limited else plain
+        limited = finish.limited(plain, Real.input("where") if is_overlay else Real.of(1)) if is_limited else plain
         sockets = sockets_of(finish, limited)
         outputs = sockets | {"share": finish.share(limited) if isinstance(finish, Overlay) else Real.of(1)}
         where = shown.coverage if is_overlay and not finish.options["masked"] else Real.of(1)
@@ -225,14 +229,15 @@ class _Stack:
         self.share = found.pop("share")
         self.sockets = found if "Base Color" in found else UNLIT | found
 
-        def tracks(part: str) -> dict[str, Any]:
-            return {
-                name.removeprefix(f"{part}."): keys for name, keys in moving.part_keys.items() if name.startswith(part)
-            }
-
         self.declared = {name: each for name, each in declarations(picture, moving).items() if name not in fed}
-        self.declared |= _declared(mapping, still.mapping, tracks("mapping"), "mapping_")
-        self.declared |= _declared(finish, values, tracks("overlay" if is_overlay else "finish"), "finish_")
+        self.declared |= _declared(mapping, still.mapping, _keys_of(moving, "mapping"), "mapping_")
+        self.declared |= _declared(finish, values, _keys_of(moving, "overlay" if is_overlay else "finish"), "finish_")
+
+
+def _keys_of(recipe: Recipe, part: str) -> dict[str, Keys]:
+    """Returns the keys of one of a recipe's parts, by the names of its parameters."""
+    start = f"{part}."
+    return {name.removeprefix(start): keys for name, keys in recipe.part_keys.items() if name.startswith(start)}
 
 
 def _apart(on: ShadingPoint) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A whole material as one function, for the engines whose users wire it into a material of their own."""
+"""What every whole material reads from its engine, and the formats that give one as a function to wire in."""
 
 import re
 from collections.abc import Mapping
@@ -30,6 +30,17 @@ def point_lines(shader: MaterialShader, given: Mapping[str, str], slope: str = "
     read |= {of for of, _ in slopes.values()}
     lines = [f"{kind} {name} = {given[name]};" for name, kind in POINT.items() if name in read]
     return lines + [f"{POINT[of]} {name} = {slope.format(axis=axis)}({of});" for name, (of, axis) in slopes.items()]
+
+
+def from_y_up(name: str) -> str:
+    """Returns a GLSL function of this name that takes a vector from glTF's axes to Blender's."""
+    return f"vec3 {name}(vec3 own) {{\n    return vec3(own.x, -own.z, own.y);\n}}\n\n"
+
+
+def placement(matrix: str, ours: str) -> dict[str, str]:
+    """Returns an object's origin and axes from its model matrix on glTF's axes. The template `ours` converts each."""
+    columns = {"axis_x": f"{matrix}[0]", "axis_y": f"(-{matrix}[2])", "axis_z": f"{matrix}[1]"}
+    return {name: ours.format(column) for name, column in {**columns, "origin": f"{matrix}[3]"}.items()}
 
 
 def _hlsl(shader: MaterialShader, usage: list[str], name: str, ports: str, given: Mapping[str, str], back: str) -> str:

@@ -96,13 +96,13 @@ def shadertoy(shader: Shader) -> str:
     """Returns a complete shader for Shadertoy's Image tab."""
     module = Module(GLSL, taken=["uv", "aspect", "fragColor", "fragCoord"])
     settings, names = global_settings(shader, module, "const ", {"uv": "uv", "time": "iTime", "aspect": "aspect"})
-    lines, color, alpha = (body := shader.body(module, names)).lines, body.color, body.alpha
+    body = shader.body(module, names)
+    color, alpha = body.color, body.alpha
     if shader.picture.kind is Kind.COLOR:  # Shadertoy ignores alpha, so a cutout is drawn over black.
         color = f"{module.color_function(to_display)}({color if alpha == '1.0' else f'({color}) * ({alpha})'})"
-    framing = ["float aspect = iResolution.x / iResolution.y;"] * (
-        "aspect" in (each.node.attr for each in shader.settings)
-    )
-    lines = ["vec2 uv = fragCoord / iResolution.xy;", *framing, *lines, f"fragColor = vec4({color}, 1.0);"]
+    reads_aspect = any(each.node.attr == "aspect" for each in shader.settings)
+    framing = ["float aspect = iResolution.x / iResolution.y;"] * reads_aspect
+    lines = ["vec2 uv = fragCoord / iResolution.xy;", *framing, *body.lines, f"fragColor = vec4({color}, 1.0);"]
     main = f"void mainImage(out vec4 fragColor, in vec2 fragCoord) {{\n{indented(lines)}\n}}\n"
     return shader.header("Paste it into Shadertoy's Image tab.") + settings + module.source + main
 

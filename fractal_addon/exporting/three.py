@@ -17,13 +17,13 @@ from ..parameters.kinds import Color
 from ..patterns.base import PICTURE_ANGLE
 from .materials import MaterialShader
 from .shader import Setting, Shader, Source
-from .surfaces import INPUTS, point_lines
+from .surfaces import INPUTS, from_y_up, placement, point_lines
 
 LIBRARY = "https://cdn.jsdelivr.net/npm/three@0.180.0"
 _FILES = Path(__file__).parent / "web"
 _PREFIX = "fractal_"  # Our GLSL names start with this, as three.js has many names of its own.
 _CLASSES = {"vec2": "THREE.Vector2", "vec3": "THREE.Vector3"}
-_TO_BLENDER = "vec3 fractal_to_blender(vec3 own) {\n    return vec3(own.x, -own.z, own.y);\n}\n\n"
+_TO_BLENDER = from_y_up("fractal_to_blender")
 _TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 _OWN_NAMES = ("time", "place", "uv", "model", "clip", "surface", "sky", "to_blender")
 
@@ -35,11 +35,10 @@ def material(shader: MaterialShader) -> str:
     given = {
         "local": ours.format("fractal_place"),
         "world_normal": ours.format("facing"),
-        "origin": ours.format("fractal_model[3]"),
+        "uv": "vec2(fractal_uv.x, 1.0 - fractal_uv.y)",
+        "window": "fractal_clip.xy / fractal_clip.w * 0.5 + 0.5",
+        **placement("fractal_model", ours),
     }
-    given |= {"uv": "vec2(fractal_uv.x, 1.0 - fractal_uv.y)", "window": "fractal_clip.xy / fractal_clip.w * 0.5 + 0.5"}
-    columns = ("fractal_model[0]", "(-fractal_model[2])", "fractal_model[1]")
-    given |= {f"axis_{axis}": ours.format(column) for axis, column in zip("xyz", columns, strict=True)}
     lines, results = shader.body(module, names)
     fields = " ".join(f"{kind} {name};" for name, kind in shader.output_types.items())
     body = indented([*point_lines(shader, given), *lines, f"return FractalSurface({', '.join(results.values())});"])
@@ -122,6 +121,10 @@ def _class_of(setting: Setting) -> str | None:
 def _module(
     shader: Source, usage: tuple[str, ...], source: str, constants: str, file: str, given: tuple[str, ...] = ()
 ) -> str:
+    """Returns a whole module: its settings, the GLSL `source`, and the JavaScript in `file`.
+
+    The inputs in `given` are worked out in the shader, and so are not settings.
+    """
     settings, types, defaults = shader.settings_except(given), [], []
     for each in settings:
         name, kind = each.node.attr, _class_of(each)

@@ -19,7 +19,7 @@ from ...recipes.key_reduction import fewest_keys
 from ...recipes.keys import Keys, RepeatedKeys
 from ...surface.mappings import Mapping
 from ..animation import tracks
-from ..bpy_types import Node, Object
+from ..bpy_types import Node, Object, Scene
 from ..data import curves
 from ..data.blocks import tree_of, with_uid
 from ..editing import projectors
@@ -33,6 +33,8 @@ _MOST_UNCROPPED_KEYS = 200
 
 
 class Exported(NamedTuple):
+    """A shader's source, and what its operator needs to finish the export."""
+
     source: str
     material: MaterialShader | None = None  # what the source was written from, if it is a whole material
     left_out: tuple[str, ...] = ()  # what the material has that no exported one can hold
@@ -78,10 +80,14 @@ def write_godot_resource(material: MaterialShader, shader_path: Path) -> bool:
     return True
 
 
+def _seconds_per_frame(scene: Scene) -> float:
+    return curves.pace(scene) / curves.frames_per_second(scene)
+
+
 def _cropped(motion: tracks.Motion) -> tracks.Motion:
     """Keeps of each long track, such as a song's, only the keys that the scene's range needs."""
     scene = bpy.context.scene
-    seconds = curves.pace(scene) / curves.frames_per_second(scene)
+    seconds = _seconds_per_frame(scene)
 
     def crop(keys: Keys) -> Keys:
         if len(keys) <= _MOST_UNCROPPED_KEYS or isinstance(keys, RepeatedKeys):
@@ -112,7 +118,7 @@ def _surrounding_tracks(layer: Layer, obj: Object) -> Generator[float, None, dic
     if not (is_base_moving or any(projectors.may_move(stack, obj) for stack in stacks)):
         return {}
     base_name, keys = base and base.name, [stack.layers[0].key for stack in stacks]
-    seconds = curves.pace(scene) / curves.frames_per_second(scene)
+    seconds = _seconds_per_frame(scene)
 
     def read(now: Layer, on: Object | None) -> dict[str, float]:
         values = texture_plans.values_of(tree_of(now.owner).nodes[base_name]) if base_name else {}
@@ -139,6 +145,7 @@ def _found_again(object_uid: int | None) -> Object | None:
 
 
 def _as_a_material(layer: Layer, obj: Object | None, language: str, read: Reader, moving: dict[str, Keys]) -> Exported:
+    """Writes the layer's whole material, fitted to the object. `moving` holds the keys from `_surrounding_tracks`."""
     if not (obj and obj.type in objects.SURFACE_TYPES):
         raise InputError("Select an object that has this material, so that its mapping can be fitted.")
     shader_below, stacks = _plain_stacks(layer)
