@@ -92,7 +92,7 @@ class Picture:
 
     `projection` is flat, tile, equirect, log_polar, a cube face, sphere, whose input is a direction, or solid, whose
     inputs are a position and its normal.
-    `outputs` holds `color`, and also `alpha` if that varies.
+    `outputs` holds `color`, and also `alpha` if that varies. `stack` holds the blended layers, for a map that has them.
 
     The layers whose indices are in `deep` take their orbits as graph inputs, and those in `ranged` take their colour
     range as graph inputs. `epsilon` is the machine epsilon of the floats that will compute the picture. If `is_fixed`
@@ -156,11 +156,8 @@ class Picture:
         for each in self.layers:
             _check_space(each.pattern)
         self.outputs = self._outputs()
-        self.channels = (
-            4
-            if self.kind is Kind.COLOR
-            else sum(3 if isinstance(each, Vector) else 1 for each in self.outputs.values())
-        )
+        widths = (3 if isinstance(each, Vector) else 1 for each in self.outputs.values())
+        self.channels = 4 if self.kind is Kind.COLOR else sum(widths)
 
     def graph_inputs(self) -> dict[str, Any]:
         """Returns the values of the layers' and the finish's graph inputs, by their names in the graph."""
@@ -181,10 +178,9 @@ class Picture:
         patterns = [layer.definition for layer in self.recipe.layers]
         maps = [COLOR, *_MASKS * any(each.has_mask for each in patterns)]
         maps += _NORMALS * (any(each.has_slope for each in patterns) and self.space != SOLID)
-        maps += [ITERATIONS] * (len(patterns) == 1 and isinstance(patterns[0], EscapeTime))
-        maps += [DEPTH] * (
-            len(patterns) == 1 and patterns[0].is_marched and patterns[0].has_shape and self.space == FLAT
-        )
+        if len(patterns) == 1:
+            maps += [ITERATIONS] * isinstance(patterns[0], EscapeTime)
+            maps += [DEPTH] * (patterns[0].is_marched and patterns[0].has_shape and self.space == FLAT)
         return known_name(f"map for {'a stack of layers' if patterns[1:] else self.recipe.pattern}", map, maps)
 
     def _is_drawn(self, number: int) -> bool:
@@ -208,13 +204,9 @@ class Picture:
         if self.map in _NORMALS:
             green = stack.tilt.y if self.map == "normal" else -stack.tilt.y
             return {"color": Vector.join(stack.tilt.x, green, sqrt(1 - norm(stack.tilt))) * 0.5 + 0.5}
-        return {
-            "color": packed_surface(stack)
-            if self.map == SURFACE
-            else stack.height
-            if self.map == "height"
-            else stack.mask
-        }
+        if self.map == SURFACE:
+            return {"color": packed_surface(stack)}
+        return {"color": stack.height if self.map == "height" else stack.mask}
 
     def _colors(self, stack: Composite) -> dict[str, Value]:
         """Returns the colour output, and the alpha output if there is one, with any finish applied."""
@@ -226,10 +218,8 @@ class Picture:
 
     def _field(self, drawn: DrawnLayer) -> Field:
         """Returns a layer's field, evaluated at the layer's own time."""
-        field, lead = (
-            _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix),
-            drawn.layer.lead,
-        )
+        field = _field(drawn.pattern, self.projection, self._turn, drawn.is_ranged, drawn.prefix)
+        lead = drawn.layer.lead
         clock = self._moving.layers[drawn.number].clock if self._moving else ()
         own_time = played_clock(clock, self.at.time) if clock else self.at.time + lead
         return Field(**with_inputs(field._asdict(), {"time": own_time})) if lead or clock else field
@@ -314,9 +304,8 @@ def _sample(projection: str, turn: Turn) -> Sample:
     elif projection in CUBE_FACES:
         at = at._replace(direction=cube_direction(at.uv, projection))
     if any(turn):
-        at = at._replace(
-            direction=turned(at.direction, *(Real(each) if isinstance(each, Node) else Real.of(each) for each in turn))
-        )
+        angles = (Real(each) if isinstance(each, Node) else Real.of(each) for each in turn)
+        at = at._replace(direction=turned(at.direction, *angles))
     return at
 
 

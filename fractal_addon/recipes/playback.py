@@ -47,8 +47,8 @@ def played_clock(keys: Keys, time: Real) -> Real:
     (own,) = _interpolated(times, rows, time)
     if not keys[1:]:
         return own
-    first, *_, last = np.repeat(np.diff(rows[:, 0]) / np.diff(times), 2).tolist()
-    return own + minimum(time - times[0], 0) * first + maximum(time - times[-1], 0) * last
+    paces = (np.diff(rows[:, 0]) / np.diff(times)).tolist()
+    return own + minimum(time - times[0], 0) * paces[0] + maximum(time - times[-1], 0) * paces[-1]
 
 
 def played_palette(ramp: Keyable, keys: Keys, time: Real, position: Real) -> Vector:
