@@ -81,7 +81,7 @@ class _ArgumentParser(argparse.ArgumentParser):
 
 
 def _build_parser() -> argparse.ArgumentParser:
-    parser = _ArgumentParser(prog="fractal", description="Bake fractal and starfield textures.")
+    parser = _ArgumentParser(prog="fractal", description="Bake, export and mesh fractals, skies and solids.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add_command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
@@ -93,7 +93,7 @@ def _build_parser() -> argparse.ArgumentParser:
     show = add_command("show", _run_show, "print a whole recipe as JSON")
     describe = add_command("parameters", _run_parameters, "describe the parameters that --set can change")
     bake = add_command("bake", _run_bake, "bake a picture to a file")
-    shader = add_command("export", _run_export, "write a shader that draws the picture")
+    shader = add_command("export", _run_export, "write a shader that draws the picture or its whole material")
     mesh = add_command("mesh", _run_mesh, "write a solid as a closed mesh, or a flat pattern as a plaque")
     finder = add_command("find", _run_find, "print a recipe centred on the nearest minibrot")
     finder.add_argument("--julia", action="store_true", help="stop on the way down, at its embedded Julia set")
@@ -125,7 +125,7 @@ def _build_parser() -> argparse.ArgumentParser:
         "--output",
         required=True,
         metavar="FILE",
-        help="a .png, .exr, .hdr or .npy file, or a .mp4, .mov or .webm",
+        help="a .png, .exr, .hdr or .npy file, or a .mp4, .mov, .mkv or .webm",
     )
     bake.add_argument("--size", metavar="WxH", help="default: 1024 pixels high")
     bake.add_argument("--paper", metavar="WxH", help="the size on paper, in place of --size: 210x297, 53x53cm or A4")
@@ -137,7 +137,9 @@ def _build_parser() -> argparse.ArgumentParser:
         help=f"{RESOLUTION.help.lower()}; default: {RESOLUTION.default}, or what --triangles allows",
     )
     for name, setting in PrintSettings.declared().items():
-        mesh.add_argument(f"--{name}", metavar="N", help=setting.help.replace("%", "%%"))
+        mesh.add_argument(
+            f"--{name}", metavar="N", help=(setting.help[0].lower() + setting.help[1:]).replace("%", "%%")
+        )
     mesh.add_argument(
         "--printable", action="store_true", default=None, help="drop loose crumbs and cavities, as --size does"
     )
