@@ -1,4 +1,4 @@
-"""Runs inside Blender, for engines.py. It prints what the timer costs for a large material, as JSON."""
+"""Runs inside Blender, for renderers.py. It prints what the timer costs for a large material, as JSON."""
 
 import json
 import statistics

@@ -1,4 +1,4 @@
-"""Runs inside Blender, for engines.py, and prints its times as JSON."""
+"""Runs inside Blender, for renderers.py, and prints its times as JSON."""
 
 import json
 import sys

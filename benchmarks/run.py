@@ -8,11 +8,11 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from counts import color, counts, typed  # noqa: E402
 from depth import deep, scale  # noqa: E402
-from engines import blender, glsl, heavy, idle, worlds  # noqa: E402
 from films import films  # noqa: E402
 from materials import materials  # noqa: E402
 from music import music  # noqa: E402
 from pictures import numba, released  # noqa: E402
+from renderers import blender, glsl, heavy, idle, worlds  # noqa: E402
 from solids import close_ups, solids  # noqa: E402
 from waits import bakes, clicks, cores, operators, texture_set  # noqa: E402
 
@@ -22,10 +22,13 @@ EVERYTHING = (
 )
 SECTIONS = {section.__name__: section for section in (*EVERYTHING, heavy)}
 
-missed = 0
-for name in sys.argv[1:] or [section.__name__ for section in EVERYTHING]:
-    print(f"\n### {name}\n\n| What | Measured | Ratio | |\n|---|---|---|---|")
-    for row in SECTIONS[name]():
-        print(row, flush=True)
-        missed += bool(row.goal) and not row.goal.endswith("?") and not row.is_met
-sys.exit(missed > 0)
+if __name__ == "__main__":
+    if unknown := [name for name in sys.argv[1:] if name not in SECTIONS]:
+        sys.exit(f"There is no section '{unknown[0]}'. The sections are {', '.join(SECTIONS)}.")
+    missed = 0
+    for name in sys.argv[1:] or [section.__name__ for section in EVERYTHING]:
+        print(f"\n### {name}\n\n| What | Measured | Ratio | |\n|---|---|---|---|")
+        for row in SECTIONS[name]():
+            print(row, flush=True)
+            missed += bool(row.goal) and not row.goal.endswith("?") and not row.is_met
+    sys.exit(missed > 0)

@@ -1,4 +1,4 @@
-"""Runs inside Blender, for engines.py: the seconds that a 1080p frame of each world adds to an empty one, as JSON."""
+"""Runs inside Blender, for renderers.py. It prints the seconds that each world adds to a 1080p frame, as JSON."""
 
 import json
 import sys
