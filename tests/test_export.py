@@ -1,5 +1,6 @@
 """Exported shaders are compiled and run, and draw what numpy draws."""
 
+import collections
 import dataclasses
 import re
 import subprocess
@@ -37,9 +38,9 @@ def test_preset(preset, request, tmp_path):
     recipe = load(preset)
     is_slow = recipe.definition.is_marched or recipe.pattern in ("lit_nebula", "planet", "night_sky")
     size = (128, 128) if is_slow and not request.config.getoption("--full") else SIZE
-    wanted = expected(recipe, size)
+    wanted, source = expected(recipe, size), export(recipe, "glsl")
     for version in opengl.PREAMBLES:
-        assert_matches(shaders.glsl(export(recipe, "glsl"), size, TIME, version), wanted, f"{preset} in GLSL {version}")
+        assert_matches(shaders.glsl(source, size, TIME, version), wanted, f"{preset} in GLSL {version}")
     picture = shaders.hlsl(export(recipe, "hlsl"), size, TIME, tmp_path)
     assert_matches(picture, wanted, f"{preset} in HLSL")
     assert not matches(picture, expected(slightly_changed(recipe), size))
@@ -162,7 +163,8 @@ def test_options_maps_and_projections(preset, changes, settings):
 def test_source_has_no_dead_code(preset):
     code = re.sub(r"//.*", "", export(load(preset), "shadertoy"))
     declared = re.findall(r"\b(?:void|float|u?int|bool|[ui]?vec\d) (\w+)", code)
-    assert [name for name in declared if len(re.findall(rf"\b{name}\b", code)) < 2] == ["mainImage"]
+    uses = collections.Counter(re.findall(r"\w+", code))
+    assert [name for name in declared if uses[name] < 2] == ["mainImage"]
     assert max(map(len, code.splitlines())) <= 120
 
 
