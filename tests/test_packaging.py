@@ -37,8 +37,9 @@ def test_pip_install_bakes_outside_the_checkout(source, tmp_path):
         (requirement,) = tmp_path.glob("*.whl")
     else:
         requirement = f"git+{ROOT.as_uri()}"
-    run(sys.executable, "-m", "venv", "env", folder=tmp_path)
-    run("env/bin/pip", "install", "--quiet", requirement, folder=tmp_path)
+    run(sys.executable, "-m", "venv", "--without-pip", "env", folder=tmp_path)
+    pip = sys.executable, "-m", "pip", "--python", "env/bin/python"
+    run(*pip, "install", "--quiet", "--no-compile", requirement, folder=tmp_path)
     run("env/bin/fractal", "bake", "starfield", "-o", "a.npy", "--size", "32x32", folder=tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "a.npy"), bake(load("starfield"), (32, 32)), atol=1e-6)
 
