@@ -4,6 +4,7 @@ That takes minutes, so its counts are stored. Running this file writes them agai
 """
 
 import decimal
+import functools
 import json
 from decimal import Decimal
 from pathlib import Path
@@ -94,6 +95,7 @@ def preperiodic(guess, delay, period, power=2, folds=False, c=None, digits=1050)
         return round(x, digits), round(y, digits)
 
 
+@functools.cache
 def views():
     c = ("-0.8", "0.156")
     ship = preperiodic(0.8 - 1.4j, 3, 1, folds=True)

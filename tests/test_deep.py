@@ -1,38 +1,24 @@
-import functools
 import json
 
-import deep_views
 import numpy as np
 import pytest
 from comparing import assert_matches, display
+from deep_views import SIZE, STORED_COUNTS, direct_counts, sampled_pixels, views
 
 from fractal_addon import InputError, Recipe, bake, load
 from fractal_addon.baker.image import job as jobs
 from fractal_addon.baker.image.job import Job
 from fractal_addon.baker.image.tiles import TileGrid, bands
 
-views = functools.cache(deep_views.views)
-SIZE = deep_views.SIZE
-NAMES = [
-    "mandelbrot 1e14",
-    "mandelbrot 1e24",
-    "mandelbrot 1e50",
-    "mandelbrot 1e1000",
-    "cubic 1e1000",
-    "julia 1e40",
-    "julia 1e1000",
-    "quintic julia 1e1000",
-    "ship 1e30",
-    "ship 1e1000",
-]
+STORED = json.loads(STORED_COUNTS.read_text())
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", STORED)
 def test_counts_equal_direct_iteration(name, request):
-    recipe, expected = views()[name], json.loads(deep_views.STORED_COUNTS.read_text())[name]
-    counts, (rows, columns) = bake(recipe, SIZE, "iterations"), deep_views.sampled_pixels(recipe)
+    recipe, expected = views()[name], STORED[name]
+    counts, (rows, columns) = bake(recipe, SIZE, "iterations"), sampled_pixels(recipe)
     if request.config.getoption("--full"):
-        assert deep_views.direct_counts(recipe) == expected
+        assert direct_counts(recipe) == expected
     assert len(set(expected)) > 5
     print(f"measured {name}: {(counts[rows, columns] == expected).mean():.1%} of {len(expected)}")
     assert (counts[rows, columns] == expected).mean() >= 0.98

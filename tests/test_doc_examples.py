@@ -27,12 +27,12 @@ def blocks(language):
         yield from re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-COMMANDS = [
-    " ".join(shlex.quote(word) for word in shlex.split(re.sub(r"\s+[#>] .*", "", line)))
+COMMANDS = dict.fromkeys(
+    shlex.join(shlex.split(re.sub(r"\s+[#>] .*", "", line)))
     for block in blocks("sh")
     for line in block.replace("\\\n", "").splitlines()
     if line.startswith("fractal ")
-]
+)
 SCRIPTS = [block for block in blocks("python") if "import fractal_addon" in block]
 PLACEHOLDERS = {
     "bake": {"FILE": "out.png"},

@@ -1,13 +1,12 @@
 """A reference orbit of millions of steps fits in memory, and draws the same picture."""
 
-import functools
 import tracemalloc
 from decimal import Decimal
 
-import deep_views
 import numpy as np
 import pytest
 from comparing import assert_matches
+from deep_views import views
 
 from fractal_addon import bake
 from fractal_addon.backends.arrays import Stop
@@ -17,7 +16,6 @@ from fractal_addon.baker.deep.view import DeepStatistic, DeepView
 from fractal_addon.graph import Complex
 from fractal_addon.graph.maths import atan2, fold, sin
 
-views = functools.cache(deep_views.views)
 INSIDE = {"standard": ("-0.1", "0.3"), "burning_ship": ("-0.3", "-0.2")}
 
 

@@ -1,5 +1,7 @@
 """Skies through any lens, their subjects, volumes, and the files that carry them."""
 
+import functools
+
 import numpy as np
 import pytest
 from comparing import assert_differs, assert_matches, display
@@ -44,13 +46,18 @@ def test_at_the_usual_lens_it_is_the_sky_that_was_saved():
         np.testing.assert_allclose(through(24, recipe, 200), plain["color"][1], atol=2e-3, rtol=0.03)
 
 
+@functools.cache
+def bare_stars_through(lens):
+    return through(lens, STARS.replace(halo=0, spikes=0), 300, fineness=2)
+
+
 @pytest.mark.parametrize("lens", [14, 24, 50, 135, 400])
 def test_stars_stay_points_and_the_frame_stays_about_as_full(lens):
-    light = through(lens, STARS.replace(halo=0, spikes=0), 300, fineness=2)
+    light = bare_stars_through(lens)
     rows, columns = peaks(light).T
     bends = -np.diff(np.log([light[rows, columns + step] for step in (-1, 0, 1)]), 2, axis=0)
     assert 0.35 < np.median(bends**-0.5) / 2 < 0.55  # the standard deviation, in pixels
-    usual = len(peaks(through(24, STARS.replace(halo=0, spikes=0), 300, fineness=2)))
+    usual = len(peaks(bare_stars_through(24)))
     assert 0.6 * usual < len(rows) < 1.7 * usual
 
 

@@ -112,6 +112,8 @@ def test_a_region_clears_or_brightens_only_its_own_part_of_a_nebula():
 @pytest.mark.parametrize("preset", ["alien_sky", "dust_towers", "ring_nebula", "supernova", "lava_planet"])
 def test_a_tiny_subject_leaves_the_rest_of_the_sky_alone(preset):
     recipe = load(preset, radius=0.001, **{"1.brightness": 0})
-    picture = bake(recipe.replace(power=0) if preset == "alien_sky" else recipe, (64, 32), projection="equirect")
-    assert np.isfinite(bake(recipe, (64, 32), projection="equirect")).all()
+    picture = bake(recipe, (64, 32), projection="equirect")
+    assert np.isfinite(picture).all()
+    if preset == "alien_sky":
+        picture = bake(recipe.replace(power=0), (64, 32), projection="equirect")
     assert np.ptp(picture[:, :32], axis=(0, 1)).max() < 1e-3
