@@ -1,5 +1,6 @@
 """Each shortcut is taken only where it is derived, and changes nothing."""
 
+import functools
 import re
 
 import numpy as np
@@ -28,14 +29,16 @@ TYPED = [
 
 @pytest.fixture
 def bake_plainly(monkeypatch):
+    """Bakes with no shortcut. Its graphs are kept in caches of their own, apart from those that take shortcuts."""
     iterate = orbits.iterate
+    caches = {name: functools.cache(getattr(picture, name).__wrapped__) for name in ("_field", "_data_maps")}
 
     def run(*arguments, **settings):
         with monkeypatch.context() as patch:
             patch.setattr(orbits, "iterate", lambda *loop, **promises: iterate(*loop))
             patch.setattr(job.Job, "symmetry", None)
-            for name in ("_field", "_data_maps"):
-                patch.setattr(picture, name, getattr(picture, name).__wrapped__)
+            for name, cached in caches.items():
+                patch.setattr(picture, name, cached)
             return bake(*arguments, **settings)
 
     monkeypatch.setattr(loops, "_ROUND_COST", 100)  # so that a small picture takes the paths of a large one
@@ -52,9 +55,8 @@ def test_a_formula_equals_its_plain_loop(formula, pattern, bake_plainly):
     for changes in ({"radius": 1.7}, {"power": 3, "escape_radius": 2}, {"power": 2.5}, {"radius": 150}):
         request = base.replace(**changes), (32, 30)
         assert (bake(*request, "iterations") == bake_plainly(*request, "iterations")).mean() > 0.995, changes
-        assert np.isclose(bake(*request, samples=1), bake_plainly(*request, samples=1), atol=1e-3).mean() > 0.99, (
-            changes
-        )
+        is_close = np.isclose(bake(*request, samples=1), bake_plainly(*request, samples=1), atol=1e-3)
+        assert is_close.mean() > 0.99, changes
 
 
 @pytest.mark.parametrize("roots", [2, 3, 8])
