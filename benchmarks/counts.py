@@ -7,6 +7,7 @@ from functools import partial
 
 import numba
 import numpy as np
+from comparing import rms_error
 from scenes import ESCAPE_RADIUS, OTHER_SCENES, SCENES, plain
 from timing import Row, best
 
@@ -63,7 +64,7 @@ def color() -> Iterator[Row]:
             best(partial(run, **settings), 3) for settings in ({"map": "iterations"}, {"samples": 1}, {})
         )
         truth = run(samples=4)
-        errors = [np.sqrt(np.mean((picture - truth) ** 2)) for picture in (smooth, rough)]
+        errors = [rms_error(picture, truth) for picture in (smooth, rough)]
         yield Row(
             f"{name}: one sample's time over counts'", f"{single:.2f} s against {bare:.2f} s", single / bare, "<= 3"
         )

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from comparing import rms_error
 from depth import RECIPE
 from PIL import Image
 from timing import Row, best
@@ -63,7 +64,7 @@ def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
         return np.sqrt(np.mean(np.diff(film - truth, axis=0) ** 2))
 
     def error(film: np.ndarray) -> float:
-        return np.sqrt(np.mean((film - truth) ** 2))
+        return rms_error(film, truth)
 
     def sharpness(film: np.ndarray) -> float:
         """The share of the true differences between neighbours that it keeps. Noise adds nothing to this."""

@@ -11,6 +11,7 @@ from statistics import geometric_mean
 
 import numpy as np
 from blenders import ROOT
+from comparing import rms_error
 from numba_pictures import painter
 from releases import SECOND, checked_out
 from scenes import OTHER_SCENES, PLACES, SCENES, Scene
@@ -85,7 +86,7 @@ def released() -> Iterator[Row]:
 
 def _against_release(name: str, old: Callable[..., Found], new: Callable[..., Found]) -> tuple[Row, list[float]]:
     before, now = old(name, True), new(name, False)
-    errors = [np.sqrt(np.mean((each["patches"] - before["truth"]) ** 2)) for each in (before, now)]
+    errors = [rms_error(each["patches"], before["truth"]) for each in (before, now)]
     return _speed(name, before["seconds"], now["seconds"], f"; error {errors[1]:.5f} against {errors[0]:.5f}"), errors
 
 

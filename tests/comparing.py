@@ -29,6 +29,10 @@ def matches(picture, expected):
     return everywhere >= ALL_SHARE and lit >= LIT_SHARE
 
 
+def rms_error(picture, truth):
+    return np.sqrt(np.mean((picture - truth) ** 2))
+
+
 def is_blank(picture):
     """One colour all over, as Blender's failures are. Each channel counts alone, or pink would pass."""
     return np.ptp(display(picture), axis=(0, 1)).max() <= 0.1

@@ -6,11 +6,13 @@ That takes minutes, so its counts are stored. Running this file writes them agai
 import decimal
 import functools
 import json
+import math
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from comparing import rms_error
 
 from fractal_addon import bake, load
 from fractal_addon.baker.image import orbits
@@ -60,7 +62,15 @@ def errors_of_leeway(recipe, side):
     quick = bake(recipe, (side, side), samples=1)
     with mock.patch.object(orbits, "ColorTolerance", return_value=None):
         exact, moved = (bake(recipe.replace(pan=(each / side, 0)), (side, side), samples=1) for each in (0, 0.1))
-    return [np.sqrt(np.mean((each - exact) ** 2)) for each in (quick, moved)]
+    return [rms_error(each, exact) for each in (quick, moved)]
+
+
+def zoom(first=16, doublings=1, pattern="mandelbrot", **changes):
+    """Returns a zoom of one doubling a second, which eases and turns."""
+    recipe = load(pattern, **{"center": SEAHORSE_24, "iterations": 9000} | changes)
+    last = first + doublings * math.log10(2)
+    keys = [(0, first), (doublings * 0.3, first + (last - first) * 0.6), (doublings, last)]
+    return recipe.animate(zoom=keys, rotation=[(0, 20), (doublings, -50)])
 
 
 def sampled_pixels(recipe):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from comparing import rms_error
 from deep_views import SEAHORSE_24, errors_of_leeway
 
 from fractal_addon import bake, find, load
@@ -53,7 +54,7 @@ def test_default_antialiasing_is_no_less_true(preset, monkeypatch):
     monkeypatch.setattr(Job, "may_approximate", False)
     plain = bake(recipe, SIZE)
     assert not np.array_equal(quick, plain)
-    assert error(quick, truth) < error(plain, truth) * 1.03 + 0.0003
+    assert rms_error(quick, truth) < rms_error(plain, truth) * 1.03 + 0.0003
 
 
 @pytest.mark.filterwarnings("error")
@@ -70,10 +71,6 @@ def test_stripes_without_angles_are_the_same(stripes, monkeypatch):
     quick = bake(recipe, (32, 32), samples=1)
     monkeypatch.setattr(type(recipe.definition), "shortcuts", lambda *_: {})
     assert abs(quick - bake(recipe, (32, 32), samples=1)).max() < 1e-5
-
-
-def error(picture, truth):
-    return np.sqrt(np.mean((picture - truth) ** 2))
 
 
 def patch_of(recipe, side, tile, samples=None):
@@ -99,7 +96,7 @@ def test_smooth_regions_are_interpolated_and_no_less_true(preset, monkeypatch):
     sampled.clear()
     plain = patch_of(recipe, 1024, PATCH)
     assert fewer < sum(sampled)
-    assert error(quick, truth) < error(plain, truth) * 1.03 + 0.0001
+    assert rms_error(quick, truth) < rms_error(plain, truth) * 1.03 + 0.0001
 
 
 @pytest.mark.parametrize("preset", ["lacquer", "porcelain", "blueprint"])
@@ -140,7 +137,7 @@ def test_shared_steps_are_no_less_true(name, monkeypatch):
     monkeypatch.setattr(Job, "shares_steps", lambda *_: False)
     plain = patch_of(recipe, 1024, middle)
     assert truth[..., :3].std((0, 1)).max() > 0.01
-    assert error(quick, truth) < error(plain, truth) * 1.06 + 0.0005
+    assert rms_error(quick, truth) < rms_error(plain, truth) * 1.06 + 0.0005
     assert np.median(abs(quick - plain)[..., :3]) < 0.002
 
 

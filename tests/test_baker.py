@@ -2,18 +2,16 @@ import threading
 
 import numpy as np
 import pytest
+from baking import whole
+from comparing import rms_error
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fractal_addon import InputError, bake, bake_to_file, load, presets
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import TileGrid, bands
+from fractal_addon.baker.image.tiles import TileGrid
 
 SLOW = load("mandelbrot", center=(-1.25, 0), zoom=6, iterations=10_000_000)
-
-
-def whole(job, *tiling):
-    return np.concatenate([rows for rows in bands(job, TileGrid(*tiling)) if rows is not None])
 
 
 @given(
@@ -26,14 +24,16 @@ def test_tiles_and_threads_do_not_change_a_bit(preset, size, tiling, threads):
     recipe = load(preset)
     samples = 2 if "seed" in recipe.parameters else None  # stars would take 16 by 16 at this size
     expected = whole(Job(recipe, size, time=1.5, samples=samples, threads=1))
-    assert np.array_equal(whole(Job(recipe, size, time=1.5, samples=samples, threads=threads), *tiling), expected)
+    assert np.array_equal(
+        whole(Job(recipe, size, time=1.5, samples=samples, threads=threads), TileGrid(*tiling)), expected
+    )
 
 
 def test_one_pixel_tiles_do_not_change_a_chaotic_picture():
     recipe = load("julia", radius=0.002, iterations=1500, center=(0.1, 0.1), power=2)
     for name in ("color", "iterations"):
         job = Job(recipe, (1, 150), name, samples=1)
-        assert np.array_equal(whole(job, 1, 1, 1), whole(job))
+        assert np.array_equal(whole(job, TileGrid(1, 1, 1)), whole(job))
 
 
 @pytest.mark.parametrize("preset", presets())
@@ -52,7 +52,7 @@ def test_the_default_is_antialiased(preset):
     truth = bake(recipe, (128, 128), samples=12)
 
     def error(**settings):
-        return np.sqrt(np.mean((bake(recipe, (128, 128), **settings) - truth) ** 2))
+        return rms_error(bake(recipe, (128, 128), **settings), truth)
 
     assert error() < 0.4 * error(samples=1)
 

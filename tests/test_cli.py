@@ -2,17 +2,15 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
 import pytest
+from baking import COMMAND
 from blenders import ROOT
 
 from fractal_addon import bake, load, presets
 from fractal_addon.cli import main
-
-COMMAND = [sys.executable, "-m", "fractal_addon"]
 
 
 def test_list(capsys):

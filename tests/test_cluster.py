@@ -6,9 +6,9 @@ import time
 import clusters
 import numpy as np
 import pytest
+from baking import COMMAND, MOVING
 from blenders import ROOT
-from test_films import zoom
-from test_sequences import COMMAND, MOVING
+from deep_views import zoom
 
 from fractal_addon import bake, bake_sequence, bake_to_file, load
 from fractal_addon.baker import cluster

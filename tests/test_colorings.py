@@ -5,6 +5,7 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
+from baking import GREY, points
 from comparing import assert_differs, assert_matches, display
 from logos import LOGO
 
@@ -14,7 +15,7 @@ from fractal_addon.color import oklab
 from fractal_addon.color.palette import built_in_palettes
 from fractal_addon.patterns.escape.colorings import TEXTURES
 
-GREY, WHITE = [[0, "#000000"], [1, "#ffffff"]], [[0, "#ffffff"], [1, "#ffffff"]]
+WHITE = [[0, "#ffffff"], [1, "#ffffff"]]
 LIGHTS = "key_color", "fill_color", "rim_color"
 PLAIN = load("mandelbrot", palette=GREY, density=1, offset=0, depth=0, speed=0)
 SPIRAL = PLAIN.replace(center=(0, 1), radius=1, iterations=300)  # it has detail at every depth
@@ -24,14 +25,9 @@ def grey(recipe, side=64):
     return bake(recipe, (side, side), samples=1)[..., 0].astype(float)
 
 
-def points(recipe, side=64):
-    line = ((np.arange(side) + 0.5) / side * 2 - 1) * recipe.parameters["radius"]
-    return recipe.graph_inputs()["center"] + line - 1j * line[:, None]
-
-
 def test_feathers_are_a_running_mean_of_the_last_steps():
     recipe = PLAIN.replace(coloring="feathers", memory=0.8, stripes=3, offset=0.25, iterations=60)
-    c = points(recipe)
+    c = points(recipe, 64)
     z, before, after = np.zeros_like(c), np.zeros(c.shape), np.zeros(c.shape)
     for _ in range(60):
         on = abs(z) <= recipe.parameters["escape_radius"]
@@ -83,7 +79,7 @@ def test_each_light_has_its_own_colour(light):
 )
 def test_beads_follow_the_multiplier(center, radius, multiplier):
     recipe = PLAIN.replace(center=center, radius=radius, inside="multiplier", inside_offset=0, iterations=400)
-    squared = abs(multiplier(points(recipe))) ** 2
+    squared = abs(multiplier(points(recipe, 64))) ** 2
     np.testing.assert_allclose(grey(recipe), 0.6 * squared * (1 - squared**5), atol=0.01)
 
 

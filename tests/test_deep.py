@@ -2,13 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from baking import whole
 from comparing import assert_matches, display
 from deep_views import SIZE, STORED_COUNTS, direct_counts, sampled_pixels, views
 
 from fractal_addon import InputError, Recipe, bake, load
 from fractal_addon.baker.image import job as jobs
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import TileGrid, bands
+from fractal_addon.baker.image.tiles import TileGrid
 
 STORED = json.loads(STORED_COUNTS.read_text())
 
@@ -76,11 +77,7 @@ def test_colours_are_steady_from_frame_to_frame(zoom, coloring):
 
 def test_tiling_does_not_change_a_deep_picture():
     job = Job(views()["julia 1e40"], SIZE)
-    whole, tiled = (
-        np.concatenate([rows for rows in bands(job, tiling) if rows is not None])
-        for tiling in (None, TileGrid(20, 11, 2))
-    )
-    assert np.array_equal(whole, tiled)
+    assert np.array_equal(whole(job), whole(job, TileGrid(20, 11, 2)))
 
 
 def test_iterations_follow_the_zoom():

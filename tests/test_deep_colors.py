@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from baking import GREY
 from comparing import display
 
 from fractal_addon import bake, load
@@ -19,7 +20,6 @@ SEAHORSE = load("mandelbrot", center="-0.743643887037158,0.131825904205312", ite
 MINIBROT = load(Path(__file__).parents[1] / "samples/recipes/minibrot.kfr", palette="lagoon", iterations=3500)
 SPIRAL = load("mandelbrot", center=(0, 1), iterations=200, iterations_per_zoom=4)
 PLACES = (np.random.default_rng(1).random((1000, 2)) - 0.5) @ [1.4, 0.9j]
-GREY = [[0, "#000000"], [1, "#ffffff"]]
 
 
 def mean_color(recipe, places):

@@ -4,10 +4,10 @@ import re
 import runpy
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
+from baking import COMMAND
 from blenders import ROOT
 from comparing import assert_differs
 from PIL import Image
@@ -67,7 +67,7 @@ def test_the_worked_examples_of_the_architecture_draw(tmp_path):
     pictures = []
     for change in ("formula=standard", "formula=spider", "coloring=rings", "ripple=0.05"):
         command = "bake", "mandelbrot", "-o", "out.npy", "--size", "32x32", "--set", change
-        subprocess.run([sys.executable, "-m", "fractal_addon", *command], cwd=tmp_path, check=True)
+        subprocess.run([*COMMAND, *command], cwd=tmp_path, check=True)
         pictures.append(np.load(tmp_path / "out.npy"))
     for picture in pictures[1:]:
         assert_differs(picture, pictures[0])

@@ -12,6 +12,7 @@ import opengl
 import pytest
 import random_formulas
 import shaders
+from baking import whole
 from blenders import ROOT, needs_tools
 from comparing import assert_matches, display, linear, matches
 from composed import COMPOSED, FEW, slightly_changed
@@ -21,7 +22,6 @@ from fractal_addon import InputError, bake, export, load, presets
 from fractal_addon.backends.arrays import Program
 from fractal_addon.backends.source import dialects
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import bands
 from fractal_addon.exporting.targets import FORMATS
 from fractal_addon.recipes.picture import Picture
 
@@ -225,9 +225,7 @@ def test_a_turned_and_brightened_sky():
     sky = load("julia", **{"world.spin": 63, "world.tilt": 29, "world.strength": 1.7})
     source = export(sky, "glsl")
     job = Job(sky, (128, 64), time=TIME, samples=1, projection="equirect")
-    assert_matches(
-        shaders.glsl(source, job.size, TIME), np.concatenate([rows for rows in bands(job) if rows is not None])
-    )
+    assert_matches(shaders.glsl(source, job.size, TIME), whole(job))
 
 
 def test_every_map_and_title_has_its_own_names(tmp_path):
@@ -301,7 +299,7 @@ def test_a_formula_that_passes_the_range_of_float32_is_clamped_there(formula):
     job = Job(recipe, (96, 96), time=TIME, samples=1, as_shader=True)
     picture = shaders.glsl(export(recipe, "glsl"), job.size, TIME)
     assert np.isfinite(picture).all()
-    assert_matches(picture, np.concatenate([rows for rows in bands(job) if rows is not None]))
+    assert_matches(picture, whole(job))
 
 
 def test_a_pole_is_no_black_hole():

@@ -1,15 +1,15 @@
 """Zooms from an exponential map, and videos."""
 
-import json
-import math
 import shutil
 import subprocess
 import tracemalloc
 
 import numpy as np
 import pytest
-from deep_views import SEAHORSE_24
+from comparing import rms_error
+from deep_views import zoom
 from PIL import Image
+from videos import streams
 
 from fractal_addon import FractalError, InputError, bake, bake_sequence, load
 from fractal_addon.baker import finish, plan
@@ -22,14 +22,6 @@ from fractal_addon.recipes.picture_finish import FINISHED
 SIZE, FPS = (64, 40), 30
 
 
-def zoom(first=16, doublings=1, pattern="mandelbrot", **changes):
-    """One doubling a second, which eases and turns."""
-    recipe = load(pattern, **{"center": SEAHORSE_24, "iterations": 9000} | changes)
-    last = first + doublings * math.log10(2)
-    keys = [(0, first), (doublings * 0.3, first + (last - first) * 0.6), (doublings, last)]
-    return recipe.animate(zoom=keys, rotation=[(0, 20), (doublings, -50)])
-
-
 def first_shot(recipe, frames=31, size=SIZE, **settings):
     return finish(shots.first_shot(lambda frame: plan(recipe, time=frame / FPS, size=size, **settings), range(frames)))
 
@@ -37,10 +29,6 @@ def first_shot(recipe, frames=31, size=SIZE, **settings):
 @pytest.fixture
 def always_mapped(monkeypatch):
     monkeypatch.setattr(shots, "_SAMPLES_PER_PIXEL", 1e6)
-
-
-def error(picture, truth):
-    return np.sqrt(np.mean((picture - truth) ** 2))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +53,7 @@ def test_a_mapped_frame_is_as_true_as_a_still(recipe, map, mean_error, tmp_path,
         mapped = np.load(tmp_path / f"{frame}.npy")
         still, truth = (bake(recipe, SIZE, map, frame / 4, samples) for samples in (None, 5))
         assert not np.array_equal(mapped, still)
-        assert error(mapped, truth) < error(still, truth) * 1.25
+        assert rms_error(mapped, truth) < rms_error(still, truth) * 1.25
         assert abs(mapped.mean((0, 1)) - truth.mean((0, 1))).max() < mean_error
 
 
@@ -144,8 +132,7 @@ def test_a_video_holds_the_frames(name, tmp_path):
     video = tmp_path / name
     assert main(["bake", "julia", "-o", str(video), *options]) == 0
     assert list(tmp_path.iterdir()) == [video]
-    probe = ["ffprobe", "-v", "error", "-show_streams", "-of", "json", video]
-    (stream,) = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)["streams"]
+    (stream,) = streams(video)
     assert (stream["r_frame_rate"], stream["pix_fmt"], stream["color_space"]) == ("25/2", "yuv420p", "bt709")
     decode = ["ffmpeg", "-v", "error", "-i", video, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
     frames = np.frombuffer(subprocess.run(decode, capture_output=True, check=True).stdout, np.uint8)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from baking import GREY
 from blenders import ROOT
 
 from fractal_addon import bake, fit_colors, load, presets
@@ -15,7 +16,7 @@ SEAHORSE = load("mandelbrot", center="-0.743643887037158,0.131825904205312", ite
 
 def places(recipe):
     """In the palette, and not wrapped, of the points outside the set."""
-    faint = recipe.replace(palette=[[0, "#000000"], [1, "#ffffff"]], density=0.01, offset=0.5, texture="none")
+    faint = recipe.replace(palette=GREY, density=0.01, offset=0.5, texture="none")
     shown = bake(faint.replace(lighting="flat", inside_color="#000000"), (66, 44), samples=1)[..., 0]
     return (shown[shown > 0] - 0.5) * 100 * recipe.parameters["density"] + recipe.parameters["offset"]
 

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import random_formulas
+from baking import GREY
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import classic
@@ -19,8 +20,7 @@ from fractal_addon.formulas.compiler import FUNCTIONS
 from fractal_addon.search.variations import interest
 
 SIDE = 40
-U, V = classic.pixel_centres(SIDE, SIDE)
-PLANE = (2 * U - 1) + 1j * (2 * V - 1)
+PLANE = classic.offsets(SIDE, SIDE)
 POINTS = np.random.default_rng(3).uniform(-2, 2, (200, 2)) @ [1, 1j]
 C = -0.4 + 0.3j
 
@@ -192,10 +192,9 @@ def test_a_built_in_formula_shows_well_and_equals_its_text(name, pattern):
     "text", ["lambda", "magnet", "nova", "3z^2 + c", "sine", "z^3 + c/z^2", "escape |z| > 5; 1.3z + c"]
 )
 def test_no_formula_has_bands(text):
-    grey = [[0, "#000000"], [1, "#ffffff"]]
     recipe = load("julia", formula=text, c=(0.9, 0.3), center=(1.4, 1.3), radius=1 / 8000, iterations=200)
     recipe = recipe.replace(
-        palette=grey, offset=0.3, root_spread=0, density=0.3, **({"c": (1.2, 1.5)} if text == "magnet" else {})
+        palette=GREY, offset=0.3, root_spread=0, density=0.3, **({"c": (1.2, 1.5)} if text == "magnet" else {})
     )
     counts, shades = bake(recipe, (8000, 1), "iterations")[0], bake(recipe, (8000, 1), samples=1)[0, :, 0].astype(float)
     steps = abs(np.diff(shades))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from baking import GREY
 from oracles import classic, formulas
 from PIL import Image
 from sample import BAKED_IN_BLENDER_4
@@ -14,13 +15,11 @@ from fractal_addon.search.morphs import oval_for
 from fractal_addon.search.variations import interest, vary
 from fractal_addon.surface.finishes import Shading
 
-GREY = [[0, "#000000"], [1, "#ffffff"]]
 SHAPES = [{}, {"power": 5}, *(changes for changes, _ in formulas.FORMULAS.values())]
 
 
 def plane(side, center=0j, radius=1.5):
-    u, v = classic.pixel_centres(side, side)
-    return center + radius * ((2 * u - 1) + 1j * (2 * v - 1))
+    return center + radius * classic.offsets(side, side)
 
 
 @pytest.mark.parametrize("name", formulas.FORMULAS)
@@ -92,9 +91,7 @@ def test_normals_follow_the_slope_of_the_height(shape, flip):
         recipe = recipe.replace(center=(1.3, 1.3))
     height = bake(recipe, (500, 500), "height", samples=1).astype(float)
     normal = bake(recipe, (500, 500), "normal", samples=1) * 2.0 - 1
-    down, right = np.gradient(height * 0.5, 1 / 500)
-    expected = np.dstack([-right, down, np.ones_like(right)])
-    expected /= np.linalg.norm(expected, axis=-1, keepdims=True)
+    expected = classic.normals_of(height * 0.5)
     resolved = (height < 0.4) & (expected[..., 2] < 0.999)
     assert resolved.mean() > 0.05
     assert ((normal * expected).sum(-1)[resolved] > np.cos(np.radians(2))).mean() > 0.93

@@ -9,7 +9,7 @@ from blenders import ROOT
 from comparing import display
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_locations import offsets, turn
+from oracles.classic import offsets, turn
 
 from fractal_addon import InputError, bake, export, load
 from fractal_addon.cli import main
@@ -31,7 +31,7 @@ def assert_counts(recipe, orbit, pixels=None):
     def count(pixel):
         return next((step for step, goes_on in zip(range(1, STEPS + 1), orbit(pixel)) if not goes_on), 0)  # noqa: B905
 
-    expected = np.vectorize(count)(0.03 + 0.02j + offsets(SIZE) / 0.7 if pixels is None else pixels)
+    expected = np.vectorize(count)(0.03 + 0.02j + offsets(*SIZE) / 0.7 if pixels is None else pixels)
     assert len(np.unique(expected)) > 2
     assert (bake(recipe, SIZE, "iterations") == expected).mean() > 0.98
 
@@ -133,16 +133,16 @@ def test_skewed_and_inverted_views(options, pixels):
     if pixels is None:  # the circle is so far off that no transform is needed
         shift = inverted(150 + 40j, 1e5, -400)
         formula = f"z = c = (pixel - ({shift.real}, {shift.imag}))*12: z = z*z + c, |z| <= 4"
-        points = (inverted(150 + 40j + offsets(SIZE) / 3 * turn(-40), 1e5, -400) - shift) * 12
+        points = (inverted(150 + 40j + offsets(*SIZE) / 3 * turn(-40), 1e5, -400) - shift) * 12
     else:
-        points = pixels(offsets(SIZE))
+        points = pixels(offsets(*SIZE))
     assert_counts(entry(formula, options), stepped(lambda z, c: z * z + c), points)
 
 
 def test_a_built_in_type_that_is_drawn_as_a_formula():
     options = f"type=fn+fn function=cosh/sqr params=.5/0/.2/.1 center-mag=0.03/0.02/0.3 bailout=9 maxiter={STEPS + 1}"
     orbit = stepped(lambda z, c: cmath.cosh(z) / 2 + (0.2 + 0.1j) * z * z, goes_on=lambda z: abs(z) < 3)
-    pixels = 0.03 + 0.02j + offsets(SIZE) / 0.3
+    pixels = 0.03 + 0.02j + offsets(*SIZE) / 0.3
     assert_counts(locations.fractint.read_entry(options, [], None, None), orbit, pixels)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from fractal_addon import bake, load, presets, save
+from fractal_addon.baker import finish
 from fractal_addon.cli import main
 from fractal_addon.search.iterations import is_zoomed_past, limit_changes_picture, needed_iterations
 
@@ -15,11 +16,7 @@ SEAHORSE = "-0.743643887037158,0.131825904205312"
 
 def result_of(search):
     shares = []
-    try:
-        while True:
-            shares.append(next(search))
-    except StopIteration as end:
-        found = end.value
+    found = finish(search, shares.append)
     assert shares == sorted(shares)
     assert all(0 <= share <= 1 for share in shares)
     return found

@@ -1,7 +1,5 @@
 """Other programs' locations. Each is drawn as its program draws it, or refused by name."""
 
-import cmath
-import math
 import os
 import shutil
 import subprocess
@@ -12,7 +10,7 @@ import pytest
 from blenders import ROOT, needs_tools
 from comparing import display
 from oracles import formulas
-from oracles.classic import escape, pixel_centres
+from oracles.classic import escape, offsets, pixel_centres, turn
 from PIL import Image
 
 from fractal_addon import InputError, bake, load
@@ -22,7 +20,7 @@ from fractal_addon.formats.locations.view import Location, MatchedFractal, locat
 from fractal_addon.formulas import BUILT_IN
 from fractal_addon.recipes.recipe import Recipe
 
-SIZE, STEPS = (32, 24), 25
+OFFSETS, STEPS = offsets(32, 24), 25
 OURS = ROOT / "tests/files"
 pytestmark = pytest.mark.filterwarnings("ignore:Ignored", "ignore:Took")
 
@@ -31,16 +29,6 @@ def parsed(text, suffix, notes=None):
     """A .par is given as the body of its one entry."""
     text = f"a {{ {text} }}" if suffix == "par" else text
     return locations.parse(text.encode(), OURS / f"a.{suffix}", None, [] if notes is None else notes)
-
-
-def offsets(size=SIZE):
-    """Of each pixel from the middle, in halves of the height, with up as i."""
-    u, v = pixel_centres(*size)
-    return (2 * u - 1) * size[0] / size[1] + 1j * (2 * v - 1)
-
-
-def turn(degrees):
-    return cmath.exp(1j * math.radians(degrees))
 
 
 def counts(step, starts, constants, radius=100):
@@ -129,7 +117,7 @@ def test_a_turned_fraktaler_view(reflect, upside_down):
     text = f"""location = {{real = "-0.5", imag = "0.4", zoom = "2"}}
         transform = {{rotate = 30, reflect = {reflect}, vertical_flip = {upside_down}}}
         bailout.iterations = 30""".lower()
-    offset = offsets() * turn(30)
+    offset = OFFSETS * turn(30)
     expected = escape(0j, -0.5 + 0.4j + (offset.conj() if reflect else offset), 30, 625)[0]
     assert_draws(parsed(text, "toml"), expected[::-1] if upside_down else expected)
 
@@ -150,7 +138,7 @@ def test_fraktaler_formulas(formula, step):
         transform.rotate = 30
         bailout.iterations = {STEPS}
         [[formula]]\n{formula}"""
-    assert_draws(parsed(text, "toml"), counts(lambda z, _: step(z), 0, -0.2 + 0.3j + offsets() * turn(30), 625))
+    assert_draws(parsed(text, "toml"), counts(lambda z, _: step(z), 0, -0.2 + 0.3j + OFFSETS * turn(30), 625))
 
 
 def line(term):
@@ -175,7 +163,7 @@ def test_kalles_hybrids(hybrid, step, up):
     """It turns a pixel's offset, whose y runs down, and then reflects it if the imaginary axis points up."""
     text = f"""Re: -0.2\nIm: 0.3\nZoom: 2\nIterations: {STEPS}\nRotateAngle: 30\nImagPointsUp: {up}
         Ratio: 381.176471\nRotate: 0.5\nFractalType: 2\nUseHybridFormula: 1\nHybridFormula: 0/1{hybrid}"""
-    offset = offsets().conj() * turn(30)
+    offset = OFFSETS.conj() * turn(30)
     assert_draws(parsed(text, "kfr"), counts(lambda z, _: step(z), 0, -0.2 + 0.3j + (offset.conj() if up else offset)))
 
 
@@ -188,7 +176,7 @@ def test_a_mirrored_formula_keeps_every_digit():
 
 
 TURNED = "center-mag=0.1/0.2/0.8/1/30"
-TURNED_POINTS = 0.1 + 0.2j + offsets() * turn(-30) / 0.8
+TURNED_POINTS = 0.1 + 0.2j + OFFSETS * turn(-30) / 0.8
 
 
 @pytest.mark.parametrize(
@@ -234,8 +222,8 @@ def test_fractints_lambda_is_a_julia_set():
         (f"type=newton {TURNED}", "par", TURNED_POINTS, 3, 1),
         (f"type=newtbasin params=5.5/1 {TURNED}", "par", TURNED_POINTS, 5, 1),
         (f"type=complexnewton params=4/0/1/2 {TURNED}", "par", TURNED_POINTS, 4, 1 + 2j),
-        ("(formula 'newton)(view 0.1 0.2 2 2)", "xpf", 0.1 + 0.2j + offsets().conj(), 3, 1),
-        ("(formula 'newton4)(angle 30)(view 0.1 0.2 2 2)", "xpf", 0.1 + 0.2j + offsets().conj() * turn(-30), 4, 1),
+        ("(formula 'newton)(view 0.1 0.2 2 2)", "xpf", 0.1 + 0.2j + OFFSETS.conj(), 3, 1),
+        ("(formula 'newton4)(angle 30)(view 0.1 0.2 2 2)", "xpf", 0.1 + 0.2j + OFFSETS.conj() * turn(-30), 4, 1),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -266,13 +254,13 @@ def test_newtons_method(text, suffix, points, degree, constant):
     ],
 )
 def test_xaos_formulas(position, step, c):
-    points = 0.1 + 0.2j + offsets().conj()
+    points = 0.1 + 0.2j + OFFSETS.conj()
     expected = counts(step, *((0, points) if c is None else (points, c)))
     assert_draws(parsed(f"{position}(maxiter {STEPS})(view 0.1 0.2 2 2)", "xpf"), expected)
 
 
 def test_a_fractint_view_is_mirrored_before_it_is_turned():
-    expected = escape(0j, -0.5 + 0.4j - offsets().conj() * turn(-30), STEPS, 100)[0]
+    expected = escape(0j, -0.5 + 0.4j - OFFSETS.conj() * turn(-30), STEPS, 100)[0]
     assert_draws(parsed(f"center-mag=-0.5/0.4/1/-1/30 maxiter={STEPS}", "par"), expected)
 
 
@@ -280,7 +268,7 @@ def test_a_fractint_view_is_mirrored_before_it_is_turned():
 def test_a_tall_fractint_view_fills_a_tall_picture(view):
     notes = []
     recipe = parsed(f"{view} maxiter={STEPS}", "par", notes)
-    assert_draws(recipe, escape(0j, -0.5 + 0.4j + offsets((24, 32)), STEPS, 100)[0])
+    assert_draws(recipe, escape(0j, -0.5 + 0.4j + offsets(24, 32), STEPS, 100)[0])
     assert notes == ["It is framed for a picture whose width is 0.75 times its height."]
 
 

@@ -33,8 +33,7 @@ def test_counts_equal_the_plain_loop(c, power, radius, view, iterations, count):
     recipe = (load("mandelbrot") if c is None else load("julia", c=c)).replace(
         center=(0.11, 0.23), radius=view, power=power, escape_radius=radius, iterations=iterations
     )
-    u, v = classic.pixel_centres(SIDE, SIDE)
-    plane = 0.11 + 0.23j + view * (2 * u - 1 + 1j * (2 * v - 1))
+    plane = 0.11 + 0.23j + view * classic.offsets(SIDE, SIDE)
     with np.errstate(all="ignore"):
         expected, *nudged = (
             classic.escape(*((0j, near) if c is None else (near, c)), iterations, radius, power)[0]

@@ -1,9 +1,7 @@
 """Listening to sounds, moving to them, endless zooms, and the videos and generators that VJs use."""
 
 import itertools
-import json
 import math
-import subprocess
 import tracemalloc
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import numpy as np
 import pytest
 import tracks
 from comparing import display
+from videos import frames_of, streams
 
 from fractal_addon import InputError, bake, load, presets, react
 from fractal_addon.baker import finish
@@ -210,11 +209,6 @@ def test_a_transitions_path_joins_two_presets_through_pictures_with_detail(names
     assert not transitions.moved_inputs(start, load("burning_ship").layers[0])
 
 
-def streams(path):
-    command = ["ffprobe", "-v", "error", "-show_streams", "-of", "json", path]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["streams"]
-
-
 @pytest.mark.needs_tools
 @pytest.mark.parametrize(
     ("name", "options", "codec"),
@@ -230,7 +224,7 @@ def test_a_video_carries_the_sound_and_keeps_alpha(name, options, codec, song, t
     )
     assert [each["codec_type"] for each in streams(path)] == ["video", "audio"]
     assert streams(path)[0]["codec_name"] == codec
-    found = tracks.frames_of(path, (128, 72))
+    found = frames_of(path, (128, 72))
     linear = bake(react(load("julia", cutout=True, radius=0.9, detail=0.2), song[0]), (128, 72), time=9 / FPS)
     wanted, alpha = display(linear), linear[..., 3]
     assert len(found) == 12

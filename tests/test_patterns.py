@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from baking import GREY
 from comparing import display
 from oracles import classic
 
@@ -11,7 +12,7 @@ from fractal_addon.color.palette import built_in_palettes
 
 SIDE = 160
 U, V = classic.pixel_centres(SIDE, SIDE)
-PLANE = (2 * U - 1) + 1j * (2 * V - 1)
+PLANE = classic.offsets(SIDE, SIDE)
 
 
 def shown(recipe, size=(SIDE, SIDE), **settings):
@@ -52,8 +53,7 @@ def test_framing():
 
 @pytest.mark.parametrize("power", [2, 3, 8, 16])
 def test_smooth_colouring_has_no_bands(power):
-    grey = [[0, "#000000"], [1, "#ffffff"]]
-    recipe = load("julia", c=(0, 0), power=power, center=(1.55, 0), radius=0.5 / 2000, palette=grey, offset=0.3)
+    recipe = load("julia", c=(0, 0), power=power, center=(1.55, 0), radius=0.5 / 2000, palette=GREY, offset=0.3)
     assert len(np.unique(bake(recipe, (2000, 1), map="iterations"))) > 1
     row = bake(recipe, (2000, 1), samples=1)[0, :, 0].astype(float)
     assert (np.diff(row) < 0).all()

@@ -8,6 +8,7 @@ import numpy as np
 import opengl
 import pytest
 import shaders
+from baking import GREY, points
 from blenders import needs_tools
 from comparing import assert_matches
 from oracles import formulas
@@ -17,7 +18,6 @@ from fractal_addon.baker.image.job import Job
 
 SIZE = (16, 12)
 PIXELS = list(itertools.product(range(SIZE[1]), range(SIZE[0])))
-GREY = [[0, "#000000"], [1, "#ffffff"]]
 ROOT_HALF = "0.70710678118654752440084436210484903928"
 CUBIC = deep_views.preperiodic(0.34 + 1.27j, 2, 1, 3, digits=60)
 PINCHED = {
@@ -30,12 +30,6 @@ PINCHED = {
 
 def is_live(recipe):
     return not recipe.definition.outruns_float32(recipe.parameters)
-
-
-def points(recipe, side):
-    across = (np.arange(side) + 0.5) / side * 2 - 1
-    radius = recipe.parameters["radius"] * 10 ** -recipe.parameters["zoom"]
-    return recipe.graph_inputs()["center"] + radius * (across - 1j * across[:, None])
 
 
 @pytest.mark.parametrize("view", PINCHED)

@@ -8,15 +8,11 @@ import time
 
 import numpy as np
 import pytest
+from baking import COMMAND, MOVING
 from blenders import ROOT
 
 from fractal_addon import InputError, bake, bake_sequence, load, save
 from fractal_addon.cli import main
-
-COMMAND = [sys.executable, "-m", "fractal_addon"]
-MOVING = load("julia").animate(
-    zoom=[(0, 0), (1, 1)], c=[(0.25, (-0.8, 0.156)), (0.75, (-0.7, 0.3))], iterations=[(0, 50), (1, 90)]
-)
 
 
 def test_frames_follow_the_recipes_keys(tmp_path):

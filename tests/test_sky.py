@@ -6,6 +6,7 @@ import opengl
 import pytest
 from blenders import needs_tools
 from oracles.classic import pixel_centres
+from stars import STARS, patch, peaks
 
 from fractal_addon import InputError, bake, bake_to_file, load
 from fractal_addon.backends.arrays import Program, Stop
@@ -15,10 +16,6 @@ from fractal_addon.graph import Function
 from fractal_addon.patterns import Sample
 from fractal_addon.patterns.sky.starfield import Starfield
 from fractal_addon.recipes.recipe import Recipe
-
-STARS = load(
-    "starfield", sky_color=(0, 0, 0), glow_color=(0, 0, 0), twinkle=0, drift=(0, 0), color_spread=0, temperature=6500
-)
 
 
 def towards(recipe, directions):
@@ -32,12 +29,6 @@ def towards(recipe, directions):
 
 def solid_angles(height):
     return np.cos((np.arange(height) + 0.5 - height / 2) * np.pi / height)[:, None]
-
-
-def peaks(light):
-    inner = light[1:-1, 1:-1]
-    neighbours = [np.roll(light, (i, j), (0, 1))[1:-1, 1:-1] for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j]
-    return np.argwhere((inner > np.max(neighbours, 0)) & (inner > 0.005)) + 1
 
 
 def test_a_panned_star_keeps_its_light():
@@ -76,16 +67,6 @@ def test_a_cube_holds_the_same_light_as_a_panorama():
         bake(STARS, (1024, 512), projection="equirect")[..., 1].mean(1), weights=solid_angles(512)[:, 0]
     )
     assert cube == pytest.approx(panorama, rel=0.05)
-
-
-def patch(direction, half_width, side):
-    direction = np.array(direction, float) / np.linalg.norm(direction)
-    right = np.cross(direction, (0.3, 0.8, 0.1))
-    right /= np.linalg.norm(right)
-    u, v = pixel_centres(side, side)
-    return direction[:, None, None] + half_width * (
-        right[:, None, None] * (2 * u - 1) + np.cross(right, direction)[:, None, None] * (2 * v - 1)
-    )
 
 
 @pytest.mark.parametrize("direction", [(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (1, 1, 0), (1, 1, 1)], ids=str)
@@ -212,9 +193,9 @@ def test_a_subject_keeps_its_light_in_a_small_picture(recipe):
 
 @pytest.mark.parametrize("preset", ["starfield", "nebula", "galaxy"])
 def test_stars_that_are_sampled_apart_keep_their_light(preset):
-    recipe, patch = load(preset), Tile(range(100, 164), range(200, 328))
+    recipe, tile = load(preset), Tile(range(100, 164), range(200, 328))
     apart, together = (
-        Painter(Job(recipe, (1024, 512), projection="equirect", samples=samples), Stop()).paint([patch])[0][1][..., :3]
+        Painter(Job(recipe, (1024, 512), projection="equirect", samples=samples), Stop()).paint([tile])[0][1][..., :3]
         for samples in (None, 4)
     )
     assert apart.mean() == pytest.approx(together.mean(), rel=0.02)

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 from comparing import assert_differs, assert_matches, display
-from test_sky import STARS, patch, peaks
+from stars import STARS, patch, peaks
 
 from fractal_addon import InputError, bake, bake_sequence, bake_to_file, load
 from fractal_addon.backends.arrays import Program

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from baking import whole
 from comparing import assert_differs, assert_matches, display
 
 from fractal_addon import bake, load, presets
 from fractal_addon.backends.arrays import Program
 from fractal_addon.baker.image.job import Job
-from fractal_addon.baker.image.tiles import bands
 from fractal_addon.graph import Complex
 from fractal_addon.surface.projections import EQUATOR
 from fractal_addon.surface.tilings import Tiling
@@ -57,7 +57,7 @@ def test_angles_are_kept(repeat):
 def test_a_tile_has_no_seam(recipe, changes, size):
     """What lies past its edges is what lies inside the opposite ones."""
     jobs = (Job(recipe.replace(**changes), size, samples=1, projection="tile", window=(at, at, 1)) for at in (0.5, 1))
-    tile, across_the_corner = (np.vstack([rows for rows in bands(job) if rows is not None]) for job in jobs)
+    tile, across_the_corner = map(whole, jobs)
     assert_matches(np.roll(tile, (size[1] // 2, size[0] // 2), (0, 1)), across_the_corner)
 
 

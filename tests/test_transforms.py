@@ -10,8 +10,7 @@ from fractal_addon.graph import Complex
 from fractal_addon.surface.transforms import TRANSFORMS
 
 SIDE = 120
-U, V = classic.pixel_centres(SIDE, SIDE)
-PLACES = (U - 0.5) + 1j * (V - 0.5)
+PLACES = classic.offsets(SIDE, SIDE) / 2
 BASE = load("julia", c=(-0.4, 0.62), center=(0.11, 0.07), iterations=25, density=2)
 
 
@@ -111,9 +110,7 @@ def test_normals_follow_the_slope_of_the_height(name, formula):
     recipe = BASE.replace(transforms=name, formula=formula, relief=0.3, rotation=20, flip=True, radius=2)
     height = picture(recipe, (400, 400), map="height").astype(float)
     normal = picture(recipe, (400, 400), map="normal") * 2.0 - 1
-    down, right = np.gradient(height * 0.3, 1 / 400)
-    expected = np.dstack([-right, down, np.ones_like(right)])
-    expected /= np.linalg.norm(expected, axis=-1, keepdims=True)
+    expected = classic.normals_of(height * 0.3)
     resolved = (height < 0.25) & (expected[..., 2] < 0.999)
     assert resolved.mean() > 0.03
     assert ((normal * expected).sum(-1)[resolved] > np.cos(np.radians(2))).mean() > 0.9

@@ -1,6 +1,5 @@
 """Made-up music, whose beats and kicks are known exactly."""
 
-import subprocess
 import wave
 
 import numpy as np
@@ -48,11 +47,3 @@ def f_measure(truth, found, window=0.07):
 
     doubled = np.interp(np.arange(len(truth) * 2 - 1) / 2, np.arange(len(truth)), truth)
     return max(map(agreement, (truth, doubled, truth[::2], truth[1::2])))
-
-
-def frames_of(video, size):
-    """A video's frames as RGBA from 0 to 1. ffmpeg's own VP9 decoder drops alpha."""
-    decoder = ["-c:v", "libvpx-vp9"] * str(video).endswith(".webm")
-    command = ["ffmpeg", "-v", "error", *decoder, "-i", str(video), "-pix_fmt", "rgba", "-f", "rawvideo", "-"]
-    data = subprocess.run(command, capture_output=True, check=True).stdout
-    return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0], 4) / 255

@@ -13,6 +13,16 @@ def pixel_centres(width, height):
     return np.meshgrid((np.arange(width) + 0.5) / width, 1 - (np.arange(height) + 0.5) / height)
 
 
+def offsets(width, height):
+    """Returns each pixel's offset from the middle, in halves of the height, with up as i."""
+    u, v = pixel_centres(width, height)
+    return (2 * u - 1) * (width / height) + 1j * (2 * v - 1)
+
+
+def turn(degrees):
+    return np.exp(1j * np.radians(degrees))
+
+
 def saturate(x):
     return np.clip(x, 0.0, 1.0)
 
@@ -82,3 +92,10 @@ def starfield(u, v, cell_random, time=0.0, position=(0.0, 0.0), far=(24, 2, (9, 
     (gu, gv), glow_power, glow_radius, glow_colour = glow
     spot = saturate(glow_radius - np.hypot(u - gu, v - gv) ** glow_power)[..., None] * np.array(glow_colour)
     return saturate(far_stars * (1 + exchange) + near_stars * (2 - exchange) + spot)
+
+
+def normals_of(height):
+    """Returns the unit normals of a square height map that is one unit wide, by central differences."""
+    down, right = np.gradient(height, 1 / len(height))
+    normals = np.dstack([-right, down, np.ones_like(right)])
+    return normals / np.linalg.norm(normals, axis=-1, keepdims=True)
