@@ -9,7 +9,7 @@ from baking import GREY, points
 from comparing import assert_differs, assert_matches, display
 from logos import LOGO
 
-from fractal_addon import bake, load
+from fractal_addon import bake, load, presets
 from fractal_addon.baker.image.job import Job
 from fractal_addon.color import oklab
 from fractal_addon.color.palette import built_in_palettes
@@ -135,3 +135,16 @@ def test_twenty_palettes_have_contrast_of_light_and_of_hue():
         return np.ptp(display(colors.T).mean(-1)) > 0.55 and abs(np.angle(hues / hues[:, None])).max() > 2
 
     assert all(map(has_contrast, list(built_in_palettes().values())[-20:]))
+
+
+def test_the_background_holds_while_the_rest_cycles():
+    recipe = load("julia", iterations=60, speed=0.25, hold_background=True)
+    height = bake(recipe, (64, 64), "height", samples=1)
+    first, later, again = (bake(recipe, (64, 64), time=time, samples=1) for time in (0, 1.3, 4))
+    change = abs(first - later).max(-1)
+    assert change[height < 0.3].max() < 1e-5 < 0.1 < change[(height > 0.6) & (height < 1)].mean()
+    assert_matches(again, first)
+
+
+def test_only_glowing_presets_cycle_their_colours():
+    assert [name for name, each in presets().items() if each.parameters.get("speed") and not each.glows] == []

@@ -5,9 +5,9 @@ import pytest
 from baking import GREY
 from blenders import ROOT
 
-from fractal_addon import bake, fit_colors, load, presets
+from fractal_addon import bake, fit_colors, load
 from fractal_addon.cli import main
-from fractal_addon.formats.recipes import THUMBNAILS, parse
+from fractal_addon.formats.recipes import parse
 from fractal_addon.search.colors import FITTED, USUAL
 from fractal_addon.search.variations import vary
 
@@ -82,7 +82,3 @@ def test_variations_leave_alone_what_is_kept():
     kept = {"texture", "density", "formula", "c"}
     assert kept.isdisjoint(vary(load("julia"), 1, kept))
     assert {"formula", "lighting"}.isdisjoint(vary(load("porcelain"), 1, is_picture=False))
-
-
-def test_the_gallery_lists_every_preset():
-    assert set(presets()) == {path.stem for path in THUMBNAILS.parent.glob("*.json")}

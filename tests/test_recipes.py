@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fractal_addon import InputError, bake, load, presets, save
-from fractal_addon.formats.recipes import dumps, parse
+from fractal_addon import InputError, load, presets, save
+from fractal_addon.formats.recipes import THUMBNAILS, dumps, parse
 from fractal_addon.patterns import PATTERNS
 from fractal_addon.recipes.layer import LayerRecipe
 
@@ -122,10 +122,5 @@ def test_the_keys_of_parts_palettes_and_clocks_are_saved_and_followed():
     assert recipe.at(4).layers[0].lead == 5, "A clock runs on past its last key."
 
 
-def test_a_volumes_finish_sets_its_brightness_and_its_density():
-    def light(**finish):
-        values = {f"volume.{name}": value for name, value in finish.items()}
-        return bake(load("cloud", volume=True, ray_steps=12, **{"world.spin": 0} | values), (16, 8))[..., :3].mean()
-
-    assert light(strength=0.5) == pytest.approx(light(strength=1) / 2, rel=1e-4)
-    assert light(opacity=0) > light(opacity=1) > light(opacity=5)
+def test_the_gallery_lists_every_preset():
+    assert set(presets()) == {path.stem for path in THUMBNAILS.parent.glob("*.json")}

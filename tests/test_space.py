@@ -175,3 +175,12 @@ def test_hdr_keeps_bright_light_and_resumes(tmp_path):
     assert not HdrWriter.is_finished(tmp_path / "1.hdr", stamp)
     with pytest.raises(InputError, match="only color"):
         bake_to_file(load("julia"), tmp_path / "b.hdr", map="height")
+
+
+def test_a_volumes_finish_sets_its_brightness_and_its_density():
+    def light(**finish):
+        values = {f"volume.{name}": value for name, value in finish.items()}
+        return bake(load("cloud", volume=True, ray_steps=12, **{"world.spin": 0} | values), (16, 8))[..., :3].mean()
+
+    assert light(strength=0.5) == pytest.approx(light(strength=1) / 2, rel=1e-4)
+    assert light(opacity=0) > light(opacity=1) > light(opacity=5)

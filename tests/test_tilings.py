@@ -5,7 +5,7 @@ import pytest
 from baking import whole
 from comparing import assert_differs, assert_matches, display
 
-from fractal_addon import bake, load, presets
+from fractal_addon import bake, load
 from fractal_addon.backends.arrays import Program
 from fractal_addon.baker.image.job import Job
 from fractal_addon.graph import Complex
@@ -86,16 +86,3 @@ def test_four_corners_of_a_cube_show_a_copy():
 def test_a_deep_view_tiles():
     picture = bake(load("mandelbrot", center=(0, 1), zoom=30, iterations=300), (48, 48), projection="tile", samples=2)
     assert max(seam(picture, 0), seam(picture, 1)) < 1.5
-
-
-def test_the_background_holds_while_the_rest_cycles():
-    recipe = load("julia", iterations=60, speed=0.25, hold_background=True)
-    height = bake(recipe, (64, 64), "height", samples=1)
-    first, later, again = (bake(recipe, (64, 64), time=time, samples=1) for time in (0, 1.3, 4))
-    change = abs(first - later).max(-1)
-    assert change[height < 0.3].max() < 1e-5 < 0.1 < change[(height > 0.6) & (height < 1)].mean()
-    assert_matches(again, first)
-
-
-def test_only_glowing_presets_cycle_their_colours():
-    assert [name for name, each in presets().items() if each.parameters.get("speed") and not each.glows] == []
