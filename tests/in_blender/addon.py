@@ -11,7 +11,7 @@ from fractal_addon.blender import compat, handlers, library, migrate, user_files
 from fractal_addon.blender.animation import loop
 from fractal_addon.blender.cache import gpu_bake, scheduler, stills, timers, videos
 from fractal_addon.blender.data import curves, drivers, scratch, uniforms
-from fractal_addon.blender.delivery import cycles_bake, texture_plans, texture_sets, uv_maps
+from fractal_addon.blender.delivery import texture_plans, texture_sets, uv_maps
 from fractal_addon.blender.model import recipes, record
 from fractal_addon.blender.model.bake_cache import BakeCache
 from fractal_addon.blender.model.stack import COLOR_SWITCH, SURFACE_SWITCH, Layer
@@ -21,6 +21,8 @@ from fractal_addon.blender.nodes.trees import add_node, group_for
 from fractal_addon.blender.scene import generated, meshes, rest_normals, solids, texture_spaces, usage
 from fractal_addon.blender.tags import NOTES
 from fractal_addon.blender.ui.properties import formula_error
+
+MODULE = "bl_ext.user_default.fractal_addon"
 
 
 def selected():

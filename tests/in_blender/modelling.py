@@ -104,3 +104,22 @@ def duplicate(node):
         if hasattr(old, "default_value"):
             new.default_value = old.default_value
     return copy
+
+
+def node_of(tree, kind):
+    """Returns the first node of a type. Names would not do, as Blender translates them."""
+    return next(node for node in tree.nodes if node.type == kind)
+
+
+def plain_world(color):
+    world = bpy.context.scene.world = bpy.data.worlds.new("the user's")
+    node_of(compat.node_tree(world), "BACKGROUND").inputs[0].default_value = (*color, 1)
+    return world
+
+
+def show_panorama(path):
+    """Has the scene's world show an image file."""
+    tree = bpy.context.scene.world.node_tree
+    texture = tree.nodes.new("ShaderNodeTexEnvironment")
+    texture.image = bpy.data.images.load(str(path))
+    tree.links.new(texture.outputs[0], node_of(tree, "BACKGROUND").inputs[0])

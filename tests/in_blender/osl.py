@@ -8,7 +8,7 @@ import op_shader
 import pytest
 import random_formulas
 import stage
-from addon import Layer, compat
+from addon import MODULE, Layer, compat
 from comparing import assert_matches
 from composed import FEW
 from oracles.solids import sponge
@@ -78,9 +78,9 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
     stage.set_option(look.pattern, "power", 2)
     stage.set_values(look.pattern, center=(0.2500002, 0), radius=1e-12, iterations=20_000, inside_color=(0, 0, 0, 1))
     # The add-on would bake so deep a view, and the script would not run.
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_disable(module=MODULE)
     picture = stage.render("cycles", (16, 16))
-    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_enable(module=MODULE)
     assert np.mean(picture[..., :3].max(-1) > 0) > 0.5, "This point escapes after about 7,000 steps."
 
 

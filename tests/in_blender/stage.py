@@ -5,7 +5,7 @@ import os
 import tempfile
 
 import bpy
-from addon import Layer
+from addon import Layer, selected, solids
 from rendering import ENGINES, SIZE, pixels, render, set_up
 from sample import SAMPLE
 
@@ -19,7 +19,7 @@ PRESETS = list(fractal_addon.presets()) if FULL else SAMPLE
 
 def add(preset="julia"):
     assert bpy.ops.fractal.add_material(preset=preset) == {"FINISHED"}
-    return Layer.of(bpy.context.object.active_material)
+    return selected()
 
 
 def add_picture(preset):
@@ -69,3 +69,34 @@ def add_world(preset, **values):
     look = Layer.of(bpy.context.scene.world)
     look.pattern.set_values(**values)
     return look
+
+
+def recipe_on_show():
+    """Returns what Save Recipe writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.fractal.save_recipe(filepath=(path := os.path.join(folder, "recipe.json")))
+        return fractal_addon.load(path)
+
+
+def at(frame, engine="cycles", size=(48, 48)):
+    bpy.context.scene.frame_set(frame)
+    return render(engine, size)
+
+
+def set_range(first, last):
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
+
+
+def type_values(values):
+    """Presses Set Value for each, as text."""
+    for name, value in values.items():
+        assert bpy.ops.fractal.set_value(name=name, value=str(value)) == {"FINISHED"}
+
+
+def set_resolution(cells):
+    """Sets both resolutions of the active solid."""
+    for holder, path in solids.resolution_inputs(bpy.context.object).values():
+        if path.startswith("["):
+            holder[path[2:-2]] = cells
+        else:
+            setattr(holder, path, cells)

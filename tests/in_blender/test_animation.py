@@ -1,22 +1,18 @@
 """Loops, morphs and zooms, as keys and drivers."""
 
+import functools
+
 import bpy
 import numpy as np
 import pytest
 import stage
 from addon import compat, curves
 from comparing import assert_matches, matches
+from stage import set_range
 
 import fractal_addon
 
-
-def at(frame, size=(96, 96)):
-    bpy.context.scene.frame_set(frame)
-    return stage.render("cycles", size)
-
-
-def set_range(first, last):
-    bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
+at = functools.partial(stage.at, size=(96, 96))
 
 
 @pytest.mark.parametrize(
@@ -177,12 +173,10 @@ def test_a_loop_closes_under_time_stretching():
     assert not matches(at(21), at(1))
 
 
-def test_a_recipes_keys_come_back_as_they_were(tmp_path):
+def test_a_recipes_keys_come_back_as_they_were(saved):
     """Some lie outside the scene's frames, and one is on a colour."""
     tracks = {"zoom": [(0, 0), (20, 1)], "c": [(0.5, (-0.8, 0.156)), (1, (-0.7, 0.3))]}
     recipe = fractal_addon.load("julia").animate(**tracks, inside_color=[(0, (0, 0, 0)), (2, (1, 0.5, 0))])
-    fractal_addon.save(recipe, tmp_path / "in.json")
     set_range(1, 5)
-    stage.add(str(tmp_path / "in.json"))
-    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "out.json"))
-    assert fractal_addon.load(tmp_path / "out.json").animation == recipe.animation
+    stage.add(saved(recipe))
+    assert stage.recipe_on_show().animation == recipe.animation

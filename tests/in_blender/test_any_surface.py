@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import bpy
 import modelling
@@ -11,9 +10,10 @@ import numpy as np
 import pytest
 import showroom
 import stage
-from addon import Layer, compat, texture_sets
+from addon import Layer, compat, selected, texture_sets
 from comparing import display
 from mathutils import Vector
+from projects import RELEASES
 
 import fractal_addon
 
@@ -30,13 +30,12 @@ def full_only(*values):
 
 
 @pytest.fixture
-def bold(tmp_path):
-    fractal_addon.save(BOLD, tmp_path / "bold.json")
+def bold(saved):
     scene = bpy.context.scene
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.max_bounces = 16 * FINENESS**2, 1.5, 0
     scene.render.film_transparent = True
     stage.add_sun((0.7, 0.3, 0))
-    return str(tmp_path / "bold.json")
+    return saved(BOLD)
 
 
 def staged(make):
@@ -78,7 +77,7 @@ def assert_bakes_alike(label, side=192):
 
 def glaze(obj, **values):
     material = bpy.data.materials.new("Glaze")
-    shader = next(node for node in compat.node_tree(material).nodes if node.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(compat.node_tree(material), "BSDF_PRINCIPLED")
     for name, value in {"Base_Color": (0.02, 0.05, 0.4, 1), "Coat_Weight": 1, "Coat_Roughness": 0.3, **values}.items():
         shader.inputs[name.replace("_", " ")].default_value = value
     obj.data.materials.append(material)
@@ -130,7 +129,7 @@ def test_layers_on_the_users_textures_bake(make, bold):
 def test_a_layer_on_a_decal_bakes(style, bold):
     add(bold, "decal")
     operators.add_layer(preset=bold, style=style)
-    stage.set_values(Layer.of(bpy.context.object.active_material).pattern, zoom=-0.3, center=(0.6, 0.6))
+    stage.set_values(selected().pattern, zoom=-0.3, center=(0.6, 0.6))
     live = assert_bakes_alike(f"{style} on a decal", 96)
     assert render()[0, 0, 3] == live[0, 0, 3] == 0
 
@@ -246,7 +245,7 @@ def test_modifiers_that_use_uvs_twice_get_a_copy(modifiers, bold):
 
 
 def test_the_groups_of_a_released_file_bake(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
+    shutil.copytree(RELEASES / "0.1.0/blender-4.3", tmp_path / "project")
     with bpy.data.libraries.load(str(tmp_path / "project/scene.blend")) as (found, wanted):
         wanted.materials = found.materials
     bpy.context.object.update_tag()

@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from addon import Layer
+from addon import selected
 from comparing import assert_matches, display, matches
 
 import fractal_addon
@@ -12,7 +12,7 @@ SIZE = {"width": stage.SIZE, "height": stage.SIZE}
 
 def bake(**settings):
     assert bpy.ops.fractal.bake(**{**SIZE, "samples": 1, **settings}) == {"FINISHED"}
-    return Layer.of(bpy.context.object.active_material).stack.baked_image()
+    return selected().stack.baked_image()
 
 
 def smooth_julia():
@@ -84,11 +84,10 @@ def test_a_bake_of_any_shape_lines_up(coordinates, size):
 
 
 @pytest.mark.parametrize("transform", ["Standard", "AgX", "Filmic"])
-def test_mid_grey_under_any_view_transform(transform, tmp_path):
+def test_mid_grey_under_any_view_transform(transform, saved, tmp_path):
     bpy.context.scene.view_settings.view_transform, bpy.context.scene.view_settings.exposure = transform, 2
     recipe = fractal_addon.load("julia", palette=[[0, "#808080"]], inside_color="#808080")
-    fractal_addon.save(recipe, tmp_path / "grey.json")
-    stage.add(str(tmp_path / "grey.json"))
+    stage.add(saved(recipe))
     for file_format, suffix, stored in (("PNG8", "png", 128 / 255), ("EXR32", "exr", 0.216)):
         path = str(tmp_path / f"grey.{suffix}")
         bpy.ops.fractal.bake_to_file(filepath=path, file_format=file_format, **SIZE)
@@ -176,7 +175,7 @@ def test_a_file_and_a_card_show_the_finish_before_any_lamp(style, values, expect
         bpy.ops.fractal.add_layer(preset=saved(RABBIT), style=style)
     else:
         stage.add(saved(RABBIT.replace(**{"finish.style": style})))
-    Layer.of(bpy.context.object.active_material).stack.finish.set_values(**values)
+    selected().stack.finish.set_values(**values)
     color, mask = (fractal_addon.bake(RABBIT, (32, 32), name, samples=1) for name in ("color", "mask"))
     light, alpha = expected(color[..., :3], mask[..., None])
     for device in ("CPU", *["GPU"] * (bpy.app.version >= (5, 0))):

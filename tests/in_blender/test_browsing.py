@@ -5,7 +5,7 @@ import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer
+from addon import Layer, selected
 from comparing import assert_differs, assert_matches
 
 import fractal_addon
@@ -18,22 +18,18 @@ def click(preset):
     bpy.context.window_manager.fractal_preset = preset
 
 
-def look():
-    return Layer.of(bpy.context.object.active_material)
-
-
 def shown():
     return stage.render("cycles", SIZE)
 
 
 def test_it_swaps_in_place_and_leaves_no_trail():
     material = stage.add("julia").owner
-    stage.set_values(look().stack.mapping, offset=(0.25, 0))
+    stage.set_values(selected().stack.mapping, offset=(0.25, 0))
     nodes = len(material.node_tree.nodes)
     for preset in ("starfield", "porcelain", "mandelbrot_classic", "nebula", "brocade", "mandelbrot"):
         click(preset)
         assert material.name == fractal_addon.load(preset).title
-        assert look().stack.style == fractal_addon.load(preset).finish.get("style", "emissive")
+        assert selected().stack.style == fractal_addon.load(preset).finish.get("style", "emissive")
         if fractal_addon.load(preset).glows:
             assert_matches(shown(), np.roll(stage.baked(preset, SIZE), -16, 1), preset)
     assert list(bpy.data.materials) == [material]
@@ -59,9 +55,9 @@ def test_a_layer_keeps_its_style_and_its_repeat():
     bpy.context.object.data.materials.append(modelling.paint("red", modelling.RED))
     operators.add_layer(preset="lacquer")
     click("tricorn")
-    assert (look().stack.style, look().name, look().owner.name) == ("inlay", "Tricorn", "red")
-    assert look().pattern.options["seamless"]
-    assert look().pattern.value("speed") == 0
+    assert (selected().stack.style, selected().name, selected().owner.name) == ("inlay", "Tricorn", "red")
+    assert selected().pattern.options["seamless"]
+    assert selected().pattern.value("speed") == 0
 
 
 def test_it_can_be_turned_off_and_saving_a_preset_swaps_nothing():
@@ -88,9 +84,9 @@ def test_a_recipe_holds_its_mapping_and_finish(tmp_path):
     stage.add_sun((0.3, 0, 0))
     operators.save_recipe(filepath=str(tmp_path / "fitted.json"))
     assert not fractal_addon.load(tmp_path / "fitted.json").mapping
-    stage.set_option(look().stack.mapping, "coordinates", "box")
-    stage.set_values(look().stack.mapping, tiling=(3, 2))
-    stage.set_values(look().stack.finish, metallic=0.7, sheen=0.5)
+    stage.set_option(selected().stack.mapping, "coordinates", "box")
+    stage.set_values(selected().stack.mapping, tiling=(3, 2))
+    stage.set_values(selected().stack.finish, metallic=0.7, sheen=0.5)
     mine = shown()
     operators.save_recipe(filepath=str(tmp_path / "mine.json"))
     stage.add(str(tmp_path / "mine.json"))
@@ -102,12 +98,12 @@ def test_displacement_moves_the_surface():
     camera = bpy.context.scene.camera
     camera.location, camera.rotation_euler = (0, -5, 0), (np.pi / 2, 0, 0)
     bpy.context.scene.render.film_transparent = True
-    stage.set_option(look().stack.finish, "displace", True)
-    stage.set_values(look().stack.finish, displacement=0.5)
+    stage.set_option(selected().stack.finish, "displace", True)
+    stage.set_values(selected().stack.finish, displacement=0.5)
     operators.subdivide()
     bpy.context.object.modifiers[0].render_levels = 6
     assert np.flatnonzero(shown()[..., 3].any(1))[0] == 16
-    stage.set_option(look().stack.finish, "displace", False)
+    stage.set_option(selected().stack.finish, "displace", False)
     assert not shown()[:31, :, 3].any()
 
 
@@ -126,15 +122,15 @@ def test_animation_comes_back_too():
     bpy.context.scene.frame_set(9)
     assert_matches(shown(), mine)
     operators.remove_animation()
-    assert look().pattern.value("zoom") == 0.5
+    assert selected().pattern.value("zoom") == 0.5
 
 
 def test_a_layer_that_the_users_node_feeds_comes_back():
     pattern = stage.add("julia").pattern
     pattern.set_values(c=(-0.4, 0.6), iterations=40)
-    radius = look().tree.nodes.new("ShaderNodeValue").outputs[0]
+    radius = selected().tree.nodes.new("ShaderNodeValue").outputs[0]
     radius.default_value = 0.8
-    look().tree.links.new(radius, pattern.socket("radius"))
+    selected().tree.links.new(radius, pattern.socket("radius"))
     click("mandelbrot")
     assert_matches(shown(), stage.baked("mandelbrot", SIZE, radius=0.8))
     operators.swap_back()
@@ -146,21 +142,21 @@ def test_picking_a_preset_and_adding_it_leaves_the_selected_layer(add):
     stage.add("mandelbrot")
     click("phoenix")
     add(preset="phoenix")
-    assert [each.pattern.kind_name for each in Layer.all_in(look().owner)] == ["mandelbrot", "julia"]
+    assert [each.pattern.kind_name for each in Layer.all_in(selected().owner)] == ["mandelbrot", "julia"]
 
 
-def test_a_ball_stays_round_and_a_stack_does_not_pile_up(tmp_path):
+def test_a_ball_stays_round_and_a_stack_does_not_pile_up(saved):
     bpy.data.objects.remove(bpy.context.object)
     bpy.ops.mesh.primitive_uv_sphere_add()
     stage.add("mandelbrot")
     mine = shown()
-    fractal_addon.save(fractal_addon.load("nebula").with_layer(fractal_addon.load("phoenix")), tmp_path / "two.json")
-    for preset, count in (("starfield_classic", 1), *[(str(tmp_path / "two.json"), 2)] * 2):
+    two = saved(fractal_addon.load("nebula").with_layer(fractal_addon.load("phoenix")))
+    for preset, count in (("starfield_classic", 1), (two, 2), (two, 2)):
         operators.swap_preset(preset=preset)
-        assert len(look().stack.layers) == count
+        assert len(selected().stack.layers) == count
     operators.swap_back()
     assert_matches(shown(), mine)
-    assert len(look().stack.layers) == 1
+    assert len(selected().stack.layers) == 1
 
 
 def test_subdividing_keeps_a_cylinders_shape():
@@ -170,4 +166,4 @@ def test_subdividing_keeps_a_cylinders_shape():
     stage.set_option(stage.add("jade").stack.finish, "displace", True)
     operators.subdivide()
     assert bpy.context.object.modifiers[0].subdivision_type == "SIMPLE"
-    assert look().stack.finish.value("displacement") == 0.0025
+    assert selected().stack.finish.value("displacement") == 0.0025

@@ -1,6 +1,7 @@
 """On Blender 5, a material whose loops would be too slow is baked, and shows the same picture."""
 
 import bpy
+import modelling
 import pytest
 import stage
 from addon import compat, selected, usage
@@ -22,14 +23,14 @@ def baked_layers():
 @with_zones
 def test_a_slow_loop_is_baked_and_is_live_again_with_fewer_iterations():
     stage.set_values(stage.add_picture("mandelbrot").pattern, iterations=3000)
-    picture = stage.render("CYCLES", SIZE)
+    picture = stage.render("cycles", SIZE)
     assert baked_layers() == [True]
     expected = stage.baked("mandelbrot", SIZE, iterations=3000)
     assert abs(display(picture) - display(expected))[..., :3].mean() < 0.01
 
     stack = selected().stack
     stage.set_values(stack.layers[0].pattern, iterations=1000)
-    stage.render("CYCLES", SIZE)
+    stage.render("cycles", SIZE)
     assert baked_layers() == [False]
 
 
@@ -40,7 +41,7 @@ def test_layers_share_the_budget_and_the_largest_is_baked():
     stack = selected().stack
     for layer, iterations in zip(stack.layers, (1200, 800), strict=True):
         stage.set_values(layer.pattern, iterations=iterations)
-    assert stage.render("CYCLES", SIZE)[..., :3].std() > 0.05
+    assert stage.render("cycles", SIZE)[..., :3].std() > 0.05
     assert baked_layers() == [True, False]
 
 
@@ -50,7 +51,7 @@ def test_a_slow_loop_that_no_bake_can_follow_stays_live():
     stage.set_values(pattern, iterations=1800)
     tree = pattern.node.id_data
     tree.links.new(tree.nodes.new("ShaderNodeTexNoise").outputs[0], pattern.socket("rotation"))
-    assert stage.render("CYCLES", SIZE)[..., :3].std() > 0.05
+    assert stage.render("cycles", SIZE)[..., :3].std() > 0.05
     assert baked_layers() == [False]
 
 
@@ -64,8 +65,7 @@ def test_the_loops_of_each_preset_fit_unless_it_needs_a_bake_anyway():
 def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path):
     for preset in ("koi", "julia", "mandelbrot"):
         stage.add(preset)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    modelling.reopen(tmp_path)
     evaluated = bpy.context.evaluated_depsgraph_get().ids
     assert [each.name for each in evaluated if isinstance(each, bpy.types.Material)] == ["Mandelbrot Set"]
     assert [each.name for each in usage.owners_in(bpy.context.scene)] == ["Mandelbrot Set"]

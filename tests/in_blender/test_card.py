@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, curves, stills
+from addon import Layer, compat, curves, selected, stills
 from comparing import assert_differs, assert_matches, display, linear
 from rendering import EEVEE, _small_light_probe
 
@@ -12,15 +12,6 @@ import fractal_addon
 
 RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=24, density=0.5)
 operators = bpy.ops.fractal
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(recipe):
-        fractal_addon.save(recipe, tmp_path / "recipe.json")
-        return str(tmp_path / "recipe.json")
-
-    return save
 
 
 @pytest.fixture
@@ -38,11 +29,6 @@ def png(tmp_path):
         return linear(stage.pixels(bpy.data.images.load(scene.render.filepath)))
 
     return render
-
-
-def sharp(size, frame):
-    bpy.context.scene.frame_set(frame)
-    return stage.render("cycles", size)
 
 
 def take_pixel_centres():
@@ -76,13 +62,13 @@ def test_it_moves_as_the_look_does_and_goes_on(saved):
     operators.select_layer(layer=1)
     for kind in ("LOOP", "MORPH", "ZOOM"):
         operators.animate(kind=kind)
-    film, motion = {frame: sharp((64, 64), frame) for frame in (4, 9, 22)}, curves.animation_of(look.tree)
+    film, motion = {frame: stage.at(frame, size=(64, 64)) for frame in (4, 9, 22)}, curves.animation_of(look.tree)
     operators.add_card()
     take_pixel_centres()
     card = bpy.context.scene
     assert (card.frame_start, card.frame_end, card.render.fps, card.render.resolution_x) == (3, 10, 30, 64)
     for frame, picture in film.items():
-        assert_matches(sharp((64, 64), frame), picture)
+        assert_matches(stage.at(frame, size=(64, 64)), picture)
     operators.remove_animation()
     assert not compat.curves(bpy.context.object.active_material.node_tree)
     assert curves.animation_of(look.tree) == motion
@@ -94,7 +80,7 @@ def test_any_look_or_preset_makes_one(saved, source, monkeypatch):
     recipe = RABBIT
     if source in ("overlay", "node"):
         operators.add_layer(preset=saved(RABBIT), style="PAINT")
-        Layer.of(bpy.context.object.active_material).stack.finish.set_options(masked=False)
+        selected().stack.finish.set_options(masked=False)
     if source == "node":
         operators.add_node(preset=saved(recipe := RABBIT.replace(zoom=0.2)))
         material = bpy.context.object.active_material
@@ -108,7 +94,7 @@ def test_any_look_or_preset_makes_one(saved, source, monkeypatch):
     bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = 72, 48
     operators.add_card(**{"preset": saved(RABBIT)} if source == "preset" else {})
     take_pixel_centres()
-    assert_matches(sharp((72, 48), 12), stage.baked(recipe, (72, 48), 0.5))
+    assert_matches(stage.at(12, size=(72, 48)), stage.baked(recipe, (72, 48), 0.5))
 
 
 def test_a_deep_zoom_is_baked_for_the_card(saved):
@@ -116,7 +102,7 @@ def test_a_deep_zoom_is_baked_for_the_card(saved):
     scene.frame_start, scene.frame_end, scene.render.resolution_x, scene.render.resolution_y = 0, 2, 72, 48
     operators.add_card(preset=saved(deep.animate(zoom=[(0, 7), (2 / 24, 9)])))
     take_pixel_centres()
-    assert_matches(sharp((72, 48), 1), fractal_addon.bake(deep.replace(zoom=8), (72, 48), time=1 / 24))
+    assert_matches(stage.at(1, size=(72, 48)), fractal_addon.bake(deep.replace(zoom=8), (72, 48), time=1 / 24))
 
 
 def test_it_can_be_undone_and_a_refusal_leaves_nothing():
@@ -126,13 +112,13 @@ def test_it_can_be_undone_and_a_refusal_leaves_nothing():
         operators.add_card()
     assert (len(bpy.data.scenes), len(bpy.data.materials)) == (1, 1)
     look.tree.links.remove(link)
-    before = sharp((48, 48), 1)
+    before = stage.at(1)
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo_push()
     operators.add_card(preset="mandelbrot")
     take_pixel_centres()
-    assert_differs(sharp((48, 48), 1), before)
+    assert_differs(stage.at(1), before)
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
     assert (len(bpy.data.scenes), len(bpy.data.materials)) == (1, 1)
-    assert_matches(sharp((48, 48), 1), before)
+    assert_matches(stage.at(1), before)

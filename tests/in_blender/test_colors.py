@@ -3,10 +3,11 @@
 import struct
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, recipes
+from addon import compat, recipes, selected
 from comparing import assert_differs, assert_matches
 from composed import COMPOSED
 from logos import LOGO, logo
@@ -18,9 +19,7 @@ SEAHORSE = {"center": (-0.7436439, 0.1318259), "zoom": 2}
 
 
 def trap_pixels():
-    return small_images.pixels_of(Layer.of(bpy.context.object.active_material).pattern.options["trap_image"]).astype(
-        int
-    )
+    return small_images.pixels_of(selected().pattern.options["trap_image"]).astype(int)
 
 
 @pytest.mark.parametrize("name", ["image trap", "beads", "julia beads"])
@@ -38,8 +37,7 @@ def test_an_image_is_opened_saved_with_the_file_and_removed(tmp_path):
     assert [image.name for image in bpy.data.images] == [".Fractal Trap"]
     expected = stage.baked("julia", trap_image=path, iterations=30)
     path.unlink()
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    modelling.reopen(tmp_path)
     assert_matches(stage.render("cycles"), expected)
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "a.json"))
     assert fractal_addon.load(tmp_path / "a.json").parameters["trap_image"] == LOGO
@@ -116,13 +114,13 @@ def test_fit_writes_ordinary_values_and_leaves_keys():
 def test_a_location_is_fitted_and_a_recipe_is_not(tmp_path, saved):
     (tmp_path / "a.kfr").write_text("Re: -0.7436439\nIm: 0.1318259\nZoom: 200\nIterations: 300\n")
     bpy.ops.fractal.import_file(filepath=str(tmp_path / "a.kfr"))
-    pattern, expected = Layer.of(bpy.context.object.active_material).pattern, fractal_addon.load(tmp_path / "a.kfr")
+    pattern, expected = selected().pattern, fractal_addon.load(tmp_path / "a.kfr")
     assert pattern.value("color_start") == expected.parameters["color_start"] > 0
     assert pattern.value("density") == expected.parameters["density"]
     bpy.ops.fractal.import_file(
         filepath=saved(fractal_addon.load("mandelbrot", **SEAHORSE, density=0.4, iterations=300))
     )
-    pattern = Layer.of(bpy.context.object.active_material).pattern
+    pattern = selected().pattern
     assert (pattern.value("color_start"), pattern.value("density")) == (0, 0.4)
 
 
@@ -158,4 +156,4 @@ def test_turning_to_another_kind_swaps_nothing():
     assert manager.fractal_preset == manager.fractal_thumbnail == "nebula"
     assert look.pattern.kind_name == "julia"
     manager.fractal_thumbnail = "veil"
-    assert Layer.of(bpy.context.object.active_material).pattern.kind_name == "nebula"
+    assert selected().pattern.kind_name == "nebula"

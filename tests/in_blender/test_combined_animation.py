@@ -4,11 +4,13 @@ import itertools
 import json
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
 from addon import Layer, compat, curves, drivers, loop, migrate, stills
 from comparing import assert_differs, assert_matches, display, matches
+from stage import at
 
 import fractal_addon
 
@@ -20,21 +22,6 @@ operators = bpy.ops.fractal
 @pytest.fixture(autouse=True)
 def twelve_frames(empty_stage):
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = 1, 12
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(recipe):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.json"
-        fractal_addon.save(recipe, path)
-        return str(path)
-
-    return save
-
-
-def at(frame):
-    bpy.context.scene.frame_set(frame)
-    return stage.render("cycles", SIZE)
 
 
 def press(*kinds):
@@ -55,12 +42,8 @@ def state(tree):
 
 def own_material():
     """It glows grey, and the stage has no lamp."""
-    material = bpy.context.object.active_material = bpy.data.materials.new("Own")
-    tree = compat.node_tree(material)
-    glow = tree.nodes.new("ShaderNodeEmission")
-    glow.inputs[0].default_value = 0.4, 0.4, 0.4, 1
-    tree.links.new(glow.outputs[0], tree.get_output_node("ALL").inputs[0])
-    return material, glow
+    material = bpy.context.object.active_material = modelling.paint("Own", (0.4, 0.4, 0.4))
+    return material, modelling.node_of(material.node_tree, "EMISSION")
 
 
 def test_the_three_combine_in_any_order(saved):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import showroom
 import stage
-from addon import Layer, meshes, solids
+from addon import Layer, meshes
 from comparing import assert_differs, assert_matches, display
 from mathutils import Matrix
 
@@ -44,11 +44,7 @@ def mapped(saved, coordinates):
 
 def add_bulb(saved):
     operators.add_solid(preset=saved(load("mandelbulb", iterations=3, **{"finish.style": "emissive"})))
-    for holder, path in solids.resolution_inputs(bpy.context.object).values():
-        if path == "value":
-            holder.value = 48
-        else:
-            holder[path[2:-2]] = 48
+    stage.set_resolution(48)
 
 
 def rig(body):

@@ -1,5 +1,6 @@
 """Directing a picture: its size, colours, place and growth, and materials that travel between objects."""
 
+import itertools
 import math
 import shutil
 
@@ -9,7 +10,7 @@ import pytest
 from addon import Layer, recipes, selected, stills, user_files
 from comparing import assert_differs, assert_matches, display, is_blank, matches
 from modelling import RED, grid, is_all, paint, reopen, twin_of
-from stage import FULL, add, add_picture, add_sun, baked, pixels, render, shorten
+from stage import FULL, add, add_picture, add_sun, at, baked, pixels, render, shorten, type_values
 
 import fractal_addon
 from fractal_addon.color import png
@@ -18,8 +19,7 @@ ops = bpy.ops.fractal
 
 
 def set_values(**values):
-    for name, value in values.items():
-        ops.set_value(name=name.replace("__", "."), value=str(value))
+    type_values({name.replace("__", "."): value for name, value in values.items()})
 
 
 def hex_pixels(picture):
@@ -62,10 +62,6 @@ def test_a_click_in_the_gallery_keeps_the_size_and_the_place():
 
 @pytest.mark.parametrize("speed", [0.25, 3])
 def test_speed_changes_a_loop_which_still_closes(speed):
-    def frame(number):
-        bpy.context.scene.frame_set(number)
-        return render("cycles", (48, 48))
-
     def step():
         """How far the palette turns in one frame."""
         offsets = []
@@ -80,8 +76,8 @@ def test_speed_changes_a_loop_which_still_closes(speed):
     usual = step()
     set_values(pace=speed)
     assert step() / usual == pytest.approx(speed, rel=0.05)
-    assert_differs(frame(40), frame(1))
-    assert_matches(frame(101), frame(1))
+    assert_differs(at(40), at(1))
+    assert_matches(at(101), at(1))
 
 
 def test_grow_is_keyed_over_its_seconds_and_can_be_removed():
@@ -319,7 +315,7 @@ def test_vary_gives_each_object_its_own_picture_and_none_is_a_blob():
     set_values(vary=1)
     assert any(selected().pattern.value("vary_path"))
     pictures = [display(picture_of(each, (40, 40)))[..., :3] for each in props]
-    assert min(abs(a - b).mean() for at, a in enumerate(pictures) for b in pictures[:at]) > 0.03
+    assert min(abs(a - b).mean() for a, b in itertools.combinations(pictures, 2)) > 0.03
 
     def inked(picture):
         return (picture.max(-1) < 0.35).mean()

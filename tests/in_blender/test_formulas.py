@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import random_formulas
 import stage
-from addon import Layer, compat, formula_error, recipes, stills
+from addon import compat, formula_error, recipes, selected, stills
 from comparing import assert_matches, display
 
 import fractal_addon
@@ -27,35 +27,34 @@ def shown():
     return stage.render("cycles", (SIDE, SIDE))
 
 
-def assert_cards_match(recipes, engine, folder):
+def assert_cards_match(recipes, engine, saved):
     """In one render, which takes most of the time."""
     bpy.data.objects.remove(bpy.context.object)
     bpy.context.scene.camera.data.ortho_scale = 2 * len(recipes)
     for index, recipe in enumerate(recipes.values()):
         bpy.ops.mesh.primitive_plane_add(location=(2 * index + 1 - len(recipes), 0, 0))
-        fractal_addon.save(recipe, folder / "recipe.json")
-        assert not stage.add(str(folder / "recipe.json")).pattern.description.is_baked
+        assert not stage.add(saved(recipe)).pattern.description.is_baked
     cards = np.split(stage.render(engine, (SIDE * len(recipes), SIDE)), len(recipes), 1)
     for (name, recipe), card in zip(recipes.items(), cards, strict=True):
         assert_matches(card, baked(recipe), f"{name} in {engine}")
 
 
-def test_random_formulas(engine, tmp_path):
-    assert_cards_match(random_formulas.for_shaders(24 if stage.FULL else 6), engine, tmp_path)
+def test_random_formulas(engine, saved):
+    assert_cards_match(random_formulas.for_shaders(24 if stage.FULL else 6), engine, saved)
 
 
-def test_built_in_formulas(engine, tmp_path):
+def test_built_in_formulas(engine, saved):
     names = BUILT_IN if stage.FULL else ("magnet", "nova", "sine", "exponential", "barnsley")
     recipes = {name: load("julia", formula=name, iterations=10, density=3, **BUILT_IN[name].julia) for name in names}
     recipes["newton"] = load("newton", formula="z^3 - 2z + 2", iterations=10).picture
-    assert_cards_match(recipes, engine, tmp_path)
+    assert_cards_match(recipes, engine, saved)
 
 
-def test_transforms_with_relief(engine, tmp_path):
+def test_transforms_with_relief(engine, saved):
     base = load("julia", **CALM | {"iterations": 10}, lighting="relief", pan=(0.013, 0.021))
     recipes = {name: base.replace(transforms=name) for name in TRANSFORMS}
     recipes["stacked"] = load("starfield", size=8, star_scale=0.3, parallax=0, transforms="twist, kaleidoscope")
-    assert_cards_match(recipes, engine, tmp_path)
+    assert_cards_match(recipes, engine, saved)
 
 
 def test_a_slider_keeps_its_keys_drivers_and_links_by_name():
@@ -165,10 +164,10 @@ def test_a_slider_follows_a_new_default_and_may_share_a_skys_name():
 def test_a_fractint_formula_is_live_with_its_sliders(entry, engine):
     path = Path(__file__).parents[1] / "files/shapes.frm"
     assert bpy.ops.fractal.import_file(filepath=str(path), entry=entry) == {"FINISHED"}
-    pattern = Layer.of(bpy.context.object.active_material).pattern
+    pattern = selected().pattern
     pattern.set_values(iterations=10, p1=(0.9, 0.1), speed=0)
     stage.shorten(pattern)
-    recipe = recipes.pattern_recipe(Layer.of(bpy.context.object.active_material))
+    recipe = recipes.pattern_recipe(selected())
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)
     assert expected[..., :3].std() > 0.03
     assert_matches(stage.render(engine, (64, 64)), expected)

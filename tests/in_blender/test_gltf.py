@@ -3,14 +3,14 @@
 import faulthandler
 import json
 import shutil
-from pathlib import Path
 from urllib.parse import unquote
 
 import bpy
 import modelling
 import pytest
 import stage
-from addon import Layer, add_node, compat, meshes, recipes, solids, stills
+from addon import MODULE, Layer, add_node, compat, meshes, recipes, selected, solids, stills
+from projects import RELEASES
 
 from fractal_addon.baker import finish
 from fractal_addon.baker.mesh import texture_files
@@ -46,7 +46,7 @@ def wiring():
 @pytest.mark.parametrize(("preset", "style"), [("julia", "emissive"), ("newton", "inlay"), ("nebula", "decal")])
 def test_a_live_material_exports_without_the_add_on(preset, style, tmp_path, monkeypatch):
     for name in ("glTF2_pre_export_callback", "glTF2_post_export_callback"):
-        monkeypatch.delattr(f"bl_ext.user_default.fractal_addon.{name}")
+        monkeypatch.delattr(f"{MODULE}.{name}")
     look = stage.add(preset)
     stage.set_option(look.stack.finish, "style", style)
     bpy.ops.fractal.add_world()
@@ -68,7 +68,7 @@ def test_a_baked_material_exports_its_image(tmp_path):
 
 
 def test_a_released_file_exports_and_stays_as_it_was(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/blender-4.3", tmp_path / "project")
+    shutil.copytree(RELEASES / "0.1.0/blender-4.3", tmp_path / "project")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "project/scene.blend"))
     before = wiring()
     materials = export(tmp_path)["materials"]
@@ -153,7 +153,7 @@ def test_a_volume_is_left_out_with_a_warning(tmp_path, capfd):
 def test_an_export_renames_nothing(tmp_path):
     for x in (2, 5):
         cube(location=(x, 0, 0)).modifiers.new("Mirror", "MIRROR")
-        stage.set_option(Layer.of(bpy.context.object.active_material).stack.mapping, "coordinates", "object")
+        stage.set_option(selected().stack.mapping, "coordinates", "object")
     names = {obj: obj.name for obj in bpy.data.objects}
     assert {"Cube", "Cube.001"} < set(mesh_nodes(export(tmp_path, export_apply=True)))
     assert {obj: obj.name for obj in bpy.data.objects} == names
@@ -224,7 +224,7 @@ def game_material():
     material = bpy.data.materials.new("Own")
     bpy.context.object.data.materials.append(material)
     tree = compat.node_tree(material)
-    shader, output = (next(n for n in tree.nodes if n.type == kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
+    shader, output = (modelling.node_of(tree, kind) for kind in ("BSDF_PRINCIPLED", "OUTPUT_MATERIAL"))
     image = bpy.data.images.new("own", 32, 32, alpha=True)
     image.pixels = [value for y in range(32) for x in range(32) for value in (x / 31, 0.5, 0.2, y / 31)]
     image.pack()
@@ -250,7 +250,7 @@ def game_material():
 
 def add_layer(style):
     bpy.ops.fractal.add_layer(preset="julia", style=style)
-    look = Layer.of(bpy.context.object.active_material)
+    look = selected()
     stage.set_values(look.pattern, iterations=10, mask_level=3)
     stage.shorten(look.pattern)
 
@@ -286,7 +286,7 @@ def test_a_glow_leaves_the_users_own_colour_image(tmp_path):
 
 def test_a_textured_material_keeps_only_the_keys_of_what_it_keeps():
     own = game_material()
-    shader = next(node for node in own.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(own.node_tree, "BSDF_PRINCIPLED")
     for name in ("IOR", "Emission Strength"):
         shader.inputs[name].keyframe_insert("default_value")
     add_layer("GLOW")
@@ -308,7 +308,7 @@ def test_an_export_bakes_again_only_what_has_changed(is_plain, tmp_path, monkeyp
     monkeypatch.setattr(texture_files, "writing", lambda *given: baked.append(1) or write(*given))
     card.data.materials.append(material := bpy.data.materials.new(tmp_path.name))
     tree, image = compat.used_node_tree(material), bpy.data.images.new("paint", 4, 4)
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(tree, "BSDF_PRINCIPLED")
     if not is_plain:
         curved = add_node(tree, "ShaderNodeRGBCurve", None, add_node(tree, "ShaderNodeTexImage", image=image))
         tree.links.new(curved, shader.inputs["Base Color"])

@@ -1,10 +1,11 @@
 """Stacks of layers, made as the sidebar makes them."""
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, recipes, stills
+from addon import Layer, compat, recipes, selected, stills
 from comparing import assert_differs, assert_matches, display
 
 import fractal_addon
@@ -15,10 +16,6 @@ SIZE = (96, 96)
 RABBIT = load("julia", c=(-0.12, 0.75), iterations=20, mask_level=8, density=2, inside_color="#3060a0")
 BULB = load("mandelbrot", iterations=20, center=(-0.3, 0.2), mask_level=6, density=2)
 operators = bpy.ops.fractal
-
-
-def look():
-    return Layer.of(bpy.context.object.active_material)
 
 
 def baked(recipe, time=0, size=SIZE):
@@ -38,13 +35,13 @@ def two_layers(saved):
 def test_a_julia_set_over_a_nebula(saved, engine):
     stage.add("nebula")
     operators.stack_layer(preset=saved(RABBIT))
-    stage.set_option(look().blend, "blend", "normal")
-    stage.set_option(look().blend, "layer_mask", "own")
-    stage.set_values(look().blend, opacity=0.8)
+    stage.set_option(selected().blend, "blend", "normal")
+    stage.set_option(selected().blend, "layer_mask", "own")
+    stage.set_values(selected().blend, opacity=0.8)
     bpy.context.scene.frame_set(30)
     recipe = load("nebula").with_layer(RABBIT, layer_mask="own", opacity=0.8)
-    assert recipes.snapshot(look().stack).recipe == recipe
-    assert not any(each.pattern.description.is_baked for each in look().stack.layers)
+    assert recipes.snapshot(selected().stack).recipe == recipe
+    assert not any(each.pattern.description.is_baked for each in selected().stack.layers)
     assert_matches(shown(engine), baked(recipe, 30 / 24), f"a Julia set over a nebula in {engine}")
 
 
@@ -53,19 +50,19 @@ def test_every_mode_and_mask(saved):
     changes = [{"blend": mode} for mode in MODES]
     changes += [{"layer_mask": "below"}, {"layer_mask_by": "brightness"}, {"layer_mask": "above"}, {"visible": False}]
     for change in changes:
-        stage.set_option(look().blend, *next(iter(change.items())))
+        stage.set_option(selected().blend, *next(iter(change.items())))
         recipe = recipe.replace(**{f"2.{name}": value for name, value in change.items()})
         assert_matches(shown(), baked(recipe), str(change))
 
 
 def test_moving_and_removing_keep_the_users_nodes_and_leave_nothing_behind(saved):
     tree = stage.add(saved(BULB)).tree
-    invert, color = tree.nodes.new("ShaderNodeInvert"), look().stack.finish.socket("color")
+    invert, color = tree.nodes.new("ShaderNodeInvert"), selected().stack.finish.socket("color")
     tree.links.new(color.links[0].from_socket, invert.inputs["Color"])
     tree.links.new(invert.outputs[0], color)
     counts = len(tree.nodes), len(tree.links), len(tree.animation_data.drivers)
     operators.stack_layer(preset=saved(RABBIT))
-    stage.set_option(look().blend, "blend", "multiply")
+    stage.set_option(selected().blend, "blend", "multiply")
     operators.move_layer(direction="DOWN")
     assert_matches(shown(), 1 - baked(RABBIT.with_layer(BULB, blend="multiply")))
     operators.move_layer(direction="UP")
@@ -79,13 +76,12 @@ def test_moving_and_removing_keep_the_users_nodes_and_leave_nothing_behind(saved
 def test_a_stack_bakes_exports_and_comes_back(saved, tmp_path):
     recipe = two_layers(saved).replace(kaleidoscope=5, kaleidoscope_angle=20)
     operators.add_transform(kind="kaleidoscope")
-    look().pattern.set_values(kaleidoscope=5, kaleidoscope_angle=20)
+    selected().pattern.set_values(kaleidoscope=5, kaleidoscope_angle=20)
     for frame, opacity in ((0, 1), (24, 0.25)):
-        look().blend.socket("opacity").default_value = opacity
-        look().blend.socket("opacity").keyframe_insert("default_value", frame=frame)
+        selected().blend.socket("opacity").default_value = opacity
+        selected().blend.socket("opacity").keyframe_insert("default_value", frame=frame)
     bpy.context.scene.frame_set(24)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    modelling.reopen(tmp_path)
     expected = baked(recipe.replace(**{"2.opacity": 0.25}), 1)
     assert_matches(shown(), expected)
 
@@ -95,12 +91,12 @@ def test_a_stack_bakes_exports_and_comes_back(saved, tmp_path):
     operators.export_shader(language="glsl", filepath=str(tmp_path / "a.glsl"))
     assert "layer2_opacity_is_keyed = true;" in (tmp_path / "a.glsl").read_text()
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert_matches(stage.pixels(look().stack.baked_image()), expected)
+    assert_matches(stage.pixels(selected().stack.baked_image()), expected)
     stage.add(str(tmp_path / "stack.json"))
-    assert all(each.pattern.node.fractal_shares_transforms for each in look().stack.layers)
+    assert all(each.pattern.node.fractal_shares_transforms for each in selected().stack.layers)
     assert_matches(shown(), expected)
     operators.bake_texture_set(width=SIZE[0], height=SIZE[1], samples=1)
-    assert look() is None
+    assert selected() is None
     assert_matches(shown(), expected)
 
 
@@ -108,11 +104,11 @@ def test_a_layer_can_have_its_own_transforms(saved):
     recipe = two_layers(saved).replace(twist=120)
     operators.add_transform(kind="twist")
     assert_matches(shown(), baked(recipe))
-    look().pattern.node.fractal_shares_transforms = False
+    selected().pattern.node.fractal_shares_transforms = False
     assert_matches(shown(), baked(recipe))
-    look().pattern.set_values(twist=-200)
+    selected().pattern.set_values(twist=-200)
     assert_matches(shown(), baked(recipe.replace(**{"2.twist": -200})))
-    look().pattern.node.fractal_shares_transforms = True
+    selected().pattern.node.fractal_shares_transforms = True
     operators.select_layer(layer=1)
     operators.remove_layer()
     assert_matches(shown(), baked(RABBIT.replace(twist=120)))
@@ -134,15 +130,15 @@ def test_a_loop_closes_in_every_layer(saved):
     assert_differs(pictures[5], pictures[1])
     scene.frame_set(5)
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert_matches(stage.pixels(look().stack.baked_image()), pictures[5])
+    assert_matches(stage.pixels(selected().stack.baked_image()), pictures[5])
     operators.remove_animation()
-    assert not compat.curves(look().tree)
+    assert not compat.curves(selected().tree)
 
 
 def test_relief_follows_the_stack(saved):
     recipe = two_layers(saved)
-    stage.set_option(look().stack.finish, "style", "relief")
-    look().tree.links.new(look().stack.result("surface"), look().tree.get_output_node("ALL").inputs[0])
+    stage.set_option(selected().stack.finish, "style", "relief")
+    selected().tree.links.new(selected().stack.result("surface"), selected().tree.get_output_node("ALL").inputs[0])
     surface = fractal_addon.bake(recipe, SIZE, "surface", samples=1)
     assert (abs(shown()[..., :3] - surface)[surface > 0] < 0.01).mean() > 0.98 > surface[..., :2].std() > 0.05
 
@@ -152,7 +148,7 @@ def test_a_deep_layer_is_baked_and_the_other_stays_live(saved, monkeypatch):
     deep = load("mandelbrot", center=(0, 1), zoom=9, iterations=100)
     stage.add(saved(deep))
     operators.stack_layer(preset=saved(RABBIT))
-    assert [bool(each.pattern.description.is_baked) for each in look().stack.layers] == [True, False]
+    assert [bool(each.pattern.description.is_baked) for each in selected().stack.layers] == [True, False]
     expected = baked(deep.with_layer(RABBIT, blend="screen"))
     assert np.median(abs(display(shown()) - display(expected)).max(-1)) < 2 / 255
 
@@ -170,7 +166,7 @@ def test_eight_heavy_layers_draw(saved, engine, monkeypatch):
         recipe = recipe.with_layer(layer, blend="screen", opacity=0.3)
     stage.add(saved(recipe))
     if not compat.HAS_ZONES:
-        assert 0 < sum(bool(each.pattern.description.is_baked) for each in look().stack.layers) < 8
+        assert 0 < sum(bool(each.pattern.description.is_baked) for each in selected().stack.layers) < 8
     assert np.median(abs(display(shown(engine)) - display(baked(recipe))).max(-1)) < 2 / 255
     with pytest.raises(RuntimeError, match="8 layers at most"):
         operators.stack_layer(preset="julia")
@@ -185,7 +181,7 @@ def test_a_pattern_node_of_the_users_does_not_take_over(saved):
         added = tree.nodes.new("ShaderNodeGroup")
         added.node_tree = other
         tree.links.new(added.outputs["Mask"], tree.get_output_node("ALL").inputs[0])
-    assert look().pattern.node == ours
+    assert selected().pattern.node == ours
     assert Layer.of(own) is None
 
 
@@ -201,11 +197,11 @@ def test_a_world_of_two_layers(saved, tmp_path):
 
 def test_the_users_nodes_between_layers_stay(saved):
     two_layers(saved)
-    tree, socket = look().tree, look().blend.socket("color")
+    tree, socket = selected().tree, selected().blend.socket("color")
     invert = tree.nodes.new("ShaderNodeInvert")
-    tree.links.new(look().color, invert.inputs["Color"])
+    tree.links.new(selected().color, invert.inputs["Color"])
     tree.links.new(invert.outputs[0], socket)
-    stage.set_option(look().blend, "blend", "multiply")
+    stage.set_option(selected().blend, "blend", "multiply")
     expected = baked(BULB) * (1 - baked(RABBIT))
     assert_matches(shown(), expected)
     operators.move_layer(direction="DOWN")
@@ -216,11 +212,11 @@ def test_the_users_nodes_between_layers_stay(saved):
 def test_moving_a_layer_mends_a_deleted_node(saved, role):
     recipe = two_layers(saved)
     operators.stack_layer(preset="starfield")
-    look().tree.nodes.remove(getattr(look(), role).node)
+    selected().tree.nodes.remove(getattr(selected(), role).node)
     operators.move_layer(direction="UP")
     if role == "blend":
         operators.remove_layer()
-    assert recipes.snapshot(look().stack).recipe == recipe
+    assert recipes.snapshot(selected().stack).recipe == recipe
     assert_matches(shown(), baked(recipe))
 
 
@@ -228,12 +224,12 @@ def test_transforms_keep_their_keys_when_a_layer_leaves_and_joins(saved):
     recipe = two_layers(saved)
     operators.add_transform(kind="twist")
     for frame, angle in ((0, 0), (24, np.pi)):
-        look().pattern.socket("twist").default_value = angle
-        look().pattern.socket("twist").keyframe_insert("default_value", frame=frame)
-    look().pattern.node.fractal_shares_transforms = False
+        selected().pattern.socket("twist").default_value = angle
+        selected().pattern.socket("twist").keyframe_insert("default_value", frame=frame)
+    selected().pattern.node.fractal_shares_transforms = False
     operators.add_transform(kind="mirror")
     for is_shared in (True, False):
-        look().pattern.node.fractal_shares_transforms = is_shared
+        selected().pattern.node.fractal_shares_transforms = is_shared
     bpy.context.scene.frame_set(12)
     assert_matches(shown(), baked(recipe.replace(twist=90, **{"2.mirror": 3}), 0.5))
 
@@ -250,15 +246,15 @@ def test_a_spiral_loops_after_the_layer_that_looped_it_has_gone(saved):
     bpy.context.scene.frame_set(13)
     assert_matches(shown(), first)
     operators.remove_animation()
-    assert not compat.curves(look().tree)
+    assert not compat.curves(selected().tree)
 
 
 def test_a_refused_loop_names_its_layer_and_changes_nothing(saved):
     two_layers(saved)
-    look().stack.layers[0].pattern.socket("speed").keyframe_insert("default_value")
+    selected().stack.layers[0].pattern.socket("speed").keyframe_insert("default_value")
     with pytest.raises(RuntimeError, match=r"'Speed' of 'Mandelbrot Set'"):
         operators.animate(kind="LOOP")
-    assert len(compat.curves(look().tree)) == 1
+    assert len(compat.curves(selected().tree)) == 1
 
 
 @pytest.mark.blender_4  # Its Cycles renders black once its stack is full.
@@ -267,7 +263,7 @@ def test_a_stack_of_many_skies_fits_in_cycles():
     for preset in ("galaxy", "globular", "sun"):
         operators.stack_layer(preset=preset)
     operators.move_layer(direction="DOWN")
-    assert_matches(shown(), baked(recipes.snapshot(look().stack).recipe), "four skies")
+    assert_matches(shown(), baked(recipes.snapshot(selected().stack).recipe), "four skies")
 
 
 def test_the_user_may_feed_a_sky_from_the_one_above_it():

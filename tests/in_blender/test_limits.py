@@ -65,7 +65,7 @@ def test_most_iterations(preset, power, engine):
 
 
 @pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
-def test_every_formula_and_every_colouring(shape, look, engine, tmp_path):
+def test_every_formula_and_every_colouring(shape, look, engine, saved):
     view = (
         {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
     )  # calm enough for float32
@@ -73,8 +73,7 @@ def test_every_formula_and_every_colouring(shape, look, engine, tmp_path):
     recipe = Recipe.of("julia" if shape else "newton").replace(
         iterations=10, density=3, **(shape or {}), **look, **view
     )
-    fractal_addon.save(recipe, tmp_path / "recipe.json")
-    pattern = stage.add(str(tmp_path / "recipe.json")).pattern
+    pattern = stage.add(saved(recipe)).pattern
     most = raise_the_limit(pattern)
     stage.set_values(pattern, iterations=5000)  # typed in, since a recipe past the limit may be shown from a bake
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)

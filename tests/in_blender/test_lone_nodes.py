@@ -5,7 +5,7 @@ import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, stills
+from addon import selected, stills
 from comparing import assert_matches, display
 
 import fractal_addon
@@ -16,17 +16,16 @@ operators = bpy.ops.fractal
 
 
 @pytest.fixture
-def node(tmp_path):
-    fractal_addon.save(RECIPE, tmp_path / "bulb.json")
+def node(saved):
     bpy.context.object.data.materials.append(modelling.paint("mine", modelling.RED))
-    operators.add_node(preset=str(tmp_path / "bulb.json"))
+    operators.add_node(preset=saved(RECIPE))
     return bpy.context.object.active_material.node_tree.nodes.active
 
 
 def wired(output, engine="cycles"):
     tree = bpy.context.object.active_material.node_tree
     if output:
-        tree.links.new(output, next(node for node in tree.nodes if node.type == "EMISSION").inputs[0])
+        tree.links.new(output, modelling.node_of(tree, "EMISSION").inputs[0])
     return stage.render(engine, SIZE)[..., :3]
 
 
@@ -71,7 +70,7 @@ def test_it_works_inside_the_users_group(node, tmp_path):
     tree.nodes.remove(node)
     live = wired(outer.outputs[0])
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert Layer.of(bpy.context.object.active_material).stack.shows_baked
+    assert selected().stack.shows_baked
     assert_matches(wired(None), live)
     operators.export_shader(filepath=str(tmp_path / "a.glsl"))
     assert "vec4 fractal_mandelbrot_set(" in (tmp_path / "a.glsl").read_text()
@@ -80,7 +79,7 @@ def test_it_works_inside_the_users_group(node, tmp_path):
 def test_a_deep_view_is_baked_into_it(node, monkeypatch):
     monkeypatch.setattr(stills, "SIDES", (320,))
     view = {"center": (0, 1), "zoom": 9, "iterations": 100}
-    Layer.of(bpy.context.object.active_material).pattern.set_values(**view)
+    selected().pattern.set_values(**view)
     operators.refresh()
     assert np.median(abs(display(wired(node.outputs["Color"])) - display(baked(**view))).max(-1)) < 2 / 255
 
@@ -88,4 +87,4 @@ def test_a_deep_view_is_baked_into_it(node, monkeypatch):
 def test_it_does_not_take_over_a_fractal_material():
     ours = stage.add("nebula").pattern.node
     operators.add_node(preset="julia")
-    assert Layer.of(bpy.context.object.active_material).pattern.node == ours
+    assert selected().pattern.node == ours

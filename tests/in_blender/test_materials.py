@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, rest_normals
+from addon import MODULE, Layer, compat, rest_normals
 from comparing import assert_differs, assert_matches
 
 import fractal_addon
@@ -233,7 +233,7 @@ def test_a_chinese_interface(tmp_path):
 def test_the_add_on_can_be_turned_off_and_on():
     material = stage.add("julia").owner
     for operator in (bpy.ops.preferences.addon_disable, bpy.ops.preferences.addon_enable):
-        assert operator(module="bl_ext.user_default.fractal_addon") == {"FINISHED"}
+        assert operator(module=MODULE) == {"FINISHED"}
     assert Layer.of(material).pattern.node.fractal_show == "LIVE"
 
 

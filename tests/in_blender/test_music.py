@@ -1,12 +1,14 @@
 """React, tempo, the endless zoom, transitions, and videos with sound and alpha."""
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
 import tracks
-from addon import Layer, compat
+from addon import Layer, compat, selected
 from comparing import assert_differs, assert_matches, display
+from stage import at
 
 import fractal_addon
 
@@ -20,19 +22,9 @@ def song(tmp_path):
     return tracks.write(tmp_path / "song.wav", samples), kicks * 24
 
 
-def at(frame, engine="cycles"):
-    bpy.context.scene.frame_set(frame)
-    return stage.render(engine, SIZE)
-
-
 def jumps(layer, name="pulse", frames=range(-20, 140)):
     values = [layer.pattern.value(name, frame) for frame in frames]
     return np.array(frames[1:])[np.diff(values) > 0.3]
-
-
-def saved(tmp_path):
-    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "saved.json"))
-    return fractal_addon.load(tmp_path / "saved.json")
 
 
 def strips():
@@ -50,9 +42,8 @@ def test_react_draws_what_the_command_line_does_and_adds_the_sound_once(song, tm
     assert layer.pattern.value("flow", 90) == pytest.approx(recipe.at(90 / 24).parameters["flow"], rel=0.03)
     assert_matches(at(8), fractal_addon.bake(recipe, SIZE, time=8 / 24, samples=1))
     assert_differs(at(6), at(7))
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
-    layer = Layer.of(bpy.context.object.active_material)
+    modelling.reopen(tmp_path)
+    layer = selected()
     layer.pattern.node.fractal_reaction = 2
     assert layer.pattern.value("pulse", 7) > 1.8
     bpy.ops.fractal.remove_animation()
@@ -101,12 +92,12 @@ def test_with_a_loop_in_any_order_it_still_hits_and_closes(song, kinds):
 
 
 @pytest.mark.parametrize("kind", ["ZOOM", "GROW"])
-def test_with_a_zoom_or_a_growth_a_recipe_holds_it_all(song, kind, tmp_path):
+def test_with_a_zoom_or_a_growth_a_recipe_holds_it_all(song, kind):
     stage.add_picture("neon_dendrite").pattern.set_values(zoom=0.5)
     bpy.context.scene.frame_end = 60
     bpy.ops.fractal.react(filepath=song[0])
     bpy.ops.fractal.animate(kind=kind)
-    recipe = saved(tmp_path)
+    recipe = stage.recipe_on_show()
     assert {"pulse", kind.lower()} <= recipe.animation.keys()
     assert_matches(at(32), fractal_addon.bake(recipe, SIZE, time=32 / 24, samples=1))
 
@@ -177,13 +168,13 @@ def test_bars_that_are_no_whole_number_of_frames_are_rounded_with_a_warning(capf
 
 
 @pytest.mark.blender_4
-def test_an_endless_zoom_is_live_and_its_last_frame_leads_into_its_first(engine, tmp_path):
+def test_an_endless_zoom_is_live_and_its_last_frame_leads_into_its_first(engine):
     layer, bpy.context.scene.frame_end = stage.add_picture("neon_dendrite"), 72
     before = at(0)
     bpy.ops.fractal.animate(kind="ENDLESS")
     assert not layer.pattern.description.is_baked
     assert not layer.stack.shows_baked
-    recipe = saved(tmp_path)
+    recipe = stage.recipe_on_show()
     last, first, second = (at(frame, engine) for frame in (72, 1, 2))
     assert_matches(last, fractal_addon.bake(recipe, SIZE, time=3, samples=1))
     assert abs(first - last).mean() == pytest.approx(abs(second - first).mean(), rel=0.3)
@@ -271,7 +262,7 @@ def test_a_speed_follows_by_way_of_flow_and_so_never_jerks(song):
 def test_react_replaces_an_imported_recipes_music_and_keeps_a_typed_tempo(song, tmp_path):
     stage.add()
     bpy.ops.fractal.react(filepath=song[0])
-    saved(tmp_path)
+    bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "saved.json"))
     layer, (samples, _, kicks) = stage.add(str(tmp_path / "saved.json")), tracks.track(90, 4)
     bpy.ops.fractal.react(filepath=tracks.write(tmp_path / "other.wav", samples))
     assert jumps(layer, frames=range(1, 140)) == pytest.approx(kicks[1:] * 24 + 1, abs=0.6)

@@ -23,11 +23,10 @@ def rendered_png(tmp_path):
 
 
 @needs_working_spaces
-def test_a_colour_is_the_same_in_acescg(tmp_path):
+def test_a_colour_is_the_same_in_acescg(saved, tmp_path):
     bpy.ops.wm.set_working_color_space(working_space="ACEScg")
     recipe = fractal_addon.load("mandelbrot", palette=[[0, "#d07030"]], inside_color="#d07030")
-    fractal_addon.save(recipe, tmp_path / "a.json")
-    stage.add(str(tmp_path / "a.json"))
+    stage.add(saved(recipe))
     assert (rendered_png(tmp_path) == (208, 112, 48)).all()
     for file_format in ("EXR32", "PNG8"):
         bpy.ops.fractal.bake(width=32, height=32, file_format=file_format)
@@ -73,9 +72,7 @@ def test_an_override_refuses_edits_that_would_be_lost(tmp_path):
 
 def test_a_worlds_file_is_the_sky_in_the_shot(tmp_path):
     bpy.data.objects.remove(bpy.context.object)
-    camera = bpy.context.scene.camera
-    camera.data.type, camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
-    camera.rotation_euler = np.pi / 2, 0, -np.pi / 2
+    stage.make_the_camera_panoramic()
     bpy.ops.fractal.add_world(preset="nebula")
     look = Layer.of(bpy.context.scene.world)
     look.owner.cycles.sampling_method = "NONE"

@@ -5,7 +5,7 @@ import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, add_node, compat, stills
+from addon import Layer, add_node, compat, selected, stills
 from comparing import assert_matches
 
 import fractal_addon
@@ -19,9 +19,8 @@ operators = bpy.ops.fractal
 
 
 @pytest.fixture
-def rabbit(tmp_path):
-    fractal_addon.save(RABBIT, tmp_path / "rabbit.json")
-    return str(tmp_path / "rabbit.json")
+def rabbit(saved):
+    return saved(RABBIT)
 
 
 def baked(map="color", recipe=RABBIT):
@@ -32,16 +31,12 @@ def shown(engine="cycles"):
     return stage.render(engine, SIZE)[..., :3]
 
 
-def look():
-    return Layer.of(bpy.context.object.active_material)
-
-
 def glaze():
     """A lit material with a texture of its own, in a node group."""
     material = bpy.data.materials.new("Glaze")
     tree = compat.node_tree(material)
     shader, checker = (
-        next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"),
+        modelling.node_of(tree, "BSDF_PRINCIPLED"),
         tree.nodes.new("ShaderNodeTexChecker"),
     )
     checker.inputs[1].default_value, checker.inputs[3].default_value = (0.1, 0.6, 0.4, 1), 2.7
@@ -76,20 +71,20 @@ def test_layers_stack_move_hide_and_are_saved(rabbit, tmp_path):
     bpy.context.object.data.materials.append(modelling.paint("red", RED))
     turned = RABBIT.replace(rotation=90)
     operators.add_layer(preset=rabbit, style="GLOW")
-    look().stack.finish.set_values(strength=1)
+    selected().stack.finish.set_values(strength=1)
     operators.add_layer(preset=rabbit, style="PAINT")
-    look().pattern.set_values(rotation=90)
+    selected().pattern.set_values(rotation=90)
     modelling.reopen(tmp_path)
     glowing = baked()[..., :3] * baked("mask")[..., None]
     uncovered = 1 - baked("mask", turned)[..., None]  # paint is black without a lamp
     assert_matches(shown(), (RED + glowing) * uncovered)
     operators.move_layer(direction="DOWN")
     assert_matches(shown(), RED * uncovered + glowing)
-    look().pattern.node.fractal_shows_overlay = False
+    selected().pattern.node.fractal_shows_overlay = False
     assert_matches(shown(), RED + glowing)
-    look().pattern.node.fractal_shows_overlay = True
-    stage.set_option(look().stack.finish, "style", "glow")
-    look().stack.finish.set_values(strength=1)
+    selected().pattern.node.fractal_shows_overlay = True
+    stage.set_option(selected().stack.finish, "style", "glow")
+    selected().stack.finish.set_values(strength=1)
     operators.select_layer(layer=2)
     operators.remove_layer()
     assert_matches(shown(), RED + baked("color", turned)[..., :3] * (1 - uncovered))
@@ -100,13 +95,13 @@ def test_a_layer_bakes_exports_randomizes_and_takes_a_blended_layer(rabbit, tmp_
     operators.add_layer(preset=rabbit, style="GLOW")
     operators.stack_layer(preset="mandelbrot")
     operators.add_transform(kind="twist")
-    assert [len(each.stack.layers) for each in Layer.all_in(look().owner)] == [1, 2, 2]
-    assert not Layer.all_in(look().owner)[0].transforms
+    assert [len(each.stack.layers) for each in Layer.all_in(selected().owner)] == [1, 2, 2]
+    assert not Layer.all_in(selected().owner)[0].transforms
     operators.remove_layer()
     operators.remove_transform(name="twist")
     live = shown()
     operators.bake(width=SIZE[0], height=SIZE[1], samples=1)
-    assert [each.stack.shows_baked for each in Layer.all_in(look().owner)] == [False, True]
+    assert [each.stack.shows_baked for each in Layer.all_in(selected().owner)] == [False, True]
     assert_matches(shown(), live)
     operators.bake_to_file(filepath=str(tmp_path / "a.npy"), width=SIZE[0], height=SIZE[1], samples=1)
     np.testing.assert_allclose(np.load(tmp_path / "a.npy")[..., 3], baked("mask"), atol=1e-4)
@@ -139,9 +134,8 @@ def test_an_object_with_no_material_gets_one(rabbit):
 def test_stars_over_the_users_sky(tmp_path):
     bpy.data.objects.remove(bpy.context.object)
     stage.make_the_camera_panoramic()
-    world = bpy.context.scene.world = bpy.data.worlds.new("Dusk")
-    tree = compat.node_tree(world)
-    next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0].default_value = 0.1, 0.02, 0.2, 1
+    world = modelling.plain_world((0.1, 0.02, 0.2))
+    tree = world.node_tree
     world.cycles.sampling_method, wired = "NONE", wiring(tree)
     with pytest.raises(RuntimeError, match="no surface to inlay"):
         operators.add_layer(preset="nebula", style="INLAY")
@@ -155,8 +149,8 @@ def test_stars_over_the_users_sky(tmp_path):
 def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
     bpy.context.object.data.materials.append(modelling.paint("red", RED))
     operators.add_layer(preset=rabbit, style="GLOW")
-    stage.set_option(look().stack.finish, "masked", False)
-    stage.set_option(look().stack.mapping, "coordinates", "projector")
+    stage.set_option(selected().stack.finish, "masked", False)
+    stage.set_option(selected().stack.mapping, "coordinates", "projector")
     (empty,) = bpy.context.object.children
     empty.location, empty.scale = (0.5, 0.5, 0), (0.5, 0.5, 0.5)
     expected = np.zeros((128, 128, 3)) + RED
@@ -164,14 +158,14 @@ def test_a_projected_layer_follows_its_empty_and_ends_at_its_box(rabbit):
     assert_matches(stage.render("cycles", (128, 128)), expected)
     empty.location.z = 1
     assert modelling.is_all(shown(), RED)
-    stage.set_option(look().stack.mapping, "coordinates", "UV")
-    assert look().stack.mapping.value("repeat")
+    stage.set_option(selected().stack.mapping, "coordinates", "UV")
+    assert selected().stack.mapping.value("repeat")
     operators.remove_layer()
     assert not bpy.context.object.children
 
 
 def test_a_layer_is_cut_away_where_its_material_is(rabbit):
-    shader = next(node for node in glaze().node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(glaze().node_tree, "BSDF_PRINCIPLED")
     shader.inputs["Alpha"].default_value = 0
     operators.add_layer(preset=rabbit, style="ENGRAVE")
     assert shown().max() == 0
@@ -180,7 +174,7 @@ def test_a_layer_is_cut_away_where_its_material_is(rabbit):
 @pytest.mark.parametrize("preset", ["tricorn", "seahorse_valley", "burning_ship"])
 def test_a_presets_mask_is_worth_seeing(preset):
     operators.add_layer(preset=preset)
-    look().tree.links.new(look().pattern.output("mask"), look().tree.get_output_node("ALL").inputs[0])
+    selected().tree.links.new(selected().pattern.output("mask"), selected().tree.get_output_node("ALL").inputs[0])
     assert 0.1 < shown().mean() < 0.6
 
 
@@ -188,7 +182,7 @@ def cut_card(way):
     """A lit card whose left half is cut away, and whose right half fades in from a soft edge."""
     tree = glaze().node_tree
     bpy.context.scene.render.film_transparent = True
-    shader, output = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"), tree.get_output_node("ALL")
+    shader, output = modelling.node_of(tree, "BSDF_PRINCIPLED"), tree.get_output_node("ALL")
 
     def alpha_in(tree):
         uv = tree.nodes.new("ShaderNodeTexCoord").outputs["UV"]
@@ -240,7 +234,7 @@ def test_layers_leave_holes_and_soft_edges_as_they_are(rabbit, way):
     assert (alpha[:, :15] == 0).all()
     for style in STYLES:
         operators.add_layer(preset=rabbit, style=style)
-        look().stack.finish.set_options(masked=False)
+        selected().stack.finish.set_options(masked=False)
         np.testing.assert_allclose(alpha_shown().mean(0), alpha.mean(0), atol=0.03)
         assert shown()[:, :30].max() == 0
     assert abs(shown() - before)[:, 50:].mean() > 0.05
@@ -251,7 +245,7 @@ def test_layers_leave_holes_and_soft_edges_as_they_are(rabbit, way):
 
 
 def test_holes_follow_the_users_later_edits_and_keys(rabbit, tmp_path, engine):
-    shader = next(node for node in glaze().node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(glaze().node_tree, "BSDF_PRINCIPLED")
     bpy.context.scene.render.film_transparent = True
     operators.add_layer(preset=rabbit, style="PAINT")
     for frame, alpha in ((0, 1), (10, 0)):
@@ -282,7 +276,7 @@ def test_a_layer_keeps_out_of_a_decals_holes_but_shows_on_a_window(rabbit, saved
     assert abs(alpha_shown() - alpha).mean() < 0.01
     bpy.context.object.data.materials.clear()
     tree = cut_card("mix")
-    mix = next(node for node in tree.nodes if node.type == "MIX_SHADER")
+    mix = modelling.node_of(tree, "MIX_SHADER")
     tree.links.new(tree.nodes.new("ShaderNodeFresnel").outputs[0], mix.inputs[0])
     operators.add_layer(preset=rabbit, style="PAINT")
     assert alpha_shown().max() == 1
@@ -308,7 +302,7 @@ def test_the_users_own_nodes_count_against_the_shaders_room(rabbit, monkeypatch)
     monkeypatch.setattr(stills, "SIDES", SIZE[:1])
     tree = (material := modelling.paint("red", RED)).node_tree
     bpy.context.object.data.materials.append(material)
-    emission = next(node for node in tree.nodes if node.type == "EMISSION")
+    emission = modelling.node_of(tree, "EMISSION")
     inner = bpy.data.node_groups.new("Heavy", "ShaderNodeTree")
     for side in ("INPUT", "OUTPUT"):
         inner.interface.new_socket("Color", in_out=side, socket_type="NodeSocketColor")
@@ -321,6 +315,6 @@ def test_the_users_own_nodes_count_against_the_shaders_room(rabbit, monkeypatch)
         color = add_node(tree, "ShaderNodeGroup", color, node_tree=inner)
     tree.links.new(color, emission.inputs[0])
     operators.add_layer(preset=rabbit, style="GLOW")
-    assert look().pattern.description.is_baked
+    assert selected().pattern.description.is_baked
     expected = RED + 2 * baked()[..., :3] * baked("mask")[..., None]
     assert_matches(shown("eevee"), expected)

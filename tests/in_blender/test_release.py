@@ -3,7 +3,7 @@
 import bpy
 import pytest
 import stage
-from addon import Layer, compat, meshes, solids
+from addon import Layer, compat, meshes, selected, solids
 from comparing import assert_differs, assert_matches
 from rendering import EEVEE
 
@@ -48,7 +48,7 @@ def test_add_edit_and_remove_an_animation():
 def test_a_live_solid(monkeypatch):
     monkeypatch.setattr(solids, "RESOLUTIONS", {"Viewport": 32, "Render": 32})
     bpy.ops.fractal.add_solid(preset="menger")
-    solid, look = bpy.context.object, Layer.of(bpy.context.object.active_material)
+    solid, look = bpy.context.object, selected()
     look.pattern.set_values(iterations=1, thickness=0.2)
     bpy.ops.fractal.refresh()
     with meshes.evaluated(solid, bpy.context) as mesh:

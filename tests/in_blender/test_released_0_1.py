@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
+from addon import MODULE
 from comparing import assert_differs, assert_matches, linear, matches
 from projects import RELEASES, SIDE, Project, pattern_node, saved_by, select
 
@@ -157,11 +158,10 @@ def test_a_deep_view_keeps_every_digit(project):
 
 def test_a_users_preset_is_still_in_the_gallery():
     release = RELEASES / "0.1.0"
-    add_on = "bl_ext.user_default.fractal_addon"
-    old_folder = bpy.utils.extension_path_user(add_on, path="presets")
+    old_folder = bpy.utils.extension_path_user(MODULE, path="presets")
     shutil.copytree(release / "presets", old_folder, dirs_exist_ok=True)
-    bpy.ops.preferences.addon_disable(module=add_on)
-    bpy.ops.preferences.addon_enable(module=add_on)
+    bpy.ops.preferences.addon_disable(module=MODULE)
+    bpy.ops.preferences.addon_enable(module=MODULE)
     bpy.context.window_manager.fractal_preset = "own:My Rabbit"
     try:
         bpy.ops.fractal.add_material(preset="own:My Rabbit")

@@ -8,6 +8,7 @@ import shutil
 import bpy
 import pytest
 import stage
+from addon import MODULE
 from comparing import assert_differs, assert_matches, display, is_blank, linear, matches
 from projects import RELEASES, SIDE, Project, pattern_node, saved_by, select
 
@@ -124,8 +125,8 @@ def test_the_worlds_subjects_are_in_its_panorama(project):
 def test_a_users_preset_is_still_in_the_gallery():
     folder = bpy.utils.user_resource("SCRIPTS", path="presets/fractal", create=True)
     shutil.copytree(RELEASES / "0.2.0/presets", folder, dirs_exist_ok=True)
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.fractal_addon")
-    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_disable(module=MODULE)
+    bpy.ops.preferences.addon_enable(module=MODULE)
     bpy.context.window_manager.fractal_preset = "own:My Rabbit"
     try:
         operators.add_material(preset="own:My Rabbit")

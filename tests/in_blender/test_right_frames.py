@@ -1,13 +1,14 @@
 """A render gives the right frames with no button pressed, or stops and says why."""
 
 import contextlib
+import functools
 from decimal import Decimal
 
 import bpy
 import numpy as np
 import pytest
 import stage
-from addon import baked_side, compat, curves, scheduler, selected, settle, solids, stills, tick, uniforms
+from addon import MODULE, baked_side, compat, curves, scheduler, selected, settle, solids, stills, tick, uniforms
 from comparing import ALL_SHARE, assert_differs, assert_matches, display
 from projects import pattern_node
 
@@ -31,9 +32,7 @@ def zoom(saved):
     return stage.add(saved(VIEW)).pattern.socket("zoom")
 
 
-def still(frame, engine="cycles"):
-    bpy.context.scene.frame_set(frame)
-    return stage.render(engine, (SIDE, SIDE))
+still = functools.partial(stage.at, size=(SIDE, SIDE))
 
 
 def film(folder):
@@ -210,10 +209,10 @@ def test_a_deep_value_that_stands_still_gets_one_image(zoom, is_driven):
 def test_a_nudge_or_a_longer_range_is_noticed_after_reopening(zoom, tmp_path):
     drive(zoom)
     operators.refresh()
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_disable(module=MODULE)
     zoom.node.inputs["Density"].default_value, bpy.context.scene.frame_end = 1.5, 4
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_enable(module=MODULE)
     bpy.ops.wm.revert_mainfile()
     assert_differs(expected(16, density=1.5), expected(16))
     for frame, picture in zip((1, 2, 3, 4), film(tmp_path), strict=True):

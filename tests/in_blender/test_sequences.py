@@ -6,18 +6,14 @@ from pathlib import Path
 import bpy
 import pytest
 import stage
-from addon import compat, library, recipes, stills, user_files
+from addon import MODULE, compat, library, recipes, stills, user_files
 from comparing import assert_matches, display, matches
+from projects import RELEASES
+from stage import at
 
 import fractal_addon
 
 SIZE = (48, 48)
-RELEASED = Path(__file__).parents[1] / "released/0.1.0"
-
-
-def at(frame, engine="cycles"):
-    bpy.context.scene.frame_set(frame)
-    return stage.render(engine, SIZE)
 
 
 def expected(frame):
@@ -131,16 +127,16 @@ def test_frames_that_cannot_be_brought_along_still_play(tmp_path, capsys):
 
 
 def test_what_the_extensions_folder_held_is_carried_over(tmp_path):
-    old = Path(bpy.utils.extension_path_user("bl_ext.user_default.fractal_addon", create=True))
-    shutil.copytree(RELEASED / "presets", old / "presets", dirs_exist_ok=True)
+    old = Path(bpy.utils.extension_path_user(MODULE, create=True))
+    shutil.copytree(RELEASES / "0.1.0/presets", old / "presets", dirs_exist_ok=True)
     image = bake().stack.baked_image()
     frames = Path(image.filepath)
     (old / "sequences").mkdir()
     shutil.move(frames.parent, old / "sequences")
     image.filepath = str(old / "sequences" / frames.parent.name / frames.name)
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_disable(module=MODULE)
     save(tmp_path / "old")
-    bpy.ops.preferences.addon_enable(module="bl_ext.user_default.fractal_addon")
+    bpy.ops.preferences.addon_enable(module=MODULE)
     shutil.rmtree(old)  # as uninstalling does
 
     assert library.own_presets()["own:My Rabbit"].with_suffix(".png").exists()

@@ -18,16 +18,6 @@ RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=20, density=2, 
 operators = bpy.ops.fractal
 
 
-def set_all(changes):
-    for name, value in changes.items():
-        assert operators.set_value(name=name, value=value) == {"FINISHED"}
-
-
-def saved_again(folder):
-    operators.save_recipe(filepath=str(folder / "out.json"))
-    return fractal_addon.load(folder / "out.json")
-
-
 @pytest.mark.parametrize(
     "changes",
     [
@@ -39,40 +29,40 @@ def saved_again(folder):
     ],
     ids=lambda changes: next(iter(changes)),
 )
-def test_it_draws_what_set_draws(saved, tmp_path, changes):
+def test_it_draws_what_set_draws(saved, changes):
     stage.add(saved(RABBIT))
-    set_all(changes)
+    stage.type_values(changes)
     wanted = fractal_addon.load(saved(RABBIT), **changes)
     assert_matches(stage.render("cycles", SIZE), stage.baked(wanted, SIZE))
-    assert_matches(stage.baked(saved_again(tmp_path), SIZE), stage.baked(wanted, SIZE))
+    assert_matches(stage.baked(stage.recipe_on_show(), SIZE), stage.baked(wanted, SIZE))
 
 
 def test_it_keeps_every_digit_and_takes_an_image(saved, tmp_path):
     stage.add(saved(RABBIT))
     (tmp_path / "logo.png").write_bytes(png.encode(logos.logo()))
     changes = {"center": "0.10000000000000000000000123,0.2", "trap_image": str(tmp_path / "logo.png")}
-    set_all(changes)
-    assert saved_again(tmp_path) == fractal_addon.load(saved(RABBIT), **changes)
+    stage.type_values(changes)
+    assert stage.recipe_on_show() == fractal_addon.load(saved(RABBIT), **changes)
 
 
-def test_it_reaches_other_layers_and_every_part(saved, tmp_path):
+def test_it_reaches_other_layers_and_every_part(saved):
     stage.add(saved(RABBIT))
     operators.stack_layer(preset=saved(RABBIT))
-    set_all(
+    stage.type_values(
         {"1.zoom": "0.5", "blend": "multiply", "finish.style": "lit", "finish.coat": "0.75", "mapping.tiling": "2,3"}
     )
-    set_all({"mapping.coordinates": "projector", "projector.rotation": "0,0,45"})
-    recipe = saved_again(tmp_path)
+    stage.type_values({"mapping.coordinates": "projector", "projector.rotation": "0,0,45"})
+    recipe = stage.recipe_on_show()
     assert [layer.parameters["zoom"] for layer in recipe.layers] == [0.5, 0]
     assert (recipe.parameters["blend"], recipe.finish["coat"], recipe.mapping["tiling"]) == ("multiply", 0.75, (2, 3))
     assert recipe.projector["rotation"] == pytest.approx((0, 0, 45), abs=1e-3)
     operators.add_layer(preset=saved(RABBIT), style="PAINT")
-    set_all({"overlay.opacity": "0.25", "finish.coat": "0.5", "cutout": "false"})
-    assert [saved_again(tmp_path).overlay[name] for name in ("opacity", "coat", "masked")] == [0.25, 0.5, False]
+    stage.type_values({"overlay.opacity": "0.25", "finish.coat": "0.5", "cutout": "false"})
+    assert [stage.recipe_on_show().overlay[name] for name in ("opacity", "coat", "masked")] == [0.25, 0.5, False]
     operators.add_world(preset="starfield")
     bpy.context.scene.fractal_target = "WORLD"
-    set_all({"world.spin": "20", "world.strength": "2"})
-    assert [saved_again(tmp_path).world[name] for name in ("spin", "strength")] == [20, 2]
+    stage.type_values({"world.spin": "20", "world.strength": "2"})
+    assert [stage.recipe_on_show().world[name] for name in ("spin", "strength")] == [20, 2]
 
 
 @pytest.mark.parametrize("preset", ["julia", "nebula"])
@@ -105,9 +95,9 @@ def test_it_takes_every_parameter_at_its_own_value(preset):
         ("palette", "missing.map", "missing.map"),
     ],
 )
-def test_a_refusal_names_its_cause_and_changes_nothing(saved, tmp_path, name, value, message):
+def test_a_refusal_names_its_cause_and_changes_nothing(saved, name, value, message):
     stage.add(saved(RABBIT)).pattern.socket("density").keyframe_insert("default_value")
-    before = saved_again(tmp_path), curves.animation_of(selected().tree)
+    before = stage.recipe_on_show(), curves.animation_of(selected().tree)
     with pytest.raises(RuntimeError, match=message):
         operators.set_value(name=name, value=value)
-    assert (saved_again(tmp_path), curves.animation_of(selected().tree)) == before
+    assert (stage.recipe_on_show(), curves.animation_of(selected().tree)) == before

@@ -1,16 +1,19 @@
 """What a material shows where a shader cannot draw it: a still with a live palette, or a sequence."""
 
+import functools
 import types
 from decimal import Decimal
 from pathlib import Path
 
 import bpy
 import deep_views
+import modelling
 import numpy as np
 import pytest
 import stage
 from addon import Layer, baked_side, compat, handlers, keys, recipes, scheduler, settle, stills, tick, timers
 from comparing import ALL_SHARE, assert_matches, display, matches
+from stage import set_range
 
 import fractal_addon
 from fractal_addon.baker.image.job import Job
@@ -34,21 +37,11 @@ def small_stills(monkeypatch):
 
 
 @pytest.fixture
-def add(tmp_path):
-    def imported(recipe):
-        fractal_addon.save(recipe, tmp_path / "recipe.json")
-        return stage.add(str(tmp_path / "recipe.json"))
-
-    return imported
+def add(saved):
+    return lambda recipe: stage.add(saved(recipe))
 
 
-def at(frame, engine="cycles"):
-    bpy.context.scene.frame_set(frame)
-    return stage.render(engine, (SIDE, SIDE))
-
-
-def set_range(first, last):
-    bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
+at = functools.partial(stage.at, size=(SIDE, SIDE))
 
 
 def worst(differences):
@@ -96,13 +89,10 @@ def test_a_texture_set_of_a_deep_view_among_the_users_nodes():
     assert error(at(0), fractal_addon.load("mandelbrot", center=(0, 1), zoom=9)) < 2
 
 
-def test_a_deep_world(tmp_path):
-    fractal_addon.save(DEEP, tmp_path / "deep.json")
+def test_a_deep_world(saved, tmp_path):
     bpy.data.objects.remove(bpy.context.object)
-    camera = bpy.context.scene.camera
-    camera.data.type, camera.data.panorama_type = "PANO", "EQUIRECTANGULAR"
-    camera.rotation_euler = np.pi / 2, 0, -np.pi / 2
-    bpy.ops.fractal.add_world(preset=str(tmp_path / "deep.json"))
+    stage.make_the_camera_panoramic()
+    bpy.ops.fractal.add_world(preset=saved(DEEP))
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "sky.npy"), height=SIDE, samples=1)
     shown = display(stage.render("cycles", (2 * SIDE, SIDE)))
     differences = abs(shown - display(np.load(tmp_path / "sky.npy"))).max(-1)
@@ -112,8 +102,7 @@ def test_a_deep_world(tmp_path):
 
 def test_a_deep_view_is_saved_whole(add, tmp_path):
     add(DEEP)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    modelling.reopen(tmp_path)
     assert error(at(0), DEEP) < 2
     look = Layer.of(bpy.context.object.active_material.copy())
     assert recipes.snapshot(look.stack).recipe == DEEP

@@ -6,8 +6,8 @@ import types
 import bpy
 import numpy as np
 import pytest
-from addon import PANELS, Layer, solids
-from stage import FULL, add_sun, render
+from addon import PANELS, Layer, selected
+from stage import FULL, add_sun, render, set_resolution
 
 CASES = [
     ("add_material", "porcelain", {}),
@@ -133,14 +133,10 @@ def add(operator, preset, options):
         bpy.context.object.data.materials.append(bpy.data.materials.new("own"))
     getattr(bpy.ops.fractal, operator)(preset=preset, **options)
     if operator == "add_node":
-        layer = Layer.of(bpy.context.object.active_material)
+        layer = selected()
         layer.tree.links.new(layer.pattern.output("color"), layer.tree.get_output_node("ALL").inputs[0])
     if operator == "add_solid":
-        for holder, path in solids.resolution_inputs(bpy.context.object).values():
-            if path.startswith("["):
-                holder[path[2:-2]] = 16
-            else:
-                setattr(holder, path, 16)
+        set_resolution(16)
     if preset in PREPARED:
         Layer.of(scene.world if operator == "add_world" else bpy.context.object.active_material).pattern.set_values(
             **PREPARED[preset]

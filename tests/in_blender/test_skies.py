@@ -3,10 +3,11 @@
 import math
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, loop
+from addon import Layer, loop
 from comparing import assert_matches, display
 from mathutils import Vector
 from stage import add_world
@@ -23,15 +24,11 @@ def layers():
 
 
 def set_value(**values):
-    for name, value in values.items():
-        bpy.ops.fractal.set_value(name=name, value=str(value))
+    stage.type_values(values)
 
 
 def plain_world(color):
-    bpy.context.scene.world = bpy.data.worlds.new("the user's")
-    tree = compat.node_tree(bpy.context.scene.world)
-    next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0].default_value = (*color, 1)
-    bpy.context.scene.fractal_target, sampling = "WORLD", bpy.context.scene.world.cycles
+    bpy.context.scene.fractal_target, sampling = "WORLD", modelling.plain_world(color).cycles
     sampling.sampling_method, sampling.sample_map_resolution = "MANUAL", 128
 
 
@@ -64,8 +61,7 @@ def test_a_sun_goes_behind_a_planet_and_lights_it_from_where_it_is_put(tmp_path)
     planet.set_values(fullness=0)
     layers()["sun"].pattern.set_values(place=planet.value("place"))
     assert stage.render("cycles", SIZE)[20:28, 20:28].max((0, 1))[:3].max() < 0.05, "It eclipses the sun."
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    modelling.reopen(tmp_path)
     for side in (-1, 1):
         layers()["sun"].pattern.set_values(move=(side * 2.6, 0))
         picture = stage.render("cycles", SIZE)[20:28, :, 0]
@@ -120,10 +116,7 @@ def test_the_lamp_the_sky_and_its_panorama_light_a_card_alike(camera, tmp_path):
     bpy.data.objects.remove(next(obj for obj in scene.objects if obj.type == "LIGHT"))
     assert light() == pytest.approx(by_sky * 2, rel=0.05), "The sky takes over from a deleted lamp."
     plain_world((0, 0, 0))
-    tree = scene.world.node_tree
-    texture = tree.nodes.new("ShaderNodeTexEnvironment")
-    texture.image = bpy.data.images.load(str(tmp_path / "sky.hdr"))
-    tree.links.new(texture.outputs[0], next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0])
+    modelling.show_panorama(tmp_path / "sky.hdr")
     assert light() == pytest.approx(by_sky * 2, rel=0.06)
 
 

@@ -6,7 +6,7 @@ import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, generated, texture_spaces
+from addon import generated, selected, texture_spaces
 from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
@@ -225,7 +225,7 @@ def test_a_curve_shows_what_its_mesh_shows(kind, size):
             bpy.ops.object.convert(target="MESH")
             bpy.context.object.data.use_auto_texspace = True
         add()
-        look = Layer.of(bpy.context.object.active_material)
+        look = selected()
         stage.set_option(look.stack.mapping, "coordinates", "object")
         stage.set_option(look.pattern, "seamless", False)
         pictures.append(stage.render("cycles"))

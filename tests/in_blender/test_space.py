@@ -3,10 +3,11 @@
 import math
 
 import bpy
+import modelling
 import numpy as np
 import pytest
 import stage
-from addon import Layer, compat, loop
+from addon import Layer, loop, selected
 from comparing import agreement, assert_matches, display, is_blank
 from mathutils import Vector
 from stage import add_world
@@ -102,11 +103,8 @@ def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, but
     assert np.unravel_index(shot[..., 1].argmax(), (48, 48)) == pytest.approx((23.5, 23.5), abs=1)
 
     bpy.ops.fractal.bake_sky(filepath=str(tmp_path / "sky.hdr"), size=192)
-    scene.world = bpy.data.worlds.new("from the file")
-    tree = compat.node_tree(scene.world)
-    texture = tree.nodes.new("ShaderNodeTexEnvironment")
-    texture.image = bpy.data.images.load(str(tmp_path / "sky.hdr"))
-    tree.links.new(texture.outputs[0], next(node for node in tree.nodes if node.type == "BACKGROUND").inputs[0])
+    modelling.plain_world((0, 0, 0))
+    modelling.show_panorama(tmp_path / "sky.hdr")
     assert abs(display(stage.render("cycles", (48, 48))) - display(shot)).mean() < 0.02
 
 
@@ -255,8 +253,7 @@ def grid_at(width, height, percentage=100):
 def test_a_volume_is_as_sharp_as_500_mb_allow_at_any_size(tmp_path):
     bpy.ops.fractal.add_volume(preset="cloud")
     assert grid_at(1920, 1080)[:2] == grid_at(3840, 2160, 50)[:2] == (4, 96)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    modelling.reopen(tmp_path)
     for size in [(3840, 2160), (16384, 16384), (640, 360), (1080, 1920), (2048, 1080), (2560, 1440), (1920, 1080, 400)]:
         tile, steps, megabytes = grid_at(*size)
         assert megabytes <= 500
@@ -291,7 +288,7 @@ def test_what_a_volume_cannot_do_is_refused():
             getattr(bpy.ops.fractal, button)()
     bpy.ops.fractal.swap_preset(preset="pillars")
     bpy.ops.fractal.randomize(seed=1)
-    assert Layer.of(bpy.context.object.active_material).host.name == "volume"
+    assert selected().host.name == "volume"
 
 
 def test_a_faded_card_shows_what_is_behind_it(camera, engine):

@@ -131,7 +131,7 @@ def random_tint(look):
 
 def edited_group(look):
     tree = look.stack.finish.node.node_tree
-    glow = next(node for node in tree.nodes if node.type == "EMISSION")
+    glow = modelling.node_of(tree, "EMISSION")
     tree.links.remove(glow.inputs[1].links[0])
     glow.inputs[1].default_value = 0.3
 
@@ -378,7 +378,7 @@ def test_other_formats_get_the_maps_on_mirrored_uvs(kind, tmp_path):
     image.filepath_raw = str(tmp_path / "own.png")
     image.save()
     tree = compat.node_tree(own)
-    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(tree, "BSDF_PRINCIPLED")
     tree.links.new(add_node(tree, "ShaderNodeTexImage", image=image), shader.inputs["Base Color"])
     card.data.materials.append(own)
     card.data.polygons[3].material_index = 1
@@ -482,7 +482,7 @@ def test_other_formats_get_a_glow_on_several_tiles(kind, tmp_path):
     bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1)
     expected = render_input("Emission Color")
     tree = bpy.context.object.active_material.node_tree
-    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(tree, "BSDF_PRINCIPLED")
     tree.links.new(shader.outputs[0], tree.get_output_node("ALL").inputs[0])
     send_and_reopen(kind, tmp_path)
     assert error(render(), expected) < 2.5
@@ -498,7 +498,7 @@ def test_a_glow_leaves_a_half_clear_material_as_clear():
     stage.shorten(glow.pattern)
     bpy.ops.fractal.bake_texture_set(width=32, height=32, samples=1)
     tree = bpy.context.object.active_material.node_tree
-    alpha = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED").inputs["Alpha"]
+    alpha = modelling.node_of(tree, "BSDF_PRINCIPLED").inputs["Alpha"]
     assert (alpha.is_linked, alpha.default_value) == (False, 0.5)
 
 
@@ -522,14 +522,13 @@ def test_numpy_bakes_layers_on_a_plain_material_as_cycles_does(case, monkeypatch
     ball, material = bpy.context.object, bpy.data.materials.new("glaze")
     ball.data.materials.append(material)
     ball.scale.z = 1.3
-    shader = next(each for each in compat.used_node_tree(material).nodes if each.type == "BSDF_PRINCIPLED")
+    shader = modelling.node_of(compat.used_node_tree(material), "BSDF_PRINCIPLED")
     values = {"Base Color": (0.1, 0.3, 0.6, 1), "Roughness": 0.1, "Coat Weight": 0.5, "Sheen Weight": 0.3}
     for name, value in (values | ({"Transmission Weight": 1} if "glass" in case else {})).items():
         shader.inputs[name].default_value = value
     for preset, style, changes in LAYERS[case]:
         bpy.ops.fractal.add_layer(preset=preset, style=style)
-        for name, value in (changes | {"picture_size": 3}).items():
-            bpy.ops.fractal.set_value(name=name, value=str(value))
+        stage.type_values(changes | {"picture_size": 3})
         stage.shorten(Layer.of(material).pattern)
     needs_cycles, ours = maps()
     assert not needs_cycles

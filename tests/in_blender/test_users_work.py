@@ -7,6 +7,7 @@ import stage
 from addon import compat, curves, selected
 from comparing import assert_differs, assert_matches
 from projects import pattern_node
+from stage import at
 
 import fractal_addon
 
@@ -29,11 +30,6 @@ def ramps(tree):
     return [node for node in tree.nodes if node.type == "VALTORGB"]
 
 
-def at(frame):
-    bpy.context.scene.frame_set(frame)
-    return stage.render("cycles", SIZE)
-
-
 def feed(socket, kind, value):
     node = socket.id_data.nodes.new(kind)
     for holder, part in zip(node.inputs or node.outputs, value, strict=False):
@@ -50,7 +46,7 @@ def test_remove_layer_keeps_a_copy_of_our_ramp(saved, tmp_path, then):
     tree = material.node_tree
     (ours,) = ramps(tree)
     theirs = modelling.duplicate(ours)
-    tree.links.new(theirs.outputs[0], next(node for node in tree.nodes if node.type == "EMISSION").inputs[0])
+    tree.links.new(theirs.outputs[0], modelling.node_of(tree, "EMISSION").inputs[0])
     theirs.label, color = "Theirs", theirs.color_ramp.evaluate(0.5)[:3]
     if then.startswith("rename"):
         (ours if then == "rename ours" else theirs).name = "Another Name"
