@@ -111,19 +111,8 @@ def browse(page, *flags):
 def run_godot(script, method, folder):
     (folder / "project.godot").write_text("config_version=5\n")
     (folder / "run.gd").write_text(script)
-    output = _tool(
-        "xvfb-run",
-        "-a",
-        ROOT / "tools/godot",
-        "--path",
-        folder,
-        "--audio-driver",
-        "Dummy",
-        "--rendering-method",
-        method,
-        "-s",
-        "run.gd",
-    )
+    options = "--path", folder, "--audio-driver", "Dummy", "--rendering-method", method
+    output = _tool("xvfb-run", "-a", ROOT / "tools/godot", *options, "-s", "run.gd")
     assert not re.search("SHADER ERROR|Error compiling", output), output[-6000:]
     assert {"forward_plus": "Forward+", "gl_compatibility": "Compatibility"}[method] in output
 

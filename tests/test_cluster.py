@@ -64,15 +64,15 @@ def test_the_last_worker_is_lost(farm, tmp_path, monkeypatch):
 def test_a_lost_scheduler_is_one_line(how, farm, tmp_path):
     farm.add_workers(1)
     options = ["--frames", "1:1000", "--size", "600", "--dask", farm.address]
-    with subprocess.Popen([*COMMAND, "bake", "julia", "-o", tmp_path / "#.png", *options], cwd=ROOT, stderr=-1) as bake:
+    with subprocess.Popen([*COMMAND, "bake", "julia", "-o", tmp_path / "#.png", *options], cwd=ROOT, stderr=-1) as run:
         try:
-            while bake.poll() is None and not (tmp_path / "1.png").exists():
+            while run.poll() is None and not (tmp_path / "1.png").exists():
                 time.sleep(0.01)
             message = f"fractal: Lost the Dask scheduler at '{farm.address}'.\n"
             getattr(farm.processes[0], how)()
-            assert (bake.communicate(timeout=120)[1].decode(), bake.returncode) == (message, 1)
+            assert (run.communicate(timeout=120)[1].decode(), run.returncode) == (message, 1)
         finally:
-            bake.kill()
+            run.kill()
     assert not list(tmp_path.glob(".*"))
 
 

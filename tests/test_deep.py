@@ -58,12 +58,8 @@ def test_maps_work_at_depth():
     recipe = views()["cubic 1e1000"]
     height, normal = (bake(recipe, (200, 200), name, samples=1).astype(float) for name in ("height", "normal"))
     assert np.ptp(height) > 0.1
-    assert (
-        np.corrcoef(
-            np.gradient(height)[1][height < np.median(height)], 0.5 - normal[..., 0][height < np.median(height)]
-        )[0, 1]
-        > 0.99
-    )
+    is_low = height < np.median(height)
+    assert np.corrcoef(np.gradient(height)[1][is_low], 0.5 - normal[..., 0][is_low])[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("coloring", ["smooth", "stripes"])

@@ -28,8 +28,8 @@ def test_a_thumbnail_is_of_the_preset_as_it_is(preset):
     assert (thumbnail.info["preset"], thumbnail.size) == (GALLERY["stamp"](preset), (THUMBNAIL_SIDE,) * 2)
 
 
-@pytest.mark.parametrize("preset", ["porcelain"])
-def test_a_thumbnail_is_what_add_material_gives(blender, preset, tmp_path):
+def test_a_thumbnail_is_what_add_material_gives(blender, tmp_path):
+    preset = "porcelain"
     blender.script(ROOT / "tools/render_presets.py", tmp_path, THUMBNAIL_SIDE, 4, "sphere", preset)
     stored, fresh, other = (
         np.asarray(Image.open(path).convert("RGBa").reduce(4), float)

@@ -275,45 +275,12 @@ def test_a_mistake_is_pointed_at(text, cause):
         load("julia", formula=text)
 
 
-WORDS = [
-    *[
-        "z",
-        "c",
-        "k",
-        "w",
-        "2",
-        "0",
-        "1e9",
-        "i",
-        "+",
-        "-",
-        "*",
-        "/",
-        "^",
-        "(",
-        ")",
-        "|",
-        "<",
-        "=",
-        ";",
-        ",",
-        "if",
-        "else",
-        "and",
-        "not",
-        "start",
-        "escape",
-        "converge",
-        "slider",
-        "previous",
-    ],
-    *FUNCTIONS,
-]
+WORDS = "z c k w 2 0 1e9 i + - * / ^ ( ) | < = ; , if else and not start escape converge slider previous"
 
 
 @settings(max_examples=400)
 @given(
-    st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join) | st.text(max_size=12),
+    st.lists(st.sampled_from([*WORDS.split(), *FUNCTIONS]), max_size=9).map(" ".join) | st.text(max_size=12),
     st.sampled_from(["julia", "mandelbrot", "newton"]),
 )
 def test_any_text_is_drawn_or_refused(text, pattern):

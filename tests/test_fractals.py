@@ -184,6 +184,9 @@ def test_variations_differ_and_are_never_empty(preset):
     recipes = [load(preset).replace(**vary(load(preset), seed)) for seed in range(4)]
     assert len({bake(recipe, (16, 16)).tobytes() for recipe in recipes}) > 2
     assert min(map(interest, recipes)) > 0.005
+
+
+def test_an_empty_view_has_no_interest():
     assert interest(load("julia", center=(5, 5))) == 0
 
 

@@ -121,7 +121,7 @@ def test_a_recipe_holds_the_image_and_needs_no_file(file, tmp_path):
         recipe.replace(trap_image=str(file))
 
 
-def test_the_command_line_does_not_bake_over_the_image(file, capsys):
+def test_the_command_line_does_not_bake_over_the_image(file):
     assert main(["bake", "julia", "--set", f"trap_image={file}", "-o", str(file), "--size", "8x8"]) == 2
     assert np.array_equal(Image.open(file), logo())
 

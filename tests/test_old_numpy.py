@@ -21,16 +21,8 @@ def old_numpy():
     folder = ROOT / f".venv/numpy-{VERSION}"
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            install = [
-                "install",
-                "--quiet",
-                "--only-binary",
-                ":all:",
-                "--target",
-                f"{scratch}/new",
-                f"numpy=={VERSION}",
-            ]
-            subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+            options = "--quiet", "--only-binary", ":all:", "--target", f"{scratch}/new"
+            subprocess.run([sys.executable, "-m", "pip", "install", *options, f"numpy=={VERSION}"], check=True)
             if not folder.exists():  # another test process may have been quicker
                 Path(scratch, "new").rename(folder)
     return folder

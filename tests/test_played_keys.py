@@ -1,6 +1,5 @@
 """Exported shaders play a recipe's keys from their time."""
 
-import json
 import math
 
 import opengl
@@ -92,5 +91,5 @@ def test_only_a_sky_that_moves_reads_godots_time():
 def test_a_loop_is_saved_as_one(tmp_path):
     recipe = load("julia").animate(**ANIMATIONS["a loop that gains"])
     save(recipe, tmp_path / "loop.json")
-    assert "repeats" in json.dumps(json.loads((tmp_path / "loop.json").read_text()))
+    assert "repeats" in (tmp_path / "loop.json").read_text()
     assert load(tmp_path / "loop.json").at(5).parameters["rotation"] == pytest.approx(150)

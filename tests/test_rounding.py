@@ -5,7 +5,6 @@ import itertools
 
 import deep_views
 import numpy as np
-import opengl
 import pytest
 import shaders
 from baking import GREY, points
@@ -142,5 +141,5 @@ def test_newton_is_live_only_where_float32s_bounds_do_not_show(roots, iterations
 @pytest.mark.parametrize("look", [{"lighting": "relief"}, {"coloring": "distance", "lighting": "flat"}], ids=str)
 def test_a_shader_draws_newton_near_its_pole(roots, zoom, iterations, look):
     recipe = load("newton", power=roots, zoom=zoom, iterations=iterations, rotation=10, **look)
-    picture = shaders.glsl(export(recipe, "glsl"), (128, 128), 0, next(iter(opengl.PREAMBLES)))
+    picture = shaders.glsl(export(recipe, "glsl"), (128, 128), 0)
     assert_matches(picture, bake(recipe, (128, 128), samples=1))

@@ -11,12 +11,17 @@ from fractal_addon import bake, load, save
 UPGRADES = [("old", "new")] if "old" in COMMANDS else []
 
 
+def on_a_farm(blender, file, script, *arguments):
+    """Opens the file with no add-on and no auto-run, and runs the script."""
+    flags = "--background", "--factory-startup", "--disable-autoexec", file
+    running = "--python-exit-code", 1, "--python", script, "--", *arguments
+    blender.run(*flags, *running, BLENDER_USER_RESOURCES=file.parent)
+
+
 @pytest.mark.parametrize(("saver", "opener"), [(name, name) for name in COMMANDS] + UPGRADES)
 def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
     installed(saver).script(ROOT / "tests/scripts/save_scene.py", tmp_path)
-    farm = ["--background", "--factory-startup", "--disable-autoexec", tmp_path / "scene.blend"]
-    script = ["--python-exit-code", 1, "--python", ROOT / "tests/scripts/render_on_farm.py", "--", tmp_path]
-    installed(opener).run(*farm, *script, BLENDER_USER_RESOURCES=tmp_path)
+    on_a_farm(installed(opener), tmp_path / "scene.blend", ROOT / "tests/scripts/render_on_farm.py", tmp_path)
 
     for engine in ("eevee", "cycles"):
         early, late = (np.load(tmp_path / f"{engine} {frame}.npy") for frame in (12, 120))
@@ -35,17 +40,7 @@ def test_a_solid_moves_without_the_add_on(installed, saver, tmp_path):
     """Even one that was saved where there is no OpenVDB."""
     script = ROOT / "tests/scripts/keyed_solid.py"
     installed(saver).script(script, "save", tmp_path)
-    farm = [
-        "--background",
-        "--factory-startup",
-        "--disable-autoexec",
-        tmp_path / "solid.blend",
-        "--python-exit-code",
-        1,
-    ]
-    installed(next(iter(COMMANDS))).run(
-        *farm, "--python", script, "--", "render", tmp_path, BLENDER_USER_RESOURCES=tmp_path
-    )
+    on_a_farm(installed(next(iter(COMMANDS))), tmp_path / "solid.blend", script, "render", tmp_path)
     keyed, still = (np.load(tmp_path / f"{name}.npy") for name in ("keyed", "still"))
     assert_matches(keyed[1], still[1])
     assert_differs(keyed[0], still[0])

@@ -18,23 +18,8 @@ from fractal_addon.cli import main
 def test_frames_follow_the_recipes_keys(tmp_path):
     save(MOVING, tmp_path / "a.json")
     assert load(tmp_path / "a.json") == MOVING
-    assert (
-        main(
-            [
-                "bake",
-                str(tmp_path / "a.json"),
-                "-o",
-                str(tmp_path / "f_####.npy"),
-                "--frames",
-                "0:5",
-                "--fps",
-                "4",
-                "--size",
-                "32x32",
-            ]
-        )
-        == 0
-    )
+    options = ["--frames", "0:5", "--fps", "4", "--size", "32x32"]
+    assert main(["bake", str(tmp_path / "a.json"), "-o", str(tmp_path / "f_####.npy"), *options]) == 0
     assert sorted(path.name for path in tmp_path.glob("f*")) == [f"f_000{frame}.npy" for frame in range(6)]
     for frame, still in {
         2: {"zoom": 0.5, "c": (-0.75, 0.228), "iterations": 70},
