@@ -20,6 +20,14 @@ EYE, TARGET, LENS, SIZE = (0.635, -1.132, 0.566), (0.46, -0.82, 0.41), 144, (96,
 CAMERA = {"eye": "camera", "eye_place": EYE, "eye_target": TARGET, "eye_lens": LENS}
 
 
+def view_toward(eye, target, lens, size):
+    """Returns an upright camera, whose lens is in millimetres."""
+    ahead = np.subtract(target, eye) / np.linalg.norm(np.subtract(target, eye))
+    right = np.cross(ahead, (0, 1e-9, 1))
+    right *= 36 / lens / max(size) / np.linalg.norm(right)
+    return View(eye, tuple(ahead), tuple(right), tuple(np.cross(right, ahead)), size)
+
+
 def assert_closed(triangles):
     """Each edge is run along as often one way as the other."""
     starts, ends = triangles.astype(np.int64).ravel(), np.roll(triangles, 1, 1).astype(np.int64).ravel()
@@ -42,18 +50,45 @@ def test_any_octree_gives_a_closed_mesh(seed, share):
 
 
 def test_a_close_up_is_closed_and_keeps_to_its_budget():
-    layer, view = load("mandelbulb").layers[0], View.toward(EYE, TARGET, LENS, (192, 108))
+    layer, view = load("mandelbulb").layers[0], view_toward(EYE, TARGET, LENS, (192, 108))
     free, held = (finish(close_up(layer, [view], 32, most)) for most in (10**8, 200_000))
     assert_closed(free.triangles)
     assert len(held.points) < min(len(free.points) / 2, 200_000 / 3)
     assert np.ptp(free.points, axis=0).min() > 2, "What the camera does not see must still cast its shadow."
 
 
+def test_a_budget_is_nearly_filled_at_the_first_attempt(monkeypatch):
+    """The bulb needs twice the usual number of cells for each that faces the camera."""
+    sizes, grow = [], Octree.grow
+
+    def counted(tree, *arguments):
+        fitted = yield from grow(tree, *arguments)
+        sizes.append(tree.size if fitted else None)
+        return fitted
+
+    monkeypatch.setattr(Octree, "grow", counted)
+    finish(close_up(load("mandelbulb").layers[0], [view_toward(EYE, TARGET, LENS, (320, 180))], 32, 800_000))
+    assert None not in sizes
+    assert 500_000 < sizes[-1] < 920_000
+
+
+def test_a_flat_sheet_has_no_seam_where_its_cells_change_size():
+    """After one step, the Kleinian is a floor at Z = 0, which lies between two layers of cells."""
+    view = view_toward((0.02, -0.05, 0.025), (0, 0, 0), 60, (64, 64))
+    mesh = finish(close_up(load("kleinian", iterations=1, deepen=0).layers[0], [view], 40))
+    a, b, c = mesh.points[mesh.triangles.T].astype(float)
+    x, y, depth = np.linalg.inv(view.axes) @ (a - view.eye).T
+    is_seen = (np.maximum(abs(x), abs(y)) < 30 * depth) & (a[:, 2] > 0) & (a[:, 2] < 0.01)
+    normals = np.cross(b - a, c - a)[is_seen]
+    assert len(normals) > 10_000
+    assert (normals[:, 2] > 0.99 * np.linalg.norm(normals, axis=1)).all()
+
+
 def test_the_surface_barely_moves_in_a_slow_flight():
     """Nearly every vertex has a twin in the next frame's mesh, as the cells do not move with the eye."""
     layer, meshes = load("mandelbulb").layers[0], []
     for step in (0, 0.004):
-        view = View.toward(tuple(np.add(EYE, np.subtract(TARGET, EYE) * step)), TARGET, LENS, SIZE)
+        view = view_toward(tuple(np.add(EYE, np.subtract(TARGET, EYE) * step)), TARGET, LENS, SIZE)
         meshes.append(finish(close_up(layer, [view], 32)).points)
     first, second = (each[np.linalg.norm(each - TARGET, axis=1) < 0.15] for each in meshes)
     gaps = [np.linalg.norm(second - each, axis=1).min() for each in first[:: len(first) // 300]]
@@ -71,7 +106,7 @@ def test_iterations_rise_smoothly_and_only_as_the_camera_nears():
 
 
 def test_a_picture_from_a_camera_has_the_depth_that_plain_rays_find(tmp_path):
-    recipe, view = load("mandelbulb", **CAMERA), View.toward(EYE, TARGET, LENS, (240, 136))
+    recipe, view = load("mandelbulb", **CAMERA), view_toward(EYE, TARGET, LENS, (240, 136))
     x, y = np.meshgrid(np.arange(240) - 119.5, 67.5 - np.arange(136))
     expected = Estimate(recipe.layers[0]).depths(view, view.headings(x[::4, ::4].ravel(), y[::4, ::4].ravel()))
     errors = abs(bake(recipe, view.size, "depth")[::4, ::4].ravel() - expected) / (expected * 36 / LENS / 240)
@@ -96,11 +131,11 @@ def test_exploring_slows_and_never_enters_and_a_flight_follows(preset):
     eye = np.array([1.5, -3, 1.3]) * estimate.half.max()
 
     def pilot():
-        return Pilot(estimate, View.toward(tuple(eye), tuple(spot), 50, (640, 360)))
+        return Pilot(estimate, view_toward(tuple(eye), tuple(spot), 50, (640, 360)))
 
     spot = (0.1, 0, 0.2)
     with pytest.raises(InputError, match="whole solid already"):
-        Pilot(estimate, View.toward(tuple(eye * 9), spot, 50, SIZE)).flight_here()
+        Pilot(estimate, view_toward(tuple(eye * 9), spot, 50, SIZE)).flight_here()
     spot, steps = pilot().spot_along(spot - eye), []
     for _ in range(20):
         moved = pilot().moved(spot, spot + (eye - spot) * 0.8)

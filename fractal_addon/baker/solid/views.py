@@ -7,11 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.arrays import Array
-from ...patterns.solid.ray_marcher import SENSOR
 
 Triple = tuple[float, float, float]
 
 RAY_SPACING = 4  # in pixels
+
+
+class Outline(NamedTuple):
+    """Where some balls lie in a picture."""
+
+    is_in_view: Array
+    nearest: Array  # the least depth of each
+    spans: list[list[Array]]  # the first and the last pixel, across and then up
 
 
 class View(NamedTuple):
@@ -23,14 +30,6 @@ class View(NamedTuple):
     up: Triple
     size: tuple[int, int]  # in pixels
     near: float = 1e-6  # the depth at which it begins to see
-
-    @classmethod
-    def toward(cls, eye: Triple, target: Triple, lens: float, size: tuple[int, int]) -> "View":
-        """Builds an upright camera. `lens` is in millimetres, as for a ray-marched picture."""
-        ahead = np.subtract(target, eye) / np.linalg.norm(np.subtract(target, eye))
-        right = np.cross(ahead, (0, 1e-9, 1))
-        right *= SENSOR / lens / max(size) / np.linalg.norm(right)
-        return cls(eye, tuple(ahead), tuple(right), tuple(np.cross(right, ahead)), size)
 
     @property
     def axes(self) -> Array:
@@ -46,10 +45,23 @@ class View(NamedTuple):
         distance = np.sqrt(np.square(places - np.array(self.eye)[:, None]).sum(0))
         return np.maximum(distance / ahead, self.near) * min(right, up)
 
+    def outline(self, places: Array, radii: Array) -> "Outline":
+        """Returns the part of the picture that a ball around each place may cover."""
+        to_picture = np.linalg.inv(self.axes)
+        reach = np.linalg.norm(to_picture, axis=1)[:, None] * radii
+        x, y, depth = to_picture @ (places - np.array(self.eye)[:, None])
+        nearest, farthest = np.maximum(depth - reach[2], self.near), np.maximum(depth + reach[2], self.near)
+        is_in_view, spans = depth + reach[2] > self.near, []
+        for middle, half, side in zip((x, y), reach, self.size, strict=False):
+            low = np.minimum((middle - half) / nearest, (middle - half) / farthest) + side / 2
+            high = np.maximum((middle + half) / nearest, (middle + half) / farthest) + side / 2
+            is_in_view &= (high > 0) & (low < side)
+            spans.append([each.clip(0, side - 1) for each in (low, high)])
+        return Outline(is_in_view, nearest, spans)
+
     def pixel_near(self, middle: Array, half: Array) -> float:
         """Returns about the least width of a pixel on a shape with these bounds, or infinity if it is out of view."""
-        whole = Sight(self, np.full(self.sparse_headings.shape[1:], np.inf))
-        if not whole.touches(middle[:, None], np.array([math.hypot(*half)]))[0]:
+        if not self.outline(middle[:, None], np.array([math.hypot(*half)])).is_in_view[0]:
             return math.inf
         away = self.eye - middle
         nearest = middle + away * min(half.max() / max(np.linalg.norm(away), 1e-30), 1)
@@ -66,7 +78,7 @@ class Sight:
     """The space that a view sees, given the depths at which its `sparse_headings` meet a surface."""
 
     def __init__(self, view: View, depths: Array) -> None:
-        self._view, self._to_picture = view, np.linalg.inv(view.axes)
+        self._view = view
         # Level k of this pyramid holds the greatest depth in each square of 2**k gaps between rays.
         levels = [np.maximum.reduce([depths[1:, 1:], depths[1:, :-1], depths[:-1, 1:], depths[:-1, :-1]])]
         while max(levels[-1].shape) > 1:
@@ -78,17 +90,10 @@ class Sight:
 
     def touches(self, places: Array, radii: Array) -> Array:
         """Tells for each place whether the view may see any part of a ball around it."""
-        view, reach = self._view, np.linalg.norm(self._to_picture, axis=1)[:, None] * radii
-        x, y, depth = self._to_picture @ (places - np.array(view.eye)[:, None])
-        nearest, farthest = np.maximum(depth - reach[2], view.near), np.maximum(depth + reach[2], view.near)
-        is_seen, spans = depth + reach[2] > view.near, []
-        for middle, half, side in zip((x, y), reach, view.size, strict=False):
-            low = np.minimum((middle - half) / nearest, (middle - half) / farthest) + side / 2
-            high = np.maximum((middle + half) / nearest, (middle + half) / farthest) + side / 2
-            is_seen &= (high > 0) & (low < side)
-            spans.append([(each.clip(0, side - 1) / RAY_SPACING).astype(np.int32) for each in (low, high)])
+        is_in_view, nearest, pixels = self._view.outline(places, radii)
+        spans = [[(each / RAY_SPACING).astype(np.int32) for each in span] for span in pixels]
         (left, right), (bottom, top) = spans
         level = np.frexp(np.maximum(np.maximum(right - left, top - bottom) - 1, 0))[1].clip(0, len(self._widths) - 1)
         start, width = self._starts.take(level), self._widths.take(level)
         squares = (start + (row >> level) * width + (column >> level) for column, row in itertools.product(*spans))
-        return is_seen & (nearest <= np.maximum.reduce([self._depths.take(each) for each in squares]))
+        return is_in_view & (nearest <= np.maximum.reduce([self._depths.take(each) for each in squares]))
