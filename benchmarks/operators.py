@@ -23,7 +23,8 @@ ops, FOLDER = bpy.ops.fractal, Path(tempfile.mkdtemp())
 LOGO = str(Path(baker.__file__).parents[1] / "recipes/presets/thumbnails/koi.png")
 SMALL, LARGE = {"width": 256, "height": 256}, {"width": 2048, "height": 2048}
 # These need a window or the user's files. The journeys in tests/gui use them.
-UNTIMED = {"explore", "pick_constant", "place", "wait_for_render", "pick_entry", "locate_formula", "delete_preset"}
+UNTIMED = {"explore", "fly", "pick_constant", "place", "wait_for_render"}
+UNTIMED |= {"pick_entry", "locate_formula", "delete_preset"}
 UNTIMED |= {"make_osl"}  # Debian's Blender has no OSL.
 
 
@@ -120,5 +121,8 @@ def title(case):
 base.finish = long_operator.finish = finish
 missing = set(dir(ops)) - UNTIMED - {case[-1][0] for case in CASES}
 assert not missing, f"These operators are not timed: {missing}"
+for name, values in itertools.chain(*CASES):
+    unknown = set(values) - set(getattr(ops, name).get_rna_type().properties.keys())
+    assert not unknown, f"{name} does not take {unknown}"
 wanted = sys.argv[sys.argv.index("--") + 1 :]
 print(json.dumps({title(case): timed(case) for case in CASES if not wanted or case[-1][0] in wanted}))
