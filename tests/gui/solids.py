@@ -17,7 +17,7 @@ def explore():
     """The wheel flies the scene's camera, a finer mesh follows, and Esc puts the camera back."""
     module("blender.cache.close_ups").PREVIEW_SIDE = 96
     camera, is_close_up = bpy.context.scene.camera, module("blender.scene.solids").is_close_up
-    before = camera.location.copy()
+    before, camera.data.clip_end = camera.location.copy(), 12
     yield from user.to_viewport()
     with user.in_viewport():
         bpy.ops.fractal.fly("INVOKE_DEFAULT")
@@ -27,10 +27,11 @@ def explore():
         yield
     yield from user.drag(20, 10, steps=2)
     assert 1 < camera.location.length < 2.2
+    assert camera.data.clip_end > 12
     yield from user.until(lambda: is_close_up(bpy.context.object.data))
     yield from user.screenshot("explored")
     yield from user.press("ESC")
-    assert camera.location == before
+    assert (camera.location, camera.data.clip_end) == (before, 12)
     yield from user.until(lambda: not is_close_up(bpy.context.object.data))
 
 

@@ -39,7 +39,8 @@ class FRACTAL_OT_fly(Tool):
 
     def begin(self, context: Context, layer: Layer) -> None:
         self._camera, self._solid, view = context.scene.camera, context.active_object, self.region.data
-        self._earlier = self._camera.matrix_basis.copy(), self._camera.data.clip_start, view.view_perspective
+        self._earlier = self._camera.matrix_basis.copy(), view.view_perspective
+        self._clip_start, self._clip_end = self._camera.data.clip_start, self._camera.data.clip_end
         self._estimate = flights.estimate_of(layer)
         self._pivot: Any = None  # what a drag circles
         self._aimed_at: Any = None  # the cursor at the last turn of the wheel, and the spot under it
@@ -73,7 +74,8 @@ class FRACTAL_OT_fly(Tool):
         return "RUNNING_MODAL"
 
     def restore(self, layer: Layer) -> None:
-        self._camera.matrix_basis, self._camera.data.clip_start, self.region.data.view_perspective = self._earlier
+        self._camera.matrix_basis, self.region.data.view_perspective = self._earlier
+        self._camera.data.clip_start, self._camera.data.clip_end = self._clip_start, self._clip_end
 
     @property
     def _pilot(self) -> Pilot:
@@ -95,7 +97,7 @@ class FRACTAL_OT_fly(Tool):
         if (eye := self._pilot.moved(spot, np.array(self._solid.matrix_world.inverted_safe() @ wanted))) is not None:
             turned = Matrix.LocRotScale(wanted, change.to_quaternion() @ pose.to_quaternion(), pose.to_scale())
             self._put(context, flights.moved_about(turned, pivot, self._in_world(eye)))
-            self._camera.data.clip_start = min((self._in_world(eye) - pivot).length * CLIP_SHARE, self._earlier[1])
+            self._camera.data.clip_start = min((self._in_world(eye) - pivot).length * CLIP_SHARE, self._clip_start)
 
     def _put(self, context: Context, pose: Matrix) -> None:
         self._camera.matrix_world = pose
