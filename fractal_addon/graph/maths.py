@@ -1,5 +1,6 @@
 """Mathematical functions of traced values: first the ops that have no Python operator, then functions built on them."""
 
+import math
 from typing import Any, TypeVar, overload
 
 from .bitmaps import Bitmap
@@ -11,6 +12,8 @@ from .tracer import function
 from .values import Bool, Complex, Numeric, Real, Vector, named
 
 N = TypeVar("N", bound=Numeric)
+
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))  # Points that are this far apart round a spiral spread evenly.
 Flat = TypeVar("Flat", Real, Complex)
 Ordered = TypeVar("Ordered", Real, Vector)
 

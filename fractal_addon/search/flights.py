@@ -10,6 +10,7 @@ from ..baker.solid.close_ups import LEAST_ULPS
 from ..baker.solid.estimates import Estimate
 from ..baker.solid.views import View
 from ..errors import InputError
+from ..graph.maths import GOLDEN_ANGLE
 
 # A camera's clearance is its distance from the surface, as a share of its distance from the spot that it flies toward.
 _GOOD_CLEARANCE, _LEAST_CLEARANCE = 0.08, 0.02
@@ -17,7 +18,6 @@ CLIP_SHARE = _LEAST_CLEARANCE / 4  # Clip Start, as such a share, at which no wa
 _NUDGES = 4
 _MARGIN = 1.15  # A flight starts where the picture is this many times as wide as the shape.
 _TRIED_STARTS, _WIDEST_TURN = 80, math.radians(75)
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class Flight(NamedTuple):
@@ -114,7 +114,7 @@ class Pilot:
         first = np.cross(end, self._view.up)
         first, second = (each / np.linalg.norm(each) for each in (first, np.cross(end, first)))
         return [
-            (first * math.cos(index * _GOLDEN_ANGLE) + second * math.sin(index * _GOLDEN_ANGLE))
+            (first * math.cos(index * GOLDEN_ANGLE) + second * math.sin(index * GOLDEN_ANGLE))
             * (_WIDEST_TURN * math.sqrt(index / _TRIED_STARTS))
             for index in range(_TRIED_STARTS)
         ]

@@ -4,11 +4,10 @@ A step that mixes z with its conjugate can flatten deltas onto a line, and what 
 decide the orbit. So each point carries an estimate of its rounding error through the step's derivative.
 """
 
-import math
-
 import numpy as np
 
 from ...backends.arrays import Array
+from ...graph.maths import GOLDEN_ANGLE
 from . import floatexp
 from .floatexp import Numbers, Points
 from .view import EXACT_BITS
@@ -16,7 +15,6 @@ from .view import EXACT_BITS
 # These are keys of Points. The spread is z's derivative across the picture, in the direction SPREAD_AXIS.
 ERROR, SPREAD, GLITCHED = "_error", "_spread", "_glitched"
 SPREAD_AXIS = 0.8 + 0.6j  # It avoids both axes of the plane, where a symmetry could hide the spread.
-GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 _GOOD_BITS = 20  # An error of a millionth of the picture is far less than a pixel.
 _DIRECTIONS = np.exp(1j * GOLDEN_ANGLE * np.arange(1, 252))

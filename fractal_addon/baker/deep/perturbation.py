@@ -6,8 +6,9 @@ import numpy as np
 
 from ...backends.arrays import Array, Stop
 from ...errors import InputError
+from ...graph.maths import GOLDEN_ANGLE
 from .expansion import Z, expanded
-from .glitches import GLITCHED, GOLDEN_ANGLE
+from .glitches import GLITCHED
 from .orbits import Orbits
 from .polynomials import Polynomial
 from .statistics import Statistics

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from ...graph import Complex, Real, Value, Vector, cell_function
-from ...graph.maths import clamp, dot, floor, fract, maximum, minimum, sqrt, turn, white_noise
+from ...graph.maths import GOLDEN_ANGLE, clamp, dot, floor, fract, maximum, minimum, sqrt, turn, white_noise
 from ...parameters.kinds import Angle, Number, Pair, Whole
 from ..base import PICTURE_ANGLE, SPHERE, Field, Sample
 from .optics import BLUR, WIDEST, LensDependent, star_shape
@@ -17,7 +17,6 @@ from .stars import cell_random
 
 SECTION = "Subject"
 _STAR_WIDTH = 0.00058  # the same width as the sky's background stars, in pictures
-_GOLDEN_ANGLE = 2.39996
 
 
 class Frame(NamedTuple):
@@ -147,7 +146,7 @@ class Subject(LensDependent):
         `share` gives the share of stars that show at a position. `index` gives each grid its own rotation and seed.
         A grid that `is_bright` has wider stars, with halos and spikes.
         """
-        twist = complex(math.cos(index * _GOLDEN_ANGLE), math.sin(index * _GOLDEN_ANGLE))
+        twist = complex(math.cos(index * GOLDEN_ANGLE), math.sin(index * GOLDEN_ANGLE))
         spot = self.local(at) * (twist * cells)
         center, light, rank = _speck(floor(spot), self.seed * 16 + index, traits)
         width, blur = self.star_width(at)
