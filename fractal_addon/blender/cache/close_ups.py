@@ -61,6 +61,11 @@ def followers(layer: Layer) -> list[Object]:
     ]
 
 
+def has_mesh_for_each_frame(layer: Layer) -> bool:
+    """Tells whether a change of frame may call for a new mesh of the layer's shape, from close by or not."""
+    return solid_meshes.moves(layer) or bool(followers(layer))
+
+
 def signature(layer: Layer) -> object:
     """Returns plain data that changes whenever the layer's close-ups may have to."""
     return [(solids.follows_camera(obj), cameras.views_of(obj, cameras.camera_now())) for obj in followers(layer)]
@@ -131,12 +136,12 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
     """
     if not (obj := with_uid(bpy.data.objects, uid)):
         return
-    estimate, resolution = Estimate(now.layer), solids.resolution(obj, "Render")
-    nearest = min((view.pixel_near(estimate.middle, estimate.half) for view in deciding), default=np.inf)
-    is_needed = solids.follows_camera(obj) and nearest * _WIDEST_LIVE_CELL < estimate.half.max() * 2 / resolution
+    resolution, follows = solids.resolution(obj, "Render"), solids.follows_camera(obj)
     wanted = now.cache_for(resolution, views, drawn)
-    is_current = solids.is_close_up(obj.data) and solids.follows_camera(obj) and BakeCache.of(obj.data).holds(wanted)
-    if is_current or not (is_needed or solids.is_close_up(obj.data)) or solids.is_edited(obj.data):
+    if follows and solids.is_close_up(obj.data) and BakeCache.of(obj.data).holds(wanted):
+        return
+    is_needed = follows and _outresolves(deciding, Estimate(now.layer), resolution)
+    if not (is_needed or solids.is_close_up(obj.data)) or solids.is_edited(obj.data):
         return
     mesh: CloseUp | ColoredMesh
     if is_needed:
@@ -149,6 +154,12 @@ def _follow(uid: int, now: _Moment, views: Sequence[View], drawn: Sequence[View]
             obj.data = obj.data.copy()
         solids.fill(obj.data, mesh, now.signature)
         wanted.store(obj.data)
+
+
+def _outresolves(views: Sequence[View], estimate: Estimate, resolution: int) -> bool:
+    """Tells whether any of the views would show the cells of a live mesh with this resolution."""
+    cell = estimate.half.max() * 2 / resolution
+    return any(view.pixel_near(estimate.middle, estimate.half) * _WIDEST_LIVE_CELL < cell for view in views)
 
 
 def _is_copied_elsewhere(obj: Object) -> bool:

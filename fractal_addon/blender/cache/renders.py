@@ -232,7 +232,7 @@ def _preparing(frame: int) -> Steps:
     yield from in_turn([prepare(uid) for uid in uids])
     layers = [layer for uid in uids for layer in sync.drawn_layers(with_uid(all_owners(), uid))]
     _render.has_sequences = any(sync.needs.get(layer.identity) is Need.SEQUENCE for layer in layers)
-    _render.has_moving_meshes = any(solid_meshes.moves(layer) or close_ups.followers(layer) for layer in layers)
+    _render.has_moving_meshes = any(map(close_ups.has_mesh_for_each_frame, layers))
     for layer in layers if _render.has_sequences or _render.has_moving_meshes else ():
         scheduler.request(layer.owner)
 

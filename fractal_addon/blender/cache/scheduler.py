@@ -170,9 +170,7 @@ def _advance(task: _OwnerTask, uid: int) -> None:
 def _note_finished(task: _OwnerTask, status: _Status) -> None:
     """Updates what is still due for an owner, now that one of its tasks has ended."""
     layers, has_sequences = sync.drawn_layers(with_uid(all_owners(), task.uid)), bool(_layers_with_sequences(task.uid))
-    status.follows_frames = has_sequences or any(
-        solid_meshes.moves(each) or close_ups.followers(each) for each in layers
-    )
+    status.follows_frames = has_sequences or any(map(close_ups.has_mesh_for_each_frame, layers))
     status.is_preview_due = task is background  # The present frame may differ from the sequence's, by unkeyed edits.
     if task is background or not (has_sequences or any(layer.stack.lock for layer in layers)):
         status.sequence_due_at, status.failure = None, None

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...baker.solid.views import View
 from ...patterns.solid.ray_marcher import SENSOR, Viewer
-from ..bpy_types import Object, Scene
+from ..bpy_types import Object
 from . import scratch
 
 _FAR_EYE = 1000  # An orthographic camera counts as one that stands this many picture widths further back.
@@ -77,7 +77,7 @@ def may_move(obj: Object | None) -> bool:
     return bool(obj and (obj.animation_data or obj.constraints or is_lens_animated or may_move(obj.parent)))
 
 
-def may_change(obj: Object, scene: Scene | None = None) -> bool:
+def may_change(obj: Object) -> bool:
     """Tells whether the scene's camera may see the object from elsewhere at another frame."""
-    scene = scene or bpy.context.scene
+    scene = bpy.context.scene
     return may_move(obj) or may_move(scene.camera) or any(marker.camera for marker in scene.timeline_markers)
