@@ -11,22 +11,11 @@ from ...color import srgb
 from ...formats.meshes import ColoredMesh
 from ...recipes.picture import COLOR
 from ...recipes.recipe import Recipe
-from .. import in_turn, streaming
+from .. import between, in_turn, streaming
 from ..image.job import Job
 
-_DOWNWARD = [
-    (1, 0),
-    (1, 1),
-    (1, -1),
-    (1, 2),
-    (1, -2),
-    (2, 1),
-    (2, -1),
-    (1, 3),
-    (1, -3),
-    (3, 1),
-    (3, -1),
-]  # rows, columns
+# These are the steps, in rows and columns, along which a height is passed on to later rows.
+_DOWNWARD = [(1, 0), (1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1), (1, 3), (1, -3), (3, 1), (3, -1)]
 
 
 def plaque(
@@ -39,8 +28,7 @@ def plaque(
     has_height = any(layer.definition.has_mask and not layer.definition.is_sky for layer in recipe.layers)
     bands: dict[str, list[Array]] = {name: [] for name in (COLOR, "height")[: 1 + has_height]}
     jobs = {name: Job(recipe.opaque, counts, name, time, threads=threads) for name in bands}
-    for share in in_turn([streaming(job, bands[name].append) for name, job in jobs.items()]):
-        yield share * 0.9
+    yield from between(0, 0.9, in_turn([streaming(job, bands[name].append) for name, job in jobs.items()]))
     colors, *heights = (np.concatenate(each)[::-1] for each in bands.values())
     height = heights[0] if heights else srgb.encode(colors[..., :3].clip(0, 1), np.where).mean(-1)
     step = 1 / (max(counts) - 1)
@@ -71,9 +59,8 @@ def _slab(top: Array, step: float, colors: Array) -> ColoredMesh:
     foot = top.size + np.arange(len(rim), dtype=np.int32)
     corners = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], -1).reshape(-1, 4)
     a, b, c, d = top.take(corners).T
-    corners = np.where(
-        (abs(a - c) > abs(b - d))[:, None], np.roll(corners, 1, 1), corners
-    )  # The more level diagonal is cut.
+    # The more level diagonal is cut.
+    corners = np.where((abs(a - c) > abs(b - d))[:, None], np.roll(corners, 1, 1), corners)
     walls = np.stack([foot, np.roll(foot, -1), np.roll(rim, -1), rim], 1)
     floor = np.stack([np.full_like(foot, foot[-1] + 1), np.roll(foot, -1), foot], 1)
     halves = (quads[:, half] for quads, half in itertools.product((corners, walls), ((0, 1, 2), (0, 2, 3))))

@@ -102,7 +102,7 @@ def printing(
 
     probe, walls = (yield from at_progress(0, attempt(_PROBE_RESOLUTION))), None
     if has_walls:  # A millimetre is this long in the formula's units, if thickening makes the shape one wall larger.
-        unit = _longest_side(probe.points) / (size - values["wall"])
+        unit = longest_side(probe.points) / (size - values["wall"])
         walls = Walls(values["wall"] * unit, (values["wall"] or _HOLLOW_WALL) * unit, values["drain"] * unit)
     most = min(resolution or _MOST_BY_DEFAULT, _MOST_WITH_WALLS if walls else RESOLUTION.limits[1])
     found = yield from _finest_within(values["triangles"], probe, int(most), lambda cells: attempt(cells, walls))
@@ -125,7 +125,7 @@ def _finest_within(
 
 def _with_a_foot(mesh: ColoredMesh) -> ColoredMesh:
     """Presses the lowest tips flat, until the mesh stands on enough area for a printer's first layer."""
-    side, (a, b, c) = _longest_side(mesh.points), mesh.points[mesh.triangles.T]
+    side, (a, b, c) = longest_side(mesh.points), mesh.points[mesh.triangles.T]
     heights, areas = np.maximum.reduce([a[:, 2], b[:, 2], c[:, 2]]), np.cross(c - a, b - a)[:, 2] / 2
     order, points = np.argsort(heights), mesh.points.copy()
     level = heights[order[(areas[order].cumsum() > _FOOT_AREA * side**2).argmax()]]
@@ -134,7 +134,7 @@ def _with_a_foot(mesh: ColoredMesh) -> ColoredMesh:
     return mesh._replace(points=points)
 
 
-def _longest_side(points: Array) -> float:
+def longest_side(points: Array) -> float:
     return float(np.ptp(points, axis=0).max())
 
 
@@ -160,7 +160,7 @@ def resized(mesh: ColoredMesh, size: float) -> ColoredMesh:
     low, high = mesh.points.min(0), mesh.points.max(0)
     foot = (*(low + high)[:2] / 2, low[2])
     return mesh._replace(
-        points=((mesh.points - np.array(foot)) * (size / _longest_side(mesh.points))).astype(np.float32)
+        points=((mesh.points - np.array(foot)) * (size / longest_side(mesh.points))).astype(np.float32)
     )
 
 

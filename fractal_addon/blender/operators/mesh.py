@@ -8,7 +8,16 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from ...baker import Steps, worker
-from ...baker.solid.prints import PLAQUE_BASE, PrintSettings, has_shape, loose_pieces, printing, resized, stretched
+from ...baker.solid.prints import (
+    PLAQUE_BASE,
+    PrintSettings,
+    has_shape,
+    longest_side,
+    loose_pieces,
+    printing,
+    resized,
+    stretched,
+)
 from ...errors import InputError
 from ...formats import meshes
 from ...parameters.kinds import Whole
@@ -48,7 +57,7 @@ class MeshSettings:
 
 
 class PrintProperties:
-    """The properties that To File shares with the Print panel."""
+    """The properties that Print shares with the Print panel."""
 
     size: _print_property("size")
     triangles: _print_property("triangles")
@@ -63,11 +72,10 @@ def millimetres(obj: Object, scene: Scene) -> float:
     return float(max(obj.dimensions[:]) * scene.unit_settings.scale_length * 1000)
 
 
-class FRACTAL_OT_make_mesh(MeshSettings, LongOperator):
-    """Make a closed mesh of the solid at this frame, with vertex colors. The solid is kept, and hidden"""
+class _SolidOperator(LongOperator):
+    """An operator that works on the active solid."""
 
     bl_options = {"UNDO"}
-    edits = False
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -82,6 +90,12 @@ class FRACTAL_OT_make_mesh(MeshSettings, LongOperator):
         context.view_layer.update()
         return solids.layer_of(context.view_layer.objects.active) or LongOperator.selected(context)
 
+
+class FRACTAL_OT_make_mesh(MeshSettings, _SolidOperator):
+    """Make a closed mesh of the solid at this frame, with vertex colors. The solid is kept, and hidden"""
+
+    edits = False
+
     def steps(self, context: Context) -> Steps:
         uid, now = context.view_layer.objects.active.session_uid, recipes.snapshot(self.selected(context).stack)
         mesh = yield from solid_meshes.meshed(now.recipe, self.resolution, now.time, self.printable)
@@ -91,11 +105,8 @@ class FRACTAL_OT_make_mesh(MeshSettings, LongOperator):
         solids.put_mesh_beside(obj, mesh, bpy.context)
 
 
-class FRACTAL_OT_store_detail(LongOperator):
+class FRACTAL_OT_store_detail(_SolidOperator):
     """Keep the camera's close-ups in the file, so that they also render where Fractal is not installed"""
-
-    bl_options = {"UNDO"}
-    obstacle, selected = FRACTAL_OT_make_mesh.obstacle, staticmethod(FRACTAL_OT_make_mesh.selected)
 
     def steps(self, context: Context) -> Steps:
         yield from close_ups.for_the_shot(self.selected(context))
@@ -112,12 +123,12 @@ class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOper
             ("STL", "STL", "The shape alone, for any printer"),
         ],
     )
-    selected = staticmethod(FRACTAL_OT_make_mesh.selected)
+    selected = staticmethod(_SolidOperator.selected)
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         if solids.layer_of(context.view_layer.objects.active) and not shows_world(context):
-            return FRACTAL_OT_make_mesh.obstacle(context)
+            return _SolidOperator.obstacle(context)
         return (
             "Select an object to print" if shows_world(context) else super().obstacle(context) or mode_obstacle(context)
         )
@@ -143,12 +154,12 @@ class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOper
         settings = {name: each.parse(getattr(self, name)) for name, each in PrintSettings.declared().items()}
         scale, unit = np.array(obj.matrix_world.to_scale()), context.scene.unit_settings.scale_length * 1000
         if displacements.is_displaced(obj) and not layer.pattern.shape_node:
-            longest = float(np.ptp(np.array(obj.bound_box), axis=0).max())
+            longest = longest_side(np.array(obj.bound_box))
             wall = longest * (settings["wall"] / (settings["size"] or millimetres(obj, context.scene)) or PLAQUE_BASE)
             mesh = stretched(
                 (yield from displacements.displaced(obj, context, wall, settings["triangles"])), scale * unit
             )
-            return resized(mesh, settings["size"] or float(np.ptp(mesh.points, axis=0).max()))
+            return resized(mesh, settings["size"] or longest_side(mesh.points))
         now, is_given = recipes.snapshot(layer.stack, obj), self.properties.is_property_set
         settings |= {
             "size": settings["size"] or millimetres(obj, context.scene),
