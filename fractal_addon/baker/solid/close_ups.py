@@ -6,15 +6,14 @@ camera that moves gets nearly the same surface at each frame.
 
 import functools
 import itertools
+import math
 from collections.abc import Generator, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...backends.arrays import Array, Program
-from ...graph import Real
-from ...graph.maths import smoothstep
-from ...patterns.solid.bounds import DEEPEST, MESH_OFFSET
+from ...backends.arrays import Array
+from ...patterns.solid.bounds import DEEPEST
 from ...recipes.layer import LayerRecipe
 from .. import at_progress
 from ..pool import default_threads
@@ -24,12 +23,15 @@ from .octree import Octree
 from .views import RAY_SPACING, Sight, View
 
 _FINEST = 1.75  # A cell in view is at most this many pixels wide, unless the picture would then need too many.
-MOST_CELLS = 20_000_000  # They give about five million vertices, and take under 2 GB with Blender's copy.
+MOST_CELLS = 23_000_000  # They give up to twelve million triangles, which Blender takes in with less than 2 GB.
 LEAST_ULPS = 16  # the float32 ulps that a cell must span to be split
 _CELLS_PER_FACE = 24  # the usual number of cells in the octree for each that faces the camera
-_ROOM = 1.25  # An octree may outgrow its budget by this much before it is begun again with wider cells.
+_ROUGHEST = 4  # A rough shape may need up to this many times the usual number.
+_TRIAL_WIDENING = 4  # A trial octree has cells this many times as wide.
+_ROOM = 1.15  # An octree may outgrow its budget by this much before it is begun again with wider cells.
 _COARSEST = 16  # The first cells are this many times the side of the hidden parts' cells.
-_SOLID_OFFSET = 0.35  # This stands in for `MESH_OFFSET` in a shape that has an inside.
+# The surface lies this many cells outside the set. A sheet must be more than a cell thick, or samples could miss it.
+_SOLID_OFFSET, _SHEET_OFFSET = 0.3, 0.505
 _NEAR = 0.75  # A cell may hold some surface if its middle is within this many sides of that.
 # A cell that is near what is seen is split too, so that its shadow is true. In sides of the cell, this halo grows with
 # the number of times that the cell is too wide.
@@ -37,11 +39,11 @@ _HALO_GROWTH, _WIDEST_HALO = 0.4, 4
 
 
 class CloseUp(NamedTuple):
-    """A closed mesh. `closeness` is as in a `Sample`, for each of its points."""
+    """A closed mesh. `levels` holds the distance estimate at each of its points."""
 
     points: Array
     triangles: Array
-    closeness: Array
+    levels: Array
 
 
 def close_up(
@@ -49,33 +51,29 @@ def close_up(
 ) -> Generator[float, None, CloseUp]:
     """Builds the mesh, and yields the fraction done. What no view sees has this many cells along the longest side."""
     refiner, threads = _Refiner(Estimate(layer), views, hidden_resolution), default_threads()
-    estimate = refiner.estimate
     for number, view in enumerate(views):
         yield from at_progress(0.2 * number / len(views), refiner.look(view, threads))
-    refiner.widen_to_fit(most_cells)
     points, triangles = yield from _surface(refiner, most_cells, threads)
-    closeness = np.empty(len(points), np.float32)
-    program = Program.of({"it": smoothstep(estimate.shape.doublings(Real.input("frame")))}, ["frame"])
+    levels = np.empty(len(points), np.float32)
 
     def measure(chunk: slice) -> None:
-        frames = refiner.frames([view.pixel_at(points[chunk].T) for view in views])
-        closeness[chunk] = program.evaluate(estimate.inputs | {"frame": frames})["it"]
+        levels[chunk] = refiner.levels([view.pixel_at(points[chunk].T) for view in views], 0)
 
     yield from at_progress(0.95, in_chunks(measure, len(points), threads))
-    return CloseUp(points, triangles, closeness)
+    return CloseUp(points, triangles, levels)
 
 
 def _surface(refiner: "_Refiner", most_cells: int, threads: int) -> Generator[float, None, tuple[Array, Array]]:
-    estimate, side = refiner.estimate, refiner.hidden_side * _COARSEST
-    counts = np.ceil((estimate.half + refiner.hidden_side * 2) / side).astype(int) * 2 + 2
-
+    if refiner.expected_cells > most_cells / _ROUGHEST:
+        yield from at_progress(0.2, refiner.calibrate(most_cells, threads))
+    refiner.widen_to_fit(most_cells)
     expected = refiner.expected_cells
 
     def share_done() -> float:
         return 0.2 + 0.55 * min(tree.size / expected, 1)
 
     for attempt in itertools.count():  # The room grows in the end, as the hidden parts alone may need more.
-        tree, room = Octree(estimate.middle, side, counts), most_cells * _ROOM * (1 + attempt // 3)
+        tree, room = refiner.new_tree(), most_cells * _ROOM * (1 + attempt // 3)
         if (yield from at_progress(share_done, tree.grow(refiner.sample, threads, room))):
             break
         refiner.widest *= 1.4
@@ -92,6 +90,7 @@ class _Refiner:
     def __init__(self, estimate: Estimate, views: Sequence[View], hidden_resolution: int) -> None:
         self.estimate, self._views, self.hidden_side = estimate, views, estimate.half.max() * 2 / hidden_resolution
         self.widest = _FINEST  # in pixels
+        self._cells_per_face: float = _CELLS_PER_FACE
         self._sights: list[Sight] = []
         self._pixels = np.empty(0)  # the width of a pixel where each of the views' sparse rays meets the surface
 
@@ -108,26 +107,49 @@ class _Refiner:
         hits = np.array(view.eye)[:, None] + (headings * depths)[:, np.isfinite(depths)]
         self._pixels = np.append(self._pixels, view.pixel_at(hits))
 
+    def new_tree(self) -> Octree:
+        side = self.hidden_side * _COARSEST
+        counts = np.ceil((self.estimate.half + self.hidden_side * 2) / side).astype(int) * 2 + 2
+        return Octree(self.estimate.middle, side, counts)
+
+    def calibrate(self, most_cells: int, threads: int) -> Work[None]:
+        """Counts the cells that this shape needs for each that faces the camera, in a trial with much wider ones."""
+        self.widen_to_fit(most_cells)
+        self.widest *= _TRIAL_WIDENING
+        yield from (tree := self.new_tree()).grow(self.sample, threads, math.inf)
+        if fine := tree.count_finer_than(self.hidden_side / 1.5):
+            self._cells_per_face = fine / self._faces
+        self.widest = _FINEST
+
     @property
     def expected_cells(self) -> float:
+        return self._faces * self._cells_per_face
+
+    @property
+    def _faces(self) -> float:
+        """Returns about how many cells face the cameras."""
         finest = np.maximum(self._pixels * self.widest, self.estimate.ulp * LEAST_ULPS)
         sides = self.hidden_side * 2 ** np.floor(np.log2(np.minimum(finest / self.hidden_side, 1)))
-        return float(np.square(self._pixels * RAY_SPACING / sides).sum()) * _CELLS_PER_FACE + 1
+        return float(np.square(self._pixels * RAY_SPACING / sides).sum()) + 1
 
     def widen_to_fit(self, most_cells: int) -> None:
         while self.expected_cells > most_cells and (self._pixels * self.widest < self.hidden_side).any():
             self.widest *= 1.02
 
-    def frames(self, pixels: Sequence[Array]) -> Array:
+    def _frames(self, pixels: Sequence[Array]) -> Array:
         """Returns the least that any view's shorter side spans, given the width of each view's pixel."""
         return _least(each * min(view.size) for each, view in zip(pixels, self._views, strict=True))
 
+    def levels(self, pixels: Sequence[Array], sides: Array | float) -> Array:
+        """Returns the estimate at which the surface lies, given the width of each view's pixel and the cells' sides."""
+        shape, cells = self.estimate.shape, np.minimum(_least(pixels) * self.widest, self.hidden_side)
+        return np.maximum(cells, sides) * ((_SHEET_OFFSET if shape.is_hollow else _SOLID_OFFSET) / shape.distance_ratio)
+
     def gaps(self, places: Array, sides: Array | float, pixels: Sequence[Array] = ()) -> Array:
         """Returns how far some places are outside the surface, as cells with these sides have it."""
-        shape, pixels = self.estimate.shape, pixels or [view.pixel_at(places) for view in self._views]
-        level = np.maximum(np.minimum(_least(pixels) * self.widest, self.hidden_side), sides)
-        level *= MESH_OFFSET if shape.is_hollow else _SOLID_OFFSET
-        return np.maximum(self.estimate(places, self.frames(pixels)) * shape.distance_ratio - level, -DEEPEST * sides)
+        pixels = pixels or [view.pixel_at(places) for view in self._views]
+        above = self.estimate(places, self._frames(pixels)) - self.levels(pixels, sides)
+        return np.maximum(above * self.estimate.shape.distance_ratio, -DEEPEST * sides)
 
     def sample(self, places: Array, side: float) -> tuple[Array, Array]:
         """Returns how far outside the surface the middles of some cells are, and whether to split each."""

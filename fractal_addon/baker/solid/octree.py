@@ -22,7 +22,7 @@ Measure = Callable[[Array, Array], Array]  # It returns just those distances, an
 
 _SOLID, _EMPTY, _SPLIT = 1, 2, 4
 _CELLS_AT_ONCE = 20_000
-_MARGIN = 0.02  # Vertices stay this fraction of an edge from its ends, so that no triangle is a point.
+_MARGIN = 0.001  # Vertices stay this share of an edge from its ends. More would show as steps on a smooth surface.
 _OFFSETS = (CORNERS - 0.5).T
 # A dual cell's 64 children lie in a block of 4 x 4 x 4. The eight dual cells that replace it read 3 x 3 x 3 of those.
 _BLOCK = np.array(list(itertools.product((1, 2, 3), repeat=3)))
@@ -66,6 +66,9 @@ class Octree:
         self._first_children += self._grid.size - 8
         return True
 
+    def count_finer_than(self, side: float) -> int:
+        return int((self._sides < side).sum()) * 8
+
     @property
     def _grid(self) -> Array:
         """Returns the numbers of the coarsest cells, by their place in the grid."""
@@ -98,11 +101,12 @@ class Octree:
         owns the vertex. Until all are found, a vertex goes by its owner times eight, plus the number of that side.
         """
         windows = np.lib.stride_tricks.sliding_window_view(self._grid, (2, 2, 2))
-        owned, batches, found = np.zeros(self.size, np.uint8), [], []
-        scratch = np.empty(self.size, np.int32)
+        owned, scratch = np.zeros(self.size, np.uint8), np.empty(self.size, np.int32)
+        # These grow in place. Lists of batches would leave hundreds of megabytes of gaps in the heap.
+        corners, found, found_others = bytearray(), bytearray(), bytearray()
         for cells in self._crossed_cells(windows.reshape(-1, 8).T):
             names, others = self._triangles_in(cells)
-            batches.append(names)
+            corners += names.tobytes()
             # The cells around an edge share its vertex, and each has it in several triangles.
             is_new = owned.take(names >> 3) >> (names & 7) & 1 == 0
             names, others = names[is_new], others[is_new]
@@ -110,7 +114,8 @@ class Octree:
                 chosen = np.flatnonzero(names & 7 == side)
                 chosen = chosen.take(distinct(names.take(chosen) >> 3, scratch))
                 owned[names.take(chosen) >> 3] |= 1 << side
-                found.append((names.take(chosen), others.take(chosen)))
+                found += names.take(chosen).tobytes()
+                found_others += others.take(chosen).tobytes()
             yield
         starts = np.cumsum(_BIT_COUNTS.take(owned), dtype=np.int32, out=scratch)
 
@@ -118,17 +123,17 @@ class Octree:
             return starts.take(names >> 3) - _BIT_COUNTS.take(owned.take(names >> 3) >> (names & 7))
 
         points = np.empty((starts[-1], 3), np.float32)
-        vertices, neighbours = map(np.concatenate, zip(*found, strict=True))
-        found.clear()
+        triangles, vertices, neighbours = (np.frombuffer(each, np.int32) for each in (corners, found, found_others))
 
         def place(chunk: slice) -> None:
             points[numbered(vertices[chunk])] = self._crossings(vertices[chunk] >> 3, neighbours[chunk], measure).T
 
+        def renumber(chunk: slice) -> None:
+            triangles[chunk] = numbered(triangles[chunk])
+
         yield from in_chunks(place, len(points), threads)
-        for names in batches:
-            names[:] = numbered(names)
-            yield
-        return points, np.concatenate(batches)
+        yield from in_chunks(renumber, len(triangles), threads)
+        return points, triangles.reshape(-1, 3)
 
     def _triangles_in(self, cells: Array) -> tuple[Array, Array]:
         """Returns the names of the triangles' vertices, and for each the leaf that does not own it."""
@@ -140,7 +145,7 @@ class Octree:
         first, second = cells[low, columns], cells[low + (4 >> axis), columns]
         names = np.maximum(first, second) << 3 | axis * 2 + (first > second)
         has_area = (names != np.roll(names, 1, 1)).all(1)
-        return names[has_area], np.minimum(first, second)[has_area]
+        return names[has_area].astype(np.int32, copy=False), np.minimum(first, second)[has_area]
 
     def _crossings(self, first: Array, second: Array, measure: Measure) -> Array:
         """Returns where the surface lies between pairs of leaves.
