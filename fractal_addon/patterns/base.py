@@ -50,7 +50,7 @@ class Sample(NamedTuple):
     aspect: Real  # the picture's width over its height
     time: Real  # seconds
     footprint: Real  # the filter width, as a share of the picture's shorter side; 0 for a point sample
-    closeness: Real = Real.of(0)  # rises to 1 on the parts of a solid's mesh that were made for a close-up
+    mesh_level: Real = Real.of(0)  # on a solid's close-up, the distance estimate at which its mesh lies; otherwise 0
     range: ColorRange = ColorRange()
     warp: Warp | None = None  # the result of the transforms and the tiling, once they have been applied
 

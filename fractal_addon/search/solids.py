@@ -12,7 +12,7 @@ from ..baker.solid.prints import mesh
 from ..baker.solid.triangulation import facing_of
 from ..errors import InputError
 from ..formats.meshes import ColoredMesh
-from ..graph import Vector
+from ..graph import Real, Vector
 from ..patterns.solid.fractals import Hybrid, SolidFractal
 from ..recipes.recipe import Recipe
 from .hybrids import any_hybrid
@@ -82,7 +82,7 @@ def spread_over(recipe: Recipe, surface: ColoredMesh, start: float, span: float)
     """Returns the density and offset that map most of the surface to the palette from `start` to `start + span`."""
     assert isinstance(recipe.definition, SolidFractal)
     pattern, given = recipe.definition, {"place": surface.points.T, "facing": facing_of(*surface[:2])(slice(None))}
-    shade = pattern.skin(*map(Vector.input, given)).shade
+    shade = pattern.skin(Vector.input("place"), Vector.input("facing"), Real.of(0)).shade
     program = Program.of({"shade": shade}, given)
     low, high = np.quantile(program.evaluate(recipe.graph_inputs() | given)["shade"], (0.04, 0.96))
     density = span / max(float(high - low), 0.02)

@@ -10,6 +10,7 @@ from mathutils import Vector
 from mathutils.kdtree import KDTree
 
 import fractal_addon
+from fractal_addon.baker.solid.estimates import Estimate
 
 operators = bpy.ops.fractal
 SIZE = (128, 72)
@@ -38,6 +39,12 @@ def close_to(preset="mandelbulb", eye=EYE, target=TARGET, lens=144):
     return solid
 
 
+def middle_of_1080p(lens, monkeypatch):
+    """Makes cells as wide as the budget does for the bulb at 1080p. Returns a lens that gives pixels of that size."""
+    monkeypatch.setattr("fractal_addon.baker.solid.close_ups._FINEST", 3.2)
+    return lens * 1920 / SIZE[0]
+
+
 def show_places(solid, stripes=20):
     """Has the solid give off its own coordinates in place of its colours: as stripes, or else plus 8."""
     tree = solid.active_material.node_tree
@@ -60,16 +67,23 @@ def marched(recipe, size):
 
 
 @pytest.mark.parametrize(
-    ("preset", "eye", "target", "lens"),
+    ("preset", "eye", "target", "lens", "is_in_1080p"),
     [
-        ("mandelbulb", EYE, TARGET, 144),
-        ("mandelbulb", EYE, TARGET, 1440),
-        ("mandelbox", (0.9, -2.5, 0.8), (0.5, -2, 0.5), 70),
-        *[("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40), ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 24)]
+        ("mandelbulb", EYE, TARGET, 144, False),
+        ("mandelbulb", EYE, TARGET, 1440, False),
+        ("mandelbulb", EYE, TARGET, 144, True),
+        ("mandelbox", (0.9, -2.5, 0.8), (0.5, -2, 0.5), 70, False),
+        *[
+            ("mandelbulb", EYE, TARGET, 1440, True),
+            ("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40, False),
+            ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 24, False),
+        ]
         * stage.FULL,
     ],
 )
-def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
+def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens, is_in_1080p, monkeypatch):
+    if is_in_1080p:
+        lens = middle_of_1080p(lens, monkeypatch)
     solid = close_to(preset, eye, target, lens)
     recipe = recipes.snapshot(Layer.of(solid.active_material).stack, solid).recipe
     show_places(solid, 0)
@@ -89,6 +103,33 @@ def test_a_render_lies_on_the_marched_surface(preset, eye, target, lens):
 
 def lit(engine="cycles"):
     return stage.render(engine, SIZE)
+
+
+def test_a_close_up_is_lit_by_normals_as_fine_as_its_pixels(engine, monkeypatch):
+    solid = close_to(lens=middle_of_1080p(144, monkeypatch))
+    scene, layer = bpy.context.scene, Layer.of(solid.active_material)
+    sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
+    scene.collection.objects.link(sun)
+    sun.parent, sun.rotation_euler.y = scene.camera, 0.7
+    solid.visible_shadow = solid.visible_diffuse = solid.visible_glossy = False
+    layer.pattern.set_values(density=0, crevices=0)
+    layer.stack.finish.set_values(roughness=1, coat=0, metallic=0)
+    fine = lit(engine)
+    layer.pattern.set_values(fine_detail=0)
+    plain = lit(engine)
+    show_places(solid, 0)
+    places = lit()[..., :3].reshape(-1, 3).T.astype(float) - 8
+    estimate, frames = Estimate(fractal_addon.load("mandelbulb").layers[0]), np.full(places.shape[1], 1e-3)
+    slopes = np.array(
+        [estimate(places + step[:, None], frames) - estimate(places, frames) for step in np.eye(3) * 1e-5]
+    )
+    light = (solid.matrix_world.inverted() @ sun.matrix_world).col[2].xyz.normalized()
+    expected = (np.array(light) @ slopes / np.linalg.norm(slopes, axis=0)).clip(0)
+    fine, plain = (np.corrcoef(each[..., :3].sum(-1).ravel(), expected)[0, 1] for each in (fine, plain))
+    print(
+        f"measured the light's correlation with the true normals in {engine}: {fine:.2f}, or {plain:.2f} by the mesh's"
+    )
+    assert 1 - fine < (1 - plain) / 2
 
 
 def test_a_patch_keeps_its_colours_as_the_camera_nears(engine):

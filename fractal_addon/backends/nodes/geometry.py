@@ -76,7 +76,7 @@ def _pattern_outputs(
     linked, position = Vector.input("vector"), Vector.input("vertex")
     place = select(linked.z < _UNLINKED / 2, linked, position if pattern.space == SOLID else position * 0.5 + 0.5)
     feeds |= {"vertex": Link(wiring.node("GeometryNodeInputPosition"))}
-    feeds |= {"facing": Link(wiring.node("GeometryNodeInputNormal")), "closeness": 0.0}
+    feeds |= {"facing": Link(wiring.node("GeometryNodeInputNormal")), "mesh_level": 0.0}
     feeds |= lower_outputs(wiring, {"direction": place, "uv": Complex.join(place.x, place.y)}, feeds)
     shapes = pattern.parts_of(Shape)
     distance = {"distance": shapes[0].distance(Vector.input("direction"))} if shapes else {}

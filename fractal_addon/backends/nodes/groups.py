@@ -15,7 +15,7 @@ from ...parameters.kinds import Angle, Input
 from ...patterns import Field, Pattern, Sample
 from ...patterns.base import SOLID
 from ...patterns.sky.sun import Sun
-from ...patterns.solid.shape import CLOSENESS
+from ...patterns.solid.shape import MESH_LEVEL
 from ...recipes.picture import packed_surface
 from ...surface.blend_modes import Blending, Composite
 from ...surface.finishes import Finish, FinishInputs, Overlay, Shading
@@ -118,7 +118,7 @@ def input_feeds(wiring: TreeBuilder, subject: Configurable) -> dict[str, Feed]:
         feeds["power"] = wiring.math("MULTIPLY", feeds["power"], shown)
     if isinstance(subject, Pattern) and subject.space == SOLID:
         feeds["facing"] = _shading_point_value(wiring, ShadingPoint.inputs().at_rest().before_apply().normal)
-        feeds["closeness"] = Link(wiring.node("ShaderNodeAttribute", attribute_name=CLOSENESS), 2)
+        feeds["mesh_level"] = Link(wiring.node("ShaderNodeAttribute", attribute_name=MESH_LEVEL), 2)
     # Like Blender's textures, a lone pattern has default coordinates while none are linked.
     if is_self_contained(subject):
         on = ShadingPoint.inputs().at_rest().before_apply()
@@ -185,7 +185,7 @@ def _finish_outputs(wiring: TreeBuilder, finish: Finish, feeds: dict[str, Feed])
 def field_outputs(pattern: Pattern) -> dict[str, Value]:
     """Traces a pattern, and returns the outputs of its group."""
     at = Sample.inputs()._replace(footprint=Real.of(0))  # The renderer does the antialiasing.
-    field = pattern.field(at._replace(closeness=Real.input("closeness")))
+    field = pattern.field(at._replace(mesh_level=Real.input("mesh_level")))
     return as_outputs(field if pattern.slope else field._replace(tilt=Complex.of(0)))
 
 

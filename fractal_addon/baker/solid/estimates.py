@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +24,18 @@ def shape_of(layer: LayerRecipe) -> Shape:
     return layer.definition.of({**layer.parameters, **layer.definition.shortcuts(layer.parameters)}).part(Shape)
 
 
+def bounds_of(shape: Shape, inputs: Mapping[str, Any]) -> tuple[Array, Array]:
+    """Returns the middle of a shape's bounding box, and half of its size along each axis."""
+    middle, half = Program.of(shape.bounds._asdict()).evaluate(inputs).values()
+    return middle.ravel(), half.ravel()
+
+
 class Estimate:
     """Calling it gives the estimate at some places, given what the picture's shorter side spans at each."""
 
     def __init__(self, layer: LayerRecipe) -> None:
         self.shape, self.inputs = shape_of(layer), layer.graph_inputs()
-        bounds = Program.of(self.shape.bounds._asdict()).evaluate(self.inputs)
-        self.middle, self.half = (each.ravel() for each in bounds.values())
+        self.middle, self.half = bounds_of(self.shape, self.inputs)
         self.ulp = float((abs(self.middle) + self.half).max()) * FLOAT32_EPSILON
 
     @functools.cached_property

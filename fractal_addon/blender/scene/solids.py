@@ -14,11 +14,11 @@ import numpy as np
 from mathutils import Vector
 from numpy.typing import NDArray
 
-from ...backends.arrays import Program
 from ...backends.nodes.geometry import SURFACE_DENSITY
 from ...baker.solid.close_ups import CloseUp
+from ...baker.solid.estimates import bounds_of
 from ...formats.meshes import ColoredMesh
-from ...patterns.solid.shape import CLOSENESS, RESOLUTION
+from ...patterns.solid.shape import MESH_LEVEL, RESOLUTION
 from ...recipes.layer import LayerRecipe
 from .. import compat, tags
 from ..bpy_types import Context, Material, Mesh, Modifier, Node, Object, Socket, Struct, Tree
@@ -66,9 +66,8 @@ def add(layer: Layer, recipe: LayerRecipe, mesh: ColoredMesh, context: Context) 
 
 def _bounds(shape: GroupNode) -> tuple[Vector, float]:
     """Returns the centre of the shape's bounding box, and half of its longest side."""
-    values = {name: shape.graph_value(name) for name in shape.inputs}
-    center, half = Program.of(shape.definition.bounds._asdict()).evaluate(values).values()
-    return Vector(center.ravel().tolist()), float(half.max())
+    center, half = bounds_of(shape.definition, shape.graph_values())
+    return Vector(center.tolist()), float(half.max())
 
 
 def is_a_solids(material: Material) -> bool:
@@ -115,8 +114,17 @@ def layer_of(obj: Object) -> Layer | None:
     return next((layer for layer in layers if _shape_tree(layer) == modifier.node_group), None)
 
 
-def resolution_inputs(obj: Object, names: Collection[str] = RESOLUTIONS) -> dict[str, tuple[Any, str]]:
-    """Returns the holder and the data path of the modifier's resolutions or other inputs, by name."""
+def resolution_inputs(obj: Object) -> dict[str, tuple[Any, str]]:
+    return _modifier_inputs(obj, RESOLUTIONS)
+
+
+def follow_camera_input(obj: Object) -> tuple[Any, str] | None:
+    """Returns the holder and the data path of Follow Camera. A solid from an older file lacks it."""
+    return _modifier_inputs(obj, [FOLLOW_CAMERA]).get(FOLLOW_CAMERA)
+
+
+def _modifier_inputs(obj: Object, names: Collection[str]) -> dict[str, tuple[Any, str]]:
+    """Returns the holder and the data path of those of the modifier's inputs that have these names."""
     modifier = modifier_of(obj)
     sockets = (each for each in interface_of(modifier.node_group, "INPUT") if each.name in names)
     return {each.name: compat.modifier_input(modifier, each.identifier) for each in sockets}
@@ -129,7 +137,7 @@ def resolution(obj: Object, name: str) -> int:
 
 def follows_camera(obj: Object) -> bool:
     """Tells whether a solid may show a close-up."""
-    found = resolution_inputs(obj, [FOLLOW_CAMERA]).get(FOLLOW_CAMERA)
+    found = follow_camera_input(obj)
     return bool(found and found[0].path_resolve(found[1])) and not is_moved_on(obj)
 
 
@@ -187,7 +195,7 @@ def fill(data: Mesh, mesh: ColoredMesh | CloseUp, signature: float = 0) -> None:
     data.update(calc_edges=True)
     data.shade_smooth()
     if isinstance(mesh, CloseUp):
-        for name, values in ((CLOSENESS, mesh.closeness), (_SIGNATURE, np.full_like(mesh.closeness, signature))):
+        for name, values in ((MESH_LEVEL, mesh.levels), (_SIGNATURE, np.full_like(mesh.levels, signature))):
             data.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", values)
     else:
         paint(data, mesh.colors)
@@ -208,7 +216,7 @@ def is_edited(data: Mesh) -> bool:
 
 
 def _checksum(data: Mesh) -> str:
-    return f"{len(data.polygons)} {zlib.crc32(meshes.column(data.attributes['position'].data, 'vector', 3).tobytes())}"
+    return f"{len(data.polygons)} {zlib.crc32(meshes.column(data.attributes['position'].data, 'vector', 3).data)}"
 
 
 def put_mesh_beside(obj: Object, mesh: ColoredMesh, context: Context) -> None:

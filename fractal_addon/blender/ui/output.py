@@ -111,11 +111,10 @@ class FRACTAL_PT_mesh(Sidebar):
         settings, column = layer.owner.fractal, self.layout.column(align=True)
         for name, (holder, path) in solids.resolution_inputs(obj).items():
             column.prop(holder, path, text=name)
-        row = self.layout.row()
-        for holder, path in solids.resolution_inputs(obj, [solids.FOLLOW_CAMERA]).values():
-            row.prop(holder, path, text=solids.FOLLOW_CAMERA)
-        if not solids.resolution_inputs(obj, [solids.FOLLOW_CAMERA]):
-            row.operator("fractal.upgrade", text=f"Add {solids.FOLLOW_CAMERA}", icon="ADD")
+        if switch := solids.follow_camera_input(obj):
+            self.layout.prop(*switch, text=solids.FOLLOW_CAMERA)
+        else:
+            self.layout.operator("fractal.upgrade", text=f"Add {solids.FOLLOW_CAMERA}", icon="ADD")
         if solids.follows_camera(obj):
             draw_socket(self.layout, layer.pattern, layer.pattern.definition.inputs["deepen"])
             self.layout.operator("fractal.store_detail")

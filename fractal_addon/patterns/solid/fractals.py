@@ -33,6 +33,7 @@ DEPTH = "depth"  # the map of how far ahead of the eye each point lies
 _PARTS = (*Pattern.parts, SolidTrap, Viewer)
 # Each of these lengths is a share of the longest side of the bounding box.
 _NORMAL_STEP, _CREVICE, _RIM = 0.0004, 0.02, 0.004
+_LEAST_NORMAL_STEP = 2e-6  # A shorter step would be lost in float32's rounding.
 # Colours change quickly with the distance from the set, so every mesh takes them from one level of the estimate.
 # These are that level without Fine Detail and with it, as shares of the whole shape's side.
 _SMOOTH_LEVEL, _FINE_LEVEL = 0.0016, 0.0005
@@ -41,6 +42,8 @@ _FARTHEST_MESH = 1 / 32  # a surface farther off than this is not the shape's me
 _FLATTENING = 0.7  # the ratio of the estimate's mean slope on the way to that level to its slope at the start
 _LEAST_STEEPNESS = 0.25  # a lower limit on the estimate's relative slope, which keeps steps short where it is flat
 _DETAIL_DEPTH = 0.8  # how far under the mesh detail is sampled, as a share of the distance to the set
+# A close-up lies about a pixel from the set. These are shares of that distance, so its detail is as fine as a pixel.
+_CLOSE_DETAIL_DEPTH, _CLOSE_NORMAL_STEP = 0.2, 0.4
 _STEEPEST = 0.92  # the sine of the largest angle between a fine normal and the mesh's normal
 
 
@@ -107,7 +110,7 @@ class SolidFractal(Solid):
         side = greatest_part(half) * 2
         place = place if self.space == SOLID else center + place * (side * (0.4 if self.space == SPHERE else 0.5))
         shape, gap = self.shape, self.shape.distance(place)
-        skin = self.skin(place, FACING) if self.space == SOLID else None
+        skin = self.skin(place, FACING, at.mesh_level) if self.space == SOLID else None
         shade = skin.shade if skin else self._shade_at(place)
         mask, height = smoothstep(2 - gap / (side * _RIM)), 1 / (maximum(gap, 0) / (side * _CREVICE) + 1)
         field = Field(Vector.of(0), self.in_palette(shade, at), Real.of(1), mask, height)
@@ -115,7 +118,9 @@ class SolidFractal(Solid):
             return field
         # A fine normal that faces away from the mesh's normal would render black, so its tilt fades out.
         tilt_weight = clamp(dot(skin.normal, FACING) * 3 + 0.5) * clamp(self.fine_detail * 4) * _STEEPEST
-        tilt_weight *= 1 - at.closeness  # A close-up's own normals show finer detail than these.
+        # A close-up has more iterations than the material. Where they have moved its surface, it keeps its own normals.
+        agreement = gap / maximum(at.mesh_level, 1e-12)
+        tilt_weight *= select(at.mesh_level > 0, clamp(agreement * 4) * clamp(4 - agreement), 1.0)
         occluded = 1 - ambient_occlusion(
             shape.distance, shape.distance_ratio, place, FACING, gap, shape.uncropped_side * _CREVICE
         )
@@ -123,18 +128,24 @@ class SolidFractal(Solid):
             weight=1 - occluded * self.crevices, tilt=self.along_surface(skin.normal, at) * tilt_weight
         )
 
-    def skin(self, place: Vector, facing: Vector) -> _SurfaceDetail:
+    def skin(self, place: Vector, facing: Vector, mesh_level: Real) -> _SurfaceDetail:
         """Returns the normal and the shade of the detail just under a point of a mesh whose normal is `facing`.
 
         The mesh lies half a cell outside the set, where the distance estimate and the colours are too smooth to show
-        detail.
+        detail. `mesh_level` is as in a `Sample`.
         """
         if self.shape.is_costly:
             return _SurfaceDetail(facing, self._shade_at(place))
         shape, gap = self.shape, self.shape.distance(place)
-        under = place - facing * (maximum(gap, 0) * (shape.distance_ratio * _DETAIL_DEPTH) * self.fine_detail)
-        gap_under = shape.distance(under)
-        slope = gradient(shape.distance, under, gap_under, greatest_part(shape.bounds.half) * (2 * _NORMAL_STEP))
+        side, is_close_up = greatest_part(shape.bounds.half) * 2, mesh_level > 0
+        depth = select(is_close_up, _CLOSE_DETAIL_DEPTH, _DETAIL_DEPTH) * shape.distance_ratio * self.fine_detail
+        under = place - facing * (maximum(gap, 0) * depth)
+        close_step = maximum(mesh_level * (shape.distance_ratio * _CLOSE_NORMAL_STEP), side * _LEAST_NORMAL_STEP)
+        gap_under, normal_step = (
+            shape.distance(under),
+            minimum(side * _NORMAL_STEP, select(is_close_up, close_step, side)),
+        )
+        slope = gradient(shape.distance, under, gap_under, normal_step)
         is_on_a_mesh = clamp(2 - abs(gap) / (shape.uncropped_side * _FARTHEST_MESH))
         level = shape.uncropped_side * mix(Real.of(_SMOOTH_LEVEL), Real.of(_FINE_LEVEL), self.fine_detail)
         # One Newton step covers the rest of the way to the colour level. Where the estimate is flatter than usual, it

@@ -17,7 +17,7 @@ SECTION = "Solid"
 RESOLUTION = Whole(256, "The number of mesh cells along the shape's longest side", section="", limits=(4, 4096)).copy(
     "resolution"
 )
-CLOSENESS = "fractal_closeness"  # the attribute of a close-up's mesh that gives `Sample.closeness`
+MESH_LEVEL = "fractal_level"  # the attribute of a close-up's mesh that gives `Sample.mesh_level`
 _MOST_STEPS = 60  # of an orbit in a close-up
 GREATEST_RATE = 1e18  # a cap on the derivative, low enough that one more step cannot overflow float32
 
