@@ -1,5 +1,6 @@
-"""Runs inside Blender, for waits.py: the seconds that each first click takes, as JSON. Its arguments are presets.
+"""Runs inside Blender, for waits.py. It prints the seconds that each first click takes, as JSON.
 
+Its arguments are presets.
 Each click is made in a fork of a Blender that has shown the gallery and has one material on the default cube. So no
 click finds the nodes or the caches that another one made.
 """

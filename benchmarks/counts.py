@@ -1,4 +1,4 @@
-"""Escape counts at 1024², against plain numpy and a parallel Numba loop; then colour and antialiasing at 2048²."""
+"""Times escape counts at 1024², against plain numpy and parallel Numba, and then colour and antialiasing at 2048²."""
 
 import math
 import time
@@ -31,7 +31,7 @@ def compiled(z: np.ndarray, c: np.ndarray, iterations: int) -> np.ndarray:
 
 
 def _times() -> dict[str, np.ndarray]:
-    """Ours and Numba's for each scene. The passes are far apart, as a busy moment can halve either's speed."""
+    """Returns our time and Numba's for each scene. The passes are far apart, as a busy moment can halve a speed."""
     times: dict[str, list[tuple[float, float]]] = {}
     for _ in range(3):
         for name, scene in (SCENES | OTHER_SCENES).items():

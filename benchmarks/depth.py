@@ -1,4 +1,4 @@
-"""Deep zoom, and large files."""
+"""Times deep zoom, and large files."""
 
 import re
 import subprocess

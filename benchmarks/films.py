@@ -1,4 +1,4 @@
-"""A zoom from its exponential map against frame by frame, at 30 frames a doubling, turning as it goes."""
+"""Times a zoom from its exponential map against frame by frame, at 30 frames a doubling, turning as it goes."""
 
 import cmath
 import itertools
@@ -27,7 +27,7 @@ def films() -> Iterator[Row]:
 
 
 def _moved(image: np.ndarray) -> np.ndarray:
-    """As the next frame shows it."""
+    """Returns the image as the next frame shows it."""
     middle, back = complex(*image.shape[::-1]) / 2, cmath.rect(2 ** (-1 / _FPS), math.radians(_TURN / _FPS))
     shift = middle - middle * back
     affine = back.real, -back.imag, shift.real, back.imag, back.real, shift.imag
@@ -54,20 +54,20 @@ def _compared(name: str, recipe: Recipe) -> Iterator[Row]:
     assert not np.array_equal(ours, stills), "the map was not used"
 
     def shimmer(film: np.ndarray) -> float:
-        """How much its error changes from frame to frame, for an eye that follows the motion."""
+        """Returns how much its error changes from frame to frame, for an eye that follows the motion."""
         errors = (film - truth)[..., 1]
         changes = [after - _moved(before) for before, after in itertools.pairwise(errors)]
         return np.sqrt(np.mean(np.square(changes)))
 
     def flicker(film: np.ndarray) -> float:
-        """The same for an eye that rests on one pixel, which also sees a steady error go by."""
+        """Returns the same for an eye that rests on one pixel, which also sees a steady error go by."""
         return np.sqrt(np.mean(np.diff(film - truth, axis=0) ** 2))
 
     def error(film: np.ndarray) -> float:
         return rms_error(film, truth)
 
     def sharpness(film: np.ndarray) -> float:
-        """The share of the true differences between neighbours that it keeps. Noise adds nothing to this."""
+        """Returns the share of the true differences between neighbours that it keeps. Noise adds nothing to this."""
         own, true = (np.diff(each, axis=2) for each in (film, truth))
         return (own * true).sum() / (true * true).sum()
 

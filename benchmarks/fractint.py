@@ -1,4 +1,4 @@
-"""How much of Fractint's public library loads, and draws as xfractint does: fractint.py CORPUS [EVERY]
+"""Measures how much of Fractint's public library loads, and draws as xfractint does: fractint.py CORPUS [EVERY]
 
 CORPUS is a copy of github.com/LegalizeAdulthood/id-libraries. With EVERY, only one entry in so many is tried.
 """
@@ -32,7 +32,7 @@ Entry = tuple[Path, str, str]  # its file, name and body
 
 
 def distinct(files: list[Path]) -> list[Entry]:
-    """But for letter case and blanks."""
+    """Returns the entries that differ in more than letter case and blanks."""
     found: dict[str, Entry] = {}
     for path in files:
         try:
@@ -45,7 +45,7 @@ def distinct(files: list[Path]) -> list[Entry]:
 
 
 def refusal(entry: Entry, formulas: Path | None = None) -> str:
-    """Empty if it loads."""
+    """Returns why an entry is refused, or nothing if it loads."""
     try:
         locations.entry_reader(entry[0], [], formulas)(entry[2])
     except InputError as error:
@@ -54,7 +54,7 @@ def refusal(entry: Entry, formulas: Path | None = None) -> str:
 
 
 def xfractint(body: str, folder: Path) -> np.ndarray | None:
-    """Its counts. None if it draws nothing."""
+    """Returns xfractint's counts, or None if it draws nothing."""
     (folder / "t.frm").write_text(f"m {{{body}}}\n")
     (picture := folder / "m.gif").unlink(missing_ok=True)
     options = (
@@ -68,7 +68,7 @@ def xfractint(body: str, folder: Path) -> np.ndarray | None:
 
 
 def agreement(entry: Entry) -> float | None:
-    """The share of pixels with the same count. None if xfractint draws one colour."""
+    """Returns the share of pixels with the same count, or None if xfractint draws one colour."""
     body = entry[2]
     with tempfile.TemporaryDirectory() as folder:
         theirs = xfractint(body, Path(folder))

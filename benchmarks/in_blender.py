@@ -19,7 +19,7 @@ def timed(job):
 
 
 def plain_emission(extra_nodes):
-    """Each differs, or Blender would reuse the one before."""
+    """Times a plain material. Each must differ, or Blender would reuse the one before."""
     tree = (material := bpy.data.materials.new("plain")).node_tree
     source = tree.nodes.new("ShaderNodeTexCoord").outputs["UV"]
     for kind in ["ShaderNodeGamma"] * extra_nodes + ["ShaderNodeEmission"]:
@@ -42,7 +42,7 @@ def preview(material):
 
 
 def cycles_start(preset, **values):
-    """The time for a frame of a few pixels, after the first one."""
+    """Returns the time for a frame of a few pixels, after the first one."""
     bpy.ops.fractal.add_material(preset=preset)
     for name, value in values.items():
         bpy.ops.fractal.set_value(name=name, value=str(value))
@@ -51,7 +51,7 @@ def cycles_start(preset, **values):
 
 
 def bakes(preset):
-    """One sample to a pixel in both."""
+    """Times our bake and Cycles', both with one sample to a pixel."""
     bpy.ops.fractal.add_material(preset=preset)
     nodes = bpy.context.object.active_material.node_tree.nodes
     nodes.active = target = nodes.new("ShaderNodeTexImage")

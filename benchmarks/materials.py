@@ -1,4 +1,4 @@
-"""What a whole material costs in Godot, over its flat pattern on the same card."""
+"""Measures what a whole material costs in Godot, over its flat pattern on the same card."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Listening to music, against librosa: how well the beats agree, and how long it takes."""
+"""Compares our beats with librosa's, in how well they agree and how long they take."""
 
 import subprocess
 import tempfile

@@ -1,4 +1,4 @@
-"""The baker's pictures as parallel Numba loops, with the baker's shortcuts.
+"""Draws the baker's pictures as parallel Numba loops, with the baker's shortcuts.
 
 Those are the cardioid test, cycle detection, and adaptive antialiasing with the same sample places. Its thresholds are
 the baseline's own, so that it stays a fixed measure while the baker changes.
@@ -44,7 +44,7 @@ def stripe(z: complex) -> float:
 
 
 def painter(recipe: Recipe, scene: Scene) -> Callable[[int], np.ndarray]:
-    """For the smooth colouring, or five stripes with relief. It finds those with no trigonometry."""
+    """Returns a painter for the smooth colouring, or for five stripes with relief, which need no trigonometry."""
     values = recipe.parameters
     step, is_polynomial = STEPS[values["formula"]], "sin" not in values["formula"]
     is_striped, is_julia, constant = values["coloring"] == "stripes", scene.c is not None, scene.c or 0j

@@ -1,4 +1,4 @@
-"""Runs inside Blender, for waits.py: how long each operator takes, and the longest that it holds the window, as JSON.
+"""Runs inside Blender, for waits.py. It prints how long each operator takes and holds the window, as JSON.
 
 As in the interface, long work goes to the worker process. The window is free whenever that work yields.
 Its arguments, if there are any, are the operators to time.

@@ -1,4 +1,4 @@
-"""Whole pictures with default antialiasing: against Numba, and against the last release."""
+"""Times whole pictures with default antialiasing: against Numba, and against the last release."""
 
 import contextlib
 import subprocess

@@ -1,4 +1,4 @@
-"""The earlier versions that benchmarks are timed against."""
+"""Checks out the earlier versions that benchmarks are timed against."""
 
 import contextlib
 import subprocess

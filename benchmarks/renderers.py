@@ -1,4 +1,4 @@
-"""Generated GLSL against a hand-written loop, and what Blender makes of our materials."""
+"""Times generated GLSL against a hand-written loop, and what Blender makes of our materials."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""The views that the count benchmarks time, and the plain loop that they are timed against."""
+"""Holds the views that the count benchmarks time, and the plain loop that they are timed against."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Scene(NamedTuple):
         return recipe.replace(escape_radius=ESCAPE_RADIUS, **view)
 
     def start(self, side: int) -> tuple[np.ndarray, np.ndarray]:
-        """z and c at each pixel."""
+        """Returns z and c at each pixel."""
         axis = self.radius * (2 * (np.arange(side) + 0.5) / side - 1)
         plane = self.center + axis[None, :] - 1j * axis[:, None]
         return (np.zeros_like(plane), plane) if self.c is None else (plane, np.full_like(plane, self.c))
@@ -42,7 +42,7 @@ PLACES = {
     "tiles": Scene(-0.7544994328281658 + 0.0571799725463834j, 2.235e-5, None, 5000),
     "interior": Scene(-0.746223962861 - 0.0959468433527j, 0.003725, None, 25_000),
 }
-# Other views, which have no goal.
+# These other views have no goal.
 OTHER_SCENES = {
     "elephants": Scene(0.2825 + 0.011j, 0.006, None, 1500),
     "rabbit": Scene(0.2 - 0.1j, 0.9, -0.123 + 0.745j, 400),

@@ -13,7 +13,7 @@ X, Y, WIDTH, ITERATIONS = sys.argv[1:]
 
 
 def seconds(side: int, **options: bool) -> tuple[float, float]:
-    """And the median count of the points that escape, which shows that it drew the same view."""
+    """Returns the time, and the median count of the points that escape, which shows that it drew the same view."""
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
         fractal = fractalshades.models.Perturbation_mandelbrot(folder)

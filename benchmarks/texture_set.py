@@ -1,4 +1,4 @@
-"""Runs inside Blender, for waits.py: the seconds for a Texture Set of one layer on a plain material, as JSON."""
+"""Runs inside Blender, for waits.py. It prints the seconds for a Texture Set of one layer on a material, as JSON."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""How the benchmarks time things and report them."""
+"""Times jobs, and reports them as rows of a table."""
 
 import json
 import time
@@ -24,7 +24,7 @@ class Row(NamedTuple):
 
 
 def best(job: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    """The least time of several runs, and a result."""
+    """Returns the least time of several runs, and a result."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Runs inside Blender, for solids.py: the seconds that Geometry Nodes take to mesh the bulb, as JSON."""
+"""Runs inside Blender, for solids.py. It prints the seconds that Geometry Nodes take to mesh the bulb, as JSON."""
 
 import json
 import sys

@@ -1,4 +1,7 @@
-"""How long a user waits: for each first click, each operator, and each preset's bake. Each list has its worst first."""
+"""Measures how long a user waits: for each first click, each operator, and each preset's bake.
+
+Each list has its worst first.
+"""
 
 import os
 import subprocess

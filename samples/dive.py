@@ -1,4 +1,7 @@
-"""Thirty seconds down to a minibrot that Find comes upon past 1e30. It is baked, from an exponential map."""
+"""This dives for thirty seconds down to a minibrot that Find comes upon past 1e30.
+
+It is baked, from an exponential map.
+"""
 
 import sys
 from pathlib import Path

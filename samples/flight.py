@@ -1,4 +1,4 @@
-"""A flight through a nebula toward a galaxy, which ends on a long lens."""
+"""The camera flies through a nebula toward a galaxy, and ends on a long lens."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A flight through the halls of a Mandelbox, in haze, between warm and cold lamps."""
+"""The camera flies through the halls of a Mandelbox, in haze, between warm and cold lamps."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A looping Julia set around a ball, in front of a starfield card."""
+"""A Julia set loops around a ball, in front of a starfield card."""
 
 import sys
 from pathlib import Path

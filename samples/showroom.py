@@ -1,4 +1,4 @@
-"""Seven everyday objects under soft lamps. The samples and tools/gallery.py build on it."""
+"""Makes seven everyday objects under soft lamps. The samples and tools/gallery.py build on it."""
 
 import math
 
@@ -90,7 +90,7 @@ OBJECTS = (cube, sphere, torus, suzanne, vase, text, curve)
 
 
 def light(scene, brightness=1):
-    """A grey room that is lighter overhead, with three softboxes for a glaze or a metal to reflect."""
+    """Makes a grey room that is lighter overhead, with three softboxes for a glaze or a metal to reflect."""
     world = scene.world = bpy.data.worlds.new("Room")
     if not world.node_tree:
         world.use_nodes = True
@@ -113,7 +113,7 @@ def light(scene, brightness=1):
 
 
 def glaze(color=(0.004, 0.03, 0.11)):
-    """A material such as a client brings: a deep blue, mottled glaze."""
+    """Returns a material such as a client brings: a deep blue, mottled glaze."""
     material = bpy.data.materials.new("Glaze")
     if not material.node_tree:
         material.use_nodes = True

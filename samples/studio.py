@@ -1,4 +1,4 @@
-"""What the sample scenes share. Each is run as: blender -b -P SCENE.py -- FOLDER [--film [STEP]]
+"""Holds what the sample scenes share. Each is run as: blender -b -P SCENE.py -- FOLDER [--film [STEP]]
 
 It saves FOLDER/scene.blend, and renders FOLDER/still.png in EEVEE. With --film it renders every STEPth frame into
 FOLDER/frames instead.
@@ -40,7 +40,7 @@ def begin(frames, location, lens=50, size=(640, 360), view_transform="Standard")
 
 
 def groups(owner):
-    """The mapping, pattern and shading nodes of a material or world."""
+    """Returns the mapping, pattern and shading nodes of a material or world."""
     found = (node for node in owner.node_tree.nodes if node.type == "GROUP" and kind_of(node) != "transforms")
     return sorted(found, key=lambda node: node.location.x)
 

@@ -1,4 +1,4 @@
-"""A gold inlay on a glazed vase, turning on a tiled floor, under Blender's own view transform."""
+"""A glazed vase with a gold inlay turns on a tiled floor, under Blender's own view transform."""
 
 import math
 import sys
@@ -17,7 +17,7 @@ lens = scene.camera.data.dof
 lens.use_dof, lens.focus_distance, lens.aperture_fstop = True, 9.3, 0.9
 scene.eevee.taa_render_samples = 16
 showroom.light(scene, brightness=0.07)
-# Pools of light, so that the floor falls away into the dark.
+# The lamps make pools of light, so that the floor falls away into the dark.
 for place, power, color in (((-3.6, -4.2, 6), 4200, (1, 0.9, 0.78)), ((4.5, -5.5, 2.6), 1100, (0.85, 0.92, 1))):
     bpy.ops.object.light_add(type="SPOT", location=place)
     lamp = bpy.context.object

@@ -1,4 +1,4 @@
-"""A Dask cluster on loopback."""
+"""Starts a Dask cluster on loopback."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from blenders import ROOT
 
 
 class Cluster:
-    """Its scheduler cannot import Fractal."""
+    """Holds the processes of one cluster. Its scheduler cannot import Fractal."""
 
     def __init__(self, folder):
         self.file, self.processes = folder / "scheduler.json", []

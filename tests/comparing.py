@@ -1,4 +1,4 @@
-"""Whether two pictures are the same to the eye."""
+"""Tells whether two pictures are the same to the eye."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def display(linear):
 
 
 def agreement(picture, expected):
-    """The shares within tolerance of all pixels, and of the lit ones. Both pictures are linear.
+    """Returns the shares within tolerance of all pixels, and of the lit ones. Both pictures are linear.
 
     Lit pixels stand out from the picture's median. That leaves out a sky, even one that glows.
     """
@@ -34,7 +34,10 @@ def rms_error(picture, truth):
 
 
 def is_blank(picture):
-    """One colour all over, as Blender's failures are. Each channel counts alone, or pink would pass."""
+    """Tells whether it is one colour all over, as Blender's failures are.
+
+    Each channel counts alone, or pink would pass.
+    """
     return np.ptp(display(picture), axis=(0, 1)).max() <= 0.1
 
 

@@ -1,4 +1,4 @@
-"""Recipes that use the formula language, transforms and layers, calm enough for float32."""
+"""Holds recipes that use the formula language, transforms and layers, calm enough for float32."""
 
 from logos import LOGO
 
@@ -45,6 +45,6 @@ COMPOSED = {
 
 
 def slightly_changed(recipe):
-    """For a comparison that must fail."""
+    """Returns a recipe that looks a little different, for a comparison that must fail."""
     name = next(name for name in ("seed", "zoom", "eye_turn", "hours") if name in recipe.parameters)
     return recipe.replace(**{name: {"seed": 1234, "zoom": 0.02, "eye_turn": 39, "hours": 1}[name]})

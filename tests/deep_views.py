@@ -1,4 +1,4 @@
-"""Deep locations, and direct iteration in big numbers to check them by.
+"""Holds deep locations, and direct iteration in big numbers to check them by.
 
 That takes minutes, so its counts are stored. Running this file writes them again.
 """
@@ -35,7 +35,7 @@ def step(x, y, a, b, power, folds, shift=lambda product: product):
 
 
 def direct_count(recipe, size, row, column):
-    """In fixed point, with no reference orbit."""
+    """Returns a pixel's count, iterated in fixed point with no reference orbit."""
     values = recipe.parameters
     power, folds = values["power"], values["formula"] == "burning_ship"
     bits = int(values["zoom"] * 3.33) + 200
@@ -58,7 +58,7 @@ def direct_count(recipe, size, row, column):
 
 
 def errors_of_leeway(recipe, side):
-    """How far a colour bake is from the exact one, and how far that is from itself, moved by a tenth of a pixel."""
+    """Returns how far a colour bake is from the exact one, and how far a tenth of a pixel moves the exact one."""
     quick = bake(recipe, (side, side), samples=1)
     with mock.patch.object(orbits, "ColorTolerance", return_value=None):
         exact, moved = (bake(recipe.replace(pan=(each / side, 0)), (side, side), samples=1) for each in (0, 0.1))
@@ -83,7 +83,7 @@ def direct_counts(recipe):
 
 
 def preperiodic(guess, delay, period, power=2, folds=False, c=None, digits=1050):
-    """A point whose orbit lands on a cycle, to any precision. Such points have detail at every depth."""
+    """Returns a point whose orbit lands on a cycle, to any precision. Such points have detail at every depth."""
 
     def miss(x, y):
         (u, v), (a, b) = ((x, y), map(Decimal, c)) if c else ((0, 0), (x, y))

@@ -1,4 +1,4 @@
-"""What the tests of whole materials share with the part of them that runs in Blender."""
+"""Holds what the tests of whole materials share with the part of them that runs in Blender."""
 
 SHAPES = ("ball", "vase", "suzanne")
 PROP_SPACING, PROP_SIDE = 3, 128  # in metres, and in pixels

@@ -1,4 +1,4 @@
-"""An image with no symmetry, a hole and a soft edge, for the image trap."""
+"""Makes an image with no symmetry, a hole and a soft edge, for the image trap."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""One set of cases for every op, run on each back end. Each row is the arguments, then the result."""
+"""Holds one set of cases for every op, run on each back end. Each row is the arguments, then the result."""
 
 import math
 from collections.abc import Callable
@@ -163,7 +163,7 @@ CASES = {
     "join vector": Case(lambda a, b: Vector.join(a, 7, b), [(1, -2, (1, 7, -2))]),
     "part complex": Case(lambda a: a.x * 10 + a.y, [(1 + 2j, 12)]),
     "part vector": Case(lambda a: a.x * 100 + a.y * 10 + a.z, [((1, 2, 3), 123)]),
-    # As Blender's own node gives them.
+    # These are the values that Blender's own node gives.
     "white noise": Case(
         maths.white_noise,
         [

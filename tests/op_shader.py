@@ -1,4 +1,4 @@
-"""Every op case in one shader function, which gives white for a row that is right."""
+"""Puts every op case in one shader function, which gives white for a row that is right."""
 
 from op_cases import CASES, triple
 

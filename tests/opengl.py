@@ -18,7 +18,7 @@ def context():
 
 
 def drawing(fragment, size, version="330", reads=True):
-    """A function that draws, given the uniforms, and returns the pixels if it `reads` them."""
+    """Returns a function that draws, given the uniforms, and returns the pixels if it `reads` them."""
     gl = context()
     vertex = (
         PREAMBLES[version]

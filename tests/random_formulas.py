@@ -1,4 +1,4 @@
-"""Seeded random formulas, each as text and as a numpy function that shares nothing with the product."""
+"""Makes seeded random formulas, each as text and as a numpy function that shares nothing with the product."""
 
 import random
 
@@ -48,7 +48,7 @@ def _expression(chance, depth):
 
 
 def formula(seed):
-    """A power of z, something random, and c."""
+    """Returns the text and the function of a sum of a power of z, something random, and c."""
     chance = random.Random(seed)
     power, (factor_text, factor), (text, value) = chance.randint(2, 3), _constant(chance), _expression(chance, 3)
     base = chance.choice(["z", "z", "z", "conj(z)", "abs(z)"])
@@ -66,7 +66,7 @@ def plain_counts(step, z, c, iterations, radius=100):
 
 
 def for_shaders(count):
-    """Recipes by their formula: the first that are calm enough for float32, in each colouring in turn."""
+    """Returns the first recipes that are calm enough for float32, by their formula and in each colouring in turn."""
     looks = [{}, {"lighting": "relief"}, {"coloring": "stripes"}, {"coloring": "distance"}, {"coloring": "trap"}]
     found = {}
     for seed in range(1000):

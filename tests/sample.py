@@ -1,4 +1,4 @@
-"""The presets that the slow back ends check by default. With the tests of skies, they cover every pattern."""
+"""Lists the presets that the slow back ends check by default. With the tests of skies, they cover every pattern."""
 
 SAMPLE = [
     "julia",

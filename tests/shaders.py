@@ -35,7 +35,7 @@ def shadertoy(source, size, time):
 
 
 def hlsl(source, size, time, folder, call="NAME_float(UV, Time, pixel);"):
-    """By default, through the wrapper that Unity calls."""
+    """Draws HLSL by way of SPIR-V. By default it calls the wrapper that Unity calls."""
     call = call.replace("NAME", entry(source))
     body = f"float2 UV = place.xy / float2{size}; float Time = {time}; float4 pixel; {call} return pixel;"
     (folder / "a.hlsl").write_text(f"{source}float4 main(float4 place : SV_Position) : SV_Target {{ {body} }}\n")
@@ -118,7 +118,7 @@ def run_godot(script, method, folder):
 
 
 def godot_as_glsl(source, size):
-    """A function of TIME that draws a Godot shader's own statements in Mesa, which is quicker than Godot."""
+    """Returns a function of TIME that draws a Godot shader's own statements in Mesa, which is quicker than Godot."""
     source = re.sub(
         r"(shader_type |render_mode |group_uniforms).*| : (source_color|hint_range\(.*\))(?= =)", "", source
     )

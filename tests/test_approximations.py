@@ -74,7 +74,7 @@ def test_stripes_without_angles_are_the_same(stripes, monkeypatch):
 
 
 def patch_of(recipe, side, tile, samples=None):
-    """A part of a large picture."""
+    """Bakes a part of a large picture."""
     return Painter(Job(recipe, (side, side), samples=samples), Stop()).paint([tile])[0][1]
 
 

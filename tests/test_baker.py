@@ -1,3 +1,5 @@
+"""A bake is the same in any tiles and threads, is antialiased, can be cancelled, and refuses bad settings."""
+
 import threading
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The command line does what it says, and bad input or a signal loses nothing."""
+
 import os
 import pty
 import signal

@@ -1,4 +1,4 @@
-"""Bakes on a Dask cluster that each test starts on loopback."""
+"""These tests bake on a Dask cluster that each test starts on loopback."""
 
 import subprocess
 import time

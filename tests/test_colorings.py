@@ -1,4 +1,4 @@
-"""Textures, satin, lights and beads, against plain arithmetic and at any depth."""
+"""Textures, satin, lights and beads agree with plain arithmetic, at any depth."""
 
 import itertools
 from decimal import Decimal, localcontext

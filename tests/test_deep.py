@@ -1,3 +1,5 @@
+"""Deep views agree with direct iteration, and are coloured and tiled as shallow ones are."""
+
 import json
 
 import numpy as np

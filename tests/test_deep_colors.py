@@ -85,7 +85,7 @@ def test_probes_stand_still_in_the_plane(flip):
 
 
 def positions(recipe, zoom, keys):
-    """Unwrapped places in the palette, of the points outside the set."""
+    """Returns the unwrapped places in the palette of the points outside the set."""
     values = {name: recipe.parameters[name] for name in ("density", "offset")}
     values |= {name: np.interp(zoom, *np.transpose(track)) for name, track in keys.items()}
     faint = recipe.replace(zoom=zoom, palette=GREY, density=0.01, offset=0.5)
@@ -121,7 +121,7 @@ def test_a_dive_that_needs_no_keys_gets_none(recipe, last_zoom):
 
 
 def triangle_sum(x, y, steps):
-    """Of the textbook ratio, from -1 to 1, over the orbit of x + yi in 80 digits."""
+    """Returns the sum of the textbook ratio, from -1 to 1, over the orbit of x + yi in 80 digits."""
     total, u, v, c = 0, 0, 0, (x * x + y * y).sqrt()
     for step in range(steps):
         raised = u * u + v * v

@@ -149,7 +149,7 @@ def jacobian(function, x, y):
 
 
 def solved(miss, guess, within=1):
-    """By Newton's method. None if it strays."""
+    """Solves by Newton's method, and returns None if that strays."""
     x, y = guess
     for _ in range(30):
         (u, v), (p, r, q, s) = miss((x, y)), jacobian(miss, x, y)
@@ -171,7 +171,7 @@ def misiurewicz(case):
 
 
 def returning(case, near, distance, target, along=(1, 1), most=2000):
-    """A c about this far from another, whose orbit reaches `target` exactly, and the steps that it takes."""
+    """Returns a c about this far from another, whose orbit reaches `target` exactly, and the steps that it takes."""
     z, random = (case.start, 0), np.random.default_rng(1)
     for _ in range(200):
         guess = tuple(
@@ -191,7 +191,7 @@ def steepness(function, point):
 
 
 def view_of(case, c, middle, width, count):
-    """A Julia set if `c` is given, and otherwise a Mandelbrot set."""
+    """Returns a view of a Julia set if `c` is given, and otherwise of a Mandelbrot set."""
     zoom = -width.adjusted()
     radius = float(width.scaleb(zoom))
     span = 2 * Decimal(radius).scaleb(-zoom)
@@ -213,7 +213,7 @@ def view_of(case, c, middle, width, count):
 
 @functools.cache
 def located(name, place, form, digits):
-    """A view about this deep, at a Misiurewicz point or of a minibrot near one, or in the Julia set of either."""
+    """Returns a view about this deep, at a Misiurewicz point or of a minibrot near one, or in its Julia set."""
     case, is_julia = CASES[name], form == "julia"
     z = (Decimal(case.start), Decimal(0))
     with decimal.localcontext(prec=working_digits(digits, is_julia)):
@@ -325,7 +325,7 @@ def test_a_julia_set_at_the_second_critical_point():
 
 @pytest.mark.parametrize("name", ["z^2+z+c", "z^3-z+c", "logistic"])
 def test_rebasing_on_the_origin_would_not_do(name, monkeypatch):
-    """A control: the minibrot views do test the critical points."""
+    """This control shows that the minibrot views do test the critical points."""
     view = located(name, "minibrot", "mandelbrot", 50)
     right = counts_of(followed(view))
     monkeypatch.setattr(orbits.CriticalPoints, "located", lambda *_: [(0, 0)])
@@ -333,7 +333,7 @@ def test_rebasing_on_the_origin_would_not_do(name, monkeypatch):
 
 
 def off_the_origin():
-    """A small Julia set of z^2+k|z|^2+c, moved by 1. No critical point is known to rebase on."""
+    """Returns a small Julia set of z^2+k|z|^2+c, moved by 1. No critical point is known to rebase on."""
     case, view = CASES["z^2+k|z|^2+c"], located("z^2+k|z|^2+c", "minibrot", "julia", 20)
     center = decimal.Context(prec=200).add(view.center[0], 1), view.center[1]
     return case, view, dataclasses.replace(view, step=case.graph(Z - 1, Complex.input("c")) + 1, center=center)
@@ -397,7 +397,7 @@ def detailed(view):
 
 
 def plain_orbit(case, view, place):
-    """In floats."""
+    """Returns the pixel at a place and its orbit, in floats."""
     pixel = complex(*view.center) + place * cmath.rect(2 * view.radius * 10.0**-view.zoom, -view.rotation)
     z, c = (pixel, complex(*view.inputs["c"])) if "c" in view.inputs else (complex(case.start), pixel)
     return pixel, [complex(*point) for point in orbit(case, (z.real, z.imag), (c.real, c.imag), view.count)]

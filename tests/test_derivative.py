@@ -1,4 +1,4 @@
-"""Every rule of `derivative`, against central differences."""
+"""Every rule of `derivative` agrees with central differences."""
 
 import itertools
 
@@ -38,7 +38,7 @@ FORMS = [
 
 
 def drawn(rng, value):
-    """Of both signs, so that the stated value outside an op's domain is tested too."""
+    """Draws values of both signs, so that the stated value outside an op's domain is tested too."""
     parts = rng.uniform(0.1, 2, (3, POINTS)) * rng.choice([-1, 1], (3, POINTS))
     return {Bool: parts[0] > 0, Real: parts[0], Complex: parts[0] + 1j * parts[1], Vector: parts}[type(value)]
 

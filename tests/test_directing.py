@@ -1,4 +1,4 @@
-"""The controls, swatches, variations, bevels, logos and paper sizes, in numpy."""
+"""Tests the controls, swatches, variations, bevels, logos and paper sizes, in numpy."""
 
 import itertools
 

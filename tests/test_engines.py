@@ -1,4 +1,4 @@
-"""Whole materials, from the sidebar to a moving prop in Godot and in a browser."""
+"""Follows whole materials, from the sidebar to a moving prop in Godot and in a browser."""
 
 import base64
 import itertools

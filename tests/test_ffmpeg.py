@@ -1,4 +1,4 @@
-"""What the user is told when ffmpeg ends before it has read every frame."""
+"""Tests what the user is told when ffmpeg ends before it has read every frame."""
 
 import errno
 import io

@@ -103,7 +103,7 @@ def test_npy_frames_resume_in_a_moved_folder_but_never_from_another_recipe(tmp_p
 
 @contextlib.contextmanager
 def paused_run(call):
-    """Another process, stopped in the middle of a file until it is sent a line."""
+    """Starts another process, which stops in the middle of a file until it is sent a line."""
     script = f"""
 from fractal_addon import *
 waits = iter([True])
@@ -148,7 +148,7 @@ def test_the_next_run_removes_what_a_killed_one_left(next_run, tmp_path, monkeyp
 
 @pytest.fixture
 def windows(monkeypatch):
-    """As there, no file that is open can be deleted, renamed or replaced, and there is no flock."""
+    """As on Windows, no file that is open can be deleted, renamed or replaced, and there is no flock."""
 
     def refusing(operation):
         def refuse(*paths):

@@ -1,4 +1,4 @@
-"""Zooms from an exponential map, and videos."""
+"""Tests zooms from an exponential map, and videos."""
 
 import shutil
 import subprocess

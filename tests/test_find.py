@@ -1,4 +1,4 @@
-"""Finding minibrots."""
+"""Find frames the minibrots that it should, or says why it cannot."""
 
 import decimal
 from decimal import Decimal
@@ -12,7 +12,7 @@ from fractal_addon.cli import main
 
 
 def returns_to_zero(recipe):
-    """How near z² + c comes, over its distance a picture away, in plain decimals."""
+    """Returns how near z² + c comes, over its distance a picture away, in plain decimals."""
 
     def nearest(a, b):
         x, y, least = a, b, 4

@@ -1,4 +1,4 @@
-"""Colours that fit a view, and the variations that Randomize makes."""
+"""Tests colours that fit a view, and the variations that Randomize makes."""
 
 import numpy as np
 import pytest
@@ -15,7 +15,7 @@ SEAHORSE = load("mandelbrot", center="-0.743643887037158,0.131825904205312", ite
 
 
 def places(recipe):
-    """In the palette, and not wrapped, of the points outside the set."""
+    """Returns the unwrapped places in the palette of the points outside the set."""
     faint = recipe.replace(palette=GREY, density=0.01, offset=0.5, texture="none")
     shown = bake(faint.replace(lighting="flat", inside_color="#000000"), (66, 44), samples=1)[..., 0]
     return (shown[shown > 0] - 0.5) * 100 * recipe.parameters["density"] + recipe.parameters["offset"]

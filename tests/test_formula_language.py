@@ -1,4 +1,4 @@
-"""What typed formulas mean, and what is said of a mistake."""
+"""Tests what typed formulas mean, and what is said of a mistake."""
 
 import cmath
 import json

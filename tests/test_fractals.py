@@ -1,4 +1,4 @@
-"""Formulas, colourings and maps, against oracles and known cases."""
+"""Checks formulas, colourings and maps, against oracles and known cases."""
 
 import numpy as np
 import pytest

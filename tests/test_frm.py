@@ -1,4 +1,4 @@
-"""Fractint's formulas, against the same steps written out in plain Python."""
+"""Fractint's formulas agree with the same steps written out in plain Python."""
 
 import cmath
 import math

@@ -1,4 +1,4 @@
-"""The estimate by which the GPU bake keeps clear of the driver's watchdog."""
+"""Tests the estimate by which the GPU bake keeps clear of the driver's watchdog."""
 
 from fractal_addon import load
 from fractal_addon.backends.source.cost import most_operations

@@ -1,3 +1,5 @@
+"""Tests the tracing of graphs, and every op in numpy."""
+
 import numpy as np
 import pytest
 from op_cases import CASES, triple

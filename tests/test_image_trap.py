@@ -1,4 +1,4 @@
-"""The user's image in the orbit: reading it, holding it in a recipe, and where its copies fall."""
+"""Tests the user's image in the orbit: reading it, holding it in a recipe, and where its copies fall."""
 
 import base64
 import io

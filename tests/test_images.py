@@ -1,4 +1,4 @@
-"""Our writers, read back by other people's readers."""
+"""Other people's readers read back what our writers write."""
 
 import io
 

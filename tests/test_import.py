@@ -1,4 +1,4 @@
-"""Other programs' files as people have them: saved in any way, damaged, huge, or holding many entries."""
+"""Reads other programs' files as people have them: saved in any way, damaged, huge, or holding many entries."""
 
 from decimal import Decimal
 from pathlib import Path

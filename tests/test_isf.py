@@ -1,4 +1,4 @@
-"""ISF generators, as an outside loader reads them and as OpenGL then draws them."""
+"""An outside loader reads our ISF generators, and OpenGL then draws them."""
 
 import json
 import os

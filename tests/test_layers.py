@@ -1,3 +1,5 @@
+"""Tests how layers are blended, masked, named and saved."""
+
 import json
 
 import numpy as np

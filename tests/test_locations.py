@@ -1,4 +1,4 @@
-"""Other programs' locations. Each is drawn as its program draws it, or refused by name."""
+"""Each of another program's locations is drawn as that program draws it, or refused by name."""
 
 import os
 import shutil

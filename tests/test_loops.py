@@ -1,4 +1,4 @@
-"""numpy's loop. Real pictures outnumber its lanes, so here there are few lanes for a small picture."""
+"""Tests numpy's loop. Real pictures outnumber its lanes, so here there are few lanes for a small picture."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Listening to sounds, moving to them, endless zooms, and the videos and generators that VJs use."""
+"""Tests listening to sounds, moving to them, endless zooms, and the videos and generators that VJs use."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""The real sky, measured from pixels against PyEphem."""
+"""The real sky, measured from pixels, agrees with PyEphem."""
 
 import math
 import random
@@ -31,7 +31,7 @@ def occasion(seed):
 
 
 def seen(body, date, latitude, longitude):
-    """Its bearing and elevation in degrees, with no refraction."""
+    """Returns a body's bearing and elevation in degrees, with no refraction."""
     observer = ephem.Observer()
     observer.lat, observer.lon, observer.pressure = math.radians(latitude), math.radians(longitude), 0
     observer.date = datetime.fromisoformat(date)
@@ -44,7 +44,7 @@ def looking(recipe, bearing, elevation, view=2, side=48):
 
 
 def off_middle(weights, view=2):
-    """How far the centroid is from the picture's middle, in degrees."""
+    """Returns how far the centroid is from the picture's middle, in degrees."""
     rows, columns = np.indices(weights.shape) + 0.5 - len(weights) / 2
     return math.hypot(np.average(rows, weights=weights), np.average(columns, weights=weights)) * view / len(weights)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from blenders import ROOT, needs_tools
 
-# 1.24 is the oldest that we support, and has no wheels for later Pythons.
+# numpy 1.24 is the oldest that we support, and has no wheels for later Pythons.
 VERSION = {(3, 11): "1.24.4", (3, 12): "1.26.4"}.get(sys.version_info[:2])
 # These reach every part that uses numpy. The slow tests of skies and deep views add big integers and statistics.
 FILES = ["baker", "fractals", "graph", "images", "long_orbits", "loops"]

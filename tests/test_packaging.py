@@ -1,3 +1,5 @@
+"""The wheel and the zip hold what they should and work once installed, and the samples render."""
+
 import os
 import re
 import shutil

@@ -1,4 +1,4 @@
-"""Other programs' palettes."""
+"""Reads other programs' palettes."""
 
 import warnings
 

@@ -1,4 +1,4 @@
-"""The patterns against oracles that share no code with them."""
+"""The patterns agree with oracles that share no code with them."""
 
 import numpy as np
 import pytest

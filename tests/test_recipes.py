@@ -1,3 +1,5 @@
+"""A recipe is saved and loaded whole, and a broken one is refused clearly."""
+
 import json
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Views that lose their pixels to rounding or overflow long before their zoom alone would say so."""
+"""Tests views that lose their pixels to rounding or overflow long before their zoom alone would say so."""
 
 import cmath
 import itertools

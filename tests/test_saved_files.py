@@ -1,4 +1,4 @@
-"""What a .blend holds, opened by a new process with no add-on and no auto-run."""
+"""What a .blend holds still renders in a new process with no add-on and no auto-run."""
 
 import numpy as np
 import pytest
@@ -37,7 +37,7 @@ def test_a_farm_renders_the_same_frames(installed, saver, opener, tmp_path):
 
 @pytest.mark.parametrize("saver", COMMANDS)
 def test_a_solid_moves_without_the_add_on(installed, saver, tmp_path):
-    """Even one that was saved where there is no OpenVDB."""
+    """It moves even if it was saved where there is no OpenVDB."""
     script = ROOT / "tests/scripts/keyed_solid.py"
     installed(saver).script(script, "save", tmp_path)
     on_a_farm(installed(next(iter(COMMANDS))), tmp_path / "solid.blend", script, "render", tmp_path)

@@ -1,4 +1,4 @@
-"""Sequences, large files and full disks."""
+"""Tests sequences, large files and full disks."""
 
 import resource
 import signal

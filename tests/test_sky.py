@@ -1,4 +1,4 @@
-"""Stars and nebulae in every projection."""
+"""Tests stars and nebulae in every projection."""
 
 import moderngl
 import numpy as np
@@ -19,7 +19,7 @@ from fractal_addon.recipes.recipe import Recipe
 
 
 def towards(recipe, directions):
-    """The green light from each direction, with no projection in between."""
+    """Returns the green light from each direction, with no projection in between."""
     at = Sample.inputs()
     function = Function.of("", {"color": Starfield({**recipe.parameters, "space": "sphere"}).field(at).color.node})
     unit = (directions / np.linalg.norm(directions, axis=0)).reshape(3, -1)

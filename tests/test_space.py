@@ -1,4 +1,4 @@
-"""Skies through any lens, their subjects, volumes, and the files that carry them."""
+"""Tests skies through any lens, their subjects, volumes, and the files that carry them."""
 
 import functools
 
@@ -33,7 +33,7 @@ def field(recipe, directions, space="sphere"):
 
 
 def through(lens, recipe=STARS, side=500, fineness=1, output="color", view=None):
-    """The middle of a frame, with so many samples to a pixel's side. `view` is the lens whose frame it is."""
+    """Returns the middle of a frame, with so many samples to a pixel's side. `view` is the lens whose frame it is."""
     found = field(
         recipe.replace(any_lens=True, lens=lens), patch(AHEAD, side * 18 / WIDTH / (view or lens), side * fineness)
     )

@@ -1,4 +1,4 @@
-"""Planets, lit nebulae, the sun's light, and the region of an all-over nebula."""
+"""Tests planets, lit nebulae, the sun's light, and the region of an all-over nebula."""
 
 import math
 

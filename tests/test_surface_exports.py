@@ -1,4 +1,4 @@
-"""Whole materials as text: the functions for other engines, Godot's resource, and users' text."""
+"""Tests whole materials as text: the functions for other engines, Godot's resource, and users' text."""
 
 import dataclasses
 

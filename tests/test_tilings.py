@@ -30,7 +30,7 @@ def ball(places):
 
 
 def seam(picture, axis):
-    """The step across the join, over the mean of the steps beside it."""
+    """Returns the step across the join, over the mean of the steps beside it."""
     rows = np.moveaxis(display(picture), axis, 0)
     return abs(rows[0] - rows[-1]).mean() / np.mean([abs(rows[1] - rows[0]).mean(), abs(rows[-1] - rows[-2]).mean()])
 

@@ -1,3 +1,5 @@
+"""Each transform moves a picture as its plain formula does."""
+
 import numpy as np
 import pytest
 from comparing import assert_differs, assert_matches

@@ -7,7 +7,7 @@ from fractal_addon.baker.mesh import texels, uv_atlas
 
 
 def sheet(place, columns, rows):
-    """Quads over the unit square, each point of which `place` moves."""
+    """Returns quads over the unit square, each point of which `place` moves."""
     i, j = (each.ravel() for each in np.meshgrid(range(columns), range(rows)))
     across, up = (i[:, None] + [0, 1, 1, 0]).ravel(), (j[:, None] + [0, 0, 1, 1]).ravel()
     points = (across * (rows + 1) + up).reshape(-1, 4)

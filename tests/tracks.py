@@ -1,4 +1,4 @@
-"""Made-up music, whose beats and kicks are known exactly."""
+"""Makes up music whose beats and kicks are known exactly."""
 
 import wave
 
@@ -39,7 +39,7 @@ def write(path, samples, rate=22_050, channels=1, width=2):
 
 
 def f_measure(truth, found, window=0.07):
-    """The best of the usual measure at the truth's own pace, at double time, and at half time on either beat."""
+    """Returns the best of the usual measure at the truth's own pace, at double time, or at either half time."""
 
     def agreement(wanted):
         matched = (abs(wanted[:, None] - found) <= window).any(1).sum()

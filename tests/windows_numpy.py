@@ -1,4 +1,4 @@
-"""A pytest plugin that gives numpy 1 the 32-bit default integer that it has on Windows."""
+"""This pytest plugin gives numpy 1 the 32-bit default integer that it has on Windows."""
 
 import functools
 

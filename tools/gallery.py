@@ -34,12 +34,15 @@ SHOWN_ON_OBJECTS = ("porcelain", "lacquer", "jade", "julia")
 
 
 def stamp(name: str) -> str:
-    """Changes whenever the preset does."""
+    """Returns a digest that changes whenever the preset does."""
     return digest(json.loads((THUMBNAILS.parent / f"{name}.json").read_bytes()), is_flat(name))
 
 
 def is_flat(name: str) -> bool:
-    """Whether the thumbnail is the picture itself. Materials and solids are shown lit, on a ball or as themselves."""
+    """Tells whether the thumbnail is the picture itself.
+
+    Materials and solids are shown lit, on a ball or as themselves.
+    """
     return name not in (*preset_kinds()["Materials"], *preset_kinds()["Solids"])
 
 
@@ -72,7 +75,7 @@ def sheet(pictures: dict[str, Image.Image], columns: int) -> Image.Image:
 
 
 def thumbnails() -> None:
-    """Those that are missing, or whose preset has changed."""
+    """Renders the thumbnails that are missing, or whose preset has changed."""
     paths = {name: THUMBNAILS / f"{name}.png" for name in presets()}
     stale = [
         name for name, path in paths.items() if not path.exists() or Image.open(path).info["preset"] != stamp(name)

@@ -43,7 +43,7 @@ def stage(makers):
 
 
 def solid_of(preset):
-    """None unless the preset has a shape. It then fills the frame."""
+    """Adds the preset as a solid that fills the frame. Returns None if it has no shape."""
     try:
         bpy.ops.fractal.add_solid(preset=preset)
     except RuntimeError:

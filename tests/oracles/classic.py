@@ -1,4 +1,4 @@
-"""The three classic pictures, in plain float64 numpy: slow, obvious, independent of the product.
+"""Draws the three classic pictures, in plain float64 numpy: slow, obvious, independent of the product.
 
 Every function takes arrays u, v (0..1, v upward) and returns display (sRGB-encoded) RGB in 0..1.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 
 def pixel_centres(width, height):
-    """u, v of each pixel's centre; row 0 is the top row, as in a PNG."""
+    """Returns the u and v of each pixel's centre. Row 0 is the top row, as in a PNG."""
     return np.meshgrid((np.arange(width) + 0.5) / width, 1 - (np.arange(height) + 0.5) / height)
 
 
@@ -28,7 +28,7 @@ def saturate(x):
 
 
 def escape(z, c, iterations, radius, power=2):
-    """Steps done when |z| first exceeds radius (0 if it never does), and z at that moment or at the end."""
+    """Returns the steps done when |z| first exceeds radius (0 if it never does), and z at that moment or at the end."""
     z, c = (np.array(a, complex) for a in np.broadcast_arrays(z, c))
     steps = np.zeros(z.shape, int)
     for step in range(1, iterations + 1):
@@ -46,7 +46,7 @@ def julia(u, v, time=0.0, c=-0.8 + 0.156j, scale=1.6, iterations=200):
 
 
 def wheel(index, palette):
-    """The cyclic palettes A, B and C, for whole numbers of either sign."""
+    """Looks up whole numbers of either sign in the cyclic palette A, B or C."""
     wrapped = (index.astype(np.int64) * 8) % 2**32
     rise = wrapped % 255
     leg = np.minimum(wrapped // 255, 2)

@@ -1,4 +1,4 @@
-"""Each formula for one point at a time, in real arithmetic or cmath, sharing nothing with the product."""
+"""Iterates each formula for one point at a time, in real arithmetic or cmath, sharing nothing with the product."""
 
 import cmath
 
@@ -19,7 +19,7 @@ def _celtic(z, _):
     return complex(abs(z.real**2 - z.imag**2), 2 * z.real * z.imag)
 
 
-# The parameters that ask for it, and the next z before c is added, from z and the z before.
+# Each has the parameters that ask for it, and a function of z and the z before that gives the next z, less c.
 FORMULAS = {
     "burning ship": ({"formula": "burning_ship"}, _ship),
     "cubic ship": ({"formula": "burning_ship", "power": 3}, lambda z, _: complex(abs(z.real), abs(z.imag)) ** 3),
@@ -54,7 +54,7 @@ def count(step, z, c, iterations, radius):
 
 
 def newton(z, roots, iterations):
-    """The steps taken to come near a root, and which root."""
+    """Returns the steps taken to come near a root, and which root."""
     for done in range(1, iterations + 1):
         z -= (z**roots - 1) / (roots * z ** (roots - 1))
         if abs(z**-roots - 1) <= 0.03:

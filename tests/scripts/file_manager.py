@@ -5,7 +5,7 @@ from Xlib.protocol import event
 
 
 def drop(path, x, y):
-    """At a place on the screen, from its top left. It returns when the window has taken the file."""
+    """Drops it at a place on the screen, from its top left. It returns when the window has taken the file."""
     server = display.Display()
     root, atom = server.screen().root, server.intern_atom
     source = root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
