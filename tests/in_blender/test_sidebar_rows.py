@@ -6,8 +6,8 @@ import types
 import bpy
 import numpy as np
 import pytest
-from addon import PANELS, Layer, selected
-from stage import FULL, add_sun, render, set_resolution
+from addon import PANELS, Layer, selected, stills
+from stage import FULL, add_sun, render, set_resolution, shorten
 
 CASES = [
     ("add_material", "porcelain", {}),
@@ -32,6 +32,7 @@ PREPARED = {
     "mandelbrot": {"center": (-0.6, 0.3)},
     "starfield": {"lens": 50},
 }
+MOST_ITERATIONS = 40  # Cycles compiles every step again for each of the many renders.
 NOT_OF_THE_PICTURE = ("label", "fractal_unrolled", "fractal_target", "view_transform")
 BUTTON_SETTINGS = ("fractal_bpm", "fractal_bars")  # They act when Loop Bars or Endless Zoom is pressed.
 
@@ -137,17 +138,21 @@ def add(operator, preset, options):
         layer.tree.links.new(layer.pattern.output("color"), layer.tree.get_output_node("ALL").inputs[0])
     if operator == "add_solid":
         set_resolution(16)
-    if preset in PREPARED:
-        Layer.of(scene.world if operator == "add_world" else bpy.context.object.active_material).pattern.set_values(
-            **PREPARED[preset]
-        )
+    owner = scene.world if operator == "add_world" else bpy.context.object.active_material
+    for pattern in (layer.pattern for layer in Layer.all_in(owner) if "iterations" in layer.pattern.inputs):
+        if pattern.value("iterations") > MOST_ITERATIONS:
+            pattern.set_values(iterations=MOST_ITERATIONS)
+            shorten(pattern)
+    Layer.of(owner).pattern.set_values(**PREPARED.get(preset, {}))
     if operator == "add_world":
         scene.fractal_target = "WORLD"
+        owner.cycles.sample_map_resolution = 32  # Cycles draws the whole sky into this map before each render.
         bpy.ops.mesh.primitive_ico_sphere_add(radius=0.7, location=(1.6, 0, -1))  # for the sky to light
 
 
 @pytest.mark.parametrize(("operator", "preset", "options"), CASES + MORE_CASES * FULL)
-def test_a_nudge_to_each_row_changes_the_picture(operator, preset, options):
+def test_a_nudge_to_each_row_changes_the_picture(operator, preset, options, monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (256,))
     scene = bpy.context.scene
     scene.camera.location, scene.camera.rotation_euler = (0, -4, 0), (math.pi / 2, 0, 0)
     scene.camera.data.type, scene.camera.data.lens = "PERSP", 20 if operator == "add_world" else 62
