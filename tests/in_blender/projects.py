@@ -41,6 +41,7 @@ class Project:
         pictures, then = self.now(frame), self.then(frame)
         changed = [name for name in names if not matches(pictures[name], then[name])]
         assert not changed, changed
+        return pictures
 
     def _parts(self, picture):
         rows = np.split(picture, COLUMNS)

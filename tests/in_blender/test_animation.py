@@ -160,8 +160,9 @@ def test_a_loop_closes_at_another_frame_rate(preset):
     set_range(1, 40)
     bpy.ops.fractal.animate(kind="LOOP")
     bpy.context.scene.render.fps = 30
-    assert_matches(at(41), at(1))
-    assert not matches(at(14), at(1))
+    first = at(1)
+    assert_matches(at(41), first)
+    assert not matches(at(14), first)
 
 
 def test_a_loop_closes_under_time_stretching():
@@ -169,8 +170,9 @@ def test_a_loop_closes_under_time_stretching():
     bpy.context.scene.render.frame_map_new = 200
     set_range(1, 40)
     bpy.ops.fractal.animate(kind="LOOP")
-    assert_matches(at(41), at(1))
-    assert not matches(at(21), at(1))
+    first = at(1)
+    assert_matches(at(41), first)
+    assert not matches(at(21), first)
 
 
 def test_a_recipes_keys_come_back_as_they_were(saved):

@@ -76,8 +76,9 @@ def test_speed_changes_a_loop_which_still_closes(speed):
     usual = step()
     set_values(pace=speed)
     assert step() / usual == pytest.approx(speed, rel=0.05)
-    assert_differs(at(40), at(1))
-    assert_matches(at(101), at(1))
+    first = at(1)
+    assert_differs(at(40), first)
+    assert_matches(at(101), first)
 
 
 def test_grow_is_keyed_over_its_seconds_and_can_be_removed():
@@ -146,9 +147,10 @@ def test_a_band_covers_its_share_of_the_height(engine):
     red_card_with_a_layer("nebula")
     everywhere = covered(engine)
     ops.limit_layer(kind="BAND", start=0.5, end=0.75)
-    rows = np.flatnonzero(covered(engine).any(1))
+    band = covered(engine)
+    rows = np.flatnonzero(band.any(1))
     assert (rows.min(), rows.max()) == (16, 31)
-    assert np.array_equal(covered(engine)[16:32], everywhere[16:32])
+    assert np.array_equal(band[16:32], everywhere[16:32])
     ops.limit_layer(kind="NONE")
     assert np.array_equal(covered(engine), everywhere)
     ops.limit_layer(kind="BAND")
@@ -242,8 +244,9 @@ def test_an_image_limits_a_layer_and_outlasts_it(tmp_path):
     image.pixels = np.repeat(np.arange(32 * 32) >= 512, 4).astype(float)
     image.pack()
     ops.limit_layer(kind="IMAGE", name="mask")
-    assert covered()[2:30].mean() > 0.9
-    assert not covered()[34:62].any()
+    shown = covered()
+    assert shown[2:30].mean() > 0.9
+    assert not shown[34:62].any()
     ops.limit_layer(kind="NONE")
     reopen(tmp_path)
     assert "mask" in bpy.data.images
@@ -330,8 +333,9 @@ def test_a_file_holds_the_picture_that_vary_gives_its_object(tmp_path, engine):
     shorten(add_picture("porcelain").pattern)
     set_values(vary=1)
     ops.bake_to_file(filepath=str(tmp_path / "own.exr"), width=128, height=128, samples=1, file_format="EXR32")
-    assert_matches(render(engine), pixels(bpy.data.images.load(str(tmp_path / "own.exr"))))
-    assert_differs(render(engine), baked("porcelain"))
+    shown = render(engine)
+    assert_matches(shown, pixels(bpy.data.images.load(str(tmp_path / "own.exr"))))
+    assert_differs(shown, baked("porcelain"))
 
 
 @pytest.mark.parametrize("coordinates", ["UV", "box", "sphere"])
@@ -351,11 +355,12 @@ def test_vary_moves_the_automatic_bake_of_a_deep_view_and_a_file_agrees(coordina
     grain = difference(picture_of(twin), picture_of(card))  # Each sample takes a nearby texel at random.
     set_values(vary=1)
     assert layer.pattern.description.is_baked
-    assert difference(picture_of(twin), picture_of(card)) > 4 * grain
+    shown = picture_of(card)
+    assert difference(picture_of(twin), shown) > 4 * grain
     if coordinates == "UV":
         ops.bake_to_file(filepath=str(tmp_path / "own.exr"), width=64, height=64, samples=1, file_format="EXR32")
         own = pixels(bpy.data.images.load(str(tmp_path / "own.exr")))
-        assert difference(picture_of(card), own) < 2 * grain
+        assert difference(shown, own) < 2 * grain
 
 
 def test_one_bake_is_refused_for_objects_that_vary():
@@ -477,8 +482,9 @@ def test_a_material_from_a_cube_suits_a_plane_and_text_and_the_cube_stays(preset
     approved = picture_of(cube, engine=engine)
     for obj in (card, words):
         obj.data.materials.append(layer.owner)
-    assert streakiness(picture_of(card, engine=engine)) < 0.62
-    assert not is_blank(picture_of(card, engine=engine))
+    shown = picture_of(card, engine=engine)
+    assert streakiness(shown) < 0.62
+    assert not is_blank(shown)
     assert not is_blank(picture_of(words, engine=engine)[28:36, 24:40])
     assert_matches(picture_of(cube, engine=engine), approved)
 
@@ -532,8 +538,9 @@ def test_add_layer_takes_the_selection():
         obj.select_set(True)
     ops.add_layer(preset="julia", style="GLOW")
     assert [len(Layer.all_in(obj.active_material)) for obj in (card, *others)] == [1] * 4
-    assert not is_all(picture_of(others[0]), RED)
-    assert_matches(picture_of(others[0]), picture_of(card))
+    shown = picture_of(others[0])
+    assert not is_all(shown, RED)
+    assert_matches(shown, picture_of(card))
 
 
 def test_the_add_menu_makes_a_plane_if_nothing_is_selected():

@@ -200,10 +200,11 @@ def test_transitions_follow_one_another_and_end_on_their_presets():
     assert first.pattern.value("c", 22) == second.pattern.value("c", 22) != second.pattern.value("c", 34)
     assert {"reveal", "grow"} == third.blend.animated_inputs | third.pattern.animated_inputs
     assert_matches(at(10), before)
+    between = at(46)
     for frame, preset in ((34, "julia"), (58, "burning_ship")):
         wanted = stage.baked(preset, SIZE, frame / 24) * fractal_addon.load(preset).finish.get("strength", 1)
         assert_matches(at(frame), wanted)
-        assert_differs(at(46), wanted)
+        assert_differs(between, wanted)
     bpy.ops.fractal.remove_animation()
     assert_matches(at(58), before)
 

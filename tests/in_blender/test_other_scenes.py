@@ -41,9 +41,10 @@ def test_presets_are_the_same_in_acescg(preset, converted_later, tmp_path):
         stage.add(preset)
     bpy.ops.wm.set_working_color_space(working_space="ACEScg", convert_colors=True)
     bpy.ops.fractal.refresh() if converted_later else stage.add(preset)
-    assert_matches(working_space.to_rec709(stage.render("cycles")[..., :3]), stage.baked(preset))
+    expected = stage.baked(preset)
+    assert_matches(working_space.to_rec709(stage.render("cycles")[..., :3]), expected)
     bpy.ops.fractal.bake_to_file(filepath=str(tmp_path / "a.npy"), width=128, height=128, samples=1)
-    assert_matches(np.load(tmp_path / "a.npy"), stage.baked(preset))
+    assert_matches(np.load(tmp_path / "a.npy"), expected)
 
 
 def test_an_override_refuses_edits_that_would_be_lost(tmp_path):

@@ -13,9 +13,10 @@ import fractal_addon
 @pytest.mark.parametrize("preset", ["julia", "starfield", "mandelbrot_classic"])
 def test_add_render_and_bake(preset):
     look = stage.add(preset)
-    assert_matches(stage.render("cycles"), stage.baked(preset))
+    expected = stage.baked(preset)
+    assert_matches(stage.render("cycles"), expected)
     bpy.ops.fractal.bake(width=128, height=128, samples=1)
-    assert_matches(stage.pixels(look.stack.baked_image()), stage.baked(preset))
+    assert_matches(stage.pixels(look.stack.baked_image()), expected)
 
 
 def test_the_panels_do_not_depend_on_the_engine():
@@ -37,12 +38,13 @@ def test_add_edit_and_remove_an_animation():
     (curve,) = compat.curves(look.tree)
     curve.keyframe_points[1].co.y = -0.5
     scene.frame_set(5)
-    assert_matches(stage.render("cycles"), stage.baked("julia", iterations=40, offset=-0.25))
+    looped = stage.baked("julia", iterations=40, offset=-0.25)
+    assert_matches(stage.render("cycles"), looped)
     bpy.ops.fractal.remove_animation()
     assert not compat.curves(look.tree)
     picture = stage.render("cycles")
     assert_matches(picture, stage.baked("julia", iterations=40, time=5 / 24))
-    assert_differs(picture, stage.baked("julia", iterations=40, offset=-0.25))
+    assert_differs(picture, looped)
 
 
 def test_a_live_solid(monkeypatch):

@@ -39,8 +39,8 @@ def test_it_renders_as_it_did_and_again_after_saving(project):
     assert not any(map(is_blank, late.values()))
     project.assert_unchanged(1, pinned(project))
     project.reopen()
-    project.assert_unchanged(3, pinned(project))
-    assert abs(display(project.now(3)["Solid"]) - display(late["Solid"])).mean() < 0.02
+    pictures = project.assert_unchanged(3, pinned(project))
+    assert abs(display(pictures["Solid"]) - display(late["Solid"])).mean() < 0.02
 
 
 def test_the_volume_renders_as_it_did(project):

@@ -55,8 +55,9 @@ def assert_bakes_alike(label, size=192, unlike=None):
     assert unlike is None or error(live, unlike) > 5, "The change should show."
     assert bpy.ops.fractal.bake_texture_set(width=size, height=size, samples=2) == {"FINISHED"}
     assert not any(Layer.of(slot.material) for obj in bpy.context.selected_objects for slot in obj.material_slots)
-    print(f"measured texture set, {label}: mean error {error(render(), live):.2f}/255")
-    assert error(render(), live) < 2.5
+    found = error(render(), live)
+    print(f"measured texture set, {label}: mean error {found:.2f}/255")
+    assert found < 2.5
     return live
 
 
@@ -200,8 +201,9 @@ def test_bands_join_without_a_seam():
     add("object")
     live = render()
     finish(texture_sets.texture_sets(bpy.context, (256, 160), 2, 16, is_interactive=True))
-    assert error(render(), live) < 2.5
-    assert abs(render() - live).mean((1, 2)).max() < 6 / 255
+    baked = render()
+    assert error(baked, live) < 2.5
+    assert abs(baked - live).mean((1, 2)).max() < 6 / 255
 
 
 def set_uvs(obj, change):
@@ -426,8 +428,9 @@ def test_ambient_occlusion_from_other_objects_is_baked():
     bpy.context.view_layer.objects.active = card
     live = render()
     bpy.ops.fractal.bake_texture_set(width=128, height=128, samples=3)
+    baked = render()
     for side in (np.s_[:, :8], np.s_[:, -8:]):
-        assert render()[side].mean() == pytest.approx(live[side].mean(), rel=0.02)
+        assert baked[side].mean() == pytest.approx(live[side].mean(), rel=0.02)
 
 
 def test_the_textures_move_with_the_projects_folder(tmp_path):
