@@ -167,3 +167,12 @@ def test_subdividing_keeps_a_cylinders_shape():
     operators.subdivide()
     assert bpy.context.object.modifiers[0].subdivision_type == "SIMPLE"
     assert selected().stack.finish.value("displacement") == 0.0025
+
+
+def test_turning_to_another_kind_swaps_nothing():
+    manager, look = bpy.context.window_manager, stage.add("julia")
+    manager.fractal_kind = "Skies"
+    assert manager.fractal_preset == manager.fractal_thumbnail == "nebula"
+    assert look.pattern.kind_name == "julia"
+    manager.fractal_thumbnail = "veil"
+    assert selected().pattern.kind_name == "nebula"

@@ -1,10 +1,9 @@
 """On Blender 5, a material whose loops would be too slow is baked, and shows the same picture."""
 
 import bpy
-import modelling
 import pytest
 import stage
-from addon import compat, selected, usage
+from addon import compat, selected
 from comparing import display
 
 import fractal_addon
@@ -60,20 +59,6 @@ def test_the_loops_of_each_preset_fit_unless_it_needs_a_bake_anyway():
         layers = [each for each in recipe.layers if not (each.outruns_float32 or each.definition.is_marched)]
         cost = sum(each.parameters.get("iterations", 0) * iteration_cost(each.definition) for each in layers)
         assert cost <= MATERIAL_EVALUATIONS, name
-
-
-def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path):
-    for preset in ("koi", "julia", "mandelbrot"):
-        stage.add(preset)
-    modelling.reopen(tmp_path)
-    evaluated = bpy.context.evaluated_depsgraph_get().ids
-    assert [each.name for each in evaluated if isinstance(each, bpy.types.Material)] == ["Mandelbrot Set"]
-    assert [each.name for each in usage.owners_in(bpy.context.scene)] == ["Mandelbrot Set"]
-    for name in ("Julia Set", "Koi"):
-        bpy.ops.fractal.restore_materials()
-        assert bpy.context.object.active_material.name == name
-    bpy.ops.fractal.restore_materials()
-    assert not bpy.data.texts
 
 
 @with_zones

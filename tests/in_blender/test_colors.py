@@ -148,12 +148,3 @@ def test_randomize_stays_live():
         bpy.ops.fractal.randomize(seed=seed)
         assert not pattern.description.is_baked
         assert 60 <= pattern.value("iterations") <= pattern.most_iterations
-
-
-def test_turning_to_another_kind_swaps_nothing():
-    manager, look = bpy.context.window_manager, stage.add("julia")
-    manager.fractal_kind = "Skies"
-    assert manager.fractal_preset == manager.fractal_thumbnail == "nebula"
-    assert look.pattern.kind_name == "julia"
-    manager.fractal_thumbnail = "veil"
-    assert selected().pattern.kind_name == "nebula"

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import bpy
-import numpy as np
 import pytest
 import stage
 from comparing import display
@@ -63,12 +62,3 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     print(f"measured glTF of {preset}, {coordinates}, {style}: mean error {error:.2f}/255")
     assert display(live)[on_mesh].std(0).max() > 0.05
     assert error < 4
-
-
-def test_margins_extend_the_islands():
-    bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0.25, 0.25, 0.75, 0.25, 0.75, 0.75, 0.25, 0.75])
-    stage.set_option(stage.add("mandelbrot_classic").stack.mapping, "coordinates", "object")
-    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1, margin=5)
-    color = stage.pixels(next(image for image in bpy.data.images if image.name.endswith("Emission")))[..., :3]
-    island = display(stage.baked("mandelbrot_classic", (32, 32)))
-    np.testing.assert_allclose(color[11:53, 11:53], np.pad(island, ((5, 5), (5, 5), (0, 0)), "edge"), atol=0.003)

@@ -133,14 +133,3 @@ def test_blender_4_never_uses_the_gpu_in_the_background():
     stage.add("julia")
     with pytest.raises(RuntimeError, match="no GPU in the background"):
         bpy.ops.fractal.bake(width=16, height=16, device="GPU")
-
-
-def test_exporting_from_the_sidebar(tmp_path):
-    stage.set_values(stage.add("julia").pattern, zoom=0.25)
-    bpy.ops.fractal.export_shader(language="godot", filepath=str(tmp_path / "a.gdshader"))
-    assert (tmp_path / "a.gdshader").read_text() == fractal_addon.export(
-        fractal_addon.load("julia", zoom=0.25), "godot"
-    )
-    if not bpy.app.build_options.cycles_osl:
-        with pytest.raises(RuntimeError, match="no Open Shading Language"):
-            bpy.ops.fractal.make_osl()

@@ -79,3 +79,13 @@ def test_every_formula_and_every_colouring(shape, look, engine, saved):
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{shape} {look}, {most} iterations, {engine}")
     assert not pattern.description.is_baked
+
+
+def test_newtons_method_leaves_no_false_hole():
+    """Near its pole, it throws points almost out of float32's range."""
+    look = stage.add_picture("newton")
+    iterations = min(look.pattern.most_iterations, 200)
+    view = {"zoom": 3.5 if iterations >= 60 else 2.3, "iterations": iterations, "speed": 0}
+    stage.set_values(look.pattern, **view)
+    assert_matches(stage.render("cycles"), stage.baked("newton", **view), f"newton at zoom {view['zoom']}")
+    assert not look.pattern.description.is_baked

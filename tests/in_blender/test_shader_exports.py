@@ -106,3 +106,17 @@ def test_the_rendered_uv_map_is_read_and_none_is_if_there_is_none(exported):
     while layers:
         layers.remove(layers[0])
     assert "UV.x" not in exported("godot_material")
+
+
+@pytest.mark.blender_4
+def test_a_flat_picture_is_exported_as_its_recipe_is(exported):
+    stage.set_values(stage.add("julia").pattern, zoom=0.25)
+    assert exported("godot") == fractal_addon.export(fractal_addon.load("julia", zoom=0.25), "godot")
+
+
+@pytest.mark.blender_4
+@pytest.mark.skipif(bpy.app.build_options.cycles_osl, reason="this build of Blender has OSL")
+def test_a_script_is_refused_in_a_blender_without_osl():
+    stage.add("julia")
+    with pytest.raises(RuntimeError, match="no Open Shading Language"):
+        operators.make_osl()

@@ -6,7 +6,7 @@ import modelling
 import numpy as np
 import pytest
 import stage
-from addon import generated, selected, texture_spaces
+from addon import generated, selected, texture_spaces, usage
 from comparing import agreement, assert_matches
 from mathutils import Matrix
 from modelling import GREEN, RED, face_materials, is_all, reopen, twin_of
@@ -307,3 +307,18 @@ def test_restore_undoes_a_texture_set_in_every_slot():
     bpy.ops.fractal.restore_materials()
     assert [slot.material for slot in card.material_slots] == [live, live]
     assert (stage.render("cycles") == before).all()
+
+
+@pytest.mark.blender_4
+def test_a_replaced_material_costs_a_render_nothing_and_can_be_restored(tmp_path):
+    for preset in ("koi", "julia", "mandelbrot"):
+        stage.add(preset)
+    reopen(tmp_path)
+    evaluated = bpy.context.evaluated_depsgraph_get().ids
+    assert [each.name for each in evaluated if isinstance(each, bpy.types.Material)] == ["Mandelbrot Set"]
+    assert [each.name for each in usage.owners_in(bpy.context.scene)] == ["Mandelbrot Set"]
+    for name in ("Julia Set", "Koi"):
+        bpy.ops.fractal.restore_materials()
+        assert bpy.context.object.active_material.name == name
+    bpy.ops.fractal.restore_materials()
+    assert not bpy.data.texts

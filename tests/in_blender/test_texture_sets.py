@@ -544,3 +544,12 @@ def test_numpy_bakes_layers_on_a_plain_material_as_cycles_does(case, monkeypatch
     errors = {role: round(float(abs(each).mean() * 255), 2) for role, each in blocks.items()}
     print(f"measured numpy against Cycles, {case}: {errors}")
     assert max(errors.values()) < 3
+
+
+def test_margins_extend_the_islands():
+    bpy.context.object.data.uv_layers[0].uv.foreach_set("vector", [0.25, 0.25, 0.75, 0.25, 0.75, 0.75, 0.25, 0.75])
+    stage.set_option(stage.add("mandelbrot_classic").stack.mapping, "coordinates", "object")
+    bpy.ops.fractal.bake_texture_set(width=64, height=64, samples=1, margin=5)
+    color = stage.pixels(next(image for image in bpy.data.images if image.name.endswith("Emission")))[..., :3]
+    island = display(stage.baked("mandelbrot_classic", (32, 32)))
+    np.testing.assert_allclose(color[11:53, 11:53], np.pad(island, ((5, 5), (5, 5), (0, 0)), "edge"), atol=0.003)
