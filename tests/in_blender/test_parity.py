@@ -1,8 +1,5 @@
 """Each preset, without its finish, renders as numpy bakes it."""
 
-import functools
-
-import bpy
 import numpy as np
 import pytest
 import stage
@@ -14,21 +11,19 @@ from fractal_addon.patterns.solid.shape import Shape
 SIZE = (256, 256)
 
 
-@functools.lru_cache(2)
-def baked(preset, **changes):
-    return fractal_addon.bake(fractal_addon.load(preset, **changes), SIZE, time=30 / 24, samples=1)
-
-
-@pytest.mark.parametrize("engine", stage.ENGINES)
 @pytest.mark.parametrize("preset", stage.PRESETS)
-def test_preset_matches_numpy(preset, engine):
-    if fractal_addon.load(preset).definition.parts_of(Shape):
+def test_preset_matches_numpy(preset):
+    """Both engines draw one material, as Blender 4 takes long to unroll a loop or to bake one that does not fit."""
+    recipe = fractal_addon.load(preset)
+    if recipe.definition.parts_of(Shape):
         pytest.skip("its bake is a lit picture. test_solids.py compares its material")
+    name = next(name for name in ("seed", "rotation", "hours") if name in recipe.parameters)
+    expected, other = (
+        stage.baked(preset, SIZE, 30 / 24, **changes) for changes in ({}, {name: 1234 if name == "seed" else 2})
+    )
+    assert not matches(np.zeros_like(expected), expected)
     stage.add_picture(preset)
-    bpy.context.scene.frame_set(30)
-    picture = stage.render(engine, SIZE)
-    name = next(name for name in ("seed", "rotation", "hours") if name in fractal_addon.load(preset).parameters)
-    other = {name: 1234 if name == "seed" else 2}
-    assert_matches(picture, baked(preset), f"{preset} in {engine}")
-    assert not matches(np.zeros_like(picture), baked(preset))
-    assert not matches(picture, baked(preset, **other))
+    for engine in stage.ENGINES:
+        picture = stage.at(30, engine, SIZE)
+        assert_matches(picture, expected, f"{preset} in {engine}")
+        assert not matches(picture, other)
