@@ -43,7 +43,7 @@ def saved(tmp_path):
 
 @pytest.fixture
 def camera():
-    """A camera that looks at the sky from the origin, in a scene with no card."""
+    """Removes the card, and has the camera look at the sky from the origin."""
     bpy.data.objects.remove(bpy.context.object)
     camera = bpy.context.scene.camera
     camera.data.type, camera.location, camera.rotation_euler = "PERSP", (0, 0, 0), (1.9, 0, 0.7)

@@ -21,14 +21,14 @@ def is_all(picture, color):
 
 
 def grid(columns=2, rows=1):
-    """In place of the card."""
+    """Makes a grid in place of the card."""
     bpy.data.objects.remove(bpy.context.object)
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=columns, y_subdivisions=rows, size=2)
     return bpy.context.object
 
 
 def halves():
-    """A card that is red on the left and green on the right."""
+    """Makes a card that is red on the left and green on the right."""
     card = grid()
     for name, color in (("red", RED), ("green", GREEN)):
         card.data.materials.append(paint(name, color))
@@ -56,7 +56,7 @@ def reopen(folder, times=1):
 
 
 def geometry_nodes(obj):
-    """A new modifier's output socket, and a function that adds a node to it and returns its first geometry."""
+    """Adds a modifier, and returns a function that adds a node to it and gives that node's first geometry."""
     tree = bpy.data.node_groups.new("own", "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")

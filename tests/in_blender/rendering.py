@@ -1,4 +1,4 @@
-"""Renders as arrays. It needs no add-on."""
+"""Renders the scene to an array. It needs no add-on."""
 
 import contextlib
 import os
@@ -20,21 +20,21 @@ def set_up():
     scene.render.filter_size, scene.render.dither_intensity, scene.eevee.taa_render_samples = 0, 0, 1
     scene.cycles.samples, scene.cycles.filter_width, scene.cycles.use_denoising = 1, 0.01, False
     scene.render.image_settings.file_format, scene.render.image_settings.color_depth = "OPEN_EXR", "32"
-    scene.eevee.shadow_pool_size = "16"  # see QUICK_MESA in blenders.py
-    scene.eevee.use_shadows = False  # they take a second a render, even with no lamp
+    scene.eevee.shadow_pool_size = "16"  # See QUICK_MESA in blenders.py.
+    scene.eevee.use_shadows = False  # They take a second a render, even with no lamp.
     scene.frame_set(0)
     bpy.ops.mesh.primitive_plane_add(size=2)
 
 
 def pixels(image):
-    """Top row first, as stored."""
+    """Returns the stored values, with the top row first."""
     flat = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(flat)
     return flat.reshape(image.size[1], image.size[0], -1)[::-1]
 
 
 @contextlib.contextmanager
-def _small_light_probe(scene):
+def small_light_probe(scene):
     """In software, EEVEE takes four seconds a render to blur the world's light probe. Only a world can shrink it."""
     stand_in = None if scene.world else bpy.data.worlds.new("no world")
     if stand_in:
@@ -54,7 +54,7 @@ def render(engine, size=(SIZE, SIZE)):
     scene.frame_set(scene.frame_current)
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = os.path.join(folder, "render.exr")
-        with _small_light_probe(scene) if engine == "eevee" else contextlib.nullcontext():
+        with small_light_probe(scene) if engine == "eevee" else contextlib.nullcontext():
             bpy.ops.render.render(write_still=True)
         image = bpy.data.images.load(scene.render.filepath)
         result = pixels(image)

@@ -13,7 +13,7 @@ import bpy
 import pytest
 
 _DONE = "FRACTAL_TESTS_DONE"
-_MOST_BYTES = 2.6e9  # one test may add a gigabyte
+_MOST_BYTES = 2.6e9  # One test may add a gigabyte.
 
 
 def _is_too_large():

@@ -12,7 +12,7 @@ HERE = Path(__file__).parent
 library, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path[:0] = [library, str(HERE), str(HERE.parent), str(HERE.parents[1] / "samples")]
 
-if INSTALLED not in sys.modules:  # a wheel starts with factory preferences
+if INSTALLED not in sys.modules:  # A wheel starts with factory preferences.
     bpy.ops.preferences.addon_enable(module=INSTALLED.rpartition(".")[0])
 
 # Tests import `fractal_addon`, and must get the installed copy.
@@ -28,4 +28,4 @@ restarter = Restarter()
 status = pytest.main([*options, f"--confcutdir={HERE}", f"--rootdir={HERE}", *arguments], [restarter])
 sys.stdout.flush()
 restarter.restart_if_stopped()
-os._exit(status)  # a wheel hangs or crashes in its own shutdown
+os._exit(status)  # A wheel hangs or crashes in its own shutdown.

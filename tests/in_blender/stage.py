@@ -23,7 +23,7 @@ def add(preset="julia"):
 
 
 def add_picture(preset):
-    """Without its finish, so that it glows as its bake does."""
+    """Adds a preset without its finish, so that it glows as its bake does."""
     with tempfile.TemporaryDirectory() as folder:
         fractal_addon.save(fractal_addon.load(preset).picture, path := os.path.join(folder, "picture.json"))
         return add(path)
@@ -36,7 +36,7 @@ def set_values(group, **values):
 
 
 def set_option(group, name, value):
-    """As the panel does."""
+    """Sets it as the panel does."""
     setattr(group.node, f"fractal_{group.kind_name}_{name}", value)
 
 

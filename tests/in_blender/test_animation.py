@@ -1,4 +1,4 @@
-"""Loops, morphs and zooms, as keys and drivers."""
+"""Loops, morphs and zooms are made of keys and drivers."""
 
 import functools
 
@@ -25,7 +25,7 @@ at = functools.partial(stage.at, size=(96, 96))
 )
 def test_a_loop_closes_and_can_be_removed(preset, kind):
     look = stage.add(preset)
-    stage.set_option(look.stack.finish, "style", "emissive")  # the stage has no lamp
+    stage.set_option(look.stack.finish, "style", "emissive")  # The stage has no lamp.
     set_range(5, 41)
     before = at(17)
     assert bpy.ops.fractal.animate(kind=kind) == {"FINISHED"}
@@ -153,7 +153,7 @@ def test_loop_again_keeps_edits():
 @pytest.mark.parametrize("preset", ["star_cluster", "julia"])
 def test_a_loop_closes_at_another_frame_rate(preset):
     look = stage.add(preset)
-    if preset == "julia":  # with keys on Offset, the palette is cycled by its speed
+    if preset == "julia":  # With keys on Offset, the palette is cycled by its speed.
         look.pattern.socket("offset").keyframe_insert("default_value", frame=1)
     else:
         stage.set_values(look.pattern, twinkle=1, size=6)

@@ -21,7 +21,7 @@ import fractal_addon
 BOLD = fractal_addon.load("mandelbrot", iterations=8, mask_level=3, density=1, relief=0.05, speed=0)
 BOLD = BOLD.replace(palette=[[0, "#f03010"], [0.5, "#20e0a0"], [1, "#f03010"]], inside_color="#3040ff")
 MOST_ERROR = 3
-FINENESS = 2 if stage.FULL else 1  # the harder cases need it
+FINENESS = 2 if stage.FULL else 1  # The harder cases need it.
 operators = bpy.ops.fractal
 
 
@@ -39,7 +39,7 @@ def bold(saved):
 
 
 def staged(make):
-    """In place of the card, and seen from above its corner."""
+    """Makes an object in place of the card, and looks at it from above its corner."""
     bpy.data.objects.remove(bpy.context.object)
     obj, camera, away = make(), bpy.context.scene.camera, Vector((0.5, -1, 0.6))
     bpy.context.view_layer.update()
@@ -50,7 +50,7 @@ def staged(make):
 
 def render():
     for material in bpy.data.materials:
-        material.cycles.emission_sampling = "NONE"  # so that every sample goes to the sun
+        material.cycles.emission_sampling = "NONE"  # Every sample then goes to the sun.
     return stage.render("cycles", (48, 48))
 
 
@@ -85,7 +85,7 @@ def glaze(obj, **values):
 
 
 def texture(shader):
-    """The user's own image, on their own UVs."""
+    """Gives the shader an image of the user's, on their own UVs."""
     tree = shader.id_data
     node = tree.nodes.new("ShaderNodeTexImage")
     node.image = bpy.data.images.new("own", 2, 2)
@@ -150,7 +150,7 @@ def test_a_lone_node_in_a_group_bakes(bold):
         group.links.new(inner.outputs[name], end.inputs[index])
         tree.links.new(holder.outputs[index], shader.inputs[reader])
     for corner in bpy.context.object.data.uv_layers[0].uv:
-        corner.vector.x *= 1.5  # it carries on past the first tile
+        corner.vector.x *= 1.5  # It carries on past the first tile.
     assert_bakes_alike("lone node", 96)
 
 
@@ -344,7 +344,7 @@ def test_gltf_textures_a_collections_instances_once(bold, tmp_path):
         obj.users_collection[0].objects.unlink(obj)
         kit.objects.link(obj)
     bpy.ops.object.collection_instance_add(collection=kit.name)
-    bpy.ops.curve.primitive_bezier_curve_add()  # it has no faces
+    bpy.ops.curve.primitive_bezier_curve_add()  # It has no faces.
     bpy.context.object.data.materials.append(cube.active_material)
     (material,) = export(tmp_path, 16, export_extras=True, export_apply=True)["materials"]
     assert "normalTexture" in material

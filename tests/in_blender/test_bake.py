@@ -1,3 +1,5 @@
+"""Bake and Bake to File give the picture that the live material shows."""
+
 import bpy
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ def bake(**settings):
 
 
 def smooth_julia():
-    """Gentle enough that filtering the image does not change it."""
+    """Adds a picture so gentle that filtering its bake does not change it."""
     material = stage.add("julia")
     stage.set_values(material.pattern, center=(1.1, 0.9), radius=0.55, density=6, iterations=20)
     return material

@@ -6,7 +6,7 @@ import pytest
 import stage
 from addon import Layer, compat, curves, selected, stills
 from comparing import assert_differs, assert_matches, display, linear
-from rendering import EEVEE, _small_light_probe
+from rendering import EEVEE, small_light_probe
 
 import fractal_addon
 
@@ -16,7 +16,7 @@ operators = bpy.ops.fractal
 
 @pytest.fixture
 def png(tmp_path):
-    """With the scene's own settings."""
+    """Renders with the scene's own settings, as a user would."""
 
     def render(size, frame, engine="cycles"):
         scene = bpy.context.scene
@@ -24,7 +24,7 @@ def png(tmp_path):
         scene.render.resolution_x, scene.render.resolution_y = size
         scene.render.filepath = str(tmp_path / "card.png")
         scene.frame_set(frame)
-        with _small_light_probe(scene):
+        with small_light_probe(scene):
             bpy.ops.render.render(write_still=True)
         return linear(stage.pixels(bpy.data.images.load(scene.render.filepath)))
 
@@ -44,7 +44,7 @@ def test_its_png_is_the_bake_with_no_lamp_and_whatever_the_mapping(saved, png, e
     assert operators.add_card() == {"FINISHED"}
     assert bpy.context.scene != home
     assert (len(home.objects), home.camera, len(look.tree.nodes), home.view_settings.view_transform) == before
-    bpy.context.scene.eevee.taa_render_samples = 16  # in software, each takes a while
+    bpy.context.scene.eevee.taa_render_samples = 16  # In software, each takes a while.
     for size in [(96, 54), (48, 80)][: 1 if engine == "eevee" else 2]:
         picture, expected = png(size, 6, engine), fractal_addon.bake(RABBIT, size, time=6 / 24, samples=8)
         error = abs(display(picture) - display(expected)).max(-1) * 255

@@ -55,7 +55,7 @@ def test_the_three_combine_in_any_order(saved):
         films.append([at(frame) for frame in (3, 8, 18)])
         for name in ("c", "zoom", "offset"):
             assert len(set(map(str, values(look, name, (1, 4, 7))))) == 3
-        assert_matches(at(30), films[-1][-1])  # the zoom has come to rest, and the others go round
+        assert_matches(at(30), films[-1][-1])  # The zoom has come to rest, and the others go round.
         assert_differs(at(24), films[-1][-1])
         operators.remove_animation()
         assert not compat.curves(look.tree)
@@ -92,7 +92,7 @@ def test_a_dive_into_a_view_found_in_mid_morph_keeps_that_constant(saved):
     press("MORPH")
     (c,) = values(look, "c", [7])
     fixed_point = (1 - (1 - 4 * complex(*map(float, c))) ** 0.5) / 2
-    look.pattern.set_values(center=(1 - fixed_point.real, -fixed_point.imag), zoom=3)  # the tip of the set
+    look.pattern.set_values(center=(1 - fixed_point.real, -fixed_point.imag), zoom=3)  # This is the set's tip.
     found = at(7)
     press("ZOOM")
     assert abs(np.ptp(display(at(13))) - np.ptp(display(found))) < 0.1

@@ -98,7 +98,7 @@ def test_every_mapping_stays_on_the_skin(coordinates, deformer, saved):
     body.data.uv_layers.remove(body.data.uv_layers[0])
     mapped(saved, coordinates)
     plain = shown()
-    pose = deformer(body)  # after the material, as an artist would
+    pose = deformer(body)  # It comes after the material, as in an artist's work.
     assert_matches(shown(), plain)
     posed_and_followed(pose)
     assert_matches(shown(), plain)
@@ -201,7 +201,7 @@ def test_applying_a_parent_and_its_child_together_changes_no_picture(parent, sav
     assert_matches(shown(), before)
 
 
-def test_apply_scale_twice_on_a_rig_then_fit_bake_and_reopen(saved, engine, tmp_path):
+def test_apply_scale_twice_under_a_shape_key_then_fit_and_reopen(saved, engine, tmp_path):
     body = monkey()
     body.scale = 2, 2, 2
     look = mapped(saved, "box")

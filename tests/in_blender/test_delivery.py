@@ -52,7 +52,7 @@ def test_the_exported_gltf_renders_like_the_live_material(preset, coordinates, s
     }
     path = tmp_path / f"{coordinates} {style}.glb"
     bpy.ops.export_scene.gltf(filepath=str(path), use_selection=True, export_tangents=False)
-    if kept := os.environ.get("FRACTAL_GLTF_FOLDER"):  # for the validator, which runs outside Blender
+    if kept := os.environ.get("FRACTAL_GLTF_FOLDER"):  # The validator runs outside Blender.
         shutil.copy(path, Path(kept))
     bpy.data.objects.remove(bpy.context.object)
     bpy.ops.import_scene.gltf(filepath=str(path))

@@ -63,7 +63,7 @@ def test_a_click_in_the_gallery_keeps_the_size_and_the_place():
 @pytest.mark.parametrize("speed", [0.25, 3])
 def test_speed_changes_a_loop_which_still_closes(speed):
     def step():
-        """How far the palette turns in one frame."""
+        """Returns how far the palette turns in one frame."""
         offsets = []
         for number in (25, 26):
             bpy.context.scene.frame_set(number)
@@ -414,7 +414,7 @@ def test_a_solid_has_variations():
 
 
 def period_of(row):
-    """In pixels, from the first clear repeat."""
+    """Returns the shift, in pixels, at which the picture best repeats."""
     errors = np.array([abs(row[:, shift:] - row[:, :-shift]).mean() for shift in range(20, 80)])
     return int(errors.argmin()) + 20
 
@@ -429,7 +429,7 @@ def test_a_repeat_in_metres_holds_on_scaled_and_turned_walls(coordinates, scale,
     camera.location, camera.rotation_euler = (5 * math.sin(turn), -5 * math.cos(turn), 0), (math.pi / 2, 0, turn)
     add_picture("porcelain")
     set_values(mapping__size=0.53, mapping__coordinates=coordinates)
-    shown = display(render("cycles", (200, 200)))[..., 0]  # a centimetre to a pixel
+    shown = display(render("cycles", (200, 200)))[..., 0]  # A pixel is a centimetre.
     assert (period_of(shown), period_of(shown.T)) == (53, 53)
 
 
@@ -465,7 +465,7 @@ def text(x):
 
 
 def streakiness(picture):
-    """Near 1 if the picture changes only round the middle, and not along rays from it. A fair pattern has 0.5."""
+    """Returns nearly 1 if the picture changes only round the middle, and 0.5 if it changes as much along rays."""
     down, across = np.gradient(display(picture)[..., :3].mean(-1))
     y, x = np.indices(down.shape) - (len(down) - 1) / 2
     along, around = abs(across * x + down * y).sum(), abs(across * y - down * x).sum()
@@ -584,13 +584,9 @@ def test_presets_become_assets_and_a_dropped_one_fits_its_object(capfd):
     bpy.context.object.data.materials.append(dropped[0])
     assert_matches(render("cycles", (128, 64)), baked("julia", (128, 64)))
     bpy.context.scene.collection.objects.link(dropped[2])
-    assert selected_shape(dropped[2]).kind_name == "menger_shape"
+    assert Layer.of(dropped[2].active_material).pattern.shape_node.kind_name == "menger_shape"
     assert "Traceback" not in capfd.readouterr().err
     shutil.rmtree(folder)
-
-
-def selected_shape(solid):
-    return Layer.of(solid.active_material).pattern.shape_node
 
 
 # Depth

@@ -53,7 +53,7 @@ def test_a_video_has_the_scenes_frames_and_leaves_nothing_behind(tmp_path):
 
 
 def played(video):
-    """The frames as a player decodes them, by the file's own tags."""
+    """Returns the frames as a player decodes them, by the file's own tags."""
     scene = bpy.context.scene
     strip = compat.strips(scene.sequence_editor_create()).new_movie("video", str(video), 1, scene.frame_start)
     scene.view_settings.view_transform, size = "Standard", (strip.elements[0].orig_width, strip.elements[0].orig_height)

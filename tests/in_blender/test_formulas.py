@@ -28,7 +28,7 @@ def shown():
 
 
 def assert_cards_match(recipes, engine, saved):
-    """In one render, which takes most of the time."""
+    """Draws them all in one render, as starting a render takes most of the time."""
     bpy.data.objects.remove(bpy.context.object)
     bpy.context.scene.camera.data.ortho_scale = 2 * len(recipes)
     for index, recipe in enumerate(recipes.values()):
@@ -79,7 +79,7 @@ def test_a_slider_keeps_its_keys_drivers_and_links_by_name():
     values = {"a": 0.2, "b": 0.3, "d": 0.9, **CALM}
     before = baked(load("julia", formula=node.fractal_julia_formula, **values), 10 / 24)
 
-    node.fractal_julia_formula = "z^2 + c*d"  # two sliders go, and then come back in another order
+    node.fractal_julia_formula = "z^2 + c*d"  # Two sliders go, and then come back in another order.
     node.fractal_julia_formula = formula = "c*d*k + z^3 + b*conj(z) + a*z"
     bpy.context.scene.frame_set(0)
     bpy.context.scene.frame_set(10)

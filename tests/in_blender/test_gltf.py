@@ -129,7 +129,7 @@ def test_the_hidden_original_under_a_copy_is_left_out(is_from_a_release, tmp_pat
     stage.add_picture("julia")
     bpy.ops.fractal.bake_texture_set(width=16, height=16, samples=1)
     copy = bpy.context.object
-    if is_from_a_release:  # which left no mark on the original
+    if is_from_a_release:  # A file from a release has no mark on the original.
         text.id_properties_clear()
     else:
         copy.name = "Title"
@@ -189,7 +189,7 @@ def test_a_solid_is_exported_at_its_render_resolution(tmp_path, monkeypatch):
 
 
 def guard_names():
-    """As the exporter of Blender 5.3 compares them: whole, and in lower case."""
+    """Returns them as the exporter of Blender 5.3 compares them: whole, and in lower case."""
     trees = {
         node.node_tree
         for tree in bpy.data.node_groups
@@ -202,7 +202,7 @@ def guard_names():
 def test_the_guard_has_the_exporters_name_and_leaves_the_users_group_alone():
     stage.add("julia")
     assert guard_names() == ["gltf material output"]
-    own = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")  # as the importer does
+    own = bpy.data.node_groups.new("glTF Material Output", "ShaderNodeTree")  # The importer makes this.
     stage.add("newton")
     assert (own.name, own.users, len(own.interface.items_tree)) == ("glTF Material Output", 0, 0)
 
@@ -220,7 +220,7 @@ def test_older_and_appended_guards_get_the_exporters_name_when_saved(tmp_path):
 
 
 def game_material():
-    """A cut-out of tinted glass, with an image in its colour, alpha, occlusion and coat normal."""
+    """Makes a cut-out of tinted glass, with an image in its colour, alpha, occlusion and coat normal."""
     material = bpy.data.materials.new("Own")
     bpy.context.object.data.materials.append(material)
     tree = compat.node_tree(material)

@@ -1,3 +1,5 @@
+"""A bake on Blender's GPU matches numpy's, and the CPU takes over where it cannot."""
+
 import os
 import types
 
@@ -14,7 +16,7 @@ import fractal_addon
 from fractal_addon.baker.image import gpu_source
 from fractal_addon.baker.image.job import Job
 
-BACKEND = os.environ.get("FRACTAL_GPU_BACKEND")  # set when these tests run again on a second back end
+BACKEND = os.environ.get("FRACTAL_GPU_BACKEND")  # It is set when these tests run again on a second back end.
 HAS_GPU = bpy.app.version >= (5, 0)
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="Blender 4 has no GPU in the background")
 

@@ -1,4 +1,4 @@
-"""At the most iterations that we offer, both engines draw the picture, and not black or pink."""
+"""At the most iterations that the add-on offers, both engines draw the picture, and not black or pink."""
 
 import itertools
 
@@ -18,11 +18,11 @@ if stage.FULL:
     CASES += [("mandelbrot", power) for power in (7, 15, 16)] + [("julia_classic", 2)]
     CASES += [("mandelbrot_classic", 15)]
 
-SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None is Newton's
+SHAPES = [{"formula": name} for name in BUILT_IN] + [{"power": 2.5}, None]  # None stands for Newton's method.
 # Each formula meets one colouring in Blender 5, and another in Blender 4.
 MATRIX = [(shape, {"coloring": name}) for shape, name in zip(SHAPES * 2, itertools.cycle(COLORINGS))]
 MATRIX = MATRIX[: len(SHAPES)] if compat.HAS_ZONES else MATRIX[len(SHAPES) :]
-OWN_VIEWS = {  # at the usual one, nothing of these escapes
+OWN_VIEWS = {  # In the usual view, no point of these escapes.
     "lambda": {"c": (0.8, 0.3), "radius": 2.5},
     "sine": {"c": (0.5, 0.1), "radius": 5},
     "exponential": {"c": (0.3, 0), "center": (3, 0), "radius": 2},
@@ -57,7 +57,7 @@ def test_most_iterations(preset, power, engine):
     most = raise_the_limit(pattern)
     assert most >= (2000 if compat.HAS_ZONES else 200) or power > 2
     values = {"mandelbrot": {"escape_radius": 1e15}, "julia_classic": {"c": (-0.12, 0.75)}}.get(preset, {})
-    stage.set_values(pattern, iterations=1_000_000, **values)  # typed far past the slider's end
+    stage.set_values(pattern, iterations=1_000_000, **values)  # This is far past the slider's end.
     recipe = fractal_addon.load(preset, power=power, iterations=most, **values)
     expected = fractal_addon.bake(recipe, (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{preset}, power {power}, {most} iterations, {engine}")
@@ -66,16 +66,15 @@ def test_most_iterations(preset, power, engine):
 
 @pytest.mark.parametrize(("shape", "look"), [*MATRIX, HEAVIEST] if stage.FULL else [HEAVIEST], ids=str)
 def test_every_formula_and_every_colouring(shape, look, engine, saved):
-    view = (
-        {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
-    )  # calm enough for float32
+    # These views are calm enough for float32.
+    view = {"c": (-0.3, 0.1), "radius": 1.6} if shape else {"center": (0.8, 0.5), "radius": 0.6}
     view |= OWN_VIEWS.get((shape or {}).get("formula"), {})
     recipe = Recipe.of("julia" if shape else "newton").replace(
         iterations=10, density=3, **(shape or {}), **look, **view
     )
     pattern = stage.add(saved(recipe)).pattern
     most = raise_the_limit(pattern)
-    stage.set_values(pattern, iterations=5000)  # typed in, since a recipe past the limit may be shown from a bake
+    stage.set_values(pattern, iterations=5000)  # A recipe past the limit might be shown from a bake.
     expected = fractal_addon.bake(recipe.replace(iterations=most), (64, 64), samples=1)
     assert_matches(stage.render(engine, (64, 64)), expected, f"{shape} {look}, {most} iterations, {engine}")
     assert not pattern.description.is_baked

@@ -1,3 +1,5 @@
+"""A material on the card: its mappings, its keys and options, and what the add-on leaves running."""
+
 import bpy
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from comparing import assert_differs, assert_matches
 import fractal_addon
 
 QUICK = "mandelbrot_classic"
-OFF_CENTRE = {"center": (-0.3, 0.4)}  # so that a mirrored picture fails
+OFF_CENTRE = {"center": (-0.3, 0.4)}  # A mirrored picture then fails.
 
 
 def baked(preset=QUICK, **changes):

@@ -34,7 +34,7 @@ def _material(case):
     group.node_tree = group_for(function_plan(case.function, Loops(30, unrolled=not compat.HAS_ZONES)))
     for node, socket in zip(case.function.inputs, group.inputs, strict=True):
         source = attribute(node.attr)
-        if node.type is Type.REAL:  # an implicit conversion would average the parts, and round
+        if node.type is Type.REAL:  # An implicit conversion would average the parts, and round.
             parts = tree.nodes.new("ShaderNodeSeparateXYZ")
             tree.links.new(source, parts.inputs[0])
             source = parts.outputs[0]

@@ -32,7 +32,7 @@ def shown(engine="cycles"):
 
 
 def glaze():
-    """A lit material with a texture of its own, in a node group."""
+    """Gives the card a lit material with a texture of its own."""
     material = bpy.data.materials.new("Glaze")
     tree = compat.node_tree(material)
     shader, checker = (
@@ -42,7 +42,7 @@ def glaze():
     checker.inputs[1].default_value, checker.inputs[3].default_value = (0.1, 0.6, 0.4, 1), 2.7
     tree.links.new(checker.outputs[0], shader.inputs[0])
     bpy.context.object.data.materials.append(material)
-    stage.add_sun(RED)
+    stage.add_sun((0.5, 0, 0))
     return material
 
 
@@ -76,7 +76,7 @@ def test_layers_stack_move_hide_and_are_saved(rabbit, tmp_path):
     selected().pattern.set_values(rotation=90)
     modelling.reopen(tmp_path)
     glowing = baked()[..., :3] * baked("mask")[..., None]
-    uncovered = 1 - baked("mask", turned)[..., None]  # paint is black without a lamp
+    uncovered = 1 - baked("mask", turned)[..., None]  # Paint is black without a lamp.
     assert_matches(shown(), (RED + glowing) * uncovered)
     operators.move_layer(direction="DOWN")
     assert_matches(shown(), RED * uncovered + glowing)
@@ -179,7 +179,7 @@ def test_a_presets_mask_is_worth_seeing(preset):
 
 
 def cut_card(way):
-    """A lit card whose left half is cut away, and whose right half fades in from a soft edge."""
+    """Makes a lit card whose left half is cut away, and whose right half fades in from a soft edge."""
     tree = glaze().node_tree
     bpy.context.scene.render.film_transparent = True
     shader, output = modelling.node_of(tree, "BSDF_PRINCIPLED"), tree.get_output_node("ALL")
@@ -290,7 +290,7 @@ def test_layers_that_one_shader_cannot_hold_are_baked_and_freed_again(monkeypatc
         operators.add_layer(preset=preset, style="PAINT")
     baked_layers = [each.name for each in Layer.all_in(material) if each.pattern.description.is_baked]
     assert baked_layers == ["Stalks", "Copper Relief"], "The largest are baked first."
-    if stage.FULL:  # this shader takes EEVEE most of a minute to compile
+    if stage.FULL:  # This shader takes EEVEE most of a minute to compile.
         assert abs(shown("eevee").mean((0, 1)) - shown().mean((0, 1))).max() < 0.05
     operators.remove_layer()
     operators.remove_layer()

@@ -44,7 +44,7 @@ def only(make):
 
 
 def seen_from(obj, turn, side=160):
-    """Its shades, places and normals."""
+    """Returns the shades, places and normals that the camera sees."""
     scene, camera = bpy.context.scene, bpy.context.scene.camera
     middle = sum((obj.matrix_world @ Vector(corner) for corner in obj.bound_box), Vector()) / 8
     camera.rotation_euler, camera.data.ortho_scale = turn, 3.2
@@ -55,7 +55,7 @@ def seen_from(obj, turn, side=160):
 
 
 def geometry(name, side):
-    """NaN off the object."""
+    """Renders an output of the Geometry node. It is NaN off the object."""
     material = modelling.paint(name, modelling.RED)
     tree = material.node_tree
     shift = tree.nodes.new("ShaderNodeVectorMath")
@@ -69,7 +69,7 @@ def geometry(name, side):
 
 
 def seam_share(obj):
-    """Of the steps between neighbouring points with no crease between, those much larger than the steps beside."""
+    """Returns the share of the steps between neighbours, with no crease between, that dwarf the steps beside them."""
     found = []
     for turn in ((1.1, 0, 0.6), (1.9, 0, math.pi + 0.3)):
         shades, points, normals = seen_from(obj, turn)
@@ -91,9 +91,8 @@ def test_the_default_has_no_hard_seam(make, saved):
     look = stage.add(saved(SMOOTH))
     assert look.stack.mapping.options["coordinates"] == COORDINATES[make.__name__]
     assert look.pattern.options["seamless"]
-    bpy.context.scene.cycles.samples = (
-        128 if make in (showroom.suzanne, showroom.vase, showroom.text) else 1
-    )  # they blend at random
+    blends_at_random = make in (showroom.suzanne, showroom.vase, showroom.text)
+    bpy.context.scene.cycles.samples = 128 if blends_at_random else 1
     share = seam_share(obj)
     print(f"measured seams on {make.__name__}: {share:.3%}")
     assert share < 0.001

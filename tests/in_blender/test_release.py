@@ -21,7 +21,7 @@ def test_add_render_and_bake(preset):
 
 def test_the_panels_do_not_depend_on_the_engine():
     stage.add("starfield")
-    for engine in (EEVEE, "CYCLES", "BLENDER_WORKBENCH"):  # the property's own enum_items lists only EEVEE
+    for engine in (EEVEE, "CYCLES", "BLENDER_WORKBENCH"):  # The property's own enum_items lists only EEVEE.
         bpy.context.scene.render.engine = engine
         assert bpy.context.engine == engine
         assert bpy.types.FRACTAL_PT_stars.poll(bpy.context)
@@ -55,7 +55,7 @@ def test_a_live_solid(monkeypatch):
     bpy.ops.fractal.refresh()
     with meshes.evaluated(solid, bpy.context) as mesh:
         reach = abs(meshes.column(mesh.vertices, "co", 3)).max()
-    assert reach == pytest.approx(1.2 + 2.4 / 32 / 2)  # a mesh lies half a cell outside
+    assert reach == pytest.approx(1.2 + 2.4 / 32 / 2)  # A mesh lies half a cell outside.
     assert meshes.shown_materials(solid, bpy.context) == {look.owner}
 
 
@@ -63,8 +63,9 @@ def test_a_world():
     bpy.data.objects.remove(bpy.context.object)
     stage.make_the_camera_panoramic()
     bpy.ops.fractal.add_world(preset="nebula")
-    bpy.context.scene.world.cycles.sampling_method = "NONE"  # its importance map is slow under emulation
-    stage.set_values(Layer.of(bpy.context.scene.world).pattern, size=12, star_scale=0.1)  # wider than Cycles' filter
+    bpy.context.scene.world.cycles.sampling_method = "NONE"  # Its importance map is slow under emulation.
+    # Stars must outgrow the filter.
+    stage.set_values(Layer.of(bpy.context.scene.world).pattern, size=12, star_scale=0.1)
     recipe = fractal_addon.load("nebula", size=12, star_scale=0.1)
     expected = fractal_addon.bake(recipe, (64, 32), samples=1, projection="equirect")
     assert_matches(stage.render("cycles", (64, 32)), expected)

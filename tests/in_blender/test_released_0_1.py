@@ -21,7 +21,7 @@ CARDS = [
     *("Baked", "Sequence", "Strip", "Covering"),
     *("Own Nodes", "Newton", "Stars", "Digits"),
 ]
-# The colours of a view as deep as Digits were wrong in 0.1.0, so its picture may change.
+# The stored picture of Digits has wrong colours, so it is not pinned.
 PINNED = [*CARDS[:-1], "Sky"]
 BAKE = {"width": SIDE, "height": SIDE, "samples": 1}
 
@@ -167,7 +167,7 @@ def test_a_users_preset_is_still_in_the_gallery():
         bpy.ops.fractal.add_material(preset="own:My Rabbit")
     finally:
         bpy.ops.fractal.delete_preset()
-        shutil.rmtree(old_folder, ignore_errors=True)  # other files' tests share this Blender's folders
+        shutil.rmtree(old_folder, ignore_errors=True)  # Other files' tests share this Blender's folders.
     bpy.context.scene.frame_set(24)
     then = linear(stage.pixels(bpy.data.images.load(str(release / "recipes/stops.png"))))
     assert_matches(stage.render("cycles", (SIDE, SIDE)), then)

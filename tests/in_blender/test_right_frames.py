@@ -171,7 +171,7 @@ def by_the_compositor(_):
 def as_a_later_strip(_):
     shot, edit = editing_scene()
     editor = edit.sequence_editor_create()
-    (editor.strips if hasattr(editor, "strips") else editor.sequences).new_scene("Shot", shot, 1, 11)
+    compat.strips(editor).new_scene("Shot", shot, 1, 11)
     edit.frame_start, edit.frame_end = 11, 13
 
 
@@ -242,7 +242,7 @@ def test_a_coarse_preview_is_never_rendered(zoom):
     assert_is_still_of(still(1), zoom=12)
 
 
-def test_the_timer_bakes_a_sequence_and_a_new_colour_never_drops_it(zoom, tmp_path, monkeypatch):
+def test_the_timer_bakes_a_sequence_and_a_new_colour_never_drops_it(zoom, tmp_path):
     def sequences():
         return [image for image in bpy.data.images if image.source == "SEQUENCE" and image.users]
 

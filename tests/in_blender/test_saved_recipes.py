@@ -19,10 +19,10 @@ from fractal_addon.surface.transforms import TRANSFORMS
 
 operators = bpy.ops.fractal
 FRAMES, SIZE = (1, 3, 6), (32, 32)
-IS_LONG = stage.FULL or "FRACTAL_SEEDS" in os.environ  # which takes FIRST:END
+IS_LONG = stage.FULL or "FRACTAL_SEEDS" in os.environ  # That variable takes FIRST:END.
 SEEDS = range(*map(int, os.environ.get("FRACTAL_SEEDS", "0:30" if stage.FULL else "0:6").split(":")))
 PATTERNS = ["julia", "julia", "mandelbrot", "julia_classic", *["newton", "warp", "sun", "brocade"] * IS_LONG]
-LEFT_ALONE = {"iterations", "iterations_per_zoom", "zoom", "position"}  # they would call for a bake, or are linked
+LEFT_ALONE = {"iterations", "iterations_per_zoom", "zoom", "position"}  # They would call for a bake, or are linked.
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def empty_stage(monkeypatch):
 
 
 def set_scene(place):
-    """A lit scene with no material or world, and the sidebar on `place`."""
+    """Makes a lit scene with no material or world, and turns the sidebar to `place`."""
     data = bpy.data
     data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.worlds, *data.actions])
     bpy.context.scene.fractal_target = "MATERIAL"
@@ -57,7 +57,7 @@ def owner():
 def film():
     pictures = []
     if world := bpy.context.scene.world:
-        world.cycles.sampling_method = "NONE"  # it has nothing to light, and the map takes seconds
+        world.cycles.sampling_method = "NONE"  # It has nothing to light, and the map takes seconds.
     for frame in FRAMES:
         bpy.context.scene.frame_set(frame)
         pictures.append(stage.render("cycles", SIZE))
@@ -65,7 +65,7 @@ def film():
 
 
 def settings():
-    """Each value that can change the picture, at each frame. One that another layer hides now is still the user's."""
+    """Returns each value that can change the picture, at each frame, even if another layer hides it now."""
     found = {}
     for frame in FRAMES:
         bpy.context.scene.frame_set(frame)

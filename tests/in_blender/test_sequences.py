@@ -25,8 +25,9 @@ def bake(first=3, last=6):
     stage.set_values(look.pattern, speed=2)
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = first, last
     bpy.ops.fractal.bake_sequence(width=SIZE[0], height=SIZE[1], samples=1)
-    look.stack.node("color image").interpolation = "Closest"  # EEVEE's filter blurs a texture even at one texel a pixel
-    stage.set_values(look.pattern, zoom=1)  # so that the live picture would fail
+    # EEVEE's filter blurs a texture even at one texel a pixel.
+    look.stack.node("color image").interpolation = "Closest"
+    stage.set_values(look.pattern, zoom=1)  # The live picture would now fail.
     return look
 
 
@@ -67,7 +68,7 @@ def test_a_deep_zoom_is_baked_and_resumes(tmp_path):
     save(tmp_path / "project")
     look = stage.add("mandelbrot")
     stage.set_values(look.pattern, center=(0, 1), zoom=40)
-    look.pattern.socket("density").keyframe_insert("default_value")  # so that Zoom keys no colours
+    look.pattern.socket("density").keyframe_insert("default_value")  # Zoom then keys no colours.
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = 3, 7
     bpy.ops.fractal.animate(kind="ZOOM", size=48)
     files = {path: path.stat().st_ino for path in tmp_path.glob("project/fractal/*/*")}
@@ -137,7 +138,7 @@ def test_what_the_extensions_folder_held_is_carried_over(tmp_path):
     bpy.ops.preferences.addon_disable(module=MODULE)
     save(tmp_path / "old")
     bpy.ops.preferences.addon_enable(module=MODULE)
-    shutil.rmtree(old)  # as uninstalling does
+    shutil.rmtree(old)  # Uninstalling does this.
 
     assert library.own_presets()["own:My Rabbit"].with_suffix(".png").exists()
     shutil.rmtree(user_files.presets())

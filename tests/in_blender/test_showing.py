@@ -340,7 +340,7 @@ def test_centres_keyed_by_hand_keep_every_digit():
     centers = {0: ("-0.1000000000001", "0.9"), 10: ("-0.1000000000003", "0.9")}
     for frame, center in centers.items():
         bpy.context.scene.frame_set(frame)
-        look.pattern.set_values(center=center)  # as Explore does
+        look.pattern.set_values(center=center)  # Explore does this.
         look.pattern.socket("center").keyframe_insert("default_value")
         settle()
     bpy.context.scene.frame_set(5)
@@ -376,7 +376,7 @@ def test_a_zoomed_preset_gains_iterations_until_the_user_sets_them():
     settle()
     wanted = fractal_addon.load("mandelbrot", center=SEAHORSE, zoom=6)
     assert look.pattern.value("iterations") == wanted.parameters["iterations"] > 1000
-    assert at(0)[..., :3].any(-1).mean() > 0.4  # the rest lies in a bulb
+    assert at(0)[..., :3].any(-1).mean() > 0.4  # The rest lies in a bulb.
     look.pattern.set_values(zoom=0)
     settle()
     assert look.pattern.value("iterations") == 200

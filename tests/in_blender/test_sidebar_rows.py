@@ -78,20 +78,16 @@ def shown_rows():
 
 
 def other_values(holder, name, index):
-    """Values to try, a clear step from the present one."""
+    """Returns values to try, each a clear step from the present one."""
     declared, now = holder.bl_rna.properties[name], getattr(holder, name)
     if declared.type == "ENUM":
         return [item.identifier for item in declared.enum_items if item.identifier != now]
     if declared.type == "BOOLEAN":
         return [not now]
     if declared.type == "STRING":
-        return (
-            ["#00ff00,#c000ff"]
-            if name == "fractal_colors"
-            else ["2030-06-01"]
-            if "date" in name
-            else ["z^3 + c", "z^4 - 1 + z"]
-        )
+        if name == "fractal_colors":
+            return ["#00ff00,#c000ff"]
+        return ["2030-06-01"] if "date" in name else ["z^3 + c", "z^4 - 1 + z"]
     if declared.is_array and index < 0:
         return [(0, 1, 0, 1)[: len(now)], (0.8, 0, 1, 1)[: len(now)]]
     now = now[index] if index >= 0 else now
@@ -111,12 +107,12 @@ def picture(side=32):
 
 
 def changes(before, holder, name, index):
-    """Whether any of the row's other values changes the picture. The row gets its own value back."""
+    """Tells whether any of the row's other values changes the picture. The row gets its own value back."""
     kept = getattr(holder, name)
     kept = kept[index] if index >= 0 else kept[:] if hasattr(kept, "__len__") else kept
     for value in other_values(holder, name, index):
         put(holder, name, index, value)
-        print(name, value)  # pytest shows this if the render fails
+        print(name, value)  # This shows if the render fails.
         if is_changed := not np.allclose(picture(len(before)), before, atol=1e-5, rtol=0):
             break
     put(holder, name, index, kept)
@@ -124,7 +120,7 @@ def changes(before, holder, name, index):
 
 
 def add(operator, preset, options):
-    """On a lit ball, seen at a moment when time has passed."""
+    """Adds the preset. One that needs a mesh gets a ball."""
     scene = bpy.context.scene
     bpy.data.objects.remove(bpy.data.objects["Plane"])
     scene.world, scene.fractal_target = bpy.data.worlds.new("grey"), "MATERIAL"
@@ -147,7 +143,7 @@ def add(operator, preset, options):
     if operator == "add_world":
         scene.fractal_target = "WORLD"
         owner.cycles.sample_map_resolution = 32  # Cycles draws the whole sky into this map before each render.
-        bpy.ops.mesh.primitive_ico_sphere_add(radius=0.7, location=(1.6, 0, -1))  # for the sky to light
+        bpy.ops.mesh.primitive_ico_sphere_add(radius=0.7, location=(1.6, 0, -1))  # The sky lights this.
 
 
 @pytest.mark.parametrize(("operator", "preset", "options"), CASES + MORE_CASES * FULL)

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("camera")
 
 
 def crop_of_1080p(engine, samples=1):
-    """The middle 192 pixels of a frame 1920 wide."""
+    """Renders the middle 192 columns of a frame that is 1920 wide."""
     scene = bpy.context.scene
     scene.render.use_border = scene.render.use_crop_to_border = True
     scene.render.border_min_x, scene.render.border_max_x = 0.45, 0.55
@@ -29,7 +29,7 @@ def crop_of_1080p(engine, samples=1):
 
 
 def lone_stars(light, reach=3):
-    """The windows round those that have no neighbour."""
+    """Returns the places of the stars that have no neighbour, and the window round every place."""
     windows = np.lib.stride_tricks.sliding_window_view(light, (2 * reach + 1,) * 2)
     middle, inner = windows[..., reach, reach], windows[..., 1:-1, 1:-1].sum((2, 3))
     return np.argwhere(
@@ -112,7 +112,7 @@ def test_a_subject_arrives_in_view_and_the_panorama_matches_the_shot(camera, but
 def test_a_world_equals_its_panorama(preset):
     stage.make_the_camera_panoramic()
     look = add_world(preset, place=(0, 0), radius=3)
-    look.stack.layers[0].pattern.set_values(brightness=0)  # Cycles' narrowest filter is still wider than a star here
+    look.stack.layers[0].pattern.set_values(brightness=0)  # Cycles' narrowest filter is still wider than a star here.
     recipe = fractal_addon.load(preset, radius=3, brightness=0)
     assert_matches(
         stage.render("cycles", (256, 128)), fractal_addon.bake(recipe, (256, 128), samples=1, projection="equirect")
@@ -160,7 +160,7 @@ def test_a_volume_matches_its_bake(camera, preset, engine, tmp_path):
     camera.location, camera.data.lens = volume.location + Vector((1.5, -4, 2.5)), 36 * 1.4
     camera.rotation_euler = (volume.location - camera.location).to_track_quat("-Z", "Y").to_euler()
     scene.cycles.samples, scene.eevee.taa_render_samples = 24, 8
-    if hasattr(scene.cycles, "volume_biased"):  # the other way takes half a minute to prepare
+    if hasattr(scene.cycles, "volume_biased"):  # The other way takes half a minute to prepare.
         scene.cycles.volume_biased = True
     bpy.ops.fractal.save_recipe(filepath=str(tmp_path / "volume.json"))
     size = (96, 96) if engine == "eevee" else (32, 32)

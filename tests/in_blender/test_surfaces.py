@@ -128,7 +128,7 @@ def test_a_world_equals_its_panorama(preset):
     stage.set_values(look.stack.mapping, spin=0)
     stage.make_the_camera_panoramic()
     recipe = fractal_addon.load(preset)
-    if "size" in recipe.parameters:  # Cycles' narrowest filter is still wider than a star here
+    if "size" in recipe.parameters:  # Cycles' narrowest filter is still wider than a star here.
         stage.set_values(look.pattern, size=12, star_scale=0.1)
         recipe = recipe.replace(size=12, star_scale=0.1)
     assert_matches(

@@ -41,7 +41,7 @@ def error(picture, expected):
 
 def add(coordinates="UV", style="emissive"):
     look = stage.add_picture("mandelbrot")
-    if look.pattern.description.unrolled:  # Cycles compiles every step for each bake
+    if look.pattern.description.unrolled:  # Cycles compiles every step for each bake.
         look.pattern.set_unrolled(30)
     stage.set_values(look.pattern, iterations=30, offset=0.15, center=(-0.5, 0.3))
     stage.set_option(look.stack.mapping, "coordinates", coordinates)
@@ -350,7 +350,7 @@ def send_and_reopen(kind, folder):
     shutil.rmtree(folder / "fractal", ignore_errors=True)
     importers = {"obj": bpy.ops.wm.obj_import, "fbx": bpy.ops.import_scene.fbx, "usdc": bpy.ops.wm.usd_import}
     importers[kind](filepath=path)
-    for image in bpy.data.images if kind == "obj" else ():  # OBJ cannot mark an image as data, so Blender reads sRGB
+    for image in bpy.data.images if kind == "obj" else ():  # OBJ cannot mark an image as data, so Blender reads sRGB.
         if image.filepath.endswith(("metallic.png", "roughness.png")):
             image.colorspace_settings.is_data = True
 
@@ -391,7 +391,7 @@ def test_other_formats_get_the_maps_on_mirrored_uvs(kind, tmp_path):
     bpy.ops.wm.revert_mainfile()
     send_and_reopen(kind, tmp_path)
     for name, picture in zip(names, expected, strict=True):
-        columns = slice(None if name == "Base Color" else 46)  # formats convert a constant roughness as they like
+        columns = slice(None if name == "Base Color" else 46)  # Formats convert a constant roughness as they like.
         assert picture[:, :46].std() > 0.02
         assert error(render_input(name)[:, columns], picture[:, columns]) < 1, name
 
@@ -447,7 +447,7 @@ def test_the_textures_move_with_the_projects_folder(tmp_path):
 def test_putting_our_uv_map_first_changes_nothing_of_the_users():
     card = modelling.grid(4, 4)
     set_uvs(card, lambda uv, _: (abs(uv[0] * 2 - 1), uv[1]))
-    edited = bmesh.new()  # as the UV Editor pins a corner
+    edited = bmesh.new()  # The UV Editor pins a corner in this way.
     edited.from_mesh(card.data)
     [*edited.faces][-1].loops[2][edited.loops.layers.uv[0]].pin_uv = True
     edited.to_mesh(card.data)
