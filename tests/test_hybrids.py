@@ -43,10 +43,18 @@ def test_steps_come_in_turn_with_a_rotation_between():
 
 def test_a_steps_sliders_come_and_go_with_it(tmp_path):
     recipe = load("reef", step3="box", step3_core=0.3)
+    assert recipe.parameters["step3_core"] == 0.3
     save(recipe, tmp_path / "a.json")
     assert load(tmp_path / "a.json") == recipe
     with pytest.raises(InputError, match="step3_core"):
         load("reef", step3_core=0.3)
+
+
+@pytest.mark.parametrize("preset", HYBRIDS)
+def test_steps_and_their_sliders_can_be_set_at_once(preset):
+    """That is how Blender's layer reads a node, for a close-up, a print or a bake."""
+    values = load(preset).parameters
+    assert Recipe.of("hybrid").replace(**values).parameters == values
 
 
 def test_the_score_refuses_a_ball_a_cube_and_dust():

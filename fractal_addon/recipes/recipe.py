@@ -10,12 +10,16 @@ from typing import Any
 
 from ..color.palette import Palette
 from ..errors import InputError, known_name, plain_name
+from ..parameters.kinds import Choice
 from ..patterns import Pattern
+from ..patterns.escape.rules import FormulaText
 from ..surface.blend_modes import MASK_OFFSETS, Blending
 from ..surface.finishes import GLOWING, IN_FRONT, Shading, SurfaceOverlay
 from .keys import Keys, parse_keys, value_at
 from .layer import LayerRecipe
 from .parts import PARTS, World
+
+_BRINGS_SLIDERS = (Choice, FormulaText)
 
 MOST_LAYERS = 8
 
@@ -129,9 +133,12 @@ class Recipe:
                 raise InputError(f"There is no layer {numbered[1]}. This recipe has {len(own)}.")
         layers, unclaimed = [], dict(shared)
         for layer, changes in zip(self.layers, own, strict=True):
-            # A new formula's sliders are known only once it is set.
-            formula = {name: value for name, value in (shared | changes).items() if plain_name(name) == "formula"}
-            known = change(layer, **formula) if formula and layer.takes("formula") else layer
+            # The sliders of a new formula, or of a hybrid's new step, are known only once that is set.
+            declared, given = layer.declared, (shared | changes).items()
+            kinds = {
+                name: value for name, value in given if isinstance(declared.get(plain_name(name)), _BRINGS_SLIDERS)
+            }
+            known = change(layer, **kinds) if kinds else layer
             taken = {name: value for name, value in shared.items() if known.takes(plain_name(name))}
             unclaimed = {name: value for name, value in unclaimed.items() if name not in taken}
             layers.append(change(layer, **taken | changes))
