@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import trimesh
 from blenders import needs_tools
-from test_solids import checked
+from watertight import checked
 
 from fractal_addon import bake, load, mesh, mesh_to_file
 from fractal_addon.baker import finish

@@ -7,6 +7,7 @@ from blenders import needs_tools
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import solids as oracle
+from watertight import checked
 
 from fractal_addon import InputError, Recipe, bake, load, mesh, mesh_to_file, presets
 from fractal_addon.backends.arrays import Program
@@ -23,16 +24,6 @@ from fractal_addon.search.variations import vary
 
 SHAPES = [name for name, recipe in presets().items() if recipe.definition.parts_of(Shape)]
 PLACES = np.random.default_rng(1).uniform(-0.9, 0.9, (3, 300))
-
-
-def checked(found):
-    """As trimesh sees it, once it has joined the vertices that are at one place."""
-    outside = found if isinstance(found, trimesh.Trimesh) else trimesh.Trimesh(*found[:2])
-    assert outside.is_watertight
-    assert outside.is_winding_consistent
-    assert outside.volume > 0
-    assert outside.area_faces.min() > 0
-    return outside
 
 
 def shell_of(field):
