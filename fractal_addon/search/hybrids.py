@@ -10,10 +10,10 @@ import numpy as np
 
 from ..backends.arrays import Array
 from ..baker.solid.estimates import Estimate
-from ..patterns.solid.hybrids import KINDS, NUMBERS
+from ..patterns.solid.hybrids import KINDS, NO_STEP, NUMBERS
 from ..recipes.recipe import Recipe
 
-_TRIES, _ENOUGH = 40, 0.55
+_TRIES, _ENOUGH = 60, 0.55
 _SIDE, _PROBE_SIDE = 28, 16
 _WIDEST_REACH = 7.0
 _DIRECTIONS = np.array([each for each in itertools.product((-2, -1, 0, 1, 2), repeat=3) if any(each)])
@@ -112,10 +112,16 @@ def form_of(recipe: Recipe, fits_reach: bool = False) -> Form:
     )
 
 
+def fitted_reach(recipe: Recipe) -> float | None:
+    """Returns the Reach that just holds a hybrid; None if it is endless, or next to nothing."""
+    form = form_of(recipe, fits_reach=True)
+    return None if form is _NOTHING else form.reach
+
+
 def _any_chain(chance: random.Random) -> dict[str, Any]:
     names = chance.sample(list(KINDS), chance.choice((2, 2, 3)))
     chain: dict[str, Any] = {}
-    for number, name in zip(NUMBERS, [*names, "none", "none"], strict=False):
+    for number, name in zip(NUMBERS, [*names, NO_STEP, NO_STEP], strict=False):
         chain |= {f"step{number}": name, f"step{number}_times": chance.choice((1, 1, 2)) if len(names) == 2 else 1}
     count = sum(chain[f"step{number}_times"] for number in NUMBERS[: len(names)])
     return chain | {"iterations": round(_STEPS_IN_ALL / count)}
@@ -143,12 +149,19 @@ def any_hybrid(recipe: Recipe, chance: random.Random, kept: Collection[str] = ()
     """Returns the changes that give another good hybrid, or none. The chain stays if any of its values is `kept`."""
     best, best_score = dict[str, Any](), 0.0
     for _ in range(_TRIES):
-        changes = {} if any(name.startswith("step") for name in kept) else _any_chain(chance)
-        changes |= _any_values(recipe.replace(**changes), chance)
+        if chance.random() < best_score * 1.5:  # A promising one has a third of its values drawn again.
+            drawn = _any_values(recipe.replace(**best), chance)
+            changes = best | {name: value for name, value in drawn.items() if chance.random() < 1 / 3}
+        else:
+            changes = {} if any(name.startswith("step") for name in kept) else _any_chain(chance)
+            changes |= _any_values(recipe.replace(**changes), chance)
         changes = {name: value for name, value in changes.items() if name not in kept}
         form = form_of(recipe.replace(**changes), "reach" not in kept)
+        if form.score > best_score and "reach" not in kept:  # The new bounds give another grid, which must agree.
+            changes["reach"] = form.reach
+            form = form_of(recipe.replace(**changes))
         if form.score > best_score:
-            best, best_score = changes | ({} if "reach" in kept else {"reach": form.reach}), form.score
+            best, best_score = changes, form.score
         if best_score > _ENOUGH:
             break
     return best

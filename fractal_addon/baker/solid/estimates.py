@@ -30,6 +30,12 @@ def bounds_of(shape: Shape, inputs: Mapping[str, Any]) -> tuple[Array, Array]:
     return middle.ravel(), half.ravel()
 
 
+@functools.lru_cache(16)
+def _program(shape: Shape, is_single: bool) -> Program:
+    outputs = {"gap": shape.close_distance(Vector.input("place"), Real.input("frame"))}
+    return Program.of(outputs, ["place", "frame"], is_single=is_single)
+
+
 class Estimate:
     """Calling it gives the estimate at some places, given what the picture's shorter side spans at each."""
 
@@ -38,13 +44,8 @@ class Estimate:
         self.middle, self.half = bounds_of(self.shape, self.inputs)
         self.ulp = float((abs(self.middle) + self.half).max()) * FLOAT32_EPSILON
 
-    @functools.cached_property
-    def _programs(self) -> list[Program]:
-        outputs = {"gap": self.shape.close_distance(Vector.input("place"), Real.input("frame"))}
-        return [Program.of(outputs, ["place", "frame"], is_single=each) for each in (False, True)]
-
     def __call__(self, places: Array, frames: Array) -> Array:
-        program = self._programs[bool(frames.min() > self.ulp * _ULPS_FOR_SINGLE)]
+        program = _program(self.shape, bool(frames.min() > self.ulp * _ULPS_FOR_SINGLE))
         return np.nan_to_num(program.evaluate(self.inputs | {"place": places, "frame": frames})["gap"], copy=False)
 
     def depths(self, view: View, headings: Array) -> Array:

@@ -15,6 +15,7 @@ V = TypeVar("V", bound=Value)
 
 SECTION = "Steps"
 NUMBERS = (1, 2, 3, 4)
+FEWEST_STEPS, NO_STEP = 2, "none"
 _ROWS_PER_STEP = 10
 
 
@@ -46,7 +47,7 @@ _HELP = {name: kind.help for name, kind in KINDS.items()}
 
 
 def _step_option(number: int, default: str) -> Choice:
-    among = _HELP if number <= 2 else {"none": "No further step", **_HELP}
+    among = _HELP if number <= FEWEST_STEPS else {NO_STEP: "No further step", **_HELP}
     return Choice(
         default,
         "One link of the chain that each iteration runs",
@@ -69,7 +70,7 @@ def _times_option(number: int) -> WholeOption:
     )
 
 
-class _Link(NamedTuple):
+class Link(NamedTuple):
     """One step of a hybrid's chain."""
 
     number: int
@@ -88,6 +89,10 @@ class _Link(NamedTuple):
             )
             for name, each in (own | Rotation.of({}).inputs).items()
         }
+
+    def names(self, number: int) -> list[str]:
+        """Lists the names that its options and inputs would have, if it were the step with this number."""
+        return [f"step{number}", *(f"step{number}_{name}" for name in ("times", *self.inputs))]
 
     def own(self, values: Mapping[str, V]) -> dict[str, V]:
         """Returns values that the step's shape has traced, with this step's inputs in place of the shape's."""
@@ -118,16 +123,16 @@ class Chain(Shape):
         slider=(1, 8),
         rank=1,
     )
-    step1, step2, step3, step4 = map(_step_option, NUMBERS, ("star", "box", "none", "none"))
+    step1, step2, step3, step4 = map(_step_option, NUMBERS, ("star", "box", NO_STEP, NO_STEP))
     step1_times, step2_times, step3_times, step4_times = map(_times_option, NUMBERS)
 
     @functools.cached_property
-    def links(self) -> list[_Link]:
+    def links(self) -> list[Link]:
         powers, found = self.options["whole_powers"].split() or ["0"] * len(NUMBERS), []
         for number, power in zip(NUMBERS, powers, strict=True):
             if kind := KINDS.get(self.options[f"step{number}"]):
                 shape = kind.shape.of({"mirrors": kind.mirrors, "whole_power": int(power)})
-                found.append(_Link(number, kind, shape, self.options[f"step{number}_times"]))
+                found.append(Link(number, kind, shape, self.options[f"step{number}_times"]))
         return found
 
     def added(self) -> dict[str, Parameter[Any]]:
