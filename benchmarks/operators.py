@@ -40,6 +40,7 @@ FRACTAL, LIT = call("add_material", preset="peacock"), call("add_material", pres
 SET, SKY = call("add_material", preset="seahorse_valley"), call("add_world", preset="nebula")
 SOLID, INLAY = call("add_solid", preset="mandelbulb"), call("add_layer", preset="lacquer", style="INLAY")
 LAYER, MIRRORS = call("stack_layer", preset="starfield"), call("add_transform", kind="kaleidoscope")
+HYBRID, STEP = call("add_solid", preset="sea_star"), call("add_step", kind="sponge")
 LOOP, TRAP = call("animate", kind="LOOP"), call("set_trap_image", filepath=LOGO)
 REACT = call("react", filepath=tracks.write(FOLDER / "song.wav", tracks.track(128, 180)[0]))
 # In each case the last call is timed, and the others set the scene.
@@ -69,6 +70,9 @@ CASES = [
     [FRACTAL, TRAP, call("remove_trap_image")],
     *([FRACTAL, LAYER, call(name)] for name in ("select_layer", "move_layer", "remove_layer")),
     *([FRACTAL, MIRRORS, call(name, name="kaleidoscope")] for name in ("move_transform", "remove_transform")),
+    [HYBRID, STEP],
+    *([HYBRID, STEP, call(name, number=2)] for name in ("move_step", "remove_step")),
+    [HYBRID, call("randomize", seed=3)],
     *([FRACTAL, call("animate", kind=kind)] for kind in ("MORPH", "GROW", "ENDLESS")),
     *([host, REACT] for host in (FRACTAL, SKY, SOLID)),
     *([FRACTAL, REACT, call(name, name="density")] for name in ("follow_sound", "stop_following")),

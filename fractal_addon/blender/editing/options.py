@@ -8,6 +8,7 @@ import numpy as np
 
 from ...baker.image.job import Job
 from ...errors import InputError
+from ...patterns.solid.hybrids import Chain
 from ...recipes.layer import LayerRecipe
 from ...recipes.recipe import Recipe
 from ...surface.finishes import BEVELLED_STYLES, Shading
@@ -17,7 +18,7 @@ from ..model.stack import Layer
 from ..nodes.descriptions import drafting
 from ..nodes.group_node import GroupNode
 from ..scene import mapping_fit, slots
-from . import layers, projectors, skies
+from . import layers, projectors, skies, steps
 
 
 @drafting()
@@ -39,6 +40,8 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
             layers.set_options(each, each.pattern, bevelled=True)
     if name == "displace" and obj:
         _fit_displacement(group, obj)
+    if name in Chain.declared():
+        steps.fit_reach(layer)
     if name == "any_lens":
         stack.host.follow_camera(layer)
     if name == "fade_edges":

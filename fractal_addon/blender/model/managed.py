@@ -114,6 +114,13 @@ class Managed:
             self.group.set_values(**{name: before})
 
 
+def rename(group: GroupNode, names: Mapping[str, str | None]) -> None:
+    """Gives parameters new names in every author's log. Those whose new name is None are dropped."""
+    logs = tags.STATE.read(group.node).get("managed", {})
+    for author, rows in logs.items():
+        Managed(group, author).changes = {new: row for old, row in rows.items() if (new := names.get(old, old))}
+
+
 def curves_digest(found: list[FCurve]) -> str:
     return digest(list(map(curves.content_of, found)), size=4) if found else ""
 

@@ -5,6 +5,7 @@ they go by name. What a vanished socket held is "parked" in case it comes back: 
 the node, its keyframes and drivers are pointed at that property, and its link is noted.
 """
 
+import contextlib
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 
@@ -19,6 +20,7 @@ _MAY_HAVE_DRIVERS = (
     *("objects", "meshes", "curves", "shape_keys", "armatures", "lights", "cameras"),
     *("materials", "worlds", "node_groups", "scenes"),
 )
+_MOVING = "moving "  # before the name under which an input is parked while it is renamed
 Sockets = Mapping[str, Socket]
 
 
@@ -53,6 +55,26 @@ def swap(node: Node, group: Tree, sockets: Callable[[], tuple[Sockets, Sockets]]
     for name, reader, is_muted in readers:
         if name in outputs:
             tree.links.new(outputs[name], reader).is_muted = is_muted
+
+
+@contextlib.contextmanager
+def renaming(node: Node, names: Mapping[str, str | None], socket: Callable[[str], Socket]) -> Iterator[None]:
+    """Moves what some inputs hold to those with their new names, which the block may make by swapping the group.
+
+    An input whose new name is None loses its keyframes, drivers and link. `socket` finds an input by its name.
+    """
+    sockets = {old: socket(old) for old in names}
+    sources = {old: (link.from_socket, link.is_muted) for old, each in sockets.items() for link in each.links}
+    park(node, {_MOVING + old: each for old, each in sockets.items()})
+    links.unlink(*(sockets[old] for old in sources))
+    yield
+    sockets = {old: socket(new) for old, new in names.items() if new}
+    for old, each in sockets.items():
+        each.default_value = node[tags.PARKED + _MOVING + old]
+        if old in sources:
+            node.id_data.links.new(sources[old][0], each).is_muted = sources[old][1]
+    unpark(node, {_MOVING + old: each for old, each in sockets.items()})
+    forget(node, _MOVING)
 
 
 def _relink(socket: Socket, node_name: str, node_id: str | None, identifier: str, is_muted: bool) -> None:

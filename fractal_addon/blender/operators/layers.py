@@ -1,6 +1,7 @@
 """Values, formulas, transforms and layers."""
 
 import contextlib
+from typing import TypeVar
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
@@ -23,8 +24,17 @@ from .base import LayerOperator, preset_property
 from .context import active_layer, edited_tree, shown_owner
 from .gallery import undo_gallery_click
 
-_DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
+T = TypeVar("T")
+
+DIRECTIONS = [("UP", "Up", ""), ("DOWN", "Down", "")]
 _MOST_AIMED_STEPS = 2000  # With more, the search would hold up the click.
+
+
+def moved(items: list[T], index: int, direction: str) -> list[T]:
+    """Returns a list with one item moved a place "UP" or "DOWN", if there is room."""
+    others = items[:index] + items[index + 1 :]
+    others.insert(max(index + (-1 if direction == "UP" else 1), 0), items[index])
+    return others
 
 
 class FRACTAL_OT_set_value(LayerOperator):
@@ -134,12 +144,11 @@ class FRACTAL_OT_remove_transform(_TransformOperator):
 class FRACTAL_OT_move_transform(_TransformOperator):
     """Change the order of the transforms. The top one is applied to the picture first"""
 
-    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+    direction: EnumProperty(name="Direction", items=DIRECTIONS)
 
     def edit(self, layer: Layer) -> None:
         order, index = self.position(layer)
-        order.insert(max(index + (-1 if self.direction == "UP" else 1), 0), order.pop(index))
-        transforms.set_order(layer, tuple(order))
+        transforms.set_order(layer, tuple(moved(order, index, self.direction)))
 
 
 class FRACTAL_OT_stack_layer(LayerOperator):
@@ -177,7 +186,7 @@ class FRACTAL_OT_remove_layer(_StackEditor):
 class FRACTAL_OT_move_layer(_StackEditor):
     """Move this layer up or down the stack"""
 
-    direction: EnumProperty(name="Direction", items=_DIRECTIONS)
+    direction: EnumProperty(name="Direction", items=DIRECTIONS)
 
     def edit(self, layer: Layer) -> None:
         layers.move(layer, 1 if self.direction == "UP" else -1)

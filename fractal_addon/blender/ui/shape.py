@@ -1,10 +1,11 @@
 """The Shape panel: the tools that explore a pattern, its formula or its subject, and its transforms."""
 
+from ...patterns.solid import hybrids
 from ...surface.transforms import SECTION, kind_of, parameter_names
-from ..bpy_types import Struct
-from ..editing import skies, transforms
+from ..bpy_types import Layout, Struct
+from ..editing import skies, steps, transforms
 from ..model.stack import Layer
-from .rows import ARROWS, draw_socket, enabled_if
+from .rows import ARROWS, draw_option, draw_socket, enabled_if
 from .sections import LayerPanel, draw_rows, editable_column, rows_of, subpanel
 
 
@@ -32,6 +33,41 @@ class FRACTAL_PT_shape(LayerPanel):
         )
 
 
+def _draw_arrows(row: Layout, operator: str, index: int, count: int) -> list[Struct]:
+    """Draws the buttons that move an item of a list up and down, and returns their properties."""
+    buttons = []
+    for direction, is_possible in (("UP", index > 0), ("DOWN", index < count - 1)) if count > 1 else ():
+        buttons.append(enabled_if(row, is_possible).operator(operator, text="", icon=ARROWS[direction], emboss=False))
+        buttons[-1].direction = direction
+    return buttons
+
+
+class FRACTAL_PT_steps(LayerPanel):
+    bl_label, bl_parent_id = hybrids.SECTION, FRACTAL_PT_shape.__name__
+    bl_options = set()
+
+    @classmethod
+    def suits(cls, layer: Layer) -> bool:
+        return bool(steps.links_of(layer))
+
+    def draw_for(self, layer: Layer, settings: Struct) -> None:
+        layout, links = self.layout.column(), steps.links_of(layer)
+        layout.enabled = not layer.stack.lock
+        for index, link in enumerate(links):
+            kind, *others = (layer.pattern.definition.parameters[name] for name in link.names(link.number))
+            box = layout.box().column()
+            head = box.row(align=True)
+            head.use_property_split = False
+            draw_option(head, layer.pattern, kind, "")
+            buttons = _draw_arrows(head, "fractal.move_step", index, len(links))
+            cell = enabled_if(head, len(links) > hybrids.FEWEST_STEPS)
+            for button in (*buttons, cell.operator("fractal.remove_step", text="", icon="X", emboss=False)):
+                button.number = link.number
+            draw_rows(editable_column(box, layer), layer, [(layer.pattern, each) for each in others])
+        if len(links) < len(hybrids.NUMBERS):
+            layout.operator_menu_enum("fractal.add_step", "kind", icon="ADD")
+
+
 class FRACTAL_PT_transforms(LayerPanel):
     bl_label, bl_parent_id = SECTION, FRACTAL_PT_shape.__name__
 
@@ -50,11 +86,8 @@ class FRACTAL_PT_transforms(LayerPanel):
             box = layout.box().column()
             head = box.row(align=True)
             head.label(text=kind_of(name).title + name.removeprefix(name.rstrip("_0123456789")).replace("_", " "))
-            for direction, is_possible in (("UP", index > 0), ("DOWN", index < len(order) - 1)):
-                if len(order) > 1:
-                    cell = enabled_if(head, is_possible)
-                    button = cell.operator("fractal.move_transform", text="", icon=ARROWS[direction], emboss=False)
-                    button.name, button.direction = name, direction
+            for button in _draw_arrows(head, "fractal.move_transform", index, len(order)):
+                button.name = name
             head.operator("fractal.remove_transform", text="", icon="X", emboss=False).name = name
             box.use_property_decorate = True
             for parameter in parameter_names(name).values():
@@ -63,7 +96,8 @@ class FRACTAL_PT_transforms(LayerPanel):
 
 PANELS = [
     FRACTAL_PT_shape,
-    *(subpanel(FRACTAL_PT_shape, name) for name in ("Steps", "View", "Crop", "Ground", "Sunlight", "Rings", "Region")),
+    FRACTAL_PT_steps,
+    *(subpanel(FRACTAL_PT_shape, name) for name in ("View", "Crop", "Ground", "Sunlight", "Rings", "Region")),
     *(subpanel(FRACTAL_PT_shape, name) for name in ("Stars", "Band", "Glow", "Near", "Far")),
     FRACTAL_PT_transforms,
 ]
