@@ -131,6 +131,14 @@ def test_a_plaque_is_closed_and_no_steeper_than_asked(preset, slope):
     assert slope - 3 < math.degrees(math.acos(np.quantile(top, 0.03))) < slope + 5
 
 
+def test_a_terrain_is_no_heap_of_cones():
+    """Under a plain limit on the slope, each star of a nebula would bury the clouds round it."""
+    outside = checked(mesh(load("nebula"), 128, size=100, relief=20, slope=45))
+    top = outside.face_normals[outside.face_normals[:, 2] > 1e-6, 2]
+    assert outside.bounds[1, 2] == pytest.approx(22)
+    assert (top < math.cos(math.radians(43))).mean() < 0.3
+
+
 def test_a_plaque_is_the_picture_the_right_way_round():
     found = mesh(load("burning_ship"), 63)
     shown = found.colors[: 64 * 64].reshape(64, 64, 3)[::-1]

@@ -16,6 +16,9 @@ from ..image.job import Job
 
 # These are the steps, in rows and columns, along which a height is passed on to later rows.
 _DOWNWARD = [(1, 0), (1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1), (1, 3), (1, -3), (3, 1), (3, -1)]
+# A pattern rises only so far that its flanks are this wide, as a share of the size. Mountains give any further height.
+_WIDEST_FLANK = 0.02
+_BREADTH = 1.2  # At 1 the mountains have just the limited slopes. More favours their broad forms.
 
 
 def plaque(
@@ -31,10 +34,29 @@ def plaque(
     yield from between(0, 0.9, in_turn([streaming(job, bands[name].append) for name, job in jobs.items()]))
     colors, *heights = (np.concatenate(each)[::-1] for each in bands.values())
     height = heights[0] if heights else srgb.encode(colors[..., :3].clip(0, 1), np.where).mean(-1)
-    step = 1 / (max(counts) - 1)
-    height = (height - height.min()) * (relief / max(np.ptp(height), 1e-6))
-    top = with_slopes(height.astype(float), math.tan(slope) * step)
-    return _slab(top + base, step, colors[..., :3])
+    step, height = 1 / (max(counts) - 1), _from_0_to_1(height.astype(float))
+    if relief > (crisp := math.tan(slope) * _WIDEST_FLANK):
+        height = _from_0_to_1(height * crisp + _mountains(height, step) * (relief - crisp))
+    return _slab(with_slopes(height * relief, math.tan(slope) * step) + base, step, colors[..., :3])
+
+
+def _from_0_to_1(heights: Array) -> Array:
+    return (heights - heights.min()) / max(np.ptp(heights), 1e-6)
+
+
+def _mountains(heights: Array, step: float) -> Array:
+    """Returns broad hills under a pattern, from 0 to 1. Its gentle rises grow, and its cliffs and needles shrink.
+
+    The slopes are limited, and then added up again by solving Poisson's equation. The mirrored copies leave no seam.
+    """
+    mirrored = np.pad(heights.astype(np.float32), [(0, side) for side in heights.shape], "symmetric")
+    slopes = [(np.roll(mirrored, -1, axis) - mirrored) / step for axis in (0, 1)]
+    slopes = [each / np.sqrt(1 + slopes[0] ** 2 + slopes[1] ** 2) for each in slopes]
+    bulges = np.fft.rfft2(np.add(*(np.roll(each, 1, axis) - each for axis, each in enumerate(slopes))))
+    down, across = np.fft.fftfreq(len(mirrored))[:, None], np.fft.rfftfreq(mirrored.shape[1])
+    stiffness = np.sin(down * np.pi) ** 2 + np.sin(across * np.pi) ** 2
+    stiffness[0, 0] = np.inf
+    return _from_0_to_1(np.fft.irfft2(bulges / stiffness**_BREADTH)[: len(heights), : heights.shape[1]])
 
 
 def with_slopes(heights: Array, rise: float) -> Array:
