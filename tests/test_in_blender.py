@@ -7,10 +7,13 @@ import subprocess
 
 import numpy as np
 import pytest
+import random_formulas
 from blenders import COMMANDS, ROOT, needs_tools
+from comparing import assert_matches
+from composed import FEW
 from sample import OSL_TIME
 
-from fractal_addon import bake, load
+from fractal_addon import bake, export, load
 
 FOLDER = ROOT / "tests/in_blender"
 # They depend little on Blender's version, so the fixed sample runs them in the newer one alone,
@@ -75,10 +78,17 @@ def test_a_studios_colour_config(blender):
 
 @needs_tools
 def test_wheel_with_osl(installed, chosen_presets, full, tmp_path):
-    for preset in chosen_presets:  # On Arm the wheel is emulated, and would bake these many times more slowly.
-        np.save(tmp_path / f"{preset}.npy", bake(load(preset), (192, 192), time=OSL_TIME, samples=1))
-    sample = () if full["FRACTAL_FULL"] else ("-k", "not formulas_transforms")
-    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "osl.py", *sample, FRACTAL_BAKES=tmp_path, **full))
+    """On Arm the wheel is emulated, so it only renders. It would export, bake and compare many times more slowly."""
+    cases = [(name, load(name), 192, OSL_TIME) for name in chosen_presets]
+    if full["FRACTAL_FULL"]:
+        formulas = {f"formula {at}": recipe for at, recipe in enumerate(random_formulas.for_shaders(12).values())}
+        cases += [(f"composed {name}", recipe, 64, 0) for name, recipe in (FEW | formulas).items()]
+    for name, recipe, side, time in cases:
+        (tmp_path / f"{name}.json").write_text(json.dumps([export(recipe, "osl"), side, time]))
+    report(installed(next(iter(COMMANDS))).in_wheel("5.2", FOLDER / "osl.py", FRACTAL_SCRIPTS=tmp_path))
+    for name, recipe, side, time in cases:
+        expected = bake(recipe, (side, side), time=time, samples=1)
+        assert_matches(np.load(tmp_path / f"{name}.npy"), expected, f"{name} in OSL")
 
 
 @needs_tools

@@ -1,21 +1,22 @@
 """OSL in Cycles. Only Blender's own wheels have it, so this file is not run in the other builds."""
 
+import json
 import os
+from pathlib import Path
 
 import bpy
 import numpy as np
 import op_shader
 import pytest
-import random_formulas
 import stage
 from addon import MODULE, Layer, compat
 from comparing import assert_matches
-from composed import FEW
 from oracles.solids import sponge
-from sample import OSL_TIME
 
 import fractal_addon
 from fractal_addon.backends.source import dialects
+
+SCRIPTS = Path(os.environ["FRACTAL_SCRIPTS"])
 
 
 def show_script(source, port="Vector"):
@@ -43,18 +44,12 @@ def test_op_cases():
     assert op_shader.wrong_rows(stage.render("cycles", (rows, 4))[2, :, 0]) == []
 
 
-@pytest.mark.parametrize("preset", stage.PRESETS)
-def test_preset(preset):
-    show_script(fractal_addon.export(fractal_addon.load(preset), "osl")).inputs["Time"].default_value = OSL_TIME
-    expected = np.load(os.path.join(os.environ["FRACTAL_BAKES"], f"{preset}.npy"))
-    assert_matches(stage.render("cycles", expected.shape[:2]), expected, f"{preset} in OSL")
-
-
-def test_formulas_transforms_and_layers():
-    for name, recipe in (FEW | random_formulas.for_shaders(12 if stage.FULL else 3)).items():
-        bpy.context.object.data.materials.clear()
-        show_script(fractal_addon.export(recipe, "osl"))
-        assert_matches(stage.render("cycles", (64, 64)), stage.baked(recipe, (64, 64)), f"{name} in OSL")
+@pytest.mark.parametrize("path", sorted(SCRIPTS.glob("*.json")), ids=lambda path: path.stem)
+def test_a_script_compiles_and_renders(path):
+    """tests/test_in_blender.py has exported it, and compares the picture with its bake."""
+    source, side, time = json.loads(path.read_text())
+    show_script(source).inputs["Time"].default_value = time
+    np.save(path.with_suffix(".npy"), stage.render("cycles", (side, side)))
 
 
 def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
@@ -85,10 +80,8 @@ def test_the_script_version_keeps_keys_and_has_no_iteration_limit():
 
 
 def test_a_shapes_distance_is_an_output():
-    script, recipe = (
-        show_script(fractal_addon.export(fractal_addon.load("menger"), "osl")),
-        fractal_addon.load("menger"),
-    )
+    recipe = fractal_addon.load("menger")
+    script = show_script(fractal_addon.export(recipe, "osl"))
     script.id_data.links.new(script.outputs["Distance"], script.outputs[0].links[0].to_socket)
     u, v = np.meshgrid((np.arange(64) + 0.5) / 32 - 1, 1 - (np.arange(64) + 0.5) / 32)
     wanted = [sponge(np.array((x, y, 0)), **recipe.parameters) for x, y in zip(u.ravel(), v.ravel(), strict=True)]
