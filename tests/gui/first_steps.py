@@ -47,6 +47,7 @@ def journey():
     yield from user.click("fractal.add_material(", RIGHT)
     assert look().owner.name == "Rings"
     assert user.viewport().spaces.active.shading.type == "MATERIAL"
+    shading("SOLID")
     yield from portrait("added")
 
     groups, constant = len(bpy.data.node_groups), value("c")
@@ -80,7 +81,9 @@ def journey():
     assert module("blender.tags").NOTES.read(look().stack.baked_image())["device"] == "GPU"
     yield from user.undo()
     assert look().stack.baked_image() is None
+    shading("MATERIAL")  # The redone bake must be drawn with no error.
     yield from user.press("Z", ctrl=True, shift=True)
+    shading("SOLID")
     assert look().stack.shows_baked
     baked = pixels(look().stack.baked_image())
     assert baked[..., 0].max() > 0.5
@@ -88,7 +91,6 @@ def journey():
     yield from portrait("baked")
     for _ in range(2):
         yield from user.undo()
-    shading("SOLID")
     assert bpy.data.objects["Cube"].active_material.name == "Material"
 
 
