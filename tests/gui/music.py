@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, RIGHT, is_baking, look, shading, start, type_into
+from journey import LEFT, RIGHT, is_baking, look, module, shading, start, type_into
 
 # isort: split
 import tracks  # journey puts these on the path
@@ -40,6 +40,7 @@ def answer(name, clicks, **settings):
 
 
 def journey():
+    module("blender.cache.tasks").TICK_SECONDS = 1  # In software, the redraw after each slice of a bake is slow.
     yield from start()
     scene = bpy.context.scene
     scene.render.resolution_percentage, scene.render.fps = 10, 8  # so that it bakes quickly
