@@ -125,8 +125,8 @@ def test_loose_pieces_are_reported(tmp_path, capsys):
 
 @pytest.mark.parametrize(("preset", "slope"), [("julia", 60), ("mandelbrot", 30), ("nebula", 45)])
 def test_a_plaque_is_closed_and_no_steeper_than_asked(preset, slope):
-    outside = checked(mesh(load(preset), 96, size=50, wall=2, relief=6, slope=slope))
-    assert outside.bounds[:, 2] == pytest.approx((0, 8))
+    outside = checked(mesh(load(preset), 96, size=50, wall=2, relief=20, slope=slope))
+    assert outside.bounds[:, 2] == pytest.approx((0, 22))
     top = outside.face_normals[outside.face_normals[:, 2] > 1e-6, 2]
     assert slope - 3 < math.degrees(math.acos(np.quantile(top, 0.03))) < slope + 5
 
