@@ -134,9 +134,9 @@ class Recipe:
         layers, unclaimed = [], dict(shared)
         for layer, changes in zip(self.layers, own, strict=True):
             # The sliders of a new formula, or of a hybrid's new step, are known only once that is set.
-            declared, given = layer.declared, (shared | changes).items()
+            declared, offered = layer.declared, (shared | changes).items()
             kinds = {
-                name: value for name, value in given if isinstance(declared.get(plain_name(name)), _BRINGS_SLIDERS)
+                name: value for name, value in offered if isinstance(declared.get(plain_name(name)), _BRINGS_SLIDERS)
             }
             known = change(layer, **kinds) if kinds else layer
             taken = {name: value for name, value in shared.items() if known.takes(plain_name(name))}
