@@ -15,7 +15,7 @@ from ...baker.solid.prints import with_a_back
 from ...errors import InputError
 from ...formats.meshes import ColoredMesh
 from ..bpy_types import Context, Object
-from ..scene import meshes
+from ..scene import mesh_copies, meshes
 from . import material_graph, texture_plans
 
 _PLAIN_GREY = 0.8
@@ -66,6 +66,34 @@ def displaced(
         colors[vertices], heights[vertices] = found["color"].T, found["height"] * distance
     front = ColoredMesh(points + moves * heights[:, None], triangles, colors)
     return with_a_back(front, points + moves * min(heights.min(), 0) - normals * wall) if wall else front
+
+
+def subdivided(obj: Object, context: Context) -> Object:
+    """Returns a plain mesh copy of an object at rest, as finely divided as a render has it. It keeps the rig."""
+    shown = {each.name: each.show_viewport for each in obj.modifiers}
+    with as_finely_as_rendered(obj), mesh_copies.at_rest(obj):
+        copy = mesh_copies.new(obj, context, keeps_rig=True)
+    for rig in copy.modifiers:
+        rig.show_viewport = shown[rig.name]
+    return copy
+
+
+def move_points(copy: Object, points: NDArray[Any], obj: Object, context: Context) -> None:
+    """Moves the vertices of a `subdivided` copy to these points, and gives it the object's shape keys, moved alike."""
+    moves, keys = points - meshes.column(copy.data.vertices, "co", 3), mesh_copies.shape_keys(obj)
+    copy.data.vertices.foreach_set("co", points.ravel())
+    copy.data.update()
+    for index, key in enumerate(keys):
+        with as_finely_as_rendered(obj), mesh_copies.at_rest(obj, index), meshes.evaluated(obj, context) as mesh:
+            keyed = meshes.column(mesh.vertices, "co", 3)
+        if len(keyed) != len(points):
+            raise InputError(f"The modifiers of '{obj.name}' give other vertices for its shape key '{key.name}'.")
+        added = copy.shape_key_add(name=key.name, from_mix=False)
+        added.data.foreach_set("co", (keyed + moves).ravel())
+        for name in ("slider_min", "slider_max", "value", "mute"):
+            setattr(added, name, getattr(key, name))
+    for key, added in zip(keys, mesh_copies.shape_keys(copy), strict=True):
+        added.relative_key = copy.data.shape_keys.key_blocks[key.relative_key.name]
 
 
 def _levels_too_many(obj: Object, context: Context, budget: float, closes: bool) -> int:

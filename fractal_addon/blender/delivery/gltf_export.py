@@ -14,6 +14,7 @@ import bpy
 
 from ...baker import finish
 from ...baker.mesh.texture_files import Baked
+from ...errors import InputError
 from ..bpy_types import Context, Material, Mesh, Object, Scene
 from ..cache import close_ups
 from ..data import scratch
@@ -140,7 +141,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
     changed = [obj for obj in exported if applies and obj.type == "MESH" and obj.modifiers]
     misread = [obj for obj in changed if any(map(_is_ours_on_object, obj.material_slots))]
     replaced = dict.fromkeys((*painted, *live, *misread, *filter(solids.modifier_of, exported)))
-    displaced = [obj for obj in live if displacements.is_displaced(obj) and not _is_deformable(obj)]
+    displaced = [obj for obj in live if displacements.is_displaced(obj)]
     if not replaced:
         return
     own_meshes = {mesh: mesh.copy() for mesh in {obj.data for obj in live if obj.type == "MESH"}}
@@ -154,7 +155,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
             stand_ins = {
                 obj: _as_rendered(obj, context)
                 if obj in painted or solids.modifier_of(obj)
-                else _subdivided(obj, context)
+                else displacements.subdivided(obj, context)
                 if obj in displaced
                 else _export_copy(obj, own_meshes.get(obj.data), applies)
                 for obj in replaced
@@ -164,7 +165,7 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
                 cleanup.callback(context.scene.collection.objects.unlink, copy)
                 cleanup.enter_context(scratch.name_lent(obj, copy))
             context.view_layer.update()
-            moved = {stand_ins[obj]: finish(displacements.displaced(stand_ins[obj], context)) for obj in displaced}
+            moved = {obj: _displaced_at_rest(stand_ins[obj], context) for obj in displaced}
             for obj, stack in painted.items():
                 delivery.originals[vertex_colors.paint(stand_ins[obj], stack)] = stack.owner
             for obj in live:
@@ -174,9 +175,11 @@ def _add_stand_ins(hooks: Hooks, exported: list[Object], context: Context, setti
             cleanup.callback(manager.progress_end)
             finish(delivery.baking(_textures), manager.progress_update)
             copies = delivery.show(context, is_gltf=True)
-            for copy, mesh in moved.items():
-                copies.get(copy, copy).data.vertices.foreach_set("co", mesh.points.ravel())
-                copies.get(copy, copy).data.update()
+            for obj, points in moved.items():
+                try:
+                    displacements.move_points(copies.get(stand_ins[obj], stand_ins[obj]), points, obj, context)
+                except InputError as error:
+                    settings["log"].warning(f"{error} That key and the later ones are left out.", popup=True)
         for obj, copy in stand_ins.items():
             if copy in copies:
                 hooks.stand_ins[obj] = copies[copy]
@@ -202,14 +205,9 @@ def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
         yield
 
 
-def _is_deformable(obj: Object) -> bool:
-    return bool(obj.find_armature() or getattr(obj.data, "shape_keys", None))
-
-
-def _subdivided(obj: Object, context: Context) -> Object:
-    """Returns a plain mesh copy of an object, as finely divided as a render has it."""
-    with displacements.as_finely_as_rendered(obj):
-        return mesh_copies.new(obj, context)
+def _displaced_at_rest(obj: Object, context: Context) -> Any:
+    with mesh_copies.at_rest(obj):
+        return finish(displacements.displaced(obj, context)).points
 
 
 def _as_rendered(solid: Object, context: Context) -> Object:

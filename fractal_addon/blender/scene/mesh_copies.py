@@ -25,7 +25,7 @@ def new(obj: Object, context: Context, keeps_rig: bool = False) -> Object:
 
     With `keeps_rig`, Armature modifiers stay on the copy and are not applied.
     """
-    rigs = [each for each in obj.modifiers if each.type == "ARMATURE" and keeps_rig and obj.type == "MESH"]
+    rigs = _rigs(obj) if keeps_rig else []
     with _hidden_in_viewport(rigs):
         mesh = _evaluated_mesh(obj, context)
     if obj.type != "MESH":
@@ -68,6 +68,24 @@ def is_replaced(obj: bpy.types.Object) -> bool:
         f"{obj.name} {ending}" in bpy.data.objects for ending in ("Textured", "Mesh")
     )
     return bool(has_copy) and obj.hide_render and not obj.visible_get()
+
+
+def _rigs(obj: Object) -> list[Modifier]:
+    return [each for each in obj.modifiers if each.type == "ARMATURE" and obj.type == "MESH"]
+
+
+def shape_keys(obj: Object) -> list[bpy.types.ShapeKey]:
+    return list(keys.key_blocks) if (keys := getattr(obj.data, "shape_keys", None)) else []
+
+
+@contextlib.contextmanager
+def at_rest(obj: Object, key: int = 0) -> Iterator[None]:
+    """Has the viewport show the object without its rig, and in the shape of one of its keys alone."""
+    with _hidden_in_viewport(_rigs(obj)), contextlib.ExitStack() as changes:
+        for name, value in (("show_only_shape_key", True), ("active_shape_key_index", key)) if shape_keys(obj) else ():
+            changes.callback(setattr, obj, name, getattr(obj, name))
+            setattr(obj, name, value)
+        yield
 
 
 @contextlib.contextmanager
