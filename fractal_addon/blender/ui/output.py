@@ -105,7 +105,7 @@ class FRACTAL_PT_mesh(Sidebar):
         obj, shown = context.view_layer.objects.active, active_layer(context)
         layer, self.layout.use_property_split = solids.layer_of(obj), True
         assert layer is not None
-        for section in () if shown == layer else (shape.SECTION, bounds.SECTION):
+        for section in () if shown == layer else (shape.SECTION, hybrids.SECTION, bounds.SECTION):
             draw_rows(self.layout.column(), layer, rows_of(layer, [section]))  # The other panels show another layer.
         self.layout.use_property_decorate = False
         settings, column = layer.owner.fractal, self.layout.column(align=True)
