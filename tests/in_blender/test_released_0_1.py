@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 import pytest
 import stage
-from addon import MODULE
+from addon import MODULE, stills
 from comparing import assert_differs, assert_matches, linear, matches
 from projects import RELEASES, SIDE, Project, pattern_node, saved_by, select
 
@@ -27,7 +27,8 @@ BAKE = {"width": SIDE, "height": SIDE, "samples": 1}
 
 
 @pytest.fixture(params=saved_by("0.1.0"))
-def project(request, tmp_path):
+def project(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(stills, "SIDES", (5 * SIDE,))  # The first render of each test bakes Digits.
     return Project(request.param, tmp_path / "project", CARDS)
 
 
