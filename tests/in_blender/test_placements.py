@@ -150,9 +150,10 @@ def test_a_narrow_neck_keeps_circles_round(saved):
         stage.set_values(look.stack.mapping, offset=(0, offset))
         lit = stage.render("cycles", (400, 400))[:, 175:225, 0] > 0.5
         rows = np.flatnonzero(lit[:, 25])
-        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
-            if 40 < run[0] < 340:
-                assert roundness(lit[run]) == pytest.approx(1, abs=0.2), (offset, run[0])
+        runs = [run for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if 40 < run[0] < 340]
+        assert runs, offset
+        for run in runs:
+            assert roundness(lit[run]) == pytest.approx(1, abs=0.2), (offset, run[0])
 
 
 def test_a_tile_is_the_same_live_as_baked(saved, engine):

@@ -280,6 +280,7 @@ def test_a_plain_material_needs_no_cycles_and_can_go_to_a_worker():
     look = add("object", "relief")
     request = texture_plans.Request((8, 8), 1, 0, False)
     plan = texture_plans.plan(bpy.context, bpy.context.object, look.owner, request, uv_maps.Unwrapper())
+    assert not plan.needs_cycles
     assert not plan.is_measured
     finish(pickle.loads(pickle.dumps(plan.bake_tile))((0, 0)))
 
