@@ -313,3 +313,12 @@ def test_the_gpu_check_needs_only_numpy_and_moderngl():
     command = [sys.executable, "-c", f"{blocked}; runpy.run_path({str(script)!r}, run_name='__main__')", "julia"]
     row = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
     assert re.fullmatch(r"\| julia \| (99|100)\.\d+% \| [\d.]+% \| yes \| [\d.]+ \|", row)
+
+
+@pytest.mark.parametrize("format", ["glsl", "godot_material"])
+def test_a_projection_is_checked(format):
+    with pytest.raises(InputError, match="Unknown projection"):
+        export(load("julia"), format, projection="log_polar")
+    assert export(load("nebula"), "glsl", projection="Equirect") == export(
+        load("nebula"), "glsl", projection="equirect"
+    )
