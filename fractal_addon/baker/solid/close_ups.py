@@ -22,7 +22,9 @@ from .lattice import Work, in_chunks
 from .octree import Octree
 from .views import RAY_SPACING, Sight, View
 
-_FINEST = 1.75  # A cell in view is at most this many pixels wide, unless the picture would then need too many.
+# A cell in view is at most this many pixels wide, unless the picture would then need too many. A sheet's surface lies
+# further out in its cells, so they must be smaller.
+_FINEST, _FINEST_IN_A_SHEET = 2.25, 1.75
 MOST_CELLS = 23_000_000  # They give up to twelve million triangles, which Blender takes in with less than 2 GB.
 LEAST_ULPS = 16  # the float32 ulps that a cell must span to be split
 _CELLS_PER_FACE = 24  # the usual number of cells in the octree for each that faces the camera
@@ -89,7 +91,7 @@ class _Refiner:
 
     def __init__(self, estimate: Estimate, views: Sequence[View], hidden_resolution: int) -> None:
         self.estimate, self._views, self.hidden_side = estimate, views, estimate.half.max() * 2 / hidden_resolution
-        self.widest = _FINEST  # in pixels
+        self.widest = self._finest = _FINEST_IN_A_SHEET if estimate.shape.is_hollow else _FINEST  # in pixels
         self._cells_per_face: float = _CELLS_PER_FACE
         self._sights: list[Sight] = []
         self._pixels = np.empty(0)  # the width of a pixel where each of the views' sparse rays meets the surface
@@ -119,7 +121,7 @@ class _Refiner:
         yield from (tree := self.new_tree()).grow(self.sample, threads, math.inf)
         if fine := tree.count_finer_than(self.hidden_side / 1.5):
             self._cells_per_face = fine / self._faces
-        self.widest = _FINEST
+        self.widest = self._finest
 
     @property
     def expected_cells(self) -> float:
