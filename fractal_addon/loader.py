@@ -87,7 +87,7 @@ def load_with_notes(
     formulas: PathName | None = None,
 ) -> Recipe:
     """Loads a recipe as `load` does, but appends its warnings to `notes` instead of issuing them."""
-    recipe = sources.load_with_notes(source, entry, changes, notes, formulas)
+    recipe = sources.read_with_changes(source, entry, changes, notes, formulas)
     preset = recipes.presets().get(plain_name(source)) if isinstance(source, str) else None
     changed = {name.rpartition(".")[2] for name in map(plain_name, changes)}
     if preset and changed.isdisjoint(_ITERATION_PARAMETERS):

@@ -206,7 +206,7 @@ def test_where_an_entrys_formula_is_found(tmp_path, capsys):
             file.write(f"\n{head} {{ z = pixel: z = z^{power} + pixel, |z| < 4 }}\n")
 
     def power(**settings):
-        return sources.load_with_notes(par, "a", {}, notes, **settings).parameters["formula"].split("^")[1][0]
+        return sources.read_with_changes(par, "a", {}, notes, **settings).parameters["formula"].split("^")[1][0]
 
     (par := tmp_path / "art/par/a.par").parent.mkdir(parents=True)
     par.write_text("a { type=formula formulafile=C:\\FRM\\Mine.frm formulaname=f }")

@@ -110,7 +110,7 @@ def test_every_public_file_loads_or_is_refused_for_its_true_reason():
         for entry in sources.entries(path) or [None]:
             source, changes = ("julia", {"palette": path}) if path.suffix in palettes.SUFFIXES else (path, {})
             try:
-                refusal = sources.load_with_notes(source, entry, changes, []) and ""
+                refusal = sources.read_with_changes(source, entry, changes, []) and ""
             except InputError as error:
                 refusal = str(error)
             if path.suffix == ".par":

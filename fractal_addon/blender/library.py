@@ -33,7 +33,7 @@ def preset_named(name: str) -> Recipe:
     """Returns a built-in preset or one of the user's by its name, or else loads the name as a file."""
     if plain_name(name) in recipes.presets():
         return recipes.presets()[plain_name(name)]
-    return sources.load_with_notes(own_presets().get(name, name), None, {}, notes=[])
+    return sources.read_with_changes(own_presets().get(name, name), None, {}, notes=[])
 
 
 def may_have_depth(preset: str) -> bool:

@@ -13,7 +13,7 @@ from .files import PathName
 _LARGEST_IMAGE = 200_000_000  # bytes
 
 
-def load_with_notes(
+def read_with_changes(
     source: PathName | Recipe,
     entry: str | None,
     changes: dict[str, Any],

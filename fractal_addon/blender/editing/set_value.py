@@ -30,7 +30,7 @@ def set_value(layer: Layer, given: str, text: str, notes: list[str]) -> Layer:
             raise InputError(f"There is no layer {prefix}. This stack has {len(layer.stack.layers)}.")
         layer, prefix = layer.stack.layers[int(prefix) - 1], ""
     before = Recipe.of(layer.pattern.kind_name).replace(**recipes.declared_options(layer.pattern))
-    after = sources.load_with_notes(before, None, {f"{prefix}.{name}".lstrip("."): text}, notes)
+    after = sources.read_with_changes(before, None, {f"{prefix}.{name}".lstrip("."): text}, notes)
     if prefix:
         _set_part(layer, known_name("part", prefix, PARTS), after)
     else:

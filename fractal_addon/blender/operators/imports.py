@@ -129,7 +129,7 @@ def _import(operator: Adder, context: Context, path: str, entry: str | None, for
         layer_palettes.write(layer, palette)
         operator.sync(layer.owner)
     else:
-        recipe = sources.load_with_notes(os.path.abspath(path), entry, {}, notes, formulas)
+        recipe = sources.read_with_changes(os.path.abspath(path), entry, {}, notes, formulas)
         if is_a_location := locations.is_one(path):
             recipe = opened(recipe, locations.has_a_view(path))
         stack = add_as_saved(context, recipe)
