@@ -18,6 +18,12 @@ RABBIT = fractal_addon.load("julia", c=(-0.12, 0.75), iterations=20, density=2, 
 operators = bpy.ops.fractal
 
 
+@pytest.fixture(autouse=True)
+def few_frames(empty_stage):
+    """Save Recipe reads every frame once anything is keyed or driven."""
+    stage.set_range(1, 3)
+
+
 @pytest.mark.parametrize(
     "changes",
     [
