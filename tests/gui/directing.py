@@ -1,5 +1,6 @@
 """Four briefs, each in at most twelve clicks of the sidebar as it first opens, on a 1080p screen."""
 
+import itertools
 import math
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
 import showroom
 import user
-from journey import FIELD, RIGHT, look, module, path_of, portrait, shading, start, type_into, value
+from journey import FIELD, RIGHT, look, module, path_of, portrait, search_and_add, start, type_into, value
 
 # isort: split
 from comparing import display  # journey puts these on the path
@@ -42,12 +43,6 @@ def picture(size=64):
     return shown
 
 
-def add(search, button):
-    yield from type_into("fractal_search", search, 0.3)
-    yield from user.click(f"fractal.{button}(", RIGHT)
-    shading("SOLID")
-
-
 def open_panel(place):
     """Clicks the header of one of Look's subpanels. No Python names it, so it is found from the last slider."""
     yield from user.hover(path_of(look().pattern, look().sliders[-1]), FIELD)
@@ -62,11 +57,11 @@ def vase():
 
 
 def gold_band():
-    yield from add("porcelain", "add_material")
+    yield from search_and_add("porcelain", "add_material")
     yield from user.hover("fractal.bake_texture_set(", RIGHT, pages=1)  # The last of the five panels is in sight.
     yield from type_into("fractal_colors", "#0b3d2e,#c8102e")
     glazed = picture()
-    yield from add("lacquer", "add_layer")
+    yield from search_and_add("lacquer", "add_layer")
     yield from open_panel(1)
     yield from user.click("kind='BAND'", 0.45)
     for name, text in (("where_start", "0.45"), ("where_end", "0.7"), ("where_wear", "0.3")):
@@ -95,7 +90,7 @@ def character():
 
 def tattoo():
     bare = picture()
-    yield from add("porcelain", "add_layer")
+    yield from search_and_add("porcelain", "add_layer")
     yield from user.click("kind='GROW'", 0.72)
     inked = []
     for frame in (1, 25, 49, 100):
@@ -113,7 +108,7 @@ def props():
 
 
 def all_different():
-    yield from add("neon", "add_material")
+    yield from search_and_add("neon", "add_material")
     yield from type_into(path_of(look().pattern, "vary"), "1")
     yield from user.until(lambda: any(value("vary_path")))
     shown = picture(120)
@@ -122,7 +117,7 @@ def all_different():
         for row in (26, 49, 71, 94)
         for column in (15, 37, 60, 82, 105)
     ]
-    assert min(abs(a - b).mean() for at, a in enumerate(faces) for b in faces[:at]) > 0.03
+    assert min(abs(a - b).mean() for a, b in itertools.combinations(faces, 2)) > 0.03
 
 
 def walls():
@@ -133,7 +128,7 @@ def walls():
 
 
 def wallpaper():
-    yield from add("neon", "add_material")
+    yield from search_and_add("neon", "add_material")
     yield from open_panel(3)
     yield from user.move(user.Mouse.x, user.Mouse.y - 2 * HEADER - 10)
     yield from user.press("LEFTMOUSE")

@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, RIGHT, is_baking, look, module, portrait, shading, start, value
+from journey import LEFT, RIGHT, is_baking, look, module, path_of, portrait, shading, start, value
 
 # isort: split
 from comparing import is_blank  # journey puts these on the path
@@ -51,7 +51,7 @@ def journey():
     yield from portrait("added")
 
     groups, constant = len(bpy.data.node_groups), value("c")
-    yield from user.hover(look().pattern.socket("c").path_from_id("default_value"), 0.45)
+    yield from user.hover(path_of(look().pattern, "c"), 0.45)
     yield from user.drag(-20, 0)
     assert value("c") != constant
     assert len(bpy.data.node_groups) == groups

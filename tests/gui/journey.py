@@ -107,5 +107,11 @@ def type_into(python, text, across=FIELD):
     yield from user.write(text)
 
 
+def search_and_add(words, button):
+    yield from type_into("fractal_search", words, 0.3)
+    yield from user.click(f"fractal.{button}(", RIGHT)
+    shading("SOLID")
+
+
 def path_of(group, name):
     return group.socket(name).path_from_id("default_value")

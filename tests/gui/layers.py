@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, add, card, look, module, pick, portrait, start, value
+from journey import LEFT, add, card, look, module, path_of, pick, portrait, start, type_into, value
 
 # isort: split
 from comparing import assert_differs, assert_matches  # journey puts this on the path
@@ -22,11 +22,6 @@ def picture(frame):
     return module("baker").bake(shown.recipe, (96, 54), time=shown.time, samples=1)
 
 
-def type_a_formula(text):
-    yield from user.click("fractal_julia_formula", 0.4)
-    yield from user.write(text)
-
-
 def journey():
     yield from start("More Ways to Add", "Layers", "Transforms", "Animate")
     yield from card(16 / 9)
@@ -38,15 +33,15 @@ def journey():
     assert look().blend.options["blend"] == "screen"
     assert_differs(picture(1), gas)
 
-    yield from type_a_formula("z^2 + c/")
+    yield from type_into("fractal_julia_formula", "z^2 + c/", 0.4)
     assert look().pattern.options["formula"] == "standard"
     assert module("blender.ui.properties").formula_error(look().pattern.node)
     yield from user.screenshot("mistake")
-    yield from type_a_formula("z^2 + c + k/99")
+    yield from type_into("fractal_julia_formula", "z^2 + c + k/99", 0.4)
     assert value("k") == [1, 0]
 
     yield from user.scroll_to_end()
-    yield from user.hover(look().pattern.socket("escape_radius").path_from_id("default_value"))
+    yield from user.hover(path_of(look().pattern, "escape_radius"))
     yield from user.move(user.Mouse.x, user.Mouse.y - ADD_TRANSFORM_BELOW)
     yield from user.press("LEFTMOUSE")
     yield from user.press("K")

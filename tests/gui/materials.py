@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2] / "samples"))
 import showroom
 import user
-from journey import add, look, pick, portrait, shading, start
+from journey import add, look, path_of, pick, portrait, shading, start
 
 INLAY = 0.55
 
@@ -48,7 +48,7 @@ def journey():
     showroom.select(bpy.data.objects[floor])
     yield from add("azulejo")
     yield from user.scroll_to_end()
-    yield from user.click(look().stack.mapping.socket("tiling").path_from_id("default_value"), 0.48)
+    yield from user.click(path_of(look().stack.mapping, "tiling"), 0.48)
     yield from user.write("5", ending="TAB")
     yield from user.write("5")
     assert look().stack.mapping.value("tiling") == [5, 5]

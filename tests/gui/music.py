@@ -7,7 +7,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 import user
-from journey import LEFT, RIGHT, is_baking, look, module, shading, start, type_into
+from journey import LEFT, RIGHT, is_baking, look, module, search_and_add, shading, start
 
 # isort: split
 import tracks  # journey puts these on the path
@@ -48,9 +48,7 @@ def journey():
     user.Mouse.clicks = 0
     yield from user.click("fractal.add_material(", RIGHT)
     shading("SOLID")
-    yield from type_into("fractal_search", "neon", 0.3)
-    yield from user.click("fractal.add_layer(", RIGHT)
-    shading("SOLID")
+    yield from search_and_add("neon", "add_layer")
     yield from user.hover("fractal.animate(", LEFT)
     yield from user.move(user.Mouse.x, user.Mouse.y - 60)  # No Python names the header of Music.
     yield from user.press("LEFTMOUSE")

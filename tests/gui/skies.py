@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 import bpy
 import user
 from bpy_extras import view3d_utils
-from journey import FIELD, LEFT, RIGHT, look, module, path_of, shading, start, type_into
+from journey import FIELD, LEFT, RIGHT, look, module, path_of, search_and_add, start, type_into
 from mathutils import Vector, noise
 
 # isort: split
@@ -71,12 +71,6 @@ def begin(build, pitch, lens):
     user.region("WINDOW").data.view_perspective = "CAMERA"
 
 
-def add(search, button, across=RIGHT):
-    yield from type_into("fractal_search", search, 0.3)
-    yield from user.click(f"fractal.{button}(", across)
-    shading("SOLID")
-
-
 def place(direction):
     yield from user.click("fractal.place(", LEFT)
     main = user.region("WINDOW")
@@ -95,7 +89,7 @@ def shot(name):
         scene.render.resolution_x, scene.render.resolution_y = 1600, 900
         scene.render.engine, scene.eevee.taa_render_samples, scene.world.probe_resolution = EEVEE, 6, "128"
         scene.view_settings.view_transform, scene.render.image_settings.file_format = "Standard", "JPEG"
-        scene.render.filepath = os.path.join(sys.argv[-1], f"{name}.jpg")
+        scene.render.filepath = str(user.FOLDER / f"{name}.jpg")
         bpy.ops.render.render(write_still=True)
     return picture
 
@@ -103,12 +97,12 @@ def shot(name):
 def journey():
     yield from start("Shape", "Sunlight")
     begin(ship, 0, 42)
-    yield from add("nursery", "add_world")
-    yield from add("glare", "add_layer")
+    yield from search_and_add("nursery", "add_world")
+    yield from search_and_add("glare", "add_layer")
     yield from type_into(path_of(look().pattern, "place"), "-1.6", 0.46)
     yield from type_into(path_of(look().pattern, "place"), "0.9", 0.68)
     yield from user.click("fractal.aim_lamp(", RIGHT)
-    yield from add("ringed planet banded", "add_layer")
+    yield from search_and_add("ringed planet banded", "add_layer")
     yield from place((0.12, 1, -0.03))
     yield from user.screenshot("planet")
     assert [each.pattern.kind_name for each in look().stack.layers] == ["starfield", "lit_nebula", "sun", "planet"]
@@ -116,7 +110,7 @@ def journey():
     assert picture[45, 120].min() > 0.3 > 0.1 > picture[58, 85].max(), "The planet is lit from the sun's side."
 
     begin(hills, 13, 35)
-    yield from add("real stars", "add_world")
+    yield from search_and_add("real stars", "add_world")
     yield from type_into("fractal_night_sky_date", "2027-11-28 21:00+01:00")
     yield from user.click("fractal_night_sky_face", FIELD)
     yield from user.move(user.Mouse.x - 30, user.Mouse.y - 116)  # to its fifth item
