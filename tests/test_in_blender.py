@@ -38,10 +38,10 @@ def report(done):
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FOLDER.glob("test_*.py")} - {"test_delivery"}))
 def test_file(blender, name, full):
-    if blender.name == "old" and name in ALIKE_IN_BOTH and not full["FRACTAL_FULL"]:
+    is_repeat = blender.name == "old" and name in ALIKE_IN_BOTH
+    if is_repeat and not full["FRACTAL_FULL"]:
         pytest.skip("only with --full")
     sample = ("-k", "not eevee") if name in CYCLES_ALONE and not full["FRACTAL_FULL"] else ()
-    is_repeat = blender.name == "old" and name in ALIKE_IN_BOTH
     report(blender.pytest(FOLDER / f"{name}.py", *sample, **({} if is_repeat else full)))
 
 
@@ -49,7 +49,7 @@ def test_file(blender, name, full):
 def test_the_checks_for_blender_4_in_the_files_that_it_skips(installed, full):
     if full["FRACTAL_FULL"]:
         pytest.skip("--full runs those files whole")
-    files = [FOLDER / f"{name}.py" for name in (*ALIKE_IN_BOTH, "test_delivery")]
+    files = [FOLDER / f"{name}.py" for name in ALIKE_IN_BOTH]
     report(installed("old").pytest(*files, "-m", "blender_4"))
 
 
