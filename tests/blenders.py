@@ -15,7 +15,7 @@ COMMANDS = (
     else {name: [str(ROOT / "tools/blender"), name] for name in ("new", "old")}
 )
 QUICK_MESA = {
-    "GALLIVM_PERF": "nopt",  # software OpenGL spends most of a small render optimising its shaders
+    "GALLIVM_PERF": "nopt",  # Software OpenGL spends most of a small render optimising its shaders.
     # On Arm, unoptimised shaders crash once a process spans 4 GB of addresses. So glibc and jemalloc must reserve few.
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_CONF": "narenas:1,retain:false",
@@ -23,19 +23,19 @@ QUICK_MESA = {
 _LENT_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py", "Xlib", "six")
 
 
-needs_tools = pytest.mark.needs_tools  # see conftest.py
+needs_tools = pytest.mark.needs_tools  # conftest.py skips these until tools/test has installed the programs.
 
 
 class Blender:
     def __init__(self, name, folder, source=ROOT):
         self.name, self.folder = name, folder
-        self.command = [*COMMANDS[name], "--python-use-system-env"]  # for PYTHONPYCACHEPREFIX
+        self.command = [*COMMANDS[name], "--python-use-system-env"]  # That lets PYTHONPYCACHEPREFIX through.
         self.zip = folder / "fractal.zip"
         self.run("--command", "extension", "build", "--source-dir", source, "--output-filepath", self.zip)
         self.run("--command", "extension", "install-file", "--repo", "user_default", "--enable", self.zip)
         self.lent = folder / "lent"
         self.lent.mkdir()
-        for module in _LENT_MODULES:  # all pure Python, so Blender's own interpreter can run them
+        for module in _LENT_MODULES:  # All are pure Python, so Blender's own interpreter can run them.
             source = Path(importlib.util.find_spec(module).origin)
             if source.name == "__init__.py":
                 shutil.copytree(source.parent, self.lent / module)
@@ -61,7 +61,7 @@ class Blender:
             timeout=3000,
             check=False,
         )
-        failures = done.stdout.partition("= FAILURES =")[2][:10_000]  # renders print so much that these scroll away
+        failures = done.stdout.partition("= FAILURES =")[2][:10_000]  # Renders print so much that these scroll away.
         assert not check or done.returncode == 0, failures + done.stdout[-10_000:] + done.stderr[-4000:]
         return done
 
@@ -75,7 +75,7 @@ class Blender:
         shutil.copytree(
             self.folder / "user/extensions/user_default", user / "extensions/user_default", dirs_exist_ok=True
         )
-        variables |= {"BLENDER_USER_RESOURCES": user, "PYTHONPYCACHEPREFIX": ""}  # a wheel keeps its own bytecode
+        variables |= {"BLENDER_USER_RESOURCES": user, "PYTHONPYCACHEPREFIX": ""}  # A wheel keeps its own bytecode.
         return self.run(*script, *arguments, command=[ROOT / "tools/bpy", version], **variables)
 
     def pytest(self, *arguments, **options):

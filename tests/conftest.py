@@ -77,7 +77,7 @@ def quick_mesa(request, monkeypatch):
 
 @pytest.fixture
 def full(request):
-    """The variable that tells the tests inside Blender of --full."""
+    """Returns the variable that tells the tests inside Blender of --full."""
     return {"FRACTAL_FULL": int(request.config.getoption("--full"))}
 
 

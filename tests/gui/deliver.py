@@ -1,4 +1,4 @@
-"""Import with the entry picker, animate, save a preset, copy a shader, bake a texture set, add a world; with undo."""
+"""Import with the entry picker, animate, save a preset, copy a shader, bake a texture set, add a world, and undo."""
 
 import sys
 from pathlib import Path
@@ -63,7 +63,7 @@ def journey():
     yield from user.scroll_to_end(up=True)
     yield from add("nebula", "add_world")
     assert look().host.name == "world"
-    assert bpy.context.object.active_material.name == "turned"  # the click in the gallery is taken back
+    assert bpy.context.object.active_material.name == "turned"  # The click in the gallery is taken back.
     user.region("WINDOW").data.view_perspective = "PERSP"
     user.region("WINDOW").data.view_rotation = 0.7, 0.7, 0.1, 0.1
     yield from portrait("world")

@@ -15,11 +15,11 @@ import user
 from journey import FIELD, RIGHT, look, module, path_of, portrait, search_and_add, start, type_into, value
 
 # isort: split
-from comparing import display  # journey puts these on the path
+from comparing import display  # journey.py puts these on the path.
 from in_blender.rendering import render
 
 MOST_CLICKS = 12
-HEADER, FIRST_HEADER = 26, 33  # in pixels, from header to header and from a row
+HEADER, FIRST_HEADER = 26, 33  # These are pixels, from header to header and from a row.
 
 
 def brief(name, build, direct):
@@ -136,7 +136,7 @@ def wallpaper():
     yield from user.press("W")
     user.Mouse.clicks += 1  # That key stands for a click in the menu.
     yield from type_into(path_of(look().stack.mapping, "size"), "53cm")
-    shown = picture(400)[..., 0]  # a centimetre to a pixel
+    shown = picture(400)[..., 0]  # A pixel is a centimetre.
     assert abs(shown[:, 53:] - shown[:, :-53]).mean() < 0.1 * abs(shown[:, 40:] - shown[:, :-40]).mean()
 
 

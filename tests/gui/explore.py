@@ -19,7 +19,7 @@ def over(x, y):
 
 
 def under_cursor():
-    """The point of the complex plane."""
+    """Returns the point of the complex plane that lies there."""
     main = user.region("WINDOW")
     x, y, _ = view3d_utils.region_2d_to_location_3d(
         main, main.data, (user.Mouse.x - main.x, user.Mouse.y - main.y), (0, 0, 0)
@@ -50,7 +50,7 @@ def journey():
     yield from wheel(4)
     assert value("zoom") == 0.5
     assert abs(under_cursor() - held) < 1e-4
-    yield from user.until(lambda: value("density") != before[2])  # the colours follow the view
+    yield from user.until(lambda: value("density") != before[2])  # The colours follow the view.
     yield from user.press("ESC")
     assert (value("center"), value("zoom"), value("density"), value("offset")) == before
 
@@ -64,7 +64,7 @@ def journey():
     yield from user.undo()
     assert value("c") == constant
 
-    look().pattern.set_values(c=(0, 1), center=(0, 1), rotation=0)  # this point is on the set, at every depth
+    look().pattern.set_values(c=(0, 1), center=(0, 1), rotation=0)  # This point is on the set, at every depth.
     look().pattern.set_values(density=0.75)
     yield from user.click("fractal.explore(", LEFT)
     yield from over(0, 0)

@@ -10,7 +10,7 @@ import user
 from journey import LEFT, RIGHT, is_baking, look, module, path_of, portrait, shading, start, value
 
 # isort: split
-from comparing import is_blank  # journey puts these on the path
+from comparing import is_blank  # journey.py puts these on the path.
 from in_blender.rendering import pixels
 
 
@@ -24,7 +24,7 @@ def load_a_palette():
     yield from user.move(x, y - 23)
     yield from user.press("LEFTMOUSE")
     yield from user.screenshot("palettes")
-    for rise in (14, 30, 45):  # onto the colours of the gallery's last row
+    for rise in (14, 30, 45):  # This ends on the colours of the gallery's last row.
         yield from user.move(x - 30, y + rise)
     yield from user.press("LEFTMOUSE")
     assert palette() == "ivory"

@@ -26,7 +26,7 @@ def journey():
     (many := user.FOLDER / "many.frm").write_text(
         "".join(f"Power{n} {{ z = pixel: z = z^{n % 7 + 2} + pixel + p1, |z| < 4 + {n} }}\n" for n in range(700))
     )
-    yield from user.move(400, 700)  # the list opens under the cursor
+    yield from user.move(400, 700)  # The list opens under the cursor.
     with user.in_viewport():
         bpy.ops.fractal.import_file("INVOKE_DEFAULT", filepath=str(many))
     yield from user.settle(10)
@@ -43,7 +43,7 @@ def journey():
     yield from user.screenshot("asking")
     with user.in_viewport():
         bpy.ops.ed.undo()
-    assert look().owner.name == "Mandelbrot Set"  # the question made no undo step
+    assert look().owner.name == "Mandelbrot Set"  # The question made no undo step.
 
 
 user.run(journey())

@@ -10,7 +10,7 @@ import user
 sys.path.insert(0, str(Path(__file__).parents[1]))
 FILES = Path(__file__).parents[1] / "files"
 PACKAGE = "bl_ext.user_default.fractal_addon.fractal_addon"
-LEFT, FIELD, RIGHT = 0.25, 0.55, 0.7  # across the sidebar
+LEFT, FIELD, RIGHT = 0.25, 0.55, 0.7  # These are shares of the sidebar's width.
 
 
 def module(name):
@@ -39,10 +39,10 @@ def shading(kind):
 
 
 def portrait(name):
-    """For a person to look at. It checks nothing and takes seconds, so FRACTAL_PORTRAITS=1 must ask for it."""
+    """Takes a screenshot in Material Preview. It checks nothing and is slow, so FRACTAL_PORTRAITS=1 must ask for it."""
     if os.environ.get("FRACTAL_PORTRAITS") != "1":
         return
-    bpy.context.scene.world.probe_resolution = "128"  # the journey may have added a world
+    bpy.context.scene.world.probe_resolution = "128"  # The journey may have added a world.
     shading("MATERIAL")
     yield from user.settle(3)
     yield from user.until(lambda: not bpy.app.is_job_running("SHADER_COMPILATION"))
@@ -55,9 +55,9 @@ def draw_cheaply():
     eevee, view = bpy.context.scene.eevee, user.viewport().spaces.active
     bpy.context.preferences.system.viewport_aa = "OFF"
     eevee.taa_samples, eevee.use_shadows = 2, False
-    eevee.shadow_pool_size = "16"  # see QUICK_MESA in blenders.py
+    eevee.shadow_pool_size = "16"  # See QUICK_MESA in blenders.py.
     view.overlay.show_overlays = False
-    view.shading.use_scene_world = True  # the studio light's probe cannot be shrunk, and takes seconds to blur
+    view.shading.use_scene_world = True  # The studio light's probe cannot be shrunk, and takes seconds to blur.
     bpy.context.scene.world.probe_resolution = "128"
 
 
@@ -88,7 +88,7 @@ def card(aspect=1):
 
 
 def pick(preset):
-    """As a click in the gallery does."""
+    """Picks it as a click in the gallery does."""
     with user.in_viewport("UI"):
         bpy.context.window_manager.fractal_preset = preset
     user.region("UI").tag_redraw()

@@ -10,9 +10,9 @@ import user
 from journey import LEFT, add, card, look, module, path_of, pick, portrait, start, type_into, value
 
 # isort: split
-from comparing import assert_differs, assert_matches  # journey puts this on the path
+from comparing import assert_differs, assert_matches  # journey.py puts this on the path.
 
-ADD_TRANSFORM_BELOW = 88  # in pixels, from the last row of Shape
+ADD_TRANSFORM_BELOW = 88  # This counts pixels from the last row of Shape.
 
 
 def picture(frame):

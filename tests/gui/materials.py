@@ -65,7 +65,7 @@ def journey():
     yield from user.move(main.x + 200, main.y + 700)
     with bpy.context.temp_override(window=user.window(), area=area, region=main):
         assert look().stack.style == "inlay"
-        bpy.context.scene.fractal_target = "WORLD"  # the viewport's switch, which this editor does not follow
+        bpy.context.scene.fractal_target = "WORLD"  # This editor does not follow the viewport's switch.
         assert bpy.ops.fractal.bake_texture_set.poll()
         bpy.ops.fractal.add_node("INVOKE_DEFAULT", preset="mandelbrot")
     yield from user.press("RET")

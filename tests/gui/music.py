@@ -10,7 +10,7 @@ import user
 from journey import LEFT, RIGHT, is_baking, look, module, search_and_add, shading, start
 
 # isort: split
-import tracks  # journey puts these on the path
+import tracks  # journey.py puts these on the path.
 from in_blender.rendering import pixels
 
 MOST_CLICKS = 12
@@ -43,7 +43,7 @@ def journey():
     module("blender.cache.tasks").TICK_SECONDS = 1  # In software, the redraw after each slice of a bake is slow.
     yield from start()
     scene = bpy.context.scene
-    scene.render.resolution_percentage, scene.render.fps = 10, 8  # so that it bakes quickly
+    scene.render.resolution_percentage, scene.render.fps = 10, 8  # It then bakes quickly.
     tracks.write(user.FOLDER / "song.wav", tracks.track(128, 9)[0])
     user.Mouse.clicks = 0
     yield from user.click("fractal.add_material(", RIGHT)

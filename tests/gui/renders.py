@@ -45,7 +45,7 @@ def journey():
     module("blender.cache.stills").SIDES = (96,)
     draw_cheaply()
     user.viewport().spaces.active.show_region_ui = True
-    keyboard.press("Escape")  # the splash screen
+    keyboard.press("Escape")  # This closes the splash screen.
     yield from user.settle(10)
     user.region("UI").active_panel_category = "Fractal"
     import rendering

@@ -14,7 +14,7 @@ from journey import FIELD, LEFT, RIGHT, look, module, path_of, search_and_add, s
 from mathutils import Vector, noise
 
 # isort: split
-from comparing import display  # journey puts these on the path
+from comparing import display  # journey.py puts these on the path.
 from in_blender.rendering import EEVEE, render
 
 
@@ -113,7 +113,7 @@ def journey():
     yield from search_and_add("real stars", "add_world")
     yield from type_into("fractal_night_sky_date", "2027-11-28 21:00+01:00")
     yield from user.click("fractal_night_sky_face", FIELD)
-    yield from user.move(user.Mouse.x - 30, user.Mouse.y - 116)  # to its fifth item
+    yield from user.move(user.Mouse.x - 30, user.Mouse.y - 116)  # This is its fifth item.
     yield from user.press("LEFTMOUSE")
     assert look().pattern.options["face"] == "alnilam"
     yield from user.screenshot("night")

@@ -91,7 +91,7 @@ def journey():
     yield from bake_in_cycles(bpy.data.objects["Plane"])
     curve.transform(Matrix.Scale(2, 4))
     look().pattern.set_values(center=(0, 1), zoom=9)
-    rested_at = time.monotonic() + 1.5  # by then each timer has had its turn
+    rested_at = time.monotonic() + 1.5  # By then each timer has had its turn.
     yield from user.until(lambda: time.monotonic() > rested_at)
     assert bpy.app.is_job_running("OBJECT_BAKE")
     assert (round(curve.texspace_size[0]), look().pattern.description.is_baked) == (3, False)

@@ -11,7 +11,7 @@ import bpy
 
 LENT_MODULES, FOLDER = sys.argv[-2], Path(sys.argv[-1])
 _PATIENCE = 3000
-_noted = {}  # the Python of the sidebar's buttons, by their height in the window
+_noted = {}  # This holds the Python of the sidebar's buttons, by their height in the window.
 
 
 def window():
@@ -66,7 +66,7 @@ def press(key, **modifiers):
 
 
 def write(text, ending="RET"):
-    """In place of what the open text field holds."""
+    """Types in place of what the open text field holds."""
     yield from press("A", ctrl=True)
     for letter in text:
         event("A", "PRESS", unicode=letter)
@@ -89,7 +89,7 @@ def to_viewport():
 
 
 def drop(path):
-    """From outside the window, onto the viewport."""
+    """Drops a file from outside the window onto the viewport."""
     sys.path += [LENT_MODULES, str(Path(__file__).parents[1] / "scripts")]
     import file_manager
 
@@ -106,7 +106,7 @@ def undo():
 
 
 def _under_mouse():
-    """The Python for the button under the mouse."""
+    """Returns the Python for the button under the mouse."""
     bpy.context.window_manager.clipboard = ""
     with in_viewport("UI"):
         for copy, options in (
@@ -149,9 +149,9 @@ def _buttons(across):
     side = region("UI")
     with in_viewport():
         bpy.ops.tests.note_buttons("INVOKE_DEFAULT")
-    for y in range(side.y + side.height - 30, side.y + 8, -18):  # a click on its edge would resize the area
+    for y in range(side.y + side.height - 30, side.y + 8, -18):  # A click on its edge would resize the area.
         Mouse.x, Mouse.y = round(side.x + side.width * across), y
-        for _ in range(2):  # one move leaves a button, and the next enters another
+        for _ in range(2):  # One move leaves a button, and the next enters another.
             event("MOUSEMOVE", "NOTHING")
         event("F18", "RELEASE")
     event("F19", "RELEASE")
@@ -181,7 +181,7 @@ def click(text, across=0.6):
 def open_sidebar():
     bpy.context.preferences.view.smooth_view = 0
     yield from to_viewport()
-    yield from press("ESC")  # the splash screen
+    yield from press("ESC")  # This closes the splash screen.
     yield from press("N")
     yield from until(lambda: region("UI").width > 100)
     yield from settle(10)
