@@ -109,6 +109,7 @@ def type_into(python, text, across=FIELD):
 
 def search_and_add(words, button):
     yield from type_into("fractal_search", words, 0.3)
+    bpy.context.scene.world.probe_resolution = "128"  # The journey may have added a world.
     yield from user.click(f"fractal.{button}(", RIGHT)
     shading("SOLID")
 
