@@ -8,7 +8,10 @@ from blenders import ROOT
 
 JOURNEYS = sorted(path for path in ROOT.glob("tests/gui/*.py") if path.stem not in ("user", "journey"))
 # tests/in_blender has the operators of these.
-FULL_ONLY = ("flight", "importing", "deliver", "layers", "materials", "skies", "music", "directing", "surfaces")
+FULL_ONLY = (
+    *("flight", "importing", "deliver", "layers", "materials"),
+    *("skies", "music", "directing", "surfaces", "hybrids"),
+)
 # In the fixed sample the first of these runs in Blender 4 alone, and the other journeys in Blender 5 alone.
 IN_BLENDER_4 = ("solids", "surfaces", "first_steps", "explore", "renders", "layers", "materials")
 

@@ -25,7 +25,7 @@ ALIKE_IN_BOTH = [
         *("other_scenes", "placements", "skies", "slots", "space", "texture_sets"),
         *("colors", "layers", "sequences", "showing", "surfaces", "deforming", "overlays", "saved_recipes"),
         *("random_walk", "right_frames", "set_value", "users_work", "directing", "sidebar_rows"),
-        *("formulas", "gltf", "bake", "music", "shader_exports", "close_ups", "released_0_1"),
+        *("formulas", "gltf", "bake", "music", "shader_exports", "close_ups", "prints", "steps", "released_0_1"),
     )
 ]
 CYCLES_ALONE = ("test_deforming",)  # In software, EEVEE takes seconds to compile each of their many materials.

@@ -5,7 +5,7 @@ import os
 import tempfile
 
 import bpy
-from addon import Layer, selected, solids
+from addon import Layer, add_node, selected, solids
 from rendering import ENGINES, SIZE, pixels, render, set_up
 from sample import SAMPLE
 
@@ -100,3 +100,12 @@ def set_resolution(cells):
             holder[path[2:-2]] = cells
         else:
             setattr(holder, path, cells)
+
+
+def show_places(obj, stripes=20):
+    """Has the object give off its own coordinates in place of its colours: as stripes, or else plus 8."""
+    tree = obj.active_material.node_tree
+    place = add_node(tree, "ShaderNodeTexCoord").node.outputs["Object"]
+    shown = add_node(tree, "ShaderNodeVectorMath", place, (stripes or 1,) * 3, (8, 8, 8), operation="MULTIPLY_ADD")
+    shown = add_node(tree, "ShaderNodeVectorMath", shown, operation="FRACTION") if stripes else shown
+    tree.links.new(add_node(tree, "ShaderNodeEmission", shown), tree.get_output_node("ALL").inputs[0])

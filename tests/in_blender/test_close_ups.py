@@ -8,6 +8,7 @@ from addon import Layer, add_node, compat, recipes, settle, solids
 from comparing import assert_differs, assert_matches, display
 from mathutils import Vector
 from mathutils.kdtree import KDTree
+from stage import show_places
 
 import fractal_addon
 from fractal_addon.baker.solid.estimates import Estimate
@@ -43,15 +44,6 @@ def middle_of_1080p(lens, monkeypatch):
     """Makes cells as wide as the budget does for the bulb at 1080p. Returns a lens that gives pixels of that size."""
     monkeypatch.setattr("fractal_addon.baker.solid.close_ups._FINEST", 3.2)
     return lens * 1920 / SIZE[0]
-
-
-def show_places(solid, stripes=20):
-    """Has the solid give off its own coordinates in place of its colours: as stripes, or else plus 8."""
-    tree = solid.active_material.node_tree
-    place = add_node(tree, "ShaderNodeTexCoord").node.outputs["Object"]
-    shown = add_node(tree, "ShaderNodeVectorMath", place, (stripes or 1,) * 3, (8, 8, 8), operation="MULTIPLY_ADD")
-    shown = add_node(tree, "ShaderNodeVectorMath", shown, operation="FRACTION") if stripes else shown
-    tree.links.new(add_node(tree, "ShaderNodeEmission", shown), tree.get_output_node("ALL").inputs[0])
 
 
 def marched(recipe, size):
@@ -252,85 +244,3 @@ def test_a_flight_stays_within_the_clipping_and_in_focus():
     assert 5 < lens.dof.focus_distance < lens.clip_end
     operators.remove_animation()
     assert lens.dof.focus_distance == pytest.approx(0.5, abs=1e-4)
-
-
-def read_stl(path):
-    return np.frombuffer(path.read_bytes()[84:], [("", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")])["corners"]
-
-
-def test_to_file_keeps_the_objects_size(tmp_path):
-    solid = close_to("quaternion")
-    solid.scale *= 0.06 / max(solid.dimensions)
-    solid.scale.x *= -1
-    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=20_000)
-    corners = read_stl(tmp_path / "a.stl")
-    assert np.ptp(corners, axis=(0, 1)).max() == pytest.approx(60, 1e-3)
-    assert 10_000 < len(corners) <= 20_000
-    assert np.linalg.det(corners).sum() > 0
-
-
-def test_a_displaced_rig_with_a_shape_key_goes_to_gltf_as_it_renders(tmp_path, monkeypatch):
-    monkeypatch.setattr("fractal_addon.blender.operators.fit._FACES_TO_DISPLACE", 4096)
-    scene, card, layer = bpy.context.scene, bpy.context.object, stage.add("copper_relief")
-    layer.owner.fractal.width = layer.owner.fractal.height = 64
-    bpy.ops.object.armature_add()
-    rig = card.parent = bpy.context.object
-    card.modifiers.new("Rig", "ARMATURE").object = rig
-    card.vertex_groups.new(name="Bone").add(range(4), 1, "REPLACE")
-    card.shape_key_add()
-    wider = card.shape_key_add(name="Wider")
-    for point in wider.data:
-        point.co.x = point.co.x * 1.3 + 0.1
-    bone = rig.pose.bones[0]
-    for frame, share in ((1, 0.2), (9, 1)):
-        wider.value, bone.scale = share, (1 + share / 2,) * 3
-        wider.keyframe_insert("value", frame=frame)
-        bone.keyframe_insert("scale", frame=frame)
-    bpy.context.view_layer.objects.active = card
-    stage.set_option(layer.stack.finish, "displace", True)
-    layer.stack.finish.set_values(displacement=0.2)
-    operators.subdivide()
-
-    def heights(obj):
-        show_places(obj, 0)
-        for frame in (1, 9):
-            scene.frame_set(frame)
-            found = stage.render("cycles", (64, 64))[..., 2]
-            yield (found - found.min()) / np.ptp(found)
-
-    scene.frame_set(5)
-    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"), export_animation_mode="ACTIVE_ACTIONS")
-    assert not card.show_only_shape_key
-    expected = list(heights(card))
-    for obj in (card, rig):
-        bpy.data.objects.remove(obj)
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    found = list(heights(next(obj for obj in scene.objects if obj.active_material)))
-    assert (abs(expected[0] - expected[1]) < 0.05).mean() < 0.85
-    assert min((abs(ours - theirs) < 0.05).mean() for ours, theirs in zip(found, expected, strict=True)) > 0.95
-
-
-def test_a_card_prints_as_a_plaque_and_a_displaced_one_as_it_renders(tmp_path, monkeypatch):
-    monkeypatch.setattr("fractal_addon.blender.operators.fit._FACES_TO_DISPLACE", 4096)
-    card, layer = bpy.context.object, stage.add("copper_relief")
-    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=5000, size=40)
-    assert np.ptp(read_stl(tmp_path / "a.stl"), axis=(0, 1)) == pytest.approx((40, 40, 2))
-    stage.set_option(layer.stack.finish, "displace", True)
-    layer.stack.finish.set_values(displacement=0.2)
-    operators.subdivide()
-    operators.export_mesh(filepath=str(tmp_path / "b.stl"))
-    operators.export_mesh(filepath=str(tmp_path / "c.stl"), triangles=5000)
-    layer.owner.fractal.width = layer.owner.fractal.height = 64
-    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    show_places(card, 0)
-    expected = stage.render("cycles", (64, 64))
-    assert np.ptp(expected[..., 2]) > 0.1
-    assert np.ptp(read_stl(tmp_path / "b.stl"), axis=(0, 1)) == pytest.approx(
-        (2000, 2000, (expected[..., 2].max() - 8) * 1000 + 40), 0.1
-    )
-    assert 1000 < len(few := read_stl(tmp_path / "c.stl")) <= 5000
-    assert np.linalg.det(few.astype(float)).sum() > 2000 * 2000 * 40 * 6, "It must be a closed slab."
-    bpy.data.objects.remove(card)
-    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "a.glb"))
-    show_places(bpy.context.object, 0)
-    assert (abs(stage.render("cycles", (64, 64)) - expected)[..., 2] < 0.01).mean() > 0.95
