@@ -106,7 +106,8 @@ class _Refiner:
 
         yield from in_chunks(cast, len(depths), threads)
         self._sights.append(Sight(view, depths.reshape(grid[0].shape)))
-        hits = np.array(view.eye)[:, None] + (headings * depths)[:, np.isfinite(depths)]
+        is_hit = np.isfinite(depths)
+        hits = np.array(view.eye)[:, None] + headings[:, is_hit] * depths[is_hit]
         self._pixels = np.append(self._pixels, view.pixel_at(hits))
 
     def new_tree(self) -> Octree:
