@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from blenders import COMMANDS, Blender
 from oracles import solids as oracle
+from releases import installed
 from timing import Row, best, printed_json
 
 from fractal_addon import load, mesh, mesh_to_file
@@ -32,8 +32,8 @@ def solids() -> Iterator[Row]:
         share = (oracle.voxels_in(mesh(boxed.replace(iterations=30), 128).points, _HALF, 128) == theirs).mean()
         yield Row("128³ at 30 steps: voxels that agree with Mandelbulber's", f"{share:.3%}", share, ">= 0.999")
 
-        output = Blender(next(iter(COMMANDS)), folder).script(Path(__file__).with_name("volume_cube.py"), _SIDE).stdout
-        nodes = printed_json(output)["seconds"]
+        with installed() as blender:
+            nodes = printed_json(blender.script(Path(__file__).with_name("volume_cube.py"), _SIDE).stdout)["seconds"]
         ours = best(lambda: mesh(load("mandelbulb"), _SIDE), 3)[0]
         yield Row("256³: speed over a dense Volume Cube", f"{ours:.2f} s against {nodes:.2f} s", nodes / ours, ">= 3")
 
@@ -55,8 +55,8 @@ def solids() -> Iterator[Row]:
 def close_ups() -> Iterator[Row]:
     """Ours is the geometry alone, in Blender, and Mandelbulber's is its whole picture."""
     view = (0.635, -1.132, 0.566), (0.46, -0.82, 0.41), 144
-    with tempfile.TemporaryDirectory() as name:
-        blender, script = Blender(next(iter(COMMANDS)), Path(name)), Path(__file__).with_name("close_up.py")
+    script = Path(__file__).with_name("close_up.py")
+    with tempfile.TemporaryDirectory() as name, installed() as blender:
         for size in ((480, 270), (1920, 1080)):
             ours = printed_json(blender.script(script, size[0], json.dumps(view)).stdout)
             theirs = best(functools.partial(oracle.render_in_mandelbulber, Path(name), *view, size), 1)[0]
