@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...patterns.base import SOLID
-from ...patterns.solid import bounds, ray_marcher, shape
+from ...patterns.solid import bounds, hybrids, ray_marcher, shape
 from ...recipes.picture import EQUIRECT
 from ..bpy_types import Context, Layout, Struct
 from ..delivery import displacements
