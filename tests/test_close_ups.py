@@ -105,6 +105,19 @@ def test_iterations_rise_smoothly_and_only_as_the_camera_nears():
     assert abs(np.diff(deepened)).max() < np.ptp(deepened) / 50
 
 
+@pytest.mark.parametrize(("preset", "most"), [("sierpinski", 0.08), ("toadstool", 0.03)])
+def test_a_part_keeps_its_hue_as_the_iterations_rise(preset, most):
+    """New holes show other parts, so this compares only the pixels that stay at about the same depth."""
+    half = Estimate(load(preset).layers[0]).half.max()
+    camera = {"eye_place": (1.5 * half, -3 * half, 1.2 * half), "eye_target": (0.25 * half, 0, 0.3 * half)}
+    recipes = [load(preset, **CAMERA | camera | {"eye_lens": 250}, deepen=each) for each in (0, 1)]
+    plain, deepened = (bake(each, (64, 64), "depth") for each in recipes)
+    stays = (plain > 0) & (abs(deepened - plain) < 0.04 * half)
+    plain, deepened = (bake(each, (64, 64), samples=1)[stays][:, :3].mean(0) for each in recipes)
+    assert stays.mean() > 0.3
+    assert abs(plain / plain.sum() - deepened / deepened.sum()).max() < most
+
+
 def test_a_picture_from_a_camera_has_the_depth_that_plain_rays_find(tmp_path):
     recipe, view = load("mandelbulb", **CAMERA), view_toward(EYE, TARGET, LENS, (240, 136))
     x, y = np.meshgrid(np.arange(240) - 119.5, 67.5 - np.arange(136))

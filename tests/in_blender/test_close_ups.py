@@ -137,6 +137,23 @@ def test_a_patch_keeps_its_colours_as_the_camera_nears(engine):
     assert abs(far - near).mean() < far.std((0, 1)).mean() / 2
 
 
+@pytest.mark.parametrize("preset", ["toadstool", *["sea_star", "reef"] * stage.FULL])
+def test_further_iterations_keep_a_hybrids_outline_and_colours(preset, monkeypatch):
+    monkeypatch.setitem(solids.RESOLUTIONS, "Render", 96)
+    half = Estimate(fractal_addon.load(preset).layers[0]).half.max()
+    solid = close_to(preset, Vector((1.5, -3, 1.2)) * half, Vector((0.25, -0.1, 0.3)) * half, 250)
+    layer, pictures = Layer.of(solid.active_material), []
+    layer.pattern.set_values(crevices=0)
+    emission = add_node(layer.tree, "ShaderNodeEmission", layer.color)
+    layer.tree.links.new(emission, layer.tree.get_output_node("ALL").inputs[0])
+    for deepen in (0, 1):
+        layer.pattern.set_values(deepen=deepen)
+        pictures.append(display(lit()).reshape(9, 8, 16, 8, 3).mean((1, 3)))
+    print(f"measured the change of colour in {preset}: {abs(pictures[1] - pictures[0]).mean():.3f}")
+    assert solids.is_close_up(solid.data)
+    assert 0 < abs(pictures[1] - pictures[0]).mean() < pictures[0].std((0, 1)).mean() / 2
+
+
 def test_it_can_be_turned_off():
     solid = close_to()
     show_places(solid)

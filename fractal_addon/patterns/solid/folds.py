@@ -144,6 +144,7 @@ class Kaleidoscopic(Shape):
     """A kaleidoscopic IFS, whose step reflects space in a polyhedron's mirrors, then rotates and scales it."""
 
     title = "Kaleidoscopic Shape"
+    deepest_carving = 0.02
     rate_may_overflow = False  # the derivative reaches 5 ** 40 at most
     parts: ClassVar = (Crop, Rotation)
 

@@ -134,9 +134,11 @@ class SolidFractal(Solid):
         The mesh lies half a cell outside the set, where the distance estimate and the colours are too smooth to show
         detail. `mesh_level` is as in a `Sample`.
         """
-        if self.shape.is_costly:
-            return _SurfaceDetail(facing, self._shade_at(place))
         shape, gap = self.shape, self.shape.distance(place)
+        if shape.is_costly:
+            return _SurfaceDetail(
+                facing, self._shade_at(self._uncarved(place, -gap, facing * (1 / shape.distance_ratio)))
+            )
         side, is_close_up = greatest_part(shape.bounds.half) * 2, mesh_level > 0
         depth = select(is_close_up, _CLOSE_DETAIL_DEPTH, _DETAIL_DEPTH) * shape.distance_ratio * self.fine_detail
         under = place - facing * (maximum(gap, 0) * depth)
@@ -153,8 +155,15 @@ class SolidFractal(Solid):
         steepness = length(slope) * shape.distance_ratio
         steepness = maximum(steepness * minimum(maximum(steepness, _FLATTENING), 1), _LEAST_STEEPNESS)
         inward = normalized(slope) * (maximum(gap_under - level, 0) * shape.distance_ratio / steepness)
-        step = self._step_out_to_level(gap_under, level, facing) - inward
+        step = self._uncarved(self._step_out_to_level(gap_under, level, facing) - inward, -gap_under, slope)
         return _SurfaceDetail(normalized(slope), self._shade_at(under + step * is_on_a_mesh))
+
+    def _uncarved(self, place: Vector, carved: Real, slope: Vector) -> Vector:
+        """Moves a place back out by as much as a close-up has `carved` it in, so that it keeps its colour from afar."""
+        if not (shape := self.shape).deepest_carving:
+            return place
+        depth = minimum(maximum(carved, 0), shape.uncropped_side * shape.deepest_carving)
+        return place + normalized(slope) * (depth / maximum(length(slope), _LEAST_STEEPNESS / shape.distance_ratio))
 
     def _step_out_to_level(self, gap: Real, level: Real, facing: Vector) -> Vector:
         """Returns the step out to a level of the estimate, for a point that lies nearer the set, as in a close-up."""
@@ -172,10 +181,10 @@ class SolidFractal(Solid):
         assert palette is not None
         hit = marcher.cast(at.direction if self.space == SPHERE else marcher.heading)
         gap = marcher.distance(hit.place)
-        normal = normalized(gradient(marcher.distance, hit.place, gap, hit.blur))
-        shade = self._shade_at(
-            hit.place + self._step_out_to_level(gap, self.shape.uncropped_side * _LEAST_RAY_LEVEL, normal)
-        )
+        shape, slope = self.shape, gradient(marcher.distance, hit.place, gap, hit.blur)
+        normal = normalized(slope)
+        step = self._step_out_to_level(gap, shape.uncropped_side * _LEAST_RAY_LEVEL, normal)
+        shade = self._shade_at(self._uncarved(hit.place, gap - shape.distance(hit.place), slope) + step)
         paint = look_up(palette, self.in_palette(shade, at))
         color = marcher.lit(hit, paint, gap, normal)
         cover = select(hit.hits_surface, 1.0, 0.0)

@@ -112,7 +112,7 @@ class Chain(Shape):
 
     title = "Hybrid Shape"
     context: ClassVar = {"whole_powers": ""}  # each step's power if it is known to be whole, or 0, with spaces between
-    escape_radius, distance_ratio = 30, 1.5
+    escape_radius, distance_ratio, deepest_carving = 30, 1.5, 0.002
 
     iterations = Shape.iterations.copy(default=4, limits=(1, 20), slider=(1, 10))
     reach = Number(
@@ -162,6 +162,11 @@ class Chain(Shape):
         size, rate = length(orbit.last["z"]), orbit.last["rate"]
         near = (size * log(size * 0.5 + 1e-9) * 0.5 if self._has_power else (size - 2) * 0.7) / maximum(rate, 1e-6)
         return minimum(near, self.reach * 0.5)
+
+    def limited(self, deepened: Real, place: Vector) -> Real:
+        """Makes a shallow relief of the further iterations. A chain has so few that more would eat its shape away."""
+        plain = self.distance_estimate(self.orbit(place), place, self.iterations)
+        return plain + (deepened - plain) / (abs(deepened - plain) / (self.uncropped_side * self.deepest_carving) + 1)
 
     @property
     def is_costly(self) -> bool:

@@ -31,6 +31,8 @@ class Shape(Configurable):
     escape_radius: ClassVar[float] = 1000
     distance_ratio: ClassVar[float] = 1  # the typical ratio of the true distance to the estimate
     is_hollow: ClassVar[bool] = False  # whether it is all surface, with no inside where the estimate is negative
+    # A shape whose colours change quickly under its surface says how deep a close-up can cut, as a share of its side.
+    deepest_carving: ClassVar[float] = 0
     # A shape whose derivative cannot overflow float32 skips the clamp. That saves a node in each step, which matters in
     # Blender 4.
     rate_may_overflow: ClassVar[bool] = True
@@ -171,4 +173,8 @@ class Shape(Configurable):
         coarse, fine = (
             self.distance_estimate(each, place, count) for each, count in ((orbit, whole), (further, whole + 1))
         )
-        return self._finished(mix(coarse, fine, wanted - whole), place)
+        return self._finished(self.limited(mix(coarse, fine, wanted - whole), place), place)
+
+    def limited(self, deepened: Real, place: Vector) -> Real:
+        """Returns a close-up's estimate, given the one from its further iterations. Most shapes take that as it is."""
+        return deepened
