@@ -27,6 +27,41 @@ def test_to_file_keeps_the_objects_size(tmp_path):
     assert np.linalg.det(corners).sum() > 0
 
 
+def test_a_print_has_the_shear_of_a_stretched_parent(tmp_path):
+    operators.add_solid(preset="quaternion")
+    solid, parent = bpy.context.object, bpy.data.objects["Plane"]
+    solid.parent, solid.rotation_euler.y, parent.scale = parent, 0.8, (2, 1, 0.5)
+    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=20_000)
+    seen = np.array([solid.matrix_world @ each.co for each in solid.data.vertices]) * 1000
+    printed = read_stl(tmp_path / "a.stl").reshape(-1, 3)
+    spreads = [np.linalg.eigvalsh(np.cov(each.T)) ** 0.5 for each in (printed, seen)]
+    assert spreads[0] == pytest.approx(spreads[1], 0.1)
+
+
+def test_a_mirrored_card_prints_mirrored(tmp_path):
+    stage.add("burning_ship")
+    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=5000)
+    bpy.context.object.scale.x = -1
+    operators.export_mesh(filepath=str(tmp_path / "b.stl"), triangles=5000)
+    assert np.allclose(read_stl(tmp_path / "b.stl")[:, ::-1] * (-1, 1, 1), read_stl(tmp_path / "a.stl"), atol=1e-3)
+
+
+def test_a_posed_surface_prints_with_the_pattern_on_its_skin(tmp_path, monkeypatch):
+    monkeypatch.setattr("fractal_addon.blender.operators.fit._FACES_TO_DISPLACE", 4096)
+    card, layer = bpy.context.object, stage.add("copper_relief")
+    stage.set_option(layer.stack.mapping, "coordinates", "object")
+    stage.set_option(layer.stack.finish, "displace", True)
+    operators.subdivide()
+    operators.export_mesh(filepath=str(tmp_path / "rest.stl"))
+    card.shape_key_add()
+    moved = card.shape_key_add()
+    moved.value = 1
+    for point in moved.data:
+        point.co.x += 0.5
+    operators.export_mesh(filepath=str(tmp_path / "posed.stl"))
+    assert np.allclose(read_stl(tmp_path / "posed.stl"), read_stl(tmp_path / "rest.stl"), atol=0.5)
+
+
 def test_a_displaced_rig_with_a_shape_key_goes_to_gltf_as_it_renders(tmp_path, monkeypatch):
     monkeypatch.setattr("fractal_addon.blender.operators.fit._FACES_TO_DISPLACE", 4096)
     scene, card, layer = bpy.context.scene, bpy.context.object, stage.add("copper_relief")

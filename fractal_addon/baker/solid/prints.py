@@ -138,9 +138,12 @@ def longest_side(points: Array) -> float:
     return float(np.ptp(points, axis=0).max())
 
 
-def stretched(mesh: ColoredMesh, scale: Array) -> ColoredMesh:
-    """Returns the mesh scaled along its axes. It still faces outward if that mirrors it."""
-    return mesh._replace(points=mesh.points * scale, triangles=mesh.triangles[:, :: -1 if scale.prod() < 0 else 1])
+def stretched(mesh: ColoredMesh, matrix: Array) -> ColoredMesh:
+    """Returns the mesh as a 3 x 3 matrix stretches it, without its rotation. A mirror image is flipped along X."""
+    _, scales, axes = np.linalg.svd(matrix)
+    sign = -1 if np.linalg.det(matrix) < 0 else 1
+    points = mesh.points @ (axes.T * scales) @ axes * (sign, 1, 1)
+    return mesh._replace(points=points.astype(np.float32), triangles=mesh.triangles[:, ::sign])
 
 
 def with_a_back(front: ColoredMesh, back: Array) -> ColoredMesh:

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from ...baker import at_progress
 from ...baker.mesh.stacks import at_corners
+from ...baker.mesh.triangles import CornerMesh
 from ...baker.solid.prints import with_a_back
 from ...errors import InputError
 from ...formats.meshes import ColoredMesh
-from ..bpy_types import Context, Object
+from ..bpy_types import Context, Material, Object
+from ..model.stack import Stack
 from ..scene import mesh_copies, meshes
 from . import material_graph, texture_plans
 
@@ -54,7 +56,7 @@ def displaced(
             shown = {each: meshes.shows(obj, mesh, each) for each in meshes.slot_materials(obj, mesh) if each}
         for material, is_shown in shown.items():
             if material.node_tree and (stack := material_graph.whole_stack(material)) and is_shown.any():
-                on = texture_plans.stack_on(meshes.triangles(obj, context, material, stack.projector), stack, obj)
+                on = texture_plans.stack_on(_as_mapped(obj, context, material, stack), stack, obj)
                 parts.append(
                     (on, *np.unique(triangles[is_shown], return_index=True), material_graph.displacement(material) or 0)
                 )
@@ -66,6 +68,18 @@ def displaced(
         colors[vertices], heights[vertices] = found["color"].T, found["height"] * distance
     front = ColoredMesh(points + moves * heights[:, None], triangles, colors)
     return with_a_back(front, points + moves * min(heights.min(), 0) - normals * wall) if wall else front
+
+
+def _as_mapped(obj: Object, context: Context, material: Material, stack: Stack) -> CornerMesh:
+    """Returns the triangles that show a material: at rest if its pattern stays on the skin, and else as they are."""
+    posed, mapping = meshes.triangles(obj, context, material, stack.projector), stack.mapping
+    assert mapping is not None
+    switches = (name for name in ("sticks", "pinned") if mapping.definition.has_effect(name))
+    if mapping.options["coordinates"] in ("world", "screen") or any(map(mapping.is_zero, switches)):
+        return posed
+    with mesh_copies.at_rest(obj):
+        resting = meshes.triangles(obj, context, material, stack.projector)
+    return resting if resting.points.shape == posed.points.shape else posed
 
 
 def subdivided(obj: Object, context: Context) -> Object:

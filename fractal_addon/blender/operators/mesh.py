@@ -152,17 +152,16 @@ class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOper
     def _meshed(self, context: Context) -> Generator[float, None, meshes.ColoredMesh]:
         layer, obj = self.selected(context), context.view_layer.objects.active
         settings = {name: each.parse(getattr(self, name)) for name, each in PrintSettings.declared().items()}
-        scale, unit = np.array(obj.matrix_world.to_scale()), context.scene.unit_settings.scale_length * 1000
+        size, longest = settings["size"], longest_side(np.array(obj.bound_box))
+        to_millimetres = np.array(obj.matrix_world)[:3, :3] * (context.scene.unit_settings.scale_length * 1000)
         if displacements.is_displaced(obj) and not layer.pattern.shape_node:
-            longest = longest_side(np.array(obj.bound_box))
-            wall = longest * (settings["wall"] / (settings["size"] or millimetres(obj, context.scene)) or PLAQUE_BASE)
-            mesh = stretched(
-                (yield from displacements.displaced(obj, context, wall, settings["triangles"])), scale * unit
-            )
-            return resized(mesh, settings["size"] or longest_side(mesh.points))
+            wall = longest * (settings["wall"] / (size or millimetres(obj, context.scene)) or PLAQUE_BASE)
+            mesh = yield from displacements.displaced(obj, context, wall, settings["triangles"])
+            mesh = stretched(mesh, to_millimetres)
+            return resized(mesh, size or longest_side(mesh.points))
         now, is_given = recipes.snapshot(layer.stack, obj), self.properties.is_property_set
         settings |= {
-            "size": settings["size"] or millimetres(obj, context.scene),
+            "size": size or millimetres(obj, context.scene),
             "time": now.time,
             "aspect": now.aspect,
         }
@@ -170,4 +169,7 @@ class FRACTAL_OT_export_mesh(MeshSettings, PrintProperties, FileWriter, LongOper
         mesh = yield from worker.run(
             printing, now.recipe, self.resolution if is_given("resolution") else None, settings
         )
-        return resized(stretched(mesh, scale), settings["size"]) if has_shape(now.recipe) else mesh
+        if not has_shape(now.recipe):
+            return stretched(mesh, np.diag([np.sign(np.linalg.det(to_millimetres)) or 1, 1, 1]))
+        mesh = stretched(mesh, to_millimetres * (longest / settings["size"]))
+        return resized(mesh, size or longest_side(mesh.points))
