@@ -84,7 +84,7 @@ def objects_of(layer: Layer) -> list[Object]:
 def keeping_bounds(layer: Layer) -> Iterator[None]:
     """Moves and scales the layer's objects so that a shape set within the block fills the old shape's bounds.
 
-    Objects that are animated or have children are left alone.
+    Their children stay where they are. An animated one changes its delta transform, which its keys leave alone.
     """
     shape = layer.pattern.shape_node
     if shape is None or not all(uniforms.is_readable(shape.socket(name)) for name in shape.inputs):
@@ -93,10 +93,13 @@ def keeping_bounds(layer: Layer) -> Iterator[None]:
     old_center, old_half = _bounds(shape)
     yield
     center, half = _bounds(shape)
-    for obj in objects_of(layer):
-        if is_local(obj) and not (obj.animation_data or obj.children):
-            obj.location = obj.matrix_basis @ (old_center - center * (old_half / half))
-            obj.scale *= old_half / half
+    for obj in filter(is_local, objects_of(layer)):
+        before = obj.matrix_basis.copy()
+        location, scale = (obj.delta_location, obj.delta_scale) if obj.animation_data else (obj.location, obj.scale)
+        location += before.to_3x3() @ (old_center - center * (old_half / half))
+        scale *= old_half / half
+        for child in filter(is_local, obj.children):
+            child.matrix_parent_inverse = obj.matrix_basis.inverted_safe() @ before @ child.matrix_parent_inverse
 
 
 def modifier_of(obj: Object) -> Modifier:
