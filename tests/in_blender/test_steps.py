@@ -1,6 +1,7 @@
 """A hybrid's list of steps."""
 
 import bpy
+import numpy as np
 import pytest
 import stage
 from addon import Layer, add_node, compat, curves, recipes, solids
@@ -101,3 +102,30 @@ def test_a_chain_keeps_two_to_four_steps(layer):
     assert [each[""] for each in steps_of(layer)[2:]] == ["bulb", "star"]
     with pytest.raises(RuntimeError, match="from 2 to 4 steps"):
         operators.add_step(kind="box")
+
+
+def test_a_kind_of_step_gets_its_values_and_keys_back(layer):
+    pattern, (star, _) = layer.pattern, steps_of(layer)
+    operators.set_value(name="step1", value="bulb")
+    curves.write_keys(pattern.socket("step1_power"), "default_value", {1: 3, 11: 6})
+    operators.set_value(name="step1", value="box")
+    curves.write_keys(pattern.socket("step1_scale"), "default_value", {1: -2, 11: -1.5})
+    operators.move_step(number=1, direction="DOWN")
+    operators.set_value(name="step2", value="star")
+    assert (steps_of(layer)[1], pattern.taken_inputs) == (star, set())
+    operators.set_value(name="step2", value="bulb")
+    bpy.context.scene.frame_set(11)
+    assert pattern.own_socket("step2_power").default_value == 6
+
+
+def test_a_solid_with_keys_and_a_child_keeps_its_size(layer):
+    solid, camera = bpy.context.object, bpy.context.scene.camera
+    camera.parent = solid
+    solid.keyframe_insert("scale")
+    bpy.context.view_layer.update()
+    size, pose = max(solid.dimensions), camera.matrix_world.copy()
+    operators.set_value(name="step1", value="box")
+    bpy.context.scene.frame_set(2)
+    picture()
+    assert max(solid.dimensions) == pytest.approx(size, 0.25)
+    assert np.allclose(camera.matrix_world, pose, atol=1e-4)

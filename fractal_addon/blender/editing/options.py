@@ -28,6 +28,9 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
     obj = obj if obj and slots.holds(obj, layer.owner) else None
     if group.options.get(name) == value or (name == "coordinates" and not stack.host.accepts_coordinates(value)):
         return
+    if name in vars(Chain):
+        steps.set_option(layer, name, value)
+        return
     if name == "formula":
         _check_depth(layer, value)
     if name == "hold_background" and value:
@@ -40,8 +43,6 @@ def change(layer: Layer, group: GroupNode, name: str, value: Any) -> None:
             layers.set_options(each, each.pattern, bevelled=True)
     if name == "displace" and obj:
         _fit_displacement(group, obj)
-    if name in Chain.declared():
-        steps.fit_reach(layer)
     if name == "any_lens":
         stack.host.follow_camera(layer)
     if name == "fade_edges":

@@ -69,11 +69,9 @@ def renaming(node: Node, names: Mapping[str, str | None], socket: Callable[[str]
     links.unlink(*(sockets[old] for old in sources))
     yield
     sockets = {old: socket(new) for old, new in names.items() if new}
-    for old, each in sockets.items():
-        each.default_value = node[tags.PARKED + _MOVING + old]
-        if old in sources:
-            node.id_data.links.new(sources[old][0], each).is_muted = sources[old][1]
-    unpark(node, {_MOVING + old: each for old, each in sockets.items()})
+    restore(node, {_MOVING + old: each for old, each in sockets.items()})
+    for old in sources.keys() & sockets.keys():
+        node.id_data.links.new(sources[old][0], sockets[old]).is_muted = sources[old][1]
     forget(node, _MOVING)
 
 
@@ -99,6 +97,13 @@ def unpark(node: Node, sockets: Sockets) -> None:
     repath(node.id_data, {parked_path(node, name): each.path_from_id(curves.VALUE) for name, each in sockets.items()})
     for name in sockets:
         node.pop(tags.PARKED + name, None)
+
+
+def restore(node: Node, sockets: Sockets) -> None:
+    """Acts as `unpark`, and also gives each socket its parked value, if there is one."""
+    for name, socket in sockets.items():
+        socket.default_value = node.get(tags.PARKED + name, socket.default_value)
+    unpark(node, sockets)
 
 
 def forget(node: Node, prefix: str = "") -> None:
