@@ -50,7 +50,7 @@ def test_any_octree_gives_a_closed_mesh(seed, share):
 
 
 def test_a_close_up_is_closed_and_keeps_to_its_budget():
-    layer, view = load("mandelbulb").layers[0], view_toward(EYE, TARGET, LENS, (192, 108))
+    layer, view = load("mandelbulb").layers[0], view_toward(EYE, TARGET, LENS, (320, 180))
     free, held = (finish(close_up(layer, [view], 32, most)) for most in (10**8, 200_000))
     assert_closed(free.triangles)
     assert len(held.points) < min(len(free.points) / 2, 200_000 / 3)
