@@ -31,7 +31,7 @@ def test_a_print_has_the_shear_of_a_stretched_parent(tmp_path):
     operators.add_solid(preset="quaternion")
     solid, parent = bpy.context.object, bpy.data.objects["Plane"]
     solid.parent, solid.rotation_euler.y, parent.scale = parent, 0.8, (2, 1, 0.5)
-    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=20_000)
+    operators.export_mesh(filepath=str(tmp_path / "a.stl"), triangles=100_000)
     seen = np.array([solid.matrix_world @ each.co for each in solid.data.vertices]) * 1000
     printed = read_stl(tmp_path / "a.stl").reshape(-1, 3)
     spreads = [np.linalg.eigvalsh(np.cov(each.T)) ** 0.5 for each in (printed, seen)]
