@@ -118,6 +118,25 @@ def test_a_part_keeps_its_hue_as_the_iterations_rise(preset, most):
     assert abs(plain / plain.sum() - deepened / deepened.sum()).max() < most
 
 
+@pytest.mark.parametrize("preset", ["toadstool", "chandelier", "sea_star"])
+def test_a_hybrid_has_relief_however_close_the_camera_is(preset):
+    """Most pixels of a smooth surface lie midway between their neighbours, to a hundredth of their width."""
+    eye, lens = np.array((1.5, -3, 1.2)) * Estimate(load(preset).layers[0]).half.max(), 50_000
+
+    def roughness(deepen):
+        recipe = load(
+            preset, eye="camera", eye_place=tuple(eye), eye_target=(0.1, 0, 0.1), eye_lens=lens, deepen=deepen
+        )
+        view, steps = view_toward(eye, (0.1, 0, 0.1), lens, (24, 24)), np.arange(-12, 12)
+        depth = np.median(bake(recipe, (4, 4), "depth"))
+        places = eye + (view.ahead + np.outer(steps, view.right)) * depth
+        pixel = depth * np.linalg.norm(view.right)
+        gaps = Estimate(recipe.layers[0])(places.T, np.full(24, pixel * 24))
+        return np.median(abs(np.diff(gaps, 2))) / pixel
+
+    assert roughness(0) < 0.01 < roughness(1)
+
+
 def test_a_picture_from_a_camera_has_the_depth_that_plain_rays_find(tmp_path):
     recipe, view = load("mandelbulb", **CAMERA), view_toward(EYE, TARGET, LENS, (240, 136))
     x, y = np.meshgrid(np.arange(240) - 119.5, 67.5 - np.arange(136))

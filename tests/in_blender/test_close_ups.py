@@ -68,6 +68,7 @@ def marched(recipe, size):
         *[
             ("mandelbulb", EYE, TARGET, 1440, True),
             ("menger", (0.52, -1.02, 0.51), (0.5, -1, 0.5), 40, False),
+            ("toadstool", (1.86, -3.72, 1.49), (0.1, 0, 0.1), 3000, False),
             ("citadel", (1.46, -1.92, 0.06), (1.7, -0.9, 0.04), 24, False),
         ]
         * stage.FULL,

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from ...graph import Orbit, Real, Value, Vector, with_inputs
-from ...graph.maths import length, log, maximum, minimum, select
+from ...graph import Orbit, Real, Value, Vector, iterate, with_inputs
+from ...graph.maths import clamp, length, log, maximum, minimum, select
 from ...parameters.kinds import Choice, Input, Number, Parameter, WholeOption
 from .folds import Box, Kaleidoscopic, Kleinian, Rotation, Sponge
 from .powers import Bulb
@@ -17,6 +17,10 @@ SECTION = "Steps"
 NUMBERS = (1, 2, 3, 4)
 FEWEST_STEPS, NO_STEP = 2, "none"
 _ROWS_PER_STEP = 10
+_LEAST_RATE = 1e-6
+_HELD_RADIUS, _RELIEF_SLOPE, _MOST_CARVINGS = 1.1, 0.5, 12
+_COARSE_RELIEFS = 4  # about how many steps would carve deeper than their share of `deepest_carving`
+_RELIEFS_IN_FRAME = 110  # Relief fades out once more than this many of its bumps would fit across the picture.
 
 
 class _Kind(NamedTuple):
@@ -112,7 +116,7 @@ class Chain(Shape):
 
     title = "Hybrid Shape"
     context: ClassVar = {"whole_powers": ""}  # each step's power if it is known to be whole, or 0, with spaces between
-    escape_radius, distance_ratio, deepest_carving = 30, 1.5, 0.002
+    escape_radius, distance_ratio, deepest_carving = 30, 1.5, 0.006
 
     iterations = Shape.iterations.copy(default=4, limits=(1, 20), slider=(1, 10))
     reach = Number(
@@ -143,12 +147,17 @@ class Chain(Shape):
         return {"whole_powers": " ".join(str(0 if power % 1 else int(power)) for power in powers)}
 
     @property
+    def _sequence(self) -> list[Link]:
+        """Lists the links as one iteration takes them, each as many times as it is taken."""
+        return [each for each in self.links for _ in range(each.times)]
+
+    @property
     def _has_power(self) -> bool:
         return any(link.kind.shape is Bulb for link in self.links)
 
     def step(self, state: State, place: Vector) -> State:
         state = {name: state[name] for name in ("z", "rate")}
-        for link in (each for each in self.links for _ in range(each.times)):
+        for link in self._sequence:
             if link.kind.shape is not Bulb:
                 state = link.step(state, place)
                 continue
@@ -160,21 +169,39 @@ class Chain(Shape):
 
     def distance_estimate(self, orbit: Orbit[State], place: Vector, count: Real) -> Real:
         size, rate = length(orbit.last["z"]), orbit.last["rate"]
-        near = (size * log(size * 0.5 + 1e-9) * 0.5 if self._has_power else (size - 2) * 0.7) / maximum(rate, 1e-6)
+        near = (size * log(size * 0.5 + 1e-9) * 0.5 if self._has_power else (size - 2) * 0.7) / maximum(
+            rate, _LEAST_RATE
+        )
         return minimum(near, self.reach * 0.5)
 
-    def limited(self, deepened: Real, place: Vector) -> Real:
-        """Makes a shallow relief of the further iterations. A chain has so few that more would eat its shape away."""
-        plain = self.distance_estimate(self.orbit(place), place, self.iterations)
-        return plain + (deepened - plain) / (abs(deepened - plain) / (self.uncropped_side * self.deepest_carving) + 1)
+    def deepened_estimate(self, place: Vector, frame: Real) -> Real:
+        """Carves ever finer relief into the shape. A chain has so few iterations that more would eat its shape away.
+
+        The orbit goes on, but is drawn back to a sphere before each step, so it never escapes. How far the step throws
+        it out gives the depth of that step's relief.
+        """
+        orbit, deepest = self.orbit(place), self.uncropped_side * self.deepest_carving / _COARSE_RELIEFS
+
+        def carved(state: State) -> State:
+            for link in self._sequence:
+                shrink = _HELD_RADIUS / maximum(length(state["z"]), _HELD_RADIUS)
+                after = link.step({name: state[name] * shrink for name in ("z", "rate")}, place)
+                rate = minimum(maximum(after["rate"], _LEAST_RATE), GREATEST_RATE)
+                fade = minimum(state["fade"], clamp(2 - rate * frame / _RELIEFS_IN_FRAME))
+                depth = maximum(length(after["z"]) - _HELD_RADIUS, 0) * _RELIEF_SLOPE / rate
+                # A step counts less if it hardly magnifies, or would cut too deep. Either would only shrink the shape.
+                growth, excess = rate / maximum(state["rate"], _LEAST_RATE) - 1, minimum(depth / deepest, 1e6)
+                depth = state["depth"] + depth * fade * clamp(growth) / (excess * excess + 1)
+                state = state | {"z": after["z"], "rate": rate, "depth": depth, "fade": fade}
+            return state
+
+        start = orbit.last | {"depth": Real.of(0), "fade": clamp(self.doublings(frame) / 2)}
+        relief = iterate(start, carved, lambda state: state["fade"] > 0, Real.of(_MOST_CARVINGS)).last["depth"]
+        return self.distance_estimate(orbit, place, self.iterations) + relief * self.deepen
 
     @property
     def is_costly(self) -> bool:
-        return len(self.links) + sum(link.times for link in self.links) > 6
-
-    @property
-    def steps_per_doubling(self) -> Real:
-        return Real.of(1.2 / sum(link.times for link in self.links))
+        return len(self.links) + len(self._sequence) > 6
 
     @property
     def half_extents(self) -> Vector:

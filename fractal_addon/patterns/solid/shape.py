@@ -150,9 +150,13 @@ class Shape(Configurable):
         return total
 
     def close_distance(self, place: Vector, frame: Real) -> Real:
-        """Returns the distance estimate for a camera whose picture's shorter side spans `frame` at this place.
+        """Returns the distance estimate for a camera whose picture's shorter side spans `frame` at this place."""
+        return self._finished(self.deepened_estimate(place, frame), place)
 
-        Once the shape overflows the picture, its iterations rise. Each one fades in, so that nothing pops in a flight.
+    def deepened_estimate(self, place: Vector, frame: Real) -> Real:
+        """Returns the estimate with the further iterations that it takes once the shape overflows the picture.
+
+        Each one fades in, so that nothing pops in a flight.
         """
         wanted = minimum(self.iterations + self.doublings(frame) * self.steps_per_doubling * self.deepen, _MOST_STEPS)
         start, whole = self.start(place), floor(wanted)
@@ -173,8 +177,4 @@ class Shape(Configurable):
         coarse, fine = (
             self.distance_estimate(each, place, count) for each, count in ((orbit, whole), (further, whole + 1))
         )
-        return self._finished(self.limited(mix(coarse, fine, wanted - whole), place), place)
-
-    def limited(self, deepened: Real, place: Vector) -> Real:
-        """Returns a close-up's estimate, given the one from its further iterations. Most shapes take that as it is."""
-        return deepened
+        return mix(coarse, fine, wanted - whole)
